@@ -1,0 +1,4 @@
+//! Mesh algorithms and codecs on slices. The crate knows nothing of glTF and does no I/O.
+//!
+//! Large inputs are split by their size, never by the thread count, and run on the current rayon pool, so every
+//! result is the same on any machine.

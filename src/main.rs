@@ -1,0 +1,3 @@
+//! The `gltfpack-rs` command.
+
+fn main() {}
