@@ -2,3 +2,18 @@
 //!
 //! Large inputs are split by their size, never by the thread count, and run on the current rayon pool, so every
 //! result is the same on any machine.
+
+pub mod analyze;
+pub mod order;
+pub mod weld;
+
+mod fifo;
+mod groups;
+mod mesh;
+mod remap;
+mod repeats;
+mod runs;
+mod stream;
+
+pub use remap::Remap;
+pub use stream::VertexStream;

@@ -1,0 +1,54 @@
+//! The model of a GPU's post-transform vertex cache that the orders and the analyzer share.
+
+use crate::mesh::Triangle;
+
+/// The cache size that suits most hardware, in vertices.
+pub const DEFAULT_FIFO_SIZE: usize = 16;
+
+/// A first-in, first-out cache, simulated in constant time by noting when each vertex entered it.
+pub(crate) struct Fifo {
+    entered: Vec<u64>,
+    /// Advances with each miss.
+    clock: u64,
+    size: u64,
+}
+
+impl Fifo {
+    pub(crate) fn new(vertex_count: usize, size: usize) -> Self {
+        assert!(size >= 3, "a cache of {size} vertices cannot hold a triangle");
+        // No mesh has the vertices to tell larger caches apart.
+        let size = size.min(vertex_count.max(3)) as u64;
+        Self { entered: vec![0; vertex_count], clock: size, size }
+    }
+
+    /// How many vertices have entered the cache after this one.
+    #[inline]
+    pub(crate) fn age(&self, vertex: u32) -> u64 {
+        self.clock - self.entered[vertex as usize]
+    }
+
+    #[inline]
+    pub(crate) fn holds(&self, vertex: u32) -> bool {
+        self.age(vertex) < self.size
+    }
+
+    /// Uses a vertex, and returns whether it missed.
+    #[inline]
+    pub(crate) fn touch(&mut self, vertex: u32) -> bool {
+        let entered = &mut self.entered[vertex as usize];
+        let missed = self.clock - *entered >= self.size;
+        self.clock += u64::from(missed);
+        *entered = if missed { self.clock } else { *entered };
+        missed
+    }
+
+    /// Uses the vertices of a triangle, and returns how many missed.
+    #[inline]
+    pub(crate) fn draw(&mut self, triangle: Triangle) -> usize {
+        triangle.into_iter().map(|vertex| usize::from(self.touch(vertex))).sum()
+    }
+
+    pub(crate) fn flush(&mut self) {
+        self.clock += self.size;
+    }
+}

@@ -1,0 +1,19 @@
+//! Orders of triangles and vertices that draw faster or compress better.
+//!
+//! Choose one triangle order, refine it with [`for_overdraw`] if you wish, and finish with [`for_vertex_fetch`].
+//! Triangle orders keep the winding but may rotate the corners.
+
+mod cache;
+mod compression;
+mod fetch;
+mod overdraw;
+mod spatial;
+mod surface;
+
+pub use cache::{for_fifo, for_vertex_cache};
+pub use compression::for_compression;
+pub use fetch::for_vertex_fetch;
+pub use overdraw::{DEFAULT_OVERDRAW_THRESHOLD, for_overdraw};
+pub use spatial::{points_spatially, triangles_spatially};
+
+pub use crate::fifo::DEFAULT_FIFO_SIZE;

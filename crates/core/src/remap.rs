@@ -1,0 +1,118 @@
+//! Renumbering of vertices.
+
+use bytemuck::Pod;
+use rayon::prelude::*;
+
+use crate::runs::{RUN, for_each_run};
+
+/// A renumbering of vertices, which may also merge some and drop others.
+///
+/// Welding and vertex ordering return one; apply it to the indices and to every attribute.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Remap {
+    table: Vec<u32>,
+    /// For each new vertex, the lowest-numbered old one that maps to it.
+    sources: Vec<u32>,
+}
+
+impl Remap {
+    /// The entry of [`table`](Self::table) for a vertex that is dropped.
+    pub const UNUSED: u32 = u32::MAX;
+
+    pub(crate) fn new(table: Vec<u32>, sources: Vec<u32>) -> Self {
+        Self { table, sources }
+    }
+
+    /// Merges each vertex into its leader: itself, or an earlier vertex that leads itself.
+    pub(crate) fn from_leaders(mut table: Vec<u32>) -> Self {
+        let mut sources = Vec::with_capacity(table.len());
+        for vertex in 0..table.len() {
+            let leader = table[vertex];
+            if leader as usize == vertex {
+                table[vertex] = sources.len() as u32;
+                sources.push(leader);
+            } else {
+                table[vertex] = table[leader as usize];
+            }
+        }
+        Self { table, sources }
+    }
+
+    /// Puts the vertices in the order of a permutation.
+    pub(crate) fn from_order(sources: Vec<u32>) -> Self {
+        let mut table = vec![0; sources.len()];
+        for (new, &old) in (0..).zip(&sources) {
+            table[old as usize] = new;
+        }
+        Self { table, sources }
+    }
+
+    /// The new number of each old vertex, or [`UNUSED`](Self::UNUSED).
+    pub fn table(&self) -> &[u32] {
+        &self.table
+    }
+
+    /// The number of vertices after remapping.
+    pub fn vertex_count(&self) -> usize {
+        self.sources.len()
+    }
+
+    /// Whether applying this would change nothing.
+    pub fn is_identity(&self) -> bool {
+        self.sources.len() == self.table.len() && (0..).zip(&self.table).all(|(old, &new)| old == new)
+    }
+
+    /// Replaces each index by the new number of its vertex.
+    ///
+    /// # Panics
+    /// If an index is out of range or names a vertex that is dropped.
+    pub fn apply_to_indices(&self, indices: &mut [u32]) {
+        for_each_run(indices, |_, run| {
+            for index in run {
+                *index = self.table[*index as usize];
+                assert!(*index != Self::UNUSED, "an index names a vertex that the remap drops");
+            }
+        });
+    }
+
+    /// Returns the values of the new vertices. Of several that merge, the lowest-numbered gives its value.
+    ///
+    /// # Panics
+    /// If there is not one value for each old vertex.
+    pub fn apply_to_vertices<T: Pod>(&self, vertices: &[T]) -> Vec<T> {
+        assert_eq!(vertices.len(), self.table.len(), "there must be one value for each old vertex");
+        let mut remapped = bytemuck::zeroed_vec(self.vertex_count());
+        self.apply_to_bytes(bytemuck::cast_slice_mut(&mut remapped), bytemuck::cast_slice(vertices), size_of::<T>());
+        remapped
+    }
+
+    /// As [`apply_to_vertices`](Self::apply_to_vertices), for tightly packed values of `size` bytes each.
+    ///
+    /// # Panics
+    /// If `source` is not one value for each old vertex, or `destination` not one for each new vertex.
+    pub fn apply_to_bytes(&self, destination: &mut [u8], source: &[u8], size: usize) {
+        assert_eq!(source.len(), self.table.len() * size, "the source must hold one value for each old vertex");
+        assert_eq!(destination.len(), self.vertex_count() * size, "the destination must fit the new vertices");
+        match size {
+            0 => {}
+            4 => self.gather::<4>(destination, source),
+            8 => self.gather::<8>(destination, source),
+            12 => self.gather::<12>(destination, source),
+            16 => self.gather::<16>(destination, source),
+            _ => {
+                destination.par_chunks_exact_mut(size).zip(&self.sources).with_min_len(RUN).for_each(|(value, &old)| {
+                    value.copy_from_slice(&source[old as usize * size..][..size]);
+                })
+            }
+        }
+    }
+
+    fn gather<const SIZE: usize>(&self, destination: &mut [u8], source: &[u8]) {
+        let source = source.as_chunks::<SIZE>().0;
+        for_each_run(destination.as_chunks_mut::<SIZE>().0, |start, run| {
+            for (value, &old) in run.iter_mut().zip(&self.sources[start..]) {
+                *value = source[old as usize];
+            }
+        });
+    }
+}

@@ -1,0 +1,13 @@
+//! Merging of equal vertices, and removal of triangles that draw nothing new.
+//!
+//! A weld numbers the merged vertices in the order of their first member, so a mesh without equal vertices gets the
+//! identity.
+
+mod equal;
+mod nearby;
+mod triangles;
+
+pub(crate) use equal::leaders;
+pub use equal::{by_position, exact};
+pub use nearby::with;
+pub use triangles::{remove_degenerate_triangles, remove_duplicate_triangles};

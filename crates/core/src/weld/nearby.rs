@@ -1,0 +1,92 @@
+//! Welding within a distance, on a hashed grid.
+
+use std::iter::successors;
+
+use crate::Remap;
+use crate::mesh::{self, NONE};
+use crate::repeats::Hash;
+
+/// The side of a cell, in tolerances. A vertex reaches into 3.4 cells of this size on average, and into 8 at most.
+const CELL_SIDE: f64 = 4.0;
+
+/// How many kept vertices of a cell are tried. Without a limit, a crowd that the caller keeps apart is quadratic.
+const MAX_TRIES: usize = 256;
+
+/// Merges each vertex into the first earlier, kept vertex that is at most `tolerance` away and that
+/// `same(kept, vertex)` accepts. A vertex is only compared with those that stay, so none moves by more than `tolerance`.
+///
+/// A tolerance of 0 asks for equal positions. Positions that are not finite never merge. Where more than 256 kept
+/// vertices crowd within a few tolerances, only the latest 256 are tried.
+///
+/// # Panics
+/// If `tolerance` is negative or not finite.
+pub fn with(positions: &[[f32; 3]], tolerance: f32, same: impl Fn(u32, u32) -> bool + Sync) -> Remap {
+    assert!(tolerance >= 0.0 && tolerance.is_finite(), "the tolerance must be finite and not negative");
+    mesh::check_count(positions.len());
+    let tolerance = f64::from(tolerance);
+    let mut grid = Grid::new(positions.len(), tolerance);
+    let leader = |(vertex, position): (u32, &[f32; 3])| {
+        if !position.iter().all(|value| value.is_finite()) {
+            return vertex;
+        }
+        let cells = position.map(|value| grid.cells_along_axis(value.into()));
+        let is_near = |kept: u32| squared_distance(positions[kept as usize], *position) <= tolerance * tolerance;
+        let first = grid.vertices_in(cells).filter(|&kept| is_near(kept) && same(kept, vertex)).min();
+        first.unwrap_or_else(|| {
+            grid.insert(cells.map(|[own, _]| own), vertex);
+            vertex
+        })
+    };
+    Remap::from_leaders((0..).zip(positions).map(leader).collect())
+}
+
+fn squared_distance(a: [f32; 3], b: [f32; 3]) -> f64 {
+    (0..3).map(|axis| f64::from(a[axis]) - f64::from(b[axis])).map(|offset| offset * offset).sum()
+}
+
+/// The kept vertices, in a linked list for each hash of a cell.
+struct Grid {
+    tolerance: f64,
+    latest: Vec<u32>,
+    earlier: Vec<u32>,
+}
+
+impl Grid {
+    fn new(vertex_count: usize, tolerance: f64) -> Self {
+        Self {
+            tolerance,
+            latest: vec![NONE; (vertex_count * 2).next_power_of_two()],
+            earlier: vec![NONE; vertex_count],
+        }
+    }
+
+    /// The cell of a coordinate, and the other cell within its reach, or else its own again. Cells are named by the
+    /// bits of a float, since no integer spans every ratio of coordinate to tolerance.
+    fn cells_along_axis(&self, value: f64) -> [u64; 2] {
+        let cell = |value: f64| {
+            let cell = if self.tolerance > 0.0 { (value / (self.tolerance * CELL_SIDE)).round() } else { value };
+            if cell == 0.0 { 0 } else { cell.to_bits() }
+        };
+        let [below, own, above] = [value - self.tolerance, value, value + self.tolerance].map(cell);
+        [own, if below == own { above } else { below }]
+    }
+
+    fn list(&self, cell: [u64; 3]) -> usize {
+        cell.into_iter().fold(Hash::FIXED, Hash::word).finish() as usize & (self.latest.len() - 1)
+    }
+
+    fn insert(&mut self, cell: [u64; 3], vertex: u32) {
+        let list = self.list(cell);
+        self.earlier[vertex as usize] = std::mem::replace(&mut self.latest[list], vertex);
+    }
+
+    fn vertices_in(&self, cells: [[u64; 2]; 3]) -> impl Iterator<Item = u32> {
+        let [xs, ys, zs] = cells.map(|pair| pair.into_iter().take(if pair[0] == pair[1] { 1 } else { 2 }));
+        let columns = xs.flat_map(move |x| ys.clone().map(move |y| (x, y)));
+        columns.flat_map(move |(x, y)| zs.clone().map(move |z| [x, y, z])).flat_map(move |cell| {
+            let some = |vertex: u32| (vertex != NONE).then_some(vertex);
+            successors(some(self.latest[self.list(cell)]), move |&vertex| some(self.earlier[vertex as usize]))
+                .take(MAX_TRIES)
+        })
+    }
+}
