@@ -1,0 +1,75 @@
+//! Shared, word-aligned bytes.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::ops::Deref;
+use std::sync::Arc;
+
+/// Bytes that are shared until someone changes them, and aligned for any glTF component type.
+#[derive(Clone, Default)]
+pub struct Bytes {
+    words: Arc<Vec<u32>>,
+    len: usize,
+}
+
+impl Bytes {
+    /// `len` zeros.
+    pub fn zeroed(len: usize) -> Self {
+        Self { words: Arc::new(vec![0; len.div_ceil(4)]), len }
+    }
+
+    /// The bytes, copied first if they are shared.
+    pub fn make_mut(&mut self) -> &mut [u8] {
+        &mut bytemuck::cast_slice_mut(Arc::make_mut(&mut self.words))[..self.len]
+    }
+
+    /// Equal for two values exactly when they share their storage.
+    pub fn address(&self) -> usize {
+        Arc::as_ptr(&self.words) as usize
+    }
+
+    pub(crate) fn from_words(words: Vec<u32>) -> Self {
+        Self { len: words.len() * 4, words: Arc::new(words) }
+    }
+
+    pub(crate) fn into_words(self) -> Vec<u32> {
+        Arc::unwrap_or_clone(self.words)
+    }
+}
+
+impl Deref for Bytes {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &bytemuck::cast_slice(&self.words)[..self.len]
+    }
+}
+
+impl From<&[u8]> for Bytes {
+    fn from(source: &[u8]) -> Self {
+        let mut bytes = Self::zeroed(source.len());
+        bytes.make_mut().copy_from_slice(source);
+        bytes
+    }
+}
+
+impl Eq for Bytes {}
+
+impl PartialEq for Bytes {
+    fn eq(&self, other: &Self) -> bool {
+        self.address() == other.address() || **self == **other
+    }
+}
+
+impl Hash for Bytes {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        // Hashing the ends alone would collide for meshes that differ in a few vertices.
+        state.write_u64(xxhash_rust::xxh3::xxh3_64(self));
+    }
+}
+
+impl fmt::Debug for Bytes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} bytes", self.len)
+    }
+}

@@ -1,0 +1,87 @@
+//! Errors and warnings, as values.
+
+use std::fmt::{self, Display};
+
+/// A result with this crate's [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a file could not be read or written. It prints as one line: file, place, problem.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    file: Option<String>,
+    place: Option<String>,
+    problem: String,
+}
+
+impl Error {
+    /// A problem with no particular place.
+    pub fn new(problem: impl Display) -> Self {
+        Self { file: None, place: None, problem: problem.to_string() }
+    }
+
+    /// A problem at a JSON pointer or a line.
+    pub fn at(place: impl Display, problem: impl Display) -> Self {
+        Self { place: Some(place.to_string()), ..Self::new(problem) }
+    }
+
+    /// Names the file, unless the error names one already.
+    #[must_use]
+    pub fn in_file(mut self, file: impl Display) -> Self {
+        self.file.get_or_insert_with(|| file.to_string());
+        self
+    }
+}
+
+impl Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for context in [&self.file, &self.place].into_iter().flatten() {
+            write!(f, "{context}: ")?;
+        }
+        f.write_str(&self.problem)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Something that was repaired or that the user should know.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Warning {
+    /// A stable name for the kind of warning, such as `weights-sum`.
+    pub code: &'static str,
+    /// The first occurrence.
+    pub message: String,
+    /// How often it occurred.
+    pub count: usize,
+}
+
+impl Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.count {
+            1 => f.write_str(&self.message),
+            count => write!(f, "{} (and {} more like it)", self.message, count - 1),
+        }
+    }
+}
+
+/// Warnings in the order in which they arose, one for each code.
+#[derive(Clone, Debug, Default, serde::Serialize)]
+pub struct Warnings(Vec<Warning>);
+
+impl Warnings {
+    /// Records an occurrence. Only the first message for a code is formatted and kept.
+    pub fn add(&mut self, code: &'static str, message: impl Display) {
+        match self.0.iter_mut().find(|warning| warning.code == code) {
+            Some(warning) => warning.count += 1,
+            None => self.0.push(Warning { code, message: message.to_string(), count: 1 }),
+        }
+    }
+}
+
+impl std::ops::Deref for Warnings {
+    type Target = [Warning];
+
+    fn deref(&self) -> &[Warning] {
+        &self.0
+    }
+}

@@ -1,0 +1,63 @@
+//! Known extensions, as rows of data.
+//!
+//! A row says where an extension's links are, which textures it samples, which attributes it needs and what it pins.
+//! Passes read those facts and do not name extensions. An extension without a row is kept as it is.
+
+mod row;
+mod table;
+
+use serde_json::Value;
+
+pub use row::{Extension, Shading, TextureClass, TextureSlot};
+pub(crate) use row::{LinkRule, Target};
+pub(crate) use table::{CORE_ACCESSOR, CORE_MATERIAL};
+pub use table::TABLE;
+
+use crate::{JsonMap, Kind, Meta, json};
+
+/// `KHR_animation_pointer`.
+pub const ANIMATION_POINTER: &str = "KHR_animation_pointer";
+/// `EXT_mesh_gpu_instancing`.
+pub const INSTANCING: &str = "EXT_mesh_gpu_instancing";
+/// `KHR_mesh_quantization`.
+pub const QUANTIZATION: &str = "KHR_mesh_quantization";
+/// `KHR_texture_transform`.
+pub const TEXTURE_TRANSFORM: &str = "KHR_texture_transform";
+/// `EXT_meshopt_compression`.
+pub const MESHOPT_EXT: &str = "EXT_meshopt_compression";
+/// `KHR_meshopt_compression`.
+pub const MESHOPT_KHR: &str = "KHR_meshopt_compression";
+/// `KHR_draco_mesh_compression`.
+pub const DRACO: &str = "KHR_draco_mesh_compression";
+
+/// The row for an extension.
+pub fn find(name: &str) -> Option<&'static Extension> {
+    TABLE.iter().find(|row| row.name == name)
+}
+
+/// The known extensions of an object, each with its JSON.
+pub fn known(meta: &Meta) -> impl Iterator<Item = (&'static Extension, &JsonMap)> {
+    meta.extensions.iter().filter_map(|(name, value)| Some((find(name)?, value.as_object()?)))
+}
+
+/// Whether an unknown extension may point at another object: it holds a whole number or a JSON pointer.
+pub fn may_hold_link(value: &Value) -> bool {
+    match value {
+        Value::Number(number) => number.as_f64().is_some_and(|value| value.fract() == 0.0),
+        Value::String(text) => text.starts_with('/'),
+        Value::Array(items) => items.iter().any(may_hold_link),
+        Value::Object(members) => members.values().any(may_hold_link),
+        Value::Null | Value::Bool(_) => false,
+    }
+}
+
+/// The indices of the objects of one kind that the known extensions of an object link to.
+pub(crate) fn linked(meta: &Meta, kind: Kind) -> Vec<usize> {
+    let mut indices = Vec::new();
+    for (row, object) in known(meta) {
+        for rule in row.links.iter().filter(|rule| rule.target == Target::Index(kind)) {
+            json::select(object, rule.path, &mut |value| indices.extend(json::as_index(value).map(|index| index as usize)));
+        }
+    }
+    indices
+}

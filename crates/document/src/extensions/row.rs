@@ -1,0 +1,120 @@
+//! The facts that a row can state.
+
+use crate::{ImageFormat, Kind, Pin};
+
+/// What the rest of the program needs to know about one extension.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Extension {
+    /// As it appears in files.
+    pub name: &'static str,
+    pub(crate) links: &'static [LinkRule],
+    /// The textures that it samples.
+    pub textures: &'static [TextureSlot],
+    /// What it means for the attributes that a material needs.
+    pub shading: Shading,
+    /// What it pins on the object that carries it.
+    pub pins: Pin,
+    /// The format of the image that it gives to a texture.
+    pub image_format: Option<ImageFormat>,
+}
+
+/// What a material extension means for the attributes of a primitive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shading {
+    /// Nothing beyond the UV sets of its textures.
+    Ordinary,
+    /// Normals and tangents are not read.
+    Unlit,
+    /// Tangents, or the UVs that they are derived from, are read even without a normal map.
+    Directional,
+}
+
+/// A place in a material that holds a texture info.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct TextureSlot {
+    /// Keys joined by `/`.
+    pub path: &'static str,
+    /// What the texels mean.
+    pub class: TextureClass,
+}
+
+/// What the texels of a texture mean.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum TextureClass {
+    /// sRGB colour.
+    Color,
+    /// Tangent-space normals.
+    Normal,
+    /// Any other linear data.
+    Data,
+}
+
+#[derive(Debug)]
+pub(crate) struct LinkRule {
+    /// See [`crate::json::select`].
+    pub(crate) path: &'static str,
+    pub(crate) target: Target,
+    /// What the link pins on its target.
+    pub(crate) pins: Pin,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Target {
+    Index(Kind),
+    /// A JSON pointer that starts at an object.
+    Pointer,
+}
+
+pub(super) const fn row(name: &'static str) -> Extension {
+    Extension { name, links: &[], textures: &[], shading: Shading::Ordinary, pins: Pin::empty(), image_format: None }
+}
+
+impl Extension {
+    pub(super) const fn links(self, links: &'static [LinkRule]) -> Self {
+        Self { links, ..self }
+    }
+
+    pub(super) const fn textures(self, textures: &'static [TextureSlot]) -> Self {
+        Self { textures, ..self }
+    }
+
+    pub(super) const fn shading(self, shading: Shading) -> Self {
+        Self { shading, ..self }
+    }
+
+    pub(super) const fn pins(self, pins: Pin) -> Self {
+        Self { pins, ..self }
+    }
+
+    pub(super) const fn image_source(self, format: ImageFormat) -> Self {
+        Self { links: &const { [link("source", Kind::Image)] }, image_format: Some(format), ..self }
+    }
+}
+
+pub(super) const fn link(path: &'static str, kind: Kind) -> LinkRule {
+    LinkRule { path, target: Target::Index(kind), pins: Pin::empty() }
+}
+
+pub(super) const fn pointer(path: &'static str) -> LinkRule {
+    LinkRule { path, target: Target::Pointer, pins: Pin::empty() }
+}
+
+impl LinkRule {
+    pub(super) const fn pinning(self, pins: Pin) -> Self {
+        Self { pins, ..self }
+    }
+}
+
+pub(super) const fn color(path: &'static str) -> TextureSlot {
+    TextureSlot { path, class: TextureClass::Color }
+}
+
+pub(super) const fn normal(path: &'static str) -> TextureSlot {
+    TextureSlot { path, class: TextureClass::Normal }
+}
+
+pub(super) const fn data(path: &'static str) -> TextureSlot {
+    TextureSlot { path, class: TextureClass::Data }
+}

@@ -1,0 +1,65 @@
+//! One row for each known extension.
+
+use super::row::{Extension, Shading, color, data, link, normal, pointer, row};
+use super::{ANIMATION_POINTER, DRACO, INSTANCING, MESHOPT_EXT, MESHOPT_KHR, QUANTIZATION, TEXTURE_TRANSFORM};
+use crate::{ImageFormat, Kind, Pin};
+
+/// The slots of a material without extensions.
+pub(crate) static CORE_MATERIAL: Extension = row("").textures(&[
+    color("pbrMetallicRoughness/baseColorTexture"),
+    data("pbrMetallicRoughness/metallicRoughnessTexture"),
+    normal("normalTexture"),
+    data("occlusionTexture"),
+    color("emissiveTexture"),
+]);
+
+/// The links of an accessor that is kept as JSON.
+pub(crate) static CORE_ACCESSOR: Extension = row("").links(&[
+    link("bufferView", Kind::View),
+    link("sparse/indices/bufferView", Kind::View),
+    link("sparse/values/bufferView", Kind::View),
+]);
+
+/// An object that code or another object can tell from its neighbours.
+const DISTINCT: Pin = Pin::IDENTITY.union(Pin::LABELS);
+
+/// Every known extension.
+pub static TABLE: &[Extension] = &[
+    // Storage. The reader turns these into streams and instances, and the writer declares what it needs.
+    row(QUANTIZATION),
+    row(MESHOPT_EXT),
+    row(MESHOPT_KHR),
+    row(DRACO),
+    row(INSTANCING),
+    // Materials.
+    row("KHR_materials_anisotropy").textures(&[data("anisotropyTexture")]).shading(Shading::Directional),
+    row("KHR_materials_clearcoat").textures(&[
+        data("clearcoatTexture"),
+        data("clearcoatRoughnessTexture"),
+        normal("clearcoatNormalTexture"),
+    ]),
+    row("KHR_materials_diffuse_transmission")
+        .textures(&[data("diffuseTransmissionTexture"), color("diffuseTransmissionColorTexture")]),
+    row("KHR_materials_dispersion"),
+    row("KHR_materials_emissive_strength"),
+    row("KHR_materials_ior"),
+    row("KHR_materials_iridescence").textures(&[data("iridescenceTexture"), data("iridescenceThicknessTexture")]),
+    row("KHR_materials_pbrSpecularGlossiness").textures(&[color("diffuseTexture"), color("specularGlossinessTexture")]),
+    row("KHR_materials_sheen").textures(&[color("sheenColorTexture"), data("sheenRoughnessTexture")]),
+    row("KHR_materials_specular").textures(&[data("specularTexture"), color("specularColorTexture")]),
+    row("KHR_materials_transmission").textures(&[data("transmissionTexture")]),
+    row("KHR_materials_unlit").shading(Shading::Unlit),
+    row("KHR_materials_variants")
+        .links(&[link("mappings/*/material", Kind::Material), link("mappings/*/variants/*", Kind::Variant)]),
+    // Thickness is a length in mesh space, and viewers disagree on whether skins and instances scale it.
+    row("KHR_materials_volume").textures(&[data("thicknessTexture")]).pins(Pin::MESH_SPACE),
+    // Textures.
+    row(TEXTURE_TRANSFORM),
+    row("KHR_texture_basisu").image_source(ImageFormat::Ktx2),
+    row("EXT_texture_webp").image_source(ImageFormat::Webp),
+    row("EXT_texture_avif").image_source(ImageFormat::Avif),
+    row("MSFT_texture_dds").image_source(ImageFormat::Dds),
+    // Scenes and animation.
+    row("KHR_lights_punctual").links(&[link("light", Kind::Light)]).pins(Pin::IDENTITY),
+    row(ANIMATION_POINTER).links(&[pointer("pointer").pinning(DISTINCT)]),
+];

@@ -1,0 +1,53 @@
+//! The node forest, seen from below and in order. Nothing here recurses, so any depth works.
+
+use glam::DMat4;
+
+use crate::{Arena, Id, Node};
+
+/// The parent of every node, and an order in which parents come first.
+#[derive(Clone, Debug)]
+pub struct Hierarchy {
+    parents: Vec<Option<Id<Node>>>,
+    top_down: Vec<Id<Node>>,
+}
+
+impl Hierarchy {
+    /// Every node must have at most one parent.
+    pub fn new(nodes: &Arena<Node>) -> Self {
+        let mut parents = vec![None; nodes.len()];
+        for (id, node) in nodes.entries() {
+            node.children.iter().for_each(|child| parents[child.index()] = Some(id));
+        }
+        let mut top_down: Vec<_> = nodes.ids().filter(|id| parents[id.index()].is_none()).collect();
+        let mut next = 0;
+        while let Some(&id) = top_down.get(next) {
+            top_down.extend(&nodes[id].children);
+            next += 1;
+        }
+        Self { parents, top_down }
+    }
+
+    /// The parent of a node.
+    pub fn parent(&self, node: Id<Node>) -> Option<Id<Node>> {
+        self.parents[node.index()]
+    }
+
+    /// Every node, after its parent.
+    pub fn top_down(&self) -> &[Id<Node>] {
+        &self.top_down
+    }
+
+    /// Computes a value for each node from that of its parent. The result is indexed as the nodes are.
+    pub fn inherit<V: Clone>(&self, above_roots: V, mut value: impl FnMut(Id<Node>, &V) -> V) -> Vec<V> {
+        let mut values = vec![above_roots.clone(); self.parents.len()];
+        for &id in &self.top_down {
+            values[id.index()] = value(id, self.parent(id).map_or(&above_roots, |parent| &values[parent.index()]));
+        }
+        values
+    }
+
+    /// The world matrix of each node at rest.
+    pub fn world_matrices(&self, nodes: &Arena<Node>) -> Vec<DMat4> {
+        self.inherit(DMat4::IDENTITY, |id, parent| *parent * nodes[id].transform.matrix())
+    }
+}

@@ -1,0 +1,82 @@
+//! Paths into the parts of a document that stay JSON.
+
+use serde_json::Value;
+
+/// A JSON object that keeps its order and every digit of its numbers.
+pub type JsonMap = serde_json::Map<String, Value>;
+
+/// A JSON number in its shortest exact form: `2`, not `2.0`.
+pub fn number(value: f64) -> Value {
+    whole(value).map_or_else(|| value.into(), Value::from)
+}
+
+/// The value as an integer, if it is one that a double holds exactly.
+pub(crate) fn whole(value: f64) -> Option<i64> {
+    (value.fract() == 0.0 && value.abs() < (1u64 << f64::MANTISSA_DIGITS) as f64).then_some(value as i64)
+}
+
+/// The value as an index. Some exporters write `1.0`.
+pub(crate) fn as_index(value: &Value) -> Option<u32> {
+    u32::try_from(whole(value.as_f64()?)?).ok()
+}
+
+/// The numbers of an array of length `N`.
+pub(crate) fn as_numbers<const N: usize>(value: &Value) -> Option<[f64; N]> {
+    value.as_array()?.iter().map(Value::as_f64).collect::<Option<Vec<f64>>>()?.try_into().ok()
+}
+
+/// Visits the values at `path`: keys joined by `/`, where `*` is every element or member. Nulls count as absent.
+pub(crate) fn select<'a>(object: &'a JsonMap, path: &str, visit: &mut dyn FnMut(&'a Value)) {
+    fn descend<'a>(value: &'a Value, path: Option<&str>, visit: &mut dyn FnMut(&'a Value)) {
+        match (value, path.map(|path| (path, first_step(path)))) {
+            (Value::Null, _) => {}
+            (_, None) => visit(value),
+            (Value::Array(items), Some((_, ("*", rest)))) => items.iter().for_each(|item| descend(item, rest, visit)),
+            (Value::Object(members), Some((path, _))) => select(members, path, visit),
+            _ => {}
+        }
+    }
+    match first_step(path) {
+        ("*", rest) => object.values().for_each(|member| descend(member, rest, visit)),
+        (key, rest) => object.get(key).into_iter().for_each(|member| descend(member, rest, visit)),
+    }
+}
+
+/// [`select`], for editing.
+pub(crate) fn select_mut(object: &mut JsonMap, path: &str, visit: &mut dyn FnMut(&mut Value)) {
+    fn descend(value: &mut Value, path: Option<&str>, visit: &mut dyn FnMut(&mut Value)) {
+        match (value, path.map(|path| (path, first_step(path)))) {
+            (Value::Null, _) => {}
+            (value, None) => visit(value),
+            (Value::Array(items), Some((_, ("*", rest)))) => items.iter_mut().for_each(|item| descend(item, rest, visit)),
+            (Value::Object(members), Some((path, _))) => select_mut(members, path, visit),
+            _ => {}
+        }
+    }
+    match first_step(path) {
+        ("*", rest) => object.values_mut().for_each(|member| descend(member, rest, visit)),
+        (key, rest) => object.get_mut(key).into_iter().for_each(|member| descend(member, rest, visit)),
+    }
+}
+
+fn first_step(path: &str) -> (&str, Option<&str>) {
+    path.split_once('/').map_or((path, None), |(step, rest)| (step, Some(rest)))
+}
+
+/// The object under `key`, which replaces whatever else is there.
+pub(crate) fn object_entry<'a>(object: &'a mut JsonMap, key: &str) -> &'a mut JsonMap {
+    let entry = object.entry(key).or_insert(Value::Null);
+    if !entry.is_object() {
+        *entry = JsonMap::new().into();
+    }
+    entry.as_object_mut().expect("just made an object")
+}
+
+/// The double with the fewest decimal digits that rounds to `value`.
+pub fn shortest_single(value: f32) -> f64 {
+    if value.fract() == 0.0 && value.abs() < 1e7 {
+        return value.into();
+    }
+    // Readers round twice, through a double, which in rare cases gives a neighbour.
+    value.to_string().parse().ok().filter(|&short: &f64| short as f32 == value).unwrap_or(value.into())
+}

@@ -1,0 +1,86 @@
+//! Every link of a document, wherever it is written.
+
+use serde_json::Value;
+
+use crate::extensions::{self, Extension, LinkRule, Target};
+use crate::walk::Part;
+use crate::{Document, Handle, JsonMap, Kind, Owner, Pin, json};
+
+/// A reference from one object to another. Changing `index` redirects it.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Link<'a> {
+    /// The list that it points into.
+    pub kind: Kind,
+    /// The position there. While the reader checks the file, anything that is not an index shows as `u32::MAX`.
+    pub index: &'a mut u32,
+    /// The extension that holds the link, or an empty string.
+    pub extension: &'static str,
+    /// Where the link is in its owner or its extension.
+    pub path: &'static str,
+    /// What it pins on its target.
+    pub pins: Pin,
+}
+
+impl Link<'_> {
+    /// The object that it points to.
+    pub fn target(&self) -> Handle {
+        Handle { kind: self.kind, index: *self.index }
+    }
+}
+
+impl Document {
+    /// Visits every link, those inside known extensions and animation pointers included.
+    pub fn visit_links(&mut self, mut visit: impl FnMut(Owner, Link<'_>)) {
+        self.walk(|owner, mut part| {
+            let visit = &mut |link: Link<'_>| visit(owner, link);
+            match &mut part {
+                Part::Link(path, kind, index) => visit(Link { kind: *kind, index, extension: "", path, pins: Pin::empty() }),
+                Part::Fields(fields, Some(row)) => visit_row(row, fields, visit),
+                Part::Fields(..) | Part::Meta(_) => {}
+            }
+            part.retain_extensions(&mut |name, value| {
+                if let (Some(row), Value::Object(object)) = (extensions::find(name), value) {
+                    visit_row(row, object, visit);
+                }
+                true
+            });
+        });
+    }
+}
+
+fn visit_row(row: &'static Extension, object: &mut JsonMap, visit: &mut dyn FnMut(Link<'_>)) {
+    let mut follow = |rule: &LinkRule, value: &mut Value| {
+        let mut redirect = |Handle { kind, index: before }: Handle| {
+            let mut index = before;
+            visit(Link { kind, index: &mut index, extension: row.name, path: rule.path, pins: rule.pins });
+            Handle { kind, index }
+        };
+        match rule.target {
+            Target::Index(kind) => {
+                *value = redirect(Handle { kind, index: json::as_index(value).unwrap_or(u32::MAX) }).index.into();
+            }
+            Target::Pointer => {
+                if let Some((target, property)) = value.as_str().and_then(parse_pointer) {
+                    *value = format!("{}{property}", redirect(target)).into();
+                }
+            }
+        }
+    };
+    for rule in row.links {
+        json::select_mut(object, rule.path, &mut |value| follow(rule, value));
+    }
+    for slot in row.textures {
+        let rule = LinkRule { path: slot.path, target: Target::Index(Kind::Texture), pins: Pin::empty() };
+        json::select_mut(object, slot.path, &mut |info| info.get_mut("index").into_iter().for_each(|index| follow(&rule, index)));
+    }
+}
+
+/// Splits a JSON pointer into the object that it starts at and the rest, which is empty or starts with `/`.
+pub(crate) fn parse_pointer(pointer: &str) -> Option<(Handle, &str)> {
+    Kind::ALL.into_iter().find_map(|kind| {
+        let rest = pointer.strip_prefix(kind.pointer())?.strip_prefix('/')?;
+        let (index, property) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+        Some((Handle { kind, index: index.parse().ok()? }, property))
+    })
+}

@@ -1,0 +1,136 @@
+//! Materials. They stay JSON, and the extension table says where their textures are.
+
+use glam::DVec2;
+use serde_json::Value;
+
+use crate::extensions::{self, Extension, TextureSlot};
+use crate::{Id, JsonMap, Meta, Texture, json, number};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Material {
+    /// The JSON properties, but for those in `meta`.
+    pub fields: JsonMap,
+    pub meta: Meta,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AlphaMode {
+    Opaque,
+    Mask,
+    Blend,
+}
+
+/// A texture in one of a material's slots.
+#[derive(Clone, Copy, Debug)]
+pub struct TextureUse {
+    pub slot: &'static TextureSlot,
+    pub texture: Id<Texture>,
+    /// The UV set that is really sampled, which a transform can override.
+    pub uv_set: u32,
+    pub transform: UvTransform,
+}
+
+/// `KHR_texture_transform`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct UvTransform {
+    pub offset: DVec2,
+    pub rotation: f64,
+    pub scale: DVec2,
+}
+
+impl UvTransform {
+    pub const IDENTITY: Self = Self { offset: DVec2::ZERO, rotation: 0.0, scale: DVec2::ONE };
+}
+
+impl Material {
+    pub fn alpha_mode(&self) -> AlphaMode {
+        match self.fields.get("alphaMode").and_then(Value::as_str) {
+            Some("MASK") => AlphaMode::Mask,
+            Some("BLEND") => AlphaMode::Blend,
+            _ => AlphaMode::Opaque,
+        }
+    }
+
+    /// The row of the core material and of each known extension, with the JSON that it describes.
+    pub fn layers(&self) -> impl Iterator<Item = (&'static Extension, &JsonMap)> {
+        std::iter::once((&extensions::CORE_MATERIAL, &self.fields)).chain(extensions::known(&self.meta))
+    }
+
+    /// [`Material::layers`], for editing.
+    pub fn layers_mut(&mut self) -> impl Iterator<Item = (&'static Extension, &mut JsonMap)> {
+        let known = self.meta.extensions.iter_mut();
+        let known = known.filter_map(|(name, value)| Some((extensions::find(name)?, value.as_object_mut()?)));
+        std::iter::once((&extensions::CORE_MATERIAL, &mut self.fields)).chain(known)
+    }
+
+    /// The textures in all known slots.
+    pub fn textures(&self) -> Vec<TextureUse> {
+        let mut uses = Vec::new();
+        for (row, layer) in self.layers() {
+            for slot in row.textures {
+                json::select(layer, slot.path, &mut |info| uses.extend(TextureUse::read(slot, info)));
+            }
+        }
+        uses
+    }
+
+    /// Lets `edit` change the UV set and the transform of each texture.
+    pub fn edit_textures(&mut self, mut edit: impl FnMut(&mut TextureUse)) {
+        for (row, layer) in self.layers_mut() {
+            for slot in row.textures {
+                json::select_mut(layer, slot.path, &mut |info| {
+                    let Some(before) = TextureUse::read(slot, info) else { return };
+                    let mut after = before;
+                    edit(&mut after);
+                    if let Value::Object(info) = info
+                        && (after.uv_set, after.transform) != (before.uv_set, before.transform)
+                    {
+                        after.write(info);
+                    }
+                });
+            }
+        }
+    }
+}
+
+impl TextureUse {
+    fn read(slot: &'static TextureSlot, info: &Value) -> Option<Self> {
+        let transform = &info["extensions"][extensions::TEXTURE_TRANSFORM];
+        let vector = |key: &str, default: DVec2| json::as_numbers(&transform[key]).map_or(default, DVec2::from);
+        Some(Self {
+            slot,
+            texture: Id::new(json::as_index(&info["index"])? as usize),
+            uv_set: json::as_index(&transform["texCoord"]).or(json::as_index(&info["texCoord"])).unwrap_or(0),
+            transform: UvTransform {
+                offset: vector("offset", DVec2::ZERO),
+                rotation: transform["rotation"].as_f64().unwrap_or(0.0),
+                scale: vector("scale", DVec2::ONE),
+            },
+        })
+    }
+
+    /// The set goes on the texture info, where every loader finds it.
+    fn write(&self, info: &mut JsonMap) {
+        fn put(object: &mut JsonMap, key: &str, value: Option<Value>) {
+            match value {
+                Some(value) => object.insert(key.to_owned(), value),
+                None => object.shift_remove(key),
+            };
+        }
+        let vector = |value: DVec2, default: DVec2| (value != default).then(|| value.to_array().map(number).into());
+        put(info, "texCoord", (self.uv_set != 0).then(|| self.uv_set.into()));
+
+        let all = json::object_entry(info, "extensions");
+        let transform = json::object_entry(all, extensions::TEXTURE_TRANSFORM);
+        put(transform, "texCoord", None);
+        put(transform, "offset", vector(self.transform.offset, DVec2::ZERO));
+        put(transform, "rotation", (self.transform.rotation != 0.0).then(|| number(self.transform.rotation)));
+        put(transform, "scale", vector(self.transform.scale, DVec2::ONE));
+        if transform.is_empty() {
+            put(all, extensions::TEXTURE_TRANSFORM, None);
+        }
+        if all.is_empty() {
+            put(info, "extensions", None);
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! Meshes, primitives and their vertex data.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use crate::{Format, Id, Kind, Material, Meta, Shape, Stream, extensions};
+
+#[derive(Clone, Debug, Default)]
+pub struct Mesh {
+    pub primitives: Vec<Primitive>,
+    pub weights: Vec<f64>,
+    pub meta: Meta,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Primitive {
+    pub geometry: Geometry,
+    pub material: Option<Id<Material>>,
+    pub meta: Meta,
+}
+
+impl Primitive {
+    /// Every material that the primitive can be drawn with: its own, then those that extensions name.
+    pub fn materials(&self) -> Vec<Id<Material>> {
+        let linked = extensions::linked(&self.meta, Kind::Material);
+        self.material.into_iter().chain(linked.into_iter().map(Id::new)).collect()
+    }
+}
+
+/// Streams by attribute, all of one count.
+pub type Attributes = BTreeMap<Attribute, Stream>;
+
+/// The vertices and indices of a primitive.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Geometry {
+    pub mode: Mode,
+    pub attributes: Attributes,
+    pub targets: Vec<Attributes>,
+    /// See [`Stream::from_indices`]. All are below the vertex count.
+    pub indices: Option<Stream>,
+    /// Nothing depends on which corner of a triangle comes first, so the triangle codec may be used.
+    pub free_corners: bool,
+}
+
+impl Geometry {
+    pub fn vertex_count(&self) -> usize {
+        self.attributes.values().next().map_or(0, Stream::count)
+    }
+
+    /// The number of points, lines or triangles drawn.
+    pub fn element_count(&self) -> usize {
+        let corners = self.indices.as_ref().map_or(self.vertex_count(), Stream::count);
+        match self.mode {
+            Mode::Points => corners,
+            Mode::Lines => corners / 2,
+            Mode::LineLoop if corners < 2 => 0,
+            Mode::LineLoop => corners,
+            Mode::LineStrip => corners.saturating_sub(1),
+            Mode::Triangles => corners / 3,
+            Mode::TriangleStrip | Mode::TriangleFan => corners.saturating_sub(2),
+        }
+    }
+
+    pub fn triangle_count(&self) -> usize {
+        if self.mode >= Mode::Triangles { self.element_count() } else { 0 }
+    }
+
+    pub fn positions(&self) -> Option<&Stream> {
+        self.attributes.get(&Attribute::Position)
+    }
+
+    /// The attributes, then those of each morph target.
+    pub fn streams(&self) -> impl Iterator<Item = (&Attribute, &Stream)> {
+        self.attributes.iter().chain(self.targets.iter().flatten())
+    }
+
+    /// The attributes, then those of each morph target.
+    pub fn streams_mut(&mut self) -> impl Iterator<Item = (&Attribute, &mut Stream)> {
+        self.attributes.iter_mut().chain(self.targets.iter_mut().flatten())
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Mode {
+    Points,
+    Lines,
+    LineLoop,
+    LineStrip,
+    #[default]
+    Triangles,
+    TriangleStrip,
+    TriangleFan,
+}
+
+impl Mode {
+    pub(crate) fn from_code(code: usize) -> Option<Self> {
+        use Mode::*;
+        [Points, Lines, LineLoop, LineStrip, Triangles, TriangleStrip, TriangleFan].get(code).copied()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Attribute {
+    Position,
+    Normal,
+    Tangent,
+    TexCoord(u32),
+    Color(u32),
+    Joints(u32),
+    Weights(u32),
+    /// An application's or an extension's attribute, by its full name.
+    Custom(String),
+}
+
+impl Attribute {
+    pub fn parse(name: &str) -> Self {
+        let numbered = name.split_once('_').and_then(|(semantic, set)| Some((semantic, set.parse().ok()?)));
+        let attribute = match (name, numbered) {
+            ("POSITION", _) => Self::Position,
+            ("NORMAL", _) => Self::Normal,
+            ("TANGENT", _) => Self::Tangent,
+            (_, Some(("TEXCOORD", set))) => Self::TexCoord(set),
+            (_, Some(("COLOR", set))) => Self::Color(set),
+            (_, Some(("JOINTS", set))) => Self::Joints(set),
+            (_, Some(("WEIGHTS", set))) => Self::Weights(set),
+            _ => Self::Custom(name.to_owned()),
+        };
+        // `TEXCOORD_01` is not `TEXCOORD_1`.
+        if attribute.to_string() == name { attribute } else { Self::Custom(name.to_owned()) }
+    }
+
+    pub(crate) fn allows(&self, shape: Shape, in_target: bool) -> bool {
+        match self {
+            Self::Position | Self::Normal => shape == Shape::Vec3,
+            Self::Tangent if in_target => shape == Shape::Vec3,
+            Self::Tangent | Self::Joints(_) | Self::Weights(_) => shape == Shape::Vec4,
+            Self::TexCoord(_) => shape == Shape::Vec2,
+            Self::Color(_) => shape == Shape::Vec3 || shape == Shape::Vec4,
+            Self::Custom(_) => true,
+        }
+    }
+
+    /// Whether only `KHR_mesh_quantization` allows the format.
+    pub(crate) fn is_quantized_as(&self, format: Format, in_target: bool) -> bool {
+        match self {
+            Self::Position | Self::Normal | Self::Tangent => !format.is_float(),
+            Self::TexCoord(_) => !(format.is_float() || format.normalized && (in_target || format.component.is_unsigned())),
+            _ => false,
+        }
+    }
+}
+
+impl fmt::Display for Attribute {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Position => f.write_str("POSITION"),
+            Self::Normal => f.write_str("NORMAL"),
+            Self::Tangent => f.write_str("TANGENT"),
+            Self::TexCoord(set) => write!(f, "TEXCOORD_{set}"),
+            Self::Color(set) => write!(f, "COLOR_{set}"),
+            Self::Joints(set) => write!(f, "JOINTS_{set}"),
+            Self::Weights(set) => write!(f, "WEIGHTS_{set}"),
+            Self::Custom(name) => f.write_str(name),
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! What every kind of object can carry.
+
+use serde_json::Value;
+
+use crate::JsonMap;
+
+bitflags::bitflags! {
+    /// What must not change about an object, because something that passes do not model depends on it.
+    ///
+    /// Pins on a node, a mesh or a material also hold for the primitives that it draws, where they can apply.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Pin: u8 {
+        /// The object is not merged or dissolved, and a node keeps its frame and its place in the hierarchy.
+        const IDENTITY = 1;
+        /// The name and the extras stay.
+        const LABELS = 1 << 1;
+        /// Positions keep their real values, and a node keeps its mesh on itself.
+        const MESH_SPACE = 1 << 2;
+        /// No attribute is dropped or renumbered.
+        const ATTRIBUTES = 1 << 3;
+        /// Texture coordinates keep their real values.
+        const REAL_UVS = 1 << 4;
+        /// Vertices, indices and keys keep their order and their values.
+        const DATA = 1 << 5;
+    }
+}
+
+/// An object's name, extras and extensions, and the pins that follow from them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Meta {
+    pub name: Option<String>,
+    pub extras: Option<Box<Value>>,
+    pub extensions: JsonMap,
+    /// Not stored in files.
+    pub pins: Pin,
+}
+
+impl Meta {
+    /// Whether a file would hold nothing for it.
+    pub fn is_empty(&self) -> bool {
+        self.name.is_none() && self.extras.is_none() && self.extensions.is_empty()
+    }
+
+    /// Whether the object has any of `pins`.
+    pub fn pinned(&self, pins: Pin) -> bool {
+        self.pins.intersects(pins)
+    }
+
+    /// Moves the name, extras and extensions out of a JSON object.
+    pub(crate) fn take_from(object: &mut JsonMap) -> Self {
+        let mut take = |key: &str| object.shift_remove(key).filter(|value| !value.is_null());
+        Self {
+            name: take("name").and_then(|name| name.as_str().map(str::to_owned)),
+            extras: take("extras").map(Box::new),
+            extensions: match take("extensions") {
+                Some(Value::Object(extensions)) => extensions,
+                _ => JsonMap::new(),
+            },
+            pins: Pin::empty(),
+        }
+    }
+
+    /// The inverse of [`Meta::take_from`].
+    pub(crate) fn merged_with(self, mut object: JsonMap) -> JsonMap {
+        let extensions = (!self.extensions.is_empty()).then(|| self.extensions.into());
+        let members = [("name", self.name.map(Value::from)), ("extensions", extensions), ("extras", self.extras.map(|extras| *extras))];
+        object.extend(members.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))));
+        object
+    }
+}

@@ -1,0 +1,152 @@
+//! From accessors to streams.
+
+use std::fmt::Display;
+
+use super::buffers::{View, Views};
+use super::{check_claim, ensure, lookup, try_each};
+use crate::extensions::INSTANCING;
+use crate::schema::{self, Labelled, Whole};
+use crate::stream::{Labels, Origin, copy_elements};
+use crate::{Bytes, Component, Error, Filter, Format, Kind, Meta, Result, Shape, Stream, json};
+
+/// The accessors of a file, with those that core objects use read into streams.
+pub(super) struct Accessors {
+    pub(super) json: Vec<schema::Accessor>,
+    streams: Vec<Option<Stream>>,
+}
+
+impl Accessors {
+    pub(super) fn load(root: &mut schema::Root, views: &Views) -> Result<Self> {
+        let json = std::mem::take(&mut root.accessors);
+        let mut used = vec![false; json.len()];
+        for index in core_uses(root) {
+            used.get_mut(index.get()).into_iter().for_each(|used| *used = true);
+        }
+        let claim = |accessor: &schema::Accessor| accessor.count.0.saturating_mul(4 * accessor.r#type.width() as u64);
+        check_claim(Kind::Accessor.pointer(), json.iter().map(claim))?;
+        let streams = try_each(used, |index, used| used.then(|| read(index, &json[index], views)).transpose())?;
+        Ok(Self { json, streams })
+    }
+
+    /// The stream of an accessor that a core object uses.
+    pub(super) fn get(&self, index: Whole, place: impl Display) -> Result<Stream> {
+        let stream = lookup(&self.streams, index, Kind::Accessor.pointer(), place)?;
+        Ok(stream.clone().expect("`core_uses` lists every accessor that an object takes"))
+    }
+
+    pub(super) fn is_used(&self, index: usize) -> bool {
+        self.streams[index].is_some()
+    }
+}
+
+fn core_uses(root: &schema::Root) -> impl Iterator<Item = Whole> {
+    let primitives = root.meshes.iter().flat_map(|mesh| &mesh.primitives).flat_map(|primitive| {
+        let attributes = primitive.targets.iter().chain([&primitive.attributes]).flat_map(|set| set.values().copied());
+        attributes.chain(primitive.indices)
+    });
+    let samplers = root.animations.iter().flat_map(|animation| &animation.samplers);
+    let instances = root.nodes.iter().filter_map(|node| node.extensions.as_ref()?.get(INSTANCING)?["attributes"].as_object());
+    let instances = instances.flat_map(|attributes| attributes.values().filter_map(json::as_index));
+    primitives
+        .chain(root.skins.iter().filter_map(|skin| skin.inverse_bind_matrices))
+        .chain(samplers.flat_map(|sampler| [sampler.input, sampler.output]))
+        .chain(instances.map(|index| Whole(index.into())))
+}
+
+fn component(code: Option<Whole>, place: &str) -> Result<Component> {
+    let code = code.unwrap_or_default().0;
+    Component::from_code(code).ok_or_else(|| Error::at(place, format!("{code} is not a componentType of glTF 2.0")))
+}
+
+pub(super) fn read(index: usize, accessor: &schema::Accessor, views: &Views) -> Result<Stream> {
+    let place = format!("/accessors/{index}");
+    let component = component(Some(accessor.component_type), &place)?;
+    let format = Format { component, shape: accessor.r#type, normalized: accessor.normalized && component.size() < 4 };
+    let view = accessor.buffer_view.map(|view| views.get(view, &place)).transpose()?;
+    let mut stream = match view {
+        Some(view) => read_array(view, accessor.byte_offset.get(), format, accessor.count.get(), &place)?,
+        None => Stream::new(format, format.size(), Bytes::zeroed(accessor.count.get() * format.size())),
+    };
+    let mut labels = Labels {
+        accessor: accessor.clone().take_meta(),
+        view: view.map(|view| view.meta.clone()).unwrap_or_default(),
+        sparse: Default::default(),
+    };
+    if let Some(sparse) = &accessor.sparse {
+        stream = substitute(&stream, sparse, views, &format!("{place}/sparse"))?;
+        let mut sparse = sparse.clone();
+        labels.sparse = [sparse.take_meta(), sparse.indices.take_meta(), sparse.values.take_meta()];
+    }
+    let labelled = ![&labels.accessor, &labels.view].into_iter().chain(&labels.sparse).all(Meta::is_empty);
+    stream.origin = Origin {
+        accessor: Some(index as u32),
+        view: accessor.buffer_view.map(|view| view.0 as u32),
+        labels: labelled.then(|| Box::new(labels)),
+    };
+    Ok(stream)
+}
+
+fn read_array(view: &View, offset: usize, format: Format, count: usize, place: &str) -> Result<Stream> {
+    let size = format.size();
+    let stride = view.stride.unwrap_or(size);
+    ensure(stride >= size, place, || format!("its elements of {size} bytes overlap at a byteStride of {stride}"))?;
+
+    // Filtered elements stay as they are, so that writing them again loses nothing.
+    let (filter, element) = view.filter;
+    let fits_filter = match filter {
+        Filter::None => false,
+        Filter::Exponential => format.is_float() && offset.is_multiple_of(4),
+        _ => stride == element && offset.is_multiple_of(element) && format.component.size() * 4 == element,
+    };
+    let whole_len = count.saturating_mul(stride);
+    if fits_filter && stride == format.padded_size() && offset.saturating_add(whole_len) <= view.size() {
+        return Ok(Stream::new(format, stride, view.read_filtered(offset, whole_len, place)?).filtered(filter));
+    }
+
+    let stored = view.read(offset, whole_len.saturating_sub(stride - size), place)?;
+    if stride == size {
+        return Ok(Stream::new(format, size, stored));
+    }
+    let mut tight = Bytes::zeroed(count * size);
+    copy_elements(tight.make_mut(), size, &stored, stride, size);
+    Ok(Stream::new(format, size, tight))
+}
+
+fn substitute(base: &Stream, sparse: &schema::Sparse, views: &Views, place: &str) -> Result<Stream> {
+    let (format, size) = (base.format(), base.format().size());
+    ensure(sparse.count.get() <= base.count(), place, || "has more elements than its accessor")?;
+    let array = |array: &schema::SparseArray, format: Format| -> Result<Stream> {
+        let view = views.get(array.buffer_view, place)?;
+        let bytes = view.read(array.byte_offset.get(), sparse.count.get() * format.size(), place)?;
+        Ok(Stream::new(format, format.size(), bytes))
+    };
+    let positions = array(&sparse.indices, Format::plain(component(sparse.indices.component_type, place)?, Shape::Scalar))?;
+    let positions = widen_indices(positions, base.count(), place)?;
+    let values = array(&sparse.values, format)?;
+
+    let mut bytes = base.unfiltered().bytes_at_stride(size);
+    let elements = bytes.make_mut();
+    for (&position, value) in positions.indices().iter().zip(values.bytes().chunks_exact(size)) {
+        elements[position as usize * size..][..size].copy_from_slice(value);
+    }
+    Ok(Stream::new(format, size, bytes))
+}
+
+/// Makes indices 32 bits wide, and checks that all are below `limit`.
+pub(super) fn widen_indices(mut stream: Stream, limit: usize, place: impl Display + Copy) -> Result<Stream> {
+    fn widen<T: bytemuck::Pod + Into<u32>>(bytes: &[u8]) -> Stream {
+        Stream::from_indices(bytemuck::cast_slice::<u8, T>(bytes).iter().map(|&index| index.into()).collect())
+    }
+    let Format { component, shape, .. } = stream.format();
+    let valid = component.is_unsigned() && shape == Shape::Scalar && stream.filter() == Filter::None;
+    ensure(valid, place, || "indices must be unsigned integer scalars")?;
+    match component {
+        Component::U8 => stream.set(widen::<u8>(stream.bytes())),
+        Component::U16 => stream.set(widen::<u16>(stream.bytes())),
+        _ => {}
+    }
+    let largest = stream.indices().iter().copied().fold(0, u32::max);
+    let in_range = stream.count() == 0 || (largest as usize) < limit;
+    ensure(in_range, place, || format!("index {largest} is out of range; there are {limit} vertices"))?;
+    Ok(stream)
+}

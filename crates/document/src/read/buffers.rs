@@ -1,0 +1,145 @@
+//! Buffers and buffer views, with meshopt compression undone.
+
+use gltfpack_core::codec::{sequence, triangles, vertex};
+
+use super::uri::{self, Resource};
+use super::{Resolver, Source, check_claim, ensure, lookup, parse_extension, try_each};
+use crate::extensions::{MESHOPT_EXT, MESHOPT_KHR};
+use crate::schema::{self, Codec, Labelled, Whole};
+use crate::{Bytes, Error, Filter, Kind, Meta, Result};
+
+/// No codec stores data in less than this share of its size, so a larger claim is refused before it is allocated.
+const MAX_COMPRESSION_RATIO: u64 = 1024;
+
+/// The checked views of a file.
+pub(super) struct Views {
+    pub(super) all: Vec<View>,
+    /// The labels of the buffers. Where two disagree, the first counts.
+    pub(super) buffer_meta: Meta,
+}
+
+pub(super) struct View {
+    source: Source,
+    /// The filter that is still to be undone, and the size of the elements that it works on.
+    pub(super) filter: (Filter, usize),
+    pub(super) stride: Option<usize>,
+    pub(super) target: Option<u32>,
+    pub(super) meta: Meta,
+}
+
+impl Views {
+    pub(super) fn open(root: &mut schema::Root, binary_chunk: Option<Source>, resolver: &dyn Resolver) -> Result<Self> {
+        let mut buffer_meta = Meta::default();
+        for buffer in root.buffers.iter_mut().rev() {
+            let meta = buffer.take_meta();
+            buffer_meta.name = meta.name.or(buffer_meta.name);
+            buffer_meta.extras = meta.extras.or(buffer_meta.extras);
+            buffer_meta.extensions.extend(meta.extensions.into_iter().filter(|(name, _)| !is_meshopt(name)));
+        }
+        // A buffer's error counts only if a view needs it: the fallback for compressed views is often absent.
+        let buffers = try_each(std::mem::take(&mut root.buffers), |index, buffer| {
+            Ok(open_buffer(index, &buffer, binary_chunk.as_ref().filter(|_| index == 0), resolver))
+        })?;
+        let views = std::mem::take(&mut root.buffer_views);
+        let is_packed = |view: &&schema::View| view.extensions.iter().flat_map(|all| all.keys()).any(|name| is_meshopt(name));
+        check_claim(Kind::View.pointer(), views.iter().filter(is_packed).map(|view| view.byte_length.0))?;
+        Ok(Self { all: try_each(views, |index, view| View::open(index, view, &buffers))?, buffer_meta })
+    }
+
+    pub(super) fn get(&self, index: Whole, place: impl std::fmt::Display) -> Result<&View> {
+        lookup(&self.all, index, Kind::View.pointer(), place)
+    }
+}
+
+fn is_meshopt(extension: &str) -> bool {
+    extension == MESHOPT_EXT || extension == MESHOPT_KHR
+}
+
+fn open_buffer(index: usize, buffer: &schema::Buffer, chunk: Option<&Source>, resolver: &dyn Resolver) -> Result<Source> {
+    let fail = |problem: &str| Error::at(format!("/buffers/{index}"), problem);
+    let Some(uri) = &buffer.uri else {
+        return chunk.cloned().ok_or_else(|| fail("has no uri, and there is no binary chunk for it"));
+    };
+    match uri::open(uri, resolver).map_err(|problem| fail(&problem))? {
+        Resource::Inline { source, .. } | Resource::File { source, .. } => Ok(source),
+        Resource::Remote => Err(fail(&format!("{uri:?} is not fetched; download it and use a relative path"))),
+    }
+}
+
+/// The bytes that a view names. A buffer's real size counts, not the one that it declares.
+fn locate(buffers: &[Result<Source>], buffer: Whole, offset: Whole, len: Whole, place: &str) -> Result<Source> {
+    let source = lookup(buffers, buffer, "/buffers", place)?.as_ref().map_err(Error::clone)?;
+    source.slice(offset.0, len.0).ok_or_else(|| {
+        let (end, size) = (offset.0 + len.0, source.size());
+        Error::at(place, format!("ends at byte {end}, but /buffers/{} has only {size}; is it truncated?", buffer.0))
+    })
+}
+
+impl View {
+    fn open(index: usize, mut view: schema::View, buffers: &[Result<Source>]) -> Result<Self> {
+        let place = format!("/bufferViews/{index}");
+        let mut meta = view.take_meta();
+        let packed = [MESHOPT_EXT, MESHOPT_KHR].map(|name| meta.extensions.shift_remove(name));
+        let (source, filter) = match packed.into_iter().flatten().next() {
+            None => (locate(buffers, view.buffer, view.byte_offset, view.byte_length, &place)?, (Filter::None, 1)),
+            Some(packed) => {
+                let packed: schema::PackedView = parse_extension(&packed, &place)?;
+                let encoded = locate(buffers, packed.buffer, packed.byte_offset, packed.byte_length, &place)?;
+                let decoded = decompress(&packed, view.byte_length, &encoded, &place)?;
+                (decoded.into(), (packed.filter, packed.byte_stride.get()))
+            }
+        };
+        let stride = view.byte_stride.map(Whole::get).filter(|&stride| stride != 0);
+        Ok(Self { source, filter, stride, target: view.target.map(|target| target.0 as u32), meta })
+    }
+
+    pub(super) fn size(&self) -> usize {
+        self.source.size() as usize
+    }
+
+    /// Bytes as they are stored, before the filter.
+    pub(super) fn read_filtered(&self, offset: usize, len: usize, place: &str) -> Result<Bytes> {
+        let part = self.source.slice(offset as u64, len as u64).ok_or_else(|| {
+            let end = offset.saturating_add(len);
+            Error::at(place, format!("needs {end} bytes, but its buffer view has {}", self.size()))
+        })?;
+        part.read().map_err(|error| Error::at(place, error))
+    }
+
+    /// Bytes as a loader sees them.
+    pub(super) fn read(&self, offset: usize, len: usize, place: &str) -> Result<Bytes> {
+        let (filter, element) = self.filter;
+        if filter == Filter::None || offset.saturating_add(len) > self.size() {
+            return self.read_filtered(offset, len, place);
+        }
+        let skipped = offset % element;
+        let mut bytes = self.read_filtered(offset - skipped, (skipped + len).next_multiple_of(element), place)?;
+        filter.decode(bytes.make_mut(), element);
+        Ok(bytes[skipped..][..len].into())
+    }
+}
+
+fn decompress(packed: &schema::PackedView, len: Whole, encoded: &Source, place: &str) -> Result<Vec<u8>> {
+    let (count, stride) = (packed.count.get(), packed.byte_stride.get());
+    ensure(count.checked_mul(stride) == Some(len.get()), place, || "its byteLength is not count times byteStride")?;
+    let allowed = match packed.mode {
+        Codec::Attributes => stride > 0 && packed.filter.allows_stride(stride),
+        Codec::Triangles | Codec::Indices => (stride == 2 || stride == 4) && packed.filter == Filter::None,
+    };
+    ensure(allowed, place, || format!("its mode and filter do not allow a byteStride of {stride}"))?;
+    let plausible = len.0 <= encoded.size().saturating_mul(MAX_COMPRESSION_RATIO);
+    ensure(plausible, place, || format!("{} compressed bytes cannot hold {}", encoded.size(), len.0))?;
+
+    let encoded = encoded.read().map_err(|error| Error::at(place, error))?;
+    let mut decoded = Bytes::zeroed(len.get());
+    let bytes = decoded.make_mut();
+    let result = match (packed.mode, stride) {
+        (Codec::Attributes, _) => vertex::decode(bytes, stride, &encoded),
+        (Codec::Triangles, 2) => triangles::decode::<u16>(bytemuck::cast_slice_mut(bytes), &encoded),
+        (Codec::Triangles, _) => triangles::decode::<u32>(bytemuck::cast_slice_mut(bytes), &encoded),
+        (Codec::Indices, 2) => sequence::decode::<u16>(bytemuck::cast_slice_mut(bytes), &encoded),
+        (Codec::Indices, _) => sequence::decode::<u32>(bytemuck::cast_slice_mut(bytes), &encoded),
+    };
+    result.map_err(|error| Error::at(place, format!("its compressed data is corrupt: {error}")))?;
+    Ok(decoded.to_vec())
+}

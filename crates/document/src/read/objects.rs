@@ -1,0 +1,179 @@
+//! From JSON objects to the model's, with the checks that concern one object.
+
+use std::collections::BTreeSet;
+
+use glam::{DMat4, DQuat, DVec3};
+
+use super::accessors::{Accessors, widen_indices};
+use super::{ensure, lookup, parse_extension, try_each};
+use crate::extensions::{self, DRACO, INSTANCING};
+use crate::schema::{self, Labelled, Members, Real, Whole};
+use crate::*;
+
+pub(super) fn convert(mut root: schema::Root, accessors: &Accessors) -> Result<Document> {
+    fn arena<J, T>(objects: Vec<J>, convert: impl FnMut(J) -> T) -> Arena<T> {
+        objects.into_iter().map(convert).collect()
+    }
+    let nodes = std::mem::take(&mut root.nodes).into_iter().enumerate();
+    let mut document = Document {
+        meta: root.take_meta(),
+        asset: Asset { meta: root.asset.take_meta(), generator: root.asset.generator, copyright: root.asset.copyright },
+        scene: root.scene.map(Whole::id),
+        scenes: arena(root.scenes, |mut scene| Scene { meta: scene.take_meta(), nodes: ids(&scene.nodes) }),
+        nodes: nodes.map(|(index, json)| node(Id::new(index), json, accessors)).collect::<Result<_>>()?,
+        meshes: Arena(try_each(root.meshes, |index, json| mesh(Id::new(index), json, accessors))?),
+        skins: Arena(try_each(root.skins, |index, json| skin(Id::new(index), json, accessors))?),
+        animations: Arena(try_each(root.animations, |index, json| animation(Id::new(index), json, accessors))?),
+        cameras: arena(root.cameras, |mut fields| Camera { meta: Meta::take_from(&mut fields), fields }),
+        materials: arena(root.materials, |mut fields| Material { meta: Meta::take_from(&mut fields), fields }),
+        samplers: arena(root.samplers, |mut fields| Sampler { meta: Meta::take_from(&mut fields), fields }),
+        textures: arena(root.textures, |mut texture| Texture {
+            meta: texture.take_meta(),
+            source: texture.source.map(Whole::id),
+            sampler: texture.sampler.map(Whole::id),
+        }),
+        required: root.extensions_required.into_iter().collect(),
+        ..Document::default()
+    };
+    let mut unattached: BTreeSet<String> = root.extensions_used.into_iter().chain(document.required.clone()).collect();
+    unattached.retain(|name| extensions::find(name).is_none());
+    if !unattached.is_empty() {
+        document.visit_extensions(|_, name, _| _ = unattached.remove(name));
+    }
+    document.declared = unattached;
+    Ok(document)
+}
+
+fn ids<T>(indices: &[Whole]) -> Vec<Id<T>> {
+    indices.iter().map(|index| index.id()).collect()
+}
+
+fn reals(values: &[Real]) -> Vec<f64> {
+    values.iter().map(|value| value.0).collect()
+}
+
+fn node(id: Id<Node>, mut json: schema::Node, accessors: &Accessors) -> Result<Node> {
+    let vector = |value: [Real; 3]| DVec3::from(value.map(|value| value.0));
+    let mut meta = json.take_meta();
+    let matrix = json.matrix.map(|matrix| DMat4::from_cols_array(&matrix.map(|value| value.0)));
+    let transform = match matrix.filter(|matrix| *matrix != DMat4::IDENTITY) {
+        Some(matrix) => Transform::Matrix(Box::new(matrix)),
+        None => Transform::Trs(Trs {
+            translation: json.translation.map_or(DVec3::ZERO, vector),
+            rotation: json.rotation.map_or(DQuat::IDENTITY, |value| DQuat::from_array(value.map(|value| value.0))),
+            scale: json.scale.map_or(DVec3::ONE, vector),
+        }),
+    };
+    let instancing = meta.extensions.shift_remove(INSTANCING);
+    Ok(Node {
+        transform,
+        children: ids(&json.children),
+        mesh: json.mesh.map(Whole::id),
+        skin: json.skin.map(Whole::id),
+        camera: json.camera.map(Whole::id),
+        weights: reals(&json.weights),
+        instances: instancing.map(|json| instances(id, &json, accessors)).transpose()?.flatten(),
+        meta,
+    })
+}
+
+fn instances(node: Id<Node>, json: &serde_json::Value, accessors: &Accessors) -> Result<Option<Box<Instances>>> {
+    let place = format!("{node}/extensions/{INSTANCING}");
+    let mut json: schema::Instancing = parse_extension(json, &place)?;
+    let mut instances = Instances { meta: json.take_meta(), ..Instances::default() };
+    for (name, index) in json.attributes {
+        let stream = accessors.get(index, &place)?;
+        let shape = match name.as_str() {
+            Instances::TRANSLATION | Instances::SCALE => Shape::Vec3,
+            Instances::ROTATION => Shape::Vec4,
+            _ => stream.format().shape,
+        };
+        ensure(stream.format().shape == shape, &place, || format!("{name} has the wrong type"))?;
+        let fits = stream.count() > 0 && (instances.attributes.is_empty() || stream.count() == instances.count());
+        ensure(fits, &place, || format!("{name} has {} elements, which is not the number of instances", stream.count()))?;
+        instances.attributes.insert(name, stream);
+    }
+    Ok((!instances.attributes.is_empty()).then(|| Box::new(instances)))
+}
+
+fn mesh(id: Id<Mesh>, mut json: schema::Mesh, accessors: &Accessors) -> Result<Mesh> {
+    let meta = json.take_meta();
+    let primitives = try_each(json.primitives, |index, json| primitive(Owner::Primitive(id, index), json, accessors))?;
+    Ok(Mesh { primitives, weights: reals(&json.weights), meta })
+}
+
+fn primitive(place: Owner, mut json: schema::Primitive, accessors: &Accessors) -> Result<Primitive> {
+    let mut meta = json.take_meta();
+    let has_fallback = json.attributes.values().all(|index| accessors.json.get(index.get()).is_none_or(|json| json.buffer_view.is_some()));
+    if meta.extensions.shift_remove(DRACO).is_some() && !has_fallback {
+        return Err(Error::at(place, format!("{DRACO} is not supported; decompress the file first")));
+    }
+    let mut vertex_count = None;
+    let mut attributes = |members: &Members<Whole>, in_target: bool| -> Result<Attributes> {
+        let read = |(name, &index): (&String, &Whole)| {
+            let (attribute, stream) = (Attribute::parse(name), accessors.get(index, format_args!("{place}: {name}"))?);
+            ensure(attribute.allows(stream.format().shape, in_target), place, || format!("{name} has the wrong type"))?;
+            let (count, expected) = (stream.count(), *vertex_count.get_or_insert(stream.count()));
+            ensure(count == expected, place, || format!("{name} has {count} vertices, but others have {expected}"))?;
+            Ok((attribute, stream))
+        };
+        members.iter().map(read).collect()
+    };
+    let mode = json.mode.map_or(Some(Mode::Triangles), |mode| Mode::from_code(mode.get()));
+    let mut geometry = Geometry {
+        mode: mode.ok_or_else(|| Error::at(place, "its mode is not one of 0 to 6"))?,
+        attributes: attributes(&json.attributes, false)?,
+        targets: json.targets.iter().map(|target| attributes(target, true)).collect::<Result<_>>()?,
+        indices: None,
+        free_corners: false,
+    };
+    if let Some(index) = json.indices {
+        let place = format_args!("{place}/indices");
+        geometry.indices = Some(widen_indices(accessors.get(index, place)?, geometry.vertex_count(), place)?);
+    }
+    Ok(Primitive { geometry, material: json.material.map(Whole::id), meta })
+}
+
+fn skin(id: Id<Skin>, mut json: schema::Skin, accessors: &Accessors) -> Result<Skin> {
+    ensure(!json.joints.is_empty(), id, || "has no joints")?;
+    let matrices = json.inverse_bind_matrices.map(|index| accessors.get(index, id)).transpose()?;
+    let enough = |stream: &Stream| stream.format() == Format::float(Shape::Mat4) && stream.count() >= json.joints.len();
+    ensure(matrices.as_ref().is_none_or(enough), id, || "inverseBindMatrices must hold a float MAT4 for each joint")?;
+    let skeleton = json.skeleton.map(Whole::id);
+    Ok(Skin { meta: json.take_meta(), joints: ids(&json.joints), skeleton, inverse_bind_matrices: matrices })
+}
+
+fn animation(id: Id<Animation>, mut json: schema::Animation, accessors: &Accessors) -> Result<Animation> {
+    let mut animation = Animation { meta: json.take_meta(), ..Animation::default() };
+    for (index, mut json) in json.samplers.into_iter().enumerate() {
+        let place = format_args!("{id}/samplers/{index}");
+        let (times, values) = (accessors.get(json.input, place)?, accessors.get(json.output, place)?);
+        let has_keys = times.format() == Format::float(Shape::Scalar) && times.count() > 0;
+        ensure(has_keys && times.values().iter().all(|time| time.is_finite()), place, || "input must hold finite times")?;
+        let fits = values.count() > 0 && values.count().is_multiple_of(times.count() * json.interpolation.values_per_key());
+        ensure(fits, place, || format!("{} output values do not fit {} keys", values.count(), times.count()))?;
+        animation.curves.push(Curve { times, values, interpolation: json.interpolation, meta: json.take_meta() });
+    }
+    for (index, mut json) in json.channels.into_iter().enumerate() {
+        let place = format_args!("{id}/channels/{index}");
+        let curve = lookup(&animation.curves, json.sampler, "samplers", place)?;
+        let channel = Channel {
+            curve: json.sampler.get(),
+            node: json.target.node.map(Whole::id),
+            property: Property::parse(&json.target.path),
+            target: json.target.take_meta(),
+            meta: json.take_meta(),
+        };
+        let shape = curve.values.format().shape;
+        let one_per_key = curve.values.count() == curve.times.count() * curve.interpolation.values_per_key();
+        let fits = match channel.node_property() {
+            Some((_, Property::Translation | Property::Scale)) => shape == Shape::Vec3 && one_per_key,
+            Some((_, Property::Rotation)) => shape == Shape::Vec4 && one_per_key,
+            Some((_, Property::Weights)) => shape == Shape::Scalar,
+            _ => true,
+        };
+        ensure(fits, place, || "the output of its sampler does not fit its target")?;
+        animation.channels.push(channel);
+    }
+    Ok(animation)
+}

@@ -1,0 +1,61 @@
+//! The accessors and views that extensions link to, or may link to.
+
+use super::accessors::{self, Accessors};
+use super::buffers::Views;
+use crate::schema::{self, Labelled, Whole};
+use crate::{Accessor, Document, Id, Kind, Result, View, extensions};
+
+/// Gives every accessor and view of the source a place in the document, and fills the places that something besides
+/// the core objects needs. The others stay vacant.
+pub(super) fn load(document: &mut Document, accessors: &Accessors, views: &Views) -> Result<()> {
+    document.buffer = views.buffer_meta.clone();
+    document.accessors = accessors.json.iter().map(|_| Accessor::default()).collect();
+    document.views = views.all.iter().map(|_| View::default()).collect();
+
+    let mut core_views = vec![false; views.all.len()];
+    let used = accessors.json.iter().enumerate().filter(|(index, _)| accessors.is_used(*index));
+    used.flat_map(|(_, json)| views_of(json)).for_each(|view| core_views[view] = true);
+    document.images.iter().filter_map(|image| image.view).for_each(|view| core_views[view as usize] = true);
+
+    let mut unknown_links = false;
+    document.visit_extensions(|_, name, value| {
+        unknown_links |= extensions::find(name).is_none() && extensions::may_hold_link(value);
+    });
+    let mut wanted_accessors: Vec<bool> = (0..accessors.json.len()).map(|index| unknown_links && !accessors.is_used(index)).collect();
+    let mut wanted_views: Vec<bool> = core_views.iter().map(|core| unknown_links && !core).collect();
+    document.visit_links(|_, link| {
+        let wanted = match link.kind {
+            Kind::Accessor => wanted_accessors.get_mut(*link.index as usize),
+            Kind::View => wanted_views.get_mut(*link.index as usize),
+            _ => None,
+        };
+        wanted.into_iter().for_each(|wanted| *wanted = true);
+    });
+
+    for (index, json) in accessors.json.iter().enumerate().filter(|(index, _)| wanted_accessors[*index]) {
+        let stream = accessors::read(index, json, views)?;
+        let mut json = json.clone();
+        if views_of(&json).any(|view| core_views[view]) {
+            // Keeping the shared view would store the core objects' data twice.
+            let view = View { bytes: Some(stream.unfiltered().bytes_at_stride(stream.format().size())), ..View::default() };
+            (json.buffer_view, json.byte_offset, json.sparse) = (Some(document.views.add(view).into()), Whole(0), None);
+        } else {
+            views_of(&json).for_each(|view| wanted_views[view] = true);
+        }
+        let meta = json.take_meta();
+        let fields = serde_json::to_value(json).ok().and_then(|value| value.as_object().cloned());
+        document.accessors[Id::new(index)] = Accessor { fields, meta };
+    }
+    for (index, view) in views.all.iter().enumerate().filter(|(index, _)| wanted_views[*index]) {
+        let id = Id::new(index);
+        let bytes = Some(view.read(0, view.size(), &id.to_string())?);
+        document.views[id] = View { bytes, stride: view.stride, target: view.target, meta: view.meta.clone() };
+    }
+    Ok(())
+}
+
+/// The views of an accessor that has been read, so all of them exist.
+fn views_of(accessor: &schema::Accessor) -> impl Iterator<Item = usize> {
+    let sparse = accessor.sparse.iter().flat_map(|sparse| [sparse.indices.buffer_view, sparse.values.buffer_view]);
+    accessor.buffer_view.into_iter().chain(sparse).map(Whole::get)
+}

@@ -1,0 +1,89 @@
+//! Property types that read what exporters really write, and write it back in the fewest bytes.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::de::{self, Deserialize, Deserializer, Unexpected, Visitor};
+use serde::{Serialize, Serializer};
+
+use crate::{Id, json};
+
+/// A JSON object with values of one type.
+pub(crate) type Members<T> = BTreeMap<String, T>;
+
+/// Reads `null` as an absent property.
+pub(super) fn or_default<'de, T: Deserialize<'de> + Default, D: Deserializer<'de>>(json: D) -> Result<T, D::Error> {
+    Ok(Option::deserialize(json)?.unwrap_or_default())
+}
+
+/// An index, a count or a size, which may be written as `1.0`. It is below 2^53, so sums of a few cannot overflow.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub(crate) struct Whole(pub(crate) u64);
+
+impl Whole {
+    pub(crate) fn get(self) -> usize {
+        usize::try_from(self.0).unwrap_or(usize::MAX)
+    }
+
+    /// An index too large for an id becomes one that is out of every range.
+    pub(crate) fn id<T>(self) -> Id<T> {
+        Id::new(self.0.min(u32::MAX.into()) as usize)
+    }
+}
+
+impl From<usize> for Whole {
+    fn from(value: usize) -> Self {
+        Self(value as u64)
+    }
+}
+
+impl<T> From<Id<T>> for Whole {
+    fn from(id: Id<T>) -> Self {
+        id.index().into()
+    }
+}
+
+impl<'de> Deserialize<'de> for Whole {
+    fn deserialize<D: Deserializer<'de>>(json: D) -> Result<Self, D::Error> {
+        struct WholeNumber;
+
+        impl Visitor<'_> for WholeNumber {
+            type Value = Whole;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a whole number from 0 up")
+            }
+
+            fn visit_u64<E: de::Error>(self, value: u64) -> Result<Whole, E> {
+                self.visit_f64(value as f64)
+            }
+
+            fn visit_f64<E: de::Error>(self, value: f64) -> Result<Whole, E> {
+                let whole = json::whole(value).and_then(|whole| u64::try_from(whole).ok());
+                whole.map(Whole).ok_or_else(|| E::invalid_value(Unexpected::Float(value), &self))
+            }
+        }
+        json.deserialize_f64(WholeNumber)
+    }
+}
+
+/// A number that is written without `.0`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Deserialize)]
+#[serde(transparent)]
+pub(crate) struct Real(pub(crate) f64);
+
+impl Real {
+    /// The shortest decimal that reads back as the same single-precision value.
+    pub(crate) fn single(value: f32) -> Self {
+        Self(json::shortest_single(value))
+    }
+}
+
+impl Serialize for Real {
+    fn serialize<S: Serializer>(&self, json: S) -> Result<S::Ok, S::Error> {
+        match json::whole(self.0) {
+            Some(whole) => json.serialize_i64(whole),
+            None => json.serialize_f64(self.0),
+        }
+    }
+}

@@ -1,0 +1,252 @@
+//! A typed array: what an accessor describes, apart from where it lies in a file.
+
+use std::borrow::Cow;
+use std::hash::{Hash, Hasher};
+
+use bytemuck::Pod;
+use gltfpack_core::{Remap, VertexStream};
+
+use crate::{Bytes, Component, Filter, Format, Meta, Shape};
+
+/// Elements in their stored type. A clone shares them.
+///
+/// Two streams are equal when they store the same bytes in the same way, wherever they came from.
+#[derive(Clone, Debug)]
+pub struct Stream {
+    format: Format,
+    stride: usize,
+    filter: Filter,
+    bytes: Bytes,
+    /// Asks the writer to store only the elements that are not zero.
+    pub sparse: bool,
+    pub(crate) origin: Origin,
+}
+
+/// Where a stream stood in its source, and what its accessor and view carried besides the data.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Origin {
+    pub(crate) accessor: Option<u32>,
+    pub(crate) view: Option<u32>,
+    pub(crate) labels: Option<Box<Labels>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Labels {
+    pub(crate) accessor: Meta,
+    pub(crate) view: Meta,
+    /// Of the `sparse` object, its `indices` and its `values`.
+    pub(crate) sparse: [Meta; 3],
+}
+
+impl Stream {
+    /// Elements of `stride` bytes, of which any past the format's size are padding.
+    ///
+    /// # Panics
+    /// If the stride is smaller than an element or does not divide the bytes.
+    pub fn new(format: Format, stride: usize, bytes: Bytes) -> Self {
+        assert!(stride >= format.size() && bytes.len().is_multiple_of(stride), "bytes are not whole elements");
+        Self { format, stride, filter: Filter::None, bytes, sparse: false, origin: Origin::default() }
+    }
+
+    /// `count` elements that start as zeros and that `fill` writes in place.
+    pub fn build<T: Pod>(format: Format, count: usize, fill: impl FnOnce(&mut [T])) -> Self {
+        let mut bytes = Bytes::zeroed(count * size_of::<T>());
+        fill(bytemuck::cast_slice_mut(bytes.make_mut()));
+        Self::new(format, size_of::<T>(), bytes)
+    }
+
+    /// A copy of `elements`.
+    pub fn from_slice<T: Pod>(format: Format, elements: &[T]) -> Self {
+        Self::new(format, size_of::<T>(), bytemuck::cast_slice(elements).into())
+    }
+
+    /// Float elements from their components in a row.
+    pub fn from_floats(shape: Shape, components: &[f32]) -> Self {
+        Self::new(Format::float(shape), shape.width() * 4, bytemuck::cast_slice(components).into())
+    }
+
+    /// Indices, which are 32 bits wide in memory. The writer narrows them.
+    pub fn from_indices(indices: Vec<u32>) -> Self {
+        Self::new(Format::plain(Component::U32, Shape::Scalar), 4, Bytes::from_words(indices))
+    }
+
+    /// Declares that the bytes are the input of `filter`, and the format that of its output.
+    ///
+    /// # Panics
+    /// If the filter does not allow the stride.
+    #[must_use]
+    pub fn filtered(self, filter: Filter) -> Self {
+        assert!(filter.allows_stride(self.stride), "{filter:?} does not allow a stride of {}", self.stride);
+        Self { filter, ..self }
+    }
+
+    /// Takes the data of `other`, and stays the same accessor: its index, name, extras and extensions remain.
+    pub fn set(&mut self, other: Self) {
+        *self = Self { origin: std::mem::take(&mut self.origin), ..other };
+    }
+
+    /// The type of an element.
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// The filter that stands between the stored bytes and the values.
+    pub fn filter(&self) -> Filter {
+        self.filter
+    }
+
+    /// The distance between elements, in bytes.
+    pub fn stride(&self) -> usize {
+        self.stride
+    }
+
+    /// The number of elements.
+    pub fn count(&self) -> usize {
+        self.bytes.len() / self.stride
+    }
+
+    /// The stored bytes.
+    pub fn bytes(&self) -> &Bytes {
+        &self.bytes
+    }
+
+    /// The stored bytes as the core algorithms take them.
+    pub fn view(&self) -> VertexStream<'_> {
+        VertexStream::from_bytes(&self.bytes, self.stride)
+    }
+
+    /// The elements of a stream that [`Stream::from_indices`] made.
+    pub fn indices(&self) -> &[u32] {
+        bytemuck::cast_slice(&self.bytes)
+    }
+
+    /// Edits the elements of a stream that [`Stream::from_indices`] made.
+    pub fn edit_indices<R>(&mut self, edit: impl FnOnce(&mut Vec<u32>) -> R) -> R {
+        let mut indices = std::mem::take(&mut self.bytes).into_words();
+        let result = edit(&mut indices);
+        self.bytes = Bytes::from_words(indices);
+        result
+    }
+
+    /// Edits the values as floats, which is how they are stored afterwards.
+    pub fn edit_values<R>(&mut self, edit: impl FnOnce(&mut [f32]) -> R) -> R {
+        if let Cow::Owned(values) = self.values() {
+            self.set(Self::from_floats(self.format.shape, &values));
+        }
+        edit(bytemuck::cast_slice_mut(self.bytes.make_mut()))
+    }
+
+    /// Moves the elements as `remap` says.
+    pub fn remap(&mut self, remap: &Remap) {
+        let mut bytes = Bytes::zeroed(remap.vertex_count() * self.stride);
+        remap.apply_to_bytes(bytes.make_mut(), &self.bytes, self.stride);
+        self.bytes = bytes;
+    }
+
+    /// Keeps the elements at `positions`, in that order. The cost follows their number, not the stream's size.
+    pub fn select(&mut self, positions: &[u32]) {
+        let mut bytes = Bytes::zeroed(positions.len() * self.stride);
+        for (element, &position) in bytes.make_mut().chunks_exact_mut(self.stride).zip(positions) {
+            element.copy_from_slice(&self.bytes[position as usize * self.stride..][..self.stride]);
+        }
+        self.bytes = bytes;
+    }
+
+    /// The same values with no filter.
+    #[must_use]
+    pub fn unfiltered(&self) -> Cow<'_, Self> {
+        if self.filter == Filter::None {
+            return Cow::Borrowed(self);
+        }
+        let mut plain = Self { filter: Filter::None, ..self.clone() };
+        self.filter.decode(plain.bytes.make_mut(), self.stride);
+        Cow::Owned(plain)
+    }
+
+    /// Every component in a row, as the number that a shader would see.
+    pub fn values(&self) -> Cow<'_, [f32]> {
+        let mut values = self.stored_values();
+        if self.format.normalized {
+            let one = self.format.component.one();
+            values.to_mut().iter_mut().for_each(|value| *value = (*value / one).max(-1.0));
+        }
+        values
+    }
+
+    /// [`Stream::values`] as vectors.
+    ///
+    /// # Panics
+    /// If elements do not have `N` components.
+    pub fn vectors<const N: usize>(&self) -> Cow<'_, [[f32; N]]> {
+        assert_eq!(self.format.shape.width(), N);
+        match self.values() {
+            Cow::Borrowed(values) => Cow::Borrowed(values.as_chunks().0),
+            Cow::Owned(values) => Cow::Owned(values.as_chunks().0.to_vec()),
+        }
+    }
+
+    /// Every component in a row, with normalized integers left whole.
+    fn stored_values(&self) -> Cow<'_, [f32]> {
+        if self.format.is_float() && self.filter == Filter::None && self.stride == self.format.size() {
+            return Cow::Borrowed(bytemuck::cast_slice(&self.bytes));
+        }
+        let mut values = Vec::with_capacity(self.count() * self.format.shape.width());
+        self.for_each_component(|_, value| values.push(value as f32));
+        Cow::Owned(values)
+    }
+
+    /// Calls `visit` with the lane and the exact stored number of every component, filter undone.
+    pub(crate) fn for_each_component(&self, visit: impl FnMut(usize, f64)) {
+        fn run<T: Pod + Into<f64>>(stream: &Stream, mut visit: impl FnMut(usize, f64)) {
+            let (rows, columns) = stream.format.shape.rows_and_columns();
+            let column_stride = stream.format.column_stride() / size_of::<T>();
+            for element in bytemuck::cast_slice::<u8, T>(&stream.bytes).chunks_exact(stream.stride / size_of::<T>()) {
+                for column in 0..columns {
+                    for (row, &value) in element[column * column_stride..][..rows].iter().enumerate() {
+                        visit(column * rows + row, value.into());
+                    }
+                }
+            }
+        }
+        let plain = self.unfiltered();
+        match self.format.component {
+            Component::I8 => run::<i8>(&plain, visit),
+            Component::U8 => run::<u8>(&plain, visit),
+            Component::I16 => run::<i16>(&plain, visit),
+            Component::U16 => run::<u16>(&plain, visit),
+            Component::U32 => run::<u32>(&plain, visit),
+            Component::F32 => run::<f32>(&plain, visit),
+        }
+    }
+
+    /// The bytes with elements `stride` apart and zeros between them.
+    pub(crate) fn bytes_at_stride(&self, stride: usize) -> Bytes {
+        if stride == self.stride {
+            return self.bytes.clone();
+        }
+        let mut bytes = Bytes::zeroed(self.count() * stride);
+        copy_elements(bytes.make_mut(), stride, &self.bytes, self.stride, self.format.size());
+        bytes
+    }
+}
+
+/// Copies the first `size` bytes of each element between two strided arrays, until either ends.
+pub(crate) fn copy_elements(to: &mut [u8], to_stride: usize, from: &[u8], from_stride: usize, size: usize) {
+    for (to, from) in to.chunks_mut(to_stride).zip(from.chunks(from_stride)) {
+        to[..size].copy_from_slice(&from[..size]);
+    }
+}
+
+impl Eq for Stream {}
+
+impl PartialEq for Stream {
+    fn eq(&self, other: &Self) -> bool {
+        (self.format, self.stride, self.filter, &self.bytes) == (other.format, other.stride, other.filter, &other.bytes)
+    }
+}
+
+impl Hash for Stream {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.format, self.filter, &self.bytes).hash(state);
+    }
+}

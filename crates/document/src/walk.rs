@@ -1,0 +1,272 @@
+//! The one traversal of a document's structure, and the visits of names, extras and extensions built on it.
+
+use std::fmt;
+
+use serde_json::Value;
+
+use crate::extensions::{self, Extension};
+use crate::{Document, Handle, Id, JsonMap, Kind, Mesh, Meta, Object, Stream};
+
+/// The object that a link or an extension belongs to. Parts without an index of their own, such as a texture info
+/// or an animation channel, belong to the object that holds them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Owner {
+    /// The document itself, or its `asset`.
+    Root,
+    /// An object in one of the lists.
+    Object(Handle),
+    /// A primitive, by its position in its mesh.
+    Primitive(Id<Mesh>, usize),
+}
+
+impl Owner {
+    /// The object in one of the lists that is, or holds, the owner.
+    pub fn handle(self) -> Option<Handle> {
+        match self {
+            Self::Root => None,
+            Self::Object(handle) => Some(handle),
+            Self::Primitive(mesh, _) => Some(mesh.into()),
+        }
+    }
+}
+
+impl<T: Object> From<Id<T>> for Owner {
+    fn from(id: Id<T>) -> Self {
+        Self::Object(id.into())
+    }
+}
+
+impl fmt::Display for Owner {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Root => Ok(()),
+            Self::Object(handle) => handle.fmt(f),
+            Self::Primitive(mesh, index) => write!(f, "{mesh}/primitives/{index}"),
+        }
+    }
+}
+
+/// What a walk meets.
+pub(crate) enum Part<'a> {
+    /// A typed link, with the name of its property.
+    Link(&'static str, Kind, &'a mut u32),
+    Meta(&'a mut Meta),
+    /// Properties that stay JSON, with the row that describes them if they hold links.
+    Fields(&'a mut JsonMap, Option<&'static Extension>),
+}
+
+struct Walker<F> {
+    owner: Owner,
+    visit: F,
+}
+
+impl<F: FnMut(Owner, Part<'_>)> Walker<F> {
+    fn enter(&mut self, owner: impl Into<Owner>, meta: &mut Meta) {
+        self.owner = owner.into();
+        self.meta(meta);
+    }
+
+    fn meta(&mut self, meta: &mut Meta) {
+        (self.visit)(self.owner, Part::Meta(meta));
+    }
+
+    fn fields(&mut self, fields: &mut JsonMap, row: Option<&'static Extension>) {
+        (self.visit)(self.owner, Part::Fields(fields, row));
+    }
+
+    fn links<'a, T: Object + 'a>(&mut self, property: &'static str, ids: impl IntoIterator<Item = &'a mut Id<T>>) {
+        for id in ids {
+            (self.visit)(self.owner, Part::Link(property, T::KIND, &mut id.raw));
+        }
+    }
+
+    fn streams<'a>(&mut self, streams: impl IntoIterator<Item = &'a mut Stream>) {
+        for labels in streams.into_iter().filter_map(|stream| stream.origin.labels.as_deref_mut()) {
+            [&mut labels.accessor, &mut labels.view].into_iter().chain(&mut labels.sparse).for_each(|meta| self.meta(meta));
+        }
+    }
+}
+
+impl Document {
+    pub(crate) fn walk(&mut self, visit: impl FnMut(Owner, Part<'_>)) {
+        let mut walker = Walker { owner: Owner::Root, visit };
+        [&mut self.meta, &mut self.asset.meta, &mut self.buffer].into_iter().for_each(|meta| walker.meta(meta));
+        walker.links("scene", &mut self.scene);
+        self.walk_scene_graph(&mut walker);
+        self.walk_resources(&mut walker);
+    }
+
+    fn walk_scene_graph(&mut self, walker: &mut Walker<impl FnMut(Owner, Part<'_>)>) {
+        for (id, scene) in self.scenes.entries_mut() {
+            walker.enter(id, &mut scene.meta);
+            walker.links("nodes", &mut scene.nodes);
+        }
+        for (id, node) in self.nodes.entries_mut() {
+            walker.enter(id, &mut node.meta);
+            walker.links("children", &mut node.children);
+            walker.links("mesh", &mut node.mesh);
+            walker.links("skin", &mut node.skin);
+            walker.links("camera", &mut node.camera);
+            if let Some(instances) = &mut node.instances {
+                walker.meta(&mut instances.meta);
+                walker.streams(instances.attributes.values_mut());
+            }
+        }
+        for (id, skin) in self.skins.entries_mut() {
+            walker.enter(id, &mut skin.meta);
+            walker.links("joints", &mut skin.joints);
+            walker.links("skeleton", &mut skin.skeleton);
+            walker.streams(&mut skin.inverse_bind_matrices);
+        }
+        for (id, camera) in self.cameras.entries_mut() {
+            walker.enter(id, &mut camera.meta);
+            walker.fields(&mut camera.fields, None);
+        }
+        for (id, animation) in self.animations.entries_mut() {
+            walker.enter(id, &mut animation.meta);
+            for channel in &mut animation.channels {
+                walker.links("channels/*/target/node", &mut channel.node);
+                walker.meta(&mut channel.target);
+                walker.meta(&mut channel.meta);
+            }
+            for curve in &mut animation.curves {
+                walker.meta(&mut curve.meta);
+                walker.streams([&mut curve.times, &mut curve.values]);
+            }
+        }
+    }
+
+    fn walk_resources(&mut self, walker: &mut Walker<impl FnMut(Owner, Part<'_>)>) {
+        for (id, mesh) in self.meshes.entries_mut() {
+            walker.enter(id, &mut mesh.meta);
+            for (index, primitive) in mesh.primitives.iter_mut().enumerate() {
+                walker.enter(Owner::Primitive(id, index), &mut primitive.meta);
+                walker.links("material", &mut primitive.material);
+                walker.streams(&mut primitive.geometry.indices);
+                walker.streams(primitive.geometry.streams_mut().map(|(_, stream)| stream));
+            }
+        }
+        for (id, material) in self.materials.entries_mut() {
+            walker.enter(id, &mut material.meta);
+            walker.fields(&mut material.fields, Some(&extensions::CORE_MATERIAL));
+        }
+        for (id, texture) in self.textures.entries_mut() {
+            walker.enter(id, &mut texture.meta);
+            walker.links("source", &mut texture.source);
+            walker.links("sampler", &mut texture.sampler);
+        }
+        self.samplers.entries_mut().for_each(|(id, sampler)| walker.enter(id, &mut sampler.meta));
+        self.images.entries_mut().for_each(|(id, image)| walker.enter(id, &mut image.meta));
+        self.views.entries_mut().for_each(|(id, view)| walker.enter(id, &mut view.meta));
+        for (id, accessor) in self.accessors.entries_mut() {
+            walker.enter(id, &mut accessor.meta);
+            accessor.fields.iter_mut().for_each(|fields| walker.fields(fields, Some(&extensions::CORE_ACCESSOR)));
+        }
+    }
+
+    /// The name, extras, extensions and pins of an owner. Lights and variants are JSON inside the root's.
+    pub fn meta_mut(&mut self, owner: Owner) -> &mut Meta {
+        let Handle { kind, index } = match owner {
+            Owner::Root => return &mut self.meta,
+            Owner::Primitive(mesh, index) => return &mut self.meshes[mesh].primitives[index].meta,
+            Owner::Object(handle) => handle,
+        };
+        let index = index as usize;
+        match kind {
+            Kind::Scene => &mut self.scenes.0[index].meta,
+            Kind::Node => &mut self.nodes.0[index].meta,
+            Kind::Mesh => &mut self.meshes.0[index].meta,
+            Kind::Skin => &mut self.skins.0[index].meta,
+            Kind::Camera => &mut self.cameras.0[index].meta,
+            Kind::Animation => &mut self.animations.0[index].meta,
+            Kind::Material => &mut self.materials.0[index].meta,
+            Kind::Texture => &mut self.textures.0[index].meta,
+            Kind::Sampler => &mut self.samplers.0[index].meta,
+            Kind::Image => &mut self.images.0[index].meta,
+            Kind::Accessor => &mut self.accessors.0[index].meta,
+            Kind::View => &mut self.views.0[index].meta,
+            Kind::Light | Kind::Variant => &mut self.meta,
+        }
+    }
+
+    /// Visits the [`Meta`] of every object and of its parts. The owner's own comes first.
+    pub fn visit_metas(&mut self, mut visit: impl FnMut(Owner, &mut Meta)) {
+        self.walk(|owner, part| {
+            if let Part::Meta(meta) = part {
+                visit(owner, meta);
+            }
+        });
+    }
+
+    /// Visits the extras of objects that stay JSON, such as texture infos, and removes those that `keep` refuses.
+    /// Extras inside extensions are the extension's business and are not visited.
+    pub fn retain_nested_extras(&mut self, mut keep: impl FnMut(Owner) -> bool) {
+        fn descend(object: &mut JsonMap, keep: &mut dyn FnMut() -> bool) {
+            object.retain(|key, _| key != "extras" || keep());
+            let members = object.iter_mut().filter(|(key, _)| *key != "extras" && *key != "extensions");
+            members.filter_map(|(_, member)| member.as_object_mut()).for_each(|member| descend(member, keep));
+        }
+        self.walk(|owner, part| {
+            if let Part::Fields(fields, _) = part {
+                descend(fields, &mut || keep(owner));
+            }
+        });
+    }
+
+    /// Visits every extension, those nested in known ones included, and removes those that `keep` refuses.
+    pub fn retain_extensions(&mut self, mut keep: impl FnMut(Owner, &str, &mut Value) -> bool) {
+        self.walk(|owner, part| part.retain_extensions(&mut |name, value| keep(owner, name, value)));
+    }
+
+    /// Visits every extension, those nested in known ones included.
+    pub fn visit_extensions(&mut self, mut visit: impl FnMut(Owner, &str, &Value)) {
+        self.retain_extensions(|owner, name, value| {
+            visit(owner, name, value);
+            true
+        });
+    }
+}
+
+type Keep<'a> = dyn FnMut(&str, &mut Value) -> bool + 'a;
+
+impl Part<'_> {
+    pub(crate) fn retain_extensions(self, keep: &mut Keep<'_>) {
+        match self {
+            Self::Meta(meta) if !meta.extensions.is_empty() => retain_listed(&mut meta.extensions, keep),
+            Self::Fields(fields, _) => retain_in_object(fields, keep),
+            Self::Meta(_) | Self::Link(..) => {}
+        }
+    }
+}
+
+fn retain_listed(list: &mut JsonMap, keep: &mut Keep<'_>) {
+    list.retain(|name, value| {
+        let kept = keep(name, value);
+        if kept && extensions::find(name).is_some() {
+            retain_in_value(value, keep);
+        }
+        kept
+    });
+}
+
+fn retain_in_object(object: &mut JsonMap, keep: &mut Keep<'_>) {
+    object.retain(|key, member| match (key.as_str(), member) {
+        ("extras", _) => true,
+        ("extensions", Value::Object(list)) => {
+            retain_listed(list, keep);
+            !list.is_empty()
+        }
+        (_, member) => {
+            retain_in_value(member, keep);
+            true
+        }
+    });
+}
+
+fn retain_in_value(value: &mut Value, keep: &mut Keep<'_>) {
+    match value {
+        Value::Object(object) => retain_in_object(object, keep),
+        Value::Array(items) => items.iter_mut().for_each(|item| retain_in_value(item, keep)),
+        _ => {}
+    }
+}

@@ -1,0 +1,227 @@
+//! From streams to accessors.
+
+use std::mem::discriminant;
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use super::WriteOptions;
+use super::slots::Slots;
+use super::views::{Location, PlannedView, Usage, ViewKey, Views};
+use crate::schema::{self, Codec, Labelled, Members, Real, Whole};
+use crate::stream::{Labels, copy_elements};
+use crate::{Attribute, Attributes, Bytes, Component, Document, Error, Filter, Format, Geometry, Meta, Mode, Result, Stream};
+
+/// The largest `byteStride` that glTF allows.
+const MAX_STRIDE: usize = 252;
+
+/// Where the elements of an accessor are.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Storage {
+    Dense(Location),
+    Sparse { count: usize, indices: Location, index_type: Component, values: Location },
+    Zeros,
+}
+
+/// Streams with equal keys share an accessor.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct AccessorKey {
+    storage: Storage,
+    format: Format,
+    count: usize,
+    origin: Option<u32>,
+    labels: Option<Box<Labels>>,
+}
+
+pub(super) struct Accessors<'a> {
+    options: &'a WriteOptions,
+    stable_indices: bool,
+    pub(super) views: Views,
+    slots: Slots<schema::Accessor>,
+    by_key: HashMap<AccessorKey, usize>,
+    /// The accessors that need `min` and `max`.
+    bounded: HashMap<usize, Stream>,
+}
+
+impl<'a> Accessors<'a> {
+    /// Starts from the accessors and views that the document keeps for its extensions.
+    pub(super) fn new(document: &mut Document, options: &'a WriteOptions) -> Result<Self> {
+        let kept = std::mem::take(&mut document.accessors).0.into_iter().map(|accessor| {
+            let parse = |fields: crate::JsonMap| serde_json::from_value::<schema::Accessor>(fields.into());
+            Ok(accessor.fields.map(parse).transpose().map_err(Error::new)?.map(|json| json.with_meta(accessor.meta)))
+        });
+        Ok(Self {
+            options,
+            stable_indices: document.stable_indices,
+            views: Views::new(std::mem::take(&mut document.views).0),
+            slots: Slots::new(kept.collect::<Result<Vec<_>>>()?),
+            by_key: HashMap::default(),
+            bounded: HashMap::default(),
+        })
+    }
+
+    /// The index that an object had in the source, if it must return there.
+    pub(super) fn reserved(&self, origin: Option<u32>) -> Option<u32> {
+        origin.filter(|_| self.stable_indices)
+    }
+
+    pub(super) fn add(&mut self, stream: &Stream, usage: Usage) -> Whole {
+        let stride = if usage.is_vertex_buffer() { stream.format().padded_size() } else { stream.format().size() };
+        let compression = self.options.compression.as_ref();
+        let keeps_filter = stride == stream.stride() && compression.is_some_and(|how| how.extension.allows(stream.filter()));
+        let plain = if keeps_filter { std::borrow::Cow::Borrowed(stream) } else { stream.unfiltered() };
+        let needs_bounds = usage == Usage::Times;
+        let location = self.store(stream, usage, stride, plain.filter(), plain.bytes_at_stride(stride));
+        self.declare(stream, stream.format(), Storage::Dense(location), needs_bounds)
+    }
+
+    pub(super) fn add_indices(&mut self, geometry: &Geometry) -> Option<Whole> {
+        let stream = geometry.indices.as_ref()?;
+        let whole_triangles = geometry.mode == Mode::Triangles && stream.count().is_multiple_of(3);
+        let codec = if whole_triangles && geometry.free_corners { Codec::Triangles } else { Codec::Indices };
+        let (component, bytes) = narrow_indices(stream, geometry.vertex_count());
+        let location = self.store(stream, Usage::Indices(codec), component.size(), Filter::None, bytes);
+        Some(self.declare(stream, Format { component, normalized: false, ..stream.format() }, Storage::Dense(location), false))
+    }
+
+    pub(super) fn add_attributes(&mut self, attributes: &Attributes, in_target: bool) -> Members<Whole> {
+        let stride: usize = attributes.values().map(|stream| stream.format().padded_size()).sum();
+        if self.options.interleave && !in_target && attributes.len() > 1 && stride <= MAX_STRIDE {
+            return self.add_interleaved(attributes, stride);
+        }
+        let mut add = |attribute: &Attribute, stream: &Stream| {
+            let kind = discriminant(attribute);
+            let labelled = stream.origin.labels.as_ref().is_some_and(|labels| !labels.sparse.iter().all(Meta::is_empty));
+            let index = match (stream.sparse || labelled, in_target) {
+                (true, _) => self.add_sparse(stream, Usage::SparseValues(kind)),
+                (false, true) => self.add(stream, Usage::MorphDelta(kind)),
+                (false, false) => self.add(stream, Usage::Attribute(kind)),
+            };
+            if *attribute == Attribute::Position {
+                self.bounded.insert(index.get(), stream.clone());
+            }
+            index
+        };
+        attributes.iter().map(|(attribute, stream)| (attribute.to_string(), add(attribute, stream))).collect()
+    }
+
+    fn add_interleaved(&mut self, attributes: &Attributes, stride: usize) -> Members<Whole> {
+        let Some(first) = attributes.values().next() else { return Members::new() };
+        let mut bytes = Bytes::zeroed(first.count() * stride);
+        let mut offsets = Vec::new();
+        let mut offset = 0;
+        for stream in attributes.values() {
+            let plain = stream.unfiltered();
+            copy_elements(&mut bytes.make_mut()[offset..], stride, plain.bytes(), plain.stride(), plain.format().size());
+            offsets.push(offset);
+            offset += stream.format().padded_size();
+        }
+        let start = self.store(first, Usage::Interleaved, stride, Filter::None, bytes);
+        let declare = |((attribute, stream), offset): ((&Attribute, &Stream), usize)| {
+            let storage = Storage::Dense(Location { offset: start.offset + offset, ..start });
+            (attribute.to_string(), self.declare(stream, stream.format(), storage, *attribute == Attribute::Position))
+        };
+        attributes.iter().zip(offsets).map(declare).collect()
+    }
+
+    fn add_sparse(&mut self, stream: &Stream, usage: Usage) -> Whole {
+        let mut plain = stream.unfiltered().into_owned();
+        let size = plain.format().size();
+        let elements = plain.bytes().chunks_exact(plain.stride()).zip(0..);
+        let positions: Vec<u32> = elements.filter(|(element, _)| element[..size].iter().any(|&byte| byte != 0)).map(|(_, at)| at).collect();
+        if positions.is_empty() {
+            return self.declare(stream, stream.format(), Storage::Zeros, false);
+        }
+        plain.select(&positions);
+        let count = positions.len();
+        let (index_type, positions) = narrow_indices(&Stream::from_indices(positions), stream.count());
+        let indices = self.store(stream, Usage::SparseIndices, index_type.size(), Filter::None, positions);
+        let values = self.store(stream, usage, size, Filter::None, plain.bytes_at_stride(size));
+        self.declare(stream, stream.format(), Storage::Sparse { count, indices, index_type, values }, false)
+    }
+
+    fn store(&mut self, stream: &Stream, usage: Usage, stride: usize, filter: Filter, bytes: Bytes) -> Location {
+        let meta = stream.origin.labels.as_ref().map(|labels| &labels.view).filter(|meta| !meta.is_empty()).cloned();
+        self.views.add(ViewKey { usage, stride, filter, origin: self.reserved(stream.origin.view), meta }, bytes)
+    }
+
+    fn declare(&mut self, stream: &Stream, format: Format, storage: Storage, needs_bounds: bool) -> Whole {
+        let labels = stream.origin.labels.clone().filter(|labels| !labels.sparse.iter().chain([&labels.accessor]).all(Meta::is_empty));
+        let key = AccessorKey { storage, format, count: stream.count(), origin: self.reserved(stream.origin.accessor), labels };
+        let index = *self.by_key.entry(key).or_insert_with_key(|key| self.slots.insert(key.origin, key.json()));
+        if needs_bounds {
+            self.bounded.insert(index, stream.clone());
+        }
+        index.into()
+    }
+
+    /// Writes the accessors, and hands over the views. A place that nothing returned to gets an accessor of one zero.
+    pub(super) fn finish(self, root: &mut schema::Root) -> Vec<PlannedView> {
+        let placeholder = schema::Accessor { component_type: Whole(Component::U8 as u64), count: Whole(1), ..Default::default() };
+        root.accessors = self.slots.into_places().into_iter().map(|json| json.unwrap_or_else(|| placeholder.clone())).collect();
+        root.accessors.par_iter_mut().enumerate().for_each(|(index, json)| {
+            if let Some(stream) = self.bounded.get(&index) {
+                (json.min, json.max) = bounds(stream);
+            }
+        });
+        self.views.finish()
+    }
+}
+
+impl AccessorKey {
+    fn json(&self) -> schema::Accessor {
+        let Labels { accessor, sparse: [sparse_meta, indices_meta, values_meta], .. } = self.labels.as_deref().cloned().unwrap_or_default();
+        let mut json = schema::Accessor {
+            r#type: self.format.shape,
+            component_type: Whole(self.format.component as u64),
+            normalized: self.format.normalized,
+            count: self.count.into(),
+            ..Default::default()
+        };
+        let array = |at: Location, component: Option<Component>| schema::SparseArray {
+            buffer_view: at.view.into(),
+            byte_offset: at.offset.into(),
+            component_type: component.map(|component| Whole(component as u64)),
+            ..Default::default()
+        };
+        match self.storage {
+            Storage::Dense(at) => (json.buffer_view, json.byte_offset) = (Some(at.view.into()), at.offset.into()),
+            Storage::Sparse { count, indices, index_type, values } => {
+                let indices = array(indices, Some(index_type)).with_meta(indices_meta);
+                let values = array(values, None).with_meta(values_meta);
+                let sparse = schema::Sparse { count: count.into(), indices, values, ..Default::default() };
+                json.sparse = Some(Box::new(sparse.with_meta(sparse_meta)));
+            }
+            Storage::Zeros => {}
+        }
+        json.with_meta(accessor)
+    }
+}
+
+/// The largest value of an index type restarts primitives, so 16 bits serve up to 65,535 vertices. Bytes are never
+/// used: the codecs do not take them, and neither do several graphics APIs.
+fn narrow_indices(indices: &Stream, vertex_count: usize) -> (Component, Bytes) {
+    if vertex_count > usize::from(u16::MAX) {
+        return (Component::U32, indices.bytes().clone());
+    }
+    let mut bytes = Bytes::zeroed(indices.count() * 2);
+    let narrow: &mut [u16] = bytemuck::cast_slice_mut(bytes.make_mut());
+    narrow.iter_mut().zip(indices.indices()).for_each(|(narrow, &index)| *narrow = index as u16);
+    (Component::U16, bytes)
+}
+
+/// `min` and `max` describe the stored values, after any filter.
+fn bounds(stream: &Stream) -> (Vec<Real>, Vec<Real>) {
+    let width = stream.format().shape.width();
+    let (mut min, mut max) = (vec![f64::INFINITY; width], vec![f64::NEG_INFINITY; width]);
+    stream.for_each_component(|lane, value| {
+        if value < min[lane] {
+            min[lane] = value;
+        }
+        if value > max[lane] {
+            max[lane] = value;
+        }
+    });
+    let print = |value: f64| if value.is_finite() { Real::single(value as f32) } else { Real(0.0) };
+    (min.into_iter().map(print).collect(), max.into_iter().map(print).collect())
+}

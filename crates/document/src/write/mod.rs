@@ -1,0 +1,196 @@
+//! From a [`Document`] to the bytes of its files.
+
+mod accessors;
+mod binary;
+mod objects;
+mod slots;
+mod views;
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+
+use gltfpack_core::codec::vertex::Effort;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use crate::extensions::{self, INSTANCING, QUANTIZATION};
+use crate::schema::{self, Labelled};
+use crate::{Bytes, Document, Error, Filter, Result};
+use accessors::Accessors;
+use binary::Binary;
+
+/// The kind of file to write.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Container {
+    /// One binary file.
+    #[default]
+    Glb,
+    /// JSON, with a `.bin` file and the images that have a path beside it.
+    Gltf,
+}
+
+/// Which of the two meshopt extensions to write.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Meshopt {
+    /// `EXT_meshopt_compression`.
+    #[default]
+    Ext,
+    /// `KHR_meshopt_compression`, which adds a better vertex codec and the colour filter.
+    Khr,
+}
+
+impl Meshopt {
+    /// As it appears in files.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ext => extensions::MESHOPT_EXT,
+            Self::Khr => extensions::MESHOPT_KHR,
+        }
+    }
+
+    /// Whether the extension defines `filter`.
+    pub fn allows(self, filter: Filter) -> bool {
+        self == Self::Khr || filter != Filter::Color
+    }
+}
+
+/// How to compress buffer views.
+#[derive(Clone, Debug)]
+pub struct Compression {
+    /// The extension to declare.
+    pub extension: Meshopt,
+    /// For the vertex codec.
+    pub effort: Effort,
+    /// The name of a file for an uncompressed copy, which makes the extension optional.
+    pub fallback: Option<String>,
+}
+
+/// How to lay a document out.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct WriteOptions {
+    /// The kind of file.
+    pub container: Container,
+    /// The name of the `.bin` file beside a `.gltf`.
+    pub bin_name: String,
+    /// None stores views as they are.
+    pub compression: Option<Compression>,
+    /// Stores the attributes of a primitive side by side.
+    pub interleave: bool,
+}
+
+/// What bytes hold.
+#[allow(missing_docs, reason = "the names say it")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Content {
+    Vertex,
+    Index,
+    Animation,
+    /// Inverse bind matrices and instances.
+    Transform,
+    Image,
+    /// Views that extensions link to.
+    Other,
+}
+
+/// A file that belongs beside the main one.
+#[derive(Clone, Debug)]
+pub struct Sidecar {
+    /// Unescaped, and relative to the main file.
+    pub path: String,
+    /// The content.
+    pub bytes: Bytes,
+}
+
+/// The files of a document, and what is in them.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Output {
+    /// The GLB or the JSON.
+    pub main: Vec<u8>,
+    /// The files that it names.
+    pub sidecars: Vec<Sidecar>,
+    /// The size of the JSON.
+    pub json_size: usize,
+    /// The stored size of each kind of content, in whichever file.
+    pub sizes: BTreeMap<Content, usize>,
+    /// `extensionsUsed`.
+    pub used: Vec<String>,
+    /// `extensionsRequired`.
+    pub required: Vec<String>,
+}
+
+/// Serializes a document. Equal streams are stored once, and the bytes are the same for any thread count.
+pub fn write(mut document: Document, options: &WriteOptions) -> Result<Output> {
+    let mut used = std::mem::take(&mut document.declared);
+    let mut required = std::mem::take(&mut document.required);
+    document.visit_extensions(|_, name, _| {
+        if !used.contains(name) {
+            used.insert(name.to_owned());
+        }
+    });
+    let mut require = |name: &str| [&mut used, &mut required].map(|list| list.insert(name.to_owned()));
+    if needs_quantization(&document) {
+        require(QUANTIZATION);
+    }
+    if document.nodes.iter().any(|node| node.instances.is_some()) {
+        require(INSTANCING);
+    }
+
+    let buffer_meta = std::mem::take(&mut document.buffer);
+    let mut accessors = Accessors::new(&mut document, options)?;
+    let (mut root, mut sidecars) = objects::convert(document, &mut accessors, options);
+    let views = accessors.finish(&mut root);
+    let Binary { bytes, fallback, mut sizes } = binary::lay_out(views, &mut root, options);
+    *sizes.entry(Content::Image).or_default() += sidecars.iter().map(|image| image.bytes.len()).sum::<usize>();
+
+    let in_own_file = options.container == Container::Gltf;
+    if !bytes.is_empty() {
+        let uri = in_own_file.then(|| escape(&options.bin_name));
+        root.buffers.push(schema::Buffer { byte_length: bytes.len().into(), uri, ..Default::default() }.with_meta(buffer_meta));
+        sidecars.extend(in_own_file.then(|| Sidecar { path: options.bin_name.clone(), bytes: bytes.clone() }));
+    }
+    if let (Some(compression), Some(fallback)) = (&options.compression, fallback) {
+        let name = compression.extension.name();
+        root.buffers.push(fallback.buffer(name, compression.fallback.as_deref().map(escape)));
+        used.insert(name.to_owned());
+        match compression.fallback.clone().zip(fallback.bytes) {
+            Some((path, bytes)) => {
+                sidecars.push(Sidecar { path, bytes });
+                required.remove(name)
+            }
+            None => required.insert(name.to_owned()),
+        };
+    }
+    let required: BTreeSet<String> = &required & &used;
+    (root.extensions_used, root.extensions_required) = (used.into_iter().collect(), required.into_iter().collect());
+
+    let json = serde_json::to_vec(&root).map_err(Error::new)?;
+    let json_size = json.len();
+    let main = if in_own_file { json } else { glb(&json, &bytes)? };
+    Ok(Output { main, sidecars, json_size, sizes, used: root.extensions_used, required: root.extensions_required })
+}
+
+fn needs_quantization(document: &Document) -> bool {
+    document.primitives().any(|primitive| {
+        let base = primitive.geometry.attributes.iter().map(|entry| (entry, false));
+        let targets = primitive.geometry.targets.iter().flatten().map(|entry| (entry, true));
+        base.chain(targets).any(|((attribute, stream), in_target)| attribute.is_quantized_as(stream.format(), in_target))
+    })
+}
+
+/// A path as a relative URI.
+fn escape(path: &str) -> String {
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+    utf8_percent_encode(path, RESERVED).to_string()
+}
+
+fn glb(json: &[u8], binary: &[u8]) -> Result<Vec<u8>> {
+    const HEADERS: usize = 28;
+    let size = HEADERS + json.len().next_multiple_of(4) + binary.len().next_multiple_of(4);
+    let too_large = |_| Error::new(format!("a GLB cannot hold {size} bytes, which is over 4 GiB; write a .gltf instead"));
+    let header = gltf::binary::Header { magic: *b"glTF", version: 2, length: size.try_into().map_err(too_large)? };
+    let glb = gltf::Glb { header, json: json.into(), bin: (!binary.is_empty()).then_some(Cow::Borrowed(binary)) };
+    let mut file = Vec::with_capacity(size);
+    glb.to_writer(&mut file).map_err(Error::new)?;
+    Ok(file)
+}

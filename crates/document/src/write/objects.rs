@@ -1,0 +1,139 @@
+//! From the model's objects to JSON ones.
+
+use std::mem::discriminant;
+
+use glam::{DQuat, DVec3};
+
+use super::accessors::Accessors;
+use super::views::Usage;
+use super::{Container, Sidecar, WriteOptions, escape};
+use crate::extensions::INSTANCING;
+use crate::schema::{self, Labelled, Real, Whole};
+use crate::*;
+
+/// Everything but the accessors, views and buffers, and the images that go into files of their own.
+pub(super) fn convert(document: Document, accessors: &mut Accessors, options: &WriteOptions) -> (schema::Root, Vec<Sidecar>) {
+    fn list<T, J>(objects: Arena<T>, convert: impl FnMut(T) -> J) -> Vec<J> {
+        objects.0.into_iter().map(convert).collect()
+    }
+    let Asset { generator, copyright, meta } = document.asset;
+    let mut sidecars = Vec::new();
+    let root = schema::Root {
+        asset: schema::Asset { version: "2.0".to_owned(), generator, copyright, ..Default::default() }.with_meta(meta),
+        scene: document.scene.map(Whole::from),
+        scenes: list(document.scenes, |scene| {
+            schema::Scene { nodes: indices(scene.nodes), ..Default::default() }.with_meta(scene.meta)
+        }),
+        meshes: list(document.meshes, |object| mesh(object, accessors)),
+        nodes: list(document.nodes, |object| node(object, accessors)),
+        skins: list(document.skins, |object| skin(object, accessors)),
+        animations: list(document.animations, |object| animation(object, accessors)),
+        cameras: list(document.cameras, |camera| camera.meta.merged_with(camera.fields)),
+        materials: list(document.materials, |material| material.meta.merged_with(material.fields)),
+        samplers: list(document.samplers, |sampler| sampler.meta.merged_with(sampler.fields)),
+        textures: list(document.textures, |texture| {
+            let (source, sampler) = (texture.source.map(Whole::from), texture.sampler.map(Whole::from));
+            schema::Texture { source, sampler, ..Default::default() }.with_meta(texture.meta)
+        }),
+        images: list(document.images, |object| image(object, accessors, options.container, &mut sidecars)),
+        ..Default::default()
+    };
+    (root.with_meta(document.meta), sidecars)
+}
+
+fn indices<T>(ids: Vec<Id<T>>) -> Vec<Whole> {
+    ids.into_iter().map(Whole::from).collect()
+}
+
+fn reals(values: Vec<f64>) -> Vec<Real> {
+    values.into_iter().map(Real).collect()
+}
+
+fn node(mut node: Node, accessors: &mut Accessors) -> schema::Node {
+    let mut json = schema::Node {
+        mesh: node.mesh.map(Whole::from),
+        skin: node.skin.map(Whole::from),
+        camera: node.camera.map(Whole::from),
+        weights: reals(node.weights),
+        children: indices(node.children),
+        ..Default::default()
+    };
+    match node.transform {
+        Transform::Matrix(matrix) => json.matrix = Some(Box::new(matrix.to_cols_array().map(Real))),
+        Transform::Trs(Trs { translation, rotation, scale }) => {
+            json.translation = (translation != DVec3::ZERO).then(|| translation.to_array().map(Real));
+            json.rotation = (rotation != DQuat::IDENTITY).then(|| rotation.to_array().map(Real));
+            json.scale = (scale != DVec3::ONE).then(|| scale.to_array().map(Real));
+        }
+    }
+    if let Some(instances) = node.instances {
+        let add = |(name, stream): (&String, &Stream)| (name.clone(), accessors.add(stream, Usage::Instances(name.clone())));
+        let instancing = schema::Instancing { attributes: instances.attributes.iter().map(add).collect(), ..Default::default() };
+        let instancing = serde_json::to_value(instancing.with_meta(instances.meta)).unwrap_or_default();
+        node.meta.extensions.insert(INSTANCING.to_owned(), instancing);
+    }
+    json.with_meta(node.meta)
+}
+
+fn mesh(mesh: Mesh, accessors: &mut Accessors) -> schema::Mesh {
+    let primitive = |Primitive { geometry, material, meta }: Primitive| {
+        let json = schema::Primitive {
+            attributes: accessors.add_attributes(&geometry.attributes, false),
+            indices: accessors.add_indices(&geometry),
+            material: material.map(Whole::from),
+            mode: (geometry.mode != Mode::Triangles).then_some(Whole(geometry.mode as u64)),
+            targets: geometry.targets.iter().map(|target| accessors.add_attributes(target, true)).collect(),
+            ..Default::default()
+        };
+        json.with_meta(meta)
+    };
+    let primitives = mesh.primitives.into_iter().map(primitive).collect();
+    schema::Mesh { primitives, weights: reals(mesh.weights), ..Default::default() }.with_meta(mesh.meta)
+}
+
+fn skin(skin: Skin, accessors: &mut Accessors) -> schema::Skin {
+    let json = schema::Skin {
+        joints: indices(skin.joints),
+        inverse_bind_matrices: skin.inverse_bind_matrices.map(|stream| accessors.add(&stream, Usage::InverseBindMatrices)),
+        skeleton: skin.skeleton.map(Whole::from),
+        ..Default::default()
+    };
+    json.with_meta(skin.meta)
+}
+
+fn animation(animation: Animation, accessors: &mut Accessors) -> schema::Animation {
+    let mut properties = vec![discriminant(&Property::Weights); animation.curves.len()];
+    animation.channels.iter().for_each(|channel| properties[channel.curve] = discriminant(&channel.property));
+    let sampler = |(curve, property): (Curve, _)| {
+        let (input, output) = (accessors.add(&curve.times, Usage::Times), accessors.add(&curve.values, Usage::Keys(property)));
+        schema::Sampler { input, output, interpolation: curve.interpolation, ..Default::default() }.with_meta(curve.meta)
+    };
+    let channel = |channel: Channel| {
+        let (path, node) = (channel.property.name().to_owned(), channel.node.map(Whole::from));
+        let target = schema::Target { path, node, ..Default::default() }.with_meta(channel.target);
+        schema::Channel { sampler: channel.curve.into(), target, ..Default::default() }.with_meta(channel.meta)
+    };
+    let samplers = animation.curves.into_iter().zip(properties).map(sampler).collect();
+    let channels = animation.channels.into_iter().map(channel).collect();
+    schema::Animation { samplers, channels, ..Default::default() }.with_meta(animation.meta)
+}
+
+fn image(image: Image, accessors: &mut Accessors, container: Container, sidecars: &mut Vec<Sidecar>) -> schema::Image {
+    let mime_type = image.format().map(|format| format.mime_type().to_owned()).or(image.mime_type);
+    let mut json = schema::Image { mime_type, ..Default::default() };
+    match (image.data, image.path) {
+        (ImageData::Remote(uri), _) => json.uri = Some(uri),
+        (ImageData::Bytes(bytes), Some(path)) if container == Container::Gltf => {
+            json.uri = Some(escape(&path));
+            if !sidecars.iter().any(|sidecar| sidecar.path == path) {
+                sidecars.push(Sidecar { path, bytes });
+            }
+        }
+        (ImageData::Bytes(bytes), _) => {
+            let origin = accessors.reserved(image.view);
+            json.buffer_view = Some(accessors.views.add_image(bytes, origin).into());
+            json.mime_type.get_or_insert_with(|| "application/octet-stream".to_owned());
+        }
+    }
+    json.with_meta(image.meta)
+}

@@ -1,0 +1,157 @@
+//! Gathering arrays into buffer views.
+//!
+//! Like arrays share a view, whatever object they belong to: that saves JSON, and the codecs and the general-purpose
+//! compressor after them see longer runs of similar data.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::mem::Discriminant;
+
+use foldhash::HashMap;
+
+use super::Content;
+use super::slots::Slots;
+use crate::schema::Codec;
+use crate::{Attribute, Bytes, Filter, Meta, Property, View};
+
+pub(super) const ARRAY_BUFFER: u32 = 34962;
+pub(super) const ELEMENT_ARRAY_BUFFER: u32 = 34963;
+
+/// What an array is for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Usage {
+    Attribute(Discriminant<Attribute>),
+    MorphDelta(Discriminant<Attribute>),
+    Interleaved,
+    Indices(Codec),
+    SparseIndices,
+    SparseValues(Discriminant<Attribute>),
+    Times,
+    Keys(Discriminant<Property>),
+    InverseBindMatrices,
+    Instances(String),
+}
+
+impl Usage {
+    pub(super) fn is_vertex_buffer(&self) -> bool {
+        matches!(self, Self::Attribute(_) | Self::MorphDelta(_) | Self::Interleaved)
+    }
+
+    fn content(&self) -> Content {
+        match self {
+            Self::Attribute(_) | Self::MorphDelta(_) | Self::Interleaved => Content::Vertex,
+            Self::SparseIndices | Self::SparseValues(_) => Content::Vertex,
+            Self::Indices(_) => Content::Index,
+            Self::Times | Self::Keys(_) => Content::Animation,
+            Self::InverseBindMatrices | Self::Instances(_) => Content::Transform,
+        }
+    }
+}
+
+/// Arrays with equal keys share a view.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct ViewKey {
+    pub(super) usage: Usage,
+    pub(super) stride: usize,
+    pub(super) filter: Filter,
+    /// The view of the source, if indices must stay.
+    pub(super) origin: Option<u32>,
+    pub(super) meta: Option<Meta>,
+}
+
+/// A view of the output, before its bytes are joined and compressed.
+pub(super) struct PlannedView {
+    pub(super) content: Content,
+    /// Each array with its offset.
+    pub(super) arrays: Vec<(usize, Bytes)>,
+    pub(super) len: usize,
+    /// The codec that suits it, with the size of its elements.
+    pub(super) codec: Option<(Codec, usize)>,
+    pub(super) filter: Filter,
+    pub(super) stride: Option<usize>,
+    pub(super) target: Option<u32>,
+    pub(super) meta: Meta,
+}
+
+impl PlannedView {
+    /// Bytes that are stored as they are.
+    pub(super) fn opaque(content: Content, bytes: Bytes) -> Self {
+        let (len, arrays) = (bytes.len(), vec![(0, bytes)]);
+        Self { content, arrays, len, codec: None, filter: Filter::None, stride: None, target: None, meta: Meta::default() }
+    }
+
+    fn empty(key: &ViewKey) -> Self {
+        let (codec, target) = match key.usage {
+            Usage::Indices(codec) => ((codec, key.stride), Some(ELEMENT_ARRAY_BUFFER)),
+            Usage::SparseIndices => ((Codec::Indices, key.stride), None),
+            // The vertex codec takes whole words, so small elements go through it several at a time.
+            _ => ((Codec::Attributes, key.stride << (2 - key.stride.trailing_zeros().min(2))), None),
+        };
+        Self {
+            content: key.usage.content(),
+            arrays: Vec::new(),
+            len: 0,
+            codec: Some(codec),
+            filter: key.filter,
+            stride: key.usage.is_vertex_buffer().then_some(key.stride),
+            target: target.or(key.usage.is_vertex_buffer().then_some(ARRAY_BUFFER)),
+            meta: key.meta.clone().unwrap_or_default(),
+        }
+    }
+}
+
+/// Where an array is in the output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Location {
+    pub(super) view: usize,
+    pub(super) offset: usize,
+}
+
+/// Bytes with their hash, so that a growing table does not read them again.
+#[derive(PartialEq, Eq)]
+struct Hashed(u64, Bytes);
+
+impl Hash for Hashed {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.hash(state);
+    }
+}
+
+pub(super) struct Views {
+    slots: Slots<PlannedView>,
+    by_key: HashMap<ViewKey, usize>,
+    offsets: HashMap<(usize, Hashed), usize>,
+}
+
+impl Views {
+    pub(super) fn new(kept: Vec<View>) -> Self {
+        let plan = |View { bytes, stride, target, meta }: View| {
+            Some(PlannedView { stride, target, meta, ..PlannedView::opaque(Content::Other, bytes?) })
+        };
+        Self { slots: Slots::new(kept.into_iter().map(plan)), by_key: HashMap::default(), offsets: HashMap::default() }
+    }
+
+    /// Appends an array to the view for `key`, unless that view has an equal one.
+    pub(super) fn add(&mut self, key: ViewKey, bytes: Bytes) -> Location {
+        let slots = &mut self.slots;
+        let view = *self.by_key.entry(key).or_insert_with_key(|key| slots.insert(key.origin, PlannedView::empty(key)));
+        let hashed = Hashed(self.by_key.hasher().hash_one(&bytes), bytes.clone());
+        let offset = *self.offsets.entry((view, hashed)).or_insert_with(|| {
+            let planned = slots.get_mut(view);
+            let offset = planned.len;
+            planned.len += bytes.len().next_multiple_of(planned.codec.map_or(1, |(_, element)| element));
+            planned.arrays.push((offset, bytes));
+            offset
+        });
+        Location { view, offset }
+    }
+
+    pub(super) fn add_image(&mut self, bytes: Bytes, origin: Option<u32>) -> usize {
+        self.slots.insert(origin, PlannedView::opaque(Content::Image, bytes))
+    }
+
+    /// A place that nothing returned to gets the smallest valid view.
+    pub(super) fn finish(self) -> Vec<PlannedView> {
+        let placeholder = || PlannedView::opaque(Content::Other, Bytes::zeroed(1));
+        self.slots.into_places().into_iter().map(|view| view.unwrap_or_else(placeholder)).collect()
+    }
+}
