@@ -1,0 +1,56 @@
+//! Timing and sizing, done the same way for both sides.
+
+use std::hint::black_box;
+use std::time::Instant;
+
+use brotli::enc::BrotliEncoderParams;
+
+/// A figure of ours and the peer's.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Pair {
+    pub(crate) ours: f64,
+    pub(crate) peer: f64,
+}
+
+impl Pair {
+    pub(crate) fn ratio(self) -> f64 {
+        self.ours / self.peer
+    }
+}
+
+impl std::iter::Sum for Pair {
+    fn sum<I: Iterator<Item = Self>>(pairs: I) -> Self {
+        pairs.fold(Self::default(), |sum, pair| Self { ours: sum.ours + pair.ours, peer: sum.peer + pair.peer })
+    }
+}
+
+/// The best seconds of each side over `repeat` rounds. The sides take turns, so a busy machine slows both.
+pub(crate) fn race<A, B>(repeat: usize, mut ours: impl FnMut() -> A, mut peer: impl FnMut() -> B) -> Pair {
+    (0..repeat).fold(Pair { ours: f64::INFINITY, peer: f64::INFINITY }, |best, _| Pair {
+        ours: best.ours.min(seconds(&mut ours)),
+        peer: best.peer.min(seconds(&mut peer)),
+    })
+}
+
+fn seconds<T>(work: impl FnOnce() -> T) -> f64 {
+    let start = Instant::now();
+    black_box(work());
+    start.elapsed().as_secs_f64()
+}
+
+/// The geometric mean of the ratios, leaving out pairs in which either side had nothing to measure.
+pub(crate) fn mean_ratio(pairs: impl IntoIterator<Item = Pair>) -> f64 {
+    let logarithms: Vec<f64> = pairs.into_iter().map(|pair| pair.ratio().ln()).filter(|log| log.is_finite()).collect();
+    (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp()
+}
+
+/// The size after brotli at quality 9. The highest, 11, takes a minute for a large model.
+pub(crate) fn brotli_size(mut bytes: &[u8]) -> usize {
+    let parameters = BrotliEncoderParams { quality: 9, size_hint: bytes.len(), ..Default::default() };
+    brotli::BrotliCompress(&mut bytes, &mut std::io::sink(), &parameters).expect("memory can be read")
+}
+
+/// The vertices that a 16-entry FIFO transforms, by the peer's analyzer.
+pub(crate) fn cache_misses(indices: &[u32], vertex_count: usize) -> f64 {
+    meshopt::analyze_vertex_cache(indices, vertex_count, 16, 0, 0).vertices_transformed.into()
+}

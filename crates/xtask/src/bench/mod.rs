@@ -1,0 +1,60 @@
+//! Benchmarks beside meshoptimizer and gltfpack. Every ratio is ours over the peer's.
+
+mod algorithms;
+mod generate;
+mod measure;
+mod model;
+pub(crate) mod process;
+mod runs;
+mod table;
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+
+#[derive(Args)]
+pub(crate) struct Options {
+    /// Runs only this section; may be repeated
+    #[arg(long, value_name = "SECTION")]
+    only: Vec<Section>,
+    /// Flags for both tools in the whole runs; may be repeated
+    #[arg(long, allow_hyphen_values = true, default_values = ["-cc", "-c"])]
+    flags: Vec<String>,
+    /// How many times each side runs; the best time counts
+    #[arg(long, value_name = "N", default_value = "3")]
+    repeat: NonZeroUsize,
+    /// Models, or folders to search for them [default: a few generated ones]
+    #[arg(value_name = "MODEL or FOLDER")]
+    paths: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Section {
+    /// Welding, ordering and analysis beside the meshopt crate, on one thread
+    Core,
+    /// Whole runs beside the native gltfpack that the GLTFPACK variable names
+    Runs,
+}
+
+pub(crate) fn run(options: &Options) -> Result<()> {
+    let scratch = tempfile::tempdir()?;
+    let files = match options.paths.as_slice() {
+        [] => generate::write_models(scratch.path())?,
+        paths => model::find_files(paths)?,
+    };
+    let wanted = |section| options.only.is_empty() || options.only.contains(&section);
+    let repeat = options.repeat.get();
+    let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
+
+    let models = std::cell::LazyCell::new(|| model::load_all(&files));
+    if wanted(Section::Core) {
+        let models = &*models;
+        one_thread.install(|| algorithms::run(models, repeat));
+    }
+    if wanted(Section::Runs) {
+        runs::run(&files, &options.flags, repeat, scratch.path())?;
+    }
+    Ok(())
+}

@@ -1,0 +1,38 @@
+//! The time and memory that a program takes.
+//!
+//! A child's peak memory starts at its parent's, and the benchmark holds whole models. So each program is started by
+//! a fresh copy of this one, which holds nothing.
+
+use std::ffi::{OsStr, OsString};
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use wait4::Wait4;
+
+pub(crate) struct Cost {
+    pub(crate) seconds: f64,
+    pub(crate) peak_bytes: f64,
+}
+
+/// Runs a command to its end. If it fails, the error is the first line that it complained with.
+pub(crate) fn cost_of(command: &Command) -> Result<Cost> {
+    let mut meter = Command::new(std::env::current_exe()?);
+    let output = meter.args(["measure", "--"]).arg(command.get_program()).args(command.get_args()).output()?;
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "{}", complaint.lines().next().unwrap_or("it failed"));
+    let report = String::from_utf8(output.stdout)?;
+    let (seconds, peak_bytes) = report.trim().split_once(' ').context("the measurement is missing")?;
+    Ok(Cost { seconds: seconds.parse()?, peak_bytes: peak_bytes.parse()? })
+}
+
+/// The other end of [`cost_of`].
+pub(crate) fn report_cost(program: &OsStr, arguments: &[OsString]) -> Result<()> {
+    let start = Instant::now();
+    let child = Command::new(program).args(arguments).stdout(Stdio::null()).spawn();
+    let usage = child.with_context(|| format!("cannot start {}", program.display()))?.wait4()?;
+    let seconds = start.elapsed().as_secs_f64();
+    ensure!(usage.status.success(), "{} ended with {}", program.display(), usage.status);
+    println!("{seconds} {}", usage.rusage.maxrss);
+    Ok(())
+}

@@ -1,0 +1,28 @@
+//! The project's chores, run as `cargo xtask`.
+
+mod bench;
+
+use std::ffi::OsString;
+
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Runs gltfpack-rs and its peers in turn, and prints ratios as Markdown tables
+    Bench(bench::Options),
+    /// Runs a program, and prints its seconds and its peak memory in bytes
+    #[command(hide = true)]
+    Measure {
+        program: OsString,
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
+}
+
+fn main() -> anyhow::Result<()> {
+    match Task::parse() {
+        Task::Bench(options) => bench::run(&options),
+        Task::Measure { program, arguments } => bench::process::report_cost(&program, &arguments),
+    }
+}
