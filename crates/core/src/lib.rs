@@ -4,7 +4,10 @@
 //! result is the same on any machine.
 
 pub mod analyze;
+pub mod codec;
+pub mod filter;
 pub mod order;
+pub mod quantize;
 pub mod weld;
 
 mod fifo;
@@ -13,6 +16,7 @@ mod mesh;
 mod remap;
 mod repeats;
 mod runs;
+mod simd;
 mod stream;
 
 pub use remap::Remap;

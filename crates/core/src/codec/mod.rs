@@ -1,0 +1,81 @@
+//! The lossless codecs of `KHR_meshopt_compression` and `EXT_meshopt_compression`.
+//!
+//! Their output is made of whole bytes, so that gzip or brotli can shrink it further. A stream does not record how
+//! many elements it holds: a decoder takes that from the length of its destination.
+//!
+//! Decoders allocate nothing, never read their destination, and answer bad bytes with an error, after which the
+//! destination holds unspecified values.
+
+pub mod sequence;
+pub mod triangles;
+mod varint;
+pub mod vertex;
+
+use std::fmt;
+
+/// Why a stream could not be decoded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DecodeError {
+    /// The vertex stride is not a multiple of 4 from 4 to 256.
+    InvalidStride,
+    /// The destination does not hold a whole number of vertices or triangles.
+    InvalidLength,
+    /// The first byte names another codec, or a version that is not known.
+    UnknownHeader,
+    /// The stream ends before the destination is full.
+    Truncated,
+    /// The stream goes on after the destination is full.
+    TrailingBytes,
+    /// The stream holds a value that the format forbids.
+    Malformed,
+}
+
+impl fmt::Display for DecodeError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::InvalidStride => "the stride is not a multiple of 4 from 4 to 256",
+            Self::InvalidLength => "the decoded length is not a whole number of vertices or triangles",
+            Self::UnknownHeader => "the compressed data is of another mode or an unknown version",
+            Self::Truncated => "the compressed data ends too early",
+            Self::TrailingBytes => "the compressed data is longer than its element count needs",
+            Self::Malformed => "the compressed data is malformed",
+        })
+    }
+}
+
+impl std::error::Error for DecodeError {}
+
+/// Checks that reading stopped exactly where a stream's tail begins.
+fn expect_tail(unread: usize, tail: usize) -> Result<(), DecodeError> {
+    match unread.cmp(&tail) {
+        std::cmp::Ordering::Less => Err(DecodeError::Truncated),
+        std::cmp::Ordering::Equal => Ok(()),
+        std::cmp::Ordering::Greater => Err(DecodeError::TrailingBytes),
+    }
+}
+
+/// A vertex index: `u16` or `u32`. Streams do not depend on the type, and decoding to `u16` keeps the low bits.
+pub trait Index: sealed::Index {}
+impl Index for u16 {}
+impl Index for u32 {}
+
+mod sealed {
+    pub trait Index: Copy + Into<u32> {
+        fn truncate(index: u32) -> Self;
+    }
+
+    impl Index for u16 {
+        #[inline]
+        fn truncate(index: u32) -> Self {
+            index as u16
+        }
+    }
+
+    impl Index for u32 {
+        #[inline]
+        fn truncate(index: u32) -> Self {
+            index
+        }
+    }
+}

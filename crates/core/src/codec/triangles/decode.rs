@@ -1,0 +1,130 @@
+//! Reads a triangle stream.
+
+use std::hint::select_unpredictable;
+
+use super::fifo::{Entries, Fifo};
+use super::{
+    BEFORE_LAST, EXPLICIT, FIRST_IS_EXPLICIT, FIRST_IS_NEXT, NEXT, PAIR_IN_TABLE, RESTART, TABLE_LEN, TABLE_SLOTS,
+    Version, fits_table,
+};
+use crate::codec::{DecodeError, Index, expect_tail, varint};
+
+/// Decodes as many triangles as `destination` holds, from a stream of either version.
+///
+/// # Errors
+///
+/// If the length of `destination` is not a multiple of 3, or `encoded` is not a valid stream of exactly that many
+/// indices.
+pub fn decode<I: Index>(destination: &mut [I], encoded: &[u8]) -> Result<(), DecodeError> {
+    let (triangles, []) = destination.as_chunks_mut::<3>() else {
+        return Err(DecodeError::InvalidLength);
+    };
+    let (&header, body) = encoded.split_first().ok_or(DecodeError::Truncated)?;
+    let version = [Version::V0, Version::V1].into_iter().find(|version| version.header() == header);
+    let recent_limit = version.ok_or(DecodeError::UnknownHeader)?.recent_limit();
+    let (codes, data) = body.split_at_checked(triangles.len()).ok_or(DecodeError::Truncated)?;
+    let table = data.last_chunk::<TABLE_LEN>().ok_or(DecodeError::Truncated)?;
+    if !table.iter().all(|&pair| fits_table(pair)) || table[TABLE_SLOTS..] != [0, 0] {
+        return Err(DecodeError::Malformed);
+    }
+
+    let (mut edges, mut vertices) = (Entries::default(), Entries::default());
+    let mut decoder =
+        Decoder { data, edges: Fifo::new(&mut edges), vertices: Fifo::new(&mut vertices), next: 0, last: 0 };
+    for (triangle, &code) in triangles.iter_mut().zip(codes) {
+        let [a, b, c] = if code < PAIR_IN_TABLE {
+            decoder.on_shared_edge(code, recent_limit)?
+        } else {
+            decoder.on_its_own(code, table)?
+        };
+        *triangle = [I::truncate(a), I::truncate(b), I::truncate(c)];
+    }
+    expect_tail(decoder.data.len(), TABLE_LEN)
+}
+
+struct Decoder<'a> {
+    /// The unread data, and the table after it.
+    data: &'a [u8],
+    edges: Fifo<'a, [u32; 2]>,
+    vertices: Fifo<'a, u32>,
+    next: u32,
+    last: u32,
+}
+
+impl Decoder<'_> {
+    #[inline(always)]
+    fn on_shared_edge(&mut self, code: u8, recent_limit: u8) -> Result<[u32; 3], DecodeError> {
+        let (edge, third) = (usize::from(code >> 4), code & 15);
+        if edge >= self.edges.pushed() {
+            return Err(DecodeError::Malformed);
+        }
+        let [a, b] = self.edges.get(edge);
+
+        let c;
+        if third < recent_limit {
+            c = self.next_or_recent(third, usize::from(third))?;
+            self.vertices.push_if(third == NEXT, c);
+        } else {
+            c = if third == EXPLICIT { self.explicit()? } else { self.beside_last(third) };
+            self.vertices.push(c);
+        }
+
+        self.edges.push([c, b]);
+        self.edges.push([a, c]);
+        Ok([a, b, c])
+    }
+
+    #[inline(always)]
+    fn on_its_own(&mut self, code: u8, table: &[u8; TABLE_LEN]) -> Result<[u32; 3], DecodeError> {
+        let pair = if code < FIRST_IS_NEXT {
+            table[usize::from(code & 15)]
+        } else {
+            let pair = *self.data.split_off_first().ok_or(DecodeError::Truncated)?;
+            if pair == RESTART {
+                self.next = 0;
+            }
+            pair
+        };
+        let (second, third) = (pair >> 4, pair & 15);
+
+        let a = self.vertex_of_pair(if code == FIRST_IS_EXPLICIT { EXPLICIT } else { NEXT })?;
+        let b = self.vertex_of_pair(second)?;
+        let c = self.vertex_of_pair(third)?;
+
+        self.vertices.push(a);
+        self.vertices.push_if(matches!(second, NEXT | EXPLICIT), b);
+        self.vertices.push_if(matches!(third, NEXT | EXPLICIT), c);
+        self.edges.push([b, a]);
+        self.edges.push([c, b]);
+        self.edges.push([a, c]);
+        Ok([a, b, c])
+    }
+
+    #[inline(always)]
+    fn vertex_of_pair(&mut self, nibble: u8) -> Result<u32, DecodeError> {
+        if nibble == EXPLICIT { self.explicit() } else { self.next_or_recent(nibble, usize::from(nibble.max(1) - 1)) }
+    }
+
+    /// The two alternate without pattern in most meshes, so this does not branch on which it is.
+    #[inline(always)]
+    fn next_or_recent(&mut self, nibble: u8, age: usize) -> Result<u32, DecodeError> {
+        if age >= self.vertices.pushed() && nibble != NEXT {
+            return Err(DecodeError::Malformed);
+        }
+        let vertex = select_unpredictable(nibble == NEXT, self.next, self.vertices.get(age));
+        self.next = self.next.wrapping_add(u32::from(nibble == NEXT));
+        Ok(vertex)
+    }
+
+    #[inline(always)]
+    fn beside_last(&mut self, nibble: u8) -> u32 {
+        self.last = self.last.wrapping_add_signed(if nibble == BEFORE_LAST { -1 } else { 1 });
+        self.last
+    }
+
+    #[inline(always)]
+    fn explicit(&mut self) -> Result<u32, DecodeError> {
+        self.last = self.last.wrapping_add(varint::unzigzag(varint::read(&mut self.data)?));
+        Ok(self.last)
+    }
+}

@@ -1,0 +1,63 @@
+//! The queues of recent edges and vertices that the encoder and the decoder keep in step.
+
+const CAPACITY: usize = 16;
+
+/// The last 16 values pushed. The entries are borrowed so that the count can stay in a register.
+pub(super) struct Fifo<'a, T> {
+    entries: &'a mut Entries<T>,
+    pushed: usize,
+}
+
+pub(super) type Entries<T> = [T; CAPACITY];
+
+impl<'a, T: Copy> Fifo<'a, T> {
+    #[inline]
+    pub(super) fn new(entries: &'a mut Entries<T>) -> Self {
+        Self { entries, pushed: 0 }
+    }
+
+    #[inline]
+    pub(super) fn clear(&mut self) {
+        self.pushed = 0;
+    }
+
+    #[inline]
+    pub(super) fn push(&mut self, value: T) {
+        self.push_if(true, value);
+    }
+
+    /// Does not branch. Either way the oldest entry is lost, which no code can name.
+    #[inline]
+    pub(super) fn push_if(&mut self, condition: bool, value: T) {
+        self.entries[self.pushed % CAPACITY] = value;
+        self.pushed += usize::from(condition);
+    }
+
+    /// How many values have been pushed.
+    #[inline]
+    pub(super) fn pushed(&self) -> usize {
+        self.pushed
+    }
+
+    /// The value that was pushed `age` pushes before the latest. It is meaningless if there have not been so many.
+    #[inline]
+    pub(super) fn get(&self, age: usize) -> T {
+        self.entries[self.pushed.wrapping_sub(age + 1) % CAPACITY]
+    }
+}
+
+/// An edge in one word, so that it is compared and moved in one step.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Edge(u64);
+
+impl Edge {
+    #[inline]
+    pub(super) fn new(from: u32, to: u32) -> Self {
+        Self(u64::from(from) | u64::from(to) << 32)
+    }
+
+    #[inline]
+    pub(super) fn ends(self) -> (u32, u32) {
+        (self.0 as u32, (self.0 >> 32) as u32)
+    }
+}

@@ -1,0 +1,174 @@
+//! Reads a vertex stream.
+
+use bytemuck::Zeroable;
+
+use super::Version;
+use super::format::{
+    Control, Delta, GROUP_LEN, Layout, MAX_BLOCK_BYTES, MAX_CHANNELS, Plane, Width, Widths, Word, width_bytes,
+};
+use super::kernel::{BAND, Column, Kernel, Vector};
+use crate::codec::{DecodeError, expect_tail};
+use crate::simd::{Backend, Scalar, Simd, Task};
+
+pub(super) fn decode(
+    backend: Backend,
+    destination: &mut [u8],
+    stride: usize,
+    encoded: &[u8],
+) -> Result<(), DecodeError> {
+    let (&header, input) = encoded.split_first().ok_or(DecodeError::Truncated)?;
+    let version = [Version::V0, Version::V1].into_iter().find(|version| version.header() == header);
+    let layout = Layout::new(version.ok_or(DecodeError::UnknownHeader)?, stride)?;
+    if !destination.len().is_multiple_of(stride) {
+        return Err(DecodeError::InvalidLength);
+    }
+    if input.len() < layout.tail_bytes() {
+        return Err(DecodeError::Truncated);
+    }
+
+    let (baseline, deltas) = input[input.len() - stride - layout.channel_bytes()..].split_at(stride);
+    let mut channels = [Channel { previous: [0; 4], delta: Delta::Bytes }; MAX_CHANNELS];
+    for (channel, &word) in channels.iter_mut().zip(baseline.as_chunks().0) {
+        channel.previous = word;
+    }
+    for (channel, &byte) in channels.iter_mut().zip(deltas) {
+        channel.delta = Delta::from_byte(byte)?;
+    }
+
+    let reader = Reader { layout, input, channels: &mut channels[..layout.channels()] };
+    backend.run(Job { reader, destination })
+}
+
+#[derive(Clone, Copy)]
+struct Channel {
+    previous: Word,
+    delta: Delta,
+}
+
+struct Job<'a> {
+    reader: Reader<'a>,
+    destination: &'a mut [u8],
+}
+
+impl Task for Job<'_> {
+    type Output = Result<(), DecodeError>;
+
+    fn scalar(self) -> Self::Output {
+        self.reader.read_blocks(Scalar, self.destination)
+    }
+
+    #[inline(always)]
+    fn vector<S: Simd>(self, simd: S) -> Self::Output {
+        self.reader.read_blocks(Vector(simd), self.destination)
+    }
+}
+
+/// Aligned so that no register straddles two cache lines.
+#[repr(C, align(64))]
+struct Scratch {
+    planes: [Plane; 4],
+    band: [Column; BAND],
+}
+
+struct Reader<'a> {
+    layout: Layout,
+    /// The unread blocks, and the tail after them.
+    input: &'a [u8],
+    channels: &'a mut [Channel],
+}
+
+impl Reader<'_> {
+    #[inline(always)]
+    fn read_blocks(mut self, kernel: impl Kernel, destination: &mut [u8]) -> Result<(), DecodeError> {
+        let mut scratch = Scratch { planes: Zeroable::zeroed(), band: Zeroable::zeroed() };
+        // Vertices of several bands are put together aside, because GPU memory is slow unless it is written in order.
+        let mut staging = if self.channels.len() > BAND { Some(&mut [0; MAX_BLOCK_BYTES]) } else { None };
+
+        for block in destination.chunks_mut(self.layout.block_len() * self.layout.stride) {
+            let len = block.len();
+            self.read_block(kernel, staging.as_mut().map_or(&mut *block, |staging| &mut staging[..len]), &mut scratch)?;
+            if let Some(staging) = &staging {
+                block.copy_from_slice(&staging[..len]);
+            }
+        }
+        expect_tail(self.input.len(), self.layout.tail_bytes())
+    }
+
+    #[inline(always)]
+    fn read_block(&mut self, kernel: impl Kernel, block: &mut [u8], scratch: &mut Scratch) -> Result<(), DecodeError> {
+        let Scratch { planes, band } = scratch;
+        let stride = self.layout.stride;
+        let count = block.len() / stride;
+        let mut controls = take(&mut self.input, self.layout.channel_bytes())?.iter();
+
+        for (index, channels) in self.channels.chunks_mut(BAND).enumerate() {
+            for (channel, column) in channels.iter_mut().zip(band.iter_mut()) {
+                let controls = controls.next();
+                for (index, plane) in planes.iter_mut().enumerate() {
+                    let control = controls.map(|&byte| Control::from_byte(byte, index));
+                    read_plane(kernel, plane, &mut self.input, control, count)?;
+                }
+                kernel.join(column, planes, channel.previous, channel.delta, count.div_ceil(GROUP_LEN));
+                channel.previous = column[count - 1];
+            }
+
+            let offset = index * BAND * size_of::<Word>();
+            match channels.len() {
+                1 => kernel.interleave::<1>(block, stride, offset, band),
+                2 => kernel.interleave::<2>(block, stride, offset, band),
+                3 => kernel.interleave::<3>(block, stride, offset, band),
+                _ => kernel.interleave::<BAND>(block, stride, offset, band),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Version 0 has no `control`.
+#[inline(always)]
+fn read_plane(
+    kernel: impl Kernel,
+    plane: &mut Plane,
+    input: &mut &[u8],
+    control: Option<Control>,
+    count: usize,
+) -> Result<(), DecodeError> {
+    let widths: &Widths = match control {
+        None => &Width::V0,
+        Some(Control::Narrow) => &Width::NARROW,
+        Some(Control::Wide) => &Width::WIDE,
+        Some(Control::Zero) => {
+            *plane = Plane::default();
+            return Ok(());
+        }
+        Some(Control::Literal) => {
+            plane.as_flattened_mut()[..count].copy_from_slice(take(input, count)?);
+            return Ok(());
+        }
+    };
+
+    let groups = &mut plane[..count.div_ceil(GROUP_LEN)];
+    let mut choices = u32::from_le_bytes(*input.first_chunk().ok_or(DecodeError::Truncated)?);
+    take(input, width_bytes(groups.len()))?;
+
+    // Version 0 has to spell out planes of zeros and of literals, which are common, so look for them.
+    match (choices, control) {
+        (0, None) => *plane = Plane::default(),
+        (u32::MAX, None) => groups.as_flattened_mut().copy_from_slice(take(input, count.next_multiple_of(GROUP_LEN))?),
+        _ => {
+            for group in groups {
+                let window = input.first_chunk().ok_or(DecodeError::Truncated)?;
+                take(input, kernel.unpack(group, window, widths[choices as usize & 3]))?;
+                choices >>= 2;
+            }
+        }
+    }
+    Ok(())
+}
+
+#[inline(always)]
+fn take<'a>(input: &mut &'a [u8], len: usize) -> Result<&'a [u8], DecodeError> {
+    let (taken, rest) = input.split_at_checked(len).ok_or(DecodeError::Truncated)?;
+    *input = rest;
+    Ok(taken)
+}

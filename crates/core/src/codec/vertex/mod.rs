@@ -1,0 +1,78 @@
+//! The codec for vertex attributes and any other fixed-size elements (mode `ATTRIBUTES`).
+//!
+//! Each byte is stored as its difference from the vertex before, in as few bits as its neighbours allow. So quantize
+//! the vertices, and order them for locality, before encoding.
+//!
+//! ```
+//! use gltfpack_core::codec::vertex::{self, Effort, Version};
+//!
+//! let vertices: Vec<u8> = (0..1000u32).flat_map(u32::to_le_bytes).collect();
+//! let encoded = vertex::encode(&vertices, 4, Version::V1, Effort::Default);
+//! assert!(encoded.len() < vertices.len() / 4);
+//!
+//! let mut decoded = vec![0; vertices.len()];
+//! vertex::decode(&mut decoded, 4, &encoded)?;
+//! assert_eq!(decoded, vertices);
+//! # Ok::<(), gltfpack_core::codec::DecodeError>(())
+//! ```
+
+mod decode;
+mod encode;
+mod format;
+mod kernel;
+mod plan;
+
+use super::DecodeError;
+use crate::simd::Backend;
+
+/// The version of the bitstream.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Version {
+    /// The only one that `EXT_meshopt_compression` allows.
+    V0,
+    /// Smaller and as fast to decode. Needs `KHR_meshopt_compression`.
+    V1,
+}
+
+/// How many of version 1's choices the encoder tries. Version 0 has none, and decoding is as fast for any effort.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effort {
+    /// Takes differences between bytes, and uses one set of bit widths.
+    Fastest,
+    /// Also tries the narrow set of bit widths.
+    Fast,
+    /// Also tries differences between 16-bit values.
+    #[default]
+    Default,
+    /// Also tries XOR between 32-bit values, which suits floats and packed fields.
+    Best,
+}
+
+/// The most bytes that [`encode`] returns for `count` vertices.
+///
+/// # Panics
+///
+/// If `stride` is not a multiple of 4 from 4 to 256.
+pub fn encoded_size_bound(count: usize, stride: usize) -> usize {
+    let bound = |version| format::Layout::expect(version, stride).stream_bound(count);
+    bound(Version::V0).max(bound(Version::V1))
+}
+
+/// Encodes vertices of `stride` bytes each. Padding bytes are stored too, so they should be zero.
+///
+/// # Panics
+///
+/// If `stride` is not a multiple of 4 from 4 to 256, or `vertices` does not hold whole vertices.
+pub fn encode(vertices: &[u8], stride: usize, version: Version, effort: Effort) -> Vec<u8> {
+    encode::encode(Backend::fastest(), vertices, format::Layout::expect(version, stride), effort)
+}
+
+/// Decodes as many vertices of `stride` bytes as `destination` holds, from a stream of either version.
+///
+/// # Errors
+///
+/// If `stride` is not a multiple of 4 from 4 to 256, `destination` does not hold whole vertices, or `encoded` is not
+/// a valid stream of exactly that many.
+pub fn decode(destination: &mut [u8], stride: usize, encoded: &[u8]) -> Result<(), DecodeError> {
+    decode::decode(Backend::fastest(), destination, stride, encoded)
+}

@@ -1,0 +1,198 @@
+//! Floats as an 8-bit exponent above a 24-bit integer mantissa, both signed.
+
+use super::snorm_one;
+use super::transform::{Transform, convert, in_place};
+use crate::simd::{Float, Int, Lanes};
+
+const MANTISSA_BITS: u32 = 24;
+const MANTISSA_MASK: u32 = (1 << MANTISSA_BITS) - 1;
+const MAX_EXPONENT: i32 = 100;
+/// The most floats in a vector, as the vertex codec's largest stride allows.
+const MAX_COMPONENTS: usize = 64;
+/// How many values are worked on at a time, so that a second pass finds them in the nearest cache.
+const BATCH: usize = 512;
+
+/// Which values share an exponent. Sharing compresses better, and costs the smaller values precision.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ExponentMode {
+    /// Every value has its own.
+    Separate,
+    /// The components of a vector share one.
+    SharedVector,
+    /// Each component shares one across all the vectors of a call.
+    SharedComponent,
+    /// Every value has its own, except that all below 1 share one.
+    Clamped,
+}
+
+/// Rounds `values`, which are vectors of `components` floats, to mantissas of `bits` bits, the sign included.
+///
+/// # Panics
+///
+/// If the slices differ in length or do not hold whole vectors, `components` is not in `1..=64`, or `bits` is not in
+/// `1..=24`.
+pub fn encode_exponential(destination: &mut [u32], values: &[f32], components: usize, bits: u32, mode: ExponentMode) {
+    assert!((1..=MANTISSA_BITS).contains(&bits), "the exponential filter takes 1 to 24 bits");
+    assert!((1..=MAX_COMPONENTS).contains(&components), "a vector has 1 to 64 components");
+    assert!(values.len().is_multiple_of(components), "the values must be whole vectors");
+    assert_eq!(destination.len(), values.len(), "the destination must be as long as the source");
+
+    let precision = Precision { bits };
+    match mode {
+        ExponentMode::Separate => encode_separate(destination, values, components, precision),
+        ExponentMode::SharedVector => encode_shared_vector(destination, values, components, precision),
+        ExponentMode::SharedComponent => encode_shared_component(destination, values, components, precision),
+        ExponentMode::Clamped => convert(EncodeAlone { precision, least_magnitude: 0.5 }, destination, values),
+    }
+}
+
+/// Rounds every value to a multiple of `2^exponent`. The mantissa saturates at `±(2^23 - 1)`.
+///
+/// # Panics
+///
+/// If the slices differ in length, or `exponent` is not in `-100..=100`.
+pub fn encode_exponential_fixed(destination: &mut [u32], values: &[f32], exponent: i32) {
+    assert!((-MAX_EXPONENT..=MAX_EXPONENT).contains(&exponent), "the exponent must be in -100..=100");
+    convert(EncodeFixed { exponent }, destination, values);
+}
+
+/// Turns the output of [`encode_exponential`] or [`encode_exponential_fixed`] into the bits of floats.
+pub fn decode_exponential(data: &mut [u32]) {
+    in_place(Decode, data);
+}
+
+fn encode_separate(destination: &mut [u32], values: &[f32], components: usize, precision: Precision) {
+    let batch = BATCH / components * components;
+    for start in (0..values.len()).step_by(batch) {
+        let end = values.len().min(start + batch);
+        convert(EncodeAlone { precision, least_magnitude: 0.0 }, &mut destination[start..end], &values[start..end]);
+
+        // Any exponent serves a zero, and that of the vector before costs the codec nothing.
+        if destination[start..end].iter().fold(false, |found, word| found | (word & MANTISSA_MASK == 0)) {
+            for index in start.max(components)..end {
+                let (word, before) = (destination[index], destination[index - components]);
+                destination[index] = if word & MANTISSA_MASK == 0 { before & !MANTISSA_MASK } else { word };
+            }
+        }
+    }
+}
+
+fn encode_shared_vector(destination: &mut [u32], values: &[f32], components: usize, precision: Precision) {
+    let batch = BATCH / components * components;
+    let mut pairs = [[0.0; 2]; BATCH];
+    for (destination, values) in destination.chunks_mut(batch).zip(values.chunks(batch)) {
+        for (pairs, vector) in pairs.chunks_exact_mut(components).zip(values.chunks_exact(components)) {
+            let largest = vector.iter().copied().fold(0.0, larger_magnitude);
+            for (pair, &value) in pairs.iter_mut().zip(vector) {
+                *pair = [value, largest];
+            }
+        }
+        convert(EncodeShared(precision), destination, &pairs[..values.len()]);
+    }
+}
+
+fn encode_shared_component(destination: &mut [u32], values: &[f32], components: usize, precision: Precision) {
+    // Folding whole batches first keeps the long loop free of the vector's length.
+    let batch = BATCH / components * components;
+    let mut largest = [0.0; BATCH];
+    for values in values.chunks(batch) {
+        for (largest, &value) in largest.iter_mut().zip(values) {
+            *largest = larger_magnitude(*largest, value);
+        }
+    }
+
+    let mut pairs = [[0.0; 2]; BATCH];
+    let used = batch.min(values.len());
+    for component in 0..components {
+        let places = (component..used).step_by(components);
+        let largest = places.clone().map(|place| largest[place]).fold(0.0, larger_magnitude);
+        places.for_each(|place| pairs[place][1] = largest);
+    }
+
+    for (destination, values) in destination.chunks_mut(batch).zip(values.chunks(batch)) {
+        for (pair, &value) in pairs.iter_mut().zip(values) {
+            *pair = [value, pair[1]];
+        }
+        convert(EncodeShared(precision), destination, &pairs[..values.len()]);
+    }
+}
+
+/// Passes over a NaN in `value`.
+fn larger_magnitude(magnitude: f32, value: f32) -> f32 {
+    if value.abs() > magnitude { value.abs() } else { magnitude }
+}
+
+#[derive(Clone, Copy)]
+struct Precision {
+    bits: u32,
+}
+
+impl Precision {
+    /// The least exponent at which `magnitude`, before rounding, fits the mantissa.
+    #[inline(always)]
+    fn exponent_for<L: Lanes>(self, magnitude: Float<L>) -> Int<L> {
+        let bits_before_point = (magnitude.to_bits() >> 23) - 126;
+        (bits_before_point - (self.bits as i32 - 1)).clamp(-MAX_EXPONENT, MAX_EXPONENT)
+    }
+}
+
+#[inline(always)]
+fn power_of_two<L: Lanes>(exponent: Int<L>) -> Float<L> {
+    Float::from_bits((exponent + 127) << 23)
+}
+
+#[inline(always)]
+fn encode<L: Lanes>(value: Int<L>, exponent: Int<L>) -> [Int<L>; 1] {
+    let scaled = Float::from_bits(value) * power_of_two(exponent.splat(0) - exponent);
+    let mantissa = scaled.limit(snorm_one(MANTISSA_BITS) as f32).round();
+    [exponent << MANTISSA_BITS | mantissa & MANTISSA_MASK as i32]
+}
+
+/// Takes the exponent from the value itself.
+#[derive(Clone, Copy)]
+struct EncodeAlone {
+    precision: Precision,
+    least_magnitude: f32,
+}
+
+impl Transform<1, 1> for EncodeAlone {
+    #[inline(always)]
+    fn apply<L: Lanes>(self, [value]: [Int<L>; 1]) -> [Int<L>; 1] {
+        encode(value, self.precision.exponent_for(Float::from_bits(value).abs().max(self.least_magnitude)))
+    }
+}
+
+/// Takes the exponent from a magnitude that comes with the value.
+#[derive(Clone, Copy)]
+struct EncodeShared(Precision);
+
+impl Transform<2, 1> for EncodeShared {
+    #[inline(always)]
+    fn apply<L: Lanes>(self, [value, magnitude]: [Int<L>; 2]) -> [Int<L>; 1] {
+        encode(value, self.0.exponent_for(Float::from_bits(magnitude)))
+    }
+}
+
+#[derive(Clone, Copy)]
+struct EncodeFixed {
+    exponent: i32,
+}
+
+impl Transform<1, 1> for EncodeFixed {
+    #[inline(always)]
+    fn apply<L: Lanes>(self, [value]: [Int<L>; 1]) -> [Int<L>; 1] {
+        encode(value, value.splat(self.exponent))
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Decode;
+
+impl Transform<1, 1> for Decode {
+    #[inline(always)]
+    fn apply<L: Lanes>(self, [word]: [Int<L>; 1]) -> [Int<L>; 1] {
+        // The invalid exponent -128 would wrap to infinity and make NaNs, whose bits depend on the processor.
+        let exponent = (word >> MANTISSA_BITS).max(-127);
+        [(word.signed_field(0, MANTISSA_BITS).to_float() * power_of_two(exponent)).to_bits()]
+    }
+}

@@ -1,0 +1,47 @@
+//! The filters of `KHR_meshopt_compression`: lossy forms of vectors, rotations, floats and colours that the
+//! [vertex codec](crate::codec::vertex) compresses well.
+//!
+//! An encoder turns floats into the filtered form; a decoder turns that, in place, into the values that glTF
+//! accessors describe. Encoders take any floats: NaN counts as zero, and what is out of range is clamped. Decoders
+//! take any bits. Filters run on the calling thread.
+
+mod color;
+mod exponential;
+mod octahedral;
+mod quaternion;
+mod transform;
+
+pub use color::{decode_color, encode_color};
+pub use exponential::{ExponentMode, decode_exponential, encode_exponential, encode_exponential_fixed};
+pub use octahedral::{decode_octahedral, encode_octahedral};
+pub use quaternion::{decode_quaternion, encode_quaternion};
+
+/// A signed normalized component: `i8` or `i16`.
+pub trait Snorm: sealed::Component {}
+impl Snorm for i8 {}
+impl Snorm for i16 {}
+
+/// An unsigned normalized component: `u8` or `u16`.
+pub trait Unorm: sealed::Component {}
+impl Unorm for u8 {}
+impl Unorm for u16 {}
+
+mod sealed {
+    pub trait Component: bytemuck::Pod {
+        const BITS: u32 = 8 * size_of::<Self>() as u32;
+    }
+    impl Component for i8 {}
+    impl Component for i16 {}
+    impl Component for u8 {}
+    impl Component for u16 {}
+}
+
+/// The integer that stands for 1.0 in an snorm of this many bits.
+const fn snorm_one(bits: u32) -> i32 {
+    (1 << (bits - 1)) - 1
+}
+
+/// The integer that stands for 1.0 in a unorm of this many bits.
+const fn unorm_one(bits: u32) -> i32 {
+    (1 << bits) - 1
+}

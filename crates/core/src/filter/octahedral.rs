@@ -1,0 +1,73 @@
+//! Unit vectors as points on an unfolded octahedron.
+//!
+//! Cigolle et al., "A Survey of Efficient Representations for Independent Unit Vectors", 2014.
+
+use super::transform::{Transform, component_bits, convert, floats, in_place, pack, unpack};
+use super::{Snorm, snorm_one};
+use crate::simd::{Int, Lanes};
+
+/// Stores the direction of each `xyz` in two coordinates of `bits` bits, and `w` (a tangent's sign) as an snorm of
+/// the full width. Vectors need not have unit length; a zero vector becomes +Z.
+///
+/// # Panics
+///
+/// If the slices differ in length, or `bits` is below 2 or above the width of `T`.
+pub fn encode_octahedral<T: Snorm>(destination: &mut [[T; 4]], vectors: &[[f32; 4]], bits: u32) {
+    assert!((2..=T::BITS).contains(&bits), "the octahedral filter takes 2 to {} bits", T::BITS);
+    let encode = Encode { one: snorm_one(bits) };
+    match T::BITS {
+        8 => convert::<4, 1>(encode, destination, vectors),
+        _ => convert::<4, 2>(encode, destination, vectors),
+    }
+}
+
+/// Turns the output of [`encode_octahedral`] into unit vectors of snorms, leaving `w` as it is.
+pub fn decode_octahedral<T: Snorm>(data: &mut [[T; 4]]) {
+    match T::BITS {
+        8 => in_place::<1>(Decode, data),
+        _ => in_place::<2>(Decode, data),
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Encode {
+    one: i32,
+}
+
+impl<const WORDS: usize> Transform<4, WORDS> for Encode {
+    #[inline(always)]
+    fn apply<L: Lanes>(self, vector: [Int<L>; 4]) -> [Int<L>; WORDS] {
+        // The limit keeps the sum of three finite.
+        let [x, y, z, w] = floats(vector, f32::MAX / 4.0);
+        let norm = (x.abs() + y.abs() + z.abs()).max(f32::MIN_POSITIVE);
+        // Adding zero turns -0 into +0, so that equal vectors fold the same way.
+        let (x, y) = (x / norm + 0.0, y / norm + 0.0);
+
+        let below = z.splat(0.0).greater(z);
+        let u = x.replace(below, (y.splat(1.0) - y.abs()).times_sign_of(x));
+        let v = y.replace(below, (x.splat(1.0) - x.abs()).times_sign_of(y));
+
+        let w = (w.clamp(-1.0, 1.0) * snorm_one(component_bits(WORDS)) as f32).round();
+        pack([(u * self.one as f32).round(), (v * self.one as f32).round(), w.splat(self.one), w])
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Decode;
+
+impl<const WORDS: usize> Transform<WORDS, WORDS> for Decode {
+    #[inline(always)]
+    fn apply<L: Lanes>(self, element: [Int<L>; WORDS]) -> [Int<L>; WORDS] {
+        // The vector is normalized at the end, so there is no need to divide by `one`.
+        let [u, v, one, w] = unpack(element);
+        let (u, v) = (u.to_float(), v.to_float());
+        let z = one.to_float() - u.abs() - v.abs();
+
+        let fold = z.min(0.0);
+        let (x, y) = (u + fold.times_sign_of(u), v + fold.times_sign_of(v));
+
+        let length = (x * x + y * y + z * z).max(1.0).sqrt();
+        let scale = length.splat(snorm_one(component_bits(WORDS)) as f32) / length;
+        pack([(x * scale).round(), (y * scale).round(), (z * scale).round(), w])
+    }
+}

@@ -1,0 +1,166 @@
+//! Registers as numbers, so that a kernel reads like the scalar formula it computes.
+
+use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Shl, Shr, Sub};
+
+use super::Lanes;
+
+/// An `i32` in every lane. Arithmetic wraps.
+#[derive(Clone, Copy)]
+pub(crate) struct Int<L: Lanes>(pub(crate) L, pub(crate) L::Register);
+
+/// An `f32` in every lane.
+#[derive(Clone, Copy)]
+pub(crate) struct Float<L: Lanes>(L, L::Register);
+
+/// The right-hand side of an operation on `N`: another `N`, or one number for all lanes.
+pub(crate) trait Operand<N>: Copy {
+    fn like(self, other: N) -> N;
+}
+
+macro_rules! number {
+    ($number:ident of $scalar:ty { $($trait:ident::$method:ident = $operation:ident),+ } $min:ident $max:ident) => {
+        impl<L: Lanes> Operand<Self> for $number<L> {
+            #[inline(always)]
+            fn like(self, _: Self) -> Self {
+                self
+            }
+        }
+
+        impl<L: Lanes> Operand<$number<L>> for $scalar {
+            #[inline(always)]
+            fn like(self, other: $number<L>) -> $number<L> {
+                $number(other.0, other.0.splat(bytemuck::cast(self)))
+            }
+        }
+
+        $(impl<L: Lanes, R: Operand<Self>> $trait<R> for $number<L> {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: R) -> Self {
+                Self(self.0, self.0.$operation(self.1, other.like(self).1))
+            }
+        })+
+
+        impl<L: Lanes> $number<L> {
+            /// `value` in every lane.
+            #[inline(always)]
+            pub(crate) fn splat(self, value: $scalar) -> Self {
+                value.like(self)
+            }
+
+            #[inline(always)]
+            pub(crate) fn min(self, other: impl Operand<Self>) -> Self {
+                Self(self.0, self.0.$min(self.1, other.like(self).1))
+            }
+
+            #[inline(always)]
+            pub(crate) fn max(self, other: impl Operand<Self>) -> Self {
+                Self(self.0, self.0.$max(self.1, other.like(self).1))
+            }
+
+            /// A NaN gives `low`.
+            #[inline(always)]
+            pub(crate) fn clamp(self, low: $scalar, high: $scalar) -> Self {
+                self.max(low).min(high)
+            }
+
+            /// `other` in the lanes of `mask`, and `self` in the rest.
+            #[inline(always)]
+            pub(crate) fn replace(self, mask: Int<L>, other: impl Operand<Self>) -> Self {
+                Self(self.0, self.0.select(mask.1, other.like(self).1, self.1))
+            }
+        }
+    };
+}
+
+number!(Int of i32 {
+    Add::add = add, Sub::sub = sub, BitAnd::bitand = and, BitOr::bitor = or, BitXor::bitxor = xor
+} min max);
+number!(Float of f32 {
+    Add::add = add_f32, Sub::sub = sub_f32, Mul::mul = mul_f32, Div::div = div_f32
+} min_f32 max_f32);
+
+impl<L: Lanes> Shl<u32> for Int<L> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn shl(self, count: u32) -> Self {
+        Self(self.0, self.0.shift_left(self.1, count))
+    }
+}
+
+impl<L: Lanes> Shr<u32> for Int<L> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn shr(self, count: u32) -> Self {
+        Self(self.0, self.0.shift_right(self.1, count))
+    }
+}
+
+impl<L: Lanes> Int<L> {
+    /// The `bits` bits from `start` upwards, as a signed number.
+    #[inline(always)]
+    pub(crate) fn signed_field(self, start: u32, bits: u32) -> Self {
+        self << (32 - start - bits) >> (32 - bits)
+    }
+
+    /// The mask of the lanes that have this bit set.
+    #[inline(always)]
+    pub(crate) fn has_bit(self, bit: u32) -> Self {
+        self.signed_field(bit, 1)
+    }
+
+    #[inline(always)]
+    pub(crate) fn to_float(self) -> Float<L> {
+        Float(self.0, self.0.convert_to_f32(self.1))
+    }
+}
+
+impl<L: Lanes> Float<L> {
+    #[inline(always)]
+    pub(crate) fn from_bits(bits: Int<L>) -> Self {
+        Self(bits.0, bits.1)
+    }
+
+    #[inline(always)]
+    pub(crate) fn to_bits(self) -> Int<L> {
+        Int(self.0, self.1)
+    }
+
+    /// The nearest integer, which must fit an `i32`.
+    #[inline(always)]
+    pub(crate) fn round(self) -> Int<L> {
+        Int(self.0, self.0.round_f32(self.1))
+    }
+
+    #[inline(always)]
+    pub(crate) fn sqrt(self) -> Self {
+        Self(self.0, self.0.sqrt_f32(self.1))
+    }
+
+    #[inline(always)]
+    pub(crate) fn abs(self) -> Self {
+        Self::from_bits(self.to_bits() & i32::MAX)
+    }
+
+    /// Negates the lanes in which `other` has its sign bit set.
+    #[inline(always)]
+    pub(crate) fn times_sign_of(self, other: Self) -> Self {
+        Self::from_bits(self.to_bits() ^ (other.to_bits() & i32::MIN))
+    }
+
+    /// Clamps to `-limit..=limit`. A NaN gives zero.
+    #[inline(always)]
+    pub(crate) fn limit(self, limit: f32) -> Self {
+        let is_number = self.abs().greater(-1.0);
+        Self::from_bits(self.clamp(-limit, limit).to_bits() & is_number)
+    }
+
+    /// The mask of the lanes that are greater than `other`.
+    #[inline(always)]
+    pub(crate) fn greater(self, other: impl Operand<Self>) -> Int<L> {
+        Int(self.0, self.0.greater_f32(self.1, other.like(self).1))
+    }
+}
