@@ -227,7 +227,9 @@ pub struct PerObject<V>([Vec<V>; Kind::ALL.len()]);
 impl<V> PerObject<V> {
     /// A table over the objects that `document` has now.
     pub fn new(document: &Document, mut value: impl FnMut(Handle) -> V) -> Self {
-        Self(Kind::ALL.map(|kind| (0..document.count(kind) as u32).map(|index| value(Handle { kind, index })).collect()))
+        Self(
+            Kind::ALL.map(|kind| (0..document.count(kind) as u32).map(|index| value(Handle { kind, index })).collect()),
+        )
     }
 
     /// The values for one kind of object.

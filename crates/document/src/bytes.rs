@@ -20,7 +20,7 @@ impl Bytes {
 
     /// The bytes, copied first if they are shared.
     pub fn make_mut(&mut self) -> &mut [u8] {
-        &mut bytemuck::cast_slice_mut(Arc::make_mut(&mut self.words))[..self.len]
+        &mut bytemuck::cast_slice_mut(Arc::make_mut(&mut self.words).as_mut_slice())[..self.len]
     }
 
     /// Equal for two values exactly when they share their storage.

@@ -48,7 +48,9 @@ pub(crate) fn select_mut(object: &mut JsonMap, path: &str, visit: &mut dyn FnMut
         match (value, path.map(|path| (path, first_step(path)))) {
             (Value::Null, _) => {}
             (value, None) => visit(value),
-            (Value::Array(items), Some((_, ("*", rest)))) => items.iter_mut().for_each(|item| descend(item, rest, visit)),
+            (Value::Array(items), Some((_, ("*", rest)))) => {
+                items.iter_mut().for_each(|item| descend(item, rest, visit))
+            }
             (Value::Object(members), Some((path, _))) => select_mut(members, path, visit),
             _ => {}
         }

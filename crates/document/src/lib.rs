@@ -31,4 +31,4 @@ pub use model::*;
 pub use read::{Folder, Input, Resolver, Source, read, read_file};
 pub use stream::Stream;
 pub use walk::Owner;
-pub use write::{Compression, Container, Content, Meshopt, Output, Sidecar, WriteOptions, write};
+pub use write::{Compression, Container, Content, Meshopt, Output, Sidecar, Size, Sizes, WriteOptions, write};

@@ -35,7 +35,9 @@ impl Document {
         self.walk(|owner, mut part| {
             let visit = &mut |link: Link<'_>| visit(owner, link);
             match &mut part {
-                Part::Link(path, kind, index) => visit(Link { kind: *kind, index, extension: "", path, pins: Pin::empty() }),
+                Part::Link(path, kind, index) => {
+                    visit(Link { kind: *kind, index, extension: "", path, pins: Pin::empty() })
+                }
                 Part::Fields(fields, Some(row)) => visit_row(row, fields, visit),
                 Part::Fields(..) | Part::Meta(_) => {}
             }
@@ -72,7 +74,9 @@ fn visit_row(row: &'static Extension, object: &mut JsonMap, visit: &mut dyn FnMu
     }
     for slot in row.textures {
         let rule = LinkRule { path: slot.path, target: Target::Index(Kind::Texture), pins: Pin::empty() };
-        json::select_mut(object, slot.path, &mut |info| info.get_mut("index").into_iter().for_each(|index| follow(&rule, index)));
+        json::select_mut(object, slot.path, &mut |info| {
+            info.get_mut("index").into_iter().for_each(|index| follow(&rule, index))
+        });
     }
 }
 

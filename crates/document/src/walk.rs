@@ -82,7 +82,10 @@ impl<F: FnMut(Owner, Part<'_>)> Walker<F> {
 
     fn streams<'a>(&mut self, streams: impl IntoIterator<Item = &'a mut Stream>) {
         for labels in streams.into_iter().filter_map(|stream| stream.origin.labels.as_deref_mut()) {
-            [&mut labels.accessor, &mut labels.view].into_iter().chain(&mut labels.sparse).for_each(|meta| self.meta(meta));
+            [&mut labels.accessor, &mut labels.view]
+                .into_iter()
+                .chain(&mut labels.sparse)
+                .for_each(|meta| self.meta(meta));
         }
     }
 }

@@ -10,8 +10,8 @@ use serde_json::Value;
 
 pub use row::{Extension, Shading, TextureClass, TextureSlot};
 pub(crate) use row::{LinkRule, Target};
-pub(crate) use table::{CORE_ACCESSOR, CORE_MATERIAL};
 pub use table::TABLE;
+pub(crate) use table::{CORE_ACCESSOR, CORE_MATERIAL};
 
 use crate::{JsonMap, Kind, Meta, json};
 
@@ -56,7 +56,9 @@ pub(crate) fn linked(meta: &Meta, kind: Kind) -> Vec<usize> {
     let mut indices = Vec::new();
     for (row, object) in known(meta) {
         for rule in row.links.iter().filter(|rule| rule.target == Target::Index(kind)) {
-            json::select(object, rule.path, &mut |value| indices.extend(json::as_index(value).map(|index| index as usize)));
+            json::select(object, rule.path, &mut |value| {
+                indices.extend(json::as_index(value).map(|index| index as usize))
+            });
         }
     }
     indices

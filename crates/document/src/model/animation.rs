@@ -59,12 +59,17 @@ impl Property {
     }
 
     pub(crate) fn name(&self) -> &str {
+        if let Self::Other(path) = self { path } else { self.kind() }
+    }
+
+    /// The path of a core property, and one word for all others.
+    pub(crate) fn kind(&self) -> &'static str {
         match self {
             Self::Translation => "translation",
             Self::Rotation => "rotation",
             Self::Scale => "scale",
             Self::Weights => "weights",
-            Self::Other(path) => path,
+            Self::Other(_) => "other",
         }
     }
 }

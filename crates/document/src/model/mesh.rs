@@ -129,6 +129,20 @@ impl Attribute {
         if attribute.to_string() == name { attribute } else { Self::Custom(name.to_owned()) }
     }
 
+    /// The name without its set, and one word for all custom attributes.
+    pub fn semantic(&self) -> &'static str {
+        match self {
+            Self::Position => "POSITION",
+            Self::Normal => "NORMAL",
+            Self::Tangent => "TANGENT",
+            Self::TexCoord(_) => "TEXCOORD",
+            Self::Color(_) => "COLOR",
+            Self::Joints(_) => "JOINTS",
+            Self::Weights(_) => "WEIGHTS",
+            Self::Custom(_) => "custom",
+        }
+    }
+
     pub(crate) fn allows(&self, shape: Shape, in_target: bool) -> bool {
         match self {
             Self::Position | Self::Normal => shape == Shape::Vec3,
@@ -141,10 +155,12 @@ impl Attribute {
     }
 
     /// Whether only `KHR_mesh_quantization` allows the format.
-    pub(crate) fn is_quantized_as(&self, format: Format, in_target: bool) -> bool {
+    pub fn is_quantized_as(&self, format: Format, in_target: bool) -> bool {
         match self {
             Self::Position | Self::Normal | Self::Tangent => !format.is_float(),
-            Self::TexCoord(_) => !(format.is_float() || format.normalized && (in_target || format.component.is_unsigned())),
+            Self::TexCoord(_) => {
+                !(format.is_float() || format.normalized && (in_target || format.component.is_unsigned()))
+            }
             _ => false,
         }
     }
@@ -153,13 +169,10 @@ impl Attribute {
 impl fmt::Display for Attribute {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Position => f.write_str("POSITION"),
-            Self::Normal => f.write_str("NORMAL"),
-            Self::Tangent => f.write_str("TANGENT"),
-            Self::TexCoord(set) => write!(f, "TEXCOORD_{set}"),
-            Self::Color(set) => write!(f, "COLOR_{set}"),
-            Self::Joints(set) => write!(f, "JOINTS_{set}"),
-            Self::Weights(set) => write!(f, "WEIGHTS_{set}"),
+            Self::Position | Self::Normal | Self::Tangent => f.write_str(self.semantic()),
+            Self::TexCoord(set) | Self::Color(set) | Self::Joints(set) | Self::Weights(set) => {
+                write!(f, "{}_{set}", self.semantic())
+            }
             Self::Custom(name) => f.write_str(name),
         }
     }

@@ -63,7 +63,11 @@ impl Meta {
     /// The inverse of [`Meta::take_from`].
     pub(crate) fn merged_with(self, mut object: JsonMap) -> JsonMap {
         let extensions = (!self.extensions.is_empty()).then(|| self.extensions.into());
-        let members = [("name", self.name.map(Value::from)), ("extensions", extensions), ("extras", self.extras.map(|extras| *extras))];
+        let members = [
+            ("name", self.name.map(Value::from)),
+            ("extensions", extensions),
+            ("extras", self.extras.map(|extras| *extras)),
+        ];
         object.extend(members.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))));
         object
     }

@@ -68,7 +68,9 @@ impl Document {
             Kind::Light | Kind::Variant => {
                 let mut count = 0;
                 let path = &kind.pointer()["/extensions/".len()..];
-                crate::json::select(&self.meta.extensions, path, &mut |list| count = list.as_array().map_or(0, Vec::len));
+                crate::json::select(&self.meta.extensions, path, &mut |list| {
+                    count = list.as_array().map_or(0, Vec::len)
+                });
                 count
             }
         }

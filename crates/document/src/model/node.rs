@@ -83,7 +83,9 @@ impl Instances {
         let scales = self.attributes.get(Self::SCALE).map(Stream::vectors::<3>);
         let transform = |copy: usize| Trs {
             translation: translations.as_ref().map_or(DVec3::ZERO, |all| Vec3::from(all[copy]).as_dvec3()),
-            rotation: rotations.as_ref().map_or(DQuat::IDENTITY, |all| DQuat::from_vec4(Vec4::from(all[copy]).as_dvec4())),
+            rotation: rotations
+                .as_ref()
+                .map_or(DQuat::IDENTITY, |all| DQuat::from_vec4(Vec4::from(all[copy]).as_dvec4())),
             scale: scales.as_ref().map_or(DVec3::ONE, |all| Vec3::from(all[copy]).as_dvec3()),
         };
         (0..self.count()).map(transform).collect()

@@ -45,7 +45,8 @@ fn core_uses(root: &schema::Root) -> impl Iterator<Item = Whole> {
         attributes.chain(primitive.indices)
     });
     let samplers = root.animations.iter().flat_map(|animation| &animation.samplers);
-    let instances = root.nodes.iter().filter_map(|node| node.extensions.as_ref()?.get(INSTANCING)?["attributes"].as_object());
+    let instances =
+        root.nodes.iter().filter_map(|node| node.extensions.as_ref()?.get(INSTANCING)?["attributes"].as_object());
     let instances = instances.flat_map(|attributes| attributes.values().filter_map(json::as_index));
     primitives
         .chain(root.skins.iter().filter_map(|skin| skin.inverse_bind_matrices))
@@ -120,7 +121,8 @@ fn substitute(base: &Stream, sparse: &schema::Sparse, views: &Views, place: &str
         let bytes = view.read(array.byte_offset.get(), sparse.count.get() * format.size(), place)?;
         Ok(Stream::new(format, format.size(), bytes))
     };
-    let positions = array(&sparse.indices, Format::plain(component(sparse.indices.component_type, place)?, Shape::Scalar))?;
+    let positions =
+        array(&sparse.indices, Format::plain(component(sparse.indices.component_type, place)?, Shape::Scalar))?;
     let positions = widen_indices(positions, base.count(), place)?;
     let values = array(&sparse.values, format)?;
 

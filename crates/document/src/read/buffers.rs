@@ -41,7 +41,8 @@ impl Views {
             Ok(open_buffer(index, &buffer, binary_chunk.as_ref().filter(|_| index == 0), resolver))
         })?;
         let views = std::mem::take(&mut root.buffer_views);
-        let is_packed = |view: &&schema::View| view.extensions.iter().flat_map(|all| all.keys()).any(|name| is_meshopt(name));
+        let is_packed =
+            |view: &&schema::View| view.extensions.iter().flat_map(|all| all.keys()).any(|name| is_meshopt(name));
         check_claim(Kind::View.pointer(), views.iter().filter(is_packed).map(|view| view.byte_length.0))?;
         Ok(Self { all: try_each(views, |index, view| View::open(index, view, &buffers))?, buffer_meta })
     }
@@ -55,7 +56,12 @@ fn is_meshopt(extension: &str) -> bool {
     extension == MESHOPT_EXT || extension == MESHOPT_KHR
 }
 
-fn open_buffer(index: usize, buffer: &schema::Buffer, chunk: Option<&Source>, resolver: &dyn Resolver) -> Result<Source> {
+fn open_buffer(
+    index: usize,
+    buffer: &schema::Buffer,
+    chunk: Option<&Source>,
+    resolver: &dyn Resolver,
+) -> Result<Source> {
     let fail = |problem: &str| Error::at(format!("/buffers/{index}"), problem);
     let Some(uri) = &buffer.uri else {
         return chunk.cloned().ok_or_else(|| fail("has no uri, and there is no binary chunk for it"));

@@ -55,7 +55,10 @@ fn repair_roots(document: &mut Document, hierarchy: &Hierarchy, warnings: &mut W
         let mut seen = HashSet::default();
         scene.nodes.retain_mut(|node| {
             if let Some(parent) = hierarchy.parent(*node) {
-                warnings.add("root-has-parent", format_args!("{scene_id}: its root {node} was also a child of {parent}; repaired"));
+                warnings.add(
+                    "root-has-parent",
+                    format_args!("{scene_id}: its root {node} was also a child of {parent}; repaired"),
+                );
             }
             *node = tops[node.index()].unwrap_or(*node);
             seen.insert(*node)

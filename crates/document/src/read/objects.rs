@@ -90,7 +90,9 @@ fn instances(node: Id<Node>, json: &serde_json::Value, accessors: &Accessors) ->
         };
         ensure(stream.format().shape == shape, &place, || format!("{name} has the wrong type"))?;
         let fits = stream.count() > 0 && (instances.attributes.is_empty() || stream.count() == instances.count());
-        ensure(fits, &place, || format!("{name} has {} elements, which is not the number of instances", stream.count()))?;
+        ensure(fits, &place, || {
+            format!("{name} has {} elements, which is not the number of instances", stream.count())
+        })?;
         instances.attributes.insert(name, stream);
     }
     Ok((!instances.attributes.is_empty()).then(|| Box::new(instances)))
@@ -104,7 +106,10 @@ fn mesh(id: Id<Mesh>, mut json: schema::Mesh, accessors: &Accessors) -> Result<M
 
 fn primitive(place: Owner, mut json: schema::Primitive, accessors: &Accessors) -> Result<Primitive> {
     let mut meta = json.take_meta();
-    let has_fallback = json.attributes.values().all(|index| accessors.json.get(index.get()).is_none_or(|json| json.buffer_view.is_some()));
+    let has_fallback = json
+        .attributes
+        .values()
+        .all(|index| accessors.json.get(index.get()).is_none_or(|json| json.buffer_view.is_some()));
     if meta.extensions.shift_remove(DRACO).is_some() && !has_fallback {
         return Err(Error::at(place, format!("{DRACO} is not supported; decompress the file first")));
     }
@@ -149,8 +154,13 @@ fn animation(id: Id<Animation>, mut json: schema::Animation, accessors: &Accesso
         let place = format_args!("{id}/samplers/{index}");
         let (times, values) = (accessors.get(json.input, place)?, accessors.get(json.output, place)?);
         let has_keys = times.format() == Format::float(Shape::Scalar) && times.count() > 0;
-        ensure(has_keys && times.values().iter().all(|time| time.is_finite()), place, || "input must hold finite times")?;
-        let fits = values.count() > 0 && values.count().is_multiple_of(times.count() * json.interpolation.values_per_key());
+        ensure(
+            has_keys && times.values().iter().all(|time| time.is_finite()),
+            place,
+            || "input must hold finite times",
+        )?;
+        let fits =
+            values.count() > 0 && values.count().is_multiple_of(times.count() * json.interpolation.values_per_key());
         ensure(fits, place, || format!("{} output values do not fit {} keys", values.count(), times.count()))?;
         animation.curves.push(Curve { times, values, interpolation: json.interpolation, meta: json.take_meta() });
     }

@@ -21,7 +21,8 @@ pub(super) fn load(document: &mut Document, accessors: &Accessors, views: &Views
     document.visit_extensions(|_, name, value| {
         unknown_links |= extensions::find(name).is_none() && extensions::may_hold_link(value);
     });
-    let mut wanted_accessors: Vec<bool> = (0..accessors.json.len()).map(|index| unknown_links && !accessors.is_used(index)).collect();
+    let mut wanted_accessors: Vec<bool> =
+        (0..accessors.json.len()).map(|index| unknown_links && !accessors.is_used(index)).collect();
     let mut wanted_views: Vec<bool> = core_views.iter().map(|core| unknown_links && !core).collect();
     document.visit_links(|_, link| {
         let wanted = match link.kind {
@@ -37,7 +38,8 @@ pub(super) fn load(document: &mut Document, accessors: &Accessors, views: &Views
         let mut json = json.clone();
         if views_of(&json).any(|view| core_views[view]) {
             // Keeping the shared view would store the core objects' data twice.
-            let view = View { bytes: Some(stream.unfiltered().bytes_at_stride(stream.format().size())), ..View::default() };
+            let view =
+                View { bytes: Some(stream.unfiltered().bytes_at_stride(stream.format().size())), ..View::default() };
             (json.buffer_view, json.byte_offset, json.sparse) = (Some(document.views.add(view).into()), Whole(0), None);
         } else {
             views_of(&json).for_each(|view| wanted_views[view] = true);

@@ -69,7 +69,9 @@ impl Source {
             }
             Backing::File(file) => {
                 let chunks = bytes.make_mut().par_chunks_mut(READ_CHUNK).enumerate();
-                chunks.try_for_each(|(index, chunk)| read_at(file, chunk, self.range.start + (index * READ_CHUNK) as u64))?;
+                chunks.try_for_each(|(index, chunk)| {
+                    read_at(file, chunk, self.range.start + (index * READ_CHUNK) as u64)
+                })?;
             }
         }
         Ok(bytes)
@@ -136,7 +138,8 @@ impl Folder {
 impl Resolver for Folder {
     fn open(&self, path: &str) -> io::Result<Source> {
         let real = self.path.join(path).canonicalize()?;
-        let shareable = real.extension().is_some_and(|found| SHAREABLE.iter().any(|known| found.eq_ignore_ascii_case(known)));
+        let shareable =
+            real.extension().is_some_and(|found| SHAREABLE.iter().any(|known| found.eq_ignore_ascii_case(known)));
         if !shareable && !real.starts_with(self.path.canonicalize()?) {
             return Err(io::Error::other("outside the model's folder, only images and .bin files are read"));
         }

@@ -6,8 +6,14 @@ use percent_encoding::percent_decode_str;
 use super::{Resolver, Source};
 
 pub(super) enum Resource {
-    Inline { source: Source, mime_type: String },
-    File { source: Source, path: String },
+    Inline {
+        source: Source,
+        mime_type: String,
+    },
+    File {
+        source: Source,
+        path: String,
+    },
     /// Nothing is ever fetched from a network.
     Remote,
 }

@@ -1,7 +1,5 @@
 //! From streams to accessors.
 
-use std::mem::discriminant;
-
 use foldhash::HashMap;
 use rayon::prelude::*;
 
@@ -10,7 +8,9 @@ use super::slots::Slots;
 use super::views::{Location, PlannedView, Usage, ViewKey, Views};
 use crate::schema::{self, Codec, Labelled, Members, Real, Whole};
 use crate::stream::{Labels, copy_elements};
-use crate::{Attribute, Attributes, Bytes, Component, Document, Error, Filter, Format, Geometry, Meta, Mode, Result, Stream};
+use crate::{
+    Attribute, Attributes, Bytes, Component, Document, Error, Filter, Format, Geometry, Meta, Mode, Result, Stream,
+};
 
 /// The largest `byteStride` that glTF allows.
 const MAX_STRIDE: usize = 252;
@@ -68,7 +68,8 @@ impl<'a> Accessors<'a> {
     pub(super) fn add(&mut self, stream: &Stream, usage: Usage) -> Whole {
         let stride = if usage.is_vertex_buffer() { stream.format().padded_size() } else { stream.format().size() };
         let compression = self.options.compression.as_ref();
-        let keeps_filter = stride == stream.stride() && compression.is_some_and(|how| how.extension.allows(stream.filter()));
+        let keeps_filter =
+            stride == stream.stride() && compression.is_some_and(|how| how.extension.allows(stream.filter()));
         let plain = if keeps_filter { std::borrow::Cow::Borrowed(stream) } else { stream.unfiltered() };
         let needs_bounds = usage == Usage::Times;
         let location = self.store(stream, usage, stride, plain.filter(), plain.bytes_at_stride(stride));
@@ -81,7 +82,12 @@ impl<'a> Accessors<'a> {
         let codec = if whole_triangles && geometry.free_corners { Codec::Triangles } else { Codec::Indices };
         let (component, bytes) = narrow_indices(stream, geometry.vertex_count());
         let location = self.store(stream, Usage::Indices(codec), component.size(), Filter::None, bytes);
-        Some(self.declare(stream, Format { component, normalized: false, ..stream.format() }, Storage::Dense(location), false))
+        Some(self.declare(
+            stream,
+            Format { component, normalized: false, ..stream.format() },
+            Storage::Dense(location),
+            false,
+        ))
     }
 
     pub(super) fn add_attributes(&mut self, attributes: &Attributes, in_target: bool) -> Members<Whole> {
@@ -90,8 +96,9 @@ impl<'a> Accessors<'a> {
             return self.add_interleaved(attributes, stride);
         }
         let mut add = |attribute: &Attribute, stream: &Stream| {
-            let kind = discriminant(attribute);
-            let labelled = stream.origin.labels.as_ref().is_some_and(|labels| !labels.sparse.iter().all(Meta::is_empty));
+            let kind = attribute.semantic();
+            let labelled =
+                stream.origin.labels.as_ref().is_some_and(|labels| !labels.sparse.iter().all(Meta::is_empty));
             let index = match (stream.sparse || labelled, in_target) {
                 (true, _) => self.add_sparse(stream, Usage::SparseValues(kind)),
                 (false, true) => self.add(stream, Usage::MorphDelta(kind)),
@@ -112,7 +119,13 @@ impl<'a> Accessors<'a> {
         let mut offset = 0;
         for stream in attributes.values() {
             let plain = stream.unfiltered();
-            copy_elements(&mut bytes.make_mut()[offset..], stride, plain.bytes(), plain.stride(), plain.format().size());
+            copy_elements(
+                &mut bytes.make_mut()[offset..],
+                stride,
+                plain.bytes(),
+                plain.stride(),
+                plain.format().size(),
+            );
             offsets.push(offset);
             offset += stream.format().padded_size();
         }
@@ -128,7 +141,8 @@ impl<'a> Accessors<'a> {
         let mut plain = stream.unfiltered().into_owned();
         let size = plain.format().size();
         let elements = plain.bytes().chunks_exact(plain.stride()).zip(0..);
-        let positions: Vec<u32> = elements.filter(|(element, _)| element[..size].iter().any(|&byte| byte != 0)).map(|(_, at)| at).collect();
+        let positions: Vec<u32> =
+            elements.filter(|(element, _)| element[..size].iter().any(|&byte| byte != 0)).map(|(_, at)| at).collect();
         if positions.is_empty() {
             return self.declare(stream, stream.format(), Storage::Zeros, false);
         }
@@ -146,8 +160,18 @@ impl<'a> Accessors<'a> {
     }
 
     fn declare(&mut self, stream: &Stream, format: Format, storage: Storage, needs_bounds: bool) -> Whole {
-        let labels = stream.origin.labels.clone().filter(|labels| !labels.sparse.iter().chain([&labels.accessor]).all(Meta::is_empty));
-        let key = AccessorKey { storage, format, count: stream.count(), origin: self.reserved(stream.origin.accessor), labels };
+        let labels = stream
+            .origin
+            .labels
+            .clone()
+            .filter(|labels| !labels.sparse.iter().chain([&labels.accessor]).all(Meta::is_empty));
+        let key = AccessorKey {
+            storage,
+            format,
+            count: stream.count(),
+            origin: self.reserved(stream.origin.accessor),
+            labels,
+        };
         let index = *self.by_key.entry(key).or_insert_with_key(|key| self.slots.insert(key.origin, key.json()));
         if needs_bounds {
             self.bounded.insert(index, stream.clone());
@@ -157,8 +181,10 @@ impl<'a> Accessors<'a> {
 
     /// Writes the accessors, and hands over the views. A place that nothing returned to gets an accessor of one zero.
     pub(super) fn finish(self, root: &mut schema::Root) -> Vec<PlannedView> {
-        let placeholder = schema::Accessor { component_type: Whole(Component::U8 as u64), count: Whole(1), ..Default::default() };
-        root.accessors = self.slots.into_places().into_iter().map(|json| json.unwrap_or_else(|| placeholder.clone())).collect();
+        let placeholder =
+            schema::Accessor { component_type: Whole(Component::U8 as u64), count: Whole(1), ..Default::default() };
+        root.accessors =
+            self.slots.into_places().into_iter().map(|json| json.unwrap_or_else(|| placeholder.clone())).collect();
         root.accessors.par_iter_mut().enumerate().for_each(|(index, json)| {
             if let Some(stream) = self.bounded.get(&index) {
                 (json.min, json.max) = bounds(stream);
@@ -170,7 +196,8 @@ impl<'a> Accessors<'a> {
 
 impl AccessorKey {
     fn json(&self) -> schema::Accessor {
-        let Labels { accessor, sparse: [sparse_meta, indices_meta, values_meta], .. } = self.labels.as_deref().cloned().unwrap_or_default();
+        let Labels { accessor, sparse: [sparse_meta, indices_meta, values_meta], .. } =
+            self.labels.as_deref().cloned().unwrap_or_default();
         let mut json = schema::Accessor {
             r#type: self.format.shape,
             component_type: Whole(self.format.component as u64),

@@ -1,14 +1,12 @@
 //! Compressing the views and placing them in buffers.
 
-use std::collections::BTreeMap;
-
 use bytemuck::cast_slice;
 use gltfpack_core::codec::{sequence, triangles, vertex};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::views::PlannedView;
-use super::{Compression, Content, Meshopt, WriteOptions};
+use super::{Compression, Content, Meshopt, Sizes, WriteOptions};
 use crate::schema::{self, Codec, Labelled, Whole};
 use crate::{Bytes, JsonMap};
 
@@ -21,7 +19,7 @@ pub(super) struct Binary {
     pub(super) bytes: Bytes,
     /// Buffer 1, if any view is compressed.
     pub(super) fallback: Option<Fallback>,
-    pub(super) sizes: BTreeMap<Content, usize>,
+    pub(super) sizes: Sizes,
 }
 
 /// The buffer that compressed views decompress into.
@@ -34,7 +32,12 @@ pub(super) struct Fallback {
 impl Fallback {
     pub(super) fn buffer(&self, extension: &str, uri: Option<String>) -> schema::Buffer {
         let extensions = JsonMap::from_iter([(extension.to_owned(), json!({ "fallback": true }))]);
-        schema::Buffer { byte_length: self.len.into(), uri, extensions: Some(Box::new(extensions)), ..Default::default() }
+        schema::Buffer {
+            byte_length: self.len.into(),
+            uri,
+            extensions: Some(Box::new(extensions)),
+            ..Default::default()
+        }
     }
 }
 
@@ -94,10 +97,10 @@ pub(super) fn lay_out(mut views: Vec<PlannedView>, root: &mut schema::Root, opti
     let mut placed: Vec<_> = views.into_iter().zip(encoded).enumerate().collect();
     placed.sort_by_key(|(_, (view, _))| view.content);
     root.buffer_views = vec![schema::View::default(); placed.len()];
-    let (mut main, mut fallback, mut sizes) = (Buffer::default(), Buffer::default(), BTreeMap::new());
+    let (mut main, mut fallback, mut sizes) = (Buffer::default(), Buffer::default(), Sizes::default());
     for (index, (mut view, (stored, plain))) in placed {
         let stored_len = stored.len();
-        *sizes.entry(view.content).or_default() += stored_len;
+        sizes.add(view.content, view.label, view.len, stored_len);
         let alignment = if view.content == Content::Other && stored_len > 1 { OPAQUE_ALIGNMENT } else { ALIGNMENT };
         let mut json = schema::View {
             byte_offset: main.append(Some(stored), stored_len, alignment),

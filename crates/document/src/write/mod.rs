@@ -3,11 +3,12 @@
 mod accessors;
 mod binary;
 mod objects;
+mod sizes;
 mod slots;
 mod views;
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use gltfpack_core::codec::vertex::Effort;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -17,6 +18,7 @@ use crate::schema::{self, Labelled};
 use crate::{Bytes, Document, Error, Filter, Result};
 use accessors::Accessors;
 use binary::Binary;
+pub use sizes::{Content, Size, Sizes};
 
 /// The kind of file to write.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -78,20 +80,6 @@ pub struct WriteOptions {
     pub interleave: bool,
 }
 
-/// What bytes hold.
-#[allow(missing_docs, reason = "the names say it")]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Content {
-    Vertex,
-    Index,
-    Animation,
-    /// Inverse bind matrices and instances.
-    Transform,
-    Image,
-    /// Views that extensions link to.
-    Other,
-}
-
 /// A file that belongs beside the main one.
 #[derive(Clone, Debug)]
 pub struct Sidecar {
@@ -111,8 +99,8 @@ pub struct Output {
     pub sidecars: Vec<Sidecar>,
     /// The size of the JSON.
     pub json_size: usize,
-    /// The stored size of each kind of content, in whichever file.
-    pub sizes: BTreeMap<Content, usize>,
+    /// The size of everything else, in whichever file.
+    pub sizes: Sizes,
     /// `extensionsUsed`.
     pub used: Vec<String>,
     /// `extensionsRequired`.
@@ -141,12 +129,15 @@ pub fn write(mut document: Document, options: &WriteOptions) -> Result<Output> {
     let (mut root, mut sidecars) = objects::convert(document, &mut accessors, options);
     let views = accessors.finish(&mut root);
     let Binary { bytes, fallback, mut sizes } = binary::lay_out(views, &mut root, options);
-    *sizes.entry(Content::Image).or_default() += sidecars.iter().map(|image| image.bytes.len()).sum::<usize>();
+    for Sidecar { bytes, .. } in &sidecars {
+        sizes.add(Content::Image, "images".to_owned(), bytes.len(), bytes.len());
+    }
 
     let in_own_file = options.container == Container::Gltf;
     if !bytes.is_empty() {
         let uri = in_own_file.then(|| escape(&options.bin_name));
-        root.buffers.push(schema::Buffer { byte_length: bytes.len().into(), uri, ..Default::default() }.with_meta(buffer_meta));
+        root.buffers
+            .push(schema::Buffer { byte_length: bytes.len().into(), uri, ..Default::default() }.with_meta(buffer_meta));
         sidecars.extend(in_own_file.then(|| Sidecar { path: options.bin_name.clone(), bytes: bytes.clone() }));
     }
     if let (Some(compression), Some(fallback)) = (&options.compression, fallback) {
@@ -174,7 +165,8 @@ fn needs_quantization(document: &Document) -> bool {
     document.primitives().any(|primitive| {
         let base = primitive.geometry.attributes.iter().map(|entry| (entry, false));
         let targets = primitive.geometry.targets.iter().flatten().map(|entry| (entry, true));
-        base.chain(targets).any(|((attribute, stream), in_target)| attribute.is_quantized_as(stream.format(), in_target))
+        base.chain(targets)
+            .any(|((attribute, stream), in_target)| attribute.is_quantized_as(stream.format(), in_target))
     })
 }
 
@@ -187,7 +179,8 @@ fn escape(path: &str) -> String {
 fn glb(json: &[u8], binary: &[u8]) -> Result<Vec<u8>> {
     const HEADERS: usize = 28;
     let size = HEADERS + json.len().next_multiple_of(4) + binary.len().next_multiple_of(4);
-    let too_large = |_| Error::new(format!("a GLB cannot hold {size} bytes, which is over 4 GiB; write a .gltf instead"));
+    let too_large =
+        |_| Error::new(format!("a GLB cannot hold {size} bytes, which is over 4 GiB; write a .gltf instead"));
     let header = gltf::binary::Header { magic: *b"glTF", version: 2, length: size.try_into().map_err(too_large)? };
     let glb = gltf::Glb { header, json: json.into(), bin: (!binary.is_empty()).then_some(Cow::Borrowed(binary)) };
     let mut file = Vec::with_capacity(size);

@@ -1,7 +1,5 @@
 //! From the model's objects to JSON ones.
 
-use std::mem::discriminant;
-
 use glam::{DQuat, DVec3};
 
 use super::accessors::Accessors;
@@ -12,7 +10,11 @@ use crate::schema::{self, Labelled, Real, Whole};
 use crate::*;
 
 /// Everything but the accessors, views and buffers, and the images that go into files of their own.
-pub(super) fn convert(document: Document, accessors: &mut Accessors, options: &WriteOptions) -> (schema::Root, Vec<Sidecar>) {
+pub(super) fn convert(
+    document: Document,
+    accessors: &mut Accessors,
+    options: &WriteOptions,
+) -> (schema::Root, Vec<Sidecar>) {
     fn list<T, J>(objects: Arena<T>, convert: impl FnMut(T) -> J) -> Vec<J> {
         objects.0.into_iter().map(convert).collect()
     }
@@ -67,8 +69,10 @@ fn node(mut node: Node, accessors: &mut Accessors) -> schema::Node {
         }
     }
     if let Some(instances) = node.instances {
-        let add = |(name, stream): (&String, &Stream)| (name.clone(), accessors.add(stream, Usage::Instances(name.clone())));
-        let instancing = schema::Instancing { attributes: instances.attributes.iter().map(add).collect(), ..Default::default() };
+        let add =
+            |(name, stream): (&String, &Stream)| (name.clone(), accessors.add(stream, Usage::Instances(name.clone())));
+        let instancing =
+            schema::Instancing { attributes: instances.attributes.iter().map(add).collect(), ..Default::default() };
         let instancing = serde_json::to_value(instancing.with_meta(instances.meta)).unwrap_or_default();
         node.meta.extensions.insert(INSTANCING.to_owned(), instancing);
     }
@@ -94,7 +98,9 @@ fn mesh(mesh: Mesh, accessors: &mut Accessors) -> schema::Mesh {
 fn skin(skin: Skin, accessors: &mut Accessors) -> schema::Skin {
     let json = schema::Skin {
         joints: indices(skin.joints),
-        inverse_bind_matrices: skin.inverse_bind_matrices.map(|stream| accessors.add(&stream, Usage::InverseBindMatrices)),
+        inverse_bind_matrices: skin
+            .inverse_bind_matrices
+            .map(|stream| accessors.add(&stream, Usage::InverseBindMatrices)),
         skeleton: skin.skeleton.map(Whole::from),
         ..Default::default()
     };
@@ -102,11 +108,13 @@ fn skin(skin: Skin, accessors: &mut Accessors) -> schema::Skin {
 }
 
 fn animation(animation: Animation, accessors: &mut Accessors) -> schema::Animation {
-    let mut properties = vec![discriminant(&Property::Weights); animation.curves.len()];
-    animation.channels.iter().for_each(|channel| properties[channel.curve] = discriminant(&channel.property));
+    let mut properties = vec!["other"; animation.curves.len()];
+    animation.channels.iter().for_each(|channel| properties[channel.curve] = channel.property.kind());
     let sampler = |(curve, property): (Curve, _)| {
-        let (input, output) = (accessors.add(&curve.times, Usage::Times), accessors.add(&curve.values, Usage::Keys(property)));
-        schema::Sampler { input, output, interpolation: curve.interpolation, ..Default::default() }.with_meta(curve.meta)
+        let (input, output) =
+            (accessors.add(&curve.times, Usage::Times), accessors.add(&curve.values, Usage::Keys(property)));
+        schema::Sampler { input, output, interpolation: curve.interpolation, ..Default::default() }
+            .with_meta(curve.meta)
     };
     let channel = |channel: Channel| {
         let (path, node) = (channel.property.name().to_owned(), channel.node.map(Whole::from));

@@ -4,14 +4,13 @@
 //! compressor after them see longer runs of similar data.
 
 use std::hash::{BuildHasher, Hash, Hasher};
-use std::mem::Discriminant;
 
 use foldhash::HashMap;
 
 use super::Content;
 use super::slots::Slots;
 use crate::schema::Codec;
-use crate::{Attribute, Bytes, Filter, Meta, Property, View};
+use crate::{Bytes, Filter, Meta, View};
 
 pub(super) const ARRAY_BUFFER: u32 = 34962;
 pub(super) const ELEMENT_ARRAY_BUFFER: u32 = 34963;
@@ -19,14 +18,14 @@ pub(super) const ELEMENT_ARRAY_BUFFER: u32 = 34963;
 /// What an array is for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Usage {
-    Attribute(Discriminant<Attribute>),
-    MorphDelta(Discriminant<Attribute>),
+    Attribute(&'static str),
+    MorphDelta(&'static str),
     Interleaved,
     Indices(Codec),
     SparseIndices,
-    SparseValues(Discriminant<Attribute>),
+    SparseValues(&'static str),
     Times,
-    Keys(Discriminant<Property>),
+    Keys(&'static str),
     InverseBindMatrices,
     Instances(String),
 }
@@ -34,6 +33,20 @@ pub(super) enum Usage {
 impl Usage {
     pub(super) fn is_vertex_buffer(&self) -> bool {
         matches!(self, Self::Attribute(_) | Self::MorphDelta(_) | Self::Interleaved)
+    }
+
+    fn label(&self) -> String {
+        match self {
+            Self::Attribute(semantic) => (*semantic).to_owned(),
+            Self::MorphDelta(semantic) | Self::SparseValues(semantic) => format!("{semantic} deltas"),
+            Self::Interleaved => "interleaved vertices".to_owned(),
+            Self::Indices(_) => "indices".to_owned(),
+            Self::SparseIndices => "sparse indices".to_owned(),
+            Self::Times => "key times".to_owned(),
+            Self::Keys(property) => format!("{property} keys"),
+            Self::InverseBindMatrices => "inverse bind matrices".to_owned(),
+            Self::Instances(_) => "instances".to_owned(),
+        }
     }
 
     fn content(&self) -> Content {
@@ -61,6 +74,7 @@ pub(super) struct ViewKey {
 /// A view of the output, before its bytes are joined and compressed.
 pub(super) struct PlannedView {
     pub(super) content: Content,
+    pub(super) label: String,
     /// Each array with its offset.
     pub(super) arrays: Vec<(usize, Bytes)>,
     pub(super) len: usize,
@@ -76,7 +90,18 @@ impl PlannedView {
     /// Bytes that are stored as they are.
     pub(super) fn opaque(content: Content, bytes: Bytes) -> Self {
         let (len, arrays) = (bytes.len(), vec![(0, bytes)]);
-        Self { content, arrays, len, codec: None, filter: Filter::None, stride: None, target: None, meta: Meta::default() }
+        let label = if content == Content::Image { "images" } else { "extension data" }.to_owned();
+        Self {
+            content,
+            label,
+            arrays,
+            len,
+            codec: None,
+            filter: Filter::None,
+            stride: None,
+            target: None,
+            meta: Meta::default(),
+        }
     }
 
     fn empty(key: &ViewKey) -> Self {
@@ -88,6 +113,7 @@ impl PlannedView {
         };
         Self {
             content: key.usage.content(),
+            label: key.usage.label(),
             arrays: Vec::new(),
             len: 0,
             codec: Some(codec),
