@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
-use crate::simd::{Backend, Float, Int, Lanes, Scalar, Simd, Task};
+use crate::simd::{self, Float, Int, Lanes, Scalar, Simd, Task};
 
 /// A formula from an element of `IN` 32-bit words to one of `OUT`. Each count is 1, 2 or 4.
 pub(super) trait Transform<const IN: usize, const OUT: usize>: Copy {
@@ -16,16 +16,12 @@ pub(super) fn convert<const IN: usize, const OUT: usize>(
     source: &[impl Pod],
 ) {
     assert_eq!(destination.len(), source.len(), "the destination must be as long as the source");
-    Backend::fastest().run(Job {
-        transform,
-        destination: cast_slice_mut(destination),
-        source: Some(cast_slice(source)),
-    });
+    simd::run(Job { transform, destination: cast_slice_mut(destination), source: Some(cast_slice(source)) });
 }
 
 /// Transforms the elements of `data` where they are.
 pub(super) fn in_place<const WORDS: usize>(transform: impl Transform<WORDS, WORDS>, data: &mut [impl Pod]) {
-    Backend::fastest().run(Job { transform, destination: cast_slice_mut(data), source: None });
+    simd::run(Job { transform, destination: cast_slice_mut(data), source: None });
 }
 
 struct Job<'a, T, const IN: usize, const OUT: usize> {

@@ -132,9 +132,9 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
-    fn load_group(self, group: &[u8; 16]) -> __m256i {
-        // SAFETY: `self` proves AVX2.
-        unsafe { _mm256_broadcastsi128_si256(cast(*group)) }
+    fn load_group(self, bytes: &[u8]) -> __m256i {
+        // SAFETY: `self` proves AVX2, the slice has the 16 bytes, and they need no alignment.
+        unsafe { _mm256_broadcastsi128_si256(_mm_loadu_si128(bytes[..16].as_ptr().cast())) }
     }
 
     #[inline(always)]

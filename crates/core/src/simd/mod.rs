@@ -13,6 +13,8 @@ mod avx2;
 mod neon;
 mod number;
 mod scalar;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use number::{Float, Int};
 pub(crate) use scalar::Scalar;
@@ -28,38 +30,21 @@ pub(crate) trait Task {
     fn vector<S: Simd>(self, simd: S) -> Self::Output;
 }
 
-/// An instruction set that this processor has.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Backend {
-    Scalar,
+/// Does `task` with the fastest instructions that this processor has.
+pub(crate) fn run<T: Task>(task: T) -> T::Output {
+    #[cfg(test)]
+    if tests::SCALAR_ONLY.get() {
+        return task.scalar();
+    }
     #[cfg(target_arch = "x86_64")]
-    Avx2(avx2::Avx2),
+    if let Some(avx2) = avx2::Avx2::detect() {
+        return avx2.run(task);
+    }
     #[cfg(target_arch = "aarch64")]
-    Neon(neon::Neon),
-}
-
-impl Backend {
-    pub(crate) fn fastest() -> Self {
-        #[cfg(target_arch = "x86_64")]
-        if let Some(avx2) = avx2::Avx2::detect() {
-            return Self::Avx2(avx2);
-        }
-        #[cfg(target_arch = "aarch64")]
-        if let Some(neon) = neon::Neon::detect() {
-            return Self::Neon(neon);
-        }
-        Self::Scalar
+    if let Some(neon) = neon::Neon::detect() {
+        return neon.run(task);
     }
-
-    pub(crate) fn run<T: Task>(self, task: T) -> T::Output {
-        match self {
-            Self::Scalar => task.scalar(),
-            #[cfg(target_arch = "x86_64")]
-            Self::Avx2(avx2) => avx2.run(task),
-            #[cfg(target_arch = "aarch64")]
-            Self::Neon(neon) => neon.run(task),
-        }
-    }
+    task.scalar()
 }
 
 /// Operations on a register of 32-bit lanes. [`Int`] and [`Float`] put operators on them.
@@ -113,8 +98,8 @@ pub(crate) trait Lanes: Copy {
 ///
 /// A register holds one or more *groups* of 16 bytes.
 pub(crate) trait Simd: Lanes {
-    /// Puts `group` in every group of the register.
-    fn load_group(self, group: &[u8; 16]) -> Self::Register;
+    /// Puts the first 16 of `bytes` in every group of the register, and panics if there are fewer.
+    fn load_group(self, bytes: &[u8]) -> Self::Register;
     fn first_group(self, a: Self::Register) -> [u8; 16];
     /// Picks bytes within each group. An index is below 16, or is 128 or more and gives zero.
     fn shuffle(self, bytes: Self::Register, indices: Self::Register) -> Self::Register;

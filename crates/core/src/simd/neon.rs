@@ -68,12 +68,14 @@ impl Lanes for Neon {
 
     #[inline(always)]
     fn load(self, bytes: &[u8]) -> uint8x16_t {
-        bytemuck::pod_read_unaligned(&bytes[..16])
+        // SAFETY: `self` proves NEON, the slice has the 16 bytes, and they need no alignment.
+        unsafe { vld1q_u8(bytes[..16].as_ptr()) }
     }
 
     #[inline(always)]
     fn store(self, bytes: &mut [u8], a: uint8x16_t) {
-        bytes[..16].copy_from_slice(&self.first_group(a));
+        // SAFETY: `self` proves NEON, the slice has the 16 bytes, and they need no alignment.
+        unsafe { vst1q_u8(bytes[..16].as_mut_ptr(), a) }
     }
 
     #[inline(always)]
@@ -120,8 +122,8 @@ impl Simd for Neon {
     }
 
     #[inline(always)]
-    fn load_group(self, group: &[u8; 16]) -> uint8x16_t {
-        cast(*group)
+    fn load_group(self, bytes: &[u8]) -> uint8x16_t {
+        self.load(bytes)
     }
 
     #[inline(always)]

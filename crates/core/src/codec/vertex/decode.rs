@@ -8,14 +8,9 @@ use super::format::{
 };
 use super::kernel::{BAND, Column, Kernel, Vector};
 use crate::codec::{DecodeError, expect_tail};
-use crate::simd::{Backend, Scalar, Simd, Task};
+use crate::simd::{self, Scalar, Simd, Task};
 
-pub(super) fn decode(
-    backend: Backend,
-    destination: &mut [u8],
-    stride: usize,
-    encoded: &[u8],
-) -> Result<(), DecodeError> {
+pub(super) fn decode(destination: &mut [u8], stride: usize, encoded: &[u8]) -> Result<(), DecodeError> {
     let (&header, input) = encoded.split_first().ok_or(DecodeError::Truncated)?;
     let version = [Version::V0, Version::V1].into_iter().find(|version| version.header() == header);
     let layout = Layout::new(version.ok_or(DecodeError::UnknownHeader)?, stride)?;
@@ -36,7 +31,7 @@ pub(super) fn decode(
     }
 
     let reader = Reader { layout, input, channels: &mut channels[..layout.channels()] };
-    backend.run(Job { reader, destination })
+    simd::run(Job { reader, destination })
 }
 
 #[derive(Clone, Copy)]

@@ -11,7 +11,7 @@ use super::format::{Control, Delta, GROUP_LEN, Layout, MAX_BLOCK_LEN, Plane, Wor
 use super::kernel::{ColumnAfterPrevious, Kernel, PACK_WINDOW, Vector};
 use super::plan::{Groups, Plan};
 use super::{Effort, Version};
-use crate::simd::{Backend, Scalar, Simd, Task};
+use crate::simd::{self, Scalar, Simd, Task};
 
 /// The blocks in one parallel job: up to a megabyte of vertices.
 const RUN_BLOCKS: usize = 128;
@@ -19,11 +19,11 @@ const RUN_BLOCKS: usize = 128;
 /// this many, evenly spaced, of a longer one.
 const SAMPLE_BLOCKS: usize = 64;
 
-pub(super) fn encode(backend: Backend, vertices: &[u8], layout: Layout, effort: Effort) -> Vec<u8> {
+pub(super) fn encode(vertices: &[u8], layout: Layout, effort: Effort) -> Vec<u8> {
     assert!(vertices.len().is_multiple_of(layout.stride), "the bytes must be whole vertices");
     let source = Source { vertices, layout, effort, count: vertices.len() / layout.stride };
-    let deltas = backend.run(ChooseDeltas(source));
-    let write = |blocks, output: &mut Vec<u8>| backend.run(WriteBlocks { source, deltas: &deltas, blocks, output });
+    let deltas = simd::run(ChooseDeltas(source));
+    let write = |blocks, output: &mut Vec<u8>| simd::run(WriteBlocks { source, deltas: &deltas, blocks, output });
 
     let mut output = Vec::new();
     if source.blocks() <= RUN_BLOCKS {

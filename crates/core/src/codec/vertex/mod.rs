@@ -23,7 +23,6 @@ mod kernel;
 mod plan;
 
 use super::DecodeError;
-use crate::simd::Backend;
 
 /// The version of the bitstream.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,7 +63,7 @@ pub fn encoded_size_bound(count: usize, stride: usize) -> usize {
 ///
 /// If `stride` is not a multiple of 4 from 4 to 256, or `vertices` does not hold whole vertices.
 pub fn encode(vertices: &[u8], stride: usize, version: Version, effort: Effort) -> Vec<u8> {
-    encode::encode(Backend::fastest(), vertices, format::Layout::expect(version, stride), effort)
+    encode::encode(vertices, format::Layout::expect(version, stride), effort)
 }
 
 /// Decodes as many vertices of `stride` bytes as `destination` holds, from a stream of either version.
@@ -74,5 +73,5 @@ pub fn encode(vertices: &[u8], stride: usize, version: Version, effort: Effort) 
 /// If `stride` is not a multiple of 4 from 4 to 256, `destination` does not hold whole vertices, or `encoded` is not
 /// a valid stream of exactly that many.
 pub fn decode(destination: &mut [u8], stride: usize, encoded: &[u8]) -> Result<(), DecodeError> {
-    decode::decode(Backend::fastest(), destination, stride, encoded)
+    decode::decode(destination, stride, encoded)
 }

@@ -63,15 +63,15 @@ impl<S: Simd> Kernel for Vector<S> {
         let simd = self.0;
         let unpacking = &UNPACKINGS[width as usize];
 
-        let bytes = simd.shuffle(group_at(simd, input, 0), simd.load_group(&unpacking.sources));
+        let bytes = simd.shuffle(simd.load_group(input), simd.load_group(&unpacking.sources));
         let fields = simd.and(bytes, simd.load_group(&unpacking.masks));
         let nibbles = simd.and(simd.or(fields, simd.shift_right_unsigned(fields, 4)), splat_u8(simd, 15));
         let values = simd.shuffle(simd.load_group(&unpacking.values), nibbles);
 
         let [low, high, ..] = simd.bitmask(simd.equal_u8(fields, simd.load_group(&unpacking.sentinels))).to_le_bytes();
         let (low, high) = (&EXPANSIONS[usize::from(low)], &EXPANSIONS[usize::from(high)]);
-        let expansion = simd.add_u8(group_at(simd, low, 8), group_at(simd, high, 0));
-        let escapes = group_at(simd, input, usize::from(unpacking.escapes_start));
+        let expansion = simd.add_u8(simd.load_group(&low[8..]), simd.load_group(high));
+        let escapes = simd.load_group(&input[usize::from(unpacking.escapes_start)..]);
 
         *group = simd.first_group(simd.or(values, simd.shuffle(escapes, expansion)));
         unpacking.group_bytes(bytemuck::pod_read_unaligned(&input[..8]))
@@ -258,9 +258,4 @@ fn transpose<S: Simd, const CHANNELS: usize>(simd: S, [x, y, z, w]: [S::Register
 #[inline(always)]
 fn splat_u8<S: Simd>(simd: S, byte: u8) -> S::Register {
     simd.splat(i32::from_le_bytes([byte; 4]))
-}
-
-#[inline(always)]
-fn group_at<S: Simd>(simd: S, bytes: &[u8], start: usize) -> S::Register {
-    simd.load_group(&bytemuck::pod_read_unaligned(&bytes[start..start + GROUP_LEN]))
 }

@@ -1,0 +1,107 @@
+//! Holds this processor's kernels to the bytes of the scalar ones, on good input and on bad.
+
+#[path = "../../tests/samples/mod.rs"]
+mod samples;
+
+use std::cell::Cell;
+
+use bytemuck::{Pod, cast_slice_mut};
+use fastrand::Rng;
+
+use crate::codec::vertex::{self, Effort, Version};
+use crate::filter::{self, ExponentMode};
+
+thread_local! {
+    pub(super) static SCALAR_ONLY: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs `work` without and with vector instructions, and returns the result that both must give.
+#[track_caller]
+fn on_both_backends<T: PartialEq>(work: impl Fn() -> T) -> T {
+    let [scalar, vector] = [true, false].map(|scalar_only| {
+        SCALAR_ONLY.set(scalar_only);
+        work()
+    });
+    assert!(scalar == vector, "the backends disagree");
+    vector
+}
+
+#[test]
+fn vertex_kernels_agree() {
+    samples::for_seeds(4, |rng| {
+        for stride in samples::strides() {
+            let count = samples::count(rng);
+            let vertices = samples::vertices(rng, count, stride);
+            let decode = |encoded: &[u8]| {
+                let mut decoded = vec![0; vertices.len()];
+                vertex::decode(&mut decoded, stride, encoded).map(|()| decoded)
+            };
+            let efforts = [Effort::Fastest, Effort::Fast, Effort::Default, Effort::Best];
+            for (version, effort) in efforts.map(|e| (Version::V1, e)).into_iter().chain([(Version::V0, Effort::Best)])
+            {
+                let encoded = on_both_backends(|| vertex::encode(&vertices, stride, version, effort));
+                assert!(on_both_backends(|| decode(&encoded)).as_ref() == Ok(&vertices));
+
+                let damaged = samples::damaged(rng, &encoded);
+                on_both_backends(|| decode(&damaged)).ok();
+            }
+        }
+    });
+}
+
+/// Encodes any floats, and decodes both the result and any bits.
+#[track_caller]
+fn check_filter<S, T: Pod + PartialEq>(
+    rng: &mut Rng,
+    source: &[S],
+    encode: impl Fn(&mut [T], &[S]),
+    decode: fn(&mut [T]),
+) {
+    let blank = vec![T::zeroed(); source.len()];
+    let changed = |data: &[T], change: &dyn Fn(&mut [T])| {
+        let mut data = data.to_vec();
+        change(&mut data);
+        data
+    };
+    let encoded = on_both_backends(|| changed(&blank, &|data| encode(data, source)));
+
+    let mut noise = blank;
+    cast_slice_mut(&mut noise).fill_with(|| [0, 0x80, 0xff, rng.u8(..), rng.u8(..)][rng.usize(..5)]);
+    for data in [encoded, noise] {
+        on_both_backends(|| changed(&data, &decode));
+    }
+}
+
+#[test]
+fn filter_kernels_agree() {
+    samples::for_seeds(300, |rng| {
+        let count = samples::count(rng);
+        let floats = samples::any_floats(rng, 4 * count);
+        let vectors = floats.as_chunks().0;
+
+        let (narrow, wide) = (rng.u32(2..=8), rng.u32(4..=16));
+        check_filter(
+            rng,
+            vectors,
+            |to, from| filter::encode_octahedral::<i8>(to, from, narrow),
+            filter::decode_octahedral,
+        );
+        check_filter(
+            rng,
+            vectors,
+            |to, from| filter::encode_octahedral::<i16>(to, from, wide),
+            filter::decode_octahedral,
+        );
+        check_filter(rng, vectors, |to, from| filter::encode_quaternion(to, from, wide), filter::decode_quaternion);
+        check_filter(rng, vectors, |to, from| filter::encode_color::<u8>(to, from, narrow), filter::decode_color);
+        check_filter(rng, vectors, |to, from| filter::encode_color::<u16>(to, from, wide), filter::decode_color);
+
+        let (components, bits, exponent) = (rng.usize(1..=4), rng.u32(1..=24), rng.i32(-100..=100));
+        let (floats, decode) = (&floats[..components * count], filter::decode_exponential);
+        check_filter(rng, floats, |to, from| filter::encode_exponential_fixed(to, from, exponent), decode);
+        use ExponentMode::{Clamped, Separate, SharedComponent, SharedVector};
+        for mode in [Separate, SharedVector, SharedComponent, Clamped] {
+            check_filter(rng, floats, |to, from| filter::encode_exponential(to, from, components, bits, mode), decode);
+        }
+    });
+}
