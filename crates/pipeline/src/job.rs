@@ -1,0 +1,110 @@
+//! One run, from the source's bytes to the output's.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use gltfpack_core::codec::vertex::Effort;
+use gltfpack_document::{Container, Document, Error, Folder, Input, Meshopt, Resolver, Result, Source, WriteOptions};
+
+use crate::files::OutputFiles;
+use crate::{GENERATOR, Level, Options, Progress, Report, Statistics, passes};
+
+/// Where a model comes from.
+#[non_exhaustive]
+pub enum Origin<'a> {
+    /// A file, with the files that it names beside it.
+    File(&'a Path),
+    /// The bytes of a file that is not on disk.
+    Memory {
+        /// The content.
+        bytes: Vec<u8>,
+        /// What errors call it.
+        name: &'a str,
+        /// Finds the files that it names. None looks in the working folder.
+        resolver: Option<&'a dyn Resolver>,
+    },
+}
+
+/// Where the output goes.
+#[non_exhaustive]
+pub enum Destination<'a> {
+    /// A `.glb`, `.vrm` or `.gltf` file. Files that exist are replaced only when all new ones are complete.
+    File(&'a Path),
+    /// A stream, which gets a GLB.
+    Stream(&'a mut dyn Write),
+}
+
+/// Optimizes one model.
+///
+/// # Errors
+/// If the source is not a valid model or the output cannot be written. The error names the file and the place in it.
+pub fn pack(origin: Origin, destination: Destination, options: &Options, progress: &dyn Progress) -> Result<Report> {
+    let mut layout = layout(options);
+    match destination {
+        Destination::File(path) => {
+            let mut files = OutputFiles::new(path)?;
+            let (mut document, mut report, sources) = load_and_optimize(origin, options, progress)?;
+            files.name_sidecars(&mut document, &mut layout, &sources, options.compression.fallback);
+            files.save(&serialize(document, &layout, &mut report).map_err(|error| error.in_file(path.display()))?)?;
+            Ok(report)
+        }
+        Destination::Stream(_) if layout.compression.is_some() && options.compression.fallback => {
+            Err(Error::new("a fallback is a second file, so it needs an output file"))
+        }
+        Destination::Stream(stream) => {
+            let (document, mut report, _) = load_and_optimize(origin, options, progress)?;
+            let output = serialize(document, &layout, &mut report)?;
+            let written = stream.write_all(&output.main).and_then(|()| stream.flush());
+            written.map_err(|error| Error::new(format_args!("cannot write the output: {error}")))?;
+            Ok(report)
+        }
+    }
+}
+
+/// Also returns the canonical path of each file that was read, the model's own first.
+fn load_and_optimize(
+    origin: Origin,
+    options: &Options,
+    progress: &dyn Progress,
+) -> Result<(Document, Report, Vec<PathBuf>)> {
+    progress.update("reading", 0.0);
+    let (source, name, path, resolver) = match origin {
+        Origin::File(path) => (Source::open(path), path.display().to_string(), path, None),
+        Origin::Memory { bytes, name, resolver } => (Ok(bytes.into()), name.to_owned(), Path::new(""), resolver),
+    };
+    let source = source.map_err(|error| Error::new(error).in_file(&name))?;
+    let (own_size, folder) = (source.size(), Folder::beside(path));
+    let input = gltfpack_document::read(source, resolver.unwrap_or(&folder));
+    let Input { mut document, warnings, .. } = input.map_err(|error| error.in_file(&name))?;
+    let (others, sizes): (Vec<PathBuf>, Vec<u64>) = folder.into_opened().into_iter().unzip();
+
+    let input_size = own_size + sizes.iter().sum::<u64>();
+    let mut report = Report { input: Statistics::of(&document), input_size, warnings, ..Report::default() };
+    passes::run(&mut document, options, &mut report, progress).map_err(|error| error.in_file(&name))?;
+    document.asset.generator = Some(GENERATOR.to_owned());
+    report.output = Statistics::of(&document);
+    progress.update("compressing", 0.85);
+    Ok((document, report, [path.canonicalize().unwrap_or_default()].into_iter().chain(others).collect()))
+}
+
+fn layout(options: &Options) -> WriteOptions {
+    let crate::Compression { level, extension, .. } = options.compression;
+    let effort = if (level, extension) == (Level::High, Meshopt::Khr) { Effort::Best } else { Effort::Default };
+    let mut layout = WriteOptions::default();
+    layout.container = Container::Glb;
+    layout.interleave = options.mesh.interleave;
+    layout.compression =
+        (level != Level::Off).then_some(gltfpack_document::Compression { extension, effort, fallback: None });
+    layout
+}
+
+fn serialize(document: Document, layout: &WriteOptions, report: &mut Report) -> Result<gltfpack_document::Output> {
+    let mut output = gltfpack_document::write(document, layout)?;
+    report.output_size =
+        (output.main.len() + output.sidecars.iter().map(|file| file.bytes.len()).sum::<usize>()) as u64;
+    report.json_size = output.json_size;
+    report.sizes = std::mem::take(&mut output.sizes);
+    report.extensions_used = std::mem::take(&mut output.used);
+    report.extensions_required = std::mem::take(&mut output.required);
+    Ok(output)
+}

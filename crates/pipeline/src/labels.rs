@@ -1,0 +1,74 @@
+//! Dropping names and extras.
+
+use foldhash::HashSet;
+use gltfpack_document::{Document, Kind, Meta, Owner, Pin};
+use serde_json::Value;
+
+use crate::{Keep, Report};
+
+/// Extras that loaders act on.
+const MEANINGFUL_EXTRAS: [&str; 2] = ["targetNames", "MSFT_screencoverage"];
+
+/// The option that keeps the names of a kind of object. Scenes and animations are chosen by name, so theirs stay.
+fn name_flag(owner: Owner) -> Option<&'static str> {
+    match owner.handle()?.kind {
+        Kind::Scene | Kind::Animation => None,
+        Kind::Material | Kind::Texture | Kind::Sampler | Kind::Image => Some("-km"),
+        _ => Some("-kn"),
+    }
+}
+
+pub(crate) fn keeps_name(owner: Owner, name: &str, keep: &Keep) -> bool {
+    let by_kind =
+        name_flag(owner).is_none_or(|flag| if flag == "-km" { keep.named_materials } else { keep.named_nodes });
+    !name.is_empty() && (by_kind || keep.scene || keep.names.iter().any(|pattern| pattern.matches(name)))
+}
+
+pub(crate) fn drop_unwanted(document: &mut Document, keep: &Keep, report: &mut Report) {
+    let (mut names, mut extras, mut flags) = (0, 0, Vec::new());
+    let mut pinned = HashSet::default();
+    let mut previous = None;
+    document.visit_metas(|owner, meta| {
+        let is_own = previous.replace(owner) != Some(owner);
+        if is_own && meta.pinned(Pin::LABELS) {
+            pinned.insert(owner);
+        }
+        if pinned.contains(&owner) {
+            return;
+        }
+        // The other names under an owner are those of accessors and views, which the writer makes anew.
+        let dropped = meta.name.take_if(|name| !(is_own && keeps_name(owner, name, keep) || keep.scene));
+        if let Some(flag) = name_flag(owner).filter(|_| is_own && dropped.is_some_and(|name| !name.is_empty())) {
+            names += 1;
+            flags.extend((!flags.contains(&flag)).then_some(flag));
+        }
+        extras += usize::from(!keep.extras && drop_extras(meta));
+    });
+    document.retain_nested_extras(|owner| {
+        keep.extras || pinned.contains(&owner) || {
+            extras += 1;
+            false
+        }
+    });
+
+    if names > 0 {
+        let flags = flags.join(" ");
+        report.notes.add(
+            "names-dropped",
+            format_args!("dropped the names of {names} objects; {flags} or --keep GLOB keeps them"),
+        );
+    }
+    if extras > 0 {
+        report.notes.add("extras-dropped", format_args!("dropped the extras of {extras} objects; -ke keeps them"));
+    }
+}
+
+/// Returns whether anything was lost.
+fn drop_extras(meta: &mut Meta) -> bool {
+    let Some(Value::Object(members)) = meta.extras.as_deref_mut() else { return meta.extras.take().is_some() };
+    let before = members.len();
+    members.retain(|key, _| MEANINGFUL_EXTRAS.contains(&key.as_str()));
+    let after = members.len();
+    meta.extras.take_if(|_| after == 0);
+    after < before
+}

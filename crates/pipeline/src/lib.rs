@@ -1,0 +1,37 @@
+//! The optimizer behind `gltfpack-rs`: a model goes in, and the same scene comes out in fewer bytes.
+//!
+//! ```no_run
+//! use gltfpack_pipeline::{Destination, Level, Options, Origin, pack};
+//!
+//! let mut options = Options::default();
+//! options.compression.level = Level::High;
+//! let report = pack(Origin::File("scene.gltf".as_ref()), Destination::File("scene.glb".as_ref()), &options, &())?;
+//! println!("{} bytes, {} draw calls", report.output_size, report.output.draw_calls);
+//! # Ok::<(), gltfpack_pipeline::Error>(())
+//! ```
+//!
+//! Work runs on the current rayon pool, and the output is the same for any number of threads.
+
+mod animation;
+mod files;
+mod job;
+mod labels;
+mod mesh;
+mod options;
+mod passes;
+mod pins;
+mod progress;
+mod quantize;
+mod repair;
+mod report;
+mod scene;
+mod support;
+
+pub use gltfpack_document::{Error, Meshopt, Resolver, Result, Size, Source, Warning};
+pub use job::{Destination, Origin, pack};
+pub use options::{Compression, Keep, Level, MeshOptions, Options, Pattern, PositionFormat, Quantization};
+pub use progress::Progress;
+pub use report::{Report, Statistics};
+
+/// What outputs and reports name as their generator.
+pub const GENERATOR: &str = concat!("gltfpack-rs ", env!("CARGO_PKG_VERSION"));

@@ -1,0 +1,27 @@
+//! Passes over the vertices and indices of primitives.
+
+mod attributes;
+mod influences;
+mod lists;
+mod optimize;
+mod snap;
+
+pub(crate) use attributes::drop_unused_attributes;
+pub(crate) use influences::Influences;
+pub(crate) use lists::{has_non_finite, make_lists};
+pub(crate) use optimize::optimize;
+pub(crate) use snap::snap_positions;
+
+use gltfpack_document::{AlphaMode, Attribute, Document, Geometry, Primitive, Stream};
+
+/// Whether the order in which a primitive's elements are drawn is part of the picture.
+pub(crate) fn is_blended(document: &Document, primitive: &Primitive) -> bool {
+    primitive.materials().into_iter().any(|material| document.materials[material].alpha_mode() == AlphaMode::Blend)
+}
+
+/// The streams that decide where a vertex is drawn, with its position first.
+fn placing_streams(geometry: &Geometry) -> impl Iterator<Item = &Stream> {
+    let places =
+        |attribute: &Attribute| matches!(attribute, Attribute::Position | Attribute::Joints(_) | Attribute::Weights(_));
+    geometry.streams().filter(move |(attribute, _)| places(attribute)).map(|(_, stream)| stream)
+}

@@ -1,0 +1,90 @@
+//! Welding and ordering.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use gltfpack_core::{Remap, VertexStream, order, weld};
+use gltfpack_document::{Document, Geometry, Mode, Pin, Primitive, Stream};
+use rayon::prelude::*;
+
+use crate::support::for_each_geometry;
+use crate::{Level, Options};
+
+const MIN_FIFO_SIZE: usize = 3;
+
+/// Welds each primitive, drops triangles that add nothing, and orders the rest. `progress` hears the share done.
+pub(crate) fn optimize(document: &mut Document, options: &Options, progress: &(dyn Fn(f32) + Sync)) {
+    let total: usize = document.primitives().map(|primitive| primitive.geometry.element_count()).sum();
+    let done = AtomicUsize::new(0);
+    let plan = |document: &Document, _, _, primitive: &Primitive| {
+        let is_free = !primitive.meta.pinned(Pin::DATA) && primitive.geometry.positions().is_some();
+        (is_free && primitive.geometry.element_count() > 0).then(|| super::is_blended(document, primitive))
+    };
+    for_each_geometry(document, plan, |geometry, &blended| {
+        let elements = geometry.element_count();
+        match geometry.mode {
+            Mode::Points if blended => {}
+            Mode::Points => sort_points(geometry),
+            _ => optimize_list(geometry, blended, options),
+        }
+        progress((done.fetch_add(elements, Ordering::Relaxed) + elements) as f32 / total as f32);
+    });
+}
+
+fn sort_points(geometry: &mut Geometry) {
+    if let Some(remap) = geometry.positions().map(|positions| order::points_spatially(&positions.vectors())) {
+        remap_vertices(geometry, &remap);
+    }
+}
+
+fn optimize_list(geometry: &mut Geometry, blended: bool, options: &Options) {
+    let Some(mut stream) = geometry.indices.take() else { return };
+    stream.edit_indices(|indices| {
+        let views: Vec<VertexStream> = geometry.streams().map(|(_, stream)| stream.view()).collect();
+        let welded = weld::exact(&views);
+        if !welded.is_identity() {
+            welded.apply_to_indices(indices);
+            remap_vertices(geometry, &welded);
+        }
+        drop(welded);
+        if geometry.mode == Mode::Triangles {
+            drop_invisible_triangles(geometry, indices, blended);
+            if !blended {
+                order_triangles(geometry, indices, options);
+            }
+            geometry.free_corners = true;
+        }
+        remap_vertices(geometry, &order::for_vertex_fetch(indices, geometry.vertex_count()));
+    });
+    geometry.indices = Some(stream);
+}
+
+fn drop_invisible_triangles(geometry: &Geometry, indices: &mut Vec<u32>, blended: bool) {
+    let first: Vec<u32> = indices[..3].to_vec();
+    let keys: Vec<VertexStream> = super::placing_streams(geometry).map(Stream::view).collect();
+    weld::remove_degenerate_triangles(indices, &keys);
+    // A blended triangle that is drawn twice is more opaque.
+    if !blended {
+        weld::remove_duplicate_triangles(indices, geometry.vertex_count());
+    }
+    // A primitive cannot be empty.
+    if indices.is_empty() {
+        *indices = first;
+    }
+}
+
+fn order_triangles(geometry: &Geometry, indices: &mut [u32], options: &Options) {
+    let Some(positions) = geometry.positions() else { return };
+    match (options.mesh.fifo_size, options.compression.level) {
+        (Some(size), _) => order::for_fifo(indices, positions.count(), size.max(MIN_FIFO_SIZE)),
+        (None, Level::High) => order::for_compression(indices, positions.view()),
+        (None, _) => order::for_vertex_cache(indices, positions.count()),
+    }
+    if let Some(threshold) = options.mesh.overdraw_threshold {
+        order::for_overdraw(indices, &positions.vectors(), threshold);
+    }
+}
+
+fn remap_vertices(geometry: &mut Geometry, remap: &Remap) {
+    let streams: Vec<&mut Stream> = geometry.streams_mut().map(|(_, stream)| stream).collect();
+    streams.into_par_iter().for_each(|stream| stream.remap(remap));
+}

@@ -1,0 +1,153 @@
+//! What a run is asked to do. The defaults are those of the bare command.
+
+use std::str::FromStr;
+
+use globset::{Glob, GlobMatcher};
+use gltfpack_document::{Error, Filter, Meshopt};
+
+/// Everything that decides the output.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// What stays although nothing draws it.
+    pub keep: Keep,
+    /// Welding and ordering.
+    pub mesh: MeshOptions,
+    /// The precision of vertex attributes.
+    pub quantization: Quantization,
+    /// How buffer views are stored.
+    pub compression: Compression,
+    /// Removes extensions that this version does not know, and with them the caution that they call for.
+    pub drop_unknown: bool,
+}
+
+/// What stays although nothing draws it.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Keep {
+    /// Named nodes with their frames, and the names of meshes, skins and cameras.
+    pub named_nodes: bool,
+    /// Named materials, and the names of textures, samplers and images.
+    pub named_materials: bool,
+    /// Objects of any kind whose name matches.
+    pub names: Vec<Pattern>,
+    /// Extras, and the objects that have them.
+    pub extras: bool,
+    /// Vertex attributes that no material needs.
+    pub attributes: bool,
+    /// Every object, with its name and its place.
+    pub scene: bool,
+}
+
+/// A glob for names, with `*`, `?`, `[a-z]` and `{this,that}`. It also matches its own text.
+#[derive(Clone, Debug)]
+pub struct Pattern(GlobMatcher);
+
+impl Pattern {
+    pub(crate) fn matches(&self, name: &str) -> bool {
+        self.0.glob().glob() == name || self.0.is_match(name)
+    }
+}
+
+impl FromStr for Pattern {
+    type Err = Error;
+
+    fn from_str(glob: &str) -> Result<Self, Error> {
+        Glob::new(glob).map(|glob| Self(glob.compile_matcher())).map_err(|error| Error::new(error.kind()))
+    }
+}
+
+/// Welding and ordering.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct MeshOptions {
+    /// Joins vertices that are at most this far apart, in the units of their mesh.
+    pub weld_tolerance: Option<f32>,
+    /// Orders triangles for a first-in, first-out cache of this many vertices, at least 3.
+    pub fifo_size: Option<usize>,
+    /// Reduces overdraw, at up to this many times the vertex cache misses.
+    pub overdraw_threshold: Option<f32>,
+    /// Stores the attributes of a vertex side by side.
+    pub interleave: bool,
+}
+
+/// The precision of vertex attributes. Bit counts are held to 1 to 16.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Quantization {
+    /// Without it, attributes that only `KHR_mesh_quantization` allows become floats.
+    pub enabled: bool,
+    /// For the longest side of the scene. None is 14, and more for meshes that need it.
+    pub position_bits: Option<u32>,
+    /// For the range of a material's UVs. None is 12, and more where a UV would move by a texel.
+    pub uv_bits: Option<u32>,
+    /// For normals, and up to 8 of them for tangents.
+    pub normal_bits: u32,
+    /// For vertex colours.
+    pub color_bits: u32,
+    /// The type of positions.
+    pub position_format: PositionFormat,
+    /// Rounds UVs, but stores them as floats with their real values.
+    pub float_uvs: bool,
+    /// Rounds normals, but stores them as floats.
+    pub float_normals: bool,
+}
+
+impl Default for Quantization {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            position_bits: None,
+            uv_bits: None,
+            normal_bits: 8,
+            color_bits: 8,
+            position_format: PositionFormat::Integer,
+            float_uvs: false,
+            float_normals: false,
+        }
+    }
+}
+
+/// The type of quantized positions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PositionFormat {
+    /// Steps of a grid, which a transform turns into lengths.
+    Integer,
+    /// The same, as fractions of 65,535.
+    Normalized,
+    /// Rounded floats with their real values, which need no transform.
+    Float,
+}
+
+/// How buffer views are stored.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Compression {
+    /// How far to go.
+    pub level: Level,
+    /// Which extension a loader must know.
+    pub extension: Meshopt,
+    /// Also writes an uncompressed `.fallback.bin`, which makes the extension optional.
+    pub fallback: bool,
+}
+
+/// How far compression goes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Level {
+    /// Views are stored as they are.
+    Off,
+    /// The codecs, on data that is ordered for the GPU.
+    #[default]
+    Basic,
+    /// Data is ordered for the codecs and goes through their lossy filters.
+    High,
+}
+
+impl Compression {
+    /// Whether streams should be stored through `filter`, although that costs a little precision.
+    pub(crate) fn wants(&self, filter: Filter) -> bool {
+        self.level == Level::High && self.extension.allows(filter)
+    }
+}

@@ -1,0 +1,99 @@
+//! Deciding what must not change. This is the only place where extensions and `keep` options become [`Pin`]s.
+
+use std::collections::BTreeSet;
+
+use gltfpack_document::extensions::{self, TEXTURE_TRANSFORM};
+use gltfpack_document::{Document, Handle, Kind, Meta, Owner, Pin};
+
+use crate::{Keep, Report, labels, scene};
+
+/// The pins that a primitive takes over from its mesh, its nodes and its materials.
+const INHERITED: Pin = Pin::MESH_SPACE.union(Pin::ATTRIBUTES).union(Pin::REAL_UVS);
+
+pub(crate) fn drop_unknown_extensions(document: &mut Document, report: &mut Report) {
+    let mut dropped = std::mem::take(&mut document.declared);
+    document.retain_extensions(|_, name, _| {
+        extensions::find(name).is_some() || {
+            dropped.insert(name.to_owned());
+            false
+        }
+    });
+    if !dropped.is_empty() {
+        report.notes.add("unknown-dropped", format_args!("dropped unknown extensions: {}", join(&dropped)));
+    }
+}
+
+pub(crate) fn pin(document: &mut Document, keep: &Keep, report: &mut Report) {
+    let mut pins = Vec::new();
+    let (mut unknown, mut linking) = (BTreeSet::new(), BTreeSet::new());
+    document.visit_extensions(|owner, name, value| match extensions::find(name) {
+        Some(row) => pins.push((owner, row.pins)),
+        None => {
+            pins.push((owner, unknown_extension_pins(owner)));
+            if extensions::may_hold_link(value) { &mut linking } else { &mut unknown }.insert(name.to_owned());
+        }
+    });
+    document
+        .visit_links(|_, link| pins.extend((!link.pins.is_empty()).then(|| (Owner::Object(link.target()), link.pins))));
+    let channels = document.animations.iter().flat_map(|animation| &animation.channels);
+    pins.extend(
+        channels
+            .filter_map(|channel| channel.pointer())
+            .map(|(target, path)| (Owner::Object(target), pointer_pins(path))),
+    );
+    pins.into_iter().for_each(|(owner, pins)| document.meta_mut(owner).pins |= pins);
+
+    document.stable_indices = !linking.is_empty();
+    let everywhere = if document.stable_indices { INHERITED | Pin::IDENTITY | Pin::LABELS } else { Pin::empty() };
+    document.visit_metas(|owner, meta| meta.pins |= everywhere | kept_pins(owner, meta, keep));
+    inherit(document);
+
+    if document.stable_indices {
+        let cost = "so no object was merged or removed, and positions and UVs stay floats; --drop-unknown lifts that";
+        report.notes.add("unknown-links", format_args!("{} may link to anything, {cost}", join(&linking)));
+    } else if !unknown.is_empty() {
+        let cost = "what carries them is left as it is; --drop-unknown drops them";
+        report.notes.add("unknown-kept", format_args!("kept unknown extensions ({}), and {cost}", join(&unknown)));
+    }
+}
+
+fn join(names: &BTreeSet<String>) -> String {
+    names.iter().map(String::as_str).collect::<Vec<_>>().join(", ")
+}
+
+/// An extension that we cannot read may depend on anything about its owner.
+fn unknown_extension_pins(owner: Owner) -> Pin {
+    match owner {
+        Owner::Object(Handle { kind: Kind::Material, .. }) => Pin::all() - Pin::MESH_SPACE,
+        _ => Pin::all(),
+    }
+}
+
+/// An animated property replaces the stored one, and with it anything that was folded in.
+fn pointer_pins(path: &str) -> Pin {
+    match path {
+        _ if path.starts_with("/weights") => Pin::MESH_SPACE,
+        _ if path.contains(TEXTURE_TRANSFORM) => Pin::REAL_UVS,
+        _ => Pin::empty(),
+    }
+}
+
+/// An object that code can find by its name or its extras must stay the same object.
+fn kept_pins(owner: Owner, meta: &Meta, keep: &Keep) -> Pin {
+    let named = meta.name.as_ref().is_some_and(|name| labels::keeps_name(owner, name, keep));
+    if keep.scene || named || keep.extras && meta.extras.is_some() { Pin::IDENTITY } else { Pin::empty() }
+}
+
+/// Gives each primitive the pins of all that draws it, so that passes need to ask only the primitive.
+fn inherit(document: &mut Document) {
+    let users = scene::mesh_users(document);
+    for (mesh, users) in document.meshes.iter_mut().zip(users) {
+        let from_nodes: Pin = users.iter().map(|&node| document.nodes[node].meta.pins & INHERITED).collect();
+        let from_above = from_nodes | mesh.meta.pins & (INHERITED | Pin::DATA);
+        for primitive in &mut mesh.primitives {
+            let materials = primitive.materials().into_iter();
+            let from_materials: Pin = materials.map(|material| document.materials[material].meta.pins).collect();
+            primitive.meta.pins |= from_above | from_materials & INHERITED;
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! How fine a grid a primitive needs for each of its parts to keep its shape.
+
+use glam::Vec3;
+use gltfpack_core::weld;
+use gltfpack_document::{Geometry, Mode, Stream};
+
+use crate::support::{Bounds, UnionFind};
+
+/// A primitive with fewer steps than this across it is visibly coarse.
+const STEPS_PER_PRIMITIVE: f64 = 64.0;
+/// The same for one of several parts. Simple parts need fewer: see [`Part::coarsest_step`].
+const STEPS_PER_PART: f64 = 16.0;
+/// A part that is this much smaller than its primitive is rounding noise of the exporter.
+const NOISE: f64 = 1e-6;
+
+/// The largest step that leaves every connected part of a primitive recognizable. Any answer from `step` up only
+/// says that `step` is fine enough.
+pub(super) fn coarsest_step(geometry: &Geometry, bounds: &Bounds, step: f64) -> f64 {
+    let whole = if bounds.extent() > 0.0 { bounds.extent() / STEPS_PER_PRIMITIVE } else { f64::INFINITY };
+    let indices = geometry.indices.as_ref().filter(|_| geometry.mode == Mode::Triangles);
+    let Some((indices, positions)) = indices.zip(geometry.positions().map(Stream::vectors::<3>)) else { return whole };
+    let triangles: &[[u32; 3]] = indices.indices().as_chunks().0;
+    let finest = |sets: &UnionFind| {
+        let parts = parts(sets, triangles, &positions, step).into_iter();
+        parts.filter_map(|part| part.coarsest_step(bounds.extent() * NOISE)).fold(whole, f64::min)
+    };
+
+    let mut sets = UnionFind::new(positions.len());
+    triangles.iter().for_each(|triangle| sets.join_all(triangle.map(|vertex| vertex as usize)));
+    if finest(&sets) >= step {
+        return step;
+    }
+    // What looks like a small part may be a piece of a large one, cut off by a seam. That is dearer to find out.
+    let places = weld::by_position(&positions);
+    let first_at_place = places.apply_to_vertices(&Vec::from_iter(0..positions.len() as u32));
+    places
+        .table()
+        .iter()
+        .enumerate()
+        .for_each(|(vertex, &place)| sets.join(vertex, first_at_place[place as usize] as usize));
+    finest(&sets)
+}
+
+#[derive(Clone)]
+struct Part {
+    min: Vec3,
+    max: Vec3,
+    /// These two are summed only until the part is known to be large enough.
+    area: f64,
+    triangles: u32,
+}
+
+impl Part {
+    fn length(&self) -> f64 {
+        (self.max - self.min).max_element().into()
+    }
+
+    /// Area over length is the girth of a pole however it is turned, and about the size of anything else.
+    fn coarsest_step(&self, noise: f64) -> Option<f64> {
+        let size = self.length().min(self.area / self.length());
+        (self.area > 0.0 && size > noise).then(|| size / f64::from(self.triangles).sqrt().min(STEPS_PER_PART))
+    }
+}
+
+fn parts(sets: &UnionFind, triangles: &[[u32; 3]], positions: &[[f32; 3]], step: f64) -> Vec<Part> {
+    let (numbers, count) = sets.numbered();
+    let mut parts = vec![Part { min: Vec3::INFINITY, max: Vec3::NEG_INFINITY, area: 0.0, triangles: 0 }; count];
+    for (&number, &position) in numbers.iter().zip(positions) {
+        let part = &mut parts[number as usize];
+        (part.min, part.max) = (part.min.min(position.into()), part.max.max(position.into()));
+    }
+    let enough: Vec<f64> = parts.iter().map(|part| part.length() * step * STEPS_PER_PART).collect();
+    for triangle in triangles {
+        let number = numbers[triangle[0] as usize] as usize;
+        if parts[number].area <= enough[number] {
+            let [a, b, c] = triangle.map(|vertex| Vec3::from(positions[vertex as usize]).as_dvec3());
+            parts[number].area += (b - a).cross(c - a).length() / 2.0;
+            parts[number].triangles += 1;
+        }
+    }
+    parts
+}

@@ -1,0 +1,101 @@
+//! Normals and tangents.
+
+use glam::Vec3;
+use gltfpack_core::filter::encode_octahedral;
+use gltfpack_core::quantize::snorm;
+use gltfpack_document::{Attribute, Component, Filter, Format, Geometry, Stream};
+
+use super::clamp_bits;
+use super::encode::{convert, on_lattice, through_filter};
+use crate::Options;
+
+/// One bit cannot hold a sign and a size.
+const MIN_BITS: u32 = 2;
+/// Tangents only orient a normal map, so more than this is never seen.
+const MAX_TANGENT_BITS: u32 = 8;
+
+pub(super) fn quantize(geometry: &mut Geometry, options: &Options) {
+    let normal_bits = clamp_bits(options.quantization.normal_bits).max(MIN_BITS);
+    let octahedral = options.compression.wants(Filter::Octahedral) && !options.mesh.interleave;
+    let kinds = [
+        (Attribute::Normal, normal_bits, options.quantization.float_normals),
+        (Attribute::Tangent, normal_bits.min(MAX_TANGENT_BITS), false),
+    ];
+    for (attribute, bits, as_floats) in kinds {
+        if let Some(stream) = geometry.attributes.get_mut(&attribute) {
+            let is_done = stream.format().component == component(bits) && bits.is_multiple_of(8);
+            match (as_floats, octahedral) {
+                (true, _) => stream.set(float_directions(stream, bits)),
+                (false, true) if !(is_done && stream.filter() == Filter::Octahedral) => {
+                    stream.set(filtered(stream, bits))
+                }
+                (false, false) if !is_done => stream.set(plain(stream, bits)),
+                _ => {}
+            }
+        }
+        for stream in geometry.targets.iter_mut().filter_map(|target| target.get_mut(&attribute)) {
+            stream.set(deltas(stream, bits, as_floats));
+        }
+    }
+}
+
+pub(super) fn unit(vector: &[f32]) -> Vec3 {
+    Vec3::from_slice(vector).normalize_or(Vec3::Z)
+}
+
+fn component(bits: u32) -> Component {
+    if bits <= 8 { Component::I8 } else { Component::I16 }
+}
+
+/// With the sign of a tangent, or zero.
+fn with_sign(direction: Vec3, vector: &[f32]) -> [f32; 4] {
+    direction.extend(vector.get(3).copied().unwrap_or(0.0)).into()
+}
+
+/// One of the directions that `bits` can tell apart. glTF asks for unit length however few the bits are.
+fn coarse(vector: &[f32], bits: u32) -> Vec3 {
+    unit(&unit(vector).to_array().map(|value| snorm(value, bits) as f32))
+}
+
+fn snorms(source: &Stream, bits: u32, element: impl Fn(&[f32]) -> [f32; 4] + Sync) -> Stream {
+    let format = Format::normalized(component(bits), source.format().shape);
+    match format.component {
+        Component::I8 => convert(source, format, |vector| element(vector).map(|value| snorm(value, 8) as i8)),
+        _ => convert(source, format, |vector| element(vector).map(|value| snorm(value, 16) as i16)),
+    }
+}
+
+fn plain(source: &Stream, bits: u32) -> Stream {
+    snorms(source, bits, |vector| {
+        with_sign(if bits.is_multiple_of(8) { unit(vector) } else { coarse(vector, bits) }, vector)
+    })
+}
+
+fn filtered(source: &Stream, bits: u32) -> Stream {
+    let format = Format::normalized(component(bits), source.format().shape);
+    // The projection divides by the length anyway.
+    let widen = |vector: &[f32]| with_sign(Vec3::from_slice(vector), vector);
+    let stream = match format.component {
+        Component::I8 => through_filter::<i8>(source, format, widen, |to, from| encode_octahedral(to, from, bits)),
+        _ => through_filter::<i16>(source, format, widen, |to, from| encode_octahedral(to, from, bits)),
+    };
+    stream.filtered(Filter::Octahedral)
+}
+
+fn float_directions(source: &Stream, bits: u32) -> Stream {
+    // On a coarser lattice than this, a vector would be too far from unit length.
+    const COARSEST: u32 = 9;
+    let directions = convert(source, Format::float(source.format().shape), |vector| {
+        if bits < 8 { coarse(vector, bits) } else { unit(vector) }.to_array()
+    });
+    on_lattice(&directions, 1 - bits.max(COARSEST) as i32)
+}
+
+/// A delta is not a unit vector, and it reaches 2 when a surface turns over.
+fn deltas(source: &Stream, bits: u32, as_floats: bool) -> Stream {
+    if as_floats || source.values().iter().any(|value| value.abs() > 1.0) {
+        return on_lattice(source, 1 - bits as i32);
+    }
+    let one = snorm(1.0, bits) as f32;
+    snorms(source, bits, |delta| [delta[0], delta[1], delta[2], 0.0].map(|value| snorm(value, bits) as f32 / one))
+}

@@ -1,0 +1,68 @@
+//! Building quantized streams.
+
+use bytemuck::Pod;
+use gltfpack_core::filter;
+use gltfpack_document::{Filter, Format, Stream};
+use rayon::prelude::*;
+
+/// The elements that one task converts.
+pub(super) const RUN: usize = 1 << 15;
+
+/// The range of the exponential filter.
+const MAX_EXPONENT: i32 = 100;
+const MAX_MANTISSA: f64 = ((1 << 23) - 1) as f64;
+
+/// A stream of `convert` applied to each element of `source`. Large ones are converted on all cores.
+pub(super) fn convert<T: Pod + Send>(source: &Stream, format: Format, convert: impl Fn(&[f32]) -> T + Sync) -> Stream {
+    let (values, width) = (source.values(), source.format().shape.width());
+    Stream::build(format, source.count(), |elements: &mut [T]| {
+        elements.par_chunks_mut(RUN).zip(values.par_chunks(RUN * width)).for_each(|(elements, values)| {
+            elements.iter_mut().zip(values.chunks_exact(width)).for_each(|(element, value)| *element = convert(value));
+        });
+    })
+}
+
+/// A stream of the elements of `source`, widened to four components by `widen` and passed to a filter's encoder.
+pub(super) fn through_filter<T: Pod + Send>(
+    source: &Stream,
+    format: Format,
+    widen: impl Fn(&[f32]) -> [f32; 4] + Sync,
+    encode: impl Fn(&mut [[T; 4]], &[[f32; 4]]) + Sync,
+) -> Stream
+where
+    [T; 4]: Pod,
+{
+    let (values, width) = (source.values(), source.format().shape.width());
+    Stream::build(format, source.count(), |elements: &mut [[T; 4]]| {
+        elements.par_chunks_mut(RUN).zip(values.par_chunks(RUN * width)).for_each(|(elements, values)| {
+            encode(elements, &values.chunks_exact(width).map(&widen).collect::<Vec<_>>());
+        });
+    })
+}
+
+/// The exponent of the largest power of two that is at most `step`.
+pub(crate) fn exponent_below(step: f64) -> i32 {
+    let biased = (step.to_bits() >> (f64::MANTISSA_DIGITS - 1)) as i32 & 0x7ff;
+    (biased - (f64::MAX_EXP - 1)).clamp(-MAX_EXPONENT, MAX_EXPONENT)
+}
+
+/// Floats that keep their real values, rounded to multiples of `2^exponent`. Equal values stay equal in all streams
+/// with that exponent, and compress almost as well as integers.
+pub(crate) fn on_lattice(source: &Stream, exponent: i32) -> Stream {
+    let (values, shape, step) = (source.values(), source.format().shape, 2f64.powi(exponent));
+    let largest = values.iter().fold(0f32, |largest, value| largest.max(value.abs()));
+    if f64::from(largest) / step > MAX_MANTISSA {
+        let rounded: Vec<f32> = values.iter().map(|&value| ((f64::from(value) / step).round() * step) as f32).collect();
+        return Stream::from_floats(shape, &rounded);
+    }
+    let words = Stream::build(Format::float(gltfpack_document::Shape::Scalar), values.len(), |words: &mut [u32]| {
+        let runs = words.par_chunks_mut(RUN).zip(values.par_chunks(RUN));
+        runs.for_each(|(words, values)| filter::encode_exponential_fixed(words, values, exponent));
+    });
+    Stream::new(Format::float(shape), shape.width() * 4, words.bytes().clone()).filtered(Filter::Exponential)
+}
+
+/// Whether the source's own tool has chosen the precision of a stream already.
+pub(crate) fn is_quantized(stream: &Stream) -> bool {
+    !stream.format().is_float() || stream.filter() != Filter::None
+}

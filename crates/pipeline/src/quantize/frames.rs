@@ -1,0 +1,121 @@
+//! Putting the transform that turns grid steps back into lengths where each kind of node applies it.
+
+use glam::{DMat4, DVec3};
+use gltfpack_document::{
+    Document, Id, Instances, Meta, Node, Pin, Property, Shape, Skin, Stream, Transform, Trs, shortest_single,
+};
+
+use super::positions::PositionPlan;
+use crate::scene;
+use crate::support::shortest_within;
+
+/// How far a printed origin may be off, in steps. It is about the rounding of a float across a grid.
+const ORIGIN_TOLERANCE: f64 = 1.0 / 512.0;
+
+/// A uniform scale and then a translation.
+#[derive(Clone, Copy)]
+pub(super) struct Frame {
+    pub(super) origin: DVec3,
+    pub(super) scale: f64,
+    /// The length of one step of the grid.
+    pub(super) step: f64,
+}
+
+impl Frame {
+    fn matrix(&self) -> DMat4 {
+        DMat4::from_translation(self.origin) * DMat4::from_scale(DVec3::splat(self.scale))
+    }
+
+    /// The frame, and then `outer`.
+    fn inside(&self, outer: &Trs) -> Trs {
+        Trs {
+            translation: outer.matrix().transform_point3(self.origin),
+            rotation: outer.rotation,
+            scale: outer.scale * self.scale,
+        }
+    }
+
+    /// [`Frame::inside`], with numbers that print short.
+    fn folded_into(&self, outer: &Transform) -> Transform {
+        let shorten =
+            |value: f64| Some(value as f32).filter(|single| single.is_normal()).map_or(value, shortest_single);
+        let least_scale = (0..3).map(|axis| outer.matrix().col(axis).length()).fold(f64::INFINITY, f64::min);
+        let place =
+            |origin: DVec3| origin.map(|value| shortest_within(value, self.step * least_scale * ORIGIN_TOLERANCE));
+        match outer {
+            Transform::Trs(outer) => {
+                let Trs { translation, rotation, scale } = self.inside(outer);
+                Transform::Trs(Trs { translation: place(translation), rotation, scale: scale.map(shorten) })
+            }
+            Transform::Matrix(outer) => {
+                let whole = **outer * self.matrix();
+                let [x, y, z] = [whole.x_axis, whole.y_axis, whole.z_axis].map(|axis| axis.map(shorten));
+                Transform::Matrix(Box::new(DMat4::from_cols(x, y, z, place(whole.w_axis.truncate()).extend(1.0))))
+            }
+        }
+    }
+}
+
+pub(super) fn dequantize_positions(document: &mut Document, plan: &PositionPlan) {
+    let moves = scene::moving_nodes(document);
+    let mut is_joint = vec![false; document.nodes.len()];
+    let joints = document.skins.iter().flat_map(|skin| skin.joints.iter().chain(&skin.skeleton));
+    joints.for_each(|joint| is_joint[joint.index()] = true);
+
+    let mut skin_frames = vec![None; document.skins.len()];
+    let mut new_holders = vec![None; document.nodes.len()];
+    for id in document.nodes.ids() {
+        let node = &mut document.nodes[id];
+        let Some(frame) = node.mesh.and_then(|mesh| plan.frame_of(mesh)) else { continue };
+        let serves_only_its_mesh = node.children.is_empty() && node.camera.is_none() && !is_joint[id.index()];
+        if let Some(skin) = node.skin {
+            skin_frames[skin.index()] = Some(frame);
+        } else if let Some(instances) = &mut node.instances {
+            fold_into_instances(instances, &frame);
+        } else if serves_only_its_mesh && !moves[id.index()] && !node.meta.pinned(Pin::IDENTITY) {
+            node.transform = frame.folded_into(&node.transform);
+        } else {
+            new_holders[id.index()] = Some(move_mesh_to_child(document, id, &frame));
+        }
+    }
+    for (skin, frame) in document.skins.iter_mut().zip(skin_frames) {
+        frame.into_iter().for_each(|frame| fold_into_skin(skin, &frame));
+    }
+    let channels = document.animations.iter_mut().flat_map(|animation| &mut animation.channels);
+    for channel in channels.filter(|channel| channel.property == Property::Weights) {
+        channel.node = channel.node.map(|node| new_holders[node.index()].unwrap_or(node));
+    }
+}
+
+fn move_mesh_to_child(document: &mut Document, parent: Id<Node>, frame: &Frame) -> Id<Node> {
+    let node = &mut document.nodes[parent];
+    let child = Node {
+        transform: frame.folded_into(&Transform::default()),
+        mesh: node.mesh.take(),
+        weights: std::mem::take(&mut node.weights),
+        meta: Meta::default(),
+        ..Node::default()
+    };
+    let child = document.nodes.add(child);
+    document.nodes[parent].children.push(child);
+    child
+}
+
+fn fold_into_instances(instances: &mut Instances, frame: &Frame) {
+    let copies: Vec<Trs> = instances.transforms().iter().map(|copy| frame.inside(copy)).collect();
+    instances.set(Instances::TRANSLATION, Shape::Vec3, copies.iter().flat_map(|copy| copy.translation.to_array()));
+    instances.set(Instances::SCALE, Shape::Vec3, copies.iter().flat_map(|copy| copy.scale.to_array()));
+}
+
+/// Viewers ignore the transform of a skinned node, so the frame goes into the inverse bind matrices.
+fn fold_into_skin(skin: &mut Skin, frame: &Frame) {
+    let identities =
+        || Stream::from_floats(Shape::Mat4, &glam::Mat4::IDENTITY.to_cols_array().repeat(skin.joints.len()));
+    skin.inverse_bind_matrices.get_or_insert_with(identities).edit_values(|values| {
+        for matrix in values.as_chunks_mut::<16>().0 {
+            *matrix = (DMat4::from_cols_array(&matrix.map(f64::from)) * frame.matrix())
+                .to_cols_array()
+                .map(|value| value as f32);
+        }
+    });
+}

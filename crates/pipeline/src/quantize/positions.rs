@@ -1,0 +1,266 @@
+//! Grids for positions.
+//!
+//! Meshes share one grid over all of them, as long as that is fine enough. Those that need more get a finer one
+//! together with all meshes that must agree with them.
+
+use glam::{DVec3, Vec3};
+use gltfpack_core::{VertexStream, weld};
+use gltfpack_document::{
+    Attribute, Component, Document, Format, Geometry, Id, Mesh, Node, Pin, Primitive, Shape, Stream, shortest_single,
+};
+use rayon::prelude::*;
+
+use super::encode::{convert, exponent_below, is_quantized, on_lattice};
+use super::{clamp_bits, detail};
+use crate::scene::{self, Placements};
+use crate::support::{Bounds, UnionFind};
+use crate::{PositionFormat, Quantization, Report};
+
+const DEFAULT_BITS: u32 = 14;
+const MAX_STEPS: f64 = u16::MAX as f64;
+/// A step in the world may be this share of the scene: one bit less than the default gives a mesh that fills it.
+const MAX_WORLD_STEP: f64 = 2.0 / (1 << DEFAULT_BITS) as f64;
+/// A grid that has to be refined is made this much finer than the coarsest that would do.
+const DETAIL_MARGIN: f64 = 4.0;
+const WORLD_MARGIN: f64 = 1.5;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Grid {
+    /// Whole steps from an origin, which a transform turns back into lengths.
+    Integer { origin: DVec3, step: f64 },
+    /// Multiples of a power of two, with their real values.
+    Real { exponent: i32 },
+}
+
+/// What a mesh asks of its grid.
+#[derive(Clone, Copy, PartialEq)]
+struct Demand {
+    /// The scene's step, halved as often as needed. Zero leaves the positions as they are.
+    step: f64,
+    /// No transform can be added.
+    real: bool,
+}
+
+pub(super) struct PositionPlan {
+    grids: Vec<Grid>,
+    /// For each mesh, an index into `grids`, or none if its positions stay as they are.
+    by_mesh: Vec<Option<usize>>,
+    normalized: bool,
+    requantize: bool,
+}
+
+impl PositionPlan {
+    pub(super) fn new(document: &Document, options: &Quantization, report: &mut Report) -> Self {
+        let requantize = options.position_bits.is_some() || options.position_format == PositionFormat::Normalized;
+        let normalized = options.position_format == PositionFormat::Normalized;
+        let mut plan = Self { grids: Vec::new(), by_mesh: Vec::new(), normalized, requantize };
+
+        let own_bounds = |primitive: &Primitive| {
+            primitive.geometry.positions().map_or(Bounds::EMPTY, |all| Bounds::of(&all.vectors()))
+        };
+        let boxes: Vec<Vec<Bounds>> =
+            document.meshes.par_iter().map(|mesh| mesh.primitives.par_iter().map(own_bounds).collect()).collect();
+        let mesh_bounds: Vec<Bounds> = boxes.iter().map(|boxes| boxes.iter().copied().collect()).collect();
+        let is_open = |mesh: &Mesh| mesh.primitives.iter().any(|primitive| plan.changes(primitive));
+        let all: Bounds = document
+            .meshes
+            .iter()
+            .zip(&mesh_bounds)
+            .filter(|(mesh, _)| is_open(mesh))
+            .map(|(_, bounds)| *bounds)
+            .collect();
+        let steps = f64::from((1 << clamp_bits(options.position_bits.unwrap_or(DEFAULT_BITS))) - 1);
+        let step = short_step(if all.extent() > 0.0 { all.extent() / steps } else { 1.0 });
+
+        let (users, placements) = (scene::mesh_users(document), Placements::new(document, &mesh_bounds));
+        let demand = |(index, mesh): (usize, &Mesh)| {
+            let detail = mesh.primitives.par_iter().zip(&boxes[index]).filter(|(primitive, _)| plan.changes(primitive));
+            let detail = detail
+                .map(|(primitive, bounds)| detail::coarsest_step(&primitive.geometry, bounds, step))
+                .reduce(|| step, f64::min);
+            let in_world = placements.bounds.extent() * MAX_WORLD_STEP / placements.scales[index];
+            let limits = [(detail, DETAIL_MARGIN), (in_world, WORLD_MARGIN)]
+                .into_iter()
+                .filter(|(limit, _)| *limit < step && *limit > 0.0);
+            let wanted = limits.map(|(limit, margin)| limit / margin).fold(step, f64::min);
+            let is_fixed = |primitive: &Primitive| primitive.geometry.positions().is_some() && !plan.changes(primitive);
+            let step = if mesh.primitives.iter().any(is_fixed) {
+                0.0
+            } else {
+                step * 2f64.powi(exponent_below(wanted / step))
+            };
+            let real =
+                options.position_format == PositionFormat::Float || !can_be_transformed(document, mesh, &users[index]);
+            (Demand { step, real: real || step == 0.0 }, detail)
+        };
+        let (mut demands, details): (Vec<Demand>, Vec<f64>) =
+            document.meshes.par_iter().enumerate().map(demand).unzip();
+        if let Some(bits) = options.position_bits {
+            for (id, _) in document.meshes.ids().zip(details).filter(|(_, detail)| *detail * DETAIL_MARGIN < step) {
+                let advice = "leave out -vp to have precision chosen for each mesh";
+                report.warnings.add(
+                    "coarse-positions",
+                    format_args!("{id} has parts that lose their shape at {bits} bits; {advice}"),
+                );
+            }
+            demands.iter_mut().filter(|demand| demand.step > 0.0).for_each(|demand| demand.step = step);
+        }
+        plan.assign(document, &demands, &mesh_bounds, (all, step), report);
+        plan
+    }
+
+    /// Gives one grid to each family of meshes, which meets the demands of all of them.
+    fn assign(
+        &mut self,
+        document: &Document,
+        demands: &[Demand],
+        bounds: &[Bounds],
+        (all, step): (Bounds, f64),
+        report: &mut Report,
+    ) {
+        let (families, count) = families(document, demands).numbered();
+        let mut merged = vec![(Demand { step, real: false }, Bounds::EMPTY); count];
+        for ((&family, own), bounds) in families.iter().zip(demands).zip(bounds) {
+            let (demand, around) = &mut merged[family as usize];
+            (*demand, *around) =
+                (Demand { step: demand.step.min(own.step), real: demand.real || own.real }, around.union(*bounds));
+        }
+        let mut scene_grid = None;
+        let mut grid_for = |(demand, around): &(Demand, Bounds)| {
+            let fitting = [all, *around].into_iter().find(|bounds| bounds.extent() / demand.step < MAX_STEPS + 0.5);
+            let grid = match fitting.filter(|_| !demand.real) {
+                _ if demand.step == 0.0 || around.is_empty() => return None,
+                Some(bounds) => Grid::Integer { origin: bounds.min, step: demand.step },
+                None => Grid::Real { exponent: exponent_below(demand.step) },
+            };
+            let mut add = || {
+                self.grids.push(grid);
+                self.grids.len() - 1
+            };
+            Some(if *demand == (Demand { step, real: false }) { *scene_grid.get_or_insert_with(add) } else { add() })
+        };
+        let grids: Vec<Option<usize>> = merged.iter().map(&mut grid_for).collect();
+        self.by_mesh = families.iter().map(|&family| grids[family as usize]).collect();
+
+        let refined = families
+            .iter()
+            .map(|&family| merged[family as usize].0.step)
+            .filter(|&own| own > 0.0 && own < step)
+            .count();
+        if refined > 0 {
+            let text = format_args!(
+                "gave {refined} of {} meshes finer positions to keep their shape; -vp sets one precision",
+                families.len()
+            );
+            report.notes.add("positions-refined", text);
+        }
+    }
+
+    fn changes(&self, primitive: &Primitive) -> bool {
+        let is_open = |positions: &Stream| self.requantize || !is_quantized(positions);
+        !primitive.meta.pinned(Pin::DATA) && primitive.geometry.positions().is_some_and(is_open)
+    }
+
+    pub(super) fn grid_of(&self, mesh: Id<Mesh>, primitive: &Primitive) -> Option<usize> {
+        self.by_mesh[mesh.index()].filter(|_| self.changes(primitive))
+    }
+
+    /// The translation and the uniform scale that turn a mesh's stored positions back into real ones, with its step.
+    pub(super) fn frame_of(&self, mesh: Id<Mesh>) -> Option<super::frames::Frame> {
+        match self.grids[self.by_mesh[mesh.index()]?] {
+            Grid::Integer { origin, step } => Some(super::frames::Frame { origin, scale: self.scale(step), step }),
+            Grid::Real { .. } => None,
+        }
+    }
+
+    fn scale(&self, step: f64) -> f64 {
+        if self.normalized { step * MAX_STEPS } else { step }
+    }
+
+    pub(super) fn apply(&self, geometry: &mut Geometry, grid: Option<usize>) {
+        let Some(grid) = grid.map(|grid| self.grids[grid]) else { return };
+        let streams = geometry.streams_mut().filter(|(attribute, _)| **attribute == Attribute::Position);
+        for (index, (_, stream)) in streams.enumerate() {
+            stream.set(match grid {
+                Grid::Real { exponent } => on_lattice(stream, exponent),
+                Grid::Integer { origin, step } if index == 0 => self.in_steps(stream, origin, step),
+                Grid::Integer { step, .. } => self.deltas_in_steps(stream, step),
+            });
+        }
+    }
+
+    fn in_steps(&self, source: &Stream, origin: DVec3, step: f64) -> Stream {
+        let format = Format { component: Component::U16, shape: Shape::Vec3, normalized: self.normalized };
+        let per_unit = step.recip();
+        convert(source, format, |position| {
+            let steps = (Vec3::from_slice(position).as_dvec3() - origin) * per_unit + 0.5;
+            [steps.x as u16, steps.y as u16, steps.z as u16, 0]
+        })
+    }
+
+    /// Morph deltas take the scale but not the origin, and may reach far outside the grid.
+    fn deltas_in_steps(&self, source: &Stream, step: f64) -> Stream {
+        let steps = |delta: &[f32]| (Vec3::from_slice(delta).as_dvec3() / step).round().extend(0.0).to_array();
+        let reach =
+            (f64::from(source.values().iter().fold(0f32, |reach, value| reach.max(value.abs()))) / step).round();
+        if self.normalized || reach > i16::MAX.into() {
+            let (scale, format) = (self.scale(step), Format::float(Shape::Vec3));
+            let scaled =
+                convert(source, format, |delta| (Vec3::from_slice(delta).as_dvec3() / scale).as_vec3().to_array());
+            on_lattice(&scaled, exponent_below(step / scale))
+        } else if reach > i8::MAX.into() {
+            convert(source, Format::plain(Component::I16, Shape::Vec3), |delta| steps(delta).map(|value| value as i16))
+        } else {
+            convert(source, Format::plain(Component::I8, Shape::Vec3), |delta| steps(delta).map(|value| value as i8))
+        }
+    }
+}
+
+/// A step that prints short. Loaders hold it in a float anyway.
+fn short_step(step: f64) -> f64 {
+    Some(step as f32).filter(|single| single.is_normal()).map_or(step, shortest_single)
+}
+
+/// Whether everything that draws a mesh can take a further transform.
+fn can_be_transformed(document: &Document, mesh: &Mesh, users: &[Id<Node>]) -> bool {
+    let is_bound = |primitive: &Primitive| primitive.geometry.attributes.contains_key(&Attribute::Joints(0));
+    let can_take = |node: &Node| match node.skin {
+        Some(skin) => !document.skins[skin].meta.pinned(Pin::DATA) && mesh.primitives.iter().all(is_bound),
+        None => true,
+    };
+    let is_free = !mesh.primitives.iter().any(|primitive| primitive.meta.pinned(Pin::MESH_SPACE));
+    is_free && !users.is_empty() && users.iter().all(|&node| can_take(&document.nodes[node]))
+}
+
+/// The meshes that must have one grid: those that share a skin, and those that would crack where they touch.
+fn families(document: &Document, demands: &[Demand]) -> UnionFind {
+    let mut families = UnionFind::new(demands.len());
+    if demands.iter().all(|demand| *demand == demands[0]) {
+        families.join_all(0..demands.len());
+        return families;
+    }
+    let mut first_with_skin = vec![None; document.skins.len()];
+    for (mesh, skin) in document.nodes.iter().filter_map(|node| node.mesh.zip(node.skin)) {
+        families.join(*first_with_skin[skin.index()].get_or_insert(mesh.index()), mesh.index());
+    }
+
+    let (mut points, mut ends): (Vec<[f32; 3]>, Vec<usize>) = Default::default();
+    for mesh in document.meshes.iter() {
+        let streams = mesh.primitives.iter().filter_map(|primitive| primitive.geometry.positions());
+        streams
+            .filter(|stream| stream.format().is_float())
+            .for_each(|stream| points.extend(stream.vectors::<3>().iter()));
+        ends.push(points.len());
+    }
+    points.as_flattened_mut().iter_mut().for_each(|value| *value += 0.0);
+    let places = weld::exact(&[VertexStream::new(&points)]);
+    let mut first_at_place = vec![u32::MAX; places.vertex_count()];
+    for (mesh, &end) in ends.iter().enumerate() {
+        for &place in &places.table()[mesh.checked_sub(1).map_or(0, |before| ends[before])..end] {
+            let first = &mut first_at_place[place as usize];
+            *first = (*first).min(mesh as u32);
+            families.join(*first as usize, mesh);
+        }
+    }
+    families
+}

@@ -1,0 +1,53 @@
+//! Axis-aligned boxes.
+
+use glam::{DMat4, DVec3, Vec3};
+use rayon::prelude::*;
+
+/// A box in doubles, so that the size of any box of floats is finite.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Bounds {
+    pub(crate) min: DVec3,
+    pub(crate) max: DVec3,
+}
+
+impl Bounds {
+    pub(crate) const EMPTY: Self = Self { min: DVec3::INFINITY, max: DVec3::NEG_INFINITY };
+
+    pub(crate) fn of(points: &[[f32; 3]]) -> Self {
+        let of_run = |points: &[[f32; 3]]| {
+            let grow = |(min, max): (Vec3, Vec3), &point: &[f32; 3]| (min.min(point.into()), max.max(point.into()));
+            let (min, max) = points.iter().fold((Vec3::INFINITY, Vec3::NEG_INFINITY), grow);
+            Self { min: min.as_dvec3(), max: max.as_dvec3() }
+        };
+        points.par_chunks(1 << 16).map(of_run).reduce(|| Self::EMPTY, Self::union)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.min.x > self.max.x
+    }
+
+    pub(crate) fn union(self, other: Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    /// The longest side.
+    pub(crate) fn extent(&self) -> f64 {
+        (self.max - self.min).max_element().max(0.0)
+    }
+
+    /// The box around this one after an affine transform.
+    pub(crate) fn transformed(&self, matrix: &DMat4) -> Self {
+        if self.is_empty() {
+            return *self;
+        }
+        let (centre, half) = (matrix.transform_point3((self.min + self.max) / 2.0), (self.max - self.min) / 2.0);
+        let reach = matrix.abs().transform_vector3(half);
+        Self { min: centre - reach, max: centre + reach }
+    }
+}
+
+impl FromIterator<Self> for Bounds {
+    fn from_iter<I: IntoIterator<Item = Self>>(boxes: I) -> Self {
+        boxes.into_iter().fold(Self::EMPTY, Self::union)
+    }
+}

@@ -1,0 +1,25 @@
+//! Numbers that print short.
+
+/// Powers of ten up to this one are exact in a double, so a quotient by them is the double nearest to a decimal.
+const MAX_PLACES: i32 = 22;
+
+/// The number with the fewest decimal places that is at most `tolerance` from `value`.
+pub(crate) fn shortest_within(value: f64, tolerance: f64) -> f64 {
+    let mut scale = 1.0;
+    for _ in 0..=MAX_PLACES {
+        let rounded = (value * scale).round() / scale;
+        if (rounded - value).abs() <= tolerance {
+            return rounded + 0.0;
+        }
+        scale *= 10.0;
+    }
+    value
+}
+
+#[test]
+fn keeps_only_the_places_that_matter() {
+    assert_eq!(shortest_within(0.30000001192092896, 1e-7), 0.3);
+    assert_eq!(shortest_within(6378137.123456789, 1e-3), 6378137.123);
+    assert_eq!(shortest_within(-1e-9, 1e-6).to_string(), "0");
+    assert_eq!(shortest_within(1e-30, 0.0), 1e-30);
+}

@@ -1,0 +1,11 @@
+//! Small tools that several passes use.
+
+mod bounds;
+mod decimal;
+mod shared;
+mod union_find;
+
+pub(crate) use bounds::Bounds;
+pub(crate) use decimal::shortest_within;
+pub(crate) use shared::for_each_geometry;
+pub(crate) use union_find::UnionFind;

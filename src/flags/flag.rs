@@ -1,0 +1,113 @@
+//! What a row of the flag table is.
+
+use std::ffi::OsStr;
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use super::Settings;
+
+pub(super) struct Flag {
+    /// gltfpack's spelling without its dash, or an empty string.
+    pub(super) short: &'static str,
+    pub(super) long: &'static str,
+    pub(super) takes: Takes,
+    pub(super) help: &'static str,
+    action: Action,
+}
+
+/// What follows a flag, by its name in the help.
+#[derive(Clone, Copy)]
+pub(super) enum Takes {
+    Nothing,
+    Value(&'static str),
+    Optional(&'static str),
+}
+
+enum Action {
+    Switch(fn(&mut Settings)),
+    Set(Setter),
+}
+
+type Setter = fn(&mut Settings, &mut Value) -> Result<(), String>;
+
+pub(super) const fn switch(
+    short: &'static str,
+    long: &'static str,
+    help: &'static str,
+    set: fn(&mut Settings),
+) -> Flag {
+    Flag { short, long, takes: Takes::Nothing, help, action: Action::Switch(set) }
+}
+
+pub(super) const fn option(
+    short: &'static str,
+    long: &'static str,
+    takes: Takes,
+    help: &'static str,
+    set: Setter,
+) -> Flag {
+    Flag { short, long, takes, help, action: Action::Set(set) }
+}
+
+impl Flag {
+    /// The short one first, with their dashes.
+    pub(super) fn spellings(&self) -> impl Iterator<Item = String> + use<> {
+        (!self.short.is_empty()).then(|| format!("-{}", self.short)).into_iter().chain([format!("--{}", self.long)])
+    }
+
+    pub(super) fn apply_to(&'static self, settings: &mut Settings, text: &OsStr) -> Result<(), String> {
+        let name = self.spellings().next().unwrap_or_default();
+        let mut value = Value { text, remark: None };
+        match self.action {
+            Action::Switch(set) => set(settings),
+            Action::Set(set) => {
+                set(settings, &mut value).map_err(|problem| format!("{name} {}: {problem}", text.display()))?
+            }
+        }
+        settings.warnings.extend(value.remark.map(|remark| format!("{name} {}: {remark}", text.display())));
+        Ok(())
+    }
+}
+
+/// The word after a flag.
+pub(super) struct Value<'a> {
+    text: &'a OsStr,
+    /// Becomes a warning.
+    remark: Option<String>,
+}
+
+impl Value<'_> {
+    pub(super) fn path(&self) -> Result<PathBuf, String> {
+        if self.text.is_empty() { Err("needs a file name".to_owned()) } else { Ok(self.text.into()) }
+    }
+
+    pub(super) fn parsed<T: FromStr<Err: ToString>>(&self) -> Result<T, String> {
+        self.text.to_string_lossy().parse().map_err(|error: T::Err| error.to_string())
+    }
+
+    /// A whole number, which is brought into `range` as gltfpack does.
+    pub(super) fn clamped(&mut self, range: RangeInclusive<u32>) -> Result<u32, String> {
+        let asked: u64 = self.parsed().map_err(|_| "expected a whole number from 0 up")?;
+        let (least, most) = range.into_inner();
+        let allowed = asked.clamp(least.into(), most.into()) as u32;
+        self.remark = (u64::from(allowed) != asked).then(|| format!("the range is {least} to {most}; using {allowed}"));
+        Ok(allowed)
+    }
+
+    pub(super) fn at_least(&self, least: f32) -> Result<f32, String> {
+        let number = self.parsed().ok().filter(|number: &f32| number.is_finite() && *number >= least);
+        number.ok_or_else(|| format!("expected a number from {least} up"))
+    }
+
+    pub(super) fn one_of<T: Copy>(&self, choices: &[(&str, T)]) -> Result<T, String> {
+        let names = || choices.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");
+        let chosen = choices.iter().find(|(name, _)| self.text.eq_ignore_ascii_case(name));
+        chosen.map(|(_, choice)| *choice).ok_or_else(|| format!("expected one of {}", names()))
+    }
+
+    /// Whether an optional value was left out.
+    pub(super) fn is_absent(&self) -> bool {
+        self.text.is_empty()
+    }
+}

@@ -1,0 +1,137 @@
+//! Every flag, once.
+
+use gltfpack_core::order::{DEFAULT_FIFO_SIZE, DEFAULT_OVERDRAW_THRESHOLD};
+use gltfpack_pipeline::{Level, Meshopt, PositionFormat};
+
+use super::Verbosity;
+use super::flag::Takes::{Optional, Value};
+use super::flag::{Flag, option, switch};
+
+pub(super) static TOPICS: [(&str, &[Flag]); 6] = [
+    ("Files", FILES),
+    ("Compression", COMPRESSION),
+    ("Vertex precision", PRECISION),
+    ("Meshes", MESHES),
+    ("Scene", SCENE),
+    ("Running", RUNNING),
+];
+
+pub(super) fn flags() -> impl Iterator<Item = &'static Flag> {
+    TOPICS.iter().flat_map(|(_, flags)| *flags)
+}
+
+pub(super) fn find(word: &str) -> Option<&'static Flag> {
+    flags().find(|flag| flag.spellings().any(|spelling| spelling == word))
+}
+
+const FILES: &[Flag] = &[
+    option("i", "input", Value("FILE"), "the model: .gltf, .glb or .vrm; - is standard input", |to, value| {
+        to.input.replace(value.path()?).map_or(Ok(()), |_| Err("only one input can be given".to_owned()))
+    }),
+    option(
+        "o",
+        "output",
+        Value("FILE"),
+        "what to write: .glb, .gltf or .vrm; - is a GLB on standard output",
+        |to, value| to.output.replace(value.path()?).map_or(Ok(()), |_| Err("only one output can be given".to_owned())),
+    ),
+    option("r", "report", Value("FILE"), "write a JSON report", |to, value| {
+        value.path().map(|path| to.report = Some(path))
+    }),
+];
+
+const COMPRESSION: &[Flag] = &[
+    switch("c", "compress", "write EXT_meshopt_compression (the default)", |to| to.compress(Level::Basic)),
+    switch("cc", "compress-more", "also order and filter data for size", |to| to.compress(Level::High)),
+    switch("cz", "compress-most", "-cc with KHR_meshopt_compression, which needs a recent decoder", |to| {
+        to.compress_with(Meshopt::Khr, Level::High);
+    }),
+    switch("cf", "compress-fallback", "also write a .fallback.bin for loaders without a decoder", |to| {
+        to.options.compression.fallback = true;
+        to.compress(Level::Basic);
+    }),
+    option("ce", "compress-extension", Value("ext|khr"), "which meshopt extension to write", |to, value| {
+        value
+            .one_of(&[("ext", Meshopt::Ext), ("khr", Meshopt::Khr)])
+            .map(|choice| to.compress_with(choice, Level::Basic))
+    }),
+    switch("", "no-compress", "quantize, but need no decoder", |to| to.level = Some(Level::Off)),
+    switch("noq", "no-quantize", "keep floats; without a -c flag, add no geometry extension", |to| {
+        to.no_quantize = true
+    }),
+];
+
+const PRECISION: &[Flag] = &[
+    option("vp", "position-bits", Value("N"), "1 to 16 (default: 14, and more where a part needs it)", |to, value| {
+        value.clamped(1..=16).map(|bits| to.precision().position_bits = Some(bits))
+    }),
+    option("vt", "uv-bits", Value("N"), "1 to 16 (default: 12, and more where a texel needs it)", |to, value| {
+        value.clamped(1..=16).map(|bits| to.precision().uv_bits = Some(bits))
+    }),
+    option("vn", "normal-bits", Value("N"), "1 to 16, and up to 8 for tangents (default: 8)", |to, value| {
+        value.clamped(1..=16).map(|bits| to.precision().normal_bits = bits)
+    }),
+    option("vc", "color-bits", Value("N"), "1 to 16 (default: 8)", |to, value| {
+        value.clamped(1..=16).map(|bits| to.precision().color_bits = bits)
+    }),
+    switch("vpi", "integer-positions", "store positions as integers (the default)", |to| {
+        to.precision().position_format = PositionFormat::Integer;
+    }),
+    switch("vpn", "normalized-positions", "store positions as normalized integers", |to| {
+        to.precision().position_format = PositionFormat::Normalized;
+    }),
+    switch("vpf", "float-positions", "store positions as rounded floats, which need no transform", |to| {
+        to.precision().position_format = PositionFormat::Float;
+    }),
+    switch("vtf", "float-uvs", "store UVs as rounded floats, which need no transform", |to| {
+        to.precision().float_uvs = true
+    }),
+    switch("vnf", "float-normals", "store normals as rounded floats", |to| to.precision().float_normals = true),
+];
+
+const MESHES: &[Flag] = &[
+    switch("vi", "interleave", "store the attributes of a vertex side by side (larger)", |to| {
+        to.options.mesh.interleave = true
+    }),
+    switch("kv", "keep-attributes", "keep attributes that no material needs", |to| to.options.keep.attributes = true),
+    option("", "weld-tolerance", Value("D"), "join vertices up to D apart, in the units of their mesh", |to, value| {
+        value.at_least(0.0).map(|distance| to.options.mesh.weld_tolerance = Some(distance))
+    }),
+    option("", "overdraw", Optional("T"), "reduce overdraw at up to T times the cache misses (1.05)", |to, value| {
+        let threshold = if value.is_absent() { Ok(DEFAULT_OVERDRAW_THRESHOLD) } else { value.at_least(1.0) };
+        threshold.map(|threshold| to.options.mesh.overdraw_threshold = Some(threshold))
+    }),
+    option("", "fifo", Optional("N"), "order triangles for a FIFO cache of N vertices (16)", |to, value| {
+        let size =
+            if value.is_absent() { Ok(DEFAULT_FIFO_SIZE) } else { value.clamped(3..=1024).map(|size| size as usize) };
+        size.map(|size| to.options.mesh.fifo_size = Some(size))
+    }),
+];
+
+const SCENE: &[Flag] = &[
+    switch("kn", "keep-named-nodes", "keep named nodes with their frames, and the names of meshes", |to| {
+        to.options.keep.named_nodes = true;
+    }),
+    switch("km", "keep-named-materials", "keep named materials, and the names of textures and images", |to| {
+        to.options.keep.named_materials = true;
+    }),
+    switch("ke", "keep-extras", "keep extras, and the objects that have them", |to| to.options.keep.extras = true),
+    option("", "keep", Value("GLOB"), "keep the objects whose name matches; can be repeated", |to, value| {
+        value.parsed().map(|pattern| to.options.keep.names.push(pattern))
+    }),
+    switch("", "keep-scene", "keep every node, mesh and material, with its name", |to| to.options.keep.scene = true),
+    switch("", "drop-unknown", "drop unknown extensions, and optimize what they held in place", |to| {
+        to.options.drop_unknown = true
+    }),
+];
+
+const RUNNING: &[Flag] = &[
+    option("", "threads", Value("N"), "how many to use (default: 0, one for each core)", |to, value| {
+        value.clamped(0..=1024).map(|threads| to.threads = threads as usize)
+    }),
+    switch("q", "quiet", "print only warnings and errors", |to| to.verbosity = Verbosity::Quiet),
+    switch("v", "verbose", "print more counts; alone, print the version", |to| to.verbosity = Verbosity::Verbose),
+    switch("vv", "very-verbose", "also print the size of each kind of stream", |to| to.verbosity = Verbosity::Streams),
+    switch("", "version", "print the version", |to| to.wants_version = true),
+    switch("h", "help", "print this help", |to| to.wants_help = true),
+];

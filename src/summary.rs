@@ -1,0 +1,67 @@
+//! What a person wants to know at the end of a run.
+
+use gltfpack_pipeline::{Report, Statistics};
+use indicatif::{DecimalBytes, HumanCount};
+
+use crate::flags::{Run, Verbosity};
+
+/// The extensions for which a viewer must be given a decoder.
+const DECODERS: [(&str, &str); 5] = [
+    ("EXT_meshopt_compression", "a meshopt decoder"),
+    ("KHR_meshopt_compression", "a recent meshopt decoder"),
+    ("KHR_texture_basisu", "a KTX2 transcoder"),
+    ("EXT_texture_webp", "a WebP decoder"),
+    ("EXT_texture_avif", "an AVIF decoder"),
+];
+
+pub(crate) fn lines(run: &Run, report: &Report) -> Vec<String> {
+    if run.verbosity == Verbosity::Quiet {
+        return Vec::new();
+    }
+    let (before, after) = (report.input_size, report.output_size);
+    let share = 100.0 * after as f64 / before as f64;
+    let change = |count: fn(&Statistics) -> u64| {
+        format!("{} -> {}", HumanCount(count(&report.input)), HumanCount(count(&report.output)))
+    };
+    let mut rows = vec![
+        ("size", format!("{} -> {} ({share:.1}%)", DecimalBytes(before), DecimalBytes(after))),
+        ("triangles", change(|all| all.triangles)),
+        ("draw calls", change(|all| all.draw_calls)),
+    ];
+    if run.verbosity >= Verbosity::Verbose {
+        rows.extend([
+            ("vertices", change(|all| all.vertices as u64)),
+            ("nodes", change(|all| all.nodes as u64)),
+            ("meshes", change(|all| all.meshes as u64)),
+            ("materials", change(|all| all.materials as u64)),
+            ("textures", change(|all| all.textures as u64)),
+            ("animations", change(|all| all.animations as u64)),
+            ("keys", change(|all| all.keys as u64)),
+            ("JSON", DecimalBytes(report.json_size as u64).to_string()),
+        ]);
+    }
+    if run.verbosity >= Verbosity::Streams {
+        rows.extend(report.sizes().iter().map(|size| {
+            let [stored, decoded] = [size.stored, size.decoded].map(|bytes| HumanCount(bytes as u64));
+            ("stream", format!("{}: {stored} bytes, {decoded} decoded", size.label))
+        }));
+    }
+    rows.push(("viewer needs", needs(&report.extensions_required)));
+    rows.extend((!report.warnings().is_empty()).then(|| ("warnings", report.warnings().len().to_string())));
+    rows.extend(report.notes().iter().map(|note| ("note", note.to_string())));
+
+    let heading = format!("{} -> {}", run.input.display(), run.output.display());
+    [heading].into_iter().chain(rows.into_iter().map(|(label, text)| format!("  {label:<13}{text}"))).collect()
+}
+
+fn needs(required: &[String]) -> String {
+    let describe = |extension: &String| match DECODERS.iter().find(|(name, _)| name == extension) {
+        Some((_, decoder)) => format!("{extension} ({decoder})"),
+        None => extension.clone(),
+    };
+    if required.is_empty() {
+        "nothing beyond glTF 2.0".to_owned()
+    } else {
+        required.iter().map(describe).collect::<Vec<_>>().join(", ")
+    }
+}
