@@ -16,9 +16,14 @@ pub(crate) struct Fifo {
 impl Fifo {
     pub(crate) fn new(vertex_count: usize, size: usize) -> Self {
         assert!(size >= 3, "a cache of {size} vertices cannot hold a triangle");
-        // No mesh has the vertices to tell larger caches apart.
-        let size = size.min(vertex_count.max(3)) as u64;
+        // No mesh has the vertices to tell larger caches apart, and the clock must not overflow.
+        let size = size.min(u32::MAX as usize) as u64;
         Self { entered: vec![0; vertex_count], clock: size, size }
+    }
+
+    #[inline]
+    pub(crate) fn size(&self) -> u64 {
+        self.size
     }
 
     /// How many vertices have entered the cache after this one.
@@ -44,8 +49,8 @@ impl Fifo {
 
     /// Uses the vertices of a triangle, and returns how many missed.
     #[inline]
-    pub(crate) fn draw(&mut self, triangle: Triangle) -> usize {
-        triangle.into_iter().map(|vertex| usize::from(self.touch(vertex))).sum()
+    pub(crate) fn draw(&mut self, [a, b, c]: Triangle) -> usize {
+        usize::from(self.touch(a)) + usize::from(self.touch(b)) + usize::from(self.touch(c))
     }
 
     pub(crate) fn flush(&mut self) {

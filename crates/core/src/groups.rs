@@ -2,52 +2,53 @@
 
 use std::ops::Index;
 
+use bytemuck::Zeroable;
+
 /// The values that have each key, in the order they were given.
-pub(crate) struct Groups {
+pub(crate) struct Groups<T = u32> {
     bounds: Vec<u32>,
-    values: Vec<u32>,
+    values: Vec<T>,
 }
 
-impl Groups {
+impl<T: Zeroable> Groups<T> {
     /// Groups `(key, value)` pairs whose keys are below `key_count`.
-    pub(crate) fn new(pairs: impl ExactSizeIterator<Item = (u32, u32)> + Clone, key_count: usize) -> Self {
-        let mut values = vec![0; pairs.len()];
-        let bounds = counting_sort(pairs.map(|(key, value)| (key as usize, value)), key_count, &mut values);
+    pub(crate) fn new(pairs: impl Iterator<Item = (u32, T)> + Clone, key_count: usize) -> Self {
+        let mut bounds = starts(pairs.clone().map(|(key, _)| key), key_count);
+        let mut values = bytemuck::zeroed_vec(bounds[key_count + 1] as usize);
+        let (cursors, slots) = (&mut bounds[1..], &mut values[..]);
+        // Each cursor ends up at the end of its group, which is the start of the next.
+        pairs.for_each(|(key, value)| {
+            let cursor = &mut cursors[key as usize];
+            slots[*cursor as usize] = value;
+            *cursor += 1;
+        });
         Self { bounds, values }
     }
 
-    /// Groups the positions in `keys` by the key that stands there.
-    pub(crate) fn of_positions(keys: &[u32], key_count: usize) -> Self {
-        Self::new(keys.iter().enumerate().map(|(position, &key)| (key, position as u32)), key_count)
+    /// All the values, sorted by key.
+    pub(crate) fn values(&self) -> &[T] {
+        &self.values
     }
 }
 
-impl Index<u32> for Groups {
-    type Output = [u32];
+/// A zero, then where the group of each key starts, then where the last one ends.
+fn starts(keys: impl Iterator<Item = u32>, key_count: usize) -> Vec<u32> {
+    let mut starts = vec![0; key_count + 2];
+    let counts = &mut starts[2..];
+    keys.for_each(|key| counts[key as usize] += 1);
+    let mut total = 0;
+    for count in counts {
+        total += *count;
+        *count = total;
+    }
+    starts
+}
+
+impl<T> Index<u32> for Groups<T> {
+    type Output = [T];
 
     #[inline]
-    fn index(&self, key: u32) -> &[u32] {
+    fn index(&self, key: u32) -> &[T] {
         &self.values[self.bounds[key as usize] as usize..self.bounds[key as usize + 1] as usize]
     }
-}
-
-/// Sorts values stably by key into `sorted`. Returns where each key's values start, and where the last ones end.
-pub(crate) fn counting_sort<T>(
-    pairs: impl Iterator<Item = (usize, T)> + Clone,
-    key_count: usize,
-    sorted: &mut [T],
-) -> Vec<u32> {
-    let mut bounds = vec![0; key_count + 1];
-    // Each cursor ends up at the end of its group, which is the start of the next.
-    let cursors = &mut bounds[1..];
-    pairs.clone().for_each(|(key, _)| cursors[key] += 1);
-    let mut start = 0;
-    for cursor in cursors.iter_mut() {
-        start += std::mem::replace(cursor, start);
-    }
-    pairs.for_each(|(key, value)| {
-        sorted[cursors[key] as usize] = value;
-        cursors[key] += 1;
-    });
-    bounds
 }

@@ -7,7 +7,7 @@ use std::hash::{BuildHasher, RandomState};
 
 use rayon::prelude::*;
 
-use crate::groups::counting_sort;
+use crate::groups::Groups;
 use crate::mesh::{self, NONE};
 use crate::runs::RUN;
 
@@ -67,15 +67,14 @@ pub(crate) fn find(
     }
 
     let buckets = (count / ITEMS_PER_BUCKET).min(MAX_BUCKETS);
-    let mut entries = vec![[0; 2]; count];
-    let sort = |(number, run): (usize, &mut [Entry])| {
-        let unsorted: Vec<Entry> = (number * RUN..).take(run.len()).map(entry).collect();
-        sort_into_buckets(&unsorted, run, buckets)
+    let bucket_of = |[hash, _]: Entry| ((u64::from(hash) * buckets as u64) >> 32) as u32;
+    let sort_run = |start: usize| {
+        let entries: Vec<Entry> = (start..count.min(start + RUN)).map(entry).collect();
+        Groups::new(entries.iter().map(|&entry| (bucket_of(entry), entry)), buckets)
     };
-    let bounds: Vec<Vec<u32>> = entries.par_chunks_mut(RUN).enumerate().map(sort).collect();
-    (0..buckets).into_par_iter().for_each(|bucket| {
-        let parts =
-            entries.chunks(RUN).zip(&bounds).map(|(run, at)| &run[at[bucket] as usize..at[bucket + 1] as usize]);
+    let runs: Vec<Groups<Entry>> = (0..count).into_par_iter().step_by(RUN).map(sort_run).collect();
+    (0..buckets as u32).into_par_iter().for_each(|bucket| {
+        let parts = runs.iter().map(|run| &run[bucket]);
         search(parts.clone().map(<[_]>::len).sum(), parts.flatten().copied(), &equal, &found);
     });
 }
@@ -83,12 +82,6 @@ pub(crate) fn find(
 const ITEMS_PER_BUCKET: usize = 1 << 14;
 /// Leaves each run's share of a bucket a few cache lines long.
 const MAX_BUCKETS: usize = 1 << 10;
-
-/// A stable counting sort by the high bits of the hash. Returns where each bucket starts, and where the last ends.
-fn sort_into_buckets(entries: &[Entry], sorted: &mut [Entry], buckets: usize) -> Vec<u32> {
-    let bucket = |[hash, _]: Entry| ((u64::from(hash) * buckets as u64) >> 32) as usize;
-    counting_sort(entries.iter().map(|&entry| (bucket(entry), entry)), buckets, sorted)
-}
 
 /// Puts `count` entries through an open-addressed table, indexed by the low bits of the hash.
 fn search(

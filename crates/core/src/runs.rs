@@ -40,7 +40,7 @@ pub(crate) fn retain<T: Copy + Send>(items: &mut [T], keep: impl Fn(usize, T) ->
     kept
 }
 
-/// The numbers below `count`, each in a cell that any thread may write.
-pub(crate) fn shared_identity(count: usize) -> Vec<AtomicU32> {
-    (0..count as u32).into_par_iter().with_min_len(RUN).map(AtomicU32::new).collect()
+/// Cells that any thread may write, each filled from its own number.
+pub(crate) fn shared_cells(count: usize, fill: impl Fn(u32) -> u32 + Sync) -> Vec<AtomicU32> {
+    (0..count as u32).into_par_iter().with_min_len(RUN).map(|cell| AtomicU32::new(fill(cell))).collect()
 }

@@ -55,10 +55,20 @@ impl<'a> VertexStream<'a> {
         &self.bytes[start..start + self.size]
     }
 
-    /// Whether two vertices have the same bits. Most differ in their first word, which saves a call to `memcmp`.
+    /// The first bytes of a value, which tell most vertices apart without a call to `memcmp`.
+    #[inline]
+    pub(crate) fn head(&self, vertex: u32) -> u64 {
+        let value = self.get(vertex);
+        match (value.first_chunk(), value.first_chunk()) {
+            (Some(&eight), _) => u64::from_le_bytes(eight),
+            (_, Some(&four)) => u32::from_le_bytes(four).into(),
+            _ => value[0].into(),
+        }
+    }
+
+    /// Whether two vertices have the same bits.
     #[inline]
     pub(crate) fn same(&self, a: u32, b: u32) -> bool {
-        let (a, b) = (self.get(a), self.get(b));
-        a.first_chunk::<4>() == b.first_chunk::<4>() && a == b
+        self.head(a) == self.head(b) && (matches!(self.size, 4 | 8) || self.get(a) == self.get(b))
     }
 }

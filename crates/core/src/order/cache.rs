@@ -1,15 +1,29 @@
 //! Orders for the GPU's post-transform vertex cache.
+//!
+//! After Sander, Nehab and Barczak, "Fast Triangle Reordering for Vertex Locality and Reduced Overdraw" (2007): draw
+//! all the triangles around one vertex, then move to an old neighbour that will stay in the cache through its own fan.
 
-use super::surface::{Surface, next, previous};
-use crate::fifo::{DEFAULT_FIFO_SIZE, Fifo};
-use crate::mesh;
+use std::hint::select_unpredictable;
 
-/// Orders triangles so that a GPU transforms few vertices twice, whatever its cache is like.
+use super::fans::Fans;
+use super::patches;
+use crate::fifo::Fifo;
+use crate::mesh::{self, NONE, Triangle};
+
+/// An order for a small cache loses little in a larger one, while the reverse is costly. Planning for 14 vertices
+/// rather than 16 adds 1% to the misses in a FIFO of 16, and saves 2% on hardware that reuses fewer.
+const CAUTIOUS_CACHE_SIZE: usize = 14;
+
+/// The age in the cache that outweighs one more triangle in a fan. Closing small fans first leaves fewer stray
+/// triangles to come back for, which saves misses and shortens the encoded indices.
+const AGE_PER_TRIANGLE: i64 = 3;
+
+/// Orders triangles so that a GPU transforms few vertices twice, when its cache is not known.
 ///
 /// # Panics
 /// If `indices` is not a triangle list over `vertex_count` vertices.
 pub fn for_vertex_cache(indices: &mut [u32], vertex_count: usize) {
-    for_fifo(indices, vertex_count, DEFAULT_FIFO_SIZE);
+    for_fifo(indices, vertex_count, CAUTIOUS_CACHE_SIZE);
 }
 
 /// Orders triangles for a first-in, first-out cache that is known to hold `cache_size` vertices.
@@ -17,37 +31,47 @@ pub fn for_vertex_cache(indices: &mut [u32], vertex_count: usize) {
 /// # Panics
 /// If `indices` is not a triangle list over `vertex_count` vertices, or `cache_size` is below 3.
 pub fn for_fifo(indices: &mut [u32], vertex_count: usize, cache_size: usize) {
-    let triangles = mesh::triangles_mut(indices);
-    let mut surface = Surface::new(triangles, vertex_count);
+    mesh::check_count(vertex_count);
+    let places = Vec::from_iter(0..vertex_count as u32);
+    patches::order_each(mesh::triangles_mut(indices), &places, |patch, places| {
+        order_fans(patch, places.len(), cache_size);
+    });
+}
+
+fn order_fans(triangles: &mut [Triangle], vertex_count: usize, cache_size: usize) {
+    let mut fans = Fans::new(triangles, vertex_count);
     let mut cache = Fifo::new(vertex_count, cache_size);
-    let mut open: Vec<u64> = (0..vertex_count as u32).map(|vertex| surface.corners(vertex).len() as u64).collect();
-    let (mut drawn, mut trail, mut unseen) = (0, Vec::new(), 0..vertex_count as u32);
-    let mut fan = 0;
+    // The vertices of the output from the latest back, and after those any vertex, are the way out of a dead end.
+    let (mut trail, mut rest) = (Vec::with_capacity(triangles.len() * 2), 0..vertex_count as u32);
+    let mut fan = 0..0;
     loop {
-        let fits = |&vertex: &u32| cache.age(vertex) + 2 * open[vertex as usize] <= cache_size as u64;
-        let is_open = |&vertex: &u32| open[vertex as usize] > 0;
-        let best = trail[fan..].iter().copied().filter(is_open).filter(fits).max_by_key(|&vertex| cache.age(vertex));
-        let fallback = || std::iter::from_fn(|| trail.pop()).find(is_open).or_else(|| unseen.find(is_open));
-        let Some(hub) = best.or_else(fallback) else { return };
-        fan = trail.len();
-        for slot in 0..surface.corners(hub).len() {
-            let start = surface.corners(hub)[slot];
-            if !surface.is_open(start) {
-                continue;
-            }
-            let mut first = start;
-            while let Some(before) = surface.across(first).map(next).filter(|&corner| corner != start) {
-                first = before;
-            }
-            let mut corner = Some(first);
-            while let Some(at) = corner {
-                triangles[drawn] = surface.draw(at);
-                cache.draw(triangles[drawn]);
-                trail.extend(triangles[drawn]);
-                triangles[drawn].iter().for_each(|&vertex| open[vertex as usize] -= 1);
-                drawn += 1;
-                corner = surface.across(previous(at));
-            }
-        }
+        let is_open = |&vertex: &u32| fans.left_around(vertex) > 0;
+        let hub = best_hub(&triangles[fan.clone()], &fans, &cache)
+            .or_else(|| std::iter::from_fn(|| trail.pop()).find(is_open))
+            .or_else(|| rest.find(is_open));
+        let Some(hub) = hub else { return };
+        fan.start = fan.end;
+        fans.draw(hub, |triangle| {
+            triangles[fan.end] = triangle;
+            fan.end += 1;
+            cache.draw(triangle);
+            trail.extend([triangle[1], triangle[2]]);
+        });
     }
+}
+
+/// The vertex on the rim of the last fan to draw the next one around, if any would stay in the cache through it.
+fn best_hub(fan: &[Triangle], fans: &Fans, cache: &Fifo) -> Option<u32> {
+    let mut best = (i64::MIN, NONE);
+    let mut weigh = |vertex: u32| {
+        let (age, left) = (cache.age(vertex), u64::from(fans.left_around(vertex)));
+        // A triangle loads two vertices at most, and one of those in the first triangle is already there.
+        let stays = age + 2 * left <= cache.size() + 1;
+        let merit = age as i64 - AGE_PER_TRIANGLE * left as i64;
+        best = select_unpredictable((left > 0) & stays & (merit > best.0), (merit, vertex), best);
+    };
+    // The rest of the rim is where each triangle ends.
+    weigh(fan.first()?[1]);
+    fan.iter().for_each(|triangle| weigh(triangle[2]));
+    (best.1 != NONE).then_some(best.1)
 }

@@ -1,25 +1,65 @@
 //! The order that compresses best.
+//!
+//! Triangles are visited in a spiral over shared edges, as in Rossignac, "Edgebreaker: Connectivity Compression for
+//! Triangle Meshes" (1999). Each one then shares an edge with the last, and its third vertex is either new or the next
+//! of the previous turn, all of which the index codec has short codes for. New vertices follow each other along the
+//! turn, which keeps their differences small and alike.
 
-use super::surface::{Surface, next, previous};
-use crate::{VertexStream, mesh, weld};
+use super::corners::{Corners, next, previous};
+use super::patches;
+use super::seams::Seams;
+use super::twins::Twins;
+use crate::mesh::{self, Triangle};
+use crate::{VertexStream, weld};
 
-/// Orders triangles so that both the indices and the vertices, once in fetch order, compress well.
+/// Orders triangles so that both the indices and the vertices, once in fetch order, compress well. It costs more
+/// cache misses than [`for_vertex_cache`](super::for_vertex_cache): up to one for each triangle of a smooth surface.
+///
+/// `positions` are only compared for equal bits, so they may be in any format.
 ///
 /// # Panics
 /// If `indices` is not a triangle list over `positions`.
 pub fn for_compression(indices: &mut [u32], positions: VertexStream) {
-    let triangles = mesh::triangles_mut(indices);
-    let mut surface = Surface::new(triangles, weld::leaders(&[positions]).len());
-    let (mut drawn, mut gates) = (0, Vec::new());
-    for start in (0..triangles.len() as u32).map(|triangle| triangle * 3) {
-        gates.push(start);
-        gates.extend(surface.across(start));
-        while let Some(gate) = gates.pop() {
-            if surface.is_open(gate) {
-                triangles[drawn] = surface.draw(gate);
-                drawn += 1;
-                gates.extend([previous(gate), next(gate)].into_iter().filter_map(|edge| surface.across(edge)));
+    patches::order_each(mesh::triangles_mut(indices), &weld::leaders(&[positions]), order_islands);
+}
+
+/// Draws one island of connected triangles after another.
+fn order_islands(triangles: &mut [Triangle], places: &[u32]) {
+    let mut corners = Corners::new(triangles);
+    let twins = Twins::new(&corners, places.len());
+    let (mut seams, mut rest, mut gates) = (None, corners.firsts(), Vec::new());
+    let mut island = 0..0;
+    while island.end < triangles.len() {
+        // A mesh in one piece never pays for its seams.
+        let nearby = (!island.is_empty()).then(|| {
+            let seams = seams.get_or_insert_with(|| Seams::new(&corners, &twins, places));
+            seams.start_after(&triangles[island.clone()], &corners)
+        });
+        let start = nearby.flatten().or_else(|| rest.find(|&corner| corners.is_open(corner)));
+        let start = start.expect("a triangle is left");
+        gates.extend([twins.across(start), start]);
+        island = island.end..island.end + spiral(&mut corners, &twins, &mut gates, &mut triangles[island.end..]);
+    }
+}
+
+/// Draws all that can be reached through a stack of edges, and returns how many triangles that is.
+///
+/// The walk always takes the same turn, which keeps it against what is already drawn. Where it could go both ways, the
+/// other one is stacked for when it has run into itself or a border.
+fn spiral(corners: &mut Corners, twins: &Twins, gates: &mut Vec<u32>, output: &mut [Triangle]) -> usize {
+    let mut drawn = 0;
+    while let Some(mut gate) = gates.pop() {
+        while corners.is_open(gate) {
+            output[drawn] = corners.draw(gate);
+            drawn += 1;
+            let (left, right) = (twins.across(previous(gate)), twins.across(next(gate)));
+            if corners.is_open(left) {
+                gates.push(right);
+                gate = left;
+            } else {
+                gate = right;
             }
         }
     }
+    drawn
 }

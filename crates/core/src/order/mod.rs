@@ -5,10 +5,14 @@
 
 mod cache;
 mod compression;
+mod corners;
+mod fans;
 mod fetch;
 mod overdraw;
+mod patches;
+mod seams;
 mod spatial;
-mod surface;
+mod twins;
 
 pub use cache::{for_fifo, for_vertex_cache};
 pub use compression::for_compression;

@@ -39,7 +39,7 @@ fn leaders_by(
     hash: impl Fn(Hash, u32) -> Hash + Sync,
     equal: impl Fn(u32, u32) -> bool + Sync,
 ) -> Vec<u32> {
-    let leaders = runs::shared_identity(count);
+    let leaders = runs::shared_cells(count, |vertex| vertex);
     repeats::find(count, hash, equal, |vertex, first| leaders[vertex as usize].store(first, Relaxed));
     leaders.into_iter().map(AtomicU32::into_inner).collect()
 }

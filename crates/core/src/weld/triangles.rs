@@ -15,13 +15,24 @@ use crate::{VertexStream, repeats, runs};
 pub fn remove_degenerate_triangles(indices: &mut Vec<u32>, keys: &[VertexStream]) {
     let triangles = mesh::triangles_mut(indices);
     let kept = match keys {
-        [] => runs::retain(triangles, |_, [a, b, c]| a != b && b != c && c != a),
-        [first, others @ ..] => {
-            let same = |a, b| first.same(a, b) && others.iter().all(|key| key.same(a, b));
-            runs::retain(triangles, |_, [a, b, c]| !(same(a, b) || same(b, c) || same(c, a)))
-        }
+        [] => runs::retain(triangles, |_, triangle| all_differ(triangle)),
+        &[first, ..] => runs::retain(triangles, move |_, triangle| {
+            let [a, b, c] = triangle;
+            all_differ([first.head(a), first.head(b), first.head(c)]) || !has_equal_corners(triangle, keys)
+        }),
     };
     indices.truncate(kept * 3);
+}
+
+#[inline]
+fn all_differ<T: Eq>([a, b, c]: [T; 3]) -> bool {
+    a != b && b != c && c != a
+}
+
+#[cold]
+fn has_equal_corners([a, b, c]: Triangle, keys: &[VertexStream]) -> bool {
+    let same = |a, b| keys.iter().all(|key| key.same(a, b));
+    same(a, b) || same(b, c) || same(c, a)
 }
 
 /// Removes the triangles that have the same three indices as an earlier one, up to rotation. The others keep their
