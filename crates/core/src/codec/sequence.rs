@@ -3,6 +3,8 @@
 //! Each index is stored as its difference from one of two baselines, which it then replaces. Two baselines follow
 //! two interleaved runs, as strips and line lists have.
 
+use std::hint::select_unpredictable;
+
 use super::{DecodeError, Index, expect_tail, varint};
 
 const HEADER: u8 = 0xd1;
@@ -11,6 +13,8 @@ const OLD_HEADER: u8 = 0xd0;
 const TAIL: [u8; 4] = [0; 4];
 /// Zigzag differences below this fit in one byte with the baseline's bit.
 const NEAR: u32 = 64;
+/// How many indices are encoded at a time.
+const BATCH: usize = 256;
 
 /// The most bytes that [`encode`] returns for indices below `vertex_count`.
 pub fn encoded_size_bound(index_count: usize, vertex_count: usize) -> usize {
@@ -21,29 +25,59 @@ pub fn encoded_size_bound(index_count: usize, vertex_count: usize) -> usize {
 ///
 /// # Panics
 ///
-/// If two indices are 2^30 or more apart and the format cannot bridge them. Indices below 2^30 never are.
+/// If an index is 2^30 or more from its baseline, which the format cannot store. Indices below 2^30 never are.
 pub fn encode<I: Index>(indices: &[I]) -> Vec<u8> {
     let mut output = Vec::with_capacity(1 + indices.len() + indices.len() / 2 + TAIL.len());
     output.push(HEADER);
 
-    let (mut recent, mut older, mut baseline) = (0u32, 0u32, 0);
-    for &index in indices {
-        let index: u32 = index.into();
-        let mut difference = varint::zigzag(index.wrapping_sub(recent));
-        // A jump moves the older baseline, so that the run it leaves can be taken up again.
-        if difference >= NEAR {
-            let from_older = varint::zigzag(index.wrapping_sub(older));
-            if from_older < 1 << 31 {
-                (difference, older, baseline) = (from_older, recent, baseline ^ 1);
-            }
-            assert!(difference < 1 << 31, "an index is too far from those before it");
+    // Bytes are gathered on the stack, where their count can stay in a register.
+    let (mut baselines, mut bytes) = (Baselines::default(), [0; BATCH * varint::MAX_LEN]);
+    for batch in indices.chunks(BATCH) {
+        let mut len = 0;
+        for &index in batch {
+            baselines.write(index.into(), |byte| {
+                bytes[len] = byte;
+                len += 1;
+            });
         }
-        varint::write(&mut output, difference << 1 | baseline);
-        recent = index;
+        output.extend_from_slice(&bytes[..len]);
     }
 
     output.extend(TAIL);
     output
+}
+
+#[derive(Default)]
+struct Baselines {
+    recent: u32,
+    older: u32,
+    /// Which of the decoder's two is `recent`.
+    recent_bit: u32,
+}
+
+impl Baselines {
+    /// Moves a baseline to `index`, and emits the bytes that make the decoder do the same.
+    #[inline(always)]
+    fn write(&mut self, index: u32, mut emit: impl FnMut(u8)) {
+        let [from_recent, from_older] = [self.recent, self.older].map(|base| varint::zigzag(index.wrapping_sub(base)));
+        let nearest = from_recent.min(from_older);
+        if nearest < NEAR {
+            self.switch_if(from_older < from_recent);
+            emit((nearest << 1 | self.recent_bit) as u8);
+        } else {
+            // A jump takes the older baseline even if that is further off, so that the run it leaves can go on later.
+            assert!(from_older < 1 << 31, "an index is too far from those before it");
+            self.switch_if(true);
+            varint::write(from_older << 1 | self.recent_bit, emit);
+        }
+        self.recent = index;
+    }
+
+    #[inline(always)]
+    fn switch_if(&mut self, condition: bool) {
+        self.older = select_unpredictable(condition, self.recent, self.older);
+        self.recent_bit ^= u32::from(condition);
+    }
 }
 
 /// Decodes as many indices as `destination` holds.

@@ -2,7 +2,7 @@
 
 use super::DecodeError;
 
-const MAX_LEN: usize = 5;
+pub(super) const MAX_LEN: usize = 5;
 const MORE: u8 = 0x80;
 
 /// Maps the wrapped differences 0, -1, 1, -2 and so on to 0, 1, 2, 3.
@@ -22,13 +22,13 @@ pub(super) fn difference_len_bound(vertex_count: usize, tag_bits: u32) -> usize 
     MAX_LEN.min((index_bits + 1 + tag_bits).div_ceil(7) as usize)
 }
 
-#[inline]
-pub(super) fn write(output: &mut Vec<u8>, mut value: u32) {
+#[inline(always)]
+pub(super) fn write(mut value: u32, mut emit: impl FnMut(u8)) {
     while value >= u32::from(MORE) {
-        output.push(value as u8 | MORE);
+        emit(value as u8 | MORE);
         value >>= 7;
     }
-    output.push(value as u8);
+    emit(value as u8);
 }
 
 /// Takes a number off the front of `input`. Both codecs end in a tail, so five bytes are there in any valid stream.

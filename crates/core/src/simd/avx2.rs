@@ -129,12 +129,23 @@ impl Simd for Avx2 {
         equal_u8(a, b) = _mm256_cmpeq_epi8;
         add_u16(a, b) = _mm256_add_epi16;
         sub_u16(a, b) = _mm256_sub_epi16;
+        splat_last_lane(a) = _mm256_shuffle_epi32::<0b11_11_11_11>;
+        splat_last_group(a) = _mm256_permute4x64_epi64::<0b11_10_11_10>;
     }
 
     #[inline(always)]
     fn load_group(self, bytes: &[u8]) -> __m256i {
         // SAFETY: `self` proves AVX2, the slice has the 16 bytes, and they need no alignment.
         unsafe { _mm256_broadcastsi128_si256(_mm_loadu_si128(bytes[..16].as_ptr().cast())) }
+    }
+
+    #[inline(always)]
+    fn store_groups(self, bytes: &mut [u8], spacing: usize, a: __m256i) {
+        // SAFETY: `self` proves AVX2, each slice has the 16 bytes, and they need no alignment.
+        unsafe {
+            _mm_storeu_si128(bytes[..16].as_mut_ptr().cast(), _mm256_castsi256_si128(a));
+            _mm_storeu_si128(bytes[spacing..][..16].as_mut_ptr().cast(), _mm256_extracti128_si256::<1>(a));
+        }
     }
 
     #[inline(always)]
@@ -174,13 +185,11 @@ impl Simd for Avx2 {
         unsafe {
             let (ab_low, ab_high) = (_mm256_unpacklo_epi8(a, b), _mm256_unpackhi_epi8(a, b));
             let (cd_low, cd_high) = (_mm256_unpacklo_epi8(c, d), _mm256_unpackhi_epi8(c, d));
-            let (first, second) = (_mm256_unpacklo_epi16(ab_low, cd_low), _mm256_unpackhi_epi16(ab_low, cd_low));
-            let (third, fourth) = (_mm256_unpacklo_epi16(ab_high, cd_high), _mm256_unpackhi_epi16(ab_high, cd_high));
             [
-                _mm256_permute2x128_si256::<0x20>(first, second),
-                _mm256_permute2x128_si256::<0x20>(third, fourth),
-                _mm256_permute2x128_si256::<0x31>(first, second),
-                _mm256_permute2x128_si256::<0x31>(third, fourth),
+                _mm256_unpacklo_epi16(ab_low, cd_low),
+                _mm256_unpackhi_epi16(ab_low, cd_low),
+                _mm256_unpacklo_epi16(ab_high, cd_high),
+                _mm256_unpackhi_epi16(ab_high, cd_high),
             ]
         }
     }
@@ -190,15 +199,13 @@ impl Simd for Avx2 {
         // SAFETY: `self` proves AVX2.
         unsafe {
             let pairs = combine(a, _mm256_slli_si256::<4>(a));
-            let halves = combine(pairs, _mm256_slli_si256::<8>(pairs));
-            let totals = _mm256_shuffle_epi32::<0xff>(halves);
-            combine(halves, _mm256_permute2x128_si256::<0x08>(totals, totals))
+            combine(pairs, _mm256_slli_si256::<8>(pairs))
         }
     }
 
     #[inline(always)]
-    fn splat_last(self, a: __m256i) -> __m256i {
+    fn previous_group(self, a: __m256i) -> __m256i {
         // SAFETY: `self` proves AVX2.
-        unsafe { _mm256_permutevar8x32_epi32(a, self.splat(7)) }
+        unsafe { _mm256_permute2x128_si256::<0x08>(a, a) }
     }
 }

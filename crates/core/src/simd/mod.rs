@@ -96,10 +96,12 @@ pub(crate) trait Lanes: Copy {
 
 /// The operations on bytes and across lanes that only a real vector register has.
 ///
-/// A register holds one or more *groups* of 16 bytes.
+/// A register holds one or two *groups* of 16 bytes. Moving data between them is slow.
 pub(crate) trait Simd: Lanes {
     /// Puts the first 16 of `bytes` in every group of the register, and panics if there are fewer.
     fn load_group(self, bytes: &[u8]) -> Self::Register;
+    /// Writes the groups `spacing` bytes apart, and panics if `bytes` cannot hold them.
+    fn store_groups(self, bytes: &mut [u8], spacing: usize, a: Self::Register);
     fn first_group(self, a: Self::Register) -> [u8; 16];
     /// Picks bytes within each group. An index is below 16, or is 128 or more and gives zero.
     fn shuffle(self, bytes: Self::Register, indices: Self::Register) -> Self::Register;
@@ -115,15 +117,21 @@ pub(crate) trait Simd: Lanes {
 
     /// Turns four registers of words into the words' first, second, third and fourth bytes.
     fn split_bytes(self, words: [Self::Register; 4]) -> [Self::Register; 4];
-    /// Undoes [`split_bytes`](Self::split_bytes).
+    /// Turns first, second, third and fourth bytes into words, within each group: the 16 words that a group makes
+    /// are in that same group of the four registers.
     fn join_bytes(self, bytes: [Self::Register; 4]) -> [Self::Register; 4];
-    /// Folds each lane with all the lanes before it. `combine` is associative, and zero is its identity.
+    /// Folds each lane with those before it in its group. `combine` is associative, and zero is its identity.
     fn scan(
         self,
         a: Self::Register,
         combine: impl Fn(Self::Register, Self::Register) -> Self::Register,
     ) -> Self::Register;
-    fn splat_last(self, a: Self::Register) -> Self::Register;
+    /// Fills each group with its last lane.
+    fn splat_last_lane(self, a: Self::Register) -> Self::Register;
+    /// Puts the last group in every group.
+    fn splat_last_group(self, a: Self::Register) -> Self::Register;
+    /// Gives each group the one before it, and the first zero.
+    fn previous_group(self, a: Self::Register) -> Self::Register;
 }
 
 /// Defines operations that are a single intrinsic, whatever types it gives its registers.

@@ -118,12 +118,17 @@ impl Simd for Neon {
         equal_u8(a, b) = vceqq_u8;
         add_u16(a, b) = vaddq_u16;
         sub_u16(a, b) = vsubq_u16;
-        splat_last(a) = vdupq_laneq_u32::<3>;
+        splat_last_lane(a) = vdupq_laneq_u32::<3>;
     }
 
     #[inline(always)]
     fn load_group(self, bytes: &[u8]) -> uint8x16_t {
         self.load(bytes)
+    }
+
+    #[inline(always)]
+    fn store_groups(self, bytes: &mut [u8], _spacing: usize, a: uint8x16_t) {
+        self.store(bytes, a);
     }
 
     #[inline(always)]
@@ -166,5 +171,15 @@ impl Simd for Neon {
             let pairs = combine(a, vextq_u8::<12>(zero, a));
             combine(pairs, vextq_u8::<8>(zero, pairs))
         }
+    }
+
+    #[inline(always)]
+    fn splat_last_group(self, a: uint8x16_t) -> uint8x16_t {
+        a
+    }
+
+    #[inline(always)]
+    fn previous_group(self, _: uint8x16_t) -> uint8x16_t {
+        self.splat(0)
     }
 }

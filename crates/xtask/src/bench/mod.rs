@@ -1,6 +1,7 @@
 //! Benchmarks beside meshoptimizer and gltfpack. Every ratio is ours over the peer's.
 
 mod algorithms;
+mod codecs;
 mod generate;
 mod measure;
 mod model;
@@ -34,6 +35,8 @@ pub(crate) struct Options {
 enum Section {
     /// Welding, ordering and analysis beside the meshopt crate, on one thread
     Core,
+    /// The codecs and filters beside the meshopt crate, on one thread
+    Codecs,
     /// Whole runs beside the native gltfpack that the GLTFPACK variable names
     Runs,
 }
@@ -52,6 +55,10 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     if wanted(Section::Core) {
         let models = &*models;
         one_thread.install(|| algorithms::run(models, repeat));
+    }
+    if wanted(Section::Codecs) {
+        let models = &*models;
+        one_thread.install(|| codecs::run(models, repeat));
     }
     if wanted(Section::Runs) {
         runs::run(&files, &options.flags, repeat, scratch.path())?;

@@ -92,7 +92,7 @@ impl Encoder<'_> {
 
     #[inline(always)]
     fn write_explicit(&mut self, vertex: u32) {
-        varint::write(&mut self.data.bytes, varint::zigzag(vertex.wrapping_sub(self.last)));
+        varint::write(varint::zigzag(vertex.wrapping_sub(self.last)), |byte| self.data.bytes.push(byte));
         self.last = vertex;
     }
 

@@ -4,7 +4,7 @@ use bytemuck::Zeroable;
 
 use super::Version;
 use super::format::{
-    Control, Delta, GROUP_LEN, Layout, MAX_BLOCK_BYTES, MAX_CHANNELS, Plane, Width, Widths, Word, width_bytes,
+    Control, Delta, GROUP_LEN, Group, Layout, MAX_BLOCK_BYTES, MAX_CHANNELS, Plane, Width, Widths, Word, width_bytes,
 };
 use super::kernel::{BAND, Column, Kernel, Vector};
 use crate::codec::{DecodeError, expect_tail};
@@ -143,20 +143,34 @@ fn read_plane(
     };
 
     let groups = &mut plane[..count.div_ceil(GROUP_LEN)];
-    let mut choices = u32::from_le_bytes(*input.first_chunk().ok_or(DecodeError::Truncated)?);
-    take(input, width_bytes(groups.len()))?;
-
-    // Version 0 has to spell out planes of zeros and of literals, which are common, so look for them.
-    match (choices, control) {
-        (0, None) => *plane = Plane::default(),
-        (u32::MAX, None) => groups.as_flattened_mut().copy_from_slice(take(input, count.next_multiple_of(GROUP_LEN))?),
-        _ => {
-            for group in groups {
-                let window = input.first_chunk().ok_or(DecodeError::Truncated)?;
-                take(input, kernel.unpack(group, window, widths[choices as usize & 3]))?;
-                choices >>= 2;
-            }
+    let choices = take(input, width_bytes(groups.len()))?;
+    let (quads, rest) = groups.as_chunks_mut::<4>();
+    for (quad, &choices) in quads.iter_mut().zip(choices) {
+        // Runs of zeros and of literals are common, and their length is known without a look at them.
+        match (choices, widths) {
+            (0, [Width::Zero, ..]) => *quad = Zeroable::zeroed(),
+            (u8::MAX, [.., Width::Eight]) => quad.as_flattened_mut().copy_from_slice(take(input, 4 * GROUP_LEN)?),
+            _ => read_groups(kernel, quad, input, widths, choices)?,
         }
+    }
+    read_groups(kernel, rest, input, widths, choices.last().copied().unwrap_or(0))
+}
+
+/// Reads up to four groups, which have two bits of `choices` each.
+#[inline(always)]
+fn read_groups(
+    kernel: impl Kernel,
+    groups: &mut [Group],
+    input: &mut &[u8],
+    widths: &Widths,
+    choices: u8,
+) -> Result<(), DecodeError> {
+    for (index, group) in groups.iter_mut().enumerate() {
+        let width = widths[usize::from(choices >> (2 * index) & 3)];
+        let escapes = kernel.unpack(group, input.first_chunk().ok_or(DecodeError::Truncated)?, width);
+        // In two steps, so that only one addition waits for the count.
+        take(input, width.packed_bytes())?;
+        take(input, escapes)?;
     }
     Ok(())
 }

@@ -47,6 +47,7 @@ pub(super) fn encode(vertices: &[u8], layout: Layout, effort: Effort) -> Vec<u8>
     output.resize(output.len() + layout.tail_bytes() - baseline.len() - layout.channel_bytes(), 0);
     output.extend(baseline);
     output.extend(deltas[..layout.channel_bytes()].iter().map(|delta| delta.to_byte()));
+    output.shrink_to_fit();
     output
 }
 

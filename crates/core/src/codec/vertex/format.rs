@@ -132,7 +132,12 @@ pub(super) enum Control {
 impl Control {
     /// The control of one of the four planes that share `byte`.
     pub(super) fn from_byte(byte: u8, plane: usize) -> Self {
-        [Self::Narrow, Self::Wide, Self::Zero, Self::Literal][usize::from(byte >> (2 * plane) & 3)]
+        match byte >> (2 * plane) & 3 {
+            0 => Self::Narrow,
+            1 => Self::Wide,
+            2 => Self::Zero,
+            _ => Self::Literal,
+        }
     }
 }
 

@@ -35,7 +35,7 @@ pub(super) trait Kernel: Copy {
     /// Writes a group and returns its length.
     fn pack(self, output: &mut [u8; PACK_WINDOW], group: &Group, width: Width) -> usize;
 
-    /// Reads a group and returns its length.
+    /// Reads a group and returns how many escapes follow its packed bytes.
     fn unpack(self, group: &mut Group, input: &[u8; MAX_GROUP_BYTES], width: Width) -> usize;
 
     /// Writes `CHANNELS` columns into the vertices of `block`, from the byte `offset` of each.

@@ -59,7 +59,7 @@ impl Kernel for Scalar {
                 }
             }
         }
-        len
+        len - width.packed_bytes()
     }
 
     #[inline(always)]

@@ -7,7 +7,7 @@ const NOTHING: u8 = 0x80;
 
 /// All that differs between widths when a group is read. As data, it costs no branch.
 ///
-/// Eight bits are read as no packed bits and 16 escapes.
+/// The shuffles treat eight bits as no packed bits and 16 escapes.
 #[derive(Clone, Copy)]
 #[repr(align(128))]
 pub(super) struct Unpacking {
@@ -26,7 +26,6 @@ pub(super) struct Unpacking {
     /// The other bits of every field.
     lower_bits: u64,
     pub(super) escapes_start: u8,
-    packed_bytes: usize,
 }
 
 pub(super) static UNPACKINGS: [Unpacking; Width::ALL.len()] = {
@@ -45,7 +44,6 @@ impl Unpacking {
             highest_bits: 0,
             lower_bits: 0,
             escapes_start: 0,
-            packed_bytes: width.packed_bytes(),
         };
         if matches!(width, Width::Zero | Width::Eight) {
             return this;
@@ -71,14 +69,14 @@ impl Unpacking {
         this
     }
 
-    /// The length of the group that begins with these eight bytes.
+    /// The escapes of the group that begins with these eight bytes.
     ///
     /// The next group cannot be read before this is known, and integer instructions tell it sooner than vector ones.
     #[inline(always)]
-    pub(super) fn group_bytes(&self, packed: u64) -> usize {
+    pub(super) fn count_escapes(&self, packed: u64) -> usize {
         // Adding one to a field's lower bits carries into its highest only if they are all set.
         let sentinels = ((packed & self.lower_bits) + self.lowest_bits) & (packed & self.highest_bits);
-        self.packed_bytes + sentinels.count_ones() as usize
+        sentinels.count_ones() as usize
     }
 }
 

@@ -74,7 +74,7 @@ impl<S: Simd> Kernel for Vector<S> {
         let escapes = simd.load_group(&input[usize::from(unpacking.escapes_start)..]);
 
         *group = simd.first_group(simd.or(values, simd.shuffle(escapes, expansion)));
-        unpacking.group_bytes(bytemuck::pod_read_unaligned(&input[..8]))
+        unpacking.count_escapes(bytemuck::pod_read_unaligned(&input[..8]))
     }
 
     #[inline(always)]
@@ -117,15 +117,26 @@ fn join<S: Simd>(simd: S, column: &mut Column, planes: &[Plane; 4], previous: Wo
         for (bytes, plane) in bytes.iter_mut().zip(planes) {
             *bytes = simd.load(&plane.as_flattened()[first..]);
         }
-        for (quarter, codes) in simd.join_bytes(bytes).into_iter().enumerate() {
-            let sums = simd.scan(
-                difference(simd, codes, delta),
+
+        // Each group is summed from zero, so that data has to pass between groups only once.
+        let (mut sums, mut total) = (simd.join_bytes(bytes), simd.splat(0));
+        for sums in &mut sums {
+            let own = simd.scan(
+                difference(simd, *sums, delta),
                 #[inline(always)]
                 |a, b| add(simd, a, b, delta),
             );
-            simd.store(column[first + quarter * S::LANES..].as_flattened_mut(), add(simd, previous, sums, delta));
-            previous = add(simd, previous, simd.splat_last(sums), delta);
+            *sums = add(simd, total, own, delta);
+            total = simd.splat_last_lane(*sums);
         }
+
+        let before = simd.previous_group(total);
+        let start = add(simd, previous, before, delta);
+        for (quarter, sums) in sums.into_iter().enumerate() {
+            let words = column[first + quarter * GROUP_LEN / 4..].as_flattened_mut();
+            simd.store_groups(words, GROUP_LEN * size_of::<Word>(), add(simd, start, sums, delta));
+        }
+        previous = add(simd, previous, simd.splat_last_group(add(simd, before, total, delta)), delta);
     }
 }
 

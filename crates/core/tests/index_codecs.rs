@@ -1,0 +1,149 @@
+//! The triangle and sequence codecs, held against meshoptimizer and the specification.
+
+mod peer_codecs;
+mod samples;
+mod shapes;
+
+use fastrand::Rng;
+use gltfpack_core::codec::triangles::{self, Version};
+use gltfpack_core::codec::{DecodeError, sequence};
+use gltfpack_core::order;
+use peer_codecs as peer;
+use shapes::Shape;
+
+const VERSIONS: [Version; 2] = [Version::V0, Version::V1];
+
+fn narrowed(indices: &[u32]) -> Vec<u16> {
+    indices.iter().map(|&index| index as u16).collect()
+}
+
+fn canonical(indices: &[u32]) -> Vec<[u32; 3]> {
+    indices.as_chunks().0.iter().copied().map(shapes::canonical).collect()
+}
+
+/// Checks that each side decodes the other's stream, and returns our size and the peer's.
+fn exchange_triangles(indices: &[u32], version: Version) -> [usize; 2] {
+    let streams = [triangles::encode(indices, version), peer::encode_triangles(indices, version)];
+    assert_eq!(streams[0][0], streams[1][0], "the header");
+    streams.map(|encoded| {
+        let (mut ours, mut peers, mut narrow) =
+            (vec![1; indices.len()], vec![2; indices.len()], vec![3; indices.len()]);
+        triangles::decode(&mut ours, &encoded).unwrap();
+        triangles::decode(&mut narrow, &encoded).unwrap();
+        peer::decode_triangles(&mut peers, &encoded);
+        assert_eq!(ours, peers);
+        assert_eq!(narrowed(&ours), narrow);
+        assert_eq!(canonical(&ours), canonical(indices));
+        encoded.len()
+    })
+}
+
+fn exchange_sequence(indices: &[u32]) -> [usize; 2] {
+    [sequence::encode(indices), peer::encode_sequence(indices)].map(|encoded| {
+        let mut decoded = vec![1; indices.len()];
+        peer::decode_sequence(&mut decoded, &encoded);
+        assert_eq!(decoded, indices);
+        let (mut decoded, mut narrow) = (vec![2; indices.len()], vec![3; indices.len()]);
+        sequence::decode(&mut decoded, &encoded).unwrap();
+        sequence::decode(&mut narrow, &encoded).unwrap();
+        assert_eq!((decoded.as_slice(), narrow), (indices, narrowed(indices)));
+        encoded.len()
+    })
+}
+
+/// A vertex count up to `2^bits`, at or just above a power of two, where the size bounds are tightest.
+fn vertex_count(rng: &mut Rng, bits: u32) -> u32 {
+    ((1u64 << rng.u32(..=bits)) + rng.u64(..2)).min(((1u64 << bits) - 1).max(1)) as u32
+}
+
+#[test]
+fn triangles_are_exchanged_with_the_peer() {
+    samples::for_seeds(1500, |rng| {
+        let (count, limit) = (3 * samples::count(rng), vertex_count(rng, 32));
+        let indices = samples::indices(rng, count, limit);
+        for version in VERSIONS {
+            let [size, _] = exchange_triangles(&indices, version);
+            assert!(size <= triangles::encoded_size_bound(count, limit as usize));
+        }
+    });
+}
+
+#[test]
+fn sequences_are_exchanged_with_the_peer() {
+    samples::for_seeds(1500, |rng| {
+        let (count, limit) = (samples::count(rng), vertex_count(rng, 30));
+        let [size, _] = exchange_sequence(&samples::indices(rng, count, limit));
+        assert!(size <= sequence::encoded_size_bound(count, limit as usize));
+    });
+}
+
+#[test]
+fn streams_do_not_depend_on_the_index_type() {
+    let indices = samples::indices(&mut Rng::with_seed(1), 3000, 1 << 16);
+    assert_eq!(sequence::encode(&indices), sequence::encode(&narrowed(&indices)));
+    assert_eq!(triangles::encode(&indices, Version::V1), triangles::encode(&narrowed(&indices), Version::V1));
+}
+
+/// The peer takes the largest index for an empty place in its queues, and so writes a stream that is not valid.
+#[test]
+fn the_largest_index_is_like_any_other() {
+    let indices = [u32::MAX, u32::MAX, u32::MAX, 0, u32::MAX, 1 << 31];
+    let mut decoded = [0; 6];
+    triangles::decode(&mut decoded, &triangles::encode(&indices, Version::V1)).unwrap();
+    assert_eq!(canonical(&decoded), canonical(&indices));
+}
+
+fn ordered_torus(rng: &mut Rng) -> Vec<u32> {
+    let Shape { positions, mut indices } = Shape::torus(rng.u32(3..60), rng).shuffled(rng);
+    order::for_vertex_cache(&mut indices, positions.len());
+    order::for_vertex_fetch(&mut indices, positions.len());
+    indices
+}
+
+#[test]
+fn ordered_meshes_are_no_longer_than_the_peers() {
+    samples::for_seeds(20, |rng| {
+        let indices = ordered_torus(rng);
+        let sizes = VERSIONS.map(|version| exchange_triangles(&indices, version));
+        for [ours, peers] in sizes.into_iter().chain([exchange_sequence(&indices)]) {
+            assert!(ours <= peers, "{ours} bytes against {peers}");
+        }
+    });
+}
+
+#[test]
+fn concatenated_meshes_cost_no_more_than_apart() {
+    samples::for_seeds(20, |rng| {
+        let meshes = [(); 5].map(|()| ordered_torus(rng));
+        let apart: usize = meshes.iter().map(|mesh| triangles::encode(mesh, Version::V1).len()).sum();
+        let [together, _] = exchange_triangles(&meshes.concat(), Version::V1);
+        assert!(together <= apart, "{together} bytes against {apart}");
+    });
+}
+
+#[test]
+fn forbidden_triangle_streams_are_refused() {
+    let decode = |body: &[u8], table: [u8; 16]| triangles::decode(&mut [0u32; 3], &[body, &table].concat());
+    let table_with = |slot: usize, pair| std::array::from_fn(|index| if index == slot { pair } else { 0 });
+    assert_eq!(decode(&[0xe1, 0xf0], [0; 16]), Ok(()));
+    assert_eq!(decode(&[0xe2, 0xf0], [0; 16]), Err(DecodeError::UnknownHeader));
+    assert_eq!(triangles::decode(&mut [0u32; 4], &[0xe1; 30]), Err(DecodeError::InvalidLength));
+
+    for (flaw, body, table) in [
+        ("an edge that was never pushed", &[0xe1, 0x00][..], [0; 16]),
+        ("a vertex that was never pushed", &[0xe1, 0xfe, 0x10], [0; 16]),
+        ("a number of six bytes", &[0xe1, 0xfe, 0x0f, 0x80, 0x80, 0x80, 0x80, 0x80, 0], [0; 16]),
+        ("an explicit vertex in the table", &[0xe1, 0xf0], table_with(3, 0x1f)),
+        ("a table that does not end in zeros", &[0xe1, 0xf0], table_with(15, 1)),
+    ] {
+        assert_eq!(decode(body, table), Err(DecodeError::Malformed), "{flaw}");
+    }
+}
+
+#[test]
+fn forbidden_sequences_are_refused() {
+    let decode = |body: &[u8]| sequence::decode(&mut [0u32], &[body, &[0; 4]].concat());
+    assert_eq!(decode(&[0xd1, 0]), Ok(()));
+    assert_eq!(decode(&[0xd2, 0]), Err(DecodeError::UnknownHeader));
+    assert_eq!(decode(&[0xd1, 0x80, 0x80, 0x80, 0x80, 0x80, 0]), Err(DecodeError::Malformed));
+}

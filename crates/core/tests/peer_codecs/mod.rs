@@ -1,0 +1,111 @@
+//! meshoptimizer's codecs and filters with the signatures of ours, for the tests and the benchmark.
+//!
+//! The `meshopt` crate's own wrappers take the stride from a type and allocate what they decode into.
+
+#![allow(unsafe_code, reason = "this is a C boundary")]
+#![allow(dead_code, reason = "each user has its own share")]
+
+use std::ffi::{c_int, c_void};
+use std::sync::Mutex;
+
+use bytemuck::Pod;
+use gltfpack_core::codec::vertex::Effort;
+use gltfpack_core::codec::{Index, triangles, vertex};
+use gltfpack_core::filter::ExponentMode;
+use meshopt::ffi;
+
+/// Returns the bytes that `encode` writes into a buffer of `bound` bytes.
+///
+/// # Safety
+///
+/// `encode` must return how many bytes it has written at the start of the buffer.
+unsafe fn encoded(bound: usize, encode: impl FnOnce(*mut u8) -> usize) -> Vec<u8> {
+    let mut output = Vec::with_capacity(bound);
+    let len = encode(output.as_mut_ptr());
+    // SAFETY: the caller vouches for these bytes.
+    unsafe { output.set_len(len) };
+    output
+}
+
+pub(crate) fn encode_vertices(vertices: &[u8], stride: usize, version: vertex::Version, effort: Effort) -> Vec<u8> {
+    let (source, count) = (vertices.as_ptr().cast(), vertices.len() / stride);
+    // SAFETY: the sizes are those of the buffers.
+    unsafe {
+        let bound = ffi::meshopt_encodeVertexBufferBound(count, stride);
+        encoded(bound, |output| {
+            ffi::meshopt_encodeVertexBufferLevel(output, bound, source, count, stride, effort as _, version as _)
+        })
+    }
+}
+
+pub(crate) fn encode_triangles(indices: &[u32], version: triangles::Version) -> Vec<u8> {
+    static VERSION_IS_GLOBAL: Mutex<()> = Mutex::new(());
+    let _turn = VERSION_IS_GLOBAL.lock();
+    // SAFETY: the sizes are those of the buffers.
+    unsafe {
+        ffi::meshopt_encodeIndexVersion(version as _);
+        let bound = ffi::meshopt_encodeIndexBufferBound(indices.len(), u32::MAX as usize);
+        encoded(bound, |output| ffi::meshopt_encodeIndexBuffer(output, bound, indices.as_ptr(), indices.len()))
+    }
+}
+
+pub(crate) fn encode_sequence(indices: &[u32]) -> Vec<u8> {
+    // SAFETY: the sizes are those of the buffers.
+    unsafe {
+        let bound = ffi::meshopt_encodeIndexSequenceBound(indices.len(), u32::MAX as usize);
+        encoded(bound, |output| ffi::meshopt_encodeIndexSequence(output, bound, indices.as_ptr(), indices.len()))
+    }
+}
+
+type Decoder = unsafe extern "C" fn(*mut c_void, usize, usize, *const u8, usize) -> c_int;
+
+fn decode<T>(decoder: Decoder, destination: &mut [T], stride: usize, encoded: &[u8]) {
+    let count = size_of_val(destination) / stride;
+    // SAFETY: the sizes are those of the buffers, and the destination holds integers.
+    let status = unsafe { decoder(destination.as_mut_ptr().cast(), count, stride, encoded.as_ptr(), encoded.len()) };
+    assert_eq!(status, 0, "meshoptimizer rejects the stream");
+}
+
+pub(crate) fn decode_vertices(destination: &mut [u8], stride: usize, encoded: &[u8]) {
+    decode(ffi::meshopt_decodeVertexBuffer, destination, stride, encoded);
+}
+
+pub(crate) fn decode_triangles<I: Index>(destination: &mut [I], encoded: &[u8]) {
+    decode(ffi::meshopt_decodeIndexBuffer, destination, size_of::<I>(), encoded);
+}
+
+pub(crate) fn decode_sequence<I: Index>(destination: &mut [I], encoded: &[u8]) {
+    decode(ffi::meshopt_decodeIndexSequence, destination, size_of::<I>(), encoded);
+}
+
+type Filter = unsafe extern "C" fn(*mut c_void, usize, usize, c_int, *const f32);
+
+fn filter<T: Pod>(filter: Filter, destination: &mut [[T; 4]], source: &[[f32; 4]], bits: u32) {
+    assert_eq!(destination.len(), source.len());
+    let stride = size_of::<[T; 4]>();
+    // SAFETY: both buffers have this many elements, and any bits are a `T`.
+    unsafe { filter(destination.as_mut_ptr().cast(), source.len(), stride, bits as _, source.as_ptr().cast()) }
+}
+
+pub(crate) fn encode_octahedral<T: Pod>(destination: &mut [[T; 4]], vectors: &[[f32; 4]], bits: u32) {
+    filter(ffi::meshopt_encodeFilterOct, destination, vectors, bits);
+}
+
+pub(crate) fn encode_quaternion(destination: &mut [[i16; 4]], rotations: &[[f32; 4]], bits: u32) {
+    filter(ffi::meshopt_encodeFilterQuat, destination, rotations, bits);
+}
+
+pub(crate) fn encode_color<T: Pod>(destination: &mut [[T; 4]], colors: &[[f32; 4]], bits: u32) {
+    filter(ffi::meshopt_encodeFilterColor, destination, colors, bits);
+}
+
+pub(crate) fn encode_exponential(output: &mut [u32], values: &[f32], components: usize, bits: u32, mode: ExponentMode) {
+    assert_eq!(output.len(), values.len());
+    let (output, count, stride) = (output.as_mut_ptr().cast(), values.len() / components, 4 * components);
+    // SAFETY: both buffers have this many vectors.
+    unsafe { ffi::meshopt_encodeFilterExp(output, count, stride, bits as _, values.as_ptr(), mode as _) }
+}
+
+pub(crate) fn decode_exponential(data: &mut [u32]) {
+    meshopt::decode_filter_exp::<1>(data.as_chunks_mut().0);
+}

@@ -1,0 +1,122 @@
+//! The vertex codec, held against meshoptimizer and the specification.
+
+mod peer_codecs;
+mod samples;
+mod shapes;
+
+use fastrand::Rng;
+use gltfpack_core::codec::DecodeError;
+use gltfpack_core::codec::vertex::{self, Effort, Version};
+use peer_codecs as peer;
+
+const SETTINGS: [(Version, Effort); 5] = [
+    (Version::V0, Effort::Default),
+    (Version::V1, Effort::Fastest),
+    (Version::V1, Effort::Fast),
+    (Version::V1, Effort::Default),
+    (Version::V1, Effort::Best),
+];
+
+/// Checks that each side decodes the other's stream, and returns our size and the peer's.
+fn exchange(vertices: &[u8], stride: usize, (version, effort): (Version, Effort)) -> [usize; 2] {
+    let ours = vertex::encode(vertices, stride, version, effort);
+    let peers = peer::encode_vertices(vertices, stride, version, effort);
+    assert_eq!(ours[0], peers[0], "the header");
+    assert!(ours.len() <= vertex::encoded_size_bound(vertices.len() / stride, stride));
+
+    let mut decoded = vec![0xaa; vertices.len()];
+    peer::decode_vertices(&mut decoded, stride, &ours);
+    assert!(decoded == vertices, "the peer reads other vertices: stride {stride}, {version:?}, {effort:?}");
+    for encoded in [&ours, &peers] {
+        decoded.fill(0x55);
+        vertex::decode(&mut decoded, stride, encoded).unwrap();
+        assert!(decoded == vertices, "we read other vertices: stride {stride}, {version:?}, {effort:?}");
+    }
+    [ours.len(), peers.len()]
+}
+
+#[test]
+fn streams_are_exchanged_with_the_peer_and_no_longer() {
+    samples::for_seeds(12, |rng| {
+        for stride in samples::strides() {
+            let count = samples::count(rng);
+            let vertices = samples::vertices(rng, count, stride);
+            for setting in SETTINGS {
+                let [ours, peers] = exchange(&vertices, stride, setting);
+                assert!(ours <= peers, "{ours} bytes against {peers}: {count} of stride {stride}, {setting:?}");
+            }
+        }
+    });
+}
+
+#[test]
+fn noise_stays_within_the_bound() {
+    samples::for_seeds(2, |rng| {
+        for stride in samples::strides() {
+            let mut noise = vec![0; samples::count(rng) * stride];
+            rng.fill(&mut noise);
+            for setting in SETTINGS {
+                exchange(&noise, stride, setting);
+            }
+        }
+    });
+}
+
+#[test]
+fn large_buffers_give_the_same_bytes_on_any_threads() {
+    for (count, stride) in [(32_768, 4), (32_769, 4), (100_000, 12), (9_000, 256)] {
+        let vertices = samples::vertices(&mut Rng::with_seed(1), count, stride);
+        for (version, effort) in SETTINGS {
+            shapes::on_any_threads(|| vertex::encode(&vertices, stride, version, effort));
+            exchange(&vertices, stride, (version, effort));
+        }
+    }
+}
+
+#[test]
+fn each_effort_finds_something_more() {
+    let vertices = samples::vertices(&mut Rng::with_seed(1), 1000, 256);
+    let sizes = SETTINGS.map(|(version, effort)| vertex::encode(&vertices, 256, version, effort).len());
+    assert!(sizes[1..].is_sorted_by(|lower, higher| lower > higher), "{sizes:?}");
+}
+
+#[test]
+fn the_group_in_the_specification_decodes() {
+    let group = [0x17, 0x5f, 0xf0, 0xbc, 0x77, 0xa9, 0x21, 0x00, 0x34, 0xb5];
+    let stream = [&[0xa0, 0b10][..], &group, &[0; 3], &[0; 32]].concat();
+    let mut decoded = [[0u8; 4]; 16];
+    vertex::decode(decoded.as_flattened_mut(), 4, &stream).unwrap();
+
+    let mut previous = 0;
+    let deltas = decoded.map(|[byte, ..]| byte.wrapping_sub(std::mem::replace(&mut previous, byte)) as i8);
+    assert_eq!(deltas, [-1, -4, -3, 26, -91, 0, -6, 6, -4, -4, 5, -5, 1, -1, 0, 0]);
+}
+
+/// Neither encoder writes a rotation above 7.
+#[test]
+fn every_channel_mode_is_read_as_the_peer_reads_it_or_refused() {
+    let vertices = samples::vertices(&mut Rng::with_seed(2), 300, 8);
+    let mut stream = vertex::encode(&vertices, 8, Version::V1, Effort::Fast);
+    let (mut ours, mut peers) = (vertices.clone(), vertices);
+    for mode in 0..=255 {
+        *stream.last_mut().unwrap() = mode;
+        let result = vertex::decode(&mut ours, 8, &stream);
+        if mode < 2 || mode & 15 == 2 {
+            peer::decode_vertices(&mut peers, 8, &stream);
+            assert!(result.is_ok() && ours == peers, "mode {mode:#x}");
+        } else {
+            assert_eq!(result, Err(DecodeError::Malformed), "mode {mode:#x}");
+        }
+    }
+}
+
+#[test]
+fn wrong_arguments_and_headers_are_named() {
+    let mut stream = vertex::encode(&[7; 48], 12, Version::V1, Effort::Default);
+    for stride in [0, 2, 6, 260] {
+        assert_eq!(vertex::decode(&mut [0; 48], stride, &stream), Err(DecodeError::InvalidStride));
+    }
+    assert_eq!(vertex::decode(&mut [0; 47], 12, &stream), Err(DecodeError::InvalidLength));
+    stream[0] = 0xa2;
+    assert_eq!(vertex::decode(&mut [0; 48], 12, &stream), Err(DecodeError::UnknownHeader));
+}
