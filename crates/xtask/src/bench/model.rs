@@ -3,10 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use gltf::buffer::Source;
-use gltf::{Gltf, Semantic};
+use anyhow::{Context, Result};
 use gltfpack_core::{Remap, VertexStream, weld};
+use gltfpack_document::{Attribute, Geometry, Mode};
 
 /// The triangle meshes of one file.
 pub(crate) struct Model {
@@ -101,30 +100,28 @@ pub(crate) fn find_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
 
 /// Loads the files that have triangles, and lists those that cannot be read.
 pub(crate) fn load_all(files: &[PathBuf]) -> Vec<Model> {
-    let load =
-        |file: &PathBuf| load(file).inspect_err(|error| eprintln!("Left out {}: {error:#}", file.display())).ok();
+    let load = |file: &PathBuf| load(file).inspect_err(|error| eprintln!("Left out {error:#}")).ok();
     files.iter().filter_map(load).filter(|model| !model.meshes.is_empty()).collect()
 }
 
 pub(crate) fn load(file: &Path) -> Result<Model> {
-    let gltf = Gltf::from_slice_without_validation(&fs::read(file)?)?;
-    let packed = ["meshopt", "draco", "quantization"];
-    ensure!(!gltf.extensions_used().any(|name| packed.iter().any(|part| name.contains(part))), "it is compressed");
-    let read = |buffer: gltf::Buffer| match buffer.source() {
-        Source::Bin => gltf.blob.clone().context("it has no binary chunk"),
-        Source::Uri(uri) => fs::read(file.with_file_name(uri)).context("a buffer is not a plain file"),
-    };
-    let buffers = gltf.buffers().map(read).collect::<Result<Vec<_>>>()?;
-    let mesh = |primitive: gltf::Primitive| {
-        primitive.get(&Semantic::Positions).filter(|_| primitive.mode() == gltf::mesh::Mode::Triangles)?;
-        let reader = primitive.reader(|buffer| Some(&buffers[buffer.index()]));
-        let positions: Vec<_> = reader.read_positions()?.collect();
-        let in_order = || (0..positions.len() as u32).collect();
-        let mut indices: Vec<u32> = reader.read_indices().map_or_else(in_order, |indices| indices.into_u32().collect());
-        indices.truncate(indices.len() / 3 * 3);
-        let normals = reader.read_normals().into_iter().flatten().collect();
-        let uvs = reader.read_tex_coords(0).into_iter().flat_map(|uvs| uvs.into_f32()).collect();
-        (!indices.is_empty()).then_some(Mesh { indices, positions, normals, uvs })
-    };
-    Ok(Model { meshes: gltf.meshes().flat_map(|mesh| mesh.primitives()).filter_map(mesh).collect() })
+    let document = gltfpack_document::read_file(file)?.document;
+    let primitives = document.meshes.iter().flat_map(|mesh| &mesh.primitives);
+    Ok(Model { meshes: primitives.filter_map(|primitive| triangle_list(&primitive.geometry)).collect() })
+}
+
+fn triangle_list(geometry: &Geometry) -> Option<Mesh> {
+    fn vectors<const N: usize>(geometry: &Geometry, attribute: &Attribute) -> Vec<[f32; N]> {
+        geometry.attributes.get(attribute).map_or(Vec::new(), |stream| stream.vectors().into_owned())
+    }
+    let count = geometry.triangle_count() * 3;
+    (geometry.mode == Mode::Triangles && count > 0 && geometry.positions().is_some()).then(|| Mesh {
+        indices: match &geometry.indices {
+            Some(stream) => stream.indices()[..count].to_vec(),
+            None => (0..count as u32).collect(),
+        },
+        positions: vectors(geometry, &Attribute::Position),
+        normals: vectors(geometry, &Attribute::Normal),
+        uvs: vectors(geometry, &Attribute::TexCoord(0)),
+    })
 }

@@ -65,7 +65,7 @@ impl Tool {
     fn inspect_output(&self) -> Result<[f64; 3]> {
         let context = || format!("the output of {}", self.name);
         let bytes = fs::read(&self.output).with_context(context)?;
-        let meshes = model::load(&self.output).map_or(Vec::new(), |model| model.meshes);
+        let meshes = model::load(&self.output).with_context(context)?.meshes;
         let misses: f64 = meshes.iter().map(|mesh| cache_misses(&mesh.indices, mesh.positions.len())).sum();
         let triangles: usize = meshes.iter().map(|mesh| mesh.indices.len() / 3).sum();
         Ok([bytes.len() as f64, brotli_size(&bytes) as f64, misses / triangles as f64])
