@@ -10,6 +10,7 @@ pub mod order;
 pub mod quantize;
 pub mod weld;
 
+mod bits;
 mod fifo;
 mod groups;
 mod mesh;
@@ -18,6 +19,7 @@ mod repeats;
 mod runs;
 mod simd;
 mod stream;
+mod warm;
 
 pub use remap::Remap;
 pub use stream::VertexStream;

@@ -4,6 +4,7 @@ use bytemuck::Pod;
 use rayon::prelude::*;
 
 use crate::runs::{RUN, for_each_run};
+use crate::warm;
 
 /// A renumbering of vertices, which may also merge some and drop others.
 ///
@@ -68,9 +69,11 @@ impl Remap {
     /// If an index is out of range or names a vertex that is dropped.
     pub fn apply_to_indices(&self, indices: &mut [u32]) {
         for_each_run(indices, |_, run| {
-            for index in run {
-                *index = self.table[*index as usize];
-                assert!(*index != Self::UNUSED, "an index names a vertex that the remap drops");
+            let table = self.table();
+            for batch in run.chunks_mut(3 * warm::BATCH) {
+                warm::sample(batch, |old| table[old as usize]);
+                batch.iter_mut().for_each(|index| *index = table[*index as usize]);
+                assert!(!batch.contains(&Self::UNUSED), "an index names a vertex that the remap drops");
             }
         });
     }

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::AtomicU32;
 
+use bytemuck::Zeroable;
 use rayon::prelude::*;
 
 /// Items in a run: enough to dwarf the cost of a task, few enough to stay in the second-level cache.
@@ -15,29 +16,19 @@ pub(crate) fn for_each_run<T: Send>(items: &mut [T], work: impl Fn(usize, &mut [
     items.par_chunks_mut(RUN).enumerate().for_each(|(number, run)| work(number * RUN, run));
 }
 
-/// Keeps the items that `keep` accepts, given their offset and value, in their order.
-pub(crate) fn retain<T: Copy + Send>(items: &mut [T], keep: impl Fn(usize, T) -> bool + Sync) -> usize {
-    let compact = |(number, run): (usize, &mut [T])| {
-        let mut kept = 0;
-        for offset in 0..run.len() {
-            let item = run[offset];
-            run[kept] = item;
-            kept += usize::from(keep(number * RUN + offset, item));
-        }
-        kept
-    };
+/// Maps each run of `items` to as many values, which `fill` gets as zeros.
+pub(crate) fn map_runs<T: Sync, U: Zeroable + Send>(items: &[T], fill: impl Fn(&[T], &mut [U]) + Sync) -> Vec<U> {
+    let mut values = bytemuck::zeroed_vec(items.len());
+    for_each_run(&mut values, |start, run| fill(&items[start..][..run.len()], run));
+    values
+}
+
+/// The offsets that `search` lists for each run of `items`, given its offset and its items.
+pub(crate) fn find_in_runs<T: Sync>(items: &[T], search: impl Fn(usize, &[T]) -> Vec<u32> + Sync) -> Vec<u32> {
     if items.len() <= RUN {
-        return compact((0, items));
+        return search(0, items);
     }
-    let counts: Vec<usize> = items.par_chunks_mut(RUN).enumerate().map(compact).collect();
-    let mut kept = 0;
-    for (start, count) in (0..).step_by(RUN).zip(counts) {
-        if start != kept {
-            items.copy_within(start..start + count, kept);
-        }
-        kept += count;
-    }
-    kept
+    items.par_chunks(RUN).enumerate().map(|(number, run)| search(number * RUN, run)).collect::<Vec<_>>().concat()
 }
 
 /// Cells that any thread may write, each filled from its own number.

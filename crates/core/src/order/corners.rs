@@ -22,6 +22,10 @@ impl Corners {
         Self { vertices: triangles.iter().map(|&[a, b, c]| [a, b, c, 0]).collect(), open }
     }
 
+    pub(super) fn triangle_count(&self) -> usize {
+        self.vertices.len()
+    }
+
     /// A corner of no triangle, which is never open. Linking to it spares the walks a test for borders.
     pub(super) fn outside(&self) -> u32 {
         self.vertices.len() as u32 * 4

@@ -23,7 +23,8 @@ pub(super) struct Seams<'a> {
     passed: Vec<u32>,
     /// The places of the vertices in the order of first use, less those that no island is left to start from.
     trail: Vec<u32>,
-    used: Vec<bool>,
+    /// The vertices that are not on the trail yet, and at whose place an island could start.
+    awaited: Vec<bool>,
 }
 
 impl<'a> Seams<'a> {
@@ -35,7 +36,8 @@ impl<'a> Seams<'a> {
         }
         let count = places.len();
         let edges = Groups::new(borders.iter().copied(), count);
-        Self { twins, places, edges, passed: vec![0; count], trail: Vec::new(), used: vec![false; count] }
+        let awaited = places.iter().map(|&place| !edges[place].is_empty()).collect();
+        Self { twins, places, edges, passed: vec![0; count], trail: Vec::new(), awaited }
     }
 
     /// Takes note of a finished island, and returns an open edge at the latest position that has one.
@@ -60,7 +62,8 @@ impl<'a> Seams<'a> {
 
     fn extend_trail(&mut self, island: &[Triangle]) {
         for &vertex in island.as_flattened() {
-            if !std::mem::replace(&mut self.used[vertex as usize], true) {
+            if self.awaited[vertex as usize] {
+                self.awaited[vertex as usize] = false;
                 self.trail.push(self.places[vertex as usize]);
             }
         }

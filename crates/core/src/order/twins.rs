@@ -1,10 +1,21 @@
 //! Which triangles share an edge.
+//!
+//! An edge waits in a slot until its twin comes by. Most triangles lie near their neighbours in the list, so a small
+//! table of slots chosen by hash pairs most edges. Only those that it loses are sorted, so that no two can collide.
 
 use std::hint::select_unpredictable;
 
 use super::corners::Corners;
 use crate::groups::Groups;
 use crate::mesh::NONE;
+
+/// The most slots in the small table, which should stay in the processor's cache.
+const MAX_SLOTS: usize = 1 << 13;
+
+/// An edge, the vertex that it leaves and the one that it leads to.
+type Edge = [u32; 3];
+
+const VACANT: Edge = [NONE; 3];
 
 /// For each edge, the one that runs against it in a neighbouring triangle.
 pub(super) struct Twins {
@@ -13,23 +24,54 @@ pub(super) struct Twins {
 }
 
 impl Twins {
-    /// Pairs the edges in linear time. Where more than two triangles share one, they pair up in the order of the list.
+    /// Pairs the edges in linear time. Where more than two triangles share one, each gets one twin at most.
     pub(super) fn new(corners: &Corners, vertex_count: usize) -> Self {
         let outside = corners.outside();
-        let mut of_edge = vec![outside; outside as usize + 1];
-        let by_lower_end = Groups::new(corners.edges().map(|(edge, [a, b])| (a.min(b), [edge, a, b])), vertex_count);
-        // Among the edges of one lower end, the higher end tells them apart. It keeps the edge that awaits a twin,
-        // and the ends of that twin.
-        let mut waiting = vec![[outside, NONE, NONE]; vertex_count];
-        for &[edge, from, to] in by_lower_end.values() {
-            let slot = &mut waiting[from.max(to) as usize];
-            let is_awaited = (slot[1] == from) & (slot[2] == to);
-            let twin = select_unpredictable(is_awaited, slot[0], outside);
-            *slot = [edge, select_unpredictable(is_awaited, NONE, to), from];
-            of_edge[edge as usize] = twin;
-            of_edge[twin as usize] = edge;
+        let mut twins = Self { of_edge: vec![outside; outside as usize + 1], outside };
+        let single = twins.pair_nearby(corners);
+        twins.pair_all(&single, vertex_count);
+        twins
+    }
+
+    /// Returns the edges that are still single.
+    fn pair_nearby(&mut self, corners: &Corners) -> Vec<Edge> {
+        let count = corners.triangle_count();
+        let mut slots = vec![VACANT; count.next_power_of_two().min(MAX_SLOTS)];
+        let (mask, mut single) = (slots.len() - 1, Vec::new());
+        let (mut lost, mut lost_count) = ([VACANT; 256], 0);
+        corners.edges().for_each(|(edge, [from, to])| {
+            let hash = (scramble(from) ^ scramble(to)) >> 16;
+            lost[lost_count] = self.visit(&mut slots[hash as usize & mask], [edge, from, to]);
+            lost_count += usize::from(lost[lost_count][0] != NONE);
+            if lost_count == lost.len() {
+                single.extend_from_slice(&lost);
+                lost_count = 0;
+            }
+        });
+        single.extend(lost[..lost_count].iter().chain(&slots).filter(|&&edge| edge != VACANT));
+        single
+    }
+
+    fn pair_all(&mut self, edges: &[Edge], vertex_count: usize) {
+        let by_lower_end = Groups::new(edges.iter().map(|&edge| (edge[1].min(edge[2]), edge)), vertex_count);
+        // Among the edges of one lower end, the higher end tells them apart.
+        let mut slots = vec![VACANT; vertex_count];
+        for &edge in by_lower_end.values() {
+            self.visit(&mut slots[edge[1].max(edge[2]) as usize], edge);
         }
-        Self { of_edge, outside }
+    }
+
+    /// Pairs an edge with the one in a slot, or else takes its place and returns it. Which is too hard to predict.
+    #[inline]
+    fn visit(&mut self, slot: &mut Edge, [edge, from, to]: Edge) -> Edge {
+        let [other, other_from, other_to] = *slot;
+        let is_twin = (other_from == to) & (other_to == from);
+        let twin = select_unpredictable(is_twin, other, self.outside);
+        self.of_edge[edge as usize] = twin;
+        self.of_edge[twin as usize] = edge;
+        let vacate = |word: u32| word | u32::from(is_twin).wrapping_neg();
+        *slot = [edge, from, to].map(vacate);
+        [vacate(other), other_from, other_to]
     }
 
     /// The other side of an edge, or [`Corners::outside`].
@@ -42,4 +84,9 @@ impl Twins {
     pub(super) fn is_border(&self, edge: u32) -> bool {
         self.across(edge) == self.outside
     }
+}
+
+#[inline]
+fn scramble(vertex: u32) -> u32 {
+    vertex.wrapping_mul(0x9e37_79b9)
 }

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use crate::groups::Groups;
 use crate::mesh::Triangle;
 use crate::runs::{self, RUN};
+use crate::warm;
 
 /// Nearly every vertex reaches the bottom of its basin in this many steps. The rest form clusters on the way.
 const STEPS: usize = 3;
@@ -67,7 +68,8 @@ impl Clusters {
             let (a, b, c) = (cluster(a), cluster(b), cluster(c));
             [a.min(b).min(c), a.max(b).max(c)]
         };
-        let mut links: Vec<[u32; 2]> = triangles.iter().map(link).collect();
+        let mut links = Vec::with_capacity(triangles.len());
+        warm::batches(triangles, &self.of_vertex).for_each(|batch| links.extend(batch.iter().map(link)));
         let (mut recent, mut count) = ([[0; 2]; RECENT_LINKS], 0);
         for at in 0..links.len() {
             let [low, high] = links[at];
@@ -83,10 +85,13 @@ impl Clusters {
 fn lowest_neighbours(triangles: &[Triangle], vertex_count: usize) -> Vec<u32> {
     let survey = |share: &[Triangle]| {
         let mut lowest: Vec<u32> = (0..vertex_count as u32).map(height).collect();
-        for &[a, b, c] in share {
-            let low = height(a).min(height(b)).min(height(c));
-            for vertex in [a, b, c] {
-                lowest[vertex as usize] = lowest[vertex as usize].min(low);
+        for batch in share.chunks(warm::BATCH) {
+            warm::sample(batch.as_flattened(), |vertex| lowest[vertex as usize]);
+            for &[a, b, c] in batch {
+                let low = height(a).min(height(b)).min(height(c));
+                for vertex in [a, b, c] {
+                    lowest[vertex as usize] = lowest[vertex as usize].min(low);
+                }
             }
         }
         lowest

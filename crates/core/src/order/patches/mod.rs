@@ -15,7 +15,7 @@ use rayon::prelude::*;
 use self::clusters::Clusters;
 use self::numbering::Numbering;
 use crate::mesh::Triangle;
-use crate::runs::RUN;
+use crate::{runs, warm};
 
 /// The triangles that a patch aims at. The vertices on a border are loaded twice, so smaller patches cost more.
 const PATCH_SIZE: usize = 1 << 17;
@@ -50,7 +50,11 @@ fn label(triangles: &[Triangle], places: &[u32], patch_count: usize) -> Vec<u16>
     let of_vertex: Vec<u16> = clusters.of_vertex.into_iter().map(|cluster| of_cluster[cluster as usize]).collect();
     // Any one corner would do, but would leave a saw-tooth border.
     let patch = |vertex: u32| of_vertex[vertex as usize];
-    triangles.par_iter().with_min_len(RUN).map(|&[a, b, c]| patch(a).min(patch(b)).min(patch(c))).collect()
+    runs::map_runs(triangles, |run, labels| {
+        for (batch, labels) in warm::batches(run, &of_vertex).zip(labels.chunks_mut(warm::BATCH)) {
+            labels.iter_mut().zip(batch).for_each(|(label, &[a, b, c])| *label = patch(a).min(patch(b)).min(patch(c)));
+        }
+    })
 }
 
 /// The patch of each cluster, when all but the last have at least `patch_vertices`.

@@ -1,5 +1,7 @@
 //! Small vertex numbers for one patch, so that its tables fit the processor's cache.
 
+use crate::bits::set_bits;
+
 /// Consecutive numbers for the vertices of a patch and their places: the rank of each in a bit set.
 pub(super) struct Numbering {
     used: Vec<u64>,
@@ -11,14 +13,14 @@ impl Numbering {
         let mut used = vec![0u64; places.len().div_ceil(64)];
         let mark = |used: &mut [u64], vertex: u32| used[vertex as usize / 64] |= 1 << (vertex % 64);
         indices.iter().for_each(|&vertex| mark(&mut used, vertex));
-        let shared: Vec<u32> = set_bits(&used).map(|vertex| places[vertex as usize]).collect();
+        let shared: Vec<u32> = set_bits(used.iter().copied()).map(|vertex| places[vertex as usize]).collect();
         shared.into_iter().for_each(|place| mark(&mut used, place));
         let count_on = |count: &mut u32, word: &u64| Some(std::mem::replace(count, *count + word.count_ones()));
         Self { used_before: used.iter().scan(0, count_on).collect(), used }
     }
 
     pub(super) fn vertices(&self) -> impl Iterator<Item = u32> {
-        set_bits(&self.used)
+        set_bits(self.used.iter().copied())
     }
 
     #[inline]
@@ -26,12 +28,4 @@ impl Numbering {
         let word = vertex as usize / 64;
         self.used_before[word] + (self.used[word] & ((1 << (vertex % 64)) - 1)).count_ones()
     }
-}
-
-fn set_bits(words: &[u64]) -> impl Iterator<Item = u32> {
-    words.iter().enumerate().flat_map(|(number, &word)| {
-        let some = |bits: u64| (bits != 0).then_some(bits);
-        std::iter::successors(some(word), move |bits| some(bits & (bits - 1)))
-            .map(move |bits| number as u32 * 64 + bits.trailing_zeros())
-    })
 }

@@ -1,0 +1,30 @@
+//! Loads the table entries that some indices name, shortly before they are needed.
+//!
+//! A loop over the triangles of a large mesh finds most vertices in the processor's cache, and its few misses lie too
+//! far apart to overlap. A bare loop over a sample of the indices has many in flight at once. On a scan of millions of
+//! triangles this makes a pass two to three times faster, about as much as prefetch instructions would.
+
+use std::hint::black_box;
+
+use crate::mesh::Triangle;
+
+/// The triangles to warm at a time: few enough that their entries stay in the nearest caches.
+pub(crate) const BATCH: usize = 1 << 10;
+
+/// A vertex has six corners on average, and a step that three does not divide takes each corner in turn.
+const STEP: usize = 7;
+
+/// Splits triangles into batches, and warms `table` for each as it is taken.
+#[inline]
+pub(crate) fn batches<'a, T: Copy + Into<u64>>(
+    triangles: &'a [Triangle],
+    table: &[T],
+) -> impl Iterator<Item = &'a [Triangle]> {
+    triangles.chunks(BATCH).inspect(|batch| sample(batch.as_flattened(), |vertex| table[vertex as usize]))
+}
+
+/// Calls `load` on a sample of `indices`.
+#[inline]
+pub(crate) fn sample<T: Into<u64>>(indices: &[u32], load: impl Fn(u32) -> T) {
+    black_box(indices.iter().step_by(STEP).fold(0, |sum, &index| sum ^ load(index).into()));
+}
