@@ -53,7 +53,7 @@ fn command() -> Command {
             }
         }
     };
-    Command::new(env!("CARGO_PKG_NAME")).no_binary_name(true).args(table::flags().map(argument))
+    Command::new(env!("CARGO_PKG_NAME")).no_binary_name(true).disable_help_flag(true).args(table::flags().map(argument))
 }
 
 /// clap would read `-cc` as two flags, so gltfpack's spellings become long names, each joined to its value.

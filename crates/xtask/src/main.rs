@@ -1,6 +1,7 @@
 //! The project's chores, run as `cargo xtask`.
 
 mod bench;
+mod fixtures;
 
 use std::ffi::OsString;
 
@@ -11,6 +12,8 @@ use clap::Parser;
 enum Task {
     /// Runs gltfpack-rs and its peers in turn, and prints ratios as Markdown tables
     Bench(bench::Options),
+    /// Writes the models in fixtures/ again
+    Fixtures,
     /// Runs a program, and prints its seconds and its peak memory in bytes
     #[command(hide = true)]
     Measure {
@@ -23,6 +26,7 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Bench(options) => bench::run(&options),
+        Task::Fixtures => fixtures::write(),
         Task::Measure { program, arguments } => bench::process::report_cost(&program, &arguments),
     }
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use fastrand::Rng;
+use gltfpack_testkit::{floats, glb, indices};
 use serde_json::json;
 
 use super::model::Mesh;
@@ -17,7 +18,7 @@ pub(crate) fn write_models(folder: &Path) -> Result<Vec<PathBuf>> {
         ("regular", vec![torus(150, 0.0, &mut rng)]),
         ("parts", (0..200).map(|_| torus(rng.u32(4..24), 0.2, &mut rng)).collect()),
     ];
-    models.iter().map(|(name, meshes)| write_gltf(&folder.join(name), meshes)).collect()
+    models.iter().map(|(name, meshes)| write_glb(&folder.join(name), meshes)).collect()
 }
 
 /// A torus of `side` by `side` quads. `disorder` is how far vertices stray, in quads, and how many diagonals flip.
@@ -38,41 +39,14 @@ fn torus(side: u32, disorder: f32, rng: &mut Rng) -> Mesh {
     mesh
 }
 
-fn write_gltf(stem: &Path, meshes: &[Mesh]) -> Result<PathBuf> {
-    const UNSIGNED_INT: u32 = 5125;
-    const FLOAT: u32 = 5126;
-    let (mut buffer, mut views, mut accessors) = (Vec::new(), Vec::new(), Vec::new());
-    let mut add = |bytes: &[u8], count: usize, shape: &str, component: u32| {
-        views.push(json!({ "buffer": 0, "byteOffset": buffer.len(), "byteLength": bytes.len() }));
-        accessors
-            .push(json!({ "bufferView": accessors.len(), "count": count, "type": shape, "componentType": component }));
-        buffer.extend_from_slice(bytes);
-        accessors.len() - 1
+fn write_glb(stem: &Path, meshes: &[Mesh]) -> Result<PathBuf> {
+    let describe = |mesh: &Mesh| {
+        let attributes = json!({ "POSITION": floats(&mesh.positions), "NORMAL": floats(&mesh.normals), "TEXCOORD_0": floats(&mesh.uvs) });
+        json!({ "primitives": [{ "attributes": attributes, "indices": indices(&mesh.indices) }] })
     };
-    let describe = |Mesh { indices, positions, normals, uvs }: &Mesh| {
-        let attributes = json!({
-            "POSITION": add(bytemuck::cast_slice(positions), positions.len(), "VEC3", FLOAT),
-            "NORMAL": add(bytemuck::cast_slice(normals), normals.len(), "VEC3", FLOAT),
-            "TEXCOORD_0": add(bytemuck::cast_slice(uvs), uvs.len(), "VEC2", FLOAT),
-        });
-        let indices = add(bytemuck::cast_slice(indices), indices.len(), "SCALAR", UNSIGNED_INT);
-        json!({ "primitives": [{ "attributes": attributes, "indices": indices }] })
-    };
-    let meshes: Vec<_> = meshes.iter().map(describe).collect();
-    let nodes: Vec<_> =
-        (0..meshes.len()).map(|mesh| json!({ "mesh": mesh, "translation": [0, 0, mesh * 3] })).collect();
-
-    let (gltf_file, buffer_file) = (stem.with_extension("gltf"), stem.with_extension("bin"));
-    let gltf = json!({
-        "asset": { "version": "2.0" },
-        "scenes": [{ "nodes": Vec::from_iter(0..nodes.len()) }],
-        "nodes": nodes,
-        "meshes": meshes,
-        "accessors": accessors,
-        "bufferViews": views,
-        "buffers": [{ "uri": buffer_file.file_name().and_then(|name| name.to_str()), "byteLength": buffer.len() }],
-    });
-    std::fs::write(&buffer_file, buffer)?;
-    std::fs::write(&gltf_file, gltf.to_string())?;
-    Ok(gltf_file)
+    let nodes = (0..meshes.len()).map(|mesh| json!({ "mesh": mesh, "translation": [0, 0, mesh * 3] }));
+    let sketch = json!({ "nodes": Vec::from_iter(nodes), "meshes": Vec::from_iter(meshes.iter().map(describe)) });
+    let file = stem.with_extension("glb");
+    std::fs::write(&file, glb(&sketch))?;
+    Ok(file)
 }

@@ -1,0 +1,157 @@
+use crate::support::*;
+
+#[test]
+fn every_material_slot_follows_its_texture() {
+    let slots = [
+        ("anisotropy", "anisotropyTexture"),
+        ("clearcoat", "clearcoatTexture"),
+        ("clearcoat", "clearcoatRoughnessTexture"),
+        ("clearcoat", "clearcoatNormalTexture"),
+        ("diffuse_transmission", "diffuseTransmissionTexture"),
+        ("diffuse_transmission", "diffuseTransmissionColorTexture"),
+        ("iridescence", "iridescenceTexture"),
+        ("iridescence", "iridescenceThicknessTexture"),
+        ("pbrSpecularGlossiness", "diffuseTexture"),
+        ("pbrSpecularGlossiness", "specularGlossinessTexture"),
+        ("sheen", "sheenColorTexture"),
+        ("sheen", "sheenRoughnessTexture"),
+        ("specular", "specularTexture"),
+        ("specular", "specularColorTexture"),
+        ("transmission", "transmissionTexture"),
+        ("volume", "thicknessTexture"),
+    ];
+    for (extension, slot) in slots {
+        let name = format!("KHR_materials_{extension}");
+        let sketch = with(
+            single(painted(square(), 0)),
+            json!({
+                "materials": [{ "extensions": { &name: { slot: { "index": 1 } } } }],
+                "textures": [{ "source": 0 }, { "source": 1 }],
+                "images": [png(4, [1; 3]), png(8, [2; 3])],
+            }),
+        );
+        let (output, _) = run(&sketch, |_| {});
+        let texture = output.follow("textures", &output["materials"][0]["extensions"][&name][slot]["index"]);
+        let image = output.view(&output.follow("images", &texture["source"])["bufferView"]);
+        assert_eq!((output.count("images"), image[19]), (1, 8), "{slot}: the width in the header");
+        assert!(attribute_names(output.primitives()[0]).contains(&"TEXCOORD_0"), "{slot}");
+    }
+}
+
+#[test]
+fn lights_and_cameras_keep_their_frames() {
+    let lights = json!({ "KHR_lights_punctual": { "lights": [{ "type": "point" }, { "type": "directional" }] } });
+    let lens = json!({ "type": "perspective", "perspective": { "yfov": 1, "znear": 0.1 } });
+    let sketch = json!({
+        "nodes": [
+            { "children": [1, 2], "rotation": [0, 0.6, 0, 0.8], "mesh": 0 },
+            { "translation": [1, 2, 3], "mesh": 0, "extensions": { "KHR_lights_punctual": { "light": 1 } } },
+            { "translation": [3, 2, 1], "mesh": 0, "camera": 0 },
+        ],
+        "meshes": [mesh(square())],
+        "cameras": [lens],
+        "extensions": lights,
+    });
+    let (source, output) = (Model::of(&sketch), survives(&sketch, STEP));
+    for (before, key) in [(1, "extensions"), (2, "camera")] {
+        let after = list(&output["nodes"]).iter().position(|node| node[key] == source["nodes"][before][key]).unwrap();
+        assert!(output.world(after, Pose::Rest).abs_diff_eq(source.world(before, Pose::Rest), 1e-6));
+    }
+    assert_eq!((&output["extensions"], &output["cameras"][0]), (&lights, &lens));
+}
+
+#[test]
+fn a_pointer_follows_its_material() {
+    let pointer =
+        json!({ "KHR_animation_pointer": { "pointer": "/materials/2/pbrMetallicRoughness/baseColorFactor" } });
+    let sketch = json!({
+        "nodes": [{ "mesh": 0 }, { "mesh": 1 }],
+        "meshes": [mesh(painted(square(), 1)), mesh(painted(bump(2), 2))],
+        "materials": [red(0.1), red(0.5), red(0.5)],
+        "animations": [{
+            "samplers": [{ "input": scalars(&[0.0, 1.0]), "output": floats(&[[0.5, 0.0, 0.0, 1.0], [0.0, 0.0, 1.0, 1.0]]) }],
+            "channels": [{ "sampler": 0, "target": { "path": "pointer", "extensions": pointer } }],
+        }],
+    });
+    let output = survives(&sketch, STEP);
+    let is_bump = |primitive: &&Value| output.values(&primitive["indices"]).len() == 24;
+    let material = &output.primitives().into_iter().find(is_bump).unwrap()["material"];
+    let pointer = &output["animations"][0]["channels"][0]["target"]["extensions"]["KHR_animation_pointer"]["pointer"];
+    assert_eq!(*pointer, format!("/materials/{material}/pbrMetallicRoughness/baseColorFactor"));
+    assert_eq!(output.count("materials"), 2);
+}
+
+#[test]
+fn instances_keep_their_parent_and_their_data() {
+    let attributes = json!({ "TRANSLATION": floats(&[[0.0; 3], [2.0, 0.0, 0.0]]), "_ID": scalars(&[7.0, 9.0]) });
+    let sketch = json!({
+        "nodes": [{ "children": [1] }, { "mesh": 0, "extensions": { "EXT_mesh_gpu_instancing": { "attributes": attributes } } }],
+        "meshes": [mesh(ball([0.5; 3], 0.3))],
+        "animations": [clip(&[(0, "rotation", &[0.0, 1.0], floats(&[[0.0, 0.0, 0.0, 1.0], [0.0, 0.6, 0.0, 0.8]]))])],
+    });
+    let output = survives(&sketch, 4.0 * STEP);
+    let instancing = list(&output["nodes"]).iter().find_map(|node| node.get("extensions")).unwrap();
+    assert_eq!(output.values(&instancing["EXT_mesh_gpu_instancing"]["attributes"]["_ID"]), [[7.0], [9.0]]);
+}
+
+/// An extension that links to an unused node and material, to data of its own and to the positions of the mesh.
+fn with_unknown_links() -> Value {
+    let positions = square()["attributes"]["POSITION"].clone();
+    let links = json!({ "node": 2, "material": 0, "data": floats(&[[1.5, 2.5], [3.5, 4.5]]), "shape": positions });
+    json!({
+        "scenes": [{ "nodes": [1] }],
+        "nodes": [{}, { "mesh": 0, "extensions": { "ACME_sockets": links } }, { "name": "socket", "translation": [1, 2, 3] }],
+        "meshes": [mesh(painted(square(), 1))],
+        "materials": [red(0.1), red(0.2)],
+    })
+}
+
+#[test]
+fn data_can_be_read_through_the_links_of_an_unknown_extension() {
+    let sketch = with_unknown_links();
+    let (source, output) = (Model::of(&sketch), survives(&sketch, STEP));
+    let links = &output["nodes"][1]["extensions"]["ACME_sockets"];
+    assert_eq!(output.follow("nodes", &links["node"]), &sketch["nodes"][2]);
+    assert_eq!(output.follow("materials", &links["material"]), &red(0.1));
+    assert_eq!(output.values(&links["data"]), [[1.5, 2.5], [3.5, 4.5]]);
+    let (before, after) = (source.values(&links["shape"]), output.values(&links["shape"]));
+    assert!(before.len() == after.len() && before.iter().all(|corner| after.contains(corner)), "{after:?}");
+    assert!(output.uses("ACME_sockets"));
+    assert_eq!(codes(run(&sketch, |_| {}).1.notes()), ["unknown-links"]);
+}
+
+#[test]
+fn unknown_extensions_go_on_request() {
+    let (output, report) = run(&with_unknown_links(), |to| to.drop_unknown = true);
+    assert!(!output.json.to_string().contains("ACME") && output.uses("KHR_mesh_quantization"));
+    assert_eq!((output.count("nodes"), output.count("materials")), (1, 1));
+    assert!(codes(report.notes()).contains(&"unknown-dropped"));
+}
+
+#[test]
+fn an_unknown_extension_stays_on_any_object() {
+    let label = json!({ "extensions": { "ACME_label": { "text": "kept", "weight": 0.5 } } });
+    let mut sketch = with_materials(single(painted(square(), 0)), &[textured(label.clone())]);
+    sketch["asset"] = json!({ "version": "2.0" });
+    sketch["animations"] = json!([clip(&[(0, "scale", &[0.0, 1.0], floats(&[[1.0; 3], [2.0; 3]]))])]);
+    let places = [
+        "",
+        "/asset",
+        "/nodes/0",
+        "/meshes/0",
+        "/meshes/0/primitives/0",
+        "/meshes/0/primitives/0/attributes/POSITION",
+        "/materials/0",
+        "/textures/0",
+        "/images/0",
+        "/animations/0",
+        "/animations/0/samplers/0",
+        "/animations/0/channels/0",
+        "/animations/0/channels/0/target",
+    ];
+    for place in places {
+        sketch.pointer_mut(place).unwrap()["extensions"] = label["extensions"].clone();
+    }
+    let output = survives(&sketch, STEP);
+    assert_eq!(output.json.to_string().matches(r#"{"text":"kept","weight":0.5}"#).count(), places.len() + 1);
+}

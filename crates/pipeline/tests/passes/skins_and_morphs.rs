@@ -1,0 +1,71 @@
+use crate::support::*;
+
+/// A square on joints 1 and 2, of which the second moves.
+fn rig(primitive: Value) -> Value {
+    let primitive = attribute(primitive, "JOINTS_0", accessor::<u8, 4>(&[[0, 1, 0, 0]; 4]));
+    let weights = [1.0, 0.6, 0.2, 0.0].map(|weight: f32| [weight, 1.0 - weight, 0.0, 0.0]);
+    json!({
+        "nodes": [{ "mesh": 0, "skin": 0, "translation": [9, 9, 9] }, { "children": [2] }, { "translation": [0, 0, 0.5] }],
+        "meshes": [mesh(attribute(primitive, "WEIGHTS_0", floats(&weights)))],
+        "skins": [{ "joints": [1, 2] }],
+        "animations": [clip(&[(2, "rotation", &[0.0, 1.0], floats(&[[0.0, 0.0, 0.0, 1.0], [0.0, 0.6, 0.0, 0.8]]))])],
+    })
+}
+
+#[test]
+fn a_skin_undoes_the_grid() {
+    let output = survives(&rig(surface(1, |uv| (uv + 0.5).extend(0.25))), 4.0 * STEP);
+    assert!(output["skins"][0]["inverseBindMatrices"].is_number());
+}
+
+#[test]
+fn one_mesh_is_drawn_once_with_each_skin() {
+    let mut sketch = rig(square());
+    sketch["nodes"].as_array_mut().unwrap().push(json!({ "mesh": 0, "skin": 1 }));
+    sketch["skins"].as_array_mut().unwrap().push(json!({ "joints": [2, 1] }));
+    survives(&sketch, 4.0 * STEP);
+}
+
+#[test]
+fn eight_influences_and_high_joints_survive_and_sum_to_one() {
+    let sets = json!({
+        "JOINTS_0": accessor::<u16, 4>(&[[0, 1, 2, 3]; 4]),
+        "JOINTS_1": accessor::<u16, 4>(&[[4, 5, 6, 299]; 4]),
+        "WEIGHTS_0": floats(&[[0.13; 4]; 4]),
+        "WEIGHTS_1": floats(&[[0.12; 4]; 4]),
+    });
+    let joints = (0..300).map(|joint| json!({ "translation": [0, 0, f64::from(joint) / 300.0] }));
+    let sketch = json!({
+        "nodes": Vec::from_iter(joints.chain([json!({ "mesh": 0, "skin": 0 })])),
+        "meshes": [mesh(with(square(), json!({ "attributes": sets })))],
+        "skins": [{ "joints": Vec::from_iter(0..300) }],
+    });
+    let output = survives_with(&sketch, 0.004, |_| {});
+    let weights = ["WEIGHTS_0", "WEIGHTS_1"]
+        .map(|set| output.values(&output.primitives()[0]["attributes"][set]).remove(0))
+        .concat();
+    assert!(weights.iter().all(|&weight| weight > 0.1));
+    assert_eq!(weights.iter().map(|weight| (weight * 255.0).round()).sum::<f64>(), 255.0);
+}
+
+#[test]
+fn large_deltas_and_all_sources_of_weights_survive() {
+    let turn = json!({ "POSITION": floats(&[[0.0, 0.0, 0.0], [-1.9, 0.0, 0.4]].repeat(2)), "NORMAL": floats(&[[0.4, 0.0, -1.9]; 4]) });
+    let spike = json!({ "POSITION": floats(&[[0.0; 3], [0.0; 3], [0.0; 3], [0.0, 0.0, 4.0]]) });
+    let names = json!({ "targetNames": ["turn", "spike"] });
+    let sketch = json!({
+        "nodes": [{ "mesh": 0 }, { "mesh": 0, "weights": [0, 1], "children": [2] }, { "mesh": 0, "translation": [2, 0, 0] }],
+        "meshes": [{ "primitives": [with(square(), json!({ "targets": [turn, spike] }))], "weights": [1, 0], "extras": names }],
+        "animations": [clip(&[(2, "weights", &[0.0, 1.0], scalars(&[1.0, 0.0, 1.0, 1.0])), (1, "weights", &[1.0], scalars(&[1.0, 1.0]))])],
+    });
+    assert_eq!(survives(&sketch, 2.0 * STEP)["meshes"][0]["extras"], names);
+}
+
+#[test]
+fn vertices_that_a_target_parts_are_not_welded() {
+    let corners = [[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]].repeat(2);
+    let lift = [[[0.0; 3]; 3], [[0.0, 0.0, 1.0]; 3]].concat();
+    let primitive =
+        json!({ "attributes": { "POSITION": floats(&corners) }, "targets": [{ "POSITION": floats(&lift) }] });
+    survives(&json!({ "nodes": [{ "mesh": 0, "weights": [0.5] }], "meshes": [mesh(primitive)] }), STEP);
+}

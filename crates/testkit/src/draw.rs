@@ -1,0 +1,164 @@
+//! What a viewer draws, in world space.
+
+use glam::{DMat3, DMat4, DVec2, DVec3, DVec4};
+use serde_json::{Value, json};
+
+use crate::model::numbers;
+use crate::pose::compose;
+use crate::{Model, Pose, index, list};
+
+/// A point, a line or a triangle.
+#[derive(Clone, Debug)]
+pub struct Element {
+    /// Those of a triangle run anticlockwise around its front.
+    pub corners: Vec<Corner>,
+    /// The scene that shows it, and the plain values of its material that tell it from others.
+    pub look: Value,
+}
+
+/// A vertex after morphing, skinning and all transforms.
+#[derive(Clone, Debug)]
+pub struct Corner {
+    /// In the world.
+    pub position: DVec3,
+    /// Zero where there is none.
+    pub normal: DVec3,
+    /// Zero where there is none or no normal map reads it.
+    pub tangent: DVec4,
+    /// Where the base colour texture is sampled, or zero.
+    pub uv: DVec2,
+    /// White where there is none.
+    pub color: DVec4,
+}
+
+impl Model {
+    /// All that the scenes show.
+    pub fn draw(&self, pose: Pose) -> Vec<Element> {
+        let mut elements = Vec::new();
+        for (number, scene) in list(&self["scenes"]).iter().enumerate() {
+            let mut pending: Vec<_> = list(&scene["nodes"]).iter().rev().map(|root| (root, DMat4::IDENTITY)).collect();
+            while let Some((link, above)) = pending.pop() {
+                let (node, world) = (self.follow("nodes", link), above * self.local(index(link), pose));
+                if node["extensions"]["KHR_node_visibility"]["visible"] != false {
+                    pending.extend(list(&node["children"]).iter().rev().map(|child| (child, world)));
+                    elements.extend(self.draw_node(index(link), world, pose, number));
+                }
+            }
+        }
+        elements
+    }
+
+    fn draw_node(&self, id: usize, world: DMat4, pose: Pose, scene: usize) -> Vec<Element> {
+        let node = &self["nodes"][id];
+        let Some(mesh) = node.get("mesh").map(|link| self.follow("meshes", link)) else { return Vec::new() };
+        let own_weights = self.property(id, "weights", pose);
+        let weights = if own_weights.is_empty() { numbers(&mesh["weights"]) } else { own_weights };
+        let joints = node.get("skin").map(|link| self.joint_matrices(self.follow("skins", link), pose));
+        let mut elements = Vec::new();
+        for copy in self.copies(node) {
+            for primitive in list(&mesh["primitives"]) {
+                let material = primitive.get("material").map_or(&Value::Null, |link| self.follow("materials", link));
+                let corners = self.corners(primitive, material, &weights, joints.as_deref(), world * copy);
+                let color = numbers(&material["pbrMetallicRoughness"]["baseColorFactor"]);
+                let look = json!([scene, color, material["alphaMode"]]);
+                for mut vertices in self.assemble(primitive, corners.len()) {
+                    // The node decides the winding for all its instances, and a skin decides none.
+                    if joints.is_none() && world.determinant() < 0.0 && vertices.len() == 3 {
+                        vertices.reverse();
+                    }
+                    let corners = vertices.iter().map(|&vertex| corners[vertex].clone()).collect();
+                    elements.push(Element { corners, look: look.clone() });
+                }
+            }
+        }
+        elements
+    }
+
+    fn copies(&self, node: &Value) -> Vec<DMat4> {
+        let attributes = &node["extensions"]["EXT_mesh_gpu_instancing"]["attributes"];
+        let Some(first) = attributes.as_object().and_then(|all| all.values().next()) else {
+            return vec![DMat4::IDENTITY];
+        };
+        let parts = ["TRANSLATION", "ROTATION", "SCALE"].map(|name| attributes.get(name).map(|link| self.values(link)));
+        let copy =
+            |at: usize| compose(parts.each_ref().map(|part| part.as_ref().map_or(Vec::new(), |all| all[at].clone())));
+        (0..self.values(first).len()).map(copy).collect()
+    }
+
+    fn joint_matrices(&self, skin: &Value, pose: Pose) -> Vec<DMat4> {
+        let binds = skin.get("inverseBindMatrices").map(|link| self.values(link));
+        let bind = |joint: usize| binds.as_ref().map_or(DMat4::IDENTITY, |all| DMat4::from_cols_slice(&all[joint]));
+        list(&skin["joints"]).iter().enumerate().map(|(at, joint)| self.world(index(joint), pose) * bind(at)).collect()
+    }
+
+    fn morphed(&self, primitive: &Value, name: &str, weights: &[f64]) -> Option<Vec<Vec<f64>>> {
+        let mut values = self.values(primitive["attributes"].get(name)?);
+        for (target, weight) in list(&primitive["targets"]).iter().zip(weights) {
+            for (value, delta) in values.iter_mut().zip(target.get(name).map_or(Vec::new(), |link| self.values(link))) {
+                value.iter_mut().zip(delta).for_each(|(value, delta)| *value += weight * delta);
+            }
+        }
+        Some(values)
+    }
+
+    fn corners(
+        &self,
+        primitive: &Value,
+        material: &Value,
+        weights: &[f64],
+        joints: Option<&[DMat4]>,
+        world: DMat4,
+    ) -> Vec<Corner> {
+        let read = |name: &str| self.morphed(primitive, name, weights);
+        let texture = &material["pbrMetallicRoughness"]["baseColorTexture"];
+        let transform = &texture["extensions"]["KHR_texture_transform"];
+        let set = index(transform.get("texCoord").unwrap_or(&texture["texCoord"]));
+        let uvs = read(&format!("TEXCOORD_{set}")).filter(|_| texture.is_object());
+        let normals = read("NORMAL").filter(|_| material["extensions"]["KHR_materials_unlit"].is_null());
+        let (tangents, colors) = (read("TANGENT").filter(|_| material["normalTexture"].is_object()), read("COLOR_0"));
+        let sets: Vec<_> =
+            (0..).map_while(|set| read(&format!("JOINTS_{set}")).zip(read(&format!("WEIGHTS_{set}")))).collect();
+
+        let corner = |(vertex, position): (usize, Vec<f64>)| {
+            let influences = sets.iter().flat_map(|(joints, weights)| joints[vertex].iter().zip(&weights[vertex]));
+            let matrix =
+                joints.map_or(world, |all| influences.map(|(&joint, &weight)| all[joint as usize] * weight).sum());
+            let linear = DMat3::from_mat4(matrix);
+            let turn = |matrix: DMat3, vector: &[f64]| (matrix * DVec3::from_slice(vector)).normalize_or_zero();
+            let tangent = |tangent: &[f64]| turn(linear, tangent).extend(tangent[3] * linear.determinant().signum());
+            let color = |color: &[f64]| DVec3::from_slice(color).extend(color.get(3).copied().unwrap_or(1.0));
+            Corner {
+                position: matrix.transform_point3(DVec3::from_slice(&position)),
+                normal: normals.as_ref().map_or(DVec3::ZERO, |all| turn(linear.inverse().transpose(), &all[vertex])),
+                tangent: tangents.as_ref().map_or(DVec4::ZERO, |all| tangent(&all[vertex])),
+                uv: uvs.as_ref().map_or(DVec2::ZERO, |all| transform_uv(transform, DVec2::from_slice(&all[vertex]))),
+                color: colors.as_ref().map_or(DVec4::ONE, |all| color(&all[vertex])),
+            }
+        };
+        read("POSITION").unwrap_or_default().into_iter().enumerate().map(corner).collect()
+    }
+
+    /// The vertices of each element.
+    fn assemble(&self, primitive: &Value, vertex_count: usize) -> Vec<Vec<usize>> {
+        let mut order: Vec<usize> = match primitive.get("indices") {
+            Some(link) => self.values(link).iter().map(|index| index[0] as usize).collect(),
+            None => (0..vertex_count).collect(),
+        };
+        let mode = primitive.get("mode").map_or(4, index);
+        order.extend(order.first().copied().filter(|_| mode == 2));
+        let turned = |(at, run): (usize, &[usize])| vec![run[at % 2], run[1 - at % 2], run[2]];
+        match mode {
+            2 | 3 => order.windows(2).map(<[usize]>::to_vec).collect(),
+            5 => order.windows(3).enumerate().map(turned).collect(),
+            6 => order[1..].windows(2).map(|run| vec![order[0], run[0], run[1]]).collect(),
+            _ => order.chunks_exact((mode + 1).min(3)).map(<[usize]>::to_vec).collect(),
+        }
+    }
+}
+
+fn transform_uv(transform: &Value, uv: DVec2) -> DVec2 {
+    let vector =
+        |key: &str, default: DVec2| transform.get(key).map_or(default, |value| DVec2::from_slice(&numbers(value)));
+    let turn = DVec2::from_angle(-transform["rotation"].as_f64().unwrap_or(0.0));
+    vector("offset", DVec2::ZERO) + turn.rotate(uv * vector("scale", DVec2::ONE))
+}

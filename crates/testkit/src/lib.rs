@@ -1,0 +1,16 @@
+//! Builds small glTF scenes and looks at them as a viewer would.
+//!
+//! It shares no reader, writer or scene code with the product, so a fault there cannot hide behind itself.
+
+mod build;
+mod compare;
+mod draw;
+mod model;
+mod pose;
+pub mod shapes;
+
+pub use build::{accessor, floats, glb, gltf, indices, normalized, png, scalars};
+pub use compare::{assert_same_pose, assert_same_scene};
+pub use draw::{Corner, Element};
+pub use model::{Model, index, list};
+pub use pose::Pose;

@@ -1,0 +1,161 @@
+//! A GLB, with access to its data.
+
+use bytemuck::{cast_slice, cast_slice_mut, pod_read_unaligned};
+use gltfpack_core::codec::{sequence, triangles, vertex};
+use gltfpack_core::filter;
+use serde_json::Value;
+
+/// The items of an array, or none if it is absent.
+pub fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// An index or a size. One that is absent is zero.
+pub fn index(value: &Value) -> usize {
+    value.as_f64().unwrap_or(0.0) as usize
+}
+
+pub(crate) fn numbers(value: &Value) -> Vec<f64> {
+    list(value).iter().filter_map(Value::as_f64).collect()
+}
+
+/// A GLB. Indexing it gives a member of its JSON.
+pub struct Model {
+    /// The whole file.
+    pub bytes: Vec<u8>,
+    /// Its JSON.
+    pub json: Value,
+    views: Vec<Vec<u8>>,
+}
+
+impl std::ops::Index<&str> for Model {
+    type Output = Value;
+
+    fn index(&self, key: &str) -> &Value {
+        &self.json[key]
+    }
+}
+
+impl Model {
+    /// Parses a GLB and decompresses its views.
+    pub fn new(bytes: Vec<u8>) -> Self {
+        let glb = gltf::Glb::from_slice(&bytes).expect("a GLB");
+        let json: Value = serde_json::from_slice(&glb.json).expect("valid JSON");
+        let binary = glb.bin.unwrap_or_default();
+        let views = list(&json["bufferViews"]).iter().map(|view| read_view(view, &binary)).collect();
+        Self { json, views, bytes }
+    }
+
+    /// The model that a sketch describes.
+    pub fn of(sketch: &Value) -> Self {
+        Self::new(crate::glb(sketch))
+    }
+
+    /// The number of objects in a list.
+    pub fn count(&self, kind: &str) -> usize {
+        list(&self[kind]).len()
+    }
+
+    /// The object that a link points to.
+    pub fn follow(&self, kind: &str, link: &Value) -> &Value {
+        assert!(link.is_number(), "{link} is not a link into {kind}");
+        &list(&self[kind])[index(link)]
+    }
+
+    /// The index of the object with a name.
+    pub fn find(&self, kind: &str, name: &str) -> usize {
+        let found = list(&self[kind]).iter().position(|object| object["name"] == name);
+        found.unwrap_or_else(|| panic!("none of the {kind} is called {name}: {}", self[kind]))
+    }
+
+    /// The object with a name.
+    pub fn named(&self, kind: &str, name: &str) -> &Value {
+        &self[kind][self.find(kind, name)]
+    }
+
+    /// The primitives of all meshes.
+    pub fn primitives(&self) -> Vec<&Value> {
+        list(&self["meshes"]).iter().flat_map(|mesh| list(&mesh["primitives"])).collect()
+    }
+
+    /// Whether `extensionsUsed` has an extension.
+    pub fn uses(&self, extension: &str) -> bool {
+        list(&self["extensionsUsed"]).iter().any(|name| name == extension)
+    }
+
+    /// The decompressed bytes of the view that a link points to.
+    pub fn view(&self, link: &Value) -> &[u8] {
+        &self.views[index(link)]
+    }
+
+    /// The elements of the accessor that a link points to, as a shader sees them.
+    pub fn values(&self, link: &Value) -> Vec<Vec<f64>> {
+        let accessor = self.follow("accessors", link);
+        let width = match accessor["type"].as_str().expect("a type") {
+            "SCALAR" => 1,
+            "MAT4" => 16,
+            vector => vector[3..].parse().expect("a vector"),
+        };
+        let (component, count) = (index(&accessor["componentType"]), index(&accessor["count"]));
+        let mut elements = self.read(accessor, component, width, count);
+        if let Some(sparse) = accessor.get("sparse") {
+            let count = index(&sparse["count"]);
+            let places = self.read(&sparse["indices"], index(&sparse["indices"]["componentType"]), 1, count);
+            for (place, value) in places.iter().zip(self.read(&sparse["values"], component, width, count)) {
+                elements[place[0] as usize] = value;
+            }
+        }
+        if accessor["normalized"] == true {
+            let one = [127.0, 255.0, 32767.0, 65535.0][component - 5120];
+            elements.iter_mut().flatten().for_each(|value| *value = (*value / one).max(-1.0));
+        }
+        elements
+    }
+
+    fn read(&self, array: &Value, component: usize, width: usize, count: usize) -> Vec<Vec<f64>> {
+        let Some(link) = array.get("bufferView") else { return vec![vec![0.0; width]; count] };
+        let size = [1, 1, 2, 2, 4, 4, 4][component - 5120];
+        let stride = index(&self.follow("bufferViews", link)["byteStride"]).max(size * width);
+        let number = |offset: usize| -> f64 {
+            let bytes = &self.view(link)[index(&array["byteOffset"]) + offset..][..size];
+            match component {
+                5120 => (bytes[0] as i8).into(),
+                5121 => bytes[0].into(),
+                5122 => pod_read_unaligned::<i16>(bytes).into(),
+                5123 => pod_read_unaligned::<u16>(bytes).into(),
+                5125 => pod_read_unaligned::<u32>(bytes).into(),
+                _ => pod_read_unaligned::<f32>(bytes).into(),
+            }
+        };
+        (0..count).map(|element| (0..width).map(|lane| number(element * stride + lane * size)).collect()).collect()
+    }
+}
+
+fn read_view(view: &Value, binary: &[u8]) -> Vec<u8> {
+    let stored = |range: &Value| &binary[index(&range["byteOffset"])..][..index(&range["byteLength"])];
+    let extensions = &view["extensions"];
+    let Some(packed) = extensions.get("EXT_meshopt_compression").or(extensions.get("KHR_meshopt_compression")) else {
+        return stored(view).to_vec();
+    };
+    let (len, stride) = (index(&view["byteLength"]), index(&packed["byteStride"]));
+    let mut words = vec![0u32; len.div_ceil(4)];
+    let bytes = &mut cast_slice_mut::<u32, u8>(&mut words)[..len];
+    match (packed["mode"].as_str(), stride) {
+        (Some("ATTRIBUTES"), _) => vertex::decode(bytes, stride, stored(packed)),
+        (Some("TRIANGLES"), 2) => triangles::decode::<u16>(cast_slice_mut(bytes), stored(packed)),
+        (Some("TRIANGLES"), _) => triangles::decode::<u32>(cast_slice_mut(bytes), stored(packed)),
+        (_, 2) => sequence::decode::<u16>(cast_slice_mut(bytes), stored(packed)),
+        _ => sequence::decode::<u32>(cast_slice_mut(bytes), stored(packed)),
+    }
+    .expect("a sound stream");
+    match (packed["filter"].as_str(), stride) {
+        (Some("OCTAHEDRAL"), 4) => filter::decode_octahedral::<i8>(cast_slice_mut(bytes)),
+        (Some("OCTAHEDRAL"), _) => filter::decode_octahedral::<i16>(cast_slice_mut(bytes)),
+        (Some("QUATERNION"), _) => filter::decode_quaternion(cast_slice_mut(bytes)),
+        (Some("EXPONENTIAL"), _) => filter::decode_exponential(cast_slice_mut(bytes)),
+        (Some("COLOR"), 4) => filter::decode_color::<u8>(cast_slice_mut(bytes)),
+        (Some("COLOR"), _) => filter::decode_color::<u16>(cast_slice_mut(bytes)),
+        _ => {}
+    }
+    cast_slice(&words)[..len].to_vec()
+}

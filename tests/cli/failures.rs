@@ -1,0 +1,55 @@
+use crate::support::*;
+
+#[test]
+fn bad_input_leaves_the_output_whole() {
+    let folder = Folder::new();
+    let whole = folder.pack("-i scene.gltf").bytes;
+    folder.write("short.glb", &whole[..whole.len() / 2]);
+    folder.write("broken.gltf", "{ \"asset\": { \"version\": \"2.0\" },\n \"nodes\": [,] }");
+    folder.write("pointer.glb", "version https://git-lfs.github.com/spec/v1\n");
+    folder.edit_scene("no-buffer.gltf", |json| json["buffers"][0]["uri"] = "gone.bin".into());
+    folder.edit_scene("no-image.gltf", |json| json["images"][0]["uri"] = "gone.png".into());
+    folder.edit_scene("cycle.gltf", |json| json["nodes"][1]["children"] = json!([1]));
+    let cases = [
+        ("short.glb", "truncated"),
+        ("broken.gltf", "line 2"),
+        ("pointer.glb", "git lfs pull"),
+        ("no-buffer.gltf", "/buffers/0: cannot read \"gone.bin\""),
+        ("no-image.gltf", "/images/0: cannot read \"gone.png\""),
+        ("cycle.gltf", "/nodes/1"),
+        ("absent.gltf", "(os error 2)"),
+    ];
+    for (file, cause) in cases {
+        let message = folder.fail(&format!("-i {file} -o packed.glb"), 1);
+        assert!(message.starts_with(&format!("error: {file}: ")) && message.contains(cause), "{message}");
+        assert_eq!(folder.read("packed.glb"), whole);
+    }
+}
+
+#[test]
+fn an_output_that_cannot_be_written_is_named() {
+    let folder = Folder::new();
+    folder.write("taken.glb/file", "");
+    for output in ["absent/scene.glb", "taken.glb", "scene.fbx"] {
+        assert!(folder.fail(&format!("-i scene.gltf -o {output}"), 1).starts_with(&format!("error: {output}: ")));
+    }
+}
+
+#[test]
+fn wrong_usage_has_its_own_status() {
+    let folder = Folder::new();
+    assert!(folder.fail("-i scene.gltf -o scene.glb --no-compres", 2).contains("did you mean --no-compress?"));
+    assert!(folder.fail("-i scene.gltf", 2).contains("-o"));
+    assert!(!folder.path("scene.glb").exists());
+}
+
+#[test]
+fn only_images_and_buffers_are_read_outside_the_folder() {
+    let folder = Folder::new();
+    folder.write("notes.txt", "private");
+    folder.edit_scene("inner/scene.gltf", |json| {
+        json["buffers"][0]["uri"] = "../scene.bin".into();
+        json["images"][0]["uri"] = "../notes.txt".into();
+    });
+    assert!(folder.fail("-i inner/scene.gltf -o scene.glb", 1).contains("/images/0"));
+}

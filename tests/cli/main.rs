@@ -1,0 +1,6 @@
+//! The real binary, end to end.
+
+mod failures;
+mod files;
+mod running;
+mod support;

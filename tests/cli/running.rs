@@ -1,0 +1,55 @@
+use crate::support::*;
+
+#[test]
+fn the_main_job_says_what_it_did() {
+    let folder = Folder::new();
+    let Outcome { status, results, errors } = folder.run("-i scene.gltf -o scene.glb");
+    assert_eq!((status, &*errors), (0, ""));
+    for line in
+        ["scene.gltf -> scene.glb", "size", "triangles    2,306 -> 2,306", "draw calls   4 -> ", "a meshopt decoder"]
+    {
+        assert!(results.contains(line), "{line}:\n{results}");
+    }
+    assert!(folder.read("scene.glb").len() * 2 < folder.read("scene.bin").len());
+    assert_eq!(folder.run("-i scene.gltf -o scene.glb --quiet").results, "");
+    assert!(folder.run("-i scene.gltf -o scene.glb -vv").results.contains("POSITION"));
+}
+
+#[test]
+fn each_flag_changes_the_output() {
+    let folder = Folder::new();
+    let flags = "-cc,-cz,-ce khr,-cf,-noq,--no-compress,-vp 10,-vt 10,-vn 6,-vpn,-vpf,-vtf,-vnf,-vi,-kv,-kn,-km,\
+                 --fifo 8,--overdraw 3,--weld-tolerance 0.1";
+    let mut outputs = std::collections::HashSet::from([folder.pack("-i scene.gltf").bytes]);
+    for flag in flags.split(',') {
+        assert!(outputs.insert(folder.pack(&format!("-i scene.gltf {flag}")).bytes), "{flag}");
+    }
+    assert_eq!(folder.pack("-i scene.gltf -cc --threads 1").bytes, folder.pack("-i scene.gltf -cc --threads 8").bytes);
+}
+
+#[test]
+fn the_report_has_the_keys_of_gltfpack() {
+    let folder = Folder::new();
+    let output = folder.pack("-i scene.gltf -r report.json");
+    let report = folder.json("report.json");
+    assert_eq!(report["render"]["triangleCount"], 2306);
+    assert_eq!(report["scene"]["nodeCount"], output.count("nodes"));
+    assert_eq!(report["output"]["size"], output.bytes.len());
+    assert_eq!(report["data"]["buffers"]["image"], output.view(&output["images"][0]["bufferView"]).len());
+}
+
+#[test]
+fn standard_streams_carry_models() {
+    let folder = Folder::new();
+    let input = std::fs::File::open(folder.path("scene.gltf")).unwrap();
+    let output = folder.command("-i - -o -").stdin(input).output().unwrap();
+    assert_eq!(output.stdout, folder.pack("-i scene.gltf").bytes);
+    assert!(String::from_utf8(output.stderr).unwrap().contains("draw calls"));
+}
+
+#[test]
+fn text_from_a_model_cannot_steer_the_terminal() {
+    let folder = Folder::new();
+    folder.edit_scene("odd.gltf", |json| json["nodes"][0]["extensions"] = json!({ "A_\u{1b}[2J\nb": {} }));
+    assert!(folder.run("-i odd.gltf -o odd.glb").results.contains(r"A_\u{1b}[2J\nb"));
+}

@@ -1,0 +1,84 @@
+//! A folder to run the binary in.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+pub(crate) use gltfpack_testkit::*;
+pub(crate) use serde_json::{Value, json};
+
+pub(crate) struct Folder(tempfile::TempDir);
+
+pub(crate) struct Outcome {
+    pub(crate) status: i32,
+    pub(crate) results: String,
+    pub(crate) errors: String,
+}
+
+impl Folder {
+    /// A new folder with a copy of the fixtures.
+    pub(crate) fn new() -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        for file in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures")).unwrap().flatten() {
+            fs::copy(file.path(), folder.0.path().join(file.file_name())).unwrap();
+        }
+        folder
+    }
+
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub(crate) fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), content).unwrap();
+    }
+
+    pub(crate) fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap()
+    }
+
+    pub(crate) fn json(&self, name: &str) -> Value {
+        serde_json::from_slice(&self.read(name)).unwrap()
+    }
+
+    /// Writes the fixture again as `name`, after `change`.
+    pub(crate) fn edit_scene(&self, name: &str, change: impl FnOnce(&mut Value)) {
+        let mut json = self.json("scene.gltf");
+        change(&mut json);
+        self.write(name, json.to_string());
+    }
+
+    pub(crate) fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_gltfpack-rs"));
+        command.current_dir(self.0.path()).args(line.split_whitespace());
+        command
+    }
+
+    pub(crate) fn run(&self, line: &str) -> Outcome {
+        let output = self.command(line).output().unwrap();
+        let [results, errors] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Outcome { status: output.status.code().expect("no signal"), results, errors }
+    }
+
+    /// Runs `line` with a GLB as its output, which must succeed.
+    #[track_caller]
+    pub(crate) fn pack(&self, line: &str) -> Model {
+        let outcome = self.run(&format!("{line} -o packed.glb"));
+        assert_eq!(outcome.status, 0, "{}", outcome.errors);
+        Model::new(self.read("packed.glb"))
+    }
+
+    /// Runs `line`, which must fail with `status`, and returns its one line of complaint.
+    #[track_caller]
+    pub(crate) fn fail(&self, line: &str, status: i32) -> String {
+        let outcome = self.run(line);
+        assert_eq!(
+            (outcome.status, outcome.errors.lines().count(), &*outcome.results),
+            (status, 1, ""),
+            "{}",
+            outcome.errors
+        );
+        outcome.errors
+    }
+}
