@@ -12,9 +12,11 @@ const COUNT: usize = 2003;
 const MODES: [ExponentMode; 4] =
     [ExponentMode::Separate, ExponentMode::SharedVector, ExponentMode::SharedComponent, ExponentMode::Clamped];
 
+type Encoder<T> = fn(&mut [[T; 4]], &[[f32; 4]], u32);
+
 /// A filter of four components.
 struct Filter<T> {
-    encode: fn(&mut [[T; 4]], &[[f32; 4]], u32),
+    encode: Encoder<T>,
     decode: fn(&mut [[T; 4]]),
 }
 

@@ -22,10 +22,10 @@ pub(crate) fn make_lists(document: &mut Document, report: &mut Report) {
             let had_tail = unroll(geometry);
             trim(geometry);
             let had_holes = drop_elements_at_infinity(geometry);
-            if let Some(order) = geometry.indices.take_if(|_| geometry.mode == Mode::Points) {
-                if !order.indices().iter().copied().eq(0..geometry.vertex_count() as u32) {
-                    geometry.streams_mut().for_each(|(_, stream)| stream.select(order.indices()));
-                }
+            if let Some(order) = geometry.indices.take_if(|_| geometry.mode == Mode::Points)
+                && !order.indices().iter().copied().eq(0..geometry.vertex_count() as u32)
+            {
+                geometry.streams_mut().for_each(|(_, stream)| stream.select(order.indices()));
             }
             (had_tail, had_holes)
         },

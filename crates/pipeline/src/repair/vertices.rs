@@ -16,6 +16,8 @@ const WEIGHT_SUM_TOLERANCE: f32 = 0.002;
 
 /// The code of a warning, and what it says about a primitive.
 type Flaw = (&'static str, &'static str);
+/// Returns whether anything was wrong.
+type Repair = fn(&mut Geometry) -> bool;
 
 const NOT_FINITE: Flaw = ("not-finite", "NaN or infinite values were replaced by those of their neighbours");
 const NORMALS: Flaw = ("normal-length", "normals that were not of unit length were repaired");
@@ -24,7 +26,7 @@ const WEIGHTS: Flaw = ("weights-sum", "skin weights that did not sum to one were
 
 pub(crate) fn vertices(document: &mut Document, report: &mut Report) {
     let repair = |geometry: &mut Geometry, (): &()| {
-        let repairs: [(Flaw, fn(&mut Geometry) -> bool); 4] =
+        let repairs: [(Flaw, Repair); 4] =
             [(NOT_FINITE, replace_non_finite), (NORMALS, normals), (TANGENTS, tangents), (WEIGHTS, weights)];
         repairs.into_iter().filter(|(_, repair)| repair(geometry)).map(|(flaw, _)| flaw).collect::<Vec<Flaw>>()
     };

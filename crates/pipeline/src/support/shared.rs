@@ -6,6 +6,9 @@ use foldhash::HashMap;
 use gltfpack_document::{Document, Geometry, Id, Mesh, Owner, Primitive};
 use rayon::prelude::*;
 
+/// A primitive, by its position in its mesh.
+type Place = (Id<Mesh>, usize);
+
 /// Runs `work` on all cores for each primitive that `plan` gives a task. Primitives that share their streams and have
 /// equal tasks are done once and go on sharing. Returns each result with the first primitive that it is for.
 pub(crate) fn for_each_geometry<Task: Hash + Eq + Send, Outcome: Send>(
@@ -13,7 +16,7 @@ pub(crate) fn for_each_geometry<Task: Hash + Eq + Send, Outcome: Send>(
     mut plan: impl FnMut(&Document, Id<Mesh>, usize, &Primitive) -> Option<Task>,
     work: impl Fn(&mut Geometry, &Task) -> Outcome + Sync,
 ) -> Vec<(Owner, Outcome)> {
-    let mut sharers: HashMap<_, Vec<(Id<Mesh>, usize)>> = HashMap::default();
+    let mut sharers: HashMap<_, Vec<Place>> = HashMap::default();
     for (id, mesh) in document.meshes.entries() {
         for (index, primitive) in mesh.primitives.iter().enumerate() {
             if let Some(task) = plan(document, id, index, primitive) {
@@ -22,8 +25,7 @@ pub(crate) fn for_each_geometry<Task: Hash + Eq + Send, Outcome: Send>(
         }
     }
     // Taking every copy leaves the streams unshared, so that they can be edited in place and freed early.
-    let mut take =
-        |&(mesh, index): &(Id<Mesh>, usize)| std::mem::take(&mut document.meshes[mesh].primitives[index].geometry);
+    let mut take = |&(mesh, index): &Place| std::mem::take(&mut document.meshes[mesh].primitives[index].geometry);
     let mut jobs: Vec<_> = (sharers.into_iter())
         .map(|((_, task), places)| {
             (places.iter().map(&mut take).reduce(|first, _| first).unwrap_or_default(), task, places)
@@ -33,7 +35,7 @@ pub(crate) fn for_each_geometry<Task: Hash + Eq + Send, Outcome: Send>(
 
     let outcomes: Vec<Outcome> =
         jobs.par_iter_mut().with_max_len(1).map(|(geometry, task, _)| work(geometry, task)).collect();
-    let put_back = |((geometry, _, places), outcome): ((Geometry, Task, Vec<(Id<Mesh>, usize)>), Outcome)| {
+    let put_back = |((geometry, _, places), outcome): ((Geometry, Task, Vec<Place>), Outcome)| {
         for (geometry, &(mesh, index)) in std::iter::repeat_n(geometry, places.len()).zip(&places) {
             document.meshes[mesh].primitives[index].geometry = geometry;
         }
