@@ -11,7 +11,7 @@ use std::process::ExitCode;
 
 use gltfpack_pipeline::{Destination, Error, GENERATOR, Origin, Report, Result, pack};
 
-use flags::{Request, Run, Verbosity};
+use flags::{Request, Run, Verbosity, is_standard_stream};
 use progress::Bar;
 use terminal::{Channel, print};
 
@@ -36,23 +36,41 @@ fn main() -> ExitCode {
     ExitCode::SUCCESS
 }
 
-fn is_standard_stream(path: &Path) -> bool {
-    path == Path::new("-")
-}
-
 fn execute(run: &Run) -> Result<()> {
     print(Channel::Errors, run.warnings.iter().map(|warning| format!("warning: {warning}")));
     let pool = rayon::ThreadPoolBuilder::new().num_threads(run.threads).use_current_thread().build_global();
     pool.map_err(|error| Error::new(format_args!("cannot start {} threads: {error}", run.threads)))?;
 
+    let report_file = run.report.as_deref().filter(|path| !is_standard_stream(path));
+    report_file.map_or(Ok(()), |path| check_report_path(path, run))?;
     let report = convert(run)?;
     print(Channel::Errors, report.warnings().iter().map(|warning| format!("warning: {warning}")));
-    if let Some(path) = &run.report {
-        report.save(path)?;
+    match (report_file, &run.report) {
+        (Some(path), _) => report.save(path)?,
+        (None, Some(_)) => print(Channel::Results, report.to_json().lines()),
+        (None, None) => {}
     }
-    let channel = if is_standard_stream(&run.output) { Channel::Errors } else { Channel::Results };
+    let is_taken = run.report.iter().chain([&run.output]).any(|path| is_standard_stream(path));
+    let channel = if is_taken { Channel::Errors } else { Channel::Results };
     print(channel, summary::lines(run, &report));
     Ok(())
+}
+
+/// Fails now for what would otherwise fail, or do harm, after the output has been replaced.
+fn check_report_path(path: &Path, run: &Run) -> Result<()> {
+    let fail = |problem: &str| Err(Error::new(problem).in_file(path.display()));
+    let real = |path: &Path| {
+        let in_folder = || Some(std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?.join(path.file_name()?));
+        path.canonicalize().ok().or_else(in_folder)
+    };
+    match real(path) {
+        None => fail("cannot be written: its folder does not exist"),
+        Some(report) if report.is_dir() => fail("cannot be written: it is a folder"),
+        report if [&run.input, &run.output].iter().any(|model| real(model) == report) => {
+            fail("the report would replace the model")
+        }
+        Some(_) => Ok(()),
+    }
 }
 
 fn convert(run: &Run) -> Result<Report> {

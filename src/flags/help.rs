@@ -3,7 +3,7 @@
 use gltfpack_pipeline::GENERATOR;
 
 use super::flag::{Flag, Takes};
-use super::table::TOPICS;
+use super::table::{PRESETS, TOPICS};
 
 pub(crate) fn help() -> Vec<String> {
     let mut lines = vec![
@@ -16,6 +16,8 @@ pub(crate) fn help() -> Vec<String> {
         lines.extend([String::new(), format!("{topic}:")]);
         lines.extend(flags.iter().map(|flag| format!("  {:width$}  {}", synopsis(flag), flag.help)));
     }
+    lines.extend([String::new(), "Presets:".to_owned()]);
+    lines.extend(PRESETS.iter().map(|(name, (purpose, flags))| format!("  {name:10}{purpose}: {flags}")));
     lines.extend([String::new(), "Exit status: 0 done, 1 an input or an output failed, 2 wrong usage.".to_owned()]);
     lines
 }

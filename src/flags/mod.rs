@@ -17,7 +17,7 @@ use clap::{Arg, ArgAction, Command};
 use flag::{Flag, Takes};
 pub(crate) use help::help;
 use settings::Settings;
-pub(crate) use settings::{Request, Run, Verbosity};
+pub(crate) use settings::{Request, Run, Verbosity, is_standard_stream};
 
 /// The error is one line for the user.
 pub(crate) fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Request, String> {

@@ -1,8 +1,12 @@
 //! Flags as they were typed, and what they come to.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use gltfpack_pipeline::{Level, Meshopt, Options, Quantization};
+use gltfpack_pipeline::{Copies, Level, Meshopt, Options, Quantization};
+
+pub(crate) fn is_standard_stream(path: &Path) -> bool {
+    path == Path::new("-")
+}
 
 pub(crate) enum Request {
     Help,
@@ -31,6 +35,17 @@ pub(crate) enum Verbosity {
     Streams,
 }
 
+/// Who has turned quantization off.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Floats {
+    #[default]
+    Nobody,
+    /// A later precision turns it on again.
+    Preset,
+    /// As in gltfpack, that holds wherever a precision stands.
+    Asked,
+}
+
 #[derive(Default)]
 pub(super) struct Settings {
     pub(super) input: Option<PathBuf>,
@@ -39,7 +54,7 @@ pub(super) struct Settings {
     /// But for the two choices below, whose defaults depend on each other and on the output.
     pub(super) options: Options,
     pub(super) level: Option<Level>,
-    pub(super) no_quantize: bool,
+    pub(super) floats: Floats,
     /// A flag has set a precision.
     asks_precision: bool,
     pub(super) threads: usize,
@@ -60,9 +75,32 @@ impl Settings {
         self.compress(level);
     }
 
+    pub(super) fn apply_preset(&mut self, flags: &str) -> Result<(), String> {
+        let before = self.floats;
+        super::apply(flags.split(' ').map(Into::into), self)?;
+        if self.floats != before {
+            (self.floats, self.asks_precision) = (Floats::Preset, false);
+        }
+        Ok(())
+    }
+
+    /// The options, for a flag that changes vertices or keys.
+    pub(super) fn editing(&mut self) -> &mut Options {
+        self.options.keep.data = false;
+        &mut self.options
+    }
+
     pub(super) fn precision(&mut self) -> &mut Quantization {
         self.asks_precision = true;
-        &mut self.options.quantization
+        if self.floats == Floats::Preset {
+            self.floats = Floats::Nobody;
+        }
+        &mut self.editing().quantization
+    }
+
+    pub(super) fn copies(&mut self) -> &mut Copies {
+        self.options.keep.scene = false;
+        &mut self.editing().copies
     }
 
     pub(super) fn resolve(mut self) -> Result<Request, String> {
@@ -75,14 +113,21 @@ impl Settings {
             (None, _) => return Err("name the model to read with -i".to_owned()),
             (_, None) => return Err("name the file to write with -o".to_owned()),
         };
+        let has_extension = |wanted: &str| output.extension().is_some_and(|found| found.eq_ignore_ascii_case(wanted));
+        if is_standard_stream(&output) {
+            if self.options.compression.fallback || self.report.as_deref().is_some_and(is_standard_stream) {
+                return Err("with -o - the GLB is all that can be written; -cf and -r - need an output file".to_owned());
+            }
+        } else if !["glb", "gltf", "vrm"].into_iter().any(has_extension) {
+            return Err(format!("-o {}: the name must end in .glb, .gltf or .vrm", output.display()));
+        }
         // VRM importers are not known to read quantized or compressed data.
-        let is_vrm = output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("vrm"));
+        let (is_vrm, no_quantize) = (has_extension("vrm"), self.floats != Floats::Nobody);
         let asks_packing = self.asks_precision || self.level > Some(Level::Off);
         let mut options = self.options;
-        options.quantization.enabled = !self.no_quantize && (!is_vrm || asks_packing);
-        options.compression.level =
-            self.level.unwrap_or(if self.no_quantize || is_vrm { Level::Off } else { Level::Basic });
-        if self.no_quantize && self.asks_precision {
+        options.quantization.enabled = !no_quantize && (!is_vrm || asks_packing);
+        options.compression.level = self.level.unwrap_or(if no_quantize || is_vrm { Level::Off } else { Level::Basic });
+        if no_quantize && self.asks_precision {
             self.warnings.push("precision flags have no effect with -noq".to_owned());
         }
         let Self { report, threads, verbosity, warnings, .. } = self;

@@ -1,19 +1,28 @@
 //! Every flag, once.
 
 use gltfpack_core::order::{DEFAULT_FIFO_SIZE, DEFAULT_OVERDRAW_THRESHOLD};
-use gltfpack_pipeline::{Level, Meshopt, PositionFormat};
+use gltfpack_pipeline::{Keys, Level, Meshopt, PositionFormat};
 
 use super::Verbosity;
 use super::flag::Takes::{Optional, Value};
 use super::flag::{Flag, option, switch};
+use super::settings::Floats;
 
-pub(super) static TOPICS: [(&str, &[Flag]); 6] = [
+pub(super) static TOPICS: &[(&str, &[Flag])] = &[
     ("Files", FILES),
     ("Compression", COMPRESSION),
     ("Vertex precision", PRECISION),
     ("Meshes", MESHES),
     ("Scene", SCENE),
+    ("Animation", ANIMATION),
     ("Running", RUNNING),
+];
+
+/// Each with its purpose and the flags that it stands for.
+pub(super) static PRESETS: [(&str, (&str, &str)); 3] = [
+    ("gltfpack", ("gltfpack's defaults, without its damage", "--no-compress")),
+    ("plain", ("undo packing, for editors", "--no-compress -noq --keep-scene --keep-keys -ke -kv")),
+    ("lossless", ("compress, and change no value", "-c -noq --keep-scene --keep-keys --keep-data -ke -kv")),
 ];
 
 pub(super) fn flags() -> impl Iterator<Item = &'static Flag> {
@@ -25,7 +34,7 @@ pub(super) fn find(word: &str) -> Option<&'static Flag> {
 }
 
 const FILES: &[Flag] = &[
-    option("i", "input", Value("FILE"), "the model: .gltf, .glb or .vrm; - is standard input", |to, value| {
+    option("i", "input", Value("FILE"), "the model: .gltf, .glb, .vrm or .obj; - is standard input", |to, value| {
         to.input.replace(value.path()?).map_or(Ok(()), |_| Err("only one input can be given".to_owned()))
     }),
     option(
@@ -35,8 +44,11 @@ const FILES: &[Flag] = &[
         "what to write: .glb, .gltf or .vrm; - is a GLB on standard output",
         |to, value| to.output.replace(value.path()?).map_or(Ok(()), |_| Err("only one output can be given".to_owned())),
     ),
-    option("r", "report", Value("FILE"), "write a JSON report", |to, value| {
+    option("r", "report", Value("FILE"), "write a JSON report; - is standard output", |to, value| {
         value.path().map(|path| to.report = Some(path))
+    }),
+    option("", "preset", Value("NAME"), "the flags of a preset below; later flags override them", |to, value| {
+        value.one_of(&PRESETS).and_then(|(_, flags)| to.apply_preset(flags))
     }),
 ];
 
@@ -57,7 +69,7 @@ const COMPRESSION: &[Flag] = &[
     }),
     switch("", "no-compress", "quantize, but need no decoder", |to| to.level = Some(Level::Off)),
     switch("noq", "no-quantize", "keep floats; without a -c flag, add no geometry extension", |to| {
-        to.no_quantize = true
+        to.floats = Floats::Asked
     }),
 ];
 
@@ -95,16 +107,16 @@ const MESHES: &[Flag] = &[
     }),
     switch("kv", "keep-attributes", "keep attributes that no material needs", |to| to.options.keep.attributes = true),
     option("", "weld-tolerance", Value("D"), "join vertices up to D apart, in the units of their mesh", |to, value| {
-        value.at_least(0.0).map(|distance| to.options.mesh.weld_tolerance = Some(distance))
+        value.at_least(0.0).map(|distance| to.editing().mesh.weld_tolerance = Some(distance))
     }),
     option("", "overdraw", Optional("T"), "reduce overdraw at up to T times the cache misses (1.05)", |to, value| {
         let threshold = if value.is_absent() { Ok(DEFAULT_OVERDRAW_THRESHOLD) } else { value.at_least(1.0) };
-        threshold.map(|threshold| to.options.mesh.overdraw_threshold = Some(threshold))
+        threshold.map(|threshold| to.editing().mesh.overdraw_threshold = Some(threshold))
     }),
     option("", "fifo", Optional("N"), "order triangles for a FIFO cache of N vertices (16)", |to, value| {
         let size =
             if value.is_absent() { Ok(DEFAULT_FIFO_SIZE) } else { value.clamped(3..=1024).map(|size| size as usize) };
-        size.map(|size| to.options.mesh.fifo_size = Some(size))
+        size.map(|size| to.editing().mesh.fifo_size = Some(size))
     }),
 ];
 
@@ -120,9 +132,39 @@ const SCENE: &[Flag] = &[
         value.parsed().map(|pattern| to.options.keep.names.push(pattern))
     }),
     switch("", "keep-scene", "keep every node, mesh and material, with its name", |to| to.options.keep.scene = true),
+    switch("", "keep-data", "keep every vertex and every key, bit for bit", |to| to.options.keep.data = true),
+    switch("mm", "merge-copies", "bake the copies of a mesh and join them: fewer calls, more bytes", |to| {
+        to.copies().merge = true
+    }),
+    switch("mi", "instance-copies", "draw the copies of a mesh with EXT_mesh_gpu_instancing", |to| {
+        to.copies().instance = true
+    }),
     switch("", "drop-unknown", "drop unknown extensions, and optimize what they held in place", |to| {
         to.options.drop_unknown = true
     }),
+];
+
+const ANIMATION: &[Flag] = &[
+    option("", "animations", Value("GLOB"), "keep only the clips whose name matches; can be repeated", |to, value| {
+        value.parsed().map(|pattern| to.options.animation.clips.push(pattern))
+    }),
+    option("at", "translation-bits", Value("N"), "1 to 24 (default: what the model's size needs)", |to, value| {
+        value.clamped(1..=24).map(|bits| to.editing().animation.translation_bits = Some(bits))
+    }),
+    option("ar", "rotation-bits", Value("N"), "4 to 16 (default: what each node's reach needs)", |to, value| {
+        value.clamped(4..=16).map(|bits| to.editing().animation.rotation_bits = Some(bits))
+    }),
+    option("as", "scale-bits", Value("N"), "1 to 24 (default: what each node's reach needs)", |to, value| {
+        value.clamped(1..=24).map(|bits| to.editing().animation.scale_bits = Some(bits))
+    }),
+    option("af", "frame-rate", Value("N"), "resample at 1 to 100 keys a second; 0 adds no new times", |to, value| {
+        let keys = |rate: u32| if rate == 0 { Keys::AtSourceTimes } else { Keys::PerSecond(rate) };
+        value.clamped(0..=100).map(|rate| to.editing().animation.keys = keys(rate))
+    }),
+    switch("ac", "keep-constant", "keep tracks that only repeat the rest pose", |to| {
+        to.options.animation.keep_constant = true
+    }),
+    switch("", "keep-keys", "keep every track and every key", |to| to.options.animation.keys = Keys::All),
 ];
 
 const RUNNING: &[Flag] = &[

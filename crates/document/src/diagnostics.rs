@@ -76,6 +76,16 @@ impl Warnings {
             None => self.0.push(Warning { code, message: message.to_string(), count: 1 }),
         }
     }
+
+    /// Records the occurrences of `later`.
+    pub fn append(&mut self, later: Self) {
+        for new in later.0 {
+            match self.0.iter_mut().find(|warning| warning.code == new.code) {
+                Some(warning) => warning.count += new.count,
+                None => self.0.push(new),
+            }
+        }
+    }
 }
 
 impl std::ops::Deref for Warnings {

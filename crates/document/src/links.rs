@@ -30,6 +30,15 @@ impl Link<'_> {
 }
 
 impl Document {
+    /// Whether an extension without a row may point at other objects.
+    pub fn has_unknown_links(&mut self) -> bool {
+        let mut found = false;
+        self.visit_extensions(|_, name, value| {
+            found |= extensions::find(name).is_none() && extensions::may_hold_link(value)
+        });
+        found
+    }
+
     /// Visits every link, those inside known extensions and animation pointers included.
     pub fn visit_links(&mut self, mut visit: impl FnMut(Owner, Link<'_>)) {
         self.walk(|owner, mut part| {
@@ -38,12 +47,12 @@ impl Document {
                 Part::Link(path, kind, index) => {
                     visit(Link { kind: *kind, index, extension: "", path, pins: Pin::empty() })
                 }
-                Part::Fields(fields, Some(row)) => visit_row(row, fields, visit),
+                Part::Fields(fields, Some(row)) => visit_row(owner, row, fields, visit),
                 Part::Fields(..) | Part::Meta(_) => {}
             }
             part.retain_extensions(&mut |name, value| {
                 if let (Some(row), Value::Object(object)) = (extensions::find(name), value) {
-                    visit_row(row, object, visit);
+                    visit_row(owner, row, object, visit);
                 }
                 true
             });
@@ -51,7 +60,7 @@ impl Document {
     }
 }
 
-fn visit_row(row: &'static Extension, object: &mut JsonMap, visit: &mut dyn FnMut(Link<'_>)) {
+fn visit_row(owner: Owner, row: &'static Extension, object: &mut JsonMap, visit: &mut dyn FnMut(Link<'_>)) {
     let mut follow = |rule: &LinkRule, value: &mut Value| {
         let mut redirect = |Handle { kind, index: before }: Handle| {
             let mut index = before;
@@ -59,7 +68,8 @@ fn visit_row(row: &'static Extension, object: &mut JsonMap, visit: &mut dyn FnMu
             Handle { kind, index }
         };
         match rule.target {
-            Target::Index(kind) => {
+            Target::Peer(kind) if owner.handle().is_none_or(|owner| owner.kind != kind) => {}
+            Target::Index(kind) | Target::Peer(kind) => {
                 *value = redirect(Handle { kind, index: json::as_index(value).unwrap_or(u32::MAX) }).index.into();
             }
             Target::Pointer => {

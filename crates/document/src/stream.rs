@@ -220,7 +220,7 @@ impl Stream {
     }
 
     /// The bytes with elements `stride` apart and zeros between them.
-    pub(crate) fn bytes_at_stride(&self, stride: usize) -> Bytes {
+    pub fn bytes_at_stride(&self, stride: usize) -> Bytes {
         if stride == self.stride {
             return self.bytes.clone();
         }

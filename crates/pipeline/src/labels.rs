@@ -1,5 +1,7 @@
 //! Dropping names and extras.
 
+use std::collections::BTreeSet;
+
 use foldhash::HashSet;
 use gltfpack_document::{Document, Kind, Meta, Owner, Pin};
 use serde_json::Value;
@@ -9,23 +11,44 @@ use crate::{Keep, Report};
 /// Extras that loaders act on.
 const MEANINGFUL_EXTRAS: [&str; 2] = ["targetNames", "MSFT_screencoverage"];
 
-/// The option that keeps the names of a kind of object. Scenes and animations are chosen by name, so theirs stay.
-fn name_flag(owner: Owner) -> Option<&'static str> {
-    match owner.handle()?.kind {
-        Kind::Scene | Kind::Animation => None,
-        Kind::Material | Kind::Texture | Kind::Sampler | Kind::Image => Some("-km"),
-        _ => Some("-kn"),
+/// The kinds of object whose names one option keeps.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Family {
+    Nodes,
+    Materials,
+}
+
+impl Family {
+    /// Scenes and animations are chosen by name, so theirs always stay.
+    fn of(owner: Owner) -> Option<Self> {
+        match owner.handle()?.kind {
+            Kind::Scene | Kind::Animation => None,
+            Kind::Material | Kind::Texture | Kind::Sampler | Kind::Image => Some(Self::Materials),
+            _ => Some(Self::Nodes),
+        }
+    }
+
+    fn flag(self) -> &'static str {
+        match self {
+            Self::Nodes => "-kn",
+            Self::Materials => "-km",
+        }
     }
 }
 
 pub(crate) fn keeps_name(owner: Owner, name: &str, keep: &Keep) -> bool {
-    let by_kind =
-        name_flag(owner).is_none_or(|flag| if flag == "-km" { keep.named_materials } else { keep.named_nodes });
+    let by_kind = match Family::of(owner) {
+        Some(Family::Nodes) => keep.named_nodes,
+        Some(Family::Materials) => keep.named_materials,
+        None => true,
+    };
     !name.is_empty() && (by_kind || keep.scene || keep.names.iter().any(|pattern| pattern.matches(name)))
 }
 
 pub(crate) fn drop_unwanted(document: &mut Document, keep: &Keep, report: &mut Report) {
-    let (mut names, mut extras, mut flags) = (0, 0, Vec::new());
+    let (mut names, mut extras, mut families) = (0, 0, BTreeSet::new());
+    // Asset stores put the author and the licence there.
+    let credits = document.asset.meta.extras.take();
     let mut pinned = HashSet::default();
     let mut previous = None;
     document.visit_metas(|owner, meta| {
@@ -38,9 +61,9 @@ pub(crate) fn drop_unwanted(document: &mut Document, keep: &Keep, report: &mut R
         }
         // The other names under an owner are those of accessors and views, which the writer makes anew.
         let dropped = meta.name.take_if(|name| !(is_own && keeps_name(owner, name, keep) || keep.scene));
-        if let Some(flag) = name_flag(owner).filter(|_| is_own && dropped.is_some_and(|name| !name.is_empty())) {
+        if let Some(family) = Family::of(owner).filter(|_| is_own && dropped.is_some_and(|name| !name.is_empty())) {
             names += 1;
-            flags.extend((!flags.contains(&flag)).then_some(flag));
+            families.insert(family);
         }
         extras += usize::from(!keep.extras && drop_extras(meta));
     });
@@ -50,9 +73,10 @@ pub(crate) fn drop_unwanted(document: &mut Document, keep: &Keep, report: &mut R
             false
         }
     });
+    document.asset.meta.extras = credits;
 
     if names > 0 {
-        let flags = flags.join(" ");
+        let flags = families.into_iter().map(Family::flag).collect::<Vec<_>>().join(" ");
         report.notes.add(
             "names-dropped",
             format_args!("dropped the names of {names} objects; {flags} or --keep GLOB keeps them"),

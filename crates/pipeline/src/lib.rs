@@ -29,7 +29,10 @@ mod support;
 
 pub use gltfpack_document::{Error, Meshopt, Resolver, Result, Size, Source, Warning};
 pub use job::{Destination, Origin, pack};
-pub use options::{Compression, Keep, Level, MeshOptions, Options, Pattern, PositionFormat, Quantization};
+pub use options::{
+    AnimationOptions, Compression, Copies, Keep, Keys, Level, MeshOptions, Options, Pattern, PositionFormat,
+    Quantization,
+};
 pub use progress::Progress;
 pub use report::{Report, Statistics};
 

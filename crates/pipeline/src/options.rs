@@ -1,5 +1,6 @@
 //! What a run is asked to do. The defaults are those of the bare command.
 
+use std::fmt;
 use std::str::FromStr;
 
 use globset::{Glob, GlobMatcher};
@@ -11,8 +12,12 @@ use gltfpack_document::{Error, Filter, Meshopt};
 pub struct Options {
     /// What stays although nothing draws it.
     pub keep: Keep,
+    /// What becomes of a mesh that several nodes draw.
+    pub copies: Copies,
     /// Welding and ordering.
     pub mesh: MeshOptions,
+    /// Clips and their keys.
+    pub animation: AnimationOptions,
     /// The precision of vertex attributes.
     pub quantization: Quantization,
     /// How buffer views are stored.
@@ -37,6 +42,51 @@ pub struct Keep {
     pub attributes: bool,
     /// Every object, with its name and its place.
     pub scene: bool,
+    /// Every vertex and every key, bit for bit. Compression is then the only change to data.
+    pub data: bool,
+}
+
+/// What becomes of a mesh that several nodes draw. With neither option it is stored once and drawn by each.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Copies {
+    /// Bakes the copies into one mesh, and lets blended primitives be joined.
+    pub merge: bool,
+    /// Draws the copies with `EXT_mesh_gpu_instancing`. Where both apply, this wins.
+    pub instance: bool,
+}
+
+/// Clips and their keys. A precision that is not given follows from how far an error would move the model.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct AnimationOptions {
+    /// If there are any, only the clips whose name matches one stay.
+    pub clips: Vec<Pattern>,
+    /// Keeps constant tracks that equal the rest pose.
+    pub keep_constant: bool,
+    /// Which keys are stored.
+    pub keys: Keys,
+    /// Of the mantissa, from 1 to 24.
+    pub translation_bits: Option<u32>,
+    /// Of each component, from 4 to 16.
+    pub rotation_bits: Option<u32>,
+    /// Of the mantissa, from 1 to 24.
+    pub scale_bits: Option<u32>,
+}
+
+/// Which keys of a track are stored.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Keys {
+    /// Those of the source, some of them, or evenly spaced ones: whichever is smallest within the error.
+    #[default]
+    Smallest,
+    /// The same, but never at a time that the source does not have.
+    AtSourceTimes,
+    /// This many in a second, for linear tracks that keep their motion that way.
+    PerSecond(u32),
+    /// Those of the source, in every track.
+    All,
 }
 
 /// A glob for names, with `*`, `?`, `[a-z]` and `{this,that}`. It also matches its own text.
@@ -46,6 +96,12 @@ pub struct Pattern(GlobMatcher);
 impl Pattern {
     pub(crate) fn matches(&self, name: &str) -> bool {
         self.0.glob().glob() == name || self.0.is_match(name)
+    }
+}
+
+impl fmt::Display for Pattern {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.glob().fmt(f)
     }
 }
 

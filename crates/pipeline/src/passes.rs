@@ -2,7 +2,7 @@
 
 use gltfpack_document::{Document, Result};
 
-use crate::{Options, Progress, Report, labels, mesh, pins, quantize, repair, scene};
+use crate::{Options, Progress, Report, animation, labels, mesh, pins, quantize, repair, scene};
 
 pub(crate) fn run(
     document: &mut Document,
@@ -15,22 +15,39 @@ pub(crate) fn run(
     if options.drop_unknown {
         pins::drop_unknown_extensions(document, report);
     }
+    animation::select_clips(document, &options.animation.clips, report);
     pins::pin(document, &options.keep, report);
     labels::drop_unwanted(document, &options.keep, report);
+    repair::image_sources(document, report);
+    mesh::free_corners(document);
+    if options.keep.data {
+        repair::empty_meshes(document, report);
+        return Ok(());
+    }
 
     // From here on a primitive is an indexed list of sound vertices that are all in use.
-    repair::image_sources(document, report);
     mesh::make_lists(document, report);
     repair::empty_meshes(document, report);
-    scene::prune(document);
+    repair::animations(document, report);
+    scene::prune_and_report(document, report);
+    scene::merge_equal_materials(document);
     mesh::drop_unused_attributes(document, &options.keep, report);
     repair::vertices(document, report);
+    scene::merge_equal_meshes(document);
+
+    // A node whose tracks all go is static, so animation comes before flattening.
+    progress.update("animation", 0.15);
+    animation::optimize(document, options, report);
+    progress.update("flattening", 0.2);
+    scene::restructure(document, options);
+    scene::prune(document);
 
     // Rounding makes more vertices equal, so welding follows it.
-    progress.update("quantizing", 0.2);
+    progress.update("quantizing", 0.25);
     mesh::snap_positions(document, &options.mesh);
     quantize::vertices(document, options, report);
     progress.update("ordering", 0.35);
     mesh::optimize(document, options, &|done| progress.update("ordering", 0.35 + 0.5 * done));
+    mesh::shrink_morph_targets(document, options);
     Ok(())
 }

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use gltfpack_document::extensions::{self, TEXTURE_TRANSFORM};
-use gltfpack_document::{Document, Handle, Kind, Meta, Owner, Pin};
+use gltfpack_document::extensions::{self, ANIMATION_POINTER, TEXTURE_TRANSFORM};
+use gltfpack_document::{Channel, Document, Handle, Kind, Meta, Owner, Pin, Property};
 
-use crate::{Keep, Report, labels, scene};
+use crate::{Keep, Report, animation, labels, scene};
 
 /// The pins that a primitive takes over from its mesh, its nodes and its materials.
 const INHERITED: Pin = Pin::MESH_SPACE.union(Pin::ATTRIBUTES).union(Pin::REAL_UVS);
@@ -18,8 +18,19 @@ pub(crate) fn drop_unknown_extensions(document: &mut Document, report: &mut Repo
             false
         }
     });
-    if !dropped.is_empty() {
-        report.notes.add("unknown-dropped", format_args!("dropped unknown extensions: {}", join(&dropped)));
+    if dropped.is_empty() {
+        return;
+    }
+    let drives_dropped = |channel: &Channel| match channel.target.extensions.get(ANIMATION_POINTER) {
+        Some(json) => json["pointer"].as_str().is_some_and(|path| path.split('/').any(|step| dropped.contains(step))),
+        None => matches!(channel.property, Property::Other(_)),
+    };
+    document.animations.iter_mut().for_each(|clip| animation::remove_channels(clip, drives_dropped));
+    report.notes.add("unknown-dropped", format_args!("dropped unknown extensions: {}", join(&dropped)));
+    let required = &dropped & &document.required;
+    if !required.is_empty() {
+        let message = format_args!("the source requires {}, so it may look different without", join(&required));
+        report.warnings.add("required-dropped", message);
     }
 }
 
@@ -27,24 +38,36 @@ pub(crate) fn pin(document: &mut Document, keep: &Keep, report: &mut Report) {
     let mut pins = Vec::new();
     let (mut unknown, mut linking) = (BTreeSet::new(), BTreeSet::new());
     document.visit_extensions(|owner, name, value| match extensions::find(name) {
-        Some(row) => pins.push((owner, row.pins)),
+        Some(row) => pins.push((owner, row.pins_on_owner(value))),
         None => {
             pins.push((owner, unknown_extension_pins(owner)));
             if extensions::may_hold_link(value) { &mut linking } else { &mut unknown }.insert(name.to_owned());
         }
     });
-    document
-        .visit_links(|_, link| pins.extend((!link.pins.is_empty()).then(|| (Owner::Object(link.target()), link.pins))));
+    document.visit_links(|owner, link| {
+        if !link.pins.is_empty() {
+            let peer = owner.handle().filter(|owner| owner.kind == link.kind);
+            pins.extend(peer.into_iter().chain([link.target()]).map(|end| (Owner::Object(end), link.pins)));
+        }
+    });
     let channels = document.animations.iter().flat_map(|animation| &animation.channels);
     pins.extend(
         channels
             .filter_map(|channel| channel.pointer())
             .map(|(target, path)| (Owner::Object(target), pointer_pins(path))),
     );
+    // Extras may also be on a part of an object, such as a channel or a texture info.
+    if keep.extras {
+        document.visit_metas(|owner, meta| pins.extend(meta.extras.is_some().then_some((owner, Pin::IDENTITY))));
+    }
     pins.into_iter().for_each(|(owner, pins)| document.meta_mut(owner).pins |= pins);
 
     document.stable_indices = !linking.is_empty();
-    let everywhere = if document.stable_indices { INHERITED | Pin::IDENTITY | Pin::LABELS } else { Pin::empty() };
+    let everywhere = match (document.stable_indices, keep.scene) {
+        (true, _) => INHERITED | Pin::IDENTITY | Pin::LABELS,
+        (false, true) => Pin::IDENTITY | Pin::MESH_SPACE,
+        (false, false) => Pin::empty(),
+    };
     document.visit_metas(|owner, meta| meta.pins |= everywhere | kept_pins(owner, meta, keep));
     inherit(document);
 
@@ -78,10 +101,10 @@ fn pointer_pins(path: &str) -> Pin {
     }
 }
 
-/// An object that code can find by its name or its extras must stay the same object.
+/// An object that code can find by its name must stay the same object.
 fn kept_pins(owner: Owner, meta: &Meta, keep: &Keep) -> Pin {
     let named = meta.name.as_ref().is_some_and(|name| labels::keeps_name(owner, name, keep));
-    if keep.scene || named || keep.extras && meta.extras.is_some() { Pin::IDENTITY } else { Pin::empty() }
+    if named { Pin::IDENTITY } else { Pin::empty() }
 }
 
 /// Gives each primitive the pins of all that draws it, so that passes need to ask only the primitive.

@@ -1,6 +1,8 @@
 //! The facts that a row can state.
 
-use crate::{ImageFormat, Kind, Pin};
+use serde_json::Value;
+
+use crate::{ImageFormat, JsonMap, Kind, Pin};
 
 /// What the rest of the program needs to know about one extension.
 #[derive(Debug)]
@@ -13,8 +15,9 @@ pub struct Extension {
     pub textures: &'static [TextureSlot],
     /// What it means for the attributes that a material needs.
     pub shading: Shading,
-    /// What it pins on the object that carries it.
-    pub pins: Pin,
+    pins: Pin,
+    /// Further pins that depend on what it holds.
+    pins_by_content: fn(&JsonMap) -> Pin,
     /// The format of the image that it gives to a texture.
     pub image_format: Option<ImageFormat>,
 }
@@ -56,22 +59,41 @@ pub(crate) struct LinkRule {
     /// See [`crate::json::select`].
     pub(crate) path: &'static str,
     pub(crate) target: Target,
-    /// What the link pins on its target.
+    /// What the link pins on its target, and on its owner too if they are peers.
     pub(crate) pins: Pin,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Target {
     Index(Kind),
+    /// An index that counts only in an owner of that same kind.
+    Peer(Kind),
     /// A JSON pointer that starts at an object.
     Pointer,
 }
 
 pub(super) const fn row(name: &'static str) -> Extension {
-    Extension { name, links: &[], textures: &[], shading: Shading::Ordinary, pins: Pin::empty(), image_format: None }
+    Extension {
+        name,
+        links: &[],
+        textures: &[],
+        shading: Shading::Ordinary,
+        pins: Pin::empty(),
+        pins_by_content: |_| Pin::empty(),
+        image_format: None,
+    }
 }
 
 impl Extension {
+    /// What the extension, with this JSON, pins on the object that carries it.
+    pub fn pins_on_owner(&self, json: &Value) -> Pin {
+        self.pins | json.as_object().map_or(Pin::empty(), self.pins_by_content)
+    }
+
+    pub(super) const fn pins_by_content(self, pins_by_content: fn(&JsonMap) -> Pin) -> Self {
+        Self { pins_by_content, ..self }
+    }
+
     pub(super) const fn links(self, links: &'static [LinkRule]) -> Self {
         Self { links, ..self }
     }
@@ -95,6 +117,10 @@ impl Extension {
 
 pub(super) const fn link(path: &'static str, kind: Kind) -> LinkRule {
     LinkRule { path, target: Target::Index(kind), pins: Pin::empty() }
+}
+
+pub(super) const fn peer(path: &'static str, kind: Kind) -> LinkRule {
+    LinkRule { path, target: Target::Peer(kind), pins: Pin::empty() }
 }
 
 pub(super) const fn pointer(path: &'static str) -> LinkRule {

@@ -1,8 +1,8 @@
 //! One row for each known extension.
 
-use super::row::{Extension, Shading, color, data, link, normal, pointer, row};
+use super::row::{Extension, Shading, color, data, link, normal, peer, pointer, row};
 use super::{ANIMATION_POINTER, DRACO, INSTANCING, MESHOPT_EXT, MESHOPT_KHR, QUANTIZATION, TEXTURE_TRANSFORM};
-use crate::{ImageFormat, Kind, Pin};
+use crate::{ImageFormat, JsonMap, Kind, Pin, json};
 
 /// The slots of a material without extensions.
 pub(crate) static CORE_MATERIAL: Extension = row("").textures(&[
@@ -22,6 +22,8 @@ pub(crate) static CORE_ACCESSOR: Extension = row("").links(&[
 
 /// An object that code or another object can tell from its neighbours.
 const DISTINCT: Pin = Pin::IDENTITY.union(Pin::LABELS);
+/// Something other than the primitive's materials samples a texture with its UVs.
+const SAMPLED: Pin = Pin::ATTRIBUTES.union(Pin::REAL_UVS);
 
 /// Every known extension.
 pub static TABLE: &[Extension] = &[
@@ -62,4 +64,41 @@ pub static TABLE: &[Extension] = &[
     // Scenes and animation.
     row("KHR_lights_punctual").links(&[link("light", Kind::Light)]).pins(Pin::IDENTITY),
     row(ANIMATION_POINTER).links(&[pointer("pointer").pinning(DISTINCT)]),
+    row("KHR_node_hoverability").pins(Pin::IDENTITY),
+    row("KHR_node_selectability").pins(Pin::IDENTITY),
+    row("KHR_node_visibility").pins(Pin::IDENTITY),
+    // Levels replace each other, so they must agree on what their positions and UVs mean.
+    row("MSFT_lod").links(&[
+        peer("ids/*", Kind::Node).pinning(Pin::IDENTITY.union(Pin::MESH_SPACE)),
+        peer("ids/*", Kind::Material).pinning(Pin::IDENTITY.union(SAMPLED)),
+    ]),
+    // Primitives. A splat's size and orientation are attributes in mesh space.
+    row("KHR_gaussian_splatting").pins(Pin::all().difference(Pin::ORDER.union(Pin::LABELS))),
+    row("CESIUM_primitive_outline").links(&[link("indices", Kind::Accessor)]).pins(Pin::ORDER),
+    // Metadata. Packets and property tables are lists of the extensions' own, which are never renumbered.
+    row("KHR_xmp_json_ld").pins(Pin::IDENTITY),
+    row("EXT_instance_features").pins(Pin::IDENTITY),
+    row("EXT_mesh_features")
+        .links(&[link("featureIds/*/texture/index", Kind::Texture)])
+        .pins(Pin::IDENTITY)
+        .pins_by_content(feature_pins),
+    row("EXT_structural_metadata")
+        .links(&[
+            link("propertyTables/*/properties/*/values", Kind::View),
+            link("propertyTables/*/properties/*/arrayOffsets", Kind::View),
+            link("propertyTables/*/properties/*/stringOffsets", Kind::View),
+            link("propertyTextures/*/properties/*/index", Kind::Texture),
+        ])
+        .pins(Pin::IDENTITY.union(SAMPLED)),
 ];
+
+/// Without an attribute or a texture, the id of a feature is the index of its vertex.
+fn feature_pins(extension: &JsonMap) -> Pin {
+    let mut pins = Pin::empty();
+    json::select(extension, "featureIds/*", &mut |set| match (set.get("attribute"), set.get("texture")) {
+        (_, Some(_)) => pins |= SAMPLED,
+        (None, None) => pins |= Pin::ORDER,
+        (Some(_), None) => {}
+    });
+    pins
+}

@@ -12,6 +12,14 @@ pub struct Animation {
     pub meta: Meta,
 }
 
+impl Animation {
+    /// The first and the last time of any curve.
+    pub fn span(&self) -> (f32, f32) {
+        let spans = self.curves.iter().map(Curve::span);
+        spans.reduce(|all, own| (all.0.min(own.0), all.1.max(own.1))).unwrap_or_default()
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Channel {
     /// An index into the animation's curves.
@@ -83,6 +91,14 @@ pub struct Curve {
     pub values: Stream,
     pub interpolation: Interpolation,
     pub meta: Meta,
+}
+
+impl Curve {
+    /// The first and the last time.
+    pub fn span(&self) -> (f32, f32) {
+        let times = self.times.values();
+        (times[0], times[times.len() - 1])
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -65,6 +65,11 @@ impl Geometry {
         if self.mode >= Mode::Triangles { self.element_count() } else { 0 }
     }
 
+    /// Whether it has joints and weights, so that a skin can move it.
+    pub fn is_bound(&self) -> bool {
+        [Attribute::Joints(0), Attribute::Weights(0)].iter().all(|attribute| self.attributes.contains_key(attribute))
+    }
+
     pub fn positions(&self) -> Option<&Stream> {
         self.attributes.get(&Attribute::Position)
     }

@@ -20,8 +20,12 @@ bitflags::bitflags! {
         const ATTRIBUTES = 1 << 3;
         /// Texture coordinates keep their real values.
         const REAL_UVS = 1 << 4;
-        /// Vertices, indices and keys keep their order and their values.
-        const DATA = 1 << 5;
+        /// Vertices, indices and keys keep their number and their order.
+        const ORDER = 1 << 5;
+        /// Stored values are not rounded or repaired.
+        const VALUES = 1 << 6;
+        /// The streams stay as they are.
+        const DATA = Self::ORDER.bits() | Self::VALUES.bits();
     }
 }
 

@@ -35,6 +35,17 @@ impl Trs {
         let rotation = glam::DVec4::from(self.rotation).try_normalize().map_or(DQuat::IDENTITY, DQuat::from_vec4);
         DMat4::from_scale_rotation_translation(self.scale, rotation, self.translation)
     }
+
+    /// The parts of a matrix that neither shears nor collapses space.
+    pub fn of(matrix: &DMat4) -> Option<Self> {
+        /// Rotations in files are rounded to floats.
+        const MAX_SHEAR: f64 = 2e-6;
+        let [x, y, z] = [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(|axis| axis.truncate().try_normalize());
+        let (x, y, z) = (x?, y?, z?);
+        let is_square = [x.dot(y), y.dot(z), z.dot(x)].iter().all(|cosine| cosine.abs() <= MAX_SHEAR);
+        let (scale, rotation, translation) = matrix.to_scale_rotation_translation();
+        (is_square && matrix.is_finite()).then(|| Self { translation, rotation: rotation.normalize(), scale })
+    }
 }
 
 /// A node's transform, in the form that its file has.

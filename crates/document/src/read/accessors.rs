@@ -13,6 +13,9 @@ use crate::{Bytes, Component, Error, Filter, Format, Kind, Meta, Result, Shape, 
 pub(super) struct Accessors {
     pub(super) json: Vec<schema::Accessor>,
     streams: Vec<Option<Stream>>,
+    /// The views that hold Draco streams.
+    pub(super) packed_views: Vec<usize>,
+    filled: foldhash::HashSet<Whole>,
 }
 
 impl Accessors {
@@ -25,7 +28,17 @@ impl Accessors {
         let claim = |accessor: &schema::Accessor| accessor.count.0.saturating_mul(4 * accessor.r#type.width() as u64);
         check_claim(Kind::Accessor.pointer(), json.iter().map(claim))?;
         let streams = try_each(used, |index, used| used.then(|| read(index, &json[index], views)).transpose())?;
-        Ok(Self { json, streams })
+        Ok(Self { json, streams, packed_views: Vec::new(), filled: Default::default() })
+    }
+
+    /// Gives an accessor its decoded data. Returns its index, or a new one if it is absent or has other data already.
+    pub(super) fn fill(&mut self, index: Option<Whole>, data: Stream) -> Whole {
+        let index = index.filter(|&index| self.filled.insert(index)).unwrap_or(self.streams.len().into());
+        match self.streams.get_mut(index.get()) {
+            Some(Some(stream)) => stream.set(data),
+            _ => self.streams.push(Some(data)),
+        }
+        index
     }
 
     /// The stream of an accessor that a core object uses.
@@ -59,10 +72,14 @@ fn component(code: Option<Whole>, place: &str) -> Result<Component> {
     Component::from_code(code).ok_or_else(|| Error::at(place, format!("{code} is not a componentType of glTF 2.0")))
 }
 
+pub(super) fn format_of(accessor: &schema::Accessor, place: &str) -> Result<Format> {
+    let component = component(Some(accessor.component_type), place)?;
+    Ok(Format { component, shape: accessor.r#type, normalized: accessor.normalized && component.size() < 4 })
+}
+
 pub(super) fn read(index: usize, accessor: &schema::Accessor, views: &Views) -> Result<Stream> {
     let place = format!("/accessors/{index}");
-    let component = component(Some(accessor.component_type), &place)?;
-    let format = Format { component, shape: accessor.r#type, normalized: accessor.normalized && component.size() < 4 };
+    let format = format_of(accessor, &place)?;
     let view = accessor.buffer_view.map(|view| views.get(view, &place)).transpose()?;
     let mut stream = match view {
         Some(view) => read_array(view, accessor.byte_offset.get(), format, accessor.count.get(), &place)?,

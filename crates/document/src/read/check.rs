@@ -1,9 +1,9 @@
 //! The checks that concern several objects.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::ensure;
-use crate::{Attribute, Document, Error, Geometry, Hierarchy, Id, Kind, Node, Result, Warnings};
+use crate::{Attribute, Document, Error, Geometry, Hierarchy, Id, Kind, Node, Result, Stream};
 
 /// Every link points at an object that exists.
 pub(super) fn links(document: &mut Document) -> Result<()> {
@@ -25,8 +25,8 @@ pub(super) fn links(document: &mut Document) -> Result<()> {
     result
 }
 
-/// The nodes form a forest, and scenes list its roots.
-pub(super) fn hierarchy(document: &mut Document, warnings: &mut Warnings) -> Result<()> {
+/// The nodes form a forest.
+pub(super) fn hierarchy(document: &Document) -> Result<Hierarchy> {
     let mut parents: Vec<Option<Id<Node>>> = vec![None; document.nodes.len()];
     for (id, node) in document.nodes.entries() {
         for &child in &node.children {
@@ -42,54 +42,36 @@ pub(super) fn hierarchy(document: &mut Document, warnings: &mut Warnings) -> Res
         let in_cycle = (0..parents.len()).fold(stray, |id, _| parents[id.index()].unwrap_or(id));
         return Err(Error::at(in_cycle, "is its own ancestor; the node hierarchy has a cycle"));
     }
-    repair_roots(document, &hierarchy, warnings);
-    Ok(())
-}
-
-/// Some exporters list a node in a scene although it has a parent. If no scene shows the parent, viewers ignore it,
-/// so the node is detached. Otherwise the scene lists the topmost of its ancestors that is shown.
-fn repair_roots(document: &mut Document, hierarchy: &Hierarchy, warnings: &mut Warnings) {
-    let listed: HashSet<Id<Node>> = document.scenes.iter().flat_map(|scene| &scene.nodes).copied().collect();
-    let tops = hierarchy.inherit(None, |id, top| top.or(listed.contains(&id).then_some(id)));
-    for (scene_id, scene) in document.scenes.entries_mut() {
-        let mut seen = HashSet::default();
-        scene.nodes.retain_mut(|node| {
-            if let Some(parent) = hierarchy.parent(*node) {
-                warnings.add(
-                    "root-has-parent",
-                    format_args!("{scene_id}: its root {node} was also a child of {parent}; repaired"),
-                );
-            }
-            *node = tops[node.index()].unwrap_or(*node);
-            seen.insert(*node)
-        });
-    }
-    for (id, node) in document.nodes.entries_mut() {
-        if tops[id.index()].is_none() {
-            node.children.retain(|child| !listed.contains(child));
-        }
-    }
+    Ok(hierarchy)
 }
 
 /// No vertex has weight on a joint that its skin lacks.
 pub(super) fn joints(document: &Document) -> Result<()> {
-    let mut needed = HashMap::default();
+    // Many nodes may share a mesh, and many primitives a vertex buffer.
+    let (mut by_mesh, mut by_streams) = (HashMap::default(), HashMap::default());
     for (id, node) in document.nodes.entries() {
         let (Some(mesh), Some(skin)) = (node.mesh, node.skin) else { continue };
-        let primitives = document.meshes[mesh].primitives.iter();
-        let most = || primitives.map(|primitive| joints_needed(&primitive.geometry)).max().unwrap_or(0);
-        let (needed, count) = (*needed.entry(mesh).or_insert_with(most), document.skins[skin].joints.len());
+        let in_set = |(joints, weights): (&Stream, &Stream)| {
+            let key = (joints.bytes().address(), weights.bytes().address());
+            *by_streams.entry(key).or_insert_with(|| joints_needed(joints, weights))
+        };
+        let sets = document.meshes[mesh].primitives.iter().flat_map(|primitive| influence_sets(&primitive.geometry));
+        let needed = *by_mesh.entry(mesh).or_insert_with(|| sets.map(in_set).max().unwrap_or(0));
+        let count = document.skins[skin].joints.len();
         ensure(needed <= count, id, || format!("{mesh} uses joint {}, but {skin} has {count}", needed - 1))?;
     }
     Ok(())
 }
 
-fn joints_needed(geometry: &Geometry) -> usize {
-    let in_set = |(attribute, joints): (&Attribute, &crate::Stream)| {
-        let &Attribute::Joints(set) = attribute else { return None };
-        let (joints, weights) = (joints.values(), geometry.attributes.get(&Attribute::Weights(set))?.values());
-        let weighted = joints.iter().zip(&*weights).filter(|(_, weight)| **weight > 0.0);
-        weighted.map(|(joint, _)| (*joint as usize).saturating_add(1)).max()
-    };
-    geometry.attributes.iter().filter_map(in_set).max().unwrap_or(0)
+fn influence_sets(geometry: &Geometry) -> impl Iterator<Item = (&Stream, &Stream)> {
+    geometry.attributes.iter().filter_map(|(attribute, joints)| match *attribute {
+        Attribute::Joints(set) => Some((joints, geometry.attributes.get(&Attribute::Weights(set))?)),
+        _ => None,
+    })
+}
+
+fn joints_needed(joints: &Stream, weights: &Stream) -> usize {
+    let (joints, weights) = (joints.values(), weights.values());
+    let weighted = joints.iter().zip(&*weights).filter(|(_, weight)| **weight > 0.0);
+    weighted.map(|(joint, _)| (*joint as usize).saturating_add(1)).max().unwrap_or(0)
 }

@@ -20,20 +20,14 @@ const IMPOSTORS: [(&[u8], &str); 6] = [
     (b"\x1f\x8b", "this is a gzip file; unpack it first"),
 ];
 
-/// The JSON and, in a GLB, the binary chunk.
-pub(super) fn parse(source: Source, warnings: &mut Warnings) -> Result<(schema::Root, Option<Source>)> {
+/// The text and, in a GLB, the binary chunk.
+pub(super) fn open(source: Source, warnings: &mut Warnings) -> Result<(Bytes, Option<Source>)> {
     let start = read(&source, 0, source.size().min(32))?;
     if let Some((_, advice)) = IMPOSTORS.iter().find(|(magic, _)| start.starts_with(magic)) {
         return Err(Error::new(advice));
     }
-    let (json, binary) = if start.starts_with(b"glTF") { split_glb(&source, warnings)? } else { (source, None) };
-    let json = json.read().map_err(Error::new)?;
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(&json);
-    let root = parse_json(text.trim_end_matches('\0'))?;
-    if malformed {
-        warnings.add("text-encoding", "the JSON is not valid UTF-8; the bad characters became U+FFFD");
-    }
-    Ok((root, binary))
+    let (text, binary) = if start.starts_with(b"glTF") { split_glb(&source, warnings)? } else { (source, None) };
+    Ok((text.read().map_err(Error::new)?, binary))
 }
 
 fn read(source: &Source, offset: u64, len: u64) -> Result<Bytes> {
@@ -70,9 +64,18 @@ fn split_glb(source: &Source, warnings: &mut Warnings) -> Result<(Source, Option
     Ok((json.ok_or_else(|| Error::at(format!("byte {HEADER_SIZE}"), "the GLB has no JSON chunk"))?, binary))
 }
 
-fn parse_json(text: &str) -> Result<schema::Root> {
-    if !text.trim_start().starts_with('{') {
-        return Err(Error::new(if text.is_empty() { "the file is empty" } else { "this is not a glTF or GLB file" }));
+pub(super) fn is_json(text: &str) -> bool {
+    text.trim_start().starts_with('{')
+}
+
+pub(super) fn parse_json(text: &str) -> Result<schema::Root> {
+    let text = text.trim_end_matches('\0');
+    if !is_json(text) {
+        return Err(Error::new(if text.is_empty() {
+            "the file is empty"
+        } else {
+            "this is not a glTF, GLB or OBJ file"
+        }));
     }
     let root: schema::Root = serde_json::from_str(text).map_err(|error| explain(text, &error))?;
     check_version(&root.asset)?;

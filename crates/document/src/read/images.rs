@@ -1,5 +1,8 @@
 //! The bytes of images.
 
+use std::io::Cursor;
+use std::path::Path;
+
 use super::buffers::Views;
 use super::uri::{self, Resource};
 use super::{Resolver, Source, try_each};
@@ -12,10 +15,13 @@ pub(super) fn load(
     resolver: &dyn Resolver,
     warnings: &mut Warnings,
 ) -> Result<Arena<Image>> {
-    let images = Arena(try_each(images, |index, image| load_one(image, views, resolver, &format!("/images/{index}")))?);
-    for (id, image) in images.entries() {
+    let mut images =
+        Arena(try_each(images, |index, image| load_one(image, views, resolver, &format!("/images/{index}")))?);
+    for (id, image) in images.entries_mut() {
         if let ImageData::Remote(uri) = &image.data {
             warnings.add("remote-image", format_args!("{id}: {uri:?} is not fetched, and stays a link"));
+        } else if image.format().is_none() && convert_to_png(image).is_ok() {
+            warnings.add("image-converted", format_args!("{id}: glTF does not allow its format, so it is now a PNG"));
         }
     }
     Ok(images)
@@ -46,4 +52,17 @@ fn load_one(mut json: schema::Image, views: &Views, resolver: &dyn Resolver, pla
         return Err(Error::at(place, "the image is empty"));
     }
     Ok(Image { data, path, mime_type, view: json.buffer_view.map(|view| view.0 as u32), meta })
+}
+
+/// For the formats that modelling tools use and glTF does not allow.
+pub(super) fn convert_to_png(image: &mut Image) -> image::ImageResult<()> {
+    let Some(bytes) = image.bytes() else { return Ok(()) };
+    let path = image.path.as_deref().map(Path::new);
+    // A TGA has no signature.
+    let format = image::guess_format(bytes).or_else(|_| image::ImageFormat::from_path(path.unwrap_or("".as_ref())))?;
+    let mut png = Cursor::new(Vec::new());
+    image::load_from_memory_with_format(bytes, format)?.write_to(&mut png, image::ImageFormat::Png)?;
+    image.path = path.map(|path| path.with_extension("png").to_string_lossy().into_owned());
+    image.data = ImageData::Bytes(png.get_ref()[..].into());
+    Ok(())
 }

@@ -4,9 +4,12 @@ mod accessors;
 mod buffers;
 mod check;
 mod container;
+mod draco;
 mod images;
+mod obj;
 mod objects;
 mod opaque;
+mod roots;
 mod source;
 mod uri;
 
@@ -31,26 +34,49 @@ pub struct Input {
     pub warnings: Warnings,
 }
 
-/// Reads a `.gltf`, `.glb` or `.vrm` file and the files beside it that it names.
+/// Reads a `.gltf`, `.glb`, `.vrm` or `.obj` file and the files beside it that it names.
 pub fn read_file(path: &Path) -> Result<Input> {
     let source = Source::open(path).map_err(Error::new);
     source.and_then(|source| read(source, &Folder::beside(path))).map_err(|error| error.in_file(path.display()))
 }
 
-/// Reads a glTF or a GLB, whichever `source` holds. Other files that it names come from `resolver`.
+/// Reads a glTF, a GLB or an OBJ, whichever `source` holds. Other files that it names come from `resolver`.
 pub fn read(source: Source, resolver: &dyn Resolver) -> Result<Input> {
     let mut warnings = Warnings::default();
-    let (mut root, binary_chunk) = container::parse(source, &mut warnings)?;
+    let (bytes, binary_chunk) = container::open(source, &mut warnings)?;
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    let document = if !container::is_json(&text) && obj::is_obj(&text) {
+        obj::read(&text, resolver, &mut warnings)?
+    } else {
+        let root = container::parse_json(&text)?;
+        if malformed {
+            warnings.add("text-encoding", "the JSON is not valid UTF-8; the bad characters became U+FFFD");
+        }
+        drop(text);
+        drop(bytes);
+        read_gltf(root, binary_chunk, resolver, &mut warnings)?
+    };
+    Ok(Input { document, warnings })
+}
+
+fn read_gltf(
+    mut root: schema::Root,
+    binary_chunk: Option<Source>,
+    resolver: &dyn Resolver,
+    warnings: &mut Warnings,
+) -> Result<Document> {
     let views = Views::open(&mut root, binary_chunk, resolver)?;
-    let images = images::load(std::mem::take(&mut root.images), &views, resolver, &mut warnings)?;
-    let accessors = Accessors::load(&mut root, &views)?;
+    let images = images::load(std::mem::take(&mut root.images), &views, resolver, warnings)?;
+    let mut accessors = Accessors::load(&mut root, &views)?;
+    draco::unpack(&mut root.meshes, &mut accessors, &views)?;
     let mut document = objects::convert(root, &accessors)?;
     document.images = images;
     opaque::load(&mut document, &accessors, &views)?;
     check::links(&mut document)?;
-    check::hierarchy(&mut document, &mut warnings)?;
+    let hierarchy = check::hierarchy(&document)?;
+    roots::repair(&mut document, &hierarchy, warnings)?;
     check::joints(&document)?;
-    Ok(Input { document, warnings })
+    Ok(document)
 }
 
 /// Parses the JSON of an extension that the reader turns into part of the model.

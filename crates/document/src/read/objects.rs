@@ -6,7 +6,7 @@ use glam::{DMat4, DQuat, DVec3};
 
 use super::accessors::{Accessors, widen_indices};
 use super::{ensure, lookup, parse_extension, try_each};
-use crate::extensions::{self, DRACO, INSTANCING};
+use crate::extensions::{self, INSTANCING};
 use crate::schema::{self, Labelled, Members, Real, Whole};
 use crate::*;
 
@@ -105,14 +105,7 @@ fn mesh(id: Id<Mesh>, mut json: schema::Mesh, accessors: &Accessors) -> Result<M
 }
 
 fn primitive(place: Owner, mut json: schema::Primitive, accessors: &Accessors) -> Result<Primitive> {
-    let mut meta = json.take_meta();
-    let has_fallback = json
-        .attributes
-        .values()
-        .all(|index| accessors.json.get(index.get()).is_none_or(|json| json.buffer_view.is_some()));
-    if meta.extensions.shift_remove(DRACO).is_some() && !has_fallback {
-        return Err(Error::at(place, format!("{DRACO} is not supported; decompress the file first")));
-    }
+    let meta = json.take_meta();
     let mut vertex_count = None;
     let mut attributes = |members: &Members<Whole>, in_target: bool| -> Result<Attributes> {
         let read = |(name, &index): (&String, &Whole)| {

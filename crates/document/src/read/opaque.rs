@@ -3,7 +3,7 @@
 use super::accessors::{self, Accessors};
 use super::buffers::Views;
 use crate::schema::{self, Labelled, Whole};
-use crate::{Accessor, Document, Id, Kind, Result, View, extensions};
+use crate::{Accessor, Document, Id, Kind, Result, View};
 
 /// Gives every accessor and view of the source a place in the document, and fills the places that something besides
 /// the core objects needs. The others stay vacant.
@@ -15,12 +15,10 @@ pub(super) fn load(document: &mut Document, accessors: &Accessors, views: &Views
     let mut core_views = vec![false; views.all.len()];
     let used = accessors.json.iter().enumerate().filter(|(index, _)| accessors.is_used(*index));
     used.flat_map(|(_, json)| views_of(json)).for_each(|view| core_views[view] = true);
+    accessors.packed_views.iter().for_each(|&view| core_views[view] = true);
     document.images.iter().filter_map(|image| image.view).for_each(|view| core_views[view as usize] = true);
 
-    let mut unknown_links = false;
-    document.visit_extensions(|_, name, value| {
-        unknown_links |= extensions::find(name).is_none() && extensions::may_hold_link(value);
-    });
+    let unknown_links = document.has_unknown_links();
     let mut wanted_accessors: Vec<bool> =
         (0..accessors.json.len()).map(|index| unknown_links && !accessors.is_used(index)).collect();
     let mut wanted_views: Vec<bool> = core_views.iter().map(|core| unknown_links && !core).collect();

@@ -15,7 +15,8 @@ const SMALL_FILE: u64 = 8 << 20;
 /// The share of a large read that one task does.
 const READ_CHUNK: usize = 4 << 20;
 /// What a model may name outside its own folder.
-const SHAREABLE: [&str; 11] = ["bin", "png", "jpg", "jpeg", "webp", "ktx2", "avif", "dds", "tga", "bmp", "basis"];
+const SHAREABLE: [&str; 12] =
+    ["bin", "gif", "png", "jpg", "jpeg", "webp", "ktx2", "avif", "dds", "tga", "bmp", "basis"];
 
 /// A file, or part of one, that is read in pieces.
 ///
@@ -37,7 +38,11 @@ impl Source {
     pub fn open(path: &Path) -> io::Result<Self> {
         let metadata = path.metadata()?;
         if !metadata.is_file() {
-            return Err(io::Error::other(if metadata.is_dir() { "is a folder" } else { "is not a regular file" }));
+            return Err(io::Error::other(if metadata.is_dir() {
+                "is a folder"
+            } else {
+                "is not a regular file; a pipe can be read with -i -"
+            }));
         }
         let mut file = File::open(path)?;
         if metadata.len() > SMALL_FILE {
@@ -116,6 +121,8 @@ impl<F: Fn(&str) -> io::Result<Source> + Sync> Resolver for F {
 #[derive(Debug)]
 pub struct Folder {
     path: PathBuf,
+    /// Where the model really is, if it is a link. Content-addressed caches keep all files there, without extensions.
+    real_path: Option<PathBuf>,
     opened: Mutex<Vec<(PathBuf, u64)>>,
 }
 
@@ -123,7 +130,8 @@ impl Folder {
     /// The folder that holds `file`.
     pub fn beside(file: &Path) -> Self {
         let parent = file.parent().filter(|parent| !parent.as_os_str().is_empty());
-        Self { path: parent.unwrap_or(Path::new(".")).to_owned(), opened: Mutex::default() }
+        let real_path = file.canonicalize().ok().and_then(|real| Some(real.parent()?.to_owned()));
+        Self { path: parent.unwrap_or(Path::new(".")).to_owned(), real_path, opened: Mutex::default() }
     }
 
     /// The canonical path and the size of each file that was opened.
@@ -140,7 +148,7 @@ impl Resolver for Folder {
         let real = self.path.join(path).canonicalize()?;
         let shareable =
             real.extension().is_some_and(|found| SHAREABLE.iter().any(|known| found.eq_ignore_ascii_case(known)));
-        if !shareable && !real.starts_with(self.path.canonicalize()?) {
+        if !shareable && real.parent() != self.real_path.as_deref() && !real.starts_with(self.path.canonicalize()?) {
             return Err(io::Error::other("outside the model's folder, only images and .bin files are read"));
         }
         let source = Source::open(&real)?;

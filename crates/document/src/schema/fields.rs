@@ -17,7 +17,7 @@ pub(super) fn or_default<'de, T: Deserialize<'de> + Default, D: Deserializer<'de
 }
 
 /// An index, a count or a size, which may be written as `1.0`. It is below 2^53, so sums of a few cannot overflow.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 pub(crate) struct Whole(pub(crate) u64);
 
 impl Whole {

@@ -152,6 +152,10 @@ objects! {
         mode: Option<Whole>,
         targets: Vec<Members<Whole>>,
     }
+    Draco {
+        buffer_view: Whole,
+        attributes: Members<Whole>,
+    } optional {}
     Skin {
         joints: Vec<Whole>,
     } optional {

@@ -116,12 +116,12 @@ pub fn write(mut document: Document, options: &WriteOptions) -> Result<Output> {
             used.insert(name.to_owned());
         }
     });
-    let mut require = |name: &str| [&mut used, &mut required].map(|list| list.insert(name.to_owned()));
     if needs_quantization(&document) {
-        require(QUANTIZATION);
+        used.insert(QUANTIZATION.to_owned());
+        required.insert(QUANTIZATION.to_owned());
     }
     if document.nodes.iter().any(|node| node.instances.is_some()) {
-        require(INSTANCING);
+        used.insert(INSTANCING.to_owned());
     }
 
     let buffer_meta = std::mem::take(&mut document.buffer);

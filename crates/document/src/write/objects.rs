@@ -1,5 +1,7 @@
 //! From the model's objects to JSON ones.
 
+use std::collections::BTreeMap;
+
 use glam::{DQuat, DVec3};
 
 use super::accessors::Accessors;
@@ -19,7 +21,7 @@ pub(super) fn convert(
         objects.0.into_iter().map(convert).collect()
     }
     let Asset { generator, copyright, meta } = document.asset;
-    let mut sidecars = Vec::new();
+    let mut sidecars = BTreeMap::new();
     let root = schema::Root {
         asset: schema::Asset { version: "2.0".to_owned(), generator, copyright, ..Default::default() }.with_meta(meta),
         scene: document.scene.map(Whole::from),
@@ -40,7 +42,7 @@ pub(super) fn convert(
         images: list(document.images, |object| image(object, accessors, options.container, &mut sidecars)),
         ..Default::default()
     };
-    (root.with_meta(document.meta), sidecars)
+    (root.with_meta(document.meta), sidecars.into_iter().map(|(path, bytes)| Sidecar { path, bytes }).collect())
 }
 
 fn indices<T>(ids: Vec<Id<T>>) -> Vec<Whole> {
@@ -126,16 +128,19 @@ fn animation(animation: Animation, accessors: &mut Accessors) -> schema::Animati
     schema::Animation { samplers, channels, ..Default::default() }.with_meta(animation.meta)
 }
 
-fn image(image: Image, accessors: &mut Accessors, container: Container, sidecars: &mut Vec<Sidecar>) -> schema::Image {
+fn image(
+    image: Image,
+    accessors: &mut Accessors,
+    container: Container,
+    sidecars: &mut BTreeMap<String, Bytes>,
+) -> schema::Image {
     let mime_type = image.format().map(|format| format.mime_type().to_owned()).or(image.mime_type);
     let mut json = schema::Image { mime_type, ..Default::default() };
     match (image.data, image.path) {
         (ImageData::Remote(uri), _) => json.uri = Some(uri),
         (ImageData::Bytes(bytes), Some(path)) if container == Container::Gltf => {
             json.uri = Some(escape(&path));
-            if !sidecars.iter().any(|sidecar| sidecar.path == path) {
-                sidecars.push(Sidecar { path, bytes });
-            }
+            sidecars.insert(path, bytes);
         }
         (ImageData::Bytes(bytes), _) => {
             let origin = accessors.reserved(image.view);

@@ -1,11 +1,59 @@
 //! Removing channels without changing what a clip is.
 
-use gltfpack_document::{Animation, Channel, Curve};
+use foldhash::HashMap;
+use gltfpack_document::{Animation, Channel, Curve, Document, Interpolation, Meta, PerObject, Property, Shape, Stream};
 
-/// The first and the last time of a curve.
-fn span(curve: &Curve) -> (f32, f32) {
-    let times = curve.times.values();
-    (times[0], times[times.len() - 1])
+use crate::{Pattern, Report, scene};
+
+/// Keeps the clips whose name matches one of `patterns`, or all if there are none.
+pub(crate) fn select_clips(document: &mut Document, patterns: &[Pattern], report: &mut Report) {
+    if patterns.is_empty() {
+        return;
+    }
+    let matches = |pattern: &Pattern, clip: &Animation| pattern.matches(clip.meta.name.as_deref().unwrap_or_default());
+    for pattern in patterns.iter().filter(|pattern| !document.animations.iter().any(|clip| matches(pattern, clip))) {
+        report.warnings.add("no-such-animation", format_args!("no animation is called {pattern}"));
+    }
+    let (mut keep, mut dropped) = (PerObject::new(document, |_| true), 0);
+    for (id, clip) in document.animations.entries_mut() {
+        if !patterns.iter().any(|pattern| matches(pattern, clip)) {
+            // It stays as an empty clip if something may link to it.
+            remove_channels(clip, |_| true);
+            (keep[id], dropped) = (false, dropped + 1);
+        }
+    }
+    if dropped > 0 {
+        let text = format_args!("dropped {dropped} of {} animations, as --animations asks", document.animations.len());
+        report.notes.add("animations-selected", text);
+    }
+    document.stable_indices = document.has_unknown_links();
+    scene::delete_unlinked(document, keep);
+}
+
+/// Removes the channels that `is_void` names. If the clip would be empty or shorter, it gets one without a target.
+pub(crate) fn remove_channels(animation: &mut Animation, is_void: impl Fn(&Channel) -> bool) {
+    let (count, (start, end)) = (animation.channels.len(), animation.span());
+    animation.channels.retain(|channel| !is_void(channel));
+    if count > 0 && animation.channels.len() == count {
+        return;
+    }
+    drop_unused_curves(animation);
+    if animation.channels.is_empty() || animation.span() != (start, end) {
+        let times = if start < end { vec![start, end] } else { vec![end] };
+        let (values, times) = (
+            Stream::from_floats(Shape::Vec3, &[0.0; 3].repeat(times.len())),
+            Stream::from_floats(Shape::Scalar, &times),
+        );
+        let (curve, property) = (animation.curves.len(), Property::Translation);
+        animation.curves.push(Curve { times, values, interpolation: Interpolation::Linear, meta: Meta::default() });
+        animation.channels.push(Channel {
+            curve,
+            node: None,
+            property,
+            target: Meta::default(),
+            meta: Meta::default(),
+        });
+    }
 }
 
 /// Removes the channels that `wanted` refuses, but for any that the clip needs to keep its start and its end.
@@ -13,7 +61,7 @@ pub(crate) fn retain_channels(animation: &mut Animation, mut wanted: impl FnMut(
     let mut keep: Vec<bool> =
         animation.channels.iter().enumerate().map(|(index, channel)| wanted(index, channel)).collect();
     let spans: Vec<(f32, f32)> =
-        animation.channels.iter().map(|channel| span(&animation.curves[channel.curve])).collect();
+        animation.channels.iter().map(|channel| animation.curves[channel.curve].span()).collect();
     for reach in [|(_, end): (f32, f32)| end, |(start, _): (f32, f32)| -start] {
         let furthest =
             (0..keep.len()).max_by(|&a, &b| reach(spans[a]).total_cmp(&reach(spans[b])).then(keep[a].cmp(&keep[b])));
@@ -24,7 +72,17 @@ pub(crate) fn retain_channels(animation: &mut Animation, mut wanted: impl FnMut(
     drop_unused_curves(animation);
 }
 
-pub(crate) fn drop_unused_curves(animation: &mut Animation) {
+/// Makes the channels that have equal curves for one property use the same.
+pub(super) fn share_curves(animation: &mut Animation) {
+    let mut firsts = HashMap::default();
+    for channel in &mut animation.channels {
+        channel.curve =
+            *firsts.entry((&animation.curves[channel.curve], channel.property.clone())).or_insert(channel.curve);
+    }
+    drop_unused_curves(animation);
+}
+
+fn drop_unused_curves(animation: &mut Animation) {
     let mut unused: Vec<Option<Curve>> = std::mem::take(&mut animation.curves).into_iter().map(Some).collect();
     let mut renumbered = vec![0; unused.len()];
     for channel in &mut animation.channels {

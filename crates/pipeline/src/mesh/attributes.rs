@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use gltfpack_document::extensions::{Shading, TextureClass};
-use gltfpack_document::{Attribute, Attributes, Document, Geometry, Material, Pin, Stream};
+use gltfpack_document::{Attribute, Attributes, Document, Geometry, Material, Pin, Primitive, Stream};
 
 use crate::support::UnionFind;
 use crate::{Keep, Report, scene};
@@ -43,9 +43,7 @@ pub(crate) fn drop_unused_attributes(document: &mut Document, keep: &Keep, repor
     let users = scene::mesh_users(document);
     for (mesh, users) in document.meshes.iter_mut().zip(users) {
         let is_skinned = users.is_empty() || users.iter().any(|&node| document.nodes[node].skin.is_some());
-        for primitive in
-            mesh.primitives.iter_mut().filter(|primitive| !primitive.meta.pinned(Pin::ATTRIBUTES | Pin::DATA))
-        {
+        for primitive in mesh.primitives.iter_mut().filter(|primitive| !primitive.meta.pinned(Pin::ATTRIBUTES)) {
             let materials = primitive.materials();
             let any = |need: fn(&Needs) -> bool| materials.iter().any(|material| need(&needs[material.index()]));
             let geometry = &mut primitive.geometry;
@@ -88,8 +86,10 @@ fn uv_sets_to_keep(document: &Document, needs: &[Needs]) -> Vec<Option<Vec<u32>>
     for (needs, &family) in needs.iter().zip(&families) {
         sets[family as usize].iter_mut().for_each(|sets| sets.extend(&needs.uv_sets));
     }
-    for primitive in document.primitives().filter(|primitive| primitive.meta.pinned(Pin::ATTRIBUTES | Pin::DATA)) {
-        primitive.materials().into_iter().for_each(|material| sets[families[material.index()] as usize] = None);
+    let pinned = document.materials.ids().filter(|&id| document.materials[id].meta.pinned(Pin::ATTRIBUTES));
+    let on_pinned = document.primitives().filter(|primitive| primitive.meta.pinned(Pin::ATTRIBUTES));
+    for material in pinned.chain(on_pinned.flat_map(Primitive::materials)) {
+        sets[families[material.index()] as usize] = None;
     }
     families.iter().map(|&family| sets[family as usize].as_ref().map(|sets| sets.iter().copied().collect())).collect()
 }

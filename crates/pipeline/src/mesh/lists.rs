@@ -16,7 +16,7 @@ pub(crate) fn make_lists(document: &mut Document, report: &mut Report) {
     let outcomes = for_each_geometry(
         document,
         |_, _, _, primitive| {
-            (!primitive.meta.pinned(Pin::DATA) && primitive.geometry.positions().is_some()).then_some(())
+            (!primitive.meta.pinned(Pin::ORDER) && primitive.geometry.positions().is_some()).then_some(())
         },
         |geometry, ()| {
             let had_tail = unroll(geometry);

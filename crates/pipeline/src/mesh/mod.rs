@@ -2,14 +2,18 @@
 
 mod attributes;
 mod influences;
+mod join;
 mod lists;
+mod morphs;
 mod optimize;
 mod snap;
 
 pub(crate) use attributes::drop_unused_attributes;
 pub(crate) use influences::Influences;
+pub(crate) use join::{Piece, join};
 pub(crate) use lists::{has_non_finite, make_lists};
-pub(crate) use optimize::optimize;
+pub(crate) use morphs::shrink_morph_targets;
+pub(crate) use optimize::{free_corners, optimize};
 pub(crate) use snap::snap_positions;
 
 use gltfpack_document::{AlphaMode, Attribute, Document, Geometry, Primitive, Stream};

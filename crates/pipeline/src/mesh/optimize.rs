@@ -16,7 +16,7 @@ pub(crate) fn optimize(document: &mut Document, options: &Options, progress: &(d
     let total: usize = document.primitives().map(|primitive| primitive.geometry.element_count()).sum();
     let done = AtomicUsize::new(0);
     let plan = |document: &Document, _, _, primitive: &Primitive| {
-        let is_free = !primitive.meta.pinned(Pin::DATA) && primitive.geometry.positions().is_some();
+        let is_free = !primitive.meta.pinned(Pin::ORDER) && primitive.geometry.positions().is_some();
         (is_free && primitive.geometry.element_count() > 0).then(|| super::is_blended(document, primitive))
     };
     for_each_geometry(document, plan, |geometry, &blended| {
@@ -28,6 +28,13 @@ pub(crate) fn optimize(document: &mut Document, options: &Options, progress: &(d
         }
         progress((done.fetch_add(elements, Ordering::Relaxed) + elements) as f32 / total as f32);
     });
+}
+
+/// Lets the writer use the triangle codec on primitives that are otherwise left as they are.
+pub(crate) fn free_corners(document: &mut Document) {
+    document
+        .primitives_mut()
+        .for_each(|primitive| primitive.geometry.free_corners = !primitive.meta.pinned(Pin::ORDER));
 }
 
 fn sort_points(geometry: &mut Geometry) {
@@ -51,7 +58,6 @@ fn optimize_list(geometry: &mut Geometry, blended: bool, options: &Options) {
             if !blended {
                 order_triangles(geometry, indices, options);
             }
-            geometry.free_corners = true;
         }
         remap_vertices(geometry, &order::for_vertex_fetch(indices, geometry.vertex_count()));
     });

@@ -4,6 +4,7 @@ use glam::Vec3;
 use gltfpack_core::weld;
 use gltfpack_document::{Geometry, Mode, Stream};
 
+use crate::scene;
 use crate::support::{Bounds, UnionFind};
 
 /// A primitive with fewer steps than this across it is visibly coarse.
@@ -16,7 +17,9 @@ const NOISE: f64 = 1e-6;
 /// The largest step that leaves every connected part of a primitive recognizable. Any answer from `step` up only
 /// says that `step` is fine enough.
 pub(super) fn coarsest_step(geometry: &Geometry, bounds: &Bounds, step: f64) -> f64 {
-    let whole = if bounds.extent() > 0.0 { bounds.extent() / STEPS_PER_PRIMITIVE } else { f64::INFINITY };
+    // A primitive that is a point at rest may have its shape in a morph target.
+    let size = if bounds.extent() > 0.0 { bounds.extent() } else { scene::morph_bounds(geometry).extent() };
+    let whole = if size > 0.0 { size / STEPS_PER_PRIMITIVE } else { f64::INFINITY };
     let indices = geometry.indices.as_ref().filter(|_| geometry.mode == Mode::Triangles);
     let Some((indices, positions)) = indices.zip(geometry.positions().map(Stream::vectors::<3>)) else { return whole };
     let triangles: &[[u32; 3]] = indices.indices().as_chunks().0;

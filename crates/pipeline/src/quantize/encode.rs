@@ -2,7 +2,7 @@
 
 use bytemuck::Pod;
 use gltfpack_core::filter;
-use gltfpack_document::{Filter, Format, Stream};
+use gltfpack_document::{Bytes, Component, Filter, Format, Shape, Stream};
 use rayon::prelude::*;
 
 /// The elements that one task converts.
@@ -55,11 +55,47 @@ pub(crate) fn on_lattice(source: &Stream, exponent: i32) -> Stream {
         let rounded: Vec<f32> = values.iter().map(|&value| ((f64::from(value) / step).round() * step) as f32).collect();
         return Stream::from_floats(shape, &rounded);
     }
-    let words = Stream::build(Format::float(gltfpack_document::Shape::Scalar), values.len(), |words: &mut [u32]| {
+    let words = Stream::build(Format::float(Shape::Scalar), values.len(), |words: &mut [u32]| {
         let runs = words.par_chunks_mut(RUN).zip(values.par_chunks(RUN));
         runs.for_each(|(words, values)| filter::encode_exponential_fixed(words, values, exponent));
     });
-    Stream::new(Format::float(shape), shape.width() * 4, words.bytes().clone()).filtered(Filter::Exponential)
+    exponential(shape, words.bytes().clone())
+}
+
+fn exponential(shape: Shape, words: Bytes) -> Stream {
+    Stream::new(Format::float(shape), shape.width() * 4, words).filtered(Filter::Exponential)
+}
+
+/// Floats that are each rounded to a multiple of their own power of two, which `exponent` gives for their position and
+/// value. It is raised where a mantissa would overflow.
+pub(crate) fn on_lattices(shape: Shape, values: &[f32], exponent: impl Fn(usize, f32) -> i32) -> Stream {
+    let mut words = vec![0; values.len()];
+    for (at, (word, &value)) in words.iter_mut().zip(values).enumerate() {
+        let least = exponent_below(f64::from(value.abs()) / MAX_MANTISSA * 2.0);
+        let exponent = exponent(at, value).clamp(least, MAX_EXPONENT);
+        filter::encode_exponential_fixed(std::slice::from_mut(word), &[value], exponent);
+    }
+    exponential(shape, bytemuck::cast_slice(&words).into())
+}
+
+/// Vectors whose components share an exponent, with `bits` for the largest.
+pub(crate) fn with_mantissa_bits(shape: Shape, values: &[f32], bits: u32) -> Stream {
+    let mut words = vec![0; values.len()];
+    filter::encode_exponential(
+        &mut words,
+        values,
+        shape.width(),
+        bits.clamp(1, 24),
+        filter::ExponentMode::SharedVector,
+    );
+    exponential(shape, bytemuck::cast_slice(&words).into())
+}
+
+/// Unit quaternions through their filter.
+pub(crate) fn rotations(quaternions: &[[f32; 4]], bits: u32) -> Stream {
+    let encode = |elements: &mut [[i16; 4]]| filter::encode_quaternion(elements, quaternions, bits.clamp(4, 16));
+    Stream::build(Format::normalized(Component::I16, Shape::Vec4), quaternions.len(), encode)
+        .filtered(Filter::Quaternion)
 }
 
 /// Whether the source's own tool has chosen the precision of a stream already.

@@ -1,16 +1,20 @@
 //! Putting the transform that turns grid steps back into lengths where each kind of node applies it.
 
-use glam::{DMat4, DVec3};
+use glam::{DMat4, DVec3, Vec4};
+use gltfpack_document::extensions::INSTANCING;
 use gltfpack_document::{
-    Document, Id, Instances, Meta, Node, Pin, Property, Shape, Skin, Stream, Transform, Trs, shortest_single,
+    Document, Filter, Id, Instances, Meta, Node, Pin, Property, Shape, Skin, Stream, Transform, Trs, shortest_single,
 };
 
+use super::encode::{exponent_below, is_quantized, on_lattices, rotations};
 use super::positions::PositionPlan;
-use crate::scene;
 use crate::support::shortest_within;
+use crate::{Options, scene};
 
 /// How far a printed origin may be off, in steps. It is about the rounding of a float across a grid.
 const ORIGIN_TOLERANCE: f64 = 1.0 / 512.0;
+/// The step for the axes of a stored transform, as a share of their length. It costs a tenth of a step across a grid.
+const AXIS_PRECISION: f64 = 1.0 / 65536.0;
 
 /// A uniform scale and then a translation.
 #[derive(Clone, Copy)]
@@ -56,11 +60,10 @@ impl Frame {
     }
 }
 
-pub(super) fn dequantize_positions(document: &mut Document, plan: &PositionPlan) {
+pub(super) fn dequantize_positions(document: &mut Document, plan: &PositionPlan, options: &Options) {
+    let rounds = options.compression.wants(Filter::Exponential);
     let moves = scene::moving_nodes(document);
-    let mut is_joint = vec![false; document.nodes.len()];
-    let joints = document.skins.iter().flat_map(|skin| skin.joints.iter().chain(&skin.skeleton));
-    joints.for_each(|joint| is_joint[joint.index()] = true);
+    let is_joint = scene::joints(document);
 
     let mut skin_frames = vec![None; document.skins.len()];
     let mut new_holders = vec![None; document.nodes.len()];
@@ -71,7 +74,8 @@ pub(super) fn dequantize_positions(document: &mut Document, plan: &PositionPlan)
         if let Some(skin) = node.skin {
             skin_frames[skin.index()] = Some(frame);
         } else if let Some(instances) = &mut node.instances {
-            fold_into_instances(instances, &frame);
+            fold_into_instances(instances, &frame, rounds);
+            document.required.insert(INSTANCING.to_owned());
         } else if serves_only_its_mesh && !moves[id.index()] && !node.meta.pinned(Pin::IDENTITY) {
             node.transform = frame.folded_into(&node.transform);
         } else {
@@ -79,7 +83,7 @@ pub(super) fn dequantize_positions(document: &mut Document, plan: &PositionPlan)
         }
     }
     for (skin, frame) in document.skins.iter_mut().zip(skin_frames) {
-        frame.into_iter().for_each(|frame| fold_into_skin(skin, &frame));
+        frame.into_iter().for_each(|frame| fold_into_skin(skin, &frame, rounds));
     }
     let channels = document.animations.iter_mut().flat_map(|animation| &mut animation.channels);
     for channel in channels.filter(|channel| channel.property == Property::Weights) {
@@ -101,21 +105,52 @@ fn move_mesh_to_child(document: &mut Document, parent: Id<Node>, frame: &Frame) 
     child
 }
 
-fn fold_into_instances(instances: &mut Instances, frame: &Frame) {
+fn fold_into_instances(instances: &mut Instances, frame: &Frame, rounds: bool) {
+    // The rotation is rounded first, so that a copy turns about its own origin and not about that of the grid.
+    if let Some(stream) =
+        instances.attributes.get_mut(Instances::ROTATION).filter(|stream| rounds && !is_quantized(stream))
+    {
+        let turns: Vec<[f32; 4]> =
+            stream.vectors().iter().map(|&turn| Vec4::from(turn).normalize_or(Vec4::W).into()).collect();
+        stream.set(rotations(&turns, 16));
+    }
     let copies: Vec<Trs> = instances.transforms().iter().map(|copy| frame.inside(copy)).collect();
     instances.set(Instances::TRANSLATION, Shape::Vec3, copies.iter().flat_map(|copy| copy.translation.to_array()));
     instances.set(Instances::SCALE, Shape::Vec3, copies.iter().flat_map(|copy| copy.scale.to_array()));
+    if rounds {
+        let steps = copies.iter().map(|copy| copy.scale.abs().max_element() / frame.scale * frame.step);
+        let finest = exponent_below(steps.filter(|&step| step > 0.0).fold(f64::MAX, f64::min) / 2.0);
+        let mut round = |name: &str, exponent: &dyn Fn(f32) -> i32| {
+            let edit = |stream: &mut Stream| {
+                stream.set(on_lattices(Shape::Vec3, &stream.values(), |_, value| exponent(value)))
+            };
+            instances.attributes.entry(name.to_owned()).and_modify(edit);
+        };
+        round(Instances::TRANSLATION, &|_| finest);
+        round(Instances::SCALE, &|value| exponent_below(f64::from(value.abs()) * AXIS_PRECISION));
+    }
 }
 
 /// Viewers ignore the transform of a skinned node, so the frame goes into the inverse bind matrices.
-fn fold_into_skin(skin: &mut Skin, frame: &Frame) {
+fn fold_into_skin(skin: &mut Skin, frame: &Frame, rounds: bool) {
     let identities =
         || Stream::from_floats(Shape::Mat4, &glam::Mat4::IDENTITY.to_cols_array().repeat(skin.joints.len()));
-    skin.inverse_bind_matrices.get_or_insert_with(identities).edit_values(|values| {
-        for matrix in values.as_chunks_mut::<16>().0 {
-            *matrix = (DMat4::from_cols_array(&matrix.map(f64::from)) * frame.matrix())
-                .to_cols_array()
-                .map(|value| value as f32);
-        }
+    let stream = skin.inverse_bind_matrices.get_or_insert_with(identities);
+    let fold = |matrix: &[f32; 16]| DMat4::from_cols_array(&matrix.map(f64::from)) * frame.matrix();
+    let matrices: Vec<DMat4> = stream.vectors().iter().map(fold).collect();
+    let values: Vec<f32> = matrices.iter().flat_map(DMat4::to_cols_array).map(|value| value as f32).collect();
+    let exponent = |at: usize, _| {
+        let matrix = &matrices[at / 16];
+        let axis = |column: usize| matrix.col(column).length();
+        exponent_below(match at % 16 {
+            3 | 7 | 11 | 15 => 1.0,
+            12.. => axis(0).min(axis(1)).min(axis(2)) / frame.scale * frame.step / 8.0,
+            lane => axis(lane / 4) * AXIS_PRECISION,
+        })
+    };
+    stream.set(if rounds {
+        on_lattices(Shape::Mat4, &values, exponent)
+    } else {
+        Stream::from_floats(Shape::Mat4, &values)
     });
 }

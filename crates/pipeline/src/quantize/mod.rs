@@ -5,6 +5,7 @@ mod detail;
 mod directions;
 mod encode;
 mod frames;
+mod placements;
 mod positions;
 mod uvs;
 mod weights;
@@ -13,6 +14,7 @@ use gltfpack_document::{Attribute, Document, Geometry, Pin, Primitive};
 
 use crate::support::for_each_geometry;
 use crate::{Options, Report};
+pub(crate) use encode::{exponent_below, is_quantized, on_lattice, on_lattices, rotations, with_mantissa_bits};
 use positions::PositionPlan;
 use uvs::UvPlan;
 
@@ -24,7 +26,7 @@ pub(crate) fn vertices(document: &mut Document, options: &Options, report: &mut 
     let positions = PositionPlan::new(document, &options.quantization, report);
     let uvs = UvPlan::new(document, &options.quantization, report);
     let plan = |_: &Document, mesh, index, primitive: &Primitive| {
-        (!primitive.meta.pinned(Pin::DATA)).then(|| (positions.grid_of(mesh, primitive), uvs.grids_of(mesh, index)))
+        (!primitive.meta.pinned(Pin::VALUES)).then(|| (positions.grid_of(mesh, primitive), uvs.grids_of(mesh, index)))
     };
     for_each_geometry(document, plan, |geometry, (position_grid, uv_grids)| {
         positions.apply(geometry, *position_grid);
@@ -33,7 +35,7 @@ pub(crate) fn vertices(document: &mut Document, options: &Options, report: &mut 
         colors::quantize(geometry, options);
         weights::quantize(geometry);
     });
-    frames::dequantize_positions(document, &positions);
+    frames::dequantize_positions(document, &positions, options);
     uvs.dequantize_in_materials(document);
 }
 

@@ -11,8 +11,8 @@ use gltfpack_document::{
 use rayon::prelude::*;
 
 use super::encode::{convert, exponent_below, is_quantized, on_lattice};
-use super::{clamp_bits, detail};
-use crate::scene::{self, Placements};
+use super::{clamp_bits, detail, placements};
+use crate::scene;
 use crate::support::{Bounds, UnionFind};
 use crate::{PositionFormat, Quantization, Report};
 
@@ -51,13 +51,11 @@ pub(super) struct PositionPlan {
 
 impl PositionPlan {
     pub(super) fn new(document: &Document, options: &Quantization, report: &mut Report) -> Self {
-        let requantize = options.position_bits.is_some() || options.position_format == PositionFormat::Normalized;
+        let requantize = options.position_bits.is_some() || options.position_format != PositionFormat::Integer;
         let normalized = options.position_format == PositionFormat::Normalized;
         let mut plan = Self { grids: Vec::new(), by_mesh: Vec::new(), normalized, requantize };
 
-        let own_bounds = |primitive: &Primitive| {
-            primitive.geometry.positions().map_or(Bounds::EMPTY, |all| Bounds::of(&all.vectors()))
-        };
+        let own_bounds = |primitive: &Primitive| scene::rest_bounds(&primitive.geometry);
         let boxes: Vec<Vec<Bounds>> =
             document.meshes.par_iter().map(|mesh| mesh.primitives.par_iter().map(own_bounds).collect()).collect();
         let mesh_bounds: Vec<Bounds> = boxes.iter().map(|boxes| boxes.iter().copied().collect()).collect();
@@ -72,13 +70,13 @@ impl PositionPlan {
         let steps = f64::from((1 << clamp_bits(options.position_bits.unwrap_or(DEFAULT_BITS))) - 1);
         let step = short_step(if all.extent() > 0.0 { all.extent() / steps } else { 1.0 });
 
-        let (users, placements) = (scene::mesh_users(document), Placements::new(document, &mesh_bounds));
+        let (users, scene_sizes) = (scene::mesh_users(document), placements::scene_sizes(document, &mesh_bounds));
         let demand = |(index, mesh): (usize, &Mesh)| {
             let detail = mesh.primitives.par_iter().zip(&boxes[index]).filter(|(primitive, _)| plan.changes(primitive));
             let detail = detail
                 .map(|(primitive, bounds)| detail::coarsest_step(&primitive.geometry, bounds, step))
                 .reduce(|| step, f64::min);
-            let in_world = placements.bounds.extent() * MAX_WORLD_STEP / placements.scales[index];
+            let in_world = scene_sizes[index] * MAX_WORLD_STEP;
             let limits = [(detail, DETAIL_MARGIN), (in_world, WORLD_MARGIN)]
                 .into_iter()
                 .filter(|(limit, _)| *limit < step && *limit > 0.0);
@@ -158,7 +156,7 @@ impl PositionPlan {
 
     fn changes(&self, primitive: &Primitive) -> bool {
         let is_open = |positions: &Stream| self.requantize || !is_quantized(positions);
-        !primitive.meta.pinned(Pin::DATA) && primitive.geometry.positions().is_some_and(is_open)
+        !primitive.meta.pinned(Pin::VALUES) && primitive.geometry.positions().is_some_and(is_open)
     }
 
     pub(super) fn grid_of(&self, mesh: Id<Mesh>, primitive: &Primitive) -> Option<usize> {
@@ -223,9 +221,9 @@ fn short_step(step: f64) -> f64 {
 
 /// Whether everything that draws a mesh can take a further transform.
 fn can_be_transformed(document: &Document, mesh: &Mesh, users: &[Id<Node>]) -> bool {
-    let is_bound = |primitive: &Primitive| primitive.geometry.attributes.contains_key(&Attribute::Joints(0));
+    let is_bound = |primitive: &Primitive| primitive.geometry.is_bound();
     let can_take = |node: &Node| match node.skin {
-        Some(skin) => !document.skins[skin].meta.pinned(Pin::DATA) && mesh.primitives.iter().all(is_bound),
+        Some(skin) => !document.skins[skin].meta.pinned(Pin::VALUES) && mesh.primitives.iter().all(is_bound),
         None => true,
     };
     let is_free = !mesh.primitives.iter().any(|primitive| primitive.meta.pinned(Pin::MESH_SPACE));

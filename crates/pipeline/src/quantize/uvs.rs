@@ -151,7 +151,7 @@ impl Survey {
             let tie_count = self.ties.len();
             self.ties.extend(samplers.map(|&sampler| (member, sampler)));
             let morphs = geometry.targets.iter().any(|target| target.contains_key(attribute));
-            let pinned = primitive.meta.pinned(Pin::REAL_UVS | Pin::DATA);
+            let pinned = primitive.meta.pinned(Pin::REAL_UVS | Pin::VALUES);
             self.members[member].real |= all_real || morphs || pinned || self.ties.len() == tie_count;
             sets.push((set, member));
         }

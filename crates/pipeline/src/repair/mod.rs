@@ -3,5 +3,5 @@
 mod structure;
 mod vertices;
 
-pub(crate) use structure::{empty_meshes, image_sources};
+pub(crate) use structure::{animations, empty_meshes, image_sources};
 pub(crate) use vertices::vertices;

@@ -1,15 +1,23 @@
 //! Repairs of objects.
 
-use gltfpack_document::{Channel, Document, Geometry, Owner, PerObject, Pin, Property, extensions};
+use gltfpack_document::{
+    Attribute, Bytes, Channel, Document, Format, Geometry, Meta, Mode, Owner, PerObject, Pin, Primitive, Property,
+    Shape, Stream, extensions,
+};
 use serde_json::json;
 
-use crate::{Report, animation};
+use crate::mesh::has_non_finite;
+use crate::{Report, animation, scene};
 
 /// A texture whose plain source is neither PNG nor JPEG gets the extension that its bytes need.
 pub(crate) fn image_sources(document: &mut Document, report: &mut Report) {
     let formats: Vec<_> = document.images.iter().map(|image| image.format()).collect();
     for (id, texture) in document.textures.entries_mut() {
-        let Some((image, format)) = texture.source.and_then(|image| Some((image, formats[image.index()]?))) else {
+        let Some(image) = texture.source.filter(|&image| document.images[image].bytes().is_some()) else { continue };
+        let Some(format) = formats[image.index()] else {
+            report
+                .warnings
+                .add("image-unknown", format_args!("{image} is in no format that viewers read; kept as it is"));
             continue;
         };
         let Some(row) = extensions::TABLE.iter().find(|row| row.image_format == Some(format)) else { continue };
@@ -21,25 +29,27 @@ pub(crate) fn image_sources(document: &mut Document, report: &mut Report) {
     }
 }
 
-/// Removes primitives that draw nothing, and meshes that have no others, since glTF allows neither.
+/// Removes primitives that draw nothing, and meshes that have no others, since glTF allows neither. One that has to
+/// keep its index gets a triangle without area instead.
 pub(crate) fn empty_meshes(document: &mut Document, report: &mut Report) {
-    let draws = |geometry: &Geometry| geometry.positions().is_some() && geometry.element_count() > 0;
-    let stable_indices = document.stable_indices;
     for (id, mesh) in document.meshes.entries_mut() {
-        if mesh.primitives.is_empty() && !stable_indices {
+        if mesh.primitives.is_empty() {
             report.warnings.add("empty-mesh", format_args!("{id} has no primitives; dropped"));
         }
         let mut places = (0..).map(|index| Owner::Primitive(id, index));
-        mesh.primitives.retain(|primitive| {
+        mesh.primitives.retain_mut(|Primitive { geometry, meta, .. }| {
             let place = places.next().unwrap_or(Owner::Root);
-            let stays = stable_indices || primitive.meta.pinned(Pin::DATA) || draws(&primitive.geometry);
-            if !stays {
-                report.warnings.add("empty-mesh", format_args!("{place} draws nothing; dropped"));
+            // An extension may supply what is missing.
+            let is_excused = meta.pinned(Pin::ORDER) && !meta.extensions.is_empty();
+            if is_excused || geometry.positions().is_some() && geometry.element_count() > 0 {
+                return true;
             }
-            stays
+            report.warnings.add("empty-mesh", format_args!("{place} draws nothing; dropped"));
+            collapse(geometry);
+            document.stable_indices
         });
     }
-    if stable_indices || document.meshes.iter().all(|mesh| !mesh.primitives.is_empty()) {
+    if document.meshes.iter().all(|mesh| !mesh.primitives.is_empty()) {
         return;
     }
 
@@ -53,12 +63,48 @@ pub(crate) fn empty_meshes(document: &mut Document, report: &mut Report) {
             matches!(channel.node_property(), Some((node, Property::Weights)) if document.nodes[node].mesh.is_none());
         morphs_nothing || channel.pointer().is_some_and(|(target, _)| !keep[target])
     };
-    for clip in document.animations.iter_mut() {
-        clip.channels.retain(|channel| !is_void(channel));
-        animation::drop_unused_curves(clip);
+    document.animations.iter_mut().for_each(|clip| animation::remove_channels(clip, is_void));
+    scene::delete_unlinked(document, keep);
+    for mesh in document.meshes.iter_mut().filter(|mesh| mesh.primitives.is_empty()) {
+        let mut primitive =
+            Primitive { meta: Meta { pins: mesh.meta.pins, ..Meta::default() }, ..Primitive::default() };
+        collapse(&mut primitive.geometry);
+        (mesh.primitives, mesh.weights) = (vec![primitive], Vec::new());
     }
-    document.animations.entries().for_each(|(id, clip)| keep[id] = !clip.channels.is_empty());
-    // An extension may still link to an empty mesh, and then that has to stay.
-    document.visit_links(|owner, link| keep[link.target()] |= owner.handle().is_none_or(|holder| keep[holder]));
-    document.compact(&keep);
+}
+
+/// Leaves one triangle whose attributes are all zero.
+fn collapse(geometry: &mut Geometry) {
+    let zeros = |format: Format| Stream::new(format, format.size(), Bytes::zeroed(3 * format.size()));
+    geometry.streams_mut().for_each(|(_, stream)| stream.set(zeros(stream.format())));
+    geometry.attributes.entry(Attribute::Position).or_insert_with(|| zeros(Format::float(Shape::Vec3)));
+    (geometry.mode, geometry.indices) = (Mode::Triangles, Some(Stream::from_indices(vec![0, 1, 2])));
+}
+
+/// Gives a clip without channels the one that glTF asks for, and keys that are not numbers the value before them.
+pub(crate) fn animations(document: &mut Document, report: &mut Report) {
+    for (id, clip) in document.animations.entries_mut() {
+        if clip.channels.is_empty() {
+            report.warnings.add("empty-animation", format_args!("{id} has no channels; it got one without a target"));
+            animation::remove_channels(clip, |_| false);
+        }
+        let is_free = !clip.meta.pinned(Pin::VALUES);
+        for curve in clip.curves.iter_mut().filter(|curve| is_free && has_non_finite(&curve.values)) {
+            let keys = curve.times.count();
+            curve.values.edit_values(|values| hold_last_value(values, values.len() / keys));
+            report
+                .warnings
+                .add("keys-not-finite", format_args!("{id}: NaN or infinite keys took the value of a neighbour"));
+        }
+    }
+}
+
+fn hold_last_value(values: &mut [f32], width: usize) {
+    for lane in 0..width {
+        let mut last = values[lane..].iter().step_by(width).copied().find(|value| value.is_finite()).unwrap_or(0.0);
+        for value in values[lane..].iter_mut().step_by(width) {
+            last = if value.is_finite() { *value } else { last };
+            *value = last;
+        }
+    }
 }

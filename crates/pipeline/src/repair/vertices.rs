@@ -22,16 +22,22 @@ type Repair = fn(&mut Geometry) -> bool;
 const NOT_FINITE: Flaw = ("not-finite", "NaN or infinite values were replaced by those of their neighbours");
 const NORMALS: Flaw = ("normal-length", "normals that were not of unit length were repaired");
 const TANGENTS: Flaw = ("tangent-length", "tangents that were not of unit length were repaired");
+const UNPAIRED: Flaw = ("weights-unpaired", "joints without weights, or weights without joints, were dropped");
 const WEIGHTS: Flaw = ("weights-sum", "skin weights that did not sum to one were normalized");
 
 pub(crate) fn vertices(document: &mut Document, report: &mut Report) {
     let repair = |geometry: &mut Geometry, (): &()| {
-        let repairs: [(Flaw, Repair); 4] =
-            [(NOT_FINITE, replace_non_finite), (NORMALS, normals), (TANGENTS, tangents), (WEIGHTS, weights)];
+        let repairs: [(Flaw, Repair); 5] = [
+            (NOT_FINITE, replace_non_finite),
+            (NORMALS, normals),
+            (TANGENTS, tangents),
+            (UNPAIRED, unpaired),
+            (WEIGHTS, weights),
+        ];
         repairs.into_iter().filter(|(_, repair)| repair(geometry)).map(|(flaw, _)| flaw).collect::<Vec<Flaw>>()
     };
     let outcomes =
-        for_each_geometry(document, |_, _, _, primitive| (!primitive.meta.pinned(Pin::DATA)).then_some(()), repair);
+        for_each_geometry(document, |_, _, _, primitive| (!primitive.meta.pinned(Pin::VALUES)).then_some(()), repair);
     for (place, flaws) in outcomes {
         flaws.into_iter().for_each(|(code, text)| report.warnings.add(code, format_args!("{place}: {text}")));
     }
@@ -140,6 +146,16 @@ fn tangents(geometry: &mut Geometry) -> bool {
         }
     });
     true
+}
+
+fn unpaired(geometry: &mut Geometry) -> bool {
+    let has = |attribute: Attribute| geometry.attributes.contains_key(&attribute);
+    let pairs = (0..).take_while(|&set| has(Attribute::Joints(set)) && has(Attribute::Weights(set))).count() as u32;
+    let before = geometry.attributes.len();
+    geometry
+        .attributes
+        .retain(|name, _| !matches!(*name, Attribute::Joints(set) | Attribute::Weights(set) if set >= pairs));
+    geometry.attributes.len() < before
 }
 
 fn weights(geometry: &mut Geometry) -> bool {

@@ -1,7 +1,37 @@
 //! Passes over the scene graph.
 
+mod anchors;
+mod flatten;
+mod instancing;
+mod materials;
+mod merge;
+mod pool;
 mod prune;
 mod survey;
 
-pub(crate) use prune::prune;
-pub(crate) use survey::{Placements, mesh_users, moving_nodes, shown};
+use gltfpack_document::Document;
+
+pub(crate) use merge::{merge_equal_materials, merge_equal_meshes};
+pub(crate) use prune::{delete_unlinked, prune, prune_and_report};
+pub(crate) use survey::*;
+
+use crate::Options;
+use anchors::Anchors;
+
+/// Draws the same with fewer nodes and fewer calls. What is no longer needed is left for [`prune`].
+pub(crate) fn restructure(document: &mut Document, options: &Options) {
+    // A file without scenes is a library of parts, and each must stay what it is.
+    if options.keep.scene || document.stable_indices || document.scenes.is_empty() {
+        return;
+    }
+    let anchors = Anchors::new(document);
+    let mut placements = anchors.placements(document);
+    let mut holders = Vec::new();
+    if options.copies.instance {
+        holders.extend(instancing::batch(document, &mut placements));
+    }
+    holders.extend(pool::bake(document, &anchors, &placements, options.copies.merge));
+    flatten::dissolve(document, &anchors);
+    anchors.attach(document, holders);
+    pool::join_within_meshes(document, options.copies.merge);
+}

@@ -2,10 +2,12 @@
 
 use gltfpack_document::{Animation, Channel, Document, Handle, Hierarchy, Kind, Owner, PerObject, Pin};
 
-/// Deletes the objects that no scene, animation or pin leads to.
-pub(crate) fn prune(document: &mut Document) {
+use crate::Report;
+
+/// Deletes the objects that no scene, animation or pin leads to. Returns how many nodes, meshes and materials went.
+pub(crate) fn prune(document: &mut Document) -> usize {
     if document.stable_indices {
-        return;
+        return 0;
     }
     let mut graph = Graph::new(document);
     graph.reach_pending();
@@ -15,6 +17,34 @@ pub(crate) fn prune(document: &mut Document) {
     }
     graph.reach_pending();
     document.compact(&graph.reached);
+    let marks = [Kind::Node, Kind::Mesh, Kind::Material].into_iter().flat_map(|kind| graph.reached.of(kind));
+    marks.filter(|reached| !**reached).count()
+}
+
+/// [`prune`], for what the source itself left unused.
+pub(crate) fn prune_and_report(document: &mut Document, report: &mut Report) {
+    let count = prune(document);
+    if count > 0 {
+        let text =
+            format_args!("dropped {count} nodes, meshes or materials that no scene shows; --keep-scene keeps them");
+        report.notes.add("unused-dropped", text);
+    }
+}
+
+/// Deletes the objects that `keep` does not mark, but for any that must keep their index or that a kept one links to.
+pub(crate) fn delete_unlinked(document: &mut Document, mut keep: PerObject<bool>) {
+    if document.stable_indices {
+        return;
+    }
+    let mut has_grown = true;
+    while std::mem::take(&mut has_grown) {
+        document.visit_links(|owner, link| {
+            if owner.handle().is_none_or(|holder| keep[holder]) {
+                has_grown |= !std::mem::replace(&mut keep[link.target()], true);
+            }
+        });
+    }
+    document.compact(&keep);
 }
 
 struct Graph {

@@ -1,7 +1,7 @@
 //! Facts about the scene graph that several passes need.
 
-use glam::DMat4;
-use gltfpack_document::{Document, Hierarchy, Id, Mesh, Node, Property, Skin};
+use glam::{DMat4, DVec3, Vec3};
+use gltfpack_document::{Attribute, Document, Geometry, Hierarchy, Id, Mesh, Node, Property, Transform, Trs};
 
 use crate::support::Bounds;
 
@@ -21,50 +21,82 @@ pub(crate) fn shown(document: &Document, hierarchy: &Hierarchy) -> Vec<bool> {
     hierarchy.inherit(document.scenes.is_empty(), |node, above| *above || is_root[node.index()])
 }
 
-/// Where the meshes are in the world, at rest.
-pub(crate) struct Placements {
-    /// Around all that is drawn.
-    pub(crate) bounds: Bounds,
-    /// The most that any placement magnifies each mesh.
-    pub(crate) scales: Vec<f64>,
+/// Whether a skin names each node.
+pub(crate) fn joints(document: &Document) -> Vec<bool> {
+    let mut is_joint = vec![false; document.nodes.len()];
+    let named = document.skins.iter().flat_map(|skin| skin.joints.iter().chain(&skin.skeleton));
+    named.for_each(|joint| is_joint[joint.index()] = true);
+    is_joint
 }
 
-impl Placements {
-    /// `mesh_bounds` are in each mesh's own space.
-    pub(crate) fn new(document: &Document, mesh_bounds: &[Bounds]) -> Self {
-        let world = Hierarchy::new(&document.nodes).world_matrices(&document.nodes);
-        let mut placements = Self { bounds: Bounds::EMPTY, scales: vec![0.0; document.meshes.len()] };
-        for (node, matrix) in document.nodes.iter().zip(&world) {
-            let Some(mesh) = node.mesh else { continue };
-            let mut place = |matrix: DMat4| placements.add(mesh, &mesh_bounds[mesh.index()], &matrix);
-            match (node.skin, &node.instances) {
-                (Some(skin), _) => place(bind_matrix(&document.skins[skin], &world)),
-                (None, Some(instances)) => {
-                    instances.transforms().iter().for_each(|copy| place(*matrix * copy.matrix()))
-                }
-                (None, None) => place(*matrix),
+pub(crate) fn rest_bounds(geometry: &Geometry) -> Bounds {
+    geometry.positions().map_or(Bounds::EMPTY, |positions| Bounds::of(&positions.vectors()))
+}
+
+/// Around the position deltas of all targets.
+pub(crate) fn morph_bounds(geometry: &Geometry) -> Bounds {
+    let deltas = geometry.targets.iter().filter_map(|target| target.get(&Attribute::Position));
+    deltas.map(|deltas| Bounds::of(&deltas.vectors())).collect()
+}
+
+/// Around a mesh at rest and under any one of its targets.
+pub(crate) fn mesh_reach(mesh: &Mesh) -> Bounds {
+    let reach = |geometry: &Geometry| {
+        let (rest, deltas) = (rest_bounds(geometry), morph_bounds(geometry));
+        rest.union(Bounds { min: rest.min + deltas.min, max: rest.max + deltas.max })
+    };
+    mesh.primitives.iter().map(|primitive| reach(&primitive.geometry)).collect()
+}
+
+/// The most that a node's transform does, at rest or at any key.
+#[derive(Clone, Copy)]
+pub(crate) struct Extremes {
+    /// The distance from its parent's origin.
+    pub(crate) offset: f64,
+    /// The size of the path that one track takes it along.
+    pub(crate) travel: f64,
+    /// Without signs.
+    pub(crate) scale: DVec3,
+}
+
+pub(crate) fn extremes(document: &Document) -> Vec<Extremes> {
+    let at_rest = |node: &Node| {
+        let matrix = node.transform.matrix();
+        let length = |column: usize| matrix.col(column).truncate().length();
+        Extremes { offset: length(3), travel: 0.0, scale: DVec3::new(length(0), length(1), length(2)) }
+    };
+    let mut extremes: Vec<Extremes> = document.nodes.iter().map(at_rest).collect();
+    for clip in document.animations.iter() {
+        for channel in &clip.channels {
+            let Some((node, property @ (Property::Translation | Property::Scale))) = channel.node_property() else {
+                continue;
+            };
+            let (curve, own) = (&clip.curves[channel.curve], &mut extremes[node.index()]);
+            let (elements, per_key) = (curve.values.vectors::<3>(), curve.interpolation.values_per_key());
+            let keys = elements.iter().skip(per_key / 2).step_by(per_key).map(|&key| Vec3::from(key).as_dvec3());
+            let path: Bounds = keys.map(|key| Bounds { min: key, max: key }).collect();
+            match property {
+                Property::Scale => own.scale = own.scale.max(path.min.abs()).max(path.max.abs()),
+                _ => (own.offset, own.travel) = (own.offset.max(path.radius()), own.travel.max(path.extent())),
             }
         }
-        placements
     }
+    extremes
+}
 
-    fn add(&mut self, mesh: Id<Mesh>, bounds: &Bounds, matrix: &DMat4) {
-        if matrix.is_finite() {
-            self.bounds = self.bounds.union(bounds.transformed(matrix));
-            self.scales[mesh.index()] = self.scales[mesh.index()].max(largest_scale(matrix));
+/// The world matrix of each node at rest, but with every animated scale at its largest.
+pub(crate) fn grown_matrices(document: &Document, hierarchy: &Hierarchy, extremes: &[Extremes]) -> Vec<DMat4> {
+    hierarchy.inherit(DMat4::IDENTITY, |id, above| match document.nodes[id].transform {
+        Transform::Trs(rest) => {
+            *above * Trs { scale: extremes[id.index()].scale.copysign(rest.scale), ..rest }.matrix()
         }
-    }
+        Transform::Matrix(ref matrix) => *above * **matrix,
+    })
 }
 
 /// The length of the longest axis.
 pub(crate) fn largest_scale(matrix: &DMat4) -> f64 {
     [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(|axis| axis.truncate().length()).into_iter().fold(0.0, f64::max)
-}
-
-/// Where a skin puts its mesh. Its first joint stands for all, as they agree in the bind pose.
-fn bind_matrix(skin: &Skin, world: &[DMat4]) -> DMat4 {
-    let stored = skin.inverse_bind_matrices.as_ref().map(|matrices| matrices.vectors::<16>()[0].map(f64::from));
-    world[skin.joints[0].index()] * stored.map_or(DMat4::IDENTITY, |matrix| DMat4::from_cols_array(&matrix))
 }
 
 /// Whether an animation drives the translation, rotation or scale of each node.

@@ -35,12 +35,21 @@ impl Bounds {
         (self.max - self.min).max_element().max(0.0)
     }
 
+    pub(crate) fn centre(&self) -> DVec3 {
+        if self.is_empty() { DVec3::ZERO } else { (self.min + self.max) / 2.0 }
+    }
+
+    /// How far the box reaches from the origin.
+    pub(crate) fn radius(&self) -> f64 {
+        if self.is_empty() { 0.0 } else { self.min.abs().max(self.max.abs()).length() }
+    }
+
     /// The box around this one after an affine transform.
     pub(crate) fn transformed(&self, matrix: &DMat4) -> Self {
         if self.is_empty() {
             return *self;
         }
-        let (centre, half) = (matrix.transform_point3((self.min + self.max) / 2.0), (self.max - self.min) / 2.0);
+        let (centre, half) = (matrix.transform_point3(self.centre()), (self.max - self.min) / 2.0);
         let reach = matrix.abs().transform_vector3(half);
         Self { min: centre - reach, max: centre + reach }
     }

@@ -16,6 +16,12 @@ pub(crate) fn shortest_within(value: f64, tolerance: f64) -> f64 {
     value
 }
 
+/// The components of a vector, each within `share` of the largest.
+pub(crate) fn shortest_relative<const N: usize>(values: [f64; N], share: f64) -> [f64; N] {
+    let largest = values.iter().fold(0f64, |largest, value| largest.max(value.abs()));
+    values.map(|value| shortest_within(value, largest * share))
+}
+
 #[test]
 fn keeps_only_the_places_that_matter() {
     assert_eq!(shortest_within(0.30000001192092896, 1e-7), 0.3);

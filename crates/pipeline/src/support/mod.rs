@@ -6,6 +6,6 @@ mod shared;
 mod union_find;
 
 pub(crate) use bounds::Bounds;
-pub(crate) use decimal::shortest_within;
-pub(crate) use shared::for_each_geometry;
+pub(crate) use decimal::{shortest_relative, shortest_within};
+pub(crate) use shared::{for_each_geometry, identity};
 pub(crate) use union_find::UnionFind;

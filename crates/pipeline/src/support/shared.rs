@@ -45,7 +45,7 @@ pub(crate) fn for_each_geometry<Task: Hash + Eq + Send, Outcome: Send>(
 }
 
 /// Equal for geometries that hold the very same streams in the same places.
-fn identity(geometry: &Geometry) -> impl Hash + Eq + use<> {
+pub(crate) fn identity(geometry: &Geometry) -> impl Hash + Eq + Send + use<> {
     let streams = geometry.streams().map(|(attribute, stream)| (attribute.clone(), stream.bytes().address()));
     let target_sizes = geometry.targets.iter().map(|target| target.len());
     let indices = geometry.indices.as_ref().map(|indices| indices.bytes().address());

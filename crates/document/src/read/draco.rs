@@ -1,0 +1,139 @@
+//! `KHR_draco_mesh_compression`, undone on reading.
+
+use draco_core::{DataType, DecodeLimits, DecoderBuffer, MeshDecoder, PointAttribute, PointCloudDecoder, PointIndex};
+use foldhash::HashMap;
+
+use super::accessors::{Accessors, format_of};
+use super::buffers::Views;
+use super::{ensure, lookup, parse_extension, try_each};
+use crate::extensions::DRACO;
+use crate::schema::{self, Whole};
+use crate::{Bytes, Component, Error, Format, Kind, Mode, Result, Stream};
+
+/// Encoders split vertices, and some state the count from before that. A stream may hold this many times its claim.
+const COUNT_SLACK: u64 = 8;
+/// The byte of the header that is zero in a point cloud.
+const GEOMETRY_TYPE: usize = 7;
+
+/// One stream to decode. Primitives with equal jobs share the result.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Job {
+    view: Whole,
+    /// Each by its name, with its id in the stream and its accessor.
+    attributes: Vec<(String, Whole, Whole)>,
+    indices: Option<Whole>,
+}
+
+/// Gives the accessors of compressed primitives their data, and removes the extension.
+pub(super) fn unpack(meshes: &mut [schema::Mesh], accessors: &mut Accessors, views: &Views) -> Result<()> {
+    let (mut jobs, mut numbers, mut users) = (Vec::new(), HashMap::default(), Vec::new());
+    for (mesh_index, mesh) in meshes.iter_mut().enumerate() {
+        for (index, primitive) in mesh.primitives.iter_mut().enumerate() {
+            let Some(json) = primitive.extensions.as_mut().and_then(|all| all.shift_remove(DRACO)) else { continue };
+            let place = format!("/meshes/{mesh_index}/primitives/{index}/extensions/{DRACO}");
+            let job = Job::new(parse_extension(&json, &place)?, primitive);
+            views.get(job.view, &place)?;
+            accessors.packed_views.push(job.view.get());
+            if !job.has_fallback(accessors) {
+                let number = *numbers.entry(job).or_insert_with_key(|job| {
+                    jobs.push((job.clone(), place));
+                    jobs.len() - 1
+                });
+                users.push((primitive, number));
+            }
+        }
+    }
+    let decoded = try_each(jobs.iter().collect(), |_, (job, place)| job.decode(accessors, views, place))?;
+    let mut filled = Vec::new();
+    for ((job, _), (attributes, indices)) in jobs.iter().zip(decoded) {
+        let attributes: Vec<_> = (job.attributes.iter().zip(attributes))
+            .map(|((name, _, accessor), stream)| (name.clone(), accessors.fill(Some(*accessor), stream)))
+            .collect();
+        filled.push((attributes, indices.map(|stream| accessors.fill(job.indices, stream))));
+    }
+    for (primitive, number) in users {
+        let (attributes, indices) = filled[number].clone();
+        primitive.attributes.extend(attributes);
+        primitive.indices = indices;
+        primitive.mode = Some(Whole(if indices.is_some() { Mode::Triangles } else { Mode::Points } as u64));
+    }
+    Ok(())
+}
+
+impl Job {
+    fn new(json: schema::Draco, primitive: &schema::Primitive) -> Self {
+        let with_accessor = |(name, id): (String, Whole)| primitive.attributes.get(&name).map(|&at| (name, id, at));
+        let attributes = json.attributes.into_iter().filter_map(with_accessor).collect();
+        Self { view: json.buffer_view, attributes, indices: primitive.indices }
+    }
+
+    fn has_fallback(&self, accessors: &Accessors) -> bool {
+        let mut used = self.attributes.iter().map(|(.., accessor)| *accessor).chain(self.indices);
+        used.all(|index| accessors.json.get(index.get()).is_some_and(|json| json.buffer_view.is_some()))
+    }
+
+    /// The attributes in the order of the job, and the indices unless it is a point cloud.
+    fn decode(&self, accessors: &Accessors, views: &Views, place: &str) -> Result<(Vec<Stream>, Option<Stream>)> {
+        let accessor = |index: Whole| lookup(&accessors.json, index, Kind::Accessor.pointer(), place);
+        let mut claimed = self.indices.map_or(Ok(0), |index| accessor(index).map(|json| json.count.0))?;
+        for (.., index) in &self.attributes {
+            claimed = claimed.max(accessor(*index)?.count.0);
+        }
+        let most = (claimed + 1) * COUNT_SLACK;
+        let view = views.get(self.view, place)?;
+        let bytes = view.read(0, view.size(), place)?;
+        let limits = DecodeLimits::default().with_max_points(most).with_max_faces(most);
+        let (mut buffer, mut mesh) = (DecoderBuffer::new(&bytes).with_limits(limits), draco_core::Mesh::new());
+        let is_cloud = bytes.get(GEOMETRY_TYPE) == Some(&0);
+        let outcome = match is_cloud {
+            true => PointCloudDecoder::new().decode(&mut buffer, &mut mesh),
+            false => MeshDecoder::new().decode(&mut buffer, &mut mesh),
+        };
+        outcome.map_err(|error| Error::at(place, format!("the Draco stream is corrupt: {error}")))?;
+
+        let attribute = |(name, id, index): &(String, Whole, Whole)| {
+            let found = u32::try_from(id.0).ok().and_then(|id| mesh.attribute_by_unique_id(id));
+            let found = found.ok_or_else(|| Error::at(place, format!("the Draco stream has no {name}")))?;
+            let format = format_of(accessor(*index)?, place)?;
+            let fits = usize::from(found.num_components()) == format.shape.width();
+            ensure(fits, place, || format!("{name} has another type in the Draco stream than in its accessor"))?;
+            let stream = gather(found, mesh.num_points(), format);
+            stream.ok_or_else(|| Error::at(place, format!("the Draco stream is corrupt: {name} lacks values")))
+        };
+        let indices = mesh.faces().as_flattened().iter().map(|point| point.0).collect();
+        let attributes = self.attributes.iter().map(attribute).collect::<Result<_>>()?;
+        Ok((attributes, (!is_cloud).then(|| Stream::from_indices(indices))))
+    }
+}
+
+/// The value of each point, as `format` if that is the type in the stream, and otherwise as near to it as can be.
+fn gather(attribute: &PointAttribute, points: usize, format: Format) -> Option<Stream> {
+    let component = match attribute.data_type() {
+        DataType::Int8 => Component::I8,
+        DataType::Uint8 => Component::U8,
+        DataType::Int16 => Component::I16,
+        DataType::Uint16 => Component::U16,
+        DataType::Int32 | DataType::Uint32 => Component::U32,
+        DataType::Float32 => Component::F32,
+        _ => return None,
+    };
+    let normalized = component.size() < 4 && (format.normalized || format.is_float() && attribute.normalized());
+    let stored = Format { component, normalized, ..format };
+    let (size, stride) = (stored.size(), usize::try_from(attribute.byte_stride()).ok()?);
+    let mut bytes = Bytes::zeroed(points * size);
+    for (element, point) in bytes.make_mut().chunks_exact_mut(size).zip(0..) {
+        let start = (attribute.mapped_index(PointIndex(point)).0 as usize).checked_mul(stride)?;
+        element.copy_from_slice(attribute.buffer().data().get(start..)?.get(..size)?);
+    }
+    let stream = Stream::new(stored, size, bytes);
+    // Joints are sometimes stored wide or as floats, and glTF allows neither.
+    let narrows = component.size() == 4 && matches!(format.component, Component::U8 | Component::U16);
+    Some(match narrows && !format.normalized {
+        true => {
+            let whole: Vec<u16> = stream.values().iter().map(|&value| value.round() as u16).collect();
+            let format = Format::plain(Component::U16, format.shape);
+            Stream::new(format, 2 * format.shape.width(), bytemuck::cast_slice(&whole).into())
+        }
+        false => stream,
+    })
+}

@@ -1,0 +1,104 @@
+//! Wavefront OBJ, with its MTL libraries.
+
+mod geometry;
+mod materials;
+mod polygon;
+mod statements;
+mod text;
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use super::Resolver;
+use crate::{Document, Id, Mesh, Meta, Mode, Node, Primitive, Result, Scene, Transform, Trs, Warnings};
+use materials::{Library, Surface};
+use statements::{Elements, Statement};
+
+/// An OBJ has no signature, but every one has a vertex.
+pub(super) fn is_obj(text: &str) -> bool {
+    text::lines(text).any(|line| text::split_keyword(line).0 == "v")
+}
+
+/// The elements that become one primitive.
+struct Batch {
+    node: Id<Node>,
+    surface: Surface,
+    mode: Mode,
+    runs: Vec<Elements>,
+}
+
+/// Each object and each group becomes a node, with a primitive for each material and mode.
+pub(super) fn read(text: &str, resolver: &dyn Resolver, warnings: &mut Warnings) -> Result<Document> {
+    let text = text::join_continued_lines(text);
+    let (vertices, mut statements) = statements::parse(&text, warnings)?;
+    if !statements.iter().any(|statement| matches!(statement, Statement::Elements(..))) {
+        statements.push(Statement::Elements(Mode::Points, Elements::all_points(vertices.positions.len())));
+    }
+    let mut library = Library::new(resolver);
+    for statement in &statements {
+        if let Statement::Library(names) = statement {
+            library.load(names, warnings)?;
+        }
+    }
+
+    let mut tree = Tree::default();
+    let (mut object, mut group, mut material) = ("", "", "");
+    let (mut batches, mut numbers) = (Vec::new(), HashMap::default());
+    for statement in statements {
+        match statement {
+            Statement::Object(name) => (object, group) = (name, ""),
+            Statement::Group(name) => group = if name == "default" || name == object { "" } else { name },
+            Statement::Material(name) => material = name,
+            Statement::Library(_) => {}
+            Statement::Elements(mode, elements) => {
+                let node = tree.node(object, group);
+                let surface = library.surface(material, &mut tree.document, warnings)?;
+                let number = *numbers.entry((node, material, mode)).or_insert_with(|| {
+                    batches.push(Batch { node, surface, mode, runs: Vec::new() });
+                    batches.len() - 1
+                });
+                batches[number].runs.push(elements);
+            }
+        }
+    }
+
+    let origin = vertices.origin();
+    let build = |Batch { node, surface, mode, runs }: Batch| {
+        let geometry = geometry::build(&vertices, origin, mode, runs, &surface);
+        (node, Primitive { geometry, material: surface.material, meta: Meta::default() })
+    };
+    let Tree { mut document, roots, .. } = tree;
+    for (node, primitive) in batches.into_par_iter().map(build).collect::<Vec<_>>() {
+        let node = &mut document.nodes[node];
+        let mesh = || document.meshes.add(Mesh { meta: node.meta.clone(), ..Mesh::default() });
+        let mesh = *node.mesh.get_or_insert_with(mesh);
+        document.meshes[mesh].primitives.push(primitive);
+    }
+    for &root in &roots {
+        document.nodes[root].transform = Transform::Trs(Trs { translation: origin, ..Trs::IDENTITY });
+    }
+    document.scene = Some(document.scenes.add(Scene { nodes: roots, meta: Meta::default() }));
+    Ok(document)
+}
+
+#[derive(Default)]
+struct Tree<'a> {
+    document: Document,
+    roots: Vec<Id<Node>>,
+    by_names: HashMap<(&'a str, &'a str), Id<Node>>,
+}
+
+impl<'a> Tree<'a> {
+    /// The node for a group of an object. Either name may be empty.
+    fn node(&mut self, object: &'a str, group: &'a str) -> Id<Node> {
+        if let Some(&node) = self.by_names.get(&(object, group)) {
+            return node;
+        }
+        let parent = (!object.is_empty() && !group.is_empty()).then(|| self.node(object, ""));
+        let name = [group, object].into_iter().find(|name| !name.is_empty()).map(str::to_owned);
+        let node = self.document.nodes.add(Node { meta: Meta { name, ..Meta::default() }, ..Node::default() });
+        parent.map_or(&mut self.roots, |parent| &mut self.document.nodes[parent].children).push(node);
+        self.by_names.insert((object, group), node);
+        node
+    }
+}

@@ -1,0 +1,164 @@
+//! Giving each curve its fewest and coarsest keys.
+
+use std::f64::consts::PI;
+
+use gltfpack_document::{Animation, Curve, Interpolation, Pin, Property, Shape, Stream};
+use rayon::prelude::*;
+
+use super::rounding::{self, asked_bits};
+use super::timelines::{self, Offer};
+use super::tolerance::Tolerance;
+use super::track::Track;
+use crate::quantize::is_quantized;
+use crate::{Keys, Options};
+
+/// A track that strays less than this share of its tolerance is constant.
+pub(super) const STILL: f64 = 0.25;
+/// Any other keeps its motion to this share, however small the motion is.
+const MOTION_ERROR: f64 = 0.125;
+/// A fixed rate that misses more than this share of a track's motion is not applied to it.
+const RESAMPLING_ERROR: f64 = 0.25;
+/// Which way round a viewer goes between rotations this far apart depends on their last bits.
+const HALF_TURN: f64 = PI - 0.05;
+
+/// What a curve drives, and the least tolerance among its channels.
+#[derive(Clone)]
+struct Role {
+    property: Property,
+    tolerance: f64,
+}
+
+impl Role {
+    /// Only its exact values are known to mean the same.
+    const OPAQUE: Self = Self { property: Property::Other(String::new()), tolerance: 0.0 };
+}
+
+/// What became of a curve.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Outcome {
+    Moves,
+    /// It has one key, at the start of its clip.
+    Constant,
+    /// It kept its own times, since the fixed rate would have lost its motion.
+    TooFast,
+}
+
+struct Plan<'a> {
+    track: Track<'a>,
+    offers: Vec<Offer>,
+    outcome: Outcome,
+}
+
+/// Returns what becomes of each curve of each clip.
+pub(super) fn shrink(clips: &[Animation], tolerances: &[Tolerance], options: &Options) -> Vec<Vec<Shrunk>> {
+    let roles: Vec<Vec<Role>> = clips.iter().map(|clip| roles(clip, tolerances)).collect();
+    let curves = clips.iter().zip(&roles).flat_map(|(clip, roles)| {
+        let (span, is_free) = (clip.span(), !clip.meta.pinned(Pin::DATA));
+        clip.curves.iter().zip(roles).map(move |(curve, role)| (curve, role, is_free.then_some(span)))
+    });
+    let curves: Vec<_> = curves.collect();
+    let plans: Vec<Option<Plan>> =
+        curves.par_iter().map(|&(curve, role, span)| plan(curve, role, span?, options)).collect();
+    let offers: Vec<&[Offer]> = plans.iter().flatten().map(|plan| plan.offers.as_slice()).collect();
+    let mut chosen = timelines::choose(&offers).into_iter();
+    let picks: Vec<_> = plans.iter().map(|plan| plan.as_ref().and_then(|plan| Some((plan, chosen.next()?)))).collect();
+
+    let finish = |(&(curve, ..), pick): (&(&Curve, &Role, _), Option<(&Plan, &Offer)>)| match pick {
+        Some((plan, offer)) => Shrunk {
+            curve: rekeyed(curve, plan, offer, options),
+            outcome: plan.outcome,
+            first_value: plan.track.key(0).to_vec(),
+        },
+        None => Shrunk { curve: curve.clone(), outcome: Outcome::Moves, first_value: Vec::new() },
+    };
+    let mut shrunk = curves.par_iter().zip(picks).map(finish).collect::<Vec<_>>().into_iter();
+    clips.iter().map(|clip| shrunk.by_ref().take(clip.curves.len()).collect()).collect()
+}
+
+pub(super) struct Shrunk {
+    pub(super) curve: Curve,
+    pub(super) outcome: Outcome,
+    /// Before rounding.
+    pub(super) first_value: Vec<f32>,
+}
+
+fn roles(clip: &Animation, tolerances: &[Tolerance]) -> Vec<Role> {
+    let mut roles: Vec<Option<Role>> = vec![None; clip.curves.len()];
+    for channel in &clip.channels {
+        let own = match (channel.node, &channel.property) {
+            (None, _) | (_, Property::Other(_)) => Role::OPAQUE,
+            (Some(node), property) => {
+                Role { property: property.clone(), tolerance: tolerances[node.index()].of(property) }
+            }
+        };
+        let role = roles[channel.curve].get_or_insert_with(|| own.clone());
+        *role = if role.property == own.property {
+            Role { tolerance: role.tolerance.min(own.tolerance), ..own }
+        } else {
+            Role::OPAQUE
+        };
+    }
+    roles.into_iter().map(|role| role.unwrap_or(Role::OPAQUE)).collect()
+}
+
+/// None leaves the curve as it is.
+fn plan<'a>(curve: &'a Curve, role: &'a Role, (start, end): (f32, f32), options: &Options) -> Option<Plan<'a>> {
+    let track = Track::new(curve, &role.property)?;
+    let is_linear = track.interpolation == Interpolation::Linear;
+    if is_linear && role.property == Property::Rotation && track.longest_step() > HALF_TURN {
+        return None;
+    }
+    // The tool that quantized a track has spent its tolerance.
+    let (amplitude, tolerance) = (track.amplitude(), if is_quantized(&curve.values) { 0.0 } else { role.tolerance });
+    let is_constant = amplitude <= tolerance * STILL;
+    let tolerance = if is_constant { tolerance * STILL } else { tolerance.min(amplitude * MOTION_ERROR) };
+    let all = || Offer::only(track.times.to_vec(), tolerance);
+    let (offers, outcome) = match options.animation.keys {
+        Keys::All => (all(), Outcome::Moves),
+        _ if is_constant => (Offer::only(vec![start], tolerance), Outcome::Constant),
+        Keys::PerSecond(rate) if is_linear && role.property != Role::OPAQUE.property => {
+            let resampled =
+                timelines::even_times(start, end, f64::from(rate).recip()).map(|times| track.resampled(times));
+            match resampled.filter(|even| track.error_of(even) < amplitude * RESAMPLING_ERROR) {
+                Some(even) => (Offer::only(even.times.into(), tolerance), Outcome::Moves),
+                None => (all(), Outcome::TooFast),
+            }
+        }
+        keys => (timelines::offers(&track, tolerance, keys == Keys::Smallest), Outcome::Moves),
+    };
+    Some(Plan { track, offers, outcome })
+}
+
+fn rekeyed(source: &Curve, Plan { track, outcome, .. }: &Plan, offer: &Offer, options: &Options) -> Curve {
+    let mut curve = source.clone();
+    curve.times.set(Stream::from_floats(Shape::Scalar, &offer.times));
+    // Picking elements keeps their format, which for a pointer may be any.
+    let per_key = source.values.count() / track.len();
+    let keys: Option<Vec<usize>> =
+        offer.times.iter().map(|time| track.times.binary_search_by(|key| key.total_cmp(time)).ok()).collect();
+    if *outcome == Outcome::Constant {
+        let (parts, per_value) =
+            (source.interpolation.values_per_key(), per_key / source.interpolation.values_per_key());
+        curve.values.select(&Vec::from_iter((0..per_value).map(|element| (parts / 2 * per_value + element) as u32)));
+        // A spline needs two keys.
+        if source.interpolation == Interpolation::CubicSpline {
+            curve.interpolation = Interpolation::Linear;
+        }
+    } else if let Some(keys) = keys {
+        curve.values.select(&Vec::from_iter(
+            keys.iter().flat_map(|key| key * per_key..(key + 1) * per_key).map(|at| at as u32),
+        ));
+    } else {
+        curve.values.set(Stream::from_floats(source.values.format().shape, &track.sample(&offer.times)));
+    }
+
+    let Some(track) = Track::new(&curve, track.property) else { return curve };
+    let rounded = match asked_bits(track.property, &options.animation) {
+        Some(bits) => rounding::to_bits(&track, &curve.values, bits),
+        None if !options.quantization.enabled => rounding::widened(&track, &curve.values),
+        None if offer.slack > 0.0 => rounding::within(&track, &curve.values, offer.slack),
+        None => return curve,
+    };
+    curve.values.set(rounded);
+    curve
+}

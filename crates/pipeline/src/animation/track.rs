@@ -1,0 +1,120 @@
+//! The keys of a curve as numbers that can be sampled and compared.
+
+use std::borrow::Cow;
+
+use glam::{DQuat, DVec4, Vec4};
+use gltfpack_document::{Curve, Interpolation, Property};
+
+pub(super) struct Track<'a> {
+    pub(super) property: &'a Property,
+    pub(super) interpolation: Interpolation,
+    /// Strictly increasing.
+    pub(super) times: Cow<'a, [f32]>,
+    values: Cow<'a, [f32]>,
+    /// The components of one value.
+    pub(super) width: usize,
+}
+
+impl<'a> Track<'a> {
+    /// None if the times are out of order, which every viewer plays in its own way.
+    pub(super) fn new(curve: &'a Curve, property: &'a Property) -> Option<Self> {
+        let (times, values, interpolation) = (curve.times.values(), curve.values.values(), curve.interpolation);
+        let width = values.len() / times.len() / interpolation.values_per_key();
+        times.is_sorted_by(|a, b| a < b).then_some(Self { property, interpolation, times, values, width })
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.times.len()
+    }
+
+    /// The value of a key, without its tangents.
+    pub(super) fn key(&self, key: usize) -> &[f32] {
+        let per_key = self.interpolation.values_per_key();
+        &self.values[(key * per_key + per_key / 2) * self.width..][..self.width]
+    }
+
+    pub(super) fn distance(&self, expected: &[f32], found: &[f32]) -> f64 {
+        distance(self.property, expected, found)
+    }
+
+    /// How far the curve strays from its first value.
+    pub(super) fn amplitude(&self) -> f64 {
+        let at_keys = (0..self.len()).map(|key| self.distance(self.key(key), self.key(0))).fold(0.0, f64::max);
+        if self.interpolation != Interpolation::CubicSpline {
+            return at_keys;
+        }
+        let tangents = self.values.chunks_exact(self.width).enumerate().filter(|(at, _)| at % 3 != 1);
+        let steepest =
+            tangents.flat_map(|(_, tangent)| tangent).fold(0f32, |steepest, slope| steepest.max(slope.abs()));
+        at_keys.max(f64::from(steepest) * self.longest_interval())
+    }
+
+    pub(super) fn longest_interval(&self) -> f64 {
+        self.times.array_windows().map(|[from, to]| f64::from(to - from)).fold(0.0, f64::max)
+    }
+
+    /// The largest distance between neighbouring keys.
+    pub(super) fn longest_step(&self) -> f64 {
+        (1..self.len()).map(|key| self.distance(self.key(key - 1), self.key(key))).fold(0.0, f64::max)
+    }
+
+    /// Writes the value at `time` on the way between two keys, which need not be neighbours.
+    pub(super) fn blend(&self, (from, to): (usize, usize), time: f32, value: &mut [f32]) {
+        let (start, end) = (f64::from(self.times[from]), f64::from(self.times[to]));
+        let (a, b, share) = (self.key(from), self.key(to), (f64::from(time) - start) / (end - start));
+        if from == to || share >= 1.0 {
+            value.copy_from_slice(b);
+        } else if a == b || share <= 0.0 || self.interpolation == Interpolation::Step {
+            value.copy_from_slice(a);
+        } else if *self.property == Property::Rotation {
+            DQuat::from_vec4(unit(a)).slerp(DQuat::from_vec4(unit(b)), share).as_quat().write_to_slice(value);
+        } else {
+            let lerp = |(&a, &b): (&f32, &f32)| (f64::from(a) + (f64::from(b) - f64::from(a)) * share) as f32;
+            value.iter_mut().zip(a.iter().zip(b).map(lerp)).for_each(|(value, blended)| *value = blended);
+        }
+    }
+
+    /// The values at increasing `times`, in a row. A spline is followed only at its keys.
+    pub(super) fn sample(&self, times: &[f32]) -> Vec<f32> {
+        let (mut values, mut next) = (vec![0.0; times.len() * self.width], 0);
+        for (value, &time) in values.chunks_exact_mut(self.width).zip(times) {
+            next += self.times[next..].iter().take_while(|&&key| key <= time).count();
+            self.blend((next.saturating_sub(1), next.min(self.len() - 1)), time, value);
+        }
+        values
+    }
+
+    /// The same motion, with keys at other times.
+    pub(super) fn resampled(&self, times: Vec<f32>) -> Self {
+        Self { values: self.sample(&times).into(), times: times.into(), ..*self }
+    }
+
+    /// The largest distance of `other` from this track at one of its keys.
+    pub(super) fn error_of(&self, other: &Self) -> f64 {
+        let found = other.sample(&self.times);
+        let errors = found.chunks_exact(self.width).enumerate().map(|(key, found)| self.distance(self.key(key), found));
+        errors.fold(0.0, f64::max)
+    }
+}
+
+/// How far `found` is from `expected`: a length, an angle or the largest change of a component. A scale of zero hides
+/// a node, so no other scale is near it.
+pub(super) fn distance(property: &Property, expected: &[f32], found: &[f32]) -> f64 {
+    let changes = expected.iter().zip(found).map(|(&a, &b)| (f64::from(a) - f64::from(b)).abs());
+    match property {
+        _ if expected == found => 0.0,
+        Property::Translation => changes.map(|change| change * change).sum::<f64>().sqrt(),
+        Property::Rotation => {
+            // From the chord, since the arc cosine of a product loses small angles.
+            let (a, b) = (unit(expected), unit(found));
+            4.0 * (a.distance(b).min(a.distance(-b)) / 2.0).asin()
+        }
+        Property::Scale if expected.iter().zip(found).any(|(&a, &b)| (a == 0.0) != (b == 0.0)) => f64::INFINITY,
+        _ => changes.fold(0.0, f64::max),
+    }
+}
+
+/// Files round their quaternions.
+pub(super) fn unit(quaternion: &[f32]) -> DVec4 {
+    Vec4::from_slice(quaternion).as_dvec4().normalize_or(DVec4::W)
+}

@@ -1,0 +1,60 @@
+//! One spelling for materials and samplers that mean the same.
+
+use gltfpack_document::{Document, JsonMap, Pin, number, shortest_single};
+use serde_json::{Value, json};
+
+/// Rounds numbers to the floats that viewers use, and removes properties that have their default value.
+pub(super) fn tidy(document: &mut Document) {
+    let texture = json!({ "texCoord": 0, "scale": 1, "strength": 1 });
+    let defaults = json!({
+        "pbrMetallicRoughness": {
+            "baseColorFactor": [1, 1, 1, 1],
+            "metallicFactor": 1,
+            "roughnessFactor": 1,
+            "baseColorTexture": texture,
+            "metallicRoughnessTexture": texture,
+        },
+        "normalTexture": texture,
+        "occlusionTexture": texture,
+        "emissiveTexture": texture,
+        "emissiveFactor": [0, 0, 0],
+        "alphaMode": "OPAQUE",
+        "alphaCutoff": 0.5,
+        "doubleSided": false,
+    });
+    // A pointer needs the objects on its path.
+    for material in document.materials.iter_mut().filter(|material| !material.meta.pinned(Pin::LABELS)) {
+        material.layers_mut().for_each(|(_, layer)| round_members(layer));
+        strip(&mut material.fields, &defaults);
+    }
+    const REPEAT: u32 = 10497;
+    let defaults = json!({ "wrapS": REPEAT, "wrapT": REPEAT });
+    document.samplers.iter_mut().for_each(|sampler| strip(&mut sampler.fields, &defaults));
+}
+
+fn round_members(object: &mut JsonMap) {
+    object.iter_mut().filter(|(key, _)| *key != "extras" && *key != "extensions").for_each(|(_, member)| round(member));
+}
+
+fn round(value: &mut Value) {
+    match value {
+        Value::Object(members) => round_members(members),
+        Value::Array(items) => items.iter_mut().for_each(round),
+        // Indices and the huge numbers that stand for infinity stay as they are.
+        _ => {
+            if let Some(real) = value.as_f64().filter(|real| real.abs() < 1e6) {
+                *value = number(shortest_single(real as f32));
+            }
+        }
+    }
+}
+
+fn strip(object: &mut JsonMap, defaults: &Value) {
+    object.retain(|key, member| match (member, defaults.get(key)) {
+        (Value::Object(members), Some(defaults)) => {
+            strip(members, defaults);
+            !members.is_empty()
+        }
+        (member, default) => default != Some(member),
+    });
+}
