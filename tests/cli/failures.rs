@@ -30,7 +30,7 @@ fn bad_input_leaves_the_output_whole() {
 fn an_output_that_cannot_be_written_is_named() {
     let folder = Folder::new();
     folder.write("taken.glb/file", "");
-    for output in ["absent/scene.glb", "taken.glb", "scene.fbx"] {
+    for output in ["absent/scene.glb", "taken.glb"] {
         assert!(folder.fail(&format!("-i scene.gltf -o {output}"), 1).starts_with(&format!("error: {output}: ")));
     }
 }
@@ -40,6 +40,7 @@ fn wrong_usage_has_its_own_status() {
     let folder = Folder::new();
     assert!(folder.fail("-i scene.gltf -o scene.glb --no-compres", 2).contains("did you mean --no-compress?"));
     assert!(folder.fail("-i scene.gltf", 2).contains("-o"));
+    assert!(folder.fail("-i scene.gltf -o scene.fbx", 2).contains(".glb"));
     assert!(!folder.path("scene.glb").exists());
 }
 
@@ -52,4 +53,17 @@ fn only_images_and_buffers_are_read_outside_the_folder() {
         json["images"][0]["uri"] = "../notes.txt".into();
     });
     assert!(folder.fail("-i inner/scene.gltf -o scene.glb", 1).contains("/images/0"));
+}
+
+#[test]
+fn a_report_replaces_no_model_and_fails_before_the_output_changes() {
+    let folder = Folder::new();
+    folder.write("out.glb", "old");
+    for report in ["./scene.gltf", "out.glb", "missing/report.json", "."] {
+        folder.fail(&format!("-i scene.gltf -o out.glb -r {report}"), 1);
+    }
+    assert_eq!(
+        (folder.read("out.glb"), folder.json("scene.gltf")["asset"]["version"].as_str()),
+        (b"old".to_vec(), Some("2.0"))
+    );
 }

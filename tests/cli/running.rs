@@ -19,7 +19,7 @@ fn the_main_job_says_what_it_did() {
 fn each_flag_changes_the_output() {
     let folder = Folder::new();
     let flags = "-cc,-cz,-ce khr,-cf,-noq,--no-compress,-vp 10,-vt 10,-vn 6,-vpn,-vpf,-vtf,-vnf,-vi,-kv,-kn,-km,\
-                 --fifo 8,--overdraw 3,--weld-tolerance 0.1";
+                 --fifo 8,--overdraw 3,--weld-tolerance 0.1,--keep-scene,--keep-data,--keep-keys,-ar 6,-af 7,--animations none";
     let mut outputs = std::collections::HashSet::from([folder.pack("-i scene.gltf").bytes]);
     for flag in flags.split(',') {
         assert!(outputs.insert(folder.pack(&format!("-i scene.gltf {flag}")).bytes), "{flag}");
@@ -52,4 +52,20 @@ fn text_from_a_model_cannot_steer_the_terminal() {
     let folder = Folder::new();
     folder.edit_scene("odd.gltf", |json| json["nodes"][0]["extensions"] = json!({ "A_\u{1b}[2J\nb": {} }));
     assert!(folder.run("-i odd.gltf -o odd.glb").results.contains(r"A_\u{1b}[2J\nb"));
+}
+
+#[test]
+fn a_report_can_go_to_standard_output() {
+    let report: Value = serde_json::from_str(&Folder::new().run("-i scene.gltf -o out.glb -r -").results).unwrap();
+    assert_eq!(report["scene"]["animationCount"], 1);
+}
+
+#[test]
+fn the_plain_preset_unpacks_a_packed_file() {
+    let folder = Folder::new();
+    let packed = folder.pack("-i scene.gltf -cc -kn");
+    let plain = folder.pack("-i packed.glb --preset plain");
+    assert_same_scene(&packed, &plain, 1e-5);
+    assert!(!plain.uses("EXT_meshopt_compression") && !plain.uses("KHR_mesh_quantization"));
+    assert_eq!(plain["nodes"], packed["nodes"]);
 }

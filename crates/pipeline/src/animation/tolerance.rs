@@ -50,12 +50,20 @@ impl Tolerance {
 struct Load {
     /// In the world.
     bounds: Bounds,
+    /// The origins of the nodes, which stand for a rig without geometry.
+    skeleton: Bounds,
     /// From the node's origin, in its own units and in any pose.
     reach: f64,
     /// The most animated nodes on one way down, itself left out.
     links_below: u32,
     /// It has a camera, a light or something else whose effect has no bounds.
     is_sharp: bool,
+}
+
+impl Load {
+    fn size(&self) -> f64 {
+        if self.bounds.is_empty() { self.skeleton.extent() } else { self.bounds.extent() }
+    }
 }
 
 pub(super) fn tolerances(document: &Document) -> Vec<Tolerance> {
@@ -66,7 +74,8 @@ pub(super) fn tolerances(document: &Document) -> Vec<Tolerance> {
     let carried = carried_bounds(document);
     let mut loads: Vec<Load> = (document.nodes.iter().zip(&carried).zip(&world))
         .map(|((node, own), world)| Load {
-            bounds: if own.is_empty() { Bounds::of(&[[0.0; 3]]) } else { *own }.transformed(world),
+            bounds: own.transformed(world),
+            skeleton: Bounds::at(world.w_axis.truncate()),
             reach: own.radius(),
             links_below: 0,
             is_sharp: node.camera.is_some() || node.mesh.is_none() && !node.meta.extensions.is_empty(),
@@ -77,6 +86,7 @@ pub(super) fn tolerances(document: &Document) -> Vec<Tolerance> {
         let (child, all) = (loads[id.index()], loads[parent.index()]);
         loads[parent.index()] = Load {
             bounds: all.bounds.union(child.bounds),
+            skeleton: all.skeleton.union(child.skeleton),
             reach: all.reach.max(extremes[id.index()].offset + scale(id) * child.reach),
             links_below: all.links_below.max(child.links_below + u32::from(moves[id.index()])),
             is_sharp: all.is_sharp || child.is_sharp,
@@ -85,7 +95,7 @@ pub(super) fn tolerances(document: &Document) -> Vec<Tolerance> {
 
     let magnifications = hierarchy.inherit(1.0, |id, above| above * scale(id));
     let rigs = hierarchy.inherit((None, 0), |id, &(size, links): &(Option<f64>, u32)| match moves[id.index()] {
-        true => (size.or(Some(loads[id.index()].bounds.extent())), links + 1),
+        true => (size.or(Some(loads[id.index()].size())), links + 1),
         false => (size, links),
     });
     let weights: Vec<f64> = document.meshes.par_iter().map(weight_tolerance).collect();
@@ -136,7 +146,7 @@ fn joint_bounds(mesh: &Mesh, skin: &Skin) -> Vec<Bounds> {
         for (&position, vertex) in positions.vectors::<3>().iter().zip(influences.vertices()) {
             let point = glam::Vec3::from(position).as_dvec3();
             for &(joint, _) in vertex.iter().filter(|(_, weight)| *weight > 0.0) {
-                let grow = |bounds: &mut Bounds| *bounds = bounds.union(Bounds { min: point, max: point });
+                let grow = |bounds: &mut Bounds| *bounds = bounds.union(Bounds::at(point));
                 boxes.get_mut(usize::from(joint)).into_iter().for_each(grow);
             }
         }

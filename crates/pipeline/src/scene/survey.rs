@@ -74,7 +74,7 @@ pub(crate) fn extremes(document: &Document) -> Vec<Extremes> {
             let (curve, own) = (&clip.curves[channel.curve], &mut extremes[node.index()]);
             let (elements, per_key) = (curve.values.vectors::<3>(), curve.interpolation.values_per_key());
             let keys = elements.iter().skip(per_key / 2).step_by(per_key).map(|&key| Vec3::from(key).as_dvec3());
-            let path: Bounds = keys.map(|key| Bounds { min: key, max: key }).collect();
+            let path: Bounds = keys.map(Bounds::at).collect();
             match property {
                 Property::Scale => own.scale = own.scale.max(path.min.abs()).max(path.max.abs()),
                 _ => (own.offset, own.travel) = (own.offset.max(path.radius()), own.travel.max(path.extent())),

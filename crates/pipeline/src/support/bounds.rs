@@ -13,6 +13,10 @@ pub(crate) struct Bounds {
 impl Bounds {
     pub(crate) const EMPTY: Self = Self { min: DVec3::INFINITY, max: DVec3::NEG_INFINITY };
 
+    pub(crate) fn at(point: DVec3) -> Self {
+        Self { min: point, max: point }
+    }
+
     pub(crate) fn of(points: &[[f32; 3]]) -> Self {
         let of_run = |points: &[[f32; 3]]| {
             let grow = |(min, max): (Vec3, Vec3), &point: &[f32; 3]| (min.min(point.into()), max.max(point.into()));

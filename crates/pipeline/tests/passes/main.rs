@@ -1,11 +1,18 @@
 //! The passes, on small scenes. Each output is read back by code that is not the product's.
 
+mod animation;
+mod draco;
 mod extensions;
+mod keeping;
 mod meshes;
+mod metadata;
+mod obj;
 mod positions;
 mod reading;
 mod repairs;
+mod scenes;
 mod skins_and_morphs;
 mod support;
 mod uvs;
+mod vrm;
 mod writing;

@@ -104,3 +104,19 @@ pub(crate) fn codes(remarks: &[gltfpack_pipeline::Warning]) -> Vec<&str> {
 pub(crate) fn attribute_names(primitive: &Value) -> Vec<&str> {
     primitive["attributes"].as_object().unwrap().keys().map(String::as_str).collect()
 }
+
+pub(crate) fn draw_calls(model: &Model) -> usize {
+    let meshes = list(&model["nodes"]).iter().filter_map(|node| node.get("mesh"));
+    meshes.map(|mesh| list(&model.follow("meshes", mesh)["primitives"]).len()).sum()
+}
+
+/// The side of the image of the texture that a link points to, which tells the images of a test apart.
+pub(crate) fn image_side(model: &Model, texture: &Value) -> u8 {
+    model.view(&model.follow("images", &model.follow("textures", texture)["source"])["bufferView"])[19]
+}
+
+/// Textures with images of 4, 8 and 12 texels.
+pub(crate) fn with_three_textures(sketch: Value) -> Value {
+    let (textures, images) = ([0, 1, 2].map(|at| json!({ "source": at })), [4, 8, 12].map(|side| png(side, [0; 3])));
+    with(sketch, json!({ "textures": textures, "images": images }))
+}

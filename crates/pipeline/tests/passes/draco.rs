@@ -1,0 +1,60 @@
+use draco_core::{DataType, EncoderBuffer, EncoderOptions, GeometryAttributeType, Mesh, MeshEncoder, PointAttribute};
+
+use crate::support::*;
+
+fn bare_bump() -> Value {
+    with(bump(4), json!({ "attributes": { "NORMAL": null, "TEXCOORD_0": null } }))
+}
+
+fn encoded() -> Vec<u8> {
+    let source = Model::of(&single(bare_bump()));
+    let (primitive, mut mesh, mut positions) = (source.primitives()[0], Mesh::new(), PointAttribute::new());
+    let values = source.values(&primitive["attributes"]["POSITION"]).concat();
+    positions.init(GeometryAttributeType::Position, 3, DataType::Float32, false, 25);
+    positions.buffer_mut().write(0, &Vec::from_iter(values.iter().flat_map(|&value| (value as f32).to_le_bytes())));
+    mesh.add_attribute(positions);
+    mesh.set_num_faces(32);
+    mesh.set_faces_from_flat_indices(&Vec::from_iter(
+        source.values(&primitive["indices"]).iter().map(|index| index[0] as u32),
+    ));
+    let (mut encoder, mut stream) = (MeshEncoder::new(), EncoderBuffer::new());
+    encoder.set_mesh(mesh);
+    encoder.encode(&EncoderOptions::new(), &mut stream).unwrap();
+    stream.data().to_vec()
+}
+
+fn file(stream: &[u8]) -> Vec<u8> {
+    let draco = json!({ "bufferView": accessor::<u8, 1>(stream.as_chunks().0), "attributes": { "POSITION": 0 } });
+    let primitive =
+        json!({ "attributes": { "POSITION": 0 }, "indices": 1, "extensions": { "KHR_draco_mesh_compression": draco } });
+    let accessors = json!([{ "type": "VEC3", "componentType": 5126, "count": 25 }, { "type": "SCALAR", "componentType": 5123, "count": 96 }]);
+    glb(&with(
+        single(primitive),
+        json!({ "accessors": accessors, "extensionsRequired": ["KHR_draco_mesh_compression"] }),
+    ))
+}
+
+#[test]
+fn a_stream_is_decoded_and_its_extension_goes() {
+    let (output, _) = try_pack(&file(&encoded()), &Options::default()).unwrap();
+    assert_same_scene(&Model::of(&single(bare_bump())), &output, STEP);
+    assert!(!output.json.to_string().contains("draco"));
+}
+
+#[test]
+fn a_corrupt_stream_is_an_error_with_its_place() {
+    let stream = encoded();
+    let error = error_of(&file(&stream[..stream.len() / 2]));
+    assert!(
+        error.contains("/meshes/0/primitives/0/extensions/KHR_draco_mesh_compression: the Draco stream is corrupt"),
+        "{error}"
+    );
+
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut is_refused = |at: usize| {
+        let mut damaged = stream.clone();
+        damaged[at] ^= random.u8(1..);
+        try_pack(&file(&damaged), &Options::default()).is_err()
+    };
+    assert!((0..stream.len()).filter(|&at| is_refused(at)).count() > 10);
+}

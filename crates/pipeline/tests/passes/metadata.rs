@@ -1,0 +1,167 @@
+//! Extensions whose links and meaning a picture does not show.
+
+use crate::support::*;
+
+/// An unused node and material, so that a careless pass would renumber; then two nodes that could be joined.
+fn pair(first: Value, primitive: Value) -> Value {
+    json!({
+        "scenes": [{ "nodes": [1, 2] }],
+        "nodes": [{}, with(json!({ "mesh": 0, "translation": [2, 0, 0] }), first), { "mesh": 1 }],
+        "meshes": [mesh(painted(primitive, 1)), mesh(painted(bump(2), 1))],
+        "materials": [red(0.1), red(0.2)],
+    })
+}
+
+fn extended(name: &str, json: Value) -> Value {
+    json!({ "extensions": { name: json } })
+}
+
+fn primitive_with<'a>(model: &'a Model, extension: &str) -> (&'a Value, &'a Value) {
+    let found =
+        model.primitives().into_iter().find_map(|primitive| Some((primitive, primitive["extensions"].get(extension)?)));
+    found.expect(extension)
+}
+
+#[test]
+fn a_node_with_a_state_is_not_joined_to_others() {
+    let states = [("visibility", "visible"), ("selectability", "selectable"), ("hoverability", "hoverable")];
+    let states = states.map(|(name, key)| extended(&format!("KHR_node_{name}"), json!({ key: false })));
+    for state in states.into_iter().chain([extended("KHR_xmp_json_ld", json!({ "packet": 0 }))]) {
+        let output = survives(&pair(state.clone(), square()), STEP);
+        assert!(list(&output["nodes"]).iter().any(|node| node["extensions"] == state["extensions"]));
+        assert_eq!((draw_calls(&output), output.count("materials")), (2, 1), "{state}");
+        assert!(output.uses("KHR_mesh_quantization"));
+    }
+}
+
+#[test]
+fn levels_of_detail_keep_their_nodes_and_materials() {
+    let coverage = json!({ "MSFT_screencoverage": [0.5, 0.1] });
+    let mut sketch = pair(with(extended("MSFT_lod", json!({ "ids": [3] })), json!({ "extras": coverage })), bump(4));
+    sketch["nodes"].as_array_mut().unwrap().push(json!({ "mesh": 2, "translation": [2, 0, 0] }));
+    sketch["meshes"].as_array_mut().unwrap().push(mesh(painted(square(), 1)));
+    sketch["materials"] = json!([red(0.1), with(red(0.2), extended("MSFT_lod", json!({ "ids": [2] }))), red(0.3)]);
+    let output = survives(&sketch, STEP);
+
+    let finest = list(&output["nodes"]).iter().find(|node| node["extras"] == coverage).unwrap();
+    let coarse = output.follow("nodes", &finest["extensions"]["MSFT_lod"]["ids"][0]);
+    let primitive = &output.follow("meshes", &coarse["mesh"])["primitives"][0];
+    assert_eq!((output.values(&primitive["indices"]).len(), &coarse["translation"]), (6, &json!([2, 0, 0])));
+    assert!(output.values(&primitive["attributes"]["POSITION"]).contains(&vec![1.0, 1.0, 0.0]));
+    let material = output.follow("materials", &primitive["material"]);
+    assert_eq!(output.follow("materials", &material["extensions"]["MSFT_lod"]["ids"][0]), &red(0.3));
+}
+
+#[test]
+fn an_outline_joins_the_same_vertices() {
+    let outline = extended("CESIUM_primitive_outline", json!({ "indices": indices(&[0, 2, 2, 8]) }));
+    let output = survives(&pair(json!({}), with(bump(2), outline)), STEP);
+    let (primitive, outline) = primitive_with(&output, "CESIUM_primitive_outline");
+    let positions = output.values(&primitive["attributes"]["POSITION"]);
+    let [a, b, _, c] = output.values(&outline["indices"]).concat()[..] else { panic!("two edges") };
+    let [a, b, c] = [a, b, c].map(|vertex| &positions[vertex as usize]);
+    assert!(a[1] == b[1] && a[0] < b[0] && b[0] == c[0] && b[1] < c[1]);
+}
+
+#[test]
+fn splats_keep_every_value() {
+    let points = floats(&[[0.123, 0.5, 0.0], [5.0, 0.3, 0.1], [0.123, 0.5, 0.0]]);
+    let splats = json!({
+        "mode": 0,
+        "attributes": { "POSITION": points, "KHR_gaussian_splatting:SCALE": points },
+        "extensions": { "KHR_gaussian_splatting": { "kernel": "ellipse", "colorSpace": "srgb_rec709_display" } },
+    });
+    let sketch = pair(json!({}), splats);
+    let (source, output) = (Model::of(&sketch), survives(&sketch, STEP));
+    let values = |model: &Model, name: &str| {
+        let mut all = model.values(&primitive_with(model, "KHR_gaussian_splatting").0["attributes"][name]).concat();
+        all.sort_by(f64::total_cmp);
+        all
+    };
+    ["POSITION", "KHR_gaussian_splatting:SCALE"]
+        .iter()
+        .for_each(|name| assert_eq!(values(&output, name), values(&source, name)));
+}
+
+#[test]
+fn feature_ids_stay_with_their_vertices_and_textures() {
+    let by_texture = json!({ "featureCount": 2, "texture": { "index": 2, "texCoord": 0 } });
+    let features = extended("EXT_mesh_features", json!({ "featureIds": [{ "featureCount": 4 }, by_texture] }));
+    let output = survives(&with_three_textures(pair(json!({}), with(square(), features))), STEP);
+    let (primitive, features) = primitive_with(&output, "EXT_mesh_features");
+    assert_eq!(
+        (output.count("textures"), image_side(&output, &features["featureIds"][1]["texture"]["index"])),
+        (1, 12)
+    );
+    assert_eq!(output.values(&primitive["attributes"]["TEXCOORD_0"]), [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0], [1.0, 1.0]]);
+}
+
+#[test]
+fn instance_features_keep_their_ids() {
+    let attributes =
+        json!({ "TRANSLATION": floats(&[[0.0; 3], [0.0, 2.0, 0.0]]), "_FEATURE_ID_0": scalars(&[5.0, 3.0]) });
+    let features = extended("EXT_instance_features", json!({ "featureIds": [{ "featureCount": 2, "attribute": 0 }] }));
+    let node = with(features.clone(), extended("EXT_mesh_gpu_instancing", json!({ "attributes": attributes })));
+    let output = survives(&pair(node, square()), STEP);
+    let found = list(&output["nodes"]).iter().find_map(|node| node.get("extensions")).unwrap();
+    assert_eq!(found["EXT_instance_features"], features["extensions"]["EXT_instance_features"]);
+    assert_eq!(output.values(&found["EXT_mesh_gpu_instancing"]["attributes"]["_FEATURE_ID_0"]), [[5.0], [3.0]]);
+}
+
+#[test]
+fn property_tables_keep_their_bytes() {
+    // The first data of a sketch is both its accessor 0 and its view 0, and so on.
+    let tables = json!({
+        "propertyTables": [{ "class": "house", "count": 2, "properties": { "height": { "values": scalars(&[4.5, 9.25]) } } }],
+        "propertyTextures": [{ "class": "house", "properties": { "heat": { "index": 1 } } }],
+    });
+    let own = extended("EXT_structural_metadata", json!({ "propertyTextures": [0] }));
+    let sketch = with(pair(json!({}), with(square(), own)), extended("EXT_structural_metadata", tables));
+    let output = survives(&with_three_textures(sketch), STEP);
+    let tables = &output["extensions"]["EXT_structural_metadata"];
+    let heights = output.view(&tables["propertyTables"][0]["properties"]["height"]["values"]);
+    assert_eq!(heights, [4.5f32.to_le_bytes(), 9.25f32.to_le_bytes()].concat());
+    assert_eq!(image_side(&output, &tables["propertyTextures"][0]["properties"]["heat"]["index"]), 8);
+    assert!(attribute_names(primitive_with(&output, "EXT_structural_metadata").0).contains(&"TEXCOORD_0"));
+}
+
+#[test]
+fn primitives_with_different_variants_stay_apart() {
+    let mapped = |material: usize| {
+        extended("KHR_materials_variants", json!({ "mappings": [{ "material": material, "variants": [0] }] }))
+    };
+    let mut sketch = pair(json!({}), with(square(), mapped(3)));
+    sketch["meshes"][1] = mesh(with(painted(bump(2), 1), mapped(2)));
+    sketch["materials"] = json!([red(0.1), red(0.2), red(0.3), red(0.4)]);
+    let output =
+        survives(&with(sketch, extended("KHR_materials_variants", json!({ "variants": [{ "name": "night" }] }))), STEP);
+    for primitive in output.primitives() {
+        let variant =
+            output.follow("materials", &primitive["extensions"]["KHR_materials_variants"]["mappings"][0]["material"]);
+        let level = if output.values(&primitive["indices"]).len() == 6 { 0.4 } else { 0.3 };
+        assert_eq!(variant, &red(level));
+    }
+}
+
+#[test]
+fn a_pointer_follows_its_node() {
+    let pointer = json!({ "KHR_animation_pointer": { "pointer": "/nodes/1/translation" } });
+    let mut moving = clip(&[(0, "pointer", &[0.0, 1.0], floats(&[[0.0; 3], [0.0, 3.0, 0.0]]))]);
+    moving["channels"][0]["target"] = json!({ "path": "pointer", "extensions": pointer });
+    survives(&with(pair(json!({}), square()), json!({ "animations": [moving] })), STEP);
+}
+
+#[test]
+fn an_interactivity_graph_finds_the_same_objects() {
+    let configuration = json!({ "pointer": { "value": ["/nodes/1/translation"] }, "nodeIndex": { "value": [2] } });
+    let graph = extended(
+        "KHR_interactivity",
+        json!({ "graph": 0, "graphs": [{ "nodes": [{ "declaration": 0, "configuration": configuration }] }] }),
+    );
+    let sketch = with(pair(json!({}), square()), graph.clone());
+    let output = survives(&sketch, STEP);
+    assert_eq!(
+        [&output["extensions"], &output["nodes"], &output["materials"]],
+        [&graph["extensions"], &sketch["nodes"], &sketch["materials"]]
+    );
+}

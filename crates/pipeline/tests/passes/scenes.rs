@@ -1,0 +1,158 @@
+use crate::support::*;
+
+/// Nodes with a mesh each, all different and of one material.
+fn props(nodes: &[Value]) -> Value {
+    let meshes = (0..nodes.len()).map(|at| mesh(painted(bump(2 + at as u32), 0)));
+    let nodes = nodes.iter().enumerate().map(|(at, node)| with(json!({ "mesh": at }), node.clone()));
+    json!({ "nodes": Vec::from_iter(nodes), "meshes": Vec::from_iter(meshes), "materials": [red(0.5)] })
+}
+
+/// Nodes that all draw `primitive`.
+fn copies(primitive: Value, nodes: &[Value]) -> Value {
+    let nodes = nodes.iter().map(|node| with(json!({ "mesh": 0 }), node.clone()));
+    json!({ "nodes": Vec::from_iter(nodes), "meshes": [mesh(primitive)] })
+}
+
+fn at(x: f64) -> Value {
+    json!({ "translation": [x, 0, 0] })
+}
+
+/// Plain, mirrored, mirrored unevenly, and sheared by an uneven parent.
+fn awkward_nodes() -> [Value; 6] {
+    [
+        at(2.0),
+        at(-3.0),
+        json!({ "scale": [-1, 1, 1] }),
+        json!({ "scale": [1, -2, 0.5], "rotation": [0, 0.6, 0, 0.8] }),
+        json!({ "scale": [2, 1, 1], "translation": [0, 2, 0], "children": [5] }),
+        json!({ "rotation": [0, 0, 0.38268343, 0.92387953] }),
+    ]
+}
+
+#[test]
+fn static_nodes_become_one_call() {
+    let output = survives(&props(&awkward_nodes()), 2.0 * STEP);
+    assert_eq!((output.count("nodes"), draw_calls(&output)), (1, 1));
+}
+
+#[test]
+fn baking_turns_normals_tangents_and_winding() {
+    let panel = attribute(painted(bump(2), 0), "TANGENT", floats(&[[1.0, 0.0, 0.0, 1.0]; 9]));
+    let sketch = with_materials(copies(panel, &awkward_nodes()), &[json!({ "normalTexture": { "index": 0 } })]);
+    assert_eq!(draw_calls(&survives_with(&sketch, 2.0 * STEP, |to| to.copies.merge = true)), 1);
+}
+
+#[test]
+fn copies_are_stored_once_and_no_node_is_sheared() {
+    let output = survives(&copies(bump(3), &awkward_nodes()), 2.0 * STEP);
+    assert_eq!((output.count("meshes"), draw_calls(&output)), (1, 6));
+    assert!(list(&output["nodes"]).iter().all(|node| node.get("matrix").is_none()));
+}
+
+#[test]
+fn instances_are_batched_by_winding_and_shear_stays_a_node() {
+    for level in [Level::Basic, Level::High] {
+        let change = |to: &mut Options| (to.copies.instance, to.compression.level) = (true, level);
+        let output = survives_with(&copies(bump(3), &awkward_nodes()), 2.0 * STEP, change);
+        assert_eq!(draw_calls(&output), 3);
+        assert!(list(&output["extensionsRequired"]).contains(&json!("EXT_mesh_gpu_instancing")));
+    }
+}
+
+#[test]
+fn copies_far_from_the_origin_keep_their_precision() {
+    let nodes = [at(6378137.125), at(6378139.5)];
+    survives_with(&copies(bump(3), &nodes), STEP, |to| to.copies.instance = true);
+    survives_with(&copies(bump(3), &nodes), STEP, |to| to.copies.merge = true);
+    survives(&props(&[at(6378137.125), at(0.0), at(6378139.5)]), STEP);
+}
+
+#[test]
+fn what_moves_together_is_joined_and_nothing_else() {
+    let mut sketch = props(&[json!({ "children": [1, 2] }), at(1.0), at(2.0), at(3.0)]);
+    sketch["animations"] = json!([clip(&[(0, "translation", &[0.0, 1.0], floats(&[[0.0; 3], [0.0, 2.0, 0.0]]))])]);
+    assert_eq!(draw_calls(&survives(&sketch, 4.0 * STEP)), 2);
+}
+
+#[test]
+fn equal_objects_are_merged() {
+    let material = |texture: usize, metal: Value| with(textured(json!({ "index": texture })), metal);
+    let sketch = json!({
+        "nodes": [{ "mesh": 0 }, { "mesh": 1, "translation": [2, 0, 0] }],
+        "meshes": [mesh(painted(bump(3), 0)), mesh(painted(bump(3), 1))],
+        "materials": [material(0, json!({})), material(1, json!({ "pbrMetallicRoughness": { "metallicFactor": 1.0 } }))],
+        "textures": [{ "source": 0, "sampler": 0 }, { "source": 1, "sampler": 1 }],
+        "samplers": [{ "magFilter": 9728 }, { "magFilter": 9728, "wrapS": 10497 }],
+        "images": [png(8, [0; 3]), png(8, [0; 3])],
+    });
+    let output = survives(&sketch, STEP);
+    assert_eq!(["meshes", "materials", "textures", "samplers", "images"].map(|kind| output.count(kind)), [1; 5]);
+}
+
+#[test]
+fn equal_skins_are_merged_and_their_meshes_joined() {
+    let bound = |side: u32| {
+        let count = (side as usize + 1).pow(2);
+        let joined = attribute(bump(side), "JOINTS_0", accessor(&vec![[0u8; 4]; count]));
+        mesh(attribute(joined, "WEIGHTS_0", floats(&vec![[1.0, 0.0, 0.0, 0.0]; count])))
+    };
+    let sketch = json!({
+        "nodes": [{ "mesh": 0, "skin": 0 }, { "mesh": 1, "skin": 1 }, at(1.0)],
+        "meshes": [bound(2), bound(3)],
+        "skins": [{ "joints": [2] }, { "joints": [2] }],
+    });
+    let output = survives(&sketch, STEP);
+    assert_eq!((output.count("skins"), draw_calls(&output)), (1, 1));
+}
+
+#[test]
+fn blended_surfaces_are_joined_only_on_request() {
+    let sketch = with(props(&[at(0.0), at(0.5)]), json!({ "materials": [{ "alphaMode": "BLEND" }] }));
+    assert_eq!(draw_calls(&survives(&sketch, STEP)), 2);
+    assert_eq!(draw_calls(&survives_with(&sketch, STEP, |to| to.copies.merge = true)), 1);
+}
+
+#[test]
+fn each_scene_keeps_its_own_content() {
+    let mut sketch = props(&[at(0.0), at(1.0), at(2.0), at(3.0)]);
+    sketch["scenes"] = json!([{ "nodes": [0, 1] }, { "nodes": [1, 2, 3] }]);
+    assert_eq!(draw_calls(&survives(&sketch, STEP)), 3);
+    survives_with(&sketch, STEP, |to| (to.copies.merge, to.copies.instance) = (true, true));
+}
+
+#[test]
+fn merging_to_65536_vertices_widens_the_indices() {
+    let nodes = Vec::from_iter((0..256).map(|copy| at(f64::from(copy) * 1.5)));
+    let (output, report) = run(&copies(bump(15), &nodes), |to| to.copies.merge = true);
+    assert_eq!((report.output.vertices, report.output.triangles), (65536, 115200));
+    assert_eq!(output.follow("accessors", &output.primitives()[0]["indices"])["componentType"], 5125);
+}
+
+#[test]
+fn a_volume_is_never_baked() {
+    let volume = json!({ "extensions": { "KHR_materials_volume": { "thicknessFactor": 1 } } });
+    let nodes = [json!({ "scale": [0.3, 0.3, 0.3] }), json!({ "scale": [1.3, 1.3, 1.3] })];
+    let sketch = with(copies(painted(ball([0.0; 3], 1.0), 0), &nodes), json!({ "materials": [volume] }));
+    let output = survives_with(&sketch, STEP, |to| (to.copies.merge, to.copies.instance) = (true, true));
+    let scales = Vec::from_iter((0..output.count("nodes")).map(|node| output.world(node, Pose::Rest).x_axis.x));
+    assert_eq!((scales, &output["materials"][0]), (vec![0.3, 1.3], &volume));
+}
+
+#[test]
+fn what_no_scene_shows_goes_with_a_note() {
+    let sketch = with(props(&[at(0.0), at(1.0)]), json!({ "scenes": [{ "nodes": [1] }] }));
+    assert_eq!(codes(run(&sketch, |_| {}).1.notes())[0], "unused-dropped");
+    assert_eq!(survives(&sketch, STEP).count("meshes"), 1);
+}
+
+#[test]
+fn a_file_without_scenes_keeps_its_parts() {
+    let (output, _) = run(&with(props(&[at(0.0), at(1.0)]), json!({ "scenes": [] })), |_| {});
+    assert_eq!((output.count("nodes"), output.count("meshes")), (2, 2));
+}
+
+#[test]
+fn a_scale_of_zero_stays_hidden() {
+    let sketch = props(&[at(1.0), json!({ "scale": [0, 0, 0], "children": [2] }), at(2.0)]);
+    assert_same_scene(&Model::of(&sketch), &run(&sketch, |_| {}).0, STEP);
+}
