@@ -68,10 +68,10 @@ fn fractions(values: &Stream, slack: f64) -> Stream {
     if suffices(Component::U8) {
         Stream::from_slice(format(Component::U8), &Vec::from_iter(weights.iter().map(|&weight| unorm(weight, 8) as u8)))
     } else if suffices(Component::U16) {
-        Stream::from_slice(
-            format(Component::U16),
-            &Vec::from_iter(weights.iter().map(|&weight| unorm(weight, 16) as u16)),
-        )
+        // Low bits that are zero cost nothing after compression. The cast saturates, so 1 stays 1.
+        let step = 2f32.powi(exponent_below(2.0 * slack * f64::from(u16::MAX)));
+        let round = |&weight: &f32| ((weight * f32::from(u16::MAX) / step).round() * step) as u16;
+        Stream::from_slice(format(Component::U16), &Vec::from_iter(weights.iter().map(round)))
     } else {
         on_lattice(values, exponent_below(2.0 * slack))
     }

@@ -21,7 +21,7 @@ const SOCKET_SIZE: f64 = 0.05;
 /// Of the range of a track whose leverage is unknown or, as for a camera, unbounded.
 const SHARP_ERROR: f64 = 1.0 / 16384.0;
 /// Of the size of a mesh that morphs.
-const MORPH_ERROR: f64 = 2e-3;
+const MORPH_ERROR: f64 = 1e-3;
 
 /// The tolerance of a node's translation in its parent's units, of its rotation in radians, and so on.
 #[derive(Clone, Copy, Debug)]

@@ -4,7 +4,7 @@ use gltfpack_document::{Component, Format, Geometry, Shape};
 
 use crate::mesh::Influences;
 
-/// Stores weights as bytes that sum to exactly 255 over all sets, heaviest first. A fixed order lets equal vertices
+/// Stores weights in 255 steps that sum to exactly one over all sets, heaviest first. A fixed order lets equal vertices
 /// weld, and a viewer that reads only one set gets the four that matter most.
 pub(super) fn quantize(geometry: &mut Geometry) {
     let Some(mut influences) = Influences::read(geometry) else { return };
@@ -13,7 +13,12 @@ pub(super) fn quantize(geometry: &mut Geometry) {
         apportion(vertex, u8::MAX.into(), &mut remainders);
         vertex.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
     }
-    influences.write(geometry, Format::normalized(Component::U8, Shape::Vec4), |weight| weight as u8);
+    // A viewer that reads one set of several normalizes it in place, for which bytes are too coarse.
+    if influences.vertices().any(|vertex| vertex.get(4).is_some_and(|(_, weight)| *weight > 0.0)) {
+        influences.write(geometry, Format::normalized(Component::U16, Shape::Vec4), |weight| weight as u16 * 257);
+    } else {
+        influences.write(geometry, Format::normalized(Component::U8, Shape::Vec4), |weight| weight as u8);
+    }
 }
 
 /// Makes the weights whole numbers that sum to `total`, by the method of largest remainders.

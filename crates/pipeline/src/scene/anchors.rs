@@ -8,9 +8,6 @@ use rayon::prelude::*;
 use super::{joints, mesh_reach};
 use crate::support::Bounds;
 
-/// A part that lies this many times its own size from an origin would lose its shape in floats.
-const MAX_DISTANCE_IN_SIZES: f64 = 8192.0;
-
 /// What moves as one and is shown or hidden as one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Frame {
@@ -130,11 +127,3 @@ pub(super) fn group_by<K: std::hash::Hash + Eq, T>(items: impl IntoIterator<Item
     groups
 }
 
-/// Chooses an origin from which floats can describe the placements, and removes those that are too small for that.
-pub(super) fn common_origin(placements: &mut Vec<&Placement>) -> glam::DVec3 {
-    let all: Bounds = placements.iter().map(|placement| placement.bounds).collect();
-    let origin = if all.centre().length() > 4.0 * all.extent() { all.centre() } else { glam::DVec3::ZERO };
-    placements
-        .retain(|Placement { bounds, .. }| bounds.centre().distance(origin) <= MAX_DISTANCE_IN_SIZES * bounds.extent());
-    origin
-}

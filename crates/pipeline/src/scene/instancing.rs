@@ -2,9 +2,11 @@
 
 use glam::{DMat4, DQuat, DVec3};
 use gltfpack_document::extensions::INSTANCING;
-use gltfpack_document::{Document, Instances, Mesh, Node, Pin, Shape, Transform, Trs};
+use gltfpack_document::{Document, Id, Instances, Mesh, Node, Pin, Shape, Transform, Trs};
+use rayon::prelude::*;
 
-use super::anchors::{Frame, Holder, Placement, common_origin, group_by};
+use super::anchors::{Frame, Holder, Placement, group_by};
+use super::origins::clusters;
 use crate::mesh::is_blended;
 
 /// Takes the placements that become instances off their nodes and out of the list.
@@ -18,29 +20,37 @@ pub(super) fn batch(document: &mut Document, placements: &mut Vec<Placement>) ->
     };
     let suited: Vec<bool> = document.meshes.iter().map(suits).collect();
     let candidates = placements.iter().filter(|placement| {
-        let is_loose = placement.frame != Frame::Node(placement.node) && placement.skin.is_none();
-        is_loose && suited[placement.mesh.index()] && Trs::of(&placement.matrix).is_some()
+        placement.frame != Frame::Node(placement.node) && placement.skin.is_none() && suited[placement.mesh.index()]
     });
     // The node alone decides the winding, so mirrored copies need one of their own.
-    let is_mirrored = |placement: &Placement| placement.matrix.determinant() < 0.0;
-    let groups =
-        group_by(candidates.map(|placement| ((placement.frame, placement.mesh, is_mirrored(placement)), placement)));
+    let key = |placement: &Placement| (placement.frame, placement.mesh, is_mirrored(placement));
+    let groups = group_by(candidates.map(|placement| (key(placement), placement)));
+    let batches: Vec<_> = groups.into_par_iter().flat_map_iter(clusters).filter_map(holder).collect();
 
-    let mut holders = Vec::new();
-    for mut group in groups {
-        let translation = common_origin(&mut group);
-        let [first, _, ..] = group[..] else { continue };
-        let scale = DVec3::new(if is_mirrored(first) { -1.0 } else { 1.0 }, 1.0, 1.0);
-        let own = Trs { translation, scale, ..Trs::IDENTITY };
-        let inward = DMat4::from_scale(scale) * DMat4::from_translation(-translation);
-        let copies: Vec<Trs> = group.iter().filter_map(|placement| Trs::of(&(inward * placement.matrix))).collect();
-        let (mesh, instances) = (Some(first.mesh), Some(Box::new(instances(&copies))));
-        holders.push((first.frame, Node { transform: Transform::Trs(own), mesh, instances, ..Node::default() }));
-        group.iter().for_each(|placement| document.nodes[placement.node].mesh = None);
-        document.required.insert(INSTANCING.to_owned());
-    }
+    let (holders, members): (Vec<Holder>, Vec<_>) = batches.into_iter().unzip();
+    members.iter().flatten().for_each(|&node| document.nodes[node].mesh = None);
+    document.required.extend((!holders.is_empty()).then(|| INSTANCING.to_owned()));
     placements.retain(|placement| document.nodes[placement.node].mesh.is_some());
     holders
+}
+
+fn is_mirrored(placement: &Placement) -> bool {
+    placement.matrix.determinant() < 0.0
+}
+
+/// The node that draws a group, if at least two of it are free of shear, and the nodes that it replaces.
+fn holder((translation, group): (DVec3, Vec<&Placement>)) -> Option<(Holder, Vec<Id<Node>>)> {
+    let scale = DVec3::new(if is_mirrored(group[0]) { -1.0 } else { 1.0 }, 1.0, 1.0);
+    let inward = DMat4::from_scale(scale) * DMat4::from_translation(-translation);
+    let copy = |placement: &&Placement| Some((Trs::of(&(inward * placement.matrix))?, placement.node));
+    let (copies, members): (Vec<Trs>, Vec<Id<Node>>) = group.iter().filter_map(copy).unzip();
+    let node = || Node {
+        transform: Transform::Trs(Trs { translation, scale, ..Trs::IDENTITY }),
+        mesh: Some(group[0].mesh),
+        instances: Some(Box::new(instances(&copies))),
+        ..Node::default()
+    };
+    (copies.len() > 1).then(|| ((group[0].frame, node()), members))
 }
 
 fn instances(copies: &[Trs]) -> Instances {

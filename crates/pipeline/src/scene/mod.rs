@@ -5,6 +5,7 @@ mod flatten;
 mod instancing;
 mod materials;
 mod merge;
+mod origins;
 mod pool;
 mod prune;
 mod survey;

@@ -3,11 +3,12 @@
 use std::hash::Hash;
 
 use foldhash::HashMap;
-use glam::DMat4;
+use glam::{DMat4, DVec3};
 use gltfpack_document::{Attribute, Document, Id, Mesh, Node, Pin, Primitive, Transform, Trs};
 use rayon::prelude::*;
 
-use super::anchors::{Anchors, Frame, Holder, Placement, common_origin, group_by};
+use super::anchors::{Anchors, Holder, Placement, group_by};
+use super::origins::clusters;
 use super::mesh_users;
 use crate::mesh::{Piece, is_blended, join};
 use crate::quantize::is_quantized;
@@ -33,7 +34,7 @@ pub(super) fn bake(document: &mut Document, anchors: &Anchors, placements: &[Pla
     });
     let groups = group_by(candidates.map(|placement| ((placement.frame, placement.skin), placement)));
     let pools: Vec<_> = (groups.into_par_iter())
-        .filter_map(|group| Pool::new(group, &prospects, anchors))
+        .flat_map(|group| Pool::divide(group, &prospects, anchors))
         .map(|pool| (pool.mesh(document, &prospects), pool))
         .collect();
 
@@ -99,7 +100,7 @@ struct Pool<'a> {
 }
 
 impl<'a> Pool<'a> {
-    fn new(mut members: Vec<&'a Placement>, prospects: &[Prospects], anchors: &Anchors) -> Option<Self> {
+    fn divide(mut members: Vec<&'a Placement>, prospects: &[Prospects], anchors: &Anchors) -> Vec<Self> {
         let kinds = |member: &Placement| prospects[member.mesh.index()].movable.iter().map(|&(_, kind)| kind);
         let mut counts = HashMap::default();
         members.iter().flat_map(|member| kinds(member)).for_each(|kind| *counts.entry(kind).or_insert(0) += 1);
@@ -107,18 +108,19 @@ impl<'a> Pool<'a> {
             !prospects[member.mesh.index()].is_reluctant || kinds(member).any(|kind| counts[&kind] > 1)
         });
 
-        let first = *members.first()?;
-        if members.iter().all(|member| member.matrix == first.matrix) {
-            let is_alone = members.len() == 1 && anchors.is_anchor[first.node.index()];
-            debug_assert!(!is_alone || first.frame == Frame::Node(first.node));
-            if let Some(trs) = Trs::of(&first.matrix) {
-                return (!is_alone).then(|| Self { members, transform: super::flatten::shortened(trs), inward: None });
-            }
+        let Some(&first) = members.first() else { return Vec::new() };
+        if members.len() == 1 && anchors.is_anchor[first.node.index()] {
+            return Vec::new();
         }
-        let translation = common_origin(&mut members);
-        let (transform, inward) =
-            (Transform::Trs(Trs { translation, ..Trs::IDENTITY }), DMat4::from_translation(-translation));
-        (!members.is_empty()).then_some(Self { members, transform, inward: Some(inward) })
+        if let Some(trs) = Trs::of(&first.matrix).filter(|_| members.iter().all(|member| member.matrix == first.matrix)) {
+            return vec![Self { members, transform: super::flatten::shortened(trs), inward: None }];
+        }
+        let pool = |(translation, members): (DVec3, _)| Self {
+            members,
+            transform: Transform::Trs(Trs { translation, ..Trs::IDENTITY }),
+            inward: Some(DMat4::from_translation(-translation)),
+        };
+        clusters(members).into_iter().map(pool).collect()
     }
 
     fn mesh(&self, document: &Document, prospects: &[Prospects]) -> Mesh {
