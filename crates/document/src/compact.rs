@@ -12,6 +12,10 @@ impl Document {
             let mut marks = keep.of(T::KIND).iter();
             arena.0.retain(|_| marks.next() == Some(&true));
         }
+        let is_whole = |kind: Kind| matches!(kind, Kind::Light | Kind::Variant) || !keep.of(kind).contains(&false);
+        if Kind::ALL.into_iter().all(is_whole) {
+            return;
+        }
         let mut next = [0; Kind::ALL.len()];
         let renumbered = PerObject::new(self, |handle| {
             (keep[handle] || matches!(handle.kind, Kind::Light | Kind::Variant)).then(|| {

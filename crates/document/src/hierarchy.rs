@@ -14,14 +14,17 @@ pub struct Hierarchy {
 impl Hierarchy {
     /// Every node must have at most one parent.
     pub fn new(nodes: &Arena<Node>) -> Self {
-        let mut parents = vec![None; nodes.len()];
-        for (id, node) in nodes.entries() {
+        let (mut parents, mut is_parent) = (vec![None; nodes.len()], vec![false; nodes.len()]);
+        for (id, node) in nodes.entries().filter(|(_, node)| !node.children.is_empty()) {
+            is_parent[id.index()] = true;
             node.children.iter().for_each(|child| parents[child.index()] = Some(id));
         }
         let mut top_down: Vec<_> = nodes.ids().filter(|id| parents[id.index()].is_none()).collect();
         let mut next = 0;
         while let Some(&id) = top_down.get(next) {
-            top_down.extend(&nodes[id].children);
+            if is_parent[id.index()] {
+                top_down.extend(&nodes[id].children);
+            }
             next += 1;
         }
         Self { parents, top_down }

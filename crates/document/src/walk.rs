@@ -209,11 +209,9 @@ impl Document {
             let members = object.iter_mut().filter(|(key, _)| *key != "extras" && *key != "extensions");
             members.filter_map(|(_, member)| member.as_object_mut()).for_each(|member| descend(member, keep));
         }
-        self.walk(|owner, part| {
-            if let Part::Fields(fields, _) = part {
-                descend(fields, &mut || keep(owner));
-            }
-        });
+        let cameras = self.cameras.entries_mut().map(|(id, camera)| (id.into(), &mut camera.fields));
+        let materials = self.materials.entries_mut().map(|(id, material)| (id.into(), &mut material.fields));
+        cameras.chain(materials).for_each(|(owner, fields)| descend(fields, &mut || keep(owner)));
     }
 
     /// Visits every extension, those nested in known ones included, and removes those that `keep` refuses.

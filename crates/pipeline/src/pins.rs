@@ -44,12 +44,15 @@ pub(crate) fn pin(document: &mut Document, keep: &Keep, report: &mut Report) {
             if extensions::may_hold_link(value) { &mut linking } else { &mut unknown }.insert(name.to_owned());
         }
     });
-    document.visit_links(|owner, link| {
-        if !link.pins.is_empty() {
-            let peer = owner.handle().filter(|owner| owner.kind == link.kind);
-            pins.extend(peer.into_iter().chain([link.target()]).map(|end| (Owner::Object(end), link.pins)));
-        }
-    });
+    // Only the links of extensions pin.
+    if !pins.is_empty() {
+        document.visit_links(|owner, link| {
+            if !link.pins.is_empty() {
+                let peer = owner.handle().filter(|owner| owner.kind == link.kind);
+                pins.extend(peer.into_iter().chain([link.target()]).map(|end| (Owner::Object(end), link.pins)));
+            }
+        });
+    }
     let channels = document.animations.iter().flat_map(|animation| &animation.channels);
     pins.extend(
         channels

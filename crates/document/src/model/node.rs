@@ -6,7 +6,7 @@ use glam::{DMat4, DQuat, DVec3, Vec3, Vec4};
 
 use crate::{Camera, Id, Mesh, Meta, Shape, Skin, Stream};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Node {
     pub transform: Transform,
     pub children: Vec<Id<Node>>,
@@ -71,7 +71,7 @@ impl Default for Transform {
 }
 
 /// The copies of a node's mesh.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Instances {
     /// At least one, all of the same count.
     pub attributes: BTreeMap<String, Stream>,

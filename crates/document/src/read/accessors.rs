@@ -59,7 +59,7 @@ fn core_uses(root: &schema::Root) -> impl Iterator<Item = Whole> {
     });
     let samplers = root.animations.iter().flat_map(|animation| &animation.samplers);
     let instances =
-        root.nodes.iter().filter_map(|node| node.extensions.as_ref()?.get(INSTANCING)?["attributes"].as_object());
+        root.nodes.0.iter().filter_map(|node| node.meta.extensions.get(INSTANCING)?["attributes"].as_object());
     let instances = instances.flat_map(|attributes| attributes.values().filter_map(json::as_index));
     primitives
         .chain(root.skins.iter().filter_map(|skin| skin.inverse_bind_matrices))

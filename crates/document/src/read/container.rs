@@ -77,7 +77,7 @@ pub(super) fn parse_json(text: &str) -> Result<schema::Root> {
             "this is not a glTF, GLB or OBJ file"
         }));
     }
-    let root: schema::Root = serde_json::from_str(text).map_err(|error| explain(text, &error))?;
+    let root: schema::Root = serde_json::from_str(text).map_err(|error| explain(text, error))?;
     check_version(&root.asset)?;
     Ok(root)
 }
@@ -89,7 +89,12 @@ fn check_version(asset: &schema::Asset) -> Result<()> {
 }
 
 /// Parses again, slowly, to say where the error is.
-fn explain(text: &str, error: &serde_json::Error) -> Error {
+fn explain(text: &str, error: serde_json::Error) -> Error {
+    #[derive(serde::Deserialize)]
+    struct Nodes {
+        #[serde(rename = "nodes")]
+        _one_by_one: Vec<schema::Node>,
+    }
     #[derive(serde::Deserialize)]
     struct Header {
         asset: schema::Asset,
@@ -97,13 +102,19 @@ fn explain(text: &str, error: &serde_json::Error) -> Error {
     if let Ok(Err(wrong_version)) = serde_json::from_str(text).map(|header: Header| check_version(&header.asset)) {
         return wrong_version;
     }
+    let traced = trace::<schema::Root>(text).filter(|(place, _)| place != "/nodes").or_else(|| trace::<Nodes>(text));
+    let (place, error) = traced.unwrap_or((String::new(), error));
     let problem = if error.is_data() { error.to_string() } else { format!("invalid JSON: {error}") };
-    let traced = serde_path_to_error::deserialize::<_, schema::Root>(&mut serde_json::Deserializer::from_str(text));
+    if place.is_empty() { Error::new(problem) } else { Error::at(place, problem) }
+}
+
+/// The JSON pointer at which parsing fails, and why.
+fn trace<T: serde::de::DeserializeOwned>(text: &str) -> Option<(String, serde_json::Error)> {
+    let traced = serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_str(text)).err()?;
     let step = |segment: &Segment| match segment {
         Segment::Seq { index } => format!("/{index}"),
         Segment::Map { key } => format!("/{key}"),
         Segment::Enum { .. } | Segment::Unknown => String::new(),
     };
-    let place: String = traced.err().iter().flat_map(|traced| traced.path().iter().map(step)).collect();
-    if place.is_empty() { Error::new(problem) } else { Error::at(place, problem) }
+    Some((traced.path().iter().map(step).collect(), traced.into_inner()))
 }

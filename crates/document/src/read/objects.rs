@@ -2,8 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use glam::{DMat4, DQuat, DVec3};
-
 use super::accessors::{Accessors, widen_indices};
 use super::{ensure, lookup, parse_extension, try_each};
 use crate::extensions::{self, INSTANCING};
@@ -14,13 +12,12 @@ pub(super) fn convert(mut root: schema::Root, accessors: &Accessors) -> Result<D
     fn arena<J, T>(objects: Vec<J>, convert: impl FnMut(J) -> T) -> Arena<T> {
         objects.into_iter().map(convert).collect()
     }
-    let nodes = std::mem::take(&mut root.nodes).into_iter().enumerate();
     let mut document = Document {
         meta: root.take_meta(),
         asset: Asset { meta: root.asset.take_meta(), generator: root.asset.generator, copyright: root.asset.copyright },
         scene: root.scene.map(Whole::id),
         scenes: arena(root.scenes, |mut scene| Scene { meta: scene.take_meta(), nodes: ids(&scene.nodes) }),
-        nodes: nodes.map(|(index, json)| node(Id::new(index), json, accessors)).collect::<Result<_>>()?,
+        nodes: Arena(root.nodes.0),
         meshes: Arena(try_each(root.meshes, |index, json| mesh(Id::new(index), json, accessors))?),
         skins: Arena(try_each(root.skins, |index, json| skin(Id::new(index), json, accessors))?),
         animations: Arena(try_each(root.animations, |index, json| animation(Id::new(index), json, accessors))?),
@@ -35,6 +32,11 @@ pub(super) fn convert(mut root: schema::Root, accessors: &Accessors) -> Result<D
         required: root.extensions_required.into_iter().collect(),
         ..Document::default()
     };
+    for (id, node) in document.nodes.entries_mut().filter(|(_, node)| !node.meta.extensions.is_empty()) {
+        if let Some(json) = node.meta.extensions.shift_remove(INSTANCING) {
+            node.instances = instances(id, &json, accessors)?;
+        }
+    }
     let mut unattached: BTreeSet<String> = root.extensions_used.into_iter().chain(document.required.clone()).collect();
     unattached.retain(|name| extensions::find(name).is_none());
     if !unattached.is_empty() {
@@ -50,31 +52,6 @@ fn ids<T>(indices: &[Whole]) -> Vec<Id<T>> {
 
 fn reals(values: &[Real]) -> Vec<f64> {
     values.iter().map(|value| value.0).collect()
-}
-
-fn node(id: Id<Node>, mut json: schema::Node, accessors: &Accessors) -> Result<Node> {
-    let vector = |value: [Real; 3]| DVec3::from(value.map(|value| value.0));
-    let mut meta = json.take_meta();
-    let matrix = json.matrix.map(|matrix| DMat4::from_cols_array(&matrix.map(|value| value.0)));
-    let transform = match matrix.filter(|matrix| *matrix != DMat4::IDENTITY) {
-        Some(matrix) => Transform::Matrix(Box::new(matrix)),
-        None => Transform::Trs(Trs {
-            translation: json.translation.map_or(DVec3::ZERO, vector),
-            rotation: json.rotation.map_or(DQuat::IDENTITY, |value| DQuat::from_array(value.map(|value| value.0))),
-            scale: json.scale.map_or(DVec3::ONE, vector),
-        }),
-    };
-    let instancing = meta.extensions.shift_remove(INSTANCING);
-    Ok(Node {
-        transform,
-        children: ids(&json.children),
-        mesh: json.mesh.map(Whole::id),
-        skin: json.skin.map(Whole::id),
-        camera: json.camera.map(Whole::id),
-        weights: reals(&json.weights),
-        instances: instancing.map(|json| instances(id, &json, accessors)).transpose()?.flatten(),
-        meta,
-    })
 }
 
 fn instances(node: Id<Node>, json: &serde_json::Value, accessors: &Accessors) -> Result<Option<Box<Instances>>> {

@@ -18,6 +18,12 @@ pub(super) fn load(document: &mut Document, accessors: &Accessors, views: &Views
     accessors.packed_views.iter().for_each(|&view| core_views[view] = true);
     document.images.iter().filter_map(|image| image.view).for_each(|view| core_views[view as usize] = true);
 
+    let mut has_extensions = false;
+    document.visit_extensions(|_, _, _| has_extensions = true);
+    if !has_extensions {
+        (document.accessors, document.views) = Default::default();
+        return Ok(());
+    }
     let unknown_links = document.has_unknown_links();
     let mut wanted_accessors: Vec<bool> =
         (0..accessors.json.len()).map(|index| unknown_links && !accessors.is_used(index)).collect();

@@ -1,6 +1,6 @@
 //! Some exporters list a node in a scene although it has a parent, which glTF forbids.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use crate::{Channel, Document, Error, Hierarchy, Id, Node, Result, Warnings};
 
@@ -10,14 +10,15 @@ const STEPS_PER_NODE: usize = 64;
 /// A scene that shows the node through its parent anyway stops listing it. Otherwise viewers ignore the parent, so the
 /// node is detached, or copied if another scene shows the parent.
 pub(super) fn repair(document: &mut Document, hierarchy: &Hierarchy, warnings: &mut Warnings) -> Result<()> {
-    let listed: HashSet<Id<Node>> = document.scenes.iter().flat_map(|scene| &scene.nodes).copied().collect();
+    let (mut listed, mut last_scene) = (vec![false; document.nodes.len()], vec![None; document.nodes.len()]);
+    document.scenes.iter().flat_map(|scene| &scene.nodes).for_each(|root| listed[root.index()] = true);
     let listed_above =
-        hierarchy.inherit(None, |id, above| hierarchy.parent(id).filter(|up| listed.contains(up)).or(*above));
+        hierarchy.inherit(None, |id, above| hierarchy.parent(id).filter(|up| listed[up.index()]).or(*above));
     let (mut copies, mut steps, allowed) = (HashMap::default(), 0, STEPS_PER_NODE * document.nodes.len());
     let mut originals = Vec::new();
     for id in document.scenes.ids() {
-        let (mut roots, mut own) = (std::mem::take(&mut document.scenes[id].nodes), HashSet::default());
-        roots.retain(|&root| own.insert(root));
+        let mut roots = std::mem::take(&mut document.scenes[id].nodes);
+        roots.retain(|root| last_scene[root.index()].replace(id) != Some(id));
         for root in roots {
             if let Some(parent) = hierarchy.parent(root) {
                 warnings.add(
@@ -26,7 +27,7 @@ pub(super) fn repair(document: &mut Document, hierarchy: &Hierarchy, warnings: &
                 );
             }
             let ancestors = std::iter::successors(listed_above[root.index()], |up| listed_above[up.index()]);
-            if ancestors.inspect(|_| steps += 1).all(|ancestor| !own.contains(&ancestor)) {
+            if ancestors.inspect(|_| steps += 1).all(|ancestor| last_scene[ancestor.index()] != Some(id)) {
                 let copy = || copy_tree(document, root, &mut originals);
                 let root =
                     if listed_above[root.index()].is_some() { *copies.entry(root).or_insert_with(copy) } else { root };
@@ -38,8 +39,8 @@ pub(super) fn repair(document: &mut Document, hierarchy: &Hierarchy, warnings: &
         }
     }
     for (id, node) in document.nodes.entries_mut().take(listed_above.len()) {
-        if !listed.contains(&id) && listed_above[id.index()].is_none() {
-            node.children.retain(|child| !listed.contains(child));
+        if !listed[id.index()] && listed_above[id.index()].is_none() {
+            node.children.retain(|child| !listed[child.index()]);
         }
     }
     animate_copies(document, originals);

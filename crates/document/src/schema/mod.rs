@@ -1,11 +1,13 @@
 //! The JSON of a glTF file, as both the reader and the writer see it. Nothing here is checked.
 
 mod fields;
+mod nodes;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub(crate) use fields::{Members, Real, Whole};
+pub(crate) use nodes::Nodes;
 
 use crate::{Filter, Interpolation, JsonMap, Meta, Pin, Shape};
 
@@ -74,7 +76,7 @@ objects! {
         skins: Vec<Skin>,
         cameras: Vec<JsonMap>,
         animations: Vec<Animation>,
-        nodes: Vec<Node>,
+        nodes: Nodes,
         scenes: Vec<Scene>,
         scene: Option<Whole>,
     }

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use glam::{DQuat, DVec3};
-
 use super::accessors::Accessors;
 use super::views::Usage;
 use super::{Container, Sidecar, WriteOptions, escape};
@@ -29,7 +27,7 @@ pub(super) fn convert(
             schema::Scene { nodes: indices(scene.nodes), ..Default::default() }.with_meta(scene.meta)
         }),
         meshes: list(document.meshes, |object| mesh(object, accessors)),
-        nodes: list(document.nodes, |object| node(object, accessors)),
+        nodes: schema::Nodes(list(document.nodes, |object| node(object, accessors))),
         skins: list(document.skins, |object| skin(object, accessors)),
         animations: list(document.animations, |object| animation(object, accessors)),
         cameras: list(document.cameras, |camera| camera.meta.merged_with(camera.fields)),
@@ -53,24 +51,8 @@ fn reals(values: Vec<f64>) -> Vec<Real> {
     values.into_iter().map(Real).collect()
 }
 
-fn node(mut node: Node, accessors: &mut Accessors) -> schema::Node {
-    let mut json = schema::Node {
-        mesh: node.mesh.map(Whole::from),
-        skin: node.skin.map(Whole::from),
-        camera: node.camera.map(Whole::from),
-        weights: reals(node.weights),
-        children: indices(node.children),
-        ..Default::default()
-    };
-    match node.transform {
-        Transform::Matrix(matrix) => json.matrix = Some(Box::new(matrix.to_cols_array().map(Real))),
-        Transform::Trs(Trs { translation, rotation, scale }) => {
-            json.translation = (translation != DVec3::ZERO).then(|| translation.to_array().map(Real));
-            json.rotation = (rotation != DQuat::IDENTITY).then(|| rotation.to_array().map(Real));
-            json.scale = (scale != DVec3::ONE).then(|| scale.to_array().map(Real));
-        }
-    }
-    if let Some(instances) = node.instances {
+fn node(mut node: Node, accessors: &mut Accessors) -> Node {
+    if let Some(instances) = node.instances.take() {
         let add =
             |(name, stream): (&String, &Stream)| (name.clone(), accessors.add(stream, Usage::Instances(name.clone())));
         let instancing =
@@ -78,7 +60,7 @@ fn node(mut node: Node, accessors: &mut Accessors) -> schema::Node {
         let instancing = serde_json::to_value(instancing.with_meta(instances.meta)).unwrap_or_default();
         node.meta.extensions.insert(INSTANCING.to_owned(), instancing);
     }
-    json.with_meta(node.meta)
+    node
 }
 
 fn mesh(mesh: Mesh, accessors: &mut Accessors) -> schema::Mesh {

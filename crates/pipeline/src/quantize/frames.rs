@@ -6,6 +6,8 @@ use gltfpack_document::{
     Document, Filter, Id, Instances, Meta, Node, Pin, Property, Shape, Skin, Stream, Transform, Trs, shortest_single,
 };
 
+use rayon::prelude::*;
+
 use super::encode::{exponent_below, is_quantized, on_lattices, rotations};
 use super::positions::PositionPlan;
 use crate::support::shortest_within;
@@ -66,21 +68,33 @@ pub(super) fn dequantize_positions(document: &mut Document, plan: &PositionPlan,
     let is_joint = scene::joints(document);
 
     let mut skin_frames = vec![None; document.skins.len()];
-    let mut new_holders = vec![None; document.nodes.len()];
-    for id in document.nodes.ids() {
-        let node = &mut document.nodes[id];
-        let Some(frame) = node.mesh.and_then(|mesh| plan.frame_of(mesh)) else { continue };
-        let serves_only_its_mesh = node.children.is_empty() && node.camera.is_none() && !is_joint[id.index()];
-        if let Some(skin) = node.skin {
-            skin_frames[skin.index()] = Some(frame);
-        } else if let Some(instances) = &mut node.instances {
+    for (mesh, skin) in document.nodes.iter().filter_map(|node| node.mesh.zip(node.skin)) {
+        skin_frames[skin.index()] = plan.frame_of(mesh).or(skin_frames[skin.index()]);
+    }
+    let fold = |(index, node): (usize, &mut Node)| {
+        let frame = plan.frame_of(node.mesh?).filter(|_| node.skin.is_none())?;
+        let serves_only_its_mesh = node.children.is_empty() && node.camera.is_none() && !is_joint[index];
+        if let Some(instances) = &mut node.instances {
             fold_into_instances(instances, &frame, rounds);
-            document.required.insert(INSTANCING.to_owned());
-        } else if serves_only_its_mesh && !moves[id.index()] && !node.meta.pinned(Pin::IDENTITY) {
+        } else if serves_only_its_mesh && !moves[index] && !node.meta.pinned(Pin::IDENTITY) {
             node.transform = frame.folded_into(&node.transform);
         } else {
-            new_holders[id.index()] = Some(move_mesh_to_child(document, id, &frame));
+            return Some((Id::new(index), frame));
         }
+        None
+    };
+    let unfolded: Vec<(Id<Node>, Frame)> = document.nodes.par_iter_mut().enumerate().filter_map(fold).collect();
+    let mut new_holders = vec![None; document.nodes.len()];
+    for (id, frame) in unfolded {
+        new_holders[id.index()] = Some(move_mesh_to_child(document, id, &frame));
+    }
+    // A loader that ignored the instances would now draw a mesh in steps of its grid.
+    if document
+        .nodes
+        .iter()
+        .any(|node| node.instances.is_some() && node.mesh.and_then(|mesh| plan.frame_of(mesh)).is_some())
+    {
+        document.required.insert(INSTANCING.to_owned());
     }
     for (skin, frame) in document.skins.iter_mut().zip(skin_frames) {
         frame.into_iter().for_each(|frame| fold_into_skin(skin, &frame, rounds));

@@ -1,7 +1,8 @@
 //! How large the scene is, seen from each mesh.
 
 use glam::DMat4;
-use gltfpack_document::{Document, Hierarchy, Skin};
+use gltfpack_document::{Document, Hierarchy, Node, Skin};
+use rayon::prelude::*;
 
 use crate::scene::{self, largest_scale};
 use crate::support::Bounds;
@@ -22,13 +23,12 @@ pub(super) fn scene_sizes(document: &Document, rest_bounds: &[Bounds]) -> Vec<f6
 }
 
 fn in_pose(document: &Document, bounds: &[Bounds], world: &[DMat4]) -> Vec<f64> {
-    let (mut all, mut scales) = (Bounds::EMPTY, vec![0f64; document.meshes.len()]);
-    for (node, matrix) in document.nodes.iter().zip(world) {
-        let Some(mesh) = node.mesh else { continue };
+    let of_node = |(node, matrix): (&Node, &DMat4)| {
+        let (mesh, mut around, mut scale) = (node.mesh?, Bounds::EMPTY, 0f64);
         let mut place = |matrix: DMat4| {
-            if matrix.is_finite() && largest_scale(&matrix) > 0.0 {
-                all = all.union(bounds[mesh.index()].transformed(&matrix));
-                scales[mesh.index()] = scales[mesh.index()].max(largest_scale(&matrix));
+            let own = largest_scale(&matrix);
+            if matrix.is_finite() && own > 0.0 {
+                (around, scale) = (around.union(bounds[mesh.index()].transformed(&matrix)), scale.max(own));
             }
         };
         match (node.skin, &node.instances) {
@@ -36,6 +36,13 @@ fn in_pose(document: &Document, bounds: &[Bounds], world: &[DMat4]) -> Vec<f64> 
             (None, Some(instances)) => instances.transforms().iter().for_each(|copy| place(*matrix * copy.matrix())),
             (None, None) => place(*matrix),
         }
+        Some((mesh, around, scale))
+    };
+    let (mut all, mut scales) = (Bounds::EMPTY, vec![0f64; document.meshes.len()]);
+    for (mesh, around, scale) in
+        document.nodes.par_iter().zip(world).map(of_node).collect::<Vec<_>>().into_iter().flatten()
+    {
+        (all, scales[mesh.index()]) = (all.union(around), scales[mesh.index()].max(scale));
     }
     scales.into_iter().map(|scale| if scale > 0.0 { all.extent() / scale } else { f64::INFINITY }).collect()
 }

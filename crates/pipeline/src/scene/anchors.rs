@@ -5,14 +5,14 @@ use glam::DMat4;
 use gltfpack_document::{Document, Hierarchy, Id, Mesh, Node, Pin, Property, Scene, Skin};
 use rayon::prelude::*;
 
-use super::{joints, mesh_reach};
+use super::{joints, mesh_reach, shown};
 use crate::support::Bounds;
 
 /// What moves as one and is shown or hidden as one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Frame {
     /// The world of all roots that the same scenes list, by its number.
-    World(usize),
+    World(u32),
     Node(Id<Node>),
 }
 
@@ -33,9 +33,10 @@ pub(super) struct Anchors {
     pub(super) hierarchy: Hierarchy,
     /// Something besides its mesh depends on the node: an animation, a skin, a camera, an extension or a user's code.
     pub(super) is_anchor: Vec<bool>,
-    /// The scenes of each [`Frame::World`].
-    worlds: Vec<Vec<Id<Scene>>>,
-    world_of_root: HashMap<Id<Node>, usize>,
+    /// For each [`Frame::World`], its last scene and the world of its other scenes.
+    worlds: Vec<Option<(Id<Scene>, u32)>>,
+    /// For each root, an index into `worlds`. The first world is that of no scene.
+    world_of_root: Vec<u32>,
 }
 
 impl Anchors {
@@ -49,48 +50,62 @@ impl Anchors {
             channel.node.into_iter().for_each(|node| is_anchor[node.index()] = true);
         }
 
-        let mut scenes_of_root: HashMap<Id<Node>, Vec<Id<Scene>>> = HashMap::default();
+        // Each scene splits the worlds so far into what it lists and what it does not.
+        let (mut worlds, mut world_of_root) = (vec![None], vec![0; document.nodes.len()]);
         for (id, scene) in document.scenes.entries() {
-            scene.nodes.iter().for_each(|&root| scenes_of_root.entry(root).or_default().push(id));
+            let mut split = HashMap::default();
+            for root in &scene.nodes {
+                let world = &mut world_of_root[root.index()];
+                *world = *split.entry(*world).or_insert_with_key(|&before| {
+                    worlds.push(Some((id, before)));
+                    worlds.len() as u32 - 1
+                });
+            }
         }
-        let mut worlds: Vec<Vec<Id<Scene>>> = scenes_of_root.values().cloned().chain([Vec::new()]).collect();
-        worlds.sort_unstable();
-        worlds.dedup();
-        let number = |(root, scenes): (Id<Node>, Vec<_>)| (root, worlds.partition_point(|world| *world < scenes));
-        let world_of_root = scenes_of_root.into_iter().map(number).collect();
         Self { hierarchy: Hierarchy::new(&document.nodes), is_anchor, worlds, world_of_root }
     }
 
     /// The meshes that are free to be drawn by another node of their frame.
     pub(super) fn placements(&self, document: &Document) -> Vec<Placement> {
-        let frames = self.hierarchy.inherit(None, |id, above: &Option<(Frame, DMat4)>| {
-            let in_world = || (Frame::World(self.world_of_root.get(&id).copied().unwrap_or(0)), DMat4::IDENTITY);
-            let (frame, outer) = above.unwrap_or_else(in_world);
-            Some(match self.is_anchor[id.index()] {
-                true => (Frame::Node(id), DMat4::IDENTITY),
-                false => (frame, outer * document.nodes[id].transform.matrix()),
-            })
-        });
+        // Most nodes are leaves, so only the frames of parents are stored.
+        let locate = |id: Id<Node>, parents: &HashMap<Id<Node>, (Frame, DMat4)>| {
+            let own = || document.nodes[id].transform.matrix();
+            match self.hierarchy.parent(id).map(|parent| &parents[&parent]) {
+                _ if self.is_anchor[id.index()] => (Frame::Node(id), DMat4::IDENTITY),
+                Some((frame, outer)) => (*frame, outer * own()),
+                None => (Frame::World(self.world_of_root[id.index()]), own()),
+            }
+        };
+        let mut parents = HashMap::default();
+        for parent in self.hierarchy.top_down().iter().filter_map(|&id| self.hierarchy.parent(id)) {
+            if !parents.contains_key(&parent) {
+                parents.insert(parent, locate(parent, &parents));
+            }
+        }
         let mut morphs = vec![false; document.nodes.len()];
         for channel in document.animations.iter().flat_map(|clip| &clip.channels) {
             channel.node.into_iter().for_each(|node| morphs[node.index()] |= channel.property == Property::Weights);
         }
+        let shown = shown(document, &self.hierarchy);
         let reaches: Vec<Bounds> = document.meshes.par_iter().map(mesh_reach).collect();
-        let place = |(id, node): (Id<Node>, &Node)| {
-            let (mesh, (frame, matrix)) = node.mesh.zip(frames[id.index()])?;
-            let primitives = &document.meshes[mesh].primitives;
+        let is_free = |&id: &Id<Node>| {
+            let node = &document.nodes[id];
+            let Some(primitives) = node.mesh.map(|mesh| &document.meshes[mesh].primitives) else { return false };
             let is_tied = node.instances.is_some()
                 || morphs[id.index()]
                 || node.meta.pinned(Pin::MESH_SPACE)
-                || frame == Frame::World(0)
                 || primitives.iter().any(|primitive| !primitive.geometry.targets.is_empty())
                 || node.skin.is_some() && !primitives.iter().all(|primitive| primitive.geometry.is_bound());
-            // A skinned mesh follows its joints alone.
-            let matrix = if node.skin.is_some() { DMat4::IDENTITY } else { matrix };
-            let bounds = reaches[mesh.index()].transformed(&matrix);
-            (!is_tied).then_some(Placement { node: id, mesh, skin: node.skin, frame, matrix, bounds })
+            !is_tied && shown[id.index()]
         };
-        document.nodes.entries().filter_map(place).collect()
+        let place = |id: Id<Node>| {
+            let (Node { mesh, skin, .. }, (frame, matrix)) = (&document.nodes[id], locate(id, &parents));
+            // A skinned mesh follows its joints alone.
+            let (mesh, matrix) = (mesh.expect("it is free"), if skin.is_some() { DMat4::IDENTITY } else { matrix });
+            Placement { node: id, mesh, skin: *skin, frame, matrix, bounds: reaches[mesh.index()].transformed(&matrix) }
+        };
+        let free: Vec<Id<Node>> = (0..document.nodes.len()).into_par_iter().map(Id::new).filter(is_free).collect();
+        free.into_par_iter().map(place).collect()
     }
 
     /// Adds each holder to its frame. An anchor without a mesh takes over that of a holder that adds nothing else.
@@ -109,7 +124,9 @@ impl Anchors {
                 }
                 Frame::World(world) => {
                     let holder = document.nodes.add(holder);
-                    self.worlds[world].iter().for_each(|&scene| document.scenes[scene].nodes.push(holder));
+                    let scenes =
+                        std::iter::successors(self.worlds[world as usize], |&(_, rest)| self.worlds[rest as usize]);
+                    scenes.for_each(|(scene, _)| document.scenes[scene].nodes.push(holder));
                 }
             }
         }
@@ -126,4 +143,3 @@ pub(super) fn group_by<K: std::hash::Hash + Eq, T>(items: impl IntoIterator<Item
     }
     groups
 }
-

@@ -1,6 +1,6 @@
 //! Removing the nodes that only group others.
 
-use glam::{DMat4, DQuat};
+use glam::DQuat;
 use gltfpack_document::{Document, Id, Node, Transform, Trs};
 
 use super::anchors::Anchors;
@@ -25,10 +25,10 @@ pub(super) fn dissolve(document: &mut Document, anchors: &Anchors) {
 
     for &id in anchors.hierarchy.top_down() {
         nodes[id].children.retain(|child| is_needed[child.index()]);
-        let outer = nodes[id].transform.matrix();
-        if stays[id.index()] || outer == DMat4::IDENTITY {
+        if stays[id.index()] || nodes[id].children.is_empty() || nodes[id].transform == Transform::default() {
             continue;
         }
+        let outer = nodes[id].transform.matrix();
         let lifted = nodes[id].children.iter().map(|&child| Trs::of(&(outer * nodes[child].transform.matrix())));
         match lifted.collect::<Option<Vec<Trs>>>() {
             Some(lifted) => {
@@ -62,7 +62,7 @@ pub(super) fn dissolve(document: &mut Document, anchors: &Anchors) {
     for (_, node) in nodes.entries_mut().filter(|(id, _)| !stays[id.index()]) {
         node.children.clear();
         node.transform = match &node.transform {
-            _ if node.skin.is_some() => Transform::default(),
+            _ if node.skin.is_some() || node.mesh.is_none() => Transform::default(),
             Transform::Trs(trs) => shortened(*trs),
             Transform::Matrix(matrix) => Trs::of(matrix).map_or(node.transform.clone(), shortened),
         };

@@ -8,8 +8,8 @@ use gltfpack_document::{Attribute, Document, Id, Mesh, Node, Pin, Primitive, Tra
 use rayon::prelude::*;
 
 use super::anchors::{Anchors, Holder, Placement, group_by};
-use super::origins::clusters;
 use super::mesh_users;
+use super::origins::clusters;
 use crate::mesh::{Piece, is_blended, join};
 use crate::quantize::is_quantized;
 use crate::support::identity;
@@ -112,7 +112,8 @@ impl<'a> Pool<'a> {
         if members.len() == 1 && anchors.is_anchor[first.node.index()] {
             return Vec::new();
         }
-        if let Some(trs) = Trs::of(&first.matrix).filter(|_| members.iter().all(|member| member.matrix == first.matrix)) {
+        if let Some(trs) = Trs::of(&first.matrix).filter(|_| members.iter().all(|member| member.matrix == first.matrix))
+        {
             return vec![Self { members, transform: super::flatten::shortened(trs), inward: None }];
         }
         let pool = |(translation, members): (DVec3, _)| Self {

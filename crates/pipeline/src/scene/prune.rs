@@ -1,5 +1,7 @@
 //! Removing what nothing reaches.
 
+use std::ops::Range;
+
 use gltfpack_document::{Animation, Channel, Document, Handle, Hierarchy, Kind, Owner, PerObject, Pin};
 
 use crate::Report;
@@ -48,47 +50,50 @@ pub(crate) fn delete_unlinked(document: &mut Document, mut keep: PerObject<bool>
 }
 
 struct Graph {
-    /// Sorted by the object that holds the link.
-    links: Vec<(Handle, Handle)>,
+    /// Where in `targets` the links of each object are.
+    links: PerObject<Range<u32>>,
+    targets: Vec<Handle>,
+    hierarchy: Hierarchy,
     pending: Vec<Handle>,
     reached: PerObject<bool>,
 }
 
 impl Graph {
     fn new(document: &mut Document) -> Self {
-        let (mut links, mut pending) = (Vec::new(), Vec::new());
+        let (mut links, mut targets, mut pending) = (PerObject::new(document, |_| 0..0), Vec::new(), Vec::new());
+        // All links of one object are visited in a row.
         document.visit_links(|owner, link| match owner.handle() {
             // Being animated does not make a node matter.
             Some(Handle { kind: Kind::Animation, .. }) if link.extension.is_empty() => {}
-            Some(holder) => links.push((holder, link.target())),
+            Some(holder) => {
+                let (own, at) = (&mut links[holder], targets.len() as u32);
+                *own = if own.end == 0 { at..at + 1 } else { own.start..at + 1 };
+                targets.push(link.target());
+            }
             None => pending.push(link.target()),
         });
-        // A joint outside the scene still takes its place from its ancestors.
-        let hierarchy = Hierarchy::new(&document.nodes);
-        links.extend(document.nodes.ids().filter_map(|node| Some((node.into(), hierarchy.parent(node)?.into()))));
-        links.sort_unstable();
 
         // A file without scenes is a library of parts.
         let is_library = document.scenes.is_empty();
-        document.visit_metas(|owner, meta| {
-            if let Owner::Object(handle) = owner
-                && match handle.kind {
-                    Kind::Scene | Kind::Animation => true,
-                    Kind::Accessor | Kind::View => false,
-                    _ => is_library || meta.pinned(Pin::IDENTITY),
-                }
-            {
-                pending.push(handle);
-            }
-        });
-        Self { links, pending, reached: PerObject::new(document, |_| false) }
+        for kind in Kind::ALL {
+            let handles = (0..document.count(kind) as u32).map(|index| Handle { kind, index });
+            pending.extend(handles.filter(|&handle| match kind {
+                Kind::Scene | Kind::Animation => true,
+                Kind::Accessor | Kind::View => false,
+                _ => is_library || document.meta_mut(Owner::Object(handle)).pinned(Pin::IDENTITY),
+            }));
+        }
+        let (hierarchy, reached) = (Hierarchy::new(&document.nodes), PerObject::new(document, |_| false));
+        Self { links, targets, hierarchy, pending, reached }
     }
 
     fn reach_pending(&mut self) {
         while let Some(handle) = self.pending.pop() {
             if !std::mem::replace(&mut self.reached[handle], true) {
-                let own = &self.links[self.links.partition_point(|(holder, _)| *holder < handle)..];
-                self.pending.extend(own.iter().take_while(|(holder, _)| *holder == handle).map(|(_, target)| target));
+                let Range { start, end } = self.links[handle];
+                self.pending.extend(&self.targets[start as usize..end as usize]);
+                // A joint outside the scene still takes its place from its ancestors.
+                self.pending.extend(handle.of().and_then(|node| self.hierarchy.parent(node)).map(Handle::from));
             }
         }
     }

@@ -96,7 +96,8 @@ pub(crate) fn grown_matrices(document: &Document, hierarchy: &Hierarchy, extreme
 
 /// The length of the longest axis.
 pub(crate) fn largest_scale(matrix: &DMat4) -> f64 {
-    [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(|axis| axis.truncate().length()).into_iter().fold(0.0, f64::max)
+    let squared = |column: usize| matrix.col(column).truncate().length_squared();
+    squared(0).max(squared(1)).max(squared(2)).sqrt()
 }
 
 /// Whether an animation drives the translation, rotation or scale of each node.

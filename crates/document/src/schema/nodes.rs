@@ -1,0 +1,79 @@
+//! The list of nodes, which is most of the JSON of a large scene. It is parsed on all cores, and goes straight to and
+//! from the model, so that it never exists twice.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use glam::{DMat4, DQuat, DVec3};
+use rayon::prelude::*;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde_json::value::RawValue;
+
+use super::{Labelled, Real, Whole};
+use crate::{Node, Transform, Trs};
+
+/// Instances need accessors, so here they are still, or already, JSON among the extensions.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Nodes(pub(crate) Vec<Node>);
+
+impl<'de> Deserialize<'de> for Nodes {
+    /// The error does not say which node is at fault. Parsing the list as [`super::Node`]s does.
+    fn deserialize<D: Deserializer<'de>>(json: D) -> Result<Self, D::Error> {
+        let has_failed = AtomicBool::new(false);
+        let parse = |text: &RawValue| {
+            let json = serde_json::from_str(text.get()).inspect_err(|_| has_failed.store(true, Ordering::Relaxed));
+            from_json(json.unwrap_or_default())
+        };
+        let nodes = Vec::deserialize(json)?.into_par_iter().with_min_len(1024).map(parse).collect();
+        if has_failed.into_inner() { Err(de::Error::custom("a node is not valid")) } else { Ok(Self(nodes)) }
+    }
+}
+
+impl Serialize for Nodes {
+    fn serialize<S: Serializer>(&self, json: S) -> Result<S::Ok, S::Error> {
+        json.collect_seq(self.0.iter().map(to_json))
+    }
+}
+
+fn from_json(mut json: super::Node) -> Node {
+    let vector = |value: [Real; 3]| DVec3::from(value.map(|value| value.0));
+    let meta = json.take_meta();
+    let matrix = json.matrix.map(|matrix| DMat4::from_cols_array(&matrix.map(|value| value.0)));
+    let transform = match matrix.filter(|matrix| *matrix != DMat4::IDENTITY) {
+        Some(matrix) => Transform::Matrix(Box::new(matrix)),
+        None => Transform::Trs(Trs {
+            translation: json.translation.map_or(DVec3::ZERO, vector),
+            rotation: json.rotation.map_or(DQuat::IDENTITY, |value| DQuat::from_array(value.map(|value| value.0))),
+            scale: json.scale.map_or(DVec3::ONE, vector),
+        }),
+    };
+    Node {
+        transform,
+        children: json.children.into_iter().map(Whole::id).collect(),
+        mesh: json.mesh.map(Whole::id),
+        skin: json.skin.map(Whole::id),
+        camera: json.camera.map(Whole::id),
+        weights: json.weights.into_iter().map(|weight| weight.0).collect(),
+        instances: None,
+        meta,
+    }
+}
+
+fn to_json(node: &Node) -> super::Node {
+    let mut json = super::Node {
+        mesh: node.mesh.map(Whole::from),
+        skin: node.skin.map(Whole::from),
+        camera: node.camera.map(Whole::from),
+        weights: node.weights.iter().copied().map(Real).collect(),
+        children: node.children.iter().copied().map(Whole::from).collect(),
+        ..Default::default()
+    };
+    match node.transform {
+        Transform::Matrix(ref matrix) => json.matrix = Some(Box::new(matrix.to_cols_array().map(Real))),
+        Transform::Trs(Trs { translation, rotation, scale }) => {
+            json.translation = (translation != DVec3::ZERO).then(|| translation.to_array().map(Real));
+            json.rotation = (rotation != DQuat::IDENTITY).then(|| rotation.to_array().map(Real));
+            json.scale = (scale != DVec3::ONE).then(|| scale.to_array().map(Real));
+        }
+    }
+    if node.meta.is_empty() { json } else { json.with_meta(node.meta.clone()) }
+}
