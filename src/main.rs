@@ -1,5 +1,7 @@
 //! The command line of gltfpack-rs: flags, progress and printing. The work is done by `gltfpack-pipeline`.
 
+#[cfg(target_os = "linux")]
+mod allocator;
 mod flags;
 mod progress;
 mod summary;

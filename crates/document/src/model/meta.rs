@@ -1,5 +1,9 @@
 //! What every kind of object can carry.
 
+use std::hash::{Hash, Hasher};
+use std::ops::{Deref, DerefMut};
+use std::sync::LazyLock;
+
 use serde_json::Value;
 
 use crate::JsonMap;
@@ -34,7 +38,7 @@ bitflags::bitflags! {
 pub struct Meta {
     pub name: Option<String>,
     pub extras: Option<Box<Value>>,
-    pub extensions: JsonMap,
+    pub extensions: Extensions,
     /// Not stored in files.
     pub pins: Pin,
 }
@@ -57,8 +61,8 @@ impl Meta {
             name: take("name").and_then(|name| name.as_str().map(str::to_owned)),
             extras: take("extras").map(Box::new),
             extensions: match take("extensions") {
-                Some(Value::Object(extensions)) => extensions,
-                _ => JsonMap::new(),
+                Some(Value::Object(extensions)) => Extensions(Some(Box::new(extensions))),
+                _ => Extensions::default(),
             },
             pins: Pin::empty(),
         }
@@ -66,7 +70,7 @@ impl Meta {
 
     /// The inverse of [`Meta::take_from`].
     pub(crate) fn merged_with(self, mut object: JsonMap) -> JsonMap {
-        let extensions = (!self.extensions.is_empty()).then(|| self.extensions.into());
+        let extensions = self.extensions.into_json().map(|extensions| Value::Object(*extensions));
         let members = [
             ("name", self.name.map(Value::from)),
             ("extensions", extensions),
@@ -74,5 +78,46 @@ impl Meta {
         ];
         object.extend(members.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))));
         object
+    }
+}
+
+/// The `extensions` of an object. It acts as a [`JsonMap`], but takes one word while it is empty, as most are.
+#[derive(Clone, Debug, Default, Eq)]
+pub struct Extensions(pub(crate) Option<Box<JsonMap>>);
+
+impl Extensions {
+    pub fn is_empty(&self) -> bool {
+        self.0.as_ref().is_none_or(|all| all.is_empty())
+    }
+
+    pub(crate) fn into_json(self) -> Option<Box<JsonMap>> {
+        self.0.filter(|all| !all.is_empty())
+    }
+}
+
+impl Deref for Extensions {
+    type Target = JsonMap;
+
+    fn deref(&self) -> &JsonMap {
+        static NONE: LazyLock<JsonMap> = LazyLock::new(JsonMap::new);
+        self.0.as_deref().unwrap_or_else(|| &NONE)
+    }
+}
+
+impl DerefMut for Extensions {
+    fn deref_mut(&mut self) -> &mut JsonMap {
+        self.0.get_or_insert_default()
+    }
+}
+
+impl PartialEq for Extensions {
+    fn eq(&self, other: &Self) -> bool {
+        **self == **other
+    }
+}
+
+impl Hash for Extensions {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (**self).hash(state);
     }
 }

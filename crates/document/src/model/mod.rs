@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 pub use animation::{Animation, Channel, Curve, Interpolation, Property};
 pub use material::{AlphaMode, Material, TextureUse, UvTransform};
 pub use mesh::{Attribute, Attributes, Geometry, Mesh, Mode, Primitive};
-pub use meta::{Meta, Pin};
+pub use meta::{Extensions, Meta, Pin};
 pub use node::{Instances, Node, Transform, Trs};
 pub use texture::{Image, ImageData, ImageFormat, Sampler, Texture};
 

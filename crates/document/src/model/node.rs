@@ -32,6 +32,9 @@ impl Trs {
 
     /// The rotation is normalized first, since files round it.
     pub fn matrix(&self) -> DMat4 {
+        if self.rotation == DQuat::IDENTITY {
+            return DMat4 { w_axis: self.translation.extend(1.0), ..DMat4::from_diagonal(self.scale.extend(1.0)) };
+        }
         let rotation = glam::DVec4::from(self.rotation).try_normalize().map_or(DQuat::IDENTITY, DQuat::from_vec4);
         DMat4::from_scale_rotation_translation(self.scale, rotation, self.translation)
     }
@@ -40,6 +43,11 @@ impl Trs {
     pub fn of(matrix: &DMat4) -> Option<Self> {
         /// Rotations in files are rounded to floats.
         const MAX_SHEAR: f64 = 2e-6;
+        let (scale, translation) = (matrix.diagonal().truncate(), matrix.w_axis.truncate());
+        let unturned = Self { translation, scale, ..Self::IDENTITY };
+        if scale.min_element() > 0.0 && matrix.is_finite() && *matrix == unturned.matrix() {
+            return Some(unturned);
+        }
         let [x, y, z] = [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(|axis| axis.truncate().try_normalize());
         let (x, y, z) = (x?, y?, z?);
         let is_square = [x.dot(y), y.dot(z), z.dot(x)].iter().all(|cosine| cosine.abs() <= MAX_SHEAR);

@@ -6,7 +6,7 @@ use super::uri::{self, Resource};
 use super::{Resolver, Source, check_claim, ensure, lookup, parse_extension, try_each};
 use crate::extensions::{MESHOPT_EXT, MESHOPT_KHR};
 use crate::schema::{self, Codec, Labelled, Whole};
-use crate::{Bytes, Error, Filter, Kind, Meta, Result};
+use crate::{Bytes, Error, Filter, JsonMap, Kind, Meta, Result};
 
 /// No codec stores data in less than this share of its size, so a larger claim is refused before it is allocated.
 const MAX_COMPRESSION_RATIO: u64 = 1024;
@@ -34,7 +34,9 @@ impl Views {
             let meta = buffer.take_meta();
             buffer_meta.name = meta.name.or(buffer_meta.name);
             buffer_meta.extras = meta.extras.or(buffer_meta.extras);
-            buffer_meta.extensions.extend(meta.extensions.into_iter().filter(|(name, _)| !is_meshopt(name)));
+            buffer_meta
+                .extensions
+                .extend(JsonMap::clone(&meta.extensions).into_iter().filter(|(name, _)| !is_meshopt(name)));
         }
         // A buffer's error counts only if a view needs it: the fallback for compressed views is often absent.
         let buffers = try_each(std::mem::take(&mut root.buffers), |index, buffer| {

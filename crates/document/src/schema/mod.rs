@@ -9,7 +9,7 @@ use serde_json::Value;
 pub(crate) use fields::{Members, Real, Whole};
 pub(crate) use nodes::Nodes;
 
-use crate::{Filter, Interpolation, JsonMap, Meta, Pin, Shape};
+use crate::{Extensions, Filter, Interpolation, JsonMap, Meta, Pin, Shape};
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -47,14 +47,14 @@ pub(crate) trait Labelled: Sized {
 
     fn take_meta(&mut self) -> Meta {
         let (name, extensions, extras) = self.labels();
-        let extensions = extensions.take().map(|extensions| *extensions).unwrap_or_default();
+        let extensions = Extensions(extensions.take());
         Meta { name: name.take(), extras: extras.take(), extensions, pins: Pin::empty() }
     }
 
     fn with_meta(mut self, meta: Meta) -> Self {
         let (name, extensions, extras) = self.labels();
         (*name, *extras) = (meta.name, meta.extras);
-        *extensions = (!meta.extensions.is_empty()).then(|| Box::new(meta.extensions));
+        *extensions = meta.extensions.into_json();
         self
     }
 }

@@ -69,11 +69,14 @@ fn exponential(shape: Shape, words: Bytes) -> Stream {
 /// Floats that are each rounded to a multiple of their own power of two, which `exponent` gives for their position and
 /// value. It is raised where a mantissa would overflow.
 pub(crate) fn on_lattices(shape: Shape, values: &[f32], exponent: impl Fn(usize, f32) -> i32) -> Stream {
-    let mut words = vec![0; values.len()];
-    for (at, (word, &value)) in words.iter_mut().zip(values).enumerate() {
-        let least = exponent_below(f64::from(value.abs()) / MAX_MANTISSA * 2.0);
-        let exponent = exponent(at, value).clamp(least, MAX_EXPONENT);
-        filter::encode_exponential_fixed(std::slice::from_mut(word), &[value], exponent);
+    let raised = |(at, &value): (usize, &f32)| {
+        exponent(at, value).clamp(exponent_below(f64::from(value.abs()) / MAX_MANTISSA * 2.0), MAX_EXPONENT)
+    };
+    let exponents: Vec<i32> = values.iter().enumerate().map(raised).collect();
+    let (mut words, mut start) = (vec![0; values.len()], 0);
+    for run in exponents.chunk_by(PartialEq::eq) {
+        filter::encode_exponential_fixed(&mut words[start..][..run.len()], &values[start..][..run.len()], run[0]);
+        start += run.len();
     }
     exponential(shape, bytemuck::cast_slice(&words).into())
 }
