@@ -67,3 +67,15 @@ fn a_vrm_gets_no_geometry_extension() {
     assert!(Model::new(folder.read("avatar.vrm"))["extensionsUsed"].is_null());
     assert!(folder.pack("-i avatar.vrm").uses("EXT_meshopt_compression"));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_model_in_a_cache_of_links_finds_its_buffer() {
+    let folder = Folder::new();
+    for (name, blob) in [("scene.gltf", "blobs/1a"), ("scene.bin", "blobs/2b")] {
+        folder.write(blob, folder.read(name));
+        std::fs::create_dir_all(folder.path("snapshot")).unwrap();
+        std::os::unix::fs::symlink(folder.path(blob), folder.path("snapshot").join(name)).unwrap();
+    }
+    assert_eq!(folder.pack("-i snapshot/scene.gltf").bytes, folder.pack("-i scene.gltf").bytes);
+}

@@ -180,11 +180,15 @@ impl<'a> Accessors<'a> {
     }
 
     /// Writes the accessors, and hands over the views. A place that nothing returned to gets an accessor of one zero.
-    pub(super) fn finish(self, root: &mut schema::Root) -> Vec<PlannedView> {
-        let placeholder =
-            schema::Accessor { component_type: Whole(Component::U8 as u64), count: Whole(1), ..Default::default() };
+    pub(super) fn finish(mut self, root: &mut schema::Root) -> Vec<PlannedView> {
+        // It needs no view, but some loaders insist on one.
+        let (mut zero, component_type) = (None, Whole(Component::U8 as u64));
+        let mut placeholder = || {
+            let buffer_view = Some((*zero.get_or_insert_with(|| self.views.add_placeholder())).into());
+            schema::Accessor { component_type, count: Whole(1), buffer_view, ..Default::default() }
+        };
         root.accessors =
-            self.slots.into_places().into_iter().map(|json| json.unwrap_or_else(|| placeholder.clone())).collect();
+            self.slots.into_places().into_iter().map(|json| json.unwrap_or_else(&mut placeholder)).collect();
         root.accessors.par_iter_mut().enumerate().for_each(|(index, json)| {
             if let Some(stream) = self.bounded.get(&index) {
                 (json.min, json.max) = bounds(stream);

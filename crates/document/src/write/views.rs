@@ -175,9 +175,17 @@ impl Views {
         self.slots.insert(origin, PlannedView::opaque(Content::Image, bytes))
     }
 
-    /// A place that nothing returned to gets the smallest valid view.
+    pub(super) fn add_placeholder(&mut self) -> usize {
+        self.slots.insert(None, placeholder())
+    }
+
+    /// A place that nothing returned to gets a placeholder.
     pub(super) fn finish(self) -> Vec<PlannedView> {
-        let placeholder = || PlannedView::opaque(Content::Other, Bytes::zeroed(1));
         self.slots.into_places().into_iter().map(|view| view.unwrap_or_else(placeholder)).collect()
     }
+}
+
+/// The smallest valid view.
+fn placeholder() -> PlannedView {
+    PlannedView::opaque(Content::Other, Bytes::zeroed(1))
 }

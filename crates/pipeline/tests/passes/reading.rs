@@ -121,3 +121,11 @@ fn damaged_files_never_panic() {
     }
     assert!((400..3600).contains(&refused), "{refused}");
 }
+
+#[test]
+fn an_error_among_many_nodes_names_the_one_at_fault() {
+    let mut nodes = vec![json!({}); 3000];
+    nodes[2500] = json!({ "scale": "large" });
+    let error = error_of(&glb(&json!({ "nodes": nodes })));
+    assert!(error.starts_with("test.glb: /nodes/2500/scale: "), "{error}");
+}

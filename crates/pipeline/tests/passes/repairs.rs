@@ -79,3 +79,31 @@ fn the_bytes_of_an_image_decide_its_type_and_extension() {
     assert!(report.extensions_required.contains(&"KHR_texture_basisu".to_owned()));
     assert_eq!(codes(report.warnings()), ["image-extension"]);
 }
+
+#[test]
+fn a_root_of_one_scene_stays_a_child_in_another() {
+    let sketch = json!({
+        "scenes": [{ "nodes": [0] }, { "nodes": [1] }],
+        "nodes": [{ "children": [1], "translation": [5, 0, 0] }, { "mesh": 0 }],
+        "meshes": [mesh(square())],
+    });
+    survives(&sketch, STEP);
+}
+
+#[test]
+fn joints_without_weights_are_dropped() {
+    let (output, report) =
+        run(&single(attribute(square(), "JOINTS_0", accessor(&[[0u8; 4]; 4]))), |to| to.keep.attributes = true);
+    assert!(!attribute_names(output.primitives()[0]).contains(&"JOINTS_0"));
+    assert_eq!(codes(report.warnings()), ["weights-unpaired"]);
+}
+
+#[test]
+fn an_empty_mesh_keeps_its_index_when_links_are_unknown() {
+    let sketch = json!({
+        "nodes": [{ "mesh": 1, "extensions": { "ACME_link": { "mesh": 1 } } }],
+        "meshes": [{ "primitives": [] }, mesh(square())],
+    });
+    let output = survives(&sketch, STEP);
+    assert_eq!((&output["nodes"][0]["mesh"], list(&output["meshes"][0]["primitives"]).len()), (&json!(1), 1));
+}

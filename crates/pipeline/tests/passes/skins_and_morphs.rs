@@ -69,3 +69,10 @@ fn vertices_that_a_target_parts_are_not_welded() {
         json!({ "attributes": { "POSITION": floats(&corners) }, "targets": [{ "POSITION": floats(&lift) }] });
     survives(&json!({ "nodes": [{ "mesh": 0, "weights": [0.5] }], "meshes": [mesh(primitive)] }), STEP);
 }
+
+#[test]
+fn a_mesh_that_is_a_point_at_rest_keeps_the_shape_of_its_target() {
+    let shape = floats(&[[0.0; 3], [0.01, 0.0, 0.0], [0.0, 0.01, 0.0]]);
+    let point = json!({ "attributes": { "POSITION": floats(&[[0.0; 3]; 3]) }, "targets": [{ "POSITION": shape }] });
+    survives(&with(single(point), json!({ "nodes": [{ "mesh": 0, "weights": [1] }] })), 1e-4);
+}

@@ -59,3 +59,11 @@ fn the_thread_count_changes_nothing() {
         assert!(on(1) == on(8));
     }
 }
+
+#[test]
+fn the_gltf_crate_reads_a_file_whose_indices_must_stay() {
+    let links = json!({ "extensions": { "ACME_link": { "node": 0 } } });
+    let sketch = with(single(with(square(), json!({ "mode": 0 }))), links);
+    let (output, _) = run(&sketch, |to| (to.compression.level, to.quantization.enabled) = (Level::Off, false));
+    assert_eq!(gltf::Gltf::from_slice(&output.bytes).unwrap().accessors().len(), 4);
+}
