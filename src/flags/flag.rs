@@ -86,12 +86,17 @@ impl Value<'_> {
         self.text.to_string_lossy().parse().map_err(|error: T::Err| error.to_string())
     }
 
-    /// A whole number, which is brought into `range` as gltfpack does.
+    /// A number, which loses its fraction and is brought into `range` as in gltfpack.
     pub(super) fn clamped(&mut self, range: RangeInclusive<u32>) -> Result<u32, String> {
-        let asked: u64 = self.parsed().map_err(|_| "expected a whole number from 0 up")?;
+        let asked = self.at_least(0.0).map_err(|_| "expected a whole number from 0 up")?;
         let (least, most) = range.into_inner();
-        let allowed = asked.clamp(least.into(), most.into()) as u32;
-        self.remark = (u64::from(allowed) != asked).then(|| format!("the range is {least} to {most}; using {allowed}"));
+        let allowed = (asked as u32).clamp(least, most);
+        let rule = if asked.fract() == 0.0 {
+            format!("the range is {least} to {most}")
+        } else {
+            "not a whole number".to_owned()
+        };
+        self.remark = (allowed as f32 != asked).then(|| format!("{rule}; using {allowed}"));
         Ok(allowed)
     }
 

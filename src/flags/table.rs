@@ -132,7 +132,9 @@ const SCENE: &[Flag] = &[
         value.parsed().map(|pattern| to.options.keep.names.push(pattern))
     }),
     switch("", "keep-scene", "keep every node, mesh and material, with its name", |to| to.options.keep.scene = true),
-    switch("", "keep-data", "keep every vertex and every key, bit for bit", |to| to.options.keep.data = true),
+    switch("", "keep-data", "keep every vertex and key bit for bit: no welding, ordering or rounding", |to| {
+        to.options.keep.data = true
+    }),
     switch("mm", "merge-copies", "bake the copies of a mesh and join them: fewer calls, more bytes", |to| {
         to.copies().merge = true
     }),

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use gltfpack_document::{Document, Kind, Meta, Owner, Pin};
 use serde_json::Value;
 
-use crate::{Keep, Report};
+use crate::{Keep, Pattern, Report};
 
 /// Extras that loaders act on.
 const MEANINGFUL_EXTRAS: [&str; 2] = ["targetNames", "MSFT_screencoverage"];
@@ -51,8 +51,10 @@ pub(crate) fn drop_unwanted(document: &mut Document, keep: &Keep, report: &mut R
     let credits = document.asset.meta.extras.take();
     let mut pinned = HashSet::default();
     let mut previous = None;
+    let mut unmatched: Vec<&Pattern> = keep.names.iter().collect();
     document.visit_metas(|owner, meta| {
         let is_own = previous.replace(owner) != Some(owner);
+        meta.name.iter().for_each(|name| unmatched.retain(|pattern| !pattern.matches(name)));
         if is_own && meta.pinned(Pin::LABELS) {
             pinned.insert(owner);
         }
@@ -75,6 +77,9 @@ pub(crate) fn drop_unwanted(document: &mut Document, keep: &Keep, report: &mut R
     });
     document.asset.meta.extras = credits;
 
+    for pattern in unmatched {
+        report.warnings.add("no-such-name", format_args!("nothing is called {pattern}, so --keep does not apply"));
+    }
     if names > 0 {
         let flags = families.into_iter().map(Family::flag).collect::<Vec<_>>().join(" ");
         report.notes.add(

@@ -62,8 +62,8 @@ impl Model {
                 let color = numbers(&material["pbrMetallicRoughness"]["baseColorFactor"]);
                 let look = json!([scene, color, material["alphaMode"]]);
                 for mut vertices in self.assemble(primitive, corners.len()) {
-                    // The node decides the winding for all its instances, and a skin decides none.
-                    if joints.is_none() && world.determinant() < 0.0 && vertices.len() == 3 {
+                    // The node decides the winding, also for its instances and under a skin.
+                    if world.determinant() < 0.0 && vertices.len() == 3 {
                         vertices.reverse();
                     }
                     let corners = vertices.iter().map(|&vertex| corners[vertex].clone()).collect();

@@ -22,11 +22,12 @@ pub(crate) fn select_clips(document: &mut Document, patterns: &[Pattern], report
             (keep[id], dropped) = (false, dropped + 1);
         }
     }
+    document.stable_indices = document.has_unknown_links();
     if dropped > 0 {
-        let text = format_args!("dropped {dropped} of {} animations, as --animations asks", document.animations.len());
+        let fate = if document.stable_indices { "emptied, since an extension may link to them," } else { "dropped" };
+        let text = format_args!("{fate} {dropped} of {} animations, as --animations asks", document.animations.len());
         report.notes.add("animations-selected", text);
     }
-    document.stable_indices = document.has_unknown_links();
     scene::delete_unlinked(document, keep);
 }
 
@@ -74,10 +75,11 @@ pub(crate) fn retain_channels(animation: &mut Animation, mut wanted: impl FnMut(
 
 /// Makes the channels that have equal curves for one property use the same.
 pub(super) fn share_curves(animation: &mut Animation) {
-    let mut firsts = HashMap::default();
+    let mut by_content = HashMap::default();
+    let equals = animation.curves.iter().enumerate().map(|(index, curve)| *by_content.entry(curve).or_insert(index));
+    let (equals, mut firsts): (Vec<usize>, HashMap<_, _>) = (equals.collect(), HashMap::default());
     for channel in &mut animation.channels {
-        channel.curve =
-            *firsts.entry((&animation.curves[channel.curve], channel.property.clone())).or_insert(channel.curve);
+        channel.curve = *firsts.entry((equals[channel.curve], channel.property.clone())).or_insert(channel.curve);
     }
     drop_unused_curves(animation);
 }

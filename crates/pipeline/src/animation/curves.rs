@@ -39,7 +39,7 @@ pub(super) enum Outcome {
     Moves,
     /// It has one key, at the start of its clip.
     Constant,
-    /// It kept its own times, since the fixed rate would have lost its motion.
+    /// A fixed rate or precision was not applied, since it would have lost the motion.
     TooFast,
 }
 
@@ -47,6 +47,7 @@ struct Plan<'a> {
     track: Track<'a>,
     offers: Vec<Offer>,
     outcome: Outcome,
+    may_round: bool,
 }
 
 /// Returns what becomes of each curve of each clip.
@@ -106,7 +107,11 @@ fn plan<'a>(curve: &'a Curve, role: &'a Role, (start, end): (f32, f32), options:
     let track = Track::new(curve, &role.property)?;
     let is_linear = track.interpolation == Interpolation::Linear;
     if is_linear && role.property == Property::Rotation && track.longest_step() > HALF_TURN {
-        return None;
+        let is_refusal =
+            matches!(options.animation.keys, Keys::PerSecond(_)) || options.animation.rotation_bits.is_some();
+        let (offers, outcome) =
+            (Offer::only(track.times.to_vec(), 0.0), if is_refusal { Outcome::TooFast } else { Outcome::Moves });
+        return Some(Plan { track, offers, outcome, may_round: false });
     }
     // The tool that quantized a track has spent its tolerance.
     let (amplitude, tolerance) = (track.amplitude(), if is_quantized(&curve.values) { 0.0 } else { role.tolerance });
@@ -126,10 +131,10 @@ fn plan<'a>(curve: &'a Curve, role: &'a Role, (start, end): (f32, f32), options:
         }
         keys => (timelines::offers(&track, tolerance, keys == Keys::Smallest), Outcome::Moves),
     };
-    Some(Plan { track, offers, outcome })
+    Some(Plan { track, offers, outcome, may_round: true })
 }
 
-fn rekeyed(source: &Curve, Plan { track, outcome, .. }: &Plan, offer: &Offer, options: &Options) -> Curve {
+fn rekeyed(source: &Curve, Plan { track, outcome, may_round, .. }: &Plan, offer: &Offer, options: &Options) -> Curve {
     let mut curve = source.clone();
     curve.times.set(Stream::from_floats(Shape::Scalar, &offer.times));
     // Picking elements keeps their format, which for a pointer may be any.
@@ -153,7 +158,7 @@ fn rekeyed(source: &Curve, Plan { track, outcome, .. }: &Plan, offer: &Offer, op
     }
 
     let Some(track) = Track::new(&curve, track.property) else { return curve };
-    let rounded = match asked_bits(track.property, &options.animation) {
+    let rounded = match asked_bits(track.property, &options.animation).filter(|_| *may_round) {
         Some(bits) => rounding::to_bits(&track, &curve.values, bits),
         None if !options.quantization.enabled => rounding::widened(&track, &curve.values),
         None if offer.slack > 0.0 => rounding::within(&track, &curve.values, offer.slack),

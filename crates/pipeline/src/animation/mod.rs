@@ -25,7 +25,7 @@ pub(crate) fn optimize(document: &mut Document, options: &Options, report: &mut 
     let shrunk = curves::shrink(&clips, &tolerances, options);
     for ((id, clip), shrunk) in clips.entries_mut().zip(shrunk) {
         if shrunk.iter().any(|curve| curve.outcome == Outcome::TooFast) {
-            let text = format_args!("{id}: tracks whose motion falls between the frames of -af kept their own keys");
+            let text = format_args!("{id}: tracks whose motion -af or -ar would lose kept their own keys");
             report.notes.add("resampling-skipped", text);
         }
         let keeps_places = document.stable_indices || clip.meta.pinned(Pin::ORDER);

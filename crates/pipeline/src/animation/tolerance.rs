@@ -16,7 +16,7 @@ use crate::support::Bounds;
 const RIG_ERROR: f64 = 5e-4;
 /// Of the size of one part, however small it is beside its rig. As an angle it is about half a degree.
 const PART_ERROR: f64 = 0.01;
-/// A node without geometry may be a socket, so it counts as this share of its rig.
+/// Any node may be a socket, for something of this share of its rig.
 const SOCKET_SIZE: f64 = 0.05;
 /// Of the range of a track whose leverage is unknown or, as for a camera, unbounded.
 const SHARP_ERROR: f64 = 1.0 / 16384.0;
@@ -104,8 +104,10 @@ pub(super) fn tolerances(document: &Document) -> Vec<Tolerance> {
         let above = hierarchy.parent(id).map_or(1.0, |parent| magnifications[parent.index()]);
         let size = rig.unwrap_or(0.0);
         let error = size * RIG_ERROR / f64::from((links + load.links_below).max(1)).sqrt();
-        let lever = (load.reach * above * scale(id)).max(size * SOCKET_SIZE);
-        let (mut translation, mut rotation) = (error.min(lever * PART_ERROR) / above, (error / lever).min(PART_ERROR));
+        let (lever, socket) = (load.reach * above * scale(id), size * SOCKET_SIZE);
+        let part_error = PART_ERROR * Some(load.bounds.extent()).filter(|&part| part > 0.0).unwrap_or(socket);
+        let mut translation = error.min(part_error) / above;
+        let mut rotation = (error / lever.max(socket)).min(part_error / lever).min(PART_ERROR);
         if load.is_sharp || !(translation.is_normal() && rotation.is_normal()) {
             let bounded = |known: f64, sharp: f64| if known.is_normal() { known.min(sharp) } else { sharp };
             translation = bounded(translation, extremes[id.index()].travel * SHARP_ERROR);

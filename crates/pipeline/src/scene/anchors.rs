@@ -50,6 +50,16 @@ impl Anchors {
             channel.node.into_iter().for_each(|node| is_anchor[node.index()] = true);
         }
 
+        // A skinned mesh ignores the transform of its node, but still takes its winding from it.
+        let hierarchy = Hierarchy::new(&document.nodes);
+        if !document.skins.is_empty() {
+            let mirrors = |id: Id<Node>| document.nodes[id].transform.matrix().determinant() < 0.0;
+            let is_under_mirror = hierarchy.inherit(false, |id, above| *above || mirrors(id));
+            for (id, _) in document.nodes.entries().filter(|(_, node)| node.skin.is_some()) {
+                is_anchor[id.index()] |= is_under_mirror[id.index()];
+            }
+        }
+
         // Each scene splits the worlds so far into what it lists and what it does not.
         let (mut worlds, mut world_of_root) = (vec![None], vec![0; document.nodes.len()]);
         for (id, scene) in document.scenes.entries() {
@@ -62,7 +72,7 @@ impl Anchors {
                 });
             }
         }
-        Self { hierarchy: Hierarchy::new(&document.nodes), is_anchor, worlds, world_of_root }
+        Self { hierarchy, is_anchor, worlds, world_of_root }
     }
 
     /// The meshes that are free to be drawn by another node of their frame.
@@ -93,7 +103,7 @@ impl Anchors {
             let Some(primitives) = node.mesh.map(|mesh| &document.meshes[mesh].primitives) else { return false };
             let is_tied = node.instances.is_some()
                 || morphs[id.index()]
-                || node.meta.pinned(Pin::MESH_SPACE)
+                || node.meta.pinned(Pin::IDENTITY | Pin::MESH_SPACE)
                 || primitives.iter().any(|primitive| !primitive.geometry.targets.is_empty())
                 || node.skin.is_some() && !primitives.iter().all(|primitive| primitive.geometry.is_bound());
             !is_tied && shown[id.index()]
@@ -115,7 +125,8 @@ impl Anchors {
                 Frame::Node(id) => {
                     let is_bare = holder.transform == Default::default() && holder.instances.is_none();
                     let anchor = &mut document.nodes[id];
-                    if is_bare && anchor.mesh.is_none() && !anchor.meta.pinned(Pin::MESH_SPACE) {
+                    let is_vacant = anchor.mesh.is_none() && anchor.instances.is_none();
+                    if is_bare && is_vacant && !anchor.meta.pinned(Pin::MESH_SPACE) {
                         (anchor.mesh, anchor.skin) = (holder.mesh, holder.skin);
                     } else {
                         let holder = document.nodes.add(holder);

@@ -66,10 +66,11 @@ fn prospects(document: &Document, merges: bool) -> Vec<Prospects> {
         let mut prospects = Prospects { movable: Vec::new(), is_reluctant: false };
         for (index, primitive) in primitives.iter().enumerate() {
             let is_shared = uses[&identity(&primitive.geometry)] > 1;
-            let is_held = meta.pinned(Pin::IDENTITY) || primitive.meta.pinned(Pin::MESH_SPACE | Pin::VALUES);
-            let moves = !is_held && (merges || !is_shared && !is_blended(document, primitive));
-            let (next, kind) = (kinds.len(), kind(primitive).ok_or(kinds.len()));
-            prospects.movable.extend(moves.then(|| (index, *kinds.entry(kind).or_insert(next))));
+            let is_held = meta.pinned(Pin::IDENTITY) || primitive.meta.pinned(Pin::MESH_SPACE);
+            let kind =
+                kind(primitive).filter(|_| !is_held && (merges || !is_shared && !is_blended(document, primitive)));
+            let (moves, next) = (kind.is_some(), kinds.len());
+            prospects.movable.extend(kind.map(|kind| (index, *kinds.entry(kind).or_insert(next))));
             prospects.is_reluctant |= !moves || is_shared || primitive.geometry.positions().is_some_and(is_quantized);
         }
         prospects
@@ -77,7 +78,7 @@ fn prospects(document: &Document, merges: bool) -> Vec<Prospects> {
     document.meshes.iter().map(of_mesh).collect()
 }
 
-/// Equal for primitives that can be joined.
+/// Equal for primitives that can be joined. None for one that must stay as it is.
 fn kind(primitive: &Primitive) -> Option<impl Hash + Eq + Send> {
     let Primitive { geometry, material, meta } = primitive;
     let layout = geometry.streams().map(|(attribute, stream)| {

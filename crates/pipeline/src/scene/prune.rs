@@ -6,7 +6,7 @@ use gltfpack_document::{Animation, Channel, Document, Handle, Hierarchy, Kind, O
 
 use crate::Report;
 
-/// Deletes the objects that no scene, animation or pin leads to. Returns how many nodes, meshes and materials went.
+/// Deletes the objects that no scene, animation or pin leads to. Returns how many of the main kinds went.
 pub(crate) fn prune(document: &mut Document) -> usize {
     if document.stable_indices {
         return 0;
@@ -19,7 +19,8 @@ pub(crate) fn prune(document: &mut Document) -> usize {
     }
     graph.reach_pending();
     document.compact(&graph.reached);
-    let marks = [Kind::Node, Kind::Mesh, Kind::Material].into_iter().flat_map(|kind| graph.reached.of(kind));
+    let marks =
+        [Kind::Node, Kind::Mesh, Kind::Material, Kind::Camera].into_iter().flat_map(|kind| graph.reached.of(kind));
     marks.filter(|reached| !**reached).count()
 }
 
@@ -27,8 +28,9 @@ pub(crate) fn prune(document: &mut Document) -> usize {
 pub(crate) fn prune_and_report(document: &mut Document, report: &mut Report) {
     let count = prune(document);
     if count > 0 {
-        let text =
-            format_args!("dropped {count} nodes, meshes or materials that no scene shows; --keep-scene keeps them");
+        let text = format_args!(
+            "dropped {count} nodes, meshes, materials or cameras that no scene shows; --keep-scene keeps them"
+        );
         report.notes.add("unused-dropped", text);
     }
 }

@@ -1,7 +1,7 @@
 //! Facts about the scene graph that several passes need.
 
 use glam::{DMat4, DVec3, Vec3};
-use gltfpack_document::{Attribute, Document, Geometry, Hierarchy, Id, Mesh, Node, Property, Transform, Trs};
+use gltfpack_document::{Attribute, Curve, Document, Geometry, Hierarchy, Id, Mesh, Node, Property, Transform, Trs};
 
 use crate::support::Bounds;
 
@@ -67,14 +67,13 @@ pub(crate) fn extremes(document: &Document) -> Vec<Extremes> {
     };
     let mut extremes: Vec<Extremes> = document.nodes.iter().map(at_rest).collect();
     for clip in document.animations.iter() {
+        let mut paths: Vec<Option<Bounds>> = vec![None; clip.curves.len()];
         for channel in &clip.channels {
             let Some((node, property @ (Property::Translation | Property::Scale))) = channel.node_property() else {
                 continue;
             };
-            let (curve, own) = (&clip.curves[channel.curve], &mut extremes[node.index()]);
-            let (elements, per_key) = (curve.values.vectors::<3>(), curve.interpolation.values_per_key());
-            let keys = elements.iter().skip(per_key / 2).step_by(per_key).map(|&key| Vec3::from(key).as_dvec3());
-            let path: Bounds = keys.map(Bounds::at).collect();
+            let path = paths[channel.curve].get_or_insert_with(|| key_bounds(&clip.curves[channel.curve]));
+            let own = &mut extremes[node.index()];
             match property {
                 Property::Scale => own.scale = own.scale.max(path.min.abs()).max(path.max.abs()),
                 _ => (own.offset, own.travel) = (own.offset.max(path.radius()), own.travel.max(path.extent())),
@@ -82,6 +81,11 @@ pub(crate) fn extremes(document: &Document) -> Vec<Extremes> {
         }
     }
     extremes
+}
+
+fn key_bounds(curve: &Curve) -> Bounds {
+    let (elements, per_key) = (curve.values.vectors::<3>(), curve.interpolation.values_per_key());
+    elements.iter().skip(per_key / 2).step_by(per_key).map(|&key| Bounds::at(Vec3::from(key).as_dvec3())).collect()
 }
 
 /// The world matrix of each node at rest, but with every animated scale at its largest.

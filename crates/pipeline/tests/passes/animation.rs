@@ -211,3 +211,24 @@ fn a_target_that_moves_little_is_stored_sparse() {
     let (output, _) = run(&sketch, |to| to.compression.level = Level::Off);
     assert_eq!(output.follow("accessors", &output.primitives()[0]["targets"][0]["POSITION"])["sparse"]["count"], 1);
 }
+
+#[test]
+fn a_small_part_of_a_large_rig_keeps_its_motion() {
+    let press = (1, "translation", &[0.0, 0.5, 1.0][..], floats(&[[0.0; 3], [0.0, 0.0, 2e-3], [0.0; 3]]));
+    let sketch = json!({
+        "nodes": [{ "mesh": 0, "children": [1] }, { "mesh": 1 }],
+        "meshes": [mesh(ball([0.0; 3], 150.0)), mesh(ball([0.0; 3], 0.01))],
+        "animations": [clip(&[press, (0, "translation", &[0.0, 1.0], floats(&[[0.0; 3], [50.0; 3]]))])],
+    });
+    let (output, _) = run(&sketch, |_| {});
+    let button = index(&output["animations"][0]["channels"][0]["target"]["node"]);
+    assert!((output.property(button, "translation", Pose::At(0, 0.5))[2] - 2e-3).abs() < 2e-4);
+}
+
+#[test]
+fn a_rate_that_is_not_applied_gets_a_note() {
+    let half = floats(&[about_z(0.0), about_z(PI)]);
+    let (_, report) =
+        run(&playing(&[clip(&[(0, "rotation", &[0.0, 1.0], half)])]), |to| to.animation.keys = Keys::PerSecond(30));
+    assert!(codes(report.notes()).contains(&"resampling-skipped"));
+}

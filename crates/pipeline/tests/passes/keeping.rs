@@ -99,3 +99,20 @@ fn keeping_the_data_changes_no_bit() {
     }
     assert!(output.uses("EXT_meshopt_compression"));
 }
+
+#[test]
+fn with_float_positions_a_kept_node_has_its_own_mesh_on_itself() {
+    let sketch = json!({
+        "nodes": [{ "name": "hull", "mesh": 0, "children": [1] }, { "mesh": 1, "translation": [1, 0, 0] }],
+        "meshes": [mesh(ball([100.0; 3], 1.0)), mesh(ball([100.0; 3], 0.5))],
+    });
+    let change =
+        |to: &mut Options| (to.keep.named_nodes, to.quantization.position_format) = (true, PositionFormat::Float);
+    assert!(survives_with(&sketch, STEP, change).named("nodes", "hull")["mesh"].is_number());
+}
+
+#[test]
+fn a_glob_that_matches_nothing_is_a_warning() {
+    let (_, report) = run(&labelled(), |to| to.keep.names = ["door", "dor"].map(|glob| glob.parse().unwrap()).into());
+    assert_eq!(report.warnings()[0].to_string(), "nothing is called dor, so --keep does not apply");
+}

@@ -119,3 +119,24 @@ fn indices_count_back_across_a_large_file() {
                 .all(|face| face.corners.iter().all(|corner| corner.position.x == face.corners[0].position.x))
     );
 }
+
+#[test]
+fn a_library_says_what_it_loses_and_bears_sloppy_lines() {
+    let (output, report) =
+        painted_triangle("d\nd 0.25\nKs 1 1 1\nmap_d mask.tga\nmap_Kd wood.tga # diffuse", "wood.tga").unwrap();
+    assert_eq!(output["materials"][0]["pbrMetallicRoughness"]["baseColorFactor"][3], 0.25);
+    assert!(report.warnings()[0].message.ends_with("Ks, map_d not converted"));
+}
+
+#[test]
+fn names_that_collide_for_their_encoding_are_an_error() {
+    let error =
+        read(&format!("mtllib a.mtl\n{TRIANGLE}f 1 2 3"), &[("a.mtl", b"newmtl \xe9\nnewmtl \xe8")]).err().unwrap();
+    assert!(error.to_string().contains("a.mtl, line 2") && error.to_string().contains("UTF-8"), "{error}");
+}
+
+#[test]
+fn colours_may_be_bytes() {
+    let corners = drawn("v 0 0 0 255 255 255\nv 1 0 0 1 1 1\nv 0 1 0\nf 1 2 3").remove(0).corners;
+    assert!(corners.iter().all(|corner| (corner.color.x < 0.01) == (corner.position.x == 1.0)));
+}

@@ -156,3 +156,32 @@ fn a_scale_of_zero_stays_hidden() {
     let sketch = props(&[at(1.0), json!({ "scale": [0, 0, 0], "children": [2] }), at(2.0)]);
     assert_same_scene(&Model::of(&sketch), &run(&sketch, |_| {}).0, STEP);
 }
+
+#[test]
+fn a_mirrored_skin_keeps_its_winding() {
+    let joined = attribute(bump(2), "JOINTS_0", accessor(&[[0u8; 4]; 9]));
+    let sketch = json!({
+        "nodes": [{ "scale": [-1, 1, 1], "children": [1, 2] }, at(1.0), { "mesh": 0, "skin": 0 }],
+        "meshes": [mesh(attribute(joined, "WEIGHTS_0", floats(&[[1.0, 0.0, 0.0, 0.0]; 9])))],
+        "skins": [{ "joints": [1] }],
+    });
+    survives(&sketch, STEP);
+}
+
+#[test]
+fn a_primitive_whose_order_is_pinned_is_neither_baked_nor_joined() {
+    let ids = json!({ "EXT_mesh_features": { "featureIds": [{ "featureCount": 4 }] } });
+    let fan = with(square(), json!({ "mode": 6, "indices": null, "extensions": ids }));
+    let output = survives_with(&copies(fan, &awkward_nodes()), 2.0 * STEP, |to| to.copies.merge = true);
+    assert_eq!((output.count("meshes"), draw_calls(&output)), (1, 6));
+}
+
+#[test]
+fn instances_without_a_mesh_do_not_take_that_of_a_child() {
+    let instancing =
+        json!({ "EXT_mesh_gpu_instancing": { "attributes": { "TRANSLATION": floats(&[[1.0; 3], [2.0; 3]]) } } });
+    survives(
+        &with(single(square()), json!({ "nodes": [{ "children": [1], "extensions": instancing }, { "mesh": 0 }] })),
+        STEP,
+    );
+}

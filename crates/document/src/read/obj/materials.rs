@@ -2,7 +2,7 @@
 //!
 //! No standard maps MTL to glTF. As in gltfpack, a material is a rough dielectric whose colour is `map_Kd`, or else `Kd`.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use glam::Vec2;
 use serde_json::json;
 
@@ -50,6 +50,7 @@ struct Map {
 pub(super) struct Library<'a> {
     resolver: &'a dyn Resolver,
     is_complete: bool,
+    loaded: HashSet<String>,
     definitions: HashMap<String, Definition>,
     surfaces: HashMap<String, Surface>,
     images: HashMap<(String, String), Id<Image>>,
@@ -57,13 +58,19 @@ pub(super) struct Library<'a> {
 
 impl<'a> Library<'a> {
     pub(super) fn new(resolver: &'a dyn Resolver) -> Self {
-        let (definitions, surfaces, images) = Default::default();
-        Self { resolver, is_complete: true, definitions, surfaces, images }
+        let (loaded, definitions, surfaces, images) = Default::default();
+        Self { resolver, is_complete: true, loaded, definitions, surfaces, images }
     }
 
     /// `names` is one name, which may have spaces, or several.
     pub(super) fn load(&mut self, names: &str, warnings: &mut Warnings) -> Result<()> {
-        let open = |name: &str| find(self.resolver, "", name).map_err(|error| format!("cannot read {name:?}: {error}"));
+        if !self.loaded.insert(names.to_owned()) {
+            return Ok(());
+        }
+        let open = |name: &str| {
+            find(self.resolver, "", name)
+                .map_err(|error| format!("cannot read {name:?}: {error}{}", encoding_hint(name)))
+        };
         let are_several = names.split_ascii_whitespace().all(|name| name.to_ascii_lowercase().ends_with(".mtl"));
         let found: Vec<_> = match open(names) {
             Err(_) if are_several => names.split_ascii_whitespace().map(open).collect(),
@@ -85,6 +92,10 @@ impl<'a> Library<'a> {
         let mut current = &mut Definition::default();
         for (line, (keyword, arguments)) in (1..).zip(lines(&join_continued_lines(text)).map(split_keyword)) {
             if keyword == "newmtl" {
+                if is_garbled(arguments) && self.definitions.contains_key(arguments) {
+                    let problem = format!("this name cannot be told from an earlier one{}", encoding_hint(arguments));
+                    return Err(Error::at(format!("{path}, line {line}"), problem));
+                }
                 current = self.definitions.entry(arguments.to_owned()).insert_entry(Definition::default()).into_mut();
             } else {
                 let outcome = current.apply(keyword, arguments, (path, line));
@@ -127,7 +138,10 @@ impl<'a> Library<'a> {
         let key = (library.clone(), map.path.clone());
         if !self.images.contains_key(&key) {
             let fail = |problem: &dyn std::fmt::Display| {
-                Error::at(format!("{library}, line {line}"), format_args!("cannot read {:?}: {problem}", map.path))
+                Error::at(
+                    format!("{library}, line {line}"),
+                    format_args!("cannot read {:?}: {problem}{}", map.path, encoding_hint(&map.path)),
+                )
             };
             let folder = &library[..library.rfind('/').map_or(0, |slash| slash + 1)];
             let (path, bytes) = find(self.resolver, folder, &map.path).map_err(|error| fail(&error))?;
@@ -144,6 +158,14 @@ impl<'a> Library<'a> {
         let sampler = map.clamps.then(|| document.samplers.add(clamping()));
         Ok(document.textures.add(Texture { source: Some(self.images[&key]), sampler, meta: Meta::default() }))
     }
+}
+
+pub(super) fn is_garbled(name: &str) -> bool {
+    name.contains(char::REPLACEMENT_CHARACTER)
+}
+
+fn encoding_hint(name: &str) -> &'static str {
+    if is_garbled(name) { "; the name is not UTF-8, so save the OBJ and its MTL as UTF-8" } else { "" }
 }
 
 fn object(json: serde_json::Value) -> crate::JsonMap {
@@ -164,6 +186,7 @@ impl Definition {
         let single = |arguments: &str| numbers::<1>(arguments, 1).map(|([value], _)| value);
         let map = || Map::parse(arguments, (path.to_owned(), line));
         match keyword.to_ascii_lowercase().as_str() {
+            _ if arguments.is_empty() => {}
             "kd" if arguments.starts_with(char::is_alphabetic) => self.unused.push(keyword.to_owned()),
             // One number is a grey.
             "kd" => {
@@ -175,9 +198,12 @@ impl Definition {
             "illum" => self.illumination = single(arguments)?,
             "map_kd" => self.diffuse_map = map(),
             "map_d" => self.dissolve_map = map(),
-            "ke" | "pm" if numbers::<3>(arguments, 1).is_ok_and(|(values, _)| values == [0.0; 3]) => {}
-            "ke" | "pm" | "bump" | "norm" | "disp" | "decal" | "refl" => self.unused.push(keyword.to_owned()),
-            other if other.starts_with("map_") && !arguments.is_empty() => self.unused.push(keyword.to_owned()),
+            "ks" | "ke" | "pm" | "pc" | "ps"
+                if numbers::<3>(arguments, 1).is_ok_and(|(values, _)| values == [0.0; 3]) => {}
+            "ks" | "ke" | "pm" | "pc" | "ps" | "pr" | "bump" | "norm" | "disp" | "decal" | "refl" => {
+                self.unused.push(keyword.to_owned())
+            }
+            other if other.starts_with("map_") => self.unused.push(keyword.to_owned()),
             _ => {}
         }
         Ok(())
@@ -188,7 +214,9 @@ impl Definition {
         let [red, green, blue] = self.diffuse.filter(|_| self.diffuse_map.is_none()).unwrap_or([1.0; 3]);
         // MeshLab writes `Tr 1` for opaque.
         let opacity = self.dissolve.unwrap_or(1.0 - self.transparency % 1.0);
-        let color = [red, green, blue, if self.dissolve_map.is_some() { 1.0 } else { opacity }].map(unit);
+        // Some exporters write `d 0` beside a map that is to replace it.
+        let color =
+            [red, green, blue, if self.dissolve_map.is_some() && opacity == 0.0 { 1.0 } else { opacity }].map(unit);
         let mut fields =
             json!({ "pbrMetallicRoughness": { "baseColorFactor": color.map(number), "metallicFactor": 0 } });
         if self.dissolve_map.is_some() || color[3] < 1.0 {
@@ -228,6 +256,8 @@ impl Map {
                 _ => {}
             }
         }
-        (!rest.is_empty()).then(|| Self { path: rest.to_owned(), ..map })
+        // `#` is common in names, but not after a space and before another.
+        let path = rest.split(" # ").next().unwrap_or_default().trim_ascii_end();
+        (!path.is_empty()).then(|| Self { path: path.to_owned(), ..map })
     }
 }

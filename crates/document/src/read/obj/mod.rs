@@ -62,6 +62,11 @@ pub(super) fn read(text: &str, resolver: &dyn Resolver, warnings: &mut Warnings)
         }
     }
 
+    let names = tree.by_names.keys().flat_map(|&(object, group)| [object, group]);
+    if names.chain(numbers.keys().map(|&(_, material, _)| material)).any(materials::is_garbled) {
+        warnings.add("text-encoding", "some names are not UTF-8; the bad characters became U+FFFD");
+    }
+
     let origin = vertices.origin();
     let build = |Batch { node, surface, mode, runs }: Batch| {
         let geometry = geometry::build(&vertices, origin, mode, runs, &surface);

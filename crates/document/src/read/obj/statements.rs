@@ -17,6 +17,7 @@ const WITHOUT_EFFECT: [&str; 9] = ["s", "mg", "vp", "lod", "bevel", "c_interp", 
 /// The position, UV and normal of a corner, counted from 0. The last two may be [`ABSENT`].
 pub(super) type Corner = [u32; 3];
 pub(super) const ABSENT: u32 = u32::MAX;
+const NO_COLOR: [f32; 4] = [f32::NAN; 4];
 
 #[derive(Default)]
 pub(super) struct Vertices {
@@ -60,8 +61,8 @@ impl Vertices {
 
     fn append(&mut self, mut other: Self) {
         if !(self.colors.is_empty() && other.colors.is_empty()) {
-            self.colors.resize(self.positions.len(), [1.0; 4]);
-            other.colors.resize(other.positions.len(), [1.0; 4]);
+            self.colors.resize(self.positions.len(), NO_COLOR);
+            other.colors.resize(other.positions.len(), NO_COLOR);
         }
         self.positions.append(&mut other.positions);
         self.colors.append(&mut other.colors);
@@ -69,14 +70,21 @@ impl Vertices {
         self.normals.append(&mut other.normals);
     }
 
-    /// Scanners often write colours as bytes.
-    fn scale_byte_colors(&mut self) {
-        let channels = || self.colors.iter().flat_map(|color| &color[..3]);
-        if channels().any(|&value| value > 1.0) && channels().all(|&value| f32::from(value as u8) == value) {
-            for color in self.colors.iter_mut().filter(|color| **color != [1.0; 4]) {
-                let scaled = if color[3] > 1.0 { 4 } else { 3 };
-                color[..scaled].iter_mut().for_each(|value| *value /= 255.0);
-            }
+    /// Scanners often write colours as bytes. A vertex without a colour is white.
+    fn finish_colors(&mut self) {
+        let channels = || self.colors.iter().flat_map(|color| &color[..3]).filter(|value| !value.is_nan());
+        let are_bytes =
+            channels().any(|&value| value > 1.0) && channels().all(|&value| f32::from(value as u8) == value);
+        for color in &mut self.colors {
+            let scaled = if !are_bytes {
+                0
+            } else if color[3] > 1.0 {
+                4
+            } else {
+                3
+            };
+            color[..scaled].iter_mut().for_each(|value| *value /= 255.0);
+            *color = color.map(|value| if value.is_nan() { 1.0 } else { value });
         }
     }
 }
@@ -121,7 +129,7 @@ pub(super) fn parse<'a>(text: &'a str, warnings: &mut Warnings) -> Result<(Verti
         statements.extend(parser.statements);
         warnings.append(parser.warnings);
     }
-    vertices.scale_byte_colors();
+    vertices.finish_colors();
     Ok((vertices, statements))
 }
 
@@ -173,7 +181,7 @@ impl<'a> Parser<'a> {
     fn vertex(&mut self, arguments: &str) -> Result<(), String> {
         let ([x, y, z, red, green, blue, alpha], count) = numbers(arguments, 3)?;
         if count >= 6 {
-            self.vertices.colors.resize(self.vertices.positions.len(), [1.0; 4]);
+            self.vertices.colors.resize(self.vertices.positions.len(), NO_COLOR);
             self.vertices
                 .colors
                 .push([red, green, blue, if count > 6 { alpha } else { 1.0 }].map(|value| value as f32));
