@@ -34,8 +34,9 @@ struct Encode {
 impl<const WORDS: usize> Transform<4, WORDS> for Encode {
     #[inline(always)]
     fn apply<L: Lanes>(self, mut color: [Int<L>; 4]) -> [Int<L>; WORDS] {
+        let one = unorm_one(self.bits) as f32;
         for component in &mut color {
-            *component = (Float::from_bits(*component).clamp(0.0, 1.0) * unorm_one(self.bits) as f32).round();
+            *component = (Float::from_bits(*component) * one).clamp(0.0, one).round();
         }
         let [red, green, blue, alpha] = color;
 

@@ -47,7 +47,8 @@ impl<const WORDS: usize> Transform<4, WORDS> for Encode {
         let u = x.replace(below, (y.splat(1.0) - y.abs()).times_sign_of(x));
         let v = y.replace(below, (x.splat(1.0) - x.abs()).times_sign_of(y));
 
-        let w = (w.clamp(-1.0, 1.0) * snorm_one(component_bits(WORDS)) as f32).round();
+        let full = snorm_one(component_bits(WORDS)) as f32;
+        let w = (w * full).clamp(-full, full).round();
         pack([(u * self.one as f32).round(), (v * self.one as f32).round(), w.splat(self.one), w])
     }
 }

@@ -59,7 +59,8 @@ macro_rules! number {
                 Self(self.0, self.0.$max(self.1, other.like(self).1))
             }
 
-            /// A NaN gives `low`.
+            /// A quiet NaN gives `low`. Compilers for AArch64 treat a signalling one differently, so clamp the result of
+            /// arithmetic, not raw input.
             #[inline(always)]
             pub(crate) fn clamp(self, low: $scalar, high: $scalar) -> Self {
                 self.max(low).min(high)
