@@ -3,8 +3,6 @@
 //! Each index is stored as its difference from one of two baselines, which it then replaces. Two baselines follow
 //! two interleaved runs, as strips and line lists have.
 
-use std::hint::select_unpredictable;
-
 use super::{DecodeError, Index, expect_tail, varint};
 
 const HEADER: u8 = 0xd1;
@@ -13,6 +11,8 @@ const OLD_HEADER: u8 = 0xd0;
 const TAIL: [u8; 4] = [0; 4];
 /// Zigzag differences below this fit in one byte with the baseline's bit.
 const NEAR: u32 = 64;
+/// After a step below this the other baseline is not tried, which saves time and costs next to no size.
+const CLOSE: u32 = 32;
 /// How many indices are encoded at a time.
 const BATCH: usize = 256;
 
@@ -59,24 +59,21 @@ impl Baselines {
     /// Moves a baseline to `index`, and emits the bytes that make the decoder do the same.
     #[inline(always)]
     fn write(&mut self, index: u32, mut emit: impl FnMut(u8)) {
-        let [from_recent, from_older] = [self.recent, self.older].map(|base| varint::zigzag(index.wrapping_sub(base)));
-        let nearest = from_recent.min(from_older);
-        if nearest < NEAR {
-            self.switch_if(from_older < from_recent);
-            emit((nearest << 1 | self.recent_bit) as u8);
+        let from_recent = varint::zigzag(index.wrapping_sub(self.recent));
+        if from_recent < CLOSE {
+            emit((from_recent << 1 | self.recent_bit) as u8);
         } else {
-            // A jump takes the older baseline even if that is further off, so that the run it leaves can go on later.
-            assert!(from_older < 1 << 31, "an index is too far from those before it");
-            self.switch_if(true);
-            varint::write(from_older << 1 | self.recent_bit, emit);
+            let from_older = varint::zigzag(index.wrapping_sub(self.older));
+            if from_recent < NEAR.min(from_older) {
+                emit((from_recent << 1 | self.recent_bit) as u8);
+            } else {
+                // A jump takes the older baseline even if that is further off, so the run it leaves can go on later.
+                assert!(from_older < 1 << 31, "an index is too far from those before it");
+                (self.older, self.recent_bit) = (self.recent, self.recent_bit ^ 1);
+                varint::write(from_older << 1 | self.recent_bit, emit);
+            }
         }
         self.recent = index;
-    }
-
-    #[inline(always)]
-    fn switch_if(&mut self, condition: bool) {
-        self.older = select_unpredictable(condition, self.recent, self.older);
-        self.recent_bit ^= u32::from(condition);
     }
 }
 
