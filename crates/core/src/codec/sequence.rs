@@ -89,11 +89,23 @@ pub fn decode<I: Index>(destination: &mut [I], encoded: &[u8]) -> Result<(), Dec
     }
 
     let mut baselines = [0u32; 2];
-    for index in destination {
-        let code = varint::read(&mut input)?;
+    let mut step = |code: u32| {
         let baseline = &mut baselines[code as usize & 1];
         *baseline = baseline.wrapping_add(varint::unzigzag(code >> 1));
-        *index = I::truncate(*baseline);
+        I::truncate(*baseline)
+    };
+    let mut rest = destination;
+    while !rest.is_empty() {
+        // Most codes are one byte, so those get a loop of their own.
+        let short = rest.iter_mut().zip(input).take_while(|&(_, &byte)| byte < varint::MORE);
+        let count = short.fold(0, |count, (index, &byte)| {
+            *index = step(byte.into());
+            count + 1
+        });
+        (rest, input) = (&mut rest[count..], &input[count..]);
+        if let Some(index) = rest.split_off_first_mut() {
+            *index = step(varint::read(&mut input)?);
+        }
     }
     expect_tail(input.len(), TAIL.len())
 }

@@ -3,7 +3,7 @@
 use super::DecodeError;
 
 pub(super) const MAX_LEN: usize = 5;
-const MORE: u8 = 0x80;
+pub(super) const MORE: u8 = 0x80;
 
 /// Maps the wrapped differences 0, -1, 1, -2 and so on to 0, 1, 2, 3.
 #[inline]

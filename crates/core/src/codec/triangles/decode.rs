@@ -31,13 +31,15 @@ pub fn decode<I: Index>(destination: &mut [I], encoded: &[u8]) -> Result<(), Dec
     let (mut edges, mut vertices) = (Entries::default(), Entries::default());
     let mut decoder =
         Decoder { data, edges: Fifo::new(&mut edges), vertices: Fifo::new(&mut vertices), next: 0, last: 0 };
-    for (triangle, &code) in triangles.iter_mut().zip(codes) {
-        let [a, b, c] = if code < PAIR_IN_TABLE {
-            decoder.on_shared_edge(code, recent_limit)?
-        } else {
-            decoder.on_its_own(code, table)?
-        };
-        *triangle = [I::truncate(a), I::truncate(b), I::truncate(c)];
+    let mut rest = triangles.iter_mut().zip(codes);
+    // A code can name an entry that is not there only until the queues are full, and that of the edges fills first.
+    while !decoder.vertices.is_full()
+        && let Some((triangle, &code)) = rest.next()
+    {
+        *triangle = decoder.triangle::<I, true>(code, recent_limit, table)?;
+    }
+    for (triangle, &code) in rest {
+        *triangle = decoder.triangle::<I, false>(code, recent_limit, table)?;
     }
     expect_tail(decoder.data.len(), TABLE_LEN)
 }
@@ -53,16 +55,35 @@ struct Decoder<'a> {
 
 impl Decoder<'_> {
     #[inline(always)]
-    fn on_shared_edge(&mut self, code: u8, recent_limit: u8) -> Result<[u32; 3], DecodeError> {
+    fn triangle<I: Index, const FILLING: bool>(
+        &mut self,
+        code: u8,
+        recent_limit: u8,
+        table: &[u8; TABLE_LEN],
+    ) -> Result<[I; 3], DecodeError> {
+        let [a, b, c] = if code < PAIR_IN_TABLE {
+            self.on_shared_edge::<FILLING>(code, recent_limit)?
+        } else {
+            self.on_its_own::<FILLING>(code, table)?
+        };
+        Ok([I::truncate(a), I::truncate(b), I::truncate(c)])
+    }
+
+    #[inline(always)]
+    fn on_shared_edge<const FILLING: bool>(&mut self, code: u8, recent_limit: u8) -> Result<[u32; 3], DecodeError> {
         let (edge, third) = (usize::from(code >> 4), code & 15);
-        if edge >= self.edges.pushed() {
+        if FILLING && edge >= self.edges.pushed() {
             return Err(DecodeError::Malformed);
         }
         let [a, b] = self.edges.get(edge);
 
         let c;
         if third < recent_limit {
-            c = self.next_or_recent(third, usize::from(third))?;
+            // An edge was pushed, so a vertex was too, and `NEXT` passes.
+            if FILLING && usize::from(third) >= self.vertices.pushed() {
+                return Err(DecodeError::Malformed);
+            }
+            c = self.next_or_recent(third, usize::from(third));
             self.vertices.push_if(third == NEXT, c);
         } else {
             c = if third == EXPLICIT { self.explicit()? } else { self.beside_last(third) };
@@ -75,7 +96,7 @@ impl Decoder<'_> {
     }
 
     #[inline(always)]
-    fn on_its_own(&mut self, code: u8, table: &[u8; TABLE_LEN]) -> Result<[u32; 3], DecodeError> {
+    fn on_its_own<const FILLING: bool>(&mut self, code: u8, table: &[u8; TABLE_LEN]) -> Result<[u32; 3], DecodeError> {
         let pair = if code < FIRST_IS_NEXT {
             table[usize::from(code & 15)]
         } else {
@@ -87,9 +108,9 @@ impl Decoder<'_> {
         };
         let (second, third) = (pair >> 4, pair & 15);
 
-        let a = self.vertex_of_pair(if code == FIRST_IS_EXPLICIT { EXPLICIT } else { NEXT })?;
-        let b = self.vertex_of_pair(second)?;
-        let c = self.vertex_of_pair(third)?;
+        let a = self.vertex_of_pair::<FILLING>(if code == FIRST_IS_EXPLICIT { EXPLICIT } else { NEXT })?;
+        let b = self.vertex_of_pair::<FILLING>(second)?;
+        let c = self.vertex_of_pair::<FILLING>(third)?;
 
         self.vertices.push(a);
         self.vertices.push_if(matches!(second, NEXT | EXPLICIT), b);
@@ -101,19 +122,22 @@ impl Decoder<'_> {
     }
 
     #[inline(always)]
-    fn vertex_of_pair(&mut self, nibble: u8) -> Result<u32, DecodeError> {
-        if nibble == EXPLICIT { self.explicit() } else { self.next_or_recent(nibble, usize::from(nibble.max(1) - 1)) }
+    fn vertex_of_pair<const FILLING: bool>(&mut self, nibble: u8) -> Result<u32, DecodeError> {
+        if nibble == EXPLICIT {
+            self.explicit()
+        } else if !FILLING || usize::from(nibble) <= self.vertices.pushed() {
+            Ok(self.next_or_recent(nibble, usize::from(nibble.max(1) - 1)))
+        } else {
+            Err(DecodeError::Malformed)
+        }
     }
 
     /// The two alternate without pattern in most meshes, so this does not branch on which it is.
     #[inline(always)]
-    fn next_or_recent(&mut self, nibble: u8, age: usize) -> Result<u32, DecodeError> {
-        if age >= self.vertices.pushed() && nibble != NEXT {
-            return Err(DecodeError::Malformed);
-        }
+    fn next_or_recent(&mut self, nibble: u8, age: usize) -> u32 {
         let vertex = select_unpredictable(nibble == NEXT, self.next, self.vertices.get(age));
         self.next = self.next.wrapping_add(u32::from(nibble == NEXT));
-        Ok(vertex)
+        vertex
     }
 
     #[inline(always)]

@@ -39,6 +39,11 @@ impl<'a, T: Copy> Fifo<'a, T> {
         self.pushed
     }
 
+    #[inline]
+    pub(super) fn is_full(&self) -> bool {
+        self.pushed >= CAPACITY
+    }
+
     /// The value that was pushed `age` pushes before the latest. It is meaningless if there have not been so many.
     #[inline]
     pub(super) fn get(&self, age: usize) -> T {
