@@ -75,9 +75,11 @@ pub(crate) fn retain_channels(animation: &mut Animation, mut wanted: impl FnMut(
 
 /// Makes the channels that have equal curves for one property use the same.
 pub(super) fn share_curves(animation: &mut Animation) {
+    // Many channels may use one curve, so each curve is hashed only once.
     let mut by_content = HashMap::default();
-    let equals = animation.curves.iter().enumerate().map(|(index, curve)| *by_content.entry(curve).or_insert(index));
-    let (equals, mut firsts): (Vec<usize>, HashMap<_, _>) = (equals.collect(), HashMap::default());
+    let equals: Vec<usize> =
+        animation.curves.iter().enumerate().map(|(index, curve)| *by_content.entry(curve).or_insert(index)).collect();
+    let mut firsts = HashMap::default();
     for channel in &mut animation.channels {
         channel.curve = *firsts.entry((equals[channel.curve], channel.property.clone())).or_insert(channel.curve);
     }

@@ -76,14 +76,10 @@ impl Vertices {
         let are_bytes =
             channels().any(|&value| value > 1.0) && channels().all(|&value| f32::from(value as u8) == value);
         for color in &mut self.colors {
-            let scaled = if !are_bytes {
-                0
-            } else if color[3] > 1.0 {
-                4
-            } else {
-                3
-            };
-            color[..scaled].iter_mut().for_each(|value| *value /= 255.0);
+            if are_bytes {
+                let scaled = if color[3] > 1.0 { 4 } else { 3 };
+                color[..scaled].iter_mut().for_each(|value| *value /= 255.0);
+            }
             *color = color.map(|value| if value.is_nan() { 1.0 } else { value });
         }
     }
