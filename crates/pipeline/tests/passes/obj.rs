@@ -140,3 +140,9 @@ fn colours_may_be_bytes() {
     let corners = drawn("v 0 0 0 255 255 255\nv 1 0 0 1 1 1\nv 0 1 0\nf 1 2 3").remove(0).corners;
     assert!(corners.iter().all(|corner| (corner.color.x < 0.01) == (corner.position.x == 1.0)));
 }
+
+#[test]
+fn a_colour_that_is_not_a_number_is_repaired_with_a_warning() {
+    let (_, report) = read("v 0 0 0 nan 0 0\nv 1 0 0 1 0 0\nv 0 1 0\nf 1 2 3", &[]).unwrap();
+    assert_eq!(codes(report.warnings()), ["not-finite"]);
+}

@@ -17,7 +17,8 @@ const WITHOUT_EFFECT: [&str; 9] = ["s", "mg", "vp", "lod", "bevel", "c_interp", 
 /// The position, UV and normal of a corner, counted from 0. The last two may be [`ABSENT`].
 pub(super) type Corner = [u32; 3];
 pub(super) const ABSENT: u32 = u32::MAX;
-const NO_COLOR: [f32; 4] = [f32::NAN; 4];
+/// Not NaN, which a file may hold and which is repaired with a warning.
+const NO_COLOR: [f32; 4] = [f32::MIN; 4];
 
 #[derive(Default)]
 pub(super) struct Vertices {
@@ -72,15 +73,17 @@ impl Vertices {
 
     /// Scanners often write colours as bytes. A vertex without a colour is white.
     fn finish_colors(&mut self) {
-        let channels = || self.colors.iter().flat_map(|color| &color[..3]).filter(|value| !value.is_nan());
+        let given = || self.colors.iter().filter(|&&color| color != NO_COLOR);
+        let channels = || given().flat_map(|color| &color[..3]).filter(|value| !value.is_nan());
         let are_bytes =
             channels().any(|&value| value > 1.0) && channels().all(|&value| f32::from(value as u8) == value);
         for color in &mut self.colors {
-            if are_bytes {
+            if *color == NO_COLOR {
+                *color = [1.0; 4];
+            } else if are_bytes {
                 let scaled = if color[3] > 1.0 { 4 } else { 3 };
                 color[..scaled].iter_mut().for_each(|value| *value /= 255.0);
             }
-            *color = color.map(|value| if value.is_nan() { 1.0 } else { value });
         }
     }
 }
