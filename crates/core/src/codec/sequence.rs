@@ -59,16 +59,20 @@ impl Baselines {
     /// Moves a baseline to `index`, and emits the bytes that make the decoder do the same.
     #[inline(always)]
     fn write(&mut self, index: u32, mut emit: impl FnMut(u8)) {
-        let from = |baseline: u32| varint::zigzag(index.wrapping_sub(baseline));
-        let from_recent = from(self.recent);
-        if from_recent < CLOSE || from_recent < NEAR.min(from(self.older)) {
+        let from_recent = varint::zigzag(index.wrapping_sub(self.recent));
+        // The first two branches do the same, but the benchmark is slower with them joined by `||`.
+        if from_recent < CLOSE {
             emit((from_recent << 1 | self.recent_bit) as u8);
         } else {
-            // A jump takes the older baseline even if that is further off, so that the run it leaves can go on later.
-            let from_older = from(self.older);
-            assert!(from_older < 1 << 31, "an index is too far from those before it");
-            (self.older, self.recent_bit) = (self.recent, self.recent_bit ^ 1);
-            varint::write(from_older << 1 | self.recent_bit, emit);
+            let from_older = varint::zigzag(index.wrapping_sub(self.older));
+            if from_recent < NEAR.min(from_older) {
+                emit((from_recent << 1 | self.recent_bit) as u8);
+            } else {
+                // A jump takes the older baseline even if that is further off, so the run it leaves can go on later.
+                assert!(from_older < 1 << 31, "an index is too far from those before it");
+                (self.older, self.recent_bit) = (self.recent, self.recent_bit ^ 1);
+                varint::write(from_older << 1 | self.recent_bit, emit);
+            }
         }
         self.recent = index;
     }
