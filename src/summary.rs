@@ -1,6 +1,6 @@
 //! What a person wants to know at the end of a run.
 
-use gltfpack_pipeline::{Report, Statistics};
+use gltfpack_pipeline::{ImageReport, Report, Statistics};
 use indicatif::{DecimalBytes, HumanCount};
 
 use crate::flags::{Run, Verbosity};
@@ -39,6 +39,7 @@ pub(crate) fn lines(run: &Run, report: &Report) -> Vec<String> {
             ("keys", change(|all| all.keys as u64)),
             ("JSON", DecimalBytes(report.json_size as u64).to_string()),
         ]);
+        rows.extend(report.images.iter().map(|image| ("image", describe(image))));
     }
     if run.verbosity >= Verbosity::Streams {
         rows.extend(report.sizes().iter().map(|size| {
@@ -52,6 +53,14 @@ pub(crate) fn lines(run: &Run, report: &Report) -> Vec<String> {
 
     let heading = format!("{} -> {}", run.input.display(), run.output.display());
     [heading].into_iter().chain(rows.into_iter().map(|(label, text)| format!("  {label:<13}{text}"))).collect()
+}
+
+fn describe(image: &ImageReport) -> String {
+    let ImageReport { index, format, width, height, psnr, .. } = image;
+    let [bytes, gpu] = [image.bytes, image.gpu_memory].map(DecimalBytes);
+    let name = image.name.clone().unwrap_or_else(|| index.to_string());
+    let loss = if *psnr < 100.0 { format!("{psnr:.1} dB") } else { "no loss".to_owned() };
+    format!("{name}: {format} {width}x{height}, {bytes}, {gpu} on the GPU, {loss}")
 }
 
 fn needs(required: &[String]) -> String {

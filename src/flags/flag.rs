@@ -5,6 +5,8 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::str::FromStr;
 
+use gltfpack_pipeline::{TextureOptions, TextureSettings};
+
 use super::Settings;
 
 pub(super) struct Flag {
@@ -22,6 +24,10 @@ pub(super) enum Takes {
     Nothing,
     Value(&'static str),
     Optional(&'static str),
+    /// Perhaps a list of texture classes.
+    Classes,
+    /// Perhaps a list of texture classes, and then a value.
+    ClassesAndValue(&'static str),
 }
 
 enum Action {
@@ -100,6 +106,13 @@ impl Value<'_> {
         Ok(allowed)
     }
 
+    /// A number from 0 up, which is brought down to 1 as in gltfpack.
+    pub(super) fn clamped_ratio(&mut self) -> Result<f32, String> {
+        let asked = self.at_least(0.0)?;
+        self.remark = (asked > 1.0).then(|| "the range is 0 to 1; using 1".to_owned());
+        Ok(asked.min(1.0))
+    }
+
     pub(super) fn at_least(&self, least: f32) -> Result<f32, String> {
         let number = self.parsed().ok().filter(|number: &f32| number.is_finite() && *number >= least);
         number.ok_or_else(|| format!("expected a number from {least} up"))
@@ -109,6 +122,37 @@ impl Value<'_> {
         let names = || choices.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");
         let chosen = choices.iter().find(|(name, _)| self.text.eq_ignore_ascii_case(name));
         chosen.map(|(_, choice)| *choice).ok_or_else(|| format!("expected one of {}", names()))
+    }
+
+    pub(super) fn within(&self, range: RangeInclusive<f32>) -> Result<f32, String> {
+        let number = self.parsed().ok().filter(|number| range.contains(number));
+        number.ok_or_else(|| format!("expected a number from {} to {}", range.start(), range.end()))
+    }
+
+    /// The settings of the texture classes that it lists, or of all if it lists none.
+    pub(super) fn classes<'a>(&self, all: &'a mut TextureOptions) -> Result<Vec<&'a mut TextureSettings>, String> {
+        let list = self.text.to_string_lossy().to_lowercase();
+        let listed: Vec<&str> = list.split_terminator(',').collect();
+        let classes = [("color", &mut all.color), ("normal", &mut all.normal), ("attrib", &mut all.attrib)];
+        if let Some(unknown) = listed.iter().find(|name| classes.iter().all(|(known, _)| known != *name)) {
+            return Err(format!("{unknown:?} is no class; expected color, normal or attrib, with commas between"));
+        }
+        let is_listed = |name: &str| listed.is_empty() || listed.contains(&name);
+        Ok(classes.into_iter().filter(|(name, _)| is_listed(name)).map(|(_, settings)| settings).collect())
+    }
+
+    /// Takes a list of classes off the front of `CLASSES VALUE`.
+    pub(super) fn split_classes(&mut self) -> Self {
+        let (classes, rest) = self.text.to_str().and_then(|text| text.split_once(' ')).unzip();
+        self.text = rest.map_or(self.text, OsStr::new);
+        Self { text: classes.unwrap_or_default().as_ref(), remark: None }
+    }
+
+    /// A number of bytes with a unit, since a bare number is likely to mean megabytes.
+    pub(super) fn bytes(&self) -> Result<u64, String> {
+        let has_unit = self.text.to_string_lossy().ends_with(char::is_alphabetic);
+        let bytes = parse_size::parse_size(self.text.as_encoded_bytes()).ok().filter(|&bytes| has_unit && bytes > 0);
+        bytes.ok_or_else(|| "expected a size with its unit, such as 2GB or 512MiB".to_owned())
     }
 
     /// Whether an optional value was left out.

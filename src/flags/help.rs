@@ -28,6 +28,8 @@ fn synopsis(flag: &Flag) -> String {
         Takes::Nothing => String::new(),
         Takes::Value(name) => format!(" {name}"),
         Takes::Optional(name) => format!(" [{name}]"),
+        Takes::Classes => " [C]".to_owned(),
+        Takes::ClassesAndValue(name) => format!(" [C] {name}"),
     };
     format!("{short:5} --{}{value}", flag.long)
 }

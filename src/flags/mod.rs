@@ -9,6 +9,7 @@ mod settings;
 mod table;
 #[cfg(test)]
 mod tests;
+mod textures;
 
 use std::ffi::OsString;
 
@@ -20,11 +21,8 @@ use settings::Settings;
 pub(crate) use settings::{Request, Run, Verbosity, is_standard_stream};
 
 /// gltfpack's flags for jobs that we do not do. A suggestion for them would mislead.
-const NOT_OURS: [(&str, &str); 3] = [
-    ("-tc -tu -tw -tq -ts -tl -tp -tfy -tj -tr", "process textures"),
-    ("-si -se -sp -sa -sv -slb", "simplify meshes"),
-    ("-gt -gn", "generate tangents or normals"),
-];
+const NOT_OURS: [(&str, &str); 2] =
+    [("-si -se -sp -sa -sv -slb", "simplify meshes"), ("-gt -gn", "generate tangents or normals")];
 
 /// The error is one line for the user.
 pub(crate) fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Request, String> {
@@ -54,9 +52,9 @@ fn command() -> Command {
             Arg::new(flag.long).long(flag.long).action(ArgAction::Append).value_parser(clap::value_parser!(OsString));
         match flag.takes {
             Takes::Nothing => argument.num_args(0).default_missing_value(""),
-            Takes::Value(name) => argument.value_name(name),
-            Takes::Optional(name) => {
-                argument.value_name(name).num_args(0..=1).require_equals(true).default_missing_value("")
+            Takes::Value(name) | Takes::ClassesAndValue(name) => argument.value_name(name),
+            Takes::Optional(_) | Takes::Classes => {
+                argument.num_args(0..=1).require_equals(true).default_missing_value("")
             }
         }
     };
@@ -77,13 +75,16 @@ fn spell_out(words: impl IntoIterator<Item = OsString>) -> Result<Vec<OsString>,
             }
             continue;
         };
+        let is_classed = matches!(flag.takes, Takes::ClassesAndValue(_));
+        let classes = words.next_if(|next| is_classed && next.to_string_lossy().starts_with(char::is_alphabetic));
         let value = match flag.takes {
             Takes::Nothing => None,
-            Takes::Value(name) => {
+            Takes::Value(name) | Takes::ClassesAndValue(name) => {
                 let value = words.next_if(|next| table::find(&next.to_string_lossy()).is_none());
-                Some(value.ok_or_else(|| format!("{text} needs a value: {text} {name}"))?)
+                let value = value.ok_or_else(|| format!("{text} needs a value: {text} {name}"))?;
+                Some(classes.into_iter().flat_map(|classes| [classes, " ".into()]).chain([value]).collect())
             }
-            Takes::Optional(_) => words.next_if(|next| !next.to_string_lossy().starts_with('-')),
+            Takes::Optional(_) | Takes::Classes => words.next_if(|next| !next.to_string_lossy().starts_with('-')),
         };
         let equals = if value.is_some() { "=" } else { "" };
         spelled.push([format!("--{}{equals}", flag.long).into(), value.unwrap_or_default()].into_iter().collect());

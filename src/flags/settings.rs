@@ -127,6 +127,7 @@ impl Settings {
         let mut options = self.options;
         options.quantization.enabled = !no_quantize && (!is_vrm || asks_packing);
         options.compression.level = self.level.unwrap_or(if no_quantize || is_vrm { Level::Off } else { Level::Basic });
+        options.textures.describe = self.report.is_some() || self.verbosity >= Verbosity::Verbose;
         if no_quantize && self.asks_precision {
             self.warnings.push("precision flags have no effect with -noq".to_owned());
         }

@@ -1,4 +1,4 @@
-//! Every flag, once.
+//! Every flag, once. Those for textures are in a file of their own.
 
 use gltfpack_core::order::{DEFAULT_FIFO_SIZE, DEFAULT_OVERDRAW_THRESHOLD};
 use gltfpack_pipeline::{Keys, Level, Meshopt, PositionFormat};
@@ -7,11 +7,13 @@ use super::Verbosity;
 use super::flag::Takes::{Optional, Value};
 use super::flag::{Flag, option, switch};
 use super::settings::Floats;
+use super::textures::TEXTURES;
 
 pub(super) static TOPICS: &[(&str, &[Flag])] = &[
     ("Files", FILES),
     ("Compression", COMPRESSION),
     ("Vertex precision", PRECISION),
+    ("Textures (C is color, normal or attrib, or several with commas; all if left out)", TEXTURES),
     ("Meshes", MESHES),
     ("Scene", SCENE),
     ("Animation", ANIMATION),
@@ -19,9 +21,10 @@ pub(super) static TOPICS: &[(&str, &[Flag])] = &[
 ];
 
 /// Each with its purpose and the flags that it stands for.
-pub(super) static PRESETS: [(&str, (&str, &str)); 3] = [
+pub(super) static PRESETS: [(&str, (&str, &str)); 4] = [
+    ("web", ("for a web page", "-cc -kn -km -ke -tc -tu normal -tl 2048")),
     ("gltfpack", ("gltfpack's defaults, without its damage", "--no-compress")),
-    ("plain", ("undo packing, for editors", "--no-compress -noq --keep-scene --keep-keys -ke -kv")),
+    ("plain", ("undo packing, for editors", "--no-compress -noq --keep-scene --keep-keys -ke -kv --unpack-textures")),
     ("lossless", ("compress, and change no value", "-c -noq --keep-scene --keep-keys --keep-data -ke -kv")),
 ];
 

@@ -44,6 +44,7 @@ pub fn pack(origin: Origin, destination: Destination, options: &Options, progres
         Destination::File(path) => {
             let mut files = OutputFiles::new(path)?;
             let (mut document, mut report, sources) = load_and_optimize(origin, options, progress)?;
+            link_images(&mut document, path, options, &mut report);
             files.name_sidecars(&mut document, &mut layout, &sources, options.compression.fallback);
             files.save(&serialize(document, &layout, &mut report).map_err(|error| error.in_file(path.display()))?)?;
             Ok(report)
@@ -52,7 +53,8 @@ pub fn pack(origin: Origin, destination: Destination, options: &Options, progres
             Err(Error::new("a fallback is a second file, so it needs an output file"))
         }
         Destination::Stream(stream) => {
-            let (document, mut report, _) = load_and_optimize(origin, options, progress)?;
+            let (mut document, mut report, _) = load_and_optimize(origin, options, progress)?;
+            link_images(&mut document, Path::new(""), options, &mut report);
             let output = serialize(document, &layout, &mut report)?;
             let written = stream.write_all(&output.main).and_then(|()| stream.flush());
             written.map_err(|error| Error::new(format_args!("cannot write the output: {error}")))?;
@@ -85,6 +87,22 @@ fn load_and_optimize(
     report.output = Statistics::of(&document);
     progress.update("compressing", 0.85);
     Ok((document, report, [path.canonicalize().unwrap_or_default()].into_iter().chain(others).collect()))
+}
+
+/// The links keep their paths, as in gltfpack, wherever `output` is.
+fn link_images(document: &mut Document, output: &Path, options: &Options, report: &mut Report) {
+    for (id, image) in document.images.entries_mut().filter(|_| options.textures.link_files) {
+        let is_held = image.bytes().is_some();
+        match image.link_to_file() {
+            Some(path) if !output.with_file_name(path).is_file() => report
+                .warnings
+                .add("link-broken", format_args!("{id} links to {path:?}, which is not beside the output")),
+            None if is_held => report
+                .notes
+                .add("link-impossible", format_args!("{id} is stored although -tr is given: no file holds it")),
+            _ => {}
+        }
+    }
 }
 
 fn layout(options: &Options) -> WriteOptions {

@@ -26,15 +26,18 @@ mod repair;
 mod report;
 mod scene;
 mod support;
+mod textures;
 
 pub use gltfpack_document::{Error, Meshopt, Resolver, Result, Size, Source, Warning};
+pub use gltfpack_texture::{Codec, Quality, Resize};
 pub use job::{Destination, Origin, pack};
 pub use options::{
     AnimationOptions, Compression, Copies, Keep, Keys, Level, MeshOptions, Options, Pattern, PositionFormat,
     Quantization,
 };
 pub use progress::Progress;
-pub use report::{Report, Statistics};
+pub use report::{ImageReport, Report, Statistics};
+pub use textures::{TextureOptions, TextureRule, TextureSettings};
 
 /// What outputs and reports name as their generator.
 pub const GENERATOR: &str = concat!("gltfpack-rs ", env!("CARGO_PKG_VERSION"));

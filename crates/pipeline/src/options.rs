@@ -6,6 +6,8 @@ use std::str::FromStr;
 use globset::{Glob, GlobMatcher};
 use gltfpack_document::{Error, Filter, Meshopt};
 
+use crate::TextureOptions;
+
 /// Everything that decides the output.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -20,6 +22,8 @@ pub struct Options {
     pub animation: AnimationOptions,
     /// The precision of vertex attributes.
     pub quantization: Quantization,
+    /// What becomes of images.
+    pub textures: TextureOptions,
     /// How buffer views are stored.
     pub compression: Compression,
     /// Removes extensions that this version does not know, and with them the caution that they call for.

@@ -2,7 +2,7 @@
 
 use gltfpack_document::{Document, Result};
 
-use crate::{Options, Progress, Report, animation, labels, mesh, pins, quantize, repair, scene};
+use crate::{Options, Progress, Report, animation, labels, mesh, pins, quantize, repair, scene, textures};
 
 pub(crate) fn run(
     document: &mut Document,
@@ -17,8 +17,28 @@ pub(crate) fn run(
     }
     animation::select_clips(document, &options.animation.clips, report);
     pins::pin(document, &options.keep, report);
-    labels::drop_unwanted(document, &options.keep, report);
     repair::image_sources(document, report);
+
+    // Rules and errors name images, so they are planned before names go. They then take nearly all of the time.
+    let images = match textures::plan(document, options, report)? {
+        None => scene_and_geometry(document, options, report, progress).map(|()| Default::default())?,
+        Some(plan) => {
+            let encode = || plan.encode(&|done| progress.update("textures", 0.1 + 0.75 * done));
+            let (images, geometry) = rayon::join(encode, || scene_and_geometry(document, options, report, &()));
+            geometry.and(images)?
+        }
+    };
+    textures::finish(document, images, &options.textures, report);
+    Ok(())
+}
+
+fn scene_and_geometry(
+    document: &mut Document,
+    options: &Options,
+    report: &mut Report,
+    progress: &dyn Progress,
+) -> Result<()> {
+    labels::drop_unwanted(document, &options.keep, report);
     mesh::free_corners(document);
     if options.keep.data {
         repair::empty_meshes(document, report);
@@ -33,6 +53,11 @@ pub(crate) fn run(
     scene::merge_equal_materials(document);
     mesh::drop_unused_attributes(document, &options.keep, report);
     repair::vertices(document, report);
+    // The palette's UVs take the place of those that just went.
+    if options.textures.palette {
+        textures::merge_flat_materials(document, report)?;
+        scene::merge_equal_materials(document);
+    }
     scene::merge_equal_meshes(document);
 
     // A node whose tracks all go is static, so animation comes before flattening.

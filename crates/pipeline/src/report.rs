@@ -26,6 +26,8 @@ pub struct Report {
     pub extensions_used: Vec<String>,
     /// The output's `extensionsRequired`.
     pub extensions_required: Vec<String>,
+    /// The output's images, if [`TextureOptions::describe`](crate::TextureOptions::describe) asks for them.
+    pub images: Vec<ImageReport>,
     pub(crate) sizes: Sizes,
     pub(crate) warnings: Warnings,
     pub(crate) notes: Warnings,
@@ -91,6 +93,7 @@ impl Report {
             "input": sized(&self.input, self.input_size),
             "output": sized(output, self.output_size),
             "streams": self.sizes,
+            "images": self.images,
             "extensionsUsed": self.extensions_used,
             "extensionsRequired": self.extensions_required,
             "warnings": self.warnings,
@@ -98,6 +101,29 @@ impl Report {
         });
         format!("{json:#}\n")
     }
+}
+
+/// One image of the output.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ImageReport {
+    /// Its place among the output's images.
+    pub index: usize,
+    /// The path or else the name that it had in the source.
+    pub name: Option<String>,
+    /// As [`Codec::name`](crate::Codec::name) gives it.
+    pub format: &'static str,
+    /// In pixels.
+    pub width: u32,
+    /// In pixels.
+    pub height: u32,
+    /// Of its file.
+    pub bytes: u64,
+    /// The bytes that a GPU holds for it, with its mip levels.
+    pub gpu_memory: u64,
+    /// Of the sampled channels, against the source at the same size, in decibels. 100 stands for no loss.
+    pub psnr: f64,
 }
 
 /// The size of a scene. What is drawn is counted over all scenes, and a node that several share counts once.

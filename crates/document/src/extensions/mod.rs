@@ -8,10 +8,10 @@ mod table;
 
 use serde_json::Value;
 
-pub use row::{Extension, Shading, TextureClass, TextureSlot};
+pub use row::{Extension, Reading, Shading, TextureClass, TextureSlot};
 pub(crate) use row::{LinkRule, Target};
-pub use table::TABLE;
-pub(crate) use table::{CORE_ACCESSOR, CORE_MATERIAL};
+pub(crate) use table::CORE_ACCESSOR;
+pub use table::{CORE_MATERIAL, TABLE};
 
 use crate::{JsonMap, Kind, Meta, json};
 

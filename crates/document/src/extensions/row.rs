@@ -1,5 +1,7 @@
 //! The facts that a row can state.
 
+use std::ops::Range;
+
 use serde_json::Value;
 
 use crate::{ImageFormat, JsonMap, Kind, Pin};
@@ -41,6 +43,22 @@ pub struct TextureSlot {
     pub path: &'static str,
     /// What the texels mean.
     pub class: TextureClass,
+    /// The channels that are sampled.
+    pub readings: &'static [Reading],
+    /// Alpha is the material's opacity, and counts only as its alpha mode says.
+    pub is_opacity: bool,
+}
+
+/// Channels of a texture that make one property of a material.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Reading {
+    /// From 0 for red to 3 for alpha.
+    pub channels: Range<usize>,
+    /// The key beside the slot whose value they multiply, and the default of each of its components.
+    pub factor: Option<(&'static str, f64)>,
+    /// Without a factor, the texel that acts as no texture does, if there is one.
+    pub neutral: Option<[u8; 3]>,
 }
 
 /// What the texels of a texture mean.
@@ -90,6 +108,10 @@ impl Extension {
         self.pins | json.as_object().map_or(Pin::empty(), self.pins_by_content)
     }
 
+    pub(crate) fn has(&self, slot: &TextureSlot) -> bool {
+        self.textures.iter().any(|own| own.path == slot.path)
+    }
+
     pub(super) const fn pins_by_content(self, pins_by_content: fn(&JsonMap) -> Pin) -> Self {
         Self { pins_by_content, ..self }
     }
@@ -133,14 +155,53 @@ impl LinkRule {
     }
 }
 
-pub(super) const fn color(path: &'static str) -> TextureSlot {
-    TextureSlot { path, class: TextureClass::Color }
+pub(super) const R: Range<usize> = 0..1;
+pub(super) const G: Range<usize> = 1..2;
+pub(super) const B: Range<usize> = 2..3;
+pub(super) const A: Range<usize> = 3..4;
+pub(super) const RGB: Range<usize> = 0..3;
+pub(super) const RGBA: Range<usize> = 0..4;
+
+pub(super) const fn times(channels: Range<usize>, factor: &'static str, default: f64) -> Reading {
+    Reading { channels, factor: Some((factor, default)), neutral: None }
+}
+
+pub(super) const fn alone(channels: Range<usize>, neutral: Option<[u8; 3]>) -> Reading {
+    Reading { channels, factor: None, neutral }
+}
+
+pub(super) const fn color(path: &'static str, readings: &'static [Reading]) -> TextureSlot {
+    TextureSlot { path, class: TextureClass::Color, readings, is_opacity: false }
+}
+
+pub(super) const fn color_and_opacity(path: &'static str, readings: &'static [Reading]) -> TextureSlot {
+    TextureSlot { is_opacity: true, ..color(path, readings) }
+}
+
+pub(super) const fn data(path: &'static str, readings: &'static [Reading]) -> TextureSlot {
+    TextureSlot { class: TextureClass::Data, ..color(path, readings) }
 }
 
 pub(super) const fn normal(path: &'static str) -> TextureSlot {
-    TextureSlot { path, class: TextureClass::Normal }
+    TextureSlot { class: TextureClass::Normal, ..color(path, &const { [alone(RGB, Some([128, 128, 255]))] }) }
 }
 
-pub(super) const fn data(path: &'static str) -> TextureSlot {
-    TextureSlot { path, class: TextureClass::Data }
+impl Reading {
+    /// The components of its factor in `holder`, one for each channel. None if it has none, or one of another shape.
+    pub fn factor_in(&self, holder: &JsonMap) -> Option<Vec<f64>> {
+        let (key, default) = self.factor?;
+        let components = match holder.get(key) {
+            None => vec![default; self.channels.len()],
+            Some(Value::Array(items)) => items.iter().map(Value::as_f64).collect::<Option<_>>()?,
+            Some(single) => vec![single.as_f64()?],
+        };
+        (components.len() == self.channels.len()).then_some(components)
+    }
+}
+
+impl TextureSlot {
+    /// The last key of its path, such as `baseColorTexture`.
+    pub fn name(&self) -> &'static str {
+        self.path.rsplit('/').next().unwrap_or(self.path)
+    }
 }

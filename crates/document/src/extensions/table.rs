@@ -1,16 +1,21 @@
 //! One row for each known extension.
 
-use super::row::{Extension, Shading, color, data, link, normal, peer, pointer, row};
+use super::row::*;
 use super::{ANIMATION_POINTER, DRACO, INSTANCING, MESHOPT_EXT, MESHOPT_KHR, QUANTIZATION, TEXTURE_TRANSFORM};
 use crate::{ImageFormat, JsonMap, Kind, Pin, json};
 
+const WHITE: Option<[u8; 3]> = Some([u8::MAX; 3]);
+
 /// The slots of a material without extensions.
-pub(crate) static CORE_MATERIAL: Extension = row("").textures(&[
-    color("pbrMetallicRoughness/baseColorTexture"),
-    data("pbrMetallicRoughness/metallicRoughnessTexture"),
+pub static CORE_MATERIAL: Extension = row("").textures(&[
+    color_and_opacity("pbrMetallicRoughness/baseColorTexture", &[times(RGBA, "baseColorFactor", 1.0)]),
+    data(
+        "pbrMetallicRoughness/metallicRoughnessTexture",
+        &[times(G, "roughnessFactor", 1.0), times(B, "metallicFactor", 1.0)],
+    ),
     normal("normalTexture"),
-    data("occlusionTexture"),
-    color("emissiveTexture"),
+    data("occlusionTexture", &[alone(R, WHITE)]),
+    color("emissiveTexture", &[times(RGB, "emissiveFactor", 0.0)]),
 ]);
 
 /// The links of an accessor that is kept as JSON.
@@ -34,27 +39,45 @@ pub static TABLE: &[Extension] = &[
     row(DRACO),
     row(INSTANCING),
     // Materials.
-    row("KHR_materials_anisotropy").textures(&[data("anisotropyTexture")]).shading(Shading::Directional),
+    row("KHR_materials_anisotropy")
+        .textures(&[data("anisotropyTexture", &[alone(RGB, None)])])
+        .shading(Shading::Directional),
     row("KHR_materials_clearcoat").textures(&[
-        data("clearcoatTexture"),
-        data("clearcoatRoughnessTexture"),
+        data("clearcoatTexture", &[times(R, "clearcoatFactor", 0.0)]),
+        data("clearcoatRoughnessTexture", &[times(G, "clearcoatRoughnessFactor", 0.0)]),
         normal("clearcoatNormalTexture"),
     ]),
-    row("KHR_materials_diffuse_transmission")
-        .textures(&[data("diffuseTransmissionTexture"), color("diffuseTransmissionColorTexture")]),
+    row("KHR_materials_diffuse_transmission").textures(&[
+        data("diffuseTransmissionTexture", &[times(A, "diffuseTransmissionFactor", 0.0)]),
+        color("diffuseTransmissionColorTexture", &[times(RGB, "diffuseTransmissionColorFactor", 1.0)]),
+    ]),
     row("KHR_materials_dispersion"),
     row("KHR_materials_emissive_strength"),
     row("KHR_materials_ior"),
-    row("KHR_materials_iridescence").textures(&[data("iridescenceTexture"), data("iridescenceThicknessTexture")]),
-    row("KHR_materials_pbrSpecularGlossiness").textures(&[color("diffuseTexture"), color("specularGlossinessTexture")]),
-    row("KHR_materials_sheen").textures(&[color("sheenColorTexture"), data("sheenRoughnessTexture")]),
-    row("KHR_materials_specular").textures(&[data("specularTexture"), color("specularColorTexture")]),
-    row("KHR_materials_transmission").textures(&[data("transmissionTexture")]),
+    row("KHR_materials_iridescence").textures(&[
+        data("iridescenceTexture", &[times(R, "iridescenceFactor", 0.0)]),
+        data("iridescenceThicknessTexture", &[alone(G, WHITE)]),
+    ]),
+    row("KHR_materials_pbrSpecularGlossiness").textures(&[
+        color_and_opacity("diffuseTexture", &[times(RGBA, "diffuseFactor", 1.0)]),
+        color("specularGlossinessTexture", &[times(RGB, "specularFactor", 1.0), times(A, "glossinessFactor", 1.0)]),
+    ]),
+    row("KHR_materials_sheen").textures(&[
+        color("sheenColorTexture", &[times(RGB, "sheenColorFactor", 0.0)]),
+        data("sheenRoughnessTexture", &[times(A, "sheenRoughnessFactor", 0.0)]),
+    ]),
+    row("KHR_materials_specular").textures(&[
+        data("specularTexture", &[times(A, "specularFactor", 1.0)]),
+        color("specularColorTexture", &[times(RGB, "specularColorFactor", 1.0)]),
+    ]),
+    row("KHR_materials_transmission").textures(&[data("transmissionTexture", &[times(R, "transmissionFactor", 0.0)])]),
     row("KHR_materials_unlit").shading(Shading::Unlit),
     row("KHR_materials_variants")
         .links(&[link("mappings/*/material", Kind::Material), link("mappings/*/variants/*", Kind::Variant)]),
     // Thickness is a length in mesh space, and viewers disagree on whether skins and instances scale it.
-    row("KHR_materials_volume").textures(&[data("thicknessTexture")]).pins(Pin::MESH_SPACE),
+    row("KHR_materials_volume")
+        .textures(&[data("thicknessTexture", &[times(G, "thicknessFactor", 0.0)])])
+        .pins(Pin::MESH_SPACE),
     // Textures.
     row(TEXTURE_TRANSFORM),
     row("KHR_texture_basisu").image_source(ImageFormat::Ktx2),

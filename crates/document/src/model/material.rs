@@ -51,6 +51,11 @@ impl Material {
         }
     }
 
+    /// What alpha has to reach in a masked material.
+    pub fn alpha_cutoff(&self) -> f64 {
+        self.fields.get("alphaCutoff").and_then(Value::as_f64).unwrap_or(0.5)
+    }
+
     /// The row of the core material and of each known extension, with the JSON that it describes.
     pub fn layers(&self) -> impl Iterator<Item = (&'static Extension, &JsonMap)> {
         std::iter::once((&extensions::CORE_MATERIAL, &self.fields)).chain(extensions::known(&self.meta))
@@ -74,7 +79,22 @@ impl Material {
         uses
     }
 
-    /// Lets `edit` change the UV set and the transform of each texture.
+    /// The object that holds one of [`Material::textures`], with the factors beside it.
+    pub fn holder(&self, slot: &TextureSlot) -> Option<&JsonMap> {
+        let (_, layer) = self.layers().find(|(row, _)| row.has(slot))?;
+        slot.path.split_once('/').map_or(Some(layer), |(parent, _)| layer.get(parent)?.as_object())
+    }
+
+    /// [`Material::holder`], for editing.
+    pub fn holder_mut(&mut self, slot: &TextureSlot) -> Option<&mut JsonMap> {
+        let (_, layer) = self.layers_mut().find(|(row, _)| row.has(slot))?;
+        match slot.path.split_once('/') {
+            Some((parent, _)) => layer.get_mut(parent)?.as_object_mut(),
+            None => Some(layer),
+        }
+    }
+
+    /// Lets `edit` change which texture each slot has, its UV set and its transform.
     pub fn edit_textures(&mut self, mut edit: impl FnMut(&mut TextureUse)) {
         for (row, layer) in self.layers_mut() {
             for slot in row.textures {
@@ -82,6 +102,7 @@ impl Material {
                     let Some(before) = TextureUse::read(slot, info) else { return };
                     let mut after = before;
                     edit(&mut after);
+                    info["index"] = after.texture.index().into();
                     if let Value::Object(info) = info
                         && (after.uv_set, after.transform) != (before.uv_set, before.transform)
                     {

@@ -1,6 +1,9 @@
 //! Textures, samplers and images.
 
+use std::path::Path;
+
 use imagesize::ImageType;
+use serde_json::json;
 
 use crate::{Bytes, Id, JsonMap, Kind, Meta, extensions};
 
@@ -8,6 +11,8 @@ use crate::{Bytes, Id, JsonMap, Kind, Meta, extensions};
 pub struct Texture {
     pub source: Option<Id<Image>>,
     pub sampler: Option<Id<Sampler>>,
+    /// Not stored in files. A caller's mark for what is to become of the texture, which sets it apart from its equals.
+    pub tag: Option<u32>,
     pub meta: Meta,
 }
 
@@ -15,6 +20,20 @@ impl Texture {
     /// The plain source, then those that extensions name.
     pub fn images(&self) -> Vec<Id<Image>> {
         self.source.into_iter().chain(extensions::linked(&self.meta, Kind::Image).into_iter().map(Id::new)).collect()
+    }
+
+    /// Takes away all of [`Texture::images`].
+    pub fn clear_images(&mut self) {
+        self.source = None;
+        self.meta.extensions.retain(|name, _| extensions::find(name).is_none_or(|row| row.image_format.is_none()));
+    }
+
+    /// Adds an image in the place that its format calls for.
+    pub fn add_image(&mut self, image: Id<Image>, format: ImageFormat) {
+        match format.extension() {
+            Some(name) => _ = self.meta.extensions.entry(name).or_insert_with(|| json!({ "source": image.index() })),
+            None => self.source = Some(image),
+        }
     }
 }
 
@@ -30,6 +49,8 @@ pub struct Image {
     pub data: ImageData,
     /// The unescaped path of the image's own file, if it has one. A `.gltf` output writes it under this name.
     pub path: Option<String>,
+    /// The file at `path` holds these very bytes.
+    pub is_on_disk: bool,
     /// What the source claims. It is used only for formats that [`Image::format`] does not know.
     pub mime_type: Option<String>,
     /// The index of the buffer view that held it in the source.
@@ -56,6 +77,11 @@ pub enum ImageFormat {
 }
 
 impl ImageFormat {
+    /// The extension without which a texture cannot have such an image.
+    pub fn extension(self) -> Option<&'static str> {
+        extensions::TABLE.iter().find(|row| row.image_format == Some(self)).map(|row| row.name)
+    }
+
     pub fn mime_type(self) -> &'static str {
         match self {
             Self::Png => "image/png",
@@ -71,7 +97,23 @@ impl ImageFormat {
 impl Image {
     /// An image that is stored inside the model.
     pub fn embedded(bytes: Bytes) -> Self {
-        Self { data: ImageData::Bytes(bytes), path: None, mime_type: None, view: None, meta: Meta::default() }
+        let (data, meta) = (ImageData::Bytes(bytes), Meta::default());
+        Self { data, path: None, is_on_disk: false, mime_type: None, view: None, meta }
+    }
+
+    /// Gives the image other bytes, and its path the ending that goes with them.
+    pub fn replace(&mut self, bytes: Bytes, ending: &str) {
+        self.path =
+            self.path.as_ref().map(|path| Path::new(path).with_extension(ending).to_string_lossy().into_owned());
+        (self.data, self.is_on_disk) = (ImageData::Bytes(bytes), false);
+    }
+
+    /// Drops the bytes and leaves a link to the file that holds them. Returns its path, if there is such a file.
+    pub fn link_to_file(&mut self) -> Option<&str> {
+        let path = self.path.as_deref().filter(|_| self.is_on_disk)?;
+        self.mime_type = self.format().map(|format| format.mime_type().to_owned());
+        self.data = ImageData::Remote(crate::write::escape(path));
+        Some(path)
     }
 
     pub fn bytes(&self) -> Option<&Bytes> {

@@ -51,7 +51,14 @@ fn load_one(mut json: schema::Image, views: &Views, resolver: &dyn Resolver, pla
     if matches!(&data, ImageData::Bytes(bytes) if bytes.is_empty()) {
         return Err(Error::at(place, "the image is empty"));
     }
-    Ok(Image { data, path, mime_type, view: json.buffer_view.map(|view| view.0 as u32), meta })
+    Ok(Image {
+        data,
+        is_on_disk: path.is_some(),
+        path,
+        mime_type,
+        view: json.buffer_view.map(|view| view.0 as u32),
+        meta,
+    })
 }
 
 /// For the formats that modelling tools use and glTF does not allow.
@@ -62,7 +69,6 @@ pub(super) fn convert_to_png(image: &mut Image) -> image::ImageResult<()> {
     let format = image::guess_format(bytes).or_else(|_| image::ImageFormat::from_path(path.unwrap_or("".as_ref())))?;
     let mut png = Cursor::new(Vec::new());
     image::load_from_memory_with_format(bytes, format)?.write_to(&mut png, image::ImageFormat::Png)?;
-    image.path = path.map(|path| path.with_extension("png").to_string_lossy().into_owned());
-    image.data = ImageData::Bytes(png.get_ref()[..].into());
+    image.replace(png.get_ref()[..].into(), "png");
     Ok(())
 }

@@ -28,6 +28,7 @@ pub(super) fn convert(mut root: schema::Root, accessors: &Accessors) -> Result<D
             meta: texture.take_meta(),
             source: texture.source.map(Whole::id),
             sampler: texture.sampler.map(Whole::id),
+            tag: None,
         }),
         required: root.extensions_required.into_iter().collect(),
         ..Document::default()

@@ -171,7 +171,7 @@ fn needs_quantization(document: &Document) -> bool {
 }
 
 /// A path as a relative URI.
-fn escape(path: &str) -> String {
+pub(crate) fn escape(path: &str) -> String {
     const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
     utf8_percent_encode(path, RESERVED).to_string()
 }

@@ -146,6 +146,7 @@ pub(super) struct Views {
     slots: Slots<PlannedView>,
     by_key: HashMap<ViewKey, usize>,
     offsets: HashMap<(usize, Hashed), usize>,
+    images: HashMap<Hashed, usize>,
 }
 
 impl Views {
@@ -153,7 +154,8 @@ impl Views {
         let plan = |View { bytes, stride, target, meta }: View| {
             Some(PlannedView { stride, target, meta, ..PlannedView::opaque(Content::Other, bytes?) })
         };
-        Self { slots: Slots::new(kept.into_iter().map(plan)), by_key: HashMap::default(), offsets: HashMap::default() }
+        let slots = Slots::new(kept.into_iter().map(plan));
+        Self { slots, by_key: HashMap::default(), offsets: HashMap::default(), images: HashMap::default() }
     }
 
     /// Appends an array to the view for `key`, unless that view has an equal one.
@@ -171,8 +173,11 @@ impl Views {
         Location { view, offset }
     }
 
+    /// Equal images share a view, but for those that must return to their own.
     pub(super) fn add_image(&mut self, bytes: Bytes, origin: Option<u32>) -> usize {
-        self.slots.insert(origin, PlannedView::opaque(Content::Image, bytes))
+        let hashed = Hashed(self.images.hasher().hash_one(&bytes), bytes.clone());
+        let insert = || self.slots.insert(origin, PlannedView::opaque(Content::Image, bytes));
+        if origin.is_some() { insert() } else { *self.images.entry(hashed).or_insert_with(insert) }
     }
 
     pub(super) fn add_placeholder(&mut self) -> usize {

@@ -56,8 +56,12 @@ impl<'a> OutputFiles<'a> {
             compression.fallback = fallback.then(|| self.name_buffer("fallback.bin", protected));
         }
         if self.container == Container::Gltf {
+            // Images that are kept apart for their names still share a file.
+            let mut names = HashMap::default();
             for image in document.images.iter_mut() {
-                image.path = image.path.as_deref().zip(image.bytes()).map(|(path, bytes)| self.name_image(path, bytes));
+                image.path = image.path.as_deref().zip(image.bytes()).map(|(path, bytes)| {
+                    names.entry(bytes.clone()).or_insert_with(|| self.name_image(path, bytes)).clone()
+                });
             }
         }
     }

@@ -2,29 +2,24 @@
 
 use gltfpack_document::{
     Attribute, Bytes, Channel, Document, Format, Geometry, Meta, Mode, Owner, PerObject, Pin, Primitive, Property,
-    Shape, Stream, extensions,
+    Shape, Stream,
 };
-use serde_json::json;
 
 use crate::mesh::has_non_finite;
 use crate::{Report, animation, scene};
 
 /// A texture whose plain source is neither PNG nor JPEG gets the extension that its bytes need.
 pub(crate) fn image_sources(document: &mut Document, report: &mut Report) {
-    let formats: Vec<_> = document.images.iter().map(|image| image.format()).collect();
     for (id, texture) in document.textures.entries_mut() {
-        let Some(image) = texture.source.filter(|&image| document.images[image].bytes().is_some()) else { continue };
-        let Some(format) = formats[image.index()] else {
-            report
-                .warnings
-                .add("image-unknown", format_args!("{image} is in no format that viewers read; kept as it is"));
+        let Some((image, format)) = texture.source.and_then(|image| Some((image, document.images[image].format()?)))
+        else {
             continue;
         };
-        let Some(row) = extensions::TABLE.iter().find(|row| row.image_format == Some(format)) else { continue };
+        let Some(extension) = format.extension() else { continue };
         texture.source = None;
-        texture.meta.extensions.entry(row.name).or_insert_with(|| json!({ "source": image.index() }));
-        document.required.insert(row.name.to_owned());
-        let message = format_args!("{id}: its plain source is {}, so it now uses {}", format.mime_type(), row.name);
+        texture.add_image(image, format);
+        document.required.insert(extension.to_owned());
+        let message = format_args!("{id}: its plain source is {}, so it now uses {extension}", format.mime_type());
         report.warnings.add("image-extension", message);
     }
 }

@@ -5,9 +5,10 @@ use gltfpack_document::extensions::INSTANCING;
 use gltfpack_document::{Document, Id, Instances, Mesh, Node, Pin, Shape, Transform, Trs};
 use rayon::prelude::*;
 
-use super::anchors::{Frame, Holder, Placement, group_by};
+use super::anchors::{Frame, Holder, Placement};
 use super::origins::clusters;
 use crate::mesh::is_blended;
+use crate::support::group_by;
 
 /// Takes the placements that become instances off their nodes and out of the list.
 pub(super) fn batch(document: &mut Document, placements: &mut Vec<Placement>) -> Vec<Holder> {

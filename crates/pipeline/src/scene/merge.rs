@@ -13,7 +13,8 @@ pub(crate) fn merge_equal_materials(document: &mut Document) {
     super::materials::tidy(document);
     first_equals(&document.images, |image| (&image.meta, &image.data)).redirect(document);
     first_equals(&document.samplers, |sampler| (&sampler.meta, &sampler.fields)).redirect(document);
-    first_equals(&document.textures, |texture| (&texture.meta, (texture.source, texture.sampler))).redirect(document);
+    first_equals(&document.textures, |texture| (&texture.meta, (texture.source, texture.sampler, texture.tag)))
+        .redirect(document);
     first_equals(&document.materials, |material| (&material.meta, &material.fields)).redirect(document);
 }
 

@@ -13,7 +13,7 @@ mod survey;
 use gltfpack_document::Document;
 
 pub(crate) use merge::{merge_equal_materials, merge_equal_meshes};
-pub(crate) use prune::{delete_unlinked, prune, prune_and_report};
+pub(crate) use prune::{delete_unlinked, prune, prune_and_report, reached};
 pub(crate) use survey::*;
 
 use crate::Options;

@@ -7,12 +7,12 @@ use glam::{DMat4, DVec3};
 use gltfpack_document::{Attribute, Document, Id, Mesh, Node, Pin, Primitive, Transform, Trs};
 use rayon::prelude::*;
 
-use super::anchors::{Anchors, Holder, Placement, group_by};
+use super::anchors::{Anchors, Holder, Placement};
 use super::mesh_users;
 use super::origins::clusters;
 use crate::mesh::{Piece, is_blended, join};
 use crate::quantize::is_quantized;
-use crate::support::identity;
+use crate::support::{group_by, identity};
 
 /// No primitive grows past this, so that counts fit their types and a loader can still allocate it.
 const MAX_CORNERS: usize = 1 << 30;

@@ -24,6 +24,13 @@ pub(crate) fn prune(document: &mut Document) -> usize {
     marks.filter(|reached| !**reached).count()
 }
 
+/// Marks what the scenes and the pins lead to.
+pub(crate) fn reached(document: &mut Document) -> PerObject<bool> {
+    let mut graph = Graph::new(document);
+    graph.reach_pending();
+    graph.reached
+}
+
 /// [`prune`], for what the source itself left unused.
 pub(crate) fn prune_and_report(document: &mut Document, report: &mut Report) {
     let count = prune(document);

@@ -145,7 +145,7 @@ impl<'a> Library<'a> {
             };
             let folder = &library[..library.rfind('/').map_or(0, |slash| slash + 1)];
             let (path, bytes) = find(self.resolver, folder, &map.path).map_err(|error| fail(&error))?;
-            let mut image = Image { path: Some(path), ..Image::embedded(bytes) };
+            let mut image = Image { path: Some(path), is_on_disk: true, ..Image::embedded(bytes) };
             if image.format().is_none() {
                 images::convert_to_png(&mut image).map_err(|error| fail(&error))?;
             }
@@ -156,7 +156,7 @@ impl<'a> Library<'a> {
             ..Sampler::default()
         };
         let sampler = map.clamps.then(|| document.samplers.add(clamping()));
-        Ok(document.textures.add(Texture { source: Some(self.images[&key]), sampler, meta: Meta::default() }))
+        Ok(document.textures.add(Texture { source: Some(self.images[&key]), sampler, ..Texture::default() }))
     }
 }
 

@@ -1,0 +1,31 @@
+//! The report's entries for the output's images.
+
+use foldhash::{HashMap, HashSet};
+use gltfpack_document::Document;
+use gltfpack_texture::{EXACT_PSNR, Header};
+
+use super::install::Results;
+use super::uses::{has_mips, label};
+use crate::ImageReport;
+
+/// Leaves out the images that are remote or that we cannot read.
+pub(super) fn images(document: &Document, results: &Results) -> Vec<ImageReport> {
+    let made: HashMap<usize, _> = results.images.iter().map(|made| (made.bytes.address(), made)).collect();
+    let with_mips = document.textures.iter().filter(|texture| has_mips(document, texture));
+    let with_mips: HashSet<_> = with_mips.flat_map(|texture| texture.images()).collect();
+    let entries = document.images.entries().filter_map(|(id, image)| {
+        let bytes = image.bytes()?;
+        let (header, made) = (Header::read(bytes).ok()?, made.get(&bytes.address()));
+        Some(ImageReport {
+            index: id.index(),
+            name: made.and_then(|made| made.name.as_deref()).or(label(image)).map(str::to_owned),
+            format: header.codec.name(),
+            width: header.size[0],
+            height: header.size[1],
+            bytes: bytes.len() as u64,
+            gpu_memory: header.gpu_memory(with_mips.contains(&id)),
+            psnr: made.and_then(|made| made.psnr).unwrap_or(EXACT_PSNR),
+        })
+    });
+    entries.collect()
+}

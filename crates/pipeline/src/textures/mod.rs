@@ -1,0 +1,44 @@
+//! Passes over images.
+//!
+//! Images are planned first, while the names that rules and errors need are still there. The plan tags each texture
+//! and takes the bytes along, so it is encoded beside the other passes and installed when they are done.
+
+mod describe;
+mod fold;
+mod inspect;
+mod install;
+mod options;
+mod palette;
+mod plan;
+mod schedule;
+mod uses;
+
+use gltfpack_document::{Document, Result};
+
+pub use options::{TextureOptions, TextureRule, TextureSettings};
+pub(crate) use palette::merge_flat_materials;
+
+use crate::{Options, Report};
+use install::Results;
+use plan::Plan;
+use schedule::Scheduler;
+
+/// Checks the images that materials use, folds those of one colour, and plans the rest. None if nothing is to change.
+pub(crate) fn plan(document: &mut Document, options: &Options, report: &mut Report) -> Result<Option<Plan>> {
+    if !options.textures.may_change_images() && document.images.iter().all(inspect::has_sound_header) {
+        return Ok(None);
+    }
+    let mut uses = uses::survey(document, &options.textures, report);
+    let scheduler = Scheduler::new(document, &options.textures)?;
+    let contents = inspect::images(document, &mut uses, &scheduler, &options.textures, report)?;
+    fold::single_colors(document, &mut uses, &contents, &options.keep, report);
+    Plan::new(document, &uses, &contents, scheduler, &options.textures, report)
+}
+
+/// Installs what a plan came to, and describes the output's images.
+pub(crate) fn finish(document: &mut Document, results: Results, options: &TextureOptions, report: &mut Report) {
+    results.install(document, report);
+    if options.describe {
+        report.images = describe::images(document, &results);
+    }
+}

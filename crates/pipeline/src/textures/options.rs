@@ -1,0 +1,139 @@
+//! What is to become of images.
+
+use std::str::FromStr;
+
+use gltfpack_document::Error;
+use gltfpack_document::extensions::TextureClass;
+use gltfpack_texture::{Codec, Quality, Resize};
+
+use crate::Pattern;
+
+/// What is to become of images. The default leaves their bytes alone.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct TextureOptions {
+    /// For sRGB slots, such as base colour and emission.
+    pub color: TextureSettings,
+    /// For normal maps.
+    pub normal: TextureSettings,
+    /// For all other slots, such as roughness and occlusion.
+    pub attrib: TextureSettings,
+    /// Laid over the settings of the class, in order.
+    pub rules: Vec<TextureRule>,
+    /// Keeps a PNG or a JPEG beside each KTX2 or WebP, which makes their extensions optional.
+    pub fallback: bool,
+    /// Turns KTX2 and WebP into PNG, where no codec is asked for.
+    pub unpack: bool,
+    /// An unchanged image that has a file of its own stays a link to that file.
+    pub link_files: bool,
+    /// An image that cannot be read stays as it is, with a warning in place of an error.
+    pub keep_bad: bool,
+    /// Merges materials that differ only in flat colours into one with a small texture.
+    pub palette: bool,
+    /// Fills [`Report::images`](crate::Report::images), which takes decoding each new image.
+    pub describe: bool,
+    /// Encodes on this many threads of their own. None shares the current rayon pool.
+    pub threads: Option<usize>,
+    /// In bytes, for the images that are held and worked on. None is half of what the machine or the container has.
+    pub memory_limit: Option<u64>,
+}
+
+impl TextureOptions {
+    pub(super) fn of_class(&self, class: TextureClass) -> TextureSettings {
+        match class {
+            TextureClass::Color => self.color,
+            TextureClass::Normal => self.normal,
+            TextureClass::Data => self.attrib,
+        }
+    }
+
+    pub(super) fn may_change_images(&self) -> bool {
+        let has_settings = [self.color, self.normal, self.attrib] != [TextureSettings::default(); 3];
+        has_settings || !self.rules.is_empty() || self.fallback || self.unpack
+    }
+}
+
+/// What is to become of one image.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct TextureSettings {
+    /// None keeps the source's. An image whose alpha is in use becomes a PNG in place of a JPEG.
+    pub codec: Option<Codec>,
+    /// None is level 8, for the images that are encoded anyway.
+    pub quality: Option<Quality>,
+    /// Its size.
+    pub resize: Resize,
+    /// Turns it upside down.
+    pub flip: bool,
+}
+
+/// Settings for the textures whose image, file, material or slot has a matching name.
+///
+/// It is parsed from `GLOB=SETTINGS`, such as `logo*=webp-lossless` or `normalTexture=uastc,quality=9,limit=1024`.
+#[derive(Clone, Debug)]
+pub struct TextureRule {
+    pub(super) pattern: Pattern,
+    changes: Vec<Change>,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Change {
+    Keep,
+    Codec(Codec),
+    Quality(Quality),
+    Scale(f32),
+    Limit(Option<u32>),
+    PowerOfTwo,
+    Flip,
+}
+
+impl TextureRule {
+    /// None stands for an image that is left alone.
+    pub(super) fn apply(&self, settings: Option<TextureSettings>) -> Option<TextureSettings> {
+        self.changes.iter().fold(settings, |settings, &change| {
+            let mut settings = settings.unwrap_or_default();
+            match change {
+                Change::Keep => return None,
+                Change::Codec(codec) => settings.codec = Some(codec),
+                Change::Quality(quality) => settings.quality = Some(quality),
+                Change::Scale(scale) => settings.resize.scale = Some(scale),
+                Change::Limit(limit) => settings.resize.limit = limit,
+                Change::PowerOfTwo => settings.resize.power_of_two = true,
+                Change::Flip => settings.flip = true,
+            }
+            Some(settings)
+        })
+    }
+}
+
+impl FromStr for TextureRule {
+    type Err = Error;
+
+    fn from_str(rule: &str) -> Result<Self, Error> {
+        let (glob, settings) = rule.split_once('=').ok_or_else(|| Error::new("expected GLOB=SETTINGS"))?;
+        Ok(Self { pattern: glob.parse()?, changes: settings.split(',').map(parse_change).collect::<Result<_, _>>()? })
+    }
+}
+
+fn parse_change(setting: &str) -> Result<Change, Error> {
+    let setting = setting.trim().to_lowercase();
+    let (key, value) = setting.split_once('=').unwrap_or((&setting, ""));
+    let number = |least: f32, most: f32| {
+        let number = value.parse().ok().filter(|number| (least..=most).contains(number));
+        number
+            .ok_or_else(|| Error::new(format_args!("{key} takes a number from {least} to {most}, as in {key}={most}")))
+    };
+    match (key, value) {
+        ("keep", "") => Ok(Change::Keep),
+        ("pow2", "") => Ok(Change::PowerOfTwo),
+        ("flip", "") => Ok(Change::Flip),
+        ("quality", _) => number(1.0, 10.0).map(|level| Change::Quality(Quality::Level(level as u8))),
+        ("psnr", _) => number(1.0, 100.0).map(|least| Change::Quality(Quality::Psnr(least))),
+        ("scale", _) => number(0.0, 1.0).map(Change::Scale),
+        ("limit", _) => number(0.0, 16384.0).map(|side| Change::Limit(Some(side as u32).filter(|&side| side > 0))),
+        _ => Codec::ALL.into_iter().find(|codec| codec.name() == setting).map(Change::Codec).ok_or_else(|| {
+            let (codecs, others) = (Codec::ALL.map(Codec::name).join(", "), "quality=N, psnr=DB, scale=R, limit=N");
+            Error::new(format_args!("{setting:?} is none of {codecs}, keep, pow2, flip, {others}"))
+        }),
+    }
+}

@@ -1,0 +1,150 @@
+//! Working on images in parallel, largest first, within a limit on memory.
+
+use std::cmp::Reverse;
+use std::sync::{Mutex, PoisonError};
+
+use gltfpack_document::{Document, Error, Result};
+use rayon::{Scope, ThreadPool, ThreadPoolBuilder};
+use sysinfo::{MemoryRefreshKind, RefreshKind, System};
+
+use super::TextureOptions;
+
+pub(super) struct Scheduler {
+    pool: Option<ThreadPool>,
+    /// What all tasks together stay under, beside the files that are held anyway.
+    budget: u64,
+    /// What one task that runs alone may take.
+    ceiling: u64,
+    is_limit_given: bool,
+}
+
+impl Scheduler {
+    pub(super) fn new(document: &Document, options: &TextureOptions) -> Result<Self> {
+        let start = |threads: usize| {
+            let pool = ThreadPoolBuilder::new().num_threads(threads).build();
+            pool.map_err(|error| Error::new(format_args!("cannot start {threads} threads: {error}")))
+        };
+        let ceiling = options.memory_limit.unwrap_or_else(total_memory);
+        let held: u64 = document.images.iter().filter_map(|image| Some(image.bytes()?.len() as u64)).sum();
+        Ok(Self {
+            pool: options.threads.map(start).transpose()?,
+            budget: options.memory_limit.unwrap_or(ceiling / 2).saturating_sub(held),
+            ceiling,
+            is_limit_given: options.memory_limit.is_some(),
+        })
+    }
+
+    /// Refuses a task that would not fit even alone: the system would kill the process for it.
+    pub(super) fn admit(&self, memory: u64, subject: impl FnOnce() -> String, advice: &str) -> Result<()> {
+        if memory <= self.ceiling {
+            return Ok(());
+        }
+        let [needed, ceiling] = [memory.div_ceil(1_000_000), self.ceiling / 1_000_000];
+        let bound = if self.is_limit_given { "--memory-limit is" } else { "this machine has" };
+        Err(Error::new(format_args!("{} needs about {needed} MB, and {bound} {ceiling} MB{advice}", subject())))
+    }
+
+    /// Does `work` for each task, which comes with the memory that it needs. `size` is what a result goes on holding.
+    ///
+    /// No thread ever waits for memory: the task that frees some starts those that then fit. So a task can use rayon
+    /// itself, and other work can share the pool.
+    pub(super) fn run<Task: Send, Outcome: Send>(
+        &self,
+        tasks: Vec<(u64, Task)>,
+        size: impl Fn(&Outcome) -> u64 + Sync,
+        work: impl Fn(Task) -> Outcome + Sync,
+    ) -> Vec<Outcome> {
+        let mut waiting: Vec<_> = tasks.into_iter().enumerate().collect();
+        waiting.sort_by_key(|&(index, (memory, _))| (memory, Reverse(index)));
+        let state = Mutex::new(State { waiting, running: 0, in_use: 0, done: Vec::new() });
+        let queue = Queue { state, budget: self.budget, size: &size, work: &work };
+        match &self.pool {
+            Some(pool) => pool.scope(|scope| queue.start_what_fits(scope)),
+            None => rayon::scope(|scope| queue.start_what_fits(scope)),
+        }
+        let mut done = queue.state.into_inner().unwrap_or_else(PoisonError::into_inner).done;
+        done.sort_by_key(|(index, _)| *index);
+        done.into_iter().map(|(_, outcome)| outcome).collect()
+    }
+}
+
+/// Of the container if there is one, and else of the machine.
+fn total_memory() -> u64 {
+    let system =
+        System::new_with_specifics(RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()));
+    system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory)
+}
+
+struct Queue<'a, Task, Outcome> {
+    state: Mutex<State<Task, Outcome>>,
+    budget: u64,
+    size: &'a (dyn Fn(&Outcome) -> u64 + Sync),
+    work: &'a (dyn Fn(Task) -> Outcome + Sync),
+}
+
+struct State<Task, Outcome> {
+    /// Each with its index and its memory. The largest is last.
+    waiting: Vec<(usize, (u64, Task))>,
+    running: usize,
+    in_use: u64,
+    done: Vec<(usize, Outcome)>,
+}
+
+impl<Task: Send, Outcome: Send> Queue<'_, Task, Outcome> {
+    fn start_what_fits<'scope>(&'scope self, scope: &Scope<'scope>) {
+        let lock = || self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut state = lock();
+        while state.running < rayon::current_num_threads() {
+            let room = if state.running == 0 { u64::MAX } else { self.budget.saturating_sub(state.in_use) };
+            let fitting = state.waiting.partition_point(|(_, (memory, _))| *memory <= room);
+            let Some(largest) = fitting.checked_sub(1) else { return };
+            let (index, (memory, task)) = state.waiting.remove(largest);
+            (state.running, state.in_use) = (state.running + 1, state.in_use + memory);
+            scope.spawn(move |scope| {
+                let outcome = (self.work)(task);
+                let mut state = lock();
+                (state.running, state.in_use) = (state.running - 1, state.in_use - memory + (self.size)(&outcome));
+                state.done.push((index, outcome));
+                drop(state);
+                self.start_what_fits(scope);
+            });
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+
+    use super::*;
+
+    fn scheduler(threads: usize, limit: u64) -> Scheduler {
+        let options = TextureOptions { threads: Some(threads), memory_limit: Some(limit), ..Default::default() };
+        Scheduler::new(&Document::default(), &options).unwrap()
+    }
+
+    #[test]
+    fn tasks_in_flight_stay_under_the_limit() {
+        let (now, peak) = (AtomicU64::new(0), AtomicU64::new(0));
+        let needs: Vec<u64> = (0..40).map(|task| 10 + task * 7 % 60).collect();
+        let outcomes = scheduler(8, 100).run(
+            needs.iter().map(|&need| (need, need)).collect(),
+            |_| 0,
+            |need| {
+                peak.fetch_max(now.fetch_add(need, SeqCst) + need, SeqCst);
+                std::thread::sleep(std::time::Duration::from_millis(1));
+                now.fetch_sub(need, SeqCst);
+                need
+            },
+        );
+        assert_eq!(outcomes, needs);
+        assert!(peak.into_inner() <= 100);
+    }
+
+    #[test]
+    fn the_largest_goes_first() {
+        let turn = AtomicU64::new(0);
+        let tasks = [5, 30, 5, 20].map(|need| (need, ())).into();
+        assert_eq!(scheduler(1, 100).run(tasks, |_| 0, |()| turn.fetch_add(1, SeqCst)), [2, 0, 3, 1]);
+    }
+}

@@ -1,0 +1,140 @@
+//! Each slot that samples a texture: how it does so, and what the options want for it.
+
+use std::path::Path;
+
+use gltfpack_document::extensions::{TextureClass, TextureSlot};
+use gltfpack_document::{AlphaMode, Document, Id, Image, ImageFormat, Material, Pin, Texture, TextureUse};
+use gltfpack_texture::{Alpha, Class, Usage, Wrap};
+
+use super::{TextureOptions, TextureSettings};
+use crate::{Report, scene};
+
+pub(super) const NEAREST: u64 = 9728;
+const LINEAR: u64 = 9729;
+const CLAMP_TO_EDGE: u64 = 33071;
+const MIRRORED_REPEAT: u64 = 33648;
+
+pub(super) struct Use {
+    pub(super) material: Id<Material>,
+    pub(super) slot: &'static TextureSlot,
+    pub(super) texture: Id<Texture>,
+    pub(super) usage: Usage,
+    /// None leaves the texture alone. The default changes no more than a fallback or unpacking calls for.
+    pub(super) settings: Option<TextureSettings>,
+}
+
+impl Use {
+    /// Whether the user wants the image smaller, and not just in a form that more viewers read.
+    pub(super) fn is_optimized(&self) -> bool {
+        self.settings.is_some_and(|settings| settings != TextureSettings::default())
+    }
+
+    /// The images that could be converted. AVIF and DDS count only if there is nothing else, to be refused.
+    pub(super) fn sources(&self, document: &Document) -> Vec<Id<Image>> {
+        let mut images = document.textures[self.texture].images();
+        images.retain(|&image| document.images[image].bytes().is_some());
+        let is_foreign =
+            |&image: &Id<Image>| matches!(document.images[image].format(), Some(ImageFormat::Avif | ImageFormat::Dds));
+        if !images.iter().all(is_foreign) {
+            images.retain(|image| !is_foreign(image));
+        }
+        images
+    }
+
+    /// One of its images, as the subject of a sentence.
+    pub(super) fn subject(&self, document: &Document, image: Id<Image>) -> String {
+        let quoted = |name: Option<&str>| name.map(|name| format!(" ({name:?})")).unwrap_or_default();
+        let [own, material] = [label(&document.images[image]), document.materials[self.material].meta.name.as_deref()];
+        format!("{image}{}, the {} of {}{},", quoted(own), self.slot.name(), self.material, quoted(material))
+    }
+}
+
+/// What its user knows an image by.
+pub(super) fn label(image: &Image) -> Option<&str> {
+    image.path.as_deref().or(image.meta.name.as_deref())
+}
+
+/// The slots of all materials that will be in the output.
+pub(super) fn survey(document: &mut Document, options: &TextureOptions, report: &mut Report) -> Vec<Use> {
+    let reached = scene::reached(document);
+    let mut matched = vec![false; options.rules.len()];
+    let mut uses = Vec::new();
+    for (id, material) in document.materials.entries().filter(|&(id, _)| reached[id]) {
+        for TextureUse { slot, texture, .. } in material.textures() {
+            let names = names(document, material, slot, &document.textures[texture]);
+            let mut settings = Some(options.of_class(slot.class));
+            for (rule, matched) in options.rules.iter().zip(&mut matched) {
+                if names.iter().any(|name| rule.pattern.matches(name)) {
+                    (settings, *matched) = (rule.apply(settings), true);
+                }
+            }
+            let usage = usage(document, material, slot, &document.textures[texture]);
+            let mut found = Use { material: id, slot, texture, usage, settings };
+            found.settings = settings.filter(|_| is_to_change(document, &found, options));
+            // An editor, or an extension that we cannot read, may want any channel.
+            if !found.is_optimized() || document.stable_indices || material.meta.pinned(Pin::VALUES) {
+                found.usage.channels = [true; 3];
+                found.usage.alpha = if usage.alpha == Alpha::Unused { Alpha::Data } else { usage.alpha };
+            }
+            uses.push(found);
+        }
+    }
+    for (rule, _) in options.rules.iter().zip(matched).filter(|(_, matched)| !matched) {
+        let message = format_args!("no image, material or slot is called {}, so its rule does not apply", rule.pattern);
+        report.warnings.add("no-such-texture", message);
+    }
+    uses
+}
+
+fn names<'a>(document: &'a Document, material: &'a Material, slot: &TextureSlot, texture: &'a Texture) -> Vec<&'a str> {
+    let mut names = vec![Some(slot.name()), material.meta.name.as_deref(), texture.meta.name.as_deref()];
+    for Image { meta, path, .. } in texture.images().into_iter().map(|image| &document.images[image]) {
+        let file = path.as_ref().and_then(|path| Path::new(path).file_name()?.to_str());
+        names.extend([meta.name.as_deref(), path.as_deref(), file]);
+    }
+    names.into_iter().flatten().collect()
+}
+
+fn is_to_change(document: &Document, found: &Use, options: &TextureOptions) -> bool {
+    let (texture, sources) = (&document.textures[found.texture], found.sources(document));
+    let images = || sources.iter().map(|&image| &document.images[image]);
+    let is_pinned = texture.meta.pinned(Pin::VALUES) || images().any(|image| image.meta.pinned(Pin::VALUES));
+    let is_packed = images().any(|image| matches!(image.format(), Some(ImageFormat::Ktx2 | ImageFormat::Webp)));
+    let needs_plain = is_packed && (options.unpack || options.fallback && texture.source.is_none());
+    !is_pinned && !sources.is_empty() && (found.is_optimized() || needs_plain)
+}
+
+fn usage(document: &Document, material: &Material, slot: &TextureSlot, texture: &Texture) -> Usage {
+    let mut usage = Usage::new(match slot.class {
+        TextureClass::Color => Class::Color,
+        TextureClass::Normal => Class::Normal,
+        TextureClass::Data => Class::Data,
+    });
+    let reads = |channel: usize| slot.readings.iter().any(|reading| reading.channels.contains(&channel));
+    usage.channels = [0, 1, 2].map(reads);
+    usage.alpha = match (slot.is_opacity, material.alpha_mode()) {
+        (true, AlphaMode::Blend) => Alpha::Blend,
+        (true, AlphaMode::Mask) => {
+            let factor = material.holder(slot).and_then(|holder| slot.readings.last()?.factor_in(holder)?.pop());
+            Alpha::Mask((material.alpha_cutoff() / factor.unwrap_or(1.0)) as f32)
+        }
+        (false, _) if reads(3) => Alpha::Data,
+        _ => Alpha::Unused,
+    };
+    usage.wrap = ["wrapS", "wrapT"].map(|key| match sampler_field(document, texture, key) {
+        Some(CLAMP_TO_EDGE) => Wrap::Clamp,
+        Some(MIRRORED_REPEAT) => Wrap::Mirror,
+        _ => Wrap::Repeat,
+    });
+    usage.is_pixelated = sampler_field(document, texture, "magFilter") == Some(NEAREST);
+    usage.has_mips = has_mips(document, texture);
+    usage
+}
+
+pub(super) fn has_mips(document: &Document, texture: &Texture) -> bool {
+    !matches!(sampler_field(document, texture, "minFilter"), Some(NEAREST | LINEAR))
+}
+
+fn sampler_field(document: &Document, texture: &Texture, key: &str) -> Option<u64> {
+    document.samplers[texture.sampler?].fields.get(key)?.as_f64().map(|code| code as u64)
+}

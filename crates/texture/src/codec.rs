@@ -1,0 +1,129 @@
+//! The ways to store an image, and what a quality means for each.
+
+use crate::Class;
+use crate::basis::{self, Etc1s, Uastc};
+
+/// A way to store an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Codec {
+    /// PNG.
+    Png,
+    /// JPEG, which has no alpha.
+    Jpeg,
+    /// Lossy WebP.
+    Webp,
+    /// Lossless WebP.
+    LosslessWebp,
+    /// KTX2 with ETC1S and BasisLZ.
+    Etc1s,
+    /// KTX2 with UASTC and Zstandard.
+    Uastc,
+}
+
+impl Codec {
+    /// Every codec.
+    pub const ALL: [Self; 6] = [Self::Etc1s, Self::Uastc, Self::Webp, Self::LosslessWebp, Self::Jpeg, Self::Png];
+
+    /// What reports and settings call it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Png => "png",
+            Self::Jpeg => "jpeg",
+            Self::Webp => "webp",
+            Self::LosslessWebp => "webp-lossless",
+            Self::Etc1s => "etc1s",
+            Self::Uastc => "uastc",
+        }
+    }
+
+    /// The ending of a file's name. Codecs that share it share their container.
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Png => "png",
+            Self::Jpeg => "jpg",
+            Self::Webp | Self::LosslessWebp => "webp",
+            Self::Etc1s | Self::Uastc => "ktx2",
+        }
+    }
+
+    /// Whether every viewer reads it.
+    pub fn is_plain(self) -> bool {
+        matches!(self, Self::Png | Self::Jpeg)
+    }
+
+    /// Whether it is made of blocks for the GPU, and brings its own mip levels.
+    pub fn is_ktx2(self) -> bool {
+        matches!(self, Self::Etc1s | Self::Uastc)
+    }
+}
+
+/// A codec with all its settings.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Encoding {
+    Png,
+    /// Its quality, up to 100.
+    Jpeg(u8),
+    /// Its quality, up to 100.
+    Webp(u8),
+    LosslessWebp,
+    Basis(basis::Settings),
+}
+
+/// ETC1S quality, UASTC effort and UASTC rate weight for each level. They are what `-tq` means to gltfpack's users.
+const BASIS_LEVELS: [(u8, u8, f32); 10] = [
+    (1, 0, 4.0),
+    (32, 0, 3.0),
+    (64, 1, 2.0),
+    (96, 1, 1.5),
+    (128, 1, 1.0),
+    (150, 1, 0.8),
+    (170, 1, 0.6),
+    (192, 1, 0.4),
+    (224, 2, 0.2),
+    (255, 2, 0.0),
+];
+
+impl Encoding {
+    pub(crate) const DEFAULT_LEVEL: u8 = 8;
+
+    /// `level` is held to 1 to 10.
+    pub(crate) fn at_level(codec: Codec, level: u8, class: Class) -> Self {
+        let level = level.clamp(1, 10);
+        let (quality, effort, rate_weight) = BASIS_LEVELS[usize::from(level - 1)];
+        // An error in a normal shows as a facet in every highlight.
+        let is_normal = class == Class::Normal;
+        match codec {
+            Codec::Png => Self::Png,
+            Codec::Jpeg => Self::Jpeg(if is_normal { 68 + 3 * level } else { 45 + 5 * level }),
+            Codec::Webp => Self::Webp(if is_normal { 50 + 5 * level } else { 20 + 8 * level }),
+            Codec::LosslessWebp => Self::LosslessWebp,
+            Codec::Etc1s => Self::Basis(basis::Settings::Etc1s(Etc1s { quality, trades_error: !is_normal })),
+            Codec::Uastc => Self::Basis(basis::Settings::Uastc(Uastc { effort, rate_weight })),
+        }
+    }
+
+    /// The encodings of a codec and of those that stand behind it, each list from the smallest to the best.
+    pub(crate) fn family(codec: Codec, class: Class) -> Vec<Vec<Self>> {
+        let levels = |codec: Codec| (1..=10).map(|level| Self::at_level(codec, level, class)).collect();
+        match codec {
+            Codec::Png => vec![vec![Self::Png]],
+            Codec::Jpeg => vec![(1..=100).map(Self::Jpeg).collect(), vec![Self::Png]],
+            Codec::Webp => vec![(0..=100).map(Self::Webp).collect(), vec![Self::LosslessWebp]],
+            Codec::LosslessWebp => vec![vec![Self::LosslessWebp]],
+            Codec::Etc1s => vec![levels(Codec::Etc1s), levels(Codec::Uastc), vec![Self::Png]],
+            Codec::Uastc => vec![levels(Codec::Uastc), vec![Self::Png]],
+        }
+    }
+
+    pub(crate) fn codec(self) -> Codec {
+        match self {
+            Self::Png => Codec::Png,
+            Self::Jpeg(_) => Codec::Jpeg,
+            Self::Webp(_) => Codec::Webp,
+            Self::LosslessWebp => Codec::LosslessWebp,
+            Self::Basis(basis::Settings::Etc1s(_)) => Codec::Etc1s,
+            Self::Basis(basis::Settings::Uastc(_)) => Codec::Uastc,
+        }
+    }
+}

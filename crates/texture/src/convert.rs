@@ -1,0 +1,189 @@
+//! From one file to another.
+
+use crate::codec::Encoding;
+use crate::ktx::{self, Layout};
+use crate::{Alpha, Class, Codec, EXACT_PSNR, Header, Pixels, Result, Usage, basis, decode, jpeg, mips, png, webp};
+
+/// An image with so few colours is often smaller without loss than with it.
+const FEW_COLORS: usize = 64;
+/// Unless a quality is asked for, a second lossy encoding has to leave no more than this share of the bytes.
+const WORTH_A_GENERATION: f64 = 0.9;
+
+/// How good a lossy image is to be.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Quality {
+    /// From 1 to 10, as gltfpack's `-tq`.
+    Level(u8),
+    /// The smallest encoding with at least this PSNR, in decibels. Where the codec cannot reach it, ETC1S gives way to
+    /// UASTC, and all give way to a lossless one.
+    Psnr(f32),
+}
+
+/// What is to become of an image.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Recipe {
+    /// JPEG loses alpha.
+    pub codec: Codec,
+    /// As [`Resize::apply`](crate::Resize::apply) gives it for the codec.
+    pub size: [u32; 2],
+    /// None is level 8.
+    pub quality: Option<Quality>,
+    /// Turns the image upside down.
+    pub flips: bool,
+    /// Decodes the result to find its PSNR.
+    pub measures: bool,
+}
+
+/// The result of [`convert`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Converted {
+    /// None if the source serves better as it is.
+    pub file: Option<Vec<u8>>,
+    /// Of the file, or else of the source.
+    pub codec: Codec,
+    /// Of the sampled channels of the largest level, against the source at that size. None if it was not measured.
+    pub psnr: Option<f64>,
+}
+
+impl Recipe {
+    /// At the default quality.
+    pub fn new(codec: Codec, size: [u32; 2]) -> Self {
+        Self { codec, size, quality: None, flips: false, measures: false }
+    }
+
+    /// About the most bytes that [`convert`] holds at once, besides its source.
+    pub fn working_memory(&self, source: &Header, usage: &Usage) -> u64 {
+        // Measured on noise, which is the worst case, and rounded up. They include the pixels and their mip levels.
+        let per_pixel = match (self.codec, self.quality) {
+            (Codec::Etc1s, _) if usage.alpha == Alpha::Unused => 90,
+            (Codec::Etc1s, _) => 160,
+            (Codec::LosslessWebp, _) | (Codec::Webp, Some(Quality::Psnr(_))) => 64,
+            (Codec::Png, _) | (_, Some(Quality::Psnr(_))) => 40,
+            (Codec::Webp, _) => 32,
+            (Codec::Uastc | Codec::Jpeg, _) => 20,
+        };
+        source.decoding_memory().max(u64::from(self.size[0]) * u64::from(self.size[1]) * per_pixel)
+    }
+}
+
+/// Decodes `source`, resizes it and encodes it. If neither the container nor the pixels are to change, the result is
+/// never larger than the source.
+///
+/// # Errors
+/// If the source cannot be decoded, or an encoder fails.
+pub fn convert(source: &[u8], usage: &Usage, recipe: &Recipe) -> Result<Converted> {
+    let header = Header::read_within_limits(source)?;
+    let unchanged = Converted { file: None, codec: header.codec, psnr: Some(EXACT_PSNR) };
+    let is_right_space = header.is_srgb.is_none_or(|is_srgb| is_srgb == (usage.class == Class::Color));
+    let could_stay = header.size == recipe.size && !recipe.flips && is_right_space;
+    if could_stay && header.codec == recipe.codec && header.codec.is_ktx2() && recipe.quality.is_none() {
+        return Ok(unchanged);
+    }
+
+    let image = Prepared::new(decode(source)?, usage, recipe);
+    let attempt = match recipe.quality {
+        None => image.at_level(recipe, Encoding::DEFAULT_LEVEL)?,
+        Some(Quality::Level(level)) => image.at_level(recipe, level)?,
+        Some(Quality::Psnr(least)) => image.smallest_holding(recipe.codec, least.into())?,
+    };
+
+    let is_stand_in = attempt.codec.extension() != recipe.codec.extension();
+    let would_serve = match header.codec {
+        codec if codec.is_ktx2() => codec == attempt.codec,
+        codec => codec.extension() == attempt.codec.extension() || is_stand_in && codec.is_plain(),
+    };
+    let loses_again = recipe.quality.is_none() && matches!(attempt.codec, Codec::Jpeg | Codec::Webp);
+    let most = source.len() as f64 * if loses_again { WORTH_A_GENERATION } else { 1.0 };
+    if could_stay && would_serve && attempt.file.len() as f64 >= most {
+        return Ok(unchanged);
+    }
+    Ok(Converted { file: Some(attempt.file), codec: attempt.codec, psnr: attempt.psnr })
+}
+
+/// An image as the encoders get it.
+struct Prepared<'a> {
+    levels: Vec<Pixels>,
+    usage: &'a Usage,
+}
+
+struct Attempt {
+    file: Vec<u8>,
+    codec: Codec,
+    psnr: Option<f64>,
+}
+
+impl<'a> Prepared<'a> {
+    fn new(mut pixels: Pixels, usage: &'a Usage, recipe: &Recipe) -> Self {
+        if recipe.codec.is_ktx2() && usage.is_red_alone() {
+            pixels.texels_mut().iter_mut().for_each(|texel| *texel = [texel[0], texel[0], texel[0], u8::MAX]);
+        } else if usage.alpha == Alpha::Unused {
+            pixels.texels_mut().iter_mut().for_each(|texel| texel[3] = u8::MAX);
+        }
+        if recipe.flips {
+            pixels.flip();
+        }
+        Self { levels: mips::levels(pixels, recipe.size, usage, recipe.codec.is_ktx2() && usage.has_mips), usage }
+    }
+
+    fn at_level(&self, recipe: &Recipe, level: u8) -> Result<Attempt> {
+        self.or_lossless(self.attempt(Encoding::at_level(recipe.codec, level, self.usage.class), recipe.measures)?)
+    }
+
+    fn smallest_holding(&self, codec: Codec, least: f64) -> Result<Attempt> {
+        let holds = |attempt: &Attempt| attempt.psnr >= Some(least.min(EXACT_PSNR));
+        for encodings in Encoding::family(codec, self.usage.class) {
+            let Some((&finest, mut open)) = encodings.split_last() else { continue };
+            let mut smallest = self.attempt(finest, true)?;
+            if !holds(&smallest) {
+                continue;
+            }
+            while let Some(&middle) = open.get(open.len() / 2) {
+                let attempt = self.attempt(middle, true)?;
+                open = if holds(&attempt) { &open[..open.len() / 2] } else { &open[open.len() / 2 + 1..] };
+                if holds(&attempt) && attempt.file.len() < smallest.file.len() {
+                    smallest = attempt;
+                }
+            }
+            return self.or_lossless(smallest);
+        }
+        unreachable!("every family ends in a lossless codec")
+    }
+
+    fn or_lossless(&self, lossy: Attempt) -> Result<Attempt> {
+        if lossy.codec != Codec::Webp || !self.levels[0].has_at_most_colors(FEW_COLORS) {
+            return Ok(lossy);
+        }
+        let lossless = self.attempt(Encoding::LosslessWebp, false)?;
+        Ok(if lossless.file.len() <= lossy.file.len() { lossless } else { lossy })
+    }
+
+    fn attempt(&self, encoding: Encoding, measures: bool) -> Result<Attempt> {
+        let (pixels, is_color) = (&self.levels[0], self.usage.class == Class::Color);
+        let file = match encoding {
+            Encoding::Png => png::encode(pixels),
+            Encoding::Jpeg(quality) => jpeg::encode(pixels, quality, self.usage.class),
+            Encoding::Webp(quality) => webp::encode(pixels, Some(quality)),
+            Encoding::LosslessWebp => webp::encode(pixels, None),
+            Encoding::Basis(settings) => {
+                ktx::write(basis::encode(&self.levels, settings, is_color)?, pixels.size(), self.layout(), is_color)
+            }
+        }?;
+        let psnr = match encoding {
+            Encoding::Png | Encoding::LosslessWebp => Some(EXACT_PSNR),
+            _ if measures => Some(pixels.psnr(&decode(&file)?, self.usage.sampled())),
+            _ => None,
+        };
+        Ok(Attempt { file, codec: encoding.codec(), psnr })
+    }
+
+    fn layout(&self) -> Layout {
+        match self.levels.iter().all(Pixels::is_opaque) {
+            true if self.usage.is_red_alone() => Layout::Red,
+            true => Layout::Rgb,
+            false => Layout::Rgba,
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! From a file to its pixels, in safe Rust.
+
+use std::io::Cursor;
+
+use basisu::{DecodeFlags, TargetFormat, Transcoder};
+use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
+
+use crate::{Codec, Error, Pixels, Result, ktx};
+
+/// The longest side that an image may have, which is also the limit of GPUs.
+pub const MAX_SIDE: u32 = 16384;
+
+/// What a file says about itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Header {
+    /// What the bytes are, whatever the file is called.
+    pub codec: Codec,
+    /// Width and height.
+    pub size: [u32; 2],
+    /// Whether there is an alpha channel or a colour key, in use or not.
+    pub has_alpha: bool,
+    /// The stored mip levels, the image itself included.
+    pub levels: u32,
+    /// Only a KTX2 says whether it is sRGB in a way that viewers heed.
+    pub(crate) is_srgb: Option<bool>,
+    /// Of a pixel as the decoder gives it.
+    pub(crate) pixel_bytes: u8,
+}
+
+impl Header {
+    /// Reads no more than the header.
+    ///
+    /// # Errors
+    /// If the file is of an unknown kind or its header is corrupt.
+    pub fn read(file: &[u8]) -> Result<Self> {
+        if file.starts_with(&ktx2::MAGIC) {
+            return ktx::read_header(file);
+        }
+        let is_lossy_webp = || image_webp::WebPDecoder::new(Cursor::new(file)).is_ok_and(|mut webp| webp.is_lossy());
+        let codec = match image::guess_format(file) {
+            Ok(ImageFormat::Png) => Codec::Png,
+            Ok(ImageFormat::Jpeg) => Codec::Jpeg,
+            Ok(ImageFormat::WebP) if is_lossy_webp() => Codec::Webp,
+            Ok(ImageFormat::WebP) => Codec::LosslessWebp,
+            _ => return Err(Error::UnknownKind),
+        };
+        let decoder = decoder(file)?;
+        let (size, color) = (decoder.dimensions().into(), decoder.color_type());
+        let (has_alpha, pixel_bytes) = (color.has_alpha(), color.bytes_per_pixel());
+        Ok(Self { codec, size, has_alpha, levels: 1, is_srgb: None, pixel_bytes })
+    }
+
+    /// [`Header::read`], for a file that is to be decoded.
+    ///
+    /// # Errors
+    /// Also if a side is zero or longer than [`MAX_SIDE`].
+    pub fn read_within_limits(file: &[u8]) -> Result<Self> {
+        match Self::read(file)? {
+            Self { size, .. } if size.contains(&0) => Err(Error::corrupt("it has no pixels")),
+            Self { size, .. } if size[0].max(size[1]) > MAX_SIDE => Err(Error::TooLarge(size)),
+            header => Ok(header),
+        }
+    }
+
+    /// The bytes that a GPU holds for the image, with mip levels that are stored or that a viewer makes.
+    pub fn gpu_memory(&self, has_mips: bool) -> u64 {
+        let (block_side, block_bytes, levels) = match self.codec {
+            Codec::Etc1s if !self.has_alpha => (4, 8, self.levels),
+            Codec::Etc1s | Codec::Uastc => (4, 16, self.levels),
+            _ => (1, 4, if has_mips { u32::BITS - self.size[0].max(self.size[1]).leading_zeros() } else { 1 }),
+        };
+        let blocks = |level: u32| self.size.map(|side| u64::from((side >> level).max(1).div_ceil(block_side)));
+        (0..levels.min(u32::BITS))
+            .map(blocks)
+            .fold(0, |sum, [across, down]| sum.saturating_add((across * down).saturating_mul(block_bytes)))
+    }
+
+    /// About the most bytes that [`decode`] holds at once.
+    pub fn decoding_memory(&self) -> u64 {
+        // The coefficients of a progressive JPEG take two bytes a channel, and a KTX2's blocks less.
+        u64::from(self.size[0]) * u64::from(self.size[1]) * (u64::from(self.pixel_bytes) + 8)
+    }
+}
+
+fn decoder(file: &[u8]) -> Result<impl ImageDecoder> {
+    let reader = ImageReader::new(Cursor::new(file)).with_guessed_format().map_err(Error::corrupt)?;
+    reader.into_decoder().map_err(Error::corrupt)
+}
+
+/// The pixels of a file at 8 bits, or of the largest level of a KTX2. Colour profiles and orientation tags are ignored,
+/// as glTF asks.
+///
+/// # Errors
+/// If the file is of an unknown kind, corrupt or too large.
+pub fn decode(file: &[u8]) -> Result<Pixels> {
+    let Header { codec, size, .. } = Header::read_within_limits(file)?;
+    let bytes = if codec.is_ktx2() {
+        let transcoded =
+            Transcoder::new(file).and_then(|ktx| ktx.transcode(0, TargetFormat::Rgba32, DecodeFlags::NONE));
+        transcoded.map_err(|_| Error::corrupt("its blocks cannot be decoded"))?
+    } else if codec == Codec::Jpeg && is_cut_short(file) {
+        return Err(Error::corrupt("the file is cut short"));
+    } else {
+        DynamicImage::from_decoder(decoder(file)?).map_err(Error::corrupt)?.into_rgba8().into_raw()
+    };
+    Ok(Pixels::new(size, bytemuck::cast_vec(bytes)))
+}
+
+/// The JPEG decoder fills what is missing with grey. In a whole file an end marker follows the last scan.
+fn is_cut_short(jpeg: &[u8]) -> bool {
+    const START_OF_SCAN: [u8; 2] = [0xff, 0xda];
+    const END_OF_IMAGE: [u8; 2] = [0xff, 0xd9];
+    jpeg.array_windows().rfind(|&&marker| marker == START_OF_SCAN || marker == END_OF_IMAGE) != Some(&END_OF_IMAGE)
+}

@@ -1,0 +1,28 @@
+//! Writing JPEG.
+
+use jpeg_encoder::{ChromaSubsamplingMethod, ColorType, Encoder, SamplingFactor};
+
+use crate::{Class, Error, Pixels, Result};
+
+/// From this quality on, halved chroma would be most of the error.
+const FULL_CHROMA_QUALITY: u8 = 90;
+
+/// Alpha is left out.
+pub(crate) fn encode(pixels: &Pixels, quality: u8, class: Class) -> Result<Vec<u8>> {
+    let mut file = Vec::new();
+    let mut encoder = Encoder::new(&mut file, quality);
+    encoder.set_optimized_huffman_tables(true);
+    // In data, the differences between channels are as much the signal as their sum.
+    let halves_chroma = class == Class::Color && quality < FULL_CHROMA_QUALITY;
+    encoder.set_sampling_factor(if halves_chroma { SamplingFactor::R_4_2_0 } else { SamplingFactor::R_4_4_4 });
+    encoder.set_chroma_subsampling_method(ChromaSubsamplingMethod::Average);
+
+    let [width, height] = pixels.size().map(|side| side as u16);
+    let written = if pixels.texels().iter().all(|[red, green, blue, _]| red == green && green == blue) {
+        let greys: Vec<u8> = pixels.texels().iter().map(|texel| texel[0]).collect();
+        encoder.encode(&greys, width, height, ColorType::Luma)
+    } else {
+        encoder.encode(pixels.bytes(), width, height, ColorType::Rgba)
+    };
+    written.map(|()| file).map_err(|error| Error::Encoder(error.to_string()))
+}

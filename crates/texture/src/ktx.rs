@@ -1,0 +1,158 @@
+//! The KTX 2.0 container, as `KHR_texture_basisu` wants it.
+
+use std::num::NonZeroU8;
+
+use ktx2::dfd::{Basic, Block, ChannelTypeQualifiers, DataFormatFlags, SampleInformation};
+use ktx2::{ColorModel, ColorPrimaries, Index, LevelIndex, SupercompressionScheme, TransferFunction};
+use rayon::prelude::*;
+
+use crate::basis::{Codebooks, Payload, Slices};
+use crate::{Codec, Error, Header, Result};
+
+/// Higher levels gain under 1% on UASTC blocks, at several times the time.
+const ZSTD_LEVEL: i32 = 9;
+const UASTC_BLOCK_BYTES: u64 = 16;
+
+// Channel ids, from the Khronos Data Format Specification.
+const RGB: u8 = 0;
+const ETC1S_RRR: u8 = 3;
+const ETC1S_AAA: u8 = 15;
+const UASTC_RGBA: u8 = 3;
+const UASTC_RRR: u8 = 4;
+
+/// What the channels of a payload hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Layout {
+    /// One value, in all three colours.
+    Red,
+    Rgb,
+    Rgba,
+}
+
+pub(crate) fn write(payload: Payload, size: [u32; 2], layout: Layout, is_srgb: bool) -> Result<Vec<u8>> {
+    let (descriptor, scheme, global_data, levels) = match payload {
+        Payload::Etc1s(codebooks, levels) => {
+            let channels: &[u8] = match layout {
+                Layout::Red => &[ETC1S_RRR],
+                Layout::Rgb => &[RGB],
+                Layout::Rgba => &[RGB, ETC1S_AAA],
+            };
+            let global_data = global_data(&codebooks, &levels);
+            let levels = levels.into_iter().map(|Slices { color, alpha }| ([color, alpha].concat(), 0)).collect();
+            (descriptor(ColorModel::ETC1S, 8, channels, is_srgb), SupercompressionScheme::BasisLZ, global_data, levels)
+        }
+        Payload::Uastc(levels) => {
+            let channel = match layout {
+                Layout::Red => UASTC_RRR,
+                Layout::Rgb => RGB,
+                Layout::Rgba => UASTC_RGBA,
+            };
+            let deflate = |blocks: Vec<u8>| Ok((zstd::bulk::compress(&blocks, ZSTD_LEVEL)?, blocks.len()));
+            let levels: std::io::Result<Vec<_>> = levels.into_par_iter().map(deflate).collect();
+            let levels = levels.map_err(|error| Error::Encoder(error.to_string()))?;
+            let descriptor = descriptor(ColorModel::UASTC, UASTC_BLOCK_BYTES as u8, &[channel], is_srgb);
+            (descriptor, SupercompressionScheme::Zstandard, Vec::new(), levels)
+        }
+    };
+
+    let mut file = vec![0; ktx2::Header::LENGTH + levels.len() * LevelIndex::LENGTH];
+    let mut append = |bytes: &[u8], alignment: usize| {
+        if bytes.is_empty() {
+            return (0, 0);
+        }
+        file.resize(file.len().next_multiple_of(alignment), 0);
+        file.extend(bytes);
+        ((file.len() - bytes.len()) as u64, bytes.len() as u64)
+    };
+    let (dfd_offset, dfd_length) = append(&descriptor, 4);
+    let (sgd_byte_offset, sgd_byte_length) = append(&global_data, 8);
+    // The smallest level comes first in the file, and last in the index.
+    let mut entries: Vec<_> = (levels.iter().rev())
+        .map(|(bytes, inflated)| {
+            let (byte_offset, byte_length) = append(bytes, 1);
+            LevelIndex { byte_offset, byte_length, uncompressed_byte_length: *inflated as u64 }.as_bytes()
+        })
+        .collect();
+    entries.reverse();
+
+    let header = ktx2::Header {
+        format: None,
+        type_size: 1,
+        pixel_width: size[0],
+        pixel_height: size[1],
+        pixel_depth: 0,
+        layer_count: 0,
+        face_count: 1,
+        level_count: levels.len() as u32,
+        supercompression_scheme: Some(scheme),
+        index: Index {
+            dfd_byte_offset: dfd_offset as u32,
+            dfd_byte_length: dfd_length as u32,
+            kvd_byte_offset: 0,
+            kvd_byte_length: 0,
+            sgd_byte_offset,
+            sgd_byte_length,
+        },
+    };
+    let start = [&header.as_bytes(), entries.as_flattened()].concat();
+    file[..start.len()].copy_from_slice(&start);
+    Ok(file)
+}
+
+/// The data format descriptor of 4 by 4 blocks, with one plane of `block_bytes` for each channel.
+fn descriptor(model: ColorModel, block_bytes: u8, channels: &[u8], is_srgb: bool) -> Vec<u8> {
+    let nonzero = |value: u8| NonZeroU8::new(value).expect("a size");
+    let sample = |(&channel_type, plane): (&u8, u16)| SampleInformation {
+        bit_offset: plane * u16::from(block_bytes) * 8,
+        bit_length: nonzero(block_bytes * 8),
+        channel_type,
+        channel_type_qualifiers: ChannelTypeQualifiers::empty(),
+        sample_positions: [0; 4],
+        lower: 0,
+        upper: u32::MAX,
+    };
+    let block = Block::Basic(Basic {
+        color_model: Some(model),
+        color_primaries: is_srgb.then_some(ColorPrimaries::BT709),
+        transfer_function: Some(if is_srgb { TransferFunction::SRGB } else { TransferFunction::Linear }),
+        flags: DataFormatFlags::STRAIGHT_ALPHA,
+        texel_block_dimensions: [4, 4, 1, 1].map(nonzero),
+        bytes_planes: std::array::from_fn(|plane| if plane < channels.len() { block_bytes } else { 0 }),
+        sample_information: channels.iter().zip(0..).map(sample).collect(),
+    });
+    [&(4 + block.serialized_length() as u32).to_le_bytes()[..], &block.to_vec()].concat()
+}
+
+/// The BasisLZ global data: counts, lengths, where each level's slices are, and the codebooks.
+fn global_data(codebooks: &Codebooks, levels: &[Slices]) -> Vec<u8> {
+    let Codebooks { endpoint_count, selector_count, endpoints, selectors, tables } = codebooks;
+    let counts = [endpoint_count, selector_count].into_iter().flat_map(|count| count.to_le_bytes());
+    let lengths = [endpoints.len(), selectors.len(), tables.len(), 0];
+    let places = levels.iter().flat_map(|Slices { color, alpha }| {
+        [0, 0, color.len(), if alpha.is_empty() { 0 } else { color.len() }, alpha.len()]
+    });
+    let words = lengths.into_iter().chain(places).flat_map(|word| (word as u32).to_le_bytes());
+    counts.chain(words).chain([endpoints, selectors, tables].into_iter().flatten().copied()).collect()
+}
+
+pub(crate) fn read_header(file: &[u8]) -> Result<Header> {
+    let reader = ktx2::Reader::new(file).map_err(Error::corrupt)?;
+    let (header, descriptor) = (reader.header(), reader.basic_dfd().ok_or(Error::UnknownKind)?);
+    let channels: Vec<u8> = descriptor.sample_information.iter().map(|sample| sample.channel_type).collect();
+    let (codec, has_alpha) = match descriptor.color_model {
+        Some(ColorModel::ETC1S) => (Codec::Etc1s, channels.len() > 1),
+        Some(ColorModel::UASTC) => (Codec::Uastc, channels == [UASTC_RGBA]),
+        _ => return Err(Error::UnknownKind),
+    };
+    if header.pixel_depth > 0 || header.layer_count > 1 || header.face_count != 1 {
+        return Err(Error::corrupt("it is a cube, an array or a volume, and not one image"));
+    }
+    // The transcoder makes room for what a level claims to inflate to.
+    let size = [header.pixel_width, header.pixel_height];
+    let blocks: u64 = size.iter().map(|side| u64::from(side.div_ceil(4))).product();
+    if reader.levels().any(|level| level.uncompressed_byte_length > blocks.saturating_mul(UASTC_BLOCK_BYTES)) {
+        return Err(Error::corrupt("a level is larger than the image"));
+    }
+    let is_srgb = Some(descriptor.transfer_function == Some(TransferFunction::SRGB));
+    Ok(Header { codec, size, has_alpha, levels: header.level_count.max(1), is_srgb, pixel_bytes: 4 })
+}

@@ -1,0 +1,39 @@
+//! Pixels in, an encoded image out. It knows nothing of glTF.
+//!
+//! [`Header::read`] and [`decode`] are pure Rust, so a file from outside never reaches C or C++: the encoders see only
+//! pixels. [`convert`] takes a file through a [`Recipe`], and a [`Usage`] tells it what the texels mean.
+//!
+//! Work runs on the current rayon pool, and the bytes are the same for any number of threads.
+
+mod basis;
+mod codec;
+mod convert;
+mod decode;
+mod error;
+mod jpeg;
+mod ktx;
+mod mips;
+mod pixels;
+mod png;
+mod resample;
+mod sides;
+mod srgb;
+mod usage;
+mod webp;
+
+pub use codec::Codec;
+pub use convert::{Converted, Quality, Recipe, convert};
+pub use decode::{Header, MAX_SIDE, decode};
+pub use error::{Error, Result};
+pub use pixels::{EXACT_PSNR, Pixels};
+pub use sides::Resize;
+pub use srgb::{linear_from_srgb, srgb_from_linear};
+pub use usage::{Alpha, Class, Usage, Wrap};
+
+/// `pixels` as a PNG, in the smallest colour type that holds them.
+///
+/// # Errors
+/// If the encoder fails.
+pub fn encode_png(pixels: &Pixels) -> Result<Vec<u8>> {
+    png::encode(pixels)
+}

@@ -1,0 +1,15 @@
+//! Writing PNG.
+
+use oxipng::{BitDepth, ColorType, Options, RawImage};
+
+use crate::{Error, Pixels, Result};
+
+/// The next one gains about 1%, at twice the time.
+const PRESET: u8 = 1;
+
+pub(crate) fn encode(pixels: &Pixels) -> Result<Vec<u8>> {
+    let [width, height] = pixels.size();
+    RawImage::new(width, height, ColorType::RGBA, BitDepth::Eight, pixels.bytes().to_vec())
+        .and_then(|image| image.create_optimized_png(&Options::from_preset(PRESET)))
+        .map_err(|error| Error::Encoder(error.to_string()))
+}

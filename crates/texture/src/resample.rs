@@ -1,0 +1,158 @@
+//! Resizing in linear light, with a Catmull-Rom filter.
+//!
+//! Mitchell and Netravali, "Reconstruction Filters in Computer Graphics", 1988. This cubic is sharp, rings little, and
+//! leaves an axis alone whose length does not change.
+
+use rayon::prelude::*;
+
+use crate::srgb::{TO_LINEAR, srgb_from_linear};
+use crate::{Alpha, Class, Pixels, Usage, Wrap};
+
+/// The filter's reach, in texels of the smaller image.
+const RADIUS: f64 = 2.0;
+/// Rows of the result that one task makes.
+const BAND: usize = 32;
+/// Below this alpha a colour fades from the mean of what shows to the plain mean, which needs no division.
+const FAINT: f32 = 1.0 / 16.0;
+/// A shorter vector is the mean of opposite normals, or the grey between islands. It has no direction to restore.
+const MIN_NORMAL_LENGTH: f32 = 0.05;
+
+pub(crate) fn resample(source: &Pixels, size: [u32; 2], usage: &Usage) -> Pixels {
+    let linear: [f32; 256] = std::array::from_fn(|byte| byte as f32 / 255.0);
+    let colors = if usage.class == Class::Color { &*TO_LINEAR } else { &linear };
+    let load = |texel: [u8; 4]| {
+        let [red, green, blue, alpha] = texel.map(usize::from);
+        [colors[red], colors[green], colors[blue], linear[alpha]]
+    };
+    let store = |[red, green, blue, alpha]: [f32; 4]| {
+        let [red, green, blue] = match usage.class {
+            Class::Color => [red, green, blue].map(srgb_from_linear),
+            Class::Data => [red, green, blue].map(byte),
+            Class::Normal => renormalized([red, green, blue]).map(byte),
+        };
+        [red, green, blue, byte(alpha)]
+    };
+    match usage.alpha {
+        Alpha::Unused | Alpha::Data => filter(source, size, usage, load, store),
+        Alpha::Blend | Alpha::Mask(_) => {
+            filter(source, size, usage, |texel| with_weighted(load(texel)), |sums| store(what_shows(sums)))
+        }
+    }
+}
+
+fn byte(value: f32) -> u8 {
+    (value * 255.0 + 0.5) as u8
+}
+
+fn renormalized(color: [f32; 3]) -> [f32; 3] {
+    let vector = color.map(|value| 2.0 * value - 1.0);
+    let length = vector.iter().map(|value| value * value).sum::<f32>().sqrt();
+    if length < MIN_NORMAL_LENGTH { color } else { vector.map(|value| value * (0.5 / length) + 0.5) }
+}
+
+fn with_weighted([red, green, blue, alpha]: [f32; 4]) -> [f32; 8] {
+    [red, green, blue, alpha, red * alpha, green * alpha, blue * alpha, 0.0]
+}
+
+/// Hidden colour must not tint the edge of what shows, but it stays where all is hidden: a GPU's filter reaches it.
+fn what_shows(sums: [f32; 8]) -> [f32; 4] {
+    let alpha = sums[3];
+    let trust = (alpha / FAINT).clamp(0.0, 1.0);
+    let mix = |at: usize| sums[at] * (1.0 - trust) + sums[at + 4] * trust / alpha.max(f32::MIN_POSITIVE);
+    [mix(0), mix(1), mix(2), alpha]
+}
+
+/// Each band filters the rows that it needs across and then down, so no whole image of floats ever exists.
+fn filter<const N: usize>(
+    source: &Pixels,
+    size: [u32; 2],
+    usage: &Usage,
+    load: impl Fn([u8; 4]) -> [f32; N] + Sync,
+    store: impl Fn([f32; N]) -> [u8; 4] + Sync,
+) -> Pixels {
+    let [across, down] = [0, 1].map(|axis| Axis::new(source.size()[axis], size[axis], usage.wrap[axis], usage));
+    let width = size[0] as usize;
+    let columns: Vec<usize> = reach(&across.taps).map(|x| across.wrapped(x)).collect();
+    let mut texels = vec![[0; 4]; width * size[1] as usize];
+    texels.par_chunks_mut(width * BAND).zip(down.taps.par_chunks(BAND)).for_each(|(band, taps)| {
+        let (mut line, mut narrowed) = (Vec::new(), Vec::new());
+        for y in reach(taps) {
+            let row = source.row(down.wrapped(y));
+            line.clear();
+            line.extend(columns.iter().map(|&x| load(row[x])));
+            narrowed.extend(across.taps.iter().map(|tap| {
+                let mut sum = [0.0; N];
+                let values = &line[tap.first.abs_diff(across.taps[0].first)..];
+                tap.weights.iter().zip(values).for_each(|(&weight, value)| add_scaled(&mut sum, value, weight));
+                sum
+            }));
+        }
+        for (row, tap) in band.chunks_exact_mut(width).zip(taps) {
+            line.clear();
+            line.resize(width, [0.0; N]);
+            let rows = narrowed.chunks_exact(width).skip(tap.first.abs_diff(taps[0].first));
+            for (&weight, values) in tap.weights.iter().zip(rows) {
+                add_scaled(line.as_flattened_mut(), values.as_flattened(), weight);
+            }
+            row.iter_mut().zip(&line).for_each(|(texel, &sum)| *texel = store(sum));
+        }
+    });
+    Pixels::new(size, texels)
+}
+
+#[inline]
+fn add_scaled(sums: &mut [f32], values: &[f32], weight: f32) {
+    sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += value * weight);
+}
+
+/// The source texels that make one of the result. They may lie past the edges.
+struct Tap {
+    first: isize,
+    weights: Vec<f32>,
+}
+
+fn reach(taps: &[Tap]) -> std::ops::Range<isize> {
+    taps[0].first..taps.iter().map(|tap| tap.first + tap.weights.len() as isize).max().unwrap_or(0)
+}
+
+struct Axis {
+    length: isize,
+    wrap: Wrap,
+    taps: Vec<Tap>,
+}
+
+impl Axis {
+    fn new(from: u32, to: u32, wrap: Wrap, usage: &Usage) -> Self {
+        let step = f64::from(from) / f64::from(to);
+        let tap = |at: u32| {
+            let centre = (f64::from(at) + 0.5) * step;
+            if from == to || usage.is_pixelated && to > from {
+                return Tap { first: centre as isize, weights: vec![1.0] };
+            }
+            let stretch = step.max(1.0);
+            let [first, last] = [-RADIUS, RADIUS].map(|reach| (centre + reach * stretch - 0.5).floor() as isize);
+            let weights: Vec<f64> =
+                (first + 1..=last).map(|texel| catmull_rom((texel as f64 + 0.5 - centre) / stretch)).collect();
+            let total: f64 = weights.iter().sum();
+            Tap { first: first + 1, weights: weights.iter().map(|weight| (weight / total) as f32).collect() }
+        };
+        Self { length: from as isize, wrap, taps: (0..to).map(tap).collect() }
+    }
+
+    fn wrapped(&self, texel: isize) -> usize {
+        let inside = match self.wrap {
+            Wrap::Repeat => texel.rem_euclid(self.length),
+            Wrap::Mirror => texel.rem_euclid(2 * self.length).min((-1 - texel).rem_euclid(2 * self.length)),
+            Wrap::Clamp => texel.clamp(0, self.length - 1),
+        };
+        inside as usize
+    }
+}
+
+fn catmull_rom(distance: f64) -> f64 {
+    match distance.abs() {
+        x @ ..1.0 => (1.5 * x - 2.5) * x * x + 1.0,
+        x @ ..2.0 => ((2.5 - 0.5 * x) * x - 4.0) * x + 2.0,
+        _ => 0.0,
+    }
+}
