@@ -4,3 +4,4 @@ mod failures;
 mod files;
 mod running;
 mod support;
+mod textures;

@@ -5,12 +5,15 @@
 mod build;
 mod compare;
 mod draw;
+mod ktx;
 mod model;
+pub mod pictures;
 mod pose;
 pub mod shapes;
 
 pub use build::{accessor, floats, glb, gltf, indices, normalized, png, scalars};
 pub use compare::{assert_same_pose, assert_same_scene};
 pub use draw::{Corner, Element};
+pub use ktx::{Ktx, check_ktx};
 pub use model::{Model, index, list};
 pub use pose::Pose;

@@ -5,7 +5,7 @@ use std::io::Cursor;
 use basisu::{DecodeFlags, TargetFormat, Transcoder};
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 
-use crate::{Codec, Error, Pixels, Result, ktx};
+use crate::{Codec, Error, Pixels, Result, jpeg, ktx};
 
 /// The longest side that an image may have, which is also the limit of GPUs.
 pub const MAX_SIDE: u32 = 16384;
@@ -99,17 +99,10 @@ pub fn decode(file: &[u8]) -> Result<Pixels> {
         let transcoded =
             Transcoder::new(file).and_then(|ktx| ktx.transcode(0, TargetFormat::Rgba32, DecodeFlags::NONE));
         transcoded.map_err(|_| Error::corrupt("its blocks cannot be decoded"))?
-    } else if codec == Codec::Jpeg && is_cut_short(file) {
+    } else if codec == Codec::Jpeg && jpeg::is_cut_short(file) {
         return Err(Error::corrupt("the file is cut short"));
     } else {
         DynamicImage::from_decoder(decoder(file)?).map_err(Error::corrupt)?.into_rgba8().into_raw()
     };
     Ok(Pixels::new(size, bytemuck::cast_vec(bytes)))
-}
-
-/// The JPEG decoder fills what is missing with grey. In a whole file an end marker follows the last scan.
-fn is_cut_short(jpeg: &[u8]) -> bool {
-    const START_OF_SCAN: [u8; 2] = [0xff, 0xda];
-    const END_OF_IMAGE: [u8; 2] = [0xff, 0xd9];
-    jpeg.array_windows().rfind(|&&marker| marker == START_OF_SCAN || marker == END_OF_IMAGE) != Some(&END_OF_IMAGE)
 }

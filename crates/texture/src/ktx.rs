@@ -12,6 +12,7 @@ use crate::{Codec, Error, Header, Result};
 /// Higher levels gain under 1% on UASTC blocks, at several times the time.
 const ZSTD_LEVEL: i32 = 9;
 const UASTC_BLOCK_BYTES: u64 = 16;
+const ONE_SAMPLE_DESCRIPTOR_BYTES: u32 = 44;
 
 // Channel ids, from the Khronos Data Format Specification.
 const RGB: u8 = 0;
@@ -135,24 +136,33 @@ fn global_data(codebooks: &Codebooks, levels: &[Slices]) -> Vec<u8> {
     counts.chain(words).chain([endpoints, selectors, tables].into_iter().flatten().copied()).collect()
 }
 
+/// The `ktx2` crate's own reader panics on some descriptors, so the few fields that matter are read here.
 pub(crate) fn read_header(file: &[u8]) -> Result<Header> {
-    let reader = ktx2::Reader::new(file).map_err(Error::corrupt)?;
-    let (header, descriptor) = (reader.header(), reader.basic_dfd().ok_or(Error::UnknownKind)?);
-    let channels: Vec<u8> = descriptor.sample_information.iter().map(|sample| sample.channel_type).collect();
-    let (codec, has_alpha) = match descriptor.color_model {
-        Some(ColorModel::ETC1S) => (Codec::Etc1s, channels.len() > 1),
-        Some(ColorModel::UASTC) => (Codec::Uastc, channels == [UASTC_RGBA]),
+    let cut_short = || Error::corrupt("the file is cut short");
+    let (header, rest) = file.split_first_chunk().ok_or_else(cut_short)?;
+    let header = ktx2::Header::from_bytes(header).map_err(Error::corrupt)?;
+    let descriptor = file.get(header.index.dfd_byte_offset as usize..).and_then(<[u8]>::first_chunk::<32>);
+    let [model, transfer, first_channel] =
+        descriptor.map(|bytes| [bytes[12], bytes[14], bytes[31]]).ok_or_else(cut_short)?;
+    let (codec, has_alpha) = match ColorModel::new(model) {
+        Some(ColorModel::ETC1S) => (Codec::Etc1s, header.index.dfd_byte_length > ONE_SAMPLE_DESCRIPTOR_BYTES),
+        Some(ColorModel::UASTC) => (Codec::Uastc, first_channel & 0xf == UASTC_RGBA),
         _ => return Err(Error::UnknownKind),
     };
     if header.pixel_depth > 0 || header.layer_count > 1 || header.face_count != 1 {
         return Err(Error::corrupt("it is a cube, an array or a volume, and not one image"));
     }
+
     // The transcoder makes room for what a level claims to inflate to.
-    let size = [header.pixel_width, header.pixel_height];
+    let (size, levels) = ([header.pixel_width, header.pixel_height], header.level_count.max(1));
     let blocks: u64 = size.iter().map(|side| u64::from(side.div_ceil(4))).product();
-    if reader.levels().any(|level| level.uncompressed_byte_length > blocks.saturating_mul(UASTC_BLOCK_BYTES)) {
-        return Err(Error::corrupt("a level is larger than the image"));
+    for level in rest.as_chunks().0.get(..levels as usize).ok_or_else(cut_short)?.iter().map(LevelIndex::from_bytes) {
+        if level.byte_offset.saturating_add(level.byte_length) > file.len() as u64 {
+            return Err(cut_short());
+        } else if level.uncompressed_byte_length > blocks.saturating_mul(UASTC_BLOCK_BYTES) {
+            return Err(Error::corrupt("a level is larger than the image"));
+        }
     }
-    let is_srgb = Some(descriptor.transfer_function == Some(TransferFunction::SRGB));
-    Ok(Header { codec, size, has_alpha, levels: header.level_count.max(1), is_srgb, pixel_bytes: 4 })
+    let is_srgb = Some(TransferFunction::new(transfer) == Some(TransferFunction::SRGB));
+    Ok(Header { codec, size, has_alpha, levels, is_srgb, pixel_bytes: 4 })
 }

@@ -1,7 +1,9 @@
 //! Resizing in linear light, with a Catmull-Rom filter.
 //!
-//! Mitchell and Netravali, "Reconstruction Filters in Computer Graphics", 1988. This cubic is sharp, rings little, and
-//! leaves an axis alone whose length does not change.
+//! Mitchell and Netravali, "Reconstruction Filters in Computer Graphics", 1988. In linear light even this cubic's
+//! mild ringing draws a black line along each bright edge, so a result is held to the range of the texels under it.
+
+use std::array::from_fn;
 
 use rayon::prelude::*;
 
@@ -18,7 +20,7 @@ const FAINT: f32 = 1.0 / 16.0;
 const MIN_NORMAL_LENGTH: f32 = 0.05;
 
 pub(crate) fn resample(source: &Pixels, size: [u32; 2], usage: &Usage) -> Pixels {
-    let linear: [f32; 256] = std::array::from_fn(|byte| byte as f32 / 255.0);
+    let linear: [f32; 256] = from_fn(|byte| byte as f32 / 255.0);
     let colors = if usage.class == Class::Color { &*TO_LINEAR } else { &linear };
     let load = |texel: [u8; 4]| {
         let [red, green, blue, alpha] = texel.map(usize::from);
@@ -81,34 +83,42 @@ fn filter<const N: usize>(
             line.clear();
             line.extend(columns.iter().map(|&x| load(row[x])));
             narrowed.extend(across.taps.iter().map(|tap| {
-                let mut sum = [0.0; N];
                 let values = &line[tap.first.abs_diff(across.taps[0].first)..];
-                tap.weights.iter().zip(values).for_each(|(&weight, value)| add_scaled(&mut sum, value, weight));
-                sum
+                tap.mix(|at| values[at])
             }));
         }
         for (row, tap) in band.chunks_exact_mut(width).zip(taps) {
-            line.clear();
-            line.resize(width, [0.0; N]);
-            let rows = narrowed.chunks_exact(width).skip(tap.first.abs_diff(taps[0].first));
-            for (&weight, values) in tap.weights.iter().zip(rows) {
-                add_scaled(line.as_flattened_mut(), values.as_flattened(), weight);
+            let rows = &narrowed[tap.first.abs_diff(taps[0].first) * width..];
+            for (x, texel) in row.iter_mut().enumerate() {
+                *texel = store(tap.mix(|at| rows[at * width + x]));
             }
-            row.iter_mut().zip(&line).for_each(|(texel, &sum)| *texel = store(sum));
         }
     });
     Pixels::new(size, texels)
-}
-
-#[inline]
-fn add_scaled(sums: &mut [f32], values: &[f32], weight: f32) {
-    sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += value * weight);
 }
 
 /// The source texels that make one of the result. They may lie past the edges.
 struct Tap {
     first: isize,
     weights: Vec<f32>,
+}
+
+impl Tap {
+    #[inline]
+    fn mix<const N: usize>(&self, texel: impl Fn(usize) -> [f32; N]) -> [f32; N] {
+        let (mut sum, mut least, mut greatest) = ([0.0; N], [f32::MAX; N], [f32::MIN; N]);
+        // Without `f32::min`'s care for NaN, each of these is one instruction.
+        let (min, max) = (|a: f32, b: f32| if a < b { a } else { b }, |a: f32, b: f32| if a > b { a } else { b });
+        for (at, &weight) in self.weights.iter().enumerate() {
+            let value = texel(at);
+            sum = from_fn(|lane| sum[lane] + value[lane] * weight);
+            if weight > 0.0 {
+                least = from_fn(|lane| min(least[lane], value[lane]));
+                greatest = from_fn(|lane| max(greatest[lane], value[lane]));
+            }
+        }
+        from_fn(|lane| min(max(sum[lane], least[lane]), greatest[lane]))
+    }
 }
 
 fn reach(taps: &[Tap]) -> std::ops::Range<isize> {

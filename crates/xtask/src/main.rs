@@ -14,7 +14,7 @@ enum Task {
     Bench(bench::Options),
     /// Writes the models in fixtures/ again
     Fixtures,
-    /// Runs a program, and prints its seconds and its peak memory in bytes
+    /// Runs a program, and prints its seconds, its CPU seconds and its peak memory in bytes
     #[command(hide = true)]
     Measure {
         program: OsString,

@@ -1,11 +1,11 @@
 //! Running the pipeline in memory.
 
-pub(crate) use gltfpack_pipeline::{Level, Meshopt, Options, PositionFormat, Report};
+pub(crate) use gltfpack_pipeline::{Codec, Level, Meshopt, Options, PositionFormat, Report};
 pub(crate) use gltfpack_testkit::shapes::*;
 pub(crate) use gltfpack_testkit::*;
 pub(crate) use serde_json::{Value, json};
 
-use gltfpack_pipeline::{Destination, Origin, Result, pack};
+use gltfpack_pipeline::{Destination, Origin, Result, TextureSettings, pack};
 
 /// About a step of the default grid, in a scene that is a few units wide.
 pub(crate) const STEP: f64 = 5e-4;
@@ -119,4 +119,42 @@ pub(crate) fn image_side(model: &Model, texture: &Value) -> u8 {
 pub(crate) fn with_three_textures(sketch: Value) -> Value {
     let (textures, images) = ([0, 1, 2].map(|at| json!({ "source": at })), [4, 8, 12].map(|side| png(side, [0; 3])));
     with(sketch, json!({ "textures": textures, "images": images }))
+}
+
+/// A square for each material. Texture `n` has image `n`.
+pub(crate) fn gallery(materials: &[Value], images: &[Value]) -> Value {
+    let nodes = (0..materials.len()).map(|at| json!({ "mesh": at, "translation": [2 * at, 0, 0] }));
+    json!({
+        "nodes": Vec::from_iter(nodes),
+        "meshes": Vec::from_iter((0..materials.len()).map(|at| mesh(painted(square(), at)))),
+        "materials": materials,
+        "textures": Vec::from_iter((0..images.len()).map(|at| json!({ "source": at }))),
+        "images": images,
+    })
+}
+
+pub(crate) fn image_of(picture: &pictures::Picture) -> Value {
+    pictures::embedded(&pictures::png_file(picture))
+}
+
+/// Changes the settings of all texture classes.
+pub(crate) fn each_class(options: &mut Options, change: impl Fn(&mut TextureSettings)) {
+    let all = &mut options.textures;
+    [&mut all.color, &mut all.normal, &mut all.attrib].into_iter().for_each(change);
+}
+
+pub(crate) fn encode_as(options: &mut Options, codec: Codec) {
+    each_class(options, |class| class.codec = Some(codec));
+}
+
+/// The file that a texture info gives a viewer which knows every extension, and its MIME type.
+pub(crate) fn file_of<'a>(model: &'a Model, info: &Value) -> (&'a [u8], &'a str) {
+    let texture = model.follow("textures", &info["index"]);
+    let holder = texture["extensions"].as_object().and_then(|all| all.values().next()).unwrap_or(texture);
+    let image = model.follow("images", &holder["source"]);
+    (model.view(&image["bufferView"]), image["mimeType"].as_str().unwrap())
+}
+
+pub(crate) fn base_color(material: &Value) -> &Value {
+    &material["pbrMetallicRoughness"]["baseColorTexture"]
 }

@@ -8,6 +8,8 @@ mod model;
 pub(crate) mod process;
 mod runs;
 mod table;
+mod textures;
+mod tools;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -23,6 +25,9 @@ pub(crate) struct Options {
     /// Flags for both tools in the whole runs; may be repeated
     #[arg(long, allow_hyphen_values = true, default_values = ["-cc", "-c"])]
     flags: Vec<String>,
+    /// Flags for both tools in the runs on textures; may be repeated
+    #[arg(long, allow_hyphen_values = true, default_values = ["-tc", "-tu", "-tw"])]
+    texture_flags: Vec<String>,
     /// How many times each side runs; the best time counts
     #[arg(long, value_name = "N", default_value = "3")]
     repeat: NonZeroUsize,
@@ -39,6 +44,8 @@ enum Section {
     Codecs,
     /// Whole runs beside the native gltfpack that the GLTFPACK variable names
     Runs,
+    /// Each texture encoder beside that gltfpack's, on the large images of the models, one at a time
+    Textures,
 }
 
 pub(crate) fn run(options: &Options) -> Result<()> {
@@ -60,8 +67,13 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         let models = &*models;
         one_thread.install(|| codecs::run(models, repeat));
     }
+    let needs_tools = wanted(Section::Runs) || wanted(Section::Textures);
+    let Some(tools) = needs_tools.then(|| tools::find(scratch.path())).transpose()?.flatten() else { return Ok(()) };
     if wanted(Section::Runs) {
-        runs::run(&files, &options.flags, repeat, scratch.path())?;
+        runs::run(&tools, &files, &options.flags, repeat)?;
+    }
+    if wanted(Section::Textures) {
+        textures::run(&tools, &files, &options.texture_flags, repeat, scratch.path())?;
     }
     Ok(())
 }

@@ -10,8 +10,11 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use wait4::Wait4;
 
+#[derive(Clone, Copy)]
 pub(crate) struct Cost {
     pub(crate) seconds: f64,
+    /// Of all cores together.
+    pub(crate) cpu_seconds: f64,
     pub(crate) peak_bytes: f64,
 }
 
@@ -21,9 +24,9 @@ pub(crate) fn cost_of(command: &Command) -> Result<Cost> {
     let output = meter.args(["measure", "--"]).arg(command.get_program()).args(command.get_args()).output()?;
     let complaint = String::from_utf8_lossy(&output.stderr);
     ensure!(output.status.success(), "{}", complaint.lines().next().unwrap_or("it failed"));
-    let report = String::from_utf8(output.stdout)?;
-    let (seconds, peak_bytes) = report.trim().split_once(' ').context("the measurement is missing")?;
-    Ok(Cost { seconds: seconds.parse()?, peak_bytes: peak_bytes.parse()? })
+    let [seconds, cpu_seconds, peak_bytes] =
+        serde_json::from_slice(&output.stdout).context("the measurement is missing")?;
+    Ok(Cost { seconds, cpu_seconds, peak_bytes })
 }
 
 /// The other end of [`cost_of`].
@@ -33,6 +36,7 @@ pub(crate) fn report_cost(program: &OsStr, arguments: &[OsString]) -> Result<()>
     let usage = child.with_context(|| format!("cannot start {}", program.display()))?.wait4()?;
     let seconds = start.elapsed().as_secs_f64();
     ensure!(usage.status.success(), "{} ended with {}", program.display(), usage.status);
-    println!("{seconds} {}", usage.rusage.maxrss);
+    let cpu_seconds = (usage.rusage.utime + usage.rusage.stime).as_secs_f64();
+    println!("[{seconds}, {cpu_seconds}, {}]", usage.rusage.maxrss);
     Ok(())
 }

@@ -1,31 +1,22 @@
 //! Whole runs of gltfpack-rs beside native gltfpack.
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
 use super::measure::{Pair, brotli_size, cache_misses, mean_ratio};
-use super::process::{Cost, cost_of};
+use super::tools::{Tool, race};
 use super::{model, table};
 
 /// With more models than this, only the means are shown.
 const MAX_ROWS: usize = 12;
 
-pub(crate) fn run(files: &[PathBuf], flag_sets: &[String], repeat: usize, scratch: &Path) -> Result<()> {
-    let Some(peer) = env::var_os("GLTFPACK") else {
-        eprintln!("Left out the whole runs: set GLTFPACK to the path of a native gltfpack.");
-        return Ok(());
-    };
-    let tools = [
-        Tool { name: "gltfpack-rs", program: build_release()?, output: scratch.join("ours.glb") },
-        Tool { name: "gltfpack", program: peer.into(), output: scratch.join("peer.glb") },
-    ];
+pub(crate) fn run(tools: &[Tool; 2], files: &[PathBuf], flag_sets: &[String], repeat: usize) -> Result<()> {
     for flags in flag_sets {
         let mut results = Vec::new();
         for file in files {
-            match compare(&tools, file, flags, repeat) {
+            match compare(tools, file, flags, repeat) {
                 Ok(figures) => results.push((file.file_name().unwrap_or_default().display().to_string(), figures)),
                 Err(error) => eprintln!("Left out {}: {error:#}", file.display()),
             }
@@ -36,54 +27,22 @@ pub(crate) fn run(files: &[PathBuf], flag_sets: &[String], repeat: usize, scratc
     Ok(())
 }
 
-/// Builds the command line, and returns where Cargo put it.
-fn build_release() -> Result<PathBuf> {
-    let build = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
-        .args(["build", "--quiet", "--release", "--package=gltfpack-rs", "--message-format=json-render-diagnostics"])
-        .current_dir(env!("CARGO_MANIFEST_DIR"))
-        .stderr(Stdio::inherit())
-        .output()?;
-    ensure!(build.status.success(), "gltfpack-rs did not build");
-    let mut messages = serde_json::Deserializer::from_slice(&build.stdout).into_iter::<serde_json::Value>().flatten();
-    messages.find_map(|message| message["executable"].as_str().map(PathBuf::from)).context("Cargo built no program")
-}
-
-struct Tool {
-    name: &'static str,
-    program: PathBuf,
-    output: PathBuf,
-}
-
-impl Tool {
-    fn pack(&self, file: &Path, flags: &str) -> Result<Cost> {
-        let mut command = Command::new(&self.program);
-        command.arg("-i").arg(file).arg("-o").arg(&self.output).args(flags.split_whitespace());
-        cost_of(&command).context(self.name)
-    }
-
-    /// The size of the latest output before and after brotli, and the ACMR of its triangles.
-    fn inspect_output(&self) -> Result<[f64; 3]> {
-        let context = || format!("the output of {}", self.name);
-        let bytes = fs::read(&self.output).with_context(context)?;
-        let meshes = model::load(&self.output).with_context(context)?.meshes;
-        let misses: f64 = meshes.iter().map(|mesh| cache_misses(&mesh.indices, mesh.positions.len())).sum();
-        let triangles: usize = meshes.iter().map(|mesh| mesh.indices.len() / 3).sum();
-        Ok([bytes.len() as f64, brotli_size(&bytes) as f64, misses / triangles as f64])
-    }
+/// The size of a tool's latest output before and after brotli, and the ACMR of its triangles.
+fn inspect_output(tool: &Tool) -> Result<[f64; 3]> {
+    let context = || format!("the output of {}", tool.name);
+    let bytes = fs::read(&tool.output).with_context(context)?;
+    let meshes = model::load(&tool.output).with_context(context)?.meshes;
+    let misses: f64 = meshes.iter().map(|mesh| cache_misses(&mesh.indices, mesh.positions.len())).sum();
+    let triangles: usize = meshes.iter().map(|mesh| mesh.indices.len() / 3).sum();
+    Ok([bytes.len() as f64, brotli_size(&bytes) as f64, misses / triangles as f64])
 }
 
 /// Seconds, peak bytes, output bytes, the same after brotli, and ACMR.
 type Figures = [Pair; 5];
 
 fn compare(tools: &[Tool; 2], file: &Path, flags: &str, repeat: usize) -> Result<Figures> {
-    let mut best = [[f64::INFINITY; 2]; 2];
-    for _ in 0..repeat {
-        for (tool, [seconds, peak_bytes]) in tools.iter().zip(&mut best) {
-            let cost = tool.pack(file, flags)?;
-            (*seconds, *peak_bytes) = (seconds.min(cost.seconds), peak_bytes.min(cost.peak_bytes));
-        }
-    }
-    let (ours, peer) = rayon::join(|| tools[0].inspect_output(), || tools[1].inspect_output());
+    let best = race(tools, file, flags, repeat)?.map(|cost| [cost.seconds, cost.peak_bytes]);
+    let (ours, peer) = rayon::join(|| inspect_output(&tools[0]), || inspect_output(&tools[1]));
     let (ours, peer) = ([&best[0][..], &ours?].concat(), [&best[1][..], &peer?].concat());
     Ok(std::array::from_fn(|at| Pair { ours: ours[at], peer: peer[at] }))
 }

@@ -1,0 +1,143 @@
+//! Images that need not be stored, and bad ones.
+
+use crate::support::pictures::*;
+use crate::support::*;
+
+fn flat(texel: [u8; 4]) -> Value {
+    image_of(&paint(8, 8, |_, _| texel))
+}
+
+fn folded(material: Value, image: Value) -> Model {
+    run(&gallery(&[material], &[image]), |to| encode_as(to, Codec::Png)).0
+}
+
+#[test]
+fn equal_images_are_stored_once_even_under_their_own_names() {
+    let named = |name: &str| with(image_of(&photo(16, 16)), json!({ "name": name }));
+    let sketch = gallery(&[0, 1].map(|at| textured(json!({ "index": at }))), &[named("a"), named("b")]);
+    for codec in [None, Some(Codec::Webp)] {
+        assert_eq!(run(&sketch, |to| to.textures.color.codec = codec).0.count("images"), 1);
+        let (output, _) = run(&sketch, |to| (to.textures.color.codec, to.keep.named_materials) = (codec, true));
+        assert_eq!(output.count("images"), 2);
+        assert_eq!(output.named("images", "a")["bufferView"], output.named("images", "b")["bufferView"]);
+    }
+}
+
+#[test]
+fn a_single_colour_becomes_a_factor() {
+    let texture = json!({ "index": 0 });
+    let pbr = |members: Value| json!({ "pbrMetallicRoughness": members });
+    let tinted = pbr(json!({ "baseColorTexture": texture, "baseColorFactor": [0.5, 1, 1, 1] }));
+    let coat = |members: Value| json!({ "extensions": { "KHR_materials_clearcoat": members } });
+    let cases = [
+        (tinted.clone(), [255, 188, 0, 51], pbr(json!({ "baseColorFactor": [0.5, 0.5028865, 0, 1] }))),
+        (
+            with(tinted, json!({ "alphaMode": "BLEND" })),
+            [255, 255, 0, 51],
+            with(pbr(json!({ "baseColorFactor": [0.5, 1, 0, 0.2] })), json!({ "alphaMode": "BLEND" })),
+        ),
+        (
+            pbr(json!({ "metallicRoughnessTexture": texture })),
+            [7, 51, 0, 255],
+            pbr(json!({ "roughnessFactor": 0.2, "metallicFactor": 0 })),
+        ),
+        (
+            json!({ "emissiveTexture": texture, "emissiveFactor": [1, 1, 0.5] }),
+            [255, 0, 255, 255],
+            json!({ "emissiveFactor": [1, 0, 0.5] }),
+        ),
+        (json!({ "normalTexture": texture }), [127, 128, 255, 255], json!({})),
+        (json!({ "occlusionTexture": texture }), [255, 3, 3, 255], json!({})),
+        (
+            coat(json!({ "clearcoatTexture": texture, "clearcoatFactor": 0.5 })),
+            [51; 4],
+            coat(json!({ "clearcoatFactor": 0.1 })),
+        ),
+    ];
+    for (material, texel, expected) in cases {
+        let output = folded(material, flat(texel));
+        assert_eq!((&output["materials"][0], output.count("images")), (&expected, 0));
+        assert!(!attribute_names(output.primitives()[0]).contains(&"TEXCOORD_0"));
+    }
+}
+
+#[test]
+fn what_no_factor_can_say_stays_a_texture() {
+    let texture = json!({ "index": 0 });
+    let holes = image_of(&paint(8, 8, |x, _| [9, 9, 9, 30 * x as u8]));
+    let cases = [
+        (json!({ "normalTexture": texture }), flat([170, 128, 240, 255])),
+        (json!({ "occlusionTexture": texture }), flat([128; 4])),
+        (with(textured(json!({})), json!({ "alphaMode": "MASK" })), holes),
+        (
+            json!({ "normalTexture": texture, "extensions": { "KHR_materials_anisotropy": {} } }),
+            flat([128, 128, 255, 255]),
+        ),
+    ];
+    for (material, image) in cases {
+        assert_eq!(folded(material, image).count("images"), 1);
+    }
+}
+
+#[test]
+fn a_single_colour_stays_without_a_flag_or_where_something_depends_on_it() {
+    let sketch = gallery(&[textured(json!({}))], &[with(flat([9; 4]), json!({ "name": "screen" }))]);
+    let images = |sketch: &Value, change: fn(&mut Options)| {
+        let convert = |to: &mut Options| {
+            encode_as(to, Codec::Png);
+            change(to);
+        };
+        run(sketch, convert).0.count("images")
+    };
+    assert_eq!(run(&sketch, |_| {}).0.count("images"), 1);
+    assert_eq!(images(&sketch, |to| to.keep.named_materials = true), 0);
+    assert_eq!(images(&sketch, |to| to.keep.names.push("screen".parse().unwrap())), 1);
+
+    let pointer = json!({ "pointer": "/materials/0/pbrMetallicRoughness/baseColorFactor" });
+    let target = json!({ "path": "pointer", "extensions": { "KHR_animation_pointer": pointer } });
+    let samplers = json!([{ "input": scalars(&[0.0, 1.0]), "output": floats(&[[1.0; 4], [0.0; 4]]) }]);
+    let clip = json!({ "samplers": samplers, "channels": [{ "sampler": 0, "target": target }] });
+    assert_eq!(images(&with(sketch, json!({ "animations": [clip] })), |_| {}), 1);
+}
+
+#[test]
+fn a_bad_image_is_named_with_its_material_or_passed_through() {
+    let whole = png_file(&photo(32, 32));
+    let cases = [
+        (whole[..whole.len() / 2].to_vec(), "is corrupt"),
+        (b"version https://git-lfs".to_vec(), "is not a PNG"),
+        (png_file(&photo(16385, 1)), "is 16385 by 1 pixels, and the limit for a side is 16384"),
+    ];
+    for (file, problem) in cases {
+        let material = json!({ "name": "Oak", "normalTexture": { "index": 1 }, "occlusionTexture": { "index": 0 } });
+        let sketch = gallery(&[material], &[embedded(&whole), with(embedded(&file), json!({ "name": "bark" }))]);
+        let error = try_pack(&glb(&sketch), &options(|to| encode_as(to, Codec::Etc1s))).err().unwrap().to_string();
+        let subject = r#"test.glb: /images/1 ("bark"), the normalTexture of /materials/0 ("Oak"),"#;
+        assert!(error.starts_with(&format!("{subject} {problem}")) && error.contains("--keep-bad-images"), "{error}");
+
+        let (output, report) = run(&sketch, |to| {
+            encode_as(to, Codec::Etc1s);
+            to.textures.keep_bad = true;
+        });
+        assert_eq!(file_of(&output, &output["materials"][0]["normalTexture"]).0, file);
+        assert_eq!(file_of(&output, &output["materials"][0]["occlusionTexture"]).1, "image/ktx2");
+        assert_eq!(codes(report.warnings()), ["bad-image"]);
+    }
+}
+
+#[test]
+fn an_unknown_kind_is_an_error_without_flags_too_unless_nothing_shows_it() {
+    let mut sketch = gallery(&[red(1.0), textured(json!({}))], &[embedded(b"<html>")]);
+    assert!(error_of(&glb(&sketch)).contains("the baseColorTexture of /materials/1, is not a PNG"));
+    sketch["meshes"][1]["primitives"][0]["material"] = 0.into();
+    assert_eq!(run(&sketch, |to| encode_as(to, Codec::Webp)).0.count("images"), 0);
+}
+
+#[test]
+fn an_image_that_cannot_fit_the_memory_limit_is_refused() {
+    let sketch = glb(&gallery(&[textured(json!({}))], &[png(256, [0; 3])]));
+    let limited =
+        options(|to| (to.textures.color.codec, to.textures.memory_limit) = (Some(Codec::Etc1s), Some(2_000_000)));
+    let error = try_pack(&sketch, &limited).err().unwrap().to_string();
+    assert!(error.ends_with("and --memory-limit is 2 MB; -tl N makes it smaller"), "{error}");
+}

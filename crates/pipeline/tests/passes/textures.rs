@@ -1,0 +1,218 @@
+//! Which image each slot ends up with.
+
+use gltfpack_pipeline::Quality;
+
+use crate::support::pictures::*;
+use crate::support::*;
+
+fn slot(index: usize) -> Value {
+    json!({ "index": index })
+}
+
+fn painted_with(index: usize) -> Value {
+    textured(slot(index))
+}
+
+fn one_photo(materials: &[Value]) -> Value {
+    gallery(materials, &[image_of(&photo(32, 32))])
+}
+
+fn rule(options: &mut Options, rule: &str) {
+    options.textures.rules.push(rule.parse().unwrap());
+}
+
+fn types(model: &Model) -> Vec<&str> {
+    list(&model["materials"]).iter().map(|material| file_of(model, base_color(material)).1).collect()
+}
+
+#[test]
+fn one_image_in_a_colour_and_a_data_slot_is_encoded_for_each() {
+    let rough = json!({ "pbrMetallicRoughness": { "metallicRoughnessTexture": slot(0) } });
+    let sketch = one_photo(&[painted_with(0), rough]);
+    let (output, report) = run(&sketch, |to| encode_as(to, Codec::Etc1s));
+    let infos = [
+        base_color(&output["materials"][0]),
+        &output["materials"][1]["pbrMetallicRoughness"]["metallicRoughnessTexture"],
+    ];
+    assert_eq!(infos.map(|info| check_ktx(file_of(&output, info).0).is_srgb), [true, false]);
+    assert!(output.count("images") == 2 && list(&output["textures"]).iter().all(|texture| texture["source"].is_null()));
+    assert!(report.extensions_required.contains(&"KHR_texture_basisu".to_owned()));
+
+    // Nothing in a WebP says its colour space, until it is filtered.
+    assert_eq!(run(&sketch, |to| encode_as(to, Codec::Webp)).0.count("images"), 1);
+    assert_eq!(run(&sketch, |to| each_class(to, |class| class.resize.limit = Some(8))).0.count("images"), 2);
+}
+
+#[test]
+fn a_class_without_settings_keeps_its_bytes() {
+    let material = with(painted_with(0), json!({ "normalTexture": slot(0) }));
+    let (output, _) = run(&one_photo(&[material]), |to| to.textures.normal.codec = Some(Codec::Uastc));
+    assert_eq!(file_of(&output, base_color(&output["materials"][0])).0, png_file(&photo(32, 32)));
+    assert_eq!(check_ktx(file_of(&output, &output["materials"][0]["normalTexture"]).0).format, "UASTC RGB");
+}
+
+#[test]
+fn the_slots_decide_the_channels() {
+    let image = image_of(&with_alpha(photo(32, 32), |x, _| 8 * x as u8));
+    let specular = json!({ "extensions": { "KHR_materials_specular": { "specularTexture": slot(0) } } });
+    let cases = [
+        (painted_with(0), "ETC1S RGB"),
+        (with(painted_with(0), json!({ "alphaMode": "MASK" })), "ETC1S RGB AAA"),
+        (json!({ "occlusionTexture": slot(0) }), "ETC1S RRR"),
+        (
+            json!({ "occlusionTexture": slot(0), "pbrMetallicRoughness": { "metallicRoughnessTexture": slot(0) } }),
+            "ETC1S RGB",
+        ),
+        (specular, "ETC1S RGB AAA"),
+        (with(painted_with(0), json!({ "extensions": { "ACME_toon": { "style": "ink" } } })), "ETC1S RGB AAA"),
+    ];
+    for (material, format) in cases {
+        let (output, _) = run(&gallery(&[material], std::slice::from_ref(&image)), |to| encode_as(to, Codec::Etc1s));
+        assert_eq!(
+            (output.count("images"), &*check_ktx(output.view(&output["images"][0]["bufferView"])).format),
+            (1, format)
+        );
+    }
+}
+
+#[test]
+fn the_sampler_decides_the_edges_and_the_levels() {
+    let halves = image_of(&paint(16, 16, |x, _| if x < 8 { [0, 0, 0, 255] } else { [255; 4] }));
+    let top_and_count = |sampler: Value| {
+        let mut sketch =
+            with(gallery(&[painted_with(0)], std::slice::from_ref(&halves)), json!({ "samplers": [sampler] }));
+        sketch["textures"][0]["sampler"] = 0.into();
+        let (output, _) = run(&sketch, |to| {
+            each_class(to, |class| (class.codec, class.resize.limit) = (Some(Codec::Uastc), Some(8)))
+        });
+        let levels = levels(file_of(&output, base_color(&output["materials"][0])).0);
+        (levels[0][(0, 0)][0] > 30, levels.len())
+    };
+    assert_eq!(top_and_count(json!({})), (true, 4));
+    assert_eq!(top_and_count(json!({ "wrapS": 33071, "minFilter": 9729 })), (false, 1));
+}
+
+#[test]
+fn jpeg_is_for_images_whose_alpha_is_not_in_use() {
+    let images = [photo(32, 32), with_alpha(photo(32, 32), |x, _| x as u8), with_alpha(photo(32, 32), |_, y| y as u8)];
+    let blended = |index| with(painted_with(index), json!({ "alphaMode": "BLEND" }));
+    let sketch = gallery(&[blended(0), painted_with(1), blended(2)], &images.each_ref().map(image_of));
+    let (output, report) = run(&sketch, |to| encode_as(to, Codec::Jpeg));
+    assert_eq!(types(&output), ["image/jpeg", "image/jpeg", "image/png"]);
+    assert_eq!(picture(file_of(&output, base_color(&output["materials"][2])).0), images[2]);
+    assert!(codes(report.notes()).contains(&"jpeg-alpha"));
+    // Vertex colours may still bring alpha.
+    assert_eq!(output["materials"][0]["alphaMode"], "BLEND");
+}
+
+#[test]
+fn resizing_alone_keeps_the_format_and_drops_unused_alpha() {
+    for (codec, mime_type) in [
+        (Codec::Png, "image/png"),
+        (Codec::Jpeg, "image/jpeg"),
+        (Codec::Webp, "image/webp"),
+        (Codec::Uastc, "image/ktx2"),
+    ] {
+        let (first, _) = run(&one_photo(&[painted_with(0)]), |to| encode_as(to, codec));
+        let limited = |side| {
+            try_pack(&first.bytes, &options(|to| each_class(to, |class| class.resize.limit = Some(side)))).unwrap().0
+        };
+        let [large, small] = [64, 16].map(limited);
+        let [before, same, smaller] =
+            [&first, &large, &small].map(|model| file_of(model, base_color(&model["materials"][0])));
+        assert!(before == same && smaller.1 == mime_type && picture(smaller.0).dimensions() == (16, 16), "{codec:?}");
+    }
+    let (output, _) = run(&one_photo(&[painted_with(0)]), |to| to.textures.color.resize.limit = Some(64));
+    const COLOR_TYPE: usize = 25;
+    assert_eq!(file_of(&output, base_color(&output["materials"][0])).0[COLOR_TYPE], 2);
+}
+
+#[test]
+fn a_fallback_makes_the_extension_optional_and_unpacking_removes_it() {
+    let sketch = one_photo(&[painted_with(0)]);
+    for (codec, extension) in [(Codec::Uastc, "KHR_texture_basisu"), (Codec::Webp, "EXT_texture_webp")] {
+        let (both, report) = run(&sketch, |to| (to.textures.color.codec, to.textures.fallback) = (Some(codec), true));
+        assert_eq!(both["textures"], json!([{ "source": 0, "extensions": { extension: { "source": 1 } } }]));
+        assert!(both.uses(extension) && !report.extensions_required.contains(&extension.to_owned()));
+        assert_eq!(picture(both.view(&both["images"][0]["bufferView"])), photo(32, 32));
+
+        let (alone, _) = run(&sketch, |to| encode_as(to, codec));
+        let packed = picture(file_of(&alone, base_color(&alone["materials"][0])).0);
+        for (source, expected) in [(&both, photo(32, 32)), (&alone, packed)] {
+            let (plain, _) = try_pack(&source.bytes, &options(|to| to.textures.unpack = true)).unwrap();
+            assert_eq!(
+                (&plain["textures"], plain.count("images"), plain.uses(extension)),
+                (&json!([{ "source": 0 }]), 1, false)
+            );
+            assert_eq!(picture(file_of(&plain, base_color(&plain["materials"][0])).0), expected);
+        }
+        let (later, report) = try_pack(&alone.bytes, &options(|to| to.textures.fallback = true)).unwrap();
+        assert!(later.count("images") == 2 && !report.extensions_required.contains(&extension.to_owned()));
+    }
+}
+
+#[test]
+fn rules_match_images_materials_and_slots_and_later_ones_win() {
+    let named = |name: &str, index| with(painted_with(index), json!({ "name": name }));
+    let images = [image_of(&photo(32, 32)), with(image_of(&photo(24, 24)), json!({ "name": "logo_v2" }))];
+    let sketch = gallery(&[named("Wall", 0), named("Sign", 0), named("Badge", 1), named("Hero", 0)], &images);
+    let (output, report) = run(&sketch, |to| {
+        encode_as(to, Codec::Etc1s);
+        ["baseColor*=limit=16", "Sign=jpeg,quality=3", "logo*=webp-lossless,limit=0", "Hero=keep", "Roof=png"]
+            .into_iter()
+            .for_each(|text| rule(to, text));
+    });
+    assert_eq!(types(&output), ["image/ktx2", "image/jpeg", "image/webp", "image/png"]);
+    let pictures = Vec::from_iter(
+        list(&output["materials"]).iter().map(|material| picture(file_of(&output, base_color(material)).0)),
+    );
+    assert_eq!(
+        (pictures[0].width(), pictures[1].width(), &pictures[2], &pictures[3]),
+        (16, 16, &photo(24, 24), &photo(32, 32))
+    );
+    assert_eq!(codes(report.warnings()), ["no-such-texture"]);
+}
+
+#[test]
+fn textures_that_other_extensions_read_keep_their_bytes() {
+    let mut sketch = one_photo(&[painted_with(0)]);
+    let features = json!({ "featureIds": [{ "featureCount": 4, "texture": slot(0) }] });
+    sketch["meshes"][0]["primitives"][0]["extensions"] = json!({ "EXT_mesh_features": features });
+    let (output, _) = run(&sketch, |to| encode_as(to, Codec::Webp));
+    let ids = &output.primitives()[0]["extensions"]["EXT_mesh_features"]["featureIds"][0]["texture"];
+    assert_eq!((file_of(&output, ids).0, types(&output)), (&png_file(&photo(32, 32))[..], vec!["image/webp"]));
+}
+
+#[test]
+fn under_an_unknown_link_images_change_in_place() {
+    let images = [image_of(&photo(8, 8)), image_of(&paint(8, 8, |_, _| [9; 4]))];
+    let sketch = with(gallery(&[painted_with(1)], &images), json!({ "extensions": { "ACME_icon": { "texture": 0 } } }));
+    let (output, _) = run(&sketch, |to| encode_as(to, Codec::Etc1s));
+    assert_eq!(
+        output["textures"],
+        json!([{ "source": 0 }, { "extensions": { "KHR_texture_basisu": { "source": 1 } } }])
+    );
+    assert_eq!((output.count("images"), file_of(&output, &slot(0)).0), (2, &png_file(&photo(8, 8))[..]));
+}
+
+#[test]
+fn the_report_gives_what_was_measured() {
+    let material = with(painted_with(0), json!({ "normalTexture": slot(1) }));
+    let sketch =
+        gallery(&[material], &[with(image_of(&photo(32, 32)), json!({ "name": "wood" })), image_of(&photo(8, 4))]);
+    let with_psnr = |least| {
+        run(&sketch, |to| {
+            to.textures.describe = true;
+            (to.textures.color.codec, to.textures.color.quality) = (Some(Codec::Etc1s), Some(Quality::Psnr(least)));
+        })
+    };
+    let (output, report) = with_psnr(36.0);
+    let ([wood, other], (file, _)) =
+        (&report.images[..].try_into().map(|both: &[_; 2]| both.clone()).unwrap(), file_of(&output, &slot(0)));
+    assert_eq!((wood.name.as_deref(), wood.format, wood.bytes), (Some("wood"), "uastc", file.len() as u64));
+    assert!(wood.psnr >= 36.0 && (wood.psnr - psnr(&photo(32, 32), &picture(file), 0..3)).abs() < 1e-9);
+    assert_eq!((wood.gpu_memory, other.gpu_memory, other.psnr), (16 * (64 + 16 + 4 + 3), 4 * (32 + 8 + 2 + 1), 100.0));
+
+    let (output, report) = with_psnr(80.0);
+    assert_eq!((types(&output), codes(report.warnings())), (vec!["image/png"], vec!["psnr-unreached"]));
+}

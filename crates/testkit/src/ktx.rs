@@ -1,0 +1,71 @@
+//! The rules of KTX 2.0 and `KHR_texture_basisu`, which the Khronos validator does not check.
+
+/// What a KTX2 is free to choose, in the specification's own words.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Ktx {
+    /// The colour model and the channels, such as `ETC1S RGB AAA`.
+    pub format: String,
+    /// Colour, as opposed to data.
+    pub is_srgb: bool,
+    /// Width and height.
+    pub size: [usize; 2],
+    /// Either one or the whole pyramid.
+    pub levels: usize,
+}
+
+/// Asserts each rule that holds for all such files.
+#[track_caller]
+pub fn check_ktx(file: &[u8]) -> Ktx {
+    let number =
+        |at: usize, width: usize| file[at..][..width].iter().rev().fold(0, |sum, &byte| sum << 8 | byte as usize);
+    let word = |at: usize| number(at, 4);
+    assert_eq!(&file[..12], b"\xabKTX 20\xbb\r\n\x1a\n");
+    assert_eq!([12, 16].map(word), [0, 1], "no Vulkan format, and a type of one byte");
+    assert_eq!([28, 32, 36].map(word), [0, 0, 1], "2D: no depth, no layers, one face");
+    let (size, levels, scheme) = ([20, 24].map(word), word(40), word(44));
+    assert!(size.iter().all(|&side| side > 0 && side % 4 == 0), "sides {size:?}");
+    assert!([1, size[0].max(size[1]).ilog2() as usize + 1].contains(&levels), "{levels} levels for {size:?}");
+    assert_eq!([56, 60].map(word), [0, 0], "no metadata, so no swizzle and no orientation");
+
+    let (descriptor, length) = (word(48), word(52));
+    assert_eq!((descriptor, word(descriptor)), (80 + 24 * levels, length));
+    assert_eq!([4, 8].map(|at| word(descriptor + at)), [0, (length - 4) << 16 | 2], "one basic block");
+    let [model, primaries, transfer, flags] = [12, 13, 14, 15].map(|at| file[descriptor + at]);
+    assert!([(1, 2), (0, 1)].contains(&(primaries, transfer)), "BT.709 and sRGB, or unspecified and linear");
+    assert_eq!((flags, word(descriptor + 16)), (0, 0x0303), "straight alpha, and blocks of 4 by 4");
+    let samples: Vec<usize> = (descriptor + 28..descriptor + length).step_by(16).collect();
+    let channels: Vec<u8> = samples.iter().map(|sample| file[sample + 3]).collect();
+    let (format, block_bytes) = match (model, scheme, &channels[..]) {
+        (163, 1, [0]) => ("ETC1S RGB", 8),
+        (163, 1, [0, 15]) => ("ETC1S RGB AAA", 8),
+        (163, 1, [3]) => ("ETC1S RRR", 8),
+        (166, 2, [0]) => ("UASTC RGB", 16),
+        (166, 2, [3]) => ("UASTC RGBA", 16),
+        (166, 2, [4]) => ("UASTC RRR", 16),
+        other => panic!("model, supercompression and channels are {other:?}"),
+    };
+    assert!(!format.ends_with("RRR") || transfer == 1, "red alone is never sRGB");
+    assert_eq!(number(descriptor + 20, 8), [block_bytes, block_bytes * 0x101][samples.len() - 1], "bytes of planes");
+    for (plane, &sample) in samples.iter().enumerate() {
+        assert_eq!(number(sample, 3), (block_bytes * 8 - 1) << 16 | (plane * 64), "the bits of a sample");
+        assert_eq!([4, 8, 12].map(|at| word(sample + at)), [0, 0, u32::MAX as usize], "its position and range");
+    }
+
+    let (global, global_length) = (number(64, 8), number(72, 8));
+    let mut end = descriptor + length;
+    if scheme == 1 {
+        assert_eq!(global, end.next_multiple_of(8));
+        assert_eq!(global_length, 20 + 20 * levels + [4, 8, 12].map(|at| word(global + at)).iter().sum::<usize>());
+        end = global + global_length;
+    } else {
+        assert_eq!((global, global_length), (0, 0));
+    }
+    for level in (0..levels).rev() {
+        let [offset, stored, inflated] = [0, 8, 16].map(|at| number(80 + 24 * level + at, 8));
+        let blocks: usize = size.iter().map(|side| (side >> level).max(1).div_ceil(4)).product();
+        assert_eq!((offset, inflated), (end, if scheme == 1 { 0 } else { blocks * 16 }), "level {level}");
+        end += stored;
+    }
+    assert_eq!(end, file.len());
+    Ktx { format: format.to_owned(), is_srgb: transfer == 2, size, levels }
+}

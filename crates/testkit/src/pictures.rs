@@ -1,0 +1,65 @@
+//! Images to put into sketches, and the pixels of those that come out.
+
+use std::io::Cursor;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use basisu::{DecodeFlags, TargetFormat, Transcoder};
+pub use image::RgbaImage as Picture;
+use serde_json::{Value, json};
+
+/// A picture from a function of the column and the row.
+pub fn paint(width: u32, height: u32, texel: impl Fn(u32, u32) -> [u8; 4]) -> Picture {
+    Picture::from_fn(width, height, |x, y| texel(x, y).into())
+}
+
+/// An opaque picture with waves and grain, which no encoder stores exactly.
+pub fn photo(width: u32, height: u32) -> Picture {
+    paint(width, height, |x, y| {
+        let grain = ((x * 7919 + y * 104_729).wrapping_mul(2_654_435_761) >> 29) as f32;
+        let wave = |across: f32, down: f32| (124.0 + 90.0 * (x as f32 * across + y as f32 * down).sin() + grain) as u8;
+        [wave(0.11, 0.05), wave(0.09, 0.07), wave(0.06, 0.04), u8::MAX]
+    })
+}
+
+/// `picture` with the alpha that a function of the column and the row gives.
+pub fn with_alpha(mut picture: Picture, alpha: impl Fn(u32, u32) -> u8) -> Picture {
+    picture.enumerate_pixels_mut().for_each(|(x, y, texel)| texel[3] = alpha(x, y));
+    picture
+}
+
+/// A PNG with all four channels.
+pub fn png_file(picture: &Picture) -> Vec<u8> {
+    let mut file = Cursor::new(Vec::new());
+    picture.write_to(&mut file, image::ImageFormat::Png).expect("in memory");
+    file.into_inner()
+}
+
+/// An image of a sketch, which claims to be a PNG whatever it is.
+pub fn embedded(file: &[u8]) -> Value {
+    json!({ "uri": format!("data:image/png;base64,{}", BASE64_STANDARD.encode(file)) })
+}
+
+/// The mip levels of a KTX2, or the one picture of any other file.
+pub fn levels(file: &[u8]) -> Vec<Picture> {
+    let Ok(ktx) = Transcoder::new(file) else { return vec![image::load_from_memory(file).expect("an image").into()] };
+    let level = |level: u32| {
+        let size = ktx.image_level_info(level).expect("a level");
+        let texels = ktx.transcode(level, TargetFormat::Rgba32, DecodeFlags::NONE).expect("sound blocks");
+        Picture::from_raw(size.width, size.height, texels).expect("all texels")
+    };
+    (0..ktx.level_count()).map(level).collect()
+}
+
+/// The largest of [`levels`].
+pub fn picture(file: &[u8]) -> Picture {
+    levels(file).swap_remove(0)
+}
+
+/// The peak signal-to-noise ratio of some channels, in decibels.
+pub fn psnr(a: &Picture, b: &Picture, channels: std::ops::Range<usize>) -> f64 {
+    assert_eq!(a.dimensions(), b.dimensions());
+    let errors =
+        a.pixels().zip(b.pixels()).flat_map(|(a, b)| channels.clone().map(|at| f64::from(a[at].abs_diff(b[at]))));
+    let mean = errors.map(|error| error * error).sum::<f64>() / (channels.len() * a.pixels().len()) as f64;
+    10.0 * (255.0 * 255.0 / mean).log10()
+}

@@ -1,0 +1,137 @@
+use gltfpack_testkit::{Ktx, check_ktx};
+
+use crate::*;
+
+#[test]
+fn a_ktx2_says_what_its_channels_mean() {
+    let source = with_alpha(photo(64, 32), |x, _| 4 * x as u8);
+    let cases = [
+        (color(), ["ETC1S RGB", "UASTC RGB"], 0..3),
+        (usage(Class::Color, |to| to.alpha = Alpha::Blend), ["ETC1S RGB AAA", "UASTC RGBA"], 0..4),
+        (Usage::new(Class::Normal), ["ETC1S RGB", "UASTC RGB"], 0..3),
+        (usage(Class::Data, |to| to.channels = [true, false, false]), ["ETC1S RRR", "UASTC RRR"], 0..1),
+        (
+            usage(Class::Data, |to| (to.channels, to.alpha) = ([false; 3], Alpha::Data)),
+            ["ETC1S RGB AAA", "UASTC RGBA"],
+            3..4,
+        ),
+    ];
+    for (usage, formats, channels) in cases {
+        for ((codec, least), format) in [(Codec::Etc1s, 29.0), (Codec::Uastc, 35.0)].into_iter().zip(formats) {
+            let file = encode(&source, &usage, codec);
+            let is_srgb = usage.class == Class::Color;
+            assert_eq!(check_ktx(&file), Ktx { format: format.to_owned(), is_srgb, size: [64, 32], levels: 7 });
+            let found = psnr(&source, &levels(&file)[0], channels.clone());
+            assert!(found > least, "{format}: {found}");
+        }
+    }
+}
+
+#[test]
+fn any_size_is_resampled_to_whole_blocks() {
+    for (width, height, size) in
+        [(1, 1, [4, 4]), (33, 1, [36, 4]), (30, 18, [32, 20]), (3, 70, [4, 72]), (524, 12, [524, 12])]
+    {
+        let source =
+            paint(width, height, |x, _| if x < width.div_ceil(2) { [40, 40, 40, 255] } else { [200, 200, 200, 255] });
+        for codec in [Codec::Etc1s, Codec::Uastc] {
+            let file = encode(&source, &usage(Class::Color, |to| to.wrap = [Wrap::Clamp; 2]), codec);
+            assert_eq!(check_ktx(&file).size, size);
+            let (top, [right, bottom]) = (&levels(&file)[0], size.map(|side| side as u32 - 1));
+            assert!(top[(0, 0)][0].abs_diff(40) < 8 && top[(right, bottom)][0].abs_diff(source[(width - 1, 0)][0]) < 8);
+        }
+    }
+}
+
+#[test]
+fn levels_that_nothing_samples_are_left_out() {
+    let file = encode(&photo(16, 16), &usage(Class::Color, |to| to.has_mips = false), Codec::Etc1s);
+    assert_eq!(check_ktx(&file).levels, 1);
+}
+
+#[test]
+fn colour_under_zero_alpha_survives_every_encoder() {
+    let source = with_alpha(photo(64, 64), |x, y| if x < 24 || y % 2 == 0 && x < 48 { 0 } else { 255 });
+    for codec in Codec::ALL {
+        for alpha in [Alpha::Unused, Alpha::Data, Alpha::Blend] {
+            let decoded = picture(&encode(&source, &usage(Class::Color, |to| to.alpha = alpha), codec));
+            assert!(psnr(&source, &decoded, 0..3) > 28.0, "{codec:?} {alpha:?}");
+            match alpha == Alpha::Unused || codec == Codec::Jpeg {
+                true => assert!(decoded.pixels().all(|texel| texel[3] == 255), "{codec:?}"),
+                false => assert!(psnr(&source, &decoded, 3..4) > 35.0, "{codec:?}"),
+            }
+        }
+    }
+}
+
+#[test]
+fn a_higher_level_is_larger_and_better() {
+    let source = photo(96, 96);
+    for codec in [Codec::Etc1s, Codec::Uastc, Codec::Webp, Codec::Jpeg] {
+        let [low, high] = [1, 10].map(|level| {
+            let file = convert_with(&png_file(&source), &color(), codec, |to| to.quality = Some(Quality::Level(level)));
+            let file = file.file.unwrap();
+            (file.len(), psnr(&source, &picture(&file), 0..3))
+        });
+        assert!(low.0 < high.0 && low.1 < high.1, "{codec:?}: {low:?} {high:?}");
+    }
+}
+
+#[test]
+fn a_psnr_is_held_by_the_smallest_member_of_the_family() {
+    let source = photo(64, 64);
+    let families = [
+        (Codec::Etc1s, &[(28.0, Codec::Etc1s), (38.0, Codec::Uastc), (70.0, Codec::Png)][..]),
+        (Codec::Webp, &[(30.0, Codec::Webp), (36.0, Codec::Webp), (70.0, Codec::LosslessWebp)]),
+        (Codec::Jpeg, &[(30.0, Codec::Jpeg), (42.0, Codec::Jpeg), (70.0, Codec::Png)]),
+    ];
+    for (codec, steps) in families {
+        let mut size = 0;
+        for &(least, chosen) in steps {
+            let converted =
+                convert_with(&png_file(&source), &color(), codec, |to| to.quality = Some(Quality::Psnr(least)));
+            let file = converted.file.unwrap();
+            let found = psnr(&source, &picture(&file), 0..3).min(EXACT_PSNR);
+            assert_eq!((converted.codec, Header::read(&file).unwrap().codec), (chosen, chosen), "{least}");
+            assert!(found >= least.into() && (found - converted.psnr.unwrap()).abs() < 1e-9, "{codec:?} {found}");
+            assert!(chosen != codec || codec == Codec::Etc1s || found < f64::from(least) + 1.0, "{codec:?} {found}");
+            assert!(std::mem::replace(&mut size, file.len()) < file.len(), "{codec:?} {least}");
+        }
+    }
+}
+
+#[test]
+fn an_image_never_grows_in_its_own_format() {
+    let source = png_file(&photo(64, 64));
+    for codec in Codec::ALL {
+        let small = convert_with(&source, &color(), codec, |to| to.quality = Some(Quality::Level(2))).file.unwrap();
+        for quality in [None, Some(Quality::Level(10))] {
+            let again = convert_with(&small, &color(), codec, |to| to.quality = quality);
+            assert!(again.file.is_none_or(|file| file.len() < small.len() && quality.is_some()), "{codec:?}");
+        }
+    }
+}
+
+#[test]
+fn a_ktx2_in_the_wrong_colour_space_is_made_again() {
+    let srgb = encode(&photo(16, 16), &color(), Codec::Etc1s);
+    assert!(!check_ktx(&convert_with(&srgb, &Usage::new(Class::Data), Codec::Etc1s, |_| {}).file.unwrap()).is_srgb);
+}
+
+#[test]
+fn few_colours_become_a_lossless_webp() {
+    let source = paint(64, 64, |x, y| [(x / 16 * 80) as u8, (y / 16 * 80) as u8, 90, 255]);
+    assert_eq!(picture(&encode(&source, &color(), Codec::Webp)), source);
+}
+
+#[test]
+fn the_thread_count_changes_no_byte() {
+    let source = photo(200, 136);
+    for codec in Codec::ALL {
+        let [one, many] = [1, 5].map(|threads| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            pool.install(|| encode(&source, &color(), codec))
+        });
+        assert!(one == many, "{codec:?}");
+    }
+}

@@ -1,0 +1,104 @@
+use jpeg_encoder::{ColorType as JpegColor, Encoder as JpegEncoder};
+use png::{BitDepth, ColorType};
+
+use crate::*;
+
+/// A PNG of two pixels.
+fn png_of(color: ColorType, depth: BitDepth, data: &[u8], change: impl FnOnce(&mut png::Info)) -> Vec<u8> {
+    let mut info = png::Info::with_size(2, 1);
+    (info.color_type, info.bit_depth) = (color, depth);
+    change(&mut info);
+    let mut file = Vec::new();
+    png::Encoder::with_info(&mut file, info).unwrap().write_header().unwrap().write_image_data(data).unwrap();
+    file
+}
+
+fn texels(file: &[u8]) -> Vec<[u8; 4]> {
+    decode(file).unwrap().texels().to_vec()
+}
+
+#[test]
+fn every_kind_of_png_is_read() {
+    let deep = png_of(ColorType::Rgb, BitDepth::Sixteen, &[10, 10, 20, 20, 30, 30, 255, 255, 0, 0, 128, 128], |_| {});
+    assert_eq!(texels(&deep), [[10, 20, 30, 255], [255, 0, 128, 255]]);
+    let grey = png_of(ColorType::Grayscale, BitDepth::Two, &[0b0111_0000], |_| {});
+    assert_eq!(texels(&grey), [[85, 85, 85, 255], [255; 4]]);
+    let indexed = png_of(ColorType::Indexed, BitDepth::Eight, &[1, 0], |info| {
+        (info.palette, info.trns) = (Some(vec![1, 2, 3, 4, 5, 6].into()), Some(vec![7].into()))
+    });
+    assert_eq!(texels(&indexed), [[4, 5, 6, 255], [1, 2, 3, 7]]);
+}
+
+#[test]
+fn a_colour_key_is_alpha_and_a_profile_is_ignored() {
+    let file = png_of(ColorType::Rgb, BitDepth::Eight, &[255, 0, 255, 100, 110, 120], |info| {
+        info.trns = Some(vec![0, 255, 0, 0, 0, 255].into());
+        info.source_gamma = Some(png::ScaledFloat::new(1.0));
+        info.icc_profile = Some(vec![7; 200].into());
+    });
+    assert!(Header::read(&file).unwrap().has_alpha);
+    assert_eq!(texels(&file), [[255, 0, 255, 0], [100, 110, 120, 255]]);
+}
+
+#[test]
+fn progressive_and_cmyk_jpegs_are_read() {
+    let source = photo(48, 32);
+    let inks: Vec<u8> = source.pixels().flat_map(|texel| [!texel[0], !texel[1], !texel[2], 0]).collect();
+    let kinds = [(source.as_raw(), JpegColor::Rgba), (&inks, JpegColor::Cmyk), (&inks, JpegColor::CmykAsYcck)];
+    for ((data, kind), is_progressive) in kinds.into_iter().flat_map(|kind| [(kind, false), (kind, true)]) {
+        let mut file = Vec::new();
+        let mut encoder = JpegEncoder::new(&mut file, 95);
+        encoder.set_progressive(is_progressive);
+        encoder.encode(data, 48, 32, kind).unwrap();
+        let decoded = Picture::from_raw(48, 32, texels(&file).concat()).unwrap();
+        assert!(psnr(&source, &decoded, 0..4) > 35.0, "{kind:?} {is_progressive}");
+    }
+}
+
+#[test]
+fn a_file_that_is_cut_short_is_corrupt() {
+    for codec in Codec::ALL {
+        let file = encode(&photo(64, 64), &color(), codec);
+        assert_eq!(Header::read(&file).unwrap().codec, codec);
+        assert!(matches!(decode(&file[..file.len() * 3 / 4]), Err(Error::Corrupt(_))), "{codec:?}");
+    }
+    assert_eq!(decode(b"<html>Not found</html>"), Err(Error::UnknownKind));
+}
+
+#[test]
+fn bytes_after_a_jpeg_do_no_harm() {
+    let file = encode(&photo(64, 64), &color(), Codec::Jpeg);
+    assert_eq!(decode(&[&file[..], &[0, 0xff, 0xda, 0, 0]].concat()).unwrap(), decode(&file).unwrap());
+}
+
+#[test]
+fn a_claimed_size_is_refused_before_it_is_allocated() {
+    let mut file = encode(&photo(8, 8), &color(), Codec::Uastc);
+    file[20..28].copy_from_slice(&[60_000u32.to_le_bytes(); 2].concat());
+    assert_eq!(decode(&file), Err(Error::TooLarge([60_000; 2])));
+    assert_eq!(decode(&png_file(&photo(MAX_SIDE + 1, 1))), Err(Error::TooLarge([MAX_SIDE + 1, 1])));
+}
+
+#[test]
+fn damaged_files_never_panic() {
+    let mut random = fastrand::Rng::with_seed(4);
+    let (source, blended) =
+        (with_alpha(photo(24, 20), |x, _| x as u8 * 9), usage(Class::Color, |to| to.alpha = Alpha::Blend));
+    for codec in Codec::ALL {
+        let file = encode(&source, &blended, codec);
+        let mut refused = 0;
+        for _ in 0..1500 {
+            let mut damaged = file.clone();
+            for _ in 0..random.usize(1..4) {
+                let reach = if random.bool() { damaged.len() } else { damaged.len().min(400) };
+                damaged[random.usize(..reach)] = random.u8(..);
+            }
+            // A side that has grown is sound as far as anyone can tell, and only slow.
+            if Header::read(&damaged).is_ok_and(|header| header.size.iter().any(|&side| side > 512)) {
+                continue;
+            }
+            refused += usize::from(decode(&damaged).is_err());
+        }
+        assert!(refused > 0, "{codec:?}");
+    }
+}

@@ -1,0 +1,57 @@
+//! The two command lines that are compared.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+
+use super::process::{Cost, cost_of};
+
+pub(crate) struct Tool {
+    pub(crate) name: &'static str,
+    program: PathBuf,
+    pub(crate) output: PathBuf,
+}
+
+/// Ours and then the peer. None if there is no peer.
+pub(crate) fn find(scratch: &Path) -> Result<Option<[Tool; 2]>> {
+    let Some(peer) = env::var_os("GLTFPACK") else {
+        eprintln!("Left out the runs beside gltfpack: set GLTFPACK to the path of a native one.");
+        return Ok(None);
+    };
+    Ok(Some([
+        Tool { name: "gltfpack-rs", program: build_release()?, output: scratch.join("ours.glb") },
+        Tool { name: "gltfpack", program: peer.into(), output: scratch.join("peer.glb") },
+    ]))
+}
+
+/// Builds the command line, and returns where Cargo put it.
+fn build_release() -> Result<PathBuf> {
+    let build = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
+        .args(["build", "--quiet", "--release", "--package=gltfpack-rs", "--message-format=json-render-diagnostics"])
+        .current_dir(env!("CARGO_MANIFEST_DIR"))
+        .stderr(Stdio::inherit())
+        .output()?;
+    ensure!(build.status.success(), "gltfpack-rs did not build");
+    let mut messages = serde_json::Deserializer::from_slice(&build.stdout).into_iter::<serde_json::Value>().flatten();
+    messages.find_map(|message| message["executable"].as_str().map(PathBuf::from)).context("Cargo built no program")
+}
+
+/// Runs the tools in turn, and returns the least of each cost. Their outputs stay where they are.
+pub(crate) fn race(tools: &[Tool; 2], file: &Path, flags: &str, repeat: usize) -> Result<[Cost; 2]> {
+    let mut best = [Cost { seconds: f64::INFINITY, cpu_seconds: f64::INFINITY, peak_bytes: f64::INFINITY }; 2];
+    for _ in 0..repeat {
+        for (tool, best) in tools.iter().zip(&mut best) {
+            let mut command = Command::new(&tool.program);
+            command.arg("-i").arg(file).arg("-o").arg(&tool.output).args(flags.split_whitespace());
+            let cost = cost_of(&command).context(tool.name)?;
+            *best = Cost {
+                seconds: best.seconds.min(cost.seconds),
+                cpu_seconds: best.cpu_seconds.min(cost.cpu_seconds),
+                peak_bytes: best.peak_bytes.min(cost.peak_bytes),
+            };
+        }
+    }
+    Ok(best)
+}
