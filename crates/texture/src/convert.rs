@@ -2,12 +2,17 @@
 
 use crate::codec::Encoding;
 use crate::ktx::{self, Layout};
-use crate::{Alpha, Class, Codec, EXACT_PSNR, Header, Pixels, Result, Usage, basis, decode, jpeg, mips, png, webp};
+use crate::{
+    Alpha, Class, Codec, EXACT_PSNR, Header, Pixels, Result, Usage, basis, decode, hidden, jpeg, mips, png, webp,
+};
 
 /// An image with so few colours is often smaller without loss than with it.
-const FEW_COLORS: usize = 64;
+const FEW_COLORS: usize = 16;
 /// Unless a quality is asked for, a second lossy encoding has to leave no more than this share of the bytes.
 const WORTH_A_GENERATION: f64 = 0.9;
+
+/// The most entries in an ETC1S codebook.
+const MAX_CODEBOOK: u64 = 16128;
 
 /// How good a lossy image is to be.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -57,15 +62,17 @@ impl Recipe {
     /// About the most bytes that [`convert`] holds at once, besides its source.
     pub fn working_memory(&self, source: &Header, usage: &Usage) -> u64 {
         // Measured on noise, which is the worst case, and rounded up. They include the pixels and their mip levels.
-        let per_pixel = match (self.codec, self.quality) {
-            (Codec::Etc1s, _) if usage.alpha == Alpha::Unused => 90,
-            (Codec::Etc1s, _) => 160,
-            (Codec::LosslessWebp, _) | (Codec::Webp, Some(Quality::Psnr(_))) => 64,
-            (Codec::Png, _) | (_, Some(Quality::Psnr(_))) => 40,
-            (Codec::Webp, _) => 32,
-            (Codec::Uastc | Codec::Jpeg, _) => 20,
+        let per_pixel = match (self.codec, usage.alpha != Alpha::Unused, self.quality) {
+            (Codec::Etc1s, false, _) => 66,
+            (Codec::Etc1s, true, _) => 112,
+            (Codec::LosslessWebp, ..) | (Codec::Webp, true, _) | (Codec::Webp, _, Some(Quality::Psnr(_))) => 52,
+            (Codec::Png | Codec::Uastc, ..) | (_, _, Some(Quality::Psnr(_))) => 32,
+            (Codec::Webp | Codec::Jpeg, ..) => 22,
         };
-        source.decoding_memory().max(u64::from(self.size[0]) * u64::from(self.size[1]) * per_pixel)
+        let pixels = u64::from(self.size[0]) * u64::from(self.size[1]);
+        // Ordering an ETC1S codebook takes a table of all pairs of its entries, which are at most one for each block.
+        let pairs = if self.codec == Codec::Etc1s { (pixels / 8).min(MAX_CODEBOOK).pow(2) } else { 0 };
+        source.decoding_memory().max(pixels * per_pixel + pairs)
     }
 }
 
@@ -125,7 +132,13 @@ impl<'a> Prepared<'a> {
         if recipe.flips {
             pixels.flip();
         }
-        Self { levels: mips::levels(pixels, recipe.size, usage, recipe.codec.is_ktx2() && usage.has_mips), usage }
+        let mut levels = mips::levels(pixels, recipe.size, usage, recipe.codec.is_ktx2() && usage.has_mips);
+        // A PSNR is a promise about every texel.
+        let is_free = recipe.codec == Codec::Webp && !matches!(recipe.quality, Some(Quality::Psnr(_)));
+        if is_free && matches!(usage.alpha, Alpha::Blend | Alpha::Mask(_)) {
+            hidden::flatten(&mut levels[0]);
+        }
+        Self { levels, usage }
     }
 
     fn at_level(&self, recipe: &Recipe, level: u8) -> Result<Attempt> {

@@ -10,6 +10,7 @@ mod codec;
 mod convert;
 mod decode;
 mod error;
+mod hidden;
 mod jpeg;
 mod ktx;
 mod mips;

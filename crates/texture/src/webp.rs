@@ -1,4 +1,4 @@
-//! Writing WebP, through libwebp. Colour under zero alpha is kept.
+//! Writing WebP, through libwebp, which is told to leave colour under zero alpha alone.
 #![allow(unsafe_code, reason = "calls into C")]
 
 use std::ffi::c_int;

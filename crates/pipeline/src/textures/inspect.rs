@@ -36,7 +36,7 @@ pub(super) fn images(
     options: &TextureOptions,
     report: &mut Report,
 ) -> Result<Contents> {
-    let mut decoded = decode_sources(document, uses, scheduler)?;
+    let mut decoded = decode_sources(document, uses, scheduler, report)?;
     let mut told = HashSet::default();
     for found in uses {
         for id in found.sources(document) {
@@ -64,6 +64,7 @@ fn decode_sources(
     document: &Document,
     uses: &[Use],
     scheduler: &Scheduler,
+    report: &mut Report,
 ) -> Result<HashMap<Id<Image>, texture::Result<Content>>> {
     let (mut by_image, mut by_bytes) = (HashMap::default(), HashMap::default());
     let mut distinct = Vec::new();
@@ -75,7 +76,7 @@ fn decode_sources(
             if number == distinct.len() {
                 let header = Header::read_within_limits(bytes);
                 let memory = header.as_ref().map_or(0, Header::decoding_memory);
-                scheduler.admit(memory, || found.subject(document, id), "")?;
+                scheduler.admit(memory, &found.subject(document, id), report)?;
                 distinct.push((memory, (number, bytes, header)));
             }
         }

@@ -54,7 +54,7 @@ impl Plan {
         let mut jobs = planner.jobs;
         for job in &mut jobs {
             job.settle_alpha(report);
-            scheduler.admit(job.memory(), || job.subject.clone(), "; -tl N makes it smaller")?;
+            scheduler.admit(job.memory(), &job.subject, report)?;
         }
         tag_textures(document, uses, &wanted);
         Ok((!jobs.is_empty()).then_some(Self { jobs, tags, scheduler }))

@@ -8,14 +8,15 @@ use rayon::{Scope, ThreadPool, ThreadPoolBuilder};
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
 use super::TextureOptions;
+use crate::Report;
 
 pub(super) struct Scheduler {
     pool: Option<ThreadPool>,
-    /// What all tasks together stay under, beside the files that are held anyway.
-    budget: u64,
-    /// What one task that runs alone may take.
-    ceiling: u64,
-    is_limit_given: bool,
+    /// The bytes that tasks and the files that are held anyway stay under.
+    limit: u64,
+    held: u64,
+    /// Of the machine or the container.
+    total: u64,
 }
 
 impl Scheduler {
@@ -24,24 +25,27 @@ impl Scheduler {
             let pool = ThreadPoolBuilder::new().num_threads(threads).build();
             pool.map_err(|error| Error::new(format_args!("cannot start {threads} threads: {error}")))
         };
-        let ceiling = options.memory_limit.unwrap_or_else(total_memory);
-        let held: u64 = document.images.iter().filter_map(|image| Some(image.bytes()?.len() as u64)).sum();
+        let total = total_memory();
         Ok(Self {
             pool: options.threads.map(start).transpose()?,
-            budget: options.memory_limit.unwrap_or(ceiling / 2).saturating_sub(held),
-            ceiling,
-            is_limit_given: options.memory_limit.is_some(),
+            limit: options.memory_limit.unwrap_or(total / 2),
+            held: document.images.iter().filter_map(|image| Some(image.bytes()?.len() as u64)).sum(),
+            total,
         })
     }
 
-    /// Refuses a task that would not fit even alone: the system would kill the process for it.
-    pub(super) fn admit(&self, memory: u64, subject: impl FnOnce() -> String, advice: &str) -> Result<()> {
-        if memory <= self.ceiling {
-            return Ok(());
+    /// A task that passes the limit runs alone, with a warning. One that the system would kill us for is refused.
+    pub(super) fn admit(&self, memory: u64, subject: &str, report: &mut Report) -> Result<()> {
+        let needs = |bound: &str, bytes: u64| {
+            let [needed, bytes] = [memory.div_ceil(1_000_000), bytes / 1_000_000];
+            format!("{subject} may need {needed} MB, and {bound} {bytes} MB; -tl N makes it smaller")
+        };
+        if memory > self.total.max(self.limit) {
+            return Err(Error::new(needs("this machine has", self.total)));
+        } else if memory > self.limit {
+            report.warnings.add("memory-limit", needs("the memory limit is", self.limit));
         }
-        let [needed, ceiling] = [memory.div_ceil(1_000_000), self.ceiling / 1_000_000];
-        let bound = if self.is_limit_given { "--memory-limit is" } else { "this machine has" };
-        Err(Error::new(format_args!("{} needs about {needed} MB, and {bound} {ceiling} MB{advice}", subject())))
+        Ok(())
     }
 
     /// Does `work` for each task, which comes with the memory that it needs. `size` is what a result goes on holding.
@@ -56,8 +60,8 @@ impl Scheduler {
     ) -> Vec<Outcome> {
         let mut waiting: Vec<_> = tasks.into_iter().enumerate().collect();
         waiting.sort_by_key(|&(index, (memory, _))| (memory, Reverse(index)));
-        let state = Mutex::new(State { waiting, running: 0, in_use: 0, done: Vec::new() });
-        let queue = Queue { state, budget: self.budget, size: &size, work: &work };
+        let state = Mutex::new(State { waiting, running: 0, in_use: self.held, done: Vec::new() });
+        let queue = Queue { state, limit: self.limit, size: &size, work: &work };
         match &self.pool {
             Some(pool) => pool.scope(|scope| queue.start_what_fits(scope)),
             None => rayon::scope(|scope| queue.start_what_fits(scope)),
@@ -77,7 +81,7 @@ fn total_memory() -> u64 {
 
 struct Queue<'a, Task, Outcome> {
     state: Mutex<State<Task, Outcome>>,
-    budget: u64,
+    limit: u64,
     size: &'a (dyn Fn(&Outcome) -> u64 + Sync),
     work: &'a (dyn Fn(Task) -> Outcome + Sync),
 }
@@ -95,7 +99,7 @@ impl<Task: Send, Outcome: Send> Queue<'_, Task, Outcome> {
         let lock = || self.state.lock().unwrap_or_else(PoisonError::into_inner);
         let mut state = lock();
         while state.running < rayon::current_num_threads() {
-            let room = if state.running == 0 { u64::MAX } else { self.budget.saturating_sub(state.in_use) };
+            let room = if state.running == 0 { u64::MAX } else { self.limit.saturating_sub(state.in_use) };
             let fitting = state.waiting.partition_point(|(_, (memory, _))| *memory <= room);
             let Some(largest) = fitting.checked_sub(1) else { return };
             let (index, (memory, task)) = state.waiting.remove(largest);
@@ -139,6 +143,12 @@ mod tests {
         );
         assert_eq!(outcomes, needs);
         assert!(peak.into_inner() <= 100);
+    }
+
+    #[test]
+    fn a_task_that_no_machine_holds_is_refused() {
+        let error = scheduler(1, 100).admit(1 << 60, "it", &mut Report::default()).unwrap_err().to_string();
+        assert!(error.contains("this machine has"), "{error}");
     }
 
     #[test]

@@ -114,7 +114,7 @@ fn usage(document: &Document, material: &Material, slot: &TextureSlot, texture: 
     usage.channels = [0, 1, 2].map(reads);
     usage.alpha = match (slot.is_opacity, material.alpha_mode()) {
         (true, AlphaMode::Blend) => Alpha::Blend,
-        (true, AlphaMode::Mask) => {
+        (true, AlphaMode::Mask) if material.alpha_cutoff() > 0.0 => {
             let factor = material.holder(slot).and_then(|holder| slot.readings.last()?.factor_in(holder)?.pop());
             Alpha::Mask((material.alpha_cutoff() / factor.unwrap_or(1.0)) as f32)
         }

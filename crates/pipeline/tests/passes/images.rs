@@ -134,10 +134,12 @@ fn an_unknown_kind_is_an_error_without_flags_too_unless_nothing_shows_it() {
 }
 
 #[test]
-fn an_image_that_cannot_fit_the_memory_limit_is_refused() {
-    let sketch = glb(&gallery(&[textured(json!({}))], &[png(256, [0; 3])]));
-    let limited =
-        options(|to| (to.textures.color.codec, to.textures.memory_limit) = (Some(Codec::Etc1s), Some(2_000_000)));
-    let error = try_pack(&sketch, &limited).err().unwrap().to_string();
-    assert!(error.ends_with("and --memory-limit is 2 MB; -tl N makes it smaller"), "{error}");
+fn an_image_that_passes_the_memory_limit_by_itself_gets_a_warning() {
+    let sketch = gallery(&[textured(json!({}))], &[png(256, [0; 3])]);
+    let (output, report) =
+        run(&sketch, |to| (to.textures.color.codec, to.textures.memory_limit) = (Some(Codec::Webp), Some(1_000_000)));
+    assert_eq!(
+        (codes(report.warnings()), &output["images"][0]["mimeType"]),
+        (vec!["memory-limit"], &json!("image/webp"))
+    );
 }

@@ -17,10 +17,13 @@ const STRIP_BLOCKS: usize = 128;
 const TASK_STRIPS: usize = 8;
 
 pub(super) fn etc1s(levels: &[Pixels], settings: Etc1s, is_color: bool) -> Result<Payload> {
+    // The crate's effort is fixed one step above gltfpack's. Where no error is traded, that fills larger codebooks, and
+    // a twelfth less quality gives the same size and PSNR again.
+    let quality = if settings.trades_error { settings.quality } else { settings.quality - settings.quality / 12 };
     let mut job = Job::new();
     // SAFETY: the parameters are alive, and these are plain setters.
     unsafe {
-        sys::compressor_params_set_quality_level(job.0, settings.quality.into());
+        sys::compressor_params_set_quality_level(job.0, quality.into());
         sys::compressor_params_set_perceptual(job.0, is_color);
         sys::compressor_params_set_no_endpoint_rdo(job.0, !settings.trades_error);
         sys::compressor_params_set_no_selector_rdo(job.0, !settings.trades_error);

@@ -55,13 +55,26 @@ fn colour_under_zero_alpha_survives_every_encoder() {
     for codec in Codec::ALL {
         for alpha in [Alpha::Unused, Alpha::Data, Alpha::Blend] {
             let decoded = picture(&encode(&source, &usage(Class::Color, |to| to.alpha = alpha), codec));
-            assert!(psnr(&source, &decoded, 0..3) > 28.0, "{codec:?} {alpha:?}");
+            let least = if (codec, alpha) == (Codec::Webp, Alpha::Blend) { 25.0 } else { 28.0 };
+            assert!(psnr(&source, &decoded, 0..3) > least, "{codec:?} {alpha:?}");
             match alpha == Alpha::Unused || codec == Codec::Jpeg {
                 true => assert!(decoded.pixels().all(|texel| texel[3] == 255), "{codec:?}"),
                 false => assert!(psnr(&source, &decoded, 3..4) > 35.0, "{codec:?}"),
             }
         }
     }
+}
+
+#[test]
+fn a_webp_keeps_only_the_mean_of_colour_that_is_far_from_what_shows() {
+    let stripes = |x: u32, y: u32| [if y % 4 < 2 { 60 } else { 180 }; 3].into_iter().chain([255 * u8::from(x < 16)]);
+    let source = paint(64, 16, |x, y| Vec::from_iter(stripes(x, y)).try_into().unwrap());
+    let greys = |alpha, x| {
+        let decoded = picture(&encode(&source, &usage(Class::Color, |to| to.alpha = alpha), Codec::Webp));
+        [0, 2].map(|y| (decoded[(x, y)][0] + 15) / 30 * 30)
+    };
+    assert_eq!([20, 40, 60].map(|x| greys(Alpha::Blend, x)), [[60, 180], [120, 120], [60, 180]]);
+    assert_eq!(greys(Alpha::Data, 40), [60, 180]);
 }
 
 #[test]

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use gltfpack_document::extensions::CORE_MATERIAL;
 use gltfpack_document::{AlphaMode, Bytes, TextureUse, read_file};
 use gltfpack_testkit::shapes::{square, with};
-use gltfpack_texture::{Header, decode};
+use gltfpack_texture::{Header, Pixels, decode};
 use serde_json::json;
 
 use super::measure::{Pair, mean_ratio};
@@ -105,11 +105,19 @@ fn compare(tools: &[Tool; 2], sample: &Sample, flags: &str, repeat: usize) -> Re
     let figures = |side: usize| -> Result<[f64; 5]> {
         let (cost, document) = (costs[side], read_file(&tools[side].output)?.document);
         let image = document.images.first().and_then(|image| image.bytes()).context("the image is gone")?;
-        let psnr = source.psnr(&decode(image)?, sample.sampled);
+        let psnr = source.psnr(&where_it_shows(&decode(image)?, &source, sample.sampled[3]), sample.sampled);
         Ok([cost.seconds, cost.cpu_seconds, cost.peak_bytes, image.len() as f64, psnr])
     };
     let (ours, peer) = (figures(0)?, figures(1)?);
     Ok(std::array::from_fn(|at| Pair { ours: ours[at], peer: peer[at] }))
+}
+
+/// `result`, but with the source's colour where that is hidden: an encoder is free to change it.
+fn where_it_shows(result: &Pixels, source: &Pixels, is_blended: bool) -> Pixels {
+    let texel = |(&new, &[red, green, blue, alpha]): (&[u8; 4], &[u8; 4])| {
+        if is_blended && alpha == 0 { [red, green, blue, new[3]] } else { new }
+    };
+    Pixels::new(source.size(), result.texels().iter().zip(source.texels()).map(texel).collect())
 }
 
 fn print(flags: &str, samples: &[Sample], results: &[Figures]) {
