@@ -1,6 +1,6 @@
 //! What a person wants to know at the end of a run.
 
-use gltfpack_pipeline::{ImageReport, Report, Statistics};
+use gltfpack_pipeline::{EXACT_PSNR, ImageReport, Report, Statistics};
 use indicatif::{DecimalBytes, HumanCount};
 
 use crate::flags::{Run, Verbosity};
@@ -59,7 +59,7 @@ fn describe(image: &ImageReport) -> String {
     let ImageReport { index, format, width, height, psnr, .. } = image;
     let [bytes, gpu] = [image.bytes, image.gpu_memory].map(DecimalBytes);
     let name = image.name.clone().unwrap_or_else(|| index.to_string());
-    let loss = if *psnr < 100.0 { format!("{psnr:.1} dB") } else { "no loss".to_owned() };
+    let loss = if *psnr < EXACT_PSNR { format!("{psnr:.1} dB") } else { "no loss".to_owned() };
     format!("{name}: {format} {width}x{height}, {bytes}, {gpu} on the GPU, {loss}")
 }
 

@@ -15,7 +15,7 @@ fn bad_input_leaves_the_output_whole() {
         ("broken.gltf", "line 2"),
         ("pointer.glb", "git lfs pull"),
         ("no-buffer.gltf", "/buffers/0: cannot read \"gone.bin\""),
-        ("no-image.gltf", "/images/0: cannot read \"gone.png\""),
+        ("no-image.gltf", "of /materials/0 (\"chequered\"), is missing or unreadable (cannot read \"gone.png\""),
         ("cycle.gltf", "/nodes/1"),
         ("absent.gltf", "(os error 2)"),
     ];

@@ -99,3 +99,12 @@ fn a_bad_image_is_one_line_of_error() {
     );
     assert_eq!(folder.run("-i wall.glb -o out.glb -tc --keep-bad-images").status, 0);
 }
+
+#[test]
+fn a_missing_or_empty_image_can_stay_a_link() {
+    let folder = folder();
+    folder.write("bumps.png", "");
+    std::fs::remove_file(folder.path("maps/red brick.png")).unwrap();
+    assert!(folder.fail("-i wall.glb -o out.glb", 1).contains("the baseColorTexture of /materials/0, is missing"));
+    assert_eq!(uris(&folder.pack("-i wall.glb -tc --keep-bad-images").json), ["maps/red%20brick.png", "bumps.png"]);
+}

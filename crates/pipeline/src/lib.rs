@@ -29,7 +29,7 @@ mod support;
 mod textures;
 
 pub use gltfpack_document::{Error, Meshopt, Resolver, Result, Size, Source, Warning};
-pub use gltfpack_texture::{Codec, Quality, Resize};
+pub use gltfpack_texture::{Codec, EXACT_PSNR, Quality, Resize};
 pub use job::{Destination, Origin, pack};
 pub use options::{
     AnimationOptions, Compression, Copies, Keep, Keys, Level, MeshOptions, Options, Pattern, PositionFormat,

@@ -110,7 +110,7 @@ impl Report {
 pub struct ImageReport {
     /// Its place among the output's images.
     pub index: usize,
-    /// The path or else the name that it had in the source.
+    /// Its name if that was kept, and otherwise the path or the name that it had in the source.
     pub name: Option<String>,
     /// As [`Codec::name`](crate::Codec::name) gives it.
     pub format: &'static str,

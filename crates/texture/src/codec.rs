@@ -38,7 +38,7 @@ impl Codec {
     }
 
     /// The ending of a file's name. Codecs that share it share their container.
-    pub fn extension(self) -> &'static str {
+    pub fn ending(self) -> &'static str {
         match self {
             Self::Png => "png",
             Self::Jpeg => "jpg",
@@ -108,11 +108,11 @@ impl Encoding {
         let levels = |codec: Codec| (1..=10).map(|level| Self::at_level(codec, level, class)).collect();
         match codec {
             Codec::Png => vec![vec![Self::Png]],
-            Codec::Jpeg => vec![(1..=100).map(Self::Jpeg).collect(), vec![Self::Png]],
+            Codec::Jpeg => vec![(1..=100).map(Self::Jpeg).collect()],
             Codec::Webp => vec![(0..=100).map(Self::Webp).collect(), vec![Self::LosslessWebp]],
             Codec::LosslessWebp => vec![vec![Self::LosslessWebp]],
-            Codec::Etc1s => vec![levels(Codec::Etc1s), levels(Codec::Uastc), vec![Self::Png]],
-            Codec::Uastc => vec![levels(Codec::Uastc), vec![Self::Png]],
+            Codec::Etc1s => vec![levels(Codec::Etc1s), levels(Codec::Uastc)],
+            Codec::Uastc => vec![levels(Codec::Uastc)],
         }
     }
 

@@ -3,11 +3,12 @@
 use crate::codec::Encoding;
 use crate::ktx::{self, Layout};
 use crate::{
-    Alpha, Class, Codec, EXACT_PSNR, Header, Pixels, Result, Usage, basis, decode, hidden, jpeg, mips, png, webp,
+    Alpha, Class, Codec, EXACT_PSNR, Error, Header, Pixels, Result, Usage, basis, decode, hidden, jpeg, mips, png, webp,
 };
 
-/// An image with so few colours is often smaller without loss than with it.
+/// With so few colours or texels, a lossless WebP is quick to make and often the smaller one.
 const FEW_COLORS: usize = 16;
+const FEW_TEXELS: usize = 128 * 128;
 /// Unless a quality is asked for, a second lossy encoding has to leave no more than this share of the bytes.
 const WORTH_A_GENERATION: f64 = 0.9;
 
@@ -21,7 +22,7 @@ pub enum Quality {
     /// From 1 to 10, as gltfpack's `-tq`.
     Level(u8),
     /// The smallest encoding with at least this PSNR, in decibels. Where the codec cannot reach it, ETC1S gives way to
-    /// UASTC, and all give way to a lossless one.
+    /// UASTC, and lossy WebP to lossless.
     Psnr(f32),
 }
 
@@ -80,13 +81,15 @@ impl Recipe {
 /// never larger than the source.
 ///
 /// # Errors
-/// If the source cannot be decoded, or an encoder fails.
+/// If the source cannot be decoded, an encoder fails, or a PSNR is out of reach.
 pub fn convert(source: &[u8], usage: &Usage, recipe: &Recipe) -> Result<Converted> {
     let header = Header::read_within_limits(source)?;
     let unchanged = Converted { file: None, codec: header.codec, psnr: Some(EXACT_PSNR) };
     let is_right_space = header.is_srgb.is_none_or(|is_srgb| is_srgb == (usage.class == Class::Color));
     let could_stay = header.size == recipe.size && !recipe.flips && is_right_space;
-    if could_stay && header.codec == recipe.codec && header.codec.is_ktx2() && recipe.quality.is_none() {
+    // Its author chose a KTX2's codec, and ours could only lose more. A PNG of 16 bits would lose half of them.
+    let is_final = header.codec.is_ktx2() && recipe.codec.is_ktx2() && recipe.quality.is_none();
+    if could_stay && (is_final || header.is_deep && recipe.codec == Codec::Png) {
         return Ok(unchanged);
     }
 
@@ -97,14 +100,13 @@ pub fn convert(source: &[u8], usage: &Usage, recipe: &Recipe) -> Result<Converte
         Some(Quality::Psnr(least)) => image.smallest_holding(recipe.codec, least.into())?,
     };
 
-    let is_stand_in = attempt.codec.extension() != recipe.codec.extension();
-    let would_serve = match header.codec {
-        codec if codec.is_ktx2() => codec == attempt.codec,
-        codec => codec.extension() == attempt.codec.extension() || is_stand_in && codec.is_plain(),
+    let is_same_format = match header.codec.is_ktx2() {
+        true => header.codec == attempt.codec,
+        false => header.codec.ending() == attempt.codec.ending(),
     };
     let loses_again = recipe.quality.is_none() && matches!(attempt.codec, Codec::Jpeg | Codec::Webp);
     let most = source.len() as f64 * if loses_again { WORTH_A_GENERATION } else { 1.0 };
-    if could_stay && would_serve && attempt.file.len() as f64 >= most {
+    if could_stay && is_same_format && attempt.file.len() as f64 >= most {
         return Ok(unchanged);
     }
     Ok(Converted { file: Some(attempt.file), codec: attempt.codec, psnr: attempt.psnr })
@@ -142,7 +144,9 @@ impl<'a> Prepared<'a> {
     }
 
     fn at_level(&self, recipe: &Recipe, level: u8) -> Result<Attempt> {
-        self.or_lossless(self.attempt(Encoding::at_level(recipe.codec, level, self.usage.class), recipe.measures)?)
+        let attempt = self.attempt(Encoding::at_level(recipe.codec, level, self.usage.class), recipe.measures)?;
+        let is_simple = self.levels[0].texels().len() <= FEW_TEXELS || self.levels[0].has_at_most_colors(FEW_COLORS);
+        if is_simple { self.or_lossless(attempt) } else { Ok(attempt) }
     }
 
     fn smallest_holding(&self, codec: Codec, least: f64) -> Result<Attempt> {
@@ -162,11 +166,11 @@ impl<'a> Prepared<'a> {
             }
             return self.or_lossless(smallest);
         }
-        unreachable!("every family ends in a lossless codec")
+        Err(Error::OutOfReach)
     }
 
     fn or_lossless(&self, lossy: Attempt) -> Result<Attempt> {
-        if lossy.codec != Codec::Webp || !self.levels[0].has_at_most_colors(FEW_COLORS) {
+        if lossy.codec != Codec::Webp {
             return Ok(lossy);
         }
         let lossless = self.attempt(Encoding::LosslessWebp, false)?;

@@ -24,6 +24,8 @@ pub struct Header {
     pub levels: u32,
     /// Only a KTX2 says whether it is sRGB in a way that viewers heed.
     pub(crate) is_srgb: Option<bool>,
+    /// It has 16 bits for a channel.
+    pub(crate) is_deep: bool,
     /// Of a pixel as the decoder gives it.
     pub(crate) pixel_bytes: u8,
 }
@@ -48,7 +50,8 @@ impl Header {
         let decoder = decoder(file)?;
         let (size, color) = (decoder.dimensions().into(), decoder.color_type());
         let (has_alpha, pixel_bytes) = (color.has_alpha(), color.bytes_per_pixel());
-        Ok(Self { codec, size, has_alpha, levels: 1, is_srgb: None, pixel_bytes })
+        let is_deep = pixel_bytes > color.channel_count();
+        Ok(Self { codec, size, has_alpha, levels: 1, is_srgb: None, is_deep, pixel_bytes })
     }
 
     /// [`Header::read`], for a file that is to be decoded.

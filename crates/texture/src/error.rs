@@ -15,6 +15,8 @@ pub enum Error {
     TooLarge([u32; 2]),
     /// The decoder's complaint.
     Corrupt(String),
+    /// No encoding of the codec's family holds the PSNR that was asked for.
+    OutOfReach,
     /// The encoder's complaint.
     Encoder(String),
 }
@@ -33,6 +35,7 @@ impl Display for Error {
                 write!(f, "is {width} by {height} pixels, and the limit for a side is {}", crate::MAX_SIDE)
             }
             Self::Corrupt(complaint) => write!(f, "is corrupt ({complaint})"),
+            Self::OutOfReach => f.write_str("does not reach its PSNR in the format that was asked for"),
             Self::Encoder(complaint) => write!(f, "cannot be encoded ({complaint})"),
         }
     }

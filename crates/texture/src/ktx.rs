@@ -164,5 +164,5 @@ pub(crate) fn read_header(file: &[u8]) -> Result<Header> {
         }
     }
     let is_srgb = Some(TransferFunction::new(transfer) == Some(TransferFunction::SRGB));
-    Ok(Header { codec, size, has_alpha, levels, is_srgb, pixel_bytes: 4 })
+    Ok(Header { codec, size, has_alpha, levels, is_srgb, is_deep: false, pixel_bytes: 4 })
 }

@@ -64,6 +64,8 @@ pub enum ImageData {
     Bytes(Bytes),
     /// A URI that is written as it is and never read.
     Remote(String),
+    /// A URI that leads to no image, and why. It is written as it is.
+    Unreadable { uri: String, problem: String },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -95,10 +97,9 @@ impl ImageFormat {
 }
 
 impl Image {
-    /// An image that is stored inside the model.
-    pub fn embedded(bytes: Bytes) -> Self {
-        let (data, meta) = (ImageData::Bytes(bytes), Meta::default());
-        Self { data, path: None, is_on_disk: false, mime_type: None, view: None, meta }
+    /// An image without a file of its own.
+    pub fn new(data: ImageData) -> Self {
+        Self { data, path: None, is_on_disk: false, mime_type: None, view: None, meta: Meta::default() }
     }
 
     /// Gives the image other bytes, and its path the ending that goes with them.
@@ -119,7 +120,7 @@ impl Image {
     pub fn bytes(&self) -> Option<&Bytes> {
         match &self.data {
             ImageData::Bytes(bytes) => Some(bytes),
-            ImageData::Remote(_) => None,
+            ImageData::Remote(_) | ImageData::Unreadable { .. } => None,
         }
     }
 

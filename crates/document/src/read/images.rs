@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::buffers::Views;
 use super::uri::{self, Resource};
-use super::{Resolver, Source, try_each};
+use super::{Resolver, try_each};
 use crate::schema::{self, Labelled};
 use crate::{Arena, Error, Image, ImageData, Result, Warnings};
 
@@ -28,37 +28,33 @@ pub(super) fn load(
 }
 
 fn load_one(mut json: schema::Image, views: &Views, resolver: &dyn Resolver, place: &str) -> Result<Image> {
-    let read = |source: Source| source.read().map(ImageData::Bytes).map_err(|error| Error::at(place, error));
     let (meta, mut mime_type, mut path) = (json.take_meta(), json.mime_type, None);
-    let data = match (json.buffer_view, json.uri) {
-        (Some(view), _) => {
-            let view = views.get(view, place)?;
-            ImageData::Bytes(view.read(0, view.size(), place)?)
-        }
-        (None, Some(uri)) => match uri::open(&uri, resolver).map_err(|problem| Error::at(place, problem))? {
-            Resource::Remote => ImageData::Remote(uri),
+    let mut follow = |uri: &str| {
+        let source = match uri::open(uri, resolver)? {
+            Resource::Remote => return Ok(ImageData::Remote(uri.to_owned())),
             Resource::Inline { source, mime_type: claimed } => {
                 mime_type.get_or_insert(claimed);
-                read(source)?
+                source
             }
             Resource::File { source, path: found } => {
                 path = Some(found);
-                read(source)?
+                source
             }
-        },
+        };
+        let bytes = source.read().map_err(|error| error.to_string())?;
+        if bytes.is_empty() { Err("it is empty".to_owned()) } else { Ok(ImageData::Bytes(bytes)) }
+    };
+    let data = match (json.buffer_view, json.uri) {
+        (Some(view), _) => {
+            let view = views.get(view, place)?;
+            let bytes = Some(view.read(0, view.size(), place)?).filter(|bytes| !bytes.is_empty());
+            ImageData::Bytes(bytes.ok_or_else(|| Error::at(place, "the image is empty"))?)
+        }
+        (None, Some(uri)) => follow(&uri).unwrap_or_else(|problem| ImageData::Unreadable { uri, problem }),
         (None, None) => return Err(Error::at(place, "has neither a uri nor a bufferView")),
     };
-    if matches!(&data, ImageData::Bytes(bytes) if bytes.is_empty()) {
-        return Err(Error::at(place, "the image is empty"));
-    }
-    Ok(Image {
-        data,
-        is_on_disk: path.is_some(),
-        path,
-        mime_type,
-        view: json.buffer_view.map(|view| view.0 as u32),
-        meta,
-    })
+    let is_on_disk = path.is_some() && matches!(data, ImageData::Bytes(_));
+    Ok(Image { data, path, is_on_disk, mime_type, view: json.buffer_view.map(|view| view.0 as u32), meta })
 }
 
 /// For the formats that modelling tools use and glTF does not allow.

@@ -119,7 +119,7 @@ fn image(
     let mime_type = image.format().map(|format| format.mime_type().to_owned()).or(image.mime_type);
     let mut json = schema::Image { mime_type, ..Default::default() };
     match (image.data, image.path) {
-        (ImageData::Remote(uri), _) => json.uri = Some(uri),
+        (ImageData::Remote(uri) | ImageData::Unreadable { uri, .. }, _) => json.uri = Some(uri),
         (ImageData::Bytes(bytes), Some(path)) if container == Container::Gltf => {
             json.uri = Some(escape(&path));
             sidecars.insert(path, bytes);

@@ -18,7 +18,13 @@ pub(super) fn images(document: &Document, results: &Results) -> Vec<ImageReport>
         let (header, made) = (Header::read(bytes).ok()?, made.get(&bytes.address()));
         Some(ImageReport {
             index: id.index(),
-            name: made.and_then(|made| made.name.as_deref()).or(label(image)).map(str::to_owned),
+            name: image
+                .meta
+                .name
+                .as_deref()
+                .or(made.and_then(|made| made.name.as_deref()))
+                .or(label(image))
+                .map(str::to_owned),
             format: header.codec.name(),
             width: header.size[0],
             height: header.size[1],

@@ -1,12 +1,12 @@
 //! Replacing a texture of one colour by its factor.
 
-use gltfpack_document::extensions::{Reading, Shading, TextureClass};
-use gltfpack_document::{Document, JsonMap, Meta, Pin, number, shortest_single};
+use gltfpack_document::extensions::{Reading, Shading, TextureClass, TextureSlot};
+use gltfpack_document::{Document, Id, JsonMap, Meta, Pin, Texture, number, shortest_single};
 use gltfpack_texture::{Alpha, linear_from_srgb};
 use serde_json::Value;
 
 use super::inspect::Contents;
-use super::uses::Use;
+use super::uses::{Slot, Use, subject};
 use crate::{Keep, Report};
 
 /// A flat normal is saved as 127 or 128, and JPEG's own colour space costs another step.
@@ -20,57 +20,53 @@ pub(super) fn single_colors(
     keep: &Keep,
     report: &mut Report,
 ) {
-    let before = uses.len();
     uses.retain(|found| {
-        if !found.is_optimized() || !may_fold(document, found, keep) {
+        let Some((material, slot)) =
+            found.slot.filter(|&slot| found.is_optimized() && may_fold(document, slot, found.texture, keep))
+        else {
             return true;
-        }
-        let bounds = contents[&found.sources(document)[0]].bounds;
-        let Some(holder) = document.materials[found.material].holder_mut(found.slot) else { return true };
-        let Some(folded) = folded(holder, found, bounds) else { return true };
+        };
+        let image = found.sources(document)[0];
+        let Some(holder) = document.materials[material].holder_mut(slot) else { return true };
+        let Some(folded) = folded(holder, slot, found.usage.alpha, contents[&image].bounds) else { return true };
         *holder = folded;
         // A name that is kept for an object is no reason to keep the object.
         for image in document.textures[found.texture].images() {
             document.images[image].meta.pins = Pin::empty();
         }
         document.textures[found.texture].meta.pins = Pin::empty();
+        let (subject, advice) = (subject(document, image, found.slot), "--texture-rule GLOB=keep spares it");
+        report.notes.add("textures-folded", format_args!("{subject} has one colour and is now a factor; {advice}"));
         false
     });
-    if uses.len() < before {
-        let (count, advice) = (before - uses.len(), "--keep GLOB or a --texture-rule with keep spares one");
-        report
-            .notes
-            .add("textures-folded", format_args!("turned {count} textures of one colour into factors; {advice}"));
-    }
 }
 
-fn may_fold(document: &Document, found: &Use, keep: &Keep) -> bool {
-    let (material, texture) = (&document.materials[found.material], &document.textures[found.texture]);
+fn may_fold(document: &Document, (material, slot): Slot, texture: Id<Texture>, keep: &Keep) -> bool {
+    let (material, texture) = (&document.materials[material], &document.textures[texture]);
     let is_asked_for = |meta: &Meta| {
         meta.pinned(Pin::LABELS)
             || meta.name.as_ref().is_some_and(|name| keep.names.iter().any(|glob| glob.matches(name)))
     };
     let mut metas = texture.images().into_iter().map(|image| &document.images[image].meta).chain([&texture.meta]);
-    let has_extras =
-        material.holder(found.slot).is_some_and(|holder| holder[found.slot.name()].get("extras").is_some());
+    let has_extras = material.holder(slot).is_some_and(|holder| holder[slot.name()].get("extras").is_some());
     let is_kept = metas.any(|meta| is_asked_for(meta) || keep.extras && meta.extras.is_some());
     // Viewers derive missing tangents from the UVs of the normal map.
-    let gives_tangents = found.slot.class == TextureClass::Normal
-        && material.layers().any(|(row, _)| row.shading == Shading::Directional);
+    let gives_tangents =
+        slot.class == TextureClass::Normal && material.layers().any(|(row, _)| row.shading == Shading::Directional);
     !(keep.scene || keep.data || keep.extras && has_extras || is_kept || is_asked_for(&material.meta) || gives_tangents)
 }
 
 /// `holder` without the texture, if it can do without.
-fn folded(holder: &JsonMap, found: &Use, [least, greatest]: [[u8; 4]; 2]) -> Option<JsonMap> {
+fn folded(holder: &JsonMap, slot: &TextureSlot, alpha: Alpha, [least, greatest]: [[u8; 4]; 2]) -> Option<JsonMap> {
     let value = |channel: usize| match channel {
-        3 if found.usage.alpha == Alpha::Unused => Some(1.0),
+        3 if alpha == Alpha::Unused => Some(1.0),
         _ if least[channel] != greatest[channel] => None,
-        0..3 if found.slot.class == TextureClass::Color => Some(linear_from_srgb(least[channel])),
+        0..3 if slot.class == TextureClass::Color => Some(linear_from_srgb(least[channel])),
         _ => Some(f64::from(least[channel]) / 255.0),
     };
     let mut folded = holder.clone();
-    folded.shift_remove(found.slot.name());
-    for reading @ Reading { channels, factor, neutral, .. } in found.slot.readings {
+    folded.shift_remove(slot.name());
+    for reading @ Reading { channels, factor, neutral, .. } in slot.readings {
         let Some((key, _)) = *factor else {
             let is_near = |texel: [u8; 4], neutral: [u8; 3]| {
                 channels.clone().all(|at| texel[at].abs_diff(neutral[at]) <= NEUTRAL_TOLERANCE)

@@ -1,12 +1,12 @@
 //! Finding bad images, and what the good ones hold, before any encoder starts.
 
 use foldhash::{HashMap, HashSet};
-use gltfpack_document::{Bytes, Document, Error, Id, Image, Result};
-use gltfpack_texture::{self as texture, Header};
+use gltfpack_document::{Bytes, Document, Error, Id, Image, ImageData, PerObject, Result};
+use gltfpack_texture::{self as texture, Header, MAX_SIDE};
 
 use super::TextureOptions;
 use super::schedule::Scheduler;
-use super::uses::Use;
+use super::uses::{Use, subject};
 use crate::Report;
 
 /// What is known of an image that decodes.
@@ -23,41 +23,49 @@ pub(super) struct Content {
 /// Has the sources of every use that is to change.
 pub(super) type Contents = HashMap<Id<Image>, Content>;
 
-/// All that is checked of an image that passes through, since decoding would be most of a run.
-pub(super) fn has_sound_header(image: &Image) -> bool {
-    image.bytes().is_none() || image.format().is_some() && image.size().is_some()
+/// What is wrong with an image, as far as its header tells. One that passes through is not decoded, since that would
+/// be most of a run.
+pub(super) fn flaw(image: &Image) -> Option<String> {
+    match (&image.data, image.format().and(image.size())) {
+        (ImageData::Remote(_), _) => None,
+        (ImageData::Unreadable { problem, .. }, _) => Some(format!("is missing or unreadable ({problem})")),
+        (ImageData::Bytes(_), Some([width, height])) if width.max(height) <= MAX_SIDE as usize => None,
+        (ImageData::Bytes(bytes), _) => Header::read_within_limits(bytes).err().map(|error| error.to_string()),
+    }
 }
 
 /// With `keep_bad`, the uses of a bad image lose their settings.
 pub(super) fn images(
     document: &Document,
+    reached: &PerObject<bool>,
     uses: &mut [Use],
     scheduler: &Scheduler,
     options: &TextureOptions,
     report: &mut Report,
 ) -> Result<Contents> {
-    let mut decoded = decode_sources(document, uses, scheduler, report)?;
-    let mut told = HashSet::default();
-    for found in uses {
-        for id in found.sources(document) {
-            let image = &document.images[id];
-            let problem = match decoded.get(&id) {
-                Some(content) => content.as_ref().err().cloned(),
-                None if has_sound_header(image) => None,
-                None => image.bytes().and_then(|bytes| Header::read(bytes).err()),
-            };
-            let Some(problem) = problem else { continue };
-            let message = format!("{} {problem}", found.subject(document, id));
-            if !options.keep_bad {
-                return Err(Error::new(format_args!("{message}; --keep-bad-images passes it through")));
-            }
-            found.settings = None;
-            if told.insert(id) {
-                report.warnings.add("bad-image", format_args!("{message}; kept as it is"));
-            }
-        }
+    let decoded = decode_sources(document, uses, scheduler, report)?;
+    let mut slots = HashMap::default();
+    for found in uses.iter().rev() {
+        let images = document.textures[found.texture].images();
+        slots.extend(found.slot.into_iter().flat_map(|slot| images.iter().map(move |&image| (image, slot))));
     }
-    Ok(decoded.drain().filter_map(|(id, content)| Some((id, content.ok()?))).collect())
+    let mut bad = HashSet::default();
+    for (id, image) in document.images.entries().filter(|&(id, _)| reached[id]) {
+        let problem =
+            decoded.get(&id).map_or_else(|| flaw(image), |content| content.as_ref().err().map(ToString::to_string));
+        let (Some(problem), slot) = (problem, slots.get(&id).copied()) else { continue };
+        let message = format!("{} {problem}", subject(document, id, slot));
+        // An extension that we cannot read may have a kind of its own.
+        if !options.keep_bad && (slot.is_some() || image.bytes().is_none()) {
+            return Err(Error::new(format_args!("{message}; --keep-bad-images passes it through")));
+        }
+        report.warnings.add("bad-image", format_args!("{message}; kept as it is"));
+        bad.insert(id);
+    }
+    for found in uses {
+        found.settings.take_if(|_| document.textures[found.texture].images().iter().any(|image| bad.contains(image)));
+    }
+    Ok(decoded.into_iter().filter_map(|(id, content)| Some((id, content.ok()?))).collect())
 }
 
 fn decode_sources(
@@ -76,7 +84,7 @@ fn decode_sources(
             if number == distinct.len() {
                 let header = Header::read_within_limits(bytes);
                 let memory = header.as_ref().map_or(0, Header::decoding_memory);
-                scheduler.admit(memory, &found.subject(document, id), report)?;
+                scheduler.admit(memory, &subject(document, id, found.slot), "", report)?;
                 distinct.push((memory, (number, bytes, header)));
             }
         }

@@ -1,9 +1,10 @@
 //! Giving the tagged textures their new images.
 
 use foldhash::{HashMap, HashSet};
-use gltfpack_document::{Bytes, Document, Id, Image, ImageFormat, PerObject};
+use gltfpack_document::{Document, Id, Image, ImageFormat, PerObject};
 use gltfpack_texture::Codec;
 
+use super::job::Made;
 use crate::{Report, scene};
 
 /// What a [`Plan`](super::Plan) came to.
@@ -12,18 +13,6 @@ pub(crate) struct Results {
     pub(super) images: Vec<Made>,
     /// For each tag, indices into `images`.
     pub(super) tags: Vec<Vec<usize>>,
-}
-
-pub(super) struct Made {
-    pub(super) source: Bytes,
-    /// The very bytes of the source, if they stay.
-    pub(super) bytes: Bytes,
-    pub(super) codec: Codec,
-    pub(super) psnr: Option<f64>,
-    /// The source's, which the document may have dropped.
-    pub(super) name: Option<String>,
-    /// Why the codec is not the one that was asked for.
-    pub(super) shortfall: Option<String>,
 }
 
 impl Results {
@@ -35,7 +24,10 @@ impl Results {
         let (mut orders, mut released) = (Vec::new(), HashSet::default());
         for (id, texture) in document.textures.entries_mut() {
             let (Some(tag), old) = (texture.tag.take(), texture.images()) else { continue };
-            for &number in &self.tags[tag as usize] {
+            // An image that fell short of its PSNR may be plain itself, and then takes the place of its fallback.
+            let numbers = &self.tags[tag as usize];
+            let last_plain = numbers.iter().rposition(|&number| self.images[number].codec.is_plain());
+            for &number in &numbers[last_plain.unwrap_or(0)..] {
                 let is_source =
                     |&image: &Id<Image>| document.images[image].bytes() == Some(&self.images[number].source);
                 orders.push((id, number, old.iter().copied().find(is_source).expect("only equal images are merged")));
@@ -72,7 +64,7 @@ impl Made {
             return source;
         }
         let mut image = document.images[source].clone();
-        image.replace(self.bytes.clone(), self.codec.extension());
+        image.replace(self.bytes.clone(), self.codec.ending());
         if !taken.insert(source) {
             return document.images.add(Image { view: None, ..image });
         }

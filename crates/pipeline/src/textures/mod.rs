@@ -7,6 +7,7 @@ mod describe;
 mod fold;
 mod inspect;
 mod install;
+mod job;
 mod options;
 mod palette;
 mod plan;
@@ -18,19 +19,20 @@ use gltfpack_document::{Document, Result};
 pub use options::{TextureOptions, TextureRule, TextureSettings};
 pub(crate) use palette::merge_flat_materials;
 
-use crate::{Options, Report};
+use crate::{Options, Report, scene};
 use install::Results;
 use plan::Plan;
 use schedule::Scheduler;
 
 /// Checks the images that materials use, folds those of one colour, and plans the rest. None if nothing is to change.
 pub(crate) fn plan(document: &mut Document, options: &Options, report: &mut Report) -> Result<Option<Plan>> {
-    if !options.textures.may_change_images() && document.images.iter().all(inspect::has_sound_header) {
+    if !options.textures.may_change_images() && document.images.iter().all(|image| inspect::flaw(image).is_none()) {
         return Ok(None);
     }
-    let mut uses = uses::survey(document, &options.textures, report);
+    let reached = scene::reached(document);
+    let mut uses = uses::survey(document, &reached, &options.textures, report);
     let scheduler = Scheduler::new(document, &options.textures)?;
-    let contents = inspect::images(document, &mut uses, &scheduler, &options.textures, report)?;
+    let contents = inspect::images(document, &reached, &mut uses, &scheduler, &options.textures, report)?;
     fold::single_colors(document, &mut uses, &contents, &options.keep, report);
     Plan::new(document, &uses, &contents, scheduler, &options.textures, report)
 }

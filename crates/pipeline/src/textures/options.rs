@@ -40,11 +40,15 @@ pub struct TextureOptions {
 
 impl TextureOptions {
     pub(super) fn of_class(&self, class: TextureClass) -> TextureSettings {
-        match class {
+        let own = match class {
             TextureClass::Color => self.color,
             TextureClass::Normal => self.normal,
             TextureClass::Data => self.attrib,
-        }
+        };
+        // As in gltfpack, `-tc color -tq 3` is about colour alone.
+        let has_only_quality = own == TextureSettings { quality: own.quality, ..TextureSettings::default() };
+        let any_has_codec = [self.color, self.normal, self.attrib].iter().any(|class| class.codec.is_some());
+        if has_only_quality && any_has_codec { TextureSettings::default() } else { own }
     }
 
     pub(super) fn may_change_images(&self) -> bool {
@@ -59,7 +63,7 @@ impl TextureOptions {
 pub struct TextureSettings {
     /// None keeps the source's. An image whose alpha is in use becomes a PNG in place of a JPEG.
     pub codec: Option<Codec>,
-    /// None is level 8, for the images that are encoded anyway.
+    /// None is level 8. Alone, it counts only if no class has a codec.
     pub quality: Option<Quality>,
     /// Its size.
     pub resize: Resize,
@@ -127,10 +131,13 @@ fn parse_change(setting: &str) -> Result<Change, Error> {
         ("keep", "") => Ok(Change::Keep),
         ("pow2", "") => Ok(Change::PowerOfTwo),
         ("flip", "") => Ok(Change::Flip),
-        ("quality", _) => number(1.0, 10.0).map(|level| Change::Quality(Quality::Level(level as u8))),
+        ("quality", _) => number(1.0, 10.0).map(|level| Change::Quality(Quality::Level(level.round() as u8))),
         ("psnr", _) => number(1.0, 100.0).map(|least| Change::Quality(Quality::Psnr(least))),
         ("scale", _) => number(0.0, 1.0).map(Change::Scale),
-        ("limit", _) => number(0.0, 16384.0).map(|side| Change::Limit(Some(side as u32).filter(|&side| side > 0))),
+        ("limit", _) => match value.parse() {
+            Ok(side) => Ok(Change::Limit((side > 0).then_some(side))),
+            Err(_) => Err(Error::new("limit takes a whole number, as in limit=1024")),
+        },
         _ => Codec::ALL.into_iter().find(|codec| codec.name() == setting).map(Change::Codec).ok_or_else(|| {
             let (codecs, others) = (Codec::ALL.map(Codec::name).join(", "), "quality=N, psnr=DB, scale=R, limit=N");
             Error::new(format_args!("{setting:?} is none of {codecs}, keep, pow2, flip, {others}"))

@@ -1,10 +1,10 @@
 //! Merging materials that differ only in flat colours into one with small textures.
 
-use foldhash::HashMap;
+use foldhash::HashSet;
 use gltfpack_document::extensions::{CORE_MATERIAL, Shading, TextureClass, TextureSlot};
 use gltfpack_document::{
-    AlphaMode, Attribute, Document, Error, Id, Image, Material, Mesh, Mode, Pin, Result, Sampler, Shape, Stream,
-    Texture,
+    AlphaMode, Attribute, Document, Error, Id, Image, ImageData, Material, Mesh, Mode, Pin, Primitive, Result, Sampler,
+    Shape, Stream, Texture,
 };
 use gltfpack_texture::{Pixels, encode_png, srgb_from_linear};
 use serde_json::json;
@@ -15,8 +15,10 @@ use crate::support::group_by;
 
 /// The side of a material's square, which is one block should the texture be compressed later.
 const CELL: usize = 4;
-/// In one palette. Its UVs then still fit the default grid many times over.
-const MAX_CELLS: usize = 64 * 64;
+/// In one palette. They stand in one row, which is the same upside down.
+const MAX_CELLS: usize = 512;
+/// A viewer need not have more.
+const MAX_UV_SETS: usize = 2;
 
 /// A primitive, by its position in its mesh.
 type Place = (Id<Mesh>, usize);
@@ -24,6 +26,8 @@ type Place = (Id<Mesh>, usize);
 /// A material with the primitives that take their cell of a palette.
 struct Member {
     material: Id<Material>,
+    /// The first that they have free.
+    uv_set: usize,
     /// For each of [`slots`], the texel that stands for its factors.
     swatch: Vec<[u8; 4]>,
     places: Vec<Place>,
@@ -31,35 +35,35 @@ struct Member {
 
 /// Gives primitives the same material, so that later passes can join them. The old materials are left for pruning.
 pub(crate) fn merge_flat_materials(document: &mut Document, report: &mut Report) -> Result<()> {
-    let mut places = Vec::new();
+    let (mut places, mut held) = (Vec::new(), HashSet::default());
     for (id, mesh) in document.meshes.entries() {
         for (index, primitive) in mesh.primitives.iter().enumerate() {
+            let Primitive { geometry, material: Some(material), meta } = primitive else { continue };
+            let uv_set = geometry.attributes.keys().filter(|name| matches!(name, Attribute::TexCoord(_))).count();
+            if meta.pinned(Pin::all()) || document.materials[*material].meta.pinned(Pin::all()) {
+                held.insert(*material);
             // Not every viewer textures points and lines.
-            let is_open = primitive.geometry.mode == Mode::Triangles && !primitive.meta.pinned(Pin::all());
-            if let (&[material], Some(_), true) = (&primitive.materials()[..], primitive.material, is_open) {
-                let sets = primitive.geometry.attributes.keys().filter(|name| matches!(name, Attribute::TexCoord(_)));
-                places.push(((material, sets.count() as u32), (material, (id, index))));
+            } else if geometry.mode == Mode::Triangles && uv_set < MAX_UV_SETS && primitive.materials().len() == 1 {
+                places.push(((*material, uv_set), (*material, uv_set, (id, index))));
             }
         }
     }
-    let uv_sets: HashMap<Place, u32> = places.iter().map(|&((_, set), (_, place))| (place, set)).collect();
-    let (mut members, mut named) = (Vec::new(), 0);
-    for group in group_by(places) {
-        let (material, places) = (group[0].0, Vec::from_iter(group.iter().map(|&(_, place)| place)));
-        match split(&document.materials[material]) {
-            Some((rest, _)) if rest.meta.pinned(Pin::all()) => named += 1,
-            Some((rest, swatch)) => members.push(((rest, uv_sets[&places[0]]), Member { material, swatch, places })),
-            None => {}
-        }
-    }
+    let members = group_by(places).into_iter().filter_map(|group| {
+        let (material, uv_set, _) = group[0];
+        let (rest, swatch) = split(&document.materials[material])?;
+        let places = group.into_iter().map(|(.., place)| place).collect();
+        Some(((rest, uv_set), Member { material, uv_set, swatch, places }))
+    });
     for family in group_by(members) {
-        for members in family.chunks(MAX_CELLS).filter(|members| members.len() > 1) {
-            merge(document, members, uv_sets[&members[0].places[0]])?;
-        }
+        family
+            .chunks(MAX_CELLS)
+            .filter(|members| members.len() > 1)
+            .try_for_each(|members| merge(document, members))?;
     }
-    if named > 1 {
-        let message = format_args!("left {named} flat materials out of the palette, since they are kept as they are");
-        report.notes.add("palette-kept", message);
+    let count = held.into_iter().filter(|&material| split(&document.materials[material]).is_some()).count();
+    if count > 1 {
+        let holders = "-km (which --preset web includes), a --keep flag or an extension holds them";
+        report.notes.add("palette-kept", format_args!("left {count} flat materials out of the palette: {holders}"));
     }
     Ok(())
 }
@@ -101,9 +105,8 @@ fn with_holders(material: &Material) -> Material {
     material
 }
 
-fn merge(document: &mut Document, members: &[Member], uv_set: u32) -> Result<()> {
-    let columns = ((members.len() as f64).sqrt().ceil() as usize).next_power_of_two();
-    let rows = members.len().div_ceil(columns).next_power_of_two();
+fn merge(document: &mut Document, members: &[Member]) -> Result<()> {
+    let (columns, uv_set) = (members.len().next_power_of_two(), members[0].uv_set as u32);
     let fields = [("magFilter", NEAREST), ("minFilter", NEAREST)].map(|(key, code)| (key.to_owned(), code.into()));
     let sampler = Some(document.samplers.add(Sampler { fields: fields.into_iter().collect(), ..Sampler::default() }));
 
@@ -111,11 +114,11 @@ fn merge(document: &mut Document, members: &[Member], uv_set: u32) -> Result<()>
     for (layer, slot) in slots().enumerate() {
         let is_varied = members.iter().any(|member| member.swatch[layer] != members[0].swatch[layer]);
         let Some(holder) = merged.holder_mut(slot).filter(|_| is_varied) else { continue };
-        let texels = (0..rows * CELL).flat_map(|y| (0..columns * CELL).map(move |x| y / CELL * columns + x / CELL));
-        let texels = texels.map(|cell| members[cell.min(members.len() - 1)].swatch[layer]).collect();
-        let png = encode_png(&Pixels::new([columns, rows].map(|cells| (cells * CELL) as u32), texels));
+        let row = (0..columns * CELL).map(|x| members[(x / CELL).min(members.len() - 1)].swatch[layer]);
+        let png =
+            encode_png(&Pixels::new([columns * CELL, CELL].map(|side| side as u32), Vec::from_iter(row).repeat(CELL)));
         let png = png.map_err(|error| Error::new(format_args!("the palette {error}")))?;
-        let source = Some(document.images.add(Image::embedded(png[..].into())));
+        let source = Some(document.images.add(Image::new(ImageData::Bytes(png[..].into()))));
         let texture = document.textures.add(Texture { source, sampler, ..Texture::default() });
         holder.insert(slot.name().to_owned(), json!({ "index": texture.index(), "texCoord": uv_set }));
         for (reading, (key, _)) in slot.readings.iter().filter_map(|reading| Some((reading, reading.factor?))) {
@@ -127,8 +130,7 @@ fn merge(document: &mut Document, members: &[Member], uv_set: u32) -> Result<()>
     let merged = document.materials.add(merged);
 
     for (cell, member) in members.iter().enumerate() {
-        let uv =
-            [(cell % columns, columns), (cell / columns, rows)].map(|(at, count)| (at as f32 + 0.5) / count as f32);
+        let uv = [(cell as f32 + 0.5) / columns as f32, 0.5];
         for &(mesh, index) in &member.places {
             let primitive = &mut document.meshes[mesh].primitives[index];
             let uvs =

@@ -3,13 +3,14 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use foldhash::{HashMap, HashSet};
-use gltfpack_document::{Bytes, Document, Error, Id, Kind, Result, Texture};
-use gltfpack_texture::{self as texture, Alpha, Codec, EXACT_PSNR, Recipe, Usage};
+use gltfpack_document::{Document, Id, Kind, Result, Texture};
+use gltfpack_texture::{Alpha, Class, Codec, Recipe};
 
-use super::inspect::{Content, Contents};
-use super::install::{Made, Results};
+use super::inspect::Contents;
+use super::install::Results;
+use super::job::{Job, Made};
 use super::schedule::Scheduler;
-use super::uses::{Use, label};
+use super::uses::{Use, label, subject};
 use super::{TextureOptions, TextureSettings};
 use crate::Report;
 
@@ -19,16 +20,6 @@ pub(crate) struct Plan {
     /// For each tag, the jobs whose images its textures get. A fallback comes first.
     tags: Vec<Vec<usize>>,
     scheduler: Scheduler,
-}
-
-struct Job {
-    source: Content,
-    usage: Usage,
-    recipe: Recipe,
-    /// The codec was asked for, so the image is encoded again even if the source has it.
-    insists: bool,
-    name: Option<String>,
-    subject: String,
 }
 
 impl Plan {
@@ -42,22 +33,30 @@ impl Plan {
         report: &mut Report,
     ) -> Result<Option<Self>> {
         let mut planner = Planner { document, contents, options, jobs: Vec::new(), by_source: HashMap::default() };
-        let (mut tags, mut numbers) = (Vec::new(), HashMap::default());
-        let mut tag_of = |found: &Use| {
-            let jobs = planner.jobs_for(found, found.settings?);
-            Some(*numbers.entry(jobs).or_insert_with_key(|jobs| {
-                tags.push(jobs.clone());
-                tags.len() as u32 - 1
-            }))
-        };
-        let wanted: Vec<Option<u32>> = uses.iter().map(&mut tag_of).collect();
+        let wanted: Vec<_> = uses.iter().map(|found| Some(planner.jobs_for(found, found.settings?))).collect();
         let mut jobs = planner.jobs;
         for job in &mut jobs {
             job.settle_alpha(report);
-            scheduler.admit(job.memory(), &job.subject, report)?;
+            scheduler.admit(job.memory(), &job.subject, "; -tl N makes it smaller", report)?;
         }
-        tag_textures(document, uses, &wanted);
-        Ok((!jobs.is_empty()).then_some(Self { jobs, tags, scheduler }))
+
+        let (mut tags, mut numbers) = (Vec::new(), HashMap::default());
+        let tag_of = |(found, own): (&Use, Option<Vec<usize>>)| {
+            let own = own.filter(|own| options.unpack || own.iter().any(|&job| jobs[job].has_work()))?;
+            if !options.unpack && own.len() < document.textures[found.texture].images().len() {
+                let advice = "--texture-fallback keeps a PNG or a JPEG";
+                report
+                    .notes
+                    .add("sources-dropped", format_args!("{} lost an alternative image; {advice}", found.texture));
+            }
+            Some(*numbers.entry(own).or_insert_with_key(|own| {
+                tags.push(own.clone());
+                tags.len() as u32 - 1
+            }))
+        };
+        let tagged: Vec<Option<u32>> = uses.iter().zip(wanted).map(tag_of).collect();
+        tag_textures(document, uses, &tagged);
+        Ok((!tags.is_empty()).then_some(Self { jobs, tags, scheduler }))
     }
 
     /// Tells `progress` the share that is done.
@@ -114,50 +113,25 @@ impl Planner<'_> {
         let serves = |job: &Job| job.recipe == recipe && (is_classless || job.usage.class == found.usage.class);
         let known = self.by_source.entry(source.number).or_default();
         let number = known.iter().copied().find(|&number| serves(&self.jobs[number])).unwrap_or_else(|| {
-            let name = label(&self.document.images[image]).map(str::to_owned);
-            let subject = found.subject(self.document, image);
-            self.jobs.push(Job { source: source.clone(), usage: found.usage, recipe, insists: false, name, subject });
+            self.jobs.push(Job {
+                source: source.clone(),
+                usage: found.usage,
+                recipe,
+                plain_size: settings.resize.apply(source.header.size, Codec::Png),
+                insists: false,
+                name: label(&self.document.images[image]).map(str::to_owned),
+                subject: subject(self.document, image, found.slot),
+            });
             known.push(self.jobs.len() - 1);
             self.jobs.len() - 1
         });
         let job = &mut self.jobs[number];
+        // A remark about its alpha should name a slot that reads it.
+        if job.usage.alpha == Alpha::Unused && found.usage.alpha != Alpha::Unused {
+            job.subject = subject(self.document, image, found.slot);
+        }
         (job.usage, job.insists) = (job.usage.union(found.usage), job.insists || settings.codec.is_some());
         number
-    }
-}
-
-impl Job {
-    /// For when all of its uses are known.
-    fn settle_alpha(&mut self, report: &mut Report) {
-        if self.source.bounds[0][3] == u8::MAX {
-            self.usage.alpha = Alpha::Unused;
-        } else if self.usage.alpha != Alpha::Unused && self.recipe.codec == Codec::Jpeg {
-            self.recipe.codec = Codec::Png;
-            report.notes.add("jpeg-alpha", format_args!("{} needs its alpha, so it is a PNG", self.subject));
-        }
-    }
-
-    fn has_work(&self) -> bool {
-        let (header, Recipe { codec, size, quality, flips, .. }) = (self.source.header, self.recipe);
-        let drops_alpha = codec == Codec::Png && header.has_alpha && self.usage.alpha == Alpha::Unused;
-        self.insists || drops_alpha || flips || quality.is_some() || (codec, size) != (header.codec, header.size)
-    }
-
-    fn memory(&self) -> u64 {
-        if self.has_work() { self.recipe.working_memory(&self.source.header, &self.usage) } else { 0 }
-    }
-
-    fn run(self) -> Result<Made> {
-        let converted = self.has_work().then(|| texture::convert(&self.source.bytes, &self.usage, &self.recipe));
-        let converted = converted.transpose().map_err(|error| Error::new(format_args!("{} {error}", self.subject)))?;
-        let Self { source: Content { bytes: source, header, .. }, recipe, name, subject, .. } = self;
-        let (file, codec, psnr) =
-            converted.map_or((None, header.codec, Some(EXACT_PSNR)), |new| (new.file, new.codec, new.psnr));
-        let shortfall = (codec.extension() != recipe.codec.extension()).then(|| {
-            format!("{subject} does not reach its PSNR as {}, so it is stored without loss", recipe.codec.name())
-        });
-        let bytes = file.map_or_else(|| source.clone(), |file| Bytes::from(&file[..]));
-        Ok(Made { source, bytes, codec, psnr, name, shortfall })
     }
 }
 
@@ -170,18 +144,30 @@ fn tag_textures(document: &mut Document, uses: &[Use], wanted: &[Option<u32>]) {
             untouched.extend(link.target().of());
         }
     });
+    // Most textures of unknown extensions are colours, which a data slot's encoding would misdeclare.
+    let mentioned = document.unknown_texture_infos();
+    let as_data = uses
+        .iter()
+        .filter(|found| found.is_optimized() && found.usage.class != Class::Color)
+        .map(|found| found.texture);
+    untouched.extend(as_data.filter(|texture| mentioned.contains(texture)));
+
     let mut tagged = HashMap::default();
     for (found, &tag) in uses.iter().zip(wanted).filter(|(_, tag)| tag.is_some()) {
         let textures = &mut document.textures;
+        let Some((material, slot)) = found.slot else {
+            textures[found.texture].tag = tag;
+            continue;
+        };
         let own = *tagged.entry((found.texture, tag)).or_insert_with(|| {
             let is_free = textures[found.texture].tag.is_none() && !untouched.contains(&found.texture);
             let own = if is_free { found.texture } else { textures.add(textures[found.texture].clone()) };
             textures[own].tag = tag;
             own
         });
-        document.materials[found.material].edit_textures(|slot| {
-            if slot.slot.path == found.slot.path {
-                slot.texture = own;
+        document.materials[material].edit_textures(|other| {
+            if other.slot.path == slot.path {
+                other.texture = own;
             }
         });
     }

@@ -35,10 +35,10 @@ impl Scheduler {
     }
 
     /// A task that passes the limit runs alone, with a warning. One that the system would kill us for is refused.
-    pub(super) fn admit(&self, memory: u64, subject: &str, report: &mut Report) -> Result<()> {
+    pub(super) fn admit(&self, memory: u64, subject: &str, advice: &str, report: &mut Report) -> Result<()> {
         let needs = |bound: &str, bytes: u64| {
             let [needed, bytes] = [memory.div_ceil(1_000_000), bytes / 1_000_000];
-            format!("{subject} may need {needed} MB, and {bound} {bytes} MB; -tl N makes it smaller")
+            format!("{subject} may need {needed} MB, and {bound} {bytes} MB{advice}")
         };
         if memory > self.total.max(self.limit) {
             return Err(Error::new(needs("this machine has", self.total)));
@@ -72,11 +72,12 @@ impl Scheduler {
     }
 }
 
-/// Of the container if there is one, and else of the machine.
+/// Of the container if there is one, and else of the machine. A system that does not say sets no limit.
 fn total_memory() -> u64 {
     let system =
         System::new_with_specifics(RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()));
-    system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory)
+    let total = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
+    if total == 0 { u64::MAX } else { total }
 }
 
 struct Queue<'a, Task, Outcome> {
@@ -147,7 +148,7 @@ mod tests {
 
     #[test]
     fn a_task_that_no_machine_holds_is_refused() {
-        let error = scheduler(1, 100).admit(1 << 60, "it", &mut Report::default()).unwrap_err().to_string();
+        let error = scheduler(1, 100).admit(1 << 60, "it", "", &mut Report::default()).unwrap_err().to_string();
         assert!(error.contains("this machine has"), "{error}");
     }
 

@@ -2,21 +2,25 @@
 
 use std::path::Path;
 
+use foldhash::HashSet;
 use gltfpack_document::extensions::{TextureClass, TextureSlot};
-use gltfpack_document::{AlphaMode, Document, Id, Image, ImageFormat, Material, Pin, Texture, TextureUse};
+use gltfpack_document::{AlphaMode, Document, Id, Image, ImageFormat, Material, PerObject, Pin, Texture, TextureUse};
 use gltfpack_texture::{Alpha, Class, Usage, Wrap};
 
 use super::{TextureOptions, TextureSettings};
-use crate::{Report, scene};
+use crate::Report;
 
 pub(super) const NEAREST: u64 = 9728;
 const LINEAR: u64 = 9729;
 const CLAMP_TO_EDGE: u64 = 33071;
 const MIRRORED_REPEAT: u64 = 33648;
 
+/// A slot of one material.
+pub(super) type Slot = (Id<Material>, &'static TextureSlot);
+
 pub(super) struct Use {
-    pub(super) material: Id<Material>,
-    pub(super) slot: &'static TextureSlot,
+    /// None for a texture that no known slot samples, which can only be unpacked.
+    pub(super) slot: Option<Slot>,
     pub(super) texture: Id<Texture>,
     pub(super) usage: Usage,
     /// None leaves the texture alone. The default changes no more than a fallback or unpacking calls for.
@@ -40,13 +44,15 @@ impl Use {
         }
         images
     }
+}
 
-    /// One of its images, as the subject of a sentence.
-    pub(super) fn subject(&self, document: &Document, image: Id<Image>) -> String {
-        let quoted = |name: Option<&str>| name.map(|name| format!(" ({name:?})")).unwrap_or_default();
-        let [own, material] = [label(&document.images[image]), document.materials[self.material].meta.name.as_deref()];
-        format!("{image}{}, the {} of {}{},", quoted(own), self.slot.name(), self.material, quoted(material))
-    }
+/// An image, as the subject of a sentence.
+pub(super) fn subject(document: &Document, image: Id<Image>, slot: Option<Slot>) -> String {
+    let quoted = |name: Option<&str>| name.map(|name| format!(" ({name:?})")).unwrap_or_default();
+    let role = slot.map(|(material, slot)| {
+        format!(", the {} of {material}{},", slot.name(), quoted(document.materials[material].meta.name.as_deref()))
+    });
+    format!("{image}{}{}", quoted(label(&document.images[image])), role.unwrap_or_default())
 }
 
 /// What its user knows an image by.
@@ -54,9 +60,13 @@ pub(super) fn label(image: &Image) -> Option<&str> {
     image.path.as_deref().or(image.meta.name.as_deref())
 }
 
-/// The slots of all materials that will be in the output.
-pub(super) fn survey(document: &mut Document, options: &TextureOptions, report: &mut Report) -> Vec<Use> {
-    let reached = scene::reached(document);
+/// The uses of all textures that are `reached`.
+pub(super) fn survey(
+    document: &Document,
+    reached: &PerObject<bool>,
+    options: &TextureOptions,
+    report: &mut Report,
+) -> Vec<Use> {
     let mut matched = vec![false; options.rules.len()];
     let mut uses = Vec::new();
     for (id, material) in document.materials.entries().filter(|&(id, _)| reached[id]) {
@@ -69,7 +79,7 @@ pub(super) fn survey(document: &mut Document, options: &TextureOptions, report: 
                 }
             }
             let usage = usage(document, material, slot, &document.textures[texture]);
-            let mut found = Use { material: id, slot, texture, usage, settings };
+            let mut found = Use { slot: Some((id, slot)), texture, usage, settings };
             found.settings = settings.filter(|_| is_to_change(document, &found, options));
             // An editor, or an extension that we cannot read, may want any channel.
             if !found.is_optimized() || document.stable_indices || material.meta.pinned(Pin::VALUES) {
@@ -82,6 +92,33 @@ pub(super) fn survey(document: &mut Document, options: &TextureOptions, report: 
     for (rule, _) in options.rules.iter().zip(matched).filter(|(_, matched)| !matched) {
         let message = format_args!("no image, material or slot is called {}, so its rule does not apply", rule.pattern);
         report.warnings.add("no-such-texture", message);
+    }
+    let unslotted = without_slots(document, reached, &uses, options, report);
+    uses.into_iter().chain(unslotted).collect()
+}
+
+fn without_slots(
+    document: &Document,
+    reached: &PerObject<bool>,
+    slotted: &[Use],
+    options: &TextureOptions,
+    report: &mut Report,
+) -> Vec<Use> {
+    let sampled: HashSet<Id<Texture>> = slotted.iter().map(|found| found.texture).collect();
+    let classes = [options.color, options.normal, options.attrib];
+    let (is_optimizing, is_flipping) =
+        (classes != [TextureSettings::default(); 3], classes.iter().any(|class| class.flip));
+    let mut uses = Vec::new();
+    for texture in document.textures.ids().filter(|&texture| reached[texture] && !sampled.contains(&texture)) {
+        let mut found = Use { slot: None, texture, usage: Usage::new(Class::Data), settings: None };
+        found.usage.alpha = Alpha::Data;
+        found.settings = is_to_change(document, &found, options).then(TextureSettings::default);
+        uses.push(found);
+        if is_optimizing {
+            let remarks = if is_flipping { &mut report.warnings } else { &mut report.notes };
+            remarks
+                .add("texture-unknown", format_args!("{texture} is in no known slot, so texture flags do not apply"));
+        }
     }
     uses
 }

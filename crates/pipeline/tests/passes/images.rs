@@ -129,6 +129,7 @@ fn a_bad_image_is_named_with_its_material_or_passed_through() {
 fn an_unknown_kind_is_an_error_without_flags_too_unless_nothing_shows_it() {
     let mut sketch = gallery(&[red(1.0), textured(json!({}))], &[embedded(b"<html>")]);
     assert!(error_of(&glb(&sketch)).contains("the baseColorTexture of /materials/1, is not a PNG"));
+    assert!(error_of(&glb(&gallery(&[textured(json!({}))], &[image_of(&photo(16385, 1))]))).contains("the limit"));
     sketch["meshes"][1]["primitives"][0]["material"] = 0.into();
     assert_eq!(run(&sketch, |to| encode_as(to, Codec::Webp)).0.count("images"), 0);
 }

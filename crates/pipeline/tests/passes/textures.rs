@@ -207,12 +207,62 @@ fn the_report_gives_what_was_measured() {
         })
     };
     let (output, report) = with_psnr(36.0);
-    let ([wood, other], (file, _)) =
-        (&report.images[..].try_into().map(|both: &[_; 2]| both.clone()).unwrap(), file_of(&output, &slot(0)));
+    let (wood, other, (file, _)) = (&report.images[0], &report.images[1], file_of(&output, &slot(0)));
     assert_eq!((wood.name.as_deref(), wood.format, wood.bytes), (Some("wood"), "uastc", file.len() as u64));
     assert!(wood.psnr >= 36.0 && (wood.psnr - psnr(&photo(32, 32), &picture(file), 0..3)).abs() < 1e-9);
     assert_eq!((wood.gpu_memory, other.gpu_memory, other.psnr), (16 * (64 + 16 + 4 + 3), 4 * (32 + 8 + 2 + 1), 100.0));
 
     let (output, report) = with_psnr(80.0);
     assert_eq!((types(&output), codes(report.warnings())), (vec!["image/png"], vec!["psnr-unreached"]));
+}
+
+#[test]
+fn a_psnr_out_of_reach_leaves_the_source_at_its_own_size() {
+    let (jpeg, _) = run(&gallery(&[painted_with(0)], &[image_of(&photo(30, 30))]), |to| encode_as(to, Codec::Jpeg));
+    let asked = options(|to| {
+        (to.textures.color.codec, to.textures.color.quality) = (Some(Codec::Etc1s), Some(Quality::Psnr(80.0)));
+        to.textures.fallback = true;
+    });
+    let (output, _) = try_pack(&jpeg.bytes, &asked).unwrap();
+    assert_eq!((output.count("images"), file_of(&output, &slot(0))), (1, file_of(&jpeg, &slot(0))));
+}
+
+#[test]
+fn a_quality_spares_the_classes_without_a_codec() {
+    let (jpeg, _) = run(&one_photo(&[json!({ "normalTexture": slot(0) })]), |to| encode_as(to, Codec::Jpeg));
+    let size_with = |color| {
+        let asked = options(|to| {
+            each_class(to, |class| class.quality = Some(Quality::Level(1)));
+            to.textures.color.codec = color;
+        });
+        file_of(&try_pack(&jpeg.bytes, &asked).unwrap().0, &slot(0)).0.len()
+    };
+    let before = file_of(&jpeg, &slot(0)).0.len();
+    assert!(size_with(Some(Codec::Etc1s)) == before && size_with(None) < before);
+}
+
+#[test]
+fn alternatives_go_only_when_a_texture_changes() {
+    let (both, _) = run(&one_photo(&[painted_with(0)]), |to| {
+        (to.textures.color.codec, to.textures.fallback) = (Some(Codec::Webp), true)
+    });
+    let (same, _) = try_pack(&both.bytes, &options(|to| to.textures.color.resize.limit = Some(64))).unwrap();
+    assert_eq!(same["textures"], both["textures"]);
+    let (output, report) = try_pack(&both.bytes, &options(|to| encode_as(to, Codec::Etc1s))).unwrap();
+    assert!(output.count("images") == 1 && codes(report.notes()).contains(&"sources-dropped"));
+}
+
+#[test]
+fn what_an_unknown_extension_samples_is_not_declared_data_and_can_be_unpacked() {
+    let toon = json!({ "ACME_toon": { "shadeTexture": slot(0), "matcapTexture": slot(1) } });
+    let (webp, _) = run(&one_photo(&[painted_with(0)]), |to| encode_as(to, Codec::Webp));
+    let images = [image_of(&photo(8, 8)), embedded(file_of(&webp, &slot(0)).0)];
+    let sketch = gallery(&[json!({ "occlusionTexture": slot(0), "extensions": toon })], &images);
+    let (output, report) = run(&sketch, |to| encode_as(to, Codec::Etc1s));
+    let infos = [&slot(0), &slot(1), &output["materials"][0]["occlusionTexture"]];
+    assert_eq!(infos.map(|info| file_of(&output, info).1), ["image/png", "image/webp", "image/ktx2"]);
+    assert!(codes(report.notes()).contains(&"texture-unknown"));
+
+    let (plain, report) = try_pack(&output.bytes, &options(|to| to.textures.unpack = true)).unwrap();
+    assert!(!plain.uses("EXT_texture_webp") && !plain.uses("KHR_texture_basisu"), "{:?}", report.extensions_used);
 }

@@ -94,9 +94,9 @@ fn a_higher_level_is_larger_and_better() {
 fn a_psnr_is_held_by_the_smallest_member_of_the_family() {
     let source = photo(64, 64);
     let families = [
-        (Codec::Etc1s, &[(28.0, Codec::Etc1s), (38.0, Codec::Uastc), (70.0, Codec::Png)][..]),
+        (Codec::Etc1s, &[(28.0, Codec::Etc1s), (38.0, Codec::Uastc)][..]),
         (Codec::Webp, &[(30.0, Codec::Webp), (36.0, Codec::Webp), (70.0, Codec::LosslessWebp)]),
-        (Codec::Jpeg, &[(30.0, Codec::Jpeg), (42.0, Codec::Jpeg), (70.0, Codec::Png)]),
+        (Codec::Jpeg, &[(30.0, Codec::Jpeg), (42.0, Codec::Jpeg)]),
     ];
     for (codec, steps) in families {
         let mut size = 0;
@@ -111,6 +111,22 @@ fn a_psnr_is_held_by_the_smallest_member_of_the_family() {
             assert!(std::mem::replace(&mut size, file.len()) < file.len(), "{codec:?} {least}");
         }
     }
+}
+
+#[test]
+fn a_psnr_can_be_out_of_reach() {
+    for codec in [Codec::Etc1s, Codec::Uastc, Codec::Jpeg] {
+        let mut recipe = Recipe::new(codec, [32, 32]);
+        recipe.quality = Some(Quality::Psnr(70.0));
+        assert_eq!(convert(&png_file(&photo(32, 32)), &color(), &recipe).err(), Some(Error::OutOfReach));
+    }
+}
+
+#[test]
+fn a_ktx2_changes_its_codec_only_for_a_quality() {
+    let source = encode(&photo(16, 16), &color(), Codec::Uastc);
+    let codec = |quality| convert_with(&source, &color(), Codec::Etc1s, |to| to.quality = quality).codec;
+    assert_eq!([None, Some(Quality::Level(8))].map(codec), [Codec::Uastc, Codec::Etc1s]);
 }
 
 #[test]

@@ -21,6 +21,7 @@ fn texels(file: &[u8]) -> Vec<[u8; 4]> {
 fn every_kind_of_png_is_read() {
     let deep = png_of(ColorType::Rgb, BitDepth::Sixteen, &[10, 10, 20, 20, 30, 30, 255, 255, 0, 0, 128, 128], |_| {});
     assert_eq!(texels(&deep), [[10, 20, 30, 255], [255, 0, 128, 255]]);
+    assert!(convert_with(&deep, &color(), Codec::Png, |_| {}).file.is_none(), "its low bytes stay");
     let grey = png_of(ColorType::Grayscale, BitDepth::Two, &[0b0111_0000], |_| {});
     assert_eq!(texels(&grey), [[85, 85, 85, 255], [255; 4]]);
     let indexed = png_of(ColorType::Indexed, BitDepth::Eight, &[1, 0], |info| {

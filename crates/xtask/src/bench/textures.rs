@@ -75,7 +75,7 @@ fn write_samples(files: &[PathBuf], scratch: &Path) -> Result<Vec<Sample>> {
                 if (0..4).all(|at| !sampled[at] || greatest[at] - least[at] <= 2) {
                     continue;
                 }
-                let uri = format!("{}.{}", samples.len(), codec.extension());
+                let uri = format!("{}.{}", samples.len(), codec.ending());
                 let model = scratch.join(format!("{uri}.glb"));
                 fs::write(scratch.join(&uri), &image[..])?;
                 fs::write(&model, square_with(&uri, slot.path, is_blended))?;

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::text::{join_continued_lines, lines, numbers, split_keyword};
 use crate::read::{Resolver, images};
-use crate::{Document, Error, Id, Image, Material, Meta, Result, Sampler, Texture, Warnings, number};
+use crate::{Document, Error, Id, Image, ImageData, Material, Meta, Result, Sampler, Texture, Warnings, number};
 
 /// The illumination models that let light through.
 const SEE_THROUGH: [f64; 4] = [4.0, 6.0, 7.0, 9.0];
@@ -117,7 +117,7 @@ impl<'a> Library<'a> {
         let definition = self.definitions.remove(name).unwrap_or_default();
         let mut fields = definition.fields();
         if let Some(map) = &definition.diffuse_map {
-            let texture = self.texture(map, document)?;
+            let texture = self.texture(map, document);
             fields["pbrMetallicRoughness"]["baseColorTexture"] = json!({ "index": texture.index() });
             surface = Surface { is_textured: true, scale: map.scale, offset: map.offset, ..surface };
         }
@@ -133,22 +133,27 @@ impl<'a> Library<'a> {
         Ok(surface)
     }
 
-    fn texture(&mut self, map: &Map, document: &mut Document) -> Result<Id<Texture>> {
+    fn texture(&mut self, map: &Map, document: &mut Document) -> Id<Texture> {
         let (library, line) = &map.place;
         let key = (library.clone(), map.path.clone());
         if !self.images.contains_key(&key) {
-            let fail = |problem: &dyn std::fmt::Display| {
-                Error::at(
-                    format!("{library}, line {line}"),
-                    format_args!("cannot read {:?}: {problem}{}", map.path, encoding_hint(&map.path)),
-                )
-            };
             let folder = &library[..library.rfind('/').map_or(0, |slash| slash + 1)];
-            let (path, bytes) = find(self.resolver, folder, &map.path).map_err(|error| fail(&error))?;
-            let mut image = Image { path: Some(path), is_on_disk: true, ..Image::embedded(bytes) };
-            if image.format().is_none() {
-                images::convert_to_png(&mut image).map_err(|error| fail(&error))?;
-            }
+            let load = || -> Result<Image, Box<dyn std::error::Error>> {
+                let (path, bytes) = find(self.resolver, folder, &map.path)?;
+                let mut image = Image { path: Some(path), is_on_disk: true, ..Image::new(ImageData::Bytes(bytes)) };
+                if image.format().is_none() {
+                    images::convert_to_png(&mut image)?;
+                }
+                Ok(image)
+            };
+            let image = load().unwrap_or_else(|error| {
+                let problem =
+                    format!("{library}, line {line}: cannot read {:?}: {error}{}", map.path, encoding_hint(&map.path));
+                Image::new(ImageData::Unreadable {
+                    uri: crate::write::escape(&format!("{folder}{}", map.path)),
+                    problem,
+                })
+            });
             self.images.insert(key.clone(), document.images.add(image));
         }
         let clamping = || Sampler {
@@ -156,7 +161,7 @@ impl<'a> Library<'a> {
             ..Sampler::default()
         };
         let sampler = map.clamps.then(|| document.samplers.add(clamping()));
-        Ok(document.textures.add(Texture { source: Some(self.images[&key]), sampler, ..Texture::default() }))
+        document.textures.add(Texture { source: Some(self.images[&key]), sampler, ..Texture::default() })
     }
 }
 
