@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use crate::basis::{Codebooks, Payload, Slices};
 use crate::{Codec, Error, Header, Result};
 
-/// Higher levels gain under 1% on UASTC blocks, at several times the time.
+/// Small beside the time that UASTC takes, and the level that gltfpack's sizes come from.
 const ZSTD_LEVEL: i32 = 9;
 const UASTC_BLOCK_BYTES: u64 = 16;
 const ONE_SAMPLE_DESCRIPTOR_BYTES: u32 = 44;

@@ -4,7 +4,7 @@ use oxipng::{BitDepth, ColorType, Options, RawImage};
 
 use crate::{Error, Pixels, Result};
 
-/// The next one gains about 1%, at twice the time.
+/// It tries two filter strategies, and already takes about a second for a million pixels.
 const PRESET: u8 = 1;
 
 pub(crate) fn encode(pixels: &Pixels) -> Result<Vec<u8>> {
