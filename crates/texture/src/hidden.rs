@@ -1,7 +1,7 @@
 //! Spending no bytes on colour that a GPU cannot show.
 //!
-//! Where alpha is opacity, colour under zero alpha still reaches the screen: filters take it from beside what shows, and
-//! mip levels take its mean from further away. A square that is well clear of what shows can become its mean, and
+//! Where alpha is opacity, colour under zero alpha still reaches the screen: filters take it from beside what shows,
+//! and mip levels take its mean from further away. A square that is well clear of what shows can become its mean, and
 //! neither changes.
 
 use crate::Pixels;

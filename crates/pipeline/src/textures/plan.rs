@@ -44,10 +44,8 @@ impl Plan {
         let tag_of = |(found, own): (&Use, Option<Vec<usize>>)| {
             let own = own.filter(|own| options.unpack || own.iter().any(|&job| jobs[job].has_work()))?;
             if !options.unpack && own.len() < document.textures[found.texture].images().len() {
-                let advice = "--texture-fallback keeps a PNG or a JPEG";
-                report
-                    .notes
-                    .add("sources-dropped", format_args!("{} lost an alternative image; {advice}", found.texture));
+                let (texture, advice) = (found.texture, "--texture-fallback keeps a PNG or a JPEG");
+                report.notes.add("sources-dropped", format_args!("{texture} lost an alternative image; {advice}"));
             }
             Some(*numbers.entry(own).or_insert_with_key(|own| {
                 tags.push(own.clone());

@@ -3,7 +3,10 @@ use crate::support::*;
 
 #[test]
 fn each_surface_finds_its_own_texel() {
-    let material = |at: usize| json!({ "pbrMetallicRoughness": { "baseColorFactor": [1, at as f64 / 8.0, 0, 1], "roughnessFactor": at as f64 / 5.0 } });
+    let material = |at: u32| {
+        let factors = json!({ "baseColorFactor": [1, at as f64 / 8.0, 0, 1], "roughnessFactor": at as f64 / 5.0 });
+        json!({ "pbrMetallicRoughness": factors })
+    };
     let sketch = gallery(&Vec::from_iter((0..5).map(material)), &[]);
     for is_quantized in [true, false] {
         let (output, _) = run(&sketch, |to| (to.textures.palette, to.quantization.enabled) = (true, is_quantized));
