@@ -77,12 +77,12 @@ impl Recipe {
     }
 }
 
-/// Decodes `source`, resizes it and encodes it. If neither the container nor the pixels are to change, the result is
-/// never larger than the source.
+/// Decodes `source` unless its pixels come along, resizes it and encodes it. If neither the container nor the pixels are
+/// to change, the result is never larger than the source.
 ///
 /// # Errors
 /// If the source cannot be decoded, an encoder fails, or a PSNR is out of reach.
-pub fn convert(source: &[u8], usage: &Usage, recipe: &Recipe) -> Result<Converted> {
+pub fn convert(source: &[u8], decoded: Option<Pixels>, usage: &Usage, recipe: &Recipe) -> Result<Converted> {
     let header = Header::read_within_limits(source)?;
     let unchanged = Converted { file: None, codec: header.codec, psnr: Some(EXACT_PSNR) };
     let is_right_space = header.is_srgb.is_none_or(|is_srgb| is_srgb == (usage.class == Class::Color));
@@ -93,7 +93,7 @@ pub fn convert(source: &[u8], usage: &Usage, recipe: &Recipe) -> Result<Converte
         return Ok(unchanged);
     }
 
-    let image = Prepared::new(decode(source)?, usage, recipe);
+    let image = Prepared::new(decoded.map_or_else(|| decode(source), Ok)?, usage, recipe);
     let attempt = match recipe.quality {
         None => image.at_level(recipe, Encoding::DEFAULT_LEVEL)?,
         Some(Quality::Level(level)) => image.at_level(recipe, level)?,

@@ -12,6 +12,8 @@ pub(crate) fn encode(pixels: &Pixels, quality: Option<u8>) -> Result<Vec<u8>> {
     let other_version = |()| Error::Encoder("libwebp is not the version that its bindings expect".to_owned());
     let mut config = sys::WebPConfig::new().map_err(other_version)?;
     config.exact = 1;
+    // A second thread takes alpha and half of the analysis, which changes no byte.
+    config.thread_level = (rayon::current_num_threads() > 1).into();
     match quality {
         // The scale of JPEG spends more bytes on smooth images, where a GPU's magnification shows every flaw.
         Some(quality) => (config.quality, config.emulate_jpeg_size) = (quality.into(), 1),

@@ -1,8 +1,10 @@
 //! Finding bad images, and what the good ones hold, before any encoder starts.
 
+use std::sync::Arc;
+
 use foldhash::{HashMap, HashSet};
 use gltfpack_document::{Bytes, Document, Error, Id, Image, ImageData, PerObject, Result};
-use gltfpack_texture::{self as texture, Header, MAX_SIDE};
+use gltfpack_texture::{self as texture, Codec, Header, MAX_SIDE, Pixels};
 
 use super::TextureOptions;
 use super::schedule::Scheduler;
@@ -16,6 +18,8 @@ pub(super) struct Content {
     pub(super) header: Header,
     /// The least and the greatest value of each channel.
     pub(super) bounds: [[u8; 4]; 2],
+    /// Kept where decoding again would be a good part of the work.
+    pub(super) pixels: Option<Arc<Pixels>>,
     /// The same for all images with these bytes.
     pub(super) number: usize,
 }
@@ -39,7 +43,7 @@ pub(super) fn images(
     document: &Document,
     reached: &PerObject<bool>,
     uses: &mut [Use],
-    scheduler: &Scheduler,
+    scheduler: &mut Scheduler,
     options: &TextureOptions,
     report: &mut Report,
 ) -> Result<Contents> {
@@ -71,7 +75,7 @@ pub(super) fn images(
 fn decode_sources(
     document: &Document,
     uses: &[Use],
-    scheduler: &Scheduler,
+    scheduler: &mut Scheduler,
     report: &mut Report,
 ) -> Result<HashMap<Id<Image>, texture::Result<Content>>> {
     let (mut by_image, mut by_bytes) = (HashMap::default(), HashMap::default());
@@ -85,16 +89,17 @@ fn decode_sources(
                 let header = Header::read_within_limits(bytes);
                 let memory = header.as_ref().map_or(0, Header::decoding_memory);
                 scheduler.admit(memory, &subject(document, id, found.slot), "", report)?;
-                distinct.push((memory, (number, bytes, header)));
+                let is_slow = found.settings.and_then(|settings| settings.codec).is_some_and(Codec::is_ktx2);
+                let size = header.as_ref().map_or(0, |header| 4 * u64::from(header.size[0] * header.size[1]));
+                distinct.push((memory, (number, bytes, header, !is_slow && scheduler.spare(size))));
             }
         }
     }
-    let contents = scheduler.run(
-        distinct,
-        |_| 0,
-        |(number, bytes, header)| {
-            Ok(Content { bytes: bytes.clone(), header: header?, bounds: texture::decode(bytes)?.bounds(), number })
-        },
-    );
+    let inspect = |(number, bytes, header, keeps): (usize, &Bytes, texture::Result<Header>, bool)| {
+        let (header, pixels) = (header?, texture::decode(bytes)?);
+        let (bounds, pixels) = (pixels.bounds(), keeps.then(|| Arc::new(pixels)));
+        Ok(Content { bytes: bytes.clone(), header, bounds, pixels, number })
+    };
+    let contents = scheduler.run(distinct, |_| 0, inspect);
     Ok(by_image.into_iter().map(|(id, number)| (id, contents[number].clone())).collect())
 }

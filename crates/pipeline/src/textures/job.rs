@@ -1,5 +1,7 @@
 //! Making one image.
 
+use std::sync::Arc;
+
 use gltfpack_document::{Bytes, Error, Result};
 use gltfpack_texture::{self as texture, Alpha, Codec, EXACT_PSNR, Recipe, Usage};
 
@@ -51,8 +53,11 @@ impl Job {
         if self.has_work() { self.recipe.working_memory(&self.source.header, &self.usage) } else { 0 }
     }
 
-    pub(super) fn run(self) -> Result<Made> {
-        let converted = self.has_work().then(|| texture::convert(&self.source.bytes, &self.usage, &self.recipe));
+    pub(super) fn run(mut self) -> Result<Made> {
+        let converted = self.has_work().then(|| {
+            let decoded = self.source.pixels.take().map(Arc::unwrap_or_clone);
+            texture::convert(&self.source.bytes, decoded, &self.usage, &self.recipe)
+        });
         let (file, codec, psnr) = match converted {
             None => (None, self.source.header.codec, Some(EXACT_PSNR)),
             Some(Ok(converted)) => (converted.file, converted.codec, converted.psnr),

@@ -31,8 +31,8 @@ pub(crate) fn plan(document: &mut Document, options: &Options, report: &mut Repo
     }
     let reached = scene::reached(document);
     let mut uses = uses::survey(document, &reached, &options.textures, report);
-    let scheduler = Scheduler::new(document, &options.textures)?;
-    let contents = inspect::images(document, &reached, &mut uses, &scheduler, &options.textures, report)?;
+    let mut scheduler = Scheduler::new(document, &options.textures)?;
+    let contents = inspect::images(document, &reached, &mut uses, &mut scheduler, &options.textures, report)?;
     fold::single_colors(document, &mut uses, &contents, &options.keep, report);
     Plan::new(document, &uses, &contents, scheduler, &options.textures, report)
 }

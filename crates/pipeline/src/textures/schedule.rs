@@ -48,6 +48,13 @@ impl Scheduler {
         Ok(())
     }
 
+    /// Sets memory aside for something that saves time, if little of the limit goes to such things.
+    pub(super) fn spare(&mut self, memory: u64) -> bool {
+        let is_spared = self.held + memory <= self.limit / 8;
+        self.held += if is_spared { memory } else { 0 };
+        is_spared
+    }
+
     /// Does `work` for each task, which comes with the memory that it needs. `size` is what a result goes on holding.
     ///
     /// No thread ever waits for memory: the task that frees some starts those that then fit. So a task can use rayon

@@ -118,7 +118,7 @@ fn a_psnr_can_be_out_of_reach() {
     for codec in [Codec::Etc1s, Codec::Uastc, Codec::Jpeg] {
         let mut recipe = Recipe::new(codec, [32, 32]);
         recipe.quality = Some(Quality::Psnr(70.0));
-        assert_eq!(convert(&png_file(&photo(32, 32)), &color(), &recipe).err(), Some(Error::OutOfReach));
+        assert_eq!(convert(&png_file(&photo(32, 32)), None, &color(), &recipe).err(), Some(Error::OutOfReach));
     }
 }
 
@@ -155,11 +155,12 @@ fn few_colours_become_a_lossless_webp() {
 
 #[test]
 fn the_thread_count_changes_no_byte() {
-    let source = photo(200, 136);
+    let source = with_alpha(photo(200, 136), |x, y| (x ^ y) as u8);
+    let blended = usage(Class::Color, |to| to.alpha = Alpha::Blend);
     for codec in Codec::ALL {
         let [one, many] = [1, 5].map(|threads| {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-            pool.install(|| encode(&source, &color(), codec))
+            pool.install(|| encode(&source, &blended, codec))
         });
         assert!(one == many, "{codec:?}");
     }
