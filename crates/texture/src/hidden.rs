@@ -1,8 +1,8 @@
 //! Spending no bytes on colour that a GPU cannot show.
 //!
-//! Where alpha is opacity, colour under zero alpha still reaches the screen: filters take it from beside what shows,
-//! and mip levels take its mean from further away. A square that is well clear of what shows can become its mean, and
-//! neither changes.
+//! Where alpha is opacity, colour under zero alpha reaches the screen only through filters, which mix it with what
+//! shows nearby. So a hidden texel can take the mean of what shows in its square. A square where nothing shows becomes
+//! its own mean, which leaves the coarser mip levels as they were.
 
 use crate::Pixels;
 
@@ -11,25 +11,27 @@ const SQUARE: usize = 8;
 
 pub(crate) fn flatten(pixels: &mut Pixels) {
     let [width, height] = pixels.size().map(|side| side as usize);
-    let [across, down] = [width, height].map(|side| side.div_ceil(SQUARE));
-    let places = |column: usize, row: usize| {
-        let span = |at: usize, side: usize| at * SQUARE..side.min((at + 1) * SQUARE);
-        span(row, height).flat_map(move |y| span(column, width).map(move |x| y * width + x))
-    };
-    let squares = || (0..down).flat_map(|row| (0..across).map(move |column| (column, row)));
+    let span = |start: usize, side: usize| start..side.min(start + SQUARE);
     let texels = pixels.texels_mut();
-    let is_hidden: Vec<bool> =
-        squares().map(|(column, row)| places(column, row).all(|at| texels[at][3] == 0)).collect();
-
-    // Edges are taken to repeat, which spares the most.
-    let around = |at: usize, count: usize| [at + count - 1, at, at + 1].map(|at| at % count);
-    let is_clear = |&(column, row): &(usize, usize)| {
-        around(row, down).iter().all(|row| around(column, across).iter().all(|column| is_hidden[row * across + column]))
-    };
-    for (column, row) in squares().filter(is_clear) {
-        let count = places(column, row).count();
-        let sum = |channel: usize| places(column, row).map(|at| usize::from(texels[at][channel])).sum::<usize>();
-        let mean = [0, 1, 2, 3].map(|channel| ((sum(channel) + count / 2) / count) as u8);
-        places(column, row).for_each(|at| texels[at] = mean);
+    for (left, top) in (0..height).step_by(SQUARE).flat_map(|y| (0..width).step_by(SQUARE).map(move |x| (x, y))) {
+        let places = || span(top, height).flat_map(|y| span(left, width).map(move |x| y * width + x));
+        if places().all(|at| texels[at][3] > 0) {
+            continue;
+        }
+        let square = || places().map(|at| texels[at]);
+        let fill = mean(square().filter(|texel| texel[3] > 0)).or_else(|| mean(square())).unwrap_or_default();
+        for at in places() {
+            if texels[at][3] == 0 {
+                texels[at][..3].copy_from_slice(&fill);
+            }
+        }
     }
+}
+
+fn mean(texels: impl Iterator<Item = [u8; 4]>) -> Option<[u8; 3]> {
+    let add = |(sums, count): ([u32; 3], u32), texel: [u8; 4]| {
+        (std::array::from_fn(|channel| sums[channel] + u32::from(texel[channel])), count + 1)
+    };
+    let (sums, count) = texels.fold(([0; 3], 0), add);
+    (count > 0).then(|| sums.map(|sum| ((sum + count / 2) / count) as u8))
 }

@@ -44,6 +44,14 @@ pub struct Sampler {
     pub meta: Meta,
 }
 
+impl Sampler {
+    pub const NEAREST: u32 = 9728;
+    pub const LINEAR: u32 = 9729;
+    pub const REPEAT: u32 = 10497;
+    pub const CLAMP_TO_EDGE: u32 = 33071;
+    pub const MIRRORED_REPEAT: u32 = 33648;
+}
+
 #[derive(Clone, Debug)]
 pub struct Image {
     pub data: ImageData,

@@ -1,6 +1,6 @@
 //! One spelling for materials and samplers that mean the same.
 
-use gltfpack_document::{Document, JsonMap, Pin, number, shortest_single};
+use gltfpack_document::{Document, JsonMap, Pin, Sampler, number, shortest_single};
 use serde_json::{Value, json};
 
 /// Rounds numbers to the floats that viewers use, and removes properties that have their default value.
@@ -27,8 +27,7 @@ pub(super) fn tidy(document: &mut Document) {
         material.layers_mut().for_each(|(_, layer)| round_members(layer));
         strip(&mut material.fields, &defaults);
     }
-    const REPEAT: u32 = 10497;
-    let defaults = json!({ "wrapS": REPEAT, "wrapT": REPEAT });
+    let defaults = json!({ "wrapS": Sampler::REPEAT, "wrapT": Sampler::REPEAT });
     document.samplers.iter_mut().for_each(|sampler| strip(&mut sampler.fields, &defaults));
 }
 

@@ -26,7 +26,7 @@ pub(super) fn single_colors(
         else {
             return true;
         };
-        let image = found.sources(document)[0];
+        let image = found.sources[0];
         let Some(holder) = document.materials[material].holder_mut(slot) else { return true };
         let Some(folded) = folded(holder, slot, found.usage.alpha, contents[&image].bounds) else { return true };
         *holder = folded;

@@ -81,7 +81,7 @@ fn decode_sources(
     let (mut by_image, mut by_bytes) = (HashMap::default(), HashMap::default());
     let mut distinct = Vec::new();
     for found in uses.iter().filter(|found| found.settings.is_some()) {
-        for id in found.sources(document) {
+        for &id in &found.sources {
             let Some(bytes) = document.images[id].bytes().filter(|_| !by_image.contains_key(&id)) else { continue };
             let number = *by_bytes.entry(bytes).or_insert(distinct.len());
             by_image.insert(id, number);

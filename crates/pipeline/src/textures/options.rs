@@ -47,13 +47,16 @@ impl TextureOptions {
         };
         // As in gltfpack, `-tc color -tq 3` is about colour alone.
         let has_only_quality = own == TextureSettings { quality: own.quality, ..TextureSettings::default() };
-        let any_has_codec = [self.color, self.normal, self.attrib].iter().any(|class| class.codec.is_some());
+        let any_has_codec = self.any_class(|class| class.codec.is_some());
         if has_only_quality && any_has_codec { TextureSettings::default() } else { own }
     }
 
     pub(super) fn may_change_images(&self) -> bool {
-        let has_settings = [self.color, self.normal, self.attrib] != [TextureSettings::default(); 3];
-        has_settings || !self.rules.is_empty() || self.fallback || self.unpack
+        self.any_class(TextureSettings::is_set) || !self.rules.is_empty() || self.fallback || self.unpack
+    }
+
+    pub(super) fn any_class(&self, test: impl Fn(TextureSettings) -> bool) -> bool {
+        [self.color, self.normal, self.attrib].into_iter().any(test)
     }
 }
 
@@ -69,6 +72,12 @@ pub struct TextureSettings {
     pub resize: Resize,
     /// Turns it upside down.
     pub flip: bool,
+}
+
+impl TextureSettings {
+    pub(super) fn is_set(self) -> bool {
+        self != Self::default()
+    }
 }
 
 /// Settings for the textures whose image, file, material or slot has a matching name.

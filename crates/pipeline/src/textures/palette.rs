@@ -9,7 +9,6 @@ use gltfpack_document::{
 use gltfpack_texture::{Pixels, encode_png, srgb_from_linear};
 use serde_json::json;
 
-use super::uses::NEAREST;
 use crate::Report;
 use crate::support::group_by;
 
@@ -107,7 +106,7 @@ fn with_holders(material: &Material) -> Material {
 
 fn merge(document: &mut Document, members: &[Member]) -> Result<()> {
     let (columns, uv_set) = (members.len().next_power_of_two(), members[0].uv_set as u32);
-    let fields = [("magFilter", NEAREST), ("minFilter", NEAREST)].map(|(key, code)| (key.to_owned(), code.into()));
+    let fields = ["magFilter", "minFilter"].map(|key| (key.to_owned(), Sampler::NEAREST.into()));
     let sampler = Some(document.samplers.add(Sampler { fields: fields.into_iter().collect(), ..Sampler::default() }));
 
     let mut merged = with_holders(&document.materials[members[0].material]);

@@ -82,8 +82,7 @@ struct Planner<'a> {
 
 impl Planner<'_> {
     fn jobs_for(&mut self, found: &Use, settings: TextureSettings) -> Vec<usize> {
-        let sources = found.sources(self.document);
-        let codecs = || sources.iter().map(|image| self.contents[image].header.codec);
+        let codecs = || found.sources.iter().map(|image| self.contents[image].header.codec);
         let plain = codecs().find(|codec| codec.is_plain());
         let packed = codecs().find(|codec| !codec.is_plain()).filter(|_| !self.options.unpack);
         let codec = settings.codec.or(packed).or(plain).unwrap_or(Codec::Png);
@@ -101,7 +100,7 @@ impl Planner<'_> {
             let header = self.contents[image].header;
             (header.size.into_iter().product::<u32>(), header.codec == codec, header.codec.is_plain())
         };
-        let image = found.sources(self.document).into_iter().max_by_key(merit).expect("it has settings");
+        let image = found.sources.iter().copied().max_by_key(merit).expect("it has settings");
         let source = &self.contents[&image];
         let mut recipe = Recipe::new(codec, settings.resize.apply(source.header.size, codec));
         (recipe.quality, recipe.flips, recipe.measures) = (settings.quality, settings.flip, self.options.describe);

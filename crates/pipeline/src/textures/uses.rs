@@ -4,16 +4,13 @@ use std::path::Path;
 
 use foldhash::HashSet;
 use gltfpack_document::extensions::{TextureClass, TextureSlot};
-use gltfpack_document::{AlphaMode, Document, Id, Image, ImageFormat, Material, PerObject, Pin, Texture, TextureUse};
+use gltfpack_document::{
+    AlphaMode, Document, Id, Image, ImageFormat, Material, PerObject, Pin, Sampler, Texture, TextureUse,
+};
 use gltfpack_texture::{Alpha, Class, Usage, Wrap};
 
 use super::{TextureOptions, TextureSettings};
 use crate::Report;
-
-pub(super) const NEAREST: u64 = 9728;
-const LINEAR: u64 = 9729;
-const CLAMP_TO_EDGE: u64 = 33071;
-const MIRRORED_REPEAT: u64 = 33648;
 
 /// A slot of one material.
 pub(super) type Slot = (Id<Material>, &'static TextureSlot);
@@ -22,6 +19,7 @@ pub(super) struct Use {
     /// None for a texture that no known slot samples, which can only be unpacked.
     pub(super) slot: Option<Slot>,
     pub(super) texture: Id<Texture>,
+    pub(super) sources: Vec<Id<Image>>,
     pub(super) usage: Usage,
     /// None leaves the texture alone. The default changes no more than a fallback or unpacking calls for.
     pub(super) settings: Option<TextureSettings>,
@@ -30,20 +28,20 @@ pub(super) struct Use {
 impl Use {
     /// Whether the user wants the image smaller, and not just in a form that more viewers read.
     pub(super) fn is_optimized(&self) -> bool {
-        self.settings.is_some_and(|settings| settings != TextureSettings::default())
+        self.settings.is_some_and(TextureSettings::is_set)
     }
+}
 
-    /// The images that could be converted. AVIF and DDS count only if there is nothing else, to be refused.
-    pub(super) fn sources(&self, document: &Document) -> Vec<Id<Image>> {
-        let mut images = document.textures[self.texture].images();
-        images.retain(|&image| document.images[image].bytes().is_some());
-        let is_foreign =
-            |&image: &Id<Image>| matches!(document.images[image].format(), Some(ImageFormat::Avif | ImageFormat::Dds));
-        if !images.iter().all(is_foreign) {
-            images.retain(|image| !is_foreign(image));
-        }
-        images
+/// The images that could be converted. AVIF and DDS count only if there is nothing else, to be refused.
+fn sources(document: &Document, texture: Id<Texture>) -> Vec<Id<Image>> {
+    let mut images = document.textures[texture].images();
+    images.retain(|&image| document.images[image].bytes().is_some());
+    let is_foreign =
+        |&image: &Id<Image>| matches!(document.images[image].format(), Some(ImageFormat::Avif | ImageFormat::Dds));
+    if !images.iter().all(is_foreign) {
+        images.retain(|image| !is_foreign(image));
     }
+    images
 }
 
 /// An image, as the subject of a sentence.
@@ -79,7 +77,8 @@ pub(super) fn survey(
                 }
             }
             let usage = usage(document, material, slot, &document.textures[texture]);
-            let mut found = Use { slot: Some((id, slot)), texture, usage, settings };
+            let mut found =
+                Use { slot: Some((id, slot)), texture, sources: sources(document, texture), usage, settings };
             found.settings = settings.filter(|_| is_to_change(document, &found, options));
             // An editor, or an extension that we cannot read, may want any channel.
             if !found.is_optimized() || document.stable_indices || material.meta.pinned(Pin::VALUES) {
@@ -105,17 +104,15 @@ fn without_slots(
     report: &mut Report,
 ) -> Vec<Use> {
     let sampled: HashSet<Id<Texture>> = slotted.iter().map(|found| found.texture).collect();
-    let classes = [options.color, options.normal, options.attrib];
-    let (is_optimizing, is_flipping) =
-        (classes != [TextureSettings::default(); 3], classes.iter().any(|class| class.flip));
     let mut uses = Vec::new();
     for texture in document.textures.ids().filter(|&texture| reached[texture] && !sampled.contains(&texture)) {
-        let mut found = Use { slot: None, texture, usage: Usage::new(Class::Data), settings: None };
+        let (sources, usage) = (sources(document, texture), Usage::new(Class::Data));
+        let mut found = Use { slot: None, texture, sources, usage, settings: None };
         found.usage.alpha = Alpha::Data;
         found.settings = is_to_change(document, &found, options).then(TextureSettings::default);
         uses.push(found);
-        if is_optimizing {
-            let remarks = if is_flipping { &mut report.warnings } else { &mut report.notes };
+        if options.any_class(TextureSettings::is_set) {
+            let remarks = if options.any_class(|class| class.flip) { &mut report.warnings } else { &mut report.notes };
             remarks
                 .add("texture-unknown", format_args!("{texture} is in no known slot, so texture flags do not apply"));
         }
@@ -133,7 +130,7 @@ fn names<'a>(document: &'a Document, material: &'a Material, slot: &TextureSlot,
 }
 
 fn is_to_change(document: &Document, found: &Use, options: &TextureOptions) -> bool {
-    let (texture, sources) = (&document.textures[found.texture], found.sources(document));
+    let (texture, sources) = (&document.textures[found.texture], &found.sources);
     let images = || sources.iter().map(|&image| &document.images[image]);
     let is_pinned = texture.meta.pinned(Pin::VALUES) || images().any(|image| image.meta.pinned(Pin::VALUES));
     let is_packed = images().any(|image| matches!(image.format(), Some(ImageFormat::Ktx2 | ImageFormat::Webp)));
@@ -159,19 +156,19 @@ fn usage(document: &Document, material: &Material, slot: &TextureSlot, texture: 
         _ => Alpha::Unused,
     };
     usage.wrap = ["wrapS", "wrapT"].map(|key| match sampler_field(document, texture, key) {
-        Some(CLAMP_TO_EDGE) => Wrap::Clamp,
-        Some(MIRRORED_REPEAT) => Wrap::Mirror,
+        Some(Sampler::CLAMP_TO_EDGE) => Wrap::Clamp,
+        Some(Sampler::MIRRORED_REPEAT) => Wrap::Mirror,
         _ => Wrap::Repeat,
     });
-    usage.is_pixelated = sampler_field(document, texture, "magFilter") == Some(NEAREST);
+    usage.is_pixelated = sampler_field(document, texture, "magFilter") == Some(Sampler::NEAREST);
     usage.has_mips = has_mips(document, texture);
     usage
 }
 
 pub(super) fn has_mips(document: &Document, texture: &Texture) -> bool {
-    !matches!(sampler_field(document, texture, "minFilter"), Some(NEAREST | LINEAR))
+    !matches!(sampler_field(document, texture, "minFilter"), Some(Sampler::NEAREST | Sampler::LINEAR))
 }
 
-fn sampler_field(document: &Document, texture: &Texture, key: &str) -> Option<u64> {
-    document.samplers[texture.sampler?].fields.get(key)?.as_f64().map(|code| code as u64)
+fn sampler_field(document: &Document, texture: &Texture, key: &str) -> Option<u32> {
+    document.samplers[texture.sampler?].fields.get(key)?.as_f64().map(|code| code as u32)
 }

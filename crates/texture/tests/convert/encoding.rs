@@ -66,14 +66,14 @@ fn colour_under_zero_alpha_survives_every_encoder() {
 }
 
 #[test]
-fn a_webp_keeps_only_the_mean_of_colour_that_is_far_from_what_shows() {
-    let stripes = |x: u32, y: u32| [if y % 4 < 2 { 60 } else { 180 }; 3].into_iter().chain([255 * u8::from(x < 16)]);
-    let source = paint(64, 16, |x, y| Vec::from_iter(stripes(x, y)).try_into().unwrap());
+fn hidden_colour_in_a_webp_is_that_of_what_shows_beside_it_or_else_its_own_mean() {
+    let hidden = |y: u32| if y % 4 < 2 { [60, 60, 60, 0] } else { [180, 180, 180, 0] };
+    let source = paint(64, 16, |x, y| if x < 18 { [240, 240, 240, 255] } else { hidden(y) });
     let greys = |alpha, x| {
         let decoded = picture(&encode(&source, &usage(Class::Color, |to| to.alpha = alpha), Codec::Webp));
-        [0, 2].map(|y| (decoded[(x, y)][0] + 15) / 30 * 30)
+        [0, 2].map(|y| (u32::from(decoded[(x, y)][0]) + 15) / 30 * 30)
     };
-    assert_eq!([20, 40, 60].map(|x| greys(Alpha::Blend, x)), [[60, 180], [120, 120], [60, 180]]);
+    assert_eq!([10, 20, 40].map(|x| greys(Alpha::Blend, x)), [[240, 240], [240, 240], [120, 120]]);
     assert_eq!(greys(Alpha::Data, 40), [60, 180]);
 }
 

@@ -12,7 +12,6 @@ use crate::{Document, Error, Id, Image, ImageData, Material, Meta, Result, Sampl
 
 /// The illumination models that let light through.
 const SEE_THROUGH: [f64; 4] = [4.0, 6.0, 7.0, 9.0];
-const CLAMP_TO_EDGE: u32 = 33071;
 /// The options of a map that take a word. All others take numbers.
 const WORD_OPTIONS: [&str; 7] = ["-blendu", "-blendv", "-cc", "-clamp", "-imfchan", "-type", "-colorspace"];
 
@@ -157,7 +156,7 @@ impl<'a> Library<'a> {
             self.images.insert(key.clone(), document.images.add(image));
         }
         let clamping = || Sampler {
-            fields: object(json!({ "wrapS": CLAMP_TO_EDGE, "wrapT": CLAMP_TO_EDGE })),
+            fields: object(json!({ "wrapS": Sampler::CLAMP_TO_EDGE, "wrapT": Sampler::CLAMP_TO_EDGE })),
             ..Sampler::default()
         };
         let sampler = map.clamps.then(|| document.samplers.add(clamping()));
