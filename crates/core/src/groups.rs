@@ -29,6 +29,10 @@ impl<T: Zeroable> Groups<T> {
     pub(crate) fn values(&self) -> &[T] {
         &self.values
     }
+
+    pub(crate) fn into_values(self) -> Vec<T> {
+        self.values
+    }
 }
 
 /// A zero, then where the group of each key starts, then where the last one ends.

@@ -6,8 +6,11 @@
 pub mod analyze;
 pub mod codec;
 pub mod filter;
+pub mod lod;
 pub mod order;
 pub mod quantize;
+pub mod shading;
+pub mod simplify;
 pub mod weld;
 
 mod bits;

@@ -10,6 +10,7 @@ mod model;
 pub mod pictures;
 mod pose;
 pub mod shapes;
+mod surface;
 
 pub use build::{accessor, floats, glb, gltf, indices, normalized, png, scalars};
 pub use compare::{assert_same_pose, assert_same_scene};
@@ -17,3 +18,4 @@ pub use draw::{Corner, Element};
 pub use ktx::{Ktx, check_ktx};
 pub use model::{Model, index, list};
 pub use pose::Pose;
+pub use surface::{Deviation, Spot, Surface, deviation};

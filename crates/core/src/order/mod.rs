@@ -18,6 +18,7 @@ pub use cache::{for_fifo, for_vertex_cache};
 pub use compression::for_compression;
 pub use fetch::for_vertex_fetch;
 pub use overdraw::{DEFAULT_OVERDRAW_THRESHOLD, for_overdraw};
+pub(crate) use spatial::sorted_keys;
 pub use spatial::{points_spatially, triangles_spatially};
 
 pub use crate::fifo::DEFAULT_FIFO_SIZE;

@@ -29,6 +29,11 @@ pub fn triangles_spatially(indices: &mut [u32], positions: &[[f32; 3]]) {
 }
 
 fn along_curve(count: usize, cube: &Cube, point: impl Fn(usize) -> [f32; 3] + Sync) -> Vec<u32> {
+    sorted_keys(count, cube, point).iter().map(|&(_, item)| item).collect()
+}
+
+/// The key and the number of each item. Keys that start alike are in one cell of a binary tree over the cube.
+pub(crate) fn sorted_keys(count: usize, cube: &Cube, point: impl Fn(usize) -> [f32; 3] + Sync) -> Vec<(u64, u32)> {
     mesh::check_count(count);
     let last_cell = (1 << BITS) - 1;
     let entry = |item: usize| {
@@ -37,7 +42,7 @@ fn along_curve(count: usize, cube: &Cube, point: impl Fn(usize) -> [f32; 3] + Sy
     };
     let mut entries: Vec<(u64, u32)> = (0..count).into_par_iter().with_min_len(RUN).map(entry).collect();
     entries.par_sort_unstable();
-    entries.iter().map(|&(_, item)| item).collect()
+    entries
 }
 
 /// Moves bit `n` to bit `3 * n`.

@@ -7,6 +7,7 @@ mod measure;
 mod model;
 pub(crate) mod process;
 mod runs;
+mod simplify;
 mod table;
 mod textures;
 mod tools;
@@ -42,6 +43,8 @@ enum Section {
     Core,
     /// The codecs and filters beside the meshopt crate, on one thread
     Codecs,
+    /// Simplification beside the meshopt crate, on one thread
+    Simplify,
     /// Whole runs beside the native gltfpack that the GLTFPACK variable names
     Runs,
     /// Each texture encoder beside that gltfpack's, on the large images of the models, one at a time
@@ -66,6 +69,10 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     if wanted(Section::Codecs) {
         let models = &*models;
         one_thread.install(|| codecs::run(models, repeat));
+    }
+    if wanted(Section::Simplify) {
+        let models = &*models;
+        one_thread.install(|| simplify::run(models, repeat));
     }
     let needs_tools = wanted(Section::Runs) || wanted(Section::Textures);
     let Some(tools) = needs_tools.then(|| tools::find(scratch.path())).transpose()?.flatten() else { return Ok(()) };

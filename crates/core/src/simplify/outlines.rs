@@ -1,0 +1,58 @@
+//! Finding the lines that a surface must keep: borders, seams and folds.
+
+use super::fans::{Fans, Spoke};
+use super::metric::Metric;
+use super::surface::Surface;
+use super::{Options, VertexFlags};
+
+/// Two triangles fold if the cosine between their normals is below this.
+const FOLD: f32 = -0.9;
+/// How firmly each side holds a seam, where a border is held by one. A faint one that may be crossed is held less.
+const SEAM: f32 = 0.25;
+
+/// Adds the outlines to `metric`, and locks the borders if that is asked for.
+///
+/// An edge between two shared points may only seem open, so it waits until one of them is no longer shared.
+pub(super) fn trace(surface: &mut Surface, fans: &mut Fans, metric: &mut Metric, options: &Options) {
+    let mut fan = Vec::new();
+    for point in 0..surface.positions.len() as u32 {
+        if surface.flags[point as usize].has(VertexFlags::OUTLINED) || fans.is_plain(point) && !options.preserve_folds {
+            continue;
+        }
+        fans.gather(point, &mut fan);
+        fan.sort_unstable_by_key(|spoke| u64::from(spoke.previous.point) << 32 | u64::from(spoke.next.point));
+        for spoke in &fan {
+            let ends = [point, spoke.next.point];
+            let [own, other] = ends.map(|end| surface.flags[end as usize]);
+            if other.has(VertexFlags::OUTLINED) || own.has(VertexFlags::SHARED) && other.has(VertexFlags::SHARED) {
+                continue;
+            }
+            let edge = |to: u32| surface.position(to) - surface.position(point);
+            let normal = |spoke: &Spoke| edge(spoke.next.point).cross(edge(spoke.previous.point)).normalize_or_zero();
+            let first = fan.partition_point(|other| other.previous.point < spoke.next.point);
+            let twin = fan.get(first).filter(|twin| twin.previous.point == spoke.next.point);
+            let strength = match twin {
+                None => 1.0,
+                Some(twin) if options.preserve_folds && normal(spoke).dot(normal(twin)) < FOLD => 1.0,
+                Some(twin) if (twin.wedge, twin.previous.wedge) != (spoke.wedge, spoke.next.wedge) => {
+                    let sides = [[spoke.wedge, twin.wedge], [spoke.next.wedge, twin.previous.wedge]];
+                    let shows = |[a, b]: [u32; 2]| {
+                        if options.permissive && surface.are_kin(a, b) { surface.contrast(a, b) } else { 1.0 }
+                    };
+                    SEAM * shows(sides[0]).max(shows(sides[1])).min(1.0)
+                }
+                Some(_) => continue,
+            };
+            let (edge, normal) = (edge(spoke.next.point), normal(spoke));
+            for end in ends {
+                metric.hold_to_edge(end, edge, normal, strength);
+                if options.lock_border && twin.is_none() {
+                    surface.flags[end as usize] = surface.flags[end as usize] | VertexFlags::LOCK;
+                }
+            }
+        }
+    }
+    for flags in surface.flags.iter_mut().filter(|flags| !flags.has(VertexFlags::SHARED)) {
+        *flags = *flags | VertexFlags::OUTLINED;
+    }
+}

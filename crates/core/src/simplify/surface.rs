@@ -1,0 +1,167 @@
+//! A mesh as the simplifier sees it: a *point* for each distinct position, and a *wedge* for each vertex at it.
+
+use glam::{Vec3A, Vec4};
+use rayon::prelude::*;
+
+use super::numbering::Numbering;
+use super::quadric::sum;
+use super::{VertexFlags, Vertices};
+use crate::groups::Groups;
+use crate::mesh::{self, Cube, Triangle};
+use crate::runs::RUN;
+use crate::weld;
+
+/// The side of the cube that positions are scaled to. Eighth powers of all lengths that matter then fit a float.
+pub(super) const SIDE: f32 = 4096.0;
+/// Bounds a weighted attribute, for the same reason.
+const MAX_VALUE: f32 = 1e6;
+
+pub(super) struct Surface {
+    /// Of wedges, at three distinct points.
+    pub(super) triangles: Vec<Triangle>,
+    pub(super) positions: Vec<Vec3A>,
+    pub(super) flags: Vec<VertexFlags>,
+    /// For each wedge, its point.
+    pub(super) points: Vec<u32>,
+    /// For each wedge, the caller's vertex.
+    pub(super) vertices: Vec<u32>,
+    /// For each wedge, or empty.
+    pub(super) groups: Vec<u32>,
+    /// For each wedge, `blocks` of weighted attributes.
+    values: Vec<Vec4>,
+    pub(super) blocks: usize,
+}
+
+/// Where the points and wedges of a part are in the whole.
+pub(super) struct Origins {
+    pub(super) points: Numbering,
+    pub(super) wedges: Numbering,
+}
+
+impl Surface {
+    /// Also returns the cube that was scaled to [`SIDE`].
+    pub(super) fn new(indices: &[u32], vertices: &Vertices, sparse: bool) -> (Self, Cube) {
+        vertices.check();
+        if !sparse {
+            return Self::of_all(mesh::triangles(indices), vertices);
+        }
+        let mut used = Numbering::new(indices.len(), vertices.positions.len());
+        let indices: Vec<u32> = indices.iter().map(|&vertex| used.add(vertex)).collect();
+        let subset = Vertices {
+            positions: &used.gather(vertices.positions, 1),
+            attributes: &used.gather(vertices.attributes, vertices.weights.len()),
+            weights: vertices.weights,
+            flags: &used.gather(vertices.flags, 1),
+            groups: &used.gather(vertices.groups, 1),
+        };
+        let (surface, cube) = Self::of_all(mesh::triangles(&indices), &subset);
+        (Self { vertices: used.items, ..surface }, cube)
+    }
+
+    fn of_all(triangles: &[Triangle], vertices: &Vertices) -> (Self, Cube) {
+        let (cube, welded) = (Cube::around(vertices.positions.iter().copied()), weld::by_position(vertices.positions));
+        let locate = |position: [f32; 3]| Vec3A::from(cube.locate(position, SIDE).map(|value| tame(value, SIDE)));
+        let positions: Vec<Vec3A> = welded.apply_to_vertices(vertices.positions).into_iter().map(locate).collect();
+        let points = welded.table().to_vec();
+        let mut flags = vec![VertexFlags::NONE; positions.len()];
+        for (&point, &own) in points.iter().zip(vertices.flags) {
+            flags[point as usize] = flags[point as usize] | own;
+        }
+        let is_whole = |triangle: &Triangle| {
+            let [a, b, c] = triangle.map(|vertex| points[vertex as usize]);
+            a != b && b != c && c != a
+        };
+        let mut triangles = triangles.to_vec();
+        triangles.retain(is_whole);
+        let (values, blocks) = weighted_values(vertices);
+        let (numbers, groups) = ((0..points.len() as u32).collect(), vertices.groups.to_vec());
+        (Self { triangles, positions, flags, points, vertices: numbers, groups, values, blocks }, cube)
+    }
+
+    /// Some triangles over these wedges, with only what they use.
+    pub(super) fn part(&self, triangles: &[Triangle]) -> (Self, Origins) {
+        let mut wedges = Numbering::new(triangles.len() * 3, self.points.len());
+        let triangles = triangles.iter().map(|triangle| triangle.map(|wedge| wedges.add(wedge))).collect();
+        let mut points = Numbering::new(wedges.items.len(), self.positions.len());
+        let part = Self {
+            triangles,
+            points: wedges.gather(&self.points, 1).into_iter().map(|point| points.add(point)).collect(),
+            positions: points.gather(&self.positions, 1),
+            flags: points.gather(&self.flags, 1),
+            vertices: wedges.gather(&self.vertices, 1),
+            groups: wedges.gather(&self.groups, 1),
+            values: wedges.gather(&self.values, self.blocks),
+            blocks: self.blocks,
+        };
+        (part, Origins { points, wedges })
+    }
+
+    #[inline]
+    pub(super) fn points_of(&self, triangle: Triangle) -> Triangle {
+        triangle.map(|wedge| self.points[wedge as usize])
+    }
+
+    #[inline]
+    pub(super) fn position(&self, point: u32) -> Vec3A {
+        self.positions[point as usize]
+    }
+
+    #[inline]
+    pub(super) fn values(&self, wedge: u32) -> &[Vec4] {
+        &self.values[wedge as usize * self.blocks..][..self.blocks]
+    }
+
+    #[inline]
+    pub(super) fn group(&self, wedge: u32) -> u32 {
+        self.groups.get(wedge as usize).copied().unwrap_or(0)
+    }
+
+    /// Whether permissive mode may cross the seam between two wedges of a point.
+    #[inline]
+    pub(super) fn are_kin(&self, a: u32, b: u32) -> bool {
+        let is_protected = self.flags[self.points[a as usize] as usize].has(VertexFlags::PROTECT);
+        a == b || !is_protected && self.group(a) == self.group(b)
+    }
+
+    /// The squared difference between the attributes of two wedges.
+    pub(super) fn contrast(&self, a: u32, b: u32) -> f32 {
+        self.values(a).iter().zip(self.values(b)).map(|(a, b)| sum((a - b) * (a - b))).sum()
+    }
+
+    /// For each point, the wedges that triangles have there.
+    pub(super) fn used_wedges(&self) -> Groups {
+        let mut is_used = vec![false; self.points.len()];
+        self.triangles.as_flattened().iter().for_each(|&wedge| is_used[wedge as usize] = true);
+        let used = self.points.iter().copied().zip(0..).filter(|&(_, wedge)| is_used[wedge as usize]);
+        Groups::new(used, self.positions.len())
+    }
+
+    /// Triangles of wedges, as the caller's indices.
+    pub(super) fn indices(&self, triangles: &[Triangle]) -> Vec<u32> {
+        triangles.as_flattened().iter().map(|&wedge| self.vertices[wedge as usize]).collect()
+    }
+}
+
+/// The attributes that have weight, by their place among a vertex's values.
+pub(super) fn lanes(weights: &[f32]) -> Vec<usize> {
+    (0..weights.len()).filter(|&lane| weights[lane].is_normal()).collect()
+}
+
+fn weighted_values(vertices: &Vertices) -> (Vec<Vec4>, usize) {
+    let lanes = lanes(vertices.weights);
+    let blocks = lanes.len().div_ceil(4);
+    let mut values = vec![Vec4::ZERO; vertices.positions.len() * blocks];
+    if blocks > 0 {
+        let sources = vertices.attributes.par_chunks_exact(vertices.weights.len());
+        values.par_chunks_exact_mut(blocks).zip(sources).with_min_len(RUN).for_each(|(values, source)| {
+            for (value, &lane) in bytemuck::cast_slice_mut(values).iter_mut().zip(&lanes) {
+                *value = tame(source[lane] * vertices.weights[lane], MAX_VALUE);
+            }
+        });
+    }
+    (values, blocks)
+}
+
+fn tame(value: f32, most: f32) -> f32 {
+    if value.is_nan() { 0.0 } else { value.clamp(-most, most) }
+}

@@ -1,0 +1,65 @@
+//! Moving the vertices that remain to where they fit the source best.
+
+use glam::Vec3A;
+
+use super::aftermath::keeps_facing;
+use super::metric::Metric;
+use super::quadric::Quadric;
+use super::surface::{SIDE, Surface, lanes};
+use super::{Moved, VertexFlags, Vertices};
+use crate::groups::Groups;
+
+/// Holds a point where it is in the directions in which its surface is flat.
+const ANCHOR: f32 = 0.003;
+
+pub(super) fn moved(surface: &Surface, metric: &Metric, source: &Vertices, scale: f32) -> Moved {
+    let wedges = surface.used_wedges();
+    let offsets = offsets(surface, metric);
+
+    let (lanes, width) = (lanes(source.weights), source.weights.len());
+    let mut moved = Moved::default();
+    for &wedge in wedges.values() {
+        let (point, vertex) = (surface.points[wedge as usize] as usize, surface.vertices[wedge as usize]);
+        if surface.flags[point].has(VertexFlags::LOCK) {
+            continue;
+        }
+        let (old, start) = (Vec3A::from(source.positions[vertex as usize]), moved.attributes.len());
+        moved.vertices.push(vertex);
+        moved
+            .positions
+            .push(Some(old + offsets[point] * (scale / SIDE)).filter(|new| new.is_finite()).unwrap_or(old).into());
+        moved.attributes.extend(&source.attributes[vertex as usize * width..][..width]);
+        if lanes.is_empty() {
+            continue;
+        }
+        let changes = metric.wedge(surface, wedge).changes(offsets[point]);
+        for (&lane, change) in lanes.iter().zip(changes).filter(|(_, change)| change.is_finite()) {
+            moved.attributes[start + lane] += change / source.weights[lane];
+        }
+    }
+    moved
+}
+
+/// How far each point moves. One after the other, so that no triangle flips.
+fn offsets(surface: &Surface, metric: &Metric) -> Vec<Vec3A> {
+    let count = surface.positions.len();
+    let corners = surface.triangles.iter().map(|&triangle| surface.points_of(triangle));
+    let rims = Groups::new(corners.flat_map(|[a, b, c]| [(a, [b, c]), (b, [c, a]), (c, [a, b])]), count);
+    let mut offsets = vec![Vec3A::ZERO; count];
+    for point in (0..count as u32).filter(|&point| !rims[point].is_empty()) {
+        if surface.flags[point as usize].has(VertexFlags::LOCK) {
+            continue;
+        }
+        let Some(offset) = (metric.distance(point) + Quadric::point(ANCHOR)).minimum() else { continue };
+        let origin = surface.position(point);
+        let keeps_all_facing = |offset: &Vec3A| {
+            rims[point].iter().all(|rim| {
+                let [a, b] = rim.map(|end| surface.position(end) - origin);
+                let [new_a, new_b] = [a + offsets[rim[0] as usize] - offset, b + offsets[rim[1] as usize] - offset];
+                keeps_facing(a.cross(b), new_a.cross(new_b))
+            })
+        };
+        offsets[point as usize] = [offset, offset / 2.0].into_iter().find(keeps_all_facing).unwrap_or_default();
+    }
+    offsets
+}

@@ -1,0 +1,392 @@
+//! The simplifiers.
+
+mod shapes;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use fastrand::Rng;
+use glam::{Vec2, Vec3};
+use gltfpack_core::lod::{Camera, Sphere};
+use gltfpack_core::simplify::*;
+use gltfpack_core::weld;
+use shapes::{Shape, on_any_threads};
+
+fn options(change: impl FnOnce(&mut Options)) -> Options {
+    let mut options = Options::default();
+    change(&mut options);
+    options
+}
+
+fn torus(side: u32) -> Shape {
+    let Shape { positions, mut indices } = Shape::torus(side, &mut Rng::with_seed(1));
+    let remap = weld::by_position(&positions);
+    remap.apply_to_indices(&mut indices);
+    Shape { positions: remap.apply_to_vertices(&positions), indices }
+}
+
+/// The unit square in `side` by `side` quads, at these heights.
+fn terrain(side: u32, height: impl Fn(Vec2) -> f32) -> Shape {
+    let point = |vertex: u32| Vec2::new((vertex % (side + 1)) as f32, (vertex / (side + 1)) as f32) / side as f32;
+    let positions = (0..(side + 1).pow(2)).map(|vertex| point(vertex).extend(height(point(vertex))).into()).collect();
+    Shape { positions, ..Shape::torus(side, &mut Rng::with_seed(1)) }
+}
+
+fn hills(at: Vec2) -> f32 {
+    0.05 * (at.x * 14.0).sin() * (at.y * 9.0).cos()
+}
+
+fn plain(shape: &Shape, target: usize, options: &Options) -> Simplified {
+    simplify(&shape.indices, &Vertices::new(&shape.positions), target, options)
+}
+
+fn corners<'a>(positions: &'a [[f32; 3]], indices: &'a [u32]) -> impl Iterator<Item = [Vec3; 3]> + 'a {
+    indices.as_chunks::<3>().0.iter().map(|triangle| triangle.map(|vertex| positions[vertex as usize].into()))
+}
+
+fn normal([a, b, c]: [Vec3; 3]) -> Vec3 {
+    (b - a).cross(c - a) / 2.0
+}
+
+fn off_torus(point: Vec3) -> f32 {
+    (point.distance(point.with_z(0.0).normalize() * 2.0) - 1.0).abs()
+}
+
+/// How far the middle of each triangle is from the torus.
+fn misfits(positions: &[[f32; 3]], indices: &[u32]) -> Vec<f32> {
+    corners(positions, indices).map(|[a, b, c]| off_torus((a + b + c) / 3.0)).collect()
+}
+
+fn mean(values: &[f32]) -> f32 {
+    values.iter().sum::<f32>() / values.len() as f32
+}
+
+/// Between distinct positions.
+fn open_edges(positions: &[[f32; 3]], indices: &[u32]) -> usize {
+    let (points, mut flows) = (weld::by_position(positions), BTreeMap::new());
+    for [a, b, c] in
+        indices.as_chunks::<3>().0.iter().map(|triangle| triangle.map(|vertex| points.table()[vertex as usize]))
+    {
+        for (from, to) in [(a, b), (b, c), (c, a)] {
+            *flows.entry((from.min(to), from.max(to))).or_insert(0) += if from < to { 1 } else { -1 };
+        }
+    }
+    flows.values().filter(|&&flow| flow != 0).count()
+}
+
+fn used(result: &Simplified) -> BTreeSet<u32> {
+    result.indices.iter().copied().collect()
+}
+
+#[test]
+fn a_closed_surface_stays_closed_and_near_its_error() {
+    let shape = torus(100);
+    for target in [10_000, 2000, 200] {
+        let result = plain(&shape, target, &Options::default());
+        assert_eq!((result.indices.len() / 3, result.obstacle, result.scale), (target, None, 6.0));
+        assert_eq!(open_edges(&shape.positions, &result.indices), 0);
+        let worst = misfits(&shape.positions, &result.indices).into_iter().fold(0.0, f32::max);
+        assert!((0.5..2.5).contains(&(worst / result.absolute_error())), "{worst} against {}", result.absolute_error());
+    }
+}
+
+#[test]
+fn no_triangle_flips_and_the_outline_stays() {
+    let shape = terrain(60, hills);
+    for (target, update) in [(3000, false), (300, false), (30, false), (300, true)] {
+        let result = plain(&shape, target, &options(|to| to.update = update));
+        let mut positions = shape.positions.clone();
+        result.moved.vertices.iter().zip(&result.moved.positions).for_each(|(&at, &new)| positions[at as usize] = new);
+        let shadows: Vec<f32> = corners(&positions, &result.indices).map(|triangle| normal(triangle).z).collect();
+        assert!(
+            shadows.iter().all(|&area| area > -1e-4) && (shadows.iter().sum::<f32>() - 1.0).abs() < 0.01,
+            "{target}"
+        );
+    }
+}
+
+#[test]
+fn limits_are_relative_or_absolute() {
+    let shape = torus(60);
+    let [relative, absolute] = [Limit::Relative(0.005), Limit::Absolute(0.03)]
+        .map(|limit| plain(&shape, 0, &options(|to| to.limit = Some(limit))));
+    assert_eq!((&relative.indices, relative.obstacle), (&absolute.indices, Some(Obstacle::Limit)));
+    assert!((0.004..=0.005).contains(&relative.error));
+}
+
+#[test]
+fn the_result_does_not_depend_on_scale() {
+    let shape = torus(30);
+    for scale in [2f32.powi(-60), 2f32.powi(60)] {
+        let scaled = Shape {
+            positions: shape.positions.iter().map(|point| point.map(|value| value * scale)).collect(),
+            ..shape.clone()
+        };
+        assert_eq!(plain(&scaled, 100, &Options::default()).indices, plain(&shape, 100, &Options::default()).indices);
+    }
+}
+
+#[test]
+fn seams_stay_closed_and_no_triangle_spans_one() {
+    let (side, shape) = (40, Shape::torus(40, &mut Rng::with_seed(1)));
+    let result = plain(&shape, 300, &Options::default());
+    assert_eq!((result.indices.len(), open_edges(&shape.positions, &result.indices)), (900, 0));
+    for [a, b, c] in result.indices.as_chunks().0.iter().map(|triangle| triangle.map(|vertex| vertex % (side + 1))) {
+        assert!(a.max(b).max(c) - a.min(b).min(c) < side / 2);
+    }
+}
+
+#[test]
+fn attributes_keep_a_line_on_a_flat_surface() {
+    let shape = terrain(32, |_| 0.0);
+    let shades: Vec<f32> = shape.positions.iter().map(|point| f32::from(point[0] == 0.5)).collect();
+    let flags = Vec::from_iter(
+        (0..33 * 33).map(|at| if [0, 32, 1056, 1088].contains(&at) { VertexFlags::LOCK } else { VertexFlags::NONE }),
+    );
+    let run = |weight: f32, target: usize, clamps: bool| {
+        let (weights, settings) = ([weight], options(|to| to.clamp_attribute_error = clamps));
+        simplify(
+            &shape.indices,
+            &Vertices::new(&shape.positions).with_attributes(&shades, &weights).with_flags(&flags),
+            target,
+            &settings,
+        )
+    };
+    let on_line =
+        |result: &Simplified| used(result).into_iter().filter(|&vertex| shades[vertex as usize] > 0.0).count();
+    assert!(on_line(&run(1.0, 8, false)) == 2 && run(1.0, 8, false).error < 1e-3 && on_line(&run(0.0, 2, false)) == 0);
+    let [free, clamped] = [false, true].map(|clamps| run(1000.0, 2, clamps).error);
+    assert!(free > 10.0 && clamped < 2.0, "{free} {clamped}");
+}
+
+#[test]
+fn the_uv_weight_follows_density() {
+    let shape = terrain(8, |_| 0.0);
+    let weight = |scale: f32| {
+        uv_weight(&shape.indices, &Vec::from_iter(shape.positions.iter().map(|at| [at[0] * scale, at[1] * scale])), 16)
+    };
+    assert_eq!([1.0, 4.0, 0.0].map(weight), [4.0, 1.0, 0.0]);
+}
+
+#[test]
+fn permissive_mode_frees_a_faceted_mesh_but_for_what_is_protected() {
+    let shape = torus(30).faceted();
+    let normals: Vec<f32> = corners(&shape.positions, &shape.indices)
+        .flat_map(|triangle| normal(triangle).normalize().to_array().repeat(3))
+        .collect();
+    let vertices = Vertices::new(&shape.positions).with_attributes(&normals, &[0.5; 3]);
+    let run = |vertices: &Vertices, permissive: bool| {
+        simplify(&shape.indices, vertices, 300, &options(|to| to.permissive = permissive))
+    };
+    assert_eq!(
+        (run(&vertices, false).indices.len(), run(&vertices, false).obstacle),
+        (shape.indices.len(), Some(Obstacle::Seams))
+    );
+    let free = run(&vertices, true);
+    assert_eq!((free.indices.len(), open_edges(&shape.positions, &free.indices)), (900, 0));
+    let flags = vec![VertexFlags::PROTECT; shape.positions.len()];
+    assert_eq!(run(&vertices.with_flags(&flags), true).indices.len(), shape.indices.len());
+
+    let groups: Vec<u32> = (0..shape.indices.len()).map(|vertex| u32::from(vertex < shape.indices.len() / 2)).collect();
+    let parted = run(&vertices.with_groups(&groups), true);
+    assert_eq!((parted.indices.len(), open_edges(&shape.positions, &parted.indices)), (900, 0));
+    assert!(
+        parted
+            .indices
+            .chunks(3)
+            .all(|triangle| triangle.iter().all(|&at| groups[at as usize] == groups[triangle[0] as usize]))
+    );
+}
+
+#[test]
+fn locks_hold_and_priority_delays() {
+    let shape = torus(40);
+    let chosen: BTreeSet<u32> = (0..1600).step_by(37).collect();
+    let kept = |flag: VertexFlags, target: usize| {
+        let flags =
+            Vec::from_iter((0..1600).map(|vertex| if chosen.contains(&vertex) { flag } else { VertexFlags::NONE }));
+        let result =
+            simplify(&shape.indices, &Vertices::new(&shape.positions).with_flags(&flags), target, &Options::default());
+        used(&result).intersection(&chosen).count()
+    };
+    assert_eq!(kept(VertexFlags::LOCK, 150), chosen.len());
+    assert!(kept(VertexFlags::PRIORITY, 600) > 2 * kept(VertexFlags::NONE, 600));
+
+    let sheet = terrain(20, hills);
+    let result = plain(&sheet, 0, &options(|to| (to.lock_border, to.update) = (true, true)));
+    assert_eq!((open_edges(&sheet.positions, &result.indices), result.obstacle), (80, Some(Obstacle::Locks)));
+    assert!(
+        result
+            .moved
+            .vertices
+            .iter()
+            .all(|&at| sheet.positions[at as usize][..2].iter().all(|value| value.fract() != 0.0))
+    );
+}
+
+#[test]
+fn updated_vertices_fit_better_and_their_attributes_follow() {
+    let shape = torus(80);
+    let vertices = Vertices::new(&shape.positions).with_attributes(shape.positions.as_flattened(), &[0.01, 0.0, 0.01]);
+    let result = simplify(&shape.indices, &vertices, 500, &options(|to| to.update = true));
+    let mut positions = shape.positions.clone();
+    for ((&vertex, &new), values) in
+        result.moved.vertices.iter().zip(&result.moved.positions).zip(result.moved.attributes.chunks(3))
+    {
+        assert!(values[1] == positions[vertex as usize][1] && (values[0] - new[0]).abs() < 0.1);
+        positions[vertex as usize] = new;
+    }
+    assert!(mean(&misfits(&positions, &result.indices)) < 0.7 * mean(&misfits(&shape.positions, &result.indices)));
+}
+
+#[test]
+fn a_sparse_subset_is_measured_by_itself() {
+    let small = torus(20);
+    let mut positions = vec![[1e6; 3]; 1000];
+    positions.extend(&small.positions);
+    let indices: Vec<u32> = small.indices.iter().map(|index| index + 1000).collect();
+    let result = simplify(&indices, &Vertices::new(&positions), 200, &options(|to| to.sparse = true));
+    assert_eq!((result.scale, result.indices.len()), (6.0, 600));
+    assert!(result.indices.iter().all(|&index| index >= 1000));
+}
+
+#[test]
+fn pruning_removes_small_components() {
+    let mut shape = torus(10);
+    let whole = shape.indices.clone();
+    // A faceted speck, which no collapse could remove.
+    let speck = torus(4).faceted();
+    shape.indices.extend(speck.indices.iter().map(|index| index + 100));
+    shape.positions.extend(speck.positions.iter().map(|point| point.map(|value| value / 500.0)));
+    assert_eq!(prune(&shape.indices, &shape.positions, Limit::Relative(0.01)), whole);
+    assert_eq!(prune(&shape.indices, &shape.positions, Limit::Absolute(0.001)), shape.indices);
+    assert_eq!(plain(&shape, 200, &options(|to| to.prune = true)).indices, whole);
+    assert!(used(&plain(&shape, 200, &Options::default())).contains(&100));
+}
+
+#[test]
+fn regularizing_evens_out_triangles() {
+    let shape = terrain(50, |at| if at.x < 0.5 { 0.0 } else { hills(at) * (at.x - 0.5) });
+    let largest = |regularize: Regularize| {
+        let result = plain(&shape, 500, &options(|to| to.regularize = regularize));
+        corners(&shape.positions, &result.indices).map(|triangle| normal(triangle).length()).fold(0.0, f32::max)
+    };
+    let [off, light, full] = [Regularize::Off, Regularize::Light, Regularize::Full].map(largest);
+    assert!(off > 2.0 * light && light > full, "{off} {light} {full}");
+}
+
+#[test]
+fn folds_can_be_held_as_borders() {
+    // A leaf with a wavy rim, whose two sides share their vertices.
+    let mut leaf = terrain(30, |_| 0.0);
+    leaf.positions.iter_mut().for_each(|point| point[1] *= 0.2 + (point[0] * 3.0).sin());
+    let inner = |vertex: u32| [vertex % 31, vertex / 31].iter().all(|step| step % 30 != 0);
+    let back: Vec<u32> =
+        leaf.indices.iter().rev().map(|&vertex| vertex + if inner(vertex) { 961 } else { 0 }).collect();
+    leaf.positions.extend(leaf.positions.clone().into_iter().map(|[x, y, _]| [x, y, -1e-4]));
+    leaf.indices.extend(back);
+    let drift = |holds: bool| {
+        let result =
+            plain(&leaf, 0, &options(|to| (to.preserve_folds, to.limit) = (holds, Some(Limit::Absolute(0.02)))));
+        let from_edge = |point: Vec3, (a, b): (Vec3, Vec3)| {
+            point.distance(a.lerp(b, ((point - a).dot(b - a) / a.distance_squared(b)).clamp(0.0, 1.0)))
+        };
+        let edges = || corners(&leaf.positions, &result.indices).flat_map(|[a, b, c]| [(a, b), (b, c), (c, a)]);
+        mean(&Vec::from_iter(
+            leaf.positions[930..961]
+                .iter()
+                .map(|&point| edges().map(|edge| from_edge(point.into(), edge)).fold(1.0, f32::min)),
+        ))
+    };
+    assert!(drift(true) < 0.95 * drift(false), "{} {}", drift(true), drift(false));
+}
+
+#[test]
+fn a_chain_is_nested_and_its_steps_tell_the_same() {
+    let shape = torus(50);
+    let start = || Simplifier::new(&shape.indices, &Vertices::new(&shape.positions), &Options::default());
+    let (mut simplifier, steps) = (start(), start().steps());
+    let [fine, coarse] = [2000, 400].map(|target| simplifier.reduce(target));
+    assert!(used(&coarse).is_subset(&used(&fine)) && fine.error < coarse.error);
+    let saved: u32 = steps.iter().filter(|step| step.error <= coarse.absolute_error()).map(|step| step.triangles).sum();
+    assert!((200..=500).contains(&(5000 - saved)), "{saved}");
+}
+
+#[test]
+fn a_large_mesh_shows_no_trace_of_its_pieces() {
+    let shape = torus(400).shuffled(&mut Rng::with_seed(5));
+    let vertices = Vertices::new(&shape.positions).with_attributes(shape.positions.as_flattened(), &[0.1; 3]);
+    let result = on_any_threads(|| simplify(&shape.indices, &vertices, 8000, &Options::default()));
+    assert_eq!((result.indices.len(), open_edges(&shape.positions, &result.indices)), (24_000, 0));
+    // In this order no piece is compact, so the mesh is simplified as one.
+    let whole = simplify(&shape.indices, &vertices, 8000, &options(|to| to.keep_order = true));
+    let [staged, whole] = [&result, &whole].map(|result| mean(&misfits(&shape.positions, &result.indices)));
+    assert!(staged < 1.03 * whole, "{staged} against {whole}");
+}
+
+#[test]
+fn sloppy_simplification_meets_any_target() {
+    let shape = torus(40).faceted();
+    let vertices = Vertices::new(&shape.positions);
+    for target in [1500, 500, 200] {
+        let result = sloppy(&shape.indices, &vertices, target, None);
+        assert!(
+            (target * 2..=target * 3).contains(&result.indices.len()) && result.obstacle.is_none(),
+            "{}",
+            result.indices.len()
+        );
+        assert!(misfits(&shape.positions, &result.indices).into_iter().all(|misfit| misfit <= result.absolute_error()));
+    }
+    let limited = sloppy(&shape.indices, &vertices, 10, Some(Limit::Relative(0.1)));
+    assert!(limited.error <= 0.1 && limited.obstacle == Some(Obstacle::Limit));
+}
+
+#[test]
+fn a_cloud_thins_out_evenly_and_keeps_typical_colours() {
+    let rng = &mut Rng::with_seed(7);
+    // Nine in ten points are on the left half, and one in five is a stray red.
+    let positions: Vec<[f32; 3]> =
+        (0..50_000).map(|at| [rng.f32() / 2.0 + if at % 10 == 0 { 0.5 } else { 0.0 }, rng.f32(), 0.0]).collect();
+    let colors: Vec<f32> = positions.iter().map(|_| f32::from(rng.u8(..5) == 0)).collect();
+    let result = on_any_threads(|| points(&Vertices::new(&positions).with_attributes(&colors, &[1.0]), 500));
+    let count = |test: &dyn Fn(usize) -> bool| result.indices.iter().filter(|&&at| test(at as usize)).count();
+    assert!(used(&result).len() == 500 && result.error < 0.09);
+    assert!((230..270).contains(&count(&|at| positions[at][0] > 0.5)) && count(&|at| colors[at] > 0.0) < 15);
+    assert_eq!([0, 60_000].map(|target| points(&Vertices::new(&positions), target).indices.len()), [1, 50_000]);
+}
+
+#[test]
+fn an_error_shrinks_with_distance() {
+    let camera = Camera::perspective([0.0; 3], 90f32.to_radians(), 0.5, 1000.0);
+    let at = |distance: f32| Sphere { centre: [0.0, distance, 0.0], radius: 1.0 };
+    assert_eq!([101.0, 11.0, 0.0].map(|distance| camera.pixels(1.0, at(distance)).round()), [5.0, 50.0, 1000.0]);
+    assert_eq!(Camera::orthographic(10.0, 1000.0).pixels(0.5, at(77.0)), 50.0);
+}
+
+#[test]
+fn any_mesh_gives_a_sound_result() {
+    let rng = &mut Rng::with_seed(9);
+    let tangles: Vec<Shape> = (0..1500).map(|_| Shape::tangle(rng)).collect();
+    for Shape { mut positions, indices } in tangles.into_iter().chain(Shape::hostile(140_000)) {
+        let odd = [0.0, 1.0, 1e-40, 3e38, -3e38, f32::NAN, f32::INFINITY];
+        let is_finite = rng.u8(..4) > 0;
+        let value = |rng: &mut Rng| odd[rng.usize(..if is_finite { 5 } else { 7 })];
+        positions[0][0] = value(rng);
+        let values: Vec<f32> = positions.iter().flat_map(|_| [rng.f32(), value(rng)]).collect();
+        let groups: Vec<u32> = positions.iter().map(|_| rng.u32(..2)).collect();
+        let vertices = Vertices::new(&positions).with_attributes(&values, &[1.0, 2.0]).with_groups(&groups);
+        let settings = options(|to| {
+            [to.permissive, to.update, to.lock_border, to.sparse, to.prune, to.preserve_folds] =
+                [(); 6].map(|()| rng.bool());
+        });
+        let target = rng.usize(..=indices.len() / 3);
+        for result in [simplify(&indices, &vertices, target, &settings), sloppy(&indices, &vertices, target, None)] {
+            assert!(result.error.is_finite() && result.indices.iter().all(|&index| (index as usize) < positions.len()));
+            assert_eq!(result.obstacle.is_some(), result.indices.len() / 3 > target);
+            let moved = result.moved.positions.as_flattened().iter().chain(&result.moved.attributes);
+            assert!(!is_finite || moved.clone().all(|value| value.is_finite()));
+        }
+        assert!(!points(&vertices, target).error.is_nan());
+    }
+    assert!(simplify(&[], &Vertices::new(&[]), 0, &Options::default()).indices.is_empty());
+    assert!(points(&Vertices::new(&[]), 5).indices.is_empty() && prune(&[], &[], Limit::Relative(1.0)).is_empty());
+}
