@@ -1,6 +1,6 @@
 //! What a person wants to know at the end of a run.
 
-use gltfpack_pipeline::{EXACT_PSNR, ImageReport, Report, Statistics};
+use gltfpack_pipeline::{EXACT_PSNR, ImageReport, LevelReport, Report, Statistics};
 use indicatif::{DecimalBytes, HumanCount};
 
 use crate::flags::{Run, Verbosity};
@@ -28,6 +28,12 @@ pub(crate) fn lines(run: &Run, report: &Report) -> Vec<String> {
         ("triangles", change(|all| all.triangles)),
         ("draw calls", change(|all| all.draw_calls)),
     ];
+    let levels = report.simplification.iter().flat_map(|all| all.levels.iter().enumerate());
+    rows.extend(
+        levels
+            .filter(|&(level, reached)| level > 0 || run.options.simplify.levels.is_empty() || reached.error > 0.0)
+            .map(describe_level),
+    );
     if run.verbosity >= Verbosity::Verbose {
         rows.extend([
             ("vertices", change(|all| all.vertices as u64)),
@@ -53,6 +59,17 @@ pub(crate) fn lines(run: &Run, report: &Report) -> Vec<String> {
 
     let heading = format!("{} -> {}", run.input.display(), run.output.display());
     [heading].into_iter().chain(rows.into_iter().map(|(label, text)| format!("  {label:<13}{text}"))).collect()
+}
+
+fn describe_level((level, reached): (usize, &LevelReport)) -> (&'static str, String) {
+    let digits = |value: f32| (2.0 - value.log10().floor()).clamp(0.0, 12.0) as usize * usize::from(value > 0.0);
+    let [length, percent] =
+        [reached.error, reached.relative_error * 100.0].map(|value| format!("{value:.*}", digits(value)));
+    let error = format!("{length} ({percent}% of the scene)");
+    match level {
+        0 => ("error", error),
+        _ => ("level", format!("{level}: {} triangles, error {error}", HumanCount(reached.triangles))),
+    }
 }
 
 fn describe(image: &ImageReport) -> String {

@@ -9,6 +9,8 @@ use gltfpack_pipeline::{TextureOptions, TextureSettings};
 
 use super::Settings;
 
+const MAX_LEVELS: usize = 16;
+
 pub(super) struct Flag {
     /// gltfpack's spelling without its dash, or an empty string.
     pub(super) short: &'static str,
@@ -106,11 +108,22 @@ impl Value<'_> {
         Ok(allowed)
     }
 
-    /// A number from 0 up, which is brought down to 1 as in gltfpack.
-    pub(super) fn clamped_ratio(&mut self) -> Result<f32, String> {
+    /// A number from 0 up, which is brought down to `most` as in gltfpack.
+    pub(super) fn up_to(&mut self, most: f32) -> Result<f32, String> {
         let asked = self.at_least(0.0)?;
-        self.remark = (asked > 1.0).then(|| "the range is 0 to 1; using 1".to_owned());
-        Ok(asked.min(1.0))
+        self.remark = (asked > most).then(|| format!("the range is 0 to {most}; using {most}"));
+        Ok(asked.min(most))
+    }
+
+    /// A list with commas.
+    pub(super) fn falling_shares(&self) -> Result<Vec<f32>, String> {
+        let shares: Option<Vec<f32>> =
+            self.text.to_string_lossy().split(',').map(|share| share.trim().parse().ok()).collect();
+        let is_sound = |shares: &Vec<f32>| {
+            shares.len() <= MAX_LEVELS && [&[1.0], &shares[..], &[0.0]].concat().is_sorted_by(|a, b| a > b)
+        };
+        let expected = || format!("expected up to {MAX_LEVELS} falling numbers between 1 and 0, such as 0.5,0.25,0.1");
+        shares.filter(is_sound).ok_or_else(expected)
     }
 
     pub(super) fn at_least(&self, least: f32) -> Result<f32, String> {

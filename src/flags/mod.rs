@@ -6,6 +6,7 @@
 mod flag;
 mod help;
 mod settings;
+mod simplify;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -19,10 +20,6 @@ use flag::{Flag, Takes};
 pub(crate) use help::help;
 use settings::Settings;
 pub(crate) use settings::{Request, Run, Verbosity, is_standard_stream};
-
-/// gltfpack's flags for jobs that we do not do. A suggestion for them would mislead.
-const NOT_OURS: [(&str, &str); 2] =
-    [("-si -se -sp -sa -sv -slb", "simplify meshes"), ("-gt -gn", "generate tangents or normals")];
 
 /// The error is one line for the user.
 pub(crate) fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Request, String> {
@@ -95,9 +92,6 @@ fn spell_out(words: impl IntoIterator<Item = OsString>) -> Result<Vec<OsString>,
 fn unknown(word: &str) -> String {
     if !word.starts_with('-') {
         return format!("unexpected {word:?}; name the files with -i INPUT -o OUTPUT");
-    }
-    if let Some((_, job)) = NOT_OURS.iter().find(|(flags, _)| flags.split(' ').any(|flag| flag == word)) {
-        return format!("{word} is a flag of gltfpack, but gltfpack-rs does not {job}");
     }
     let bare = |spelling: &str| spelling.trim_start_matches('-').to_lowercase();
     let likeness = |spelling: &String| {

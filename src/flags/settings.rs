@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use gltfpack_pipeline::{Copies, Level, Meshopt, Options, Quantization};
+use gltfpack_pipeline::{Copies, Level, MeshRule, Meshopt, Options, Quantization, SimplifyOptions};
 
 pub(crate) fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
@@ -130,6 +130,16 @@ impl Settings {
         options.textures.describe = self.report.is_some() || self.verbosity >= Verbosity::Verbose;
         if no_quantize && self.asks_precision {
             self.warnings.push("precision flags have no effect with -noq".to_owned());
+        }
+        let SimplifyOptions { target, error, permissive, update, at_any_cost, lock_borders, .. } = options.simplify;
+        let (has_levels, has_files) = (!options.simplify.levels.is_empty(), options.simplify.level_files);
+        if has_files && (!has_levels || is_standard_stream(&output)) {
+            return Err("--lod-files needs --lods, and an output file".to_owned());
+        }
+        let simplifies = target.is_some() || has_levels || options.mesh.rules.iter().any(MeshRule::has_ratio);
+        if !simplifies && (error.is_some() || permissive || update || at_any_cost || lock_borders) {
+            self.warnings
+                .push("-se, -sp, -sv, -sa and -slb have no effect without -si, --triangle-budget or --lods".to_owned());
         }
         let Self { report, threads, verbosity, warnings, .. } = self;
         Ok(Request::Run(Box::new(Run { input, output, report, options, threads, verbosity, warnings })))

@@ -1,4 +1,4 @@
-//! Every flag, once. Those for textures are in a file of their own.
+//! Every flag, once. Those for textures and for simplification are in files of their own.
 
 use gltfpack_core::order::{DEFAULT_FIFO_SIZE, DEFAULT_OVERDRAW_THRESHOLD};
 use gltfpack_pipeline::{Keys, Level, Meshopt, PositionFormat};
@@ -7,6 +7,7 @@ use super::Verbosity;
 use super::flag::Takes::{Optional, Value};
 use super::flag::{Flag, option, switch};
 use super::settings::Floats;
+use super::simplify::SIMPLIFICATION;
 use super::textures::TEXTURES;
 
 pub(super) static TOPICS: &[(&str, &[Flag])] = &[
@@ -15,6 +16,7 @@ pub(super) static TOPICS: &[(&str, &[Flag])] = &[
     ("Vertex precision", PRECISION),
     ("Textures (C is color, normal or attrib, or several with commas; all if left out)", TEXTURES),
     ("Meshes", MESHES),
+    ("Simplification", SIMPLIFICATION),
     ("Scene", SCENE),
     ("Animation", ANIMATION),
     ("Running", RUNNING),
@@ -109,6 +111,16 @@ const MESHES: &[Flag] = &[
         to.options.mesh.interleave = true
     }),
     switch("kv", "keep-attributes", "keep attributes that no material needs", |to| to.options.keep.attributes = true),
+    option(
+        "gn",
+        "generate-normals",
+        Value("A"),
+        "add missing normals, sharp where faces turn over A degrees",
+        |to, value| value.up_to(180.0).map(|angle| to.editing().mesh.crease_angle = Some(angle)),
+    ),
+    switch("gt", "generate-tangents", "make MikkTSpace tangents where a material reads them", |to| {
+        to.editing().mesh.tangents = true
+    }),
     option("", "weld-tolerance", Value("D"), "join vertices up to D apart, in the units of their mesh", |to, value| {
         value.at_least(0.0).map(|distance| to.editing().mesh.weld_tolerance = Some(distance))
     }),

@@ -29,7 +29,7 @@ pub(super) const TEXTURES: &[Flag] = &[
         set(to, &classes, |class| class.quality = Some(Quality::Psnr(least)))
     }),
     option("ts", "texture-scale", ClassesAndValue("R"), "multiply the sides by 0 to 1", |to, value| {
-        let (classes, scale) = (value.split_classes(), value.clamped_ratio()?);
+        let (classes, scale) = (value.split_classes(), value.up_to(1.0)?);
         set(to, &classes, |class| class.resize.scale = Some(scale))
     }),
     option(

@@ -2,6 +2,7 @@
 
 mod failures;
 mod files;
+mod levels;
 mod running;
 mod support;
 mod textures;

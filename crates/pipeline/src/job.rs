@@ -7,7 +7,7 @@ use gltfpack_core::codec::vertex::Effort;
 use gltfpack_document::{Container, Document, Error, Folder, Input, Meshopt, Resolver, Result, Source, WriteOptions};
 
 use crate::files::OutputFiles;
-use crate::{GENERATOR, Level, Options, Progress, Report, Statistics, passes};
+use crate::{GENERATOR, Level, Options, Progress, Report, Statistics, passes, simplify};
 
 /// Where a model comes from.
 #[non_exhaustive]
@@ -39,16 +39,31 @@ pub enum Destination<'a> {
 /// # Errors
 /// If the source is not a valid model or the output cannot be written. The error names the file and the place in it.
 pub fn pack(origin: Origin, destination: Destination, options: &Options, progress: &dyn Progress) -> Result<Report> {
-    let mut layout = layout(options);
+    let (layout, has_level_files) =
+        (layout(options), options.simplify.level_files && !options.simplify.levels.is_empty());
     match destination {
         Destination::File(path) => {
-            let mut files = OutputFiles::new(path)?;
+            let files = OutputFiles::new(path)?;
+            let levels = (1..=options.simplify.levels.len()).filter(|_| has_level_files);
+            let level_paths: Vec<PathBuf> = levels.map(|level| level_path(path, level)).collect();
+            let level_files = level_paths.iter().map(|path| OutputFiles::new(path)).collect::<Result<Vec<_>>>()?;
             let (mut document, mut report, sources) = load_and_optimize(origin, options, progress)?;
             link_images(&mut document, path, options, &mut report);
-            files.name_sidecars(&mut document, &mut layout, &sources, options.compression.fallback);
-            files.save(&serialize(document, &layout, &mut report).map_err(|error| error.in_file(path.display()))?)?;
+            let save = |mut document: Document, mut files: OutputFiles, level: usize, report: &mut Report| {
+                if has_level_files {
+                    simplify::only_level(&mut document, level);
+                }
+                let mut layout = layout.clone();
+                files.name_sidecars(&mut document, &mut layout, &sources, options.compression.fallback);
+                files.save(&serialize(document, &layout, report).map_err(|error| error.in_file(files.path.display()))?)
+            };
+            for (level, files) in (1..).zip(level_files) {
+                save(document.clone(), files, level, &mut Report::default())?;
+            }
+            save(document, files, 0, &mut report)?;
             Ok(report)
         }
+        Destination::Stream(_) if has_level_files => Err(Error::new("a file for each level needs an output file")),
         Destination::Stream(_) if layout.compression.is_some() && options.compression.fallback => {
             Err(Error::new("a fallback is a second file, so it needs an output file"))
         }
@@ -61,6 +76,11 @@ pub fn pack(origin: Origin, destination: Destination, options: &Options, progres
             Ok(report)
         }
     }
+}
+
+/// `scene.lod1.glb` for `scene.glb`.
+fn level_path(path: &Path, level: usize) -> PathBuf {
+    path.with_extension(format!("lod{level}")).with_added_extension(path.extension().unwrap_or_default())
 }
 
 /// Also returns the canonical path of each file that was read, the model's own first.
@@ -84,7 +104,6 @@ fn load_and_optimize(
     let mut report = Report { input: Statistics::of(&document), input_size, warnings, ..Report::default() };
     passes::run(&mut document, options, &mut report, progress).map_err(|error| error.in_file(&name))?;
     document.asset.generator = Some(GENERATOR.to_owned());
-    report.output = Statistics::of(&document);
     progress.update("compressing", 0.85);
     Ok((document, report, [path.canonicalize().unwrap_or_default()].into_iter().chain(others).collect()))
 }
@@ -117,6 +136,7 @@ fn layout(options: &Options) -> WriteOptions {
 }
 
 fn serialize(document: Document, layout: &WriteOptions, report: &mut Report) -> Result<gltfpack_document::Output> {
+    report.output = Statistics::of(&document);
     let mut output = gltfpack_document::write(document, layout)?;
     report.output_size =
         (output.main.len() + output.sidecars.iter().map(|file| file.bytes.len()).sum::<usize>()) as u64;

@@ -24,19 +24,23 @@ mod progress;
 mod quantize;
 mod repair;
 mod report;
+mod rule;
 mod scene;
+mod simplify;
 mod support;
 mod textures;
 
 pub use gltfpack_document::{Error, Meshopt, Resolver, Result, Size, Source, Warning};
 pub use gltfpack_texture::{Codec, EXACT_PSNR, Quality, Resize};
 pub use job::{Destination, Origin, pack};
+pub use mesh::MeshRule;
 pub use options::{
     AnimationOptions, Compression, Copies, Keep, Keys, Level, MeshOptions, Options, Pattern, PositionFormat,
     Quantization,
 };
 pub use progress::Progress;
 pub use report::{ImageReport, Report, Statistics};
+pub use simplify::{Effort, LevelReport, Simplification, SimplifyOptions, Target};
 pub use textures::{TextureOptions, TextureRule, TextureSettings};
 
 /// What outputs and reports name as their generator.

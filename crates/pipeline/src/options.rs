@@ -6,7 +6,7 @@ use std::str::FromStr;
 use globset::{Glob, GlobMatcher};
 use gltfpack_document::{Error, Filter, Meshopt};
 
-use crate::TextureOptions;
+use crate::{MeshRule, SimplifyOptions, TextureOptions};
 
 /// Everything that decides the output.
 #[derive(Clone, Debug, Default)]
@@ -18,6 +18,8 @@ pub struct Options {
     pub copies: Copies,
     /// Welding and ordering.
     pub mesh: MeshOptions,
+    /// Fewer triangles, and levels of detail.
+    pub simplify: SimplifyOptions,
     /// Clips and their keys.
     pub animation: AnimationOptions,
     /// The precision of vertex attributes.
@@ -129,6 +131,12 @@ pub struct MeshOptions {
     pub overdraw_threshold: Option<f32>,
     /// Stores the attributes of a vertex side by side.
     pub interleave: bool,
+    /// Generates missing normals, with sharp edges where faces turn by more than this many degrees.
+    pub crease_angle: Option<f32>,
+    /// Generates MikkTSpace tangents where a material reads them, in place of any that are there.
+    pub tangents: bool,
+    /// For meshes that differ from the rest. A later one wins.
+    pub rules: Vec<MeshRule>,
 }
 
 /// The precision of vertex attributes. Bit counts are held to 1 to 16.

@@ -2,7 +2,7 @@
 
 use gltfpack_document::{Document, Result};
 
-use crate::{Options, Progress, Report, animation, labels, mesh, pins, quantize, repair, scene, textures};
+use crate::{Options, Progress, Report, animation, labels, mesh, pins, quantize, repair, scene, simplify, textures};
 
 pub(crate) fn run(
     document: &mut Document,
@@ -38,6 +38,7 @@ fn scene_and_geometry(
     report: &mut Report,
     progress: &dyn Progress,
 ) -> Result<()> {
+    let rulings = mesh::Rulings::settle(document, &options.mesh.rules, report);
     labels::drop_unwanted(document, &options.keep, report);
     mesh::free_corners(document);
     if options.keep.data {
@@ -53,6 +54,7 @@ fn scene_and_geometry(
     scene::merge_equal_materials(document);
     mesh::drop_unused_attributes(document, &options.keep, report);
     repair::vertices(document, report);
+    mesh::generate_shading(document, options, report);
     // The palette's UVs take the place of those that just went.
     if options.textures.palette {
         textures::merge_flat_materials(document, report)?;
@@ -67,12 +69,19 @@ fn scene_and_geometry(
     scene::restructure(document, options);
     scene::prune(document);
 
+    // The meshes of one frame are one by now, and their borders need no locks.
+    mesh::snap_positions(document, &options.mesh);
+    progress.update("simplifying", 0.22);
+    simplify::run(document, &options.simplify, &rulings, report)?;
+
     // Rounding makes more vertices equal, so welding follows it.
     progress.update("quantizing", 0.25);
-    mesh::snap_positions(document, &options.mesh);
-    quantize::vertices(document, options, report);
+    quantize::vertices(document, options, &rulings, report);
     progress.update("ordering", 0.35);
     mesh::optimize(document, options, &|done| progress.update("ordering", 0.35 + 0.5 * done));
     mesh::shrink_morph_targets(document, options);
+    if !options.simplify.levels.is_empty() && !options.simplify.level_files {
+        simplify::link_levels(document, &options.keep, report);
+    }
     Ok(())
 }

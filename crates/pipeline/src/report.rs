@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use gltfpack_document::{Content, Document, Hierarchy, Result, Size, Sizes, Warning, Warnings};
+use gltfpack_document::{Content, Document, Hierarchy, Mesh, Result, Size, Sizes, Warning, Warnings};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::{GENERATOR, files, scene};
+use crate::{GENERATOR, Simplification, files, scene};
 
 /// What a run did.
 #[derive(Clone, Debug, Default)]
@@ -28,6 +28,8 @@ pub struct Report {
     pub extensions_required: Vec<String>,
     /// The output's images, if [`TextureOptions::describe`](crate::TextureOptions::describe) asks for them.
     pub images: Vec<ImageReport>,
+    /// None if nothing was to be simplified.
+    pub simplification: Option<Simplification>,
     pub(crate) sizes: Sizes,
     pub(crate) warnings: Warnings,
     pub(crate) notes: Warnings,
@@ -94,6 +96,7 @@ impl Report {
             "output": sized(output, self.output_size),
             "streams": self.sizes,
             "images": self.images,
+            "simplification": self.simplification,
             "extensionsUsed": self.extensions_used,
             "extensionsRequired": self.extensions_required,
             "warnings": self.warnings,
@@ -167,9 +170,7 @@ impl Statistics {
             keys: curves.map(|curve| curve.times.count()).sum(),
             ..Self::default()
         };
-        let triangles: Vec<usize> = (document.meshes.iter())
-            .map(|mesh| mesh.primitives.iter().map(|primitive| primitive.geometry.triangle_count()).sum())
-            .collect();
+        let triangles: Vec<usize> = document.meshes.iter().map(Mesh::triangle_count).collect();
         let shown = scene::shown(document, &Hierarchy::new(&document.nodes));
         for (node, _) in document.nodes.iter().zip(shown).filter(|(_, shown)| *shown) {
             let Some(mesh) = node.mesh else { continue };

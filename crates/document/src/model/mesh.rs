@@ -10,6 +10,16 @@ pub struct Mesh {
     pub primitives: Vec<Primitive>,
     pub weights: Vec<f64>,
     pub meta: Meta,
+    /// For passes to know the mesh again when its name is gone. Not stored in files.
+    pub tag: Option<u32>,
+    /// For each of its primitives' [`Geometry::levels`], as a share of its radius. Not stored in files.
+    pub level_errors: Vec<f32>,
+}
+
+impl Mesh {
+    pub fn triangle_count(&self) -> usize {
+        self.primitives.iter().map(|primitive| primitive.geometry.triangle_count()).sum()
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -38,6 +48,8 @@ pub struct Geometry {
     pub targets: Vec<Attributes>,
     /// See [`Stream::from_indices`]. All are below the vertex count.
     pub indices: Option<Stream>,
+    /// Indices for coarser levels of detail, some perhaps empty. Without any, all levels are alike. Not stored in files.
+    pub levels: Vec<Stream>,
     /// Nothing depends on which corner of a triangle comes first, so the triangle codec may be used.
     pub free_corners: bool,
 }

@@ -79,7 +79,7 @@ fn instances(node: Id<Node>, json: &serde_json::Value, accessors: &Accessors) ->
 fn mesh(id: Id<Mesh>, mut json: schema::Mesh, accessors: &Accessors) -> Result<Mesh> {
     let meta = json.take_meta();
     let primitives = try_each(json.primitives, |index, json| primitive(Owner::Primitive(id, index), json, accessors))?;
-    Ok(Mesh { primitives, weights: reals(&json.weights), meta })
+    Ok(Mesh { primitives, weights: reals(&json.weights), meta, ..Mesh::default() })
 }
 
 fn primitive(place: Owner, mut json: schema::Primitive, accessors: &Accessors) -> Result<Primitive> {
@@ -97,6 +97,7 @@ fn primitive(place: Owner, mut json: schema::Primitive, accessors: &Accessors) -
     };
     let mode = json.mode.map_or(Some(Mode::Triangles), |mode| Mode::from_code(mode.get()));
     let mut geometry = Geometry {
+        levels: Vec::new(),
         mode: mode.ok_or_else(|| Error::at(place, "its mode is not one of 0 to 6"))?,
         attributes: attributes(&json.attributes, false)?,
         targets: json.targets.iter().map(|target| attributes(target, true)).collect::<Result<_>>()?,

@@ -13,7 +13,7 @@ use staged::Staged;
 
 /// The main file of an output, and the names that are taken beside it.
 pub(crate) struct OutputFiles<'a> {
-    path: &'a Path,
+    pub(crate) path: &'a Path,
     folder: PathBuf,
     container: Container,
     /// By lower-case name, since many file systems ignore case. Images have their name as written and their content.

@@ -9,22 +9,24 @@ use crate::support::UnionFind;
 use crate::{Keep, Report, scene};
 
 /// What a material reads from a primitive, besides positions and colours.
-struct Needs {
-    normals: bool,
-    tangents: bool,
+pub(super) struct Needs {
+    pub(super) normals: bool,
+    /// The UV set that tangents follow, if they are read.
+    pub(super) tangent_uvs: Option<u32>,
     uv_sets: BTreeSet<u32>,
 }
 
 impl Needs {
-    fn of(material: &Material) -> Self {
+    pub(super) fn of(material: &Material) -> Self {
         let textures = material.textures();
         let has = |shading: Shading| material.layers().any(|(row, _)| row.shading == shading);
-        let has_normal_map = textures.iter().any(|texture| texture.slot.class == TextureClass::Normal);
+        let normal_map = textures.iter().find(|texture| texture.slot.class == TextureClass::Normal);
         let mut uv_sets: BTreeSet<u32> = textures.iter().map(|texture| texture.uv_set).collect();
         // Without a normal map, viewers derive missing tangents from the first set.
-        uv_sets.extend((has(Shading::Directional) && !has_normal_map).then_some(0));
+        let tangent_uvs = normal_map.map(|texture| texture.uv_set).or(has(Shading::Directional).then_some(0));
+        uv_sets.extend(tangent_uvs);
         let normals = !has(Shading::Unlit);
-        Self { normals, tangents: normals && (has_normal_map || has(Shading::Directional)), uv_sets }
+        Self { normals, tangent_uvs: tangent_uvs.filter(|_| normals), uv_sets }
     }
 }
 
@@ -48,7 +50,8 @@ pub(crate) fn drop_unused_attributes(document: &mut Document, keep: &Keep, repor
             let any = |need: fn(&Needs) -> bool| materials.iter().any(|material| need(&needs[material.index()]));
             let geometry = &mut primitive.geometry;
             let normals = primitive.material.is_none() || any(|needs| needs.normals);
-            let tangents = any(|needs| needs.tangents) && geometry.attributes.contains_key(&Attribute::Normal);
+            let tangents =
+                any(|needs| needs.tangent_uvs.is_some()) && geometry.attributes.contains_key(&Attribute::Normal);
             let colors = !is_plain_white(geometry);
             let mut rename = |attribute: &Attribute| {
                 let renamed = match *attribute {

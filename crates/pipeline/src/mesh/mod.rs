@@ -6,6 +6,8 @@ mod join;
 mod lists;
 mod morphs;
 mod optimize;
+mod rules;
+mod shading;
 mod snap;
 
 pub(crate) use attributes::drop_unused_attributes;
@@ -13,7 +15,10 @@ pub(crate) use influences::Influences;
 pub(crate) use join::{Piece, join};
 pub(crate) use lists::{has_non_finite, make_lists};
 pub(crate) use morphs::shrink_morph_targets;
-pub(crate) use optimize::{free_corners, optimize};
+pub(crate) use optimize::{free_corners, optimize, order_vertices};
+pub use rules::MeshRule;
+pub(crate) use rules::{Ruling, Rulings};
+pub(crate) use shading::generate_shading;
 pub(crate) use snap::snap_positions;
 
 use gltfpack_document::{AlphaMode, Attribute, Document, Geometry, Primitive, Stream};
@@ -24,7 +29,7 @@ pub(crate) fn is_blended(document: &Document, primitive: &Primitive) -> bool {
 }
 
 /// The streams that decide where a vertex is drawn, with its position first.
-fn placing_streams(geometry: &Geometry) -> impl Iterator<Item = &Stream> {
+pub(crate) fn placing_streams(geometry: &Geometry) -> impl Iterator<Item = &Stream> {
     let places =
         |attribute: &Attribute| matches!(attribute, Attribute::Position | Attribute::Joints(_) | Attribute::Weights(_));
     geometry.streams().filter(move |(attribute, _)| places(attribute)).map(|(_, stream)| stream)

@@ -40,28 +40,48 @@ pub(crate) fn free_corners(document: &mut Document) {
 fn sort_points(geometry: &mut Geometry) {
     if let Some(remap) = geometry.positions().map(|positions| order::points_spatially(&positions.vectors())) {
         remap_vertices(geometry, &remap);
+        geometry.levels.iter_mut().for_each(|level| level.edit_indices(|points| points.sort_unstable()));
+        order_vertices(geometry);
     }
 }
 
 fn optimize_list(geometry: &mut Geometry, blended: bool, options: &Options) {
-    let Some(mut stream) = geometry.indices.take() else { return };
-    stream.edit_indices(|indices| {
-        let views: Vec<VertexStream> = geometry.streams().map(|(_, stream)| stream.view()).collect();
-        let welded = weld::exact(&views);
-        if !welded.is_identity() {
-            welded.apply_to_indices(indices);
-            remap_vertices(geometry, &welded);
-        }
-        drop(welded);
-        if geometry.mode == Mode::Triangles {
+    let welded = weld::exact(&Vec::from_iter(geometry.streams().map(|(_, stream)| stream.view())));
+    if !welded.is_identity() {
+        remap_vertices(geometry, &welded);
+    }
+    drop(welded);
+    let (mut finest, mut levels) = (geometry.indices.take(), std::mem::take(&mut geometry.levels));
+    for list in finest.iter_mut().chain(&mut levels).filter(|list| geometry.mode == Mode::Triangles && list.count() > 0)
+    {
+        list.edit_indices(|indices| {
             drop_invisible_triangles(geometry, indices, blended);
             if !blended {
                 order_triangles(geometry, indices, options);
             }
+        });
+    }
+    (geometry.indices, geometry.levels) = (finest, levels);
+    order_vertices(geometry);
+}
+
+/// Puts vertices in the order of their first use, from the coarsest level on, and drops those without one.
+pub(crate) fn order_vertices(geometry: &mut Geometry) {
+    let count = geometry.vertex_count();
+    let remap = match &mut geometry.indices {
+        None if geometry.levels.is_empty() => return,
+        Some(list) if geometry.levels.is_empty() => {
+            let remap = list.edit_indices(|indices| order::for_vertex_fetch(indices, count));
+            return remap_streams(geometry, &remap);
         }
-        remap_vertices(geometry, &order::for_vertex_fetch(indices, geometry.vertex_count()));
-    });
-    geometry.indices = Some(stream);
+        finest => {
+            let mut uses: Vec<u32> =
+                geometry.levels.iter().rev().chain(&*finest).flat_map(Stream::indices).copied().collect();
+            uses.extend((0..count as u32).filter(|_| finest.is_none()));
+            order::for_vertex_fetch(&mut uses, count)
+        }
+    };
+    remap_vertices(geometry, &remap);
 }
 
 fn drop_invisible_triangles(geometry: &Geometry, indices: &mut Vec<u32>, blended: bool) {
@@ -91,6 +111,12 @@ fn order_triangles(geometry: &Geometry, indices: &mut [u32], options: &Options) 
 }
 
 fn remap_vertices(geometry: &mut Geometry, remap: &Remap) {
+    let lists = geometry.indices.iter_mut().chain(&mut geometry.levels);
+    lists.for_each(|list| list.edit_indices(|indices| remap.apply_to_indices(indices)));
+    remap_streams(geometry, remap);
+}
+
+fn remap_streams(geometry: &mut Geometry, remap: &Remap) {
     let streams: Vec<&mut Stream> = geometry.streams_mut().map(|(_, stream)| stream).collect();
     streams.into_par_iter().for_each(|stream| stream.remap(remap));
 }

@@ -3,7 +3,7 @@
 use glam::{DMat4, DVec3, Vec4};
 use gltfpack_document::extensions::INSTANCING;
 use gltfpack_document::{
-    Document, Filter, Id, Instances, Meta, Node, Pin, Property, Shape, Skin, Stream, Transform, Trs, shortest_single,
+    Document, Filter, Id, Instances, Node, Pin, Shape, Skin, Stream, Transform, Trs, shortest_single,
 };
 
 use rayon::prelude::*;
@@ -86,7 +86,8 @@ pub(super) fn dequantize_positions(document: &mut Document, plan: &PositionPlan,
     let unfolded: Vec<(Id<Node>, Frame)> = document.nodes.par_iter_mut().enumerate().filter_map(fold).collect();
     let mut new_holders = vec![None; document.nodes.len()];
     for (id, frame) in unfolded {
-        new_holders[id.index()] = Some(move_mesh_to_child(document, id, &frame));
+        new_holders[id.index()] =
+            Some(scene::move_mesh_to_child(document, id, frame.folded_into(&Transform::default())));
     }
     // A loader that ignored the instances would now draw a mesh in steps of its grid.
     if document
@@ -99,24 +100,7 @@ pub(super) fn dequantize_positions(document: &mut Document, plan: &PositionPlan,
     for (skin, frame) in document.skins.iter_mut().zip(skin_frames) {
         frame.into_iter().for_each(|frame| fold_into_skin(skin, &frame, rounds));
     }
-    let channels = document.animations.iter_mut().flat_map(|animation| &mut animation.channels);
-    for channel in channels.filter(|channel| channel.property == Property::Weights) {
-        channel.node = channel.node.map(|node| new_holders[node.index()].unwrap_or(node));
-    }
-}
-
-fn move_mesh_to_child(document: &mut Document, parent: Id<Node>, frame: &Frame) -> Id<Node> {
-    let node = &mut document.nodes[parent];
-    let child = Node {
-        transform: frame.folded_into(&Transform::default()),
-        mesh: node.mesh.take(),
-        weights: std::mem::take(&mut node.weights),
-        meta: Meta::default(),
-        ..Node::default()
-    };
-    let child = document.nodes.add(child);
-    document.nodes[parent].children.push(child);
-    child
+    scene::retarget_weights(document, |node| new_holders[node.index()]);
 }
 
 fn fold_into_instances(instances: &mut Instances, frame: &Frame, rounds: bool) {

@@ -12,18 +12,19 @@ mod weights;
 
 use gltfpack_document::{Attribute, Document, Geometry, Pin, Primitive};
 
+use crate::mesh::Rulings;
 use crate::support::for_each_geometry;
 use crate::{Options, Report};
 pub(crate) use encode::{exponent_below, is_quantized, on_lattice, on_lattices, rotations, with_mantissa_bits};
 use positions::PositionPlan;
 use uvs::UvPlan;
 
-pub(crate) fn vertices(document: &mut Document, options: &Options, report: &mut Report) {
+pub(crate) fn vertices(document: &mut Document, options: &Options, rulings: &Rulings, report: &mut Report) {
     if !options.quantization.enabled {
         for_each_geometry(document, |_, _, _, _| Some(()), |geometry, ()| widen(geometry));
         return;
     }
-    let positions = PositionPlan::new(document, &options.quantization, report);
+    let positions = PositionPlan::new(document, &options.quantization, rulings, report);
     let uvs = UvPlan::new(document, &options.quantization, report);
     let plan = |_: &Document, mesh, index, primitive: &Primitive| {
         (!primitive.meta.pinned(Pin::VALUES)).then(|| (positions.grid_of(mesh, primitive), uvs.grids_of(mesh, index)))

@@ -12,6 +12,7 @@ use rayon::prelude::*;
 
 use super::encode::{convert, exponent_below, is_quantized, on_lattice};
 use super::{clamp_bits, detail, placements};
+use crate::mesh::Rulings;
 use crate::scene;
 use crate::support::{Bounds, UnionFind};
 use crate::{PositionFormat, Quantization, Report};
@@ -50,8 +51,11 @@ pub(super) struct PositionPlan {
 }
 
 impl PositionPlan {
-    pub(super) fn new(document: &Document, options: &Quantization, report: &mut Report) -> Self {
-        let requantize = options.position_bits.is_some() || options.position_format != PositionFormat::Integer;
+    pub(super) fn new(document: &Document, options: &Quantization, rulings: &Rulings, report: &mut Report) -> Self {
+        let own_bits: Vec<Option<u32>> = document.meshes.iter().map(|mesh| rulings.of(mesh).position_bits).collect();
+        let requantize = options.position_bits.is_some()
+            || own_bits.iter().any(Option::is_some)
+            || options.position_format != PositionFormat::Integer;
         let normalized = options.position_format == PositionFormat::Normalized;
         let mut plan = Self { grids: Vec::new(), by_mesh: Vec::new(), normalized, requantize };
 
@@ -67,8 +71,7 @@ impl PositionPlan {
             .filter(|(mesh, _)| is_open(mesh))
             .map(|(_, bounds)| *bounds)
             .collect();
-        let steps = f64::from((1 << clamp_bits(options.position_bits.unwrap_or(DEFAULT_BITS))) - 1);
-        let step = short_step(if all.extent() > 0.0 { all.extent() / steps } else { 1.0 });
+        let step = step_across(&all, options.position_bits.unwrap_or(DEFAULT_BITS));
 
         let (users, scene_sizes) = (scene::mesh_users(document), placements::scene_sizes(document, &mesh_bounds));
         let demand = |(index, mesh): (usize, &Mesh)| {
@@ -103,6 +106,11 @@ impl PositionPlan {
             }
             demands.iter_mut().filter(|demand| demand.step > 0.0).for_each(|demand| demand.step = step);
         }
+        for ((demand, bounds), bits) in demands.iter_mut().zip(&mesh_bounds).zip(own_bits) {
+            if let Some(bits) = bits.filter(|_| demand.step > 0.0 && bounds.extent() > 0.0) {
+                demand.step = step_across(bounds, bits);
+            }
+        }
         plan.assign(document, &demands, &mesh_bounds, (all, step), report);
         plan
     }
@@ -117,7 +125,7 @@ impl PositionPlan {
         report: &mut Report,
     ) {
         let (families, count) = families(document, demands).numbered();
-        let mut merged = vec![(Demand { step, real: false }, Bounds::EMPTY); count];
+        let mut merged = vec![(Demand { step: f64::INFINITY, real: false }, Bounds::EMPTY); count];
         for ((&family, own), bounds) in families.iter().zip(demands).zip(bounds) {
             let (demand, around) = &mut merged[family as usize];
             (*demand, *around) =
@@ -214,8 +222,9 @@ impl PositionPlan {
     }
 }
 
-/// A step that prints short. Loaders hold it in a float anyway.
-fn short_step(step: f64) -> f64 {
+/// The step of a grid of so many bits, rounded to print short. Loaders hold it in a float anyway.
+fn step_across(bounds: &Bounds, bits: u32) -> f64 {
+    let step = if bounds.extent() > 0.0 { bounds.extent() / f64::from((1 << clamp_bits(bits)) - 1) } else { 1.0 };
     Some(step as f32).filter(|single| single.is_normal()).map_or(step, shortest_single)
 }
 

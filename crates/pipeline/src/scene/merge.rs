@@ -23,10 +23,10 @@ pub(crate) fn merge_equal_meshes(document: &mut Document) {
     first_equals(&document.skins, |skin| (&skin.meta, skin)).redirect(document);
     share_equal_streams(document);
     let content = |mesh| {
-        let Mesh { primitives, weights, meta }: &Mesh = mesh;
+        let Mesh { primitives, weights, meta, tag, .. }: &Mesh = mesh;
         let primitives =
             primitives.iter().map(|primitive| (identity(&primitive.geometry), primitive.material, &primitive.meta));
-        (meta, (Vec::from_iter(primitives), Vec::from_iter(weights.iter().map(|weight| weight.to_bits()))))
+        (meta, (*tag, Vec::from_iter(primitives), Vec::from_iter(weights.iter().map(|weight| weight.to_bits()))))
     };
     first_equals(&document.meshes, content).redirect(document);
 }

@@ -2,6 +2,7 @@
 
 mod anchors;
 mod flatten;
+mod holders;
 mod instancing;
 mod materials;
 mod merge;
@@ -12,6 +13,7 @@ mod survey;
 
 use gltfpack_document::Document;
 
+pub(crate) use holders::{move_mesh_to_child, retarget_weights};
 pub(crate) use merge::{merge_equal_materials, merge_equal_meshes};
 pub(crate) use prune::{delete_unlinked, prune, prune_and_report, reached};
 pub(crate) use survey::*;

@@ -62,11 +62,11 @@ fn prospects(document: &Document, merges: bool) -> Vec<Prospects> {
     }
     let mut kinds = HashMap::default();
     let of_mesh = |mesh| {
-        let Mesh { primitives, meta, .. }: &Mesh = mesh;
+        let Mesh { primitives, meta, tag, .. }: &Mesh = mesh;
         let mut prospects = Prospects { movable: Vec::new(), is_reluctant: false };
         for (index, primitive) in primitives.iter().enumerate() {
             let is_shared = uses[&identity(&primitive.geometry)] > 1;
-            let is_held = meta.pinned(Pin::IDENTITY) || primitive.meta.pinned(Pin::MESH_SPACE);
+            let is_held = tag.is_some() || meta.pinned(Pin::IDENTITY) || primitive.meta.pinned(Pin::MESH_SPACE);
             let kind =
                 kind(primitive).filter(|_| !is_held && (merges || !is_shared && !is_blended(document, primitive)));
             let (moves, next) = (kind.is_some(), kinds.len());

@@ -1,7 +1,9 @@
 //! Facts about the scene graph that several passes need.
 
 use glam::{DMat4, DVec3, Vec3};
-use gltfpack_document::{Attribute, Curve, Document, Geometry, Hierarchy, Id, Mesh, Node, Property, Transform, Trs};
+use gltfpack_document::{
+    Attribute, Curve, Document, Geometry, Hierarchy, Id, Mesh, Node, Property, Skin, Transform, Trs,
+};
 
 use crate::support::Bounds;
 
@@ -96,6 +98,22 @@ pub(crate) fn grown_matrices(document: &Document, hierarchy: &Hierarchy, extreme
         }
         Transform::Matrix(ref matrix) => *above * **matrix,
     })
+}
+
+/// Calls `visit` with the world matrix of each copy of its mesh that a node draws, given those of all nodes.
+pub(crate) fn for_each_copy(document: &Document, id: Id<Node>, world: &[DMat4], mut visit: impl FnMut(DMat4)) {
+    let (node, matrix) = (&document.nodes[id], world[id.index()]);
+    let matrix = node.skin.map_or(matrix, |skin| bind_matrix(&document.skins[skin], world));
+    match &node.instances {
+        Some(instances) => instances.transforms().iter().for_each(|copy| visit(matrix * copy.matrix())),
+        None => visit(matrix),
+    }
+}
+
+/// Where a skin puts its mesh. Its first joint stands for all, as they agree in the bind pose.
+fn bind_matrix(skin: &Skin, world: &[DMat4]) -> DMat4 {
+    let stored = skin.inverse_bind_matrices.as_ref().map(|matrices| matrices.vectors::<16>()[0].map(f64::from));
+    world[skin.joints[0].index()] * stored.map_or(DMat4::IDENTITY, |matrix| DMat4::from_cols_array(&matrix))
 }
 
 /// The length of the longest axis.

@@ -49,5 +49,6 @@ pub(crate) fn identity(geometry: &Geometry) -> impl Hash + Eq + Send + use<> {
     let streams = geometry.streams().map(|(attribute, stream)| (attribute.clone(), stream.bytes().address()));
     let target_sizes = geometry.targets.iter().map(|target| target.len());
     let indices = geometry.indices.as_ref().map(|indices| indices.bytes().address());
-    (geometry.mode, indices, streams.collect::<Vec<_>>(), target_sizes.collect::<Vec<_>>())
+    let levels = Vec::from_iter(geometry.levels.iter().map(|indices| indices.bytes().address()));
+    (geometry.mode, indices, levels, streams.collect::<Vec<_>>(), target_sizes.collect::<Vec<_>>())
 }

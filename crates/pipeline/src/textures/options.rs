@@ -7,6 +7,7 @@ use gltfpack_document::extensions::TextureClass;
 use gltfpack_texture::{Codec, Quality, Resize};
 
 use crate::Pattern;
+use crate::rule::{self, Setting};
 
 /// What is to become of images. The default leaves their bytes alone.
 #[derive(Clone, Debug, Default)]
@@ -123,19 +124,12 @@ impl FromStr for TextureRule {
     type Err = Error;
 
     fn from_str(rule: &str) -> Result<Self, Error> {
-        let (glob, settings) = rule.split_once('=').ok_or_else(|| Error::new("expected GLOB=SETTINGS"))?;
-        Ok(Self { pattern: glob.parse()?, changes: settings.split(',').map(parse_change).collect::<Result<_, _>>()? })
+        rule::parse(rule, parse_change).map(|(pattern, changes)| Self { pattern, changes })
     }
 }
 
-fn parse_change(setting: &str) -> Result<Change, Error> {
-    let setting = setting.trim().to_lowercase();
-    let (key, value) = setting.split_once('=').unwrap_or((&setting, ""));
-    let number = |least: f32, most: f32| {
-        let number = value.parse().ok().filter(|number| (least..=most).contains(number));
-        number
-            .ok_or_else(|| Error::new(format_args!("{key} takes a number from {least} to {most}, as in {key}={most}")))
-    };
+fn parse_change(setting: Setting) -> Result<Change, Error> {
+    let (Setting { text, key, value }, number) = (setting, |least: f32, most: f32| setting.number(least, most));
     match (key, value) {
         ("keep", "") => Ok(Change::Keep),
         ("pow2", "") => Ok(Change::PowerOfTwo),
@@ -147,9 +141,9 @@ fn parse_change(setting: &str) -> Result<Change, Error> {
             Ok(side) => Ok(Change::Limit((side > 0).then_some(side))),
             Err(_) => Err(Error::new("limit takes a whole number, as in limit=1024")),
         },
-        _ => Codec::ALL.into_iter().find(|codec| codec.name() == setting).map(Change::Codec).ok_or_else(|| {
+        _ => Codec::ALL.into_iter().find(|codec| codec.name() == text).map(Change::Codec).ok_or_else(|| {
             let (codecs, others) = (Codec::ALL.map(Codec::name).join(", "), "quality=N, psnr=DB, scale=R, limit=N");
-            Error::new(format_args!("{setting:?} is none of {codecs}, keep, pow2, flip, {others}"))
+            Error::new(format_args!("{text:?} is none of {codecs}, keep, pow2, flip, {others}"))
         }),
     }
 }

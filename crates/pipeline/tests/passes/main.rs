@@ -13,6 +13,7 @@ mod positions;
 mod reading;
 mod repairs;
 mod scenes;
+mod simplifying;
 mod skins_and_morphs;
 mod support;
 mod textures;

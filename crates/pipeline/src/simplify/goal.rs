@@ -1,0 +1,64 @@
+//! How far one mesh is to go, and how far it may.
+
+use gltfpack_core::simplify::Limit;
+
+use super::job::Job;
+use super::{Effort, SimplifyOptions};
+
+/// As a share of the scene under a budget, and otherwise of the mesh.
+const DEFAULT_ERROR: f32 = 0.01;
+/// A mesh that is small in its scene may lose up to this share, while that is within the default for the scene.
+const SMALL_MESH_ERROR: f32 = 0.02;
+/// A level of detail is only seen from where its error is small, so it may go much further.
+const LEVEL_ERROR: f32 = 0.1;
+
+/// What the finest level is to be.
+#[derive(Clone, Copy)]
+pub(super) struct Goal {
+    pub(super) triangles: usize,
+    /// About that of the triangles which stay.
+    pub(super) share: f32,
+    pub(super) share_of_points: f32,
+    pub(super) limit: Limit,
+    pub(super) effort: Effort,
+}
+
+impl Goal {
+    pub(super) fn of_ratio(job: &Job, share: f32, scene_size: f64, options: &SimplifyOptions) -> Self {
+        let default = || (DEFAULT_ERROR * (scene_size / job.size) as f32).max(DEFAULT_ERROR).min(SMALL_MESH_ERROR);
+        let limit = Limit::Relative(job.ruling.error.or(options.error).unwrap_or_else(default));
+        Self {
+            triangles: part(job.triangle_count(), share),
+            share,
+            share_of_points: share,
+            limit,
+            effort: options.least_effort(),
+        }
+    }
+
+    /// With all its triangles, until they are shared out.
+    pub(super) fn under_budget(
+        job: &Job,
+        share: f32,
+        effort: Effort,
+        scene_size: f64,
+        options: &SimplifyOptions,
+    ) -> Self {
+        let in_world = f64::from(options.error.unwrap_or(DEFAULT_ERROR)) * scene_size;
+        let limit = job.ruling.error.map_or(Limit::Absolute((in_world / job.scale) as f32), Limit::Relative);
+        Self { triangles: job.triangle_count(), share, share_of_points: 1.0, limit, effort }
+    }
+
+    /// The triangles and the limit of each level, from the finest on.
+    pub(super) fn levels(&self, job: &Job, options: &SimplifyOptions) -> Vec<(usize, Limit)> {
+        let limit = Limit::Relative(job.ruling.error.or(options.error).unwrap_or(LEVEL_ERROR));
+        let coarser = options.levels.iter().map(|&share| (part(self.triangles, share), limit));
+        [(self.triangles, self.limit)].into_iter().chain(coarser).collect()
+    }
+}
+
+/// At least one, if there is any.
+pub(super) fn part(count: usize, share: f32) -> usize {
+    // A tenth of 3200 is 320, whichever way the float rounds.
+    ((count as f64 * f64::from(share) * (1.0 + f64::from(f32::EPSILON))) as usize).max(1).min(count)
+}

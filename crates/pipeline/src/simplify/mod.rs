@@ -1,0 +1,71 @@
+//! Fewer triangles and points: for each mesh, for the scene as a whole, and as levels of detail.
+
+mod assemble;
+mod budget;
+mod clouds;
+mod contacts;
+mod effort;
+mod goal;
+mod job;
+mod levels;
+mod options;
+mod outcome;
+mod signals;
+mod stage;
+mod weld;
+mod whole;
+
+use gltfpack_document::{Document, Result};
+use rayon::prelude::*;
+
+pub use effort::Effort;
+pub(crate) use levels::{link_levels, only_level};
+pub use options::{SimplifyOptions, Target};
+pub use outcome::{LevelReport, Simplification};
+
+use crate::mesh::Rulings;
+use crate::{Report, scene};
+use goal::Goal;
+use job::Job;
+use stage::Stage;
+
+/// Leaves the coarser levels in [`Geometry::levels`](gltfpack_document::Geometry::levels).
+pub(crate) fn run(
+    document: &mut Document,
+    options: &SimplifyOptions,
+    rulings: &Rulings,
+    report: &mut Report,
+) -> Result<()> {
+    if options.target.is_none() && options.levels.is_empty() && !rulings.any_has_ratio() {
+        return Ok(());
+    }
+    let stage = Stage::of(document);
+    let jobs = Job::take_all(document, &stage, options, rulings, report);
+    let untouched = document
+        .meshes
+        .iter()
+        .zip(&stage.copies)
+        .map(|(mesh, copies)| (mesh.triangle_count() * copies.len()) as u64)
+        .sum();
+
+    let (ratio, budget) = match options.target {
+        None => (1.0, None),
+        Some(Target::Ratio(ratio)) => (ratio, None),
+        Some(Target::Budget(budget)) => (1.0, Some(budget)),
+    };
+    let (shared, own): (Vec<Job>, Vec<Job>) =
+        jobs.into_iter().partition(|job| budget.is_some() && job.ruling.ratio.is_none());
+    let by_ratio = |job: Job| {
+        let goal = Goal::of_ratio(&job, job.ruling.ratio.unwrap_or(ratio), stage.size, options);
+        job.run(goal, options)
+    };
+    let mut results: Vec<_> = own.into_par_iter().with_max_len(1).map(by_ratio).collect();
+    if let Some(budget) = budget {
+        let fixed = untouched + results.iter().map(|done| done.drawn(0)).sum::<u64>();
+        results.extend(budget::meet(&shared, [budget, fixed], stage.size, options, report)?);
+    }
+    outcome::report(&results, untouched, stage.size, options, report);
+    results.into_iter().for_each(|done| done.put_back(document));
+    scene::prune(document);
+    Ok(())
+}

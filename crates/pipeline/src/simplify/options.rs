@@ -1,0 +1,42 @@
+//! How far meshes are simplified.
+
+use super::Effort;
+
+/// How far meshes are simplified. The default leaves them as they are.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct SimplifyOptions {
+    /// What the output's own meshes are brought down to.
+    pub target: Option<Target>,
+    /// The greatest error, as a share of a mesh's size, or under a budget of the scene's. None is 0.01, up to 0.02
+    /// for a mesh that is small in its scene, and 0.1 for levels of detail.
+    pub error: Option<f32>,
+    /// Collapses across the seams of normals and colours, which would hold a faceted model.
+    pub permissive: bool,
+    /// Moves the vertices that remain to where they fit best.
+    pub update: bool,
+    /// Reaches each ratio whatever the error.
+    pub at_any_cost: bool,
+    /// Keeps the vertices of open borders.
+    pub lock_borders: bool,
+    /// For each coarser level of detail, its share of the output's triangles, in falling order.
+    pub levels: Vec<f32>,
+    /// Writes each level to a file of its own, in place of `MSFT_lod`.
+    pub level_files: bool,
+}
+
+impl SimplifyOptions {
+    pub(super) fn least_effort(&self) -> Effort {
+        if self.permissive { Effort::Permissive } else { Effort::Careful }
+    }
+}
+
+/// How many triangles are wanted.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Target {
+    /// This share of each mesh's triangles and points.
+    Ratio(f32),
+    /// At most so many, counting each copy that is drawn. The run fails if that cannot be met.
+    Budget(u64),
+}

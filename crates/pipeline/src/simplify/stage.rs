@@ -1,0 +1,49 @@
+//! Where each mesh is drawn, and how large that makes its errors.
+
+use glam::{DMat4, DVec3};
+use gltfpack_document::{Document, Hierarchy};
+use rayon::prelude::*;
+
+use crate::scene;
+use crate::support::Bounds;
+
+pub(super) struct Stage {
+    /// For each mesh, the world matrix of each copy that is drawn, at rest.
+    pub(super) copies: Vec<Vec<DMat4>>,
+    /// For each mesh, the most that it is magnified, at rest or by an animation.
+    pub(super) scales: Vec<f64>,
+    /// For each mesh, in its own units.
+    pub(super) bounds: Vec<Bounds>,
+    /// Of the box around all that is drawn.
+    pub(super) centre: DVec3,
+    /// Its longest side.
+    pub(super) size: f64,
+}
+
+impl Stage {
+    pub(super) fn of(document: &Document) -> Self {
+        let hierarchy = Hierarchy::new(&document.nodes);
+        let at_rest = hierarchy.world_matrices(&document.nodes);
+        let grown = scene::grown_matrices(document, &hierarchy, &scene::extremes(document));
+        let bounds: Vec<Bounds> = document.meshes.par_iter().map(scene::mesh_reach).collect();
+        let (mut copies, mut scales) = (vec![Vec::new(); bounds.len()], vec![0f64; bounds.len()]);
+        let (mut around, mut around_grown) = (Bounds::EMPTY, Bounds::EMPTY);
+        for ((id, node), _) in
+            document.nodes.entries().zip(scene::shown(document, &hierarchy)).filter(|(_, shown)| *shown)
+        {
+            let Some(mesh) = node.mesh.map(|mesh| mesh.index()) else { continue };
+            scene::for_each_copy(document, id, &at_rest, |matrix| {
+                copies[mesh].push(matrix);
+                around = around.union(bounds[mesh].transformed(&matrix));
+            });
+            scene::for_each_copy(document, id, &grown, |matrix| {
+                scales[mesh] = scales[mesh].max(scene::largest_scale(&matrix));
+                around_grown = around_grown.union(bounds[mesh].transformed(&matrix));
+            });
+        }
+        // What no node shows may be shown by a program, as it is.
+        scales.iter_mut().filter(|scale| !scale.is_normal()).for_each(|scale| *scale = 1.0);
+        let around = if around.extent() > 0.0 { around } else { around_grown };
+        Self { copies, scales, bounds, centre: around.centre(), size: around.extent() }
+    }
+}

@@ -1,0 +1,138 @@
+//! The triangle primitives of one mesh as one surface, so that their shared borders stay closed and still get simpler.
+
+use std::cell::OnceCell;
+
+use gltfpack_core::simplify::{Moved, VertexFlags, Vertices};
+use gltfpack_core::{VertexStream, weld};
+use gltfpack_document::{Attribute, Geometry, Stream};
+
+use super::signals::Signals;
+use super::weld::take_folded;
+
+/// A position as a key.
+pub(super) type Place = [u32; 3];
+
+pub(super) fn place(position: [f32; 3]) -> Place {
+    position.map(|value| (value + 0.0).to_bits())
+}
+
+pub(super) struct Whole {
+    geometries: Vec<Geometry>,
+    /// The first vertex of each primitive.
+    starts: Vec<u32>,
+    pub(super) indices: Vec<u32>,
+    /// Triangles that every level has as they are.
+    pub(super) folded: Vec<u32>,
+    positions: Vec<[f32; 3]>,
+    signals: Signals,
+    flags: Vec<VertexFlags>,
+    /// For each kind of [`Seams`].
+    groups: [OnceCell<Vec<u32>>; 2],
+}
+
+/// The seams that must hold.
+#[derive(Clone, Copy)]
+pub(super) enum Seams {
+    /// Those between primitives.
+    Materials,
+    /// Also those of UVs, skins, morph targets and custom attributes, where a wrong value is not just a wrong shade.
+    Mapping,
+}
+
+impl Whole {
+    /// `share` of the triangles are to stay, and all at the `locked` places.
+    pub(super) fn new(mut geometries: Vec<Geometry>, share: f32, locked: &foldhash::HashSet<Place>) -> Self {
+        let signals = Signals::of(&geometries, share);
+        let (mut starts, mut indices, mut folded, mut positions) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for geometry in &mut geometries {
+            let start = positions.len() as u32;
+            let mut own =
+                geometry.indices.as_mut().map(|stream| stream.edit_indices(std::mem::take)).unwrap_or_default();
+            folded.extend(take_folded(geometry, &mut own).iter().map(|index| index + start));
+            match start {
+                0 => indices = own,
+                _ => indices.extend(own.iter().map(|index| index + start)),
+            }
+            positions.extend_from_slice(&geometry.attributes[&Attribute::Position].vectors::<3>());
+            starts.push(start);
+        }
+        let mut flags = Vec::new();
+        if !locked.is_empty() || !folded.is_empty() {
+            let flag = |&position: &[f32; 3]| {
+                if locked.contains(&place(position)) { VertexFlags::LOCK } else { VertexFlags::NONE }
+            };
+            flags.extend(positions.iter().map(flag));
+            folded.iter().for_each(|&vertex| flags[vertex as usize] = VertexFlags::LOCK);
+        }
+        Self { geometries, starts, indices, folded, positions, signals, flags, groups: Default::default() }
+    }
+
+    pub(super) fn vertices(&self) -> Vertices<'_> {
+        Vertices::new(&self.positions)
+            .with_attributes(&self.signals.values, &self.signals.weights)
+            .with_flags(&self.flags)
+    }
+
+    /// With the groups that tell which `seams` must hold.
+    pub(super) fn vertices_holding(&self, seams: Seams) -> Vertices<'_> {
+        self.vertices().with_groups(self.groups[seams as usize].get_or_init(|| self.groups(seams)))
+    }
+
+    /// They have no indices.
+    pub(super) fn into_geometries(self) -> Vec<Geometry> {
+        self.geometries
+    }
+
+    /// A group for each vertex. Two at one place are in the same one unless a seam that must hold parts them.
+    fn groups(&self, seams: Seams) -> Vec<u32> {
+        let of_primitive = |(geometry, &start): (&Geometry, &u32)| {
+            let maps = |attribute: &Attribute| {
+                !matches!(attribute, Attribute::Normal | Attribute::Tangent | Attribute::Color(_))
+            };
+            let streams =
+                geometry.streams().skip(1).filter(|(attribute, _)| matches!(seams, Seams::Mapping) && maps(attribute));
+            let keys: Vec<VertexStream> = streams.map(|(_, stream)| stream.view()).collect();
+            match keys.is_empty() {
+                true => vec![start; geometry.vertex_count()],
+                false => weld::exact(&keys).table().iter().map(|group| group + start).collect(),
+            }
+        };
+        self.geometries.iter().zip(&self.starts).flat_map(of_primitive).collect()
+    }
+
+    fn owner(&self, vertex: u32) -> usize {
+        self.starts.partition_point(|&start| start <= vertex) - 1
+    }
+
+    /// Triangles of the whole, and the folded ones, as a list for each primitive.
+    pub(super) fn split(&self, indices: &[u32]) -> Vec<Vec<u32>> {
+        let mut lists = vec![Vec::new(); self.starts.len()];
+        for triangle in indices.chunks_exact(3).chain(self.folded.chunks_exact(3)) {
+            let owner = self.owner(triangle[0]);
+            lists[owner].extend(triangle.iter().map(|vertex| vertex - self.starts[owner]));
+        }
+        lists
+    }
+
+    /// Each primitive with its vertices `moved`.
+    pub(super) fn moved(&self, moved: &Moved) -> Vec<Geometry> {
+        let mut changes = vec![Vec::new(); self.starts.len()];
+        moved.vertices.iter().enumerate().for_each(|(at, &vertex)| changes[self.owner(vertex)].push(at));
+        let (mut geometries, row) = (self.geometries.clone(), self.signals.weights.len());
+        for (number, (geometry, changes)) in
+            geometries.iter_mut().zip(changes).enumerate().filter(|(_, (_, changes))| !changes.is_empty())
+        {
+            let vertex = |at: usize| (moved.vertices[at] - self.starts[number]) as usize;
+            let place = |values: &mut [f32]| {
+                changes.iter().for_each(|&at| values.as_chunks_mut().0[vertex(at)] = moved.positions[at])
+            };
+            geometry.attributes.entry(Attribute::Position).and_modify(|stream: &mut Stream| stream.edit_values(place));
+            self.signals.store(
+                number,
+                geometry,
+                changes.iter().map(|&at| (vertex(at), &moved.attributes[at * row..][..row])),
+            );
+        }
+        geometries
+    }
+}

@@ -1,0 +1,326 @@
+use std::collections::BTreeMap;
+
+use gltfpack_pipeline::{Effort, Target};
+
+use crate::support::*;
+
+fn ratio(share: f32) -> impl Fn(&mut Options) {
+    move |to| to.simplify.target = Some(Target::Ratio(share))
+}
+
+fn budget(triangles: u64) -> impl Fn(&mut Options) {
+    move |to| to.simplify.target = Some(Target::Budget(triangles))
+}
+
+/// Part of a rolling landscape, from `x` to `x + 1`.
+fn land(side: u32, x: f32) -> Value {
+    surface(side, |uv| uv.with_x(uv.x + x).extend(0.1 * ((uv.x + x) * 5.0).sin() * (uv.y * 4.0).cos()))
+}
+
+/// With the normal of each face at its corners, and no UVs.
+fn faceted(primitive: Value) -> Value {
+    let corners: Vec<Corner> =
+        Model::of(&single(primitive)).draw(Pose::Rest).into_iter().flat_map(|face| face.corners).collect();
+    let normal = |face: &[Corner]| {
+        [(face[1].position - face[0].position).cross(face[2].position - face[0].position).normalize(); 3]
+    };
+    let positions = Vec::from_iter(corners.iter().map(|corner| corner.position.as_vec3().to_array()));
+    let normals = Vec::from_iter(corners.chunks(3).flat_map(normal).map(|normal| normal.as_vec3().to_array()));
+    json!({ "attributes": { "POSITION": floats(&positions), "NORMAL": floats(&normals) } })
+}
+
+/// The length of the edges that have a triangle on one side only, seen from above.
+fn outline(model: &Model) -> f64 {
+    let mut flows = BTreeMap::new();
+    for face in model.draw(Pose::Rest) {
+        let points = Vec::from_iter(
+            face.corners
+                .iter()
+                .map(|corner| corner.position.truncate().to_array().map(|value| (value * 500.0).round() as i32)),
+        );
+        for (from, to) in [(0, 1), (1, 2), (2, 0)].map(|(from, to)| (points[from], points[to])) {
+            *flows.entry((from.min(to), from.max(to))).or_insert(0) += if from < to { 1 } else { -1 };
+        }
+    }
+    let length = |([x, y], [u, v]): ([i32; 2], [i32; 2])| f64::from(x - u).hypot(f64::from(y - v)) / 500.0;
+    flows.into_iter().filter(|&(_, flow)| flow != 0).map(|(edge, _)| length(edge)).sum()
+}
+
+fn triangles_beyond(model: &Model, x: f64) -> usize {
+    model
+        .draw(Pose::Rest)
+        .iter()
+        .filter(|face| face.corners.iter().map(|corner| corner.position.x).sum::<f64>() > 3.0 * x)
+        .count()
+}
+
+fn note(report: &Report, code: &str) -> String {
+    report.notes().iter().find(|note| note.code == code).expect(code).to_string()
+}
+
+#[test]
+fn a_ratio_is_met_near_the_reported_error_and_the_texture_stays_in_place() {
+    let sketch = with_materials(single(painted(bump(40), 0)), &[textured(json!({}))]);
+    let errors = [false, true].map(|update| {
+        let (output, report) =
+            run(&sketch, |to| (to.simplify.target, to.simplify.update) = (Some(Target::Ratio(0.1)), update));
+        let (level, deviation) =
+            (&report.simplification.unwrap().levels[0], deviation(&Model::of(&sketch), &output, Pose::Rest));
+        assert!(
+            (319..=320).contains(&report.output.triangles)
+                && (level.triangles, level.target) == (report.output.triangles, 320)
+        );
+        assert!(
+            (0.3..2.0).contains(&(deviation.max / f64::from(level.error))) && deviation.uv < 0.003,
+            "{deviation:?} {level:?}"
+        );
+        deviation.rms
+    });
+    assert!(errors[1] < 0.8 * errors[0]);
+}
+
+#[test]
+fn the_border_between_materials_stays_closed_and_gets_simpler() {
+    let both = json!({ "primitives": [painted(land(30, 0.0), 0), painted(land(30, 1.0), 1)] });
+    let sketch = json!({ "nodes": [{ "mesh": 0 }], "meshes": [both], "materials": [red(0.2), red(0.8)] });
+    let (output, _) = run(&sketch, ratio(0.05));
+    let on_border =
+        |face: &&Element| face.corners.iter().filter(|corner| (corner.position.x - 1.0).abs() < STEP).count() == 2;
+    assert!((outline(&output) - 6.0).abs() < 0.02 && output.draw(Pose::Rest).iter().filter(on_border).count() < 30);
+}
+
+#[test]
+fn chunks_stay_closed_even_if_one_is_exempt() {
+    let nodes = json!([{ "mesh": 0, "name": "west" }, { "mesh": 1, "name": "east", "translation": [0.3, 0, 0] }]);
+    let east = surface(30, |uv| uv.with_x(uv.x + 0.7).extend(0.1 * ((uv.x + 1.0) * 5.0).sin() * (uv.y * 4.0).cos()));
+    let sketch = json!({ "nodes": nodes, "meshes": [mesh(land(30, 0.0)), mesh(east)] });
+    for rule in ["west=ratio=0.1", "east=keep"] {
+        let (output, _) = run(&sketch, |to| {
+            (to.simplify.target, to.simplify.update) = (Some(Target::Ratio(0.1)), true);
+            (to.mesh.rules, to.quantization.enabled) = (vec![rule.parse().unwrap()], false);
+        });
+        assert!((outline(&output) - 6.0).abs() < 0.05, "{}", outline(&output));
+        assert_eq!(triangles_beyond(&output, 1.0) == 1800, rule == "east=keep");
+    }
+}
+
+#[test]
+fn a_shortfall_names_its_cause_and_the_flag_that_helps() {
+    let sketch = single(faceted(bump(20)));
+    assert!(note(&run(&sketch, ratio(0.2)).1, "simplify-short").contains("-sp"));
+    let permissive = |share: f32, change: fn(&mut Options)| {
+        let both = |to: &mut Options| {
+            (to.simplify.target, to.simplify.permissive) = (Some(Target::Ratio(share)), true);
+            change(to);
+        };
+        run(&sketch, both).1
+    };
+    assert!(permissive(0.3, |_| {}).output.triangles <= 240);
+    assert!(note(&permissive(0.01, |_| {}), "simplify-short").contains("-se"));
+    assert!(
+        note(
+            &permissive(0.01, |to| (to.simplify.lock_borders, to.simplify.error) = (true, Some(1.0))),
+            "simplify-short"
+        )
+        .contains("-slb")
+    );
+    let forced = permissive(0.01, |to| to.simplify.at_any_cost = true);
+    assert!(forced.output.triangles <= 8 && !codes(forced.notes()).contains(&"simplify-short"));
+}
+
+#[test]
+fn rules_go_by_the_names_of_meshes_and_of_nodes_above_them() {
+    let nodes = json!([{ "mesh": 0 }, { "name": "far", "children": [2] }, { "mesh": 0, "translation": [2, 0, 0] }]);
+    let sketch = json!({ "nodes": nodes, "meshes": [{ "name": "hill", "primitives": [bump(20)] }] });
+    let with_rules =
+        |rules: &[&str]| run(&sketch, |to| to.mesh.rules = rules.iter().map(|rule| rule.parse().unwrap()).collect());
+    let (output, report) = with_rules(&["h*=ratio=0.5", "far=ratio=0.01,error=1", "tree=keep"]);
+    assert!((407..=408).contains(&report.output.triangles) && triangles_beyond(&output, 1.5) <= 8);
+    assert_eq!(codes(report.warnings()), ["no-such-name"]);
+
+    let (output, _) = with_rules(&["hill=bits=6"]);
+    let steps = output.values(&output.primitives()[0]["attributes"]["POSITION"]);
+    assert_eq!(steps.concat().into_iter().fold(0.0, f64::max), 63.0);
+}
+
+#[test]
+fn a_budget_counts_copies_and_favours_what_is_large() {
+    let small = (0..4).map(|at| json!({ "mesh": 1, "translation": [20 + at, 0, 0] }));
+    let nodes = Vec::from_iter(small.chain([json!({ "mesh": 0, "scale": [10, 10, 10] })]));
+    let sketch = json!({ "nodes": nodes, "meshes": [mesh(bump(30)), mesh(bump(31))] });
+    for instance in [false, true] {
+        let (output, report) =
+            run(&sketch, |to| (to.simplify.target, to.copies.instance) = (Some(Target::Budget(1500)), instance));
+        let (all, of_small) = (report.output.triangles as usize, triangles_beyond(&output, 15.0));
+        assert!((1490..=1500).contains(&all) && all - of_small > 5 * of_small / 4, "{of_small} of {all}");
+        assert_eq!(report.simplification.unwrap().effort, Effort::Careful);
+    }
+    assert_eq!(run(&sketch, budget(10_000)).1.output.triangles, 9488);
+}
+
+#[test]
+fn a_budget_takes_cruder_means_only_when_it_must() {
+    let sketch = single(faceted(bump(20)));
+    for (triangles, effort) in [(300, Effort::Permissive), (6, Effort::Sloppy)] {
+        let (_, report) = run(&sketch, budget(triangles));
+        assert!(report.output.triangles <= triangles && codes(report.notes()).contains(&"budget-effort"));
+        assert_eq!(report.simplification.unwrap().effort, effort);
+    }
+    let failure = |change: fn(&mut Options)| {
+        let mut options = options(budget(6));
+        change(&mut options);
+        try_pack(&glb(&sketch), &options).err().unwrap().to_string()
+    };
+    assert!(
+        failure(|to| to.simplify.lock_borders = true).contains("-slb")
+            && failure(|to| to.simplify.error = Some(0.001)).contains("-se")
+    );
+}
+
+/// A flat sheet. A joint bends it along one line, and a target raises a ridge along another.
+fn deforming_sheet() -> Value {
+    let uvs = || (0..33 * 33).map(|at| [at % 33, at / 33].map(|step| step as f32 / 32.0));
+    let weights = uvs().map(|[u, _]| ((u - 0.6) * 5.0).clamp(0.0, 1.0)).map(|share| [1.0 - share, share, 0.0, 0.0]);
+    let ridge = uvs().map(|[_, v]| [0.0, 0.0, (0.2 - (v - 0.25).abs() * 1.6).max(0.0)]);
+    let rig = json!({
+        "attributes": { "JOINTS_0": accessor::<u8, 4>(&[[0, 1, 0, 0]; 33 * 33]), "WEIGHTS_0": floats(&Vec::from_iter(weights)) },
+        "targets": [{ "POSITION": floats(&Vec::from_iter(ridge)) }],
+    });
+    let lift = floats(&[[0.0; 3], [0.0, 0.0, 0.3]]);
+    json!({
+        "nodes": [{ "mesh": 0, "skin": 0, "children": [1] }, { "children": [2] }, {}],
+        "meshes": [mesh(with(surface(32, |uv| uv.extend(0.0)), rig))],
+        "skins": [{ "joints": [1, 2] }],
+        "animations": [clip(&[(2, "translation", &[0.0, 1.0], lift), (0, "weights", &[0.0, 1.0], scalars(&[0.0, 1.0]))])],
+    })
+}
+
+/// What a viewer shows that takes each node's level with this number.
+fn at_level(model: &Model, level: usize) -> Model {
+    let mut shown = Model::new(model.bytes.clone());
+    for (id, node) in list(&model["nodes"]).iter().enumerate() {
+        let Some(stand_in) = list(&node["extensions"]["MSFT_lod"]["ids"]).get(level - 1) else { continue };
+        for (kind, key) in [("nodes", "children"), ("scenes", "nodes")] {
+            let links = shown.json[kind]
+                .as_array_mut()
+                .unwrap()
+                .iter_mut()
+                .filter_map(|holder| holder.get_mut(key)?.as_array_mut());
+            links.flatten().filter(|link| **link == id).for_each(|link| *link = stand_in.clone());
+        }
+    }
+    shown
+}
+
+#[test]
+fn each_level_follows_the_skin_and_the_morph_targets() {
+    let sketch = deforming_sheet();
+    for update in [false, true] {
+        let (output, report) = run(&sketch, |to| (to.simplify.levels, to.simplify.update) = (vec![0.3, 0.06], update));
+        for (level, reached) in report.simplification.unwrap().levels.iter().enumerate().skip(1) {
+            let shown = at_level(&output, level);
+            assert!(shown.draw(Pose::Rest).len() as u64 == reached.triangles && reached.triangles <= reached.target);
+            for pose in [Pose::Rest, Pose::At(0, 0.5), Pose::At(0, 1.0)] {
+                assert!(deviation(&Model::of(&sketch), &shown, pose).max < 0.02, "level {level} in {pose:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn levels_share_vertices_coarsest_first_and_have_falling_coverages() {
+    let (output, _) = run(&single(bump(30)), |to| to.simplify.levels = vec![0.5, 0.25, 0.1]);
+    let coverages = Vec::from_iter(
+        list(&output["nodes"][0]["extras"]["MSFT_screencoverage"]).iter().map(|share| share.as_f64().unwrap()),
+    );
+    assert!(
+        coverages.len() == 4 && coverages[0] <= 1.0 && coverages.is_sorted_by(|a, b| a > b) && output.uses("MSFT_lod")
+    );
+    for primitive in output.primitives() {
+        let used: std::collections::BTreeSet<u64> =
+            output.values(&primitive["indices"]).iter().map(|index| index[0] as u64).collect();
+        assert_eq!(
+            (&primitive["attributes"], used.last()),
+            (&output.primitives()[0]["attributes"], Some(&(used.len() as u64 - 1)))
+        );
+    }
+    let again = try_pack(&output.bytes, &options(|to| to.simplify.levels = vec![0.5])).unwrap();
+    assert!(again.0.count("nodes") == 4 && codes(again.1.notes()).contains(&"lods-skipped"));
+}
+
+#[test]
+fn triangles_that_only_a_target_opens_stay() {
+    let shape = floats(&[[0.0; 3], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]]);
+    let point = json!({ "attributes": { "POSITION": floats(&[[0.0; 3]; 3]) }, "targets": [{ "POSITION": shape }] });
+    survives_with(&with(single(point), json!({ "nodes": [{ "mesh": 0, "weights": [1] }] })), STEP, ratio(0.1));
+}
+
+#[test]
+fn clouds_are_thinned_and_lines_are_left() {
+    let with_mode = |mode: u32| with(bump(19), json!({ "mode": mode, "indices": null }));
+    let sketch = json!({ "nodes": [{ "mesh": 0 }], "meshes": [{ "primitives": [with_mode(0), with_mode(1)] }] });
+    let (output, _) =
+        run(&sketch, |to| (to.simplify.target, to.simplify.levels) = (Some(Target::Ratio(0.5)), vec![0.25]));
+    let count = |model: &Model, corners: usize| {
+        model.draw(Pose::Rest).iter().filter(|element| element.corners.len() == corners).count()
+    };
+    assert_eq!(
+        [&output, &at_level(&output, 1)].map(|model| [count(model, 1), count(model, 2)]),
+        [[200, 200], [50, 200]]
+    );
+}
+
+#[test]
+fn geometry_without_size_or_area_survives_every_mode() {
+    let flat =
+        [[[1.0; 3]; 6], [[0.0; 3], [1.0, 0.0, 0.0], [2.0, 0.0, 0.0], [0.0; 3], [1.0, 0.0, 0.0], [2.0, 0.0, 0.0]]];
+    for positions in flat {
+        for target in [Target::Ratio(0.0), Target::Budget(1)] {
+            let (output, _) = run(&single(json!({ "attributes": { "POSITION": floats(&positions) } })), |to| {
+                (to.simplify.target, to.simplify.levels) = (Some(target), vec![0.5]);
+                (to.simplify.update, to.simplify.at_any_cost, to.mesh.crease_angle) = (true, true, Some(30.0));
+            });
+            assert!(
+                output.draw(Pose::Rest).len() == 1
+                    && output.draw(Pose::Rest)[0].corners.iter().all(|corner| corner.position.is_finite())
+            );
+        }
+    }
+}
+
+#[test]
+fn missing_normals_are_generated_across_materials_and_follow_targets() {
+    let bare =
+        |x: f32, material: usize| with(painted(land(20, x), material), json!({ "attributes": { "NORMAL": null } }));
+    let both = json!({ "primitives": [bare(0.0, 0), bare(1.0, 1)] });
+    let sketch = json!({ "nodes": [{ "mesh": 0 }], "meshes": [both], "materials": [red(0.2), red(0.8)] });
+    let (smooth, report) = run(&sketch, |to| to.mesh.crease_angle = Some(60.0));
+    let corners = Vec::from_iter(smooth.draw(Pose::Rest).into_iter().flat_map(|face| face.corners));
+    let on_border =
+        Vec::from_iter(corners.iter().filter(|corner| corner.position.truncate().distance([1.0, 0.5].into()) < STEP));
+    assert!(report.output.vertices == 882 && on_border.iter().all(|corner| corner.normal == on_border[0].normal));
+    assert!(run(&sketch, |to| to.mesh.crease_angle = Some(0.0)).1.output.vertices > 4000);
+
+    let tilt = json!({ "attributes": { "NORMAL": null }, "targets": [{ "POSITION": floats(&[[0.0; 3], [0.0, 0.0, 1.0]].repeat(2)) }] });
+    let tilted = with(single(with(square(), tilt)), json!({ "nodes": [{ "mesh": 0, "weights": [1] }] }));
+    let normal = run(&tilted, |to| to.mesh.crease_angle = Some(60.0)).0.draw(Pose::Rest)[0].corners[0].normal;
+    assert!(normal.distance([-0.707, 0.0, 0.707].into()) < 0.02);
+}
+
+#[test]
+fn tangents_are_generated_where_a_normal_map_reads_them() {
+    let sketch =
+        gallery(&[json!({ "normalTexture": { "index": 0 } }), textured(json!({}))], &[png(4, [128, 128, 255])]);
+    let (output, _) = run(&sketch, |to| to.mesh.tangents = true);
+    assert_eq!(
+        output.primitives().iter().filter(|primitive| attribute_names(primitive).contains(&"TANGENT")).count(),
+        1
+    );
+    // The image's top is at y = 0, so that is where the bitangent points.
+    assert!(
+        output
+            .draw(Pose::Rest)
+            .iter()
+            .any(|face| face.corners[0].tangent.distance([1.0, 0.0, 0.0, -1.0].into()) < 0.01)
+    );
+}

@@ -1,0 +1,37 @@
+use crate::support::*;
+
+fn with_hill() -> Folder {
+    let folder = Folder::new();
+    folder
+        .write("hill.glb", glb(&json!({ "nodes": [{ "mesh": 0 }], "meshes": [{ "primitives": [shapes::bump(20)] }] })));
+    folder
+}
+
+#[test]
+fn each_level_can_be_a_file_with_its_own_vertices() {
+    let folder = with_hill();
+    let outcome = folder.run("-i hill.glb -o out.v2.glb --lods 0.5,0.1 --lod-files -r report.json");
+    assert!(outcome.status == 0 && outcome.results.contains("level        2: "), "{}", outcome.results);
+    let report = folder.json("report.json");
+    for (name, level) in
+        ["out.v2.glb", "out.v2.lod1.glb", "out.v2.lod2.glb"].into_iter().zip(list(&report["simplification"]["levels"]))
+    {
+        let model = Model::new(folder.read(name));
+        let (triangles, vertices) =
+            (model.draw(Pose::Rest).len(), model.values(&model.primitives()[0]["attributes"]["POSITION"]).len());
+        assert!(level["triangles"] == triangles && vertices < triangles && !model.uses("MSFT_lod"));
+    }
+    assert_eq!(folder.run("-i hill.glb -o out.gltf --lods 0.5 --lod-files").status, 0);
+    assert_eq!(folder.json("out.lod1.gltf")["buffers"][0]["uri"], "out.lod1.bin");
+}
+
+#[test]
+fn a_budget_that_cannot_be_met_writes_nothing() {
+    let folder = with_hill();
+    assert!(
+        folder
+            .fail("-i hill.glb -o out.glb --triangle-budget 10 -slb", 1)
+            .contains("cannot meet a budget of 10 triangles")
+    );
+    assert!(!folder.path("out.glb").exists());
+}
