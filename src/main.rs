@@ -65,10 +65,11 @@ fn check_report_path(path: &Path, run: &Run) -> Result<()> {
         let in_folder = || Some(std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?.join(path.file_name()?));
         path.canonicalize().ok().or_else(in_folder)
     };
+    let levels = run.options.simplify.level_paths(&run.output);
     match real(path) {
         None => fail("cannot be written: its folder does not exist"),
         Some(report) if report.is_dir() => fail("cannot be written: it is a folder"),
-        report if [&run.input, &run.output].iter().any(|model| real(model) == report) => {
+        report if [&run.input, &run.output].into_iter().chain(&levels).any(|model| real(model) == report) => {
             fail("the report would replace the model")
         }
         Some(_) => Ok(()),

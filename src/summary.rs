@@ -28,12 +28,8 @@ pub(crate) fn lines(run: &Run, report: &Report) -> Vec<String> {
         ("triangles", change(|all| all.triangles)),
         ("draw calls", change(|all| all.draw_calls)),
     ];
-    let levels = report.simplification.iter().flat_map(|all| all.levels.iter().enumerate());
-    rows.extend(
-        levels
-            .filter(|&(level, reached)| level > 0 || run.options.simplify.levels.is_empty() || reached.error > 0.0)
-            .map(describe_level),
-    );
+    let levels = report.simplification.iter().enumerate();
+    rows.extend(levels.filter(|&(level, reached)| level > 0 || reached.error > 0.0).map(describe_level));
     if run.verbosity >= Verbosity::Verbose {
         rows.extend([
             ("vertices", change(|all| all.vertices as u64)),
@@ -66,10 +62,12 @@ fn describe_level((level, reached): (usize, &LevelReport)) -> (&'static str, Str
     let [length, percent] =
         [reached.error, reached.relative_error * 100.0].map(|value| format!("{value:.*}", digits(value)));
     let error = format!("{length} ({percent}% of the scene)");
-    match level {
-        0 => ("error", error),
-        _ => ("level", format!("{level}: {} triangles, error {error}", HumanCount(reached.triangles))),
-    }
+    let points = if reached.points > 0 { format!("{} points", HumanCount(reached.points)) } else { String::new() };
+    let triangles =
+        if level > 0 { format!("{level}: {} triangles", HumanCount(reached.triangles)) } else { String::new() };
+    let parts: Vec<String> =
+        [triangles, points, format!("error {error}")].into_iter().filter(|part| !part.is_empty()).collect();
+    (if level == 0 { "simplified" } else { "level" }, parts.join(", "))
 }
 
 fn describe(image: &ImageReport) -> String {

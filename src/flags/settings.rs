@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use gltfpack_pipeline::{Copies, Level, MeshRule, Meshopt, Options, Quantization, SimplifyOptions};
+use gltfpack_pipeline::{Copies, Level, MeshOptions, MeshRule, Meshopt, Options, Quantization, SimplifyOptions};
 
 pub(crate) fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
@@ -137,6 +137,10 @@ impl Settings {
             return Err("--lod-files needs --lods, and an output file".to_owned());
         }
         let simplifies = target.is_some() || has_levels || options.mesh.rules.iter().any(MeshRule::has_ratio);
+        let MeshOptions { crease_angle, tangents, rules, .. } = &options.mesh;
+        if options.keep.data && (simplifies || crease_angle.is_some() || *tangents || !rules.is_empty()) {
+            return Err("--keep-data and --preset lossless would undo the earlier flags that change meshes".to_owned());
+        }
         if !simplifies && (error.is_some() || permissive || update || at_any_cost || lock_borders) {
             self.warnings
                 .push("-se, -sp, -sv, -sa and -slb have no effect without -si, --triangle-budget or --lods".to_owned());

@@ -14,7 +14,7 @@ fn each_level_can_be_a_file_with_its_own_vertices() {
     assert!(outcome.status == 0 && outcome.results.contains("level        2: "), "{}", outcome.results);
     let report = folder.json("report.json");
     for (name, level) in
-        ["out.v2.glb", "out.v2.lod1.glb", "out.v2.lod2.glb"].into_iter().zip(list(&report["simplification"]["levels"]))
+        ["out.v2.glb", "out.v2.lod1.glb", "out.v2.lod2.glb"].into_iter().zip(list(&report["simplification"]))
     {
         let model = Model::new(folder.read(name));
         let (triangles, vertices) =
@@ -23,6 +23,15 @@ fn each_level_can_be_a_file_with_its_own_vertices() {
     }
     assert_eq!(folder.run("-i hill.glb -o out.gltf --lods 0.5 --lod-files").status, 0);
     assert_eq!(folder.json("out.lod1.gltf")["buffers"][0]["uri"], "out.lod1.bin");
+}
+
+#[test]
+fn a_level_replaces_neither_the_source_nor_the_report() {
+    let folder = with_hill();
+    folder.write("out.lod1.glb", folder.read("hill.glb"));
+    assert!(folder.fail("-i out.lod1.glb -o out.glb --lods 0.5 --lod-files", 1).contains("would replace the source"));
+    assert!(folder.fail("-i hill.glb -o out.glb --lods 0.5 --lod-files -r out.lod1.glb", 1).contains("would replace"));
+    assert!(folder.read("out.lod1.glb") == folder.read("hill.glb") && !folder.path("out.glb").exists());
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use gltfpack_core::codec::vertex::Effort;
 use gltfpack_document::{Container, Document, Error, Folder, Input, Meshopt, Resolver, Result, Source, WriteOptions};
 
-use crate::files::OutputFiles;
+use crate::files::{OutputFiles, Staged};
 use crate::{GENERATOR, Level, Options, Progress, Report, Statistics, passes, simplify};
 
 /// Where a model comes from.
@@ -39,31 +39,37 @@ pub enum Destination<'a> {
 /// # Errors
 /// If the source is not a valid model or the output cannot be written. The error names the file and the place in it.
 pub fn pack(origin: Origin, destination: Destination, options: &Options, progress: &dyn Progress) -> Result<Report> {
-    let (layout, has_level_files) =
-        (layout(options), options.simplify.level_files && !options.simplify.levels.is_empty());
+    let layout = layout(options);
     match destination {
         Destination::File(path) => {
-            let files = OutputFiles::new(path)?;
-            let levels = (1..=options.simplify.levels.len()).filter(|_| has_level_files);
-            let level_paths: Vec<PathBuf> = levels.map(|level| level_path(path, level)).collect();
-            let level_files = level_paths.iter().map(|path| OutputFiles::new(path)).collect::<Result<Vec<_>>>()?;
+            let level_paths = options.simplify.level_paths(path);
+            let paths = [path].into_iter().chain(level_paths.iter().map(PathBuf::as_path));
+            let outputs = paths.map(OutputFiles::new).collect::<Result<Vec<_>>>()?;
             let (mut document, mut report, sources) = load_and_optimize(origin, options, progress)?;
+            if let Some(path) =
+                level_paths.iter().find(|path| path.canonicalize().is_ok_and(|real| sources.contains(&real)))
+            {
+                return Err(Error::new("a level of detail would replace the source").in_file(path.display()));
+            }
             link_images(&mut document, path, options, &mut report);
-            let save = |mut document: Document, mut files: OutputFiles, level: usize, report: &mut Report| {
-                if has_level_files {
+            // The main file is last, so the report ends up with its sizes.
+            let mut staged = Vec::new();
+            let documents = std::iter::repeat_n(document, outputs.len());
+            for ((level, mut files), mut document) in outputs.into_iter().enumerate().rev().zip(documents) {
+                if !level_paths.is_empty() {
                     simplify::only_level(&mut document, level);
                 }
                 let mut layout = layout.clone();
                 files.name_sidecars(&mut document, &mut layout, &sources, options.compression.fallback);
-                files.save(&serialize(document, &layout, report).map_err(|error| error.in_file(files.path.display()))?)
-            };
-            for (level, files) in (1..).zip(level_files) {
-                save(document.clone(), files, level, &mut Report::default())?;
+                let output =
+                    serialize(document, &layout, &mut report).map_err(|error| error.in_file(files.path.display()))?;
+                staged.extend(files.stage(&output)?);
             }
-            save(document, files, 0, &mut report)?;
-            Ok(report)
+            staged.into_iter().try_for_each(Staged::commit).map(|()| report)
         }
-        Destination::Stream(_) if has_level_files => Err(Error::new("a file for each level needs an output file")),
+        Destination::Stream(_) if !options.simplify.level_paths(Path::new("-")).is_empty() => {
+            Err(Error::new("a file for each level needs an output file"))
+        }
         Destination::Stream(_) if layout.compression.is_some() && options.compression.fallback => {
             Err(Error::new("a fallback is a second file, so it needs an output file"))
         }
@@ -76,11 +82,6 @@ pub fn pack(origin: Origin, destination: Destination, options: &Options, progres
             Ok(report)
         }
     }
-}
-
-/// `scene.lod1.glb` for `scene.glb`.
-fn level_path(path: &Path, level: usize) -> PathBuf {
-    path.with_extension(format!("lod{level}")).with_added_extension(path.extension().unwrap_or_default())
 }
 
 /// Also returns the canonical path of each file that was read, the model's own first.

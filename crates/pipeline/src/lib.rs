@@ -40,7 +40,7 @@ pub use options::{
 };
 pub use progress::Progress;
 pub use report::{ImageReport, Report, Statistics};
-pub use simplify::{Effort, LevelReport, Simplification, SimplifyOptions, Target};
+pub use simplify::{Effort, LevelReport, SimplifyOptions, Target};
 pub use textures::{TextureOptions, TextureRule, TextureSettings};
 
 /// What outputs and reports name as their generator.

@@ -38,7 +38,7 @@ fn scene_and_geometry(
     report: &mut Report,
     progress: &dyn Progress,
 ) -> Result<()> {
-    let rulings = mesh::Rulings::settle(document, &options.mesh.rules, report);
+    let rulings = mesh::Rulings::settle(document, options, report);
     labels::drop_unwanted(document, &options.keep, report);
     mesh::free_corners(document);
     if options.keep.data {
@@ -72,7 +72,7 @@ fn scene_and_geometry(
     // The meshes of one frame are one by now, and their borders need no locks.
     mesh::snap_positions(document, &options.mesh);
     progress.update("simplifying", 0.22);
-    simplify::run(document, &options.simplify, &rulings, report)?;
+    simplify::run(document, options, &rulings, report)?;
 
     // Rounding makes more vertices equal, so welding follows it.
     progress.update("quantizing", 0.25);
@@ -81,7 +81,7 @@ fn scene_and_geometry(
     mesh::optimize(document, options, &|done| progress.update("ordering", 0.35 + 0.5 * done));
     mesh::shrink_morph_targets(document, options);
     if !options.simplify.levels.is_empty() && !options.simplify.level_files {
-        simplify::link_levels(document, &options.keep, report);
+        simplify::link_levels(document, &options.keep);
     }
     Ok(())
 }

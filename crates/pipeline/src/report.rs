@@ -6,7 +6,7 @@ use gltfpack_document::{Content, Document, Hierarchy, Mesh, Result, Size, Sizes,
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::{GENERATOR, Simplification, files, scene};
+use crate::{GENERATOR, LevelReport, files, scene};
 
 /// What a run did.
 #[derive(Clone, Debug, Default)]
@@ -28,8 +28,8 @@ pub struct Report {
     pub extensions_required: Vec<String>,
     /// The output's images, if [`TextureOptions::describe`](crate::TextureOptions::describe) asks for them.
     pub images: Vec<ImageReport>,
-    /// None if nothing was to be simplified.
-    pub simplification: Option<Simplification>,
+    /// The output's own meshes, and then each level of detail. Empty if nothing was to be simplified.
+    pub simplification: Vec<LevelReport>,
     pub(crate) sizes: Sizes,
     pub(crate) warnings: Warnings,
     pub(crate) notes: Warnings,

@@ -93,9 +93,9 @@ impl<'a> Simplifier<'a> {
         steps
     }
 
-    /// Replaces [`Options::limit`] for the steps to come.
-    pub fn set_limit(&mut self, limit: Option<Limit>) {
-        self.options.limit = limit;
+    /// Replaces [`Options::limit`] and [`Options::permissive`] for the steps to come.
+    pub fn allow(&mut self, limit: Option<Limit>, permissive: bool) {
+        (self.options.limit, self.options.permissive) = (limit, permissive);
     }
 
     /// How many are left.

@@ -10,6 +10,21 @@ const FOLD: f32 = -0.9;
 /// How firmly each side holds a seam, where a border is held by one. A faint one that may be crossed is held less.
 const SEAM: f32 = 0.25;
 
+/// The edge that comes in to a spoke's point: its far point, and its wedges at both ends.
+fn inward_edge(spoke: &Spoke) -> [u32; 3] {
+    [spoke.previous.point, spoke.previous.wedge, spoke.wedge]
+}
+
+/// The spoke across the edge that goes out. Of several, as in a sheet with two sides, it is one with no seam between.
+fn twin<'a>(sorted_fan: &'a [Spoke], spoke: &Spoke) -> Option<&'a Spoke> {
+    let edge = [spoke.next.point, spoke.next.wedge, spoke.wedge];
+    let at = sorted_fan.partition_point(|other| inward_edge(other) < edge);
+    [at, at.wrapping_sub(1)]
+        .into_iter()
+        .filter_map(|at| sorted_fan.get(at))
+        .find(|other| other.previous.point == edge[0])
+}
+
 /// Adds the outlines to `metric`, and locks the borders if that is asked for.
 ///
 /// An edge between two shared points may only seem open, so it waits until one of them is no longer shared.
@@ -20,7 +35,7 @@ pub(super) fn trace(surface: &mut Surface, fans: &mut Fans, metric: &mut Metric,
             continue;
         }
         fans.gather(point, &mut fan);
-        fan.sort_unstable_by_key(|spoke| u64::from(spoke.previous.point) << 32 | u64::from(spoke.next.point));
+        fan.sort_unstable_by_key(|spoke| (inward_edge(spoke), spoke.next.point));
         for spoke in &fan {
             let ends = [point, spoke.next.point];
             let [own, other] = ends.map(|end| surface.flags[end as usize]);
@@ -29,8 +44,7 @@ pub(super) fn trace(surface: &mut Surface, fans: &mut Fans, metric: &mut Metric,
             }
             let edge = |to: u32| surface.position(to) - surface.position(point);
             let normal = |spoke: &Spoke| edge(spoke.next.point).cross(edge(spoke.previous.point)).normalize_or_zero();
-            let first = fan.partition_point(|other| other.previous.point < spoke.next.point);
-            let twin = fan.get(first).filter(|twin| twin.previous.point == spoke.next.point);
+            let twin = twin(&fan, spoke);
             let strength = match twin {
                 None => 1.0,
                 Some(twin) if options.preserve_folds && normal(spoke).dot(normal(twin)) < FOLD => 1.0,

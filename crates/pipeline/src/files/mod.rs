@@ -9,7 +9,7 @@ use std::path::{Component, Path, PathBuf};
 use foldhash::HashMap;
 use gltfpack_document::{Bytes, Container, Document, Error, Output, Result, WriteOptions};
 
-use staged::Staged;
+pub(crate) use staged::Staged;
 
 /// The main file of an output, and the names that are taken beside it.
 pub(crate) struct OutputFiles<'a> {
@@ -97,8 +97,8 @@ impl<'a> OutputFiles<'a> {
         name
     }
 
-    /// Writes every file beside its place before any is renamed, and renames the main one last.
-    pub(crate) fn save(&self, output: &Output) -> Result<()> {
+    /// Writes every file beside its place, the main one last. None is replaced until it is committed.
+    pub(crate) fn stage(&self, output: &Output) -> Result<Vec<Staged>> {
         let mut staged = Vec::new();
         for sidecar in &output.sidecars {
             let path = self.path.with_file_name(&sidecar.path);
@@ -109,7 +109,7 @@ impl<'a> OutputFiles<'a> {
             }
         }
         staged.push(Staged::write(self.path, &output.main)?);
-        staged.into_iter().try_for_each(Staged::commit)
+        Ok(staged)
     }
 }
 

@@ -8,7 +8,7 @@ use gltfpack_document::{Error, Result};
 use tempfile::TempPath;
 
 /// Dropping it removes the temporary file.
-pub(super) struct Staged {
+pub(crate) struct Staged {
     /// None for a pipe or a device, which has had its bytes already: renaming would replace the device itself.
     temporary: Option<TempPath>,
     target: PathBuf,
@@ -25,7 +25,7 @@ impl Staged {
         Ok(Self { temporary: temporary.map_err(|error| failure(path, &error))?, target })
     }
 
-    pub(super) fn commit(self) -> Result<()> {
+    pub(crate) fn commit(self) -> Result<()> {
         let renamed = self.temporary.map_or(Ok(()), |temporary| temporary.persist(&self.target));
         renamed.map_err(|error| failure(&self.target, &error.error))
     }

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use gltfpack_document::{Document, Error, Hierarchy, Mesh, Meta};
 
 use crate::rule::{self, Setting};
-use crate::{Pattern, Report, scene};
+use crate::{Options, Pattern, Report, scene};
 
 /// Settings for the meshes that have a matching name, or that a node with one draws or has below it.
 ///
@@ -40,7 +40,10 @@ impl FromStr for MeshRule {
             ("keep", "") => Ok(Change::Keep),
             ("ratio", _) => setting.number(0.0, 1.0).map(Change::Ratio),
             ("error", _) => setting.number(0.0, 1.0).map(Change::Error),
-            ("bits", _) => setting.number(1.0, 16.0).map(|bits| Change::Bits(bits.round() as u32)),
+            ("bits", _) => match setting.value.parse() {
+                Ok(bits @ 1..=16) => Ok(Change::Bits(bits)),
+                _ => Err(Error::new("bits takes a whole number from 1 to 16, as in bits=12")),
+            },
             _ => Err(Error::new(format_args!("{:?} is none of keep, ratio=R, error=E, bits=N", setting.text))),
         };
         rule::parse(rule, change).map(|(pattern, changes)| Self { pattern, changes })
@@ -61,9 +64,10 @@ pub(crate) struct Ruling {
 pub(crate) struct Rulings(Vec<Ruling>);
 
 impl Rulings {
-    /// Tags the meshes that rules apply to. Nodes that want different things of one mesh get a copy each.
-    pub(crate) fn settle(document: &mut Document, rules: &[MeshRule], report: &mut Report) -> Self {
-        let mut rulings = Self(Vec::new());
+    /// Tags the meshes that rules apply to. Nodes that want different things of one mesh get a copy each,
+    /// unless an unknown extension may link to that mesh. The rules of all its nodes then apply to it.
+    pub(crate) fn settle(document: &mut Document, options: &Options, report: &mut Report) -> Self {
+        let (rules, mut rulings) = (&options.mesh.rules, Self(Vec::new()));
         if rules.is_empty() {
             return rulings;
         }
@@ -72,9 +76,8 @@ impl Rulings {
             rules.iter().zip(outer).map(|(rule, &outer)| outer || is_named(rule)).collect()
         };
         let mut is_used = vec![false; rules.len()];
-        let none = is_used.clone();
-        let of_nodes =
-            Hierarchy::new(&document.nodes).inherit(none.clone(), |id, above| matches(&document.nodes[id].meta, above));
+        let of_nodes = Hierarchy::new(&document.nodes)
+            .inherit(is_used.clone(), |id, above| matches(&document.nodes[id].meta, above));
         for (mesh, users) in document.meshes.ids().zip(scene::mesh_users(document)) {
             let mut tag = |document: &Document, outer: &[bool]| {
                 let matched = matches(&document.meshes[mesh].meta, outer);
@@ -82,10 +85,12 @@ impl Rulings {
                 rulings
                     .tag(rules.iter().zip(matched).filter(|(_, matched)| *matched).flat_map(|(rule, _)| &rule.changes))
             };
-            let own = tag(document, users.first().map_or(&none, |first| &of_nodes[first.index()]));
+            let deciding = &users[..if document.stable_indices { users.len() } else { users.len().min(1) }];
+            let is_any = |rule: usize| deciding.iter().any(|node| of_nodes[node.index()][rule]);
+            let own = tag(document, &Vec::from_iter((0..rules.len()).map(is_any)));
             document.meshes[mesh].tag = own;
             let mut copies = HashMap::from_iter([(own, mesh)]);
-            for node in users {
+            for &node in &users[deciding.len()..] {
                 let tag = tag(document, &of_nodes[node.index()]);
                 let copy = || document.meshes.add(Mesh { tag, ..document.meshes[mesh].clone() });
                 document.nodes[node].mesh = Some(*copies.entry(tag).or_insert_with(copy));
@@ -96,7 +101,20 @@ impl Rulings {
                 format_args!("no mesh, and no node over one, is called {pattern}, so --mesh-rule does not apply");
             report.warnings.add("no-such-name", text);
         }
+        rulings.warn_of_idle_settings(options, report);
         rulings
+    }
+
+    fn warn_of_idle_settings(&self, options: &Options, report: &mut Report) {
+        let simplifies_all = options.simplify.target.is_some() || !options.simplify.levels.is_empty();
+        for ruling in &self.0 {
+            if ruling.error.is_some() && ruling.ratio.is_none() && !simplifies_all {
+                report.warnings.add("rule-error-idle", "a rule's error has no effect on a mesh that is not simplified");
+            }
+            if ruling.position_bits.is_some() && !options.quantization.enabled {
+                report.warnings.add("rule-bits-idle", "a rule's bits have no effect without quantization");
+            }
+        }
     }
 
     fn tag<'a>(&mut self, changes: impl Iterator<Item = &'a Change>) -> Option<u32> {

@@ -103,17 +103,20 @@ pub(crate) fn grown_matrices(document: &Document, hierarchy: &Hierarchy, extreme
 /// Calls `visit` with the world matrix of each copy of its mesh that a node draws, given those of all nodes.
 pub(crate) fn for_each_copy(document: &Document, id: Id<Node>, world: &[DMat4], mut visit: impl FnMut(DMat4)) {
     let (node, matrix) = (&document.nodes[id], world[id.index()]);
-    let matrix = node.skin.map_or(matrix, |skin| bind_matrix(&document.skins[skin], world));
+    // The first joint stands for all, as they agree in the bind pose.
+    let matrix = node.skin.and_then(|skin| bind_matrices(&document.skins[skin], world).next()).unwrap_or(matrix);
     match &node.instances {
         Some(instances) => instances.transforms().iter().for_each(|copy| visit(matrix * copy.matrix())),
         None => visit(matrix),
     }
 }
 
-/// Where a skin puts its mesh. Its first joint stands for all, as they agree in the bind pose.
-fn bind_matrix(skin: &Skin, world: &[DMat4]) -> DMat4 {
-    let stored = skin.inverse_bind_matrices.as_ref().map(|matrices| matrices.vectors::<16>()[0].map(f64::from));
-    world[skin.joints[0].index()] * stored.map_or(DMat4::IDENTITY, |matrix| DMat4::from_cols_array(&matrix))
+/// Where each joint of a skin puts its mesh.
+pub(crate) fn bind_matrices(skin: &Skin, world: &[DMat4]) -> impl Iterator<Item = DMat4> {
+    let stored = skin.inverse_bind_matrices.as_ref().map(|matrices| matrices.vectors::<16>());
+    let inverse =
+        move |at: usize| stored.as_ref().map_or(DMat4::IDENTITY, |all| DMat4::from_cols_array(&all[at].map(f64::from)));
+    skin.joints.iter().enumerate().map(move |(at, joint)| world[joint.index()] * inverse(at))
 }
 
 /// The length of the longest axis.

@@ -1,5 +1,6 @@
 //! Sharing a number of triangles among meshes, by one error in the world.
 
+use gltfpack_core::simplify::Step;
 use gltfpack_document::{Error, Result};
 use rayon::prelude::*;
 
@@ -7,6 +8,9 @@ use super::goal::Goal;
 use super::job::{Done, Job};
 use super::{Effort, SimplifyOptions};
 use crate::Report;
+
+/// A try that is over the budget is followed by one that aims lower by this many times as much as the last did.
+const BACK_OFF: u64 = 3;
 
 /// `fixed` of the `budget` is taken by meshes that are not among `jobs`.
 pub(super) fn meet(
@@ -17,85 +21,112 @@ pub(super) fn meet(
     report: &mut Report,
 ) -> Result<Vec<Done>> {
     let fail = |least: u64, why: &str| {
-        Error::new(format_args!("cannot meet a budget of {budget} triangles: {least} are left, {why}"))
+        let held =
+            if fixed > 0 { format!(" ({fixed} are in meshes that rules or extensions hold)") } else { String::new() };
+        Error::new(format_args!(
+            "cannot meet a budget of {budget} triangles: {} are left{held}, since {why}",
+            fixed + least
+        ))
     };
-    let floor = fixed + jobs.iter().map(|job| job.copies * job.triangle_count().min(1) as u64).sum::<u64>();
-    if floor > budget {
-        return Err(fail(
-            floor,
-            &format!("since each drawn mesh keeps one, and {fixed} are in meshes that rules or extensions hold"),
-        ));
-    }
-    let share =
-        ((budget - fixed) as f64 / drawn(jobs, jobs.iter().map(Job::triangle_count)).max(1) as f64).min(1.0) as f32;
+    let floor = drawn(jobs, jobs.iter().map(|job| job.triangle_count().min(1)));
+    let Some(room) = budget.checked_sub(fixed).filter(|&room| room >= floor) else {
+        return Err(fail(floor, "each drawn mesh keeps one; -mm joins meshes"));
+    };
+    let share = (room as f64 / drawn(jobs, jobs.iter().map(Job::triangle_count)).max(1) as f64).min(1.0) as f32;
     let first = options.least_effort();
     let last = if options.error.is_some() && !options.at_any_cost { Effort::Permissive } else { Effort::Sloppy };
     let mut left = 0;
     for effort in std::iter::successors(Some(first), |effort| effort.next()).take_while(|&effort| effort <= last) {
-        let mut goals: Vec<Goal> =
-            jobs.iter().map(|job| Goal::under_budget(job, share, effort, scene_size, options)).collect();
-        left = fixed + allot(jobs, &mut goals, budget - fixed, options);
-        if left > budget && effort == Effort::Sloppy {
-            // Only fusing parts can go on, and what that costs is not known beforehand.
-            let share = (budget - floor) as f64 / (left - floor) as f64;
-            goals
-                .iter_mut()
-                .for_each(|goal| goal.triangles = 1 + (goal.triangles.saturating_sub(1) as f64 * share) as usize);
-        } else if left > budget {
-            continue;
-        }
-        let results: Vec<Done> =
-            jobs.par_iter().zip(goals).with_max_len(1).map(|(job, goal)| job.clone().run(goal, options)).collect();
-        left = fixed + results.iter().map(|done| done.drawn(0)).sum::<u64>();
-        if left <= budget {
-            let means = match effort {
-                _ if effort == first => return Ok(results),
-                Effort::Sloppy => "sloppy simplification, which has no limit on the error and may tear textures",
-                _ => "permissive simplification, which moves the seams of normals and colours",
-            };
-            report.notes.add("budget-effort", format_args!("the budget took {means}"));
-            return Ok(results);
+        let goals = jobs.iter().map(|job| Goal::under_budget(job, share, effort, scene_size, options)).collect();
+        match Offers::new(jobs, goals, room, options).fit(
+            room,
+            if effort == Effort::Sloppy { floor } else { room },
+            options,
+        ) {
+            Err(least) => left = least,
+            Ok(results) if effort == first => return Ok(results),
+            Ok(results) => {
+                let means = match effort {
+                    Effort::Sloppy => "sloppy simplification, which has no limit on the error and may tear textures",
+                    _ => "permissive simplification, which moves the seams of normals and colours",
+                };
+                report.notes.add("budget-effort", format_args!("the budget took {means}"));
+                return Ok(results);
+            }
         }
     }
-    Err(fail(
-        left,
-        match last {
-            Effort::Sloppy if options.lock_borders => "since -slb holds their borders",
-            Effort::Sloppy => "since they close the borders between meshes, or are folded up at rest",
-            _ => "since the next step would pass -se; -sa lifts that limit",
-        },
-    ))
+    let why = match last {
+        Effort::Sloppy if options.lock_borders => "-slb holds their borders",
+        Effort::Sloppy => "each mesh keeps a few, and the borders between meshes are locked; -mm joins meshes",
+        _ => "the next step would pass -se; -sa lifts that limit",
+    };
+    Err(fail(left, why))
 }
 
 fn drawn(jobs: &[Job], counts: impl Iterator<Item = usize>) -> u64 {
     jobs.iter().zip(counts).map(|(job, count)| job.copies * count as u64).sum()
 }
 
-/// Takes the steps of all meshes by their error in the world, until the `goals` fit `room`. Returns their sum.
-fn allot(jobs: &[Job], goals: &mut [Goal], room: u64, options: &SimplifyOptions) -> u64 {
-    let total = drawn(jobs, goals.iter().map(|goal| goal.triangles));
-    if total <= room {
-        return total;
-    }
-    let steps_of = |(number, (job, goal)): (usize, (&Job, &mut Goal))| {
-        if job.copies == 0 {
-            return Vec::new();
+/// What all meshes can give up with one effort.
+struct Offers<'a> {
+    jobs: &'a [Job],
+    /// Before any step.
+    goals: Vec<Goal>,
+    /// An error in the world, a job, and the triangles that it saves. The least error is first.
+    steps: Vec<(f32, u32, u32)>,
+}
+
+impl<'a> Offers<'a> {
+    fn new(jobs: &'a [Job], mut goals: Vec<Goal>, room: u64, options: &SimplifyOptions) -> Self {
+        let steps_of = |(number, (job, goal)): (usize, (&Job, &mut Goal))| {
+            let (whole, _, settings) = job.clone().take_surface(goal.share, options);
+            let (count, steps) = goal.effort.steps(&whole, settings, goal.limit);
+            goal.triangles = count + whole.folded.len() / 3;
+            let in_world = |step: &Step| ((f64::from(step.error) * job.scale) as f32, number as u32, step.triangles);
+            steps.iter().map(in_world).collect::<Vec<_>>()
+        };
+        let mut steps = Vec::new();
+        if drawn(jobs, jobs.iter().map(Job::triangle_count)) > room {
+            steps.par_extend(jobs.par_iter().zip(&mut goals).enumerate().with_max_len(1).flat_map_iter(steps_of));
+            steps.par_sort_by(|a, b| a.0.total_cmp(&b.0));
         }
-        let (whole, _, settings) = job.clone().take_surface(goal.share, options);
-        let (count, steps) = goal.effort.steps(&whole, settings, goal.limit);
-        goal.triangles = count + whole.folded.len() / 3;
-        steps.iter().map(|step| ((f64::from(step.error) * job.scale) as f32, number as u32, step.triangles)).collect()
-    };
-    let mut steps: Vec<(f32, u32, u32)> =
-        jobs.par_iter().zip(&mut *goals).enumerate().with_max_len(1).flat_map_iter(steps_of).collect();
-    steps.par_sort_by(|a, b| a.0.total_cmp(&b.0));
-    let mut total = drawn(jobs, goals.iter().map(|goal| goal.triangles));
-    for (_, number, triangles) in steps {
-        if total <= room {
-            break;
-        }
-        goals[number as usize].triangles -= triangles as usize;
-        total -= jobs[number as usize].copies * u64::from(triangles);
+        Self { jobs, goals, steps }
     }
-    total
+
+    /// Takes steps until at most `aim` triangles are drawn. Also returns how many are.
+    fn goals(&self, aim: u64) -> (Vec<Goal>, u64) {
+        let (mut goals, mut steps) = (self.goals.clone(), self.steps.iter());
+        let mut total = drawn(self.jobs, goals.iter().map(|goal| goal.triangles));
+        while let Some(&(_, number, triangles)) = steps.next().filter(|_| total > aim) {
+            goals[number as usize].triangles -= triangles as usize;
+            total -= self.jobs[number as usize].copies * u64::from(triangles);
+        }
+        (goals, total)
+    }
+
+    /// Simplifies the meshes into `room`, or returns what is left of them. Where the steps do not reach, it asks for
+    /// more, down to `floor`: only fusing parts can give that, and what it gives is not known beforehand.
+    fn fit(&self, room: u64, floor: u64, options: &SimplifyOptions) -> std::result::Result<Vec<Done>, u64> {
+        let mut margin = 0;
+        loop {
+            let aim = room.saturating_sub(margin).max(floor);
+            let (mut goals, total) = self.goals(aim);
+            if total > aim {
+                if goals.iter().all(|goal| goal.effort < Effort::Sloppy) {
+                    return Err(total);
+                }
+                let share = (aim - floor) as f64 / (total - floor) as f64;
+                goals
+                    .iter_mut()
+                    .for_each(|goal| goal.triangles = 1 + (goal.triangles.saturating_sub(1) as f64 * share) as usize);
+            }
+            let run = |(job, goal): (&Job, Goal)| job.clone().run(goal, options);
+            let results: Vec<Done> = self.jobs.par_iter().zip(goals).with_max_len(1).map(run).collect();
+            match results.iter().map(|done| done.drawn(0)).sum::<u64>() {
+                left if left <= room => return Ok(results),
+                left if aim == floor => return Err(left),
+                left => margin = (margin * BACK_OFF).max(left - room),
+            }
+        }
+    }
 }

@@ -5,8 +5,8 @@ use gltfpack_document::{Attribute, Geometry, Stream};
 
 use super::goal::part;
 
-/// Returns the error of each level.
-pub(super) fn thin_out(cloud: &mut Geometry, share: f32, levels: &[f32]) -> Vec<f32> {
+/// Returns the points and the error of each level.
+pub(super) fn thin_out(cloud: &mut Geometry, share: f32, levels: &[f32]) -> Vec<(usize, f32)> {
     let thinned = |cloud: &Geometry, count: usize| {
         let positions = cloud.attributes[&Attribute::Position].vectors();
         let colors = cloud.attributes.get(&Attribute::Color(0));
@@ -14,17 +14,17 @@ pub(super) fn thin_out(cloud: &mut Geometry, share: f32, levels: &[f32]) -> Vec<
         simplify::points(&Vertices::new(&positions).with_attributes(&values, &[1.0; 4][..width]), count)
     };
     let (finest, mut current) = (part(cloud.vertex_count(), share), cloud.clone());
-    let (mut numbers, mut errors) = (Vec::from_iter(0..finest as u32), Vec::new());
+    let (mut numbers, mut reached) = (Vec::from_iter(0..finest as u32), Vec::new());
     for count in [finest].into_iter().chain(levels.iter().map(|&share| part(finest, share))) {
         let level = thinned(&current, count);
         current.streams_mut().for_each(|(_, stream)| stream.select(&level.indices));
-        if errors.is_empty() {
+        if reached.is_empty() {
             *cloud = current.clone();
         } else {
             numbers = level.indices.iter().map(|&at| numbers[at as usize]).collect();
             cloud.levels.push(Stream::from_indices(numbers.clone()));
         }
-        errors.push(errors.last().unwrap_or(&0.0) + level.absolute_error());
+        reached.push((count, reached.last().map_or(0.0, |&(_, error)| error) + level.absolute_error()));
     }
-    errors
+    reached
 }

@@ -28,20 +28,22 @@ impl Effort {
         }
     }
 
-    fn start<'a>(self, whole: &'a Whole, indices: &[u32], mut options: Options) -> Simplifier<'a> {
-        options.permissive = self > Self::Careful;
-        let vertices = match self {
-            Self::Careful => whole.vertices(),
-            Self::Permissive => whole.vertices_holding(Seams::Mapping),
-            Self::Sloppy => whole.vertices_holding(Seams::Materials),
-        };
-        Simplifier::new(indices, &vertices, &options)
+    fn seams(self) -> Option<Seams> {
+        match self {
+            Self::Careful => None,
+            Self::Permissive => Some(Seams::Mapping),
+            Self::Sloppy => Some(Seams::Materials),
+        }
+    }
+
+    fn allow(self, simplifier: &mut Simplifier, limit: Limit) {
+        simplifier.allow(Some(limit).filter(|_| self < Self::Sloppy), self > Self::Careful);
     }
 
     /// The triangles to start from, and what each error would save of them.
     pub(super) fn steps(self, whole: &Whole, options: Options, limit: Limit) -> (usize, Vec<Step>) {
-        let mut simplifier = self.start(whole, &whole.indices, options);
-        simplifier.set_limit(Some(limit).filter(|_| self < Self::Sloppy));
+        let mut simplifier = Simplifier::new(&whole.indices, &whole.vertices(self.seams()), &options);
+        self.allow(&mut simplifier, limit);
         (simplifier.triangle_count(), simplifier.steps())
     }
 }
@@ -49,44 +51,46 @@ impl Effort {
 /// One level to be made.
 #[derive(Clone, Copy)]
 pub(super) struct Wish {
-    /// Without the folded ones.
     pub(super) triangles: usize,
     pub(super) limit: Limit,
+    /// The least that is taken.
+    pub(super) effort: Effort,
 }
 
-/// Makes each level from the one before it, with as little effort as `efforts` allows.
-pub(super) fn make_levels(
-    whole: &Whole,
-    options: Options,
-    wishes: &[Wish],
-    [least, most]: [Effort; 2],
-) -> Vec<(Simplified, Effort)> {
-    let mut levels: Vec<(Simplified, Effort)> = Vec::new();
-    for effort in std::iter::successors(Some(least), |effort| effort.next()) {
-        if levels.len() == wishes.len() {
-            break;
-        }
+/// Makes each level from the one before it. One that falls short is made again with more effort, if it is `forced`.
+pub(super) fn make_levels(whole: &Whole, options: Options, wishes: &[Wish], forced: bool) -> Vec<(Simplified, Effort)> {
+    let (mut levels, mut effort, mut run) = (Vec::<(Simplified, Effort)>::new(), Effort::Careful, None);
+    while let Some(wish) = wishes.get(levels.len()) {
+        effort = effort.max(wish.effort);
+        let (indices, finer_error) =
+            levels.last().map_or((&whole.indices, 0.0), |(last, _)| (&last.indices, last.error));
         // A new start knows nothing of the source, so the errors add up.
-        let (indices, earlier) = levels.last().map_or((&whole.indices, 0.0), |(last, _)| (&last.indices, last.error));
-        let mut simplifier = effort.start(whole, indices, options);
-        for wish in &wishes[levels.len()..] {
-            simplifier.set_limit(Some(wish.limit).filter(|_| effort < Effort::Sloppy));
-            let mut level = simplifier.reduce(wish.triangles);
-            if level.obstacle.is_some() && effort < most {
-                break;
-            } else if level.obstacle.is_some() && effort == Effort::Sloppy && !options.lock_border {
-                level = fuse(whole, level, wish.triangles);
+        let (simplifier, earlier_error) = run.get_or_insert_with(|| {
+            let seams = wishes.iter().map(|wish| wish.effort).fold(effort, Ord::max).seams();
+            (Simplifier::new(indices, &whole.vertices(seams), &options), finer_error)
+        });
+        effort.allow(simplifier, wish.limit);
+        let target = wish.triangles.saturating_sub(whole.folded.len() / 3).max(1);
+        let mut level = simplifier.reduce(target);
+        if level.obstacle.is_some() {
+            match effort.next() {
+                Some(next) if forced => {
+                    (effort, run) = (next, None);
+                    continue;
+                }
+                None if !options.lock_border => level = fuse(whole, level, target),
+                _ => {}
             }
-            level.error = (level.error + earlier).max(levels.last().map_or(0.0, |(finer, _)| finer.error));
-            levels.push((level, effort));
         }
+        level.error = (level.error + *earlier_error).max(finer_error);
+        levels.push((level, effort));
     }
     levels
 }
 
 /// The last resort. It knows nothing of borders, so it is not for those who lock them.
 fn fuse(whole: &Whole, stuck: Simplified, target: usize) -> Simplified {
-    let mut fused = simplify::sloppy(&stuck.indices, &whole.vertices_holding(Seams::Materials), target, None);
+    let mut fused = simplify::sloppy(&stuck.indices, &whole.vertices(Effort::Sloppy.seams()), target, None);
     fused.error += stuck.error;
     if fused.indices.len() < stuck.indices.len() { fused } else { stuck }
 }

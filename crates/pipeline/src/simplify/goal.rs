@@ -2,6 +2,7 @@
 
 use gltfpack_core::simplify::Limit;
 
+use super::effort::Wish;
 use super::job::Job;
 use super::{Effort, SimplifyOptions};
 
@@ -25,7 +26,10 @@ pub(super) struct Goal {
 
 impl Goal {
     pub(super) fn of_ratio(job: &Job, share: f32, scene_size: f64, options: &SimplifyOptions) -> Self {
-        let default = || (DEFAULT_ERROR * (scene_size / job.size) as f32).max(DEFAULT_ERROR).min(SMALL_MESH_ERROR);
+        let default = || {
+            (DEFAULT_ERROR * (scene_size / job.size.max(f64::MIN_POSITIVE)) as f32)
+                .clamp(DEFAULT_ERROR, SMALL_MESH_ERROR)
+        };
         let limit = Limit::Relative(job.ruling.error.or(options.error).unwrap_or_else(default));
         Self {
             triangles: part(job.triangle_count(), share),
@@ -49,11 +53,13 @@ impl Goal {
         Self { triangles: job.triangle_count(), share, share_of_points: 1.0, limit, effort }
     }
 
-    /// The triangles and the limit of each level, from the finest on.
-    pub(super) fn levels(&self, job: &Job, options: &SimplifyOptions) -> Vec<(usize, Limit)> {
+    /// For each level, from the finest on. Coarser ones are permissive: where seams held them, whole parts would go
+    /// to make up for it.
+    pub(super) fn wishes(&self, job: &Job, options: &SimplifyOptions) -> Vec<Wish> {
         let limit = Limit::Relative(job.ruling.error.or(options.error).unwrap_or(LEVEL_ERROR));
-        let coarser = options.levels.iter().map(|&share| (part(self.triangles, share), limit));
-        [(self.triangles, self.limit)].into_iter().chain(coarser).collect()
+        let coarser = |&share: &f32| Wish { triangles: part(self.triangles, share), limit, effort: Effort::Permissive };
+        let finest = Wish { triangles: self.triangles, limit: self.limit, effort: self.effort };
+        [finest].into_iter().chain(job.levels.iter().map(coarser)).collect()
     }
 }
 

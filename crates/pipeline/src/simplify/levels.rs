@@ -6,10 +6,10 @@ use foldhash::HashMap;
 use gltfpack_document::{Channel, Document, Geometry, Id, Mesh, Meta, Mode, Node, Pin, Primitive, Stream};
 use serde_json::{Value, json};
 
+use super::seats::{self, EXTENSION, Seat};
 use crate::support::{for_each_geometry, shortest_within};
-use crate::{Keep, Report, mesh, scene};
+use crate::{Keep, mesh, scene};
 
-const EXTENSION: &str = "MSFT_lod";
 const COVERAGE: &str = "MSFT_screencoverage";
 /// A level takes over when its error is one pixel on a screen with this many.
 const SCREEN_PIXELS: f64 = 1920.0 * 1080.0;
@@ -32,10 +32,13 @@ pub(crate) fn only_level(document: &mut Document, level: usize) {
     });
 }
 
+fn indices_at(geometry: &Geometry, level: usize) -> Option<&Stream> {
+    level.checked_sub(1).and_then(|coarser| geometry.levels.get(coarser)).or(geometry.indices.as_ref())
+}
+
 /// None if nothing is left of it.
 fn at_level(primitive: &Primitive, level: usize) -> Option<Primitive> {
-    let Geometry { indices, levels, .. } = &primitive.geometry;
-    let indices = level.checked_sub(1).and_then(|coarser| levels.get(coarser)).or(indices.as_ref()).cloned();
+    let indices = indices_at(&primitive.geometry, level).cloned();
     indices.as_ref().is_none_or(|list| list.count() > 0).then(|| with_indices(primitive, indices))
 }
 
@@ -57,42 +60,17 @@ struct Chain {
 }
 
 /// Gives each node that draws a mesh with levels a node for each of them.
-pub(crate) fn link_levels(document: &mut Document, keep: &Keep, report: &mut Report) {
-    let (moves, is_joint) = (scene::moving_nodes(document), scene::joints(document));
-    let mut is_pointed_at = vec![false; document.nodes.len()];
-    for channel in document.animations.iter().flat_map(|clip| &clip.channels).filter(|channel| channel.node.is_none()) {
-        channel.node_property().into_iter().for_each(|(node, _)| is_pointed_at[node.index()] = true);
-    }
-    let mut is_level = vec![false; document.nodes.len()];
-    document.visit_links(|_, link| {
-        link.target()
-            .of::<Node>()
-            .filter(|_| link.extension == EXTENSION)
-            .into_iter()
-            .for_each(|node| is_level[node.index()] = true);
-    });
-
-    let (mut chains, mut stand_ins, mut new_holders, mut skipped) =
-        (HashMap::default(), HashMap::default(), HashMap::default(), 0);
-    for id in document.nodes.ids() {
-        let node = &document.nodes[id];
-        let Some(mesh) = node.mesh.filter(|&mesh| !useful_levels(&document.meshes[mesh]).is_empty()) else { continue };
-        // A level replaces its node with all that is on it and below it.
-        let serves_only_its_mesh = node.children.is_empty()
-            && node.camera.is_none()
-            && node.meta.extensions.is_empty()
-            && !is_joint[id.index()]
-            && !is_pointed_at[id.index()];
-        let morphs = document.meshes[mesh].primitives.iter().any(|primitive| !primitive.geometry.targets.is_empty());
-        let is_held = node.meta.pinned(Pin::MESH_SPACE);
-        let is_morphed_from_outside = is_held && morphs && (!keep.scene || is_pointed_at[id.index()]);
-        if is_level[id.index()] || is_morphed_from_outside || is_held && !serves_only_its_mesh {
-            skipped += 1;
-            continue;
-        }
-        let holder = match is_held || serves_only_its_mesh && !moves[id.index()] {
-            true => id,
-            false => *new_holders.entry(id).or_insert(scene::move_mesh_to_child(document, id, Default::default())),
+pub(crate) fn link_levels(document: &mut Document, keep: &Keep) {
+    let (mut chains, mut stand_ins, mut new_holders) = (HashMap::default(), HashMap::default(), HashMap::default());
+    for (id, seat) in document.nodes.ids().zip(seats::find(document, keep)) {
+        let has_levels = |&mesh: &Id<Mesh>| !useful_levels(&document.meshes[mesh]).is_empty();
+        let Some(mesh) = document.nodes[id].mesh.filter(has_levels) else { continue };
+        let holder = match seat {
+            Seat::Own => id,
+            Seat::NewChild => {
+                *new_holders.entry(id).or_insert(scene::move_mesh_to_child(document, id, Default::default()))
+            }
+            Seat::Nowhere(_) => continue,
         };
         let chain = chains.entry(mesh).or_insert_with(|| chain(document, mesh));
         stand_ins.insert(holder, attach(document, holder, chain));
@@ -106,23 +84,12 @@ pub(crate) fn link_levels(document: &mut Document, keep: &Keep, report: &mut Rep
         clip.channels.extend(clip.channels.iter().flat_map(copies).collect::<Vec<_>>());
     }
     document.primitives_mut().for_each(|primitive| primitive.geometry.levels.clear());
-    if skipped > 0 {
-        let why = "since they have levels already, or an extension or --keep-scene holds them; --lod-files covers them";
-        report.notes.add("lods-skipped", format_args!("{skipped} nodes get no levels of detail, {why}"));
-    }
 }
 
 /// Those that draw less than the one before them, and still something.
 fn useful_levels(mesh: &Mesh) -> Vec<usize> {
     let size = |level: usize| {
-        let of = |geometry: &Geometry| match level
-            .checked_sub(1)
-            .and_then(|coarser| geometry.levels.get(coarser))
-            .or(geometry.indices.as_ref())
-        {
-            Some(list) => list.count(),
-            None => geometry.vertex_count(),
-        };
+        let of = |geometry: &Geometry| indices_at(geometry, level).map_or(geometry.vertex_count(), Stream::count);
         mesh.primitives.iter().map(|primitive| of(&primitive.geometry)).sum::<usize>()
     };
     (1..=mesh.level_errors.len()).filter(|&level| (1..size(level - 1)).contains(&size(level))).collect()

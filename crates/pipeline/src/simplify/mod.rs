@@ -10,6 +10,9 @@ mod job;
 mod levels;
 mod options;
 mod outcome;
+mod plan;
+mod poses;
+mod seats;
 mod signals;
 mod stage;
 mod weld;
@@ -21,10 +24,10 @@ use rayon::prelude::*;
 pub use effort::Effort;
 pub(crate) use levels::{link_levels, only_level};
 pub use options::{SimplifyOptions, Target};
-pub use outcome::{LevelReport, Simplification};
+pub use outcome::LevelReport;
 
 use crate::mesh::Rulings;
-use crate::{Report, scene};
+use crate::{Options, Report, scene};
 use goal::Goal;
 use job::Job;
 use stage::Stage;
@@ -32,15 +35,16 @@ use stage::Stage;
 /// Leaves the coarser levels in [`Geometry::levels`](gltfpack_document::Geometry::levels).
 pub(crate) fn run(
     document: &mut Document,
-    options: &SimplifyOptions,
+    all_options: &Options,
     rulings: &Rulings,
     report: &mut Report,
 ) -> Result<()> {
+    let options = &all_options.simplify;
     if options.target.is_none() && options.levels.is_empty() && !rulings.any_has_ratio() {
         return Ok(());
     }
     let stage = Stage::of(document);
-    let jobs = Job::take_all(document, &stage, options, rulings, report);
+    let jobs = plan::take_jobs(document, &stage, all_options, rulings, report);
     let untouched = document
         .meshes
         .iter()

@@ -1,5 +1,7 @@
 //! How far meshes are simplified.
 
+use std::path::{Path, PathBuf};
+
 use super::Effort;
 
 /// How far meshes are simplified. The default leaves them as they are.
@@ -19,13 +21,22 @@ pub struct SimplifyOptions {
     pub at_any_cost: bool,
     /// Keeps the vertices of open borders.
     pub lock_borders: bool,
-    /// For each coarser level of detail, its share of the output's triangles, in falling order.
+    /// For each coarser level of detail, its share of the output's triangles, in falling order. They are always
+    /// permissive.
     pub levels: Vec<f32>,
     /// Writes each level to a file of its own, in place of `MSFT_lod`.
     pub level_files: bool,
 }
 
 impl SimplifyOptions {
+    /// The files that are written for the coarser levels: `scene.lod1.glb` and so on for `scene.glb`.
+    pub fn level_paths(&self, output: &Path) -> Vec<PathBuf> {
+        let path = |level: usize| {
+            output.with_extension(format!("lod{level}")).with_added_extension(output.extension().unwrap_or_default())
+        };
+        (1..=self.levels.len()).filter(|_| self.level_files).map(path).collect()
+    }
+
     pub(super) fn least_effort(&self) -> Effort {
         if self.permissive { Effort::Permissive } else { Effort::Careful }
     }

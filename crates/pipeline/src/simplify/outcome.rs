@@ -9,16 +9,6 @@ use super::job::Done;
 use super::{Effort, SimplifyOptions, Target};
 use crate::Report;
 
-/// What simplification came to.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Simplification {
-    /// The most that any mesh took.
-    pub effort: Effort,
-    /// The output's own meshes, and then each level of detail.
-    pub levels: Vec<LevelReport>,
-}
-
 /// The scene at one level of detail.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -28,6 +18,10 @@ pub struct LevelReport {
     pub triangles: u64,
     /// How many were asked for.
     pub target: u64,
+    /// Of the clouds that were thinned out, counting each copy.
+    pub points: u64,
+    /// The most that any mesh took.
+    pub effort: Effort,
     /// An estimate of the greatest distance from the source in the units of the world, with attributes counted in.
     pub error: f32,
     /// As a share of the longest side of the scene.
@@ -43,7 +37,7 @@ pub(super) fn report(
     report: &mut Report,
 ) {
     let of_level = |level: usize| {
-        let reached = || results.iter().map(|done| (&done.job, done.levels[level]));
+        let reached = || results.iter().map(|done| (&done.job, done.levels[level])).filter(|(job, _)| job.copies > 0);
         let error = reached().map(|(job, own)| f64::from(own.error) * job.scale).fold(0.0, f64::max);
         LevelReport {
             triangles: untouched + results.iter().map(|done| done.drawn(level)).sum::<u64>(),
@@ -51,6 +45,8 @@ pub(super) fn report(
                 Some(Target::Budget(budget)) if level == 0 => budget,
                 _ => untouched + reached().map(|(job, own)| own.wanted as u64 * job.copies).sum::<u64>(),
             },
+            points: reached().map(|(job, own)| own.points as u64 * job.copies).sum(),
+            effort: reached().map(|(_, own)| own.effort).max().unwrap_or_default(),
             error: error as f32,
             relative_error: if scene_size > 0.0 { (error / scene_size) as f32 } else { 0.0 },
         }
@@ -63,8 +59,7 @@ pub(super) fn report(
             .notes
             .add("simplify-short", format_args!("{subject} stopped at {triangles} triangles, not {target}: {why}"));
     }
-    let effort = results.iter().flat_map(|done| &done.levels).map(|level| level.effort).max().unwrap_or_default();
-    report.simplification = Some(Simplification { effort, levels });
+    report.simplification = levels;
 }
 
 /// Each obstacle that holds a tenth or more of the surplus, the largest first.
@@ -79,9 +74,9 @@ fn reasons(results: &[Done], level: usize, options: &SimplifyOptions) -> String 
     held.sort_by_key(|&(_, surplus)| std::cmp::Reverse(surplus));
     let reason = |&(obstacle, _): &(Obstacle, u64)| match obstacle {
         Obstacle::Locks if options.lock_borders => "borders are locked (leave out -slb)",
-        Obstacle::Locks => "borders between meshes stay closed (-mm joins the meshes that need no node of their own)",
+        Obstacle::Locks => "borders between meshes are locked (-mm joins meshes), as are parts that a pose magnifies",
         _ if options.at_any_cost => "each mesh keeps a triangle, and those that only a pose opens",
-        Obstacle::Seams if options.permissive => "the seams of UVs and materials hold (-sa crosses them)",
+        Obstacle::Seams if options.permissive || level > 0 => "the seams of UVs and materials hold (-sa crosses them)",
         Obstacle::Seams => "seams hold (-sp crosses those of normals and colours)",
         Obstacle::Limit => "the error is at its limit (-se raises it)",
         _ => "triangles would flip or vanish (-sa goes on at any cost)",

@@ -1,9 +1,12 @@
 //! Where each mesh is drawn, and how large that makes its errors.
 
+use std::collections::BTreeSet;
+
 use glam::{DMat4, DVec3};
 use gltfpack_document::{Document, Hierarchy};
 use rayon::prelude::*;
 
+use super::{poses, seats};
 use crate::scene;
 use crate::support::Bounds;
 
@@ -12,6 +15,8 @@ pub(super) struct Stage {
     pub(super) copies: Vec<Vec<DMat4>>,
     /// For each mesh, the most that it is magnified, at rest or by an animation.
     pub(super) scales: Vec<f64>,
+    /// For each mesh, the joints that magnify a part of it.
+    pub(super) magnifying_joints: Vec<BTreeSet<u16>>,
     /// For each mesh, in its own units.
     pub(super) bounds: Vec<Bounds>,
     /// Of the box around all that is drawn.
@@ -24,26 +29,34 @@ impl Stage {
     pub(super) fn of(document: &Document) -> Self {
         let hierarchy = Hierarchy::new(&document.nodes);
         let at_rest = hierarchy.world_matrices(&document.nodes);
-        let grown = scene::grown_matrices(document, &hierarchy, &scene::extremes(document));
+        let mut grown = scene::grown_matrices(document, &hierarchy, &scene::extremes(document));
+        for (owner, level) in seats::existing_levels(document) {
+            grown[level.index()] =
+                hierarchy.parent(owner).map_or(DMat4::IDENTITY, |parent| grown[parent.index()]) * grown[level.index()];
+        }
         let bounds: Vec<Bounds> = document.meshes.par_iter().map(scene::mesh_reach).collect();
+        let of_skins: Vec<Vec<u16>> =
+            document.skins.iter().map(|skin| poses::magnifying_joints(skin, &grown)).collect();
         let (mut copies, mut scales) = (vec![Vec::new(); bounds.len()], vec![0f64; bounds.len()]);
+        let mut magnifying_joints = vec![BTreeSet::new(); bounds.len()];
         let (mut around, mut around_grown) = (Bounds::EMPTY, Bounds::EMPTY);
-        for ((id, node), _) in
-            document.nodes.entries().zip(scene::shown(document, &hierarchy)).filter(|(_, shown)| *shown)
-        {
+        for ((id, node), is_shown) in document.nodes.entries().zip(scene::shown(document, &hierarchy)) {
             let Some(mesh) = node.mesh.map(|mesh| mesh.index()) else { continue };
-            scene::for_each_copy(document, id, &at_rest, |matrix| {
-                copies[mesh].push(matrix);
-                around = around.union(bounds[mesh].transformed(&matrix));
-            });
+            magnifying_joints[mesh].extend(node.skin.iter().flat_map(|skin| &of_skins[skin.index()]));
             scene::for_each_copy(document, id, &grown, |matrix| {
                 scales[mesh] = scales[mesh].max(scene::largest_scale(&matrix));
                 around_grown = around_grown.union(bounds[mesh].transformed(&matrix));
             });
+            if is_shown {
+                scene::for_each_copy(document, id, &at_rest, |matrix| {
+                    copies[mesh].push(matrix);
+                    around = around.union(bounds[mesh].transformed(&matrix));
+                });
+            }
         }
-        // What no node shows may be shown by a program, as it is.
+        // What no node has may be shown by a program, as it is.
         scales.iter_mut().filter(|scale| !scale.is_normal()).for_each(|scale| *scale = 1.0);
         let around = if around.extent() > 0.0 { around } else { around_grown };
-        Self { copies, scales, bounds, centre: around.centre(), size: around.extent() }
+        Self { copies, scales, magnifying_joints, bounds, centre: around.centre(), size: around.extent() }
     }
 }

@@ -1,6 +1,5 @@
 //! Closing the seams that nobody would see, since each seam holds the simplifier back.
 
-use glam::Vec3;
 use gltfpack_core::{VertexStream, weld};
 use gltfpack_document::{Attribute, Geometry, Stream};
 
@@ -58,19 +57,4 @@ fn look_alikes(geometry: &Geometry) -> Option<gltfpack_core::Remap> {
 
 fn element<T>(all: &[T], width: usize, vertex: u32) -> &[T] {
     &all[vertex as usize * width..][..width]
-}
-
-/// Takes out the triangles that are lines at rest. A morph target or a skin opens them, and the simplifier drops them.
-pub(super) fn take_folded(geometry: &Geometry, indices: &mut Vec<u32>) -> Vec<u32> {
-    let Some(positions) = geometry.positions().filter(|_| crate::mesh::placing_streams(geometry).count() > 1) else {
-        return Vec::new();
-    };
-    let positions = positions.vectors::<3>();
-    let is_folded = |triangle: &[u32; 3]| {
-        let [a, b, c] = triangle.map(|vertex| Vec3::from(positions[vertex as usize]));
-        a == b || b == c || c == a
-    };
-    let (folded, open): (Vec<[u32; 3]>, Vec<[u32; 3]>) = indices.as_chunks().0.iter().copied().partition(is_folded);
-    *indices = open.into_flattened();
-    folded.into_flattened()
 }

@@ -6,14 +6,23 @@ use gltfpack_core::simplify::{Moved, VertexFlags, Vertices};
 use gltfpack_core::{VertexStream, weld};
 use gltfpack_document::{Attribute, Geometry, Stream};
 
+use super::poses;
 use super::signals::Signals;
-use super::weld::take_folded;
 
 /// A position as a key.
 pub(super) type Place = [u32; 3];
 
 pub(super) fn place(position: [f32; 3]) -> Place {
     position.map(|value| (value + 0.0).to_bits())
+}
+
+/// What the scene needs of a mesh.
+#[derive(Clone)]
+pub(super) struct Locks {
+    /// Where it closes against another.
+    pub(super) places: foldhash::HashSet<Place>,
+    /// Those that an animation magnifies.
+    pub(super) joints: Vec<u16>,
 }
 
 pub(super) struct Whole {
@@ -40,15 +49,17 @@ pub(super) enum Seams {
 }
 
 impl Whole {
-    /// `share` of the triangles are to stay, and all at the `locked` places.
-    pub(super) fn new(mut geometries: Vec<Geometry>, share: f32, locked: &foldhash::HashSet<Place>) -> Self {
+    /// `share` of the triangles are to stay.
+    pub(super) fn new(mut geometries: Vec<Geometry>, share: f32, locks: &Locks) -> Self {
         let signals = Signals::of(&geometries, share);
-        let (mut starts, mut indices, mut folded, mut positions) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let [mut starts, mut indices, mut folded, mut magnified] = [(); 4].map(|()| Vec::new());
+        let mut positions = Vec::new();
         for geometry in &mut geometries {
             let start = positions.len() as u32;
             let mut own =
                 geometry.indices.as_mut().map(|stream| stream.edit_indices(std::mem::take)).unwrap_or_default();
-            folded.extend(take_folded(geometry, &mut own).iter().map(|index| index + start));
+            magnified.extend(poses::magnified(geometry, &own, &locks.joints).iter().map(|index| index + start));
+            folded.extend(poses::take_folded(geometry, &mut own).iter().map(|index| index + start));
             match start {
                 0 => indices = own,
                 _ => indices.extend(own.iter().map(|index| index + start)),
@@ -56,26 +67,24 @@ impl Whole {
             positions.extend_from_slice(&geometry.attributes[&Attribute::Position].vectors::<3>());
             starts.push(start);
         }
-        let mut flags = Vec::new();
-        if !locked.is_empty() || !folded.is_empty() {
-            let flag = |&position: &[f32; 3]| {
-                if locked.contains(&place(position)) { VertexFlags::LOCK } else { VertexFlags::NONE }
-            };
-            flags.extend(positions.iter().map(flag));
-            folded.iter().for_each(|&vertex| flags[vertex as usize] = VertexFlags::LOCK);
-        }
+        let mut flags = vec![VertexFlags::NONE; positions.len()];
+        let in_contact = (0..)
+            .zip(&positions)
+            .filter(|(_, position)| !locks.places.is_empty() && locks.places.contains(&place(**position)));
+        let locked = in_contact.map(|(vertex, _)| vertex).chain(magnified).chain(folded.iter().copied());
+        locked.for_each(|vertex| flags[vertex as usize] = VertexFlags::LOCK);
         Self { geometries, starts, indices, folded, positions, signals, flags, groups: Default::default() }
     }
 
-    pub(super) fn vertices(&self) -> Vertices<'_> {
-        Vertices::new(&self.positions)
-            .with_attributes(&self.signals.values, &self.signals.weights)
-            .with_flags(&self.flags)
+    pub(super) fn vertex_count(&self) -> usize {
+        self.positions.len()
     }
 
-    /// With the groups that tell which `seams` must hold.
-    pub(super) fn vertices_holding(&self, seams: Seams) -> Vertices<'_> {
-        self.vertices().with_groups(self.groups[seams as usize].get_or_init(|| self.groups(seams)))
+    /// With the groups that tell which `seams` must hold, if some may be crossed.
+    pub(super) fn vertices(&self, seams: Option<Seams>) -> Vertices<'_> {
+        let groups = seams.map_or(&[][..], |seams| self.groups[seams as usize].get_or_init(|| self.groups(seams)));
+        let vertices = Vertices::new(&self.positions).with_attributes(&self.signals.values, &self.signals.weights);
+        vertices.with_flags(&self.flags).with_groups(groups)
     }
 
     /// They have no indices.

@@ -64,8 +64,7 @@ fn a_ratio_is_met_near_the_reported_error_and_the_texture_stays_in_place() {
     let errors = [false, true].map(|update| {
         let (output, report) =
             run(&sketch, |to| (to.simplify.target, to.simplify.update) = (Some(Target::Ratio(0.1)), update));
-        let (level, deviation) =
-            (&report.simplification.unwrap().levels[0], deviation(&Model::of(&sketch), &output, Pose::Rest));
+        let (level, deviation) = (&report.simplification[0], deviation(&Model::of(&sketch), &output, Pose::Rest));
         assert!(
             (319..=320).contains(&report.output.triangles)
                 && (level.triangles, level.target) == (report.output.triangles, 320)
@@ -153,7 +152,7 @@ fn a_budget_counts_copies_and_favours_what_is_large() {
             run(&sketch, |to| (to.simplify.target, to.copies.instance) = (Some(Target::Budget(1500)), instance));
         let (all, of_small) = (report.output.triangles as usize, triangles_beyond(&output, 15.0));
         assert!((1490..=1500).contains(&all) && all - of_small > 5 * of_small / 4, "{of_small} of {all}");
-        assert_eq!(report.simplification.unwrap().effort, Effort::Careful);
+        assert_eq!(report.simplification[0].effort, Effort::Careful);
     }
     assert_eq!(run(&sketch, budget(10_000)).1.output.triangles, 9488);
 }
@@ -164,7 +163,7 @@ fn a_budget_takes_cruder_means_only_when_it_must() {
     for (triangles, effort) in [(300, Effort::Permissive), (6, Effort::Sloppy)] {
         let (_, report) = run(&sketch, budget(triangles));
         assert!(report.output.triangles <= triangles && codes(report.notes()).contains(&"budget-effort"));
-        assert_eq!(report.simplification.unwrap().effort, effort);
+        assert_eq!(report.simplification[0].effort, effort);
     }
     let failure = |change: fn(&mut Options)| {
         let mut options = options(budget(6));
@@ -217,7 +216,7 @@ fn each_level_follows_the_skin_and_the_morph_targets() {
     let sketch = deforming_sheet();
     for update in [false, true] {
         let (output, report) = run(&sketch, |to| (to.simplify.levels, to.simplify.update) = (vec![0.3, 0.06], update));
-        for (level, reached) in report.simplification.unwrap().levels.iter().enumerate().skip(1) {
+        for (level, reached) in report.simplification.iter().enumerate().skip(1) {
             let shown = at_level(&output, level);
             assert!(shown.draw(Pose::Rest).len() as u64 == reached.triangles && reached.triangles <= reached.target);
             for pose in [Pose::Rest, Pose::At(0, 0.5), Pose::At(0, 1.0)] {
@@ -244,8 +243,6 @@ fn levels_share_vertices_coarsest_first_and_have_falling_coverages() {
             (&output.primitives()[0]["attributes"], Some(&(used.len() as u64 - 1)))
         );
     }
-    let again = try_pack(&output.bytes, &options(|to| to.simplify.levels = vec![0.5])).unwrap();
-    assert!(again.0.count("nodes") == 4 && codes(again.1.notes()).contains(&"lods-skipped"));
 }
 
 #[test]
@@ -323,4 +320,77 @@ fn tangents_are_generated_where_a_normal_map_reads_them() {
             .iter()
             .any(|face| face.corners[0].tangent.distance([1.0, 0.0, 0.0, -1.0].into()) < 0.01)
     );
+}
+
+#[test]
+fn parts_that_a_pose_magnifies_stay_whole() {
+    let speck = ball([0.0; 3], 0.001);
+    let positions = Model::of(&single(speck.clone()));
+    let inflate = positions.values(&positions.primitives()[0]["attributes"]["POSITION"]);
+    let inflate = Vec::from_iter(inflate.iter().map(|point| [0, 1, 2].map(|axis| point[axis] as f32 * 300.0)));
+    let morphed =
+        |primitive: Value, deltas: &[[f32; 3]]| with(primitive, json!({ "targets": [{ "POSITION": floats(deltas) }] }));
+    let bound = |primitive: Value, count: usize, joint: u8| {
+        let sets = json!({ "JOINTS_0": accessor(&vec![[joint, 0, 0, 0]; count]), "WEIGHTS_0": floats(&vec![[1.0, 0.0, 0.0, 0.0]; count]) });
+        with(primitive, json!({ "attributes": sets }))
+    };
+    let by_target = json!({
+        "nodes": [{ "mesh": 0, "weights": [1] }],
+        "meshes": [{ "primitives": [morphed(bump(30), &[[0.0; 3]; 961]), morphed(speck.clone(), &inflate)] }],
+    });
+    let by_joint = json!({
+        "nodes": [{ "mesh": 0, "skin": 0 }, { "children": [2] }, {}],
+        "meshes": [{ "primitives": [bound(bump(30), 961, 0), bound(speck, 81, 1)] }],
+        "skins": [{ "joints": [1, 2] }],
+        "animations": [clip(&[(2, "scale", &[0.0, 1.0], floats(&[[1.0; 3], [300.0; 3]]))])],
+    });
+    for (sketch, pose) in [(by_target, Pose::Rest), (by_joint, Pose::At(0, 1.0))] {
+        let (output, _) =
+            run(&sketch, |to| (to.simplify.target, to.quantization.enabled) = (Some(Target::Ratio(0.3)), false));
+        assert!(deviation(&Model::of(&sketch), &output, pose).max < 0.01);
+    }
+}
+
+#[test]
+fn a_sheet_with_two_sides_is_simplified_like_one() {
+    let back = surface(20, |uv| uv.with_x(1.0 - uv.x).extend(0.0));
+    let both = json!({ "primitives": [surface(20, |uv| uv.extend(0.0)), back] });
+    let lattice =
+        |to: &mut Options| (to.simplify.target, to.mesh.weld_tolerance) = (Some(Target::Ratio(0.5)), Some(1e-4));
+    let (_, report) = run(&json!({ "nodes": [{ "mesh": 0 }], "meshes": [both] }), lattice);
+    assert!(report.output.triangles <= 800 && report.simplification[0].error < 1e-3);
+}
+
+#[test]
+fn a_budget_takes_from_free_meshes_what_locked_ones_cannot_give() {
+    let nodes = [0, 1, 2].map(|at| json!({ "mesh": at, "name": "kept" }));
+    let sketch = json!({ "nodes": nodes, "meshes": [mesh(land(20, 0.0)), mesh(land(20, 1.0)), mesh(land(20, 5.0))] });
+    let attempt = |triangles: u64| {
+        try_pack(
+            &glb(&sketch),
+            &options(|to| (to.simplify.target, to.keep.named_nodes) = (Some(Target::Budget(triangles)), true)),
+        )
+    };
+    let message = attempt(5).err().unwrap().to_string();
+    let least: u64 = message.split("triangles: ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap();
+    assert!(message.contains("-mm") && attempt(least).unwrap().1.output.triangles <= least, "{message}");
+}
+
+#[test]
+fn levels_that_the_source_has_are_simplified_with_it_and_get_no_more() {
+    let (first, _) = run(&single(bump(30)), |to| to.simplify.levels = vec![0.5, 0.25]);
+    let again = |change: fn(&mut Options)| try_pack(&first.bytes, &options(change)).unwrap();
+    let (output, report) = again(|to| to.simplify.levels = vec![0.5]);
+    assert!(output.count("nodes") == 3 && note(&report, "lods-skipped").contains("already"));
+    assert_eq!((report.simplification[1].triangles, report.simplification[1].error), (1800, 0.0));
+    let (output, report) = again(|to| to.simplify.target = Some(Target::Budget(200)));
+    assert!(at_level(&output, 1).draw(Pose::Rest).len() < 260 && report.simplification[0].relative_error < 0.01);
+}
+
+#[test]
+fn levels_of_a_faceted_scene_keep_its_small_parts() {
+    let both = json!({ "primitives": [faceted(bump(30)), faceted(ball([0.5, 0.5, 1.0], 0.08))] });
+    let sketch = json!({ "nodes": [{ "mesh": 0 }], "meshes": [both] });
+    let (output, _) = run(&sketch, |to| to.simplify.levels = vec![0.3]);
+    assert!(deviation(&Model::of(&sketch), &at_level(&output, 1), Pose::Rest).max < 0.03);
 }
