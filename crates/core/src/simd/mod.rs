@@ -12,11 +12,13 @@ mod avx2;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod number;
+mod prefetch;
 mod scalar;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use number::{Float, Int};
+pub(crate) use prefetch::prefetch;
 pub(crate) use scalar::Scalar;
 
 #[cfg(target_endian = "big")]

@@ -10,10 +10,12 @@ use super::queue::{Queue, Rank};
 use super::surface::Surface;
 use super::{Obstacle, Options, outlines};
 
-/// A collapse that has become dearer by up to this, half as much again, is taken without a second turn in the queue.
-const SLACK: Rank = 4;
-/// A point that has just taken in another is rarely cheap again, and is not asked before prices have doubled.
-const REST: Rank = 8;
+/// A collapse that has become dearer by up to this, twice as dear, is taken without a second turn in the queue.
+const SLACK: Rank = 8;
+/// A point that has just taken in another is rarely cheap again, and is not asked before prices are four times as high.
+const REST: Rank = 16;
+/// What a mesh of so many points needs stays in a processor's cache.
+const LARGEST_CACHED: u32 = 1 << 12;
 
 /// When to stop.
 #[derive(Clone, Copy)]
@@ -65,6 +67,9 @@ pub(super) fn run(
         let Some((item, rank)) = work.queue.pop().filter(|&(_, rank)| rank < goal.rank) else {
             break Some(work.main_obstacle());
         };
+        if points > LARGEST_CACHED {
+            work.look_ahead();
+        }
         let error = match item.checked_sub(points).zip(components.as_ref()) {
             Some((component, components)) => work.prune(components, component),
             None => work.visit(item, Some(rank)),
@@ -89,6 +94,22 @@ struct Work<'a> {
 }
 
 impl Work<'_> {
+    /// The queue jumps all over the mesh. Each load here needs the one that a point further back got.
+    #[inline]
+    fn look_ahead(&self) {
+        let point = |after: usize| self.queue.upcoming(after).filter(|&item| (item as usize) < self.hindrances.len());
+        if let Some(point) = point(5) {
+            self.fans.prefetch_list(point);
+            self.metric.prefetch_point(point);
+        }
+        if let Some(point) = point(3) {
+            self.fans.prefetch_faces(point);
+        }
+        if let Some(wedge) = point(1).and_then(|point| self.fans.some_wedge(point)) {
+            self.metric.prefetch_wedge(wedge);
+        }
+    }
+
     /// Collapses a point and returns the error, if that is `due`.
     #[inline]
     fn visit(&mut self, point: u32, due: Option<Rank>) -> Option<f32> {

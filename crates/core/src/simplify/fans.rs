@@ -1,28 +1,41 @@
 //! The triangles around each point, as edges collapse.
 
+use smallvec::SmallVec;
+
 use super::surface::Surface;
 use crate::mesh::{NONE, Triangle};
+use crate::simd::prefetch;
 
-/// For each point, a linked list of its corners. A collapse costs nothing at its target, however many that has.
+/// For each point, a list of its corners. A collapse costs no more at a target that has many.
 pub(super) struct Fans {
     faces: Vec<Face>,
     lists: Vec<List>,
     pub(super) triangle_count: usize,
 }
 
-#[derive(Clone, Copy)]
-struct Face {
-    /// The first point is [`NONE`] once the face is gone. A list drops its corner when it is next walked.
-    ends: [End; 3],
-    links: [u32; 3],
-}
+/// The first point is [`NONE`] once the face is gone. A list drops its corner when it runs out of room.
+type Face = [End; 3];
 
-#[derive(Clone, Copy)]
+/// Fills one line of a cache, and names all its faces at once, so that they load side by side.
+#[derive(Default)]
+#[repr(align(64))]
 struct List {
-    first: u32,
+    corners: SmallVec<[u32; 12]>,
     degree: u32,
     /// Zero if the point is plain.
     imbalance: u32,
+}
+
+impl List {
+    #[inline]
+    fn drop_stale(&mut self, faces: &[Face]) {
+        let (corners, mut kept) = (&mut self.corners[..], 0);
+        for at in 0..corners.len() {
+            corners[kept] = corners[at];
+            kept += usize::from(faces[corners[at] as usize / 4][0].point != NONE);
+        }
+        self.corners.truncate(kept);
+    }
 }
 
 /// A corner at a point, with the two that follow it in its triangle.
@@ -98,21 +111,22 @@ pub(super) fn is_closed(fan: &[Spoke]) -> bool {
 impl Fans {
     pub(super) fn new(surface: &Surface) -> Self {
         assert!(surface.triangles.len() < 1 << 30, "too many triangles to number their corners in 32 bits");
-        let mut lists = vec![List { first: NONE, degree: 0, imbalance: 0 }; surface.positions.len()];
+        let mut lists: Vec<List> = surface.positions.iter().map(|_| List::default()).collect();
         let mut latest_wedges = vec![NONE; lists.len()];
         let face = |(number, &wedges): (usize, &Triangle)| {
             let points = surface.points_of(wedges);
-            let mut corner = |place: usize, next: usize, previous: usize| {
+            let mut ends = [End { point: 0, wedge: 0 }; 3];
+            for [place, next, previous] in [[0, 1, 2], [1, 2, 0], [2, 0, 1]] {
                 let (point, wedge) = (points[place] as usize, wedges[place]);
                 let (list, latest) = (&mut lists[point], std::mem::replace(&mut latest_wedges[point], wedge));
                 let flow = mark(wedge, wedges[next]).wrapping_sub(mark(wedge, wedges[previous]));
                 let is_second_wedge = (latest != wedge) & (latest != NONE);
                 list.imbalance = list.imbalance.wrapping_add(flow).wrapping_add(is_second_wedge.into());
                 list.degree += 1;
-                std::mem::replace(&mut list.first, (number * 4 + place) as u32)
-            };
-            let end = |place: usize| End { point: points[place], wedge: wedges[place] };
-            Face { ends: [end(0), end(1), end(2)], links: [corner(0, 1, 2), corner(1, 2, 0), corner(2, 0, 1)] }
+                list.corners.push((number * 4 + place) as u32);
+                ends[place] = End { point: points[place], wedge };
+            }
+            ends
         };
         let faces: Vec<Face> = surface.triangles.iter().enumerate().map(face).collect();
         Self { triangle_count: faces.len(), faces, lists }
@@ -130,23 +144,38 @@ impl Fans {
         self.lists[point as usize].imbalance == 0
     }
 
+    /// One that the point has, or had.
+    #[inline]
+    pub(super) fn some_wedge(&self, point: u32) -> Option<u32> {
+        let corner = *self.lists[point as usize].corners.last()? as usize;
+        Some(self.faces[corner / 4][(corner % 4).min(2)].wedge)
+    }
+
+    #[inline]
+    pub(super) fn prefetch_list(&self, point: u32) {
+        prefetch(&self.lists[point as usize]);
+    }
+
+    #[inline]
+    pub(super) fn prefetch_faces(&self, point: u32) {
+        let corners = &self.lists[point as usize].corners[..];
+        if let Some(last) = corners.len().checked_sub(1) {
+            // A fixed number of turns, so that the loop's end is never mispredicted.
+            (0..8).for_each(|at| prefetch(&self.faces[corners[last.min(at)] as usize / 4][1].point));
+        }
+    }
+
     #[inline(always)]
     pub(super) fn gather(&mut self, point: u32, fan: &mut Vec<Spoke>) {
+        let list = &mut self.lists[point as usize];
+        if list.corners.len() > list.degree as usize {
+            list.drop_stale(&self.faces);
+        }
         fan.clear();
-        let (mut corner, mut last) = (self.lists[point as usize].first, NONE);
-        while corner != NONE {
+        for &corner in &list.corners {
             let (face, place) = (&self.faces[corner as usize / 4], (corner as usize % 4).min(2));
-            let following = face.links[place];
-            if face.ends[0].point != NONE {
-                let (next, previous) = (face.ends[[1, 2, 0][place]], face.ends[[2, 0, 1][place]]);
-                fan.push(Spoke { corner, wedge: face.ends[place].wedge, next, previous });
-                last = corner;
-            } else if last == NONE {
-                self.lists[point as usize].first = following;
-            } else {
-                self.faces[last as usize / 4].links[last as usize % 4] = following;
-            }
-            corner = following;
+            let (next, previous) = (face[[1, 2, 0][place]], face[[2, 0, 1][place]]);
+            fan.push(Spoke { corner, wedge: face[place].wedge, next, previous });
         }
     }
 
@@ -155,24 +184,27 @@ impl Fans {
     pub(super) fn collapse(&mut self, point: u32, fan: &[Spoke], target: u32, successor: impl Fn(u32) -> u32) {
         let [removed, moved] = Spokes::split(fan, target);
         removed.of(fan).for_each(|spoke| self.remove(spoke.corner / 4));
-        let own = std::mem::replace(&mut self.lists[point as usize], List { first: NONE, degree: 0, imbalance: 0 });
+        let own = std::mem::take(&mut self.lists[point as usize]);
         let list = &mut self.lists[target as usize];
+        if !list.corners.spilled() && list.corners.len() + own.degree as usize > list.corners.inline_size() {
+            list.drop_stale(&self.faces);
+        }
         for spoke in moved.of(fan) {
-            let (face, place) = (&mut self.faces[spoke.corner as usize / 4], spoke.corner as usize % 4);
-            face.ends[place] = End { point: target, wedge: successor(spoke.wedge) };
-            face.links[place] = std::mem::replace(&mut list.first, spoke.corner);
+            let (face, place) = (spoke.corner as usize / 4, spoke.corner as usize % 4);
+            self.faces[face][place] = End { point: target, wedge: successor(spoke.wedge) };
+            list.corners.push(spoke.corner);
         }
         list.degree += own.degree;
         list.imbalance |= own.imbalance;
     }
 
     pub(super) fn has(&self, face: u32) -> bool {
-        self.faces[face as usize].ends[0].point != NONE
+        self.faces[face as usize][0].point != NONE
     }
 
     #[inline]
     pub(super) fn remove(&mut self, face: u32) {
-        let ends = &mut self.faces[face as usize].ends;
+        let ends = &mut self.faces[face as usize];
         ends.iter().for_each(|end| self.lists[end.point as usize].degree -= 1);
         ends[0].point = NONE;
         self.triangle_count -= 1;
@@ -180,7 +212,7 @@ impl Fans {
 
     /// In their first order.
     pub(super) fn triangles(&self) -> Vec<Triangle> {
-        let left = self.faces.iter().filter(|face| face.ends[0].point != NONE);
-        left.map(|face| face.ends.map(|end| end.wedge)).collect()
+        let left = self.faces.iter().filter(|face| face[0].point != NONE);
+        left.map(|face| face.map(|end| end.wedge)).collect()
     }
 }

@@ -10,6 +10,7 @@ use super::quadric::{Quadric, sum, sums};
 use super::surface::Surface;
 use super::{Options, Regularize, VertexFlags};
 use crate::mesh::{NONE, Triangle};
+use crate::simd::prefetch;
 
 /// A triangle that is thinner than this, as height over length, says nothing about how attributes change across it.
 const THINNEST: f32 = 1e-2;
@@ -229,6 +230,21 @@ impl Metric {
     #[inline]
     fn slopes(&self, wedge: u32) -> &[Slopes] {
         &self.slopes[wedge as usize * self.blocks..][..self.blocks]
+    }
+
+    #[inline]
+    pub(super) fn prefetch_point(&self, point: u32) {
+        prefetch(&self.patches[point as usize]);
+        prefetch(&self.outline_of[point as usize]);
+        self.shading.get(point as usize).into_iter().for_each(prefetch);
+    }
+
+    #[inline]
+    pub(super) fn prefetch_wedge(&self, wedge: u32) {
+        if let Some(area) = self.areas.get(wedge as usize) {
+            prefetch(area);
+            self.slopes(wedge).iter().for_each(prefetch);
+        }
     }
 
     /// The mean square distance from a point's planes and outlines, as a function of its move.

@@ -18,7 +18,7 @@ impl Numbering {
         Self { slots: vec![NONE; size.min(bound)], is_direct: bound <= size, items: Vec::new() }
     }
 
-    #[inline]
+    #[inline(always)]
     fn slot(&self, item: u32) -> usize {
         if self.is_direct {
             return item as usize;
@@ -31,7 +31,7 @@ impl Numbering {
         slot
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn add(&mut self, item: u32) -> u32 {
         let slot = self.slot(item);
         if self.slots[slot] == NONE {

@@ -44,6 +44,12 @@ impl Queue {
         }
     }
 
+    /// An item that will probably leave after so many others.
+    #[inline]
+    pub(super) fn upcoming(&self, after: usize) -> Option<u32> {
+        self.entries.get(self.lowest)?.get(after).copied()
+    }
+
     #[inline]
     pub(super) fn pop(&mut self) -> Option<(u32, Rank)> {
         loop {

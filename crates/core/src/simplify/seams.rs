@@ -88,7 +88,7 @@ impl<'a> Seams<'a> {
         let are_kin = |a: u32, b: u32| surface.are_kin(a, b);
         let mut paired = self.pairs.iter().filter(|pair| are_kin(pair[0], wedge)).map(|pair| pair[1]);
         let first = paired.next().filter(|&first| paired.all(|other| are_kin(other, first)))?;
-        if surface.blocks == 0 {
+        if surface.blocks == 0 || at_target.len() == 1 {
             return Some(first);
         }
         let priced =
