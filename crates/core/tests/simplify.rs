@@ -239,6 +239,18 @@ fn updated_vertices_fit_better_and_their_attributes_follow() {
 }
 
 #[test]
+fn a_seam_is_moved_only_for_a_clear_gain() {
+    let share_that_moves = |shape: Shape| {
+        let moved = plain(&shape, 1500, &options(|to| (to.update, to.permissive) = (true, true))).moved;
+        let pairs = moved.vertices.iter().zip(&moved.positions);
+        pairs.filter(|&(&vertex, new)| shape.positions[vertex as usize] != *new).count() as f32
+            / moved.vertices.len() as f32
+    };
+    let (smooth, faceted) = (share_that_moves(torus(30)), share_that_moves(torus(30).faceted()));
+    assert!(faceted > 0.0 && faceted < 0.8 * smooth, "{faceted} and {smooth}");
+}
+
+#[test]
 fn a_sparse_subset_is_measured_by_itself() {
     let small = torus(20);
     let mut positions = vec![[1e6; 3]; 1000];
@@ -284,9 +296,9 @@ fn folds_can_be_held_as_borders() {
         leaf.indices.iter().rev().map(|&vertex| vertex + if inner(vertex) { 961 } else { 0 }).collect();
     leaf.positions.extend(leaf.positions.clone().into_iter().map(|[x, y, _]| [x, y, -1e-4]));
     leaf.indices.extend(back);
-    let drift = |holds: bool| {
+    let drift = |holds: bool, limit: f32| {
         let result =
-            plain(&leaf, 0, &options(|to| (to.preserve_folds, to.limit) = (holds, Some(Limit::Absolute(0.02)))));
+            plain(&leaf, 0, &options(|to| (to.preserve_folds, to.limit) = (holds, Some(Limit::Absolute(limit)))));
         let from_edge = |point: Vec3, (a, b): (Vec3, Vec3)| {
             point.distance(a.lerp(b, ((point - a).dot(b - a) / a.distance_squared(b)).clamp(0.0, 1.0)))
         };
@@ -297,7 +309,10 @@ fn folds_can_be_held_as_borders() {
                 .map(|&point| edges().map(|edge| from_edge(point.into(), edge)).fold(1.0, f32::min)),
         ))
     };
-    assert!(drift(true) < 0.95 * drift(false), "{} {}", drift(true), drift(false));
+    // So few vertices are left that the ratio at any one limit is mostly chance.
+    let limits = (0..20).map(|step| 0.001 * 1.2f32.powi(step));
+    let ratio = mean(&Vec::from_iter(limits.map(|limit| (drift(true, limit) / drift(false, limit)).ln()))).exp();
+    assert!(ratio < 0.95, "{ratio}");
 }
 
 #[test]

@@ -11,10 +11,12 @@ use crate::groups::Groups;
 
 /// Holds a point where it is in the directions in which its surface is flat.
 const ANCHOR: f32 = 0.003;
+/// A seam that shifts puts the wrong attributes on a strip, so its points move only if this share of the error is left.
+const SEAM_GAIN: f32 = 0.5;
 
 pub(super) fn moved(surface: &Surface, metric: &Metric, source: &Vertices, scale: f32) -> Moved {
     let wedges = surface.used_wedges();
-    let offsets = offsets(surface, metric);
+    let offsets = offsets(surface, metric, &wedges);
 
     let (lanes, width) = (lanes(source.weights), source.weights.len());
     let mut moved = Moved::default();
@@ -41,7 +43,7 @@ pub(super) fn moved(surface: &Surface, metric: &Metric, source: &Vertices, scale
 }
 
 /// How far each point moves. One after the other, so that no triangle flips.
-fn offsets(surface: &Surface, metric: &Metric) -> Vec<Vec3A> {
+fn offsets(surface: &Surface, metric: &Metric, wedges: &Groups) -> Vec<Vec3A> {
     let count = surface.positions.len();
     let corners = surface.triangles.iter().map(|&triangle| surface.points_of(triangle));
     let rims = Groups::new(corners.flat_map(|[a, b, c]| [(a, [b, c]), (b, [c, a]), (c, [a, b])]), count);
@@ -50,7 +52,10 @@ fn offsets(surface: &Surface, metric: &Metric) -> Vec<Vec3A> {
         if surface.flags[point as usize].has(VertexFlags::LOCK) {
             continue;
         }
-        let Some(offset) = (metric.distance(point) + Quadric::point(ANCHOR)).minimum() else { continue };
+        let distance = metric.distance(point);
+        let is_worthwhile =
+            |&offset: &Vec3A| wedges[point].len() == 1 || distance.at(offset) <= SEAM_GAIN * distance.at(Vec3A::ZERO);
+        let Some(offset) = (distance + Quadric::point(ANCHOR)).minimum().filter(is_worthwhile) else { continue };
         let origin = surface.position(point);
         let keeps_all_facing = |offset: &Vec3A| {
             rims[point].iter().all(|rim| {
