@@ -19,6 +19,8 @@ use crate::{JsonMap, Kind, Meta, json};
 pub const ANIMATION_POINTER: &str = "KHR_animation_pointer";
 /// `EXT_mesh_gpu_instancing`.
 pub const INSTANCING: &str = "EXT_mesh_gpu_instancing";
+/// `MSFT_lod`.
+pub const LEVELS: &str = "MSFT_lod";
 /// `KHR_mesh_quantization`.
 pub const QUANTIZATION: &str = "KHR_mesh_quantization";
 /// `KHR_texture_transform`.

@@ -1,7 +1,7 @@
 //! One row for each known extension.
 
 use super::row::*;
-use super::{ANIMATION_POINTER, DRACO, INSTANCING, MESHOPT_EXT, MESHOPT_KHR, QUANTIZATION, TEXTURE_TRANSFORM};
+use super::{ANIMATION_POINTER, DRACO, INSTANCING, LEVELS, MESHOPT_EXT, MESHOPT_KHR, QUANTIZATION, TEXTURE_TRANSFORM};
 use crate::{ImageFormat, JsonMap, Kind, Pin, json};
 
 const WHITE: Option<[u8; 3]> = Some([u8::MAX; 3]);
@@ -91,7 +91,7 @@ pub static TABLE: &[Extension] = &[
     row("KHR_node_selectability").pins(Pin::IDENTITY),
     row("KHR_node_visibility").pins(Pin::IDENTITY),
     // Levels replace each other, so they must agree on what their positions and UVs mean.
-    row("MSFT_lod").links(&[
+    row(LEVELS).links(&[
         peer("ids/*", Kind::Node).pinning(Pin::IDENTITY.union(Pin::MESH_SPACE)),
         peer("ids/*", Kind::Material).pinning(Pin::IDENTITY.union(SAMPLED)),
     ]),

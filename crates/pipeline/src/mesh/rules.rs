@@ -76,8 +76,14 @@ impl Rulings {
             rules.iter().zip(outer).map(|(rule, &outer)| outer || is_named(rule)).collect()
         };
         let mut is_used = vec![false; rules.len()];
-        let of_nodes = Hierarchy::new(&document.nodes)
-            .inherit(is_used.clone(), |id, above| matches(&document.nodes[id].meta, above));
+        let hierarchy = Hierarchy::new(&document.nodes);
+        let by_name = hierarchy.inherit(is_used.clone(), |id, above| matches(&document.nodes[id].meta, above));
+        // A level of detail is no child of the node that it stands in for, but follows its rules.
+        let owners: HashMap<_, _> =
+            scene::existing_levels(document).into_iter().map(|(owner, level)| (level, owner)).collect();
+        let of_nodes = hierarchy.inherit(is_used.clone(), |id, above| {
+            matches(&document.nodes[id].meta, owners.get(&id).map_or(above, |owner| &by_name[owner.index()]))
+        });
         for (mesh, users) in document.meshes.ids().zip(scene::mesh_users(document)) {
             let mut tag = |document: &Document, outer: &[bool]| {
                 let matched = matches(&document.meshes[mesh].meta, outer);

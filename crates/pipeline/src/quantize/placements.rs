@@ -1,11 +1,14 @@
 //! How large the scene is, seen from each mesh.
 
 use glam::DMat4;
-use gltfpack_document::{Document, Hierarchy, Id};
+use gltfpack_document::{Document, Hierarchy, Id, Skin};
 use rayon::prelude::*;
 
 use crate::scene::{self, largest_scale};
 use crate::support::Bounds;
+
+/// An animation that scales a joint by more than this does so on purpose.
+const ENLARGED: f64 = 1.1;
 
 /// For each mesh, the extent of all that is drawn in the mesh's own units, where it is magnified most. That may be at
 /// rest or with every animated scale at its largest.
@@ -14,15 +17,26 @@ pub(super) fn scene_sizes(document: &Document, rest_bounds: &[Bounds]) -> Vec<f6
     let bounds: Vec<Bounds> = (document.meshes.iter().zip(rest_bounds))
         .map(|(mesh, rest)| if rest.extent() > 0.0 { *rest } else { scene::mesh_reach(mesh) })
         .collect();
-    let at_rest = in_pose(document, &bounds, &hierarchy.world_matrices(&document.nodes));
+    let world = hierarchy.world_matrices(&document.nodes);
+    let at_rest = in_pose(document, &bounds, &world, &vec![0.0; document.skins.len()]);
     if !scene::moving_nodes(document).contains(&true) {
         return at_rest;
     }
     let grown = scene::grown_matrices(document, &hierarchy, &scene::extremes(document));
-    at_rest.into_iter().zip(in_pose(document, &bounds, &grown)).map(|(rest, grown)| rest.min(grown)).collect()
+    let most_enlarged = |skin: &Skin| {
+        let scales = scene::joint_scales(skin, &grown).into_iter().zip(scene::joint_scales(skin, &world));
+        scales.filter(|&(grown, rest)| grown > rest * ENLARGED).map(|(grown, _)| grown).fold(0.0, f64::max)
+    };
+    let of_skins: Vec<f64> = document.skins.iter().map(most_enlarged).collect();
+    at_rest
+        .into_iter()
+        .zip(in_pose(document, &bounds, &grown, &of_skins))
+        .map(|(rest, grown)| rest.min(grown))
+        .collect()
 }
 
-fn in_pose(document: &Document, bounds: &[Bounds], world: &[DMat4]) -> Vec<f64> {
+/// Each skin magnifies some part of its meshes at least as much as `of_skins` says.
+fn in_pose(document: &Document, bounds: &[Bounds], world: &[DMat4], of_skins: &[f64]) -> Vec<f64> {
     let of_node = |node: usize| {
         let (mesh, mut around, mut scale) = (document.nodes[Id::new(node)].mesh?, Bounds::EMPTY, 0f64);
         scene::for_each_copy(document, Id::new(node), world, |matrix| {
@@ -31,7 +45,8 @@ fn in_pose(document: &Document, bounds: &[Bounds], world: &[DMat4]) -> Vec<f64> 
                 (around, scale) = (around.union(bounds[mesh.index()].transformed(&matrix)), scale.max(own));
             }
         });
-        Some((mesh, around, scale))
+        let of_skin = document.nodes[Id::new(node)].skin.map_or(0.0, |skin| of_skins[skin.index()]);
+        Some((mesh, around, scale.max(of_skin)))
     };
     let (mut all, mut scales) = (Bounds::EMPTY, vec![0f64; document.meshes.len()]);
     for (mesh, around, scale) in

@@ -1,6 +1,7 @@
 //! Facts about the scene graph that several passes need.
 
 use glam::{DMat4, DVec3, Vec3};
+use gltfpack_document::extensions::LEVELS;
 use gltfpack_document::{
     Attribute, Curve, Document, Geometry, Hierarchy, Id, Mesh, Node, Property, Skin, Transform, Trs,
 };
@@ -21,6 +22,16 @@ pub(crate) fn shown(document: &Document, hierarchy: &Hierarchy) -> Vec<bool> {
     let mut is_root = vec![false; document.nodes.len()];
     document.scenes.iter().flat_map(|scene| &scene.nodes).for_each(|node| is_root[node.index()] = true);
     hierarchy.inherit(document.scenes.is_empty(), |node, above| *above || is_root[node.index()])
+}
+
+/// Each node that the source has levels for, with each of them.
+pub(crate) fn existing_levels(document: &Document) -> Vec<(Id<Node>, Id<Node>)> {
+    let of_node = |(owner, node): (Id<Node>, &Node)| {
+        let ids = node.meta.extensions.get(LEVELS).and_then(|levels| levels["ids"].as_array()).into_iter().flatten();
+        let ids = ids.filter_map(|id| id.as_u64()).filter(|&id| id < document.nodes.len() as u64);
+        Vec::from_iter(ids.map(|id| (owner, Id::new(id as usize))))
+    };
+    document.nodes.entries().flat_map(of_node).collect()
 }
 
 /// Whether a skin names each node.
@@ -112,11 +123,16 @@ pub(crate) fn for_each_copy(document: &Document, id: Id<Node>, world: &[DMat4], 
 }
 
 /// Where each joint of a skin puts its mesh.
-pub(crate) fn bind_matrices(skin: &Skin, world: &[DMat4]) -> impl Iterator<Item = DMat4> {
+fn bind_matrices(skin: &Skin, world: &[DMat4]) -> impl Iterator<Item = DMat4> {
     let stored = skin.inverse_bind_matrices.as_ref().map(|matrices| matrices.vectors::<16>());
     let inverse =
         move |at: usize| stored.as_ref().map_or(DMat4::IDENTITY, |all| DMat4::from_cols_array(&all[at].map(f64::from)));
     skin.joints.iter().enumerate().map(move |(at, joint)| world[joint.index()] * inverse(at))
+}
+
+/// How much each joint of a skin magnifies its mesh.
+pub(crate) fn joint_scales(skin: &Skin, world: &[DMat4]) -> Vec<f64> {
+    bind_matrices(skin, world).map(|matrix| largest_scale(&matrix)).collect()
 }
 
 /// The length of the longest axis.

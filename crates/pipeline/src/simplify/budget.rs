@@ -4,9 +4,10 @@ use gltfpack_core::simplify::Step;
 use gltfpack_document::{Error, Result};
 use rayon::prelude::*;
 
+use super::effort::Size;
 use super::goal::Goal;
 use super::job::{Done, Job};
-use super::{Effort, SimplifyOptions};
+use super::{Effort, SimplifyOptions, outcome};
 use crate::Report;
 
 /// A try that is over the budget is followed by one that aims lower by this many times as much as the last did.
@@ -30,7 +31,7 @@ pub(super) fn meet(
     };
     let floor = drawn(jobs, jobs.iter().map(|job| job.triangle_count().min(1)));
     let Some(room) = budget.checked_sub(fixed).filter(|&room| room >= floor) else {
-        return Err(fail(floor, "each drawn mesh keeps one; -mm joins meshes"));
+        return Err(fail(floor, outcome::ONE_EACH));
     };
     let share = (room as f64 / drawn(jobs, jobs.iter().map(Job::triangle_count)).max(1) as f64).min(1.0) as f32;
     let first = options.least_effort();
@@ -55,12 +56,11 @@ pub(super) fn meet(
             }
         }
     }
-    let why = match last {
-        Effort::Sloppy if options.lock_borders => "-slb holds their borders",
-        Effort::Sloppy => "each mesh keeps a few, and the borders between meshes are locked; -mm joins meshes",
-        _ => "the next step would pass -se; -sa lifts that limit",
+    let utmost = |job: &Job| {
+        let goal = Goal { size: Size::Exactly(1), ..Goal::under_budget(job, share, last, scene_size, options) };
+        job.clone().run(goal, options)
     };
-    Err(fail(left, why))
+    Err(fail(left, &outcome::reasons(&jobs.par_iter().map(utmost).collect::<Vec<_>>(), 0, options)))
 }
 
 fn drawn(jobs: &[Job], counts: impl Iterator<Item = usize>) -> u64 {
@@ -70,38 +70,40 @@ fn drawn(jobs: &[Job], counts: impl Iterator<Item = usize>) -> u64 {
 /// What all meshes can give up with one effort.
 struct Offers<'a> {
     jobs: &'a [Job],
-    /// Before any step.
     goals: Vec<Goal>,
+    /// The triangles of each job before any step.
+    counts: Vec<usize>,
     /// An error in the world, a job, and the triangles that it saves. The least error is first.
     steps: Vec<(f32, u32, u32)>,
 }
 
 impl<'a> Offers<'a> {
-    fn new(jobs: &'a [Job], mut goals: Vec<Goal>, room: u64, options: &SimplifyOptions) -> Self {
-        let steps_of = |(number, (job, goal)): (usize, (&Job, &mut Goal))| {
+    fn new(jobs: &'a [Job], goals: Vec<Goal>, room: u64, options: &SimplifyOptions) -> Self {
+        let steps_of = |(number, (job, count)): (usize, (&Job, &mut usize))| {
+            let goal = goals[number];
             let (whole, _, settings) = job.clone().take_surface(goal.share, options);
-            let (count, steps) = goal.effort.steps(&whole, settings, goal.limit);
-            goal.triangles = count + whole.folded.len() / 3;
+            let (free, steps) = goal.effort.steps(&whole, settings, goal.limit);
+            *count = free + whole.held_count();
             let in_world = |step: &Step| ((f64::from(step.error) * job.scale) as f32, number as u32, step.triangles);
             steps.iter().map(in_world).collect::<Vec<_>>()
         };
-        let mut steps = Vec::new();
-        if drawn(jobs, jobs.iter().map(Job::triangle_count)) > room {
-            steps.par_extend(jobs.par_iter().zip(&mut goals).enumerate().with_max_len(1).flat_map_iter(steps_of));
+        let (mut counts, mut steps) = (Vec::from_iter(jobs.iter().map(Job::triangle_count)), Vec::new());
+        if drawn(jobs, counts.iter().copied()) > room {
+            steps.par_extend(jobs.par_iter().zip(&mut counts).enumerate().with_max_len(1).flat_map_iter(steps_of));
             steps.par_sort_by(|a, b| a.0.total_cmp(&b.0));
         }
-        Self { jobs, goals, steps }
+        Self { jobs, goals, counts, steps }
     }
 
     /// Takes steps until at most `aim` triangles are drawn. Also returns how many are.
-    fn goals(&self, aim: u64) -> (Vec<Goal>, u64) {
-        let (mut goals, mut steps) = (self.goals.clone(), self.steps.iter());
-        let mut total = drawn(self.jobs, goals.iter().map(|goal| goal.triangles));
+    fn counts(&self, aim: u64) -> (Vec<usize>, u64) {
+        let (mut counts, mut steps) = (self.counts.clone(), self.steps.iter());
+        let mut total = drawn(self.jobs, counts.iter().copied());
         while let Some(&(_, number, triangles)) = steps.next().filter(|_| total > aim) {
-            goals[number as usize].triangles -= triangles as usize;
+            counts[number as usize] -= triangles as usize;
             total -= self.jobs[number as usize].copies * u64::from(triangles);
         }
-        (goals, total)
+        (counts, total)
     }
 
     /// Simplifies the meshes into `room`, or returns what is left of them. Where the steps do not reach, it asks for
@@ -110,18 +112,19 @@ impl<'a> Offers<'a> {
         let mut margin = 0;
         loop {
             let aim = room.saturating_sub(margin).max(floor);
-            let (mut goals, total) = self.goals(aim);
+            let (mut counts, total) = self.counts(aim);
             if total > aim {
-                if goals.iter().all(|goal| goal.effort < Effort::Sloppy) {
+                if self.goals.iter().all(|goal| goal.effort < Effort::Sloppy) {
                     return Err(total);
                 }
                 let share = (aim - floor) as f64 / (total - floor) as f64;
-                goals
-                    .iter_mut()
-                    .for_each(|goal| goal.triangles = 1 + (goal.triangles.saturating_sub(1) as f64 * share) as usize);
+                counts.iter_mut().for_each(|count| *count = 1 + (count.saturating_sub(1) as f64 * share) as usize);
             }
-            let run = |(job, goal): (&Job, Goal)| job.clone().run(goal, options);
-            let results: Vec<Done> = self.jobs.par_iter().zip(goals).with_max_len(1).map(run).collect();
+            let run = |((job, goal), count): ((&Job, &Goal), usize)| {
+                job.clone().run(Goal { size: Size::Exactly(count), ..*goal }, options)
+            };
+            let results: Vec<Done> =
+                self.jobs.par_iter().zip(&self.goals).zip(counts).with_max_len(1).map(run).collect();
             match results.iter().map(|done| done.drawn(0)).sum::<u64>() {
                 left if left <= room => return Ok(results),
                 left if aim == floor => return Err(left),

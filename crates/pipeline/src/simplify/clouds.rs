@@ -3,7 +3,7 @@
 use gltfpack_core::simplify::{self, Vertices};
 use gltfpack_document::{Attribute, Geometry, Stream};
 
-use super::goal::part;
+use super::effort::part;
 
 /// Returns the points and the error of each level.
 pub(super) fn thin_out(cloud: &mut Geometry, share: f32, levels: &[f32]) -> Vec<(usize, f32)> {

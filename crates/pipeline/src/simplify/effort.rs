@@ -51,26 +51,68 @@ impl Effort {
 /// One level to be made.
 #[derive(Clone, Copy)]
 pub(super) struct Wish {
-    pub(super) triangles: usize,
+    pub(super) size: Size,
     pub(super) limit: Limit,
     /// The least that is taken.
     pub(super) effort: Effort,
 }
 
+/// How many triangles a level is to have.
+#[derive(Clone, Copy)]
+pub(super) enum Size {
+    Exactly(usize),
+    /// Of those of the finest level, or for that one of the source.
+    Share(f32),
+}
+
+impl Size {
+    /// The count that is wanted, and the target for the triangles that are not `held`. Those give up at most half of
+    /// their own share to make up for the held ones, or a hidden prop could cost the whole body.
+    fn of(self, all: usize, held: usize) -> [usize; 2] {
+        let (wanted, least) = match self {
+            Self::Exactly(count) => (count, 1),
+            Self::Share(share) => (part(all, share), part(all - held, share / 2.0).max(1)),
+        };
+        [wanted, wanted.saturating_sub(held).max(least)]
+    }
+}
+
+/// At least one, if there is any.
+pub(super) fn part(count: usize, share: f32) -> usize {
+    // A tenth of 3200 is 320, whichever way the float rounds.
+    ((count as f64 * f64::from(share) * (1.0 + f64::from(f32::EPSILON))) as usize).max(1).min(count)
+}
+
+pub(super) struct Level {
+    pub(super) simplified: Simplified,
+    pub(super) wanted: usize,
+    pub(super) effort: Effort,
+}
+
 /// Makes each level from the one before it. One that falls short is made again with more effort, if it is `forced`.
-pub(super) fn make_levels(whole: &Whole, options: Options, wishes: &[Wish], forced: bool) -> Vec<(Simplified, Effort)> {
-    let (mut levels, mut effort, mut run) = (Vec::<(Simplified, Effort)>::new(), Effort::Careful, None);
+/// The source had `source_count` triangles before it was tidied.
+pub(super) fn make_levels(
+    whole: &Whole,
+    source_count: usize,
+    options: Options,
+    wishes: &[Wish],
+    forced: bool,
+) -> Vec<Level> {
+    let (mut levels, mut effort, mut run) = (Vec::<Level>::new(), Effort::Careful, None);
     while let Some(wish) = wishes.get(levels.len()) {
         effort = effort.max(wish.effort);
-        let (indices, finer_error) =
-            levels.last().map_or((&whole.indices, 0.0), |(last, _)| (&last.indices, last.error));
+        let (indices, finer_error) = levels
+            .last()
+            .map_or((&whole.indices, 0.0), |Level { simplified, .. }| (&simplified.indices, simplified.error));
         // A new start knows nothing of the source, so the errors add up.
         let (simplifier, earlier_error) = run.get_or_insert_with(|| {
             let seams = wishes.iter().map(|wish| wish.effort).fold(effort, Ord::max).seams();
             (Simplifier::new(indices, &whole.vertices(seams), &options), finer_error)
         });
         effort.allow(simplifier, wish.limit);
-        let target = wish.triangles.saturating_sub(whole.folded.len() / 3).max(1);
+        let all =
+            levels.first().map_or(source_count, |finest| finest.simplified.indices.len() / 3 + whole.held_count());
+        let [wanted, target] = wish.size.of(all, whole.held_count());
         let mut level = simplifier.reduce(target);
         if level.obstacle.is_some() {
             match effort.next() {
@@ -83,7 +125,7 @@ pub(super) fn make_levels(whole: &Whole, options: Options, wishes: &[Wish], forc
             }
         }
         level.error = (level.error + *earlier_error).max(finer_error);
-        levels.push((level, effort));
+        levels.push(Level { simplified: level, wanted, effort });
     }
     levels
 }

@@ -2,7 +2,7 @@
 
 use gltfpack_core::simplify::Limit;
 
-use super::effort::Wish;
+use super::effort::{Size, Wish};
 use super::job::Job;
 use super::{Effort, SimplifyOptions};
 
@@ -16,7 +16,7 @@ const LEVEL_ERROR: f32 = 0.1;
 /// What the finest level is to be.
 #[derive(Clone, Copy)]
 pub(super) struct Goal {
-    pub(super) triangles: usize,
+    pub(super) size: Size,
     /// About that of the triangles which stay.
     pub(super) share: f32,
     pub(super) share_of_points: f32,
@@ -31,13 +31,7 @@ impl Goal {
                 .clamp(DEFAULT_ERROR, SMALL_MESH_ERROR)
         };
         let limit = Limit::Relative(job.ruling.error.or(options.error).unwrap_or_else(default));
-        Self {
-            triangles: part(job.triangle_count(), share),
-            share,
-            share_of_points: share,
-            limit,
-            effort: options.least_effort(),
-        }
+        Self { size: Size::Share(share), share, share_of_points: share, limit, effort: options.least_effort() }
     }
 
     /// With all its triangles, until they are shared out.
@@ -50,21 +44,17 @@ impl Goal {
     ) -> Self {
         let in_world = f64::from(options.error.unwrap_or(DEFAULT_ERROR)) * scene_size;
         let limit = job.ruling.error.map_or(Limit::Absolute((in_world / job.scale) as f32), Limit::Relative);
-        Self { triangles: job.triangle_count(), share, share_of_points: 1.0, limit, effort }
+        let holds_limit = job.ruling.error.is_some() && !options.at_any_cost;
+        let effort = if holds_limit { effort.min(Effort::Permissive) } else { effort };
+        Self { size: Size::Exactly(job.triangle_count()), share, share_of_points: 1.0, limit, effort }
     }
 
     /// For each level, from the finest on. Coarser ones are permissive: where seams held them, whole parts would go
     /// to make up for it.
     pub(super) fn wishes(&self, job: &Job, options: &SimplifyOptions) -> Vec<Wish> {
         let limit = Limit::Relative(job.ruling.error.or(options.error).unwrap_or(LEVEL_ERROR));
-        let coarser = |&share: &f32| Wish { triangles: part(self.triangles, share), limit, effort: Effort::Permissive };
-        let finest = Wish { triangles: self.triangles, limit: self.limit, effort: self.effort };
+        let coarser = |&share: &f32| Wish { size: Size::Share(share), limit, effort: Effort::Permissive };
+        let finest = Wish { size: self.size, limit: self.limit, effort: self.effort };
         [finest].into_iter().chain(job.levels.iter().map(coarser)).collect()
     }
-}
-
-/// At least one, if there is any.
-pub(super) fn part(count: usize, share: f32) -> usize {
-    // A tenth of 3200 is 320, whichever way the float rounds.
-    ((count as f64 * f64::from(share) * (1.0 + f64::from(f32::EPSILON))) as usize).max(1).min(count)
 }

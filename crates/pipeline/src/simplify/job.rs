@@ -5,7 +5,7 @@ use gltfpack_core::weld::remove_duplicate_triangles;
 use gltfpack_document::{Document, Geometry, Id, Mesh, Mode};
 use rayon::prelude::*;
 
-use super::effort::{self, Effort};
+use super::effort::{self, Effort, Level};
 use super::goal::Goal;
 use super::whole::{Locks, Whole};
 use super::{SimplifyOptions, assemble, clouds, weld};
@@ -35,6 +35,8 @@ pub(super) struct Job {
 pub(super) struct Reached {
     pub(super) triangles: usize,
     pub(super) wanted: usize,
+    /// Those that stay for the sake of a pose.
+    pub(super) held: usize,
     pub(super) points: usize,
     /// In the units of the mesh.
     pub(super) error: f32,
@@ -66,7 +68,7 @@ impl Job {
             (options.update, options.lock_borders, self.is_blended);
         (settings.prune, settings.clamp_attribute_error) = (true, true);
         settings.regularize = if deforms { Regularize::Light } else { Regularize::Off };
-        (Whole::new(geometries, share, &self.locks), slots, settings)
+        (Whole::new(geometries, share, &self.locks, self.is_blended), slots, settings)
     }
 
     pub(super) fn run(mut self, goal: Goal, options: &SimplifyOptions) -> Done {
@@ -84,11 +86,12 @@ impl Job {
 
     fn simplify_surface(&mut self, goal: Goal, options: &SimplifyOptions) -> Vec<Reached> {
         let (wishes, first_share) = (goal.wishes(self, options), self.levels.first().filter(|_| goal.share >= 1.0));
+        let source_count = self.triangle_count();
         let (whole, slots, settings) = self.take_surface(*first_share.unwrap_or(&goal.share), options);
-        let made = effort::make_levels(&whole, settings, &wishes, options.at_any_cost);
+        let made = effort::make_levels(&whole, source_count, settings, &wishes, options.at_any_cost);
 
         let (mut lists, mut moved, mut levels) = (Vec::new(), Vec::new(), Vec::new());
-        for ((mut level, effort), wish) in made.into_iter().zip(wishes) {
+        for Level { simplified: mut level, wanted, effort } in made {
             if !self.is_blended {
                 remove_duplicate_triangles(&mut level.indices, whole.vertex_count());
             }
@@ -98,7 +101,7 @@ impl Job {
             own.iter_mut().take(staying).filter(|list| list.is_empty()).for_each(|list| *list = vec![0; 3]);
             let triangles = own.iter().map(Vec::len).sum::<usize>() / 3;
             let (error, obstacle) = (level.absolute_error(), level.obstacle);
-            levels.push(Reached { triangles, wanted: wish.triangles, points: 0, error, obstacle, effort });
+            levels.push(Reached { triangles, wanted, held: whole.held_count(), points: 0, error, obstacle, effort });
             moved.extend(options.update.then(|| whole.moved(&level.moved)));
             lists.push(own);
         }

@@ -5,9 +5,12 @@ use std::collections::BTreeMap;
 use gltfpack_core::simplify::Obstacle;
 use serde::Serialize;
 
-use super::job::Done;
+use super::job::{Done, Job, Reached};
 use super::{Effort, SimplifyOptions, Target};
 use crate::Report;
+
+pub(super) const ONE_EACH: &str = "each mesh keeps a few (-mm joins meshes that move together and keep no name)";
+const POSES: &str = "parts that a pose opens or magnifies stay whole";
 
 /// The scene at one level of detail.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -62,26 +65,35 @@ pub(super) fn report(
     report.simplification = levels;
 }
 
-/// Each obstacle that holds a tenth or more of the surplus, the largest first.
-fn reasons(results: &[Done], level: usize, options: &SimplifyOptions) -> String {
-    let mut held = BTreeMap::<Obstacle, u64>::new();
+/// Each cause that holds a tenth or more of the surplus, the largest first.
+pub(super) fn reasons(results: &[Done], level: usize, options: &SimplifyOptions) -> String {
+    let mut causes = BTreeMap::<&str, u64>::new();
     for (done, own) in results.iter().map(|done| (done, done.levels[level])) {
-        let surplus = own.triangles.saturating_sub(own.wanted) as u64 * done.job.copies;
-        *held.entry(own.obstacle.unwrap_or(Obstacle::Shape)).or_default() += surplus;
+        let surplus = own.triangles.saturating_sub(own.wanted);
+        let posed = surplus.min(own.held);
+        for (cause, count) in [(POSES, posed), (cause(&done.job, &own, options), surplus - posed)] {
+            *causes.entry(cause).or_default() += count as u64 * done.job.copies;
+        }
     }
-    let (total, mut held) = (held.values().sum::<u64>(), Vec::from_iter(held));
-    held.retain(|&(_, surplus)| surplus * 10 >= total);
-    held.sort_by_key(|&(_, surplus)| std::cmp::Reverse(surplus));
-    let reason = |&(obstacle, _): &(Obstacle, u64)| match obstacle {
-        Obstacle::Locks if options.lock_borders => "borders are locked (leave out -slb)",
-        Obstacle::Locks => "borders between meshes are locked (-mm joins meshes), as are parts that a pose magnifies",
-        _ if options.at_any_cost => "each mesh keeps a triangle, and those that only a pose opens",
-        Obstacle::Seams if options.permissive || level > 0 => "the seams of UVs and materials hold (-sa crosses them)",
-        Obstacle::Seams => "seams hold (-sp crosses those of normals and colours)",
-        Obstacle::Limit => "the error is at its limit (-se raises it)",
+    let (total, mut causes) = (causes.values().sum::<u64>(), Vec::from_iter(causes));
+    causes.retain(|&(_, surplus)| surplus * 10 >= total);
+    causes.sort_by_key(|&(_, surplus)| std::cmp::Reverse(surplus));
+    Vec::from_iter(causes.into_iter().map(|(cause, _)| cause)).join("; ")
+}
+
+fn cause(job: &Job, own: &Reached, options: &SimplifyOptions) -> &'static str {
+    match (own.obstacle, own.effort) {
+        (Some(Obstacle::Locks), _) if options.lock_borders => "borders are locked (leave out -slb)",
+        (Some(Obstacle::Locks), _) if !job.locks.places.is_empty() => {
+            "borders between meshes are locked (-mm joins meshes that move together and keep no name)"
+        }
+        (Some(Obstacle::Locks), _) => POSES,
+        (None, _) | (_, Effort::Sloppy) if own.held > 0 => POSES,
+        (None, _) | (_, Effort::Sloppy) => ONE_EACH,
+        (Some(Obstacle::Seams), Effort::Careful) => "seams hold (-sp crosses those of normals and colours)",
+        (Some(Obstacle::Seams), _) => "the seams of UVs and materials hold (-sa crosses them)",
+        (Some(Obstacle::Limit), _) if job.ruling.error.is_some() => "the error is at the limit that --mesh-rule sets",
+        (Some(Obstacle::Limit), _) => "the error is at its limit (-se raises it)",
         _ => "triangles would flip or vanish (-sa goes on at any cost)",
-    };
-    let mut reasons: Vec<&str> = held.iter().map(reason).collect();
-    reasons.dedup();
-    reasons.join("; ")
+    }
 }

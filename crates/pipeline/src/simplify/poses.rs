@@ -9,14 +9,15 @@ use crate::scene;
 /// A part that grows by more than this is left as it is.
 const MAX_GROWTH: f32 = 4.0;
 
-/// The joints of a skin that are scaled up much more than most, given the `grown` world matrix of each node.
-pub(super) fn magnifying_joints(skin: &Skin, grown: &[DMat4]) -> Vec<u16> {
-    let scales: Vec<f64> = scene::bind_matrices(skin, grown).map(|matrix| scene::largest_scale(&matrix)).collect();
-    let mut sorted = scales.clone();
-    let usual = *sorted.select_nth_unstable_by((scales.len() - 1) / 2, f64::total_cmp).1;
+/// The joints of a skin that are scaled up much more than its body, given the world matrix of each node in two poses.
+pub(super) fn magnifying_joints(skin: &Skin, at_rest: &[DMat4], grown: &[DMat4]) -> Vec<u16> {
+    let [mut at_rest, grown] = [at_rest, grown].map(|world| scene::joint_scales(skin, world));
+    let median = *at_rest.select_nth_unstable_by((grown.len() - 1) / 2, f64::total_cmp).1;
+    // A joint that is always far smaller than the rest hides something.
+    let body = grown.iter().copied().filter(|&scale| scale > median / 2.0).fold(f64::INFINITY, f64::min);
     (0..=u16::MAX)
-        .zip(scales)
-        .filter(|(_, scale)| *scale > usual * f64::from(MAX_GROWTH))
+        .zip(grown)
+        .filter(|(_, scale)| *scale > body * f64::from(MAX_GROWTH))
         .map(|(joint, _)| joint)
         .collect()
 }
@@ -49,17 +50,24 @@ pub(super) fn magnified(geometry: &Geometry, indices: &[u32], joints: &[u16]) ->
     vertices
 }
 
-/// Takes out the triangles that are lines at rest. A morph target or a skin opens them, and the simplifier drops them.
-pub(super) fn take_folded(geometry: &Geometry, indices: &mut Vec<u32>) -> Vec<u32> {
+/// Takes out the triangles that stay as they are, to be drawn first: those between `magnified` vertices, and those that
+/// are lines at rest, which the simplifier would drop. Where the order counts, all before them stay too.
+pub(super) fn take_held(geometry: &Geometry, indices: &mut Vec<u32>, magnified: &[u32], keeps_order: bool) -> Vec<u32> {
     let Some(positions) = geometry.positions().filter(|_| crate::mesh::placing_streams(geometry).count() > 1) else {
         return Vec::new();
     };
     let positions = positions.vectors::<3>();
-    let is_folded = |triangle: &[u32; 3]| {
+    let mut is_magnified = vec![false; positions.len()];
+    magnified.iter().for_each(|&vertex| is_magnified[vertex as usize] = true);
+    let is_held = |triangle: &[u32; 3]| {
         let [a, b, c] = triangle.map(|vertex| Vec3::from(positions[vertex as usize]));
-        a == b || b == c || c == a
+        a == b || b == c || c == a || triangle.iter().all(|&vertex| is_magnified[vertex as usize])
     };
-    let (folded, open): (Vec<[u32; 3]>, Vec<[u32; 3]>) = indices.as_chunks().0.iter().copied().partition(is_folded);
-    *indices = open.into_flattened();
-    folded.into_flattened()
+    if keeps_order {
+        let count = indices.as_chunks().0.iter().rposition(is_held).map_or(0, |last| last + 1);
+        return indices.drain(..count * 3).collect();
+    }
+    let (held, free): (Vec<[u32; 3]>, Vec<[u32; 3]>) = indices.as_chunks().0.iter().copied().partition(is_held);
+    *indices = free.into_flattened();
+    held.into_flattened()
 }

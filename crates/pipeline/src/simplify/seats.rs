@@ -1,10 +1,8 @@
 //! Which node can carry the levels of a mesh. A level replaces its node, with all that is on it and below it.
 
-use gltfpack_document::{Document, Id, Node, Pin};
+use gltfpack_document::{Document, Node, Pin};
 
 use crate::{Keep, scene};
-
-pub(super) const EXTENSION: &str = "MSFT_lod";
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Seat {
@@ -14,16 +12,6 @@ pub(super) enum Seat {
     Nowhere(&'static str),
 }
 
-/// Each node that the source has levels for, with each of them.
-pub(super) fn existing_levels(document: &Document) -> Vec<(Id<Node>, Id<Node>)> {
-    let of_node = |(owner, node): (Id<Node>, &Node)| {
-        let ids = node.meta.extensions.get(EXTENSION).and_then(|levels| levels["ids"].as_array()).into_iter().flatten();
-        let ids = ids.filter_map(|id| id.as_u64()).filter(|&id| id < document.nodes.len() as u64);
-        Vec::from_iter(ids.map(|id| (owner, Id::new(id as usize))))
-    };
-    document.nodes.entries().flat_map(of_node).collect()
-}
-
 /// For each node.
 pub(super) fn find(document: &Document, keep: &Keep) -> Vec<Seat> {
     let (moves, is_joint) = (scene::moving_nodes(document), scene::joints(document));
@@ -31,7 +19,10 @@ pub(super) fn find(document: &Document, keep: &Keep) -> Vec<Seat> {
     for channel in document.animations.iter().flat_map(|clip| &clip.channels).filter(|channel| channel.node.is_none()) {
         channel.node_property().into_iter().for_each(|(node, _)| is_pointed_at[node.index()] = true);
     }
-    existing_levels(document).into_iter().flat_map(<[_; 2]>::from).for_each(|node| has_levels[node.index()] = true);
+    scene::existing_levels(document)
+        .into_iter()
+        .flat_map(<[_; 2]>::from)
+        .for_each(|node| has_levels[node.index()] = true);
 
     let seat = |(at, node): (usize, &Node)| {
         let has_more = !node.children.is_empty() || node.camera.is_some() || !node.meta.extensions.is_empty();

@@ -6,7 +6,7 @@ use glam::{DMat4, DVec3};
 use gltfpack_document::{Document, Hierarchy};
 use rayon::prelude::*;
 
-use super::{poses, seats};
+use super::poses;
 use crate::scene;
 use crate::support::Bounds;
 
@@ -30,13 +30,13 @@ impl Stage {
         let hierarchy = Hierarchy::new(&document.nodes);
         let at_rest = hierarchy.world_matrices(&document.nodes);
         let mut grown = scene::grown_matrices(document, &hierarchy, &scene::extremes(document));
-        for (owner, level) in seats::existing_levels(document) {
+        for (owner, level) in scene::existing_levels(document) {
             grown[level.index()] =
                 hierarchy.parent(owner).map_or(DMat4::IDENTITY, |parent| grown[parent.index()]) * grown[level.index()];
         }
         let bounds: Vec<Bounds> = document.meshes.par_iter().map(scene::mesh_reach).collect();
         let of_skins: Vec<Vec<u16>> =
-            document.skins.iter().map(|skin| poses::magnifying_joints(skin, &grown)).collect();
+            document.skins.iter().map(|skin| poses::magnifying_joints(skin, &at_rest, &grown)).collect();
         let (mut copies, mut scales) = (vec![Vec::new(); bounds.len()], vec![0f64; bounds.len()]);
         let mut magnifying_joints = vec![BTreeSet::new(); bounds.len()];
         let (mut around, mut around_grown) = (Bounds::EMPTY, Bounds::EMPTY);

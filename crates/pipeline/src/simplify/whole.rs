@@ -31,7 +31,7 @@ pub(super) struct Whole {
     starts: Vec<u32>,
     pub(super) indices: Vec<u32>,
     /// Triangles that every level has as they are.
-    pub(super) folded: Vec<u32>,
+    held: Vec<u32>,
     positions: Vec<[f32; 3]>,
     signals: Signals,
     flags: Vec<VertexFlags>,
@@ -50,16 +50,19 @@ pub(super) enum Seams {
 
 impl Whole {
     /// `share` of the triangles are to stay.
-    pub(super) fn new(mut geometries: Vec<Geometry>, share: f32, locks: &Locks) -> Self {
+    pub(super) fn new(mut geometries: Vec<Geometry>, share: f32, locks: &Locks, keeps_order: bool) -> Self {
         let signals = Signals::of(&geometries, share);
-        let [mut starts, mut indices, mut folded, mut magnified] = [(); 4].map(|()| Vec::new());
+        let [mut starts, mut indices, mut held, mut magnified] = [(); 4].map(|()| Vec::new());
         let mut positions = Vec::new();
         for geometry in &mut geometries {
             let start = positions.len() as u32;
             let mut own =
                 geometry.indices.as_mut().map(|stream| stream.edit_indices(std::mem::take)).unwrap_or_default();
-            magnified.extend(poses::magnified(geometry, &own, &locks.joints).iter().map(|index| index + start));
-            folded.extend(poses::take_folded(geometry, &mut own).iter().map(|index| index + start));
+            let own_magnified = poses::magnified(geometry, &own, &locks.joints);
+            held.extend(
+                poses::take_held(geometry, &mut own, &own_magnified, keeps_order).iter().map(|index| index + start),
+            );
+            magnified.extend(own_magnified.iter().map(|index| index + start));
             match start {
                 0 => indices = own,
                 _ => indices.extend(own.iter().map(|index| index + start)),
@@ -71,9 +74,14 @@ impl Whole {
         let in_contact = (0..)
             .zip(&positions)
             .filter(|(_, position)| !locks.places.is_empty() && locks.places.contains(&place(**position)));
-        let locked = in_contact.map(|(vertex, _)| vertex).chain(magnified).chain(folded.iter().copied());
+        let locked = in_contact.map(|(vertex, _)| vertex).chain(magnified).chain(held.iter().copied());
         locked.for_each(|vertex| flags[vertex as usize] = VertexFlags::LOCK);
-        Self { geometries, starts, indices, folded, positions, signals, flags, groups: Default::default() }
+        Self { geometries, starts, indices, held, positions, signals, flags, groups: Default::default() }
+    }
+
+    /// The number of triangles that stay for the sake of a pose.
+    pub(super) fn held_count(&self) -> usize {
+        self.held.len() / 3
     }
 
     pub(super) fn vertex_count(&self) -> usize {
@@ -113,10 +121,10 @@ impl Whole {
         self.starts.partition_point(|&start| start <= vertex) - 1
     }
 
-    /// Triangles of the whole, and the folded ones, as a list for each primitive.
+    /// Triangles of the whole, after the held ones, as a list for each primitive.
     pub(super) fn split(&self, indices: &[u32]) -> Vec<Vec<u32>> {
         let mut lists = vec![Vec::new(); self.starts.len()];
-        for triangle in indices.chunks_exact(3).chain(self.folded.chunks_exact(3)) {
+        for triangle in self.held.chunks_exact(3).chain(indices.chunks_exact(3)) {
             let owner = self.owner(triangle[0]);
             lists[owner].extend(triangle.iter().map(|vertex| vertex - self.starts[owner]));
         }

@@ -322,8 +322,8 @@ fn tangents_are_generated_where_a_normal_map_reads_them() {
     );
 }
 
-#[test]
-fn parts_that_a_pose_magnifies_stay_whole() {
+/// A hill of 1800 triangles, and a speck that a target or a joint blows up. Each comes with the pose that shows it.
+fn hills_with_a_speck() -> [(Value, Pose); 2] {
     let speck = ball([0.0; 3], 0.001);
     let positions = Model::of(&single(speck.clone()));
     let inflate = positions.values(&positions.primitives()[0]["attributes"]["POSITION"]);
@@ -339,16 +339,87 @@ fn parts_that_a_pose_magnifies_stay_whole() {
         "meshes": [{ "primitives": [morphed(bump(30), &[[0.0; 3]; 961]), morphed(speck.clone(), &inflate)] }],
     });
     let by_joint = json!({
-        "nodes": [{ "mesh": 0, "skin": 0 }, { "children": [2] }, {}],
+        "nodes": [{ "mesh": 0, "skin": 0 }, { "children": [2] }, { "children": [3, 4] }, {}, {}],
         "meshes": [{ "primitives": [bound(bump(30), 961, 0), bound(speck, 81, 1)] }],
-        "skins": [{ "joints": [1, 2] }],
+        "skins": [{ "joints": [1, 2, 3, 4] }],
         "animations": [clip(&[(2, "scale", &[0.0, 1.0], floats(&[[1.0; 3], [300.0; 3]]))])],
     });
-    for (sketch, pose) in [(by_target, Pose::Rest), (by_joint, Pose::At(0, 1.0))] {
-        let (output, _) =
-            run(&sketch, |to| (to.simplify.target, to.quantization.enabled) = (Some(Target::Ratio(0.3)), false));
-        assert!(deviation(&Model::of(&sketch), &output, pose).max < 0.01);
+    [(by_target, Pose::Rest), (by_joint, Pose::At(0, 1.0))]
+}
+
+#[test]
+fn parts_that_a_pose_magnifies_stay_whole_and_do_not_cost_the_body() {
+    for (sketch, pose) in hills_with_a_speck() {
+        for (share, at_any_cost) in [(0.3, false), (0.06, true)] {
+            let (output, report) = run(&sketch, |to| {
+                (to.simplify.target, to.simplify.at_any_cost) = (Some(Target::Ratio(share)), at_any_cost)
+            });
+            assert!(
+                deviation(&Model::of(&sketch), &output, pose).max < if at_any_cost { 0.04 } else { 0.01 },
+                "{share}"
+            );
+            assert!(!at_any_cost || note(&report, "simplify-short").ends_with("magnifies stay whole"));
+        }
+        let locked = options(|to| (to.simplify.target, to.simplify.error) = (Some(Target::Budget(50)), Some(1.0)));
+        let message = try_pack(&glb(&sketch), &locked).err().unwrap().to_string();
+        assert!(message.ends_with("magnifies stay whole"), "{message}");
     }
+}
+
+#[test]
+fn the_grid_is_fine_enough_for_what_a_joint_magnifies() {
+    let [_, (sketch, pose)] = hills_with_a_speck();
+    assert!(deviation(&Model::of(&sketch), &run(&sketch, |_| {}).0, pose).max < 0.001);
+}
+
+#[test]
+fn a_blended_triangle_that_a_target_opens_keeps_its_turn() {
+    let positions = [[0.0; 3], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]];
+    let layers = |depths: [f32; 3]| depths.map(|z| positions.map(|[x, y, _]| [x, y, z])).concat();
+    let (mut rest, mut deltas) = (layers([0.0, 1.0, 2.0]), vec![[0.0; 3]; 9]);
+    rest[3..6].fill([0.0, 0.0, 1.0]);
+    deltas[3..6].copy_from_slice(&positions);
+    let primitive = json!({ "attributes": { "POSITION": floats(&rest) }, "targets": [{ "POSITION": floats(&deltas) }], "material": 0 });
+    let sketch = json!({
+        "nodes": [{ "mesh": 0, "weights": [1] }], "meshes": [mesh(primitive)], "materials": [{ "alphaMode": "BLEND" }],
+    });
+    let drawn = run(&sketch, ratio(0.9)).0.draw(Pose::Rest);
+    assert_eq!(Vec::from_iter(drawn.iter().map(|face| face.corners[0].position.z.round())), [0.0, 1.0, 2.0]);
+}
+
+#[test]
+fn a_level_is_a_share_of_what_the_finest_came_to() {
+    let (_, report) = run(&single(bump(30)), |to| {
+        (to.simplify.target, to.simplify.error, to.simplify.levels) =
+            (Some(Target::Ratio(0.01)), Some(0.001), vec![0.5]);
+    });
+    assert!(
+        report.simplification[0].triangles > 100
+            && report.simplification[1].target == report.simplification[0].triangles / 2
+    );
+}
+
+#[test]
+fn the_error_of_a_rule_holds_under_a_budget() {
+    let sketch = json!({ "nodes": [{ "mesh": 0, "name": "hill" }], "meshes": [mesh(bump(20))] });
+    let attempt = |at_any_cost: bool| {
+        let change = |to: &mut Options| {
+            (to.simplify.target, to.simplify.at_any_cost) = (Some(Target::Budget(20)), at_any_cost);
+            to.mesh.rules = vec!["hill=error=0.0001".parse().unwrap()];
+        };
+        try_pack(&glb(&sketch), &options(change))
+    };
+    assert!(attempt(false).err().unwrap().to_string().contains("--mesh-rule") && attempt(true).is_ok());
+}
+
+#[test]
+fn levels_that_the_source_has_follow_the_rules_of_their_node() {
+    let nodes = json!([{ "mesh": 0, "name": "hill", "extensions": { "MSFT_lod": { "ids": [1] } } }, { "mesh": 1 }]);
+    let sketch = json!({ "scenes": [{ "nodes": [0] }], "nodes": nodes, "meshes": [mesh(bump(30)), mesh(bump(20))] });
+    let (output, _) = run(&sketch, |to| {
+        (to.simplify.target, to.mesh.rules) = (Some(Target::Ratio(0.5)), vec!["hill=keep".parse().unwrap()]);
+    });
+    assert_eq!(at_level(&output, 1).draw(Pose::Rest).len(), 800);
 }
 
 #[test]
