@@ -86,6 +86,11 @@ impl Geometry {
         self.attributes.get(&Attribute::Position)
     }
 
+    /// Empty if it has none.
+    pub fn index_list(&self) -> &[u32] {
+        self.indices.as_ref().map_or(&[], Stream::indices)
+    }
+
     /// The attributes, then those of each morph target.
     pub fn streams(&self) -> impl Iterator<Item = (&Attribute, &Stream)> {
         self.attributes.iter().chain(self.targets.iter().flatten())

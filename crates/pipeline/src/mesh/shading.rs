@@ -46,17 +46,13 @@ fn is_open(primitive: &Primitive) -> bool {
     geometry.mode == Mode::Triangles && geometry.positions().is_some() && !primitive.meta.pinned(Pin::DATA)
 }
 
-fn indices(geometry: &Geometry) -> &[u32] {
-    geometry.indices.as_ref().map_or(&[], Stream::indices)
-}
-
 /// To all primitives of a mesh together, so that the borders between its materials do not show.
 fn add_normals(mut geometries: Vec<&mut Geometry>, crease_angle: f32) {
     let corner_normals = |target: Option<usize>| {
         let (mut all_indices, mut positions) = (Vec::new(), Vec::new());
         for geometry in &geometries {
             let start = positions.len();
-            all_indices.extend(indices(geometry).iter().map(|index| index + start as u32));
+            all_indices.extend(geometry.index_list().iter().map(|index| index + start as u32));
             positions.extend(geometry.attributes[&Attribute::Position].vectors::<3>().iter());
             if let Some(deltas) = target.and_then(|target| geometry.targets.get(target)?.get(&Attribute::Position)) {
                 let moved = positions[start..].iter_mut().zip(deltas.vectors::<3>().into_owned());
@@ -77,7 +73,7 @@ fn add_normals(mut geometries: Vec<&mut Geometry>, crease_angle: f32) {
 
     let mut start = 0;
     for geometry in &mut geometries {
-        let own = start..start + indices(geometry).len();
+        let own = start..start + geometry.index_list().len();
         let corners = split_vertices(geometry, VertexStream::new(&at_rest[own.clone()]));
         geometry.attributes.insert(Attribute::Normal, pick(Shape::Vec3, &at_rest[own.clone()], &corners));
         for (target, deltas) in geometry.targets.iter_mut().zip(&deltas) {
@@ -91,7 +87,7 @@ fn add_tangents(geometry: &mut Geometry, uv_set: &u32) -> Option<()> {
     let (positions, normals) =
         (geometry.positions()?.vectors(), geometry.attributes.get(&Attribute::Normal)?.vectors());
     let uvs = geometry.attributes.get(&Attribute::TexCoord(*uv_set))?.vectors();
-    let mut tangents = shading::tangents(indices(geometry), &positions, &normals, &uvs);
+    let mut tangents = shading::tangents(geometry.index_list(), &positions, &normals, &uvs);
     // A normal map's green points up the image, and `v` runs down it.
     tangents.iter_mut().for_each(|tangent| tangent[3] = -tangent[3]);
     let corners = split_vertices(geometry, VertexStream::new(&tangents));
@@ -101,8 +97,8 @@ fn add_tangents(geometry: &mut Geometry, uv_set: &u32) -> Option<()> {
 
 /// Splits each vertex whose corners differ in `values`. Returns a corner of each new vertex.
 fn split_vertices(geometry: &mut Geometry, values: VertexStream) -> Vec<u32> {
-    let split = weld::exact(&[VertexStream::new(indices(geometry)), values]);
-    let (sources, corners) = (split.apply_to_vertices(indices(geometry)), Vec::from_iter(0..values.len() as u32));
+    let split = weld::exact(&[VertexStream::new(geometry.index_list()), values]);
+    let (sources, corners) = (split.apply_to_vertices(geometry.index_list()), Vec::from_iter(0..values.len() as u32));
     geometry.streams_mut().for_each(|(_, stream)| stream.select(&sources));
     geometry.indices.iter_mut().for_each(|stream| stream.set(Stream::from_indices(split.table().to_vec())));
     split.apply_to_vertices(&corners)

@@ -21,7 +21,7 @@ pub(super) fn side_by_side(levels: impl Iterator<Item = (Geometry, Vec<u32>)>) -
     };
     let levels: Vec<Primitive> = levels.map(alone).collect();
     let joined = mesh::join(&Vec::from_iter(levels.iter().map(|primitive| Piece { primitive, matrix: None }))).geometry;
-    let mut rest = joined.indices.as_ref().map_or(&[][..], Stream::indices);
+    let mut rest = joined.index_list();
     let list = |level: &Primitive| rest.split_off(..level.geometry.element_count() * 3).unwrap_or_default().to_vec();
     let lists: Vec<Vec<u32>> = levels.iter().map(list).collect();
     with_levels(joined, lists)

@@ -69,7 +69,9 @@ pub(crate) fn link_levels(document: &mut Document, keep: &Keep) {
         let holder = match seat {
             Seat::Own => id,
             Seat::NewChild => {
-                *new_holders.entry(id).or_insert(scene::move_mesh_to_child(document, id, Default::default()))
+                let child = scene::move_mesh_to_child(document, id, Default::default());
+                new_holders.insert(id, child);
+                child
             }
             Seat::Nowhere(_) => continue,
         };

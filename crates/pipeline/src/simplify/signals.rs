@@ -97,8 +97,7 @@ impl Signals {
 
 impl Signal {
     fn width_and_weight(&self, geometry: &Geometry, share: f32) -> Option<(usize, f32)> {
-        let (indices, target) =
-            (geometry.indices.as_ref().map_or(&[][..], Stream::indices), geometry.element_count() as f32 * share);
+        let (indices, target) = (geometry.index_list(), geometry.element_count() as f32 * share);
         let (width, weight) = match self {
             Self::Attribute(attribute) => {
                 let stream = geometry.attributes.get(attribute)?;
