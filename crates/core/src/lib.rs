@@ -4,9 +4,11 @@
 //! result is the same on any machine.
 
 pub mod analyze;
+pub mod bounds;
 pub mod codec;
 pub mod filter;
 pub mod lod;
+pub mod meshlet;
 pub mod order;
 pub mod quantize;
 pub mod shading;

@@ -11,13 +11,7 @@
 
 use glam::Vec3;
 
-/// A bound around a mesh, in the units of the world.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[allow(missing_docs, reason = "plain geometry")]
-pub struct Sphere {
-    pub centre: [f32; 3],
-    pub radius: f32,
-}
+pub use crate::bounds::Sphere;
 
 /// A view. Its direction does not count, so a level does not change as the camera turns.
 #[derive(Clone, Copy, Debug)]

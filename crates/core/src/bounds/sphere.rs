@@ -1,0 +1,44 @@
+//! Bounding spheres.
+
+use glam::Vec3;
+
+use super::ball::{self, Cloud};
+
+/// Covers the rounding of a distance, both here and where it is checked.
+const SLACK: f32 = 1.0 + 8.0 * f32::EPSILON;
+
+/// A bound around some geometry.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[allow(missing_docs, reason = "plain geometry")]
+pub struct Sphere {
+    pub centre: [f32; 3],
+    pub radius: f32,
+}
+
+impl Sphere {
+    /// Nearly the smallest sphere that holds the points.
+    pub fn around_points(points: &[[f32; 3]]) -> Self {
+        Self::around(points.iter().copied())
+    }
+
+    /// Nearly the smallest sphere that holds the spheres.
+    pub fn around_spheres(spheres: &[Self]) -> Self {
+        let sound = spheres.iter().filter(|sphere| Vec3::from(sphere.centre).is_finite() && sphere.radius >= 0.0);
+        let Some(first) = sound.clone().next() else { return Self::default() };
+        let farthest = |from: Vec3| {
+            let reaches = sound.clone().map(|sphere| (from.distance(sphere.centre.into()) + sphere.radius, sphere));
+            reaches.fold((0.0, first), |best, next| if next.0 > best.0 { next } else { best })
+        };
+        let (centre, _) = ball::centre(first.centre.into(), |from| {
+            let Self { centre, radius } = *farthest(from).1;
+            Vec3::from(centre) + (Vec3::from(centre) - from).normalize_or(Vec3::X) * radius
+        });
+        Self { centre: centre.into(), radius: farthest(centre).0 * SLACK }
+    }
+
+    pub(crate) fn around(points: impl Iterator<Item = [f32; 3]>) -> Self {
+        let cloud = Cloud::new(points.map(Vec3::from).filter(|point| point.is_finite()));
+        let (centre, squared_radius) = cloud.centre().unwrap_or_default();
+        Self { centre: centre.into(), radius: squared_radius.sqrt() * SLACK }
+    }
+}

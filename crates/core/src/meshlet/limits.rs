@@ -1,0 +1,45 @@
+//! How large a meshlet may be.
+
+/// The most that one meshlet holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    /// From 3 to 256.
+    pub vertices: usize,
+    /// From 1 to 512.
+    pub triangles: usize,
+}
+
+impl Limits {
+    /// The highest there are.
+    pub const MAX: Self = Self { vertices: 256, triangles: 512 };
+
+    /// Whether both are in range.
+    pub fn is_valid(self) -> bool {
+        (3..=Self::MAX.vertices).contains(&self.vertices) && (1..=Self::MAX.triangles).contains(&self.triangles)
+    }
+
+    pub(crate) fn check(self) {
+        assert!(self.is_valid(), "a meshlet has 3 to 256 vertices and 1 to 512 triangles, not {self:?}");
+    }
+
+    /// So many triangles fit even if they share no vertex.
+    pub(crate) fn sure_triangles(self) -> usize {
+        self.triangles.min(self.vertices / 3)
+    }
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { vertices: 64, triangles: 124 }
+    }
+}
+
+/// The most meshlets that any `triangle_count` triangles can give. For a builder with a minimum size, pass that as
+/// the limit on triangles.
+///
+/// # Panics
+/// If the limits are out of range.
+pub fn count_bound(triangle_count: usize, limits: Limits) -> usize {
+    limits.check();
+    triangle_count.div_ceil(limits.sure_triangles())
+}

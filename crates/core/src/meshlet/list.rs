@@ -1,0 +1,128 @@
+//! The result of a builder.
+
+use super::local::LocalVertices;
+use crate::bounds::{Cone, Sphere};
+use crate::mesh;
+
+/// Meshlets, with the vertices and the triangles of all in two arrays.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Meshlets {
+    /// One for each meshlet.
+    pub spans: Vec<Span>,
+    /// Indices of the mesh's vertices.
+    pub vertices: Vec<u32>,
+    /// Indices into each meshlet's own run of `vertices`.
+    pub triangles: Vec<[u8; 3]>,
+}
+
+/// Where a meshlet is in the arrays of [`Meshlets`]. Offsets count elements.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[allow(missing_docs, reason = "two ranges")]
+pub struct Span {
+    pub vertex_offset: u32,
+    pub vertex_count: u32,
+    pub triangle_offset: u32,
+    pub triangle_count: u32,
+}
+
+/// One meshlet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Meshlet<'a> {
+    /// Indices of the mesh's vertices.
+    pub vertices: &'a [u32],
+    /// Indices into `vertices`.
+    pub triangles: &'a [[u8; 3]],
+}
+
+impl Meshlets {
+    /// How many there are.
+    pub fn len(&self) -> usize {
+        self.spans.len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.spans.is_empty()
+    }
+
+    /// # Panics
+    /// If there is no such meshlet.
+    pub fn get(&self, index: usize) -> Meshlet<'_> {
+        let span = self.spans[index];
+        Meshlet {
+            vertices: &self.vertices[span.vertex_offset as usize..][..span.vertex_count as usize],
+            triangles: &self.triangles[span.triangle_offset as usize..][..span.triangle_count as usize],
+        }
+    }
+
+    /// Each meshlet, in order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Meshlet<'_>> + Clone {
+        (0..self.len()).map(|index| self.get(index))
+    }
+
+    /// Adds a copy of a meshlet.
+    pub fn push(&mut self, meshlet: Meshlet) {
+        self.vertices.extend_from_slice(meshlet.vertices);
+        self.triangles.extend_from_slice(meshlet.triangles);
+        self.close(meshlet.vertices.len(), meshlet.triangles.len());
+    }
+
+    /// Adds a meshlet of triangles that index the mesh's vertices. Its own are in the order of their first use.
+    ///
+    /// # Panics
+    /// If `indices` is not a triangle list, or uses more than 256 vertices.
+    pub fn push_indices(&mut self, indices: &[u32]) {
+        let (mut local, triangles) = (LocalVertices::new(), mesh::triangles(indices));
+        self.triangles.extend(triangles.iter().map(|&triangle| {
+            let corners = local.add(triangle);
+            assert!(local.len() <= super::Limits::MAX.vertices, "a meshlet has at most 256 vertices");
+            corners
+        }));
+        self.vertices.extend_from_slice(local.vertices());
+        self.close(local.len(), triangles.len());
+    }
+
+    /// Adds all of `other`.
+    pub fn append(&mut self, other: Self) {
+        if self.is_empty() {
+            *self = other;
+            return;
+        }
+        let (vertices, triangles) = (self.vertices.len() as u32, self.triangles.len() as u32);
+        self.spans.extend(other.spans.iter().map(|span| Span {
+            vertex_offset: span.vertex_offset + vertices,
+            triangle_offset: span.triangle_offset + triangles,
+            ..*span
+        }));
+        self.vertices.extend(other.vertices);
+        self.triangles.extend(other.triangles);
+        mesh::check_count(self.vertices.len().max(self.triangles.len()));
+    }
+
+    /// Makes a meshlet of the last vertices and triangles.
+    pub(crate) fn close(&mut self, vertex_count: usize, triangle_count: usize) {
+        self.spans.push(Span {
+            vertex_offset: (self.vertices.len() - vertex_count) as u32,
+            vertex_count: vertex_count as u32,
+            triangle_offset: (self.triangles.len() - triangle_count) as u32,
+            triangle_count: triangle_count as u32,
+        });
+    }
+}
+
+impl<'a> Meshlet<'a> {
+    /// Its triangles, as indices of the mesh's vertices.
+    pub fn corners(self) -> impl ExactSizeIterator<Item = [u32; 3]> + Clone + 'a {
+        self.triangles.iter().map(move |triangle| triangle.map(|corner| self.vertices[usize::from(corner)]))
+    }
+
+    /// A sphere around its vertices.
+    pub fn sphere(self, positions: &[[f32; 3]]) -> Sphere {
+        Sphere::around(self.vertices.iter().map(|&vertex| positions[vertex as usize]))
+    }
+
+    /// A cone around its normals. `sphere` is its [`sphere`](Self::sphere).
+    pub fn cone(self, positions: &[[f32; 3]], sphere: Sphere) -> Cone {
+        Cone::around(self.corners().map(|triangle| triangle.map(|vertex| positions[vertex as usize])), sphere)
+    }
+}

@@ -1,0 +1,23 @@
+//! Small pieces of a mesh, each with its own list of vertices, for mesh shaders and ray tracing.
+//!
+//! ```
+//! use gltfpack_core::meshlet::{self, Limits};
+//!
+//! let positions = [[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [1.0, 1.0, 0.0], [0.0, 1.0, 0.0]];
+//! let meshlets = meshlet::scan(&[0, 1, 2, 0, 2, 3], Limits::default());
+//! let square = meshlets.get(0);
+//! let cone = square.cone(&positions, square.sphere(&positions));
+//! assert!(cone.culls([0.0, 0.0, -5.0]) && !cone.culls([0.0, 0.0, 5.0]));
+//! ```
+//!
+//! # Panics
+//! Every builder panics if its indices are not a triangle list over its positions, or its limits are out of range.
+
+mod limits;
+mod list;
+mod local;
+mod scan;
+
+pub use limits::{Limits, count_bound};
+pub use list::{Meshlet, Meshlets, Span};
+pub use scan::scan;
