@@ -16,8 +16,10 @@
 mod limits;
 mod list;
 mod local;
+mod reorder;
 mod scan;
 
 pub use limits::{Limits, count_bound};
 pub use list::{Meshlet, Meshlets, Span};
+pub use reorder::{MAX_REORDER_LEVEL, reorder};
 pub use scan::scan;
