@@ -19,6 +19,7 @@ mod bits;
 mod fifo;
 mod groups;
 mod mesh;
+mod numbering;
 mod remap;
 mod repeats;
 mod runs;

@@ -1,5 +1,7 @@
 //! How large a meshlet may be.
 
+use super::pieces::PIECE;
+
 /// The most that one meshlet holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
@@ -22,6 +24,11 @@ impl Limits {
         assert!(self.is_valid(), "a meshlet has 3 to 256 vertices and 1 to 512 triangles, not {self:?}");
     }
 
+    pub(crate) fn check_minimum(self, triangles: usize) {
+        self.check();
+        assert!((1..=self.triangles).contains(&triangles), "a minimum of {triangles} triangles is outside {self:?}");
+    }
+
     /// So many triangles fit even if they share no vertex.
     pub(crate) fn sure_triangles(self) -> usize {
         self.triangles.min(self.vertices / 3)
@@ -34,12 +41,13 @@ impl Default for Limits {
     }
 }
 
-/// The most meshlets that any `triangle_count` triangles can give. For a builder with a minimum size, pass that as
-/// the limit on triangles.
+/// No builder makes more meshlets of `triangle_count` triangles. For a builder with a minimum size, pass that as the
+/// limit on triangles.
 ///
 /// # Panics
 /// If the limits are out of range.
 pub fn count_bound(triangle_count: usize, limits: Limits) -> usize {
     limits.check();
-    triangle_count.div_ceil(limits.sure_triangles())
+    // Each further piece of a large mesh may end in a small meshlet of its own.
+    triangle_count.div_ceil(limits.sure_triangles()) + triangle_count / PIECE
 }

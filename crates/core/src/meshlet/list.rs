@@ -99,6 +99,13 @@ impl Meshlets {
         mesh::check_count(self.vertices.len().max(self.triangles.len()));
     }
 
+    /// All the meshlets of `parts`, in order.
+    pub(crate) fn concat(parts: Vec<Self>) -> Self {
+        let mut all = Self::default();
+        parts.into_iter().for_each(|part| all.append(part));
+        all
+    }
+
     /// Makes a meshlet of the last vertices and triangles.
     pub(crate) fn close(&mut self, vertex_count: usize, triangle_count: usize) {
         self.spans.push(Span {

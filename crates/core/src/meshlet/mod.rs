@@ -11,15 +11,20 @@
 //! ```
 //!
 //! # Panics
-//! Every builder panics if its indices are not a triangle list over its positions, or its limits are out of range.
+//! Every builder panics if its indices are not a triangle list over its positions, or its options are out of range.
 
+mod grow;
 mod limits;
 mod list;
 mod local;
+mod pieces;
 mod reorder;
 mod scan;
+mod spatial;
 
+pub use grow::{DEFAULT_CONE_WEIGHT, Flexible, flexible, greedy};
 pub use limits::{Limits, count_bound};
 pub use list::{Meshlet, Meshlets, Span};
 pub use reorder::{MAX_REORDER_LEVEL, reorder};
 pub use scan::scan;
+pub use spatial::{Spatial, spatial};

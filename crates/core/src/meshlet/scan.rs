@@ -19,10 +19,7 @@ pub fn scan(indices: &[u32], limits: Limits) -> Meshlets {
     if triangles.len() <= length {
         return scan_run(triangles, limits);
     }
-    let runs: Vec<Meshlets> = triangles.par_chunks(length).map(|run| scan_run(run, limits)).collect();
-    let mut all = Meshlets::default();
-    runs.into_iter().for_each(|run| all.append(run));
-    all
+    Meshlets::concat(triangles.par_chunks(length).map(|run| scan_run(run, limits)).collect())
 }
 
 fn scan_run(triangles: &[Triangle], limits: Limits) -> Meshlets {

@@ -21,7 +21,6 @@ mod collapse;
 mod components;
 mod fans;
 mod metric;
-mod numbering;
 mod options;
 mod outlines;
 mod quadric;

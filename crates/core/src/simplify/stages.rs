@@ -10,12 +10,12 @@ use rayon::prelude::*;
 
 use super::collapse::{self, Goal, Taken};
 use super::metric::Metric;
-use super::numbering::Numbering;
 use super::queue::{RANKS, Rank};
 use super::surface::{Origins, Surface};
 use super::{Options, VertexFlags};
 use crate::groups::Groups;
 use crate::mesh::{NONE, Triangle};
+use crate::numbering::Numbering;
 use crate::{order, runs};
 
 /// The triangles of a piece.

@@ -3,11 +3,11 @@
 use glam::{Vec3A, Vec4};
 use rayon::prelude::*;
 
-use super::numbering::Numbering;
 use super::quadric::sum;
 use super::{VertexFlags, Vertices};
 use crate::groups::Groups;
 use crate::mesh::{self, Cube, Triangle};
+use crate::numbering::Numbering;
 use crate::runs::RUN;
 use crate::weld;
 

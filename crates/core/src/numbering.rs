@@ -3,17 +3,17 @@
 use crate::mesh::NONE;
 
 /// Numbers items in the order in which they first come, in time and memory that follow how many do.
-pub(super) struct Numbering {
+pub(crate) struct Numbering {
     /// An open-addressed table of numbers. If it has a slot for every item, an item is its own hash.
     slots: Vec<u32>,
     is_direct: bool,
     /// The item that has each number.
-    pub(super) items: Vec<u32>,
+    pub(crate) items: Vec<u32>,
 }
 
 impl Numbering {
     /// For at most `most` items, all below `bound`.
-    pub(super) fn new(most: usize, bound: usize) -> Self {
+    pub(crate) fn new(most: usize, bound: usize) -> Self {
         let size = (most + most / 4 + 1).next_power_of_two();
         Self { slots: vec![NONE; size.min(bound)], is_direct: bound <= size, items: Vec::new() }
     }
@@ -32,7 +32,7 @@ impl Numbering {
     }
 
     #[inline(always)]
-    pub(super) fn add(&mut self, item: u32) -> u32 {
+    pub(crate) fn add(&mut self, item: u32) -> u32 {
         let slot = self.slot(item);
         if self.slots[slot] == NONE {
             self.slots[slot] = self.items.len() as u32;
@@ -42,12 +42,12 @@ impl Numbering {
     }
 
     #[inline]
-    pub(super) fn get(&self, item: u32) -> Option<u32> {
+    pub(crate) fn get(&self, item: u32) -> Option<u32> {
         Some(self.slots[self.slot(item)]).filter(|&number| number != NONE)
     }
 
     /// The values of the numbered items, of which each has `width` in a row. No values give none.
-    pub(super) fn gather<T: Copy>(&self, values: &[T], width: usize) -> Vec<T> {
+    pub(crate) fn gather<T: Copy>(&self, values: &[T], width: usize) -> Vec<T> {
         match width {
             _ if values.is_empty() => Vec::new(),
             1 => self.items.iter().map(|&item| values[item as usize]).collect(),

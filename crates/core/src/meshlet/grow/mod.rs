@@ -1,0 +1,47 @@
+//! Meshlets that grow over the surface, one after another.
+
+mod front;
+mod grower;
+mod nearest;
+mod surface;
+
+use self::grower::Grower;
+use super::{Limits, Meshlets, pieces};
+
+/// A cone weight that costs little in size.
+pub const DEFAULT_CONE_WEIGHT: f32 = 0.25;
+
+/// The options of [`flexible`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Flexible {
+    /// The most that a meshlet holds.
+    pub limits: Limits,
+    /// A meshlet with fewer triangles is never ended for its extent. From 1 to the limit on triangles.
+    pub min_triangles: usize,
+    /// As in [`greedy`].
+    pub cone_weight: f32,
+    /// A meshlet ends rather than leap a gap of this many times the radius that a full one is expected to have. With
+    /// zero it always leaps.
+    pub split_factor: f32,
+}
+
+impl Default for Flexible {
+    fn default() -> Self {
+        Self { limits: Limits::default(), min_triangles: 40, cone_weight: DEFAULT_CONE_WEIGHT, split_factor: 2.0 }
+    }
+}
+
+/// Full, round meshlets that share few vertices, for mesh shaders.
+///
+/// `cone_weight` is from 0 to 1. More gives narrower cones of normals, at some cost in vertices and roundness.
+pub fn greedy(indices: &[u32], positions: &[[f32; 3]], limits: Limits, cone_weight: f32) -> Meshlets {
+    flexible(indices, positions, &Flexible { limits, min_triangles: limits.triangles, cone_weight, split_factor: 0.0 })
+}
+
+/// As [`greedy`], but a meshlet may stay small to stay compact, which suits levels of detail.
+pub fn flexible(indices: &[u32], positions: &[[f32; 3]], options: &Flexible) -> Meshlets {
+    options.limits.check_minimum(options.min_triangles);
+    assert!((0.0..=1.0).contains(&options.cone_weight), "a cone weight is from 0 to 1, not {}", options.cone_weight);
+    assert!(options.split_factor >= 0.0, "a split factor is 0 or more, not {}", options.split_factor);
+    pieces::build(indices, positions, |piece| Grower::new(piece, options).run())
+}

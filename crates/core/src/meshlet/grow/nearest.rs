@@ -1,0 +1,115 @@
+//! Finds an open triangle near a point, for a meshlet that has run out of neighbours.
+
+use std::ops::Range;
+
+use glam::Vec3;
+
+use super::surface::Surface;
+use crate::meshlet::pieces::sortable;
+
+const LEAF: usize = 16;
+/// A search settles for the best of so many leaves: from the centre of a sphere, all are equally near.
+const MAX_LEAVES: usize = 16;
+
+/// A k-d tree that splits a node only when a search enters it, as most meshes need few searches.
+#[derive(Default)]
+pub(super) struct Nearest {
+    /// The centre and the number of each triangle that was open at the last look.
+    items: Vec<(Vec3, u32)>,
+    nodes: Vec<Node>,
+}
+
+struct Node {
+    low: Vec3,
+    high: Vec3,
+    /// Empty once all its triangles are known to be taken.
+    items: Range<usize>,
+    /// The first of two, or zero.
+    children: usize,
+}
+
+struct Search {
+    point: Vec3,
+    best: Option<u32>,
+    squared_distance: f32,
+    leaves: usize,
+}
+
+impl Nearest {
+    /// None if no triangle is open.
+    pub(super) fn find(&mut self, point: Vec3, surface: &Surface) -> Option<u32> {
+        if self.nodes.is_empty() {
+            let items = surface.facets.iter().map(|facet| facet.centre).zip(0..);
+            self.items = items.filter(|item| surface.is_open[item.1 as usize]).collect();
+            self.add_node(0..self.items.len());
+        }
+        let mut search = Search { point, best: None, squared_distance: f32::INFINITY, leaves: 0 };
+        self.visit(0, &mut search, &surface.is_open);
+        search.best
+    }
+
+    fn add_node(&mut self, items: Range<usize>) {
+        let centres = self.items[items.clone()].iter().map(|item| item.0);
+        let (low, high) = centres.fold((Vec3::MAX, Vec3::MIN), |(low, high), at| (low.min(at), high.max(at)));
+        self.nodes.push(Node { low, high, items, children: 0 });
+    }
+
+    fn visit(&mut self, node: usize, search: &mut Search, is_open: &[bool]) {
+        if self.nodes[node].children == 0 {
+            self.drop_taken(node, is_open);
+            let items = &self.items[self.nodes[node].items.clone()];
+            if items.len() <= LEAF {
+                return search.try_leaf(items);
+            }
+            self.split(node);
+        }
+        let first = self.nodes[node].children;
+        let [a, b] = [first, first + 1].map(|child| (self.nodes[child].squared_distance(search.point), child));
+        for (distance, child) in if a.0 <= b.0 { [a, b] } else { [b, a] } {
+            if distance < search.squared_distance && search.leaves < MAX_LEAVES {
+                self.visit(child, search, is_open);
+            }
+        }
+        if self.nodes[first].items.is_empty() && self.nodes[first + 1].items.is_empty() {
+            self.nodes[node].items = 0..0;
+        }
+    }
+
+    fn drop_taken(&mut self, node: usize, is_open: &[bool]) {
+        let range = &mut self.nodes[node].items;
+        let mut end = range.start;
+        for at in range.clone() {
+            self.items[end] = self.items[at];
+            end += usize::from(is_open[self.items[at].1 as usize]);
+        }
+        range.end = end;
+    }
+
+    fn split(&mut self, node: usize) {
+        let Node { low, high, ref items, .. } = self.nodes[node];
+        let (axis, items, half) = ((high - low).max_position(), items.clone(), items.len() / 2);
+        let rank = |item: &(Vec3, u32)| u64::from(sortable(item.0[axis])) << 32 | u64::from(item.1);
+        self.items[items.clone()].select_nth_unstable_by_key(half, rank);
+        self.nodes[node].children = self.nodes.len();
+        self.add_node(items.start..items.start + half);
+        self.add_node(items.start + half..items.end);
+    }
+}
+
+impl Node {
+    fn squared_distance(&self, point: Vec3) -> f32 {
+        if self.items.is_empty() { f32::INFINITY } else { point.distance_squared(point.max(self.low).min(self.high)) }
+    }
+}
+
+impl Search {
+    fn try_leaf(&mut self, items: &[(Vec3, u32)]) {
+        self.leaves += usize::from(!items.is_empty());
+        for &(centre, triangle) in items {
+            let squared_distance = centre.distance_squared(self.point);
+            if (squared_distance, Some(triangle)) < (self.squared_distance, self.best) {
+                (self.squared_distance, self.best) = (squared_distance, Some(triangle));
+            }
+        }
+    }
+}
