@@ -10,6 +10,7 @@ pub mod filter;
 pub mod lod;
 pub mod meshlet;
 pub mod order;
+pub mod partition;
 pub mod quantize;
 pub mod shading;
 pub mod simplify;

@@ -1,0 +1,68 @@
+//! Clusters into groups, and points into clusters.
+//!
+//! ```
+//! use gltfpack_core::partition;
+//!
+//! let clusters: [&[u32]; 4] = [&[0, 1, 2], &[4, 5, 6], &[2, 1, 3], &[6, 5, 7]];
+//! let pairs = partition::clusters(&clusters, None, 2);
+//! assert_eq!((pairs.groups, pairs.group_count), (vec![0, 1, 0, 1], 2));
+//! ```
+
+pub(crate) mod cells;
+mod graph;
+mod grouping;
+mod nearby;
+
+use rayon::prelude::*;
+
+use crate::runs::RUN;
+use crate::{Remap, mesh};
+use cells::Site;
+use graph::Graph;
+use grouping::Grouping;
+
+/// Which group each cluster is in.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Partition {
+    /// One for each cluster. Groups are numbered in the order of their first clusters.
+    pub groups: Vec<u32>,
+    /// None of them is empty.
+    pub group_count: usize,
+}
+
+/// Gathers clusters into groups of about `target_size`, and at most a third more, that share few vertices.
+///
+/// A cluster is a list of vertices, which may repeat: a meshlet's vertices, or its indices. Only equal numbers count as
+/// shared, so number the vertices by position if groups should reach across seams.
+///
+/// Without `positions` only clusters that are connected share a group. With them, groups that are left small join
+/// others nearby.
+///
+/// # Panics
+/// If `target_size` is zero, or there are `positions` and a vertex has none.
+pub fn clusters(clusters: &[&[u32]], positions: Option<&[[f32; 3]]>, target_size: usize) -> Partition {
+    assert!(target_size > 0, "a group needs room for a cluster");
+    mesh::check_count(clusters.len() + clusters.iter().map(|cluster| cluster.len()).sum::<usize>());
+    let graph = Graph::of(clusters);
+    let mut grouping = Grouping::new(&graph, target_size.min(clusters.len()));
+    grouping.grow();
+    grouping.refine();
+    if let Some(positions) = positions {
+        nearby::join(&mut grouping, clusters, positions);
+    }
+    grouping.finish()
+}
+
+/// Orders points so that each run of `size` is a compact cluster. Only the last one may be smaller.
+///
+/// # Panics
+/// If `size` is zero.
+pub fn points(positions: &[[f32; 3]], size: usize) -> Remap {
+    assert!(size > 0, "a cluster needs room for a point");
+    mesh::check_count(positions.len());
+    let site = |(point, &position): (usize, &[f32; 3])| Site::new(position, point as u32);
+    let mut sites: Vec<Site> = positions.par_iter().enumerate().with_min_len(RUN).map(site).collect();
+    cells::arrange(&mut sites, size);
+    Remap::from_order(sites.iter().map(|site| site.item).collect())
+}
