@@ -5,6 +5,7 @@
 
 pub mod analyze;
 pub mod bounds;
+pub mod cluster_lod;
 pub mod codec;
 pub mod filter;
 pub mod lod;

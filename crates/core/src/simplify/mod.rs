@@ -34,6 +34,7 @@ mod update;
 pub use cloud::points;
 pub use options::{Limit, Moved, Obstacle, Options, Regularize, Simplified, Step, VertexFlags, Vertices};
 pub use sloppy::sloppy;
+pub(crate) use sloppy::sloppy_sealed;
 
 use collapse::{Goal, Taken};
 use components::Components;

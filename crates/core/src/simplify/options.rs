@@ -45,7 +45,7 @@ impl<'a> Vertices<'a> {
         Self { groups, ..self }
     }
 
-    pub(super) fn check(&self) {
+    pub(crate) fn check(&self) {
         let count = self.positions.len();
         assert_eq!(self.attributes.len(), count * self.weights.len(), "each vertex needs a value for each weight");
         assert!([0, count].contains(&self.flags.len()), "there must be flags for all vertices or for none");

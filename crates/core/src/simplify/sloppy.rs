@@ -33,11 +33,38 @@ pub fn sloppy(indices: &[u32], vertices: &Vertices, target: usize, limit: Option
         true => (surface.triangles.clone(), 0.0, None),
         false => {
             let (cells, obstacle) = search(&surface, target, Limit::relative(limit, scale));
-            let (triangles, error) = merge(&surface, &cells);
+            let (successors, error) = merge(&surface, &cells);
+            let left = surface.triangles.iter().filter(|triangle| survives(&surface, &cells, triangle));
+            let mut indices =
+                Vec::from_iter(left.flat_map(|triangle| triangle.map(|wedge| successors[wedge as usize])));
+            weld::remove_duplicate_triangles(&mut indices, surface.points.len());
+            let triangles = indices.as_chunks().0.to_vec();
             let obstacle = (triangles.len() > target).then_some(obstacle);
             (triangles, error, obstacle)
         }
     };
+    Simplified { indices: surface.indices(&triangles), error: error / SIDE, scale, obstacle, moved: Moved::default() }
+}
+
+/// As [`sloppy`], but opens no crack: all wedges of a point go to one point, and triangles that coincide all stay, so
+/// each edge is still crossed as often one way as the other.
+pub(crate) fn sloppy_sealed(indices: &[u32], vertices: &Vertices, target: usize) -> Simplified {
+    let (mut surface, cube) = Surface::new(indices, vertices, false);
+    let wedges = surface.used_wedges();
+    for point in 0..surface.flags.len() {
+        if wedges[point as u32].windows(2).any(|pair| surface.group(pair[0]) != surface.group(pair[1])) {
+            surface.flags[point] = surface.flags[point] | VertexFlags::LOCK;
+        }
+    }
+    let (cells, obstacle) = search(&surface, target, f32::INFINITY);
+    let (successors, error) = merge(&surface, &cells);
+    let moved = surface.triangles.iter().map(|triangle| triangle.map(|wedge| successors[wedge as usize]));
+    let is_whole = |triangle: &Triangle| {
+        let [a, b, c] = surface.points_of(*triangle);
+        a != b && b != c && c != a
+    };
+    let triangles: Vec<Triangle> = moved.filter(is_whole).collect();
+    let (obstacle, scale) = ((triangles.len() > target).then_some(obstacle), cube.side.min(f32::MAX));
     Simplified { indices: surface.indices(&triangles), error: error / SIDE, scale, obstacle, moved: Moved::default() }
 }
 
@@ -74,8 +101,8 @@ fn survives(surface: &Surface, cells: &[u64], triangle: &Triangle) -> bool {
     a != b && b != c && c != a
 }
 
-/// The triangles that are left, and the longest move.
-fn merge(surface: &Surface, cells: &[u64]) -> (Vec<Triangle>, f32) {
+/// The successor of each wedge, and the longest move.
+fn merge(surface: &Surface, cells: &[u64]) -> (Vec<u32>, f32) {
     let (numbers, wedges) = (weld::exact(&[VertexStream::new(cells)]), surface.used_wedges());
     let points = (0..cells.len() as u32).filter(|&point| !wedges[point].is_empty());
     let members = Groups::new(points.map(|point| (numbers.table()[point as usize], point)), numbers.vertex_count());
@@ -88,10 +115,7 @@ fn merge(surface: &Surface, cells: &[u64]) -> (Vec<Triangle>, f32) {
             (successors[wedge as usize], error) = (successor, error.max(from.distance(to)));
         }
     }
-    let left = surface.triangles.iter().filter(|triangle| survives(surface, cells, triangle));
-    let mut indices: Vec<u32> = left.flat_map(|triangle| triangle.map(|wedge| successors[wedge as usize])).collect();
-    weld::remove_duplicate_triangles(&mut indices, surface.points.len());
-    (indices.as_chunks().0.to_vec(), error)
+    (successors, error)
 }
 
 /// The points of a cell, best first. One on the border between groups comes before all others, so that they still meet.

@@ -15,12 +15,13 @@ pub fn exact(streams: &[VertexStream]) -> Remap {
 
 /// Merges the vertices that have the same position, with -0 equal to 0.
 pub fn by_position(positions: &[[f32; 3]]) -> Remap {
+    Remap::from_leaders(leaders_by_position(positions))
+}
+
+/// For each vertex, the first one that has the same position.
+pub(crate) fn leaders_by_position(positions: &[[f32; 3]]) -> Vec<u32> {
     let bits = |vertex: u32| positions[vertex as usize].map(|value| if value == 0.0 { 0 } else { value.to_bits() });
-    Remap::from_leaders(leaders_by(
-        positions.len(),
-        |hash, vertex| hash.triple(bits(vertex)),
-        |a, b| bits(a) == bits(b),
-    ))
+    leaders_by(positions.len(), |hash, vertex| hash.triple(bits(vertex)), |a, b| bits(a) == bits(b))
 }
 
 /// For each vertex, the first one that has the same bits in every stream.

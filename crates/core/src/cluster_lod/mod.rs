@@ -1,0 +1,56 @@
+//! Continuous levels of detail: a graph of clusters, from which each view takes the coarsest that look right.
+//!
+//! Clusters are gathered into groups, each group is simplified with its border locked, and what is left is cut into
+//! new clusters, level after level. After Cignoni and others, "Batched multi triangulation" (2005), and Karis and
+//! others, "A deep dive into Nanite virtualized geometry" (2021).
+//!
+//! ```
+//! use gltfpack_core::cluster_lod::{self, Options};
+//! use gltfpack_core::{lod::Camera, meshlet::Limits, simplify::Vertices};
+//!
+//! let wave = |at: u32| [(at % 65) as f32, (at / 65) as f32, ((at % 65) as f32 / 9.0).sin()];
+//! let positions: Vec<[f32; 3]> = (0..65 * 65).map(wave).collect();
+//! let quad = |at: u32| [0, 1, 66, 0, 66, 65].map(|corner| at + at / 64 + corner);
+//! let indices: Vec<u32> = (0..64 * 64).flat_map(quad).collect();
+//!
+//! let lod = cluster_lod::build(&indices, &Vertices::new(&positions), &Options::raster(Limits::default()));
+//! let from = |distance| lod.cut(&Camera::perspective([32.0, 32.0, distance], 1.0, 0.1, 1080.0), 1.0);
+//! assert!(from(5000.0).len() < from(50.0).len());
+//! ```
+
+mod enclose;
+mod graph;
+mod hierarchy;
+mod level;
+mod locks;
+mod options;
+mod reduce;
+
+pub use graph::{Cluster, ClusterLod, Content, Group, Node};
+pub use options::{Builder, Options, Permissive};
+
+use crate::mesh;
+use crate::simplify::Vertices;
+use level::{Batch, Level};
+use locks::Locks;
+
+/// Builds every level. Vertices never move, and all clusters index those of the source.
+///
+/// The attributes, flags and groups of `vertices` count as they do in [`simplify`](crate::simplify).
+///
+/// # Panics
+/// If `indices` is not a triangle list over `vertices`, their slices disagree in length, or an option is out of range.
+pub fn build(indices: &[u32], vertices: &Vertices, options: &Options) -> ClusterLod {
+    vertices.check();
+    options.check();
+    let (meshlets, mut locks) = rayon::join(|| options.meshlets(indices, vertices.positions), || Locks::new(vertices));
+    if options.lock_border {
+        locks.hold_border(mesh::triangles(indices));
+    }
+    let (mut lod, mut batches) = (ClusterLod::default(), vec![Batch::of_source(meshlets, vertices.positions, &locks)]);
+    while batches.iter().any(|batch| !batch.meshlets.is_empty()) {
+        batches = Level { vertices, locks: &mut locks, options }.add(&batches, &mut lod);
+    }
+    lod.nodes = hierarchy::build(&lod.groups, options.hierarchy_width);
+    lod
+}

@@ -1,0 +1,275 @@
+//! Continuous levels of detail. [`checked`] holds every graph here to all that is promised of it.
+
+mod graphs;
+mod shapes;
+
+use std::collections::BTreeSet;
+
+use fastrand::Rng;
+use glam::Vec3;
+use gltfpack_core::cluster_lod::{self, Builder, ClusterLod, Options, Permissive};
+use gltfpack_core::lod::Camera;
+use gltfpack_core::meshlet::{self, Flexible, Limits, Spatial};
+use gltfpack_core::simplify::{Regularize, VertexFlags, Vertices};
+use gltfpack_core::weld;
+use graphs::{checked, open_edges, triangles, within};
+use shapes::{Shape, on_any_threads};
+
+/// Small clusters give a small mesh many levels.
+const LIMITS: Limits = Limits { vertices: 32, triangles: 32 };
+
+fn options(change: impl FnOnce(&mut Options)) -> Options {
+    let mut options = Options::raster(LIMITS);
+    change(&mut options);
+    options
+}
+
+fn torus(side: u32) -> Shape {
+    Shape::torus(side, &mut Rng::with_seed(1))
+}
+
+fn plain(shape: &Shape, options: &Options) -> ClusterLod {
+    checked(shape, &Vertices::new(&shape.positions), options)
+}
+
+fn coarsest(lod: &ClusterLod) -> Vec<[u32; 3]> {
+    within(lod, f32::INFINITY)
+}
+
+fn finite_errors(lod: &ClusterLod) -> impl Iterator<Item = f32> {
+    lod.groups.iter().map(|group| group.error).filter(|&error| error < f32::MAX)
+}
+
+fn random_options(rng: &mut Rng) -> Options {
+    let limits = Limits { vertices: rng.usize(3..40), triangles: rng.usize(1..40) };
+    let mut options = if rng.bool() { Options::raster(limits) } else { Options::ray_tracing(limits) };
+    options.builder = rng.choice([options.builder, Builder::Greedy { cone_weight: 0.5 }, Builder::Scan]).unwrap();
+    (options.group_size, options.hierarchy_width) = (rng.usize(1..20), rng.usize(2..10));
+    (options.sort_groups, options.tight_bounds) = (rng.bool(), rng.bool());
+    (options.sloppy_fallback, options.lock_border) = (rng.bool(), rng.bool());
+    options.permissive = rng.choice([Permissive::Never, Permissive::Fallback, Permissive::Always]).unwrap();
+    (options.ratio, options.error_sum) = (0.1 + rng.f32() * 0.7, rng.f32());
+    options.edge_error_limit = rng.bool().then_some(0.1);
+    options
+}
+
+#[test]
+fn a_closed_mesh_ends_in_one_cluster() {
+    for shape in [torus(48), torus(48).shuffled(&mut Rng::with_seed(2)), torus(32).faceted()] {
+        for options in [Options::raster(LIMITS), Options::ray_tracing(LIMITS), Options::raster(Limits::MAX)] {
+            let lod = plain(&shape, &options);
+            assert!(coarsest(&lod).len() <= options.limits.triangles, "{} are left", coarsest(&lod).len());
+        }
+    }
+}
+
+#[test]
+fn any_options_keep_any_mesh_sound() {
+    let mut rng = Rng::with_seed(3);
+    for round in 0..240 {
+        let mut shape = if round % 4 == 0 { torus(rng.u32(3..20)) } else { Shape::tangle(&mut rng) };
+        if round % 4 == 1 {
+            // With each triangle from both sides, a tangle is closed.
+            shape.indices.extend(shape.indices.clone().iter().rev());
+        }
+        shape = if rng.bool() { shape.faceted() } else { shape };
+        if let Some(position) = shape.positions.first_mut().filter(|_| round % 5 == 0) {
+            position[1] = rng.choice([f32::NAN, f32::INFINITY, f32::MAX, 1e20]).unwrap();
+        }
+        let each = shape.positions.iter();
+        let flag = |roll: usize| *[VertexFlags::LOCK, VertexFlags::PROTECT].get(roll).unwrap_or(&VertexFlags::NONE);
+        let flags: Vec<VertexFlags> = each.clone().map(|_| flag(rng.usize(..30))).collect();
+        let groups: Vec<u32> = each.clone().map(|_| u32::from(rng.u32(..30) == 0)).collect();
+        let shades: Vec<f32> = each.map(|_| rng.f32()).collect();
+        let vertices = Vertices::new(&shape.positions).with_attributes(&shades, &[1.0]);
+        checked(&shape, &vertices.with_flags(&flags).with_groups(&groups), &random_options(&mut rng));
+    }
+}
+
+#[test]
+fn hostile_shapes_end_in_good_time() {
+    for shape in Shape::hostile(10_000) {
+        plain(&shape, &Options::raster(Limits::default()));
+    }
+    assert_eq!(cluster_lod::build(&[], &Vertices::new(&[]), &options(|_| {})), ClusterLod::default());
+}
+
+#[test]
+fn threads_do_not_change_the_result() {
+    let (shape, options) = (torus(130), options(|options| options.sort_groups = true));
+    on_any_threads(|| cluster_lod::build(&shape.indices, &Vertices::new(&shape.positions), &options));
+}
+
+#[test]
+fn errors_tell_how_far_a_cut_is_from_the_surface() {
+    let shape = torus(120);
+    let lod = plain(&shape, &Options::raster(Limits::default()));
+    for error in [0.01, 0.03, 0.1] {
+        let distance = |triangle: &[u32; 3]| {
+            let centre =
+                triangle.iter().map(|&vertex| Vec3::from(shape.positions[vertex as usize])).sum::<Vec3>() / 3.0;
+            ((centre.truncate().length() - 2.0).hypot(centre.z) - 1.0).abs()
+        };
+        let greatest = within(&lod, error).iter().map(distance).fold(0.0, f32::max);
+        assert!((error / 4.0..error * 1.5).contains(&greatest), "{greatest} for {error}");
+    }
+}
+
+#[test]
+fn a_cut_is_finer_near_the_camera() {
+    let shape = torus(120);
+    let lod = plain(&shape, &options(|_| {}));
+    let cut = triangles(&lod, &lod.cut(&Camera::perspective([3.2, 0.0, 0.0], 1.0, 0.01, 500.0), 2.0));
+    let near = cut.iter().filter(|triangle| shape.positions[triangle[0] as usize][0] > 0.0).count();
+    assert!(near > cut.len() * 6 / 10 && cut.len() < shape.indices.len() / 3, "{near} of {}", cut.len());
+}
+
+#[test]
+fn each_fallback_frees_a_faceted_mesh() {
+    let shape = torus(32).faceted();
+    let with = |permissive, sloppy, factor| {
+        let set = |to: &mut Options| {
+            (to.permissive, to.sloppy_fallback, to.sloppy_error_factor) = (permissive, sloppy, factor)
+        };
+        plain(&shape, &options(set))
+    };
+    assert_eq!(with(Permissive::Never, false, 1.0).level_count, 1);
+    let [permissive, sloppy] = [with(Permissive::Fallback, false, 1.0), with(Permissive::Never, true, 1.0)];
+    assert!(coarsest(&permissive).len() < 100 && coarsest(&sloppy).len() < 100);
+    assert_eq!(with(Permissive::Never, true, 4.0).groups[0].error, sloppy.groups[0].error * 4.0);
+}
+
+#[test]
+fn locked_vertices_are_in_every_cut() {
+    for shape in [torus(32), torus(32).faceted()] {
+        let flag = |vertex| if vertex % 97 == 5 { VertexFlags::LOCK } else { VertexFlags::NONE };
+        let flags: Vec<VertexFlags> = (0..shape.positions.len()).map(flag).collect();
+        let options = options(|options| options.sloppy_fallback = false);
+        let lod = checked(&shape, &Vertices::new(&shape.positions).with_flags(&flags), &options);
+        let points = weld::by_position(&shape.positions);
+        let left: BTreeSet<u32> = coarsest(&lod).as_flattened().iter().map(|&at| points.table()[at as usize]).collect();
+        assert!(left.len() < 300 && points.table().iter().skip(5).step_by(97).all(|point| left.contains(point)));
+    }
+}
+
+#[test]
+fn protected_seams_and_those_between_groups_hold() {
+    // The upper half gets vertices of its own.
+    let mut shape = torus(40);
+    let count = shape.positions.len();
+    shape.positions.extend_from_within(..);
+    shape.indices[..40 * 20 * 6].iter_mut().for_each(|index| *index += count as u32);
+    let halves: Vec<u32> = (0..count * 2).map(|vertex| (vertex / count) as u32).collect();
+    let (flags, vertices) = (vec![VertexFlags::PROTECT; count * 2], Vertices::new(&shape.positions));
+    let holds = |vertices: Vertices| {
+        let lod = checked(&shape, &vertices, &options(|options| options.sloppy_fallback = false));
+        let is_in_one_half =
+            |triangle: &[u32; 3]| triangle.map(|at| halves[at as usize]) == [halves[triangle[0] as usize]; 3];
+        lod.level_count > 4 && coarsest(&lod).iter().all(is_in_one_half)
+    };
+    assert!(holds(vertices.with_flags(&flags)) && holds(vertices.with_groups(&halves)) && !holds(vertices));
+}
+
+#[test]
+fn an_open_border_stays_only_if_it_is_locked() {
+    let mut shape = torus(40);
+    shape.indices.truncate(40 * 25 * 6);
+    for (shape, permissive) in [(shape.faceted(), Permissive::Never), (shape, Permissive::Always)] {
+        let [free, locked] = [false, true].map(|lock| {
+            let lod = plain(&shape, &options(|options| (options.lock_border, options.permissive) = (lock, permissive)));
+            open_edges(&coarsest(&lod), weld::by_position(&shape.positions).table()).len()
+        });
+        assert!(free < 40 && locked == 80, "{free} and {locked} edges");
+    }
+}
+
+#[test]
+fn attributes_raise_errors_up_to_the_limit_by_edges() {
+    let (shape, mut rng) = (torus(40), Rng::with_seed(4));
+    let noise: Vec<f32> = shape.positions.iter().map(|_| rng.f32()).collect();
+    let first_error = |weight: f32, limit: Option<f32>| {
+        let options = options(|options| options.edge_error_limit = limit);
+        checked(&shape, &Vertices::new(&shape.positions).with_attributes(&noise, &[weight]), &options).groups[0].error
+    };
+    assert!(first_error(0.0, None) < 0.1 && first_error(100.0, None) > 1.0);
+    // The longest edges are from 0.2 to 0.5.
+    assert!((0.2..0.5).contains(&first_error(100.0, Some(1.0))));
+}
+
+#[test]
+fn errors_accumulate_as_asked() {
+    let shape = torus(48);
+    let with =
+        |sum, growth| plain(&shape, &options(|options| (options.error_sum, options.error_growth) = (sum, growth)));
+    let (least, summed, grown) = (with(0.0, 1.0), with(1.0, 1.0), with(0.0, 5.0));
+    assert!(least.meshlets == summed.meshlets && least.meshlets == grown.meshlets);
+    for ((least, summed), group) in finite_errors(&least).zip(finite_errors(&summed)).zip(&least.groups) {
+        assert_eq!(summed > least, group.level > 0);
+    }
+    let error = |group: u32| grown.groups[group as usize].error;
+    assert!(grown.clusters.iter().all(|at| at.refined.is_none_or(|below| error(at.group) >= error(below) * 5.0)));
+}
+
+#[test]
+fn the_other_options_have_their_effects() {
+    let shape = torus(64);
+    let with = |change: fn(&mut Options)| plain(&shape, &options(change));
+    let usual = with(|_| {});
+    assert!(with(|options| options.ratio = 0.25).level_count < usual.level_count);
+    assert!(with(|options| options.group_size = 6).groups.len() > usual.groups.len() * 2);
+    assert!(with(|options| options.hierarchy_width = 2).nodes.len() > usual.nodes.len());
+    assert!(with(|options| options.regularize = Regularize::Full).meshlets != usual.meshlets);
+
+    let radii = |lod: &ClusterLod| lod.clusters.iter().map(|cluster| cluster.bounds.radius).sum::<f32>();
+    assert!(radii(&with(|options| options.tight_bounds = true)) < radii(&usual) * 0.9);
+
+    let flags = Vec::from_iter(
+        (0..shape.positions.len()).map(|at| [VertexFlags::LOCK, VertexFlags::NONE][usize::from(at % 3 == 0)]),
+    );
+    let levels = |stuck_ratio| {
+        let options = options(|options| options.stuck_ratio = stuck_ratio);
+        checked(&shape, &Vertices::new(&shape.positions).with_flags(&flags), &options).level_count
+    };
+    assert!(levels(0.5) == 1 && levels(0.9) > 1);
+}
+
+#[test]
+fn each_builder_makes_the_first_level() {
+    let (shape, limits) = (torus(30), LIMITS);
+    let Shape { indices, positions } = &shape;
+    let (min_triangles, cone_weight, split_factor, fill_weight) = (9, 0.7, 0.3, 0.1);
+    let flexible = Flexible { limits, min_triangles, cone_weight, split_factor };
+    let spatial = Spatial { limits, min_triangles, fill_weight };
+    for (builder, meshlets) in [
+        (Builder::Greedy { cone_weight }, meshlet::greedy(indices, positions, limits, cone_weight)),
+        (
+            Builder::Flexible { min_triangles, cone_weight, split_factor },
+            meshlet::flexible(indices, positions, &flexible),
+        ),
+        (Builder::Spatial { min_triangles, fill_weight }, meshlet::spatial(indices, positions, &spatial)),
+        (Builder::Scan, meshlet::scan(indices, limits)),
+    ] {
+        let lod = plain(&shape, &options(|options| options.builder = builder));
+        assert!(lod.meshlets.iter().take(meshlets.len()).all(|own| meshlets.iter().any(|other| other == own)));
+    }
+}
+
+#[test]
+fn sorted_groups_follow_each_other_closely() {
+    // Islands in a random order, of which each becomes a group.
+    let mut places: Vec<u32> = (0..200).collect();
+    Rng::with_seed(5).shuffle(&mut places);
+    let (island, mut shape) = (torus(4), Shape { positions: Vec::new(), indices: Vec::new() });
+    for place in places {
+        shape.indices.extend(island.indices.iter().map(|index| index + shape.positions.len() as u32));
+        shape.positions.extend(island.positions.iter().map(|&[x, y, z]| [x + place as f32 * 10.0, y, z]));
+    }
+    let [unsorted, sorted] = [false, true].map(|sort| {
+        let lod = plain(&shape, &options(|to| (to.builder, to.group_size, to.sort_groups) = (Builder::Scan, 1, sort)));
+        lod.groups[..200]
+            .windows(2)
+            .map(|pair| (pair[0].bounds.centre[0] - pair[1].bounds.centre[0]).abs())
+            .sum::<f32>()
+    });
+    assert!(sorted * 10.0 < unsorted, "{sorted} against {unsorted}");
+}
