@@ -1,10 +1,14 @@
 //! The order inside a meshlet, and the meshlet codec.
 
+mod peer_codecs;
 mod samples;
 mod shapes;
 
+use bytemuck::cast_slice;
 use fastrand::Rng;
+use gltfpack_core::codec::{DecodeError, Index, meshlet as codec};
 use gltfpack_core::meshlet::{self, Limits, MAX_REORDER_LEVEL, Meshlet, Meshlets};
+use peer_codecs as peer;
 use samples::for_seeds;
 use shapes::{Shape, canonical, on_any_threads};
 
@@ -66,4 +70,121 @@ fn a_list_is_reordered_as_each_meshlet_is_on_any_threads() {
         meshlet::reorder(&mut vertices, &mut triangles, 3);
         assert_eq!(Meshlet { vertices: &vertices, triangles: &triangles }, after);
     }
+}
+
+/// Calls `case` with meshlets as they are built, as they are reordered, and of any bytes at all.
+fn for_meshlets(seeds: u64, mut case: impl FnMut(&mut Rng, &[u32], &[[u8; 3]])) {
+    for_seeds(seeds, |rng| {
+        let mut meshlets = any_meshlets(rng);
+        if rng.bool() {
+            meshlets.reorder(rng.u32(..4));
+        }
+        for meshlet in meshlets.iter().take(100) {
+            let vertices = if rng.u8(..4) == 0 { &[] } else { meshlet.vertices };
+            case(rng, vertices, meshlet.triangles);
+        }
+        for _ in 0..20 {
+            let (vertices, triangles) = samples::meshlet(rng);
+            case(rng, &vertices, &triangles);
+        }
+    });
+}
+
+type Decoded = (Vec<u32>, Vec<[u8; 3]>);
+
+fn widened<I: Index, T: codec::Triangle>(vertices: &[I], triangles: &[T]) -> Decoded {
+    let corners = |triangle: &T| {
+        let (corners, padding) = bytemuck::bytes_of(triangle).split_first_chunk().unwrap();
+        assert!(padding.iter().all(|&byte| byte == 0));
+        *corners
+    };
+    (vertices.iter().map(|&vertex| vertex.into()).collect(), triangles.iter().map(corners).collect())
+}
+
+fn decode_as<I: Index, T: codec::Triangle>(encoded: &[u8], counts: [usize; 2]) -> Result<Decoded, DecodeError> {
+    let (mut vertices, mut triangles) = (vec![I::zeroed(); counts[0]], vec![T::zeroed(); counts[1]]);
+    bytemuck::cast_slice_mut(&mut triangles).fill(0xaa_u8);
+    codec::decode(&mut vertices, &mut triangles, encoded).map(|()| widened(&vertices, &triangles))
+}
+
+fn peer_decode_as<I: Index, T: codec::Triangle>(encoded: &[u8], counts: [usize; 2]) -> Result<Decoded, DecodeError> {
+    let (mut vertices, mut triangles) = ([0; _], [0; _]);
+    peer::decode_meshlet::<I, T>((&mut vertices, counts[0]), (&mut triangles, counts[1]), encoded);
+    let triangles = &cast_slice::<u32, u8>(&triangles)[..counts[1] * size_of::<T>()];
+    Ok(widened::<I, T>(&cast_slice(&vertices)[..counts[0]], cast_slice(triangles)))
+}
+
+/// Decodes in all four forms, and returns what they must agree on.
+macro_rules! in_every_form {
+    ($decode:ident($encoded:expr, $counts:expr)) => {{
+        let (encoded, counts) = ($encoded, $counts);
+        let wide = $decode::<u32, u32>(encoded, counts);
+        let narrow =
+            wide.clone().map(|(vertices, triangles)| (vertices.iter().map(|v| v & 0xffff).collect(), triangles));
+        assert_eq!($decode::<u32, [u8; 3]>(encoded, counts), wide);
+        assert_eq!($decode::<u16, u32>(encoded, counts), narrow);
+        assert_eq!($decode::<u16, [u8; 3]>(encoded, counts), narrow);
+        wide
+    }};
+}
+
+#[test]
+fn meshlets_come_back_in_order_with_their_windings() {
+    for_meshlets(30, |_, vertices, triangles| {
+        let encoded = codec::encode(vertices, triangles);
+        assert!(encoded.len() <= codec::encoded_size_bound(vertices.len(), triangles.len()));
+        let decoded = in_every_form!(decode_as(&encoded, [vertices.len(), triangles.len()])).unwrap();
+        let form = |triangle: &[u8; 3]| canonical(triangle.map(u32::from));
+        assert_eq!(decoded.0, vertices);
+        assert!(decoded.1.iter().map(form).eq(triangles.iter().map(form)));
+    });
+}
+
+#[test]
+fn each_side_decodes_what_the_other_encodes() {
+    for_meshlets(30, |_, vertices, triangles| {
+        let triangles = &triangles[..triangles.len().min(peer::MESHLET_TRIANGLES)];
+        let counts = [vertices.len(), triangles.len()];
+        for encoded in [codec::encode(vertices, triangles), peer::encode_meshlet(vertices, triangles)] {
+            assert_eq!(in_every_form!(decode_as(&encoded, counts)), in_every_form!(peer_decode_as(&encoded, counts)));
+        }
+    });
+}
+
+#[test]
+fn the_type_of_the_references_does_not_change_the_stream() {
+    let triangles = [[0, 1, 2], [2, 1, 3]];
+    assert_eq!(codec::encode(&[7u16, 65535, 0, 1], &triangles), codec::encode(&[7u32, 65535, 0, 1], &triangles));
+}
+
+#[test]
+fn the_bound_is_reached() {
+    let vertices: Vec<u32> = (1..=256).map(|vertex| vertex << 30).collect();
+    let encoded = codec::encode(&vertices, &[[1, 2, 3], [4, 5, 6], [7, 8, 9], [10, 11, 12]].repeat(128));
+    assert_eq!(encoded.len(), codec::encoded_size_bound(256, 512));
+}
+
+#[test]
+fn short_and_damaged_streams_give_an_error_or_a_result() {
+    let mut errors = Vec::new();
+    for_meshlets(10, |rng, vertices, triangles| {
+        let (encoded, counts) = (codec::encode(vertices, triangles), [vertices.len(), triangles.len()]);
+        assert_eq!(decode_as::<u32, u32>(&encoded[..rng.usize(..16)], counts), Err(DecodeError::Truncated));
+        let cut = encoded[..rng.usize(..encoded.len())].to_vec();
+        let noise = (0..rng.usize(..2000)).map(|_| rng.u8(..)).collect();
+        for bytes in [cut, samples::damaged(rng, &encoded), noise] {
+            errors.extend(in_every_form!(decode_as(&bytes, counts)).err());
+        }
+        errors.extend(in_every_form!(decode_as(&encoded, [rng.usize(..300), rng.usize(..600)])).err());
+    });
+    for error in [DecodeError::Truncated, DecodeError::TrailingBytes, DecodeError::Malformed] {
+        assert!(errors.contains(&error));
+    }
+}
+
+#[test]
+fn a_byte_more_or_less_before_the_tail_is_an_error() {
+    let encoded = codec::encode(&[5u32, 9, 700], &[[0, 1, 2]]);
+    assert_eq!(decode_as::<u32, u32>(&[&encoded[..4], &encoded[5..]].concat(), [3, 1]), Err(DecodeError::Truncated));
+    assert_eq!(decode_as::<u32, u32>(&[&[0], &encoded[..]].concat(), [3, 1]), Err(DecodeError::TrailingBytes));
 }

@@ -1,4 +1,4 @@
-//! The lossless codecs of `KHR_meshopt_compression` and `EXT_meshopt_compression`.
+//! The lossless codecs of `KHR_meshopt_compression` and `EXT_meshopt_compression`, and one for meshlets.
 //!
 //! Their output is made of whole bytes, so that gzip or brotli can shrink it further. A stream does not record how
 //! many elements it holds: a decoder takes that from the length of its destination.
@@ -6,6 +6,7 @@
 //! Decoders allocate nothing, never read their destination, and answer bad bytes with an error, after which the
 //! destination holds unspecified values.
 
+pub mod meshlet;
 pub mod sequence;
 pub mod triangles;
 mod varint;
@@ -61,7 +62,7 @@ impl Index for u16 {}
 impl Index for u32 {}
 
 mod sealed {
-    pub trait Index: Copy + Into<u32> {
+    pub trait Index: bytemuck::Pod + Into<u32> {
         fn truncate(index: u32) -> Self;
     }
 

@@ -29,6 +29,12 @@ impl Limits {
         assert!((1..=self.triangles).contains(&triangles), "a minimum of {triangles} triangles is outside {self:?}");
     }
 
+    /// Checks the counts of one meshlet, which may be empty.
+    pub(crate) fn check_contents(vertices: usize, triangles: usize) {
+        let fits = vertices <= Self::MAX.vertices && triangles <= Self::MAX.triangles;
+        assert!(fits, "a meshlet has at most 256 vertices and 512 triangles, not {vertices} and {triangles}");
+    }
+
     /// So many triangles fit even if they share no vertex.
     pub(crate) fn sure_triangles(self) -> usize {
         self.triangles.min(self.vertices / 3)

@@ -9,6 +9,7 @@ use bytemuck::{Pod, cast_slice_mut};
 use fastrand::Rng;
 
 use crate::codec::vertex::{self, Effort, Version};
+use crate::codec::{Index, meshlet};
 use crate::filter::{self, ExponentMode};
 
 thread_local! {
@@ -45,6 +46,26 @@ fn vertex_kernels_agree() {
                 let damaged = samples::damaged(rng, &encoded);
                 on_both_backends(|| decode(&damaged)).ok();
             }
+        }
+    });
+}
+
+#[test]
+fn meshlet_kernels_agree() {
+    fn check<I: Index + PartialEq, T: meshlet::Triangle + PartialEq>(encoded: &[u8], counts: [usize; 2]) -> bool {
+        let decode = || {
+            let (mut vertices, mut triangles) = (vec![I::zeroed(); counts[0]], vec![T::zeroed(); counts[1]]);
+            meshlet::decode(&mut vertices, &mut triangles, encoded).map(|()| (vertices, triangles))
+        };
+        on_both_backends(decode).is_ok()
+    }
+
+    samples::for_seeds(2000, |rng| {
+        let (vertices, triangles) = samples::meshlet(rng);
+        let (encoded, counts) = (meshlet::encode(&vertices, &triangles), [vertices.len(), triangles.len()]);
+        for check in [check::<u16, [u8; 3]>, check::<u16, u32>, check::<u32, [u8; 3]>, check::<u32, u32>] {
+            assert!(check(&encoded, counts));
+            check(&samples::damaged(rng, &encoded), counts);
         }
     });
 }

@@ -10,7 +10,7 @@ use std::sync::Mutex;
 
 use bytemuck::Pod;
 use gltfpack_core::codec::vertex::Effort;
-use gltfpack_core::codec::{Index, triangles, vertex};
+use gltfpack_core::codec::{Index, meshlet, triangles, vertex};
 use gltfpack_core::filter::ExponentMode;
 use meshopt::ffi;
 
@@ -108,4 +108,42 @@ pub(crate) fn encode_exponential(output: &mut [u32], values: &[f32], components:
 
 pub(crate) fn decode_exponential(data: &mut [u32]) {
     meshopt::decode_filter_exp::<1>(data.as_chunks_mut().0);
+}
+
+/// The most triangles that the peer's meshlet codec takes.
+pub(crate) const MESHLET_TRIANGLES: usize = 256;
+
+pub(crate) fn encode_meshlet(vertices: &[u32], triangles: &[[u8; 3]]) -> Vec<u8> {
+    assert!(vertices.len() <= 256 && triangles.len() <= MESHLET_TRIANGLES);
+    let corners = triangles.as_ptr().cast();
+    // SAFETY: the sizes are those of the buffers, and within the peer's limits.
+    unsafe {
+        let bound = ffi::meshopt_encodeMeshletBound(vertices.len(), triangles.len());
+        encoded(bound, |output| {
+            ffi::meshopt_encodeMeshlet(output, bound, vertices.as_ptr(), vertices.len(), corners, triangles.len())
+        })
+    }
+}
+
+/// Decodes so many of `I` and of `T` into the start of each array of words, since the peer writes whole words.
+pub(crate) fn decode_meshlet<I: Index, T: meshlet::Triangle>(
+    (vertices, vertex_count): (&mut [u32; 256], usize),
+    (triangles, triangle_count): (&mut [u32; MESHLET_TRIANGLES], usize),
+    encoded: &[u8],
+) {
+    assert!(vertex_count <= vertices.len() && triangle_count <= triangles.len());
+    // SAFETY: the arrays hold that many elements of up to four bytes.
+    let status = unsafe {
+        ffi::meshopt_decodeMeshlet(
+            vertices.as_mut_ptr().cast(),
+            vertex_count,
+            size_of::<I>(),
+            triangles.as_mut_ptr().cast(),
+            triangle_count,
+            size_of::<T>(),
+            encoded.as_ptr(),
+            encoded.len(),
+        )
+    };
+    assert_eq!(status, 0);
 }

@@ -80,6 +80,20 @@ pub(crate) fn indices(rng: &mut Rng, count: usize, limit: u32) -> Vec<u32> {
     indices.into_iter().take(count).map(|index| index % limit).collect()
 }
 
+/// References with steps of every length, and triangles that have nothing to do with them. Either may be empty.
+pub(crate) fn meshlet(rng: &mut Rng) -> (Vec<u32>, Vec<[u8; 3]>) {
+    let (vertex_count, triangle_count) = (count(rng).min(256), count(rng).min(512));
+    let (mut reference, fewest_bits) = (0u32, rng.u32(..=32));
+    let step = |_| {
+        let bits = rng.u32(fewest_bits..=32.min(fewest_bits + 12));
+        reference = reference.wrapping_add(1).wrapping_add_signed(rng.i32(..).unbounded_shr(32 - bits));
+        reference
+    };
+    let vertices = (0..vertex_count).map(step).collect();
+    let corners = indices(rng, 3 * triangle_count, 256);
+    (vertices, corners.as_chunks().0.iter().map(|triangle| triangle.map(|corner| corner as u8)).collect())
+}
+
 /// A copy of a stream with a few bytes changed, inserted or removed.
 pub(crate) fn damaged(rng: &mut Rng, stream: &[u8]) -> Vec<u8> {
     let mut bytes = stream.to_vec();

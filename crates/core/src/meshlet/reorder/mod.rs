@@ -75,10 +75,7 @@ impl Workspace {
     }
 
     fn reorder(&mut self, vertices: &mut [u32], triangles: &mut [[u8; 3]], level: u32) {
-        assert!(
-            vertices.len() <= Limits::MAX.vertices && triangles.len() <= Limits::MAX.triangles,
-            "a meshlet has at most 256 vertices and 512 triangles"
-        );
+        Limits::check_contents(vertices.len(), triangles.len());
         self.adjacency.connect(triangles, vertices.len());
         let [mut best, mut other] = self.walks.each_mut();
         best.run(&self.adjacency, 0);

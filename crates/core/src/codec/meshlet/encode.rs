@@ -1,0 +1,137 @@
+//! The encoder. Which code comes next is hard to predict, so little here branches on it.
+
+use std::hint::select_unpredictable;
+
+use super::encoded_size_bound;
+use super::format::{GROUP_LEN, RESTART, Tail, WIDE, WINDOW};
+use crate::codec::Index;
+use crate::codec::varint::zigzag;
+use crate::meshlet::Limits;
+
+const LONGEST_TAIL: Tail = Tail::new(Limits::MAX.vertices, Limits::MAX.triangles);
+const LONGEST_DATA: usize = encoded_size_bound(Limits::MAX.vertices, Limits::MAX.triangles) - LONGEST_TAIL.len();
+
+pub(super) fn encode<I: Index>(vertices: &[I], triangles: &[[u8; 3]]) -> Vec<u8> {
+    let (mut data, mut controls, mut codes) = ([0; LONGEST_DATA], [0; LONGEST_TAIL.controls], [0; LONGEST_TAIL.codes]);
+    let mut len = write_references(&mut data, &mut controls, vertices);
+    len += write_triangles(&mut data[len..], &mut codes, triangles);
+
+    let tail = Tail::new(vertices.len(), triangles.len());
+    let zeros = &[0; WINDOW][..tail.len() - tail.controls - tail.codes];
+    [&data[..len], zeros, &controls[..tail.controls], &codes[..tail.codes]].concat()
+}
+
+/// Returns the length of the steps.
+fn write_references<I: Index>(data: &mut [u8], controls: &mut [u8], references: &[I]) -> usize {
+    let (mut expected, mut len) = (0u32, 0);
+    for (control, group) in controls.iter_mut().zip(references.chunks(GROUP_LEN)) {
+        let steps: [u32; GROUP_LEN] = std::array::from_fn(|index| {
+            let reference = group.get(index).map_or(expected, |&reference| reference.into());
+            zigzag(reference.wrapping_sub(std::mem::replace(&mut expected, reference.wrapping_add(1))))
+        });
+        let window = &mut data[len..][..WINDOW];
+        let (mut bits, mut used) = (0, 0);
+        for (index, step) in steps.into_iter().enumerate() {
+            let bytes = (u64::from(step) << 8 | 1).ilog2() as usize / 8;
+            window[used.min(WINDOW - 4)..][..4].copy_from_slice(&step.to_le_bytes());
+            bits |= [0, 0x01, 0x10, 0x11, usize::from(WIDE)][bytes] << index;
+            used += bytes;
+        }
+        if bits >= usize::from(WIDE) {
+            window.copy_from_slice(bytemuck::bytes_of(&steps));
+            (bits, used) = (WIDE.into(), WINDOW);
+        }
+        *control = bits as u8;
+        len += used;
+    }
+    len
+}
+
+/// Returns how many corners are spelled out.
+fn write_triangles(spelled: &mut [u8], codes: &mut [u8], triangles: &[[u8; 3]]) -> usize {
+    let mut writer = TriangleWriter { spelled, len: 0, counter: 0, exits: Exits::default() };
+    let (pairs, rest) = triangles.as_chunks();
+    for (code, &[first, second]) in codes.iter_mut().zip(pairs) {
+        *code = writer.write(first) | writer.write(second) << 4;
+    }
+    if let &[last] = rest {
+        codes[pairs.len()] = writer.write(last);
+    }
+    writer.len
+}
+
+struct TriangleWriter<'a> {
+    spelled: &'a mut [u8],
+    len: usize,
+    /// It never wraps, since decoders differ on that.
+    counter: u32,
+    exits: Exits,
+}
+
+impl TriangleWriter<'_> {
+    /// Returns the code. A triangle is rotated only if that saves bytes.
+    #[inline(always)]
+    fn write(&mut self, [a, b, c]: [u8; 3]) -> u8 {
+        let (mut corners, mut found) = ([a, b, c], self.exits.find(a, b));
+        if found == 0 {
+            let (second, third) = (self.exits.find(b, c), self.exits.find(c, a));
+            if second | third == 0 {
+                return self.restart(corners);
+            }
+            found = select_unpredictable(second != 0, second, third);
+            corners = [(b, c), (c, a), (a, b)].map(|(x, y)| select_unpredictable(second != 0, x, y));
+        }
+        let is_spelled = u32::from(corners[2]) != self.counter;
+        self.spelled[self.len] = corners[2];
+        self.len += usize::from(is_spelled);
+        self.counter += u32::from(!is_spelled);
+        self.exits.push(corners);
+        (found.trailing_zeros() / 8 * 2) as u8 | u8::from(is_spelled)
+    }
+
+    #[inline(always)]
+    fn restart(&mut self, [a, b, c]: [u8; 3]) -> u8 {
+        let counted = |corners: [u8; 3]| {
+            let [a, b, c] = corners.map(|corner| u32::from(corner).wrapping_sub(self.counter));
+            u8::from(c == 0) + 2 * u8::from((b == 0) & (c == 1)) + 3 * u8::from((a == 0) & (b == 1) & (c == 2))
+        };
+        let mut best = (counted([a, b, c]), [a, b, c]);
+        if best.0 < 3 {
+            for corners in [[b, c, a], [c, a, b]] {
+                best = select_unpredictable(counted(corners) > best.0, (counted(corners), corners), best);
+            }
+        }
+        let (counted, corners) = best;
+        self.spelled[self.len..][..3].copy_from_slice(&corners);
+        self.len += usize::from(3 - counted);
+        self.counter += u32::from(counted);
+        self.exits.push(corners);
+        RESTART + 3 - counted
+    }
+}
+
+/// The six pairs of corners that a triangle can start with, a byte for each in the order of their codes.
+#[derive(Default)]
+struct Exits {
+    firsts: u64,
+    seconds: u64,
+}
+
+impl Exits {
+    const ONES: u64 = 0x0101_0101_0101;
+
+    #[inline(always)]
+    fn push(&mut self, corners: [u8; 3]) {
+        let [a, b, c] = corners.map(u64::from);
+        self.firsts = self.firsts << 16 | c << 8 | a;
+        self.seconds = self.seconds << 16 | b << 8 | c;
+    }
+
+    /// The lowest bit that is set is in the byte of the first match.
+    #[inline(always)]
+    fn find(&self, first: u8, second: u8) -> u64 {
+        let [first, second] = [first, second].map(|corner| Self::ONES * u64::from(corner));
+        let differences = (self.firsts ^ first) | (self.seconds ^ second);
+        differences.wrapping_sub(Self::ONES) & !differences & Self::ONES << 7
+    }
+}
