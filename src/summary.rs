@@ -30,6 +30,7 @@ pub(crate) fn lines(run: &Run, report: &Report) -> Vec<String> {
     ];
     let levels = report.simplification.iter().enumerate();
     rows.extend(levels.filter(|&(level, reached)| level > 0 || reached.error > 0.0).map(describe_level));
+    rows.extend(describe_meshlets(&report.output).map(|text| ("meshlets", text)));
     if run.verbosity >= Verbosity::Verbose {
         rows.extend([
             ("vertices", change(|all| all.vertices as u64)),
@@ -68,6 +69,14 @@ fn describe_level((level, reached): (usize, &LevelReport)) -> (&'static str, Str
     let parts: Vec<String> =
         [triangles, points, format!("error {error}")].into_iter().filter(|part| !part.is_empty()).collect();
     (if level == 0 { "simplified" } else { "level" }, parts.join(", "))
+}
+
+fn describe_meshlets(output: &Statistics) -> Option<String> {
+    match [output.meshlets, output.coarse_meshlets].map(|count| HumanCount(count as u64)) {
+        [HumanCount(0), _] => None,
+        [finest, HumanCount(0)] => Some(finest.to_string()),
+        [finest, coarse] => Some(format!("{finest}, and {coarse} in coarser levels")),
+    }
 }
 
 fn describe(image: &ImageReport) -> String {

@@ -5,6 +5,7 @@
 
 mod flag;
 mod help;
+mod meshlets;
 mod settings;
 mod simplify;
 mod table;

@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use gltfpack_pipeline::{Copies, Level, MeshOptions, MeshRule, Meshopt, Options, Quantization, SimplifyOptions};
+use gltfpack_pipeline::{
+    Copies, Level, MeshOptions, MeshRule, MeshletKind, Meshopt, Options, Quantization, SimplifyOptions, Target,
+};
 
 pub(crate) fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
@@ -141,9 +143,16 @@ impl Settings {
         if options.keep.data && (simplifies || crease_angle.is_some() || *tangents || !rules.is_empty()) {
             return Err("--keep-data and --preset lossless would undo the earlier flags that change meshes".to_owned());
         }
-        if !simplifies && (error.is_some() || permissive || update || at_any_cost || lock_borders) {
+        let has_cluster_lod = options.meshlets.as_ref().is_some_and(|meshlets| meshlets.cluster_lod);
+        if !simplifies && (error.is_some() || permissive || update || at_any_cost || lock_borders && !has_cluster_lod) {
             self.warnings
                 .push("-se, -sp, -sv, -sa and -slb have no effect without -si, --triangle-budget or --lods".to_owned());
+        }
+        if at_any_cost && target == Some(Target::Error) && !has_levels {
+            self.warnings.push("-sa has no effect with --simplify-to-error, which has no ratio to reach".to_owned());
+        }
+        if options.meshlets.as_ref().is_some_and(|all| all.cone_weight.is_some() && all.kind != MeshletKind::Raster) {
+            self.warnings.push("--cone-weight has an effect only with --meshlets=raster".to_owned());
         }
         let Self { report, threads, verbosity, warnings, .. } = self;
         Ok(Request::Run(Box::new(Run { input, output, report, options, threads, verbosity, warnings })))

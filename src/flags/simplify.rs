@@ -14,6 +14,9 @@ pub(super) const SIMPLIFICATION: &[Flag] = &[
         let budget = value.parsed().ok().filter(|&budget: &u64| budget > 0);
         set_target(to, Target::Budget(budget.ok_or("expected a whole number from 1 up")?))
     }),
+    switch("", "simplify-to-error", "drop all triangles that the error allows (default for -se: 0.0001)", |to| {
+        to.editing().simplify.target = Some(Target::Error)
+    }),
     option("", "lods", Value("R,R,..."), "add levels of detail with these shares, as MSFT_lod", |to, value| {
         value.falling_shares().map(|shares| to.editing().simplify.levels = shares)
     }),
@@ -47,9 +50,8 @@ pub(super) const SIMPLIFICATION: &[Flag] = &[
 ];
 
 fn set_target(to: &mut Settings, target: Target) -> Result<(), String> {
-    let is_budget = |target: Target| matches!(target, Target::Budget(_));
-    match to.editing().simplify.target.replace(target) {
-        Some(earlier) if is_budget(earlier) != is_budget(target) => {
+    match (to.editing().simplify.target.replace(target), target) {
+        (Some(Target::Ratio(_)), Target::Budget(_)) | (Some(Target::Budget(_)), Target::Ratio(_)) => {
             Err("give -si or --triangle-budget, not both".to_owned())
         }
         _ => Ok(()),

@@ -1,4 +1,4 @@
-//! Every flag, once. Those for textures and for simplification are in files of their own.
+//! Every flag, once. Those for textures, simplification and meshlets are in files of their own.
 
 use gltfpack_core::order::{DEFAULT_FIFO_SIZE, DEFAULT_OVERDRAW_THRESHOLD};
 use gltfpack_pipeline::{Keys, Level, Meshopt, PositionFormat};
@@ -6,6 +6,7 @@ use gltfpack_pipeline::{Keys, Level, Meshopt, PositionFormat};
 use super::Verbosity;
 use super::flag::Takes::{Optional, Value};
 use super::flag::{Flag, option, switch};
+use super::meshlets::MESHLETS;
 use super::settings::Floats;
 use super::simplify::SIMPLIFICATION;
 use super::textures::TEXTURES;
@@ -17,14 +18,16 @@ pub(super) static TOPICS: &[(&str, &[Flag])] = &[
     ("Textures (C is color, normal or attrib, or several with commas; all if left out)", TEXTURES),
     ("Meshes", MESHES),
     ("Simplification", SIMPLIFICATION),
+    ("Meshlets", MESHLETS),
     ("Scene", SCENE),
     ("Animation", ANIMATION),
     ("Running", RUNNING),
 ];
 
 /// Each with its purpose and the flags that it stands for.
-pub(super) static PRESETS: [(&str, (&str, &str)); 4] = [
+pub(super) static PRESETS: [(&str, (&str, &str)); 5] = [
     ("web", ("for a web page", "-cc -kn -km -ke -tc -tu normal -tl 2048")),
+    ("full", ("every stage", "-cc --simplify-to-error --meshlets -tc -tu normal")),
     ("gltfpack", ("gltfpack's defaults, without its damage", "--no-compress")),
     ("plain", ("undo packing, for editors", "--no-compress -noq --keep-scene --keep-keys -ke -kv --unpack-textures")),
     ("lossless", ("compress, and change no value", "-c -noq --keep-scene --keep-keys --keep-data -ke -kv")),

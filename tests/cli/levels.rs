@@ -26,6 +26,18 @@ fn each_level_can_be_a_file_with_its_own_vertices() {
 }
 
 #[test]
+fn the_meshlets_of_a_level_index_its_own_file() {
+    let folder = with_hill();
+    assert_eq!(folder.run("-i hill.glb -o out.glb --lods 0.1 --lod-files --meshlets").status, 0);
+    for model in ["out.glb", "out.lod1.glb"].map(|name| Model::new(folder.read(name))) {
+        let primitive = model.primitives()[0];
+        let words = model.view(&primitive["extensions"]["GPRS_meshlets"]["vertices"]).as_chunks().0;
+        let last = words.iter().map(|&word| u32::from_le_bytes(word) as usize).max();
+        assert_eq!(last, Some(model.values(&primitive["attributes"]["POSITION"]).len() - 1));
+    }
+}
+
+#[test]
 fn a_level_replaces_neither_the_source_nor_the_report() {
     let folder = with_hill();
     folder.write("out.lod1.glb", folder.read("hill.glb"));

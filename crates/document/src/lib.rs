@@ -6,6 +6,7 @@
 
 mod arena;
 mod bytes;
+mod clusters;
 mod compact;
 mod diagnostics;
 pub mod extensions;
@@ -22,6 +23,7 @@ mod write;
 
 pub use arena::{Arena, Handle, Id, Kind, Object, PerObject};
 pub use bytes::Bytes;
+pub use clusters::{Clusters, LodBuffers, MeshletBuffers};
 pub use diagnostics::{Error, Result, Warning, Warnings};
 pub use format::{Component, Filter, Format, Shape};
 pub use hierarchy::Hierarchy;

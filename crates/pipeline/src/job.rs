@@ -7,7 +7,7 @@ use gltfpack_core::codec::vertex::Effort;
 use gltfpack_document::{Container, Document, Error, Folder, Input, Meshopt, Resolver, Result, Source, WriteOptions};
 
 use crate::files::{OutputFiles, Staged};
-use crate::{GENERATOR, Level, Options, Progress, Report, Statistics, passes, simplify};
+use crate::{GENERATOR, Level, Options, Progress, Report, Statistics, passes};
 
 /// Where a model comes from.
 #[non_exhaustive]
@@ -57,7 +57,7 @@ pub fn pack(origin: Origin, destination: Destination, options: &Options, progres
             let documents = std::iter::repeat_n(document, outputs.len());
             for ((level, mut files), mut document) in outputs.into_iter().enumerate().rev().zip(documents) {
                 if !level_paths.is_empty() {
-                    simplify::only_level(&mut document, level);
+                    passes::only_level(&mut document, level, options);
                 }
                 let mut layout = layout.clone();
                 files.name_sidecars(&mut document, &mut layout, &sources, options.compression.fallback);

@@ -17,6 +17,7 @@ mod files;
 mod job;
 mod labels;
 mod mesh;
+mod meshlets;
 mod options;
 mod passes;
 mod pins;
@@ -30,10 +31,12 @@ mod simplify;
 mod support;
 mod textures;
 
+pub use gltfpack_core::meshlet::Limits as MeshletLimits;
 pub use gltfpack_document::{Error, Meshopt, Resolver, Result, Size, Source, Warning};
 pub use gltfpack_texture::{Codec, EXACT_PSNR, Quality, Resize};
 pub use job::{Destination, Origin, pack};
 pub use mesh::MeshRule;
+pub use meshlets::{MeshletKind, MeshletOptions};
 pub use options::{
     AnimationOptions, Compression, Copies, Keep, Keys, Level, MeshOptions, Options, Pattern, PositionFormat,
     Quantization,

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use globset::{Glob, GlobMatcher};
 use gltfpack_document::{Error, Filter, Meshopt};
 
-use crate::{MeshRule, SimplifyOptions, TextureOptions};
+use crate::{MeshRule, MeshletOptions, SimplifyOptions, TextureOptions};
 
 /// Everything that decides the output.
 #[derive(Clone, Debug, Default)]
@@ -20,6 +20,8 @@ pub struct Options {
     pub mesh: MeshOptions,
     /// Fewer triangles, and levels of detail.
     pub simplify: SimplifyOptions,
+    /// Meshlets and cluster LOD, beside the ordinary indices.
+    pub meshlets: Option<MeshletOptions>,
     /// Clips and their keys.
     pub animation: AnimationOptions,
     /// The precision of vertex attributes.

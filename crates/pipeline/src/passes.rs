@@ -2,7 +2,9 @@
 
 use gltfpack_document::{Document, Result};
 
-use crate::{Options, Progress, Report, animation, labels, mesh, pins, quantize, repair, scene, simplify, textures};
+use crate::{
+    Options, Progress, Report, animation, labels, mesh, meshlets, pins, quantize, repair, scene, simplify, textures,
+};
 
 pub(crate) fn run(
     document: &mut Document,
@@ -12,6 +14,7 @@ pub(crate) fn run(
 ) -> Result<()> {
     // What must not change is settled first, since every later pass asks.
     progress.update("checking", 0.1);
+    meshlets::start_afresh(document, options, report)?;
     if options.drop_unknown {
         pins::drop_unknown_extensions(document, report);
     }
@@ -29,7 +32,19 @@ pub(crate) fn run(
         }
     };
     textures::finish(document, images, &options.textures, report);
+
+    // Meshlets hold vertex numbers and bounds, so they come last. A file for a level has numbers of its own.
+    if options.meshlets.is_some() && options.simplify.level_paths("-".as_ref()).is_empty() {
+        progress.update("meshlets", 0.85);
+        meshlets::build(document, options);
+    }
     Ok(())
+}
+
+/// Finishes the document for the file of one level of detail.
+pub(crate) fn only_level(document: &mut Document, level: usize, options: &Options) {
+    simplify::only_level(document, level);
+    meshlets::build(document, options);
 }
 
 fn scene_and_geometry(

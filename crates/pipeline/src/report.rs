@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use gltfpack_document::{Content, Document, Hierarchy, Mesh, Result, Size, Sizes, Warning, Warnings};
+use gltfpack_document::{
+    Content, Document, Hierarchy, LodBuffers, Mesh, MeshletBuffers, Result, Size, Sizes, Warning, Warnings,
+};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -87,6 +89,7 @@ impl Report {
                 "buffers": {
                     "vertex": stored(Content::Vertex),
                     "index": stored(Content::Index),
+                    "meshlet": stored(Content::Meshlet),
                     "animation": stored(Content::Animation),
                     "transform": stored(Content::Transform),
                     "image": stored(Content::Image),
@@ -142,6 +145,10 @@ pub struct Statistics {
     pub animations: usize,
     /// Stored vertices, however often they are drawn.
     pub vertices: usize,
+    /// Stored meshlets that hold the primitives' own triangles.
+    pub meshlets: usize,
+    /// Stored meshlets of the coarser levels of cluster LOD.
+    pub coarse_meshlets: usize,
     /// Stored animation keys.
     pub keys: usize,
     /// Primitives of nodes. All instances of an instanced node are one call.
@@ -170,6 +177,11 @@ impl Statistics {
             keys: curves.map(|curve| curve.times.count()).sum(),
             ..Self::default()
         };
+        let clusters = document.primitives().filter_map(|primitive| primitive.geometry.clusters.as_deref());
+        for clusters in clusters.filter(|clusters| stored.insert(clusters.finest().meshlets().address())) {
+            statistics.meshlets += clusters.finest().count();
+            statistics.coarse_meshlets += clusters.lod().and_then(LodBuffers::coarse).map_or(0, MeshletBuffers::count);
+        }
         let triangles: Vec<usize> = document.meshes.iter().map(Mesh::triangle_count).collect();
         let shown = scene::shown(document, &Hierarchy::new(&document.nodes));
         for (node, _) in document.nodes.iter().zip(shown).filter(|(_, shown)| *shown) {

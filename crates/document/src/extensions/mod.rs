@@ -17,6 +17,10 @@ use crate::{JsonMap, Kind, Meta, json};
 
 /// `KHR_animation_pointer`.
 pub const ANIMATION_POINTER: &str = "KHR_animation_pointer";
+/// `GPRS_cluster_lod`.
+pub const CLUSTER_LOD: &str = "GPRS_cluster_lod";
+/// `GPRS_meshlets`.
+pub const MESHLETS: &str = "GPRS_meshlets";
 /// `EXT_mesh_gpu_instancing`.
 pub const INSTANCING: &str = "EXT_mesh_gpu_instancing";
 /// `MSFT_lod`.

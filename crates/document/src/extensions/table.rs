@@ -1,7 +1,10 @@
 //! One row for each known extension.
 
 use super::row::*;
-use super::{ANIMATION_POINTER, DRACO, INSTANCING, LEVELS, MESHOPT_EXT, MESHOPT_KHR, QUANTIZATION, TEXTURE_TRANSFORM};
+use super::{
+    ANIMATION_POINTER, CLUSTER_LOD, DRACO, INSTANCING, LEVELS, MESHLETS, MESHOPT_EXT, MESHOPT_KHR, QUANTIZATION,
+    TEXTURE_TRANSFORM,
+};
 use crate::{ImageFormat, JsonMap, Kind, Pin, json};
 
 const WHITE: Option<[u8; 3]> = Some([u8::MAX; 3]);
@@ -32,12 +35,14 @@ const SAMPLED: Pin = Pin::ATTRIBUTES.union(Pin::REAL_UVS);
 
 /// Every known extension.
 pub static TABLE: &[Extension] = &[
-    // Storage. The reader turns these into streams and instances, and the writer declares what it needs.
+    // Storage. The reader turns these into streams, instances and clusters, and the writer declares what it needs.
     row(QUANTIZATION),
     row(MESHOPT_EXT),
     row(MESHOPT_KHR),
     row(DRACO),
     row(INSTANCING),
+    row(MESHLETS),
+    row(CLUSTER_LOD),
     // Materials.
     row("KHR_materials_anisotropy")
         .textures(&[data("anisotropyTexture", &[alone(RGB, None)])])

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Arc;
 
-use crate::{Format, Id, Kind, Material, Meta, Shape, Stream, extensions};
+use crate::{Clusters, Format, Id, Kind, Material, Meta, Shape, Stream, extensions};
 
 #[derive(Clone, Debug, Default)]
 pub struct Mesh {
@@ -52,6 +53,8 @@ pub struct Geometry {
     pub levels: Vec<Stream>,
     /// Nothing depends on which corner of a triangle comes first, so the triangle codec may be used.
     pub free_corners: bool,
+    /// Its triangles once more, as meshlets. Whoever changes the geometry must build them again or drop them.
+    pub clusters: Option<Arc<Clusters>>,
 }
 
 impl Geometry {

@@ -13,7 +13,7 @@ use crate::{Bytes, Component, Error, Filter, Format, Kind, Meta, Result, Shape, 
 pub(super) struct Accessors {
     pub(super) json: Vec<schema::Accessor>,
     streams: Vec<Option<Stream>>,
-    /// The views that hold Draco streams.
+    /// The views that hold Draco streams or meshlets.
     pub(super) packed_views: Vec<usize>,
     filled: foldhash::HashSet<Whole>,
 }

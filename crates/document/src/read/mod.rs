@@ -3,6 +3,7 @@
 mod accessors;
 mod buffers;
 mod check;
+mod clusters;
 mod container;
 mod draco;
 mod images;
@@ -71,6 +72,7 @@ fn read_gltf(
     draco::unpack(&mut root.meshes, &mut accessors, &views)?;
     let mut document = objects::convert(root, &accessors)?;
     document.images = images;
+    accessors.packed_views.extend(clusters::load(&mut document, &views, warnings));
     opaque::load(&mut document, &accessors, &views)?;
     check::links(&mut document)?;
     let hierarchy = check::hierarchy(&document)?;

@@ -103,6 +103,7 @@ fn primitive(place: Owner, mut json: schema::Primitive, accessors: &Accessors) -
         targets: json.targets.iter().map(|target| attributes(target, true)).collect::<Result<_>>()?,
         indices: None,
         free_corners: false,
+        clusters: None,
     };
     if let Some(index) = json.indices {
         let place = format_args!("{place}/indices");

@@ -197,6 +197,21 @@ objects! {
     Instancing {
         attributes: Members<Whole>,
     } optional {}
+    Meshlets {
+        count: Whole,
+        meshlets: Whole,
+        cones: Whole,
+        vertices: Whole,
+        triangles: Whole,
+    } optional {}
+    ClusterLod {
+        level_count: Whole,
+        clusters: Whole,
+        groups: Whole,
+        nodes: Whole,
+    } optional {
+        coarse: Option<Meshlets>,
+    }
     Scene {} optional {
         nodes: Vec<Whole>,
     }

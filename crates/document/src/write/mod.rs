@@ -2,6 +2,7 @@
 
 mod accessors;
 mod binary;
+mod clusters;
 mod objects;
 mod sizes;
 mod slots;
@@ -13,7 +14,7 @@ use std::collections::BTreeSet;
 use gltfpack_core::codec::vertex::Effort;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::extensions::{self, INSTANCING, QUANTIZATION};
+use crate::extensions::{self, CLUSTER_LOD, INSTANCING, MESHLETS, QUANTIZATION};
 use crate::schema::{self, Labelled};
 use crate::{Bytes, Document, Error, Filter, Result};
 use accessors::Accessors;
@@ -122,6 +123,9 @@ pub fn write(mut document: Document, options: &WriteOptions) -> Result<Output> {
     }
     if document.nodes.iter().any(|node| node.instances.is_some()) {
         used.insert(INSTANCING.to_owned());
+    }
+    for clusters in document.primitives().filter_map(|primitive| primitive.geometry.clusters.as_ref()) {
+        used.extend([MESHLETS].into_iter().chain(clusters.lod().map(|_| CLUSTER_LOD)).map(str::to_owned));
     }
 
     let buffer_meta = std::mem::take(&mut document.buffer);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::accessors::Accessors;
 use super::views::Usage;
-use super::{Container, Sidecar, WriteOptions, escape};
+use super::{Container, Sidecar, WriteOptions, clusters, escape};
 use crate::extensions::INSTANCING;
 use crate::schema::{self, Labelled, Real, Whole};
 use crate::*;
@@ -64,7 +64,7 @@ fn node(mut node: Node, accessors: &mut Accessors) -> Node {
 }
 
 fn mesh(mesh: Mesh, accessors: &mut Accessors) -> schema::Mesh {
-    let primitive = |Primitive { geometry, material, meta }: Primitive| {
+    let primitive = |Primitive { geometry, material, mut meta }: Primitive| {
         let json = schema::Primitive {
             attributes: accessors.add_attributes(&geometry.attributes, false),
             indices: accessors.add_indices(&geometry),
@@ -73,6 +73,9 @@ fn mesh(mesh: Mesh, accessors: &mut Accessors) -> schema::Mesh {
             targets: geometry.targets.iter().map(|target| accessors.add_attributes(target, true)).collect(),
             ..Default::default()
         };
+        if let Some(all) = &geometry.clusters {
+            clusters::attach(all, &mut meta, &mut accessors.views);
+        }
         json.with_meta(meta)
     };
     let primitives = mesh.primitives.into_iter().map(primitive).collect();

@@ -6,6 +6,7 @@
 pub enum Content {
     Vertex,
     Index,
+    Meshlet,
     Animation,
     /// Inverse bind matrices and instances.
     Transform,

@@ -146,7 +146,8 @@ pub(super) struct Views {
     slots: Slots<PlannedView>,
     by_key: HashMap<ViewKey, usize>,
     offsets: HashMap<(usize, Hashed), usize>,
-    images: HashMap<Hashed, usize>,
+    /// Views of one array each, with the size of their records. That of an image is zero.
+    singles: HashMap<(Hashed, usize), usize>,
 }
 
 impl Views {
@@ -155,7 +156,7 @@ impl Views {
             Some(PlannedView { stride, target, meta, ..PlannedView::opaque(Content::Other, bytes?) })
         };
         let slots = Slots::new(kept.into_iter().map(plan));
-        Self { slots, by_key: HashMap::default(), offsets: HashMap::default(), images: HashMap::default() }
+        Self { slots, by_key: HashMap::default(), offsets: HashMap::default(), singles: HashMap::default() }
     }
 
     /// Appends an array to the view for `key`, unless that view has an equal one.
@@ -175,9 +176,19 @@ impl Views {
 
     /// Equal images share a view, but for those that must return to their own.
     pub(super) fn add_image(&mut self, bytes: Bytes, origin: Option<u32>) -> usize {
-        let hashed = Hashed(self.images.hasher().hash_one(&bytes), bytes.clone());
+        let hashed = Hashed(self.singles.hasher().hash_one(&bytes), bytes.clone());
         let insert = || self.slots.insert(origin, PlannedView::opaque(Content::Image, bytes));
-        if origin.is_some() { insert() } else { *self.images.entry(hashed).or_insert_with(insert) }
+        if origin.is_some() { insert() } else { *self.singles.entry((hashed, 0)).or_insert_with(insert) }
+    }
+
+    /// A view of its own for records of `size` bytes, unless an equal one exists.
+    pub(super) fn add_records(&mut self, label: &str, size: usize, bytes: &Bytes) -> usize {
+        let hashed = Hashed(self.singles.hasher().hash_one(bytes), bytes.clone());
+        *self.singles.entry((hashed, size)).or_insert_with(|| {
+            let (label, codec) = (label.to_owned(), Some((Codec::Attributes, size)));
+            self.slots
+                .insert(None, PlannedView { label, codec, ..PlannedView::opaque(Content::Meshlet, bytes.clone()) })
+        })
     }
 
     pub(super) fn add_placeholder(&mut self) -> usize {

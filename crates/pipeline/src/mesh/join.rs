@@ -30,6 +30,7 @@ pub(crate) fn join(pieces: &[Piece]) -> Primitive {
         targets: (0..first.targets.len()).map(|target| join_set(&|geometry| &geometry.targets[target])).collect(),
         indices: first.indices.is_some().then(|| join_indices(pieces)),
         levels: Vec::new(),
+        clusters: None,
         ..*first
     };
     Primitive { geometry, material: *material, meta: meta.clone() }

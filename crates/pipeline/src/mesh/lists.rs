@@ -45,6 +45,13 @@ pub(crate) fn make_lists(document: &mut Document, report: &mut Report) {
     }
 }
 
+/// The same vertices under an indexed list, for a primitive that has to stay as it is.
+pub(crate) fn as_list(geometry: &Geometry) -> Geometry {
+    let mut list = geometry.clone();
+    unroll(&mut list);
+    list
+}
+
 fn corners_per_element(mode: Mode) -> usize {
     match mode {
         Mode::Points => 1,

@@ -13,7 +13,7 @@ mod snap;
 pub(crate) use attributes::drop_unused_attributes;
 pub(crate) use influences::Influences;
 pub(crate) use join::{Piece, join};
-pub(crate) use lists::{has_non_finite, make_lists};
+pub(crate) use lists::{as_list, has_non_finite, make_lists};
 pub(crate) use morphs::shrink_morph_targets;
 pub(crate) use optimize::{free_corners, optimize, order_vertices};
 pub use rules::MeshRule;

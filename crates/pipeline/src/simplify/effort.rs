@@ -63,6 +63,8 @@ pub(super) enum Size {
     Exactly(usize),
     /// Of those of the finest level, or for that one of the source.
     Share(f32),
+    /// As few as the limit allows, so it cannot fall short.
+    Least,
 }
 
 impl Size {
@@ -71,6 +73,7 @@ impl Size {
     fn of(self, all: usize, held: usize) -> [usize; 2] {
         let (wanted, least) = match self {
             Self::Exactly(count) => (count, 1),
+            Self::Least => (0, 1),
             Self::Share(share) => (part(all, share), part(all - held, share / 2.0).max(1)),
         };
         [wanted, wanted.saturating_sub(held).max(least)]
@@ -112,8 +115,11 @@ pub(super) fn make_levels(
         effort.allow(simplifier, wish.limit);
         let all =
             levels.first().map_or(source_count, |finest| finest.simplified.indices.len() / 3 + whole.held_count());
-        let [wanted, target] = wish.size.of(all, whole.held_count());
+        let [mut wanted, target] = wish.size.of(all, whole.held_count());
         let mut level = simplifier.reduce(target);
+        if matches!(wish.size, Size::Least) {
+            (wanted, level.obstacle) = (level.indices.len() / 3 + whole.held_count(), None);
+        }
         if level.obstacle.is_some() {
             match effort.next() {
                 Some(next) if forced => {

@@ -13,6 +13,9 @@ const SMALL_MESH_ERROR: f32 = 0.02;
 /// A level of detail is only seen from where its error is small, so it may go much further.
 const LEVEL_ERROR: f32 = 0.1;
 
+/// Where the error is the goal, it is one that nobody sees: about a step and a half of the default grid.
+const UNSEEN_ERROR: f32 = 1e-4;
+
 /// What the finest level is to be.
 #[derive(Clone, Copy)]
 pub(super) struct Goal {
@@ -32,6 +35,11 @@ impl Goal {
         };
         let limit = Limit::Relative(job.ruling.error.or(options.error).unwrap_or_else(default));
         Self { size: Size::Share(share), share, share_of_points: share, limit, effort: options.least_effort() }
+    }
+
+    pub(super) fn to_error(job: &Job, options: &SimplifyOptions) -> Self {
+        let limit = Limit::Relative(job.ruling.error.or(options.error).unwrap_or(UNSEEN_ERROR));
+        Self { size: Size::Least, share: 1.0, share_of_points: 1.0, limit, effort: options.least_effort() }
     }
 
     /// With all its triangles, until they are shared out.

@@ -4,6 +4,7 @@ mod assemble;
 mod budget;
 mod clouds;
 mod contacts;
+mod continuous;
 mod effort;
 mod goal;
 mod job;
@@ -21,10 +22,12 @@ mod whole;
 use gltfpack_document::{Document, Result};
 use rayon::prelude::*;
 
+pub(crate) use continuous::{cluster_lod, primitive_locks};
 pub use effort::Effort;
 pub(crate) use levels::{link_levels, only_level};
 pub use options::{SimplifyOptions, Target};
 pub use outcome::LevelReport;
+pub(crate) use whole::Locks;
 
 use crate::mesh::Rulings;
 use crate::{Options, Report, scene};
@@ -53,14 +56,17 @@ pub(crate) fn run(
         .sum();
 
     let (ratio, budget) = match options.target {
-        None => (1.0, None),
+        None | Some(Target::Error) => (1.0, None),
         Some(Target::Ratio(ratio)) => (ratio, None),
         Some(Target::Budget(budget)) => (1.0, Some(budget)),
     };
     let (shared, own): (Vec<Job>, Vec<Job>) =
         jobs.into_iter().partition(|job| budget.is_some() && job.ruling.ratio.is_none());
     let by_ratio = |job: Job| {
-        let goal = Goal::of_ratio(&job, job.ruling.ratio.unwrap_or(ratio), stage.size, options);
+        let goal = match (job.ruling.ratio, options.target) {
+            (None, Some(Target::Error)) => Goal::to_error(&job, options),
+            (own, _) => Goal::of_ratio(&job, own.unwrap_or(ratio), stage.size, options),
+        };
         job.run(goal, options)
     };
     let mut results: Vec<_> = own.into_par_iter().with_max_len(1).map(by_ratio).collect();

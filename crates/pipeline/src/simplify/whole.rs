@@ -1,6 +1,7 @@
 //! The triangle primitives of one mesh as one surface, so that their shared borders stay closed and still get simpler.
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 
 use gltfpack_core::simplify::{Moved, VertexFlags, Vertices};
 use gltfpack_core::{VertexStream, weld};
@@ -17,10 +18,10 @@ pub(super) fn place(position: [f32; 3]) -> Place {
 }
 
 /// What the scene needs of a mesh.
-#[derive(Clone)]
-pub(super) struct Locks {
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Locks {
     /// Where it closes against another.
-    pub(super) places: foldhash::HashSet<Place>,
+    pub(super) places: BTreeSet<Place>,
     /// Those that an animation magnifies.
     pub(super) joints: Vec<u16>,
 }
@@ -93,6 +94,17 @@ impl Whole {
         let groups = seams.map_or(&[][..], |seams| self.groups[seams as usize].get_or_init(|| self.groups(seams)));
         let vertices = Vertices::new(&self.positions).with_attributes(&self.signals.values, &self.signals.weights);
         vertices.with_flags(&self.flags).with_groups(groups)
+    }
+
+    /// Makes the seams of [`Seams::Mapping`] hold in permissive mode, but not in sloppy simplification.
+    pub(super) fn protect_mapping(&mut self) {
+        let (points, groups) = (weld::by_position(&self.positions), self.groups(Seams::Mapping));
+        let first_groups = points.apply_to_vertices(&groups);
+        for ((flags, group), &point) in self.flags.iter_mut().zip(groups).zip(points.table()) {
+            if group != first_groups[point as usize] {
+                *flags = *flags | VertexFlags::PROTECT;
+            }
+        }
     }
 
     /// They have no indices.

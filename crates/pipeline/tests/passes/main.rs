@@ -6,6 +6,8 @@ mod extensions;
 mod images;
 mod keeping;
 mod meshes;
+mod meshlet_spec;
+mod meshlets;
 mod metadata;
 mod obj;
 mod palette;

@@ -465,3 +465,17 @@ fn levels_of_a_faceted_scene_keep_its_small_parts() {
     let (output, _) = run(&sketch, |to| to.simplify.levels = vec![0.3]);
     assert!(deviation(&Model::of(&sketch), &at_level(&output, 1), Pose::Rest).max < 0.03);
 }
+
+#[test]
+fn an_error_as_the_target_takes_what_is_flat_and_spares_points() {
+    let cloud = with(bump(9), json!({ "mode": 0, "indices": null }));
+    let sketch = json!({ "nodes": [{ "mesh": 0 }], "meshes": [{ "primitives": [surface(20, |uv| uv.extend(-1.0)), bump(10), cloud] }] });
+    let (output, report) =
+        run(&sketch, |to| (to.simplify.target, to.simplify.at_any_cost) = (Some(Target::Error), true));
+    let reached = &report.simplification[0];
+    assert!((190..=202).contains(&reached.triangles) && reached.target == reached.triangles, "{reached:?}");
+    assert!(reached.points == 100 && !codes(report.notes()).contains(&"simplify-short"));
+    assert!(deviation(&Model::of(&sketch), &output, Pose::Rest).max < STEP);
+    let (_, report) = run(&sketch, |to| (to.simplify.target, to.simplify.error) = (Some(Target::Error), Some(0.05)));
+    assert!(report.output.triangles < 100);
+}

@@ -1,0 +1,105 @@
+//! Cutting the finished primitives into meshlets, and those into a graph of levels.
+
+mod options;
+
+use std::sync::Arc;
+
+use gltfpack_core::bounds::{Cone, Sphere};
+use gltfpack_core::meshlet::Meshlets;
+use gltfpack_document::{Clusters, Document, Error, Geometry, Id, Mesh, Primitive, Result};
+use rayon::prelude::*;
+
+pub use options::{MeshletKind, MeshletOptions};
+
+use crate::simplify::{self, Locks};
+use crate::support::for_each_geometry;
+use crate::{Options, Report, mesh};
+
+/// The order inside a meshlet that the vertex codec stores in the fewest bytes.
+const REORDER_LEVEL: u32 = 3;
+
+/// Drops the meshlets of the source, which any pass could make wrong.
+pub(crate) fn start_afresh(document: &mut Document, options: &Options, report: &mut Report) -> Result<()> {
+    if options.meshlets.as_ref().is_some_and(|wanted| !wanted.are_valid()) {
+        return Err(Error::new("a meshlet has 3 to 256 vertices and 1 to 512 triangles, and a cone weight is 0 to 1"));
+    }
+    let dropped = document.primitives_mut().filter_map(|primitive| primitive.geometry.clusters.take());
+    let text = match (dropped.map(|clusters| clusters.lod().is_some()).max(), &options.meshlets) {
+        (Some(false), None) => "dropped the source's meshlets; --meshlets builds them again",
+        (Some(true), None | Some(MeshletOptions { cluster_lod: false, .. })) => {
+            "dropped the source's cluster LOD; --cluster-lod builds it again"
+        }
+        _ => return Ok(()),
+    };
+    report.notes.add("meshlets-dropped", text);
+    Ok(())
+}
+
+/// What a primitive's meshlets depend on, besides its geometry.
+#[derive(PartialEq, Eq, Hash)]
+struct Task {
+    kind: MeshletKind,
+    /// Without them there are no coarser levels.
+    locks: Option<Locks>,
+}
+
+/// Nothing may change the geometry afterwards.
+pub(crate) fn build(document: &mut Document, options: &Options) {
+    let Some(wanted) = &options.meshlets else { return };
+    let mut locks = wanted.cluster_lod.then(|| simplify::primitive_locks(document));
+    let plan = |document: &Document, id: Id<Mesh>, index: usize, primitive: &Primitive| {
+        (primitive.geometry.triangle_count() > 0).then(|| Task {
+            kind: if mesh::is_blended(document, primitive) { MeshletKind::Scan } else { wanted.kind },
+            locks: locks.as_mut().map(|all| std::mem::take(&mut all[id.index()][index])),
+        })
+    };
+    for_each_geometry(document, plan, |geometry, task| {
+        geometry.clusters = clusters(geometry, task, wanted, options.simplify.lock_borders).map(Arc::new);
+    });
+}
+
+fn clusters(geometry: &Geometry, task: &Task, wanted: &MeshletOptions, locks_borders: bool) -> Option<Clusters> {
+    let (list, stream) = (mesh::as_list(geometry), geometry.positions()?);
+    let surface = Surface {
+        positions: &stream.vectors(),
+        is_rigid: mesh::placing_streams(geometry).count() == 1,
+        rounding: if stream.format().normalized { 2.0 * f32::EPSILON } else { 0.0 },
+    };
+    let recipe = wanted.recipe(task.kind, surface.is_rigid);
+    let finish = |meshlets: &mut Meshlets| {
+        if recipe.kind != MeshletKind::Scan {
+            meshlets.reorder(REORDER_LEVEL);
+        }
+        surface.bounds(meshlets)
+    };
+    let Some(locks) = &task.locks else {
+        let mut meshlets = recipe.meshlets(list.index_list(), surface.positions);
+        let bounds = finish(&mut meshlets);
+        return Some(Clusters::of_meshlets(&meshlets, &bounds));
+    };
+    let mut options = recipe.cluster_lod();
+    options.lock_border = locks_borders;
+    let mut lod = simplify::cluster_lod(&list, locks, options);
+    let bounds = finish(&mut lod.meshlets);
+    Some(Clusters::of_cluster_lod(&lod, &bounds))
+}
+
+struct Surface<'a> {
+    positions: &'a [[f32; 3]],
+    /// No skin or morph target can turn its triangles, so cones hold.
+    is_rigid: bool,
+    /// How far a reader's positions may be from these: it divides normalized integers in its own way.
+    rounding: f32,
+}
+
+impl Surface<'_> {
+    fn bounds(&self, meshlets: &Meshlets) -> Vec<(Sphere, Cone)> {
+        let of_meshlet = |index: usize| {
+            let meshlet = meshlets.get(index);
+            let mut sphere = meshlet.sphere(self.positions);
+            sphere.radius += self.rounding;
+            (sphere, if self.is_rigid { meshlet.cone(self.positions, sphere) } else { Cone::OPEN })
+        };
+        (0..meshlets.len()).into_par_iter().with_min_len(64).map(of_meshlet).collect()
+    }
+}

@@ -1,0 +1,320 @@
+use std::collections::HashMap;
+use std::f32::consts::TAU;
+use std::ops::Range;
+
+use glam::{DVec3, Vec3};
+use gltfpack_core::lod::Camera;
+use gltfpack_document::Folder;
+use gltfpack_pipeline::{MeshletKind, MeshletLimits, MeshletOptions};
+
+use crate::meshlet_spec::*;
+use crate::support::*;
+
+const KINDS: [MeshletKind; 3] = [MeshletKind::Raster, MeshletKind::RayTracing, MeshletKind::Scan];
+
+/// Some turns of a lumpy ring, which is closed if they are whole, with UV seams where it closes.
+fn ring(turns: Range<f32>) -> Value {
+    surface(48, |uv| {
+        let [u, v] = [turns.start + uv.x * (turns.end - turns.start), uv.y].map(|turn| turn.fract() * TAU);
+        let width = 1.0 + 0.1 * (5.0 * u).sin();
+        Vec3::new((2.0 + width * v.cos()) * u.cos(), (2.0 + width * v.cos()) * u.sin(), width * v.sin())
+    })
+}
+
+fn meshlets(options: &mut Options) -> &mut MeshletOptions {
+    options.meshlets.get_or_insert_default()
+}
+
+fn plain(options: &mut Options) {
+    meshlets(options);
+}
+
+fn with_lod(options: &mut Options) {
+    meshlets(options).cluster_lod = true;
+}
+
+fn triangles_of(model: &Model, primitive: &Value) -> Vec<Triangle> {
+    let corners = Vec::from_iter(model.values(&primitive["indices"]).iter().map(|index| index[0] as u32));
+    corners.as_chunks().0.to_vec()
+}
+
+/// Each primitive's, which must be its triangles.
+fn read_all(model: &Model) -> Vec<Clustered> {
+    let read = |primitive: &Value| {
+        let clustered = Clustered::read(model, primitive);
+        assert_eq!(canonical(clustered.finest_triangles()), canonical(triangles_of(model, primitive)));
+        clustered
+    };
+    model.primitives().into_iter().map(read).collect()
+}
+
+/// Around some positions: among them, near and far.
+fn cameras(positions: &[DVec3]) -> impl Iterator<Item = DVec3> {
+    let (mut rng, size) =
+        (fastrand::Rng::with_seed(1), positions.iter().map(|to| to.distance(positions[0])).fold(0.0, f64::max));
+    (0..100).map(move |step| {
+        let offset = DVec3::from([(); 3].map(|()| rng.f64() - 0.5));
+        positions[rng.usize(..positions.len())] + offset * size * 1.1f64.powi(step - 30)
+    })
+}
+
+#[test]
+fn the_specification_alone_rebuilds_the_triangles_and_culls_no_front() {
+    let sketch = with_materials(single(painted(ring(0.0..1.0), 0)), &[textured(json!({}))]);
+    let ways: [fn(&mut Options); 6] = [
+        |_| {},
+        |to| (to.compression.level, to.compression.extension) = (Level::High, Meshopt::Khr),
+        |to| (to.compression.level, to.quantization.enabled) = (Level::Off, false),
+        |to| (to.quantization.position_format, to.mesh.interleave) = (PositionFormat::Normalized, true),
+        |to| (to.quantization.position_format, to.compression.level) = (PositionFormat::Float, Level::High),
+        with_lod,
+    ];
+    for (kind, way) in KINDS.into_iter().flat_map(|kind| ways.map(|way| (kind, way))) {
+        let (model, report) = run(&sketch, |to| {
+            meshlets(to).kind = kind;
+            way(to);
+        });
+        let Clustered { meshlets, positions, finest_count, .. } = read_all(&model).remove(0);
+        assert_eq!(
+            [report.output.meshlets, report.output.coarse_meshlets],
+            [finest_count, meshlets.len() - finest_count]
+        );
+        let most = if kind == MeshletKind::RayTracing { 64 } else { 124 };
+        assert!(meshlets.iter().all(|meshlet| meshlet.vertex_count <= 64 && meshlet.triangles.len() <= most));
+        let mut culled = 0;
+        for camera in cameras(&positions) {
+            for triangle in meshlets.iter().filter(|it| it.faces_away(camera)).flat_map(|it| &it.triangles) {
+                let [a, b, c] = triangle.map(|vertex| positions[vertex as usize]);
+                assert!((b - a).cross(c - a).dot(camera - a) <= 0.0);
+                culled += 1;
+            }
+        }
+        assert!(culled > 1000, "{kind:?}: {culled}");
+    }
+}
+
+#[test]
+fn the_primitive_stays_an_ordinary_one_and_the_views_are_compressed() {
+    let sketch = single(ring(0.0..1.0));
+    let (with, without) = (survives_with(&sketch, 2.0 * STEP, with_lod), run(&sketch, |_| {}).0);
+    assert_eq!(triangles_of(&with, with.primitives()[0]), triangles_of(&without, without.primitives()[0]));
+    let view = with.follow("bufferViews", &with.primitives()[0]["extensions"]["GPRS_meshlets"]["triangles"]);
+    let packed = &view["extensions"]["EXT_meshopt_compression"];
+    assert!(packed["mode"] == "ATTRIBUTES" && packed["byteStride"] == 4);
+    assert!(index(&packed["byteLength"]) < index(&view["byteLength"]));
+}
+
+#[test]
+fn limits_and_the_cone_weight_are_obeyed() {
+    let sketch = single(ring(0.0..1.0));
+    for (kind, [vertices, triangles]) in
+        KINDS.into_iter().flat_map(|kind| [[3, 1], [256, 512], [200, 9]].map(|it| (kind, it)))
+    {
+        let (model, _) = run(&sketch, |to| {
+            with_lod(to);
+            (meshlets(to).kind, meshlets(to).limits) = (kind, Some(MeshletLimits { vertices, triangles }));
+        });
+        let all = read_all(&model).remove(0).meshlets;
+        assert!(all.iter().all(|meshlet| meshlet.vertex_count <= vertices && meshlet.triangles.len() <= triangles));
+        assert!(all.iter().any(|meshlet| meshlet.triangles.len() > triangles / 2));
+    }
+    let narrowness = |weight: f32| {
+        let all = read_all(&run(&sketch, |to| meshlets(to).cone_weight = Some(weight)).0).remove(0).meshlets;
+        all.iter().map(|meshlet| meshlet.cutoff).sum::<f64>() / all.len() as f64
+    };
+    assert!(narrowness(0.9) > narrowness(0.0));
+    let too_large = options(|to| meshlets(to).limits = Some(MeshletLimits { vertices: 257, triangles: 1 }));
+    assert!(try_pack(&glb(&sketch), &too_large).is_err_and(|error| error.to_string().contains("256 vertices")));
+}
+
+/// Asserts that each edge of each cut through all primitives has its opposite, and that far cuts are coarse.
+fn assert_cuts_are_closed(sketch: &Value, change: fn(&mut Options)) {
+    let (model, _) = run(sketch, |to| {
+        with_lod(to);
+        change(to);
+    });
+    let (all, mut sizes) = (read_all(&model), Vec::new());
+    for camera in cameras(&all[0].positions) {
+        let (mut surplus, mut size) = (HashMap::<_, i32>::new(), 0);
+        for (number, own) in all.iter().enumerate() {
+            let cut = own.cut(camera, own.top().radius / 1000.0, 4.0 * 9f64.powi(number as i32));
+            for triangle in cut.iter().flat_map(|&cluster| &own.meshlets[cluster].triangles) {
+                let [a, b, c] = triangle.map(|vertex| own.positions[vertex as usize].to_array().map(f64::to_bits));
+                for (from, to) in [(a, b), (b, c), (c, a)] {
+                    *surplus.entry([from.min(to), from.max(to)]).or_default() += from.cmp(&to) as i32;
+                }
+                size += 1;
+            }
+        }
+        assert!(surplus.values().all(|&count| count == 0), "a crack from {camera}");
+        sizes.push(size);
+    }
+    assert!(sizes[99] > 0 && sizes[99] * 5 < sizes[0], "{sizes:?}");
+}
+
+#[test]
+fn cuts_are_closed_across_seams_materials_and_meshes() {
+    let whole = with_materials(single(painted(ring(0.0..1.0), 0)), &[textured(json!({}))]);
+    assert_cuts_are_closed(&whole, |_| {});
+    assert_cuts_are_closed(&whole, |to| meshlets(to).kind = MeshletKind::RayTracing);
+
+    let halves = [painted(ring(0.0..0.5), 0), painted(ring(0.5..1.0), 1)];
+    let materials = [red(1.0), red(0.5)];
+    assert_cuts_are_closed(
+        &json!({ "nodes": [{ "mesh": 0 }], "meshes": [{ "primitives": halves }], "materials": materials }),
+        |_| {},
+    );
+    let nodes = json!([{ "mesh": 0, "name": "a" }, { "mesh": 1, "name": "b" }]);
+    let apart = json!({ "nodes": nodes, "meshes": halves.map(mesh), "materials": materials });
+    assert_cuts_are_closed(&apart, |to| to.keep.named_nodes = true);
+}
+
+#[test]
+fn locked_borders_are_in_every_cut() {
+    let rim_at_the_top = |locks: bool| {
+        let (model, _) = run(&single(bump(48)), |to| {
+            with_lod(to);
+            to.simplify.lock_borders = locks;
+        });
+        let own = read_all(&model).remove(0);
+        let cut = own.cut(DVec3::splat(1e12), 1.0, 1.0);
+        let vertices = cut.iter().flat_map(|&cluster| own.meshlets[cluster].triangles.as_flattened());
+        std::collections::HashSet::<&u32>::from_iter(
+            vertices.filter(|&&vertex| own.positions[vertex as usize].x == 0.0),
+        )
+        .len()
+    };
+    assert!(rim_at_the_top(true) == 49 && rim_at_the_top(false) < 25);
+}
+
+#[test]
+fn blended_triangles_keep_their_order() {
+    let sketch = with(single(painted(ring(0.0..1.0), 0)), json!({ "materials": [{ "alphaMode": "BLEND" }] }));
+    let (model, _) = run(&sketch, plain);
+    let drawn = triangles_of(&model, model.primitives()[0]).into_iter().map(least_rotation);
+    assert!(read_all(&model)[0].finest_triangles().map(least_rotation).eq(drawn));
+}
+
+#[test]
+fn what_deforms_is_never_culled_by_its_cones() {
+    let lift = floats(&Vec::from_iter((0..81).map(|vertex| [0.0, 0.0, (vertex % 2) as f32])));
+    let morphed = single(with(bump(8), json!({ "targets": [{ "POSITION": lift }] })));
+    let weights = json!({ "JOINTS_0": accessor(&[[0u8; 4]; 81]), "WEIGHTS_0": floats(&[[1.0, 0.0, 0.0, 0.0]; 81]) });
+    let skinned = json!({
+        "nodes": [{ "mesh": 0, "skin": 0 }, {}],
+        "skins": [{ "joints": [1] }],
+        "meshes": [mesh(with(bump(8), json!({ "attributes": weights })))],
+    });
+    for (sketch, is_rigid) in [(morphed, false), (skinned, false), (single(bump(8)), true)] {
+        assert!(read_all(&run(&sketch, with_lod).0)[0].meshlets.iter().any(|meshlet| meshlet.cutoff > 0.0) == is_rigid);
+    }
+}
+
+#[test]
+fn data_that_is_kept_gets_meshlets_in_any_mode_of_triangles() {
+    let modes = [1, 4, 5, 6].map(|mode| with(square(), json!({ "mode": mode, "indices": null })));
+    let (model, _) = run(&json!({ "nodes": [{ "mesh": 0 }], "meshes": [{ "primitives": modes }] }), |to| {
+        with_lod(to);
+        to.keep.data = true;
+    });
+    let primitives = model.primitives();
+    assert!(primitives[0].get("extensions").is_none());
+    let found = [1, 2, 3].map(|at| canonical(Clustered::read(&model, primitives[at]).finest_triangles()));
+    assert_eq!(found, [&[[0, 1, 2]][..], &[[0, 1, 2], [1, 3, 2]], &[[0, 1, 2], [0, 2, 3]]]);
+}
+
+#[test]
+fn each_level_of_detail_has_its_own_and_equal_primitives_share_theirs() {
+    let twins = [0, 1].map(|material| painted(ring(0.0..1.0), material));
+    let sketch =
+        json!({ "nodes": [{ "mesh": 0 }], "meshes": [{ "primitives": twins }], "materials": [red(1.0), red(0.5)] });
+    let (model, _) = run(&sketch, plain);
+    assert_eq!(model.primitives()[0]["extensions"], model.primitives()[1]["extensions"]);
+
+    let (model, _) = run(&single(ring(0.0..1.0)), |to| {
+        plain(to);
+        to.simplify.levels = vec![0.25];
+    });
+    assert!(matches!(&read_all(&model)[..], [fine, coarse] if fine.finest_count > 2 * coarse.finest_count));
+}
+
+#[test]
+fn a_second_run_rebuilds_or_drops_them() {
+    let linking = json!({ "extensions": { "ACME_tool": { "id": 0 } } });
+    for sketch in [single(ring(0.0..1.0)), with(single(ring(0.0..1.0)), linking)] {
+        let (first, _) = run(&sketch, with_lod);
+        let again = |change: fn(&mut Options)| try_pack(&first.bytes, &options(change)).unwrap();
+        let droppers: [fn(&mut Options); 2] = [|_| {}, |to| to.keep.data = true];
+        for (model, report) in droppers.map(again) {
+            assert!(!model.json.to_string().contains("GPRS") && model.bytes.len() * 2 < first.bytes.len());
+            assert!(codes(report.notes()).contains(&"meshlets-dropped") && report.input.meshlets > 0);
+        }
+        let (model, report) = again(|to| {
+            plain(to);
+            to.simplify.target = Some(gltfpack_pipeline::Target::Ratio(0.3));
+        });
+        assert!(read_all(&model)[0].level_count == 0 && !model.uses("GPRS_cluster_lod"));
+        assert!(codes(report.notes()).contains(&"meshlets-dropped"));
+        let (model, report) = again(with_lod);
+        assert!(read_all(&model)[0].level_count > 2 && !codes(report.notes()).contains(&"meshlets-dropped"));
+    }
+}
+
+fn open(bytes: &[u8]) -> gltfpack_document::Input {
+    gltfpack_document::read(bytes.to_vec().into(), &Folder::beside("".as_ref())).unwrap()
+}
+
+#[test]
+fn the_library_reads_what_the_specification_says() {
+    let (model, _) = run(&single(ring(0.0..1.0)), with_lod);
+    let (expected, document) = (read_all(&model).remove(0), open(&model.bytes).document);
+    let clusters = document.primitives().next().unwrap().geometry.clusters.as_ref().unwrap();
+    assert!(clusters.to_meshlets().iter().flat_map(|meshlet| meshlet.corners()).eq(expected.finest_triangles()));
+    let lod = clusters.to_cluster_lod().unwrap();
+    assert_eq!([lod.meshlets.len(), clusters.bounds().count()], [expected.meshlets.len(); 2]);
+    for ((meshlet, (_, cone)), expected) in lod.meshlets.iter().zip(clusters.bounds()).zip(&expected.meshlets) {
+        assert!(meshlet.corners().eq(expected.triangles.iter().copied()) && f64::from(cone.cosine) == expected.cutoff);
+    }
+    for camera in cameras(&expected.positions).map(|camera| camera.as_vec3()) {
+        let cut = lod.cut(&Camera::perspective(camera.into(), 2.0 * 0.5f32.atan(), 10.0, 1000.0), 3.0);
+        assert!(cut.into_iter().map(|cluster| cluster as usize).eq(expected.cut(camera.as_dvec3(), 10.0, 3.0)));
+    }
+}
+
+#[test]
+fn broken_meshlets_are_dropped_with_a_warning_and_the_rest_are_safe_to_use() {
+    let (model, _) = run(&single(bump(24)), |to| {
+        with_lod(to);
+        to.compression.level = Level::Off;
+    });
+    let (mut rng, mut dropped) = (fastrand::Rng::with_seed(1), 0);
+    let binary_start = model.bytes.len() - index(&model["buffers"][0]["byteLength"]);
+    let first = index(&model.primitives()[0]["extensions"]["GPRS_meshlets"]["meshlets"]);
+    for view in list(&model["bufferViews"])[first..].iter().cycle().take(2000) {
+        let mut bytes = model.bytes.clone();
+        bytes[binary_start + index(&view["byteOffset"]) + rng.usize(..index(&view["byteLength"]))] ^= 1 << rng.u8(..8);
+        let input = open(&bytes);
+        let Some(clusters) = &input.document.primitives().next().unwrap().geometry.clusters else {
+            assert_eq!(codes(&input.warnings), ["meshlets-broken"]);
+            dropped += 1;
+            continue;
+        };
+        let lod = clusters.to_cluster_lod().unwrap();
+        let cut = lod.cut(&Camera::orthographic(1e4, 100.0), 1.0);
+        assert!(
+            cut.iter()
+                .flat_map(|&cluster| lod.meshlets.get(cluster as usize).corners())
+                .flatten()
+                .all(|vertex| vertex < 625)
+        );
+    }
+    assert!((500..1800).contains(&dropped), "{dropped}");
+
+    let dangling = json!({ "count": 1, "meshlets": 9, "cones": 0, "vertices": 0, "triangles": 0 });
+    for extensions in
+        [json!({ "GPRS_meshlets": dangling }), json!({ "GPRS_meshlets": 1 }), json!({ "GPRS_cluster_lod": {} })]
+    {
+        let (model, report) = run(&single(with(square(), json!({ "extensions": extensions }))), plain);
+        assert!(codes(report.warnings()) == ["meshlets-broken"] && read_all(&model).len() == 1);
+    }
+}
