@@ -6,6 +6,8 @@ use gltfpack_pipeline::{
     Copies, Level, MeshOptions, MeshRule, MeshletKind, Meshopt, Options, Quantization, SimplifyOptions, Target,
 };
 
+const SIMPLIFYING_FLAGS: &str = "-si, --simplify-to-error, --triangle-budget or --lods";
+
 pub(crate) fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
 }
@@ -144,9 +146,11 @@ impl Settings {
             return Err("--keep-data and --preset lossless would undo the earlier flags that change meshes".to_owned());
         }
         let has_cluster_lod = options.meshlets.as_ref().is_some_and(|meshlets| meshlets.cluster_lod);
-        if !simplifies && (error.is_some() || permissive || update || at_any_cost || lock_borders && !has_cluster_lod) {
-            self.warnings
-                .push("-se, -sp, -sv, -sa and -slb have no effect without -si, --triangle-budget or --lods".to_owned());
+        if !simplifies && (error.is_some() || permissive || update || at_any_cost) {
+            self.warnings.push(format!("-se, -sp, -sv and -sa have no effect without {SIMPLIFYING_FLAGS}"));
+        }
+        if !simplifies && !has_cluster_lod && lock_borders {
+            self.warnings.push(format!("-slb has no effect without --cluster-lod, {SIMPLIFYING_FLAGS}"));
         }
         if at_any_cost && target == Some(Target::Error) && !has_levels {
             self.warnings.push("-sa has no effect with --simplify-to-error, which has no ratio to reach".to_owned());

@@ -57,7 +57,7 @@ pub fn pack(origin: Origin, destination: Destination, options: &Options, progres
             let documents = std::iter::repeat_n(document, outputs.len());
             for ((level, mut files), mut document) in outputs.into_iter().enumerate().rev().zip(documents) {
                 if !level_paths.is_empty() {
-                    passes::only_level(&mut document, level, options);
+                    passes::only_level(&mut document, level, options, &mut report);
                 }
                 let mut layout = layout.clone();
                 files.name_sidecars(&mut document, &mut layout, &sources, options.compression.fallback);

@@ -36,15 +36,15 @@ pub(crate) fn run(
     // Meshlets hold vertex numbers and bounds, so they come last. A file for a level has numbers of its own.
     if options.meshlets.is_some() && options.simplify.level_paths("-".as_ref()).is_empty() {
         progress.update("meshlets", 0.85);
-        meshlets::build(document, options);
+        meshlets::build(document, options, report);
     }
     Ok(())
 }
 
 /// Finishes the document for the file of one level of detail.
-pub(crate) fn only_level(document: &mut Document, level: usize, options: &Options) {
+pub(crate) fn only_level(document: &mut Document, level: usize, options: &Options, report: &mut Report) {
     simplify::only_level(document, level);
-    meshlets::build(document, options);
+    meshlets::build(document, options, report);
 }
 
 fn scene_and_geometry(
@@ -88,6 +88,7 @@ fn scene_and_geometry(
     mesh::snap_positions(document, &options.mesh);
     progress.update("simplifying", 0.22);
     simplify::run(document, options, &rulings, report)?;
+    rulings.mark_exempt(document);
 
     // Rounding makes more vertices equal, so welding follows it.
     progress.update("quantizing", 0.25);

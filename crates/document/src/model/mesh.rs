@@ -15,6 +15,8 @@ pub struct Mesh {
     pub tag: Option<u32>,
     /// For each of its primitives' [`Geometry::levels`], as a share of its radius. Not stored in files.
     pub level_errors: Vec<f32>,
+    /// It is to get no coarser clusters. Not stored in files.
+    pub keeps_detail: bool,
 }
 
 impl Mesh {

@@ -141,6 +141,11 @@ impl Rulings {
         mesh.tag.map_or_else(Ruling::default, |tag| self.0[tag as usize])
     }
 
+    /// For cluster LOD, which is built when the rulings are gone.
+    pub(crate) fn mark_exempt(&self, document: &mut Document) {
+        document.meshes.iter_mut().for_each(|mesh| mesh.keeps_detail = self.of(mesh).is_exempt);
+    }
+
     pub(crate) fn any_has_ratio(&self) -> bool {
         self.0.iter().any(|ruling| ruling.ratio.is_some())
     }

@@ -17,6 +17,8 @@ use crate::{Options, Report, mesh};
 
 /// The order inside a meshlet that the vertex codec stores in the fewest bytes.
 const REORDER_LEVEL: u32 = 3;
+/// Nobody misses the coarser levels of a smaller primitive.
+const NOTABLE_TRIANGLES: usize = 2000;
 
 /// Drops the meshlets of the source, which any pass could make wrong.
 pub(crate) fn start_afresh(document: &mut Document, options: &Options, report: &mut Report) -> Result<()> {
@@ -44,18 +46,25 @@ struct Task {
 }
 
 /// Nothing may change the geometry afterwards.
-pub(crate) fn build(document: &mut Document, options: &Options) {
+pub(crate) fn build(document: &mut Document, options: &Options, report: &mut Report) {
     let Some(wanted) = &options.meshlets else { return };
     let mut locks = wanted.cluster_lod.then(|| simplify::primitive_locks(document));
     let plan = |document: &Document, id: Id<Mesh>, index: usize, primitive: &Primitive| {
         (primitive.geometry.triangle_count() > 0).then(|| Task {
             kind: if mesh::is_blended(document, primitive) { MeshletKind::Scan } else { wanted.kind },
-            locks: locks.as_mut().map(|all| std::mem::take(&mut all[id.index()][index])),
+            locks: (locks.as_mut().filter(|_| !document.meshes[id].keeps_detail))
+                .map(|all| std::mem::take(&mut all[id.index()][index])),
         })
     };
-    for_each_geometry(document, plan, |geometry, task| {
+    let outcomes = for_each_geometry(document, plan, |geometry, task| {
         geometry.clusters = clusters(geometry, task, wanted, options.simplify.lock_borders).map(Arc::new);
+        let lod = geometry.clusters.as_ref().and_then(|clusters| clusters.lod());
+        lod.is_some_and(|lod| lod.level_count() == 1) && geometry.triangle_count() >= NOTABLE_TRIANGLES
     });
+    for (primitive, _) in outcomes.into_iter().filter(|&(_, is_stuck)| is_stuck) {
+        let text = format_args!("{primitive} gets no coarser clusters, since too many of its vertices must stay");
+        report.notes.add("cluster-lod-stuck", text);
+    }
 }
 
 fn clusters(geometry: &Geometry, task: &Task, wanted: &MeshletOptions, locks_borders: bool) -> Option<Clusters> {

@@ -39,15 +39,20 @@ pub(crate) fn primitive_locks(document: &Document) -> Vec<Vec<Locks>> {
     document.meshes.par_iter().enumerate().map(of_mesh).collect()
 }
 
+/// Those of the corners, since primitives that are kept as they are may share all their vertices.
 fn places(geometry: &Geometry) -> Vec<Place> {
-    let positions = geometry.positions().filter(|_| geometry.triangle_count() > 0);
-    positions.map_or(Vec::new(), |stream| stream.vectors().iter().copied().map(place).collect())
+    let Some(positions) = geometry.positions().filter(|_| geometry.triangle_count() > 0) else { return Vec::new() };
+    let mut is_used = vec![geometry.indices.is_none(); positions.count()];
+    geometry.index_list().iter().for_each(|&vertex| is_used[vertex as usize] = true);
+    positions.vectors().iter().zip(is_used).filter(|&(_, is_used)| is_used).map(|(&at, _)| place(at)).collect()
 }
 
 /// `list` is an indexed list of triangles.
 pub(crate) fn cluster_lod(list: &Geometry, locks: &Locks, mut options: Options) -> ClusterLod {
     let mut whole = Whole::new(vec![list.clone()], TYPICAL_SHARE, locks, false);
     whole.protect_mapping();
+    // A triangle that is smaller than a pixel cannot show what is wrong with it.
+    options.edge_error_limit = Some(1.0);
     if mesh::placing_streams(list).count() > 1 {
         options.regularize = Regularize::Light;
     }

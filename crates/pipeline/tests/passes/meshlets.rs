@@ -188,6 +188,49 @@ fn locked_borders_are_in_every_cut() {
 }
 
 #[test]
+fn a_mesh_gets_no_coarser_levels_only_for_a_reason() {
+    let level_counts = |sketch: &Value, change: fn(&mut Options)| {
+        let (model, report) = run(sketch, |to| {
+            with_lod(to);
+            change(to);
+        });
+        let counts = Vec::from_iter(read_all(&model).iter().map(|own| own.level_count.min(2)));
+        (counts, codes(report.notes()).contains(&"cluster-lod-stuck"))
+    };
+    let named = with(single(bump(40)), json!({ "nodes": [{ "mesh": 0, "name": "hill" }] }));
+    assert_eq!(level_counts(&named, |to| to.mesh.rules = vec!["hill=keep".parse().unwrap()]), (vec![0], false));
+
+    let source = Model::of(&named);
+    let triangles = triangles_of(&source, source.primitives()[0]);
+    let in_parts = |part: fn(usize) -> usize| {
+        let primitives = [0, 1].map(|own| {
+            let corners = triangles.iter().enumerate().filter(|(at, _)| part(*at) == own).flat_map(|(_, all)| *all);
+            with(bump(40), json!({ "indices": indices(&Vec::from_iter(corners)) }))
+        });
+        let sketch = json!({ "nodes": [{ "mesh": 0 }], "meshes": [{ "primitives": primitives }] });
+        level_counts(&sketch, |to| to.keep.data = true)
+    };
+    assert_eq!(in_parts(|at| at / 1600), (vec![2, 2], false));
+    assert_eq!(in_parts(|at| usize::from(at % 3 == 0)), (vec![1, 1], true));
+}
+
+#[test]
+fn a_model_of_many_charts_is_coarse_when_it_is_a_few_pixels_wide() {
+    let source = Model::of(&single(ring(0.0..1.0)));
+    let corners = Vec::from_iter(source.draw(Pose::Rest).into_iter().flat_map(|face| face.corners));
+    let positions = Vec::from_iter(corners.iter().map(|corner| corner.position.as_vec3().to_array()));
+    // Each quad samples one spot of a palette.
+    let spot = |at: usize| [(at / 6 % 7) as f32 / 7.0 + (at % 3 / 2) as f32 / 500.0, (at % 3 % 2) as f32 / 500.0];
+    let uvs = Vec::from_iter((0..corners.len()).map(spot));
+    let primitive =
+        json!({ "attributes": { "POSITION": floats(&positions), "TEXCOORD_0": floats(&uvs) }, "material": 0 });
+    let own = read_all(&run(&with_materials(single(primitive), &[textured(json!({}))]), with_lod).0).remove(0);
+    let cut = own.cut(own.top().centre + DVec3::Z * own.top().radius * 1000.0, 1.0, 1.0);
+    let drawn: usize = cut.iter().map(|&cluster| own.meshlets[cluster].triangles.len()).sum();
+    assert!(drawn < 300, "{drawn}");
+}
+
+#[test]
 fn blended_triangles_keep_their_order() {
     let sketch = with(single(painted(ring(0.0..1.0), 0)), json!({ "materials": [{ "alphaMode": "BLEND" }] }));
     let (model, _) = run(&sketch, plain);
