@@ -1,7 +1,9 @@
 //! Benchmarks beside meshoptimizer and gltfpack. Every ratio is ours over the peer's.
 
 mod algorithms;
+mod cluster_lod;
 mod codecs;
+mod cuts;
 mod generate;
 mod measure;
 mod model;
@@ -45,6 +47,8 @@ enum Section {
     Codecs,
     /// Simplification beside the meshopt crate, on one thread
     Simplify,
+    /// Cluster LOD and partitioning beside the meshopt crate, on one thread and on all
+    ClusterLod,
     /// Whole runs beside the native gltfpack that the GLTFPACK variable names
     Runs,
     /// Each texture encoder beside that gltfpack's, on the large images of the models, one at a time
@@ -73,6 +77,9 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     if wanted(Section::Simplify) {
         let models = &*models;
         one_thread.install(|| simplify::run(models, repeat));
+    }
+    if wanted(Section::ClusterLod) {
+        cluster_lod::run(&models, repeat, &one_thread);
     }
     let needs_tools = wanted(Section::Runs) || wanted(Section::Textures);
     let Some(tools) = needs_tools.then(|| tools::find(scratch.path())).transpose()?.flatten() else { return Ok(()) };
