@@ -27,7 +27,8 @@ fn twin<'a>(sorted_fan: &'a [Spoke], spoke: &Spoke) -> Option<&'a Spoke> {
 
 /// Adds the outlines to `metric`, and locks the borders if that is asked for.
 ///
-/// An edge between two shared points may only seem open, so it waits until one of them is no longer shared.
+/// An edge between two shared points may only seem open, so it waits until one of them is no longer shared. One
+/// between two locked points has nothing to hold.
 pub(super) fn trace(surface: &mut Surface, fans: &mut Fans, metric: &mut Metric, options: &Options) {
     let mut fan = Vec::new();
     for point in 0..surface.positions.len() as u32 {
@@ -35,11 +36,19 @@ pub(super) fn trace(surface: &mut Surface, fans: &mut Fans, metric: &mut Metric,
             continue;
         }
         fans.gather(point, &mut fan);
+        let may_be_outline = |surface: &Surface, spoke: &Spoke| {
+            let [own, other] = [point, spoke.next.point].map(|end| surface.flags[end as usize]);
+            let both_have = |flag: VertexFlags| own.has(flag) & other.has(flag);
+            let is_settled =
+                other.has(VertexFlags::OUTLINED) | both_have(VertexFlags::SHARED) | both_have(VertexFlags::LOCK);
+            !is_settled & (options.preserve_folds | !fans.is_plain(spoke.next.point))
+        };
+        if !fan.iter().any(|spoke| may_be_outline(surface, spoke)) {
+            continue;
+        }
         fan.sort_unstable_by_key(|spoke| (inward_edge(spoke), spoke.next.point));
         for spoke in &fan {
-            let ends = [point, spoke.next.point];
-            let [own, other] = ends.map(|end| surface.flags[end as usize]);
-            if other.has(VertexFlags::OUTLINED) || own.has(VertexFlags::SHARED) && other.has(VertexFlags::SHARED) {
+            if !may_be_outline(surface, spoke) {
                 continue;
             }
             let edge = |to: u32| surface.position(to) - surface.position(point);
@@ -58,7 +67,7 @@ pub(super) fn trace(surface: &mut Surface, fans: &mut Fans, metric: &mut Metric,
                 Some(_) => continue,
             };
             let (edge, normal) = (edge(spoke.next.point), normal(spoke));
-            for end in ends {
+            for end in [point, spoke.next.point] {
                 metric.hold_to_edge(end, edge, normal, strength);
                 if options.lock_border && twin.is_none() {
                     surface.flags[end as usize] = surface.flags[end as usize] | VertexFlags::LOCK;

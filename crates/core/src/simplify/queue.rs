@@ -24,7 +24,8 @@ pub(super) struct Queue {
 
 impl Queue {
     pub(super) fn new(items: usize) -> Self {
-        Self { entries: vec![VecDeque::new(); RANKS], ranks: vec![ABSENT; items], lowest: RANKS }
+        let entries = std::iter::repeat_with(VecDeque::new).take(RANKS).collect();
+        Self { entries, ranks: vec![ABSENT; items], lowest: RANKS }
     }
 
     /// Adds an item, or moves it.
