@@ -171,6 +171,18 @@ fn protected_seams_and_those_between_groups_hold() {
 }
 
 #[test]
+fn protected_seams_give_way_gently_and_at_a_price() {
+    let shape = torus(64).faceted();
+    let flags = vec![VertexFlags::PROTECT; shape.positions.len()];
+    let protected = |options| checked(&shape, &Vertices::new(&shape.positions).with_flags(&flags), &options);
+    assert_eq!(protected(options(|options| options.sloppy_fallback = false)).level_count, 1);
+    let (free, torn) = (plain(&shape, &options(|_| {})), protected(options(|_| {})));
+    let sloppy = protected(options(|options| options.permissive = Permissive::Never));
+    assert!(coarsest(&torn).len() <= LIMITS.triangles);
+    assert!(free.groups[0].error < torn.groups[0].error && torn.groups[0].error < sloppy.groups[0].error);
+}
+
+#[test]
 fn an_open_border_stays_only_if_it_is_locked() {
     let mut shape = torus(40);
     shape.indices.truncate(40 * 25 * 6);

@@ -26,8 +26,10 @@ pub struct Options {
     pub stuck_ratio: f32,
     /// When to collapse across the seams that are not [protected](crate::simplify::VertexFlags::PROTECT).
     pub permissive: Permissive,
-    /// Gives a stuck group to [`sloppy`](crate::simplify::sloppy) simplification, which keeps locks and the seams
-    /// between [groups of vertices](crate::simplify::Vertices::groups), but no others.
+    /// A stuck group keeps only its locks and the seams between [groups of vertices](crate::simplify::Vertices::groups):
+    /// it collapses across protected seams if it may be permissive, and else goes to [`sloppy`](crate::simplify::sloppy)
+    /// simplification. Protected seams then hold up to an error of a third of the group's mean edge, and a group that
+    /// gives them up has at least that error.
     pub sloppy_fallback: bool,
     /// Keeps every vertex of the mesh's own open borders, so that it meets its neighbours at any level.
     pub lock_border: bool,
@@ -39,7 +41,7 @@ pub struct Options {
     /// How much of the lesser of a group's own error and the inherited one is added to the greater: from 0, which
     /// trusts that they are in different places, to 1, which does not.
     pub error_sum: f32,
-    /// Multiplies the error of sloppy simplification, which does not see attributes. At least 1.
+    /// Multiplies the error of a group that took the sloppy fallback, which looks worse than it measures. At least 1.
     pub sloppy_error_factor: f32,
     /// A group's own error is at most this many times its longest edge, so that triangles that are smaller than a pixel
     /// go, whatever that does to their attributes.

@@ -6,7 +6,11 @@ use super::locks::Locks;
 use super::{Options, Permissive};
 use crate::meshlet::{Meshlet, Meshlets};
 use crate::numbering::Numbering;
-use crate::simplify::{self, Simplifier, VertexFlags, Vertices};
+use crate::simplify::{self, Limit, Simplified, VertexFlags, Vertices};
+
+/// The error of tearing protected seams, as a share of the mean edge, since the damage is as large as the triangles.
+/// Keeping them is worth no greater error: among many seams, the last collapses that are allowed wreck the shape.
+const TEAR: f32 = 1.0 / 3.0;
 
 /// A copy of all that a group needs, which then stays in the cache.
 pub(super) struct Patch<'a> {
@@ -55,37 +59,55 @@ impl<'a> Patch<'a> {
         Some((meshlets, error.min(limit)))
     }
 
+    /// Each attempt keeps less than the last. It starts anew, since one that got stuck has taken its worst collapses.
     fn simplify(&self, options: &Options) -> Option<(Vec<u32>, f32)> {
         let vertices = Vertices::new(&self.positions)
             .with_attributes(&self.attributes, self.weights)
             .with_flags(&self.flags)
             .with_groups(&self.groups);
         let share = |ratio: f32| ((self.indices.len() / 3) as f64 * f64::from(ratio)) as usize;
-        let (target, most) = (share(options.ratio).max(1), share(options.stuck_ratio) * 3);
-        let settings = simplify::Options {
-            permissive: options.permissive == Permissive::Always,
-            regularize: options.regularize,
-            ..Default::default()
+        let (target, most) = (share(options.ratio).max(1), share(options.stuck_ratio));
+        let accept = |result: Simplified| {
+            let error = result.absolute_error();
+            (1..=most).contains(&(result.indices.len() / 3)).then_some((result.indices, error))
         };
-        let mut simplifier = Simplifier::new(&self.indices, &vertices, &settings);
-        let mut result = simplifier.reduce(target);
-        if result.indices.len() > most && options.permissive == Permissive::Fallback {
-            simplifier.allow(None, true);
-            result = simplifier.reduce(target);
+        let collapse = |vertices: &Vertices, permissive: bool, limit: Option<f32>| {
+            let (regularize, limit) = (options.regularize, limit.map(Limit::Absolute));
+            let settings = simplify::Options { permissive, regularize, limit, ..Default::default() };
+            accept(simplify::simplify(&self.indices, vertices, target, &settings))
+        };
+
+        let unprotected: Vec<VertexFlags> = self.flags.iter().map(|all| all.without(VertexFlags::PROTECT)).collect();
+        let may_tear = options.sloppy_fallback && options.permissive != Permissive::Never && unprotected != self.flags;
+        let tear_error = may_tear.then(|| TEAR * self.mean_edge());
+        let careful = |permissive: bool| collapse(&vertices, permissive, tear_error);
+        let kept = match options.permissive {
+            Permissive::Never => careful(false),
+            Permissive::Fallback => careful(false).or_else(|| careful(true)),
+            Permissive::Always => careful(true),
+        };
+        if kept.is_some() || !options.sloppy_fallback {
+            return kept;
         }
-        if result.indices.len() > most && options.sloppy_fallback {
-            result = simplify::sloppy_sealed(&self.indices, &vertices, target);
-            result.error *= options.sloppy_error_factor;
-        }
-        let error = result.absolute_error();
-        (1..=most).contains(&result.indices.len()).then_some((result.indices, error))
+        let torn = may_tear.then(|| collapse(&vertices.with_flags(&unprotected), true, None)).flatten();
+        let (indices, error) = torn.or_else(|| accept(simplify::sloppy_sealed(&self.indices, &vertices, target)))?;
+        Some((indices, error.max(tear_error.unwrap_or(0.0)) * options.sloppy_error_factor))
+    }
+
+    /// Those of each triangle.
+    fn edge_lengths(&self) -> impl Iterator<Item = Vec3> {
+        self.indices.as_chunks::<3>().0.iter().map(|triangle| {
+            let [a, b, c] = triangle.map(|vertex| Vec3::from(self.positions[vertex as usize]));
+            Vec3::new(a.distance(b), b.distance(c), c.distance(a))
+        })
+    }
+
+    fn mean_edge(&self) -> f32 {
+        self.edge_lengths().filter(|lengths| lengths.is_finite()).sum::<Vec3>().element_sum()
+            / self.indices.len() as f32
     }
 
     fn longest_edge(&self) -> f32 {
-        let longest = |triangle: &[u32; 3]| {
-            let [a, b, c] = triangle.map(|vertex| Vec3::from(self.positions[vertex as usize]));
-            a.distance_squared(b).max(b.distance_squared(c)).max(c.distance_squared(a))
-        };
-        self.indices.as_chunks().0.iter().map(longest).fold(0.0, f32::max).sqrt()
+        self.edge_lengths().map(Vec3::max_element).fold(0.0, f32::max)
     }
 }

@@ -71,6 +71,10 @@ impl VertexFlags {
     /// The borders and seams that meet at it are part of its error already.
     pub(super) const OUTLINED: Self = Self(1 << 4);
 
+    pub(crate) fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
     pub(super) fn has(self, any: Self) -> bool {
         self.0 & any.0 != 0
     }
