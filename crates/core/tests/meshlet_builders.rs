@@ -2,8 +2,10 @@
 
 mod shapes;
 
+use std::collections::HashSet;
+
 use fastrand::Rng;
-use gltfpack_core::meshlet::{self, Flexible, Limits, Meshlets, Spatial};
+use gltfpack_core::meshlet::{self, Flexible, Limits, Meshlet, Meshlets, Spatial};
 use shapes::{Shape, on_any_threads};
 
 #[derive(Clone, Copy, Debug)]
@@ -80,7 +82,7 @@ fn any_options_hold_on_any_mesh() {
 }
 
 #[test]
-fn hostile_meshes_take_no_longer() {
+fn hostile_meshes_are_built_in_good_time() {
     for shape in Shape::hostile(70_000) {
         Builder::defaults().into_iter().for_each(|builder| drop(builder.build(&shape)));
     }
@@ -91,5 +93,151 @@ fn a_large_mesh_gives_the_same_on_any_threads() {
     let shape = Shape::torus(370, &mut Rng::with_seed(2));
     for builder in Builder::defaults() {
         on_any_threads(|| builder.build(&shape));
+    }
+}
+
+#[test]
+fn an_empty_mesh_has_no_meshlets() {
+    for builder in Builder::defaults() {
+        assert!(builder.build(&Shape { positions: Vec::new(), indices: Vec::new() }).is_empty());
+    }
+}
+
+#[test]
+fn any_numbers_will_do_as_positions() {
+    let mut rng = Rng::with_seed(3);
+    let odd = [f32::NAN, -f32::NAN, f32::INFINITY, f32::NEG_INFINITY, f32::MAX, f32::MIN, 1e-44, -0.0, 1e20];
+    for rarity in [1, 2, 10, 1000].repeat(8) {
+        let mut shape = Shape::torus(20, &mut rng);
+        let kinds = &odd[rng.usize(..odd.len())..];
+        for value in shape.positions.as_flattened_mut() {
+            *value = if rng.u32(..rarity) == 0 { kinds[rng.usize(..kinds.len())] } else { *value };
+        }
+        Builder::random(&mut rng).into_iter().for_each(|builder| drop(builder.build(&shape)));
+    }
+}
+
+#[test]
+fn scan_keeps_the_order() {
+    let mut rng = Rng::with_seed(4);
+    let shape = Shape::torus(40, &mut rng).shuffled(&mut rng);
+    assert_eq!(corners(&Builder::Scan(Limits::default()).build(&shape)).as_flattened(), shape.indices);
+}
+
+#[test]
+fn pushed_indices_are_numbered_by_first_use() {
+    let mut meshlets = Meshlets::default();
+    meshlets.push_indices(&[7, u32::MAX, 0, 0, 7, 7]);
+    assert_eq!(meshlets.get(0), Meshlet { vertices: &[7, u32::MAX, 0], triangles: &[[0, 1, 2], [2, 0, 0]] });
+
+    let mut rng = Rng::with_seed(5);
+    for number in 1..200 {
+        let vertices: Vec<u32> = (0..256).map(|_| rng.u32(..) >> (number % 32)).collect();
+        let indices: Vec<u32> = (0..512 * 3).map(|_| vertices[rng.usize(..256)]).collect();
+        meshlets.push_indices(&indices);
+        let mut seen = HashSet::new();
+        assert!(meshlets.get(number).vertices.iter().eq(indices.iter().filter(|&&vertex| seen.insert(vertex))));
+        assert!(meshlets.get(number).corners().flatten().eq(indices));
+    }
+}
+
+#[test]
+#[should_panic(expected = "at most 256 vertices")]
+fn pushed_indices_must_fit() {
+    Meshlets::default().push_indices(&Vec::from_iter(0..258));
+}
+
+#[test]
+fn options_out_of_range_are_refused() {
+    let (flexible, spatial) = (Flexible::default(), Spatial::default());
+    let shape = Shape::torus(2, &mut Rng::with_seed(6));
+    for builder in [
+        Builder::Scan(Limits { vertices: 2, triangles: 1 }),
+        Builder::Greedy(Limits { vertices: 257, triangles: 1 }, 0.0),
+        Builder::Greedy(Limits { vertices: 64, triangles: 513 }, 0.0),
+        Builder::Greedy(Limits::default(), f32::NAN),
+        Builder::Flexible(Flexible { min_triangles: 125, ..flexible }),
+        Builder::Flexible(Flexible { split_factor: -1.0, ..flexible }),
+        Builder::Spatial(Spatial { min_triangles: 65, ..spatial }),
+        Builder::Spatial(Spatial { fill_weight: f32::INFINITY, ..spatial }),
+    ] {
+        assert!(std::panic::catch_unwind(|| builder.build(&shape)).is_err(), "{builder:?}");
+    }
+}
+
+fn mean(meshlets: &Meshlets, figure: impl Fn(Meshlet) -> f32) -> f32 {
+    meshlets.iter().map(figure).sum::<f32>() / meshlets.len() as f32
+}
+
+fn mean_radius(meshlets: &Meshlets, shape: &Shape) -> f32 {
+    mean(meshlets, |meshlet| meshlet.sphere(&shape.positions).radius)
+}
+
+#[test]
+fn meshlets_are_as_few_and_as_small_as_the_peers() {
+    let mut rng = Rng::with_seed(7);
+    let torus = Shape::torus(100, &mut rng);
+    for shape in [torus.faceted().shuffled(&mut rng), torus.shuffled(&mut rng)] {
+        let (indices, view) = (&shape.indices, &shape.peer_view());
+        let peers = [
+            meshopt::build_meshlets(indices, view, 64, 124, 0.25),
+            meshopt::build_meshlets_flex(indices, view, 64, 40, 124, 0.25, 2.0),
+            meshopt::build_meshlets_spatial(indices, view, 64, 16, 64, 0.5),
+        ];
+        for (builder, peer) in Builder::defaults()[1..].iter().zip(peers) {
+            let (ours, mut theirs) = (builder.build(&shape), Meshlets::default());
+            for meshlet in peer.iter() {
+                theirs.push(Meshlet { vertices: meshlet.vertices, triangles: meshlet.triangles.as_chunks().0 });
+            }
+            let figures = |all: &Meshlets| [all.len() as f32, all.vertices.len() as f32, mean_radius(all, &shape)];
+            let (ours, theirs) = (figures(&ours), figures(&theirs));
+            assert!((0..3).all(|at| ours[at] <= theirs[at] * 1.03), "{ours:?} beside {theirs:?} with {builder:?}");
+        }
+    }
+}
+
+#[test]
+fn the_cone_weight_narrows_cones() {
+    let shape = Shape::torus(60, &mut Rng::with_seed(8));
+    let [without, with] = [0.0, 1.0].map(|weight| {
+        let cutoff = |meshlet: Meshlet| meshlet.cone(&shape.positions, meshlet.sphere(&shape.positions)).cutoff();
+        mean(&Builder::Greedy(Limits::default(), weight).build(&shape), cutoff)
+    });
+    assert!(with < without * 0.9, "{with} beside {without}");
+}
+
+#[test]
+fn the_split_factor_keeps_far_parts_apart() {
+    let part = Shape::torus(5, &mut Rng::with_seed(9));
+    let mut shape = Shape { positions: Vec::new(), indices: Vec::new() };
+    for number in 0..10 {
+        shape.indices.extend(part.indices.iter().map(|index| index + shape.positions.len() as u32));
+        shape.positions.extend(part.positions.iter().map(|&[x, y, z]| [x + 100.0 * number as f32, y, z]));
+    }
+    let count = |min_triangles, split_factor| {
+        let limits = Limits { vertices: 256, triangles: 100 };
+        Builder::Flexible(Flexible { limits, min_triangles, split_factor, cone_weight: 0.0 }).build(&shape).len()
+    };
+    assert_eq!([count(50, 2.0), count(51, 2.0), count(50, 0.0), count(50, 1000.0)], [10, 5, 5, 5]);
+}
+
+#[test]
+fn the_fill_weight_fills_and_the_minimum_holds() {
+    let shape = Shape::torus(70, &mut Rng::with_seed(10));
+    let [loose, full] = [0.0, 2.0].map(|fill_weight| {
+        let meshlets = Builder::Spatial(Spatial { fill_weight, ..Spatial::default() }).build(&shape);
+        assert!(meshlets.iter().all(|meshlet| meshlet.triangles.len() >= 16));
+        meshlets.len()
+    });
+    assert!(full * 10 < loose * 9, "{full} beside {loose}");
+}
+
+#[test]
+fn unused_vertices_change_nothing() {
+    let shape = Shape::torus(30, &mut Rng::with_seed(11));
+    let mut sparse = shape.clone();
+    sparse.positions.resize(1 << 20, [1e9; 3]);
+    for builder in Builder::defaults() {
+        assert!(builder.build(&shape) == builder.build(&sparse), "{builder:?}");
     }
 }

@@ -72,19 +72,14 @@ impl Meshlets {
     /// # Panics
     /// If `indices` is not a triangle list, or uses more than 256 vertices.
     pub fn push_indices(&mut self, indices: &[u32]) {
-        let (mut local, triangles) = (LocalVertices::new(), mesh::triangles(indices));
-        self.triangles.extend(triangles.iter().map(|&triangle| {
-            let corners = local.add(triangle);
-            assert!(local.len() <= super::Limits::MAX.vertices, "a meshlet has at most 256 vertices");
-            corners
-        }));
-        self.vertices.extend_from_slice(local.vertices());
-        self.close(local.len(), triangles.len());
+        let triangles = mesh::triangles(indices);
+        let taken = LocalVertices::new().fill(triangles, super::Limits::MAX.vertices, self);
+        assert!(taken == triangles.len(), "a meshlet has at most 256 vertices");
     }
 
     /// Adds all of `other`.
     pub fn append(&mut self, other: Self) {
-        if self.is_empty() {
+        if self.spans.capacity() == 0 {
             *self = other;
             return;
         }
@@ -99,9 +94,19 @@ impl Meshlets {
         mesh::check_count(self.vertices.len().max(self.triangles.len()));
     }
 
+    /// With room for the meshlets of an ordinary mesh.
+    pub(crate) fn with_capacity(triangle_count: usize) -> Self {
+        let (vertices, triangles) = (Vec::with_capacity(triangle_count), Vec::with_capacity(triangle_count));
+        Self { spans: Vec::with_capacity(triangle_count / 64), vertices, triangles }
+    }
+
     /// All the meshlets of `parts`, in order.
     pub(crate) fn concat(parts: Vec<Self>) -> Self {
-        let mut all = Self::default();
+        let mut all = Self {
+            spans: Vec::with_capacity(parts.iter().map(Self::len).sum()),
+            vertices: Vec::with_capacity(parts.iter().map(|part| part.vertices.len()).sum()),
+            triangles: Vec::with_capacity(parts.iter().map(|part| part.triangles.len()).sum()),
+        };
         parts.into_iter().for_each(|part| all.append(part));
         all
     }

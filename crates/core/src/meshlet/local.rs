@@ -1,64 +1,75 @@
-//! The vertices of a meshlet that is being filled.
+//! Numbers the vertices of a meshlet.
 
+use super::Meshlets;
 use crate::mesh::Triangle;
 
 const SLOT_BITS: u32 = 11;
 /// A power of two with room for a triangle past the limit.
 const CAPACITY: usize = 512;
+/// An entry holds, from its lowest bit up, a number, a vertex and a generation.
+const VERTEX: u64 = CAPACITY as u64;
+const GENERATION: u64 = VERTEX << u32::BITS;
 
-/// Numbers vertices in the order of their first use. It is emptied in constant time, whatever the size of the mesh.
+/// Numbers vertices in the order of their first use, in a time that does not depend on the size of the mesh.
 pub(crate) struct LocalVertices {
     vertices: [u32; CAPACITY],
-    count: usize,
-    /// If any vertex has this hash, the number of one that has. Anything otherwise.
-    slots: [u16; 1 << SLOT_BITS],
+    /// The entry of the last vertex that had each hash. Those of earlier meshlets have an earlier generation.
+    slots: [u64; 1 << SLOT_BITS],
+    generation: u64,
 }
 
 impl LocalVertices {
     pub(crate) fn new() -> Self {
-        Self { vertices: [0; CAPACITY], count: 0, slots: [0; 1 << SLOT_BITS] }
+        Self { vertices: [0; CAPACITY], slots: [0; 1 << SLOT_BITS], generation: 0 }
     }
 
-    pub(crate) fn len(&self) -> usize {
-        self.count
-    }
-
-    pub(crate) fn vertices(&self) -> &[u32] {
-        &self.vertices[..self.count]
-    }
-
-    pub(crate) fn clear(&mut self) {
-        self.count = 0;
-    }
-
-    /// The numbers mean nothing once there are over 256 vertices.
-    #[inline]
-    pub(crate) fn add(&mut self, [a, b, c]: Triangle) -> [u8; 3] {
-        [self.number(a), self.number(b), self.number(c)]
+    /// Adds a meshlet of as many of the first `triangles` as have at most `max_vertices`, and returns how many that is.
+    pub(crate) fn fill(&mut self, triangles: &[Triangle], max_vertices: usize, meshlets: &mut Meshlets) -> usize {
+        if self.generation.checked_add(GENERATION).is_none() {
+            *self = Self::new();
+        }
+        self.generation += GENERATION;
+        let start = meshlets.triangles.len();
+        meshlets.triangles.resize(start + triangles.len(), [0; 3]);
+        let (mut vertex_count, mut triangle_count) = (0, 0);
+        for (triangle, corners) in triangles.iter().zip(&mut meshlets.triangles[start..]) {
+            let mut count = vertex_count;
+            for (&vertex, corner) in triangle.iter().zip(corners) {
+                *corner = self.number(vertex, &mut count);
+            }
+            if count > max_vertices {
+                break;
+            }
+            (vertex_count, triangle_count) = (count, triangle_count + 1);
+        }
+        meshlets.triangles.truncate(start + triangle_count);
+        meshlets.vertices.extend_from_slice(&self.vertices[..vertex_count]);
+        meshlets.close(vertex_count, triangle_count);
+        triangle_count
     }
 
     /// Whether a vertex is new is hard to predict, so that takes no branch.
-    #[inline]
-    fn number(&mut self, vertex: u32) -> u8 {
-        let slot = hash(vertex);
-        let mut number = usize::from(self.slots[slot]) % CAPACITY;
-        let holder = self.vertices[number];
-        // This vertex may hide behind another with the same hash.
-        let differs = u32::from(hash(holder) == slot) * (holder ^ vertex);
-        if differs != 0 {
-            number = self.search(vertex);
-        } else {
-            number = std::hint::select_unpredictable(holder == vertex, number.min(self.count), self.count);
+    #[inline(always)]
+    fn number(&mut self, vertex: u32, count: &mut usize) -> u8 {
+        let (slot, key) = (hash(vertex), self.generation + u64::from(vertex) * VERTEX);
+        // The number of a known vertex, and more than any number for a new one.
+        let mut difference = self.slots[slot] ^ key;
+        if (VERTEX..GENERATION).contains(&difference) {
+            difference = self.search(vertex, *count);
         }
-        self.vertices[number % CAPACITY] = vertex;
-        self.slots[slot] = number as u16;
-        self.count += usize::from(number == self.count);
+        let is_new = difference >= VERTEX;
+        let number = std::hint::select_unpredictable(is_new, *count as u64, difference);
+        self.vertices[*count % CAPACITY] = vertex;
+        self.slots[slot] = key + number;
+        *count += usize::from(is_new);
         number as u8
     }
 
+    /// For a vertex that may hide behind another with the same hash.
     #[cold]
-    fn search(&self, vertex: u32) -> usize {
-        self.vertices().iter().position(|&held| held == vertex).unwrap_or(self.count)
+    #[inline(always)]
+    fn search(&self, vertex: u32, count: usize) -> u64 {
+        self.vertices[..count].iter().position(|&held| held == vertex).map_or(GENERATION, |at| at as u64)
     }
 }
 

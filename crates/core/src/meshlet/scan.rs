@@ -22,25 +22,11 @@ pub fn scan(indices: &[u32], limits: Limits) -> Meshlets {
     Meshlets::concat(triangles.par_chunks(length).map(|run| scan_run(run, limits)).collect())
 }
 
-fn scan_run(triangles: &[Triangle], limits: Limits) -> Meshlets {
-    let mut meshlets = Meshlets::default();
-    meshlets.triangles.reserve_exact(triangles.len());
-    meshlets.vertices.reserve(triangles.len());
-    let (mut local, mut rest) = (LocalVertices::new(), triangles);
-    while !rest.is_empty() {
-        let (mut vertex_count, mut triangle_count) = (0, 0);
-        for &triangle in rest.iter().take(limits.triangles) {
-            let corners = local.add(triangle);
-            if local.len() > limits.vertices {
-                break;
-            }
-            meshlets.triangles.push(corners);
-            (vertex_count, triangle_count) = (local.len(), triangle_count + 1);
-        }
-        meshlets.vertices.extend_from_slice(&local.vertices()[..vertex_count]);
-        meshlets.close(vertex_count, triangle_count);
-        local.clear();
-        rest = &rest[triangle_count..];
+fn scan_run(mut triangles: &[Triangle], limits: Limits) -> Meshlets {
+    let (mut meshlets, mut local) = (Meshlets::with_capacity(triangles.len()), LocalVertices::new());
+    while !triangles.is_empty() {
+        let taken = local.fill(&triangles[..triangles.len().min(limits.triangles)], limits.vertices, &mut meshlets);
+        triangles = &triangles[taken..];
     }
     meshlets
 }

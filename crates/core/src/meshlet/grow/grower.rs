@@ -1,171 +1,156 @@
 //! Grows each meshlet from a seed, by the cheapest triangle that touches it.
 
-use std::collections::VecDeque;
-
 use glam::Vec3;
 
 use super::Flexible;
-use super::front::{Front, Pull};
+use super::front::Front;
 use super::nearest::Nearest;
-use super::surface::Surface;
+use super::price::{self, Shape};
+use super::seeds::Seeds;
+use super::surface::{Facet, MAX_FAN, Surface};
 use crate::meshlet::Meshlets;
-use crate::meshlet::pieces::Piece;
+use crate::meshlet::pieces::{Piece, sortable};
 
-const OUTSIDE: u16 = u16::MAX;
+/// The number of a vertex that the growing meshlet lacks.
+const OUTSIDE: u16 = 1 << 15;
 
 pub(super) struct Grower<'a> {
-    piece: &'a Piece,
+    positions: &'a [Vec3],
     options: &'a Flexible,
     surface: Surface,
     front: Front,
     nearest: Nearest,
-    seeds: VecDeque<u32>,
     /// For each vertex, its number in the growing meshlet.
     numbers: Vec<u16>,
-    patch: Patch,
-    meshlets: Meshlets,
-}
-
-/// The growing meshlet.
-#[derive(Default)]
-struct Patch {
     vertex_count: usize,
     triangle_count: usize,
-    centres: Vec3,
-    normals: Vec3,
-    squared_radius: f32,
-}
-
-impl Patch {
-    fn centre(&self) -> Vec3 {
-        self.centres / self.triangle_count as f32
-    }
+    shape: Shape,
+    /// The open triangles around the newest vertices.
+    touched: [u32; 3 * MAX_FAN],
+    /// Its arrays end with the growing meshlet.
+    meshlets: Meshlets,
 }
 
 impl<'a> Grower<'a> {
     pub(super) fn new(piece: &'a Piece, options: &'a Flexible) -> Self {
         Self {
-            piece,
+            positions: &piece.positions,
             options,
             surface: Surface::new(piece),
             front: Front::new(piece.triangles.len()),
             nearest: Nearest::default(),
-            seeds: VecDeque::new(),
             numbers: vec![OUTSIDE; piece.positions.len()],
-            patch: Patch::default(),
-            meshlets: Meshlets::default(),
+            vertex_count: 0,
+            triangle_count: 0,
+            shape: Shape::default(),
+            touched: [0; _],
+            meshlets: Meshlets::with_capacity(piece.triangles.len()),
         }
     }
 
     pub(super) fn run(mut self) -> Meshlets {
-        let mut last_centre = Vec3::NEG_ONE;
-        while let Some(seed) = self.seed(last_centre) {
-            self.add(seed);
-            while let Some(triangle) = self.next() {
-                self.add(triangle);
-            }
-            last_centre = self.patch.centre();
-            self.close();
+        let height = |triangle: &u32| sortable(self.surface.facets[*triangle as usize].centre.element_sum());
+        let (mut seeds, mut next) = (Seeds::default(), (0..self.surface.facets.len() as u32).min_by_key(height));
+        while let Some(triangle) = next {
+            self.add(triangle);
+            next = self.next().or_else(|| {
+                let centre = self.shape.centre();
+                seeds.add(self.front.triangles(), &self.surface);
+                self.close();
+                seeds.best(&self.surface).or_else(|| self.nearest.find(centre, &self.surface))
+            });
         }
         self.meshlets
     }
 
-    fn seed(&mut self, near: Vec3) -> Option<u32> {
-        let queued = std::iter::from_fn(|| self.seeds.pop_front()).find(|&seed| self.surface.is_open[seed as usize]);
-        queued.or_else(|| self.nearest.find(near, &self.surface))
-    }
-
+    /// None if the meshlet is finished.
     fn next(&mut self) -> Option<u32> {
-        let Flexible { limits, min_triangles, cone_weight, split_factor } = *self.options;
-        if self.patch.triangle_count == limits.triangles {
+        let Flexible { limits, cone_weight, .. } = *self.options;
+        let room = limits.vertices - self.vertex_count;
+        if self.triangle_count == limits.triangles || room == 0 {
             return None;
         }
-        let (centre, room) = (self.patch.centre(), limits.vertices - self.patch.vertex_count);
-        let missing = |triangle: u32| {
-            let corners = self.piece.triangles[triangle as usize];
-            corners.iter().filter(|&&vertex| self.numbers[vertex as usize] == OUTSIDE).count()
-        };
-        if room < 3 {
-            self.front.retain(|triangle| missing(triangle) <= room);
+        let fill = self.triangle_count as f32 / limits.triangles as f32;
+        let pull = self.shape.pull(cone_weight, fill.max(self.vertex_count as f32 / limits.vertices as f32));
+        let is_too_large = |triangle: u32| missing(&self.surface.facets[triangle as usize], &self.numbers) > room;
+        match self.front.cheapest(&pull) {
+            Some(triangle) if room < 3 && is_too_large(triangle) => {
+                self.front.bar(is_too_large);
+                self.front.cheapest(&pull)
+            }
+            None if room >= 3 => self.leap(),
+            cheapest => cheapest,
         }
-        let per_distance = self.patch.squared_radius.max(1e-30).sqrt().recip();
-        let axis = self.patch.normals.normalize_or_zero() * cone_weight * 4.0;
-        self.front.cheapest(&Pull { centre, per_distance, axis }).or_else(|| {
-            let triangle = (room >= 3).then(|| self.nearest.find(centre, &self.surface))??;
-            let expected = (self.surface.mean_area * limits.triangles as f32).sqrt() / 2.0;
-            let is_far = self.surface.facets[triangle as usize].centre.distance(centre) > expected * split_factor;
-            (!is_far || split_factor == 0.0 || self.patch.triangle_count < min_triangles).then_some(triangle)
-        })
     }
 
-    /// Adds a triangle, and those that then need no further vertex.
+    /// A triangle to go on with when none touches the meshlet.
+    fn leap(&mut self) -> Option<u32> {
+        let Flexible { limits, min_triangles, split_factor, .. } = *self.options;
+        let triangle = self.nearest.find(self.shape.centre(), &self.surface)?;
+        let full_radius = (self.surface.mean_area * limits.triangles as f32 / std::f32::consts::PI).sqrt();
+        let gap = self.surface.facets[triangle as usize].centre.distance(self.shape.centre());
+        let may_end = split_factor > 0.0 && self.triangle_count >= min_triangles;
+        (!may_end || gap <= full_radius * split_factor).then_some(triangle)
+    }
+
+    /// Adds a triangle and those that then need no further vertex, and prices their neighbours anew.
     fn add(&mut self, triangle: u32) {
         let first = self.meshlets.vertices.len();
-        for vertex in self.piece.triangles[triangle as usize] {
+        for vertex in self.surface.facets[triangle as usize].vertices {
             if self.numbers[vertex as usize] == OUTSIDE {
-                self.numbers[vertex as usize] = self.patch.vertex_count as u16;
-                self.patch.vertex_count += 1;
+                self.numbers[vertex as usize] = self.vertex_count as u16;
+                self.vertex_count += 1;
                 self.meshlets.vertices.push(vertex);
             }
         }
         self.take(triangle);
-        for at in first..self.meshlets.vertices.len() {
-            let vertex = self.meshlets.vertices[at];
-            for at in 0..self.surface.fan(vertex).len() {
-                let other = self.surface.fan(vertex)[at];
-                let corners = self.piece.triangles[other as usize];
-                if self.surface.is_open[other as usize]
-                    && corners.iter().all(|&vertex| self.numbers[vertex as usize] != OUTSIDE)
-                    && self.patch.triangle_count < self.options.limits.triangles
-                {
-                    self.take(other);
-                }
-            }
-        }
+        let (mut touched, mut kept) = (0, 0);
         for &vertex in &self.meshlets.vertices[first..] {
-            let squared_distance = self.piece.positions[vertex as usize].distance_squared(self.patch.centre());
-            self.patch.squared_radius = self.patch.squared_radius.max(squared_distance);
+            self.shape.add_vertex(self.positions[vertex as usize]);
             for &other in self.surface.fan(vertex) {
-                if self.surface.is_open[other as usize] {
-                    self.front.offer(other, &self.surface.facets[other as usize], self.bias(other));
-                }
+                self.touched[touched] = other;
+                touched += usize::from(self.surface.is_open[other as usize]);
             }
+        }
+        for at in 0..touched {
+            let other = self.touched[at];
+            if missing(&self.surface.facets[other as usize], &self.numbers) > 0 {
+                self.touched[kept] = other;
+                kept += 1;
+            } else if self.surface.is_open[other as usize] && self.triangle_count < self.options.limits.triangles {
+                self.take(other);
+            }
+        }
+        let price = |vertex| price::of_corner(self.numbers[vertex as usize] != OUTSIDE, self.surface.open_at(vertex));
+        for &other in &self.touched[..kept] {
+            let facet = &self.surface.facets[other as usize];
+            let [a, b, c] = facet.vertices;
+            self.front.offer(other, facet, price(a) + price(b) + price(c));
         }
     }
 
+    #[inline(always)]
     fn take(&mut self, triangle: u32) {
-        let (vertices, facet) = (self.piece.triangles[triangle as usize], self.surface.facets[triangle as usize]);
-        self.surface.take(triangle, vertices);
+        let facet = &self.surface.facets[triangle as usize];
+        self.meshlets.triangles.push(facet.vertices.map(|vertex| self.numbers[vertex as usize] as u8));
+        self.triangle_count += 1;
+        self.shape.add_facet(facet);
+        self.surface.take(triangle);
         self.front.remove(triangle);
-        self.meshlets.triangles.push(vertices.map(|vertex| self.numbers[vertex as usize] as u8));
-        self.patch.triangle_count += 1;
-        self.patch.centres += facet.centre;
-        self.patch.normals += facet.normal;
-    }
-
-    /// New vertices cost, and being among the last triangles at a vertex or a place pays.
-    fn bias(&self, triangle: u32) -> f32 {
-        let price = |&vertex: &u32| {
-            let is_new = self.numbers[vertex as usize] == OUTSIDE;
-            let (at_vertex, at_place) = (self.surface.open_at_vertex(vertex), self.surface.open_at_place(vertex));
-            f32::from(is_new) * 0.5 - 0.5 / at_vertex as f32 - 0.5 / at_place as f32
-        };
-        self.piece.triangles[triangle as usize].iter().map(price).sum()
     }
 
     fn close(&mut self) {
-        let Patch { vertex_count, triangle_count, .. } = std::mem::take(&mut self.patch);
-        self.meshlets.close(vertex_count, triangle_count);
-        let vertices = &self.meshlets.vertices[self.meshlets.vertices.len() - vertex_count..];
-        self.front.clear();
-        let mut border = Vec::new();
-        for &vertex in vertices {
+        for &vertex in self.meshlets.vertices.iter().rev().take(self.vertex_count) {
             self.numbers[vertex as usize] = OUTSIDE;
-            border.extend(self.surface.fan(vertex).iter().filter(|&&other| self.surface.is_open[other as usize]));
         }
-        let openness = |&triangle: &u32| -> u32 {
-            self.piece.triangles[triangle as usize].iter().map(|&vertex| self.surface.open_at_place(vertex)).sum()
-        };
-        self.seeds.extend(border.into_iter().min_by_key(openness));
+        self.meshlets.close(self.vertex_count, self.triangle_count);
+        (self.vertex_count, self.triangle_count, self.shape) = Default::default();
+        self.front.clear();
     }
+}
+
+/// How many of its corners the growing meshlet lacks.
+#[inline]
+fn missing(facet: &Facet, numbers: &[u16]) -> usize {
+    facet.vertices.iter().map(|&vertex| usize::from(numbers[vertex as usize] / OUTSIDE)).sum()
 }

@@ -3,6 +3,8 @@
 mod front;
 mod grower;
 mod nearest;
+mod price;
+mod seeds;
 mod surface;
 
 use self::grower::Grower;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use glam::Vec3;
+use glam::{Vec3, Vec3A};
 
 use super::surface::Surface;
 use crate::meshlet::pieces::sortable;
@@ -49,9 +49,9 @@ impl Nearest {
     }
 
     fn add_node(&mut self, items: Range<usize>) {
-        let centres = self.items[items.clone()].iter().map(|item| item.0);
-        let (low, high) = centres.fold((Vec3::MAX, Vec3::MIN), |(low, high), at| (low.min(at), high.max(at)));
-        self.nodes.push(Node { low, high, items, children: 0 });
+        let centres = self.items[items.clone()].iter().map(|item| Vec3A::from(item.0));
+        let (low, high) = centres.fold((Vec3A::MAX, Vec3A::MIN), |(low, high), at| (low.min(at), high.max(at)));
+        self.nodes.push(Node { low: low.into(), high: high.into(), items, children: 0 });
     }
 
     fn visit(&mut self, node: usize, search: &mut Search, is_open: &[bool]) {
@@ -85,11 +85,20 @@ impl Nearest {
         range.end = end;
     }
 
+    /// Through the middle of the box, which is fastest, unless that is lopsided enough to make the tree deep.
     fn split(&mut self, node: usize) {
         let Node { low, high, ref items, .. } = self.nodes[node];
-        let (axis, items, half) = ((high - low).max_position(), items.clone(), items.len() / 2);
-        let rank = |item: &(Vec3, u32)| u64::from(sortable(item.0[axis])) << 32 | u64::from(item.1);
-        self.items[items.clone()].select_nth_unstable_by_key(half, rank);
+        let (axis, items) = ((high - low).max_position(), items.clone());
+        let (middle, row, mut half) = (low.midpoint(high)[axis], &mut self.items[items.clone()], 0);
+        for at in 0..row.len() {
+            let is_below = row[at].0.as_ref()[axis] < middle;
+            row.swap(at, half);
+            half += usize::from(is_below);
+        }
+        if half.min(row.len() - half) <= row.len() / 16 {
+            half = row.len() / 2;
+            row.select_nth_unstable_by_key(half, |item| (sortable(item.0.as_ref()[axis]), item.1));
+        }
         self.nodes[node].children = self.nodes.len();
         self.add_node(items.start..items.start + half);
         self.add_node(items.start + half..items.end);

@@ -3,97 +3,87 @@
 use glam::Vec3;
 
 use crate::groups::Groups;
-use crate::mesh::{NONE, Triangle};
+use crate::mesh::Triangle;
 use crate::meshlet::pieces::Piece;
-use crate::repeats::Hash;
+use crate::weld;
 
 /// A place with more triangles joins none of them. Every meshlet at the hub of a fan would visit the whole fan.
-const MAX_FAN: usize = 64;
+pub(super) const MAX_FAN: usize = 64;
 
 /// Triangles touch where their vertices have one position, a *place*, so seams and soups are no obstacle.
 pub(super) struct Surface {
     pub(super) facets: Vec<Facet>,
     /// For each triangle, whether it is still to be taken.
     pub(super) is_open: Vec<bool>,
-    /// For each vertex, the first that has its position.
-    places: Vec<u32>,
-    fans: Groups,
-    open_at_vertex: Vec<u32>,
-    open_at_place: Vec<u32>,
     pub(super) mean_area: f32,
+    vertices: Vec<Vertex>,
+    /// The triangles at each place.
+    fans: Groups,
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Facet {
+    pub(super) vertices: Triangle,
     pub(super) centre: Vec3,
     /// Zero if the triangle has no area.
     pub(super) normal: Vec3,
 }
 
+#[derive(Clone, Copy)]
+struct Vertex {
+    /// The first vertex that has this position.
+    place: u32,
+    open: u32,
+    /// Is kept only by that first vertex.
+    open_at_place: u32,
+}
+
 impl Surface {
     pub(super) fn new(piece: &Piece) -> Self {
         let mut area = 0.0;
-        let facet = |&triangle: &Triangle| {
-            let [a, b, c] = piece.corners(triangle);
-            let (normal, length) = (b - a).cross(c - a).normalize_and_length();
-            area += length / 2.0;
-            Facet { centre: (a + b + c) / 3.0, normal: if length > 0.0 { normal } else { Vec3::ZERO } }
+        let facet = |&vertices: &Triangle| {
+            let [a, b, c] = piece.corners(vertices);
+            let normal = (b - a).cross(c - a);
+            area += normal.length() / 2.0;
+            Facet { vertices, centre: (a + b + c) * (1.0 / 3.0), normal: normal.normalize_or_zero() }
         };
         let facets: Vec<Facet> = piece.triangles.iter().map(facet).collect();
-        let places = places(&piece.positions);
-        let corners = piece.triangles.iter().zip(0..).flat_map(|(&[a, b, c], at)| [(a, at), (b, at), (c, at)]);
-        let fans = Groups::new(corners.map(|(vertex, at)| (places[vertex as usize], at)), places.len());
-        let mut open_at_vertex = vec![0; places.len()];
-        piece.triangles.as_flattened().iter().for_each(|&vertex| open_at_vertex[vertex as usize] += 1);
-        Self {
-            is_open: vec![true; facets.len()],
-            open_at_place: (0..places.len() as u32).map(|place| fans[place].len() as u32).collect(),
-            mean_area: area / facets.len() as f32,
-            facets,
-            places,
-            fans,
-            open_at_vertex,
-        }
+        let (places, indices) =
+            (weld::leaders_by_position(bytemuck::cast_slice(&piece.positions)), piece.triangles.as_flattened());
+        let corners = indices.iter().zip(0..).map(|(&vertex, corner)| (places[vertex as usize], corner / 3));
+        let fans = Groups::new(corners, places.len());
+        let vertex = |(&place, at): (&u32, u32)| Vertex { place, open: 0, open_at_place: fans[at].len() as u32 };
+        let mut vertices: Vec<Vertex> = places.iter().zip(0..).map(vertex).collect();
+        indices.iter().for_each(|&vertex| vertices[vertex as usize].open += 1);
+        Self { is_open: vec![true; facets.len()], mean_area: area / facets.len() as f32, facets, vertices, fans }
     }
 
     /// The triangles at the place of a vertex, open or not.
     #[inline]
     pub(super) fn fan(&self, vertex: u32) -> &[u32] {
-        let fan = &self.fans[self.places[vertex as usize]];
+        let fan = &self.fans[self.vertices[vertex as usize].place];
         if fan.len() <= MAX_FAN { fan } else { &[] }
     }
 
+    /// How many open triangles use a vertex, and how many are at its place.
     #[inline]
-    pub(super) fn open_at_vertex(&self, vertex: u32) -> u32 {
-        self.open_at_vertex[vertex as usize]
+    pub(super) fn open_at(&self, vertex: u32) -> [u32; 2] {
+        let vertex = self.vertices[vertex as usize];
+        [vertex.open, self.vertices[vertex.place as usize].open_at_place]
+    }
+
+    /// Few open triangles are at the corners of one that lies in a nook.
+    pub(super) fn openness(&self, triangle: u32) -> u32 {
+        self.facets[triangle as usize].vertices.iter().map(|&vertex| self.open_at(vertex)[1]).sum()
     }
 
     #[inline]
-    pub(super) fn open_at_place(&self, vertex: u32) -> u32 {
-        self.open_at_place[self.places[vertex as usize] as usize]
-    }
-
-    #[inline]
-    pub(super) fn take(&mut self, triangle: u32, vertices: Triangle) {
+    pub(super) fn take(&mut self, triangle: u32) {
         self.is_open[triangle as usize] = false;
-        for vertex in vertices {
-            self.open_at_vertex[vertex as usize] -= 1;
-            self.open_at_place[self.places[vertex as usize] as usize] -= 1;
+        for vertex in self.facets[triangle as usize].vertices {
+            self.vertices[vertex as usize].open -= 1;
+            let place = self.vertices[vertex as usize].place;
+            self.vertices[place as usize].open_at_place -= 1;
         }
     }
-}
-
-fn places(positions: &[Vec3]) -> Vec<u32> {
-    let (mask, seed) = ((positions.len() * 2).next_power_of_two() - 1, Hash::random());
-    let mut table = vec![NONE; mask + 1];
-    let place = |(&position, vertex): (&Vec3, u32)| {
-        // Adding zero gives both zeros one sign.
-        let mut slot = seed.triple(bytemuck::cast(position + 0.0)).finish() as usize & mask;
-        while table[slot] != NONE && positions[table[slot] as usize] != position {
-            slot = (slot + 1) & mask;
-        }
-        table[slot] = table[slot].min(vertex);
-        table[slot]
-    };
-    positions.iter().zip(0..).map(place).collect()
 }

@@ -1,6 +1,10 @@
 //! Meshlets as the leaves of a bounding volume hierarchy.
 
+mod aabb;
+mod census;
+mod cost;
 mod splitter;
+mod sweep;
 
 use self::splitter::Splitter;
 use super::{Limits, Meshlets, pieces};
