@@ -6,6 +6,7 @@ mod codecs;
 mod cuts;
 mod generate;
 mod measure;
+mod meshlets;
 mod model;
 pub(crate) mod process;
 mod runs;
@@ -47,6 +48,8 @@ enum Section {
     Codecs,
     /// Simplification beside the meshopt crate, on one thread
     Simplify,
+    /// The meshlet builders and bounds beside the meshopt crate, on one thread and on all
+    Meshlets,
     /// Cluster LOD and partitioning beside the meshopt crate, on one thread and on all
     ClusterLod,
     /// Whole runs beside the native gltfpack that the GLTFPACK variable names
@@ -77,6 +80,9 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     if wanted(Section::Simplify) {
         let models = &*models;
         one_thread.install(|| simplify::run(models, repeat));
+    }
+    if wanted(Section::Meshlets) {
+        meshlets::run(&models, repeat, &one_thread);
     }
     if wanted(Section::ClusterLod) {
         cluster_lod::run(&models, repeat, &one_thread);
