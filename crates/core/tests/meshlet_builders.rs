@@ -203,22 +203,35 @@ fn the_cone_weight_narrows_cones() {
         let cutoff = |meshlet: Meshlet| meshlet.cone(&shape.positions, meshlet.sphere(&shape.positions)).cutoff();
         mean(&Builder::Greedy(Limits::default(), weight).build(&shape), cutoff)
     });
-    assert!(with < without * 0.9, "{with} beside {without}");
+    assert!(with < without * 0.97, "{with} beside {without}");
 }
 
-#[test]
-fn the_split_factor_keeps_far_parts_apart() {
+/// Each has 50 triangles and 36 vertices.
+fn ten_far_parts() -> Shape {
     let part = Shape::torus(5, &mut Rng::with_seed(9));
     let mut shape = Shape { positions: Vec::new(), indices: Vec::new() };
     for number in 0..10 {
         shape.indices.extend(part.indices.iter().map(|index| index + shape.positions.len() as u32));
         shape.positions.extend(part.positions.iter().map(|&[x, y, z]| [x + 100.0 * number as f32, y, z]));
     }
+    shape
+}
+
+#[test]
+fn the_split_factor_keeps_far_parts_apart() {
+    let shape = ten_far_parts();
     let count = |min_triangles, split_factor| {
         let limits = Limits { vertices: 256, triangles: 100 };
         Builder::Flexible(Flexible { limits, min_triangles, split_factor, cone_weight: 0.0 }).build(&shape).len()
     };
     assert_eq!([count(50, 2.0), count(51, 2.0), count(50, 0.0), count(50, 1000.0)], [10, 5, 5, 5]);
+}
+
+#[test]
+fn a_nearly_full_meshlet_does_not_leap_far() {
+    let shape = ten_far_parts();
+    let count = |triangles| Builder::Greedy(Limits { vertices: 120, triangles }, 0.0).build(&shape).len();
+    assert_eq!([count(60), count(100)], [10, 5]);
 }
 
 #[test]

@@ -13,6 +13,9 @@ use crate::meshlet::pieces::{Piece, sortable};
 
 /// The number of a vertex that the growing meshlet lacks.
 const OUTSIDE: u16 = 1 << 15;
+/// A meshlet this full would gain few triangles by a leap of so many radii, and its bounds would suffer.
+const NEARLY_FULL: f32 = 0.66;
+const LONG_LEAP: f32 = 1.4;
 
 pub(super) struct Grower<'a> {
     positions: &'a [Vec3],
@@ -70,8 +73,7 @@ impl<'a> Grower<'a> {
         if self.triangle_count == limits.triangles || room == 0 {
             return None;
         }
-        let fill = self.triangle_count as f32 / limits.triangles as f32;
-        let pull = self.shape.pull(cone_weight, fill.max(self.vertex_count as f32 / limits.vertices as f32));
+        let pull = self.shape.pull(cone_weight, self.fill());
         let is_too_large = |triangle: u32| missing(&self.surface.facets[triangle as usize], &self.numbers) > room;
         match self.front.cheapest(&pull) {
             Some(triangle) if room < 3 && is_too_large(triangle) => {
@@ -89,8 +91,14 @@ impl<'a> Grower<'a> {
         let triangle = self.nearest.find(self.shape.centre(), &self.surface)?;
         let full_radius = (self.surface.mean_area * limits.triangles as f32 / std::f32::consts::PI).sqrt();
         let gap = self.surface.facets[triangle as usize].centre.distance(self.shape.centre());
+        let is_poor_bargain = self.fill() > NEARLY_FULL && gap > self.shape.radius() * LONG_LEAP;
         let may_end = split_factor > 0.0 && self.triangle_count >= min_triangles;
-        (!may_end || gap <= full_radius * split_factor).then_some(triangle)
+        if may_end && (gap > full_radius * split_factor || is_poor_bargain) { None } else { Some(triangle) }
+    }
+
+    fn fill(&self) -> f32 {
+        let by_triangles = self.triangle_count as f32 / self.options.limits.triangles as f32;
+        by_triangles.max(self.vertex_count as f32 / self.options.limits.vertices as f32)
     }
 
     /// Adds a triangle and those that then need no further vertex, and prices their neighbours anew.

@@ -22,8 +22,8 @@ pub struct Flexible {
     pub min_triangles: usize,
     /// As in [`greedy`].
     pub cone_weight: f32,
-    /// A meshlet ends rather than leap a gap of this many times the radius that a full one is expected to have. With
-    /// zero it always leaps.
+    /// A meshlet ends rather than leap a gap of this many times the radius that a full one is expected to have, or any
+    /// long gap once it is nearly full. With zero it always leaps.
     pub split_factor: f32,
 }
 
@@ -37,7 +37,8 @@ impl Default for Flexible {
 ///
 /// `cone_weight` is from 0 to 1. More gives narrower cones of normals, at some cost in vertices and roundness.
 pub fn greedy(indices: &[u32], positions: &[[f32; 3]], limits: Limits, cone_weight: f32) -> Meshlets {
-    flexible(indices, positions, &Flexible { limits, min_triangles: limits.triangles, cone_weight, split_factor: 0.0 })
+    let min_triangles = limits.sure_triangles();
+    flexible(indices, positions, &Flexible { limits, min_triangles, cone_weight, split_factor: f32::INFINITY })
 }
 
 /// As [`greedy`], but a meshlet may stay small to stay compact, which suits levels of detail.

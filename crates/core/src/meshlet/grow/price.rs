@@ -68,6 +68,10 @@ impl Shape {
         (self.centres / self.count).into()
     }
 
+    pub(super) fn radius(&self) -> f32 {
+        self.squared_radius.sqrt()
+    }
+
     /// `fill` is from 0 to 1.
     #[inline]
     pub(super) fn pull(&mut self, cone_weight: f32, fill: f32) -> Pull {
