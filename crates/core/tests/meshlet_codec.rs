@@ -8,6 +8,7 @@ use bytemuck::cast_slice;
 use fastrand::Rng;
 use gltfpack_core::codec::{DecodeError, Index, meshlet as codec};
 use gltfpack_core::meshlet::{self, Limits, MAX_REORDER_LEVEL, Meshlet, Meshlets};
+use gltfpack_core::order;
 use peer_codecs as peer;
 use samples::for_seeds;
 use shapes::{Shape, canonical, on_any_threads};
@@ -41,6 +42,14 @@ fn reordering_keeps_vertices_triangles_and_windings() {
             for (before, after) in source.iter().zip(ordered.iter()) {
                 assert_eq!(sorted(before.vertices), sorted(after.vertices));
                 assert_eq!(sorted(before.corners().map(form)), sorted(after.corners().map(form)));
+                // Each triangle's new vertices are the next in the list.
+                after.triangles.iter().fold(0, |used, triangle| {
+                    let mut new = sorted(triangle.map(usize::from));
+                    new.dedup();
+                    new.retain(|&corner| corner >= used);
+                    assert!(new.iter().copied().eq(used..used + new.len()));
+                    used + new.len()
+                });
             }
         }
     });
@@ -70,6 +79,36 @@ fn a_list_is_reordered_as_each_meshlet_is_on_any_threads() {
         meshlet::reorder(&mut vertices, &mut triangles, 3);
         assert_eq!(Meshlet { vertices: &vertices, triangles: &triangles }, after);
     }
+}
+
+#[test]
+fn each_level_encodes_smaller_than_the_one_before_and_than_the_peer() {
+    let mut shape = Shape::torus(80, &mut Rng::with_seed(2));
+    order::for_vertex_cache(&mut shape.indices, shape.positions.len());
+    shape.positions =
+        order::for_vertex_fetch(&mut shape.indices, shape.positions.len()).apply_to_vertices(&shape.positions);
+    let source = meshlet::greedy(&shape.indices, &shape.positions, Limits::default(), 0.25);
+    let size = |meshlets: &Meshlets| meshlets.iter().map(|one| codec::encode(one.vertices, one.triangles).len()).sum();
+
+    let mut before: usize = size(&source);
+    for level in 0..=MAX_REORDER_LEVEL {
+        let peer_size = |meshlet: Meshlet| {
+            let (mut vertices, mut triangles) = (meshlet.vertices.to_vec(), meshlet.triangles.to_vec());
+            meshopt::optimize_meshlet_level(&mut vertices, triangles.as_flattened_mut(), level as u8);
+            peer::encode_meshlet(&vertices, &triangles).len()
+        };
+        let mut ordered = source.clone();
+        ordered.reorder(level);
+        let (ours, peers) = (size(&ordered), source.iter().map(peer_size).sum());
+        assert!(ours < before && ours < peers, "level {level}: {ours} after {before}, and the peer has {peers}");
+        before = ours;
+    }
+}
+
+#[test]
+#[should_panic = "a corner is not in the meshlet"]
+fn reordering_refuses_a_corner_past_the_vertices() {
+    meshlet::reorder(&mut [7, 8, 9], &mut [[0, 1, 3]], 0);
 }
 
 /// Calls `case` with meshlets as they are built, as they are reordered, and of any bytes at all.

@@ -101,7 +101,7 @@ fn triangles<T: Triangle>(triangles: &mut [T], codes: &[u8], input: &mut Input) 
             };
         }
         earlier = [corners, earlier[0], earlier[1]];
-        *triangle = T::new(corners);
+        *triangle = T::from_low_bytes(u32::from_le_bytes([corners[0], corners[1], corners[2], 0]));
     }
     Ok(())
 }

@@ -21,18 +21,34 @@ pub(super) fn encode<I: Index>(vertices: &[I], triangles: &[[u8; 3]]) -> Vec<u8>
     [&data[..len], zeros, &controls[..tail.controls], &codes[..tail.codes]].concat()
 }
 
+/// The bytes that `reference` takes after `previous`, unless its group is stored wide.
+#[inline]
+pub(crate) fn step_len(previous: u32, reference: u32) -> u32 {
+    byte_len(step(previous, reference))
+}
+
+#[inline]
+fn step(previous: u32, reference: u32) -> u32 {
+    zigzag(reference.wrapping_sub(previous).wrapping_sub(1))
+}
+
+#[inline]
+fn byte_len(step: u32) -> u32 {
+    u32::from(step > 0) + u32::from(step > 0xff) + u32::from(step > 0xffff) + u32::from(step > 0xff_ffff)
+}
+
 /// Returns the length of the steps.
 fn write_references<I: Index>(data: &mut [u8], controls: &mut [u8], references: &[I]) -> usize {
-    let (mut expected, mut len) = (0u32, 0);
+    let (mut previous, mut len) = (u32::MAX, 0);
     for (control, group) in controls.iter_mut().zip(references.chunks(GROUP_LEN)) {
         let steps: [u32; GROUP_LEN] = std::array::from_fn(|index| {
-            let reference = group.get(index).map_or(expected, |&reference| reference.into());
-            zigzag(reference.wrapping_sub(std::mem::replace(&mut expected, reference.wrapping_add(1))))
+            let reference = group.get(index).map_or(previous.wrapping_add(1), |&reference| reference.into());
+            step(std::mem::replace(&mut previous, reference), reference)
         });
         let window = &mut data[len..][..WINDOW];
         let (mut bits, mut used) = (0, 0);
         for (index, step) in steps.into_iter().enumerate() {
-            let bytes = (u64::from(step) << 8 | 1).ilog2() as usize / 8;
+            let bytes = byte_len(step) as usize;
             window[used.min(WINDOW - 4)..][..4].copy_from_slice(&step.to_le_bytes());
             bits |= [0, 0x01, 0x10, 0x11, usize::from(WIDE)][bytes] << index;
             used += bytes;
@@ -79,7 +95,8 @@ impl TriangleWriter<'_> {
                 return self.restart(corners);
             }
             found = select_unpredictable(second != 0, second, third);
-            corners = [(b, c), (c, a), (a, b)].map(|(x, y)| select_unpredictable(second != 0, x, y));
+            let ring = u32::from_le_bytes([b, c, a, b]) >> (8 * u32::from(second == 0));
+            corners = [ring as u8, (ring >> 8) as u8, (ring >> 16) as u8];
         }
         let is_spelled = u32::from(corners[2]) != self.counter;
         self.spelled[self.len] = corners[2];

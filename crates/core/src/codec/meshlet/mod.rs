@@ -40,6 +40,7 @@ mod vector;
 
 use super::{DecodeError, Index};
 use crate::meshlet::Limits;
+pub(crate) use encode::step_len;
 
 /// A decoded triangle: `[u8; 3]`, or a `u32` with the corners in its low three bytes, first lowest.
 pub trait Triangle: sealed::Triangle {}
@@ -48,20 +49,20 @@ impl Triangle for u32 {}
 
 mod sealed {
     pub trait Triangle: bytemuck::Pod {
-        fn new(corners: [u8; 3]) -> Self;
+        fn from_low_bytes(word: u32) -> Self;
     }
 
     impl Triangle for [u8; 3] {
         #[inline]
-        fn new(corners: [u8; 3]) -> Self {
-            corners
+        fn from_low_bytes(word: u32) -> Self {
+            [word as u8, (word >> 8) as u8, (word >> 16) as u8]
         }
     }
 
     impl Triangle for u32 {
         #[inline]
-        fn new([a, b, c]: [u8; 3]) -> Self {
-            u32::from_le_bytes([a, b, c, 0])
+        fn from_low_bytes(word: u32) -> Self {
+            word
         }
     }
 }

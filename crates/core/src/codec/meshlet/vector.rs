@@ -10,6 +10,8 @@ use crate::simd::Simd;
 
 /// The shuffle index that gives zero.
 const NOTHING: u8 = 0x80;
+/// The pairs of triangles that share a check of the destination's length.
+const BLOCK: usize = 2;
 
 #[inline(always)]
 pub(super) fn references<S: Simd, I: Index>(
@@ -66,21 +68,34 @@ pub(super) fn triangles<S: Simd, T: Triangle>(
     let table = if size == 3 { &NARROW_PAIRS } else { &WIDE_PAIRS };
     let mut state = simd.splat(0);
     let mut output: &mut [u8] = cast_slice_mut(triangles);
-    for &pair in pairs {
-        // Narrow triangles spill into the one that follows.
-        output[..8].copy_from_slice(&table[usize::from(pair)].apply(simd, &mut state, input)?[..8]);
+    // Narrow triangles spill into the one that follows, which the last pair is sure to have.
+    let (blocks, single_pairs) = pairs.as_chunks::<BLOCK>();
+    for block in blocks {
+        let window = &mut output[..2 * size * (BLOCK - 1) + 8];
+        for (index, &pair) in block.iter().enumerate() {
+            let bytes = table[usize::from(pair)].apply(simd, &mut state, input)?.to_le_bytes();
+            window[2 * size * index..][..8].copy_from_slice(&bytes);
+        }
+        output = &mut output[2 * size * BLOCK..];
+    }
+    for &pair in single_pairs {
+        output[..8].copy_from_slice(&table[usize::from(pair)].apply(simd, &mut state, input)?.to_le_bytes());
         output = &mut output[2 * size..];
     }
     let last = table[usize::from(last_pair)].apply(simd, &mut state, input)?;
-    write_rest(&mut triangles[2 * pairs.len()..], pod_read_unaligned::<[T; 2]>(&last[..2 * size]));
+    write_rest(
+        &mut triangles[2 * pairs.len()..],
+        [last, last >> (8 * size)].map(|bits| T::from_low_bytes(bits as u32)),
+    );
     Ok(())
 }
 
 /// Fills `rest` with the first of `values`. Its length is hard to predict, so the others go first and are overwritten.
 #[inline(always)]
 fn write_rest<T: Copy, const N: usize>(rest: &mut [T], values: [T; N]) {
+    let Some(last) = rest.len().checked_sub(1) else { return };
     for index in (0..N).rev() {
-        rest[index.min(rest.len() - 1)] = values[index];
+        rest[index.min(last)] = values[index];
     }
 }
 
@@ -125,12 +140,13 @@ impl Transition {
     const OLDEST: usize = 8;
     const COUNTER: usize = 11;
 
+    /// Returns the bytes of the two triangles.
     #[inline(always)]
-    fn apply<S: Simd>(&self, simd: S, state: &mut S::Register, input: &mut Input) -> Result<[u8; 16], DecodeError> {
+    fn apply<S: Simd>(&self, simd: S, state: &mut S::Register, input: &mut Input) -> Result<u64, DecodeError> {
         let spelled = simd.shuffle(simd.load_group(input.take(self.len)?), simd.load_group(&self.from_input));
         let fresh = simd.add_u8(spelled, simd.load_group(&self.added));
         *state = simd.add_u8(simd.shuffle(*state, simd.load_group(&self.from_state)), fresh);
-        Ok(cast(simd.first_group(*state)))
+        Ok(cast::<_, [u64; 2]>(simd.first_group(*state))[0])
     }
 
     const fn table(size: usize) -> [Self; 256] {

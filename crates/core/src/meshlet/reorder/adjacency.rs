@@ -1,4 +1,4 @@
-//! Which triangles of a meshlet share an edge.
+//! Which triangles of a meshlet meet at an edge or a vertex.
 
 use crate::meshlet::Limits;
 
@@ -6,8 +6,8 @@ use crate::meshlet::Limits;
 pub(super) const SLOTS: usize = Limits::MAX.triangles + 1;
 
 /// The edge of a triangle from one corner to the next: four times the triangle's number, plus the corner's.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) struct Edge(pub(super) u16);
+#[derive(Clone, Copy)]
+pub(super) struct Edge(u16);
 
 impl Edge {
     pub(super) const BORDER: Self = Self(0);
@@ -19,58 +19,57 @@ impl Edge {
     pub(super) fn triangle(self) -> usize {
         usize::from(self.0 / 4)
     }
-
-    pub(super) fn corner(self) -> usize {
-        usize::from(self.0 % 4)
-    }
 }
 
 pub(super) struct Adjacency {
-    count: usize,
-    /// Each triangle's corners, over and over, so that any rotation is a run of three.
+    pub(super) triangle_count: usize,
+    /// The meshlet's vertices, as indices of the mesh's.
+    pub(super) references: [u32; Limits::MAX.vertices],
+    pub(super) vertex_count: usize,
+    /// How many corners are at each vertex.
+    pub(super) valences: [u16; Limits::MAX.vertices],
+    /// Each triangle's corners, going on round it, so that any rotation is a run of three.
     corners: [[u8; 8]; SLOTS],
-    /// The edges that run against each triangle's own.
-    twins: [[Edge; 3]; SLOTS],
     /// For each pair of vertices, an edge from the one to the other.
     edges: Vec<Edge>,
 }
 
 impl Adjacency {
     pub(super) fn new() -> Self {
-        Self { count: 0, corners: [[0; 8]; SLOTS], twins: [[Edge::BORDER; 3]; SLOTS], edges: Vec::new() }
+        let (references, valences, corners) = ([0; _], [0; _], [[0; _]; _]);
+        Self { triangle_count: 0, references, vertex_count: 0, valences, corners, edges: Vec::new() }
     }
 
-    pub(super) fn connect(&mut self, triangles: &[[u8; 3]], vertex_count: usize) {
-        let highest = triangles.as_flattened().iter().copied().max();
-        assert!(highest.is_none_or(|corner| usize::from(corner) < vertex_count), "a corner is not in the meshlet");
-        self.count = triangles.len();
+    pub(super) fn connect(&mut self, vertices: &[u32], triangles: &[[u8; 3]]) {
+        Limits::check_contents(vertices.len(), triangles.len());
+        let highest = triangles.as_flattened().iter().fold(0, |highest, &corner| corner.max(highest));
+        assert!(triangles.is_empty() || usize::from(highest) < vertices.len(), "a corner is not in the meshlet");
+
+        (self.vertex_count, self.triangle_count) = (vertices.len(), triangles.len());
+        self.references[..vertices.len()].copy_from_slice(vertices);
+        self.valences.fill(0);
         self.edges.clear();
-        self.edges.resize(vertex_count * vertex_count, Edge::BORDER);
-        let pair = |from: u8, to: u8| usize::from(from) * vertex_count + usize::from(to);
-        for (triangle, &[a, b, c]) in (1..).zip(triangles) {
-            self.corners[triangle] = [a, b, c, a, b, 0, 0, 0];
-            for (corner, pair) in [pair(a, b), pair(b, c), pair(c, a)].into_iter().enumerate() {
-                self.edges[pair] = Edge::new(triangle, corner);
+        self.edges.resize(vertices.len().pow(2), Edge::BORDER);
+        let edges = self.edges.as_mut_slice();
+        for ((triangle, corners), &[a, b, c]) in self.corners.iter_mut().enumerate().skip(1).zip(triangles) {
+            *corners = [a, b, c, a, b, 0, 0, 0];
+            for (corner, (from, to)) in [(a, b), (b, c), (c, a)].into_iter().enumerate() {
+                edges[usize::from(from) * vertices.len() + usize::from(to)] = Edge::new(triangle, corner);
+                self.valences[usize::from(from)] += 1;
             }
         }
-        for (twins, &[a, b, c]) in self.twins[1..].iter_mut().zip(triangles) {
-            *twins = [self.edges[pair(b, a)], self.edges[pair(c, b)], self.edges[pair(a, c)]];
-        }
-    }
-
-    pub(super) fn len(&self) -> usize {
-        self.count
     }
 
     /// The corners of an edge's triangle, from the edge's start.
-    pub(super) fn corners(&self, edge: Edge) -> [u8; 3] {
-        let corners = &self.corners[edge.triangle()][edge.corner()..];
-        [corners[0], corners[1], corners[2]]
+    #[inline]
+    pub(super) fn corners(&self, edge: Edge) -> [usize; 3] {
+        let (corners, first) = (&self.corners[edge.triangle()], usize::from(edge.0 % 4));
+        let word: u32 = bytemuck::pod_read_unaligned(&corners[first..][..4]);
+        [word as u8, (word >> 8) as u8, (word >> 16) as u8].map(usize::from)
     }
 
-    /// The twins of the edges of an edge's triangle, from its own.
-    pub(super) fn twins(&self, edge: Edge) -> [Edge; 3] {
-        let twins = &self.twins[edge.triangle()];
-        [0, 1, 2].map(|step| twins[(edge.corner() + step) % 3])
+    #[inline]
+    pub(super) fn edge(&self, from: usize, to: usize) -> Edge {
+        self.edges[from * self.vertex_count + to]
     }
 }

@@ -1,26 +1,30 @@
 //! The order of the triangles and the vertices inside a meshlet.
 
 mod adjacency;
+mod order;
 mod walk;
 
 use rayon::prelude::*;
 
-use super::{Limits, Meshlets, Span};
+use super::{Meshlets, Span};
 use adjacency::Adjacency;
-use walk::Walk;
+use order::Order;
 
 /// The highest level of [`reorder`].
-pub const MAX_REORDER_LEVEL: u32 = 9;
+pub const MAX_REORDER_LEVEL: u32 = STARTS.len() as u32;
+/// Where in the triangles each level's walk starts, in quarters.
+const STARTS: [usize; 4] = [0, 2, 1, 3];
 /// So many meshlets make one task.
 const RUN: usize = 256;
 
 /// Puts the triangles of a meshlet in strips, and its vertices in the order of their first use, unused ones last.
 ///
-/// Every triangle keeps its winding. At level 0 it also keeps its first corner, which flat shading reads. Higher
-/// levels rotate triangles, and search for longer for an order that compresses well.
+/// Every triangle keeps its winding. Level 0 is for locality, and also keeps each first corner, which flat shading
+/// reads. Higher levels rotate triangles, and keep the best of `level` orders for the size of
+/// [`codec::meshlet`](crate::codec::meshlet). They weigh the values in `vertices`, so those should be final.
 ///
 /// # Panics
-/// If the meshlet is over [`Limits::MAX`], a corner is not in `vertices`, or `level` is over [`MAX_REORDER_LEVEL`].
+/// If the meshlet is over [`Limits::MAX`](super::Limits::MAX), a corner is not in `vertices`, or `level` is over [`MAX_REORDER_LEVEL`].
 pub fn reorder(vertices: &mut [u32], triangles: &mut [[u8; 3]], level: u32) {
     check_level(level);
     Workspace::new().reorder(vertices, triangles, level);
@@ -66,25 +70,28 @@ fn check_level(level: u32) {
 /// The memory that one meshlet after another is ordered in.
 struct Workspace {
     adjacency: Adjacency,
-    walks: [Walk; 2],
+    orders: [Order; 2],
 }
 
 impl Workspace {
     fn new() -> Self {
-        Self { adjacency: Adjacency::new(), walks: [Walk::new(), Walk::new()] }
+        Self { adjacency: Adjacency::new(), orders: [Order::new(), Order::new()] }
     }
 
     fn reorder(&mut self, vertices: &mut [u32], triangles: &mut [[u8; 3]], level: u32) {
-        Limits::check_contents(vertices.len(), triangles.len());
-        self.adjacency.connect(triangles, vertices.len());
-        let [mut best, mut other] = self.walks.each_mut();
-        best.run(&self.adjacency, 0);
-        for attempt in 1..level as usize {
-            other.run(&self.adjacency, attempt * triangles.len() / level as usize);
-            if other.strips() < best.strips() {
-                std::mem::swap(&mut best, &mut other);
+        self.adjacency.connect(vertices, triangles);
+        let [mut best, mut other] = self.orders.each_mut();
+        if level == 0 {
+            best.for_locality(&self.adjacency);
+        }
+        let mut fewest = u32::MAX;
+        for start in &STARTS[..level as usize] {
+            let bytes = other.for_size(&self.adjacency, start * triangles.len() / 4);
+            if bytes < fewest {
+                (best, other, fewest) = (other, best, bytes);
             }
         }
-        best.write(&self.adjacency, vertices, triangles, level > 0);
+        vertices.copy_from_slice(&best.references[..vertices.len()]);
+        triangles.copy_from_slice(&best.triangles[..triangles.len()]);
     }
 }
