@@ -1,7 +1,7 @@
 //! The codecs and filters beside the `meshopt` crate.
 
 #[path = "../../../core/tests/peer_codecs/mod.rs"]
-mod peer;
+pub(super) mod peer;
 
 use bytemuck::{Pod, cast_slice};
 use gltfpack_core::codec::vertex::{self, Effort, Version};

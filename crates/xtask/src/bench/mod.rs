@@ -6,6 +6,7 @@ mod codecs;
 mod cuts;
 mod generate;
 mod measure;
+mod meshlet_codec;
 mod meshlets;
 mod model;
 pub(crate) mod process;
@@ -52,6 +53,8 @@ enum Section {
     Meshlets,
     /// Cluster LOD and partitioning beside the meshopt crate, on one thread and on all
     ClusterLod,
+    /// The order inside a meshlet and the meshlet codec beside the meshopt crate, on one thread
+    MeshletCodec,
     /// Whole runs beside the native gltfpack that the GLTFPACK variable names
     Runs,
     /// Each texture encoder beside that gltfpack's, on the large images of the models, one at a time
@@ -86,6 +89,10 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     }
     if wanted(Section::ClusterLod) {
         cluster_lod::run(&models, repeat, &one_thread);
+    }
+    if wanted(Section::MeshletCodec) {
+        let models = &*models;
+        one_thread.install(|| meshlet_codec::run(models, repeat));
     }
     let needs_tools = wanted(Section::Runs) || wanted(Section::Textures);
     let Some(tools) = needs_tools.then(|| tools::find(scratch.path())).transpose()?.flatten() else { return Ok(()) };

@@ -1,0 +1,157 @@
+//! The order inside a meshlet and the meshlet codec, beside the `meshopt` crate.
+
+use std::hint::black_box;
+
+use bytemuck::cast_slice;
+use gltfpack_core::codec::{Index, meshlet as codec};
+use gltfpack_core::meshlet::{self, Limits, Meshlet, Meshlets};
+use gltfpack_core::{VertexStream, order};
+
+use super::codecs::peer;
+use super::measure::{Pair, brotli_size, race};
+use super::model::{Mesh, Model};
+use super::table;
+
+const CONE_WEIGHT: f32 = 0.25;
+/// The level that the peer recommends for its codec.
+const LEVEL: u32 = 3;
+
+pub(crate) fn run(models: &[Model], repeat: usize) {
+    // A round covers all the meshlets, because the branch predictor would learn a few by heart.
+    let (mut ours, mut peers) = (Meshlets::default(), Meshlets::default());
+    for mesh in models.iter().flat_map(|model| &model.meshes).map(ordered) {
+        ours.append(meshlet::greedy(&mesh.indices, &mesh.positions, Limits::default(), CONE_WEIGHT));
+        peer_build(&mesh).iter().for_each(|meshopt::Meshlet { vertices, triangles }| {
+            peers.push(Meshlet { vertices, triangles: cast_slice(triangles) });
+        });
+    }
+    let heading = |title| format!("{title} on one thread, over {} meshlets of {} models", peers.len(), models.len());
+
+    let header = ["Level", "Triangles", "Time", "Bits a triangle", "Encoded", "After brotli", "With each builder"];
+    let rows = (0..=meshlet::MAX_REORDER_LEVEL).map(|level| reorder_row(&ours, &peers, level, repeat));
+    table::print(&heading("Order inside a meshlet"), header, rows);
+
+    let mut meshlets = peers.clone();
+    peer_reorder(&mut meshlets, LEVEL);
+    let whole: Vec<Meshlet> = meshlets.iter().collect();
+    let bare: Vec<Meshlet> = meshlets.iter().map(|meshlet| Meshlet { vertices: &[], ..meshlet }).collect();
+    let rows = [
+        encode_row(&meshlets, repeat),
+        decode_row::<u32, u32>(&whole, repeat),
+        decode_row::<u32, [u8; 3]>(&whole, repeat),
+        decode_row::<u16, u32>(&whole, repeat),
+        decode_row::<u16, [u8; 3]>(&whole, repeat),
+        decode_row::<u32, u32>(&bare, repeat),
+        decode_row::<u32, [u8; 3]>(&bare, repeat),
+    ];
+    table::print(&heading("Meshlet codec"), ["Work", "Triangles", "Time", "Encoded"], rows);
+}
+
+/// The mesh with its vertices near those that they share triangles with, as the codec expects.
+fn ordered(mesh: &Mesh) -> Mesh {
+    let mut indices = mesh.indices.clone();
+    order::for_compression(&mut indices, VertexStream::new(&mesh.positions));
+    let remap = order::for_vertex_fetch(&mut indices, mesh.positions.len());
+    Mesh { indices, positions: remap.apply_to_vertices(&mesh.positions), ..Mesh::default() }
+}
+
+fn peer_build(mesh: &Mesh) -> meshopt::Meshlets {
+    let positions = meshopt::VertexDataAdapter::new(cast_slice(&mesh.positions), 12, 0).expect("the stride fits");
+    let Limits { vertices, triangles } = Limits::default();
+    meshopt::build_meshlets(&mesh.indices, &positions, vertices, triangles, CONE_WEIGHT)
+}
+
+fn peer_reorder(Meshlets { spans, vertices, triangles }: &mut Meshlets, level: u32) {
+    for span in spans {
+        let vertices = &mut vertices[span.vertex_offset as usize..][..span.vertex_count as usize];
+        let triangles = &mut triangles[span.triangle_offset as usize..][..span.triangle_count as usize];
+        meshopt::optimize_meshlet_level(vertices, triangles.as_flattened_mut(), level as u8);
+    }
+}
+
+fn encode_all(meshlets: &Meshlets, encode: impl Fn(&[u32], &[[u8; 3]]) -> Vec<u8>) -> Vec<u8> {
+    let mut all = Vec::new();
+    meshlets.iter().for_each(|meshlet| all.extend(encode(meshlet.vertices, meshlet.triangles)));
+    all
+}
+
+fn speed(triangles: usize, time: Pair) -> String {
+    format!("{:.0} M/s", triangles as f64 / time.ours / 1e6)
+}
+
+/// Each side orders and encodes the peer's meshlets. For the last column ours also does so with its own.
+fn reorder_row(our_build: &Meshlets, peer_build: &Meshlets, level: u32, repeat: usize) -> [String; 7] {
+    let (mut ours, mut peers) = (peer_build.clone(), peer_build.clone());
+    let time = race(
+        repeat,
+        || {
+            ours.triangles.copy_from_slice(&peer_build.triangles);
+            ours.vertices.copy_from_slice(&peer_build.vertices);
+            ours.reorder(level);
+        },
+        || {
+            peers.triangles.copy_from_slice(&peer_build.triangles);
+            peers.vertices.copy_from_slice(&peer_build.vertices);
+            peer_reorder(&mut peers, level);
+        },
+    );
+    let mut own = our_build.clone();
+    own.reorder(level);
+
+    let triangles = peer_build.triangles.len();
+    let [ours, own] = [&ours, &own].map(|meshlets| encode_all(meshlets, codec::encode));
+    let peers = encode_all(&peers, peer::encode_meshlet);
+    [
+        level.to_string(),
+        speed(triangles, time),
+        table::ratio(time.ratio()),
+        format!("{:.2}", 8.0 * ours.len() as f64 / triangles as f64),
+        table::ratio(ours.len() as f64 / peers.len() as f64),
+        table::ratio(brotli_size(&ours) as f64 / brotli_size(&peers) as f64),
+        table::ratio(own.len() as f64 / peers.len() as f64),
+    ]
+}
+
+fn encode_row(meshlets: &Meshlets, repeat: usize) -> [String; 4] {
+    let (mut ours, mut peers) = (0, 0);
+    let time = race(
+        repeat,
+        || ours = encode_all(meshlets, codec::encode).len(),
+        || peers = encode_all(meshlets, peer::encode_meshlet).len(),
+    );
+    let size = table::ratio(ours as f64 / peers as f64);
+    ["Encoding".into(), speed(meshlets.triangles.len(), time), table::ratio(time.ratio()), size]
+}
+
+/// Both sides decode the same streams.
+fn decode_row<I: Index, T: codec::Triangle>(meshlets: &[Meshlet], repeat: usize) -> [String; 4] {
+    let encode =
+        |&Meshlet { vertices, triangles }| (vertices.len(), triangles.len(), codec::encode(vertices, triangles));
+    let streams: Vec<_> = meshlets.iter().map(encode).collect();
+    let (mut vertices, mut triangles) = ([I::zeroed(); Limits::MAX.vertices], [T::zeroed(); Limits::MAX.triangles]);
+    let (mut peer_vertices, mut peer_triangles) = ([0; _], [0; _]);
+    let time = race(
+        repeat,
+        || {
+            for (vertex_count, triangle_count, stream) in &streams {
+                codec::decode(&mut vertices[..*vertex_count], &mut triangles[..*triangle_count], stream).unwrap();
+                black_box((&vertices, &triangles));
+            }
+        },
+        || {
+            for (vertex_count, triangle_count, stream) in &streams {
+                let (vertices, triangles) =
+                    ((&mut peer_vertices, *vertex_count), (&mut peer_triangles, *triangle_count));
+                peer::decode_meshlet::<I, T>(vertices, triangles, stream);
+            }
+        },
+    );
+    let has_references = meshlets.iter().any(|meshlet| !meshlet.vertices.is_empty());
+    let references = if has_references { format!("{}-bit", 8 * size_of::<I>()) } else { "no".into() };
+    [
+        format!("Decoding, {references} references, {}-byte triangles", size_of::<T>()),
+        speed(meshlets.iter().map(|meshlet| meshlet.triangles.len()).sum(), time),
+        table::ratio(time.ratio()),
+        String::new(),
+    ]
+}
