@@ -1,6 +1,6 @@
 //! The vector kernel. A control or a pair of codes picks shuffles from a table, which is computed from the format.
 
-use bytemuck::{cast, cast_slice_mut, pod_read_unaligned};
+use bytemuck::{Pod, Zeroable, bytes_of, cast, cast_slice_mut, pod_read_unaligned};
 
 use super::Triangle;
 use super::decode::Input;
@@ -11,7 +11,7 @@ use crate::simd::Simd;
 /// The shuffle index that gives zero.
 const NOTHING: u8 = 0x80;
 /// The pairs of triangles that share a check of the destination's length.
-const BLOCK: usize = 2;
+const BLOCK: usize = 4;
 
 #[inline(always)]
 pub(super) fn references<S: Simd, I: Index>(
@@ -124,13 +124,14 @@ static WIDENINGS: [Widening; 256] = {
 /// What a pair of codes does to the state: the last two triangles as they are written, the one before, and the counter.
 ///
 /// Each byte of the new state is a byte of the old one, plus a byte of the input, plus a constant.
-#[derive(Clone, Copy)]
-#[repr(align(64))]
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
 struct Transition {
     from_state: [u8; WINDOW],
     from_input: [u8; WINDOW],
     added: [u8; WINDOW],
-    len: usize,
+    len: u64,
+    padding: u64,
 }
 
 static NARROW_PAIRS: [Transition; 256] = Transition::table(3);
@@ -143,9 +144,11 @@ impl Transition {
     /// Returns the bytes of the two triangles.
     #[inline(always)]
     fn apply<S: Simd>(&self, simd: S, state: &mut S::Register, input: &mut Input) -> Result<u64, DecodeError> {
-        let spelled = simd.shuffle(simd.load_group(input.take(self.len)?), simd.load_group(&self.from_input));
-        let fresh = simd.add_u8(spelled, simd.load_group(&self.added));
-        *state = simd.add_u8(simd.shuffle(*state, simd.load_group(&self.from_state)), fresh);
+        // Only the first group counts, and a whole register loads as an operand, without an instruction of its own.
+        let row = bytes_of(self);
+        let spelled = simd.shuffle(simd.load_group(input.take(self.len as usize)?), simd.load(&row[WINDOW..]));
+        let fresh = simd.add_u8(spelled, simd.load(&row[2 * WINDOW..]));
+        *state = simd.add_u8(simd.shuffle(*state, simd.load(row)), fresh);
         Ok(cast::<_, [u64; 2]>(simd.first_group(*state))[0])
     }
 
@@ -160,8 +163,13 @@ impl Transition {
     }
 
     const fn new(pair: u8, size: usize) -> Self {
-        let mut this =
-            Self { from_state: [NOTHING; WINDOW], from_input: [NOTHING; WINDOW], added: [0; WINDOW], len: 0 };
+        let mut this = Self {
+            from_state: [NOTHING; WINDOW],
+            from_input: [NOTHING; WINDOW],
+            added: [0; WINDOW],
+            len: 0,
+            padding: 0,
+        };
         // Where the triangles are in the old state, latest first.
         let earlier = [size, 0, Self::OLDEST];
         let (mut index, mut counted) = (0, 0);
