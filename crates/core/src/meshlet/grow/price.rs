@@ -18,8 +18,10 @@ const CORNER_PRICES: [[f32; 16]; 2] = {
     prices
 };
 /// Of a normal at right angles to the meshlet's, at a cone weight of 1.
-const TURN_PRICE: f32 = 4.0;
-/// How much of that has gone when the cone is too wide to cull, and there is little left to save.
+const TURN_PRICE: f32 = 3.0;
+/// Turns are small in a cone with less spread than this, so a high weight prices them more dearly there.
+const NARROW: f32 = 0.1;
+/// How much of that price has gone when the cone is too wide to cull, and there is little left to save.
 const TURN_FADE: f32 = 0.6;
 /// How much distance gains in weight from an empty meshlet to a full one, which cannot even out a bulge any more.
 const DISTANCE_RISE: f32 = 0.7;
@@ -77,10 +79,11 @@ impl Shape {
     pub(super) fn pull(&mut self, cone_weight: f32, fill: f32) -> Pull {
         let (centre, axis) = (self.centre(), Vec3::from(self.normals).normalize_or_zero());
         (self.centre, self.axis) = (centre.into(), axis.into());
+        let per_turn = cone_weight * (TURN_PRICE + cone_weight / (NARROW + self.spread));
         Pull {
             centre,
             per_squared_distance: (1.0 + DISTANCE_RISE * (fill - 0.5)) / self.squared_radius.max(1e-30),
-            axis: axis * (cone_weight * TURN_PRICE * (1.0 - TURN_FADE * self.spread).max(0.0)),
+            axis: axis * (per_turn * (1.0 - TURN_FADE * self.spread).max(0.0)),
         }
     }
 }

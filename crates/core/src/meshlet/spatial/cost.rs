@@ -35,7 +35,9 @@ impl Prices {
         let load = max(by_triangles, node.vertices as f32 * shares[1]);
         // A meshlet saved is less sure far above the leaves, and where the vertices run out before the triangles.
         let certainty = by_triangles / load / load.sqrt().sqrt();
-        let per_meshlet = options.fill_weight.min(1e6) * MESHLET_PRICE * node.area * node.triangles as f32 / load;
+        // Meshlets fill up also where there is no area to save.
+        let area = node.area.max(1e-30);
+        let per_meshlet = options.fill_weight.min(1e6) * MESHLET_PRICE * area * node.triangles as f32 / load;
         Self { per_meshlet: per_meshlet * certainty, per_box: node.triangles as f32 * BOX_PRICE, shares }
     }
 
