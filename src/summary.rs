@@ -1,6 +1,6 @@
 //! What a person wants to know at the end of a run.
 
-use gltfpack_pipeline::{EXACT_PSNR, ImageReport, LevelReport, Report, Statistics};
+use gltfpack_pipeline::{EXACT_PSNR, HeaderReport, ImageReport, LevelReport, Report, Statistics};
 use indicatif::{DecimalBytes, HumanCount};
 
 use crate::flags::{Run, Verbosity};
@@ -50,7 +50,10 @@ pub(crate) fn lines(run: &Run, report: &Report) -> Vec<String> {
             ("stream", format!("{}: {stored} bytes, {decoded} decoded", size.label))
         }));
     }
-    rows.push(("viewer needs", needs(&report.extensions_required)));
+    match &report.header {
+        Some(header) => rows.extend(describe_header(header)),
+        None => rows.push(("viewer needs", needs(&report.extensions_required))),
+    }
     rows.extend((!report.warnings().is_empty()).then(|| ("warnings", report.warnings().len().to_string())));
     rows.extend(report.notes().iter().map(|note| ("note", note.to_string())));
 
@@ -77,6 +80,16 @@ fn describe_meshlets(output: &Statistics) -> Option<String> {
         [finest, HumanCount(0)] => Some(finest.to_string()),
         [finest, coarse] => Some(format!("{finest}, and {coarse} in coarser levels")),
     }
+}
+
+fn describe_header(header: &HeaderReport) -> [(&'static str, String); 4] {
+    let [geometry, textures] = [header.geometry_size, header.texture_size].map(DecimalBytes);
+    [
+        ("cones", HumanCount(header.cones as u64).to_string()),
+        ("flash", format!("{geometry} of geometry, {textures} of textures")),
+        ("symbol", header.symbol.clone()),
+        ("TGX needs", header.shaders.join(" | ")),
+    ]
 }
 
 fn describe(image: &ImageReport) -> String {

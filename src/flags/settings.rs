@@ -122,8 +122,8 @@ impl Settings {
             if self.options.compression.fallback || self.report.as_deref().is_some_and(is_standard_stream) {
                 return Err("with -o - the GLB is all that can be written; -cf and -r - need an output file".to_owned());
             }
-        } else if !["glb", "gltf", "vrm"].into_iter().any(has_extension) {
-            return Err(format!("-o {}: the name must end in .glb, .gltf or .vrm", output.display()));
+        } else if !["glb", "gltf", "vrm", "h"].into_iter().any(has_extension) {
+            return Err(format!("-o {}: the name must end in .glb, .gltf, .vrm or .h", output.display()));
         }
         // VRM importers are not known to read quantized or compressed data.
         let (is_vrm, no_quantize) = (has_extension("vrm"), self.floats != Floats::Nobody);
@@ -131,6 +131,10 @@ impl Settings {
         let mut options = self.options;
         options.quantization.enabled = !no_quantize && (!is_vrm || asks_packing);
         options.compression.level = self.level.unwrap_or(if no_quantize || is_vrm { Level::Off } else { Level::Basic });
+        // The library notes the other flags, but cannot tell -c from its defaults.
+        if has_extension("h") && self.level == Some(Level::Basic) {
+            self.warnings.push("a header is not compressed, so -c, -ce and -cf have no effect".to_owned());
+        }
         options.textures.describe = self.report.is_some() || self.verbosity >= Verbosity::Verbose;
         if no_quantize && self.asks_precision {
             self.warnings.push("precision flags have no effect with -noq".to_owned());

@@ -49,7 +49,7 @@ const FILES: &[Flag] = &[
         "o",
         "output",
         Value("FILE"),
-        "what to write: .glb, .gltf or .vrm; - is a GLB on standard output",
+        "what to write: .glb, .gltf, .vrm, or .h for TGX; - is a GLB on standard output",
         |to, value| to.output.replace(value.path()?).map_or(Ok(()), |_| Err("only one output can be given".to_owned())),
     ),
     option("r", "report", Value("FILE"), "write a JSON report; - is standard output", |to, value| {

@@ -79,3 +79,16 @@ fn a_model_in_a_cache_of_links_finds_its_buffer() {
     }
     assert_eq!(folder.pack("-i snapshot/scene.gltf").bytes, folder.pack("-i scene.gltf").bytes);
 }
+
+#[test]
+fn a_header_says_what_it_holds_and_needs() {
+    let folder = Folder::new();
+    let outcome = folder.run("-i scene.gltf -o scene.h -c -r report.json");
+    assert_eq!(outcome.status, 0, "{}", outcome.errors);
+    assert!(outcome.errors.contains("a header is not compressed"));
+    assert!(["flash", "scene_mesh", "SHADER_GOURAUD"].iter().all(|part| outcome.results.contains(part)));
+    assert!(String::from_utf8(folder.read("scene.h")).unwrap().contains("tgx::Mesh3Dv2<tgx::RGB565> scene_mesh"));
+    assert_eq!(folder.json("report.json")["header"]["symbol"], "scene_mesh");
+    assert!(folder.fail("-i scene.gltf -o scene.h --lods 0.5 --lod-files", 1).contains("no levels of detail"));
+    assert!(folder.fail("-i scene.gltf -o nowhere/scene.h", 1).contains("its folder"));
+}

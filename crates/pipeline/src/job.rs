@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use gltfpack_core::codec::vertex::Effort;
 use gltfpack_document::{Container, Document, Error, Folder, Input, Meshopt, Resolver, Result, Source, WriteOptions};
 
-use crate::files::{OutputFiles, Staged};
-use crate::{GENERATOR, Level, Options, Progress, Report, Statistics, passes};
+use crate::files::{self, OutputFiles, Staged};
+use crate::{GENERATOR, Level, Options, Progress, Report, Statistics, passes, tgx};
 
 /// Where a model comes from.
 #[non_exhaustive]
@@ -28,7 +28,8 @@ pub enum Origin<'a> {
 /// Where the output goes.
 #[non_exhaustive]
 pub enum Destination<'a> {
-    /// A `.glb`, `.vrm` or `.gltf` file. Files that exist are replaced only when all new ones are complete.
+    /// A `.glb`, `.vrm` or `.gltf` file, or a `.h` file with a mesh for the TGX library. Files that exist are replaced
+    /// only when all new ones are complete.
     File(&'a Path),
     /// A stream, which gets a GLB.
     Stream(&'a mut dyn Write),
@@ -41,6 +42,9 @@ pub enum Destination<'a> {
 pub fn pack(origin: Origin, destination: Destination, options: &Options, progress: &dyn Progress) -> Result<Report> {
     let layout = layout(options);
     match destination {
+        Destination::File(path) if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("h")) => {
+            pack_header(origin, path, options, progress)
+        }
         Destination::File(path) => {
             let level_paths = options.simplify.level_paths(path);
             let paths = [path].into_iter().chain(level_paths.iter().map(PathBuf::as_path));
@@ -84,12 +88,25 @@ pub fn pack(origin: Origin, destination: Destination, options: &Options, progres
     }
 }
 
-/// Also returns the canonical path of each file that was read, the model's own first.
-fn load_and_optimize(
-    origin: Origin,
-    options: &Options,
-    progress: &dyn Progress,
-) -> Result<(Document, Report, Vec<PathBuf>)> {
+fn pack_header(origin: Origin, path: &Path, options: &Options, progress: &dyn Progress) -> Result<Report> {
+    files::folder_of(path)?;
+    tgx::check(options).map_err(|error| error.in_file(path.display()))?;
+    let Loaded { document, mut report, name, .. } = load(origin, progress)?;
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    let text = tgx::header(document, &stem, options, &mut report, progress).map_err(|error| error.in_file(name))?;
+    files::replace(path, text.as_bytes()).map(|()| report)
+}
+
+struct Loaded {
+    document: Document,
+    report: Report,
+    /// What errors call the source.
+    name: String,
+    /// The canonical path of each file that was read, the model's own first.
+    sources: Vec<PathBuf>,
+}
+
+fn load(origin: Origin, progress: &dyn Progress) -> Result<Loaded> {
     progress.update("reading", 0.0);
     let (source, name, path, resolver) = match origin {
         Origin::File(path) => (Source::open(path), path.display().to_string(), path, None),
@@ -98,15 +115,26 @@ fn load_and_optimize(
     let source = source.map_err(|error| Error::new(error).in_file(&name))?;
     let (own_size, folder) = (source.size(), Folder::beside(path));
     let input = gltfpack_document::read(source, resolver.unwrap_or(&folder));
-    let Input { mut document, warnings, .. } = input.map_err(|error| error.in_file(&name))?;
+    let Input { document, warnings, .. } = input.map_err(|error| error.in_file(&name))?;
     let (others, sizes): (Vec<PathBuf>, Vec<u64>) = folder.into_opened().into_iter().unzip();
 
     let input_size = own_size + sizes.iter().sum::<u64>();
-    let mut report = Report { input: Statistics::of(&document), input_size, warnings, ..Report::default() };
+    let report = Report { input: Statistics::of(&document), input_size, warnings, ..Report::default() };
+    let sources = [path.canonicalize().unwrap_or_default()].into_iter().chain(others).collect();
+    Ok(Loaded { document, report, name, sources })
+}
+
+/// Also returns [`Loaded::sources`].
+fn load_and_optimize(
+    origin: Origin,
+    options: &Options,
+    progress: &dyn Progress,
+) -> Result<(Document, Report, Vec<PathBuf>)> {
+    let Loaded { mut document, mut report, name, sources } = load(origin, progress)?;
     passes::run(&mut document, options, &mut report, progress).map_err(|error| error.in_file(&name))?;
     document.asset.generator = Some(GENERATOR.to_owned());
     progress.update("compressing", 0.85);
-    Ok((document, report, [path.canonicalize().unwrap_or_default()].into_iter().chain(others).collect()))
+    Ok((document, report, sources))
 }
 
 /// The links keep their paths, as in gltfpack, wherever `output` is.

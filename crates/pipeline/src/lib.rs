@@ -30,6 +30,7 @@ mod scene;
 mod simplify;
 mod support;
 mod textures;
+mod tgx;
 
 pub use gltfpack_core::meshlet::Limits as MeshletLimits;
 pub use gltfpack_document::{Error, Meshopt, Resolver, Result, Size, Source, Warning};
@@ -45,6 +46,7 @@ pub use progress::Progress;
 pub use report::{ImageReport, Report, Statistics};
 pub use simplify::{Effort, LevelReport, SimplifyOptions, Target};
 pub use textures::{TextureOptions, TextureRule, TextureSettings};
+pub use tgx::HeaderReport;
 
 /// What outputs and reports name as their generator.
 pub const GENERATOR: &str = concat!("gltfpack-rs ", env!("CARGO_PKG_VERSION"));

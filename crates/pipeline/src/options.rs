@@ -142,7 +142,7 @@ pub struct MeshOptions {
 }
 
 /// The precision of vertex attributes. Bit counts are held to 1 to 16.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Quantization {
     /// Without it, attributes that only `KHR_mesh_quantization` allows become floats.

@@ -8,7 +8,7 @@ use gltfpack_document::{
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::{GENERATOR, LevelReport, files, scene};
+use crate::{GENERATOR, HeaderReport, LevelReport, files, scene};
 
 /// What a run did.
 #[derive(Clone, Debug, Default)]
@@ -32,6 +32,8 @@ pub struct Report {
     pub images: Vec<ImageReport>,
     /// The output's own meshes, and then each level of detail. Empty if nothing was to be simplified.
     pub simplification: Vec<LevelReport>,
+    /// What the output holds, if it is a C++ header.
+    pub header: Option<HeaderReport>,
     pub(crate) sizes: Sizes,
     pub(crate) warnings: Warnings,
     pub(crate) notes: Warnings,
@@ -69,7 +71,7 @@ impl Report {
             json["size"] = size.into();
             json
         };
-        let json = json!({
+        let mut json = json!({
             "generator": GENERATOR,
             "scene": {
                 "nodeCount": output.nodes,
@@ -105,6 +107,9 @@ impl Report {
             "warnings": self.warnings,
             "notes": self.notes,
         });
+        if let Some(header) = &self.header {
+            json["header"] = json!(header);
+        }
         format!("{json:#}\n")
     }
 }
@@ -118,7 +123,7 @@ pub struct ImageReport {
     pub index: usize,
     /// Its name if that was kept, and otherwise the path or the name that it had in the source.
     pub name: Option<String>,
-    /// As [`Codec::name`](crate::Codec::name) gives it.
+    /// As [`Codec::name`](crate::Codec::name) gives it, or `rgb565` in a header.
     pub format: &'static str,
     /// In pixels.
     pub width: u32,

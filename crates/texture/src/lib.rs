@@ -38,3 +38,11 @@ pub use usage::{Alpha, Class, Usage, Wrap};
 pub fn encode_png(pixels: &Pixels) -> Result<Vec<u8>> {
     png::encode(pixels)
 }
+
+/// `pixels` at another `size`, and upside down if it `flips`.
+pub fn resize(mut pixels: Pixels, size: [u32; 2], flips: bool, usage: &Usage) -> Pixels {
+    if flips {
+        pixels.flip();
+    }
+    mips::levels(pixels, size, usage, false).swap_remove(0)
+}

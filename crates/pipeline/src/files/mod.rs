@@ -23,18 +23,14 @@ pub(crate) struct OutputFiles<'a> {
 impl<'a> OutputFiles<'a> {
     /// Fails now for what would otherwise fail after all the work.
     pub(crate) fn new(path: &'a Path) -> Result<Self> {
-        let fail = |problem: &dyn std::fmt::Display| Error::new(problem).in_file(path.display());
         let container = match path.extension().map(OsStr::to_ascii_lowercase).as_deref().and_then(OsStr::to_str) {
             Some("glb" | "vrm") => Container::Glb,
             Some("gltf") => Container::Gltf,
-            _ => return Err(fail(&"the output's name must end in .glb, .gltf or .vrm")),
+            _ => {
+                return Err(Error::new("the output's name must end in .glb, .gltf, .vrm or .h").in_file(path.display()));
+            }
         };
-        if path.is_dir() {
-            return Err(fail(&"cannot be written: it is a folder"));
-        }
-        let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let folder =
-            folder.canonicalize().map_err(|error| fail(&format_args!("cannot be written: its folder: {error}")))?;
+        let folder = folder_of(path)?;
         let own_name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
         Ok(Self { path, folder, container, taken: HashMap::from_iter([(own_name, None)]) })
     }
@@ -111,6 +107,16 @@ impl<'a> OutputFiles<'a> {
         staged.push(Staged::write(self.path, &output.main)?);
         Ok(staged)
     }
+}
+
+/// The canonical folder of a file that is to be written. Fails if there is no place for the file.
+pub(crate) fn folder_of(path: &Path) -> Result<PathBuf> {
+    let fail = |problem: &dyn std::fmt::Display| Error::new(problem).in_file(path.display());
+    if path.is_dir() {
+        return Err(fail(&"cannot be written: it is a folder"));
+    }
+    let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    folder.canonicalize().map_err(|error| fail(&format_args!("cannot be written: its folder: {error}")))
 }
 
 fn holds(path: &Path, bytes: &[u8]) -> bool {

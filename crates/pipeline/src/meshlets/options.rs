@@ -44,7 +44,7 @@ impl MeshletOptions {
         Recipe { kind, limits: self.limits.unwrap_or(default), cone_weight: if has_cones { cone_weight } else { 0.0 } }
     }
 
-    pub(super) fn are_valid(&self) -> bool {
+    pub(crate) fn are_valid(&self) -> bool {
         self.limits.is_none_or(Limits::is_valid) && self.cone_weight.is_none_or(|weight| (0.0..=1.0).contains(&weight))
     }
 }

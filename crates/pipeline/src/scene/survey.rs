@@ -123,7 +123,7 @@ pub(crate) fn for_each_copy(document: &Document, id: Id<Node>, world: &[DMat4], 
 }
 
 /// Where each joint of a skin puts its mesh.
-fn bind_matrices(skin: &Skin, world: &[DMat4]) -> impl Iterator<Item = DMat4> {
+pub(crate) fn bind_matrices(skin: &Skin, world: &[DMat4]) -> impl Iterator<Item = DMat4> {
     let stored = skin.inverse_bind_matrices.as_ref().map(|matrices| matrices.vectors::<16>());
     let inverse =
         move |at: usize| stored.as_ref().map_or(DMat4::IDENTITY, |all| DMat4::from_cols_array(&all[at].map(f64::from)));

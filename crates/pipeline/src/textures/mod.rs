@@ -3,6 +3,7 @@
 //! Images are planned first, while the names that rules and errors need are still there. The plan tags each texture
 //! and takes the bytes along, so it is encoded beside the other passes and installed when they are done.
 
+mod decoded;
 mod describe;
 mod fold;
 mod inspect;
@@ -16,6 +17,7 @@ mod uses;
 
 use gltfpack_document::{Document, Result};
 
+pub(crate) use decoded::{Decoded, decode_slots};
 pub use options::{TextureOptions, TextureRule, TextureSettings};
 pub(crate) use palette::merge_flat_materials;
 

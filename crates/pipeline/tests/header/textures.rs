@@ -1,0 +1,119 @@
+//! Texels, and the UVs that find them.
+
+use crate::support::*;
+
+const REPEAT: u32 = 10497;
+const CLAMP: u32 = 33071;
+const MIRROR: u32 = 33648;
+
+/// Red grows with the column, and green with the row.
+fn ramp(width: u32, height: u32) -> Value {
+    let level = |at: u32, side: u32| ((2 * at + 1) * 255 / (2 * side)) as u8;
+    let picture = pictures::paint(width, height, |x, y| [level(x, width), level(y, height), 255, 255]);
+    pictures::embedded(&pictures::png_file(&picture))
+}
+
+fn textured(info: Value) -> Value {
+    json!({ "pbrMetallicRoughness": { "baseColorTexture": with(json!({ "index": 0 }), info) } })
+}
+
+fn scene(primitive: &Value, materials: &[Value], image: Value) -> Value {
+    with(gallery(primitive, materials), json!({ "textures": [{ "source": 0 }], "images": [image] }))
+}
+
+/// A unit square whose UVs are its positions under a transform.
+fn tiled(wrap: [u32; 2], scale: f64, offset: f64, rotation: f64) -> Value {
+    let transform = json!({ "scale": [scale, scale], "offset": [offset, offset], "rotation": rotation });
+    let material = textured(json!({ "extensions": { "KHR_texture_transform": transform } }));
+    let sampling = json!({
+        "textures": [{ "source": 0, "sampler": 0 }],
+        "samplers": [{ "wrapS": wrap[0], "wrapT": wrap[1] }],
+    });
+    with(scene(&surface(3, |uv| uv.extend(0.0)), &[material], ramp(64, 64)), sampling)
+}
+
+#[test]
+fn every_point_shows_the_texel_that_the_source_does() {
+    let placements = [(1.0, 0.0, 0.0), (1.0, -7.0, 0.0), (2.5, -0.7, 0.4), (14.0, 100.3, 0.0), (40.0, -9.0, 1.0)];
+    for wrap in [[REPEAT; 2], [CLAMP; 2], [MIRROR; 2], [REPEAT, CLAMP]] {
+        for (scale, offset, rotation) in placements {
+            let (header, report) = write(&tiled(wrap, scale, offset, rotation));
+            let area: f64 = header.triangles().map(|(corners, _)| face_normal(corners).z / 2.0).sum();
+            assert!((area - 1.0).abs() < 1e-3 && report.warnings().is_empty());
+            assert_closed(&header, |middle| (middle.truncate() - 0.5).abs().max_element() > 0.499);
+
+            let repeats = wrap.contains(&REPEAT) && scale > 1.0;
+            assert_eq!(report.header.unwrap().shaders.contains(&"SHADER_TEXTURE_WRAP_POW2"), repeats);
+            for ([a, b, c], material) in header.triangles() {
+                let point = (0.5 * a.position + 0.3 * b.position + 0.2 * c.position).truncate();
+                let (own, uv) =
+                    (0.5 * a.uv + 0.3 * b.uv + 0.2 * c.uv, DVec2::from_angle(-rotation).rotate(point * scale));
+                assert!(repeats || (own - 0.5).abs().max_element() < 0.502);
+                let found = material.texture.as_ref().unwrap().at(own) / 255.0;
+                for (axis, value) in (uv + offset).to_array().into_iter().enumerate() {
+                    let wanted = match wrap[axis] {
+                        REPEAT => value.rem_euclid(1.0),
+                        CLAMP => value.clamp(0.0, 1.0),
+                        _ => 1.0 - (value.rem_euclid(2.0) - 1.0).abs(),
+                    };
+                    let is_on_seam = wrap[axis] == REPEAT && (wanted - 0.5).abs() > 0.495;
+                    assert!(is_on_seam || (found[axis] - wanted).abs() < 0.035, "{wrap:?} {scale}: {found} at {uv}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn triangles_are_cut_only_where_they_have_to_be() {
+    let count = |wrap: u32, scale: f64| write(&tiled([wrap; 2], scale, 50.0, 0.0)).1.output.triangles;
+    assert_eq!([count(REPEAT, 18.0), count(CLAMP, 18.0), count(MIRROR, 3.0)], [18; 3]);
+    let (_, report) = write(&tiled([REPEAT; 2], 1e30, 0.0, 0.0));
+    assert_eq!((report.output.triangles, codes(report.warnings())), (18, vec!["header-repeats"]));
+}
+
+#[test]
+fn sides_are_powers_of_two_and_follow_the_options() {
+    let sketch = scene(&square(), &[textured(json!({}))], ramp(100, 30));
+    let texture = |change: fn(&mut Options)| write_with(&sketch, change).0.materials.remove(0).texture.unwrap();
+    assert_eq!(texture(|_| {}).size, [128, 32]);
+    assert_eq!(texture(|to| to.textures.color.resize.limit = Some(50)).size, [32, 16]);
+    assert_eq!(texture(|to| to.textures.color.resize.scale = Some(0.5)).size, [64, 16]);
+    assert_eq!(texture(|to| to.textures.rules.push("base*=limit=8".parse().unwrap())).size, [8, 2]);
+    assert_eq!(texture(|to| to.textures.rules.push("base*=keep".parse().unwrap())).size, [128, 32]);
+    assert!(texture(|to| to.textures.color.flip = true).at(DVec2::new(0.5, 0.1)).y > 200.0);
+}
+
+#[test]
+fn a_factor_tints_its_texture_and_equal_textures_are_stored_once() {
+    let plain = textured(json!({}));
+    let smooth = with(plain.clone(), json!({ "pbrMetallicRoughness": { "roughnessFactor": 0.2 } }));
+    let tinted = with(plain.clone(), colored([0.0, 1.0, 0.5, 1.0]));
+    let (header, report) = write(&scene(&square(), &[plain, smooth, tinted], ramp(16, 16)));
+    assert_eq!((header.materials.len(), report.header.unwrap().texture_size), (3, 2 * 16 * 16 * 2));
+    let texel = header.materials[2].texture.as_ref().unwrap().at(DVec2::splat(0.99));
+    assert!(texel.abs_diff_eq(DVec3::new(0.0, 247.0, 188.0), 4.5), "{texel}");
+}
+
+#[test]
+fn only_base_and_emissive_textures_are_stored() {
+    let others = json!({ "normalTexture": { "index": 0 }, "emissiveTexture": { "index": 0, "texCoord": 1 }, "emissiveFactor": [1, 1, 1] });
+    let primitive = with_attribute(square(), "TEXCOORD_1", floats(&[[0.25, 0.75]; 4]));
+    let (header, report) = write(&scene(&primitive, &[with(textured(json!({ "texCoord": 1 })), others)], ramp(8, 8)));
+    let material = &header.materials[0];
+    assert!(material.texture.is_some() && material.emission.as_ref().unwrap().2 == material.texture);
+    assert!(header.meshlets[0].triangles[0][0].uv.abs_diff_eq(DVec2::new(0.25, 0.75), 1e-3));
+    assert_eq!((report.output.textures, codes(report.notes())), (1, vec!["header-slots"]));
+}
+
+#[test]
+fn a_texture_of_one_color_or_one_that_is_broken_takes_no_flash() {
+    let red = pictures::embedded(&pictures::png_file(&pictures::paint(8, 8, |_, _| [255, 0, 0, 255])));
+    let (header, _) = write(&scene(&square(), &[textured(json!({}))], red));
+    assert_eq!((&header.materials[0].texture, header.materials[0].color), (&None, [1.0, 0.0, 0.0]));
+
+    let broken = scene(&square(), &[textured(json!({}))], pictures::embedded(b"not an image"));
+    assert!(error_of(&broken, |_| {}).contains("--keep-bad-images"));
+    let (header, report) = write_with(&broken, |to| to.textures.keep_bad = true);
+    assert!(header.materials[0].texture.is_none() && codes(report.warnings()).contains(&"texture-lost"));
+}
