@@ -8,6 +8,9 @@ use super::{pose, tiling};
 use crate::support::group_by;
 use crate::{Report, scene};
 
+/// Each takes a copy of the texture.
+const MAX_TINTS: usize = 4;
+
 /// Triangles of one look that have the same attributes.
 #[derive(Clone)]
 pub(super) struct Surface {
@@ -62,9 +65,11 @@ pub(super) fn gather(document: &Document, looks: &[Look], report: &mut Report) -
         let too_large = || super::too_large(format_args!("over {}", super::MAX_MESHLETS));
         room = room.checked_sub(triangles.len() * sides).ok_or_else(too_large)?;
 
-        let front = Surface { look, triangles, has_normals, has_uvs: mapping.is_some(), is_back: false };
-        let back = is_double_sided.then(|| front.back());
-        surfaces.extend([front].into_iter().chain(back).filter(|surface| !surface.triangles.is_empty()));
+        for triangles in if mapping.is_some() { by_tint(triangles) } else { vec![triangles] } {
+            let front = Surface { look, triangles, has_normals, has_uvs: mapping.is_some(), is_back: false };
+            let back = is_double_sided.then(|| front.back());
+            surfaces.extend([front].into_iter().chain(back).filter(|surface| !surface.triangles.is_empty()));
+        }
     }
     let backs: usize = surfaces.iter().filter(|surface| surface.is_back).map(|back| back.triangles.len()).sum();
     if backs > 0 {
@@ -72,6 +77,18 @@ pub(super) fn gather(document: &Document, looks: &[Look], report: &mut Report) -
         report.notes.add("header-backs", text);
     }
     Ok(surfaces)
+}
+
+/// Textured triangles by their vertex colour, if there are few colours.
+fn by_tint(triangles: Vec<Triangle>) -> Vec<Vec<Triangle>> {
+    let mut tints = Vec::new();
+    for Triangle { color, .. } in &triangles {
+        tints.extend((!tints.contains(color)).then_some(*color));
+        if tints.len() > MAX_TINTS {
+            return vec![triangles];
+        }
+    }
+    tints.into_iter().map(|tint| triangles.iter().copied().filter(|own| own.color == tint).collect()).collect()
 }
 
 fn place(geometry: &Geometry, matrix: &DMat4, mapping: Option<&Mapping>, triangles: &mut Vec<Triangle>) {

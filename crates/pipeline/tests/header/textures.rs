@@ -96,6 +96,18 @@ fn a_factor_tints_its_texture_and_equal_textures_are_stored_once() {
 }
 
 #[test]
+fn a_few_vertex_colors_tint_copies_of_a_texture_and_many_give_their_mean() {
+    let tinted = |primitive: Value, colors: &[[f32; 3]]| {
+        write(&scene(&with_attribute(primitive, "COLOR_0", floats(colors)), &[textured(json!({}))], ramp(8, 8)))
+    };
+    let (header, report) = tinted(square(), &[[0.0; 3], [0.0, 0.0, 1.0], [0.0; 3], [0.0; 3]]);
+    let blue = |at: usize| header.materials[at].texture.as_ref().unwrap().at(DVec2::ZERO).z.round();
+    assert_eq!(([blue(0), blue(1)], report.notes().len()), ([156.0, 0.0], 0));
+    let (_, report) = tinted(bump(4), &Vec::from_iter((0..25).map(|at| [at as f32 / 25.0; 3])));
+    assert_eq!((report.output.textures, codes(report.notes())), (1, vec!["header-tint"]));
+}
+
+#[test]
 fn only_base_and_emissive_textures_are_stored() {
     let others = json!({ "normalTexture": { "index": 0 }, "emissiveTexture": { "index": 0, "texCoord": 1 }, "emissiveFactor": [1, 1, 1] });
     let primitive = with_attribute(square(), "TEXCOORD_1", floats(&[[0.25, 0.75]; 4]));
