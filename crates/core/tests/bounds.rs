@@ -175,3 +175,14 @@ fn a_frustum_culls_only_what_is_outside() {
         }
     }
 }
+
+#[test]
+fn a_sphere_holds_its_points_at_any_scale() {
+    let mut rng = Rng::with_seed(9);
+    for scale in [1e-30, 1e-25, 1e-20, 1e19, 1e30] {
+        let points = [(); 20].map(|()| (in_cube(&mut rng) * scale).to_array());
+        let Sphere { centre, radius } = Sphere::around_points(&points);
+        assert!(points.iter().all(|&point| exact(point).distance(exact(centre)) <= radius.into()), "{scale}");
+        assert!(radius < 4.0 * scale, "{scale}");
+    }
+}

@@ -109,6 +109,12 @@ impl Cloud {
         self.point(holders[lane].to_bits() as usize, lane)
     }
 
+    /// The distance to the farthest point, also where its square is too large or too small for a float.
+    pub(super) fn wide_reach(&self, from: Vec3) -> f32 {
+        let points = (0..self.quads.len() * 4).map(|at| self.point(at / 4, at % 4));
+        points.map(|point| point.as_dvec3().distance(from.as_dvec3())).fold(0.0, f64::max) as f32
+    }
+
     fn point(&self, quad: usize, lane: usize) -> Vec3 {
         self.quads[quad].map(|values| values[lane]).into()
     }

@@ -39,6 +39,8 @@ impl Sphere {
     pub(crate) fn around(points: impl Iterator<Item = [f32; 3]>) -> Self {
         let cloud = Cloud::new(points.map(Vec3::from).filter(|point| point.is_finite()));
         let (centre, squared_radius) = cloud.centre().unwrap_or_default();
-        Self { centre: centre.into(), radius: squared_radius.sqrt() * SLACK }
+        let is_exact = (1e-30..1e30).contains(&squared_radius);
+        let radius = if is_exact { squared_radius.sqrt() } else { cloud.wide_reach(centre) };
+        Self { centre: centre.into(), radius: radius * SLACK }
     }
 }
