@@ -184,5 +184,8 @@ fn a_sphere_holds_its_points_at_any_scale() {
         let Sphere { centre, radius } = Sphere::around_points(&points);
         assert!(points.iter().all(|&point| exact(point).distance(exact(centre)) <= radius.into()), "{scale}");
         assert!(radius < 4.0 * scale, "{scale}");
+        let Sphere { centre, radius } = Sphere::around_spheres(&points.map(|centre| Sphere { centre, radius: 0.0 }));
+        assert!(points.iter().all(|&point| exact(point).distance(exact(centre)) <= radius.into()), "{scale}");
+        assert!(!Cone::OPEN.culls([0.0, 0.0, -scale]) && !Cone::OPEN.culls([0.0, 0.0, scale]));
     }
 }

@@ -141,10 +141,10 @@ fn each_fallback_frees_a_faceted_mesh() {
 
 #[test]
 fn locked_vertices_are_in_every_cut() {
-    for shape in [torus(32), torus(32).faceted()] {
+    for (shape, falls_back) in [(torus(32), false), (torus(32).faceted(), false), (torus(32).faceted(), true)] {
         let flag = |vertex| if vertex % 97 == 5 { VertexFlags::LOCK } else { VertexFlags::NONE };
         let flags: Vec<VertexFlags> = (0..shape.positions.len()).map(flag).collect();
-        let options = options(|options| options.sloppy_fallback = false);
+        let options = options(|options| options.sloppy_fallback = falls_back);
         let lod = checked(&shape, &Vertices::new(&shape.positions).with_flags(&flags), &options);
         let points = weld::by_position(&shape.positions);
         let left: BTreeSet<u32> = coarsest(&lod).as_flattened().iter().map(|&at| points.table()[at as usize]).collect();
@@ -161,13 +161,14 @@ fn protected_seams_and_those_between_groups_hold() {
     shape.indices[..40 * 20 * 6].iter_mut().for_each(|index| *index += count as u32);
     let halves: Vec<u32> = (0..count * 2).map(|vertex| (vertex / count) as u32).collect();
     let (flags, vertices) = (vec![VertexFlags::PROTECT; count * 2], Vertices::new(&shape.positions));
-    let holds = |vertices: Vertices| {
-        let lod = checked(&shape, &vertices, &options(|options| options.sloppy_fallback = false));
+    let holds = |vertices: Vertices, falls_back: bool| {
+        let lod = checked(&shape, &vertices, &options(|options| options.sloppy_fallback = falls_back));
         let is_in_one_half =
             |triangle: &[u32; 3]| triangle.map(|at| halves[at as usize]) == [halves[triangle[0] as usize]; 3];
         lod.level_count > 4 && coarsest(&lod).iter().all(is_in_one_half)
     };
-    assert!(holds(vertices.with_flags(&flags)) && holds(vertices.with_groups(&halves)) && !holds(vertices));
+    assert!(holds(vertices.with_flags(&flags), false) && !holds(vertices, false));
+    assert!(holds(vertices.with_groups(&halves), false) && holds(vertices.with_groups(&halves), true));
 }
 
 #[test]
@@ -284,4 +285,18 @@ fn sorted_groups_follow_each_other_closely() {
             .sum::<f32>()
     });
     assert!(sorted * 10.0 < unsorted, "{sorted} against {unsorted}");
+}
+
+#[test]
+fn options_that_cannot_work_are_refused() {
+    let mistakes: [fn(&mut Options); 5] = [
+        |options| options.group_size = 0,
+        |options| options.hierarchy_width = 1,
+        |options| options.ratio = 0.9,
+        |options| options.error_growth = 0.5,
+        |options| options.error_sum = 2.0,
+    ];
+    for mistake in mistakes {
+        assert!(std::panic::catch_unwind(|| plain(&torus(8), &options(mistake))).is_err());
+    }
 }

@@ -67,8 +67,8 @@ impl Cone {
 
     /// Whether an orthographic camera that looks this way sees only the backs of the triangles.
     pub fn culls_along(&self, direction: [f32; 3]) -> bool {
-        let direction = Vec3::from(direction);
-        direction.dot(self.axis.into()) > self.cutoff() * direction.length()
+        let (direction, length) = (Vec3::from(direction), Vec3::from(direction).length());
+        length > 0.0 && direction.dot(self.axis.into()) > self.cutoff() * length
     }
 
     /// The cone in four bytes, widened so that it culls no more.

@@ -23,7 +23,9 @@ impl Sphere {
 
     /// Nearly the smallest sphere that holds the spheres.
     pub fn around_spheres(spheres: &[Self]) -> Self {
-        let sound = spheres.iter().filter(|sphere| Vec3::from(sphere.centre).is_finite() && sphere.radius >= 0.0);
+        let is_sound =
+            |sphere: &&Self| Vec3::from(sphere.centre).is_finite() && (0.0..=f32::MAX).contains(&sphere.radius);
+        let sound = spheres.iter().filter(is_sound);
         let Some(first) = sound.clone().next() else { return Self::default() };
         let farthest = |from: Vec3| {
             let reaches = sound.clone().map(|sphere| (from.distance(sphere.centre.into()) + sphere.radius, sphere));
@@ -33,7 +35,10 @@ impl Sphere {
             let Self { centre, radius } = *farthest(from).1;
             Vec3::from(centre) + (Vec3::from(centre) - from).normalize_or(Vec3::X) * radius
         });
-        Self { centre: centre.into(), radius: farthest(centre).0 * SLACK }
+        // In doubles, since the square of a distance may be too large or too small for a float.
+        let distance = |sphere: &Self| centre.as_dvec3().distance(Vec3::from(sphere.centre).as_dvec3()) as f32;
+        let radius = sound.clone().map(|sphere| distance(sphere) + sphere.radius).fold(0.0, f32::max);
+        Self { centre: centre.into(), radius: radius * SLACK }
     }
 
     pub(crate) fn around(points: impl Iterator<Item = [f32; 3]>) -> Self {

@@ -74,7 +74,8 @@ pub enum Permissive {
 }
 
 impl Options {
-    /// For mesh shaders: full, round clusters.
+    /// For mesh shaders: full, round clusters without a cone weight, in groups of 16 that are halved, and stuck above
+    /// 0.85. It is always permissive, has the sloppy fallback, and adds half of the lesser error.
     pub fn raster(limits: Limits) -> Self {
         let min_triangles = limits.triangles.div_ceil(3);
         Self {

@@ -15,7 +15,7 @@ use crate::simplify::{self, Locks};
 use crate::support::for_each_geometry;
 use crate::{Options, Report, mesh};
 
-/// The order inside a meshlet that the vertex codec stores in the fewest bytes.
+/// Beside level 0 it saves a tenth of the meshlets' bytes after brotli, and the next level next to nothing.
 const REORDER_LEVEL: u32 = 3;
 /// Nobody misses the coarser levels of a smaller primitive.
 const NOTABLE_TRIANGLES: usize = 2000;

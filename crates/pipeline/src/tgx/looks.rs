@@ -9,6 +9,8 @@ use serde_json::Value;
 use crate::textures::{self, Decoded};
 use crate::{Report, TextureOptions, scene};
 
+/// A base colour below this is as good as black.
+const DARK: f32 = 0.05;
 const GLOSSY: &str = "KHR_materials_pbrSpecularGlossiness";
 const EMISSIVE_SLOT: &str = "emissiveTexture";
 
@@ -119,7 +121,7 @@ impl Look {
         });
         let strength = material.meta.extensions.get("KHR_materials_emissive_strength");
         let strength = strength.and_then(|json| json["emissiveStrength"].as_f64()).unwrap_or(1.0);
-        Self {
+        let look = Self {
             name: material.meta.name.clone(),
             color: color(base_factor(material), 1.0),
             texture: base.map(|(_, texture)| texture),
@@ -129,7 +131,16 @@ impl Look {
             mapping,
             phong,
             is_double_sided: material.fields.get("doubleSided").is_some_and(|json| *json == true),
-        }
+        };
+        let only_glows = look.texture.is_none() && look.emissive_texture.is_some() && look.color.max_element() < DARK;
+        if only_glows { look.into_screen() } else { look }
+    }
+
+    /// TGX draws no emission, so the emissive texture becomes the base of an unlit material.
+    fn into_screen(self) -> Self {
+        let color = (self.emissive_color * self.emissive_strength).min(Vec3::ONE);
+        let (texture, phong) = (self.emissive_texture, Phong::UNLIT);
+        Self { color, texture, phong, emissive_color: Vec3::ZERO, emissive_texture: None, ..self }
     }
 }
 
@@ -150,6 +161,9 @@ fn narrow(id: Id<Material>, material: &mut Material, report: &mut Report) {
         report.notes.add("header-opaque", format_args!("{id} is drawn solid, since a TGX mesh has no transparency"));
     }
     material.fields.shift_remove("alphaMode");
+    if !Phong::of(material).is_lit() {
+        material.fields.shift_remove("emissiveFactor");
+    }
 
     let uses = material.textures();
     let base_slot = if material.meta.extensions.contains_key(GLOSSY) { "diffuseTexture" } else { "baseColorTexture" };

@@ -84,8 +84,12 @@ pub(crate) fn header(
 
     progress.update("meshlets", 0.7);
     let tiles = surfaces.iter().any(tiling::needs_wrapping);
+    for surface in surfaces.iter_mut().filter(|_| tiles) {
+        looks[surface.look].mapping.iter().for_each(|mapping| tiling::avoid_far_edges(surface, mapping));
+    }
     let (paints, materials) = paint::assign(&mut surfaces, &looks, options.textures.palette, report)?;
     let grid = Grid::around(&surfaces)?;
+    warn_of_collapse(&surfaces, &grid, report);
     let meshlets = meshlets::build(surfaces, &materials, &grid, options);
     if meshlets.is_empty() {
         return Err(nothing_to_draw());
@@ -139,6 +143,20 @@ fn within_budget(
     }
     *report = outcome;
     Ok(surfaces)
+}
+
+fn warn_of_collapse(surfaces: &[Surface], grid: &Grid, report: &mut Report) {
+    fn are_distinct<T: PartialEq>([a, b, c]: [T; 3]) -> bool {
+        a != b && b != c && c != a
+    }
+    let fronts = surfaces.iter().filter(|surface| !surface.is_back).flat_map(|surface| &surface.triangles);
+    let corners = fronts.map(|triangle| triangle.corners.map(|corner| corner.position));
+    let lost = corners.filter(|&all| are_distinct(all) && !are_distinct(all.map(|point| grid.point(point)))).count();
+    if lost > 0 {
+        let step = f64::from((grid.max - grid.min).max_element()) / grid::UNIT;
+        let text = format_args!("{lost} triangles are finer than the header's grid, whose step is {step:.1e}; dropped");
+        report.warnings.add("header-collapsed", text);
+    }
 }
 
 fn too_large(meshlets: impl Display) -> Error {

@@ -115,7 +115,7 @@ impl Paints {
         }
         let known = self.textures.len();
         let texture = look.emissive_texture.as_ref().map(|texture| self.tint(texture, Vec3::ONE));
-        if self.textures.len() > known {
+        if self.textures[known..].iter().any(|new| new.pixels.texels().len() > 1) {
             let advice = "--texture-rule emissiveTexture=limit=1 saves its flash";
             let text = format_args!("TGX stores an emissive texture but does not draw it; {advice}");
             report.notes.add("header-emissive", text);

@@ -28,7 +28,7 @@ pub struct HeaderReport {
     pub geometry_size: u64,
     /// The bytes of flash for the texels.
     pub texture_size: u64,
-    /// The flags of `tgx::Shader` that a renderer has to load for it, besides a projection and a texture filter.
+    /// The flags of `tgx::Shader` that a renderer has to load for it, besides a projection and a z-buffer.
     pub shaders: Vec<&'static str>,
 }
 
@@ -70,6 +70,7 @@ fn shaders(Model { meshlets, paints, tiles, .. }: &Model) -> Vec<&'static str> {
         (meshlets.iter().any(|meshlet| meshlet.counts[1] > 0), "SHADER_GOURAUD"),
         (meshlets.iter().any(|meshlet| meshlet.counts[1] == 0), "SHADER_FLAT"),
         (any_material(true), "SHADER_TEXTURE"),
+        (any_material(true), "SHADER_TEXTURE_BILINEAR"),
         (any_material(false), "SHADER_NOTEXTURE"),
         (any_material(true), if *tiles { "SHADER_TEXTURE_WRAP_POW2" } else { "SHADER_TEXTURE_CLAMP" }),
     ];

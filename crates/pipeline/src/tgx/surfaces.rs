@@ -8,8 +8,9 @@ use super::{pose, tiling};
 use crate::support::group_by;
 use crate::{Report, scene};
 
-/// Each takes a copy of the texture.
-const MAX_TINTS: usize = 4;
+/// Each takes a copy of the texture. Past the first number, all copies together have to stay within [`TINT_TEXELS`].
+const MAX_TINTS: [usize; 2] = [4, 16];
+const TINT_TEXELS: usize = 1 << 19;
 
 /// Triangles of one look that have the same attributes.
 #[derive(Clone)]
@@ -65,7 +66,7 @@ pub(super) fn gather(document: &Document, looks: &[Look], report: &mut Report) -
         let too_large = || super::too_large(format_args!("over {}", super::MAX_MESHLETS));
         room = room.checked_sub(triangles.len() * sides).ok_or_else(too_large)?;
 
-        for triangles in if mapping.is_some() { by_tint(triangles) } else { vec![triangles] } {
+        for triangles in if let Some(mapping) = mapping { by_tint(triangles, mapping) } else { vec![triangles] } {
             let front = Surface { look, triangles, has_normals, has_uvs: mapping.is_some(), is_back: false };
             let back = is_double_sided.then(|| front.back());
             surfaces.extend([front].into_iter().chain(back).filter(|surface| !surface.triangles.is_empty()));
@@ -80,11 +81,12 @@ pub(super) fn gather(document: &Document, looks: &[Look], report: &mut Report) -
 }
 
 /// Textured triangles by their vertex colour, if there are few colours.
-fn by_tint(triangles: Vec<Triangle>) -> Vec<Vec<Triangle>> {
+fn by_tint(triangles: Vec<Triangle>, mapping: &Mapping) -> Vec<Vec<Triangle>> {
+    let most = (TINT_TEXELS / (mapping.size[0] * mapping.size[1]) as usize).clamp(MAX_TINTS[0], MAX_TINTS[1]);
     let mut tints = Vec::new();
     for Triangle { color, .. } in &triangles {
         tints.extend((!tints.contains(color)).then_some(*color));
-        if tints.len() > MAX_TINTS {
+        if tints.len() > most {
             return vec![triangles];
         }
     }

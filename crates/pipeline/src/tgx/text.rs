@@ -52,7 +52,7 @@ impl Header<'_> {
             writeln!(f, "// Its textures repeat, so call setTextureWrappingMode(tgx::SHADER_TEXTURE_WRAP_POW2).")?;
         }
         writeln!(f, "\n#pragma once\n\n#include <tgx.h>\n")?;
-        writeln!(f, "// What the renderer has to load, besides a projection, a z-buffer and a texture filter.")?;
+        writeln!(f, "// What the renderer has to load, besides a projection and a z-buffer.")?;
         writeln!(f, "constexpr tgx::Shader {prefix}_shaders = tgx::{};", shaders.join(" | tgx::"))
     }
 

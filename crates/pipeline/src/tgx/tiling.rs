@@ -26,7 +26,7 @@ enum Fit {
     /// Triangles are cut into tiles that fill the reach.
     Tiles,
     Mirror,
-    /// With the place at which every filter reads only the last texel.
+    /// With the [`last_texel`].
     Clamp(f32),
 }
 
@@ -38,7 +38,7 @@ pub(super) fn fit(mut triangles: Vec<Triangle>, mapping: &Mapping, most: usize, 
         triangles.iter_mut().for_each(|triangle| is_squeezed |= squeeze(&mut triangle.corners, axis, wrap));
         let ranges = || triangles.iter().map(|triangle| range(&triangle.corners, axis));
         match wrap {
-            Wrap::Clamp => Fit::Clamp(1.0 - 0.95 / mapping.size[axis] as f32),
+            Wrap::Clamp => Fit::Clamp(last_texel(mapping, axis)),
             Wrap::Mirror => Fit::Mirror,
             Wrap::Repeat if ranges().all(|[low, high]| (low + OVERSHOOT).floor() + 1.0 >= high - OVERSHOOT) => {
                 Fit::Single
@@ -71,6 +71,19 @@ pub(super) fn fit(mut triangles: Vec<Triangle>, mapping: &Mapping, most: usize, 
 /// Whether its texture has to repeat.
 pub(super) fn needs_wrapping(surface: &Surface) -> bool {
     surface.corners().any(|corner| (corner.uv - 0.5).abs().max_element() > 0.5 + OVERSHOOT)
+}
+
+/// For a mesh that wraps, in which the far edge of a texture that does not repeat would blend with the near one.
+pub(super) fn avoid_far_edges(surface: &mut Surface, mapping: &Mapping) {
+    for axis in (0..2).filter(|&axis| mapping.wrap[axis] != Wrap::Repeat) {
+        let corners = surface.triangles.iter_mut().flat_map(|triangle| &mut triangle.corners);
+        corners.for_each(|corner| corner.uv[axis] = corner.uv[axis].clamp(0.0, last_texel(mapping, axis)));
+    }
+}
+
+/// The place at which every filter reads only the last texel.
+fn last_texel(mapping: &Mapping, axis: usize) -> f32 {
+    1.0 - 0.95 / mapping.size[axis] as f32
 }
 
 /// Fits a triangle that would have too many pieces into one period. Returns whether it was such.

@@ -67,3 +67,10 @@ fn vertex_colors_come_from_a_palette() {
     let (header, _) = write(&single(with_attribute(square(), "COLOR_0", floats(&[[0.0, 0.0, 1.0, 1.0]; 4]))));
     assert_eq!((&header.materials[0].texture, header.materials[0].color), (&None, [0.0, 0.0, 1.0]));
 }
+
+#[test]
+fn an_unlit_material_does_not_glow() {
+    let unlit = json!({ "emissiveFactor": [1, 0, 0], "extensions": { "KHR_materials_unlit": {} } });
+    let (header, _) = write(&gallery(&square(), &[with(colored([0.0, 0.0, 1.0, 1.0]), unlit)]));
+    assert_eq!(header.materials[0].color, [0.0, 0.0, 1.0]);
+}

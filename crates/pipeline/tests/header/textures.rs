@@ -129,3 +129,23 @@ fn a_texture_of_one_color_or_one_that_is_broken_takes_no_flash() {
     let (header, report) = write_with(&broken, |to| to.textures.keep_bad = true);
     assert!(header.materials[0].texture.is_none() && codes(report.warnings()).contains(&"texture-lost"));
 }
+
+#[test]
+fn in_a_mesh_that_wraps_no_other_texture_reaches_its_far_edge() {
+    for wrap in [CLAMP, MIRROR] {
+        let (header, _) = write(&tiled([REPEAT, wrap], 2.5, -0.7, 0.0));
+        let farthest =
+            header.triangles().flat_map(|(corners, _)| corners).map(|corner| corner.uv.y).fold(0.0, f64::max);
+        assert!((63.0..63.1).contains(&(farthest * 64.0)), "{farthest}");
+    }
+}
+
+#[test]
+fn an_emissive_texture_on_black_is_drawn_unlit() {
+    let screen =
+        with(colored([0.0, 0.0, 0.0, 1.0]), json!({ "emissiveFactor": [1, 1, 1], "emissiveTexture": { "index": 0 } }));
+    let (header, report) = write(&scene(&square(), &[screen], ramp(8, 8)));
+    assert_eq!(header.materials[0].texture.as_ref().unwrap().at(DVec2::ZERO).z.round(), 255.0);
+    assert_eq!(header.materials[0].phong, [1.0, 0.0, 0.0, 0.0]);
+    assert!(report.header.unwrap().shaders.iter().any(|flag| *flag == "SHADER_TEXTURE_BILINEAR"));
+}

@@ -14,7 +14,8 @@ use super::{Limits, Meshlets, pieces};
 pub struct Spatial {
     /// The most that a meshlet holds.
     pub limits: Limits,
-    /// A meshlet has fewer triangles only where the limits leave no choice. From 1 to the limit on triangles.
+    /// From 1 to the limit on triangles. No more than a third of the limit on vertices counts, since only so many
+    /// triangles always fit. A meshlet has fewer only where the limits leave no choice.
     pub min_triangles: usize,
     /// Zero or more. More gives fewer and fuller meshlets, at some cost in surface area.
     pub fill_weight: f32,
