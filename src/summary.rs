@@ -1,12 +1,14 @@
 //! What a person wants to know at the end of a run.
 
-use gltfpack_pipeline::{EXACT_PSNR, HeaderReport, ImageReport, LevelReport, Report, Statistics};
+use gltfpack_pipeline::{Comparison, EXACT_PSNR, HeaderReport, ImageReport, LevelReport, Measure, Report, Statistics};
 use indicatif::{DecimalBytes, HumanCount};
 
 use crate::flags::{Run, Verbosity};
+use crate::terminal::{block, percent};
 
 /// The extensions for which a viewer must be given a decoder.
-const DECODERS: [(&str, &str); 5] = [
+const DECODERS: [(&str, &str); 6] = [
+    ("KHR_draco_mesh_compression", "a Draco decoder"),
     ("EXT_meshopt_compression", "a meshopt decoder"),
     ("KHR_meshopt_compression", "a recent meshopt decoder"),
     ("KHR_texture_basisu", "a KTX2 transcoder"),
@@ -19,18 +21,20 @@ pub(crate) fn lines(run: &Run, report: &Report) -> Vec<String> {
         return Vec::new();
     }
     let (before, after) = (report.input_size, report.output_size);
-    let share = 100.0 * after as f64 / before as f64;
     let change = |count: fn(&Statistics) -> u64| {
         format!("{} -> {}", HumanCount(count(&report.input)), HumanCount(count(&report.output)))
     };
     let mut rows = vec![
-        ("size", format!("{} -> {} ({share:.1}%)", DecimalBytes(before), DecimalBytes(after))),
+        ("size", format!("{} -> {} ({})", DecimalBytes(before), DecimalBytes(after), percent(after, before))),
         ("triangles", change(|all| all.triangles)),
         ("draw calls", change(|all| all.draw_calls)),
     ];
     let levels = report.simplification.iter().enumerate();
     rows.extend(levels.filter(|&(level, reached)| level > 0 || reached.error > 0.0).map(describe_level));
     rows.extend(describe_meshlets(&report.output).map(|text| ("meshlets", text)));
+    rows.extend((!report.budget_choices.is_empty()).then(|| ("size budget", report.budget_choices.join(", "))));
+    rows.extend(report.comparison.iter().flat_map(describe_comparison));
+    rows.extend(report.is_cached.then(|| ("cache", "unchanged since an earlier run".to_owned())));
     if run.verbosity >= Verbosity::Verbose {
         rows.extend([
             ("vertices", change(|all| all.vertices as u64)),
@@ -42,7 +46,7 @@ pub(crate) fn lines(run: &Run, report: &Report) -> Vec<String> {
             ("keys", change(|all| all.keys as u64)),
             ("JSON", DecimalBytes(report.json_size as u64).to_string()),
         ]);
-        rows.extend(report.images.iter().map(|image| ("image", describe(image))));
+        rows.extend(report.images.iter().map(|image| ("image", describe_image(image))));
     }
     if run.verbosity >= Verbosity::Streams {
         rows.extend(report.sizes().iter().map(|size| {
@@ -57,8 +61,17 @@ pub(crate) fn lines(run: &Run, report: &Report) -> Vec<String> {
     rows.extend((!report.warnings().is_empty()).then(|| ("warnings", report.warnings().len().to_string())));
     rows.extend(report.notes().iter().map(|note| ("note", note.to_string())));
 
-    let heading = format!("{} -> {}", run.input.display(), run.output.display());
-    [heading].into_iter().chain(rows.into_iter().map(|(label, text)| format!("  {label:<13}{text}"))).collect()
+    block(format!("{} -> {}", run.inputs[0].display(), run.output.display()), rows)
+}
+
+pub(crate) fn describe_comparison(comparison: &Comparison) -> Vec<(&'static str, String)> {
+    let describe = |Measure { distance, rms_distance, psnr, .. }: Measure| {
+        let pictures =
+            if psnr < EXACT_PSNR { format!("pictures at {psnr:.1} dB") } else { "equal pictures".to_owned() };
+        format!("up to {:.4}% of the diagonal apart (rms {:.4}%), {pictures}", distance * 100.0, rms_distance * 100.0)
+    };
+    let in_motion = comparison.worst_motion().map(|worst| ("in motion", describe(worst)));
+    [("at rest", describe(comparison.rest))].into_iter().chain(in_motion).collect()
 }
 
 fn describe_level((level, reached): (usize, &LevelReport)) -> (&'static str, String) {
@@ -92,15 +105,15 @@ fn describe_header(header: &HeaderReport) -> [(&'static str, String); 4] {
     ]
 }
 
-fn describe(image: &ImageReport) -> String {
+pub(crate) fn describe_image(image: &ImageReport) -> String {
     let ImageReport { index, format, width, height, psnr, .. } = image;
     let [bytes, gpu] = [image.bytes, image.gpu_memory].map(DecimalBytes);
     let name = image.name.clone().unwrap_or_else(|| index.to_string());
-    let loss = if *psnr < EXACT_PSNR { format!("{psnr:.1} dB") } else { "no loss".to_owned() };
-    format!("{name}: {format} {width}x{height}, {bytes}, {gpu} on the GPU, {loss}")
+    let loss = if *psnr < EXACT_PSNR { format!(", {psnr:.1} dB") } else { String::new() };
+    format!("{name}: {format} {width}x{height}, {bytes}, {gpu} on the GPU{loss}")
 }
 
-fn needs(required: &[String]) -> String {
+pub(crate) fn needs(required: &[String]) -> String {
     let describe = |extension: &String| match DECODERS.iter().find(|(name, _)| name == extension) {
         Some((_, decoder)) => format!("{extension} ({decoder})"),
         None => extension.clone(),

@@ -18,9 +18,23 @@ pub(crate) fn print(channel: Channel, lines: impl IntoIterator<Item = impl AsRef
 }
 
 /// Names in a model must not be able to move the cursor or start a line of their own.
-fn printable(line: &str) -> String {
+pub(crate) fn printable(line: &str) -> String {
     let escape = |character: char| {
         if character.is_control() { character.escape_default().collect() } else { character.to_string() }
     };
     line.chars().map(escape).collect()
+}
+
+pub(crate) fn warn(warnings: impl IntoIterator<Item = impl std::fmt::Display>) {
+    print(Channel::Errors, warnings.into_iter().map(|warning| format!("warning: {warning}")));
+}
+
+/// Rows of a label and a text, under a heading.
+pub(crate) fn block(heading: String, rows: Vec<(&str, String)>) -> Vec<String> {
+    [heading].into_iter().chain(rows.into_iter().map(|(label, text)| format!("  {label:<13}{text}"))).collect()
+}
+
+/// `part` as a percentage of `whole`.
+pub(crate) fn percent(part: u64, whole: u64) -> String {
+    format!("{:.1}%", 100.0 * part as f64 / whole.max(1) as f64)
 }

@@ -6,7 +6,7 @@ use super::Settings;
 use super::flag::Takes::{Optional, Value};
 use super::flag::{Flag, option, switch};
 
-const KINDS: [(&str, MeshletKind); 3] =
+pub(super) const KINDS: [(&str, MeshletKind); 3] =
     [("raster", MeshletKind::Raster), ("raytrace", MeshletKind::RayTracing), ("scan", MeshletKind::Scan)];
 
 pub(super) const MESHLETS: &[Flag] = &[

@@ -46,7 +46,8 @@ pub(super) const SIMPLIFICATION: &[Flag] = &[
         Value("GLOB=SETTINGS"),
         "for a mesh or node by name: 'face=keep', 'tree*=ratio=0.1,error=0.05,bits=10'",
         |to, value| value.parsed().map(|rule| to.editing().mesh.rules.push(rule)),
-    ),
+    )
+    .repeating(),
 ];
 
 fn set_target(to: &mut Settings, target: Target) -> Result<(), String> {

@@ -1,12 +1,12 @@
-//! Every flag, once. Those for textures, simplification and meshlets are in files of their own.
+//! Every flag, once. Those of the larger topics are in files of their own.
 
 use gltfpack_core::order::{DEFAULT_FIFO_SIZE, DEFAULT_OVERDRAW_THRESHOLD};
 use gltfpack_pipeline::{Keys, Level, Meshopt, PositionFormat};
 
-use super::Verbosity;
 use super::flag::Takes::{Optional, Value};
 use super::flag::{Flag, option, switch};
 use super::meshlets::MESHLETS;
+use super::running::{BATCH, CHECKS, FILES, RUNNING};
 use super::settings::Floats;
 use super::simplify::SIMPLIFICATION;
 use super::textures::TEXTURES;
@@ -21,6 +21,8 @@ pub(super) static TOPICS: &[(&str, &[Flag])] = &[
     ("Meshlets", MESHLETS),
     ("Scene", SCENE),
     ("Animation", ANIMATION),
+    ("Folders", BATCH),
+    ("Checks", CHECKS),
     ("Running", RUNNING),
 ];
 
@@ -38,27 +40,11 @@ pub(super) fn flags() -> impl Iterator<Item = &'static Flag> {
 }
 
 pub(super) fn find(word: &str) -> Option<&'static Flag> {
-    flags().find(|flag| flag.spellings().any(|spelling| spelling == word))
+    match word.strip_prefix("--") {
+        Some(long) => flags().find(|flag| flag.long == long),
+        None => flags().find(|flag| !flag.short.is_empty() && word.strip_prefix('-') == Some(flag.short)),
+    }
 }
-
-const FILES: &[Flag] = &[
-    option("i", "input", Value("FILE"), "the model: .gltf, .glb, .vrm or .obj; - is standard input", |to, value| {
-        to.input.replace(value.path()?).map_or(Ok(()), |_| Err("only one input can be given".to_owned()))
-    }),
-    option(
-        "o",
-        "output",
-        Value("FILE"),
-        "what to write: .glb, .gltf, .vrm, or .h for TGX; - is a GLB on standard output",
-        |to, value| to.output.replace(value.path()?).map_or(Ok(()), |_| Err("only one output can be given".to_owned())),
-    ),
-    option("r", "report", Value("FILE"), "write a JSON report; - is standard output", |to, value| {
-        value.path().map(|path| to.report = Some(path))
-    }),
-    option("", "preset", Value("NAME"), "the flags of a preset below; later flags override them", |to, value| {
-        value.one_of(&PRESETS).and_then(|(_, flags)| to.apply_preset(flags))
-    }),
-];
 
 const COMPRESSION: &[Flag] = &[
     switch("c", "compress", "write EXT_meshopt_compression (the default)", |to| to.compress(Level::Basic)),
@@ -148,7 +134,8 @@ const SCENE: &[Flag] = &[
     switch("ke", "keep-extras", "keep extras, and the objects that have them", |to| to.options.keep.extras = true),
     option("", "keep", Value("GLOB"), "keep the objects whose name matches; can be repeated", |to, value| {
         value.parsed().map(|pattern| to.options.keep.names.push(pattern))
-    }),
+    })
+    .repeating(),
     switch("", "keep-scene", "keep every node, mesh and material, with its name", |to| to.options.keep.scene = true),
     switch("", "keep-data", "keep every vertex and key bit for bit: no welding, ordering or rounding", |to| {
         to.options.keep.data = true
@@ -167,7 +154,8 @@ const SCENE: &[Flag] = &[
 const ANIMATION: &[Flag] = &[
     option("", "animations", Value("GLOB"), "keep only the clips whose name matches; can be repeated", |to, value| {
         value.parsed().map(|pattern| to.options.animation.clips.push(pattern))
-    }),
+    })
+    .repeating(),
     option("at", "translation-bits", Value("N"), "1 to 24 (default: what the model's size needs)", |to, value| {
         value.clamped(1..=24).map(|bits| to.editing().animation.translation_bits = Some(bits))
     }),
@@ -185,15 +173,4 @@ const ANIMATION: &[Flag] = &[
         to.options.animation.keep_constant = true
     }),
     switch("", "keep-keys", "keep every track and every key", |to| to.options.animation.keys = Keys::All),
-];
-
-const RUNNING: &[Flag] = &[
-    option("", "threads", Value("N"), "how many to use (default: 0, one for each core)", |to, value| {
-        value.clamped(0..=1024).map(|threads| to.threads = threads as usize)
-    }),
-    switch("q", "quiet", "print only warnings and errors", |to| to.verbosity = Verbosity::Quiet),
-    switch("v", "verbose", "print more counts; alone, print the version", |to| to.verbosity = Verbosity::Verbose),
-    switch("vv", "very-verbose", "also print the size of each kind of stream", |to| to.verbosity = Verbosity::Streams),
-    switch("", "version", "print the version", |to| to.wants_version = true),
-    switch("h", "help", "print this help", |to| to.wants_help = true),
 ];

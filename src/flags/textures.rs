@@ -4,7 +4,8 @@ use gltfpack_pipeline::{Codec, Quality, TextureSettings};
 
 use super::Settings;
 use super::flag::Takes::{self, Classes, ClassesAndValue};
-use super::flag::{Flag, Value, option, switch};
+use super::flag::{Flag, option, switch};
+use super::value::Value;
 
 pub(super) const TEXTURES: &[Flag] = &[
     option("tc", "etc1s", Classes, "write KTX2 with ETC1S: small files, and small on the GPU", |to, classes| {
@@ -54,7 +55,8 @@ pub(super) const TEXTURES: &[Flag] = &[
         Takes::Value("GLOB=SETTINGS"),
         "for an image, material or slot by name: 'logo*=webp-lossless,limit=512'",
         |to, value| value.parsed().map(|rule| to.options.textures.rules.push(rule)),
-    ),
+    )
+    .repeating(),
     switch("", "texture-fallback", "keep a PNG or JPEG beside each KTX2 or WebP", |to| {
         to.options.textures.fallback = true
     }),
@@ -69,12 +71,13 @@ pub(super) const TEXTURES: &[Flag] = &[
     switch("", "keep-bad-images", "pass an image that cannot be read through, with a warning", |to| {
         to.options.textures.keep_bad = true
     }),
-    option("tj", "texture-threads", Takes::Value("N"), "how many encode images (default: --threads)", |to, value| {
-        value.clamped(0..=1024).map(|threads| to.options.textures.threads = (threads > 0).then_some(threads as usize))
-    }),
-    option("", "memory-limit", Takes::Value("SIZE"), "for images (default: half the memory)", |to, value| {
-        value.bytes().map(|bytes| to.options.textures.memory_limit = Some(bytes))
-    }),
+    option(
+        "",
+        "texture-dir",
+        Takes::Value("DIR"),
+        "put images there, named by content, for models to share",
+        |to, value| value.path().map(|folder| to.options.textures.folder = Some(folder)),
+    ),
 ];
 
 fn set(to: &mut Settings, classes: &Value, change: impl Fn(&mut TextureSettings)) -> Result<(), String> {

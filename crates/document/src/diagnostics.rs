@@ -1,6 +1,9 @@
 //! Errors and warnings, as values.
 
+use std::borrow::Cow;
 use std::fmt::{self, Display};
+
+use serde::{Deserialize, Serialize};
 
 /// A result with this crate's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -44,11 +47,11 @@ impl Display for Error {
 impl std::error::Error for Error {}
 
 /// Something that was repaired or that the user should know.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Warning {
     /// A stable name for the kind of warning, such as `weights-sum`.
-    pub code: &'static str,
+    pub code: Cow<'static, str>,
     /// The first occurrence.
     pub message: String,
     /// How often it occurred.
@@ -65,7 +68,7 @@ impl Display for Warning {
 }
 
 /// Warnings in the order in which they arose, one for each code.
-#[derive(Clone, Debug, Default, serde::Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Warnings(Vec<Warning>);
 
 impl Warnings {
@@ -73,8 +76,13 @@ impl Warnings {
     pub fn add(&mut self, code: &'static str, message: impl Display) {
         match self.0.iter_mut().find(|warning| warning.code == code) {
             Some(warning) => warning.count += 1,
-            None => self.0.push(Warning { code, message: message.to_string(), count: 1 }),
+            None => self.0.push(Warning { code: code.into(), message: message.to_string(), count: 1 }),
         }
+    }
+
+    /// Forgets those with any of these codes.
+    pub fn remove(&mut self, codes: &[&str]) {
+        self.0.retain(|warning| !codes.contains(&&*warning.code));
     }
 
     /// Records the occurrences of `later`.

@@ -1,29 +1,17 @@
 //! One run, from the source's bytes to the output's.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use gltfpack_core::codec::vertex::Effort;
-use gltfpack_document::{Container, Document, Error, Folder, Input, Meshopt, Resolver, Result, Source, WriteOptions};
+use gltfpack_document::{Error, Result};
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::files::{self, OutputFiles, Staged};
-use crate::{GENERATOR, Level, Options, Progress, Report, Statistics, passes, tgx};
-
-/// Where a model comes from.
-#[non_exhaustive]
-pub enum Origin<'a> {
-    /// A file, with the files that it names beside it.
-    File(&'a Path),
-    /// The bytes of a file that is not on disk.
-    Memory {
-        /// The content.
-        bytes: Vec<u8>,
-        /// What errors call it.
-        name: &'a str,
-        /// Finds the files that it names. None looks in the working folder.
-        resolver: Option<&'a dyn Resolver>,
-    },
-}
+use crate::cache::Shelf;
+use crate::files::Place;
+use crate::memory::{Holder, Memory};
+use crate::origin::Reader;
+use crate::packed::{Packed, Workshop};
+use crate::{Cache, Options, Origin, Progress, Report, Reservation, budget, checks};
 
 /// Where the output goes.
 #[non_exhaustive]
@@ -35,143 +23,117 @@ pub enum Destination<'a> {
     Stream(&'a mut dyn Write),
 }
 
-/// Optimizes one model.
+/// What runs may use. None of it changes an output.
+#[derive(Default)]
+#[non_exhaustive]
+pub struct Resources {
+    /// In bytes, for images and [reservations](Packer::reserve). None is half of what the machine or the container has.
+    pub memory_limit: Option<u64>,
+    /// Encodes images on this many threads of their own. None shares the current rayon pool.
+    pub texture_threads: Option<usize>,
+    /// For encoded images and whole outputs.
+    pub cache: Option<Cache>,
+}
+
+/// Optimizes any number of models, which share its [`Resources`].
+///
+/// To work on several at once, call it from threads that belong to no rayon pool. Only those wait for memory, or for an
+/// image that another run is encoding; their work is done on the global pool all the same.
+#[derive(Default)]
+pub struct Packer {
+    pub(crate) memory: Memory,
+    pub(crate) texture_pool: Option<ThreadPool>,
+    pub(crate) cache: Option<Cache>,
+}
+
+/// Optimizes one model, with the default [`Resources`].
 ///
 /// # Errors
-/// If the source is not a valid model or the output cannot be written. The error names the file and the place in it.
+/// As [`Packer::pack`].
 pub fn pack(origin: Origin, destination: Destination, options: &Options, progress: &dyn Progress) -> Result<Report> {
-    let layout = layout(options);
-    match destination {
-        Destination::File(path) if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("h")) => {
-            pack_header(origin, path, options, progress)
-        }
-        Destination::File(path) => {
-            let level_paths = options.simplify.level_paths(path);
-            let paths = [path].into_iter().chain(level_paths.iter().map(PathBuf::as_path));
-            let outputs = paths.map(OutputFiles::new).collect::<Result<Vec<_>>>()?;
-            let (mut document, mut report, sources) = load_and_optimize(origin, options, progress)?;
-            if let Some(path) =
-                level_paths.iter().find(|path| path.canonicalize().is_ok_and(|real| sources.contains(&real)))
-            {
-                return Err(Error::new("a level of detail would replace the source").in_file(path.display()));
+    Packer::default().pack(origin, destination, options, progress)
+}
+
+impl Packer {
+    /// # Errors
+    /// If threads cannot be started.
+    pub fn new(Resources { memory_limit, texture_threads, cache }: Resources) -> Result<Self> {
+        let start = |threads: usize| {
+            let pool = ThreadPoolBuilder::new().num_threads(threads).build();
+            pool.map_err(|error| Error::new(format_args!("cannot start {threads} threads: {error}")))
+        };
+        Ok(Self { memory: Memory::new(memory_limit), texture_pool: texture_threads.map(start).transpose()?, cache })
+    }
+
+    /// Waits until a model that needs so many bytes fits the limit, or would be the only one.
+    pub fn reserve(&self, bytes: u64) -> Reservation<'_> {
+        self.memory.reserve(Holder::Model, bytes)
+    }
+
+    /// Brings the cache within its limit.
+    ///
+    /// # Errors
+    /// If something could not be stored in the cache. No run has failed for that.
+    pub fn finish(&self) -> Result<()> {
+        self.cache.as_ref().map_or(Ok(()), Cache::finish)
+    }
+
+    /// Optimizes one model.
+    ///
+    /// # Errors
+    /// If the source is not a valid model, a budget or a check fails, or the output cannot be written. The error names
+    /// the file and the place in it.
+    pub fn pack(
+        &self,
+        origin: Origin,
+        destination: Destination,
+        options: &Options,
+        progress: &dyn Progress,
+    ) -> Result<Report> {
+        let mut place = Place::new(if let Destination::File(path) = destination { Some(path) } else { None }, options)?;
+        let mut options = options.clone();
+        // So that an entry serves a later run that wants a report.
+        options.textures.describe |= self.cache.is_some();
+
+        progress.update("reading", 0.0);
+        let mut reader = Reader::open(origin, self.cache.is_some())?;
+        let shelf = self.cache.as_ref().and_then(|cache| Shelf::new(cache, &reader, &options, &place.names()));
+        let stored = shelf.as_ref().and_then(|shelf| shelf.get(&reader));
+        place.spare(&reader.paths())?;
+        let packed = match stored.filter(|packed| place.has_room_for(packed)) {
+            Some(packed) => packed,
+            None => {
+                let packed = self.make(&mut reader, &mut place, &options, progress)?;
+                shelf.inspect(|shelf| shelf.put(&reader, &packed));
+                packed
             }
-            link_images(&mut document, path, options, &mut report);
-            // The main file is last, so the report ends up with its sizes.
-            let mut staged = Vec::new();
-            let documents = std::iter::repeat_n(document, outputs.len());
-            for ((level, mut files), mut document) in outputs.into_iter().enumerate().rev().zip(documents) {
-                if !level_paths.is_empty() {
-                    passes::only_level(&mut document, level, options, &mut report);
-                }
-                let mut layout = layout.clone();
-                files.name_sidecars(&mut document, &mut layout, &sources, options.compression.fallback);
-                let output =
-                    serialize(document, &layout, &mut report).map_err(|error| error.in_file(files.path.display()))?;
-                staged.extend(files.stage(&output)?);
-            }
-            staged.into_iter().try_for_each(Staged::commit).map(|()| report)
-        }
-        Destination::Stream(_) if !options.simplify.level_paths(Path::new("-")).is_empty() => {
-            Err(Error::new("a file for each level needs an output file"))
-        }
-        Destination::Stream(_) if layout.compression.is_some() && options.compression.fallback => {
-            Err(Error::new("a fallback is a second file, so it needs an output file"))
-        }
-        Destination::Stream(stream) => {
-            let (mut document, mut report, _) = load_and_optimize(origin, options, progress)?;
-            link_images(&mut document, Path::new(""), options, &mut report);
-            let output = serialize(document, &layout, &mut report)?;
-            let written = stream.write_all(&output.main).and_then(|()| stream.flush());
+        };
+        if let Destination::Stream(stream) = destination {
+            let written = stream.write_all(&packed.levels[0].main).and_then(|()| stream.flush());
             written.map_err(|error| Error::new(format_args!("cannot write the output: {error}")))?;
-            Ok(report)
         }
+        Ok(Report { sources: reader.paths(), ..place.deliver(packed)? })
     }
-}
 
-fn pack_header(origin: Origin, path: &Path, options: &Options, progress: &dyn Progress) -> Result<Report> {
-    files::folder_of(path)?;
-    tgx::check(options).map_err(|error| error.in_file(path.display()))?;
-    let Loaded { document, mut report, name, .. } = load(origin, progress)?;
-    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-    let text = tgx::header(document, &stem, options, &mut report, progress).map_err(|error| error.in_file(name))?;
-    files::replace(path, text.as_bytes()).map(|()| report)
-}
-
-struct Loaded {
-    document: Document,
-    report: Report,
-    /// What errors call the source.
-    name: String,
-    /// The canonical path of each file that was read, the model's own first.
-    sources: Vec<PathBuf>,
-}
-
-fn load(origin: Origin, progress: &dyn Progress) -> Result<Loaded> {
-    progress.update("reading", 0.0);
-    let (source, name, path, resolver) = match origin {
-        Origin::File(path) => (Source::open(path), path.display().to_string(), path, None),
-        Origin::Memory { bytes, name, resolver } => (Ok(bytes.into()), name.to_owned(), Path::new(""), resolver),
-    };
-    let source = source.map_err(|error| Error::new(error).in_file(&name))?;
-    let (own_size, folder) = (source.size(), Folder::beside(path));
-    let input = gltfpack_document::read(source, resolver.unwrap_or(&folder));
-    let Input { document, warnings, .. } = input.map_err(|error| error.in_file(&name))?;
-    let (others, sizes): (Vec<PathBuf>, Vec<u64>) = folder.into_opened().into_iter().unzip();
-
-    let input_size = own_size + sizes.iter().sum::<u64>();
-    let report = Report { input: Statistics::of(&document), input_size, warnings, ..Report::default() };
-    let sources = [path.canonicalize().unwrap_or_default()].into_iter().chain(others).collect();
-    Ok(Loaded { document, report, name, sources })
-}
-
-/// Also returns [`Loaded::sources`].
-fn load_and_optimize(
-    origin: Origin,
-    options: &Options,
-    progress: &dyn Progress,
-) -> Result<(Document, Report, Vec<PathBuf>)> {
-    let Loaded { mut document, mut report, name, sources } = load(origin, progress)?;
-    passes::run(&mut document, options, &mut report, progress).map_err(|error| error.in_file(&name))?;
-    document.asset.generator = Some(GENERATOR.to_owned());
-    progress.update("compressing", 0.85);
-    Ok((document, report, sources))
-}
-
-/// The links keep their paths, as in gltfpack, wherever `output` is.
-fn link_images(document: &mut Document, output: &Path, options: &Options, report: &mut Report) {
-    for (id, image) in document.images.entries_mut().filter(|_| options.textures.link_files) {
-        let is_held = image.bytes().is_some();
-        match image.link_to_file() {
-            Some(path) if !output.with_file_name(path).is_file() => report
-                .warnings
-                .add("link-broken", format_args!("{id} links to {path:?}, which is not beside the output")),
-            None if is_held => report
-                .notes
-                .add("link-impossible", format_args!("{id} is stored although -tr is given: no file holds it")),
-            _ => {}
-        }
+    fn make(
+        &self,
+        reader: &mut Reader,
+        place: &mut Place,
+        options: &Options,
+        progress: &dyn Progress,
+    ) -> Result<Packed> {
+        let (document, report) = reader.read()?;
+        place.spare(&reader.paths())?;
+        let source = (options.checks.compares() && place.header_stem().is_none()).then(|| document.clone());
+        let workshop = Workshop { packer: self, place, progress };
+        let made = match options.size_budget {
+            None => workshop.make(document, report, options).map(|packed| (packed, options.clone())),
+            Some(bytes) => budget::meet(bytes, options, |tried| workshop.make(document.clone(), report.clone(), tried)),
+        };
+        let checked = made.and_then(|(mut packed, used)| {
+            progress.update("verifying", 0.95);
+            checks::run(&mut packed, source.as_ref(), reader.resolver(), &used).map(|()| packed)
+        });
+        checked.map_err(|error| error.in_file(&reader.name))
     }
-}
-
-fn layout(options: &Options) -> WriteOptions {
-    let crate::Compression { level, extension, .. } = options.compression;
-    let effort = if (level, extension) == (Level::High, Meshopt::Khr) { Effort::Best } else { Effort::Default };
-    let mut layout = WriteOptions::default();
-    layout.container = Container::Glb;
-    layout.interleave = options.mesh.interleave;
-    layout.compression =
-        (level != Level::Off).then_some(gltfpack_document::Compression { extension, effort, fallback: None });
-    layout
-}
-
-fn serialize(document: Document, layout: &WriteOptions, report: &mut Report) -> Result<gltfpack_document::Output> {
-    report.output = Statistics::of(&document);
-    let mut output = gltfpack_document::write(document, layout)?;
-    report.output_size =
-        (output.main.len() + output.sidecars.iter().map(|file| file.bytes.len()).sum::<usize>()) as u64;
-    report.json_size = output.json_size;
-    report.sizes = std::mem::take(&mut output.sizes);
-    report.extensions_used = std::mem::take(&mut output.used);
-    report.extensions_required = std::mem::take(&mut output.required);
-    Ok(output)
 }

@@ -13,12 +13,19 @@
 //! Work runs on the current rayon pool, and the output is the same for any number of threads.
 
 mod animation;
+mod budget;
+mod cache;
+mod checks;
 mod files;
+mod inspect;
 mod job;
 mod labels;
+mod memory;
 mod mesh;
 mod meshlets;
 mod options;
+mod origin;
+mod packed;
 mod passes;
 mod pins;
 mod progress;
@@ -28,23 +35,32 @@ mod report;
 mod rule;
 mod scene;
 mod simplify;
+mod statistics;
 mod support;
 mod textures;
 mod tgx;
 
+pub use cache::Cache;
+pub use checks::{Checks, compare};
+pub use files::{remove_leftovers, replace_file};
+pub use gltfpack_compare::{Comparison, Limits, Lost, Measure, Motion, Picture};
 pub use gltfpack_core::meshlet::Limits as MeshletLimits;
-pub use gltfpack_document::{Error, Meshopt, Resolver, Result, Size, Source, Warning};
+pub use gltfpack_document::{Content, Error, Meshopt, Resolver, Result, Size, Source, Warning};
 pub use gltfpack_texture::{Codec, EXACT_PSNR, Quality, Resize};
-pub use job::{Destination, Origin, pack};
+pub use inspect::{Advice, Efficiency, Inspection, inspect};
+pub use job::{Destination, Packer, Resources, pack};
+pub use memory::Reservation;
 pub use mesh::MeshRule;
 pub use meshlets::{MeshletKind, MeshletOptions};
 pub use options::{
     AnimationOptions, Compression, Copies, Keep, Keys, Level, MeshOptions, Options, Pattern, PositionFormat,
     Quantization,
 };
+pub use origin::Origin;
 pub use progress::Progress;
-pub use report::{ImageReport, Report, Statistics};
+pub use report::{ImageReport, Report, Written};
 pub use simplify::{Effort, LevelReport, SimplifyOptions, Target};
+pub use statistics::{GpuMemory, Statistics};
 pub use textures::{TextureOptions, TextureRule, TextureSettings};
 pub use tgx::HeaderReport;
 

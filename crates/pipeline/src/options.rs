@@ -6,7 +6,7 @@ use std::str::FromStr;
 use globset::{Glob, GlobMatcher};
 use gltfpack_document::{Error, Filter, Meshopt};
 
-use crate::{MeshRule, MeshletOptions, SimplifyOptions, TextureOptions};
+use crate::{Checks, MeshRule, MeshletOptions, SimplifyOptions, TextureOptions};
 
 /// Everything that decides the output.
 #[derive(Clone, Debug, Default)]
@@ -32,6 +32,11 @@ pub struct Options {
     pub compression: Compression,
     /// Removes extensions that this version does not know, and with them the caution that they call for.
     pub drop_unknown: bool,
+    /// In bytes. Textures, precision and triangles are lowered until the output's files fit, and the run fails if
+    /// nothing does. The files of coarser levels do not count.
+    pub size_budget: Option<u64>,
+    /// What is measured of the output.
+    pub checks: Checks,
 }
 
 /// What stays although nothing draws it.
@@ -80,6 +85,8 @@ pub struct AnimationOptions {
     pub rotation_bits: Option<u32>,
     /// Of the mantissa, from 1 to 24.
     pub scale_bits: Option<u32>,
+    /// Multiplies every tolerance.
+    pub(crate) slack: Option<f32>,
 }
 
 /// Which keys of a track are stored.
@@ -98,7 +105,7 @@ pub enum Keys {
 }
 
 /// A glob for names, with `*`, `?`, `[a-z]` and `{this,that}`. It also matches its own text.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Pattern(GlobMatcher);
 
 impl Pattern {
@@ -110,6 +117,13 @@ impl Pattern {
 impl fmt::Display for Pattern {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.glob().fmt(f)
+    }
+}
+
+/// Only the text, since the cache knows options by this form.
+impl fmt::Debug for Pattern {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}", self.0.glob().glob())
     }
 }
 

@@ -3,12 +3,14 @@
 use gltfpack_document::{Document, Result};
 
 use crate::{
-    Options, Progress, Report, animation, labels, mesh, meshlets, pins, quantize, repair, scene, simplify, textures,
+    Options, Packer, Progress, Report, animation, labels, mesh, meshlets, pins, quantize, repair, scene, simplify,
+    textures,
 };
 
 pub(crate) fn run(
     document: &mut Document,
     options: &Options,
+    packer: &Packer,
     report: &mut Report,
     progress: &dyn Progress,
 ) -> Result<()> {
@@ -23,11 +25,15 @@ pub(crate) fn run(
     repair::image_sources(document, report);
 
     // Rules and errors name images, so they are planned before names go. They then take nearly all of the time.
-    let images = match textures::plan(document, options, report)? {
+    let images = match textures::plan(document, options, packer, report)? {
         None => scene_and_geometry(document, options, report, progress).map(|()| Default::default())?,
         Some(plan) => {
-            let encode = || plan.encode(&|done| progress.update("textures", 0.1 + 0.75 * done));
-            let (images, geometry) = rayon::join(encode, || scene_and_geometry(document, options, report, &()));
+            // The plan stays on this thread, which may have to wait for other runs.
+            let mut geometry = Ok(());
+            let images = rayon::in_place_scope(|scope| {
+                scope.spawn(|_| geometry = scene_and_geometry(document, options, report, &()));
+                plan.encode(&|done| progress.update("textures", 0.1 + 0.75 * done))
+            });
             geometry.and(images)?
         }
     };

@@ -1,17 +1,15 @@
 //! What a run did.
 
-use std::path::Path;
+use std::path::PathBuf;
 
-use gltfpack_document::{
-    Content, Document, Hierarchy, LodBuffers, Mesh, MeshletBuffers, Result, Size, Sizes, Warning, Warnings,
-};
-use serde::Serialize;
+use gltfpack_document::{Content, Size, Sizes, Warning, Warnings};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{GENERATOR, HeaderReport, LevelReport, files, scene};
+use crate::{Comparison, GENERATOR, GpuMemory, HeaderReport, LevelReport, Picture, Statistics};
 
-/// What a run did.
-#[derive(Clone, Debug, Default)]
+/// What a run did. Its stable form is [`Report::to_json`]; serde's is for the cache, and may change.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Report {
     /// The source, as it was read.
@@ -34,12 +32,34 @@ pub struct Report {
     pub simplification: Vec<LevelReport>,
     /// What the output holds, if it is a C++ header.
     pub header: Option<HeaderReport>,
+    /// If [`TextureOptions::describe`](crate::TextureOptions::describe) asks for it.
+    pub gpu_memory: Option<GpuMemory>,
+    /// The bytes of the same files as `output_size` after brotli, if [`Checks`](crate::Checks) asks for them.
+    pub brotli_size: Option<u64>,
+    /// The output against its source, if [`Checks`](crate::Checks) asks for a proof or for pictures.
+    pub comparison: Option<Comparison>,
+    /// If [`Checks`](crate::Checks) asks for them.
+    pub pictures: Vec<Picture>,
+    /// What was lowered to meet [`Options::size_budget`](crate::Options::size_budget), in words.
+    pub budget_choices: Vec<String>,
+    /// The output came from the cache.
+    #[serde(skip)]
+    pub is_cached: bool,
+    /// The files that were read, the model's own first.
+    #[serde(skip)]
+    pub sources: Vec<PathBuf>,
+    /// The files that make up the output, the main one last.
+    #[serde(skip)]
+    pub written: Vec<Written>,
     pub(crate) sizes: Sizes,
     pub(crate) warnings: Warnings,
     pub(crate) notes: Warnings,
 }
 
 impl Report {
+    /// Of the keys in JSON reports. It grows only if one changes its meaning.
+    pub const VERSION: u32 = 1;
+
     /// The bytes of each kind of stream in the output.
     pub fn sizes(&self) -> &[Size] {
         &self.sizes
@@ -55,16 +75,8 @@ impl Report {
         &self.notes
     }
 
-    /// Writes [`Report::to_json`] to a file.
-    ///
-    /// # Errors
-    /// If the file cannot be written. One that exists is then left whole.
-    pub fn save(&self, path: &Path) -> Result<()> {
-        files::replace(path, self.to_json().as_bytes())
-    }
-
-    /// The report as indented JSON. `generator`, `scene`, `render` and `data` have the keys of gltfpack's report.
-    pub fn to_json(&self) -> String {
+    /// The report as JSON. `generator`, `scene`, `render` and `data` have the keys of gltfpack's report.
+    pub fn to_json(&self) -> Value {
         let (output, stored) = (&self.output, |content: Content| self.sizes.stored(content));
         let sized = |statistics: &Statistics, size: u64| -> Value {
             let mut json = json!(statistics);
@@ -72,6 +84,7 @@ impl Report {
             json
         };
         let mut json = json!({
+            "version": Self::VERSION,
             "generator": GENERATOR,
             "scene": {
                 "nodeCount": output.nodes,
@@ -107,15 +120,30 @@ impl Report {
             "warnings": self.warnings,
             "notes": self.notes,
         });
-        if let Some(header) = &self.header {
-            json["header"] = json!(header);
-        }
-        format!("{json:#}\n")
+        let optional = [
+            ("header", json!(self.header)),
+            ("gpuMemory", json!(self.gpu_memory)),
+            ("brotliSize", json!(self.brotli_size)),
+            ("comparison", json!(self.comparison)),
+            ("budgetChoices", json!(Some(&self.budget_choices).filter(|choices| !choices.is_empty()))),
+        ];
+        optional.into_iter().filter(|(_, value)| !value.is_null()).for_each(|(key, value)| json[key] = value);
+        json
     }
 }
 
+/// One file of an output.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Written {
+    /// Where it is.
+    pub path: PathBuf,
+    /// The 64-bit XXH3 of its bytes.
+    pub hash: u64,
+}
+
 /// One image of the output.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct ImageReport {
@@ -124,7 +152,7 @@ pub struct ImageReport {
     /// Its name if that was kept, and otherwise the path or the name that it had in the source.
     pub name: Option<String>,
     /// As [`Codec::name`](crate::Codec::name) gives it, or `rgb565` in a header.
-    pub format: &'static str,
+    pub format: String,
     /// In pixels.
     pub width: u32,
     /// In pixels.
@@ -135,68 +163,4 @@ pub struct ImageReport {
     pub gpu_memory: u64,
     /// Of the sampled channels, against the source at the same size, in decibels. 100 stands for no loss.
     pub psnr: f64,
-}
-
-/// The size of a scene. What is drawn is counted over all scenes, and a node that several share counts once.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "counts of the specification's own nouns")]
-pub struct Statistics {
-    pub nodes: usize,
-    pub meshes: usize,
-    pub materials: usize,
-    pub textures: usize,
-    pub animations: usize,
-    /// Stored vertices, however often they are drawn.
-    pub vertices: usize,
-    /// Stored meshlets that hold the primitives' own triangles.
-    pub meshlets: usize,
-    /// Stored meshlets of the coarser levels of cluster LOD.
-    pub coarse_meshlets: usize,
-    /// Stored animation keys.
-    pub keys: usize,
-    /// Primitives of nodes. All instances of an instanced node are one call.
-    pub draw_calls: u64,
-    /// Drawn copies of primitives.
-    pub instances: u64,
-    /// Drawn triangles.
-    pub triangles: u64,
-}
-
-impl Statistics {
-    pub(crate) fn of(document: &Document) -> Self {
-        let mut stored = foldhash::HashSet::default();
-        let positions = document.primitives().filter_map(|primitive| primitive.geometry.positions());
-        let curves = document.animations.iter().flat_map(|animation| &animation.curves);
-        let mut statistics = Self {
-            nodes: document.nodes.len(),
-            meshes: document.meshes.len(),
-            materials: document.materials.len(),
-            textures: document.textures.len(),
-            animations: document.animations.len(),
-            vertices: positions
-                .filter(|stream| stored.insert(stream.bytes().address()))
-                .map(|stream| stream.count())
-                .sum(),
-            keys: curves.map(|curve| curve.times.count()).sum(),
-            ..Self::default()
-        };
-        let clusters = document.primitives().filter_map(|primitive| primitive.geometry.clusters.as_deref());
-        for clusters in clusters.filter(|clusters| stored.insert(clusters.finest().meshlets().address())) {
-            statistics.meshlets += clusters.finest().count();
-            statistics.coarse_meshlets += clusters.lod().and_then(LodBuffers::coarse).map_or(0, MeshletBuffers::count);
-        }
-        let triangles: Vec<usize> = document.meshes.iter().map(Mesh::triangle_count).collect();
-        let shown = scene::shown(document, &Hierarchy::new(&document.nodes));
-        for (node, _) in document.nodes.iter().zip(shown).filter(|(_, shown)| *shown) {
-            let Some(mesh) = node.mesh else { continue };
-            let copies = node.instances.as_ref().map_or(1, |instances| instances.count()) as u64;
-            let primitives = document.meshes[mesh].primitives.len() as u64;
-            statistics.draw_calls += primitives;
-            statistics.instances += primitives * copies;
-            statistics.triangles += triangles[mesh.index()] as u64 * copies;
-        }
-        statistics
-    }
 }

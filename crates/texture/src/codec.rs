@@ -62,6 +62,8 @@ impl Codec {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Encoding {
     Png,
+    /// With colours in steps of this size.
+    RoundedPng(u8),
     /// Its quality, up to 100.
     Jpeg(u8),
     /// Its quality, up to 100.
@@ -85,8 +87,6 @@ const BASIS_LEVELS: [(u8, u8, f32); 10] = [
 ];
 
 impl Encoding {
-    pub(crate) const DEFAULT_LEVEL: u8 = 8;
-
     /// `level` is held to 1 to 10.
     pub(crate) fn at_level(codec: Codec, level: u8, class: Class) -> Self {
         let level = level.clamp(1, 10);
@@ -95,12 +95,18 @@ impl Encoding {
         let is_normal = class == Class::Normal;
         match codec {
             Codec::Png => Self::Png,
-            Codec::Jpeg => Self::Jpeg(if is_normal { 68 + 3 * level } else { 45 + 5 * level }),
+            Codec::Jpeg => Self::jpeg(level.into(), class),
             Codec::Webp => Self::Webp(if is_normal { 50 + 5 * level } else { 20 + 8 * level }),
             Codec::LosslessWebp => Self::LosslessWebp,
             Codec::Etc1s => Self::Basis(basis::Settings::Etc1s(Etc1s { quality, trades_error: !is_normal })),
             Codec::Uastc => Self::Basis(basis::Settings::Uastc(Uastc { effort, rate_weight })),
         }
+    }
+
+    /// `level` need not be whole, and may pass 10.
+    pub(crate) fn jpeg(level: f32, class: Class) -> Self {
+        let quality = if class == Class::Normal { 68.0 + 3.0 * level } else { 45.0 + 5.0 * level };
+        Self::Jpeg(quality.round().min(100.0) as u8)
     }
 
     /// The encodings of a codec and of those that stand behind it, each list from the smallest to the best.
@@ -118,7 +124,7 @@ impl Encoding {
 
     pub(crate) fn codec(self) -> Codec {
         match self {
-            Self::Png => Codec::Png,
+            Self::Png | Self::RoundedPng(_) => Codec::Png,
             Self::Jpeg(_) => Codec::Jpeg,
             Self::Webp(_) => Codec::Webp,
             Self::LosslessWebp => Codec::LosslessWebp,

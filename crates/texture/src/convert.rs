@@ -12,6 +12,11 @@ const FEW_TEXELS: usize = 128 * 128;
 /// Unless a quality is asked for, a second lossy encoding has to leave no more than this share of the bytes.
 const WORTH_A_GENERATION: f64 = 0.9;
 
+/// The loss of the best JPEG, whose error is that of colours in steps of four.
+const JPEG_LOSS: f32 = 0.2;
+/// The level that such a JPEG would have.
+const ABOVE_ALL_LEVELS: f32 = 11.0;
+
 /// The most entries in an ETC1S codebook.
 const MAX_CODEBOOK: u64 = 16128;
 
@@ -24,6 +29,19 @@ pub enum Quality {
     /// The smallest encoding with at least this PSNR, in decibels. Where the codec cannot reach it, ETC1S gives way to
     /// UASTC, and lossy WebP to lossless.
     Psnr(f32),
+    /// From 0 for none to 1 for the lowest level, in steps that are fine enough to fit a size. A PNG loses too: its
+    /// colours are rounded.
+    Loss(f32),
+}
+
+impl Quality {
+    /// The level of an image for which none is given.
+    pub const DEFAULT_LEVEL: u8 = 8;
+
+    /// The [`Quality::Loss`] that a level stands for.
+    pub fn loss_at(level: u8) -> f32 {
+        JPEG_LOSS + (1.0 - JPEG_LOSS) * (ABOVE_ALL_LEVELS - f32::from(level)) / (ABOVE_ALL_LEVELS - 1.0)
+    }
 }
 
 /// What is to become of an image.
@@ -36,6 +54,8 @@ pub struct Recipe {
     pub size: [u32; 2],
     /// None is level 8.
     pub quality: Option<Quality>,
+    /// Under a [`Quality::Loss`], an opaque PNG becomes a JPEG where that is smaller.
+    pub may_become_jpeg: bool,
     /// Turns the image upside down.
     pub flips: bool,
     /// Decodes the result to find its PSNR.
@@ -57,7 +77,7 @@ pub struct Converted {
 impl Recipe {
     /// At the default quality.
     pub fn new(codec: Codec, size: [u32; 2]) -> Self {
-        Self { codec, size, quality: None, flips: false, measures: false }
+        Self { codec, size, quality: None, may_become_jpeg: false, flips: false, measures: false }
     }
 
     /// About the most bytes that [`convert`] holds at once, besides its source.
@@ -89,15 +109,17 @@ pub fn convert(source: &[u8], decoded: Option<Pixels>, usage: &Usage, recipe: &R
     let could_stay = header.size == recipe.size && !recipe.flips && is_right_space;
     // Its author chose a KTX2's codec, and ours could only lose more. A PNG of 16 bits would lose half of them.
     let is_final = header.codec.is_ktx2() && recipe.codec.is_ktx2() && recipe.quality.is_none();
-    if could_stay && (is_final || header.is_deep && recipe.codec == Codec::Png) {
+    let is_fitted = matches!(recipe.quality, Some(Quality::Loss(_)));
+    if could_stay && (is_final || header.is_deep && recipe.codec == Codec::Png && !is_fitted) {
         return Ok(unchanged);
     }
 
     let image = Prepared::new(decoded.map_or_else(|| decode(source), Ok)?, usage, recipe);
     let attempt = match recipe.quality {
-        None => image.at_level(recipe, Encoding::DEFAULT_LEVEL)?,
+        None => image.at_level(recipe, Quality::DEFAULT_LEVEL)?,
         Some(Quality::Level(level)) => image.at_level(recipe, level)?,
         Some(Quality::Psnr(least)) => image.smallest_holding(recipe.codec, least.into())?,
+        Some(Quality::Loss(loss)) => image.at_loss(recipe, loss.clamp(0.0, 1.0))?,
     };
 
     let is_same_format = match header.codec.is_ktx2() {
@@ -106,7 +128,8 @@ pub fn convert(source: &[u8], decoded: Option<Pixels>, usage: &Usage, recipe: &R
     };
     let loses_again = recipe.quality.is_none() && matches!(attempt.codec, Codec::Jpeg | Codec::Webp);
     let most = source.len() as f64 * if loses_again { WORTH_A_GENERATION } else { 1.0 };
-    if could_stay && is_same_format && attempt.file.len() as f64 >= most {
+    if could_stay && (is_same_format || is_fitted && recipe.codec == header.codec) && attempt.file.len() as f64 >= most
+    {
         return Ok(unchanged);
     }
     Ok(Converted { file: Some(attempt.file), codec: attempt.codec, psnr: attempt.psnr })
@@ -149,6 +172,20 @@ impl<'a> Prepared<'a> {
         if is_simple { self.or_lossless(attempt) } else { Ok(attempt) }
     }
 
+    fn at_loss(&self, recipe: &Recipe, loss: f32) -> Result<Attempt> {
+        let level = ABOVE_ALL_LEVELS - (ABOVE_ALL_LEVELS - 1.0) * (loss - JPEG_LOSS).max(0.0) / (1.0 - JPEG_LOSS);
+        let jpeg = || self.attempt(Encoding::jpeg(level, self.usage.class), recipe.measures);
+        let step = 1.0 + 4.0 * loss.min(JPEG_LOSS) / JPEG_LOSS + ABOVE_ALL_LEVELS - level;
+        let png = || self.attempt(Encoding::RoundedPng(step as u8), recipe.measures);
+        match recipe.codec {
+            Codec::Jpeg => jpeg(),
+            Codec::Png if !recipe.may_become_jpeg || loss < JPEG_LOSS || !self.levels[0].is_opaque() => png(),
+            Codec::Png if !self.levels[0].is_mostly_flat() => jpeg(),
+            Codec::Png => Ok(std::cmp::min_by_key(png()?, jpeg()?, |attempt| attempt.file.len())),
+            _ => self.at_level(recipe, level.round() as u8),
+        }
+    }
+
     fn smallest_holding(&self, codec: Codec, least: f64) -> Result<Attempt> {
         let holds = |attempt: &Attempt| attempt.psnr >= Some(least.min(EXACT_PSNR));
         for encodings in Encoding::family(codec, self.usage.class) {
@@ -181,6 +218,7 @@ impl<'a> Prepared<'a> {
         let (pixels, is_color) = (&self.levels[0], self.usage.class == Class::Color);
         let file = match encoding {
             Encoding::Png => png::encode(pixels),
+            Encoding::RoundedPng(step) => png::encode(&pixels.rounded(step)),
             Encoding::Jpeg(quality) => jpeg::encode(pixels, quality, self.usage.class),
             Encoding::Webp(quality) => webp::encode(pixels, Some(quality)),
             Encoding::LosslessWebp => webp::encode(pixels, None),

@@ -39,6 +39,14 @@ pub fn encode_png(pixels: &Pixels) -> Result<Vec<u8>> {
     png::encode(pixels)
 }
 
+/// The colours of `pixels` as a JPEG, with a `quality` of up to 100.
+///
+/// # Errors
+/// If the encoder fails.
+pub fn encode_jpeg(pixels: &Pixels, quality: u8) -> Result<Vec<u8>> {
+    jpeg::encode(pixels, quality, Class::Color)
+}
+
 /// `pixels` at another `size`, and upside down if it `flips`.
 pub fn resize(mut pixels: Pixels, size: [u32; 2], flips: bool, usage: &Usage) -> Pixels {
     if flips {

@@ -77,6 +77,19 @@ impl Pixels {
         self.bounds()[0][3] == u8::MAX
     }
 
+    /// With each colour at the nearest multiple of `step`. Black, white and alpha stay.
+    pub(crate) fn rounded(&self, step: u8) -> Self {
+        let round = |byte: u8| if byte == u8::MAX { byte } else { byte.saturating_add(step / 2) / step * step };
+        let texels =
+            self.texels.iter().map(|&[red, green, blue, alpha]| [round(red), round(green), round(blue), alpha]);
+        Self { size: self.size, texels: texels.collect() }
+    }
+
+    /// Whether most texels repeat the one before them, as in a drawing and not in a photograph.
+    pub(crate) fn is_mostly_flat(&self) -> bool {
+        2 * self.texels.array_windows().filter(|[a, b]| a == b).count() > self.texels.len()
+    }
+
     pub(crate) fn flip(&mut self) {
         let mut rows = self.texels.chunks_exact_mut(self.size[0] as usize);
         while let (Some(top), Some(bottom)) = (rows.next(), rows.next_back()) {

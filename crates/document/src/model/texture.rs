@@ -92,6 +92,18 @@ impl ImageFormat {
         extensions::TABLE.iter().find(|row| row.image_format == Some(self)).map(|row| row.name)
     }
 
+    /// Of a file's name.
+    pub fn ending(self) -> &'static str {
+        match self {
+            Self::Png => "png",
+            Self::Jpeg => "jpg",
+            Self::Webp => "webp",
+            Self::Ktx2 => "ktx2",
+            Self::Avif => "avif",
+            Self::Dds => "dds",
+        }
+    }
+
     pub fn mime_type(self) -> &'static str {
         match self {
             Self::Png => "image/png",

@@ -7,6 +7,7 @@ mod clusters;
 mod container;
 mod draco;
 mod images;
+mod inventory;
 mod obj;
 mod objects;
 mod opaque;
@@ -16,6 +17,7 @@ mod uri;
 
 use std::path::Path;
 
+pub use inventory::Inventory;
 pub use source::{Folder, Resolver, Source};
 
 use crate::{Document, Error, Result, Warnings, schema};

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
@@ -65,6 +65,19 @@ impl Source {
         (range.end <= self.range.end).then(|| Self { backing: self.backing.clone(), range })
     }
 
+    /// Shows all of it to `visit`, piece by piece and in order.
+    pub fn scan(&self, mut visit: impl FnMut(&[u8])) -> io::Result<()> {
+        if let Backing::Memory(all) = &*self.backing {
+            visit(&all[self.range.start as usize..self.range.end as usize]);
+            return Ok(());
+        }
+        for start in self.range.clone().step_by(READ_CHUNK) {
+            let range = start..self.range.end.min(start + READ_CHUNK as u64);
+            visit(&Self { backing: self.backing.clone(), range }.read()?);
+        }
+        Ok(())
+    }
+
     /// Reads all of it.
     pub fn read(&self) -> io::Result<Bytes> {
         let mut bytes = Bytes::zeroed(usize::try_from(self.size()).map_err(io::Error::other)?);
@@ -123,7 +136,6 @@ pub struct Folder {
     path: PathBuf,
     /// Where the model really is, if it is a link. Content-addressed caches keep all files there, without extensions.
     real_path: Option<PathBuf>,
-    opened: Mutex<Vec<(PathBuf, u64)>>,
 }
 
 impl Folder {
@@ -131,15 +143,7 @@ impl Folder {
     pub fn beside(file: &Path) -> Self {
         let parent = file.parent().filter(|parent| !parent.as_os_str().is_empty());
         let real_path = file.canonicalize().ok().and_then(|real| Some(real.parent()?.to_owned()));
-        Self { path: parent.unwrap_or(Path::new(".")).to_owned(), real_path, opened: Mutex::default() }
-    }
-
-    /// The canonical path and the size of each file that was opened.
-    pub fn into_opened(self) -> Vec<(PathBuf, u64)> {
-        let mut opened = self.opened.into_inner().unwrap_or_default();
-        opened.sort();
-        opened.dedup();
-        opened
+        Self { path: parent.unwrap_or(Path::new(".")).to_owned(), real_path }
     }
 }
 
@@ -151,10 +155,6 @@ impl Resolver for Folder {
         if !shareable && real.parent() != self.real_path.as_deref() && !real.starts_with(self.path.canonicalize()?) {
             return Err(io::Error::other("outside the model's folder, only images and .bin files are read"));
         }
-        let source = Source::open(&real)?;
-        if let Ok(mut opened) = self.opened.lock() {
-            opened.push((real, source.size()));
-        }
-        Ok(source)
+        Source::open(&real)
     }
 }

@@ -20,6 +20,7 @@ use crate::{Bytes, Document, Error, Filter, Result};
 use accessors::Accessors;
 use binary::Binary;
 pub use sizes::{Content, Size, Sizes};
+pub(crate) use views::Usage;
 
 /// The kind of file to write.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -75,6 +76,8 @@ pub struct WriteOptions {
     pub container: Container,
     /// The name of the `.bin` file beside a `.gltf`.
     pub bin_name: String,
+    /// Images that have a path get files of their own beside a GLB too.
+    pub images_apart: bool,
     /// None stores views as they are.
     pub compression: Option<Compression>,
     /// Stores the attributes of a primitive side by side.

@@ -19,7 +19,7 @@ pub(super) fn convert(
         objects.0.into_iter().map(convert).collect()
     }
     let Asset { generator, copyright, meta } = document.asset;
-    let mut sidecars = BTreeMap::new();
+    let (mut sidecars, images_apart) = (BTreeMap::new(), options.images_apart || options.container == Container::Gltf);
     let root = schema::Root {
         asset: schema::Asset { version: "2.0".to_owned(), generator, copyright, ..Default::default() }.with_meta(meta),
         scene: document.scene.map(Whole::from),
@@ -37,7 +37,7 @@ pub(super) fn convert(
             let (source, sampler) = (texture.source.map(Whole::from), texture.sampler.map(Whole::from));
             schema::Texture { source, sampler, ..Default::default() }.with_meta(texture.meta)
         }),
-        images: list(document.images, |object| image(object, accessors, options.container, &mut sidecars)),
+        images: list(document.images, |object| image(object, accessors, images_apart, &mut sidecars)),
         ..Default::default()
     };
     (root.with_meta(document.meta), sidecars.into_iter().map(|(path, bytes)| Sidecar { path, bytes }).collect())
@@ -116,14 +116,14 @@ fn animation(animation: Animation, accessors: &mut Accessors) -> schema::Animati
 fn image(
     image: Image,
     accessors: &mut Accessors,
-    container: Container,
+    is_apart: bool,
     sidecars: &mut BTreeMap<String, Bytes>,
 ) -> schema::Image {
     let mime_type = image.format().map(|format| format.mime_type().to_owned()).or(image.mime_type);
     let mut json = schema::Image { mime_type, ..Default::default() };
     match (image.data, image.path) {
         (ImageData::Remote(uri) | ImageData::Unreadable { uri, .. }, _) => json.uri = Some(uri),
-        (ImageData::Bytes(bytes), Some(path)) if container == Container::Gltf => {
+        (ImageData::Bytes(bytes), Some(path)) if is_apart => {
             json.uri = Some(escape(&path));
             sidecars.insert(path, bytes);
         }

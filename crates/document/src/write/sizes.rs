@@ -1,8 +1,11 @@
-//! Where the bytes of an output went.
+//! Where the bytes of a file go.
+
+use serde::{Deserialize, Serialize};
 
 /// What bytes hold.
 #[allow(missing_docs, reason = "the names say it")]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Content {
     Vertex,
     Index,
@@ -16,11 +19,10 @@ pub enum Content {
 }
 
 /// The bytes of one kind of stream.
-#[derive(Clone, Debug, serde::Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Size {
     /// The broad kind.
-    #[serde(skip)]
     pub content: Content,
     /// The narrow kind, such as `NORMAL` or `rotation keys`.
     pub label: String,
@@ -31,11 +33,11 @@ pub struct Size {
 }
 
 /// One entry for each kind of stream.
-#[derive(Clone, Debug, Default, serde::Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Sizes(Vec<Size>);
 
 impl Sizes {
-    pub(super) fn add(&mut self, content: Content, label: String, decoded: usize, stored: usize) {
+    pub(crate) fn add(&mut self, content: Content, label: String, decoded: usize, stored: usize) {
         match self.0.iter_mut().find(|size| size.label == label) {
             Some(size) => (size.decoded, size.stored) = (size.decoded + decoded, size.stored + stored),
             None => self.0.push(Size { content, label, decoded, stored }),

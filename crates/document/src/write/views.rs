@@ -17,7 +17,7 @@ pub(super) const ELEMENT_ARRAY_BUFFER: u32 = 34963;
 
 /// What an array is for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Usage {
+pub(crate) enum Usage {
     Attribute(&'static str),
     MorphDelta(&'static str),
     Interleaved,
@@ -35,7 +35,7 @@ impl Usage {
         matches!(self, Self::Attribute(_) | Self::MorphDelta(_) | Self::Interleaved)
     }
 
-    fn label(&self) -> String {
+    pub(crate) fn label(&self) -> String {
         match self {
             Self::Attribute(semantic) => (*semantic).to_owned(),
             Self::MorphDelta(semantic) | Self::SparseValues(semantic) => format!("{semantic} deltas"),
@@ -49,7 +49,7 @@ impl Usage {
         }
     }
 
-    fn content(&self) -> Content {
+    pub(crate) fn content(&self) -> Content {
         match self {
             Self::Attribute(_) | Self::MorphDelta(_) | Self::Interleaved => Content::Vertex,
             Self::SparseIndices | Self::SparseValues(_) => Content::Vertex,

@@ -20,7 +20,7 @@ pub(crate) fn optimize(document: &mut Document, options: &Options, report: &mut 
     if document.animations.is_empty() {
         return;
     }
-    let tolerances = tolerance::tolerances(document);
+    let tolerances = tolerance::tolerances(document, options.animation.slack.map_or(1.0, f64::from));
     let mut clips = std::mem::take(&mut document.animations);
     let shrunk = curves::shrink(&clips, &tolerances, options);
     for ((id, clip), shrunk) in clips.entries_mut().zip(shrunk) {

@@ -66,7 +66,8 @@ impl Load {
     }
 }
 
-pub(super) fn tolerances(document: &Document) -> Vec<Tolerance> {
+/// All are multiplied by `slack`.
+pub(super) fn tolerances(document: &Document, slack: f64) -> Vec<Tolerance> {
     let (hierarchy, extremes) = (Hierarchy::new(&document.nodes), scene::extremes(document));
     let (moves, world) = (scene::moving_nodes(document), scene::grown_matrices(document, &hierarchy, &extremes));
     let scale = |id: Id<Node>| extremes[id.index()].scale.max_element();
@@ -114,6 +115,7 @@ pub(super) fn tolerances(document: &Document) -> Vec<Tolerance> {
             rotation = bounded(rotation, 2.5 * SHARP_ERROR);
         }
         let weights = node.mesh.map_or(0.0, |mesh| weights[mesh.index()]);
+        let [translation, rotation, weights] = [translation, rotation, weights].map(|tolerance| tolerance * slack);
         Tolerance { translation, rotation, scale: rotation * scale(id), weights, is_in_rig: rig.is_some() }
     };
     document.nodes.entries().map(tolerance).collect()

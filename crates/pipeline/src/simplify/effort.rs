@@ -1,12 +1,12 @@
 //! Going on to cruder means when a target must be met.
 
 use gltfpack_core::simplify::{self, Limit, Options, Simplified, Simplifier, Step};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::whole::{Seams, Whole};
 
 /// What simplification may do to a model. Each allows all that those before it do.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Effort {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use gltfpack_core::simplify::Obstacle;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::job::{Done, Job, Reached};
 use super::{Effort, SimplifyOptions, Target};
@@ -13,7 +13,7 @@ pub(super) const ONE_EACH: &str = "each mesh keeps a few (-mm joins meshes that 
 const POSES: &str = "parts that a pose opens or magnifies stay whole";
 
 /// The scene at one level of detail.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct LevelReport {

@@ -11,7 +11,7 @@ use super::schedule::Scheduler;
 use super::uses::{self, Use};
 use super::{TextureOptions, fold};
 use crate::support::group_by;
-use crate::{Keep, Report, scene};
+use crate::{Keep, Packer, Report, scene};
 
 /// What one slot samples.
 pub(crate) struct Decoded {
@@ -25,6 +25,7 @@ pub(crate) struct Decoded {
 pub(crate) fn decode_slots(
     document: &mut Document,
     options: &TextureOptions,
+    packer: &Packer,
     report: &mut Report,
 ) -> Result<HashMap<(Id<Material>, &'static str), Decoded>> {
     let mut options = options.clone();
@@ -36,7 +37,7 @@ pub(crate) fn decode_slots(
     uses.iter_mut()
         .filter(|found| !found.sources.is_empty())
         .for_each(|found| _ = found.settings.get_or_insert_default());
-    let mut scheduler = Scheduler::new(document, &options)?;
+    let mut scheduler = Scheduler::new(document, packer);
     let contents = inspect::images(document, &reached, &mut uses, &mut scheduler, &options, report)?;
     fold::single_colors(document, &mut uses, &contents, &Keep::default(), report);
 

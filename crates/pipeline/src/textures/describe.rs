@@ -9,7 +9,7 @@ use super::uses::{has_mips, label};
 use crate::ImageReport;
 
 /// Leaves out the images that are remote or that we cannot read.
-pub(super) fn images(document: &Document, results: &Results) -> Vec<ImageReport> {
+pub(crate) fn images(document: &Document, results: &Results) -> Vec<ImageReport> {
     let made: HashMap<usize, _> = results.images.iter().map(|made| (made.bytes.address(), made)).collect();
     let with_mips = document.textures.iter().filter(|texture| has_mips(document, texture));
     let with_mips: HashSet<_> = with_mips.flat_map(|texture| texture.images()).collect();
@@ -25,7 +25,7 @@ pub(super) fn images(document: &Document, results: &Results) -> Vec<ImageReport>
                 .or(made.and_then(|made| made.name.as_deref()))
                 .or(label(image))
                 .map(str::to_owned),
-            format: header.codec.name(),
+            format: header.codec.name().to_owned(),
             width: header.size[0],
             height: header.size[1],
             bytes: bytes.len() as u64,

@@ -6,7 +6,8 @@ use gltfpack_document::{Bytes, Error, Result};
 use gltfpack_texture::{self as texture, Alpha, Codec, EXACT_PSNR, Recipe, Usage};
 
 use super::inspect::Content;
-use crate::Report;
+use crate::cache::Key;
+use crate::{Cache, Report};
 
 pub(super) struct Job {
     pub(super) source: Content,
@@ -32,6 +33,9 @@ pub(super) struct Made {
     pub(super) shortfall: Option<String>,
 }
 
+/// A new file unless the source stays, its codec, and its PSNR.
+type Converted = (Option<Bytes>, Codec, Option<f64>);
+
 impl Job {
     /// For when all of its uses are known.
     pub(super) fn settle_alpha(&mut self, report: &mut Report) {
@@ -53,22 +57,40 @@ impl Job {
         if self.has_work() { self.recipe.working_memory(&self.source.header, &self.usage) } else { 0 }
     }
 
-    pub(super) fn run(mut self) -> Result<Made> {
-        let converted = self.has_work().then(|| {
-            let decoded = self.source.pixels.take().map(Arc::unwrap_or_clone);
-            texture::convert(&self.source.bytes, decoded, &self.usage, &self.recipe)
-        });
-        let (file, codec, psnr) = match converted {
+    pub(super) fn key(&self, cache: &Cache) -> Key {
+        cache.key(&[b"image", format!("{:?}", (self.usage, self.recipe)).as_bytes(), &self.source.bytes])
+    }
+
+    pub(super) fn run(mut self, cache: Option<&Cache>) -> Result<Made> {
+        let (file, codec, psnr) = match self.has_work().then(|| self.convert(cache)) {
             None => (None, self.source.header.codec, Some(EXACT_PSNR)),
-            Some(Ok(converted)) => (converted.file, converted.codec, converted.psnr),
+            Some(Ok(converted)) => converted,
             Some(Err(error @ texture::Error::OutOfReach)) => {
                 let shortfall = Some(format!("{} {error}, so it is stored without loss", self.subject));
-                return Ok(Made { shortfall, ..self.without_loss().run()? });
+                return Ok(Made { shortfall, ..self.without_loss().run(cache)? });
             }
             Some(Err(error)) => return Err(Error::new(format_args!("{} {error}", self.subject))),
         };
-        let bytes = file.map_or_else(|| self.source.bytes.clone(), |file| Bytes::from(&file[..]));
+        let bytes = file.unwrap_or_else(|| self.source.bytes.clone());
         Ok(Made { source: self.source.bytes, bytes, codec, psnr, name: self.name, shortfall: None })
+    }
+
+    fn convert(&mut self, cache: Option<&Cache>) -> texture::Result<Converted> {
+        let shelf = cache.map(|cache| (cache, self.key(cache)));
+        let stored = shelf.and_then(|(cache, key)| {
+            let ((name, psnr), mut files): ((String, _), _) = cache.get(key)?;
+            let codec = Codec::ALL.into_iter().find(|codec| codec.name() == name)?;
+            Some((files.pop().map(|file| file[..].into()), codec, psnr))
+        });
+        if let Some(converted) = stored {
+            return Ok(converted);
+        }
+        let decoded = self.source.pixels.take().map(Arc::unwrap_or_clone);
+        let made = texture::convert(&self.source.bytes, decoded, &self.usage, &self.recipe)?;
+        if let Some((cache, key)) = shelf {
+            cache.put(key, &(made.codec.name(), made.psnr), made.file.as_deref().as_slice());
+        }
+        Ok((made.file.map(|file| file[..].into()), made.codec, made.psnr))
     }
 
     /// The source if its pixels can stay, and otherwise a PNG.

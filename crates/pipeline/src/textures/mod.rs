@@ -18,22 +18,28 @@ mod uses;
 use gltfpack_document::{Document, Result};
 
 pub(crate) use decoded::{Decoded, decode_slots};
+pub(crate) use describe::images as describe_images;
 pub use options::{TextureOptions, TextureRule, TextureSettings};
 pub(crate) use palette::merge_flat_materials;
 
-use crate::{Options, Report, scene};
-use install::Results;
+use crate::{Options, Packer, Report, scene};
+pub(crate) use install::Results;
 use plan::Plan;
 use schedule::Scheduler;
 
 /// Checks the images that materials use, folds those of one colour, and plans the rest. None if nothing is to change.
-pub(crate) fn plan(document: &mut Document, options: &Options, report: &mut Report) -> Result<Option<Plan>> {
+pub(crate) fn plan<'a>(
+    document: &mut Document,
+    options: &Options,
+    packer: &'a Packer,
+    report: &mut Report,
+) -> Result<Option<Plan<'a>>> {
     if !options.textures.may_change_images() && document.images.iter().all(|image| inspect::flaw(image).is_none()) {
         return Ok(None);
     }
     let reached = scene::reached(document);
     let mut uses = uses::survey(document, &reached, &options.textures, report);
-    let mut scheduler = Scheduler::new(document, &options.textures)?;
+    let mut scheduler = Scheduler::new(document, packer);
     let contents = inspect::images(document, &reached, &mut uses, &mut scheduler, &options.textures, report)?;
     fold::single_colors(document, &mut uses, &contents, &options.keep, report);
     Plan::new(document, &uses, &contents, scheduler, &options.textures, report)
@@ -43,6 +49,6 @@ pub(crate) fn plan(document: &mut Document, options: &Options, report: &mut Repo
 pub(crate) fn finish(document: &mut Document, results: Results, options: &TextureOptions, report: &mut Report) {
     results.install(document, report);
     if options.describe {
-        report.images = describe::images(document, &results);
+        report.images = describe_images(document, &results);
     }
 }

@@ -1,5 +1,6 @@
 //! What is to become of images.
 
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use gltfpack_document::Error;
@@ -33,10 +34,8 @@ pub struct TextureOptions {
     pub palette: bool,
     /// Fills [`Report::images`](crate::Report::images), which takes decoding each new image.
     pub describe: bool,
-    /// Encodes on this many threads of their own. None shares the current rayon pool.
-    pub threads: Option<usize>,
-    /// In bytes, for the images that are held and worked on. None is half of what the machine or the container has.
-    pub memory_limit: Option<u64>,
+    /// Images go into this folder and not into the output, each named after its content, so that models share them.
+    pub folder: Option<PathBuf>,
 }
 
 impl TextureOptions {
@@ -47,12 +46,13 @@ impl TextureOptions {
             TextureClass::Data => self.attrib,
         };
         // As in gltfpack, `-tc color -tq 3` is about colour alone.
-        let has_only_quality = own == TextureSettings { quality: own.quality, ..TextureSettings::default() };
+        let has_only_quality = own == TextureSettings { quality: own.quality, ..TextureSettings::default() }
+            && !matches!(own.quality, Some(Quality::Loss(_)));
         let any_has_codec = self.any_class(|class| class.codec.is_some());
         if has_only_quality && any_has_codec { TextureSettings::default() } else { own }
     }
 
-    pub(super) fn may_change_images(&self) -> bool {
+    pub(crate) fn may_change_images(&self) -> bool {
         self.any_class(TextureSettings::is_set) || !self.rules.is_empty() || self.fallback || self.unpack
     }
 

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use foldhash::{HashMap, HashSet};
 use gltfpack_document::{Document, Id, Kind, Result, Texture};
-use gltfpack_texture::{Alpha, Class, Codec, Recipe};
+use gltfpack_texture::{Alpha, Class, Codec, Quality, Recipe};
 
 use super::inspect::Contents;
 use super::install::Results;
@@ -13,22 +13,23 @@ use super::schedule::Scheduler;
 use super::uses::{Use, label, subject};
 use super::{TextureOptions, TextureSettings};
 use crate::Report;
+use crate::cache::Claim;
 
 /// The images that are to be made.
-pub(crate) struct Plan {
+pub(crate) struct Plan<'a> {
     jobs: Vec<Job>,
     /// For each tag, the jobs whose images its textures get. A fallback comes first.
     tags: Vec<Vec<usize>>,
-    scheduler: Scheduler,
+    scheduler: Scheduler<'a>,
 }
 
-impl Plan {
+impl<'a> Plan<'a> {
     /// Tags the textures that are to change, and splits those whose uses disagree.
     pub(super) fn new(
         document: &mut Document,
         uses: &[Use],
         contents: &Contents,
-        scheduler: Scheduler,
+        scheduler: Scheduler<'a>,
         options: &TextureOptions,
         report: &mut Report,
     ) -> Result<Option<Self>> {
@@ -61,14 +62,32 @@ impl Plan {
     pub(crate) fn encode(self, progress: &(dyn Fn(f32) + Sync)) -> Result<Results> {
         // Memory is in proportion to pixels, and so is time.
         let (done, total) = (AtomicU64::new(0), self.jobs.iter().map(Job::memory).sum::<u64>().max(1));
-        let tasks = self.jobs.into_iter().map(|job| (job.memory(), job)).collect();
-        let size = |made: &Result<Made>| made.as_ref().map_or(0, |made| made.bytes.len() as u64);
-        let images = self.scheduler.run(tasks, size, |job| {
-            let (memory, made) = (job.memory(), job.run());
-            progress((done.fetch_add(memory, Ordering::Relaxed) + memory) as f32 / total as f32);
-            made
-        });
-        Ok(Results { images: images.into_iter().collect::<Result<_>>()?, tags: self.tags })
+        let cache = self.scheduler.packer.cache.as_ref();
+        let run = |jobs: Vec<(usize, Job, Option<Claim>)>| {
+            let size = |(_, made): &(usize, Result<Made>)| made.as_ref().map_or(0, |made| made.bytes.len() as u64);
+            self.scheduler.run(
+                jobs.into_iter().map(|task| (task.1.memory(), task)).collect(),
+                size,
+                |(at, job, _claim)| {
+                    let (memory, made) = (job.memory(), job.run(cache));
+                    progress((done.fetch_add(memory, Ordering::Relaxed) + memory) as f32 / total as f32);
+                    (at, made)
+                },
+            )
+        };
+        // What another run is encoding just now comes last, and is in the cache by then.
+        let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+        for (at, job) in self.jobs.into_iter().enumerate() {
+            match cache.filter(|_| job.has_work()).map(|cache| cache.claim(job.key(cache))) {
+                Some(Err(pending)) => theirs.push((at, job, pending)),
+                claim => ours.push((at, job, claim.and_then(Result::ok))),
+            }
+        }
+        let mut images = run(ours);
+        theirs.iter().for_each(|(.., pending)| pending.wait());
+        images.extend(run(theirs.into_iter().map(|(at, job, _)| (at, job, None)).collect()));
+        images.sort_by_key(|(at, _)| *at);
+        Ok(Results { images: images.into_iter().map(|(_, made)| made).collect::<Result<_>>()?, tags: self.tags })
     }
 }
 
@@ -104,6 +123,7 @@ impl Planner<'_> {
         let source = &self.contents[&image];
         let mut recipe = Recipe::new(codec, settings.resize.apply(source.header.size, codec));
         (recipe.quality, recipe.flips, recipe.measures) = (settings.quality, settings.flip, self.options.describe);
+        recipe.may_become_jpeg = settings.codec.is_none() && matches!(settings.quality, Some(Quality::Loss(_)));
 
         // Slots of different classes can share an image only while nothing filters it or says its colour space.
         let is_classless = !codec.is_ktx2() && recipe.size == source.header.size;

@@ -7,7 +7,7 @@ use gltfpack_texture::Wrap;
 use serde_json::Value;
 
 use crate::textures::{self, Decoded};
-use crate::{Report, TextureOptions, scene};
+use crate::{Packer, Report, TextureOptions, scene};
 
 /// A base colour below this is as good as black.
 const DARK: f32 = 0.05;
@@ -91,7 +91,12 @@ pub(super) fn number(material: Option<Id<Material>>) -> usize {
 }
 
 /// The look of the default material, and then of each in the document. Those lose the textures that are left out.
-pub(super) fn read(document: &mut Document, options: &TextureOptions, report: &mut Report) -> Result<Vec<Look>> {
+pub(super) fn read(
+    document: &mut Document,
+    options: &TextureOptions,
+    packer: &Packer,
+    report: &mut Report,
+) -> Result<Vec<Look>> {
     document.materials.iter_mut().for_each(|material| _ = material.meta.extensions.shift_remove(LEVELS));
     let reached = scene::reached(document);
     let phongs: Vec<Phong> = document.materials.iter().map(Phong::of).collect();
@@ -99,7 +104,7 @@ pub(super) fn read(document: &mut Document, options: &TextureOptions, report: &m
         narrow(id, material, report);
     }
     // That turns textures of one colour into factors, so factors are read afterwards.
-    let mut decoded = textures::decode_slots(document, options, report)?;
+    let mut decoded = textures::decode_slots(document, options, packer, report)?;
     let look = |((id, material), phong): ((Id<Material>, &Material), Phong)| {
         Look::new(material, phong, |found| decoded.remove(&(id, found.slot.path)))
     };

@@ -26,7 +26,7 @@ pub use report::HeaderReport;
 pub(crate) use wishes::check;
 
 use crate::mesh::{self, Rulings};
-use crate::{Options, Progress, Report, Statistics, Target, pins, repair, scene, simplify};
+use crate::{Options, Packer, Progress, Report, Statistics, Target, pins, repair, scene, simplify};
 use grid::Grid;
 use looks::Look;
 use meshlets::Meshlet;
@@ -54,6 +54,7 @@ pub(crate) fn header(
     mut document: Document,
     name: &str,
     options: &Options,
+    packer: &Packer,
     report: &mut Report,
     progress: &dyn Progress,
 ) -> Result<String> {
@@ -69,7 +70,7 @@ pub(crate) fn header(
     pose::bake(&mut document);
 
     progress.update("textures", 0.15);
-    let looks = looks::read(&mut document, &options.textures, report)?;
+    let looks = looks::read(&mut document, &options.textures, packer, report)?;
     // Looks are found by the index of their material.
     document.materials.iter_mut().for_each(|material| material.meta.pins |= Pin::IDENTITY);
     scene::prune(&mut document);

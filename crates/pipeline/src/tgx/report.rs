@@ -1,7 +1,7 @@
 //! What a header holds, and what it needs.
 
 use gltfpack_texture::Pixels;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::paint::{Texture, from_rgb565, to_rgb565};
 use super::{Model, names};
@@ -12,7 +12,7 @@ const MESHLET_SIZE: usize = 24;
 const AMPLE_TEXTURES: u64 = 2 << 20;
 
 /// A C++ header for the TGX library.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct HeaderReport {
@@ -29,7 +29,7 @@ pub struct HeaderReport {
     /// The bytes of flash for the texels.
     pub texture_size: u64,
     /// The flags of `tgx::Shader` that a renderer has to load for it, besides a projection and a z-buffer.
-    pub shaders: Vec<&'static str>,
+    pub shaders: Vec<String>,
 }
 
 /// Also fills in the parts of `report` that every output has.
@@ -64,7 +64,7 @@ pub(super) fn describe(model: &Model, name: &str, with_images: bool, report: &mu
     header
 }
 
-fn shaders(Model { meshlets, paints, tiles, .. }: &Model) -> Vec<&'static str> {
+fn shaders(Model { meshlets, paints, tiles, .. }: &Model) -> Vec<String> {
     let any_material = |is_textured: bool| paints.materials.iter().any(|(own, _)| own.texture.is_some() == is_textured);
     let needs = [
         (meshlets.iter().any(|meshlet| meshlet.counts[1] > 0), "SHADER_GOURAUD"),
@@ -74,7 +74,7 @@ fn shaders(Model { meshlets, paints, tiles, .. }: &Model) -> Vec<&'static str> {
         (any_material(false), "SHADER_NOTEXTURE"),
         (any_material(true), if *tiles { "SHADER_TEXTURE_WRAP_POW2" } else { "SHADER_TEXTURE_CLAMP" }),
     ];
-    needs.into_iter().filter_map(|(is_needed, flag)| is_needed.then_some(flag)).collect()
+    needs.into_iter().filter_map(|(is_needed, flag)| is_needed.then_some(flag.to_owned())).collect()
 }
 
 fn size(texture: &Texture) -> u64 {
@@ -86,5 +86,5 @@ fn image((index, texture): (usize, &Texture)) -> ImageReport {
     let stored = pixels.texels().iter().map(|&texel| from_rgb565(to_rgb565(texel))).collect();
     let psnr = pixels.psnr(&Pixels::new(pixels.size(), stored), [true, true, true, false]);
     let ([width, height], name) = (pixels.size(), texture.name.clone());
-    ImageReport { index, name, format: "rgb565", width, height, bytes, gpu_memory: bytes, psnr }
+    ImageReport { index, name, format: "rgb565".to_owned(), width, height, bytes, gpu_memory: bytes, psnr }
 }

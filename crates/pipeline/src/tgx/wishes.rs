@@ -17,6 +17,9 @@ pub(crate) fn check(options: &Options) -> Result<()> {
             "a TGX mesh has no levels of detail for --lods or --cluster-lod; {advice}"
         )));
     }
+    if options.size_budget.is_some() || options.checks.verify {
+        return Err(Error::new("--size-budget and --verify work on glTF, and not on a header"));
+    }
     Ok(())
 }
 
@@ -51,6 +54,7 @@ fn idle(options: &Options) -> Vec<(bool, &'static str)> {
         (classes.iter().any(is_apart), "the sizes of normal and attrib textures"),
         (textures.fallback, "--texture-fallback"),
         (textures.link_files, "-tr"),
+        (textures.folder.is_some(), "--texture-dir"),
         (meshlets.kind != MeshletKind::Raster, "other meshlets than raster"),
         (meshlets.limits.is_some_and(|limits| within_limits(limits) != limits), "meshlet limits over 128,255"),
         (keeps, "keep flags"),

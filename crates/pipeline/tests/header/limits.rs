@@ -79,7 +79,10 @@ fn idle_options_are_noted_and_levels_refused() {
 
 #[test]
 fn what_is_finer_than_the_grid_is_dropped_with_a_warning() {
-    let sketch = with(single(square()), json!({ "nodes": [{ "mesh": 0 }, { "mesh": 0, "scale": [1e6, 1e6, 1e6] }] }));
+    let sketch = with(
+        single(square()),
+        json!({ "nodes": [{ "mesh": 0, "translation": [7, 7, 0] }, { "mesh": 0, "scale": [1e6, 1e6, 1e6] }] }),
+    );
     let (_, report) = write(&sketch);
     assert_eq!((report.output.triangles, codes(report.warnings())), (2, vec!["header-collapsed"]));
 }

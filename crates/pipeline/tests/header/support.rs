@@ -38,7 +38,7 @@ pub(crate) fn error_of(sketch: &Value, change: impl FnOnce(&mut Options)) -> Str
 }
 
 pub(crate) fn codes(remarks: &[Warning]) -> Vec<&str> {
-    remarks.iter().map(|remark| remark.code).collect()
+    remarks.iter().map(|remark| &*remark.code).collect()
 }
 
 /// A scene of one node that draws `primitive`.

@@ -43,7 +43,7 @@ fn every_point_shows_the_texel_that_the_source_does() {
             assert_closed(&header, |middle| (middle.truncate() - 0.5).abs().max_element() > 0.499);
 
             let repeats = wrap.contains(&REPEAT) && scale > 1.0;
-            assert_eq!(report.header.unwrap().shaders.contains(&"SHADER_TEXTURE_WRAP_POW2"), repeats);
+            assert_eq!(report.header.unwrap().shaders.iter().any(|flag| flag == "SHADER_TEXTURE_WRAP_POW2"), repeats);
             for ([a, b, c], material) in header.triangles() {
                 let point = (0.5 * a.position + 0.3 * b.position + 0.2 * c.position).truncate();
                 let (own, uv) =
@@ -147,5 +147,5 @@ fn an_emissive_texture_on_black_is_drawn_unlit() {
     let (header, report) = write(&scene(&square(), &[screen], ramp(8, 8)));
     assert_eq!(header.materials[0].texture.as_ref().unwrap().at(DVec2::ZERO).z.round(), 255.0);
     assert_eq!(header.materials[0].phong, [1.0, 0.0, 0.0, 0.0]);
-    assert!(report.header.unwrap().shaders.iter().any(|flag| *flag == "SHADER_TEXTURE_BILINEAR"));
+    assert!(report.header.unwrap().shaders.iter().any(|flag| flag == "SHADER_TEXTURE_BILINEAR"));
 }

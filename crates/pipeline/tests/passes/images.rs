@@ -137,8 +137,10 @@ fn an_unknown_kind_is_an_error_without_flags_too_unless_nothing_shows_it() {
 #[test]
 fn an_image_that_passes_the_memory_limit_by_itself_gets_a_warning() {
     let sketch = gallery(&[textured(json!({}))], &[png(256, [0; 3])]);
-    let (output, report) =
-        run(&sketch, |to| (to.textures.color.codec, to.textures.memory_limit) = (Some(Codec::Webp), Some(1_000_000)));
+    let mut resources = Resources::default();
+    resources.memory_limit = Some(1_000_000);
+    let webp = options(|to| to.textures.color.codec = Some(Codec::Webp));
+    let (output, report) = try_pack_with(resources, &glb(&sketch), &webp).unwrap();
     assert_eq!(
         (codes(report.warnings()), &output["images"][0]["mimeType"]),
         (vec!["memory-limit"], &json!("image/webp"))

@@ -1,18 +1,22 @@
 //! Running the pipeline in memory.
 
-pub(crate) use gltfpack_pipeline::{Codec, Level, Meshopt, Options, PositionFormat, Report};
+pub(crate) use gltfpack_pipeline::{Codec, Level, Meshopt, Options, PositionFormat, Report, Resources};
 pub(crate) use gltfpack_testkit::shapes::*;
 pub(crate) use gltfpack_testkit::*;
 pub(crate) use serde_json::{Value, json};
 
-use gltfpack_pipeline::{Destination, Origin, Result, TextureSettings, pack};
+use gltfpack_pipeline::{Destination, Origin, Packer, Result, TextureSettings};
 
 /// About a step of the default grid, in a scene that is a few units wide.
 pub(crate) const STEP: f64 = 5e-4;
 
 pub(crate) fn try_pack(bytes: &[u8], options: &Options) -> Result<(Model, Report)> {
+    try_pack_with(Resources::default(), bytes, options)
+}
+
+pub(crate) fn try_pack_with(resources: Resources, bytes: &[u8], options: &Options) -> Result<(Model, Report)> {
     let (origin, mut output) = (Origin::Memory { bytes: bytes.to_vec(), name: "test.glb", resolver: None }, Vec::new());
-    let report = pack(origin, Destination::Stream(&mut output), options, &())?;
+    let report = Packer::new(resources)?.pack(origin, Destination::Stream(&mut output), options, &())?;
     Ok((Model::new(output), report))
 }
 
@@ -98,7 +102,7 @@ pub(crate) fn clip(tracks: &[(usize, &str, &[f32], Value)]) -> Value {
 }
 
 pub(crate) fn codes(remarks: &[gltfpack_pipeline::Warning]) -> Vec<&str> {
-    remarks.iter().map(|remark| remark.code).collect()
+    remarks.iter().map(|remark| &*remark.code).collect()
 }
 
 pub(crate) fn attribute_names(primitive: &Value) -> Vec<&str> {

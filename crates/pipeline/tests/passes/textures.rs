@@ -208,7 +208,7 @@ fn the_report_gives_what_was_measured() {
     };
     let (output, report) = with_psnr(36.0);
     let (wood, other, (file, _)) = (&report.images[0], &report.images[1], file_of(&output, &slot(0)));
-    assert_eq!((wood.name.as_deref(), wood.format, wood.bytes), (Some("wood"), "uastc", file.len() as u64));
+    assert_eq!((wood.name.as_deref(), &*wood.format, wood.bytes), (Some("wood"), "uastc", file.len() as u64));
     assert!(wood.psnr >= 36.0 && (wood.psnr - psnr(&photo(32, 32), &picture(file), 0..3)).abs() < 1e-9);
     assert_eq!((wood.gpu_memory, other.gpu_memory, other.psnr), (16 * (64 + 16 + 4 + 3), 4 * (32 + 8 + 2 + 1), 100.0));
 

@@ -1,0 +1,87 @@
+//! Decoded images, and sampling them as a GPU does.
+
+use std::sync::LazyLock;
+
+use foldhash::{HashMap, HashSet};
+use glam::{Vec2, Vec4};
+use gltfpack_document::{Bytes, Document, Image};
+use gltfpack_texture::{Alpha, Class, Pixels, Usage, Wrap, decode as decode_file, linear_from_srgb, resize};
+use rayon::prelude::*;
+
+/// The pictures are too small to show more of an image.
+const LONGEST_SIDE: u32 = 1024;
+
+static LINEAR: LazyLock<[f32; 256]> = LazyLock::new(|| std::array::from_fn(|byte| linear_from_srgb(byte as u8) as f32));
+
+/// By the bytes of their files. Those that cannot be decoded are absent.
+pub(crate) type Images = HashMap<Bytes, Mips>;
+
+/// An image and its halves, down to one texel.
+pub(crate) struct Mips(Vec<Pixels>);
+
+#[derive(Clone, Copy)]
+pub(crate) struct Sampling {
+    pub(crate) wrap: [Wrap; 2],
+    pub(crate) is_srgb: bool,
+    pub(crate) is_pixelated: bool,
+}
+
+pub(crate) fn decode(documents: [&Document; 2]) -> Images {
+    let files: HashSet<&Bytes> = documents.iter().flat_map(|own| own.images.iter().filter_map(Image::bytes)).collect();
+    let decoded = Vec::from_iter(files).into_par_iter().filter_map(|file| Some((file.clone(), Mips::new(file)?)));
+    decoded.collect::<Vec<_>>().into_iter().collect()
+}
+
+impl Mips {
+    fn new(file: &[u8]) -> Option<Self> {
+        let mut usage = Usage::new(Class::Data);
+        usage.alpha = Alpha::Data;
+        let (mut levels, mut level) = (Vec::new(), decode_file(file).ok()?);
+        while level.size() != [1, 1] {
+            let size = level.size();
+            levels.extend((size[0].max(size[1]) <= LONGEST_SIDE).then(|| level.clone()));
+            level = resize(level, size.map(|side| (side / 2).max(1)), false, &usage);
+        }
+        levels.push(level);
+        Some(Self(levels))
+    }
+
+    /// `footprint` is the share of the image that one sample of the picture covers.
+    pub(crate) fn sample(&self, uv: Vec2, footprint: f32, sampling: Sampling) -> Vec4 {
+        let level =
+            (0.5 * (footprint * self.0[0].texels().len() as f32).log2()).max(0.0).min(self.0.len() as f32 - 1.0);
+        let finer = bilinear(
+            &self.0[level as usize],
+            uv,
+            Sampling { is_pixelated: sampling.is_pixelated && level == 0.0, ..sampling },
+        );
+        match level.fract() {
+            0.0 => finer,
+            share => finer
+                .lerp(bilinear(&self.0[level as usize + 1], uv, Sampling { is_pixelated: false, ..sampling }), share),
+        }
+    }
+}
+
+fn bilinear(pixels: &Pixels, uv: Vec2, Sampling { wrap, is_srgb, is_pixelated }: Sampling) -> Vec4 {
+    let size = pixels.size();
+    let place = uv * Vec2::new(size[0] as f32, size[1] as f32) - 0.5;
+    let place = if place.is_finite() { place } else { Vec2::ZERO };
+    let (corner, share) = (place.floor(), if is_pixelated { place.fract_gl().round() } else { place.fract_gl() });
+    let [columns, rows] = [0, 1].map(|axis| {
+        let (first, side) = (i64::from(corner[axis] as i32), i64::from(size[axis]));
+        [first, first + 1].map(|at| match wrap[axis] {
+            _ if (0..side).contains(&at) => at,
+            Wrap::Repeat => at.rem_euclid(side),
+            Wrap::Clamp => at.clamp(0, side - 1),
+            Wrap::Mirror => at.rem_euclid(2 * side).min((-1 - at).rem_euclid(2 * side)),
+        } as usize)
+    });
+    let texel = |column: usize, row: usize| {
+        let bytes = pixels.texels()[row * size[0] as usize + column];
+        let plain = Vec4::from(bytes.map(f32::from)) / 255.0;
+        if is_srgb { Vec4::from(bytes.map(|byte| LINEAR[usize::from(byte)])).with_w(plain.w) } else { plain }
+    };
+    let [top, bottom] = rows.map(|row| texel(columns[0], row).lerp(texel(columns[1], row), share.x));
+    top.lerp(bottom, share.y)
+}

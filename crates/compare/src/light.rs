@@ -1,0 +1,114 @@
+//! The colour of one place on a surface.
+//!
+//! It is no physical model. The lights differ in colour, so that every change of a normal changes the picture.
+
+use std::ops::{Add, Mul};
+
+use glam::{Mat3, Vec3, Vec4, Vec4Swizzles};
+use gltfpack_document::AlphaMode;
+
+use crate::look::Map;
+use crate::shape::{Element, Part};
+
+/// The way to each light as the camera sees it, and its colour.
+const LIGHTS: [(Vec3, Vec3); 3] = [
+    (Vec3::new(0.48, 0.64, 0.6), Vec3::new(0.62, 0.56, 0.46)),
+    (Vec3::new(-0.8, 0.0, 0.6), Vec3::new(0.16, 0.22, 0.32)),
+    (Vec3::new(0.36, -0.8, 0.48), Vec3::new(0.12, 0.14, 0.1)),
+];
+const AMBIENT: f32 = 0.2;
+/// A sharper highlight would jump between pixels at the least change.
+const SHARPEST_HIGHLIGHT: f32 = 24.0;
+
+/// A place on one element of a part.
+#[derive(Clone, Copy)]
+pub(crate) struct Spot<'a> {
+    pub(crate) part: &'a Part<'a>,
+    pub(crate) element: usize,
+    /// Barycentric.
+    pub(crate) weights: Vec3,
+    /// Twice the samples that the element covers. It is negative for a back face.
+    pub(crate) area: f32,
+}
+
+impl Spot<'_> {
+    fn corners(&self) -> [u32; 3] {
+        self.part.shape.corners[self.element]
+    }
+
+    fn mix<T: Mul<f32, Output = T> + Add<Output = T>>(&self, [a, b, c]: [T; 3]) -> T {
+        a * self.weights.x + b * self.weights.y + c * self.weights.z
+    }
+
+    /// None if there are no values.
+    fn at_corners<T: Copy>(&self, values: &[T]) -> Option<[T; 3]> {
+        (!values.is_empty()).then(|| self.corners().map(|vertex| values[vertex as usize]))
+    }
+
+    fn texel(&self, map: &Option<Map>) -> Vec4 {
+        let sample = |map: &Map| map.sample(map.uvs(self.part.shape, self.corners()), self.weights, self.area.abs());
+        map.as_ref().map_or(Vec4::ONE, sample)
+    }
+
+    fn base_color(&self) -> Vec4 {
+        let Part { shape, look, .. } = self.part;
+        match shape.labels.get(self.element) {
+            Some(&label) => label_color(label).extend(1.0),
+            None => look.color * self.texel(&look.color_map) * self.mix(shape.colors(self.corners())),
+        }
+    }
+
+    pub(crate) fn is_masked(&self) -> bool {
+        self.part.look.alpha_mode == AlphaMode::Mask && self.base_color().w < self.part.look.alpha_cutoff
+    }
+
+    /// Linear, with its alpha. `view` turns the world to the camera, which looks down its Z axis.
+    pub(crate) fn color(&self, view: &Mat3) -> Vec4 {
+        let (look, base) = (self.part.look, self.base_color());
+        let alpha = look.solidity * if look.alpha_mode == AlphaMode::Blend { base.w } else { 1.0 };
+        if !look.is_lit || self.part.shape.element != Element::Triangle {
+            return base.with_w(alpha);
+        }
+        let (base, normal, surface) = (base.xyz(), *view * self.normal(), self.texel(&look.roughness_map));
+        let (gloss, metalness) = ((1.0 - look.roughness * surface.y).max(0.0), look.metalness * surface.z);
+        let (diffuse, specular) = (base * (1.0 - 0.4 * metalness), Vec3::splat(0.2).lerp(base, metalness) * gloss);
+        let mut color = base * AMBIENT * self.texel(&look.occlusion_map).x;
+        for (way, light) in LIGHTS {
+            let highlight = normal.dot((way + Vec3::Z).normalize()).max(0.0).powf(2.0 + SHARPEST_HIGHLIGHT * gloss);
+            color += light * normal.dot(way).max(0.0) * (diffuse + specular * highlight);
+        }
+        (color + look.emission * self.texel(&look.emission_map).xyz()).extend(alpha)
+    }
+
+    fn normal(&self) -> Vec3 {
+        let [a, b, c] = self.corners().map(|vertex| self.part.positions[vertex as usize]);
+        let flat = || (b - a).cross(c - a).normalize_or_zero() * if self.part.is_mirrored { -1.0 } else { 1.0 };
+        let smooth = self.at_corners(&self.part.normals).and_then(|normals| self.mix(normals).try_normalize());
+        let (normal, look) = (smooth.unwrap_or_else(flat), self.part.look);
+        let Some(map) = &look.normal_map else { return normal * self.area.signum() };
+
+        let upright = |along: Vec3| along.reject_from_normalized(normal).normalize_or_zero();
+        let (tangent, bitangent) = match self.at_corners(&self.part.tangents).filter(|_| smooth.is_some()) {
+            Some(tangents) => {
+                let tangent = upright(self.mix(tangents).xyz());
+                (tangent, normal.cross(tangent) * tangents[0].w.signum())
+            }
+            // In glTF, V grows downwards and the green of a normal map upwards.
+            None => {
+                let [from, u, v] = map.uvs(self.part.shape, self.corners());
+                let (u, v, sign) = (u - from, v - from, (u - from).perp_dot(v - from).signum());
+                (upright(((b - a) * v.y - (c - a) * u.y) * sign), upright(((b - a) * v.x - (c - a) * u.x) * sign))
+            }
+        };
+        let bump = self.texel(&look.normal_map).xyz() * 2.0 - 1.0;
+        let bent = (tangent * bump.x + bitangent * bump.y) * look.normal_scale + normal * bump.z;
+        bent.normalize_or(normal) * self.area.signum()
+    }
+}
+
+/// Bright, and far from those of the neighbouring labels.
+fn label_color(label: u32) -> Vec3 {
+    const GOLDEN_TURN: u32 = 0x9e37_79b9;
+    let hue = label.wrapping_mul(GOLDEN_TURN) as f32 / u32::MAX as f32;
+    (Vec3::new(0.0, 1.0, 2.0) / 3.0 + hue).map(|turn| 0.55 + 0.45 * (turn * std::f32::consts::TAU).cos())
+}

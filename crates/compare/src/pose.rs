@@ -1,0 +1,87 @@
+//! The nodes of a document at one moment.
+
+use foldhash::HashMap;
+use glam::{DMat4, DQuat, DVec3, DVec4};
+use gltfpack_document::{Animation, Curve, Document, Hierarchy, Id, Interpolation, Node, Property, Transform, Trs};
+
+pub(crate) struct Pose {
+    pub(crate) world: Vec<DMat4>,
+    /// Of the nodes whose morph weights are animated.
+    pub(crate) weights: HashMap<Id<Node>, Vec<f64>>,
+}
+
+impl Pose {
+    /// Without a moment of an animation, it is the rest pose.
+    pub(crate) fn new(document: &Document, hierarchy: &Hierarchy, moment: Option<(&Animation, f32)>) -> Self {
+        let (mut moved, mut weights) = (HashMap::<Id<Node>, Trs>::default(), HashMap::default());
+        let channels = moment.iter().flat_map(|&(clip, time)| clip.channels.iter().map(move |own| (clip, time, own)));
+        for (clip, time, channel) in channels {
+            let Some((node, property)) = channel.node_property() else { continue };
+            let value = sample(&clip.curves[channel.curve], time, property == Property::Rotation);
+            let trs = moved.entry(node).or_insert_with(|| match &document.nodes[node].transform {
+                Transform::Trs(trs) => *trs,
+                Transform::Matrix(matrix) => Trs::of(matrix).unwrap_or(Trs::IDENTITY),
+            });
+            match (property, &value[..]) {
+                (Property::Translation, &[x, y, z]) => trs.translation = DVec3::new(x, y, z),
+                (Property::Rotation, &[x, y, z, w]) => trs.rotation = DQuat::from_xyzw(x, y, z, w),
+                (Property::Scale, &[x, y, z]) => trs.scale = DVec3::new(x, y, z),
+                (Property::Weights, _) => _ = weights.insert(node, value),
+                _ => {}
+            }
+        }
+        let local = |id: Id<Node>| moved.get(&id).map_or_else(|| document.nodes[id].transform.matrix(), Trs::matrix);
+        Self { world: hierarchy.inherit(DMat4::IDENTITY, |id, above| *above * local(id)), weights }
+    }
+}
+
+/// Whether any animation can change what each node draws.
+pub(crate) fn restless_nodes(document: &Document, hierarchy: &Hierarchy) -> Vec<bool> {
+    let mut is_driven = vec![false; document.nodes.len()];
+    let channels = document.animations.iter().flat_map(|clip| &clip.channels);
+    channels.filter_map(|channel| channel.node_property()).for_each(|(node, _)| is_driven[node.index()] = true);
+    let moves = hierarchy.inherit(false, |node, above| *above || is_driven[node.index()]);
+    let bends = Vec::from_iter(document.skins.iter().map(|skin| skin.joints.iter().any(|joint| moves[joint.index()])));
+    let is_restless =
+        |(id, node): (Id<Node>, &Node)| moves[id.index()] || node.skin.is_some_and(|at| bends[at.index()]);
+    document.nodes.entries().map(is_restless).collect()
+}
+
+/// Whether it changes something that no pose shows, such as a colour.
+pub(crate) fn changes_properties(clip: &Animation) -> bool {
+    let pointers =
+        clip.channels.iter().filter(|channel| channel.pointer().is_some() && channel.node_property().is_none());
+    pointers.map(|channel| &clip.curves[channel.curve]).any(|curve| {
+        let first = sample(curve, f32::NEG_INFINITY, false);
+        let (values, per_key) = (curve.values.values(), curve.interpolation.values_per_key());
+        let mut keys = values.chunks(first.len().max(1)).skip(per_key / 2).step_by(per_key);
+        keys.any(|key| key.iter().zip(&first).any(|(&value, &first)| f64::from(value) != first))
+    })
+}
+
+fn sample(curve: &Curve, time: f32, is_rotation: bool) -> Vec<f64> {
+    let (times, values, per_key) = (curve.times.values(), curve.values.values(), curve.interpolation.values_per_key());
+    let width = values.len() / times.len() / per_key;
+    let element = |at: usize| values[at * width..][..width].iter().map(|&value| f64::from(value));
+    let value = |key: usize| element(key * per_key + per_key / 2);
+
+    let passed = times.partition_point(|&key| key <= time);
+    let (from, to) = (passed.saturating_sub(1), passed.min(times.len() - 1));
+    let interval = f64::from(times[to]) - f64::from(times[from]);
+    let t = (f64::from(time) - f64::from(times[from])) / interval;
+    match curve.interpolation {
+        _ if interval <= 0.0 => value(from).collect(),
+        Interpolation::Step => value(from).collect(),
+        Interpolation::Linear if is_rotation && width == 4 => {
+            let [a, b] = [from, to].map(|key| DVec4::from_slice(&Vec::from_iter(value(key))).normalize_or(DVec4::W));
+            DQuat::from_vec4(a).slerp(DQuat::from_vec4(b), t).to_array().into()
+        }
+        Interpolation::Linear => value(from).zip(value(to)).map(|(a, b)| a + (b - a) * t).collect(),
+        Interpolation::CubicSpline => {
+            let (ease, bulge) = (t * t * (3.0 - 2.0 * t), interval * t * (1.0 - t));
+            let tangents = element(3 * from + 2).zip(element(3 * to));
+            let curve = value(from).zip(value(to)).zip(tangents);
+            curve.map(|((a, b), (out, into))| a + (b - a) * ease + bulge * (out * (1.0 - t) - into * t)).collect()
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! A rasterizer that keeps the nearest few fragments of each sample.
+//!
+//! The order of drawing must not show, since an optimizer changes it. So layers are blended by depth, and surfaces that
+//! would fight over a sample share it.
+
+use glam::{Mat3, Vec2, Vec3, Vec3Swizzles, Vec4Swizzles};
+use rayon::prelude::*;
+
+use crate::light::Spot;
+use crate::shape::{Element, Part};
+
+const LAYERS: usize = 4;
+/// Surfaces that are closer than this share of the scene's diagonal share their samples.
+const CONTACT: f32 = 5e-4;
+/// Of a point or a line, in samples.
+const PEN: f32 = 4.0;
+/// The rows that one task draws.
+const BAND: usize = 128;
+/// The share of the picture that a model leaves free at each side.
+const MARGIN: f32 = 0.03;
+
+/// An orthographic view of a square of samples.
+#[derive(Clone, Copy)]
+pub(crate) struct Camera {
+    view: Mat3,
+    centre: Vec2,
+    /// Samples for each unit.
+    zoom: f32,
+    pub(crate) side: usize,
+    contact: f32,
+}
+
+impl Camera {
+    /// It looks at all of `parts` from a direction that is not straight above or below.
+    pub(crate) fn new(from: Vec3, parts: &[&Part], diagonal: f32, side: usize) -> Self {
+        let (back, right) = (from.normalize(), Vec3::Y.cross(from).normalize());
+        let view = Mat3::from_cols(right, back.cross(right), back).transpose();
+        let points = parts.iter().flat_map(|part| part.elements()).flat_map(|(_, corners)| corners);
+        let (least, most) = points
+            .map(|point| (view * point).xy())
+            .fold((Vec2::INFINITY, Vec2::NEG_INFINITY), |(least, most), point| (least.min(point), most.max(point)));
+        let centre = if least.is_finite() { least.midpoint(most) } else { Vec2::ZERO };
+        let width = (most - least).max_element().max(diagonal / 8.0);
+        Self { view, centre, zoom: side as f32 * (1.0 - 2.0 * MARGIN) / width, side, contact: CONTACT * diagonal }
+    }
+
+    /// The column and the row, whose samples lie at whole numbers, and the depth.
+    fn project(&self, point: Vec3) -> Vec3 {
+        let seen = self.view * point;
+        ((seen.xy() - self.centre) * Vec2::new(self.zoom, -self.zoom) + self.side as f32 / 2.0).extend(-seen.z)
+    }
+
+    /// The linear colour of each sample over `background`, or None where nothing is drawn.
+    pub(crate) fn draw(&self, parts: &[&Part], background: Vec3) -> Vec<Option<Vec3>> {
+        let project = |part: &&Part| part.positions.iter().map(|&point| self.project(point)).collect();
+        let projected: Vec<Vec<Vec3>> = parts.par_iter().map(project).collect();
+        let draw_band = |top: usize| {
+            let mut band =
+                Band { camera: self, top, stacks: vec![Stack::EMPTY; self.side * BAND.min(self.side - top)] };
+            parts.iter().zip(&projected).for_each(|(part, points)| band.add(part, points));
+            band.stacks.into_iter().map(move |stack| stack.resolve(self, background))
+        };
+        (0..self.side).into_par_iter().step_by(BAND).flat_map_iter(draw_band).collect()
+    }
+}
+
+struct Band<'a, 'b> {
+    camera: &'b Camera,
+    top: usize,
+    stacks: Vec<Stack<'a>>,
+}
+
+impl<'a> Band<'a, '_> {
+    fn add(&mut self, part: &'a Part<'a>, points: &[Vec3]) {
+        for (element, corners) in part.shape.corners.iter().enumerate() {
+            let [a, b, c] = corners.map(|vertex| points[vertex as usize]);
+            let spot = Spot { part, element, weights: Vec3::X, area: PEN };
+            match part.shape.element {
+                _ if !(a + b + c).is_finite() => {}
+                Element::Triangle => self.triangle(spot, [a, b, c]),
+                Element::Line | Element::Point => self.stroke(spot, a, b),
+            }
+        }
+    }
+
+    /// The samples from `least` to `most` along an axis that has `count` of them from `first` on.
+    fn between(least: f32, most: f32, first: usize, count: usize) -> std::ops::Range<usize> {
+        (least.ceil() as usize).max(first)..((most.floor() + 1.0) as usize).min(first + count)
+    }
+
+    fn rows(&self, least: f32, most: f32) -> std::ops::Range<usize> {
+        Self::between(least, most, self.top, self.stacks.len() / self.camera.side)
+    }
+
+    fn triangle(&mut self, spot: Spot<'a>, [a, b, c]: [Vec3; 3]) {
+        let rows = self.rows(a.y.min(b.y).min(c.y), a.y.max(b.y).max(c.y));
+        let (u, v) = ((b - a).xy(), (c - a).xy());
+        // Rows run downwards, so a counter-clockwise triangle has a negative area.
+        let (area, to_front) = (u.perp_dot(v), if spot.part.is_mirrored { 1.0 } else { -1.0 });
+        if rows.is_empty() || area == 0.0 || area * to_front < 0.0 && !spot.part.look.is_double_sided {
+            return;
+        }
+        let (across, down) = (Vec3::new(u.y - v.y, v.y, -u.y) / area, Vec3::new(v.x - u.x, -v.x, u.x) / area);
+        let (left, right) = (a.x.min(b.x).min(c.x) - a.x, a.x.max(b.x).max(c.x) - a.x);
+        for row in rows {
+            // Each weight is linear along the row, and bounds it on one side.
+            let start = Vec3::X + down * (row as f32 - a.y);
+            let zeros = -start / across;
+            let least = Vec3::select(across.cmpgt(Vec3::ZERO), zeros, Vec3::splat(left)).max_element();
+            let most = Vec3::select(across.cmplt(Vec3::ZERO), zeros, Vec3::splat(right)).min_element();
+            for column in Self::between(a.x + least, a.x + most, 0, self.camera.side) {
+                let weights = (start + across * (column as f32 - a.x)).clamp(Vec3::ZERO, Vec3::ONE);
+                let depth = a.z + weights.y * (b.z - a.z) + weights.z * (c.z - a.z);
+                self.plot(column, row, depth, Spot { weights, area: area * to_front, ..spot });
+            }
+        }
+    }
+
+    /// A round pen, from one end to the other.
+    fn stroke(&mut self, spot: Spot<'a>, a: Vec3, b: Vec3) {
+        let (along, radius) = ((b - a).xy(), PEN / 2.0);
+        for row in self.rows(a.y.min(b.y) - radius, a.y.max(b.y) + radius) {
+            let crossing = |y: f32| a.x + along.x * ((y - a.y) / along.y).clamp(0.0, 1.0);
+            let [from, to] =
+                if along.y == 0.0 { [a.x, b.x] } else { [-radius, radius].map(|by| crossing(row as f32 + by)) };
+            for column in Self::between(from.min(to) - radius, from.max(to) + radius, 0, self.camera.side) {
+                let offset = Vec2::new(column as f32, row as f32) - a.xy();
+                let share = (offset.dot(along) / along.length_squared().max(f32::MIN_POSITIVE)).clamp(0.0, 1.0);
+                if offset.distance(along * share) <= radius {
+                    let weights = Vec3::new(1.0 - share, share, 0.0);
+                    self.plot(column, row, a.z + (b.z - a.z) * share, Spot { weights, ..spot });
+                }
+            }
+        }
+    }
+
+    fn plot(&mut self, column: usize, row: usize, depth: f32, spot: Spot<'a>) {
+        let stack = &mut self.stacks[(row - self.top) * self.camera.side + column];
+        if depth < stack.solid_depth + self.camera.contact && !spot.is_masked() {
+            stack.insert(depth, spot);
+        }
+    }
+}
+
+/// The fragments of one sample, the nearest first.
+#[derive(Clone, Copy)]
+struct Stack<'a> {
+    layers: [Option<(f32, Spot<'a>)>; LAYERS],
+    /// Of the nearest fragment that hides what is behind it.
+    solid_depth: f32,
+}
+
+impl<'a> Stack<'a> {
+    const EMPTY: Self = Self { layers: [None; LAYERS], solid_depth: f32::INFINITY };
+
+    fn insert(&mut self, depth: f32, spot: Spot<'a>) {
+        if let Some(place) = self.layers.iter().position(|layer| layer.is_none_or(|(known, _)| depth < known)) {
+            self.layers.copy_within(place..LAYERS - 1, place + 1);
+            self.layers[place] = Some((depth, spot));
+        }
+        if !spot.part.look.is_see_through() {
+            self.solid_depth = self.solid_depth.min(depth);
+        }
+    }
+
+    fn resolve(&self, camera: &Camera, background: Vec3) -> Option<Vec3> {
+        self.layers[0]?;
+        let (mut front, mut clear, mut solid, mut claims) = (Vec3::ZERO, 1.0, Vec3::ZERO, 0.0);
+        for (depth, spot) in self.layers.iter().flatten() {
+            let claim = (1.0 - (depth - self.solid_depth) / camera.contact).min(1.0);
+            if claim <= 0.0 {
+                break;
+            }
+            let color = spot.color(&camera.view).max(glam::Vec4::ZERO).min(glam::Vec4::ONE);
+            if spot.part.look.is_see_through() {
+                (front, clear) = (front + color.xyz() * color.w * claim * clear, clear * (1.0 - color.w * claim));
+            } else {
+                (solid, claims) = (solid + color.xyz() * claim, claims + claim);
+            }
+        }
+        Some(front + clear * if claims > 0.0 { solid / claims } else { background })
+    }
+}

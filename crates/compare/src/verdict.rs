@@ -1,0 +1,127 @@
+//! What a comparison found, and whether that is good enough.
+
+use gltfpack_texture::EXACT_PSNR;
+use serde::{Deserialize, Serialize};
+
+use crate::Lost;
+
+/// A rounded rotation moves the end of a limb further than a rounded position does.
+const MOTION_DISTANCE_FACTOR: f64 = 5.0;
+/// In decibels. That shifts edges in the picture, too.
+const MOTION_PSNR_ALLOWANCE: f64 = 10.0;
+
+/// How one model differs from another.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// Of the box around the first model's default scene, in its units.
+    pub diagonal: f64,
+    /// The worst of all scenes.
+    pub rest: Measure,
+    /// For each animation that both have.
+    pub motion: Vec<Motion>,
+    /// What only the first has.
+    pub lost: Lost,
+}
+
+/// How far two surfaces and their pictures are apart.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Measure {
+    /// The greatest from either surface to the other, as a share of the scene's diagonal.
+    pub distance: f64,
+    /// The same, as a root mean square over the area.
+    pub rms_distance: f64,
+    /// Over the pixels that either model covers, in decibels. 100 stands for equal pictures.
+    pub psnr: f64,
+}
+
+/// The worst moments of one animation.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Motion {
+    /// Its name, or its place if it has none.
+    pub animation: String,
+    /// Of the parts that can move.
+    #[serde(flatten)]
+    pub measure: Measure,
+    /// It moves in the first model, and hardly or not at all in the second.
+    pub frozen: bool,
+}
+
+/// What a [`Comparison`] has to hold at rest. In motion, five times the distance and 10 dB less will do.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// For [`Measure::distance`].
+    pub max_distance: f64,
+    /// For [`Measure::psnr`].
+    pub min_psnr: f64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { max_distance: 1e-3, min_psnr: 30.0 }
+    }
+}
+
+impl Default for Measure {
+    fn default() -> Self {
+        Self { distance: 0.0, rms_distance: 0.0, psnr: EXACT_PSNR }
+    }
+}
+
+impl Measure {
+    pub(crate) fn worst(self, other: Self) -> Self {
+        Self {
+            distance: self.distance.max(other.distance),
+            rms_distance: self.rms_distance.max(other.rms_distance),
+            psnr: self.psnr.min(other.psnr),
+        }
+    }
+
+    fn faults(self, when: &str, Limits { max_distance, min_psnr }: Limits) -> impl Iterator<Item = String> + use<> {
+        let Self { distance, psnr, .. } = self;
+        let strays = (distance > max_distance).then(|| {
+            let [found, most] = [distance, max_distance].map(|share| share * 100.0);
+            format!("{when} the surfaces are {found:.3}% of the diagonal apart, and --max-distance allows {most:.3}%")
+        });
+        let differs = (psnr < min_psnr)
+            .then(|| format!("{when} the pictures agree to {psnr:.1} dB, and --min-psnr asks for {min_psnr:.1}"));
+        strays.into_iter().chain(differs)
+    }
+}
+
+impl Comparison {
+    /// The worst of all animations, if there are any.
+    pub fn worst_motion(&self) -> Option<Measure> {
+        self.motion.iter().map(|motion| motion.measure).reduce(Measure::worst)
+    }
+
+    /// A sentence for each limit that is passed at rest, for the first animation that passes one, and for frozen
+    /// animations and lost scenes. What else is [lost](Self::lost) is for the caller to weigh.
+    pub fn faults(&self, limits: Limits) -> Vec<String> {
+        let in_motion = Limits {
+            max_distance: limits.max_distance * MOTION_DISTANCE_FACTOR,
+            min_psnr: limits.min_psnr - MOTION_PSNR_ALLOWANCE,
+        };
+        let of_motion = |motion: &Motion| -> Vec<String> {
+            motion.measure.faults(&format!("in animation {:?}", motion.animation), in_motion).collect()
+        };
+        let mut faults: Vec<String> = self.rest.faults("at rest", limits).collect();
+        faults.extend(self.motion.iter().map(of_motion).find(|own| !own.is_empty()).unwrap_or_default());
+        let frozen = self.motion.iter().filter(|motion| motion.frozen);
+        faults.extend(frozen.map(|motion| format!("animation {:?} is frozen", motion.animation)));
+        faults.extend((self.lost.scenes > 0).then(|| format!("{} of its scenes are lost", self.lost.scenes)));
+        faults
+    }
+
+    /// Every scene gives the same animations in the same order.
+    pub(crate) fn add_motion(&mut self, mut of_scene: Vec<Motion>) {
+        for (new, known) in of_scene.iter_mut().zip(&self.motion) {
+            (new.measure, new.frozen) = (new.measure.worst(known.measure), new.frozen || known.frozen);
+        }
+        self.motion = of_scene;
+    }
+}

@@ -1,0 +1,122 @@
+//! Where the bytes of a file are, as it is stored.
+
+use foldhash::HashMap;
+use serde_json::Value;
+
+use super::{Source, accessors, container};
+use crate::extensions::{CLUSTER_LOD, DRACO, INSTANCING, MESHLETS, MESHOPT_EXT, MESHOPT_KHR};
+use crate::schema::{self, Codec, Whole};
+use crate::write::Usage;
+use crate::{Attribute, Content, Property, Result, Sizes, Warnings, json};
+
+/// What the JSON of a glTF says about its own bytes.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Inventory {
+    /// Without the data URIs in it.
+    pub json_size: usize,
+    /// Of the buffer views, but for those of images. Streams that share a view share its bytes by their sizes.
+    pub sizes: Sizes,
+    /// `extensionsUsed`.
+    pub used: Vec<String>,
+    /// `extensionsRequired`.
+    pub required: Vec<String>,
+}
+
+/// A kind of data in a view, and its decoded bytes.
+type Share = (Content, String, usize);
+
+impl Inventory {
+    /// For a file that [`read`](crate::read) accepts. An OBJ has none.
+    pub fn of(source: Source) -> Result<Option<Self>> {
+        let (bytes, _) = container::open(source, &mut Warnings::default())?;
+        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        if !container::is_json(&text) {
+            return Ok(None);
+        }
+        let root = container::parse_json(&text)?;
+        let (mut shares, mut sizes) = (shares(&root), Sizes::default());
+        for (index, view) in root.buffer_views.iter().enumerate() {
+            let packed = [MESHOPT_EXT, MESHOPT_KHR].into_iter().find_map(|name| extension(&view.extensions, name));
+            let stored = packed.and_then(|json| json["byteLength"].as_f64()).unwrap_or(view.byte_length.0 as f64);
+            let other = || vec![(Content::Other, "other views".to_owned(), view.byte_length.get())];
+            let own = shares.remove(&index.into()).unwrap_or_else(other);
+            let total = own.iter().map(|share| share.2 as f64).sum::<f64>().max(1.0);
+            for (content, label, decoded) in own {
+                sizes.add(content, label, decoded, (stored * decoded as f64 / total).round() as usize);
+            }
+        }
+        let uris = root.buffers.iter().map(|buffer| &buffer.uri).chain(root.images.iter().map(|image| &image.uri));
+        let inline: usize = uris.flatten().filter(|uri| uri.starts_with("data:")).map(String::len).sum();
+        let json_size = bytes.len().saturating_sub(inline);
+        Ok(Some(Self { json_size, sizes, used: root.extensions_used, required: root.extensions_required }))
+    }
+}
+
+fn extension<'a>(all: &'a Option<Box<crate::JsonMap>>, name: &str) -> Option<&'a Value> {
+    all.as_ref()?.get(name)
+}
+
+/// By view.
+fn shares(root: &schema::Root) -> HashMap<Whole, Vec<Share>> {
+    let mut shares: HashMap<Whole, Vec<Share>> = HashMap::default();
+    let mut seen = vec![false; root.accessors.len()];
+    for (index, usage, draco) in uses(root) {
+        let Some(accessor) = root.accessors.get(index.get()).filter(|_| !seen[index.get()]) else { continue };
+        seen[index.get()] = true;
+        let size = accessors::format_of(accessor, "").map_or(0, |format| format.size());
+        let sparse = accessor.sparse.iter().flat_map(|sparse| {
+            [(sparse.indices.buffer_view, 0), (sparse.values.buffer_view, size)]
+                .map(|(view, size)| (view, sparse.count, size))
+        });
+        let dense = accessor.buffer_view.or(draco).map(|view| (view, accessor.count, size));
+        for (view, count, size) in dense.into_iter().chain(sparse) {
+            shares.entry(view).or_default().push((
+                usage.content(),
+                usage.label(),
+                count.get().saturating_mul(size.max(1)),
+            ));
+        }
+    }
+    for primitive in root.meshes.iter().flat_map(|mesh| &mesh.primitives) {
+        let sets = [MESHLETS, CLUSTER_LOD].into_iter().filter_map(|name| extension(&primitive.extensions, name));
+        let members = sets.flat_map(|set| [set, &set["coarse"]]).filter_map(Value::as_object).flatten();
+        let views =
+            members.filter(|(key, _)| !key.to_lowercase().ends_with("count")).filter_map(|(_, view)| link(view));
+        for (view, json) in views.filter_map(|view| Some((view, root.buffer_views.get(view.get())?))) {
+            shares.insert(view, vec![(Content::Meshlet, "meshlets".to_owned(), json.byte_length.get())]);
+        }
+    }
+    shares.extend(root.images.iter().filter_map(|image| Some((image.buffer_view?, Vec::new()))));
+    shares
+}
+
+fn link(json: &Value) -> Option<Whole> {
+    json::as_index(json).map(|index| Whole(index.into()))
+}
+
+/// Each accessor that a core object names, what for, and the view of its Draco stream.
+fn uses(root: &schema::Root) -> Vec<(Whole, Usage, Option<Whole>)> {
+    let mut uses = Vec::new();
+    for primitive in root.meshes.iter().flat_map(|mesh| &mesh.primitives) {
+        let draco = extension(&primitive.extensions, DRACO).and_then(|json| link(&json["bufferView"]));
+        let semantic = |name: &str| Attribute::parse(name).semantic();
+        uses.extend(primitive.attributes.iter().map(|(name, &at)| (at, Usage::Attribute(semantic(name)), draco)));
+        uses.extend(primitive.indices.map(|at| (at, Usage::Indices(Codec::Indices), draco)));
+        let deltas = primitive.targets.iter().flat_map(|target| target.iter());
+        uses.extend(deltas.map(|(name, &at)| (at, Usage::MorphDelta(semantic(name)), None)));
+    }
+    for clip in &root.animations {
+        for (channel, sampler) in
+            clip.channels.iter().filter_map(|own| Some((own, clip.samplers.get(own.sampler.get())?)))
+        {
+            let keys = Usage::Keys(Property::parse(&channel.target.path).kind());
+            uses.extend([(sampler.input, Usage::Times, None), (sampler.output, keys, None)]);
+        }
+    }
+    let binds = root.skins.iter().filter_map(|skin| skin.inverse_bind_matrices);
+    uses.extend(binds.map(|at| (at, Usage::InverseBindMatrices, None)));
+    let copies = root.nodes.0.iter().filter_map(|node| node.meta.extensions.get(INSTANCING)?["attributes"].as_object());
+    uses.extend(copies.flatten().filter_map(|(name, at)| Some((link(at)?, Usage::Instances(name.clone()), None))));
+    uses
+}

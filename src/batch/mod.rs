@@ -1,0 +1,139 @@
+//! Optimizing many models into one folder.
+//!
+//! As many threads as the pool has each lead one model at a time through the pool. They belong to no pool themselves,
+//! so they can wait for memory, or for an image that another model is encoding.
+
+mod ledger;
+mod log;
+mod plan;
+mod shard;
+mod weight;
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Instant, SystemTime};
+
+use gltfpack_pipeline::{Destination, Error, Origin, Packer, Progress, Report, Result, remove_leftovers};
+
+pub(crate) use shard::Shard;
+
+use crate::failure::{Failure, Outcome};
+use crate::flags::{Recipes, Run, Verbosity};
+use crate::machine;
+use crate::papers::{self, Journal, Status};
+use crate::progress::Board;
+use crate::terminal::{print, warn};
+use ledger::Changes;
+use plan::{Plan, Task};
+
+/// About the memory that a model takes, for each byte of its files.
+const MEMORY_FACTOR: u64 = 4;
+
+/// What the leading threads share.
+struct Desk<'a> {
+    /// With their places in the plan and their weights. The heaviest is last.
+    waiting: Vec<(usize, u64)>,
+    journal: Journal<'a>,
+    changes: Changes,
+    has_failed: bool,
+}
+
+pub(crate) fn run(run: &Run, recipes: &Recipes) -> Outcome {
+    let (start, plan) = (Instant::now(), Plan::new(run, recipes)?);
+    warn(&plan.warnings);
+    fs::create_dir_all(&run.output)
+        .map_err(|error| Failure::of(&run.output, format_args!("cannot be made: {error}")))?;
+    papers::check_paths(
+        &run.papers,
+        plan.tasks.iter().flat_map(|task| [&task.input, &task.output]).chain(&run.config),
+    )?;
+    let packer = run.machine.packer(true)?;
+
+    let mut waiting: Vec<_> = plan.tasks.iter().map(|task| weight::of(&task.input)).enumerate().collect();
+    waiting.sort_by_key(|&(index, weight)| (weight, Reverse(index)));
+    let desk = Mutex::new(Desk {
+        waiting,
+        journal: Journal::new(run),
+        changes: Changes::new(&run.output)?,
+        has_failed: false,
+    });
+    let board = Board::new(plan.tasks.len(), run.verbosity > Verbosity::Quiet);
+    let led = std::thread::scope(|scope| {
+        let spawn = |_| scope.spawn(|| lead(run, &plan.tasks, &packer, &desk, &board));
+        let threads: Vec<_> = (0..rayon::current_num_threads().min(plan.tasks.len())).map(spawn).collect();
+        threads.into_iter().try_for_each(|thread| thread.join().expect("`convert` catches panics"))
+    });
+    drop(board);
+    led?;
+
+    let Desk { waiting, mut journal, changes, has_failed } = desk.into_inner().unwrap_or_else(PoisonError::into_inner);
+    waiting
+        .iter()
+        .try_for_each(|&(index, _)| journal.skip(index, &plan.tasks[index].input, &plan.tasks[index].output))?;
+    let pruned = ledger::update(changes, run.prunes)?;
+    sweep(run, &plan.tasks);
+    warn(machine::finish(&packer));
+    journal.pruned = pruned;
+    journal.write(&plan.folders)?;
+    if run.verbosity > Verbosity::Quiet {
+        print(papers::free_channel(run), log::table(&journal, start.elapsed()));
+    }
+    if has_failed {
+        let failed = journal.rows().filter(|row| matches!(row.status, Status::Failed | Status::OverLimit)).count();
+        return Err(Failure::Errors(vec![format!("{failed} of {} models failed", plan.tasks.len())]));
+    }
+    // A build system goes by the time of the folder, which the files in its subfolders do not change.
+    if run.papers.depfile.is_some() {
+        _ = File::open(&run.output).and_then(|folder| folder.set_modified(SystemTime::now()));
+    }
+    Ok(())
+}
+
+/// Takes models until none is left.
+fn lead(run: &Run, tasks: &[Task], packer: &Packer, desk: &Mutex<Desk>, board: &Board) -> Outcome {
+    let desk = || desk.lock().unwrap_or_else(PoisonError::into_inner);
+    let next = || Some(desk()).filter(|desk| !(desk.has_failed && run.fails_fast))?.waiting.pop();
+    while let Some((index, weight)) = next() {
+        let (task, _memory) = (&tasks[index], packer.reserve(weight.saturating_mul(MEMORY_FACTOR)));
+        let bar = board.start(&task.input.file_name().unwrap_or_default().to_string_lossy());
+        let result = convert(task, packer, &bar);
+        let breaches = result.as_ref().map_or(Vec::new(), |report| task.recipe.gate.check_output(report));
+        let outcome = result.as_ref().map(|report| (report, &breaches[..]));
+
+        let mut desk = desk();
+        desk.has_failed |= result.is_err() || !breaches.is_empty();
+        result.iter().for_each(|report| desk.changes.record(&task.input, &report.written));
+        let lines = log::lines(
+            desk.journal.add(index, &task.input, &task.output, outcome)?,
+            result.as_ref().ok(),
+            run.verbosity,
+        );
+        board.finish(bar, &lines);
+    }
+    Ok(())
+}
+
+fn convert(Task { input, output, recipe }: &Task, packer: &Packer, progress: &dyn Progress) -> Result<Report> {
+    let folder = output.parent().unwrap_or(output);
+    fs::create_dir_all(folder)
+        .map_err(|error| Error::new(format_args!("cannot be made: {error}")).in_file(folder.display()))?;
+    let mut options = recipe.options.clone();
+    // Models of one folder could otherwise give different images the same name at the same time.
+    if crate::flags::has_ending(output, "gltf") && !options.textures.link_files {
+        options.textures.folder.get_or_insert_with(|| folder.to_owned());
+    }
+    let pack = || packer.pack(Origin::File(input), Destination::File(output), &options, progress);
+    catch_unwind(AssertUnwindSafe(pack))
+        .unwrap_or_else(|_| Err(Error::new("hit a fault in gltfpack-rs").in_file(input.display())))
+}
+
+/// Removes what killed runs have left where this one wrote.
+fn sweep(run: &Run, tasks: &[Task]) {
+    let of_tasks = tasks.iter().flat_map(|task| [task.output.parent(), task.recipe.options.textures.folder.as_deref()]);
+    let folders: BTreeSet<&Path> = of_tasks.flatten().chain([&*run.output]).collect();
+    folders.into_iter().for_each(remove_leftovers);
+}

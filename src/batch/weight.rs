@@ -1,0 +1,34 @@
+//! How large a model is, without reading it.
+
+use std::fs;
+use std::path::Path;
+
+use serde::Deserialize;
+
+use crate::flags::has_ending;
+
+/// The JSON of a larger file is most of its model, or holds it.
+const SMALL_JSON: u64 = 1 << 20;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Files {
+    buffers: Vec<Link>,
+    images: Vec<Link>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Link {
+    uri: String,
+}
+
+/// About the bytes of a model and of the files that it names. It only orders work, so what is odd counts as nothing.
+pub(super) fn of(path: &Path) -> u64 {
+    let size = |path: &Path| path.metadata().ok().filter(fs::Metadata::is_file).map_or(0, |file| file.len());
+    let own = size(path);
+    let json = (has_ending(path, "gltf") && (1..SMALL_JSON).contains(&own)).then(|| fs::read(path).ok()).flatten();
+    let Files { buffers, images } = json.and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default();
+    let links = buffers.iter().chain(&images).filter(|link| !link.uri.starts_with("data:"));
+    own + links.map(|link| size(&path.with_file_name(link.uri.replace("%20", " ")))).sum::<u64>()
+}

@@ -1,0 +1,123 @@
+//! Finding the models in folders.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use globset::{GlobBuilder, GlobMatcher};
+use walkdir::{DirEntry, WalkDir};
+
+use crate::failure::{Failure, Outcome};
+use crate::flags::has_ending;
+
+const ENDINGS: [&str; 4] = ["gltf", "glb", "vrm", "obj"];
+
+/// It matches a path if it matches the end of that path, or of a folder on it. `*` stops at a slash, and `**` does not.
+pub(crate) struct PathGlob {
+    text: String,
+    matcher: GlobMatcher,
+}
+
+impl PathGlob {
+    pub(crate) fn matches(&self, path: &Path) -> bool {
+        path.ancestors().any(|path| self.matcher.is_match(path) || path.ends_with(&self.text))
+    }
+}
+
+impl FromStr for PathGlob {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let bare = text.replace('\\', "/");
+        let bare = bare.trim_start_matches("./").trim_matches('/');
+        let glob = GlobBuilder::new(&format!("**/{bare}")).literal_separator(true).case_insensitive(true).build();
+        match glob {
+            _ if bare.is_empty() => Err("expected a glob, such as 'props/**' or '*.obj'".to_owned()),
+            Ok(glob) => Ok(Self { text: bare.to_owned(), matcher: glob.compile_matcher() }),
+            Err(error) => Err(error.kind().to_string()),
+        }
+    }
+}
+
+impl fmt::Display for PathGlob {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}", self.text)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Filter {
+    pub(crate) include: Vec<PathGlob>,
+    pub(crate) exclude: Vec<PathGlob>,
+}
+
+pub(crate) struct Found {
+    pub(crate) path: PathBuf,
+    /// From the input folder. For a file that was named, it is the file's name.
+    pub(crate) relative: PathBuf,
+}
+
+#[derive(Default)]
+pub(crate) struct Discovery {
+    /// By input, and in each by name.
+    pub(crate) models: Vec<Found>,
+    /// All that were searched.
+    pub(crate) folders: Vec<PathBuf>,
+}
+
+/// Hidden files and folders are left out, and so is the folder whose canonical path is `skipped`.
+pub(crate) fn models(inputs: &[PathBuf], filter: &Filter, skipped: Option<&Path>) -> Outcome<Discovery> {
+    let any_matches = |globs: &[PathGlob], path: &Path| globs.iter().any(|glob| glob.matches(path));
+    let is_included = |path: &Path| filter.include.is_empty() || any_matches(&filter.include, path);
+    let mut found = Discovery::default();
+    for input in inputs {
+        // A glob may name the input, but not the folders above it.
+        let above = input.parent().filter(|_| input.is_dir() || input.is_absolute()).unwrap_or(Path::new(""));
+        let seen = |path: &Path| path.strip_prefix(above).unwrap_or(path).to_owned();
+        if !input.is_dir() {
+            let relative = input.file_name().unwrap_or_default().into();
+            let is_wanted = is_included(&seen(input)) && !any_matches(&filter.exclude, &seen(input));
+            found.models.extend(is_wanted.then(|| Found { path: input.clone(), relative }));
+            continue;
+        }
+        let is_hidden = |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        let is_skipped = |entry: &DirEntry| {
+            entry.file_type().is_dir() && skipped.is_some() && entry.path().canonicalize().ok().as_deref() == skipped
+        };
+        let is_open = |path: &Path| !is_hidden(path) && !any_matches(&filter.exclude, &seen(path));
+        let walk = WalkDir::new(input).follow_links(true).sort_by_file_name().into_iter();
+        for entry in walk.filter_entry(|entry| entry.depth() == 0 || is_open(entry.path()) && !is_skipped(entry)) {
+            let path = match entry {
+                Ok(entry) if entry.file_type().is_dir() => {
+                    found.folders.push(entry.into_path());
+                    continue;
+                }
+                Ok(entry) => entry.into_path(),
+                Err(error) => match error.path().unwrap_or(input) {
+                    path if error.loop_ancestor().is_some() || !is_open(path) => continue,
+                    // A link to nowhere fails like any other model, if it is one.
+                    path if path.is_symlink() => path.to_owned(),
+                    path => {
+                        return Err(Failure::of(
+                            path,
+                            std::io::Error::from(
+                                error.io_error().map_or(std::io::ErrorKind::Other, std::io::Error::kind),
+                            ),
+                        ));
+                    }
+                },
+            };
+            if ENDINGS.iter().any(|ending| has_ending(&path, ending)) && is_included(&seen(&path)) {
+                found.models.push(Found { relative: path.strip_prefix(input).unwrap_or(&path).to_owned(), path });
+            }
+        }
+    }
+    Ok(found)
+}
+
+/// For a command that found nothing to do, which is more often a slip than meant.
+pub(crate) fn nothing_found(inputs: &[PathBuf], filter: &Filter) -> Failure {
+    let passing =
+        if filter.include.len() + filter.exclude.len() > 0 { " that --include and --exclude let pass" } else { "" };
+    Failure::of(&inputs[0], format_args!("there is no .gltf, .glb, .vrm or .obj file{passing}"))
+}

@@ -1,0 +1,192 @@
+//! `gltfpack.toml`: the long flags as keys, for all models and in rules for some.
+
+use std::fs;
+use std::ops::Range;
+use std::path::{Path, PathBuf, absolute};
+
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use super::flag::{Flag, Given, Reach, Takes};
+use super::{Recipe, Settings, closest, is_standard_stream, table};
+use crate::discover::PathGlob;
+
+const RULE: &str = "rule";
+const MATCH: &str = "match";
+/// A later flag wins by itself, but for these. Each also takes back the others from the layers below it.
+const RIVALS: [(&str, &[&str]); 6] = [
+    ("input", &["input"]),
+    ("output", &["output"]),
+    ("include", &["include"]),
+    ("compress", &["compress-more", "compress-most"]),
+    ("simplify", &["triangle-budget"]),
+    ("triangle-budget", &["simplify"]),
+];
+
+/// The flags of the config file, and over them those that were typed.
+#[derive(Default)]
+pub(crate) struct Recipes {
+    /// Absolute.
+    folder: PathBuf,
+    defaults: Layer,
+    rules: Vec<(Vec<PathGlob>, Layer)>,
+    typed: Vec<Given>,
+}
+
+#[derive(Default)]
+struct Layer {
+    flags: Vec<Given>,
+    /// Those that are set to false too.
+    keys: Vec<&'static str>,
+}
+
+impl Recipes {
+    pub(super) fn new(path: Option<&Path>, typed: Vec<Given>) -> Result<Self, String> {
+        let Some(path) = path else { return Ok(Self { typed, ..Self::default() }) };
+        let bytes = fs::read(path).map_err(|error| format!("{}: {error}", path.display()))?;
+        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        let file = File { path, text: &text };
+        let root = DeTable::parse(&text).map_err(|error| file.blame(error.span().unwrap_or(0..0), error.message()))?;
+
+        let folder = absolute(path).ok().and_then(|path| Some(path.parent()?.to_owned())).unwrap_or_default();
+        let mut recipes = Self { folder, defaults: file.layer(root.get_ref(), RULE)?, rules: Vec::new(), typed };
+        for rule in root.get_ref().get(RULE).map_or(&[][..], items) {
+            let DeValue::Table(keys) = rule.get_ref() else {
+                return Err(file.blame(rule.span(), "write a rule as [[rule]]"));
+            };
+            let globs = keys.get(MATCH).ok_or_else(|| file.blame(rule.span(), "a rule needs match = \"GLOB\""))?;
+            let glob = |value: &Spanned<DeValue>| text_of(value.get_ref())?.parse();
+            let parsed: Result<_, String> = items(globs).iter().map(glob).collect();
+            recipes
+                .rules
+                .push((parsed.map_err(|problem| file.blame(globs.span(), &problem))?, file.layer(keys, MATCH)?));
+        }
+        Ok(recipes)
+    }
+
+    /// The numbers of the rules that match a model.
+    pub(crate) fn rules_for(&self, input: &Path) -> Vec<usize> {
+        let path = if self.rules.is_empty() { PathBuf::new() } else { absolute(input).unwrap_or_default() };
+        let path = path.strip_prefix(&self.folder).unwrap_or(&path);
+        (0..self.rules.len()).filter(|&rule| self.rules[rule].0.iter().any(|glob| glob.matches(path))).collect()
+    }
+
+    /// A warning for each rule that is not among `used`.
+    pub(crate) fn idle_rules(&self, used: &[usize]) -> impl Iterator<Item = String> {
+        let idle = self.rules.iter().enumerate().filter(move |(rule, _)| !used.contains(rule));
+        idle.filter_map(|(_, (globs, _))| Some(format!("no model matches the rule for {}", globs.first()?)))
+    }
+
+    pub(super) fn settings(&self, rules: &[usize]) -> Result<Settings, String> {
+        let mut flags: Vec<Given> = Vec::new();
+        for layer in [&self.defaults].into_iter().chain(rules.iter().map(|&rule| &self.rules[rule].1)) {
+            flags.retain(|below| !layer.keys.contains(&below.flag.long) && !is_taken_back(below, &layer.flags));
+            flags.extend_from_slice(&layer.flags);
+        }
+        flags.retain(|below| !is_taken_back(below, &self.typed));
+        let mut settings = Settings::default();
+        settings.apply_as_defaults(&flags)?;
+        settings.apply(&self.typed).map(|()| settings)
+    }
+
+    pub(crate) fn build(&self, rules: &[usize], output: &Path) -> Result<Recipe, String> {
+        self.settings(rules)?.into_recipe(output)
+    }
+}
+
+fn is_taken_back(below: &Given, above: &[Given]) -> bool {
+    let mut winners = RIVALS.iter().filter(|(_, losers)| losers.contains(&below.flag.long));
+    winners.any(|(winner, _)| above.iter().any(|given| given.flag.long == *winner))
+}
+
+struct File<'a> {
+    path: &'a Path,
+    text: &'a str,
+}
+
+impl File<'_> {
+    fn blame(&self, place: Range<usize>, problem: &str) -> String {
+        let line = 1 + self.text.bytes().take(place.start).filter(|&byte| byte == b'\n').count();
+        format!("{}: line {line}: {problem}", self.path.display())
+    }
+
+    /// All keys but `own`, which tells a rule from the top of the file. A preset comes first, wherever it stands.
+    fn layer(&self, keys: &DeTable, own: &str) -> Result<Layer, String> {
+        let mut entries: Vec<_> = keys.iter().filter(|(key, _)| key.get_ref() != own).collect();
+        entries.sort_by_key(|(key, _)| (key.get_ref() != "preset", key.span().start));
+        let (mut layer, mut trial) = (Layer::default(), Settings::default());
+        for (key, value) in entries {
+            let mut add = || {
+                let flag = flag_named(key.get_ref(), own)?;
+                let texts = values(flag, value).map_err(|problem| format!("{}: {problem}", flag.long))?;
+                let flags: Vec<Given> = texts.into_iter().map(|text| self.given(flag, text)).collect();
+                trial.apply(&flags)?;
+                layer.keys.push(flag.long);
+                layer.flags.extend(flags);
+                Ok(())
+            };
+            add().map_err(|problem: String| self.blame(key.span(), &problem))?;
+        }
+        Ok(layer)
+    }
+
+    /// A path starts at the file's own folder.
+    fn given(&self, flag: &'static Flag, text: String) -> Given {
+        let is_path = flag.takes_path() && !is_standard_stream(text.as_ref());
+        let folder = self.path.parent().filter(|_| is_path);
+        Given { flag, value: folder.map_or_else(|| text.clone().into(), |folder| folder.join(&text).into()) }
+    }
+}
+
+fn flag_named(key: &str, own: &str) -> Result<&'static Flag, String> {
+    let Some(flag) = table::find(&format!("--{key}")) else {
+        let known = table::flags().map(|flag| flag.long).chain([own]).map(str::to_owned);
+        let meant = table::find(&format!("-{key}")).map(|flag| flag.long.to_owned()).or_else(|| closest(key, known));
+        let advice =
+            meant.map_or("the keys are the long flags of -h".to_owned(), |name| format!("did you mean {name}?"));
+        return Err(format!("unknown key {key:?}; {advice}"));
+    };
+    match flag.reach {
+        Reach::Typed => Err(format!("{key} works only on the command line")),
+        Reach::Run | Reach::Batch if own == MATCH => {
+            Err(format!("{key} is for the whole run; put it above the first rule"))
+        }
+        _ => Ok(flag),
+    }
+}
+
+/// One for each use of the flag that `value` stands for.
+fn values(flag: &Flag, value: &Spanned<DeValue>) -> Result<Vec<String>, String> {
+    match (value.get_ref(), flag.takes) {
+        (DeValue::Boolean(false), _) => Ok(Vec::new()),
+        (DeValue::Boolean(true), Takes::Nothing | Takes::Optional(_) | Takes::Classes) => Ok(vec![String::new()]),
+        (_, Takes::Nothing) => Err("expected true or false".to_owned()),
+        (DeValue::Table(members), takes) => {
+            let separator = if matches!(takes, Takes::ClassesAndValue(_)) { ' ' } else { '=' };
+            let mut members: Vec<_> = members.iter().collect();
+            members.sort_by_key(|(key, _)| key.span().start);
+            members
+                .iter()
+                .map(|(key, value)| Ok(format!("{}{separator}{}", key.get_ref(), text_of(value.get_ref())?)))
+                .collect()
+        }
+        _ => {
+            let texts = items(value).iter().map(|item| text_of(item.get_ref())).collect::<Result<Vec<_>, _>>()?;
+            Ok(if flag.repeats || texts.is_empty() { texts } else { vec![texts.join(",")] })
+        }
+    }
+}
+
+/// Those of an array, or else the value itself.
+fn items<'a, 'i>(value: &'a Spanned<DeValue<'i>>) -> &'a [Spanned<DeValue<'i>>] {
+    if let DeValue::Array(items) = value.get_ref() { items } else { std::slice::from_ref(value) }
+}
+
+fn text_of(value: &DeValue) -> Result<String, String> {
+    match value {
+        DeValue::String(text) => Ok(text.to_string()),
+        DeValue::Integer(number) => Ok(number.to_string()),
+        DeValue::Float(number) => Ok(number.to_string()),
+        _ => Err("expected a number or a string".to_owned()),
+    }
+}

@@ -1,0 +1,148 @@
+//! What a command line comes to.
+
+use std::path::{Path, PathBuf, is_separator};
+
+use gltfpack_pipeline::Limits;
+
+use super::flag::{Command, Flag, Given, Reach};
+use super::{Recipes, Settings};
+use crate::batch::Shard;
+use crate::discover::Filter;
+use crate::gate::Gate;
+use crate::machine::Machine;
+
+/// Of the files that can be written.
+pub(super) const ENDINGS: [&str; 4] = ["glb", "gltf", "vrm", "h"];
+
+pub(crate) fn is_standard_stream(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+pub(crate) fn has_ending(path: &Path, ending: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(ending))
+}
+
+pub(crate) enum Request {
+    Print(Vec<String>),
+    Pack(Box<Run>, Recipes),
+    Inspect(Box<Run>, Gate),
+    Compare(Box<Run>, Limits),
+}
+
+/// The flags that are about a whole run, and not about one model.
+#[derive(Default)]
+pub(crate) struct Run {
+    pub(crate) inputs: Vec<PathBuf>,
+    pub(crate) output: PathBuf,
+    /// The output is a folder.
+    pub(crate) is_batch: bool,
+    pub(crate) filter: Filter,
+    /// The ending of a batch's outputs.
+    pub(crate) format: Option<&'static str>,
+    pub(crate) shard: Option<Shard>,
+    pub(crate) prunes: bool,
+    pub(crate) fails_fast: bool,
+    pub(crate) papers: Papers,
+    pub(crate) prints_json: bool,
+    pub(crate) is_strict: bool,
+    pub(crate) machine: Machine,
+    pub(crate) verbosity: Verbosity,
+    /// In a request, the file that was read.
+    pub(crate) config: Option<PathBuf>,
+    pub(super) skips_config: bool,
+}
+
+/// The files that tell of a run.
+#[derive(Default)]
+pub(crate) struct Papers {
+    pub(crate) report: Option<PathBuf>,
+    pub(crate) summary: Option<PathBuf>,
+    pub(crate) html: Option<PathBuf>,
+    pub(crate) depfile: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Verbosity {
+    Quiet,
+    #[default]
+    Normal,
+    Verbose,
+    Streams,
+}
+
+impl Papers {
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &Path> {
+        [&self.report, &self.summary, &self.html, &self.depfile].into_iter().filter_map(Option::as_deref)
+    }
+}
+
+impl Command {
+    /// The word that asks for it.
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Pack => "",
+            Self::Inspect => "inspect",
+            Self::Compare => "compare",
+        }
+    }
+
+    pub(super) fn admit(self, flag: &Flag) -> Result<(), String> {
+        let spelling = || flag.spellings().next().unwrap_or_default();
+        match self {
+            _ if flag.commands.contains(&self) => Ok(()),
+            Self::Pack => {
+                let names: Vec<&str> = flag.commands.iter().map(|command| command.name()).collect();
+                Err(format!("{} is a flag of {}", spelling(), names.join(" and ")))
+            }
+            _ => Err(format!("{0} has no flag {1}; {0} -h lists its flags", self.name(), spelling())),
+        }
+    }
+}
+
+impl Request {
+    /// `settings` has what was `typed`.
+    pub(super) fn new(command: Command, settings: Settings, typed: Vec<Given>) -> Result<Self, String> {
+        let Settings { run, gate, options, .. } = settings;
+        match (command, run.inputs.len()) {
+            (Command::Pack, _) => Self::pack(run, typed),
+            (Command::Inspect, 0) => Err("name the models or folders: inspect PATH...".to_owned()),
+            (Command::Inspect, _) => Ok(Self::Inspect(Box::new(run), gate)),
+            (Command::Compare, 2) => Ok(Self::Compare(Box::new(run), options.checks.limits(Limits::default()))),
+            (Command::Compare, _) => Err("name two models: compare BEFORE AFTER".to_owned()),
+        }
+    }
+
+    fn pack(Run { config, skips_config, .. }: Run, typed: Vec<Given>) -> Result<Self, String> {
+        let for_batch = typed.iter().map(|given| given.flag).find(|flag| flag.reach == Reach::Batch);
+        let is_found = |path: &PathBuf| path.is_file();
+        let config = config.or_else(|| Some("gltfpack.toml".into()).filter(is_found)).filter(|_| !skips_config);
+        let recipes = Recipes::new(config.as_deref(), typed)?;
+        let mut run = Run { config, ..recipes.settings(&[])?.run };
+
+        let (output, is_stream) = (&run.output, is_standard_stream(&run.output));
+        let ends_in_slash = output.to_string_lossy().ends_with(is_separator);
+        let names_file = is_stream || !ends_in_slash && ENDINGS.iter().any(|ending| has_ending(output, ending));
+        let has_many = run.inputs.len() > 1 || run.inputs.iter().any(|input| input.is_dir());
+        run.is_batch = !names_file && (has_many || ends_in_slash || output.is_dir());
+        let streams = run.papers.paths().chain([&**output]).filter(|path| is_standard_stream(path)).count();
+        let problem = match (run.inputs.is_empty(), output.as_os_str().is_empty()) {
+            (true, true) => "name the files with -i INPUT -o OUTPUT; -h lists all flags".to_owned(),
+            (true, _) => "name the model to read with -i".to_owned(),
+            (_, true) => "name the file or the folder to write with -o".to_owned(),
+            _ if names_file && has_many => format!("-o {}: several models need a folder to go into", output.display()),
+            _ if !names_file && !run.is_batch => {
+                format!("-o {}: the name must end in .glb, .gltf, .vrm or .h, or in / for a folder", output.display())
+            }
+            _ if run.is_batch && run.inputs.iter().any(|input| is_standard_stream(input)) => {
+                "standard input has no name to get in a folder; name the output file".to_owned()
+            }
+            _ if streams > 1 => "only one thing can go to standard output".to_owned(),
+            _ if is_stream && run.papers.depfile.is_some() => "--depfile needs an output file".to_owned(),
+            _ => match for_batch.filter(|_| !run.is_batch) {
+                Some(flag) => format!("--{} is for folders and several inputs", flag.long),
+                None => return Ok(Self::Pack(Box::new(run), recipes)),
+            },
+        };
+        Err(problem)
+    }
+}

@@ -1,0 +1,19 @@
+// @ts-check
+const table = /** @type {HTMLTableElement} */ (document.querySelector("table"));
+const headings = [...table.rows[0].cells];
+
+/** @type {(a: HTMLElement, b: HTMLElement) => number} */
+const order = (a, b) =>
+  a.dataset.value ? Number(a.dataset.value) - Number(b.dataset.value) : (a.textContent ?? "").localeCompare(b.textContent ?? "");
+
+for (const [column, heading] of headings.entries()) {
+  heading.addEventListener("click", () => {
+    const sign = heading.ariaSort === "ascending" ? -1 : 1;
+    for (const other of headings) other.ariaSort = null;
+    heading.ariaSort = sign > 0 ? "ascending" : "descending";
+    const body = table.tBodies[0];
+    const rows = [...body.rows].sort((a, b) => sign * order(a.cells[column], b.cells[column]));
+    body.replaceChildren();
+    for (const row of rows) body.append(row);
+  });
+}

@@ -1,0 +1,54 @@
+//! Optimizing one model.
+
+use std::io::{self, IsTerminal, Read};
+use std::path::Path;
+
+use gltfpack_pipeline::{Destination, Error, Options, Origin, Packer, Report, Result};
+
+use crate::failure::{Failure, Outcome};
+use crate::flags::{Recipes, Run, Verbosity, is_standard_stream};
+use crate::papers::{self, Journal};
+use crate::progress::Bar;
+use crate::terminal::{print, warn};
+use crate::{machine, summary};
+
+pub(crate) fn run(run: &Run, recipes: &Recipes) -> Outcome {
+    let input = &run.inputs[0];
+    let recipe = recipes.build(&recipes.rules_for(input), &run.output).map_err(Failure::Usage)?;
+    warn(&recipe.warnings);
+    let levels = recipe.options.simplify.level_paths(&run.output);
+    papers::check_paths(&run.papers, [input, &run.output].into_iter().chain(&levels).chain(&run.config))?;
+
+    let packer = run.machine.packer(false)?;
+    let report = convert(run, &packer, &recipe.options)?;
+    warn(report.warnings());
+    warn(machine::finish(&packer));
+    let breaches = recipe.gate.check_output(&report);
+    let mut journal = Journal::new(run);
+    journal.add(0, input, &run.output, Ok((&report, &breaches)))?;
+    journal.write(&[])?;
+    print(papers::free_channel(run), summary::lines(run, &report));
+    Failure::check(&run.output, &breaches)
+}
+
+/// A file, or standard input.
+pub(crate) fn origin(path: &Path) -> Result<Origin<'_>> {
+    if !is_standard_stream(path) {
+        return Ok(Origin::File(path));
+    }
+    let (mut bytes, name) = (Vec::new(), "standard input");
+    io::stdin().read_to_end(&mut bytes).map_err(|error| Error::new(error).in_file(name))?;
+    Ok(Origin::Memory { bytes, name, resolver: None })
+}
+
+fn convert(run: &Run, packer: &Packer, options: &Options) -> Result<Report> {
+    let mut stdout = io::stdout();
+    let destination = match is_standard_stream(&run.output) {
+        true if stdout.is_terminal() => {
+            return Err(Error::new("a GLB is not text; redirect standard output or name a file"));
+        }
+        true => Destination::Stream(&mut stdout),
+        false => Destination::File(&run.output),
+    };
+    packer.pack(origin(&run.inputs[0])?, destination, options, &Bar::new(run.verbosity > Verbosity::Quiet))
+}
