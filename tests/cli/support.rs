@@ -25,6 +25,29 @@ impl Folder {
         folder
     }
 
+    /// With `ring.gltf`, `props/crate.GLB` and `props/wall.gltf` in `assets`. Only the wall has an image of its own.
+    pub(crate) fn with_assets() -> Self {
+        let folder = Self::new();
+        folder.write("assets/props/crate.GLB", folder.pack("-i scene.gltf --preset plain").bytes);
+        folder.write("assets/props/wall.png", pictures::png_file(&pictures::photo(32, 32)));
+        folder.write("assets/scene.bin", folder.read("scene.bin"));
+        folder.edit_scene("assets/ring.gltf", |_| {});
+        folder.edit_scene("assets/props/wall.gltf", |json| {
+            (json["buffers"][0]["uri"], json["images"][0]) = ("../scene.bin".into(), json!({ "uri": "wall.png" }));
+        });
+        folder
+    }
+
+    /// The files anywhere in a folder, by name, but for hidden ones.
+    pub(crate) fn list(&self, name: &str) -> Vec<String> {
+        let entries = walkdir::WalkDir::new(self.path(name)).sort_by_file_name().into_iter().flatten();
+        let files =
+            entries.filter(|entry| entry.path().is_file() && !entry.file_name().to_string_lossy().starts_with('.'));
+        files
+            .map(|file| file.path().strip_prefix(self.path(name)).unwrap().to_string_lossy().replace('\\', "/"))
+            .collect()
+    }
+
     pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
@@ -52,6 +75,7 @@ impl Folder {
     pub(crate) fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_gltfpack-rs"));
         command.current_dir(self.0.path()).args(line.split_whitespace());
+        command.envs(["XDG_CACHE_HOME", "LOCALAPPDATA"].map(|variable| (variable, self.path("user-cache"))));
         command
     }
 
@@ -61,11 +85,17 @@ impl Folder {
         Outcome { status: output.status.code().expect("no signal"), results, errors }
     }
 
+    #[track_caller]
+    pub(crate) fn succeed(&self, line: &str) -> Outcome {
+        let outcome = self.run(line);
+        assert_eq!(outcome.status, 0, "{line}: {}", outcome.errors);
+        outcome
+    }
+
     /// Runs `line` with a GLB as its output, which must succeed.
     #[track_caller]
     pub(crate) fn pack(&self, line: &str) -> Model {
-        let outcome = self.run(&format!("{line} -o packed.glb"));
-        assert_eq!(outcome.status, 0, "{}", outcome.errors);
+        self.succeed(&format!("{line} -o packed.glb"));
         Model::new(self.read("packed.glb"))
     }
 

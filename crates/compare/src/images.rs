@@ -11,7 +11,10 @@ use rayon::prelude::*;
 /// The pictures are too small to show more of an image.
 const LONGEST_SIDE: u32 = 1024;
 
-static LINEAR: LazyLock<[f32; 256]> = LazyLock::new(|| std::array::from_fn(|byte| linear_from_srgb(byte as u8) as f32));
+/// What each byte stands for, as it is and as sRGB.
+static VALUES: LazyLock<[[f32; 256]; 2]> = LazyLock::new(|| {
+    [std::array::from_fn(|byte| byte as f32 / 255.0), std::array::from_fn(|byte| linear_from_srgb(byte as u8) as f32)]
+});
 
 /// By the bytes of their files. Those that cannot be decoded are absent.
 pub(crate) type Images = HashMap<Bytes, Mips>;
@@ -64,24 +67,32 @@ impl Mips {
 }
 
 fn bilinear(pixels: &Pixels, uv: Vec2, Sampling { wrap, is_srgb, is_pixelated }: Sampling) -> Vec4 {
-    let size = pixels.size();
-    let place = uv * Vec2::new(size[0] as f32, size[1] as f32) - 0.5;
-    let place = if place.is_finite() { place } else { Vec2::ZERO };
-    let (corner, share) = (place.floor(), if is_pixelated { place.fract_gl().round() } else { place.fract_gl() });
-    let [columns, rows] = [0, 1].map(|axis| {
-        let (first, side) = (i64::from(corner[axis] as i32), i64::from(size[axis]));
-        [first, first + 1].map(|at| match wrap[axis] {
-            _ if (0..side).contains(&at) => at,
-            Wrap::Repeat => at.rem_euclid(side),
-            Wrap::Clamp => at.clamp(0, side - 1),
-            Wrap::Mirror => at.rem_euclid(2 * side).min((-1 - at).rem_euclid(2 * side)),
-        } as usize)
-    });
+    let ([width, height], table) = (pixels.size(), &VALUES[usize::from(is_srgb)]);
+    let (left, right, across) = neighbours(uv.x, width, wrap[0]);
+    let (top, bottom, down) = neighbours(uv.y, height, wrap[1]);
+    let (across, down) = if is_pixelated { (across.round(), down.round()) } else { (across, down) };
     let texel = |column: usize, row: usize| {
-        let bytes = pixels.texels()[row * size[0] as usize + column];
-        let plain = Vec4::from(bytes.map(f32::from)) / 255.0;
-        if is_srgb { Vec4::from(bytes.map(|byte| LINEAR[usize::from(byte)])).with_w(plain.w) } else { plain }
+        let [red, green, blue, alpha] = pixels.texels()[row * width as usize + column];
+        Vec4::new(
+            table[usize::from(red)],
+            table[usize::from(green)],
+            table[usize::from(blue)],
+            f32::from(alpha) / 255.0,
+        )
     };
-    let [top, bottom] = rows.map(|row| texel(columns[0], row).lerp(texel(columns[1], row), share.x));
-    top.lerp(bottom, share.y)
+    let row = |row: usize| texel(left, row).lerp(texel(right, row), across);
+    row(top).lerp(row(bottom), down)
+}
+
+/// The texels on both sides of a coordinate, and the share of the second.
+fn neighbours(coordinate: f32, side: u32, wrap: Wrap) -> (usize, usize, f32) {
+    let (place, side) = (coordinate * side as f32 - 0.5, i64::from(side));
+    let first = i64::from(place as i32) - i64::from(place < 0.0);
+    let wrapped = |at: i64| match wrap {
+        _ if (0..side).contains(&at) => at,
+        Wrap::Repeat => at.rem_euclid(side),
+        Wrap::Clamp => at.clamp(0, side - 1),
+        Wrap::Mirror => at.rem_euclid(2 * side).min((-1 - at).rem_euclid(2 * side)),
+    };
+    (wrapped(first) as usize, wrapped(first + 1) as usize, (place - first as f32).clamp(0.0, 1.0))
 }

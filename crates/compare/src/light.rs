@@ -18,7 +18,7 @@ const LIGHTS: [(Vec3, Vec3); 3] = [
 ];
 const AMBIENT: f32 = 0.2;
 /// A sharper highlight would jump between pixels at the least change.
-const SHARPEST_HIGHLIGHT: f32 = 24.0;
+const SHARPEST_HIGHLIGHT: f32 = 7.0;
 
 /// A place on one element of a part.
 #[derive(Clone, Copy)]
@@ -70,11 +70,13 @@ impl Spot<'_> {
             return base.with_w(alpha);
         }
         let (base, normal, surface) = (base.xyz(), *view * self.normal(), self.texel(&look.roughness_map));
-        let (gloss, metalness) = ((1.0 - look.roughness * surface.y).max(0.0), look.metalness * surface.z);
+        let (gloss, metalness) = ((1.0 - look.roughness * surface.y).clamp(0.0, 1.0), look.metalness * surface.z);
         let (diffuse, specular) = (base * (1.0 - 0.4 * metalness), Vec3::splat(0.2).lerp(base, metalness) * gloss);
         let mut color = base * AMBIENT * self.texel(&look.occlusion_map).x;
         for (way, light) in LIGHTS {
-            let highlight = normal.dot((way + Vec3::Z).normalize()).max(0.0).powf(2.0 + SHARPEST_HIGHLIGHT * gloss);
+            // In place of a power (Schlick, "A Fast Alternative to Phong's Specular Model", 1994).
+            let cosine = normal.dot((way + Vec3::Z).normalize()).max(0.0).powi(4);
+            let highlight = cosine / (cosine + (1.0 + SHARPEST_HIGHLIGHT * gloss) * (1.0 - cosine));
             color += light * normal.dot(way).max(0.0) * (diffuse + specular * highlight);
         }
         (color + look.emission * self.texel(&look.emission_map).xyz()).extend(alpha)

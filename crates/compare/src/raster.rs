@@ -14,8 +14,8 @@ const LAYERS: usize = 4;
 const CONTACT: f32 = 5e-4;
 /// Of a point or a line, in samples.
 const PEN: f32 = 4.0;
-/// The rows that one task draws.
-const BAND: usize = 128;
+/// The rows that one task draws. So few stay in the cache, and the side of every picture is a multiple of them.
+const BAND: usize = 8;
 /// The share of the picture that a model leaves free at each side.
 const MARGIN: f32 = 0.03;
 
@@ -54,13 +54,34 @@ impl Camera {
     pub(crate) fn draw(&self, parts: &[&Part], background: Vec3) -> Vec<Option<Vec3>> {
         let project = |part: &&Part| part.positions.iter().map(|&point| self.project(point)).collect();
         let projected: Vec<Vec<Vec3>> = parts.par_iter().map(project).collect();
-        let draw_band = |top: usize| {
-            let mut band =
-                Band { camera: self, top, stacks: vec![Stack::EMPTY; self.side * BAND.min(self.side - top)] };
-            parts.iter().zip(&projected).for_each(|(part, points)| band.add(part, points));
-            band.stacks.into_iter().map(move |stack| stack.resolve(self, background))
+        let element = |part: u32, element: u32| {
+            let (points, part) = (&projected[part as usize], parts[part as usize]);
+            let spot = Spot { part, element: element as usize, weights: Vec3::X, area: PEN };
+            (spot, part.shape.corners[spot.element].map(|vertex| points[vertex as usize]))
         };
-        (0..self.side).into_par_iter().step_by(BAND).flat_map_iter(draw_band).collect()
+        let mut bins = vec![Vec::new(); self.side / BAND];
+        for (number, part) in (0..).zip(parts) {
+            for at in 0..part.shape.corners.len() as u32 {
+                let (_, [a, b, c]) = element(number, at);
+                let rows = [a.y.min(b.y).min(c.y) - PEN / 2.0, a.y.max(b.y).max(c.y) + PEN / 2.0];
+                let [first, last] = rows.map(|row| row as usize / BAND);
+                let reached = bins.iter_mut().take(last + 1).skip(first).filter(|_| (a + b + c).is_finite());
+                reached.for_each(|bin| bin.push((number, at)));
+            }
+        }
+        let mut samples = vec![None; self.side * self.side];
+        let bands = samples.par_chunks_mut(self.side * BAND).zip(bins).enumerate();
+        bands.filter(|(_, (_, bin))| !bin.is_empty()).for_each(|(number, (samples, bin))| {
+            let mut band = Band { camera: self, top: number * BAND, stacks: vec![Stack::EMPTY; samples.len()] };
+            for (spot, [a, b, c]) in bin.into_iter().map(|(part, at)| element(part, at)) {
+                match spot.part.shape.element {
+                    Element::Triangle => band.triangle(spot, [a, b, c]),
+                    Element::Line | Element::Point => band.stroke(spot, a, b),
+                }
+            }
+            samples.iter_mut().zip(&band.stacks).for_each(|(sample, stack)| *sample = stack.resolve(self, background));
+        });
+        samples
     }
 }
 
@@ -71,25 +92,13 @@ struct Band<'a, 'b> {
 }
 
 impl<'a> Band<'a, '_> {
-    fn add(&mut self, part: &'a Part<'a>, points: &[Vec3]) {
-        for (element, corners) in part.shape.corners.iter().enumerate() {
-            let [a, b, c] = corners.map(|vertex| points[vertex as usize]);
-            let spot = Spot { part, element, weights: Vec3::X, area: PEN };
-            match part.shape.element {
-                _ if !(a + b + c).is_finite() => {}
-                Element::Triangle => self.triangle(spot, [a, b, c]),
-                Element::Line | Element::Point => self.stroke(spot, a, b),
-            }
-        }
-    }
-
     /// The samples from `least` to `most` along an axis that has `count` of them from `first` on.
     fn between(least: f32, most: f32, first: usize, count: usize) -> std::ops::Range<usize> {
         (least.ceil() as usize).max(first)..((most.floor() + 1.0) as usize).min(first + count)
     }
 
     fn rows(&self, least: f32, most: f32) -> std::ops::Range<usize> {
-        Self::between(least, most, self.top, self.stacks.len() / self.camera.side)
+        Self::between(least, most, self.top, BAND)
     }
 
     fn triangle(&mut self, spot: Spot<'a>, [a, b, c]: [Vec3; 3]) {
@@ -155,8 +164,11 @@ impl<'a> Stack<'a> {
 
     fn insert(&mut self, depth: f32, spot: Spot<'a>) {
         if let Some(place) = self.layers.iter().position(|layer| layer.is_none_or(|(known, _)| depth < known)) {
-            self.layers.copy_within(place..LAYERS - 1, place + 1);
-            self.layers[place] = Some((depth, spot));
+            let mut carried = Some((depth, spot));
+            for layer in &mut self.layers[place..] {
+                let Some(new) = carried else { break };
+                carried = layer.replace(new);
+            }
         }
         if !spot.part.look.is_see_through() {
             self.solid_depth = self.solid_depth.min(depth);

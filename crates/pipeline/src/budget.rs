@@ -12,8 +12,8 @@ use crate::{Keys, Level, Options, Quality, Report, Target};
 /// The search ends when this share of the budget is used.
 const WELL_USED: f64 = 0.95;
 const MAX_ATTEMPTS: usize = 14;
-/// With less loss, no image would get smaller.
-const LEAST_LOSS: f32 = 0.05;
+/// Up to this loss images are left alone, since `-cc` may be enough.
+const LEAST_LOSS: f32 = 0.01;
 
 /// The settings at one severity.
 #[derive(Clone, Copy)]
@@ -152,8 +152,10 @@ pub(crate) fn meet(
     let mut best = attempt(1.0)?;
     let size = |made: &(Packed, Options)| made.0.report.output_size;
     if size(&best) > budget {
-        let least = size(&best);
-        return Err(Error::new(format_args!("cannot meet a size budget of {budget} bytes: it takes at least {least}")));
+        let Report { output_size, json_size, output, .. } = &best.0.report;
+        let advice = if output.animations > 1 { "; --animations GLOB drops clips" } else { "" };
+        let least = format!("it takes at least {output_size}, of which {json_size} are JSON{advice}");
+        return Err(Error::new(format_args!("cannot meet a size budget of {budget} bytes: {least}")));
     }
 
     // Each end has a severity and the logarithm of its size over the aim.

@@ -63,7 +63,7 @@ impl Codec {
 pub(crate) enum Encoding {
     Png,
     /// With colours in steps of this size.
-    RoundedPng(u8),
+    RoundedPng(f32),
     /// Its quality, up to 100.
     Jpeg(u8),
     /// Its quality, up to 100.

@@ -176,7 +176,7 @@ impl<'a> Prepared<'a> {
         let level = ABOVE_ALL_LEVELS - (ABOVE_ALL_LEVELS - 1.0) * (loss - JPEG_LOSS).max(0.0) / (1.0 - JPEG_LOSS);
         let jpeg = || self.attempt(Encoding::jpeg(level, self.usage.class), recipe.measures);
         let step = 1.0 + 4.0 * loss.min(JPEG_LOSS) / JPEG_LOSS + ABOVE_ALL_LEVELS - level;
-        let png = || self.attempt(Encoding::RoundedPng(step as u8), recipe.measures);
+        let png = || self.attempt(Encoding::RoundedPng(step), recipe.measures);
         match recipe.codec {
             Codec::Jpeg => jpeg(),
             Codec::Png if !recipe.may_become_jpeg || loss < JPEG_LOSS || !self.levels[0].is_opaque() => png(),

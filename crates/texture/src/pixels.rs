@@ -77,12 +77,16 @@ impl Pixels {
         self.bounds()[0][3] == u8::MAX
     }
 
-    /// With each colour at the nearest multiple of `step`. Black, white and alpha stay.
-    pub(crate) fn rounded(&self, step: u8) -> Self {
-        let round = |byte: u8| if byte == u8::MAX { byte } else { byte.saturating_add(step / 2) / step * step };
-        let texels =
-            self.texels.iter().map(|&[red, green, blue, alpha]| [round(red), round(green), round(blue), alpha]);
-        Self { size: self.size, texels: texels.collect() }
+    /// With each colour at the nearest multiple of `step`, which is from 1 up. Black, white and alpha stay. The fraction
+    /// of a step is the share of the rows that take the next whole one.
+    pub(crate) fn rounded(&self, step: f32) -> Self {
+        let mut rounded = self.clone();
+        for (row, texels) in rounded.texels.chunks_mut(self.size[0] as usize).enumerate() {
+            let step = (step + row as f32 / self.size[1] as f32) as u8;
+            let colors = texels.iter_mut().flat_map(|texel| &mut texel[..3]).filter(|byte| **byte != u8::MAX);
+            colors.for_each(|byte| *byte = byte.saturating_add(step / 2) / step * step);
+        }
+        rounded
     }
 
     /// Whether most texels repeat the one before them, as in a drawing and not in a photograph.

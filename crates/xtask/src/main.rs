@@ -1,6 +1,7 @@
 //! The project's chores, run as `cargo xtask`.
 
 mod bench;
+mod dist;
 mod fixtures;
 
 use std::ffi::OsString;
@@ -12,6 +13,8 @@ use clap::Parser;
 enum Task {
     /// Runs gltfpack-rs and its peers in turn, and prints ratios as Markdown tables
     Bench(bench::Options),
+    /// Builds the archive that users install
+    Dist(dist::Options),
     /// Writes the models in fixtures/ again
     Fixtures,
     /// Runs a program, and prints its seconds, its CPU seconds and its peak memory in bytes
@@ -26,6 +29,7 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Bench(options) => bench::run(&options),
+        Task::Dist(options) => dist::run(&options),
         Task::Fixtures => fixtures::write(),
         Task::Measure { program, arguments } => bench::process::report_cost(&program, &arguments),
     }

@@ -42,8 +42,11 @@ impl Inventory {
             let other = || vec![(Content::Other, "other views".to_owned(), view.byte_length.get())];
             let own = shares.remove(&index.into()).unwrap_or_else(other);
             let total = own.iter().map(|share| share.2 as f64).sum::<f64>().max(1.0);
+            let mut passed = 0.0;
             for (content, label, decoded) in own {
-                sizes.add(content, label, decoded, (stored * decoded as f64 / total).round() as usize);
+                let [start, end] = [passed, passed + decoded as f64].map(|at| (stored * at / total).round() as usize);
+                sizes.add(content, label, decoded, end - start);
+                passed += decoded as f64;
             }
         }
         let uris = root.buffers.iter().map(|buffer| &buffer.uri).chain(root.images.iter().map(|image| &image.uri));

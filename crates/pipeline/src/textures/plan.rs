@@ -15,6 +15,9 @@ use super::{TextureOptions, TextureSettings};
 use crate::Report;
 use crate::cache::Claim;
 
+/// Images lag behind a loss by up to this, so that they do not all jump in size at the same one.
+const STAGGER: f32 = 0.06;
+
 /// The images that are to be made.
 pub(crate) struct Plan<'a> {
     jobs: Vec<Job>,
@@ -123,7 +126,10 @@ impl Planner<'_> {
         let source = &self.contents[&image];
         let mut recipe = Recipe::new(codec, settings.resize.apply(source.header.size, codec));
         (recipe.quality, recipe.flips, recipe.measures) = (settings.quality, settings.flip, self.options.describe);
-        recipe.may_become_jpeg = settings.codec.is_none() && matches!(settings.quality, Some(Quality::Loss(_)));
+        if let Some(Quality::Loss(loss)) = settings.quality.filter(|_| settings.codec.is_none()) {
+            let own = loss - STAGGER * (source.number as f32 * std::f32::consts::GOLDEN_RATIO).fract();
+            (recipe.quality, recipe.may_become_jpeg) = ((own > 0.0).then_some(Quality::Loss(own)), true);
+        }
 
         // Slots of different classes can share an image only while nothing filters it or says its colour space.
         let is_classless = !codec.is_ktx2() && recipe.size == source.header.size;

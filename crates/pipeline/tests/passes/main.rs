@@ -1,6 +1,7 @@
 //! The passes, on small scenes. Each output is read back by code that is not the product's.
 
 mod animation;
+mod comparing;
 mod draco;
 mod extensions;
 mod images;
@@ -16,6 +17,7 @@ mod reading;
 mod repairs;
 mod scenes;
 mod simplifying;
+mod size_budget;
 mod skins_and_morphs;
 mod support;
 mod textures;

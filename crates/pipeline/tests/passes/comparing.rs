@@ -1,0 +1,95 @@
+use gltfpack_pipeline::{Comparison, Limits, Origin, compare};
+
+use crate::support::*;
+
+fn between(before: &[u8], after: &[u8]) -> Comparison {
+    let origin = |bytes: &[u8]| Origin::Memory { bytes: bytes.to_vec(), name: "test.glb", resolver: None };
+    compare(origin(before), origin(after), false).unwrap().comparison.unwrap()
+}
+
+fn faults(before: &Value, after: &Value) -> String {
+    between(&glb(before), &glb(after)).faults(Limits::default()).join("; ")
+}
+
+fn turning(angle: f32) -> Value {
+    let keys = floats(&[[0.0, 0.0, 0.0, 1.0], [0.0, 0.0, (angle / 2.0).sin(), (angle / 2.0).cos()]]);
+    let channel = json!({ "sampler": 0, "target": { "node": 0, "path": "rotation" } });
+    json!({ "animations": [{ "samplers": [{ "input": scalars(&[0.0, 1.0]), "output": keys }], "channels": [channel] }] })
+}
+
+/// A chequered `primitive` that turns, and a speck beside it.
+fn scene(primitive: Value) -> Value {
+    let rest = json!({
+        "nodes": [{ "mesh": 0 }, { "mesh": 1 }],
+        "meshes": [mesh(painted(primitive, 0)), mesh(ball([0.5, 0.5, 0.35], 0.002))],
+        "materials": [{ "pbrMetallicRoughness": { "baseColorTexture": { "index": 0 } } }],
+        "textures": [{ "source": 0 }],
+        "images": [png(64, [200, 40, 40])],
+    });
+    with(rest, turning(1.0))
+}
+
+#[test]
+fn a_model_equals_itself_and_passes_once_packed() {
+    let source = glb(&scene(bump(8)));
+    let own = between(&source, &source);
+    assert!(own.rest.distance < 1e-6 && own.rest.psnr == 100.0 && own.worst_motion().unwrap().psnr == 100.0);
+    let packed = try_pack(&source, &options(|to| to.compression.level = Level::High)).unwrap().0;
+    assert_eq!(between(&source, &packed.bytes).faults(Limits::default()), [""; 0]);
+}
+
+#[test]
+fn each_kind_of_damage_is_caught() {
+    let good = scene(square());
+    let changed = |changes: Value| scene(with(square(), changes));
+    let uvs = floats(&[[0.01, 0.0], [1.01, 0.0], [0.01, 1.0], [1.01, 1.0]]);
+    let cases = [
+        (with(good.clone(), json!({ "nodes": [{ "mesh": 0 }, {}] })), "at rest the surfaces"),
+        (changed(json!({ "indices": indices(&[0, 3, 1, 0, 2, 3]) })), "at rest the pictures"),
+        (changed(json!({ "attributes": { "TEXCOORD_0": uvs } })), "at rest the pictures"),
+        (changed(json!({ "attributes": { "NORMAL": floats(&[[0.0, 0.6, 0.8]; 4]) } })), "at rest the pictures"),
+        (with(good.clone(), turning(0.9)), "in animation \"/animations/0\" the surfaces"),
+        (with(good.clone(), turning(0.0)), "is frozen"),
+    ];
+    for (damaged, fault) in cases {
+        assert!(faults(&good, &damaged).contains(fault), "{fault}: {}", faults(&good, &damaged));
+    }
+    let subtle = with(good.clone(), turning(0.004));
+    assert_eq!(faults(&subtle, &with(good, turning(0.0))), "animation \"/animations/0\" is frozen");
+}
+
+#[test]
+fn a_distance_is_a_share_of_the_diagonal_at_any_place_and_size() {
+    for (size, far) in [(1.0, 0.0), (1e-20, 0.0), (1e20, 0.0), (1.0, 6e6)] {
+        let node = |lift: f64| json!({ "nodes": [{ "mesh": 0, "scale": [size, size, size], "translation": [far, 0, lift * size] }] });
+        let [before, after] = [0.0, 0.01].map(|lift| glb(&with(single(square()), node(lift))));
+        let found = between(&before, &after);
+        assert!((found.rest.distance * 2f64.sqrt() - 0.01).abs() < 1e-5, "{size}: {found:?}");
+        assert!((found.diagonal / size - 2f64.sqrt()).abs() < 1e-5);
+    }
+}
+
+#[test]
+fn the_order_of_surfaces_in_one_plane_does_not_show() {
+    let color = |color: [u8; 4]| json!({ "pbrMetallicRoughness": { "baseColorFactor": color } });
+    let [red_first, blue_first] = [[0, 1], [1, 0]].map(|order| {
+        let meshes = json!([{ "primitives": order.map(|material| painted(square(), material)) }]);
+        json!({ "nodes": [{ "mesh": 0 }], "meshes": meshes, "materials": [color([1, 0, 0, 1]), color([0, 0, 1, 1])] })
+    });
+    assert_eq!(faults(&red_first, &blue_first), "");
+}
+
+#[test]
+fn what_no_scene_shows_is_no_lost_extension() {
+    let materials =
+        json!([{ "extensions": { "KHR_materials_unlit": {} } }, { "extensions": { "KHR_materials_ior": {} } }]);
+    let source = with(single(painted(square(), 0)), json!({ "materials": materials }));
+    assert_eq!(between(&glb(&source), &glb(&single(square()))).lost.extensions, ["KHR_materials_unlit"]);
+}
+
+#[test]
+fn nothing_is_a_whole_diagonal_from_something() {
+    let (empty, full) = (glb(&json!({ "nodes": [{}] })), glb(&single(square())));
+    let distances = [[&empty, &empty], [&empty, &full], [&full, &empty]].map(|[a, b]| between(a, b).rest.distance);
+    assert_eq!(distances, [0.0, 1.0, 1.0]);
+}
