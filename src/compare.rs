@@ -9,7 +9,7 @@ use crate::flags::{Run, Verbosity};
 use crate::papers::{self, Journal};
 use crate::single::origin;
 use crate::summary::describe_comparison;
-use crate::terminal::{Channel, block, print};
+use crate::terminal::{block, print, print_json};
 
 /// Without `-v`, a list is cut off after so many.
 const SHORT_LIST: usize = 5;
@@ -30,7 +30,7 @@ pub(crate) fn run(run: &Run, limits: Limits) -> Outcome {
     journal.add(0, before, after, Ok((&report, &faults)))?;
     journal.write(&[])?;
     if run.prints_json {
-        print(Channel::Results, format!("{:#}", to_json(run, &report, &comparison, &faults)).lines());
+        print_json(&to_json(run, &report, &comparison, &faults));
     } else if run.verbosity > Verbosity::Quiet {
         let mut rows = vec![
             ("size", format!("{} -> {}", DecimalBytes(report.input_size), DecimalBytes(report.output_size))),

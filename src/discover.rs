@@ -8,7 +8,7 @@ use globset::{GlobBuilder, GlobMatcher};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::failure::{Failure, Outcome};
-use crate::flags::has_ending;
+use crate::flags::{has_ending, is_standard_stream};
 
 const ENDINGS: [&str; 4] = ["gltf", "glb", "vrm", "obj"];
 
@@ -63,6 +63,12 @@ pub(crate) struct Discovery {
     pub(crate) models: Vec<Found>,
     /// All that were searched.
     pub(crate) folders: Vec<PathBuf>,
+    /// The search came to the folder that it was to skip.
+    pub(crate) met_skipped: bool,
+}
+
+fn is_model(path: &Path) -> bool {
+    ENDINGS.iter().any(|ending| has_ending(path, ending))
 }
 
 /// Hidden files and folders are left out, and so is the folder whose canonical path is `skipped`.
@@ -75,18 +81,25 @@ pub(crate) fn models(inputs: &[PathBuf], filter: &Filter, skipped: Option<&Path>
         let above = input.parent().filter(|_| input.is_dir() || input.is_absolute()).unwrap_or(Path::new(""));
         let seen = |path: &Path| path.strip_prefix(above).unwrap_or(path).to_owned();
         if !input.is_dir() {
+            // A missing model fails in its turn, but nothing says what a missing folder would have held.
+            if !is_model(input) && !is_standard_stream(input) {
+                input.metadata().map_err(|error| Failure::of(input, error))?;
+            }
             let relative = input.file_name().unwrap_or_default().into();
             let is_wanted = is_included(&seen(input)) && !any_matches(&filter.exclude, &seen(input));
             found.models.extend(is_wanted.then(|| Found { path: input.clone(), relative }));
             continue;
         }
         let is_hidden = |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        let is_skipped = |entry: &DirEntry| {
-            entry.file_type().is_dir() && skipped.is_some() && entry.path().canonicalize().ok().as_deref() == skipped
+        let mut is_skipped = |entry: &DirEntry| {
+            let is_it = |skipped: &Path| entry.path().canonicalize().is_ok_and(|real| real == skipped);
+            let is_skipped = entry.file_type().is_dir() && skipped.is_some_and(is_it);
+            found.met_skipped |= is_skipped;
+            is_skipped
         };
         let is_open = |path: &Path| !is_hidden(path) && !any_matches(&filter.exclude, &seen(path));
         let walk = WalkDir::new(input).follow_links(true).sort_by_file_name().into_iter();
-        for entry in walk.filter_entry(|entry| entry.depth() == 0 || is_open(entry.path()) && !is_skipped(entry)) {
+        for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_skipped(entry) && is_open(entry.path())) {
             let path = match entry {
                 Ok(entry) if entry.file_type().is_dir() => {
                     found.folders.push(entry.into_path());
@@ -97,17 +110,10 @@ pub(crate) fn models(inputs: &[PathBuf], filter: &Filter, skipped: Option<&Path>
                     path if error.loop_ancestor().is_some() || !is_open(path) => continue,
                     // A link to nowhere fails like any other model, if it is one.
                     path if path.is_symlink() => path.to_owned(),
-                    path => {
-                        return Err(Failure::of(
-                            path,
-                            std::io::Error::from(
-                                error.io_error().map_or(std::io::ErrorKind::Other, std::io::Error::kind),
-                            ),
-                        ));
-                    }
+                    path => return Err(Failure::of(path, error.io_error().map_or(String::new(), ToString::to_string))),
                 },
             };
-            if ENDINGS.iter().any(|ending| has_ending(&path, ending)) && is_included(&seen(&path)) {
+            if is_model(&path) && is_included(&seen(&path)) {
                 found.models.push(Found { relative: path.strip_prefix(input).unwrap_or(&path).to_owned(), path });
             }
         }

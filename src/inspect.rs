@@ -14,7 +14,7 @@ use crate::gate::Gate;
 use crate::papers::merged;
 use crate::single::origin;
 use crate::summary::{describe_image, needs};
-use crate::terminal::{Channel, block, percent, print};
+use crate::terminal::{Channel, block, percent, print, print_json};
 
 /// Without `-v`, only so many images get a line of their own.
 const LARGEST_IMAGES: usize = 12;
@@ -51,7 +51,7 @@ pub(crate) fn run(run: &Run, gate: &Gate) -> Outcome {
         let is_single = matches!(&run.inputs[..], [only] if !only.is_dir());
         let body = if is_single { entries.swap_remove(0) } else { json!({ "files": entries }) };
         let all = merged(json!({ "version": Report::VERSION, "generator": GENERATOR }), body);
-        print(Channel::Results, format!("{all:#}").lines());
+        print_json(&all);
     }
     if errors.is_empty() { Ok(()) } else { Err(Failure::Errors(errors)) }
 }
@@ -119,6 +119,7 @@ fn describe_efficiency(
 fn describe_advice(&Advice { flags, measure, from, to, is_estimate, .. }: &Advice) -> String {
     let [from, to] =
         [from, to].map(|own| if measure == "draw-calls" { own.to_string() } else { DecimalBytes(own).to_string() });
-    let (flags, about) = (if flags.is_empty() { "no flags" } else { flags }, if is_estimate { "about " } else { "" });
+    let (flags, about) =
+        (if flags.is_empty() { "the bare command" } else { flags }, if is_estimate { "about " } else { "" });
     format!("{flags}: {measure} from {from} to {about}{to}")
 }

@@ -9,7 +9,7 @@ use crate::failure::{Failure, Outcome};
 use crate::flags::{Recipes, Run, Verbosity, is_standard_stream};
 use crate::papers::{self, Journal};
 use crate::progress::Bar;
-use crate::terminal::{print, warn};
+use crate::terminal::{block, print, warn};
 use crate::{machine, summary};
 
 pub(crate) fn run(run: &Run, recipes: &Recipes) -> Outcome {
@@ -20,15 +20,18 @@ pub(crate) fn run(run: &Run, recipes: &Recipes) -> Outcome {
     papers::check_paths(&run.papers, [input, &run.output].into_iter().chain(&levels).chain(&run.config))?;
 
     let packer = run.machine.packer(false)?;
-    let report = convert(run, &packer, &recipe.options)?;
-    warn(report.warnings());
+    let result = convert(run, &packer, &recipe.options);
+    warn(result.iter().flat_map(Report::warnings));
     warn(machine::finish(&packer));
-    let breaches = recipe.gate.check_output(&report);
+    let breaches = result.as_ref().map_or(Vec::new(), |report| recipe.gate.check_output(report));
     let mut journal = Journal::new(run);
-    journal.add(0, input, &run.output, Ok((&report, &breaches)))?;
-    journal.write(&[])?;
-    print(papers::free_channel(run), summary::lines(run, &report));
-    Failure::check(&run.output, &breaches)
+    journal.add(0, input, &run.output, result.as_ref().map(|report| (report, &breaches[..])))?;
+    let (written, report) = (journal.write(&[]), result?);
+    if run.verbosity > Verbosity::Quiet {
+        let heading = format!("{} -> {}", input.display(), run.output.display());
+        print(papers::free_channel(run), block(heading, summary::rows(&report, run.verbosity)));
+    }
+    written.and_then(|()| Failure::check(&run.output, &breaches))
 }
 
 /// A file, or standard input.

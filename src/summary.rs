@@ -3,8 +3,8 @@
 use gltfpack_pipeline::{Comparison, EXACT_PSNR, HeaderReport, ImageReport, LevelReport, Measure, Report, Statistics};
 use indicatif::{DecimalBytes, HumanCount};
 
-use crate::flags::{Run, Verbosity};
-use crate::terminal::{block, percent};
+use crate::flags::Verbosity;
+use crate::terminal::percent;
 
 /// The extensions for which a viewer must be given a decoder.
 const DECODERS: [(&str, &str); 6] = [
@@ -16,10 +16,7 @@ const DECODERS: [(&str, &str); 6] = [
     ("EXT_texture_avif", "an AVIF decoder"),
 ];
 
-pub(crate) fn lines(run: &Run, report: &Report) -> Vec<String> {
-    if run.verbosity == Verbosity::Quiet {
-        return Vec::new();
-    }
+pub(crate) fn rows(report: &Report, verbosity: Verbosity) -> Vec<(&'static str, String)> {
     let (before, after) = (report.input_size, report.output_size);
     let change = |count: fn(&Statistics) -> u64| {
         format!("{} -> {}", HumanCount(count(&report.input)), HumanCount(count(&report.output)))
@@ -35,7 +32,7 @@ pub(crate) fn lines(run: &Run, report: &Report) -> Vec<String> {
     rows.extend((!report.budget_choices.is_empty()).then(|| ("size budget", report.budget_choices.join(", "))));
     rows.extend(report.comparison.iter().flat_map(describe_comparison));
     rows.extend(report.is_cached.then(|| ("cache", "unchanged since an earlier run".to_owned())));
-    if run.verbosity >= Verbosity::Verbose {
+    if verbosity >= Verbosity::Verbose {
         rows.extend([
             ("vertices", change(|all| all.vertices as u64)),
             ("nodes", change(|all| all.nodes as u64)),
@@ -48,7 +45,7 @@ pub(crate) fn lines(run: &Run, report: &Report) -> Vec<String> {
         ]);
         rows.extend(report.images.iter().map(|image| ("image", describe_image(image))));
     }
-    if run.verbosity >= Verbosity::Streams {
+    if verbosity >= Verbosity::Streams {
         rows.extend(report.sizes().iter().map(|size| {
             let [stored, decoded] = [size.stored, size.decoded].map(|bytes| HumanCount(bytes as u64));
             ("stream", format!("{}: {stored} bytes, {decoded} decoded", size.label))
@@ -60,8 +57,7 @@ pub(crate) fn lines(run: &Run, report: &Report) -> Vec<String> {
     }
     rows.extend((!report.warnings().is_empty()).then(|| ("warnings", report.warnings().len().to_string())));
     rows.extend(report.notes().iter().map(|note| ("note", note.to_string())));
-
-    block(format!("{} -> {}", run.inputs[0].display(), run.output.display()), rows)
+    rows
 }
 
 pub(crate) fn describe_comparison(comparison: &Comparison) -> Vec<(&'static str, String)> {

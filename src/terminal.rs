@@ -9,7 +9,22 @@ pub(crate) enum Channel {
 }
 
 pub(crate) fn print(channel: Channel, lines: impl IntoIterator<Item = impl AsRef<str>>) {
-    let text: String = lines.into_iter().map(|line| printable(line.as_ref()) + "\n").collect();
+    write(channel, &String::from_iter(lines.into_iter().map(|line| printable(line.as_ref()) + "\n")));
+}
+
+/// It has JSON's own escapes for what could steer a terminal.
+pub(crate) fn print_json(json: &serde_json::Value) {
+    let escape =
+        |own: char| if own != '\n' && is_steering(own) { format!("\\u{:04x}", u32::from(own)) } else { own.into() };
+    write(Channel::Results, &String::from_iter(format!("{json:#}\n").chars().map(escape)));
+}
+
+/// The marks that turn the direction of text count too.
+fn is_steering(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+fn write(channel: Channel, text: &str) {
     // A reader that has gone away, as `head` does, is no failure of the run.
     _ = match channel {
         Channel::Results => io::stdout().write_all(text.as_bytes()),
@@ -20,7 +35,7 @@ pub(crate) fn print(channel: Channel, lines: impl IntoIterator<Item = impl AsRef
 /// Names in a model must not be able to move the cursor or start a line of their own.
 pub(crate) fn printable(line: &str) -> String {
     let escape = |character: char| {
-        if character.is_control() { character.escape_default().collect() } else { character.to_string() }
+        if is_steering(character) { character.escape_default().collect() } else { character.to_string() }
     };
     line.chars().map(escape).collect()
 }

@@ -1,4 +1,4 @@
-//! The record of which files in an output folder came from which source, so that `--prune` removes only ours.
+//! The record of which files in an output folder came from which source, so that only ours are replaced or pruned.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
@@ -8,14 +8,17 @@ use gltfpack_pipeline::{Written, replace_file};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::plan::Task;
 use crate::failure::{Failure, Outcome};
 
 const NAME: &str = ".gltfpack-rs.json";
 const VERSION: u32 = 1;
+/// Every kind of output names its generator within so many bytes.
+const PREAMBLE: usize = 256;
 
 /// Paths are relative to the folder and have slashes, so that it can be moved along with the sources.
 #[derive(Default, Serialize, Deserialize)]
-struct Ledger {
+struct Entries {
     version: u32,
     /// By the main file.
     models: BTreeMap<String, Model>,
@@ -23,8 +26,8 @@ struct Ledger {
     leftovers: BTreeMap<String, Hash>,
 }
 
-/// The 64-bit XXH3 of a file, in hexadecimal.
-type Hash = String;
+/// The 64-bit XXH3 of a file, in hexadecimal. None if a run set out to write the file, and was killed.
+type Hash = Option<String>;
 
 #[derive(Serialize, Deserialize)]
 struct Model {
@@ -32,80 +35,128 @@ struct Model {
     files: Vec<(String, Hash)>,
 }
 
-/// What one run wrote.
-pub(super) struct Changes {
+/// One run's part in the record.
+pub(super) struct Ledger {
     folder: PathBuf,
     real_folder: PathBuf,
-    models: Vec<(String, Model)>,
+    announced: Vec<String>,
+    written: Vec<(String, Model)>,
 }
 
 pub(super) fn portable(path: &Path) -> String {
     Vec::from_iter(path.iter().map(|step| step.to_string_lossy())).join("/")
 }
 
-fn hexadecimal(hash: u64) -> Hash {
-    format!("{hash:016x}")
+fn hash_of(number: u64) -> Hash {
+    Some(format!("{number:016x}"))
 }
 
-impl Changes {
-    pub(super) fn new(folder: &Path) -> Outcome<Self> {
+fn read(folder: &Path) -> Entries {
+    fs::read(folder.join(NAME)).ok().and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default()
+}
+
+/// The main files that earlier runs wrote into a folder.
+pub(super) fn known_models(folder: &Path) -> BTreeSet<String> {
+    read(folder).models.into_keys().collect()
+}
+
+impl Ledger {
+    /// Enters the outputs that are about to be new, in case the run does not live to its end.
+    pub(super) fn open(folder: &Path, tasks: &[Task]) -> Outcome<Self> {
         let real_folder = folder.canonicalize().map_err(|error| Failure::of(folder, error))?;
-        Ok(Self { folder: folder.to_owned(), real_folder, models: Vec::new() })
+        let mut ledger = Self { folder: folder.to_owned(), real_folder, announced: Vec::new(), written: Vec::new() };
+        let mut announced = Vec::new();
+        ledger.edit(|entries| {
+            for Task { input, output, .. } in tasks.iter().filter(|task| !task.output.exists()) {
+                let (Ok(main), Some(source)) = (output.strip_prefix(folder), ledger.way_to(input)) else { continue };
+                entries.models.entry(portable(main)).or_insert_with_key(|main| {
+                    announced.push(main.clone());
+                    Model { source, files: vec![(main.clone(), None)] }
+                });
+            }
+            Ok(())
+        })?;
+        ledger.announced = announced;
+        Ok(ledger)
     }
 
-    /// A file outside the folder may serve another, so it is never ours to remove. Nor is one whose name is no text.
+    fn edit<T>(&self, change: impl FnOnce(&mut Entries) -> Outcome<T>) -> Outcome<T> {
+        // Shards may share the folder. Where it cannot be locked, the worst is that --prune misses a file.
+        let _lock = File::open(&self.folder).inspect(|folder| _ = folder.lock());
+        let mut entries = Entries { version: VERSION, ..read(&self.folder) };
+        let result = change(&mut entries)?;
+        replace_file(&self.folder.join(NAME), |file| Ok(serde_json::to_writer(file, &entries)?))?;
+        Ok(result)
+    }
+
+    /// From the folder, by the path that the file was named with. None if that is no text.
+    fn way_to(&self, path: &Path) -> Option<String> {
+        let path = std::path::absolute(path).ok()?;
+        let real = path.parent()?.canonicalize().ok()?.join(path.file_name()?);
+        let way = pathdiff::diff_paths(real, &self.real_folder)?;
+        way.to_str().map(|text| if way.is_absolute() { text.to_owned() } else { portable(&way) })
+    }
+
+    /// A file outside the folder may serve another, so it is never ours to remove.
     pub(super) fn record(&mut self, source: &Path, written: &[Written]) {
-        let way_to = |path: &Path| {
-            let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-            let way = pathdiff::diff_paths(folder.canonicalize().ok()?.join(path.file_name()?), &self.real_folder)?;
-            way.to_str().map(|text| if way.is_absolute() { text.to_owned() } else { portable(&way) })
+        let stays_inside = |way: &String| Path::new(way).components().all(|step| matches!(step, Component::Normal(_)));
+        let entry = |file: &Written| Some((self.way_to(&file.path).filter(stays_inside)?, hash_of(file.hash)));
+        let files: Vec<_> = written.iter().filter_map(entry).collect();
+        if let Some(((main, _), source)) = files.last().cloned().zip(self.way_to(source)) {
+            self.written.push((main, Model { source, files }));
+        }
+    }
+
+    /// Enters what was written. If there are `inputs` to prune for, it returns the files that were removed.
+    pub(super) fn close(mut self, inputs: Option<&[PathBuf]>) -> Outcome<Vec<PathBuf>> {
+        let written = std::mem::take(&mut self.written);
+        self.edit(|Entries { models, leftovers, .. }| {
+            self.announced
+                .iter()
+                .filter(|main| !self.folder.join(main).exists())
+                .for_each(|main| _ = models.remove(main));
+            for (main, model) in written {
+                leftovers.extend(models.insert(main, model).into_iter().flat_map(|earlier| earlier.files));
+            }
+            let roots = self.roots(inputs.unwrap_or_default());
+            let orphans = models.extract_if(.., |_, model| self.is_gone(Path::new(&model.source), &roots));
+            leftovers.extend(orphans.flat_map(|(_, model)| model.files));
+            let in_use: BTreeSet<&String> =
+                models.values().flat_map(|model| &model.files).map(|file| &file.0).collect();
+            leftovers.retain(|name, _| !in_use.contains(name));
+            let unwanted = leftovers.extract_if(.., |_, _| inputs.is_some());
+            unwanted.filter_map(|(name, hash)| self.remove(&name, hash).transpose()).collect()
+        })
+    }
+
+    /// The ways to the input folders, and to those of the input files.
+    fn roots(&self, inputs: &[PathBuf]) -> BTreeSet<PathBuf> {
+        let real_folder = |input: &PathBuf| match std::path::absolute(input).ok()? {
+            folder if folder.is_dir() => folder.canonicalize().ok(),
+            file => file.parent()?.canonicalize().ok(),
         };
-        let inside = written
-            .iter()
-            .filter_map(|file| Some((way_to(&file.path).filter(|way| stays_inside(way))?, hexadecimal(file.hash))));
-        let files: Vec<_> = inside.collect();
-        if let Some(((main, _), source)) = files.last().cloned().zip(way_to(source)) {
-            self.models.push((main, Model { source, files }));
+        inputs.iter().filter_map(|input| pathdiff::diff_paths(real_folder(input)?, &self.real_folder)).collect()
+    }
+
+    /// A source from elsewhere is another command's, or only seems gone because a folder has moved.
+    fn is_gone(&self, source: &Path, roots: &BTreeSet<PathBuf>) -> bool {
+        let is_below = |root: &PathBuf| source.strip_prefix(root).is_ok_and(|rest| !rest.starts_with(".."));
+        roots.iter().any(is_below) && self.real_folder.join(source).try_exists().is_ok_and(|exists| !exists)
+    }
+
+    /// With the folders that become empty. What somebody has changed is theirs, and stays.
+    fn remove(&self, name: &str, hash: Hash) -> Outcome<Option<PathBuf>> {
+        let file = self.folder.join(name);
+        let is_inside = file.canonicalize().is_ok_and(|real| real.is_file() && real.starts_with(&self.real_folder));
+        let is_ours = |bytes: Vec<u8>| match hash {
+            Some(_) => hash == hash_of(xxh3_64(&bytes)),
+            None => String::from_utf8_lossy(&bytes[..bytes.len().min(PREAMBLE)]).contains(env!("CARGO_PKG_NAME")),
+        };
+        if !is_inside || !fs::read(&file).is_ok_and(is_ours) {
+            return Ok(None);
         }
+        fs::remove_file(&file).map_err(|error| Failure::of(&file, format_args!("cannot be removed: {error}")))?;
+        _ = file.ancestors().skip(1).take_while(|above| *above != self.folder).try_for_each(fs::remove_dir);
+        Ok(Some(file))
     }
-}
-
-fn stays_inside(path: &str) -> bool {
-    Path::new(path).components().all(|step| matches!(step, Component::Normal(_)))
-}
-
-/// Adds a run's changes, and returns the files that were pruned.
-pub(super) fn update(Changes { folder, real_folder, models }: Changes, prunes: bool) -> Outcome<Vec<PathBuf>> {
-    // Shards may share the folder. Where it cannot be locked, the worst is that --prune misses a file.
-    let _lock = File::open(&folder).inspect(|folder| _ = folder.lock());
-    let path = folder.join(NAME);
-    let mut ledger: Ledger =
-        fs::read(&path).ok().and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default();
-    for (main, model) in models {
-        let earlier = ledger.models.insert(main, model);
-        ledger.leftovers.extend(earlier.into_iter().flat_map(|model| model.files));
-    }
-    if prunes {
-        let is_gone =
-            |_: &String, model: &mut Model| real_folder.join(&model.source).try_exists().is_ok_and(|exists| !exists);
-        ledger.leftovers.extend(ledger.models.extract_if(.., is_gone).flat_map(|(_, model)| model.files));
-    }
-    let in_use: BTreeSet<&String> =
-        ledger.models.values().flat_map(|model| &model.files).map(|(name, _)| name).collect();
-    ledger.leftovers.retain(|name, _| !in_use.contains(name));
-
-    let mut pruned = Vec::new();
-    for (name, hash) in if prunes { std::mem::take(&mut ledger.leftovers) } else { BTreeMap::new() } {
-        let is_inside = real_folder.join(&name).canonicalize().is_ok_and(|real| real.starts_with(&real_folder));
-        let file = folder.join(name);
-        // What somebody has changed is theirs.
-        if is_inside && file.is_file() && fs::read(&file).is_ok_and(|bytes| hexadecimal(xxh3_64(&bytes)) == hash) {
-            fs::remove_file(&file).map_err(|error| Failure::of(&file, format_args!("cannot be removed: {error}")))?;
-            _ = file.ancestors().skip(1).take_while(|above| *above != folder).try_for_each(fs::remove_dir);
-            pruned.push(file);
-        }
-    }
-    ledger.version = VERSION;
-    replace_file(&path, |file| Ok(serde_json::to_writer(file, &ledger)?))?;
-    Ok(pruned)
 }

@@ -7,9 +7,10 @@ use indicatif::{DecimalBytes, HumanCount};
 
 use crate::flags::Verbosity;
 use crate::papers::{Journal, Row, Status};
-use crate::terminal::percent;
+use crate::summary;
+use crate::terminal::{block, percent};
 
-/// One line for a model, and one for each of its warnings.
+/// One line for a model, and one for each of its warnings. With `-v`, the summary of a single run follows.
 pub(super) fn lines(row: &Row, report: Option<&Report>, verbosity: Verbosity) -> Vec<String> {
     let mut parts = Vec::new();
     if let Some(report) = report {
@@ -22,10 +23,10 @@ pub(super) fn lines(row: &Row, report: Option<&Report>, verbosity: Verbosity) ->
     parts.extend(row.problems.iter().cloned());
     let own = (verbosity > Verbosity::Quiet || !row.problems.is_empty())
         .then(|| format!("{:<10} {}: {}", row.status.name(), row.input, parts.join("; ")));
-    let warnings = report.iter().flat_map(|report| report.warnings()).map(|warning| ("warning:", warning));
-    let notes = report.iter().filter(|_| verbosity >= Verbosity::Verbose).flat_map(|report| report.notes());
-    let remarks = warnings.chain(notes.map(|note| ("note:", note)));
-    own.into_iter().chain(remarks.map(|(kind, remark)| format!("{kind:<10} {}: {remark}", row.input))).collect()
+    let warnings = report.iter().flat_map(|report| report.warnings());
+    let warnings = warnings.map(|warning| format!("{:<10} {}: {warning}", "warning:", row.input));
+    let details = report.filter(|_| verbosity >= Verbosity::Verbose).map(|report| summary::rows(report, verbosity));
+    own.into_iter().flat_map(|own| block(own, details.clone().unwrap_or_default())).chain(warnings).collect()
 }
 
 /// The models that failed, and the sums.

@@ -15,7 +15,7 @@ use std::fs::{self, File};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
-use std::time::{Instant, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use gltfpack_pipeline::{Destination, Error, Origin, Packer, Progress, Report, Result, remove_leftovers};
 
@@ -27,7 +27,7 @@ use crate::machine;
 use crate::papers::{self, Journal, Status};
 use crate::progress::Board;
 use crate::terminal::{print, warn};
-use ledger::Changes;
+use ledger::Ledger;
 use plan::{Plan, Task};
 
 /// About the memory that a model takes, for each byte of its files.
@@ -38,11 +38,21 @@ struct Desk<'a> {
     /// With their places in the plan and their weights. The heaviest is last.
     waiting: Vec<(usize, u64)>,
     journal: Journal<'a>,
-    changes: Changes,
+    ledger: Ledger,
     has_failed: bool,
 }
 
 pub(crate) fn run(run: &Run, recipes: &Recipes) -> Outcome {
+    let outcome = convert_all(run, recipes);
+    // Make goes by the time of the folder, which a failed run changes, and the files in its subfolders do not.
+    if run.papers.depfile.is_some() {
+        let time = if outcome.is_ok() { SystemTime::now() } else { SystemTime::UNIX_EPOCH + Duration::from_secs(1) };
+        _ = File::open(&run.output).and_then(|folder| folder.set_modified(time));
+    }
+    outcome
+}
+
+fn convert_all(run: &Run, recipes: &Recipes) -> Outcome {
     let (start, plan) = (Instant::now(), Plan::new(run, recipes)?);
     warn(&plan.warnings);
     fs::create_dir_all(&run.output)
@@ -58,7 +68,7 @@ pub(crate) fn run(run: &Run, recipes: &Recipes) -> Outcome {
     let desk = Mutex::new(Desk {
         waiting,
         journal: Journal::new(run),
-        changes: Changes::new(&run.output)?,
+        ledger: Ledger::open(&run.output, &plan.tasks)?,
         has_failed: false,
     });
     let board = Board::new(plan.tasks.len(), run.verbosity > Verbosity::Quiet);
@@ -70,14 +80,15 @@ pub(crate) fn run(run: &Run, recipes: &Recipes) -> Outcome {
     drop(board);
     led?;
 
-    let Desk { waiting, mut journal, changes, has_failed } = desk.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let Desk { waiting, mut journal, ledger, has_failed } = desk.into_inner().unwrap_or_else(PoisonError::into_inner);
     waiting
         .iter()
         .try_for_each(|&(index, _)| journal.skip(index, &plan.tasks[index].input, &plan.tasks[index].output))?;
-    let pruned = ledger::update(changes, run.prunes)?;
+    // An input that is not there may be a slip, and its outputs are then still wanted.
+    let prunes = run.prunes && run.inputs.iter().all(|input| input.exists());
+    journal.pruned = ledger.close(prunes.then_some(&run.inputs))?;
     sweep(run, &plan.tasks);
     warn(machine::finish(&packer));
-    journal.pruned = pruned;
     journal.write(&plan.folders)?;
     if run.verbosity > Verbosity::Quiet {
         print(papers::free_channel(run), log::table(&journal, start.elapsed()));
@@ -85,10 +96,6 @@ pub(crate) fn run(run: &Run, recipes: &Recipes) -> Outcome {
     if has_failed {
         let failed = journal.rows().filter(|row| matches!(row.status, Status::Failed | Status::OverLimit)).count();
         return Err(Failure::Errors(vec![format!("{failed} of {} models failed", plan.tasks.len())]));
-    }
-    // A build system goes by the time of the folder, which the files in its subfolders do not change.
-    if run.papers.depfile.is_some() {
-        _ = File::open(&run.output).and_then(|folder| folder.set_modified(SystemTime::now()));
     }
     Ok(())
 }
@@ -106,7 +113,7 @@ fn lead(run: &Run, tasks: &[Task], packer: &Packer, desk: &Mutex<Desk>, board: &
 
         let mut desk = desk();
         desk.has_failed |= result.is_err() || !breaches.is_empty();
-        result.iter().for_each(|report| desk.changes.record(&task.input, &report.written));
+        result.iter().for_each(|report| desk.ledger.record(&task.input, &report.written));
         let lines = log::lines(
             desk.journal.add(index, &task.input, &task.output, outcome)?,
             result.as_ref().ok(),

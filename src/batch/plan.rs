@@ -1,11 +1,11 @@
 //! Which model goes where. All that could do harm is found here, before anything is written.
 
+use std::collections::BTreeSet;
 use std::collections::hash_map::{Entry, HashMap};
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::ledger;
 use crate::discover::{self, Discovery, Found};
 use crate::failure::{Failure, Outcome};
 use crate::flags::{Recipe, Recipes, Run, has_ending};
@@ -27,7 +27,8 @@ pub(super) struct Plan {
 impl Plan {
     pub(super) fn new(run: &Run, recipes: &Recipes) -> Outcome<Self> {
         let real_output = run.output.canonicalize().ok();
-        let Discovery { models, folders } = discover::models(&run.inputs, &run.filter, real_output.as_deref())?;
+        let Discovery { models, folders, met_skipped } =
+            discover::models(&run.inputs, &run.filter, real_output.as_deref())?;
         if models.is_empty() && !run.prunes {
             return Err(discover::nothing_found(&run.inputs, &run.filter));
         }
@@ -46,10 +47,8 @@ impl Plan {
             tasks.push(Task { input, output, recipe: recipe.clone() });
         }
         let mut tasks = without_clashes(tasks)?;
-        real_output.iter().try_for_each(|real| spare_sources(run, real, &tasks))?;
-        tasks.retain(|task| {
-            run.shard.is_none_or(|shard| shard.has(task.output.strip_prefix(&run.output).unwrap_or(&task.output)))
-        });
+        real_output.iter().try_for_each(|real| spare_sources(run, real, met_skipped, &tasks))?;
+        tasks.retain(|task| run.shard.is_none_or(|shard| shard.has(&task.name(run))));
 
         let used: Vec<usize> = known.keys().flat_map(|(rules, _)| rules).copied().collect();
         let mut warnings: Vec<String> = known.values().flat_map(|recipe| &recipe.warnings).cloned().collect();
@@ -61,6 +60,11 @@ impl Plan {
 }
 
 impl Task {
+    /// Of its output inside the output folder, the same on every system.
+    fn name(&self, run: &Run) -> String {
+        ledger::portable(self.output.strip_prefix(&run.output).unwrap_or(&self.output))
+    }
+
     fn outputs(&self) -> impl Iterator<Item = PathBuf> {
         [self.output.clone()].into_iter().chain(self.recipe.options.simplify.level_paths(&self.output))
     }
@@ -88,33 +92,33 @@ fn without_clashes(all: Vec<Task>) -> Outcome<Vec<Task>> {
     Ok(tasks)
 }
 
-/// `real_output` is the canonical path of the output folder. One that does not exist yet holds no sources.
-fn spare_sources(run: &Run, real_output: &Path, tasks: &[Task]) -> Outcome {
-    let roots: Vec<PathBuf> = run.inputs.iter().filter_map(|input| input.canonicalize().ok()).collect();
-    if roots.iter().any(|root| root == real_output) {
+/// `real_output` is the canonical path of the output folder. One that does not exist yet holds no sources. If the search
+/// `met_output`, it went around that folder, so anything there that no batch wrote may be a source.
+fn spare_sources(run: &Run, real_output: &Path, met_output: bool, tasks: &[Task]) -> Outcome {
+    let roots: BTreeSet<PathBuf> = run.inputs.iter().filter_map(|input| input.canonicalize().ok()).collect();
+    if roots.contains(real_output) {
         let problem = "the outputs would mix with their sources; name another folder";
         return Err(Failure::Usage(format!("-o {}: {problem}", run.output.display())));
     }
-    let is_nested = roots.iter().any(|root| real_output.starts_with(root));
-    let mut sources: Vec<PathBuf> = tasks.iter().filter_map(|task| task.input.canonicalize().ok()).collect();
-    sources.sort();
-    for output in tasks.iter().flat_map(Task::outputs) {
-        let Ok(real) = output.canonicalize() else { continue };
-        // A folder inside the input was not searched, so what is in it may be a source all the same.
-        let is_among_sources = roots.iter().any(|root| real.starts_with(root)) && !(is_nested && is_ours(&real));
-        if is_among_sources || sources.binary_search(&real).is_ok() {
-            return Err(Failure::Usage(format!(
-                "{} would replace a source; name another folder with -o",
-                output.display()
-            )));
+    let is_in_input = |real: &Path| real.ancestors().any(|above| roots.contains(above));
+    let is_nested = met_output || is_in_input(real_output);
+    let known = if is_nested { ledger::known_models(real_output) } else { BTreeSet::new() };
+    let sources: BTreeSet<PathBuf> = tasks.iter().filter_map(|task| task.input.canonicalize().ok()).collect();
+    for task in tasks {
+        let is_source = |real: PathBuf| {
+            sources.contains(&real) || if is_nested { !known.contains(&task.name(run)) } else { is_in_input(&real) }
+        };
+        let buffers =
+            [(has_ending(&task.output, "gltf"), "bin"), (task.recipe.options.compression.fallback, "fallback.bin")];
+        let with_buffers = |main: PathBuf| {
+            let own = buffers.map(|(is_written, suffix)| is_written.then(|| main.with_extension(suffix)));
+            [main].into_iter().chain(own.into_iter().flatten())
+        };
+        if let Some(file) = task.outputs().flat_map(with_buffers).find(|file| file.canonicalize().is_ok_and(is_source))
+        {
+            let problem = "lies among the sources, and would be replaced; name another folder with -o";
+            return Err(Failure::Usage(format!("{} {problem}", file.display())));
         }
     }
     Ok(())
-}
-
-/// Every kind of output names its generator at its start.
-fn is_ours(path: &Path) -> bool {
-    let mut start = Vec::new();
-    _ = File::open(path).and_then(|file| file.take(256).read_to_end(&mut start));
-    String::from_utf8_lossy(&start).contains(env!("CARGO_PKG_NAME"))
 }

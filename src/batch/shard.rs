@@ -1,6 +1,5 @@
 //! One machine's part of a batch.
 
-use std::path::Path;
 use std::str::FromStr;
 
 #[derive(Clone, Copy)]
@@ -12,8 +11,8 @@ pub(crate) struct Shard {
 
 impl Shard {
     /// It goes by the path inside the output folder alone, so no other file and no system can move a model.
-    pub(super) fn has(self, output: &Path) -> bool {
-        xxhash_rust::xxh3::xxh3_64(super::ledger::portable(output).as_bytes()) % self.count + 1 == self.number
+    pub(super) fn has(self, output: &str) -> bool {
+        xxhash_rust::xxh3::xxh3_64(output.as_bytes()) % self.count + 1 == self.number
     }
 }
 

@@ -6,6 +6,7 @@ use super::flag::{Flag, Takes};
 use super::meshlets::KINDS;
 use super::table::{PRESETS, flags};
 
+const SHELLS: &str = "bash zsh fish powershell";
 const COMMANDS: &str = "inspect compare completions manual";
 
 pub(super) fn for_shell(words: &[OsString]) -> Result<Vec<String>, String> {
@@ -25,6 +26,7 @@ fn choices(flag: &Flag) -> Option<String> {
         Takes::Value("NAME") => Some(PRESETS.map(|(name, _)| name).join(" ")),
         Takes::Optional("KIND") => Some(KINDS.map(|(name, _)| name).join(" ")),
         Takes::Value(names) if names.contains('|') => Some(names.replace('|', " ")),
+        Takes::Classes | Takes::ClassesAndValue(_) => Some("color normal attrib".to_owned()),
         _ => None,
     }
 }
@@ -45,6 +47,7 @@ fn bash() -> String {
     local words=
     case $3 in
 {cases}
+        completions) words='{SHELLS}' ;;
     esac
     [[ $COMP_CWORD == 1 ]] && words='{COMMANDS}'
     [[ $2 == -* ]] && words='{all}'
@@ -58,7 +61,9 @@ fn zsh() -> String {
     let specifications = each(|flag| {
         let help = flag.help.replace('\'', r"'\''").replace('[', r"\[").replace(']', r"\]");
         let value = match (flag.takes, choices(flag)) {
-            (Takes::Optional(_), Some(words)) => format!("::value:({words})"),
+            (Takes::Optional(_) | Takes::Classes | Takes::ClassesAndValue(_), Some(words)) => {
+                format!("::value:({words})")
+            }
             (_, Some(words)) => format!(":value:({words})"),
             _ if flag.takes_path() => ":path:_files".to_owned(),
             (Takes::Value(_), _) => ":value: ".to_owned(),
@@ -67,7 +72,7 @@ fn zsh() -> String {
         Some(Vec::from_iter(flag.spellings().map(|spelling| format!("    '*{spelling}[{help}]{value}' \\"))).join("\n"))
     });
     format!(
-        "#compdef gltfpack-rs\n_arguments \\\n{specifications}\n    '1::command:({COMMANDS})' \\\n    '*:model:_files'"
+        "#compdef gltfpack-rs\n[[ $words[2] == completions ]] && {{ compadd {SHELLS}; return }}\n_arguments \\\n{specifications}\n    '1::command:({COMMANDS})' \\\n    '*:model:_files'"
     )
 }
 
@@ -82,7 +87,10 @@ fn fish() -> String {
         };
         Some(format!("complete -c gltfpack-rs{short} -l {}{value} -d '{}'", flag.long, flag.help.replace('\'', r"\'")))
     });
-    format!("complete -c gltfpack-rs -n __fish_is_first_arg -a '{COMMANDS}'\n{lines}")
+    format!(
+        "complete -c gltfpack-rs -n __fish_is_first_arg -a '{COMMANDS}'\n\
+         complete -c gltfpack-rs -n '__fish_seen_subcommand_from completions' -x -a '{SHELLS}'\n{lines}"
+    )
 }
 
 fn powershell() -> String {

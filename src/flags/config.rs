@@ -11,10 +11,14 @@ use super::flag::{Flag, Given, Reach, Takes};
 use super::{Recipe, Settings, closest, is_standard_stream, table};
 use crate::discover::PathGlob;
 
+const PRESET: &str = "preset";
+/// Its limits add up, so that a rule with one does not lift the others.
+const GATE: &str = "fail-above";
 const RULE: &str = "rule";
 const MATCH: &str = "match";
 /// A later flag wins by itself, but for these. Each also takes back the others from the layers below it.
-const RIVALS: [(&str, &[&str]); 6] = [
+const RIVALS: [(&str, &[&str]); 7] = [
+    ("animations", &["animations"]),
     ("input", &["input"]),
     ("output", &["output"]),
     ("include", &["include"]),
@@ -36,8 +40,10 @@ pub(crate) struct Recipes {
 #[derive(Default)]
 struct Layer {
     flags: Vec<Given>,
-    /// Those that are set to false too.
-    keys: Vec<&'static str>,
+    /// Those of its preset, if it has one.
+    preset: Option<Vec<Given>>,
+    /// The keys that are set to false.
+    switched_off: Vec<&'static str>,
 }
 
 impl Recipes {
@@ -66,8 +72,8 @@ impl Recipes {
 
     /// The numbers of the rules that match a model.
     pub(crate) fn rules_for(&self, input: &Path) -> Vec<usize> {
-        let path = if self.rules.is_empty() { PathBuf::new() } else { absolute(input).unwrap_or_default() };
-        let path = path.strip_prefix(&self.folder).unwrap_or(&path);
+        let from_file = || pathdiff::diff_paths(absolute(input).ok()?, &self.folder);
+        let path = &(!self.rules.is_empty()).then(from_file).flatten().unwrap_or(input.to_owned());
         (0..self.rules.len()).filter(|&rule| self.rules[rule].0.iter().any(|glob| glob.matches(path))).collect()
     }
 
@@ -78,14 +84,22 @@ impl Recipes {
     }
 
     pub(super) fn settings(&self, rules: &[usize]) -> Result<Settings, String> {
-        let mut flags: Vec<Given> = Vec::new();
+        // Each with whether it came from a preset.
+        let mut flags: Vec<(&Given, bool)> = Vec::new();
         for layer in [&self.defaults].into_iter().chain(rules.iter().map(|&rule| &self.rules[rule].1)) {
-            flags.retain(|below| !layer.keys.contains(&below.flag.long) && !is_taken_back(below, &layer.flags));
-            flags.extend_from_slice(&layer.flags);
+            let drops_preset = layer.preset.is_some() || layer.switched_off.contains(&PRESET);
+            let is_replaced = |long: &str| long != GATE && layer.flags.iter().any(|own| own.flag.long == long);
+            flags.retain(|&(below, is_preset)| if is_preset { !drops_preset } else { !is_replaced(below.flag.long) });
+            flags.extend(layer.preset.iter().flatten().map(|given| (given, true)));
+            flags.retain(|(below, _)| {
+                !layer.switched_off.contains(&below.flag.long) && !is_taken_back(below, &layer.flags)
+            });
+            flags.extend(layer.flags.iter().map(|given| (given, false)));
         }
-        flags.retain(|below| !is_taken_back(below, &self.typed));
+        let drops_preset = self.typed.iter().any(|given| given.flag.long == PRESET);
+        flags.retain(|&(below, is_preset)| !(is_taken_back(below, &self.typed) || is_preset && drops_preset));
         let mut settings = Settings::default();
-        settings.apply_as_defaults(&flags)?;
+        settings.apply_as_defaults(flags.into_iter().map(|(given, _)| given))?;
         settings.apply(&self.typed).map(|()| settings)
     }
 
@@ -110,10 +124,10 @@ impl File<'_> {
         format!("{}: line {line}: {problem}", self.path.display())
     }
 
-    /// All keys but `own`, which tells a rule from the top of the file. A preset comes first, wherever it stands.
+    /// All keys but `own`, which tells a rule from the top of the file.
     fn layer(&self, keys: &DeTable, own: &str) -> Result<Layer, String> {
         let mut entries: Vec<_> = keys.iter().filter(|(key, _)| key.get_ref() != own).collect();
-        entries.sort_by_key(|(key, _)| (key.get_ref() != "preset", key.span().start));
+        entries.sort_by_key(|(key, _)| key.span().start);
         let (mut layer, mut trial) = (Layer::default(), Settings::default());
         for (key, value) in entries {
             let mut add = || {
@@ -121,8 +135,11 @@ impl File<'_> {
                 let texts = values(flag, value).map_err(|problem| format!("{}: {problem}", flag.long))?;
                 let flags: Vec<Given> = texts.into_iter().map(|text| self.given(flag, text)).collect();
                 trial.apply(&flags)?;
-                layer.keys.push(flag.long);
-                layer.flags.extend(flags);
+                match &flags[..] {
+                    [] => layer.switched_off.push(flag.long),
+                    [preset] if flag.long == PRESET => layer.preset = Some(super::preset_flags(&preset.value)?),
+                    _ => layer.flags.extend(flags),
+                }
                 Ok(())
             };
             add().map_err(|problem: String| self.blame(key.span(), &problem))?;

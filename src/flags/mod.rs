@@ -19,7 +19,7 @@ mod tests;
 mod textures;
 mod value;
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 
 use clap::{Arg, ArgAction};
 use gltfpack_pipeline::GENERATOR;
@@ -49,6 +49,11 @@ pub(crate) fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Request
     } else {
         Request::new(command, settings, typed)
     }
+}
+
+fn preset_flags(name: &OsStr) -> Result<Vec<Given>, String> {
+    let (_, words) = value::Value { text: name, remark: None }.one_of(&table::PRESETS)?;
+    read(words.split(' ').map(Into::into), Command::Pack)
 }
 
 /// The flags, in the order in which they stand.

@@ -107,6 +107,9 @@ impl Request {
             (Command::Pack, _) => Self::pack(run, typed),
             (Command::Inspect, 0) => Err("name the models or folders: inspect PATH...".to_owned()),
             (Command::Inspect, _) => Ok(Self::Inspect(Box::new(run), gate)),
+            (Command::Compare, _) if run.prints_json && run.papers.paths().any(is_standard_stream) => {
+                Err("only one thing can go to standard output".to_owned())
+            }
             (Command::Compare, 2) => Ok(Self::Compare(Box::new(run), options.checks.limits(Limits::default()))),
             (Command::Compare, _) => Err("name two models: compare BEFORE AFTER".to_owned()),
         }
@@ -122,7 +125,12 @@ impl Request {
         let (output, is_stream) = (&run.output, is_standard_stream(&run.output));
         let ends_in_slash = output.to_string_lossy().ends_with(is_separator);
         let names_file = is_stream || !ends_in_slash && ENDINGS.iter().any(|ending| has_ending(output, ending));
-        let has_many = run.inputs.len() > 1 || run.inputs.iter().any(|input| input.is_dir());
+        // A missing input without an ending was meant as a folder, and is what to complain of.
+        let is_folder = |input: &Path| {
+            input.is_dir()
+                || !names_file && !input.exists() && input.extension().is_none() && !is_standard_stream(input)
+        };
+        let has_many = run.inputs.len() > 1 || run.inputs.iter().any(|input| is_folder(input));
         run.is_batch = !names_file && (has_many || ends_in_slash || output.is_dir());
         let streams = run.papers.paths().chain([&**output]).filter(|path| is_standard_stream(path)).count();
         let problem = match (run.inputs.is_empty(), output.as_os_str().is_empty()) {

@@ -5,7 +5,6 @@ use super::flag::Reach::{Batch, Run, Typed};
 use super::flag::Takes::Value;
 use super::flag::{Flag, option, switch};
 use super::request::{ENDINGS, Verbosity};
-use super::table::PRESETS;
 
 const ALL: &[Command] = &[Pack, Inspect, Compare];
 
@@ -52,8 +51,7 @@ pub(super) const FILES: &[Flag] = &[
         .of(Typed)
         .serving(&[Inspect, Compare]),
     option("", "preset", Value("NAME"), "the flags of a preset below; later flags override them", |to, value| {
-        let (_, words) = value.one_of(&PRESETS)?;
-        to.apply_as_defaults(&super::read(words.split(' ').map(Into::into), Pack)?)
+        to.apply_as_defaults(&super::preset_flags(value.text)?)
     }),
     option(
         "",
@@ -111,17 +109,18 @@ pub(super) const CHECKS: &[Flag] = &[
     switch("", "verify", "compare each output with its source before it is written", |to| {
         to.options.checks.verify = true
     }),
+    switch("", "no-verify", "take that back, as of a config file", |to| to.options.checks.verify = false),
     option(
         "",
         "max-distance",
         Value("D"),
-        "for that and compare, as a share of the diagonal (default: 0.001)",
+        "for --verify and compare, as a share of the diagonal (default: 0.001)",
         |to, value| {
             value.at_least(0.0).and_then(|_| value.parsed()).map(|share| to.options.checks.max_distance = Some(share))
         },
     )
     .serving(&[Pack, Compare]),
-    option("", "min-psnr", Value("DB"), "for that and compare, of the pictures (default: 30)", |to, value| {
+    option("", "min-psnr", Value("DB"), "for --verify and compare, of the pictures (default: 30)", |to, value| {
         value.within(0.0..=100.0).map(|least| to.options.checks.min_psnr = Some(least.into()))
     })
     .serving(&[Pack, Compare]),

@@ -63,7 +63,7 @@ impl Settings {
     }
 
     /// For the flags of a preset or a config file, which any later one overrides.
-    pub(super) fn apply_as_defaults(&mut self, flags: &[Given]) -> Result<(), String> {
+    pub(super) fn apply_as_defaults<'a>(&mut self, flags: impl IntoIterator<Item = &'a Given>) -> Result<(), String> {
         let before = self.floats;
         self.apply(flags)?;
         if self.floats != before {

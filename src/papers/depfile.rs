@@ -25,5 +25,12 @@ fn quoted(path: &Path) -> io::Result<String> {
     let name = name.filter(|name| !name.contains(is_unquotable));
     let name = name.ok_or_else(|| io::Error::other(format!("a depfile cannot hold the name {path:?}")))?;
     let name = name.replace('$', "$$").replace(' ', "\\ ").replace('#', "\\#").replace(':', "\\:");
-    Ok(if name.is_empty() { ".".to_owned() } else { name })
+    // To Make, a word that ends in a bracket closes a list of the members of an archive.
+    Ok(if name.is_empty() {
+        ".".to_owned()
+    } else if name.ends_with(')') && path.is_dir() {
+        name + "/."
+    } else {
+        name
+    })
 }

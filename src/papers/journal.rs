@@ -102,21 +102,28 @@ impl<'a> Journal<'a> {
     ) -> Outcome<&Row> {
         let papers = &self.run.papers;
         row.input = input.display().to_string();
+        // The files that a model names are known only now.
+        let touched = report.iter().flat_map(|own| own.sources.iter().chain(own.written.iter().map(|file| &file.path)));
+        super::check_paths(papers, touched)?;
         let mut keep = |text: String| self.spool.push(&text).map_err(|error| Failure::of(&std::env::temp_dir(), error));
         if papers.report.is_some() {
-            let (status, report) = (row.status.name(), json!(report.map(Report::to_json)));
+            let head = json!({ "status": row.status.name(), "problems": row.problems });
+            let report = json!(report.map(Report::to_json));
             row.json = keep(if self.run.is_batch {
                 let files = json!({ "input": row.input, "output": output.to_string_lossy() });
-                merged(files, json!({ "status": status, "problems": row.problems, "report": report })).to_string()
+                merged(merged(files, head), json!({ "report": report })).to_string()
             } else {
-                format!("{:#}\n", merged(report, json!({ "status": status, "problems": row.problems })))
+                format!("{:#}\n", merged(head, report))
             })?;
         }
         if papers.html.is_some() {
             row.html = keep(html::section(&row, output, report))?;
         }
-        self.sources
-            .extend(report.filter(|_| papers.depfile.is_some()).into_iter().flat_map(|report| report.sources.clone()));
+        if let Some(Report { sources, missing, .. }) = report.filter(|_| papers.depfile.is_some()) {
+            // A missing file changes its folder when it comes.
+            let folders = missing.iter().filter_map(|file| file.parent()).map(|folder| Path::new(".").join(folder));
+            self.sources.extend(sources.iter().cloned().chain(folders.filter(|folder| folder.is_dir())));
+        }
         Ok(self.rows.entry(index).or_insert(row))
     }
 

@@ -29,7 +29,9 @@ pub(crate) fn check_paths<'a>(papers: &Papers, spared: impl IntoIterator<Item = 
         match real(path) {
             None => return Err(Failure::of(path, "cannot be written: its folder does not exist")),
             Some(real) if real.is_dir() => return Err(Failure::of(path, "cannot be written: it is a folder")),
-            Some(real) if taken.contains(&real) => return Err(Failure::of(path, "is named for two things")),
+            Some(real) if taken.contains(&real) => {
+                return Err(Failure::Usage(format!("{} is named for two things", path.display())));
+            }
             Some(real) => taken.push(real),
         }
     }

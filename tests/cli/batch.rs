@@ -67,6 +67,8 @@ fn clashes_and_sources_are_found_before_anything_is_written() {
         assert!(folder.fail(line, 2).contains("source"), "{line}");
     }
     assert_eq!(folder.read("assets/props/ring.glb"), b"a source");
+    folder.write("assets/props/ring.bin", "a source's buffer");
+    assert!(folder.fail("-i assets -o assets/props --format gltf", 2).contains("ring.bin lies among the sources"));
 }
 
 #[test]
@@ -86,6 +88,10 @@ fn pruning_removes_only_our_outputs_whose_source_is_gone() {
     let before = folder.list("dist");
     assert_eq!(before.len(), 6, "{before:?}");
 
+    std::fs::rename(folder.path("assets"), folder.path("moved")).unwrap();
+    folder.fail("-i assets -o dist --prune", 1);
+    folder.succeed("-i moved -o dist --prune --include none");
+    std::fs::rename(folder.path("moved"), folder.path("assets")).unwrap();
     std::fs::remove_dir_all(folder.path("assets/props")).unwrap();
     folder.succeed("-i assets -o dist --texture-dir dist/maps");
     assert_eq!(folder.list("dist"), before);
@@ -137,8 +143,9 @@ fn a_killed_run_leaves_whole_outputs_and_the_next_completes() {
         child.kill().and_then(|()| child.wait()).unwrap();
         assert!(folder.list("dist").iter().all(|name| folder.read(&format!("dist/{name}")) == whole));
     }
-    folder.succeed("-i in -o dist");
-    assert_eq!((folder.list("dist").len(), folder.path("dist/.gltfpack-left.tmp").exists()), (24, false));
+    std::fs::remove_file(folder.path("in/0.glb")).unwrap();
+    folder.succeed("-i in -o dist --prune");
+    assert_eq!((folder.list("dist").len(), folder.path("dist/.gltfpack-left.tmp").exists()), (23, false));
 }
 
 #[test]

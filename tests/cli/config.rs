@@ -32,6 +32,19 @@ fn rules_lie_over_defaults_and_flags_over_both() {
 }
 
 #[test]
+fn a_preset_gives_way_like_the_flags_that_it_stands_for() {
+    let folder = Folder::new();
+    folder.write(
+        "gltfpack.toml",
+        "preset = 'web'\nfail-above.size = 1\n[[rule]]\nmatch = '*.gltf'\netc1s = false\nfail-above.triangles = 9999",
+    );
+    assert!(folder.run("-i scene.gltf -o packed.glb").errors.contains("size is"));
+    let pack = |flags: &str| folder.pack(&format!("-i scene.gltf --fail-above size=1MB {flags}")).bytes;
+    assert_eq!(pack("-c"), pack("--no-config -kn -km -ke -tl 2048"));
+    assert_eq!(pack("--preset lossless"), pack("--no-config --preset lossless"));
+}
+
+#[test]
 fn paths_start_at_the_file() {
     let folder = Folder::with_assets();
     folder

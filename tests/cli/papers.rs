@@ -30,6 +30,26 @@ fn a_depfile_lists_all_that_was_read() {
 
 #[cfg(unix)]
 #[test]
+fn a_failed_batch_looks_old_to_make() {
+    let folder = Folder::with_assets();
+    let time = |name: &str| folder.path(name).metadata().unwrap().modified().unwrap();
+    folder.succeed("-i assets -o dist --depfile dist.d");
+    assert!(time("dist") >= time("dist/props/wall.glb"));
+    folder.write("assets/bad.glb", "");
+    assert!(folder.run("-i assets -o dist --depfile dist.d").status == 1 && time("dist") < time("assets"));
+}
+
+#[test]
+fn a_report_tells_of_a_failure_and_replaces_no_buffer() {
+    let folder = Folder::new();
+    let buffer = folder.read("scene.bin");
+    folder.fail("-i scene.gltf -o out.glb -r scene.bin", 1);
+    folder.fail("-i absent.gltf -o out.glb -r report.json", 1);
+    assert_eq!((folder.read("scene.bin"), &folder.json("report.json")["status"]), (buffer, &json!("failed")));
+}
+
+#[cfg(unix)]
+#[test]
 fn names_stay_text() {
     let folder = Folder::new();
     let name = "<img src=x onerror=alert(1)>|`*a*\n\u{1b}[2J";

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, VecDeque};
 
 use foldhash::HashMap;
 use gltfpack_document::extensions::{self, CLUSTER_LOD, MESHLETS};
-use gltfpack_document::{Animation, Document, Hierarchy, Meta};
+use gltfpack_document::{Animation, Document, Hierarchy, Id, Meta, Node};
 use serde::{Deserialize, Serialize};
 
 /// What the second model of a comparison lacks.
@@ -13,6 +13,8 @@ use serde::{Deserialize, Serialize};
 pub struct Lost {
     /// How many.
     pub scenes: usize,
+    /// Of `cameras`, `default scene`, `morph targets` and `skins`, those of which nothing is left.
+    pub features: Vec<String>,
     /// Each by its name, or its place if it has none.
     pub animations: Vec<String>,
     /// Those that a scene shows. Extensions that only say how data is stored do not count.
@@ -24,9 +26,13 @@ pub struct Lost {
 impl Lost {
     pub(crate) fn between(before: &Document, after: &Document) -> Self {
         let missing = |of: fn(&Document) -> BTreeSet<String>| of(before).difference(&of(after)).cloned().collect();
+        let mut features: Vec<String> = missing(shown_features);
+        let default_scene = |document: &Document| document.scene.map_or(0, Id::index);
+        features.extend((default_scene(before) != default_scene(after)).then(|| "default scene".to_owned()));
         let unpaired = paired_clips(before, after).into_iter().filter(|(.., new)| new.is_none());
         Self {
             scenes: before.scenes.len().saturating_sub(after.scenes.len().max(1)),
+            features,
             animations: unpaired.map(|(label, ..)| label).collect(),
             extensions: missing(shown_extensions),
             names: missing(names),
@@ -63,11 +69,33 @@ fn names(document: &Document) -> BTreeSet<String> {
     named.filter(|(_, name)| !name.is_empty()).map(|(kind, name)| format!("{kind}: {name}")).collect()
 }
 
-fn shown_extensions(document: &Document) -> BTreeSet<String> {
+fn shown_nodes(document: &Document) -> Vec<&Node> {
     let mut is_root = vec![document.scenes.is_empty(); document.nodes.len()];
     document.scenes.iter().flat_map(|scene| &scene.nodes).for_each(|node| is_root[node.index()] = true);
     let is_shown = Hierarchy::new(&document.nodes).inherit(false, |node, above| *above || is_root[node.index()]);
-    let nodes = || document.nodes.iter().zip(&is_shown).filter_map(|(node, is_shown)| is_shown.then_some(node));
+    document.nodes.iter().zip(is_shown).filter_map(|(node, is_shown)| is_shown.then_some(node)).collect()
+}
+
+/// What code can put to use, although no pose may show it.
+fn shown_features(document: &Document) -> BTreeSet<String> {
+    let of_node = |node: &Node| {
+        let geometries =
+            || node.mesh.iter().flat_map(|&mesh| &document.meshes[mesh].primitives).map(|own| &own.geometry);
+        [
+            node.camera.map(|_| "cameras"),
+            geometries().any(|geometry| !geometry.targets.is_empty()).then_some("morph targets"),
+            (node.skin.is_some() && geometries().any(|geometry| geometry.is_bound())).then_some("skins"),
+        ]
+    };
+    BTreeSet::from_iter(shown_nodes(document).into_iter().flat_map(of_node).flatten())
+        .into_iter()
+        .map(str::to_owned)
+        .collect()
+}
+
+fn shown_extensions(document: &Document) -> BTreeSet<String> {
+    let shown = shown_nodes(document);
+    let nodes = || shown.iter();
 
     let mut metas: Vec<&Meta> = nodes().map(|node| &node.meta).collect();
     let mut has_clusters = [false; 2];

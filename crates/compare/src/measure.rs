@@ -19,8 +19,8 @@ const VIEWS: [Vec3; 4] =
 /// The side of a picture, and the places at which a surface is measured.
 const AT_REST: (usize, usize) = (256, 20_000);
 const IN_MOTION: (usize, usize) = (96, 2_000);
-/// As shares of an animation. They are uneven, to miss keys and the periods of cycles.
-const MOMENTS: [f32; 4] = [0.383, 0.131, 0.659, 0.917];
+/// As shares of an animation. But for its ends they are uneven, to miss keys and the periods of cycles.
+const MOMENTS: [f32; 6] = [0.383, 0.131, 0.659, 0.917, 0.0, 1.0];
 /// An animation that moves no vertex by this share of the diagonal cannot be told from a frozen one.
 const LEAST_TRAVEL: f32 = 1e-3;
 /// Below this share of its travel, an animation is frozen.
@@ -111,7 +111,7 @@ impl<'a> Rest<'a> {
         let posed = |share: f32| {
             [0, 1].map(|side| {
                 let Stage { model, cast, .. } = &self.stages[side];
-                let pose = model.pose(Some((clips[side], start + (end - start) * share)));
+                let pose = model.pose(Some((clips[side], start * (1.0 - share) + end * share)));
                 Group::new(model.parts(&cast.restless, &pose, &self.space))
             })
         };
@@ -125,7 +125,8 @@ impl<'a> Rest<'a> {
             travel = [0, 1].map(|side| travel[side].max(later[side].travel(&first[side])));
         }
         let stands = travel[0] > LEAST_TRAVEL * self.size(&first[0]) && travel[1] < FROZEN * travel[0];
-        Motion { animation, measure, frozen: stands || clips.map(pose::changes_properties) == [true, false] }
+        let frozen = stands || clips.map(pose::changes_properties) == [true, false];
+        Motion { animation, measure, frozen, ends: clips.map(|clip| clip.span().1) }
     }
 
     fn all_parts<'b>(&'b self, restless: [&'b Group<'b>; 2]) -> [Vec<&'b Part<'b>>; 2] {

@@ -52,7 +52,9 @@ impl<'a> Model<'a> {
         let Document { scenes, nodes, .. } = self.document;
         let mut is_root = vec![scenes.is_empty(); nodes.len()];
         scenes.get(scene).iter().flat_map(|scene| &scene.nodes).for_each(|node| is_root[node.index()] = true);
-        let is_shown = self.hierarchy.inherit(false, |node, above| *above || is_root[node.index()]);
+        let is_hidden = pose::hidden_nodes(self.document, &self.hierarchy);
+        let is_shown =
+            self.hierarchy.inherit(false, |node, above| (*above || is_root[node.index()]) && !is_hidden[node.index()]);
 
         let mut cast = Cast { still: Vec::new(), restless: Vec::new(), drawn: 0 };
         for (id, node) in nodes.entries().filter(|(id, node)| is_shown[id.index()] && node.mesh.is_some()) {

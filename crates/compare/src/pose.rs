@@ -47,6 +47,16 @@ pub(crate) fn restless_nodes(document: &Document, hierarchy: &Hierarchy) -> Vec<
     document.nodes.entries().map(is_restless).collect()
 }
 
+/// Whether `KHR_node_visibility` hides each node, with no animation that may show it.
+pub(crate) fn hidden_nodes(document: &Document, hierarchy: &Hierarchy) -> Vec<bool> {
+    let hides =
+        |node: &Node| node.meta.extensions.get("KHR_node_visibility").is_some_and(|json| json["visible"] == false);
+    let mut is_hidden: Vec<bool> = document.nodes.iter().map(hides).collect();
+    let pointers = document.animations.iter().flat_map(|clip| &clip.channels).filter_map(|channel| channel.pointer());
+    pointers.filter_map(|(target, _)| target.of::<Node>()).for_each(|node| is_hidden[node.index()] = false);
+    hierarchy.inherit(false, |node, above| *above || is_hidden[node.index()])
+}
+
 /// Whether it changes something that no pose shows, such as a colour.
 pub(crate) fn changes_properties(clip: &Animation) -> bool {
     let pointers =

@@ -35,7 +35,7 @@ impl Camera {
     pub(crate) fn new(from: Vec3, parts: &[&Part], diagonal: f32, side: usize) -> Self {
         let (back, right) = (from.normalize(), Vec3::Y.cross(from).normalize());
         let view = Mat3::from_cols(right, back.cross(right), back).transpose();
-        let points = parts.iter().flat_map(|part| part.elements()).flat_map(|(_, corners)| corners);
+        let points = parts.iter().flat_map(|part| part.facets()).flat_map(|facet| facet.corners);
         let (least, most) = points
             .map(|point| (view * point).xy())
             .fold((Vec2::INFINITY, Vec2::NEG_INFINITY), |(least, most), point| (least.min(point), most.max(point)));

@@ -160,10 +160,38 @@ pub(crate) struct Part<'a> {
     pub(crate) tangents: Vec<Vec4>,
 }
 
+/// An element in the world.
+#[derive(Clone, Copy)]
+pub(crate) struct Facet {
+    /// Counter-clockwise, seen from the front.
+    pub(crate) corners: [Vec3; 3],
+    /// The sum of the normals of its corners, or else of its plane.
+    pub(crate) normal: Vec3,
+}
+
+impl Facet {
+    /// Its length is twice the area.
+    pub(crate) fn front(&self) -> Vec3 {
+        let [a, b, c] = self.corners;
+        (b - a).cross(c - a)
+    }
+
+    /// Whether the other has its front and its normals on the same side. One without area has no side.
+    pub(crate) fn agrees_with(&self, other: &Self) -> bool {
+        let fronts = self.front().as_dvec3().dot(other.front().as_dvec3());
+        fronts > 0.0 && self.normal.dot(other.normal) >= 0.0
+    }
+}
+
 impl Part<'_> {
-    /// The positions of each element, with its number. A GPU draws none that has a NaN.
-    pub(crate) fn elements(&self) -> impl Iterator<Item = (usize, [Vec3; 3])> {
-        let all = self.shape.corners.iter().map(|corners| corners.map(|vertex| self.positions[vertex as usize]));
-        all.enumerate().filter(|(_, [a, b, c])| (a + b + c).is_finite())
+    /// A GPU draws none that has a NaN.
+    pub(crate) fn facets(&self) -> impl Iterator<Item = Facet> {
+        let facet = |&[a, b, c]: &[u32; 3]| {
+            let vertices = if self.is_mirrored { [a, c, b] } else { [a, b, c] }.map(|vertex| vertex as usize);
+            let normal = vertices.iter().filter_map(|&vertex| self.normals.get(vertex)).sum();
+            let facet = Facet { corners: vertices.map(|vertex| self.positions[vertex]), normal };
+            if self.normals.is_empty() { Facet { normal: facet.front(), ..facet } } else { facet }
+        };
+        self.shape.corners.iter().map(facet).filter(|facet| facet.corners.iter().all(|corner| corner.is_finite()))
     }
 }

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use crate::shape::Part;
+use crate::shape::{Facet, Part};
 
 const LEAF: usize = 6;
 /// A smaller branch is built by one task.
@@ -16,7 +16,7 @@ struct Extent {
 
 /// Each branch halves its triangles. Its box comes first, then those of its first half, then those of its second.
 pub(crate) struct Tree {
-    triangles: Vec<[Vec3; 3]>,
+    triangles: Vec<Facet>,
     boxes: Vec<Extent>,
 }
 
@@ -34,7 +34,7 @@ impl Extent {
 
 impl Tree {
     pub(crate) fn new(parts: &[Part]) -> Self {
-        let mut triangles: Vec<_> = parts.iter().flat_map(Part::elements).map(|(_, corners)| corners).collect();
+        let mut triangles: Vec<_> = parts.iter().flat_map(Part::facets).collect();
         let mut boxes = vec![Extent::EMPTY; 2 * triangles.len().div_ceil(LEAF).next_power_of_two() - 1];
         build(&mut triangles, &mut boxes);
         Self { triangles, boxes }
@@ -47,19 +47,19 @@ impl Tree {
         (most - least).max(Vec3::ZERO).length()
     }
 
-    /// The squared distance, if that is below `best`, and otherwise `best`.
-    pub(crate) fn nearer(&self, point: Vec3, best: f32) -> f32 {
-        search(&self.triangles, &self.boxes, point, best)
+    /// The squared distance to the nearest triangle that `counts`, if that is below `best`, and otherwise `best`.
+    pub(crate) fn nearer(&self, point: Vec3, best: f32, counts: &impl Fn(&Facet) -> bool) -> f32 {
+        search(&self.triangles, &self.boxes, point, best, counts)
     }
 }
 
-fn build(triangles: &mut [[Vec3; 3]], boxes: &mut [Extent]) {
+fn build(triangles: &mut [Facet], boxes: &mut [Extent]) {
     let Some((own, below)) = boxes.split_first_mut() else { return };
     if below.is_empty() {
-        *own = Extent::around(triangles.as_flattened().iter().copied());
+        *own = Extent::around(triangles.iter().flat_map(|facet| facet.corners));
         return;
     }
-    let centre = |[a, b, c]: &[Vec3; 3]| a + b + c;
+    let centre = |Facet { corners: [a, b, c], .. }: &Facet| a + b + c;
     let Extent { least, most } = Extent::around(triangles.iter().map(centre));
     let (axis, count) = ((most - least).max_position(), triangles.len());
     triangles.select_nth_unstable_by(count / 2, |a, b| centre(a)[axis].total_cmp(&centre(b)[axis]));
@@ -75,15 +75,19 @@ fn build(triangles: &mut [[Vec3; 3]], boxes: &mut [Extent]) {
     *own = Extent::around([first_boxes[0], second_boxes[0]].into_iter().flat_map(|half| [half.least, half.most]));
 }
 
-fn search(triangles: &[[Vec3; 3]], boxes: &[Extent], point: Vec3, best: f32) -> f32 {
+fn search(triangles: &[Facet], boxes: &[Extent], point: Vec3, best: f32, counts: &impl Fn(&Facet) -> bool) -> f32 {
     if boxes.len() == 1 {
-        return triangles.iter().map(|triangle| squared_distance(triangle, point)).fold(best, f32::min);
+        return triangles
+            .iter()
+            .filter(|facet| counts(facet))
+            .map(|facet| squared_distance(&facet.corners, point))
+            .fold(best, f32::min);
     }
     let ((first, second), (first_boxes, second_boxes)) =
         (triangles.split_at(triangles.len() / 2), boxes[1..].split_at(boxes.len() / 2));
     let [a, b] = [(first, first_boxes), (second, second_boxes)].map(|half| (half.1[0].squared_distance(point), half));
     let visit = |best: f32, (reach, (triangles, boxes))| {
-        if reach < best { search(triangles, boxes, point, best) } else { best }
+        if reach < best { search(triangles, boxes, point, best, counts) } else { best }
     };
     if a.0 <= b.0 { [a, b] } else { [b, a] }.into_iter().fold(best, visit)
 }

@@ -10,6 +10,11 @@ const MOTION_DISTANCE_FACTOR: f64 = 5.0;
 /// In decibels. That shifts edges in the picture, too.
 const MOTION_PSNR_ALLOWANCE: f64 = 10.0;
 
+/// Where a surface may stray, its creases may fall on other sides.
+const TURNED_FACTOR: f64 = 5.0;
+/// In seconds. Resampling may move the end of an animation by a frame.
+const DURATION_TOLERANCE: f32 = 0.05;
+
 /// How one model differs from another.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -33,6 +38,8 @@ pub struct Measure {
     pub distance: f64,
     /// The same, as a root mean square over the area.
     pub rms_distance: f64,
+    /// The share of the area whose front or whose normals are on the other side in the other model.
+    pub turned: f64,
     /// Over the pixels that either model covers, in decibels. 100 stands for equal pictures.
     pub psnr: f64,
 }
@@ -48,13 +55,15 @@ pub struct Motion {
     pub measure: Measure,
     /// It moves in the first model, and hardly or not at all in the second.
     pub frozen: bool,
+    /// When it ends in each model, in seconds.
+    pub ends: [f32; 2],
 }
 
 /// What a [`Comparison`] has to hold at rest. In motion, five times the distance and 10 dB less will do.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Limits {
-    /// For [`Measure::distance`].
+    /// For [`Measure::distance`]. Five times as much is the limit for [`Measure::turned`].
     pub max_distance: f64,
     /// For [`Measure::psnr`].
     pub min_psnr: f64,
@@ -68,7 +77,7 @@ impl Default for Limits {
 
 impl Default for Measure {
     fn default() -> Self {
-        Self { distance: 0.0, rms_distance: 0.0, psnr: EXACT_PSNR }
+        Self { distance: 0.0, rms_distance: 0.0, turned: 0.0, psnr: EXACT_PSNR }
     }
 }
 
@@ -77,6 +86,7 @@ impl Measure {
         Self {
             distance: self.distance.max(other.distance),
             rms_distance: self.rms_distance.max(other.rms_distance),
+            turned: self.turned.max(other.turned),
             psnr: self.psnr.min(other.psnr),
         }
     }
@@ -99,8 +109,8 @@ impl Comparison {
         self.motion.iter().map(|motion| motion.measure).reduce(Measure::worst)
     }
 
-    /// A sentence for each limit that is passed at rest, for the first animation that passes one, and for frozen
-    /// animations and lost scenes. What else is [lost](Self::lost) is for the caller to weigh.
+    /// A sentence for each limit that is passed at rest, for the first animation that passes one, and for each
+    /// that is frozen or retimed, and for lost scenes and features. What else is [lost](Self::lost) is for the caller to weigh.
     pub fn faults(&self, limits: Limits) -> Vec<String> {
         let in_motion = Limits {
             max_distance: limits.max_distance * MOTION_DISTANCE_FACTOR,
@@ -110,9 +120,17 @@ impl Comparison {
             motion.measure.faults(&format!("in animation {:?}", motion.animation), in_motion).collect()
         };
         let mut faults: Vec<String> = self.rest.faults("at rest", limits).collect();
+        faults.extend((self.rest.turned > limits.max_distance * TURNED_FACTOR).then(|| {
+            format!("{:.1}% of the surface has its winding or its normals turned around", self.rest.turned * 100.0)
+        }));
         faults.extend(self.motion.iter().map(of_motion).find(|own| !own.is_empty()).unwrap_or_default());
         let frozen = self.motion.iter().filter(|motion| motion.frozen);
         faults.extend(frozen.map(|motion| format!("animation {:?} is frozen", motion.animation)));
+        for Motion { animation, ends: [old, new], .. } in &self.motion {
+            let is_retimed = (old - new).abs() > DURATION_TOLERANCE;
+            faults.extend(is_retimed.then(|| format!("animation {animation:?} ends after {new} s, and not {old}")));
+        }
+        faults.extend(self.lost.features.iter().map(|feature| format!("it has lost its {feature}")));
         faults.extend((self.lost.scenes > 0).then(|| format!("{} of its scenes are lost", self.lost.scenes)));
         faults
     }

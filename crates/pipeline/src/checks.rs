@@ -8,7 +8,7 @@ use gltfpack_document::{Document, Error, Resolver, Result, Source, extensions};
 
 use crate::origin::Reader;
 use crate::packed::{Files, Packed};
-use crate::{Comparison, Limits, MeshRule, Options, Origin, Report};
+use crate::{Comparison, Limits, MeshRule, Options, Origin, Quantization, Report};
 
 /// The highest, 11, takes a minute for a large model.
 const BROTLI_QUALITY: i32 = 9;
@@ -119,10 +119,10 @@ fn default_limits(comparison: &Comparison, options: &Options, report: &Report) -
     limits.max_distance += ERROR_MARGIN * simplified.max(0.0) + rounded;
 
     let is_simplified = simplify.target.is_some() || mesh.rules.iter().any(MeshRule::has_ratio);
-    if is_simplified
-        || *quantization != (crate::Quantization { enabled: quantization.enabled, ..Default::default() })
-        || mesh.crease_angle.is_some()
-    {
+    let Quantization { position_bits, uv_bits, normal_bits, color_bits, .. } = *quantization;
+    let bits = [(position_bits, 14), (uv_bits, 12), (Some(normal_bits), 8), (Some(color_bits), 8)];
+    let is_coarse = bits.into_iter().any(|(bits, default)| bits.is_some_and(|bits| bits < default));
+    if is_simplified || is_coarse || mesh.crease_angle.is_some() {
         limits.min_psnr = RESHAPED_PSNR;
     } else if textures.may_change_images() || textures.palette || mesh.tangents {
         limits.min_psnr = RETEXTURED_PSNR;

@@ -112,7 +112,7 @@ impl Packer {
             let written = stream.write_all(&packed.levels[0].main).and_then(|()| stream.flush());
             written.map_err(|error| Error::new(format_args!("cannot write the output: {error}")))?;
         }
-        Ok(Report { sources: reader.paths(), ..place.deliver(packed)? })
+        Ok(Report { sources: reader.paths(), missing: reader.missing(), ..place.deliver(packed)? })
     }
 
     fn make(

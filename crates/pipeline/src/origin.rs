@@ -121,6 +121,12 @@ impl<'a> Reader<'a> {
         [&self.own].into_iter().chain(self.others().values().flatten()).filter_map(|seen| seen.path.clone()).collect()
     }
 
+    /// Those that were looked for on disk in vain.
+    pub(crate) fn missing(&self) -> Vec<PathBuf> {
+        let is_missing = |seen: &Option<Seen>| seen.is_none() && self.resolver.is_none();
+        self.others().iter().filter(|(_, seen)| is_missing(seen)).map(|(name, _)| self.base.join(name)).collect()
+    }
+
     pub(crate) fn own_hash(&self) -> Option<Key> {
         self.own.hash
     }

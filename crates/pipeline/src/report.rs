@@ -48,6 +48,9 @@ pub struct Report {
     /// The files that were read, the model's own first.
     #[serde(skip)]
     pub sources: Vec<PathBuf>,
+    /// The files that were looked for and could not be read.
+    #[serde(skip)]
+    pub missing: Vec<PathBuf>,
     /// The files that make up the output, the main one last.
     #[serde(skip)]
     pub written: Vec<Written>,

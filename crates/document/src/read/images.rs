@@ -20,7 +20,7 @@ pub(super) fn load(
     for (id, image) in images.entries_mut() {
         if let ImageData::Remote(uri) = &image.data {
             warnings.add("remote-image", format_args!("{id}: {uri:?} is not fetched, and stays a link"));
-        } else if image.format().is_none() && convert_to_png(image).is_ok() {
+        } else if image.bytes().is_some() && image.format().is_none() && convert_to_png(image).is_ok() {
             warnings.add("image-converted", format_args!("{id}: glTF does not allow its format, so it is now a PNG"));
         }
     }

@@ -54,9 +54,8 @@ impl Cache {
     /// # Errors
     /// If an entry could not be stored. No run has failed for that.
     pub(crate) fn finish(&self) -> Result<(), Error> {
-        if self.added.swap(0, Ordering::Relaxed) > 0 {
-            trim::to(&self.folder, self.limit);
-        }
+        self.added.store(0, Ordering::Relaxed);
+        trim::to(&self.folder, self.limit);
         self.failure.get().cloned().map_or(Ok(()), Err)
     }
 

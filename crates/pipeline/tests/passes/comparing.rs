@@ -59,6 +59,32 @@ fn each_kind_of_damage_is_caught() {
 }
 
 #[test]
+fn a_small_part_that_is_turned_around_is_caught() {
+    let with_part = |part: Value| {
+        let nodes = json!([{ "mesh": 0 }, { "mesh": 1, "scale": [0.1, 0.1, 0.1], "translation": [0.4, 0.4, 0.01] }]);
+        json!({ "nodes": nodes, "meshes": [mesh(square()), mesh(part)] })
+    };
+    let turns = [
+        json!({ "indices": indices(&[0, 3, 1, 0, 2, 3]) }),
+        json!({ "attributes": { "NORMAL": floats(&[[0.0, 0.0, -1.0]; 4]) } }),
+    ];
+    for turn in turns {
+        assert!(faults(&with_part(square()), &with_part(with(square(), turn))).contains("1.0% of the surface"));
+    }
+}
+
+#[test]
+fn what_no_pose_shows_can_be_lost_too() {
+    let plain = single(square());
+    let morphs = single(with(square(), json!({ "targets": [{ "POSITION": floats(&[[0.0, 0.0, 1.0]; 4]) }] })));
+    assert_eq!(faults(&morphs, &plain), "it has lost its morph targets");
+    let two_scenes = with(plain.clone(), json!({ "scenes": [{ "nodes": [0] }, {}] }));
+    assert_eq!(faults(&two_scenes, &with(two_scenes.clone(), json!({ "scene": 1 }))), "it has lost its default scene");
+    let hidden = json!({ "nodes": [{ "mesh": 0, "extensions": { "KHR_node_visibility": { "visible": false } } }] });
+    assert!(faults(&plain, &with(plain.clone(), hidden)).contains("100.000% of the diagonal"));
+}
+
+#[test]
 fn a_distance_is_a_share_of_the_diagonal_at_any_place_and_size() {
     for (size, far) in [(1.0, 0.0), (1e-20, 0.0), (1e20, 0.0), (1.0, 6e6)] {
         let node = |lift: f64| json!({ "nodes": [{ "mesh": 0, "scale": [size, size, size], "translation": [far, 0, lift * size] }] });
