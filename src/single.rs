@@ -27,11 +27,12 @@ pub(crate) fn run(run: &Run, recipes: &Recipes) -> Outcome {
     let mut journal = Journal::new(run);
     journal.add(0, input, &run.output, result.as_ref().map(|report| (report, &breaches[..])))?;
     let (written, report) = (journal.write(&[]), result?);
+    written?;
     if run.verbosity > Verbosity::Quiet {
         let heading = format!("{} -> {}", input.display(), run.output.display());
         print(papers::free_channel(run), block(heading, summary::rows(&report, run.verbosity)));
     }
-    written.and_then(|()| Failure::check(&run.output, &breaches))
+    Failure::check(&run.output, &breaches)
 }
 
 /// A file, or standard input.
