@@ -11,6 +11,8 @@ use crate::{Keys, Level, Options, Quality, Report, Target};
 
 /// The search ends when this share of the budget is used.
 const WELL_USED: f64 = 0.95;
+/// Severities that are closer than this lie on the two sides of a jump in size.
+const FINEST_STEP: f32 = 2e-3;
 const MAX_ATTEMPTS: usize = 14;
 /// Up to this loss images are left alone, since `-cc` may be enough.
 const LEAST_LOSS: f32 = 0.01;
@@ -162,7 +164,7 @@ pub(crate) fn meet(
     let excess = |size: u64| (size as f64 / (budget as f64 * (1.0 + WELL_USED) / 2.0)).ln() as f32;
     let (mut over, mut under) = ((0.0, excess(unfitted.output_size)), (1.0, excess(size(&best))));
     for _ in 0..MAX_ATTEMPTS {
-        if size(&best) as f64 >= WELL_USED * budget as f64 || under.0 - over.0 < 1e-3 {
+        if size(&best) as f64 >= WELL_USED * budget as f64 || under.0 - over.0 < FINEST_STEP {
             break;
         }
         let severity = over.0 + (under.0 - over.0) * (over.1 / (over.1 - under.1)).clamp(0.25, 0.75);

@@ -67,6 +67,8 @@ pub(crate) enum Encoding {
     /// Its quality, up to 100.
     Jpeg(u8),
     /// Its quality, up to 100.
+    HalfChromaJpeg(u8),
+    /// Its quality, up to 100.
     Webp(u8),
     LosslessWebp,
     Basis(basis::Settings),
@@ -125,7 +127,7 @@ impl Encoding {
     pub(crate) fn codec(self) -> Codec {
         match self {
             Self::Png | Self::RoundedPng(_) => Codec::Png,
-            Self::Jpeg(_) => Codec::Jpeg,
+            Self::Jpeg(_) | Self::HalfChromaJpeg(_) => Codec::Jpeg,
             Self::Webp(_) => Codec::Webp,
             Self::LosslessWebp => Codec::LosslessWebp,
             Self::Basis(basis::Settings::Etc1s(_)) => Codec::Etc1s,

@@ -174,7 +174,14 @@ impl<'a> Prepared<'a> {
 
     fn at_loss(&self, recipe: &Recipe, loss: f32) -> Result<Attempt> {
         let level = ABOVE_ALL_LEVELS - (ABOVE_ALL_LEVELS - 1.0) * (loss - JPEG_LOSS).max(0.0) / (1.0 - JPEG_LOSS);
-        let jpeg = || self.attempt(Encoding::jpeg(level, self.usage.class), recipe.measures);
+        let encoding = match Encoding::jpeg(level, self.usage.class) {
+            // What halving the chroma saves goes to quality at first, so that the size does not jump there.
+            Encoding::Jpeg(quality) if jpeg::halves_chroma(quality, self.usage.class) => {
+                Encoding::HalfChromaJpeg(quality + quality.saturating_sub(60) / 6)
+            }
+            full_chroma => full_chroma,
+        };
+        let jpeg = || self.attempt(encoding, recipe.measures);
         let step = 1.0 + 4.0 * loss.min(JPEG_LOSS) / JPEG_LOSS + ABOVE_ALL_LEVELS - level;
         let png = || self.attempt(Encoding::RoundedPng(step), recipe.measures);
         match recipe.codec {
@@ -219,7 +226,8 @@ impl<'a> Prepared<'a> {
         let file = match encoding {
             Encoding::Png => png::encode(pixels),
             Encoding::RoundedPng(step) => png::encode(&pixels.rounded(step)),
-            Encoding::Jpeg(quality) => jpeg::encode(pixels, quality, self.usage.class),
+            Encoding::Jpeg(quality) => jpeg::encode(pixels, quality, jpeg::halves_chroma(quality, self.usage.class)),
+            Encoding::HalfChromaJpeg(quality) => jpeg::encode(pixels, quality, true),
             Encoding::Webp(quality) => webp::encode(pixels, Some(quality)),
             Encoding::LosslessWebp => webp::encode(pixels, None),
             Encoding::Basis(settings) => {

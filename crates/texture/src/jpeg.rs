@@ -7,13 +7,16 @@ use crate::{Class, Error, Pixels, Result};
 /// From this quality on, halved chroma would be most of the error.
 const FULL_CHROMA_QUALITY: u8 = 90;
 
+/// In data, the differences between channels are as much the signal as their sum.
+pub(crate) fn halves_chroma(quality: u8, class: Class) -> bool {
+    class == Class::Color && quality < FULL_CHROMA_QUALITY
+}
+
 /// Alpha is left out.
-pub(crate) fn encode(pixels: &Pixels, quality: u8, class: Class) -> Result<Vec<u8>> {
+pub(crate) fn encode(pixels: &Pixels, quality: u8, halves_chroma: bool) -> Result<Vec<u8>> {
     let mut file = Vec::new();
     let mut encoder = Encoder::new(&mut file, quality);
     encoder.set_optimized_huffman_tables(true);
-    // In data, the differences between channels are as much the signal as their sum.
-    let halves_chroma = class == Class::Color && quality < FULL_CHROMA_QUALITY;
     encoder.set_sampling_factor(if halves_chroma { SamplingFactor::R_4_2_0 } else { SamplingFactor::R_4_4_4 });
     encoder.set_chroma_subsampling_method(ChromaSubsamplingMethod::Average);
 

@@ -44,7 +44,7 @@ pub fn encode_png(pixels: &Pixels) -> Result<Vec<u8>> {
 /// # Errors
 /// If the encoder fails.
 pub fn encode_jpeg(pixels: &Pixels, quality: u8) -> Result<Vec<u8>> {
-    jpeg::encode(pixels, quality, Class::Color)
+    jpeg::encode(pixels, quality, false)
 }
 
 /// `pixels` at another `size`, and upside down if it `flips`.
