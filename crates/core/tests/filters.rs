@@ -1,12 +1,11 @@
 //! The filters, held against meshoptimizer and against the values that they stand for.
 
-mod peer_codecs;
 mod samples;
 
 use bytemuck::{Pod, cast_slice};
 use fastrand::Rng;
 use gltfpack_core::filter::{self, ExponentMode, Snorm, Unorm};
-use peer_codecs as peer;
+use gltfpack_peer as peer;
 
 const COUNT: usize = 2003;
 const MODES: [ExponentMode; 4] =

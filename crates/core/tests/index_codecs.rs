@@ -1,6 +1,5 @@
 //! The triangle and sequence codecs, held against meshoptimizer and the specification.
 
-mod peer_codecs;
 mod samples;
 mod shapes;
 
@@ -8,7 +7,7 @@ use fastrand::Rng;
 use gltfpack_core::codec::triangles::{self, Version};
 use gltfpack_core::codec::{DecodeError, sequence};
 use gltfpack_core::order;
-use peer_codecs as peer;
+use gltfpack_peer as peer;
 use shapes::Shape;
 
 const VERSIONS: [Version; 2] = [Version::V0, Version::V1];

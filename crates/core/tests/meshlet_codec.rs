@@ -1,6 +1,5 @@
 //! The order inside a meshlet, and the meshlet codec.
 
-mod peer_codecs;
 mod samples;
 mod shapes;
 
@@ -9,7 +8,7 @@ use fastrand::Rng;
 use gltfpack_core::codec::{DecodeError, Index, meshlet as codec};
 use gltfpack_core::meshlet::{self, Limits, MAX_REORDER_LEVEL, Meshlet, Meshlets};
 use gltfpack_core::order;
-use peer_codecs as peer;
+use gltfpack_peer as peer;
 use samples::for_seeds;
 use shapes::{Shape, canonical, on_any_threads};
 

@@ -1,13 +1,12 @@
 //! The vertex codec, held against meshoptimizer and the specification.
 
-mod peer_codecs;
 mod samples;
 mod shapes;
 
 use fastrand::Rng;
 use gltfpack_core::codec::DecodeError;
 use gltfpack_core::codec::vertex::{self, Effort, Version};
-use peer_codecs as peer;
+use gltfpack_peer as peer;
 
 const SETTINGS: [(Version, Effort); 5] = [
     (Version::V0, Effort::Default),

@@ -1,13 +1,11 @@
 //! The codecs and filters beside the `meshopt` crate.
 
-#[path = "../../../core/tests/peer_codecs/mod.rs"]
-pub(super) mod peer;
-
 use bytemuck::{Pod, cast_slice};
 use gltfpack_core::codec::vertex::{self, Effort, Version};
 use gltfpack_core::codec::{DecodeError, sequence, triangles};
 use gltfpack_core::filter::{self, ExponentMode};
 use gltfpack_core::{VertexStream, order};
+use gltfpack_peer as peer;
 
 use super::measure::{Pair, brotli_size, race};
 use super::model::{Mesh, Model};

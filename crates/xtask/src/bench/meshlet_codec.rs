@@ -6,8 +6,8 @@ use bytemuck::cast_slice;
 use gltfpack_core::codec::{Index, meshlet as codec};
 use gltfpack_core::meshlet::{self, Limits, Meshlet, Meshlets};
 use gltfpack_core::{VertexStream, order};
+use gltfpack_peer as peer;
 
-use super::codecs::peer;
 use super::measure::{Pair, brotli_size, race};
 use super::model::{Mesh, Model};
 use super::table;

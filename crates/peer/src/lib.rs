@@ -3,7 +3,7 @@
 //! The `meshopt` crate's own wrappers take the stride from a type and allocate what they decode into.
 
 #![allow(unsafe_code, reason = "this is a C boundary")]
-#![allow(dead_code, reason = "each user has its own share")]
+#![allow(missing_docs, reason = "each is documented as its namesake in the core crate")]
 
 use std::ffi::{c_int, c_void};
 use std::sync::Mutex;
@@ -27,7 +27,7 @@ unsafe fn encoded(bound: usize, encode: impl FnOnce(*mut u8) -> usize) -> Vec<u8
     output
 }
 
-pub(crate) fn encode_vertices(vertices: &[u8], stride: usize, version: vertex::Version, effort: Effort) -> Vec<u8> {
+pub fn encode_vertices(vertices: &[u8], stride: usize, version: vertex::Version, effort: Effort) -> Vec<u8> {
     let (source, count) = (vertices.as_ptr().cast(), vertices.len() / stride);
     // SAFETY: the sizes are those of the buffers.
     unsafe {
@@ -38,7 +38,7 @@ pub(crate) fn encode_vertices(vertices: &[u8], stride: usize, version: vertex::V
     }
 }
 
-pub(crate) fn encode_triangles(indices: &[u32], version: triangles::Version) -> Vec<u8> {
+pub fn encode_triangles(indices: &[u32], version: triangles::Version) -> Vec<u8> {
     static VERSION_IS_GLOBAL: Mutex<()> = Mutex::new(());
     let _turn = VERSION_IS_GLOBAL.lock();
     // SAFETY: the sizes are those of the buffers.
@@ -49,7 +49,7 @@ pub(crate) fn encode_triangles(indices: &[u32], version: triangles::Version) -> 
     }
 }
 
-pub(crate) fn encode_sequence(indices: &[u32]) -> Vec<u8> {
+pub fn encode_sequence(indices: &[u32]) -> Vec<u8> {
     // SAFETY: the sizes are those of the buffers.
     unsafe {
         let bound = ffi::meshopt_encodeIndexSequenceBound(indices.len(), u32::MAX as usize);
@@ -66,15 +66,15 @@ fn decode<T>(decoder: Decoder, destination: &mut [T], stride: usize, encoded: &[
     assert_eq!(status, 0, "meshoptimizer rejects the stream");
 }
 
-pub(crate) fn decode_vertices(destination: &mut [u8], stride: usize, encoded: &[u8]) {
+pub fn decode_vertices(destination: &mut [u8], stride: usize, encoded: &[u8]) {
     decode(ffi::meshopt_decodeVertexBuffer, destination, stride, encoded);
 }
 
-pub(crate) fn decode_triangles<I: Index>(destination: &mut [I], encoded: &[u8]) {
+pub fn decode_triangles<I: Index>(destination: &mut [I], encoded: &[u8]) {
     decode(ffi::meshopt_decodeIndexBuffer, destination, size_of::<I>(), encoded);
 }
 
-pub(crate) fn decode_sequence<I: Index>(destination: &mut [I], encoded: &[u8]) {
+pub fn decode_sequence<I: Index>(destination: &mut [I], encoded: &[u8]) {
     decode(ffi::meshopt_decodeIndexSequence, destination, size_of::<I>(), encoded);
 }
 
@@ -87,33 +87,33 @@ fn filter<T: Pod>(filter: Filter, destination: &mut [[T; 4]], source: &[[f32; 4]
     unsafe { filter(destination.as_mut_ptr().cast(), source.len(), stride, bits as _, source.as_ptr().cast()) }
 }
 
-pub(crate) fn encode_octahedral<T: Pod>(destination: &mut [[T; 4]], vectors: &[[f32; 4]], bits: u32) {
+pub fn encode_octahedral<T: Pod>(destination: &mut [[T; 4]], vectors: &[[f32; 4]], bits: u32) {
     filter(ffi::meshopt_encodeFilterOct, destination, vectors, bits);
 }
 
-pub(crate) fn encode_quaternion(destination: &mut [[i16; 4]], rotations: &[[f32; 4]], bits: u32) {
+pub fn encode_quaternion(destination: &mut [[i16; 4]], rotations: &[[f32; 4]], bits: u32) {
     filter(ffi::meshopt_encodeFilterQuat, destination, rotations, bits);
 }
 
-pub(crate) fn encode_color<T: Pod>(destination: &mut [[T; 4]], colors: &[[f32; 4]], bits: u32) {
+pub fn encode_color<T: Pod>(destination: &mut [[T; 4]], colors: &[[f32; 4]], bits: u32) {
     filter(ffi::meshopt_encodeFilterColor, destination, colors, bits);
 }
 
-pub(crate) fn encode_exponential(output: &mut [u32], values: &[f32], components: usize, bits: u32, mode: ExponentMode) {
+pub fn encode_exponential(output: &mut [u32], values: &[f32], components: usize, bits: u32, mode: ExponentMode) {
     assert_eq!(output.len(), values.len());
     let (output, count, stride) = (output.as_mut_ptr().cast(), values.len() / components, 4 * components);
     // SAFETY: both buffers have this many vectors.
     unsafe { ffi::meshopt_encodeFilterExp(output, count, stride, bits as _, values.as_ptr(), mode as _) }
 }
 
-pub(crate) fn decode_exponential(data: &mut [u32]) {
+pub fn decode_exponential(data: &mut [u32]) {
     meshopt::decode_filter_exp::<1>(data.as_chunks_mut().0);
 }
 
 /// The most triangles that the peer's meshlet codec takes.
-pub(crate) const MESHLET_TRIANGLES: usize = 256;
+pub const MESHLET_TRIANGLES: usize = 256;
 
-pub(crate) fn encode_meshlet(vertices: &[u32], triangles: &[[u8; 3]]) -> Vec<u8> {
+pub fn encode_meshlet(vertices: &[u32], triangles: &[[u8; 3]]) -> Vec<u8> {
     assert!(vertices.len() <= 256 && triangles.len() <= MESHLET_TRIANGLES);
     let corners = triangles.as_ptr().cast();
     // SAFETY: the sizes are those of the buffers, and within the peer's limits.
@@ -126,7 +126,7 @@ pub(crate) fn encode_meshlet(vertices: &[u32], triangles: &[[u8; 3]]) -> Vec<u8>
 }
 
 /// Decodes so many of `I` and of `T` into the start of each array of words, since the peer writes whole words.
-pub(crate) fn decode_meshlet<I: Index, T: meshlet::Triangle>(
+pub fn decode_meshlet<I: Index, T: meshlet::Triangle>(
     (vertices, vertex_count): (&mut [u32; 256], usize),
     (triangles, triangle_count): (&mut [u32; MESHLET_TRIANGLES], usize),
     encoded: &[u8],
