@@ -26,3 +26,10 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup update stable
       - run: cargo test --locked --workspace
+
+  wasm:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup update stable && rustup target add wasm32-unknown-unknown
+      - run: cargo build --locked --package gltfpack-core --no-default-features --target wasm32-unknown-unknown

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 
+use super::engines::LISTS;
 use super::flag::{Flag, Takes};
 use super::meshlets::KINDS;
 use super::table::{PRESETS, flags};
@@ -25,6 +26,8 @@ fn choices(flag: &Flag) -> Option<String> {
     match flag.takes {
         Takes::Value("NAME") => Some(PRESETS.map(|(name, _)| name).join(" ")),
         Takes::Optional("KIND") => Some(KINDS.map(|(name, _)| name).join(" ")),
+        Takes::Optional("STATES") => Some("2 4".to_owned()),
+        Takes::Value("LISTS") => Some(LISTS.map(|(name, _)| name).join(" ")),
         Takes::Value(names) if names.contains('|') => Some(names.replace('|', " ")),
         Takes::Classes | Takes::ClassesAndValue(_) => Some("color normal attrib".to_owned()),
         _ => None,

@@ -5,6 +5,7 @@
 
 mod completions;
 mod config;
+mod engines;
 mod flag;
 mod help;
 mod manual;

@@ -126,8 +126,9 @@ impl Settings {
             return Err("--lod-files needs --lods, and an output file".to_owned());
         }
         let simplifies = target.is_some() || has_levels || options.mesh.rules.iter().any(MeshRule::has_ratio);
-        let MeshOptions { crease_angle, tangents, rules, .. } = &options.mesh;
-        if options.keep.data && (simplifies || crease_angle.is_some() || *tangents || !rules.is_empty()) {
+        let MeshOptions { crease_angle, tangents, rules, strips, .. } = &options.mesh;
+        let reshapes = simplifies || options.simplify.remesh.is_some() || *strips;
+        if options.keep.data && (reshapes || crease_angle.is_some() || *tangents || !rules.is_empty()) {
             return Err("--keep-data and --preset lossless would undo the earlier flags that change meshes".to_owned());
         }
         let has_cluster_lod = options.meshlets.as_ref().is_some_and(|meshlets| meshlets.cluster_lod);

@@ -1,5 +1,6 @@
 //! The rows of the flag table for simplification.
 
+use gltfpack_core::remesh::RESOLUTIONS;
 use gltfpack_pipeline::Target;
 
 use super::Settings;
@@ -40,6 +41,13 @@ pub(super) const SIMPLIFICATION: &[Flag] = &[
     switch("slb", "simplify-lock-borders", "keep the vertices of open borders", |to| {
         to.options.simplify.lock_borders = true
     }),
+    option(
+        "",
+        "remesh",
+        Value("N"),
+        "closed shells with vertex colours, N voxels across the scene (4 to 256)",
+        |to, value| value.clamped(RESOLUTIONS).map(|voxels| to.editing().simplify.remesh = Some(voxels)),
+    ),
     option(
         "",
         "mesh-rule",

@@ -3,6 +3,7 @@
 use gltfpack_core::order::{DEFAULT_FIFO_SIZE, DEFAULT_OVERDRAW_THRESHOLD};
 use gltfpack_pipeline::{Keys, Level, Meshopt, PositionFormat};
 
+use super::engines::ENGINES;
 use super::flag::Takes::{Optional, Value};
 use super::flag::{Flag, option, switch};
 use super::meshlets::MESHLETS;
@@ -19,6 +20,7 @@ pub(super) static TOPICS: &[(&str, &[Flag])] = &[
     ("Meshes", MESHES),
     ("Simplification", SIMPLIFICATION),
     ("Meshlets", MESHLETS),
+    ("Strips, further indices and opacity maps", ENGINES),
     ("Scene", SCENE),
     ("Animation", ANIMATION),
     ("Folders", BATCH),

@@ -67,6 +67,17 @@ impl Value<'_> {
         chosen.map(|(_, choice)| *choice).ok_or_else(|| format!("expected one of {}", names()))
     }
 
+    /// A list with commas.
+    pub(super) fn some_of<T: Copy>(&self, choices: &[(&str, T)]) -> Result<Vec<T>, String> {
+        let choose = |name: &str| Value { text: name.trim().as_ref(), remark: None }.one_of(choices);
+        self.text
+            .to_string_lossy()
+            .split(',')
+            .map(choose)
+            .collect::<Result<_, _>>()
+            .map_err(|problem| problem + ", with commas between several")
+    }
+
     pub(super) fn within(&self, range: RangeInclusive<f32>) -> Result<f32, String> {
         let number = self.parsed().ok().filter(|number| range.contains(number));
         number.ok_or_else(|| format!("expected a number from {} to {}", range.start(), range.end()))

@@ -7,6 +7,7 @@ pub const DEFAULT_FIFO_SIZE: usize = 16;
 
 /// A first-in, first-out cache, simulated in constant time by noting when each vertex entered it.
 pub(crate) struct Fifo {
+    /// Zero for a vertex that never has.
     entered: Vec<u64>,
     /// Advances with each miss.
     clock: u64,
@@ -37,23 +38,27 @@ impl Fifo {
         self.age(vertex) < self.size
     }
 
-    /// Uses a vertex, and returns whether it missed.
+    /// Uses the vertices of a triangle, and returns how many missed. Which do is too hard to predict for branches.
     #[inline]
-    pub(crate) fn touch(&mut self, vertex: u32) -> bool {
-        let entered = &mut self.entered[vertex as usize];
-        let missed = self.clock - *entered >= self.size;
-        self.clock += u64::from(missed);
-        *entered = if missed { self.clock } else { *entered };
-        missed
-    }
-
-    /// Uses the vertices of a triangle, and returns how many missed.
-    #[inline]
-    pub(crate) fn draw(&mut self, [a, b, c]: Triangle) -> usize {
-        usize::from(self.touch(a)) + usize::from(self.touch(b)) + usize::from(self.touch(c))
+    pub(crate) fn draw(&mut self, triangle: Triangle) -> usize {
+        let (start, entered) = (self.clock, &mut self.entered[..]);
+        let mut clock = start;
+        for vertex in triangle {
+            let entered = &mut entered[vertex as usize];
+            let missed = *entered + self.size <= clock;
+            clock += u64::from(missed);
+            *entered = std::hint::select_unpredictable(missed, clock, *entered);
+        }
+        self.clock = clock;
+        (clock - start) as usize
     }
 
     pub(crate) fn flush(&mut self) {
         self.clock += self.size;
+    }
+
+    /// How many different vertices have been used.
+    pub(crate) fn seen(&self) -> usize {
+        self.entered.iter().filter(|&&entered| entered != 0).count()
     }
 }

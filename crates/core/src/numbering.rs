@@ -46,11 +46,15 @@ impl Numbering {
         Some(self.slots[self.slot(item)]).filter(|&number| number != NONE)
     }
 
-    /// The values of the numbered items, of which each has `width` in a row. No values give none.
-    pub(crate) fn gather<T: Copy>(&self, values: &[T], width: usize) -> Vec<T> {
+    /// The values of the numbered items. No values give none.
+    pub(crate) fn gather<T: Copy>(&self, values: &[T]) -> Vec<T> {
+        if values.is_empty() { Vec::new() } else { self.items.iter().map(|&item| values[item as usize]).collect() }
+    }
+
+    /// As [`gather`](Self::gather), where each item has `width` values in a row.
+    pub(crate) fn gather_rows<T: Copy>(&self, values: &[T], width: usize) -> Vec<T> {
         match width {
-            _ if values.is_empty() => Vec::new(),
-            1 => self.items.iter().map(|&item| values[item as usize]).collect(),
+            0 | 1 => self.gather(values),
             _ => self.items.iter().flat_map(|&item| &values[item as usize * width..][..width]).copied().collect(),
         }
     }

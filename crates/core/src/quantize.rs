@@ -2,15 +2,19 @@
 
 const F32_MANTISSA_BITS: u32 = 23;
 const F32_INFINITY: u32 = 0x7f80_0000;
-const HALF_INFINITY: u32 = 0x7c00;
-const HALF_NAN: u32 = 0x7e00;
-const HALF_MIN_NORMAL: u32 = 0x0400;
+/// The bit that turns the infinite half into a NaN.
+const HALF_QUIET: u32 = 0x0200;
+const HALF_MIN_NORMAL: f32 = 1.0 / (1 << 14) as f32;
 /// How many more mantissa bits `f32` has than a half.
 const EXTRA_MANTISSA_BITS: u32 = 13;
 /// The difference between the two exponent biases, in the place of an `f32` exponent.
 const EXTRA_BIAS: u32 = (127 - 15) << F32_MANTISSA_BITS;
 
 /// Maps `0.0..=1.0` to the nearest integer in `0..=2^bits - 1`. Other values are clamped, and NaN gives 0.
+///
+/// ```
+/// assert_eq!(gltfpack_core::quantize::unorm(0.5, 8), 128);
+/// ```
 ///
 /// # Panics
 ///
@@ -25,6 +29,10 @@ pub fn unorm(value: f32, bits: u32) -> u32 {
 /// Maps `-1.0..=1.0` to the nearest integer in `-max..=max`, where `max` is `2^(bits - 1) - 1`. Other values are
 /// clamped, and NaN gives 0.
 ///
+/// ```
+/// assert_eq!(gltfpack_core::quantize::snorm(-1.0, 8), -127);
+/// ```
+///
 /// # Panics
 ///
 /// If `bits` is not in `1..=32`.
@@ -36,36 +44,45 @@ pub fn snorm(value: f32, bits: u32) -> i32 {
 }
 
 /// Returns the bits of the nearest IEEE 754 half, with ties to even. Subnormals, infinities and NaN are kept.
+///
+/// ```
+/// assert_eq!(gltfpack_core::quantize::to_half(1.0), 0x3c00);
+/// ```
 #[inline]
 pub fn to_half(value: f32) -> u16 {
-    let sign = value.to_bits() >> 16 & 0x8000;
     let magnitude = value.abs();
-    let half = if magnitude.is_nan() {
-        HALF_NAN
-    } else if magnitude < from_half(HALF_MIN_NORMAL as u16) {
-        // Above 0.5, floats are as far apart as subnormal halves are, so the addition does the rounding.
-        (magnitude + 0.5).to_bits() - 0.5f32.to_bits()
-    } else {
-        let rounded = round_off(magnitude.to_bits() - EXTRA_BIAS, EXTRA_MANTISSA_BITS);
-        (rounded >> EXTRA_MANTISSA_BITS).min(HALF_INFINITY)
-    };
-    (sign | half) as u16
+    // The bits of 65,536 become those of infinity.
+    let capped = if magnitude < 65_536.0 { magnitude } else { 65_536.0 };
+    let power = f32::from_bits(capped.to_bits() & F32_INFINITY);
+    let power = if power > HALF_MIN_NORMAL { power } else { HALF_MIN_NORMAL };
+    // Above this, floats are as far apart as halves are at `power`, so the addition leaves the rounded mantissa in
+    // the low bits.
+    let coarse = power * (1 << EXTRA_MANTISSA_BITS) as f32;
+    let half = (capped + coarse).to_bits() + ((power.to_bits() - HALF_MIN_NORMAL.to_bits()) >> EXTRA_MANTISSA_BITS);
+    (value.to_bits() >> 16 & 0x8000 | half | (u32::from(value.is_nan()) * HALF_QUIET)) as u16
 }
 
 /// Returns the exact value of an IEEE 754 half.
+///
+/// ```
+/// assert_eq!(gltfpack_core::quantize::from_half(0xc000), -2.0);
+/// ```
 #[inline]
 pub fn from_half(half: u16) -> f32 {
-    let sign = u32::from(half & 0x8000) << 16;
-    let magnitude = match u32::from(half & 0x7fff) {
-        subnormal @ ..HALF_MIN_NORMAL => (subnormal as f32 / (1 << 24) as f32).to_bits(),
-        normal @ HALF_MIN_NORMAL..HALF_INFINITY => (normal << EXTRA_MANTISSA_BITS) + EXTRA_BIAS,
-        special => special << EXTRA_MANTISSA_BITS | F32_INFINITY,
-    };
-    f32::from_bits(sign | magnitude)
+    let (sign, bits) = (u32::from(half & 0x8000) << 16, u32::from(half & 0x7fff) << EXTRA_MANTISSA_BITS);
+    let magnitude = f32::from_bits(bits + EXTRA_BIAS);
+    // A subnormal has been given a leading one and half its scale. Undoing that gives less for those alone.
+    let subnormal = magnitude + magnitude - HALF_MIN_NORMAL;
+    let finite = if subnormal < magnitude { subnormal } else { magnitude };
+    f32::from_bits(sign | finite.to_bits() | if magnitude >= 65_536.0 { F32_INFINITY } else { 0 })
 }
 
 /// Rounds to the nearest float that uses only the top `bits` of the 23 mantissa bits, which compresses better.
 /// Finite values stay finite; infinities and NaN are kept.
+///
+/// ```
+/// assert_eq!(gltfpack_core::quantize::reduce_mantissa(1.3, 2), 1.25);
+/// ```
 ///
 /// # Panics
 ///
@@ -73,17 +90,39 @@ pub fn from_half(half: u16) -> f32 {
 #[inline]
 pub fn reduce_mantissa(value: f32, bits: u32) -> f32 {
     assert!(bits <= F32_MANTISSA_BITS, "a float has 23 mantissa bits");
-    if !value.is_finite() || bits == F32_MANTISSA_BITS {
-        return value;
-    }
     let dropped = F32_MANTISSA_BITS - bits;
-    let largest = F32_INFINITY - (1 << dropped);
-    f32::from_bits(round_off(value.abs().to_bits(), dropped).min(largest)).copysign(value)
+    let low = (1 << dropped) - 1;
+    // Ties go to even. A carry out of the mantissa rightly raises the exponent, but must not reach infinity.
+    let nudge = low / 2 + (value.to_bits() >> dropped & 1 & low);
+    let nudge = if value.abs() < f32::from_bits(F32_INFINITY - 1 - low) { nudge } else { 0 };
+    f32::from_bits((value.to_bits() + nudge) & if value.is_nan() { u32::MAX } else { !low })
 }
 
-/// Rounds to a multiple of `2^dropped`, with ties to even. A carry out of a mantissa rightly raises its exponent.
-#[inline]
-fn round_off(bits: u32, dropped: u32) -> u32 {
-    let low = (1 << dropped) - 1;
-    (bits + low / 2 + (bits >> dropped & 1)) & !low
+/// The least exponent, from `min_exponent` up, for a grid of `2^exponent` on which a box spans at most `2^bits - 1`
+/// steps and every coordinate is a signed 24-bit number. Clusters that are rounded to such grids can be stored as small
+/// offsets from an anchor, and still meet exactly if they share the exponent.
+///
+/// ```
+/// // Four metres in 12 bits are millimetres.
+/// assert_eq!(gltfpack_core::quantize::position_exponent([0.0; 3], [3.9, 1.0, 1.0], -16, 12), -10);
+/// ```
+///
+/// # Panics
+///
+/// If the box is not finite, `min_exponent` is not in `-126..=127`, or `bits` is not in `2..=24`.
+pub fn position_exponent(low: [f32; 3], high: [f32; 3], min_exponent: i32, bits: u32) -> i32 {
+    assert!((-126..=127).contains(&min_exponent) && (2..=24).contains(&bits), "an argument is out of range");
+    let [low, high] = [low, high].map(|corner| glam::Vec3::from(corner).as_dvec3());
+    assert!(low.is_finite() && high.is_finite(), "the box must be finite");
+    // The exponent of the least power of two that is not below a number.
+    let ceiling = |value: f64| ((value.to_bits() + (1 << 52) - 1) >> 52) as i32 - 1023;
+    let (steps, reach) = (f64::from((1 << bits) - 1), low.abs().max(high.abs()).max_element());
+    let least = min_exponent
+        .max(ceiling(reach / f64::from((1 << 23) - 1)))
+        .max(ceiling((high - low).abs().max_element() / steps));
+    // Rounding may take each end outwards, whichever way it breaks ties.
+    let scale = f64::from_bits(((1023 - least) as u64) << 52);
+    let nearest = |value: f64| (value * scale + f64::from(1 << 24) + 0.5) as i32;
+    let fits = (0..3).all(|axis| nearest(high[axis]) + nearest(-low[axis]) - (2 << 24) < 1 << bits);
+    least + i32::from(!fits)
 }

@@ -1,27 +1,38 @@
 //! Renumbering of vertices.
 
 use bytemuck::Pod;
-use rayon::prelude::*;
 
+use crate::parallel::*;
 use crate::runs::{RUN, for_each_run};
-use crate::warm;
+use crate::{Index, index, warm};
 
 /// A renumbering of vertices, which may also merge some and drop others.
 ///
 /// Welding and vertex ordering return one; apply it to the indices and to every attribute.
+///
+/// ```
+/// use gltfpack_core::{VertexStream, weld};
+///
+/// let (vertices, mut indices) = ([7u32, 7, 9], [2u16, 1, 0]);
+/// let remap = weld::exact(&[VertexStream::new(&vertices)]);
+/// remap.apply_to_indices(&mut indices);
+/// assert_eq!((remap.apply_to_vertices(&vertices), indices), (vec![7, 9], [1, 0, 0]));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Remap {
     table: Vec<u32>,
-    /// For each new vertex, the lowest-numbered old one that maps to it.
     sources: Vec<u32>,
+    /// Whether the table has a vertex that is dropped.
+    drops: bool,
 }
 
 impl Remap {
     /// The entry of [`table`](Self::table) for a vertex that is dropped.
     pub const UNUSED: u32 = u32::MAX;
 
+    /// Merges none.
     pub(crate) fn new(table: Vec<u32>, sources: Vec<u32>) -> Self {
-        Self { table, sources }
+        Self { drops: sources.len() < table.len(), table, sources }
     }
 
     /// Merges each vertex into its leader: itself, or an earlier vertex that leads itself.
@@ -36,7 +47,7 @@ impl Remap {
                 table[vertex] = table[leader as usize];
             }
         }
-        Self { table, sources }
+        Self { table, sources, drops: false }
     }
 
     /// Puts the vertices in the order of a permutation.
@@ -45,12 +56,17 @@ impl Remap {
         for (new, &old) in (0..).zip(&sources) {
             table[old as usize] = new;
         }
-        Self { table, sources }
+        Self::new(table, sources)
     }
 
     /// The new number of each old vertex, or [`UNUSED`](Self::UNUSED).
     pub fn table(&self) -> &[u32] {
         &self.table
+    }
+
+    /// For each new vertex, the lowest-numbered old one that maps to it.
+    pub fn sources(&self) -> &[u32] {
+        &self.sources
     }
 
     /// The number of vertices after remapping.
@@ -66,14 +82,23 @@ impl Remap {
     /// Replaces each index by the new number of its vertex.
     ///
     /// # Panics
-    /// If an index is out of range or names a vertex that is dropped.
-    pub fn apply_to_indices(&self, indices: &mut [u32]) {
+    /// If an index is out of range or names a vertex that is dropped, or its new number does not fit its type.
+    pub fn apply_to_indices(&self, indices: &mut [impl Index]) {
+        index::edit(indices, |indices| self.renumber(indices));
+    }
+
+    fn renumber(&self, indices: &mut [u32]) {
         for_each_run(indices, |_, run| {
             let table = self.table();
             for batch in run.chunks_mut(3 * warm::BATCH) {
-                warm::sample(batch, |old| table[old as usize]);
-                batch.iter_mut().for_each(|index| *index = table[*index as usize]);
-                assert!(!batch.contains(&Self::UNUSED), "an index names a vertex that the remap drops");
+                if table.len() > warm::LARGE {
+                    warm::sample(batch, |old| table[old as usize]);
+                }
+                let (quads, rest) = batch.as_chunks_mut::<4>();
+                quads.iter_mut().for_each(|quad| *quad = quad.map(|index| table[index as usize]));
+                rest.iter_mut().for_each(|index| *index = table[*index as usize]);
+                let drops = self.drops && batch.contains(&Self::UNUSED);
+                assert!(!drops, "an index names a vertex that the remap drops");
             }
         });
     }

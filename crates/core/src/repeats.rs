@@ -5,10 +5,9 @@
 
 use std::hash::{BuildHasher, RandomState};
 
-use rayon::prelude::*;
-
 use crate::groups::Groups;
 use crate::mesh::{self, NONE};
+use crate::parallel::*;
 use crate::runs::RUN;
 
 /// The state of a fast hash, which multiplies and folds a word at a time.
@@ -31,14 +30,11 @@ impl Hash {
     }
 
     #[inline]
-    pub(crate) fn triple(self, [a, b, c]: [u32; 3]) -> Self {
-        self.word(u64::from(a) << 32 | u64::from(b)).word(c.into())
-    }
-
-    #[inline]
     pub(crate) fn bytes(self, bytes: &[u8]) -> Self {
-        let (words, tail) = bytes.as_chunks();
-        let hash = words.iter().fold(self, |hash, &word| hash.word(u32::from_le_bytes(word).into()));
+        let (long, rest) = bytes.as_chunks();
+        let (short, tail) = rest.as_chunks();
+        let hash = long.iter().fold(self, |hash, &word| hash.word(u64::from_le_bytes(word)));
+        let hash = short.iter().fold(hash, |hash, &word| hash.word(u32::from_le_bytes(word).into()));
         tail.iter().fold(hash, |hash, &byte| hash.word(byte.into()))
     }
 

@@ -3,7 +3,8 @@
 use std::sync::atomic::AtomicU32;
 
 use bytemuck::Zeroable;
-use rayon::prelude::*;
+
+use crate::parallel::*;
 
 /// Items in a run: enough to dwarf the cost of a task, few enough to stay in the second-level cache.
 pub(crate) const RUN: usize = 1 << 16;

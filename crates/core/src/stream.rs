@@ -1,8 +1,19 @@
 //! A borrowed view of one vertex attribute.
 
+use std::ptr;
+
 use bytemuck::Pod;
 
 /// The values of one attribute, one for each vertex, as plain bytes that may be interleaved with others.
+///
+/// ```
+/// use gltfpack_core::{VertexStream, weld};
+///
+/// let vertices: [[u16; 2]; 3] = [[7, 1], [7, 2], [8, 1]];
+/// assert_eq!(weld::exact(&[VertexStream::new(&vertices)]).table(), [0, 1, 2]);
+/// assert_eq!(weld::exact(&[VertexStream::field(&vertices, |vertex| &vertex[0])]).table(), [0, 0, 1]);
+/// assert_eq!(weld::exact(&[VertexStream::strided(&bytemuck::cast_slice(&vertices)[2..], 2, 4)]).table(), [0, 1, 0]);
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct VertexStream<'a> {
     bytes: &'a [u8],
@@ -18,6 +29,17 @@ impl<'a> VertexStream<'a> {
     /// If `T` has no size.
     pub fn new<T: Pod>(vertices: &'a [T]) -> Self {
         Self::from_bytes(bytemuck::cast_slice(vertices), size_of::<T>())
+    }
+
+    /// Views one field of a vertex type.
+    ///
+    /// # Panics
+    /// If `T` has no size, or `field` returns something that is not part of the vertex.
+    pub fn field<V: Pod, T: Pod>(vertices: &'a [V], field: impl FnOnce(&V) -> &T) -> Self {
+        let offset_in = |vertex: &V| ptr::from_ref(field(vertex)).addr().wrapping_sub(ptr::from_ref(vertex).addr());
+        let offset = vertices.first().map_or(0, offset_in);
+        assert!(offset.saturating_add(size_of::<T>()) <= size_of::<V>(), "the field must be part of the vertex");
+        Self::strided(&bytemuck::cast_slice(vertices)[offset..], size_of::<T>(), size_of::<V>())
     }
 
     /// Views tightly packed values of `size` bytes each.
@@ -53,6 +75,23 @@ impl<'a> VertexStream<'a> {
     pub(crate) fn get(&self, vertex: u32) -> &'a [u8] {
         let start = vertex as usize * self.stride;
         &self.bytes[start..start + self.size]
+    }
+
+    /// `T` is as large as a value.
+    #[inline]
+    pub(crate) fn read<T: Pod>(&self, vertex: u32) -> T {
+        bytemuck::pod_read_unaligned(&self.bytes[vertex as usize * self.stride..][..size_of::<T>()])
+    }
+
+    /// The values in place, if they are packed and aligned as `T`s.
+    pub(crate) fn as_slice<T: Pod>(&self) -> Option<&'a [T]> {
+        let is_packed = self.size == size_of::<T>() && self.stride == self.size;
+        is_packed.then(|| bytemuck::try_cast_slice(&self.bytes[..self.len * self.size]).ok())?
+    }
+
+    /// The bytes in a value.
+    pub(crate) fn size(&self) -> usize {
+        self.size
     }
 
     /// The first bytes of a value, which tell most vertices apart without a call to `memcmp`.

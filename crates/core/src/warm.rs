@@ -11,6 +11,9 @@ use crate::mesh::Triangle;
 /// The triangles to warm at a time: few enough that their entries stay in the nearest caches.
 pub(crate) const BATCH: usize = 1 << 10;
 
+/// A table with fewer entries stays in the cache by itself.
+pub(crate) const LARGE: usize = 1 << 18;
+
 /// A vertex has six corners on average, and a step that three does not divide takes each corner in turn.
 const STEP: usize = 7;
 

@@ -68,7 +68,7 @@ fn pixel_counts_are_close_to_the_peers() {
 #[test]
 fn a_hidden_square_is_shaded_only_if_it_is_drawn_first() {
     let positions = [0.0, 2.0].map(|z| [[0.0, 0.0, z], [2.0, 0.0, z], [2.0, 2.0, z], [0.0, 2.0, z]]).concat();
-    let (far, near) = ([0, 1, 2, 0, 2, 3], [4, 5, 6, 4, 6, 7]);
+    let (far, near) = ([0u32, 1, 2, 0, 2, 3], [4, 5, 6, 4, 6, 7]);
     assert_eq!(analyze::overdraw(&[near, far].concat(), &positions).overdraw, 1.0);
     assert_eq!(analyze::overdraw(&[far, near].concat(), &positions).overdraw, 2.0);
     assert_eq!(analyze::coverage(&far, &positions).along_axis, [0.0, 0.0, 1.0]);
@@ -76,8 +76,8 @@ fn a_hidden_square_is_shaded_only_if_it_is_drawn_first() {
 
 #[test]
 fn an_empty_mesh_measures_zero() {
-    assert_eq!(analyze::vertex_cache(&[], 0, &CacheModel::default()).acmr, 0.0);
-    assert_eq!(analyze::vertex_fetch(&[], 0, 12).overfetch, 0.0);
-    assert_eq!(analyze::overdraw(&[], &[]).overdraw, 0.0);
-    assert_eq!(analyze::coverage(&[], &[]).extent, 0.0);
+    assert_eq!(analyze::vertex_cache(&[0u32; 0], 0, &CacheModel::default()).acmr, 0.0);
+    assert_eq!(analyze::vertex_fetch(&[0u32; 0], 0, 12).overfetch, 0.0);
+    assert_eq!(analyze::overdraw(&[0u32; 0], &[]).overdraw, 0.0);
+    assert_eq!(analyze::coverage(&[0u32; 0], &[]).extent, 0.0);
 }

@@ -93,10 +93,10 @@ fn what_is_not_finite_is_left_out() {
     let positions = [[0.0; 3], [2.0, 0.0, 0.0], [1.0, 1.0, 0.0], [f32::NAN; 3], [f32::INFINITY, 0.0, 0.0]];
     let sphere = Sphere::around_points(&positions);
     assert_eq!(sphere, Sphere::around_points(&positions[..3]));
-    let cone = Cone::around_triangles(&[0, 1, 3, 0, 1, 2, 4, 1, 2, 1, 1, 2], &positions, sphere);
-    assert_eq!(cone, Cone::around_triangles(&[0, 1, 2], &positions, sphere));
+    let cone = Cone::around_triangles(&[0u32, 1, 3, 0, 1, 2, 4, 1, 2, 1, 1, 2], &positions, sphere);
+    assert_eq!(cone, Cone::around_triangles(&[0u32, 1, 2], &positions, sphere));
     assert_eq!([Sphere::around_points(&[]), Sphere::around_spheres(&[])], [Sphere::default(); 2]);
-    assert_eq!(Cone::around_triangles(&[0, 0, 1], &positions, sphere), Cone::OPEN);
+    assert_eq!(Cone::around_triangles(&[0u32, 0, 1], &positions, sphere), Cone::OPEN);
 }
 
 #[test]

@@ -91,7 +91,7 @@ fn hostile_shapes_end_in_good_time() {
     for shape in Shape::hostile(10_000) {
         plain(&shape, &Options::raster(Limits::default()));
     }
-    assert_eq!(cluster_lod::build(&[], &Vertices::new(&[]), &options(|_| {})), ClusterLod::default());
+    assert_eq!(cluster_lod::build(&[0u32; 0], &Vertices::new(&[]), &options(|_| {})), ClusterLod::default());
 }
 
 #[test]

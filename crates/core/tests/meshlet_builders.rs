@@ -56,7 +56,7 @@ impl Builder {
         for meshlet in meshlets.iter() {
             assert!(meshlet.vertices.len() <= limits.vertices, "{self:?}");
             assert!((1..=limits.triangles).contains(&meshlet.triangles.len()), "{self:?}");
-            rebuilt.push_indices(&meshlet.corners().flatten().collect::<Vec<_>>());
+            rebuilt.push_clusters(&[&meshlet.corners().flatten().collect::<Vec<_>>()]);
         }
         assert!(rebuilt == meshlets, "not packed, with each vertex once and in the order of use, with {self:?}");
         let mut sides = [corners(&meshlets), indices.as_chunks().0.to_vec()];
@@ -127,14 +127,14 @@ fn scan_keeps_the_order() {
 #[test]
 fn pushed_indices_are_numbered_by_first_use() {
     let mut meshlets = Meshlets::default();
-    meshlets.push_indices(&[7, u32::MAX, 0, 0, 7, 7]);
+    meshlets.push_clusters(&[&[7, u32::MAX, 0, 0, 7, 7][..]]);
     assert_eq!(meshlets.get(0), Meshlet { vertices: &[7, u32::MAX, 0], triangles: &[[0, 1, 2], [2, 0, 0]] });
 
     let mut rng = Rng::with_seed(5);
     for number in 1..200 {
         let vertices: Vec<u32> = (0..256).map(|_| rng.u32(..) >> (number % 32)).collect();
         let indices: Vec<u32> = (0..512 * 3).map(|_| vertices[rng.usize(..256)]).collect();
-        meshlets.push_indices(&indices);
+        meshlets.push_clusters(&[&indices]);
         let mut seen = HashSet::new();
         assert!(meshlets.get(number).vertices.iter().eq(indices.iter().filter(|&&vertex| seen.insert(vertex))));
         assert!(meshlets.get(number).corners().flatten().eq(indices));
@@ -144,7 +144,7 @@ fn pushed_indices_are_numbered_by_first_use() {
 #[test]
 #[should_panic(expected = "at most 256 vertices")]
 fn pushed_indices_must_fit() {
-    Meshlets::default().push_indices(&Vec::from_iter(0..258));
+    Meshlets::default().push_clusters(&[&Vec::from_iter(0u32..258)[..]]);
 }
 
 #[test]

@@ -5,7 +5,8 @@ mod shapes;
 
 use bytemuck::cast_slice;
 use fastrand::Rng;
-use gltfpack_core::codec::{DecodeError, Index, meshlet as codec};
+use gltfpack_core::Index;
+use gltfpack_core::codec::{DecodeError, meshlet as codec};
 use gltfpack_core::meshlet::{self, Limits, MAX_REORDER_LEVEL, Meshlet, Meshlets};
 use gltfpack_core::order;
 use gltfpack_peer as peer;

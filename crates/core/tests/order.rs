@@ -14,7 +14,8 @@ const TINY_FIFO: Order = |indices, positions| order::for_fifo(indices, positions
 const HUGE_FIFO: Order = |indices, positions| order::for_fifo(indices, positions.len(), usize::MAX);
 const COMPRESSION: Order = |indices, positions| order::for_compression(indices, VertexStream::new(positions));
 const OVERDRAW: Order = |indices, positions| order::for_overdraw(indices, positions, order::DEFAULT_OVERDRAW_THRESHOLD);
-const ORDERS: [Order; 7] = [CACHE, FIFO, TINY_FIFO, HUGE_FIFO, COMPRESSION, OVERDRAW, order::triangles_spatially];
+const SPATIAL: Order = |indices, positions| order::triangles_spatially(indices, positions);
+const ORDERS: [Order; 7] = [CACHE, FIFO, TINY_FIFO, HUGE_FIFO, COMPRESSION, OVERDRAW, SPATIAL];
 
 /// Orders a shape, and checks that it keeps its triangles and their winding.
 fn ordered(shape: &Shape, order: Order) -> Vec<u32> {
@@ -135,7 +136,7 @@ fn the_spatial_orders_put_neighbours_together() {
     assert!(remap.table().iter().map(|&new| &sorted[new as usize]).eq(&shape.positions));
     assert!(path(&sorted) < path(&shape.positions) / 10.0);
 
-    let sorted = Shape { indices: ordered(&shape, order::triangles_spatially), ..shape.clone() };
+    let sorted = Shape { indices: ordered(&shape, SPATIAL), ..shape.clone() };
     let first_corners = |shape: &Shape| shape.faceted().positions.into_iter().step_by(3).collect::<Vec<_>>();
     assert!(path(&first_corners(&sorted)) < path(&first_corners(&shape)) / 10.0);
     assert_eq!(order::points_spatially(&[]).vertex_count(), 0);

@@ -17,7 +17,7 @@ fn sizes(partition: &Partition) -> Vec<usize> {
 }
 
 fn checked(clusters: &[&[u32]], positions: Option<&[[f32; 3]]>, target: usize) -> Partition {
-    let partition = partition::clusters(clusters, positions, target);
+    let partition = partition::clusters(clusters, positions.map(Into::into), target);
     assert_eq!(partition.groups.len(), clusters.len());
     assert!(sizes(&partition).iter().all(|&size| size > 0 && size * 3 <= target.saturating_mul(4)));
     let mut seen = BTreeSet::new();

@@ -64,3 +64,22 @@ fn a_reduced_mantissa_keeps_the_kind_of_number() {
     assert!(reduce_mantissa(f32::from_bits(0x7f80_0001), 3).is_nan());
     assert_eq!(reduce_mantissa(f32::NEG_INFINITY, 3), f32::NEG_INFINITY);
 }
+
+#[test]
+fn the_exponent_of_positions_is_the_least_that_fits() {
+    let mut rng = fastrand::Rng::with_seed(5);
+    for _ in 0..20_000 {
+        let (reach, size, bits, least) =
+            (2f32.powi(rng.i32(-20..30)), 2f32.powi(rng.i32(-20..20)), rng.u32(2..=24), rng.i32(-30..0));
+        let low = [(); 3].map(|()| (rng.f32() - 0.5) * reach);
+        let high = low.map(|low| low + rng.f32() * size);
+        let fits = |exponent: i32| {
+            let steps = |value: f32| (f64::from(value) / 2f64.powi(exponent)).round();
+            let is_short = |axis: usize| steps(high[axis]) - steps(low[axis]) < f64::from(1 << bits);
+            (0..3).all(is_short) && low.iter().chain(&high).all(|&value| steps(value).abs() < f64::from(1 << 23))
+        };
+        let exponent = gltfpack_core::quantize::position_exponent(low, high, least, bits);
+        assert!(exponent >= least && fits(exponent) && (exponent - 2 < least || !fits(exponent - 2)));
+        assert!(exponent <= meshopt::compute_position_exponent(low, high, least, bits as i32));
+    }
+}

@@ -82,8 +82,8 @@ fn a_crease_angle_decides_which_edges_are_sharp() {
     // A roof whose sides turn by 90 degrees. One is split in three, which must not make it count for more.
     let positions =
         [[0.0, 0.0, 1.0], [0.0, 2.0, 1.0], [1.0, 0.0, 0.0], [-1.0, 0.0, 0.0], [-0.5, 1.0, 0.5], [-0.75, 0.5, 0.25]];
-    let indices = [0, 2, 1, 0, 1, 4, 0, 4, 5, 0, 5, 3];
-    let first = |degrees: f32| Vec3::from(normals(&indices, &positions, degrees.to_radians())[0]);
+    let indices = [0u32, 2, 1, 0, 1, 4, 0, 4, 5, 0, 5, 3];
+    let first = |degrees: f32| Vec3::from(normals(&indices, &positions, degrees.to_radians(), 0)[0]);
     assert!(first(89.0).abs_diff_eq(Vec3::new(1.0, 0.0, 1.0).normalize(), 1e-6));
     assert!(first(90.0).abs_diff_eq(Vec3::Z, 1e-6));
 }
@@ -91,7 +91,7 @@ fn a_crease_angle_decides_which_edges_are_sharp() {
 #[test]
 fn normals_are_smooth_across_seams() {
     let shape = Shape::torus(70, &mut Rng::with_seed(2)).faceted();
-    let found = on_any_threads(|| normals(&shape.indices, &shape.positions, 1.0));
+    let found = on_any_threads(|| normals(&shape.indices, &shape.positions, 1.0, 0));
     for (&normal, &position) in found.iter().zip(&shape.positions) {
         let outward = Vec3::from(position) - Vec3::from(position).with_z(0.0).normalize() * 2.0;
         assert!(outward.distance(normal.into()) < 0.01);
@@ -105,10 +105,28 @@ fn any_mesh_gets_unit_vectors() {
     for Shape { positions, indices } in tangles.into_iter().chain(Shape::hostile(30_000)) {
         let uvs: Vec<[f32; 2]> = positions.iter().map(|_| [rng.u8(..3).into(), rng.u8(..3).into()]).collect();
         assert!(
-            normals(&indices, &positions, rng.f32() * 4.0).into_iter().all(|normal| Vec3::from(normal).is_normalized())
+            normals(&indices, &positions, rng.f32() * 4.0, 0)
+                .into_iter()
+                .all(|normal| Vec3::from(normal).is_normalized())
         );
         for tangent in tangents(&indices, &positions, &positions, &uvs) {
             assert!(Vec3::from_slice(&tangent).is_normalized() && tangent[3].abs() == 1.0);
         }
     }
+}
+
+#[test]
+fn smoothing_calms_the_normals_of_a_rough_surface() {
+    let mut rng = Rng::with_seed(8);
+    let torus = Shape::torus(60, &mut rng);
+    let points = gltfpack_core::weld::leaders_by_position(&torus.positions);
+    let shaken: Vec<[f32; 3]> =
+        torus.positions.iter().map(|point| point.map(|value| value + rng.f32() * 0.03)).collect();
+    let rough: Vec<[f32; 3]> = points.iter().map(|&point| shaken[point as usize]).collect();
+    let truth = normals(&torus.indices, &torus.positions, 3.2, 0);
+    let error = |passes: u32| -> f32 {
+        let found = normals(&torus.indices, &rough, 3.2, passes);
+        found.iter().zip(&truth).map(|(&a, &b)| glam::Vec3::from(a).distance(b.into())).sum()
+    };
+    assert!(error(2) < error(0) / 2.0);
 }

@@ -362,11 +362,11 @@ fn a_cloud_thins_out_evenly_and_keeps_typical_colours() {
     let positions: Vec<[f32; 3]> =
         (0..50_000).map(|at| [rng.f32() / 2.0 + if at % 10 == 0 { 0.5 } else { 0.0 }, rng.f32(), 0.0]).collect();
     let colors: Vec<f32> = positions.iter().map(|_| f32::from(rng.u8(..5) == 0)).collect();
-    let result = on_any_threads(|| points(&Vertices::new(&positions).with_attributes(&colors, &[1.0]), 500));
+    let result = on_any_threads(|| points::<u32>(&Vertices::new(&positions).with_attributes(&colors, &[1.0]), 500));
     let count = |test: &dyn Fn(usize) -> bool| result.indices.iter().filter(|&&at| test(at as usize)).count();
     assert!(used(&result).len() == 500 && result.error < 0.09);
     assert!((230..270).contains(&count(&|at| positions[at][0] > 0.5)) && count(&|at| colors[at] > 0.0) < 15);
-    assert_eq!([0, 60_000].map(|target| points(&Vertices::new(&positions), target).indices.len()), [1, 50_000]);
+    assert_eq!([0, 60_000].map(|target| points::<u32>(&Vertices::new(&positions), target).indices.len()), [1, 50_000]);
 }
 
 #[test]
@@ -400,8 +400,11 @@ fn any_mesh_gives_a_sound_result() {
             let moved = result.moved.positions.as_flattened().iter().chain(&result.moved.attributes);
             assert!(!is_finite || moved.clone().all(|value| value.is_finite()));
         }
-        assert!(!points(&vertices, target).error.is_nan());
+        assert!(!points::<u32>(&vertices, target).error.is_nan());
     }
-    assert!(simplify(&[], &Vertices::new(&[]), 0, &Options::default()).indices.is_empty());
-    assert!(points(&Vertices::new(&[]), 5).indices.is_empty() && prune(&[], &[], Limit::Relative(1.0)).is_empty());
+    assert!(simplify(&[0u32; 0], &Vertices::new(&[]), 0, &Options::default()).indices.is_empty());
+    assert!(
+        points::<u32>(&Vertices::new(&[]), 5).indices.is_empty()
+            && prune(&[0u32; 0], &[], Limit::Relative(1.0)).is_empty()
+    );
 }

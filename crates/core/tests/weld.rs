@@ -56,7 +56,7 @@ fn a_weld_within_a_tolerance_takes_the_first_kept_vertex() {
             kept.extend(found.is_none().then_some(vertex));
             found.unwrap_or(vertex)
         }));
-        assert_eq!(weld::with(&positions, tolerance, same).table(), expected, "tolerance {tolerance}");
+        assert_eq!(weld::within(&positions, tolerance, same).table(), expected, "tolerance {tolerance}");
     }
 }
 
@@ -64,8 +64,8 @@ fn a_weld_within_a_tolerance_takes_the_first_kept_vertex() {
 fn a_crowd_at_one_position_is_welded_in_linear_time() {
     let positions = vec![[1.0; 3]; 200_000];
     assert_eq!(weld::exact(&[VertexStream::new(&positions)]).vertex_count(), 1);
-    assert_eq!(weld::with(&positions, 0.1, |_, _| true).vertex_count(), 1);
-    assert!(weld::with(&positions[..50_000], 0.1, |_, _| false).is_identity());
+    assert_eq!(weld::within(&positions, 0.1, |_, _| true).vertex_count(), 1);
+    assert!(weld::within(&positions[..50_000], 0.1, |_, _| false).is_identity());
 }
 
 #[test]
@@ -93,9 +93,9 @@ fn a_remap_gives_each_vertex_the_value_of_its_first_member() {
 #[test]
 #[should_panic(expected = "the remap drops")]
 fn an_index_of_a_dropped_vertex_is_refused() {
-    let remap = order::for_vertex_fetch(&mut [1], 2);
+    let remap = order::for_vertex_fetch(&mut [1u32], 2);
     assert_eq!(remap.table(), [Remap::UNUSED, 0]);
-    remap.apply_to_indices(&mut [0]);
+    remap.apply_to_indices(&mut [0u32]);
 }
 
 fn random_triangles(count: usize, rng: &mut Rng) -> Shape {
@@ -135,5 +135,19 @@ fn repeated_triangles_go_but_opposite_windings_stay() {
         let mut indices = shape.indices;
         weld::remove_duplicate_triangles(&mut indices, shape.positions.len());
         assert_eq!(indices, expected);
+    }
+}
+
+#[test]
+fn leaders_redundant_triangles_and_callback_welds_equal_the_peers() {
+    let mut rng = Rng::with_seed(9);
+    for shape in (0..300).map(|_| Shape::tangle(&mut rng)) {
+        assert_eq!(weld::leaders_by_position(&shape.positions), meshopt::generate_position_remap(&shape.peer_view()));
+        let mut indices = shape.indices.clone();
+        weld::remove_redundant_triangles(&mut indices, &[VertexStream::new(&shape.positions)]);
+        assert_eq!(indices, meshopt::filter_index_buffer(&shape.indices, &shape.positions));
+        let (_, peer) = meshopt::generate_vertex_remap_custom(&shape.peer_view(), None, |a, b| a % 3 == b % 3);
+        assert_eq!(weld::within(&shape.positions, 0.0, |a, b| a % 3 == b % 3).table(), peer);
+        assert_eq!(gltfpack_core::simplify::scale(&shape.positions), meshopt::simplify_scale(&shape.peer_view()));
     }
 }

@@ -9,8 +9,9 @@ use std::ffi::{c_int, c_void};
 use std::sync::Mutex;
 
 use bytemuck::Pod;
+use gltfpack_core::Index;
 use gltfpack_core::codec::vertex::Effort;
-use gltfpack_core::codec::{Index, meshlet, triangles, vertex};
+use gltfpack_core::codec::{meshlet, triangles, vertex};
 use gltfpack_core::filter::ExponentMode;
 use meshopt::ffi;
 
@@ -146,4 +147,29 @@ pub fn decode_meshlet<I: Index, T: meshlet::Triangle>(
         )
     };
     assert_eq!(status, 0);
+}
+
+/// The corners of the new triangles, of which there is room for `most`. The crate's wrapper remeshes twice.
+pub fn remesh(indices: &[u32], positions: &[[f32; 3]], resolution: u32, options: u32, most: usize) -> Vec<[f32; 3]> {
+    assert!(indices.iter().all(|&index| (index as usize) < positions.len()));
+    let mut corners = Vec::<[f32; 3]>::with_capacity(most * 3);
+    // SAFETY: the sizes are those of the buffers, and the count is of triangles written unless it is over `most`.
+    unsafe {
+        let (output, source) = (corners.as_mut_ptr().cast(), positions.as_ptr().cast());
+        let (index_count, vertex_count) = (indices.len(), positions.len());
+        let count = ffi::meshopt_remesh(
+            output,
+            most,
+            indices.as_ptr(),
+            index_count,
+            source,
+            vertex_count,
+            12,
+            resolution as _,
+            options,
+        );
+        assert!(count <= most);
+        corners.set_len(count * 3);
+    }
+    corners
 }

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use globset::{Glob, GlobMatcher};
 use gltfpack_document::{Error, Filter, Meshopt};
 
-use crate::{Checks, MeshRule, MeshletOptions, SimplifyOptions, TextureOptions};
+use crate::{Checks, ExtraIndices, MeshRule, MeshletOptions, OpacityMapOptions, SimplifyOptions, TextureOptions};
 
 /// Everything that decides the output.
 #[derive(Clone, Debug, Default)]
@@ -22,6 +22,10 @@ pub struct Options {
     pub simplify: SimplifyOptions,
     /// Meshlets and cluster LOD, beside the ordinary indices.
     pub meshlets: Option<MeshletOptions>,
+    /// Further index lists, beside the ordinary one.
+    pub extra_indices: ExtraIndices,
+    /// Opacity micromaps for masked materials.
+    pub opacity_maps: Option<OpacityMapOptions>,
     /// Clips and their keys.
     pub animation: AnimationOptions,
     /// The precision of vertex attributes.
@@ -145,6 +149,8 @@ pub struct MeshOptions {
     pub fifo_size: Option<usize>,
     /// Reduces overdraw, at up to this many times the vertex cache misses.
     pub overdraw_threshold: Option<f32>,
+    /// Writes triangles as strips, joined by degenerate ones.
+    pub strips: bool,
     /// Stores the attributes of a vertex side by side.
     pub interleave: bool,
     /// Generates missing normals, with sharp edges where faces turn by more than this many degrees.

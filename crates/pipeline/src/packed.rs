@@ -60,7 +60,8 @@ impl Workshop<'_> {
         let (count, mut levels, mut is_portable) = (place.level_count(), Vec::new(), true);
         for (level, mut document) in (0..count).rev().zip(std::iter::repeat_n(document, count)) {
             if count > 1 {
-                passes::only_level(&mut document, level, options, &mut report);
+                passes::only_level(&mut document, level, options, &mut report)
+                    .map_err(|error| place.blame(level, error))?;
             }
             let mut layout = layout(options);
             is_portable &= place.name_sidecars(level, &mut document, &mut layout, options.compression.fallback);

@@ -3,8 +3,8 @@
 use gltfpack_document::{Document, Result};
 
 use crate::{
-    Options, Packer, Progress, Report, animation, labels, mesh, meshlets, pins, quantize, repair, scene, simplify,
-    textures,
+    Options, Packer, Progress, Report, animation, extras, labels, mesh, meshlets, pins, quantize, remesh, repair,
+    scene, simplify, textures,
 };
 
 pub(crate) fn run(
@@ -17,6 +17,7 @@ pub(crate) fn run(
     // What must not change is settled first, since every later pass asks.
     progress.update("checking", 0.1);
     meshlets::start_afresh(document, options, report)?;
+    extras::start_afresh(document, options, report)?;
     if options.drop_unknown {
         pins::drop_unknown_extensions(document, report);
     }
@@ -39,18 +40,26 @@ pub(crate) fn run(
     };
     textures::finish(document, images, &options.textures, report);
 
-    // Meshlets hold vertex numbers and bounds, so they come last. A file for a level has numbers of its own.
-    if options.meshlets.is_some() && options.simplify.level_paths("-".as_ref()).is_empty() {
-        progress.update("meshlets", 0.85);
-        meshlets::build(document, options, report);
+    // A file for a level has vertex numbers of its own.
+    if options.simplify.level_paths("-".as_ref()).is_empty() {
+        finish(document, options, report, progress)?;
     }
     Ok(())
 }
 
 /// Finishes the document for the file of one level of detail.
-pub(crate) fn only_level(document: &mut Document, level: usize, options: &Options, report: &mut Report) {
+pub(crate) fn only_level(document: &mut Document, level: usize, options: &Options, report: &mut Report) -> Result<()> {
     simplify::only_level(document, level);
-    meshlets::build(document, options, report);
+    finish(document, options, report, &())
+}
+
+/// Adds what holds vertex numbers, bounds or texels, and so must come last.
+fn finish(document: &mut Document, options: &Options, report: &mut Report, progress: &dyn Progress) -> Result<()> {
+    if options.meshlets.is_some() {
+        progress.update("meshlets", 0.85);
+        meshlets::build(document, options, report);
+    }
+    extras::build(document, options, report)
 }
 
 fn scene_and_geometry(
@@ -92,6 +101,10 @@ fn scene_and_geometry(
 
     // The meshes of one frame are one by now, and their borders need no locks.
     mesh::snap_positions(document, &options.mesh);
+    if let Some(resolution) = options.simplify.remesh {
+        progress.update("remeshing", 0.21);
+        remesh::run(document, resolution, &rulings, report)?;
+    }
     progress.update("simplifying", 0.22);
     simplify::run(document, options, &rulings, report)?;
     rulings.mark_exempt(document);

@@ -73,7 +73,7 @@ impl Statistics {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct GpuMemory {
-    /// Vertices, morph targets, indices, instances and meshlets, once they are decompressed.
+    /// Vertices, morph targets, indices, instances, meshlets and opacity maps, once they are decompressed.
     pub geometry: u64,
     /// With their mip levels.
     pub images: u64,
@@ -91,9 +91,11 @@ impl GpuMemory {
             let streams = geometry.streams().map(|(_, stream)| stream);
             arrays.extend(streams.map(|own| (own.bytes(), own.count() * own.format().padded_size())));
             let index_size = if geometry.vertex_count() <= u16::MAX.into() { 2 } else { 4 };
-            arrays.extend(indices.iter().map(|own| (own.bytes(), own.count() * index_size)));
+            let further = geometry.extra_indices.iter().flat_map(|all| all.lists());
+            arrays.extend(indices.iter().chain(further).map(|own| (own.bytes(), own.count() * index_size)));
             let sets = clusters.iter().flat_map(|all| [Some(all.finest()), all.lod().and_then(LodBuffers::coarse)]);
             let views = sets.flatten().flat_map(|set| [set.meshlets(), set.cones(), set.vertices(), set.triangles()]);
+            let views = views.chain(geometry.opacity_maps.iter().flat_map(|maps| maps.views()));
             arrays.extend(views.map(|bytes| (bytes, bytes.len())));
         }
         let instances = document.nodes.iter().flat_map(|node| &node.instances).flat_map(|all| all.attributes.values());

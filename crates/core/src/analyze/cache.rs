@@ -1,8 +1,8 @@
 //! How often vertices are transformed.
 
-use super::{count_used, ratio};
+use super::ratio;
 use crate::fifo::{DEFAULT_FIFO_SIZE, Fifo};
-use crate::mesh;
+use crate::{Index, index, mesh};
 
 /// A GPU's reuse of transformed vertices: a first-in, first-out cache that is emptied after each batch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,11 +45,36 @@ pub struct CacheStatistics {
 
 /// Counts the vertices that a GPU like `model` transforms to draw a triangle list.
 ///
+/// ```
+/// use gltfpack_core::analyze::{self, CacheModel};
+///
+/// let indices: [u16; 6] = [0, 1, 2, 0, 2, 3];
+/// assert_eq!(analyze::vertex_cache(&indices, 4, &CacheModel::default()).acmr, 2.0);
+/// ```
+///
 /// # Panics
 /// If `indices` is not a triangle list over `vertex_count` vertices, or the cache holds fewer than 3.
-pub fn vertex_cache(indices: &[u32], vertex_count: usize, model: &CacheModel) -> CacheStatistics {
+pub fn vertex_cache(indices: &[impl Index], vertex_count: usize, model: &CacheModel) -> CacheStatistics {
+    simulate(&index::widen(indices), vertex_count, model)
+}
+
+fn simulate(indices: &[u32], vertex_count: usize, model: &CacheModel) -> CacheStatistics {
     let triangles = mesh::triangles(indices);
     let mut cache = Fifo::new(vertex_count, model.cache_size);
+    let (vertices_transformed, batches) = match (model.warp_size, model.primitive_group_size) {
+        (None, None) => (triangles.iter().map(|&triangle| cache.draw(triangle)).sum(), triangles.len().min(1)),
+        _ => draw_batches(triangles, &mut cache, model),
+    };
+    CacheStatistics {
+        vertices_transformed,
+        batches,
+        acmr: ratio(vertices_transformed, triangles.len()),
+        atvr: ratio(vertices_transformed, cache.seen()),
+    }
+}
+
+/// Returns the misses and the batches.
+fn draw_batches(triangles: &[mesh::Triangle], cache: &mut Fifo, model: &CacheModel) -> (usize, usize) {
     let (mut vertices_transformed, mut batches) = (0, 0);
     let (mut batch_vertices, mut batch_triangles) = (0, 0);
     for &triangle in triangles {
@@ -66,10 +91,5 @@ pub fn vertex_cache(indices: &[u32], vertex_count: usize, model: &CacheModel) ->
         batch_vertices += misses;
         vertices_transformed += misses;
     }
-    CacheStatistics {
-        vertices_transformed,
-        batches,
-        acmr: ratio(vertices_transformed, triangles.len()),
-        atvr: ratio(vertices_transformed, count_used(indices, vertex_count)),
-    }
+    (vertices_transformed, batches)
 }

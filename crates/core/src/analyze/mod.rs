@@ -8,12 +8,6 @@ pub use cache::{CacheModel, CacheStatistics, vertex_cache};
 pub use fetch::{FetchStatistics, vertex_fetch};
 pub use raster::{Coverage, OverdrawStatistics, coverage, overdraw};
 
-/// How many different vertices the indices name.
-fn count_used(indices: &[u32], vertex_count: usize) -> usize {
-    let mut used = vec![false; vertex_count];
-    indices.iter().filter(|&&vertex| !std::mem::replace(&mut used[vertex as usize], true)).count()
-}
-
 /// A quotient that is 0 for an empty mesh.
 fn ratio(amount: usize, per: usize) -> f32 {
     if per == 0 { 0.0 } else { (amount as f64 / per as f64) as f32 }

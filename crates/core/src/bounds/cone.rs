@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::Sphere;
 use super::ball::Cloud;
-use crate::mesh;
+use crate::{Index, Vectors, index, mesh};
 
 /// A wider cone would cull from under a thousandth of all directions, and its apex would be far away.
 const MIN_COSINE: f32 = 0.05;
@@ -14,6 +14,17 @@ const MIN_COSINE: f32 = 0.05;
 const COSINE_SLACK: f32 = 1e-5;
 
 /// Holds the normals of some triangles.
+///
+/// ```
+/// use gltfpack_core::bounds::{Cone, Sphere};
+///
+/// let positions = [[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [1.0, 1.0, 0.0], [0.0, 1.0, 0.0]];
+/// let indices: [u16; 6] = [0, 1, 2, 0, 2, 3];
+/// let sphere = Sphere::around_triangles(&indices, &positions);
+/// let cone = Cone::around_triangles(&indices, &positions, sphere);
+/// assert!(cone.culls([0.0, 0.0, -5.0]) && !cone.culls_along([0.0, 0.0, -1.0]));
+/// assert!(cone.packed().culls(sphere, [0.0, 0.0, -5.0]));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Cone {
     /// A unit vector.
@@ -32,8 +43,12 @@ impl Cone {
     ///
     /// # Panics
     /// If `indices` is not a triangle list over `positions`.
-    pub fn around_triangles(indices: &[u32], positions: &[[f32; 3]], sphere: Sphere) -> Self {
-        let corners = |triangle: &[u32; 3]| triangle.map(|vertex| positions[vertex as usize]);
+    pub fn around_triangles<'a>(indices: &[impl Index], positions: impl Into<Vectors<'a, 3>>, sphere: Sphere) -> Self {
+        Self::around_list(&index::widen(indices), positions.into(), sphere)
+    }
+
+    fn around_list(indices: &[u32], positions: Vectors<3>, sphere: Sphere) -> Self {
+        let corners = |triangle: &[u32; 3]| triangle.map(|vertex| positions.get(vertex));
         Self::around(mesh::triangles(indices).iter().map(corners), sphere)
     }
 

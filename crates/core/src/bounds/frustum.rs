@@ -15,6 +15,14 @@ pub enum DepthRange {
 }
 
 /// Six planes that face inwards.
+///
+/// ```
+/// use gltfpack_core::bounds::{DepthRange, Frustum, Sphere};
+///
+/// let identity = [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0], [0.0, 0.0, 0.0, 1.0]];
+/// let frustum = Frustum::new(&identity, DepthRange::ZeroToOne);
+/// assert!(frustum.culls(Sphere { centre: [3.0, 0.0, 0.5], radius: 1.0 }));
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Frustum {
     planes: [Vec4; 6],

@@ -1,13 +1,13 @@
 //! One level: its clusters go into groups, and the groups give the clusters of the next.
 
-use rayon::prelude::*;
-
 use super::locks::Locks;
 use super::reduce::Patch;
 use super::{Cluster, ClusterLod, Group, Options, enclose};
+use crate::Vectors;
 use crate::groups::Groups;
 use crate::lod::Sphere;
 use crate::meshlet::{Meshlet, Meshlets};
+use crate::parallel::*;
 use crate::simplify::Vertices;
 use crate::{order, partition};
 
@@ -34,7 +34,7 @@ struct Origin {
 }
 
 impl Batch {
-    pub(super) fn of_source(meshlets: Meshlets, positions: &[[f32; 3]], locks: &Locks) -> Self {
+    pub(super) fn of_source(meshlets: Meshlets, positions: Vectors<3>, locks: &Locks) -> Self {
         let bounds = spheres(&meshlets, positions);
         Self { points: locks.points(&meshlets.vertices), bounds, meshlets, origin: None }
     }
@@ -49,7 +49,7 @@ impl Batch {
     }
 }
 
-fn spheres(meshlets: &Meshlets, positions: &[[f32; 3]]) -> Vec<Sphere> {
+fn spheres(meshlets: &Meshlets, positions: Vectors<3>) -> Vec<Sphere> {
     (0..meshlets.len()).into_par_iter().with_min_len(TASK).map(|at| meshlets.get(at).sphere(positions)).collect()
 }
 
@@ -82,7 +82,7 @@ impl Level<'_> {
         // One cluster costs about the same to draw whatever is in it.
         let reduce = |(at, draft)| if members.len() > 1 { self.reduce(draft, (first_group + at) as u32) } else { None };
         let ((), next): (_, Vec<Option<Batch>>) =
-            rayon::join(|| store(&drafts, lod), || drafts.par_iter().enumerate().with_max_len(1).map(reduce).collect());
+            join(|| store(&drafts, lod), || drafts.par_iter().enumerate().with_max_len(1).map(reduce).collect());
         for ((group, draft), batch) in lod.groups[first_group..].iter_mut().zip(&drafts).zip(&next) {
             match batch.as_ref().and_then(|batch| batch.origin) {
                 Some(origin) => group.error = origin.error,

@@ -5,10 +5,9 @@
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use rayon::prelude::*;
-
 use super::level::TASK;
 use crate::mesh::{NONE, Triangle};
+use crate::parallel::*;
 use crate::simplify::{VertexFlags, Vertices};
 use crate::{runs, weld};
 

@@ -29,8 +29,9 @@ mod reduce;
 pub use graph::{Cluster, ClusterLod, Content, Group, Node};
 pub use options::{Builder, Options, Permissive};
 
-use crate::mesh;
+use crate::parallel::*;
 use crate::simplify::Vertices;
+use crate::{Index, index, mesh};
 use level::{Batch, Level};
 use locks::Locks;
 
@@ -38,12 +39,24 @@ use locks::Locks;
 ///
 /// The attributes, flags and groups of `vertices` count as they do in [`simplify`](crate::simplify).
 ///
+/// ```
+/// use gltfpack_core::{cluster_lod::{self, Options}, meshlet::Limits, simplify::Vertices};
+///
+/// let positions = [[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [1.0, 1.0, 0.0], [0.0, 1.0, 0.0]];
+/// let indices: [u16; 6] = [0, 1, 2, 0, 2, 3];
+/// let lod = cluster_lod::build(&indices, &Vertices::new(&positions), &Options::ray_tracing(Limits::default()));
+/// assert_eq!(lod.meshlets.get(0).triangles.len(), 2);
+/// ```
+///
 /// # Panics
-/// If `indices` is not a triangle list over `vertices`, their slices disagree in length, or an option is out of range.
-pub fn build(indices: &[u32], vertices: &Vertices, options: &Options) -> ClusterLod {
-    vertices.check();
+/// If `indices` is not a triangle list over `vertices`, or an option is out of range.
+pub fn build(indices: &[impl Index], vertices: &Vertices, options: &Options) -> ClusterLod {
+    build_levels(&index::widen(indices), vertices, options)
+}
+
+fn build_levels(indices: &[u32], vertices: &Vertices, options: &Options) -> ClusterLod {
     options.check();
-    let (meshlets, mut locks) = rayon::join(|| options.meshlets(indices, vertices.positions), || Locks::new(vertices));
+    let (meshlets, mut locks) = join(|| options.meshlets(indices, vertices.positions), || Locks::new(vertices));
     if options.lock_border {
         locks.hold_border(mesh::triangles(indices));
     }

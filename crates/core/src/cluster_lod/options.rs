@@ -1,5 +1,6 @@
 //! How to build the levels.
 
+use crate::Vectors;
 use crate::meshlet::{self, Flexible, Limits, Meshlets, Spatial};
 use crate::simplify::Regularize;
 
@@ -26,10 +27,10 @@ pub struct Options {
     pub stuck_ratio: f32,
     /// When to collapse across the seams that are not [protected](crate::simplify::VertexFlags::PROTECT).
     pub permissive: Permissive,
-    /// A stuck group keeps only its locks and the seams between [groups of vertices](crate::simplify::Vertices::groups):
-    /// it collapses across protected seams if it may be permissive, and else goes to [`sloppy`](crate::simplify::sloppy)
-    /// simplification. Protected seams then hold up to an error of a third of the group's mean edge, and a group that
-    /// gives them up has at least that error.
+    /// A stuck group keeps only its locks and the seams between [groups of
+    /// vertices](crate::simplify::Vertices::with_groups): it collapses across protected seams if it may be permissive, and
+    /// else goes to [`sloppy`](crate::simplify::sloppy) simplification. Protected seams then hold up to an error of a
+    /// third of the group's mean edge, and a group that gives them up has at least that error.
     pub sloppy_fallback: bool,
     /// Keeps every vertex of the mesh's own open borders, so that it meets its neighbours at any level.
     pub lock_border: bool,
@@ -116,7 +117,7 @@ impl Options {
         assert!(self.edge_error_limit.is_none_or(|limit| limit > 0.0), "edge_error_limit must be above 0");
     }
 
-    pub(super) fn meshlets(&self, indices: &[u32], positions: &[[f32; 3]]) -> Meshlets {
+    pub(super) fn meshlets(&self, indices: &[u32], positions: Vectors<3>) -> Meshlets {
         let limits = self.limits;
         match self.builder {
             Builder::Greedy { cone_weight } => meshlet::greedy(indices, positions, limits, cone_weight),

@@ -4,6 +4,7 @@ use glam::Vec3;
 
 use super::locks::Locks;
 use super::{Options, Permissive};
+use crate::Vectors;
 use crate::meshlet::{Meshlet, Meshlets};
 use crate::numbering::Numbering;
 use crate::simplify::{self, Limit, Simplified, VertexFlags, Vertices};
@@ -41,11 +42,11 @@ impl<'a> Patch<'a> {
         }
         Self {
             indices: triangles.into_flattened(),
-            positions: used.gather(source.positions, 1),
-            attributes: used.gather(source.attributes, source.weights.len()),
+            positions: source.positions_of(&used.items),
+            attributes: source.attributes_of(&used.items),
             weights: source.weights,
             flags: used.items.iter().map(|&vertex| locks.flags(vertex)).collect(),
-            groups: used.gather(source.groups, 1),
+            groups: used.gather(source.groups),
             originals: used.items,
         }
     }
@@ -54,7 +55,7 @@ impl<'a> Patch<'a> {
     pub(super) fn reduce(&self, options: &Options) -> Option<(Meshlets, f32)> {
         let (indices, error) = self.simplify(options)?;
         let limit = options.edge_error_limit.map_or(f32::INFINITY, |limit| limit * self.longest_edge());
-        let mut meshlets = options.meshlets(&indices, &self.positions);
+        let mut meshlets = options.meshlets(&indices, Vectors::new(&self.positions));
         meshlets.vertices.iter_mut().for_each(|vertex| *vertex = self.originals[*vertex as usize]);
         Some((meshlets, error.min(limit)))
     }

@@ -4,7 +4,8 @@
 //! many elements it holds: a decoder takes that from the length of its destination.
 //!
 //! Decoders allocate nothing, never read their destination, and answer bad bytes with an error, after which the
-//! destination holds unspecified values.
+//! destination holds unspecified values. Streams of indices do not depend on their type, and decoding to `u16` keeps
+//! the low bits.
 
 pub mod meshlet;
 pub mod sequence;
@@ -53,30 +54,5 @@ fn expect_tail(unread: usize, tail: usize) -> Result<(), DecodeError> {
         std::cmp::Ordering::Less => Err(DecodeError::Truncated),
         std::cmp::Ordering::Equal => Ok(()),
         std::cmp::Ordering::Greater => Err(DecodeError::TrailingBytes),
-    }
-}
-
-/// A vertex index: `u16` or `u32`. Streams do not depend on the type, and decoding to `u16` keeps the low bits.
-pub trait Index: sealed::Index {}
-impl Index for u16 {}
-impl Index for u32 {}
-
-mod sealed {
-    pub trait Index: bytemuck::Pod + Into<u32> {
-        fn truncate(index: u32) -> Self;
-    }
-
-    impl Index for u16 {
-        #[inline]
-        fn truncate(index: u32) -> Self {
-            index as u16
-        }
-    }
-
-    impl Index for u32 {
-        #[inline]
-        fn truncate(index: u32) -> Self {
-            index
-        }
     }
 }

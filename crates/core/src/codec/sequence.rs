@@ -3,7 +3,9 @@
 //! Each index is stored as its difference from one of two baselines, which it then replaces. Two baselines follow
 //! two interleaved runs, as strips and line lists have.
 
-use super::{DecodeError, Index, expect_tail, varint};
+use super::triangles::Version;
+use super::{DecodeError, expect_tail, varint};
+use crate::Index;
 
 const HEADER: u8 = 0xd1;
 /// Streams from before the specification differ only in this byte.
@@ -21,7 +23,28 @@ pub fn encoded_size_bound(index_count: usize, vertex_count: usize) -> usize {
     1 + index_count * varint::difference_len_bound(vertex_count, 1) + TAIL.len()
 }
 
+/// The version that a stream claims, if it starts like one of these. The two differ in nothing else.
+pub fn version(encoded: &[u8]) -> Option<Version> {
+    match *encoded.first()? {
+        OLD_HEADER => Some(Version::V0),
+        HEADER => Some(Version::V1),
+        _ => None,
+    }
+}
+
 /// Encodes any sequence of indices.
+///
+/// ```
+/// use gltfpack_core::codec::sequence;
+///
+/// let encoded = sequence::encode(&[7u32, 8, 500, 9]);
+/// assert!(encoded.len() <= sequence::encoded_size_bound(4, 501) && sequence::version(&encoded).is_some());
+///
+/// let mut decoded = [0u16; 4];
+/// sequence::decode(&mut decoded, &encoded)?;
+/// assert_eq!(decoded, [7, 8, 500, 9]);
+/// # Ok::<(), gltfpack_core::codec::DecodeError>(())
+/// ```
 ///
 /// # Panics
 ///
@@ -79,6 +102,13 @@ impl Baselines {
 }
 
 /// Decodes as many indices as `destination` holds.
+///
+/// ```
+/// use gltfpack_core::codec::sequence;
+///
+/// let mut loaded = [0u32; 2];
+/// assert_eq!((sequence::decode(&mut loaded, &sequence::encode(&[9u16, 3])), loaded), (Ok(()), [9, 3]));
+/// ```
 ///
 /// # Errors
 ///

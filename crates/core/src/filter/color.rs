@@ -7,6 +7,15 @@ use crate::simd::{Float, Int, Lanes};
 /// Stores each RGBA colour in `bits` bits a component, and one fewer for alpha. Greys stay grey; in other colours red
 /// and green may be one step further off than rounding alone would put them.
 ///
+/// ```
+/// use gltfpack_core::filter;
+///
+/// let mut colors = [[0u8; 4]];
+/// filter::encode_color(&mut colors, &[[1.0; 4]], 6);
+/// filter::decode_color(&mut colors);
+/// assert_eq!(colors, [[255; 4]]);
+/// ```
+///
 /// # Panics
 ///
 /// If the slices differ in length, or `bits` is below 2 or above the width of `T`.
@@ -19,6 +28,14 @@ pub fn encode_color<T: Unorm>(destination: &mut [[T; 4]], colors: &[[f32; 4]], b
 }
 
 /// Turns the output of [`encode_color`] into RGBA unorms.
+///
+/// ```
+/// use gltfpack_core::filter;
+///
+/// let mut colors = [[100u8, 0, 0, 255]];
+/// filter::decode_color(&mut colors);
+/// assert_eq!(colors, [[100, 100, 100, 255]]);
+/// ```
 pub fn decode_color<T: Unorm>(data: &mut [[T; 4]]) {
     match T::BITS {
         8 => in_place::<1>(Decode, data),

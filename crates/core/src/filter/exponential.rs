@@ -27,6 +27,15 @@ pub enum ExponentMode {
 
 /// Rounds `values`, which are vectors of `components` floats, to mantissas of `bits` bits, the sign included.
 ///
+/// ```
+/// use gltfpack_core::filter::{self, ExponentMode};
+///
+/// let mut words = [0; 3];
+/// filter::encode_exponential(&mut words, &[100.0, 2.2, -0.1], 3, 8, ExponentMode::SharedVector);
+/// filter::decode_exponential(&mut words);
+/// assert_eq!(words.map(f32::from_bits), [100.0, 2.0, 0.0]);
+/// ```
+///
 /// # Panics
 ///
 /// If the slices differ in length or do not hold whole vectors, `components` is not in `1..=64`, or `bits` is not in
@@ -48,6 +57,15 @@ pub fn encode_exponential(destination: &mut [u32], values: &[f32], components: u
 
 /// Rounds every value to a multiple of `2^exponent`. The mantissa saturates at `±(2^23 - 1)`.
 ///
+/// ```
+/// use gltfpack_core::filter;
+///
+/// let mut words = [0; 2];
+/// filter::encode_exponential_fixed(&mut words, &[0.3, 7.9], -2);
+/// filter::decode_exponential(&mut words);
+/// assert_eq!(words.map(f32::from_bits), [0.25, 8.0]);
+/// ```
+///
 /// # Panics
 ///
 /// If the slices differ in length, or `exponent` is not in `-100..=100`.
@@ -57,6 +75,14 @@ pub fn encode_exponential_fixed(destination: &mut [u32], values: &[f32], exponen
 }
 
 /// Turns the output of [`encode_exponential`] or [`encode_exponential_fixed`] into the bits of floats.
+///
+/// ```
+/// use gltfpack_core::filter;
+///
+/// let mut words = [2 << 24 | 3];
+/// filter::decode_exponential(&mut words);
+/// assert_eq!(f32::from_bits(words[0]), 12.0);
+/// ```
 pub fn decode_exponential(data: &mut [u32]) {
     in_place(Decode, data);
 }

@@ -9,6 +9,15 @@ use crate::simd::{Int, Lanes};
 /// Stores the direction of each `xyz` in two coordinates of `bits` bits, and `w` (a tangent's sign) as an snorm of
 /// the full width. Vectors need not have unit length; a zero vector becomes +Z.
 ///
+/// ```
+/// use gltfpack_core::filter;
+///
+/// let mut normals = [[0i8; 4]];
+/// filter::encode_octahedral(&mut normals, &[[0.0, 1.0, 0.0, 0.0]], 8);
+/// filter::decode_octahedral(&mut normals);
+/// assert_eq!(normals, [[0, 127, 0, 0]]);
+/// ```
+///
 /// # Panics
 ///
 /// If the slices differ in length, or `bits` is below 2 or above the width of `T`.
@@ -22,6 +31,14 @@ pub fn encode_octahedral<T: Snorm>(destination: &mut [[T; 4]], vectors: &[[f32; 
 }
 
 /// Turns the output of [`encode_octahedral`] into unit vectors of snorms, leaving `w` as it is.
+///
+/// ```
+/// use gltfpack_core::filter;
+///
+/// let mut normals = [[0i8, 0, 127, 0]];
+/// filter::decode_octahedral(&mut normals);
+/// assert_eq!(normals, [[0, 0, 127, 0]]);
+/// ```
 pub fn decode_octahedral<T: Snorm>(data: &mut [[T; 4]]) {
     match T::BITS {
         8 => in_place::<1>(Decode, data),

@@ -8,6 +8,15 @@ use crate::simd::{Int, Lanes};
 
 /// Stores each unit quaternion in three components of `bits` bits. It may decode negated, which is the same rotation.
 ///
+/// ```
+/// use gltfpack_core::filter;
+///
+/// let mut rotations = [[0; 4]];
+/// filter::encode_quaternion(&mut rotations, &[[0.0, 0.0, 0.0, 1.0]], 12);
+/// filter::decode_quaternion(&mut rotations);
+/// assert_eq!(rotations, [[0, 0, 0, 32767]]);
+/// ```
+///
 /// # Panics
 ///
 /// If the slices differ in length, or `bits` is not in `4..=16`.
@@ -17,6 +26,15 @@ pub fn encode_quaternion(destination: &mut [[i16; 4]], rotations: &[[f32; 4]], b
 }
 
 /// Turns the output of [`encode_quaternion`] into unit quaternions of snorms.
+///
+/// ```
+/// use gltfpack_core::filter;
+///
+/// // The low two bits of the last component name the one that was left out.
+/// let mut rotations = [[0, 0, 0, 2044]];
+/// filter::decode_quaternion(&mut rotations);
+/// assert_eq!(rotations, [[32767, 0, 0, 0]]);
+/// ```
 pub fn decode_quaternion(data: &mut [[i16; 4]]) {
     in_place(Decode, data);
 }

@@ -50,6 +50,12 @@ impl Default for Limits {
 /// No builder makes more meshlets of `triangle_count` triangles. For a builder with a minimum size, pass that as the
 /// limit on triangles.
 ///
+/// ```
+/// use gltfpack_core::meshlet::{self, Limits};
+///
+/// assert_eq!(meshlet::count_bound(1000, Limits::default()), 48);
+/// ```
+///
 /// # Panics
 /// If the limits are out of range.
 pub fn count_bound(triangle_count: usize, limits: Limits) -> usize {

@@ -2,7 +2,7 @@
 
 use super::local::LocalVertices;
 use crate::bounds::{Cone, Sphere};
-use crate::mesh;
+use crate::{Index, Vectors, index, mesh};
 
 /// Meshlets, with the vertices and the triangles of all in two arrays.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -67,14 +67,23 @@ impl Meshlets {
         self.close(meshlet.vertices.len(), meshlet.triangles.len());
     }
 
-    /// Adds a meshlet of triangles that index the mesh's vertices. Its own are in the order of their first use.
+    /// Adds a meshlet for each triangle list over the mesh's vertices. Its own are in the order of their first use.
+    ///
+    /// ```
+    /// let mut meshlets = gltfpack_core::meshlet::Meshlets::default();
+    /// meshlets.push_clusters(&[&[70u32, 90, 80, 80, 90, 60]]);
+    /// assert_eq!((meshlets.vertices, meshlets.triangles), (vec![70, 90, 80, 60], vec![[0, 1, 2], [2, 1, 3]]));
+    /// ```
     ///
     /// # Panics
-    /// If `indices` is not a triangle list, or uses more than 256 vertices.
-    pub fn push_indices(&mut self, indices: &[u32]) {
-        let triangles = mesh::triangles(indices);
-        let taken = LocalVertices::new().fill(triangles, super::Limits::MAX.vertices, self);
-        assert!(taken == triangles.len(), "a meshlet has at most 256 vertices");
+    /// If one is not whole triangles, or uses more than 256 vertices.
+    pub fn push_clusters<I: Index>(&mut self, clusters: &[&[I]]) {
+        let mut local = LocalVertices::new();
+        for cluster in clusters.iter().map(|cluster| index::widen(cluster)) {
+            let triangles = mesh::triangles(&cluster);
+            let taken = local.fill(triangles, super::Limits::MAX.vertices, self);
+            assert!(taken == triangles.len(), "a meshlet has at most 256 vertices");
+        }
     }
 
     /// Adds all of `other`.
@@ -129,12 +138,16 @@ impl<'a> Meshlet<'a> {
     }
 
     /// A sphere around its vertices.
-    pub fn sphere(self, positions: &[[f32; 3]]) -> Sphere {
-        Sphere::around(self.vertices.iter().map(|&vertex| positions[vertex as usize]))
+    pub fn sphere<'p>(self, positions: impl Into<Vectors<'p, 3>>) -> Sphere {
+        Sphere::around_some(self.vertices, positions.into())
     }
 
     /// A cone around its normals. `sphere` is its [`sphere`](Self::sphere).
-    pub fn cone(self, positions: &[[f32; 3]], sphere: Sphere) -> Cone {
-        Cone::around(self.corners().map(|triangle| triangle.map(|vertex| positions[vertex as usize])), sphere)
+    pub fn cone<'p>(self, positions: impl Into<Vectors<'p, 3>>, sphere: Sphere) -> Cone {
+        self.cone_over(positions.into(), sphere)
+    }
+
+    fn cone_over(self, positions: Vectors<3>, sphere: Sphere) -> Cone {
+        Cone::around(self.corners().map(|triangle| triangle.map(|vertex| positions.get(vertex))), sphere)
     }
 }

@@ -14,13 +14,13 @@ const GENERATION: u64 = VERTEX << u32::BITS;
 pub(crate) struct LocalVertices {
     vertices: [u32; CAPACITY],
     /// The entry of the last vertex that had each hash. Those of earlier meshlets have an earlier generation.
-    slots: [u64; 1 << SLOT_BITS],
+    slots: Box<[u64; 1 << SLOT_BITS]>,
     generation: u64,
 }
 
 impl LocalVertices {
     pub(crate) fn new() -> Self {
-        Self { vertices: [0; CAPACITY], slots: [0; 1 << SLOT_BITS], generation: 0 }
+        Self { vertices: [0; CAPACITY], slots: bytemuck::zeroed_box(), generation: 0 }
     }
 
     /// Adds a meshlet of as many of the first `triangles` as have at most `max_vertices`, and returns how many that is.

@@ -4,14 +4,11 @@
 //! use gltfpack_core::meshlet::{self, Limits};
 //!
 //! let positions = [[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [1.0, 1.0, 0.0], [0.0, 1.0, 0.0]];
-//! let meshlets = meshlet::scan(&[0, 1, 2, 0, 2, 3], Limits::default());
+//! let meshlets = meshlet::scan(&[0u16, 1, 2, 0, 2, 3], Limits::default());
 //! let square = meshlets.get(0);
 //! let cone = square.cone(&positions, square.sphere(&positions));
 //! assert!(cone.culls([0.0, 0.0, -5.0]) && !cone.culls([0.0, 0.0, 5.0]));
 //! ```
-//!
-//! # Panics
-//! Every builder panics if its indices are not a triangle list over its positions, or its options are out of range.
 
 mod grow;
 mod limits;

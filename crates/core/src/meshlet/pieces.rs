@@ -1,12 +1,12 @@
 //! Cuts a large mesh into compact pieces, which are built in parallel and each within a processor's cache.
 
 use glam::Vec3;
-use rayon::prelude::*;
 
 use super::Meshlets;
 use crate::groups::Groups;
 use crate::mesh::{self, Triangle};
 use crate::numbering::Numbering;
+use crate::parallel::*;
 use crate::runs::RUN;
 
 /// A mesh has at most one piece for so many triangles, and one more. Each ends in a meshlet that is not full.

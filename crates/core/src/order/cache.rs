@@ -1,4 +1,4 @@
-//! Orders for the GPU's post-transform vertex cache.
+//! The order for a post-transform vertex cache that is not known.
 //!
 //! After Sander, Nehab and Barczak, "Fast Triangle Reordering for Vertex Locality and Reduced Overdraw" (2007): draw
 //! all the triangles around one vertex, then move to an old neighbour that will stay in the cache through its own fan.
@@ -9,6 +9,7 @@ use super::fans::Fans;
 use super::patches;
 use crate::fifo::Fifo;
 use crate::mesh::{self, NONE, Triangle};
+use crate::{Index, index};
 
 /// An order for a small cache loses little in a larger one, while the reverse is costly. Planning for 14 vertices
 /// rather than 16 adds 1% to the misses in a FIFO of 16, and saves 2% on hardware that reuses fewer.
@@ -20,27 +21,29 @@ const AGE_PER_TRIANGLE: i64 = 3;
 
 /// Orders triangles so that a GPU transforms few vertices twice, when its cache is not known.
 ///
-/// # Panics
-/// If `indices` is not a triangle list over `vertex_count` vertices.
-pub fn for_vertex_cache(indices: &mut [u32], vertex_count: usize) {
-    for_fifo(indices, vertex_count, CAUTIOUS_CACHE_SIZE);
-}
-
-/// Orders triangles for a first-in, first-out cache that is known to hold `cache_size` vertices.
+/// ```
+/// let mut indices: [u16; 9] = [0, 1, 2, 4, 5, 6, 0, 2, 3];
+/// gltfpack_core::order::for_vertex_cache(&mut indices, 7);
+/// assert_eq!(indices, [0, 1, 2, 0, 2, 3, 4, 5, 6]);
+/// ```
 ///
 /// # Panics
-/// If `indices` is not a triangle list over `vertex_count` vertices, or `cache_size` is below 3.
-pub fn for_fifo(indices: &mut [u32], vertex_count: usize, cache_size: usize) {
+/// If `indices` is not a triangle list over `vertex_count` vertices.
+pub fn for_vertex_cache(indices: &mut [impl Index], vertex_count: usize) {
+    index::edit(indices, |indices| order_patches(indices, vertex_count));
+}
+
+fn order_patches(indices: &mut [u32], vertex_count: usize) {
     mesh::check_count(vertex_count);
     let places = Vec::from_iter(0..vertex_count as u32);
     patches::order_each(mesh::triangles_mut(indices), &places, |patch, places| {
-        order_fans(patch, places.len(), cache_size);
+        order_fans(patch, places.len());
     });
 }
 
-fn order_fans(triangles: &mut [Triangle], vertex_count: usize, cache_size: usize) {
+fn order_fans(triangles: &mut [Triangle], vertex_count: usize) {
     let mut fans = Fans::new(triangles, vertex_count);
-    let mut cache = Fifo::new(vertex_count, cache_size);
+    let mut cache = Fifo::new(vertex_count, CAUTIOUS_CACHE_SIZE);
     // The vertices of the output from the latest back, and after those any vertex, are the way out of a dead end.
     let (mut trail, mut rest) = (Vec::with_capacity(triangles.len() * 2), 0..vertex_count as u32);
     let mut fan = 0..0;

@@ -5,21 +5,34 @@
 //! of the previous turn, all of which the index codec has short codes for. New vertices follow each other along the
 //! turn, which keeps their differences small and alike.
 
-use super::corners::{Corners, next, previous};
 use super::patches;
 use super::seams::Seams;
-use super::twins::Twins;
+use crate::corners::{Corners, next, previous};
 use crate::mesh::{self, Triangle};
-use crate::{VertexStream, weld};
+use crate::twins::Twins;
+use crate::{Index, VertexStream, index, weld};
 
 /// Orders triangles so that both the indices and the vertices, once in fetch order, compress well. It costs more
 /// cache misses than [`for_vertex_cache`](super::for_vertex_cache): up to one for each triangle of a smooth surface.
 ///
 /// `positions` are only compared for equal bits, so they may be in any format.
 ///
+/// ```
+/// use gltfpack_core::{VertexStream, order};
+///
+/// let positions: [[u16; 2]; 7] = [[0, 0], [1, 0], [1, 1], [0, 1], [5, 5], [6, 5], [6, 6]];
+/// let mut indices: [u16; 9] = [0, 1, 2, 4, 5, 6, 0, 2, 3];
+/// order::for_compression(&mut indices, VertexStream::new(&positions));
+/// assert_eq!(indices[6..], [4, 5, 6]);
+/// ```
+///
 /// # Panics
 /// If `indices` is not a triangle list over `positions`.
-pub fn for_compression(indices: &mut [u32], positions: VertexStream) {
+pub fn for_compression(indices: &mut [impl Index], positions: VertexStream) {
+    index::edit(indices, |indices| order_patches(indices, positions));
+}
+
+fn order_patches(indices: &mut [u32], positions: VertexStream) {
     patches::order_each(mesh::triangles_mut(indices), &weld::leaders(&[positions]), order_islands);
 }
 

@@ -2,7 +2,7 @@
 
 use std::hint::select_unpredictable;
 
-use super::corners::{Corners, next, previous};
+use crate::corners::{Corners, next, previous};
 use crate::groups::Groups;
 use crate::mesh::Triangle;
 

@@ -5,20 +5,21 @@
 
 mod cache;
 mod compression;
-mod corners;
 mod fans;
 mod fetch;
+mod fifo;
 mod overdraw;
 mod patches;
+mod radix;
 mod seams;
 mod spatial;
-mod twins;
 
-pub use cache::{for_fifo, for_vertex_cache};
+pub use cache::for_vertex_cache;
 pub use compression::for_compression;
 pub use fetch::for_vertex_fetch;
+pub use fifo::for_fifo;
 pub use overdraw::{DEFAULT_OVERDRAW_THRESHOLD, for_overdraw};
-pub(crate) use spatial::sorted_keys;
+pub(crate) use spatial::curve;
 pub use spatial::{points_spatially, triangles_spatially};
 
 pub use crate::fifo::DEFAULT_FIFO_SIZE;

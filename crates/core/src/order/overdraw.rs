@@ -5,10 +5,12 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
+use glam::Vec3A;
 
 use crate::fifo::{DEFAULT_FIFO_SIZE, Fifo};
-use crate::mesh::{self, Triangle, cross, dot, subtract};
+use crate::mesh::{self, Triangle};
+use crate::parallel::*;
+use crate::{Index, Vectors, index};
 
 /// The threshold that gives up at most 5% of the vertex cache's efficiency.
 pub const DEFAULT_OVERDRAW_THRESHOLD: f32 = 1.05;
@@ -18,43 +20,59 @@ pub const DEFAULT_OVERDRAW_THRESHOLD: f32 = 1.05;
 /// The misses in a cache of [`DEFAULT_FIFO_SIZE`] vertices grow by a factor of at most `threshold`. A threshold
 /// below 1 counts as 1.
 ///
+/// ```
+/// use gltfpack_core::order::{DEFAULT_OVERDRAW_THRESHOLD, for_overdraw};
+///
+/// // The second triangle hides the first.
+/// let positions = [0.0, 1.0].map(|z| [[0.0, 0.0, z], [1.0, 0.0, z], [0.0, 1.0, z]]).concat();
+/// let mut indices: [u32; 6] = [0, 1, 2, 3, 4, 5];
+/// for_overdraw(&mut indices, &positions, DEFAULT_OVERDRAW_THRESHOLD);
+/// assert_eq!(indices, [3, 4, 5, 0, 1, 2]);
+/// ```
+///
 /// # Panics
 /// If `indices` is not a triangle list over `positions`.
-pub fn for_overdraw(indices: &mut [u32], positions: &[[f32; 3]], threshold: f32) {
-    let triangles = mesh::triangles_mut(indices);
-    let mut cache = Fifo::new(positions.len(), DEFAULT_FIFO_SIZE);
-    let misses: Vec<u8> = triangles.iter().map(|&triangle| cache.draw(triangle) as u8).collect();
-    let slack = f64::from(threshold.max(1.0)) - 1.0;
-    let limit = misses.iter().map(|&misses| f64::from(misses)).sum::<f64>() * (1.0 + slack);
+pub fn for_overdraw<'a>(indices: &mut [impl Index], positions: impl Into<Vectors<'a, 3>>, threshold: f32) {
+    index::edit(indices, |indices| order(mesh::triangles_mut(indices), &positions.into().packed(), threshold));
+}
 
+fn order(triangles: &mut [Triangle], positions: &[[f32; 3]], threshold: f32) {
+    let mut caches = [(); 2].map(|()| Fifo::new(positions.len(), DEFAULT_FIFO_SIZE));
+    let slack = f64::from(threshold.max(1.0)) - 1.0;
     // Clusters are costed from an empty cache. In a FIFO a warm start can be worse, so the result is checked.
-    for share in [1.0, 0.8, 0.4] {
-        let clusters = cut(triangles, &misses, 1.0 + slack * share, &mut cache);
+    for share in [0.95, 0.7, 0.35] {
+        let (clusters, misses) = cut(triangles, 1.0 + slack * share, &mut caches);
         let sorted = occluders_first(triangles, clusters, positions);
-        cache.flush();
-        if sorted.iter().map(|&triangle| cache.draw(triangle)).sum::<usize>() as f64 <= limit {
+        caches.iter_mut().for_each(Fifo::flush);
+        if sorted.iter().map(|&triangle| caches[0].draw(triangle)).sum::<usize>() as f64
+            <= misses as f64 * (1.0 + slack)
+        {
             return triangles.copy_from_slice(&sorted);
         }
     }
 }
 
-/// Cuts wherever the misses saved up so far pay for starting again with an empty cache.
-fn cut(triangles: &[Triangle], misses_before: &[u8], threshold: f64, cache: &mut Fifo) -> Vec<Range<usize>> {
-    let mut clusters = Vec::new();
-    let (mut start, mut savings) = (0, 0.0);
-    cache.flush();
-    for (at, (&triangle, &before)) in triangles.iter().zip(misses_before).enumerate() {
+/// Cuts wherever the misses saved up so far pay for starting again with an empty cache. Also returns those of the list
+/// as it is.
+fn cut(triangles: &[Triangle], threshold: f64, [whole, fresh]: &mut [Fifo; 2]) -> (Vec<Range<usize>>, usize) {
+    // Savings are in 65,536ths of a miss.
+    let (allowance, mut clusters) = ((threshold.min(3.0) * 65_536.0) as i64, Vec::new());
+    let (mut start, mut savings, mut misses) = (0, 0, 0);
+    whole.flush();
+    for (at, &triangle) in triangles.iter().enumerate() {
+        let before = whole.draw(triangle);
         // The vertices in use at a cut are loaded twice; there are none where the list started afresh anyway.
-        let price = if before == 3 { 0.0 } else { DEFAULT_FIFO_SIZE as f64 / 2.0 };
-        if at > start && savings >= price {
+        let price = i64::from(before != 3) * ((DEFAULT_FIFO_SIZE as i64) << 15);
+        if savings >= price && at > start {
             clusters.push(start..at);
             start = at;
-            cache.flush();
+            fresh.flush();
         }
-        savings += f64::from(before) * threshold - cache.draw(triangle) as f64;
+        savings += before as i64 * allowance - ((fresh.draw(triangle) as i64) << 16);
+        misses += before;
     }
     clusters.push(start..triangles.len());
-    clusters
+    (clusters, misses)
 }
 
 fn occluders_first(triangles: &[Triangle], clusters: Vec<Range<usize>>, positions: &[[f32; 3]]) -> Vec<Triangle> {
@@ -63,44 +81,46 @@ fn occluders_first(triangles: &[Triangle], clusters: Vec<Range<usize>>, position
     let middle = clusters.iter().fold(Moments::default(), |sum, (moments, _)| sum.plus(moments)).centroid();
     let mut ranked: Vec<_> = clusters.into_iter().map(|(moments, range)| (moments.reach(middle), range)).collect();
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-    ranked.into_iter().flat_map(|(_, range)| &triangles[range]).copied().collect()
+    let mut sorted = Vec::with_capacity(triangles.len());
+    ranked.into_iter().for_each(|(_, range)| sorted.extend_from_slice(&triangles[range]));
+    sorted
 }
 
 /// Sums over triangles, weighted by their area.
 #[derive(Default)]
 struct Moments {
     area: f32,
-    position: [f32; 3],
-    normal: [f32; 3],
+    position: Vec3A,
+    normal: Vec3A,
 }
 
 impl Moments {
     fn of(triangles: &[Triangle], positions: &[[f32; 3]]) -> Self {
-        triangles.iter().fold(Self::default(), |sum, triangle| {
-            let [a, b, c] = triangle.map(|vertex| positions[vertex as usize]);
-            let normal = cross(subtract(b, a), subtract(c, a));
-            let area = dot(normal, normal).sqrt();
-            let position = mesh::centroid([a, b, c]).map(|value| value * area);
-            if area.is_finite() { sum.plus(&Self { area, position, normal }) } else { sum }
+        // Every third triangle of a large cluster tells its place and its facing well enough.
+        let step = if triangles.len() >= 48 { 3 } else { 1 };
+        triangles.iter().step_by(step).fold(Self::default(), |sum, triangle| {
+            let [a, b, c] = triangle.map(|vertex| Vec3A::from(positions[vertex as usize]));
+            let normal = (b - a).cross(c - a) * step as f32;
+            let area = normal.length();
+            if area.is_finite() { sum.plus(&Self { area, position: (a + b + c) * area, normal }) } else { sum }
         })
     }
 
     fn plus(self, other: &Self) -> Self {
-        let add = |a: [f32; 3], b: [f32; 3]| [0, 1, 2].map(|axis| a[axis] + b[axis]);
         Self {
             area: self.area + other.area,
-            position: add(self.position, other.position),
-            normal: add(self.normal, other.normal),
+            position: self.position + other.position,
+            normal: self.normal + other.normal,
         }
     }
 
-    fn centroid(&self) -> [f32; 3] {
-        self.position.map(|value| value / self.area)
+    fn centroid(&self) -> Vec3A {
+        self.position / (3.0 * self.area)
     }
 
     /// How far in front of `middle` the surface lies, along its own normal.
-    fn reach(&self, middle: [f32; 3]) -> f32 {
-        let reach = dot(subtract(self.centroid(), middle), self.normal) / dot(self.normal, self.normal).sqrt();
+    fn reach(&self, middle: Vec3A) -> f32 {
+        let reach = (self.centroid() - middle).dot(self.normal) / self.normal.length();
         // The sign of a NaN differs between processors, and would show in the order.
         if reach.is_nan() { 0.0 } else { reach }
     }

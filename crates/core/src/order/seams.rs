@@ -5,10 +5,10 @@
 
 use std::cmp::Reverse;
 
-use super::corners::{Corners, next, previous};
-use super::twins::Twins;
+use crate::corners::{Corners, next, previous};
 use crate::groups::Groups;
 use crate::mesh::Triangle;
+use crate::twins::Twins;
 
 /// How many edges at one position are weighed, which keeps the work at a crowded position linear.
 const MAX_CANDIDATES: usize = 16;

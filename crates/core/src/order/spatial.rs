@@ -1,55 +1,80 @@
 //! Orders along a space-filling curve.
 
-use rayon::prelude::*;
+use glam::Vec3A;
 
-use crate::Remap;
+use super::radix;
 use crate::mesh::{self, Cube};
-use crate::runs::RUN;
+use crate::{Index, Remap, Vectors, index, runs};
 
 /// Bits of each coordinate in a key of 64 bits.
 const BITS: u32 = 21;
 
 /// Orders points along a Morton curve, so that neighbours in memory are close in space and a cloud compresses well.
-pub fn points_spatially(positions: &[[f32; 3]]) -> Remap {
-    let cube = Cube::around(positions.iter().copied());
-    Remap::from_order(along_curve(positions.len(), &cube, |point| positions[point]))
+///
+/// ```
+/// let positions = [0.0, 9.0, 1.0, 8.0].map(|x| [x, 0.0, 0.0]);
+/// assert_eq!(gltfpack_core::order::points_spatially(&positions).sources(), [0, 2, 3, 1]);
+/// ```
+pub fn points_spatially<'a>(positions: impl Into<Vectors<'a, 3>>) -> Remap {
+    order_points(&positions.into().packed())
+}
+
+fn order_points(positions: &[[f32; 3]]) -> Remap {
+    let cube = Cube::around(positions.into());
+    Remap::from_order(curve(positions, |&position| cube.locate(position, 1.0)).1)
 }
 
 /// Orders triangles along a Morton curve through their centroids.
 ///
+/// ```
+/// let positions = [[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [1.0, 1.0, 0.0], [0.0, 1.0, 0.0]];
+/// let mut indices: [u16; 6] = [0, 2, 3, 0, 1, 2];
+/// gltfpack_core::order::triangles_spatially(&mut indices, &positions);
+/// assert_eq!(indices, [0, 1, 2, 0, 2, 3]);
+/// ```
+///
 /// # Panics
 /// If `indices` is not a triangle list over `positions`.
-pub fn triangles_spatially(indices: &mut [u32], positions: &[[f32; 3]]) {
+pub fn triangles_spatially<'a>(indices: &mut [impl Index], positions: impl Into<Vectors<'a, 3>>) {
+    index::edit(indices, |indices| order_triangles(indices, &positions.into().packed()));
+}
+
+fn order_triangles(indices: &mut [u32], positions: &[[f32; 3]]) {
     let triangles = mesh::triangles_mut(indices);
-    let cube = Cube::around(positions.iter().copied());
-    let centroid = |triangle: usize| mesh::centroid(triangles[triangle].map(|vertex| positions[vertex as usize]));
-    let order = along_curve(triangles.len(), &cube, centroid);
-    let sorted: Vec<_> = order.par_iter().with_min_len(RUN).map(|&triangle| triangles[triangle as usize]).collect();
-    triangles.copy_from_slice(&sorted);
-}
-
-fn along_curve(count: usize, cube: &Cube, point: impl Fn(usize) -> [f32; 3] + Sync) -> Vec<u32> {
-    sorted_keys(count, cube, point).iter().map(|&(_, item)| item).collect()
-}
-
-/// The key and the number of each item. Keys that start alike are in one cell of a binary tree over the cube.
-pub(crate) fn sorted_keys(count: usize, cube: &Cube, point: impl Fn(usize) -> [f32; 3] + Sync) -> Vec<(u64, u32)> {
-    mesh::check_count(count);
-    let last_cell = (1 << BITS) - 1;
-    let entry = |item: usize| {
-        let [x, y, z] = cube.locate(point(item), last_cell as f32).map(|value| spread((value as u64).min(last_cell)));
-        (x | y << 1 | z << 2, item as u32)
+    let cube = Cube::around(positions.into());
+    let centroid = |triangle: &mesh::Triangle| {
+        triangle.iter().map(|&vertex| Vec3A::from(positions[vertex as usize]) * (1.0 / 3.0)).sum::<Vec3A>()
     };
-    let mut entries: Vec<(u64, u32)> = (0..count).into_par_iter().with_min_len(RUN).map(entry).collect();
-    entries.par_sort_unstable();
-    entries
+    let (_, order) = curve(triangles, |triangle| cube.locate(centroid(triangle).into(), 1.0));
+    let source = triangles.to_vec();
+    triangles.iter_mut().zip(order).for_each(|(triangle, number)| *triangle = source[number as usize]);
 }
 
-/// Moves bit `n` to bit `3 * n`.
-fn spread(mut bits: u64) -> u64 {
-    bits = (bits | bits << 32) & 0x001f_0000_0000_ffff;
-    bits = (bits | bits << 16) & 0x001f_0000_ff00_00ff;
-    bits = (bits | bits << 8) & 0x100f_00f0_0f00_f00f;
-    bits = (bits | bits << 4) & 0x10c3_0c30_c30c_30c3;
-    (bits | bits << 2) & 0x1249_2492_4924_9249
+/// The key of each item, whose `point` is in the unit cube, and the items in the order of those. Keys that start alike
+/// are in one cell of a binary tree over the cube.
+pub(crate) fn curve<T: Sync>(items: &[T], point: impl Fn(&T) -> Vec3A + Sync) -> (Vec<u64>, Vec<u32>) {
+    mesh::check_count(items.len());
+    let keys = runs::map_runs(items, |items, keys| {
+        for (key, item) in keys.iter_mut().zip(items) {
+            let cell = mesh::cell_at(point(item) * ((1 << BITS) - 1) as f32);
+            let [x, y, z] = cell.to_array().map(|bits| spread(bits as usize));
+            *key = x << 1 | y << 2 | z << 3;
+        }
+    });
+    let order = radix::order(&keys);
+    (keys, order)
+}
+
+/// Moves bit `n` to bit `3 * n`, eleven at a time.
+#[inline]
+fn spread(bits: usize) -> u64 {
+    static TABLE: [u32; 1 << 11] = {
+        let (mut table, mut bits) = ([0; 1 << 11], 1);
+        while bits < table.len() {
+            table[bits] = table[bits / 2] << 3 | bits as u32 & 1;
+            bits += 1;
+        }
+        table
+    };
+    u64::from(TABLE[bits % TABLE.len()]) | u64::from(TABLE[(bits >> 11) % TABLE.len()]) << 33
 }

@@ -2,6 +2,8 @@
 
 use glam::{Vec3A, Vec4};
 
+use crate::parallel::*;
+
 /// Fewer sites are not worth a task.
 const SMALLEST_TASK: usize = 1 << 12;
 
@@ -29,7 +31,7 @@ pub(crate) fn arrange(sites: &mut [Site], size: usize) {
     let is_large = sites.len() >= SMALLEST_TASK;
     let (low, high) = split(sites, cells / 2 * size);
     if is_large {
-        rayon::join(|| arrange(low, size), || arrange(high, size));
+        join(|| arrange(low, size), || arrange(high, size));
     } else {
         arrange(low, size);
         arrange(high, size);

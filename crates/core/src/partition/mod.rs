@@ -13,10 +13,9 @@ mod graph;
 mod grouping;
 mod nearby;
 
-use rayon::prelude::*;
-
+use crate::parallel::*;
 use crate::runs::RUN;
-use crate::{Remap, mesh};
+use crate::{Index, Remap, Vectors, index, mesh};
 use cells::Site;
 use graph::Graph;
 use grouping::Grouping;
@@ -39,9 +38,19 @@ pub struct Partition {
 /// Without `positions` only clusters that are connected share a group. With them, groups that are left small join
 /// others nearby.
 ///
+/// ```
+/// let clusters: [&[u16]; 3] = [&[0, 1, 2], &[4, 5, 6], &[2, 1, 3]];
+/// assert_eq!(gltfpack_core::partition::clusters(&clusters, None, 2).groups, [0, 1, 0]);
+/// ```
+///
 /// # Panics
 /// If `target_size` is zero, or there are `positions` and a vertex has none.
-pub fn clusters(clusters: &[&[u32]], positions: Option<&[[f32; 3]]>, target_size: usize) -> Partition {
+pub fn clusters<I: Index>(clusters: &[&[I]], positions: Option<Vectors<3>>, target_size: usize) -> Partition {
+    let wide: Vec<_> = clusters.iter().map(|cluster| index::widen(cluster)).collect();
+    gather(&Vec::from_iter(wide.iter().map(|cluster| &**cluster)), positions, target_size)
+}
+
+fn gather(clusters: &[&[u32]], positions: Option<Vectors<3>>, target_size: usize) -> Partition {
     assert!(target_size > 0, "a group needs room for a cluster");
     mesh::check_count(clusters.len() + clusters.iter().map(|cluster| cluster.len()).sum::<usize>());
     let graph = Graph::of(clusters);
@@ -56,9 +65,19 @@ pub fn clusters(clusters: &[&[u32]], positions: Option<&[[f32; 3]]>, target_size
 
 /// Orders points so that each run of `size` is a compact cluster. Only the last one may be smaller.
 ///
+/// ```
+/// let positions = [0.0, 9.0, 1.0, 8.0].map(|x| [x, 0.0, 0.0]);
+/// let remap = gltfpack_core::partition::points(&positions, 2);
+/// assert_eq!(remap.table()[0] / 2, remap.table()[2] / 2);
+/// ```
+///
 /// # Panics
 /// If `size` is zero.
-pub fn points(positions: &[[f32; 3]], size: usize) -> Remap {
+pub fn points<'a>(positions: impl Into<Vectors<'a, 3>>, size: usize) -> Remap {
+    arrange(&positions.into().packed(), size)
+}
+
+fn arrange(positions: &[[f32; 3]], size: usize) -> Remap {
     assert!(size > 0, "a cluster needs room for a point");
     mesh::check_count(positions.len());
     let site = |(point, &position): (usize, &[f32; 3])| Site::new(position, point as u32);

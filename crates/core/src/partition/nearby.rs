@@ -6,6 +6,7 @@ use glam::Vec3A;
 
 use super::cells::{self, Site};
 use super::grouping::Grouping;
+use crate::Vectors;
 
 /// The most groups that a cell hands up, which bounds the pairs to compare.
 const HANDED_UP: usize = 8;
@@ -29,10 +30,10 @@ impl Small {
     }
 }
 
-pub(super) fn join(grouping: &mut Grouping, clusters: &[&[u32]], positions: &[[f32; 3]]) {
+pub(super) fn join(grouping: &mut Grouping, clusters: &[&[u32]], positions: Vectors<3>) {
     let measure = |group: u32| {
         let vertices = grouping.members[group as usize].iter().flat_map(|&cluster| clusters[cluster as usize]);
-        let finite = vertices.map(|&vertex| Vec3A::from(positions[vertex as usize])).filter(|at| at.is_finite());
+        let finite = vertices.map(|&vertex| Vec3A::from(positions.get(vertex))).filter(|at| at.is_finite());
         let boxes = finite.map(|at| (at, at));
         let (low, high) = boxes.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default();
         Small { group, low, high, is_island: grouping.is_island(group) }

@@ -2,74 +2,103 @@
 //!
 //! After Mikkelsen, "Simulation of wrinkled surfaces revisited" (2008).
 
-use glam::{DVec3, Vec2, Vec3};
+use glam::{Vec2, Vec3A};
 
-use super::sectors::{Corner, Shader, angle, shade};
-use crate::{VertexStream, mesh, weld};
+use super::sectors::{self, Face, Sector};
+use super::trio::{Trio, angles, safe_scale};
+use crate::mesh::{self, Triangle};
+use crate::parallel::*;
+use crate::runs::RUN;
+use crate::{Index, Vectors, index, weld};
 
 /// A MikkTSpace tangent for each index: a unit vector along rising `u`, and the sign that makes `normal × tangent`
 /// point along rising `v`. glTF's `v` runs down the image, so there the sign is the opposite.
 ///
 /// Where UVs have no area, the tangent is that of a neighbour, or else any that is square to the normal.
-pub fn tangents(indices: &[u32], positions: &[[f32; 3]], normals: &[[f32; 3]], uvs: &[[f32; 2]]) -> Vec<[f32; 4]> {
+///
+/// ```
+/// let positions = [[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]];
+/// let (normals, uvs) = ([[0.0, 0.0, 1.0]; 3], [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]]);
+/// let tangents = gltfpack_core::shading::tangents(&[0u32, 1, 2], &positions, &normals, &uvs);
+/// assert_eq!(tangents, [[1.0, 0.0, 0.0, 1.0]; 3]);
+/// ```
+///
+/// # Panics
+/// If `indices` is not a triangle list over `positions`, or a vertex lacks a normal or a UV.
+pub fn tangents<'a>(
+    indices: &[impl Index],
+    positions: impl Into<Vectors<'a, 3>>,
+    normals: impl Into<Vectors<'a, 3>>,
+    uvs: impl Into<Vectors<'a, 2>>,
+) -> Vec<[f32; 4]> {
+    let triangles = index::widen(indices);
+    shade(mesh::triangles(&triangles), &positions.into().packed(), &normals.into().packed(), &uvs.into().packed())
+}
+
+fn shade(triangles: &[Triangle], positions: &[[f32; 3]], normals: &[[f32; 3]], uvs: &[[f32; 2]]) -> Vec<[f32; 4]> {
     assert!(normals.len() == positions.len() && uvs.len() == positions.len(), "each vertex needs a normal and a UV");
-    let vertex = |at: usize| {
-        let ([x, y, z], [i, j, k], [u, v]) = (positions[at], normals[at], uvs[at]);
-        [x, y, z, i, j, k, u, v].map(|value| value + 0.0)
+    let words = |vertex: u32| {
+        let ([x, y, z], [i, j, k], [u, v]) =
+            (positions[vertex as usize], normals[vertex as usize], uvs[vertex as usize]);
+        bytemuck::cast::<_, [u64; 4]>([x, y, z, i, j, k, u, v].map(|value| value + 0.0))
     };
-    let vertices: Vec<[f32; 8]> = (0..positions.len()).map(vertex).collect();
-    let (welded, mut indices) = (weld::exact(&[VertexStream::new(&vertices)]), indices.to_vec());
-    welded.apply_to_indices(&mut indices);
+    let leaders = weld::leaders_by_words(positions.len(), words);
+    let triangles: Vec<Triangle> =
+        triangles.iter().map(|triangle| triangle.map(|vertex| leaders[vertex as usize])).collect();
 
-    let mut frames = Frames { vertices: welded.apply_to_vertices(&vertices), faces: Vec::new() };
-    frames.faces = mesh::triangles(&indices).iter().map(|&triangle| frames.face(triangle)).collect();
-    shade(mesh::triangles(&indices), frames.vertices.len(), &frames)
+    let scale = safe_scale(positions.into());
+    let normals: Vec<Vec3A> = normals.iter().map(|&normal| Vec3A::from(normal).normalize_or(Vec3A::Z)).collect();
+    let frame = |triangle: &Triangle| {
+        let corners = triangle.map(|vertex| vertex as usize);
+        Frame::new(
+            corners.map(|at| Vec3A::from(positions[at]) * scale),
+            corners.map(|at| normals[at]),
+            corners.map(|at| uvs[at].into()),
+        )
+    };
+    let frames: Vec<Frame> = triangles.par_iter().with_min_len(RUN).map(frame).collect();
+
+    let (sectors, numbers) = sectors::divide(&triangles, positions.len(), &frames, |a, b| a.sign == b.sign);
+    let tangent = |sector: &Sector| {
+        let along = sector.direction().unwrap_or_else(|| normals[sector.vertex as usize].any_orthonormal_vector());
+        (along + 0.0).extend(if frames[sector.face as usize].sign < 0.0 { -1.0 } else { 1.0 }).into()
+    };
+    let tangents: Vec<[f32; 4]> = sectors.iter().map(tangent).collect();
+    numbers.as_flattened().iter().map(|&sector| tangents[sector as usize]).collect()
 }
 
-struct Frames {
-    /// A position, a normal and a UV.
-    vertices: Vec<[f32; 8]>,
-    /// The direction of rising `u`, and whether the UVs run anticlockwise.
-    faces: Vec<Option<(Vec3, bool)>>,
+#[derive(Default)]
+struct Frame {
+    /// The direction of rising `u` across each corner's normal, times the angle there.
+    shares: [[f32; 3]; 3],
+    /// Positive if the UVs run anticlockwise, and zero if they or the triangle have collapsed.
+    sign: f32,
 }
 
-impl Frames {
-    fn position(&self, vertex: u32) -> DVec3 {
-        Vec3::from_slice(&self.vertices[vertex as usize]).as_dvec3()
-    }
-
-    fn face(&self, triangle: mesh::Triangle) -> Option<(Vec3, bool)> {
-        let [a, b, c] = triangle.map(|vertex| self.position(vertex));
-        let [uv_a, uv_b, uv_c] =
-            triangle.map(|vertex| Vec2::from_slice(&self.vertices[vertex as usize][6..]).as_dvec2());
+impl Frame {
+    #[inline]
+    fn new([a, b, c]: [Vec3A; 3], normals: [Vec3A; 3], [uv_a, uv_b, uv_c]: [Vec2; 3]) -> Self {
         let (to_b, to_c) = (uv_b - uv_a, uv_c - uv_a);
-        let area = to_b.perp_dot(to_c);
-        let along = (((b - a) * to_c.y - (c - a) * to_b.y) / area).try_normalize()?;
-        (a != b && b != c && c != a).then_some((along.as_vec3(), area > 0.0))
+        let area = to_b.as_dvec2().perp_dot(to_c.as_dvec2());
+        let sign = area.signum() as f32;
+        let along = (((b - a) * to_c.y - (c - a) * to_b.y) * sign).try_normalize();
+        let Some(along) = along.filter(|_| area != 0.0 && a != b && b != c && c != a) else { return Self::default() };
+
+        let (normals, sides) = (Trio::new(normals), Trio::new([a, b, c]).sides());
+        let [along, out, back] = [Trio::new([along; 3]), sides, sides.previous()].map(|trio| trio.across(normals));
+        let angles = angles(-out.dot(back) * out.inverse_lengths() * back.inverse_lengths());
+        Self { shares: along.scaled(along.inverse_lengths() * angles).vectors().map(Vec3A::into), sign }
     }
 }
 
-impl Shader for Frames {
-    type Value = [f32; 4];
-
-    fn is_sound(&self, face: usize) -> bool {
-        self.faces[face].is_some()
+impl Face for Frame {
+    #[inline]
+    fn is_sound(&self) -> bool {
+        self.sign != 0.0
     }
 
-    fn joins(&self, from: usize, to: usize) -> bool {
-        self.faces[from].zip(self.faces[to]).is_some_and(|(from, to)| from.1 == to.1)
-    }
-
-    fn blend(&self, vertex: u32, corners: &[Corner]) -> [f32; 4] {
-        let normal = Vec3::from_slice(&self.vertices[vertex as usize][3..]).as_dvec3().normalize_or(DVec3::Z);
-        let flatten = |vector: DVec3| vector.reject_from_normalized(normal).normalize_or_zero();
-        let (mut sum, mut sign) = (DVec3::ZERO, 1.0);
-        for corner in corners {
-            let Some((along, is_anticlockwise)) = self.faces[corner.face] else { continue };
-            let [own, next, previous] = corner.vertices.map(|vertex| self.position(vertex));
-            sum += flatten(along.as_dvec3()) * angle(flatten(next - own).dot(flatten(previous - own)));
-            sign = if is_anticlockwise { 1.0 } else { -1.0 };
-        }
-        (sum.normalize_or(normal.any_orthonormal_vector()).as_vec3() + 0.0).extend(sign).into()
+    #[inline]
+    fn share(&self, corner: usize) -> Vec3A {
+        self.shares[corner].into()
     }
 }

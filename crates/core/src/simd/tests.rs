@@ -8,8 +8,9 @@ use std::cell::Cell;
 use bytemuck::{Pod, cast_slice_mut};
 use fastrand::Rng;
 
+use crate::Index;
+use crate::codec::meshlet;
 use crate::codec::vertex::{self, Effort, Version};
-use crate::codec::{Index, meshlet};
 use crate::filter::{self, ExponentMode};
 
 thread_local! {

@@ -1,78 +1,113 @@
 //! Thinning out a cloud of points.
 
-use glam::{DVec3, Vec3};
-use rayon::prelude::*;
+use glam::Vec3A;
 
 use super::{Moved, Simplified, Vertices};
-use crate::mesh::Cube;
-use crate::order::sorted_keys;
+use crate::Index;
+use crate::mesh::{Cube, NONE};
+use crate::order::curve;
+use crate::parallel::*;
 use crate::runs::RUN;
+
+/// A cut counts in full if it has this many points on either side. One that clips off fewer gains less.
+const FULL_SIDE: usize = 4;
 
 /// Keeps `target` points, at least one, that are spread evenly over a cloud. They are the `indices` of the result.
 ///
 /// Each stands for a cell of space, and is the one that is nearest to that cell's mean, in position and in attributes
 /// such as colour. The error is the greatest distance from a point to the one that stands for it. Flags and groups
 /// have no effect.
-pub fn points(vertices: &Vertices, target: usize) -> Simplified {
-    vertices.check();
-    let cube = Cube::around(vertices.positions.iter().copied());
-    let entries = sorted_keys(vertices.positions.len(), &cube, |point| vertices.positions[point]);
-    let choose =
-        |cell: &[usize]| representative(vertices, entries[cell[0]..cell[1]].iter().map(|entry| entry.1 as usize));
-    let chosen: Vec<(u32, f64)> =
-        cell_bounds(&entries, target).par_windows(2).with_min_len(RUN / 16).map(choose).collect();
+///
+/// ```
+/// use gltfpack_core::simplify::{self, Vertices};
+///
+/// let positions = [0.0, 1.0, 2.0, 7.0, 8.0, 9.0].map(|x| [x, 0.0, 0.0]);
+/// assert_eq!(simplify::points::<u32>(&Vertices::new(&positions), 2).indices, [1, 4]);
+/// ```
+///
+/// # Panics
+/// If the type of index cannot number the points.
+pub fn points<I: Index>(vertices: &Vertices, target: usize) -> Simplified<I> {
+    assert!(
+        vertices.positions.len().saturating_sub(1) <= I::truncate(NONE).into() as usize,
+        "there are too many points"
+    );
+    thin(vertices, target).narrow()
+}
+
+fn thin(vertices: &Vertices, target: usize) -> Simplified {
+    let cube = Cube::around(vertices.positions);
+    let points: Vec<Vec3A> = vertices.positions.iter().map(|position| cube.locate(position, 1.0)).collect();
+    let (keys, order) = curve(&points, |&point| point);
+    let choose = |cell: &[usize]| representative(vertices, &points, &order[cell[0]..cell[1]]);
+    let bounds = cell_bounds(&keys, &order, target);
+    let chosen: Vec<(u32, f32)> = bounds.par_windows(2).with_min_len(RUN / 16).map(choose).collect();
 
     let mut indices: Vec<u32> = chosen.iter().map(|&(point, _)| point).collect();
     indices.par_sort_unstable();
-    let scale = cube.side.min(f32::MAX);
-    let error = chosen.iter().map(|&(_, reach)| reach).fold(0.0, f64::max) / f64::from(scale.max(f32::MIN_POSITIVE));
-    Simplified { indices, error: error as f32, scale, obstacle: None, moved: Moved::default() }
+    let error = chosen.iter().map(|&(_, reach)| reach).fold(0.0, f32::max).sqrt();
+    Simplified { indices, error, scale: cube.side.min(f32::MAX), obstacle: None, moved: Moved::default() }
 }
 
 /// Cuts the curve into `count` cells, at the places where it leaves the largest ones.
-fn cell_bounds(entries: &[(u64, u32)], count: usize) -> Vec<usize> {
-    let depths: Vec<u8> = entries.windows(2).map(|pair| (pair[0].0 ^ pair[1].0).leading_zeros() as u8).collect();
-    let mut at_depth = [0; 65];
-    depths.iter().for_each(|&depth| at_depth[usize::from(depth)] += 1);
-    let (mut wanted, mut last) = (count.saturating_sub(1).min(depths.len()), 0);
-    while wanted > at_depth[last] {
-        wanted -= at_depth[last];
+fn cell_bounds(keys: &[u64], order: &[u32], count: usize) -> Vec<usize> {
+    let depth = |&[a, b]: &[u32; 2]| (keys[a as usize] ^ keys[b as usize]).leading_zeros() as u8;
+    let ranks = ranks(&Vec::from_iter(order.array_windows().map(depth)));
+    let mut at_rank = [0; 256];
+    ranks.iter().for_each(|&rank| at_rank[usize::from(rank)] += 1);
+    let (mut wanted, mut last) = (count.saturating_sub(1).min(ranks.len()), 0);
+    while wanted > at_rank[last] {
+        wanted -= at_rank[last];
         last += 1;
     }
-    // Only some cells of the last depth are split, at even intervals.
+    // Only some cuts of the last rank are made, at even intervals.
     let mut owed = 0;
-    let is_cut = |&at: &usize| match usize::from(depths[at - 1]) {
-        depth if depth == last => {
-            owed = owed % at_depth[last] + wanted;
-            owed >= at_depth[last]
+    let is_cut = |&at: &usize| match usize::from(ranks[at - 1]) {
+        rank if rank > last => false,
+        rank if rank == last => {
+            owed += wanted;
+            let is_due = owed >= at_rank[last];
+            owed -= usize::from(is_due) * at_rank[last];
+            is_due
         }
-        depth => depth < last,
+        _ => true,
     };
-    let end = (!entries.is_empty()).then_some(entries.len());
-    [0].into_iter().chain((1..entries.len()).filter(is_cut)).chain(end).collect()
+    let end = (!order.is_empty()).then_some(order.len());
+    [0].into_iter().chain((1..order.len()).filter(is_cut)).chain(end).collect()
 }
 
-/// With its greatest distance from the others.
-fn representative(vertices: &Vertices, cell: impl ExactSizeIterator<Item = usize> + Clone) -> (u32, f64) {
-    let (width, count) = (vertices.weights.len(), cell.len() as f64);
-    let position = |point: usize| Vec3::from(vertices.positions[point]).as_dvec3();
-    let value =
-        |point: usize, lane: usize| f64::from(vertices.attributes[point * width + lane] * vertices.weights[lane]);
-    let reach = |from: DVec3| {
-        cell.clone()
-            .map(|point| position(point).distance_squared(from))
-            .filter(|squared| squared.is_finite())
-            .fold(0.0, f64::max)
+/// The depth of each cut in halves of a level, and more for each point that its smaller side lacks.
+fn ranks(depths: &[u8]) -> Vec<u8> {
+    let padding = [0; FULL_SIDE - 1];
+    let rank = |around: &[u8; 2 * FULL_SIDE - 1]| {
+        let (own, mut rank, mut ends) = (around[FULL_SIDE - 1], around[FULL_SIDE - 1] * 2, false);
+        for step in 1..FULL_SIDE {
+            ends |= around[FULL_SIDE - 1 - step].min(around[FULL_SIDE - 1 + step]) < own;
+            rank += u8::from(ends);
+        }
+        rank
     };
+    [&padding, depths, &padding].concat().array_windows().map(rank).collect()
+}
 
-    let centre = cell.clone().map(position).sum::<DVec3>() / count;
-    let means: Vec<f64> =
-        (0..width).map(|lane| cell.clone().map(|point| value(point, lane)).sum::<f64>() / count).collect();
-    let squared_width = 4.0 * reach(centre);
-    let cost = |point: usize| {
-        let misfit: f64 = means.iter().enumerate().map(|(lane, mean)| (value(point, lane) - mean).powi(2)).sum();
-        (position(point).distance_squared(centre) + misfit * squared_width).abs()
+/// With its greatest squared distance from the others.
+fn representative(vertices: &Vertices, points: &[Vec3A], cell: &[u32]) -> (u32, f32) {
+    let (point, count) = (|&vertex: &u32| points[vertex as usize], cell.len() as f32);
+    let reach = |from: Vec3A| cell.iter().map(|vertex| point(vertex).distance_squared(from)).fold(0.0, f32::max);
+    let centre = point(&cell[0]) + cell.iter().map(|vertex| point(vertex) - point(&cell[0])).sum::<Vec3A>() / count;
+
+    let value =
+        |vertex: u32, lane: usize| f32::from_ne_bytes(vertices.attributes(vertex)[lane]) * vertices.weights[lane];
+    let mean = |lane: usize| {
+        (cell.iter().map(|&vertex| f64::from(value(vertex, lane))).sum::<f64>() / f64::from(count)) as f32
     };
-    let best = cell.clone().min_by_key(|&point| cost(point).to_bits()).unwrap_or_default();
-    (best as u32, reach(position(best)).sqrt())
+    let means: smallvec::SmallVec<[f32; 8]> = (0..vertices.weights.len()).map(mean).collect();
+    let squared_width = if means.is_empty() { 0.0 } else { 4.0 * reach(centre) };
+    let cost = |&vertex: &u32| {
+        let misfit: f32 = means.iter().enumerate().map(|(lane, mean)| (value(vertex, lane) - mean).powi(2)).sum();
+        u64::from((point(&vertex).distance_squared(centre) + misfit * squared_width).abs().to_bits()) << 32
+            | u64::from(vertex)
+    };
+    let best = cell.iter().map(cost).fold(u64::MAX, u64::min) as u32;
+    (best, reach(point(&best)))
 }

@@ -6,10 +6,10 @@
 use bytemuck::Zeroable;
 use glam::{Vec3A, Vec4};
 
-use super::quadric::{Quadric, sum, sums};
 use super::surface::Surface;
 use super::{Options, Regularize, VertexFlags};
 use crate::mesh::{NONE, Triangle};
+use crate::quadric::{Quadric, sum, sums};
 use crate::simd::prefetch;
 
 /// A triangle that is thinner than this, as height over length, says nothing about how attributes change across it.

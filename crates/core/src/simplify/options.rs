@@ -1,92 +1,6 @@
-//! What the simplifier is given, and what it gives back.
+//! How to simplify, and what comes of it.
 
-use std::ops::BitOr;
-
-/// The vertices of a mesh. Those with equal positions move together, and form a seam.
-///
-/// Weld equal vertices first, since a seam holds even where both of its sides are alike.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Vertices<'a> {
-    /// One for each vertex.
-    pub positions: &'a [[f32; 3]],
-    /// As many values for each vertex as there are `weights`.
-    pub attributes: &'a [f32],
-    /// A value that is off by `d` over a patch of width `w` counts as a distance of `weight * d * w`. About 0.5 suits
-    /// normals, 1 suits colours and skin weights, and [`uv_weight`](super::uv_weight) suits UVs.
-    pub weights: &'a [f32],
-    /// Empty, or one for each vertex. A flag holds for all vertices at that position.
-    pub flags: &'a [VertexFlags],
-    /// Empty, or one for each vertex, such as its material. A seam between two groups holds in every mode.
-    pub groups: &'a [u32],
-}
-
-impl<'a> Vertices<'a> {
-    /// Positions alone.
-    pub fn new(positions: &'a [[f32; 3]]) -> Self {
-        Self { positions, attributes: &[], weights: &[], flags: &[], groups: &[] }
-    }
-
-    /// See [`attributes`](Self::attributes) and [`weights`](Self::weights).
-    #[must_use]
-    pub fn with_attributes(self, attributes: &'a [f32], weights: &'a [f32]) -> Self {
-        Self { attributes, weights, ..self }
-    }
-
-    /// See [`flags`](Self::flags).
-    #[must_use]
-    pub fn with_flags(self, flags: &'a [VertexFlags]) -> Self {
-        Self { flags, ..self }
-    }
-
-    /// See [`groups`](Self::groups).
-    #[must_use]
-    pub fn with_groups(self, groups: &'a [u32]) -> Self {
-        Self { groups, ..self }
-    }
-
-    pub(crate) fn check(&self) {
-        let count = self.positions.len();
-        assert_eq!(self.attributes.len(), count * self.weights.len(), "each vertex needs a value for each weight");
-        assert!([0, count].contains(&self.flags.len()), "there must be flags for all vertices or for none");
-        assert!([0, count].contains(&self.groups.len()), "there must be groups for all vertices or for none");
-    }
-}
-
-/// Wishes for one vertex, combined with `|`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct VertexFlags(pub(super) u8);
-
-impl VertexFlags {
-    /// No wish.
-    pub const NONE: Self = Self(0);
-    /// It stays where it is.
-    pub const LOCK: Self = Self(1);
-    /// Its seams hold in permissive mode too.
-    pub const PROTECT: Self = Self(1 << 1);
-    /// It goes later than it otherwise would.
-    pub const PRIORITY: Self = Self(1 << 2);
-    /// Another patch has it too.
-    pub(super) const SHARED: Self = Self(1 << 3);
-    /// The borders and seams that meet at it are part of its error already.
-    pub(super) const OUTLINED: Self = Self(1 << 4);
-
-    pub(crate) fn without(self, other: Self) -> Self {
-        Self(self.0 & !other.0)
-    }
-
-    pub(super) fn has(self, any: Self) -> bool {
-        self.0 & any.0 != 0
-    }
-}
-
-impl BitOr for VertexFlags {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-}
+use crate::{Index, index};
 
 /// How to simplify. The default keeps borders and seams, and has no limit on the error.
 #[derive(Clone, Copy, Debug, Default)]
@@ -147,9 +61,9 @@ pub enum Regularize {
 /// A simplified mesh. It has at least one triangle if its source had one with three distinct positions.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Simplified {
+pub struct Simplified<I = u32> {
     /// Triangles over the source's vertices.
-    pub indices: Vec<u32>,
+    pub indices: Vec<I>,
     /// An estimate of the greatest distance from the source, attributes included, as a share of `scale`.
     pub error: f32,
     /// The longest side of the box around the vertices.
@@ -161,6 +75,13 @@ pub struct Simplified {
 }
 
 impl Simplified {
+    pub(super) fn narrow<I: Index>(self) -> Simplified<I> {
+        let Self { indices, error, scale, obstacle, moved } = self;
+        Simplified { indices: index::narrow(indices), error, scale, obstacle, moved }
+    }
+}
+
+impl<I> Simplified<I> {
     /// The error in the units of the positions.
     pub fn absolute_error(&self) -> f32 {
         self.error * self.scale

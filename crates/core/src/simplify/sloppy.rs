@@ -3,146 +3,171 @@
 //! After Lindstrom, "Out-of-core simplification of large polygonal models" (2000).
 
 use glam::Vec3A;
-use rayon::prelude::*;
 
-use super::metric::Metric;
-use super::quadric::Quadric;
-use super::surface::{SIDE, Surface};
-use super::{Limit, Moved, Obstacle, Options, Simplified, VertexFlags, Vertices};
+use super::lattice::Lattice;
+use super::surface::SIDE;
+use super::{Limit, Moved, Simplified, VertexFlags, Vertices};
 use crate::groups::Groups;
-use crate::mesh::{NONE, Triangle};
-use crate::runs::RUN;
-use crate::{VertexStream, weld};
+use crate::mesh::{self, Cube, NONE, Triangle};
+use crate::quadric::Quadric;
+use crate::{Index, Remap, VertexStream, index, weld};
 
-/// The side of a cell is `SIDE` over two to a power between these.
-const COARSEST: f32 = -1.0;
-const FINEST: f32 = 20.0;
-/// Halvings of that range, which bring the side within half a percent.
-const SEARCH_STEPS: usize = 12;
-/// The most wedges at a point that are compared with one that they replace.
+/// The most vertices at a point that are compared with one that they replace.
 const MAX_TRIED: usize = 32;
 
 /// Leaves at most `target` triangles, whatever is connected to what: holes close, and nearby parts fuse.
 ///
 /// It looks worse than [`simplify`](super::simplify), but only locks and the `limit` can stop it. No vertex moves
 /// further than the error.
-pub fn sloppy(indices: &[u32], vertices: &Vertices, target: usize, limit: Option<Limit>) -> Simplified {
-    let (surface, cube) = Surface::new(indices, vertices, false);
-    let scale = cube.side.min(f32::MAX);
-    let (triangles, error, obstacle) = match surface.triangles.len() <= target {
-        true => (surface.triangles.clone(), 0.0, None),
-        false => {
-            let (cells, obstacle) = search(&surface, target, Limit::relative(limit, scale));
-            let (successors, error) = merge(&surface, &cells);
-            let left = surface.triangles.iter().filter(|triangle| survives(&surface, &cells, triangle));
-            let mut indices =
-                Vec::from_iter(left.flat_map(|triangle| triangle.map(|wedge| successors[wedge as usize])));
-            weld::remove_duplicate_triangles(&mut indices, surface.points.len());
-            let triangles = indices.as_chunks().0.to_vec();
-            let obstacle = (triangles.len() > target).then_some(obstacle);
-            (triangles, error, obstacle)
-        }
-    };
-    Simplified { indices: surface.indices(&triangles), error: error / SIDE, scale, obstacle, moved: Moved::default() }
+///
+/// ```
+/// use gltfpack_core::simplify::{self, Vertices};
+///
+/// let positions = [[0.0, 0.0, 0.0], [2.0, 0.0, 0.0], [2.0, 2.0, 0.0], [0.0, 2.0, 0.0], [0.1, 0.1, 0.0]];
+/// let indices: [u16; 12] = [0, 1, 4, 1, 2, 4, 2, 3, 4, 3, 0, 4];
+/// assert_eq!(simplify::sloppy(&indices, &Vertices::new(&positions), 2, None).indices.len(), 6);
+/// ```
+///
+/// # Panics
+/// If `indices` is not a triangle list over `vertices`.
+pub fn sloppy<I: Index>(indices: &[I], vertices: &Vertices, target: usize, limit: Option<Limit>) -> Simplified<I> {
+    let mut simplified = cluster(mesh::triangles(&index::widen(indices)), vertices, target, limit, false);
+    if simplified.error > 0.0 {
+        weld::remove_duplicate_triangles(&mut simplified.indices, vertices.positions.len());
+    }
+    simplified.obstacle = simplified.obstacle.filter(|_| simplified.indices.len() / 3 > target);
+    simplified.narrow()
 }
 
-/// As [`sloppy`], but opens no crack: all wedges of a point go to one point, and triangles that coincide all stay, so
+/// As [`sloppy`], but opens no crack: all vertices at a point go to one point, and triangles that coincide all stay, so
 /// each edge is still crossed as often one way as the other.
 pub(crate) fn sloppy_sealed(indices: &[u32], vertices: &Vertices, target: usize) -> Simplified {
-    let (mut surface, cube) = Surface::new(indices, vertices, false);
-    let wedges = surface.used_wedges();
-    for point in 0..surface.flags.len() {
-        if wedges[point as u32].windows(2).any(|pair| surface.group(pair[0]) != surface.group(pair[1])) {
-            surface.flags[point] = surface.flags[point] | VertexFlags::LOCK;
+    cluster(mesh::triangles(indices), vertices, target, None, true)
+}
+
+fn cluster(
+    triangles: &[Triangle],
+    vertices: &Vertices,
+    target: usize,
+    limit: Option<Limit>,
+    seals: bool,
+) -> Simplified {
+    let cube = Cube::around(vertices.positions);
+    let scale = cube.side.min(f32::MAX);
+    let points: Vec<Vec3A> = vertices.positions.iter().map(|position| cube.locate(position, SIDE)).collect();
+    let mut is_used = vec![false; points.len()];
+    triangles.as_flattened().iter().for_each(|&vertex| is_used[vertex as usize] = true);
+    let source =
+        Source { vertices, used: (0..points.len() as u32).filter(|&at| is_used[at as usize]).collect(), points };
+    let standings = source.standings(seals);
+
+    let pins =
+        (0..).zip(&standings).filter(|(_, own)| own.is_locked).map(|(vertex, own)| [vertex, own.point]).collect();
+    let lattice = Lattice { triangles, points: &source.points, pins };
+    let (keys, obstacle) = lattice.search(target, Limit::relative(limit, scale));
+    let successors = source.successors(triangles, &keys, &standings);
+
+    let mut indices = Vec::with_capacity(3 * target.min(triangles.len()));
+    for triangle in triangles.iter().filter(|triangle| super::lattice::survives(&keys, triangle)) {
+        indices.extend(triangle.map(|vertex| successors[vertex as usize]));
+    }
+    let moved = |&vertex: &u32| source.point(vertex).distance_squared(source.point(successors[vertex as usize]));
+    let error = source.used.iter().map(moved).fold(0.0, f32::max).sqrt() / SIDE;
+    let obstacle = (indices.len() / 3 > target).then_some(obstacle);
+    Simplified { indices, error, scale, obstacle, moved: Moved::default() }
+}
+
+struct Source<'a> {
+    vertices: &'a Vertices<'a>,
+    points: Vec<Vec3A>,
+    /// The vertices that triangles name.
+    used: Vec<u32>,
+}
+
+/// What holds for all vertices at one position.
+#[derive(Clone, Copy, Default)]
+struct Standing {
+    /// The first of them.
+    point: u32,
+    is_locked: bool,
+    /// They are in several groups.
+    is_border: bool,
+}
+
+impl Source<'_> {
+    #[inline]
+    fn point(&self, vertex: u32) -> Vec3A {
+        self.points[vertex as usize]
+    }
+
+    /// For each vertex, or empty if there are neither flags nor groups.
+    fn standings(&self, locks_borders: bool) -> Vec<Standing> {
+        let Vertices { flags, groups, positions, .. } = *self.vertices;
+        if flags.is_empty() && groups.is_empty() {
+            return Vec::new();
         }
-    }
-    let (cells, obstacle) = search(&surface, target, f32::INFINITY);
-    let (successors, error) = merge(&surface, &cells);
-    let moved = surface.triangles.iter().map(|triangle| triangle.map(|wedge| successors[wedge as usize]));
-    let is_whole = |triangle: &Triangle| {
-        let [a, b, c] = surface.points_of(*triangle);
-        a != b && b != c && c != a
-    };
-    let triangles: Vec<Triangle> = moved.filter(is_whole).collect();
-    let (obstacle, scale) = ((triangles.len() > target).then_some(obstacle), cube.side.min(f32::MAX));
-    Simplified { indices: surface.indices(&triangles), error: error / SIDE, scale, obstacle, moved: Moved::default() }
-}
-
-/// The cells of the finest grid that meets the target. Also says what is in the way, in case none does.
-fn search(surface: &Surface, target: usize, limit: f32) -> (Vec<u64>, Obstacle) {
-    let survivors = |power: f32| {
-        let cells = cells(surface, power);
-        surface.triangles.par_iter().with_min_len(RUN).filter(|triangle| survives(surface, &cells, triangle)).count()
-    };
-    let least = (3f32.sqrt() / limit).log2().clamp(COARSEST, FINEST);
-    let (mut coarse, mut fine) = (least, FINEST);
-    for _ in 0..SEARCH_STEPS {
-        let middle = (coarse + fine) / 2.0;
-        *(if survivors(middle) > target { &mut fine } else { &mut coarse }) = middle;
-    }
-    match survivors(coarse) {
-        0 => (cells(surface, fine), Obstacle::Shape),
-        _ => (cells(surface, coarse), if least > COARSEST { Obstacle::Limit } else { Obstacle::Locks }),
-    }
-}
-
-/// A key for the cell of each point. A locked point is a cell of its own.
-fn cells(surface: &Surface, power: f32) -> Vec<u64> {
-    let density = power.exp2() / SIDE;
-    let key = |(point, (position, flags)): (usize, (&Vec3A, &VertexFlags))| {
-        let [x, y, z] = (position * density).to_array().map(|cell| u64::from(cell as u32));
-        if flags.has(VertexFlags::LOCK) { 1 << 63 | point as u64 } else { x | y << 21 | z << 42 }
-    };
-    surface.positions.par_iter().zip(&surface.flags).enumerate().with_min_len(RUN).map(key).collect()
-}
-
-fn survives(surface: &Surface, cells: &[u64], triangle: &Triangle) -> bool {
-    let [a, b, c] = surface.points_of(*triangle).map(|point| cells[point as usize]);
-    a != b && b != c && c != a
-}
-
-/// The successor of each wedge, and the longest move.
-fn merge(surface: &Surface, cells: &[u64]) -> (Vec<u32>, f32) {
-    let (numbers, wedges) = (weld::exact(&[VertexStream::new(cells)]), surface.used_wedges());
-    let points = (0..cells.len() as u32).filter(|&point| !wedges[point].is_empty());
-    let members = Groups::new(points.map(|point| (numbers.table()[point as usize], point)), numbers.vertex_count());
-
-    let metric = Metric::new(surface, &Options::default());
-    let (mut successors, mut error) = (vec![NONE; surface.points.len()], 0f32);
-    for cell in (0..numbers.vertex_count() as u32).map(|cell| &members[cell]).filter(|cell| !cell.is_empty()) {
-        for (wedge, successor) in successors_in(surface, &ranked(surface, &metric, cell, &wedges), &wedges) {
-            let [from, to] = [wedge, successor].map(|wedge| surface.position(surface.points[wedge as usize]));
-            (successors[wedge as usize], error) = (successor, error.max(from.distance(to)));
+        let leaders = weld::leaders_by_position(positions);
+        let (mut all, mut seen) = (vec![Standing::default(); leaders.len()], vec![None; groups.len()]);
+        leaders.iter().zip(flags).for_each(|(&point, own)| all[point as usize].is_locked |= own.has(VertexFlags::LOCK));
+        for &vertex in self.used.iter().filter(|_| !groups.is_empty()) {
+            let (point, group) = (leaders[vertex as usize] as usize, groups[vertex as usize]);
+            all[point].is_border |= *seen[point].get_or_insert(group) != group;
+            all[point].is_locked |= all[point].is_border && locks_borders;
         }
+        leaders.iter().map(|&point| Standing { point, ..all[point as usize] }).collect()
     }
-    (successors, error)
-}
 
-/// The points of a cell, best first. One on the border between groups comes before all others, so that they still meet.
-fn ranked(surface: &Surface, metric: &Metric, cell: &[u32], wedges: &Groups) -> Vec<u32> {
-    let offset = |point: u32| surface.position(point) - surface.position(cell[0]);
-    let add = |sum: Quadric, &point: &u32| sum + metric.patches[point as usize].planes.seen_from(-offset(point));
-    let planes = cell.iter().fold(Quadric::default(), add);
-    let mut ranked = cell.to_vec();
-    ranked.sort_by_cached_key(|&point| {
-        let changes = wedges[point].windows(2).filter(|pair| surface.group(pair[0]) != surface.group(pair[1]));
-        (std::cmp::Reverse(changes.count()), planes.at(offset(point)).max(0.0).to_bits())
-    });
-    ranked
-}
+    /// For each vertex in use, the most like one at the best point that its group has in its cell. One on the border
+    /// between groups comes before all others, so that they still meet.
+    fn successors(&self, triangles: &[Triangle], keys: &[u64], standings: &[Standing]) -> Vec<u32> {
+        let cells = Remap::from_leaders(weld::leaders_by_words(keys.len(), |vertex| [keys[vertex as usize]]));
+        let (planes, groups) = (self.planes(triangles, &cells), self.vertices.groups);
+        let parts = (!groups.is_empty()).then(|| weld::exact(&[VertexStream::new(keys), VertexStream::new(groups)]));
+        let parts = parts.as_ref().unwrap_or(&cells);
+        let part = |vertex: u32| parts.table()[vertex as usize];
 
-/// Pairs each wedge of a cell with the most like one at the best point that its group has.
-fn successors_in(surface: &Surface, ranked: &[u32], wedges: &Groups) -> Vec<(u32, u32)> {
-    let mut all: Vec<u32> = ranked.iter().flat_map(|&point| &wedges[point]).copied().collect();
-    all.sort_by_key(|&wedge| surface.group(wedge));
-    let of_group = |group: &[u32]| {
-        let at_best =
-            group.iter().take_while(|&&wedge| surface.points[wedge as usize] == surface.points[group[0] as usize]);
-        let successor = |wedge: u32| {
-            let misfit = |other: &&u32| surface.contrast(wedge, **other).to_bits();
-            (wedge, at_best.clone().take(MAX_TRIED).min_by_key(misfit).copied().unwrap_or(wedge))
-        };
-        group.iter().copied().map(successor).collect::<Vec<_>>()
-    };
-    all.chunk_by(|&a, &b| surface.group(a) == surface.group(b)).flat_map(of_group).collect()
+        let mut best = vec![(u64::MAX, NONE); parts.vertex_count()];
+        for &vertex in &self.used {
+            let (origin, planes) = &planes[cells.table()[vertex as usize] as usize];
+            let error = planes.at(self.point(vertex) - origin).max(0.0).to_bits();
+            let Standing { point, is_border, .. } = standings.get(vertex as usize).copied().unwrap_or_default();
+            let (rank, best) = (
+                u64::from(!is_border) << 63 | u64::from(error) << 32 | u64::from(point),
+                &mut best[part(vertex) as usize],
+            );
+            *best = std::hint::select_unpredictable(rank < best.0, (rank, vertex), *best);
+        }
+        let mut successors: Vec<u32> = parts.table().iter().map(|&part| best[part as usize].1).collect();
+        if !self.vertices.weights.is_empty() {
+            let is_best = |&&vertex: &&u32| self.point(vertex) == self.point(successors[vertex as usize]);
+            let at_best =
+                Groups::new(self.used.iter().filter(is_best).map(|&vertex| (part(vertex), vertex)), best.len());
+            for &vertex in &self.used {
+                let misfit = |&&other: &&u32| self.vertices.contrast(vertex, other).to_bits();
+                successors[vertex as usize] =
+                    *at_best[part(vertex)].iter().take(MAX_TRIED).min_by_key(misfit).unwrap_or(&vertex);
+            }
+        }
+        successors
+    }
+
+    /// For each cell, one of its points and the planes of its triangles as seen from there.
+    fn planes(&self, triangles: &[Triangle], cells: &Remap) -> Vec<(Vec3A, Quadric)> {
+        let mut planes: Vec<_> =
+            cells.sources().iter().map(|&vertex| (self.point(vertex), Quadric::default())).collect();
+        for triangle in triangles {
+            let [a, b, c] = triangle.map(|vertex| self.point(vertex));
+            let normal = (b - a).cross(c - a);
+            let weight = (normal.length() + f32::MIN_POSITIVE).recip();
+            let mut add = |cell: u32, weight: f32| {
+                let (origin, sum) = &mut planes[cell as usize];
+                *sum += Quadric::plane_through(normal, a - *origin) * weight;
+            };
+            match triangle.map(|vertex| cells.table()[vertex as usize]) {
+                [first, second, third] if first == second && second == third => add(first, 3.0 * weight),
+                corners => corners.into_iter().for_each(|cell| add(cell, weight)),
+            }
+        }
+        planes
+    }
 }

@@ -6,8 +6,6 @@
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use rayon::prelude::*;
-
 use super::collapse::{self, Goal, Taken};
 use super::metric::Metric;
 use super::queue::{RANKS, Rank};
@@ -16,6 +14,7 @@ use super::{Options, VertexFlags};
 use crate::groups::Groups;
 use crate::mesh::{NONE, Triangle};
 use crate::numbering::Numbering;
+use crate::parallel::*;
 use crate::{order, runs};
 
 /// The triangles of a piece.
@@ -124,7 +123,7 @@ impl Stage<'_> {
     /// What a shared point remembers stays behind, so that it is not counted once for each piece.
     fn cut(&self, triangles: &[Triangle], degrees: &[u32]) -> (Surface, Metric, Origins) {
         let (mut surface, origins) = self.surface.part(triangles);
-        let mut elsewhere = origins.points.gather(degrees, 1);
+        let mut elsewhere = origins.points.gather(degrees);
         surface
             .triangles
             .as_flattened()
@@ -156,11 +155,11 @@ impl Stage<'_> {
         let mut kept_metric = Metric::empty(&rest);
         let [points, wedges] = [&kept.points, &kept.wedges].map(|kept| kept.items.iter().copied().zip(0..));
         kept_metric.add_from(&metric, points, wedges);
-        let wedges = kept.wedges.gather(&origins.wedges.items, 1);
+        let wedges = kept.wedges.gather(&origins.wedges.items);
         Piece {
             triangles: rest.triangles.iter().map(|triangle| triangle.map(|wedge| wedges[wedge as usize])).collect(),
             metric: kept_metric,
-            points: kept.points.gather(&origins.points.items, 1).into_iter().zip(rest.flags).collect(),
+            points: kept.points.gather(&origins.points.items).into_iter().zip(rest.flags).collect(),
             wedges,
             steps,
         }

@@ -1,13 +1,13 @@
 //! A mesh as the simplifier sees it: a *point* for each distinct position, and a *wedge* for each vertex at it.
 
 use glam::{Vec3A, Vec4};
-use rayon::prelude::*;
 
-use super::quadric::sum;
 use super::{VertexFlags, Vertices};
 use crate::groups::Groups;
 use crate::mesh::{self, Cube, Triangle};
 use crate::numbering::Numbering;
+use crate::parallel::*;
+use crate::quadric::sum;
 use crate::runs::RUN;
 use crate::weld;
 
@@ -41,27 +41,25 @@ pub(super) struct Origins {
 impl Surface {
     /// Also returns the cube that was scaled to [`SIDE`].
     pub(super) fn new(indices: &[u32], vertices: &Vertices, sparse: bool) -> (Self, Cube) {
-        vertices.check();
         if !sparse {
             return Self::of_all(mesh::triangles(indices), vertices);
         }
         let mut used = Numbering::new(indices.len(), vertices.positions.len());
         let indices: Vec<u32> = indices.iter().map(|&vertex| used.add(vertex)).collect();
-        let subset = Vertices {
-            positions: &used.gather(vertices.positions, 1),
-            attributes: &used.gather(vertices.attributes, vertices.weights.len()),
-            weights: vertices.weights,
-            flags: &used.gather(vertices.flags, 1),
-            groups: &used.gather(vertices.groups, 1),
-        };
+        let (positions, attributes) = (vertices.positions_of(&used.items), vertices.attributes_of(&used.items));
+        let (flags, groups) = (used.gather(vertices.flags), used.gather(vertices.groups));
+        let subset = Vertices::new(&positions)
+            .with_attributes(&attributes, vertices.weights)
+            .with_flags(&flags)
+            .with_groups(&groups);
         let (surface, cube) = Self::of_all(mesh::triangles(&indices), &subset);
         (Self { vertices: used.items, ..surface }, cube)
     }
 
     fn of_all(triangles: &[Triangle], vertices: &Vertices) -> (Self, Cube) {
-        let (cube, welded) = (Cube::around(vertices.positions.iter().copied()), weld::by_position(vertices.positions));
-        let locate = |position: [f32; 3]| Vec3A::from(cube.locate(position, SIDE).map(|value| tame(value, SIDE)));
-        let positions: Vec<Vec3A> = welded.apply_to_vertices(vertices.positions).into_iter().map(locate).collect();
+        let (cube, welded) = (Cube::around(vertices.positions), weld::by_position(vertices.positions));
+        let locate = |&vertex: &u32| cube.locate(vertices.positions.get(vertex), SIDE);
+        let positions: Vec<Vec3A> = welded.sources().iter().map(locate).collect();
         let points = welded.table().to_vec();
         let mut flags = vec![VertexFlags::NONE; positions.len()];
         for (&point, &own) in points.iter().zip(vertices.flags) {
@@ -85,12 +83,12 @@ impl Surface {
         let mut points = Numbering::new(wedges.items.len(), self.positions.len());
         let part = Self {
             triangles,
-            points: wedges.gather(&self.points, 1).into_iter().map(|point| points.add(point)).collect(),
-            positions: points.gather(&self.positions, 1),
-            flags: points.gather(&self.flags, 1),
-            vertices: wedges.gather(&self.vertices, 1),
-            groups: wedges.gather(&self.groups, 1),
-            values: wedges.gather(&self.values, self.blocks),
+            points: wedges.gather(&self.points).into_iter().map(|point| points.add(point)).collect(),
+            positions: points.gather(&self.positions),
+            flags: points.gather(&self.flags),
+            vertices: wedges.gather(&self.vertices),
+            groups: wedges.gather(&self.groups),
+            values: wedges.gather_rows(&self.values, self.blocks),
             blocks: self.blocks,
         };
         (part, Origins { points, wedges })
@@ -152,10 +150,10 @@ fn weighted_values(vertices: &Vertices) -> (Vec<Vec4>, usize) {
     let blocks = lanes.len().div_ceil(4);
     let mut values = vec![Vec4::ZERO; vertices.positions.len() * blocks];
     if blocks > 0 {
-        let sources = vertices.attributes.par_chunks_exact(vertices.weights.len());
-        values.par_chunks_exact_mut(blocks).zip(sources).with_min_len(RUN).for_each(|(values, source)| {
+        values.par_chunks_exact_mut(blocks).enumerate().with_min_len(RUN).for_each(|(vertex, values)| {
+            let source = vertices.attributes(vertex as u32);
             for (value, &lane) in bytemuck::cast_slice_mut(values).iter_mut().zip(&lanes) {
-                *value = tame(source[lane] * vertices.weights[lane], MAX_VALUE);
+                *value = tame(f32::from_ne_bytes(source[lane]) * vertices.weights[lane], MAX_VALUE);
             }
         });
     }

@@ -4,10 +4,10 @@ use glam::Vec3A;
 
 use super::aftermath::keeps_facing;
 use super::metric::Metric;
-use super::quadric::Quadric;
 use super::surface::{SIDE, Surface, lanes};
 use super::{Moved, VertexFlags, Vertices};
 use crate::groups::Groups;
+use crate::quadric::Quadric;
 
 /// Holds a point where it is in the directions in which its surface is flat.
 const ANCHOR: f32 = 0.003;
@@ -18,19 +18,19 @@ pub(super) fn moved(surface: &Surface, metric: &Metric, source: &Vertices, scale
     let wedges = surface.used_wedges();
     let offsets = offsets(surface, metric, &wedges);
 
-    let (lanes, width) = (lanes(source.weights), source.weights.len());
+    let lanes = lanes(source.weights);
     let mut moved = Moved::default();
     for &wedge in wedges.values() {
         let (point, vertex) = (surface.points[wedge as usize] as usize, surface.vertices[wedge as usize]);
         if surface.flags[point].has(VertexFlags::LOCK) {
             continue;
         }
-        let (old, start) = (Vec3A::from(source.positions[vertex as usize]), moved.attributes.len());
+        let (old, start) = (Vec3A::from(source.positions.get(vertex)), moved.attributes.len());
         moved.vertices.push(vertex);
         moved
             .positions
             .push(Some(old + offsets[point] * (scale / SIDE)).filter(|new| new.is_finite()).unwrap_or(old).into());
-        moved.attributes.extend(&source.attributes[vertex as usize * width..][..width]);
+        moved.attributes.extend(source.attributes(vertex).iter().copied().map(f32::from_ne_bytes));
         if lanes.is_empty() {
             continue;
         }

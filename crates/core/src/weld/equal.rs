@@ -3,9 +3,17 @@
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use crate::repeats::{self, Hash};
-use crate::{Remap, VertexStream, runs};
+use crate::{Remap, Vectors, VertexStream, runs};
 
 /// Merges the vertices that have the same bits in every stream.
+///
+/// ```
+/// use gltfpack_core::{VertexStream, weld};
+///
+/// let (places, colors) = ([5u32, 6, 5, 5], [1u8, 1, 1, 2]);
+/// let remap = weld::exact(&[VertexStream::new(&places), VertexStream::new(&colors)]);
+/// assert_eq!((remap.table(), remap.vertex_count()), (&[0, 1, 0, 2][..], 3));
+/// ```
 ///
 /// # Panics
 /// If the streams differ in length.
@@ -14,20 +22,50 @@ pub fn exact(streams: &[VertexStream]) -> Remap {
 }
 
 /// Merges the vertices that have the same position, with -0 equal to 0.
-pub fn by_position(positions: &[[f32; 3]]) -> Remap {
+///
+/// ```
+/// let positions = [1.0, 1.0, 0.0, -0.0].map(|x| [x, 0.0, 0.0]);
+/// assert_eq!(gltfpack_core::weld::by_position(&positions).table(), [0, 0, 1, 1]);
+/// ```
+pub fn by_position<'a>(positions: impl Into<Vectors<'a, 3>>) -> Remap {
     Remap::from_leaders(leaders_by_position(positions))
 }
 
-/// For each vertex, the first one that has the same position.
-pub(crate) fn leaders_by_position(positions: &[[f32; 3]]) -> Vec<u32> {
-    let bits = |vertex: u32| positions[vertex as usize].map(|value| if value == 0.0 { 0 } else { value.to_bits() });
-    leaders_by(positions.len(), |hash, vertex| hash.triple(bits(vertex)), |a, b| bits(a) == bits(b))
+/// For each vertex, the first one that has the same position, with -0 equal to 0. Nothing is renumbered.
+///
+/// ```
+/// let positions = [1.0, 1.0, 0.0, -0.0].map(|x| [x, 0.0, 0.0]);
+/// assert_eq!(gltfpack_core::weld::leaders_by_position(&positions), [0, 0, 2, 2]);
+/// ```
+pub fn leaders_by_position<'a>(positions: impl Into<Vectors<'a, 3>>) -> Vec<u32> {
+    position_leaders(&positions.into().packed())
+}
+
+fn position_leaders(positions: &[[f32; 3]]) -> Vec<u32> {
+    leaders_by_words(positions.len(), |vertex| {
+        let [x, y, z] =
+            positions[vertex as usize].map(|value| if value == 0.0 { 0 } else { u64::from(value.to_bits()) });
+        [x << 32 | y, z]
+    })
+}
+
+/// For each of `count` items, the first one that has the same `words`.
+pub(crate) fn leaders_by_words<const N: usize>(count: usize, words: impl Fn(u32) -> [u64; N] + Sync) -> Vec<u32> {
+    leaders_by(count, |hash, item| words(item).into_iter().fold(hash, Hash::word), |a, b| words(a) == words(b))
 }
 
 /// For each vertex, the first one that has the same bits in every stream.
 pub(crate) fn leaders(streams: &[VertexStream]) -> Vec<u32> {
     let count = streams.first().map_or(0, VertexStream::len);
     assert!(streams.iter().all(|stream| stream.len() == count), "the streams must have the same length");
+    if let &[stream] = streams
+        && stream.size() == size_of::<[u32; 3]>()
+    {
+        return leaders_by_words(count, |vertex| {
+            let [x, y, z] = stream.read::<[u32; 3]>(vertex).map(u64::from);
+            [x << 32 | y, z]
+        });
+    }
     leaders_by(
         count,
         |hash, vertex| streams.iter().fold(hash, |hash, stream| hash.bytes(stream.get(vertex))),
@@ -35,6 +73,7 @@ pub(crate) fn leaders(streams: &[VertexStream]) -> Vec<u32> {
     )
 }
 
+/// For each of `count` items, the first one that is `equal` to it.
 fn leaders_by(
     count: usize,
     hash: impl Fn(Hash, u32) -> Hash + Sync,

@@ -7,7 +7,7 @@ mod equal;
 mod nearby;
 mod triangles;
 
-pub use equal::{by_position, exact};
-pub(crate) use equal::{leaders, leaders_by_position};
-pub use nearby::with;
-pub use triangles::{remove_degenerate_triangles, remove_duplicate_triangles};
+pub use equal::{by_position, exact, leaders_by_position};
+pub(crate) use equal::{leaders, leaders_by_words};
+pub use nearby::within;
+pub use triangles::{remove_degenerate_triangles, remove_duplicate_triangles, remove_redundant_triangles};

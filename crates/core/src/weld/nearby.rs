@@ -2,9 +2,9 @@
 
 use std::iter::successors;
 
-use crate::Remap;
 use crate::mesh::{self, NONE};
 use crate::repeats::Hash;
+use crate::{Remap, Vectors};
 
 /// The side of a cell, in tolerances. A vertex reaches into 3.4 cells of this size on average, and into 8 at most.
 const CELL_SIDE: f64 = 4.0;
@@ -13,16 +13,34 @@ const CELL_SIDE: f64 = 4.0;
 const MAX_TRIES: usize = 256;
 
 /// Merges each vertex into the first earlier, kept vertex that is at most `tolerance` away and that
-/// `same(kept, vertex)` accepts. A vertex is only compared with those that stay, so none moves by more than `tolerance`.
+/// `same(kept, vertex)` accepts. A vertex is only compared with those that stay, so none moves by more than
+/// `tolerance`.
 ///
 /// A tolerance of 0 asks for equal positions. Positions that are not finite never merge. Where more than 256 kept
 /// vertices crowd within a few tolerances, only the latest 256 are tried.
 ///
+/// ```
+/// let (positions, colors) = ([0.0, 0.001, 0.002, 1.0].map(|x| [x, 0.0, 0.0]), [7, 7, 8, 7]);
+/// let remap = gltfpack_core::weld::within(&positions, 0.01, |a, b| colors[a as usize] == colors[b as usize]);
+/// assert_eq!(remap.table(), [0, 0, 1, 2]);
+/// ```
+///
 /// # Panics
 /// If `tolerance` is negative or not finite.
-pub fn with(positions: &[[f32; 3]], tolerance: f32, same: impl Fn(u32, u32) -> bool + Sync) -> Remap {
+pub fn within<'a>(
+    positions: impl Into<Vectors<'a, 3>>,
+    tolerance: f32,
+    mut same: impl FnMut(u32, u32) -> bool,
+) -> Remap {
+    merge(&positions.into().packed(), tolerance, &mut same)
+}
+
+fn merge(positions: &[[f32; 3]], tolerance: f32, same: &mut dyn FnMut(u32, u32) -> bool) -> Remap {
     assert!(tolerance >= 0.0 && tolerance.is_finite(), "the tolerance must be finite and not negative");
     mesh::check_count(positions.len());
+    if tolerance == 0.0 {
+        return merge_in_place(positions, same);
+    }
     let tolerance = f64::from(tolerance);
     let mut grid = Grid::new(positions.len(), tolerance);
     let leader = |(vertex, position): (u32, &[f32; 3])| {
@@ -38,6 +56,25 @@ pub fn with(positions: &[[f32; 3]], tolerance: f32, same: impl Fn(u32, u32) -> b
         })
     };
     Remap::from_leaders((0..).zip(positions).map(leader).collect())
+}
+
+/// Needs no grid: the kept vertices at each position are a linked list from the first.
+fn merge_in_place(positions: &[[f32; 3]], same: &mut dyn FnMut(u32, u32) -> bool) -> Remap {
+    let (mut leaders, mut later) = (super::leaders_by_position(positions), vec![NONE; positions.len()]);
+    for (vertex, leader) in (0..).zip(&mut leaders).filter(|(vertex, leader)| vertex != *leader) {
+        let first = std::mem::replace(leader, vertex);
+        if !positions[vertex as usize].iter().all(|value| value.is_finite()) {
+            continue;
+        }
+        let kept = successors(Some(first), |&kept| Some(later[kept as usize]).filter(|&next| next != NONE));
+        // After the first come the latest, so the last that is accepted is the earliest.
+        let mut accepted = kept.take(MAX_TRIES).filter(|&kept| same(kept, vertex));
+        match accepted.next() {
+            Some(kept) => *leader = if kept == first { kept } else { accepted.last().unwrap_or(kept) },
+            None => later[vertex as usize] = std::mem::replace(&mut later[first as usize], vertex),
+        }
+    }
+    Remap::from_leaders(leaders)
 }
 
 fn squared_distance(a: [f32; 3], b: [f32; 3]) -> f64 {
@@ -64,7 +101,7 @@ impl Grid {
     /// bits of a float, since no integer spans every ratio of coordinate to tolerance.
     fn cells_along_axis(&self, value: f64) -> [u64; 2] {
         let cell = |value: f64| {
-            let cell = if self.tolerance > 0.0 { (value / (self.tolerance * CELL_SIDE)).round() } else { value };
+            let cell = (value / (self.tolerance * CELL_SIDE)).round();
             if cell == 0.0 { 0 } else { cell.to_bits() }
         };
         let [below, own, above] = [value - self.tolerance, value, value + self.tolerance].map(cell);

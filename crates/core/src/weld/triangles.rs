@@ -4,23 +4,33 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::bits::set_bits;
 use crate::mesh::{self, Triangle};
-use crate::{VertexStream, repeats, runs, warm};
+use crate::{Index, VertexStream, index, repeats, runs, warm};
 
 /// Removes the triangles that have two corners with the same index or, if there are `keys`, with the same bits in all
 /// of them. The others keep their order.
 ///
 /// Pass as keys whatever decides where a vertex is drawn: its position, and any morph offsets, joints and weights.
 ///
+/// ```
+/// let mut indices: Vec<u16> = vec![0, 1, 1, 0, 1, 2];
+/// gltfpack_core::weld::remove_degenerate_triangles(&mut indices, &[]);
+/// assert_eq!(indices, [0, 1, 2]);
+/// ```
+///
 /// # Panics
 /// If `indices` is not a triangle list over the vertices of `keys`.
-pub fn remove_degenerate_triangles(indices: &mut Vec<u32>, keys: &[VertexStream]) {
-    let triangles = mesh::triangles(indices);
+pub fn remove_degenerate_triangles(indices: &mut Vec<impl Index>, keys: &[VertexStream]) {
+    let unwanted = degenerate(mesh::triangles(&index::widen(indices)), keys);
+    remove(indices, unwanted);
+}
+
+fn degenerate(triangles: &[Triangle], keys: &[VertexStream]) -> Vec<u32> {
     let mut degenerate = match keys {
         [] => with_equal_heads(triangles, u64::from),
         &[first, ..] => with_equal_heads(triangles, move |vertex| first.head(vertex)),
     };
     degenerate.retain(|&triangle| has_equal_corners(triangles[triangle as usize], keys));
-    remove(indices, degenerate);
+    degenerate
 }
 
 /// The numbers of the triangles in which two corners have the same `head`.
@@ -52,10 +62,50 @@ fn has_equal_corners([a, b, c]: Triangle, keys: &[VertexStream]) -> bool {
 /// Removes the triangles that have the same three indices as an earlier one, up to rotation. The others keep their
 /// order. A triangle of the opposite winding is the other side of a surface, and stays.
 ///
+/// ```
+/// let mut indices: Vec<u32> = vec![0, 1, 2, 1, 2, 0, 2, 1, 0];
+/// gltfpack_core::weld::remove_duplicate_triangles(&mut indices, 3);
+/// assert_eq!(indices, [0, 1, 2, 2, 1, 0]);
+/// ```
+///
 /// # Panics
 /// If `indices` is not a triangle list over `vertex_count` vertices.
-pub fn remove_duplicate_triangles(indices: &mut Vec<u32>, vertex_count: usize) {
-    let triangles = mesh::triangles(indices);
+pub fn remove_duplicate_triangles(indices: &mut Vec<impl Index>, vertex_count: usize) {
+    let unwanted = duplicates(mesh::triangles(&index::widen(indices)), vertex_count);
+    remove(indices, set_bits(unwanted.into_iter()));
+}
+
+/// Removes both degenerate and duplicate triangles, where vertices count as one if they have the same bits in all
+/// `keys`. The others keep their order and their indices.
+///
+/// ```
+/// use gltfpack_core::{VertexStream, weld};
+///
+/// let mut indices: Vec<u32> = vec![0, 1, 2, 3, 1, 2, 0, 3, 1];
+/// weld::remove_redundant_triangles(&mut indices, &[VertexStream::new(&[5u32, 6, 7, 5])]);
+/// assert_eq!(indices, [0, 1, 2]);
+/// ```
+///
+/// # Panics
+/// If `indices` is not a triangle list over the vertices of `keys`, or those differ in length.
+pub fn remove_redundant_triangles(indices: &mut Vec<impl Index>, keys: &[VertexStream]) {
+    let unwanted = redundant(&index::widen(indices), keys);
+    remove(indices, set_bits(unwanted.into_iter()));
+}
+
+fn redundant(indices: &[u32], keys: &[VertexStream]) -> Vec<u64> {
+    let leaders = super::leaders(keys);
+    let welded: Vec<u32> = indices.iter().map(|&vertex| leaders[vertex as usize]).collect();
+    let triangles = mesh::triangles(&welded);
+    let mut unwanted = duplicates(triangles, leaders.len());
+    for (word, run) in unwanted.iter_mut().zip(triangles.chunks(64)) {
+        *word |= run.iter().rfold(0, |bits, &triangle| bits << 1 | u64::from(!all_differ(triangle)));
+    }
+    unwanted
+}
+
+/// A bit for each triangle.
+fn duplicates(triangles: &[Triangle], vertex_count: usize) -> Vec<u64> {
     let key = |triangle: u32| {
         let triangle = triangles[triangle as usize];
         assert!(triangle.iter().all(|&vertex| (vertex as usize) < vertex_count), "an index is out of range");
@@ -68,11 +118,11 @@ pub fn remove_duplicate_triangles(indices: &mut Vec<u32>, vertex_count: usize) {
         |a, b| key(a) == key(b),
         |triangle, _| _ = repeated[triangle as usize / 64].fetch_or(1 << (triangle % 64), Relaxed),
     );
-    remove(indices, set_bits(repeated.into_iter().map(AtomicU64::into_inner)));
+    repeated.into_iter().map(AtomicU64::into_inner).collect()
 }
 
 /// Removes triangles by their numbers, which ascend.
-fn remove(indices: &mut Vec<u32>, unwanted: impl IntoIterator<Item = u32>) {
+fn remove(indices: &mut Vec<impl Index>, unwanted: impl IntoIterator<Item = u32>) {
     let mut starts = unwanted.into_iter().map(|triangle| triangle as usize * 3).chain([indices.len()]);
     let Some(mut gap) = starts.next() else { return };
     let mut kept = gap;

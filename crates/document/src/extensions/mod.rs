@@ -19,6 +19,10 @@ use crate::{JsonMap, Kind, Meta, json};
 pub const ANIMATION_POINTER: &str = "KHR_animation_pointer";
 /// `GPRS_cluster_lod`.
 pub const CLUSTER_LOD: &str = "GPRS_cluster_lod";
+/// `GPRS_extra_indices`.
+pub const EXTRA_INDICES: &str = "GPRS_extra_indices";
+/// `GPRS_opacity_maps`.
+pub const OPACITY_MAPS: &str = "GPRS_opacity_maps";
 /// `GPRS_meshlets`.
 pub const MESHLETS: &str = "GPRS_meshlets";
 /// `EXT_mesh_gpu_instancing`.

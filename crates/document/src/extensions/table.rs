@@ -2,8 +2,8 @@
 
 use super::row::*;
 use super::{
-    ANIMATION_POINTER, CLUSTER_LOD, DRACO, INSTANCING, LEVELS, MESHLETS, MESHOPT_EXT, MESHOPT_KHR, QUANTIZATION,
-    TEXTURE_TRANSFORM,
+    ANIMATION_POINTER, CLUSTER_LOD, DRACO, EXTRA_INDICES, INSTANCING, LEVELS, MESHLETS, MESHOPT_EXT, MESHOPT_KHR,
+    OPACITY_MAPS, QUANTIZATION, TEXTURE_TRANSFORM,
 };
 use crate::{ImageFormat, JsonMap, Kind, Pin, json};
 
@@ -35,7 +35,7 @@ const SAMPLED: Pin = Pin::ATTRIBUTES.union(Pin::REAL_UVS);
 
 /// Every known extension.
 pub static TABLE: &[Extension] = &[
-    // Storage. The reader turns these into streams, instances and clusters, and the writer declares what it needs.
+    // Storage. The reader turns these into parts of the model, and the writer declares what it needs.
     row(QUANTIZATION),
     row(MESHOPT_EXT),
     row(MESHOPT_KHR),
@@ -43,6 +43,8 @@ pub static TABLE: &[Extension] = &[
     row(INSTANCING),
     row(MESHLETS),
     row(CLUSTER_LOD),
+    row(EXTRA_INDICES),
+    row(OPACITY_MAPS),
     // Materials.
     row("KHR_materials_anisotropy")
         .textures(&[data("anisotropyTexture", &[alone(RGB, None)])])

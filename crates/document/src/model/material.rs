@@ -1,10 +1,12 @@
 //! Materials. They stay JSON, and the extension table says where their textures are.
 
-use glam::DVec2;
+use glam::{DAffine2, DVec2};
 use serde_json::Value;
 
 use crate::extensions::{self, Extension, TextureSlot};
 use crate::{Id, JsonMap, Meta, Texture, json, number};
+
+const GLOSSY: &str = "KHR_materials_pbrSpecularGlossiness";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Material {
@@ -40,6 +42,11 @@ pub struct UvTransform {
 
 impl UvTransform {
     pub const IDENTITY: Self = Self { offset: DVec2::ZERO, rotation: 0.0, scale: DVec2::ONE };
+
+    /// From a vertex's UV to the place that is sampled.
+    pub fn matrix(self) -> DAffine2 {
+        DAffine2::from_scale_angle_translation(self.scale, -self.rotation, self.offset)
+    }
 }
 
 impl Material {
@@ -54,6 +61,34 @@ impl Material {
     /// What alpha has to reach in a masked material.
     pub fn alpha_cutoff(&self) -> f64 {
         self.fields.get("alphaCutoff").and_then(Value::as_f64).unwrap_or(0.5)
+    }
+
+    /// The object with the base colour and the roughness, or with their counterparts in the older workflow.
+    pub fn workflow(&self) -> &Value {
+        self.meta.extensions.get(GLOSSY).or(self.fields.get("pbrMetallicRoughness")).unwrap_or(&Value::Null)
+    }
+
+    /// Whether its [`Material::workflow`] is specular and glossiness.
+    pub fn is_glossy(&self) -> bool {
+        self.meta.extensions.contains_key(GLOSSY)
+    }
+
+    /// The factor, with its alpha.
+    pub fn base_color(&self) -> [f64; 4] {
+        let factor = &self.workflow()[if self.is_glossy() { "diffuseFactor" } else { "baseColorFactor" }];
+        [0, 1, 2, 3].map(|channel| factor[channel].as_f64().unwrap_or(1.0))
+    }
+
+    /// The factor, without any strength.
+    pub fn emissive_color(&self) -> [f64; 3] {
+        [0, 1, 2]
+            .map(|channel| self.fields.get("emissiveFactor").and_then(|json| json[channel].as_f64()).unwrap_or(0.0))
+    }
+
+    /// The texture that multiplies [`Material::base_color`].
+    pub fn base_texture(&self) -> Option<TextureUse> {
+        let slot = if self.is_glossy() { "diffuseTexture" } else { "baseColorTexture" };
+        self.textures().into_iter().find(|found| found.slot.name() == slot)
     }
 
     /// The row of the core material and of each known extension, with the JSON that it describes.

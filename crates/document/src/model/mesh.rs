@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use crate::{Clusters, Format, Id, Kind, Material, Meta, Shape, Stream, extensions};
+use crate::{Clusters, ExtraIndices, Format, Id, Kind, Material, Meta, OpacityMaps, Shape, Stream, extensions};
 
 #[derive(Clone, Debug, Default)]
 pub struct Mesh {
@@ -21,7 +21,7 @@ pub struct Mesh {
 
 impl Mesh {
     pub fn triangle_count(&self) -> usize {
-        self.primitives.iter().map(|primitive| primitive.geometry.triangle_count()).sum()
+        self.primitives.iter().map(|primitive| primitive.geometry.drawn_triangle_count()).sum()
     }
 }
 
@@ -51,12 +51,17 @@ pub struct Geometry {
     pub targets: Vec<Attributes>,
     /// See [`Stream::from_indices`]. All are below the vertex count.
     pub indices: Option<Stream>,
-    /// Indices for coarser levels of detail, some perhaps empty. Without any, all levels are alike. Not stored in files.
+    /// Indices for coarser levels of detail, some perhaps empty. Without any, all levels are alike. Not stored in
+    /// files.
     pub levels: Vec<Stream>,
     /// Nothing depends on which corner of a triangle comes first, so the triangle codec may be used.
     pub free_corners: bool,
     /// Its triangles once more, as meshlets. Whoever changes the geometry must build them again or drop them.
     pub clusters: Option<Arc<Clusters>>,
+    /// Further lists of its triangles. The same holds for these.
+    pub extra_indices: Option<Arc<ExtraIndices>>,
+    /// And for these, which also depend on its material and on which corner of a triangle comes first.
+    pub opacity_maps: Option<Arc<OpacityMaps>>,
 }
 
 impl Geometry {
@@ -80,6 +85,16 @@ impl Geometry {
 
     pub fn triangle_count(&self) -> usize {
         if self.mode >= Mode::Triangles { self.element_count() } else { 0 }
+    }
+
+    /// [`Geometry::triangle_count`], less those that only join the parts of a strip.
+    pub fn drawn_triangle_count(&self) -> usize {
+        match &self.indices {
+            Some(strip) if self.mode == Mode::TriangleStrip => {
+                strip.indices().array_windows().filter(|[a, b, c]| a != b && b != c && c != a).count()
+            }
+            _ => self.triangle_count(),
+        }
     }
 
     /// Whether it has joints and weights, so that a skin can move it.

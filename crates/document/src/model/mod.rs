@@ -2,6 +2,7 @@
 #![allow(missing_docs, reason = "plain data that mirrors the specification")]
 
 mod animation;
+mod extras;
 mod material;
 mod mesh;
 mod meta;
@@ -11,6 +12,7 @@ mod texture;
 use std::collections::BTreeSet;
 
 pub use animation::{Animation, Channel, Curve, Interpolation, Property};
+pub use extras::{ExtraIndices, OpacityMaps};
 pub use material::{AlphaMode, Material, TextureUse, UvTransform};
 pub use mesh::{Attribute, Attributes, Geometry, Mesh, Mode, Primitive};
 pub use meta::{Extensions, Meta, Pin};

@@ -13,7 +13,7 @@ use crate::{Bytes, Component, Error, Filter, Format, Kind, Meta, Result, Shape, 
 pub(super) struct Accessors {
     pub(super) json: Vec<schema::Accessor>,
     streams: Vec<Option<Stream>>,
-    /// The views that hold Draco streams or meshlets.
+    /// The views that hold Draco streams, meshlets or opacity maps.
     pub(super) packed_views: Vec<usize>,
     filled: foldhash::HashSet<Whole>,
 }
@@ -55,7 +55,7 @@ impl Accessors {
 fn core_uses(root: &schema::Root) -> impl Iterator<Item = Whole> {
     let primitives = root.meshes.iter().flat_map(|mesh| &mesh.primitives).flat_map(|primitive| {
         let attributes = primitive.targets.iter().chain([&primitive.attributes]).flat_map(|set| set.values().copied());
-        attributes.chain(primitive.indices)
+        attributes.chain(primitive.indices).chain(super::extras::accessors_of(primitive))
     });
     let samplers = root.animations.iter().flat_map(|animation| &animation.samplers);
     let instances =

@@ -106,6 +106,7 @@ fn uses(root: &schema::Root) -> Vec<(Whole, Usage, Option<Whole>)> {
         let semantic = |name: &str| Attribute::parse(name).semantic();
         uses.extend(primitive.attributes.iter().map(|(name, &at)| (at, Usage::Attribute(semantic(name)), draco)));
         uses.extend(primitive.indices.map(|at| (at, Usage::Indices(Codec::Indices), draco)));
+        uses.extend(super::extras::accessors_of(primitive).map(|at| (at, Usage::Indices(Codec::Indices), None)));
         let deltas = primitive.targets.iter().flat_map(|target| target.iter());
         uses.extend(deltas.map(|(name, &at)| (at, Usage::MorphDelta(semantic(name)), None)));
     }

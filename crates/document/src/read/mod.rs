@@ -6,6 +6,7 @@ mod check;
 mod clusters;
 mod container;
 mod draco;
+mod extras;
 mod images;
 mod inventory;
 mod obj;
@@ -75,6 +76,8 @@ fn read_gltf(
     let mut document = objects::convert(root, &accessors)?;
     document.images = images;
     accessors.packed_views.extend(clusters::load(&mut document, &views, warnings));
+    let taken = extras::load(&mut document, &accessors, &views, warnings);
+    accessors.packed_views.extend(taken);
     opaque::load(&mut document, &accessors, &views)?;
     check::links(&mut document)?;
     let hierarchy = check::hierarchy(&document)?;

@@ -97,13 +97,10 @@ fn primitive(place: Owner, mut json: schema::Primitive, accessors: &Accessors) -
     };
     let mode = json.mode.map_or(Some(Mode::Triangles), |mode| Mode::from_code(mode.get()));
     let mut geometry = Geometry {
-        levels: Vec::new(),
         mode: mode.ok_or_else(|| Error::at(place, "its mode is not one of 0 to 6"))?,
         attributes: attributes(&json.attributes, false)?,
         targets: json.targets.iter().map(|target| attributes(target, true)).collect::<Result<_>>()?,
-        indices: None,
-        free_corners: false,
-        clusters: None,
+        ..Geometry::default()
     };
     if let Some(index) = json.indices {
         let place = format_args!("{place}/indices");

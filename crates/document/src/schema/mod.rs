@@ -212,6 +212,19 @@ objects! {
     } optional {
         coarse: Option<Meshlets>,
     }
+    ExtraIndices {} optional {
+        shadow: Option<Whole>,
+        adjacency: Option<Whole>,
+        tessellation: Option<Whole>,
+        provoking: Option<Whole>,
+        reorder: Option<Whole>,
+    }
+    OpacityMaps {
+        indices: Whole,
+    } optional {
+        data: Option<Whole>,
+        maps: Option<Whole>,
+    }
     Scene {} optional {
         nodes: Vec<Whole>,
     }

@@ -80,14 +80,19 @@ impl<'a> Accessors<'a> {
         let stream = geometry.indices.as_ref()?;
         let whole_triangles = geometry.mode == Mode::Triangles && stream.count().is_multiple_of(3);
         let codec = if whole_triangles && geometry.free_corners { Codec::Triangles } else { Codec::Indices };
-        let (component, bytes) = narrow_indices(stream, geometry.vertex_count());
+        Some(self.add_index_list(stream, geometry.vertex_count(), codec))
+    }
+
+    /// All its indices are below `bound`.
+    pub(super) fn add_index_list(&mut self, stream: &Stream, bound: usize, codec: Codec) -> Whole {
+        let (component, bytes) = narrow_indices(stream, bound);
         let location = self.store(stream, Usage::Indices(codec), component.size(), Filter::None, bytes);
-        Some(self.declare(
+        self.declare(
             stream,
             Format { component, normalized: false, ..stream.format() },
             Storage::Dense(location),
             false,
-        ))
+        )
     }
 
     pub(super) fn add_attributes(&mut self, attributes: &Attributes, in_target: bool) -> Members<Whole> {

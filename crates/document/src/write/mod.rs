@@ -3,6 +3,7 @@
 mod accessors;
 mod binary;
 mod clusters;
+mod extras;
 mod objects;
 mod sizes;
 mod slots;
@@ -14,7 +15,7 @@ use std::collections::BTreeSet;
 use gltfpack_core::codec::vertex::Effort;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::extensions::{self, CLUSTER_LOD, INSTANCING, MESHLETS, QUANTIZATION};
+use crate::extensions::{self, CLUSTER_LOD, EXTRA_INDICES, INSTANCING, MESHLETS, OPACITY_MAPS, QUANTIZATION};
 use crate::schema::{self, Labelled};
 use crate::{Bytes, Document, Error, Filter, Result};
 use accessors::Accessors;
@@ -127,8 +128,14 @@ pub fn write(mut document: Document, options: &WriteOptions) -> Result<Output> {
     if document.nodes.iter().any(|node| node.instances.is_some()) {
         used.insert(INSTANCING.to_owned());
     }
-    for clusters in document.primitives().filter_map(|primitive| primitive.geometry.clusters.as_ref()) {
-        used.extend([MESHLETS].into_iter().chain(clusters.lod().map(|_| CLUSTER_LOD)).map(str::to_owned));
+    for geometry in document.primitives().map(|primitive| &primitive.geometry) {
+        let own = [
+            geometry.clusters.as_ref().map(|_| MESHLETS),
+            geometry.clusters.as_ref().and_then(|clusters| clusters.lod()).map(|_| CLUSTER_LOD),
+            geometry.extra_indices.as_ref().map(|_| EXTRA_INDICES),
+            geometry.opacity_maps.as_ref().map(|_| OPACITY_MAPS),
+        ];
+        used.extend(own.into_iter().flatten().map(str::to_owned));
     }
 
     let buffer_meta = std::mem::take(&mut document.buffer);

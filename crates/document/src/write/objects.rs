@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::accessors::Accessors;
 use super::views::Usage;
-use super::{Container, Sidecar, WriteOptions, clusters, escape};
+use super::{Container, Sidecar, WriteOptions, clusters, escape, extras};
 use crate::extensions::INSTANCING;
 use crate::schema::{self, Labelled, Real, Whole};
 use crate::*;
@@ -76,6 +76,7 @@ fn mesh(mesh: Mesh, accessors: &mut Accessors) -> schema::Mesh {
         if let Some(all) = &geometry.clusters {
             clusters::attach(all, &mut meta, &mut accessors.views);
         }
+        extras::attach(&geometry, &mut meta, accessors);
         json.with_meta(meta)
     };
     let primitives = mesh.primitives.into_iter().map(primitive).collect();

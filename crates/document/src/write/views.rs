@@ -148,6 +148,8 @@ pub(super) struct Views {
     offsets: HashMap<(usize, Hashed), usize>,
     /// Views of one array each, with the size of their records. That of an image is zero.
     singles: HashMap<(Hashed, usize), usize>,
+    /// By their address, since every primitive may share one array of records.
+    hashes: HashMap<usize, Hashed>,
 }
 
 impl Views {
@@ -156,7 +158,13 @@ impl Views {
             Some(PlannedView { stride, target, meta, ..PlannedView::opaque(Content::Other, bytes?) })
         };
         let slots = Slots::new(kept.into_iter().map(plan));
-        Self { slots, by_key: HashMap::default(), offsets: HashMap::default(), singles: HashMap::default() }
+        Self {
+            slots,
+            by_key: HashMap::default(),
+            offsets: HashMap::default(),
+            singles: HashMap::default(),
+            hashes: HashMap::default(),
+        }
     }
 
     /// Appends an array to the view for `key`, unless that view has an equal one.
@@ -182,12 +190,14 @@ impl Views {
     }
 
     /// A view of its own for records of `size` bytes, unless an equal one exists.
-    pub(super) fn add_records(&mut self, label: &str, size: usize, bytes: &Bytes) -> usize {
-        let hashed = Hashed(self.singles.hasher().hash_one(bytes), bytes.clone());
-        *self.singles.entry((hashed, size)).or_insert_with(|| {
+    pub(super) fn add_records(&mut self, content: Content, label: &str, size: usize, bytes: &Bytes) -> usize {
+        let hash = self
+            .hashes
+            .entry(bytes.address())
+            .or_insert_with(|| Hashed(self.singles.hasher().hash_one(bytes), bytes.clone()));
+        *self.singles.entry((Hashed(hash.0, bytes.clone()), size)).or_insert_with(|| {
             let (label, codec) = (label.to_owned(), Some((Codec::Attributes, size)));
-            self.slots
-                .insert(None, PlannedView { label, codec, ..PlannedView::opaque(Content::Meshlet, bytes.clone()) })
+            self.slots.insert(None, PlannedView { label, codec, ..PlannedView::opaque(content, bytes.clone()) })
         })
     }
 

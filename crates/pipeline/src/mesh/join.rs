@@ -31,6 +31,8 @@ pub(crate) fn join(pieces: &[Piece]) -> Primitive {
         indices: first.indices.is_some().then(|| join_indices(pieces)),
         levels: Vec::new(),
         clusters: None,
+        extra_indices: None,
+        opacity_maps: None,
         ..*first
     };
     Primitive { geometry, material: *material, meta: meta.clone() }

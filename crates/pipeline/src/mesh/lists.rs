@@ -45,10 +45,13 @@ pub(crate) fn make_lists(document: &mut Document, report: &mut Report) {
     }
 }
 
-/// The same vertices under an indexed list, for a primitive that has to stay as it is.
+/// The same vertices under an indexed list, for a primitive that has to stay as it is. The joins of a strip go.
 pub(crate) fn as_list(geometry: &Geometry) -> Geometry {
     let mut list = geometry.clone();
     unroll(&mut list);
+    if let Some(indices) = list.indices.as_mut().filter(|_| geometry.mode == Mode::TriangleStrip) {
+        indices.edit_indices(|indices| gltfpack_core::weld::remove_degenerate_triangles(indices, &[]));
+    }
     list
 }
 

@@ -61,7 +61,7 @@ fn add_normals(mut geometries: Vec<&mut Geometry>, crease_angle: f32) {
                 });
             }
         }
-        shading::normals(&all_indices, &positions, crease_angle)
+        shading::normals(&all_indices, &positions, crease_angle, 0)
     };
     let at_rest = corner_normals(None);
     let deltas = |target: usize| {

@@ -26,7 +26,7 @@ fn snap(geometry: &mut Geometry, tolerance: f32) {
     let move_alike = |a: u32, b: u32| {
         movers.iter().all(|stream| stream.bytes()[element(stream, a)] == stream.bytes()[element(stream, b)])
     };
-    let remap = weld::with(&positions, tolerance, move_alike);
+    let remap = weld::within(&positions, tolerance, move_alike);
     if remap.is_identity() {
         return;
     }

@@ -50,7 +50,7 @@ pub(crate) fn build(document: &mut Document, options: &Options, report: &mut Rep
     let Some(wanted) = &options.meshlets else { return };
     let mut locks = wanted.cluster_lod.then(|| simplify::primitive_locks(document));
     let plan = |document: &Document, id: Id<Mesh>, index: usize, primitive: &Primitive| {
-        (primitive.geometry.triangle_count() > 0).then(|| Task {
+        (primitive.geometry.drawn_triangle_count() > 0).then(|| Task {
             kind: if mesh::is_blended(document, primitive) { MeshletKind::Scan } else { wanted.kind },
             locks: (locks.as_mut().filter(|_| !document.meshes[id].keeps_detail))
                 .map(|all| std::mem::take(&mut all[id.index()][index])),

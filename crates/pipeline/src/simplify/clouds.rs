@@ -11,7 +11,7 @@ pub(super) fn thin_out(cloud: &mut Geometry, share: f32, levels: &[f32]) -> Vec<
         let positions = cloud.attributes[&Attribute::Position].vectors();
         let colors = cloud.attributes.get(&Attribute::Color(0));
         let (values, width) = colors.map(|colors| (colors.values(), colors.format().shape.width())).unwrap_or_default();
-        simplify::points(&Vertices::new(&positions).with_attributes(&values, &[1.0; 4][..width]), count)
+        simplify::points::<u32>(&Vertices::new(&positions).with_attributes(&values, &[1.0; 4][..width]), count)
     };
     let (finest, mut current) = (part(cloud.vertex_count(), share), cloud.clone());
     let (mut numbers, mut reached) = (Vec::from_iter(0..finest as u32), Vec::new());

@@ -34,7 +34,7 @@ pub(super) fn find(document: &Document, stage: &Stage) -> Vec<HashSet<Place>> {
     let copies = meshes.iter().flat_map(|&mesh| stage.copies[mesh].iter().map(move |matrix| (mesh, matrix)));
     let edges = copies.flat_map(|(mesh, matrix)| borders[mesh].iter().map(move |edge| (mesh, matrix, edge)));
     let ends: Vec<[f32; 3]> = edges.clone().flat_map(|(_, matrix, edge)| in_world(edge, matrix, stage)).collect();
-    let points = weld::with(&ends, TOLERANCE as f32, |_, _| true);
+    let points = weld::within(&ends, TOLERANCE as f32, |_, _| true);
     let directed: HashSet<[u32; 2]> = points.table().as_chunks().0.iter().copied().collect();
     for ((mesh, _, edge), &[from, to]) in edges.zip(points.table().as_chunks().0) {
         if from != to && directed.contains(&[to, from]) {

@@ -27,13 +27,13 @@ pub use effort::Effort;
 pub(crate) use levels::{link_levels, only_level};
 pub use options::{SimplifyOptions, Target};
 pub use outcome::LevelReport;
+pub(crate) use stage::Stage;
 pub(crate) use whole::Locks;
 
 use crate::mesh::Rulings;
 use crate::{Options, Report, scene};
 use goal::Goal;
 use job::Job;
-use stage::Stage;
 
 /// Leaves the coarser levels in [`Geometry::levels`](gltfpack_document::Geometry::levels).
 pub(crate) fn run(

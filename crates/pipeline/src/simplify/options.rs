@@ -8,6 +8,9 @@ use super::Effort;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct SimplifyOptions {
+    /// First replaces each mesh by a closed shell with vertex colours. The longest side of the scene has this many
+    /// voxels, from 4 to 256.
+    pub remesh: Option<u32>,
     /// What the output's own meshes are brought down to.
     pub target: Option<Target>,
     /// The greatest error, as a share of a mesh's size, or under a budget of the scene's. None is 0.01, up to 0.02

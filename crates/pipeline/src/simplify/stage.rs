@@ -10,23 +10,23 @@ use super::poses;
 use crate::scene;
 use crate::support::Bounds;
 
-pub(super) struct Stage {
+pub(crate) struct Stage {
     /// For each mesh, the world matrix of each copy that is drawn, at rest.
-    pub(super) copies: Vec<Vec<DMat4>>,
+    pub(crate) copies: Vec<Vec<DMat4>>,
     /// For each mesh, the most that it is magnified, at rest or by an animation.
-    pub(super) scales: Vec<f64>,
+    pub(crate) scales: Vec<f64>,
     /// For each mesh, the joints that magnify a part of it.
-    pub(super) magnifying_joints: Vec<BTreeSet<u16>>,
+    pub(crate) magnifying_joints: Vec<BTreeSet<u16>>,
     /// For each mesh, in its own units.
-    pub(super) bounds: Vec<Bounds>,
+    pub(crate) bounds: Vec<Bounds>,
     /// Of the box around all that is drawn.
-    pub(super) centre: DVec3,
+    pub(crate) centre: DVec3,
     /// Its longest side.
-    pub(super) size: f64,
+    pub(crate) size: f64,
 }
 
 impl Stage {
-    pub(super) fn of(document: &Document) -> Self {
+    pub(crate) fn of(document: &Document) -> Self {
         let hierarchy = Hierarchy::new(&document.nodes);
         let at_rest = hierarchy.world_matrices(&document.nodes);
         let mut grown = scene::grown_matrices(document, &hierarchy, &scene::extremes(document));

@@ -52,7 +52,7 @@ fn look_alikes(geometry: &Geometry) -> Option<gltfpack_core::Remap> {
         rounded.iter().all(|(values, width, tolerance)| is_near(values, *width, *tolerance))
             && exact.iter().all(|&(bytes, stride)| element(bytes, stride, a) == element(bytes, stride, b))
     };
-    Some(weld::with(&positions, 0.0, same))
+    Some(weld::within(&positions, 0.0, same))
 }
 
 fn element<T>(all: &[T], width: usize, vertex: u32) -> &[T] {

@@ -12,6 +12,7 @@ mod job;
 mod options;
 mod palette;
 mod plan;
+mod sampling;
 mod schedule;
 mod uses;
 
@@ -21,6 +22,7 @@ pub(crate) use decoded::{Decoded, decode_slots};
 pub(crate) use describe::images as describe_images;
 pub use options::{TextureOptions, TextureRule, TextureSettings};
 pub(crate) use palette::merge_flat_materials;
+pub(crate) use sampling::Sampling;
 
 use crate::{Options, Packer, Report, scene};
 pub(crate) use install::Results;

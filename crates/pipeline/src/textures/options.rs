@@ -39,6 +39,10 @@ pub struct TextureOptions {
 }
 
 impl TextureOptions {
+    pub(crate) fn may_flip_colors(&self) -> bool {
+        self.color.flip || self.rules.iter().flat_map(|rule| &rule.changes).any(|change| matches!(change, Change::Flip))
+    }
+
     pub(super) fn of_class(&self, class: TextureClass) -> TextureSettings {
         let own = match class {
             TextureClass::Color => self.color,

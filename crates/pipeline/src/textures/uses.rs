@@ -138,7 +138,7 @@ fn is_to_change(document: &Document, found: &Use, options: &TextureOptions) -> b
     !is_pinned && !sources.is_empty() && (found.is_optimized() || needs_plain)
 }
 
-fn usage(document: &Document, material: &Material, slot: &TextureSlot, texture: &Texture) -> Usage {
+pub(super) fn usage(document: &Document, material: &Material, slot: &TextureSlot, texture: &Texture) -> Usage {
     let mut usage = Usage::new(match slot.class {
         TextureClass::Color => Class::Color,
         TextureClass::Normal => Class::Normal,

@@ -2,16 +2,14 @@
 
 use glam::{DAffine2, DVec2, Vec2, Vec3};
 use gltfpack_document::extensions::{LEVELS, Shading};
-use gltfpack_document::{AlphaMode, Document, Id, Material, Result, TextureUse, UvTransform};
+use gltfpack_document::{AlphaMode, Document, Id, Material, Result, TextureUse};
 use gltfpack_texture::Wrap;
-use serde_json::Value;
 
 use crate::textures::{self, Decoded};
 use crate::{Packer, Report, TextureOptions, scene};
 
 /// A base colour below this is as good as black.
 const DARK: f32 = 0.05;
-const GLOSSY: &str = "KHR_materials_pbrSpecularGlossiness";
 const EMISSIVE_SLOT: &str = "emissiveTexture";
 
 pub(super) struct Look {
@@ -63,12 +61,12 @@ impl Phong {
         if material.layers().any(|(row, _)| row.shading == Shading::Unlit) {
             return Self::UNLIT;
         }
-        let json = workflow(material);
+        let json = material.workflow();
         // A texture that is left out stands for the middle of its range.
         let factor = |key: &str, texture: &str| {
             json[key].as_f64().unwrap_or(1.0).clamp(0.0, 1.0) * if json[texture].is_null() { 1.0 } else { 0.5 }
         };
-        let [roughness, metalness] = match material.meta.extensions.contains_key(GLOSSY) {
+        let [roughness, metalness] = match material.is_glossy() {
             true => [1.0 - factor("glossinessFactor", "specularGlossinessTexture"), 0.0],
             false => ["roughnessFactor", "metallicFactor"].map(|key| factor(key, "metallicRoughnessTexture")),
         };
@@ -120,15 +118,14 @@ impl Look {
             Some((found, decoded(found)?))
         });
         let mapping = base.as_ref().or(emissive.as_ref()).map(|(found, texture)| {
-            let UvTransform { offset, rotation, scale } = found.transform;
-            let transform = DAffine2::from_scale_angle_translation(scale, -rotation, offset);
+            let transform = found.transform.matrix();
             Mapping { uv_set: found.uv_set, transform, wrap: texture.wrap, size: texture.pixels.size() }
         });
         let strength = material.meta.extensions.get("KHR_materials_emissive_strength");
         let strength = strength.and_then(|json| json["emissiveStrength"].as_f64()).unwrap_or(1.0);
         let look = Self {
             name: material.meta.name.clone(),
-            color: color(base_factor(material), 1.0),
+            color: color(&material.base_color()),
             texture: base.map(|(_, texture)| texture),
             emissive_color: emissive_color(material),
             emissive_strength: (strength as f32).clamp(0.0, f32::MAX),
@@ -150,7 +147,7 @@ impl Look {
 }
 
 pub(super) fn is_invisible(material: &Material) -> bool {
-    let alpha = base_factor(material)[3].as_f64().unwrap_or(1.0);
+    let alpha = material.base_color()[3];
     match material.alpha_mode() {
         AlphaMode::Opaque => false,
         AlphaMode::Mask => alpha < material.alpha_cutoff(),
@@ -170,10 +167,8 @@ fn narrow(id: Id<Material>, material: &mut Material, report: &mut Report) {
         material.fields.shift_remove("emissiveFactor");
     }
 
-    let uses = material.textures();
-    let base_slot = if material.meta.extensions.contains_key(GLOSSY) { "diffuseTexture" } else { "baseColorTexture" };
-    let base = uses.iter().find(|found| found.slot.name() == base_slot);
-    for found in uses.iter().filter(|found| found.slot.name() != base_slot) {
+    let (uses, base) = (material.textures(), material.base_texture());
+    for found in uses.iter().filter(|found| base.is_none_or(|base| base.slot.name() != found.slot.name())) {
         if found.slot.name() == EMISSIVE_SLOT {
             let shares_uvs = base.is_none_or(|base| (base.uv_set, base.transform) == (found.uv_set, found.transform));
             if shares_uvs && emissive_color(material) != Vec3::ZERO {
@@ -186,19 +181,10 @@ fn narrow(id: Id<Material>, material: &mut Material, report: &mut Report) {
     }
 }
 
-/// The object with the base colour and the roughness, or their counterparts.
-fn workflow(material: &Material) -> &Value {
-    material.meta.extensions.get(GLOSSY).or(material.fields.get("pbrMetallicRoughness")).unwrap_or(&Value::Null)
-}
-
-fn base_factor(material: &Material) -> &Value {
-    &workflow(material)[if material.meta.extensions.contains_key(GLOSSY) { "diffuseFactor" } else { "baseColorFactor" }]
-}
-
 fn emissive_color(material: &Material) -> Vec3 {
-    color(material.fields.get("emissiveFactor").unwrap_or(&Value::Null), 0.0)
+    color(&material.emissive_color())
 }
 
-fn color(json: &Value, default: f64) -> Vec3 {
-    Vec3::from([0, 1, 2].map(|channel| json[channel].as_f64().unwrap_or(default).clamp(0.0, 1.0) as f32))
+fn color(channels: &[f64]) -> Vec3 {
+    glam::DVec3::from_slice(channels).as_vec3().clamp(Vec3::ZERO, Vec3::ONE)
 }

@@ -11,6 +11,9 @@ pub(crate) fn check(options: &Options) -> Result<()> {
     if !meshlets.are_valid() {
         return Err(Error::new("the limits or the cone weight of meshlets are out of range"));
     }
+    if options.simplify.remesh.is_some() {
+        return Err(Error::new("--remesh writes glTF; remesh into a GLB, and make the header from that"));
+    }
     if !options.simplify.levels.is_empty() || meshlets.cluster_lod {
         let advice = "write a header for each level, with -si or --triangle-budget";
         return Err(Error::new(format_args!(
@@ -60,6 +63,9 @@ fn idle(options: &Options) -> Vec<(bool, &'static str)> {
         (keeps, "keep flags"),
         (copies.instance, "-mi"),
         (mesh.interleave, "-vi"),
+        (mesh.strips, "--strips"),
+        (options.extra_indices != Default::default(), "--extra-indices"),
+        (options.opacity_maps.is_some(), "--opacity-maps"),
         (mesh.tangents, "-gt"),
         (mesh.fifo_size.is_some(), "--fifo"),
         (mesh.overdraw_threshold.is_some(), "--overdraw"),

@@ -207,7 +207,7 @@ fn partitions(mesh: &Mesh, repeat: usize) -> (Pair, Pair) {
     let (mut ours, mut peer) = (Vec::new(), vec![0; clusters.len()]);
     let time = race(
         repeat,
-        || ours = partition::clusters(&clusters, Some(&mesh.positions), GROUP_SIZE).groups,
+        || ours = partition::clusters(&clusters, Some((&mesh.positions).into()), GROUP_SIZE).groups,
         || meshopt::partition_clusters_with_positions(&mut peer, &vertices, &counts, &view(&mesh), GROUP_SIZE),
     );
     let [ours, peer] = [ours, peer].map(|groups| {

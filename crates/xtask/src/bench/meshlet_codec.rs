@@ -3,7 +3,8 @@
 use std::hint::black_box;
 
 use bytemuck::cast_slice;
-use gltfpack_core::codec::{Index, meshlet as codec};
+use gltfpack_core::Index;
+use gltfpack_core::codec::meshlet as codec;
 use gltfpack_core::meshlet::{self, Limits, Meshlet, Meshlets};
 use gltfpack_core::{VertexStream, order};
 use gltfpack_peer as peer;

@@ -3,8 +3,7 @@
 use glam::Vec3;
 use gltfpack_core::bounds::{Cone, Sphere};
 use gltfpack_core::meshlet::{self, DEFAULT_CONE_WEIGHT, Flexible, Limits, Meshlet, Meshlets, Spatial};
-use gltfpack_core::{VertexStream, order, weld};
-use meshopt::VertexDataAdapter;
+use gltfpack_core::order;
 use rayon::ThreadPool;
 
 use super::measure::{Pair, mean_ratio, race};
@@ -36,7 +35,8 @@ struct Outcome {
 
 pub(crate) fn run(models: &[Model], repeat: usize, one_thread: &ThreadPool) {
     let large = |mesh: &&Mesh| mesh.indices.len() / 3 >= MIN_TRIANGLES;
-    let largest = |model: &Model| model.meshes.iter().filter(large).max_by_key(|mesh| mesh.indices.len()).map(welded);
+    let largest =
+        |model: &Model| model.meshes.iter().filter(large).max_by_key(|mesh| mesh.indices.len()).map(Mesh::welded);
     let meshes: Vec<Mesh> = models.iter().filter_map(largest).collect();
     let mut rows = Vec::new();
     for builder in [Builder::Greedy, Builder::Flexible, Builder::Spatial, Builder::Scan] {
@@ -46,14 +46,6 @@ pub(crate) fn run(models: &[Model], repeat: usize, one_thread: &ThreadPool) {
     rows.push(row("Bounds", &meshes.iter().map(|mesh| compare_bounds(mesh, repeat)).collect::<Vec<_>>()));
     let header = ["Builder", "Meshlets", "Vertices", "Culled", "Area cost", "Radius", "Time", "On all cores"];
     table::print(&format!("Meshlets, over the largest mesh of {} models", meshes.len()), header, rows);
-}
-
-fn welded(mesh: &Mesh) -> Mesh {
-    let streams = [VertexStream::new(&mesh.positions), VertexStream::new(&mesh.normals), VertexStream::new(&mesh.uvs)];
-    let remap = weld::exact(&streams.into_iter().filter(|stream| !stream.is_empty()).collect::<Vec<_>>());
-    let mut indices = mesh.indices.clone();
-    remap.apply_to_indices(&mut indices);
-    Mesh { indices, positions: remap.apply_to_vertices(&mesh.positions), ..Mesh::default() }
 }
 
 /// The geometric means of the figures, and the total times.
@@ -103,7 +95,7 @@ impl Builder {
     }
 
     fn peer(self, mesh: &Mesh) -> meshopt::Meshlets {
-        let (indices, view, Limits { vertices, triangles }) = (&mesh.indices, &view(mesh), Limits::default());
+        let (indices, view, Limits { vertices, triangles }) = (&mesh.indices, &mesh.peer_view(), Limits::default());
         match self {
             Self::Greedy => meshopt::build_meshlets(indices, view, vertices, triangles, DEFAULT_CONE_WEIGHT),
             Self::Flexible => {
@@ -138,14 +130,10 @@ fn our_bounds(meshlet: Meshlet, mesh: &Mesh) -> Bounds {
 
 fn peer_bounds(Meshlet { vertices, triangles }: Meshlet, mesh: &Mesh) -> Bounds {
     let meshlet = meshopt::Meshlet { vertices, triangles: triangles.as_flattened() };
-    let bounds = meshopt::compute_meshlet_bounds(meshlet, &view(mesh));
+    let bounds = meshopt::compute_meshlet_bounds(meshlet, &mesh.peer_view());
     let cosine = (1.0 - bounds.cone_cutoff * bounds.cone_cutoff).max(0.0).sqrt();
     let cone = Cone { axis: bounds.cone_axis, cosine, apex: bounds.cone_apex };
     (Sphere { centre: bounds.center, radius: bounds.radius }, cone)
-}
-
-fn view(mesh: &Mesh) -> VertexDataAdapter<'_> {
-    VertexDataAdapter::new(bytemuck::cast_slice(&mesh.positions), 12, 0).unwrap()
 }
 
 fn pairs<'a>(

@@ -1,15 +1,19 @@
 //! Benchmarks beside meshoptimizer and gltfpack. Every ratio is ours over the peer's.
 
-mod algorithms;
 mod cluster_lod;
 mod codecs;
+mod contest;
 mod cuts;
+mod functions;
 mod generate;
 mod measure;
 mod meshlet_codec;
 mod meshlets;
+mod micromaps;
 mod model;
+mod orders;
 pub(crate) mod process;
+mod remesh;
 mod runs;
 mod simplify;
 mod table;
@@ -43,8 +47,14 @@ pub(crate) struct Options {
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Section {
-    /// Welding, ordering and analysis beside the meshopt crate, on one thread
-    Core,
+    /// The triangle orders beside the meshopt crate, on one thread
+    Orders,
+    /// Every function that has no section of its own beside the meshopt crate, on one thread
+    Functions,
+    /// Opacity micromaps beside the meshopt crate, on one thread
+    Micromaps,
+    /// Voxel remeshing beside the meshopt crate, on one thread
+    Remesh,
     /// The codecs and filters beside the meshopt crate, on one thread
     Codecs,
     /// Simplification beside the meshopt crate, on one thread
@@ -72,27 +82,27 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
 
     let models = std::cell::LazyCell::new(|| model::load_all(&files));
-    if wanted(Section::Core) {
+    type Run = fn(&[model::Model], usize);
+    let serial: [(Section, Run); 6] = [
+        (Section::Orders, orders::run),
+        (Section::Functions, functions::run),
+        (Section::Remesh, remesh::run),
+        (Section::Codecs, codecs::run),
+        (Section::Simplify, simplify::run),
+        (Section::MeshletCodec, meshlet_codec::run),
+    ];
+    for (_, run) in serial.into_iter().filter(|&(section, _)| wanted(section)) {
         let models = &*models;
-        one_thread.install(|| algorithms::run(models, repeat));
+        one_thread.install(|| run(models, repeat));
     }
-    if wanted(Section::Codecs) {
-        let models = &*models;
-        one_thread.install(|| codecs::run(models, repeat));
-    }
-    if wanted(Section::Simplify) {
-        let models = &*models;
-        one_thread.install(|| simplify::run(models, repeat));
+    if wanted(Section::Micromaps) {
+        one_thread.install(|| micromaps::run(&files, repeat));
     }
     if wanted(Section::Meshlets) {
         meshlets::run(&models, repeat, &one_thread);
     }
     if wanted(Section::ClusterLod) {
         cluster_lod::run(&models, repeat, &one_thread);
-    }
-    if wanted(Section::MeshletCodec) {
-        let models = &*models;
-        one_thread.install(|| meshlet_codec::run(models, repeat));
     }
     let needs_tools = wanted(Section::Runs) || wanted(Section::Textures);
     let Some(tools) = needs_tools.then(|| tools::find(scratch.path())).transpose()?.flatten() else { return Ok(()) };

@@ -12,6 +12,12 @@ pub(crate) struct Model {
     pub(crate) meshes: Vec<Mesh>,
 }
 
+impl Model {
+    pub(crate) fn largest(&self) -> &Mesh {
+        self.meshes.iter().max_by_key(|mesh| mesh.indices.len()).expect("a model has a mesh")
+    }
+}
+
 /// A triangle list with at least one triangle. An attribute that it lacks is empty.
 #[derive(Clone, Default)]
 pub(crate) struct Mesh {
@@ -31,6 +37,36 @@ pub(crate) struct Quantized {
 }
 
 impl Mesh {
+    /// Without equal vertices.
+    pub(crate) fn welded(&self) -> Self {
+        fn apply<T: bytemuck::Pod>(remap: &Remap, values: &[T]) -> Vec<T> {
+            if values.is_empty() { Vec::new() } else { remap.apply_to_vertices(values) }
+        }
+        let (remap, mut indices) = (weld::exact(&self.streams()), self.indices.clone());
+        remap.apply_to_indices(&mut indices);
+        Self {
+            indices,
+            positions: apply(&remap, &self.positions),
+            normals: apply(&remap, &self.normals),
+            uvs: apply(&remap, &self.uvs),
+        }
+    }
+
+    pub(crate) fn streams(&self) -> Vec<VertexStream<'_>> {
+        let all = [VertexStream::new(&self.positions), VertexStream::new(&self.normals), VertexStream::new(&self.uvs)];
+        all.into_iter().filter(|stream| !stream.is_empty()).collect()
+    }
+
+    pub(crate) fn peer_streams(&self) -> Vec<meshopt::VertexStream<'_>> {
+        let normals = (!self.normals.is_empty()).then(|| meshopt::VertexStream::new(self.normals.as_ptr()));
+        let uvs = (!self.uvs.is_empty()).then(|| meshopt::VertexStream::new(self.uvs.as_ptr()));
+        [Some(meshopt::VertexStream::new(self.positions.as_ptr())), normals, uvs].into_iter().flatten().collect()
+    }
+
+    pub(crate) fn peer_view(&self) -> meshopt::VertexDataAdapter<'_> {
+        meshopt::VertexDataAdapter::new(bytemuck::cast_slice(&self.positions), 12, 0).unwrap()
+    }
+
     pub(crate) fn quantized(&self) -> Quantized {
         let normals: Vec<_> = self.normals.iter().map(|&[x, y, z]| [x, y, z, 0.0]).collect();
         Quantized {
@@ -110,7 +146,7 @@ pub(crate) fn load(file: &Path) -> Result<Model> {
     Ok(Model { meshes: primitives.filter_map(|primitive| triangle_list(&primitive.geometry)).collect() })
 }
 
-fn triangle_list(geometry: &Geometry) -> Option<Mesh> {
+pub(crate) fn triangle_list(geometry: &Geometry) -> Option<Mesh> {
     fn vectors<const N: usize>(geometry: &Geometry, attribute: &Attribute) -> Vec<[f32; N]> {
         geometry.attributes.get(attribute).map_or(Vec::new(), |stream| stream.vectors().into_owned())
     }

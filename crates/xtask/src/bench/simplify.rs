@@ -4,7 +4,7 @@ use glam::{Vec2, Vec3};
 use gltfpack_core::simplify::{self, Options, VertexFlags, Vertices};
 use gltfpack_core::{VertexStream, weld};
 use gltfpack_testkit::{Spot, Surface};
-use meshopt::{SimplifyOptions, SimplifyVertex, VertexDataAdapter};
+use meshopt::{SimplifyOptions, SimplifyVertex};
 
 use super::measure::{Pair, mean_ratio, race};
 use super::model::{Mesh, Model};
@@ -160,7 +160,7 @@ impl Case {
         let flags: Vec<SimplifyVertex> = self.on_uv_seam.iter().map(flag).collect();
         let options = if self.mode == Mode::Permissive { SimplifyOptions::Permissive } else { SimplifyOptions::None };
         let (mut mesh, stride, count) = (self.mesh.clone(), size_of_val(weights), target * 3);
-        let view = VertexDataAdapter::new(bytemuck::cast_slice(&self.mesh.positions), 12, 0).unwrap();
+        let view = self.mesh.peer_view();
         if self.mode == Mode::Plain {
             mesh.indices = meshopt::simplify(&mesh.indices, &view, count, f32::MAX, options, None);
         } else if self.mode == Mode::Update {

@@ -2,8 +2,9 @@
 
 use super::format::{self, GROUP_LEN, Source, Tail, WINDOW};
 use super::{Triangle, vector};
+use crate::Index;
 use crate::codec::varint::unzigzag;
-use crate::codec::{DecodeError, Index, expect_tail};
+use crate::codec::{DecodeError, expect_tail};
 use crate::simd::{Simd, Task};
 
 pub(super) struct Decoding<'a, I, T> {

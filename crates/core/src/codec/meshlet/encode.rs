@@ -2,22 +2,27 @@
 
 use std::hint::select_unpredictable;
 
+use smallvec::SmallVec;
+
 use super::encoded_size_bound;
 use super::format::{GROUP_LEN, RESTART, Tail, WIDE, WINDOW};
-use crate::codec::Index;
+use crate::Index;
 use crate::codec::varint::zigzag;
 use crate::meshlet::Limits;
 
 const LONGEST_TAIL: Tail = Tail::new(Limits::MAX.vertices, Limits::MAX.triangles);
-const LONGEST_DATA: usize = encoded_size_bound(Limits::MAX.vertices, Limits::MAX.triangles) - LONGEST_TAIL.len();
+static ZEROS: &[u8] = &[0; encoded_size_bound(Limits::MAX.vertices, Limits::MAX.triangles)];
 
 pub(super) fn encode<I: Index>(vertices: &[I], triangles: &[[u8; 3]]) -> Vec<u8> {
-    let (mut data, mut controls, mut codes) = ([0; LONGEST_DATA], [0; LONGEST_TAIL.controls], [0; LONGEST_TAIL.codes]);
-    let mut len = write_references(&mut data, &mut controls, vertices);
+    // Only as much is cleared as this meshlet can need.
+    let mut data = SmallVec::<[u8; 4096]>::new();
+    data.extend_from_slice(&ZEROS[..encoded_size_bound(vertices.len(), triangles.len())]);
+    let (data, mut controls, mut codes) = (&mut data[..], [0; LONGEST_TAIL.controls], [0; LONGEST_TAIL.codes]);
+    let mut len = write_references(data, &mut controls, vertices);
     len += write_triangles(&mut data[len..], &mut codes, triangles);
 
     let tail = Tail::new(vertices.len(), triangles.len());
-    let zeros = &[0; WINDOW][..tail.len() - tail.controls - tail.codes];
+    let zeros = &ZEROS[..tail.len() - tail.controls - tail.codes];
     [&data[..len], zeros, &controls[..tail.controls], &codes[..tail.codes]].concat()
 }
 

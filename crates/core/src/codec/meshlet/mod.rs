@@ -38,7 +38,8 @@ mod encode;
 mod format;
 mod vector;
 
-use super::{DecodeError, Index};
+use super::DecodeError;
+use crate::Index;
 use crate::meshlet::Limits;
 pub(crate) use encode::step_len;
 
@@ -77,6 +78,12 @@ pub const fn encoded_size_bound(vertex_count: usize, triangle_count: usize) -> u
 ///
 /// meshoptimizer decodes up to 256 triangles.
 ///
+/// ```
+/// use gltfpack_core::codec::meshlet;
+///
+/// assert!(meshlet::encode(&[70u16, 71, 90], &[[0, 1, 2]]).len() <= meshlet::encoded_size_bound(3, 1));
+/// ```
+///
 /// # Panics
 ///
 /// If there are over 256 vertices or 512 triangles.
@@ -87,6 +94,14 @@ pub fn encode<I: Index>(vertices: &[I], triangles: &[[u8; 3]]) -> Vec<u8> {
 
 /// Decodes as many references and triangles as the destinations hold. Corners are not checked against the count of
 /// references, since a stream may have none.
+///
+/// ```
+/// use gltfpack_core::codec::meshlet;
+///
+/// let (mut vertices, mut triangles) = ([0u32; 3], [[0u8; 3]]);
+/// assert!(meshlet::decode(&mut vertices, &mut triangles, &meshlet::encode(&[70u16, 71, 90], &[[0, 1, 2]])).is_ok());
+/// assert_eq!((vertices, triangles), ([70, 71, 90], [[0, 1, 2]]));
+/// ```
 ///
 /// # Errors
 ///

@@ -5,7 +5,8 @@ use bytemuck::{Pod, Zeroable, bytes_of, cast, cast_slice_mut, pod_read_unaligned
 use super::Triangle;
 use super::decode::Input;
 use super::format::{self, GROUP_LEN, Source, WINDOW};
-use crate::codec::{DecodeError, Index};
+use crate::Index;
+use crate::codec::DecodeError;
 use crate::simd::Simd;
 
 /// The shuffle index that gives zero.

@@ -7,9 +7,18 @@ use super::{
     BEFORE_LAST, EXPLICIT, FIRST_IS_EXPLICIT, FIRST_IS_NEXT, NEXT, PAIR_IN_TABLE, RESTART, TABLE_LEN, TABLE_SLOTS,
     Version, fits_table,
 };
-use crate::codec::{DecodeError, Index, expect_tail, varint};
+use crate::Index;
+use crate::codec::{DecodeError, expect_tail, varint};
 
 /// Decodes as many triangles as `destination` holds, from a stream of either version.
+///
+/// ```
+/// use gltfpack_core::codec::triangles::{self, Version};
+///
+/// let (encoded, mut loaded) = (triangles::encode(&[0u16, 1, 2], Version::V1), [0u32; 3]);
+/// assert!(triangles::decode(&mut loaded, &encoded[..9]).is_err());
+/// assert_eq!((triangles::decode(&mut loaded, &encoded), loaded), (Ok(()), [0, 1, 2]));
+/// ```
 ///
 /// # Errors
 ///

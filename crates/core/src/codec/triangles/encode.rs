@@ -7,7 +7,8 @@ use super::{
     AFTER_LAST, BEFORE_LAST, EXPLICIT, FIRST_IS_EXPLICIT, FIRST_IS_NEXT, NEXT, PAIR_IN_TABLE, RESTART, TABLE_LEN,
     TABLE_SLOTS, Version, fits_table,
 };
-use crate::codec::{Index, varint};
+use crate::Index;
+use crate::codec::varint;
 
 /// The high nibble of a code can name this many recent edges.
 const EDGE_AGES: usize = (PAIR_IN_TABLE >> 4) as usize;
@@ -18,6 +19,19 @@ const ALL_NEXT: u8 = NEXT << 4 | NEXT;
 ///
 /// The list may be many meshes one after another, each numbered from zero. In version 1, one that begins with the
 /// triangle 0, 1, 2 costs about what it would alone.
+///
+/// ```
+/// use gltfpack_core::codec::triangles::{self, Version};
+///
+/// let encoded = triangles::encode(&[0u32, 1, 2, 2, 1, 3], Version::V1);
+/// assert!(encoded.len() <= triangles::encoded_size_bound(6, 4));
+/// assert_eq!(triangles::version(&encoded), Some(Version::V1));
+///
+/// let mut decoded = [0u16; 6];
+/// triangles::decode(&mut decoded, &encoded)?;
+/// assert_eq!(decoded, [0, 1, 2, 2, 1, 3]);
+/// # Ok::<(), gltfpack_core::codec::DecodeError>(())
+/// ```
 ///
 /// # Panics
 ///

@@ -39,6 +39,11 @@ impl Version {
     }
 }
 
+/// The version that a stream claims, if it starts like one of these.
+pub fn version(encoded: &[u8]) -> Option<Version> {
+    [Version::V0, Version::V1].into_iter().find(|version| encoded.first() == Some(&version.header()))
+}
+
 /// The most bytes that [`encode`] returns for indices below `vertex_count`.
 pub fn encoded_size_bound(index_count: usize, vertex_count: usize) -> usize {
     1 + index_count / 3 * (2 + 3 * varint::difference_len_bound(vertex_count, 0)) + TABLE_LEN

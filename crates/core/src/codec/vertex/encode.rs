@@ -5,12 +5,12 @@
 use std::ops::Range;
 
 use bytemuck::Zeroable;
-use rayon::prelude::*;
 
 use super::format::{Control, Delta, GROUP_LEN, Layout, MAX_BLOCK_LEN, Plane, Word, width_bytes};
 use super::kernel::{ColumnAfterPrevious, Kernel, PACK_WINDOW, Vector};
 use super::plan::{Groups, Plan};
 use super::{Effort, Version};
+use crate::parallel::*;
 use crate::simd::{self, Scalar, Simd, Task};
 
 /// The blocks in one parallel job: up to a megabyte of vertices.

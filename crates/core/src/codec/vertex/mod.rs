@@ -47,6 +47,11 @@ pub enum Effort {
     Best,
 }
 
+/// The version that a stream claims, if it starts like one of these.
+pub fn version(encoded: &[u8]) -> Option<Version> {
+    [Version::V0, Version::V1].into_iter().find(|version| encoded.first() == Some(&version.header()))
+}
+
 /// The most bytes that [`encode`] returns for `count` vertices.
 ///
 /// # Panics
@@ -59,6 +64,14 @@ pub fn encoded_size_bound(count: usize, stride: usize) -> usize {
 
 /// Encodes vertices of `stride` bytes each. Padding bytes are stored too, so they should be zero.
 ///
+/// ```
+/// use gltfpack_core::codec::vertex::{self, Effort, Version};
+///
+/// let encoded = vertex::encode(&[7; 800], 8, Version::V0, Effort::Default);
+/// assert!(encoded.len() <= vertex::encoded_size_bound(100, 8));
+/// assert_eq!(vertex::version(&encoded), Some(Version::V0));
+/// ```
+///
 /// # Panics
 ///
 /// If `stride` is not a multiple of 4 from 4 to 256, or `vertices` does not hold whole vertices.
@@ -67,6 +80,14 @@ pub fn encode(vertices: &[u8], stride: usize, version: Version, effort: Effort) 
 }
 
 /// Decodes as many vertices of `stride` bytes as `destination` holds, from a stream of either version.
+///
+/// ```
+/// use gltfpack_core::codec::vertex::{self, Effort, Version};
+///
+/// let (encoded, mut loaded) = (vertex::encode(&[1, 0, 2, 0], 4, Version::V1, Effort::Best), [[0u16; 2]]);
+/// assert!(vertex::decode(bytemuck::cast_slice_mut(&mut loaded), 4, &encoded).is_ok());
+/// assert_eq!(loaded, [[1, 2]]);
+/// ```
 ///
 /// # Errors
 ///

@@ -18,7 +18,7 @@ const BIAS: usize = 6;
 pub(super) struct Front {
     triangles: [u32; CAPACITY],
     /// Lanes past the last triangle have an infinite bias.
-    quads: [Quad; CAPACITY / 4],
+    quads: Box<[Quad; CAPACITY / 4]>,
     count: usize,
     /// For each triangle of the piece.
     slots: Vec<u16>,
@@ -26,9 +26,9 @@ pub(super) struct Front {
 
 impl Front {
     pub(super) fn new(triangle_count: usize) -> Self {
-        let mut quad = Quad::default();
-        quad[BIAS] = [f32::INFINITY; 4];
-        Self { triangles: [0; _], quads: [quad; _], count: 0, slots: vec![ABSENT; triangle_count] }
+        let mut quads: Box<[Quad; _]> = bytemuck::zeroed_box();
+        quads.iter_mut().for_each(|quad| quad[BIAS] = [f32::INFINITY; 4]);
+        Self { triangles: [0; _], quads, count: 0, slots: vec![ABSENT; triangle_count] }
     }
 
     pub(super) fn triangles(&self) -> &[u32] {

@@ -9,6 +9,7 @@ mod surface;
 
 use self::grower::Grower;
 use super::{Limits, Meshlets, pieces};
+use crate::{Index, Vectors, index};
 
 /// A cone weight that costs little in size.
 pub const DEFAULT_CONE_WEIGHT: f32 = 0.25;
@@ -36,13 +37,46 @@ impl Default for Flexible {
 /// Full, round meshlets that share few vertices, for mesh shaders.
 ///
 /// `cone_weight` is from 0 to 1. More gives narrower cones of normals, at some cost in vertices and roundness.
-pub fn greedy(indices: &[u32], positions: &[[f32; 3]], limits: Limits, cone_weight: f32) -> Meshlets {
+///
+/// ```
+/// use gltfpack_core::meshlet::{self, DEFAULT_CONE_WEIGHT, Limits};
+///
+/// let positions = [[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [1.0, 1.0, 0.0], [0.0, 1.0, 0.0]];
+/// let indices: [u16; 6] = [0, 1, 2, 0, 2, 3];
+/// let meshlets = meshlet::greedy(&indices, &positions, Limits::default(), DEFAULT_CONE_WEIGHT);
+/// assert_eq!((meshlets.len(), meshlets.get(0).vertices.len()), (1, 4));
+/// ```
+///
+/// # Panics
+/// If `indices` is not a triangle list over `positions`, or an option is out of range.
+pub fn greedy<'a>(
+    indices: &[impl Index],
+    positions: impl Into<Vectors<'a, 3>>,
+    limits: Limits,
+    cone_weight: f32,
+) -> Meshlets {
     let min_triangles = limits.sure_triangles();
     flexible(indices, positions, &Flexible { limits, min_triangles, cone_weight, split_factor: f32::INFINITY })
 }
 
 /// As [`greedy`], but a meshlet may stay small to stay compact, which suits levels of detail.
-pub fn flexible(indices: &[u32], positions: &[[f32; 3]], options: &Flexible) -> Meshlets {
+///
+/// ```
+/// use gltfpack_core::meshlet::{self, Flexible};
+///
+/// let positions = [[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [1.0, 1.0, 0.0], [0.0, 1.0, 0.0]];
+/// let indices: [u16; 6] = [0, 1, 2, 0, 2, 3];
+/// let meshlets = meshlet::flexible(&indices, &positions, &Flexible { min_triangles: 16, ..Flexible::default() });
+/// assert_eq!(meshlets.len(), 1);
+/// ```
+///
+/// # Panics
+/// If `indices` is not a triangle list over `positions`, or an option is out of range.
+pub fn flexible<'a>(indices: &[impl Index], positions: impl Into<Vectors<'a, 3>>, options: &Flexible) -> Meshlets {
+    grow(&index::widen(indices), &positions.into().packed(), options)
+}
+
+fn grow(indices: &[u32], positions: &[[f32; 3]], options: &Flexible) -> Meshlets {
     options.limits.check_minimum(options.min_triangles);
     assert!((0.0..=1.0).contains(&options.cone_weight), "a cone weight is from 0 to 1, not {}", options.cone_weight);
     assert!(options.split_factor >= 0.0, "a split factor is 0 or more, not {}", options.split_factor);

@@ -4,9 +4,8 @@ mod adjacency;
 mod order;
 mod walk;
 
-use rayon::prelude::*;
-
 use super::{Meshlets, Span};
+use crate::parallel::*;
 use adjacency::Adjacency;
 use order::Order;
 
@@ -23,8 +22,15 @@ const RUN: usize = 256;
 /// reads. Higher levels rotate triangles, and keep the best of `level` orders for the size of
 /// [`codec::meshlet`](crate::codec::meshlet). They weigh the values in `vertices`, so those should be final.
 ///
+/// ```
+/// let (mut vertices, mut triangles) = ([70, 71, 72], [[2, 0, 1]]);
+/// gltfpack_core::meshlet::reorder(&mut vertices, &mut triangles, 0);
+/// assert_eq!((vertices, triangles), ([72, 70, 71], [[0, 1, 2]]));
+/// ```
+///
 /// # Panics
-/// If the meshlet is over [`Limits::MAX`](super::Limits::MAX), a corner is not in `vertices`, or `level` is over [`MAX_REORDER_LEVEL`].
+/// If the meshlet is over [`Limits::MAX`](super::Limits::MAX), a corner is not in `vertices`, or `level` is over
+/// [`MAX_REORDER_LEVEL`].
 pub fn reorder(vertices: &mut [u32], triangles: &mut [[u8; 3]], level: u32) {
     check_level(level);
     Workspace::new().reorder(vertices, triangles, level);

@@ -8,6 +8,7 @@ mod sweep;
 
 use self::splitter::Splitter;
 use super::{Limits, Meshlets, pieces};
+use crate::{Index, Vectors, index};
 
 /// The options of [`spatial`].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,7 +29,22 @@ impl Default for Spatial {
 }
 
 /// Meshlets whose boxes few rays hit, by the surface area heuristic (MacDonald and Booth, 1990).
-pub fn spatial(indices: &[u32], positions: &[[f32; 3]], options: &Spatial) -> Meshlets {
+///
+/// ```
+/// use gltfpack_core::meshlet::{self, Spatial};
+///
+/// let positions = [[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [1.0, 1.0, 0.0], [0.0, 1.0, 0.0]];
+/// let indices: [u16; 6] = [0, 1, 2, 0, 2, 3];
+/// assert_eq!(meshlet::spatial(&indices, &positions, &Spatial::default()).len(), 1);
+/// ```
+///
+/// # Panics
+/// If `indices` is not a triangle list over `positions`, or an option is out of range.
+pub fn spatial<'a>(indices: &[impl Index], positions: impl Into<Vectors<'a, 3>>, options: &Spatial) -> Meshlets {
+    split(&index::widen(indices), &positions.into().packed(), options)
+}
+
+fn split(indices: &[u32], positions: &[[f32; 3]], options: &Spatial) -> Meshlets {
     options.limits.check_minimum(options.min_triangles);
     let weight = options.fill_weight;
     assert!(weight >= 0.0 && weight.is_finite(), "a fill weight is 0 or more, not {weight}");

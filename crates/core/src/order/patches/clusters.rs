@@ -3,10 +3,9 @@
 //! Each vertex gets a random height and drains into its lowest neighbour; a cluster is a basin. The passes over the
 //! triangles wait on memory, so they are free of branches and the processor can have many loads in flight.
 
-use rayon::prelude::*;
-
 use crate::groups::Groups;
 use crate::mesh::Triangle;
+use crate::parallel::*;
 use crate::runs::{self, RUN};
 use crate::warm;
 
@@ -101,7 +100,7 @@ fn lowest_neighbours(triangles: &[Triangle], vertex_count: usize) -> Vec<u32> {
         lowest
     };
     // Copies are several times faster than atomics. A minimum is the same however its terms are shared out.
-    let copies = rayon::current_num_threads().min(MAX_COPIES);
+    let copies = current_num_threads().min(MAX_COPIES);
     triangles.par_chunks(triangles.len().div_ceil(copies)).map(survey).reduce_with(merge).unwrap_or_default()
 }
 

@@ -10,11 +10,10 @@ mod numbering;
 use std::collections::VecDeque;
 use std::mem::replace;
 
-use rayon::prelude::*;
-
 use self::clusters::Clusters;
 use self::numbering::Numbering;
 use crate::mesh::Triangle;
+use crate::parallel::*;
 use crate::{runs, warm};
 
 /// The triangles that a patch aims at. The vertices on a border are loaded twice, so smaller patches cost more.

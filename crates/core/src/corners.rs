@@ -8,31 +8,36 @@ use std::hint::select_unpredictable;
 use crate::mesh::Triangle;
 
 /// A copy of a triangle list, and which of its triangles have been drawn.
-pub(super) struct Corners {
+pub(crate) struct Corners {
     vertices: Vec<[u32; 4]>,
     /// Has one more entry than there are triangles, for [`outside`](Self::outside).
     open: Vec<bool>,
 }
 
 impl Corners {
-    pub(super) fn new(triangles: &[Triangle]) -> Self {
+    pub(crate) fn new(triangles: &[Triangle]) -> Self {
         assert!(triangles.len() < 1 << 30, "{} triangles are too many to number their corners", triangles.len());
         let mut open = vec![true; triangles.len() + 1];
         open[triangles.len()] = false;
         Self { vertices: triangles.iter().map(|&[a, b, c]| [a, b, c, 0]).collect(), open }
     }
 
-    pub(super) fn triangle_count(&self) -> usize {
+    /// The vertex of each corner, by its number.
+    pub(crate) fn into_vertices(self) -> Vec<u32> {
+        self.vertices.into_flattened()
+    }
+
+    pub(crate) fn triangle_count(&self) -> usize {
         self.vertices.len()
     }
 
     /// A corner of no triangle, which is never open. Linking to it spares the walks a test for borders.
-    pub(super) fn outside(&self) -> u32 {
+    pub(crate) fn outside(&self) -> u32 {
         self.vertices.len() as u32 * 4
     }
 
     /// Every corner, with its vertex and the one that its edge leads to.
-    pub(super) fn edges(&self) -> impl Iterator<Item = (u32, [u32; 2])> + Clone {
+    pub(crate) fn edges(&self) -> impl Iterator<Item = (u32, [u32; 2])> + Clone {
         self.vertices.iter().enumerate().flat_map(|(triangle, &[a, b, c, _])| {
             let first = triangle as u32 * 4;
             [(first, [a, b]), (first + 1, [b, c]), (first + 2, [c, a])]
@@ -40,24 +45,24 @@ impl Corners {
     }
 
     /// The first corner of each triangle.
-    pub(super) fn firsts(&self) -> impl Iterator<Item = u32> + use<> {
+    pub(crate) fn firsts(&self) -> impl Iterator<Item = u32> + use<> {
         (0..self.outside()).step_by(4)
     }
 
     #[inline]
-    pub(super) fn vertex(&self, corner: u32) -> u32 {
+    pub(crate) fn vertex(&self, corner: u32) -> u32 {
         self.vertices[corner as usize / 4][corner as usize % 4]
     }
 
     /// Whether the triangle of a corner is still to be drawn.
     #[inline]
-    pub(super) fn is_open(&self, corner: u32) -> bool {
+    pub(crate) fn is_open(&self, corner: u32) -> bool {
         self.open[corner as usize / 4]
     }
 
     /// Marks the triangle of a corner as drawn, and returns it starting from that corner.
     #[inline]
-    pub(super) fn draw(&mut self, corner: u32) -> Triangle {
+    pub(crate) fn draw(&mut self, corner: u32) -> Triangle {
         self.open[corner as usize / 4] = false;
         let vertices = &self.vertices[corner as usize / 4];
         let vertex = |corner: u32| vertices[corner as usize % 4];
@@ -66,11 +71,11 @@ impl Corners {
 }
 
 #[inline]
-pub(super) fn next(corner: u32) -> u32 {
+pub(crate) fn next(corner: u32) -> u32 {
     select_unpredictable(corner % 4 == 2, corner & !3, corner + 1)
 }
 
 #[inline]
-pub(super) fn previous(corner: u32) -> u32 {
+pub(crate) fn previous(corner: u32) -> u32 {
     select_unpredictable(corner.is_multiple_of(4), corner + 2, corner.wrapping_sub(1))
 }

@@ -1,11 +1,9 @@
-//! Welding, ordering and analysis beside the `meshopt` crate.
+//! The triangle orders beside the `meshopt` crate.
 
-use gltfpack_core::analyze::{self, CacheModel};
-use gltfpack_core::{VertexStream, order, weld};
-use meshopt::VertexDataAdapter;
+use gltfpack_core::{VertexStream, order};
 
 use super::measure::{Pair, brotli_size, cache_misses, mean_ratio, race};
-use super::model::{Mesh, Model, Quantized};
+use super::model::{Model, Quantized};
 use super::table;
 
 pub(crate) fn run(models: &[Model], repeat: usize) {
@@ -17,8 +15,6 @@ pub(crate) fn run(models: &[Model], repeat: usize) {
         ["Order", "Ours", "meshopt", "Time", "ACMR", "ACMR in warps", "Encoded", "After brotli"],
         ORDERS.iter().map(|order| order.row(&welded, repeat)),
     );
-    let meshes: Vec<&Mesh> = models.iter().flat_map(|model| &model.meshes).collect();
-    table::print(&heading("Other functions"), ["Function", "Ours", "meshopt", "Time"], other_rows(&meshes, repeat));
 }
 
 fn time_cells(name: &str, time: Pair) -> [String; 4] {
@@ -97,44 +93,4 @@ fn quality(meshes: &[Quantized], orders: Vec<Vec<u32>>) -> [f64; 4] {
     }
     let encoded = views.concat();
     [misses, misses_in_warps, encoded.len() as f64, brotli_size(&encoded) as f64]
-}
-
-fn other_rows(meshes: &[&Mesh], repeat: usize) -> Vec<[String; 4]> {
-    fn view(mesh: &Mesh) -> VertexDataAdapter<'_> {
-        VertexDataAdapter::new(bytemuck::cast_slice(&mesh.positions), 12, 0).unwrap()
-    }
-    let mut rows = Vec::new();
-    macro_rules! row {
-        ($name:literal, |$mesh:ident| $ours:expr, $peer:expr) => {
-            let time = meshes.iter().map(|$mesh| race(repeat, || $ours, || $peer)).sum();
-            rows.push(time_cells($name, time));
-        };
-    }
-    row!(
-        "Weld",
-        |mesh| weld::exact(&[VertexStream::new(&mesh.positions)]),
-        meshopt::generate_vertex_remap(&mesh.positions, None)
-    );
-    row!(
-        "Fetch order",
-        |mesh| order::for_vertex_fetch(&mut mesh.indices.clone(), mesh.positions.len())
-            .apply_to_vertices(&mesh.positions),
-        meshopt::optimize_vertex_fetch(&mut mesh.indices.clone(), &mesh.positions)
-    );
-    row!(
-        "Overdraw order",
-        |mesh| order::for_overdraw(&mut mesh.indices.clone(), &mesh.positions, 1.05),
-        meshopt::optimize_overdraw_in_place(&mut mesh.indices.clone(), &view(mesh), 1.05)
-    );
-    row!(
-        "Cache analysis",
-        |mesh| analyze::vertex_cache(&mesh.indices, mesh.positions.len(), &CacheModel::fifo(16)),
-        cache_misses(&mesh.indices, mesh.positions.len())
-    );
-    row!(
-        "Overdraw analysis",
-        |mesh| analyze::overdraw(&mesh.indices, &mesh.positions),
-        meshopt::analyze_overdraw(&mesh.indices, &view(mesh))
-    );
-    rows
 }

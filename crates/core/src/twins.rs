@@ -5,7 +5,7 @@
 
 use std::hint::select_unpredictable;
 
-use super::corners::Corners;
+use crate::corners::Corners;
 use crate::groups::Groups;
 use crate::mesh::NONE;
 
@@ -18,19 +18,41 @@ type Edge = [u32; 3];
 const VACANT: Edge = [NONE; 3];
 
 /// For each edge, the one that runs against it in a neighbouring triangle.
-pub(super) struct Twins {
+pub(crate) struct Twins {
     of_edge: Vec<u32>,
     outside: u32,
 }
 
 impl Twins {
     /// Pairs the edges in linear time. Where more than two triangles share one, each gets one twin at most.
-    pub(super) fn new(corners: &Corners, vertex_count: usize) -> Self {
-        let outside = corners.outside();
-        let mut twins = Self { of_edge: vec![outside; outside as usize + 1], outside };
+    pub(crate) fn new(corners: &Corners, vertex_count: usize) -> Self {
+        let mut twins = Self::unpaired(corners);
         let single = twins.pair_nearby(corners);
         twins.pair_all(&single, vertex_count);
         twins
+    }
+
+    /// Pairs nearly all edges whose triangles are close together in the list, and some others, in half the time.
+    pub(crate) fn nearby(corners: &Corners) -> Self {
+        let (mut twins, mut slots) = (
+            Self::unpaired(corners),
+            vec![VACANT; (corners.triangle_count() * 32).next_power_of_two().min(MAX_SLOTS / 4)],
+        );
+        let mask = slots.len() - 1;
+        corners
+            .edges()
+            .for_each(|(edge, [from, to])| _ = twins.visit(&mut slots[hash(from, to) & mask], [edge, from, to]));
+        twins
+    }
+
+    fn unpaired(corners: &Corners) -> Self {
+        let outside = corners.outside();
+        Self { of_edge: vec![outside; outside as usize + 1], outside }
+    }
+
+    /// What [`across`](Self::across) gives for each edge.
+    pub(crate) fn into_table(self) -> Vec<u32> {
+        self.of_edge
     }
 
     /// Returns the edges that are still single.
@@ -40,8 +62,7 @@ impl Twins {
         let (mask, mut single) = (slots.len() - 1, Vec::new());
         let (mut lost, mut lost_count) = ([VACANT; 256], 0);
         corners.edges().for_each(|(edge, [from, to])| {
-            let hash = (scramble(from) ^ scramble(to)) >> 16;
-            lost[lost_count] = self.visit(&mut slots[hash as usize & mask], [edge, from, to]);
+            lost[lost_count] = self.visit(&mut slots[hash(from, to) & mask], [edge, from, to]);
             lost_count += usize::from(lost[lost_count][0] != NONE);
             if lost_count == lost.len() {
                 single.extend_from_slice(&lost);
@@ -62,7 +83,7 @@ impl Twins {
     }
 
     /// Pairs an edge with the one in a slot, or else takes its place and returns it. Which is too hard to predict.
-    #[inline]
+    #[inline(always)]
     fn visit(&mut self, slot: &mut Edge, [edge, from, to]: Edge) -> Edge {
         let [other, other_from, other_to] = *slot;
         let is_twin = (other_from == to) & (other_to == from);
@@ -76,17 +97,18 @@ impl Twins {
 
     /// The other side of an edge, or [`Corners::outside`].
     #[inline]
-    pub(super) fn across(&self, edge: u32) -> u32 {
+    pub(crate) fn across(&self, edge: u32) -> u32 {
         self.of_edge[edge as usize]
     }
 
     #[inline]
-    pub(super) fn is_border(&self, edge: u32) -> bool {
+    pub(crate) fn is_border(&self, edge: u32) -> bool {
         self.across(edge) == self.outside
     }
 }
 
 #[inline]
-fn scramble(vertex: u32) -> u32 {
-    vertex.wrapping_mul(0x9e37_79b9)
+fn hash(from: u32, to: u32) -> usize {
+    let scramble = |vertex: u32| vertex.wrapping_mul(0x9e37_79b9);
+    ((scramble(from) ^ scramble(to)) >> 16) as usize
 }

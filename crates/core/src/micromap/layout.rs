@@ -1,0 +1,169 @@
+//! How states are numbered and stored.
+
+use std::ops::Range;
+
+use glam::Vec2;
+
+/// The highest subdivision level that Vulkan and DirectX know. A device may allow less.
+pub const MAX_LEVEL: u8 = 12;
+
+/// What a ray does at a microtriangle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum State {
+    /// It passes.
+    Transparent,
+    /// It hits.
+    Opaque,
+    /// It runs the any-hit shader, or passes if it is traced with two states.
+    UnknownTransparent,
+    /// It runs the any-hit shader, or hits if it is traced with two states.
+    UnknownOpaque,
+}
+
+impl State {
+    const ALL: [Self; 4] = [Self::Transparent, Self::Opaque, Self::UnknownTransparent, Self::UnknownOpaque];
+
+    /// The index, from -1 to -4, of a triangle that has this state all over and needs no map.
+    pub const fn special_index(self) -> i32 {
+        -1 - self as i32
+    }
+
+    pub(super) fn new(is_known: bool, is_opaque: bool) -> Self {
+        Self::ALL[usize::from(!is_known) * 2 + usize::from(is_opaque)]
+    }
+}
+
+/// Which states a map holds. The values are the APIs', and also the bits that a state takes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Format {
+    /// Transparent or opaque, by three samples where it is both. No shader runs, and edges look jagged.
+    TwoState = 1,
+    /// Unknown wherever the texture is not the same all over, so the picture does not change.
+    #[default]
+    FourState = 2,
+}
+
+impl Format {
+    /// The bytes in a map of this level.
+    ///
+    /// # Panics
+    /// If `level` is over [`MAX_LEVEL`].
+    pub const fn map_size(self, level: u8) -> usize {
+        assert!(level <= MAX_LEVEL, "a micromap has at most 12 levels");
+        ((self as usize) << (2 * level)).div_ceil(8)
+    }
+
+    /// A byte that holds nothing but one state.
+    #[inline]
+    pub(super) fn filled_with(self, state: u8) -> u8 {
+        state * if self == Self::TwoState { 0xff } else { 0x55 }
+    }
+}
+
+/// Where a map is and how to read it: `VkMicromapTriangleEXT` and `D3D12_RAYTRACING_OPACITY_MICROMAP_DESC`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Map {
+    /// Of its first byte in [`Micromaps::data`].
+    pub offset: u32,
+    /// From 0 to [`MAX_LEVEL`].
+    pub level: u16,
+    /// The value of a [`Format`].
+    pub format: u16,
+}
+
+impl Map {
+    pub(super) fn new(offset: usize, level: u8, format: Format) -> Self {
+        Self { offset: checked_offset(offset), level: level.into(), format: format as u16 }
+    }
+
+    /// Its bytes in [`Micromaps::data`].
+    ///
+    /// # Panics
+    /// If its level or its format does not exist.
+    #[inline]
+    pub fn range(self) -> Range<usize> {
+        let start = self.offset as usize;
+        start..start + self.known_format().map_size(self.level.try_into().unwrap_or(u8::MAX))
+    }
+
+    #[inline]
+    pub(super) fn known_format(self) -> Format {
+        match self.format {
+            1 => Format::TwoState,
+            2 => Format::FourState,
+            other => panic!("{other} is not a format of micromaps"),
+        }
+    }
+}
+
+fn checked_offset(offset: usize) -> u32 {
+    offset.try_into().expect("micromaps take at most 4 GiB")
+}
+
+/// The maps of one or more meshes, ready to upload.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Micromaps {
+    /// The states of all maps, each from the lowest bits of its first byte up.
+    pub data: Vec<u8>,
+    /// The triangle array of a micromap build.
+    pub maps: Vec<Map>,
+    /// For each triangle, the number of its map or a [special index](State::special_index).
+    pub indices: Vec<i32>,
+}
+
+impl Micromaps {
+    /// Adds the maps and the triangles of another mesh after these.
+    ///
+    /// # Panics
+    /// If they would take over 4 GiB.
+    pub fn append(&mut self, other: &Self) {
+        let (start, first) = (self.data.len(), self.maps.len() as i32);
+        self.data.extend_from_slice(&other.data);
+        self.maps
+            .extend(other.maps.iter().map(|&map| Map { offset: checked_offset(start + map.offset as usize), ..map }));
+        self.indices.extend(other.indices.iter().map(|&index| if index < 0 { index } else { index + first }));
+    }
+
+    /// What a ray finds in a triangle, where `barycentrics` are the weights of its second and third corner.
+    ///
+    /// # Panics
+    /// If there is no such triangle, or an index or a map is out of range.
+    pub fn state(&self, triangle: usize, barycentrics: [f32; 2]) -> State {
+        let index = self.indices[triangle];
+        let Ok(index) = usize::try_from(index) else { return State::ALL[(-1 - index) as usize] };
+        let map = self.maps[index];
+        let states = &self.data[map.range()];
+        State::ALL[usize::from(read(states, map.known_format(), microtriangle_at(barycentrics, map.level)))]
+    }
+}
+
+#[inline]
+pub(super) fn read(states: &[u8], format: Format, microtriangle: usize) -> u8 {
+    let bit = microtriangle * format as usize;
+    states[bit / 8] >> (bit % 8) & ((1 << format as u8) - 1)
+}
+
+/// The four parts of a triangle in the order of their states, each with its corners in the order that numbers its own
+/// parts.
+#[inline]
+pub(super) fn children<T: Copy>([a, b, c]: [T; 3], middle: impl Fn(T, T) -> T) -> [[T; 3]; 4] {
+    let (ab, bc, ca) = (middle(a, b), middle(b, c), middle(c, a));
+    [[a, ab, ca], [ca, bc, ab], [ab, b, bc], [bc, ca, c]]
+}
+
+fn microtriangle_at(barycentrics: [f32; 2], level: u16) -> usize {
+    let (mut point, mut number) = (Vec2::from(barycentrics), 0);
+    let parts = children([Vec2::ZERO, Vec2::X, Vec2::Y], Vec2::midpoint);
+    for _ in 0..level {
+        let child = match point {
+            _ if point.x >= 0.5 => 2,
+            _ if point.y >= 0.5 => 3,
+            _ => usize::from(point.x + point.y >= 0.5),
+        };
+        let [a, b, c] = parts[child];
+        point = glam::Mat2::from_cols(b - a, c - a).inverse() * (point - a);
+        number = number * 4 + child;
+    }
+    number
+}

@@ -1,0 +1,51 @@
+//! The alpha test on a row of texels.
+
+use crate::simd::{Simd, Task};
+
+/// Sets a bit for each texel that is at least `least`.
+pub(super) struct Threshold<'a> {
+    /// From the first texel on. It may go on after the last.
+    pub(super) row: &'a [u8],
+    pub(super) width: usize,
+    pub(super) stride: usize,
+    pub(super) least: u8,
+    pub(super) words: &'a mut [u64],
+}
+
+impl Threshold<'_> {
+    fn finish_from(self, first: usize) {
+        for (at, word) in self.words.iter_mut().enumerate().skip(first) {
+            let texels = at * 64..self.width.min(at * 64 + 64);
+            *word = texels.rfold(0, |bits, x| bits << 1 | u64::from(self.row[x * self.stride] >= self.least));
+        }
+    }
+}
+
+impl Task for Threshold<'_> {
+    type Output = ();
+
+    fn scalar(self) {
+        self.finish_from(0);
+    }
+
+    #[inline(always)]
+    fn vector<S: Simd>(self, simd: S) {
+        if !matches!(self.stride, 1 | 4) {
+            return self.scalar();
+        }
+        let (least, mut done) = (simd.splat(i32::from_le_bytes([self.least; 4])), 0);
+        for (word, texels) in self.words.iter_mut().zip(self.row.chunks_exact(64 * self.stride)) {
+            *word = 0;
+            for (part, bytes) in texels.chunks_exact(S::BYTES * self.stride).enumerate() {
+                let mut alphas = simd.load(bytes);
+                if self.stride == 4 {
+                    let (b, c, d) = (&bytes[S::BYTES..], &bytes[2 * S::BYTES..], &bytes[3 * S::BYTES..]);
+                    alphas = simd.split_bytes([alphas, simd.load(b), simd.load(c), simd.load(d)])[0];
+                }
+                *word |= u64::from(simd.bitmask(simd.equal_u8(simd.min_u8(alphas, least), least))) << (part * S::BYTES);
+            }
+            done += 1;
+        }
+        self.finish_from(done);
+    }
+}

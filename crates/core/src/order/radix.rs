@@ -1,0 +1,46 @@
+//! Sorting items by keys that are spread over their high bits.
+
+const DIGIT_BITS: u32 = 11;
+/// Below this many, clearing the counts costs more than comparing.
+const FEWEST: usize = 1 << 10;
+
+/// The numbers of the keys in ascending order of those, and of the numbers where keys are equal.
+///
+/// Three counting passes sort by the top half of each key, with the number in place of the other. The few that then tie
+/// are compared.
+pub(super) fn order(keys: &[u64]) -> Vec<u32> {
+    let mut entries: Vec<u64> =
+        keys.iter().enumerate().map(|(number, key)| key & !0xffff_ffff | number as u64).collect();
+    if keys.len() < FEWEST {
+        entries.sort_unstable();
+    } else {
+        sort_high_halves(&mut entries);
+    }
+    let mut order: Vec<u32> = entries.iter().map(|&entry| entry as u32).collect();
+    let mut start = 0;
+    for ties in entries.chunk_by(|a, b| (a ^ b) >> 32 == 0).map(<[_]>::len) {
+        if ties > 1 {
+            order[start..start + ties].sort_by_key(|&number| keys[number as usize]);
+        }
+        start += ties;
+    }
+    order
+}
+
+fn sort_high_halves(entries: &mut Vec<u64>) {
+    let digit = |entry: u64, pass: usize| (entry >> (32 + DIGIT_BITS * pass as u32)) as usize % (1 << DIGIT_BITS);
+    let mut counts = bytemuck::zeroed_box::<[[u32; 1 << DIGIT_BITS]; 3]>();
+    for &entry in entries.iter() {
+        (0..3).for_each(|pass| counts[pass][digit(entry, pass)] += 1);
+    }
+    let mut sorted = vec![0; entries.len()];
+    for (pass, cursors) in counts.iter_mut().enumerate() {
+        cursors.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
+        for &entry in entries.iter() {
+            let cursor = &mut cursors[digit(entry, pass)];
+            sorted[*cursor as usize] = entry;
+            *cursor += 1;
+        }
+        std::mem::swap(entries, &mut sorted);
+    }
+}

@@ -1,0 +1,81 @@
+//! Finding the finest grid that leaves few enough triangles.
+
+use glam::Vec3A;
+
+use super::Obstacle;
+use super::surface::SIDE;
+use crate::mesh::{self, Triangle};
+use crate::parallel::*;
+use crate::runs::{self, RUN};
+
+/// The fewest and the most cells along the side of the mesh.
+const COARSEST: f32 = 0.5;
+const FINEST: f32 = (1 << 20) as f32;
+/// The search ends at this share of the target.
+const NEAR_ENOUGH: f32 = 0.94;
+/// Or when the two grids that bracket the target are this alike.
+const SAME_GRID: f32 = 1.005;
+
+pub(super) struct Lattice<'a> {
+    pub(super) triangles: &'a [Triangle],
+    pub(super) points: &'a [Vec3A],
+    /// The locked vertices, each with the number of its position, which is a cell of its own.
+    pub(super) pins: Vec<[u32; 2]>,
+}
+
+impl Lattice<'_> {
+    /// A key for the cell of each vertex. Also says what is in the way, in case no grid meets the target.
+    ///
+    /// The triangles of a surface grow with the square of the cells along a side, which guides the first guesses.
+    /// Halving the bracket takes over wherever those do not close in.
+    pub(super) fn search(&self, target: usize, limit: f32) -> (Vec<u64>, Obstacle) {
+        let least = (3f32.sqrt() / limit).clamp(COARSEST, FINEST);
+        let obstacle = if least > COARSEST { Obstacle::Limit } else { Obstacle::Locks };
+        let (mut coarse, mut fine, mut best) = (least, FINEST, None);
+        let (aim, mut last) = (target as f32 * (1.0 + NEAR_ENOUGH) / 2.0, None);
+        let mut guess = if self.triangles.len() <= target { FINEST } else { (aim / 4.0).sqrt() };
+        for step in 0.. {
+            let density = if step < 6 && guess > coarse && guess <= fine { guess } else { (coarse * fine).sqrt() };
+            let keys = self.keys(density);
+            let count = self.survivors(&keys);
+            if count > target {
+                fine = density;
+            } else {
+                (coarse, best) = (density, Some((keys, count)));
+            }
+            if (count <= target && count as f32 >= target as f32 * NEAR_ENOUGH) || fine <= coarse * SAME_GRID {
+                break;
+            }
+            let root = (count as f32).sqrt();
+            let (from, from_root) = last.replace((density, root)).unwrap_or((0.0, 0.0));
+            guess = density + (aim.sqrt() - root) * (density - from) / (root - from_root);
+        }
+        let (keys, count) = best.unwrap_or_else(|| {
+            let keys = self.keys(coarse);
+            let count = self.survivors(&keys);
+            (keys, count)
+        });
+        if count == 0 { (self.keys(fine), Obstacle::Shape) } else { (keys, obstacle) }
+    }
+
+    fn keys(&self, density: f32) -> Vec<u64> {
+        let mut keys = runs::map_runs(self.points, |points, keys| {
+            for (key, point) in keys.iter_mut().zip(points) {
+                let [x, y, z] = mesh::cell_at(point * (density / SIDE)).to_array().map(u64::from);
+                *key = x | y << 21 | z << 42;
+            }
+        });
+        self.pins.iter().for_each(|&[vertex, point]| keys[vertex as usize] = 1 << 63 | u64::from(point));
+        keys
+    }
+
+    fn survivors(&self, keys: &[u64]) -> usize {
+        self.triangles.par_chunks(RUN).map(|run| run.iter().filter(|triangle| survives(keys, triangle)).count()).sum()
+    }
+}
+
+#[inline]
+pub(super) fn survives(keys: &[u64], triangle: &Triangle) -> bool {
+    let [a, b, c] = triangle.map(|vertex| keys[vertex as usize]);
+    (a != b) & (b != c) & (c != a)
+}
