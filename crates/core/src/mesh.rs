@@ -25,6 +25,11 @@ fn check_length(indices: &[u32]) {
     check_count(indices.len());
 }
 
+#[inline]
+pub(crate) fn all_differ<T: Eq>([a, b, c]: [T; 3]) -> bool {
+    (a != b) & (b != c) & (c != a)
+}
+
 pub(crate) fn check_range(indices: &[u32], vertex_count: usize) {
     let count = u32::try_from(vertex_count).unwrap_or(NONE);
     assert!(indices.iter().fold(true, |fit, &index| fit & (index < count)), "an index is not below {vertex_count}");

@@ -147,14 +147,14 @@ pub(super) fn read(states: &[u8], format: Format, microtriangle: usize) -> u8 {
 /// The four parts of a triangle in the order of their states, each with its corners in the order that numbers its own
 /// parts.
 #[inline]
-pub(super) fn children<T: Copy>([a, b, c]: [T; 3], middle: impl Fn(T, T) -> T) -> [[T; 3]; 4] {
-    let (ab, bc, ca) = (middle(a, b), middle(b, c), middle(c, a));
+pub(super) fn children([a, b, c]: [Vec2; 3]) -> [[Vec2; 3]; 4] {
+    let (ab, bc, ca) = (a.midpoint(b), b.midpoint(c), c.midpoint(a));
     [[a, ab, ca], [ca, bc, ab], [ab, b, bc], [bc, ca, c]]
 }
 
 fn microtriangle_at(barycentrics: [f32; 2], level: u16) -> usize {
     let (mut point, mut number) = (Vec2::from(barycentrics), 0);
-    let parts = children([Vec2::ZERO, Vec2::X, Vec2::Y], Vec2::midpoint);
+    let parts = children([Vec2::ZERO, Vec2::X, Vec2::Y]);
     for _ in 0..level {
         let child = match point {
             _ if point.x >= 0.5 => 2,

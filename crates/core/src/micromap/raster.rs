@@ -58,7 +58,7 @@ impl Raster<'_> {
             (MIXED, 0) if self.format == Format::TwoState => self.fill(number, 0, self.majority(corners)),
             (MIXED, 0) => self.fill(number, 0, self.verdict(corners, low, high)),
             (MIXED, _) => {
-                for (child, part) in children(corners, Vec2::midpoint).into_iter().enumerate() {
+                for (child, part) in children(corners).into_iter().enumerate() {
                     self.draw(part, number * 4 + child, levels - 1);
                 }
             }

@@ -76,6 +76,5 @@ impl Lattice<'_> {
 
 #[inline]
 pub(super) fn survives(keys: &[u64], triangle: &Triangle) -> bool {
-    let [a, b, c] = triangle.map(|vertex| keys[vertex as usize]);
-    (a != b) & (b != c) & (c != a)
+    mesh::all_differ(triangle.map(|vertex| keys[vertex as usize]))
 }

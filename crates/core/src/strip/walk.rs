@@ -18,7 +18,7 @@ const SEEDS_TRIED: u32 = 8;
 
 pub(super) fn strip(triangles: &[Triangle], vertex_count: usize, options: &Options) -> Vec<u32> {
     let (mut strip, mut start) = (Vec::with_capacity(triangles.len() * 2), 0);
-    let is_whole = |&[a, b, c]: &Triangle| (a != b) & (b != c) & (c != a);
+    let is_whole = |&triangle: &Triangle| mesh::all_differ(triangle);
     for batch in triangles.chunks(BATCH) {
         mesh::check_range(batch.as_flattened(), vertex_count);
         let corners = match batch.iter().all(is_whole) {

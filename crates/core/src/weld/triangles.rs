@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::bits::set_bits;
-use crate::mesh::{self, Triangle};
+use crate::mesh::{self, Triangle, all_differ};
 use crate::{Index, VertexStream, index, repeats, runs, warm};
 
 /// Removes the triangles that have two corners with the same index or, if there are `keys`, with the same bits in all
@@ -47,11 +47,6 @@ fn with_equal_heads(triangles: &[Triangle], head: impl Fn(u32) -> u64 + Copy + S
         }
         found
     })
-}
-
-#[inline]
-fn all_differ<T: Eq>([a, b, c]: [T; 3]) -> bool {
-    a != b && b != c && c != a
 }
 
 fn has_equal_corners([a, b, c]: Triangle, keys: &[VertexStream]) -> bool {

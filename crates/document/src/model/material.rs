@@ -73,6 +73,11 @@ impl Material {
         self.meta.extensions.contains_key(GLOSSY)
     }
 
+    /// Whether an extension turns its lighting off.
+    pub fn is_unlit(&self) -> bool {
+        self.layers().any(|(row, _)| row.shading == extensions::Shading::Unlit)
+    }
+
     /// The factor, with its alpha.
     pub fn base_color(&self) -> [f64; 4] {
         let factor = &self.workflow()[if self.is_glossy() { "diffuseFactor" } else { "baseColorFactor" }];

@@ -4,7 +4,6 @@ use std::sync::{Arc, LazyLock};
 
 use foldhash::HashMap;
 use glam::{Vec2, Vec3, Vec4};
-use gltfpack_document::extensions::Shading;
 use gltfpack_document::{AlphaMode, Document, Id, Material, TextureUse};
 use gltfpack_texture::{self as texture, Pixels, Wrap, linear_from_srgb};
 
@@ -85,7 +84,7 @@ impl Look {
                 slot("metallicRoughnessTexture"),
             ),
         };
-        let is_unlit = material.layers().any(|(row, _)| row.shading == Shading::Unlit);
+        let is_unlit = material.is_unlit();
         let glow = if is_unlit { Vec3::ZERO } else { material.emissive_color().map(|value| value as f32).into() };
         Self {
             base: Layer {

@@ -1,7 +1,7 @@
 //! Materials, in the terms of TGX: one colour or texture under Phong lighting.
 
 use glam::{DAffine2, DVec2, Vec2, Vec3};
-use gltfpack_document::extensions::{LEVELS, Shading};
+use gltfpack_document::extensions::LEVELS;
 use gltfpack_document::{AlphaMode, Document, Id, Material, Result, TextureUse};
 use gltfpack_texture::Wrap;
 
@@ -58,7 +58,7 @@ impl Phong {
 
     /// A metal keeps most of its diffuse light, since TGX has no surroundings for it to reflect.
     fn of(material: &Material) -> Self {
-        if material.layers().any(|(row, _)| row.shading == Shading::Unlit) {
+        if material.is_unlit() {
             return Self::UNLIT;
         }
         let json = material.workflow();
