@@ -114,8 +114,8 @@ impl Baselines {
 ///
 /// If `encoded` is not a valid stream of exactly that many indices.
 pub fn decode<I: Index>(destination: &mut [I], encoded: &[u8]) -> Result<(), DecodeError> {
-    let (&header, mut input) = encoded.split_first().ok_or(DecodeError::Truncated)?;
-    if header != HEADER && header != OLD_HEADER {
+    let (_, mut input) = encoded.split_first().ok_or(DecodeError::Truncated)?;
+    if version(encoded).is_none() {
         return Err(DecodeError::UnknownHeader);
     }
 

@@ -5,7 +5,7 @@ use std::hint::select_unpredictable;
 use super::fifo::{Entries, Fifo};
 use super::{
     BEFORE_LAST, EXPLICIT, FIRST_IS_EXPLICIT, FIRST_IS_NEXT, NEXT, PAIR_IN_TABLE, RESTART, TABLE_LEN, TABLE_SLOTS,
-    Version, fits_table,
+    fits_table,
 };
 use crate::Index;
 use crate::codec::{DecodeError, expect_tail, varint};
@@ -28,8 +28,8 @@ pub fn decode<I: Index>(destination: &mut [I], encoded: &[u8]) -> Result<(), Dec
     let (triangles, []) = destination.as_chunks_mut::<3>() else {
         return Err(DecodeError::InvalidLength);
     };
-    let (&header, body) = encoded.split_first().ok_or(DecodeError::Truncated)?;
-    let version = [Version::V0, Version::V1].into_iter().find(|version| version.header() == header);
+    let (_, body) = encoded.split_first().ok_or(DecodeError::Truncated)?;
+    let version = super::version(encoded);
     let recent_limit = version.ok_or(DecodeError::UnknownHeader)?.recent_limit();
     let (codes, data) = body.split_at_checked(triangles.len()).ok_or(DecodeError::Truncated)?;
     let table = data.last_chunk::<TABLE_LEN>().ok_or(DecodeError::Truncated)?;

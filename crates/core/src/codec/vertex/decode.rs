@@ -2,7 +2,6 @@
 
 use bytemuck::Zeroable;
 
-use super::Version;
 use super::format::{
     Control, Delta, GROUP_LEN, Group, Layout, MAX_BLOCK_BYTES, MAX_CHANNELS, Plane, Width, Widths, Word, width_bytes,
 };
@@ -11,8 +10,8 @@ use crate::codec::{DecodeError, expect_tail};
 use crate::simd::{self, Scalar, Simd, Task};
 
 pub(super) fn decode(destination: &mut [u8], stride: usize, encoded: &[u8]) -> Result<(), DecodeError> {
-    let (&header, input) = encoded.split_first().ok_or(DecodeError::Truncated)?;
-    let version = [Version::V0, Version::V1].into_iter().find(|version| version.header() == header);
+    let (_, input) = encoded.split_first().ok_or(DecodeError::Truncated)?;
+    let version = super::version(encoded);
     let layout = Layout::new(version.ok_or(DecodeError::UnknownHeader)?, stride)?;
     if !destination.len().is_multiple_of(stride) {
         return Err(DecodeError::InvalidLength);
