@@ -1,9 +1,11 @@
-//! The system's allocator, with huge pages for large blocks.
+//! The system's allocator, with huge pages for large blocks and an orderly end when it has no more.
 //!
 //! Most arrays are touched once or twice, so faulting them in page by page is a good part of a run.
-#![allow(unsafe_code, reason = "an allocator, and a call into the C library")]
+#![allow(unsafe_code, reason = "an allocator, and calls into the C library")]
 
 use std::alloc::{GlobalAlloc, Layout, System};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 const HUGE_PAGE: usize = 2 << 20;
 const PAGE: usize = 4 << 10;
@@ -14,13 +16,32 @@ static ALLOCATOR: HugePages = HugePages;
 struct HugePages;
 
 fn advised(block: *mut u8, size: usize) -> *mut u8 {
-    if size >= 2 * HUGE_PAGE && !block.is_null() {
+    if block.is_null() {
+        give_up();
+    } else if size >= 2 * HUGE_PAGE {
         // Advice for only part of a mapping would split it, and growing it would then need a copy.
         let header = block.addr() % PAGE;
         // SAFETY: the range is the pages that the block lies on, and this advice changes no content.
         unsafe { libc::madvise(block.wrapping_sub(header).cast(), header + size, libc::MADV_HUGEPAGE) };
     }
     block
+}
+
+/// Rust would abort. Only a very long path allocates here, and if that fails too, the next call ends the process.
+#[cold]
+fn give_up() -> ! {
+    const MESSAGE: &[u8] = b"error: out of memory\n";
+    static IS_ENDING: AtomicBool = AtomicBool::new(false);
+    if IS_ENDING.swap(true, Ordering::Relaxed) {
+        // The first call is still at work.
+        std::thread::sleep(Duration::from_secs(5));
+    } else {
+        // SAFETY: the pointer and the length are those of a constant.
+        unsafe { libc::write(libc::STDERR_FILENO, MESSAGE.as_ptr().cast(), MESSAGE.len()) };
+        gltfpack_pipeline::abandon_outputs();
+    }
+    // SAFETY: it may be called at any time.
+    unsafe { libc::_exit(1) }
 }
 
 // SAFETY: every block comes from `System` and goes back to it, with the caller's own arguments.

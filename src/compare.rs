@@ -18,7 +18,7 @@ pub(crate) fn run(run: &Run, limits: Limits) -> Outcome {
     let (before, after) = (&run.inputs[0], &run.inputs[1]);
     papers::check_paths(&run.papers, &run.inputs)?;
     run.machine.start_pool(false)?;
-    let report = gltfpack_pipeline::compare(origin(before)?, origin(after)?, run.papers.html.is_some())?;
+    let report = gltfpack_pipeline::compare(origin(before)?, origin(after)?, &run.reading, run.papers.html.is_some())?;
     let comparison = report.comparison.clone().unwrap_or_default();
 
     let mut faults = comparison.faults(limits);

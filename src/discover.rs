@@ -8,7 +8,7 @@ use globset::{GlobBuilder, GlobMatcher};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::failure::{Failure, Outcome};
-use crate::flags::{has_ending, is_standard_stream};
+use crate::flags::{Run, has_ending, is_standard_stream};
 
 const ENDINGS: [&str; 4] = ["gltf", "glb", "vrm", "obj"];
 
@@ -71,12 +71,22 @@ fn is_model(path: &Path) -> bool {
     ENDINGS.iter().any(|ending| has_ending(path, ending))
 }
 
-/// Hidden files and folders are left out, and so is the folder whose canonical path is `skipped`.
-pub(crate) fn models(inputs: &[PathBuf], filter: &Filter, skipped: Option<&Path>) -> Outcome<Discovery> {
+/// Hidden files and folders are left out, and so is the folder whose canonical path is `skipped`. A folder outside
+/// the root is not searched, and a model there fails in its turn.
+pub(crate) fn models(Run { inputs, filter, reading, .. }: &Run, skipped: Option<&Path>) -> Outcome<Discovery> {
+    let root =
+        reading.root.as_ref().map(|root| root.canonicalize().map_err(|error| Failure::of(root, error))).transpose()?;
+    let is_outside = |folder: &Path| {
+        root.as_ref()
+            .is_some_and(|root| folder.canonicalize().is_ok_and(|real| real.is_dir() && !real.starts_with(root)))
+    };
     let any_matches = |globs: &[PathGlob], path: &Path| globs.iter().any(|glob| glob.matches(path));
     let is_included = |path: &Path| filter.include.is_empty() || any_matches(&filter.include, path);
     let mut found = Discovery::default();
     for input in inputs {
+        if is_outside(input) {
+            return Err(Failure::of(input, "it leads out of the folder of --root"));
+        }
         // A glob may name the input, but not the folders above it.
         let above = input.parent().filter(|_| input.is_dir() || input.is_absolute()).unwrap_or(Path::new(""));
         let seen = |path: &Path| path.strip_prefix(above).unwrap_or(path).to_owned();
@@ -97,7 +107,7 @@ pub(crate) fn models(inputs: &[PathBuf], filter: &Filter, skipped: Option<&Path>
             found.met_skipped |= is_skipped;
             is_skipped
         };
-        let is_open = |path: &Path| !is_hidden(path) && !any_matches(&filter.exclude, &seen(path));
+        let is_open = |path: &Path| !is_hidden(path) && !is_outside(path) && !any_matches(&filter.exclude, &seen(path));
         let walk = WalkDir::new(input).follow_links(true).sort_by_file_name().into_iter();
         for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_skipped(entry) && is_open(entry.path())) {
             let path = match entry {

@@ -20,14 +20,15 @@ use crate::terminal::{Channel, block, percent, print, print_json};
 const LARGEST_IMAGES: usize = 12;
 
 pub(crate) fn run(run: &Run, gate: &Gate) -> Outcome {
-    let models = discover::models(&run.inputs, &run.filter, None)?.models;
+    let models = discover::models(run, None)?.models;
     if models.is_empty() {
         return Err(discover::nothing_found(&run.inputs, &run.filter));
     }
     run.machine.start_pool(false)?;
     let (mut errors, mut entries) = (Vec::new(), Vec::new());
     for path in models.iter().map(|model| &model.path) {
-        let found = origin(path).and_then(|origin| gltfpack_pipeline::inspect(origin, gate.needs_brotli()));
+        let found =
+            origin(path).and_then(|origin| gltfpack_pipeline::inspect(origin, &run.reading, gate.needs_brotli()));
         let problems: Vec<String> = match &found {
             Err(error) => vec![error.to_string()],
             Ok(model) => {

@@ -1,6 +1,11 @@
 //! Printing lines that may hold a user's text.
 
 use std::io::{self, Write};
+use std::sync::OnceLock;
+
+use crate::failure::{Failure, Outcome};
+
+static LOST_RESULTS: OnceLock<io::Error> = OnceLock::new();
 
 #[derive(Clone, Copy)]
 pub(crate) enum Channel {
@@ -25,11 +30,19 @@ fn is_steering(character: char) -> bool {
 }
 
 fn write(channel: Channel, text: &str) {
-    // A reader that has gone away, as `head` does, is no failure of the run.
-    _ = match channel {
-        Channel::Results => io::stdout().write_all(text.as_bytes()),
-        Channel::Errors => io::stderr().write_all(text.as_bytes()),
-    };
+    match channel {
+        Channel::Errors => _ = io::stderr().write_all(text.as_bytes()),
+        // A reader that has gone away, as `head` does, is no failure of the run.
+        Channel::Results => match io::stdout().write_all(text.as_bytes()) {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => _ = LOST_RESULTS.set(error),
+            _ => {}
+        },
+    }
+}
+
+/// Fails if results could not be printed.
+pub(crate) fn finish() -> Outcome {
+    LOST_RESULTS.get().map_or(Ok(()), |error| Err(Failure::of("standard output".as_ref(), error)))
 }
 
 /// Names in a model must not be able to move the cursor or start a line of their own.

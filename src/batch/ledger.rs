@@ -51,8 +51,13 @@ fn hash_of(number: u64) -> Hash {
     Some(format!("{number:016x}"))
 }
 
+fn is_plain_file(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|entry| entry.is_file())
+}
+
 fn read(folder: &Path) -> Entries {
-    fs::read(folder.join(NAME)).ok().and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default()
+    let json = Some(folder.join(NAME)).filter(|path| is_plain_file(path)).and_then(|path| fs::read(path).ok());
+    json.and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default()
 }
 
 /// The main files that earlier runs wrote into a folder.
@@ -85,7 +90,12 @@ impl Ledger {
         let _lock = File::open(&self.folder).inspect(|folder| _ = folder.lock());
         let mut entries = Entries { version: VERSION, ..read(&self.folder) };
         let result = change(&mut entries)?;
-        replace_file(&self.folder.join(NAME), |file| Ok(serde_json::to_writer(file, &entries)?))?;
+        // An upload that is converted in place may have brought a link or a pipe of this name.
+        let path = self.folder.join(NAME);
+        if !is_plain_file(&path) {
+            _ = fs::remove_file(&path);
+        }
+        replace_file(&path, |file| Ok(serde_json::to_writer(file, &entries)?))?;
         Ok(result)
     }
 

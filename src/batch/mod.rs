@@ -12,7 +12,6 @@ mod weight;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
@@ -63,7 +62,8 @@ fn convert_all(run: &Run, recipes: &Recipes) -> Outcome {
     )?;
     let packer = run.machine.packer(true)?;
 
-    let mut waiting: Vec<_> = plan.tasks.iter().map(|task| weight::of(&task.input)).enumerate().collect();
+    let mut waiting: Vec<_> =
+        plan.tasks.iter().map(|task| weight::of(&task.input, run.reading.root.as_deref())).enumerate().collect();
     waiting.sort_by_key(|&(index, weight)| (weight, Reverse(index)));
     let desk = Mutex::new(Desk {
         waiting,
@@ -75,7 +75,7 @@ fn convert_all(run: &Run, recipes: &Recipes) -> Outcome {
     let led = std::thread::scope(|scope| {
         let spawn = |_| scope.spawn(|| lead(run, &plan.tasks, &packer, &desk, &board));
         let threads: Vec<_> = (0..rayon::current_num_threads().min(plan.tasks.len())).map(spawn).collect();
-        threads.into_iter().try_for_each(|thread| thread.join().expect("`convert` catches panics"))
+        threads.into_iter().try_for_each(|thread| thread.join().expect("packing catches panics"))
     });
     drop(board);
     led?;
@@ -133,9 +133,7 @@ fn convert(Task { input, output, recipe }: &Task, packer: &Packer, progress: &dy
     if crate::flags::has_ending(output, "gltf") && !options.textures.link_files {
         options.textures.folder.get_or_insert_with(|| folder.to_owned());
     }
-    let pack = || packer.pack(Origin::File(input), Destination::File(output), &options, progress);
-    catch_unwind(AssertUnwindSafe(pack))
-        .unwrap_or_else(|_| Err(Error::new("hit a fault in gltfpack-rs").in_file(input.display())))
+    packer.pack(Origin::File(input), Destination::Entry(output), &options, progress)
 }
 
 /// Removes what killed runs have left where this one wrote.

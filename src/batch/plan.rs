@@ -27,8 +27,7 @@ pub(super) struct Plan {
 impl Plan {
     pub(super) fn new(run: &Run, recipes: &Recipes) -> Outcome<Self> {
         let real_output = run.output.canonicalize().ok();
-        let Discovery { models, folders, met_skipped } =
-            discover::models(&run.inputs, &run.filter, real_output.as_deref())?;
+        let Discovery { models, folders, met_skipped } = discover::models(run, real_output.as_deref())?;
         if models.is_empty() && !run.prunes {
             return Err(discover::nothing_found(&run.inputs, &run.filter));
         }

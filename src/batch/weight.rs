@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::Path;
 
+use gltfpack_pipeline::Folder;
 use serde::Deserialize;
 
 use crate::flags::has_ending;
@@ -24,11 +25,15 @@ struct Link {
 }
 
 /// About the bytes of a model and of the files that it names. It only orders work, so what is odd counts as nothing.
-pub(super) fn of(path: &Path) -> u64 {
+pub(super) fn of(path: &Path, root: Option<&Path>) -> u64 {
+    let Ok(folder) = Folder::confined(path, root) else { return 0 };
     let size = |path: &Path| path.metadata().ok().filter(fs::Metadata::is_file).map_or(0, |file| file.len());
     let own = size(path);
     let json = (has_ending(path, "gltf") && (1..SMALL_JSON).contains(&own)).then(|| fs::read(path).ok()).flatten();
     let Files { buffers, images } = json.and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default();
     let links = buffers.iter().chain(&images).filter(|link| !link.uri.starts_with("data:"));
-    own + links.map(|link| size(&path.with_file_name(link.uri.replace("%20", " ")))).sum::<u64>()
+    own + links
+        .filter_map(|link| folder.locate(&link.uri.replace("%20", " ")).ok())
+        .map(|file| size(&file.real))
+        .sum::<u64>()
 }

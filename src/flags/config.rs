@@ -50,7 +50,11 @@ impl Recipes {
     pub(super) fn new(path: Option<&Path>, typed: Vec<Given>) -> Result<Self, String> {
         let Some(path) = path else { return Ok(Self { typed, ..Self::default() }) };
         let bytes = fs::read(path).map_err(|error| format!("{}: {error}", path.display()))?;
-        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        Self::parse(path, &bytes, typed)
+    }
+
+    pub(crate) fn parse(path: &Path, bytes: &[u8], typed: Vec<Given>) -> Result<Self, String> {
+        let (text, ..) = encoding_rs::UTF_8.decode(bytes);
         let file = File { path, text: &text };
         let root = DeTable::parse(&text).map_err(|error| file.blame(error.span().unwrap_or(0..0), error.message()))?;
 

@@ -41,7 +41,7 @@ pub(super) enum Reach {
 
 /// A flag with its value, as it was typed or as a config file has it.
 #[derive(Clone)]
-pub(super) struct Given {
+pub(crate) struct Given {
     pub(super) flag: &'static Flag,
     pub(super) value: OsString,
 }

@@ -52,9 +52,13 @@ pub(crate) fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Request
     }
 }
 
+pub(crate) fn typed(words: &[&str]) -> Result<Vec<Given>, String> {
+    read(words.iter().map(Into::into), Command::Pack)
+}
+
 fn preset_flags(name: &OsStr) -> Result<Vec<Given>, String> {
     let (_, words) = value::Value { text: name, remark: None }.one_of(&table::PRESETS)?;
-    read(words.split(' ').map(Into::into), Command::Pack)
+    typed(&Vec::from_iter(words.split(' ')))
 }
 
 /// The flags, in the order in which they stand.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf, is_separator};
 
-use gltfpack_pipeline::Limits;
+use gltfpack_pipeline::{Limits, Reading};
 
 use super::flag::{Command, Flag, Given, Reach};
 use super::{Recipes, Settings};
@@ -46,6 +46,8 @@ pub(crate) struct Run {
     pub(crate) prints_json: bool,
     pub(crate) is_strict: bool,
     pub(crate) machine: Machine,
+    /// In a request, as it is before any rule.
+    pub(crate) reading: Reading,
     pub(crate) verbosity: Verbosity,
     /// In a request, the file that was read.
     pub(crate) config: Option<PathBuf>,
@@ -103,6 +105,7 @@ impl Request {
     /// `settings` has what was `typed`.
     pub(super) fn new(command: Command, settings: Settings, typed: Vec<Given>) -> Result<Self, String> {
         let Settings { run, gate, options, .. } = settings;
+        let run = Run { reading: options.reading, ..run };
         match (command, run.inputs.len()) {
             (Command::Pack, _) => Self::pack(run, typed),
             (Command::Inspect, 0) => Err("name the models or folders: inspect PATH...".to_owned()),
@@ -120,7 +123,8 @@ impl Request {
         let is_found = |path: &PathBuf| path.is_file();
         let config = config.or_else(|| Some("gltfpack.toml".into()).filter(is_found)).filter(|_| !skips_config);
         let recipes = Recipes::new(config.as_deref(), typed)?;
-        let mut run = Run { config, ..recipes.settings(&[])?.run };
+        let Settings { run, options, .. } = recipes.settings(&[])?;
+        let mut run = Run { config, reading: options.reading, ..run };
 
         let (output, is_stream) = (&run.output, is_standard_stream(&run.output));
         let ends_in_slash = output.to_string_lossy().ends_with(is_separator);

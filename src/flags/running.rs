@@ -1,5 +1,7 @@
 //! The rows of the flag table for files, folders, checks and the machine.
 
+use gltfpack_pipeline::InputLimits;
+
 use super::flag::Command::{self, Compare, Inspect, Pack};
 use super::flag::Reach::{Batch, Run, Typed};
 use super::flag::Takes::Value;
@@ -129,6 +131,35 @@ pub(super) const CHECKS: &[Flag] = &[
     })
     .of(Typed)
     .serving(&[Inspect, Compare]),
+];
+
+pub(super) const STRANGERS: &[Flag] = &[
+    option("", "root", Value("DIR"), "read no file outside it, whichever path or link leads there", |to, value| {
+        value.path().map(|path| to.options.reading.root = Some(path))
+    })
+    .of(Run)
+    .serving(ALL),
+    option("", "max-growth", Value("SIZE"), "the most that decoding, or -mm, may add (default: 2GiB)", |to, value| {
+        value.bytes().map(|bytes| to.options.reading.limits.max_growth = bytes)
+    })
+    .serving(ALL),
+    option("", "max-objects", Value("N"), "the most objects in the JSON (default: 10000000)", |to, value| {
+        let count = value.parsed().map_err(|_| "expected a whole number from 0 up".to_owned());
+        count.map(|count| to.options.reading.limits.max_objects = count)
+    })
+    .serving(ALL),
+    option("", "max-depth", Value("N"), "the most levels in the JSON, up to 512 (default: 128)", |to, value| {
+        value.clamped(1..=InputLimits::DEEPEST).map(|depth| to.options.reading.limits.max_depth = depth)
+    })
+    .serving(ALL),
+    option("", "max-image-side", Value("N"), "in pixels, up to 65535 (default: 16384)", |to, value| {
+        value.clamped(1..=u16::MAX.into()).map(|side| to.options.reading.limits.max_image_side = side)
+    })
+    .serving(ALL),
+    option("", "max-face-corners", Value("N"), "of one face of an OBJ (default: 10000)", |to, value| {
+        value.clamped(3..=1 << 24).map(|corners| to.options.reading.limits.max_face_corners = corners)
+    })
+    .serving(ALL),
 ];
 
 pub(super) const RUNNING: &[Flag] = &[

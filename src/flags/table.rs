@@ -7,7 +7,7 @@ use super::engines::ENGINES;
 use super::flag::Takes::{Optional, Value};
 use super::flag::{Flag, option, switch};
 use super::meshlets::MESHLETS;
-use super::running::{BATCH, CHECKS, FILES, RUNNING};
+use super::running::{BATCH, CHECKS, FILES, RUNNING, STRANGERS};
 use super::settings::Floats;
 use super::simplify::SIMPLIFICATION;
 use super::textures::TEXTURES;
@@ -25,6 +25,7 @@ pub(super) static TOPICS: &[(&str, &[Flag])] = &[
     ("Animation", ANIMATION),
     ("Folders", BATCH),
     ("Checks", CHECKS),
+    ("Files from strangers", STRANGERS),
     ("Running", RUNNING),
 ];
 

@@ -4,10 +4,14 @@ mod batch;
 mod cache;
 mod config;
 mod failures;
+#[cfg(unix)]
+mod faults;
 mod files;
 mod levels;
 mod papers;
 mod proof;
 mod running;
+#[cfg(unix)]
+mod strangers;
 mod support;
 mod textures;

@@ -15,6 +15,14 @@ pub(crate) struct Outcome {
     pub(crate) errors: String,
 }
 
+impl Outcome {
+    fn of(mut command: Command) -> Self {
+        let output = command.output().unwrap();
+        let [results, errors] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Self { status: output.status.code().expect("no signal"), results, errors }
+    }
+}
+
 impl Folder {
     /// A new folder with a copy of the fixtures.
     pub(crate) fn new() -> Self {
@@ -80,9 +88,15 @@ impl Folder {
     }
 
     pub(crate) fn run(&self, line: &str) -> Outcome {
-        let output = self.command(line).output().unwrap();
-        let [results, errors] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Outcome { status: output.status.code().expect("no signal"), results, errors }
+        Outcome::of(self.command(line))
+    }
+
+    /// Runs a shell's `script`, in which `$0` is the program.
+    #[cfg(unix)]
+    pub(crate) fn shell(&self, script: &str) -> Outcome {
+        let mut command = Command::new("sh");
+        command.current_dir(self.0.path()).args(["-c", script, env!("CARGO_BIN_EXE_gltfpack-rs")]);
+        Outcome::of(command)
     }
 
     #[track_caller]

@@ -190,7 +190,8 @@ impl Part<'_> {
             let vertices = if self.is_mirrored { [a, c, b] } else { [a, b, c] }.map(|vertex| vertex as usize);
             let normal = vertices.iter().filter_map(|&vertex| self.normals.get(vertex)).sum();
             let facet = Facet { corners: vertices.map(|vertex| self.positions[vertex]), normal };
-            if self.normals.is_empty() { Facet { normal: facet.front(), ..facet } } else { facet }
+            // The normals of an unlit surface do not show, and may have been dropped.
+            if self.normals.is_empty() || !self.look.is_lit { Facet { normal: facet.front(), ..facet } } else { facet }
         };
         self.shape.corners.iter().map(facet).filter(|facet| facet.corners.iter().all(|corner| corner.is_finite()))
     }

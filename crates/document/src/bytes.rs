@@ -28,6 +28,10 @@ impl Bytes {
         Arc::as_ptr(&self.words) as usize
     }
 
+    pub(crate) fn is_shared(&self) -> bool {
+        Arc::strong_count(&self.words) > 1
+    }
+
     pub(crate) fn from_words(words: Vec<u32>) -> Self {
         Self { len: words.len() * 4, words: Arc::new(words) }
     }

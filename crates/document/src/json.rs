@@ -5,6 +5,19 @@ use serde_json::Value;
 /// A JSON object that keeps its order and every digit of its numbers.
 pub type JsonMap = serde_json::Map<String, Value>;
 
+/// Parses text whose depth has been held against the [`Limits`](crate::Limits).
+pub(crate) fn parse<'a, T: serde::Deserialize<'a>>(text: &'a str) -> serde_json::Result<T> {
+    let mut parser = parser(text);
+    T::deserialize(&mut parser).and_then(|value| parser.end().map(|()| value))
+}
+
+/// For [`parse`].
+pub(crate) fn parser(text: &str) -> serde_json::Deserializer<serde_json::de::StrRead<'_>> {
+    let mut parser = serde_json::Deserializer::from_str(text);
+    parser.disable_recursion_limit();
+    parser
+}
+
 /// A JSON number in its shortest exact form: `2`, not `2.0`.
 pub fn number(value: f64) -> Value {
     whole(value).map_or_else(|| value.into(), Value::from)

@@ -23,7 +23,7 @@ pub struct Stream {
 }
 
 /// Where a stream stood in its source, and what its accessor and view carried besides the data.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Origin {
     pub(crate) accessor: Option<u32>,
     pub(crate) view: Option<u32>,

@@ -6,9 +6,10 @@ use brotli::enc::BrotliEncoderParams;
 use gltfpack_document::extensions::{CLUSTER_LOD, MESHLETS};
 use gltfpack_document::{Document, Error, Resolver, Result, Source, extensions};
 
+use crate::fault::contain;
 use crate::origin::Reader;
 use crate::packed::{Files, Packed};
-use crate::{Comparison, Limits, MeshRule, Options, Origin, Quantization, Report};
+use crate::{Comparison, InputLimits, Limits, MeshRule, Options, Origin, Quantization, Reading, Report};
 
 /// The highest, 11, takes a minute for a large model.
 const BROTLI_QUALITY: i32 = 9;
@@ -53,8 +54,12 @@ impl Checks {
 ///
 /// # Errors
 /// If either is not a valid model, or a scene draws over 50 million triangles.
-pub fn compare(before: Origin, after: Origin, with_pictures: bool) -> Result<Report> {
-    let [mut before, mut after] = [Reader::open(before, false)?, Reader::open(after, false)?];
+pub fn compare(before: Origin, after: Origin, reading: &Reading, with_pictures: bool) -> Result<Report> {
+    contain(&before.name(), || measure(before, after, reading, with_pictures))
+}
+
+fn measure(before: Origin, after: Origin, reading: &Reading, with_pictures: bool) -> Result<Report> {
+    let [mut before, mut after] = [Reader::open(before, reading, false)?, Reader::open(after, reading, false)?];
     let ((old, mut report), (new, of_new)) = (before.read()?, after.read()?);
     let comparison = gltfpack_compare::compare(&old, &new, with_pictures.then_some(&mut report.pictures));
     let comparison = Some(comparison.map_err(|error| error.in_file(before.name))?);
@@ -95,7 +100,7 @@ fn read_back(files: &Files, others: &dyn Resolver) -> Result<Document> {
         Some(sidecar) => Ok(Source::from(sidecar.bytes.to_vec())),
         None => others.open(path),
     };
-    Ok(gltfpack_document::read(files.main.clone().into(), &resolver)?.document)
+    Ok(gltfpack_document::read(files.main.clone().into(), &resolver, &InputLimits::NONE)?.document)
 }
 
 /// What the options asked for is no fault.

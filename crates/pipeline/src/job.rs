@@ -7,6 +7,7 @@ use gltfpack_document::{Error, Result};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::cache::Shelf;
+use crate::fault::contain;
 use crate::files::Place;
 use crate::memory::{Holder, Memory};
 use crate::origin::Reader;
@@ -19,6 +20,8 @@ pub enum Destination<'a> {
     /// A `.glb`, `.vrm` or `.gltf` file, or a `.h` file with a mesh for the TGX library. Files that exist are replaced
     /// only when all new ones are complete.
     File(&'a Path),
+    /// The same, under a name that a stranger may have chosen. A link that has it is replaced, and not followed.
+    Entry(&'a Path),
     /// A stream, which gets a GLB.
     Stream(&'a mut dyn Write),
 }
@@ -82,7 +85,7 @@ impl Packer {
     ///
     /// # Errors
     /// If the source is not a valid model, a budget or a check fails, or the output cannot be written. The error names
-    /// the file and the place in it.
+    /// the file and the place in it. A panic becomes an error too, and costs no other model.
     pub fn pack(
         &self,
         origin: Origin,
@@ -90,13 +93,25 @@ impl Packer {
         options: &Options,
         progress: &dyn Progress,
     ) -> Result<Report> {
-        let mut place = Place::new(if let Destination::File(path) = destination { Some(path) } else { None }, options)?;
+        contain(&origin.name(), || self.run(origin, destination, options, progress))
+    }
+
+    fn run(
+        &self,
+        origin: Origin,
+        destination: Destination,
+        options: &Options,
+        progress: &dyn Progress,
+    ) -> Result<Report> {
+        let path = if let Destination::File(path) | Destination::Entry(path) = destination { Some(path) } else { None };
+        let mut place = Place::new(path, options)?;
+        place.follows_link = matches!(destination, Destination::File(_)) && options.reading.root.is_none();
         let mut options = options.clone();
         // So that an entry serves a later run that wants a report.
         options.textures.describe |= self.cache.is_some();
 
         progress.update("reading", 0.0);
-        let mut reader = Reader::open(origin, self.cache.is_some())?;
+        let mut reader = Reader::open(origin, &options.reading, self.cache.is_some())?;
         let shelf = self.cache.as_ref().and_then(|cache| Shelf::new(cache, &reader, &options, &place.names()));
         let stored = shelf.as_ref().and_then(|shelf| shelf.get(&reader));
         place.spare(&reader.paths())?;

@@ -17,6 +17,7 @@ mod budget;
 mod cache;
 mod checks;
 mod extras;
+mod fault;
 mod files;
 mod inspect;
 mod job;
@@ -45,11 +46,13 @@ mod tgx;
 pub use cache::Cache;
 pub use checks::{Checks, compare};
 pub use extras::ExtraIndices;
-pub use files::{remove_leftovers, replace_file};
+pub use files::{abandon_outputs, remove_leftovers, replace_file};
 pub use gltfpack_compare::{Comparison, Limits, Lost, Measure, Motion, Picture};
 pub use gltfpack_core::meshlet::Limits as MeshletLimits;
 pub use gltfpack_core::micromap::{Format as OpacityFormat, Options as OpacityMapOptions};
-pub use gltfpack_document::{Content, Error, Meshopt, Resolver, Result, Size, Source, Warning};
+pub use gltfpack_document::{
+    Content, Error, Folder, Limits as InputLimits, Meshopt, Resolver, Result, Size, Source, Warning,
+};
 pub use gltfpack_texture::{Codec, EXACT_PSNR, Quality, Resize};
 pub use inspect::{Advice, Efficiency, Inspection, inspect};
 pub use job::{Destination, Packer, Resources, pack};
@@ -60,7 +63,7 @@ pub use options::{
     AnimationOptions, Compression, Copies, Keep, Keys, Level, MeshOptions, Options, Pattern, PositionFormat,
     Quantization,
 };
-pub use origin::Origin;
+pub use origin::{Origin, Reading};
 pub use progress::Progress;
 pub use report::{ImageReport, Report, Written};
 pub use simplify::{Effort, LevelReport, SimplifyOptions, Target};

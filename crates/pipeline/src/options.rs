@@ -6,12 +6,16 @@ use std::str::FromStr;
 use globset::{Glob, GlobMatcher};
 use gltfpack_document::{Error, Filter, Meshopt};
 
-use crate::{Checks, ExtraIndices, MeshRule, MeshletOptions, OpacityMapOptions, SimplifyOptions, TextureOptions};
+use crate::{
+    Checks, ExtraIndices, MeshRule, MeshletOptions, OpacityMapOptions, Reading, SimplifyOptions, TextureOptions,
+};
 
 /// Everything that decides the output.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
+    /// What the source may name and claim.
+    pub reading: Reading,
     /// What stays although nothing draws it.
     pub keep: Keep,
     /// What becomes of a mesh that several nodes draw.

@@ -9,7 +9,7 @@ use std::time::SystemTime;
 use gltfpack_document::{Document, Error, Folder, Input, Resolver, Result, Source};
 
 use crate::cache::Key;
-use crate::{Report, Statistics};
+use crate::{InputLimits, Report, Statistics, textures};
 
 /// Where a model comes from.
 #[non_exhaustive]
@@ -27,6 +27,25 @@ pub enum Origin<'a> {
     },
 }
 
+impl Origin<'_> {
+    pub(crate) fn name(&self) -> String {
+        match self {
+            Self::File(path) => path.display().to_string(),
+            Self::Memory { name, .. } => (*name).to_owned(),
+        }
+    }
+}
+
+/// What a source may name and claim.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Reading {
+    /// No file outside this folder is read, whichever way leads there. A [`Resolver`] of your own is not held to it.
+    pub root: Option<PathBuf>,
+    /// Its growth also bounds what baking copies may add.
+    pub limits: InputLimits,
+}
+
 pub(crate) struct Reader<'a> {
     /// What errors call the model.
     pub(crate) name: String,
@@ -35,9 +54,11 @@ pub(crate) struct Reader<'a> {
     own: Seen,
     folder: Folder,
     resolver: Option<&'a dyn Resolver>,
+    limits: InputLimits,
     /// What the names in the model are relative to.
     base: PathBuf,
-    hashes: bool,
+    /// By canonical path, if files are hashed. Any number of names may lead to one file.
+    hashes: Option<Mutex<BTreeMap<PathBuf, Key>>>,
     /// By the name that was asked for. None is a file that could not be opened.
     others: Mutex<BTreeMap<String, Option<Seen>>>,
 }
@@ -46,44 +67,54 @@ pub(crate) struct Reader<'a> {
 struct Seen {
     /// None if it is not on disk.
     path: Option<PathBuf>,
-    modified: Option<SystemTime>,
+    stamp: Option<Stamp>,
     size: u64,
     hash: Option<Key>,
 }
 
-fn modified(path: Option<&Path>) -> Option<SystemTime> {
-    path?.metadata().ok()?.modified().ok()
+/// When a file was changed, and its size.
+type Stamp = (SystemTime, u64);
+
+fn stamp(path: Option<&Path>) -> Option<Stamp> {
+    let metadata = path?.metadata().ok()?;
+    Some((metadata.modified().ok()?, metadata.len()))
+}
+
+fn hash(source: &Source) -> io::Result<Key> {
+    let mut hasher = blake3::Hasher::new();
+    source.scan(|piece| _ = hasher.update(piece)).map(|()| hasher.finalize())
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Seen {
-    fn open(
-        path: Option<PathBuf>,
-        hashes: bool,
-        open: impl FnOnce() -> io::Result<Source>,
-    ) -> io::Result<(Self, Source)> {
-        let (modified, source, mut hasher) = (modified(path.as_deref()), open()?, blake3::Hasher::new());
-        let hash = hashes.then(|| source.scan(|piece| _ = hasher.update(piece)).map(|()| hasher.finalize()));
-        Ok((Self { path, modified, size: source.size(), hash: hash.transpose()? }, source))
+    fn open(path: Option<PathBuf>, open: impl FnOnce() -> io::Result<Source>) -> io::Result<(Self, Source)> {
+        let (stamp, source) = (stamp(path.as_deref()), open()?);
+        Ok((Self { path, stamp, size: source.size(), hash: None }, source))
     }
 }
 
 impl<'a> Reader<'a> {
     /// If it `hashes`, it does so for each file that it opens.
-    pub(crate) fn open(origin: Origin<'a>, hashes: bool) -> Result<Self> {
-        let (opened, name, path, resolver) = match origin {
-            Origin::File(path) => (
-                Seen::open(Some(path.to_owned()), hashes, || Source::open(path)),
-                path.display().to_string(),
-                path,
-                None,
-            ),
-            Origin::Memory { bytes, name, resolver } => {
-                (Seen::open(None, hashes, || Ok(bytes.into())), name.to_owned(), Path::new(""), resolver)
-            }
+    pub(crate) fn open(origin: Origin<'a>, reading: &Reading, hashes: bool) -> Result<Self> {
+        let name = origin.name();
+        let (path, bytes, resolver) = match origin {
+            Origin::File(path) => (path, None, None),
+            Origin::Memory { bytes, resolver, .. } => (Path::new(""), Some(bytes), resolver),
         };
-        let (own, source) = opened.map_err(|error| Error::new(error).in_file(&name))?;
-        let (folder, base) = (Folder::beside(path), path.parent().unwrap_or(path).to_owned());
-        Ok(Self { name, source: Some(source), own, folder, resolver, base, hashes, others: Mutex::default() })
+        let blame = |error: io::Error| Error::new(error).in_file(&name);
+        let folder = Folder::confined(path, reading.root.as_deref()).map_err(blame)?;
+        let opened = match bytes {
+            None => Seen::open(Some(path.to_owned()), || Source::open(path)),
+            Some(bytes) => Seen::open(None, || Ok(bytes.into())),
+        };
+        let (mut own, source) = opened.map_err(blame)?;
+        own.hash = hashes.then(|| hash(&source)).transpose().map_err(blame)?;
+        let (base, hashes) = (path.parent().unwrap_or(path).to_owned(), hashes.then(Mutex::default));
+        let (source, limits) = (Some(source), reading.limits);
+        Ok(Self { name, source, own, folder, resolver, limits, base, hashes, others: Mutex::default() })
     }
 
     /// The model's own file, until it has been read.
@@ -94,9 +125,14 @@ impl<'a> Reader<'a> {
     /// The document, and a report that knows its input. It works once.
     pub(crate) fn read(&mut self) -> Result<(Document, Report)> {
         self.others().clear();
+        self.hashes.iter().for_each(|hashes| lock(hashes).clear());
         let source = self.source.take().unwrap_or_else(|| Vec::new().into());
-        let input = gltfpack_document::read(source, self).map_err(|error| error.in_file(&self.name))?;
-        let Input { document, warnings, .. } = input;
+        let input = gltfpack_document::read(source, self, &self.limits);
+        let checked = self
+            .check_unchanged()
+            .and(input)
+            .and_then(|input| textures::check_sides(&input.document, self.limits.max_image_side).map(|()| input));
+        let Input { document, warnings, .. } = checked.map_err(|error| error.in_file(&self.name))?;
         let others = self.others();
         let real = |name: &String, seen: &Seen| {
             seen.path.as_ref().and_then(|path| path.canonicalize().ok()).unwrap_or(name.into())
@@ -108,7 +144,7 @@ impl<'a> Reader<'a> {
     }
 
     fn others(&self) -> MutexGuard<'_, BTreeMap<String, Option<Seen>>> {
-        self.others.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.others)
     }
 
     /// Where the files that the model names come from, for a reading that is not to be remembered.
@@ -141,17 +177,36 @@ impl<'a> Reader<'a> {
         self.others().iter().map(|(name, seen)| (name.clone(), seen.as_ref().and_then(|seen| seen.hash))).collect()
     }
 
-    /// Whether the hashes are still those of the files. A large file is read long after it is opened.
-    pub(crate) fn is_unchanged(&self) -> bool {
-        let is_same = |seen: &Seen| modified(seen.path.as_deref()) == seen.modified;
-        is_same(&self.own) && self.others().values().flatten().all(is_same)
+    /// A large file is read in pieces, long after it is opened, so they could be of different versions.
+    pub(crate) fn check_unchanged(&self) -> Result<()> {
+        let others = self.others();
+        let mut all = [&self.own].into_iter().chain(others.values().flatten());
+        match all.find(|seen| stamp(seen.path.as_deref()) != seen.stamp).and_then(|seen| seen.path.as_ref()) {
+            Some(path) => Err(Error::new("changed while it was being read; run again").in_file(path.display())),
+            None => Ok(()),
+        }
+    }
+
+    fn open_other(&self, name: &str) -> io::Result<(Seen, Source)> {
+        let ((mut seen, source), real) = match self.resolver {
+            Some(resolver) => (Seen::open(None, || resolver.open(name))?, name.into()),
+            None => {
+                let file = self.folder.locate(name)?;
+                (Seen::open(Some(file.path.clone()), || self.folder.open_located(&file))?, file.real)
+            }
+        };
+        if let Some(hashes) = &self.hashes {
+            let known = lock(hashes).get(&real).copied();
+            seen.hash = Some(known.map_or_else(|| hash(&source), Ok)?);
+            lock(hashes).extend(seen.hash.map(|hash| (real, hash)));
+        }
+        Ok((seen, source))
     }
 }
 
 impl Resolver for Reader<'_> {
     fn open(&self, name: &str) -> io::Result<Source> {
-        let path = self.resolver.is_none().then(|| self.base.join(name));
-        let (seen, source) = match Seen::open(path, self.hashes, || self.resolver().open(name)) {
+        let (seen, source) = match self.open_other(name) {
             Ok((seen, source)) => (Some(seen), Ok(source)),
             Err(error) => (None, Err(error)),
         };

@@ -73,17 +73,19 @@ fn scene_and_geometry(
     mesh::free_corners(document);
     if options.keep.data {
         repair::empty_meshes(document, report);
+        repair::animations(document, &options.keep, report);
+        repair::vertices(document, &options.keep, report);
         return Ok(());
     }
 
     // From here on a primitive is an indexed list of sound vertices that are all in use.
     mesh::make_lists(document, report);
     repair::empty_meshes(document, report);
-    repair::animations(document, report);
+    repair::animations(document, &options.keep, report);
     scene::prune_and_report(document, report);
     scene::merge_equal_materials(document);
     mesh::drop_unused_attributes(document, &options.keep, report);
-    repair::vertices(document, report);
+    repair::vertices(document, &options.keep, report);
     mesh::generate_shading(document, options, report);
     // The palette's UVs take the place of those that just went.
     if options.textures.palette {
@@ -96,7 +98,7 @@ fn scene_and_geometry(
     progress.update("animation", 0.15);
     animation::optimize(document, options, report);
     progress.update("flattening", 0.2);
-    scene::restructure(document, options);
+    scene::restructure(document, options)?;
     scene::prune(document);
 
     // The meshes of one frame are one by now, and their borders need no locks.

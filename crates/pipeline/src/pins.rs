@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use gltfpack_document::extensions::{self, ANIMATION_POINTER, TEXTURE_TRANSFORM};
 use gltfpack_document::{Channel, Document, Handle, Kind, Meta, Owner, Pin, Property};
 
-use crate::{Keep, Report, animation, labels, scene};
+use crate::{Keep, Report, animation, labels, mesh, scene};
 
 /// The pins that a primitive takes over from its mesh, its nodes and its materials.
 const INHERITED: Pin = Pin::MESH_SPACE.union(Pin::ATTRIBUTES).union(Pin::REAL_UVS);
@@ -59,6 +59,13 @@ pub(crate) fn pin(document: &mut Document, keep: &Keep, report: &mut Report) {
             .filter_map(|channel| channel.pointer())
             .map(|(target, path)| (Owner::Object(target), pointer_pins(path))),
     );
+    // three.js neither skins nor instances lines and points. It draws them where their node is, as they are stored.
+    let has_wires: Vec<bool> = document.meshes.iter().map(mesh::has_lines_or_points).collect();
+    for (id, node) in document.nodes.entries().filter(|(_, node)| node.skin.is_some() || node.instances.is_some()) {
+        pins.extend(
+            node.mesh.filter(|mesh| has_wires[mesh.index()]).map(|_| (id.into(), Pin::IDENTITY | Pin::MESH_SPACE)),
+        );
+    }
     // Extras may also be on a part of an object, such as a channel or a texture info.
     if keep.extras {
         document.visit_metas(|owner, meta| pins.extend(meta.extras.is_some().then_some((owner, Pin::IDENTITY))));

@@ -3,7 +3,7 @@
 //! A sketch holds data where glTF has the index of an accessor. It may leave out `asset`, `extensionsUsed` and
 //! `scenes`, which then shows all root nodes.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::io::Cursor;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -70,6 +70,10 @@ pub fn png(side: u32, color: [u8; 3]) -> Value {
 /// A sketch as a GLB.
 pub fn glb(sketch: &Value) -> Vec<u8> {
     let (json, binary) = gltf(sketch, None);
+    join(&json, binary)
+}
+
+pub(crate) fn join(json: &Value, binary: Vec<u8>) -> Vec<u8> {
     let header = gltf::binary::Header { magic: *b"glTF", version: 2, length: 0 };
     let bin = (!binary.is_empty()).then(|| binary.into());
     gltf::Glb { header, json: json.to_string().into_bytes().into(), bin }.to_vec().expect("in memory")
@@ -91,7 +95,7 @@ pub fn gltf(sketch: &Value, uri: Option<&str>) -> (Value, Vec<u8>) {
     let mut buffer = json!({ "byteLength": binary.len() });
     uri.into_iter().for_each(|uri| buffer["uri"] = uri.into());
 
-    let children: Vec<usize> =
+    let children: BTreeSet<usize> =
         list(&json["nodes"]).iter().flat_map(|node| list(&node["children"])).map(index).collect();
     let roots: Vec<usize> = (0..list(&json["nodes"]).len()).filter(|node| !children.contains(node)).collect();
     let defaults = [
@@ -111,6 +115,7 @@ pub fn gltf(sketch: &Value, uri: Option<&str>) -> (Value, Vec<u8>) {
 #[derive(Default)]
 struct Found {
     accessors: Vec<Value>,
+    positions: HashMap<Value, usize>,
     extensions: BTreeSet<String>,
 }
 
@@ -118,7 +123,7 @@ impl Found {
     /// Replaces data by the index of its accessor. Equal data shares one.
     fn search(&mut self, value: &mut Value) {
         if value.get(DATA).is_some() {
-            let position = self.accessors.iter().position(|known| known == value).unwrap_or(self.accessors.len());
+            let position = *self.positions.entry(value.clone()).or_insert(self.accessors.len());
             let accessor = std::mem::replace(value, position.into());
             self.accessors.extend((position == self.accessors.len()).then_some(accessor));
         } else if let Some(members) = value.as_object_mut() {

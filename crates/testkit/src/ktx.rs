@@ -34,7 +34,9 @@ pub fn check_ktx(file: &[u8]) -> Ktx {
     assert!([(1, 2), (0, 1)].contains(&(primaries, transfer)), "BT.709 and sRGB, or unspecified and linear");
     assert_eq!((flags, word(descriptor + 16)), (0, 0x0303), "straight alpha, and blocks of 4 by 4");
     let samples: Vec<usize> = (descriptor + 28..descriptor + length).step_by(16).collect();
-    let channels: Vec<u8> = samples.iter().map(|sample| file[sample + 3]).collect();
+    let channels: Vec<u8> = samples.iter().map(|sample| file[sample + 3] & 0xf).collect();
+    let is_linear_alpha = |sample: &usize| file[sample + 3] & 0xf == 15 && transfer == 2;
+    assert!(samples.iter().all(|sample| file[sample + 3] >> 4 == u8::from(is_linear_alpha(sample))), "qualifiers");
     let (format, block_bytes) = match (model, scheme, &channels[..]) {
         (163, 1, [0]) => ("ETC1S RGB", 8),
         (163, 1, [0, 15]) => ("ETC1S RGB AAA", 8),

@@ -51,6 +51,33 @@ impl Model {
         Self::new(crate::glb(sketch))
     }
 
+    /// The same model as a GLB without meshopt compression, which the Khronos validator cannot see through.
+    pub fn decompressed(&self) -> Vec<u8> {
+        let is_meshopt = |name: &str| name.ends_with("_meshopt_compression");
+        let (mut json, mut binary) = (self.json.clone(), Vec::new());
+        for (at, bytes) in self.views.iter().enumerate() {
+            let view = &mut json["bufferViews"][at];
+            (view["buffer"], view["byteOffset"]) = (0.into(), binary.len().into());
+            view.get_mut("extensions")
+                .and_then(Value::as_object_mut)
+                .into_iter()
+                .for_each(|all| all.retain(|name, _| !is_meshopt(name)));
+            binary.extend(bytes);
+            binary.resize(binary.len().next_multiple_of(8), 0);
+        }
+        if !binary.is_empty() {
+            json["buffers"] = serde_json::json!([{ "byteLength": binary.len() }]);
+        }
+        json.as_object_mut().expect("an object").retain(|key, member| match member {
+            Value::Array(names) if key.starts_with("extensions") => {
+                names.retain(|name| !name.as_str().is_some_and(is_meshopt));
+                !names.is_empty()
+            }
+            _ => true,
+        });
+        crate::build::join(&json, binary)
+    }
+
     /// The number of objects in a list.
     pub fn count(&self, kind: &str) -> usize {
         list(&self[kind]).len()

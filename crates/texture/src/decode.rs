@@ -7,8 +7,10 @@ use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 
 use crate::{Codec, Error, Pixels, Result, jpeg, ktx};
 
-/// The longest side that an image may have, which is also the limit of GPUs.
+/// The longest side that is encoded, which is also the limit of GPUs.
 pub const MAX_SIDE: u32 = 16384;
+/// The longest side that is decoded. A small file can claim that, so hold its [`Header`] against a limit of your own.
+pub const MAX_SOURCE_SIDE: u32 = 65535;
 
 /// What a file says about itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +26,8 @@ pub struct Header {
     pub levels: u32,
     /// Only a KTX2 says whether it is sRGB in a way that viewers heed.
     pub(crate) is_srgb: Option<bool>,
+    /// A KTX2 of red and green, which transcodes to grey and alpha.
+    pub(crate) is_green_in_alpha: bool,
     /// It has 16 bits for a channel.
     pub(crate) is_deep: bool,
     /// Of a pixel as the decoder gives it.
@@ -51,17 +55,17 @@ impl Header {
         let (size, color) = (decoder.dimensions().into(), decoder.color_type());
         let (has_alpha, pixel_bytes) = (color.has_alpha(), color.bytes_per_pixel());
         let is_deep = pixel_bytes > color.channel_count();
-        Ok(Self { codec, size, has_alpha, levels: 1, is_srgb: None, is_deep, pixel_bytes })
+        Ok(Self { codec, size, has_alpha, levels: 1, is_srgb: None, is_green_in_alpha: false, is_deep, pixel_bytes })
     }
 
     /// [`Header::read`], for a file that is to be decoded.
     ///
     /// # Errors
-    /// Also if a side is zero or longer than [`MAX_SIDE`].
+    /// Also if a side is zero or longer than [`MAX_SOURCE_SIDE`].
     pub fn read_within_limits(file: &[u8]) -> Result<Self> {
         match Self::read(file)? {
             Self { size, .. } if size.contains(&0) => Err(Error::corrupt("it has no pixels")),
-            Self { size, .. } if size[0].max(size[1]) > MAX_SIDE => Err(Error::TooLarge(size)),
+            Self { size, .. } if size[0].max(size[1]) > MAX_SOURCE_SIDE => Err(Error::TooLarge(size)),
             header => Ok(header),
         }
     }
@@ -97,7 +101,7 @@ fn decoder(file: &[u8]) -> Result<impl ImageDecoder> {
 /// # Errors
 /// If the file is of an unknown kind, corrupt or too large.
 pub fn decode(file: &[u8]) -> Result<Pixels> {
-    let Header { codec, size, .. } = Header::read_within_limits(file)?;
+    let Header { codec, size, is_green_in_alpha, .. } = Header::read_within_limits(file)?;
     let bytes = if codec.is_ktx2() {
         let transcoded =
             Transcoder::new(file).and_then(|ktx| ktx.transcode(0, TargetFormat::Rgba32, DecodeFlags::NONE));
@@ -107,5 +111,9 @@ pub fn decode(file: &[u8]) -> Result<Pixels> {
     } else {
         DynamicImage::from_decoder(decoder(file)?).map_err(Error::corrupt)?.into_rgba8().into_raw()
     };
-    Ok(Pixels::new(size, bytemuck::cast_vec(bytes)))
+    let mut texels: Vec<[u8; 4]> = bytemuck::cast_vec(bytes);
+    if is_green_in_alpha {
+        texels.iter_mut().for_each(|texel| *texel = [texel[0], texel[3], 0, u8::MAX]);
+    }
+    Ok(Pixels::new(size, texels))
 }

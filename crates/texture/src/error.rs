@@ -11,7 +11,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub enum Error {
     /// The file is of no kind that this crate reads.
     UnknownKind,
-    /// A side is longer than [`MAX_SIDE`](crate::MAX_SIDE).
+    /// A side is longer than [`MAX_SOURCE_SIDE`](crate::MAX_SOURCE_SIDE).
     TooLarge([u32; 2]),
     /// The decoder's complaint.
     Corrupt(String),
@@ -32,7 +32,7 @@ impl Display for Error {
         match self {
             Self::UnknownKind => f.write_str("is not a PNG, a JPEG, a WebP or a KTX2 with ETC1S or UASTC"),
             Self::TooLarge([width, height]) => {
-                write!(f, "is {width} by {height} pixels, and the limit for a side is {}", crate::MAX_SIDE)
+                write!(f, "is {width} by {height} pixels, and the limit for a side is {}", crate::MAX_SOURCE_SIDE)
             }
             Self::Corrupt(complaint) => write!(f, "is corrupt ({complaint})"),
             Self::OutOfReach => f.write_str("does not reach its PSNR in the format that was asked for"),

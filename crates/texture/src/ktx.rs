@@ -17,9 +17,11 @@ const ONE_SAMPLE_DESCRIPTOR_BYTES: u32 = 44;
 // Channel ids, from the Khronos Data Format Specification.
 const RGB: u8 = 0;
 const ETC1S_RRR: u8 = 3;
+const ETC1S_GGG: u8 = 4;
 const ETC1S_AAA: u8 = 15;
 const UASTC_RGBA: u8 = 3;
 const UASTC_RRR: u8 = 4;
+const UASTC_RRRG: u8 = 5;
 
 /// What the channels of a payload hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -107,7 +109,10 @@ fn descriptor(model: ColorModel, block_bytes: u8, channels: &[u8], is_srgb: bool
         bit_offset: plane * u16::from(block_bytes) * 8,
         bit_length: nonzero(block_bytes * 8),
         channel_type,
-        channel_type_qualifiers: ChannelTypeQualifiers::empty(),
+        channel_type_qualifiers: match is_srgb && channel_type == ETC1S_AAA {
+            true => ChannelTypeQualifiers::LINEAR,
+            false => ChannelTypeQualifiers::empty(),
+        },
         sample_positions: [0; 4],
         lower: 0,
         upper: u32::MAX,
@@ -141,12 +146,14 @@ pub(crate) fn read_header(file: &[u8]) -> Result<Header> {
     let cut_short = || Error::corrupt("the file is cut short");
     let (header, rest) = file.split_first_chunk().ok_or_else(cut_short)?;
     let header = ktx2::Header::from_bytes(header).map_err(Error::corrupt)?;
-    let descriptor = file.get(header.index.dfd_byte_offset as usize..).and_then(<[u8]>::first_chunk::<32>);
-    let [model, transfer, first_channel] =
-        descriptor.map(|bytes| [bytes[12], bytes[14], bytes[31]]).ok_or_else(cut_short)?;
-    let (codec, has_alpha) = match ColorModel::new(model) {
-        Some(ColorModel::ETC1S) => (Codec::Etc1s, header.index.dfd_byte_length > ONE_SAMPLE_DESCRIPTOR_BYTES),
-        Some(ColorModel::UASTC) => (Codec::Uastc, first_channel & 0xf == UASTC_RGBA),
+    let descriptor = file.get(header.index.dfd_byte_offset as usize..).unwrap_or_default();
+    let field = |offset: usize| descriptor.get(offset).copied().ok_or_else(cut_short);
+    let channel = |sample: usize| field(31 + 16 * sample).map(|byte| byte & 0xf);
+    let (model, transfer, has_two) =
+        (field(12)?, field(14)?, header.index.dfd_byte_length > ONE_SAMPLE_DESCRIPTOR_BYTES);
+    let (codec, has_alpha, is_green_in_alpha) = match ColorModel::new(model) {
+        Some(ColorModel::ETC1S) => (Codec::Etc1s, has_two, has_two && channel(1)? == ETC1S_GGG),
+        Some(ColorModel::UASTC) => (Codec::Uastc, channel(0)? == UASTC_RGBA, channel(0)? == UASTC_RRRG),
         _ => return Err(Error::UnknownKind),
     };
     if header.pixel_depth > 0 || header.layer_count > 1 || header.face_count != 1 {
@@ -164,5 +171,5 @@ pub(crate) fn read_header(file: &[u8]) -> Result<Header> {
         }
     }
     let is_srgb = Some(TransferFunction::new(transfer) == Some(TransferFunction::SRGB));
-    Ok(Header { codec, size, has_alpha, levels, is_srgb, is_deep: false, pixel_bytes: 4 })
+    Ok(Header { codec, size, has_alpha, levels, is_srgb, is_green_in_alpha, is_deep: false, pixel_bytes: 4 })
 }

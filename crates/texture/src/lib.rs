@@ -24,7 +24,7 @@ mod webp;
 
 pub use codec::Codec;
 pub use convert::{Converted, Quality, Recipe, convert};
-pub use decode::{Header, MAX_SIDE, decode};
+pub use decode::{Header, MAX_SIDE, MAX_SOURCE_SIDE, decode};
 pub use error::{Error, Result};
 pub use pixels::{EXACT_PSNR, Pixels};
 pub use sides::Resize;

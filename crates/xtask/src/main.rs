@@ -3,6 +3,7 @@
 mod bench;
 mod dist;
 mod fixtures;
+mod growth;
 
 use std::ffi::OsString;
 
@@ -13,6 +14,8 @@ use clap::Parser;
 enum Task {
     /// Runs gltfpack-rs and its peers in turn, and prints ratios as Markdown tables
     Bench(bench::Options),
+    /// Measures what ten times the input costs, for every kind of size and for awkward shapes
+    Growth(growth::Options),
     /// Builds the archive that users install
     Dist(dist::Options),
     /// Writes the models in fixtures/ again
@@ -29,6 +32,7 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Bench(options) => bench::run(&options),
+        Task::Growth(options) => growth::run(&options),
         Task::Dist(options) => dist::run(&options),
         Task::Fixtures => fixtures::write(),
         Task::Measure { program, arguments } => bench::process::report_cost(&program, &arguments),

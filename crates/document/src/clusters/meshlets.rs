@@ -114,7 +114,7 @@ impl MeshletBuffers {
             require(fits, "a meshlet is empty or too large")?;
             let follows = [record.vertex_offset as usize, record.triangle_offset as usize] == [vertex, byte];
             require(follows, "a meshlet does not follow the one before it")?;
-            Ok([vertex + vertices, byte + run_length(triangles)])
+            Ok::<_, &str>([vertex + vertices, byte + run_length(triangles)])
         })?;
         require([ends[0] - starts[0], ends[1] - starts[1]] == self.lengths(), "a view has the wrong length")?;
         let is_sound = |meshlet: Meshlet| {

@@ -3,6 +3,7 @@
 //! A row says where an extension's links are, which textures it samples, which attributes it needs and what it pins.
 //! Passes read those facts and do not name extensions. An extension without a row is kept as it is.
 
+pub(crate) mod properties;
 mod row;
 mod table;
 
@@ -27,6 +28,12 @@ pub const OPACITY_MAPS: &str = "GPRS_opacity_maps";
 pub const MESHLETS: &str = "GPRS_meshlets";
 /// `EXT_mesh_gpu_instancing`.
 pub const INSTANCING: &str = "EXT_mesh_gpu_instancing";
+/// `KHR_lights_punctual`.
+pub(crate) const LIGHTS: &str = "KHR_lights_punctual";
+/// `KHR_materials_variants`.
+pub(crate) const VARIANTS: &str = "KHR_materials_variants";
+/// `KHR_materials_emissive_strength`.
+pub(crate) const EMISSIVE_STRENGTH: &str = "KHR_materials_emissive_strength";
 /// `MSFT_lod`.
 pub const LEVELS: &str = "MSFT_lod";
 /// `KHR_mesh_quantization`.

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use serde_json::Value;
 
+use super::properties::{Allowed, Host, Property, required};
 use crate::{ImageFormat, JsonMap, Kind, Pin};
 
 /// What the rest of the program needs to know about one extension.
@@ -13,6 +14,8 @@ pub struct Extension {
     /// As it appears in files.
     pub name: &'static str,
     pub(crate) links: &'static [LinkRule],
+    /// What may carry it, and what it may hold there. None leaves it unchecked.
+    pub(crate) homes: Option<[Option<Home>; 2]>,
     /// The textures that it samples.
     pub textures: &'static [TextureSlot],
     /// What it means for the attributes that a material needs.
@@ -23,6 +26,8 @@ pub struct Extension {
     /// The format of the image that it gives to a texture.
     pub image_format: Option<ImageFormat>,
 }
+
+pub(crate) type Home = (Host, &'static [Property]);
 
 /// What a material extension means for the attributes of a primitive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,12 +99,22 @@ pub(super) const fn row(name: &'static str) -> Extension {
     Extension {
         name,
         links: &[],
+        homes: None,
         textures: &[],
         shading: Shading::Ordinary,
         pins: Pin::empty(),
         pins_by_content: |_| Pin::empty(),
         image_format: None,
     }
+}
+
+/// An extension that is gone once the reader has done its work.
+pub(super) const fn storage(name: &'static str) -> Extension {
+    Extension { homes: Some([None; 2]), ..row(name) }
+}
+
+pub(super) const fn material(name: &'static str, properties: &'static [Property]) -> Extension {
+    row(name).on(Host::Object(Kind::Material), properties)
 }
 
 impl Extension {
@@ -114,6 +129,11 @@ impl Extension {
 
     pub(super) const fn pins_by_content(self, pins_by_content: fn(&JsonMap) -> Pin) -> Self {
         Self { pins_by_content, ..self }
+    }
+
+    pub(super) const fn on(self, host: Host, properties: &'static [Property]) -> Self {
+        let earlier = if let Some([earlier, _]) = self.homes { earlier } else { None };
+        Self { homes: Some([Some((host, properties)), earlier]), ..self }
     }
 
     pub(super) const fn links(self, links: &'static [LinkRule]) -> Self {
@@ -134,6 +154,7 @@ impl Extension {
 
     pub(super) const fn image_source(self, format: ImageFormat) -> Self {
         Self { links: &const { [link("source", Kind::Image)] }, image_format: Some(format), ..self }
+            .on(Host::Object(Kind::Texture), &const { [required("source", Allowed::Index)] })
     }
 }
 

@@ -1,12 +1,15 @@
 //! One row for each known extension.
 
+use super::properties::Allowed::{Flag, Index, List, Numbers, Strictly, Text};
+use super::properties::{self, *};
 use super::row::*;
 use super::{
-    ANIMATION_POINTER, CLUSTER_LOD, DRACO, EXTRA_INDICES, INSTANCING, LEVELS, MESHLETS, MESHOPT_EXT, MESHOPT_KHR,
-    OPACITY_MAPS, QUANTIZATION, TEXTURE_TRANSFORM,
+    ANIMATION_POINTER, CLUSTER_LOD, DRACO, EMISSIVE_STRENGTH, EXTRA_INDICES, INSTANCING, LEVELS, LIGHTS, MESHLETS,
+    MESHOPT_EXT, MESHOPT_KHR, OPACITY_MAPS, QUANTIZATION, TEXTURE_TRANSFORM, VARIANTS,
 };
 use crate::{ImageFormat, JsonMap, Kind, Pin, json};
 
+const NODE: Host = Host::Object(Kind::Node);
 const WHITE: Option<[u8; 3]> = Some([u8::MAX; 3]);
 
 /// The slots of a material without extensions.
@@ -36,67 +39,100 @@ const SAMPLED: Pin = Pin::ATTRIBUTES.union(Pin::REAL_UVS);
 /// Every known extension.
 pub static TABLE: &[Extension] = &[
     // Storage. The reader turns these into parts of the model, and the writer declares what it needs.
-    row(QUANTIZATION),
-    row(MESHOPT_EXT),
-    row(MESHOPT_KHR),
-    row(DRACO),
-    row(INSTANCING),
-    row(MESHLETS),
-    row(CLUSTER_LOD),
-    row(EXTRA_INDICES),
-    row(OPACITY_MAPS),
+    storage(QUANTIZATION),
+    storage(MESHOPT_EXT),
+    storage(MESHOPT_KHR),
+    storage(DRACO),
+    storage(INSTANCING),
+    storage(MESHLETS),
+    storage(CLUSTER_LOD),
+    storage(EXTRA_INDICES),
+    storage(OPACITY_MAPS),
     // Materials.
-    row("KHR_materials_anisotropy")
+    material("KHR_materials_anisotropy", &[unit("anisotropyStrength"), any("anisotropyRotation")])
         .textures(&[data("anisotropyTexture", &[alone(RGB, None)])])
         .shading(Shading::Directional),
-    row("KHR_materials_clearcoat").textures(&[
+    material("KHR_materials_clearcoat", &[unit("clearcoatFactor"), unit("clearcoatRoughnessFactor")]).textures(&[
         data("clearcoatTexture", &[times(R, "clearcoatFactor", 0.0)]),
         data("clearcoatRoughnessTexture", &[times(G, "clearcoatRoughnessFactor", 0.0)]),
         normal("clearcoatNormalTexture"),
     ]),
-    row("KHR_materials_diffuse_transmission").textures(&[
+    material(
+        "KHR_materials_diffuse_transmission",
+        &[unit("diffuseTransmissionFactor"), units(3, "diffuseTransmissionColorFactor")],
+    )
+    .textures(&[
         data("diffuseTransmissionTexture", &[times(A, "diffuseTransmissionFactor", 0.0)]),
         color("diffuseTransmissionColorTexture", &[times(RGB, "diffuseTransmissionColorFactor", 1.0)]),
     ]),
-    row("KHR_materials_dispersion"),
-    row("KHR_materials_emissive_strength"),
-    row("KHR_materials_ior"),
-    row("KHR_materials_iridescence").textures(&[
+    material("KHR_materials_dispersion", &[from(0.0, "dispersion")]),
+    material(EMISSIVE_STRENGTH, &[from(0.0, "emissiveStrength")]),
+    material("KHR_materials_ior", &[optional("ior", Strictly(|ior| ior == 0.0 || ior >= 1.0))]),
+    material(
+        "KHR_materials_iridescence",
+        &[
+            unit("iridescenceFactor"),
+            from(1.0, "iridescenceIor"),
+            from(0.0, "iridescenceThicknessMinimum"),
+            from(0.0, "iridescenceThicknessMaximum"),
+        ],
+    )
+    .textures(&[
         data("iridescenceTexture", &[times(R, "iridescenceFactor", 0.0)]),
         data("iridescenceThicknessTexture", &[alone(G, WHITE)]),
     ]),
-    row("KHR_materials_pbrSpecularGlossiness").textures(&[
+    material(
+        "KHR_materials_pbrSpecularGlossiness",
+        &[units(4, "diffuseFactor"), units(3, "specularFactor"), unit("glossinessFactor")],
+    )
+    .textures(&[
         color_and_opacity("diffuseTexture", &[times(RGBA, "diffuseFactor", 1.0)]),
         color("specularGlossinessTexture", &[times(RGB, "specularFactor", 1.0), times(A, "glossinessFactor", 1.0)]),
     ]),
-    row("KHR_materials_sheen").textures(&[
+    material("KHR_materials_sheen", &[units(3, "sheenColorFactor"), unit("sheenRoughnessFactor")]).textures(&[
         color("sheenColorTexture", &[times(RGB, "sheenColorFactor", 0.0)]),
         data("sheenRoughnessTexture", &[times(A, "sheenRoughnessFactor", 0.0)]),
     ]),
-    row("KHR_materials_specular").textures(&[
+    material(
+        "KHR_materials_specular",
+        &[unit("specularFactor"), optional("specularColorFactor", Numbers(3, 0.0, HUGE))],
+    )
+    .textures(&[
         data("specularTexture", &[times(A, "specularFactor", 1.0)]),
         color("specularColorTexture", &[times(RGB, "specularColorFactor", 1.0)]),
     ]),
-    row("KHR_materials_transmission").textures(&[data("transmissionTexture", &[times(R, "transmissionFactor", 0.0)])]),
-    row("KHR_materials_unlit").shading(Shading::Unlit),
-    row("KHR_materials_variants")
+    material("KHR_materials_transmission", &[unit("transmissionFactor")])
+        .textures(&[data("transmissionTexture", &[times(R, "transmissionFactor", 0.0)])]),
+    material("KHR_materials_unlit", &[]).shading(Shading::Unlit),
+    row(VARIANTS)
+        .on(Host::Root, &[required("variants", List(&VARIANT))])
+        .on(Host::Primitive, &[required("mappings", List(&MAPPING))])
         .links(&[link("mappings/*/material", Kind::Material), link("mappings/*/variants/*", Kind::Variant)]),
     // Thickness is a length in mesh space, and viewers disagree on whether skins and instances scale it.
-    row("KHR_materials_volume")
-        .textures(&[data("thicknessTexture", &[times(G, "thicknessFactor", 0.0)])])
-        .pins(Pin::MESH_SPACE),
+    material(
+        "KHR_materials_volume",
+        &[from(0.0, "thicknessFactor"), optional("attenuationDistance", POSITIVE), units(3, "attenuationColor")],
+    )
+    .textures(&[data("thicknessTexture", &[times(G, "thicknessFactor", 0.0)])])
+    .pins(Pin::MESH_SPACE),
     // Textures.
-    row(TEXTURE_TRANSFORM),
+    row(TEXTURE_TRANSFORM).on(Host::TextureInfo, properties::TEXTURE_TRANSFORM),
     row("KHR_texture_basisu").image_source(ImageFormat::Ktx2),
     row("EXT_texture_webp").image_source(ImageFormat::Webp),
     row("EXT_texture_avif").image_source(ImageFormat::Avif),
     row("MSFT_texture_dds").image_source(ImageFormat::Dds),
     // Scenes and animation.
-    row("KHR_lights_punctual").links(&[link("light", Kind::Light)]).pins(Pin::IDENTITY),
-    row(ANIMATION_POINTER).links(&[pointer("pointer").pinning(DISTINCT)]),
-    row("KHR_node_hoverability").pins(Pin::IDENTITY),
-    row("KHR_node_selectability").pins(Pin::IDENTITY),
-    row("KHR_node_visibility").pins(Pin::IDENTITY),
+    row(LIGHTS)
+        .on(Host::Root, &[required("lights", List(&LIGHT))])
+        .on(NODE, &[required("light", Index)])
+        .links(&[link("light", Kind::Light)])
+        .pins(Pin::IDENTITY),
+    row(ANIMATION_POINTER)
+        .on(Host::ChannelTarget, &[required("pointer", Text)])
+        .links(&[pointer("pointer").pinning(DISTINCT)]),
+    row("KHR_node_hoverability").on(NODE, &[optional("hoverable", Flag)]).pins(Pin::IDENTITY),
+    row("KHR_node_selectability").on(NODE, &[optional("selectable", Flag)]).pins(Pin::IDENTITY),
+    row("KHR_node_visibility").on(NODE, &[optional("visible", Flag)]).pins(Pin::IDENTITY),
     // Levels replace each other, so they must agree on what their positions and UVs mean.
     row(LEVELS).links(&[
         peer("ids/*", Kind::Node).pinning(Pin::IDENTITY.union(Pin::MESH_SPACE)),

@@ -37,6 +37,11 @@ impl Channel {
         links::parse_pointer(self.target.extensions.get(extensions::ANIMATION_POINTER)?.get("pointer")?.as_str()?)
     }
 
+    /// What kind of values it has, whether or not it has a target.
+    pub fn driven(&self) -> Property {
+        self.node_property().map_or_else(|| self.property.clone(), |(_, property)| property)
+    }
+
     /// The node and the core property that the channel drives, whether directly or through a pointer.
     pub fn node_property(&self) -> Option<(Id<Node>, Property)> {
         let (node, property) = match self.pointer() {

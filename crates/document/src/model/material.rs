@@ -3,8 +3,9 @@
 use glam::{DAffine2, DVec2};
 use serde_json::Value;
 
+use crate::extensions::properties::HUGE;
 use crate::extensions::{self, Extension, TextureSlot};
-use crate::{Id, JsonMap, Meta, Texture, json, number};
+use crate::{Id, JsonMap, Meta, Pin, Texture, json, number};
 
 const GLOSSY: &str = "KHR_materials_pbrSpecularGlossiness";
 
@@ -30,6 +31,8 @@ pub struct TextureUse {
     /// The UV set that is really sampled, which a transform can override.
     pub uv_set: u32,
     pub transform: UvTransform,
+    /// The set of the texture info itself, for viewers without transforms. An edit replaces it by `uv_set`.
+    pub named_set: u32,
 }
 
 /// `KHR_texture_transform`.
@@ -136,6 +139,8 @@ impl Material {
 
     /// Lets `edit` change which texture each slot has, its UV set and its transform.
     pub fn edit_textures(&mut self, mut edit: impl FnMut(&mut TextureUse)) {
+        // A pointer may name a transform, even one that does nothing.
+        let keeps_transforms = self.meta.pinned(Pin::REAL_UVS);
         for (row, layer) in self.layers_mut() {
             for slot in row.textures {
                 json::select_mut(layer, slot.path, &mut |info| {
@@ -144,9 +149,11 @@ impl Material {
                     edit(&mut after);
                     info["index"] = after.texture.index().into();
                     if let Value::Object(info) = info
-                        && (after.uv_set, after.transform) != (before.uv_set, before.transform)
+                        && [before.uv_set, before.named_set]
+                            .iter()
+                            .any(|&set| (set, before.transform) != (after.uv_set, after.transform))
                     {
-                        after.write(info);
+                        after.write(info, keeps_transforms);
                     }
                 });
             }
@@ -158,10 +165,12 @@ impl TextureUse {
     fn read(slot: &'static TextureSlot, info: &Value) -> Option<Self> {
         let transform = &info["extensions"][extensions::TEXTURE_TRANSFORM];
         let vector = |key: &str, default: DVec2| json::as_numbers(&transform[key]).map_or(default, DVec2::from);
+        let named_set = json::as_index(&info["texCoord"]).unwrap_or(0);
         Some(Self {
             slot,
+            named_set,
             texture: Id::new(json::as_index(&info["index"])? as usize),
-            uv_set: json::as_index(&transform["texCoord"]).or(json::as_index(&info["texCoord"])).unwrap_or(0),
+            uv_set: json::as_index(&transform["texCoord"]).unwrap_or(named_set),
             transform: UvTransform {
                 offset: vector("offset", DVec2::ZERO),
                 rotation: transform["rotation"].as_f64().unwrap_or(0.0),
@@ -171,23 +180,26 @@ impl TextureUse {
     }
 
     /// The set goes on the texture info, where every loader finds it.
-    fn write(&self, info: &mut JsonMap) {
+    fn write(&self, info: &mut JsonMap, keeps_transform: bool) {
         fn put(object: &mut JsonMap, key: &str, value: Option<Value>) {
             match value {
                 Some(value) => object.insert(key.to_owned(), value),
                 None => object.shift_remove(key),
             };
         }
-        let vector = |value: DVec2, default: DVec2| (value != default).then(|| value.to_array().map(number).into());
+        let vector = |value: DVec2, default: DVec2| {
+            (value != default).then(|| value.to_array().map(|own| number(own.clamp(-HUGE, HUGE))).into())
+        };
         put(info, "texCoord", (self.uv_set != 0).then(|| self.uv_set.into()));
 
         let all = json::object_entry(info, "extensions");
+        let stays = keeps_transform && all.contains_key(extensions::TEXTURE_TRANSFORM);
         let transform = json::object_entry(all, extensions::TEXTURE_TRANSFORM);
         put(transform, "texCoord", None);
         put(transform, "offset", vector(self.transform.offset, DVec2::ZERO));
         put(transform, "rotation", (self.transform.rotation != 0.0).then(|| number(self.transform.rotation)));
         put(transform, "scale", vector(self.transform.scale, DVec2::ONE));
-        if transform.is_empty() {
+        if transform.is_empty() && !stays {
             put(all, extensions::TEXTURE_TRANSFORM, None);
         }
         if all.is_empty() {

@@ -8,6 +8,7 @@ mod mesh;
 mod meta;
 mod node;
 mod texture;
+mod transform;
 
 use std::collections::BTreeSet;
 
@@ -16,8 +17,9 @@ pub use extras::{ExtraIndices, OpacityMaps};
 pub use material::{AlphaMode, Material, TextureUse, UvTransform};
 pub use mesh::{Attribute, Attributes, Geometry, Mesh, Mode, Primitive};
 pub use meta::{Extensions, Meta, Pin};
-pub use node::{Instances, Node, Transform, Trs};
+pub use node::{Instances, Node};
 pub use texture::{Image, ImageData, ImageFormat, Sampler, Texture};
+pub use transform::{Transform, Trs};
 
 use crate::{Arena, Bytes, Id, JsonMap, Kind, Object, Stream};
 

@@ -1,10 +1,10 @@
-//! Nodes and their transforms.
+//! Nodes and their instances.
 
 use std::collections::BTreeMap;
 
-use glam::{DMat4, DQuat, DVec3, Vec3, Vec4};
+use glam::{DQuat, DVec3, Vec3, Vec4};
 
-use crate::{Camera, Id, Mesh, Meta, Shape, Skin, Stream};
+use crate::{Camera, Id, Mesh, Meta, Shape, Skin, Stream, Transform, Trs};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Node {
@@ -17,65 +17,6 @@ pub struct Node {
     /// `EXT_mesh_gpu_instancing`.
     pub instances: Option<Box<Instances>>,
     pub meta: Meta,
-}
-
-/// Translation, rotation and scale.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Trs {
-    pub translation: DVec3,
-    pub rotation: DQuat,
-    pub scale: DVec3,
-}
-
-impl Trs {
-    pub const IDENTITY: Self = Self { translation: DVec3::ZERO, rotation: DQuat::IDENTITY, scale: DVec3::ONE };
-
-    /// The rotation is normalized first, since files round it.
-    pub fn matrix(&self) -> DMat4 {
-        if self.rotation == DQuat::IDENTITY {
-            return DMat4 { w_axis: self.translation.extend(1.0), ..DMat4::from_diagonal(self.scale.extend(1.0)) };
-        }
-        let rotation = glam::DVec4::from(self.rotation).try_normalize().map_or(DQuat::IDENTITY, DQuat::from_vec4);
-        DMat4::from_scale_rotation_translation(self.scale, rotation, self.translation)
-    }
-
-    /// The parts of a matrix that neither shears nor collapses space.
-    pub fn of(matrix: &DMat4) -> Option<Self> {
-        /// Rotations in files are rounded to floats.
-        const MAX_SHEAR: f64 = 2e-6;
-        let (scale, translation) = (matrix.diagonal().truncate(), matrix.w_axis.truncate());
-        let unturned = Self { translation, scale, ..Self::IDENTITY };
-        if scale.min_element() > 0.0 && matrix.is_finite() && *matrix == unturned.matrix() {
-            return Some(unturned);
-        }
-        let [x, y, z] = [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(|axis| axis.truncate().try_normalize());
-        let (x, y, z) = (x?, y?, z?);
-        let is_square = [x.dot(y), y.dot(z), z.dot(x)].iter().all(|cosine| cosine.abs() <= MAX_SHEAR);
-        let (scale, rotation, translation) = matrix.to_scale_rotation_translation();
-        (is_square && matrix.is_finite()).then(|| Self { translation, rotation: rotation.normalize(), scale })
-    }
-}
-
-/// A node's transform, in the form that its file has.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Transform {
-    Trs(Trs),
-    Matrix(Box<DMat4>),
-}
-
-impl Transform {
-    pub fn matrix(&self) -> DMat4 {
-        match self {
-            Self::Trs(trs) => trs.matrix(),
-            Self::Matrix(matrix) => **matrix,
-        }
-    }
-}
-
-impl Default for Transform {
-    fn default() -> Self {
-        Self::Trs(Trs::IDENTITY)
-    }
 }
 
 /// The copies of a node's mesh.
@@ -93,6 +34,10 @@ impl Instances {
 
     pub fn count(&self) -> usize {
         self.attributes.values().next().map_or(0, Stream::count)
+    }
+
+    pub(crate) fn transform_streams(&self) -> impl Iterator<Item = &Stream> {
+        [Self::TRANSLATION, Self::ROTATION, Self::SCALE].into_iter().filter_map(|name| self.attributes.get(name))
     }
 
     /// The transform of each copy, relative to the node.

@@ -1,18 +1,20 @@
 //! From accessors to streams.
 
 use std::fmt::Display;
+use std::sync::OnceLock;
 
 use super::buffers::{View, Views};
-use super::{check_claim, ensure, lookup, try_each};
-use crate::extensions::INSTANCING;
+use super::{ensure, limits, lookup, try_each};
 use crate::schema::{self, Labelled, Whole};
 use crate::stream::{Labels, Origin, copy_elements};
-use crate::{Bytes, Component, Error, Filter, Format, Kind, Meta, Result, Shape, Stream, json};
+use crate::{Bytes, Component, Error, Filter, Format, Kind, Meta, Result, Shape, Stream};
 
 /// The accessors of a file, with those that core objects use read into streams.
 pub(super) struct Accessors {
     pub(super) json: Vec<schema::Accessor>,
     streams: Vec<Option<Stream>>,
+    /// Those that serve as indices, since many primitives may share one.
+    widened: Vec<OnceLock<Option<Box<Indices>>>>,
     /// The views that hold Draco streams, meshlets or opacity maps.
     pub(super) packed_views: Vec<usize>,
     filled: foldhash::HashSet<Whole>,
@@ -25,10 +27,9 @@ impl Accessors {
         for index in core_uses(root) {
             used.get_mut(index.get()).into_iter().for_each(|used| *used = true);
         }
-        let claim = |accessor: &schema::Accessor| accessor.count.0.saturating_mul(4 * accessor.r#type.width() as u64);
-        check_claim(Kind::Accessor.pointer(), json.iter().map(claim))?;
         let streams = try_each(used, |index, used| used.then(|| read(index, &json[index], views)).transpose())?;
-        Ok(Self { json, streams, packed_views: Vec::new(), filled: Default::default() })
+        let widened = streams.iter().map(|_| OnceLock::new()).collect();
+        Ok(Self { json, streams, widened, packed_views: Vec::new(), filled: Default::default() })
     }
 
     /// Gives an accessor its decoded data. Returns its index, or a new one if it is absent or has other data already.
@@ -38,6 +39,7 @@ impl Accessors {
             Some(Some(stream)) => stream.set(data),
             _ => self.streams.push(Some(data)),
         }
+        self.widened.resize_with(self.streams.len(), OnceLock::new);
         index
     }
 
@@ -45,6 +47,12 @@ impl Accessors {
     pub(super) fn get(&self, index: Whole, place: impl Display) -> Result<Stream> {
         let stream = lookup(&self.streams, index, Kind::Accessor.pointer(), place)?;
         Ok(stream.clone().expect("`core_uses` lists every accessor that an object takes"))
+    }
+
+    /// [`Accessors::get`], as 32-bit indices that are all below `limit`.
+    pub(super) fn indices(&self, index: Whole, limit: usize, place: impl Display + Copy) -> Result<Stream> {
+        let stream = self.get(index, place)?;
+        Indices::below(self.widened[index.get()].get_or_init(|| Indices::widen(stream)).as_deref(), limit, place)
     }
 
     pub(super) fn is_used(&self, index: usize) -> bool {
@@ -58,13 +66,10 @@ fn core_uses(root: &schema::Root) -> impl Iterator<Item = Whole> {
         attributes.chain(primitive.indices).chain(super::extras::accessors_of(primitive))
     });
     let samplers = root.animations.iter().flat_map(|animation| &animation.samplers);
-    let instances =
-        root.nodes.0.iter().filter_map(|node| node.meta.extensions.get(INSTANCING)?["attributes"].as_object());
-    let instances = instances.flat_map(|attributes| attributes.values().filter_map(json::as_index));
     primitives
         .chain(root.skins.iter().filter_map(|skin| skin.inverse_bind_matrices))
         .chain(samplers.flat_map(|sampler| [sampler.input, sampler.output]))
-        .chain(instances.map(|index| Whole(index.into())))
+        .chain(limits::instance_accessors(root))
 }
 
 fn component(code: Option<Whole>, place: &str) -> Result<Component> {
@@ -140,7 +145,7 @@ fn substitute(base: &Stream, sparse: &schema::Sparse, views: &Views, place: &str
     };
     let positions =
         array(&sparse.indices, Format::plain(component(sparse.indices.component_type, place)?, Shape::Scalar))?;
-    let positions = widen_indices(positions, base.count(), place)?;
+    let positions = Indices::below(Indices::widen(positions).as_deref(), base.count(), place)?;
     let values = array(&sparse.values, format)?;
 
     let mut bytes = base.unfiltered().bytes_at_stride(size);
@@ -151,21 +156,33 @@ fn substitute(base: &Stream, sparse: &schema::Sparse, views: &Views, place: &str
     Ok(Stream::new(format, size, bytes))
 }
 
-/// Makes indices 32 bits wide, and checks that all are below `limit`.
-pub(super) fn widen_indices(mut stream: Stream, limit: usize, place: impl Display + Copy) -> Result<Stream> {
-    fn widen<T: bytemuck::Pod + Into<u32>>(bytes: &[u8]) -> Stream {
-        Stream::from_indices(bytemuck::cast_slice::<u8, T>(bytes).iter().map(|&index| index.into()).collect())
+struct Indices {
+    /// 32 bits wide.
+    stream: Stream,
+    largest: u32,
+}
+
+impl Indices {
+    /// None for a type that indices cannot have.
+    fn widen(mut stream: Stream) -> Option<Box<Self>> {
+        fn widen<T: bytemuck::Pod + Into<u32>>(bytes: &[u8]) -> Stream {
+            Stream::from_indices(bytemuck::cast_slice::<u8, T>(bytes).iter().map(|&index| index.into()).collect())
+        }
+        let Format { component, shape, .. } = stream.format();
+        match component {
+            _ if !component.is_unsigned() || shape != Shape::Scalar || stream.filter() != Filter::None => return None,
+            Component::U8 => stream.set(widen::<u8>(stream.bytes())),
+            Component::U16 => stream.set(widen::<u16>(stream.bytes())),
+            _ => {}
+        }
+        Some(Box::new(Self { largest: stream.indices().iter().copied().fold(0, u32::max), stream }))
     }
-    let Format { component, shape, .. } = stream.format();
-    let valid = component.is_unsigned() && shape == Shape::Scalar && stream.filter() == Filter::None;
-    ensure(valid, place, || "indices must be unsigned integer scalars")?;
-    match component {
-        Component::U8 => stream.set(widen::<u8>(stream.bytes())),
-        Component::U16 => stream.set(widen::<u16>(stream.bytes())),
-        _ => {}
+
+    fn below(indices: Option<&Self>, limit: usize, place: impl Display + Copy) -> Result<Stream> {
+        let Self { stream, largest } =
+            indices.ok_or_else(|| Error::at(place, "indices must be unsigned integer scalars"))?;
+        let in_range = stream.count() == 0 || (*largest as usize) < limit;
+        ensure(in_range, place, || format!("index {largest} is out of range; there are {limit} vertices"))?;
+        Ok(stream.clone())
     }
-    let largest = stream.indices().iter().copied().fold(0, u32::max);
-    let in_range = stream.count() == 0 || (largest as usize) < limit;
-    ensure(in_range, place, || format!("index {largest} is out of range; there are {limit} vertices"))?;
-    Ok(stream)
 }

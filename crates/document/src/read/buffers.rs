@@ -1,9 +1,11 @@
 //! Buffers and buffer views, with meshopt compression undone.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use gltfpack_core::codec::{sequence, triangles, vertex};
 
 use super::uri::{self, Resource};
-use super::{Resolver, Source, check_claim, ensure, lookup, parse_extension, try_each};
+use super::{Limits, Resolver, Source, ensure, limits, lookup, parse_extension, try_each};
 use crate::extensions::{MESHOPT_EXT, MESHOPT_KHR};
 use crate::schema::{self, Codec, Labelled, Whole};
 use crate::{Bytes, Error, Filter, JsonMap, Kind, Meta, Result};
@@ -16,6 +18,11 @@ pub(super) struct Views {
     pub(super) all: Vec<View>,
     /// The labels of the buffers. Where two disagree, the first counts.
     pub(super) buffer_meta: Meta,
+    pub(super) limits: Limits,
+    /// The bytes of the buffers.
+    pub(super) stored: u64,
+    /// By [`Views::read_whole`].
+    copied: AtomicU64,
 }
 
 pub(super) struct View {
@@ -28,7 +35,12 @@ pub(super) struct View {
 }
 
 impl Views {
-    pub(super) fn open(root: &mut schema::Root, binary_chunk: Option<Source>, resolver: &dyn Resolver) -> Result<Self> {
+    pub(super) fn open(
+        root: &mut schema::Root,
+        binary_chunk: Option<Source>,
+        resolver: &dyn Resolver,
+        limits: &Limits,
+    ) -> Result<Self> {
         let mut buffer_meta = Meta::default();
         for buffer in root.buffers.iter_mut().rev() {
             let meta = buffer.take_meta();
@@ -43,14 +55,27 @@ impl Views {
             Ok(open_buffer(index, &buffer, binary_chunk.as_ref().filter(|_| index == 0), resolver))
         })?;
         let views = std::mem::take(&mut root.buffer_views);
-        let is_packed =
-            |view: &&schema::View| view.extensions.iter().flat_map(|all| all.keys()).any(|name| is_meshopt(name));
-        check_claim(Kind::View.pointer(), views.iter().filter(is_packed).map(|view| view.byte_length.0))?;
-        Ok(Self { all: try_each(views, |index, view| View::open(index, view, &buffers))?, buffer_meta })
+        let stored = limits::stored_size(buffers.iter().flatten());
+        limits.check_growth(
+            Kind::View.pointer(),
+            limits::total(views.iter().map(|view| view.byte_length.0)),
+            stored,
+        )?;
+        limits.check_growth(Kind::Accessor.pointer(), limits::accessor_claim(root), stored)?;
+        let all = try_each(views, |index, view| View::open(index, view, &buffers))?;
+        Ok(Self { all, buffer_meta, limits: *limits, stored, copied: 0.into() })
     }
 
     pub(super) fn get(&self, index: Whole, place: impl std::fmt::Display) -> Result<&View> {
         lookup(&self.all, index, Kind::View.pointer(), place)
+    }
+
+    /// For the extensions that keep data in views of their own. Any number of them may name one view.
+    pub(super) fn read_whole(&self, index: Whole, place: &str) -> Result<Bytes> {
+        let view = self.get(index, place)?;
+        let copied = self.copied.fetch_add(view.source.size(), Ordering::Relaxed) + view.source.size();
+        self.limits.check_growth(place, copied, self.stored)?;
+        view.read(0, view.size(), place)
     }
 }
 
@@ -70,7 +95,7 @@ fn open_buffer(
     };
     match uri::open(uri, resolver).map_err(|problem| fail(&problem))? {
         Resource::Inline { source, .. } | Resource::File { source, .. } => Ok(source),
-        Resource::Remote => Err(fail(&format!("{uri:?} is not fetched; download it and use a relative path"))),
+        Resource::Remote(uri) => Err(fail(&format!("{uri:?} is not fetched; download it and use a relative path"))),
     }
 }
 
@@ -88,7 +113,7 @@ impl View {
         let place = format!("/bufferViews/{index}");
         let mut meta = view.take_meta();
         let packed = [MESHOPT_EXT, MESHOPT_KHR].map(|name| meta.extensions.shift_remove(name));
-        let (source, filter) = match packed.into_iter().flatten().next() {
+        let (source, filter) = match packed.into_iter().flatten().find(|packed| !packed.is_null()) {
             None => (locate(buffers, view.buffer, view.byte_offset, view.byte_length, &place)?, (Filter::None, 1)),
             Some(packed) => {
                 let packed: schema::PackedView = parse_extension(&packed, &place)?;

@@ -18,7 +18,8 @@ pub(super) fn load(document: &mut Document, views: &Views, warnings: &mut Warnin
     for (id, mesh) in document.meshes.entries_mut() {
         let primitives = mesh.primitives.iter_mut().enumerate();
         for (index, primitive) in primitives.filter(|(_, primitive)| !primitive.meta.extensions.is_empty()) {
-            let json = [MESHLETS, CLUSTER_LOD].map(|name| primitive.meta.extensions.shift_remove(name));
+            let json = [MESHLETS, CLUSTER_LOD]
+                .map(|name| primitive.meta.extensions.shift_remove(name).filter(|json| !json.is_null()));
             if json == [None, None] {
                 continue;
             }
@@ -74,8 +75,6 @@ impl Reader<'_> {
     }
 
     fn view(&mut self, index: Whole) -> Result<Bytes> {
-        let view = self.views.get(index, &self.place)?;
-        self.taken.push(index.get());
-        view.read(0, view.size(), &self.place)
+        self.views.read_whole(index, &self.place).inspect(|_| self.taken.push(index.get()))
     }
 }

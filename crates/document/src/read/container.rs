@@ -1,29 +1,46 @@
 //! Finding and parsing the JSON of a `.gltf` or a GLB.
 
+use std::io;
+
 use serde_path_to_error::Segment;
 
-use super::{Source, ensure};
-use crate::{Bytes, Error, Result, Warnings, schema};
+use super::{Limits, Resolver, Source, ensure};
+use crate::{Bytes, Error, Result, Warnings, json, schema};
 
 const HEADER_SIZE: u64 = 12;
 const CHUNK_HEADER_SIZE: u64 = 8;
 const JSON_CHUNK: u32 = u32::from_le_bytes(*b"JSON");
 const BINARY_CHUNK: u32 = u32::from_le_bytes(*b"BIN\0");
 
-/// Files that people mistake for glTF, by their first bytes.
-const IMPOSTORS: [(&[u8], &str); 6] = [
-    (b"version https://git-lfs", "this is a Git LFS pointer, not the model; run `git lfs pull`"),
-    (b"Kaydara FBX Binary", "this is an FBX file; export it as glTF first"),
-    (b"; FBX", "this is an FBX file; export it as glTF first"),
-    (b"BLENDER", "this is a Blender file; export it as glTF first"),
-    (b"PK\x03\x04", "this is a ZIP archive; unpack it first"),
-    (b"\x1f\x8b", "this is a gzip file; unpack it first"),
+const LFS_POINTER: &[u8] = b"version https://git-lfs";
+
+/// Files that people mistake for glTF, by their first bytes in either case.
+const IMPOSTORS: [(&[&[u8]], &str); 9] = [
+    (&[LFS_POINTER], "this is a Git LFS pointer, not the model; run `git lfs pull`"),
+    (&[b"Kaydara FBX Binary", b"; FBX"], "this is an FBX file; export it as glTF first"),
+    (&[b"BLENDER"], "this is a Blender file; export it as glTF first"),
+    (&[b"#usda", b"PXR-USDC"], "this is a USD file; export it as glTF first"),
+    (&[b"ply\n", b"ply\r", b"solid "], "this is a PLY or an STL file; export it as glTF or OBJ first"),
+    (&[b"PK\x03\x04"], "this is a ZIP archive; unpack it first"),
+    (&[b"\x1f\x8b"], "this is a gzip file; unpack it first"),
+    (&[b"<!doctype html", b"<html"], "this is a web page, not the model; download it again"),
+    (&[b"{\0", b"\0{", b"#\0", b"\0#"], "this is UTF-16 without a byte order mark; save it as UTF-8"),
 ];
+
+/// Opens a file that a model names.
+pub(super) fn open_named(resolver: &dyn Resolver, path: &str) -> io::Result<Source> {
+    let source = resolver.open(path)?;
+    match source.slice(0, LFS_POINTER.len() as u64).map(|start| start.read()).transpose()? {
+        Some(start) if *start == *LFS_POINTER => Err(io::Error::other("it is a Git LFS pointer; run `git lfs pull`")),
+        _ => Ok(source),
+    }
+}
 
 /// The text and, in a GLB, the binary chunk.
 pub(super) fn open(source: Source, warnings: &mut Warnings) -> Result<(Bytes, Option<Source>)> {
     let start = read(&source, 0, source.size().min(32))?;
-    if let Some((_, advice)) = IMPOSTORS.iter().find(|(magic, _)| start.starts_with(magic)) {
+    let is_start = |magic: &&[u8]| start.get(..magic.len()).is_some_and(|start| start.eq_ignore_ascii_case(magic));
+    if let Some((_, advice)) = IMPOSTORS.iter().find(|(magics, _)| magics.iter().any(is_start)) {
         return Err(Error::new(advice));
     }
     let (text, binary) = if start.starts_with(b"glTF") { split_glb(&source, warnings)? } else { (source, None) };
@@ -47,12 +64,18 @@ fn words<const N: usize>(source: &Source, offset: u64) -> Result<[u32; N]> {
 fn split_glb(source: &Source, warnings: &mut Warnings) -> Result<(Source, Option<Source>)> {
     let [_, version, length] = words(source, 0)?;
     ensure(version == 2, "byte 4", || format!("this is a GLB of version {version}; only glTF 2.0 is supported"))?;
-    let end = part(source, 0, length.into())?.size();
+    // Padding may be counted and not written, or written and not counted.
+    let clipped = |end: u64| if end.saturating_sub(source.size()) < 4 { end.min(source.size()) } else { end };
+    let end = part(source, 0, clipped(length.into()))?.size();
     let (mut json, mut binary) = (None, None);
     let mut offset = HEADER_SIZE;
     while offset + CHUNK_HEADER_SIZE <= end {
-        let [length, kind] = words(source, offset)?;
-        let chunk = part(source, offset + CHUNK_HEADER_SIZE, length.into())?;
+        let aligned = offset.next_multiple_of(4);
+        if aligned != offset && words(source, aligned).is_ok_and(|[_, kind]| kind == BINARY_CHUNK) {
+            offset = aligned;
+        }
+        let ([length, kind], start) = (words(source, offset)?, offset + CHUNK_HEADER_SIZE);
+        let chunk = part(source, start, clipped(start + u64::from(length)) - start)?;
         match kind {
             JSON_CHUNK if json.is_none() => json = Some(chunk),
             BINARY_CHUNK if binary.is_none() => binary = Some(chunk),
@@ -68,8 +91,8 @@ pub(super) fn is_json(text: &str) -> bool {
     text.trim_start().starts_with('{')
 }
 
-pub(super) fn parse_json(text: &str) -> Result<schema::Root> {
-    let text = text.trim_end_matches('\0');
+pub(super) fn parse_json(text: &str, limits: &Limits) -> Result<schema::Root> {
+    let text = text.trim_end_matches(['\0', '\x1a', ' ', '\t', '\r', '\n']);
     if !is_json(text) {
         return Err(Error::new(if text.is_empty() {
             "the file is empty"
@@ -77,7 +100,8 @@ pub(super) fn parse_json(text: &str) -> Result<schema::Root> {
             "this is not a glTF, GLB or OBJ file"
         }));
     }
-    let root: schema::Root = serde_json::from_str(text).map_err(|error| explain(text, error))?;
+    limits.check_json(text)?;
+    let root: schema::Root = json::parse(text).map_err(|error| explain(text, error))?;
     check_version(&root.asset)?;
     Ok(root)
 }
@@ -95,12 +119,8 @@ fn explain(text: &str, error: serde_json::Error) -> Error {
         #[serde(rename = "nodes")]
         _one_by_one: Vec<schema::Node>,
     }
-    #[derive(serde::Deserialize)]
-    struct Header {
-        asset: schema::Asset,
-    }
-    if let Ok(Err(wrong_version)) = serde_json::from_str(text).map(|header: Header| check_version(&header.asset)) {
-        return wrong_version;
+    if is_first_version(text) {
+        return Error::new("this is glTF 1.0; only glTF 2.0 is supported");
     }
     let traced = trace::<schema::Root>(text).filter(|(place, _)| place != "/nodes").or_else(|| trace::<Nodes>(text));
     let (place, error) = traced.unwrap_or((String::new(), error));
@@ -108,9 +128,19 @@ fn explain(text: &str, error: serde_json::Error) -> Error {
     if place.is_empty() { Error::new(problem) } else { Error::at(place, problem) }
 }
 
+/// Its lists are objects, and it need not say its version.
+fn is_first_version(text: &str) -> bool {
+    let Ok(root) = json::parse::<foldhash::HashMap<String, &serde_json::value::RawValue>>(text) else { return false };
+    let version = root.get("asset").and_then(|asset| json::parse::<serde_json::Value>(asset.get()).ok());
+    match version.as_ref().map(|asset| &asset["version"]).filter(|version| !version.is_null()) {
+        Some(version) => version.to_string().trim_start_matches('"').starts_with(['0', '1']),
+        None => ["meshes", "nodes", "scenes"].iter().any(|&key| root.get(key).is_some_and(|list| is_json(list.get()))),
+    }
+}
+
 /// The JSON pointer at which parsing fails, and why.
 fn trace<T: serde::de::DeserializeOwned>(text: &str) -> Option<(String, serde_json::Error)> {
-    let traced = serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_str(text)).err()?;
+    let traced = serde_path_to_error::deserialize::<_, T>(&mut json::parser(text)).err()?;
     let step = |segment: &Segment| match segment {
         Segment::Seq { index } => format!("/{index}"),
         Segment::Map { key } => format!("/{key}"),

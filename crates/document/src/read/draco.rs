@@ -29,7 +29,8 @@ pub(super) fn unpack(meshes: &mut [schema::Mesh], accessors: &mut Accessors, vie
     let (mut jobs, mut numbers, mut users) = (Vec::new(), HashMap::default(), Vec::new());
     for (mesh_index, mesh) in meshes.iter_mut().enumerate() {
         for (index, primitive) in mesh.primitives.iter_mut().enumerate() {
-            let Some(json) = primitive.extensions.as_mut().and_then(|all| all.shift_remove(DRACO)) else { continue };
+            let json = primitive.extensions.as_mut().and_then(|all| all.shift_remove(DRACO));
+            let Some(json) = json.filter(|json| !json.is_null()) else { continue };
             let place = format!("/meshes/{mesh_index}/primitives/{index}/extensions/{DRACO}");
             let job = Job::new(parse_extension(&json, &place)?, primitive);
             views.get(job.view, &place)?;
@@ -62,8 +63,9 @@ pub(super) fn unpack(meshes: &mut [schema::Mesh], accessors: &mut Accessors, vie
 
 impl Job {
     fn new(json: schema::Draco, primitive: &schema::Primitive) -> Self {
-        let with_accessor = |(name, id): (String, Whole)| primitive.attributes.get(&name).map(|&at| (name, id, at));
-        let attributes = json.attributes.into_iter().filter_map(with_accessor).collect();
+        let with_accessor =
+            |(name, &id): (&String, _)| primitive.attributes.get(name).map(|&at| (name.clone(), id, at));
+        let attributes = json.attributes.iter().filter_map(with_accessor).collect();
         Self { view: json.buffer_view, attributes, indices: primitive.indices }
     }
 
@@ -80,8 +82,7 @@ impl Job {
             claimed = claimed.max(accessor(*index)?.count.0);
         }
         let most = (claimed + 1) * COUNT_SLACK;
-        let view = views.get(self.view, place)?;
-        let bytes = view.read(0, view.size(), place)?;
+        let bytes = views.read_whole(self.view, place)?;
         let limits = DecodeLimits::default().with_max_points(most).with_max_faces(most);
         let (mut buffer, mut mesh) = (DecoderBuffer::new(&bytes).with_limits(limits), draco_core::Mesh::new());
         let is_cloud = bytes.get(GEOMETRY_TYPE) == Some(&0);

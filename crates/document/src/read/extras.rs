@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use serde_json::Value;
 
-use super::accessors::{Accessors, widen_indices};
+use super::accessors::Accessors;
 use super::buffers::Views;
 use super::{ensure, parse_extension};
 use crate::extensions::{EXTRA_INDICES, OPACITY_MAPS};
@@ -34,7 +34,8 @@ pub(super) fn load(
         let primitives = mesh.primitives.iter_mut().enumerate();
         for (index, primitive) in primitives.filter(|(_, primitive)| !primitive.meta.extensions.is_empty()) {
             let (place, geometry) = (Owner::Primitive(id, index).to_string(), &mut primitive.geometry);
-            let [lists, maps] = [EXTRA_INDICES, OPACITY_MAPS].map(|name| primitive.meta.extensions.shift_remove(name));
+            let [lists, maps] = [EXTRA_INDICES, OPACITY_MAPS]
+                .map(|name| primitive.meta.extensions.shift_remove(name).filter(|json| !json.is_null()));
             match lists.map(|json| extra_indices(&json, geometry, accessors, &place)).transpose() {
                 Ok(lists) => geometry.extra_indices = lists.map(Arc::new),
                 Err(flaw) => {
@@ -55,7 +56,7 @@ fn extra_indices(json: &Value, geometry: &Geometry, accessors: &Accessors, place
     let (vertices, triangles) = (geometry.vertex_count(), geometry.drawn_triangle_count());
     let list = |index: Option<Whole>, bound: usize, width: Option<usize>| {
         let Some(index) = index else { return Ok(None) };
-        let list = widen_indices(accessors.get(index, place)?, bound, place)?;
+        let list = accessors.indices(index, bound, place)?;
         let fits = width.is_none_or(|width| list.count() == triangles * width);
         ensure(fits, place, || "a list of extra indices does not fit the number of triangles").map(|()| Some(list))
     };
@@ -97,8 +98,6 @@ impl MapReader<'_> {
 
     fn view(&mut self, index: Option<Whole>, place: &str) -> Result<Bytes> {
         let Some(index) = index else { return Ok(Bytes::default()) };
-        let view = self.views.get(index, place)?;
-        self.taken.push(index.get());
-        view.read(0, view.size(), place)
+        self.views.read_whole(index, place).inspect(|_| self.taken.push(index.get()))
     }
 }

@@ -1,13 +1,14 @@
 //! The bytes of images.
 
 use std::io::Cursor;
-use std::path::Path;
 
-use super::buffers::Views;
+use image::{ImageFormat, ImageReader, ImageResult};
+
+use super::buffers::{View, Views};
 use super::uri::{self, Resource};
-use super::{Resolver, try_each};
+use super::{Limits, Resolver, Source, ensure, limits, try_each};
 use crate::schema::{self, Labelled};
-use crate::{Arena, Error, Image, ImageData, Result, Warnings};
+use crate::{Arena, Error, Id, Image, ImageData, Kind, Result, Warnings};
 
 pub(super) fn load(
     images: Vec<schema::Image>,
@@ -15,56 +16,128 @@ pub(super) fn load(
     resolver: &dyn Resolver,
     warnings: &mut Warnings,
 ) -> Result<Arena<Image>> {
-    let mut images =
-        Arena(try_each(images, |index, image| load_one(image, views, resolver, &format!("/images/{index}")))?);
+    let found = try_each(images, |index, mut image| Ok((find(&mut image, views, resolver, index)?, image)))?;
+    let files =
+        found.iter().filter_map(|(found, _)| if let Found::File(source, _) = found { Some(source) } else { None });
+    let claimed = limits::total(found.iter().map(|(found, _)| found.size()));
+    views.limits.check_growth(Kind::Image.pointer(), claimed, views.stored + limits::stored_size(files))?;
+
+    let mut images = Arena(try_each(found, |index, (found, json)| load_one(found, json, index))?);
+    let (is_foreign, mut census) =
+        (|image: &Image| image.bytes().is_some() && image.format().is_none(), PixelCount::new(views.limits));
+    images
+        .entries()
+        .filter(|(_, image)| is_foreign(image))
+        .try_for_each(|(id, image)| census.admit(image, &id.to_string()))?;
     for (id, image) in images.entries_mut() {
         if let ImageData::Remote(uri) = &image.data {
             warnings.add("remote-image", format_args!("{id}: {uri:?} is not fetched, and stays a link"));
-        } else if image.bytes().is_some() && image.format().is_none() && convert_to_png(image).is_ok() {
+        } else if is_foreign(image) && convert_to_png(image).is_ok() {
             warnings.add("image-converted", format_args!("{id}: glTF does not allow its format, so it is now a PNG"));
         }
     }
     Ok(images)
 }
 
-fn load_one(mut json: schema::Image, views: &Views, resolver: &dyn Resolver, place: &str) -> Result<Image> {
-    let (meta, mut mime_type, mut path) = (json.take_meta(), json.mime_type, None);
-    let mut follow = |uri: &str| {
-        let source = match uri::open(uri, resolver)? {
-            Resource::Remote => return Ok(ImageData::Remote(uri.to_owned())),
-            Resource::Inline { source, mime_type: claimed } => {
-                mime_type.get_or_insert(claimed);
-                source
-            }
-            Resource::File { source, path: found } => {
-                path = Some(found);
-                source
-            }
-        };
-        let bytes = source.read().map_err(|error| error.to_string())?;
-        if bytes.is_empty() { Err("it is empty".to_owned()) } else { Ok(ImageData::Bytes(bytes)) }
-    };
-    let data = match (json.buffer_view, json.uri) {
-        (Some(view), _) => {
-            let view = views.get(view, place)?;
-            let bytes = Some(view.read(0, view.size(), place)?).filter(|bytes| !bytes.is_empty());
-            ImageData::Bytes(bytes.ok_or_else(|| Error::at(place, "the image is empty"))?)
-        }
-        (None, Some(uri)) => follow(&uri).unwrap_or_else(|problem| ImageData::Unreadable { uri, problem }),
-        (None, None) => return Err(Error::at(place, "has neither a uri nor a bufferView")),
-    };
-    let is_on_disk = path.is_some() && matches!(data, ImageData::Bytes(_));
-    Ok(Image { data, path, is_on_disk, mime_type, view: json.buffer_view.map(|view| view.0 as u32), meta })
+/// Where the bytes of an image are.
+enum Found<'a> {
+    View(&'a View),
+    /// With its path, unless it is a data URI.
+    File(Source, Option<String>),
+    Nowhere(ImageData),
 }
 
-/// For the formats that modelling tools use and glTF does not allow.
-pub(super) fn convert_to_png(image: &mut Image) -> image::ImageResult<()> {
-    let Some(bytes) = image.bytes() else { return Ok(()) };
-    let path = image.path.as_deref().map(Path::new);
+impl Found<'_> {
+    fn size(&self) -> u64 {
+        match self {
+            Self::View(view) => view.size() as u64,
+            Self::File(source, _) => source.size(),
+            Self::Nowhere(_) => 0,
+        }
+    }
+}
+
+fn find<'a>(json: &mut schema::Image, views: &'a Views, resolver: &dyn Resolver, index: usize) -> Result<Found<'a>> {
+    let place = Id::<Image>::new(index);
+    let uri = match (json.buffer_view, &json.uri) {
+        (Some(view), _) => return views.get(view, place).map(Found::View),
+        (None, Some(uri)) => uri,
+        (None, None) => return Err(Error::at(place, "has neither a uri nor a bufferView")),
+    };
+    Ok(match uri::open(uri, resolver) {
+        Ok(Resource::Remote(uri)) => Found::Nowhere(ImageData::Remote(uri)),
+        Ok(Resource::File { source, path }) => Found::File(source, Some(path)),
+        Ok(Resource::Inline { source, mime_type }) => {
+            json.mime_type.get_or_insert(mime_type);
+            Found::File(source, None)
+        }
+        Err(problem) => Found::Nowhere(ImageData::Unreadable { uri: uri.clone(), problem }),
+    })
+}
+
+fn load_one(found: Found, mut json: schema::Image, index: usize) -> Result<Image> {
+    let (place, meta) = (Id::<Image>::new(index).to_string(), json.take_meta());
+    let (data, path) = match found {
+        Found::View(view) if view.size() == 0 => return Err(Error::at(place, "the image is empty")),
+        Found::View(view) => (ImageData::Bytes(view.read(0, view.size(), &place)?), None),
+        Found::File(source, path) => {
+            let bytes = source.read().map_err(|error| error.to_string());
+            let bytes =
+                bytes.and_then(|bytes| if bytes.is_empty() { Err("it is empty".to_owned()) } else { Ok(bytes) });
+            let unreadable = |problem| ImageData::Unreadable { uri: json.uri.unwrap_or_default(), problem };
+            (bytes.map_or_else(unreadable, ImageData::Bytes), path)
+        }
+        Found::Nowhere(data) => (data, None),
+    };
+    let is_on_disk = path.is_some() && matches!(data, ImageData::Bytes(_));
+    let view = json.buffer_view.map(|view| view.0 as u32);
+    Ok(Image { data, path, is_on_disk, mime_type: json.mime_type, view, meta })
+}
+
+/// The images that are to become PNGs, since glTF does not allow their formats.
+pub(super) struct PixelCount {
+    limits: Limits,
+    /// The bytes of all files so far, and of their pixels.
+    sizes: [u64; 2],
+}
+
+impl PixelCount {
+    pub(super) fn new(limits: Limits) -> Self {
+        Self { limits, sizes: [0; 2] }
+    }
+
+    /// Counts an image towards the limits, by its header. One without any is left for [`convert_to_png`] to refuse.
+    pub(super) fn admit(&mut self, image: &Image, place: &str) -> Result<()> {
+        let Ok((width, height)) = reader(image).and_then(ImageReader::into_dimensions) else { return Ok(()) };
+        let most = self.limits.max_image_side;
+        ensure(width.max(height) <= most, place, || {
+            format!("is {width} by {height} pixels, and --max-image-side allows {most}")
+        })?;
+        let own = [
+            image.bytes().map_or(0, |bytes| bytes.len() as u64),
+            (u64::from(width) * u64::from(height)).saturating_mul(4),
+        ];
+        self.sizes = [0, 1].map(|side| self.sizes[side].saturating_add(own[side]));
+        self.limits.check_growth(place, self.sizes[1], self.sizes[0])
+    }
+}
+
+fn reader(image: &Image) -> ImageResult<ImageReader<Cursor<&[u8]>>> {
+    let (bytes, path) = (image.bytes().map_or(&[][..], |bytes| bytes), image.path.as_deref().unwrap_or_default());
     // A TGA has no signature.
-    let format = image::guess_format(bytes).or_else(|_| image::ImageFormat::from_path(path.unwrap_or("".as_ref())))?;
-    let mut png = Cursor::new(Vec::new());
-    image::load_from_memory_with_format(bytes, format)?.write_to(&mut png, image::ImageFormat::Png)?;
+    let format = image::guess_format(bytes).or_else(|_| ImageFormat::from_path(path))?;
+    Ok(ImageReader::with_format(Cursor::new(bytes), format))
+}
+
+/// For an image that a [`PixelCount`] has admitted.
+pub(super) fn convert_to_png(image: &mut Image) -> ImageResult<()> {
+    let (mut reader, mut png) = (reader(image)?, Cursor::new(Vec::new()));
+    // A frame of a GIF can claim to be larger than the image.
+    let (width, height) = self::reader(image)?.into_dimensions()?;
+    let mut most = image::Limits::no_limits();
+    most.max_alloc = Some(16 * u64::from(width) * u64::from(height) + (1 << 20));
+    reader.limits(most);
+    reader.decode()?.write_to(&mut png, ImageFormat::Png)?;
     image.replace(png.get_ref()[..].into(), "png");
     Ok(())
 }

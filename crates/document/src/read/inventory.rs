@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use serde_json::Value;
 
-use super::{Source, accessors, container};
+use super::{Limits, Source, accessors, container};
 use crate::extensions::{CLUSTER_LOD, DRACO, INSTANCING, MESHLETS, MESHOPT_EXT, MESHOPT_KHR};
 use crate::schema::{self, Codec, Whole};
 use crate::write::Usage;
@@ -30,11 +30,11 @@ impl Inventory {
     /// For a file that [`read`](crate::read) accepts. An OBJ has none.
     pub fn of(source: Source) -> Result<Option<Self>> {
         let (bytes, _) = container::open(source, &mut Warnings::default())?;
-        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        let (text, ..) = super::encoding::guess(&bytes).decode(&bytes);
         if !container::is_json(&text) {
             return Ok(None);
         }
-        let root = container::parse_json(&text)?;
+        let root = container::parse_json(&text, &Limits::NONE)?;
         let (mut shares, mut sizes) = (shares(&root), Sizes::default());
         for (index, view) in root.buffer_views.iter().enumerate() {
             let packed = [MESHOPT_EXT, MESHOPT_KHR].into_iter().find_map(|name| extension(&view.extensions, name));

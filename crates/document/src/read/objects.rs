@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::accessors::{Accessors, widen_indices};
+use super::accessors::Accessors;
 use super::{ensure, lookup, parse_extension, try_each};
 use crate::extensions::{self, INSTANCING};
-use crate::schema::{self, Labelled, Members, Real, Whole};
+use crate::schema::{self, Labelled, Real, Whole};
 use crate::*;
 
 pub(super) fn convert(mut root: schema::Root, accessors: &Accessors) -> Result<Document> {
@@ -34,7 +34,7 @@ pub(super) fn convert(mut root: schema::Root, accessors: &Accessors) -> Result<D
         ..Document::default()
     };
     for (id, node) in document.nodes.entries_mut().filter(|(_, node)| !node.meta.extensions.is_empty()) {
-        if let Some(json) = node.meta.extensions.shift_remove(INSTANCING) {
+        if let Some(json) = node.meta.extensions.shift_remove(INSTANCING).filter(|json| !json.is_null()) {
             node.instances = instances(id, &json, accessors)?;
         }
     }
@@ -59,7 +59,7 @@ fn instances(node: Id<Node>, json: &serde_json::Value, accessors: &Accessors) ->
     let place = format!("{node}/extensions/{INSTANCING}");
     let mut json: schema::Instancing = parse_extension(json, &place)?;
     let mut instances = Instances { meta: json.take_meta(), ..Instances::default() };
-    for (name, index) in json.attributes {
+    for (name, &index) in json.attributes.iter() {
         let stream = accessors.get(index, &place)?;
         let shape = match name.as_str() {
             Instances::TRANSLATION | Instances::SCALE => Shape::Vec3,
@@ -71,7 +71,7 @@ fn instances(node: Id<Node>, json: &serde_json::Value, accessors: &Accessors) ->
         ensure(fits, &place, || {
             format!("{name} has {} elements, which is not the number of instances", stream.count())
         })?;
-        instances.attributes.insert(name, stream);
+        instances.attributes.insert(name.clone(), stream);
     }
     Ok((!instances.attributes.is_empty()).then(|| Box::new(instances)))
 }
@@ -85,7 +85,7 @@ fn mesh(id: Id<Mesh>, mut json: schema::Mesh, accessors: &Accessors) -> Result<M
 fn primitive(place: Owner, mut json: schema::Primitive, accessors: &Accessors) -> Result<Primitive> {
     let meta = json.take_meta();
     let mut vertex_count = None;
-    let mut attributes = |members: &Members<Whole>, in_target: bool| -> Result<Attributes> {
+    let mut attributes = |members: &schema::Attributes, in_target: bool| -> Result<Attributes> {
         let read = |(name, &index): (&String, &Whole)| {
             let (attribute, stream) = (Attribute::parse(name), accessors.get(index, format_args!("{place}: {name}"))?);
             ensure(attribute.allows(stream.format().shape, in_target), place, || format!("{name} has the wrong type"))?;
@@ -104,7 +104,7 @@ fn primitive(place: Owner, mut json: schema::Primitive, accessors: &Accessors) -
     };
     if let Some(index) = json.indices {
         let place = format_args!("{place}/indices");
-        geometry.indices = Some(widen_indices(accessors.get(index, place)?, geometry.vertex_count(), place)?);
+        geometry.indices = Some(accessors.indices(index, geometry.vertex_count(), place)?);
     }
     Ok(Primitive { geometry, material: json.material.map(Whole::id), meta })
 }
@@ -146,11 +146,11 @@ fn animation(id: Id<Animation>, mut json: schema::Animation, accessors: &Accesso
         };
         let shape = curve.values.format().shape;
         let one_per_key = curve.values.count() == curve.times.count() * curve.interpolation.values_per_key();
-        let fits = match channel.node_property() {
-            Some((_, Property::Translation | Property::Scale)) => shape == Shape::Vec3 && one_per_key,
-            Some((_, Property::Rotation)) => shape == Shape::Vec4 && one_per_key,
-            Some((_, Property::Weights)) => shape == Shape::Scalar,
-            _ => true,
+        let fits = match channel.driven() {
+            Property::Translation | Property::Scale => shape == Shape::Vec3 && one_per_key,
+            Property::Rotation => shape == Shape::Vec4 && one_per_key,
+            Property::Weights => shape == Shape::Scalar,
+            Property::Other(_) => true,
         };
         ensure(fits, place, || "the output of its sampler does not fit its target")?;
         animation.channels.push(channel);

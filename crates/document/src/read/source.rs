@@ -1,10 +1,10 @@
 //! Where bytes come from.
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, Read};
 use std::ops::Range;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::Path;
+use std::sync::{Arc, Weak};
 
 use rayon::prelude::*;
 
@@ -14,9 +14,6 @@ use crate::Bytes;
 const SMALL_FILE: u64 = 8 << 20;
 /// The share of a large read that one task does.
 const READ_CHUNK: usize = 4 << 20;
-/// What a model may name outside its own folder.
-const SHAREABLE: [&str; 12] =
-    ["bin", "gif", "png", "jpg", "jpeg", "webp", "ktx2", "avif", "dds", "tga", "bmp", "basis"];
 
 /// A file, or part of one, that is read in pieces.
 ///
@@ -36,21 +33,25 @@ enum Backing {
 impl Source {
     /// Opens a regular file. Anything else is refused, since a pipe or a device could block or never end.
     pub fn open(path: &Path) -> io::Result<Self> {
-        let metadata = path.metadata()?;
-        if !metadata.is_file() {
-            return Err(io::Error::other(if metadata.is_dir() {
-                "is a folder"
-            } else {
-                "is not a regular file; a pipe can be read with -i -"
-            }));
+        // Opening a device can have effects, so it is not tried. The file may become a pipe in between, too.
+        regular_size(&path.metadata()?)?;
+        let mut options = File::options();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK);
+        let file = options.read(true).open(path)?;
+        let size = regular_size(&file.metadata()?)?;
+        if size > SMALL_FILE {
+            return Ok(Self { backing: Arc::new(Backing::File(file)), range: 0..size });
         }
-        let mut file = File::open(path)?;
-        if metadata.len() > SMALL_FILE {
-            return Ok(Self { backing: Arc::new(Backing::File(file)), range: 0..metadata.len() });
-        }
-        let mut bytes = Vec::new();
-        file.read_to_end(&mut bytes)?;
+        // The files in `/proc` claim to be empty, and some of them never end.
+        let mut bytes = Vec::with_capacity(size as usize);
+        file.take(size).read_to_end(&mut bytes)?;
         Ok(bytes.into())
+    }
+
+    /// A number that is the same for all parts of one open file, and the size of this part.
+    pub(crate) fn file(&self) -> (usize, u64) {
+        (Arc::as_ptr(&self.backing).addr(), self.size())
     }
 
     /// In bytes.
@@ -96,6 +97,31 @@ impl Source {
     }
 }
 
+fn regular_size(metadata: &Metadata) -> io::Result<u64> {
+    match metadata.file_type() {
+        kind if kind.is_file() => Ok(metadata.len()),
+        kind if kind.is_dir() => Err(io::Error::other("is a folder")),
+        _ => Err(io::Error::other("is not a regular file; a pipe can be read with -i -")),
+    }
+}
+
+/// A [`Source`], for as long as someone else holds it.
+#[derive(Debug, Default)]
+pub(super) struct SharedSource(Weak<Backing>, Range<u64>);
+
+impl SharedSource {
+    pub(super) fn get(&self) -> Option<Source> {
+        Some(Source { backing: self.0.upgrade()?, range: self.1.clone() })
+    }
+
+    pub(super) fn get_or_keep(&mut self, source: Source) -> Source {
+        self.get().unwrap_or_else(|| {
+            *self = Self(Arc::downgrade(&source.backing), source.range.clone());
+            source
+        })
+    }
+}
+
 impl From<Vec<u8>> for Source {
     fn from(bytes: Vec<u8>) -> Self {
         Self { range: 0..bytes.len() as u64, backing: Arc::new(Backing::Memory(bytes)) }
@@ -127,34 +153,5 @@ pub trait Resolver: Sync {
 impl<F: Fn(&str) -> io::Result<Source> + Sync> Resolver for F {
     fn open(&self, path: &str) -> io::Result<Source> {
         self(path)
-    }
-}
-
-/// Resolves paths against a folder. Outside it, only images and `.bin` files are read.
-#[derive(Debug)]
-pub struct Folder {
-    path: PathBuf,
-    /// Where the model really is, if it is a link. Content-addressed caches keep all files there, without extensions.
-    real_path: Option<PathBuf>,
-}
-
-impl Folder {
-    /// The folder that holds `file`.
-    pub fn beside(file: &Path) -> Self {
-        let parent = file.parent().filter(|parent| !parent.as_os_str().is_empty());
-        let real_path = file.canonicalize().ok().and_then(|real| Some(real.parent()?.to_owned()));
-        Self { path: parent.unwrap_or(Path::new(".")).to_owned(), real_path }
-    }
-}
-
-impl Resolver for Folder {
-    fn open(&self, path: &str) -> io::Result<Source> {
-        let real = self.path.join(path).canonicalize()?;
-        let shareable =
-            real.extension().is_some_and(|found| SHAREABLE.iter().any(|known| found.eq_ignore_ascii_case(known)));
-        if !shareable && real.parent() != self.real_path.as_deref() && !real.starts_with(self.path.canonicalize()?) {
-            return Err(io::Error::other("outside the model's folder, only images and .bin files are read"));
-        }
-        Source::open(&real)
     }
 }

@@ -1,9 +1,9 @@
 //! The URIs of buffers and images.
 
 use data_url::DataUrl;
-use percent_encoding::percent_decode_str;
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
-use super::{Resolver, Source};
+use super::{Resolver, Source, container};
 
 pub(super) enum Resource {
     Inline {
@@ -15,7 +15,7 @@ pub(super) enum Resource {
         path: String,
     },
     /// Nothing is ever fetched from a network.
-    Remote,
+    Remote(String),
 }
 
 pub(super) fn open(uri: &str, resolver: &dyn Resolver) -> Result<Resource, String> {
@@ -27,11 +27,24 @@ pub(super) fn open(uri: &str, resolver: &dyn Resolver) -> Result<Resource, Strin
     }
     let written = uri.replace('\\', "/");
     let written = written.strip_prefix("file://").unwrap_or(&written);
-    if written.contains("://") {
-        return Ok(Resource::Remote);
+    if written.contains("://") || written.starts_with("//") {
+        let uri = escape_remote(uri);
+        return match fluent_uri::UriRef::parse(uri.as_str()) {
+            Ok(_) => Ok(Resource::Remote(uri)),
+            Err(error) => Err(format!("{uri:?} is not a valid URI: {error}")),
+        };
     }
     let unescaped = percent_decode_str(written).decode_utf8_lossy();
-    let open = |path: &str| resolver.open(path).map(|source| Resource::File { source, path: path.to_owned() });
+    let open = |path: &str| {
+        container::open_named(resolver, path).map(|source| Resource::File { source, path: path.to_owned() })
+    };
     // Exporters that do not escape can name a file that has a `%` in its name.
     open(&unescaped).or_else(|error| open(written).map_err(|_| format!("cannot read {unescaped:?}: {error}")))
+}
+
+/// Escapes what no URI may hold as it is.
+fn escape_remote(uri: &str) -> String {
+    const UNSAFE: &AsciiSet =
+        &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').add(b'\\').add(b'^').add(b'`').add(b'{').add(b'|').add(b'}');
+    utf8_percent_encode(uri, UNSAFE).to_string()
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::ops::{Deref, DerefMut};
 
 use serde::de::{self, Deserialize, Deserializer, Unexpected, Visitor};
 use serde::{Serialize, Serializer};
@@ -14,6 +15,37 @@ pub(crate) type Members<T> = BTreeMap<String, T>;
 /// Reads `null` as an absent property.
 pub(super) fn or_default<'de, T: Deserialize<'de> + Default, D: Deserializer<'de>>(json: D) -> Result<T, D::Error> {
     Ok(Option::deserialize(json)?.unwrap_or_default())
+}
+
+/// The accessors of attributes, by name. One that is `null` is absent.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+pub(crate) struct Attributes(Members<Whole>);
+
+impl<'de> Deserialize<'de> for Attributes {
+    fn deserialize<D: Deserializer<'de>>(json: D) -> Result<Self, D::Error> {
+        let members = Members::<Option<Whole>>::deserialize(json)?;
+        Ok(members.into_iter().filter_map(|(name, index)| Some((name, index?))).collect())
+    }
+}
+
+impl FromIterator<(String, Whole)> for Attributes {
+    fn from_iter<I: IntoIterator<Item = (String, Whole)>>(members: I) -> Self {
+        Self(members.into_iter().collect())
+    }
+}
+
+impl Deref for Attributes {
+    type Target = Members<Whole>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+impl DerefMut for Attributes {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.0
+    }
 }
 
 /// An index, a count or a size, which may be written as `1.0`. It is below 2^53, so sums of a few cannot overflow.

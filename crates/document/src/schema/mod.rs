@@ -6,7 +6,7 @@ mod nodes;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub(crate) use fields::{Members, Real, Whole};
+pub(crate) use fields::{Attributes, Real, Whole};
 pub(crate) use nodes::Nodes;
 
 use crate::{Extensions, Filter, Interpolation, JsonMap, Meta, Pin, Shape};
@@ -147,16 +147,16 @@ objects! {
         weights: Vec<Real>,
     }
     Primitive {
-        attributes: Members<Whole>,
+        attributes: Attributes,
     } optional {
         indices: Option<Whole>,
         material: Option<Whole>,
         mode: Option<Whole>,
-        targets: Vec<Members<Whole>>,
+        targets: Vec<Attributes>,
     }
     Draco {
         buffer_view: Whole,
-        attributes: Members<Whole>,
+        attributes: Attributes,
     } optional {}
     Skin {
         joints: Vec<Whole>,
@@ -195,7 +195,7 @@ objects! {
         children: Vec<Whole>,
     }
     Instancing {
-        attributes: Members<Whole>,
+        attributes: Attributes,
     } optional {}
     Meshlets {
         count: Whole,

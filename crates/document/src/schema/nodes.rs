@@ -20,7 +20,7 @@ impl<'de> Deserialize<'de> for Nodes {
     fn deserialize<D: Deserializer<'de>>(json: D) -> Result<Self, D::Error> {
         let has_failed = AtomicBool::new(false);
         let parse = |text: &RawValue| {
-            let json = serde_json::from_str(text.get()).inspect_err(|_| has_failed.store(true, Ordering::Relaxed));
+            let json = crate::json::parse(text.get()).inspect_err(|_| has_failed.store(true, Ordering::Relaxed));
             from_json(json.unwrap_or_default())
         };
         let nodes = Vec::deserialize(json)?.into_par_iter().with_min_len(1024).map(parse).collect();

@@ -6,8 +6,8 @@ use rayon::prelude::*;
 use super::WriteOptions;
 use super::slots::Slots;
 use super::views::{Location, PlannedView, Usage, ViewKey, Views};
-use crate::schema::{self, Codec, Labelled, Members, Real, Whole};
-use crate::stream::{Labels, copy_elements};
+use crate::schema::{self, Codec, Labelled, Real, Whole};
+use crate::stream::{Labels, Origin, copy_elements};
 use crate::{
     Attribute, Attributes, Bytes, Component, Document, Error, Filter, Format, Geometry, Meta, Mode, Result, Stream,
 };
@@ -41,6 +41,8 @@ pub(super) struct Accessors<'a> {
     by_key: HashMap<AccessorKey, usize>,
     /// The accessors that need `min` and `max`.
     bounded: HashMap<usize, Stream>,
+    /// The accessors of shared streams, by address. Their bytes are held, so that no others get it.
+    known: HashMap<(usize, Format, Usage, Origin), (Bytes, Whole)>,
 }
 
 impl<'a> Accessors<'a> {
@@ -57,6 +59,7 @@ impl<'a> Accessors<'a> {
             slots: Slots::new(kept.collect::<Result<Vec<_>>>()?),
             by_key: HashMap::default(),
             bounded: HashMap::default(),
+            known: HashMap::default(),
         })
     }
 
@@ -65,7 +68,29 @@ impl<'a> Accessors<'a> {
         origin.filter(|_| self.stable_indices)
     }
 
+    /// Any number of objects may share a stream, and only the first pays for its size.
+    fn once(
+        &mut self,
+        stream: &Stream,
+        stored: Format,
+        usage: Usage,
+        add: impl FnOnce(&mut Self, Usage) -> Whole,
+    ) -> Whole {
+        let is_shared = stream.bytes().is_shared();
+        let key = (stream.bytes().address(), stored, usage.clone(), stream.origin.clone());
+        if let Some(&(_, index)) = self.known.get(&key) {
+            return index;
+        }
+        let index = add(self, usage);
+        self.known.extend(is_shared.then(|| (key, (stream.bytes().clone(), index))));
+        index
+    }
+
     pub(super) fn add(&mut self, stream: &Stream, usage: Usage) -> Whole {
+        self.once(stream, stream.format(), usage, |this, usage| this.add_dense(stream, usage))
+    }
+
+    fn add_dense(&mut self, stream: &Stream, usage: Usage) -> Whole {
         let stride = if usage.is_vertex_buffer() { stream.format().padded_size() } else { stream.format().size() };
         let compression = self.options.compression.as_ref();
         let keeps_filter =
@@ -85,17 +110,15 @@ impl<'a> Accessors<'a> {
 
     /// All its indices are below `bound`.
     pub(super) fn add_index_list(&mut self, stream: &Stream, bound: usize, codec: Codec) -> Whole {
-        let (component, bytes) = narrow_indices(stream, bound);
-        let location = self.store(stream, Usage::Indices(codec), component.size(), Filter::None, bytes);
-        self.declare(
-            stream,
-            Format { component, normalized: false, ..stream.format() },
-            Storage::Dense(location),
-            false,
-        )
+        let component = index_type(bound);
+        let format = Format { component, normalized: false, ..stream.format() };
+        self.once(stream, format, Usage::Indices(codec), |this, usage| {
+            let location = this.store(stream, usage, component.size(), Filter::None, narrow_indices(stream, component));
+            this.declare(stream, format, Storage::Dense(location), false)
+        })
     }
 
-    pub(super) fn add_attributes(&mut self, attributes: &Attributes, in_target: bool) -> Members<Whole> {
+    pub(super) fn add_attributes(&mut self, attributes: &Attributes, in_target: bool) -> schema::Attributes {
         let stride: usize = attributes.values().map(|stream| stream.format().padded_size()).sum();
         if self.options.interleave && !in_target && attributes.len() > 1 && stride <= MAX_STRIDE {
             return self.add_interleaved(attributes, stride);
@@ -105,7 +128,9 @@ impl<'a> Accessors<'a> {
             let labelled =
                 stream.origin.labels.as_ref().is_some_and(|labels| !labels.sparse.iter().all(Meta::is_empty));
             let index = match (stream.sparse || labelled, in_target) {
-                (true, _) => self.add_sparse(stream, Usage::SparseValues(kind)),
+                (true, _) => self.once(stream, stream.format(), Usage::SparseValues(kind), |this, usage| {
+                    this.add_sparse(stream, usage)
+                }),
                 (false, true) => self.add(stream, Usage::MorphDelta(kind)),
                 (false, false) => self.add(stream, Usage::Attribute(kind)),
             };
@@ -117,8 +142,8 @@ impl<'a> Accessors<'a> {
         attributes.iter().map(|(attribute, stream)| (attribute.to_string(), add(attribute, stream))).collect()
     }
 
-    fn add_interleaved(&mut self, attributes: &Attributes, stride: usize) -> Members<Whole> {
-        let Some(first) = attributes.values().next() else { return Members::new() };
+    fn add_interleaved(&mut self, attributes: &Attributes, stride: usize) -> schema::Attributes {
+        let Some(first) = attributes.values().next() else { return Default::default() };
         let mut bytes = Bytes::zeroed(first.count() * stride);
         let mut offsets = Vec::new();
         let mut offset = 0;
@@ -153,7 +178,8 @@ impl<'a> Accessors<'a> {
         }
         plain.select(&positions);
         let count = positions.len();
-        let (index_type, positions) = narrow_indices(&Stream::from_indices(positions), stream.count());
+        let index_type = index_type(stream.count());
+        let positions = narrow_indices(&Stream::from_indices(positions), index_type);
         let indices = self.store(stream, Usage::SparseIndices, index_type.size(), Filter::None, positions);
         let values = self.store(stream, usage, size, Filter::None, plain.bytes_at_stride(size));
         self.declare(stream, stream.format(), Storage::Sparse { count, indices, index_type, values }, false)
@@ -185,7 +211,7 @@ impl<'a> Accessors<'a> {
     }
 
     /// Writes the accessors, and hands over the views. A place that nothing returned to gets an accessor of one zero.
-    pub(super) fn finish(mut self, root: &mut schema::Root) -> Vec<PlannedView> {
+    pub(super) fn finish(mut self, root: &mut schema::Root) -> Result<Vec<PlannedView>> {
         // It needs no view, but some loaders insist on one.
         let (mut zero, component_type) = (None, Whole(Component::U8 as u64));
         let mut placeholder = || {
@@ -194,12 +220,14 @@ impl<'a> Accessors<'a> {
         };
         root.accessors =
             self.slots.into_places().into_iter().map(|json| json.unwrap_or_else(&mut placeholder)).collect();
-        root.accessors.par_iter_mut().enumerate().for_each(|(index, json)| {
+        root.accessors.par_iter_mut().enumerate().try_for_each(|(index, json)| {
             if let Some(stream) = self.bounded.get(&index) {
-                (json.min, json.max) = bounds(stream);
+                let too_large = || Error::new("positions come to numbers that no float holds");
+                (json.min, json.max) = bounds(stream).ok_or_else(too_large)?;
             }
-        });
-        self.views.finish()
+            Ok(())
+        })?;
+        Ok(self.views.finish())
     }
 }
 
@@ -236,21 +264,27 @@ impl AccessorKey {
 
 /// The largest value of an index type restarts primitives, so 16 bits serve up to 65,535 vertices. Bytes are never
 /// used: the codecs do not take them, and neither do several graphics APIs.
-fn narrow_indices(indices: &Stream, vertex_count: usize) -> (Component, Bytes) {
-    if vertex_count > usize::from(u16::MAX) {
-        return (Component::U32, indices.bytes().clone());
+fn index_type(vertex_count: usize) -> Component {
+    if vertex_count > usize::from(u16::MAX) { Component::U32 } else { Component::U16 }
+}
+
+fn narrow_indices(indices: &Stream, component: Component) -> Bytes {
+    if component == Component::U32 {
+        return indices.bytes().clone();
     }
     let mut bytes = Bytes::zeroed(indices.count() * 2);
     let narrow: &mut [u16] = bytemuck::cast_slice_mut(bytes.make_mut());
     narrow.iter_mut().zip(indices.indices()).for_each(|(narrow, &index)| *narrow = index as u16);
-    (Component::U16, bytes)
+    bytes
 }
 
-/// `min` and `max` describe the stored values, after any filter.
-fn bounds(stream: &Stream) -> (Vec<Real>, Vec<Real>) {
+/// `min` and `max` describe the stored values, after any filter. None unless all are finite.
+fn bounds(stream: &Stream) -> Option<(Vec<Real>, Vec<Real>)> {
     let width = stream.format().shape.width();
     let (mut min, mut max) = (vec![f64::INFINITY; width], vec![f64::NEG_INFINITY; width]);
+    let mut is_finite = true;
     stream.for_each_component(|lane, value| {
+        is_finite &= value.is_finite();
         if value < min[lane] {
             min[lane] = value;
         }
@@ -259,5 +293,5 @@ fn bounds(stream: &Stream) -> (Vec<Real>, Vec<Real>) {
         }
     });
     let print = |value: f64| if value.is_finite() { Real::single(value as f32) } else { Real(0.0) };
-    (min.into_iter().map(print).collect(), max.into_iter().map(print).collect())
+    is_finite.then(|| (min.into_iter().map(print).collect(), max.into_iter().map(print).collect()))
 }

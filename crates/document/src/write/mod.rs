@@ -17,7 +17,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::extensions::{self, CLUSTER_LOD, EXTRA_INDICES, INSTANCING, MESHLETS, OPACITY_MAPS, QUANTIZATION};
 use crate::schema::{self, Labelled};
-use crate::{Bytes, Document, Error, Filter, Result};
+use crate::{Bytes, Document, Error, Filter, Owner, Result, Stream};
 use accessors::Accessors;
 use binary::Binary;
 pub use sizes::{Content, Size, Sizes};
@@ -114,6 +114,7 @@ pub struct Output {
 
 /// Serializes a document. Equal streams are stored once, and the bytes are the same for any thread count.
 pub fn write(mut document: Document, options: &WriteOptions) -> Result<Output> {
+    check_ranges(&document)?;
     let mut used = std::mem::take(&mut document.declared);
     let mut required = std::mem::take(&mut document.required);
     document.visit_extensions(|_, name, _| {
@@ -141,7 +142,7 @@ pub fn write(mut document: Document, options: &WriteOptions) -> Result<Output> {
     let buffer_meta = std::mem::take(&mut document.buffer);
     let mut accessors = Accessors::new(&mut document, options)?;
     let (mut root, mut sidecars) = objects::convert(document, &mut accessors, options);
-    let views = accessors.finish(&mut root);
+    let views = accessors.finish(&mut root)?;
     let Binary { bytes, fallback, mut sizes } = binary::lay_out(views, &mut root, options);
     for Sidecar { bytes, .. } in &sidecars {
         sizes.add(Content::Image, "images".to_owned(), bytes.len(), bytes.len());
@@ -173,6 +174,28 @@ pub fn write(mut document: Document, options: &WriteOptions) -> Result<Output> {
     let json_size = json.len();
     let main = if in_own_file { json } else { glb(&json, &bytes)? };
     Ok(Output { main, sidecars, json_size, sizes, used: root.extensions_used, required: root.extensions_required })
+}
+
+/// Products of finite numbers need not be finite. Positions are checked with their bounds.
+fn check_ranges(document: &Document) -> Result<()> {
+    let check = |owner: Owner, stream: &Stream| match stream.values().iter().all(|value| value.is_finite()) {
+        true => Ok(()),
+        false => Err(Error::at(owner, "its data comes to numbers that no float holds")),
+    };
+    for (id, node) in document.nodes.entries() {
+        node.transform.check_range(id)?;
+        node.instances
+            .iter()
+            .flat_map(|all| all.transform_streams())
+            .try_for_each(|stream| check(id.into(), stream))?;
+    }
+    for (id, skin) in document.skins.entries() {
+        skin.inverse_bind_matrices.iter().try_for_each(|stream| check(id.into(), stream))?;
+    }
+    for (id, clip) in document.animations.entries() {
+        clip.curves.iter().try_for_each(|curve| check(id.into(), &curve.times).and(check(id.into(), &curve.values)))?;
+    }
+    Ok(())
 }
 
 fn needs_quantization(document: &Document) -> bool {

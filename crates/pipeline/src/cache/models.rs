@@ -30,7 +30,8 @@ impl<'a> Shelf<'a> {
     /// `names` are the names and relative paths that end up inside the output.
     pub(crate) fn new(cache: &'a Cache, reader: &Reader, options: &Options, names: &str) -> Option<Self> {
         let mut options = options.clone();
-        options.textures.folder = None;
+        // A file that the root forbids counts as missing.
+        (options.textures.folder, options.reading.root) = (None, None);
         let settings = format!("{names:?} {options:?}");
         Some(Self { cache, key: cache.key(&[b"model", settings.as_bytes(), reader.own_hash()?.as_bytes()]) })
     }
@@ -56,7 +57,7 @@ impl<'a> Shelf<'a> {
     }
 
     pub(crate) fn put(&self, reader: &Reader, packed: &Packed) {
-        if !packed.is_portable || !reader.is_unchanged() {
+        if !packed.is_portable || reader.check_unchanged().is_err() {
             return;
         }
         let mut report = packed.report.clone();

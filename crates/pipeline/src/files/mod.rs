@@ -4,14 +4,15 @@ mod names;
 mod place;
 mod staged;
 
-use std::fs;
+use std::fs::{self, File, TryLockError};
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use gltfpack_document::Result;
 
 pub(crate) use place::Place;
 pub(crate) use staged::Staged;
-pub use staged::remove_leftovers;
+pub use staged::{abandon_outputs, remove_leftovers};
 
 /// Replaces a file in one step, so that a failure or a kill leaves the old one whole. `write` gives the new content.
 ///
@@ -23,6 +24,17 @@ pub fn replace_file(path: &Path, write: impl FnOnce(&mut dyn std::io::Write) -> 
 
 pub(crate) fn make_folder_for(file: &Path) -> Result<()> {
     file.parent().map_or(Ok(()), fs::create_dir_all).map_err(|error| staged::failure(file, &error))
+}
+
+/// Keeps other runs from replacing files in the folder of `file` until the result is dropped. Where there are no locks,
+/// or some other program holds this one, the run goes on without.
+fn take_turn(file: &Path) -> Option<File> {
+    const PATIENCE: Duration = Duration::from_secs(10);
+    let (folder, start) = (File::open(file.with_file_name(".")).ok()?, Instant::now());
+    while matches!(folder.try_lock(), Err(TryLockError::WouldBlock)) && start.elapsed() < PATIENCE {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    Some(folder)
 }
 
 fn holds(path: &Path, bytes: &[u8]) -> bool {

@@ -1,9 +1,10 @@
 //! Names for the files beside a main one, which replace nothing that they should not.
 
+use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
 use foldhash::HashMap;
-use gltfpack_document::{Bytes, Document};
+use gltfpack_document::{Bytes, Document, ImageFormat};
 
 use super::holds;
 
@@ -27,7 +28,8 @@ impl<'a> Names<'a> {
         let mut names = HashMap::default();
         for image in document.images.iter_mut() {
             image.path = image.path.as_deref().zip(image.bytes()).map(|(path, bytes)| {
-                names.entry(bytes.clone()).or_insert_with(|| self.name_image(path, bytes)).clone()
+                let name = || self.name_image(&self.harmless(path, image.format()), bytes);
+                names.entry(bytes.clone()).or_insert_with(name).clone()
             });
         }
     }
@@ -45,13 +47,29 @@ impl<'a> Names<'a> {
         name
     }
 
-    /// An image keeps its path if that stays inside the folder. Other models may share the folder, so a different
-    /// image is never replaced: the new one gets its content's hash in its name.
-    fn name_image(&mut self, source_path: &str, bytes: &Bytes) -> String {
+    /// An image keeps its path if that stays inside the folder and in plain sight. It gets the ending of its format, so
+    /// that a stranger's bytes cannot become a script or a page.
+    fn harmless(&self, source_path: &str, format: Option<ImageFormat>) -> PathBuf {
         let path = Path::new(source_path.trim_start_matches("./"));
-        let stays_inside =
-            !source_path.contains(':') && path.components().all(|part| matches!(part, Component::Normal(_)));
-        let path = if stays_inside { path } else { Path::new(path.file_name().unwrap_or("image".as_ref())) };
+        let is_plain = |part| matches!(part, Component::Normal(name) if !name.as_encoded_bytes().starts_with(b"."));
+        let is_link = |folder: &Path| !folder.as_os_str().is_empty() && self.path.with_file_name(folder).is_symlink();
+        let stays =
+            !source_path.contains(':') && path.components().all(is_plain) && !path.ancestors().skip(1).any(is_link);
+        let name = || path.file_name().unwrap_or_default().to_string_lossy().trim_start_matches('.').replace(':', "_");
+        let path = if stays {
+            path.to_owned()
+        } else {
+            Some(name()).filter(|name| !name.is_empty()).unwrap_or("image".into()).into()
+        };
+        let ending = format.map_or("data", ImageFormat::ending);
+        let fits =
+            |found: &OsStr| found.eq_ignore_ascii_case(ending) || ending == "jpg" && found.eq_ignore_ascii_case("jpeg");
+        if path.extension().is_some_and(fits) { path } else { path.with_extension(ending) }
+    }
+
+    /// Other models may share the folder, so a different image is never replaced: the new one gets its content's hash
+    /// in its name.
+    fn name_image(&mut self, path: &Path, bytes: &Bytes) -> String {
         let extension = path.extension().unwrap_or_default().to_string_lossy();
         let hashed = path.with_extension(format!("{:016x}.{extension}", xxhash_rust::xxh3::xxh3_64(bytes)));
         let [plain, hashed] = [path, &hashed].map(|path| path.to_string_lossy().into_owned());

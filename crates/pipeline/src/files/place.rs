@@ -9,7 +9,7 @@ use gltfpack_document::{Container, Document, Error, Result, WriteOptions};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::names::{self, Names};
-use super::{Staged, holds, make_folder_for};
+use super::{Staged, holds, make_folder_for, take_turn};
 use crate::packed::{Link, Packed};
 use crate::{Level, Options, Report, Written, tgx};
 
@@ -24,6 +24,8 @@ pub(crate) struct Place<'a> {
     image_folder: Option<String>,
     /// The canonical paths of the sources that no buffer may replace.
     protected: Vec<PathBuf>,
+    /// The main file is written through a link, a pipe or a device that has its name.
+    pub(crate) follows_link: bool,
 }
 
 impl<'a> Place<'a> {
@@ -42,7 +44,7 @@ impl<'a> Place<'a> {
         let folders = paths.iter().map(|path| folder_of(path)).collect::<Result<Vec<_>>>()?;
         let wanted = options.textures.folder.as_deref().filter(|_| container.is_some());
         let image_folder = wanted.map(|wanted| way_to(wanted, &folders[0])).transpose()?;
-        Ok(Self { paths, container, image_folder, protected: Vec::new() })
+        Ok(Self { paths, container, image_folder, protected: Vec::new(), follows_link: false })
     }
 
     fn of_stream(options: &Options) -> Result<Self> {
@@ -56,7 +58,13 @@ impl<'a> Place<'a> {
         ];
         match more_files.into_iter().find(|(is_wanted, _)| *is_wanted) {
             Some((_, what)) => Err(Error::new(format_args!("{what} needs an output file"))),
-            None => Ok(Self { paths: vec![], container: Some(Container::Glb), image_folder: None, protected: vec![] }),
+            None => Ok(Self {
+                paths: vec![],
+                container: Some(Container::Glb),
+                image_folder: None,
+                protected: vec![],
+                follows_link: false,
+            }),
         }
     }
 
@@ -142,17 +150,24 @@ impl<'a> Place<'a> {
         for (main, files) in self.paths.iter().zip(&levels).rev() {
             for sidecar in &files.sidecars {
                 let path = main.with_file_name(&sidecar.path);
-                if !holds(&path, &sidecar.bytes) {
-                    let file = make_folder_for(&path).and_then(|()| Staged::write(&path, &[&sidecar.bytes]))?;
+                let stage = || make_folder_for(&path).and_then(|()| Staged::write(&path, &[&sidecar.bytes]));
+                if path.extension() == Some("bin".as_ref()) {
+                    staged.push(stage()?);
+                } else if !holds(&path, &sidecar.bytes) {
                     // An image replaces no other, and there may be more of them than a process can hold open.
-                    if path.extension() == Some("bin".as_ref()) { staged.push(file) } else { file.commit()? }
+                    stage()?.commit()?;
                 }
                 report.written.push(Written { path, hash: xxh3_64(&sidecar.bytes) });
             }
-            staged.push(Staged::write(main, &[&files.main])?);
+            staged.push(match self.follows_link && main == beside {
+                true => Staged::fill(main, |file| file.write_all(&files.main))?,
+                false => Staged::write(main, &[&files.main])?,
+            });
             report.written.push(Written { path: main.to_path_buf(), hash: xxh3_64(&files.main) });
         }
-        staged.into_iter().try_for_each(Staged::commit).map(|()| report)
+        // Two runs on one output must not leave the buffer of one with the JSON of the other.
+        let _turn = (staged.len() > 1).then(|| take_turn(beside));
+        Staged::commit_all(staged).map(|()| report)
     }
 }
 

@@ -10,8 +10,9 @@ use serde::Serialize;
 pub use advice::Advice;
 pub use efficiency::Efficiency;
 
+use crate::fault::contain;
 use crate::origin::Reader;
-use crate::{GpuMemory, ImageReport, Origin, Statistics, checks, textures};
+use crate::{GpuMemory, ImageReport, Origin, Reading, Statistics, checks, textures};
 
 /// What [`inspect`] found.
 #[derive(Clone, Debug, Serialize)]
@@ -49,8 +50,11 @@ pub struct Inspection {
 ///
 /// # Errors
 /// If the source is not a valid model.
-pub fn inspect(origin: Origin, with_brotli: bool) -> Result<Inspection> {
-    let mut reader = Reader::open(origin, false)?;
+pub fn inspect(origin: Origin, reading: &Reading, with_brotli: bool) -> Result<Inspection> {
+    contain(&origin.name(), || examine(Reader::open(origin, reading, false)?, with_brotli))
+}
+
+fn examine(mut reader: Reader, with_brotli: bool) -> Result<Inspection> {
     let source = reader.source();
     let (document, report) = reader.read()?;
     let blame = |error: gltfpack_document::Error| error.in_file(&reader.name);

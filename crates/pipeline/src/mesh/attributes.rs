@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use gltfpack_document::extensions::{Shading, TextureClass};
+use gltfpack_document::extensions::{Shading, TEXTURE_TRANSFORM, TextureClass};
 use gltfpack_document::{Attribute, Attributes, Document, Geometry, Material, Pin, Primitive, Stream};
 
 use crate::support::UnionFind;
@@ -13,6 +13,8 @@ pub(super) struct Needs {
     pub(super) normals: bool,
     /// The UV set that tangents follow, if they are read.
     pub(super) tangent_uvs: Option<u32>,
+    /// Viewers derive missing tangents only from the core normal map, so glTF demands them.
+    pub(super) stored_tangents: bool,
     uv_sets: BTreeSet<u32>,
 }
 
@@ -26,7 +28,9 @@ impl Needs {
         let tangent_uvs = normal_map.map(|texture| texture.uv_set).or(has(Shading::Directional).then_some(0));
         uv_sets.extend(tangent_uvs);
         let normals = !has(Shading::Unlit);
-        Self { normals, tangent_uvs: tangent_uvs.filter(|_| normals), uv_sets }
+        let tangent_uvs = tangent_uvs.filter(|_| normals);
+        let stored_tangents = tangent_uvs.is_some() && !material.fields.contains_key("normalTexture");
+        Self { normals, tangent_uvs, stored_tangents, uv_sets }
     }
 }
 
@@ -38,7 +42,11 @@ pub(crate) fn drop_unused_attributes(document: &mut Document, keep: &Keep, repor
     let needs: Vec<Needs> = document.materials.iter().map(Needs::of).collect();
     let uv_sets = uv_sets_to_keep(document, &needs);
     for (material, sets) in document.materials.iter_mut().zip(&uv_sets) {
-        material.edit_textures(|texture| texture.uv_set = renumber(sets, texture.uv_set).unwrap_or(texture.uv_set));
+        material.edit_textures(|texture| {
+            // The fallback for viewers without transforms goes.
+            document.required.extend((texture.named_set != texture.uv_set).then(|| TEXTURE_TRANSFORM.to_owned()));
+            texture.uv_set = renumber(sets, texture.uv_set).unwrap_or(texture.uv_set);
+        });
     }
 
     let mut dropped = BTreeSet::new();

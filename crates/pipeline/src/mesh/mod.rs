@@ -21,11 +21,15 @@ pub(crate) use rules::{Ruling, Rulings};
 pub(crate) use shading::generate_shading;
 pub(crate) use snap::snap_positions;
 
-use gltfpack_document::{AlphaMode, Attribute, Document, Geometry, Primitive, Stream};
+use gltfpack_document::{AlphaMode, Attribute, Document, Geometry, Mesh, Mode, Primitive, Stream};
 
 /// Whether the order in which a primitive's elements are drawn is part of the picture.
 pub(crate) fn is_blended(document: &Document, primitive: &Primitive) -> bool {
     primitive.materials().into_iter().any(|material| document.materials[material].alpha_mode() == AlphaMode::Blend)
+}
+
+pub(crate) fn has_lines_or_points(mesh: &Mesh) -> bool {
+    mesh.primitives.iter().any(|primitive| primitive.geometry.mode < Mode::Triangles)
 }
 
 /// The streams that decide where a vertex is drawn, with its position first.

@@ -11,9 +11,6 @@ use crate::{Options, Report};
 
 /// Normals come first, since tangents are made from them.
 pub(crate) fn generate_shading(document: &mut Document, options: &Options, report: &mut Report) {
-    if options.mesh.crease_angle.is_none() && !options.mesh.tangents {
-        return;
-    }
     let needs: Vec<Needs> = document.materials.iter().map(Needs::of).collect();
     if let Some(degrees) = options.mesh.crease_angle {
         let lacks_normals = |primitive: &&mut Primitive| {
@@ -38,6 +35,25 @@ pub(crate) fn generate_shading(document: &mut Document, options: &Options, repor
             let text = format_args!("{place} gets no tangents, since it lacks UVs or normals; -gn generates normals");
             report.notes.add("tangents-impossible", text);
         }
+    }
+    if needs.iter().any(|needs| needs.stored_tangents) {
+        add_demanded_tangents(document, &needs, report);
+    }
+}
+
+fn add_demanded_tangents(document: &mut Document, needs: &[Needs], report: &mut Report) {
+    let uv_set = |_: &Document, _, _, primitive: &Primitive| {
+        let demands =
+            primitive.materials().into_iter().map(|id| &needs[id.index()]).find(|needs| needs.stored_tangents)?;
+        let lacks = !primitive.geometry.attributes.contains_key(&Attribute::Tangent);
+        lacks.then(|| demands.tangent_uvs.filter(|_| is_open(primitive)))
+    };
+    for (place, done) in for_each_geometry(document, uv_set, |geometry, set| add_tangents(geometry, set.as_ref()?)) {
+        let (code, fate) = match done {
+            Some(()) => ("tangents-missing", "generated"),
+            None => ("invalid-kept", "they can be generated only for triangles with normals and UVs"),
+        };
+        report.warnings.add(code, format_args!("{place} lacks the tangents that its material demands; {fate}"));
     }
 }
 

@@ -48,17 +48,9 @@ impl Frame {
         let least_scale = (0..3).map(|axis| outer.matrix().col(axis).length()).fold(f64::INFINITY, f64::min);
         let place =
             |origin: DVec3| origin.map(|value| shortest_within(value, self.step * least_scale * ORIGIN_TOLERANCE));
-        match outer {
-            Transform::Trs(outer) => {
-                let Trs { translation, rotation, scale } = self.inside(outer);
-                Transform::Trs(Trs { translation: place(translation), rotation, scale: scale.map(shorten) })
-            }
-            Transform::Matrix(outer) => {
-                let whole = **outer * self.matrix();
-                let [x, y, z] = [whole.x_axis, whole.y_axis, whole.z_axis].map(|axis| axis.map(shorten));
-                Transform::Matrix(Box::new(DMat4::from_cols(x, y, z, place(whole.w_axis.truncate()).extend(1.0))))
-            }
-        }
+        // A matrix that has grown by the scale of a frame would no longer come apart exactly enough to be valid.
+        let Trs { translation, rotation, scale } = self.inside(&outer.parts());
+        Transform::Trs(Trs { translation: place(translation), rotation, scale: scale.map(shorten) })
     }
 }
 

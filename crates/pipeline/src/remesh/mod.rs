@@ -6,7 +6,7 @@ mod source;
 
 use gltfpack_core::remesh::{self, RESOLUTIONS};
 use gltfpack_document::{
-    Document, Error, Geometry, Hierarchy, Id, Material, Mesh, Mode, Owner, Pin, Primitive, Result,
+    Document, Error, Geometry, Hierarchy, Id, Material, Mesh, Meta, Mode, Owner, Pin, Primitive, Result,
 };
 use rayon::prelude::*;
 
@@ -31,7 +31,7 @@ pub(crate) fn run(document: &mut Document, resolution: u32, rulings: &Rulings, r
         Source::of(mesh.primitives.iter().filter(|own| !rulings.of(mesh).is_exempt && may_go(own)), &looks)
     };
     let jobs: Vec<(Source, u32)> = document.meshes.ids().map(source).zip(resolutions(document, resolution)).collect();
-    let area: f64 = jobs.iter().map(|(source, voxels)| source.relative_area() * f64::from(voxels * voxels)).sum();
+    let area: f64 = jobs.iter().map(|(source, voxels)| source.covered(*voxels)).sum();
     if area > MAX_AREA {
         let advice = (f64::from(resolution) * (MAX_AREA / area).sqrt()) as u32;
         let advice = if advice < *RESOLUTIONS.start() {
@@ -102,9 +102,9 @@ fn install(document: &mut Document, id: Id<Mesh>, shell: Option<(Geometry, Mater
             .add("remesh-skipped", format_args!("{} is not remeshed, since {reason}", Owner::Primitive(id, index)));
     }
     let Some((geometry, material)) = shell else { return };
-    primitives.retain(|own| !may_go(own));
+    let pins = primitives.extract_if(.., |own| may_go(own)).map(|own| own.meta.pins).collect::<Pin>() & Pin::MESH_SPACE;
     let material = Some(document.materials.add(material));
-    primitives.insert(0, Primitive { geometry, material, ..Primitive::default() });
+    primitives.insert(0, Primitive { geometry, material, meta: Meta { pins, ..Meta::default() } });
     let lost = "materials, textures, material animations, variants and other attributes";
     report.notes.add("remeshed", format_args!("meshes became closed shells with vertex colours, without their {lost}"));
 }

@@ -54,14 +54,18 @@ impl<'a> Source<'a> {
         source
     }
 
-    /// In squares of its longest side.
-    pub(super) fn relative_area(&self) -> f64 {
+    /// In faces of voxels, of which its longest side has `voxels`.
+    pub(super) fn covered(&self, voxels: u32) -> f64 {
+        /// A sliver costs as much as a band of this many voxels around it.
+        const SLIVER_WIDTH: f64 = 0.1;
+        let scale =
+            f64::from(voxels) / f64::from(gltfpack_core::simplify::scale(&self.positions).max(f32::MIN_POSITIVE));
         let area = |triangle: &[u32; 3]| {
-            let [a, b, c] = triangle.map(|vertex| glam::Vec3::from(self.positions[vertex as usize]).as_dvec3());
-            (b - a).cross(c - a).length() / 2.0
+            let [a, b, c] = triangle.map(|vertex| glam::Vec3::from(self.positions[vertex as usize]).as_dvec3() * scale);
+            let outline = a.distance(b) + b.distance(c) + c.distance(a);
+            ((b - a).cross(c - a).length() / 2.0).max((outline - 4.0) * SLIVER_WIDTH)
         };
-        let side = f64::from(gltfpack_core::simplify::scale(&self.positions).max(f32::MIN_POSITIVE));
-        self.indices.as_chunks().0.iter().map(area).sum::<f64>() / (side * side)
+        self.indices.as_chunks().0.iter().map(area).sum()
     }
 
     pub(super) fn spot(&self, Place { triangle, weights }: Place) -> Spot {

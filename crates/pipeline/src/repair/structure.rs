@@ -1,26 +1,35 @@
 //! Repairs of objects.
 
+use std::collections::BTreeSet;
+
+use glam::{DVec4, Vec4};
 use gltfpack_document::{
-    Attribute, Bytes, Channel, Document, Format, Geometry, Meta, Mode, Owner, PerObject, Pin, Primitive, Property,
-    Shape, Stream,
+    Attribute, Bytes, Channel, Curve, Document, Format, Geometry, Meta, Mode, Owner, PerObject, Pin, Primitive,
+    Property, Shape, Stream,
 };
 
 use crate::mesh::has_non_finite;
-use crate::{Report, animation, scene};
+use crate::{Keep, Report, animation, scene};
 
-/// A texture whose plain source is neither PNG nor JPEG gets the extension that its bytes need.
+/// Each image of a texture goes to the place that its bytes call for: the plain source, or an extension.
 pub(crate) fn image_sources(document: &mut Document, report: &mut Report) {
     for (id, texture) in document.textures.entries_mut() {
-        let Some((image, format)) = texture.source.and_then(|image| Some((image, document.images[image].format()?)))
-        else {
-            continue;
+        let formats = texture.images().into_iter().map(|image| Some((image, document.images[image].format()?)));
+        let Some(images) = formats.collect::<Option<Vec<_>>>() else { continue };
+        let mut sorted = texture.clone();
+        sorted.clear_images();
+        images.iter().rev().for_each(|&(image, format)| sorted.add_image(image, format));
+        let is_in_place = |name: &String| {
+            sorted.meta.extensions.get(name).map(|json| &json["source"])
+                == Some(&texture.meta.extensions[name]["source"])
         };
-        let Some(extension) = format.extension() else { continue };
-        texture.source = None;
-        texture.add_image(image, format);
-        document.required.insert(extension.to_owned());
-        let message = format_args!("{id}: its plain source is {}, so it now uses {extension}", format.mime_type());
-        report.warnings.add("image-extension", message);
+        if sorted.source != texture.source || !texture.meta.extensions.keys().all(is_in_place) {
+            let needed = images.iter().filter(|_| sorted.source.is_none()).filter_map(|(_, format)| format.extension());
+            document.required.extend(needed.take(1).map(str::to_owned));
+            let message = format_args!("{id}: an image was not where its format belongs, and has moved there");
+            report.warnings.add("image-extension", message);
+            *texture = sorted;
+        }
     }
 }
 
@@ -76,22 +85,58 @@ fn collapse(geometry: &mut Geometry) {
     (geometry.mode, geometry.indices) = (Mode::Triangles, Some(Stream::from_indices(vec![0, 1, 2])));
 }
 
-/// Gives a clip without channels the one that glTF asks for, and keys that are not numbers the value before them.
-pub(crate) fn animations(document: &mut Document, report: &mut Report) {
+/// Gives a clip without channels the one that glTF asks for, keys that are not numbers the value before them, and
+/// rotations their length.
+pub(crate) fn animations(document: &mut Document, keep: &Keep, report: &mut Report) {
     for (id, clip) in document.animations.entries_mut() {
         if clip.channels.is_empty() {
             report.warnings.add("empty-animation", format_args!("{id} has no channels; it got one without a target"));
             animation::remove_channels(clip, |_| false);
         }
-        let is_free = !clip.meta.pinned(Pin::VALUES);
-        for curve in clip.curves.iter_mut().filter(|curve| is_free && has_non_finite(&curve.values)) {
+        for curve in clip.curves.iter_mut().filter(|curve| !keep.data && has_non_finite(&curve.values)) {
             let keys = curve.times.count();
             curve.values.edit_values(|values| hold_last_value(values, values.len() / keys));
             report
                 .warnings
                 .add("keys-not-finite", format_args!("{id}: NaN or infinite keys took the value of a neighbour"));
         }
+        let turns = clip.channels.iter().filter(|channel| channel.driven() == Property::Rotation);
+        for index in BTreeSet::from_iter(turns.map(|channel| channel.curve)) {
+            let mut curve = clip.curves[index].clone();
+            match normalize_rotations(&mut curve) {
+                false => {}
+                true if keep.data => report.warnings.add(
+                    "invalid-kept",
+                    format_args!("{id}: rotations that are not of unit length stay, for --keep-data"),
+                ),
+                true => {
+                    report
+                        .warnings
+                        .add("rotation-length", format_args!("{id}: rotations were not of unit length; normalized"));
+                    clip.curves[index] = curve;
+                }
+            }
+        }
     }
+}
+
+/// Returns whether anything was wrong.
+fn normalize_rotations(curve: &mut Curve) -> bool {
+    /// The validator allows a little more.
+    const TOLERANCE: f32 = 0.0075;
+    let per_key = curve.interpolation.values_per_key();
+    let is_unit = |key: &[f32]| (Vec4::from_slice(key).length() - 1.0).abs() <= TOLERANCE;
+    if curve.values.format().shape != Shape::Vec4
+        || curve.values.values().chunks(4).skip(per_key / 2).step_by(per_key).all(is_unit)
+    {
+        return false;
+    }
+    curve.values.edit_values(|values| {
+        for key in values.chunks_mut(4).skip(per_key / 2).step_by(per_key) {
+            Vec4::from_slice(key).as_dvec4().normalize_or(DVec4::W).as_vec4().write_to_slice(key);
+        }
+    });
+    true
 }
 
 fn hold_last_value(values: &mut [f32], width: usize) {

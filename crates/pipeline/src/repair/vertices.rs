@@ -1,18 +1,21 @@
 //! Repairs of vertex values. Only the vertices at fault change.
 
+use foldhash::HashSet;
 use glam::{DVec3, Vec3};
-use gltfpack_document::{Attribute, Document, Geometry, Mode, Pin, Stream};
+use gltfpack_document::{Attribute, Component, Document, Geometry, Mode, Pin, Primitive, Stream, extensions};
 use rayon::prelude::*;
 
-use crate::Report;
 use crate::mesh::Influences;
 use crate::support::for_each_geometry;
+use crate::{Keep, Report};
 
-/// How far from 1 a length may be. The validator allows a little more.
-const FLOAT_LENGTH_TOLERANCE: f32 = 0.005;
-const INTEGER_LENGTH_TOLERANCE: f32 = 0.02;
-/// Less than one step of an 8-bit weight.
+/// How far from 1 a length may be, which is what the validator allows.
+const LENGTH_TOLERANCE: f32 = 0.0067;
+/// Less than one step of an 8-bit weight. A smaller error is repaired without a word.
 const WEIGHT_SUM_TOLERANCE: f32 = 0.002;
+/// What adding floats costs, for each weight.
+const WEIGHT_ROUNDING: f32 = 2e-7;
+const COLOR_TOLERANCE: f32 = 0.004;
 
 /// The code of a warning, and what it says about a primitive.
 type Flaw = (&'static str, &'static str);
@@ -24,23 +27,66 @@ const NORMALS: Flaw = ("normal-length", "normals that were not of unit length we
 const TANGENTS: Flaw = ("tangent-length", "tangents that were not of unit length were repaired");
 const UNPAIRED: Flaw = ("weights-unpaired", "joints without weights, or weights without joints, were dropped");
 const WEIGHTS: Flaw = ("weights-sum", "skin weights that did not sum to one were normalized");
+const JOINTS: Flaw = ("joint-twice", "the weights of a joint that a vertex named twice were added");
+const BRIGHT: Flaw = ("invalid-kept", "colours outside 0 to 1 stay, since they show, although glTF forbids them");
+const CUSTOM: Flaw = ("invalid-kept", "a custom attribute keeps NaN or 32-bit integers, although glTF forbids them");
+const HELD: Flaw = ("invalid-kept", "values that glTF forbids stay, for --keep-data or a required unknown extension");
 
-pub(crate) fn vertices(document: &mut Document, report: &mut Report) {
-    let repair = |geometry: &mut Geometry, (): &()| {
-        let repairs: [(Flaw, Repair); 5] = [
+/// Values that are pinned are repaired all the same, unless they may be meant: the user has asked for every bit, or
+/// no viewer reads the file without an extension that we do not know.
+pub(crate) fn vertices(document: &mut Document, keep: &Keep, report: &mut Report) {
+    let repair = |geometry: &mut Geometry| {
+        let repairs: [(Flaw, Repair); 6] = [
             (NOT_FINITE, replace_non_finite),
             (NORMALS, normals),
             (TANGENTS, tangents),
             (UNPAIRED, unpaired),
             (WEIGHTS, weights),
+            (JOINTS, repeated_joints),
         ];
         repairs.into_iter().filter(|(_, repair)| repair(geometry)).map(|(flaw, _)| flaw).collect::<Vec<Flaw>>()
     };
-    let outcomes =
-        for_each_geometry(document, |_, _, _, primitive| (!primitive.meta.pinned(Pin::VALUES)).then_some(()), repair);
-    for (place, flaws) in outcomes {
+    let examine = |geometry: &mut Geometry, &is_held: &bool| {
+        let mut flaws = match is_held {
+            true => {
+                let mut repaired = geometry.clone();
+                repair(&mut repaired);
+                Vec::from_iter((repaired != *geometry).then_some(HELD))
+            }
+            false => repair(geometry),
+        };
+        flaws.extend(geometry.streams().filter_map(|(attribute, stream)| beyond_repair(attribute, stream)).take(1));
+        flaws.extend(clamp_colors(geometry, is_held));
+        flaws
+    };
+    let is_foreign = document.required.iter().any(|name| extensions::find(name).is_none());
+    let is_held = |primitive: &Primitive| keep.data || is_foreign && primitive.meta.pinned(Pin::VALUES);
+    // Primitives that are held may share one vertex buffer, which is looked at once.
+    let mut seen = HashSet::default();
+    let plan = |_: &Document, _, _, primitive: &Primitive| {
+        let addresses = || Vec::from_iter(primitive.geometry.streams().map(|(_, stream)| stream.bytes().address()));
+        Some(is_held(primitive)).filter(|&is_held| !is_held || seen.insert(addresses()))
+    };
+    for (place, flaws) in for_each_geometry(document, plan, examine) {
         flaws.into_iter().for_each(|(code, text)| report.warnings.add(code, format_args!("{place}: {text}")));
     }
+}
+
+fn beyond_repair(attribute: &Attribute, stream: &Stream) -> Option<Flaw> {
+    let is_invalid = || stream.format().component == Component::U32 || crate::mesh::has_non_finite(stream);
+    (matches!(attribute, Attribute::Custom(_)) && is_invalid()).then_some(CUSTOM)
+}
+
+/// Exporters' rounding leaves values a little outside the range. Those are clamped, and larger ones are meant.
+fn clamp_colors(geometry: &mut Geometry, is_held: bool) -> Option<Flaw> {
+    let colors = geometry.attributes.get_mut(&Attribute::Color(0)).filter(|colors| colors.format().is_float())?;
+    let excess = colors.values().iter().fold(0.0, |most: f32, value| most.max(value - 1.0).max(-value));
+    if excess > COLOR_TOLERANCE || is_held && excess > 0.0 {
+        return Some(BRIGHT);
+    } else if excess > 0.0 {
+        colors.edit_values(|values| values.iter_mut().for_each(|value| *value = value.clamp(0.0, 1.0)));
+    }
+    None
 }
 
 fn triangles(geometry: &Geometry) -> &[[u32; 3]] {
@@ -91,10 +137,9 @@ fn fill_holes(values: &mut [f32], width: usize, triangles: &[[u32; 3]], borrows:
     }
 }
 
-/// A test for the length of the vectors in `stream`.
-fn is_unit(stream: &Stream) -> impl Fn(&[f32]) -> bool + use<> {
-    let tolerance = if stream.format().is_float() { FLOAT_LENGTH_TOLERANCE } else { INTEGER_LENGTH_TOLERANCE };
-    move |vector| (Vec3::from_slice(vector).length_squared() - 1.0).abs() <= 2.0 * tolerance
+fn is_unit(vector: &[f32]) -> bool {
+    let allowed = (1.0 - LENGTH_TOLERANCE).powi(2)..=(1.0 + LENGTH_TOLERANCE).powi(2);
+    allowed.contains(&Vec3::from_slice(vector).length_squared())
 }
 
 fn direction(vector: &[f32]) -> Option<DVec3> {
@@ -103,7 +148,6 @@ fn direction(vector: &[f32]) -> Option<DVec3> {
 
 fn normals(geometry: &mut Geometry) -> bool {
     let Some(stream) = geometry.attributes.get(&Attribute::Normal) else { return false };
-    let is_unit = is_unit(stream);
     if stream.vectors::<3>().par_chunks(1 << 16).all(|run| run.iter().all(|normal| is_unit(normal))) {
         return false;
     }
@@ -132,7 +176,6 @@ fn surface_normals(geometry: &Geometry) -> Vec<DVec3> {
 fn tangents(geometry: &mut Geometry) -> bool {
     let normals = geometry.attributes.get(&Attribute::Normal).cloned();
     let Some(stream) = geometry.attributes.get_mut(&Attribute::Tangent) else { return false };
-    let is_unit = is_unit(stream);
     let is_sound = |tangent: &[f32]| is_unit(tangent) && tangent[3].abs() == 1.0;
     if stream.values().chunks_exact(4).all(is_sound) {
         return false;
@@ -160,13 +203,16 @@ fn unpaired(geometry: &mut Geometry) -> bool {
 
 fn weights(geometry: &mut Geometry) -> bool {
     let Some(mut influences) = Influences::read(geometry) else { return false };
-    let is_sound = |vertex: &[(u16, f32)]| {
-        let sum: f32 = vertex.iter().map(|(_, weight)| weight).sum();
-        (sum - 1.0).abs() <= WEIGHT_SUM_TOLERANCE && vertex.iter().all(|(_, weight)| *weight >= 0.0)
+    let is_within = |vertex: &[(u16, f32)], tolerance: f32| {
+        let (sum, count) =
+            vertex.iter().fold((0.0, 0.0), |(sum, count), &(_, own)| (sum + own, count + f32::from(own > 0.0)));
+        (sum - 1.0f32).abs() <= tolerance.max(WEIGHT_ROUNDING * count)
+            && vertex.iter().all(|(_, weight)| *weight >= 0.0)
     };
-    if influences.vertices().all(is_sound) {
+    if influences.vertices().all(|vertex| is_within(vertex, 0.0)) {
         return false;
     }
+    let is_notable = !influences.vertices().all(|vertex| is_within(vertex, WEIGHT_SUM_TOLERANCE));
     // Only joints that have weight somewhere are known to exist.
     let last_joint = influences.last_joint();
     for vertex in influences.vertices_mut() {
@@ -179,5 +225,27 @@ fn weights(geometry: &mut Geometry) -> bool {
         }
     }
     influences.write_floats(geometry);
-    true
+    is_notable
+}
+
+fn repeated_joints(geometry: &mut Geometry) -> bool {
+    let Some(mut influences) = Influences::read(geometry) else { return false };
+    // For each joint, the last vertex that has weight on it, and the lane there.
+    let (mut last_use, mut was_flawed) = (vec![(usize::MAX, 0); usize::from(influences.last_joint()) + 1], false);
+    for (number, vertex) in influences.vertices_mut().enumerate() {
+        for lane in 0..vertex.len() {
+            let (joint, weight) = vertex[lane];
+            match last_use.get_mut(usize::from(joint)).filter(|_| weight > 0.0) {
+                Some(&mut (user, first)) if user == number => {
+                    (vertex[first].1, vertex[lane].1, was_flawed) = (vertex[first].1 + weight, 0.0, true);
+                }
+                Some(last) => *last = (number, lane),
+                None => {}
+            }
+        }
+    }
+    if was_flawed {
+        influences.write_floats(geometry);
+    }
+    was_flawed
 }

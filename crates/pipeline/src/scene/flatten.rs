@@ -63,8 +63,7 @@ pub(super) fn dissolve(document: &mut Document, anchors: &Anchors) {
         node.children.clear();
         node.transform = match &node.transform {
             _ if node.skin.is_some() || node.mesh.is_none() => Transform::default(),
-            Transform::Trs(trs) => shortened(*trs),
-            Transform::Matrix(matrix) => Trs::of(matrix).map_or(node.transform.clone(), shortened),
+            transform => shortened(transform.parts()),
         };
     }
 }

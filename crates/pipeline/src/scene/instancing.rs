@@ -2,23 +2,20 @@
 
 use glam::{DMat4, DQuat, DVec3};
 use gltfpack_document::extensions::INSTANCING;
-use gltfpack_document::{Document, Id, Instances, Mesh, Node, Pin, Shape, Transform, Trs};
+use gltfpack_document::{Document, Id, Instances, Mesh, Node, Pin, Primitive, Shape, Transform, Trs};
 use rayon::prelude::*;
 
 use super::anchors::{Frame, Holder, Placement};
 use super::origins::clusters;
-use crate::mesh::is_blended;
+use crate::mesh::{has_lines_or_points, is_blended};
 use crate::support::group_by;
 
 /// Takes the placements that become instances off their nodes and out of the list.
 pub(super) fn batch(document: &mut Document, placements: &mut Vec<Placement>) -> Vec<Holder> {
     // Viewers sort blended nodes but not instances, and disagree on whether an instance scales a volume.
-    let suits = |mesh: &Mesh| {
-        !mesh
-            .primitives
-            .iter()
-            .any(|primitive| primitive.meta.pinned(Pin::MESH_SPACE) || is_blended(document, primitive))
-    };
+    // three.js has no instances of lines or points.
+    let is_unfit = |primitive: &Primitive| primitive.meta.pinned(Pin::MESH_SPACE) || is_blended(document, primitive);
+    let suits = |mesh: &Mesh| !mesh.primitives.iter().any(is_unfit) && !has_lines_or_points(mesh);
     let suited: Vec<bool> = document.meshes.iter().map(suits).collect();
     let candidates = placements.iter().filter(|placement| {
         placement.frame != Frame::Node(placement.node) && placement.skin.is_none() && suited[placement.mesh.index()]

@@ -11,7 +11,7 @@ mod pool;
 mod prune;
 mod survey;
 
-use gltfpack_document::Document;
+use gltfpack_document::{Document, Result};
 
 pub(crate) use holders::{move_mesh_to_child, retarget_weights};
 pub(crate) use merge::{merge_equal_materials, merge_equal_meshes};
@@ -22,10 +22,10 @@ use crate::Options;
 use anchors::Anchors;
 
 /// Draws the same with fewer nodes and fewer calls. What is no longer needed is left for [`prune`].
-pub(crate) fn restructure(document: &mut Document, options: &Options) {
+pub(crate) fn restructure(document: &mut Document, options: &Options) -> Result<()> {
     // A file without scenes is a library of parts, and each must stay what it is.
     if options.keep.scene || document.stable_indices || document.scenes.is_empty() {
-        return;
+        return Ok(());
     }
     let anchors = Anchors::new(document);
     let mut placements = anchors.placements(document);
@@ -33,8 +33,9 @@ pub(crate) fn restructure(document: &mut Document, options: &Options) {
     if options.copies.instance {
         holders.extend(instancing::batch(document, &mut placements));
     }
-    holders.extend(pool::bake(document, &anchors, &placements, options.copies.merge));
+    holders.extend(pool::bake(document, &anchors, &placements, options)?);
     flatten::dissolve(document, &anchors);
     anchors.attach(document, holders);
     pool::join_within_meshes(document, options.copies.merge);
+    Ok(())
 }

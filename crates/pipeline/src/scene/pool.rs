@@ -2,9 +2,9 @@
 
 use std::hash::Hash;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use glam::{DMat4, DVec3};
-use gltfpack_document::{Attribute, Document, Id, Mesh, Node, Pin, Primitive, Transform, Trs};
+use gltfpack_document::{Attribute, Document, Id, Mesh, Node, Pin, Primitive, Result, Transform, Trs};
 use rayon::prelude::*;
 
 use super::anchors::{Anchors, Holder, Placement};
@@ -13,6 +13,7 @@ use super::origins::clusters;
 use crate::mesh::{Piece, is_blended, join};
 use crate::quantize::is_quantized;
 use crate::support::{group_by, identity};
+use crate::{InputLimits, Options};
 
 /// No primitive grows past this, so that counts fit their types and a loader can still allocate it.
 const MAX_CORNERS: usize = 1 << 30;
@@ -25,9 +26,17 @@ struct Prospects {
     is_reluctant: bool,
 }
 
-/// Takes the primitives that can be baked off their nodes. `merges` allows copies and blended primitives.
-pub(super) fn bake(document: &mut Document, anchors: &Anchors, placements: &[Placement], merges: bool) -> Vec<Holder> {
-    let prospects = prospects(document, merges);
+/// Takes the primitives that can be baked off their nodes. Merging allows copies and blended primitives.
+pub(super) fn bake(
+    document: &mut Document,
+    anchors: &Anchors,
+    placements: &[Placement],
+    options: &Options,
+) -> Result<Vec<Holder>> {
+    if options.copies.merge {
+        check_growth(document, placements, &options.reading.limits)?;
+    }
+    let prospects = prospects(document, options.copies.merge);
     let candidates = placements.iter().filter(|placement| {
         let is_invertible = placement.matrix.determinant().is_normal() && placement.matrix.is_finite();
         is_invertible && !prospects[placement.mesh.index()].movable.is_empty()
@@ -50,7 +59,23 @@ pub(super) fn bake(document: &mut Document, anchors: &Anchors, placements: &[Pla
         let (mesh, skin) = (Some(document.meshes.add(mesh)), members[0].skin);
         holders.push((members[0].frame, Node { transform, mesh, skin, ..Node::default() }));
     }
-    holders
+    Ok(holders)
+}
+
+/// A small file can draw a large mesh very often.
+fn check_growth(document: &Document, placements: &[Placement], limits: &InputLimits) -> Result<()> {
+    let size = |Primitive { geometry, .. }: &Primitive| {
+        let streams = geometry.streams().map(|(_, stream)| stream).chain(&geometry.indices);
+        streams.map(|stream| 4 * (stream.count() * stream.format().shape.width()) as u64).sum::<u64>()
+    };
+    let sizes: Vec<u64> = document.meshes.iter().map(|mesh| mesh.primitives.iter().map(size).sum()).collect();
+    // Every mesh may be joined within itself, placed or not.
+    let mut copies = vec![0u64; sizes.len()];
+    placements.iter().for_each(|placement| copies[placement.mesh.index()] += 1);
+    let baked = sizes.iter().zip(copies).map(|(size, copies)| size.saturating_mul(copies.max(1)));
+    let mut seen = HashSet::default();
+    let stored = document.primitives().filter(|primitive| seen.insert(identity(&primitive.geometry))).map(size).sum();
+    limits.check_growth("the copies that -mm bakes", baked.fold(0, u64::saturating_add), stored)
 }
 
 fn prospects(document: &Document, merges: bool) -> Vec<Prospects> {

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use gltfpack_document::{Bytes, Document, Error, Id, Image, ImageData, PerObject, Result};
-use gltfpack_texture::{self as texture, Codec, Header, MAX_SIDE, Pixels};
+use gltfpack_texture::{self as texture, Codec, Header, Pixels};
+use rayon::prelude::*;
 
 use super::TextureOptions;
 use super::schedule::Scheduler;
@@ -33,8 +34,21 @@ pub(super) fn flaw(image: &Image) -> Option<String> {
     match (&image.data, image.format().and(image.size())) {
         (ImageData::Remote(_), _) => None,
         (ImageData::Unreadable { problem, .. }, _) => Some(format!("is missing or unreadable ({problem})")),
-        (ImageData::Bytes(_), Some([width, height])) if width.max(height) <= MAX_SIDE as usize => None,
+        (ImageData::Bytes(_), Some([width, height])) if width.min(height) > 0 => None,
         (ImageData::Bytes(bytes), _) => Header::read_within_limits(bytes).err().map(|error| error.to_string()),
+    }
+}
+
+/// Refuses an image that claims too many pixels. Its size is read as the decoder will read it.
+pub(crate) fn check_sides(document: &Document, limit: u32) -> Result<()> {
+    let size = |image: &Image| Some(Header::read(image.bytes()?).ok()?.size);
+    let sizes: Vec<_> = document.images.par_iter().map(size).collect();
+    match document.images.ids().zip(sizes).find_map(|(id, size)| Some((id, size.filter(|[x, y]| *x.max(y) > limit)?))) {
+        Some((id, [width, height])) => Err(Error::new(format_args!(
+            "{} is {width} by {height} pixels, and --max-image-side allows {limit}",
+            subject(document, id, None)
+        ))),
+        None => Ok(()),
     }
 }
 

@@ -20,6 +20,7 @@ use gltfpack_document::{Document, Result};
 
 pub(crate) use decoded::{Decoded, decode_slots};
 pub(crate) use describe::images as describe_images;
+pub(crate) use inspect::check_sides;
 pub use options::{TextureOptions, TextureRule, TextureSettings};
 pub(crate) use palette::merge_flat_materials;
 pub(crate) use sampling::Sampling;

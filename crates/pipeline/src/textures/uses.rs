@@ -148,6 +148,8 @@ pub(super) fn usage(document: &Document, material: &Material, slot: &TextureSlot
     usage.channels = [0, 1, 2].map(reads);
     usage.alpha = match (slot.is_opacity, material.alpha_mode()) {
         (true, AlphaMode::Blend) => Alpha::Blend,
+        // A pointer may move the cutoff, or the factor.
+        (true, AlphaMode::Mask) if material.meta.pinned(Pin::LABELS) => Alpha::Data,
         (true, AlphaMode::Mask) if material.alpha_cutoff() > 0.0 => {
             let factor = material.holder(slot).and_then(|holder| slot.readings.last()?.factor_in(holder)?.pop());
             Alpha::Mask((material.alpha_cutoff() / factor.unwrap_or(1.0)) as f32)

@@ -66,7 +66,7 @@ pub(crate) fn header(
     mesh::make_lists(&mut document, report);
     repair::empty_meshes(&mut document, report);
     still::keep_visible_triangles(&mut document, report);
-    repair::vertices(&mut document, report);
+    repair::vertices(&mut document, &crate::Keep::default(), report);
     pose::bake(&mut document);
 
     progress.update("textures", 0.15);
@@ -78,7 +78,7 @@ pub(crate) fn header(
 
     progress.update("simplifying", 0.4);
     mesh::generate_shading(&mut document, options, report);
-    scene::restructure(&mut document, options);
+    scene::restructure(&mut document, options)?;
     scene::prune(&mut document);
     mesh::snap_positions(&mut document, &options.mesh);
     let mut surfaces = within_budget(&document, &looks, options, &rulings, report)?;

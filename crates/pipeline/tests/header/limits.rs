@@ -51,7 +51,10 @@ fn a_scene_needs_triangles_of_a_size_that_floats_hold() {
     for sketch in [json!({}), single(with(square(), json!({ "mode": 0 }))), scaled(0.0), single(degenerate)] {
         assert!(error_of(&sketch, |_| {}).contains("shows no triangles"));
     }
-    assert!(error_of(&scaled(1e39), |_| {}).contains("too large"));
+    assert!(error_of(&scaled(1e39), |_| {}).contains("no float holds"));
+    let huge = [1e30; 3];
+    let nested = json!({ "nodes": [{ "children": [1], "scale": huge }, { "mesh": 0, "scale": huge }] });
+    assert!(error_of(&with(single(square()), nested), |_| {}).contains("too large"));
     [1e-12, 1e30].into_iter().for_each(|scale| assert_same_triangles(&scaled(scale), &write(&scaled(scale)).0));
 }
 

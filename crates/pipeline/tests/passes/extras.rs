@@ -214,7 +214,8 @@ fn the_reader_takes_both_extensions_and_a_second_run_drops_them() {
         with_maps(to);
         all_lists(to);
     });
-    let input = gltfpack_document::read(model.bytes.clone().into(), &Folder::beside("".as_ref())).unwrap();
+    let input =
+        gltfpack_document::read(model.bytes.clone().into(), &Folder::beside("".as_ref()), &Default::default()).unwrap();
     for (read, json) in input.document.primitives().zip(model.primitives()) {
         assert_eq!(read.geometry.opacity_maps.as_ref().unwrap().to_micromaps(), maps_of(&model, json));
         let [provoking, _] = read.geometry.extra_indices.as_ref().unwrap().provoking.as_ref().unwrap();

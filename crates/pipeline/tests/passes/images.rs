@@ -103,11 +103,8 @@ fn a_single_colour_stays_without_a_flag_or_where_something_depends_on_it() {
 #[test]
 fn a_bad_image_is_named_with_its_material_or_passed_through() {
     let whole = png_file(&photo(32, 32));
-    let cases = [
-        (whole[..whole.len() / 2].to_vec(), "is corrupt"),
-        (b"version https://git-lfs".to_vec(), "is not a PNG"),
-        (png_file(&photo(16385, 1)), "is 16385 by 1 pixels, and the limit for a side is 16384"),
-    ];
+    let cases =
+        [(whole[..whole.len() / 2].to_vec(), "is corrupt"), (b"version https://git-lfs".to_vec(), "is not a PNG")];
     for (file, problem) in cases {
         let material = json!({ "name": "Oak", "normalTexture": { "index": 1 }, "occlusionTexture": { "index": 0 } });
         let sketch = gallery(&[material], &[embedded(&whole), with(embedded(&file), json!({ "name": "bark" }))]);
@@ -129,7 +126,6 @@ fn a_bad_image_is_named_with_its_material_or_passed_through() {
 fn an_unknown_kind_is_an_error_without_flags_too_unless_nothing_shows_it() {
     let mut sketch = gallery(&[red(1.0), textured(json!({}))], &[embedded(b"<html>")]);
     assert!(error_of(&glb(&sketch)).contains("the baseColorTexture of /materials/1, is not a PNG"));
-    assert!(error_of(&glb(&gallery(&[textured(json!({}))], &[image_of(&photo(16385, 1))]))).contains("the limit"));
     sketch["meshes"][1]["primitives"][0]["material"] = 0.into();
     assert_eq!(run(&sketch, |to| encode_as(to, Codec::Webp)).0.count("images"), 0);
 }

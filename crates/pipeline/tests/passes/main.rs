@@ -2,11 +2,13 @@
 
 mod animation;
 mod comparing;
+mod conformance;
 mod draco;
 mod extensions;
 mod extras;
 mod images;
 mod keeping;
+mod limits;
 mod meshes;
 mod meshlet_spec;
 mod meshlets;
@@ -17,6 +19,7 @@ mod positions;
 mod reading;
 mod remeshing;
 mod repairs;
+mod saved;
 mod scenes;
 mod simplifying;
 mod size_budget;

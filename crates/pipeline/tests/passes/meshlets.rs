@@ -304,7 +304,7 @@ fn a_second_run_rebuilds_or_drops_them() {
 }
 
 fn open(bytes: &[u8]) -> gltfpack_document::Input {
-    gltfpack_document::read(bytes.to_vec().into(), &Folder::beside("".as_ref())).unwrap()
+    gltfpack_document::read(bytes.to_vec().into(), &Folder::beside("".as_ref()), &Default::default()).unwrap()
 }
 
 #[test]

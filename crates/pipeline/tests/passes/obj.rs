@@ -131,7 +131,9 @@ fn a_library_says_what_it_loses_and_bears_sloppy_lines() {
 #[test]
 fn names_that_collide_for_their_encoding_are_an_error() {
     let error =
-        read(&format!("mtllib a.mtl\n{TRIANGLE}f 1 2 3"), &[("a.mtl", b"newmtl \xe9\nnewmtl \xe8")]).err().unwrap();
+        read(&format!("mtllib a.mtl\n{TRIANGLE}f 1 2 3"), &[("a.mtl", b"\xef\xbb\xbfnewmtl \xe9\nnewmtl \xe8")])
+            .err()
+            .unwrap();
     assert!(error.to_string().contains("a.mtl, line 2") && error.to_string().contains("UTF-8"), "{error}");
 }
 

@@ -61,7 +61,7 @@ fn an_error_names_the_file_and_the_place() {
         ("/meshes/0/primitives/0/attributes/POSITION", json!(9), "/accessors/9 does not exist"),
         ("/meshes/0/primitives/0/attributes", json!({ "POSITION": 2 }), "POSITION has the wrong type"),
         ("/accessors/0/count", json!(5), "/accessors/0: needs 60 bytes, but its buffer view has 48"),
-        ("/accessors/0/count", json!(1u64 << 40), "more than the limit"),
+        ("/accessors/0/count", json!(1u64 << 40), "--max-growth allows"),
         ("/accessors/3/bufferView", json!(0), "/meshes/0/primitives/0/indices: index 1065353216 is out of range"),
         ("/bufferViews/1/byteOffset", json!(4000), "/bufferViews/1: ends at byte 4048"),
         ("/buffers/0/uri", json!("absent.bin"), "/buffers/0: cannot read \"absent.bin\""),

@@ -34,7 +34,7 @@ fn weights_are_normalized() {
     let skinning =
         json!({ "JOINTS_0": accessor::<u8, 4>(&[[0, 1, 0, 0]; 4]), "WEIGHTS_0": floats(&[[0.1, 0.4, 0.0, 0.0]; 4]) });
     let sketch = json!({
-        "nodes": [{ "mesh": 0, "skin": 0 }, {}, { "translation": [0, 0, 1] }],
+        "nodes": [{ "mesh": 0, "skin": 0 }, { "children": [2] }, { "translation": [0, 0, 1] }],
         "meshes": [mesh(with(square(), json!({ "attributes": skinning })))],
         "skins": [{ "joints": [1, 2] }],
     });

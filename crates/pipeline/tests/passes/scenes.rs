@@ -185,3 +185,17 @@ fn instances_without_a_mesh_do_not_take_that_of_a_child() {
         STEP,
     );
 }
+
+#[test]
+fn lines_are_not_instanced_and_keep_their_positions_where_they_are() {
+    let lines = with(square(), json!({ "mode": 1 }));
+    let nodes = Vec::from_iter((0..3).map(|at| json!({ "mesh": 0, "translation": [2 * at, 0, 0] })));
+    let (output, _) = run(&with(single(lines.clone()), json!({ "nodes": nodes })), |to| to.copies.instance = true);
+    assert_eq!((draw_calls(&output), output.uses("EXT_mesh_gpu_instancing")), (3, false));
+
+    let copies =
+        json!({ "EXT_mesh_gpu_instancing": { "attributes": { "TRANSLATION": floats(&[[0.0; 3], [2.0; 3]]) } } });
+    let (output, _) = run(&with(single(lines), json!({ "nodes": [{ "mesh": 0, "extensions": copies }] })), |_| {});
+    let positions = output.follow("accessors", &output.primitives()[0]["attributes"]["POSITION"]);
+    assert_eq!(positions["max"], json!([1, 1, 0]));
+}

@@ -75,9 +75,9 @@ fn bytes_after_a_jpeg_do_no_harm() {
 #[test]
 fn a_claimed_size_is_refused_before_it_is_allocated() {
     let mut file = encode(&photo(8, 8), &color(), Codec::Uastc);
-    file[20..28].copy_from_slice(&[60_000u32.to_le_bytes(); 2].concat());
-    assert_eq!(decode(&file), Err(Error::TooLarge([60_000; 2])));
-    assert_eq!(decode(&png_file(&photo(MAX_SIDE + 1, 1))), Err(Error::TooLarge([MAX_SIDE + 1, 1])));
+    file[20..28].copy_from_slice(&[70_000u32.to_le_bytes(); 2].concat());
+    assert_eq!(decode(&file), Err(Error::TooLarge([70_000; 2])));
+    assert_eq!(decode(&png_file(&photo(MAX_SOURCE_SIDE + 1, 1))), Err(Error::TooLarge([MAX_SOURCE_SIDE + 1, 1])));
 }
 
 #[test]
@@ -102,4 +102,15 @@ fn damaged_files_never_panic() {
         }
         assert!(refused > 0, "{codec:?}");
     }
+}
+
+#[test]
+fn a_ktx2_of_red_and_green_has_its_green_in_the_second_slice() {
+    let mut usage = Usage::new(Class::Data);
+    usage.alpha = Alpha::Data;
+    let mut file = encode(&paint(8, 8, |_, _| [32, 32, 32, 224]), &usage, Codec::Etc1s);
+    let descriptor = u32::from_le_bytes(file[48..52].try_into().unwrap()) as usize;
+    (file[descriptor + 31], file[descriptor + 47]) = (3, 4);
+    let [red, green, blue, alpha] = decode(&file).unwrap().texels()[0];
+    assert!(red.abs_diff(32) < 4 && green.abs_diff(224) < 4 && [blue, alpha] == [0, 255]);
 }

@@ -16,9 +16,9 @@ pub(crate) mod process;
 mod remesh;
 mod runs;
 mod simplify;
-mod table;
+pub(crate) mod table;
 mod textures;
-mod tools;
+pub(crate) mod tools;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;

@@ -18,6 +18,17 @@ pub(crate) struct Cost {
     pub(crate) peak_bytes: f64,
 }
 
+impl Cost {
+    /// Of each kind.
+    pub(crate) fn least(self, other: Self) -> Self {
+        Self {
+            seconds: self.seconds.min(other.seconds),
+            cpu_seconds: self.cpu_seconds.min(other.cpu_seconds),
+            peak_bytes: self.peak_bytes.min(other.peak_bytes),
+        }
+    }
+}
+
 /// Runs a command to its end. If it fails, the error is the first line that it complained with.
 pub(crate) fn cost_of(command: &Command) -> Result<Cost> {
     let mut meter = Command::new(std::env::current_exe()?);

@@ -27,7 +27,7 @@ pub(crate) fn find(scratch: &Path) -> Result<Option<[Tool; 2]>> {
 }
 
 /// Builds the command line, and returns where Cargo put it.
-fn build_release() -> Result<PathBuf> {
+pub(crate) fn build_release() -> Result<PathBuf> {
     let build = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
         .args(["build", "--quiet", "--release", "--package=gltfpack-rs", "--message-format=json-render-diagnostics"])
         .current_dir(env!("CARGO_MANIFEST_DIR"))
@@ -45,12 +45,7 @@ pub(crate) fn race(tools: &[Tool; 2], file: &Path, flags: &str, repeat: usize) -
         for (tool, best) in tools.iter().zip(&mut best) {
             let mut command = Command::new(&tool.program);
             command.arg("-i").arg(file).arg("-o").arg(&tool.output).args(flags.split_whitespace());
-            let cost = cost_of(&command).context(tool.name)?;
-            *best = Cost {
-                seconds: best.seconds.min(cost.seconds),
-                cpu_seconds: best.cpu_seconds.min(cost.cpu_seconds),
-                peak_bytes: best.peak_bytes.min(cost.peak_bytes),
-            };
+            *best = best.least(cost_of(&command).context(tool.name)?);
         }
     }
     Ok(best)

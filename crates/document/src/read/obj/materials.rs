@@ -2,18 +2,21 @@
 //!
 //! No standard maps MTL to glTF. As in gltfpack, a material is a rough dielectric whose colour is `map_Kd`, or else `Kd`.
 
+use encoding_rs::{Encoding, UTF_8};
 use foldhash::{HashMap, HashSet};
 use glam::Vec2;
 use serde_json::json;
 
 use super::text::{join_continued_lines, lines, numbers, split_keyword};
-use crate::read::{Resolver, images};
+use crate::read::{Limits, Resolver, Source, container, encoding, images};
 use crate::{Document, Error, Id, Image, ImageData, Material, Meta, Result, Sampler, Texture, Warnings, number};
 
 /// The illumination models that let light through.
 const SEE_THROUGH: [f64; 4] = [4.0, 6.0, 7.0, 9.0];
 /// The options of a map that take a word. All others take numbers.
 const WORD_OPTIONS: [&str; 7] = ["-blendu", "-blendv", "-cc", "-clamp", "-imfchan", "-type", "-colorspace"];
+/// In bytes. Of a longer path, not every end is tried.
+const LONGEST_END: usize = 260;
 
 /// A material, and what it does to the UVs of its faces.
 #[derive(Clone, Copy)]
@@ -48,17 +51,24 @@ struct Map {
 
 pub(super) struct Library<'a> {
     resolver: &'a dyn Resolver,
+    /// That of the OBJ, if it has more than ASCII to tell by. It overrules a guess at an old one for a library.
+    encoding: Option<&'static Encoding>,
+    converted: images::PixelCount,
     is_complete: bool,
     loaded: HashSet<String>,
     definitions: HashMap<String, Definition>,
     surfaces: HashMap<String, Surface>,
     images: HashMap<(String, String), Id<Image>>,
+    /// The files that have been read, with their images. Any number of paths may lead to one.
+    files: HashMap<(usize, u64), (Source, Option<Id<Image>>)>,
 }
 
 impl<'a> Library<'a> {
-    pub(super) fn new(resolver: &'a dyn Resolver) -> Self {
-        let (loaded, definitions, surfaces, images) = Default::default();
-        Self { resolver, is_complete: true, loaded, definitions, surfaces, images }
+    pub(super) fn new(resolver: &'a dyn Resolver, encoding: &'static Encoding, limits: Limits) -> Self {
+        let converted = images::PixelCount::new(limits);
+        let (loaded, definitions, surfaces, images, files) = Default::default();
+        let encoding = Some(encoding).filter(|encoding| encoding.output_encoding() != UTF_8);
+        Self { resolver, encoding, converted, is_complete: true, loaded, definitions, surfaces, images, files }
     }
 
     /// `names` is one name, which may have spaces, or several.
@@ -77,7 +87,13 @@ impl<'a> Library<'a> {
         };
         for library in found {
             match library {
-                Ok((path, bytes)) => self.parse(&path, &encoding_rs::UTF_8.decode(&bytes).0)?,
+                Ok((_, source)) if self.files.contains_key(&source.file()) => {}
+                Ok((path, source)) => {
+                    let bytes = source.read().map_err(|error| Error::at(&path, error))?;
+                    let own = encoding::guess(&bytes);
+                    self.parse(&path, &self.encoding.filter(|_| own != UTF_8).unwrap_or(own).decode(&bytes).0)?;
+                    self.files.insert(source.file(), (source, None));
+                }
                 Err(problem) => {
                     self.is_complete = false;
                     warnings.add("missing-material", format_args!("{problem}; its materials are white"));
@@ -137,23 +153,13 @@ impl<'a> Library<'a> {
         let key = (library.clone(), map.path.clone());
         if !self.images.contains_key(&key) {
             let folder = &library[..library.rfind('/').map_or(0, |slash| slash + 1)];
-            let load = || -> Result<Image, Box<dyn std::error::Error>> {
-                let (path, bytes) = find(self.resolver, folder, &map.path)?;
-                let mut image = Image { path: Some(path), is_on_disk: true, ..Image::new(ImageData::Bytes(bytes)) };
-                if image.format().is_none() {
-                    images::convert_to_png(&mut image)?;
-                }
-                Ok(image)
-            };
-            let image = load().unwrap_or_else(|error| {
+            let image = self.image(folder, &map.path, document).unwrap_or_else(|error| {
                 let problem =
                     format!("{library}, line {line}: cannot read {:?}: {error}{}", map.path, encoding_hint(&map.path));
-                Image::new(ImageData::Unreadable {
-                    uri: crate::write::escape(&format!("{folder}{}", map.path)),
-                    problem,
-                })
+                let uri = crate::write::escape(&format!("{folder}{}", map.path));
+                document.images.add(Image::new(ImageData::Unreadable { uri, problem }))
             });
-            self.images.insert(key.clone(), document.images.add(image));
+            self.images.insert(key.clone(), image);
         }
         let clamping = || Sampler {
             fields: object(json!({ "wrapS": Sampler::CLAMP_TO_EDGE, "wrapT": Sampler::CLAMP_TO_EDGE })),
@@ -162,6 +168,22 @@ impl<'a> Library<'a> {
         let sampler = map.clamps.then(|| document.samplers.add(clamping()));
         document.textures.add(Texture { source: Some(self.images[&key]), sampler, ..Texture::default() })
     }
+
+    fn image(&mut self, folder: &str, name: &str, document: &mut Document) -> Result<Id<Image>> {
+        let (path, source) = find(self.resolver, folder, name).map_err(Error::new)?;
+        if let Some(&(_, Some(known))) = self.files.get(&source.file()) {
+            return Ok(known);
+        }
+        let data = ImageData::Bytes(source.read().map_err(Error::new)?);
+        let mut image = Image { path: Some(path), is_on_disk: true, ..Image::new(data) };
+        if image.format().is_none() {
+            self.converted.admit(&image, name)?;
+            images::convert_to_png(&mut image).map_err(Error::new)?;
+        }
+        let id = document.images.add(image);
+        self.files.insert(source.file(), (source, Some(id)));
+        Ok(id)
+    }
 }
 
 pub(super) fn is_garbled(name: &str) -> bool {
@@ -169,7 +191,7 @@ pub(super) fn is_garbled(name: &str) -> bool {
 }
 
 fn encoding_hint(name: &str) -> &'static str {
-    if is_garbled(name) { "; the name is not UTF-8, so save the OBJ and its MTL as UTF-8" } else { "" }
+    if is_garbled(name) { "; the name is in no known encoding, so save the OBJ and its MTL as UTF-8" } else { "" }
 }
 
 fn object(json: serde_json::Value) -> crate::JsonMap {
@@ -177,10 +199,11 @@ fn object(json: serde_json::Value) -> crate::JsonMap {
 }
 
 /// Exporters write paths of the machine that they ran on, so ever shorter ends of the path are tried beside the model.
-fn find(resolver: &dyn Resolver, folder: &str, written: &str) -> std::io::Result<(String, crate::Bytes)> {
+fn find(resolver: &dyn Resolver, folder: &str, written: &str) -> std::io::Result<(String, Source)> {
     let path = written.trim_matches('"').replace('\\', "/");
-    let ends = path.match_indices('/').map(|(slash, _)| &path[slash + 1..]).filter(|end| !end.starts_with('/'));
-    let open = |path: String| resolver.open(&path)?.read().map(|bytes| (path, bytes));
+    let ends = path.match_indices('/').map(|(slash, _)| &path[slash + 1..]);
+    let ends = ends.filter(|end| !end.starts_with('/') && end.len() <= LONGEST_END);
+    let open = |path: String| container::open_named(resolver, &path).map(|source| (path, source));
     let whole = open(if path.starts_with('/') { path.clone() } else { format!("{folder}{path}") });
     whole.or_else(|error| ends.filter_map(|end| open(format!("{folder}{end}")).ok()).next().ok_or(error))
 }

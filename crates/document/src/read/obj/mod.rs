@@ -6,10 +6,11 @@ mod polygon;
 mod statements;
 mod text;
 
+use encoding_rs::Encoding;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::Resolver;
+use super::{Limits, Resolver};
 use crate::{Document, Id, Mesh, Meta, Mode, Node, Primitive, Result, Scene, Transform, Trs, Warnings};
 use materials::{Library, Surface};
 use statements::{Elements, Statement};
@@ -28,13 +29,19 @@ struct Batch {
 }
 
 /// Each object and each group becomes a node, with a primitive for each material and mode.
-pub(super) fn read(text: &str, resolver: &dyn Resolver, warnings: &mut Warnings) -> Result<Document> {
+pub(super) fn read(
+    text: &str,
+    encoding: &'static Encoding,
+    resolver: &dyn Resolver,
+    limits: &Limits,
+    warnings: &mut Warnings,
+) -> Result<Document> {
     let text = text::join_continued_lines(text);
-    let (vertices, mut statements) = statements::parse(&text, warnings)?;
+    let (vertices, mut statements) = statements::parse(&text, limits.max_face_corners, warnings)?;
     if !statements.iter().any(|statement| matches!(statement, Statement::Elements(..))) {
         statements.push(Statement::Elements(Mode::Points, Elements::all_points(vertices.positions.len())));
     }
-    let mut library = Library::new(resolver);
+    let mut library = Library::new(resolver, encoding, *limits);
     for statement in &statements {
         if let Statement::Library(names) = statement {
             library.load(names, warnings)?;
@@ -64,7 +71,7 @@ pub(super) fn read(text: &str, resolver: &dyn Resolver, warnings: &mut Warnings)
 
     let names = tree.by_names.keys().flat_map(|&(object, group)| [object, group]);
     if names.chain(numbers.keys().map(|&(_, material, _)| material)).any(materials::is_garbled) {
-        warnings.add("text-encoding", "some names are not UTF-8; the bad characters became U+FFFD");
+        warnings.add("text-encoding", "some names are in no known encoding; the bad characters became U+FFFD");
     }
 
     let origin = vertices.origin();

@@ -95,7 +95,11 @@ struct Counts {
     entries: [usize; 3],
 }
 
-pub(super) fn parse<'a>(text: &'a str, warnings: &mut Warnings) -> Result<(Vertices, Vec<Statement<'a>>)> {
+pub(super) fn parse<'a>(
+    text: &'a str,
+    max_corners: u32,
+    warnings: &mut Warnings,
+) -> Result<(Vertices, Vec<Statement<'a>>)> {
     let mut rest = text;
     let next_piece = || {
         let line_end = rest.bytes().skip(PIECE_SIZE).position(|byte| byte == b'\n');
@@ -114,7 +118,7 @@ pub(super) fn parse<'a>(text: &'a str, warnings: &mut Warnings) -> Result<(Verti
         total.entries = std::array::from_fn(|list| total.entries[list] + own.entries[list]);
     }
     let parsed = try_each(pieces, |index, piece| {
-        let mut parser = Parser { at: starts[index], totals: total.entries, ..Parser::default() };
+        let mut parser = Parser { at: starts[index], totals: total.entries, max_corners, ..Parser::default() };
         for line in lines(piece) {
             parser.at.lines += 1;
             parser.statement(line).map_err(|problem| Error::at(format!("line {}", parser.at.lines), problem))?;
@@ -145,6 +149,7 @@ fn count(piece: &str) -> Counts {
 struct Parser<'a> {
     at: Counts,
     totals: [usize; 3],
+    max_corners: u32,
     vertices: Vertices,
     statements: Vec<Statement<'a>>,
     warnings: Warnings,
@@ -153,7 +158,11 @@ struct Parser<'a> {
 impl<'a> Parser<'a> {
     fn statement(&mut self, line: &'a str) -> Result<(), String> {
         let (keyword, arguments) = split_keyword(line);
+        let most = self.max_corners as usize;
         match keyword {
+            "f" | "fo" if arguments.len() > most && words(arguments).nth(most).is_some() => {
+                return Err(format!("the face has more than the {most} corners of --max-face-corners"));
+            }
             "v" => self.vertex(arguments)?,
             "vt" => self.vertices.uvs.push(numbers(arguments, 1)?.0.map(|value| value as f32)),
             "vn" => self.vertices.normals.push(numbers(arguments, 3)?.0.map(|value| value as f32)),

@@ -2,10 +2,8 @@
 
 use foldhash::HashMap;
 
+use super::STEPS_PER_NODE;
 use crate::{Channel, Document, Error, Hierarchy, Id, Node, Result, Warnings};
-
-/// The repairs may take this many steps for each node of the file.
-const STEPS_PER_NODE: usize = 64;
 
 /// A scene that shows the node through its parent anyway stops listing it. Otherwise viewers ignore the parent, so the
 /// node is detached, or copied if another scene shows the parent.

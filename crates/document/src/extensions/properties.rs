@@ -1,0 +1,149 @@
+//! What the specifications allow in the objects that stay JSON.
+
+use crate::Kind;
+
+/// What can carry an extension.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Host {
+    Root,
+    Object(Kind),
+    Primitive,
+    TextureInfo,
+    ChannelTarget,
+    /// Any other part of an object.
+    Other,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Property {
+    pub(crate) key: &'static str,
+    pub(crate) allowed: Allowed,
+    pub(crate) is_required: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Allowed {
+    /// From the first to the second. One beyond them stands for the nearer.
+    Number(f64, f64),
+    /// So many of such.
+    Numbers(usize, f64, f64),
+    /// One that is not in the range means nothing.
+    Strictly(fn(f64) -> bool),
+    Index,
+    Code(&'static [u32]),
+    Word(&'static [&'static str]),
+    Flag,
+    Text,
+    Object(&'static [Property]),
+    /// With at least one item.
+    List(&'static Allowed),
+}
+
+/// Viewers hold numbers as floats.
+pub(crate) const HUGE: f64 = f32::MAX as f64;
+
+pub(super) const fn optional(key: &'static str, allowed: Allowed) -> Property {
+    Property { key, allowed, is_required: false }
+}
+
+pub(super) const fn required(key: &'static str, allowed: Allowed) -> Property {
+    Property { key, allowed, is_required: true }
+}
+
+pub(super) const fn any(key: &'static str) -> Property {
+    optional(key, Allowed::Number(-HUGE, HUGE))
+}
+
+pub(super) const fn unit(key: &'static str) -> Property {
+    optional(key, Allowed::Number(0.0, 1.0))
+}
+
+pub(super) const fn from(least: f64, key: &'static str) -> Property {
+    optional(key, Allowed::Number(least, HUGE))
+}
+
+pub(super) const fn units(count: usize, key: &'static str) -> Property {
+    optional(key, Allowed::Numbers(count, 0.0, 1.0))
+}
+
+pub(super) const POSITIVE: Allowed = Allowed::Strictly(|value| value > 0.0);
+const NOT_ZERO: Allowed = Allowed::Strictly(|value| value != 0.0);
+const WRAP: Allowed = Allowed::Code(&[33071, 33648, 10497]);
+
+/// Extensions may add alpha modes, as they may add kinds of light.
+pub(crate) const MATERIAL: &[Property] = &[
+    optional(
+        "pbrMetallicRoughness",
+        Allowed::Object(&[units(4, "baseColorFactor"), unit("metallicFactor"), unit("roughnessFactor")]),
+    ),
+    units(3, "emissiveFactor"),
+    optional("alphaMode", Allowed::Text),
+    from(0.0, "alphaCutoff"),
+    optional("doubleSided", Allowed::Flag),
+];
+
+/// Of every kind.
+pub(crate) const TEXTURE_INFO: Allowed = Allowed::Object(&[
+    required("index", Allowed::Index),
+    optional("texCoord", Allowed::Index),
+    any("scale"),
+    unit("strength"),
+]);
+
+pub(super) const TEXTURE_TRANSFORM: &[Property] = &[
+    optional("offset", Allowed::Numbers(2, -HUGE, HUGE)),
+    any("rotation"),
+    optional("scale", Allowed::Numbers(2, -HUGE, HUGE)),
+    optional("texCoord", Allowed::Index),
+];
+
+pub(crate) const SAMPLER: &[Property] = &[
+    optional("magFilter", Allowed::Code(&[9728, 9729])),
+    optional("minFilter", Allowed::Code(&[9728, 9729, 9984, 9985, 9986, 9987])),
+    optional("wrapS", WRAP),
+    optional("wrapT", WRAP),
+];
+
+pub(crate) const CAMERA: &[Property] = &[
+    required("type", Allowed::Word(&["perspective", "orthographic"])),
+    optional(
+        "perspective",
+        Allowed::Object(&[
+            optional("aspectRatio", POSITIVE),
+            required("yfov", POSITIVE),
+            optional("zfar", POSITIVE),
+            required("znear", Allowed::Number(1e-30, HUGE)),
+        ]),
+    ),
+    optional(
+        "orthographic",
+        Allowed::Object(&[
+            required("xmag", NOT_ZERO),
+            required("ymag", NOT_ZERO),
+            required("zfar", POSITIVE),
+            required("znear", Allowed::Number(0.0, HUGE)),
+        ]),
+    ),
+];
+
+const CONE_ANGLE: Allowed = Allowed::Number(0.0, std::f64::consts::FRAC_PI_2);
+
+pub(super) const LIGHT: Allowed = Allowed::Object(&[
+    required("type", Allowed::Text),
+    optional("name", Allowed::Text),
+    units(3, "color"),
+    from(0.0, "intensity"),
+    optional("range", POSITIVE),
+    optional(
+        "spot",
+        Allowed::Object(&[optional("innerConeAngle", CONE_ANGLE), optional("outerConeAngle", CONE_ANGLE)]),
+    ),
+]);
+
+pub(super) const VARIANT: Allowed = Allowed::Object(&[required("name", Allowed::Text)]);
+
+pub(super) const MAPPING: Allowed = Allowed::Object(&[
+    required("material", Allowed::Index),
+    required("variants", Allowed::List(&Allowed::Index)),
+    optional("name", Allowed::Text),
+]);

@@ -1,0 +1,120 @@
+//! The transforms of nodes.
+
+use glam::{DMat3, DMat4, DQuat, DVec3, DVec4};
+
+use crate::{Error, Id, Node, Result};
+
+/// Translation, rotation and scale.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Trs {
+    pub translation: DVec3,
+    pub rotation: DQuat,
+    pub scale: DVec3,
+}
+
+impl Trs {
+    pub const IDENTITY: Self = Self { translation: DVec3::ZERO, rotation: DQuat::IDENTITY, scale: DVec3::ONE };
+
+    /// The rotation is normalized first, since files round it.
+    pub fn matrix(&self) -> DMat4 {
+        if self.rotation == DQuat::IDENTITY {
+            return DMat4 { w_axis: self.translation.extend(1.0), ..DMat4::from_diagonal(self.scale.extend(1.0)) };
+        }
+        let rotation = DVec4::from(self.rotation).try_normalize().map_or(DQuat::IDENTITY, DQuat::from_vec4);
+        DMat4::from_scale_rotation_translation(self.scale, rotation, self.translation)
+    }
+
+    /// The parts of a matrix that neither shears nor collapses space.
+    pub fn of(matrix: &DMat4) -> Option<Self> {
+        /// Rotations in files are rounded to floats.
+        const MAX_SHEAR: f64 = 2e-6;
+        let (scale, translation) = (matrix.diagonal().truncate(), matrix.w_axis.truncate());
+        let unturned = Self { translation, scale, ..Self::IDENTITY };
+        if scale.min_element() > 0.0 && matrix.is_finite() && *matrix == unturned.matrix() {
+            return Some(unturned);
+        }
+        let [x, y, z] = [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(|axis| axis.truncate().try_normalize());
+        let (x, y, z) = (x?, y?, z?);
+        let is_square = [x.dot(y), y.dot(z), z.dot(x)].iter().all(|cosine| cosine.abs() <= MAX_SHEAR);
+        let (scale, rotation, translation) = matrix.to_scale_rotation_translation();
+        (is_square && matrix.is_finite()).then(|| Self { translation, rotation: rotation.normalize(), scale })
+    }
+
+    /// A matrix as translation, rotation and scale, after another rotation if it shears.
+    ///
+    /// That is its singular value decomposition, here by Hestenes' method: pairs of columns turn until all are square.
+    pub(crate) fn split(matrix: &DMat4) -> (Self, Option<DQuat>) {
+        const PAIRS: [(usize, usize); 3] = [(0, 1), (1, 2), (0, 2)];
+        const SWEEPS: usize = 12;
+        /// Rounding leaves the first shear at any scale. Files with six decimals have more at a small one.
+        const ROUNDING: [f64; 2] = [1e-4, 2e-3];
+        let mut columns = [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(DVec4::truncate);
+        let mut turn = DVec3::AXES;
+        let cosine = |(a, b): (usize, usize)| columns[a].normalize_or_zero().dot(columns[b].normalize_or_zero());
+        let shortest = columns.map(DVec3::length).into_iter().fold(f64::MAX, f64::min);
+        let shears =
+            PAIRS.into_iter().any(|pair| cosine(pair).abs() > (2e-6 / shortest).clamp(ROUNDING[0], ROUNDING[1]));
+        for (a, b) in PAIRS.into_iter().cycle().take(if shears { 3 * SWEEPS } else { 0 }) {
+            let difference = columns[a].length_squared() - columns[b].length_squared();
+            let (sin, cos) = ((2.0 * columns[a].dot(columns[b])).atan2(difference) / 2.0).sin_cos();
+            for set in [&mut columns, &mut turn] {
+                (set[a], set[b]) = (cos * set[a] + sin * set[b], cos * set[b] - sin * set[a]);
+            }
+        }
+
+        // From the longest column down, since a short one may have no direction.
+        let mut order = [0, 1, 2];
+        order.sort_by(|&a, &b| columns[b].length_squared().total_cmp(&columns[a].length_squared()));
+        let ([first, second, third], mut axes) = (order, DVec3::AXES);
+        axes[first] = columns[first].normalize_or(axes[first]);
+        let noise = 1e-12 * columns[first].length();
+        let across = Some(columns[second].reject_from_normalized(axes[first])).filter(|rest| rest.length() > noise);
+        axes[second] = across.and_then(DVec3::try_normalize).unwrap_or(axes[first].any_orthonormal_vector());
+        axes[third] = axes[(third + 1) % 3].cross(axes[(third + 2) % 3]);
+
+        let rotation = |[x, y, z]: [DVec3; 3]| DQuat::from_mat3(&DMat3::from_cols(x, y, z)).normalize();
+        let scale = DVec3::from([0, 1, 2].map(|axis| axes[axis].dot(columns[axis])));
+        let outer = Self { translation: matrix.w_axis.truncate(), rotation: rotation(axes), scale };
+        (outer, shears.then(|| rotation(turn).inverse()))
+    }
+}
+
+/// A node's transform, in the form that its file has.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Transform {
+    Trs(Trs),
+    Matrix(Box<DMat4>),
+}
+
+impl Transform {
+    pub fn matrix(&self) -> DMat4 {
+        match self {
+            Self::Trs(trs) => trs.matrix(),
+            Self::Matrix(matrix) => **matrix,
+        }
+    }
+
+    /// A shear is lost, but the reader leaves none in a document.
+    pub fn parts(&self) -> Trs {
+        match self {
+            Self::Trs(trs) => *trs,
+            Self::Matrix(matrix) => Trs::split(matrix).0,
+        }
+    }
+
+    /// Viewers hold it in floats.
+    pub(crate) fn check_range(&self, node: Id<Node>) -> Result<()> {
+        let fits = |vector: DVec3| vector.as_vec3().is_finite();
+        let is_sound = match self {
+            Self::Trs(trs) => fits(trs.translation) && fits(trs.scale) && trs.rotation.is_finite(),
+            Self::Matrix(matrix) => matrix.as_mat4().is_finite(),
+        };
+        if is_sound { Ok(()) } else { Err(Error::at(node, "its transform comes to numbers that no float holds")) }
+    }
+}
+
+impl Default for Transform {
+    fn default() -> Self {
+        Self::Trs(Trs::IDENTITY)
+    }
+}

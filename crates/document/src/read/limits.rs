@@ -1,0 +1,171 @@
+//! What a file may claim, checked before anything is allocated for it.
+
+use foldhash::HashSet;
+
+use super::{Source, ensure, extras};
+use crate::extensions::INSTANCING;
+use crate::schema::{self, Whole};
+use crate::{Error, Result, json};
+
+/// What the model spends on a stream besides its elements, in bytes.
+const STREAM_OVERHEAD: u64 = 128;
+
+/// The most that a file may ask of its reader. The defaults are far above real use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// The bytes by which data may grow: through compression, sparse accessors, or many objects that name the same
+    /// bytes. A number counts as four bytes.
+    pub max_growth: u64,
+    /// The objects in the JSON, of any kind.
+    pub max_objects: u64,
+    /// The levels of the JSON. It counts up to [`Limits::DEEPEST`].
+    pub max_depth: u32,
+    /// The pixels along a side of an image.
+    pub max_image_side: u32,
+    /// The corners of one face of an OBJ. Cutting a concave one into triangles takes time by their square.
+    pub max_face_corners: u32,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            max_growth: 2 << 30,
+            max_objects: 10_000_000,
+            max_depth: 128,
+            max_image_side: 16384,
+            max_face_corners: 10_000,
+        }
+    }
+}
+
+impl Limits {
+    /// Extras are parsed, compared and dropped by recursion, and a thread's stack holds so many levels.
+    pub const DEEPEST: u32 = 512;
+
+    /// For a file that is trusted.
+    pub const NONE: Self = Self {
+        max_growth: u64::MAX,
+        max_objects: u64::MAX,
+        max_depth: Self::DEEPEST,
+        max_image_side: u32::MAX,
+        max_face_corners: u32::MAX,
+    };
+
+    /// Refuses to make `claimed` bytes out of `stored` ones. `place` names what asks for them.
+    pub fn check_growth(&self, place: &str, claimed: u64, stored: u64) -> Result<()> {
+        ensure(claimed.saturating_sub(stored) <= self.max_growth, place, || {
+            format!("{stored} bytes would become {claimed}, and --max-growth allows {} more", self.max_growth)
+        })
+    }
+
+    /// After this, the text may be parsed without a limit on recursion.
+    pub(super) fn check_json(&self, text: &str) -> Result<()> {
+        let (bytes, max_depth) = (text.as_bytes(), self.max_depth.min(Self::DEEPEST));
+        let (mut at, mut depth, mut objects) = (0, 0u32, 0);
+        let place = |at: usize| format!("line {}", 1 + memchr::memchr_iter(b'\n', &bytes[..at]).count());
+        while let Some(&byte) = bytes.get(at) {
+            match byte {
+                b'"' => {
+                    let end = end_of_string(bytes, at);
+                    if is_reserved(&bytes[at..bytes.len().min(end + 1)]) {
+                        return Err(Error::at(place(at), "this name is reserved by the JSON parser"));
+                    }
+                    at = end;
+                }
+                b'{' | b'[' => {
+                    (depth, objects) = (depth + 1, objects + u64::from(byte == b'{'));
+                    if depth > max_depth {
+                        let problem = format!("the JSON nests deeper than the {max_depth} levels of --max-depth");
+                        return Err(Error::at(place(at), problem));
+                    } else if objects > self.max_objects {
+                        let problem = format!("the JSON has more than the {} objects of --max-objects", objects - 1);
+                        return Err(Error::at(place(at), problem));
+                    }
+                }
+                b'}' | b']' => depth = depth.saturating_sub(1),
+                _ => {}
+            }
+            at += 1;
+        }
+        Ok(())
+    }
+}
+
+/// The place of the closing quote, or one past the text.
+fn end_of_string(bytes: &[u8], opening: usize) -> usize {
+    let mut at = opening + 1;
+    while let Some(skipped) = bytes.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
+        if bytes[at + skipped] == b'"' {
+            return at + skipped;
+        }
+        at += skipped + 2;
+    }
+    bytes.len()
+}
+
+/// Under such a key, serde_json parses a string as JSON once more, which would hide levels from the count.
+fn is_reserved(quoted: &[u8]) -> bool {
+    matches!(quoted.get(1), Some(b'$' | b'\\'))
+        && serde_json::from_slice::<String>(quoted).is_ok_and(|text| text.starts_with("$serde_json::private::"))
+}
+
+/// The bytes of the files that `sources` are parts of. A file counts once, however often it is named.
+pub(super) fn stored_size<'a>(sources: impl Iterator<Item = &'a Source>) -> u64 {
+    let files: HashSet<_> = sources.map(Source::file).collect();
+    total(files.into_iter().map(|(_, size)| size))
+}
+
+pub(super) fn total(sizes: impl IntoIterator<Item = u64>) -> u64 {
+    sizes.into_iter().fold(0, u64::saturating_add)
+}
+
+/// The bytes that the accessors come to, each once, or once for each object that works on it if that is more.
+pub(super) fn accessor_claim(root: &schema::Root) -> u64 {
+    let count = |index: Whole| root.accessors.get(index.get()).map_or(0, |json| json.count.0);
+    let part = |index: Whole, most: u64| {
+        let width = root.accessors.get(index.get()).map_or(0, |json| json.r#type.width() as u64);
+        count(index).min(most).saturating_mul(4 * width)
+    };
+    let size = |index: Whole| part(index, u64::MAX);
+
+    let (mut seen, mut uses) = (HashSet::default(), 0u64);
+    let targets_of =
+        |mesh: &schema::Mesh| mesh.primitives.iter().map(|own| own.targets.len() as u64).max().unwrap_or(0);
+    let targets: Vec<u64> = root.meshes.iter().map(targets_of).collect();
+    for (mesh, &targets) in root.meshes.iter().zip(&targets) {
+        for primitive @ schema::Primitive { attributes, indices, .. } in &mesh.primitives {
+            // Equal primitives share their work, and one that draws a part of a vertex buffer takes only that part.
+            let is_new = seen.insert((attributes, indices, &primitive.targets));
+            let drawn = indices.map_or(u64::MAX, count);
+            let sets = primitive.targets.iter().chain([attributes]);
+            let streams = sets.flat_map(|set| set.values()).map(|&index| part(index, drawn));
+            let own = if is_new { total(streams.chain(indices.map(size))) } else { 0 };
+            // A target that moves no position may be given zeros.
+            let moving = primitive.targets.iter().filter(|target| target.contains_key("POSITION")).count() as u64;
+            let zeros = STREAM_OVERHEAD + attributes.get("POSITION").map_or(0, |&index| part(index, drawn));
+            uses = total([
+                uses,
+                own,
+                zeros.saturating_mul(targets - moving),
+                total(extras::accessors_of(primitive).map(size)),
+            ]);
+        }
+    }
+    // So may the weights of a node.
+    let weighted = root.nodes.0.iter().filter(|node| !node.weights.is_empty());
+    uses = uses.saturating_add(total(weighted.filter_map(|node| Some(8 * targets.get(node.mesh?.index())?))));
+    for clip in &root.animations {
+        let keys = |sampler: &schema::Sampler| size(sampler.input).saturating_add(size(sampler.output));
+        let driven = clip.channels.iter().filter_map(|channel| clip.samplers.get(channel.sampler.get()));
+        uses = uses.saturating_add(total(clip.samplers.iter().map(keys)).max(total(driven.map(keys))));
+    }
+    let binds = root.skins.iter().filter_map(|skin| skin.inverse_bind_matrices);
+    let others = total(binds.chain(instance_accessors(root)).map(size));
+    uses.saturating_add(others).max(total((0..root.accessors.len()).map(|index| size(index.into()))))
+}
+
+pub(super) fn instance_accessors(root: &schema::Root) -> impl Iterator<Item = Whole> {
+    let sets = root.nodes.0.iter().filter_map(|node| node.meta.extensions.get(INSTANCING)?["attributes"].as_object());
+    sets.flat_map(|attributes| attributes.values().filter_map(json::as_index)).map(|index| Whole(index.into()))
+}

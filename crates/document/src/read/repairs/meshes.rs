@@ -1,0 +1,156 @@
+//! The names, the types and the number of a primitive's streams.
+
+use std::collections::btree_map::Entry;
+
+use foldhash::HashMap;
+
+use crate::read::ensure;
+use crate::{
+    Attribute, Attributes, Bytes, Component, Document, Format, Geometry, Owner, Result, Shape, Stream, Warnings,
+};
+
+/// The most that are filled in, which is more than viewers sample.
+const MAX_UV_SETS: u32 = 8;
+
+/// Streams that are made once, since many primitives may share what they are made from.
+#[derive(Default)]
+struct Made {
+    zeros: HashMap<(Shape, usize), Stream>,
+    /// With the stream that each came from, which keeps its address from being used again.
+    converted: HashMap<(usize, bool), (Stream, Stream)>,
+}
+
+impl Made {
+    fn zeros(&mut self, shape: Shape, count: usize) -> Stream {
+        let format = Format::float(shape);
+        let make = || Stream::new(format, format.size(), Bytes::zeroed(count * format.size()));
+        self.zeros.entry((shape, count)).or_insert_with(make).clone()
+    }
+
+    fn convert(&mut self, stream: &mut Stream, holds_joints: bool) {
+        let make = || {
+            let (values, shape) = (stream.values(), stream.format().shape);
+            let joints = || Vec::from_iter(values.iter().map(|&joint| joint as u16));
+            let made = match holds_joints {
+                true => Stream::from_slice(Format::plain(Component::U16, shape), joints().as_chunks::<4>().0),
+                false => Stream::from_floats(shape, &values),
+            };
+            (stream.clone(), made)
+        };
+        let made = self.converted.entry((stream.bytes().address(), holds_joints)).or_insert_with(make).1.clone();
+        stream.set(made);
+    }
+}
+
+pub(super) fn repair(document: &mut Document, warnings: &mut Warnings) -> Result<()> {
+    let sets_of = |material: &crate::Material| {
+        material
+            .textures()
+            .iter()
+            .map(|texture| texture.uv_set.max(texture.named_set).saturating_add(1))
+            .max()
+            .unwrap_or(0)
+    };
+    let (sampled, mut made) = (Vec::from_iter(document.materials.iter().map(sets_of)), Made::default());
+    for (id, mesh) in document.meshes.entries_mut() {
+        let targets = mesh.primitives.iter().map(|primitive| primitive.geometry.targets.len()).max().unwrap_or(0);
+        if !mesh.weights.is_empty() && mesh.weights.len() != targets {
+            warnings.add("morph-weights", format_args!("{id} did not have one weight for each morph target; repaired"));
+            mesh.weights.resize(targets, 0.0);
+        }
+        for (index, primitive) in mesh.primitives.iter_mut().enumerate() {
+            let place = Owner::Primitive(id, index);
+            let needed = primitive.materials().iter().map(|material| sampled[material.index()]).max().unwrap_or(0);
+            let geometry = &mut primitive.geometry;
+            names(geometry, place, warnings);
+            types(geometry, &mut made, place, warnings);
+            if geometry.positions().is_some() {
+                uv_sets(geometry, needed, &mut made, place, warnings)?;
+                morph_targets(geometry, targets, &mut made, place, warnings);
+            }
+        }
+    }
+    Ok(())
+}
+
+fn is_of_extension(attribute: &str) -> bool {
+    attribute.split_once(':').is_some_and(|(extension, _)| extension.contains('_'))
+}
+
+/// Viewers draw neither what is misnamed nor colours after a gap, so these become attributes of the application.
+fn names(geometry: &mut Geometry, place: Owner, warnings: &mut Warnings) {
+    let colors = (0..).take_while(|&set| geometry.attributes.contains_key(&Attribute::Color(set))).count() as u32;
+    let is_misnamed = |attribute: &Attribute| match attribute {
+        Attribute::Custom(name) => !name.starts_with('_') && !is_of_extension(name),
+        Attribute::Color(set) => *set > colors,
+        _ => false,
+    };
+    for set in geometry.targets.iter_mut().chain([&mut geometry.attributes]) {
+        for (attribute, stream) in Vec::from_iter(set.extract_if(.., |attribute, _| is_misnamed(attribute))) {
+            warnings.add("attribute-name", format_args!("{place}: glTF has no {attribute} here; it is _{attribute}"));
+            set.entry(Attribute::Custom(format!("_{attribute}"))).or_insert(stream);
+        }
+    }
+}
+
+/// With `KHR_mesh_quantization`, which the writer declares where it is needed.
+fn has_valid_type(attribute: &Attribute, stream: &Stream, in_target: bool) -> bool {
+    let Format { component, normalized, .. } = stream.format();
+    let is_signed = !component.is_unsigned();
+    match attribute {
+        // An id that a float would round is worth more than the rule.
+        Attribute::Custom(_) if component == Component::U32 => stream.indices().iter().any(|&id| id > 1 << 24),
+        Attribute::Custom(_) => true,
+        Attribute::Joints(_) => component.size() < 4 && !is_signed && !normalized,
+        _ if component.size() == 4 => component == Component::F32,
+        Attribute::Position => is_signed || !in_target,
+        Attribute::Normal | Attribute::Tangent => is_signed && normalized,
+        Attribute::TexCoord(_) => is_signed || normalized || !in_target,
+        Attribute::Color(_) => normalized && (in_target || !is_signed),
+        Attribute::Weights(_) => normalized && !is_signed,
+    }
+}
+
+fn types(geometry: &mut Geometry, made: &mut Made, place: Owner, warnings: &mut Warnings) {
+    let base_streams = geometry.attributes.len();
+    for (index, (attribute, stream)) in geometry.streams_mut().enumerate() {
+        if !has_valid_type(attribute, stream, index >= base_streams) {
+            warnings
+                .add("attribute-type", format_args!("{place}: {attribute} had a type that glTF forbids; converted"));
+            made.convert(stream, matches!(attribute, Attribute::Joints(_)));
+        }
+    }
+}
+
+/// A GPU reads zeros from an attribute that is absent.
+fn uv_sets(geometry: &mut Geometry, needed: u32, made: &mut Made, place: Owner, warnings: &mut Warnings) -> Result<()> {
+    let stored = geometry.attributes.keys().map(|name| if let Attribute::TexCoord(set) = *name { set } else { 0 });
+    let (last, vertices) = (stored.max().unwrap_or(0), geometry.vertex_count());
+    for set in (0..needed.max(last)).map(Attribute::TexCoord) {
+        if let Entry::Vacant(vacant) = geometry.attributes.entry(set.clone()) {
+            ensure(needed.max(last) <= MAX_UV_SETS, place, || format!("has no {set}, and needs a far later set"))?;
+            warnings.add("uvs-missing", format_args!("{place} needs {set} and has none; it got zeros"));
+            vacant.insert(made.zeros(Shape::Vec2, vertices));
+        }
+    }
+    Ok(())
+}
+
+fn morph_targets(geometry: &mut Geometry, count: usize, made: &mut Made, place: Owner, warnings: &mut Warnings) {
+    let (vertices, Geometry { attributes, targets, .. }) = (geometry.vertex_count(), geometry);
+    let is_movable = |attribute: &Attribute| {
+        attributes.contains_key(attribute) && !matches!(attribute, Attribute::Joints(_) | Attribute::Weights(_))
+    };
+    let is_sound = |target: &Attributes| !target.is_empty() && target.keys().all(is_movable);
+    if targets.len() == count && targets.iter().all(is_sound) {
+        return;
+    }
+    warnings.add("morph-targets", format_args!("{place}: its morph targets did not fit its mesh; repaired"));
+    targets.resize(count, Attributes::new());
+    for target in targets {
+        target.retain(|attribute, _| is_movable(attribute));
+        if target.is_empty() {
+            target.insert(Attribute::Position, made.zeros(Shape::Vec3, vertices));
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! Holding the objects that stay JSON to [their rules](crate::extensions::properties).
+
+use std::fmt::{self, Display};
+
+use serde_json::Value;
+
+use crate::extensions::properties::{Allowed, CAMERA, HUGE, Host, MATERIAL, Property, SAMPLER, TEXTURE_INFO};
+use crate::extensions::{self, CORE_MATERIAL, TextureSlot};
+use crate::{Document, Error, JsonMap, Owner, Result, Warnings, json, number};
+
+/// A JSON pointer that is spelled out only if it is needed.
+#[derive(Clone, Copy)]
+struct Place<'a>(&'a dyn Display, &'a dyn Display);
+
+impl Display for Place<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.0, self.1)
+    }
+}
+
+struct Checker<'a>(&'a mut Warnings);
+
+pub(super) fn repair(document: &mut Document, warnings: &mut Warnings) -> Result<()> {
+    let mut checker = Checker(warnings);
+    for (id, material) in document.materials.entries_mut() {
+        checker.object(&mut material.fields, MATERIAL, Host::Other, &id)?;
+        checker.slots(&mut material.fields, CORE_MATERIAL.textures, &id);
+    }
+    for (id, sampler) in document.samplers.entries_mut() {
+        checker.object(&mut sampler.fields, SAMPLER, Host::Other, &id)?;
+    }
+    for (id, camera) in document.cameras.entries_mut() {
+        checker.object(&mut camera.fields, CAMERA, Host::Other, &id)?;
+    }
+    // The walk does not tell the parts of an animation apart, so its targets are taken out for the time.
+    let channels = document.animations.iter_mut().flat_map(|clip| &mut clip.channels);
+    let targets: Vec<_> = channels.map(|channel| std::mem::take(&mut channel.target)).collect();
+    let mut last = None;
+    document.visit_metas(|owner, meta| {
+        let host = match owner {
+            _ if last.replace(owner) == Some(owner) => Host::Other,
+            Owner::Root => Host::Root,
+            Owner::Object(handle) => Host::Object(handle.kind),
+            Owner::Primitive(..) => Host::Primitive,
+        };
+        if !meta.extensions.is_empty() {
+            checker.extensions(&mut meta.extensions, host, &owner);
+        }
+    });
+    let mut targets = targets.into_iter();
+    for (id, clip) in document.animations.entries_mut() {
+        for (channel, mut target) in clip.channels.iter_mut().zip(&mut targets) {
+            if !target.extensions.is_empty() {
+                checker.extensions(&mut target.extensions, Host::ChannelTarget, &id);
+            }
+            channel.target = target;
+        }
+    }
+    Ok(())
+}
+
+impl Checker<'_> {
+    /// Whether something stays. What is dropped takes its default.
+    fn keeps(&mut self, outcome: Result<()>) -> bool {
+        outcome.map_err(|flaw| self.0.add("bad-property", format_args!("{flaw}; dropped"))).is_ok()
+    }
+
+    fn extensions(&mut self, all: &mut JsonMap, host: Host, owner: &dyn Display) {
+        all.retain(|name, json| {
+            let place = Place(&Place(owner, &"extensions"), name);
+            let outcome = match (extensions::find(name), json) {
+                (_, Value::Null) => return false,
+                (Some(row), Value::Object(object)) => {
+                    match row.homes.map(|homes| homes.into_iter().flatten().find(|home| home.0 == host)) {
+                        None => Ok(()),
+                        Some(None) => Err(Error::at(place, "has no meaning on this object")),
+                        Some(Some((_, properties))) => {
+                            self.slots(object, row.textures, &place);
+                            self.object(object, properties, Host::Other, &place)
+                        }
+                    }
+                }
+                (None, Value::Object(_)) => Ok(()),
+                _ => Err(Error::at(place, "is not an object")),
+            };
+            self.keeps(outcome)
+        });
+    }
+
+    fn slots(&mut self, layer: &mut JsonMap, slots: &[TextureSlot], place: &dyn Display) {
+        for slot in slots {
+            let holder = match slot.path.split_once('/') {
+                Some((parent, _)) => layer.get_mut(parent).and_then(Value::as_object_mut),
+                None => Some(&mut *layer),
+            };
+            let Some(holder) = holder else { continue };
+            let Some(info) = holder.get_mut(slot.name()) else { continue };
+            let outcome = self.value(info, TEXTURE_INFO, Host::TextureInfo, &Place(place, &slot.path));
+            if info.is_null() || !self.keeps(outcome) {
+                holder.shift_remove(slot.name());
+            }
+        }
+    }
+
+    /// Fails if a required property is absent or beyond repair.
+    fn object(&mut self, object: &mut JsonMap, properties: &[Property], host: Host, place: &dyn Display) -> Result<()> {
+        object.retain(|key, member| match member {
+            Value::Null => false,
+            Value::Object(all) if key == "extensions" => {
+                self.extensions(all, host, place);
+                !all.is_empty()
+            }
+            _ => key != "extensions",
+        });
+        for &Property { key, allowed, is_required } in properties {
+            let outcome = match object.get_mut(key) {
+                Some(member) => self.value(member, allowed, Host::Other, &Place(place, &key)),
+                None if is_required => Err(Error::at(place, format!("has no {key}"))),
+                None => continue,
+            };
+            if is_required {
+                outcome?;
+            } else if !self.keeps(outcome) {
+                object.shift_remove(key);
+            }
+        }
+        Ok(())
+    }
+
+    fn value(&mut self, value: &mut Value, allowed: Allowed, host: Host, place: &dyn Display) -> Result<()> {
+        let is_allowed = match (allowed, &mut *value) {
+            (Allowed::Object(properties), Value::Object(object)) => {
+                return self.object(object, properties, host, place);
+            }
+            (Allowed::List(&allowed), Value::Array(items)) if !items.is_empty() => {
+                let mut items = items.iter_mut().enumerate();
+                return items.try_for_each(|(at, item)| self.value(item, allowed, host, &Place(place, &at)));
+            }
+            (Allowed::Numbers(count, least, most), Value::Array(items)) => {
+                items.len() == count && items.iter_mut().all(|item| self.clamp(item, least, most, place))
+            }
+            (Allowed::Number(least, most), value) => self.clamp(value, least, most, place),
+            (Allowed::Strictly(holds), value) => {
+                value.as_f64().is_some_and(holds) && self.clamp(value, -HUGE, HUGE, place)
+            }
+            (Allowed::Index, value) => json::as_index(value).map(|index| *value = index.into()).is_some(),
+            (Allowed::Code(codes), value) => {
+                json::as_index(value).filter(|code| codes.contains(code)).map(|code| *value = code.into()).is_some()
+            }
+            (Allowed::Word(words), Value::String(word)) => words.contains(&word.as_str()),
+            (Allowed::Flag, Value::Bool(_)) | (Allowed::Text, Value::String(_)) => true,
+            _ => false,
+        };
+        let shown = || value.to_string().chars().take(40).collect::<String>();
+        if is_allowed { Ok(()) } else { Err(Error::at(place, format!("cannot be {}", shown()))) }
+    }
+
+    /// Returns whether it is a number at all.
+    fn clamp(&mut self, value: &mut Value, least: f64, most: f64, place: &dyn Display) -> bool {
+        let Some(found) = value.as_f64() else { return false };
+        let nearest = found.clamp(least, most);
+        if nearest != found {
+            self.0.add("out-of-range", format_args!("{place}: {found} is out of range; using {nearest}"));
+            *value = number(nearest);
+        }
+        true
+    }
+}

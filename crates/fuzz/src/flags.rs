@@ -1,0 +1,57 @@
+//! Random command lines.
+
+use fastrand::Rng;
+
+/// What the flags may cost.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Loss {
+    /// Nothing that shows.
+    None,
+    Any,
+}
+
+/// At most one of each row, in this order.
+const HARMLESS: &[&[&str]] = &[
+    &["--preset plain", "--preset lossless", "--preset gltfpack", "", "", "", "", ""],
+    &["-c", "-cc", "-cc", "-cz", "-ce khr", "--no-compress", "-noq", "-noq -cc"],
+    &["-vpn", "-vpf", "-vp 16"],
+    &["-vtf", "-vt 16"],
+    &["-vnf", "-vn 12"],
+    &["-vc 12"],
+    &["-vi"],
+    &["-kv"],
+    &["-kn", "--keep n*"],
+    &["-km"],
+    &["-ke"],
+    &["-mm", "-mi", "-mm -mi", "--keep-scene"],
+    &["--drop-unknown"],
+    &["--overdraw", "--fifo"],
+    &[
+        "--meshlets",
+        "--meshlets raytrace",
+        "--meshlets scan --meshlet-limits 8,8",
+        "--cluster-lod --meshlet-limits 16,16",
+    ],
+    &["--strips", "--extra-indices shadow,adjacency,tessellation,provoking"],
+    &["--opacity-maps --opacity-level 2", "--opacity-maps 2 --opacity-level 3"],
+    &["-ac", "--keep-keys", "-af 0", "-at 20 -ar 16 -as 20"],
+    &["--png", "--palette", "--unpack-textures"],
+    &["--lods 0.5,0.2"],
+];
+
+const LOSSY: &[&[&str]] = &[
+    &["-si 0.5", "-si 0.1 -sa", "-si 0.3 -sp -sv", "-si 0 -se 1 -slb", "--triangle-budget 40", "--simplify-to-error"],
+    &["--remesh 8", "--mesh-rule m*=ratio=0.2,bits=6", "--weld-tolerance 0.05", "--size-budget 8kB"],
+    &["-vp 1 -vt 1 -vn 1 -vc 1", "-vp 8 -vn 4"],
+    &["-gn 30", "-gt", "-gn 80 -gt"],
+    &["-af 10", "-at 2 -ar 4 -as 2", "--animations clip0"],
+    &["-tc", "-tu", "-tw", "--jpeg", "-tc -tu normal --texture-fallback", "-tw --texture-psnr 30"],
+    &["-ts 0.3", "-tl 4", "-tp", "-tfy"],
+];
+
+pub(crate) fn random(rng: &mut Rng, loss: Loss) -> String {
+    let rows = HARMLESS.iter().chain(LOSSY.iter().filter(|_| loss == Loss::Any));
+    let share = [0.1, 0.25, 0.5][rng.usize(..3)];
+    let chosen = rows.filter_map(|row| (rng.f32() < share).then(|| row[rng.usize(..row.len())]));
+    Vec::from_iter(chosen).join(" ")
+}

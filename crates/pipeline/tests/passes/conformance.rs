@@ -1,0 +1,289 @@
+//! What glTF forbids comes out valid, and looks as viewers have shown it.
+
+use glam::{DMat4, DQuat, DVec3};
+
+use crate::support::*;
+
+/// The output, which has given the warning `code` and needs no repair itself.
+#[track_caller]
+fn repaired(sketch: &Value, code: &str) -> Model {
+    let keep_all =
+        |to: &mut Options| (to.keep.scene, to.keep.attributes, to.quantization.enabled) = (true, true, false);
+    let (output, report) = run(sketch, keep_all);
+    assert!(codes(report.warnings()).contains(&code), "{:?}", report.warnings());
+    let (_, again) = try_pack(&output.bytes, &options(keep_all)).unwrap();
+    assert_eq!(codes(again.warnings()), [""; 0]);
+    output
+}
+
+fn with_material(material: Value) -> Value {
+    with_materials(single(painted(square(), 0)), &[material])
+}
+
+/// A clip of one second that takes a property through two `values`.
+fn pointing(pointer: &str, values: Value) -> Value {
+    let target = json!({ "path": "pointer", "extensions": { "KHR_animation_pointer": { "pointer": pointer } } });
+    let samplers = json!([{ "input": scalars(&[0.0, 1.0]), "output": values }]);
+    json!({ "animations": [{ "samplers": samplers, "channels": [{ "sampler": 0, "target": target }] }] })
+}
+
+fn bound(joints: [u8; 4]) -> Value {
+    let sets = json!({ "JOINTS_0": accessor(&[joints; 4]), "WEIGHTS_0": floats(&[[0.75, 0.25, 0.0, 0.0]; 4]) });
+    with(square(), json!({ "attributes": sets }))
+}
+
+#[test]
+fn properties_of_the_wrong_kind_take_their_defaults() {
+    let material = json!({
+        "alphaMode": 2,
+        "doubleSided": 1,
+        "normalTexture": {},
+        "pbrMetallicRoughness": { "baseColorFactor": [1, 0, 0], "metallicFactor": 0.5 },
+        "extensions": { "KHR_materials_ior": { "ior": 0.5 }, "KHR_texture_transform": {}, "KHR_materials_sheen": 3 },
+    });
+    let output = repaired(&with_material(material), "bad-property");
+    let left = json!({ "pbrMetallicRoughness": { "metallicFactor": 0.5 }, "extensions": { "KHR_materials_ior": {} } });
+    assert_eq!(output["materials"][0], left);
+}
+
+#[test]
+fn numbers_out_of_range_are_clamped_but_a_strong_emission_stays() {
+    let material = json!({ "emissiveFactor": [4, 2, 0], "pbrMetallicRoughness": { "roughnessFactor": -1 } });
+    let output = repaired(&with_material(material), "out-of-range");
+    let strength = json!({ "KHR_materials_emissive_strength": { "emissiveStrength": 4 } });
+    let expected = json!({ "emissiveFactor": [1, 0.5, 0], "pbrMetallicRoughness": { "roughnessFactor": 0 }, "extensions": strength });
+    assert_eq!(output["materials"][0], expected);
+}
+
+#[test]
+fn a_camera_without_meaning_is_an_error() {
+    let error = |lens: Value| error_of(&glb(&json!({ "cameras": [{ "type": "perspective", "perspective": lens }] })));
+    assert_eq!(error(json!({ "znear": 1 })), "test.glb: /cameras/0: has no valid perspective");
+    assert!(error(json!({ "yfov": 1, "znear": 2, "zfar": 1 })).contains("zfar"));
+}
+
+#[test]
+fn a_shear_or_a_flat_matrix_becomes_what_nodes_can_hold() {
+    let turn = DMat4::from_quat(DQuat::from_rotation_x(0.7));
+    let scales = [DVec3::new(1.0, 3.0, 0.5), DVec3::new(-2.0, 1.0, 3.0), DVec3::new(1.0, 0.0, 2.0)];
+    for matrix in scales.map(|scale| {
+        DMat4::from_rotation_translation(DQuat::from_rotation_z(1.0), DVec3::ONE) * DMat4::from_scale(scale) * turn
+    }) {
+        let sketch = with(single(bump(4)), json!({ "nodes": [{ "mesh": 0, "matrix": matrix.to_cols_array() }] }));
+        let output = repaired(&sketch, "matrix-shear");
+        let of = |node: &Value| {
+            let part = |key: &str, default: &[f64]| {
+                node.get(key).map_or(default.to_vec(), |own| serde_json::from_value(own.clone()).unwrap())
+            };
+            let [translation, scale] =
+                [("translation", 0.0), ("scale", 1.0)].map(|(key, own)| DVec3::from_slice(&part(key, &[own; 3])));
+            DMat4::from_scale_rotation_translation(
+                scale,
+                DQuat::from_slice(&part("rotation", &[0.0, 0.0, 0.0, 1.0])),
+                translation,
+            )
+        };
+        assert_eq!((&output["scenes"][0]["nodes"], &output["nodes"][1]["children"]), (&json!([1]), &json!([0])));
+        assert!((of(&output["nodes"][1]) * of(&output["nodes"][0])).abs_diff_eq(matrix, 1e-9));
+    }
+}
+
+#[test]
+fn a_matrix_does_not_take_the_scale_of_a_grid() {
+    let matrix = DMat4::from_rotation_y(1.0).to_cols_array();
+    let nodes = json!([{ "mesh": 0, "matrix": matrix }]);
+    let sketch = with(single(surface(2, |uv| uv.extend(uv.x * uv.y) * 5e4)), json!({ "nodes": nodes }));
+    let output = survives_with(&sketch, 10.0, |to| to.quantization.position_format = PositionFormat::Normalized);
+    assert!(list(&output["nodes"]).iter().all(|node| node.get("matrix").is_none()));
+}
+
+#[test]
+fn numbers_that_outgrow_floats_are_an_error() {
+    let nodes = json!([{ "scale": [1e30, 1e30, 1e30], "children": [1] }, { "scale": [1e30, 1e30, 1e30], "mesh": 0 }]);
+    assert!(error_of(&glb(&with(single(square()), json!({ "nodes": nodes })))).contains("no float holds"));
+}
+
+#[test]
+fn attributes_get_names_types_and_sets_that_gltf_has() {
+    let named = repaired(&single(attribute(square(), "ID", scalars(&[7.0; 4]))), "attribute-name");
+    assert_eq!(named.values(&named.primitives()[0]["attributes"]["_ID"]), [[7.0]; 4]);
+
+    let typed = repaired(&single(attribute(square(), "_ID", indices(&[9; 4]))), "attribute-type");
+    let id = &typed.primitives()[0]["attributes"]["_ID"];
+    assert_eq!((typed.values(id), &typed.follow("accessors", id)["componentType"]), (vec![vec![9.0]; 4], &json!(5126)));
+
+    let filled = repaired(&with_material(textured(json!({ "texCoord": 1 }))), "uvs-missing");
+    assert_eq!(filled.values(&filled.primitives()[0]["attributes"]["TEXCOORD_1"]), [[0.0; 2]; 4]);
+}
+
+#[test]
+fn a_set_that_a_transform_overrides_is_not_left_behind() {
+    let info = json!({ "texCoord": 1, "extensions": { "KHR_texture_transform": { "texCoord": 0 } } });
+    let sketch = with_materials(
+        single(painted(attribute(square(), "TEXCOORD_1", floats(&[[0.5; 2]; 4])), 0)),
+        &[textured(info)],
+    );
+    let output = survives_with(&sketch, STEP, |to| to.quantization.enabled = false);
+    assert_eq!(base_color(&output["materials"][0]), &json!({ "index": 0 }));
+
+    let pointer = "/materials/0/pbrMetallicRoughness/baseColorTexture/extensions/KHR_texture_transform";
+    let sliding = pointing(&format!("{pointer}/offset"), floats(&[[0.0; 2], [1.0; 2]]));
+    let (output, _) = run(&with(sketch, sliding), |_| {});
+    assert!(output.json.pointer(pointer).is_some());
+    assert!(list(&output["extensionsRequired"]).contains(&"KHR_texture_transform".into()));
+}
+
+#[test]
+fn all_primitives_get_as_many_targets_and_weights() {
+    let morphed = with(square(), json!({ "targets": [{ "POSITION": floats(&[[0.0, 0.0, 1.0]; 4]) }] }));
+    let sketch =
+        json!({ "nodes": [{ "mesh": 0 }], "meshes": [{ "primitives": [morphed, bump(2)], "weights": [0.5, 1] }] });
+    let output = repaired(&sketch, "morph-targets");
+    assert_eq!(output["meshes"][0]["weights"], json!([0.5]));
+    assert!(output.primitives().iter().all(|primitive| list(&primitive["targets"]).len() == 1));
+}
+
+#[test]
+fn joints_become_one_skeleton_in_the_scene() {
+    let sketch = |joints: [usize; 2], roots: &[usize]| {
+        let nodes = json!([{ "mesh": 0, "skin": 0 }, { "translation": [1, 0, 0] }, { "translation": [0, 2, 0] }]);
+        with(
+            single(bound([0, 1, 0, 0])),
+            json!({ "nodes": nodes, "skins": [{ "joints": joints, "skeleton": 2 }], "scenes": [{ "nodes": roots }] }),
+        )
+    };
+    let joined = repaired(&sketch([1, 2], &[0, 1, 2]), "joints-apart");
+    assert_same_scene(&Model::of(&sketch([1, 2], &[0, 1, 2])), &joined, STEP);
+    assert_eq!((&joined["nodes"][3]["children"], &joined["skins"][0]), (&json!([1, 2]), &json!({ "joints": [1, 2] })));
+    assert_eq!(repaired(&sketch([1, 2], &[0]), "joints-unlisted")["scenes"][0]["nodes"], json!([0, 3]));
+    assert_eq!(repaired(&sketch([2, 2], &[0, 2]), "joint-twice")["skins"][0]["joints"], json!([2, 3]));
+}
+
+#[test]
+fn a_joint_that_a_vertex_names_twice_gets_both_weights() {
+    let sketch =
+        with(single(bound([0; 4])), json!({ "nodes": [{ "mesh": 0, "skin": 0 }, {}], "skins": [{ "joints": [1] }] }));
+    let output = repaired(&sketch, "joint-twice");
+    assert_eq!(output.values(&output.primitives()[0]["attributes"]["WEIGHTS_0"]), [[1.0, 0.0, 0.0, 0.0]; 4]);
+}
+
+fn animated(tracks: &[(usize, &str, &[f32], Value)]) -> Value {
+    with(single(square()), json!({ "animations": [clip(tracks)] }))
+}
+
+fn keys(model: &Model, part: &str) -> Vec<f64> {
+    model.values(&model["animations"][0]["samplers"][0][part]).concat()
+}
+
+#[test]
+fn key_times_start_at_zero_and_rise() {
+    let steps = |heights: [f32; 4]| floats(&heights.map(|height| [0.0, height, 0.0]));
+    let early =
+        repaired(&animated(&[(0, "translation", &[-2.0, -1.0, 1.0, 2.0], steps([9.0, 0.0, 4.0, 0.0]))]), "key-times");
+    assert_eq!((keys(&early, "input"), keys(&early, "output")[1]), (vec![0.0, 1.0, 2.0], 2.0));
+    let twice =
+        repaired(&animated(&[(0, "translation", &[0.0, 1.0, 1.0, 2.0], steps([0.0, 1.0, 5.0, 0.0]))]), "key-times");
+    assert_eq!(keys(&twice, "input"), [0.0, 1.0, 1f32.next_up().into(), 2.0]);
+    let backwards = animated(&[(0, "translation", &[0.0, 2.0, 1.0, 3.0], steps([0.0; 4]))]);
+    assert!(error_of(&glb(&backwards)).contains("go backwards"));
+}
+
+#[test]
+fn rotations_get_their_length() {
+    let turns = floats(&[[0.0, 0.0, 0.0, 2.0], [0.0, 3.0, 0.0, 4.0]]);
+    let output = repaired(&animated(&[(0, "rotation", &[0.0, 1.0], turns)]), "rotation-length");
+    assert!((keys(&output, "output")[5] - 0.6).abs() < 1e-3);
+    let sketch = with(single(square()), json!({ "nodes": [{ "mesh": 0, "rotation": [0, 2, 0, 0] }] }));
+    assert_eq!(repaired(&sketch, "rotation-length")["nodes"][0]["rotation"], json!([0, 1, 0, 0]));
+}
+
+#[test]
+fn of_two_channels_for_one_target_the_later_stays() {
+    let track = |reach: f32| (0, "translation", &[0.0, 1.0][..], floats(&[[0.0; 3], [reach, 0.0, 0.0]]));
+    let output =
+        repaired(&animated(&[track(1.0), track(2.0), (0, "weights", &[0.0], scalars(&[1.0]))]), "channel-target");
+    let clip = &output["animations"][0];
+    let driving =
+        Vec::from_iter(list(&clip["channels"]).iter().filter(|channel| channel["target"].get("node").is_some()));
+    assert_eq!(driving.len(), 1);
+    assert_eq!(output.values(&clip["samplers"][index(&driving[0]["sampler"])]["output"])[1], [2.0, 0.0, 0.0]);
+}
+
+#[test]
+fn what_cannot_be_made_valid_without_loss_says_so() {
+    let warns = |primitive: Value, keeps_data: bool| {
+        codes(run(&single(primitive), |to| to.keep.data = keeps_data).1.warnings()).contains(&"invalid-kept")
+    };
+    assert!(warns(attribute(square(), "COLOR_0", floats(&[[2.0, 0.0, 0.0]; 4])), false));
+    assert!(!warns(attribute(square(), "COLOR_0", floats(&[[1.0001, 0.0, 0.0]; 4])), false));
+    assert!(warns(attribute(square(), "_ID", indices(&[u32::MAX; 4])), false));
+    assert!(warns(attribute(square(), "NORMAL", floats(&[[0.0; 3]; 4])), true) && !warns(square(), true));
+}
+
+#[test]
+fn a_remeshed_mesh_stays_on_the_node_whose_weights_a_pointer_drives() {
+    let morphed = with(ball([0.0; 3], 1.0), json!({ "targets": [{ "POSITION": floats(&[[0.0, 0.0, 1.0]; 81]) }] }));
+    let sketch = with(single(morphed), pointing("/nodes/0/weights", scalars(&[0.0, 1.0])));
+    assert_eq!(run(&sketch, |to| to.simplify.remesh = Some(8)).0["nodes"][0]["mesh"], 0);
+}
+
+#[test]
+fn a_cutoff_that_moves_keeps_the_alpha_that_it_will_cut() {
+    let material = with(textured(json!({})), json!({ "alphaMode": "MASK", "alphaCutoff": 0 }));
+    let picture = pictures::with_alpha(pictures::photo(8, 8), |x, _| 30 * x as u8);
+    let sketch =
+        with(gallery(&[material], &[image_of(&picture)]), pointing("/materials/0/alphaCutoff", scalars(&[0.0, 1.0])));
+    let (output, _) = run(&sketch, |to| encode_as(to, Codec::Png));
+    assert!(pictures::picture(file_of(&output, base_color(&output["materials"][0])).0) == picture);
+}
+
+#[test]
+fn tangents_that_a_material_demands_are_generated() {
+    let material = json!({ "extensions": { "KHR_materials_anisotropy": { "anisotropyStrength": 1 } } });
+    let output = repaired(&with_material(material), "tangents-missing");
+    assert_eq!(output.values(&output.primitives()[0]["attributes"]["TANGENT"])[0][..3], [1.0, 0.0, 0.0]);
+}
+
+#[test]
+fn instances_get_the_types_of_their_extension() {
+    let instancing =
+        json!({ "EXT_mesh_gpu_instancing": { "attributes": { "TRANSLATION": accessor(&[[1i16, 2, 3]]) } } });
+    let output = repaired(
+        &with(single(square()), json!({ "nodes": [{ "mesh": 0, "extensions": instancing }] })),
+        "attribute-type",
+    );
+    let moves = &output["nodes"][0]["extensions"]["EXT_mesh_gpu_instancing"]["attributes"]["TRANSLATION"];
+    assert_eq!(
+        (output.values(moves).concat(), &output.follow("accessors", moves)["componentType"]),
+        (vec![1.0, 2.0, 3.0], &json!(5126))
+    );
+}
+
+#[test]
+fn weights_with_three_decimals_come_to_one_without_a_word() {
+    let rounded = attribute(bound([0, 1, 0, 0]), "WEIGHTS_0", floats(&[[0.5, 0.499, 0.0, 0.0]; 4]));
+    let skinned =
+        json!({ "nodes": [{ "mesh": 0, "skin": 0 }, { "children": [2] }, {}], "skins": [{ "joints": [1, 2] }] });
+    let (output, report) = run(&with(single(rounded), skinned), |to| to.quantization.enabled = false);
+    let sum: f64 = output.values(&output.primitives()[0]["attributes"]["WEIGHTS_0"])[0].iter().sum();
+    assert!((sum - 1.0).abs() < 2e-7 && report.warnings().is_empty());
+}
+
+#[test]
+fn a_matrix_with_six_decimals_has_no_shear() {
+    let node = |at: u32| {
+        let turn = DQuat::from_scaled_axis(DVec3::new(1.0, 2.0, 3.0) * f64::from(at) / 50.0);
+        let matrix = DMat4::from_scale_rotation_translation(DVec3::splat(0.01), turn, DVec3::X);
+        json!({ "mesh": 0, "matrix": matrix.to_cols_array().map(|value| (value * 1e6).round() / 1e6) })
+    };
+    let (_, report) = run(&with(single(square()), json!({ "nodes": Vec::from_iter((0..200).map(node)) })), |_| {});
+    assert_eq!(codes(report.warnings()), [""; 0]);
+}
+
+#[test]
+fn a_link_or_a_pointer_that_is_malformed_does_not_pass() {
+    let linked = gallery(&[textured(json!({}))], &[json!({ "uri": "http://[a/%zz.png" })]);
+    assert!(error_of(&glb(&linked)).contains("is not a valid URI"));
+    let output = repaired(&with(single(square()), pointing("/a~2", scalars(&[0.0, 1.0]))), "channel-target");
+    assert!(!output.uses("KHR_animation_pointer"));
+}

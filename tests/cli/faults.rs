@@ -1,0 +1,115 @@
+//! When the machine does not do its part.
+
+use std::fs;
+use std::os::unix::process::ExitStatusExt;
+use std::process::Stdio;
+
+use crate::support::*;
+
+fn temporaries(folder: &Folder) -> usize {
+    let names = fs::read_dir(folder.path("")).unwrap().map(|entry| entry.unwrap().file_name());
+    names.filter(|name| name.to_string_lossy().ends_with(".tmp")).count()
+}
+
+#[test]
+fn a_write_that_fails_halfway_leaves_all_old_files() {
+    let folder = Folder::new();
+    folder.succeed("-i scene.gltf -o out.gltf -vp 8");
+    let old = [folder.read("out.gltf"), folder.read("out.bin")];
+    let outcome = folder.shell("ulimit -f 8; exec $0 -i scene.gltf -o out.gltf");
+    assert_eq!(outcome.status, 1);
+    assert!(outcome.errors.starts_with("error: out.bin: cannot be written: "), "{}", outcome.errors);
+    assert!(old == [folder.read("out.gltf"), folder.read("out.bin")] && temporaries(&folder) == 0);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn results_that_find_no_room_are_a_failure() {
+    let folder = Folder::new();
+    for line in ["-i scene.gltf -o -", "inspect scene.gltf --json", "-i scene.gltf -o out.glb -r -"] {
+        let outcome = folder.shell(&format!("$0 {line} > /dev/full"));
+        assert!(outcome.status == 1 && outcome.errors.contains("No space left"), "{line}: {}", outcome.errors);
+    }
+}
+
+#[test]
+fn a_closed_pipe_fails_a_model_but_not_a_summary() {
+    let folder = Folder::new();
+    for (line, status) in [("-i scene.gltf -o -", 1), ("-i scene.gltf -o out.glb", 0)] {
+        let (_, closed) = std::io::pipe().unwrap();
+        let output = folder.command(line).stdout(closed).stderr(Stdio::piped()).output().unwrap();
+        assert_eq!(output.status.code(), Some(status));
+    }
+}
+
+#[test]
+fn a_signal_removes_what_is_half_written() {
+    for (name, number) in [("INT", 2), ("TERM", 15)] {
+        let folder = Folder::new();
+        folder.write("out.bin", "old");
+        // The run stops at the pipe, with the buffer in a temporary file.
+        assert_eq!(folder.shell("mkfifo out.gltf").status, 0);
+        let mut child = folder.command("-i scene.gltf -o out.gltf").spawn().unwrap();
+        while temporaries(&folder) == 0 {
+            assert!(child.try_wait().unwrap().is_none());
+            std::thread::yield_now();
+        }
+        // Tests in the background ignore the first, and then so must the program.
+        folder.shell(&format!("kill -{name} {0}; sleep 0.3; kill -TERM {0}", child.id()));
+        assert!([Some(number), Some(15)].contains(&child.wait().unwrap().signal()));
+        assert_eq!((temporaries(&folder), folder.read("out.bin")), (0, b"old".to_vec()));
+    }
+}
+
+#[test]
+fn two_runs_on_one_output_leave_the_files_of_one() {
+    let folder = Folder::new();
+    let lines = ["-q -i scene.gltf -o out.gltf -vp 8", "-q -i scene.gltf -o out.gltf -noq"];
+    let files = || [folder.read("out.gltf"), folder.read("out.bin")];
+    let alone = lines.map(|line| (folder.succeed(line), files()).1);
+    for _ in 0..10 {
+        let children = lines.map(|line| folder.command(line).spawn().unwrap());
+        assert!(children.map(|mut child| child.wait().unwrap().success()) == [true; 2]);
+        assert!(alone.contains(&files()) && temporaries(&folder) == 0);
+    }
+}
+
+#[test]
+fn a_source_that_changes_is_an_error_or_was_read_whole() {
+    use std::sync::atomic::{AtomicBool, Ordering};
+    let (folder, is_done) = (Folder::new(), AtomicBool::new(false));
+    let (clean, size) = (folder.pack("-i scene.gltf").bytes, folder.read("scene.bin").len() as u64);
+    let buffer = fs::File::options().write(true).open(folder.path("scene.bin")).unwrap();
+    let outcomes = std::thread::scope(|scope| {
+        scope.spawn(|| {
+            // Around the size from which a file is read in pieces.
+            for more in
+                (0..).map(|step| step % 2 * (9 << 20) + step % 1000).take_while(|_| !is_done.load(Ordering::Relaxed))
+            {
+                buffer.set_len(size + more).unwrap();
+            }
+        });
+        let outcomes = [(); 20].map(|()| folder.run("-i scene.gltf -o packed.glb"));
+        is_done.store(true, Ordering::Relaxed);
+        outcomes
+    });
+    let failures = Vec::from_iter(outcomes.iter().filter(|outcome| outcome.status != 0));
+    assert!(!failures.is_empty() && folder.read("packed.glb") == clean);
+    assert!(
+        failures.iter().all(|own| own.status == 1 && own.errors.contains("scene.bin: changed while it was being read"))
+    );
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn claims_are_refused_in_little_memory_and_running_out_is_an_error() {
+    let folder = Folder::new();
+    let accessors = json!([{ "type": "VEC3", "componentType": 5126, "count": 1_000_000_000 }]);
+    let meshes = json!([{ "primitives": [{ "attributes": { "POSITION": 0 } }] }]);
+    folder.write("claim.glb", glb(&json!({ "accessors": accessors, "meshes": meshes })));
+    let run =
+        |flags: &str| folder.shell(&format!("ulimit -v 1000000; exec $0 -i claim.glb -o out.glb --threads 2 {flags}"));
+    let [refused, starved] = [run(""), run("--max-growth 20GB")];
+    assert!(refused.status == 1 && refused.errors.contains("--max-growth allows"), "{}", refused.errors);
+    assert!(starved.status == 1 && starved.errors.starts_with("error: out of memory"), "{}", starved.errors);
+}
