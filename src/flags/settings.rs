@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use gltfpack_pipeline::{
-    Copies, Level, MeshOptions, MeshRule, MeshletKind, Meshopt, Options, Quantization, SimplifyOptions, Target,
+    Copies, Effort, Level, MeshOptions, MeshRule, MeshletKind, Meshopt, Options, Quantization, SimplifyOptions, Target,
 };
 
 use super::flag::Given;
@@ -106,6 +106,12 @@ impl Settings {
         // The library notes the other flags, but cannot tell -c from its defaults.
         if has_ending(output, "h") && self.level == Some(Level::Basic) {
             self.warnings.push("a header is not compressed, so -c, -ce and -cf have no effect".to_owned());
+        }
+        if options.effort == Effort::Max && (options.compression.level == Level::Off || has_ending(output, "h")) {
+            self.warnings.push("this output is not compressed, so --effort has no effect".to_owned());
+        }
+        if options.effort == Effort::Max && options.size_budget.is_some() {
+            self.warnings.push("--size-budget counts bytes before brotli, so --effort has no effect".to_owned());
         }
         let Run { papers, verbosity, .. } = &self.run;
         options.textures.describe =

@@ -1,7 +1,7 @@
 //! Every flag, once. Those of the larger topics are in files of their own.
 
 use gltfpack_core::order::{DEFAULT_FIFO_SIZE, DEFAULT_OVERDRAW_THRESHOLD};
-use gltfpack_pipeline::{Keys, Level, Meshopt, PositionFormat};
+use gltfpack_pipeline::{Effort, Keys, Level, Meshopt, PositionFormat};
 
 use super::engines::ENGINES;
 use super::flag::Takes::{Optional, Value};
@@ -64,6 +64,15 @@ const COMPRESSION: &[Flag] = &[
             .one_of(&[("ext", Meshopt::Ext), ("khr", Meshopt::Khr)])
             .map(|choice| to.compress_with(choice, Level::Basic))
     }),
+    option(
+        "",
+        "effort",
+        Value("normal|max"),
+        "max tries several encodings, for the least after brotli",
+        |to, value| {
+            value.one_of(&[("normal", Effort::Normal), ("max", Effort::Max)]).map(|choice| to.options.effort = choice)
+        },
+    ),
     switch("", "no-compress", "quantize, but need no decoder", |to| to.level = Some(Level::Off)),
     switch("noq", "no-quantize", "keep floats; without a -c flag, add no geometry extension", |to| {
         to.floats = Floats::Asked

@@ -44,6 +44,12 @@ impl Corners {
         })
     }
 
+    /// Each triangle, with its first corner.
+    #[inline]
+    pub(crate) fn triangles(&self) -> impl Iterator<Item = (u32, Triangle)> {
+        self.vertices.iter().enumerate().map(|(triangle, &[a, b, c, _])| (triangle as u32 * 4, [a, b, c]))
+    }
+
     /// The first corner of each triangle.
     pub(crate) fn firsts(&self) -> impl Iterator<Item = u32> + use<> {
         (0..self.outside()).step_by(4)

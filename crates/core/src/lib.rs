@@ -73,6 +73,7 @@ pub mod strip;
 pub mod weld;
 
 mod bits;
+mod buckets;
 mod corners;
 mod fifo;
 mod groups;

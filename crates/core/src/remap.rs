@@ -1,9 +1,11 @@
 //! Renumbering of vertices.
 
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
 use bytemuck::Pod;
 
 use crate::parallel::*;
-use crate::runs::{RUN, for_each_run};
+use crate::runs::{RUN, for_each_run, shared_cells};
 use crate::{Index, index, warm};
 
 /// A renumbering of vertices, which may also merge some and drop others.
@@ -50,18 +52,22 @@ impl Remap {
         Self { table, sources, drops: false }
     }
 
-    /// Puts the vertices in the order of a permutation.
-    pub(crate) fn from_order(sources: Vec<u32>) -> Self {
-        let mut table = vec![0; sources.len()];
-        for (new, &old) in (0..).zip(&sources) {
-            table[old as usize] = new;
-        }
-        Self::new(table, sources)
+    /// Puts some of `count` vertices in the order of `sources`, which has none twice.
+    pub(crate) fn from_order(sources: Vec<u32>, count: usize) -> Self {
+        let table = shared_cells(count, |_| Self::UNUSED);
+        sources.par_chunks(RUN).enumerate().for_each(|(number, run)| {
+            ((number * RUN) as u32..).zip(run).for_each(|(new, &old)| table[old as usize].store(new, Relaxed));
+        });
+        Self::new(table.into_iter().map(AtomicU32::into_inner).collect(), sources)
     }
 
     /// The new number of each old vertex, or [`UNUSED`](Self::UNUSED).
     pub fn table(&self) -> &[u32] {
         &self.table
+    }
+
+    pub(crate) fn into_table(self) -> Vec<u32> {
+        self.table
     }
 
     /// For each new vertex, the lowest-numbered old one that maps to it.

@@ -48,49 +48,58 @@ impl Hash {
 type Entry = [u32; 2];
 
 /// Calls `found(item, first)` for each of `count` items that is `equal` to an earlier one, with the first of those.
-/// The calls come from any thread and in any order.
+/// The calls come from any thread and in any order. `hash` feeds the items from a number on to a hash each.
 pub(crate) fn find(
     count: usize,
-    hash: impl Fn(Hash, u32) -> Hash + Sync,
+    hash: impl Fn(u32, &mut [Hash]) + Sync,
     equal: impl Fn(u32, u32) -> bool + Sync,
     found: impl Fn(u32, u32) + Sync,
 ) {
     mesh::check_count(count);
     let seed = Hash::random();
-    let entry = |item: usize| [hash(seed, item as u32).finish(), item as u32];
+    let entries_of_run = |start: usize| {
+        let (end, mut entries) = (count.min(start + RUN), Vec::with_capacity(count.min(RUN)));
+        let mut hashes = Vec::new();
+        for first in (start..end).step_by(BATCH) {
+            hashes.clear();
+            hashes.resize(BATCH.min(end - first), seed);
+            hash(first as u32, &mut hashes);
+            entries.extend(hashes.iter().zip(first as u32..).map(|(hash, item)| [hash.finish(), item]));
+        }
+        entries
+    };
     if count <= RUN {
-        return search(count, (0..count).map(entry), &equal, &found);
+        return search(entries_of_run(0), &equal, &found);
     }
 
     let buckets = (count / ITEMS_PER_BUCKET).min(MAX_BUCKETS);
     let bucket_of = |[hash, _]: Entry| ((u64::from(hash) * buckets as u64) >> 32) as u32;
-    let sort_run = |start: usize| {
-        let entries: Vec<Entry> = (start..count.min(start + RUN)).map(entry).collect();
-        Groups::new(entries.iter().map(|&entry| (bucket_of(entry), entry)), buckets)
-    };
+    let sort_run =
+        |start: usize| Groups::new(entries_of_run(start).iter().map(|&entry| (bucket_of(entry), entry)), buckets);
     let runs: Vec<Groups<Entry>> = (0..count).into_par_iter().step_by(RUN).map(sort_run).collect();
     (0..buckets as u32).into_par_iter().for_each(|bucket| {
-        let parts = runs.iter().map(|run| &run[bucket]);
-        search(parts.clone().map(<[_]>::len).sum(), parts.flatten().copied(), &equal, &found);
+        search(Vec::from_iter(runs.iter().map(|run| &run[bucket])).concat(), &equal, &found);
     });
 }
 
+/// The `hash` for [`find`], from one that feeds a single item.
+pub(crate) fn one_by_one(hash: impl Fn(Hash, u32) -> Hash + Sync) -> impl Fn(u32, &mut [Hash]) + Sync {
+    move |first, hashes| hashes.iter_mut().zip(first..).for_each(|(own, item)| *own = hash(*own, item))
+}
+
+const BATCH: usize = 256;
 const ITEMS_PER_BUCKET: usize = 1 << 14;
 /// Leaves each run's share of a bucket a few cache lines long.
 const MAX_BUCKETS: usize = 1 << 10;
 
-/// Puts `count` entries through an open-addressed table, indexed by the low bits of the hash.
-fn search(
-    count: usize,
-    entries: impl Iterator<Item = Entry>,
-    equal: &impl Fn(u32, u32) -> bool,
-    found: &impl Fn(u32, u32),
-) {
-    // A sparse table makes the first probe predictable, which is worth more than its memory while it fits the cache.
-    let slots = if count <= RUN / 2 { count * 4 } else { count * 2 };
+fn search(mut entries: Vec<Entry>, equal: &impl Fn(u32, u32) -> bool, found: &impl Fn(u32, u32)) {
+    keep_suspects(&mut entries);
+    // An open-addressed table, indexed by the low bits of the hash. A sparse one makes the first probe predictable,
+    // which is worth more than its memory while it fits the cache.
+    let slots = if entries.len() <= RUN / 2 { entries.len() * 4 } else { entries.len() * 2 };
     let mask = slots.next_power_of_two() - 1;
     let mut table = vec![[0, NONE]; mask + 1];
-    entries.for_each(|[hash, item]| {
+    for [hash, item] in entries {
         let mut slot = hash as usize & mask;
         loop {
             match table[slot] {
@@ -99,5 +108,23 @@ fn search(
                 _ => slot = (slot + 1) & mask,
             }
         }
+    }
+}
+
+/// Keeps the entries that share some bits of their hash with another. Most items are unique, and this drops nearly all of
+/// those with a table of a few bits each.
+fn keep_suspects(entries: &mut Vec<Entry>) {
+    const CELLS_PER_WORD: usize = 32;
+    let words = (entries.len() * 12 / CELLS_PER_WORD).next_power_of_two();
+    let cell = |hash: u32| ((hash as usize / CELLS_PER_WORD) & (words - 1), 1u64 << (hash as usize % CELLS_PER_WORD));
+    // The low half of a word has the cells that were met, and the high half those that were met again.
+    let mut cells = vec![0u64; words];
+    for &[hash, _] in &*entries {
+        let (word, bit) = cell(hash);
+        cells[word] |= bit | (cells[word] & bit) << CELLS_PER_WORD;
+    }
+    entries.retain(|&[hash, _]| {
+        let (word, bit) = cell(hash);
+        cells[word] >> CELLS_PER_WORD & bit != 0
     });
 }

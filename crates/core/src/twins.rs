@@ -10,7 +10,7 @@ use crate::groups::Groups;
 use crate::mesh::NONE;
 
 /// The most slots in the small table, which should stay in the processor's cache.
-const MAX_SLOTS: usize = 1 << 13;
+const MAX_SLOTS: usize = 1 << 14;
 
 /// An edge, the vertex that it leaves and the one that it leads to.
 type Edge = [u32; 3];
@@ -36,7 +36,7 @@ impl Twins {
     pub(crate) fn nearby(corners: &Corners) -> Self {
         let (mut twins, mut slots) = (
             Self::unpaired(corners),
-            vec![VACANT; (corners.triangle_count() * 32).next_power_of_two().min(MAX_SLOTS / 4)],
+            vec![VACANT; (corners.triangle_count() * 32).next_power_of_two().min(MAX_SLOTS / 8)],
         );
         let mask = slots.len() - 1;
         corners
@@ -55,21 +55,34 @@ impl Twins {
         self.of_edge
     }
 
-    /// Returns the edges that are still single.
+    /// Returns the edges that are still single. Only the later of two twins is linked at first: a store to a place that
+    /// depends on the slot just loaded would stall every edge.
     fn pair_nearby(&mut self, corners: &Corners) -> Vec<Edge> {
-        let count = corners.triangle_count();
-        let mut slots = vec![VACANT; count.next_power_of_two().min(MAX_SLOTS)];
-        let (mask, mut single) = (slots.len() - 1, Vec::new());
-        let (mut lost, mut lost_count) = ([VACANT; 256], 0);
-        corners.edges().for_each(|(edge, [from, to])| {
-            lost[lost_count] = self.visit(&mut slots[hash(from, to) & mask], [edge, from, to]);
-            lost_count += usize::from(lost[lost_count][0] != NONE);
-            if lost_count == lost.len() {
-                single.extend_from_slice(&lost);
-                lost_count = 0;
+        let key = |from: u32, to: u32| u64::from(from) << 32 | u64::from(to);
+        let mask = (corners.triangle_count() * 2).next_power_of_two().min(MAX_SLOTS) - 1;
+        let (mut keys, mut edges, outside) = (vec![u64::MAX; mask + 1], vec![0; mask + 1], self.outside);
+        let (keys, edges) = (&mut keys[..=mask], &mut edges[..=mask]);
+        for ((first, [a, b, c]), twins) in corners.triangles().zip(self.of_edge.as_chunks_mut::<4>().0) {
+            for (corner, [from, to]) in [[a, b], [b, c], [c, a]].into_iter().enumerate() {
+                let slot = hash(from, to) & mask;
+                let is_twin = keys[slot] == key(to, from);
+                twins[corner] = select_unpredictable(is_twin, edges[slot], outside);
+                keys[slot] = select_unpredictable(is_twin, u64::MAX, key(from, to));
+                edges[slot] = first + corner as u32;
             }
-        });
-        single.extend(lost[..lost_count].iter().chain(&slots).filter(|&&edge| edge != VACANT));
+        }
+        let twins = &mut self.of_edge[..];
+        for first in corners.firsts() {
+            let [a, b, c, _] = twins.as_chunks().0[first as usize / 4];
+            (twins[a as usize], twins[b as usize], twins[c as usize]) = (first, first + 1, first + 2);
+        }
+        let mut single = Vec::new();
+        for ((first, [a, b, c]), twins) in corners.triangles().zip(twins.as_chunks::<4>().0) {
+            if (twins[0] == outside) | (twins[1] == outside) | (twins[2] == outside) {
+                let edges = [[first, a, b], [first + 1, b, c], [first + 2, c, a]].into_iter().zip(twins);
+                single.extend(edges.filter(|(_, twin)| **twin == outside).map(|(edge, _)| edge));
+            }
+        }
         single
     }
 

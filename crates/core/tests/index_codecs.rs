@@ -146,3 +146,21 @@ fn forbidden_sequences_are_refused() {
     assert_eq!(decode(&[0xd2, 0]), Err(DecodeError::UnknownHeader));
     assert_eq!(decode(&[0xd1, 0x80, 0x80, 0x80, 0x80, 0x80, 0]), Err(DecodeError::Malformed));
 }
+
+#[test]
+fn long_lists_are_encoded_in_runs_that_join() {
+    const SIDE: u32 = 300;
+    let quad = |at: u32| [0, 1, SIDE + 1, SIDE + 1, 1, SIDE + 2].map(|step| at + at / SIDE + step);
+    let rows = Vec::from_iter((0..SIDE * SIDE).flat_map(quad));
+    let mut ordered = rows.clone();
+    let places = Vec::from_iter(0..(SIDE + 1) * (SIDE + 1));
+    order::for_compression(&mut ordered, gltfpack_core::VertexStream::new(&places));
+    order::for_vertex_fetch(&mut ordered, places.len());
+    // The next index can be guessed in the first, also across restarts, and not in the others.
+    for indices in [ordered.repeat(2), rows.repeat(2), [&rows[..], &ordered[..]].concat()] {
+        for version in VERSIONS {
+            let [ours, peers] = exchange_triangles(&indices, version);
+            assert!(ours <= peers + peers / 100, "{ours} bytes against {peers}");
+        }
+    }
+}

@@ -141,3 +141,17 @@ fn the_spatial_orders_put_neighbours_together() {
     assert!(path(&first_corners(&sorted)) < path(&first_corners(&shape)) / 10.0);
     assert_eq!(order::points_spatially(&[]).vertex_count(), 0);
 }
+
+#[test]
+fn long_lists_get_the_orders_of_short_ones() {
+    const COUNT: u32 = 300_000;
+    let mut rng = fastrand::Rng::with_seed(1);
+    let source = Vec::from_iter((0..3 * COUNT).map(|_| rng.u32(..COUNT)));
+    let (mut indices, mut seen) = (source.clone(), vec![false; COUNT as usize]);
+    let firsts = Vec::from_iter(source.iter().copied().filter(|&at| !std::mem::replace(&mut seen[at as usize], true)));
+    let remap = order::for_vertex_fetch(&mut indices, COUNT as usize);
+    assert!(remap.sources() == firsts && indices.iter().map(|&new| firsts[new as usize]).eq(source.iter().copied()));
+
+    let points = Vec::from_iter(source[..COUNT as usize].iter().map(|&x| [x as f32, 0.0, 0.0]));
+    assert!(order::points_spatially(&points).sources().is_sorted_by_key(|&point| (source[point as usize], point)));
+}

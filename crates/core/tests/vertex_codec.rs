@@ -119,3 +119,25 @@ fn wrong_arguments_and_headers_are_named() {
     stream[0] = 0xa2;
     assert_eq!(vertex::decode(&mut [0; 48], 12, &stream), Err(DecodeError::UnknownHeader));
 }
+
+#[test]
+fn loose_streams_are_valid_and_grow_with_the_least_saving() {
+    samples::for_seeds(4, |rng| {
+        for stride in samples::strides() {
+            let count = samples::count(rng);
+            let vertices = samples::vertices(rng, count, stride);
+            for (version, effort) in [SETTINGS[0], SETTINGS[4]] {
+                let streams =
+                    [0.0, 0.45, 1.0].map(|saving| vertex::encode_loosely(&vertices, stride, version, effort, saving));
+                assert!(
+                    streams.is_sorted_by_key(Vec::len) && streams[2].len() <= vertex::encoded_size_bound(count, stride)
+                );
+                for encoded in streams {
+                    let mut decoded = vec![0xaa; vertices.len()];
+                    peer::decode_vertices(&mut decoded, stride, &encoded);
+                    assert!(decoded == vertices, "stride {stride}, {version:?}");
+                }
+            }
+        }
+    });
+}

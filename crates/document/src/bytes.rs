@@ -5,6 +5,12 @@ use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::sync::Arc;
 
+use rayon::prelude::*;
+use xxhash_rust::xxh3::xxh3_64;
+
+/// The share of a large hash that one task does.
+const HASH_CHUNK: usize = 1 << 20;
+
 /// Bytes that are shared until someone changes them, and aligned for any glTF component type.
 #[derive(Clone, Default)]
 pub struct Bytes {
@@ -68,7 +74,10 @@ impl PartialEq for Bytes {
 impl Hash for Bytes {
     fn hash<H: Hasher>(&self, state: &mut H) {
         // Hashing the ends alone would collide for meshes that differ in a few vertices.
-        state.write_u64(xxhash_rust::xxh3::xxh3_64(self));
+        match self.len {
+            0..=HASH_CHUNK => xxh3_64(self).hash(state),
+            _ => self.par_chunks(HASH_CHUNK).map(xxh3_64).collect::<Vec<_>>().hash(state),
+        }
     }
 }
 

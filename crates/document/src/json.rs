@@ -93,5 +93,5 @@ pub fn shortest_single(value: f32) -> f64 {
         return value.into();
     }
     // Readers round twice, through a double, which in rare cases gives a neighbour.
-    value.to_string().parse().ok().filter(|&short: &f64| short as f32 == value).unwrap_or(value.into())
+    zmij::Buffer::new().format(value).parse().ok().filter(|&short: &f64| short as f32 == value).unwrap_or(value.into())
 }

@@ -5,6 +5,7 @@ use std::hash::{Hash, Hasher};
 
 use bytemuck::Pod;
 use gltfpack_core::{Remap, VertexStream};
+use rayon::prelude::*;
 
 use crate::{Bytes, Component, Filter, Format, Meta, Shape};
 
@@ -191,20 +192,18 @@ impl Stream {
             return Cow::Borrowed(bytemuck::cast_slice(&self.bytes));
         }
         let mut values = Vec::with_capacity(self.count() * self.format.shape.width());
-        self.for_each_component(|_, value| values.push(value as f32));
+        self.for_each_component(|value| values.push(value as f32));
         Cow::Owned(values)
     }
 
-    /// Calls `visit` with the lane and the exact stored number of every component, filter undone.
-    pub(crate) fn for_each_component(&self, visit: impl FnMut(usize, f64)) {
-        fn run<T: Pod + Into<f64>>(stream: &Stream, mut visit: impl FnMut(usize, f64)) {
+    /// Calls `visit` with the exact stored number of every component, filter undone.
+    fn for_each_component(&self, visit: impl FnMut(f64)) {
+        fn run<T: Pod + Into<f64>>(stream: &Stream, mut visit: impl FnMut(f64)) {
             let (rows, columns) = stream.format.shape.rows_and_columns();
             let column_stride = stream.format.column_stride() / size_of::<T>();
             for element in bytemuck::cast_slice::<u8, T>(&stream.bytes).chunks_exact(stream.stride / size_of::<T>()) {
                 for column in 0..columns {
-                    for (row, &value) in element[column * column_stride..][..rows].iter().enumerate() {
-                        visit(column * rows + row, value.into());
-                    }
+                    element[column * column_stride..][..rows].iter().for_each(|&value| visit(value.into()));
                 }
             }
         }
@@ -217,6 +216,37 @@ impl Stream {
             Component::U32 => run::<u32>(&plain, visit),
             Component::F32 => run::<f32>(&plain, visit),
         }
+    }
+
+    /// The least and the greatest stored number in each lane of scalars or vectors, filter undone. None unless all are
+    /// finite.
+    pub(crate) fn stored_range(&self) -> Option<Vec<[f32; 2]>> {
+        const RUN: usize = 1 << 13;
+        fn of_lane<T: Pod + Into<f64> + PartialOrd + Sync>(stream: &Stream, lane: usize) -> Option<[f32; 2]> {
+            let step = stream.stride / size_of::<T>();
+            let of_run = |run: &[T]| {
+                let (mut least, mut greatest, mut is_ordered) = (run[lane], run[lane], true);
+                for &value in run[lane..].iter().step_by(step) {
+                    is_ordered &= value.partial_cmp(&value).is_some();
+                    least = if value < least { value } else { least };
+                    greatest = if value > greatest { value } else { greatest };
+                }
+                Some([least, greatest].map(|end| end.into() as f32))
+                    .filter(|ends| is_ordered && ends.iter().all(|end| end.is_finite()))
+            };
+            let runs = bytemuck::cast_slice::<u8, T>(&stream.bytes).par_chunks(RUN * step).with_min_len(8);
+            runs.map(of_run).try_reduce_with(|[a, b], [c, d]| Some([a.min(c), b.max(d)])).flatten()
+        }
+        let of_lane = match self.format.component {
+            Component::I8 => of_lane::<i8>,
+            Component::U8 => of_lane::<u8>,
+            Component::I16 => of_lane::<i16>,
+            Component::U16 => of_lane::<u16>,
+            Component::U32 => of_lane::<u32>,
+            Component::F32 => of_lane::<f32>,
+        };
+        let plain = self.unfiltered();
+        (0..self.format.shape.width()).map(|lane| of_lane(&plain, lane)).collect()
     }
 
     /// The bytes with elements `stride` apart and zeros between them.

@@ -14,6 +14,7 @@ pub(crate) enum Loss {
 const HARMLESS: &[&[&str]] = &[
     &["--preset plain", "--preset lossless", "--preset gltfpack", "", "", "", "", ""],
     &["-c", "-cc", "-cc", "-cz", "-ce khr", "--no-compress", "-noq", "-noq -cc"],
+    &["--effort max"],
     &["-vpn", "-vpf", "-vp 16"],
     &["-vtf", "-vt 16"],
     &["-vnf", "-vn 12"],
@@ -52,6 +53,6 @@ const LOSSY: &[&[&str]] = &[
 pub(crate) fn random(rng: &mut Rng, loss: Loss) -> String {
     let rows = HARMLESS.iter().chain(LOSSY.iter().filter(|_| loss == Loss::Any));
     let share = [0.1, 0.25, 0.5][rng.usize(..3)];
-    let chosen = rows.filter_map(|row| (rng.f32() < share).then(|| row[rng.usize(..row.len())]));
-    Vec::from_iter(chosen).join(" ")
+    let chosen = rows.map(|row| if rng.f32() < share { row[rng.usize(..row.len())] } else { "" });
+    Vec::from_iter(chosen.filter(|words| !words.is_empty())).join(" ")
 }

@@ -1,18 +1,13 @@
 //! Measuring an output before it is written.
 
-use std::io;
-
-use brotli::enc::BrotliEncoderParams;
 use gltfpack_document::extensions::{CLUSTER_LOD, MESHLETS};
-use gltfpack_document::{Document, Error, Resolver, Result, Source, extensions};
+use gltfpack_document::{Document, Error, Resolver, Result, Source, brotli_size, extensions};
 
 use crate::fault::contain;
 use crate::origin::Reader;
 use crate::packed::{Files, Packed};
 use crate::{Comparison, InputLimits, Limits, MeshRule, Options, Origin, Quantization, Reading, Report};
 
-/// The highest, 11, takes a minute for a large model.
-const BROTLI_QUALITY: i32 = 9;
 /// In decibels, for an output whose images were changed.
 const RETEXTURED_PSNR: f64 = 22.0;
 /// For one whose shape or shading was. It still tells a model from a wreck.
@@ -64,11 +59,6 @@ fn measure(before: Origin, after: Origin, reading: &Reading, with_pictures: bool
     let comparison = gltfpack_compare::compare(&old, &new, with_pictures.then_some(&mut report.pictures));
     let comparison = Some(comparison.map_err(|error| error.in_file(before.name))?);
     Ok(Report { comparison, output: of_new.input, output_size: of_new.input_size, ..report })
-}
-
-pub(crate) fn brotli_size(mut bytes: &[u8]) -> u64 {
-    let parameters = BrotliEncoderParams { quality: BROTLI_QUALITY, size_hint: bytes.len(), ..Default::default() };
-    brotli::BrotliCompress(&mut bytes, &mut io::sink(), &parameters).expect("memory can be read") as u64
 }
 
 /// Compares it with its `source`, if there is one. Images that stayed links come from `resolver`.

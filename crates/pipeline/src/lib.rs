@@ -60,13 +60,13 @@ pub use memory::Reservation;
 pub use mesh::MeshRule;
 pub use meshlets::{MeshletKind, MeshletOptions};
 pub use options::{
-    AnimationOptions, Compression, Copies, Keep, Keys, Level, MeshOptions, Options, Pattern, PositionFormat,
+    AnimationOptions, Compression, Copies, Effort, Keep, Keys, Level, MeshOptions, Options, Pattern, PositionFormat,
     Quantization,
 };
 pub use origin::{Origin, Reading};
 pub use progress::Progress;
 pub use report::{ImageReport, Report, Written};
-pub use simplify::{Effort, LevelReport, SimplifyOptions, Target};
+pub use simplify::{Effort as SimplifyEffort, LevelReport, SimplifyOptions, Target};
 pub use statistics::{GpuMemory, Statistics};
 pub use textures::{TextureOptions, TextureRule, TextureSettings};
 pub use tgx::HeaderReport;

@@ -38,6 +38,8 @@ pub struct Options {
     pub textures: TextureOptions,
     /// How buffer views are stored.
     pub compression: Compression,
+    /// How much time may be spent on a smaller file.
+    pub effort: Effort,
     /// Removes extensions that this version does not know, and with them the caution that they call for.
     pub drop_unknown: bool,
     /// In bytes. Textures, precision and triangles are lowered until the output's files fit, and the run fails if
@@ -45,6 +47,17 @@ pub struct Options {
     pub size_budget: Option<u64>,
     /// What is measured of the output.
     pub checks: Checks,
+}
+
+/// How much time may be spent on a smaller file. Precision is the same for each.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Effort {
+    /// Choices follow rules.
+    #[default]
+    Normal,
+    /// Several encodings of each view are tried, and the smallest after brotli stays.
+    Max,
 }
 
 /// What stays although nothing draws it.

@@ -1,11 +1,10 @@
 //! From a document to the bytes of its output.
 
-use gltfpack_core::codec::vertex::Effort;
-use gltfpack_document::{Container, Document, Meshopt, Result, Sidecar, WriteOptions};
+use gltfpack_document::{Aim, Container, Document, Result, Sidecar, WriteOptions};
 use serde::{Deserialize, Serialize};
 
 use crate::files::Place;
-use crate::{GENERATOR, GpuMemory, Level, Options, Packer, Progress, Report, Statistics, passes, tgx};
+use crate::{Effort, GENERATOR, GpuMemory, Level, Options, Packer, Progress, Report, Statistics, passes, tgx};
 
 /// An output that is not yet written.
 pub(crate) struct Packed {
@@ -92,12 +91,18 @@ fn link_images(document: &mut Document, report: &mut Report) -> Vec<Link> {
 
 fn layout(options: &Options) -> WriteOptions {
     let crate::Compression { level, extension, .. } = options.compression;
-    let effort = if (level, extension) == (Level::High, Meshopt::Khr) { Effort::Best } else { Effort::Default };
+    let aim = match (options.effort, level) {
+        // A budget counts the bytes of the file.
+        _ if options.size_budget.is_some() => Aim::Shortest,
+        (Effort::Max, _) => Aim::Searched,
+        (_, Level::High) => Aim::Compressible,
+        _ => Aim::Shortest,
+    };
     let mut layout = WriteOptions::default();
     layout.container = Container::Glb;
     layout.interleave = options.mesh.interleave;
     layout.compression =
-        (level != Level::Off).then_some(gltfpack_document::Compression { extension, effort, fallback: None });
+        (level != Level::Off).then_some(gltfpack_document::Compression { extension, aim, fallback: None });
     layout
 }
 

@@ -1,6 +1,10 @@
 //! The order of vertices in memory.
 
+use crate::parallel::*;
 use crate::{Index, Remap, index, mesh, warm};
+
+/// Each share of a list has a bit for every vertex.
+const MAX_SHARES: usize = 16;
 
 /// Renumbers the vertices in the order that `indices` first uses them, and drops those that it does not use.
 ///
@@ -21,18 +25,43 @@ pub fn for_vertex_fetch(indices: &mut [impl Index], vertex_count: usize) -> Rema
 
 fn number_by_use(indices: &mut [u32], vertex_count: usize) -> Remap {
     mesh::check_count(vertex_count);
+    if vertex_count > warm::LARGE {
+        let remap = Remap::from_order(in_order_of_use(indices, vertex_count), vertex_count);
+        remap.apply_to_indices(indices);
+        return remap;
+    }
     let mut table = vec![Remap::UNUSED; vertex_count];
     let mut sources = Vec::with_capacity(vertex_count.min(indices.len()));
-    for batch in indices.chunks_mut(3 * warm::BATCH) {
-        warm::sample(batch, |old| table[old as usize]);
-        for index in batch {
-            let new = &mut table[*index as usize];
-            if *new == Remap::UNUSED {
-                *new = sources.len() as u32;
-                sources.push(*index);
-            }
-            *index = *new;
+    for index in indices {
+        let new = &mut table[*index as usize];
+        if *new == Remap::UNUSED {
+            *new = sources.len() as u32;
+            sources.push(*index);
         }
+        *index = *new;
     }
     Remap::new(table, sources)
+}
+
+/// Each core drops the repeats within its share, which leaves about a sixth to be joined.
+fn in_order_of_use(indices: &[u32], vertex_count: usize) -> Vec<u32> {
+    let share = indices.len().div_ceil(current_num_threads().min(MAX_SHARES)).max(1);
+    let shares: Vec<Vec<u32>> = indices.par_chunks(share).map(|share| first_uses(&[share], vertex_count)).collect();
+    first_uses(&shares, vertex_count)
+}
+
+/// Bits stay in the cache where numbers would not, and whether one is set is too hard to predict for a branch.
+fn first_uses(lists: &[impl AsRef<[u32]>], vertex_count: usize) -> Vec<u32> {
+    let most = lists.iter().map(|list| list.as_ref().len()).sum::<usize>().min(vertex_count);
+    let (mut seen, mut firsts, mut count) = (vec![0u64; vertex_count.div_ceil(64)], vec![0; most + 1], 0);
+    for list in lists {
+        for &vertex in list.as_ref() {
+            let (word, bit) = (&mut seen[vertex as usize / 64], 1 << (vertex % 64));
+            firsts[count] = vertex;
+            count += usize::from(*word & bit == 0);
+            *word |= bit;
+        }
+    }
+    firsts.truncate(count);
+    firsts
 }

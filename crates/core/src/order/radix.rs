@@ -1,5 +1,9 @@
 //! Sorting items by keys that are spread over their high bits.
 
+use crate::buckets::{Buckets, parts};
+use crate::parallel::*;
+use crate::warm::LARGE;
+
 const DIGIT_BITS: u32 = 11;
 /// Below this many, clearing the counts costs more than comparing.
 const FEWEST: usize = 1 << 10;
@@ -7,16 +11,32 @@ const FEWEST: usize = 1 << 10;
 /// The numbers of the keys in ascending order of those, and of the numbers where keys are equal.
 ///
 /// Three counting passes sort by the top half of each key, with the number in place of the other. The few that then tie
-/// are compared.
+/// are compared. A long list is cut by its top bits, and the parts are sorted on all cores.
 pub(super) fn order(keys: &[u64]) -> Vec<u32> {
-    let mut entries: Vec<u64> =
-        keys.iter().enumerate().map(|(number, key)| key & !0xffff_ffff | number as u64).collect();
-    if keys.len() < FEWEST {
-        entries.sort_unstable();
-    } else {
-        sort_high_halves(&mut entries);
+    let entry = |number: usize| keys[number] & !0xffff_ffff | number as u64;
+    if keys.len() <= LARGE {
+        let mut entries = Vec::from_iter((0..keys.len()).map(entry));
+        let mut order = vec![0; keys.len()];
+        if keys.len() < FEWEST {
+            entries.sort_unstable()
+        } else {
+            sort_high_halves(&mut entries)
+        }
+        break_ties(&mut order, &entries, keys);
+        return order;
     }
-    let mut order: Vec<u32> = entries.iter().map(|&entry| entry as u32).collect();
+    let labels: Vec<u16> = keys.par_iter().map(|key| (key >> (u64::BITS - DIGIT_BITS)) as u16).collect();
+    let (Buckets { mut items, sizes }, mut order) =
+        (Buckets::new(&labels, 1 << DIGIT_BITS, entry), vec![0; keys.len()]);
+    parts(&mut items, &sizes).into_par_iter().zip(parts(&mut order, &sizes)).for_each(|(entries, order)| {
+        entries.par_sort_unstable();
+        break_ties(order, entries, keys);
+    });
+    order
+}
+
+fn break_ties(order: &mut [u32], entries: &[u64], keys: &[u64]) {
+    order.iter_mut().zip(entries).for_each(|(number, &entry)| *number = entry as u32);
     let mut start = 0;
     for ties in entries.chunk_by(|a, b| (a ^ b) >> 32 == 0).map(<[_]>::len) {
         if ties > 1 {
@@ -24,7 +44,6 @@ pub(super) fn order(keys: &[u64]) -> Vec<u32> {
         }
         start += ties;
     }
-    order
 }
 
 fn sort_high_halves(entries: &mut Vec<u64>) {

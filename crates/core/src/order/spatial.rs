@@ -21,7 +21,7 @@ pub fn points_spatially<'a>(positions: impl Into<Vectors<'a, 3>>) -> Remap {
 
 fn order_points(positions: &[[f32; 3]]) -> Remap {
     let cube = Cube::around(positions.into());
-    Remap::from_order(curve(positions, |&position| cube.locate(position, 1.0)).1)
+    Remap::from_order(curve(positions, |&position| cube.locate(position, 1.0)).1, positions.len())
 }
 
 /// Orders triangles along a Morton curve through their centroids.

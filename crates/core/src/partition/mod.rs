@@ -83,5 +83,5 @@ fn arrange(positions: &[[f32; 3]], size: usize) -> Remap {
     let site = |(point, &position): (usize, &[f32; 3])| Site::new(position, point as u32);
     let mut sites: Vec<Site> = positions.par_iter().enumerate().with_min_len(RUN).map(site).collect();
     cells::arrange(&mut sites, size);
-    Remap::from_order(sites.iter().map(|site| site.item).collect())
+    Remap::from_order(sites.iter().map(|site| site.item).collect(), sites.len())
 }

@@ -67,13 +67,12 @@ impl<'a> Session<'a> {
         if self.metric.is_none() && !self.options.keep_order && self.surface.triangles.len() > stages::LARGEST_WHOLE {
             stages::sort(&mut self.surface);
         }
-        while let Some(outcome) =
+        while let Some(pieces) =
             (Stage { surface: &self.surface, metric: self.metric.as_ref(), options: &self.options }).run(goal)
         {
-            let share = 1.0 - outcome.surface.triangles.len() as f64 / self.surface.triangles.len() as f64;
-            (self.surface, self.metric) = (outcome.surface, Some(outcome.metric));
-            outcome.steps.into_iter().for_each(&mut take);
-            if share < stages::MIN_SHARE {
+            let before = self.surface.triangles.len();
+            self.metric = Some(stages::join(&mut self.surface, self.metric.take(), pieces, &mut take));
+            if 1.0 - (self.surface.triangles.len() as f64 / before as f64) < stages::MIN_SHARE {
                 break;
             }
         }

@@ -11,16 +11,19 @@ use super::metric::Metric;
 use super::queue::{RANKS, Rank};
 use super::surface::{Origins, Surface};
 use super::{Options, VertexFlags};
+use crate::buckets::{Buckets, parts};
 use crate::groups::Groups;
 use crate::mesh::{NONE, Triangle};
 use crate::numbering::Numbering;
 use crate::parallel::*;
-use crate::{order, runs};
+use crate::{order, runs, warm};
 
 /// The triangles of a piece.
-const PIECE: usize = 1 << 15;
-/// The first triangles of each piece are simplified on trial, to find the rank for a stage.
-const SAMPLE: usize = PIECE / 16;
+const PIECE: usize = 1 << 13;
+/// So many triangles in a row are simplified on trial, to find the rank for a stage.
+const SAMPLE: usize = 1 << 11;
+/// Samples are a sixteenth of a mesh, up to this many.
+const MAX_SAMPLES: usize = 64;
 /// Meshes up to this size stay whole.
 pub(super) const LARGEST_WHOLE: usize = 1 << 17;
 /// The most that a stage removes. Beyond it, a sample is mostly rim.
@@ -30,24 +33,23 @@ const CAUTION: f64 = 0.92;
 /// A stage that would remove less is not worth its start.
 pub(super) const MIN_SHARE: f64 = 0.15;
 
+const SORT_BUCKETS: usize = 256;
+
 /// Puts the triangles along a space-filling curve, so that any run of them is a compact piece.
 pub(super) fn sort(surface: &mut Surface) {
-    let curve = order::points_spatially(&Vec::from_iter(surface.positions.iter().map(|position| position.to_array())));
-    let places = runs::map_runs(&surface.triangles, |triangles, places| {
-        for (place, &triangle) in places.iter_mut().zip(triangles) {
-            let [a, b, c] = surface.points_of(triangle).map(|point| curve.table()[point as usize]);
-            *place = a.min(b).min(c);
-        }
+    let curve =
+        order::points_spatially(&surface.positions.par_iter().map(|position| position.to_array()).collect::<Vec<_>>());
+    let place = |triangle: &Triangle| {
+        let [a, b, c] = surface.points_of(*triangle).map(|point| curve.table()[point as usize]);
+        a.min(b).min(c)
+    };
+    let places: Vec<u32> = surface.triangles.par_iter().map(place).collect();
+    let (span, count) = (surface.positions.len().div_ceil(SORT_BUCKETS) as u32, SORT_BUCKETS);
+    let labels: Vec<u16> = places.par_iter().map(|place| (place / span) as u16).collect();
+    let Buckets { mut items, sizes } = Buckets::new(&labels, count, |at| (places[at] % span, surface.triangles[at]));
+    parts(&mut items, &sizes).into_par_iter().zip(parts(&mut surface.triangles, &sizes)).for_each(|(pairs, sorted)| {
+        sorted.copy_from_slice(Groups::new(pairs.iter().copied(), span as usize).values());
     });
-    let pairs = places.iter().copied().zip(surface.triangles.iter().copied());
-    surface.triangles = Groups::new(pairs, surface.positions.len()).into_values();
-}
-
-/// What a stage leaves.
-pub(super) struct Outcome {
-    pub(super) surface: Surface,
-    pub(super) metric: Metric,
-    pub(super) steps: Vec<Taken>,
 }
 
 pub(super) struct Stage<'a> {
@@ -57,7 +59,7 @@ pub(super) struct Stage<'a> {
     pub(super) options: &'a Options,
 }
 
-struct Piece {
+pub(super) struct Piece {
     /// Over the wedges of the whole.
     triangles: Vec<Triangle>,
     /// Of the points and wedges that remain, in the order of the two lists below.
@@ -69,7 +71,7 @@ struct Piece {
 
 impl Stage<'_> {
     /// None if there is too little to gain.
-    pub(super) fn run(&self, goal: Goal) -> Option<Outcome> {
+    pub(super) fn run(&self, goal: Goal) -> Option<Vec<Piece>> {
         let count = self.surface.triangles.len();
         let mut share = ((1.0 - goal.triangles as f64 / count as f64) * CAUTION).min(MAX_SHARE);
         if count <= LARGEST_WHOLE || share < MIN_SHARE {
@@ -85,7 +87,7 @@ impl Stage<'_> {
             let simplify = |triangles| self.simplify(triangles, &degrees, Goal { rank: rank as Rank, ..goal_of_piece });
             let pieces: Vec<Piece> = self.surface.triangles.par_chunks(PIECE).with_max_len(1).map(simplify).collect();
             if pieces.iter().map(|piece| piece.triangles.len()).sum::<usize>() >= goal.triangles {
-                return Some(self.join(pieces));
+                return Some(pieces);
             }
             share /= 2.0;
         }
@@ -94,10 +96,16 @@ impl Stage<'_> {
 
     /// The number of triangles at each point. A piece that has fewer shares the point.
     fn degrees(&self) -> Vec<u32> {
-        let mut degrees = vec![0; self.surface.positions.len()];
-        let corners = self.surface.triangles.as_flattened().iter();
-        corners.for_each(|&wedge| degrees[self.surface.points[wedge as usize] as usize] += 1);
-        degrees
+        let degrees = runs::shared_cells(self.surface.positions.len(), |_| 0);
+        self.surface.triangles.par_chunks(PIECE).for_each(|piece| {
+            // Apart, since the counting would wait for each of these loads.
+            let points = Vec::from_iter(piece.iter().flat_map(|&triangle| self.surface.points_of(triangle)));
+            points.chunks(warm::BATCH).for_each(|batch| {
+                warm::sample(batch, |point| degrees[point as usize].load(Relaxed));
+                batch.iter().for_each(|&point| _ = degrees[point as usize].fetch_add(1, Relaxed));
+            });
+        });
+        degrees.into_iter().map(AtomicU32::into_inner).collect()
     }
 
     /// For each rank, the share of the triangles that the steps below it would remove.
@@ -115,7 +123,8 @@ impl Stage<'_> {
             });
             free_corners
         };
-        let free_triangles = self.surface.triangles.par_chunks(PIECE).map(try_out).sum::<usize>() as f64 / 3.0;
+        let spacing = (16 * SAMPLE).max(self.surface.triangles.len() / MAX_SAMPLES);
+        let free_triangles = self.surface.triangles.par_chunks(spacing).map(try_out).sum::<usize>() as f64 / 3.0;
         let add = |total: &mut u32, removed: AtomicU32| Some(std::mem::replace(total, *total + removed.into_inner()));
         removed.into_iter().scan(0, add).map(|total| f64::from(total) / free_triangles.max(1.0)).collect()
     }
@@ -164,28 +173,35 @@ impl Stage<'_> {
             steps,
         }
     }
+}
 
-    fn join(&self, pieces: Vec<Piece>) -> Outcome {
-        let triangles: Vec<Triangle> = pieces.iter().flat_map(|piece| &piece.triangles).copied().collect();
-        let (mut surface, origins) = self.surface.part(&triangles);
-        let (mut metric, mut steps) = (Metric::empty(&surface), Vec::new());
-        let mut was_shared = vec![false; surface.positions.len()];
-        let number = |numbering: &Numbering, item: u32| numbering.get(item).unwrap_or(NONE);
-        for piece in pieces {
-            let points: Vec<u32> = piece.points.iter().map(|&(point, _)| number(&origins.points, point)).collect();
-            for (&point, &(_, flags)) in points.iter().zip(&piece.points) {
-                was_shared[point as usize] = flags.has(VertexFlags::SHARED);
-                surface.flags[point as usize].0 |= flags.0 & !VertexFlags::SHARED.0;
-            }
-            let wedges = piece.wedges.iter().map(|&wedge| number(&origins.wedges, wedge));
-            metric.add_from(&piece.metric, (0..).zip(points), (0..).zip(wedges));
-            steps.extend(piece.steps);
+/// Puts the `pieces` of a stage in place of its `surface`, and returns their metric. `whole` is the one before.
+pub(super) fn join(
+    surface: &mut Surface,
+    whole: Option<Metric>,
+    pieces: Vec<Piece>,
+    mut listen: impl FnMut(Taken),
+) -> Metric {
+    // The old surface goes before the metric comes, since these two are most of the memory.
+    let origins;
+    (*surface, origins) = surface.part(&Vec::from_iter(pieces.iter().map(|piece| &piece.triangles[..])).concat());
+    let mut metric = Metric::empty(surface);
+    let mut was_shared = vec![false; surface.positions.len()];
+    let number = |numbering: &Numbering, item: u32| numbering.get(item).unwrap_or(NONE);
+    for piece in pieces {
+        let points: Vec<u32> = piece.points.iter().map(|&(point, _)| number(&origins.points, point)).collect();
+        for (&point, &(_, flags)) in points.iter().zip(&piece.points) {
+            was_shared[point as usize] = flags.has(VertexFlags::SHARED);
+            surface.flags[point as usize].0 |= flags.0 & !VertexFlags::SHARED.0;
         }
-        if let Some(whole) = self.metric {
-            let [points, wedges] = [&origins.points, &origins.wedges].map(|all| all.items.iter().copied().zip(0u32..));
-            let wedges = wedges.filter(|&(_, wedge)| was_shared[surface.points[wedge as usize] as usize]);
-            metric.add_from(whole, points.filter(|&(_, point)| was_shared[point as usize]), wedges);
-        }
-        Outcome { surface, metric, steps }
+        let wedges = piece.wedges.iter().map(|&wedge| number(&origins.wedges, wedge));
+        metric.add_from(&piece.metric, (0..).zip(points), (0..).zip(wedges));
+        piece.steps.into_iter().for_each(&mut listen);
     }
+    if let Some(whole) = &whole {
+        let [points, wedges] = [&origins.points, &origins.wedges].map(|all| all.items.iter().copied().zip(0u32..));
+        let wedges = wedges.filter(|&(_, wedge)| was_shared[surface.points[wedge as usize] as usize]);
+        metric.add_from(whole, points.filter(|&(_, point)| was_shared[point as usize]), wedges);
+    }
+    metric
 }

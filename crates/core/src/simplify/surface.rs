@@ -9,7 +9,7 @@ use crate::numbering::Numbering;
 use crate::parallel::*;
 use crate::quadric::sum;
 use crate::runs::RUN;
-use crate::weld;
+use crate::{runs, weld};
 
 /// The side of the cube that positions are scaled to. Eighth powers of all lengths that matter then fit a float.
 pub(super) const SIDE: f32 = 4096.0;
@@ -59,8 +59,8 @@ impl Surface {
     fn of_all(triangles: &[Triangle], vertices: &Vertices) -> (Self, Cube) {
         let (cube, welded) = (Cube::around(vertices.positions), weld::by_position(vertices.positions));
         let locate = |&vertex: &u32| cube.locate(vertices.positions.get(vertex), SIDE);
-        let positions: Vec<Vec3A> = welded.sources().iter().map(locate).collect();
-        let points = welded.table().to_vec();
+        let positions: Vec<Vec3A> = welded.sources().par_iter().with_min_len(RUN).map(locate).collect();
+        let points = welded.into_table();
         let mut flags = vec![VertexFlags::NONE; positions.len()];
         for (&point, &own) in points.iter().zip(vertices.flags) {
             flags[point as usize] = flags[point as usize] | own;
@@ -69,10 +69,13 @@ impl Surface {
             let [a, b, c] = triangle.map(|vertex| points[vertex as usize]);
             a != b && b != c && c != a
         };
-        let mut triangles = triangles.to_vec();
-        triangles.retain(is_whole);
+        let mut triangles = runs::map_runs(triangles, |run, copy| copy.copy_from_slice(run));
+        if triangles.par_chunks(RUN).any(|run| !run.iter().all(is_whole)) {
+            triangles.retain(is_whole);
+        }
         let (values, blocks) = weighted_values(vertices);
-        let (numbers, groups) = ((0..points.len() as u32).collect(), vertices.groups.to_vec());
+        let (numbers, groups) =
+            ((0..points.len() as u32).into_par_iter().with_min_len(RUN).collect(), vertices.groups.to_vec());
         (Self { triangles, positions, flags, points, vertices: numbers, groups, values, blocks }, cube)
     }
 

@@ -51,7 +51,9 @@ fn position_leaders(positions: &[[f32; 3]]) -> Vec<u32> {
 
 /// For each of `count` items, the first one that has the same `words`.
 pub(crate) fn leaders_by_words<const N: usize>(count: usize, words: impl Fn(u32) -> [u64; N] + Sync) -> Vec<u32> {
-    leaders_by(count, |hash, item| words(item).into_iter().fold(hash, Hash::word), |a, b| words(a) == words(b))
+    leaders_by(count, repeats::one_by_one(|hash, item| words(item).into_iter().fold(hash, Hash::word)), |a, b| {
+        words(a) == words(b)
+    })
 }
 
 /// For each vertex, the first one that has the same bits in every stream.
@@ -68,15 +70,25 @@ pub(crate) fn leaders(streams: &[VertexStream]) -> Vec<u32> {
     }
     leaders_by(
         count,
-        |hash, vertex| streams.iter().fold(hash, |hash, stream| hash.bytes(stream.get(vertex))),
+        |first, hashes| streams.iter().for_each(|stream| feed(hashes, stream, first)),
         |a, b| streams.iter().all(|stream| stream.same(a, b)),
     )
+}
+
+/// One stream at a time, so that the common sizes get a loop of their own.
+fn feed(hashes: &mut [Hash], stream: &VertexStream, first: u32) {
+    let hashes = hashes.iter_mut().zip(first..);
+    match stream.size() {
+        4 => hashes.for_each(|(hash, vertex)| *hash = hash.word(stream.read::<u32>(vertex).into())),
+        8 => hashes.for_each(|(hash, vertex)| *hash = hash.word(stream.read(vertex))),
+        _ => hashes.for_each(|(hash, vertex)| *hash = hash.bytes(stream.get(vertex))),
+    }
 }
 
 /// For each of `count` items, the first one that is `equal` to it.
 fn leaders_by(
     count: usize,
-    hash: impl Fn(Hash, u32) -> Hash + Sync,
+    hash: impl Fn(u32, &mut [Hash]) + Sync,
     equal: impl Fn(u32, u32) -> bool + Sync,
 ) -> Vec<u32> {
     let leaders = runs::shared_cells(count, |vertex| vertex);

@@ -109,7 +109,7 @@ fn duplicates(triangles: &[Triangle], vertex_count: usize) -> Vec<u64> {
     let repeated: Vec<AtomicU64> = (0..triangles.len().div_ceil(64)).map(|_| AtomicU64::new(0)).collect();
     repeats::find(
         triangles.len(),
-        |hash, triangle| hash.word(key(triangle).0).word(key(triangle).1.into()),
+        repeats::one_by_one(|hash, triangle| hash.word(key(triangle).0).word(key(triangle).1.into())),
         |a, b| key(a) == key(b),
         |triangle, _| _ = repeated[triangle as usize / 64].fetch_or(1 << (triangle % 64), Relaxed),
     );

@@ -152,7 +152,7 @@ impl View {
     }
 }
 
-fn decompress(packed: &schema::PackedView, len: Whole, encoded: &Source, place: &str) -> Result<Vec<u8>> {
+fn decompress(packed: &schema::PackedView, len: Whole, encoded: &Source, place: &str) -> Result<Bytes> {
     let (count, stride) = (packed.count.get(), packed.byte_stride.get());
     ensure(count.checked_mul(stride) == Some(len.get()), place, || "its byteLength is not count times byteStride")?;
     let allowed = match packed.mode {
@@ -174,5 +174,5 @@ fn decompress(packed: &schema::PackedView, len: Whole, encoded: &Source, place: 
         (Codec::Indices, _) => sequence::decode::<u32>(bytemuck::cast_slice_mut(bytes), &encoded),
     };
     result.map_err(|error| Error::at(place, format!("its compressed data is corrupt: {error}")))?;
-    Ok(decoded.to_vec())
+    Ok(decoded)
 }

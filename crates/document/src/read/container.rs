@@ -44,7 +44,7 @@ pub(super) fn open(source: Source, warnings: &mut Warnings) -> Result<(Bytes, Op
         return Err(Error::new(advice));
     }
     let (text, binary) = if start.starts_with(b"glTF") { split_glb(&source, warnings)? } else { (source, None) };
-    Ok((text.read().map_err(Error::new)?, binary))
+    Ok((text.read_shared().map_err(Error::new)?, binary))
 }
 
 fn read(source: &Source, offset: u64, len: u64) -> Result<Bytes> {

@@ -81,7 +81,7 @@ fn load_one(found: Found, mut json: schema::Image, index: usize) -> Result<Image
         Found::View(view) if view.size() == 0 => return Err(Error::at(place, "the image is empty")),
         Found::View(view) => (ImageData::Bytes(view.read(0, view.size(), &place)?), None),
         Found::File(source, path) => {
-            let bytes = source.read().map_err(|error| error.to_string());
+            let bytes = source.read_shared().map_err(|error| error.to_string());
             let bytes =
                 bytes.and_then(|bytes| if bytes.is_empty() { Err("it is empty".to_owned()) } else { Ok(bytes) });
             let unreadable = |problem| ImageData::Unreadable { uri: json.uri.unwrap_or_default(), problem };

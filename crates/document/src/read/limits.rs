@@ -64,7 +64,9 @@ impl Limits {
         let (bytes, max_depth) = (text.as_bytes(), self.max_depth.min(Self::DEEPEST));
         let (mut at, mut depth, mut objects) = (0, 0u32, 0);
         let place = |at: usize| format!("line {}", 1 + memchr::memchr_iter(b'\n', &bytes[..at]).count());
-        while let Some(&byte) = bytes.get(at) {
+        while let Some(skipped) = bytes.get(at..).and_then(next_mark) {
+            at += skipped;
+            let byte = bytes[at];
             match byte {
                 b'"' => {
                     let end = end_of_string(bytes, at);
@@ -90,6 +92,11 @@ impl Limits {
         }
         Ok(())
     }
+}
+
+/// The place of the first quote, bracket or brace, or of a byte that is much like one.
+fn next_mark(bytes: &[u8]) -> Option<usize> {
+    bytes.iter().position(|&byte| (byte == b'"') | (byte & 0x59 == 0x59))
 }
 
 /// The place of the closing quote, or one past the text.

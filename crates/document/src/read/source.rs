@@ -1,7 +1,7 @@
 //! Where bytes come from.
 
 use std::fs::{File, Metadata};
-use std::io::{self, Read};
+use std::io;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, Weak};
@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use crate::Bytes;
 
-/// Files up to this size are read at once, which is cheaper than a system call for each accessor.
+/// Files up to this size are read at once, so that a model of thousands does not keep them all open.
 const SMALL_FILE: u64 = 8 << 20;
 /// The share of a large read that one task does.
 const READ_CHUNK: usize = 4 << 20;
@@ -26,8 +26,20 @@ pub struct Source {
 
 #[derive(Debug)]
 enum Backing {
-    Memory(Vec<u8>),
+    /// A small file.
+    Loaded(Bytes),
+    Given(Vec<u8>),
     File(File),
+}
+
+impl Backing {
+    fn content(&self) -> Result<&[u8], &File> {
+        match self {
+            Self::Loaded(bytes) => Ok(bytes),
+            Self::Given(bytes) => Ok(bytes),
+            Self::File(file) => Err(file),
+        }
+    }
 }
 
 impl Source {
@@ -44,8 +56,8 @@ impl Source {
             return Ok(Self { backing: Arc::new(Backing::File(file)), range: 0..size });
         }
         // The files in `/proc` claim to be empty, and some of them never end.
-        let mut bytes = Vec::with_capacity(size as usize);
-        file.take(size).read_to_end(&mut bytes)?;
+        let mut bytes = Bytes::zeroed(size as usize);
+        read_at(&file, bytes.make_mut(), 0)?;
         Ok(bytes.into())
     }
 
@@ -68,7 +80,7 @@ impl Source {
 
     /// Shows all of it to `visit`, piece by piece and in order.
     pub fn scan(&self, mut visit: impl FnMut(&[u8])) -> io::Result<()> {
-        if let Backing::Memory(all) = &*self.backing {
+        if let Ok(all) = self.backing.content() {
             visit(&all[self.range.start as usize..self.range.end as usize]);
             return Ok(());
         }
@@ -79,14 +91,23 @@ impl Source {
         Ok(())
     }
 
+    /// [`Source::read`] without a copy, if this is a whole small file. Not for streams: two that share their bytes are
+    /// taken to have one format.
+    pub(super) fn read_shared(&self) -> io::Result<Bytes> {
+        match &*self.backing {
+            Backing::Loaded(all) if self.size() == all.len() as u64 => Ok(all.clone()),
+            _ => self.read(),
+        }
+    }
+
     /// Reads all of it.
     pub fn read(&self) -> io::Result<Bytes> {
         let mut bytes = Bytes::zeroed(usize::try_from(self.size()).map_err(io::Error::other)?);
-        match &*self.backing {
-            Backing::Memory(all) => {
+        match self.backing.content() {
+            Ok(all) => {
                 bytes.make_mut().copy_from_slice(&all[self.range.start as usize..self.range.end as usize]);
             }
-            Backing::File(file) => {
+            Err(file) => {
                 let chunks = bytes.make_mut().par_chunks_mut(READ_CHUNK).enumerate();
                 chunks.try_for_each(|(index, chunk)| {
                     read_at(file, chunk, self.range.start + (index * READ_CHUNK) as u64)
@@ -124,7 +145,13 @@ impl SharedSource {
 
 impl From<Vec<u8>> for Source {
     fn from(bytes: Vec<u8>) -> Self {
-        Self { range: 0..bytes.len() as u64, backing: Arc::new(Backing::Memory(bytes)) }
+        Self { range: 0..bytes.len() as u64, backing: Arc::new(Backing::Given(bytes)) }
+    }
+}
+
+impl From<Bytes> for Source {
+    fn from(bytes: Bytes) -> Self {
+        Self { range: 0..bytes.len() as u64, backing: Arc::new(Backing::Loaded(bytes)) }
     }
 }
 

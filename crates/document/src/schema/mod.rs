@@ -102,10 +102,10 @@ objects! {
     }
     PackedView {
         buffer: Whole,
-        byte_length: Whole,
+        mode: Codec,
         count: Whole,
         byte_stride: Whole,
-        mode: Codec,
+        byte_length: Whole,
     } optional {
         filter: Filter,
         byte_offset: Whole,
@@ -115,9 +115,9 @@ objects! {
         component_type: Whole,
         count: Whole,
     } optional {
+        byte_offset: Whole,
         normalized: bool,
         buffer_view: Option<Whole>,
-        byte_offset: Whole,
         min: Vec<Real>,
         max: Vec<Real>,
         sparse: Option<Box<Sparse>>,

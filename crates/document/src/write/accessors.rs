@@ -280,18 +280,6 @@ fn narrow_indices(indices: &Stream, component: Component) -> Bytes {
 
 /// `min` and `max` describe the stored values, after any filter. None unless all are finite.
 fn bounds(stream: &Stream) -> Option<(Vec<Real>, Vec<Real>)> {
-    let width = stream.format().shape.width();
-    let (mut min, mut max) = (vec![f64::INFINITY; width], vec![f64::NEG_INFINITY; width]);
-    let mut is_finite = true;
-    stream.for_each_component(|lane, value| {
-        is_finite &= value.is_finite();
-        if value < min[lane] {
-            min[lane] = value;
-        }
-        if value > max[lane] {
-            max[lane] = value;
-        }
-    });
-    let print = |value: f64| if value.is_finite() { Real::single(value as f32) } else { Real(0.0) };
-    is_finite.then(|| (min.into_iter().map(print).collect(), max.into_iter().map(print).collect()))
+    let (min, max) = stream.stored_range()?.into_iter().map(|range| range.map(Real::single).into()).unzip();
+    Some((min, max))
 }

@@ -3,16 +3,17 @@
 mod accessors;
 mod binary;
 mod clusters;
+mod encode;
 mod extras;
+mod file;
 mod objects;
+mod parts;
 mod sizes;
 mod slots;
 mod views;
 
-use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-use gltfpack_core::codec::vertex::Effort;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::extensions::{self, CLUSTER_LOD, EXTRA_INDICES, INSTANCING, MESHLETS, OPACITY_MAPS, QUANTIZATION};
@@ -58,13 +59,24 @@ impl Meshopt {
     }
 }
 
+/// What the vertex codec is to make small.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Aim {
+    /// The file.
+    Shortest,
+    /// The file after gzip or brotli, at some cost before.
+    Compressible,
+    /// The same at any cost, by compressing several encodings of each view.
+    Searched,
+}
+
 /// How to compress buffer views.
 #[derive(Clone, Debug)]
 pub struct Compression {
     /// The extension to declare.
     pub extension: Meshopt,
     /// For the vertex codec.
-    pub effort: Effort,
+    pub aim: Aim,
     /// The name of a file for an uncompressed copy, which makes the extension optional.
     pub fallback: Option<String>,
 }
@@ -143,17 +155,18 @@ pub fn write(mut document: Document, options: &WriteOptions) -> Result<Output> {
     let mut accessors = Accessors::new(&mut document, options)?;
     let (mut root, mut sidecars) = objects::convert(document, &mut accessors, options);
     let views = accessors.finish(&mut root)?;
-    let Binary { bytes, fallback, mut sizes } = binary::lay_out(views, &mut root, options);
+    let Binary { mut parts, fallback, mut sizes } = binary::lay_out(views, &mut root, options);
     for Sidecar { bytes, .. } in &sidecars {
         sizes.add(Content::Image, "images".to_owned(), bytes.len(), bytes.len());
     }
 
     let in_own_file = options.container == Container::Gltf;
-    if !bytes.is_empty() {
+    if parts.len() > 0 {
         let uri = in_own_file.then(|| escape(&options.bin_name));
         root.buffers
-            .push(schema::Buffer { byte_length: bytes.len().into(), uri, ..Default::default() }.with_meta(buffer_meta));
-        sidecars.extend(in_own_file.then(|| Sidecar { path: options.bin_name.clone(), bytes: bytes.clone() }));
+            .push(schema::Buffer { byte_length: parts.len().into(), uri, ..Default::default() }.with_meta(buffer_meta));
+        let bytes = in_own_file.then(|| std::mem::take(&mut parts).into_bytes());
+        sidecars.extend(bytes.map(|bytes| Sidecar { path: options.bin_name.clone(), bytes }));
     }
     if let (Some(compression), Some(fallback)) = (&options.compression, fallback) {
         let name = compression.extension.name();
@@ -170,9 +183,9 @@ pub fn write(mut document: Document, options: &WriteOptions) -> Result<Output> {
     let required: BTreeSet<String> = &required & &used;
     (root.extensions_used, root.extensions_required) = (used.into_iter().collect(), required.into_iter().collect());
 
-    let json = serde_json::to_vec(&root).map_err(Error::new)?;
+    let json = file::json(&mut root)?;
     let json_size = json.len();
-    let main = if in_own_file { json } else { glb(&json, &bytes)? };
+    let main = if in_own_file { file::gltf(json) } else { file::glb(json, parts)? };
     Ok(Output { main, sidecars, json_size, sizes, used: root.extensions_used, required: root.extensions_required })
 }
 
@@ -211,16 +224,4 @@ fn needs_quantization(document: &Document) -> bool {
 pub(crate) fn escape(path: &str) -> String {
     const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
     utf8_percent_encode(path, RESERVED).to_string()
-}
-
-fn glb(json: &[u8], binary: &[u8]) -> Result<Vec<u8>> {
-    const HEADERS: usize = 28;
-    let size = HEADERS + json.len().next_multiple_of(4) + binary.len().next_multiple_of(4);
-    let too_large =
-        |_| Error::new(format!("a GLB cannot hold {size} bytes, which is over 4 GiB; write a .gltf instead"));
-    let header = gltf::binary::Header { magic: *b"glTF", version: 2, length: size.try_into().map_err(too_large)? };
-    let glb = gltf::Glb { header, json: json.into(), bin: (!binary.is_empty()).then_some(Cow::Borrowed(binary)) };
-    let mut file = Vec::with_capacity(size);
-    glb.to_writer(&mut file).map_err(Error::new)?;
-    Ok(file)
 }

@@ -8,6 +8,7 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use foldhash::HashMap;
 
 use super::Content;
+use super::parts::Parts;
 use super::slots::Slots;
 use crate::schema::Codec;
 use crate::{Bytes, Filter, Meta, View};
@@ -75,9 +76,7 @@ pub(super) struct ViewKey {
 pub(super) struct PlannedView {
     pub(super) content: Content,
     pub(super) label: String,
-    /// Each array with its offset.
-    pub(super) arrays: Vec<(usize, Bytes)>,
-    pub(super) len: usize,
+    pub(super) parts: Parts,
     /// The codec that suits it, with the size of its elements.
     pub(super) codec: Option<(Codec, usize)>,
     pub(super) filter: Filter,
@@ -89,13 +88,11 @@ pub(super) struct PlannedView {
 impl PlannedView {
     /// Bytes that are stored as they are.
     pub(super) fn opaque(content: Content, bytes: Bytes) -> Self {
-        let (len, arrays) = (bytes.len(), vec![(0, bytes)]);
         let label = if content == Content::Image { "images" } else { "extension data" }.to_owned();
         Self {
             content,
             label,
-            arrays,
-            len,
+            parts: bytes.into(),
             codec: None,
             filter: Filter::None,
             stride: None,
@@ -114,8 +111,7 @@ impl PlannedView {
         Self {
             content: key.usage.content(),
             label: key.usage.label(),
-            arrays: Vec::new(),
-            len: 0,
+            parts: Parts::default(),
             codec: Some(codec),
             filter: key.filter,
             stride: key.usage.is_vertex_buffer().then_some(key.stride),
@@ -174,9 +170,8 @@ impl Views {
         let hashed = Hashed(self.by_key.hasher().hash_one(&bytes), bytes.clone());
         let offset = *self.offsets.entry((view, hashed)).or_insert_with(|| {
             let planned = slots.get_mut(view);
-            let offset = planned.len;
-            planned.len += bytes.len().next_multiple_of(planned.codec.map_or(1, |(_, element)| element));
-            planned.arrays.push((offset, bytes));
+            let offset = planned.parts.append(bytes.into(), 1);
+            planned.parts.pad_to_multiple_of(planned.codec.map_or(1, |(_, element)| element));
             offset
         });
         Location { view, offset }

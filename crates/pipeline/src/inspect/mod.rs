@@ -12,7 +12,7 @@ pub use efficiency::Efficiency;
 
 use crate::fault::contain;
 use crate::origin::Reader;
-use crate::{GpuMemory, ImageReport, Origin, Reading, Statistics, checks, textures};
+use crate::{GpuMemory, ImageReport, Origin, Reading, Statistics, textures};
 
 /// What [`inspect`] found.
 #[derive(Clone, Debug, Serialize)]
@@ -65,7 +65,7 @@ fn examine(mut reader: Reader, with_brotli: bool) -> Result<Inspection> {
     let images = textures::describe_images(&document, &textures::Results::default());
     let mut inspection = Inspection {
         size: report.input_size,
-        brotli_size: with_brotli.then(|| files.map(|file| checks::brotli_size(&file)).sum()),
+        brotli_size: with_brotli.then(|| files.map(|file| gltfpack_document::brotli_size(&file)).sum()),
         json_size: inventory.json_size,
         streams: inventory.sizes.to_vec(),
         gpu_memory: GpuMemory::of(&document, &images),

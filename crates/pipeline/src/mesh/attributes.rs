@@ -90,7 +90,7 @@ pub(crate) fn drop_unused_attributes(document: &mut Document, keep: &Keep, repor
 /// For each material, the UV sets that its primitives keep, in their new order. None keeps all with their numbers.
 /// Materials that are variants of one primitive must agree.
 fn uv_sets_to_keep(document: &Document, needs: &[Needs]) -> Vec<Option<Vec<u32>>> {
-    let mut variants = UnionFind::new(needs.len());
+    let variants = UnionFind::new(needs.len());
     document.primitives().for_each(|primitive| variants.join_all(primitive.materials().iter().map(|id| id.index())));
     let (families, count) = variants.numbered();
     let mut sets = vec![Some(BTreeSet::new()); count];

@@ -99,11 +99,11 @@ fn trim(geometry: &mut Geometry) {
         };
         stream.edit_indices(|indices| indices.iter_mut().for_each(|index| *index = number(*index)));
     } else {
-        let mut is_used = vec![false; vertex_count];
-        stream.indices().iter().for_each(|&index| is_used[index as usize] = true);
-        if !is_used.contains(&false) {
+        let marks = used_vertices(stream.indices(), vertex_count);
+        if marks.iter().map(|word| word.count_ones() as usize).sum::<usize>() == vertex_count {
             return;
         }
+        let is_used = (0..vertex_count).map(|vertex| marks[vertex / 64] >> (vertex % 64) & 1 == 1);
         let mut numbers = Vec::with_capacity(vertex_count);
         for (vertex, is_used) in (0..).zip(is_used) {
             numbers.push(used.len() as u32);
@@ -112,6 +112,18 @@ fn trim(geometry: &mut Geometry) {
         stream.edit_indices(|indices| indices.iter_mut().for_each(|index| *index = numbers[*index as usize]));
     }
     geometry.streams_mut().for_each(|(_, stream)| stream.select(&used));
+}
+
+/// A bit for each vertex, so that each core's copy stays in its cache.
+fn used_vertices(indices: &[u32], vertex_count: usize) -> Vec<u64> {
+    let mark = |share: &[u32]| {
+        let mut marks = vec![0u64; vertex_count.div_ceil(64)];
+        share.iter().for_each(|&vertex| marks[vertex as usize / 64] |= 1 << (vertex % 64));
+        marks
+    };
+    let unite = |a: Vec<u64>, b: Vec<u64>| a.into_iter().zip(b).map(|(a, b)| a | b).collect();
+    let shares = indices.par_chunks((vertex_count / 2).max(1 << 18));
+    shares.map(mark).reduce_with(unite).unwrap_or_default()
 }
 
 pub(crate) fn has_non_finite(stream: &Stream) -> bool {

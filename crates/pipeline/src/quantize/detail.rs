@@ -3,7 +3,9 @@
 use glam::Vec3;
 use gltfpack_core::weld;
 use gltfpack_document::{Geometry, Mode, Stream};
+use rayon::prelude::*;
 
+use super::encode::RUN;
 use crate::scene;
 use crate::support::{Bounds, UnionFind};
 
@@ -28,8 +30,9 @@ pub(super) fn coarsest_step(geometry: &Geometry, bounds: &Bounds, step: f64) -> 
         parts.filter_map(|part| part.coarsest_step(bounds.extent() * NOISE)).fold(whole, f64::min)
     };
 
-    let mut sets = UnionFind::new(positions.len());
-    triangles.iter().for_each(|triangle| sets.join_all(triangle.map(|vertex| vertex as usize)));
+    let sets = UnionFind::new(positions.len());
+    let join = |triangle: &[u32; 3]| sets.join_all(triangle.map(|vertex| vertex as usize));
+    triangles.par_chunks(RUN).for_each(|run| run.iter().for_each(join));
     if finest(&sets) >= step {
         return step;
     }
@@ -68,17 +71,24 @@ impl Part {
 fn parts(sets: &UnionFind, triangles: &[[u32; 3]], positions: &[[f32; 3]], step: f64) -> Vec<Part> {
     let (numbers, count) = sets.numbered();
     let mut parts = vec![Part { min: Vec3::INFINITY, max: Vec3::NEG_INFINITY, area: 0.0, triangles: 0 }; count];
-    for (&number, &position) in numbers.iter().zip(positions) {
-        let part = &mut parts[number as usize];
-        (part.min, part.max) = (part.min.min(position.into()), part.max.max(position.into()));
+    let mut rest = positions;
+    for stretch in numbers.chunk_by(u32::eq) {
+        let (part, own) = (&mut parts[stretch[0] as usize], rest.split_off(..stretch.len()).unwrap_or_default());
+        let Bounds { min, max } = Bounds::of(own);
+        (part.min, part.max) = (part.min.min(min.as_vec3()), part.max.max(max.as_vec3()));
     }
     let enough: Vec<f64> = parts.iter().map(|part| part.length() * step * STEPS_PER_PART).collect();
+    let mut too_small = count;
     for triangle in triangles {
         let number = numbers[triangle[0] as usize] as usize;
         if parts[number].area <= enough[number] {
             let [a, b, c] = triangle.map(|vertex| Vec3::from(positions[vertex as usize]).as_dvec3());
             parts[number].area += (b - a).cross(c - a).length() / 2.0;
             parts[number].triangles += 1;
+            too_small -= usize::from(parts[number].area > enough[number]);
+            if too_small == 0 {
+                break;
+            }
         }
     }
     parts

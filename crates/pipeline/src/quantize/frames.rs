@@ -1,20 +1,20 @@
 //! Putting the transform that turns grid steps back into lengths where each kind of node applies it.
 
-use glam::{DMat4, DVec3, Vec4};
+use glam::{DMat4, DQuat, DVec3, Vec4};
 use gltfpack_document::extensions::INSTANCING;
-use gltfpack_document::{
-    Document, Filter, Id, Instances, Node, Pin, Shape, Skin, Stream, Transform, Trs, shortest_single,
-};
+use gltfpack_document::{Document, Filter, Id, Instances, Node, Pin, Shape, Skin, Stream, Transform, Trs};
 
 use rayon::prelude::*;
 
 use super::encode::{exponent_below, is_quantized, on_lattices, rotations};
 use super::positions::PositionPlan;
-use crate::support::shortest_within;
+use crate::support::{shortest_relative, shortest_within};
 use crate::{Options, scene};
 
-/// How far a printed origin may be off, in steps. It is about the rounding of a float across a grid.
-const ORIGIN_TOLERANCE: f64 = 1.0 / 512.0;
+/// How far a printed origin may be off, in steps.
+const ORIGIN_TOLERANCE: f64 = 1.0 / 64.0;
+/// The share by which a printed scale or rotation may be off. Across a grid it is about as much.
+const AXIS_TOLERANCE: f64 = 1e-6;
 /// The step for the axes of a stored transform, as a share of their length. It costs a tenth of a step across a grid.
 const AXIS_PRECISION: f64 = 1.0 / 65536.0;
 
@@ -23,7 +23,7 @@ const AXIS_PRECISION: f64 = 1.0 / 65536.0;
 pub(super) struct Frame {
     pub(super) origin: DVec3,
     pub(super) scale: f64,
-    /// The length of one step of the grid.
+    /// The precision of the grid, as a length. The steps of a lattice are longer.
     pub(super) step: f64,
 }
 
@@ -43,14 +43,15 @@ impl Frame {
 
     /// [`Frame::inside`], with numbers that print short.
     fn folded_into(&self, outer: &Transform) -> Transform {
-        let shorten =
-            |value: f64| Some(value as f32).filter(|single| single.is_normal()).map_or(value, shortest_single);
-        let least_scale = (0..3).map(|axis| outer.matrix().col(axis).length()).fold(f64::INFINITY, f64::min);
-        let place =
-            |origin: DVec3| origin.map(|value| shortest_within(value, self.step * least_scale * ORIGIN_TOLERANCE));
         // A matrix that has grown by the scale of a frame would no longer come apart exactly enough to be valid.
-        let Trs { translation, rotation, scale } = self.inside(&outer.parts());
-        Transform::Trs(Trs { translation: place(translation), rotation, scale: scale.map(shorten) })
+        let outer = outer.parts();
+        let Trs { translation, rotation, scale } = self.inside(&outer);
+        let tolerance = self.step * outer.scale.abs().min_element() * ORIGIN_TOLERANCE;
+        Transform::Trs(Trs {
+            translation: translation.map(|value| shortest_within(value, tolerance)),
+            rotation: DQuat::from_array(shortest_relative(rotation.to_array(), AXIS_TOLERANCE)),
+            scale: scale.map(|value| shortest_within(value, value.abs() * AXIS_TOLERANCE)),
+        })
     }
 }
 

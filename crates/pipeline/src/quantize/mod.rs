@@ -5,6 +5,7 @@ mod detail;
 mod directions;
 mod encode;
 mod frames;
+mod lattice;
 mod placements;
 mod positions;
 mod uvs;

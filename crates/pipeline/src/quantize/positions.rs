@@ -3,6 +3,7 @@
 //! Meshes share one grid over all of them, as long as that is fine enough. Those that need more get a finer one
 //! together with all meshes that must agree with them.
 
+use foldhash::HashSet;
 use glam::{DVec3, Vec3};
 use gltfpack_core::{VertexStream, weld};
 use gltfpack_document::{
@@ -11,7 +12,7 @@ use gltfpack_document::{
 use rayon::prelude::*;
 
 use super::encode::{convert, exponent_below, is_quantized, on_lattice};
-use super::{clamp_bits, detail, placements};
+use super::{clamp_bits, detail, lattice, placements};
 use crate::mesh::Rulings;
 use crate::scene;
 use crate::support::{Bounds, UnionFind};
@@ -27,8 +28,9 @@ const WORLD_MARGIN: f64 = 1.5;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Grid {
-    /// Whole steps from an origin, which a transform turns back into lengths.
-    Integer { origin: DVec3, step: f64 },
+    /// Whole steps from an origin, which a transform turns back into lengths. Only those of a lattice are longer
+    /// than the `precision`.
+    Integer { bounds: Bounds, step: f64, precision: f64 },
     /// Multiples of a power of two, with their real values.
     Real { exponent: i32 },
 }
@@ -112,7 +114,29 @@ impl PositionPlan {
             }
         }
         plan.assign(document, &demands, &mesh_bounds, (all, step), report);
+        if !normalized {
+            plan.meet_lattices(document);
+        }
         plan
+    }
+
+    fn meet_lattices(&mut self, document: &Document) {
+        let mut members = vec![Vec::new(); self.grids.len()];
+        for (mesh, grid) in document.meshes.iter().zip(&self.by_mesh) {
+            grid.iter().for_each(|&grid| members[grid].extend(mesh.primitives.iter().map(|own| &own.geometry)));
+        }
+        self.grids.par_iter_mut().zip(members).for_each(|(grid, geometries)| {
+            // Morph deltas are in the same steps.
+            let morphs = geometries.iter().any(|geometry| !geometry.targets.is_empty());
+            let (Grid::Integer { bounds, step, .. }, false) = (grid, morphs) else { return };
+            let mut seen = HashSet::default();
+            let streams = geometries.into_iter().filter_map(Geometry::positions);
+            let lists = Vec::from_iter(streams.filter(|own| seen.insert(own.bytes().address())).map(Stream::vectors));
+            let (points, most) = (lists.iter().flat_map(|list| list.iter().copied()), bounds.extent() / *step / 2.0);
+            if let Some(steps) = lattice::steps_across(bounds, points, most as u32) {
+                *step = bounds.extent() / f64::from(steps);
+            }
+        });
     }
 
     /// Gives one grid to each family of meshes, which meets the demands of all of them.
@@ -136,7 +160,7 @@ impl PositionPlan {
             let fitting = [all, *around].into_iter().find(|bounds| bounds.extent() / demand.step < MAX_STEPS + 0.5);
             let grid = match fitting.filter(|_| !demand.real) {
                 _ if demand.step == 0.0 || around.is_empty() => return None,
-                Some(bounds) => Grid::Integer { origin: bounds.min, step: demand.step },
+                Some(bounds) => Grid::Integer { bounds, step: demand.step, precision: demand.step },
                 None => Grid::Real { exponent: exponent_below(demand.step) },
             };
             let mut add = || {
@@ -174,7 +198,9 @@ impl PositionPlan {
     /// The translation and the uniform scale that turn a mesh's stored positions back into real ones, with its step.
     pub(super) fn frame_of(&self, mesh: Id<Mesh>) -> Option<super::frames::Frame> {
         match self.grids[self.by_mesh[mesh.index()]?] {
-            Grid::Integer { origin, step } => Some(super::frames::Frame { origin, scale: self.scale(step), step }),
+            Grid::Integer { bounds, step, precision } => {
+                Some(super::frames::Frame { origin: bounds.min, scale: self.scale(step), step: precision })
+            }
             Grid::Real { .. } => None,
         }
     }
@@ -189,7 +215,7 @@ impl PositionPlan {
         for (index, (_, stream)) in streams.enumerate() {
             stream.set(match grid {
                 Grid::Real { exponent } => on_lattice(stream, exponent),
-                Grid::Integer { origin, step } if index == 0 => self.in_steps(stream, origin, step),
+                Grid::Integer { bounds, step, .. } if index == 0 => self.in_steps(stream, bounds.min, step),
                 Grid::Integer { step, .. } => self.deltas_in_steps(stream, step),
             });
         }
@@ -241,7 +267,7 @@ fn can_be_transformed(document: &Document, mesh: &Mesh, users: &[Id<Node>]) -> b
 
 /// The meshes that must have one grid: those that share a skin, and those that would crack where they touch.
 fn families(document: &Document, demands: &[Demand]) -> UnionFind {
-    let mut families = UnionFind::new(demands.len());
+    let families = UnionFind::new(demands.len());
     if demands.iter().all(|demand| *demand == demands[0]) {
         families.join_all(0..demands.len());
         return families;

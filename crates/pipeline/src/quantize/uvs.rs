@@ -176,7 +176,7 @@ impl UvPlan {
         let mut by_primitive: Vec<Vec<_>> =
             document.meshes.iter().map(|mesh| mesh.primitives.iter().map(&mut add).collect()).collect();
 
-        let mut sets = UnionFind::new(survey.members.len());
+        let sets = UnionFind::new(survey.members.len());
         survey.ties.iter().for_each(|&(a, b)| sets.join(a, b));
         let (numbers, count) = sets.numbered();
         let mut families = vec![Family::EMPTY; count];

@@ -3,6 +3,7 @@
 use glam::{Vec3, Vec4};
 use gltfpack_core::simplify::uv_weight;
 use gltfpack_document::{Attribute, Geometry, Stream};
+use rayon::prelude::*;
 
 use crate::mesh::Influences;
 
@@ -60,7 +61,8 @@ impl Signals {
         for (number, geometry) in geometries.iter().enumerate() {
             let own = rest.split_off_mut(..geometry.vertex_count() * row).unwrap_or_default();
             for column in signals.columns.iter().filter(|column| column.weights[number] > 0.0) {
-                let cells = own.chunks_exact_mut(row).map(|row| &mut row[column.start..][..column.width]);
+                let rows = own.par_chunks_exact_mut(row).with_min_len(1 << 16);
+                let cells = rows.map(|row| &mut row[column.start..][..column.width]);
                 column.signal.fill(geometry, column.weights[number], cells);
             }
         }
@@ -117,20 +119,22 @@ impl Signal {
         weight.is_normal().then_some((width, weight))
     }
 
-    fn fill<'a>(&self, geometry: &Geometry, weight: f32, cells: impl Iterator<Item = &'a mut [f32]>) {
+    fn fill<'a>(&self, geometry: &Geometry, weight: f32, cells: impl IndexedParallelIterator<Item = &'a mut [f32]>) {
         match self {
             Self::Attribute(attribute) => {
                 let stream = &geometry.attributes[attribute];
-                for (cell, values) in cells.zip(stream.values().chunks_exact(stream.format().shape.width())) {
-                    cell.iter_mut().zip(values).for_each(|(cell, value)| *cell = value * weight);
-                }
+                cells.zip(stream.values().par_chunks_exact(stream.format().shape.width())).for_each(
+                    |(cell, values)| {
+                        cell.iter_mut().zip(values).for_each(|(cell, value)| *cell = value * weight);
+                    },
+                );
             }
             Self::Skin => {
                 let Some(influences) = Influences::read(geometry) else { return };
-                for (cell, pairs) in cells.zip(influences.vertices()) {
+                cells.zip(Vec::from_iter(influences.vertices())).for_each(|(cell, pairs)| {
                     let blend: Vec4 = pairs.iter().map(|&(joint, share)| direction(joint.into()) * share).sum();
                     (blend * weight).write_to_slice(cell);
-                }
+                });
             }
             Self::Morph(slot) => {
                 let mut sums = vec![Vec3::ZERO; geometry.vertex_count()];

@@ -18,12 +18,16 @@ impl Bounds {
     }
 
     pub(crate) fn of(points: &[[f32; 3]]) -> Self {
+        const RUN: usize = 1 << 16;
         let of_run = |points: &[[f32; 3]]| {
             let grow = |(min, max): (Vec3, Vec3), &point: &[f32; 3]| (min.min(point.into()), max.max(point.into()));
             let (min, max) = points.iter().fold((Vec3::INFINITY, Vec3::NEG_INFINITY), grow);
             Self { min: min.as_dvec3(), max: max.as_dvec3() }
         };
-        points.par_chunks(1 << 16).map(of_run).reduce(|| Self::EMPTY, Self::union)
+        match points.len() {
+            0..=RUN => of_run(points),
+            _ => points.par_chunks(RUN).map(of_run).reduce(|| Self::EMPTY, Self::union),
+        }
     }
 
     pub(crate) fn is_empty(&self) -> bool {

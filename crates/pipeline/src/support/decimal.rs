@@ -7,13 +7,19 @@ const MAX_PLACES: i32 = 22;
 pub(crate) fn shortest_within(value: f64, tolerance: f64) -> f64 {
     let mut scale = 1.0;
     for _ in 0..=MAX_PLACES {
-        let rounded = (value * scale).round() / scale;
+        let rounded = nearest_whole(value * scale) / scale;
         if (rounded - value).abs() <= tolerance {
             return rounded + 0.0;
         }
         scale *= 10.0;
     }
     value
+}
+
+/// `round` is a call into the C library on x86-64, which shows in a scene of many nodes.
+fn nearest_whole(value: f64) -> f64 {
+    const LEAST_WITHOUT_FRACTION: f64 = (1u64 << 52) as f64;
+    if value.abs() < LEAST_WITHOUT_FRACTION { (value + 0.5f64.copysign(value)) as i64 as f64 } else { value }
 }
 
 /// The components of a vector, each within `share` of the largest.

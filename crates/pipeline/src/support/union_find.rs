@@ -1,42 +1,68 @@
 //! Disjoint sets.
 
-/// Sets of the numbers below a count. Each set is named by its least member, so the order of joins does not matter.
-pub(crate) struct UnionFind(Vec<u32>);
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+/// Sets of the numbers below a count. Each set is named by its least member, so the order of joins does not matter, and
+/// any number of threads may join at once: a link only ever leads to a lesser member of the same set.
+pub(crate) struct UnionFind(Vec<AtomicU32>);
 
 impl UnionFind {
     pub(crate) fn new(count: usize) -> Self {
-        Self((0..count as u32).collect())
+        Self((0..count as u32).map(AtomicU32::new).collect())
     }
 
-    pub(crate) fn find(&mut self, member: usize) -> usize {
-        let mut member = member;
-        while self.0[member] as usize != member {
-            self.0[member] = self.0[self.0[member] as usize];
-            member = self.0[member] as usize;
+    fn parent(&self, member: usize) -> usize {
+        self.0[member].load(Relaxed) as usize
+    }
+
+    pub(crate) fn find(&self, mut member: usize) -> usize {
+        loop {
+            let parent = self.parent(member);
+            let above = self.parent(parent);
+            if above == parent {
+                return parent;
+            }
+            self.0[member].store(above as u32, Relaxed);
+            member = above;
         }
-        member
     }
 
-    pub(crate) fn join(&mut self, a: usize, b: usize) {
-        let (a, b) = (self.find(a), self.find(b));
-        self.0[a.max(b)] = a.min(b) as u32;
+    pub(crate) fn join(&self, a: usize, b: usize) {
+        self.link(a, b);
     }
 
-    pub(crate) fn join_all(&mut self, members: impl IntoIterator<Item = usize>) {
-        members.into_iter().reduce(|first, member| {
-            self.join(first, member);
-            first
-        });
+    /// Returns a member of the joined set, most often the least.
+    fn link(&self, mut a: usize, mut b: usize) -> usize {
+        loop {
+            (a, b) = (self.find(a), self.find(b));
+            let (low, high) = (a.min(b), a.max(b));
+            if a == b || self.0[high].compare_exchange(high as u32, low as u32, Relaxed, Relaxed).is_ok() {
+                return low;
+            }
+        }
+    }
+
+    pub(crate) fn join_all(&self, members: impl IntoIterator<Item = usize>) {
+        members.into_iter().reduce(|joined, member| self.link(joined, member));
     }
 
     /// The number of each member's set, counted in the order of their least members, and how many sets there are.
     pub(crate) fn numbered(&self) -> (Vec<u32>, usize) {
         let (mut numbers, mut count) = (Vec::with_capacity(self.0.len()), 0);
-        for (member, &parent) in self.0.iter().enumerate() {
-            let is_least = parent as usize == member;
-            numbers.push(if is_least { count } else { numbers[parent as usize] });
+        for member in 0..self.0.len() {
+            let is_least = self.parent(member) == member;
+            numbers.push(if is_least { count } else { numbers[self.parent(member)] });
             count += u32::from(is_least);
         }
         (numbers, count as usize)
     }
+}
+
+#[test]
+fn threads_join_at_once() {
+    use rayon::prelude::*;
+    let sets = UnionFind::new(300_000);
+    (0..299_997).into_par_iter().rev().for_each(|member| sets.join(member + 3, member));
+    let (numbers, count) = sets.numbered();
+    assert!(count == 3 && numbers.into_iter().zip(0..).all(|(number, member)| number == member % 3));
 }

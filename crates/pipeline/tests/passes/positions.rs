@@ -128,3 +128,17 @@ fn the_weld_tolerance_closes_a_gap() {
     assert_eq!(run(&sketch, |_| {}).1.output.vertices, 6);
     assert_eq!(run(&sketch, |to| to.mesh.weld_tolerance = Some(0.01)).1.output.vertices, 4);
 }
+
+#[test]
+fn a_lattice_is_kept_without_error() {
+    let steps = |sketch: &Value, distance: f64| {
+        let output = survives(sketch, STEP);
+        assert_same_scene(&Model::of(sketch), &output, distance);
+        output.follow("accessors", &output.primitives()[0]["attributes"]["POSITION"])["max"].clone()
+    };
+    let terraces = surface(7, |uv| (uv * 2.1 - 0.4).extend(if uv.x > 0.5 { 0.6 } else { 0.0 }));
+    let (coarse, _) = run(&single(terraces.clone()), |to| to.quantization.position_bits = Some(6));
+    assert_same_scene(&Model::of(&single(terraces.clone())), &coarse, 1e-5);
+    assert_eq!(steps(&single(terraces), 1e-5), json!([7, 7, 2]));
+    assert_eq!(steps(&single(bump(7)), STEP)[0], 16383);
+}

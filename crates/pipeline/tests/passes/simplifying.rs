@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use gltfpack_pipeline::{Effort, Target};
+use gltfpack_pipeline::{SimplifyEffort, Target};
 
 use crate::support::*;
 
@@ -152,7 +152,7 @@ fn a_budget_counts_copies_and_favours_what_is_large() {
             run(&sketch, |to| (to.simplify.target, to.copies.instance) = (Some(Target::Budget(1500)), instance));
         let (all, of_small) = (report.output.triangles as usize, triangles_beyond(&output, 15.0));
         assert!((1490..=1500).contains(&all) && all - of_small > 5 * of_small / 4, "{of_small} of {all}");
-        assert_eq!(report.simplification[0].effort, Effort::Careful);
+        assert_eq!(report.simplification[0].effort, SimplifyEffort::Careful);
     }
     assert_eq!(run(&sketch, budget(10_000)).1.output.triangles, 9488);
 }
@@ -160,7 +160,7 @@ fn a_budget_counts_copies_and_favours_what_is_large() {
 #[test]
 fn a_budget_takes_cruder_means_only_when_it_must() {
     let sketch = single(faceted(bump(20)));
-    for (triangles, effort) in [(300, Effort::Permissive), (6, Effort::Sloppy)] {
+    for (triangles, effort) in [(300, SimplifyEffort::Permissive), (6, SimplifyEffort::Sloppy)] {
         let (_, report) = run(&sketch, budget(triangles));
         assert!(report.output.triangles <= triangles && codes(report.notes()).contains(&"budget-effort"));
         assert_eq!(report.simplification[0].effort, effort);

@@ -46,3 +46,13 @@ fn a_codec_that_was_asked_for_stays() {
         assert_eq!(report.images[0].format, format);
     }
 }
+
+#[test]
+fn a_budget_gives_up_loose_packing_first() {
+    let sketch = single(bump(60));
+    let loose = run(&sketch, |to| to.compression.level = Level::High).0;
+    let budget = Some(loose.bytes.len() as u64 - 1);
+    let (tight, report) = run(&sketch, |to| (to.compression.level, to.size_budget) = (Level::High, budget));
+    assert!(tight.bytes.len() < loose.bytes.len());
+    assert!(report.budget_choices.is_empty());
+}

@@ -1,8 +1,10 @@
+use gltfpack_pipeline::Effort;
+
 use crate::support::*;
 
 fn colored_scene() -> Value {
-    let colors = floats(&Vec::from_iter((0..49).map(|at| [at as f32 / 49.0, 0.5, 0.25, 1.0])));
-    with_materials(single(painted(attribute(bump(6), "COLOR_0", colors), 0)), &[textured(json!({}))])
+    let colors = floats(&Vec::from_iter((0..289).map(|at| [at as f32 / 289.0, 0.5, 0.25, 1.0])));
+    with_materials(single(painted(attribute(bump(16), "COLOR_0", colors), 0)), &[textured(json!({}))])
 }
 
 /// The first byte and the filter of each view that the vertex codec wrote.
@@ -34,7 +36,7 @@ fn the_gltf_crate_reads_plain_output() {
     let primitive = file.meshes().next().unwrap().primitives().next().unwrap();
     let reader = primitive.reader(|_| file.blob.as_deref());
     assert_eq!(reader.read_positions().unwrap().map(|[_, _, z]| z).reduce(f32::max), Some(0.3));
-    assert_eq!(reader.read_indices().unwrap().into_u32().count(), 6 * 6 * 6);
+    assert_eq!(reader.read_indices().unwrap().into_u32().count(), 16 * 16 * 6);
 }
 
 #[test]
@@ -66,4 +68,31 @@ fn the_gltf_crate_reads_a_file_whose_indices_must_stay() {
     let sketch = with(single(with(square(), json!({ "mode": 0 }))), links);
     let (output, _) = run(&sketch, |to| (to.compression.level, to.quantization.enabled) = (Level::Off, false));
     assert_eq!(gltf::Gltf::from_slice(&output.bytes).unwrap().accessors().len(), 4);
+}
+
+#[test]
+fn only_the_largest_view_is_compressed_where_none_would_pay() {
+    let output = survives_with(&single(bump(2)), STEP, |to| to.compression.level = Level::High);
+    let views = list(&output["bufferViews"]).iter().map(|view| &view["extensions"]["EXT_meshopt_compression"]);
+    assert_eq!(views.filter(|packed| packed.is_object() && packed["filter"].is_null()).count(), 1);
+    assert!(list(&output["bufferViews"]).iter().any(|view| view["extensions"].is_null()));
+}
+
+#[test]
+fn more_effort_is_smaller_after_brotli_for_the_same_scene() {
+    let balls = Vec::from_iter((0..12).map(|at| ball([at as f32 * 0.3, 0.0, 0.0], 0.1)));
+    let sketch = json!({ "nodes": [{ "mesh": 0 }], "meshes": [{ "primitives": balls }] });
+    let ways = [(Level::Basic, Effort::Normal), (Level::High, Effort::Normal), (Level::High, Effort::Max)];
+    let [basic, high, max] = ways.map(|(level, effort)| {
+        let output = survives_with(&sketch, STEP, |to| (to.compression.level, to.effort) = (level, effort));
+        gltfpack_document::brotli_size(&output.bytes)
+    });
+    assert!(max < high && high < basic, "{basic}, {high}, {max}");
+}
+
+#[test]
+fn many_nodes_are_printed_as_one_list() {
+    let nodes = Vec::from_iter((0..5000).map(|at| json!({ "name": at.to_string() })));
+    let (output, _) = run(&json!({ "nodes": nodes }), |to| to.keep.scene = true);
+    assert!(list(&output["nodes"]) == nodes);
 }

@@ -3,8 +3,6 @@
 use std::hint::black_box;
 use std::time::Instant;
 
-use brotli::enc::BrotliEncoderParams;
-
 /// A figure of ours and the peer's.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Pair {
@@ -44,10 +42,8 @@ pub(crate) fn mean_ratio(pairs: impl IntoIterator<Item = Pair>) -> f64 {
     (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp()
 }
 
-/// The size after brotli at quality 9. The highest, 11, takes a minute for a large model.
-pub(crate) fn brotli_size(mut bytes: &[u8]) -> usize {
-    let parameters = BrotliEncoderParams { quality: 9, size_hint: bytes.len(), ..Default::default() };
-    brotli::BrotliCompress(&mut bytes, &mut std::io::sink(), &parameters).expect("memory can be read")
+pub(crate) fn brotli_size(bytes: &[u8]) -> usize {
+    gltfpack_document::brotli_size(bytes) as usize
 }
 
 /// The vertices that a 16-entry FIFO transforms, by the peer's analyzer.

@@ -12,6 +12,7 @@ mod meshlets;
 mod micromaps;
 mod model;
 mod orders;
+mod output;
 pub(crate) mod process;
 mod remesh;
 mod runs;
@@ -31,7 +32,7 @@ pub(crate) struct Options {
     /// Runs only this section; may be repeated
     #[arg(long, value_name = "SECTION")]
     only: Vec<Section>,
-    /// Flags for both tools in the whole runs; may be repeated
+    /// Flags for both tools in the whole runs, or "OURS / THE PEER'S"; may be repeated
     #[arg(long, allow_hyphen_values = true, default_values = ["-cc", "-c"])]
     flags: Vec<String>,
     /// Flags for both tools in the runs on textures; may be repeated

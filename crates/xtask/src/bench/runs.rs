@@ -1,16 +1,18 @@
 //! Whole runs of gltfpack-rs beside native gltfpack.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::measure::{Pair, brotli_size, cache_misses, mean_ratio};
-use super::tools::{Tool, race};
-use super::{model, table};
+use super::measure::{self, Pair, mean_ratio};
+use super::output::{Glb, acmr};
+use super::process::Cost;
+use super::table;
+use super::tools::{Tool, draco, race};
 
 /// With more models than this, only the means are shown.
 const MAX_ROWS: usize = 12;
+const DECODING_ROUNDS: usize = 7;
 
 pub(crate) fn run(tools: &[Tool; 2], files: &[PathBuf], flag_sets: &[String], repeat: usize) -> Result<()> {
     for flags in flag_sets {
@@ -27,42 +29,65 @@ pub(crate) fn run(tools: &[Tool; 2], files: &[PathBuf], flag_sets: &[String], re
     Ok(())
 }
 
-/// The size of a tool's latest output before and after brotli, and the ACMR of its triangles.
-fn inspect_output(tool: &Tool) -> Result<[f64; 3]> {
-    let context = || format!("the output of {}", tool.name);
-    let bytes = fs::read(&tool.output).with_context(context)?;
-    let meshes = model::load(&tool.output).with_context(context)?.meshes;
-    let misses: f64 = meshes.iter().map(|mesh| cache_misses(&mesh.indices, mesh.positions.len())).sum();
-    let triangles: usize = meshes.iter().map(|mesh| mesh.indices.len() / 3).sum();
-    Ok([bytes.len() as f64, brotli_size(&bytes) as f64, misses / triangles as f64])
+/// Seconds, peak bytes, bytes of geometry as they are, after gzip and after brotli, seconds to decode, ACMR, and Draco
+/// after brotli in place of ours.
+type Pairs = [Pair; 8];
+
+struct Figures {
+    pairs: Pairs,
+    serial_share: f64,
 }
 
-/// Seconds, peak bytes, output bytes, the same after brotli, and ACMR.
-type Figures = [Pair; 5];
+/// Of a run's work, what one core did while the others had none: by Amdahl's law, from its time and its CPU time.
+fn serial_share(Cost { seconds, cpu_seconds, .. }: Cost) -> f64 {
+    let cores = rayon::current_num_threads() as f64;
+    (cores * seconds / cpu_seconds - 1.0) / (cores - 1.0)
+}
 
 fn compare(tools: &[Tool; 2], file: &Path, flags: &str, repeat: usize) -> Result<Figures> {
-    let best = race(tools, file, flags, repeat)?.map(|cost| [cost.seconds, cost.peak_bytes]);
-    let (ours, peer) = rayon::join(|| inspect_output(&tools[0]), || inspect_output(&tools[1]));
-    let (ours, peer) = ([&best[0][..], &ours?].concat(), [&best[1][..], &peer?].concat());
-    Ok(std::array::from_fn(|at| Pair { ours: ours[at], peer: peer[at] }))
+    let costs = race(tools, file, flags, repeat)?;
+    let inspect = |tool: &Tool| -> Result<_> {
+        let glb = Glb::read(&tool.output)?;
+        Ok((glb.geometry_sizes()?, acmr(&tool.output)?, glb))
+    };
+    let inspect = |tool: &Tool| inspect(tool).with_context(|| format!("the output of {}", tool.name));
+    let (ours, peer) = rayon::join(|| inspect(&tools[0]), || inspect(&tools[1]));
+    let ((sizes, acmr, glb), (peer_sizes, peer_acmr, peer_glb)) = (ours?, peer?);
+    let decoding = measure::race(DECODING_ROUNDS, glb.decoding(), peer_glb.decoding());
+    let output = &tools[0].output;
+    let draco = draco(file, output).and_then(|()| Glb::read(output).ok()?.geometry_sizes().ok());
+
+    let pair = |[ours, peer]: [f64; 2]| Pair { ours, peer };
+    let [raw, gzip, brotli] = [0, 1, 2].map(|kind| pair([sizes[kind], peer_sizes[kind]]));
+    let (time, memory) = (pair(costs.map(|cost| cost.seconds)), pair(costs.map(|cost| cost.peak_bytes)));
+    let draco = pair([draco.map_or(f64::NAN, |[.., size]| size), brotli.peer]);
+    let pairs = [time, memory, raw, gzip, brotli, decoding, pair([acmr, peer_acmr]), draco];
+    Ok(Figures { pairs, serial_share: serial_share(costs[0]) })
 }
 
 fn print(flags: &str, results: &[(String, Figures)]) {
-    let row = |(name, [time, memory, size, brotli, acmr]): &(String, Figures)| {
-        let cell = |pair: &Pair, unit: &str, scale: f64| {
+    let row = |(name, Figures { pairs, serial_share }): &(String, Figures)| {
+        let cell = |pair: Pair, unit: &str, scale: f64| {
             format!("{:.0} / {:.0} {unit} = {}", pair.ours / scale, pair.peer / scale, table::ratio(pair.ratio()))
         };
-        let [brotli, acmr] = [brotli, acmr].map(|pair| table::ratio(pair.ratio()));
-        [name.clone(), cell(time, "ms", 1e-3), cell(memory, "MB", 1e6), cell(size, "B", 1.0), brotli, acmr]
+        std::array::from_fn(|column| match column {
+            0 => name.clone(),
+            1 => cell(pairs[0], "ms", 1e-3),
+            2 => cell(pairs[1], "MB", 1e6),
+            3 => cell(pairs[2], "B", 1.0),
+            9 => table::ratio(*serial_share),
+            _ => table::ratio(pairs[column - 1].ratio()),
+        })
     };
     let means = std::array::from_fn(|column| match column {
         0 => format!("Geometric mean of {}", results.len()),
-        _ => table::ratio(mean_ratio(results.iter().map(|(_, figures)| figures[column - 1]))),
+        9 => String::new(),
+        _ => table::ratio(mean_ratio(results.iter().map(|(_, figures)| figures.pairs[column - 1]))),
     });
     let shown = if results.len() <= MAX_ROWS { results } else { &[] };
     table::print(
         &format!("Whole runs with `{flags}`, gltfpack-rs / gltfpack"),
-        ["Model", "Time", "Peak memory", "Size", "After brotli", "ACMR"],
+        ["Model", "Time", "Peak memory", "Geometry", "Gzip", "Brotli", "Decoding", "ACMR", "Draco", "Serial share"],
         shown.iter().map(row).chain((results.len() > 1).then_some(means)),
     );
 }

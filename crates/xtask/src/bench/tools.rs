@@ -38,11 +38,20 @@ pub(crate) fn build_release() -> Result<PathBuf> {
     messages.find_map(|message| message["executable"].as_str().map(PathBuf::from)).context("Cargo built no program")
 }
 
+/// What glTF-Transform makes of a file with Draco at gltfpack's precision, if `GLTF_TRANSFORM` names it and it can.
+pub(crate) fn draco(file: &Path, output: &Path) -> Option<()> {
+    const PRECISION: &str = "--quantize-position 14 --quantize-normal 8 --quantize-texcoord 12 --quantize-color 8";
+    let mut command = Command::new(env::var_os("GLTF_TRANSFORM")?);
+    command.arg("draco").args([file, output]).args(PRECISION.split(' ')).args(["--quantization-volume", "scene"]);
+    command.output().ok()?.status.success().then_some(())
+}
+
 /// Runs the tools in turn, and returns the least of each cost. Their outputs stay where they are.
 pub(crate) fn race(tools: &[Tool; 2], file: &Path, flags: &str, repeat: usize) -> Result<[Cost; 2]> {
+    let (ours, peers) = flags.split_once(" / ").unwrap_or((flags, flags));
     let mut best = [Cost { seconds: f64::INFINITY, cpu_seconds: f64::INFINITY, peak_bytes: f64::INFINITY }; 2];
     for _ in 0..repeat {
-        for (tool, best) in tools.iter().zip(&mut best) {
+        for ((tool, flags), best) in tools.iter().zip([ours, peers]).zip(&mut best) {
             let mut command = Command::new(&tool.program);
             command.arg("-i").arg(file).arg("-o").arg(&tool.output).args(flags.split_whitespace());
             *best = best.least(cost_of(&command).context(tool.name)?);

@@ -1,19 +1,18 @@
 //! Writes a triangle stream.
 
-use std::cmp::Reverse;
-
+use super::data::Data;
 use super::fifo::{Edge, Entries, Fifo};
 use super::{
-    AFTER_LAST, BEFORE_LAST, EXPLICIT, FIRST_IS_EXPLICIT, FIRST_IS_NEXT, NEXT, PAIR_IN_TABLE, RESTART, TABLE_LEN,
-    TABLE_SLOTS, Version, fits_table,
+    AFTER_LAST, ALL_NEXT, BEFORE_LAST, EXPLICIT, FIRST_IS_EXPLICIT, FIRST_IS_NEXT, NEXT, PAIR_IN_TABLE, RESTART,
+    Version,
 };
 use crate::Index;
-use crate::codec::varint;
+use crate::parallel::*;
 
 /// The high nibble of a code can name this many recent edges.
 const EDGE_AGES: usize = (PAIR_IN_TABLE >> 4) as usize;
-/// Three new vertices. It always has the table's first slot, since in the data it would mean a restart.
-const ALL_NEXT: u8 = NEXT << 4 | NEXT;
+/// The triangles of one parallel job. Starting one costs about ten bytes.
+const RUN: usize = 1 << 17;
 
 /// Encodes a triangle list.
 ///
@@ -43,12 +42,53 @@ pub fn encode<I: Index>(indices: &[I], version: Version) -> Vec<u8> {
     let mut output = vec![0; 1 + triangles.len()];
     output[0] = version.header();
 
+    // A run names only its own edges and vertices, so all that it must know of those before is the next index.
+    let guesses = guess_next_indices(triangles, version);
+    let encode_run =
+        |number: usize, codes: &mut [u8], next| encode_run(codes, &triangles[number * RUN..], next, version);
+    let runs = output[1..].par_chunks_mut(RUN).enumerate();
+    let runs: Vec<Run> = runs.map(|(number, codes)| encode_run(number, codes, guesses[number])).collect();
+
+    let (mut data, mut next, mut last) = (Data::default(), 0, 0);
+    for (number, (run, codes)) in runs.into_iter().zip(output[1..].chunks_mut(RUN)).enumerate() {
+        let run = if guesses[number] == next { run } else { encode_run(number, codes, next) };
+        data.append(run.data, number * RUN, last);
+        (next, last) = (run.next, run.last.unwrap_or(last));
+    }
+    data.append_with_table(&mut output);
+    output
+}
+
+/// The next index at the start of each run, if each mesh numbers its vertices by first use.
+fn guess_next_indices<I: Index>(triangles: &[[I; 3]], version: Version) -> Vec<u32> {
+    let survey = |run: &[[I; 3]]| {
+        let restart = run.iter().rposition(|triangle| version == Version::V1 && triangle.map(I::into) == [0, 1, 2]);
+        let indices = run[restart.unwrap_or(0)..].as_flattened().iter();
+        (restart.is_some(), indices.fold(0, |most: u32, &index| most.max(index.into())).wrapping_add(1))
+    };
+    let before_last = triangles.len().saturating_sub(1) / RUN * RUN;
+    let mut guesses = vec![0];
+    for (restarts, end) in triangles[..before_last].par_chunks(RUN).map(survey).collect::<Vec<_>>() {
+        guesses.push(if restarts { end } else { end.max(guesses[guesses.len() - 1]) });
+    }
+    guesses
+}
+
+/// What some triangles leave besides their codes.
+struct Run {
+    data: Data,
+    next: u32,
+    last: Option<u32>,
+}
+
+/// Encodes as many `triangles` as there are `codes`.
+fn encode_run<I: Index>(codes: &mut [u8], triangles: &[[I; 3]], next: u32, version: Version) -> Run {
     let (mut edges, mut vertices, mut data) = (Entries::default(), Entries::default(), Data::default());
     let (edges, vertices) = (Fifo::new(&mut edges), Fifo::new(&mut vertices));
-    let mut encoder = Encoder { version, edges, vertices, next: 0, last: 0, data: &mut data };
-    for (index, (code, &[a, b, c])) in output[1..].iter_mut().zip(triangles).enumerate() {
-        let triangle = [a.into(), b.into(), c.into()];
-        *code = if triangle == [0, 1, 2] && version == Version::V1 && restarts(&indices[3 * index..], encoder.next) {
+    let mut encoder = Encoder { version, edges, vertices, next, last: None, data: &mut data };
+    for (index, (code, &[a, b, c])) in codes.iter_mut().zip(triangles).enumerate() {
+        let (triangle, rest) = ([a.into(), b.into(), c.into()], || triangles[index..].as_flattened());
+        *code = if triangle == [0, 1, 2] && version == Version::V1 && restarts(rest(), encoder.next) {
             encoder.restart()
         } else if let Some((edge, rotated)) = encoder.find_edge(triangle) {
             encoder.on_shared_edge(edge, rotated)
@@ -56,9 +96,7 @@ pub fn encode<I: Index>(indices: &[I], version: Version) -> Vec<u8> {
             encoder.on_its_own(triangle, index)
         };
     }
-
-    data.append_with_table(&mut output);
-    output
+    Run { next: encoder.next, last: encoder.last, data }
 }
 
 /// Whether `indices`, which begin with 0, 1, 2, count on from there rather than from `next`.
@@ -73,7 +111,8 @@ struct Encoder<'a> {
     edges: Fifo<'a, Edge>,
     vertices: Fifo<'a, u32>,
     next: u32,
-    last: u32,
+    /// None until the run has an explicit index of its own.
+    last: Option<u32>,
     data: &'a mut Data,
 }
 
@@ -81,20 +120,17 @@ impl Encoder<'_> {
     /// The age of the latest edge that the triangle has, and the triangle starting at that edge.
     #[inline(always)]
     fn find_edge(&self, [a, b, c]: [u32; 3]) -> Option<(u8, [u32; 3])> {
-        for age in 0..EDGE_AGES.min(self.edges.pushed()) {
+        let is_own = |age: usize| {
             let edge = self.edges.get(age);
-            if (edge == Edge::new(a, b)) | (edge == Edge::new(b, c)) | (edge == Edge::new(c, a)) {
-                let (from, to) = edge.ends();
-                return Some((age as u8, [from, to, a ^ b ^ c ^ from ^ to]));
-            }
-        }
-        None
-    }
-
-    #[inline(always)]
-    fn find_vertex(&self, vertex: u32, ages: std::ops::Range<u8>) -> Option<u8> {
-        let end = usize::from(ages.end).min(self.vertices.pushed());
-        (usize::from(ages.start)..end).find(|&age| self.vertices.get(age) == vertex).map(|age| age as u8)
+            (edge == Edge::new(a, b)) | (edge == Edge::new(b, c)) | (edge == Edge::new(c, a))
+        };
+        // It is nearly always one of the latest two, and which is too hard to predict.
+        let age = match (is_own(0), is_own(1)) {
+            (latest, second) if (latest | second) & (self.edges.pushed() > 1) => usize::from(!latest),
+            _ => (2..EDGE_AGES.min(self.edges.pushed())).find(|&age| is_own(age))?,
+        };
+        let (from, to) = self.edges.get(age).ends();
+        Some((age as u8, [from, to, a ^ b ^ c ^ from ^ to]))
     }
 
     #[inline(always)]
@@ -106,8 +142,7 @@ impl Encoder<'_> {
 
     #[inline(always)]
     fn write_explicit(&mut self, vertex: u32) {
-        varint::write(varint::zigzag(vertex.wrapping_sub(self.last)), |byte| self.data.bytes.push(byte));
-        self.last = vertex;
+        self.data.push_explicit(vertex, self.last.replace(vertex));
     }
 
     #[inline(always)]
@@ -115,7 +150,7 @@ impl Encoder<'_> {
         let third = if self.take_next(c) {
             self.vertices.push(c);
             NEXT
-        } else if let Some(age) = self.find_vertex(c, 1..self.version.recent_limit()) {
+        } else if let Some(age) = self.vertices.find(c, 1..self.version.recent_limit()) {
             age
         } else {
             self.vertices.push(c);
@@ -128,15 +163,15 @@ impl Encoder<'_> {
 
     #[inline(always)]
     fn distant_third(&mut self, vertex: u32) -> u8 {
-        let nibble = match (self.version, vertex.wrapping_sub(self.last) as i32) {
-            (Version::V1, -1) => BEFORE_LAST,
-            (Version::V1, 1) => AFTER_LAST,
+        let nibble = match (self.version, self.last.map(|last| vertex.wrapping_sub(last) as i32)) {
+            (Version::V1, Some(-1)) => BEFORE_LAST,
+            (Version::V1, Some(1)) => AFTER_LAST,
             _ => {
                 self.write_explicit(vertex);
                 EXPLICIT
             }
         };
-        self.last = vertex;
+        self.last = Some(vertex);
         nibble
     }
 
@@ -178,7 +213,7 @@ impl Encoder<'_> {
         if self.take_next(vertex) {
             NEXT
         } else {
-            self.find_vertex(vertex, 0..EXPLICIT - 1).map_or(EXPLICIT, |age| age + 1)
+            self.vertices.find(vertex, 0..EXPLICIT - 1).map_or(EXPLICIT, |age| age + 1)
         }
     }
 
@@ -201,67 +236,5 @@ impl Encoder<'_> {
         self.edges.push(Edge::new(b, a));
         self.edges.push(Edge::new(c, b));
         self.edges.push(Edge::new(a, c));
-    }
-}
-
-/// The data section, written as if there were no table, because the best table is known only at the end.
-#[derive(Default)]
-struct Data {
-    bytes: Vec<u8>,
-    movable: Vec<MovablePair>,
-}
-
-/// A pair in the data that a slot of the table could replace.
-struct MovablePair {
-    triangle: usize,
-    offset: usize,
-}
-
-impl Data {
-    #[inline]
-    fn push_movable_pair(&mut self, pair: u8, triangle: usize) {
-        if fits_table(pair) {
-            self.movable.push(MovablePair { triangle, offset: self.bytes.len() });
-        }
-        self.bytes.push(pair);
-    }
-
-    /// The most frequent pairs, after [`ALL_NEXT`].
-    fn table(&self) -> [u8; TABLE_LEN] {
-        let mut uses = [0usize; 256];
-        let mut pairs = Vec::new();
-        for movable in &self.movable {
-            let pair = self.bytes[movable.offset];
-            if uses[usize::from(pair)] == 0 {
-                pairs.push(pair);
-            }
-            uses[usize::from(pair)] += 1;
-        }
-        pairs.sort_unstable_by_key(|&pair| (Reverse(uses[usize::from(pair)]), pair));
-
-        let mut table = [ALL_NEXT; TABLE_LEN];
-        table[1..TABLE_SLOTS].iter_mut().zip(pairs).for_each(|(slot, pair)| *slot = pair);
-        table
-    }
-
-    /// Completes `output`, which holds the header and the codes, moving pairs from the data to the table.
-    fn append_with_table(&self, output: &mut Vec<u8>) {
-        let table = self.table();
-        let mut codes = [None; 256];
-        for (code, pair) in (PAIR_IN_TABLE..FIRST_IS_NEXT).zip(table) {
-            codes[usize::from(pair)] = Some(code);
-        }
-
-        output.reserve_exact(self.bytes.len() + TABLE_LEN);
-        let mut copied = 0;
-        for &MovablePair { triangle, offset } in &self.movable {
-            if let Some(code) = codes[usize::from(self.bytes[offset])] {
-                output[1 + triangle] = code;
-                output.extend_from_slice(&self.bytes[copied..offset]);
-                copied = offset + 1;
-            }
-        }
-        output.extend_from_slice(&self.bytes[copied..]);
-        output.extend(table);
     }
 }

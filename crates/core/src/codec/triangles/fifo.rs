@@ -51,6 +51,19 @@ impl<'a, T: Copy> Fifo<'a, T> {
     }
 }
 
+impl Fifo<'_, u32> {
+    /// The least of `ages` at which `vertex` was pushed. All entries are compared at once.
+    #[inline(always)]
+    pub(super) fn find(&self, vertex: u32, ages: std::ops::Range<u8>) -> Option<u8> {
+        if !self.entries.iter().fold(false, |is_there, &entry| is_there | (entry == vertex)) {
+            return None;
+        }
+        let slots = (0..CAPACITY).fold(0u16, |slots, slot| slots | u16::from(self.entries[slot] == vertex) << slot);
+        let latest_first = slots.rotate_right(self.pushed as u32) & u16::MAX >> ages.start;
+        Some(latest_first.leading_zeros() as u8).filter(|&age| age < ages.end && usize::from(age) < self.pushed)
+    }
+}
+
 /// An edge in one word, so that it is compared and moved in one step.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Edge(u64);

@@ -6,6 +6,7 @@
 //! A stream is a header, a code for each triangle, the data that codes call for, and a table. Triangles keep their
 //! order and winding, but each may come back starting at another corner.
 
+mod data;
 mod decode;
 mod encode;
 mod fifo;
@@ -70,6 +71,8 @@ const FIRST_IS_EXPLICIT: u8 = 0xff;
 
 /// In the data, this pair also sets the next index back to zero.
 const RESTART: u8 = 0;
+/// Three new vertices. It always has the table's first slot, since in the data it would mean a restart.
+const ALL_NEXT: u8 = NEXT << 4 | NEXT;
 const TABLE_LEN: usize = 16;
 /// The rest of the table is zero.
 const TABLE_SLOTS: usize = (FIRST_IS_NEXT - PAIR_IN_TABLE) as usize;

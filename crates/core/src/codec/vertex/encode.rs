@@ -19,9 +19,9 @@ const RUN_BLOCKS: usize = 128;
 /// this many, evenly spaced, of a longer one.
 const SAMPLE_BLOCKS: usize = 64;
 
-pub(super) fn encode(vertices: &[u8], layout: Layout, effort: Effort) -> Vec<u8> {
+pub(super) fn encode(vertices: &[u8], layout: Layout, effort: Effort, least_saving: f32) -> Vec<u8> {
     assert!(vertices.len().is_multiple_of(layout.stride), "the bytes must be whole vertices");
-    let source = Source { vertices, layout, effort, count: vertices.len() / layout.stride };
+    let source = Source { vertices, layout, effort, least_saving, count: vertices.len() / layout.stride };
     let deltas = simd::run(ChooseDeltas(source));
     let write = |blocks, output: &mut Vec<u8>| simd::run(WriteBlocks { source, deltas: &deltas, blocks, output });
 
@@ -32,7 +32,7 @@ pub(super) fn encode(vertices: &[u8], layout: Layout, effort: Effort) -> Vec<u8>
         write(0..source.blocks(), &mut output);
     } else {
         let write_run = |first| {
-            let mut run = Vec::new();
+            let mut run = Vec::with_capacity(layout.blocks_bound(RUN_BLOCKS * layout.block_len()) + PACK_WINDOW);
             write(first..source.blocks().min(first + RUN_BLOCKS), &mut run);
             run
         };
@@ -57,6 +57,7 @@ struct Source<'a> {
     count: usize,
     layout: Layout,
     effort: Effort,
+    least_saving: f32,
 }
 
 impl Source<'_> {
@@ -86,7 +87,8 @@ impl Source<'_> {
 
     #[inline(always)]
     fn plan(self, kernel: impl Kernel, plane: &Plane, count: usize) -> Plan {
-        Plan::new(&kernel.count_escapes(plane, count.div_ceil(GROUP_LEN)), count, self.layout.version, self.effort)
+        let escapes = kernel.count_escapes(plane, count.div_ceil(GROUP_LEN));
+        Plan::shortest(&escapes, count, self.layout.version, self.effort)
     }
 }
 
@@ -180,7 +182,7 @@ impl WriteBlocks<'_> {
                 source.gather(&mut column, block.clone(), channel);
                 kernel.split(&mut planes, &column, delta, block.len().div_ceil(GROUP_LEN));
                 for (index, plane) in planes.iter().enumerate() {
-                    let plan = source.plan(kernel, plane, block.len());
+                    let plan = source.plan(kernel, plane, block.len()).loosened(block.len(), source.least_saving);
                     if let Some(control) = plan.control {
                         output[start + channel] |= (control as u8) << (2 * index);
                     }

@@ -76,7 +76,31 @@ pub fn encoded_size_bound(count: usize, stride: usize) -> usize {
 ///
 /// If `stride` is not a multiple of 4 from 4 to 256, or `vertices` does not hold whole vertices.
 pub fn encode(vertices: &[u8], stride: usize, version: Version, effort: Effort) -> Vec<u8> {
-    encode::encode(vertices, format::Layout::expect(version, stride), effort)
+    encode_loosely(vertices, stride, version, effort, 0.0)
+}
+
+/// The `least_saving` for [`encode_loosely`] that takes most of its gain for little length.
+pub const DEFAULT_LEAST_SAVING: f32 = 0.45;
+
+/// As [`encode`], for a stream that gzip or brotli will follow. It is longer before them, shorter after, and faster to
+/// decode.
+///
+/// They count and match whole bytes, which packing several differences into one hides from them. So the differences in
+/// one byte of a block of vertices are packed only if that saves the share `least_saving` of them, from 0 to 1.
+///
+/// ```
+/// use gltfpack_core::codec::vertex::{self, Effort, Version};
+///
+/// let vertices: Vec<u8> = (0..1000u32).flat_map(|at| [(at * 5) as u8, 0, 0, 0]).collect();
+/// let [tight, loose] = [0.0, 0.6].map(|saving| vertex::encode_loosely(&vertices, 4, Version::V0, Effort::Fast, saving));
+/// assert!(tight.len() < 700 && loose.len() > 1000);
+/// ```
+///
+/// # Panics
+///
+/// As [`encode`].
+pub fn encode_loosely(vertices: &[u8], stride: usize, version: Version, effort: Effort, least_saving: f32) -> Vec<u8> {
+    encode::encode(vertices, format::Layout::expect(version, stride), effort, least_saving)
 }
 
 /// Decodes as many vertices of `stride` bytes as `destination` holds, from a stream of either version.

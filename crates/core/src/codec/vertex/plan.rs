@@ -1,4 +1,4 @@
-//! Chooses the shortest way to store a plane.
+//! Chooses the way to store a plane.
 
 use super::format::{Control, GROUP_LEN, MAX_GROUPS, Width, Widths, width_bytes};
 use super::kernel::Escapes;
@@ -21,7 +21,7 @@ pub(super) struct Groups {
 impl Plan {
     /// Plans a plane of `count` deltas.
     #[inline(always)]
-    pub(super) fn new(escapes: &Escapes, count: usize, version: Version, effort: Effort) -> Self {
+    pub(super) fn shortest(escapes: &Escapes, count: usize, version: Version, effort: Effort) -> Self {
         let mut used = [0; MAX_GROUPS];
         for (group, used) in (0..).zip(&mut used) {
             *used = if group < count.div_ceil(GROUP_LEN) as u8 { u8::MAX } else { 0 };
@@ -40,6 +40,24 @@ impl Plan {
             return best;
         }
         best.or_shorter(sizes.in_groups(Some(Control::Narrow), &Width::NARROW))
+    }
+
+    /// Stores the deltas as whole bytes, unless packing saves the share `least_saving` of those.
+    #[inline(always)]
+    pub(super) fn loosened(mut self, count: usize, least_saving: f32) -> Self {
+        let Some(Groups { choices, .. }) = self.groups.as_mut().filter(|_| least_saving > 0.0) else { return self };
+        let pays = |packed: usize, whole: usize| packed as f32 <= whole as f32 * (1.0 - least_saving);
+        if self.control.is_some() {
+            let literal = Self { control: Some(Control::Literal), groups: None, bytes: count };
+            return if pays(self.bytes, count) { self } else { literal };
+        }
+        // Version 0 keeps its groups of zeros.
+        let header = width_bytes(count.div_ceil(GROUP_LEN));
+        let whole = GROUP_LEN * choices.iter().filter(|&&choice| choice > 0).count();
+        if !pays(self.bytes - header, whole) {
+            (*choices, self.bytes) = (choices.map(|choice| if choice > 0 { 3 } else { 0 }), header + whole);
+        }
+        self
     }
 
     #[inline(always)]

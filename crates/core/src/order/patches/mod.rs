@@ -8,10 +8,10 @@ mod clusters;
 mod numbering;
 
 use std::collections::VecDeque;
-use std::mem::replace;
 
 use self::clusters::Clusters;
 use self::numbering::Numbering;
+use crate::buckets::{Buckets, parts};
 use crate::mesh::Triangle;
 use crate::parallel::*;
 use crate::{runs, warm};
@@ -31,14 +31,16 @@ pub(super) fn order_each(triangles: &mut [Triangle], places: &[u32], order: impl
         return order(triangles, places);
     }
     let patch_count = triangles.len().div_ceil(PATCH_SIZE);
-    let labels = label(triangles, places, patch_count);
-    distribute(triangles, labels, patch_count).into_par_iter().with_max_len(1).for_each(|patch| {
+    let Buckets { mut items, sizes } =
+        Buckets::new(&label(triangles, places, patch_count), patch_count, |at| triangles[at]);
+    let patches = parts(&mut items, &sizes).into_par_iter().zip(parts(triangles, &sizes));
+    patches.with_max_len(1).for_each(|(patch, output)| {
         let numbering = Numbering::of(patch.as_flattened(), places);
         let vertices: Vec<u32> = numbering.vertices().collect();
         let places: Vec<u32> = vertices.iter().map(|&vertex| numbering.local(places[vertex as usize])).collect();
         patch.as_flattened_mut().iter_mut().for_each(|index| *index = numbering.local(*index));
         order(patch, &places);
-        patch.as_flattened_mut().iter_mut().for_each(|index| *index = vertices[*index as usize]);
+        output.iter_mut().zip(patch).for_each(|(output, local)| *output = local.map(|index| vertices[index as usize]));
     });
 }
 
@@ -89,23 +91,4 @@ fn grow(clusters: &Clusters, triangles: &[Triangle], patch_vertices: usize) -> V
             borders.extend(&mut front);
         }
     }
-}
-
-/// Sorts the triangles by their labels in place, and returns the slice of each label.
-fn distribute(mut triangles: &mut [Triangle], mut labels: Vec<u16>, patch_count: usize) -> Vec<&mut [Triangle]> {
-    let mut sizes = vec![0; patch_count];
-    labels.chunk_by(u16::eq).for_each(|stretch| sizes[usize::from(stretch[0])] += stretch.len());
-    let mut unsorted: Vec<_> = sizes.iter().scan(0, |end, size| Some(replace(end, *end + size)..*end)).collect();
-    // Each swap puts one triangle where it belongs. The one it brings back waits for the next sweep, so that
-    // consecutive swaps do not depend on each other.
-    for patch in 0..patch_count {
-        while !unsorted[patch].is_empty() {
-            for from in unsorted[patch].clone() {
-                let to = unsorted[usize::from(labels[from])].next().expect("the sizes count the labels");
-                triangles.swap(from, to);
-                labels.swap(from, to);
-            }
-        }
-    }
-    sizes.iter().filter_map(|&size| triangles.split_off_mut(..size)).collect()
 }

@@ -60,8 +60,11 @@ pub(super) struct Library<'a> {
     surfaces: HashMap<String, Surface>,
     images: HashMap<(String, String), Id<Image>>,
     /// The files that have been read, with their images. Any number of paths may lead to one.
-    files: HashMap<(usize, u64), (Source, Option<Id<Image>>)>,
+    files: HashMap<FileKey, (Source, Option<Id<Image>>)>,
 }
+
+/// As [`Source::file`] gives it.
+type FileKey = (usize, u64);
 
 impl<'a> Library<'a> {
     pub(super) fn new(resolver: &'a dyn Resolver, encoding: &'static Encoding, limits: Limits) -> Self {
@@ -89,7 +92,7 @@ impl<'a> Library<'a> {
             match library {
                 Ok((_, source)) if self.files.contains_key(&source.file()) => {}
                 Ok((path, source)) => {
-                    let bytes = source.read().map_err(|error| Error::at(&path, error))?;
+                    let bytes = source.read_shared().map_err(|error| Error::at(&path, error))?;
                     let own = encoding::guess(&bytes);
                     self.parse(&path, &self.encoding.filter(|_| own != UTF_8).unwrap_or(own).decode(&bytes).0)?;
                     self.files.insert(source.file(), (source, None));
@@ -174,7 +177,7 @@ impl<'a> Library<'a> {
         if let Some(&(_, Some(known))) = self.files.get(&source.file()) {
             return Ok(known);
         }
-        let data = ImageData::Bytes(source.read().map_err(Error::new)?);
+        let data = ImageData::Bytes(source.read_shared().map_err(Error::new)?);
         let mut image = Image { path: Some(path), is_on_disk: true, ..Image::new(data) };
         if image.format().is_none() {
             self.converted.admit(&image, name)?;

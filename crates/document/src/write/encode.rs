@@ -1,0 +1,112 @@
+//! The bytes that are stored for a view.
+
+use bytemuck::cast_slice;
+use gltfpack_core::codec::vertex::{self, DEFAULT_LEAST_SAVING, Effort, Version};
+use gltfpack_core::codec::{sequence, triangles};
+use rayon::prelude::*;
+
+use super::parts::Parts;
+use super::views::PlannedView;
+use super::{Aim, Compression, Meshopt};
+use crate::download::trial_size;
+use crate::schema::Codec;
+use crate::{Bytes, Filter};
+
+/// What a search tries. Of two that come out equal the first wins, which is the shorter.
+const LEAST_SAVINGS: [f32; 5] = [0.0, 0.25, DEFAULT_LEAST_SAVING, 0.65, 1.0];
+/// The JSON that a compressed view needs besides.
+const EXTENSION_BYTES: usize = 100;
+/// A longer view is not tried without a codec, which would take most of the time.
+const LONGEST_PLAIN: usize = 1 << 18;
+/// The elements in one part of a sample.
+const SAMPLE_PART: usize = 1 << 11;
+
+/// How the encodings of a view are compared.
+struct Search {
+    savings: &'static [f32],
+    /// For version 1. Differences between bytes are longer than those between halves, but at times compress better.
+    efforts: &'static [Effort],
+    /// What a byte before brotli counts, against one after it.
+    raw_weight: f64,
+    /// A longer view is judged by a sample of about so many elements.
+    sample: usize,
+}
+
+/// Scans gain nothing from loose packing, and would grow by a sixth. For a long view a small trial costs little.
+const QUICK: Search =
+    Search { savings: LEAST_SAVINGS.split_at(3).0, efforts: &[Effort::Best], raw_weight: 0.2, sample: 1 << 13 };
+const THOROUGH: Search =
+    Search { savings: &LEAST_SAVINGS, efforts: &[Effort::Best, Effort::Fast], raw_weight: 0.01, sample: 1 << 17 };
+
+pub(super) struct Encoded {
+    /// For buffer 0.
+    pub(super) stored: Parts,
+    /// Only if a fallback is written.
+    pub(super) plain: Option<Parts>,
+}
+
+/// A view that `may_stay_plain` loses its codec if that does not pay.
+pub(super) fn encode(view: &mut PlannedView, compression: Option<&Compression>, may_stay_plain: bool) -> Encoded {
+    let parts = std::mem::take(&mut view.parts);
+    let Some((compression, (codec, element))) = compression.zip(view.codec) else {
+        return Encoded { stored: parts, plain: None };
+    };
+    let mut bytes = parts.into_bytes();
+    let encoded = match (codec, element) {
+        (Codec::Attributes, _) => vertices(&bytes, element, compression),
+        (Codec::Triangles, 2) => triangles::encode::<u16>(cast_slice(&bytes), triangles::Version::V1),
+        (Codec::Triangles, _) => triangles::encode::<u32>(cast_slice(&bytes), triangles::Version::V1),
+        (Codec::Indices, 2) => sequence::encode::<u16>(cast_slice(&bytes)),
+        (Codec::Indices, _) => sequence::encode::<u32>(cast_slice(&bytes)),
+    };
+    // Without its filter a view would be rounded a second time when the file is packed again.
+    if may_stay_plain && view.filter == Filter::None && is_better_plain(&bytes, &encoded, compression.aim) {
+        view.codec = None;
+        return Encoded { stored: bytes.into(), plain: None };
+    }
+    let plain = compression.fallback.is_some().then(|| {
+        view.filter.decode(bytes.make_mut(), element);
+        bytes.into()
+    });
+    Encoded { stored: Bytes::from(&encoded[..]).into(), plain }
+}
+
+fn is_better_plain(plain: &[u8], encoded: &[u8], aim: Aim) -> bool {
+    match aim {
+        Aim::Shortest => false,
+        _ if plain.len() <= encoded.len() + EXTENSION_BYTES => true,
+        // Values that repeat in no fixed order have differences that do not.
+        Aim::Searched if plain.len() <= LONGEST_PLAIN => THOROUGH.cost(plain) < THOROUGH.cost(encoded),
+        _ => false,
+    }
+}
+
+fn vertices(bytes: &[u8], stride: usize, &Compression { extension, aim, .. }: &Compression) -> Vec<u8> {
+    let version = if extension == Meshopt::Khr { Version::V1 } else { Version::V0 };
+    let (effort, least_saving) = match aim {
+        Aim::Shortest => (Effort::Best, 0.0),
+        Aim::Compressible if bytes.len() / stride < 8 * QUICK.sample => (Effort::Best, DEFAULT_LEAST_SAVING),
+        Aim::Compressible => QUICK.run(bytes, stride, version),
+        Aim::Searched => THOROUGH.run(bytes, stride, version),
+    };
+    vertex::encode_loosely(bytes, stride, version, effort, least_saving)
+}
+
+impl Search {
+    fn cost(&self, bytes: &[u8]) -> f64 {
+        trial_size(bytes) as f64 + bytes.len() as f64 * self.raw_weight
+    }
+
+    fn run(&self, bytes: &[u8], stride: usize, version: Version) -> (Effort, f32) {
+        let parts = bytes.chunks(SAMPLE_PART * stride).step_by((bytes.len() / stride / self.sample).max(1));
+        let sample = Vec::from_iter(parts).concat();
+        let efforts = if version == Version::V0 { &self.efforts[..1] } else { self.efforts };
+        let choices = efforts.iter().flat_map(|&effort| self.savings.iter().map(move |&saving| (effort, saving)));
+        let rate = |(effort, saving): (Effort, f32)| {
+            let encoded = vertex::encode_loosely(&sample, stride, version, effort, saving);
+            (self.cost(&encoded), (effort, saving))
+        };
+        let rated: Vec<_> = Vec::from_iter(choices).into_par_iter().map(rate).collect();
+        rated.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).expect("there are choices").1
+    }
+}
