@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use gltfpack_core::codec::{sequence, triangles, vertex};
 
 use super::uri::{self, Resource};
-use super::{Limits, Resolver, Source, ensure, limits, lookup, parse_extension, try_each};
+use super::{Limits, Resolver, Source, ensure, limits, lookup, parse_extension, take_extension, try_each};
 use crate::extensions::{MESHOPT_EXT, MESHOPT_KHR};
 use crate::schema::{self, Codec, Labelled, Whole};
 use crate::{Bytes, Error, Filter, JsonMap, Kind, Meta, Result};
@@ -112,8 +112,8 @@ impl View {
     fn open(index: usize, mut view: schema::View, buffers: &[Result<Source>]) -> Result<Self> {
         let place = format!("/bufferViews/{index}");
         let mut meta = view.take_meta();
-        let packed = [MESHOPT_EXT, MESHOPT_KHR].map(|name| meta.extensions.shift_remove(name));
-        let (source, filter) = match packed.into_iter().flatten().find(|packed| !packed.is_null()) {
+        let packed = [MESHOPT_EXT, MESHOPT_KHR].map(|name| take_extension(&mut meta.extensions, name));
+        let (source, filter) = match packed.into_iter().flatten().next() {
             None => (locate(buffers, view.buffer, view.byte_offset, view.byte_length, &place)?, (Filter::None, 1)),
             Some(packed) => {
                 let packed: schema::PackedView = parse_extension(&packed, &place)?;

@@ -18,8 +18,7 @@ pub(super) fn load(document: &mut Document, views: &Views, warnings: &mut Warnin
     for (id, mesh) in document.meshes.entries_mut() {
         let primitives = mesh.primitives.iter_mut().enumerate();
         for (index, primitive) in primitives.filter(|(_, primitive)| !primitive.meta.extensions.is_empty()) {
-            let json = [MESHLETS, CLUSTER_LOD]
-                .map(|name| primitive.meta.extensions.shift_remove(name).filter(|json| !json.is_null()));
+            let json = [MESHLETS, CLUSTER_LOD].map(|name| super::take_extension(&mut primitive.meta.extensions, name));
             if json == [None, None] {
                 continue;
             }

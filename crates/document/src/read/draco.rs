@@ -29,8 +29,8 @@ pub(super) fn unpack(meshes: &mut [schema::Mesh], accessors: &mut Accessors, vie
     let (mut jobs, mut numbers, mut users) = (Vec::new(), HashMap::default(), Vec::new());
     for (mesh_index, mesh) in meshes.iter_mut().enumerate() {
         for (index, primitive) in mesh.primitives.iter_mut().enumerate() {
-            let json = primitive.extensions.as_mut().and_then(|all| all.shift_remove(DRACO));
-            let Some(json) = json.filter(|json| !json.is_null()) else { continue };
+            let json = primitive.extensions.as_mut().and_then(|all| super::take_extension(all, DRACO));
+            let Some(json) = json else { continue };
             let place = format!("/meshes/{mesh_index}/primitives/{index}/extensions/{DRACO}");
             let job = Job::new(parse_extension(&json, &place)?, primitive);
             views.get(job.view, &place)?;

@@ -34,8 +34,8 @@ pub(super) fn load(
         let primitives = mesh.primitives.iter_mut().enumerate();
         for (index, primitive) in primitives.filter(|(_, primitive)| !primitive.meta.extensions.is_empty()) {
             let (place, geometry) = (Owner::Primitive(id, index).to_string(), &mut primitive.geometry);
-            let [lists, maps] = [EXTRA_INDICES, OPACITY_MAPS]
-                .map(|name| primitive.meta.extensions.shift_remove(name).filter(|json| !json.is_null()));
+            let [lists, maps] =
+                [EXTRA_INDICES, OPACITY_MAPS].map(|name| super::take_extension(&mut primitive.meta.extensions, name));
             match lists.map(|json| extra_indices(&json, geometry, accessors, &place)).transpose() {
                 Ok(lists) => geometry.extra_indices = lists.map(Arc::new),
                 Err(flaw) => {

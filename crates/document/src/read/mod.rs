@@ -93,6 +93,11 @@ fn read_gltf(
     Ok(document)
 }
 
+/// Removes an extension that the reader turns into part of the model. One that is `null` is absent.
+fn take_extension(all: &mut crate::JsonMap, name: &str) -> Option<serde_json::Value> {
+    all.shift_remove(name).filter(|json| !json.is_null())
+}
+
 /// Parses the JSON of an extension that the reader turns into part of the model.
 fn parse_extension<T: serde::de::DeserializeOwned>(value: &serde_json::Value, place: &str) -> Result<T> {
     json::parse(&value.to_string()).map_err(|error| Error::at(place, error))

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::accessors::Accessors;
-use super::{ensure, lookup, parse_extension, try_each};
+use super::{ensure, lookup, parse_extension, take_extension, try_each};
 use crate::extensions::{self, INSTANCING};
 use crate::schema::{self, Labelled, Real, Whole};
 use crate::*;
@@ -34,7 +34,7 @@ pub(super) fn convert(mut root: schema::Root, accessors: &Accessors) -> Result<D
         ..Document::default()
     };
     for (id, node) in document.nodes.entries_mut().filter(|(_, node)| !node.meta.extensions.is_empty()) {
-        if let Some(json) = node.meta.extensions.shift_remove(INSTANCING).filter(|json| !json.is_null()) {
+        if let Some(json) = take_extension(&mut node.meta.extensions, INSTANCING) {
             node.instances = instances(id, &json, accessors)?;
         }
     }
