@@ -37,6 +37,7 @@ pub fn decode<I: Index>(destination: &mut [I], encoded: &[u8]) -> Result<(), Dec
         return Err(DecodeError::Malformed);
     }
 
+    let steps = &std::array::from_fn(|nibble| Step::of(nibble as u8, recent_limit));
     let (mut edges, mut vertices) = (Entries::default(), Entries::default());
     let mut decoder =
         Decoder { data, edges: Fifo::new(&mut edges), vertices: Fifo::new(&mut vertices), next: 0, last: 0 };
@@ -45,12 +46,32 @@ pub fn decode<I: Index>(destination: &mut [I], encoded: &[u8]) -> Result<(), Dec
     while !decoder.vertices.is_full()
         && let Some((triangle, &code)) = rest.next()
     {
-        *triangle = decoder.triangle::<I, true>(code, recent_limit, table)?;
+        *triangle = decoder.triangle::<I, true>(code, recent_limit, steps, table)?;
     }
     for (triangle, &code) in rest {
-        *triangle = decoder.triangle::<I, false>(code, recent_limit, table)?;
+        *triangle = decoder.triangle::<I, false>(code, recent_limit, steps, table)?;
     }
     expect_tail(decoder.data.len(), TABLE_LEN)
+}
+
+/// What the nibble of a third vertex adds to the two counters, and whether it pushes the vertex.
+#[derive(Clone, Copy)]
+#[repr(align(4))]
+struct Step {
+    next: u8,
+    last: i8,
+    is_new: bool,
+}
+
+impl Step {
+    fn of(nibble: u8, recent_limit: u8) -> Self {
+        let last = match nibble {
+            _ if nibble < recent_limit => 0,
+            BEFORE_LAST => -1,
+            _ => 1,
+        };
+        Self { next: u8::from(nibble == NEXT), last, is_new: nibble == NEXT || last != 0 }
+    }
 }
 
 struct Decoder<'a> {
@@ -68,10 +89,11 @@ impl Decoder<'_> {
         &mut self,
         code: u8,
         recent_limit: u8,
+        steps: &[Step; 16],
         table: &[u8; TABLE_LEN],
     ) -> Result<[I; 3], DecodeError> {
         let [a, b, c] = if code < PAIR_IN_TABLE {
-            self.on_shared_edge::<FILLING>(code, recent_limit)?
+            self.on_shared_edge::<FILLING>(code, recent_limit, steps)?
         } else {
             self.on_its_own::<FILLING>(code, table)?
         };
@@ -79,24 +101,34 @@ impl Decoder<'_> {
     }
 
     #[inline(always)]
-    fn on_shared_edge<const FILLING: bool>(&mut self, code: u8, recent_limit: u8) -> Result<[u32; 3], DecodeError> {
+    fn on_shared_edge<const FILLING: bool>(
+        &mut self,
+        code: u8,
+        recent_limit: u8,
+        steps: &[Step; 16],
+    ) -> Result<[u32; 3], DecodeError> {
         let (edge, third) = (usize::from(code >> 4), code & 15);
         if FILLING && edge >= self.edges.pushed() {
             return Err(DecodeError::Malformed);
         }
         let [a, b] = self.edges.get(edge);
 
+        // An edge was pushed, so a vertex was too, and `NEXT` passes.
+        if FILLING && third < recent_limit && usize::from(third) >= self.vertices.pushed() {
+            return Err(DecodeError::Malformed);
+        }
         let c;
-        if third < recent_limit {
-            // An edge was pushed, so a vertex was too, and `NEXT` passes.
-            if FILLING && usize::from(third) >= self.vertices.pushed() {
-                return Err(DecodeError::Malformed);
-            }
-            c = self.next_or_recent(third, usize::from(third));
-            self.vertices.push_if(third == NEXT, c);
-        } else {
-            c = if third == EXPLICIT { self.explicit()? } else { self.beside_last(third) };
+        if third == EXPLICIT {
+            c = self.explicit()?;
             self.vertices.push(c);
+        } else {
+            // Only an explicit index is worth a branch: the other kinds take turns without pattern.
+            let Step { next, last, is_new } = steps[usize::from(third)];
+            self.last = self.last.wrapping_add_signed(last.into());
+            let known = select_unpredictable(next != 0, self.next, self.vertices.get(third.into()));
+            c = select_unpredictable(last != 0, self.last, known);
+            self.next = self.next.wrapping_add(next.into());
+            self.vertices.push_if(is_new, c);
         }
 
         self.edges.push([c, b]);
@@ -147,12 +179,6 @@ impl Decoder<'_> {
         let vertex = select_unpredictable(nibble == NEXT, self.next, self.vertices.get(age));
         self.next = self.next.wrapping_add(u32::from(nibble == NEXT));
         vertex
-    }
-
-    #[inline(always)]
-    fn beside_last(&mut self, nibble: u8) -> u32 {
-        self.last = self.last.wrapping_add_signed(if nibble == BEFORE_LAST { -1 } else { 1 });
-        self.last
     }
 
     #[inline(always)]
