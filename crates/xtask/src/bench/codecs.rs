@@ -11,13 +11,14 @@ use super::measure::{Pair, brotli_size, race};
 use super::model::{Mesh, Model};
 use super::table;
 
-type Row = [String; 7];
+type Row = [String; 8];
 
 pub(crate) fn run(models: &[Model], repeat: usize) {
     let meshes: Vec<Mesh> = models.iter().flat_map(|model| &model.meshes).map(ordered).collect();
     let print = |title, rows: Vec<Row>| {
         let heading = format!("{title} on one thread, over {} models", models.len());
-        let header = ["Format", "Encoding", "Time", "Decoding", "Time", "Encoded", "After brotli"];
+        let header =
+            ["Format", "Encoding", "Time", "Decoding", "Time", "Encoded", "After brotli", "Plain over encoded"];
         table::print(&heading, header, rows);
     };
     print("Vertex codec", vertex_rows(&meshes, repeat));
@@ -57,6 +58,7 @@ fn row(name: &str, bytes: usize, [encoding, decoding]: [Pair; 2], [ours, peer]: 
         time(decoding),
         size(<[u8]>::len),
         size(brotli_size),
+        table::ratio(bytes as f64 / ours.len() as f64),
     ]
 }
 

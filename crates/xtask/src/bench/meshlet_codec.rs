@@ -147,11 +147,13 @@ fn decode_row<I: Index, T: codec::Triangle>(meshlets: &[Meshlet], repeat: usize)
             }
         },
     );
+    let count = meshlets.iter().map(|meshlet| meshlet.triangles.len()).sum();
+    let bytes = count * size_of::<T>() + meshlets.iter().map(|own| own.vertices.len() * size_of::<I>()).sum::<usize>();
     let has_references = meshlets.iter().any(|meshlet| !meshlet.vertices.is_empty());
     let references = if has_references { format!("{}-bit", 8 * size_of::<I>()) } else { "no".into() };
     [
         format!("Decoding, {references} references, {}-byte triangles", size_of::<T>()),
-        speed(meshlets.iter().map(|meshlet| meshlet.triangles.len()).sum(), time),
+        format!("{}, {:.1} GB/s", speed(count, time), bytes as f64 / time.ours / 1e9),
         table::ratio(time.ratio()),
         String::new(),
     ]

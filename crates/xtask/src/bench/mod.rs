@@ -38,6 +38,9 @@ pub(crate) struct Options {
     /// Flags for both tools in the runs on textures; may be repeated
     #[arg(long, allow_hyphen_values = true, default_values = ["-tc", "-tu", "-tw"])]
     texture_flags: Vec<String>,
+    /// Our side of the runs, such as the static binary of `dist` [default: a release build]
+    #[arg(long, value_name = "PATH")]
+    program: Option<PathBuf>,
     /// How many times each side runs; the best time counts
     #[arg(long, value_name = "N", default_value = "3")]
     repeat: NonZeroUsize,
@@ -106,7 +109,10 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         cluster_lod::run(&models, repeat, &one_thread);
     }
     let needs_tools = wanted(Section::Runs) || wanted(Section::Textures);
-    let Some(tools) = needs_tools.then(|| tools::find(scratch.path())).transpose()?.flatten() else { return Ok(()) };
+    let Some(tools) = needs_tools.then(|| tools::find(options.program.clone(), scratch.path())).transpose()?.flatten()
+    else {
+        return Ok(());
+    };
     if wanted(Section::Runs) {
         runs::run(&tools, &files, &options.flags, repeat)?;
     }

@@ -14,14 +14,14 @@ pub(crate) struct Tool {
     pub(crate) output: PathBuf,
 }
 
-/// Ours and then the peer. None if there is no peer.
-pub(crate) fn find(scratch: &Path) -> Result<Option<[Tool; 2]>> {
+/// Ours, which is built unless it is given, and then the peer. None if there is no peer.
+pub(crate) fn find(ours: Option<PathBuf>, scratch: &Path) -> Result<Option<[Tool; 2]>> {
     let Some(peer) = env::var_os("GLTFPACK") else {
         eprintln!("Left out the runs beside gltfpack: set GLTFPACK to the path of a native one.");
         return Ok(None);
     };
     Ok(Some([
-        Tool { name: "gltfpack-rs", program: build_release()?, output: scratch.join("ours.glb") },
+        Tool { name: "gltfpack-rs", program: ours.map_or_else(build_release, Ok)?, output: scratch.join("ours.glb") },
         Tool { name: "gltfpack", program: peer.into(), output: scratch.join("peer.glb") },
     ]))
 }
