@@ -4,6 +4,7 @@ use std::io;
 
 use serde_path_to_error::Segment;
 
+use super::skim::skim;
 use super::{Limits, Resolver, Source, ensure};
 use crate::{Bytes, Error, Result, Warnings, json, schema};
 
@@ -100,10 +101,25 @@ pub(super) fn parse_json(text: &str, limits: &Limits) -> Result<schema::Root> {
             "this is not a glTF, GLB or OBJ file"
         }));
     }
-    limits.check_json(text)?;
-    let root: schema::Root = json::parse(text).map_err(|error| explain(text, error))?;
+    let apart = parse_with_nodes_apart(text, &skim(text, limits)?);
+    let root = apart.map_or_else(|| json::parse(text), Ok).map_err(|error| explain(text, error))?;
     check_version(&root.asset)?;
     Ok(root)
+}
+
+/// Parses the nodes on all cores, beside the rest. None if that is not worth a copy of the rest, or anything is amiss.
+fn parse_with_nodes_apart(text: &str, node_bounds: &[usize]) -> Option<schema::Root> {
+    let (&start, &end) = node_bounds.first().zip(node_bounds.last())?;
+    if end - start < text.len() / 4 {
+        return None;
+    }
+    let (root, nodes) = rayon::join(
+        || json::parse(&[&text[..start], &text[end..]].concat()).ok(),
+        || schema::Nodes::parse(text, node_bounds),
+    );
+    // What is left of the list can only be something that is not a node.
+    let root: schema::Root = root.filter(|root: &schema::Root| root.nodes.0.is_empty())?;
+    Some(schema::Root { nodes: nodes?, ..root })
 }
 
 fn check_version(asset: &schema::Asset) -> Result<()> {
@@ -114,16 +130,10 @@ fn check_version(asset: &schema::Asset) -> Result<()> {
 
 /// Parses again, slowly, to say where the error is.
 fn explain(text: &str, error: serde_json::Error) -> Error {
-    #[derive(serde::Deserialize)]
-    struct Nodes {
-        #[serde(rename = "nodes")]
-        _one_by_one: Vec<schema::Node>,
-    }
     if is_first_version(text) {
         return Error::new("this is glTF 1.0; only glTF 2.0 is supported");
     }
-    let traced = trace::<schema::Root>(text).filter(|(place, _)| place != "/nodes").or_else(|| trace::<Nodes>(text));
-    let (place, error) = traced.unwrap_or((String::new(), error));
+    let (place, error) = trace(text).unwrap_or((String::new(), error));
     let problem = if error.is_data() { error.to_string() } else { format!("invalid JSON: {error}") };
     if place.is_empty() { Error::new(problem) } else { Error::at(place, problem) }
 }
@@ -139,12 +149,38 @@ fn is_first_version(text: &str) -> bool {
 }
 
 /// The JSON pointer at which parsing fails, and why.
-fn trace<T: serde::de::DeserializeOwned>(text: &str) -> Option<(String, serde_json::Error)> {
-    let traced = serde_path_to_error::deserialize::<_, T>(&mut json::parser(text)).err()?;
+fn trace(text: &str) -> Option<(String, serde_json::Error)> {
+    let traced = serde_path_to_error::deserialize::<_, schema::Root>(&mut json::parser(text)).err()?;
     let step = |segment: &Segment| match segment {
         Segment::Seq { index } => format!("/{index}"),
         Segment::Map { key } => format!("/{key}"),
         Segment::Enum { .. } | Segment::Unknown => String::new(),
     };
     Some((traced.path().iter().map(step).collect(), traced.into_inner()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nodes_parsed_apart_are_those_of_the_whole_text() {
+        let node = r#"{"name":"}],{\"nodes\":[","extras":{"nodes":[{}]},"children":[1],"translation":[1,2,3]}"#;
+        for (members, is_apart) in [
+            (r#""nodes":[N,N],"scenes":[{"nodes":[0]}]"#, true),
+            ("\"extras\":\"nodes\",\"cameras\":[{}],\"nodes\" : [ N\r\n,\tN ] ", true),
+            (r#""n\u006fdes":[N,N]"#, false),
+            (r#""nodes":[N N]"#, false),
+            (r#""nodes":[,N,N]"#, false),
+            (r#""nodes":[N,N,]"#, false),
+            (r#""nodes":[N,N 1]"#, false),
+            (r#""nodes":[N,null,N]"#, false),
+            (r#""nodes":[N,N],"nodes":[N]"#, false),
+            (r#""nodes":{"a":[N,N],"b":N}"#, false),
+        ] {
+            let text = format!(r#"{{"asset":{{"version":"2.0"}},{}}}"#, members.replace('N', node));
+            let apart = parse_with_nodes_apart(&text, &skim(&text, &Limits::default()).unwrap());
+            assert_eq!(apart, is_apart.then(|| json::parse(&text).unwrap()), "{members}");
+        }
+    }
 }

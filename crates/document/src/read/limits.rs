@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use super::{Source, ensure, extras};
 use crate::extensions::INSTANCING;
 use crate::schema::{self, Whole};
-use crate::{Error, Result, json};
+use crate::{Result, json};
 
 /// What the model spends on a stream besides its elements, in bytes.
 const STREAM_OVERHEAD: u64 = 128;
@@ -58,63 +58,6 @@ impl Limits {
             format!("{stored} bytes would become {claimed}, and --max-growth allows {} more", self.max_growth)
         })
     }
-
-    /// After this, the text may be parsed without a limit on recursion.
-    pub(super) fn check_json(&self, text: &str) -> Result<()> {
-        let (bytes, max_depth) = (text.as_bytes(), self.max_depth.min(Self::DEEPEST));
-        let (mut at, mut depth, mut objects) = (0, 0u32, 0);
-        let place = |at: usize| format!("line {}", 1 + memchr::memchr_iter(b'\n', &bytes[..at]).count());
-        while let Some(skipped) = bytes.get(at..).and_then(next_mark) {
-            at += skipped;
-            let byte = bytes[at];
-            match byte {
-                b'"' => {
-                    let end = end_of_string(bytes, at);
-                    if is_reserved(&bytes[at..bytes.len().min(end + 1)]) {
-                        return Err(Error::at(place(at), "this name is reserved by the JSON parser"));
-                    }
-                    at = end;
-                }
-                b'{' | b'[' => {
-                    (depth, objects) = (depth + 1, objects + u64::from(byte == b'{'));
-                    if depth > max_depth {
-                        let problem = format!("the JSON nests deeper than the {max_depth} levels of --max-depth");
-                        return Err(Error::at(place(at), problem));
-                    } else if objects > self.max_objects {
-                        let problem = format!("the JSON has more than the {} objects of --max-objects", objects - 1);
-                        return Err(Error::at(place(at), problem));
-                    }
-                }
-                b'}' | b']' => depth = depth.saturating_sub(1),
-                _ => {}
-            }
-            at += 1;
-        }
-        Ok(())
-    }
-}
-
-/// The place of the first quote, bracket or brace, or of a byte that is much like one.
-fn next_mark(bytes: &[u8]) -> Option<usize> {
-    bytes.iter().position(|&byte| (byte == b'"') | (byte & 0x59 == 0x59))
-}
-
-/// The place of the closing quote, or one past the text.
-fn end_of_string(bytes: &[u8], opening: usize) -> usize {
-    let mut at = opening + 1;
-    while let Some(skipped) = bytes.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
-        if bytes[at + skipped] == b'"' {
-            return at + skipped;
-        }
-        at += skipped + 2;
-    }
-    bytes.len()
-}
-
-/// Under such a key, serde_json parses a string as JSON once more, which would hide levels from the count.
-fn is_reserved(quoted: &[u8]) -> bool {
-    matches!(quoted.get(1), Some(b'$' | b'\\'))
-        && serde_json::from_slice::<String>(quoted).is_ok_and(|text| text.starts_with("$serde_json::private::"))
 }
 
 /// The bytes of the files that `sources` are parts of. A file counts once, however often it is named.

@@ -16,6 +16,7 @@ mod obj;
 mod objects;
 mod opaque;
 mod repairs;
+mod skim;
 mod source;
 mod uri;
 

@@ -5,8 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use glam::{DMat4, DQuat, DVec3};
 use rayon::prelude::*;
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-use serde_json::value::RawValue;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Labelled, Real, Whole};
 use crate::{Node, Transform, Trs};
@@ -15,16 +14,32 @@ use crate::{Node, Transform, Trs};
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Nodes(pub(crate) Vec<Node>);
 
-impl<'de> Deserialize<'de> for Nodes {
-    /// The error does not say which node is at fault. Parsing the list as [`super::Node`]s does.
-    fn deserialize<D: Deserializer<'de>>(json: D) -> Result<Self, D::Error> {
+impl Nodes {
+    /// `bounds` are the start of the list in `text` and the end of each node. None if one of them is not valid.
+    pub(crate) fn parse(text: &str, bounds: &[usize]) -> Option<Self> {
         let has_failed = AtomicBool::new(false);
-        let parse = |text: &RawValue| {
-            let json = crate::json::parse(text.get()).inspect_err(|_| has_failed.store(true, Ordering::Relaxed));
-            from_json(json.unwrap_or_default())
+        let parse = |(index, span): (usize, &[usize])| {
+            let own = text[span[0]..span[1]].trim_start_matches([' ', '\t', '\r', '\n']);
+            let json = own.strip_prefix(if index == 0 { "" } else { "," }).and_then(|own| crate::json::parse(own).ok());
+            from_json(json.unwrap_or_else(|| {
+                has_failed.store(true, Ordering::Relaxed);
+                super::Node::default()
+            }))
         };
-        let nodes = Vec::deserialize(json)?.into_par_iter().with_min_len(1024).map(parse).collect();
-        if has_failed.into_inner() { Err(de::Error::custom("a node is not valid")) } else { Ok(Self(nodes)) }
+        let nodes = bounds.par_windows(2).enumerate().with_min_len(1024).map(parse).collect();
+        (!has_failed.into_inner()).then_some(Self(nodes))
+    }
+}
+
+impl<'de> Deserialize<'de> for Nodes {
+    fn deserialize<D: Deserializer<'de>>(json: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        #[serde(transparent)]
+        struct Converted(#[serde(deserialize_with = "convert")] Node);
+        fn convert<'de, D: Deserializer<'de>>(json: D) -> Result<Node, D::Error> {
+            super::Node::deserialize(json).map(from_json)
+        }
+        Ok(Self(Vec::<Converted>::deserialize(json)?.into_iter().map(|node| node.0).collect()))
     }
 }
 

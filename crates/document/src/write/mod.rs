@@ -15,6 +15,7 @@ mod views;
 use std::collections::BTreeSet;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use rayon::prelude::*;
 
 use crate::extensions::{self, CLUSTER_LOD, EXTRA_INDICES, INSTANCING, MESHLETS, OPACITY_MAPS, QUANTIZATION};
 use crate::schema::{self, Labelled};
@@ -195,13 +196,11 @@ fn check_ranges(document: &Document) -> Result<()> {
         true => Ok(()),
         false => Err(Error::at(owner, "its data comes to numbers that no float holds")),
     };
-    for (id, node) in document.nodes.entries() {
-        node.transform.check_range(id)?;
-        node.instances
-            .iter()
-            .flat_map(|all| all.transform_streams())
-            .try_for_each(|stream| check(id.into(), stream))?;
-    }
+    let check_node = |(index, node): (usize, &crate::Node)| {
+        let (id, mut streams) = (crate::Id::new(index), node.instances.iter().flat_map(|all| all.transform_streams()));
+        node.transform.check_range(id).and_then(|()| streams.try_for_each(|stream| check(id.into(), stream))).err()
+    };
+    document.nodes.par_iter().enumerate().with_min_len(1024).find_map_first(check_node).map_or(Ok(()), Err)?;
     for (id, skin) in document.skins.entries() {
         skin.inverse_bind_matrices.iter().try_for_each(|stream| check(id.into(), stream))?;
     }

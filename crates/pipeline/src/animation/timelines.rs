@@ -3,7 +3,7 @@
 //! Fewer keys are not always fewer bytes: times that many tracks share are almost free, and keys that lie close
 //! together have small differences. So each track makes several offers, and the cheapest of all wins.
 
-use std::f64::consts::FRAC_PI_2;
+use std::f64::consts::{FRAC_PI_2, SQRT_2};
 
 use foldhash::HashMap;
 use gltfpack_document::{Interpolation, Property};
@@ -112,20 +112,19 @@ fn needed_times(track: &Track, tolerance: f64) -> Vec<f32> {
 
 /// The codec stores differences, so a component costs about the logarithm of its change in steps.
 fn value_bits(track: &Track, step: f64) -> f64 {
-    const FLOAT_BITS: f64 = 24.0;
-    const LEAST_BITS: f64 = 0.5;
-    let bits = |change: f64| {
-        if change == 0.0 { LEAST_BITS } else { (1.0 + 3.0 * change.abs() / step).log2().clamp(LEAST_BITS, FLOAT_BITS) }
+    // From half a bit to the 24 of a float.
+    let choices = |change: f64| {
+        if change == 0.0 { SQRT_2 } else { (1.0 + 3.0 * change.abs() / step).clamp(SQRT_2, f64::from(1 << 24)) }
     };
     let of_key = |key: usize| -> f64 {
         let (before, after) = (track.key(key - 1), track.key(key));
         if *track.property != Property::Rotation {
-            return before.iter().zip(after).map(|(&before, &after)| bits((after - before).into())).sum();
+            return before.iter().zip(after).map(|(&before, &after)| choices((after - before).into()).log2()).sum();
         }
         // A change of a quaternion is half its angle, and one component of four is not stored.
         let (before, after) = (unit(before), unit(after));
         let change = after * before.dot(after).signum() - before;
-        0.75 * change.to_array().map(|change| bits(2.0 * change)).iter().sum::<f64>()
+        0.75 * change.to_array().map(|change| choices(2.0 * change)).iter().product::<f64>().log2()
     };
     (1..track.len()).map(of_key).sum()
 }

@@ -107,10 +107,20 @@ pub(super) fn distance(property: &Property, expected: &[f32], found: &[f32]) -> 
         Property::Rotation => {
             // From the chord, since the arc cosine of a product loses small angles.
             let (a, b) = (unit(expected), unit(found));
-            4.0 * (a.distance(b).min(a.distance(-b)) / 2.0).asin()
+            4.0 * arc_sine(a.distance_squared(b).min(a.distance_squared(-b)).sqrt() / 2.0)
         }
         Property::Scale if expected.iter().zip(found).any(|(&a, &b)| (a == 0.0) != (b == 0.0)) => f64::INFINITY,
         _ => changes.fold(0.0, f64::max),
+    }
+}
+
+/// Nearly all angles are small, and there the series is good to twelve digits.
+fn arc_sine(sine: f64) -> f64 {
+    let square = sine * sine;
+    if sine < 0.05 {
+        sine * (1.0 + square * (1.0 / 6.0 + square * (3.0 / 40.0 + square * (15.0 / 336.0))))
+    } else {
+        sine.asin()
     }
 }
 

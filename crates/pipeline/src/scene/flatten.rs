@@ -2,6 +2,7 @@
 
 use glam::DQuat;
 use gltfpack_document::{Document, Id, Node, Transform, Trs};
+use rayon::prelude::*;
 
 use super::anchors::Anchors;
 use crate::support::{shortest_relative, shortest_within};
@@ -59,13 +60,13 @@ pub(super) fn dissolve(document: &mut Document, anchors: &Anchors) {
         let children = std::mem::take(&mut nodes[id].children);
         nodes[id].children = lift(nodes, children);
     }
-    for (_, node) in nodes.entries_mut().filter(|(id, _)| !stays[id.index()]) {
+    nodes.par_iter_mut().zip(stays).with_min_len(1024).filter(|(_, stays)| !stays).for_each(|(node, _)| {
         node.children.clear();
         node.transform = match &node.transform {
             _ if node.skin.is_some() || node.mesh.is_none() => Transform::default(),
             transform => shortened(transform.parts()),
         };
-    }
+    });
 }
 
 /// The transform of a node that serves only its mesh, with no more digits than floats would hold.

@@ -1,0 +1,69 @@
+//! One quick pass over the JSON, before a parser sees it.
+
+use super::Limits;
+use crate::{Error, Result};
+
+/// Holds the text against the limits, after which it may be parsed without a limit on recursion. Returns where the
+/// list of nodes starts and where each of them ends, if the text is valid.
+pub(super) fn skim(text: &str, limits: &Limits) -> Result<Vec<usize>> {
+    let (bytes, max_depth) = (text.as_bytes(), limits.max_depth.min(Limits::DEEPEST));
+    let (mut at, mut depth, mut objects) = (0, 0u32, 0);
+    let (mut is_in_nodes, mut node_bounds) = (false, Vec::new());
+    let place = |at: usize| format!("line {}", 1 + memchr::memchr_iter(b'\n', &bytes[..at]).count());
+    while let Some(skipped) = bytes.get(at..).and_then(next_mark) {
+        at += skipped;
+        let byte = bytes[at];
+        match byte {
+            b'"' => {
+                let end = end_of_string(bytes, at);
+                let quoted = &bytes[at..bytes.len().min(end + 1)];
+                if is_reserved(quoted) {
+                    return Err(Error::at(place(at), "this name is reserved by the JSON parser"));
+                } else if depth == 1 {
+                    is_in_nodes = quoted == br#""nodes""# && node_bounds.is_empty();
+                }
+                at = end;
+            }
+            b'{' | b'[' => {
+                (depth, objects) = (depth + 1, objects + u64::from(byte == b'{'));
+                if depth > max_depth {
+                    let problem = format!("the JSON nests deeper than the {max_depth} levels of --max-depth");
+                    return Err(Error::at(place(at), problem));
+                } else if objects > limits.max_objects {
+                    let problem = format!("the JSON has more than the {} objects of --max-objects", objects - 1);
+                    return Err(Error::at(place(at), problem));
+                }
+            }
+            b'}' | b']' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        at += 1;
+        if is_in_nodes && depth == 2 && (byte == b'}' || byte == b'[' && node_bounds.is_empty()) {
+            node_bounds.push(at);
+        }
+    }
+    Ok(node_bounds)
+}
+
+/// The place of the first quote, bracket or brace, or of a byte that is much like one.
+fn next_mark(bytes: &[u8]) -> Option<usize> {
+    bytes.iter().position(|&byte| (byte == b'"') | (byte & 0x59 == 0x59))
+}
+
+/// The place of the closing quote, or one past the text.
+fn end_of_string(bytes: &[u8], opening: usize) -> usize {
+    let mut at = opening + 1;
+    while let Some(skipped) = bytes.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
+        if bytes[at + skipped] == b'"' {
+            return at + skipped;
+        }
+        at += skipped + 2;
+    }
+    bytes.len()
+}
+
+/// Under such a key, serde_json parses a string as JSON once more, which would hide levels from the count.
+fn is_reserved(quoted: &[u8]) -> bool {
+    matches!(quoted.get(1), Some(b'$' | b'\\'))
+        && serde_json::from_slice::<String>(quoted).is_ok_and(|text| text.starts_with("$serde_json::private::"))
+}
