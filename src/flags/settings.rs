@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use gltfpack_pipeline::{
-    Copies, Effort, Level, MeshOptions, MeshRule, MeshletKind, Meshopt, Options, Quantization, SimplifyOptions, Target,
+    BasisEncoder, Codec, Copies, Effort, Level, MeshOptions, MeshRule, MeshletKind, Meshopt, Options, Quantization,
+    SimplifyOptions, Target, TextureSettings,
 };
 
 use super::flag::Given;
@@ -107,12 +108,7 @@ impl Settings {
         if has_ending(output, "h") && self.level == Some(Level::Basic) {
             self.warnings.push("a header is not compressed, so -c, -ce and -cf have no effect".to_owned());
         }
-        if options.effort == Effort::Max && (options.compression.level == Level::Off || has_ending(output, "h")) {
-            self.warnings.push("this output is not compressed, so --effort has no effect".to_owned());
-        }
-        if options.effort == Effort::Max && options.size_budget.is_some() {
-            self.warnings.push("--size-budget counts bytes before brotli, so --effort has no effect".to_owned());
-        }
+        self.warnings.extend(idle_encoder_flags(&options, has_ending(output, "h")).map(str::to_owned));
         let Run { papers, verbosity, .. } = &self.run;
         options.textures.describe =
             papers.report.is_some() || *verbosity >= Verbosity::Verbose || self.gate.needs_gpu_memory();
@@ -152,4 +148,28 @@ impl Settings {
         }
         Ok(Recipe { options, gate: self.gate, warnings: self.warnings })
     }
+}
+
+/// The warnings for `--effort` and `--basis-encoder`, where nothing is left for them to change.
+fn idle_encoder_flags(options: &Options, is_header: bool) -> impl Iterator<Item = &'static str> {
+    let textures = &options.textures;
+    // Without a format, a KTX2 that changes stays one.
+    let may_be_ktx2 = |class: TextureSettings| class.codec.map_or(class != TextureSettings::default(), Codec::is_ktx2);
+    let is_asked = [textures.color, textures.normal, textures.attrib].into_iter().any(may_be_ktx2);
+    let may_write_ktx2 = !is_header && (is_asked || !textures.rules.is_empty());
+    let is_reference = textures.basis_encoder == BasisEncoder::Reference;
+    let is_for_geometry = options.effort == Effort::Max && (is_reference || !may_write_ktx2);
+    let has_budget = options.size_budget.is_some();
+    let warnings = [
+        (
+            is_for_geometry && (options.compression.level == Level::Off || is_header),
+            "this output is not compressed, so --effort has no effect",
+        ),
+        (
+            is_for_geometry && has_budget,
+            "--size-budget counts bytes before brotli, so --effort has no effect on geometry",
+        ),
+        (is_reference && !may_write_ktx2 && !has_budget, "no KTX2 is written, so --basis-encoder has no effect"),
+    ];
+    warnings.into_iter().filter_map(|(holds, warning)| holds.then_some(warning))
 }

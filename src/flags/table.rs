@@ -68,7 +68,7 @@ const COMPRESSION: &[Flag] = &[
         "",
         "effort",
         Value("normal|max"),
-        "max tries several encodings, for the least after brotli",
+        "max takes longer, for less after brotli and better KTX2",
         |to, value| {
             value.one_of(&[("normal", Effort::Normal), ("max", Effort::Max)]).map(|choice| to.options.effort = choice)
         },

@@ -1,6 +1,6 @@
 //! The rows of the flag table for textures.
 
-use gltfpack_pipeline::{Codec, Quality, TextureSettings};
+use gltfpack_pipeline::{BasisEncoder, Codec, Quality, TextureSettings};
 
 use super::Settings;
 use super::flag::Takes::{self, Classes, ClassesAndValue};
@@ -57,6 +57,16 @@ pub(super) const TEXTURES: &[Flag] = &[
         |to, value| value.parsed().map(|rule| to.options.textures.rules.push(rule)),
     )
     .repeating(),
+    option(
+        "",
+        "basis-encoder",
+        Takes::Value("native|reference"),
+        "for KTX2: ours, or Basis Universal (default: native)",
+        |to, value| {
+            let choices = [("native", BasisEncoder::Native), ("reference", BasisEncoder::Reference)];
+            value.one_of(&choices).map(|choice| to.options.textures.basis_encoder = choice)
+        },
+    ),
     switch("", "texture-fallback", "keep a PNG or JPEG beside each KTX2 or WebP", |to| {
         to.options.textures.fallback = true
     }),

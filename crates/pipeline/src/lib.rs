@@ -53,7 +53,7 @@ pub use gltfpack_core::micromap::{Format as OpacityFormat, Options as OpacityMap
 pub use gltfpack_document::{
     Content, Error, Folder, Limits as InputLimits, Meshopt, Resolver, Result, Size, Source, Warning,
 };
-pub use gltfpack_texture::{Codec, EXACT_PSNR, Quality, Resize};
+pub use gltfpack_texture::{BasisEncoder, Codec, EXACT_PSNR, Quality, Resize};
 pub use inspect::{Advice, Efficiency, Inspection, inspect};
 pub use job::{Destination, Packer, Resources, pack};
 pub use memory::Reservation;

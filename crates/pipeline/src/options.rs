@@ -56,7 +56,7 @@ pub enum Effort {
     /// Choices follow rules.
     #[default]
     Normal,
-    /// Several encodings of each view are tried, and the smallest after brotli stays.
+    /// Several encodings of each view are tried, and the smallest after brotli stays. KTX2 gets a wider search.
     Max,
 }
 

@@ -50,6 +50,33 @@ pub fn levels(file: &[u8]) -> Vec<Picture> {
     (0..ktx.level_count()).map(level).collect()
 }
 
+/// The formats that viewers transcode a KTX2 to, each with whether it has alpha.
+pub const GPU_FORMATS: [(&str, bool); 5] =
+    [("BC7", true), ("BC1", false), ("ASTC", true), ("ETC1", false), ("ETC2", true)];
+
+/// The largest level of a KTX2 as a GPU samples it, in each of the [`GPU_FORMATS`].
+pub fn as_sampled(file: &[u8]) -> [Picture; 5] {
+    type Decode = fn(&[u8], usize, usize, &mut [u32]) -> Result<(), &'static str>;
+    let formats: [(TargetFormat, Decode); 5] = [
+        (TargetFormat::Bc7Rgba, texture2ddecoder::decode_bc7),
+        (TargetFormat::Bc1Rgb, texture2ddecoder::decode_bc1),
+        (TargetFormat::Astc4x4Rgba, texture2ddecoder::decode_astc_4_4),
+        (TargetFormat::Etc1Rgb, texture2ddecoder::decode_etc1),
+        (TargetFormat::Etc2Rgba, texture2ddecoder::decode_etc2_rgba8),
+    ];
+    let ktx = Transcoder::new(file).expect("a KTX2");
+    let size = ktx.image_level_info(0).expect("a level");
+    formats.map(|(format, decode)| {
+        let (blocks, mut words) =
+            (ktx.transcode(0, format, DecodeFlags::NONE), vec![0; (size.width * size.height) as usize]);
+        decode(&blocks.expect("sound blocks"), size.width as usize, size.height as usize, &mut words)
+            .expect("whole blocks");
+        let texels =
+            words.iter().map(|word| word.to_le_bytes()).flat_map(|[blue, green, red, alpha]| [red, green, blue, alpha]);
+        Picture::from_raw(size.width, size.height, texels.collect()).expect("all texels")
+    })
+}
+
 /// The largest of [`levels`].
 pub fn picture(file: &[u8]) -> Picture {
     levels(file).swap_remove(0)

@@ -1,7 +1,7 @@
 //! The ways to store an image, and what a quality means for each.
 
-use crate::Class;
-use crate::basis::{self, Etc1s, Uastc};
+use crate::basis::{self, Format};
+use crate::{BasisEncoder, Class};
 
 /// A way to store an image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -74,25 +74,13 @@ pub(crate) enum Encoding {
     Basis(basis::Settings),
 }
 
-/// ETC1S quality, UASTC effort and UASTC rate weight for each level. They are what `-tq` means to gltfpack's users.
-const BASIS_LEVELS: [(u8, u8, f32); 10] = [
-    (1, 0, 4.0),
-    (32, 0, 3.0),
-    (64, 1, 2.0),
-    (96, 1, 1.5),
-    (128, 1, 1.0),
-    (150, 1, 0.8),
-    (170, 1, 0.6),
-    (192, 1, 0.4),
-    (224, 2, 0.2),
-    (255, 2, 0.0),
-];
+/// Our encoders take any level, and with these a bisection needs six tries.
+const STEPS_IN_A_LEVEL: u8 = 7;
 
 impl Encoding {
     /// `level` is held to 1 to 10.
-    pub(crate) fn at_level(codec: Codec, level: u8, class: Class) -> Self {
+    pub(crate) fn at_level(codec: Codec, level: u8, class: Class, encoder: BasisEncoder) -> Self {
         let level = level.clamp(1, 10);
-        let (quality, effort, rate_weight) = BASIS_LEVELS[usize::from(level - 1)];
         // An error in a normal shows as a facet in every highlight.
         let is_normal = class == Class::Normal;
         match codec {
@@ -100,9 +88,14 @@ impl Encoding {
             Codec::Jpeg => Self::jpeg(level.into(), class),
             Codec::Webp => Self::Webp(if is_normal { 50 + 5 * level } else { 20 + 8 * level }),
             Codec::LosslessWebp => Self::LosslessWebp,
-            Codec::Etc1s => Self::Basis(basis::Settings::Etc1s(Etc1s { quality, trades_error: !is_normal })),
-            Codec::Uastc => Self::Basis(basis::Settings::Uastc(Uastc { effort, rate_weight })),
+            Codec::Etc1s | Codec::Uastc => Self::basis(codec, level.into(), encoder),
         }
+    }
+
+    /// `level` need not be whole, and is held to 1 to 10.
+    pub(crate) fn basis(codec: Codec, level: f32, encoder: BasisEncoder) -> Self {
+        let format = if codec == Codec::Etc1s { Format::Etc1s } else { Format::Uastc };
+        Self::Basis(basis::Settings { format, quality: level.clamp(1.0, 10.0), encoder })
     }
 
     /// `level` need not be whole, and may pass 10.
@@ -112,8 +105,10 @@ impl Encoding {
     }
 
     /// The encodings of a codec and of those that stand behind it, each list from the smallest to the best.
-    pub(crate) fn family(codec: Codec, class: Class) -> Vec<Vec<Self>> {
-        let levels = |codec: Codec| (1..=10).map(|level| Self::at_level(codec, level, class)).collect();
+    pub(crate) fn family(codec: Codec, encoder: BasisEncoder) -> Vec<Vec<Self>> {
+        let steps: u8 = if encoder == BasisEncoder::Reference { 1 } else { STEPS_IN_A_LEVEL };
+        let level = move |step: u8| f32::from(step) / f32::from(steps);
+        let levels = |codec: Codec| (steps..=10 * steps).map(|step| Self::basis(codec, level(step), encoder)).collect();
         match codec {
             Codec::Png => vec![vec![Self::Png]],
             Codec::Jpeg => vec![(1..=100).map(Self::Jpeg).collect()],
@@ -130,8 +125,8 @@ impl Encoding {
             Self::Jpeg(_) | Self::HalfChromaJpeg(_) => Codec::Jpeg,
             Self::Webp(_) => Codec::Webp,
             Self::LosslessWebp => Codec::LosslessWebp,
-            Self::Basis(basis::Settings::Etc1s(_)) => Codec::Etc1s,
-            Self::Basis(basis::Settings::Uastc(_)) => Codec::Uastc,
+            Self::Basis(basis::Settings { format: Format::Etc1s, .. }) => Codec::Etc1s,
+            Self::Basis(basis::Settings { format: Format::Uastc, .. }) => Codec::Uastc,
         }
     }
 }

@@ -3,7 +3,8 @@
 use crate::codec::Encoding;
 use crate::ktx::{self, Layout};
 use crate::{
-    Alpha, Class, Codec, EXACT_PSNR, Error, Header, Pixels, Result, Usage, basis, decode, hidden, jpeg, mips, png, webp,
+    Alpha, BasisEncoder, Class, Codec, EXACT_PSNR, Error, Header, Pixels, Result, Usage, basis, decode, hidden, jpeg,
+    mips, png, webp,
 };
 
 /// With so few colours or texels, a lossless WebP is quick to make and often the smaller one.
@@ -19,6 +20,8 @@ const ABOVE_ALL_LEVELS: f32 = 11.0;
 
 /// The most entries in an ETC1S codebook.
 const MAX_CODEBOOK: u64 = 16128;
+/// The most that our encoder holds to learn one from.
+const MAX_SAMPLE_BYTES: u64 = 32 << 20;
 
 /// How good a lossy image is to be.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -56,6 +59,8 @@ pub struct Recipe {
     pub quality: Option<Quality>,
     /// Under a [`Quality::Loss`], an opaque PNG becomes a JPEG where that is smaller.
     pub may_become_jpeg: bool,
+    /// For ETC1S and UASTC.
+    pub basis_encoder: BasisEncoder,
     /// Turns the image upside down.
     pub flips: bool,
     /// Decodes the result to find its PSNR.
@@ -77,13 +82,24 @@ pub struct Converted {
 impl Recipe {
     /// At the default quality.
     pub fn new(codec: Codec, size: [u32; 2]) -> Self {
-        Self { codec, size, quality: None, may_become_jpeg: false, flips: false, measures: false }
+        Self {
+            codec,
+            size,
+            quality: None,
+            may_become_jpeg: false,
+            basis_encoder: BasisEncoder::default(),
+            flips: false,
+            measures: false,
+        }
     }
 
     /// About the most bytes that [`convert`] holds at once, besides its source.
     pub fn working_memory(&self, source: &Header, usage: &Usage) -> u64 {
         // Measured on noise, which is the worst case, and rounded up. They include the pixels and their mip levels.
+        let is_native = self.codec.is_ktx2() && self.basis_encoder != BasisEncoder::Reference;
         let per_pixel = match (self.codec, usage.alpha != Alpha::Unused, self.quality) {
+            (_, true, _) | (_, _, Some(Quality::Psnr(_))) if is_native => 24,
+            _ if is_native => 16,
             (Codec::Etc1s, false, _) => 66,
             (Codec::Etc1s, true, _) => 112,
             (Codec::LosslessWebp, ..) | (Codec::Webp, true, _) | (Codec::Webp, _, Some(Quality::Psnr(_))) => 52,
@@ -91,9 +107,13 @@ impl Recipe {
             (Codec::Webp | Codec::Jpeg, ..) => 22,
         };
         let pixels = u64::from(self.size[0]) * u64::from(self.size[1]);
-        // Ordering an ETC1S codebook takes a table of all pairs of its entries, which are at most one for each block.
-        let pairs = if self.codec == Codec::Etc1s { (pixels / 8).min(MAX_CODEBOOK).pow(2) } else { 0 };
-        source.decoding_memory().max(pixels * per_pixel + pairs)
+        let codebooks = match self.codec {
+            Codec::Etc1s if is_native => (16 * pixels).min(MAX_SAMPLE_BYTES),
+            // The reference orders a codebook by a table of all pairs of its entries, at most one for each block.
+            Codec::Etc1s => (pixels / 8).min(MAX_CODEBOOK).pow(2),
+            _ => 0,
+        };
+        source.decoding_memory().max(pixels * per_pixel + codebooks)
     }
 }
 
@@ -118,7 +138,7 @@ pub fn convert(source: &[u8], decoded: Option<Pixels>, usage: &Usage, recipe: &R
     let attempt = match recipe.quality {
         None => image.at_level(recipe, Quality::DEFAULT_LEVEL)?,
         Some(Quality::Level(level)) => image.at_level(recipe, level)?,
-        Some(Quality::Psnr(least)) => image.smallest_holding(recipe.codec, least.into())?,
+        Some(Quality::Psnr(least)) => image.smallest_holding(recipe, least.into())?,
         Some(Quality::Loss(loss)) => image.at_loss(recipe, loss.clamp(0.0, 1.0))?,
     };
 
@@ -167,7 +187,10 @@ impl<'a> Prepared<'a> {
     }
 
     fn at_level(&self, recipe: &Recipe, level: u8) -> Result<Attempt> {
-        let attempt = self.attempt(Encoding::at_level(recipe.codec, level, self.usage.class), recipe.measures)?;
+        let attempt = self.attempt(
+            Encoding::at_level(recipe.codec, level, self.usage.class, recipe.basis_encoder),
+            recipe.measures,
+        )?;
         let is_simple = self.levels[0].texels().len() <= FEW_TEXELS || self.levels[0].has_at_most_colors(FEW_COLORS);
         if is_simple { self.or_lossless(attempt) } else { Ok(attempt) }
     }
@@ -189,13 +212,16 @@ impl<'a> Prepared<'a> {
             Codec::Png if !recipe.may_become_jpeg || loss < JPEG_LOSS || !self.levels[0].is_opaque() => png(),
             Codec::Png if !self.levels[0].is_mostly_flat() => jpeg(),
             Codec::Png => Ok(std::cmp::min_by_key(png()?, jpeg()?, |attempt| attempt.file.len())),
+            Codec::Etc1s | Codec::Uastc => {
+                self.attempt(Encoding::basis(recipe.codec, level, recipe.basis_encoder), recipe.measures)
+            }
             _ => self.at_level(recipe, level.round() as u8),
         }
     }
 
-    fn smallest_holding(&self, codec: Codec, least: f64) -> Result<Attempt> {
+    fn smallest_holding(&self, recipe: &Recipe, least: f64) -> Result<Attempt> {
         let holds = |attempt: &Attempt| attempt.psnr >= Some(least.min(EXACT_PSNR));
-        for encodings in Encoding::family(codec, self.usage.class) {
+        for encodings in Encoding::family(recipe.codec, recipe.basis_encoder) {
             let Some((&finest, mut open)) = encodings.split_last() else { continue };
             let mut smallest = self.attempt(finest, true)?;
             if !holds(&smallest) {
@@ -230,9 +256,12 @@ impl<'a> Prepared<'a> {
             Encoding::HalfChromaJpeg(quality) => jpeg::encode(pixels, quality, true),
             Encoding::Webp(quality) => webp::encode(pixels, Some(quality)),
             Encoding::LosslessWebp => webp::encode(pixels, None),
-            Encoding::Basis(settings) => {
-                ktx::write(basis::encode(&self.levels, settings, is_color)?, pixels.size(), self.layout(), is_color)
-            }
+            Encoding::Basis(settings) => ktx::write(
+                basis::encode(&self.levels, settings, self.usage.class)?,
+                pixels.size(),
+                self.layout(),
+                is_color,
+            ),
         }?;
         let psnr = match encoding {
             Encoding::Png | Encoding::LosslessWebp => Some(EXACT_PSNR),

@@ -9,8 +9,10 @@ use rayon::prelude::*;
 use crate::basis::{Codebooks, Payload, Slices};
 use crate::{Codec, Error, Header, Result};
 
-/// Small beside the time that UASTC takes, and the level that gltfpack's sizes come from.
+/// The level that gltfpack's sizes come from.
 const ZSTD_LEVEL: i32 = 9;
+/// The level's own table would be 10 MB, although nearly all matches are within a few rows.
+const ZSTD_HASH_BITS: u32 = 18;
 const UASTC_BLOCK_BYTES: u64 = 16;
 const ONE_SAMPLE_DESCRIPTOR_BYTES: u32 = 44;
 
@@ -50,7 +52,11 @@ pub(crate) fn write(payload: Payload, size: [u32; 2], layout: Layout, is_srgb: b
                 Layout::Rgb => RGB,
                 Layout::Rgba => UASTC_RGBA,
             };
-            let deflate = |blocks: Vec<u8>| Ok((zstd::bulk::compress(&blocks, ZSTD_LEVEL)?, blocks.len()));
+            let deflate = |blocks: Vec<u8>| {
+                let mut compressor = zstd::bulk::Compressor::new(ZSTD_LEVEL)?;
+                compressor.set_parameter(zstd::zstd_safe::CParameter::HashLog(ZSTD_HASH_BITS))?;
+                Ok((compressor.compress(&blocks)?, blocks.len()))
+            };
             let levels: std::io::Result<Vec<_>> = levels.into_par_iter().map(deflate).collect();
             let levels = levels.map_err(|error| Error::Encoder(error.to_string()))?;
             let descriptor = descriptor(ColorModel::UASTC, UASTC_BLOCK_BYTES as u8, &[channel], is_srgb);

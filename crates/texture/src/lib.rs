@@ -22,6 +22,7 @@ mod srgb;
 mod usage;
 mod webp;
 
+pub use basis::{BasisEncoder, with_each_instruction_set};
 pub use codec::Codec;
 pub use convert::{Converted, Quality, Recipe, convert};
 pub use decode::{Header, MAX_SIDE, MAX_SOURCE_SIDE, decode};

@@ -1,7 +1,7 @@
 //! Image files, most of all KTX2.
 
-use gltfpack_testkit::pictures::{photo, png_file, with_alpha};
-use gltfpack_texture::{Alpha, Class, Codec, Header, Recipe, Usage, convert, decode};
+use gltfpack_testkit::pictures::{levels, paint, photo, png_file, with_alpha};
+use gltfpack_texture::{Alpha, BasisEncoder, Class, Codec, Header, Quality, Recipe, Usage, convert, decode};
 
 use crate::trial::limits;
 
@@ -25,4 +25,24 @@ pub(super) fn run(input: &[u8]) {
     {
         assert_eq!(pixels.size(), header.size);
     }
+}
+
+pub(super) fn encoder_seeds() -> Vec<Vec<u8>> {
+    (0..8).map(|kind| [&[kind, 8, 3, 2], &photo(16, 12).into_raw()[..]].concat()).collect()
+}
+
+/// The input is some settings and the sides in blocks, and then texels, which repeat.
+pub(super) fn encoder(input: &[u8]) {
+    let Some((&[kind, level, across, down], bytes)) = input.split_first_chunk() else { return };
+    let (texels @ [_, ..], _) = bytes.as_chunks::<4>() else { return };
+    let [width, height] = [across, down].map(|blocks| 4 + 4 * u32::from(blocks % 12));
+    let source = png_file(&paint(width, height, |x, y| texels[(y * width + x) as usize % texels.len()]));
+    let mut recipe = Recipe::new(if kind & 1 == 0 { Codec::Etc1s } else { Codec::Uastc }, [width, height]);
+    let mut usage = Usage::new(if kind & 2 == 0 { Class::Color } else { Class::Normal });
+    usage.alpha = if kind & 4 == 0 { Alpha::Unused } else { Alpha::Data };
+    recipe.basis_encoder = if kind & 8 == 0 { BasisEncoder::Native } else { BasisEncoder::Thorough };
+    recipe.quality = Some(Quality::Level(level));
+    let file = convert(&source, None, &usage, &recipe).expect("a sound image").file.expect("a new format");
+    let is_opaque = levels(&file).iter().all(|level| level.pixels().all(|texel| texel[3] == u8::MAX));
+    assert!(is_opaque || usage.alpha == Alpha::Data);
 }

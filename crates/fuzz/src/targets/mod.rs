@@ -25,7 +25,7 @@ const fn target(name: &'static str, seeds: fn() -> Vec<Vec<u8>>, run: fn(&[u8]))
 }
 
 /// All of them.
-pub const TARGETS: [Target; 9] = [
+pub const TARGETS: [Target; 10] = [
     Target { mutate: models::mutate_gltf, ..target("gltf", models::gltf_seeds, models::gltf) },
     target("obj", models::obj_seeds, models::obj),
     Target { mutate: models::mutate_pipeline, ..target("pipeline", models::pipeline_seeds, models::pipeline) },
@@ -34,5 +34,6 @@ pub const TARGETS: [Target; 9] = [
     target("indices", codecs::index_seeds, codecs::indices),
     target("meshlet", codecs::meshlet_seeds, codecs::meshlet),
     target("image", images::seeds, images::run),
+    target("encoder", images::encoder_seeds, images::encoder),
     target("config", settings::seeds, settings::run),
 ];

@@ -45,7 +45,7 @@ pub(crate) fn plan<'a>(
     let mut scheduler = Scheduler::new(document, packer);
     let contents = inspect::images(document, &reached, &mut uses, &mut scheduler, &options.textures, report)?;
     fold::single_colors(document, &mut uses, &contents, &options.keep, report);
-    Plan::new(document, &uses, &contents, scheduler, &options.textures, report)
+    Plan::new(document, &uses, &contents, scheduler, options, report)
 }
 
 /// Installs what a plan came to, and describes the output's images.

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use gltfpack_document::Error;
 use gltfpack_document::extensions::TextureClass;
-use gltfpack_texture::{Codec, Quality, Resize};
+use gltfpack_texture::{BasisEncoder, Codec, Quality, Resize};
 
 use crate::Pattern;
 use crate::rule::{self, Setting};
@@ -22,6 +22,8 @@ pub struct TextureOptions {
     pub attrib: TextureSettings,
     /// Laid over the settings of the class, in order.
     pub rules: Vec<TextureRule>,
+    /// What encodes KTX2. [`Effort::Max`](crate::Effort::Max) makes the native one thorough.
+    pub basis_encoder: BasisEncoder,
     /// Keeps a PNG or a JPEG beside each KTX2 or WebP, which makes their extensions optional.
     pub fallback: bool,
     /// Turns KTX2 and WebP into PNG, where no codec is asked for.

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use foldhash::{HashMap, HashSet};
 use gltfpack_document::{Document, Id, Kind, Result, Texture};
-use gltfpack_texture::{Alpha, Class, Codec, Quality, Recipe};
+use gltfpack_texture::{Alpha, BasisEncoder, Class, Codec, Quality, Recipe};
 
 use super::inspect::Contents;
 use super::install::Results;
@@ -12,8 +12,8 @@ use super::job::{Job, Made};
 use super::schedule::Scheduler;
 use super::uses::{Use, label, subject};
 use super::{TextureOptions, TextureSettings};
-use crate::Report;
 use crate::cache::Claim;
+use crate::{Effort, Options, Report};
 
 /// Images lag behind a loss by up to this, so that they do not all jump in size at the same one.
 const STAGGER: f32 = 0.06;
@@ -33,10 +33,16 @@ impl<'a> Plan<'a> {
         uses: &[Use],
         contents: &Contents,
         scheduler: Scheduler<'a>,
-        options: &TextureOptions,
+        options: &Options,
         report: &mut Report,
     ) -> Result<Option<Self>> {
-        let mut planner = Planner { document, contents, options, jobs: Vec::new(), by_source: HashMap::default() };
+        let encoder = match (options.textures.basis_encoder, options.effort) {
+            (BasisEncoder::Native, Effort::Max) => BasisEncoder::Thorough,
+            (encoder, _) => encoder,
+        };
+        let options = &options.textures;
+        let mut planner =
+            Planner { document, contents, options, encoder, jobs: Vec::new(), by_source: HashMap::default() };
         let wanted: Vec<_> = uses.iter().map(|found| Some(planner.jobs_for(found, found.settings?))).collect();
         let mut jobs = planner.jobs;
         for job in &mut jobs {
@@ -98,6 +104,7 @@ struct Planner<'a> {
     document: &'a Document,
     contents: &'a Contents,
     options: &'a TextureOptions,
+    encoder: BasisEncoder,
     jobs: Vec<Job>,
     by_source: HashMap<usize, Vec<usize>>,
 }
@@ -126,6 +133,8 @@ impl Planner<'_> {
         let source = &self.contents[&image];
         let mut recipe = Recipe::new(codec, settings.resize.apply(source.header.size, codec));
         (recipe.quality, recipe.flips, recipe.measures) = (settings.quality, settings.flip, self.options.describe);
+        // It is part of the key in the cache, which other images need not miss.
+        recipe.basis_encoder = if codec.is_ktx2() { self.encoder } else { BasisEncoder::default() };
         if let Some(Quality::Loss(loss)) = settings.quality.filter(|_| settings.codec.is_none()) {
             let own = loss - STAGGER * (source.number as f32 * std::f32::consts::GOLDEN_RATIO).fract();
             (recipe.quality, recipe.may_become_jpeg) = ((own > 0.0).then_some(Quality::Loss(own)), true);

@@ -1,30 +1,46 @@
-//! All that an encoder of the Basis Universal formats has to do: mip levels in, a [`Payload`] out.
+//! The encoders of the Basis Universal formats: mip levels in, a [`Payload`] out.
+#![allow(clippy::needless_range_loop, reason = "an iterator's methods may be compiled without the instruction set")]
 
+mod blocks;
+mod etc1;
+mod etc1s;
 mod file;
+mod lanes;
 mod reference;
+mod uastc;
 
-use crate::{Pixels, Result};
+use std::cell::Cell;
+
+use rayon::prelude::*;
+
+use crate::{Class, Pixels, Result};
+use lanes::InstructionSet;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Settings {
-    Etc1s(Etc1s),
-    Uastc(Uastc),
+pub(crate) struct Settings {
+    pub(crate) format: Format,
+    /// From 1 to 10. The reference takes the nearest whole number.
+    pub(crate) quality: f32,
+    pub(crate) encoder: BasisEncoder,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Etc1s {
-    /// From 1 to 255. It sets the sizes of the codebooks.
-    pub(crate) quality: u8,
-    /// A block may take a worse endpoint or selector that is cheaper to store.
-    pub(crate) trades_error: bool,
+pub(crate) enum Format {
+    Etc1s,
+    Uastc,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Uastc {
-    /// How many modes are tried, from 0 to 2.
-    pub(crate) effort: u8,
-    /// How much error a bit after Zstandard is worth. Zero leaves each block at its best.
-    pub(crate) rate_weight: f32,
+/// What encodes ETC1S and UASTC.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum BasisEncoder {
+    /// Our own encoders.
+    #[default]
+    Native,
+    /// The same with a wider search, which takes two to four times as long.
+    Thorough,
+    /// Binomial's Basis Universal.
+    Reference,
 }
 
 /// The encoded levels, from the largest down.
@@ -50,10 +66,42 @@ pub(crate) struct Slices {
     pub(crate) alpha: Vec<u8>,
 }
 
-/// With `is_color`, errors are weighed as the eye weighs them. Otherwise all channels count alike.
-pub(crate) fn encode(levels: &[Pixels], settings: Settings, is_color: bool) -> Result<Payload> {
-    match settings {
-        Settings::Etc1s(settings) => reference::etc1s(levels, settings, is_color),
-        Settings::Uastc(settings) => reference::uastc(levels, settings),
+thread_local! {
+    static FORCED_SET: Cell<Option<InstructionSet>> = const { Cell::new(None) };
+}
+
+/// For tests: what `work` gives when KTX2 is encoded with each instruction set that this processor has.
+#[doc(hidden)]
+pub fn with_each_instruction_set<T>(work: impl Fn() -> T) -> Vec<T> {
+    let best = InstructionSet::new();
+    let mut sets = vec![Some(best), Some(InstructionSet::baseline())];
+    #[cfg(target_arch = "x86_64")]
+    sets.extend([best.as_sse4_2().map(InstructionSet::Sse4_2), best.as_avx2().map(InstructionSet::Avx2)]);
+    let with = |set| {
+        FORCED_SET.set(set);
+        let result = work();
+        FORCED_SET.set(None);
+        result
+    };
+    sets.drain(..).map(with).collect()
+}
+
+pub(crate) fn encode(levels: &[Pixels], settings: Settings, class: Class) -> Result<Payload> {
+    let simd = FORCED_SET.get().unwrap_or_else(InstructionSet::new);
+    let Settings { format, quality, encoder } = settings;
+    let is_thorough = encoder == BasisEncoder::Thorough;
+    match (format, encoder) {
+        (Format::Etc1s, BasisEncoder::Reference) => reference::etc1s(levels, quality.round() as u8, class),
+        (Format::Etc1s, _) => Ok(etc1s::encode(simd, levels, quality, class, is_thorough)),
+        (Format::Uastc, BasisEncoder::Reference) => reference::uastc(levels, quality.round() as u8),
+        (Format::Uastc, _) => Ok(Payload::Uastc(
+            levels.par_iter().map(|pixels| uastc::encode(simd, pixels, quality, is_thorough)).collect(),
+        )),
     }
+}
+
+/// A setting between those of the ten whole qualities.
+fn at_quality(settings: &[f32; 10], quality: f32) -> f32 {
+    let below = (quality as usize).min(9);
+    settings[below - 1] + (settings[below] - settings[below - 1]) * (quality - below as f32)
 }

@@ -7,8 +7,8 @@ use basis_universal_sys as sys;
 use rayon::prelude::*;
 
 use super::file::BasisFile;
-use super::{Etc1s, Payload, Slices, Uastc};
-use crate::{Error, MAX_SIDE, Pixels, Result};
+use super::{Payload, Slices, blocks};
+use crate::{Class, Error, MAX_SIDE, Pixels, Result};
 
 /// Rate optimization tries the 256 blocks before each one, takes most of the time, and has no setter. But it stays
 /// within an image, so blocks are handed over as images of this many.
@@ -16,17 +16,33 @@ const STRIP_BLOCKS: usize = 128;
 /// Strips that one compressor takes.
 const TASK_STRIPS: usize = 8;
 
-pub(super) fn etc1s(levels: &[Pixels], settings: Etc1s, is_color: bool) -> Result<Payload> {
+/// ETC1S quality, UASTC effort and UASTC rate weight for each level. They are what `-tq` means to gltfpack's users.
+const LEVELS: [(u8, u8, f32); 10] = [
+    (1, 0, 4.0),
+    (32, 0, 3.0),
+    (64, 1, 2.0),
+    (96, 1, 1.5),
+    (128, 1, 1.0),
+    (150, 1, 0.8),
+    (170, 1, 0.6),
+    (192, 1, 0.4),
+    (224, 2, 0.2),
+    (255, 2, 0.0),
+];
+
+pub(super) fn etc1s(levels: &[Pixels], quality: u8, class: Class) -> Result<Payload> {
+    // An error in a normal shows as a facet in every highlight.
+    let ((quality, ..), trades_error) = (LEVELS[usize::from(quality - 1)], class != Class::Normal);
     // The crate's effort is fixed one step above gltfpack's. Where no error is traded, that fills larger codebooks, and
     // a twelfth less quality gives the same size and PSNR again.
-    let quality = if settings.trades_error { settings.quality } else { settings.quality - settings.quality / 12 };
+    let quality = if trades_error { quality } else { quality - quality / 12 };
     let mut job = Job::new();
     // SAFETY: the parameters are alive, and these are plain setters.
     unsafe {
         sys::compressor_params_set_quality_level(job.0, quality.into());
-        sys::compressor_params_set_perceptual(job.0, is_color);
-        sys::compressor_params_set_no_endpoint_rdo(job.0, !settings.trades_error);
-        sys::compressor_params_set_no_selector_rdo(job.0, !settings.trades_error);
+        sys::compressor_params_set_perceptual(job.0, class == Class::Color);
+        sys::compressor_params_set_no_endpoint_rdo(job.0, !trades_error);
+        sys::compressor_params_set_no_selector_rdo(job.0, !trades_error);
     }
     levels.iter().zip(0..).for_each(|(pixels, level)| job.set_image(0, level, pixels));
     let file = job.run()?;
@@ -37,17 +53,18 @@ pub(super) fn etc1s(levels: &[Pixels], settings: Etc1s, is_color: bool) -> Resul
 }
 
 /// UASTC blocks stand alone, so one image is spread over all cores.
-pub(super) fn uastc(levels: &[Pixels], settings: Uastc) -> Result<Payload> {
+pub(super) fn uastc(levels: &[Pixels], quality: u8) -> Result<Payload> {
+    let (_, effort, rate_weight) = LEVELS[usize::from(quality - 1)];
     let encode_level = |pixels: &Pixels| {
-        let blocks = pixels.size().iter().map(|side| side.div_ceil(4) as usize).product();
+        let blocks = blocks::counts(pixels).iter().product();
         let tasks = (0..blocks).into_par_iter().step_by(STRIP_BLOCKS * TASK_STRIPS).with_max_len(1).map(|first| {
             let mut job = Job::new();
             // SAFETY: as above.
             unsafe {
                 sys::compressor_params_set_uastc(job.0, true);
-                sys::compressor_params_set_pack_uastc_flags(job.0, settings.effort.into());
-                sys::compressor_params_set_rdo_uastc(job.0, settings.rate_weight > 0.0);
-                sys::compressor_params_set_rdo_uastc_quality_scalar(job.0, settings.rate_weight);
+                sys::compressor_params_set_pack_uastc_flags(job.0, effort.into());
+                sys::compressor_params_set_rdo_uastc(job.0, rate_weight > 0.0);
+                sys::compressor_params_set_rdo_uastc_quality_scalar(job.0, rate_weight);
             }
             for (start, index) in (first..blocks).step_by(STRIP_BLOCKS).take(TASK_STRIPS).zip(0..) {
                 job.set_image(index, 0, &strip(pixels, start, STRIP_BLOCKS.min(blocks - start)));
@@ -59,17 +76,11 @@ pub(super) fn uastc(levels: &[Pixels], settings: Uastc) -> Result<Payload> {
     levels.par_iter().map(encode_level).collect::<Result<_>>().map(Payload::Uastc)
 }
 
-/// `count` blocks from `first` on, side by side. One that hangs over an edge repeats the edge.
+/// `count` blocks from `first` on, side by side.
 fn strip(pixels: &Pixels, first: usize, count: usize) -> Pixels {
-    let [width, height] = pixels.size().map(|side| side as usize);
-    let across = width.div_ceil(4);
-    let rows = (0..4).flat_map(|y| {
-        (first..first + count).flat_map(move |block| {
-            let row = pixels.row((block / across * 4 + y).min(height - 1));
-            (0..4).map(move |x| row[(block % across * 4 + x).min(width - 1)])
-        })
-    });
-    Pixels::new([4 * count as u32, 4], rows.collect())
+    let blocks: Vec<_> = (first..first + count).map(|index| blocks::texels(pixels, index)).collect();
+    let texel = |at: usize| blocks[at / 4 % count].map(|channel| channel[at / (4 * count) * 4 + at % 4]);
+    Pixels::new([4 * count as u32, 4], (0..16 * count).map(texel).collect())
 }
 
 /// The parameters of one run, which own copies of its images.

@@ -1,8 +1,10 @@
 //! Files in, files out. Each output is read back by the test kit, with a transcoder that is not the encoder's.
 
+mod basis;
 mod encoding;
 mod filtering;
 mod reading;
+mod transcoder;
 
 use gltfpack_testkit::pictures::*;
 use gltfpack_texture::*;

@@ -1,8 +1,10 @@
 //! Benchmarks beside meshoptimizer and gltfpack. Every ratio is ours over the peer's.
 
+mod chart;
 mod cluster_lod;
 mod codecs;
 mod contest;
+mod curves;
 mod cuts;
 mod functions;
 mod generate;
@@ -16,6 +18,7 @@ mod output;
 pub(crate) mod process;
 mod remesh;
 mod runs;
+mod samples;
 mod simplify;
 pub(crate) mod table;
 mod textures;
@@ -36,8 +39,11 @@ pub(crate) struct Options {
     #[arg(long, allow_hyphen_values = true, default_values = ["-cc", "-c"])]
     flags: Vec<String>,
     /// Flags for both tools in the runs on textures; may be repeated
-    #[arg(long, allow_hyphen_values = true, default_values = ["-tc", "-tu", "-tw"])]
+    #[arg(long, allow_hyphen_values = true, default_values = ["-tw"])]
     texture_flags: Vec<String>,
+    /// Draws the curves of KTX2 into this SVG file
+    #[arg(long, value_name = "PATH")]
+    picture: Option<PathBuf>,
     /// Our side of the runs, such as the static binary of `dist` [default: a release build]
     #[arg(long, value_name = "PATH")]
     program: Option<PathBuf>,
@@ -73,6 +79,8 @@ enum Section {
     Runs,
     /// Each texture encoder beside that gltfpack's, on the large images of the models, one at a time
     Textures,
+    /// Size against PSNR for ETC1S and UASTC on the same images, as stored and as GPUs sample them
+    Curves,
 }
 
 pub(crate) fn run(options: &Options) -> Result<()> {
@@ -108,7 +116,8 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     if wanted(Section::ClusterLod) {
         cluster_lod::run(&models, repeat, &one_thread);
     }
-    let needs_tools = wanted(Section::Runs) || wanted(Section::Textures);
+    let needs_samples = wanted(Section::Textures) || wanted(Section::Curves);
+    let needs_tools = wanted(Section::Runs) || needs_samples;
     let Some(tools) = needs_tools.then(|| tools::find(options.program.clone(), scratch.path())).transpose()?.flatten()
     else {
         return Ok(());
@@ -116,8 +125,12 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     if wanted(Section::Runs) {
         runs::run(&tools, &files, &options.flags, repeat)?;
     }
-    if wanted(Section::Textures) {
-        textures::run(&tools, &files, &options.texture_flags, repeat, scratch.path())?;
+    let samples = if needs_samples { samples::write(&files, scratch.path())? } else { Vec::new() };
+    if wanted(Section::Textures) && !samples.is_empty() {
+        textures::run(&tools, &samples, &options.texture_flags, repeat)?;
+    }
+    if wanted(Section::Curves) && !samples.is_empty() {
+        curves::run(&tools, &samples, repeat, options.picture.as_deref())?;
     }
     Ok(())
 }

@@ -14,6 +14,14 @@ pub(crate) struct Tool {
     pub(crate) output: PathBuf,
 }
 
+impl Tool {
+    pub(crate) fn run(&self, file: &Path, flags: &str) -> Result<Cost> {
+        let mut command = Command::new(&self.program);
+        command.arg("-i").arg(file).arg("-o").arg(&self.output).args(flags.split_whitespace());
+        cost_of(&command).context(self.name)
+    }
+}
+
 /// Ours, which is built unless it is given, and then the peer. None if there is no peer.
 pub(crate) fn find(ours: Option<PathBuf>, scratch: &Path) -> Result<Option<[Tool; 2]>> {
     let Some(peer) = env::var_os("GLTFPACK") else {
@@ -52,9 +60,7 @@ pub(crate) fn race(tools: &[Tool; 2], file: &Path, flags: &str, repeat: usize) -
     let mut best = [Cost { seconds: f64::INFINITY, cpu_seconds: f64::INFINITY, peak_bytes: f64::INFINITY }; 2];
     for _ in 0..repeat {
         for ((tool, flags), best) in tools.iter().zip([ours, peers]).zip(&mut best) {
-            let mut command = Command::new(&tool.program);
-            command.arg("-i").arg(file).arg("-o").arg(&tool.output).args(flags.split_whitespace());
-            *best = best.least(cost_of(&command).context(tool.name)?);
+            *best = best.least(tool.run(file, flags)?);
         }
     }
     Ok(best)

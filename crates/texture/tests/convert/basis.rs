@@ -1,0 +1,151 @@
+use fastrand::Rng;
+
+use crate::*;
+
+const KTX2: [Codec; 2] = [Codec::Etc1s, Codec::Uastc];
+
+fn blended() -> Usage {
+    usage(Class::Color, |to| to.alpha = Alpha::Blend)
+}
+
+fn by(encoder: BasisEncoder, source: &Picture, codec: Codec, level: u8) -> Vec<u8> {
+    let change = |to: &mut Recipe| (to.basis_encoder, to.quality) = (encoder, Some(Quality::Level(level)));
+    convert_with(&png_file(source), &blended(), codec, change).file.unwrap()
+}
+
+/// Each channel is flat, a gradient, stripes or noise. Some pictures are grey, and half have alpha.
+fn random_picture(random: &mut Rng) -> Picture {
+    let [width, height] = [(); 2].map(|()| 4 * if random.bool() { random.u32(1..4) } else { random.u32(1..24) });
+    let (is_grey, is_opaque) = (random.u8(..4) == 0, random.bool());
+    let channels = [(); 4].map(|()| (random.u8(..4), random.u8(..), random.u32(..12), random.u32(..12)));
+    Picture::from_fn(width, height, |x, y| {
+        let [red, green, blue, alpha] = channels.map(|(kind, start, across, down)| match kind {
+            0 => start,
+            1 => (u32::from(start) / 2 + (x * across + y * down) / 4).min(255) as u8,
+            2 => [0, start, 255][(x * across + y * down) as usize / 16 % 3],
+            _ => start ^ random.u8(..) >> (across % 8),
+        });
+        let [green, blue] = if is_grey { [red; 2] } else { [green, blue] };
+        [red, green, blue, if is_opaque { u8::MAX } else { alpha }].into()
+    })
+}
+
+fn random_cases(count: u64) -> impl Iterator<Item = (u64, Picture, BasisEncoder, Codec, u8)> {
+    (0..count).map(|seed| {
+        let random = &mut Rng::with_seed(seed);
+        let encoder = if random.u8(..4) == 0 { BasisEncoder::Thorough } else { BasisEncoder::Native };
+        (seed, random_picture(random), encoder, KTX2[seed as usize % 2], random.u8(1..=10))
+    })
+}
+
+#[test]
+fn both_transcoders_read_any_picture_and_it_beats_the_means_of_its_blocks() {
+    for (seed, source, encoder, codec, level) in random_cases(400) {
+        let (file, has_alpha) = (by(encoder, &source, codec, level), source.pixels().any(|texel| texel[3] < u8::MAX));
+        let read = levels(&file);
+        assert_eq!(
+            gltfpack_testkit::check_ktx(&file).size,
+            [source.width(), source.height()].map(|side| side as usize)
+        );
+        assert!(read.iter().map(Picture::as_raw).eq(&transcoder::levels(&file, has_alpha)), "{seed}");
+        assert!(has_alpha || read.iter().flat_map(Picture::pixels).all(|texel| texel[3] == u8::MAX), "{seed}");
+
+        let means = paint(source.width(), source.height(), |x, y| {
+            let block = |at: usize| {
+                (0..16)
+                    .map(|texel| source[(x / 4 * 4 + texel % 4, y / 4 * 4 + texel / 4)][at])
+                    .map(u32::from)
+                    .sum::<u32>()
+            };
+            std::array::from_fn(|at| (block(at) / 16) as u8)
+        });
+        // The lowest levels give up more than five bits of a base colour do.
+        let (found, least) = (psnr(&source, &read[0], 0..4), psnr(&source, &means, 0..4).min(30.0) - 0.5);
+        assert!(found > least, "{seed}: {found} {least}");
+    }
+}
+
+#[test]
+fn the_instruction_set_changes_no_byte() {
+    for (seed, source, encoder, codec, level) in random_cases(60) {
+        let files = with_each_instruction_set(|| by(encoder, &source, codec, level));
+        assert!(files.iter().all(|file| *file == files[0]), "{seed}");
+    }
+}
+
+/// Waves, a gradient, and discs with hard edges.
+fn pictures() -> [Picture; 3] {
+    let disc = |x: u32, y: u32| (x % 23).abs_diff(11).pow(2) + (y % 19).abs_diff(9).pow(2) < 60;
+    [
+        with_alpha(photo(96, 96), |x, y| (x * y / 36) as u8),
+        paint(96, 96, |x, y| [(2 * x) as u8, (x + y) as u8, 255 - y as u8, 255]),
+        paint(96, 96, |x, y| if disc(x, y) { [250, (2 * y) as u8, 0, 255] } else { [20, 90, (2 * x) as u8, x as u8] }),
+    ]
+}
+
+#[test]
+fn ours_is_as_good_as_the_reference_on_every_gpu_at_about_its_size() {
+    for codec in KTX2 {
+        let (mut sizes, mut gains) = ([0; 2], [0.0; 5]);
+        for source in pictures() {
+            let files = [BasisEncoder::Native, BasisEncoder::Reference].map(|encoder| by(encoder, &source, codec, 8));
+            let [ours, theirs] = files.each_ref().map(|file| as_sampled(file));
+            for (at, (name, has_alpha)) in GPU_FORMATS.into_iter().enumerate() {
+                let channels = 0..3 + usize::from(has_alpha);
+                let gain = psnr(&source, &ours[at], channels.clone()) - psnr(&source, &theirs[at], channels);
+                assert!(gain > -1.5, "{codec:?} {name} {gain}");
+                gains[at] += gain / 3.0;
+            }
+            sizes = [sizes[0] + files[0].len(), sizes[1] + files[1].len()];
+        }
+        assert!(
+            sizes[0] <= sizes[1] * 21 / 20 && gains.iter().all(|&gain| gain > -0.3),
+            "{codec:?} {sizes:?} {gains:?}"
+        );
+    }
+}
+
+#[test]
+fn a_thorough_search_gives_less_error_or_fewer_bytes() {
+    let [source, ..] = pictures();
+    for codec in KTX2 {
+        let [usual, thorough] = [BasisEncoder::Native, BasisEncoder::Thorough].map(|encoder| {
+            let file = by(encoder, &source, codec, 8);
+            // On both curves, a tenth of the bytes is about half a decibel.
+            psnr(&source, &picture(&file), 0..4) - 5.0 * (file.len() as f64).ln()
+        });
+        assert!(thorough > usual, "{codec:?} {usual} {thorough}");
+    }
+}
+
+#[test]
+fn a_flat_block_of_uastc_is_exact_and_close_in_etc1() {
+    let source =
+        paint(64, 64, |x, y| [(x / 4 * 17) as u8, (y / 4 * 17) as u8, (x / 4 * (y / 4)) as u8, 255 - (x / 4) as u8]);
+    let file = by(BasisEncoder::Native, &source, Codec::Uastc, 10);
+    assert_eq!(picture(&file), source);
+    assert!(psnr(&source, &as_sampled(&file)[3], 0..3) > 42.0);
+}
+
+#[test]
+fn blocks_that_are_wholly_opaque_or_clear_stay_so() {
+    let alpha = |x: u32, y: u32| [0, 1 + (x % 3 + y % 2) as u8, 255, 252 + (x % 3) as u8][(x / 4 + y / 4) as usize % 4];
+    let source = with_alpha(photo(128, 64), alpha);
+    for (codec, level) in KTX2.into_iter().flat_map(|codec| [(codec, 1), (codec, 8)]) {
+        let read = picture(&by(BasisEncoder::Native, &source, codec, level));
+        let is_kept = |(source, read): (&[u8; 4], &[u8; 4])| !matches!(source[3], 0 | 255) || source[3] == read[3];
+        assert!(source.as_chunks().0.iter().zip(read.as_chunks().0).all(is_kept), "{codec:?} {level}");
+    }
+}
+
+#[test]
+fn an_image_of_several_tasks_is_the_same_on_any_number_of_threads() {
+    let source = photo(516, 388);
+    for codec in KTX2 {
+        let [one, many] = [1, 5].map(|threads| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            pool.install(|| by(BasisEncoder::Native, &source, codec, 5))
+        });
+        assert!(one == many && psnr(&source, &picture(&one), 0..3) > 31.0, "{codec:?}");
+    }
+}

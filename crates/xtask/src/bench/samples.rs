@@ -1,0 +1,91 @@
+//! Models of one image each, for the benchmarks of textures.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use gltfpack_document::extensions::CORE_MATERIAL;
+use gltfpack_document::{AlphaMode, Bytes, TextureUse, read_file};
+use gltfpack_testkit::shapes::{square, with};
+use gltfpack_texture::{Header, Pixels, decode};
+use serde_json::json;
+
+/// On a smaller image, starting the program would be much of the time.
+const MIN_SIDE: u32 = 512;
+
+/// A model of one square with one image.
+pub(crate) struct Sample {
+    pub(crate) name: String,
+    pub(crate) model: PathBuf,
+    pub(crate) image: Bytes,
+    /// The channels that its slot reads.
+    pub(crate) sampled: [bool; 4],
+}
+
+/// Takes the images of the core slots that neither tool would resize or fold into a factor.
+pub(crate) fn write(files: &[PathBuf], scratch: &Path) -> Result<Vec<Sample>> {
+    let (mut samples, mut seen) = (Vec::new(), HashSet::new());
+    for file in files {
+        let document = read_file(file)?.document;
+        for material in document.materials.iter() {
+            for TextureUse { slot, texture, .. } in material.textures() {
+                let Some(image) = document.textures[texture].source.and_then(|image| document.images[image].bytes())
+                else {
+                    continue;
+                };
+                let Header { codec, size, .. } = Header::read(image)?;
+                let is_core = CORE_MATERIAL.textures.iter().any(|core| core.path == slot.path);
+                let is_fit = codec.is_plain() && size.iter().all(|&side| side >= MIN_SIDE && side % 4 == 0);
+                if !is_core || !is_fit || !seen.insert(image.clone()) {
+                    continue;
+                }
+                let is_blended = material.alpha_mode() != AlphaMode::Opaque;
+                let [least, greatest] = decode(image)?.bounds();
+                let sampled: [bool; 4] = std::array::from_fn(|at| {
+                    slot.readings.iter().any(|reading| reading.channels.contains(&at))
+                        && (at < 3 || is_blended && least[3] < u8::MAX)
+                });
+                if (0..4).all(|at| !sampled[at] || greatest[at] - least[at] <= 2) {
+                    continue;
+                }
+                let uri = format!("{}.{}", samples.len(), codec.ending());
+                let model = scratch.join(format!("{uri}.glb"));
+                fs::write(scratch.join(&uri), &image[..])?;
+                fs::write(&model, square_with(&uri, slot.path, is_blended))?;
+                let (stem, [width, height]) = (file.file_stem().unwrap_or_default().display(), size);
+                let name = format!("{stem} {} {width}x{height}", slot.name().trim_end_matches("Texture"));
+                samples.push(Sample { name, model, image: image.clone(), sampled });
+            }
+        }
+    }
+    if samples.is_empty() {
+        eprintln!("Left out the textures: no model has a PNG or a JPEG with sides of {MIN_SIDE} or more.");
+    }
+    Ok(samples)
+}
+
+fn square_with(uri: &str, slot: &str, is_blended: bool) -> Vec<u8> {
+    let material = slot.rsplit('/').fold(json!({ "index": 0 }), |inner, key| json!({ key: inner }));
+    let mode = if is_blended { "BLEND" } else { "OPAQUE" };
+    gltfpack_testkit::glb(&json!({
+        "nodes": [{ "mesh": 0 }],
+        "meshes": [{ "primitives": [with(square(), json!({ "material": 0 }))] }],
+        "materials": [with(material, json!({ "alphaMode": mode, "emissiveFactor": [1, 1, 1] }))],
+        "textures": [{ "source": 0 }],
+        "images": [{ "uri": uri }],
+    }))
+}
+
+/// The image of a sample, out of what a tool has written.
+pub(crate) fn image_in(output: &Path) -> Result<Bytes> {
+    read_file(output)?.document.images.first().and_then(|image| image.bytes().cloned()).context("the image is gone")
+}
+
+/// Of the `channels` of `result`, where they show: an encoder is free to change a colour that alpha hides.
+pub(crate) fn psnr(source: &Pixels, result: &[[u8; 4]], channels: [bool; 4], is_blended: bool) -> f64 {
+    let texel = |(&new, &[red, green, blue, alpha]): (&[u8; 4], &[u8; 4])| {
+        if is_blended && alpha == 0 { [red, green, blue, new[3]] } else { new }
+    };
+    source.psnr(&Pixels::new(source.size(), result.iter().zip(source.texels()).map(texel).collect()), channels)
+}
