@@ -31,6 +31,15 @@ fn only_what_has_changed_is_done_again() {
 }
 
 #[test]
+fn a_proof_with_animations_comes_back_from_the_cache() {
+    let folder = Folder::with_assets();
+    assert_eq!(statuses(&folder, "--verify"), ["converted"; 3]);
+    let report = folder.json("report.json");
+    assert_eq!(statuses(&folder, "--verify"), ["cached"; 3]);
+    assert_eq!(folder.json("report.json")["files"][2]["report"], report["files"][2]["report"]);
+}
+
+#[test]
 fn a_fresh_checkout_finds_the_same_entries() {
     let (first, second) = (Folder::with_assets(), Folder::with_assets());
     statuses(&first, "--cache-dir kept --texture-dir maps");

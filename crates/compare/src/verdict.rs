@@ -1,7 +1,7 @@
 //! What a comparison found, and whether that is good enough.
 
 use gltfpack_texture::EXACT_PSNR;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 
 use crate::Lost;
 
@@ -51,12 +51,17 @@ pub struct Motion {
     /// Its name, or its place if it has none.
     pub animation: String,
     /// Of the parts that can move.
-    #[serde(flatten)]
+    #[serde(flatten, deserialize_with = "through_a_value")]
     pub measure: Measure,
     /// It moves in the first model, and hardly or not at all in the second.
     pub frozen: bool,
     /// When it ends in each model, in seconds.
     pub ends: [f32; 2],
+}
+
+/// Flattening buffers the fields, and only a `Value` can read a number of arbitrary precision out of that buffer.
+fn through_a_value<'de, D: Deserializer<'de>>(fields: D) -> Result<Measure, D::Error> {
+    serde_json::from_value(Deserialize::deserialize(fields)?).map_err(de::Error::custom)
 }
 
 /// What a [`Comparison`] has to hold at rest. In motion, five times the distance and 10 dB less will do.
