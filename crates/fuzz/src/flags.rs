@@ -47,6 +47,7 @@ const LOSSY: &[&[&str]] = &[
     &["-gn 30", "-gt", "-gn 80 -gt"],
     &["-af 10", "-at 2 -ar 4 -as 2", "--animations clip0"],
     &["-tc", "-tu", "-tw", "--jpeg", "-tc -tu normal --texture-fallback", "-tw --texture-psnr 30"],
+    &["--basis-encoder reference"],
     &["-ts 0.3", "-tl 4", "-tp", "-tfy"],
 ];
 

@@ -1,7 +1,7 @@
 //! Sixteen numbers side by side, which is how both encoders compute.
 //!
 //! The width is the same for every instruction set, and so are the results: `mul_add`, which only some of them fuse, is
-//! used only where the product is a whole number that a float holds.
+//! used only where a float holds the product exactly.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, mask32x16};

@@ -95,13 +95,15 @@ pub(crate) fn encode(levels: &[Pixels], settings: Settings, class: Class) -> Res
         (Format::Etc1s, _) => Ok(etc1s::encode(simd, levels, quality, class, is_thorough)),
         (Format::Uastc, BasisEncoder::Reference) => reference::uastc(levels, quality.round() as u8),
         (Format::Uastc, _) => Ok(Payload::Uastc(
-            levels.par_iter().map(|pixels| uastc::encode(simd, pixels, quality, is_thorough)).collect(),
+            levels.par_iter().map(|pixels| uastc::encode(simd, pixels, quality, class, is_thorough)).collect(),
         )),
     }
 }
 
-/// A setting between those of the ten whole qualities.
-fn at_quality(settings: &[f32; 10], quality: f32) -> f32 {
+/// The price of a bit, between those of the ten whole qualities.
+fn bit_price(prices: &[f32; 10], quality: f32, class: Class) -> f32 {
     let below = (quality as usize).min(9);
-    settings[below - 1] + (settings[below] - settings[below - 1]) * (quality - below as f32)
+    let price = prices[below - 1] + (prices[below] - prices[below - 1]) * (quality - below as f32);
+    // An error in a normal shows as a facet in every highlight.
+    if class == Class::Normal { 0.7 * price } else { price }
 }

@@ -139,6 +139,24 @@ fn blocks_that_are_wholly_opaque_or_clear_stay_so() {
 }
 
 #[test]
+fn one_opaque_or_clear_block_among_many_that_nearly_are_stays_so() {
+    for (solid, near) in [(0, 5), (255, 251)] {
+        let source =
+            with_alpha(photo(256, 256), |x, y| if (x / 4, y / 4) == (9, 9) { solid } else { near ^ (x & y & 1) as u8 });
+        for codec in KTX2 {
+            assert_eq!(picture(&by(BasisEncoder::Native, &source, codec, 1))[(37, 38)][3], solid, "{codec:?}");
+        }
+    }
+}
+
+#[test]
+fn the_colours_of_a_small_palette_stay_apart_at_the_lowest_level() {
+    let source = paint(8, 4, |x, _| if x < 4 { [200, 200, 200, 255] } else { [190, 200, 215, 255] });
+    let read = picture(&by(BasisEncoder::Native, &source, Codec::Etc1s, 1));
+    assert!(psnr(&source, &read, 0..3) > 38.0);
+}
+
+#[test]
 fn an_image_of_several_tasks_is_the_same_on_any_number_of_threads() {
     let source = photo(516, 388);
     for codec in KTX2 {

@@ -149,12 +149,13 @@ fn decode_row<I: Index, T: codec::Triangle>(meshlets: &[Meshlet], repeat: usize)
     );
     let count = meshlets.iter().map(|meshlet| meshlet.triangles.len()).sum();
     let bytes = count * size_of::<T>() + meshlets.iter().map(|own| own.vertices.len() * size_of::<I>()).sum::<usize>();
+    let encoded: usize = streams.iter().map(|(.., stream)| stream.len()).sum();
     let has_references = meshlets.iter().any(|meshlet| !meshlet.vertices.is_empty());
     let references = if has_references { format!("{}-bit", 8 * size_of::<I>()) } else { "no".into() };
     [
         format!("Decoding, {references} references, {}-byte triangles", size_of::<T>()),
         format!("{}, {:.1} GB/s", speed(count, time), bytes as f64 / time.ours / 1e9),
         table::ratio(time.ratio()),
-        String::new(),
+        format!("{:.2} bits a triangle", 8.0 * encoded as f64 / count as f64),
     ]
 }

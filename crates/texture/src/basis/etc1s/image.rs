@@ -13,9 +13,7 @@ pub(super) type Metric = [f32; 3];
 /// The sum of a metric.
 pub(super) const METRIC_SUM: f32 = 9.0;
 
-/// Alpha is stored as grey, so its error is counted three times.
-const ALPHA_WEIGHT: f32 = 0.5;
-/// What is wholly opaque or clear must stay so.
+/// What is wholly opaque or clear must stay so, and with this weight it nearly always does by itself.
 const SOLID_ALPHA_WEIGHT: f32 = 64.0;
 /// The error of a block whose texels deviate by this much counts as it is. That of a flat one is divided by the share.
 const BUSY: f32 = 12.0;
@@ -76,7 +74,7 @@ fn weight(block: &Texels<3>, is_alpha: bool) -> f32 {
         16 * values.clone().map(|value| value * value).sum::<u32>() - values.sum::<u32>().pow(2)
     };
     let detail = (block.iter().map(scatter).sum::<u32>() as f32 / 768.0).sqrt();
-    (if is_alpha { ALPHA_WEIGHT } else { 1.0 }) / (CALM_SHARE + (1.0 - CALM_SHARE) * (detail / BUSY).min(1.0))
+    1.0 / (CALM_SHARE + (1.0 - CALM_SHARE) * (detail / BUSY).min(1.0))
 }
 
 /// The blocks that name each entry of a codebook.

@@ -25,7 +25,7 @@ use fearless_simd::dispatch;
 use rayon::prelude::*;
 
 use super::Payload;
-use super::lanes::InstructionSet;
+use super::lanes::{InstructionSet, TEXELS};
 use crate::{Class, Pixels};
 use endpoint::Endpoint;
 use image::{Image, Pick, users};
@@ -35,8 +35,8 @@ use symbols::{Counts, STEP, Table};
 
 /// The error that a bit is worth, at each level of quality.
 const BIT_PRICES: [f32; 10] = [1100.0, 520.0, 350.0, 260.0, 195.0, 145.0, 110.0, 84.0, 52.0, 26.0];
-/// An error in a normal shows as a facet in every highlight.
-const NORMAL_DISCOUNT: f32 = 0.75;
+/// An image with fewer has few bytes to save, and may be a palette whose every texel colours a whole part.
+const FEW_BLOCKS: f32 = 4096.0;
 
 pub(super) fn encode(
     simd: InstructionSet,
@@ -46,8 +46,8 @@ pub(super) fn encode(
     is_thorough: bool,
 ) -> Payload {
     let image = Image::new(levels, class);
-    let bit_price =
-        super::at_quality(&BIT_PRICES, quality) * if class == Class::Normal { NORMAL_DISCOUNT } else { 1.0 };
+    let discount = (image.blocks.len() as f32 / FEW_BLOCKS).sqrt().min(1.0);
+    let bit_price = super::bit_price(&BIT_PRICES, quality, class) * discount;
     let (endpoints, picks) = seeds::endpoints(simd, &image, bit_price);
     let (selectors, shares): (_, Vec<u32>) =
         seeds::selectors(simd, &image, &endpoints, &picks, bit_price).into_iter().unzip();
@@ -63,7 +63,9 @@ pub(super) fn encode(
         encoder.picks = assign::picks(&encoder, &Rates::new(&counts));
         encoder.refit_selectors();
         encoder.refit_endpoints();
+        encoder.drop_needless();
     }
+    encoder.restore_solid_alpha();
     encoder.order_selectors(&mut encoder.counts());
     write::payload(&encoder.image.slices, &encoder.picks, &encoder.endpoints, &encoder.selectors, &encoder.counts())
 }
@@ -93,7 +95,6 @@ impl Encoder {
         endpoints.par_iter_mut().zip(&users).filter(|(_, users)| !users.is_empty()).for_each(|(old, users)| {
             *old = dispatch!(*simd, simd => endpoint::refitted(simd, *old, image, users, picks, selectors));
         });
-        rearrange(endpoints, &needed(endpoints, &users), picks.iter_mut().map(|pick| &mut pick.endpoint));
     }
 
     fn refit_selectors(&mut self) {
@@ -102,7 +103,39 @@ impl Encoder {
         selectors.par_iter_mut().zip(&users).filter(|(_, users)| !users.is_empty()).for_each(|(old, users)| {
             *old = dispatch!(*simd, simd => selector::refitted(simd, image, users, picks, endpoints));
         });
-        rearrange(selectors, &needed(selectors, &users), picks.iter_mut().map(|pick| &mut pick.selector));
+    }
+
+    /// Gives exact entries to the blocks that are wholly clear or opaque and would not be shown so.
+    fn restore_solid_alpha(&mut self) {
+        let Self { image, endpoints, selectors, picks, .. } = self;
+        // The modifiers go past the limit, where they are clamped.
+        for (alpha, base, selector) in [(0, 0, Selector(0)), (u8::MAX, 31, Selector(u32::MAX))] {
+            let blocks = image.slices.iter().filter(|slice| slice.is_alpha).flat_map(|slice| slice.blocks.clone());
+            let is_off = |&block: &usize| {
+                let (colors, own) = (
+                    endpoints[usize::from(picks[block].endpoint)].colors(),
+                    selectors[usize::from(picks[block].selector)],
+                );
+                (0..TEXELS).any(|texel| colors[own.of_texel(texel)][0] != f32::from(alpha))
+            };
+            let off: Vec<usize> =
+                blocks.filter(|&block| image.blocks[block][0] == [alpha; TEXELS]).filter(is_off).collect();
+            if !off.is_empty() {
+                let exact = Pick { endpoint: endpoints.len() as u16, selector: selectors.len() as u16 };
+                endpoints.push(Endpoint { is_alpha: true, base: [base; 3], table: 0 });
+                selectors.push(selector);
+                off.into_iter().for_each(|block| picks[block] = exact);
+            }
+        }
+        self.drop_needless();
+    }
+
+    fn drop_needless(&mut self) {
+        let Self { endpoints, selectors, picks, .. } = self;
+        let order = needed(endpoints, picks.iter().map(|pick| pick.endpoint));
+        rearrange(endpoints, &order, picks.iter_mut().map(|pick| &mut pick.endpoint));
+        let order = needed(selectors, picks.iter().map(|pick| pick.selector));
+        rearrange(selectors, &order, picks.iter_mut().map(|pick| &mut pick.selector));
     }
 
     fn order_endpoints(&mut self) {
@@ -130,11 +163,12 @@ impl Encoder {
     }
 }
 
-/// The entries that have users, but for those that equal an earlier one of them.
-fn needed<T: Ord + Copy>(entries: &[T], users: &[Vec<u32>]) -> Vec<u16> {
-    let mut seen = BTreeSet::new();
-    let entries = entries.iter().zip(users).zip(0..);
-    entries.filter(|((entry, users), _)| !users.is_empty() && seen.insert(*entry)).map(|(_, index)| index).collect()
+/// The entries that `links` name, but for those that equal an earlier one of them.
+fn needed<T: Ord + Copy>(entries: &[T], links: impl Iterator<Item = u16>) -> Vec<u16> {
+    let (mut is_named, mut seen) = (vec![false; entries.len()], BTreeSet::new());
+    links.for_each(|link| is_named[usize::from(link)] = true);
+    let entries = entries.iter().zip(is_named).zip(0..);
+    entries.filter(|&((entry, is_named), _)| is_named && seen.insert(entry)).map(|(_, index)| index).collect()
 }
 
 /// Keeps the entries in `order`. Each of `links` goes to the one that equals what it named.

@@ -3,7 +3,8 @@
 use super::symbols::{Counts, RECENT, REPEAT, STEP, Table};
 use crate::basis::lanes::log2;
 
-/// What the users of a selector are charged for its place in the codebook. It is about half, since one more adds nothing.
+/// The users of a selector share this charge for its place in the codebook. That takes twice as much, but it is saved
+/// only if they all leave.
 const ENTRY_BITS: f32 = 14.0;
 
 pub(super) struct Rates {

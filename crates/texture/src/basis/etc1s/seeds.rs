@@ -15,7 +15,7 @@ use super::tree::{self, Point, Prices};
 use crate::basis::blocks::Texels;
 use crate::basis::lanes::{Floats, InstructionSet, LANES, each, from_bytes, sum};
 
-/// The Huffman tables take 16,383 symbols, and that of the selectors has 65 others.
+/// The Huffman tables take 16,383 symbols, and a few are not for these entries.
 const MOST_ENTRIES: usize = 16128;
 /// Selectors are learnt from at most so many blocks.
 const MOST_SAMPLES: usize = 1 << 17;
@@ -63,12 +63,13 @@ pub(super) fn endpoints(simd: InstructionSet, image: &Image, bit_price: f32) -> 
         (point.weight, point.blocks) = (point.weight + weight, point.blocks + 1.0);
     }
 
-    // Alpha has at most 256 distinct ones.
+    // Alpha is grey, so it has at most 256 distinct ones and needs no limit.
     points.sort_by_key(|point| distinct[point.id as usize].is_alpha);
     let colors = points.partition_point(|point| !distinct[point.id as usize].is_alpha);
     let (colors, alphas) = points.split_at_mut(colors);
     let prices = ENDPOINT_BITS.at(bit_price);
-    let kinds = [(colors, MOST_ENTRIES - 256), (alphas, 1 << 12)].into_iter().filter(|(points, _)| !points.is_empty());
+    let kinds =
+        [(colors, MOST_ENTRIES - 256), (alphas, MOST_ENTRIES)].into_iter().filter(|(points, _)| !points.is_empty());
     let mut endpoints = Vec::new();
     for cluster in kinds.flat_map(|(points, most)| tree::clusters(simd, points, prices, most)) {
         let distance = |point: &&Point| {

@@ -20,7 +20,7 @@ use rayon::prelude::*;
 
 use super::blocks::{self, Texels, side_by_side};
 use super::lanes::{InstructionSet, LANES, TEXELS, each, from_bytes, square, sum};
-use crate::Pixels;
+use crate::{Class, Pixels};
 use fresh::Fresh;
 use history::{History, Written};
 use search::Search;
@@ -47,7 +47,7 @@ struct Breadth {
 }
 
 /// The 16-byte blocks of one image, row by row.
-pub(super) fn encode(simd: InstructionSet, pixels: &Pixels, quality: f32, is_thorough: bool) -> Vec<u8> {
+pub(super) fn encode(simd: InstructionSet, pixels: &Pixels, quality: f32, class: Class, is_thorough: bool) -> Vec<u8> {
     let breadth = match is_thorough {
         true => Breadth { refits: 3, polishes: 2, splits: 2, history: 2048, tries_all_hints: true },
         // Below the top levels, the price of bits costs more than polishing gains.
@@ -61,7 +61,7 @@ pub(super) fn encode(simd: InstructionSet, pixels: &Pixels, quality: f32, is_tho
     };
     let mut bytes = vec![[0; 16]; blocks::counts(pixels).iter().product()];
     bytes.par_chunks_mut(TASK_BLOCKS).enumerate().with_max_len(1).for_each(|(task, bytes)| {
-        let (bit_price, history) = (super::at_quality(&BIT_PRICES, quality), History::new(breadth.history));
+        let (bit_price, history) = (super::bit_price(&BIT_PRICES, quality, class), History::new(breadth.history));
         let mut encoder = Encoder { bit_price, breadth, history, previous: None };
         let (mut last_batch, mut written) = (None, [[0; 16]; LANES]);
         for (bytes, first) in bytes.chunks_mut(LANES).zip((task * TASK_BLOCKS..).step_by(LANES)) {

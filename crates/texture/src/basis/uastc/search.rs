@@ -19,7 +19,7 @@ const PADDING_BITS: f32 = 0.2;
 /// An error shows most where there is no detail to hide it. A bit has its full price in a block whose texels deviate by
 /// this much, and this share of it in a flat one.
 const BUSY: f32 = 16.0;
-const CALM_SHARE: f32 = 0.06;
+const CALM_SHARE: f32 = 0.03;
 /// A fit seldom has less than this share of the error that was estimated for it.
 const OPTIMISM: f32 = 0.7;
 

@@ -1,6 +1,6 @@
 //! What a block tells the transcoders, so that they need not search.
 //!
-//! Hints are judged against what the block shows and not against its source, so equal blocks get equal bytes.
+//! Hints are judged against what the block shows and not against its source, so equal blocks tend to get equal bytes.
 
 mod bc1;
 mod eac;
