@@ -136,8 +136,8 @@ pub fn convert(source: &[u8], decoded: Option<Pixels>, usage: &Usage, recipe: &R
 
     let image = Prepared::new(decoded.map_or_else(|| decode(source), Ok)?, usage, recipe);
     let attempt = match recipe.quality {
-        None => image.at_level(recipe, Quality::DEFAULT_LEVEL)?,
-        Some(Quality::Level(level)) => image.at_level(recipe, level)?,
+        None => image.only_at_level(recipe, Quality::DEFAULT_LEVEL)?,
+        Some(Quality::Level(level)) => image.only_at_level(recipe, level)?,
         Some(Quality::Psnr(least)) => image.smallest_holding(recipe, least.into())?,
         Some(Quality::Loss(loss)) => image.at_loss(recipe, loss.clamp(0.0, 1.0))?,
     };
@@ -184,6 +184,20 @@ impl<'a> Prepared<'a> {
             hidden::flatten(&mut levels[0]);
         }
         Self { levels, usage }
+    }
+
+    /// The pixels of a KTX2 can then go before Zstandard starts, which lowers the peak of memory.
+    fn only_at_level(self, recipe: &Recipe, level: u8) -> Result<Attempt> {
+        let class = self.usage.class;
+        match Encoding::at_level(recipe.codec, level, class, recipe.basis_encoder) {
+            Encoding::Basis(settings) if !recipe.measures => {
+                let (payload, layout) = (basis::encode(&self.levels, settings, class)?, self.layout());
+                drop(self);
+                let file = ktx::write(payload, recipe.size, layout, class == Class::Color)?;
+                Ok(Attempt { file, codec: recipe.codec, psnr: None })
+            }
+            _ => self.at_level(recipe, level),
+        }
     }
 
     fn at_level(&self, recipe: &Recipe, level: u8) -> Result<Attempt> {

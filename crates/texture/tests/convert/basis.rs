@@ -157,6 +157,17 @@ fn the_colours_of_a_small_palette_stay_apart_at_the_lowest_level() {
 }
 
 #[test]
+fn a_few_busy_blocks_in_a_large_flat_image_get_selectors_of_their_own() {
+    let is_set = |x: u32, y: u32| {
+        (x * 7919 + y * 104_729).wrapping_mul(2_654_435_761).rotate_left(y % 7 + x % 5) >> 31 == 1
+            && y % 64 < 4
+            && x % 20 < 4
+    };
+    let source = paint(1024, 1024, |x, y| if is_set(x, y) { [255; 4] } else { [0; 4] });
+    assert!(psnr(&source, &picture(&by(BasisEncoder::Native, &source, Codec::Etc1s, 8)), 0..4) > 50.0);
+}
+
+#[test]
 fn an_image_of_several_tasks_is_the_same_on_any_number_of_threads() {
     let source = photo(516, 388);
     for codec in KTX2 {

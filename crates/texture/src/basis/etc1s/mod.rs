@@ -30,13 +30,17 @@ use crate::{Class, Pixels};
 use endpoint::Endpoint;
 use image::{Image, Pick, users};
 use rates::Rates;
-use selector::Selector;
+use selector::{Errors, Selector};
 use symbols::{Counts, STEP, Table};
 
 /// The error that a bit is worth, at each level of quality.
 const BIT_PRICES: [f32; 10] = [1100.0, 520.0, 350.0, 260.0, 195.0, 145.0, 110.0, 84.0, 52.0, 26.0];
 /// An image with fewer has few bytes to save, and may be a palette whose every texel colours a whole part.
 const FEW_BLOCKS: f32 = 4096.0;
+/// The Huffman tables take 16,383 symbols, and a few are not for the entries of a codebook.
+const MOST_ENTRIES: usize = 16128;
+/// What a selector for one block takes, with its index.
+const NEW_SELECTOR_BITS: f32 = 48.0;
 
 pub(super) fn encode(
     simd: InstructionSet,
@@ -53,6 +57,9 @@ pub(super) fn encode(
         seeds::selectors(simd, &image, &endpoints, &picks, bit_price).into_iter().unzip();
     let mut encoder = Encoder { simd, image, bit_price, endpoints, selectors, picks };
     for round in 0..if is_thorough { 8 } else { 2 } {
+        if round > 0 {
+            encoder.add_selectors();
+        }
         encoder.order_endpoints();
         let mut counts = encoder.counts();
         if round == 0 {
@@ -103,6 +110,26 @@ impl Encoder {
         selectors.par_iter_mut().zip(&users).filter(|(_, users)| !users.is_empty()).for_each(|(old, users)| {
             *old = dispatch!(*simd, simd => selector::refitted(simd, image, users, picks, endpoints));
         });
+    }
+
+    /// Gives the blocks that are served worst a selector of their own, where that pays. The seeds may not have seen them.
+    fn add_selectors(&mut self) {
+        let Self { simd, image, bit_price, endpoints, selectors, picks } = self;
+        let wish = |(block, pick): (usize, &Pick)| {
+            let (endpoint, selector) = (endpoints[usize::from(pick.endpoint)], selectors[usize::from(pick.selector)]);
+            let (best, gain) = dispatch!(*simd, simd => {
+                let errors = Errors::new(simd, &image.blocks[block], endpoint, &image.metric).excess();
+                (errors.best(), errors.of(selector) * image.weights[block])
+            });
+            (gain > *bit_price * NEW_SELECTOR_BITS).then_some((Reverse(gain.to_bits()), block as u32, best))
+        };
+        let mut wishes: Vec<_> = picks.par_iter().enumerate().with_min_len(1024).filter_map(wish).collect();
+        wishes.par_sort_unstable();
+        for (_, block, best) in wishes.into_iter().take(MOST_ENTRIES - selectors.len()) {
+            picks[block as usize].selector = selectors.len() as u16;
+            selectors.push(best);
+        }
+        self.drop_needless();
     }
 
     /// Gives exact entries to the blocks that are wholly clear or opaque and would not be shown so.

@@ -8,6 +8,7 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
+use super::MOST_ENTRIES;
 use super::endpoint::{self, Endpoint};
 use super::image::{Image, Metric, Pick};
 use super::selector::Selector;
@@ -15,8 +16,6 @@ use super::tree::{self, Point, Prices};
 use crate::basis::blocks::Texels;
 use crate::basis::lanes::{Floats, InstructionSet, LANES, each, from_bytes, sum};
 
-/// The Huffman tables take 16,383 symbols, and a few are not for these entries.
-const MOST_ENTRIES: usize = 16128;
 /// Selectors are learnt from at most so many blocks.
 const MOST_SAMPLES: usize = 1 << 17;
 /// A bit of an index counts for less than one, since neighbours predict it and later splits gain from this one.

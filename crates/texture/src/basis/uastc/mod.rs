@@ -30,7 +30,7 @@ const TASK_BLOCKS: usize = 8192;
 /// Of a block that repeats the one before it.
 const REPEAT_BITS: f32 = 8.0;
 /// The squared error that a bit is worth, at each level of quality.
-const BIT_PRICES: [f32; 10] = [48.0, 32.0, 20.0, 14.0, 10.5, 8.0, 6.0, 4.6, 2.2, 0.0];
+const BIT_PRICES: [f32; 10] = [56.0, 36.0, 24.0, 18.0, 14.0, 11.0, 8.5, 6.5, 2.8, 0.0];
 
 /// How hard to look.
 #[derive(Clone, Copy)]

@@ -1,6 +1,6 @@
 //! The modes of UASTC that are written, from the Khronos Data Format Specification.
 //!
-//! Modes 3, 7, 16 and 18 are left out. They lose much of what they gain when they are transcoded to BC7.
+//! Modes 3, 7 and 18 are left out. They lose much of what they gain when they are transcoded to BC7.
 
 /// The values that a channel of an endpoint can take: some bits, and perhaps a digit of base 3 or 5 above them.
 pub(super) struct Range {
@@ -110,7 +110,7 @@ const fn mode(code: (u32, u32), channels: Channels, split: Split, range: &'stati
 }
 
 /// Each with its number in the specification.
-pub(super) static MODES: [Mode; 14] = [
+pub(super) static MODES: [Mode; 15] = [
     mode((0x35, 6), Channels::Rgb, Split::None, &OF_256, 2), // 1
     mode((0x0b, 5), Channels::Rgb, Split::None, &OF_256, 3), // 5
     mode((0x01, 4), Channels::Rgb, Split::None, &OF_192, 4), // 0
@@ -121,6 +121,7 @@ pub(super) static MODES: [Mode; 14] = [
     mode((0x13, 5), Channels::Rgb, Split::Texels, &OF_40, 2), // 4
     mode((0x1d, 5), Channels::Rgb, Split::Texels, &OF_16, 3), // 2
     mode((0x0f, 5), Channels::Rgba, Split::Texels, &OF_16, 2), // 9
+    mode((0x15, 6), Channels::GreyAlpha, Split::Texels, &OF_256, 2), // 16
     mode((0x1b, 5), Channels::Rgb, Split::Channel, &OF_160, 2), // 6
     mode((0x00, 2), Channels::Rgba, Split::Channel, &OF_48, 2), // 11
     mode((0x1f, 5), Channels::Rgba, Split::Channel, &OF_256, 1), // 13
@@ -181,7 +182,7 @@ mod tests {
     fn modes_are_as_long_as_the_specification_says() {
         assert_eq!(
             MODES.each_ref().map(Mode::length),
-            [100, 115, 128, 125, 123, 128, 128, 119, 119, 127, 128, 128, 124, 123]
+            [100, 115, 128, 125, 123, 128, 128, 119, 119, 127, 128, 128, 128, 124, 123]
         );
     }
 

@@ -16,12 +16,14 @@ pub(super) const SOLID: u8 = MODES.len() as u8;
 const SOLID_BITS: f32 = 72.0;
 /// Of one of the zeros that fill a block.
 const PADDING_BITS: f32 = 0.2;
+/// What Zstandard saves on the alpha and its hints, which are always the same in an opaque block.
+const OPAQUE_ALPHA_BITS: f32 = 14.0;
 /// An error shows most where there is no detail to hide it. A bit has its full price in a block whose texels deviate by
 /// this much, and this share of it in a flat one.
 const BUSY: f32 = 16.0;
-const CALM_SHARE: f32 = 0.03;
-/// A fit seldom has less than this share of the error that was estimated for it.
-const OPTIMISM: f32 = 0.7;
+const CALM_SHARE: f32 = 0.025;
+/// The estimates take texels to be spread evenly. Those of a drawing fall on a few values, and fit much better.
+const OPTIMISM: f32 = 0.1;
 
 /// The cheapest encoding so far in each lane.
 pub(super) struct Choice<S: Simd, const C: usize> {
@@ -193,7 +195,7 @@ impl<S: Simd, const C: usize> Search<S, C> {
         let fits = match mode.channels {
             Channels::Rgb => self.is_opaque,
             Channels::Rgba => !self.is_opaque,
-            Channels::GreyAlpha if mode.split == Split::Channel => self.is_grey & !self.is_opaque,
+            Channels::GreyAlpha if mode.split != Split::None => self.is_grey & !self.is_opaque,
             Channels::GreyAlpha => self.is_grey,
         };
         fits.select(self.bit_price * bits, all(self.simd, f32::INFINITY))
@@ -202,7 +204,9 @@ impl<S: Simd, const C: usize> Search<S, C> {
     /// Of a block in this mode that matches nothing.
     #[inline(always)]
     fn full_price(&self, mode: &Mode) -> Floats<S> {
-        self.price(mode, mode.length() as f32 + (128 - mode.length()) as f32 * PADDING_BITS)
+        let price = self.price(mode, mode.length() as f32 + (128 - mode.length()) as f32 * PADDING_BITS);
+        let saved = if mode.channels == Channels::GreyAlpha { OPAQUE_ALPHA_BITS } else { 0.0 };
+        self.is_opaque.select(price - self.bit_price * saved, price)
     }
 
     /// Whether the mode might win in any lane, given an estimate of its error.
