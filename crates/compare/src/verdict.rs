@@ -115,7 +115,8 @@ impl Comparison {
     }
 
     /// A sentence for each limit that is passed at rest, for the first animation that passes one, and for each
-    /// that is frozen or retimed, and for lost scenes and features. What else is [lost](Self::lost) is for the caller to weigh.
+    /// that is frozen or retimed, and for lost scenes and features. What else is [lost](Self::lost) is for the caller
+    /// to weigh.
     pub fn faults(&self, limits: Limits) -> Vec<String> {
         let in_motion = Limits {
             max_distance: limits.max_distance * MOTION_DISTANCE_FACTOR,

@@ -117,8 +117,8 @@ impl Recipe {
     }
 }
 
-/// Decodes `source` unless its pixels come along, resizes it and encodes it. If neither the container nor the pixels are
-/// to change, the result is never larger than the source.
+/// Decodes `source` unless its pixels come along, resizes it and encodes it. If neither the container nor the pixels
+/// are to change, the result is never larger than the source.
 ///
 /// # Errors
 /// If the source cannot be decoded, an encoder fails, or a PSNR is out of reach.

@@ -1,8 +1,8 @@
 //! Our encoder of ETC1S and BasisLZ.
 //!
-//! Every block names an endpoint and a selector from two codebooks. They start as the leaves of a tree ([`seeds`]). Then
-//! each round lets the blocks choose by error and bits ([`assign`]), and fits each entry to the blocks that chose it:
-//! Lloyd's iteration with an entropy constraint. One number, the price of a bit, sets the sizes of both codebooks.
+//! Every block names an endpoint and a selector from two codebooks. They start as the leaves of a tree ([`seeds`]).
+//! Then each round lets the blocks choose by error and bits ([`assign`]), and fits each entry to the blocks that chose
+//! it: Lloyd's iteration with an entropy constraint. One number, the price of a bit, sets the sizes of both codebooks.
 
 mod assign;
 mod endpoint;
@@ -112,7 +112,7 @@ impl Encoder {
         });
     }
 
-    /// Gives the blocks that are served worst a selector of their own, where that pays. The seeds may not have seen them.
+    /// Gives the worst served blocks a selector of their own, where that pays. The seeds may not have seen them.
     fn add_selectors(&mut self) {
         let Self { simd, image, bit_price, endpoints, selectors, picks } = self;
         let wish = |(block, pick): (usize, &Pick)| {

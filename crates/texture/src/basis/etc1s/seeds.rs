@@ -35,7 +35,9 @@ pub(super) fn endpoints(simd: InstructionSet, image: &Image, bit_price: f32) -> 
             let (mut last, mut best) = (&[][..], [Endpoint::default(); LANES]);
             for (ideals, batch) in ideals.chunks_mut(LANES).zip(blocks.chunks(LANES)) {
                 if batch != std::mem::replace(&mut last, batch) {
-                    best = dispatch!(simd, simd => endpoint::best_for_each(simd, batch, &image.metric, bit_price, slice.is_alpha));
+                    best = dispatch!(simd, simd => {
+                        endpoint::best_for_each(simd, batch, &image.metric, bit_price, slice.is_alpha)
+                    });
                 }
                 ideals.copy_from_slice(&best[..ideals.len()]);
             }

@@ -81,7 +81,7 @@ impl<S: Simd> Sums<S> {
     }
 }
 
-/// The centre and, if a split pays, where the reordered points part and the share of the entries that the first are due.
+/// The centre and, if a split pays, where the reordered points part and the first part's share of the entries.
 #[simd]
 fn halve<S: Simd>(
     simd: S,

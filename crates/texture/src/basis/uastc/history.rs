@@ -145,7 +145,8 @@ impl History {
                 best.offer(could_gain.select(error + price, best.cost), [all(simd, age as f32)]);
             }
         }
-        each!(lane in LANES => (best.values[0][lane] >= 0.0).then(|| (best.cost[lane], self.blocks[best.values[0][lane] as usize].written)))
+        let [age] = best.values;
+        each!(lane in LANES => (age[lane] >= 0.0).then(|| (best.cost[lane], self.blocks[age[lane] as usize].written)))
     }
 }
 

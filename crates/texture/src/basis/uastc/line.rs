@@ -177,7 +177,9 @@ impl<S: Simd, const C: usize> Part<S, C> {
             let mut best = Cheapest::new(self.share.token());
             for low in lows {
                 for high in highs {
-                    let error = sum!(at in TEXELS => square(interpolated(low, high, fractions[at]) - texels[at]) * self.members[at]);
+                    let error = sum!(at in TEXELS => {
+                        square(interpolated(low, high, fractions[at]) - texels[at]) * self.members[at]
+                    });
                     best.offer(error, [low, high]);
                 }
             }
@@ -199,7 +201,8 @@ impl<S: Simd, const C: usize> Part<S, C> {
         sum!(at in TEXELS => {
             let fraction = ((weights[at] * scale).round_ties_even() * (64.0 / 15.0)).round_ties_even() * (1.0 / 64.0);
             sum!(channel in C => {
-                square((high[channel] - low[channel]).mul_add(fraction, low[channel] + 0.5).floor() - self.texels[channel][at])
+                let shown = (high[channel] - low[channel]).mul_add(fraction, low[channel] + 0.5).floor();
+                square(shown - self.texels[channel][at])
             })
         })
     }
@@ -246,7 +249,9 @@ impl<S: Simd, const C: usize> Part<S, C> {
     pub(super) fn error(&self, [low, high]: &Ends<S, C>, fractions: &Plane<S>) -> Floats<S> {
         let mut error = all(self.share.token(), 0.0);
         for at in 0..TEXELS {
-            let miss = each!(channel in C => interpolated(low[channel], high[channel], fractions[at]) - self.texels[channel][at]);
+            let miss = each!(channel in C => {
+                interpolated(low[channel], high[channel], fractions[at]) - self.texels[channel][at]
+            });
             let mut own = square(miss[0]);
             for &miss in &miss[1..] {
                 own = miss.mul_add(miss, own);
