@@ -1,6 +1,7 @@
 //! Holds this processor's kernels to the bytes of the scalar ones, on good input and on bad.
 
-#[path = "../../tests/samples/mod.rs"]
+#[allow(dead_code, reason = "the property tests use the rest")]
+#[path = "../../tests/properties/samples.rs"]
 mod samples;
 
 use std::cell::Cell;

@@ -1,12 +1,12 @@
 //! The vertex codec, held against meshoptimizer and the specification.
 
-mod samples;
-mod shapes;
-
 use fastrand::Rng;
 use gltfpack_core::codec::DecodeError;
 use gltfpack_core::codec::vertex::{self, Effort, Version};
 use gltfpack_peer as peer;
+
+use crate::samples;
+use crate::shapes;
 
 const SETTINGS: [(Version, Effort); 5] = [
     (Version::V0, Effort::Default),

@@ -1,7 +1,5 @@
 //! What holds for every function: the types of its input, empty meshes, misuse and the stack.
 
-mod shapes;
-
 use std::fmt::Debug;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -11,7 +9,8 @@ use gltfpack_core::codec::{self, sequence, triangles, vertex};
 use gltfpack_core::meshlet::{self, Limits};
 use gltfpack_core::simplify::{self, Limit, Vertices};
 use gltfpack_core::*;
-use shapes::Shape;
+
+use crate::shapes::Shape;
 
 struct Mesh<'a, I> {
     indices: Vec<I>,

@@ -1,10 +1,9 @@
 //! The analyzers, held against meshoptimizer's and against cases worked out by hand.
 
-mod shapes;
-
 use fastrand::Rng;
 use gltfpack_core::analyze::{self, CacheModel};
-use shapes::Shape;
+
+use crate::shapes::Shape;
 
 fn shapes() -> impl Iterator<Item = Shape> {
     let mut rng = Rng::with_seed(1);

@@ -1,11 +1,11 @@
 //! The filters, held against meshoptimizer and against the values that they stand for.
 
-mod samples;
-
 use bytemuck::{Pod, cast_slice};
 use fastrand::Rng;
 use gltfpack_core::filter::{self, ExponentMode, Snorm, Unorm};
 use gltfpack_peer as peer;
+
+use crate::samples;
 
 const COUNT: usize = 2003;
 const MODES: [ExponentMode; 4] =

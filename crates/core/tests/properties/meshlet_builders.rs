@@ -1,12 +1,11 @@
 //! What every meshlet builder promises.
 
-mod shapes;
-
 use std::collections::HashSet;
 
 use fastrand::Rng;
 use gltfpack_core::meshlet::{self, Flexible, Limits, Meshlet, Meshlets, Spatial};
-use shapes::{Shape, on_any_threads};
+
+use crate::shapes::{Shape, on_any_threads};
 
 #[derive(Clone, Copy, Debug)]
 enum Builder {

@@ -1,8 +1,5 @@
 //! The order inside a meshlet, and the meshlet codec.
 
-mod samples;
-mod shapes;
-
 use bytemuck::cast_slice;
 use fastrand::Rng;
 use gltfpack_core::Index;
@@ -10,8 +7,9 @@ use gltfpack_core::codec::{DecodeError, meshlet as codec};
 use gltfpack_core::meshlet::{self, Limits, MAX_REORDER_LEVEL, Meshlet, Meshlets};
 use gltfpack_core::order;
 use gltfpack_peer as peer;
-use samples::for_seeds;
-use shapes::{Shape, canonical, on_any_threads};
+
+use crate::samples::{self, for_seeds};
+use crate::shapes::{Shape, canonical, on_any_threads};
 
 /// Meshlets of every size, from surfaces and from what is far from one.
 fn any_meshlets(rng: &mut Rng) -> Meshlets {

@@ -1,11 +1,10 @@
 //! Strips and further index buffers.
 
-mod shapes;
-
 use fastrand::Rng;
 use gltfpack_core::strip::{self, Join, Options};
 use gltfpack_core::{VertexStream, indices, order};
-use shapes::{Shape, canonical};
+
+use crate::shapes::{Shape, canonical};
 
 fn shapes() -> impl Iterator<Item = Shape> {
     let mut rng = Rng::with_seed(3);

@@ -1,10 +1,9 @@
 //! The contracts of the triangle and vertex orders, and their quality beside meshoptimizer's.
 
-mod shapes;
-
 use fastrand::Rng;
 use gltfpack_core::{VertexStream, order};
-use shapes::{Shape, canonical, on_any_threads};
+
+use crate::shapes::{Shape, canonical, on_any_threads};
 
 type Order = fn(&mut [u32], &[[f32; 3]]);
 

@@ -1,10 +1,10 @@
 //! Opacity micromaps.
 
-mod shapes;
-
 use fastrand::Rng;
 use glam::{DVec2, Vec2};
 use gltfpack_core::micromap::{self, AlphaTexture, Format, Map, Micromaps, Options, State, Wrap};
+
+use crate::shapes;
 
 struct Case {
     alphas: Vec<u8>,

@@ -1,7 +1,5 @@
 //! Seeded inputs for the tests of the codecs and filters.
 
-#![allow(dead_code, reason = "each test binary uses its own share")]
-
 use fastrand::Rng;
 
 /// Runs `case` with each of `count` seeds. A failure shows the seeds so far, the guilty one last.

@@ -1,11 +1,10 @@
 //! Normals and tangents.
 
-mod shapes;
-
 use fastrand::Rng;
 use glam::{Vec3, Vec4};
 use gltfpack_core::shading::{normals, tangents};
-use shapes::{Shape, on_any_threads};
+
+use crate::shapes::{Shape, on_any_threads};
 
 struct Mapped {
     shape: Shape,

@@ -1,7 +1,5 @@
 //! The simplifiers.
 
-mod shapes;
-
 use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
@@ -9,7 +7,8 @@ use glam::{Vec2, Vec3};
 use gltfpack_core::lod::{Camera, Sphere};
 use gltfpack_core::simplify::*;
 use gltfpack_core::weld;
-use shapes::{Shape, on_any_threads};
+
+use crate::shapes::{Shape, on_any_threads};
 
 fn options(change: impl FnOnce(&mut Options)) -> Options {
     let mut options = Options::default();

@@ -1,12 +1,11 @@
 //! Bounds hold what they say, and no test culls what can be seen.
 
-mod shapes;
-
 use fastrand::Rng;
 use glam::{DVec3, Mat4, Vec3, Vec4};
 use gltfpack_core::bounds::{Cone, DepthRange, Frustum, Sphere};
 use gltfpack_core::meshlet::{self, Limits, Meshlet};
-use shapes::Shape;
+
+use crate::shapes::Shape;
 
 fn exact(point: [f32; 3]) -> DVec3 {
     Vec3::from(point).as_dvec3()

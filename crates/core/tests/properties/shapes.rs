@@ -1,7 +1,5 @@
 //! Seeded meshes for the tests of welding, ordering and analysis.
 
-#![allow(dead_code, reason = "each test binary uses its own share")]
-
 use std::f32::consts::TAU;
 
 use fastrand::Rng;

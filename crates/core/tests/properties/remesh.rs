@@ -1,14 +1,13 @@
 //! Voxel remeshing.
 
-mod shapes;
-
 use std::collections::HashSet;
 
 use fastrand::Rng;
 use glam::Vec3;
 use gltfpack_core::remesh::{self, Options, Place, Remeshed};
 use gltfpack_core::simplify;
-use shapes::Shape;
+
+use crate::shapes::Shape;
 
 /// Each edge runs once in each direction, and the triangles at each vertex are one fan.
 fn assert_manifold(mesh: &Remeshed) {

@@ -1,14 +1,13 @@
 //! Clusters into groups, and points into clusters.
 
-mod shapes;
-
 use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
 use glam::Vec3;
 use gltfpack_core::meshlet::{self, Limits};
 use gltfpack_core::partition::{self, Partition};
-use shapes::{Shape, on_any_threads};
+
+use crate::shapes::{Shape, on_any_threads};
 
 fn sizes(partition: &Partition) -> Vec<usize> {
     let mut sizes = vec![0; partition.group_count];

@@ -1,14 +1,13 @@
 //! The triangle and sequence codecs, held against meshoptimizer and the specification.
 
-mod samples;
-mod shapes;
-
 use fastrand::Rng;
 use gltfpack_core::codec::triangles::{self, Version};
 use gltfpack_core::codec::{DecodeError, sequence};
 use gltfpack_core::order;
 use gltfpack_peer as peer;
-use shapes::Shape;
+
+use crate::samples;
+use crate::shapes::{self, Shape};
 
 const VERSIONS: [Version; 2] = [Version::V0, Version::V1];
 

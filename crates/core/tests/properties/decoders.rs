@@ -1,7 +1,5 @@
 //! What every decoder promises: an error for bad bytes, no allocation, and no use of what the destination held.
 
-mod samples;
-
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
@@ -10,6 +8,8 @@ use fastrand::Rng;
 use gltfpack_core::codec::vertex::{self, Effort};
 use gltfpack_core::codec::{DecodeError, sequence, triangles};
 use gltfpack_core::filter;
+
+use crate::samples;
 
 thread_local! {
     static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };

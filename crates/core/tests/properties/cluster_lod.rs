@@ -1,8 +1,5 @@
 //! Continuous levels of detail. [`checked`] holds every graph here to all that is promised of it.
 
-mod graphs;
-mod shapes;
-
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
@@ -12,8 +9,9 @@ use gltfpack_core::lod::Camera;
 use gltfpack_core::meshlet::{self, Flexible, Limits, Spatial};
 use gltfpack_core::simplify::{Regularize, VertexFlags, Vertices};
 use gltfpack_core::weld;
-use graphs::{checked, open_edges, triangles, within};
-use shapes::{Shape, on_any_threads};
+
+use crate::graphs::{checked, open_edges, triangles, within};
+use crate::shapes::{Shape, on_any_threads};
 
 /// Small clusters give a small mesh many levels.
 const LIMITS: Limits = Limits { vertices: 32, triangles: 32 };

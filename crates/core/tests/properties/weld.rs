@@ -1,13 +1,12 @@
 //! Welding and remapping, held against naive versions.
 
-mod shapes;
-
 use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
 use fastrand::Rng;
 use gltfpack_core::{Remap, VertexStream, order, weld};
-use shapes::{Shape, canonical, on_any_threads};
+
+use crate::shapes::{Shape, canonical, on_any_threads};
 
 /// Both sides of the size at which work is split.
 const COUNTS: [usize; 7] = [0, 1, 2, 100, 65_536, 65_537, 150_000];

@@ -1,0 +1,24 @@
+//! Seeded property tests of the public functions.
+
+mod analyze;
+mod bounds;
+mod cluster_lod;
+mod conventions;
+mod decoders;
+mod filters;
+mod graphs;
+mod index_codecs;
+mod indices;
+mod meshlet_builders;
+mod meshlet_codec;
+mod micromap;
+mod order;
+mod partition;
+mod quantize;
+mod remesh;
+mod samples;
+mod shading;
+mod shapes;
+mod simplify;
+mod vertex_codec;
+mod weld;
