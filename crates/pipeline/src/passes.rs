@@ -53,8 +53,11 @@ pub(crate) fn only_level(document: &mut Document, level: usize, options: &Option
     finish(document, options, report, &())
 }
 
-/// Adds what holds vertex numbers, bounds or texels, and so must come last.
+/// Adds what depends on the final nodes, vertex numbers, bounds or texels.
 fn finish(document: &mut Document, options: &Options, report: &mut Report, progress: &dyn Progress) -> Result<()> {
+    if !options.keep.scene && !document.stable_indices {
+        scene::name_moving_copies(document);
+    }
     if options.meshlets.is_some() {
         progress.update("meshlets", 0.85);
         meshlets::build(document, options, report);

@@ -28,7 +28,8 @@ pub(crate) fn merge_equal_meshes(document: &mut Document) {
             primitives.iter().map(|primitive| (identity(&primitive.geometry), primitive.material, &primitive.meta));
         (meta, (*tag, Vec::from_iter(primitives), Vec::from_iter(weights.iter().map(|weight| weight.to_bits()))))
     };
-    first_equals(&document.meshes, content).redirect(document);
+    let is_unshareable = super::bindings::unshareable_meshes(document);
+    first_equals(&document.meshes, content).except(&is_unshareable).redirect(document);
 }
 
 /// For each object of one kind, the index of the first that equals it.
@@ -44,6 +45,15 @@ fn first_equals<'a, T: Object, K: Hash + Eq>(arena: &'a Arena<T>, key: impl Fn(&
 }
 
 impl Firsts {
+    /// The objects that are marked stand for themselves alone. The next of their equals becomes the first.
+    fn except(mut self, is_alone: &[bool]) -> Self {
+        let mut successors = vec![None; is_alone.len()];
+        for ((first, &is_alone), index) in self.1.iter_mut().zip(is_alone).zip(0..) {
+            *first = if is_alone { index } else { *successors[*first as usize].get_or_insert(index) };
+        }
+        self
+    }
+
     fn redirect(self, document: &mut Document) {
         let Self(kind, firsts) = self;
         if firsts.iter().zip(0..).any(|(&first, index)| first != index) {

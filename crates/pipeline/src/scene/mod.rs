@@ -1,6 +1,7 @@
 //! Passes over the scene graph.
 
 mod anchors;
+mod bindings;
 mod flatten;
 mod holders;
 mod instancing;
@@ -13,6 +14,7 @@ mod survey;
 
 use gltfpack_document::{Document, Result};
 
+pub(crate) use bindings::name_moving_copies;
 pub(crate) use holders::{move_mesh_to_child, retarget_weights};
 pub(crate) use merge::{merge_equal_materials, merge_equal_meshes};
 pub(crate) use prune::{delete_unlinked, prune, prune_and_report, reached};

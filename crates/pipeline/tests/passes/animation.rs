@@ -232,3 +232,39 @@ fn a_rate_that_is_not_applied_gets_a_note() {
         run(&playing(&[clip(&[(0, "rotation", &[0.0, 1.0], half)])]), |to| to.animation.keys = Keys::PerSecond(30));
     assert!(codes(report.notes()).contains(&"resampling-skipped"));
 }
+
+/// Four nodes, each with a mesh of its own. All have two primitives, and the meshes are equal in pairs.
+fn pairs_of_groups(tracks: &[(usize, &str, &[f32], Value)]) -> Value {
+    let part = |material: usize, lift: f32| {
+        with(square(), json!({ "material": material, "targets": [{ "POSITION": floats(&[[0.0, 0.0, lift]; 4]) }] }))
+    };
+    let node = |index: usize| json!({ "name": format!("n{index}"), "mesh": index, "translation": [2 * index, 0, 0] });
+    json!({
+        "nodes": Vec::from_iter((0..4).map(node)),
+        "meshes": ([1.0, 1.0, 2.0, 2.0].map(|lift| json!({ "primitives": [part(0, lift), part(1, lift)] }))),
+        "materials": [{ "doubleSided": true }, { "emissiveFactor": [1, 0, 0] }],
+        "animations": [clip(tracks)],
+    })
+}
+
+#[test]
+fn a_copy_that_moves_has_a_name_by_which_three_js_finds_it() {
+    let sketch = pairs_of_groups(&[(2, "translation", &[0.0, 1.0], floats(&[[4.0, 0.0, 0.0], [4.0, 3.0, 0.0]]))]);
+    let named = |output: &Model| {
+        Vec::from_iter((0..list(&output["nodes"]).len()).filter(|&at| output["nodes"][at].get("name").is_some()))
+    };
+    let output = survives_with(&sketch, 1e-3, |to| to.quantization.enabled = false);
+    assert_eq!(list(&output["meshes"]).len(), 2);
+    assert_eq!(named(&output), [index(&output["animations"][0]["channels"][0]["target"]["node"])]);
+    // The mesh is then on a child, which undoes the grid.
+    assert!(named(&run(&sketch, |_| {}).0).is_empty());
+}
+
+#[test]
+fn equal_meshes_of_several_primitives_stay_apart_if_one_morphs() {
+    let sketch = pairs_of_groups(&[(0, "weights", &[0.0, 1.0], scalars(&[0.0, 1.0]))]);
+    let output = survives_with(&sketch, 1e-3, |_| {});
+    let morphed = &output["nodes"][index(&output["animations"][0]["channels"][0]["target"]["node"])]["mesh"];
+    assert_eq!(list(&output["nodes"]).iter().filter(|node| node.get("mesh") == Some(morphed)).count(), 1);
+    assert_eq!(list(&output["meshes"]).len(), 3);
+}
