@@ -152,6 +152,9 @@ const SCENE: &[Flag] = &[
     switch("", "keep-data", "keep every vertex and key bit for bit: no welding, ordering or rounding", |to| {
         to.options.keep.data = true
     }),
+    switch("", "keep-invalid", "pass through what glTF forbids and no repair removes without a loss", |to| {
+        to.options.keep.invalid = true
+    }),
     switch("mm", "merge-copies", "bake the copies of a mesh and join them: fewer calls, more bytes", |to| {
         to.copies().merge = true
     }),

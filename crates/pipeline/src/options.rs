@@ -76,8 +76,10 @@ pub struct Keep {
     pub attributes: bool,
     /// Every object, with its name and its place.
     pub scene: bool,
-    /// Every vertex and every key, bit for bit. Compression is then the only change to data.
+    /// Every vertex and every key, bit for bit, valid or not. Compression is then the only change to data.
     pub data: bool,
+    /// What glTF forbids and no repair removes without a loss, which is otherwise an error.
+    pub invalid: bool,
 }
 
 /// What becomes of a mesh that several nodes draw. With neither option it is stored once and drawn by each.

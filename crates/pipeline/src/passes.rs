@@ -90,6 +90,7 @@ fn scene_and_geometry(
     mesh::drop_unused_attributes(document, &options.keep, report);
     repair::vertices(document, &options.keep, report);
     mesh::generate_shading(document, options, report);
+    repair::refuse_invalid(&options.keep, report)?;
     // The palette's UVs take the place of those that just went.
     if options.textures.palette {
         textures::merge_flat_materials(document, report)?;

@@ -43,9 +43,9 @@ fn main() -> Result<()> {
         fs::write(source.join("scene.glb"), &trial.model)?;
         fs::write(source.join("flags"), &trial.flags)?;
         let problem = match catch_unwind(|| trial.run()) {
-            // The run has said that its output is as invalid as its source.
+            // Whoever asks for every bit gets the faults of the source too.
             Ok(Ok((_, report))) if report.warnings().iter().any(|warning| warning.code == "invalid-kept") => {
-                return Ok(kind == Kind::Damaged);
+                return Ok(kind == Kind::Damaged && trial.flags.contains("--preset lossless"));
             }
             Ok(Ok((output, _))) => {
                 fs::write(outputs.join(format!("{seed}.glb")), &output)?;

@@ -42,7 +42,7 @@ impl Advice {
 
 pub(super) fn try_out(document: &Document, report: &Report, change: fn(&mut Options)) -> Result<Report> {
     let mut options = Options::default();
-    (options.textures.keep_bad, options.textures.describe) = (true, true);
+    (options.keep.invalid, options.textures.keep_bad, options.textures.describe) = (true, true, true);
     change(&mut options);
     let workshop = Workshop { packer: &Packer::default(), place: &Place::new(None, &options)?, progress: &() };
     Ok(workshop.make(document.clone(), report.clone(), &options)?.report)

@@ -6,6 +6,7 @@ use gltfpack_document::{Attribute, Document, Geometry, Mode, Pin, Primitive, Sha
 use rayon::prelude::*;
 
 use super::attributes::Needs;
+use crate::repair::INVALID_KEPT;
 use crate::support::for_each_geometry;
 use crate::{Options, Report};
 
@@ -51,7 +52,7 @@ fn add_demanded_tangents(document: &mut Document, needs: &[Needs], report: &mut 
     for (place, done) in for_each_geometry(document, uv_set, |geometry, set| add_tangents(geometry, set.as_ref()?)) {
         let (code, fate) = match done {
             Some(()) => ("tangents-missing", "generated"),
-            None => ("invalid-kept", "they can be generated only for triangles with normals and UVs"),
+            None => (INVALID_KEPT, "they can be generated only for triangles with normals and UVs"),
         };
         report.warnings.add(code, format_args!("{place} lacks the tangents that its material demands; {fate}"));
     }

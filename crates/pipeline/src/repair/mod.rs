@@ -3,5 +3,19 @@
 mod structure;
 mod vertices;
 
+use gltfpack_document::{Error, Result};
+
+use crate::{Keep, Report};
 pub(crate) use structure::{animations, empty_meshes, image_sources};
 pub(crate) use vertices::vertices;
+
+/// The code of the warning for a flaw that no repair removes without a loss.
+pub(crate) const INVALID_KEPT: &str = "invalid-kept";
+
+/// An invalid output is written only for those who ask for one.
+pub(crate) fn refuse_invalid(keep: &Keep, report: &Report) -> Result<()> {
+    match report.warnings.iter().find(|warning| warning.code == INVALID_KEPT && !keep.invalid) {
+        Some(flaw) => Err(Error::new(format_args!("{}; --keep-invalid passes that through", flaw.message))),
+        None => Ok(()),
+    }
+}

@@ -8,6 +8,7 @@ use gltfpack_document::{
     Property, Shape, Stream,
 };
 
+use super::INVALID_KEPT;
 use crate::mesh::has_non_finite;
 use crate::{Keep, Report, animation, scene};
 
@@ -106,7 +107,7 @@ pub(crate) fn animations(document: &mut Document, keep: &Keep, report: &mut Repo
             match normalize_rotations(&mut curve) {
                 false => {}
                 true if keep.data => report.warnings.add(
-                    "invalid-kept",
+                    INVALID_KEPT,
                     format_args!("{id}: rotations that are not of unit length stay, for --keep-data"),
                 ),
                 true => {

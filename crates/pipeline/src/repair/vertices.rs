@@ -5,6 +5,7 @@ use glam::{DVec3, Vec3};
 use gltfpack_document::{Attribute, Component, Document, Geometry, Mode, Pin, Primitive, Stream, extensions};
 use rayon::prelude::*;
 
+use super::INVALID_KEPT;
 use crate::mesh::Influences;
 use crate::support::for_each_geometry;
 use crate::{Keep, Report};
@@ -28,9 +29,9 @@ const TANGENTS: Flaw = ("tangent-length", "tangents that were not of unit length
 const UNPAIRED: Flaw = ("weights-unpaired", "joints without weights, or weights without joints, were dropped");
 const WEIGHTS: Flaw = ("weights-sum", "skin weights that did not sum to one were normalized");
 const JOINTS: Flaw = ("joint-twice", "the weights of a joint that a vertex named twice were added");
-const BRIGHT: Flaw = ("invalid-kept", "colours outside 0 to 1 stay, since they show, although glTF forbids them");
-const CUSTOM: Flaw = ("invalid-kept", "a custom attribute keeps NaN or 32-bit integers, although glTF forbids them");
-const HELD: Flaw = ("invalid-kept", "values that glTF forbids stay, for --keep-data or a required unknown extension");
+const BRIGHT: Flaw = (INVALID_KEPT, "glTF forbids its colours outside 0 to 1, and clamping them would show");
+const CUSTOM: Flaw = (INVALID_KEPT, "glTF forbids the NaN or the 32-bit integers of a custom attribute");
+const HELD: Flaw = (INVALID_KEPT, "glTF forbids values that --keep-data or a required unknown extension holds");
 
 /// Values that are pinned are repaired all the same, unless they may be meant: the user has asked for every bit, or
 /// no viewer reads the file without an extension that we do not know.

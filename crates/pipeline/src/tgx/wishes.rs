@@ -41,8 +41,9 @@ pub(super) fn granted(options: &Options, report: &mut Report) -> Options {
 /// Whether each group of options is set, and what its user knows it by.
 fn idle(options: &Options) -> Vec<(bool, &'static str)> {
     let Options { keep, copies, mesh, animation, quantization, textures, compression, .. } = options;
-    let Keep { named_nodes, named_materials, names, extras, attributes, scene, data } = keep;
-    let keeps = [named_nodes, named_materials, extras, attributes, scene, data].contains(&&true) || !names.is_empty();
+    let Keep { named_nodes, named_materials, names, extras, attributes, scene, data, invalid } = keep;
+    let keeps =
+        [named_nodes, named_materials, extras, attributes, scene, data, invalid].contains(&&true) || !names.is_empty();
     let compresses = compression.level == Level::High || compression.extension != Meshopt::default();
     let bits = [animation.translation_bits, animation.rotation_bits, animation.scale_bits];
     let animates = !animation.clips.is_empty() || animation.keep_constant || animation.keys != Keys::default();

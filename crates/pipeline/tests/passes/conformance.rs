@@ -210,14 +210,31 @@ fn of_two_channels_for_one_target_the_later_stays() {
 }
 
 #[test]
-fn what_cannot_be_made_valid_without_loss_says_so() {
-    let warns = |primitive: Value, keeps_data: bool| {
-        codes(run(&single(primitive), |to| to.keep.data = keeps_data).1.warnings()).contains(&"invalid-kept")
-    };
-    assert!(warns(attribute(square(), "COLOR_0", floats(&[[2.0, 0.0, 0.0]; 4])), false));
-    assert!(!warns(attribute(square(), "COLOR_0", floats(&[[1.0001, 0.0, 0.0]; 4])), false));
-    assert!(warns(attribute(square(), "_ID", indices(&[u32::MAX; 4])), false));
-    assert!(warns(attribute(square(), "NORMAL", floats(&[[0.0; 3]; 4])), true) && !warns(square(), true));
+fn what_cannot_be_made_valid_without_loss_is_refused_unless_it_is_asked_for() {
+    let warns =
+        |sketch: &Value, change: fn(&mut Options)| codes(run(sketch, change).1.warnings()).contains(&"invalid-kept");
+    let anisotropic = json!({
+        "extensionsUsed": ["KHR_materials_anisotropy"],
+        "materials": [{ "extensions": { "KHR_materials_anisotropy": { "anisotropyStrength": 1 } } }],
+    });
+    let flawed = [
+        single(attribute(square(), "COLOR_0", floats(&[[2.0, 0.0, 0.0]; 4]))),
+        single(attribute(square(), "_ID", indices(&[u32::MAX; 4]))),
+        with(single(with(square(), json!({ "material": 0, "mode": 0 }))), anisotropic),
+    ];
+    for sketch in &flawed {
+        let error = error_of(&glb(sketch));
+        assert!(error.contains("/meshes/0/primitives/0") && error.contains("--keep-invalid"), "{error}");
+        assert!(warns(sketch, |to| to.keep.invalid = true));
+    }
+    assert!(!warns(&single(attribute(square(), "COLOR_0", floats(&[[1.0001, 0.0, 0.0]; 4]))), |_| {}));
+
+    let bad_normals = single(attribute(square(), "NORMAL", floats(&[[0.0; 3]; 4])));
+    let bad_keys = animated(&[(0, "rotation", &[0.0, 1.0], floats(&[[0.0, 0.0, 0.0, 2.0], [0.0, 3.0, 0.0, 4.0]]))]);
+    for sketch in [&bad_normals, &bad_keys] {
+        assert!(warns(sketch, |to| to.keep.data = true) && !warns(sketch, |_| {}));
+    }
+    assert!(!warns(&single(square()), |to| to.keep.data = true));
 }
 
 #[test]
