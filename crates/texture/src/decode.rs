@@ -3,7 +3,7 @@
 use std::io::Cursor;
 
 use basisu::{DecodeFlags, TargetFormat, Transcoder};
-use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
+use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader, ImageResult};
 
 use crate::{Codec, Error, Pixels, Result, jpeg, ktx};
 
@@ -109,11 +109,30 @@ pub fn decode(file: &[u8]) -> Result<Pixels> {
     } else if codec == Codec::Jpeg && jpeg::is_cut_short(file) {
         return Err(Error::corrupt("the file is cut short"));
     } else {
-        DynamicImage::from_decoder(decoder(file)?).map_err(Error::corrupt)?.into_rgba8().into_raw()
+        rgba_bytes(decoder(file)?).map_err(Error::corrupt)?
     };
     let mut texels: Vec<[u8; 4]> = bytemuck::cast_vec(bytes);
     if is_green_in_alpha {
         texels.iter_mut().for_each(|texel| *texel = [texel[0], texel[3], 0, u8::MAX]);
     }
     Ok(Pixels::new(size, texels))
+}
+
+/// RGB is the most common kind, and gets its alpha in place: a second copy would be the peak of a run's memory.
+fn rgba_bytes(decoder: impl ImageDecoder) -> ImageResult<Vec<u8>> {
+    const RUN: usize = 1024;
+    if decoder.color_type() != ColorType::Rgb8 {
+        return Ok(DynamicImage::from_decoder(decoder)?.into_rgba8().into_raw());
+    }
+    let count = decoder.total_bytes() as usize / 3;
+    let (mut bytes, mut run) = (vec![0; 4 * count], Vec::with_capacity(RUN));
+    decoder.read_image(&mut bytes[..3 * count])?;
+    // From the end, where there is room.
+    for first in (0..count).step_by(RUN).rev() {
+        let colors = bytes[3 * first..3 * count.min(first + RUN)].as_chunks().0;
+        run.clear();
+        run.extend(colors.iter().map(|&[red, green, blue]| [red, green, blue, u8::MAX]));
+        bytes[4 * first..][..4 * run.len()].copy_from_slice(run.as_flattened());
+    }
+    Ok(bytes)
 }

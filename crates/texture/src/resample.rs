@@ -4,6 +4,7 @@
 //! mild ringing draws a black line along each bright edge, so a result is held to the range of the texels under it.
 
 use std::array::from_fn;
+use std::collections::VecDeque;
 
 use rayon::prelude::*;
 
@@ -64,7 +65,7 @@ fn what_shows(sums: [f32; 8]) -> [f32; 4] {
     [mix(0), mix(1), mix(2), alpha]
 }
 
-/// Each band filters the rows that it needs across and then down, so no whole image of floats ever exists.
+/// Each band filters rows across as it needs them, and then down, so only a few rows of floats ever exist.
 fn filter<const N: usize>(
     source: &Pixels,
     size: [u32; 2],
@@ -74,23 +75,27 @@ fn filter<const N: usize>(
 ) -> Pixels {
     let [across, down] = [0, 1].map(|axis| Axis::new(source.size()[axis], size[axis], usage.wrap[axis], usage));
     let width = size[0] as usize;
-    let columns: Vec<usize> = reach(&across.taps).map(|x| across.wrapped(x)).collect();
+    let reach = across.taps[0].first..across.taps.iter().map(Tap::end).max().unwrap_or(0);
+    let columns: Vec<usize> = reach.map(|x| across.wrapped(x)).collect();
     let mut texels = vec![[0; 4]; width * size[1] as usize];
     texels.par_chunks_mut(width * BAND).zip(down.taps.par_chunks(BAND)).for_each(|(band, taps)| {
-        let (mut line, mut narrowed) = (Vec::new(), Vec::new());
-        for y in reach(taps) {
-            let row = source.row(down.wrapped(y));
-            line.clear();
-            line.extend(columns.iter().map(|&x| load(row[x])));
-            narrowed.extend(across.taps.iter().map(|tap| {
-                let values = &line[tap.first.abs_diff(across.taps[0].first)..];
-                tap.mix(|at| values[at])
-            }));
-        }
+        // The narrowed rows from the first of a tap up to `next`.
+        let (mut line, mut window, mut next) = (Vec::new(), VecDeque::new(), taps[0].first);
         for (row, tap) in band.chunks_exact_mut(width).zip(taps) {
-            let rows = &narrowed[tap.first.abs_diff(taps[0].first) * width..];
+            for y in next..tap.end() {
+                let row = source.row(down.wrapped(y));
+                line.clear();
+                line.extend(columns.iter().map(|&x| load(row[x])));
+                window.push_back(Vec::from_iter(across.taps.iter().map(|tap| {
+                    let values = &line[tap.first.abs_diff(across.taps[0].first)..];
+                    tap.mix(|at| values[at])
+                })));
+            }
+            next = next.max(tap.end());
+            window.drain(..window.len() - next.abs_diff(tap.first));
+            let rows = &*window.make_contiguous();
             for (x, texel) in row.iter_mut().enumerate() {
-                *texel = store(tap.mix(|at| rows[at * width + x]));
+                *texel = store(tap.mix(|at| rows[at][x]));
             }
         }
     });
@@ -104,6 +109,10 @@ struct Tap {
 }
 
 impl Tap {
+    fn end(&self) -> isize {
+        self.first + self.weights.len() as isize
+    }
+
     #[inline]
     fn mix<const N: usize>(&self, texel: impl Fn(usize) -> [f32; N]) -> [f32; N] {
         let (mut sum, mut least, mut greatest) = ([0.0; N], [f32::MAX; N], [f32::MIN; N]);
@@ -119,10 +128,6 @@ impl Tap {
         }
         from_fn(|lane| min(max(sum[lane], least[lane]), greatest[lane]))
     }
-}
-
-fn reach(taps: &[Tap]) -> std::ops::Range<isize> {
-    taps[0].first..taps.iter().map(|tap| tap.first + tap.weights.len() as isize).max().unwrap_or(0)
 }
 
 struct Axis {
