@@ -48,9 +48,13 @@ impl<'a> Seams<'a> {
             let flow =
                 |spoke: &Spoke, far: u32| i32::from(spoke.next.point == far) - i32::from(spoke.previous.point == far);
             let is_open = |end: &End| fan.iter().map(|spoke| flow(spoke, end.point)).sum::<i32>() != 0;
-            return fan
-                .iter()
-                .for_each(|spoke| [spoke.next, spoke.previous].into_iter().filter(is_open).for_each(&mut visit));
+            // Where many sheets share an edge, its far end is in every spoke.
+            let ends = || fan.iter().flat_map(|spoke| [spoke.next, spoke.previous]);
+            let is_first = |at: usize, end: &End| ends().take(at).all(|earlier| earlier.point != end.point);
+            return ends()
+                .enumerate()
+                .filter(|(at, end)| is_open(end) && is_first(*at, end))
+                .for_each(|(_, end)| visit(end));
         }
         let is_free = is_permissive || self.successors.len() == 1;
         let is_seam = |spoke: &Spoke| {
