@@ -1,5 +1,6 @@
 //! The files that an output needs, in the part of Make's syntax that Ninja reads too.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
@@ -10,7 +11,8 @@ const UNQUOTABLE: [char; 3] = [';', '|', '='];
 pub(super) fn write<'a>(output: &Path, needs: impl Iterator<Item = &'a PathBuf>, to: &mut dyn Write) -> io::Result<()> {
     let target = quoted(output)?;
     let mut needs = needs.map(|path| quoted(path)).collect::<io::Result<Vec<_>>>()?;
-    needs.retain(|need| *need != target);
+    let mut listed = HashSet::from([target.clone()]);
+    needs.retain(|need| listed.insert(need.clone()));
     write!(to, "{target}:")?;
     needs.iter().try_for_each(|need| write!(to, " \\\n  {need}"))?;
     writeln!(to)?;

@@ -24,6 +24,8 @@ fn a_depfile_lists_all_that_was_read() {
         let lines = ["dist: \\\n", "  assets/props/wall.png ", "  assets/props ", "\nassets/ring.gltf:\n"];
         assert!(lines.iter().all(|line| text(&folder, "all.d").contains(line)), "{}", text(&folder, "all.d"));
     }
+    folder.succeed("-i assets -i ./assets/props -o dist/ --depfile all.d");
+    assert_eq!(text(&folder, "all.d").matches("\nassets/props:\n").count(), 1);
     folder.write("a;b.gltf", folder.read("scene.gltf"));
     assert!(folder.fail("-i a;b.gltf -o out.glb --depfile odd.d", 1).contains("cannot hold the name"));
 }
