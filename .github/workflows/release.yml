@@ -24,6 +24,8 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup update stable
+      - if: matrix.target == 'x86_64-unknown-linux-gnu'
+        run: sudo apt-get update && sudo apt-get install --yes valgrind
       - run: cargo xtask dist --target ${{ matrix.target }}
       - name: Install the archive, and try it
         run: |
