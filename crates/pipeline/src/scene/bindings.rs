@@ -3,6 +3,7 @@
 //! It makes names up, but not different ones for the copies of a camera, of a mesh of several primitives, or of those
 //! primitives. A track then drives the first object with that name.
 
+use foldhash::HashSet;
 use gltfpack_document::{Document, Id, Mesh, Node, Property};
 
 /// The nodes whose weights are animated, or else those whose transform is.
@@ -33,12 +34,15 @@ pub(crate) fn name_moving_copies(document: &mut Document) {
     }
     let (users, mut views) = (super::mesh_users(document), vec![0; document.cameras.len()]);
     document.nodes.iter().filter_map(|node| node.camera).for_each(|camera| views[camera.index()] += 1);
+    // Code finds the user's nodes by their names, and three.js would change the second of two that are equal.
+    let taken = HashSet::from_iter(document.nodes.iter().filter_map(|node| node.meta.name.clone()));
+    let mut free_names = (0..).map(|number| format!("moving{number}")).filter(|name| !taken.contains(name));
     for id in moving {
         let node = &mut document.nodes[id];
         let is_copy = node.mesh.is_some_and(|mesh| users[mesh.index()].len() > 1 && is_group(&document.meshes[mesh]))
             || node.camera.is_some_and(|camera| views[camera.index()] > 1);
         if is_copy && node.meta.name.as_ref().is_none_or(String::is_empty) {
-            node.meta.name = Some(format!("node{}", id.index()));
+            node.meta.name = free_names.next();
         }
     }
 }

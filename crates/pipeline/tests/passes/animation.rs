@@ -256,6 +256,14 @@ fn a_copy_that_moves_has_a_name_by_which_three_js_finds_it() {
     let output = survives_with(&sketch, 1e-3, |to| to.quantization.enabled = false);
     assert_eq!(list(&output["meshes"]).len(), 2);
     assert_eq!(named(&output), [index(&output["animations"][0]["channels"][0]["target"]["node"])]);
+    let mut rival = sketch.clone();
+    rival["nodes"][0]["name"] = json!("moving0");
+    let (output, _) =
+        run(&rival, |to| (to.quantization.enabled, to.keep.names) = (false, vec!["mov*".parse().unwrap()]));
+    assert_eq!(
+        Vec::from_iter(named(&output).into_iter().map(|at| &output["nodes"][at]["name"])),
+        ["moving0", "moving1"]
+    );
     // The mesh is then on a child, which undoes the grid.
     assert!(named(&run(&sketch, |_| {}).0).is_empty());
 }
