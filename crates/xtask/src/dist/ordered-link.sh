@@ -4,6 +4,8 @@
 #
 # It links once, watches that program pack $LAYOUT_SAMPLE under Valgrind, and has LLD link again in the order seen.
 set -eu
+# The Rust of a distribution may use another linker.
+case "$*" in *-fuse-ld=lld*) ;; *) exec cc "$@" -Wl,--strip-all ;; esac
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cc "$@" -o "$work/program"
