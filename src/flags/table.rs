@@ -149,7 +149,7 @@ const SCENE: &[Flag] = &[
     })
     .repeating(),
     switch("", "keep-scene", "keep every node, mesh and material, with its name", |to| to.options.keep.scene = true),
-    switch("", "keep-data", "keep every vertex and key bit for bit: no welding, ordering or rounding", |to| {
+    switch("", "keep-data", "keep every vertex and key bit for bit: no welding, ordering, rounding or repair", |to| {
         to.options.keep.data = true
     }),
     switch("", "keep-invalid", "pass through what glTF forbids and no repair removes without a loss", |to| {

@@ -49,6 +49,7 @@ const LOSSY: &[&[&str]] = &[
     &["-tc", "-tu", "-tw", "--jpeg", "-tc -tu normal --texture-fallback", "-tw --texture-psnr 30"],
     &["--basis-encoder reference"],
     &["-ts 0.3", "-tl 4", "-tp", "-tfy"],
+    &["--keep-invalid"],
 ];
 
 pub(crate) fn random(rng: &mut Rng, loss: Loss) -> String {

@@ -77,6 +77,7 @@ fn scene_and_geometry(
     if options.keep.data {
         repair::empty_meshes(document, report);
         repair::animations(document, &options.keep, report);
+        repair::instances(document, &options.keep, report);
         repair::vertices(document, &options.keep, report);
         return Ok(());
     }
@@ -86,6 +87,7 @@ fn scene_and_geometry(
     repair::empty_meshes(document, report);
     repair::animations(document, &options.keep, report);
     scene::prune_and_report(document, report);
+    repair::instances(document, &options.keep, report);
     scene::merge_equal_materials(document);
     mesh::drop_unused_attributes(document, &options.keep, report);
     repair::vertices(document, &options.keep, report);

@@ -43,9 +43,11 @@ fn main() -> Result<()> {
         fs::write(source.join("scene.glb"), &trial.model)?;
         fs::write(source.join("flags"), &trial.flags)?;
         let problem = match catch_unwind(|| trial.run()) {
-            // Whoever asks for every bit gets the faults of the source too.
+            // These flags ask for the faults of the source.
             Ok(Ok((_, report))) if report.warnings().iter().any(|warning| warning.code == "invalid-kept") => {
-                return Ok(kind == Kind::Damaged && trial.flags.contains("--preset lossless"));
+                let is_asked_for =
+                    ["--keep-invalid", "--preset lossless"].iter().any(|flag| trial.flags.contains(flag));
+                return Ok(kind == Kind::Damaged && is_asked_for);
             }
             Ok(Ok((output, _))) => {
                 fs::write(outputs.join(format!("{seed}.glb")), &output)?;

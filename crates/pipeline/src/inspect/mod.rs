@@ -94,5 +94,9 @@ fn faults(document: &Document, mut warnings: Warnings) -> Vec<Warning> {
     for (id, flaw) in document.images.ids().zip(flaws).filter_map(|(id, flaw)| Some((id, flaw?))) {
         warnings.add("bad-image", format_args!("{id} {flaw}"));
     }
-    warnings.to_vec()
+    let mut faults = warnings.to_vec();
+    for fault in faults.iter_mut().filter(|fault| fault.code == crate::repair::INVALID_KEPT) {
+        fault.message += "; a run needs --keep-invalid";
+    }
+    faults
 }

@@ -52,7 +52,7 @@ fn add_demanded_tangents(document: &mut Document, needs: &[Needs], report: &mut 
     for (place, done) in for_each_geometry(document, uv_set, |geometry, set| add_tangents(geometry, set.as_ref()?)) {
         let (code, fate) = match done {
             Some(()) => ("tangents-missing", "generated"),
-            None => (INVALID_KEPT, "they can be generated only for triangles with normals and UVs"),
+            None => (INVALID_KEPT, "they are made from triangles with UVs and normals, which -gn generates"),
         };
         report.warnings.add(code, format_args!("{place} lacks the tangents that its material demands; {fate}"));
     }

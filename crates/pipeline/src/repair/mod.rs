@@ -6,7 +6,7 @@ mod vertices;
 use gltfpack_document::{Error, Result};
 
 use crate::{Keep, Report};
-pub(crate) use structure::{animations, empty_meshes, image_sources};
+pub(crate) use structure::{animations, empty_meshes, image_sources, instances};
 pub(crate) use vertices::vertices;
 
 /// The code of the warning for a flaw that no repair removes without a loss.

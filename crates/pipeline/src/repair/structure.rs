@@ -1,11 +1,12 @@
 //! Repairs of objects.
 
 use std::collections::BTreeSet;
+use std::fmt::Display;
 
 use glam::{DVec4, Vec4};
 use gltfpack_document::{
-    Attribute, Bytes, Channel, Curve, Document, Format, Geometry, Meta, Mode, Owner, PerObject, Pin, Primitive,
-    Property, Shape, Stream,
+    Attribute, Bytes, Channel, Curve, Document, Format, Geometry, Instances, Meta, Mode, Owner, PerObject, Pin,
+    Primitive, Property, Shape, Stream,
 };
 
 use super::INVALID_KEPT;
@@ -103,41 +104,43 @@ pub(crate) fn animations(document: &mut Document, keep: &Keep, report: &mut Repo
         }
         let turns = clip.channels.iter().filter(|channel| channel.driven() == Property::Rotation);
         for index in BTreeSet::from_iter(turns.map(|channel| channel.curve)) {
-            let mut curve = clip.curves[index].clone();
-            match normalize_rotations(&mut curve) {
-                false => {}
-                true if keep.data => report.warnings.add(
-                    INVALID_KEPT,
-                    format_args!("{id}: rotations that are not of unit length stay, for --keep-data"),
-                ),
-                true => {
-                    report
-                        .warnings
-                        .add("rotation-length", format_args!("{id}: rotations were not of unit length; normalized"));
-                    clip.curves[index] = curve;
-                }
+            let Curve { values, interpolation, .. } = &mut clip.curves[index];
+            normalize_rotations(id, values, interpolation.values_per_key(), keep, report);
+        }
+    }
+}
+
+/// Gives the rotations of instances their length. NaN in an attribute of the application's own may be meant.
+pub(crate) fn instances(document: &mut Document, keep: &Keep, report: &mut Report) {
+    for (id, node) in document.nodes.entries_mut() {
+        for (name, stream) in node.instances.iter_mut().flat_map(|instances| &mut instances.attributes) {
+            if name == Instances::ROTATION {
+                normalize_rotations(id, stream, 1, keep, report);
+            } else if has_non_finite(stream) {
+                report.warnings.add(INVALID_KEPT, format_args!("{id}: glTF forbids the NaN or infinity in {name:?}"));
             }
         }
     }
 }
 
-/// Returns whether anything was wrong.
-fn normalize_rotations(curve: &mut Curve) -> bool {
+/// Of each `per_key` values, the middle one is a rotation.
+fn normalize_rotations(owner: impl Display, stream: &mut Stream, per_key: usize, keep: &Keep, report: &mut Report) {
     /// The validator allows a little more.
     const TOLERANCE: f32 = 0.0075;
-    let per_key = curve.interpolation.values_per_key();
     let is_unit = |key: &[f32]| (Vec4::from_slice(key).length() - 1.0).abs() <= TOLERANCE;
-    if curve.values.format().shape != Shape::Vec4
-        || curve.values.values().chunks(4).skip(per_key / 2).step_by(per_key).all(is_unit)
+    if stream.format().shape != Shape::Vec4 || stream.values().chunks(4).skip(per_key / 2).step_by(per_key).all(is_unit)
     {
-        return false;
+        return;
+    } else if keep.data {
+        let text = format_args!("{owner}: rotations that are not of unit length stay, for --keep-data");
+        return report.warnings.add(INVALID_KEPT, text);
     }
-    curve.values.edit_values(|values| {
+    stream.edit_values(|values| {
         for key in values.chunks_mut(4).skip(per_key / 2).step_by(per_key) {
             Vec4::from_slice(key).as_dvec4().normalize_or(DVec4::W).as_vec4().write_to_slice(key);
         }
     });
-    true
+    report.warnings.add("rotation-length", format_args!("{owner}: rotations were not of unit length; normalized"));
 }
 
 fn hold_last_value(values: &mut [f32], width: usize) {

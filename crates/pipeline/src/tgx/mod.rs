@@ -78,6 +78,8 @@ pub(crate) fn header(
 
     progress.update("simplifying", 0.4);
     mesh::generate_shading(&mut document, options, report);
+    // A header is no glTF.
+    report.warnings.remove(&[repair::INVALID_KEPT]);
     scene::restructure(&mut document, options)?;
     scene::prune(&mut document);
     mesh::snap_positions(&mut document, &options.mesh);

@@ -304,3 +304,17 @@ fn a_link_or_a_pointer_that_is_malformed_does_not_pass() {
     let output = repaired(&with(single(square()), pointing("/a~2", scalars(&[0.0, 1.0]))), "channel-target");
     assert!(!output.uses("KHR_animation_pointer"));
 }
+
+#[test]
+fn instances_get_unit_rotations_and_hold_no_nan() {
+    let instanced = |attributes: Value| {
+        let extensions = json!({ "EXT_mesh_gpu_instancing": { "attributes": attributes } });
+        with(single(square()), json!({ "nodes": [{ "mesh": 0, "extensions": extensions }] }))
+    };
+    let turned = instanced(json!({ "ROTATION": floats(&[[0.0, 2.0, 0.0, 0.0], [0.0; 4]]) }));
+    let output = repaired(&turned, "rotation-length");
+    let turns = &output["nodes"][0]["extensions"]["EXT_mesh_gpu_instancing"]["attributes"]["ROTATION"];
+    assert_eq!(output.values(turns), [[0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 0.0, 1.0]]);
+    let custom = instanced(json!({ "TRANSLATION": floats(&[[0.0; 3]]), "_HEAT": scalars(&[f32::NAN]) }));
+    assert!(error_of(&glb(&custom)).contains("--keep-invalid"));
+}
