@@ -186,13 +186,12 @@ impl<'a> Prepared<'a> {
         Self { levels, usage }
     }
 
-    /// The pixels of a KTX2 can then go before Zstandard starts, which lowers the peak of memory.
+    /// The pixels of a KTX2 can then go level by level, and before Zstandard starts, which lowers the peak of memory.
     fn only_at_level(self, recipe: &Recipe, level: u8) -> Result<Attempt> {
         let class = self.usage.class;
         match Encoding::at_level(recipe.codec, level, class, recipe.basis_encoder) {
             Encoding::Basis(settings) if !recipe.measures => {
-                let (payload, layout) = (basis::encode(&self.levels, settings, class)?, self.layout());
-                drop(self);
+                let (layout, payload) = (self.layout(), basis::encode(self.levels.into(), settings, class)?);
                 let file = ktx::write(payload, recipe.size, layout, class == Class::Color)?;
                 Ok(Attempt { file, codec: recipe.codec, psnr: None })
             }
@@ -271,7 +270,7 @@ impl<'a> Prepared<'a> {
             Encoding::Webp(quality) => webp::encode(pixels, Some(quality)),
             Encoding::LosslessWebp => webp::encode(pixels, None),
             Encoding::Basis(settings) => ktx::write(
-                basis::encode(&self.levels, settings, self.usage.class)?,
+                basis::encode(self.levels[..].into(), settings, self.usage.class)?,
                 pixels.size(),
                 self.layout(),
                 is_color,

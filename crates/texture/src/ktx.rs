@@ -1,6 +1,7 @@
 //! The KTX 2.0 container, as `KHR_texture_basisu` wants it.
 
 use std::num::NonZeroU8;
+use std::ops::RangeInclusive;
 
 use ktx2::dfd::{Basic, Block, ChannelTypeQualifiers, DataFormatFlags, SampleInformation};
 use ktx2::{ColorModel, ColorPrimaries, Index, LevelIndex, SupercompressionScheme, TransferFunction};
@@ -12,7 +13,7 @@ use crate::{Codec, Error, Header, Result};
 /// The level that gltfpack's sizes come from.
 const ZSTD_LEVEL: i32 = 9;
 /// The level's own table would be 10 MB, although nearly all matches are within a few rows.
-const ZSTD_HASH_BITS: u32 = 18;
+const ZSTD_HASH_BITS: RangeInclusive<u32> = 12..=18;
 const UASTC_BLOCK_BYTES: u64 = 16;
 const ONE_SAMPLE_DESCRIPTOR_BYTES: u32 = 44;
 
@@ -54,7 +55,8 @@ pub(crate) fn write(payload: Payload, size: [u32; 2], layout: Layout, is_srgb: b
             };
             let deflate = |blocks: Vec<u8>| {
                 let mut compressor = zstd::bulk::Compressor::new(ZSTD_LEVEL)?;
-                compressor.set_parameter(zstd::zstd_safe::CParameter::HashLog(ZSTD_HASH_BITS))?;
+                let hash_bits = (blocks.len() / 4).ilog2().clamp(*ZSTD_HASH_BITS.start(), *ZSTD_HASH_BITS.end());
+                compressor.set_parameter(zstd::zstd_safe::CParameter::HashLog(hash_bits))?;
                 Ok((compressor.compress(&blocks)?, blocks.len()))
             };
             let levels: std::io::Result<Vec<_>> = levels.into_par_iter().map(deflate).collect();

@@ -19,7 +19,7 @@ pub(super) struct Content {
     pub(super) header: Header,
     /// The least and the greatest value of each channel.
     pub(super) bounds: [[u8; 4]; 2],
-    /// Kept where decoding again would be a good part of the work.
+    /// Kept where decoding again would be a good part of the work, or would save no memory.
     pub(super) pixels: Option<Arc<Pixels>>,
     /// The same for all images with these bytes.
     pub(super) number: usize,
@@ -94,6 +94,8 @@ fn decode_sources(
 ) -> Result<HashMap<Id<Image>, texture::Result<Content>>> {
     let (mut by_image, mut by_bytes) = (HashMap::default(), HashMap::default());
     let mut distinct = Vec::new();
+    // The encoders then hold all images at once anyway.
+    let are_few = document.images.len() <= scheduler.threads();
     for found in uses.iter().filter(|found| found.settings.is_some()) {
         for &id in &found.sources {
             let Some(bytes) = document.images[id].bytes().filter(|_| !by_image.contains_key(&id)) else { continue };
@@ -105,7 +107,7 @@ fn decode_sources(
                 scheduler.admit(memory, &subject(document, id, found.slot), "", report)?;
                 let is_slow = found.settings.and_then(|settings| settings.codec).is_some_and(Codec::is_ktx2);
                 let size = header.as_ref().map_or(0, |header| 4 * u64::from(header.size[0] * header.size[1]));
-                distinct.push((memory, (number, bytes, header, !is_slow && scheduler.spare(size))));
+                distinct.push((memory, (number, bytes, header, (are_few || !is_slow) && scheduler.spare(size))));
             }
         }
     }

@@ -21,6 +21,11 @@ impl<'a> Scheduler<'a> {
         Self { packer, held: packer.memory.hold(files) }
     }
 
+    /// The most tasks that run at once.
+    pub(super) fn threads(&self) -> usize {
+        self.packer.texture_pool.as_ref().map_or_else(rayon::current_num_threads, ThreadPool::current_num_threads)
+    }
+
     /// A task that passes the limit runs alone, with a warning. One that the system would kill us for is refused.
     pub(super) fn admit(&self, memory: u64, subject: &str, advice: &str, report: &mut Report) -> Result<()> {
         let needs = |bound: &str, bytes: u64| {
@@ -57,8 +62,7 @@ impl<'a> Scheduler<'a> {
         let mut waiting: Vec<_> = tasks.into_iter().enumerate().collect();
         waiting.sort_by_key(|&(index, (memory, _))| (memory, Reverse(index)));
         let state = Mutex::new(State { waiting, running: 0, results: memory.hold(0), done: Vec::new() });
-        let threads = pool.map_or_else(rayon::current_num_threads, ThreadPool::current_num_threads);
-        let queue = Queue { state, memory, threads, size: &size, work: &work };
+        let queue = Queue { state, memory, threads: self.threads(), size: &size, work: &work };
 
         // The chain of tasks ends early only if other runs take the memory that it frees.
         while let Some(largest) = queue.pop_largest() {

@@ -9,6 +9,7 @@ mod lanes;
 mod reference;
 mod uastc;
 
+use std::borrow::Cow;
 use std::cell::Cell;
 
 use rayon::prelude::*;
@@ -86,17 +87,22 @@ pub fn with_each_instruction_set<T>(work: impl Fn() -> T) -> Vec<T> {
     sets.drain(..).map(with).collect()
 }
 
-pub(crate) fn encode(levels: &[Pixels], settings: Settings, class: Class) -> Result<Payload> {
+/// Levels that are owned are freed as early as can be.
+pub(crate) fn encode(levels: Cow<[Pixels]>, settings: Settings, class: Class) -> Result<Payload> {
     let simd = FORCED_SET.get().unwrap_or_else(InstructionSet::new);
     let Settings { format, quality, encoder } = settings;
     let is_thorough = encoder == BasisEncoder::Thorough;
     match (format, encoder) {
-        (Format::Etc1s, BasisEncoder::Reference) => reference::etc1s(levels, quality.round() as u8, class),
-        (Format::Etc1s, _) => Ok(etc1s::encode(simd, levels, quality, class, is_thorough)),
-        (Format::Uastc, BasisEncoder::Reference) => reference::uastc(levels, quality.round() as u8),
-        (Format::Uastc, _) => Ok(Payload::Uastc(
-            levels.par_iter().map(|pixels| uastc::encode(simd, pixels, quality, class, is_thorough)).collect(),
-        )),
+        (Format::Etc1s, BasisEncoder::Reference) => reference::etc1s(&levels, quality.round() as u8, class),
+        (Format::Etc1s, _) => Ok(etc1s::encode(simd, &levels, quality, class, is_thorough)),
+        (Format::Uastc, BasisEncoder::Reference) => reference::uastc(&levels, quality.round() as u8),
+        (Format::Uastc, _) => {
+            let blocks = |pixels: &Pixels| uastc::encode(simd, pixels, quality, class, is_thorough);
+            Ok(Payload::Uastc(match levels {
+                Cow::Borrowed(levels) => levels.par_iter().map(blocks).collect(),
+                Cow::Owned(levels) => levels.into_par_iter().map(|pixels| blocks(&pixels)).collect(),
+            }))
+        }
     }
 }
 
