@@ -10,21 +10,27 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cc "$@" -o "$work/program"
 
-# Adds the functions that a run calls. Each run's new ones end up together.
+# Adds the functions that a run calls. Each run's new ones end up together. Threads have to take turns, or none would
+# steal work from another.
 trace() {
-    valgrind --quiet --tool=callgrind --demangle=no --compress-strings=no --callgrind-out-file="$work/calls" \
-        "$work/program" --no-config -o "$work/out.glb" "$@" >/dev/null
+    (cd "$work" && valgrind --quiet --fair-sched=yes --tool=callgrind --demangle=no --compress-strings=no \
+        --callgrind-out-file=calls ./program --threads 4 -o out.glb "$@" >/dev/null)
     sed -n "s/^fn=\([^']*\).*/\1/p" "$work/calls" | LC_ALL=C sort >>"$work/called"
 }
 
-for format in png jpeg; do
-    "$work/program" --no-config --quiet -i "$LAYOUT_SAMPLE" -o "$work/$format.glb" --preset plain "--$format"
-done
-trace -i "$LAYOUT_SAMPLE" -cc
-trace -i "$work/png.glb" -tu
-trace -i "$work/jpeg.glb" -tu
-trace -i "$LAYOUT_SAMPLE" -tc
-trace -i "$LAYOUT_SAMPLE" -tw
+# Makes another kind of source.
+convert() {
+    (cd "$work" && ./program --quiet --preset plain -i "$LAYOUT_SAMPLE" "$@")
+}
+
+convert -o png.gltf --png
+convert -o coarse.glb --jpeg
+convert -o fine.glb --jpeg -tq 10
+trace -i png.gltf -cc
+trace -i "$LAYOUT_SAMPLE" -tu
+for source in png.gltf coarse.glb fine.glb; do trace -i "$source" -tu -tl 256; done
+trace -i "$LAYOUT_SAMPLE" -tc -tl 512
+trace -i "$LAYOUT_SAMPLE" -tw -tl 256
 trace -i "$LAYOUT_SAMPLE" -si 0.5
 
 awk '!seen[$0]++' "$work/called" >"$work/order"
