@@ -15,7 +15,7 @@ pub(super) fn sample(target: &str, host: &str, built: &Path) -> Result<Option<Pa
     if target != host || target != "x86_64-unknown-linux-gnu" {
         return Ok(None);
     } else if Command::new("valgrind").arg("--version").output().is_err() {
-        eprintln!("Without Valgrind the functions stay unordered, and a run takes about 6 MB more memory.");
+        eprintln!("Without Valgrind the functions stay unordered, and a run takes about 5 MB more memory.");
         return Ok(None);
     }
     let folder = built.join("layout-sample");
