@@ -2,10 +2,9 @@
 
 use std::io::Cursor;
 
-use basisu::{DecodeFlags, TargetFormat, Transcoder};
 use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader, ImageResult};
 
-use crate::{Codec, Error, Pixels, Result, jpeg, ktx};
+use crate::{Codec, Error, Pixels, Result, jpeg, ktx, transcode};
 
 /// The longest side that is encoded, which is also the limit of GPUs.
 pub const MAX_SIDE: u32 = 16384;
@@ -101,11 +100,9 @@ fn decoder(file: &[u8]) -> Result<impl ImageDecoder> {
 /// # Errors
 /// If the file is of an unknown kind, corrupt or too large.
 pub fn decode(file: &[u8]) -> Result<Pixels> {
-    let Header { codec, size, is_green_in_alpha, .. } = Header::read_within_limits(file)?;
+    let header @ Header { codec, size, is_green_in_alpha, .. } = Header::read_within_limits(file)?;
     let bytes = if codec.is_ktx2() {
-        let transcoded =
-            Transcoder::new(file).and_then(|ktx| ktx.transcode(0, TargetFormat::Rgba32, DecodeFlags::NONE));
-        transcoded.map_err(|_| Error::corrupt("its blocks cannot be decoded"))?
+        transcode::rgba_bytes(file, &header)?
     } else if codec == Codec::Jpeg && jpeg::is_cut_short(file) {
         return Err(Error::corrupt("the file is cut short"));
     } else {

@@ -19,6 +19,7 @@ mod png;
 mod resample;
 mod sides;
 mod srgb;
+mod transcode;
 mod usage;
 mod webp;
 

@@ -15,6 +15,7 @@ use std::cell::Cell;
 use rayon::prelude::*;
 
 use crate::{Class, Pixels, Result};
+pub(crate) use etc1s::has_sound_codes;
 use lanes::InstructionSet;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -80,6 +80,57 @@ fn a_claimed_size_is_refused_before_it_is_allocated() {
     assert_eq!(decode(&png_file(&photo(MAX_SOURCE_SIDE + 1, 1))), Err(Error::TooLarge([MAX_SOURCE_SIDE + 1, 1])));
 }
 
+fn word(file: &[u8], offset: usize) -> usize {
+    u32::from_le_bytes(file[offset..][..4].try_into().unwrap()) as usize
+}
+
+/// Why an ETC1S image is refused after the change.
+fn refusal(change: impl FnOnce(&mut Vec<u8>)) -> String {
+    let mut file = encode(&photo(32, 32), &color(), Codec::Etc1s);
+    change(&mut file);
+    decode(&file).unwrap_err().to_string()
+}
+
+#[test]
+fn every_region_of_a_ktx2_must_be_in_the_file() {
+    // The offsets and lengths of the keys and values, of the global data and of the largest level.
+    for field in [56..60, 60..64, 64..72, 72..80, 80..88, 88..96] {
+        assert!(refusal(|file| file[field.clone()].fill(0xff)).contains("cut short"), "{field:?}");
+    }
+}
+
+#[test]
+fn keys_and_values_without_their_padding_are_refused() {
+    let message = refusal(|file| {
+        file.resize(file.len().next_multiple_of(4), 0);
+        let place = [file.len() as u32, 7].map(u32::to_le_bytes).concat();
+        file[56..64].copy_from_slice(&place);
+        file.extend(b"\x03\0\0\0a\0b\0\xff\xff\0\0");
+    });
+    assert!(message.contains("not padded"), "{message}");
+}
+
+#[test]
+fn a_huffman_code_with_a_gap_is_refused_in_each_stream() {
+    // One symbol; 21 lengths of which only the last, for 16, is not zero; and that length's word.
+    let (table, bits): (u128, u32) = (1 | 21 << 14 | 1 << 79, 83);
+    for (stream, skipped, tables) in [(0, 0, 4), (1, 3, 1), (2, 0, 4)] {
+        let message = refusal(|file| {
+            let (global, levels) = (word(file, 64), word(file, 40));
+            let before: usize = (0..stream).map(|earlier| word(file, global + 4 + 4 * earlier)).sum();
+            let start = 8 * (global + 20 + 20 * levels + before);
+            let table_bits = (0..bits).map(|bit| table >> bit & 1 == 1);
+            // The lone word is sixteen zeros, and this ends in a one.
+            let gap = (0..16).map(|bit| bit == 15);
+            let all = vec![false; skipped].into_iter().chain(table_bits.cycle().take(tables * bits as usize));
+            for (place, bit) in (start..).zip(all.chain(gap.cycle().take(64))) {
+                file[place / 8] = file[place / 8] & !(1 << (place % 8)) | u8::from(bit) << (place % 8);
+            }
+        });
+        assert!(message.contains("codebooks"), "{stream}: {message}");
+    }
+}
+
 #[test]
 fn damaged_files_never_panic() {
     let mut random = fastrand::Rng::with_seed(4);
@@ -109,7 +160,7 @@ fn a_ktx2_of_red_and_green_has_its_green_in_the_second_slice() {
     let mut usage = Usage::new(Class::Data);
     usage.alpha = Alpha::Data;
     let mut file = encode(&paint(8, 8, |_, _| [32, 32, 32, 224]), &usage, Codec::Etc1s);
-    let descriptor = u32::from_le_bytes(file[48..52].try_into().unwrap()) as usize;
+    let descriptor = word(&file, 48);
     (file[descriptor + 31], file[descriptor + 47]) = (3, 4);
     let [red, green, blue, alpha] = decode(&file).unwrap().texels()[0];
     assert!(red.abs_diff(32) < 4 && green.abs_diff(224) < 4 && [blue, alpha] == [0, 255]);

@@ -34,9 +34,9 @@ pub(super) struct Code {
 }
 
 /// The order in which the lengths of the code for lengths are stored.
-const LENGTH_ORDER: [usize; 21] = [17, 18, 19, 20, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15, 16];
+pub(super) const LENGTH_ORDER: [usize; 21] = [17, 18, 19, 20, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15, 16];
 /// The symbol, the least count and the further bits of long and short runs: of zeros, and of the length before.
-const RUNS: [[(usize, usize, u32); 2]; 2] = [[(18, 11, 7), (17, 3, 3)], [(20, 7, 7), (19, 3, 2)]];
+pub(super) const RUNS: [[(usize, usize, u32); 2]; 2] = [[(18, 11, 7), (17, 3, 3)], [(20, 7, 7), (19, 3, 2)]];
 
 impl Code {
     pub(super) fn new(counts: &[u32]) -> Self {

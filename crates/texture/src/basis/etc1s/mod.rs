@@ -5,6 +5,7 @@
 //! it: Lloyd's iteration with an entropy constraint. One number, the price of a bit, sets the sizes of both codebooks.
 
 mod assign;
+mod check;
 mod endpoint;
 mod huffman;
 mod image;
@@ -27,6 +28,7 @@ use rayon::prelude::*;
 use super::Payload;
 use super::lanes::{InstructionSet, TEXELS};
 use crate::{Class, Pixels};
+pub(crate) use check::has_sound_codes;
 use endpoint::Endpoint;
 use image::{Image, Pick, users};
 use rates::Rates;
