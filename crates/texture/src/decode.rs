@@ -104,7 +104,7 @@ pub fn decode(file: &[u8]) -> Result<Pixels> {
     let bytes = if codec.is_ktx2() {
         transcode::rgba_bytes(file, &header)?
     } else if codec == Codec::Jpeg && jpeg::is_cut_short(file) {
-        return Err(Error::corrupt("the file is cut short"));
+        return Err(Error::cut_short());
     } else {
         rgba_bytes(decoder(file)?).map_err(Error::corrupt)?
     };

@@ -25,6 +25,10 @@ impl Error {
     pub(crate) fn corrupt(complaint: impl Display) -> Self {
         Self::Corrupt(complaint.to_string().trim().to_owned())
     }
+
+    pub(crate) fn cut_short() -> Self {
+        Self::corrupt("the file is cut short")
+    }
 }
 
 impl Display for Error {

@@ -149,18 +149,14 @@ fn global_data(codebooks: &Codebooks, levels: &[Slices]) -> Vec<u8> {
     counts.chain(words).chain([endpoints, selectors, tables].into_iter().flatten().copied()).collect()
 }
 
-fn cut_short() -> Error {
-    Error::corrupt("the file is cut short")
-}
-
 /// The fixed start of a file.
 pub(crate) fn read_fields(file: &[u8]) -> Result<ktx2::Header> {
-    ktx2::Header::from_bytes(file.first_chunk().ok_or_else(cut_short)?).map_err(Error::corrupt)
+    ktx2::Header::from_bytes(file.first_chunk().ok_or_else(Error::cut_short)?).map_err(Error::corrupt)
 }
 
 /// The bytes that an entry of an index names.
 pub(crate) fn region(file: &[u8], offset: u64, length: u64) -> Result<&[u8]> {
-    let end = offset.checked_add(length).filter(|&end| end <= file.len() as u64).ok_or_else(cut_short)?;
+    let end = offset.checked_add(length).filter(|&end| end <= file.len() as u64).ok_or_else(Error::cut_short)?;
     Ok(&file[offset as usize..end as usize])
 }
 
@@ -170,7 +166,7 @@ pub(crate) fn read_header(file: &[u8]) -> Result<Header> {
     region(file, header.index.kvd_byte_offset.into(), header.index.kvd_byte_length.into())?;
     region(file, header.index.sgd_byte_offset, header.index.sgd_byte_length)?;
     let descriptor = file.get(header.index.dfd_byte_offset as usize..).unwrap_or_default();
-    let field = |offset: usize| descriptor.get(offset).copied().ok_or_else(cut_short);
+    let field = |offset: usize| descriptor.get(offset).copied().ok_or_else(Error::cut_short);
     let channel = |sample: usize| field(31 + 16 * sample).map(|byte| byte & 0xf);
     let (model, transfer, has_two) =
         (field(12)?, field(14)?, header.index.dfd_byte_length > ONE_SAMPLE_DESCRIPTOR_BYTES);
@@ -186,7 +182,8 @@ pub(crate) fn read_header(file: &[u8]) -> Result<Header> {
     // The transcoder makes room for what a level claims to inflate to.
     let (size, levels) = ([header.pixel_width, header.pixel_height], header.level_count.max(1));
     let blocks: u64 = size.iter().map(|side| u64::from(side.div_ceil(4))).product();
-    for level in rest.as_chunks().0.get(..levels as usize).ok_or_else(cut_short)?.iter().map(LevelIndex::from_bytes) {
+    let entries = rest.as_chunks().0.get(..levels as usize).ok_or_else(Error::cut_short)?;
+    for level in entries.iter().map(LevelIndex::from_bytes) {
         region(file, level.byte_offset, level.byte_length)?;
         if level.uncompressed_byte_length > blocks.saturating_mul(UASTC_BLOCK_BYTES) {
             return Err(Error::corrupt("a level is larger than the image"));
