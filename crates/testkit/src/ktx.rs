@@ -25,7 +25,6 @@ pub fn check_ktx(file: &[u8]) -> Ktx {
     let (size, levels, scheme) = ([20, 24].map(word), word(40), word(44));
     assert!(size.iter().all(|&side| side > 0 && side % 4 == 0), "sides {size:?}");
     assert!([1, size[0].max(size[1]).ilog2() as usize + 1].contains(&levels), "{levels} levels for {size:?}");
-    assert_eq!([56, 60].map(word), [0, 0], "no metadata, so no swizzle and no orientation");
 
     let (descriptor, length) = (word(48), word(52));
     assert_eq!((descriptor, word(descriptor)), (80 + 24 * levels, length));
@@ -54,7 +53,9 @@ pub fn check_ktx(file: &[u8]) -> Ktx {
     }
 
     let (global, global_length) = (number(64, 8), number(72, 8));
-    let mut end = descriptor + length;
+    assert_eq!(word(56), descriptor + length, "the key/value data follows the descriptor");
+    let mut end = word(56) + word(60);
+    assert_eq!(&file[word(56)..end], b"\x16\0\0\0KTXwriter\0gltfpack-rs\0\0\0", "no swizzle and no orientation");
     if scheme == 1 {
         assert_eq!(global, end.next_multiple_of(8));
         assert_eq!(global_length, 20 + 20 * levels + [4, 8, 12].map(|at| word(global + at)).iter().sum::<usize>());
@@ -70,4 +71,21 @@ pub fn check_ktx(file: &[u8]) -> Ktx {
     }
     assert_eq!(end, file.len());
     Ktx { format: format.to_owned(), is_srgb: transfer == 2, size, levels }
+}
+
+/// A file that passes [`check_ktx`], as it would be without its key/value data.
+pub fn without_key_value_data(file: &[u8]) -> Vec<u8> {
+    let word = |at: usize| u32::from_le_bytes(file[at..][..4].try_into().unwrap()) as usize;
+    let (start, global) = (word(56), word(64));
+    let mut bare = file[..start].to_vec();
+    bare[56..64].fill(0);
+    if global > 0 {
+        bare.resize(start.next_multiple_of(8), 0);
+    }
+    let rest = global.max(start + word(60));
+    let shift = rest - bare.len();
+    for offset in (0..word(40)).map(|level| 80 + 24 * level).chain((global > 0).then_some(64)) {
+        bare[offset..][..4].copy_from_slice(&((word(offset) - shift) as u32).to_le_bytes());
+    }
+    [&bare, &file[rest..]].concat()
 }

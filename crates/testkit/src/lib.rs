@@ -15,7 +15,7 @@ mod surface;
 pub use build::{accessor, floats, glb, gltf, indices, normalized, png, scalars};
 pub use compare::{assert_same_pose, assert_same_scene};
 pub use draw::{Corner, Element};
-pub use ktx::{Ktx, check_ktx};
+pub use ktx::{Ktx, check_ktx, without_key_value_data};
 pub use model::{Model, index, list};
 pub use pose::Pose;
 pub use surface::{Deviation, Spot, Surface, deviation};

@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader, ImageResult};
 
-use crate::{Codec, Error, Pixels, Result, jpeg, ktx, transcode};
+use crate::{Codec, Error, Pixels, Result, end_marker, ktx, transcode};
 
 /// The longest side that is encoded, which is also the limit of GPUs.
 pub const MAX_SIDE: u32 = 16384;
@@ -95,18 +95,24 @@ fn decoder(file: &[u8]) -> Result<impl ImageDecoder> {
 }
 
 /// The pixels of a file at 8 bits, or of the largest level of a KTX2. Colour profiles and orientation tags are ignored,
-/// as glTF asks.
+/// as glTF asks. A PNG or a JPEG may lack its end marker.
 ///
 /// # Errors
 /// If the file is of an unknown kind, corrupt or too large.
 pub fn decode(file: &[u8]) -> Result<Pixels> {
-    let header @ Header { codec, size, is_green_in_alpha, .. } = Header::read_within_limits(file)?;
-    let bytes = if codec.is_ktx2() {
-        transcode::rgba_bytes(file, &header)?
-    } else if codec == Codec::Jpeg && jpeg::is_cut_short(file) {
-        return Err(Error::cut_short());
-    } else {
-        rgba_bytes(decoder(file)?).map_err(Error::corrupt)?
+    let header = Header::read_within_limits(file)?;
+    if end_marker::is_missing(file, header.codec) {
+        return decode_as_it_is(&end_marker::with_end_marker(file).ok_or_else(Error::cut_short)?, &header);
+    }
+    decode_as_it_is(file, &header)
+}
+
+/// [`decode`], without looking for the end marker.
+pub(crate) fn decode_as_it_is(file: &[u8], header: &Header) -> Result<Pixels> {
+    let Header { codec, size, is_green_in_alpha, .. } = *header;
+    let bytes = match codec.is_ktx2() {
+        true => transcode::rgba_bytes(file, header)?,
+        false => rgba_bytes(decoder(file)?).map_err(Error::corrupt)?,
     };
     let mut texels: Vec<[u8; 4]> = bytemuck::cast_vec(bytes);
     if is_green_in_alpha {

@@ -1,4 +1,4 @@
-//! Writing JPEG, and telling whether one is whole.
+//! Writing JPEG.
 
 use jpeg_encoder::{ChromaSubsamplingMethod, ColorType, Encoder, SamplingFactor};
 
@@ -28,20 +28,4 @@ pub(crate) fn encode(pixels: &Pixels, quality: u8, halves_chroma: bool) -> Resul
         encoder.encode(pixels.bytes(), width, height, ColorType::Rgba)
     };
     written.map(|()| file).map_err(|error| Error::Encoder(error.to_string()))
-}
-
-/// The decoder fills what is missing with grey, and says nothing. In a whole file an end marker follows the scans.
-pub(crate) fn is_cut_short(file: &[u8]) -> bool {
-    const START_OF_SCAN: u8 = 0xda;
-    const END_OF_IMAGE: [u8; 2] = [0xff, 0xd9];
-    // The segments before the first scan are stepped over, since they may hold a thumbnail with an end of its own.
-    let mut rest = file.get(2..).unwrap_or_default();
-    loop {
-        let step = match *rest {
-            [0xff, START_OF_SCAN, ..] | [] => return !rest.array_windows().any(|pair| *pair == END_OF_IMAGE),
-            [0xff, 0xc0..=0xfe, high, low, ..] => 2 + usize::from(u16::from_be_bytes([high, low])),
-            _ => 1,
-        };
-        rest = rest.get(step..).unwrap_or_default();
-    }
 }

@@ -16,6 +16,8 @@ const ZSTD_LEVEL: i32 = 9;
 const ZSTD_HASH_BITS: RangeInclusive<u32> = 12..=18;
 const UASTC_BLOCK_BYTES: u64 = 16;
 const ONE_SAMPLE_DESCRIPTOR_BYTES: u32 = 44;
+/// The one key and its value. It has no version, so that an image keeps its bytes from one release to the next.
+const WRITER: &[u8] = b"KTXwriter\0gltfpack-rs\0";
 
 // Channel ids, from the Khronos Data Format Specification.
 const RGB: u8 = 0;
@@ -66,26 +68,6 @@ pub(crate) fn write(payload: Payload, size: [u32; 2], layout: Layout, is_srgb: b
         }
     };
 
-    let mut file = vec![0; ktx2::Header::LENGTH + levels.len() * LevelIndex::LENGTH];
-    let mut append = |bytes: &[u8], alignment: usize| {
-        if bytes.is_empty() {
-            return (0, 0);
-        }
-        file.resize(file.len().next_multiple_of(alignment), 0);
-        file.extend(bytes);
-        ((file.len() - bytes.len()) as u64, bytes.len() as u64)
-    };
-    let (dfd_offset, dfd_length) = append(&descriptor, 4);
-    let (sgd_byte_offset, sgd_byte_length) = append(&global_data, 8);
-    // The smallest level comes first in the file, and last in the index.
-    let mut entries: Vec<_> = (levels.iter().rev())
-        .map(|(bytes, inflated)| {
-            let (byte_offset, byte_length) = append(bytes, 1);
-            LevelIndex { byte_offset, byte_length, uncompressed_byte_length: *inflated as u64 }.as_bytes()
-        })
-        .collect();
-    entries.reverse();
-
     let header = ktx2::Header {
         format: None,
         type_size: 1,
@@ -97,17 +79,73 @@ pub(crate) fn write(payload: Payload, size: [u32; 2], layout: Layout, is_srgb: b
         level_count: levels.len() as u32,
         supercompression_scheme: Some(scheme),
         index: Index {
-            dfd_byte_offset: dfd_offset as u32,
-            dfd_byte_length: dfd_length as u32,
+            dfd_byte_offset: 0,
+            dfd_byte_length: 0,
             kvd_byte_offset: 0,
             kvd_byte_length: 0,
-            sgd_byte_offset,
-            sgd_byte_length,
+            sgd_byte_offset: 0,
+            sgd_byte_length: 0,
         },
+    };
+    let levels = Vec::from_iter(levels.iter().map(|(bytes, inflated)| (&bytes[..], *inflated as u64)));
+    Ok(assemble(header, &descriptor, &global_data, &levels))
+}
+
+/// The same KTX2 with a `KTXwriter` entry, if `file` is one without key/value data. PlayCanvas cannot load those.
+pub fn with_key_value_data(file: &[u8]) -> Option<Vec<u8>> {
+    let header = read_fields(file).ok().filter(|header| header.index.kvd_byte_length == 0)?;
+    let level_count = read_header(file).ok()?.levels as usize;
+    let descriptor = region(file, header.index.dfd_byte_offset.into(), header.index.dfd_byte_length.into()).ok()?;
+    let global_data = region(file, header.index.sgd_byte_offset, header.index.sgd_byte_length).ok()?;
+    let level = |entry| {
+        let LevelIndex { byte_offset, byte_length, uncompressed_byte_length } = LevelIndex::from_bytes(entry);
+        Some((region(file, byte_offset, byte_length).ok()?, uncompressed_byte_length))
+    };
+    let entries = &file[ktx2::Header::LENGTH..].as_chunks().0[..level_count];
+    let levels: Vec<_> = entries.iter().map(level).collect::<Option<_>>()?;
+    // Levels that overlap would multiply the size of the file.
+    let stored: usize = levels.iter().map(|(bytes, _)| bytes.len()).sum();
+    (stored <= file.len()).then(|| assemble(header, descriptor, global_data, &levels))
+}
+
+/// Lays out a file and fills in the index of its `header`. Each level comes with its length before supercompression.
+fn assemble(mut header: ktx2::Header, descriptor: &[u8], global_data: &[u8], levels: &[(&[u8], u64)]) -> Vec<u8> {
+    let mut key_value_data = [&(WRITER.len() as u32).to_le_bytes(), WRITER].concat();
+    key_value_data.resize(key_value_data.len().next_multiple_of(4), 0);
+
+    let mut file = vec![0; ktx2::Header::LENGTH + levels.len() * LevelIndex::LENGTH];
+    let mut append = |bytes: &[u8], alignment: usize| {
+        if bytes.is_empty() {
+            return (0, 0);
+        }
+        file.resize(file.len().next_multiple_of(alignment), 0);
+        file.extend(bytes);
+        ((file.len() - bytes.len()) as u64, bytes.len() as u64)
+    };
+    let (dfd_offset, dfd_length) = append(descriptor, 4);
+    let (kvd_offset, kvd_length) = append(&key_value_data, 4);
+    let (sgd_byte_offset, sgd_byte_length) = append(global_data, 8);
+    let level_alignment = if header.supercompression_scheme.is_some() { 1 } else { UASTC_BLOCK_BYTES as usize };
+    // The smallest level comes first in the file, and last in the index.
+    let mut entries: Vec<_> = (levels.iter().rev())
+        .map(|&(bytes, uncompressed_byte_length)| {
+            let (byte_offset, byte_length) = append(bytes, level_alignment);
+            LevelIndex { byte_offset, byte_length, uncompressed_byte_length }.as_bytes()
+        })
+        .collect();
+    entries.reverse();
+
+    header.index = Index {
+        dfd_byte_offset: dfd_offset as u32,
+        dfd_byte_length: dfd_length as u32,
+        kvd_byte_offset: kvd_offset as u32,
+        kvd_byte_length: kvd_length as u32,
+        sgd_byte_offset,
+        sgd_byte_length,
     };
     let start = [&header.as_bytes(), entries.as_flattened()].concat();
     file[..start.len()].copy_from_slice(&start);
-    Ok(file)
+    file
 }
 
 /// The data format descriptor of 4 by 4 blocks, with one plane of `block_bytes` for each channel.

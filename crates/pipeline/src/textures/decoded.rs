@@ -9,7 +9,7 @@ use gltfpack_texture::{self as texture, Codec, Pixels, Usage, Wrap};
 use super::inspect::{self, Content};
 use super::schedule::Scheduler;
 use super::uses::{self, Use};
-use super::{TextureOptions, fold};
+use super::{TextureOptions, fold, repair};
 use crate::support::group_by;
 use crate::{Keep, Packer, Report, scene};
 
@@ -30,6 +30,7 @@ pub(crate) fn decode_slots(
 ) -> Result<HashMap<(Id<Material>, &'static str), Decoded>> {
     let mut options = options.clone();
     (options.color.codec, options.color.quality, options.color.resize.power_of_two) = (None, None, true);
+    repair::containers(document, &options, report);
     let reached = scene::reached(document);
     let mut uses = uses::survey(document, &reached, &options, report);
     uses.retain(|found| found.slot.is_some());

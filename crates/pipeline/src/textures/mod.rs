@@ -12,6 +12,7 @@ mod job;
 mod options;
 mod palette;
 mod plan;
+mod repair;
 mod sampling;
 mod schedule;
 mod uses;
@@ -37,6 +38,7 @@ pub(crate) fn plan<'a>(
     packer: &'a Packer,
     report: &mut Report,
 ) -> Result<Option<Plan<'a>>> {
+    repair::containers(document, &options.textures, report);
     if !options.textures.may_change_images() && document.images.iter().all(|image| inspect::flaw(image).is_none()) {
         return Ok(None);
     }

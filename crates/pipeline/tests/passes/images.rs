@@ -142,3 +142,34 @@ fn an_image_that_passes_the_memory_limit_by_itself_gets_a_warning() {
         (vec!["memory-limit"], &json!("image/webp"))
     );
 }
+
+#[test]
+fn an_image_without_its_end_marker_is_read_with_a_warning() {
+    let sketch = |file: &[u8]| gallery(&[textured(json!({}))], &[embedded(file)]);
+    let stored = |model: &Model| file_of(model, base_color(&model["materials"][0])).0.to_vec();
+    let png = png_file(&photo(32, 32));
+    let jpeg = stored(&run(&sketch(&png), |to| encode_as(to, Codec::Jpeg)).0);
+    for (file, marker_length) in [(png, 12), (jpeg, 2)] {
+        for codec in [None, Some(Codec::Etc1s), Some(Codec::Jpeg)] {
+            let convert = |file: &[u8]| run(&sketch(file), |to| to.textures.color.codec = codec);
+            let (output, report) = convert(&file[..file.len() - marker_length]);
+            assert_eq!(stored(&output), stored(&convert(&file).0));
+            assert_eq!(codes(report.warnings()), ["image-end-marker"]);
+        }
+    }
+}
+
+#[test]
+fn a_ktx2_that_passes_through_gets_key_value_data() {
+    let sketch = |file: &[u8]| gallery(&[textured(json!({}))], &[embedded(file)]);
+    let stored = |model: &Model| file_of(model, base_color(&model["materials"][0])).0.to_vec();
+    for codec in [Codec::Etc1s, Codec::Uastc] {
+        let file = stored(&run(&sketch(&png_file(&photo(32, 32))), |to| encode_as(to, codec)).0);
+        check_ktx(&file);
+        let bare = without_key_value_data(&file);
+        assert!(bare.len() < file.len() && picture(&bare) == picture(&file));
+        for asked in [None, Some(codec)] {
+            assert_eq!(stored(&run(&sketch(&bare), |to| to.textures.color.codec = asked).0), file);
+        }
+    }
+}

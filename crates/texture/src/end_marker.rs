@@ -1,0 +1,101 @@
+//! Telling a PNG or a JPEG that lacks only its end marker from one that lacks pixels.
+
+use crate::decode::decode_as_it_is;
+use crate::{Codec, Header};
+
+const PNG_SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
+/// The whole `IEND` chunk, with its length and its checksum.
+const PNG_END: &[u8] = b"\0\0\0\0IEND\xae\x42\x60\x82";
+
+const START_OF_IMAGE: [u8; 2] = [0xff, 0xd8];
+const END_OF_IMAGE: [u8; 2] = [0xff, 0xd9];
+const START_OF_SCAN: u8 = 0xda;
+/// Bytes that stand in for what a scan may lack. Neither can be part of a marker.
+const FILLERS: [[u8; 64]; 2] = [[0x00; 64], [0xb6; 64]];
+
+/// `file` with its end marker, if it is a PNG or a JPEG that has all its pixels and lacks that marker.
+///
+/// Browsers show such a file. One that has its marker is not decoded.
+pub fn with_end_marker(file: &[u8]) -> Option<Vec<u8>> {
+    if file.starts_with(PNG_SIGNATURE) {
+        let whole = [&file[..png_chunks_without_end(file)?], PNG_END].concat();
+        // The PNG decoder reports missing rows.
+        return pixels(&whole).map(|_| whole);
+    }
+    let is_open = file.starts_with(&START_OF_IMAGE) && !file.ends_with(&END_OF_IMAGE) && jpeg_lacks_end(file);
+    if !is_open || !has_all_scans(file) {
+        return None;
+    }
+    // The JPEG decoder makes up missing blocks in silence. If the last scan is whole, what follows it changes nothing.
+    let scans = file.strip_suffix(&END_OF_IMAGE[..1]).unwrap_or(file);
+    let whole = [scans, &END_OF_IMAGE].concat();
+    let expected = pixels(&whole)?;
+    let is_same = |filler: &[u8; 64]| pixels(&[scans, filler, &END_OF_IMAGE].concat()).as_ref() == Some(&expected);
+    FILLERS.iter().all(is_same).then_some(whole)
+}
+
+/// Whether the file stops before the end marker of its codec.
+pub(crate) fn is_missing(file: &[u8], codec: Codec) -> bool {
+    match codec {
+        Codec::Png => png_chunks_without_end(file).is_some(),
+        Codec::Jpeg => jpeg_lacks_end(file),
+        _ => false,
+    }
+}
+
+fn pixels(file: &[u8]) -> Option<crate::Pixels> {
+    decode_as_it_is(file, &Header::read_within_limits(file).ok()?).ok()
+}
+
+/// Where the last whole chunk ends. None if there is an `IEND` chunk.
+fn png_chunks_without_end(file: &[u8]) -> Option<usize> {
+    let mut end = PNG_SIGNATURE.len();
+    while let Some(length) = file[end..].first_chunk().map(|&bytes| u32::from_be_bytes(bytes) as usize) {
+        match file[end..].get(..length.saturating_add(PNG_END.len())) {
+            Some(chunk) if &chunk[4..8] == b"IEND" => return None,
+            Some(chunk) if chunk[4..8].iter().all(u8::is_ascii_alphabetic) => end += chunk.len(),
+            _ => break,
+        }
+    }
+    Some(end)
+}
+
+fn jpeg_lacks_end(file: &[u8]) -> bool {
+    let mut after_first_scan = segments(file).skip_while(|&(marker, _)| marker != START_OF_SCAN);
+    !after_first_scan.any(|(marker, _)| marker == END_OF_IMAGE[1])
+}
+
+/// Whether the scans bring each coefficient of each component down to its last bit.
+fn has_all_scans(file: &[u8]) -> bool {
+    let mut component_count = 0;
+    // For each component's id, a bit for each coefficient that is complete.
+    let mut complete = [0u64; 256];
+    for segment in segments(file) {
+        match segment {
+            (0xc0..=0xc2, &[_, _, _, _, _, count, ..]) => component_count = usize::from(count),
+            (START_OF_SCAN, [_, components @ .., first @ 0..64, last @ 0..64, bits]) if bits & 0xf == 0 => {
+                let coefficients = u64::MAX << first & u64::MAX >> (63 - last);
+                components.iter().step_by(2).for_each(|&id| complete[usize::from(id)] |= coefficients);
+            }
+            _ => {}
+        }
+    }
+    complete.iter().filter(|&&coefficients| coefficients == u64::MAX).count() == component_count
+}
+
+/// The markers of a JPEG, each with its parameters. Those are stepped over, since they may hold a whole thumbnail.
+fn segments(file: &[u8]) -> impl Iterator<Item = (u8, &[u8])> {
+    let mut rest = file;
+    std::iter::from_fn(move || {
+        let start = rest.array_windows().position(|pair| matches!(pair, [0xff, 0xc0..=0xfe]))?;
+        let marker = rest[start + 1];
+        rest = &rest[start + 2..];
+        // Restart markers and those that start and end the image have no parameters.
+        if (0xd0..=0xd9).contains(&marker) {
+            return Some((marker, &[][..]));
+        }
+        let parameters = rest.get(2..usize::from(u16::from_be_bytes(*rest.first_chunk()?)))?;
+        rest = &rest[2 + parameters.len()..];
+        Some((marker, parameters))
+    })
+}
