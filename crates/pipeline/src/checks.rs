@@ -61,16 +61,23 @@ fn measure(before: Origin, after: Origin, reading: &Reading, with_pictures: bool
     Ok(Report { comparison, output: of_new.input, output_size: of_new.input_size, ..report })
 }
 
+/// The model that an output was made from.
+pub(crate) struct Original {
+    pub(crate) document: Document,
+    pub(crate) file: Source,
+}
+
 /// Compares it with its `source`, if there is one. Images that stayed links come from `resolver`.
 pub(crate) fn run(
     packed: &mut Packed,
-    source: Option<&Document>,
+    source: Option<&Original>,
     resolver: &dyn Resolver,
     options: &Options,
+    _memory: &crate::memory::Memory,
 ) -> Result<()> {
     let (Packed { report, levels, .. }, checks) = (packed, &options.checks);
     report.brotli_size = checks.brotli.then(|| levels[0].contents().map(brotli_size).sum());
-    let Some(source) = source else { return Ok(()) };
+    let Some(Original { document: source, file: _file }) = source else { return Ok(()) };
 
     let fail = |problem: &dyn std::fmt::Display| Error::new(format_args!("its output fails --verify: {problem}"));
     levels[1..].iter().try_for_each(|level| read_back(level, resolver).map(drop)).map_err(|error| fail(&error))?;

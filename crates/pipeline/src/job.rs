@@ -30,7 +30,8 @@ pub enum Destination<'a> {
 #[derive(Default)]
 #[non_exhaustive]
 pub struct Resources {
-    /// In bytes, for images and [reservations](Packer::reserve). None is half of what the machine or the container has.
+    /// In bytes, for images, comparisons and [reservations](Packer::reserve). None is half of what the machine or the
+    /// container has.
     pub memory_limit: Option<u64>,
     /// Encodes images on this many threads of their own. None shares the current rayon pool.
     pub texture_threads: Option<usize>,
@@ -137,9 +138,10 @@ impl Packer {
         options: &Options,
         progress: &dyn Progress,
     ) -> Result<Packed> {
+        let file = reader.source().filter(|_| options.checks.compares() && place.header_stem().is_none());
         let (document, report) = reader.read()?;
         place.spare(&reader.paths())?;
-        let source = (options.checks.compares() && place.header_stem().is_none()).then(|| document.clone());
+        let source = file.map(|file| checks::Original { document: document.clone(), file });
         let workshop = Workshop { packer: self, place, progress };
         let made = match options.size_budget {
             None => workshop.make(document, report, options).map(|packed| (packed, options.clone())),
@@ -147,7 +149,7 @@ impl Packer {
         };
         let checked = made.and_then(|(mut packed, used)| {
             progress.update("verifying", 0.95);
-            checks::run(&mut packed, source.as_ref(), reader.resolver(), &used).map(|()| packed)
+            checks::run(&mut packed, source.as_ref(), reader.resolver(), &used, &self.memory).map(|()| packed)
         });
         checked.map_err(|error| error.in_file(&reader.name))
     }
