@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use gltfpack_core::codec::{sequence, triangles, vertex};
 
 use super::uri::{self, Resource};
-use super::{Limits, Resolver, Source, ensure, limits, lookup, parse_extension, take_extension, try_each};
+use super::{Limits, Resolver, Source, draco, ensure, limits, lookup, parse_extension, take_extension, try_each};
 use crate::extensions::{MESHOPT_EXT, MESHOPT_KHR};
 use crate::schema::{self, Codec, Labelled, Whole};
 use crate::{Bytes, Error, Filter, JsonMap, Kind, Meta, Result};
@@ -16,6 +16,8 @@ const MAX_COMPRESSION_RATIO: u64 = 1024;
 /// The checked views of a file.
 pub(super) struct Views {
     pub(super) all: Vec<View>,
+    /// The views of a Draco fallback whose buffer is absent. They are empty, and no accessor names them.
+    pub(super) absent: Vec<usize>,
     /// The labels of the buffers. Where two disagree, the first counts.
     pub(super) buffer_meta: Meta,
     pub(super) limits: Limits,
@@ -55,6 +57,10 @@ impl Views {
             Ok(open_buffer(index, &buffer, binary_chunk.as_ref().filter(|_| index == 0), resolver))
         })?;
         let views = std::mem::take(&mut root.buffer_views);
+        let is_unreadable = |index: Whole| {
+            views.get(index.get()).is_some_and(|view| matches!(buffers.get(view.buffer.get()), Some(Err(_))))
+        };
+        let absent = draco::detach_fallback(root, is_unreadable);
         let stored = limits::stored_size(buffers.iter().flatten());
         limits.check_growth(
             Kind::View.pointer(),
@@ -62,8 +68,11 @@ impl Views {
             stored,
         )?;
         limits.check_growth(Kind::Accessor.pointer(), limits::accessor_claim(root), stored)?;
-        let all = try_each(views, |index, view| View::open(index, view, &buffers))?;
-        Ok(Self { all, buffer_meta, limits: *limits, stored, copied: 0.into() })
+        let all = try_each(views, |index, view| match absent.contains(&index) {
+            true => Ok(View::empty()),
+            false => View::open(index, view, &buffers),
+        })?;
+        Ok(Self { all, absent: Vec::from_iter(absent), buffer_meta, limits: *limits, stored, copied: 0.into() })
     }
 
     pub(super) fn get(&self, index: Whole, place: impl std::fmt::Display) -> Result<&View> {
@@ -109,6 +118,10 @@ fn locate(buffers: &[Result<Source>], buffer: Whole, offset: Whole, len: Whole, 
 }
 
 impl View {
+    fn empty() -> Self {
+        Self { source: Vec::new().into(), filter: (Filter::None, 1), stride: None, target: None, meta: Meta::default() }
+    }
+
     fn open(index: usize, mut view: schema::View, buffers: &[Result<Source>]) -> Result<Self> {
         let place = format!("/bufferViews/{index}");
         let mut meta = view.take_meta();

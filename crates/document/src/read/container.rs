@@ -2,10 +2,14 @@
 
 use std::io;
 
+use serde::Deserialize;
+use serde_json::Value;
 use serde_path_to_error::Segment;
 
 use super::skim::skim;
 use super::{Limits, Resolver, Source, ensure};
+use crate::schema::Coerce;
+use crate::schema::coerce::BAD_PROPERTY;
 use crate::{Bytes, Error, Result, Warnings, json, schema};
 
 const HEADER_SIZE: u64 = 12;
@@ -92,7 +96,13 @@ pub(super) fn is_json(text: &str) -> bool {
     text.trim_start().starts_with('{')
 }
 
+/// [`parse_and_repair`], for a caller that has no use for the warnings.
 pub(super) fn parse_json(text: &str, limits: &Limits) -> Result<schema::Root> {
+    parse_and_repair(text, limits, &mut Warnings::default())
+}
+
+/// Parses the JSON of a glTF, and repairs the values that have the wrong type.
+pub(super) fn parse_and_repair(text: &str, limits: &Limits, warnings: &mut Warnings) -> Result<schema::Root> {
     let text = text.trim_end_matches(['\0', '\x1a', ' ', '\t', '\r', '\n']);
     if !is_json(text) {
         return Err(Error::new(if text.is_empty() {
@@ -102,8 +112,10 @@ pub(super) fn parse_json(text: &str, limits: &Limits) -> Result<schema::Root> {
         }));
     }
     let apart = parse_with_nodes_apart(text, &skim(text, limits)?);
-    let root = apart.map_or_else(|| json::parse(text), Ok).map_err(|error| explain(text, error))?;
+    let parsed = apart.map_or_else(|| json::parse(text), Ok);
+    let mut root = parsed.or_else(|error| parse_leniently(text, &error, warnings))?;
     check_version(&root.asset)?;
+    root.coerce_untyped(warnings);
     Ok(root)
 }
 
@@ -128,35 +140,46 @@ fn check_version(asset: &schema::Asset) -> Result<()> {
     ensure(supported, "/asset/version", || format!("this is glTF {version}; only glTF 2.0 is supported"))
 }
 
-/// Parses again, slowly, to say where the error is.
-fn explain(text: &str, error: serde_json::Error) -> Error {
-    if is_first_version(text) {
-        return Error::new("this is glTF 1.0; only glTF 2.0 is supported");
+/// Parses a text that has failed with `error` once more, through a tree that can be repaired. That is slow, so valid
+/// files never come here.
+fn parse_leniently(text: &str, error: &serde_json::Error, warnings: &mut Warnings) -> Result<schema::Root> {
+    let mut parser = json::parser(text);
+    let mut tree: Value = parse_traced(&mut parser)?;
+    parser.end().map_err(|error| Error::new(format_args!("invalid JSON: {error}")))?;
+    if is_first_version(&tree) {
+        return Err(Error::new("this is glTF 1.0; only glTF 2.0 is supported"));
     }
-    let (place, error) = trace(text).unwrap_or((String::new(), error));
-    let problem = if error.is_data() { error.to_string() } else { format!("invalid JSON: {error}") };
-    if place.is_empty() { Error::new(problem) } else { Error::at(place, problem) }
+    let mut repairs = Warnings::default();
+    schema::Root::coerce(&mut tree, &"", &mut repairs);
+    // Only a key that stands twice needs no repair in the tree, which holds the later value, as JavaScript does.
+    if repairs.is_empty() {
+        repairs.add(BAD_PROPERTY, format_args!("{error}; the later value counts"));
+    }
+    warnings.append(repairs);
+    parse_traced(tree)
 }
 
 /// Its lists are objects, and it need not say its version.
-fn is_first_version(text: &str) -> bool {
-    let Ok(root) = json::parse::<foldhash::HashMap<String, &serde_json::value::RawValue>>(text) else { return false };
-    let version = root.get("asset").and_then(|asset| json::parse::<serde_json::Value>(asset.get()).ok());
-    match version.as_ref().map(|asset| &asset["version"]).filter(|version| !version.is_null()) {
-        Some(version) => version.to_string().trim_start_matches('"').starts_with(['0', '1']),
-        None => ["meshes", "nodes", "scenes"].iter().any(|&key| root.get(key).is_some_and(|list| is_json(list.get()))),
+fn is_first_version(root: &Value) -> bool {
+    match &root["asset"]["version"] {
+        Value::Null => ["meshes", "nodes", "scenes"].iter().any(|&key| root[key].is_object()),
+        version => version.to_string().trim_start_matches('"').starts_with(['0', '1']),
     }
 }
 
-/// The JSON pointer at which parsing fails, and why.
-fn trace(text: &str) -> Option<(String, serde_json::Error)> {
-    let traced = serde_path_to_error::deserialize::<_, schema::Root>(&mut json::parser(text)).err()?;
-    let step = |segment: &Segment| match segment {
-        Segment::Seq { index } => format!("/{index}"),
-        Segment::Map { key } => format!("/{key}"),
-        Segment::Enum { .. } | Segment::Unknown => String::new(),
-    };
-    Some((traced.path().iter().map(step).collect(), traced.into_inner()))
+/// An error names the JSON pointer at which parsing fails.
+fn parse_traced<'a, T: Deserialize<'a>>(json: impl serde::Deserializer<'a, Error = serde_json::Error>) -> Result<T> {
+    serde_path_to_error::deserialize(json).map_err(|traced| {
+        let step = |segment: &Segment| match segment {
+            Segment::Seq { index } => format!("/{index}"),
+            Segment::Map { key } => format!("/{key}"),
+            Segment::Enum { .. } | Segment::Unknown => String::new(),
+        };
+        let place: String = traced.path().iter().map(step).collect();
+        let error = traced.into_inner();
+        let problem = if error.is_data() { error.to_string() } else { format!("invalid JSON: {error}") };
+        if place.is_empty() { Error::new(problem) } else { Error::at(place, problem) }
+    })
 }
 
 #[cfg(test)]

@@ -1,5 +1,7 @@
 //! `KHR_draco_mesh_compression`, undone on reading.
 
+use std::collections::BTreeSet;
+
 use draco_core::{DataType, DecodeLimits, DecoderBuffer, MeshDecoder, PointAttribute, PointCloudDecoder, PointIndex};
 use foldhash::HashMap;
 
@@ -24,8 +26,33 @@ struct Job {
     indices: Option<Whole>,
 }
 
+/// Takes the views that cannot be read away from the accessors that a Draco stream fills, so that it is decoded instead
+/// of its fallback. Returns the views that nothing needs any more.
+pub(super) fn detach_fallback(root: &mut schema::Root, is_unreadable: impl Fn(Whole) -> bool) -> BTreeSet<usize> {
+    let mut detached = BTreeSet::new();
+    let mut streams = Vec::new();
+    for primitive in root.meshes.iter().flat_map(|mesh| &mesh.primitives) {
+        let json = primitive.extensions.as_ref().and_then(|all| all.get(DRACO));
+        // An extension that does not parse is reported by `unpack`.
+        let Some(Ok(json)) = json.map(|json| parse_extension(json, "")) else { continue };
+        let job = Job::new(json, primitive);
+        streams.push(job.view);
+        for index in job.accessors() {
+            let accessor = root.accessors.get_mut(index.get());
+            detached
+                .extend(accessor.and_then(|own| own.buffer_view.take_if(|view| is_unreadable(*view))).map(Whole::get));
+        }
+    }
+    let dense = root.accessors.iter().filter_map(|accessor| accessor.buffer_view);
+    for view in dense.chain(root.images.iter().filter_map(|image| image.buffer_view)).chain(streams) {
+        detached.remove(&view.get());
+    }
+    detached
+}
+
 /// Gives the accessors of compressed primitives their data, and removes the extension.
 pub(super) fn unpack(meshes: &mut [schema::Mesh], accessors: &mut Accessors, views: &Views) -> Result<()> {
+    accessors.packed_views.extend(&views.absent);
     let (mut jobs, mut numbers, mut users) = (Vec::new(), HashMap::default(), Vec::new());
     for (mesh_index, mesh) in meshes.iter_mut().enumerate() {
         for (index, primitive) in mesh.primitives.iter_mut().enumerate() {
@@ -69,9 +96,13 @@ impl Job {
         Self { view: json.buffer_view, attributes, indices: primitive.indices }
     }
 
+    /// The accessors that the stream fills.
+    fn accessors(&self) -> impl Iterator<Item = Whole> {
+        self.attributes.iter().map(|(.., accessor)| *accessor).chain(self.indices)
+    }
+
     fn has_fallback(&self, accessors: &Accessors) -> bool {
-        let mut used = self.attributes.iter().map(|(.., accessor)| *accessor).chain(self.indices);
-        used.all(|index| accessors.json.get(index.get()).is_some_and(|json| json.buffer_view.is_some()))
+        self.accessors().all(|index| accessors.json.get(index.get()).is_some_and(|json| json.buffer_view.is_some()))
     }
 
     /// The attributes in the order of the job, and the indices unless it is a point cloud.

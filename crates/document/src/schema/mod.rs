@@ -1,15 +1,19 @@
 //! The JSON of a glTF file, as both the reader and the writer see it. Nothing here is checked.
 
+pub(crate) mod coerce;
 mod fields;
 mod nodes;
+
+use std::fmt::Display;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub(crate) use coerce::Coerce;
 pub(crate) use fields::{Attributes, Real, Whole};
 pub(crate) use nodes::Nodes;
 
-use crate::{Extensions, Filter, Interpolation, JsonMap, Meta, Pin, Shape};
+use crate::{Extensions, Filter, Interpolation, JsonMap, Meta, Pin, Shape, Warnings};
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -36,6 +40,20 @@ macro_rules! objects {
         impl Labelled for $name {
             fn labels(&mut self) -> (&mut Option<String>, &mut Option<Box<JsonMap>>, &mut Option<Box<Value>>) {
                 (&mut self.name, &mut self.extensions, &mut self.extras)
+            }
+        }
+
+        impl Coerce for $name {
+            fn coerce(value: &mut Value, place: &dyn Display, warnings: &mut Warnings) -> bool {
+                let Value::Object(object) = value else { return false };
+                coerce::labels(object, place, warnings);
+                $(coerce::required::<$kind>(object, &coerce::camel_case(stringify!($field)), place, warnings);)*
+                $(coerce::optional::<$option_kind>(object, &coerce::camel_case(stringify!($option)), place, warnings);)*
+                true
+            }
+
+            fn placeholder() -> Option<Value> {
+                JsonMap::placeholder()
             }
         }
     )*};

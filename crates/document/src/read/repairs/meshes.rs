@@ -17,7 +17,7 @@ const MAX_UV_SETS: u32 = 8;
 struct Made {
     zeros: HashMap<(Shape, usize), Stream>,
     /// With the stream that each came from, which keeps its address from being used again.
-    converted: HashMap<(usize, bool), (Stream, Stream)>,
+    converted: HashMap<(usize, &'static str), (Stream, Stream)>,
 }
 
 impl Made {
@@ -27,17 +27,25 @@ impl Made {
         self.zeros.entry((shape, count)).or_insert_with(make).clone()
     }
 
-    fn convert(&mut self, stream: &mut Stream, holds_joints: bool) {
+    fn convert(&mut self, stream: &mut Stream, attribute: &Attribute) {
         let make = || {
-            let (values, shape) = (stream.values(), stream.format().shape);
-            let joints = || Vec::from_iter(values.iter().map(|&joint| joint as u16));
-            let made = match holds_joints {
-                true => Stream::from_slice(Format::plain(Component::U16, shape), joints().as_chunks::<4>().0),
-                false => Stream::from_floats(shape, &values),
+            let (values, format) = (stream.values(), stream.format());
+            let made = match attribute {
+                Attribute::Joints(_) => {
+                    let joints = Vec::from_iter(values.iter().map(|&joint| joint as u16));
+                    Stream::from_slice(Format::plain(Component::U16, format.shape), joints.as_chunks::<4>().0)
+                }
+                // Integer colours above 1 come from an exporter that left out `normalized`.
+                Attribute::Color(_) if format.component.size() < 4 && values.iter().any(|&value| value > 1.0) => {
+                    let fractions = Vec::from_iter(values.iter().map(|value| value / format.component.one()));
+                    Stream::from_floats(format.shape, &fractions)
+                }
+                _ => Stream::from_floats(format.shape, &values),
             };
             (stream.clone(), made)
         };
-        let made = self.converted.entry((stream.bytes().address(), holds_joints)).or_insert_with(make).1.clone();
+        let made =
+            self.converted.entry((stream.bytes().address(), attribute.semantic())).or_insert_with(make).1.clone();
         stream.set(made);
     }
 }
@@ -98,7 +106,7 @@ fn has_valid_type(attribute: &Attribute, stream: &Stream, in_target: bool) -> bo
     let Format { component, normalized, .. } = stream.format();
     let is_signed = !component.is_unsigned();
     match attribute {
-        // An id that a float would round is worth more than the rule.
+        // Integers that a float would round are left to a pass, which can keep them exact.
         Attribute::Custom(_) if component == Component::U32 => stream.indices().iter().any(|&id| id > 1 << 24),
         Attribute::Custom(_) => true,
         Attribute::Joints(_) => component.size() < 4 && !is_signed && !normalized,
@@ -117,7 +125,7 @@ fn types(geometry: &mut Geometry, made: &mut Made, place: Owner, warnings: &mut 
         if !has_valid_type(attribute, stream, index >= base_streams) {
             warnings
                 .add("attribute-type", format_args!("{place}: {attribute} had a type that glTF forbids; converted"));
-            made.convert(stream, matches!(attribute, Attribute::Joints(_)));
+            made.convert(stream, attribute);
         }
     }
 }

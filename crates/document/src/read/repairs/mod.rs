@@ -5,10 +5,12 @@ mod meshes;
 mod nodes;
 mod properties;
 mod relations;
+mod restart;
 mod roots;
 mod skins;
 
 use crate::{Document, Hierarchy, Result, Warnings};
+pub(super) use restart::split_at_restarts;
 
 /// A repair may take this many steps for each node of the file.
 const STEPS_PER_NODE: usize = 64;

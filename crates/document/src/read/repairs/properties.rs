@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use crate::extensions::properties::{Allowed, CAMERA, HUGE, Host, MATERIAL, Property, SAMPLER, TEXTURE_INFO};
 use crate::extensions::{self, CORE_MATERIAL, TextureSlot};
+use crate::schema::coerce::{BAD_PROPERTY, excerpt, unquote_number};
 use crate::{Document, Error, JsonMap, Owner, Result, Warnings, json, number};
 
 /// A JSON pointer that is spelled out only if it is needed.
@@ -62,7 +63,7 @@ pub(super) fn repair(document: &mut Document, warnings: &mut Warnings) -> Result
 impl Checker<'_> {
     /// Whether something stays. What is dropped takes its default.
     fn keeps(&mut self, outcome: Result<()>) -> bool {
-        outcome.map_err(|flaw| self.0.add("bad-property", format_args!("{flaw}; dropped"))).is_ok()
+        outcome.map_err(|flaw| self.0.add(BAD_PROPERTY, format_args!("{flaw}; dropped"))).is_ok()
     }
 
     fn extensions(&mut self, all: &mut JsonMap, host: Host, owner: &dyn Display) {
@@ -110,7 +111,8 @@ impl Checker<'_> {
                 self.extensions(all, host, place);
                 !all.is_empty()
             }
-            _ => key != "extensions",
+            _ if key == "extensions" => self.keeps(Err(Error::at(Place(place, key), "is not an object"))),
+            _ => true,
         });
         for &Property { key, allowed, is_required } in properties {
             let outcome = match object.get_mut(key) {
@@ -128,6 +130,9 @@ impl Checker<'_> {
     }
 
     fn value(&mut self, value: &mut Value, allowed: Allowed, host: Host, place: &dyn Display) -> Result<()> {
+        if matches!(allowed, Allowed::Strictly(_) | Allowed::Index | Allowed::Code(_)) {
+            unquote_number(value, place, self.0);
+        }
         let is_allowed = match (allowed, &mut *value) {
             (Allowed::Object(properties), Value::Object(object)) => {
                 return self.object(object, properties, host, place);
@@ -151,12 +156,12 @@ impl Checker<'_> {
             (Allowed::Flag, Value::Bool(_)) | (Allowed::Text, Value::String(_)) => true,
             _ => false,
         };
-        let shown = || value.to_string().chars().take(40).collect::<String>();
-        if is_allowed { Ok(()) } else { Err(Error::at(place, format!("cannot be {}", shown()))) }
+        if is_allowed { Ok(()) } else { Err(Error::at(place, format!("cannot be {}", excerpt(value)))) }
     }
 
     /// Returns whether it is a number at all.
     fn clamp(&mut self, value: &mut Value, least: f64, most: f64, place: &dyn Display) -> bool {
+        unquote_number(value, place, self.0);
         let Some(found) = value.as_f64() else { return false };
         let nearest = found.clamp(least, most);
         if nearest != found {
