@@ -55,6 +55,8 @@ pub(crate) struct Found {
     pub(crate) path: PathBuf,
     /// From the input folder. For a file that was named, it is the file's name.
     pub(crate) relative: PathBuf,
+    /// The input folder. A file that was named has none.
+    pub(crate) folder: Option<PathBuf>,
 }
 
 #[derive(Default)]
@@ -97,7 +99,7 @@ pub(crate) fn models(Run { inputs, filter, reading, .. }: &Run, skipped: Option<
             }
             let relative = input.file_name().unwrap_or_default().into();
             let is_wanted = is_included(&seen(input)) && !any_matches(&filter.exclude, &seen(input));
-            found.models.extend(is_wanted.then(|| Found { path: input.clone(), relative }));
+            found.models.extend(is_wanted.then(|| Found { path: input.clone(), relative, folder: None }));
             continue;
         }
         let is_hidden = |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
@@ -124,7 +126,8 @@ pub(crate) fn models(Run { inputs, filter, reading, .. }: &Run, skipped: Option<
                 },
             };
             if is_model(&path) && is_included(&seen(&path)) {
-                found.models.push(Found { relative: path.strip_prefix(input).unwrap_or(&path).to_owned(), path });
+                let relative = path.strip_prefix(input).unwrap_or(&path).to_owned();
+                found.models.push(Found { path, relative, folder: Some(input.clone()) });
             }
         }
     }

@@ -7,7 +7,7 @@ use gltfpack_pipeline::{Advice, Efficiency, GENERATOR, Inspection, Report, Stati
 use indicatif::{DecimalBytes, HumanCount};
 use serde_json::json;
 
-use crate::discover;
+use crate::discover::{self, Found};
 use crate::failure::{Failure, Outcome};
 use crate::flags::{Run, Verbosity};
 use crate::gate::Gate;
@@ -26,9 +26,10 @@ pub(crate) fn run(run: &Run, gate: &Gate) -> Outcome {
     }
     run.machine.start_pool(false)?;
     let (mut errors, mut entries) = (Vec::new(), Vec::new());
-    for path in models.iter().map(|model| &model.path) {
-        let found =
-            origin(path).and_then(|origin| gltfpack_pipeline::inspect(origin, &run.reading, gate.needs_brotli()));
+    for Found { path, folder, .. } in &models {
+        let mut reading = run.reading.clone();
+        reading.input_folder.clone_from(folder);
+        let found = origin(path).and_then(|origin| gltfpack_pipeline::inspect(origin, &reading, gate.needs_brotli()));
         let problems: Vec<String> = match &found {
             Err(error) => vec![error.to_string()],
             Ok(model) => {

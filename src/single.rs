@@ -42,7 +42,7 @@ pub(crate) fn origin(path: &Path) -> Result<Origin<'_>> {
     }
     let (mut bytes, name) = (Vec::new(), "standard input");
     io::stdin().read_to_end(&mut bytes).map_err(|error| Error::new(error).in_file(name))?;
-    Ok(Origin::Memory { bytes, name, resolver: None })
+    Ok(Origin::Piped { bytes, name, folder: Path::new("") })
 }
 
 fn convert(run: &Run, packer: &Packer, options: &Options) -> Result<Report> {

@@ -62,8 +62,8 @@ fn convert_all(run: &Run, recipes: &Recipes) -> Outcome {
     )?;
     let packer = run.machine.packer(true)?;
 
-    let mut waiting: Vec<_> =
-        plan.tasks.iter().map(|task| weight::of(&task.input, run.reading.root.as_deref())).enumerate().collect();
+    let weigh = |task: &Task| weight::of(&task.input, run.reading.root.as_deref().or(task.input_folder.as_deref()));
+    let mut waiting: Vec<_> = plan.tasks.iter().map(weigh).enumerate().collect();
     waiting.sort_by_key(|&(index, weight)| (weight, Reverse(index)));
     let desk = Mutex::new(Desk {
         waiting,
@@ -107,7 +107,7 @@ fn lead(run: &Run, tasks: &[Task], packer: &Packer, desk: &Mutex<Desk>, board: &
     while let Some((index, weight)) = next() {
         let (task, _memory) = (&tasks[index], packer.reserve(weight.saturating_mul(MEMORY_FACTOR)));
         let bar = board.start(&task.input.file_name().unwrap_or_default().to_string_lossy());
-        let result = convert(task, packer, &bar);
+        let result = convert(run, task, packer, &bar);
         let breaches = result.as_ref().map_or(Vec::new(), |report| task.recipe.gate.check_output(report));
         let outcome = result.as_ref().map(|report| (report, &breaches[..]));
 
@@ -124,11 +124,14 @@ fn lead(run: &Run, tasks: &[Task], packer: &Packer, desk: &Mutex<Desk>, board: &
     Ok(())
 }
 
-fn convert(Task { input, output, recipe }: &Task, packer: &Packer, progress: &dyn Progress) -> Result<Report> {
+fn convert(run: &Run, task: &Task, packer: &Packer, progress: &dyn Progress) -> Result<Report> {
+    let Task { input, input_folder, output, recipe } = task;
     let folder = output.parent().unwrap_or(output);
     fs::create_dir_all(folder)
         .map_err(|error| Error::new(format_args!("cannot be made: {error}")).in_file(folder.display()))?;
     let mut options = recipe.options.clone();
+    options.reading.input_folder.clone_from(input_folder);
+    options.reading.common_folder.clone_from(&run.reading.common_folder);
     // Models of one folder could otherwise give different images the same name at the same time.
     if crate::flags::has_ending(output, "gltf") && !options.textures.link_files {
         options.textures.folder.get_or_insert_with(|| folder.to_owned());

@@ -12,6 +12,8 @@ use crate::flags::{Recipe, Recipes, Run, has_ending};
 
 pub(super) struct Task {
     pub(super) input: PathBuf,
+    /// The folder that was searched for the input, unless the user named the file itself.
+    pub(super) input_folder: Option<PathBuf>,
     pub(super) output: PathBuf,
     pub(super) recipe: Arc<Recipe>,
 }
@@ -32,7 +34,7 @@ impl Plan {
             return Err(discover::nothing_found(&run.inputs, &run.filter));
         }
         let (mut tasks, mut known) = (Vec::new(), HashMap::new());
-        for Found { path: input, relative } in models {
+        for Found { path: input, relative, folder: input_folder } in models {
             let ending = run.format.unwrap_or(if has_ending(&input, "vrm") { "vrm" } else { "glb" });
             let output = run.output.join(relative.with_extension(ending));
             let recipe = match known.entry((recipes.rules_for(&input), ending)) {
@@ -43,7 +45,7 @@ impl Plan {
                     place.insert(Arc::new(recipe))
                 }
             };
-            tasks.push(Task { input, output, recipe: recipe.clone() });
+            tasks.push(Task { input, input_folder, output, recipe: recipe.clone() });
         }
         let mut tasks = without_clashes(tasks)?;
         real_output.iter().try_for_each(|real| spare_sources(run, real, met_skipped, &tasks))?;

@@ -22,6 +22,17 @@ pub(crate) fn has_ending(path: &Path, ending: &str) -> bool {
     path.extension().is_some_and(|found| found.eq_ignore_ascii_case(ending))
 }
 
+/// The innermost folder that holds all of several inputs.
+fn common_folder(inputs: &[PathBuf]) -> Option<PathBuf> {
+    let mut real = inputs.iter().filter(|_| inputs.len() > 1).filter_map(|input| input.canonicalize().ok());
+    let mut common = real.next()?;
+    if !common.is_dir() {
+        common.pop();
+    }
+    real.for_each(|input| while !input.starts_with(&common) && common.pop() {});
+    Some(common)
+}
+
 pub(crate) enum Request {
     Print(Vec<String>),
     Pack(Box<Run>, Recipes),
@@ -105,7 +116,8 @@ impl Request {
     /// `settings` has what was `typed`.
     pub(super) fn new(command: Command, settings: Settings, typed: Vec<Given>) -> Result<Self, String> {
         let Settings { run, gate, options, .. } = settings;
-        let run = Run { reading: options.reading, ..run };
+        let mut run = Run { reading: options.reading, ..run };
+        run.reading.common_folder = common_folder(&run.inputs);
         match (command, run.inputs.len()) {
             (Command::Pack, _) => Self::pack(run, typed),
             (Command::Inspect, 0) => Err("name the models or folders: inspect PATH...".to_owned()),
@@ -125,6 +137,7 @@ impl Request {
         let recipes = Recipes::new(config.as_deref(), typed)?;
         let Settings { run, options, .. } = recipes.settings(&[])?;
         let mut run = Run { config, reading: options.reading, ..run };
+        run.reading.common_folder = common_folder(&run.inputs);
 
         let (output, is_stream) = (&run.output, is_standard_stream(&run.output));
         let ends_in_slash = output.to_string_lossy().ends_with(is_separator);

@@ -134,7 +134,7 @@ pub(super) const CHECKS: &[Flag] = &[
 ];
 
 pub(super) const STRANGERS: &[Flag] = &[
-    option("", "root", Value("DIR"), "read no file outside it, whichever path or link leads there", |to, value| {
+    option("", "root", Value("DIR"), "models may read only there (default: the input's folder)", |to, value| {
         value.path().map(|path| to.options.reading.root = Some(path))
     })
     .of(Run)

@@ -105,7 +105,7 @@ fn models_share_the_images_in_a_texture_folder() {
     let folder = Folder::with_assets();
     for (format, flags) in [("glb", "--texture-dir shared"), ("gltf", "--texture-dir shared"), ("gltf", "")] {
         folder.succeed(&format!("-i assets -o dist --format {format} {flags} --verify"));
-        folder.succeed(&format!("compare assets/props/wall.gltf dist/props/wall.{format}"));
+        folder.succeed(&format!("compare assets/props/wall.gltf dist/props/wall.{format} --root ."));
     }
     assert_eq!(folder.list("shared").len(), 2);
 }

@@ -45,17 +45,6 @@ fn wrong_usage_has_its_own_status() {
 }
 
 #[test]
-fn only_images_and_buffers_are_read_outside_the_folder() {
-    let folder = Folder::new();
-    folder.write("notes.txt", "private");
-    folder.edit_scene("inner/scene.gltf", |json| {
-        json["buffers"][0]["uri"] = "../scene.bin".into();
-        json["images"][0]["uri"] = "../notes.txt".into();
-    });
-    assert!(folder.fail("-i inner/scene.gltf -o scene.glb", 1).contains("/images/0"));
-}
-
-#[test]
 fn a_report_replaces_no_model_and_fails_before_the_output_changes() {
     let folder = Folder::new();
     folder.write("out.glb", "old");

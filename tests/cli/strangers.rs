@@ -32,11 +32,12 @@ fn the_root_holds_against_every_way_out() {
         let folder = uploaded(uri);
         symlink("../private/secret.png", folder.path("upload/link.png")).unwrap();
         symlink("../private", folder.path("upload/door")).unwrap();
-        folder.succeed("-i upload/scene.gltf -o out.glb --cache-dir cache");
+        folder.succeed("-i upload/scene.gltf -o out.glb --cache-dir cache --root .");
+        let error = folder.fail("-i upload/scene.gltf -o out.glb --cache-dir cache", 1);
+        assert!(error.contains("add --root ."), "{uri}: {error}");
         let error = folder.fail("-i upload/scene.gltf -o out.glb --cache-dir cache --root upload", 1);
         assert!(error.contains("leads out of the folder of --root"), "{uri}: {error}");
         assert_eq!(folder.run("inspect upload --strict --root upload").status, 1);
-        folder.succeed("-i upload/scene.gltf -o out.glb --root .");
     }
 }
 
@@ -96,7 +97,7 @@ fn an_output_stays_in_its_folder_and_makes_only_images() {
     let cases = [
         ("../private/secret.png", "secret.png"),
         ("door/a.png", "a.png"),
-        (".git/hooks/pre-commit", "pre-commit.png"),
+        ("hooks/pre-commit", "hooks/pre-commit.png"),
         ("page.html", "page.png"),
     ];
     for (uri, written) in cases {
@@ -106,7 +107,7 @@ fn an_output_stays_in_its_folder_and_makes_only_images() {
         folder.write("private/notes", "mine");
         symlink("../private", folder.path("out/door")).unwrap();
         symlink("../private/notes", folder.path("out/scene.bin")).unwrap();
-        folder.succeed("-i upload/scene.gltf -o out/scene.gltf");
+        folder.succeed("-i upload/scene.gltf -o out/scene.gltf --root .");
         assert_eq!(folder.json("out/scene.gltf")["images"][0]["uri"], written);
         assert_eq!((folder.list("private").len(), folder.read("private/notes")), (2, b"mine".to_vec()));
     }
@@ -121,7 +122,8 @@ fn a_link_with_a_name_that_we_choose_is_replaced() {
         ("scene.glb", "-i upload/scene.gltf -o upload/scene.glb --root ."),
     ];
     for (link, line) in lines {
-        let folder = uploaded("../private/secret.png");
+        let folder = uploaded("own.png");
+        folder.write("upload/own.png", folder.read("private/secret.png"));
         folder.write("private/notes", "mine");
         symlink("../private/notes", folder.path("upload").join(link)).unwrap();
         folder.succeed(line);

@@ -39,9 +39,10 @@ impl Folder {
         folder.write("assets/props/crate.GLB", folder.pack("-i scene.gltf --preset plain").bytes);
         folder.write("assets/props/wall.png", pictures::png_file(&pictures::photo(32, 32)));
         folder.write("assets/scene.bin", folder.read("scene.bin"));
+        folder.write("assets/props/wall.bin", folder.read("scene.bin"));
         folder.edit_scene("assets/ring.gltf", |_| {});
         folder.edit_scene("assets/props/wall.gltf", |json| {
-            (json["buffers"][0]["uri"], json["images"][0]) = ("../scene.bin".into(), json!({ "uri": "wall.png" }));
+            (json["buffers"][0]["uri"], json["images"][0]) = ("wall.bin".into(), json!({ "uri": "wall.png" }));
         });
         folder
     }

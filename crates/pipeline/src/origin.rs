@@ -1,6 +1,6 @@
 //! Reading a model, and remembering which files that took.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -22,8 +22,17 @@ pub enum Origin<'a> {
         bytes: Vec<u8>,
         /// What errors call it.
         name: &'a str,
-        /// Finds the files that it names. None looks in the working folder.
+        /// Finds the files that it names. With None, no file is read.
         resolver: Option<&'a dyn Resolver>,
+    },
+    /// The bytes of a file that is not on disk, such as standard input, with the files that it names in a folder.
+    Piped {
+        /// The content.
+        bytes: Vec<u8>,
+        /// What errors call it.
+        name: &'a str,
+        /// It takes the place of the model's own folder. An empty path is the working folder.
+        folder: &'a Path,
     },
 }
 
@@ -31,17 +40,22 @@ impl Origin<'_> {
     pub(crate) fn name(&self) -> String {
         match self {
             Self::File(path) => path.display().to_string(),
-            Self::Memory { name, .. } => (*name).to_owned(),
+            Self::Memory { name, .. } | Self::Piped { name, .. } => (*name).to_owned(),
         }
     }
 }
 
-/// What a source may name and claim.
+/// What a source may name and claim. By default a model reads only inside its own folder. It never reads a hidden file.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Reading {
-    /// No file outside this folder is read, whichever way leads there. A [`Resolver`] of your own is not held to it.
+    /// A model may read inside this folder and nowhere else, whichever way leads there. A [`Resolver`] of your own is
+    /// not held to it.
     pub root: Option<PathBuf>,
+    /// The folder that was searched for the model. Without a `root`, the model may read all of it.
+    pub input_folder: Option<PathBuf>,
+    /// A folder that holds all inputs of the run. It allows nothing, but the `root` that an error advises includes it.
+    pub common_folder: Option<PathBuf>,
     /// Its growth also bounds what baking copies may add.
     pub limits: InputLimits,
 }
@@ -55,12 +69,12 @@ pub(crate) struct Reader<'a> {
     folder: Folder,
     resolver: Option<&'a dyn Resolver>,
     limits: InputLimits,
-    /// What the names in the model are relative to.
-    base: PathBuf,
     /// By canonical path, if files are hashed. Any number of names may lead to one file.
     hashes: Option<Mutex<BTreeMap<PathBuf, Key>>>,
     /// By the name that was asked for. None is a file that could not be opened.
     others: Mutex<BTreeMap<String, Option<Seen>>>,
+    /// The names in `others` whose files may not be read.
+    refused: Mutex<BTreeSet<String>>,
 }
 
 /// A file, as it was when it was opened.
@@ -85,6 +99,10 @@ fn hash(source: &Source) -> io::Result<Key> {
     source.scan(|piece| _ = hasher.update(piece)).map(|()| hasher.finalize())
 }
 
+fn no_files(_: &str) -> io::Result<Source> {
+    Err(io::Error::new(io::ErrorKind::NotFound, "a model in memory reads no files unless it is given a resolver"))
+}
+
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -100,21 +118,32 @@ impl<'a> Reader<'a> {
     /// If it `hashes`, it does so for each file that it opens.
     pub(crate) fn open(origin: Origin<'a>, reading: &Reading, hashes: bool) -> Result<Self> {
         let name = origin.name();
-        let (path, bytes, resolver) = match origin {
-            Origin::File(path) => (path, None, None),
-            Origin::Memory { bytes, resolver, .. } => (Path::new(""), Some(bytes), resolver),
-        };
         let blame = |error: io::Error| Error::new(error).in_file(&name);
-        let folder = Folder::confined(path, reading.root.as_deref()).map_err(blame)?;
-        let opened = match bytes {
-            None => Seen::open(Some(path.to_owned()), || Source::open(path)),
-            Some(bytes) => Seen::open(None, || Ok(bytes.into())),
+        let [root, input_folder, common_folder] =
+            [&reading.root, &reading.input_folder, &reading.common_folder].map(Option::as_deref);
+        let (folder, resolver) = match origin {
+            Origin::File(path) => (Folder::within(path, input_folder, root, common_folder), None),
+            Origin::Memory { resolver, .. } => (Folder::at("".as_ref(), None), resolver.or(Some(&no_files))),
+            Origin::Piped { folder, .. } => (Folder::at(folder, root), None),
+        };
+        let folder = folder.map_err(blame)?;
+        let opened = match origin {
+            Origin::File(path) => Seen::open(Some(path.to_owned()), || Source::open(path)),
+            Origin::Memory { bytes, .. } | Origin::Piped { bytes, .. } => Seen::open(None, || Ok(bytes.into())),
         };
         let (mut own, source) = opened.map_err(blame)?;
         own.hash = hashes.then(|| hash(&source)).transpose().map_err(blame)?;
-        let (base, hashes) = (path.parent().unwrap_or(path).to_owned(), hashes.then(Mutex::default));
-        let (source, limits) = (Some(source), reading.limits);
-        Ok(Self { name, source, own, folder, resolver, limits, base, hashes, others: Mutex::default() })
+        Ok(Self {
+            name,
+            source: Some(source),
+            own,
+            folder,
+            resolver,
+            limits: reading.limits,
+            hashes: hashes.then(Mutex::default),
+            others: Mutex::default(),
+            refused: Mutex::default(),
+        })
     }
 
     /// The model's own file, until it has been read.
@@ -125,6 +154,7 @@ impl<'a> Reader<'a> {
     /// The document, and a report that knows its input. It works once.
     pub(crate) fn read(&mut self) -> Result<(Document, Report)> {
         self.others().clear();
+        lock(&self.refused).clear();
         self.hashes.iter().for_each(|hashes| lock(hashes).clear());
         let source = self.source.take().unwrap_or_else(|| Vec::new().into());
         let input = gltfpack_document::read(source, self, &self.limits);
@@ -160,7 +190,11 @@ impl<'a> Reader<'a> {
     /// Those that were looked for on disk in vain.
     pub(crate) fn missing(&self) -> Vec<PathBuf> {
         let is_missing = |seen: &Option<Seen>| seen.is_none() && self.resolver.is_none();
-        self.others().iter().filter(|(_, seen)| is_missing(seen)).map(|(name, _)| self.base.join(name)).collect()
+        self.others()
+            .iter()
+            .filter(|(_, seen)| is_missing(seen))
+            .map(|(name, _)| self.folder.path().join(name))
+            .collect()
     }
 
     pub(crate) fn own_hash(&self) -> Option<Key> {
@@ -175,6 +209,11 @@ impl<'a> Reader<'a> {
     /// Each name that was asked for, with the hash of its file if there was one.
     pub(crate) fn lookups(&self) -> Vec<(String, Option<Key>)> {
         self.others().iter().map(|(name, seen)| (name.clone(), seen.as_ref().and_then(|seen| seen.hash))).collect()
+    }
+
+    /// The names that were asked for, and whose files may not be read.
+    pub(crate) fn refused(&self) -> BTreeSet<String> {
+        lock(&self.refused).clone()
     }
 
     /// A large file is read in pieces, long after it is opened, so they could be of different versions.
@@ -210,6 +249,9 @@ impl Resolver for Reader<'_> {
             Ok((seen, source)) => (Some(seen), Ok(source)),
             Err(error) => (None, Err(error)),
         };
+        if source.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::PermissionDenied) {
+            lock(&self.refused).insert(name.to_owned());
+        }
         self.others().entry(name.to_owned()).or_insert(seen);
         source
     }

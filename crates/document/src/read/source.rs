@@ -174,6 +174,9 @@ fn read_at(file: &File, mut destination: &mut [u8], mut offset: u64) -> io::Resu
 /// Finds the files that a model names.
 pub trait Resolver: Sync {
     /// Opens `path`, which is unescaped, uses `/` and is usually relative to the model.
+    ///
+    /// An error of the kind [`PermissionDenied`](io::ErrorKind::PermissionDenied) is a refusal. It fails the model,
+    /// where a missing file may only be a warning.
     fn open(&self, path: &str) -> io::Result<Source>;
 }
 

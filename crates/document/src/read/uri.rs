@@ -1,5 +1,7 @@
 //! The URIs of buffers and images.
 
+use std::io;
+
 use data_url::DataUrl;
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
@@ -18,28 +20,66 @@ pub(super) enum Resource {
     Remote(String),
 }
 
+/// Why a URI gives no resource.
+pub(super) struct Unavailable {
+    pub(super) problem: String,
+    /// The resolver will not read the file. Unlike a missing file, that always fails the model.
+    pub(super) is_refused: bool,
+}
+
+/// [`resolve`], for a resource that the model cannot do without.
 pub(super) fn open(uri: &str, resolver: &dyn Resolver) -> Result<Resource, String> {
-    if uri.get(..5).is_some_and(|scheme| scheme.eq_ignore_ascii_case("data:")) {
-        let data = DataUrl::process(uri).map_err(|_| "the data URI has no comma")?;
-        let (bytes, _) = data.decode_to_vec().map_err(|_| "the data URI is not valid base64")?;
+    resolve(uri, resolver).map_err(|unavailable| unavailable.problem)
+}
+
+pub(super) fn resolve(uri: &str, resolver: &dyn Resolver) -> Result<Resource, Unavailable> {
+    let invalid = |problem: &str| Unavailable { problem: problem.to_owned(), is_refused: false };
+    if is_data(uri) {
+        let data = DataUrl::process(uri).map_err(|_| invalid("the data URI has no comma"))?;
+        let (bytes, _) = data.decode_to_vec().map_err(|_| invalid("the data URI is not valid base64"))?;
         let mime_type = format!("{}/{}", data.mime_type().type_, data.mime_type().subtype);
         return Ok(Resource::Inline { source: bytes.into(), mime_type });
+    }
+    let mut failure: Option<Unavailable> = None;
+    for path in file_paths(uri) {
+        match container::open_named(resolver, &path) {
+            Ok(source) => return Ok(Resource::File { source, path }),
+            Err(error) => {
+                let is_refused = error.kind() == io::ErrorKind::PermissionDenied;
+                if failure.as_ref().is_none_or(|earlier| is_refused && !earlier.is_refused) {
+                    failure = Some(Unavailable { problem: format!("cannot read {path:?}: {error}"), is_refused });
+                }
+            }
+        }
+    }
+    if let Some(failure) = failure {
+        return Err(failure);
+    }
+    let uri = escape_remote(uri);
+    match fluent_uri::UriRef::parse(uri.as_str()) {
+        Ok(_) => Ok(Resource::Remote(uri)),
+        Err(error) => Err(invalid(&format!("{uri:?} is not a valid URI: {error}"))),
+    }
+}
+
+fn is_data(uri: &str) -> bool {
+    uri.get(..5).is_some_and(|scheme| scheme.eq_ignore_ascii_case("data:"))
+}
+
+/// The paths that a URI may mean, the likelier first. A data URI and a remote one have none.
+pub(super) fn file_paths(uri: &str) -> Vec<String> {
+    if is_data(uri) {
+        return Vec::new();
     }
     let written = uri.replace('\\', "/");
     let written = written.strip_prefix("file://").unwrap_or(&written);
     if written.contains("://") || written.starts_with("//") {
-        let uri = escape_remote(uri);
-        return match fluent_uri::UriRef::parse(uri.as_str()) {
-            Ok(_) => Ok(Resource::Remote(uri)),
-            Err(error) => Err(format!("{uri:?} is not a valid URI: {error}")),
-        };
+        return Vec::new();
     }
-    let unescaped = percent_decode_str(written).decode_utf8_lossy();
-    let open = |path: &str| {
-        container::open_named(resolver, path).map(|source| Resource::File { source, path: path.to_owned() })
-    };
     // Exporters that do not escape can name a file that has a `%` in its name.
-    open(&unescaped).or_else(|error| open(written).map_err(|_| format!("cannot read {unescaped:?}: {error}")))
+    let mut paths = vec![percent_decode_str(written).decode_utf8_lossy().into_owned(), written.to_owned()];
+    paths.dedup();
+    paths
 }
 
 /// Escapes what no URI may hold as it is.

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::{Cache, Key};
 use crate::origin::Reader;
 use crate::packed::{Files, Link, Packed};
-use crate::{Options, Report};
+use crate::{Options, Reading, Report};
 
 /// The place of one model's output.
 pub(crate) struct Shelf<'a> {
@@ -30,14 +30,19 @@ impl<'a> Shelf<'a> {
     /// `names` are the names and relative paths that end up inside the output.
     pub(crate) fn new(cache: &'a Cache, reader: &Reader, options: &Options, names: &str) -> Option<Self> {
         let mut options = options.clone();
-        // A file that the root forbids counts as missing.
-        (options.textures.folder, options.reading.root) = (None, None);
+        // Folders count only by what they change: the names, and which files are refused.
+        options.textures.folder = None;
+        options.reading = Reading { limits: options.reading.limits, ..Reading::default() };
         let settings = format!("{names:?} {options:?}");
         Some(Self { cache, key: cache.key(&[b"model", settings.as_bytes(), reader.own_hash()?.as_bytes()]) })
     }
 
     fn output_key(&self, reader: &Reader) -> Key {
-        self.cache.key(&[b"output", self.key.as_bytes(), format!("{:?}", reader.lookups()).as_bytes()])
+        self.cache.key(&[
+            b"output",
+            self.key.as_bytes(),
+            format!("{:?}", (reader.lookups(), reader.refused())).as_bytes(),
+        ])
     }
 
     /// After a hit, `reader` has seen all files that a run would have read.

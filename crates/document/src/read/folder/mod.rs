@@ -1,0 +1,244 @@
+//! Finding the files that a model names on disk.
+
+mod boundary;
+mod references;
+
+use std::ffi::OsString;
+use std::io;
+use std::path::{Component, Path, PathBuf, is_separator};
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use foldhash::HashMap;
+
+pub use references::References;
+
+use super::source::{Resolver, SharedSource, Source};
+use boundary::{Boundary, join_lexically, refuse_hidden};
+
+/// The names in a folder, by their lower case.
+type Listing = HashMap<String, Vec<OsString>>;
+
+/// Resolves paths against the folder of a model. It reads nothing outside the folder that the user named, and no hidden
+/// file. Such a refusal is an error of the kind [`PermissionDenied`](io::ErrorKind::PermissionDenied).
+#[derive(Debug)]
+pub struct Folder {
+    /// The model's own file, or an empty path.
+    model: PathBuf,
+    /// The folder of the model, as it was given.
+    path: PathBuf,
+    boundary: Boundary,
+    /// The folder that holds all files of the model, so that the first refusal can give a `--root` for the later ones too.
+    needed_root: OnceLock<PathBuf>,
+    listings: Mutex<HashMap<PathBuf, Listing>>,
+    /// By canonical path, so that a file is in memory once, however many names lead to it.
+    opened: Mutex<HashMap<PathBuf, SharedSource>>,
+}
+
+/// A file that a model may read.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Located {
+    /// From the folder as it was given, and with the letter case that the file has.
+    pub path: PathBuf,
+    /// Canonical.
+    pub real: PathBuf,
+    is_hidden: bool,
+}
+
+/// The canonical path of a folder. An empty path is the working folder.
+fn canonical(folder: &Path) -> io::Result<PathBuf> {
+    folder.join(".").canonicalize()
+}
+
+impl Folder {
+    /// The folder that holds `file`.
+    pub fn beside(file: &Path) -> Self {
+        let mut folder = Self { model: file.to_owned(), ..Self::new(file.parent().unwrap_or(Path::new(""))) };
+        folder.boundary.link_target = file.canonicalize().ok().and_then(|real| Some(real.parent()?.to_owned()));
+        folder
+    }
+
+    /// The folder at `path`, for a model that has no file there. `root` is as in [`Folder::confined`].
+    ///
+    /// # Errors
+    /// If `root` does not exist.
+    pub fn at(path: &Path, root: Option<&Path>) -> io::Result<Self> {
+        Self::new(path).with_root(root)
+    }
+
+    fn new(path: &Path) -> Self {
+        // In a folder that does not exist, every lookup fails before it asks the boundary.
+        let folder = canonical(path).unwrap_or_else(|_| path.to_owned());
+        Self {
+            model: PathBuf::new(),
+            path: path.to_owned(),
+            boundary: Boundary { folder, root: None, link_target: None, other_inputs: None },
+            needed_root: OnceLock::new(),
+            listings: Mutex::default(),
+            opened: Mutex::default(),
+        }
+    }
+
+    fn with_root(mut self, root: Option<&Path>) -> io::Result<Self> {
+        let blame = |error: io::Error| io::Error::other(format!("the folder of --root: {error}"));
+        self.boundary.root = root.map(Path::canonicalize).transpose().map_err(blame)?;
+        Ok(self)
+    }
+
+    /// The folder that the model's paths start at, as it was given.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// [`Folder::beside`], where all of `root` may be read, and nothing outside it, whichever way leads there.
+    ///
+    /// # Errors
+    /// If `root` does not exist, or `file` is outside it.
+    pub fn confined(file: &Path, root: Option<&Path>) -> io::Result<Self> {
+        Self::within(file, None, root, None)
+    }
+
+    /// [`Folder::confined`] for a model that was found by searching `input_folder`. Without a root, it may read all of
+    /// that folder. `common_folder` holds all inputs of the run; it only widens the `--root` that an error advises.
+    ///
+    /// # Errors
+    /// If a folder does not exist, or `file` is one that may not be read.
+    pub fn within(
+        file: &Path,
+        input_folder: Option<&Path>,
+        root: Option<&Path>,
+        common_folder: Option<&Path>,
+    ) -> io::Result<Self> {
+        let mut folder = Self::beside(file).with_root(root)?;
+        folder.boundary.other_inputs = common_folder.and_then(|common| canonical(common).ok());
+        if let Some(input_folder) = input_folder {
+            folder.boundary.folder = canonical(input_folder)?;
+            folder.boundary.link_target = None;
+        }
+        if file.as_os_str().is_empty() || input_folder.or(root).is_none() {
+            return Ok(folder);
+        }
+        // Of a file that is missing, the nearest folder that is there tells.
+        let nearest = Path::new(".").join(file).ancestors().find_map(|path| path.canonicalize().ok());
+        match nearest.unwrap_or_default() {
+            real if folder.boundary.is_hidden(&real) && input_folder.is_some() => Err(refuse_hidden()),
+            real if folder.boundary.contains(&real) => Ok(folder),
+            real => Err(folder.refuse_outside(real, &join_lexically(&canonical("".as_ref())?, file))),
+        }
+    }
+
+    /// Finds the file that [`Resolver::open`] would read. Letter case counts only if several files differ by no more.
+    ///
+    /// # Errors
+    /// If there is none, or it may not be read.
+    pub fn locate(&self, name: &str) -> io::Result<Located> {
+        match self.walk(name)? {
+            file if file.is_hidden => Err(refuse_hidden()),
+            file if self.boundary.contains(&file.real) => Ok(file),
+            file => Err(self.refuse_outside(file.real, &join_lexically(&canonical(&self.path)?, name.as_ref()))),
+        }
+    }
+
+    /// Under `--root` the advice follows from the `written` path alone, so that it tells nothing of the files outside.
+    fn refuse_outside(&self, real: PathBuf, written: &Path) -> io::Error {
+        if self.boundary.root.is_some() {
+            return self.boundary.refuse_outside([written.to_owned()]);
+        }
+        let needed = self.needed_root.get_or_init(|| {
+            let named = References::files_of(&self.model).into_iter();
+            self.boundary.widened(named.filter(|file| !self.boundary.is_hidden(file)))
+        });
+        self.boundary.refuse_outside([needed.clone(), real])
+    }
+
+    /// Follows a path to its file. Under `--root` it stops at the first step that is not allowed, so that its errors do
+    /// not tell what exists there.
+    fn walk(&self, name: &str) -> io::Result<Located> {
+        if name.starts_with(is_separator) && name[1..].starts_with(is_separator) {
+            return Err(io::Error::other("it is on a network, and nothing is fetched"));
+        }
+        let base = canonical(&self.path)?;
+        let leaves_root = || self.boundary.refuse_outside([join_lexically(&base, name.as_ref())]);
+        let mut file = Located { path: self.path.clone(), real: base.clone(), is_hidden: false };
+        for step in Path::new(name).components() {
+            let mut spelled = step.as_os_str().to_owned();
+            match step {
+                Component::Normal(entry) => {
+                    file.is_hidden |= self.boundary.is_hidden(&file.real.join(entry));
+                    if file.is_hidden && self.boundary.root.is_some() {
+                        return Err(refuse_hidden());
+                    }
+                    spelled = self.enter(&mut file.real, spelled, leaves_root)?;
+                }
+                Component::CurDir => continue,
+                Component::ParentDir => _ = file.real.pop(),
+                Component::Prefix(_) | Component::RootDir => file.real.push(step),
+            }
+            file.path.push(spelled);
+        }
+        file.is_hidden |= self.boundary.is_hidden(&file.real);
+        Ok(file)
+    }
+
+    /// Moves the canonical path `real` on to one of its entries, and returns that as it is spelled.
+    fn enter(
+        &self,
+        real: &mut PathBuf,
+        mut name: OsString,
+        leaves_root: impl Fn() -> io::Error,
+    ) -> io::Result<OsString> {
+        let is_inside = self.boundary.contains(real);
+        let mut found = real.join(&name).symlink_metadata();
+        if (is_inside || self.boundary.root.is_none())
+            && found.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
+            && let Some(other) = self.other_case(real, &name)?
+        {
+            (found, name) = (real.join(&other).symlink_metadata(), other);
+        }
+        let is_link = found.as_ref().is_ok_and(|entry| entry.is_symlink());
+        let next = if is_link { real.join(&name).canonicalize() } else { found.map(|_| real.join(&name)) };
+        *real = match (next, &self.boundary.root) {
+            (Ok(next), Some(root)) if !next.starts_with(root) && !root.starts_with(&next) => Err(leaves_root()),
+            (Err(_), Some(_)) if is_link || !is_inside => Err(leaves_root()),
+            // A path from the exporter's machine may pass a folder that is closed to us. No `--root` would help.
+            (Err(error), None) if !is_inside => Err(io::Error::new(io::ErrorKind::NotFound, error)),
+            (next, _) => next,
+        }?;
+        Ok(name)
+    }
+
+    fn other_case(&self, folder: &Path, name: &OsString) -> io::Result<Option<OsString>> {
+        let key = |name: &OsString| name.to_string_lossy().to_lowercase();
+        let mut listings = self.listings.lock().unwrap_or_else(PoisonError::into_inner);
+        let listing = listings.entry(folder.to_owned()).or_insert_with(|| {
+            let mut listing = Listing::default();
+            for entry in folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name()) {
+                listing.entry(key(&entry)).or_default().push(entry);
+            }
+            listing
+        });
+        match listing.get(&key(name)).map_or(&[][..], Vec::as_slice) {
+            [_, _, ..] => Err(io::Error::other(format!("no file is {name:?}, and several are but for letter case"))),
+            found => Ok(found.first().cloned()),
+        }
+    }
+
+    /// Opens what [`Folder::locate`] has found.
+    ///
+    /// # Errors
+    /// As [`Source::open`].
+    pub fn open_located(&self, file: &Located) -> io::Result<Source> {
+        let opened = || self.opened.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(source) = opened().get(&file.real).and_then(SharedSource::get) {
+            return Ok(source);
+        }
+        let source = Source::open(&file.real)?;
+        Ok(opened().entry(file.real.clone()).or_default().get_or_keep(source))
+    }
+}
+
+impl Resolver for Folder {
+    fn open(&self, path: &str) -> io::Result<Source> {
+        self.open_located(&self.locate(path)?)
+    }
+}
