@@ -1,7 +1,7 @@
 //! Telling a PNG or a JPEG that lacks only its end marker from one that lacks pixels.
 
 use crate::decode::decode_as_it_is;
-use crate::{Codec, Header};
+use crate::{Codec, Header, Pixels};
 
 const PNG_SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
 /// The whole `IEND` chunk, with its length and its checksum.
@@ -9,9 +9,10 @@ const PNG_END: &[u8] = b"\0\0\0\0IEND\xae\x42\x60\x82";
 
 const START_OF_IMAGE: [u8; 2] = [0xff, 0xd8];
 const END_OF_IMAGE: [u8; 2] = [0xff, 0xd9];
+const RESTART: [u8; 2] = [0xff, 0xd0];
 const START_OF_SCAN: u8 = 0xda;
-/// Bytes that stand in for what a scan may lack. Neither can be part of a marker.
-const FILLERS: [[u8; 64]; 2] = [[0x00; 64], [0xb6; 64]];
+/// More than the blocks of one minimum coded unit can take.
+const FILLER_BYTES: usize = 4096;
 
 /// `file` with its end marker, if it is a PNG or a JPEG that has all its pixels and lacks that marker.
 ///
@@ -30,8 +31,13 @@ pub fn with_end_marker(file: &[u8]) -> Option<Vec<u8>> {
     let scans = file.strip_suffix(&END_OF_IMAGE[..1]).unwrap_or(file);
     let whole = [scans, &END_OF_IMAGE].concat();
     let expected = pixels(&whole)?;
-    let is_same = |filler: &[u8; 64]| pixels(&[scans, filler, &END_OF_IMAGE].concat()).as_ref() == Some(&expected);
-    FILLERS.iter().all(is_same).then_some(whole)
+    let is_same_with_filler = |step: usize| {
+        // No byte is 0xff, which would start a marker.
+        let filler = Vec::from_iter((1..=FILLER_BYTES).map(|at| (at * step % 0xff) as u8));
+        // A scan that stops at the end of a restart interval goes on only after a marker.
+        pixels(&[scans, &filler, &RESTART, &filler, &END_OF_IMAGE].concat()).as_ref() == Some(&expected)
+    };
+    [97, 227].into_iter().all(is_same_with_filler).then_some(whole)
 }
 
 /// Whether the file stops before the end marker of its codec.
@@ -43,7 +49,7 @@ pub(crate) fn is_missing(file: &[u8], codec: Codec) -> bool {
     }
 }
 
-fn pixels(file: &[u8]) -> Option<crate::Pixels> {
+fn pixels(file: &[u8]) -> Option<Pixels> {
     decode_as_it_is(file, &Header::read_within_limits(file).ok()?).ok()
 }
 

@@ -165,3 +165,33 @@ fn a_ktx2_of_red_and_green_has_its_green_in_the_second_slice() {
     let [red, green, blue, alpha] = decode(&file).unwrap().texels()[0];
     assert!(red.abs_diff(32) < 4 && green.abs_diff(224) < 4 && [blue, alpha] == [0, 255]);
 }
+
+#[test]
+fn only_a_file_with_all_its_pixels_gets_its_end_marker() {
+    let source = photo(40, 24);
+    let jpeg = |change: fn(&mut JpegEncoder<&mut Vec<u8>>)| {
+        let mut file = Vec::new();
+        let mut encoder = JpegEncoder::new(&mut file, 80);
+        change(&mut encoder);
+        encoder.encode(source.as_raw(), 40, 24, JpegColor::Rgba).unwrap();
+        (file, 2)
+    };
+    let files = [
+        (png_file(&source), 12),
+        jpeg(|_| {}),
+        jpeg(|encoder| encoder.set_progressive(true)),
+        jpeg(|encoder| encoder.set_optimized_huffman_tables(true)),
+        jpeg(|encoder| encoder.set_restart_interval(2)),
+    ];
+    for (kind, (file, marker_length)) in files.into_iter().enumerate() {
+        assert_eq!(with_end_marker(&file), None);
+        let whole = decode(&file).unwrap();
+        for length in 0..file.len() {
+            let cut = &file[..length];
+            if length >= file.len() - marker_length {
+                assert!(with_end_marker(cut).as_ref() == Some(&file) && decode(cut).is_ok(), "{kind}: {length}");
+            }
+            assert!(decode(cut).ok().is_none_or(|pixels| pixels == whole), "{kind}: {length} of {}", file.len());
+        }
+    }
+}
