@@ -8,12 +8,14 @@ mod timelines;
 mod tolerance;
 mod track;
 
-use gltfpack_document::{Animation, Channel, Document, Pin, Shape, Stream};
+use foldhash::HashSet;
+use gltfpack_document::{Animation, Channel, Document, Id, Node, Pin, Property, Shape, Stream};
 
 pub(crate) use channels::{remove_channels, retain_channels, select_clips};
 
 use crate::{Options, Report};
 use curves::{Outcome, Shrunk};
+use tolerance::Tolerance;
 
 /// Drops the tracks and the keys that change nothing, and rounds the rest.
 pub(crate) fn optimize(document: &mut Document, options: &Options, report: &mut Report) {
@@ -23,26 +25,62 @@ pub(crate) fn optimize(document: &mut Document, options: &Options, report: &mut 
     let tolerances = tolerance::tolerances(document, options.animation.slack.map_or(1.0, f64::from));
     let mut clips = std::mem::take(&mut document.animations);
     let shrunk = curves::shrink(&clips, &tolerances, options);
-    for ((id, clip), shrunk) in clips.entries_mut().zip(shrunk) {
+    let idle = idle_channels(document, &clips, &shrunk, &tolerances, options);
+    for (((id, clip), shrunk), idle) in clips.entries_mut().zip(shrunk).zip(idle) {
         if shrunk.iter().any(|curve| curve.outcome == Outcome::TooFast) {
             let text = format_args!("{id}: tracks whose motion -af or -ar would lose kept their own keys");
             report.notes.add("resampling-skipped", text);
         }
-        let keeps_places = document.stable_indices || clip.meta.pinned(Pin::ORDER);
-        let is_idle = |channel: &Channel| {
-            let Shrunk { outcome, first_value, .. } = &shrunk[channel.curve];
-            let may_go = *outcome == Outcome::Constant && !keeps_places && !options.animation.keep_constant;
-            may_go && channel.meta.is_empty() && rest::is_at_rest(document, channel, first_value, &tolerances)
-        };
-        let idle: Vec<bool> = clip.channels.iter().map(is_idle).collect();
         replace_curves(clip, shrunk, idle);
-        if !keeps_places {
+        if !keeps_places(document, clip) {
             channels::share_curves(clip);
         }
     }
     document.animations = clips;
     if options.quantization.enabled {
         rest::shorten(document, &tolerances);
+    }
+}
+
+fn keeps_places(document: &Document, clip: &Animation) -> bool {
+    document.stable_indices || clip.meta.pinned(Pin::ORDER)
+}
+
+/// For each channel of each clip, whether it can go: it holds its node at rest, and no other channel moves that
+/// property. A viewer leaves a property where the last clip put it, so a track at rest is what brings it back.
+fn idle_channels(
+    document: &Document,
+    clips: &[Animation],
+    shrunk: &[Vec<Shrunk>],
+    tolerances: &[Tolerance],
+    options: &Options,
+) -> Vec<Vec<bool>> {
+    let is_at_rest = |channel: &Channel, curves: &[Shrunk]| {
+        let Shrunk { outcome, first_value, .. } = &curves[channel.curve];
+        *outcome == Outcome::Constant && rest::is_at_rest(document, channel, first_value, tolerances)
+    };
+    let mut driven = HashSet::default();
+    for (clip, curves) in clips.iter().zip(shrunk) {
+        driven.extend(clip.channels.iter().filter(|channel| !is_at_rest(channel, curves)).filter_map(node_target));
+    }
+    // The clips of a file without meshes play on the skeleton of another, which has a rest pose of its own.
+    let has_meshes = document.nodes.iter().any(|node| node.mesh.is_some());
+    let of_clip = |(clip, curves): (&Animation, &Vec<Shrunk>)| {
+        let may_go = has_meshes && !keeps_places(document, clip) && !options.animation.keep_constant;
+        let is_idle = |channel: &Channel| {
+            let is_driven = node_target(channel).is_some_and(|target| driven.contains(&target));
+            may_go && !is_driven && channel.meta.is_empty() && is_at_rest(channel, curves)
+        };
+        clip.channels.iter().map(is_idle).collect()
+    };
+    clips.iter().zip(shrunk).map(of_clip).collect()
+}
+
+/// The node and the property that a channel drives, in whole or, as a pointer to one morph weight does, in part.
+fn node_target(channel: &Channel) -> Option<(Id<Node>, Property)> {
+    match channel.pointer() {
+        Some((object, path)) if path.starts_with("/weights/") => Some((object.of()?, Property::Weights)),
+        _ => channel.node_property(),
     }
 }
 

@@ -60,6 +60,31 @@ fn constant_tracks_get_one_key_and_go_only_at_rest() {
 }
 
 #[test]
+fn a_track_at_rest_stays_if_another_clip_moves_its_property() {
+    let times = [0.0, 1.0];
+    let idle = clip(&[
+        (0, "translation", &times, keys(&times, |time| [time, 0.0, 0.0])),
+        (0, "rotation", &times, keys(&times, |_| about_z(0.0))),
+        (0, "scale", &times, keys(&times, |_| [1.0; 3])),
+    ]);
+    let turning = clip(&[(0, "rotation", &times, keys(&times, about_z))]);
+    let turned = clip(&[(0, "rotation", &times, keys(&times, |_| about_z(1.0)))]);
+    let mut pointed = turning.clone();
+    let pointer = json!({ "KHR_animation_pointer": { "pointer": "/nodes/0/rotation" } });
+    pointed["channels"][0]["target"] = json!({ "path": "pointer", "extensions": pointer });
+    for other in [turning, turned, pointed] {
+        assert_eq!(channels(&run(&playing(&[idle.clone(), other]), |_| {}).0), ["translation", "rotation"]);
+    }
+    assert_eq!(channels(&run(&playing(&[idle.clone(), idle]), |_| {}).0), ["translation"]);
+}
+
+#[test]
+fn a_file_without_meshes_keeps_its_tracks_at_rest() {
+    let sketch = with(walk(), json!({ "nodes": [{ "name": "Hips" }], "meshes": null }));
+    assert_eq!(channels(&run(&sketch, |_| {}).0), ["translation", "scale", "rotation"]);
+}
+
+#[test]
 fn a_clip_at_rest_keeps_its_name_its_span_and_a_channel() {
     let idle = clip(&[(0, "scale", &[0.5, 1.0, 1.21], floats(&[[1.0; 3]; 3]))]);
     let output = survives(&playing(&[with(idle, json!({ "name": "idle" }))]), MOTION);
