@@ -1,7 +1,7 @@
 //! Replacing a texture of one colour by its factor.
 
-use gltfpack_document::extensions::{Reading, Shading, TextureClass, TextureSlot};
-use gltfpack_document::{Document, Id, JsonMap, Meta, Pin, Texture, number, shortest_single};
+use gltfpack_document::extensions::{CORE_MATERIAL, Reading, Shading, TextureClass, TextureSlot};
+use gltfpack_document::{Document, Id, JsonMap, Meta, Pin, Texture, TextureUse, number, shortest_single};
 use gltfpack_texture::{Alpha, linear_from_srgb};
 use serde_json::Value;
 
@@ -20,25 +20,43 @@ pub(super) fn single_colors(
     keep: &Keep,
     report: &mut Report,
 ) {
-    uses.retain(|found| {
-        let Some((material, slot)) =
-            found.slot.filter(|&slot| found.is_optimized() && may_fold(document, slot, found.texture, keep))
-        else {
-            return true;
-        };
-        let image = found.sources[0];
-        let Some(holder) = document.materials[material].holder_mut(slot) else { return true };
-        let Some(folded) = folded(holder, slot, found.usage.alpha, contents[&image].bounds) else { return true };
-        *holder = folded;
-        // A name that is kept for an object is no reason to keep the object.
-        for image in document.textures[found.texture].images() {
-            document.images[image].meta.pins = Pin::empty();
-        }
-        document.textures[found.texture].meta.pins = Pin::empty();
-        let (subject, advice) = (subject(document, image, found.slot), "--texture-rule GLOB=keep spares it");
-        report.notes.add("textures-folded", format_args!("{subject} has one colour and is now a factor; {advice}"));
-        false
-    });
+    // Whether the base normal map can go depends on which other maps stay.
+    for is_last in [false, true] {
+        uses.retain(|found| {
+            let is_due = |&(_, slot): &Slot| is_base_normal(slot) == is_last && found.is_optimized();
+            !found.slot.filter(is_due).is_some_and(|slot| fold(document, found, slot, contents, keep, report))
+        });
+    }
+}
+
+fn is_base_normal(slot: &TextureSlot) -> bool {
+    slot.class == TextureClass::Normal && CORE_MATERIAL.textures.iter().any(|core| std::ptr::eq(core, slot))
+}
+
+/// Returns whether the texture is gone from its slot.
+fn fold(
+    document: &mut Document,
+    found: &Use,
+    (material, slot): Slot,
+    contents: &Contents,
+    keep: &Keep,
+    report: &mut Report,
+) -> bool {
+    if !may_fold(document, (material, slot), found.texture, keep) {
+        return false;
+    }
+    let image = found.sources[0];
+    let Some(holder) = document.materials[material].holder_mut(slot) else { return false };
+    let Some(folded) = folded(holder, slot, found.usage.alpha, contents[&image].bounds) else { return false };
+    *holder = folded;
+    // A name that is kept for an object is no reason to keep the object.
+    for image in document.textures[found.texture].images() {
+        document.images[image].meta.pins = Pin::empty();
+    }
+    document.textures[found.texture].meta.pins = Pin::empty();
+    let (subject, advice) = (subject(document, image, found.slot), "--texture-rule GLOB=keep spares it");
+    report.notes.add("textures-folded", format_args!("{subject} has one colour and is now a factor; {advice}"));
+    true
 }
 
 fn may_fold(document: &Document, (material, slot): Slot, texture: Id<Texture>, keep: &Keep) -> bool {
@@ -50,9 +68,11 @@ fn may_fold(document: &Document, (material, slot): Slot, texture: Id<Texture>, k
     let mut metas = texture.images().into_iter().map(|image| &document.images[image].meta).chain([&texture.meta]);
     let has_extras = material.holder(slot).is_some_and(|holder| holder[slot.name()].get("extras").is_some());
     let is_kept = metas.any(|meta| is_asked_for(meta) || keep.extras && meta.extras.is_some());
-    // Viewers derive missing tangents from the UVs of the normal map.
-    let gives_tangents =
-        slot.class == TextureClass::Normal && material.layers().any(|(row, _)| row.shading == Shading::Directional);
+    // Viewers derive missing tangents from the UVs of the base normal map, for the other normal maps too.
+    let is_other_normal = |other: &TextureUse| other.slot.class == TextureClass::Normal && !is_base_normal(other.slot);
+    let gives_tangents = is_base_normal(slot)
+        && (material.layers().any(|(row, _)| row.shading == Shading::Directional)
+            || material.textures().iter().any(is_other_normal));
     !(keep.scene || keep.data || keep.extras && has_extras || is_kept || is_asked_for(&material.meta) || gives_tangents)
 }
 

@@ -173,3 +173,43 @@ fn a_ktx2_that_passes_through_gets_key_value_data() {
         }
     }
 }
+
+#[test]
+fn a_flat_base_normal_map_stays_while_a_clear_coat_needs_its_tangents() {
+    let coat = json!({ "clearcoatFactor": 1, "clearcoatNormalTexture": { "index": 1 } });
+    let material = json!({ "normalTexture": { "index": 0 }, "extensions": { "KHR_materials_clearcoat": coat } });
+    for (coat_image, textures) in [(image_of(&photo(8, 8)), 2), (flat([127, 127, 255, 255]), 0)] {
+        let sketch = gallery(std::slice::from_ref(&material), &[flat([128, 128, 255, 255]), coat_image]);
+        assert_eq!(run(&sketch, |to| encode_as(to, Codec::Etc1s)).0.count("textures"), textures);
+    }
+}
+
+#[test]
+fn what_an_animation_pointer_targets_outlasts_the_texture_passes() {
+    let transform = json!({ "extensions": { "KHR_texture_transform": { "offset": [0.5, 0] } } });
+    let flat_normal = json!({ "normalTexture": { "index": 0, "scale": 0.5 } });
+    let cases = [
+        (flat_normal, "normalTexture/scale", scalars(&[0.0, 2.0])),
+        (
+            textured(transform),
+            "pbrMetallicRoughness/baseColorTexture/extensions/KHR_texture_transform/offset",
+            floats(&[[0.0; 2], [1.0; 2]]),
+        ),
+        (red(0.5), "pbrMetallicRoughness/baseColorFactor", floats(&[[1.0; 4], [0.0; 4]])),
+    ];
+    for (material, path, values) in cases {
+        let pointer = json!({ "pointer": format!("/materials/2/{path}") });
+        let target = json!({ "path": "pointer", "extensions": { "KHR_animation_pointer": pointer } });
+        let samplers = json!([{ "input": scalars(&[0.0, 1.0]), "output": values }]);
+        let clip = json!({ "samplers": samplers, "channels": [{ "sampler": 0, "target": target }] });
+        let sketch = gallery(&[red(0.1), red(0.9), material.clone()], &[flat([128, 128, 255, 255])]);
+        let (output, _) = run(&with(sketch, json!({ "animations": [clip] })), |to| {
+            encode_as(to, Codec::Etc1s);
+            to.textures.palette = true;
+        });
+        let pointer = &output["animations"][0]["channels"][0]["target"]["extensions"]["KHR_animation_pointer"];
+        let (number, rest) = pointer["pointer"].as_str().unwrap()["/materials".len()..][1..].split_once('/').unwrap();
+        let targeted = &output["materials"][number.parse::<usize>().unwrap()];
+        assert_eq!(targeted.pointer(&format!("/{rest}")), material.pointer(&format!("/{path}")), "{path}");
+    }
+}
