@@ -52,6 +52,11 @@ impl Codec {
         matches!(self, Self::Png | Self::Jpeg)
     }
 
+    /// Whether it can keep every texel as it is.
+    pub fn is_lossless(self) -> bool {
+        matches!(self, Self::Png | Self::LosslessWebp)
+    }
+
     /// Whether it is made of blocks for the GPU, and brings its own mip levels.
     pub fn is_ktx2(self) -> bool {
         matches!(self, Self::Etc1s | Self::Uastc)

@@ -101,11 +101,25 @@ impl Pixels {
         }
     }
 
-    pub(crate) fn has_at_most_colors(&self, most: usize) -> bool {
+    /// Whether at most `most` texels differ from both the one to their left and the one above. A lossless codec spends
+    /// nearly all its bytes on those.
+    pub fn has_at_most_details(&self, most: usize) -> bool {
+        let mut count = 0;
+        (0..self.size[1] as usize).all(|y| {
+            let above = y.checked_sub(1).map(|y| self.row(y));
+            let changes = (1..).zip(self.row(y).array_windows()).filter(|(_, [left, own])| left != own);
+            count += changes.filter(|&(x, [_, own])| above.is_none_or(|above| above[x] != *own)).count();
+            count <= most
+        })
+    }
+
+    /// Whether the image has at most `most` distinct texel values.
+    pub fn has_at_most_colors(&self, most: usize) -> bool {
         let mut seen = Vec::new();
         self.texels.chunk_by(|a, b| a == b).all(|run| {
-            if !seen.contains(&run[0]) {
-                seen.push(run[0]);
+            let color = u32::from_ne_bytes(run[0]);
+            if let Err(place) = seen.binary_search(&color) {
+                seen.insert(place, color);
             }
             seen.len() <= most
         })

@@ -131,7 +131,7 @@ impl Tap {
 }
 
 struct Axis {
-    length: isize,
+    length: usize,
     wrap: Wrap,
     taps: Vec<Tap>,
 }
@@ -151,16 +151,11 @@ impl Axis {
             let total: f64 = weights.iter().sum();
             Tap { first: first + 1, weights: weights.iter().map(|weight| (weight / total) as f32).collect() }
         };
-        Self { length: from as isize, wrap, taps: (0..to).map(tap).collect() }
+        Self { length: from as usize, wrap, taps: (0..to).map(tap).collect() }
     }
 
     fn wrapped(&self, texel: isize) -> usize {
-        let inside = match self.wrap {
-            Wrap::Repeat => texel.rem_euclid(self.length),
-            Wrap::Mirror => texel.rem_euclid(2 * self.length).min((-1 - texel).rem_euclid(2 * self.length)),
-            Wrap::Clamp => texel.clamp(0, self.length - 1),
-        };
-        inside as usize
+        self.wrap.apply(texel, self.length)
     }
 }
 

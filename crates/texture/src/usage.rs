@@ -22,6 +22,19 @@ pub enum Wrap {
     Clamp,
 }
 
+impl Wrap {
+    /// The texel that is shown in place of `texel`, along a side of `length` texels.
+    pub fn apply(self, texel: isize, length: usize) -> usize {
+        let length = length as isize;
+        let inside = match self {
+            Self::Repeat => texel.rem_euclid(length),
+            Self::Mirror => texel.rem_euclid(2 * length).min((-1 - texel).rem_euclid(2 * length)),
+            Self::Clamp => texel.clamp(0, length - 1),
+        };
+        inside as usize
+    }
+}
+
 /// What the alpha channel is for.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Alpha {

@@ -55,7 +55,10 @@ pub(crate) fn decode_slots(
         let image = found.sources.iter().copied().max_by_key(texels).expect("it has settings");
         settings.resize.power_of_two = true;
         let (source, flips) = (&contents[&image], settings.flip);
-        let size = settings.resize.apply(source.header.size, Codec::Png);
+        let size = match source.is_exact {
+            true => source.header.size.map(u32::next_power_of_two),
+            false => settings.resize.apply(source.header.size, Codec::Png),
+        };
         orders.push(((source.number, size, flips), Order { found, image, source, size, flips }));
     }
 
@@ -64,7 +67,8 @@ pub(crate) fn decode_slots(
     let size = |made: &texture::Result<Pixels>| made.as_ref().map_or(0, |pixels| 4 * pixels.texels().len() as u64);
     let made = scheduler.run(tasks, size, |group| {
         let Order { found, source, size, flips, .. } = group[0];
-        let usage = group.iter().map(|order| order.found.usage).fold(found.usage, Usage::union);
+        let mut usage = group.iter().map(|order| order.found.usage).fold(found.usage, Usage::union);
+        usage.is_pixelated |= source.is_exact;
         let pixels = source.pixels.as_deref().cloned().map_or_else(|| texture::decode(&source.bytes), Ok)?;
         Ok(texture::resize(pixels, size, flips, &usage))
     });

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use super::TextureOptions;
 use super::schedule::Scheduler;
+use super::swatches::Mappings;
 use super::uses::{Use, subject};
 use crate::Report;
 
@@ -21,6 +22,8 @@ pub(super) struct Content {
     pub(super) bounds: [[u8; 4]; 2],
     /// Kept where decoding again would be a good part of the work, or would save no memory.
     pub(super) pixels: Option<Arc<Pixels>>,
+    /// Its single texels are whole faces, so it gets no lossy codec and no other size.
+    pub(super) is_exact: bool,
     /// The same for all images with these bytes.
     pub(super) number: usize,
 }
@@ -61,7 +64,7 @@ pub(super) fn images(
     options: &TextureOptions,
     report: &mut Report,
 ) -> Result<Contents> {
-    let decoded = decode_sources(document, uses, scheduler, report)?;
+    let decoded = decode_sources(document, reached, uses, scheduler, report)?;
     let mut slots = HashMap::default();
     for found in uses.iter().rev() {
         let images = document.textures[found.texture].images();
@@ -88,6 +91,7 @@ pub(super) fn images(
 
 fn decode_sources(
     document: &Document,
+    reached: &PerObject<bool>,
     uses: &[Use],
     scheduler: &mut Scheduler,
     report: &mut Report,
@@ -111,10 +115,14 @@ fn decode_sources(
             }
         }
     }
+    let mappings = Mappings::of(document, reached, uses);
+    let mut sharers = vec![Vec::new(); distinct.len()];
+    document.images.ids().filter_map(|id| Some((id, *by_image.get(&id)?))).for_each(|(id, at)| sharers[at].push(id));
     let inspect = |(number, bytes, header, keeps): (usize, &Bytes, texture::Result<Header>, bool)| {
         let (header, pixels) = (header?, texture::decode(bytes)?);
+        let is_exact = mappings.needs_exact_texels(&sharers[number], &pixels);
         let (bounds, pixels) = (pixels.bounds(), keeps.then(|| Arc::new(pixels)));
-        Ok(Content { bytes: bytes.clone(), header, bounds, pixels, number })
+        Ok(Content { bytes: bytes.clone(), header, bounds, pixels, is_exact, number })
     };
     let contents = scheduler.run(distinct, |_| 0, inspect);
     Ok(by_image.into_iter().map(|(id, number)| (id, contents[number].clone())).collect())

@@ -8,6 +8,7 @@ mod describe;
 mod fold;
 mod inspect;
 mod install;
+mod islands;
 mod job;
 mod options;
 mod palette;
@@ -15,6 +16,7 @@ mod plan;
 mod repair;
 mod sampling;
 mod schedule;
+mod swatches;
 mod uses;
 
 use gltfpack_document::{Document, Result};

@@ -43,7 +43,11 @@ impl<'a> Plan<'a> {
         let options = &options.textures;
         let mut planner =
             Planner { document, contents, options, encoder, jobs: Vec::new(), by_source: HashMap::default() };
-        let wanted: Vec<_> = uses.iter().map(|found| Some(planner.jobs_for(found, found.settings?))).collect();
+        let jobs_for = |found: &Use| {
+            let settings = planner.allowed(found, found.settings?, report);
+            Some(planner.jobs_for(found, settings))
+        };
+        let wanted: Vec<_> = uses.iter().map(jobs_for).collect();
         let mut jobs = planner.jobs;
         for job in &mut jobs {
             job.settle_alpha(report);
@@ -110,6 +114,34 @@ struct Planner<'a> {
 }
 
 impl Planner<'_> {
+    fn is_exact(&self, found: &Use) -> bool {
+        found.sources.iter().any(|image| self.contents[image].is_exact)
+    }
+
+    /// What is left of the settings that were `asked` for, if the texels must stay as they are.
+    fn allowed(&self, found: &Use, asked: TextureSettings, report: &mut Report) -> TextureSettings {
+        if !self.is_exact(found) {
+            return asked;
+        }
+        let has = |test: &dyn Fn(Codec) -> bool| found.sources.iter().any(|id| test(self.contents[id].header.codec));
+        // A source that is lossy already stays as it is, unless a viewer of the asked format might not read it.
+        let is_readable = |own: Codec, codec: Codec| own.is_plain() || own.ending() == codec.ending();
+        let codec = match asked.codec {
+            Some(Codec::Webp | Codec::LosslessWebp) if has(&Codec::is_lossless) => Some(Codec::LosslessWebp),
+            Some(codec) if codec.is_lossless() => Some(codec),
+            Some(_) if has(&Codec::is_lossless) => Some(Codec::Png),
+            Some(codec) if !has(&|own| is_readable(own, codec)) => Some(Codec::Png),
+            _ => None,
+        };
+        let size = self.contents[&found.sources[0]].header.size;
+        if asked.codec.is_some_and(|codec| !codec.is_lossless()) || asked.resize.apply(size, Codec::Png) != size {
+            let subject = subject(self.document, found.sources[0], found.slot);
+            let text = format_args!("{subject} is a palette or pixel art, so it keeps its size and loses nothing");
+            report.notes.add("texture-exact", text);
+        }
+        TextureSettings { codec, flip: asked.flip, ..TextureSettings::default() }
+    }
+
     fn jobs_for(&mut self, found: &Use, settings: TextureSettings) -> Vec<usize> {
         let codecs = || found.sources.iter().map(|image| self.contents[image].header.codec);
         let plain = codecs().find(|codec| codec.is_plain());
@@ -132,6 +164,11 @@ impl Planner<'_> {
         let image = found.sources.iter().copied().max_by_key(merit).expect("it has settings");
         let source = &self.contents[&image];
         let mut recipe = Recipe::new(codec, settings.resize.apply(source.header.size, codec));
+        if self.is_exact(found) && !codec.is_lossless() {
+            // A lossy source can stay, but cannot be encoded again.
+            let stays = codec == source.header.codec && !settings.flip;
+            recipe = Recipe::new(if stays { codec } else { Codec::Png }, source.header.size);
+        }
         (recipe.quality, recipe.flips, recipe.measures) = (settings.quality, settings.flip, self.options.describe);
         // It is part of the key in the cache, which other images need not miss.
         recipe.basis_encoder = if codec.is_ktx2() { self.encoder } else { BasisEncoder::default() };

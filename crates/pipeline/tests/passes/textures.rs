@@ -1,5 +1,7 @@
 //! Which image each slot ends up with.
 
+mod swatches;
+
 use gltfpack_pipeline::Quality;
 
 use crate::support::pictures::*;

@@ -1,0 +1,124 @@
+//! Images whose single texels are whole faces, and ordinary ones that look a little like them.
+
+use gltfpack_pipeline::Quality;
+
+use crate::support::pictures::*;
+use crate::support::*;
+
+const NEAREST: u32 = 9728;
+const LINEAR: u32 = 9729;
+
+/// Unrelated colours in cells of `cell` by `cell` texels.
+fn swatches(columns: u32, rows: u32, cell: u32) -> Picture {
+    paint(columns * cell, rows * cell, |x, y| {
+        let [red, green, blue, _] = (1 + x / cell + y / cell * columns).pow(2).wrapping_mul(0x9e37_79b9).to_be_bytes();
+        [red, green, blue, u8::MAX]
+    })
+}
+
+/// A row of separate quads. Each maps to a cell of a grid, and covers the share `fill` of it around its centre.
+fn tiles(columns: u32, rows: u32, fill: f32) -> Value {
+    let corners = [[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 0.0], [1.0, 1.0], [0.0, 1.0]];
+    let vertices = || (0..(columns * rows).min(64)).flat_map(|cell| corners.map(|corner| (cell, corner)));
+    let uv = |cell: u32, corner: f32, count: u32| (cell as f32 + 0.5 + (corner - 0.5) * fill) / count as f32;
+    let positions = Vec::from_iter(vertices().map(|(cell, [x, y])| [2.0 * cell as f32 + x, y, 0.0]));
+    let uvs =
+        Vec::from_iter(vertices().map(|(cell, [x, y])| [uv(cell % columns, x, columns), uv(cell / columns, y, rows)]));
+    json!({ "attributes": { "POSITION": floats(&positions), "TEXCOORD_0": floats(&uvs) } })
+}
+
+fn scene(primitives: &[Value], file: &[u8], filter: u32) -> Value {
+    let primitives = Vec::from_iter(primitives.iter().map(|primitive| painted(primitive.clone(), 0)));
+    let changes = json!({
+        "meshes": [{ "primitives": primitives }],
+        "samplers": [{ "magFilter": filter }],
+        "textures": [{ "source": 0, "sampler": 0 }],
+    });
+    with(gallery(&[textured(json!({}))], &[embedded(file)]), changes)
+}
+
+fn stored(model: &Model) -> (&[u8], &str) {
+    file_of(model, base_color(&model["materials"][0]))
+}
+
+const LOSSY_WAYS: [fn(&mut Options); 8] = [
+    |to| encode_as(to, Codec::Etc1s),
+    |to| encode_as(to, Codec::Uastc),
+    |to| encode_as(to, Codec::Webp),
+    |to| encode_as(to, Codec::Jpeg),
+    |to| to.textures.color.resize.limit = Some(4),
+    |to| to.textures.color.resize.power_of_two = true,
+    |to| to.textures.color.quality = Some(Quality::Loss(0.9)),
+    |to| to.textures.rules.push("*=etc1s,psnr=20,scale=0.5".parse().unwrap()),
+];
+
+#[test]
+fn palettes_and_pixel_art_keep_every_texel_with_any_flag() {
+    let cases = [
+        ("a palette", vec![tiles(8, 8, 0.0)], swatches(8, 8, 1), LINEAR),
+        ("a strip", vec![tiles(13, 1, 0.5)], swatches(13, 1, 1), LINEAR),
+        ("a large palette", vec![tiles(160, 160, 0.0)], swatches(160, 160, 1), LINEAR),
+        ("wide swatches", vec![tiles(5, 5, 0.8)], swatches(5, 5, 30), LINEAR),
+        ("swatches beside a picture", vec![bump(16), tiles(2, 2, 0.0)], swatches(20, 20, 1), LINEAR),
+        ("a sprite", vec![square()], swatches(24, 24, 1), NEAREST),
+        ("an enlarged sprite", vec![square()], swatches(24, 24, 7), NEAREST),
+        ("an atlas of tiles", vec![tiles(10, 10, 1.0)], swatches(160, 160, 1), NEAREST),
+    ];
+    for (name, primitives, source, filter) in cases {
+        let sketch = scene(&primitives, &png_file(&source), filter);
+        for (number, way) in LOSSY_WAYS.into_iter().enumerate() {
+            assert!(picture(stored(&run(&sketch, way).0).0) == source, "{name}, way {number}");
+        }
+    }
+}
+
+#[test]
+fn ordinary_textures_are_still_compressed() {
+    let checks = paint(64, 64, |x, y| [255 * ((x / 8 + y / 8) % 2) as u8, 0, 0, 255]);
+    let cases = [
+        ("a small photograph", vec![square()], photo(16, 16), LINEAR),
+        ("a mesh that is finer than its texels", vec![bump(64)], photo(32, 32), LINEAR),
+        ("a chequerboard", vec![bump(32)], checks, LINEAR),
+        ("hidden faces on one point", vec![bump(4), tiles(4, 4, 0.0)], photo(160, 160), LINEAR),
+        ("a photograph that is not filtered", vec![bump(20)], photo(160, 160), NEAREST),
+    ];
+    for (name, primitives, source, filter) in cases {
+        let (output, _) = run(&scene(&primitives, &png_file(&source), filter), |to| encode_as(to, Codec::Etc1s));
+        assert_eq!(stored(&output).1, "image/ktx2", "{name}");
+    }
+}
+
+#[test]
+fn a_texture_transform_can_put_a_whole_mesh_on_one_texel() {
+    let mut sketch = scene(&[bump(4)], &png_file(&swatches(8, 8, 1)), LINEAR);
+    let transform = json!({ "offset": [0.3, 0.3], "scale": [0.01, 0.01] });
+    sketch["materials"][0] = textured(json!({ "extensions": { "KHR_texture_transform": transform } }));
+    let (output, report) = run(&sketch, |to| encode_as(to, Codec::Etc1s));
+    assert_eq!((stored(&output).1, codes(report.notes())), ("image/png", vec!["texture-exact"]));
+}
+
+#[test]
+fn a_palette_that_is_lossy_already_loses_no_more() {
+    let ordinary = scene(&[square()], &png_file(&swatches(16, 16, 1)), LINEAR);
+    for codec in [Codec::Jpeg, Codec::Etc1s] {
+        let (first, _) = run(&ordinary, |to| encode_as(to, codec));
+        let palette = scene(&[tiles(16, 16, 0.0)], stored(&first).0, LINEAR);
+        for (number, way) in LOSSY_WAYS.into_iter().enumerate() {
+            assert!(picture(stored(&run(&palette, way).0).0) == picture(stored(&first).0), "{codec:?}, way {number}");
+        }
+    }
+}
+
+#[test]
+fn our_own_palette_keeps_its_texels_in_the_same_run_and_in_the_next() {
+    let sketch = gallery(&[0.1, 0.4, 0.9].map(red), &[]);
+    let (first, _) = run(&sketch, |to| to.textures.palette = true);
+    for way in LOSSY_WAYS {
+        let (same, _) = run(&sketch, |to| {
+            way(to);
+            to.textures.palette = true;
+        });
+        let (next, _) = try_pack(&first.bytes, &options(way)).unwrap();
+        assert!([same, next].iter().all(|output| picture(stored(output).0) == picture(stored(&first).0)));
+    }
+}
