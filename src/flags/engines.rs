@@ -47,6 +47,9 @@ pub(super) const ENGINES: &[Flag] = &[
     option("", "opacity-edge", Value("T"), "the texels along a microtriangle (default: 3)", |to, value| {
         value.at_least(0.0).map(|edge| maps(to).edge = edge)
     }),
+    switch("", "drop-derived", "drop the source's meshlets, cluster LOD, extra indices and opacity maps", |to| {
+        to.options.drop_derived = true
+    }),
 ];
 
 fn maps(to: &mut Settings) -> &mut OpacityMapOptions {

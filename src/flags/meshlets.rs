@@ -37,8 +37,9 @@ pub(super) const MESHLETS: &[Flag] = &[
     switch("", "cluster-lod", "also add GPRS_cluster_lod: coarser meshlets for continuous detail", |to| {
         wanted(to).cluster_lod = true
     }),
-    switch("", "no-meshlets", "take back the earlier flags for meshlets, as of --preset full", |to| {
-        to.options.meshlets = None
+    switch("", "no-meshlets", "write no meshlets, even if the source or --preset full has them", |to| {
+        to.options.meshlets = None;
+        to.options.drop_meshlets = true;
     }),
 ];
 

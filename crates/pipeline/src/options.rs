@@ -30,6 +30,10 @@ pub struct Options {
     pub extra_indices: ExtraIndices,
     /// Opacity micromaps for masked materials.
     pub opacity_maps: Option<OpacityMapOptions>,
+    /// Drops the source's meshlets and cluster LOD, which are otherwise kept or built again.
+    pub drop_meshlets: bool,
+    /// Drops those, and the source's extra indices and opacity maps too.
+    pub drop_derived: bool,
     /// Clips and their keys.
     pub animation: AnimationOptions,
     /// The precision of vertex attributes.
@@ -255,6 +259,11 @@ pub enum Level {
 }
 
 impl Compression {
+    /// Whether a program without a meshopt decoder, such as Blender, can read the output.
+    pub(crate) fn needs_no_decoder(&self) -> bool {
+        self.level == Level::Off || self.fallback
+    }
+
     /// Whether streams should be stored through `filter`, although that costs a little precision.
     pub(crate) fn wants(&self, filter: Filter) -> bool {
         self.level == Level::High && self.extension.allows(filter)

@@ -16,8 +16,10 @@ pub(crate) fn run(
 ) -> Result<()> {
     // What must not change is settled first, since every later pass asks.
     progress.update("checking", 0.1);
-    meshlets::start_afresh(document, options, report)?;
-    extras::start_afresh(document, options, report)?;
+    let options = &extras::inherit_settings(document, options);
+    meshlets::check_options(options)?;
+    extras::check_options(options)?;
+    extras::drop_outdated(document, options);
     if options.drop_unknown {
         pins::drop_unknown_extensions(document, report);
     }

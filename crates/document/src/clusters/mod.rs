@@ -20,7 +20,8 @@ mod meshlets;
 use bytemuck::Pod;
 use gltfpack_core::bounds::{Cone, Sphere};
 use gltfpack_core::cluster_lod::ClusterLod;
-use gltfpack_core::meshlet::Meshlets;
+use gltfpack_core::meshlet::{Meshlet, Meshlets};
+use serde_json::Value;
 
 pub use graph::LodBuffers;
 pub use meshlets::MeshletBuffers;
@@ -32,12 +33,13 @@ use crate::Bytes;
 pub struct Clusters {
     pub(crate) finest: MeshletBuffers,
     pub(crate) lod: Option<LodBuffers>,
+    pub(crate) extras: Option<Box<Value>>,
 }
 
 impl Clusters {
     /// `bounds` are those of each meshlet, of which there is at least one.
     pub fn of_meshlets(meshlets: &Meshlets, bounds: &[(Sphere, Cone)]) -> Self {
-        Self { finest: MeshletBuffers::new(meshlets.iter().zip(bounds), None), lod: None }
+        Self { finest: MeshletBuffers::new(meshlets.iter().zip(bounds), None), lod: None, extras: None }
     }
 
     /// `bounds` are those of each cluster, of which there is at least one.
@@ -46,7 +48,22 @@ impl Clusters {
         let all = lod.meshlets.iter().zip(bounds);
         let finest = MeshletBuffers::new(all.clone().take(count), None);
         let coarse = (count < bounds.len()).then(|| MeshletBuffers::new(all.skip(count), Some(&finest)));
-        Self { finest, lod: Some(LodBuffers::new(lod, coarse)) }
+        Self { finest, lod: Some(LodBuffers::new(lod, coarse)), extras: None }
+    }
+
+    /// Sets the `extras` of `GPRS_meshlets`.
+    pub fn with_extras(self, extras: Value) -> Self {
+        Self { extras: Some(Box::new(extras)), ..self }
+    }
+
+    /// The `extras` of `GPRS_meshlets`, which may hold the settings that it was built with.
+    pub fn extras(&self) -> Option<&Value> {
+        self.extras.as_deref()
+    }
+
+    /// Each meshlet, and then each cluster of the coarser levels.
+    pub fn meshlets(&self) -> impl Iterator<Item = Meshlet<'_>> {
+        self.sets().flat_map(MeshletBuffers::iter)
     }
 
     /// The views of `GPRS_meshlets`, which hold the primitive's own triangles.
@@ -69,7 +86,7 @@ impl Clusters {
     /// All levels. The first clusters are those of [`to_meshlets`](Self::to_meshlets).
     pub fn to_cluster_lod(&self) -> Option<ClusterLod> {
         let (lod, mut meshlets) = (self.lod()?, Meshlets::default());
-        self.sets().flat_map(MeshletBuffers::iter).for_each(|meshlet| meshlets.push(meshlet));
+        self.meshlets().for_each(|meshlet| meshlets.push(meshlet));
         Some(lod.decode(meshlets, self.bounds().map(|(sphere, _)| sphere)))
     }
 

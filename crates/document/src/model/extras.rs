@@ -1,6 +1,7 @@
 //! What `GPRS_extra_indices` and `GPRS_opacity_maps` hold for a primitive.
 
 use gltfpack_core::micromap::{MAX_LEVEL, Map, Micromaps};
+use serde_json::Value;
 
 use crate::{Bytes, Stream};
 
@@ -26,6 +27,7 @@ pub struct OpacityMaps {
     pub(crate) data: Bytes,
     pub(crate) maps: Bytes,
     pub(crate) indices: Bytes,
+    pub(crate) extras: Option<Box<Value>>,
 }
 
 impl OpacityMaps {
@@ -38,8 +40,19 @@ impl OpacityMaps {
             data: data.clone(),
             maps: maps.clone(),
             indices: bytemuck::cast_slice(indices).into(),
+            extras: None,
         };
         triangle_counts.into_iter().filter_map(|count| rest.split_off(..count)).map(part).collect()
+    }
+
+    /// Sets the `extras` of the extension.
+    pub fn with_extras(self, extras: Value) -> Self {
+        Self { extras: Some(Box::new(extras)), ..self }
+    }
+
+    /// The `extras` of the extension, which may hold the settings that it was built with.
+    pub fn extras(&self) -> Option<&Value> {
+        self.extras.as_deref()
     }
 
     /// The states, the records of the maps, and an index for each triangle. The first two may be empty.

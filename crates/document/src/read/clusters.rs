@@ -45,9 +45,11 @@ impl Reader<'_> {
     fn clusters(&mut self, [finest, lod]: &[Option<Value>; 2], vertex_count: usize) -> Result<Clusters> {
         let finest =
             finest.as_ref().ok_or_else(|| Error::at(&self.place, format!("{CLUSTER_LOD} needs {MESHLETS}")))?;
-        let finest = self.meshlets(parse_extension(finest, &self.place)?)?;
+        let mut finest: schema::Meshlets = parse_extension(finest, &self.place)?;
+        let extras = finest.extras.take();
+        let finest = self.meshlets(finest)?;
         let lod = lod.as_ref().map(|json| self.lod(parse_extension(json, &self.place)?)).transpose()?;
-        let clusters = Clusters { finest, lod };
+        let clusters = Clusters { finest, lod, extras };
         clusters.check(vertex_count).map_err(|problem| Error::at(&self.place, problem))?;
         Ok(clusters)
     }

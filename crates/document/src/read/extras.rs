@@ -91,7 +91,8 @@ impl MapReader<'_> {
             ensure(array.has_sound_maps(), place, || "a map has a level, a format or an offset that is out of range")?;
             self.arrays.insert(key, array);
         }
-        let maps = OpacityMaps { indices: self.view(Some(json.indices), place)?, ..self.arrays[&key].clone() };
+        let indices = self.view(Some(json.indices), place)?;
+        let maps = OpacityMaps { indices, extras: json.extras, ..self.arrays[&key].clone() };
         let fits = geometry.mode == Mode::Triangles && maps.has_sound_indices(geometry.triangle_count());
         ensure(fits, place, || "there must be an index of a map for each triangle of a list").map(|()| maps)
     }

@@ -8,7 +8,8 @@ use crate::extensions::{CLUSTER_LOD, MESHLETS};
 use crate::{Clusters, MeshletBuffers, Meta, schema};
 
 pub(super) fn attach(clusters: &Clusters, primitive: &mut Meta, views: &mut Views) {
-    primitive.extensions.insert(MESHLETS.to_owned(), json!(meshlets(&clusters.finest, views)));
+    let finest = schema::Meshlets { extras: clusters.extras.clone(), ..meshlets(&clusters.finest, views) };
+    primitive.extensions.insert(MESHLETS.to_owned(), json!(finest));
     let Some(lod) = &clusters.lod else { return };
     let json = schema::ClusterLod {
         level_count: lod.level_count.into(),

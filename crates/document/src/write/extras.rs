@@ -31,6 +31,7 @@ pub(super) fn attach(geometry: &Geometry, primitive: &mut Meta, accessors: &mut 
             data: (!all.maps.is_empty()).then(|| add(4, &all.data)),
             maps: (!all.maps.is_empty()).then(|| add(8, &all.maps)),
             indices: add(4, &all.indices),
+            extras: all.extras.clone(),
             ..Default::default()
         };
         primitive.extensions.insert(OPACITY_MAPS.to_owned(), json!(json));

@@ -22,6 +22,16 @@ pub struct ExtraIndices {
     pub provoking: bool,
 }
 
+impl ExtraIndices {
+    /// Also asks for each list that `source` has.
+    pub(super) fn include(&mut self, source: &document::ExtraIndices) {
+        self.shadow |= source.shadow.is_some();
+        self.adjacency |= source.adjacency.is_some();
+        self.tessellation |= source.tessellation.is_some();
+        self.provoking |= source.provoking.is_some();
+    }
+}
+
 pub(super) fn build(document: &mut Document, wanted: ExtraIndices) {
     let plan = |document: &Document, _, _, primitive: &Primitive| {
         let reads_alpha =

@@ -1,36 +1,26 @@
 //! Other forms of the finished triangles: strips, further index lists and opacity maps.
 
+mod derived;
 mod indices;
 mod opacity;
+mod opacity_settings;
 mod strips;
 
 use gltfpack_document::{Document, Error, Result};
 
+pub(crate) use derived::{drop_outdated, inherit_settings};
 pub use indices::ExtraIndices;
 
 use crate::{Options, Report};
 
-/// Drops those of the source, which any pass could make wrong.
-pub(crate) fn start_afresh(document: &mut Document, options: &Options, report: &mut Report) -> Result<()> {
+pub(crate) fn check_options(options: &Options) -> Result<()> {
     if options.opacity_maps.as_ref().is_some_and(|wanted| !wanted.is_valid()) {
         return Err(Error::new("an opacity map has at most 12 levels, and an edge of 0 or more texels"));
     }
     if options.opacity_maps.is_some() && options.textures.may_flip_colors() {
         let problem = "opacity maps cannot tell whether an engine will undo a flipped texture";
-        return Err(Error::new(format_args!("{problem}; leave out --opacity-maps, or -tfy and any rule that flips")));
-    }
-    let (mut had_lists, mut had_maps) = (false, false);
-    for primitive in document.primitives_mut() {
-        had_lists |= primitive.geometry.extra_indices.take().is_some();
-        had_maps |= primitive.geometry.opacity_maps.take().is_some();
-    }
-    if had_lists && options.extra_indices == ExtraIndices::default() {
-        report
-            .notes
-            .add("extra-indices-dropped", "dropped the source's extra indices; --extra-indices builds them again");
-    }
-    if had_maps && options.opacity_maps.is_none() {
-        report.notes.add("opacity-maps-dropped", "dropped the source's opacity maps; --opacity-maps builds them again");
+        let remedy = "leave out -tfy and any rule that flips, or leave out --opacity-maps and add --drop-derived";
+        return Err(Error::new(format_args!("{problem}; {remedy}")));
     }
     Ok(())
 }

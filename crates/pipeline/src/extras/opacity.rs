@@ -13,6 +13,7 @@ use gltfpack_document::{
 };
 use gltfpack_texture::{Pixels, Wrap};
 
+use super::opacity_settings;
 use crate::support::group_by;
 use crate::textures::Sampling;
 use crate::{Report, mesh};
@@ -57,7 +58,8 @@ pub(super) fn build(document: &mut Document, options: &Options, report: &mut Rep
         done.iter().copied().zip(OpacityMaps::split(&all, done.iter().map(|&(_, count)| count)))
     {
         let geometry = &mut document.meshes[mesh].primitives[index].geometry;
-        (geometry.opacity_maps, geometry.free_corners) = (Some(Arc::new(maps)), false);
+        geometry.opacity_maps = Some(Arc::new(maps.with_extras(opacity_settings::to_json(options))));
+        geometry.free_corners = false;
     }
     Ok(())
 }

@@ -32,9 +32,9 @@ pub(crate) fn optimize(document: &mut Document, options: &Options, progress: &(d
 
 /// Lets the writer use the triangle codec on primitives that are otherwise left as they are.
 pub(crate) fn free_corners(document: &mut Document) {
-    document
-        .primitives_mut()
-        .for_each(|primitive| primitive.geometry.free_corners = !primitive.meta.pinned(Pin::ORDER));
+    for Primitive { geometry, meta, .. } in document.primitives_mut() {
+        geometry.free_corners = !meta.pinned(Pin::ORDER) && geometry.opacity_maps.is_none();
+    }
 }
 
 fn sort_points(geometry: &mut Geometry) {

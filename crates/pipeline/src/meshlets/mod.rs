@@ -1,6 +1,7 @@
 //! Cutting the finished primitives into meshlets, and those into a graph of levels.
 
 mod options;
+mod settings;
 
 use std::sync::Arc;
 
@@ -20,20 +21,10 @@ const REORDER_LEVEL: u32 = 3;
 /// Nobody misses the coarser levels of a smaller primitive.
 const NOTABLE_TRIANGLES: usize = 2000;
 
-/// Drops the meshlets of the source, which any pass could make wrong.
-pub(crate) fn start_afresh(document: &mut Document, options: &Options, report: &mut Report) -> Result<()> {
+pub(crate) fn check_options(options: &Options) -> Result<()> {
     if options.meshlets.as_ref().is_some_and(|wanted| !wanted.are_valid()) {
         return Err(Error::new("a meshlet has 3 to 256 vertices and 1 to 512 triangles, and a cone weight is 0 to 1"));
     }
-    let dropped = document.primitives_mut().filter_map(|primitive| primitive.geometry.clusters.take());
-    let text = match (dropped.map(|clusters| clusters.lod().is_some()).max(), &options.meshlets) {
-        (Some(false), None) => "dropped the source's meshlets; --meshlets builds them again",
-        (Some(true), None | Some(MeshletOptions { cluster_lod: false, .. })) => {
-            "dropped the source's cluster LOD; --cluster-lod builds it again"
-        }
-        _ => return Ok(()),
-    };
-    report.notes.add("meshlets-dropped", text);
     Ok(())
 }
 
@@ -57,7 +48,8 @@ pub(crate) fn build(document: &mut Document, options: &Options, report: &mut Rep
         })
     };
     let outcomes = for_each_geometry(document, plan, |geometry, task| {
-        geometry.clusters = clusters(geometry, task, wanted, options.simplify.lock_borders).map(Arc::new);
+        let built = clusters(geometry, task, wanted, options.simplify.lock_borders);
+        geometry.clusters = built.map(|clusters| Arc::new(clusters.with_extras(wanted.to_json())));
         let lod = geometry.clusters.as_ref().and_then(|clusters| clusters.lod());
         lod.is_some_and(|lod| lod.level_count() == 1) && geometry.triangle_count() >= NOTABLE_TRIANGLES
     });

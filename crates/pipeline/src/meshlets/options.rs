@@ -2,6 +2,7 @@
 
 use gltfpack_core::cluster_lod::{self, Builder};
 use gltfpack_core::meshlet::{self, Limits, Meshlets, Spatial};
+use serde::{Deserialize, Serialize};
 
 /// How meshlets are built, for `GPRS_meshlets`.
 #[derive(Clone, Debug, Default)]
@@ -18,13 +19,15 @@ pub struct MeshletOptions {
 }
 
 /// What meshlets are for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum MeshletKind {
     /// Full and round, for mesh shaders.
     #[default]
     Raster,
     /// With boxes of little surface, for acceleration structures.
+    #[serde(rename = "raytrace")]
     RayTracing,
     /// In the order of the indices.
     Scan,
@@ -38,10 +41,14 @@ pub(super) struct Recipe {
 }
 
 impl MeshletOptions {
-    pub(super) fn recipe(&self, kind: MeshletKind, has_cones: bool) -> Recipe {
+    pub(super) fn limits_or_default(&self) -> Limits {
         let default = if self.kind == MeshletKind::RayTracing { Spatial::default().limits } else { Limits::default() };
+        self.limits.unwrap_or(default)
+    }
+
+    pub(super) fn recipe(&self, kind: MeshletKind, has_cones: bool) -> Recipe {
         let cone_weight = self.cone_weight.unwrap_or(meshlet::DEFAULT_CONE_WEIGHT);
-        Recipe { kind, limits: self.limits.unwrap_or(default), cone_weight: if has_cones { cone_weight } else { 0.0 } }
+        Recipe { kind, limits: self.limits_or_default(), cone_weight: if has_cones { cone_weight } else { 0.0 } }
     }
 
     pub(crate) fn are_valid(&self) -> bool {

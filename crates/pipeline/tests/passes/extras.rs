@@ -209,7 +209,7 @@ fn no_map_is_made_where_alpha_depends_on_more_than_the_texture() {
 }
 
 #[test]
-fn the_reader_takes_both_extensions_and_a_second_run_drops_them() {
+fn the_reader_takes_both_extensions() {
     let (model, _) = run(&leaves(json!({}), json!({})), |to| {
         with_maps(to);
         all_lists(to);
@@ -221,9 +221,31 @@ fn the_reader_takes_both_extensions_and_a_second_run_drops_them() {
         let [provoking, _] = read.geometry.extra_indices.as_ref().unwrap().provoking.as_ref().unwrap();
         assert_eq!(provoking.indices(), numbers(&model, &json["extensions"]["GPRS_extra_indices"]["provoking"]));
     }
-    let (again, report) = try_pack(&model.bytes, &Options::default()).unwrap();
-    assert!(!again.uses("GPRS_opacity_maps") && !again.uses("GPRS_extra_indices"));
-    assert!(["opacity-maps-dropped", "extra-indices-dropped"].iter().all(|code| codes(report.notes()).contains(code)));
+}
+
+#[test]
+fn a_second_run_keeps_both_extensions_unless_it_is_told_to_drop_them() {
+    let (first, _) = run(&leaves(json!({}), json!({})), |to| {
+        with_maps(to);
+        let maps = to.opacity_maps.as_mut().unwrap();
+        (maps.format, maps.max_level, maps.edge) = (gltfpack_pipeline::OpacityFormat::TwoState, 3, 1.5);
+        to.extra_indices.adjacency = true;
+    });
+    let again = |bytes: &[u8], change: fn(&mut Options)| try_pack(bytes, &options(change)).unwrap().0;
+    let maps = |model: &Model| maps_of(model, model.primitives()[0]);
+    let lossless = again(&first.bytes, |to| to.keep.data = true);
+    assert_eq!(maps(&lossless), maps(&first));
+    assert_eq!(triangles(&lossless, lossless.primitives()[0]), triangles(&first, first.primitives()[0]));
+
+    for model in [lossless, again(&first.bytes, |_| {}), again(&without_key(&first.bytes, "extras"), |_| {})] {
+        let lists = model.primitives()[0]["extensions"]["GPRS_extra_indices"].as_object().unwrap();
+        assert_eq!(Vec::from_iter(lists.keys()), ["adjacency"]);
+        assert!(maps(&model).maps.iter().all(|map| map.format == 1 && map.level <= 3));
+    }
+    let rebuilt = again(&first.bytes, |_| {});
+    let settings = &rebuilt.primitives()[0]["extensions"]["GPRS_opacity_maps"]["extras"];
+    assert_eq!(settings, &json!({ "states": 2, "maxLevel": 3, "edge": 1.5 }));
+    assert!(!again(&first.bytes, |to| to.drop_derived = true).json.to_string().contains("GPRS"));
 }
 
 #[test]

@@ -60,6 +60,7 @@ fn assert_follows_schema(json: &Value, name: &str) {
         let rule = &schema["properties"][key];
         match rule["$ref"].as_str() {
             Some(name) => assert_follows_schema(value, name),
+            None if key == "extras" => assert!(rule.is_object()),
             None => assert!(rule["type"] == "integer" && value.as_u64() >= rule["minimum"].as_u64(), "{key}"),
         }
     }

@@ -282,25 +282,40 @@ fn each_level_of_detail_has_its_own_and_equal_primitives_share_theirs() {
 }
 
 #[test]
-fn a_second_run_rebuilds_or_drops_them() {
+fn a_second_run_keeps_them_or_builds_them_again_with_their_settings() {
     let linking = json!({ "extensions": { "ACME_tool": { "id": 0 } } });
     for sketch in [single(ring(0.0..1.0)), with(single(ring(0.0..1.0)), linking)] {
-        let (first, _) = run(&sketch, with_lod);
-        let again = |change: fn(&mut Options)| try_pack(&first.bytes, &options(change)).unwrap();
-        let droppers: [fn(&mut Options); 2] = [|_| {}, |to| to.keep.data = true];
-        for (model, report) in droppers.map(again) {
-            assert!(!model.json.to_string().contains("GPRS") && model.bytes.len() * 2 < first.bytes.len());
-            assert!(codes(report.notes()).contains(&"meshlets-dropped") && report.input.meshlets > 0);
-        }
-        let (model, report) = again(|to| {
-            plain(to);
-            to.simplify.target = Some(gltfpack_pipeline::Target::Ratio(0.3));
+        let (first, _) = run(&sketch, |to| {
+            with_lod(to);
+            meshlets(to).kind = MeshletKind::RayTracing;
+            meshlets(to).limits = Some(MeshletLimits { vertices: 40, triangles: 48 });
         });
-        assert!(read_all(&model)[0].level_count == 0 && !model.uses("GPRS_cluster_lod"));
-        assert!(codes(report.notes()).contains(&"meshlets-dropped"));
-        let (model, report) = again(with_lod);
-        assert!(read_all(&model)[0].level_count > 2 && !codes(report.notes()).contains(&"meshlets-dropped"));
+        let again = |change: fn(&mut Options)| try_pack(&first.bytes, &options(change)).unwrap().0;
+        let extension = |model: &Model| model.primitives()[0]["extensions"]["GPRS_meshlets"].clone();
+        let settings = json!({ "kind": "raytrace", "maxVertices": 40, "maxTriangles": 48 });
+        for model in [again(|_| {}), again(|to| to.simplify.target = Some(gltfpack_pipeline::Target::Ratio(0.3)))] {
+            assert!(read_all(&model)[0].level_count > 2 && extension(&model)["extras"] == settings);
+        }
+        assert!(read_all(&again(plain))[0].level_count > 2, "--meshlets does not drop the coarser levels");
+
+        let lossless = again(|to| to.keep.data = true);
+        let records = |model: &Model| model.view(&extension(model)["meshlets"]).to_vec();
+        assert!(records(&lossless) == records(&first) && read_all(&lossless)[0].level_count > 2);
+
+        for model in [again(|to| to.drop_derived = true), again(|to| (to.keep.data, to.drop_meshlets) = (true, true))] {
+            assert!(!model.json.to_string().contains("GPRS") && model.bytes.len() * 2 < first.bytes.len());
+        }
     }
+}
+
+#[test]
+fn meshlets_without_stored_settings_are_built_again_no_larger() {
+    let limits = MeshletLimits { vertices: 20, triangles: 24 };
+    let (first, _) = run(&single(ring(0.0..1.0)), |to| meshlets(to).limits = Some(limits));
+    let (again, _) = try_pack(&without_key(&first.bytes, "extras"), &Options::default()).unwrap();
+    let meshlets = read_all(&again).remove(0).meshlets;
+    assert!(meshlets.iter().all(|meshlet| meshlet.triangles.len() <= 24));
+    assert!(meshlets.len() * 10 < read_all(&first)[0].meshlets.len() * 11);
 }
 
 fn open(bytes: &[u8]) -> gltfpack_document::Input {

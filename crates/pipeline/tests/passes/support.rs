@@ -162,3 +162,13 @@ pub(crate) fn file_of<'a>(model: &'a Model, info: &Value) -> (&'a [u8], &'a str)
 pub(crate) fn base_color(material: &Value) -> &Value {
     &material["pbrMetallicRoughness"]["baseColorTexture"]
 }
+
+/// A GLB in which each JSON key of that name has become one that no reader knows.
+pub(crate) fn without_key(glb: &[u8], key: &str) -> Vec<u8> {
+    let quoted = format!("\"{key}\":");
+    let mut bytes = glb.to_vec();
+    for (at, _) in glb.windows(quoted.len()).enumerate().filter(|(_, window)| *window == quoted.as_bytes()) {
+        bytes[at + 1] = b'_';
+    }
+    bytes
+}
