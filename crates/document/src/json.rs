@@ -74,6 +74,12 @@ pub(crate) fn select_mut(object: &mut JsonMap, path: &str, visit: &mut dyn FnMut
     }
 }
 
+/// What is left of the `paths` that go through the member `key`.
+pub(crate) fn paths_below<'a>(paths: &[&'a str], key: &str) -> Vec<&'a str> {
+    let steps = paths.iter().filter(|path| !path.is_empty()).map(|path| first_step(path));
+    steps.filter(|&(step, _)| step == "*" || step == key).map(|(_, rest)| rest.unwrap_or_default()).collect()
+}
+
 fn first_step(path: &str) -> (&str, Option<&str>) {
     path.split_once('/').map_or((path, None), |(step, rest)| (step, Some(rest)))
 }

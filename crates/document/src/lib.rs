@@ -32,7 +32,7 @@ pub use hierarchy::Hierarchy;
 pub use json::{JsonMap, number, shortest_single};
 pub use links::Link;
 pub use model::*;
-pub use read::{Folder, Input, Inventory, Limits, Located, Resolver, Source, read, read_file};
+pub use read::{Folder, Input, Inventory, Limits, Located, References, Resolver, Source, read, read_file};
 pub use stream::Stream;
 pub use walk::Owner;
 pub use write::{Aim, Compression, Container, Content, Meshopt, Output, Sidecar, Size, Sizes, WriteOptions, write};

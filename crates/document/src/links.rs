@@ -21,6 +21,8 @@ pub struct Link<'a> {
     pub path: &'static str,
     /// What it pins on its target.
     pub pins: Pin,
+    /// Its extension has a value for no object, which `u32::MAX` is written as.
+    pub(crate) is_optional: bool,
 }
 
 impl Link<'_> {
@@ -62,7 +64,7 @@ impl Document {
             let visit = &mut |link: Link<'_>| visit(owner, link);
             match &mut part {
                 Part::Link(path, kind, index) => {
-                    visit(Link { kind: *kind, index, extension: "", path, pins: Pin::empty() })
+                    visit(Link { kind: *kind, index, extension: "", path, pins: Pin::empty(), is_optional: false })
                 }
                 Part::Fields(fields, Some(row)) => visit_row(owner, row, fields, visit),
                 Part::Fields(..) | Part::Meta(_) => {}
@@ -81,11 +83,18 @@ fn visit_row(owner: Owner, row: &'static Extension, object: &mut JsonMap, visit:
     let mut follow = |rule: &LinkRule, value: &mut Value| {
         let mut redirect = |Handle { kind, index: before }: Handle| {
             let mut index = before;
-            visit(Link { kind, index: &mut index, extension: row.name, path: rule.path, pins: rule.pins });
+            let LinkRule { path, pins, is_optional, .. } = *rule;
+            visit(Link { kind, index: &mut index, extension: row.name, path, pins, is_optional });
             Handle { kind, index }
         };
         match rule.target {
             Target::Peer(kind) if owner.handle().is_none_or(|owner| owner.kind != kind) => {}
+            Target::Index(kind) if rule.is_optional => {
+                if let Some(index) = json::as_index(value) {
+                    let index = redirect(Handle { kind, index }).index;
+                    *value = if index == u32::MAX { Value::from(-1) } else { index.into() };
+                }
+            }
             Target::Index(kind) | Target::Peer(kind) => {
                 *value = redirect(Handle { kind, index: json::as_index(value).unwrap_or(u32::MAX) }).index.into();
             }
@@ -100,7 +109,7 @@ fn visit_row(owner: Owner, row: &'static Extension, object: &mut JsonMap, visit:
         json::select_mut(object, rule.path, &mut |value| follow(rule, value));
     }
     for slot in row.textures {
-        let rule = LinkRule { path: slot.path, target: Target::Index(Kind::Texture), pins: Pin::empty() };
+        let rule = extensions::link(slot.path, Kind::Texture);
         json::select_mut(object, slot.path, &mut |info| {
             info.get_mut("index").into_iter().for_each(|index| follow(&rule, index))
         });

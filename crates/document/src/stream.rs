@@ -7,7 +7,7 @@ use bytemuck::Pod;
 use gltfpack_core::{Remap, VertexStream};
 use rayon::prelude::*;
 
-use crate::{Bytes, Component, Filter, Format, Meta, Shape};
+use crate::{Bytes, Component, Filter, Format, JsonMap, Meta, Shape};
 
 /// Elements in their stored type. A clone shares them.
 ///
@@ -29,6 +29,8 @@ pub(crate) struct Origin {
     pub(crate) accessor: Option<u32>,
     pub(crate) view: Option<u32>,
     pub(crate) labels: Option<Box<Labels>>,
+    /// The JSON of an accessor that has no data, without its labels.
+    pub(crate) placeholder: Option<Box<JsonMap>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -84,6 +86,17 @@ impl Stream {
     /// Takes the data of `other`, and stays the same accessor: its index, name, extras and extensions remain.
     pub fn set(&mut self, other: Self) {
         *self = Self { origin: std::mem::take(&mut self.origin), ..other };
+    }
+
+    /// The name, extras, extensions and pins of its accessor. None if that had no labels.
+    pub fn meta_mut(&mut self) -> Option<&mut Meta> {
+        self.origin.labels.as_mut().map(|labels| &mut labels.accessor)
+    }
+
+    /// Whether it still is what an accessor without a view reads as. An extension may supply the real elements.
+    pub fn is_placeholder(&self) -> bool {
+        let count = self.origin.placeholder.as_ref().and_then(|accessor| accessor.get("count")?.as_u64());
+        count == Some(self.count() as u64) && self.bytes.iter().all(|&byte| byte == 0)
     }
 
     /// The type of an element.

@@ -5,7 +5,7 @@ use std::fmt;
 use serde_json::Value;
 
 use crate::extensions::{self, Extension};
-use crate::{Document, Handle, Id, JsonMap, Kind, Mesh, Meta, Object, Stream};
+use crate::{Document, Handle, Id, JsonMap, Kind, Mesh, Meta, Object, Stream, json};
 
 /// The object that a link or an extension belongs to. Parts without an index of their own, such as a texture info
 /// or an animation channel, belong to the object that holds them.
@@ -234,7 +234,7 @@ impl Part<'_> {
     pub(crate) fn retain_extensions(self, keep: &mut Keep<'_>) {
         match self {
             Self::Meta(meta) if !meta.extensions.is_empty() => retain_listed(&mut meta.extensions, keep),
-            Self::Fields(fields, _) => retain_in_object(fields, keep),
+            Self::Fields(fields, _) => retain_in_object(fields, &[], keep),
             Self::Meta(_) | Self::Link(..) => {}
         }
     }
@@ -243,31 +243,36 @@ impl Part<'_> {
 fn retain_listed(list: &mut JsonMap, keep: &mut Keep<'_>) {
     list.retain(|name, value| {
         let kept = keep(name, value);
-        if kept && extensions::find(name).is_some() {
-            retain_in_value(value, keep);
+        if kept && let Some(row) = extensions::find(name) {
+            retain_in_value(value, row.dictionaries, keep);
         }
         kept
     });
 }
 
-fn retain_in_object(object: &mut JsonMap, keep: &mut Keep<'_>) {
+/// `dictionaries` are the paths from `object` to the objects whose keys are data. An empty one is `object` itself.
+fn retain_in_object(object: &mut JsonMap, dictionaries: &[&str], keep: &mut Keep<'_>) {
+    let is_dictionary = dictionaries.contains(&"");
     object.retain(|key, member| match (key.as_str(), member) {
-        ("extras", _) => true,
-        ("extensions", Value::Object(list)) => {
+        ("extras", _) if !is_dictionary => true,
+        ("extensions", Value::Object(list)) if !is_dictionary => {
             retain_listed(list, keep);
             !list.is_empty()
         }
-        (_, member) => {
-            retain_in_value(member, keep);
+        (key, member) => {
+            retain_in_value(member, &json::paths_below(dictionaries, key), keep);
             true
         }
     });
 }
 
-fn retain_in_value(value: &mut Value, keep: &mut Keep<'_>) {
+fn retain_in_value(value: &mut Value, dictionaries: &[&str], keep: &mut Keep<'_>) {
     match value {
-        Value::Object(object) => retain_in_object(object, keep),
-        Value::Array(items) => items.iter_mut().for_each(|item| retain_in_value(item, keep)),
+        Value::Object(object) => retain_in_object(object, dictionaries, keep),
+        Value::Array(items) => {
+            let below = json::paths_below(dictionaries, "*");
+            items.iter_mut().for_each(|item| retain_in_value(item, &below, keep));
+        }
         _ => {}
     }
 }

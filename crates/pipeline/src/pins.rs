@@ -1,8 +1,8 @@
 //! Deciding what must not change. This is the only place where extensions and `keep` options become [`Pin`]s.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use gltfpack_document::extensions::{self, ANIMATION_POINTER, TEXTURE_TRANSFORM};
+use gltfpack_document::extensions::{self, ANIMATION_POINTER, Pins, TEXTURE_TRANSFORM};
 use gltfpack_document::{Channel, Document, Handle, Kind, Meta, Owner, Pin, Property};
 
 use crate::{Keep, Report, animation, labels, mesh, scene};
@@ -11,7 +11,7 @@ use crate::{Keep, Report, animation, labels, mesh, scene};
 const INHERITED: Pin = Pin::MESH_SPACE.union(Pin::ATTRIBUTES).union(Pin::REAL_UVS);
 
 pub(crate) fn drop_unknown_extensions(document: &mut Document, report: &mut Report) {
-    let mut dropped = std::mem::take(&mut document.declared);
+    let mut dropped = BTreeSet::from_iter(document.declared.extract_if(.., |name| extensions::find(name).is_none()));
     document.retain_extensions(|_, name, _| {
         extensions::find(name).is_some() || {
             dropped.insert(name.to_owned());
@@ -35,30 +35,14 @@ pub(crate) fn drop_unknown_extensions(document: &mut Document, report: &mut Repo
 }
 
 pub(crate) fn pin(document: &mut Document, keep: &Keep, report: &mut Report) {
-    let mut pins = Vec::new();
-    let (mut unknown, mut linking) = (BTreeSet::new(), BTreeSet::new());
-    document.visit_extensions(|owner, name, value| match extensions::find(name) {
-        Some(row) => pins.push((owner, row.pins_on_owner(value))),
-        None => {
-            pins.push((owner, unknown_extension_pins(owner)));
-            if extensions::may_hold_link(value) { &mut linking } else { &mut unknown }.insert(name.to_owned());
-        }
-    });
-    // Only the links of extensions pin.
-    if !pins.is_empty() {
-        document.visit_links(|owner, link| {
-            if !link.pins.is_empty() {
-                let peer = owner.handle().filter(|owner| owner.kind == link.kind);
-                pins.extend(peer.into_iter().chain([link.target()]).map(|end| (Owner::Object(end), link.pins)));
-            }
-        });
+    let (mut pins, Unknown { linking, others }) = extension_pins(document);
+    pins.extend(pointer_targets(document));
+    // A file of clips or skeletons is bound to the meshes of another by the names and paths of its nodes.
+    let has_rig = !document.animations.is_empty() || !document.skins.is_empty();
+    if has_rig && document.nodes.iter().all(|node| node.mesh.is_none()) {
+        let parts = document.nodes.ids().map(Owner::from).chain(document.skins.ids().map(Owner::from));
+        pins.extend(parts.map(|part| (part, Pin::IDENTITY | Pin::NAME)));
     }
-    let channels = document.animations.iter().flat_map(|animation| &animation.channels);
-    pins.extend(
-        channels
-            .filter_map(|channel| channel.pointer())
-            .map(|(target, path)| (Owner::Object(target), pointer_pins(path))),
-    );
     // three.js neither skins nor instances lines and points. It draws them where their node is, as they are stored.
     let has_wires: Vec<bool> = document.meshes.iter().map(mesh::has_lines_or_points).collect();
     for (id, node) in document.nodes.entries().filter(|(_, node)| node.skin.is_some() || node.instances.is_some()) {
@@ -81,13 +65,86 @@ pub(crate) fn pin(document: &mut Document, keep: &Keep, report: &mut Report) {
     document.visit_metas(|owner, meta| meta.pins |= everywhere | kept_pins(owner, meta, keep));
     inherit(document);
 
+    // The notes do not advise --drop-unknown, since nothing tells whether the model can do without.
     if document.stable_indices {
-        let cost = "so no object was merged or removed, and positions and UVs stay floats; --drop-unknown lifts that";
+        let cost = "so no object was merged or removed, and positions and UVs stay floats";
         report.notes.add("unknown-links", format_args!("{} may link to anything, {cost}", join(&linking)));
-    } else if !unknown.is_empty() {
-        let cost = "what carries them is left as it is; --drop-unknown drops them";
-        report.notes.add("unknown-kept", format_args!("kept unknown extensions ({}), and {cost}", join(&unknown)));
+    } else if !others.is_empty() {
+        let cost = "what they may describe is left as it is";
+        report.notes.add("unknown-kept", format_args!("kept unknown extensions ({}), and {cost}", join(&others)));
     }
+}
+
+/// The names of the extensions without a row.
+#[derive(Default)]
+struct Unknown {
+    /// Those that may link to other objects.
+    linking: BTreeSet<String>,
+    others: BTreeSet<String>,
+}
+
+fn extension_pins(document: &mut Document) -> (Pins, Unknown) {
+    let (mut pins, mut unknown, mut rows) = (Pins::new(), Unknown::default(), BTreeMap::new());
+    document.visit_extensions(|owner, name, value| match extensions::find(name) {
+        Some(row) => {
+            pins.push((owner, row.pins_on_owner(value)));
+            rows.insert(row.name, row);
+        }
+        None => {
+            pins.push((owner, unknown_extension_pins(owner)));
+            let names = if extensions::may_hold_link(value) { &mut unknown.linking } else { &mut unknown.others };
+            names.insert(name.to_owned());
+        }
+    });
+    // Only the links of extensions pin.
+    if !pins.is_empty() {
+        document.visit_links(|owner, link| {
+            if !link.pins.is_empty() {
+                let peer = owner.handle().filter(|owner| owner.kind == link.kind);
+                pins.extend(peer.into_iter().chain([link.target()]).map(|end| (Owner::Object(end), link.pins)));
+            }
+        });
+    }
+    rows.extend(document.declared.iter().filter_map(|name| extensions::find(name)).map(|row| (row.name, row)));
+    pins.extend(rows.values().flat_map(|row| row.pins_in(document)));
+    pins.extend(extensions::pins_of_unknown_declarations(document));
+    unknown.others.extend(document.declared.iter().filter(|name| extensions::find(name).is_none()).cloned());
+    if !unknown.linking.is_empty() || !unknown.others.is_empty() {
+        pins.extend(placeholder_pins(document));
+    }
+    (pins, unknown)
+}
+
+/// An unknown extension may fill the accessors that have no data, from wherever it is in the file.
+fn placeholder_pins(document: &Document) -> impl Iterator<Item = (Owner, Pin)> {
+    document.meshes.entries().flat_map(|(id, mesh)| {
+        let unfilled = mesh.primitives.iter().enumerate().filter(|(_, own)| own.geometry.has_placeholders());
+        unfilled.flat_map(move |(index, _)| [(Owner::Primitive(id, index), Pin::all()), (id.into(), Pin::IDENTITY)])
+    })
+}
+
+/// What animation pointers pin, besides the objects that they link to.
+fn pointer_targets(document: &Document) -> Pins {
+    let mut pins = Pins::new();
+    for channel in document.animations.iter().flat_map(|animation| &animation.channels) {
+        match channel.pointer() {
+            Some((target, path)) => {
+                pins.push((Owner::Object(target), pointer_pins(path)));
+                pins.extend(primitive_at(document, target, path).map(|own| (own, Pin::IDENTITY | Pin::LABELS)));
+            }
+            // It starts at the root's own extras or extensions.
+            None if channel.target.extensions.contains_key(ANIMATION_POINTER) => pins.push((Owner::Root, Pin::LABELS)),
+            None => {}
+        }
+    }
+    pins
+}
+
+/// The primitive that `path` leads through, if `object` is a mesh.
+fn primitive_at(document: &Document, object: Handle, path: &str) -> Option<Owner> {
+    let mesh = object.of()?;
+    let index: usize = path.strip_prefix("/primitives/")?.split('/').next()?.parse().ok()?;
+    (index < document.meshes[mesh].primitives.len()).then_some(Owner::Primitive(mesh, index))
 }
 
 fn join(names: &BTreeSet<String>) -> String {

@@ -3,18 +3,21 @@
 //! A row says where an extension's links are, which textures it samples, which attributes it needs and what it pins.
 //! Passes read those facts and do not name extensions. An extension without a row is kept as it is.
 
+pub(crate) mod manifold;
 pub(crate) mod properties;
+mod requirements;
 mod row;
 mod table;
+pub(crate) mod vrm;
 
 use serde_json::Value;
 
-pub use row::{Extension, Reading, Shading, TextureClass, TextureSlot};
-pub(crate) use row::{LinkRule, Target};
+pub use row::{Extension, Pins, Reading, Shading, TextureClass, TextureSlot};
+pub(crate) use row::{FileRule, LinkRule, Target, link};
 pub(crate) use table::CORE_ACCESSOR;
 pub use table::{CORE_MATERIAL, TABLE};
 
-use crate::{JsonMap, Kind, Meta, json};
+use crate::{Document, JsonMap, Kind, Meta, json};
 
 /// `KHR_animation_pointer`.
 pub const ANIMATION_POINTER: &str = "KHR_animation_pointer";
@@ -28,6 +31,10 @@ pub const OPACITY_MAPS: &str = "GPRS_opacity_maps";
 pub const MESHLETS: &str = "GPRS_meshlets";
 /// `EXT_mesh_gpu_instancing`.
 pub const INSTANCING: &str = "EXT_mesh_gpu_instancing";
+/// `FB_geometry_metadata`.
+pub(crate) const GEOMETRY_METADATA: &str = "FB_geometry_metadata";
+/// `EXT_structural_metadata`.
+const STRUCTURAL_METADATA: &str = "EXT_structural_metadata";
 /// `KHR_lights_punctual`.
 pub(crate) const LIGHTS: &str = "KHR_lights_punctual";
 /// `KHR_materials_variants`.
@@ -66,6 +73,20 @@ pub fn may_hold_link(value: &Value) -> bool {
         Value::Object(members) => members.values().any(may_hold_link),
         Value::Null | Value::Bool(_) => false,
     }
+}
+
+/// What extensions without a row pin by standing only in `extensionsUsed`, where they describe the whole file.
+pub fn pins_of_unknown_declarations(document: &Document) -> Pins {
+    /// This draft marks polygons by the order of their triangles. It has no row, so that it can be dropped on request.
+    const POLYGONS: &str = "FB_ngon_encoding";
+    let mut pins = Pins::new();
+    if document.declared.contains(POLYGONS) {
+        pins.extend(requirements::triangle_order(document));
+    }
+    if document.declared.iter().any(|name| name != POLYGONS && find(name).is_none()) {
+        pins.extend(requirements::all_nodes(document));
+    }
+    pins
 }
 
 /// The indices of the objects of one kind that the known extensions of an object link to.

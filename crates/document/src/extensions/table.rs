@@ -4,10 +4,11 @@ use super::properties::Allowed::{Flag, Index, List, Numbers, Strictly, Text};
 use super::properties::{self, *};
 use super::row::*;
 use super::{
-    ANIMATION_POINTER, CLUSTER_LOD, DRACO, EMISSIVE_STRENGTH, EXTRA_INDICES, INSTANCING, LEVELS, LIGHTS, MESHLETS,
-    MESHOPT_EXT, MESHOPT_KHR, OPACITY_MAPS, QUANTIZATION, TEXTURE_TRANSFORM, VARIANTS,
+    ANIMATION_POINTER, CLUSTER_LOD, DRACO, EMISSIVE_STRENGTH, EXTRA_INDICES, GEOMETRY_METADATA, INSTANCING, LEVELS,
+    LIGHTS, MESHLETS, MESHOPT_EXT, MESHOPT_KHR, OPACITY_MAPS, QUANTIZATION, STRUCTURAL_METADATA, TEXTURE_TRANSFORM,
+    VARIANTS, manifold, requirements, vrm,
 };
-use crate::{ImageFormat, JsonMap, Kind, Pin, json};
+use crate::{ImageFormat, Kind, Pin};
 
 const NODE: Host = Host::Object(Kind::Node);
 const WHITE: Option<[u8; 3]> = Some([u8::MAX; 3]);
@@ -31,11 +32,6 @@ pub(crate) static CORE_ACCESSOR: Extension = row("").links(&[
     link("sparse/values/bufferView", Kind::View),
 ]);
 
-/// An object that code or another object can tell from its neighbours.
-const DISTINCT: Pin = Pin::IDENTITY.union(Pin::LABELS);
-/// Something other than the primitive's materials samples a texture with its UVs.
-const SAMPLED: Pin = Pin::ATTRIBUTES.union(Pin::REAL_UVS);
-
 /// Every known extension.
 pub static TABLE: &[Extension] = &[
     // Storage. The reader turns these into parts of the model, and the writer declares what it needs.
@@ -44,6 +40,8 @@ pub static TABLE: &[Extension] = &[
     storage(MESHOPT_KHR),
     storage(DRACO),
     storage(INSTANCING),
+    storage("EXT_mesh_primitive_restart"),
+    storage("KHR_mesh_primitive_restart"),
     storage(MESHLETS),
     storage(CLUSTER_LOD),
     storage(EXTRA_INDICES),
@@ -114,19 +112,61 @@ pub static TABLE: &[Extension] = &[
         &[from(0.0, "thicknessFactor"), optional("attenuationDistance", POSITIVE), units(3, "attenuationColor")],
     )
     .textures(&[data("thicknessTexture", &[times(G, "thicknessFactor", 0.0)])])
+    .mesh_lengths(&["thicknessFactor"])
     .pins(Pin::MESH_SPACE),
+    material("EXT_materials_bump", &[any("bumpFactor")]).textures(&[data("bumpTexture", &[alone(R, None)])]),
+    material("ADOBE_materials_clearcoat_specular", &[any("clearcoatIor"), any("clearcoatSpecularFactor")])
+        .textures(&[data("clearcoatSpecularTexture", &[times(B, "clearcoatSpecularFactor", 1.0)])]),
+    material("ADOBE_materials_clearcoat_tint", &[optional("clearcoatTintFactor", Numbers(3, 0.0, HUGE))])
+        .textures(&[color("clearcoatTintTexture", &[times(RGB, "clearcoatTintFactor", 1.0)])]),
+    // Its texture is grey, and the specification names no channel.
+    material("ADOBE_materials_thin_transparency", &[any("transmissionFactor"), any("ior")])
+        .textures(&[data("transmissionTexture", &[alone(RGB, None)])]),
+    // These slots take no texture transform. Their normals have two channels, so they are encoded as plain data.
+    material("MSFT_packing_normalRoughnessMetallic", &[])
+        .textures(&[data("normalRoughnessMetallicTexture", &[alone(RGBA, None)])])
+        .pins(SAMPLED),
+    material("MSFT_packing_occlusionRoughnessMetallic", &[])
+        .textures(&[
+            data("occlusionRoughnessMetallicTexture", &[alone(RGB, None)]),
+            data("roughnessMetallicOcclusionTexture", &[alone(RGB, None)]),
+            data("normalTexture", &[alone(RG, None)]),
+        ])
+        .pins(SAMPLED),
+    // An MDL program can read any attribute, and positions in mesh space.
+    row("NV_materials_mdl")
+        .links(&[link("modules/*/bufferView", Kind::View), link("bsdfMeasurements/*/bufferView", Kind::View)])
+        .files(&[
+            FileRule::View { path: "modules/*", mime_type: "application/vnd.mdl", path_key: Some("modulePath") },
+            FileRule::View { path: "bsdfMeasurements/*", mime_type: "application/vnd.mdl-mbsdf", path_key: None },
+        ])
+        .pins(DISTINCT.union(SAMPLED).union(Pin::MESH_SPACE))
+        .pins_elsewhere(requirements::all_images),
     // Textures.
     row(TEXTURE_TRANSFORM).on(Host::TextureInfo, properties::TEXTURE_TRANSFORM),
     row("KHR_texture_basisu").image_source(ImageFormat::Ktx2),
     row("EXT_texture_webp").image_source(ImageFormat::Webp),
     row("EXT_texture_avif").image_source(ImageFormat::Avif),
     row("MSFT_texture_dds").image_source(ImageFormat::Dds),
-    // Scenes and animation.
+    // No ASTC is made here, so another image could not take the place of this one.
+    row("EXT_texture_astc").image_source(ImageFormat::Astc).pins(Pin::VALUES),
+    // Lights.
     row(LIGHTS)
         .on(Host::Root, &[required("lights", List(&LIGHT))])
         .on(NODE, &[required("light", Index)])
         .links(&[link("light", Kind::Light)])
         .pins(Pin::IDENTITY),
+    row("EXT_lights_ies")
+        .links(&[link("lights/*/bufferView", Kind::View)])
+        .files(&[FileRule::View { path: "lights/*", mime_type: "application/x-ies-lm-63", path_key: None }])
+        .pins(Pin::IDENTITY),
+    row("EXT_lights_image_based").links(&[link("lights/*/specularImages/*/*", Kind::Image)]),
+    // Scenes and animation.
+    row("CESIUM_RTC"),
+    row(GEOMETRY_METADATA),
+    row("GODOT_single_root").declares(requirements::has_single_root).pins_elsewhere(requirements::single_root),
+    row("AGI_articulations").pins(DISTINCT),
+    row("AGI_stk_metadata").pins(WITH_MESH),
     row(ANIMATION_POINTER)
         .on(Host::ChannelTarget, &[required("pointer", Text)])
         .links(&[pointer("pointer").pinning(DISTINCT)]),
@@ -141,30 +181,74 @@ pub static TABLE: &[Extension] = &[
     // Primitives. A splat's size and orientation are attributes in mesh space.
     row("KHR_gaussian_splatting").pins(Pin::all().difference(Pin::ORDER.union(Pin::LABELS))),
     row("CESIUM_primitive_outline").links(&[link("indices", Kind::Accessor)]).pins(Pin::ORDER),
+    row("EXT_mesh_primitive_edge_visibility")
+        .links(&[
+            link("visibility", Kind::Accessor),
+            link("silhouetteNormals", Kind::Accessor),
+            link("material", Kind::Material),
+            link("lineStrings/*/indices", Kind::Accessor),
+            link("lineStrings/*/material", Kind::Material),
+        ])
+        .pins(Pin::ORDER),
+    manifold::ROW,
+    // Avatars.
+    vrm::AVATAR_0,
+    vrm::MATERIAL_0,
+    vrm::AVATAR,
+    vrm::MTOON,
+    vrm::SPRING_BONES,
+    vrm::CONSTRAINT,
+    vrm::ANIMATION,
+    row("VRMC_springBone_extended_collider"),
+    material("VRMC_materials_hdr_emissiveMultiplier", &[]),
     // Metadata. Packets and property tables are lists of the extensions' own, which are never renumbered.
-    row("KHR_xmp_json_ld").pins(Pin::IDENTITY),
-    row("EXT_instance_features").pins(Pin::IDENTITY),
+    row("KHR_xmp").dictionaries(&["@context", "packets/*"]).pins(Pin::IDENTITY),
+    row("KHR_xmp_json_ld").dictionaries(&["packets/*", "packets/*/@context"]).pins(Pin::IDENTITY),
+    // The data in its view names nodes by their indices.
+    row("GRIFFEL_bim_data")
+        .links(&[link("bufferView", Kind::View)])
+        .pins(WITH_MESH)
+        .pins_elsewhere(requirements::all_nodes),
+    // It must be on the node that has the instances.
+    row("EXT_instance_features").pins(Pin::IDENTITY.union(Pin::MESH_SPACE)),
     row("EXT_mesh_features")
         .links(&[link("featureIds/*/texture/index", Kind::Texture)])
         .pins(Pin::IDENTITY)
-        .pins_by_content(feature_pins),
-    row("EXT_structural_metadata")
+        .pins_by_content(requirements::feature_ids),
+    row(STRUCTURAL_METADATA)
         .links(&[
             link("propertyTables/*/properties/*/values", Kind::View),
             link("propertyTables/*/properties/*/arrayOffsets", Kind::View),
             link("propertyTables/*/properties/*/stringOffsets", Kind::View),
             link("propertyTextures/*/properties/*/index", Kind::Texture),
         ])
-        .pins(Pin::IDENTITY.union(SAMPLED)),
+        .files(&[FileRule::Json { uri_key: "schemaUri", key: "schema" }])
+        .dictionaries(&[
+            "schema/classes",
+            "schema/classes/*/properties",
+            "schema/enums",
+            "propertyTables/*/properties",
+            "propertyTextures/*/properties",
+            "propertyAttributes/*/properties",
+            "properties",
+        ])
+        .wide_values()
+        .pins(Pin::IDENTITY.union(SAMPLED))
+        .pins_elsewhere(requirements::property_attributes),
 ];
 
-/// Without an attribute or a texture, the id of a feature is the index of its vertex.
-fn feature_pins(extension: &JsonMap) -> Pin {
-    let mut pins = Pin::empty();
-    json::select(extension, "featureIds/*", &mut |set| match (set.get("attribute"), set.get("texture")) {
-        (_, Some(_)) => pins |= SAMPLED,
-        (None, None) => pins |= Pin::ORDER,
-        (Some(_), None) => {}
-    });
-    pins
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_name_and_each_slot_is_in_one_row() {
+        let rows = || TABLE.iter().chain([&CORE_MATERIAL]);
+        for row in rows() {
+            assert_eq!(rows().filter(|other| other.name == row.name).count(), 1, "{}", row.name);
+            for slot in row.textures {
+                assert_eq!(rows().filter(|other| other.has(slot)).count(), 1, "{}", slot.path);
+            }
+        }
+    }
 }

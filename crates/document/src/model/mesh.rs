@@ -102,6 +102,11 @@ impl Geometry {
         [Attribute::Joints(0), Attribute::Weights(0)].iter().all(|attribute| self.attributes.contains_key(attribute))
     }
 
+    /// Whether an attribute or the indices are a [placeholder](Stream::is_placeholder).
+    pub fn has_placeholders(&self) -> bool {
+        self.attributes.values().chain(&self.indices).any(Stream::is_placeholder)
+    }
+
     pub fn positions(&self) -> Option<&Stream> {
         self.attributes.get(&Attribute::Position)
     }

@@ -28,6 +28,8 @@ bitflags::bitflags! {
         const ORDER = 1 << 5;
         /// Stored values are not rounded or repaired.
         const VALUES = 1 << 6;
+        /// The name stays.
+        const NAME = 1 << 7;
         /// The streams stay as they are.
         const DATA = Self::ORDER.bits() | Self::VALUES.bits();
     }

@@ -46,7 +46,7 @@ pub struct Document {
     pub buffer: Meta,
     /// Extensions that a loader must understand, if they are still in use at the end.
     pub required: BTreeSet<String>,
-    /// Unknown extensions that the source declares without attaching them to any object.
+    /// Extensions that the source declares without attaching them to any object, where that may mean something.
     pub declared: BTreeSet<String>,
     /// An unknown extension may link to anything, so every object must keep its index.
     pub stable_indices: bool,

@@ -84,6 +84,8 @@ pub enum ImageFormat {
     Ktx2,
     Avif,
     Dds,
+    /// A KTX2 file with ASTC blocks, and not with Basis Universal.
+    Astc,
 }
 
 impl ImageFormat {
@@ -98,7 +100,7 @@ impl ImageFormat {
             Self::Png => "png",
             Self::Jpeg => "jpg",
             Self::Webp => "webp",
-            Self::Ktx2 => "ktx2",
+            Self::Ktx2 | Self::Astc => "ktx2",
             Self::Avif => "avif",
             Self::Dds => "dds",
         }
@@ -109,7 +111,7 @@ impl ImageFormat {
             Self::Png => "image/png",
             Self::Jpeg => "image/jpeg",
             Self::Webp => "image/webp",
-            Self::Ktx2 => "image/ktx2",
+            Self::Ktx2 | Self::Astc => "image/ktx2",
             Self::Avif => "image/avif",
             Self::Dds => "image/vnd-ms.dds",
         }
@@ -150,6 +152,7 @@ impl Image {
             ImageType::Png => Some(ImageFormat::Png),
             ImageType::Jpeg => Some(ImageFormat::Jpeg),
             ImageType::Webp => Some(ImageFormat::Webp),
+            ImageType::Ktx2 if has_astc_blocks(self.bytes()?) => Some(ImageFormat::Astc),
             ImageType::Ktx2 => Some(ImageFormat::Ktx2),
             ImageType::Heif(imagesize::Compression::Av1) => Some(ImageFormat::Avif),
             ImageType::Dds(_) => Some(ImageFormat::Dds),
@@ -161,4 +164,12 @@ impl Image {
     pub fn size(&self) -> Option<[usize; 2]> {
         imagesize::blob_size(self.bytes()?).ok().map(|size| [size.width, size.height])
     }
+}
+
+fn has_astc_blocks(ktx2: &[u8]) -> bool {
+    /// From `VK_FORMAT_ASTC_4x4_UNORM_BLOCK` to `VK_FORMAT_ASTC_12x12_SRGB_BLOCK`.
+    const ASTC_FORMATS: std::ops::RangeInclusive<u32> = 157..=184;
+    const VK_FORMAT_OFFSET: usize = 12;
+    let vk_format = ktx2.get(VK_FORMAT_OFFSET..).and_then(<[u8]>::first_chunk);
+    vk_format.is_some_and(|&word| ASTC_FORMATS.contains(&u32::from_le_bytes(word)))
 }

@@ -7,7 +7,7 @@ use super::buffers::{View, Views};
 use super::{ensure, limits, lookup, try_each};
 use crate::schema::{self, Labelled, Whole};
 use crate::stream::{Labels, Origin, copy_elements};
-use crate::{Bytes, Component, Error, Filter, Format, Kind, Meta, Result, Shape, Stream};
+use crate::{Bytes, Component, Error, Filter, Format, JsonMap, Kind, Meta, Result, Shape, Stream};
 
 /// The accessors of a file, with those that core objects use read into streams.
 pub(super) struct Accessors {
@@ -36,7 +36,10 @@ impl Accessors {
     pub(super) fn fill(&mut self, index: Option<Whole>, data: Stream) -> Whole {
         let index = index.filter(|&index| self.filled.insert(index)).unwrap_or(self.streams.len().into());
         match self.streams.get_mut(index.get()) {
-            Some(Some(stream)) => stream.set(data),
+            Some(Some(stream)) => {
+                stream.set(data);
+                stream.origin.placeholder = None;
+            }
             _ => self.streams.push(Some(data)),
         }
         self.widened.resize_with(self.streams.len(), OnceLock::new);
@@ -53,6 +56,11 @@ impl Accessors {
     pub(super) fn indices(&self, index: Whole, limit: usize, place: impl Display + Copy) -> Result<Stream> {
         let stream = self.get(index, place)?;
         Indices::below(self.widened[index.get()].get_or_init(|| Indices::widen(stream)).as_deref(), limit, place)
+    }
+
+    /// Whether an accessor stores only the elements that are not zero.
+    pub(super) fn is_sparse(&self, index: Whole) -> bool {
+        self.json.get(index.get()).is_some_and(|json| json.sparse.is_some() && json.buffer_view.is_none())
     }
 
     pub(super) fn is_used(&self, index: usize) -> bool {
@@ -105,8 +113,18 @@ pub(super) fn read(index: usize, accessor: &schema::Accessor, views: &Views) -> 
         accessor: Some(index as u32),
         view: accessor.buffer_view.map(|view| view.0 as u32),
         labels: labelled.then(|| Box::new(labels)),
+        placeholder: (view.is_none() && accessor.sparse.is_none()).then(|| Box::new(fields_of(accessor.clone()))),
     };
     Ok(stream)
+}
+
+/// The properties of an accessor, without its name, extras and extensions.
+pub(super) fn fields_of(mut accessor: schema::Accessor) -> JsonMap {
+    accessor.take_meta();
+    match serde_json::to_value(accessor) {
+        Ok(serde_json::Value::Object(fields)) => fields,
+        _ => unreachable!("a struct of numbers is written as an object"),
+    }
 }
 
 fn read_array(view: &View, offset: usize, format: Format, count: usize, place: &str) -> Result<Stream> {

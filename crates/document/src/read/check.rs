@@ -3,10 +3,10 @@
 use foldhash::HashMap;
 
 use super::ensure;
-use crate::{Attribute, Document, Error, Geometry, Hierarchy, Id, Kind, Node, Result, Stream};
+use crate::{Attribute, Document, Error, Geometry, Hierarchy, Id, Kind, Node, Result, Stream, Warnings};
 
-/// Every link points at an object that exists.
-pub(super) fn links(document: &mut Document) -> Result<()> {
+/// Every link points at an object that exists. One that may point at none is cut instead.
+pub(super) fn links(document: &mut Document, warnings: &mut Warnings) -> Result<()> {
     let counts = Kind::ALL.map(|kind| document.count(kind));
     let mut result = Ok(());
     document.visit_links(|owner, link| {
@@ -16,6 +16,11 @@ pub(super) fn links(document: &mut Document) -> Result<()> {
                 "" => format!("{owner}/{}", link.path),
                 extension => format!("{owner}/extensions/{extension}/{}", link.path),
             };
+            if link.is_optional {
+                warnings.add("dangling-link", format_args!("{place}: {} does not exist; now -1", link.target()));
+                *link.index = u32::MAX;
+                return;
+            }
             result = Err(match *link.index {
                 u32::MAX => Error::at(place, "is not a valid index"),
                 _ => Error::at(place, format!("{} does not exist; the file has {count}", link.target())),

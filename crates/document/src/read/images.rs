@@ -5,7 +5,7 @@ use std::io::Cursor;
 use image::{ImageFormat, ImageReader, ImageResult};
 
 use super::buffers::{View, Views};
-use super::uri::{self, Resource};
+use super::uri::{self, Resource, Unavailable};
 use super::{Limits, Resolver, Source, ensure, limits, try_each};
 use crate::schema::{self, Labelled};
 use crate::{Arena, Error, Id, Image, ImageData, Kind, Result, Warnings};
@@ -64,14 +64,15 @@ fn find<'a>(json: &mut schema::Image, views: &'a Views, resolver: &dyn Resolver,
         (None, Some(uri)) => uri,
         (None, None) => return Err(Error::at(place, "has neither a uri nor a bufferView")),
     };
-    Ok(match uri::open(uri, resolver) {
+    Ok(match uri::resolve(uri, resolver) {
         Ok(Resource::Remote(uri)) => Found::Nowhere(ImageData::Remote(uri)),
         Ok(Resource::File { source, path }) => Found::File(source, Some(path)),
         Ok(Resource::Inline { source, mime_type }) => {
             json.mime_type.get_or_insert(mime_type);
             Found::File(source, None)
         }
-        Err(problem) => Found::Nowhere(ImageData::Unreadable { uri: uri.clone(), problem }),
+        Err(Unavailable { problem, is_refused: true }) => return Err(Error::at(place, problem)),
+        Err(Unavailable { problem, .. }) => Found::Nowhere(ImageData::Unreadable { uri: uri.clone(), problem }),
     })
 }
 

@@ -12,6 +12,7 @@ mod folder;
 mod images;
 mod inventory;
 mod limits;
+mod named_files;
 mod obj;
 mod objects;
 mod opaque;
@@ -19,10 +20,11 @@ mod repairs;
 mod skim;
 mod source;
 mod uri;
+mod version;
 
 use std::path::Path;
 
-pub use folder::{Folder, Located};
+pub use folder::{Folder, Located, References};
 pub use inventory::Inventory;
 pub use limits::Limits;
 pub use source::{Resolver, Source};
@@ -58,7 +60,8 @@ pub fn read(source: Source, resolver: &dyn Resolver, limits: &Limits) -> Result<
     let document = if !container::is_json(&text) && obj::is_obj(&text) {
         obj::read(&text, encoding, resolver, limits, &mut warnings)?
     } else {
-        let root = container::parse_json(&text, limits)?;
+        let root = container::parse_and_repair(&text, limits, &mut warnings)?;
+        version::check_properties(&root.asset, &text)?;
         if encoding == guess && guess != encoding_rs::UTF_8 {
             warnings.add("text-encoding", format_args!("the JSON is not UTF-8; it was read as {}", guess.name()));
         }
@@ -80,14 +83,15 @@ fn read_gltf(
     let images = images::load(std::mem::take(&mut root.images), &views, resolver, warnings)?;
     let mut accessors = Accessors::load(&mut root, &views)?;
     draco::unpack(&mut root.meshes, &mut accessors, &views)?;
-    let mut document = objects::convert(root, &accessors)?;
-    document.images = images;
+    repairs::split_at_restarts(&mut root, &mut accessors, warnings);
+    let mut document = objects::convert(root, images, &accessors)?;
     accessors.packed_views.extend(clusters::load(&mut document, &views, warnings));
     let taken = extras::load(&mut document, &accessors, &views, warnings);
     accessors.packed_views.extend(taken);
     repairs::properties(&mut document, warnings)?;
     opaque::load(&mut document, &accessors, &views)?;
-    check::links(&mut document)?;
+    check::links(&mut document, warnings)?;
+    named_files::embed(&mut document, resolver, limits, warnings)?;
     let hierarchy = check::hierarchy(&document)?;
     repairs::structure(&mut document, &hierarchy, warnings)?;
     check::joints(&document)?;

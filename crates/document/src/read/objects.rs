@@ -8,7 +8,7 @@ use crate::extensions::{self, INSTANCING};
 use crate::schema::{self, Labelled, Real, Whole};
 use crate::*;
 
-pub(super) fn convert(mut root: schema::Root, accessors: &Accessors) -> Result<Document> {
+pub(super) fn convert(mut root: schema::Root, images: Arena<Image>, accessors: &Accessors) -> Result<Document> {
     fn arena<J, T>(objects: Vec<J>, convert: impl FnMut(J) -> T) -> Arena<T> {
         objects.into_iter().map(convert).collect()
     }
@@ -30,6 +30,7 @@ pub(super) fn convert(mut root: schema::Root, accessors: &Accessors) -> Result<D
             sampler: texture.sampler.map(Whole::id),
             tag: None,
         }),
+        images,
         required: root.extensions_required.into_iter().collect(),
         ..Document::default()
     };
@@ -38,8 +39,10 @@ pub(super) fn convert(mut root: schema::Root, accessors: &Accessors) -> Result<D
             node.instances = instances(id, &json, accessors)?;
         }
     }
+    extensions::vrm::distribute_material_properties(&mut document);
+    extensions::manifold::unlink_positions(&mut document);
     let mut unattached: BTreeSet<String> = root.extensions_used.into_iter().chain(document.required.clone()).collect();
-    unattached.retain(|name| extensions::find(name).is_none());
+    unattached.retain(|name| extensions::find(name).is_none_or(|row| row.is_declared_by(&document)));
     if !unattached.is_empty() {
         document.visit_extensions(|_, name, _| _ = unattached.remove(name));
     }
@@ -87,7 +90,9 @@ fn primitive(place: Owner, mut json: schema::Primitive, accessors: &Accessors) -
     let mut vertex_count = None;
     let mut attributes = |members: &schema::Attributes, in_target: bool| -> Result<Attributes> {
         let read = |(name, &index): (&String, &Whole)| {
-            let (attribute, stream) = (Attribute::parse(name), accessors.get(index, format_args!("{place}: {name}"))?);
+            let attribute = Attribute::parse(name);
+            let mut stream = accessors.get(index, format_args!("{place}: {name}"))?;
+            stream.sparse = in_target && accessors.is_sparse(index);
             ensure(attribute.allows(stream.format().shape, in_target), place, || format!("{name} has the wrong type"))?;
             let (count, expected) = (stream.count(), *vertex_count.get_or_insert(stream.count()));
             ensure(count == expected, place, || format!("{name} has {count} vertices, but others have {expected}"))?;

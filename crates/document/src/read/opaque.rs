@@ -49,8 +49,7 @@ pub(super) fn load(document: &mut Document, accessors: &Accessors, views: &Views
             views_of(&json).for_each(|view| wanted_views[view] = true);
         }
         let meta = json.take_meta();
-        let fields = serde_json::to_value(json).ok().and_then(|value| value.as_object().cloned());
-        document.accessors[Id::new(index)] = Accessor { fields, meta };
+        document.accessors[Id::new(index)] = Accessor { fields: Some(accessors::fields_of(json)), meta };
     }
     for (index, view) in views.all.iter().enumerate().filter(|(index, _)| wanted_views[*index]) {
         let id = Id::new(index);

@@ -36,6 +36,10 @@ struct AccessorKey {
 pub(super) struct Accessors<'a> {
     options: &'a WriteOptions,
     stable_indices: bool,
+    /// An unknown extension may fill the accessors that have no data, so they are written as they came.
+    keeps_placeholders: bool,
+    /// By their index in the source.
+    placeholders: HashMap<Option<u32>, Whole>,
     pub(super) views: Views,
     slots: Slots<schema::Accessor>,
     by_key: HashMap<AccessorKey, usize>,
@@ -47,7 +51,7 @@ pub(super) struct Accessors<'a> {
 
 impl<'a> Accessors<'a> {
     /// Starts from the accessors and views that the document keeps for its extensions.
-    pub(super) fn new(document: &mut Document, options: &'a WriteOptions) -> Result<Self> {
+    pub(super) fn new(document: &mut Document, keeps_placeholders: bool, options: &'a WriteOptions) -> Result<Self> {
         let kept = std::mem::take(&mut document.accessors).0.into_iter().map(|accessor| {
             let parse = |fields: crate::JsonMap| serde_json::from_value::<schema::Accessor>(fields.into());
             Ok(accessor.fields.map(parse).transpose().map_err(Error::new)?.map(|json| json.with_meta(accessor.meta)))
@@ -55,6 +59,8 @@ impl<'a> Accessors<'a> {
         Ok(Self {
             options,
             stable_indices: document.stable_indices,
+            keeps_placeholders,
+            placeholders: HashMap::default(),
             views: Views::new(std::mem::take(&mut document.views).0),
             slots: Slots::new(kept.collect::<Result<Vec<_>>>()?),
             by_key: HashMap::default(),
@@ -66,6 +72,20 @@ impl<'a> Accessors<'a> {
     /// The index that an object had in the source, if it must return there.
     pub(super) fn reserved(&self, origin: Option<u32>) -> Option<u32> {
         origin.filter(|_| self.stable_indices)
+    }
+
+    fn is_placeholder(&self, stream: &Stream) -> bool {
+        self.keeps_placeholders && stream.is_placeholder()
+    }
+
+    /// The accessor of a stream that is a placeholder, with the type and the bounds that it had.
+    fn add_placeholder(&mut self, stream: &Stream) -> Option<Whole> {
+        let Origin { accessor, labels, placeholder, .. } = &stream.origin;
+        let fields = placeholder.as_deref().filter(|_| self.is_placeholder(stream))?;
+        let json: schema::Accessor = serde_json::from_value(fields.clone().into()).ok()?;
+        let json = json.with_meta(labels.as_ref().map(|labels| labels.accessor.clone()).unwrap_or_default());
+        let place = self.reserved(*accessor);
+        Some(*self.placeholders.entry(*accessor).or_insert_with(|| self.slots.insert(place, json).into()))
     }
 
     /// Any number of objects may share a stream, and only the first pays for its size.
@@ -81,7 +101,7 @@ impl<'a> Accessors<'a> {
         if let Some(&(_, index)) = self.known.get(&key) {
             return index;
         }
-        let index = add(self, usage);
+        let index = self.add_placeholder(stream).unwrap_or_else(|| add(self, usage));
         self.known.extend(is_shared.then(|| (key, (stream.bytes().clone(), index))));
         index
     }
@@ -120,7 +140,8 @@ impl<'a> Accessors<'a> {
 
     pub(super) fn add_attributes(&mut self, attributes: &Attributes, in_target: bool) -> schema::Attributes {
         let stride: usize = attributes.values().map(|stream| stream.format().padded_size()).sum();
-        if self.options.interleave && !in_target && attributes.len() > 1 && stride <= MAX_STRIDE {
+        let interleaves = self.options.interleave && !in_target && attributes.len() > 1 && stride <= MAX_STRIDE;
+        if interleaves && !attributes.values().any(|stream| self.is_placeholder(stream)) {
             return self.add_interleaved(attributes, stride);
         }
         let mut add = |attribute: &Attribute, stream: &Stream| {
@@ -221,7 +242,7 @@ impl<'a> Accessors<'a> {
         root.accessors =
             self.slots.into_places().into_iter().map(|json| json.unwrap_or_else(&mut placeholder)).collect();
         root.accessors.par_iter_mut().enumerate().try_for_each(|(index, json)| {
-            if let Some(stream) = self.bounded.get(&index) {
+            if let Some(stream) = self.bounded.get(&index).filter(|_| json.min.is_empty() || json.max.is_empty()) {
                 let too_large = || Error::new("positions come to numbers that no float holds");
                 (json.min, json.max) = bounds(stream).ok_or_else(too_large)?;
             }

@@ -11,7 +11,7 @@ use crate::schema::{self, Labelled, Whole};
 use crate::{Bytes, JsonMap};
 
 /// Extensions may keep 64-bit values in views of their own.
-const OPAQUE_ALIGNMENT: usize = 8;
+pub(super) const OPAQUE_ALIGNMENT: usize = 8;
 const ALIGNMENT: usize = 4;
 
 pub(super) struct Binary {

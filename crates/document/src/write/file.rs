@@ -30,9 +30,13 @@ pub(super) fn gltf(parts: Parts) -> Vec<u8> {
     file
 }
 
-pub(super) fn glb(json: Parts, binary: Parts) -> Result<Vec<u8>> {
+/// The content of the binary chunk starts at a multiple of `alignment` in the file, and of 4 in any case.
+pub(super) fn glb(mut json: Parts, binary: Parts, alignment: usize) -> Result<Vec<u8>> {
     const FILE_HEADER: usize = 12;
     const CHUNK_HEADER: usize = 8;
+    let binary_start = FILE_HEADER + CHUNK_HEADER + json.len() + CHUNK_HEADER;
+    let padding = b" ".repeat(binary_start.next_multiple_of(alignment) - binary_start);
+    json.append(Bytes::from(&padding[..]).into(), 1);
     let chunk_size = |parts: &Parts| if parts.len() > 0 { CHUNK_HEADER + parts.len().next_multiple_of(4) } else { 0 };
     let size = FILE_HEADER + chunk_size(&json) + chunk_size(&binary);
     let too_large =

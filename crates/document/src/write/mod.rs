@@ -8,6 +8,7 @@ mod extras;
 mod file;
 mod objects;
 mod parts;
+mod scene_counts;
 mod sizes;
 mod slots;
 mod views;
@@ -128,7 +129,10 @@ pub struct Output {
 /// Serializes a document. Equal streams are stored once, and the bytes are the same for any thread count.
 pub fn write(mut document: Document, options: &WriteOptions) -> Result<Output> {
     check_ranges(&document)?;
+    extensions::vrm::gather_material_properties(&mut document);
+    scene_counts::update(&mut document);
     let mut used = std::mem::take(&mut document.declared);
+    used.retain(|name| extensions::find(name).is_none_or(|row| row.is_declared_by(&document)));
     let mut required = std::mem::take(&mut document.required);
     document.visit_extensions(|_, name, _| {
         if !used.contains(name) {
@@ -153,7 +157,12 @@ pub fn write(mut document: Document, options: &WriteOptions) -> Result<Output> {
     }
 
     let buffer_meta = std::mem::take(&mut document.buffer);
-    let mut accessors = Accessors::new(&mut document, options)?;
+    let has_unknown = used.iter().any(|name| extensions::find(name).is_none());
+    // An unknown extension that has views of its own may store 64-bit values too.
+    let has_wide_values = used.iter().filter_map(|name| extensions::find(name)).any(|row| row.has_wide_values)
+        || has_unknown && document.views.iter().any(|view| view.bytes.is_some());
+    let alignment = if has_wide_values { binary::OPAQUE_ALIGNMENT } else { 1 };
+    let mut accessors = Accessors::new(&mut document, has_unknown, options)?;
     let (mut root, mut sidecars) = objects::convert(document, &mut accessors, options);
     let views = accessors.finish(&mut root)?;
     let Binary { mut parts, fallback, mut sizes } = binary::lay_out(views, &mut root, options);
@@ -162,6 +171,7 @@ pub fn write(mut document: Document, options: &WriteOptions) -> Result<Output> {
     }
 
     let in_own_file = options.container == Container::Gltf;
+    parts.pad_to_multiple_of(alignment);
     if parts.len() > 0 {
         let uri = in_own_file.then(|| escape(&options.bin_name));
         root.buffers
@@ -186,7 +196,7 @@ pub fn write(mut document: Document, options: &WriteOptions) -> Result<Output> {
 
     let json = file::json(&mut root)?;
     let json_size = json.len();
-    let main = if in_own_file { file::gltf(json) } else { file::glb(json, parts)? };
+    let main = if in_own_file { file::gltf(json) } else { file::glb(json, parts, alignment)? };
     Ok(Output { main, sidecars, json_size, sizes, used: root.extensions_used, required: root.extensions_required })
 }
 

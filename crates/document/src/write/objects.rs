@@ -63,7 +63,7 @@ fn node(mut node: Node, accessors: &mut Accessors) -> Node {
     node
 }
 
-fn mesh(mesh: Mesh, accessors: &mut Accessors) -> schema::Mesh {
+fn mesh(mut mesh: Mesh, accessors: &mut Accessors) -> schema::Mesh {
     let primitive = |Primitive { geometry, material, mut meta }: Primitive| {
         let json = schema::Primitive {
             attributes: accessors.add_attributes(&geometry.attributes, false),
@@ -79,7 +79,10 @@ fn mesh(mesh: Mesh, accessors: &mut Accessors) -> schema::Mesh {
         extras::attach(&geometry, &mut meta, accessors);
         json.with_meta(meta)
     };
-    let primitives = mesh.primitives.into_iter().map(primitive).collect();
+    let primitives: Vec<schema::Primitive> = mesh.primitives.into_iter().map(primitive).collect();
+    if let Some(positions) = primitives.first().and_then(|first| first.attributes.get("POSITION")) {
+        extensions::manifold::link_positions(&mut mesh.meta, positions.get());
+    }
     schema::Mesh { primitives, weights: reals(mesh.weights), ..Default::default() }.with_meta(mesh.meta)
 }
 

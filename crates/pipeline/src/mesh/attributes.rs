@@ -23,13 +23,15 @@ impl Needs {
         let textures = material.textures();
         let has = |shading: Shading| material.layers().any(|(row, _)| row.shading == shading);
         let normal_map = textures.iter().find(|texture| texture.slot.class == TextureClass::Normal);
-        let mut uv_sets: BTreeSet<u32> = textures.iter().map(|texture| texture.uv_set).collect();
+        let mut uv_sets: BTreeSet<u32> =
+            textures.iter().filter(|texture| texture.slot.reads_uvs).map(|texture| texture.uv_set).collect();
         // Without a normal map, viewers derive missing tangents from the first set.
         let tangent_uvs = normal_map.map(|texture| texture.uv_set).or(has(Shading::Directional).then_some(0));
         uv_sets.extend(tangent_uvs);
-        let normals = !has(Shading::Unlit);
+        let normals = !has(Shading::Unlit) || has(Shading::Toon);
         let tangent_uvs = tangent_uvs.filter(|_| normals);
-        let stored_tangents = tangent_uvs.is_some() && !material.fields.contains_key("normalTexture");
+        let derives_tangents = material.fields.contains_key("normalTexture") || has(Shading::Toon);
+        let stored_tangents = tangent_uvs.is_some() && !derives_tangents;
         Self { normals, tangent_uvs, stored_tangents, uv_sets }
     }
 }

@@ -13,17 +13,27 @@ const ZERO_RATIO: usize = 64;
 /// Drops normals and tangents that no target changes, and stores a target sparse where that is smaller.
 pub(crate) fn shrink_morph_targets(document: &mut Document, options: &Options) {
     let plan = |_: &Document, _, _, primitive: &Primitive| {
-        let applies = options.quantization.enabled && !primitive.geometry.targets.is_empty();
-        applies.then(|| primitive.meta.pinned(Pin::ATTRIBUTES))
+        let keeps_attributes = options.keep.attributes || primitive.meta.pinned(Pin::ATTRIBUTES);
+        (!primitive.geometry.targets.is_empty()).then_some(keeps_attributes)
     };
     let is_compressed = options.compression.level != Level::Off;
-    for_each_geometry(document, plan, |geometry, &is_pinned| {
-        if !is_pinned {
+    for_each_geometry(document, plan, |geometry, &keeps_attributes| {
+        if !keeps_attributes {
             [Attribute::Normal, Attribute::Tangent].iter().for_each(|attribute| drop_if_still(geometry, attribute));
         }
-        let streams = geometry.targets.iter_mut().flat_map(|target| target.values_mut());
-        streams.for_each(|stream| stream.sparse = is_smaller_sparse(stream, is_compressed));
+        for stream in geometry.targets.iter_mut().flat_map(|target| target.values_mut()) {
+            clear_signs_of_zeros(stream);
+            stream.sparse = is_smaller_sparse(stream, is_compressed);
+        }
     });
+}
+
+/// Exporters that mirror an axis leave -0 for no change, which a sparse accessor would have to store.
+fn clear_signs_of_zeros(stream: &mut Stream) {
+    let is_plain = stream.format().is_float() && stream.filter() == Filter::None;
+    if is_plain && stream.values().iter().any(|delta| delta.to_bits() == (-0f32).to_bits()) {
+        stream.edit_values(|deltas| deltas.iter_mut().for_each(|delta| *delta += 0.0));
+    }
 }
 
 fn drop_if_still(geometry: &mut Geometry, attribute: &Attribute) {

@@ -235,7 +235,7 @@ fn tag_textures(document: &mut Document, uses: &[Use], wanted: &[Option<u32>]) {
             own
         });
         document.materials[material].edit_textures(|other| {
-            if other.slot.path == slot.path {
+            if other.slot == slot {
                 other.texture = own;
             }
         });

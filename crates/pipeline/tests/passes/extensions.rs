@@ -1,3 +1,7 @@
+mod declarations;
+mod files;
+mod registry;
+
 use crate::support::*;
 
 #[test]
@@ -20,8 +24,23 @@ fn every_material_slot_follows_its_texture() {
         ("transmission", "transmissionTexture"),
         ("volume", "thicknessTexture"),
     ];
-    for (extension, slot) in slots {
-        let name = format!("KHR_materials_{extension}");
+    let of_vendors = [
+        ("ADOBE_materials_clearcoat_specular", "clearcoatSpecularTexture"),
+        ("ADOBE_materials_clearcoat_tint", "clearcoatTintTexture"),
+        ("ADOBE_materials_thin_transparency", "transmissionTexture"),
+        ("EXT_materials_bump", "bumpTexture"),
+        ("MSFT_packing_normalRoughnessMetallic", "normalRoughnessMetallicTexture"),
+        ("MSFT_packing_occlusionRoughnessMetallic", "normalTexture"),
+        ("MSFT_packing_occlusionRoughnessMetallic", "occlusionRoughnessMetallicTexture"),
+        ("MSFT_packing_occlusionRoughnessMetallic", "roughnessMetallicOcclusionTexture"),
+        ("VRMC_materials_mtoon", "outlineWidthMultiplyTexture"),
+        ("VRMC_materials_mtoon", "rimMultiplyTexture"),
+        ("VRMC_materials_mtoon", "shadeMultiplyTexture"),
+        ("VRMC_materials_mtoon", "shadingShiftTexture"),
+        ("VRMC_materials_mtoon", "uvAnimationMaskTexture"),
+    ];
+    let of_khronos = slots.map(|(extension, slot)| (format!("KHR_materials_{extension}"), slot));
+    for (name, slot) in of_khronos.into_iter().chain(of_vendors.map(|(name, slot)| (name.to_owned(), slot))) {
         let sketch = with(
             single(painted(square(), 0)),
             json!({
@@ -82,6 +101,62 @@ fn a_pointer_follows_its_material() {
 }
 
 #[test]
+fn a_pointer_finds_the_extras_of_the_root_and_of_a_primitive() {
+    for pointer in ["/extras/glow", "/meshes/0/primitives/1/extras/glow"] {
+        let extras = json!({ "extras": { "glow": 0.5 } });
+        let mut fading = clip(&[(0, "pointer", &[0.0, 1.0], scalars(&[0.5, 1.0]))]);
+        fading["channels"][0]["target"] =
+            json!({ "path": "pointer", "extensions": { "KHR_animation_pointer": { "pointer": pointer } } });
+        let sketch = json!({
+            "nodes": [{ "mesh": 0 }],
+            "meshes": [{ "primitives": [square(), with(bump(2), extras.clone())] }],
+            "animations": [fading],
+        });
+        assert_eq!(run(&with(sketch, extras), |_| {}).0.json.pointer(pointer), Some(&json!(0.5)), "{pointer}");
+    }
+}
+
+#[test]
+fn the_numbers_in_a_material_extension_are_not_rounded() {
+    let extensions = json!({ "KHR_materials_ior": { "ior": 1.234567890123 } });
+    let sketch = with(single(painted(square(), 0)), json!({ "materials": [{ "extensions": extensions }] }));
+    assert_eq!(run(&sketch, |_| {}).0["materials"][0]["extensions"], extensions);
+}
+
+#[test]
+fn accessors_that_an_unknown_extension_fills_stay_without_views() {
+    let accessors = json!([
+        { "type": "VEC3", "componentType": 5126, "count": 300, "min": [-10, -2, -10], "max": [10, 3, 10] },
+        { "type": "VEC3", "componentType": 5126, "count": 300 },
+        { "type": "VEC3", "componentType": 5126, "count": 300 },
+        { "type": "SCALAR", "componentType": 5125, "count": 900 },
+    ]);
+    let packed = json!({ "extensions": { "ACME_compression": { "stream": 0 } } });
+    let primitive = json!({ "attributes": { "POSITION": 0, "_SCALE": 1, "NORMAL": 2 }, "indices": 3 });
+    let on_primitive = single(with(primitive.clone(), packed.clone()));
+    for sketch in [on_primitive, with(single(primitive), packed)] {
+        let sketch = with(sketch, json!({ "accessors": accessors, "extensionsRequired": ["ACME_compression"] }));
+        let ways: [fn(&mut Options); 3] = [|_| {}, |to| to.mesh.interleave = true, |to| to.keep.data = true];
+        for way in ways {
+            let (output, _) = run(&sketch, way);
+            assert_eq!([&output["accessors"], &output["meshes"]], [&accessors, &sketch["meshes"]]);
+        }
+    }
+}
+
+#[test]
+fn a_later_version_is_read_unless_it_has_something_new() {
+    let later = with(single(square()), json!({ "asset": { "version": "2.1" }, "extras": { "shapes": 1 } }));
+    survives_with(&later, STEP, |_| {});
+    let mut placed = later.clone();
+    placed["nodes"][0]["externalAsset"] = 0.into();
+    for (sketch, place) in [(placed, "/nodes/0/externalAsset"), (with(later, json!({ "files": [] })), "/files")] {
+        let error = error_of(&glb(&sketch));
+        assert!(error.contains(place) && error.contains("glTF 2.1"), "{error}");
+    }
+}
+
+#[test]
 fn instances_keep_their_parent_and_their_data() {
     let attributes = json!({ "TRANSLATION": floats(&[[0.0; 3], [2.0, 0.0, 0.0]]), "_ID": scalars(&[7.0, 9.0]) });
     let sketch = json!({
@@ -117,7 +192,9 @@ fn data_can_be_read_through_the_links_of_an_unknown_extension() {
     let (before, after) = (source.values(&links["shape"]), output.values(&links["shape"]));
     assert!(before.len() == after.len() && before.iter().all(|corner| after.contains(corner)), "{after:?}");
     assert!(output.uses("ACME_sockets"));
-    assert_eq!(codes(run(&sketch, |_| {}).1.notes()), ["unknown-links"]);
+    let (_, report) = run(&sketch, |_| {});
+    assert_eq!(codes(report.notes()), ["unknown-links"]);
+    assert!(!report.notes()[0].message.contains("--drop-unknown"));
 }
 
 #[test]

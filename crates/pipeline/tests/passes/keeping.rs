@@ -116,3 +116,58 @@ fn a_glob_that_matches_nothing_is_a_warning() {
     let (_, report) = run(&labelled(), |to| to.keep.names = ["door", "dor"].map(|glob| glob.parse().unwrap()).into());
     assert_eq!(report.warnings()[0].to_string(), "nothing is called dor, so --keep does not apply");
 }
+
+/// A skeleton of three joints below an armature, and a clip that turns one.
+fn skeleton() -> Value {
+    let turn = floats(&[[0.0, 0.0, 0.0, 1.0], [0.0, 0.6, 0.0, 0.8]]);
+    json!({
+        "nodes": [
+            { "name": "armature", "children": [1] },
+            { "name": "hips", "children": [2], "translation": [0, 0.5, 0] },
+            { "name": "arm", "children": [3], "translation": [0, 0.5, 0] },
+            { "name": "hand", "translation": [0, 0.5, 0] },
+        ],
+        "skins": [{ "joints": [1, 2, 3] }],
+        "animations": [clip(&[(2, "rotation", &[0.0, 1.0], turn)])],
+    })
+}
+
+#[test]
+fn joints_keep_their_names() {
+    let bound = attribute(square(), "JOINTS_0", accessor(&[[1u8, 0, 0, 0]; 4]));
+    let bound = attribute(bound, "WEIGHTS_0", floats(&[[1.0, 0.0, 0.0, 0.0]; 4]));
+    let mut sketch = with(skeleton(), json!({ "meshes": [mesh(bound)] }));
+    sketch["nodes"].as_array_mut().unwrap().push(json!({ "name": "body", "mesh": 0, "skin": 0 }));
+    let output = survives(&sketch, 4.0 * STEP);
+    let names = list(&output["skins"][0]["joints"]).iter().map(|joint| &output.follow("nodes", joint)["name"]);
+    assert_eq!(Vec::from_iter(names), ["hips", "arm", "hand"]);
+    assert!(!output.json.to_string().contains("body"));
+}
+
+#[test]
+fn a_file_without_meshes_keeps_its_nodes_and_skins() {
+    for lacking in [json!({}), json!({ "skins": null }), json!({ "animations": null })] {
+        let sketch = with(skeleton(), lacking);
+        let (output, _) = run(&sketch, |_| {});
+        assert_eq!([&output["nodes"], &output["skins"]], [&sketch["nodes"], &sketch["skins"]]);
+    }
+}
+
+#[test]
+fn morph_targets_keep_the_names_of_their_accessors() {
+    let morphing = |names: [&str; 2]| {
+        let target = |(name, lift): (&str, f32)| {
+            let mut deltas = floats(&[[0.0, 0.0, lift]; 4]);
+            deltas["name"] = name.into();
+            json!({ "POSITION": deltas })
+        };
+        mesh(with(square(), json!({ "targets": [target((names[0], 1.0)), target((names[1], -0.5))] })))
+    };
+    let names = [["smile", "blink"], ["open", "shut"]];
+    let sketch = json!({ "nodes": [{ "mesh": 0 }, { "mesh": 1 }], "meshes": names.map(morphing) });
+    let output = survives(&sketch, STEP);
+    let kept = list(&output["meshes"]).iter().map(|mesh| &mesh["extras"]["targetNames"]);
+    assert_eq!(json!(Vec::from_iter(kept)), json!(names));
+    let targets = list(&output.primitives()[0]["targets"]).iter();
+    assert_eq!(Vec::from_iter(targets.map(|own| &output.follow("accessors", &own["POSITION"])["name"])), names[0]);
+}

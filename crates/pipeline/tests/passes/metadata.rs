@@ -125,6 +125,53 @@ fn property_tables_keep_their_bytes() {
     assert!(attribute_names(primitive_with(&output, "EXT_structural_metadata").0).contains(&"TEXCOORD_0"));
 }
 
+/// A table whose one property, of 64-bit floats, has the given name.
+fn table_with_property(name: &str) -> Value {
+    let class = json!({ "properties": { name: { "type": "SCALAR", "componentType": "FLOAT64" } } });
+    let metadata = json!({
+        "schema": { "id": "town", "classes": { "house": class } },
+        "propertyTables": [{ "class": "house", "count": 1, "properties": { name: { "values": scalars(&[0.0, 2.0]) } } }],
+    });
+    let sketch = with(pair(json!({}), square()), extended("EXT_structural_metadata", metadata));
+    with(sketch, json!({ "extensionsUsed": ["EXT_structural_metadata"] }))
+}
+
+#[test]
+fn a_glb_with_metadata_has_its_chunks_on_multiples_of_eight_bytes() {
+    for length in 1..=4 {
+        let (output, _) = run(&table_with_property(&"h".repeat(length)), |_| {});
+        let json_end = 20 + u32::from_le_bytes(output.bytes[12..16].try_into().unwrap()) as usize;
+        let table = &output["extensions"]["EXT_structural_metadata"]["propertyTables"][0];
+        let view = output.follow("bufferViews", &table["properties"]["h".repeat(length)]["values"]);
+        assert_eq!([json_end, output.bytes.len(), index(&view["byteOffset"])].map(|offset| offset % 8), [0; 3]);
+        assert_eq!(json_end + 8 + index(&output["buffers"][0]["byteLength"]), output.bytes.len());
+    }
+}
+
+#[test]
+fn a_property_may_be_called_extensions() {
+    let sketch = table_with_property("extensions");
+    for drops_unknown in [false, true] {
+        let (output, report) = run(&sketch, |to| to.drop_unknown = drops_unknown);
+        let metadata = &output["extensions"]["EXT_structural_metadata"];
+        assert_eq!(metadata["schema"], sketch["extensions"]["EXT_structural_metadata"]["schema"]);
+        assert_eq!(output.view(&metadata["propertyTables"][0]["properties"]["extensions"]["values"]).len(), 8);
+        assert!(!output.uses("type") && codes(report.notes()).iter().all(|code| !code.starts_with("unknown")));
+    }
+}
+
+#[test]
+fn a_core_attribute_that_holds_a_property_is_not_rounded() {
+    let heat = floats(&[[0.123_456_7, 0.5, 0.25]; 4]);
+    let own = extended("EXT_structural_metadata", json!({ "propertyAttributes": [0] }));
+    let sets =
+        json!({ "propertyAttributes": [{ "class": "house", "properties": { "heat": { "attribute": "COLOR_0" } } }] });
+    let sketch = pair(json!({}), with(attribute(square(), "COLOR_0", heat), own));
+    let output = survives(&with(sketch, extended("EXT_structural_metadata", sets)), STEP);
+    let colors = output.values(&primitive_with(&output, "EXT_structural_metadata").0["attributes"]["COLOR_0"]);
+    assert_eq!(colors[0][0], f64::from(0.123_456_7f32));
+}
+
 #[test]
 fn primitives_with_different_variants_stay_apart() {
     let mapped = |material: usize| {

@@ -1,0 +1,162 @@
+//! The files that extensions name. They move into the document, so that it is whole wherever it is written.
+
+use std::path::Path;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use foldhash::HashSet;
+use serde_json::Value;
+
+use super::uri::{self, Resource, Unavailable};
+use super::{Limits, Resolver, Source};
+use crate::extensions::{self, FileRule};
+use crate::{Bytes, Document, Error, JsonMap, Result, View, Warnings, json};
+
+/// Files of these kinds name further files by relative paths, which a data URI has no base for.
+const NAMING_OTHERS: [&str; 5] = ["gltf", "glxf", "obj", "mpd", "m3u8"];
+
+pub(super) fn embed(
+    document: &mut Document,
+    resolver: &dyn Resolver,
+    limits: &Limits,
+    warnings: &mut Warnings,
+) -> Result<()> {
+    let mut embedder = Embedder {
+        resolver,
+        limits,
+        warnings,
+        first_view: document.views.len(),
+        views: Vec::new(),
+        sources: Vec::new(),
+        files: HashSet::default(),
+        stored: 0,
+        embedded: 0,
+    };
+    let mut result = Ok(());
+    document.retain_extensions(|owner, name, value| {
+        let place = || format!("{owner}/extensions/{name}");
+        if result.is_ok() {
+            result = match (extensions::find(name), value) {
+                (Some(row), Value::Object(json)) => {
+                    row.files.iter().try_for_each(|rule| embedder.by_rule(rule, json, &place()))
+                }
+                (_, value) => embedder.as_data_uris(value, &place),
+            };
+        }
+        true
+    });
+    document.views.0.extend(embedder.views);
+    result
+}
+
+struct Embedder<'a> {
+    resolver: &'a dyn Resolver,
+    limits: &'a Limits,
+    warnings: &'a mut Warnings,
+    /// The index that the first of `views` gets.
+    first_view: usize,
+    views: Vec<View>,
+    /// They are held so that no other file gets the identity of one in `files`.
+    sources: Vec<Source>,
+    files: HashSet<(usize, u64)>,
+    /// The bytes of all files, each counted once.
+    stored: u64,
+    /// The bytes of all files, as often as they are named.
+    embedded: u64,
+}
+
+impl Embedder<'_> {
+    fn by_rule(&mut self, rule: &FileRule, extension: &mut JsonMap, place: &str) -> Result<()> {
+        match *rule {
+            FileRule::View { path, mime_type, path_key } => {
+                let mut result = Ok(());
+                json::select_mut(extension, path, &mut |holder| {
+                    if let (Value::Object(holder), Ok(())) = (holder, &result) {
+                        result = self.as_view(holder, mime_type, path_key, place);
+                    }
+                });
+                result
+            }
+            FileRule::Json { uri_key, key } => {
+                let Some((bytes, path)) = self.read(extension.get(uri_key), place)? else { return Ok(()) };
+                let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+                let content: JsonMap = serde_json::from_slice(text)
+                    .map_err(|error| Error::at(place, format!("{path:?} is not a JSON object: {error}")))?;
+                extension.shift_remove(uri_key);
+                extension.entry(key).or_insert(content.into());
+                Ok(())
+            }
+        }
+    }
+
+    fn as_view(&mut self, holder: &mut JsonMap, mime_type: &str, path_key: Option<&str>, place: &str) -> Result<()> {
+        let Some((bytes, path)) = self.read(holder.get("uri"), place)? else { return Ok(()) };
+        holder.shift_remove("uri");
+        holder.insert("bufferView".to_owned(), (self.first_view + self.views.len()).into());
+        holder.insert("mimeType".to_owned(), mime_type.into());
+        holder.extend(path_key.map(|key| (key.to_owned(), path.into())));
+        self.views.push(View { bytes: Some(bytes), ..View::default() });
+        Ok(())
+    }
+
+    /// For an extension without a row. By glTF's conventions a URI is under a key that says so, and may hold its data.
+    fn as_data_uris(&mut self, value: &mut Value, place: &dyn Fn() -> String) -> Result<()> {
+        let members = match value {
+            Value::Object(members) => members,
+            Value::Array(items) => return items.iter_mut().try_for_each(|item| self.as_data_uris(item, place)),
+            _ => return Ok(()),
+        };
+        let mime_type = members.get("mimeType").and_then(Value::as_str).filter(|name| !name.contains([',', '#']));
+        let mime_type = mime_type.map(str::to_owned);
+        for (key, member) in members.iter_mut().filter(|(key, _)| *key != "extras") {
+            let is_uri = key == "uri" || key.ends_with("Uri");
+            match member.as_str().filter(|_| is_uri).and_then(relative_file_extension) {
+                None => self.as_data_uris(member, place)?,
+                Some(kind) if NAMING_OTHERS.iter().any(|other| other.eq_ignore_ascii_case(kind)) => {
+                    let problem = "may name other files, so it stays a link and must be copied beside the output";
+                    self.warnings.add("file-linked", format_args!("{}: {member} {problem}", place()));
+                }
+                Some(_) => {
+                    if let Some((bytes, _)) = self.read(Some(member), &place())? {
+                        let mime_type = mime_type.as_deref().unwrap_or("application/octet-stream");
+                        *member = format!("data:{mime_type};base64,{}", BASE64_STANDARD.encode(&*bytes)).into();
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The content and the path of a file. None for a URI that needs no file beside the model, or that leads to none.
+    fn read(&mut self, uri: Option<&Value>, place: &str) -> Result<Option<(Bytes, String)>> {
+        let Some(uri) = uri.and_then(Value::as_str) else { return Ok(None) };
+        let problem = match uri::resolve(uri, self.resolver) {
+            Ok(Resource::Inline { .. } | Resource::Remote(_)) => return Ok(None),
+            Ok(Resource::File { source, path }) if source.size() > 0 => {
+                self.count(&source, place)?;
+                let unreadable = |error| Error::at(place, format!("cannot read {path:?}: {error}"));
+                return Ok(Some((source.read_shared().map_err(unreadable)?, path)));
+            }
+            Ok(Resource::File { path, .. }) => format!("{path:?} is empty"),
+            Err(Unavailable { problem, is_refused: true }) => return Err(Error::at(place, problem)),
+            Err(Unavailable { problem, .. }) => problem,
+        };
+        self.warnings.add("file-missing", format_args!("{place}: {problem}; the link stays as it is"));
+        Ok(None)
+    }
+
+    /// A small model can name one large file very often.
+    fn count(&mut self, source: &Source, place: &str) -> Result<()> {
+        if self.files.insert(source.file()) {
+            self.stored = self.stored.saturating_add(source.size());
+            self.sources.push(source.clone());
+        }
+        self.embedded = self.embedded.saturating_add(source.size());
+        self.limits.check_growth(place, self.embedded, self.stored)
+    }
+}
+
+/// The file extension of a URI that is a relative path. Other URIs may be mere identifiers.
+fn relative_file_extension(uri: &str) -> Option<&str> {
+    let is_relative = !uri.starts_with(['/', '#']) && !uri.contains(':');
+    Path::new(uri).extension().filter(|_| is_relative)?.to_str()
+}
