@@ -69,14 +69,18 @@ pub(super) fn required<T: Coerce>(object: &mut JsonMap, key: &str, place: &dyn D
 
 /// Repairs the `name` and the `extensions` that any object may have.
 pub(super) fn labels(object: &mut JsonMap, place: &dyn Display, warnings: &mut Warnings) {
+    quote_number(object, "name", place, warnings);
     // An asset's version is the one other string that exporters write as a number.
-    for key in ["name", "version"] {
-        if let Some(number) = object.get_mut(key).filter(|value| value.is_number()) {
-            convert(number, number.to_string().into(), &format_args!("{place}/{key}"), warnings);
-        }
-    }
+    quote_number(object, "version", place, warnings);
     optional::<String>(object, "name", place, warnings);
     optional::<JsonMap>(object, "extensions", place, warnings);
+}
+
+/// Turns a property that is a number into its text.
+pub(crate) fn quote_number(object: &mut JsonMap, key: &str, place: &dyn Display, warnings: &mut Warnings) {
+    if let Some(number) = object.get_mut(key).filter(|value| value.is_number()) {
+        convert(number, number.to_string().into(), &format_args!("{place}/{key}"), warnings);
+    }
 }
 
 /// The JSON key of a field of a schema struct.
@@ -214,14 +218,6 @@ impl Coerce for Attributes {
 
 impl<T: Coerce> Coerce for Vec<T> {
     fn coerce(value: &mut Value, place: &dyn Display, warnings: &mut Warnings) -> bool {
-        if !value.is_array() {
-            // An object of objects is a dictionary by name, whose links have no meaning in a list.
-            let is_dictionary = value.as_object().is_some_and(|members| members.values().all(Value::is_object));
-            if is_dictionary || !T::coerce(value, place, warnings) {
-                return false;
-            }
-            convert(value, vec![value.clone()].into(), place, warnings);
-        }
         let Value::Array(items) = value else { return false };
         let mut index = 0;
         items.retain_mut(|item| {

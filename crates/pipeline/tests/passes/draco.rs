@@ -24,14 +24,34 @@ fn encoded() -> Vec<u8> {
 }
 
 fn file(stream: &[u8]) -> Vec<u8> {
+    glb(&sketch(stream))
+}
+
+fn sketch(stream: &[u8]) -> Value {
     let draco = json!({ "bufferView": accessor::<u8, 1>(stream.as_chunks().0), "attributes": { "POSITION": 0 } });
     let primitive =
         json!({ "attributes": { "POSITION": 0 }, "indices": 1, "extensions": { "KHR_draco_mesh_compression": draco } });
     let accessors = json!([{ "type": "VEC3", "componentType": 5126, "count": 25 }, { "type": "SCALAR", "componentType": 5123, "count": 96 }]);
-    glb(&with(
-        single(primitive),
-        json!({ "accessors": accessors, "extensionsRequired": ["KHR_draco_mesh_compression"] }),
-    ))
+    with(single(primitive), json!({ "accessors": accessors, "extensionsRequired": ["KHR_draco_mesh_compression"] }))
+}
+
+#[test]
+fn a_stream_is_decoded_when_the_buffer_of_its_fallback_is_absent() {
+    let (mut json, binary) = gltf(&sketch(&encoded()), None);
+    let escaped: String = binary.iter().map(|byte| format!("%{byte:02x}")).collect();
+    json["buffers"] = json!([{ "byteLength": binary.len(), "uri": format!("data:,{escaped}") }, { "byteLength": 492, "uri": "gone.bin" }]);
+    for (accessor, (offset, length)) in [(0, 300), (300, 192)].into_iter().enumerate() {
+        let views = json["bufferViews"].as_array_mut().unwrap();
+        views.push(json!({ "buffer": 1, "byteOffset": offset, "byteLength": length }));
+        json["accessors"][accessor]["bufferView"] = (views.len() - 1).into();
+    }
+    let (output, _) = try_pack(json.to_string().as_bytes(), &Options::default()).unwrap();
+    assert_same_scene(&Model::of(&single(bare_bump())), &output, STEP);
+
+    // The stream does not stand in for other data in that buffer.
+    let other = json["accessors"][0].clone();
+    json["accessors"].as_array_mut().unwrap().push(other);
+    assert!(error_of(json.to_string().as_bytes()).contains("gone.bin"));
 }
 
 #[test]

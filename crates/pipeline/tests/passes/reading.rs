@@ -1,3 +1,6 @@
+mod restart;
+mod types;
+
 use crate::support::*;
 
 /// The JSON of a square whose buffer is a data URI, after `change`.
@@ -57,7 +60,7 @@ fn an_error_names_the_file_and_the_place() {
     let cases = [
         ("/nodes/0/mesh", json!(3), "/nodes/0/mesh: /meshes/3 does not exist; the file has 1"),
         ("/nodes/0", json!({ "children": [0] }), "/nodes/0: is its own ancestor"),
-        ("/nodes/0/mesh", json!(-1), "/nodes/0/mesh: "),
+        ("/nodes/0/mesh", json!(0.5), "/nodes/0/mesh: "),
         ("/meshes/0/primitives/0/attributes/POSITION", json!(9), "/accessors/9 does not exist"),
         ("/meshes/0/primitives/0/attributes", json!({ "POSITION": 2 }), "POSITION has the wrong type"),
         ("/accessors/0/count", json!(5), "/accessors/0: needs 60 bytes, but its buffer view has 48"),
@@ -125,7 +128,7 @@ fn damaged_files_never_panic() {
 #[test]
 fn an_error_among_many_nodes_names_the_one_at_fault() {
     let mut nodes = vec![json!({}); 3000];
-    nodes[2500] = json!({ "scale": "large" });
+    nodes[2500] = json!({ "mesh": -2 });
     let error = error_of(&glb(&json!({ "nodes": nodes })));
-    assert!(error.starts_with("test.glb: /nodes/2500/scale: "), "{error}");
+    assert!(error.starts_with("test.glb: /nodes/2500/mesh: "), "{error}");
 }

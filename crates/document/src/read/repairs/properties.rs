@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::extensions::properties::{Allowed, CAMERA, HUGE, Host, MATERIAL, Property, SAMPLER, TEXTURE_INFO};
 use crate::extensions::{self, CORE_MATERIAL, TextureSlot};
-use crate::schema::coerce::{BAD_PROPERTY, excerpt, unquote_number};
+use crate::schema::coerce::{BAD_PROPERTY, excerpt, quote_number, unquote_number};
 use crate::{Document, Error, JsonMap, Owner, Result, Warnings, json, number};
 
 /// A JSON pointer that is spelled out only if it is needed.
@@ -115,6 +115,9 @@ impl Checker<'_> {
             _ => true,
         });
         for &Property { key, allowed, is_required } in properties {
+            if key == "name" {
+                quote_number(object, key, place, self.0);
+            }
             let outcome = match object.get_mut(key) {
                 Some(member) => self.value(member, allowed, Host::Other, &Place(place, &key)),
                 None if is_required => Err(Error::at(place, format!("has no {key}"))),
