@@ -49,10 +49,18 @@ fn add_demanded_tangents(document: &mut Document, needs: &[Needs], report: &mut 
         let lacks = !primitive.geometry.attributes.contains_key(&Attribute::Tangent);
         lacks.then(|| demands.tangent_uvs.filter(|_| is_open(primitive)))
     };
-    for (place, done) in for_each_geometry(document, uv_set, |geometry, set| add_tangents(geometry, set.as_ref()?)) {
+    let add = |geometry: &mut Geometry, set: &Option<u32>| {
+        let set = set.filter(|&set| geometry.attributes.contains_key(&Attribute::TexCoord(set)))?;
+        // Viewers shade a primitive without normals flat, so flat ones do not change its look.
+        if !geometry.attributes.contains_key(&Attribute::Normal) {
+            add_normals(vec![geometry], 0.0);
+        }
+        add_tangents(geometry, &set)
+    };
+    for (place, done) in for_each_geometry(document, uv_set, add) {
         let (code, fate) = match done {
             Some(()) => ("tangents-missing", "generated"),
-            None => (INVALID_KEPT, "they are made from triangles with UVs and normals, which -gn generates"),
+            None => (INVALID_KEPT, "they can be made only for triangles with UVs"),
         };
         report.warnings.add(code, format_args!("{place} lacks the tangents that its material demands; {fate}"));
     }

@@ -1,5 +1,7 @@
 //! Local repairs of flaws that exporters leave. Each kind gives one warning.
 
+mod colors;
+mod custom;
 mod structure;
 mod vertices;
 
@@ -9,7 +11,7 @@ use crate::{Keep, Report};
 pub(crate) use structure::{animations, empty_meshes, image_sources, instances};
 pub(crate) use vertices::vertices;
 
-/// The code of the warning for a flaw that no repair removes without a loss.
+/// The code of the warning for a flaw that stays in the output.
 pub(crate) const INVALID_KEPT: &str = "invalid-kept";
 
 /// An invalid output is written only for those who ask for one.

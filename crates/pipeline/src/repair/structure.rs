@@ -9,7 +9,7 @@ use gltfpack_document::{
     Primitive, Property, Shape, Stream,
 };
 
-use super::INVALID_KEPT;
+use super::{INVALID_KEPT, custom};
 use crate::mesh::has_non_finite;
 use crate::{Keep, Report, animation, scene};
 
@@ -110,14 +110,20 @@ pub(crate) fn animations(document: &mut Document, keep: &Keep, report: &mut Repo
     }
 }
 
-/// Gives the rotations of instances their length. NaN in an attribute of the application's own may be meant.
+/// Gives the rotations of instances their length, and makes their custom attributes finite.
 pub(crate) fn instances(document: &mut Document, keep: &Keep, report: &mut Report) {
     for (id, node) in document.nodes.entries_mut() {
         for (name, stream) in node.instances.iter_mut().flat_map(|instances| &mut instances.attributes) {
             if name == Instances::ROTATION {
                 normalize_rotations(id, stream, 1, keep, report);
-            } else if has_non_finite(stream) {
+            } else if !has_non_finite(stream) {
+                continue;
+            } else if keep.data || keep.invalid {
                 report.warnings.add(INVALID_KEPT, format_args!("{id}: glTF forbids the NaN or infinity in {name:?}"));
+            } else {
+                custom::make_finite(stream);
+                let text = format_args!("{id}: NaN or infinite values of {name:?} were made finite");
+                report.warnings.add("custom-not-finite", text);
             }
         }
     }

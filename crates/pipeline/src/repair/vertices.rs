@@ -2,10 +2,10 @@
 
 use foldhash::HashSet;
 use glam::{DVec3, Vec3};
-use gltfpack_document::{Attribute, Component, Document, Geometry, Mode, Pin, Primitive, Stream, extensions};
+use gltfpack_document::{Attribute, Document, Geometry, Mode, Pin, Primitive, Stream, extensions};
 use rayon::prelude::*;
 
-use super::INVALID_KEPT;
+use super::{INVALID_KEPT, colors, custom};
 use crate::mesh::Influences;
 use crate::support::for_each_geometry;
 use crate::{Keep, Report};
@@ -16,7 +16,6 @@ const LENGTH_TOLERANCE: f32 = 0.0067;
 const WEIGHT_SUM_TOLERANCE: f32 = 0.002;
 /// What adding floats costs, for each weight.
 const WEIGHT_ROUNDING: f32 = 2e-7;
-const COLOR_TOLERANCE: f32 = 0.004;
 
 /// The code of a warning, and what it says about a primitive.
 type Flaw = (&'static str, &'static str);
@@ -29,7 +28,12 @@ const TANGENTS: Flaw = ("tangent-length", "tangents that were not of unit length
 const UNPAIRED: Flaw = ("weights-unpaired", "joints without weights, or weights without joints, were dropped");
 const WEIGHTS: Flaw = ("weights-sum", "skin weights that did not sum to one were normalized");
 const JOINTS: Flaw = ("joint-twice", "the weights of a joint that a vertex named twice were added");
-const BRIGHT: Flaw = (INVALID_KEPT, "glTF forbids its colours outside 0 to 1, and clamping them would show");
+const WIDE: Flaw = (
+    "custom-integers",
+    "32-bit integers of a custom attribute became floats; its _HIGH and _LOW attributes have their exact halves",
+);
+const CUSTOM_NOT_FINITE: Flaw = ("custom-not-finite", "NaN or infinite values of a custom attribute were made finite");
+const BRIGHT: Flaw = (INVALID_KEPT, "glTF forbids its colours outside 0 to 1");
 const CUSTOM: Flaw = (INVALID_KEPT, "glTF forbids the NaN or the 32-bit integers of a custom attribute");
 const HELD: Flaw = (INVALID_KEPT, "glTF forbids values that --keep-data or a required unknown extension holds");
 
@@ -56,9 +60,20 @@ pub(crate) fn vertices(document: &mut Document, keep: &Keep, report: &mut Report
             }
             false => repair(geometry),
         };
-        flaws.extend(geometry.streams().filter_map(|(attribute, stream)| beyond_repair(attribute, stream)).take(1));
-        flaws.extend(clamp_colors(geometry, is_held));
-        flaws
+        let keeps_invalid = is_held || keep.invalid;
+        if keeps_invalid {
+            flaws.extend(custom::is_invalid(geometry).then_some(CUSTOM));
+        } else {
+            flaws.extend(custom::split_integers(geometry).then_some(WIDE));
+            flaws.extend(custom::replace_non_finite(geometry).then_some(CUSTOM_NOT_FINITE));
+        }
+        let excess = colors::excess(geometry);
+        let is_bright = excess > if is_held { 0.0 } else { colors::TOLERANCE };
+        if excess > 0.0 && !is_bright {
+            colors::clamp(geometry);
+        }
+        flaws.extend((is_bright && keeps_invalid).then_some(BRIGHT));
+        (flaws, is_bright && !keeps_invalid)
     };
     let is_foreign = document.required.iter().any(|name| extensions::find(name).is_none());
     let is_held = |primitive: &Primitive| keep.data || is_foreign && primitive.meta.pinned(Pin::VALUES);
@@ -68,26 +83,14 @@ pub(crate) fn vertices(document: &mut Document, keep: &Keep, report: &mut Report
         let addresses = || Vec::from_iter(primitive.geometry.streams().map(|(_, stream)| stream.bytes().address()));
         Some(is_held(primitive)).filter(|&is_held| !is_held || seen.insert(addresses()))
     };
-    for (place, flaws) in for_each_geometry(document, plan, examine) {
+    let mut has_bright_colors = false;
+    for (place, (flaws, is_bright)) in for_each_geometry(document, plan, examine) {
         flaws.into_iter().for_each(|(code, text)| report.warnings.add(code, format_args!("{place}: {text}")));
+        has_bright_colors |= is_bright;
     }
-}
-
-fn beyond_repair(attribute: &Attribute, stream: &Stream) -> Option<Flaw> {
-    let is_invalid = || stream.format().component == Component::U32 || crate::mesh::has_non_finite(stream);
-    (matches!(attribute, Attribute::Custom(_)) && is_invalid()).then_some(CUSTOM)
-}
-
-/// Exporters' rounding leaves values a little outside the range. Those are clamped, and larger ones are meant.
-fn clamp_colors(geometry: &mut Geometry, is_held: bool) -> Option<Flaw> {
-    let colors = geometry.attributes.get_mut(&Attribute::Color(0)).filter(|colors| colors.format().is_float())?;
-    let excess = colors.values().iter().fold(0.0, |most: f32, value| most.max(value - 1.0).max(-value));
-    if excess > COLOR_TOLERANCE || is_held && excess > 0.0 {
-        return Some(BRIGHT);
-    } else if excess > 0.0 {
-        colors.edit_values(|values| values.iter_mut().for_each(|value| *value = value.clamp(0.0, 1.0)));
+    if has_bright_colors {
+        colors::bring_into_range(document, |primitive| !is_held(primitive), report);
     }
-    None
 }
 
 fn triangles(geometry: &Geometry) -> &[[u32; 3]] {
@@ -99,7 +102,7 @@ fn triangles(geometry: &Geometry) -> &[[u32; 3]] {
 }
 
 fn replace_non_finite(geometry: &mut Geometry) -> bool {
-    // Custom attributes mean what their application says, and that may include NaN.
+    // Custom attributes have a repair of their own.
     let is_broken = |attribute: &Attribute, stream: &Stream| {
         !matches!(attribute, Attribute::Custom(_)) && crate::mesh::has_non_finite(stream)
     };

@@ -217,14 +217,12 @@ fn what_cannot_be_made_valid_without_loss_is_refused_unless_it_is_asked_for() {
         "extensionsUsed": ["KHR_materials_anisotropy"],
         "materials": [{ "extensions": { "KHR_materials_anisotropy": { "anisotropyStrength": 1 } } }],
     });
-    let flawed = [
-        single(attribute(square(), "COLOR_0", floats(&[[2.0, 0.0, 0.0]; 4]))),
-        single(attribute(square(), "_ID", indices(&[u32::MAX; 4]))),
-        with(single(with(square(), json!({ "material": 0, "mode": 0 }))), anisotropic),
-    ];
-    for sketch in &flawed {
-        let error = error_of(&glb(sketch));
-        assert!(error.contains("/meshes/0/primitives/0") && error.contains("--keep-invalid"), "{error}");
+    let points = with(single(with(square(), json!({ "material": 0, "mode": 0 }))), anisotropic);
+    let error = error_of(&glb(&points));
+    assert!(error.contains("/meshes/0/primitives/0") && error.contains("--keep-invalid"), "{error}");
+    let bright = single(attribute(square(), "COLOR_0", floats(&[[2.0, 0.0, 0.0]; 4])));
+    let wide = single(attribute(square(), "_ID", indices(&[u32::MAX; 4])));
+    for sketch in [&points, &bright, &wide] {
         assert!(warns(sketch, |to| to.keep.invalid = true));
     }
     assert!(!warns(&single(attribute(square(), "COLOR_0", floats(&[[1.0001, 0.0, 0.0]; 4]))), |_| {}));
@@ -316,5 +314,78 @@ fn instances_get_unit_rotations_and_hold_no_nan() {
     let turns = &output["nodes"][0]["extensions"]["EXT_mesh_gpu_instancing"]["attributes"]["ROTATION"];
     assert_eq!(output.values(turns), [[0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 0.0, 1.0]]);
     let custom = instanced(json!({ "TRANSLATION": floats(&[[0.0; 3]]), "_HEAT": scalars(&[f32::NAN]) }));
-    assert!(error_of(&glb(&custom)).contains("--keep-invalid"));
+    let output = repaired(&custom, "custom-not-finite");
+    assert_eq!(
+        output.values(&output["nodes"][0]["extensions"]["EXT_mesh_gpu_instancing"]["attributes"]["_HEAT"]),
+        [[0.0]]
+    );
+}
+
+fn values_of(model: &Model, primitive: usize, attribute: &str) -> Vec<f64> {
+    model.values(&model.primitives()[primitive]["attributes"][attribute]).concat()
+}
+
+#[test]
+fn a_dark_material_takes_over_what_colours_have_above_one() {
+    let bright = painted(attribute(square(), "COLOR_0", floats(&[[4.0, 0.5, 1.0]; 4])), 0);
+    let grey = json!({ "pbrMetallicRoughness": { "baseColorFactor": [0.125, 0.5, 0.5, 1] } });
+    let meshes = json!([{ "primitives": [bright, painted(bump(2), 0)] }]);
+    let sketch = json!({ "nodes": [{ "mesh": 0 }], "meshes": meshes, "materials": [grey] });
+    let (output, report) = run(&sketch, |to| to.quantization.enabled = false);
+    assert_eq!(codes(report.warnings()), ["color-range"]);
+    for primitive in output.primitives() {
+        let factor = &output.follow("materials", &primitive["material"])["pbrMetallicRoughness"]["baseColorFactor"];
+        match primitive["attributes"].get("COLOR_0") {
+            Some(colors) => {
+                assert_eq!(
+                    (output.values(colors)[0].clone(), factor),
+                    (vec![1.0, 0.5, 1.0], &json!([0.5, 0.5, 0.5, 1]))
+                )
+            }
+            None => assert_eq!(factor, &json!([0.125, 0.5, 0.5, 1])),
+        }
+    }
+    assert!(output.count("materials") == 2 && !output.json.to_string().contains("_COLOR_0"));
+}
+
+#[test]
+fn colours_that_have_to_be_clamped_stay_in_a_custom_attribute() {
+    let sketch = single(attribute(square(), "COLOR_0", floats(&[[2.5, 0.25, -1.0]; 4])));
+    assert_eq!(values_of(&repaired(&sketch, "color-clamped"), 0, "COLOR_0")[..3], [1.0, 0.25, 0.0]);
+    assert_eq!(values_of(&run(&sketch, |_| {}).0, 0, "_COLOR_0")[..3], [2.5, 0.25, -1.0]);
+}
+
+#[test]
+fn byte_colours_that_are_not_marked_as_normalized_are_fractions() {
+    let sketch = single(attribute(square(), "COLOR_0", accessor(&[[255u8, 51, 0, 255]; 4])));
+    assert_eq!(values_of(&repaired(&sketch, "attribute-type"), 0, "COLOR_0")[..4], [1.0, 0.2f32.into(), 0.0, 1.0]);
+}
+
+#[test]
+fn wide_integers_become_floats_and_stay_exact_in_two_halves() {
+    let ids = [7, (1 << 24) + 1, 0xdead_beef, u32::MAX];
+    let sketch = single(attribute(square(), "_ID", indices(&ids)));
+    repaired(&sketch, "custom-integers");
+    let (output, _) = run(&sketch, |_| {});
+    let [rounded, high, low] = ["_ID", "_ID_HIGH", "_ID_LOW"].map(|name| values_of(&output, 0, name));
+    let mut found = Vec::from_iter(high.iter().zip(&low).map(|(high, low)| (high * 65536.0 + low) as u32));
+    assert!(found.iter().zip(&rounded).all(|(&id, &float)| f64::from(id as f32) == float));
+    found.sort_unstable();
+    assert_eq!(found, ids);
+}
+
+#[test]
+fn custom_attributes_become_finite() {
+    let sketch = single(attribute(square(), "_HEAT", scalars(&[f32::NAN, f32::INFINITY, 2.0, 3.0])));
+    let mut values = values_of(&repaired(&sketch, "custom-not-finite"), 0, "_HEAT");
+    values.sort_by(f64::total_cmp);
+    assert_eq!(values, [0.0, 2.0, 3.0, f32::MAX.into()]);
+}
+
+#[test]
+fn tangents_that_a_material_demands_bring_flat_normals_with_them() {
+    let material = json!({ "extensions": { "KHR_materials_anisotropy": { "anisotropyStrength": 1 } } });
+    let primitive = with(painted(square(), 0), json!({ "attributes": { "NORMAL": null } }));
+    let output = repaired(&with_materials(single(primitive), &[material]), "tangents-missing");
+    assert_eq!(values_of(&output, 0, "NORMAL")[..3], [0.0, 0.0, 1.0]);
 }
