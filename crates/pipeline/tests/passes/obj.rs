@@ -1,3 +1,7 @@
+mod materials;
+mod shading;
+mod sloppy;
+
 use std::io;
 
 use gltfpack_pipeline::{Destination, Origin, Result, Source, pack};
@@ -123,9 +127,9 @@ fn indices_count_back_across_a_large_file() {
 #[test]
 fn a_library_says_what_it_loses_and_bears_sloppy_lines() {
     let (output, report) =
-        painted_triangle("d\nd 0.25\nKs 1 1 1\nmap_d mask.tga\nmap_Kd wood.tga # diffuse", "wood.tga").unwrap();
+        painted_triangle("d\nd 0.25\ndecal logo.tga\ndisp bumps.tga\nmap_Kd wood.tga # diffuse", "wood.tga").unwrap();
     assert_eq!(output["materials"][0]["pbrMetallicRoughness"]["baseColorFactor"][3], 0.25);
-    assert!(report.warnings()[0].message.ends_with("Ks, map_d not converted"));
+    assert!(report.warnings().iter().any(|warning| warning.message.ends_with("decal, disp not converted")));
 }
 
 #[test]

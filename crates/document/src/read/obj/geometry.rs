@@ -14,8 +14,9 @@ pub(super) fn build(
     mode: Mode,
     runs: Vec<Elements>,
     surface: &Surface,
+    needs_normals: bool,
 ) -> Geometry {
-    let (corners, face_normals) = list_corners(vertices, mode, runs);
+    let (corners, face_normals) = list_corners(vertices, mode, runs, needs_normals);
     let remap = weld::exact(&[VertexStream::new(&corners)]);
     let distinct: Vec<Corner> = remap.apply_to_vertices(&corners);
     let indices = Some(Stream::from_indices(remap.table().to_vec()));
@@ -33,7 +34,8 @@ pub(super) fn build(
     // glTF asks for UVs wherever a texture is sampled.
     if surface.is_textured || distinct.iter().any(|corner| corner[1] != ABSENT) {
         let uv = |index: usize| {
-            let uv = vertices.uvs.get(index).map_or(Vec2::ZERO, |&uv| uv.into()) * surface.scale + surface.offset;
+            let uv = vertices.uvs.get(index).map_or(Vec2::ZERO, |&uv| uv.into());
+            let uv = uv * surface.transform.scale + surface.transform.offset;
             [uv.x, 1.0 - uv.y]
         };
         geometry.attributes.insert(Attribute::TexCoord(0), gather(&distinct, 1, Shape::Vec2, uv));
@@ -55,14 +57,19 @@ fn gather<const N: usize>(corners: &[Corner], list: usize, shape: Shape, value: 
     })
 }
 
-/// The corners of each triangle, line or point. In a file that has normals, a face without any gets its own, which
-/// are numbered after those of the file.
-fn list_corners(vertices: &Vertices, mode: Mode, runs: Vec<Elements>) -> (Vec<Corner>, Vec<[f32; 3]>) {
+/// The corners of each triangle, line or point. If normals are needed, a face without any gets its own, which are
+/// numbered after those of the file.
+fn list_corners(
+    vertices: &Vertices,
+    mode: Mode,
+    runs: Vec<Elements>,
+    needs_normals: bool,
+) -> (Vec<Corner>, Vec<[f32; 3]>) {
     let (mut listed, mut face_normals, mut points) = (Vec::new(), Vec::new(), Vec::new());
-    for Elements { mut corners, sizes } in runs {
+    for Elements { mut corners, sizes, .. } in runs {
         let mut rest = corners.as_mut_slice();
         for element in sizes.into_iter().map_while(|size| rest.split_off_mut(..size as usize)) {
-            let lacks_normals = !vertices.normals.is_empty() && element.iter().any(|corner| corner[2] == ABSENT);
+            let lacks_normals = needs_normals && element.iter().any(|corner| corner[2] == ABSENT);
             match mode {
                 Mode::Lines => listed.extend(element.windows(2).flatten()),
                 Mode::Triangles if element.len() > 3 || lacks_normals => {

@@ -1,293 +1,368 @@
-//! MTL libraries.
+//! From the materials of an MTL to those of glTF.
 //!
-//! No standard maps MTL to glTF. As in gltfpack, a material is a rough dielectric whose colour is `map_Kd`, or else `Kd`.
+//! No standard maps one to the other. This follows what Blender's importer makes of each statement, so a map replaces
+//! the factor of the same name. `docs/inputs.md` lists the mapping, and where it departs from Blender.
 
-use encoding_rs::{Encoding, UTF_8};
-use foldhash::{HashMap, HashSet};
-use glam::Vec2;
-use serde_json::json;
+use std::f64::consts::TAU;
 
-use super::text::{join_continued_lines, lines, numbers, split_keyword};
-use crate::read::{Limits, Resolver, Source, container, encoding, images};
-use crate::{Document, Error, Id, Image, ImageData, Material, Meta, Result, Sampler, Texture, Warnings, number};
+use foldhash::HashMap;
+use serde_json::{Value, json};
 
+use super::libraries::Libraries;
+use super::maps::{Images, Loaded, Part, Sampled};
+use super::mtl::{Definition, MapTransform};
+use super::pixels::Channel;
+use crate::extensions::properties::HUGE;
+use crate::extensions::{EMISSIVE_STRENGTH, TEXTURE_TRANSFORM};
+use crate::read::{Limits, Resolver};
+use crate::{Document, Id, JsonMap, Material, Meta, Result, Sampler, Texture, Warnings, number, shortest_single};
+
+/// The illumination model with highlights and no more.
+const HIGHLIGHT: f64 = 2.0;
 /// The illumination models that let light through.
 const SEE_THROUGH: [f64; 4] = [4.0, 6.0, 7.0, 9.0];
-/// The options of a map that take a word. All others take numbers.
-const WORD_OPTIONS: [&str; 7] = ["-blendu", "-blendv", "-cc", "-clamp", "-imfchan", "-type", "-colorspace"];
-/// In bytes. Of a longer path, not every end is tried.
-const LONGEST_END: usize = 260;
+/// The illumination models that mirror their surroundings.
+const REFLECTIVE: [f64; 6] = [3.0, 4.0, 5.0, 6.0, 7.0, 8.0];
+/// The `Ns` of a surface without roughness.
+const SHARPEST_EXPONENT: f64 = 1000.0;
+/// The `Ks` that stands for the reflectance which the index of refraction gives.
+const NEUTRAL_SPECULAR: f64 = 0.5;
+/// The weight of a clear coat whose `Pc` is 1, as in Disney's BRDF.
+const CLEARCOAT_WEIGHT: f64 = 0.25;
+/// MTL has no statement for it, and this is Blender's default.
+const SHEEN_ROUGHNESS: f64 = 0.5;
+const DEFAULT_IOR: f64 = 1.5;
+/// On an opaque surface, an index this near the default changes the reflectance by about 0.01 at most.
+const IOR_TOLERANCE: f64 = 0.075;
 
 /// A material, and what it does to the UVs of its faces.
 #[derive(Clone, Copy)]
 pub(super) struct Surface {
-    pub(super) material: Option<Id<Material>>,
+    pub(super) material: Id<Material>,
     pub(super) is_textured: bool,
-    pub(super) scale: Vec2,
-    pub(super) offset: Vec2,
+    pub(super) transform: MapTransform,
 }
 
-#[derive(Clone, Default)]
-struct Definition {
-    diffuse: Option<[f64; 3]>,
-    dissolve: Option<f64>,
-    transparency: f64,
-    illumination: f64,
-    diffuse_map: Option<Map>,
-    dissolve_map: Option<Map>,
-    /// Statements that would change the look, but that the mapping has no place for.
-    unused: Vec<String>,
-}
-
-#[derive(Clone)]
-struct Map {
-    path: String,
-    scale: Vec2,
-    offset: Vec2,
-    clamps: bool,
-    /// The path of the library and the line there.
-    place: (String, usize),
-}
-
-pub(super) struct Library<'a> {
-    resolver: &'a dyn Resolver,
-    /// That of the OBJ, if it has more than ASCII to tell by. It overrules a guess at an old one for a library.
-    encoding: Option<&'static Encoding>,
-    converted: images::PixelCount,
-    is_complete: bool,
-    loaded: HashSet<String>,
-    definitions: HashMap<String, Definition>,
+/// The materials that an OBJ uses.
+pub(super) struct Materials<'a> {
+    libraries: Libraries<'a>,
+    images: Images<'a>,
     surfaces: HashMap<String, Surface>,
-    images: HashMap<(String, String), Id<Image>>,
-    /// The files that have been read, with their images. Any number of paths may lead to one.
-    files: HashMap<FileKey, (Source, Option<Id<Image>>)>,
 }
 
-/// As [`Source::file`] gives it.
-type FileKey = (usize, u64);
+/// The textures of a material, by glTF's slots.
+struct Textures<'m> {
+    base_color: Option<Sampled<'m>>,
+    metallic_roughness: Option<Sampled<'m>>,
+    normal: Option<Sampled<'m>>,
+    emissive: Option<Sampled<'m>>,
+    specular: Option<Sampled<'m>>,
+    sheen: Option<Sampled<'m>>,
+    has_diffuse: bool,
+    has_opacity: bool,
+    has_roughness: bool,
+    has_metallic: bool,
+}
 
-impl<'a> Library<'a> {
-    pub(super) fn new(resolver: &'a dyn Resolver, encoding: &'static Encoding, limits: Limits) -> Self {
-        let converted = images::PixelCount::new(limits);
-        let (loaded, definitions, surfaces, images, files) = Default::default();
-        let encoding = Some(encoding).filter(|encoding| encoding.output_encoding() != UTF_8);
-        Self { resolver, encoding, converted, is_complete: true, loaded, definitions, surfaces, images, files }
+impl<'a> Materials<'a> {
+    pub(super) fn new(libraries: Libraries<'a>, resolver: &'a dyn Resolver, limits: Limits) -> Self {
+        Self { libraries, images: Images::new(resolver, limits), surfaces: HashMap::default() }
     }
 
-    /// `names` is one name, which may have spaces, or several.
-    pub(super) fn load(&mut self, names: &str, warnings: &mut Warnings) -> Result<()> {
-        if !self.loaded.insert(names.to_owned()) {
-            return Ok(());
-        }
-        let open = |name: &str| {
-            find(self.resolver, "", name)
-                .map_err(|error| format!("cannot read {name:?}: {error}{}", encoding_hint(name)))
-        };
-        let are_several = names.split_ascii_whitespace().all(|name| name.to_ascii_lowercase().ends_with(".mtl"));
-        let found: Vec<_> = match open(names) {
-            Err(_) if are_several => names.split_ascii_whitespace().map(open).collect(),
-            whole => vec![whole],
-        };
-        for library in found {
-            match library {
-                Ok((_, source)) if self.files.contains_key(&source.file()) => {}
-                Ok((path, source)) => {
-                    let bytes = source.read_shared().map_err(|error| Error::at(&path, error))?;
-                    let own = encoding::guess(&bytes);
-                    self.parse(&path, &self.encoding.filter(|_| own != UTF_8).unwrap_or(own).decode(&bytes).0)?;
-                    self.files.insert(source.file(), (source, None));
-                }
-                Err(problem) => {
-                    self.is_complete = false;
-                    warnings.add("missing-material", format_args!("{problem}; its materials are white"));
-                }
-            }
-        }
-        Ok(())
+    /// The names of the materials that have been used, in no order.
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+        self.surfaces.keys().map(String::as_str)
     }
 
-    fn parse(&mut self, path: &str, text: &str) -> Result<()> {
-        let mut current = &mut Definition::default();
-        for (line, (keyword, arguments)) in (1..).zip(lines(&join_continued_lines(text)).map(split_keyword)) {
-            if keyword == "newmtl" {
-                if is_garbled(arguments) && self.definitions.contains_key(arguments) {
-                    let problem = format!("this name cannot be told from an earlier one{}", encoding_hint(arguments));
-                    return Err(Error::at(format!("{path}, line {line}"), problem));
-                }
-                current = self.definitions.entry(arguments.to_owned()).insert_entry(Definition::default()).into_mut();
-            } else {
-                let outcome = current.apply(keyword, arguments, (path, line));
-                outcome.map_err(|problem| Error::at(format!("{path}, line {line}"), problem))?;
-            }
-        }
-        Ok(())
-    }
-
-    /// The material with a name, which is added to the document on its first use.
-    pub(super) fn surface(&mut self, name: &str, document: &mut Document, warnings: &mut Warnings) -> Result<Surface> {
-        let mut surface = Surface { material: None, is_textured: false, scale: Vec2::ONE, offset: Vec2::ZERO };
-        if let Some(known) = self.surfaces.get(name).copied().or(name.is_empty().then_some(surface)) {
+    /// The material that a `usemtl` names, which is added to the document on its first use. Faces without one get a
+    /// white dielectric, since glTF's default material is a metal.
+    pub(super) fn surface(
+        &mut self,
+        written: &str,
+        document: &mut Document,
+        warnings: &mut Warnings,
+    ) -> Result<Surface> {
+        if let Some(&known) = self.surfaces.get(written) {
             return Ok(known);
         }
-        if self.is_complete && !self.definitions.contains_key(name) {
+        let (name, found) = self.libraries.resolve(written, warnings);
+        if let Some(&known) = self.surfaces.get(name) {
+            return Ok(known);
+        }
+        if found.is_none() && self.libraries.is_complete && !name.is_empty() {
             warnings.add("missing-material", format_args!("no library has the material {name:?}; it is white"));
         }
-        let definition = self.definitions.remove(name).unwrap_or_default();
-        let mut fields = definition.fields();
-        if let Some(map) = &definition.diffuse_map {
-            let texture = self.texture(map, document);
-            fields["pbrMetallicRoughness"]["baseColorTexture"] = json!({ "index": texture.index() });
-            surface = Surface { is_textured: true, scale: map.scale, offset: map.offset, ..surface };
-        }
-        let [diffuse, dissolve] = [definition.diffuse_map, definition.dissolve_map].map(|map| map.map(|map| map.path));
-        let mut unused = definition.unused;
-        unused.extend((dissolve.is_some() && dissolve != diffuse).then(|| "map_d".to_owned()));
+        let white = Definition::default();
+        let definition = found.unwrap_or(&white);
+        let textures = Textures::load(definition, &mut self.images, document, warnings)?;
+        let unused = definition.unconverted(&textures);
         if !unused.is_empty() {
             warnings.add("mtl-unused", format_args!("material {name:?}: {} not converted", unused.join(", ")));
         }
-        let (fields, meta) = (object(fields), Meta { name: Some(name.to_owned()), ..Meta::default() });
-        surface.material = Some(document.materials.add(Material { fields, meta }));
+
+        // A transform that all textures share goes into the UVs, which needs no extension.
+        let first = textures.all().next().map(|texture| texture.map.transform);
+        let shared = first.filter(|&first| textures.all().all(|texture| texture.map.transform == first));
+        let mut fields = definition.to_json(&textures, |texture| texture_info(texture, shared.is_none(), document));
+        let meta = Meta { name: (!name.is_empty()).then(|| name.to_owned()), ..Meta::take_from(&mut fields) };
+        let surface = Surface {
+            material: document.materials.add(Material { fields, meta }),
+            is_textured: first.is_some(),
+            transform: shared.unwrap_or(MapTransform::IDENTITY),
+        };
         self.surfaces.insert(name.to_owned(), surface);
         Ok(surface)
     }
+}
 
-    fn texture(&mut self, map: &Map, document: &mut Document) -> Id<Texture> {
-        let (library, line) = &map.place;
-        let key = (library.clone(), map.path.clone());
-        if !self.images.contains_key(&key) {
-            let folder = &library[..library.rfind('/').map_or(0, |slash| slash + 1)];
-            let image = self.image(folder, &map.path, document).unwrap_or_else(|error| {
-                let problem =
-                    format!("{library}, line {line}: cannot read {:?}: {error}{}", map.path, encoding_hint(&map.path));
-                let uri = crate::write::escape(&format!("{folder}{}", map.path));
-                document.images.add(Image::new(ImageData::Unreadable { uri, problem }))
-            });
-            self.images.insert(key.clone(), image);
-        }
-        let clamping = || Sampler {
-            fields: object(json!({ "wrapS": Sampler::CLAMP_TO_EDGE, "wrapT": Sampler::CLAMP_TO_EDGE })),
-            ..Sampler::default()
+fn texture_info(Sampled { image, map }: Sampled, with_transform: bool, document: &mut Document) -> Value {
+    let clamping = || Sampler {
+        fields: object(json!({ "wrapS": Sampler::CLAMP_TO_EDGE, "wrapT": Sampler::CLAMP_TO_EDGE })),
+        ..Sampler::default()
+    };
+    let sampler = map.clamps.then(|| document.samplers.add(clamping()));
+    let texture = document.textures.add(Texture { source: Some(image), sampler, ..Texture::default() });
+    let mut info = json!({ "index": texture.index() });
+    if with_transform && map.transform != MapTransform::IDENTITY {
+        let MapTransform { scale, offset } = map.transform.flipped();
+        let [scale, offset] = [scale, offset].map(|vector| vector.to_array().map(|value| float(value.into())));
+        info["extensions"][TEXTURE_TRANSFORM] = json!({ "offset": offset, "scale": scale });
+        document.required.insert(TEXTURE_TRANSFORM.to_owned());
+    }
+    info
+}
+
+impl<'m> Textures<'m> {
+    fn load(
+        definition: &'m Definition,
+        images: &mut Images,
+        document: &mut Document,
+        warnings: &mut Warnings,
+    ) -> Result<Self> {
+        let maps = &definition.maps;
+        let diffuse = maps.diffuse.as_ref().map(|map| images.load_essential(map, warnings)).transpose()?;
+        let dissolve = images.load(maps.dissolve.as_ref(), warnings)?;
+        let with_opacity = match (diffuse, dissolve) {
+            (_, None) => None,
+            (Some(diffuse), Some(dissolve)) if is_own_alpha(diffuse, dissolve) => Some(images.plain(diffuse, document)),
+            (_, Some(dissolve)) => {
+                images.packed(&base_color_parts(diffuse, dissolve), diffuse.is_none(), document, warnings)?
+            }
         };
-        let sampler = map.clamps.then(|| document.samplers.add(clamping()));
-        document.textures.add(Texture { source: Some(self.images[&key]), sampler, ..Texture::default() })
+
+        // Without its PBR extension, Blender writes roughness as `map_Ns` and metalness as `map_refl`.
+        let roughness = images.load(maps.roughness.as_ref().or(maps.specular_exponent.as_ref()), warnings)?;
+        let metallic = images.load(maps.metallic.as_ref().or(maps.reflection.as_ref()), warnings)?;
+        let parts = metallic_roughness_parts(roughness, metallic);
+        // The channel that has no map multiplies a factor, so only a factor of 0 lets it hold anything.
+        let fills_rest = roughness.is_none() || metallic.is_none() && definition.metallic_factor() > 0.0;
+        let metallic_roughness = images.packed(&parts, fills_rest, document, warnings)?;
+
+        let normal = match images.load(maps.normal.as_ref(), warnings)? {
+            Some(normal) => Some(images.plain(normal, document)),
+            None => images.load(maps.bump.as_ref(), warnings)?.map(|bump| images.bump(bump, document)).transpose()?,
+        };
+        let base_color = with_opacity.or_else(|| Some(images.plain(diffuse?, document)));
+        let mut plain = |map: &'m Option<_>| -> Result<_> {
+            Ok(images.load(map.as_ref(), warnings)?.map(|loaded| images.plain(loaded, document)))
+        };
+        Ok(Self {
+            base_color,
+            metallic_roughness,
+            normal,
+            emissive: plain(&maps.emission)?,
+            specular: plain(&maps.specular)?,
+            sheen: plain(&maps.sheen)?,
+            has_diffuse: diffuse.is_some(),
+            has_opacity: with_opacity.is_some(),
+            has_roughness: roughness.and(metallic_roughness).is_some(),
+            has_metallic: metallic.and(metallic_roughness).is_some(),
+        })
     }
 
-    fn image(&mut self, folder: &str, name: &str, document: &mut Document) -> Result<Id<Image>> {
-        let (path, source) = find(self.resolver, folder, name).map_err(Error::new)?;
-        if let Some(&(_, Some(known))) = self.files.get(&source.file()) {
-            return Ok(known);
-        }
-        let data = ImageData::Bytes(source.read_shared().map_err(Error::new)?);
-        let mut image = Image { path: Some(path), is_on_disk: true, ..Image::new(data) };
-        if image.format().is_none() {
-            self.converted.admit(&image, name)?;
-            images::convert_to_png(&mut image).map_err(Error::new)?;
-        }
-        let id = document.images.add(image);
-        self.files.insert(source.file(), (source, Some(id)));
-        Ok(id)
+    fn all(&self) -> impl Iterator<Item = Sampled<'m>> {
+        [self.base_color, self.metallic_roughness, self.normal, self.emissive, self.specular, self.sheen]
+            .into_iter()
+            .flatten()
     }
 }
 
-pub(super) fn is_garbled(name: &str) -> bool {
-    name.contains(char::REPLACEMENT_CHARACTER)
+/// Whether `map_d` only says that the alpha of `map_Kd` counts.
+fn is_own_alpha(diffuse: Loaded, dissolve: Loaded) -> bool {
+    diffuse.file == dissolve.file
+        && diffuse.map.transform == dissolve.map.transform
+        && dissolve.map.channel.is_none_or(|channel| channel == Channel::Alpha)
 }
 
-fn encoding_hint(name: &str) -> &'static str {
-    if is_garbled(name) { "; the name is in no known encoding, so save the OBJ and its MTL as UTF-8" } else { "" }
+/// glTF has the opacity in the alpha of the base colour.
+fn base_color_parts<'m>(diffuse: Option<Loaded<'m>>, dissolve: Loaded<'m>) -> Vec<Part<'m>> {
+    let is_same_file = diffuse.is_some_and(|diffuse| diffuse.file == dissolve.file);
+    let opacity = dissolve.map.channel.unwrap_or(if is_same_file { Channel::Alpha } else { Channel::Opacity });
+    let color = diffuse.map(|diffuse| (diffuse, [Some(Channel::Red), Some(Channel::Green), Some(Channel::Blue), None]));
+    color.into_iter().chain([(dissolve, [None, None, None, Some(opacity)])]).collect()
 }
 
-fn object(json: serde_json::Value) -> crate::JsonMap {
-    json.as_object().cloned().unwrap_or_default()
-}
-
-/// Exporters write paths of the machine that they ran on, so ever shorter ends of the path are tried beside the model.
-fn find(resolver: &dyn Resolver, folder: &str, written: &str) -> std::io::Result<(String, Source)> {
-    let path = written.trim_matches('"').replace('\\', "/");
-    let ends = path.match_indices('/').map(|(slash, _)| &path[slash + 1..]);
-    let ends = ends.filter(|end| !end.starts_with('/') && end.len() <= LONGEST_END);
-    let open = |path: String| container::open_named(resolver, &path).map(|source| (path, source));
-    let whole = open(if path.starts_with('/') { path.clone() } else { format!("{folder}{path}") });
-    whole.or_else(|error| ends.filter_map(|end| open(format!("{folder}{end}")).ok()).next().ok_or(error))
+/// glTF has the roughness in green and the metalness in blue. One file that is named for both is packed so already.
+fn metallic_roughness_parts<'m>(roughness: Option<Loaded<'m>>, metallic: Option<Loaded<'m>>) -> Vec<Part<'m>> {
+    let is_same_file = roughness.zip(metallic).is_some_and(|(roughness, metallic)| roughness.file == metallic.file);
+    let channel =
+        |loaded: Loaded, own: Channel| loaded.map.channel.or(Some(if is_same_file { own } else { Channel::Luminance }));
+    let roughness = roughness.map(|loaded| (loaded, [None, channel(loaded, Channel::Green), None, None]));
+    let metallic = metallic.map(|loaded| (loaded, [None, None, channel(loaded, Channel::Blue), None]));
+    roughness.into_iter().chain(metallic).collect()
 }
 
 impl Definition {
-    fn apply(&mut self, keyword: &str, arguments: &str, (path, line): (&str, usize)) -> Result<(), String> {
-        let single = |arguments: &str| numbers::<1>(arguments, 1).map(|([value], _)| value);
-        let map = || Map::parse(arguments, (path.to_owned(), line));
-        match keyword.to_ascii_lowercase().as_str() {
-            _ if arguments.is_empty() => {}
-            "kd" if arguments.starts_with(char::is_alphabetic) => self.unused.push(keyword.to_owned()),
-            // One number is a grey.
-            "kd" => {
-                self.diffuse =
-                    Some(numbers(arguments, 1).map(|(rgb, count)| if count < 3 { [rgb[0]; 3] } else { rgb })?)
-            }
-            "d" => self.dissolve = Some(single(arguments.trim_start_matches("-halo"))?),
-            "tr" => self.transparency = single(arguments)?,
-            "illum" => self.illumination = single(arguments)?,
-            "map_kd" => self.diffuse_map = map(),
-            "map_d" => self.dissolve_map = map(),
-            "ks" | "ke" | "pm" | "pc" | "ps"
-                if numbers::<3>(arguments, 1).is_ok_and(|(values, _)| values == [0.0; 3]) => {}
-            "ks" | "ke" | "pm" | "pc" | "ps" | "pr" | "bump" | "norm" | "disp" | "decal" | "refl" => {
-                self.unused.push(keyword.to_owned())
-            }
-            other if other.starts_with("map_") => self.unused.push(keyword.to_owned()),
-            _ => {}
+    /// The material as glTF has it. `info` adds a texture to the document, and returns its texture info.
+    fn to_json(&self, textures: &Textures, mut info: impl FnMut(Sampled) -> Value) -> JsonMap {
+        let [red, green, blue] = self.diffuse.filter(|_| !textures.has_diffuse).unwrap_or([1.0; 3]);
+        // Some exporters write `d 0` beside a map that is to replace it.
+        let opacity = if textures.has_opacity && self.opacity() == 0.0 { 1.0 } else { self.opacity() };
+        let color = [red, green, blue, opacity].map(unit);
+        let mut material = json!({});
+        let pbr = &mut material["pbrMetallicRoughness"];
+        pbr["baseColorFactor"] = color.into();
+        pbr["metallicFactor"] = unit(if textures.has_metallic { 1.0 } else { self.metallic_factor() });
+        if !textures.has_roughness && self.roughness_factor() < 1.0 {
+            pbr["roughnessFactor"] = unit(self.roughness_factor());
         }
-        Ok(())
+        if let Some(texture) = textures.base_color {
+            pbr["baseColorTexture"] = info(texture);
+        }
+        if let Some(texture) = textures.metallic_roughness {
+            pbr["metallicRoughnessTexture"] = info(texture);
+        }
+        if textures.has_opacity || opacity < 1.0 {
+            material["alphaMode"] = "BLEND".into();
+        } else if textures.has_diffuse && self.has_model(&SEE_THROUGH) {
+            material["alphaMode"] = "MASK".into();
+        }
+        if let Some(texture) = textures.normal {
+            material["normalTexture"] = info(texture);
+            if texture.map.strength != 1.0 {
+                material["normalTexture"]["scale"] = float(texture.map.strength.into());
+            }
+        }
+        self.add_emission(&mut material, textures.emissive.map(&mut info));
+        self.add_specular(&mut material, textures.specular.map(&mut info));
+        self.add_layers(&mut material, textures.sheen.map(&mut info));
+        object(material)
     }
 
-    fn fields(&self) -> serde_json::Value {
-        let unit = |value: f64| if value.is_nan() { 1.0 } else { value.clamp(0.0, 1.0) };
-        let [red, green, blue] = self.diffuse.filter(|_| self.diffuse_map.is_none()).unwrap_or([1.0; 3]);
-        // MeshLab writes `Tr 1` for opaque.
-        let opacity = self.dissolve.unwrap_or(1.0 - self.transparency % 1.0);
-        // Some exporters write `d 0` beside a map that is to replace it.
-        let color =
-            [red, green, blue, if self.dissolve_map.is_some() && opacity == 0.0 { 1.0 } else { opacity }].map(unit);
-        let mut fields =
-            json!({ "pbrMetallicRoughness": { "baseColorFactor": color.map(number), "metallicFactor": 0 } });
-        if self.dissolve_map.is_some() || color[3] < 1.0 {
-            fields["alphaMode"] = "BLEND".into();
-        } else if self.diffuse_map.is_some() && SEE_THROUGH.contains(&self.illumination) {
-            fields["alphaMode"] = "MASK".into();
+    fn add_emission(&self, material: &mut Value, texture: Option<Value>) {
+        let color = if texture.is_some() { [1.0; 3] } else { self.emission.unwrap_or_default() };
+        let peak = color.into_iter().fold(0.0, f64::max);
+        if peak > 0.0 {
+            material["emissiveFactor"] = color.map(|value| unit(value / peak.max(1.0))).into();
         }
-        fields
+        if peak > 1.0 {
+            material["extensions"][EMISSIVE_STRENGTH]["emissiveStrength"] = float(peak);
+        }
+        if let Some(texture) = texture {
+            material["emissiveTexture"] = texture;
+        }
+    }
+
+    /// `Ks` scales the reflectance that `Ni` gives. Only the colour factor of glTF can raise it.
+    fn add_specular(&self, material: &mut Value, texture: Option<Value>) {
+        let level = if texture.is_some() { 1.0 } else { self.specular.map_or(NEUTRAL_SPECULAR, mean) };
+        let factor = level.clamp(0.0, 1.0) / NEUTRAL_SPECULAR;
+        if factor != 1.0 {
+            let specular = &mut material["extensions"]["KHR_materials_specular"];
+            match factor < 1.0 {
+                true => specular["specularFactor"] = unit(factor),
+                false => specular["specularColorFactor"] = vec![float(factor); 3].into(),
+            }
+            if let Some(texture) = texture {
+                specular["specularColorTexture"] = texture;
+            }
+        }
+        let tolerance = if self.transmission() > 0.0 { 0.0 } else { IOR_TOLERANCE };
+        if let Some(ior) = self.ior.filter(|&ior| ior >= 1.0 && (ior - DEFAULT_IOR).abs() > tolerance) {
+            material["extensions"]["KHR_materials_ior"]["ior"] = float(ior);
+        }
+    }
+
+    /// Adds transmission, sheen, a clear coat and anisotropy.
+    fn add_layers(&self, material: &mut Value, sheen_texture: Option<Value>) {
+        if self.transmission() > 0.0 {
+            material["extensions"]["KHR_materials_transmission"]["transmissionFactor"] = unit(self.transmission());
+        }
+        if let Some(weight) = if sheen_texture.is_some() { Some(1.0) } else { positive(self.sheen) } {
+            let sheen = &mut material["extensions"]["KHR_materials_sheen"];
+            *sheen = json!({ "sheenColorFactor": vec![unit(weight); 3], "sheenRoughnessFactor": SHEEN_ROUGHNESS });
+            if let Some(texture) = sheen_texture {
+                sheen["sheenColorTexture"] = texture;
+            }
+        }
+        if let Some(thickness) = positive(self.clearcoat) {
+            material["extensions"]["KHR_materials_clearcoat"] = json!({
+                "clearcoatFactor": unit(thickness * CLEARCOAT_WEIGHT),
+                "clearcoatRoughnessFactor": unit(self.clearcoat_roughness.unwrap_or(0.0)),
+            });
+        }
+        // An OBJ has no tangents, and viewers derive them only for a material with a normal map.
+        if let Some(strength) = positive(self.anisotropy).filter(|_| material.get("normalTexture").is_some()) {
+            material["extensions"]["KHR_materials_anisotropy"] = json!({
+                "anisotropyStrength": unit(strength),
+                "anisotropyRotation": float(self.anisotropy_rotation.unwrap_or(0.0) * TAU),
+            });
+        }
+    }
+
+    /// The keywords of the statements that would change the look, but are left out.
+    fn unconverted(&self, textures: &Textures) -> Vec<&str> {
+        let lacks_tangents = positive(self.anisotropy).is_some() && textures.normal.is_none();
+        self.unused.iter().map(String::as_str).chain(lacks_tangents.then_some("aniso")).collect()
+    }
+
+    fn has_model(&self, models: &[f64]) -> bool {
+        self.illumination.is_some_and(|model| models.contains(&model))
+    }
+
+    fn opacity(&self) -> f64 {
+        // MeshLab writes `Tr 1` for opaque.
+        self.dissolve.unwrap_or(1.0 - self.transparency.unwrap_or(0.0) % 1.0)
+    }
+
+    fn roughness_factor(&self) -> f64 {
+        let of_exponent = |exponent: f64| 1.0 - (exponent / SHARPEST_EXPONENT).clamp(0.0, 1.0).sqrt();
+        let of_model = if self.has_model(&[HIGHLIGHT]) { 0.0 } else { 1.0 };
+        self.roughness.or(self.specular_exponent.map(of_exponent)).unwrap_or(of_model)
+    }
+
+    /// Without its PBR extension, Blender writes metalness as `Ka` under a reflective model.
+    fn metallic_factor(&self) -> f64 {
+        let of_model = if self.has_model(&REFLECTIVE) { self.ambient.map_or(1.0, mean) } else { 0.0 };
+        self.metallic.unwrap_or(of_model)
+    }
+
+    /// 3ds Max and Maya write `Tf 1 1 1` for opaque materials. So `Tf` counts only beside `Pr`, as Blender writes it,
+    /// or where it filters the light of a model that lets some through.
+    fn transmission(&self) -> f64 {
+        let counts = |&filter: &f64| self.roughness.is_some() || self.has_model(&SEE_THROUGH) && filter < 1.0;
+        self.transmission_filter.map(mean).filter(counts).unwrap_or(0.0)
     }
 }
 
-impl Map {
-    /// Options come first, and all that follows them is the file's name, spaces included.
-    fn parse(mut rest: &str, place: (String, usize)) -> Option<Self> {
-        let mut map = Self { path: String::new(), scale: Vec2::ONE, offset: Vec2::ZERO, clamps: false, place };
-        while let (option, after) = split_keyword(rest)
-            && option.starts_with('-')
-            && !after.is_empty()
-        {
-            let (mut values, most) =
-                (Vec::new(), if matches!(option, "-s" | "-o" | "-t") { 3 } else { 1 + usize::from(option == "-mm") });
-            rest = after;
-            while let (word, after) = split_keyword(rest)
-                && values.len() < most
-                && (WORD_OPTIONS.contains(&option) || word.parse::<f32>().is_ok_and(f32::is_finite))
-            {
-                values.push(word);
-                rest = after;
-            }
-            let vector = |default: f32| {
-                Vec2::from([0, 1].map(|axis| values.get(axis).and_then(|word| word.parse().ok()).unwrap_or(default)))
-            };
-            match option {
-                "-s" => map.scale = vector(1.0),
-                "-o" => map.offset = vector(0.0),
-                "-clamp" => map.clamps = values == ["on"],
-                _ => {}
-            }
-        }
-        // `#` is common in names, but not after a space and before another.
-        let path = rest.split(" # ").next().unwrap_or_default().trim_ascii_end();
-        (!path.is_empty()).then(|| Self { path: path.to_owned(), ..map })
-    }
+fn mean(color: [f64; 3]) -> f64 {
+    color.iter().sum::<f64>() / 3.0
+}
+
+fn positive(value: Option<f64>) -> Option<f64> {
+    value.filter(|&value| value > 0.0)
+}
+
+/// The shortest JSON number that a viewer reads as the same float.
+fn float(value: f64) -> Value {
+    number(shortest_single(value.clamp(-HUGE, HUGE) as f32))
+}
+
+/// A factor from 0 to 1.
+fn unit(value: f64) -> Value {
+    float(value.clamp(0.0, 1.0))
+}
+
+fn object(json: Value) -> JsonMap {
+    json.as_object().cloned().unwrap_or_default()
 }

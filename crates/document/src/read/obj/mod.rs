@@ -1,8 +1,14 @@
 //! Wavefront OBJ, with its MTL libraries.
 
+mod colors;
 mod geometry;
+mod libraries;
+mod maps;
 mod materials;
+mod mtl;
+mod pixels;
 mod polygon;
+mod smoothing;
 mod statements;
 mod text;
 
@@ -12,7 +18,8 @@ use rayon::prelude::*;
 
 use super::{Limits, Resolver};
 use crate::{Document, Id, Mesh, Meta, Mode, Node, Primitive, Result, Scene, Transform, Trs, Warnings};
-use materials::{Library, Surface};
+use libraries::Libraries;
+use materials::{Materials, Surface};
 use statements::{Elements, Statement};
 
 /// An OBJ has no signature, but every one has a vertex.
@@ -37,17 +44,17 @@ pub(super) fn read(
     warnings: &mut Warnings,
 ) -> Result<Document> {
     let text = text::join_continued_lines(text);
-    let (vertices, mut statements) = statements::parse(&text, limits.max_face_corners, warnings)?;
-    if !statements.iter().any(|statement| matches!(statement, Statement::Elements(..))) {
-        statements.push(Statement::Elements(Mode::Points, Elements::all_points(vertices.positions.len())));
-    }
-    let mut library = Library::new(resolver, encoding, *limits);
+    let (mut vertices, mut statements) = statements::parse(&text, limits.max_face_corners, warnings)?;
+    let has_normals = !vertices.normals.is_empty();
+    smoothing::add_normals(&mut vertices, &mut statements);
+    let mut libraries = Libraries::new(resolver, encoding);
     for statement in &statements {
-        if let Statement::Library(names) = statement {
-            library.load(names, warnings)?;
+        if let Statement::Library(names, line) = *statement {
+            libraries.load(names, line, warnings)?;
         }
     }
 
+    let mut materials = Materials::new(libraries, resolver, *limits);
     let mut tree = Tree::default();
     let (mut object, mut group, mut material) = ("", "", "");
     let (mut batches, mut numbers) = (Vec::new(), HashMap::default());
@@ -56,11 +63,11 @@ pub(super) fn read(
             Statement::Object(name) => (object, group) = (name, ""),
             Statement::Group(name) => group = if name == "default" || name == object { "" } else { name },
             Statement::Material(name) => material = name,
-            Statement::Library(_) => {}
+            Statement::Library(..) => {}
             Statement::Elements(mode, elements) => {
                 let node = tree.node(object, group);
-                let surface = library.surface(material, &mut tree.document, warnings)?;
-                let number = *numbers.entry((node, material, mode)).or_insert_with(|| {
+                let surface = materials.surface(material, &mut tree.document, warnings)?;
+                let number = *numbers.entry((node, surface.material, mode)).or_insert_with(|| {
                     batches.push(Batch { node, surface, mode, runs: Vec::new() });
                     batches.len() - 1
                 });
@@ -70,14 +77,15 @@ pub(super) fn read(
     }
 
     let names = tree.by_names.keys().flat_map(|&(object, group)| [object, group]);
-    if names.chain(numbers.keys().map(|&(_, material, _)| material)).any(materials::is_garbled) {
+    if names.chain(materials.names()).any(libraries::is_garbled) {
         warnings.add("text-encoding", "some names are in no known encoding; the bad characters became U+FFFD");
     }
 
     let origin = vertices.origin();
     let build = |Batch { node, surface, mode, runs }: Batch| {
-        let geometry = geometry::build(&vertices, origin, mode, runs, &surface);
-        (node, Primitive { geometry, material: surface.material, meta: Meta::default() })
+        let needs_normals = has_normals || runs.iter().any(|run| !run.smoothing.is_empty());
+        let geometry = geometry::build(&vertices, origin, mode, runs, &surface, needs_normals);
+        (node, Primitive { geometry, material: Some(surface.material), meta: Meta::default() })
     };
     let Tree { mut document, roots, .. } = tree;
     for (node, primitive) in batches.into_par_iter().map(build).collect::<Vec<_>>() {

@@ -3,7 +3,8 @@
 use glam::DVec3;
 use rayon::prelude::*;
 
-use super::text::{lines, numbers, split_keyword, words};
+use super::colors::{self, NO_COLOR, Polypaint};
+use super::text::{Numbers, excerpt, lines, numbers, split_keyword, without_comment, words};
 use crate::read::try_each;
 use crate::{Error, Mode, Result, Warnings};
 
@@ -11,19 +12,19 @@ const PIECE_SIZE: usize = 256 << 10;
 /// A model that is this many times further out than it is wide would lose its shape in floats.
 const FAR: f64 = 64.0;
 const LISTS: [(&str, &str); 3] = [("v", "vertices"), ("vt", "texture coordinates"), ("vn", "normals")];
-/// Smoothing groups and hints for renderers that are long gone.
-const WITHOUT_EFFECT: [&str; 9] = ["s", "mg", "vp", "lod", "bevel", "c_interp", "d_interp", "shadow_obj", "trace_obj"];
+/// Hints for renderers that are long gone.
+const WITHOUT_EFFECT: [&str; 8] = ["mg", "vp", "lod", "bevel", "c_interp", "d_interp", "shadow_obj", "trace_obj"];
 
 /// The position, UV and normal of a corner, counted from 0. The last two may be [`ABSENT`].
 pub(super) type Corner = [u32; 3];
 pub(super) const ABSENT: u32 = u32::MAX;
-/// Not NaN, which a file may hold and which is repaired with a warning.
-const NO_COLOR: [f32; 4] = [f32::MIN; 4];
+/// The smoothing group of faces that are flat.
+pub(super) const FLAT: u32 = 0;
 
 #[derive(Default)]
 pub(super) struct Vertices {
     pub(super) positions: Vec<DVec3>,
-    /// As many as there are positions, or none.
+    /// In linear light. There are as many as there are positions, or none.
     pub(super) colors: Vec<[f32; 4]>,
     pub(super) uvs: Vec<[f32; 2]>,
     pub(super) normals: Vec<[f32; 3]>,
@@ -32,8 +33,10 @@ pub(super) struct Vertices {
 pub(super) enum Statement<'a> {
     Object(&'a str),
     Group(&'a str),
+    /// The name may end in a comment, which only the libraries can tell.
     Material(&'a str),
-    Library(&'a str),
+    /// The names may end in a comment too. The number is that of the line.
+    Library(&'a str, usize),
     Elements(Mode, Elements),
 }
 
@@ -43,11 +46,15 @@ pub(super) struct Elements {
     pub(super) corners: Vec<Corner>,
     /// The number of corners in each.
     pub(super) sizes: Vec<u32>,
+    /// Each face from which on another smoothing group holds, with that group. The first ones are [`FLAT`]. Faces that
+    /// have normals have no use for a group, and never start one.
+    pub(super) smoothing: Vec<(usize, u32)>,
 }
 
 impl Elements {
     pub(super) fn all_points(count: usize) -> Self {
-        Self { corners: (0..count as u32).map(|vertex| [vertex, ABSENT, ABSENT]).collect(), sizes: vec![count as u32] }
+        let corners = (0..count as u32).map(|vertex| [vertex, ABSENT, ABSENT]).collect();
+        Self { corners, sizes: vec![count as u32], smoothing: Vec::new() }
     }
 }
 
@@ -70,22 +77,6 @@ impl Vertices {
         self.uvs.append(&mut other.uvs);
         self.normals.append(&mut other.normals);
     }
-
-    /// Scanners often write colours as bytes. A vertex without a colour is white.
-    fn finish_colors(&mut self) {
-        let given = || self.colors.iter().filter(|&&color| color != NO_COLOR);
-        let channels = || given().flat_map(|color| &color[..3]).filter(|value| !value.is_nan());
-        let are_bytes =
-            channels().any(|&value| value > 1.0) && channels().all(|&value| f32::from(value as u8) == value);
-        for color in &mut self.colors {
-            if *color == NO_COLOR {
-                *color = [1.0; 4];
-            } else if are_bytes {
-                let scaled = if color[3] > 1.0 { 4 } else { 3 };
-                color[..scaled].iter_mut().for_each(|value| *value /= 255.0);
-            }
-        }
-    }
 }
 
 /// How many lines, and how many entries of each of the [`LISTS`], some text holds.
@@ -93,6 +84,8 @@ impl Vertices {
 struct Counts {
     lines: usize,
     entries: [usize; 3],
+    /// The group of its last `s` statement.
+    smoothing: Option<u32>,
 }
 
 pub(super) fn parse<'a>(
@@ -115,6 +108,7 @@ pub(super) fn parse<'a>(
     for start in &mut starts {
         let own = std::mem::replace(start, total);
         total.lines += own.lines;
+        total.smoothing = own.smoothing.or(total.smoothing);
         total.entries = std::array::from_fn(|list| total.entries[list] + own.entries[list]);
     }
     let parsed = try_each(pieces, |index, piece| {
@@ -126,23 +120,54 @@ pub(super) fn parse<'a>(
         Ok(parser)
     })?;
 
-    let (mut vertices, mut statements) = (Vertices::default(), Vec::new());
+    let mut vertices = Vertices::default();
+    let mut statements = Vec::new();
+    let mut polypaint = Polypaint::default();
+    let mut first_bad_element = None;
     for parser in parsed {
         vertices.append(parser.vertices);
         statements.extend(parser.statements);
+        polypaint.append(parser.polypaint);
+        first_bad_element = first_bad_element.or(parser.first_bad_element);
         warnings.append(parser.warnings);
     }
-    vertices.finish_colors();
+    colors::finish(&mut vertices, polypaint);
+    if !statements.iter().any(|statement| matches!(statement, Statement::Elements(..))) {
+        // A mesh that has lost all of its faces must not pass for a point cloud.
+        if let Some(error) = first_bad_element {
+            return Err(error);
+        }
+        statements.push(Statement::Elements(Mode::Points, Elements::all_points(vertices.positions.len())));
+    }
     Ok((vertices, statements))
 }
 
 fn count(piece: &str) -> Counts {
     let mut counts = Counts::default();
-    for (keyword, _) in lines(piece).map(split_keyword) {
+    for (keyword, arguments) in lines(piece).map(split_keyword) {
         counts.lines += 1;
         LISTS.iter().position(|(known, _)| *known == keyword).into_iter().for_each(|list| counts.entries[list] += 1);
+        if keyword == "s" {
+            counts.smoothing = Some(smoothing_group(arguments));
+        }
     }
     counts
+}
+
+/// `off`, `null` and 0 are [`FLAT`]. Groups may be bit masks that fill 32 bits, with or without a sign.
+fn smoothing_group(arguments: &str) -> u32 {
+    match words(arguments).next().and_then(|word| word.split('#').next()) {
+        Some(word) if word.eq_ignore_ascii_case("on") => 1,
+        word => word.and_then(|word| word.parse::<f64>().ok()).map_or(FLAT, |group| group as i64 as u32),
+    }
+}
+
+/// Whether a line that is no statement is a vertex with a flaw. Skipping it would shift the indices of all later ones.
+fn resembles_vertex(line: &str) -> bool {
+    let Some(rest) = line.trim_start().strip_prefix(['v', 'V']) else { return false };
+    let rest = rest.strip_prefix(['t', 'T', 'n', 'N']).unwrap_or(rest);
+    let words = rest.split(|letter: char| letter.is_whitespace() || letter == ';').filter(|word| !word.is_empty());
+    words.take(2).filter(|word| word.parse::<f64>().is_ok()).count() == 2
 }
 
 #[derive(Default)]
@@ -151,7 +176,9 @@ struct Parser<'a> {
     totals: [usize; 3],
     max_corners: u32,
     vertices: Vertices,
+    polypaint: Polypaint,
     statements: Vec<Statement<'a>>,
+    first_bad_element: Option<Error>,
     warnings: Warnings,
 }
 
@@ -164,74 +191,145 @@ impl<'a> Parser<'a> {
                 return Err(format!("the face has more than the {most} corners of --max-face-corners"));
             }
             "v" => self.vertex(arguments)?,
-            "vt" => self.vertices.uvs.push(numbers(arguments, 1)?.0.map(|value| value as f32)),
-            "vn" => self.vertices.normals.push(numbers(arguments, 3)?.0.map(|value| value as f32)),
-            "f" | "fo" => self.element(Mode::Triangles, 3, arguments)?,
-            "l" => self.element(Mode::Lines, 2, arguments)?,
-            "p" => self.element(Mode::Points, 1, arguments)?,
-            "o" => self.statements.push(Statement::Object(arguments)),
-            "g" => self.statements.push(Statement::Group(arguments)),
+            "vt" => {
+                let uv = self.numbers(arguments)?.values;
+                self.vertices.uvs.push(uv.map(|value| value as f32));
+            }
+            "vn" => {
+                let normal = self.numbers(arguments)?.values;
+                self.vertices.normals.push(normal.map(|value| value as f32));
+            }
+            "f" | "fo" => self.element(Mode::Triangles, 3, arguments),
+            "l" => self.element(Mode::Lines, 2, arguments),
+            "p" => self.element(Mode::Points, 1, arguments),
+            "s" => self.at.smoothing = Some(smoothing_group(arguments)),
+            "o" => self.name(Statement::Object, arguments),
+            "g" => self.name(Statement::Group, arguments),
             "usemtl" => self.statements.push(Statement::Material(arguments)),
-            "mtllib" => self.statements.push(Statement::Library(arguments)),
+            "mtllib" => self.statements.push(Statement::Library(arguments, self.at.lines)),
+            "#MRGB" => self.polypaint.read(arguments, self.at.entries[0] + self.vertices.positions.len()),
             // Old files end in Ctrl-Z, and some in zeros.
             _ if keyword.trim_matches(['\0', '\x1a']).is_empty() => {}
             _ if keyword.starts_with('#') || WITHOUT_EFFECT.contains(&keyword) => {}
-            _ if keyword.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') || keyword == "curv2" => {
-                let message = format_args!("line {}: `{keyword}` is not supported; skipped", self.at.lines);
+            _ if resembles_vertex(line) => {
+                return Err(format!(
+                    "{:?} is not an OBJ statement; write `v`, `vt` or `vn` and a space",
+                    excerpt(line)
+                ));
+            }
+            _ => {
+                let message = format_args!("line {}: {:?} is not supported; skipped", self.at.lines, excerpt(keyword));
                 self.warnings.add("obj-statement", message);
             }
-            _ => return Err(format!("{:?} is not an OBJ statement", keyword.chars().take(24).collect::<String>())),
         }
         Ok(())
     }
 
+    fn warn_of_stray_text(&mut self, text: &str) {
+        let message = format_args!("line {}: the stray text in {:?} was ignored", self.at.lines, excerpt(text));
+        self.warnings.add("stray-text", message);
+    }
+
+    fn numbers<const N: usize>(&mut self, arguments: &'a str) -> Result<Numbers<'a, N>, String> {
+        let found = numbers(arguments)?;
+        found.stray.into_iter().for_each(|word| self.warn_of_stray_text(word));
+        Ok(found)
+    }
+
+    fn name(&mut self, statement: fn(&'a str) -> Statement<'a>, arguments: &'a str) {
+        let name = without_comment(arguments);
+        if name != arguments {
+            self.warn_of_stray_text(arguments);
+        }
+        self.statements.push(statement(name));
+    }
+
     /// Four numbers are a position with a weight for curves; six or seven have a colour.
-    fn vertex(&mut self, arguments: &str) -> Result<(), String> {
-        let ([x, y, z, red, green, blue, alpha], count) = numbers(arguments, 3)?;
+    fn vertex(&mut self, arguments: &'a str) -> Result<(), String> {
+        let Numbers { values: [x, y, z, red, green, blue, alpha], count, .. } = self.numbers(arguments)?;
+        if count < 3 {
+            return Err(format!("expected 3 numbers, but found {count} in {:?}", excerpt(arguments)));
+        }
         if count >= 6 {
+            let color = [red, green, blue, if count > 6 { alpha } else { 1.0 }];
             self.vertices.colors.resize(self.vertices.positions.len(), NO_COLOR);
-            self.vertices
-                .colors
-                .push([red, green, blue, if count > 6 { alpha } else { 1.0 }].map(|value| value as f32));
+            self.vertices.colors.push(color.map(|value| value as f32));
         }
         self.vertices.positions.push(DVec3::new(x, y, z));
         Ok(())
     }
 
-    fn element(&mut self, mode: Mode, least: usize, arguments: &str) -> Result<(), String> {
+    fn element(&mut self, mode: Mode, least: usize, arguments: &str) {
         let mut run = match self.statements.pop_if(|last| matches!(last, Statement::Elements(kind, _) if *kind == mode))
         {
             Some(Statement::Elements(_, run)) => run,
             _ => Elements::default(),
         };
         let start = run.corners.len();
-        for word in words(arguments) {
-            run.corners.push(self.corner(word)?);
-        }
-        if run.corners.len() - start >= least {
-            run.sizes.push((run.corners.len() - start) as u32);
-        } else {
-            run.corners.truncate(start);
-            self.warnings.add("incomplete-element", format_args!("line {}: too few corners; dropped", self.at.lines));
+        let outcome = self.corners(arguments, least, &mut run.corners);
+        let corners = &run.corners[start..];
+        let line = self.at.lines;
+        match outcome {
+            Ok(()) if corners.len() >= least => {
+                let group = self.at.smoothing.filter(|_| mode == Mode::Triangles).unwrap_or(FLAT);
+                let current = run.smoothing.last().map_or(FLAT, |&(_, group)| group);
+                if group != current && corners.iter().any(|corner| corner[2] == ABSENT) {
+                    run.smoothing.push((run.sizes.len(), group));
+                }
+                run.sizes.push(corners.len() as u32);
+            }
+            Ok(()) => {
+                run.corners.truncate(start);
+                self.warnings.add("incomplete-element", format_args!("line {line}: too few corners; dropped"));
+            }
+            Err(problem) => {
+                run.corners.truncate(start);
+                self.warnings.add("obj-element", format_args!("line {line}: {problem}; the element was dropped"));
+                self.first_bad_element.get_or_insert_with(|| Error::at(format!("line {line}"), problem));
+            }
         }
         self.statements.extend((!run.sizes.is_empty()).then_some(Statement::Elements(mode, run)));
+    }
+
+    /// Appends the corners of one element. Text may follow them once there are `least`.
+    fn corners(&mut self, arguments: &str, least: usize, corners: &mut Vec<Corner>) -> Result<(), String> {
+        for (count, word) in words(arguments).enumerate() {
+            if let Some(corner) = self.corner(word)? {
+                corners.push(corner);
+                continue;
+            }
+            let (indices, rest) =
+                word.split_at(word.find(|letter| !matches!(letter, '0'..='9' | '/' | '-')).unwrap_or(0));
+            match self.corner(indices)? {
+                Some(corner) => corners.push(corner),
+                None if count >= least => {}
+                None => return Err(format!("{:?} is not a corner, such as 1/2/3", excerpt(word))),
+            }
+            self.warn_of_stray_text(word);
+            if indices.is_empty() || !matches!(rest, "," | ";" | ".0") {
+                break;
+            }
+        }
         Ok(())
     }
 
-    fn corner(&self, word: &str) -> Result<Corner, String> {
+    /// None if the word is no corner. An error if its vertex does not exist.
+    fn corner(&mut self, word: &str) -> Result<Option<Corner>, String> {
         let own = [self.vertices.positions.len(), self.vertices.uvs.len(), self.vertices.normals.len()];
         let mut corner = [ABSENT; 3];
         for (list, part) in word.splitn(3, '/').enumerate().filter(|(list, part)| *list == 0 || !part.is_empty()) {
-            let written: i64 = part.parse().map_err(|_| format!("{word:?} is not a corner, such as 1/2/3"))?;
+            let Ok(written) = part.parse::<i64>() else { return Ok(None) };
             let total = self.totals[list];
             let index = if written < 0 { (self.at.entries[list] + own[list]) as i64 + written } else { written - 1 };
+            let problem = || format!("index {written} is out of range; the file has {total} {}", LISTS[list].1);
             match u32::try_from(index) {
                 Ok(index) if (index as usize) < total => corner[list] = index,
+                _ if list == 0 => return Err(problem()),
                 // Some exporters fill all three places, whatever they have.
-                _ if list > 0 && (total == 0 || written == 0) => {}
-                _ => return Err(format!("index {written} is out of range; the file has {total} {}", LISTS[list].1)),
+                _ if total == 0 || written == 0 => {}
+                _ => self.warnings.add("obj-index", format_args!("line {}: {}; ignored", self.at.lines, problem())),
             }
         }
-        Ok(corner)
+        Ok(Some(corner))
     }
 }

@@ -21,7 +21,7 @@ pub(super) fn join_continued_lines(text: &str) -> Cow<'_, str> {
     let (mut joined, mut owed) = (String::with_capacity(text.len()), 0);
     for line in lines(text) {
         // A comment may end in a Windows folder.
-        let start = line.trim_ascii_end().strip_suffix('\\').filter(|_| !line.trim_ascii_start().starts_with('#'));
+        let start = line.trim_ascii_end().strip_suffix('\\').filter(|_| !line.contains('#'));
         joined.extend([start.unwrap_or(line), " "]);
         owed += 1;
         if start.is_none() {
@@ -33,7 +33,8 @@ pub(super) fn join_continued_lines(text: &str) -> Cow<'_, str> {
 
 /// The first word of a line and the rest, both trimmed.
 pub(super) fn split_keyword(line: &str) -> (&str, &str) {
-    let line = line.trim_ascii();
+    // Files that were joined have a byte order mark in the middle.
+    let line = line.strip_prefix('\u{feff}').unwrap_or(line).trim_ascii();
     let (keyword, rest) = line.split_at(line.bytes().position(|byte| byte.is_ascii_whitespace()).unwrap_or(line.len()));
     (keyword, rest.trim_ascii_start())
 }
@@ -43,24 +44,63 @@ pub(super) fn words(arguments: &str) -> impl Iterator<Item = &str> {
     arguments.split_ascii_whitespace().take_while(|word| !word.starts_with('#'))
 }
 
-/// Up to `N` numbers, of which there must be `least`. Those that are absent are zero. Also returns their count.
-pub(super) fn numbers<const N: usize>(arguments: &str, least: usize) -> Result<([f64; N], usize), String> {
-    let (mut values, mut count) = ([0.0; N], 0);
-    for (value, word) in values.iter_mut().zip(words(arguments)) {
-        *value = word.parse().or_else(|_| explain(word))?;
-        count += 1;
-    }
-    if count >= least { Ok((values, count)) } else { Err(format!("expected {least} numbers, but found {count}")) }
+/// A name without the comment after it. A `#` that starts a number or a hexadecimal colour belongs to the name.
+pub(super) fn without_comment(name: &str) -> &str {
+    let starts_comment = |&(at, _): &(usize, &str)| {
+        let after = &name[at + 1..];
+        let word = after.split(|letter: char| letter.is_ascii_whitespace()).next().unwrap_or_default();
+        let is_number =
+            word.starts_with(|first: char| first.is_ascii_digit()) || word.bytes().all(|byte| byte.is_ascii_hexdigit());
+        word.is_empty() || at > 0 && !is_number
+    };
+    let follows_space = |&(at, _): &(usize, &str)| at == 0 || name.as_bytes()[at - 1].is_ascii_whitespace();
+    let comment = name.match_indices('#').filter(follows_space).find(starts_comment);
+    comment.map_or(name, |(at, _)| name[..at].trim_ascii_end())
 }
 
-fn explain(word: &str) -> Result<f64, String> {
-    // How Microsoft's C library prints what is not finite.
-    if word.contains("1.#") || word.contains("nan(") {
-        return Ok(f64::NAN);
+/// The start of a line, for a message.
+pub(super) fn excerpt(text: &str) -> String {
+    text.chars().take(24).collect()
+}
+
+/// The numbers at the start of a statement's arguments.
+pub(super) struct Numbers<'a, const N: usize> {
+    /// Those that are absent are zero.
+    pub(super) values: [f64; N],
+    pub(super) count: usize,
+    /// The first word that is not just a number, if it comes before the `N`th number or a comment.
+    pub(super) stray: Option<&'a str>,
+}
+
+/// Reads up to `N` numbers. A decimal comma is an error, since the digits after it would be lost.
+pub(super) fn numbers<const N: usize>(arguments: &str) -> Result<Numbers<'_, N>, String> {
+    let mut found = Numbers { values: [0.0; N], count: 0, stray: None };
+    for word in words(arguments).take(N) {
+        let mut is_last = false;
+        found.values[found.count] = match word.parse() {
+            Ok(value) => value,
+            // This is how Microsoft's C library prints what is not finite.
+            Err(_) if ["1.#IN", "1.#QNAN", "1.#SNAN", "nan("].iter().any(|mark| word.contains(mark)) => f64::NAN,
+            Err(_) => {
+                found.stray.get_or_insert(word);
+                is_last = word.contains('#');
+                let Some(value) = leading_number(word)? else { break };
+                value
+            }
+        };
+        found.count += 1;
+        if is_last {
+            break;
+        }
     }
-    let has_comma = word.replace(',', ".").parse::<f64>().is_ok();
-    Err(format!(
-        "{word:?} is not a number{}",
-        if has_comma { "; export with a decimal point, not a comma" } else { "" }
-    ))
+    Ok(found)
+}
+
+/// The number before a comment or a separator, as in `1.5#top` or `1.5,`.
+fn leading_number(word: &str) -> Result<Option<f64>, String> {
+    let digits = word.split('#').next().unwrap_or_default().trim_end_matches([',', ';', 'f', '\0', '\x1a']);
+    if digits.contains(',') && digits.replace(',', ".").parse::<f64>().is_ok() {
+        return Err(format!("{word:?} is not a number; export with a decimal point, not a comma"));
+    }
+    Ok(digits.parse().ok())
 }

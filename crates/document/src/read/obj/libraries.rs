@@ -1,0 +1,158 @@
+//! Finding and loading the MTL libraries of an OBJ.
+
+use std::io;
+
+use encoding_rs::{Encoding, UTF_8};
+use foldhash::{HashMap, HashSet};
+
+use super::mtl::{Definition, Place};
+use super::text::{excerpt, join_continued_lines, lines, split_keyword, without_comment};
+use crate::read::{Resolver, Source, container, encoding};
+use crate::{Error, Result, Warnings};
+
+/// In bytes. Of a longer path, not every end is tried.
+const LONGEST_END: usize = 260;
+
+/// The materials that the libraries of an OBJ define.
+pub(super) struct Libraries<'a> {
+    resolver: &'a dyn Resolver,
+    /// That of the OBJ, if it has more than ASCII to tell by. It overrules a guess at an old one for a library.
+    encoding: Option<&'static Encoding>,
+    /// Whether every library was found.
+    pub(super) is_complete: bool,
+    requested: HashSet<String>,
+    /// The files that have been parsed. Any number of paths may lead to one, and holding it keeps its key unique.
+    files: HashMap<(usize, u64), Source>,
+    /// By the whole text of their `newmtl` statements.
+    definitions: HashMap<String, Definition>,
+    /// The keys of `definitions` that may end in a comment, by the name before it.
+    commented: HashMap<String, String>,
+}
+
+impl<'a> Libraries<'a> {
+    pub(super) fn new(resolver: &'a dyn Resolver, encoding: &'static Encoding) -> Self {
+        Self {
+            resolver,
+            encoding: Some(encoding).filter(|encoding| encoding.output_encoding() != UTF_8),
+            is_complete: true,
+            requested: HashSet::default(),
+            files: HashMap::default(),
+            definitions: HashMap::default(),
+            commented: HashMap::default(),
+        }
+    }
+
+    /// `names` is one name, which may have spaces, or several.
+    pub(super) fn load(&mut self, names: &str, line: usize, warnings: &mut Warnings) -> Result<()> {
+        if !self.requested.insert(names.to_owned()) {
+            return Ok(());
+        }
+        let place = format!("line {line}");
+        let several = without_comment(names).split_ascii_whitespace();
+        let are_several = several.clone().all(|name| name.trim_matches('"').to_ascii_lowercase().ends_with(".mtl"));
+        let mut open = |name| (name, find(self.resolver, "", name, &place, warnings));
+        let found = match open(names) {
+            (_, Err(_)) if are_several => several.map(open).collect(),
+            whole => vec![whole],
+        };
+        for (name, outcome) in found {
+            match outcome {
+                Ok((_, source)) if self.files.contains_key(&source.file()) => {}
+                Ok((path, source)) => {
+                    let bytes = source.read_shared().map_err(|error| Error::at(&path, error))?;
+                    let own = encoding::guess(&bytes);
+                    let (text, ..) = self.encoding.filter(|_| own != UTF_8).unwrap_or(own).decode(&bytes);
+                    self.parse(path, &text, warnings)?;
+                    self.files.insert(source.file(), source);
+                }
+                Err(error) if is_refusal(&error) => return Err(Error::at(place, cannot_read(name, &error))),
+                Err(error) => {
+                    self.is_complete = false;
+                    let problem = cannot_read(name, &error);
+                    warnings.add("missing-material", format_args!("{problem}; its materials are white"));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn parse(&mut self, library: String, text: &str, warnings: &mut Warnings) -> Result<()> {
+        let mut current = &mut Definition::default();
+        let mut place = Place { library, line: 0 };
+        for (keyword, arguments) in lines(&join_continued_lines(text)).map(split_keyword) {
+            place.line += 1;
+            if !keyword.eq_ignore_ascii_case("newmtl") {
+                current.apply(keyword, arguments, &place, warnings).map_err(|problem| Error::at(&place, problem))?;
+                continue;
+            }
+            if is_garbled(arguments) && self.definitions.contains_key(arguments) {
+                let problem = format!("this name cannot be told from an earlier one{}", encoding_hint(arguments));
+                return Err(Error::at(place, problem));
+            }
+            if without_comment(arguments) != arguments {
+                self.commented.insert(without_comment(arguments).to_owned(), arguments.to_owned());
+            }
+            current = self.definitions.entry(arguments.to_owned()).insert_entry(Definition::default()).into_mut();
+        }
+        Ok(())
+    }
+
+    /// The name that the text of a `usemtl` statement stands for, and its definition. A `#` is part of the name if the
+    /// library has it too.
+    pub(super) fn resolve<'n>(&self, written: &'n str, warnings: &mut Warnings) -> (&'n str, Option<&Definition>) {
+        if let Some(definition) = self.definitions.get(written) {
+            return (written, Some(definition));
+        }
+        let name = without_comment(written);
+        let found = self.definitions.get(name).or_else(|| self.definitions.get(self.commented.get(name)?));
+        if found.is_some() || name != written {
+            warnings.add("stray-text", format_args!("the comment after the material name {name:?} was ignored"));
+        }
+        (name, found)
+    }
+}
+
+pub(super) fn is_garbled(name: &str) -> bool {
+    name.contains(char::REPLACEMENT_CHARACTER)
+}
+
+fn encoding_hint(name: &str) -> &'static str {
+    if is_garbled(name) { "; the name is in no known encoding, so save the OBJ and its MTL as UTF-8" } else { "" }
+}
+
+pub(super) fn cannot_read(name: &str, error: &dyn std::fmt::Display) -> String {
+    format!("cannot read {:?}: {error}{}", without_comment(name), encoding_hint(name))
+}
+
+/// Whether a file is there but may not be read, such as one outside the model's folder. The user can mend that, so it
+/// is an error where a missing file is a warning.
+pub(super) fn is_refusal(error: &io::Error) -> bool {
+    error.kind() == io::ErrorKind::PermissionDenied
+}
+
+/// Opens the file that a statement names, and returns its path. A `#` starts a comment unless the file has it too.
+pub(super) fn find(
+    resolver: &dyn Resolver,
+    folder: &str,
+    written: &str,
+    place: &dyn std::fmt::Display,
+    warnings: &mut Warnings,
+) -> io::Result<(String, Source)> {
+    let name = without_comment(written);
+    match find_any_end(resolver, folder, written) {
+        Err(_) if name != written => find_any_end(resolver, folder, name).inspect(|_| {
+            warnings.add("stray-text", format_args!("{place}: the comment after {:?} was ignored", excerpt(name)));
+        }),
+        outcome => outcome,
+    }
+}
+
+/// Exporters write paths of the machine that they ran on, so ever shorter ends of the path are tried beside the model.
+fn find_any_end(resolver: &dyn Resolver, folder: &str, written: &str) -> io::Result<(String, Source)> {
+    let path = written.trim_matches('"').replace('\\', "/");
+    let ends = path.match_indices('/').map(|(slash, _)| &path[slash + 1..]);
+    let ends = ends.filter(|end| !end.starts_with('/') && end.len() <= LONGEST_END);
+    let open = |path: String| container::open_named(resolver, &path).map(|source| (path, source));
+    let whole = open(if path.starts_with('/') { path.clone() } else { format!("{folder}{path}") });
+    whole.or_else(|error| ends.filter_map(|end| open(format!("{folder}{end}")).ok()).next().ok_or(error))
+}

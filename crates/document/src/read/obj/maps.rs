@@ -1,0 +1,281 @@
+//! From the maps of an MTL to the images of a document. A file is used as it is wherever glTF can sample it so.
+
+use std::io::Cursor;
+use std::path::Path;
+
+use foldhash::{HashMap, HashSet};
+use image::codecs::png::{CompressionType, FilterType, PngEncoder};
+use image::{DynamicImage, ImageReader, RgbaImage};
+
+use super::libraries::{cannot_read, find, is_refusal};
+use super::mtl::{Map, MapTransform};
+use super::pixels::{self, Channel, Layer};
+use super::text::without_comment;
+use crate::read::{Limits, Resolver, Source, images};
+use crate::{Document, Error, Id, Image, ImageData, Result, Warnings};
+
+/// The position of a file in [`Images::files`].
+type FileId = usize;
+
+/// A map whose file has been read.
+#[derive(Clone, Copy)]
+pub(super) struct Loaded<'m> {
+    pub(super) map: &'m Map,
+    pub(super) file: FileId,
+}
+
+/// An image of the document, and the map whose options say how it is sampled.
+#[derive(Clone, Copy)]
+pub(super) struct Sampled<'m> {
+    pub(super) image: Id<Image>,
+    pub(super) map: &'m Map,
+}
+
+/// A map, and what it gives to each channel of a packed image.
+pub(super) type Part<'m> = (Loaded<'m>, [Option<Channel>; 4]);
+
+/// All that an image depends on, so that materials with the same maps share it.
+#[derive(PartialEq, Eq, Hash)]
+enum Recipe {
+    File(FileId),
+    Bump { file: FileId, channel: Option<Channel>, clamps: bool },
+    Packed { layers: Vec<LayerKey>, fills_rest: bool },
+}
+
+/// The file of a layer, its channels, the bits of its transform, and whether it is clamped.
+type LayerKey = (FileId, [Option<Channel>; 4], [u32; 4], bool);
+
+pub(super) struct Images<'a> {
+    resolver: &'a dyn Resolver,
+    limits: Limits,
+    converted: images::PixelCount,
+    files: Vec<Image>,
+    /// By the library and the path there.
+    by_name: HashMap<(String, String), Result<FileId, String>>,
+    /// Any number of paths may lead to one file. Holding its source keeps its key unique.
+    by_source: HashMap<(usize, u64), (Source, FileId)>,
+    made: HashMap<Recipe, Id<Image>>,
+    decoded: HashSet<FileId>,
+    /// The bytes of the images that were made, and of the pixels that were decoded more than once.
+    growth: u64,
+}
+
+impl<'a> Images<'a> {
+    pub(super) fn new(resolver: &'a dyn Resolver, limits: Limits) -> Self {
+        Self {
+            resolver,
+            limits,
+            converted: images::PixelCount::new(limits),
+            files: Vec::new(),
+            by_name: HashMap::default(),
+            by_source: HashMap::default(),
+            made: HashMap::default(),
+            decoded: HashSet::default(),
+            growth: 0,
+        }
+    }
+
+    /// Loads a map that the material can do without. One that cannot be read is left out, with a warning.
+    pub(super) fn load<'m>(&mut self, map: Option<&'m Map>, warnings: &mut Warnings) -> Result<Option<Loaded<'m>>> {
+        let Some(map) = map else { return Ok(None) };
+        let file = self.file(map, warnings)?.map_err(|problem| warn_of_missing_map(&problem, warnings));
+        Ok(file.ok().map(|file| Loaded { map, file }))
+    }
+
+    /// Loads a map. One that cannot be read becomes an unreadable image, which the caller's options decide on.
+    pub(super) fn load_essential<'m>(&mut self, map: &'m Map, warnings: &mut Warnings) -> Result<Loaded<'m>> {
+        let file = self.file(map, warnings)?.unwrap_or_else(|problem| {
+            let uri = crate::write::escape(&format!("{}{}", folder_of(map), without_comment(&map.path)));
+            self.files.push(Image::new(ImageData::Unreadable { uri, problem }));
+            self.by_name.insert(name_of(map), Ok(self.files.len() - 1));
+            self.files.len() - 1
+        });
+        Ok(Loaded { map, file })
+    }
+
+    /// The file of a map, or why it cannot be read. A file that may not be read is an error.
+    fn file(&mut self, map: &Map, warnings: &mut Warnings) -> Result<Result<FileId, String>> {
+        if let Some(known) = self.by_name.get(&name_of(map)) {
+            return Ok(known.clone());
+        }
+        let outcome = match find(self.resolver, folder_of(map), &map.path, &map.place, warnings) {
+            Ok((path, source)) => self.read(path, source),
+            Err(error) if is_refusal(&error) => return Err(Error::at(&map.place, cannot_read(&map.path, &error))),
+            Err(error) => Err(Error::new(error)),
+        };
+        let outcome = outcome.map_err(|error| format!("{}: {}", map.place, cannot_read(&map.path, &error)));
+        self.by_name.insert(name_of(map), outcome.clone());
+        Ok(outcome)
+    }
+
+    fn read(&mut self, path: String, source: Source) -> Result<FileId> {
+        if let Some(&(_, known)) = self.by_source.get(&source.file()) {
+            return Ok(known);
+        }
+        let data = ImageData::Bytes(source.read_shared().map_err(Error::new)?);
+        let mut image = Image { path: Some(path.clone()), is_on_disk: true, ..Image::new(data) };
+        if image.format().is_none() {
+            self.converted.admit(&image, &path)?;
+            images::convert_to_png(&mut image).map_err(Error::new)?;
+        }
+        self.by_source.insert(source.file(), (source, self.files.len()));
+        self.files.push(image);
+        Ok(self.files.len() - 1)
+    }
+
+    /// The file of a map as it is.
+    pub(super) fn plain<'m>(&mut self, Loaded { map, file }: Loaded<'m>, document: &mut Document) -> Sampled<'m> {
+        let image =
+            self.made.entry(Recipe::File(file)).or_insert_with(|| document.images.add(self.files[file].clone()));
+        Sampled { image: *image, map }
+    }
+
+    /// The normal map for a bump map. Blender writes normal maps under that name, and others write grey height maps.
+    pub(super) fn bump<'m>(&mut self, loaded: Loaded<'m>, document: &mut Document) -> Result<Sampled<'m>> {
+        let Loaded { map, file } = loaded;
+        let recipe = Recipe::Bump { file, channel: map.channel, clamps: map.clamps };
+        let image = match self.made.get(&recipe) {
+            Some(&known) => known,
+            None => match self.decode(loaded)?.ok().filter(pixels::is_grey) {
+                Some(heights) => {
+                    let channel = map.channel.unwrap_or(Channel::Luminance);
+                    let normals = pixels::normals_from_heights(heights, channel, map.clamps);
+                    self.encode(normals, false, loaded, "normal", document)?
+                }
+                None => self.plain(loaded, document).image,
+            },
+        };
+        self.made.insert(recipe, image);
+        Ok(Sampled { image, map })
+    }
+
+    /// An image with the channels of one or more `parts`. If `fills_rest`, its other colour channels are 255; otherwise
+    /// nothing reads them. None, with a warning, if a map cannot be decoded.
+    pub(super) fn packed<'m>(
+        &mut self,
+        parts: &[Part<'m>],
+        fills_rest: bool,
+        document: &mut Document,
+        warnings: &mut Warnings,
+    ) -> Result<Option<Sampled<'m>>> {
+        // The map with the largest tile gives the image its place, and the others repeat within it.
+        let repeats = |(loaded, _): &&Part| loaded.map.transform.scale.element_product().abs();
+        let Some(&(host, _)) = parts.iter().min_by(|a, b| repeats(a).total_cmp(&repeats(b))) else { return Ok(None) };
+        let transform_of = |loaded: Loaded| relative_transform(host.map.transform, loaded.map.transform);
+        let key = |&(loaded, channels): &Part| {
+            let MapTransform { scale, offset } = transform_of(loaded);
+            (loaded.file, channels, [scale.x, scale.y, offset.x, offset.y].map(f32::to_bits), loaded.map.clamps)
+        };
+        let recipe = Recipe::Packed { layers: parts.iter().map(key).collect(), fills_rest };
+        if let Some(&image) = self.made.get(&recipe) {
+            return Ok(Some(Sampled { image, map: host.map }));
+        }
+
+        let mut layers = Vec::new();
+        for &(loaded, channels) in parts {
+            let transform = transform_of(loaded);
+            if transform.scale != transform.scale.round() {
+                let message = format_args!(
+                    "{}: its -s is no multiple of that of the map it is packed with, so it fits only within one tile",
+                    loaded.map.place
+                );
+                warnings.add("map-scale", message);
+            }
+            match self.decode(loaded)? {
+                Ok(image) => layers.push(Layer { image, channels, transform, clamps: loaded.map.clamps }),
+                Err(problem) => {
+                    warn_of_missing_map(&problem, warnings);
+                    return Ok(None);
+                }
+            }
+        }
+        let is_one_file = parts.iter().all(|(loaded, _)| loaded.file == host.file);
+        let image = if is_one_file && !fills_rest && layers.iter().all(is_in_place) {
+            self.plain(host, document).image
+        } else {
+            let has_alpha = layers.iter().any(|layer| layer.channels[3].is_some());
+            let suffix = if has_alpha { "alpha" } else { "metallic-roughness" };
+            self.encode(pixels::pack(&layers), has_alpha, parts[0].0, suffix, document)?
+        };
+        self.made.insert(recipe, image);
+        Ok(Some(Sampled { image, map: host.map }))
+    }
+
+    /// The texels of a map, or why it has none. An image beyond the limits is an error.
+    fn decode(&mut self, Loaded { map, file }: Loaded) -> Result<Result<RgbaImage, String>> {
+        let image = &self.files[file];
+        images::PixelCount::new(self.limits).admit(image, &map.place.to_string())?;
+        let decode = || {
+            let bytes = image.bytes().map_or(&[][..], |bytes| bytes);
+            let mut reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?;
+            reader.no_limits();
+            reader.decode().map(DynamicImage::into_rgba8)
+        };
+        let texels = decode().map_err(|error| format!("{}: {}", map.place, cannot_read(&map.path, &error)));
+        if !self.decoded.insert(file) {
+            self.grow(texels.as_ref().map_or(0, |texels| texels.len()), map)?;
+        }
+        Ok(texels)
+    }
+
+    /// Adds a PNG that is named after the file of `origin`.
+    fn encode(
+        &mut self,
+        texels: RgbaImage,
+        has_alpha: bool,
+        origin: Loaded,
+        suffix: &str,
+        document: &mut Document,
+    ) -> Result<Id<Image>> {
+        let texels = DynamicImage::from(texels);
+        let texels = if has_alpha { texels } else { texels.into_rgb8().into() };
+        let mut png = Vec::new();
+        let encoder = PngEncoder::new_with_quality(&mut png, CompressionType::Default, FilterType::Adaptive);
+        texels.write_with_encoder(encoder).map_err(|error| Error::at(&origin.map.place, error))?;
+        self.grow(png.len(), origin.map)?;
+        let stem = self.files[origin.file].path.as_ref().and_then(|path| Path::new(path).file_stem());
+        let path = stem.map(|stem| format!("{}-{suffix}.png", stem.to_string_lossy()));
+        Ok(document.images.add(Image { path, ..Image::new(ImageData::Bytes(png[..].into())) }))
+    }
+
+    fn grow(&mut self, bytes: usize, map: &Map) -> Result<()> {
+        self.growth += bytes as u64;
+        self.limits.check_growth(&map.place.to_string(), self.growth, 0)
+    }
+}
+
+fn warn_of_missing_map(problem: &str, warnings: &mut Warnings) {
+    warnings.add("missing-map", format_args!("{problem}; the material goes without that map"));
+}
+
+fn name_of(map: &Map) -> (String, String) {
+    (map.place.library.clone(), map.path.clone())
+}
+
+/// The folder of the map's library, with its slash.
+fn folder_of(map: &Map) -> &str {
+    let library = &map.place.library;
+    &library[..library.rfind('/').map_or(0, |slash| slash + 1)]
+}
+
+/// From a place in the image of the `host` map to the place in that of another, with `v` running down.
+fn relative_transform(host: MapTransform, other: MapTransform) -> MapTransform {
+    let scale = other.scale / host.scale;
+    let offset = other.flipped().offset - host.flipped().offset * scale;
+    if host != other && scale.is_finite() && offset.is_finite() {
+        MapTransform { scale, offset }
+    } else {
+        MapTransform::IDENTITY
+    }
+}
+
+/// Whether the layer's own image has each of its numbers in the channel that glTF reads it from.
+fn is_in_place(layer: &Layer) -> bool {
+    let is_own = |(channel, own): (&Option<Channel>, Channel)| match channel {
+        None => true,
+        Some(channel) if *channel == own => true,
+        Some(Channel::Alpha | Channel::Opacity) => false,
+        Some(_) => own != Channel::Alpha && pixels::is_grey(&layer.image),
+    };
+    layer.transform == MapTransform::IDENTITY && layer.channels.iter().zip(Channel::RGBA).all(is_own)
+}
