@@ -178,10 +178,11 @@ pub(super) const RUNNING: &[Flag] = &[
         "",
         "memory-limit",
         Value("SIZE"),
-        "for images, and models at a time (default: half the memory)",
+        "for images, comparisons and models at a time (default: half the memory)",
         |to, value| value.bytes().map(|bytes| to.run.machine.memory_limit = Some(bytes)),
     )
-    .of(Run),
+    .of(Run)
+    .serving(&[Pack, Compare]),
     option(
         "",
         "cache-dir",
