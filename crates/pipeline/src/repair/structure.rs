@@ -5,8 +5,8 @@ use std::fmt::Display;
 
 use glam::{DVec4, Vec4};
 use gltfpack_document::{
-    Attribute, Bytes, Channel, Curve, Document, Format, Geometry, Instances, Meta, Mode, Owner, PerObject, Pin,
-    Primitive, Property, Shape, Stream,
+    Attribute, Bytes, Channel, Curve, Document, Format, Geometry, ImageFormat, Instances, Meta, Mode, Owner, PerObject,
+    Pin, Primitive, Property, Shape, Stream,
 };
 
 use super::{INVALID_KEPT, custom};
@@ -18,6 +18,10 @@ pub(crate) fn image_sources(document: &mut Document, report: &mut Report) {
     for (id, texture) in document.textures.entries_mut() {
         let formats = texture.images().into_iter().map(|image| Some((image, document.images[image].format()?)));
         let Some(images) = formats.collect::<Option<Vec<_>>>() else { continue };
+        // Viewers that do not know the extension for ASTC load it through the one for KTX2, so it stays where it is.
+        if images.iter().any(|&(_, format)| format == ImageFormat::Astc) {
+            continue;
+        }
         let mut sorted = texture.clone();
         sorted.clear_images();
         images.iter().rev().for_each(|&(image, format)| sorted.add_image(image, format));

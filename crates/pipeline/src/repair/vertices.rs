@@ -80,6 +80,10 @@ pub(crate) fn vertices(document: &mut Document, keep: &Keep, report: &mut Report
     // Primitives that are held may share one vertex buffer, which is looked at once.
     let mut seen = HashSet::default();
     let plan = |_: &Document, _, _, primitive: &Primitive| {
+        // An unknown extension fills these accessors, so the zeros that they read as are no flaw.
+        if primitive.geometry.has_placeholders() && primitive.meta.pinned(Pin::VALUES) {
+            return None;
+        }
         let addresses = || Vec::from_iter(primitive.geometry.streams().map(|(_, stream)| stream.bytes().address()));
         Some(is_held(primitive)).filter(|&is_held| !is_held || seen.insert(addresses()))
     };

@@ -55,6 +55,7 @@ pub(super) fn repair(document: &mut Document, warnings: &mut Warnings) -> Result
         material
             .textures()
             .iter()
+            .filter(|texture| texture.slot.reads_uvs)
             .map(|texture| texture.uv_set.max(texture.named_set).saturating_add(1))
             .max()
             .unwrap_or(0)
