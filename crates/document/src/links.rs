@@ -1,11 +1,10 @@
 //! Every link of a document, wherever it is written.
 
-use foldhash::HashSet;
 use serde_json::Value;
 
 use crate::extensions::{self, Extension, LinkRule, Target};
 use crate::walk::Part;
-use crate::{Document, Handle, Id, JsonMap, Kind, Owner, Pin, Texture, json};
+use crate::{Document, Handle, JsonMap, Kind, Owner, Pin, json};
 
 /// A reference from one object to another. Changing `index` redirects it.
 #[derive(Debug)]
@@ -33,31 +32,6 @@ impl Link<'_> {
 }
 
 impl Document {
-    /// Whether an extension without a row may point at other objects.
-    pub fn has_unknown_links(&mut self) -> bool {
-        let mut found = false;
-        self.visit_extensions(|_, name, value| {
-            found |= extensions::find(name).is_none() && extensions::may_hold_link(value)
-        });
-        found
-    }
-
-    /// The textures that extensions without a row seem to sample: they hold the `index` of a texture info.
-    pub fn unknown_texture_infos(&mut self) -> HashSet<Id<Texture>> {
-        fn search(value: &Value, found: &mut HashSet<Id<Texture>>) {
-            found.extend(json::as_index(&value["index"]).map(|index| Id::new(index as usize)));
-            let members = value.as_object().into_iter().flat_map(JsonMap::values);
-            members.chain(value.as_array().into_iter().flatten()).for_each(|member| search(member, found));
-        }
-        let mut found = HashSet::default();
-        self.visit_extensions(|_, name, value| {
-            if extensions::find(name).is_none() {
-                search(value, &mut found);
-            }
-        });
-        found
-    }
-
     /// Visits every link, those inside known extensions and animation pointers included.
     pub fn visit_links(&mut self, mut visit: impl FnMut(Owner, Link<'_>)) {
         self.walk(|owner, mut part| {

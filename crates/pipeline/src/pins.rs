@@ -111,6 +111,11 @@ fn extension_pins(document: &mut Document) -> (Pins, Unknown) {
     unknown.others.extend(document.declared.iter().filter(|name| extensions::find(name).is_none()).cloned());
     if !unknown.linking.is_empty() || !unknown.others.is_empty() {
         pins.extend(placeholder_pins(document));
+        let mentioned = document.unknown_strings();
+        document.visit_metas(|owner, meta| {
+            let is_mentioned = meta.name.as_ref().is_some_and(|name| !name.is_empty() && mentioned.contains(name));
+            pins.extend(is_mentioned.then_some((owner, Pin::IDENTITY | Pin::NAME)));
+        });
     }
     (pins, unknown)
 }

@@ -8,16 +8,16 @@ pub(crate) mod properties;
 mod requirements;
 mod row;
 mod table;
+mod unknown;
 pub(crate) mod vrm;
-
-use serde_json::Value;
 
 pub use row::{Extension, Pins, Reading, Shading, TextureClass, TextureSlot};
 pub(crate) use row::{FileRule, LinkRule, Target, link};
 pub(crate) use table::CORE_ACCESSOR;
 pub use table::{CORE_MATERIAL, TABLE};
+pub use unknown::{may_hold_link, pins_of_unknown_declarations};
 
-use crate::{Document, JsonMap, Kind, Meta, json};
+use crate::{JsonMap, Kind, Meta, json};
 
 /// `KHR_animation_pointer`.
 pub const ANIMATION_POINTER: &str = "KHR_animation_pointer";
@@ -62,31 +62,6 @@ pub fn find(name: &str) -> Option<&'static Extension> {
 /// The known extensions of an object, each with its JSON.
 pub fn known(meta: &Meta) -> impl Iterator<Item = (&'static Extension, &JsonMap)> {
     meta.extensions.iter().filter_map(|(name, value)| Some((find(name)?, value.as_object()?)))
-}
-
-/// Whether an unknown extension may point at another object: it holds a whole number or a JSON pointer.
-pub fn may_hold_link(value: &Value) -> bool {
-    match value {
-        Value::Number(number) => number.as_f64().is_some_and(|value| value.fract() == 0.0),
-        Value::String(text) => text.starts_with('/'),
-        Value::Array(items) => items.iter().any(may_hold_link),
-        Value::Object(members) => members.values().any(may_hold_link),
-        Value::Null | Value::Bool(_) => false,
-    }
-}
-
-/// What extensions without a row pin by standing only in `extensionsUsed`, where they describe the whole file.
-pub fn pins_of_unknown_declarations(document: &Document) -> Pins {
-    /// This draft marks polygons by the order of their triangles. It has no row, so that it can be dropped on request.
-    const POLYGONS: &str = "FB_ngon_encoding";
-    let mut pins = Pins::new();
-    if document.declared.contains(POLYGONS) {
-        pins.extend(requirements::triangle_order(document));
-    }
-    if document.declared.iter().any(|name| name != POLYGONS && find(name).is_none()) {
-        pins.extend(requirements::all_nodes(document));
-    }
-    pins
 }
 
 /// The indices of the objects of one kind that the known extensions of an object link to.

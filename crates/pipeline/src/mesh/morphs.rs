@@ -13,7 +13,9 @@ const ZERO_RATIO: usize = 64;
 /// Drops normals and tangents that no target changes, and stores a target sparse where that is smaller.
 pub(crate) fn shrink_morph_targets(document: &mut Document, options: &Options) {
     let plan = |_: &Document, _, _, primitive: &Primitive| {
-        let keeps_attributes = options.keep.attributes || primitive.meta.pinned(Pin::ATTRIBUTES);
+        // Unquantized files go to importers that join the primitives of a mesh, and then need the same deltas in each.
+        let keeps_attributes =
+            !options.quantization.enabled || options.keep.attributes || primitive.meta.pinned(Pin::ATTRIBUTES);
         (!primitive.geometry.targets.is_empty()).then_some(keeps_attributes)
     };
     let is_compressed = options.compression.level != Level::Off;

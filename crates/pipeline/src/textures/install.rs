@@ -35,7 +35,7 @@ impl Results {
             released.extend(old);
             texture.clear_images();
         }
-        let mut taken = HashSet::default();
+        let mut taken = document.unknown_image_links();
         document.visit_links(|_, link| taken.extend(link.target().of::<Image>()));
         taken.extend(orders.iter().filter(|(_, number, _)| self.images[*number].is_unchanged()).map(|order| order.2));
 

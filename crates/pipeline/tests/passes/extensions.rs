@@ -198,6 +198,28 @@ fn data_can_be_read_through_the_links_of_an_unknown_extension() {
 }
 
 #[test]
+fn an_object_that_an_unknown_extension_calls_by_name_stays() {
+    let sketch = json!({
+        "nodes": [{ "name": "door", "mesh": 0, "translation": [2, 0, 0] }, { "name": "wall", "mesh": 1 }],
+        "meshes": [mesh(square()), mesh(bump(2))],
+        "extensions": { "ACME_hinges": { "swinging": ["door"] } },
+    });
+    let output = survives(&sketch, STEP);
+    assert_eq!(output.named("nodes", "door")["translation"], json!([2, 0, 0]));
+    assert!(!output.json.to_string().contains("wall"));
+}
+
+#[test]
+fn an_image_that_an_unknown_extension_links_to_keeps_its_bytes() {
+    let photo = pictures::photo(32, 32);
+    let sketch = gallery(&[textured(json!({}))], &[image_of(&photo)]);
+    let sketch = with(sketch, json!({ "extensions": { "ACME_shop": { "previewImages": [0] } } }));
+    let (output, _) = run(&sketch, |to| encode_as(to, Codec::Etc1s));
+    assert_eq!(output.view(&output["images"][0]["bufferView"]), pictures::png_file(&photo));
+    assert_eq!(file_of(&output, base_color(&output["materials"][0])).1, "image/ktx2");
+}
+
+#[test]
 fn unknown_extensions_go_on_request() {
     let (output, report) = run(&with_unknown_links(), |to| to.drop_unknown = true);
     assert!(!output.json.to_string().contains("ACME") && output.uses("KHR_mesh_quantization"));
