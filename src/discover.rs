@@ -69,7 +69,7 @@ pub(crate) struct Discovery {
     pub(crate) met_skipped: bool,
 }
 
-fn is_model(path: &Path) -> bool {
+pub(crate) fn is_model(path: &Path) -> bool {
     ENDINGS.iter().any(|ending| has_ending(path, ending))
 }
 

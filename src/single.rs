@@ -10,7 +10,7 @@ use crate::flags::{Recipes, Run, Verbosity, is_standard_stream};
 use crate::papers::{self, Journal};
 use crate::progress::Bar;
 use crate::terminal::{block, print, warn};
-use crate::{machine, summary};
+use crate::{batch, machine, summary};
 
 pub(crate) fn run(run: &Run, recipes: &Recipes) -> Outcome {
     let input = &run.inputs[0];
@@ -23,6 +23,7 @@ pub(crate) fn run(run: &Run, recipes: &Recipes) -> Outcome {
     let result = convert(run, &packer, &recipe.options);
     warn(result.iter().flat_map(Report::warnings));
     warn(machine::finish(&packer));
+    warn(batch::register_user(&run.output, recipe.options.textures.folder.as_deref()));
     let breaches = result.as_ref().map_or(Vec::new(), |report| recipe.gate.check_output(report));
     let mut journal = Journal::new(run);
     journal.add(0, input, &run.output, result.as_ref().map(|report| (report, &breaches[..])))?;
@@ -30,7 +31,9 @@ pub(crate) fn run(run: &Run, recipes: &Recipes) -> Outcome {
     written?;
     if run.verbosity > Verbosity::Quiet {
         let heading = format!("{} -> {}", input.display(), run.output.display());
-        print(papers::free_channel(run), block(heading, summary::rows(&report, run.verbosity)));
+        let config = run.config.iter().map(|config| ("config", config.display().to_string()));
+        let rows = config.chain(summary::rows(&report, run.verbosity)).collect();
+        print(papers::free_channel(run), block(heading, rows));
     }
     Failure::check(&run.output, &breaches)
 }

@@ -6,15 +6,13 @@ use std::path::{Component, Path, PathBuf};
 
 use gltfpack_pipeline::{Written, replace_file};
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::plan::Task;
+use super::prune::Pruner;
 use crate::failure::{Failure, Outcome};
 
 const NAME: &str = ".gltfpack-rs.json";
 const VERSION: u32 = 1;
-/// Every kind of output names its generator within so many bytes.
-const PREAMBLE: usize = 256;
 
 /// Paths are relative to the folder and have slashes, so that it can be moved along with the sources.
 #[derive(Default, Serialize, Deserialize)]
@@ -24,10 +22,13 @@ struct Entries {
     models: BTreeMap<String, Model>,
     /// What a model once had, and now does without.
     leftovers: BTreeMap<String, Hash>,
+    /// The outputs and output folders elsewhere whose texture folder is in this one.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    users: BTreeSet<String>,
 }
 
 /// The 64-bit XXH3 of a file, in hexadecimal. None if a run set out to write the file, and was killed.
-type Hash = Option<String>;
+pub(super) type Hash = Option<String>;
 
 #[derive(Serialize, Deserialize)]
 struct Model {
@@ -41,13 +42,15 @@ pub(super) struct Ledger {
     real_folder: PathBuf,
     announced: Vec<String>,
     written: Vec<(String, Model)>,
+    /// The files in `written` that this run did not just find in place.
+    created: BTreeSet<String>,
 }
 
 pub(super) fn portable(path: &Path) -> String {
     Vec::from_iter(path.iter().map(|step| step.to_string_lossy())).join("/")
 }
 
-fn hash_of(number: u64) -> Hash {
+pub(super) fn hash_of(number: u64) -> Hash {
     Some(format!("{number:016x}"))
 }
 
@@ -65,11 +68,51 @@ pub(super) fn known_models(folder: &Path) -> BTreeSet<String> {
     read(folder).models.into_keys().collect()
 }
 
+/// The files that earlier runs wrote for these tasks, with their hashes.
+pub(super) fn recorded_files(folder: &Path, tasks: &[Task]) -> Vec<(PathBuf, u64)> {
+    let mut models = read(folder).models;
+    let earlier = tasks.iter().filter_map(|task| models.remove(&portable(task.output.strip_prefix(folder).ok()?)));
+    let parse = |(name, hash): (String, Hash)| Some((folder.join(name), u64::from_str_radix(&hash?, 16).ok()?));
+    earlier.flat_map(|model| model.files).filter_map(parse).collect()
+}
+
+/// Enters `output`, a file or a folder, in the record of each other batch whose folder holds one of its texture folders,
+/// so that pruning there spares its images. Returns a warning for each record that could not be changed.
+pub(crate) fn register_user<'a>(output: &Path, texture_folders: impl IntoIterator<Item = &'a Path>) -> Vec<String> {
+    let Ok(real_output) = output.canonicalize() else { return Vec::new() };
+    let register = |folder: &Path| {
+        let ledger = Ledger::at(folder)?;
+        ledger.edit(|entries| {
+            entries.users.extend(ledger.way_to(&real_output));
+            Ok(())
+        })
+    };
+    let mut warnings = Vec::new();
+    for real in texture_folders.into_iter().filter_map(|folder| folder.canonicalize().ok()) {
+        let elsewhere = real.ancestors().take_while(|folder| !real_output.starts_with(folder));
+        for folder in elsewhere.filter(|folder| is_plain_file(&folder.join(NAME)) && register(folder).is_err()) {
+            let folder = folder.display();
+            warnings.push(format!("{NAME} in {folder} cannot be written, so --prune there may remove these images"));
+        }
+    }
+    warnings
+}
+
 impl Ledger {
+    fn at(folder: &Path) -> Outcome<Self> {
+        let real_folder = folder.canonicalize().map_err(|error| Failure::of(folder, error))?;
+        Ok(Self {
+            folder: folder.to_owned(),
+            real_folder,
+            announced: Vec::new(),
+            written: Vec::new(),
+            created: BTreeSet::new(),
+        })
+    }
+
     /// Enters the outputs that are about to be new, in case the run does not live to its end.
     pub(super) fn open(folder: &Path, tasks: &[Task]) -> Outcome<Self> {
-        let real_folder = folder.canonicalize().map_err(|error| Failure::of(folder, error))?;
-        let mut ledger = Self { folder: folder.to_owned(), real_folder, announced: Vec::new(), written: Vec::new() };
+        let mut ledger = Self::at(folder)?;
         let mut announced = Vec::new();
         ledger.edit(|entries| {
             for Task { input, output, .. } in tasks.iter().filter(|task| !task.output.exists()) {
@@ -112,15 +155,23 @@ impl Ledger {
         let stays_inside = |way: &String| Path::new(way).components().all(|step| matches!(step, Component::Normal(_)));
         let entry = |file: &Written| Some((self.way_to(&file.path).filter(stays_inside)?, hash_of(file.hash)));
         let files: Vec<_> = written.iter().filter_map(entry).collect();
+        let created: Vec<_> = written.iter().filter(|file| !file.is_reused).filter_map(entry).collect();
+        self.created.extend(created.into_iter().map(|(name, _)| name));
         if let Some(((main, _), source)) = files.last().cloned().zip(self.way_to(source)) {
             self.written.push((main, Model { source, files }));
         }
     }
 
-    /// Enters what was written. If there are `inputs` to prune for, it returns the files that were removed.
-    pub(super) fn close(mut self, inputs: Option<&[PathBuf]>) -> Outcome<Vec<PathBuf>> {
-        let written = std::mem::take(&mut self.written);
-        self.edit(|Entries { models, leftovers, .. }| {
+    /// Enters what was written. If there are `inputs` to prune for, it returns the files that were removed. None
+    /// of those is among the `sources`, or named by one.
+    pub(super) fn close(mut self, inputs: Option<&[PathBuf]>, sources: &[PathBuf]) -> Outcome<Vec<PathBuf>> {
+        let mut written = std::mem::take(&mut self.written);
+        self.edit(|Entries { models, leftovers, users, .. }| {
+            // A sidecar that no batch in this folder created belongs to someone else, though our outputs use it too.
+            let recorded = models.values().flat_map(|model| &model.files).map(|file| &file.0).chain(leftovers.keys());
+            let ours: BTreeSet<&String> = recorded.chain(&self.created).collect();
+            written.iter_mut().for_each(|(_, model)| model.files.retain(|(name, _)| ours.contains(name)));
+
             self.announced
                 .iter()
                 .filter(|main| !self.folder.join(main).exists())
@@ -134,8 +185,12 @@ impl Ledger {
             let in_use: BTreeSet<&String> =
                 models.values().flat_map(|model| &model.files).map(|file| &file.0).collect();
             leftovers.retain(|name, _| !in_use.contains(name));
-            let unwanted = leftovers.extract_if(.., |_, _| inputs.is_some());
-            unwanted.filter_map(|(name, hash)| self.remove(&name, hash).transpose()).collect()
+            match inputs {
+                Some(_) => {
+                    Pruner { folder: &self.folder, real_folder: &self.real_folder }.run(leftovers, sources, users)
+                }
+                None => Ok(Vec::new()),
+            }
         })
     }
 
@@ -152,21 +207,5 @@ impl Ledger {
     fn is_gone(&self, source: &Path, roots: &BTreeSet<PathBuf>) -> bool {
         let is_below = |root: &PathBuf| source.strip_prefix(root).is_ok_and(|rest| !rest.starts_with(".."));
         roots.iter().any(is_below) && self.real_folder.join(source).try_exists().is_ok_and(|exists| !exists)
-    }
-
-    /// With the folders that become empty. What somebody has changed is theirs, and stays.
-    fn remove(&self, name: &str, hash: Hash) -> Outcome<Option<PathBuf>> {
-        let file = self.folder.join(name);
-        let is_inside = file.canonicalize().is_ok_and(|real| real.is_file() && real.starts_with(&self.real_folder));
-        let is_ours = |bytes: Vec<u8>| match hash {
-            Some(_) => hash == hash_of(xxh3_64(&bytes)),
-            None => String::from_utf8_lossy(&bytes[..bytes.len().min(PREAMBLE)]).contains(env!("CARGO_PKG_NAME")),
-        };
-        if !is_inside || !fs::read(&file).is_ok_and(is_ours) {
-            return Ok(None);
-        }
-        fs::remove_file(&file).map_err(|error| Failure::of(&file, format_args!("cannot be removed: {error}")))?;
-        _ = file.ancestors().skip(1).take_while(|above| *above != self.folder).try_for_each(fs::remove_dir);
-        Ok(Some(file))
     }
 }

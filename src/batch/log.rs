@@ -1,5 +1,6 @@
 //! What a batch prints.
 
+use std::path::Path;
 use std::time::Duration;
 
 use gltfpack_pipeline::Report;
@@ -30,7 +31,7 @@ pub(super) fn lines(row: &Row, report: Option<&Report>, verbosity: Verbosity) ->
 }
 
 /// The models that failed, and the sums.
-pub(super) fn table(journal: &Journal, time: Duration) -> Vec<String> {
+pub(super) fn table(journal: &Journal, config: Option<&Path>, time: Duration) -> Vec<String> {
     let line = |[label, count, before, after, share]: [&str; 5]| {
         format!("{label:<10} {count:>7} {before:>11} {after:>11} {share:>7}").trim_end().to_owned()
     };
@@ -44,6 +45,7 @@ pub(super) fn table(journal: &Journal, time: Duration) -> Vec<String> {
     lines.extend(journal.pruned.iter().map(|file| format!("{:<10} {}", "pruned", file.display())));
     let failed = journal.rows().filter(|row| !row.problems.is_empty());
     lines.extend(failed.map(|row| format!("{:<10} {}: {}", row.status.name(), row.input, row.problems.join("; "))));
+    lines.extend(config.map(|config| format!("{:<10} {}", "config", config.display())));
     lines.push(format!("{:<10} {:.2} s", "time", time.as_secs_f64()));
     lines
 }

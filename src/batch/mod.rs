@@ -6,6 +6,7 @@
 mod ledger;
 mod log;
 mod plan;
+mod prune;
 mod shard;
 mod weight;
 
@@ -18,6 +19,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use gltfpack_pipeline::{Destination, Error, Origin, Packer, Progress, Report, Result, remove_leftovers};
 
+pub(crate) use ledger::register_user;
 pub(crate) use shard::Shard;
 
 use crate::failure::{Failure, Outcome};
@@ -65,12 +67,9 @@ fn convert_all(run: &Run, recipes: &Recipes) -> Outcome {
     let weigh = |task: &Task| weight::of(&task.input, run.reading.root.as_deref().or(task.input_folder.as_deref()));
     let mut waiting: Vec<_> = plan.tasks.iter().map(weigh).enumerate().collect();
     waiting.sort_by_key(|&(index, weight)| (weight, Reverse(index)));
-    let desk = Mutex::new(Desk {
-        waiting,
-        journal: Journal::new(run),
-        ledger: Ledger::open(&run.output, &plan.tasks)?,
-        has_failed: false,
-    });
+    let ledger = Ledger::open(&run.output, &plan.tasks)?;
+    packer.start_batch(plan.sources.clone(), ledger::recorded_files(&run.output, &plan.tasks));
+    let desk = Mutex::new(Desk { waiting, journal: Journal::new(run), ledger, has_failed: false });
     let board = Board::new(plan.tasks.len(), run.verbosity > Verbosity::Quiet);
     let led = std::thread::scope(|scope| {
         let spawn = |_| scope.spawn(|| lead(run, &plan.tasks, &packer, &desk, &board));
@@ -86,12 +85,14 @@ fn convert_all(run: &Run, recipes: &Recipes) -> Outcome {
         .try_for_each(|&(index, _)| journal.skip(index, &plan.tasks[index].input, &plan.tasks[index].output))?;
     // An input that is not there may be a slip, and its outputs are then still wanted.
     let prunes = run.prunes && run.inputs.iter().all(|input| input.exists());
-    journal.pruned = ledger.close(prunes.then_some(&run.inputs))?;
+    journal.pruned = ledger.close(prunes.then_some(&run.inputs), &plan.sources)?;
+    let texture_folders = plan.tasks.iter().filter_map(|task| task.recipe.options.textures.folder.as_deref());
+    warn(register_user(&run.output, BTreeSet::from_iter(texture_folders)));
     sweep(run, &plan.tasks);
     warn(machine::finish(&packer));
     journal.write(&plan.folders)?;
     if run.verbosity > Verbosity::Quiet {
-        print(papers::free_channel(run), log::table(&journal, start.elapsed()));
+        print(papers::free_channel(run), log::table(&journal, run.config.as_deref(), start.elapsed()));
     }
     if has_failed {
         let failed = journal.rows().filter(|row| matches!(row.status, Status::Failed | Status::OverLimit)).count();

@@ -21,6 +21,8 @@ pub(super) struct Task {
 pub(super) struct Plan {
     /// Those of this shard.
     pub(super) tasks: Vec<Task>,
+    /// The models of all shards.
+    pub(super) sources: Vec<PathBuf>,
     /// Those that were searched.
     pub(super) folders: Vec<PathBuf>,
     pub(super) warnings: Vec<String>,
@@ -49,6 +51,12 @@ impl Plan {
         }
         let mut tasks = without_clashes(tasks)?;
         real_output.iter().try_for_each(|real| spare_sources(run, real, met_skipped, &tasks))?;
+        let output_folders: BTreeSet<&Path> = tasks.iter().filter_map(|task| task.output.parent()).collect();
+        output_folders
+            .into_iter()
+            .try_for_each(|folder| recipes.check_output_folder(folder))
+            .map_err(Failure::Usage)?;
+        let sources = tasks.iter().map(|task| task.input.clone()).collect();
         tasks.retain(|task| run.shard.is_none_or(|shard| shard.has(&task.name(run))));
 
         let used: Vec<usize> = known.keys().flat_map(|(rules, _)| rules).copied().collect();
@@ -56,7 +64,7 @@ impl Plan {
         warnings.sort();
         warnings.dedup();
         warnings.extend(recipes.idle_rules(&used).filter(|_| run.filter.include.is_empty()));
-        Ok(Self { tasks, folders, warnings })
+        Ok(Self { tasks, sources, folders, warnings })
     }
 }
 
@@ -109,14 +117,7 @@ fn spare_sources(run: &Run, real_output: &Path, met_output: bool, tasks: &[Task]
         let is_source = |real: PathBuf| {
             sources.contains(&real) || if is_nested { !known.contains(&task.name(run)) } else { is_in_input(&real) }
         };
-        let buffers =
-            [(has_ending(&task.output, "gltf"), "bin"), (task.recipe.options.compression.fallback, "fallback.bin")];
-        let with_buffers = |main: PathBuf| {
-            let own = buffers.map(|(is_written, suffix)| is_written.then(|| main.with_extension(suffix)));
-            [main].into_iter().chain(own.into_iter().flatten())
-        };
-        if let Some(file) = task.outputs().flat_map(with_buffers).find(|file| file.canonicalize().is_ok_and(is_source))
-        {
+        if let Some(file) = task.outputs().find(|file| file.canonicalize().is_ok_and(is_source)) {
             let problem = "lies among the sources, and would be replaced; name another folder with -o";
             return Err(Failure::Usage(format!("{} {problem}", file.display())));
         }

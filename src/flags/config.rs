@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf, absolute};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use super::confinement::Confinement;
 use super::flag::{Flag, Given, Reach, Takes};
 use super::{Recipe, Settings, closest, is_standard_stream, table};
 use crate::discover::PathGlob;
@@ -14,6 +15,8 @@ use crate::discover::PathGlob;
 const PRESET: &str = "preset";
 /// Its limits add up, so that a rule with one does not lift the others.
 const GATE: &str = "fail-above";
+const CACHE: &str = "cache-dir";
+const OUTPUT: &str = "output";
 const RULE: &str = "rule";
 const MATCH: &str = "match";
 /// A later flag wins by itself, but for these. Each also takes back the others from the layers below it.
@@ -35,6 +38,8 @@ pub(crate) struct Recipes {
     defaults: Layer,
     rules: Vec<(Vec<PathGlob>, Layer)>,
     typed: Vec<Given>,
+    /// Some if the file was merely found.
+    confinement: Option<Confinement>,
 }
 
 #[derive(Default)]
@@ -47,19 +52,31 @@ struct Layer {
 }
 
 impl Recipes {
-    pub(super) fn new(path: Option<&Path>, typed: Vec<Given>) -> Result<Self, String> {
+    /// A file that `is_found`, and was not named by the user, may name no path outside its own folder.
+    pub(super) fn new(path: Option<&Path>, is_found: bool, typed: Vec<Given>) -> Result<Self, String> {
         let Some(path) = path else { return Ok(Self { typed, ..Self::default() }) };
+        let confinement = is_found.then(|| Confinement::of(path)).transpose()?;
         let bytes = fs::read(path).map_err(|error| format!("{}: {error}", path.display()))?;
-        Self::parse(path, &bytes, typed)
+        let recipes = Self::parse_confined(path, &bytes, typed, confinement.as_ref())?;
+        Ok(Self { confinement, ..recipes })
     }
 
     pub(crate) fn parse(path: &Path, bytes: &[u8], typed: Vec<Given>) -> Result<Self, String> {
+        Self::parse_confined(path, bytes, typed, None)
+    }
+
+    fn parse_confined(
+        path: &Path,
+        bytes: &[u8],
+        typed: Vec<Given>,
+        confinement: Option<&Confinement>,
+    ) -> Result<Self, String> {
         let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-        let file = File { path, text: &text };
+        let file = File { path, text: &text, confinement };
         let root = DeTable::parse(&text).map_err(|error| file.blame(error.span().unwrap_or(0..0), error.message()))?;
 
         let folder = absolute(path).ok().and_then(|path| Some(path.parent()?.to_owned())).unwrap_or_default();
-        let mut recipes = Self { folder, defaults: file.layer(root.get_ref(), RULE)?, rules: Vec::new(), typed };
+        let mut recipes = Self { folder, defaults: file.layer(root.get_ref(), RULE)?, typed, ..Self::default() };
         for rule in root.get_ref().get(RULE).map_or(&[][..], items) {
             let DeValue::Table(keys) = rule.get_ref() else {
                 return Err(file.blame(rule.span(), "write a rule as [[rule]]"));
@@ -72,6 +89,12 @@ impl Recipes {
                 .push((parsed.map_err(|problem| file.blame(globs.span(), &problem))?, file.layer(keys, MATCH)?));
         }
         Ok(recipes)
+    }
+
+    /// Fails if a file that was merely found chose the output folder, and a symlink in that leads `folder` elsewhere.
+    pub(crate) fn check_output_folder(&self, folder: &Path) -> Result<(), String> {
+        let is_typed = self.typed.iter().any(|given| given.flag.long == OUTPUT);
+        self.confinement.iter().filter(|_| !is_typed).try_for_each(|confinement| confinement.check(folder))
     }
 
     /// The numbers of the rules that match a model.
@@ -120,6 +143,7 @@ fn is_taken_back(below: &Given, above: &[Given]) -> bool {
 struct File<'a> {
     path: &'a Path,
     text: &'a str,
+    confinement: Option<&'a Confinement>,
 }
 
 impl File<'_> {
@@ -139,6 +163,7 @@ impl File<'_> {
                 let texts = values(flag, value).map_err(|problem| format!("{}: {problem}", flag.long))?;
                 let flags: Vec<Given> = texts.into_iter().map(|text| self.given(flag, text)).collect();
                 trial.apply(&flags)?;
+                flags.iter().try_for_each(|given| self.check_path(given))?;
                 match &flags[..] {
                     [] => layer.switched_off.push(flag.long),
                     [preset] if flag.long == PRESET => layer.preset = Some(super::preset_flags(&preset.value)?),
@@ -149,6 +174,13 @@ impl File<'_> {
             add().map_err(|problem: String| self.blame(key.span(), &problem))?;
         }
         Ok(layer)
+    }
+
+    fn check_path(&self, Given { flag, value }: &Given) -> Result<(), String> {
+        let Some(confinement) = self.confinement.filter(|_| flag.takes_path()) else { return Ok(()) };
+        let path = Path::new(value);
+        let checked = if flag.long == CACHE { confinement.check_cache(path) } else { confinement.check(path) };
+        checked.map_err(|problem| format!("{}: {problem}", flag.long))
     }
 
     /// A path starts at the file's own folder.

@@ -5,6 +5,7 @@
 
 mod completions;
 mod config;
+mod confinement;
 mod engines;
 mod flag;
 mod help;

@@ -132,9 +132,10 @@ impl Request {
 
     fn pack(Run { config, skips_config, .. }: Run, typed: Vec<Given>) -> Result<Self, String> {
         let for_batch = typed.iter().map(|given| given.flag).find(|flag| flag.reach == Reach::Batch);
-        let is_found = |path: &PathBuf| path.is_file();
-        let config = config.or_else(|| Some("gltfpack.toml".into()).filter(is_found)).filter(|_| !skips_config);
-        let recipes = Recipes::new(config.as_deref(), typed)?;
+        let is_found = config.is_none();
+        let default = || Some(PathBuf::from("gltfpack.toml")).filter(|path| path.is_file());
+        let config = config.or_else(default).filter(|_| !skips_config);
+        let recipes = Recipes::new(config.as_deref(), is_found, typed)?;
         let Settings { run, options, .. } = recipes.settings(&[])?;
         let mut run = Run { config, reading: options.reading, ..run };
         run.reading.common_folder = common_folder(&run.inputs);

@@ -68,7 +68,8 @@ fn clashes_and_sources_are_found_before_anything_is_written() {
     }
     assert_eq!(folder.read("assets/props/ring.glb"), b"a source");
     folder.write("assets/props/ring.bin", "a source's buffer");
-    assert!(folder.fail("-i assets -o assets/props --format gltf", 2).contains("ring.bin lies among the sources"));
+    folder.succeed("-i assets -o assets/props --format gltf");
+    assert_eq!(folder.read("assets/props/ring.bin"), b"a source's buffer");
 }
 
 #[test]

@@ -108,6 +108,6 @@ fn a_cached_gltf_replaces_no_other_image() {
     folder.write("b/wall.png", "another model's");
     let convert =
         |to: &str| folder.succeed(&format!("-i assets/props/wall.gltf -o {to}/wall.gltf --cache-dir kept")).results;
-    assert_eq!(["a", "a", "b"].map(|to| convert(to).contains("unchanged")), [false, true, false]);
+    assert_eq!(["a", "a", "b"].map(|to| convert(to).contains("unchanged")), [false, true, true]);
     assert_eq!(folder.read("b/wall.png"), b"another model's");
 }

@@ -18,7 +18,7 @@ fn a_write_that_fails_halfway_leaves_all_old_files() {
     let old = [folder.read("out.gltf"), folder.read("out.bin")];
     let outcome = folder.shell("ulimit -f 8; exec $0 -i scene.gltf -o out.gltf");
     assert_eq!(outcome.status, 1);
-    assert!(outcome.errors.starts_with("error: out.bin: cannot be written: "), "{}", outcome.errors);
+    assert!(outcome.errors.starts_with("error: out-2.bin: cannot be written: "), "{}", outcome.errors);
     assert!(old == [folder.read("out.gltf"), folder.read("out.bin")] && temporaries(&folder) == 0);
 }
 

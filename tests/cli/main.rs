@@ -1,6 +1,8 @@
 //! The real binary, end to end.
 
 mod batch;
+#[cfg(unix)]
+mod boundary;
 mod cache;
 mod config;
 mod failures;
@@ -11,6 +13,7 @@ mod levels;
 mod papers;
 mod proof;
 mod running;
+mod sidecars;
 #[cfg(unix)]
 mod strangers;
 mod support;

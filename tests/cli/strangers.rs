@@ -118,7 +118,6 @@ fn a_link_with_a_name_that_we_choose_is_replaced() {
     let lines = [
         ("scene.glb", "-i upload/scene.gltf -o upload/"),
         (".gltfpack-rs.json", "-i upload/scene.gltf -o upload/"),
-        ("scene.lod1.glb", "-i upload/scene.gltf -o upload/scene.glb --lods 0.5 --lod-files"),
         ("scene.glb", "-i upload/scene.gltf -o upload/scene.glb --root ."),
     ];
     for (link, line) in lines {
@@ -129,4 +128,13 @@ fn a_link_with_a_name_that_we_choose_is_replaced() {
         folder.succeed(line);
         assert!(folder.read("private/notes") == b"mine" && !folder.path("upload").join(link).is_symlink(), "{line}");
     }
+}
+
+#[test]
+fn a_link_with_the_name_of_a_level_is_left_alone() {
+    let folder = Folder::new();
+    folder.write("private/notes", "mine");
+    symlink("private/notes", folder.path("out.lod1.glb")).unwrap();
+    folder.succeed("-i scene.gltf -o out.glb --lods 0.5 --lod-files");
+    assert!(folder.read("out.lod1.glb") == b"mine" && folder.path("out.lod1-2.glb").is_file());
 }

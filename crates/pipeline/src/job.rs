@@ -1,14 +1,15 @@
 //! One run, from the source's bytes to the output's.
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use gltfpack_document::{Error, Result};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::cache::Shelf;
 use crate::fault::contain;
-use crate::files::Place;
+use crate::files::{self, Neighbours, Place};
 use crate::memory::{Holder, Memory};
 use crate::origin::Reader;
 use crate::packed::{Packed, Workshop};
@@ -17,8 +18,8 @@ use crate::{Cache, Options, Origin, Progress, Report, Reservation, budget, check
 /// Where the output goes.
 #[non_exhaustive]
 pub enum Destination<'a> {
-    /// A `.glb`, `.vrm` or `.gltf` file, or a `.h` file with a mesh for the TGX library. Files that exist are replaced
-    /// only when all new ones are complete.
+    /// A `.glb`, `.vrm` or `.gltf` file, or a `.h` file with a mesh for the TGX library. It is replaced only when all
+    /// its other files are complete, and those replace nothing but an earlier output of the same name.
     File(&'a Path),
     /// The same, under a name that a stranger may have chosen. A link that has it is replaced, and not followed.
     Entry(&'a Path),
@@ -48,6 +49,8 @@ pub struct Packer {
     pub(crate) memory: Memory,
     pub(crate) texture_pool: Option<ThreadPool>,
     pub(crate) cache: Option<Cache>,
+    /// Some during a batch. The lock lets one output with sidecars be committed at a time.
+    batch: Mutex<Option<Neighbours>>,
 }
 
 /// Optimizes one model, with the default [`Resources`].
@@ -66,7 +69,16 @@ impl Packer {
             let pool = ThreadPoolBuilder::new().num_threads(threads).build();
             pool.map_err(|error| Error::new(format_args!("cannot start {threads} threads: {error}")))
         };
-        Ok(Self { memory: Memory::new(memory_limit), texture_pool: texture_threads.map(start).transpose()?, cache })
+        let texture_pool = texture_threads.map(start).transpose()?;
+        Ok(Self { memory: Memory::new(memory_limit), texture_pool, cache, batch: Mutex::default() })
+    }
+
+    /// Makes the runs until [`Packer::finish`] one batch, which searches each output folder only once.
+    ///
+    /// No run then removes a file that one of the models in `sources` names. `recorded` has the [paths and
+    /// hashes](crate::Written) of the files that an earlier batch wrote for the same outputs, which proves them ours.
+    pub fn start_batch(&self, sources: Vec<PathBuf>, recorded: Vec<(PathBuf, u64)>) {
+        *self.batch.lock().unwrap_or_else(PoisonError::into_inner) = Some(Neighbours::of_batch(sources, recorded));
     }
 
     /// Waits until a model that needs so many bytes fits the limit, or would be the only one.
@@ -74,11 +86,12 @@ impl Packer {
         self.memory.reserve(Holder::Model, bytes)
     }
 
-    /// Brings the cache within its limit.
+    /// Ends a batch, and brings the cache within its limit.
     ///
     /// # Errors
     /// If something could not be stored in the cache. No run has failed for that.
     pub fn finish(&self) -> Result<()> {
+        *self.batch.lock().unwrap_or_else(PoisonError::into_inner) = None;
         self.cache.as_ref().map_or(Ok(()), Cache::finish)
     }
 
@@ -115,11 +128,11 @@ impl Packer {
         let mut reader = Reader::open(origin, &options.reading, self.cache.is_some())?;
         let shelf = self.cache.as_ref().and_then(|cache| Shelf::new(cache, &reader, &options, &place.names()));
         let stored = shelf.as_ref().and_then(|shelf| shelf.get(&reader));
-        place.spare(&reader.paths())?;
-        let packed = match stored.filter(|packed| place.has_room_for(packed)) {
+        place.check_levels(&reader.sources())?;
+        let packed = match stored {
             Some(packed) => packed,
             None => {
-                let packed = self.make(&mut reader, &mut place, &options, progress)?;
+                let packed = self.make(&mut reader, &place, &options, progress)?;
                 shelf.inspect(|shelf| shelf.put(&reader, &packed));
                 packed
             }
@@ -128,19 +141,13 @@ impl Packer {
             let written = stream.write_all(&packed.levels[0].main).and_then(|()| stream.flush());
             written.map_err(|error| Error::new(format_args!("cannot write the output: {error}")))?;
         }
-        Ok(Report { sources: reader.paths(), missing: reader.missing(), ..place.deliver(packed)? })
+        let report = files::commit(&place, packed, &reader.sources(), &self.batch)?;
+        Ok(Report { sources: reader.paths(), missing: reader.missing(), ..report })
     }
 
-    fn make(
-        &self,
-        reader: &mut Reader,
-        place: &mut Place,
-        options: &Options,
-        progress: &dyn Progress,
-    ) -> Result<Packed> {
+    fn make(&self, reader: &mut Reader, place: &Place, options: &Options, progress: &dyn Progress) -> Result<Packed> {
         let file = reader.source().filter(|_| options.checks.compares() && place.header_stem().is_none());
         let (document, report) = reader.read()?;
-        place.spare(&reader.paths())?;
         let source = file.map(|file| checks::Original { document: document.clone(), file });
         let workshop = Workshop { packer: self, place, progress };
         let made = match options.size_budget {

@@ -51,7 +51,7 @@ pub use gltfpack_compare::{Comparison, Limits, Lost, Measure, Motion, Picture};
 pub use gltfpack_core::meshlet::Limits as MeshletLimits;
 pub use gltfpack_core::micromap::{Format as OpacityFormat, Options as OpacityMapOptions};
 pub use gltfpack_document::{
-    Content, Error, Folder, Limits as InputLimits, Meshopt, Resolver, Result, Size, Source, Warning,
+    Content, Error, Folder, Limits as InputLimits, Meshopt, References, Resolver, Result, Size, Source, Warning,
 };
 pub use gltfpack_texture::{BasisEncoder, Codec, EXACT_PSNR, Quality, Resize};
 pub use inspect::{Advice, Efficiency, Inspection, inspect};

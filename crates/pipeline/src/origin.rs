@@ -9,6 +9,7 @@ use std::time::SystemTime;
 use gltfpack_document::{Document, Error, Folder, Input, Resolver, Result, Source};
 
 use crate::cache::Key;
+use crate::files::Sources;
 use crate::{InputLimits, Report, Statistics, textures};
 
 /// Where a model comes from.
@@ -185,6 +186,12 @@ impl<'a> Reader<'a> {
     /// Those that were opened on disk, the model's own first.
     pub(crate) fn paths(&self) -> Vec<PathBuf> {
         [&self.own].into_iter().chain(self.others().values().flatten()).filter_map(|seen| seen.path.clone()).collect()
+    }
+
+    /// The same files, as what an output has to spare.
+    pub(crate) fn sources(&self) -> Sources {
+        let files = self.paths().iter().filter_map(|path| path.canonicalize().ok()).collect();
+        Sources { files, model: self.own.path.as_ref().and_then(|path| path.canonicalize().ok()) }
     }
 
     /// Those that were looked for on disk in vain.

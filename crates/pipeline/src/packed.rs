@@ -4,7 +4,7 @@ use gltfpack_document::{Aim, Container, Document, Result, Sidecar, WriteOptions}
 use serde::{Deserialize, Serialize};
 
 use crate::files::Place;
-use crate::{Effort, GENERATOR, GpuMemory, Level, Options, Packer, Progress, Report, Statistics, passes, tgx};
+use crate::{Effort, GpuMemory, Level, Options, Packer, Progress, Report, Statistics, passes, tgx};
 
 /// An output that is not yet written.
 pub(crate) struct Packed {
@@ -12,8 +12,6 @@ pub(crate) struct Packed {
     /// The main file, and then that of each coarser level.
     pub(crate) levels: Vec<Files>,
     pub(crate) links: Vec<Link>,
-    /// No name in it had to give way to a file that happens to be in the output's folder.
-    pub(crate) is_portable: bool,
 }
 
 /// One model.
@@ -48,28 +46,29 @@ impl Workshop<'_> {
         if let Some(stem) = place.header_stem() {
             let main = tgx::header(document, &stem, options, packer, &mut report, progress)?.into_bytes();
             let levels = vec![Files { main, sidecars: Vec::new() }];
-            return Ok(Packed { report, levels, links: Vec::new(), is_portable: true });
+            return Ok(Packed { report, levels, links: Vec::new() });
         }
         passes::run(&mut document, options, packer, &mut report, progress)?;
-        document.asset.generator = Some(GENERATOR.to_owned());
         progress.update("compressing", 0.85);
         let links = if options.textures.link_files { link_images(&mut document, &mut report) } else { Vec::new() };
 
         // The main file is last, so the report ends up with its sizes.
-        let (count, mut levels, mut is_portable) = (place.level_count(), Vec::new(), true);
+        let count = place.level_count();
+        let mut levels = Vec::new();
         for (level, mut document) in (0..count).rev().zip(std::iter::repeat_n(document, count)) {
             if count > 1 {
                 passes::only_level(&mut document, level, options, &mut report)
                     .map_err(|error| place.blame(level, error))?;
             }
             let mut layout = layout(options);
-            is_portable &= place.name_sidecars(level, &mut document, &mut layout, options.compression.fallback);
+            document.asset.generator = Some(place.generator(level));
+            place.name_sidecars(level, &mut document, &mut layout, options.compression.fallback);
             levels.insert(
                 0,
                 serialize(document, &layout, options, &mut report).map_err(|error| place.blame(level, error))?,
             );
         }
-        Ok(Packed { report, levels, links, is_portable })
+        Ok(Packed { report, levels, links })
     }
 }
 

@@ -143,6 +143,8 @@ pub struct Written {
     pub path: PathBuf,
     /// The 64-bit XXH3 of its bytes.
     pub hash: u64,
+    /// It is a sidecar that was there already with these bytes, so it may belong to another output too.
+    pub is_reused: bool,
 }
 
 /// One image of the output.

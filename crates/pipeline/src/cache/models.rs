@@ -58,11 +58,11 @@ impl<'a> Shelf<'a> {
             Some(Files { main, sidecars: sidecars.collect() })
         };
         let levels = sidecars.into_iter().map(level).collect::<Option<_>>()?;
-        Some(Packed { report: Report { is_cached: true, ..report }, levels, links, is_portable: true })
+        Some(Packed { report: Report { is_cached: true, ..report }, levels, links })
     }
 
     pub(crate) fn put(&self, reader: &Reader, packed: &Packed) {
-        if !packed.is_portable || reader.check_unchanged().is_err() {
+        if reader.check_unchanged().is_err() {
             return;
         }
         let mut report = packed.report.clone();

@@ -1,6 +1,9 @@
-//! The files of an output: their names, and replacing them safely.
+//! The files of an output: their names, and writing them without harm to any other file.
 
+mod commit;
 mod names;
+mod neighbours;
+mod ownership;
 mod place;
 mod staged;
 
@@ -10,6 +13,8 @@ use std::time::{Duration, Instant};
 
 use gltfpack_document::Result;
 
+pub(crate) use commit::{Sources, commit};
+pub(crate) use neighbours::Neighbours;
 pub(crate) use place::Place;
 pub(crate) use staged::Staged;
 pub use staged::{abandon_outputs, remove_leftovers};
@@ -26,17 +31,19 @@ pub(crate) fn make_folder_for(file: &Path) -> Result<()> {
     file.parent().map_or(Ok(()), fs::create_dir_all).map_err(|error| staged::failure(file, &error))
 }
 
-/// Keeps other runs from replacing files in the folder of `file` until the result is dropped. Where there are no locks,
-/// or some other program holds this one, the run goes on without.
-fn take_turn(file: &Path) -> Option<File> {
+/// Keeps other runs from changing files in `folder` until the result is dropped. Where there are no locks, or some other
+/// program holds this one, the run goes on without.
+fn lock_folder(folder: &Path) -> Option<File> {
     const PATIENCE: Duration = Duration::from_secs(10);
-    let (folder, start) = (File::open(file.with_file_name(".")).ok()?, Instant::now());
+    let folder = File::open(folder).ok()?;
+    let start = Instant::now();
     while matches!(folder.try_lock(), Err(TryLockError::WouldBlock)) && start.elapsed() < PATIENCE {
         std::thread::sleep(Duration::from_millis(1));
     }
     Some(folder)
 }
 
+/// Whether the file at `path` has exactly these bytes.
 fn holds(path: &Path, bytes: &[u8]) -> bool {
     let same_size = path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() == bytes.len() as u64);
     same_size && fs::read(path).is_ok_and(|content| content == bytes)

@@ -6,24 +6,20 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use gltfpack_document::{Container, Document, Error, Result, WriteOptions};
-use xxhash_rust::xxh3::xxh3_64;
 
-use super::names::{self, Names};
-use super::{Staged, holds, make_folder_for, take_turn};
-use crate::packed::{Link, Packed};
-use crate::{Level, Options, Report, Written, tgx};
-
-const BUFFER_SUFFIXES: [&str; 2] = ["bin", "fallback.bin"];
+use super::names::{self, BUFFER_SUFFIXES};
+use super::{Sources, ownership};
+use crate::{GENERATOR, Level, Options, tgx};
 
 pub(crate) struct Place<'a> {
     /// Of the main file, and then of each coarser level. A stream has none.
-    paths: Vec<Cow<'a, Path>>,
+    pub(super) paths: Vec<Cow<'a, Path>>,
     /// None for a header.
-    container: Option<Container>,
+    pub(super) container: Option<Container>,
     /// The way from the output's folder to that of the images, with a slash at its end unless it is empty.
-    image_folder: Option<String>,
-    /// The canonical paths of the sources that no buffer may replace.
-    protected: Vec<PathBuf>,
+    pub(super) image_folder: Option<String>,
+    /// The canonical folder of the main file, and then that of the images if they have one.
+    pub(super) folders: Vec<PathBuf>,
     /// The main file is written through a link, a pipe or a device that has its name.
     pub(crate) follows_link: bool,
 }
@@ -41,10 +37,11 @@ impl<'a> Place<'a> {
         };
         let levels = options.simplify.level_paths(path).into_iter().map(Cow::Owned);
         let paths: Vec<_> = [Cow::Borrowed(path)].into_iter().chain(levels).collect();
-        let folders = paths.iter().map(|path| folder_of(path)).collect::<Result<Vec<_>>>()?;
+        let mut folders = vec![folder_of(path)?];
         let wanted = options.textures.folder.as_deref().filter(|_| container.is_some());
         let image_folder = wanted.map(|wanted| way_to(wanted, &folders[0])).transpose()?;
-        Ok(Self { paths, container, image_folder, protected: Vec::new(), follows_link: false })
+        folders.extend(wanted.and_then(|wanted| wanted.canonicalize().ok()));
+        Ok(Self { paths, container, image_folder, folders, follows_link: false })
     }
 
     fn of_stream(options: &Options) -> Result<Self> {
@@ -62,7 +59,7 @@ impl<'a> Place<'a> {
                 paths: vec![],
                 container: Some(Container::Glb),
                 image_folder: None,
-                protected: vec![],
+                folders: vec![],
                 follows_link: false,
             }),
         }
@@ -86,93 +83,43 @@ impl<'a> Place<'a> {
         self.paths.get(level).into_iter().fold(error, |error, path| error.in_file(path.display()))
     }
 
-    /// Keeps the output's other files off the `sources`, which start with the model's own file.
-    pub(crate) fn spare(&mut self, sources: &[PathBuf]) -> Result<()> {
-        self.protected = sources.iter().filter_map(|path| path.canonicalize().ok()).collect();
-        if let Some(path) = self.paths.iter().skip(1).find(|path| self.is_protected(path)) {
-            return Err(Error::new("a level of detail would replace the source").in_file(path.display()));
+    /// Fails if the name of a level is that of a source, which is more likely a slip than a wish for another name.
+    pub(crate) fn check_levels(&self, sources: &Sources) -> Result<()> {
+        let is_source = |path: &&Cow<Path>| path.canonicalize().is_ok_and(|real| sources.files.contains(&real));
+        match self.paths.iter().skip(1).find(is_source) {
+            Some(path) => Err(Error::new("a level of detail would replace the source").in_file(path.display())),
+            None => Ok(()),
         }
-        // Who replaces the model itself means to replace its buffers too.
-        if self.paths.first().and_then(|path| path.canonicalize().ok()).as_ref() == self.protected.first() {
-            self.protected.clear();
-        }
-        Ok(())
     }
 
-    fn is_protected(&self, path: &Path) -> bool {
-        path.canonicalize().is_ok_and(|real| self.protected.contains(&real))
+    /// The `asset.generator` of a level's file.
+    pub(crate) fn generator(&self, level: usize) -> String {
+        if level == 0 { GENERATOR.to_owned() } else { ownership::level_generator(&self.paths[0], level) }
     }
 
-    /// Names the buffers and images that go into files of their own. Returns whether an empty folder gets the same.
+    /// Names the buffers and images that go into files of their own, as for an empty folder. The commit changes the names
+    /// that turn out to be taken, so the bytes that are cached do not depend on what a folder holds.
     pub(crate) fn name_sidecars(
         &self,
         level: usize,
         document: &mut Document,
         layout: &mut WriteOptions,
         fallback: bool,
-    ) -> bool {
-        let Some((path, container)) = self.paths.get(level).zip(self.container) else { return true };
-        let (mut names, [main_suffix, fallback_suffix]) = (Names::beside(path), BUFFER_SUFFIXES);
-        (layout.container, layout.images_apart) = (container, self.image_folder.is_some());
-        if container == Container::Gltf {
-            layout.bin_name = names.name_buffer(main_suffix, &self.protected);
-        }
+    ) {
+        let Some((path, container)) = self.paths.get(level).zip(self.container) else { return };
+        let [main_name, fallback_name] = BUFFER_SUFFIXES.map(|suffix| names::buffer_names(path, suffix).next());
+        layout.container = container;
+        layout.images_apart = self.image_folder.is_some();
+        layout.bin_name = main_name.unwrap_or_default();
         if let Some(compression) = &mut layout.compression {
-            compression.fallback = fallback.then(|| names.name_buffer(fallback_suffix, &self.protected));
+            compression.fallback = fallback_name.filter(|_| fallback);
         }
         match &self.image_folder {
             Some(folder) => names::name_images_by_content(document, folder),
-            None if container == Container::Gltf => names.name_images(document),
+            None if container == Container::Gltf => names::name_images(document),
             None => {}
         }
-        !names.gave_way
     }
-
-    /// Whether the names in an output that was made for an empty folder serve here too.
-    pub(crate) fn has_room_for(&self, packed: &Packed) -> bool {
-        self.paths.iter().zip(&packed.levels).all(|(main, files)| {
-            files.sidecars.iter().all(|sidecar| match main.with_file_name(&sidecar.path) {
-                path if is_buffer_of(main, &path) => !self.is_protected(&path),
-                path => self.image_folder.is_some() || names::is_free_for(&path, &sidecar.bytes),
-            })
-        })
-    }
-
-    /// Writes every file beside its place before any is replaced, and replaces the main one last.
-    pub(crate) fn deliver(&self, Packed { mut report, levels, links, .. }: Packed) -> Result<Report> {
-        let beside = self.paths.first().map_or(Path::new(""), |path| path);
-        for Link { image, path } in links.iter().filter(|link| !beside.with_file_name(&link.path).is_file()) {
-            report
-                .warnings
-                .add("link-broken", format_args!("{image} links to {path:?}, which is not beside the output"));
-        }
-        let mut staged = Vec::new();
-        for (main, files) in self.paths.iter().zip(&levels).rev() {
-            for sidecar in &files.sidecars {
-                let path = main.with_file_name(&sidecar.path);
-                let stage = || make_folder_for(&path).and_then(|()| Staged::write(&path, &[&sidecar.bytes]));
-                if path.extension() == Some("bin".as_ref()) {
-                    staged.push(stage()?);
-                } else if !holds(&path, &sidecar.bytes) {
-                    // An image replaces no other, and there may be more of them than a process can hold open.
-                    stage()?.commit()?;
-                }
-                report.written.push(Written { path, hash: xxh3_64(&sidecar.bytes) });
-            }
-            staged.push(match self.follows_link && main == beside {
-                true => Staged::fill(main, |file| file.write_all(&files.main))?,
-                false => Staged::write(main, &[&files.main])?,
-            });
-            report.written.push(Written { path: main.to_path_buf(), hash: xxh3_64(&files.main) });
-        }
-        // Two runs on one output must not leave the buffer of one with the JSON of the other.
-        let _turn = (staged.len() > 1).then(|| take_turn(beside));
-        Staged::commit_all(staged).map(|()| report)
-    }
-}
-
-fn is_buffer_of(main: &Path, path: &Path) -> bool {
-    BUFFER_SUFFIXES.iter().any(|suffix| main.with_extension(suffix) == path)
 }
 
 /// The canonical folder of a file that is to be written. Fails if there is no place for the file.

@@ -1,4 +1,4 @@
-//! A file that is complete but not yet in its place.
+//! Files that are complete but not yet part of an output.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -16,8 +16,10 @@ const SUFFIX: &str = ".tmp";
 const LOCKING_TIME: Duration = Duration::from_secs(10);
 /// How long [`abandon_outputs`] waits for files that are being renamed.
 const PATIENCE: Duration = Duration::from_secs(2);
+/// How many new files a [`Transaction`] holds open. An output may have more images than a process has descriptors.
+const OPEN_FILES: usize = 32;
 
-/// The temporary files of this process. They are made and renamed only under this lock.
+/// The files of this process that belong to no output yet. They are made and renamed only under this lock.
 static LIVING: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 
 fn living() -> MutexGuard<'static, BTreeSet<PathBuf>> {
@@ -76,23 +78,19 @@ impl Staged {
         buffered(file, write).map(|()| staged)
     }
 
-    pub(crate) fn commit(self) -> Result<()> {
-        Self::commit_all(vec![self])
+    pub(crate) fn commit(mut self) -> Result<()> {
+        self.rename(&mut living())
     }
 
-    /// In their order, and with no signal in between.
-    pub(super) fn commit_all(mut all: Vec<Self>) -> Result<()> {
-        if let Some(Self { target, .. }) =
-            all.iter().find(|staged| staged.target.symlink_metadata().is_ok_and(|own| own.is_dir()))
-        {
-            return Err(failure(target, &io::ErrorKind::IsADirectory.into()));
-        }
-        let mut living = living();
-        all.iter_mut().try_for_each(|Self { temporary, target }| {
-            let Some(temporary) = temporary.take() else { return Ok(()) };
-            living.remove(temporary.path());
-            temporary.persist(&target).map(drop).map_err(|error| failure(target, &error.error))
-        })
+    fn rename(&mut self, living: &mut BTreeSet<PathBuf>) -> Result<()> {
+        let Some(temporary) = self.temporary.take() else { return Ok(()) };
+        living.remove(temporary.path());
+        temporary.persist(&self.target).map(drop).map_err(|error| failure(&self.target, &error.error))
+    }
+
+    fn flush(&self) -> Result<()> {
+        let flushed = self.temporary.iter().try_for_each(|temporary| temporary.as_file().sync_all());
+        flushed.map_err(|error| failure(&self.target, &error))
     }
 }
 
@@ -103,6 +101,93 @@ impl Drop for Staged {
             living.remove(temporary.path());
             drop(temporary);
         }
+    }
+}
+
+/// The files of one output. Until its main file has been renamed, a failure or a signal removes all that it has added.
+pub(super) struct Transaction {
+    /// The output replaces the only copy of a model, so it has to be on the disk before that goes.
+    flushes: bool,
+    /// New files that still have temporary names.
+    pending: Vec<Staged>,
+    /// New files under their own names.
+    added: Vec<PathBuf>,
+    /// The folders that were made for them, outermost first.
+    folders: Vec<PathBuf>,
+    /// The main file, and then those of the levels.
+    models: Vec<Staged>,
+}
+
+impl Transaction {
+    pub(super) fn new(flushes: bool) -> Self {
+        Self { flushes, pending: Vec::new(), added: Vec::new(), folders: Vec::new(), models: Vec::new() }
+    }
+
+    /// Adds a sidecar under a name that is free.
+    pub(super) fn add(&mut self, path: &Path, bytes: &[u8]) -> Result<()> {
+        let is_missing = |folder: &&Path| !folder.as_os_str().is_empty() && !folder.exists();
+        let missing: Vec<&Path> = path.ancestors().skip(1).take_while(is_missing).collect();
+        self.folders.extend(missing.into_iter().rev().map(Path::to_owned));
+        super::make_folder_for(path)?;
+        let staged = self.flushed(Staged::write(path, &[bytes])?)?;
+        self.pending.push(staged);
+        if self.pending.len() < OPEN_FILES { Ok(()) } else { self.rename_pending() }
+    }
+
+    /// Adds the main file, or after it that of a level.
+    pub(super) fn replace(&mut self, model: Staged) -> Result<()> {
+        let model = self.flushed(model)?;
+        self.models.push(model);
+        Ok(())
+    }
+
+    fn flushed(&self, staged: Staged) -> Result<Staged> {
+        if self.flushes { staged.flush().map(|()| staged) } else { Ok(staged) }
+    }
+
+    fn rename_pending(&mut self) -> Result<()> {
+        for mut staged in std::mem::take(&mut self.pending) {
+            let mut living = living();
+            staged.rename(&mut living)?;
+            living.insert(staged.target.clone());
+            self.added.push(staged.target.clone());
+        }
+        Ok(())
+    }
+
+    pub(super) fn commit(mut self) -> Result<()> {
+        self.rename_pending()?;
+        self.flush_folders(self.added.iter().chain(&self.folders));
+        {
+            // No signal comes between these renames.
+            let mut living = living();
+            for model in &mut self.models {
+                model.rename(&mut living)?;
+                // Once the main file is in place, it needs what was added.
+                self.added.drain(..).for_each(|path| _ = living.remove(&path));
+                self.folders.clear();
+            }
+        }
+        self.flush_folders(self.models.iter().map(|model| &model.target));
+        Ok(())
+    }
+
+    /// Makes the names of these files durable, on systems that can flush a folder.
+    fn flush_folders<'a>(&self, files: impl Iterator<Item = &'a PathBuf>) {
+        let folders: BTreeSet<PathBuf> = files.filter(|_| self.flushes).map(|file| file.with_file_name(".")).collect();
+        folders.iter().for_each(|folder| _ = File::open(folder).and_then(|folder| folder.sync_all()));
+    }
+}
+
+impl Drop for Transaction {
+    fn drop(&mut self) {
+        self.pending.clear();
+        let mut living = living();
+        for path in &self.added {
+            living.remove(path);
+            _ = fs::remove_file(path);
+        }
+        self.folders.iter().rev().for_each(|folder| _ = fs::remove_dir(folder));
     }
 }
 

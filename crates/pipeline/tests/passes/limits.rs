@@ -174,3 +174,21 @@ fn the_images_that_become_pngs_count_together() {
             .contains("/images/2: 105 bytes would become 120000")
     );
 }
+
+#[test]
+fn bytes_without_a_resolver_read_no_files() {
+    // Tests run in the folder of this crate.
+    let json = json!({
+        "asset": { "version": "2.0" },
+        "buffers": [{ "uri": "Cargo.toml", "byteLength": 4 }],
+        "bufferViews": [{ "buffer": 0, "byteLength": 4 }],
+    });
+    let run = |origin: Origin| {
+        gltfpack_pipeline::pack(origin, Destination::Stream(&mut Vec::new()), &Options::default(), &())
+    };
+    let bytes = || json.to_string().into_bytes();
+    let error = run(Origin::Memory { bytes: bytes(), name: "in", resolver: None }).unwrap_err();
+    assert!(error.to_string().contains("reads no files"), "{error}");
+    let report = run(Origin::Piped { bytes: bytes(), name: "in", folder: "".as_ref() }).unwrap();
+    assert_eq!(report.sources, [std::path::Path::new("Cargo.toml")]);
+}

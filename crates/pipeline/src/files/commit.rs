@@ -1,0 +1,249 @@
+//! Putting an output on disk.
+//!
+//! No sidecar ever overwrites a file. Each takes a name that is free or already holds its bytes, and one rename of the main
+//! file then commits the output. Only after that are our earlier sidecars removed. If that frees a name that a new sidecar
+//! wanted, the output is committed once more, so names stay the same from run to run and the model is whole at all times.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use foldhash::HashSet;
+use gltfpack_document::{Container, References, Result, Sidecar};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::names::{self, BUFFER_SUFFIXES};
+use super::staged::Transaction;
+use super::{Neighbours, Place, Staged, holds, lock_folder, ownership};
+use crate::packed::{Files, Link, Packed};
+use crate::{Report, Written};
+
+/// The files that an output was made from.
+pub(crate) struct Sources {
+    /// Their canonical paths.
+    pub(crate) files: HashSet<PathBuf>,
+    /// The canonical path of the model's own file, if it has one.
+    pub(crate) model: Option<PathBuf>,
+}
+
+/// Writes the files of an output. `batch` has what the runs of a batch know of their folders.
+pub(crate) fn commit(
+    place: &Place,
+    packed: Packed,
+    sources: &Sources,
+    batch: &Mutex<Option<Neighbours>>,
+) -> Result<Report> {
+    let Packed { mut report, levels, links } = packed;
+    let main = place.paths.first().map_or(Path::new(""), |path| path);
+    for Link { image, path } in links.iter().filter(|link| !main.with_file_name(&link.path).is_file()) {
+        report.warnings.add("link-broken", format_args!("{image} links to {path:?}, which is not beside the output"));
+    }
+    if place.paths.is_empty() {
+        return Ok(report);
+    }
+    let output = Output::new(place, &levels, sources);
+    if output.is_one_file() {
+        return output.replace(&mut Neighbours::default(), report).map(|(report, _)| report);
+    }
+
+    let mut batch = batch.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut own = Neighbours::default();
+    let neighbours = batch.as_mut().unwrap_or(&mut own);
+    // The set gives all runs the same order of locks.
+    let _locks: Vec<_> = BTreeSet::from_iter(&place.folders).into_iter().map(|folder| lock_folder(folder)).collect();
+    let (first, has_freed_name) = output.replace(neighbours, report.clone())?;
+    // If the second commit fails, the first is still a complete output.
+    let Some(Ok((mut second, _))) = has_freed_name.then(|| output.replace(neighbours, report)) else {
+        return Ok(first);
+    };
+    for (file, at_first) in second.written.iter_mut().zip(&first.written) {
+        file.is_reused &= at_first.is_reused;
+    }
+    Ok(second)
+}
+
+struct Output<'a> {
+    place: &'a Place<'a>,
+    /// The path of the finest level, which the user named.
+    main: &'a Path,
+    levels: &'a [Files],
+    sources: &'a Sources,
+    /// The main file is the model's own.
+    is_in_place: bool,
+    /// The main file is written through a symlink, a pipe or a device that has its name.
+    follows_link: bool,
+}
+
+impl<'a> Output<'a> {
+    fn new(place: &'a Place<'a>, levels: &'a [Files], sources: &'a Sources) -> Self {
+        let main = &*place.paths[0];
+        let real = main.canonicalize().ok();
+        // A model in another folder would not find the sidecars that are beside the symlink.
+        let is_elsewhere = real.as_ref().is_some_and(|real| real.is_file() && real.parent() != Some(&place.folders[0]));
+        let follows_link = place.follows_link && !(is_elsewhere && !levels[0].sidecars.is_empty());
+        Self { place, main, levels, sources, is_in_place: real.is_some() && real == sources.model, follows_link }
+    }
+
+    /// Whether neither this output nor the one that it replaces has other files. It then needs no lock.
+    fn is_one_file(&self) -> bool {
+        let had_fallback = || {
+            let mut names = names::buffer_names(self.main, BUFFER_SUFFIXES[1]);
+            names.next().is_some_and(|name| self.main.with_file_name(name).exists())
+        };
+        matches!(self.levels, [only] if only.sidecars.is_empty()) && !self.is_text() && !had_fallback()
+    }
+
+    fn is_text(&self) -> bool {
+        self.place.container == Some(Container::Gltf)
+    }
+
+    /// Commits the output once. Also returns whether that freed a name that one of its sidecars wanted.
+    fn replace(&self, neighbours: &mut Neighbours, mut report: Report) -> Result<(Report, bool)> {
+        // Standard input may be redirected from the file that is replaced.
+        let is_only_copy = self.is_in_place || self.sources.model.is_none() && self.main.is_file();
+        let mut transaction = Transaction::new(is_only_copy);
+        let mut naming = Naming { output: self, neighbours, taken: Default::default(), wanted: HashSet::default() };
+        let mut earlier = Vec::new();
+        let mut written = Vec::new();
+        for (level, files) in self.levels.iter().enumerate() {
+            let model = naming.level_path(level, &mut report);
+            if !self.is_one_file() && (!model.is_symlink() || level == 0 && self.follows_link) {
+                earlier
+                    .extend(ownership::own_sidecars(&model, self.main).iter().map(|name| model.with_file_name(name)));
+            }
+            let mut renames = Vec::new();
+            let mut level_files = Vec::new();
+            for sidecar in &files.sidecars {
+                let (name, is_new) = naming.sidecar_name(level, &model, sidecar);
+                let path = model.with_file_name(&name);
+                if is_new {
+                    transaction.add(&path, &sidecar.bytes)?;
+                }
+                if name != sidecar.path {
+                    renames.push((sidecar.path.clone(), name));
+                }
+                level_files.push(Written { path, hash: xxh3_64(&sidecar.bytes), is_reused: !is_new });
+            }
+            let bytes = renamed(&files.main, &renames, level, &mut report);
+            transaction.replace(match level == 0 && self.follows_link {
+                true => Staged::fill(&model, |file| file.write_all(&bytes))?,
+                false => Staged::write(&model, &[&bytes])?,
+            })?;
+            level_files.push(Written { path: model, hash: xxh3_64(&bytes), is_reused: false });
+            written.push(level_files);
+        }
+        let wanted = naming.wanted;
+        transaction.commit()?;
+
+        for (model, sidecars) in written.iter().filter_map(|files| files.split_last()) {
+            sidecars.iter().for_each(|sidecar| neighbours.add(&model.path, &sidecar.path));
+        }
+        report.written = written.into_iter().rev().flatten().collect();
+        let in_use: HashSet<&Path> = report.written.iter().map(|file| &*file.path).collect();
+        earlier.retain(|path| !in_use.contains(&**path) && self.remove_unless_needed(path, neighbours));
+        let has_freed_name = earlier.iter().any(|path| wanted.contains(path));
+        Ok((report, has_freed_name))
+    }
+
+    /// Returns whether the earlier sidecar at `path` is gone.
+    fn remove_unless_needed(&self, path: &Path, neighbours: &mut Neighbours) -> bool {
+        let Ok(real) = path.canonicalize() else { return false };
+        let is_source = self.sources.files.contains(&real) && !self.is_in_place;
+        !is_source && !neighbours.is_needed(&real, self.main) && fs::remove_file(path).is_ok()
+    }
+}
+
+/// The main file of a level with the names that its sidecars really have. The report describes the finest level.
+fn renamed<'a>(main: &'a [u8], renames: &[(String, String)], level: usize, report: &mut Report) -> Cow<'a, [u8]> {
+    if renames.is_empty() {
+        return main.into();
+    }
+    let renamed = References::rename(main, renames);
+    if level == 0 {
+        let growth = renamed.len() as isize - main.len() as isize;
+        report.output_size = report.output_size.saturating_add_signed(growth as i64);
+        report.json_size = report.json_size.saturating_add_signed(growth);
+        for (wanted, name) in renames {
+            report.notes.add("name-taken", format_args!("{wanted:?} is another file, so the output has {name:?}"));
+        }
+    }
+    renamed.into()
+}
+
+/// Chooses the names for one commit.
+struct Naming<'a> {
+    output: &'a Output<'a>,
+    neighbours: &'a mut Neighbours,
+    /// The sidecars so far, by their names in lower case.
+    taken: foldhash::HashMap<String, Sidecar>,
+    /// The paths that a sidecar would have preferred, and that held something else.
+    wanted: HashSet<PathBuf>,
+}
+
+impl Naming<'_> {
+    /// The main file has the name that the user gave. The file of a coarser level replaces only an earlier one of its own.
+    fn level_path(&mut self, level: usize, report: &mut Report) -> PathBuf {
+        let Output { place, main, sources, .. } = self.output;
+        let wanted = &place.paths[level];
+        if level == 0 {
+            return wanted.to_path_buf();
+        }
+        let is_usable = |path: &PathBuf| {
+            let is_source = || path.canonicalize().is_ok_and(|real| sources.files.contains(&real));
+            let is_own = || ownership::is_own_level(path, main, level) || self.neighbours.is_recorded(path);
+            !path.is_symlink() && is_own() && !is_source() || !self.neighbours.is_taken(path)
+        };
+        let path = names::level_paths(wanted).find(is_usable).expect("a folder has only so many files");
+        if path != **wanted {
+            let [wanted, path] = [&**wanted, &path].map(Path::display);
+            let problem = "is not known to be an earlier level of this output, and stays";
+            report.warnings.add("level-renamed", format_args!("{wanted} {problem}; level {level} is {path}"));
+        }
+        path
+    }
+
+    /// The first name that is free or already holds the sidecar's bytes, and whether the file is still to be written.
+    fn sidecar_name(&mut self, level: usize, model: &Path, sidecar: &Sidecar) -> (String, bool) {
+        let is_buffer = |suffix: &&'static str| {
+            names::buffer_names(&self.output.place.paths[level], suffix).next().as_ref() == Some(&sidecar.path)
+        };
+        let chosen = match BUFFER_SUFFIXES.into_iter().find(is_buffer) {
+            Some(suffix) => names::buffer_names(model, suffix).find_map(|name| self.claim(model, name, sidecar)),
+            None => self.resource_name(model, sidecar),
+        };
+        chosen.expect("a folder has only so many files")
+    }
+
+    fn resource_name(&mut self, model: &Path, sidecar: &Sidecar) -> Option<(String, bool)> {
+        let image_folder = self.output.place.image_folder.as_deref();
+        let name = match image_folder.and_then(|folder| Some((folder, sidecar.path.strip_prefix(folder)?))) {
+            Some((folder, name)) => format!("{folder}{}", names::file_name(name)),
+            None => match names::confined(&sidecar.path) {
+                name if ownership::passes_symlink(model, &name) => names::file_name(&name),
+                name => name,
+            },
+        };
+        self.claim(model, name.clone(), sidecar).or_else(|| {
+            let shared = names::shared_name(&name, &sidecar.bytes);
+            let existing = holds(&model.with_file_name(&shared), &sidecar.bytes).then_some(shared);
+            let mut names = existing.into_iter().chain(names::owned_names(self.output.main, &name, &sidecar.bytes));
+            names.find_map(|name| self.claim(model, name, sidecar))
+        })
+    }
+
+    fn claim(&mut self, model: &Path, name: String, Sidecar { bytes, .. }: &Sidecar) -> Option<(String, bool)> {
+        if let Some(other) = self.taken.get(&name.to_lowercase()) {
+            return (other.bytes == *bytes).then(|| (other.path.clone(), false));
+        }
+        let path = model.with_file_name(&name);
+        let is_new = !holds(&path, bytes);
+        if is_new && self.neighbours.is_taken(&path) {
+            self.wanted.insert(path);
+            return None;
+        }
+        self.taken.insert(name.to_lowercase(), Sidecar { path: name.clone(), bytes: bytes.clone() });
+        Some((name, is_new))
+    }
+}
