@@ -27,18 +27,18 @@ fn advised(block: *mut u8, size: usize) -> *mut u8 {
     block
 }
 
-/// Rust would abort. Only a very long path allocates here, and if that fails too, the next call ends the process.
+/// Rust would abort. The first call allocates a little, and if that fails too, the next call ends the process.
 #[cold]
 fn give_up() -> ! {
     const MESSAGE: &[u8] = b"error: out of memory\n";
     static IS_ENDING: AtomicBool = AtomicBool::new(false);
     if IS_ENDING.swap(true, Ordering::Relaxed) {
-        // The first call is still at work.
+        // The first call may still be at work on another thread.
         std::thread::sleep(Duration::from_secs(5));
-    } else {
         // SAFETY: the pointer and the length are those of a constant.
         unsafe { libc::write(libc::STDERR_FILENO, MESSAGE.as_ptr().cast(), MESSAGE.len()) };
-        gltfpack_pipeline::abandon_outputs();
+    } else {
+        gltfpack_rs::out_of_memory();
     }
     // SAFETY: it may be called at any time.
     unsafe { libc::_exit(1) }

@@ -12,6 +12,7 @@ use crate::failure::{Failure, Outcome};
 use crate::flags::{Run, Verbosity};
 use crate::gate::Gate;
 use crate::papers::merged;
+use crate::recovery;
 use crate::single::origin;
 use crate::summary::{describe_image, needs};
 use crate::terminal::{Channel, block, percent, print, print_json};
@@ -29,7 +30,9 @@ pub(crate) fn run(run: &Run, gate: &Gate) -> Outcome {
     for Found { path, folder, .. } in &models {
         let mut reading = run.reading.clone();
         reading.input_folder.clone_from(folder);
-        let found = origin(path).and_then(|origin| gltfpack_pipeline::inspect(origin, &reading, gate.needs_brotli()));
+        let inspect =
+            || origin(path).and_then(|origin| gltfpack_pipeline::inspect(origin, &reading, gate.needs_brotli()));
+        let found = recovery::working_on(path, inspect);
         let problems: Vec<String> = match &found {
             Err(error) => vec![error.to_string()],
             Ok(model) => {

@@ -13,6 +13,7 @@ mod inspect;
 mod machine;
 mod papers;
 mod progress;
+mod recovery;
 #[cfg(unix)]
 mod signals;
 mod single;
@@ -23,6 +24,8 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use gltfpack_pipeline::Options;
+
+pub use recovery::out_of_memory;
 
 use failure::{Failure, Outcome};
 use flags::Request;

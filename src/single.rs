@@ -10,7 +10,7 @@ use crate::flags::{Recipes, Run, Verbosity, is_standard_stream};
 use crate::papers::{self, Journal};
 use crate::progress::Bar;
 use crate::terminal::{block, print, warn};
-use crate::{batch, machine, summary};
+use crate::{batch, machine, recovery, summary};
 
 pub(crate) fn run(run: &Run, recipes: &Recipes) -> Outcome {
     let input = &run.inputs[0];
@@ -20,7 +20,7 @@ pub(crate) fn run(run: &Run, recipes: &Recipes) -> Outcome {
     papers::check_paths(&run.papers, [input, &run.output].into_iter().chain(&levels).chain(&run.config))?;
 
     let packer = run.machine.packer(false)?;
-    let result = convert(run, &packer, &recipe.options);
+    let result = recovery::working_on(input, || convert(run, &packer, &recipe.options));
     warn(result.iter().flat_map(Report::warnings));
     warn(machine::finish(&packer));
     warn(batch::register_user(&run.output, recipe.options.textures.folder.as_deref()));

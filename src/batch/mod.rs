@@ -14,7 +14,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError, RwLock};
 use std::time::{Duration, Instant, SystemTime};
 
 use gltfpack_pipeline::{Destination, Error, Origin, Packer, Progress, Report, Result, remove_leftovers};
@@ -24,10 +24,10 @@ pub(crate) use shard::Shard;
 
 use crate::failure::{Failure, Outcome};
 use crate::flags::{Recipes, Run, Verbosity};
-use crate::machine;
 use crate::papers::{self, Journal, Status};
 use crate::progress::Board;
 use crate::terminal::{print, warn};
+use crate::{machine, recovery};
 use ledger::Ledger;
 use plan::{Plan, Task};
 
@@ -66,13 +66,15 @@ fn convert_all(run: &Run, recipes: &Recipes) -> Outcome {
 
     let weigh = |task: &Task| weight::of(&task.input, run.reading.root.as_deref().or(task.input_folder.as_deref()));
     let mut waiting: Vec<_> = plan.tasks.iter().map(weigh).enumerate().collect();
-    waiting.sort_by_key(|&(index, weight)| (weight, Reverse(index)));
+    waiting.sort_by_key(|&(index, weight)| (recovery::is_suspect(&plan.tasks[index].input), weight, Reverse(index)));
     let ledger = Ledger::open(&run.output, &plan.tasks)?;
     packer.start_batch(plan.sources.clone(), ledger::recorded_files(&run.output, &plan.tasks));
     let desk = Mutex::new(Desk { waiting, journal: Journal::new(run), ledger, has_failed: false });
     let board = Board::new(plan.tasks.len(), run.verbosity > Verbosity::Quiet);
+    let exclusion = RwLock::new(());
+    recovery::enable_restarts();
     let led = std::thread::scope(|scope| {
-        let spawn = |_| scope.spawn(|| lead(run, &plan.tasks, &packer, &desk, &board));
+        let spawn = |_| scope.spawn(|| lead(run, &plan.tasks, &packer, &desk, &board, &exclusion));
         let threads: Vec<_> = (0..rayon::current_num_threads().min(plan.tasks.len())).map(spawn).collect();
         threads.into_iter().try_for_each(|thread| thread.join().expect("packing catches panics"))
     });
@@ -101,14 +103,25 @@ fn convert_all(run: &Run, recipes: &Recipes) -> Outcome {
     Ok(())
 }
 
-/// Takes models until none is left.
-fn lead(run: &Run, tasks: &[Task], packer: &Packer, desk: &Mutex<Desk>, board: &Board) -> Outcome {
+/// Takes models until none is left. One that has to run alone holds `exclusion` for writing, and all others for reading.
+fn lead(
+    run: &Run,
+    tasks: &[Task],
+    packer: &Packer,
+    desk: &Mutex<Desk>,
+    board: &Board,
+    exclusion: &RwLock<()>,
+) -> Outcome {
     let desk = || desk.lock().unwrap_or_else(PoisonError::into_inner);
     let next = || Some(desk()).filter(|desk| !(desk.has_failed && run.fails_fast))?.waiting.pop();
     while let Some((index, weight)) = next() {
-        let (task, _memory) = (&tasks[index], packer.reserve(weight.saturating_mul(MEMORY_FACTOR)));
+        let task = &tasks[index];
+        let runs_alone = recovery::is_suspect(&task.input);
+        let _exclusive = runs_alone.then(|| exclusion.write());
+        let _shared = (!runs_alone).then(|| exclusion.read());
+        let _memory = packer.reserve(weight.saturating_mul(MEMORY_FACTOR));
         let bar = board.start(&task.input.file_name().unwrap_or_default().to_string_lossy());
-        let result = convert(run, task, packer, &bar);
+        let result = recovery::working_on(&task.input, || convert(run, task, packer, &bar));
         let breaches = result.as_ref().map_or(Vec::new(), |report| task.recipe.gate.check_output(report));
         let outcome = result.as_ref().map(|report| (report, &breaches[..]));
 
@@ -127,6 +140,9 @@ fn lead(run: &Run, tasks: &[Task], packer: &Packer, desk: &Mutex<Desk>, board: &
 
 fn convert(run: &Run, task: &Task, packer: &Packer, progress: &dyn Progress) -> Result<Report> {
     let Task { input, input_folder, output, recipe } = task;
+    if recovery::is_too_large(input) {
+        return Err(Error::new("out of memory, even with no other model in work").in_file(input.display()));
+    }
     let folder = output.parent().unwrap_or(output);
     fs::create_dir_all(folder)
         .map_err(|error| Error::new(format_args!("cannot be made: {error}")).in_file(folder.display()))?;
