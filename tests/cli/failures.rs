@@ -58,11 +58,11 @@ fn a_report_replaces_no_model_and_fails_before_the_output_changes() {
 }
 
 #[test]
-fn an_invalid_output_has_to_be_asked_for() {
+fn bright_colours_are_repaired_unless_an_invalid_output_is_asked_for() {
     let folder = Folder::new();
     folder.write("bright.obj", "v 0 0 0 1.2 0 0\nv 1 0 0 0 1 0\nv 0 1 0 0 0 1\nf 1 2 3\n");
-    assert!(folder.fail("-i bright.obj -o out.glb", 1).contains("--keep-invalid") && !folder.path("out.glb").exists());
+    assert!(folder.succeed("-i bright.obj -o out.glb").errors.contains("were clamped"));
     assert!(folder.succeed("-i bright.obj -o out.glb --keep-invalid").errors.contains("outside 0 to 1"));
-    assert!(folder.succeed("inspect bright.obj").results.contains("a run needs --keep-invalid"));
-    assert_eq!(folder.succeed("-i bright.obj -o out.h").errors, "");
+    assert!(folder.succeed("inspect bright.obj").results.contains("outside 0 to 1"));
+    assert!(folder.succeed("-i bright.obj -o out.h").errors.contains("were clamped"));
 }

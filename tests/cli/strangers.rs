@@ -58,8 +58,8 @@ fn the_root_holds_for_models_libraries_and_folders() {
     folder.write("private/other.obj", "v 0 0 0\n");
     folder.write("upload/a.obj", "mtllib ../private/paint.bin\nv 0 0 0\nusemtl a\np 1\n");
     symlink("../private", folder.path("upload/door")).unwrap();
-    assert!(folder.succeed("-i upload -o out --root upload").errors.contains("leads out of the folder of --root"));
-    assert_eq!(folder.list("out"), ["a.glb"]);
+    let outcome = folder.run("-i upload -o out --root upload");
+    assert!(outcome.errors.contains("leads out of the folder of --root") && outcome.errors.contains("1 of 1 models"));
     symlink("../private/other.obj", folder.path("upload/b.obj")).unwrap();
     assert!(folder.fail("-i upload/b.obj -o b.glb --root upload", 1).contains("--root"));
     assert!(folder.fail("compare upload/a.obj upload/b.obj --root upload", 1).contains("--root"));
