@@ -3,7 +3,7 @@
 //! A viewer multiplies the colour by the material's factor, so a factor below 1 can take over the excess exactly. What
 //! is left is clamped, and the source's values then stay in a custom attribute.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use glam::Vec4;
 use gltfpack_document::{Attribute, Document, Geometry, Id, Material, Pin, Primitive, Stream, number, shortest_single};
@@ -83,14 +83,15 @@ fn raise_factors(document: &mut Document, is_flawed: impl Fn(&Primitive) -> bool
         }
     }
 
+    let channels = document.animations.iter().flat_map(|clip| &clip.channels);
+    let animated: BTreeSet<Id<Material>> = channels.filter_map(|channel| channel.pointer()?.0.of()).collect();
     let mut gains = BTreeMap::new();
     let mut copies = BTreeMap::new();
     for (id, Users { peak, has_others }) in users {
         let material = &document.materials[id];
-        // An animation or the application may set the factor of a material that keeps its identity.
-        let Some(peak) = peak.filter(|_| !material.meta.pinned(Pin::IDENTITY) && !material.is_glossy()) else {
-            continue;
-        };
+        // A copy of a material that is looked up by name would be missed, and a clip would set the old factor again.
+        let is_fixed = has_others && material.meta.pinned(Pin::IDENTITY) || animated.contains(&id);
+        let Some(peak) = peak.filter(|_| !is_fixed && !material.is_glossy()) else { continue };
         let factor = Vec4::from(material.base_color().map(|value| value as f32));
         let gain = peak.min(factor.recip()).max(Vec4::ONE);
         if gain == Vec4::ONE {

@@ -349,6 +349,19 @@ fn a_dark_material_takes_over_what_colours_have_above_one() {
 }
 
 #[test]
+fn a_named_material_takes_over_the_excess_but_an_animated_one_does_not() {
+    let bright = painted(attribute(square(), "COLOR_0", floats(&[[2.0, 0.5, 1.0]; 4])), 0);
+    let sketch = with(single(bright), json!({ "materials": [with(red(0.25), json!({ "name": "paint" }))] }));
+    let factor = |sketch: &Value| {
+        let (output, _) = run(sketch, |to| to.keep.named_materials = true);
+        output.named("materials", "paint")["pbrMetallicRoughness"]["baseColorFactor"][0].clone()
+    };
+    assert_eq!(factor(&sketch), 0.5);
+    let fading = pointing("/materials/0/pbrMetallicRoughness/baseColorFactor", floats(&[[0.25; 4], [0.0; 4]]));
+    assert_eq!(factor(&with(sketch, fading)), 0.25);
+}
+
+#[test]
 fn colours_that_have_to_be_clamped_stay_in_a_custom_attribute() {
     let sketch = single(attribute(square(), "COLOR_0", floats(&[[2.5, 0.25, -1.0]; 4])));
     assert_eq!(values_of(&repaired(&sketch, "color-clamped"), 0, "COLOR_0")[..3], [1.0, 0.25, 0.0]);
