@@ -1,14 +1,17 @@
 //! Drawing the copies of a mesh with `EXT_mesh_gpu_instancing`.
 
-use glam::{DMat4, DQuat, DVec3};
+mod nodes;
+
+use glam::{DQuat, DVec3};
 use gltfpack_document::extensions::INSTANCING;
-use gltfpack_document::{Document, Id, Instances, Mesh, Node, Pin, Primitive, Shape, Transform, Trs};
+use gltfpack_document::{Document, Instances, Mesh, Node, Pin, Primitive, Shape, Transform, Trs};
 use rayon::prelude::*;
 
 use super::anchors::{Frame, Holder, Placement};
 use super::origins::clusters;
 use crate::mesh::{has_lines_or_points, is_blended};
 use crate::support::group_by;
+use nodes::Batch;
 
 /// Takes the placements that become instances off their nodes and out of the list.
 pub(super) fn batch(document: &mut Document, placements: &mut Vec<Placement>) -> Vec<Holder> {
@@ -23,10 +26,9 @@ pub(super) fn batch(document: &mut Document, placements: &mut Vec<Placement>) ->
     // The node alone decides the winding, so mirrored copies need one of their own.
     let key = |placement: &Placement| (placement.frame, placement.mesh, is_mirrored(placement));
     let groups = group_by(candidates.map(|placement| (key(placement), placement)));
-    let batches: Vec<_> = groups.into_par_iter().flat_map_iter(clusters).filter_map(holder).collect();
-
-    let (holders, members): (Vec<Holder>, Vec<_>) = batches.into_iter().unzip();
-    members.iter().flatten().for_each(|&node| document.nodes[node].mesh = None);
+    let batches: Vec<Batch> = groups.into_par_iter().flat_map_iter(clusters).filter_map(without_shear).collect();
+    batches.iter().flatten().for_each(|(placement, _)| document.nodes[placement.node].mesh = None);
+    let holders: Vec<Holder> = batches.par_iter().zip(nodes::transforms(document, &batches)).map(holder).collect();
     document.required.extend((!holders.is_empty()).then(|| INSTANCING.to_owned()));
     placements.retain(|placement| document.nodes[placement.node].mesh.is_some());
     holders
@@ -36,19 +38,25 @@ fn is_mirrored(placement: &Placement) -> bool {
     placement.matrix.determinant() < 0.0
 }
 
-/// The node that draws a group, if at least two of it are free of shear, and the nodes that it replaces.
-fn holder((translation, group): (DVec3, Vec<&Placement>)) -> Option<(Holder, Vec<Id<Node>>)> {
-    let scale = DVec3::new(if is_mirrored(group[0]) { -1.0 } else { 1.0 }, 1.0, 1.0);
-    let inward = DMat4::from_scale(scale) * DMat4::from_translation(-translation);
-    let copy = |placement: &&Placement| Some((Trs::of(&(inward * placement.matrix))?, placement.node));
-    let (copies, members): (Vec<Trs>, Vec<Id<Node>>) = group.iter().filter_map(copy).unzip();
-    let node = || Node {
-        transform: Transform::Trs(Trs { translation, scale, ..Trs::IDENTITY }),
-        mesh: Some(group[0].mesh),
-        instances: Some(Box::new(instances(&copies))),
+/// The placements of a cluster that are free of shear, if there are at least two.
+fn without_shear((_, cluster): (DVec3, Vec<&Placement>)) -> Option<Batch<'_>> {
+    let batch: Batch = cluster.into_iter().filter_map(|own| Some((own, Trs::of(&own.matrix)?))).collect();
+    (batch.len() > 1).then_some(batch)
+}
+
+fn holder((batch, transform): (&Batch, Trs)) -> Holder {
+    let inward = transform.matrix().inverse();
+    let copy = |(placement, _): &(&Placement, Trs)| {
+        let (scale, rotation, translation) = (inward * placement.matrix).to_scale_rotation_translation();
+        Trs { translation, rotation: rotation.normalize(), scale }
+    };
+    let node = Node {
+        transform: Transform::Trs(transform),
+        mesh: Some(batch[0].0.mesh),
+        instances: Some(Box::new(instances(&Vec::from_iter(batch.iter().map(copy))))),
         ..Node::default()
     };
-    (copies.len() > 1).then(|| ((group[0].frame, node()), members))
+    (batch[0].0.frame, node)
 }
 
 fn instances(copies: &[Trs]) -> Instances {
