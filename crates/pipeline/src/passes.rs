@@ -90,6 +90,7 @@ fn scene_and_geometry(
     repair::animations(document, &options.keep, report);
     scene::prune_and_report(document, report);
     repair::instances(document, &options.keep, report);
+    quantize::dequantize(document, options);
     scene::merge_equal_materials(document);
     mesh::drop_unused_attributes(document, &options.keep, report);
     repair::vertices(document, &options.keep, report);

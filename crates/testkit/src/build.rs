@@ -73,7 +73,8 @@ pub fn glb(sketch: &Value) -> Vec<u8> {
     join(&json, binary)
 }
 
-pub(crate) fn join(json: &Value, binary: Vec<u8>) -> Vec<u8> {
+/// A GLB of the given JSON and buffer.
+pub fn join(json: &Value, binary: Vec<u8>) -> Vec<u8> {
     let header = gltf::binary::Header { magic: *b"glTF", version: 2, length: 0 };
     let bin = (!binary.is_empty()).then(|| binary.into());
     gltf::Glb { header, json: json.to_string().into_bytes().into(), bin }.to_vec().expect("in memory")

@@ -12,7 +12,7 @@ mod pose;
 pub mod shapes;
 mod surface;
 
-pub use build::{accessor, floats, glb, gltf, indices, normalized, png, scalars};
+pub use build::{accessor, floats, glb, gltf, indices, join, normalized, png, scalars};
 pub use compare::{assert_same_pose, assert_same_scene};
 pub use draw::{Corner, Element};
 pub use ktx::{Ktx, check_ktx, without_key_value_data};

@@ -2,12 +2,11 @@
 
 use glam::Vec3;
 use gltfpack_core::weld;
-use gltfpack_document::{Geometry, Mode, Stream};
-use rayon::prelude::*;
+use gltfpack_document::{Geometry, Stream};
 
-use super::encode::RUN;
+use super::parts::Parts;
 use crate::scene;
-use crate::support::{Bounds, UnionFind};
+use crate::support::Bounds;
 
 /// A primitive with fewer steps than this across it is visibly coarse.
 const STEPS_PER_PRIMITIVE: f64 = 64.0;
@@ -18,33 +17,25 @@ const NOISE: f64 = 1e-6;
 
 /// The largest step that leaves every connected part of a primitive recognizable. Any answer from `step` up only
 /// says that `step` is fine enough.
-pub(super) fn coarsest_step(geometry: &Geometry, bounds: &Bounds, step: f64) -> f64 {
+pub(super) fn coarsest_step(geometry: &Geometry, parts: &Parts, bounds: &Bounds, step: f64) -> f64 {
     // A primitive that is a point at rest may have its shape in a morph target.
     let size = if bounds.extent() > 0.0 { bounds.extent() } else { scene::morph_bounds(geometry).extent() };
     let whole = if size > 0.0 { size / STEPS_PER_PRIMITIVE } else { f64::INFINITY };
-    let indices = geometry.indices.as_ref().filter(|_| geometry.mode == Mode::Triangles);
-    let Some((indices, positions)) = indices.zip(geometry.positions().map(Stream::vectors::<3>)) else { return whole };
-    let triangles: &[[u32; 3]] = indices.indices().as_chunks().0;
-    let finest = |sets: &UnionFind| {
-        let parts = parts(sets, triangles, &positions, step).into_iter();
-        parts.filter_map(|part| part.coarsest_step(bounds.extent() * NOISE)).fold(whole, f64::min)
+    let triangles = Parts::triangles(geometry);
+    let Some(positions) = geometry.positions().filter(|_| !triangles.is_empty()).map(Stream::vectors::<3>) else {
+        return whole;
     };
-
-    let sets = UnionFind::new(positions.len());
-    let join = |triangle: &[u32; 3]| sets.join_all(triangle.map(|vertex| vertex as usize));
-    triangles.par_chunks(RUN).for_each(|run| run.iter().for_each(join));
-    if finest(&sets) >= step {
+    let finest = |parts: &Parts| {
+        let measured = measure(parts, triangles, &positions, step).into_iter();
+        measured.filter_map(|part| part.coarsest_step(bounds.extent() * NOISE)).fold(whole, f64::min)
+    };
+    if finest(parts) >= step {
         return step;
     }
     // What looks like a small part may be a piece of a large one, cut off by a seam. That is dearer to find out.
     let places = weld::by_position(&positions);
     let first_at_place = places.apply_to_vertices(&Vec::from_iter(0..positions.len() as u32));
-    places
-        .table()
-        .iter()
-        .enumerate()
-        .for_each(|(vertex, &place)| sets.join(vertex, first_at_place[place as usize] as usize));
-    finest(&sets)
+    finest(&parts.joined((0..).zip(places.table()).map(|(vertex, &place)| [vertex, first_at_place[place as usize]])))
 }
 
 #[derive(Clone)]
@@ -68,19 +59,18 @@ impl Part {
     }
 }
 
-fn parts(sets: &UnionFind, triangles: &[[u32; 3]], positions: &[[f32; 3]], step: f64) -> Vec<Part> {
-    let (numbers, count) = sets.numbered();
+fn measure(connected: &Parts, triangles: &[[u32; 3]], positions: &[[f32; 3]], step: f64) -> Vec<Part> {
+    let count = connected.count();
     let mut parts = vec![Part { min: Vec3::INFINITY, max: Vec3::NEG_INFINITY, area: 0.0, triangles: 0 }; count];
-    let mut rest = positions;
-    for stretch in numbers.chunk_by(u32::eq) {
-        let (part, own) = (&mut parts[stretch[0] as usize], rest.split_off(..stretch.len()).unwrap_or_default());
+    for (number, own) in connected.runs(positions) {
+        let part = &mut parts[number as usize];
         let Bounds { min, max } = Bounds::of(own);
         (part.min, part.max) = (part.min.min(min.as_vec3()), part.max.max(max.as_vec3()));
     }
     let enough: Vec<f64> = parts.iter().map(|part| part.length() * step * STEPS_PER_PART).collect();
     let mut too_small = count;
     for triangle in triangles {
-        let number = numbers[triangle[0] as usize] as usize;
+        let number = connected.of_vertex(triangle[0]) as usize;
         if parts[number].area <= enough[number] {
             let [a, b, c] = triangle.map(|vertex| Vec3::from(positions[vertex as usize]).as_dvec3());
             parts[number].area += (b - a).cross(c - a).length() / 2.0;

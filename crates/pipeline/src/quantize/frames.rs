@@ -1,8 +1,9 @@
 //! Putting the transform that turns grid steps back into lengths where each kind of node applies it.
 
 use glam::{DMat4, DQuat, DVec3, Vec4};
-use gltfpack_document::extensions::INSTANCING;
-use gltfpack_document::{Document, Filter, Id, Instances, Node, Pin, Shape, Skin, Stream, Transform, Trs};
+use gltfpack_document::{
+    Document, Filter, Id, Instances, Mesh, Node, Pin, Primitive, Shape, Skin, Stream, Transform, Trs,
+};
 
 use rayon::prelude::*;
 
@@ -55,6 +56,23 @@ impl Frame {
     }
 }
 
+/// Whether every node that draws a mesh can take a further transform.
+///
+/// Blender takes the rest pose of an armature from the inverse bind matrices. With a grid in them it puts the bones
+/// thousands of units away, where floats no longer hold their directions. `floats_in_skins` avoids that.
+pub(super) fn can_be_dequantized(document: &Document, mesh: &Mesh, users: &[Id<Node>], floats_in_skins: bool) -> bool {
+    let is_bound = |primitive: &Primitive| primitive.geometry.is_bound();
+    let can_take = |node: &Node| match (node.skin, &node.instances) {
+        (Some(_), _) if floats_in_skins => false,
+        (Some(skin), _) => !document.skins[skin].meta.pinned(Pin::VALUES) && mesh.primitives.iter().all(is_bound),
+        // The instances may have to move to a child, away from whatever refers to them through their node.
+        (None, Some(_)) => !node.meta.pinned(Pin::IDENTITY) && node.meta.extensions.is_empty(),
+        (None, None) => true,
+    };
+    let is_free = !mesh.primitives.iter().any(|primitive| primitive.meta.pinned(Pin::MESH_SPACE));
+    is_free && !users.is_empty() && users.iter().all(|&node| can_take(&document.nodes[node]))
+}
+
 pub(super) fn dequantize_positions(document: &mut Document, plan: &PositionPlan, options: &Options) {
     let rounds = options.compression.wants(Filter::Exponential);
     let moves = scene::moving_nodes(document);
@@ -68,8 +86,9 @@ pub(super) fn dequantize_positions(document: &mut Document, plan: &PositionPlan,
         let frame = plan.frame_of(node.mesh?).filter(|_| node.skin.is_none())?;
         let serves_only_its_mesh = node.children.is_empty() && node.camera.is_none() && !is_joint[index];
         if let Some(instances) = &mut node.instances {
-            fold_into_instances(instances, &frame, rounds);
-        } else if serves_only_its_mesh && !moves[index] && !node.meta.pinned(Pin::IDENTITY) {
+            express_in_steps(instances, &frame, rounds);
+        }
+        if serves_only_its_mesh && !moves[index] && !node.meta.pinned(Pin::IDENTITY) {
             node.transform = frame.folded_into(&node.transform);
         } else {
             return Some((Id::new(index), frame));
@@ -82,21 +101,15 @@ pub(super) fn dequantize_positions(document: &mut Document, plan: &PositionPlan,
         new_holders[id.index()] =
             Some(scene::move_mesh_to_child(document, id, frame.folded_into(&Transform::default())));
     }
-    // A loader that ignored the instances would now draw a mesh in steps of its grid.
-    if document
-        .nodes
-        .iter()
-        .any(|node| node.instances.is_some() && node.mesh.and_then(|mesh| plan.frame_of(mesh)).is_some())
-    {
-        document.required.insert(INSTANCING.to_owned());
-    }
     for (skin, frame) in document.skins.iter_mut().zip(skin_frames) {
         frame.into_iter().for_each(|frame| fold_into_skin(skin, &frame, rounds));
     }
     scene::retarget_weights(document, |node| new_holders[node.index()]);
 }
 
-fn fold_into_instances(instances: &mut Instances, frame: &Frame, rounds: bool) {
+/// Some viewers take the bounds of a mesh from its node alone. So the frame goes on the node as it does without instances,
+/// and the instances move the mesh within the grid.
+fn express_in_steps(instances: &mut Instances, frame: &Frame, rounds: bool) {
     // The rotation is rounded first, so that a copy turns about its own origin and not about that of the grid.
     if let Some(stream) =
         instances.attributes.get_mut(Instances::ROTATION).filter(|stream| rounds && !is_quantized(stream))
@@ -105,20 +118,23 @@ fn fold_into_instances(instances: &mut Instances, frame: &Frame, rounds: bool) {
             stream.vectors().iter().map(|&turn| Vec4::from(turn).normalize_or(Vec4::W).into()).collect();
         stream.set(rotations(&turns, 16));
     }
-    let copies: Vec<Trs> = instances.transforms().iter().map(|copy| frame.inside(copy)).collect();
-    instances.set(Instances::TRANSLATION, Shape::Vec3, copies.iter().flat_map(|copy| copy.translation.to_array()));
-    instances.set(Instances::SCALE, Shape::Vec3, copies.iter().flat_map(|copy| copy.scale.to_array()));
-    if rounds {
-        let steps = copies.iter().map(|copy| copy.scale.abs().max_element() / frame.scale * frame.step);
-        let finest = exponent_below(steps.filter(|&step| step > 0.0).fold(f64::MAX, f64::min) / 2.0);
-        let mut round = |name: &str, exponent: &dyn Fn(f32) -> i32| {
-            let edit = |stream: &mut Stream| {
-                stream.set(on_lattices(Shape::Vec3, &stream.values(), |_, value| exponent(value)))
-            };
-            instances.attributes.entry(name.to_owned()).and_modify(edit);
-        };
-        round(Instances::TRANSLATION, &|_| finest);
-        round(Instances::SCALE, &|value| exponent_below(f64::from(value.abs()) * AXIS_PRECISION));
+    let copies = instances.transforms();
+    let in_steps = |copy: &Trs| (copy.matrix().transform_point3(frame.origin) - frame.origin) / frame.scale;
+    let translations: Vec<f32> = copies.iter().flat_map(|copy| in_steps(copy).as_vec3().to_array()).collect();
+    let translations = if rounds {
+        let scales = copies.iter().map(|copy| copy.scale.abs().max_element()).filter(|&scale| scale > 0.0);
+        let exponent = exponent_below(scales.fold(f64::MAX, f64::min) * frame.step / frame.scale / 8.0);
+        on_lattices(Shape::Vec3, &translations, |_, _| exponent)
+    } else {
+        Stream::from_floats(Shape::Vec3, &translations)
+    };
+    let stored = instances.attributes.entry(Instances::TRANSLATION.to_owned());
+    stored.and_modify(|stream| stream.set(translations.clone())).or_insert(translations);
+    if let Some(scales) =
+        instances.attributes.get_mut(Instances::SCALE).filter(|stream| rounds && !is_quantized(stream))
+    {
+        let exponent = |_, value: f32| exponent_below(f64::from(value.abs()) * AXIS_PRECISION);
+        scales.set(on_lattices(Shape::Vec3, &scales.values(), exponent));
     }
 }
 

@@ -1,13 +1,19 @@
 //! Quantization of vertex attributes: first a plan for the whole scene, then each primitive on its own.
 
 mod colors;
+mod dequantize;
 mod detail;
 mod directions;
 mod encode;
 mod frames;
 mod lattice;
+mod layers;
+mod parts;
 mod placements;
 mod positions;
+mod refinement;
+mod texels;
+mod uv_families;
 mod uvs;
 mod weights;
 
@@ -16,6 +22,7 @@ use gltfpack_document::{Attribute, Document, Geometry, Pin, Primitive};
 use crate::mesh::Rulings;
 use crate::support::for_each_geometry;
 use crate::{Options, Report};
+pub(crate) use dequantize::dequantize;
 pub(crate) use encode::{exponent_below, is_quantized, on_lattice, on_lattices, rotations, with_mantissa_bits};
 use positions::PositionPlan;
 use uvs::UvPlan;
@@ -25,7 +32,7 @@ pub(crate) fn vertices(document: &mut Document, options: &Options, rulings: &Rul
         for_each_geometry(document, |_, _, _, _| Some(()), |geometry, ()| widen(geometry));
         return;
     }
-    let positions = PositionPlan::new(document, &options.quantization, rulings, report);
+    let positions = PositionPlan::new(document, options, rulings, report);
     let uvs = UvPlan::new(document, &options.quantization, report);
     let plan = |_: &Document, mesh, index, primitive: &Primitive| {
         (!primitive.meta.pinned(Pin::VALUES)).then(|| (positions.grid_of(mesh, primitive), uvs.grids_of(mesh, index)))

@@ -1,22 +1,26 @@
 //! Grids for positions.
 //!
 //! Meshes share one grid over all of them, as long as that is fine enough. Those that need more get a finer one
-//! together with all meshes that must agree with them.
+//! together with all meshes that must agree with them. Surfaces that lie close above one another are then refined to
+//! fractions of a step.
 
 use foldhash::HashSet;
 use glam::{DVec3, Vec3};
 use gltfpack_core::{VertexStream, weld};
 use gltfpack_document::{
-    Attribute, Component, Document, Format, Geometry, Id, Mesh, Node, Pin, Primitive, Shape, Stream, shortest_single,
+    Attribute, Component, Document, Format, Geometry, Id, Mesh, Pin, Primitive, Shape, Stream, shortest_single,
 };
 use rayon::prelude::*;
 
 use super::encode::{convert, exponent_below, is_quantized, on_lattice};
-use super::{clamp_bits, detail, lattice, placements};
+use super::layers::{self, Layer, Rounding};
+use super::parts::Parts;
+use super::refinement::{self, Refinement};
+use super::{clamp_bits, detail, frames, lattice, placements};
 use crate::mesh::Rulings;
 use crate::scene;
 use crate::support::{Bounds, UnionFind};
-use crate::{PositionFormat, Quantization, Report};
+use crate::{Options, PositionFormat, Report};
 
 const DEFAULT_BITS: u32 = 14;
 const MAX_STEPS: f64 = u16::MAX as f64;
@@ -25,6 +29,7 @@ const MAX_WORLD_STEP: f64 = 2.0 / (1 << DEFAULT_BITS) as f64;
 /// A grid that has to be refined is made this much finer than the coarsest that would do.
 const DETAIL_MARGIN: f64 = 4.0;
 const WORLD_MARGIN: f64 = 1.5;
+const ADVICE: &str = "-vp sets one precision";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Grid {
@@ -33,6 +38,18 @@ pub(super) enum Grid {
     Integer { bounds: Bounds, step: f64, precision: f64 },
     /// Multiples of a power of two, with their real values.
     Real { exponent: i32 },
+}
+
+impl Grid {
+    fn rounding(&self) -> Rounding {
+        match *self {
+            Self::Integer { bounds, step, precision } => Rounding { origin: bounds.min, step, precision },
+            Self::Real { exponent } => {
+                let step = 2f64.powi(exponent);
+                Rounding { origin: DVec3::ZERO, step, precision: step }
+            }
+        }
+    }
 }
 
 /// What a mesh asks of its grid.
@@ -44,23 +61,30 @@ struct Demand {
     real: bool,
 }
 
+#[derive(Default)]
 pub(super) struct PositionPlan {
     grids: Vec<Grid>,
     /// For each mesh, an index into `grids`, or none if its positions stay as they are.
     by_mesh: Vec<Option<usize>>,
+    /// The refinement of each grid. It is empty if none has any.
+    refinements: Vec<Refinement>,
     normalized: bool,
     requantize: bool,
 }
 
 impl PositionPlan {
-    pub(super) fn new(document: &Document, options: &Quantization, rulings: &Rulings, report: &mut Report) -> Self {
+    pub(super) fn new(document: &Document, all_options: &Options, rulings: &Rulings, report: &mut Report) -> Self {
+        let options = &all_options.quantization;
         let own_bits: Vec<Option<u32>> = document.meshes.iter().map(|mesh| rulings.of(mesh).position_bits).collect();
         let requantize = options.position_bits.is_some()
             || own_bits.iter().any(Option::is_some)
             || options.position_format != PositionFormat::Integer;
         let normalized = options.position_format == PositionFormat::Normalized;
-        let mut plan = Self { grids: Vec::new(), by_mesh: Vec::new(), normalized, requantize };
+        let mut plan = Self { normalized, requantize, ..Self::default() };
+        let floats_in_skins = all_options.compression.needs_no_decoder() && !normalized;
 
+        let own_parts = |mesh: &Mesh| mesh.primitives.par_iter().map(|own| Parts::of(&own.geometry)).collect();
+        let parts: Vec<Vec<Parts>> = document.meshes.par_iter().map(own_parts).collect();
         let own_bounds = |primitive: &Primitive| scene::rest_bounds(&primitive.geometry);
         let boxes: Vec<Vec<Bounds>> =
             document.meshes.par_iter().map(|mesh| mesh.primitives.par_iter().map(own_bounds).collect()).collect();
@@ -77,9 +101,9 @@ impl PositionPlan {
 
         let (users, scene_sizes) = (scene::mesh_users(document), placements::scene_sizes(document, &mesh_bounds));
         let demand = |(index, mesh): (usize, &Mesh)| {
-            let detail = mesh.primitives.par_iter().zip(&boxes[index]).filter(|(primitive, _)| plan.changes(primitive));
-            let detail = detail
-                .map(|(primitive, bounds)| detail::coarsest_step(&primitive.geometry, bounds, step))
+            let detail = (mesh.primitives.par_iter().zip(&parts[index]).zip(&boxes[index]))
+                .filter(|((primitive, _), _)| plan.changes(primitive))
+                .map(|((primitive, parts), bounds)| detail::coarsest_step(&primitive.geometry, parts, bounds, step))
                 .reduce(|| step, f64::min);
             let in_world = scene_sizes[index] * MAX_WORLD_STEP;
             let limits = [(detail, DETAIL_MARGIN), (in_world, WORLD_MARGIN)]
@@ -92,8 +116,8 @@ impl PositionPlan {
             } else {
                 step * 2f64.powi(exponent_below(wanted / step))
             };
-            let real =
-                options.position_format == PositionFormat::Float || !can_be_transformed(document, mesh, &users[index]);
+            let real = options.position_format == PositionFormat::Float
+                || !frames::can_be_dequantized(document, mesh, &users[index], floats_in_skins);
             (Demand { step, real: real || step == 0.0 }, detail)
         };
         let (mut demands, details): (Vec<Demand>, Vec<f64>) =
@@ -108,16 +132,41 @@ impl PositionPlan {
             }
             demands.iter_mut().filter(|demand| demand.step > 0.0).for_each(|demand| demand.step = step);
         }
-        for ((demand, bounds), bits) in demands.iter_mut().zip(&mesh_bounds).zip(own_bits) {
+        for ((demand, bounds), bits) in demands.iter_mut().zip(&mesh_bounds).zip(&own_bits) {
             if let Some(bits) = bits.filter(|_| demand.step > 0.0 && bounds.extent() > 0.0) {
                 demand.step = step_across(bounds, bits);
             }
         }
-        plan.assign(document, &demands, &mesh_bounds, (all, step), report);
-        if !normalized {
-            plan.meet_lattices(document);
+        let refined = plan.assign(document, &demands, &mesh_bounds, (all, step));
+        if refined > 0 {
+            let count = demands.len();
+            let text = format_args!("gave {refined} of {count} meshes finer positions to keep their shape; {ADVICE}");
+            report.notes.add("positions-refined", text);
+        }
+
+        if options.position_bits.is_some() {
+            return plan;
+        }
+        let mut layers = layers::find(document, &parts, &mesh_bounds, &plan.roundings());
+        layers.retain(|layer| own_bits[layer.mesh.index()].is_none());
+        if !layers.is_empty() {
+            plan.refine(&layers);
+            let text = format_args!("gave finer positions to surfaces that lie close above others; {ADVICE}");
+            report.notes.add("layers-refined", text);
         }
         plan
+    }
+
+    fn roundings(&self) -> Vec<Option<Rounding>> {
+        self.by_mesh.iter().map(|grid| grid.map(|grid| self.grids[grid].rounding())).collect()
+    }
+
+    fn refine(&mut self, layers: &[Layer]) {
+        self.refinements = vec![Refinement::default(); self.grids.len()];
+        for layer in layers {
+            let Some(grid) = self.by_mesh[layer.mesh.index()] else { continue };
+            self.refinements[grid].add(layer, self.grids[grid].rounding().step);
+        }
     }
 
     fn meet_lattices(&mut self, document: &Document) {
@@ -139,15 +188,15 @@ impl PositionPlan {
         });
     }
 
-    /// Gives one grid to each family of meshes, which meets the demands of all of them.
+    /// Gives one grid to each family of meshes, which meets the demands of all of them. Returns how many meshes get a
+    /// finer step than the scene's.
     fn assign(
         &mut self,
         document: &Document,
         demands: &[Demand],
         bounds: &[Bounds],
         (all, step): (Bounds, f64),
-        report: &mut Report,
-    ) {
+    ) -> usize {
         let (families, count) = families(document, demands).numbered();
         let mut merged = vec![(Demand { step: f64::INFINITY, real: false }, Bounds::EMPTY); count];
         for ((&family, own), bounds) in families.iter().zip(demands).zip(bounds) {
@@ -171,19 +220,11 @@ impl PositionPlan {
         };
         let grids: Vec<Option<usize>> = merged.iter().map(&mut grid_for).collect();
         self.by_mesh = families.iter().map(|&family| grids[family as usize]).collect();
-
-        let refined = families
-            .iter()
-            .map(|&family| merged[family as usize].0.step)
-            .filter(|&own| own > 0.0 && own < step)
-            .count();
-        if refined > 0 {
-            let text = format_args!(
-                "gave {refined} of {} meshes finer positions to keep their shape; -vp sets one precision",
-                families.len()
-            );
-            report.notes.add("positions-refined", text);
+        if !self.normalized {
+            self.meet_lattices(document);
         }
+        let steps = families.iter().map(|&family| merged[family as usize].0.step);
+        steps.filter(|&own| own > 0.0 && own < step).count()
     }
 
     fn changes(&self, primitive: &Primitive) -> bool {
@@ -197,8 +238,10 @@ impl PositionPlan {
 
     /// The translation and the uniform scale that turn a mesh's stored positions back into real ones, with its step.
     pub(super) fn frame_of(&self, mesh: Id<Mesh>) -> Option<super::frames::Frame> {
-        match self.grids[self.by_mesh[mesh.index()]?] {
+        let grid = self.by_mesh[mesh.index()]?;
+        match self.grids[grid] {
             Grid::Integer { bounds, step, precision } => {
+                let precision = self.refinements.get(grid).map_or(precision, |own| own.finest(step).min(precision));
                 Some(super::frames::Frame { origin: bounds.min, scale: self.scale(step), step: precision })
             }
             Grid::Real { .. } => None,
@@ -210,9 +253,20 @@ impl PositionPlan {
     }
 
     pub(super) fn apply(&self, geometry: &mut Geometry, grid: Option<usize>) {
-        let Some(grid) = grid.map(|grid| self.grids[grid]) else { return };
+        let Some(index) = grid else { return };
+        let grid = self.grids[index];
+        let refinement = self.refinements.get(index).zip(geometry.positions());
+        let extra_bits = refinement.and_then(|(refinement, positions)| refinement.extra_bits(positions));
         let streams = geometry.streams_mut().filter(|(attribute, _)| **attribute == Attribute::Position);
         for (index, (_, stream)) in streams.enumerate() {
+            if let Some(extra_bits) = &extra_bits {
+                let Rounding { origin, step, .. } = grid.rounding();
+                let unit = if matches!(grid, Grid::Real { .. }) { 1.0 } else { self.scale(step) };
+                // Morph deltas take the scale but not the origin.
+                let origin = if index == 0 { origin } else { DVec3::ZERO };
+                stream.set(refinement::round(stream, extra_bits, origin, step, unit));
+                continue;
+            }
             stream.set(match grid {
                 Grid::Real { exponent } => on_lattice(stream, exponent),
                 Grid::Integer { bounds, step, .. } if index == 0 => self.in_steps(stream, bounds.min, step),
@@ -252,17 +306,6 @@ impl PositionPlan {
 fn step_across(bounds: &Bounds, bits: u32) -> f64 {
     let step = if bounds.extent() > 0.0 { bounds.extent() / f64::from((1 << clamp_bits(bits)) - 1) } else { 1.0 };
     Some(step as f32).filter(|single| single.is_normal()).map_or(step, shortest_single)
-}
-
-/// Whether everything that draws a mesh can take a further transform.
-fn can_be_transformed(document: &Document, mesh: &Mesh, users: &[Id<Node>]) -> bool {
-    let is_bound = |primitive: &Primitive| primitive.geometry.is_bound();
-    let can_take = |node: &Node| match node.skin {
-        Some(skin) => !document.skins[skin].meta.pinned(Pin::VALUES) && mesh.primitives.iter().all(is_bound),
-        None => true,
-    };
-    let is_free = !mesh.primitives.iter().any(|primitive| primitive.meta.pinned(Pin::MESH_SPACE));
-    is_free && !users.is_empty() && users.iter().all(|&node| can_take(&document.nodes[node]))
 }
 
 /// The meshes that must have one grid: those that share a skin, and those that would crack where they touch.

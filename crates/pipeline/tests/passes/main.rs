@@ -1,13 +1,16 @@
 //! The passes, on small scenes. Each output is read back by code that is not the product's.
 
 mod animation;
+mod colors;
 mod comparing;
 mod conformance;
 mod draco;
 mod extensions;
 mod extras;
 mod images;
+mod instances;
 mod keeping;
+mod layers;
 mod limits;
 mod meshes;
 mod meshlet_spec;
@@ -26,6 +29,7 @@ mod size_budget;
 mod skins_and_morphs;
 mod support;
 mod textures;
+mod unpacking;
 mod uvs;
 mod vrm;
 mod writing;

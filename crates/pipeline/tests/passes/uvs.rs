@@ -74,3 +74,56 @@ fn a_variant_keeps_the_uvs_that_only_it_samples() {
     assert_eq!(output["extensions"], sketch["extensions"]);
     assert_same_scene(&choose_variant(Model::of(&sketch)), &choose_variant(output), STEP);
 }
+
+/// A quad for each of `ranges`, in texels of an atlas that is `side` wide.
+fn atlas(side: u32, filter: u32, ranges: &[[f32; 2]]) -> Value {
+    let quad = |(at, &[from, to]): (usize, &[f32; 2])| {
+        let uvs = uv_square(from / side as f32, [(to - from) / side as f32; 2]);
+        painted(attribute(surface(1, |uv| uv.extend(at as f32)), "TEXCOORD_0", uvs), 0)
+    };
+    json!({
+        "nodes": [{ "mesh": 0 }],
+        "meshes": [{ "primitives": Vec::from_iter(ranges.iter().enumerate().map(quad)) }],
+        "materials": [textured(json!({}))],
+        "textures": [{ "source": 0, "sampler": 0 }],
+        "samplers": [{ "magFilter": filter }],
+        "images": [png(side, [0; 3])],
+    })
+}
+
+/// The range of each quad of an [`atlas`], with integers and with floats.
+fn ranges_in_output(sketch: &Value, side: u32) -> [Vec<[f64; 2]>; 2] {
+    [false, true].map(|float_uvs| {
+        let drawn = run(sketch, |to| to.quantization.float_uvs = float_uvs).0.draw(Pose::Rest);
+        let range = |quad: usize| {
+            let own = drawn.iter().flat_map(|element| &element.corners);
+            let texels = own
+                .filter(|corner| corner.position.z.round() == quad as f64)
+                .map(|corner| corner.uv.x * f64::from(side));
+            [f64::min, f64::max].map(|pick| texels.clone().reduce(pick).unwrap())
+        };
+        (0..drawn.len() / 2).map(range).collect()
+    })
+}
+
+#[test]
+fn uvs_on_texel_edges_stay_there() {
+    for (side, filter) in [(1024, 9728), (1024, 9729), (240, 9728), (1000, 9729)] {
+        let tiles = [[0.0, 16.0], [16.0, 32.0], [112.0, 128.0], [side as f32 - 33.0, side as f32 - 17.0]];
+        for ranges in ranges_in_output(&atlas(side, filter, &tiles), side) {
+            let pairs = ranges.as_flattened().iter().zip(tiles.as_flattened());
+            assert!(pairs.into_iter().all(|(found, &edge)| (found - f64::from(edge)).abs() < 2e-3), "{ranges:?}");
+        }
+    }
+}
+
+#[test]
+fn a_uv_inside_an_unfiltered_texel_stays_inside() {
+    let tiles = [[0.0, 512.0], [16.01, 31.99], [99.99, 99.99], [200.01, 200.01]];
+    for ranges in ranges_in_output(&atlas(512, 9728, &tiles), 512) {
+        for (found, inside) in ranges[1..].as_flattened().iter().zip(tiles[1..].as_flattened()) {
+            let within = found - f64::from(inside.floor());
+            assert!(within > 0.002 && within < 0.998 && (found - f64::from(*inside)).abs() < 0.06, "{ranges:?}");
+        }
+    }
+}

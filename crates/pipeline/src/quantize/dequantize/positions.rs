@@ -1,0 +1,289 @@
+//! Moving the dequantization of positions from nodes, instances and inverse bind matrices into the vertices.
+
+use glam::{DMat3, DMat4, DVec3, Vec3};
+use gltfpack_document::extensions::LEVELS;
+use gltfpack_document::{
+    Attribute, Document, Format, Hierarchy, Id, Instances, Material, Mesh, Node, Pin, Primitive, Shape, Skin, Stream,
+    Transform, Trs, number,
+};
+
+use crate::quantize::encode::convert;
+use crate::quantize::refinement;
+use crate::scene;
+use crate::support::{Bounds, UnionFind, for_each_geometry, group_by, shortest_within};
+
+/// Numbers that differ by this ratio were equal before they were printed.
+const TOLERANCE: f64 = 2e-6;
+/// Positions that lie more than this many times their grid from the origin would lose steps in floats.
+const MAX_OFFSET_IN_GRIDS: f64 = 128.0;
+
+/// A uniform scale and then a translation, which turn stored positions into real ones.
+#[derive(Clone, Copy)]
+struct Dequantization {
+    origin: DVec3,
+    scale: f64,
+    /// How far the real positions reach from the origin of their grid.
+    reach: f64,
+}
+
+/// Where a node keeps the dequantization of its mesh.
+#[derive(Clone, Copy, PartialEq)]
+enum Carrier {
+    Node,
+    Instances,
+    Skin(Id<Skin>),
+}
+
+/// The nodes whose meshes share one grid, because the nodes share a mesh or a skin.
+struct Group {
+    users: Vec<(Id<Node>, Carrier)>,
+    meshes: Vec<Id<Mesh>>,
+    dequantization: Dequantization,
+}
+
+/// Dequantizes the meshes that a `chosen` node draws, and those that share their grid.
+pub(super) fn dequantize(document: &mut Document, chosen: impl Fn(&Node) -> bool) {
+    let is_ours = document.asset.generator.as_ref().is_some_and(|name| name.starts_with("gltfpack-rs "));
+    let is_in_steps = Vec::from_iter(document.meshes.iter().map(|mesh| is_in_steps(mesh, is_ours)));
+    if !is_in_steps.contains(&true) {
+        return;
+    }
+    let mut groups = groups(document, &is_in_steps, chosen);
+    let mut by_mesh = index_by_mesh(document, &groups);
+    match material_scales(document, &groups, &by_mesh) {
+        Some(scales) => document.materials.iter_mut().zip(scales).for_each(|(own, scale)| scale_lengths(own, scale)),
+        None => {
+            let has_lengths =
+                |mesh: &Id<Mesh>| materials_with_lengths(document, &document.meshes[*mesh]).next().is_some();
+            groups.retain(|group| !group.meshes.iter().any(has_lengths));
+            by_mesh = index_by_mesh(document, &groups);
+        }
+    }
+
+    for_each_geometry(
+        document,
+        |_, mesh, _, _| by_mesh[mesh.index()],
+        |geometry, &group| {
+            let Dequantization { origin, scale, .. } = groups[group].dequantization;
+            let streams = geometry.streams_mut().filter(|(attribute, _)| **attribute == Attribute::Position);
+            for (index, (_, stream)) in streams.enumerate() {
+                // Morph deltas take the scale alone.
+                let origin = if index == 0 { origin } else { DVec3::ZERO };
+                let real = |stored: &[f32]| (origin + Vec3::from_slice(stored).as_dvec3() * scale).as_vec3().to_array();
+                stream.set(convert(stream, Format::float(Shape::Vec3), real));
+            }
+        },
+    );
+    let mut is_done = vec![false; document.skins.len()];
+    for Group { users, dequantization, .. } in &groups {
+        for &(id, carrier) in users {
+            match carrier {
+                Carrier::Node => dequantization.remove_from_node(&mut document.nodes[id]),
+                Carrier::Instances => (document.nodes[id].instances.iter_mut())
+                    .for_each(|instances| edit_instances(instances, |copy| dequantization.remove_from(copy))),
+                Carrier::Skin(skin) if !std::mem::replace(&mut is_done[skin.index()], true) => {
+                    dequantization.remove_from_skin(&mut document.skins[skin])
+                }
+                Carrier::Skin(_) => {}
+            }
+        }
+    }
+}
+
+/// Whether the positions of a mesh are steps of a grid. In our own files, refined positions are floats in such steps.
+fn is_in_steps(mesh: &Mesh, is_ours: bool) -> bool {
+    let streams = || mesh.primitives.iter().filter_map(|primitive| primitive.geometry.positions());
+    let is_refined = |stream: &Stream| stream.values().iter().all(|&value| refinement::could_hold(value));
+    let is_pinned = mesh.primitives.iter().any(|primitive| primitive.meta.pinned(Pin::VALUES));
+    !is_pinned && (streams().any(|stream| !stream.format().is_float()) || is_ours && streams().all(is_refined))
+}
+
+fn groups(document: &mut Document, is_in_steps: &[bool], chosen: impl Fn(&Node) -> bool) -> Vec<Group> {
+    let is_free = free_nodes(document);
+    let document = &*document;
+    let mesh_count = document.meshes.len();
+    let sets = UnionFind::new(mesh_count + document.skins.len());
+    for (mesh, skin) in document.nodes.iter().filter_map(|node| node.mesh.zip(node.skin)) {
+        sets.join(mesh.index(), mesh_count + skin.index());
+    }
+    let world = Hierarchy::new(&document.nodes).world_matrices(&document.nodes);
+    let group = |nodes: Vec<Id<Node>>| {
+        let mut meshes = Vec::from_iter(nodes.iter().filter_map(|&id| document.nodes[id].mesh));
+        meshes.sort_unstable();
+        meshes.dedup();
+        let is_quantized = meshes.iter().all(|mesh| is_in_steps[mesh.index()]);
+        if !is_quantized || !nodes.iter().any(|&id| chosen(&document.nodes[id])) {
+            return None;
+        }
+        let user = |id: Id<Node>| Some((id, carrier(document, &document.nodes[id], is_free[id.index()])?));
+        let users: Vec<_> = nodes.into_iter().map(user).collect::<Option<_>>()?;
+        let primitives = meshes.iter().flat_map(|&mesh| &document.meshes[mesh].primitives);
+        let stored: Bounds = primitives.map(|primitive| scene::rest_bounds(&primitive.geometry)).collect();
+        Some(Group { dequantization: estimate(document, &users, &stored, &world)?, users, meshes })
+    };
+    let keyed = document.nodes.entries().filter_map(|(id, node)| Some((sets.find(node.mesh?.index()), id)));
+    group_by(keyed).into_iter().filter_map(group).collect()
+}
+
+/// Whether nothing but its mesh depends on the transform of each node.
+fn free_nodes(document: &mut Document) -> Vec<bool> {
+    let moves = scene::moving_nodes(document);
+    let is_joint = scene::joints(document);
+    let is_free = |(id, node): (Id<Node>, &Node)| {
+        let has_more = node.camera.is_some() || node.meta.extensions.keys().any(|name| name != LEVELS);
+        node.children.is_empty() && !has_more && !moves[id.index()] && !is_joint[id.index()]
+    };
+    let mut is_free = Vec::from_iter(document.nodes.entries().map(is_free));
+    document.visit_links(|owner, link| {
+        let is_from_node = owner.handle().is_some_and(|owner| owner.of::<Node>().is_some());
+        let target = link.target().of::<Node>().filter(|_| !link.pins.is_empty() && !is_from_node);
+        target.into_iter().for_each(|node| is_free[node.index()] = false);
+    });
+    is_free
+}
+
+fn carrier(document: &Document, node: &Node, is_free: bool) -> Option<Carrier> {
+    if let Some(skin) = node.skin {
+        let is_bound = document.meshes[node.mesh?].primitives.iter().all(|primitive| primitive.geometry.is_bound());
+        let own = &document.skins[skin];
+        let has_matrices = own.inverse_bind_matrices.is_some() && !own.meta.pinned(Pin::VALUES);
+        return (is_bound && has_matrices).then_some(Carrier::Skin(skin));
+    }
+    let Some(instances) = &node.instances else { return is_free.then_some(Carrier::Node) };
+    // The dequantization is the scale that is farther from 1.
+    let deviation = |scale: f64| scale.max(scale.recip());
+    let of_instances = median(instances.transforms().iter().map(|copy| uniform_scale(&copy.matrix())))?;
+    let is_on_node = is_free && deviation(uniform_scale(&node.transform.matrix())) >= deviation(of_instances);
+    let can_change = !node.meta.pinned(Pin::VALUES) && !instances.meta.pinned(Pin::VALUES);
+    can_change.then_some(if is_on_node { Carrier::Node } else { Carrier::Instances })
+}
+
+/// Finds the dequantization that leaves a typical user with a scale of 1 and, if the users agree, no translation.
+fn estimate(
+    document: &Document,
+    users: &[(Id<Node>, Carrier)],
+    stored: &Bounds,
+    world: &[DMat4],
+) -> Option<Dequantization> {
+    let skin = users.iter().find_map(|(_, carrier)| if let Carrier::Skin(skin) = carrier { Some(*skin) } else { None });
+    let (scale, placements) = match skin.map(|skin| &document.skins[skin]) {
+        Some(skin) => {
+            let matrices = skin.inverse_bind_matrices.as_ref()?.vectors::<16>();
+            let scales = matrices.iter().map(|matrix| uniform_scale(&DMat4::from_cols_array(&matrix.map(f64::from))));
+            (median(scales)?, Vec::from_iter(scene::bind_matrices(skin, world)))
+        }
+        None => {
+            let of_user = |&(id, carrier): &(Id<Node>, Carrier)| match &document.nodes[id].instances {
+                Some(all) if carrier == Carrier::Instances => all.transforms().iter().map(Trs::matrix).collect(),
+                _ => vec![document.nodes[id].transform.matrix()],
+            };
+            let placements = Vec::from_iter(users.iter().flat_map(of_user));
+            (median(placements.iter().map(uniform_scale))?, placements)
+        }
+    };
+    let reach = stored.radius() * scale;
+    let origin_for = |matrix: &DMat4| DMat3::from_mat4(*matrix).inverse() * matrix.w_axis.truncate() * scale;
+    let origins = Vec::from_iter(placements.iter().map(origin_for));
+    let on_axis = |axis: usize| median(origins.iter().map(|origin| origin[axis])).unwrap_or(f64::NAN);
+    let typical = DVec3::from([0, 1, 2].map(on_axis));
+
+    // Joints that are not in their bind pose disagree, but only copies have places of their own.
+    let is_instanced = users.iter().any(|&(id, _)| document.nodes[id].instances.is_some());
+    let agree = skin.is_some() || !is_instanced && origins.iter().all(|own| own.distance(typical) <= TOLERANCE * reach);
+    let fits = agree && typical.length() <= MAX_OFFSET_IN_GRIDS * reach;
+    let origin = if fits { typical } else { -stored.centre() * scale };
+    // A scale of 1 undoes no grid, and its translation is the author's.
+    (scale != 1.0 && (reach as f32).is_normal()).then_some(Dequantization { origin, scale, reach })
+}
+
+/// The length of the middle axis, which an author's stretch along one axis leaves alone.
+fn uniform_scale(matrix: &DMat4) -> f64 {
+    median((0..3).map(|axis| matrix.col(axis).truncate().length())).unwrap_or(0.0)
+}
+
+fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
+    let mut values = Vec::from_iter(values.filter(|value| value.is_finite()));
+    let middle = values.len().checked_sub(1)? / 2;
+    Some(*values.select_nth_unstable_by(middle, f64::total_cmp).1)
+}
+
+fn index_by_mesh(document: &Document, groups: &[Group]) -> Vec<Option<usize>> {
+    let mut by_mesh = vec![None; document.meshes.len()];
+    for (index, group) in groups.iter().enumerate() {
+        group.meshes.iter().for_each(|mesh| by_mesh[mesh.index()] = Some(index));
+    }
+    by_mesh
+}
+
+/// The materials of a mesh that hold a length in its space, such as the thickness of a volume.
+fn materials_with_lengths(document: &Document, mesh: &Mesh) -> impl Iterator<Item = Id<Material>> {
+    let has_lengths = |id: &Id<Material>| document.materials[*id].layers().any(|(row, _)| !row.mesh_lengths.is_empty());
+    mesh.primitives.iter().flat_map(Primitive::materials).filter(has_lengths)
+}
+
+/// Returns the scale for the lengths of each material, unless its meshes disagree or an animation may set a length.
+fn material_scales(document: &Document, groups: &[Group], by_mesh: &[Option<usize>]) -> Option<Vec<Option<f64>>> {
+    let mut scales = vec![None; document.materials.len()];
+    for (mesh, group) in document.meshes.iter().zip(by_mesh) {
+        let scale = group.map_or(1.0, |group| groups[group].dequantization.scale);
+        for material in materials_with_lengths(document, mesh) {
+            let agreed = *scales[material.index()].get_or_insert(scale);
+            let is_animated = group.is_some() && document.materials[material].meta.pinned(Pin::LABELS);
+            if is_animated || (agreed - scale).abs() > TOLERANCE * scale {
+                return None;
+            }
+        }
+    }
+    Some(scales)
+}
+
+fn scale_lengths(material: &mut Material, scale: Option<f64>) {
+    let Some(scale) = scale.filter(|&scale| scale != 1.0) else { return };
+    for (row, layer) in material.layers_mut() {
+        for (_, value) in layer.iter_mut().filter(|(key, _)| row.mesh_lengths.contains(&key.as_str())) {
+            let length = value.as_f64().unwrap_or(0.0) * scale;
+            *value = number(shortest_within(length, length * TOLERANCE));
+        }
+    }
+}
+
+fn edit_instances(instances: &mut Instances, edit: impl Fn(&Trs) -> Trs) {
+    let copies = Vec::from_iter(instances.transforms().iter().map(edit));
+    instances.set(Instances::TRANSLATION, Shape::Vec3, copies.iter().flat_map(|copy| copy.translation.to_array()));
+    if instances.attributes.contains_key(Instances::SCALE) || copies.iter().any(|copy| copy.scale != DVec3::ONE) {
+        instances.set(Instances::SCALE, Shape::Vec3, copies.iter().flat_map(|copy| copy.scale.to_array()));
+    }
+}
+
+impl Dequantization {
+    /// Returns the transform that puts the real positions where `outer` puts the stored ones.
+    fn remove_from(&self, outer: &Trs) -> Trs {
+        let scale = outer.scale / self.scale;
+        let translation = outer.matrix().transform_point3(-self.origin / self.scale);
+        let tolerance = TOLERANCE * self.reach * scale.abs().min_element();
+        Trs {
+            translation: translation.map(|value| shortest_within(value, tolerance)),
+            rotation: outer.rotation,
+            scale: scale.map(|value| shortest_within(value, value.abs() * TOLERANCE)),
+        }
+    }
+
+    fn remove_from_node(&self, node: &mut Node) {
+        node.transform = Transform::Trs(self.remove_from(&node.transform.parts()));
+        let Some(instances) = &mut node.instances else { return };
+        // The instances have moved the mesh in steps of its grid.
+        edit_instances(instances, |copy| {
+            let translation = self.origin + self.scale * copy.matrix().transform_point3(-self.origin / self.scale);
+            Trs { translation, ..*copy }
+        });
+    }
+
+    fn remove_from_skin(&self, skin: &mut Skin) {
+        let Some(stream) = &mut skin.inverse_bind_matrices else { return };
+        let inverse = DMat4::from_scale(DVec3::splat(self.scale.recip())) * DMat4::from_translation(-self.origin);
+        let real =
+            |matrix: &[f32; 16]| (DMat4::from_cols_array(&matrix.map(f64::from)) * inverse).as_mat4().to_cols_array();
+        let values = Vec::from_iter(stream.vectors().iter().flat_map(real));
+        stream.set(Stream::from_floats(Shape::Mat4, &values));
+    }
+}

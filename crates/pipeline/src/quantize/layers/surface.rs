@@ -1,0 +1,138 @@
+//! The triangles of a mesh, ready to be searched.
+
+use std::borrow::Cow;
+
+use glam::{DVec3, Vec3A};
+use gltfpack_document::{Document, Mesh, Primitive, Stream};
+use rayon::prelude::*;
+
+use super::Rounding;
+use crate::quantize::parts::Parts;
+use crate::support::{Aabb, Bvh};
+
+/// The most triangles in a leaf of the hierarchy.
+const LEAF_SIZE: u32 = 8;
+/// A leaf is at most this many times as wide as its smallest triangle.
+const LEAF_WIDTH: f32 = 6.0;
+/// The triangles that one task divides into leaves.
+const TASK_SIZE: usize = 1 << 14;
+
+pub(super) struct Surface<'a> {
+    pub(super) lists: Vec<TriangleList<'a>>,
+    rounding: Option<Rounding>,
+    hierarchy: Bvh<Leaf>,
+}
+
+/// The triangles of a primitive. It is empty for lines and points.
+pub(super) struct TriangleList<'a> {
+    pub(super) triangles: &'a [[u32; 3]],
+    pub(super) parts: &'a Parts,
+    positions: Cow<'a, [[f32; 3]]>,
+    is_double_sided: bool,
+}
+
+/// Triangles that follow one another in a primitive. Most meshes list neighbours together, so few leaves are sorted.
+#[derive(Clone, Copy)]
+struct Leaf {
+    primitive: u32,
+    first: u32,
+    count: u32,
+}
+
+pub(super) struct Triangle {
+    pub(super) corners: [DVec3; 3],
+    pub(super) primitive: usize,
+    pub(super) index: u32,
+    pub(super) part: u32,
+    pub(super) is_double_sided: bool,
+}
+
+impl<'a> Surface<'a> {
+    pub(super) fn new(document: &Document, mesh: &'a Mesh, parts: &'a [Parts], rounding: Option<Rounding>) -> Self {
+        let list = |(primitive, parts)| TriangleList::new(document, primitive, parts);
+        let lists: Vec<TriangleList> = mesh.primitives.iter().zip(parts).map(list).collect();
+        let leaves = lists.par_iter().enumerate().flat_map(|(primitive, list)| {
+            let tasks = list.triangles.par_chunks(TASK_SIZE).enumerate();
+            tasks.flat_map_iter(move |(task, triangles)| list.leaves(primitive, task * TASK_SIZE, triangles))
+        });
+        Self { hierarchy: Bvh::new(&leaves.collect::<Vec<_>>()), lists, rounding }
+    }
+
+    /// Twice the most that rounding moves a coordinate.
+    pub(super) fn precision(&self) -> f64 {
+        self.rounding.map_or(0.0, |rounding| rounding.precision)
+    }
+
+    /// How rounding moves each corner of a triangle.
+    pub(super) fn displacements(&self, triangle: &Triangle) -> [DVec3; 3] {
+        let Some(Rounding { origin, step, .. }) = self.rounding else { return [DVec3::ZERO; 3] };
+        triangle.corners.map(|corner| ((corner - origin) / step + 0.5).floor() * step + origin - corner)
+    }
+
+    pub(super) fn triangle(&self, primitive: usize, index: usize) -> Triangle {
+        let list = &self.lists[primitive];
+        let vertices = &list.triangles[index];
+        Triangle {
+            corners: list.corners(vertices).map(|corner| corner.as_dvec3()),
+            primitive,
+            index: index as u32,
+            part: list.parts.of_vertex(vertices[0]),
+            is_double_sided: list.is_double_sided,
+        }
+    }
+
+    /// Visits the triangles whose boxes overlap `query`.
+    pub(super) fn visit_near(&self, query: &Aabb, budget: usize, mut visit: impl FnMut(Triangle)) {
+        self.hierarchy.visit_overlapping(query, budget, |Leaf { primitive, first, count }| {
+            let list = &self.lists[primitive as usize];
+            for index in first as usize..(first + count) as usize {
+                if list.bounds(&list.triangles[index]).overlaps(query) {
+                    visit(self.triangle(primitive as usize, index));
+                }
+            }
+        });
+    }
+}
+
+impl<'a> TriangleList<'a> {
+    fn new(document: &Document, primitive: &'a Primitive, parts: &'a Parts) -> Self {
+        let is_double_sided = |material| document.materials[material].fields.get("doubleSided") == Some(&true.into());
+        let triangles = Parts::triangles(&primitive.geometry);
+        let positions = primitive.geometry.positions().filter(|_| !triangles.is_empty());
+        Self {
+            triangles,
+            parts,
+            positions: positions.map(Stream::vectors).unwrap_or_default(),
+            is_double_sided: primitive.materials().into_iter().any(is_double_sided),
+        }
+    }
+
+    pub(super) fn corners(&self, triangle: &[u32; 3]) -> [Vec3A; 3] {
+        triangle.map(|vertex| self.positions[vertex as usize].into())
+    }
+
+    fn bounds(&self, triangle: &[u32; 3]) -> Aabb {
+        let [a, b, c] = self.corners(triangle);
+        Aabb { min: a.min(b).min(c), max: a.max(b).max(c) }
+    }
+
+    fn leaves(&self, primitive: usize, first: usize, triangles: &[[u32; 3]]) -> Vec<(Aabb, Leaf)> {
+        let mut leaves: Vec<(Aabb, Leaf)> = Vec::new();
+        let mut smallest = 0f32;
+        for (index, triangle) in (first as u32..).zip(triangles) {
+            let own = self.bounds(triangle);
+            smallest = smallest.min(own.extent());
+            match leaves.last_mut() {
+                Some((aabb, leaf)) if leaf.count < LEAF_SIZE && aabb.union(own).extent() <= LEAF_WIDTH * smallest => {
+                    *aabb = aabb.union(own);
+                    leaf.count += 1;
+                }
+                _ => {
+                    leaves.push((own, Leaf { primitive: primitive as u32, first: index, count: 1 }));
+                    smallest = own.extent();
+                }
+            }
+        }
+        leaves
+    }
+}

@@ -1,0 +1,58 @@
+//! The connected parts of a primitive.
+
+use gltfpack_document::{Geometry, Mode};
+use rayon::prelude::*;
+
+use super::encode::RUN;
+use crate::support::UnionFind;
+
+/// The sets of vertices that triangles connect. A seam of normals or UVs divides a surface into several.
+#[derive(Default)]
+pub(super) struct Parts {
+    /// The part of each vertex. It is empty if there is only one, as in most large meshes.
+    numbers: Vec<u32>,
+    count: usize,
+}
+
+impl Parts {
+    /// Returns the triangles that have parts, which are those of an indexed list.
+    pub(super) fn triangles(geometry: &Geometry) -> &[[u32; 3]] {
+        let is_list = geometry.mode == Mode::Triangles && geometry.positions().is_some();
+        if is_list { geometry.index_list().as_chunks().0 } else { &[] }
+    }
+
+    pub(super) fn of(geometry: &Geometry) -> Self {
+        let triangles = Self::triangles(geometry);
+        if triangles.is_empty() {
+            return Self::default();
+        }
+        let sets = UnionFind::new(geometry.vertex_count());
+        let join = |triangle: &[u32; 3]| sets.join_all(triangle.map(|vertex| vertex as usize));
+        triangles.par_chunks(RUN).for_each(|run| run.iter().for_each(join));
+        let (numbers, count) = sets.numbered();
+        Self { numbers: if count > 1 { numbers } else { Vec::new() }, count }
+    }
+
+    /// Returns the parts that remain when each pair of vertices is connected too.
+    pub(super) fn joined(&self, pairs: impl Iterator<Item = [u32; 2]>) -> Self {
+        let sets = UnionFind::new(self.count);
+        pairs.for_each(|[a, b]| sets.join(self.of_vertex(a) as usize, self.of_vertex(b) as usize));
+        let (joined, count) = sets.numbered();
+        Self { numbers: self.numbers.iter().map(|&part| joined[part as usize]).collect(), count }
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.count
+    }
+
+    pub(super) fn of_vertex(&self, vertex: u32) -> u32 {
+        self.numbers.get(vertex as usize).copied().unwrap_or(0)
+    }
+
+    /// Divides the values of the vertices into runs that belong to one part.
+    pub(super) fn runs<'a, T>(&'a self, mut values: &'a [T]) -> impl Iterator<Item = (u32, &'a [T])> {
+        let whole = self.numbers.is_empty().then_some((0, values));
+        let runs = self.numbers.chunk_by(u32::eq).map_while(move |run| Some((run[0], values.split_off(..run.len())?)));
+        whole.into_iter().chain(runs)
+    }
+}

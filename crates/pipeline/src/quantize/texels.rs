@@ -1,0 +1,95 @@
+//! The edges of texels in UV space, which the tiles of an atlas and the faces of a palette rely on.
+
+use glam::DVec2;
+use gltfpack_document::{Document, Sampler, TextureUse};
+
+/// A UV that is this close to an edge is on it. Text formats hold six decimals.
+const ON_EDGE: f64 = 1e-6;
+/// The fewest steps in a texel that is magnified without filtering, where every shift of its edges shows.
+const NEAREST_STEPS: f64 = 16.0;
+/// A step may grow by this factor to divide a texel.
+const MAX_GROWTH: f64 = 1.25;
+/// Two textures share a grid of at most this many times the edges that the denser one has.
+const MAX_SHARED_DENSITY: f64 = 8.0;
+
+/// On each axis there is a texel edge at `origin`, and `density` of them in a unit.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct TexelGrid {
+    origin: DVec2,
+    density: DVec2,
+    /// The texture is magnified without filtering, so a UV must not leave its texel.
+    is_nearest: bool,
+}
+
+impl TexelGrid {
+    /// A texture that is rotated or of unknown size has no grid.
+    pub(super) fn of(document: &Document, texture_use: &TextureUse) -> Option<Self> {
+        let transform = Some(texture_use.transform).filter(|transform| transform.rotation == 0.0)?;
+        let texture = &document.textures[texture_use.texture];
+        let size = texture.images().into_iter().filter_map(|image| document.images[image].size()).max()?;
+        let density = DVec2::from(size.map(|side| side as f64)) * transform.scale.abs();
+        let filter = texture.sampler.and_then(|sampler| document.samplers[sampler].fields.get("magFilter"));
+        let is_nearest = filter.is_some_and(|filter| *filter == Sampler::NEAREST);
+        let grid = Self { origin: -transform.offset / transform.scale, density, is_nearest };
+        (grid.origin.is_finite() && density.x.is_normal() && density.y.is_normal()).then_some(grid)
+    }
+
+    /// Returns a grid with the edges of both, or else the one whose edges show more.
+    pub(super) fn shared_with(self, other: Self) -> Self {
+        let rank = |grid: &Self| (grid.is_nearest, grid.density.element_product());
+        let (first, second) = if rank(&other) > rank(&self) { (other, self) } else { (self, other) };
+        if first.origin != second.origin || first.is_nearest != second.is_nearest {
+            return first;
+        }
+        let common_multiple = |axis: usize| {
+            let mut multiples = (1..=MAX_SHARED_DENSITY as u32).map(|factor| f64::from(factor) * first.density[axis]);
+            multiples.find(|multiple| multiple % second.density[axis] == 0.0).unwrap_or(first.density[axis])
+        };
+        Self { density: DVec2::from([0, 1].map(common_multiple)), ..first }
+    }
+
+    /// Returns an origin at or below `min` and a step of about `step` that put a grid point on every edge. An axis
+    /// without a step stays as it is.
+    pub(super) fn align(&self, min: DVec2, step: DVec2) -> (DVec2, DVec2) {
+        let fewest = if self.is_nearest { NEAREST_STEPS } else { 1.0 };
+        let wanted = (step * self.density).recip();
+        let per_texel = wanted.round().max((wanted / MAX_GROWTH).ceil()).max(DVec2::splat(fewest));
+        // An even number puts a grid point on the centre of each texel too.
+        let per_texel = per_texel.map(|steps| if steps > 1.0 { (steps / 2.0).ceil() * 2.0 } else { steps });
+        let aligned = (per_texel * self.density).recip();
+        let origin = self.origin + ((min + ON_EDGE - self.origin) / aligned).floor() * aligned;
+        let has_step = step.cmpgt(DVec2::ZERO);
+        (DVec2::select(has_step, origin, min), DVec2::select(has_step, aligned, step))
+    }
+
+    /// Moves a UV that must not round onto an edge to one `step` inside its texel.
+    pub(super) fn keep_in_texel(&self, uv: DVec2, step: DVec2) -> DVec2 {
+        if !self.is_nearest {
+            return uv;
+        }
+        let on_axis = |axis: usize| match self.offset_from_edge(axis, uv[axis]) {
+            offset if offset.abs() > ON_EDGE && offset.abs() < step[axis] => {
+                uv[axis] - offset + step[axis].copysign(offset)
+            }
+            _ => uv[axis],
+        };
+        DVec2::from([0, 1].map(on_axis))
+    }
+
+    /// Returns the exponent of a step that leaves a float on its edge or in its texel. That is `exponent` for most.
+    pub(super) fn exponent_for(&self, axis: usize, value: f64, exponent: i32) -> i32 {
+        let step = 2f64.powi(exponent);
+        let before = self.offset_from_edge(axis, value);
+        let after = before + (value / step).round() * step - value;
+        let is_on_edge = |offset: f64| offset.abs() <= ON_EDGE;
+        let leaves_texel = is_on_edge(after) || after.signum() != before.signum();
+        let must_stay = if is_on_edge(before) { !is_on_edge(after) } else { self.is_nearest && leaves_texel };
+        if must_stay { exponent.min(super::exponent_below(ON_EDGE / 4.0)) } else { exponent }
+    }
+
+    /// The signed distance from the nearest edge.
+    fn offset_from_edge(&self, axis: usize, value: f64) -> f64 {
+        let texels = (value - self.origin[axis]) * self.density[axis];
+        (texels - texels.round()) / self.density[axis]
+    }
+}

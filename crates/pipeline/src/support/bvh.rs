@@ -1,0 +1,104 @@
+//! A bounding volume hierarchy over boxes.
+
+use std::ops::ControlFlow;
+
+use glam::Vec3A;
+use gltfpack_core::order;
+
+/// The children of each node.
+const ARITY: usize = 4;
+
+/// An axis-aligned box in floats.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Aabb {
+    pub(crate) min: Vec3A,
+    pub(crate) max: Vec3A,
+}
+
+impl Aabb {
+    pub(crate) const EMPTY: Self = Self { min: Vec3A::INFINITY, max: Vec3A::NEG_INFINITY };
+
+    pub(crate) fn at(point: Vec3A) -> Self {
+        Self { min: point, max: point }
+    }
+
+    pub(crate) fn union(self, other: Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    pub(crate) fn padded(self, padding: f32) -> Self {
+        Self { min: self.min - padding, max: self.max + padding }
+    }
+
+    /// The length of the longest side.
+    pub(crate) fn extent(&self) -> f32 {
+        (self.max - self.min).max_element()
+    }
+
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        (self.min.cmple(other.max) & other.min.cmple(self.max)).all()
+    }
+}
+
+/// A complete tree over boxes that are sorted along a Morton curve.
+pub(crate) struct Bvh<T> {
+    items: Vec<T>,
+    /// The box of each item, then the boxes of each level above, up to the root.
+    levels: Vec<Vec<Aabb>>,
+}
+
+impl<T: Copy> Bvh<T> {
+    pub(crate) fn new(entries: &[(Aabb, T)]) -> Self {
+        let centres = Vec::from_iter(entries.iter().map(|(aabb, _)| aabb.min.midpoint(aabb.max).to_array()));
+        let sorted = order::points_spatially(&centres);
+        let (boxes, items) = sorted.sources().iter().map(|&source| entries[source as usize]).unzip();
+        let parent = |children: &[Aabb]| children.iter().copied().fold(Aabb::EMPTY, Aabb::union);
+        let above = |level: &Vec<Aabb>| (level.len() > 1).then(|| level.chunks(ARITY).map(parent).collect());
+        Self { items, levels: std::iter::successors(Some(boxes), above).collect() }
+    }
+
+    /// Visits each item whose box overlaps `query`. It stops once it has entered `budget` nodes, which bounds the time
+    /// where many boxes lie on top of each other.
+    pub(crate) fn visit_overlapping(&self, query: &Aabb, mut budget: usize, mut visit: impl FnMut(T)) {
+        _ = self.descend(self.levels.len() - 1, 0, query, &mut budget, &mut visit);
+    }
+
+    fn descend(
+        &self,
+        level: usize,
+        first: usize,
+        query: &Aabb,
+        budget: &mut usize,
+        visit: &mut impl FnMut(T),
+    ) -> ControlFlow<()> {
+        for (node, aabb) in (first..).zip(self.levels[level][first..].iter().take(ARITY)) {
+            if !aabb.overlaps(query) {
+                continue;
+            }
+            let Some(left) = budget.checked_sub(1) else { return ControlFlow::Break(()) };
+            *budget = left;
+            match level {
+                0 => visit(self.items[node]),
+                _ => self.descend(level - 1, node * ARITY, query, budget, visit)?,
+            }
+        }
+        ControlFlow::Continue(())
+    }
+}
+
+#[test]
+fn finds_what_a_linear_search_finds() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut any_box = || Aabb::at(Vec3A::from_array([(); 3].map(|()| random.f32()))).padded(random.f32() * 0.1);
+    for count in [0, 1, 4, 5, 1000] {
+        let entries = Vec::from_iter((0..count).map(|item| (any_box(), item)));
+        let bvh = Bvh::new(&entries);
+        for query in [(); 20].map(|()| any_box()) {
+            let mut found = Vec::new();
+            bvh.visit_overlapping(&query, usize::MAX, |item| found.push(item));
+            found.sort_unstable();
+            let expected = entries.iter().filter(|(aabb, _)| aabb.overlaps(&query)).map(|&(_, item)| item);
+            assert_eq!(found, Vec::from_iter(expected));
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! Surfaces that lie close above one another.
+
+use glam::{Quat, Vec2, Vec3};
+
+use crate::support::*;
+
+const GROUND: f32 = 100.0;
+
+/// A rough ground, which sets the step of the scene's grid to 6 mm and is on no lattice.
+fn ground() -> Value {
+    painted(surface(7, |uv| (uv * GROUND).extend(-3.0 + 0.377 * (uv.x * 9.1 + uv.y * 5.3).sin())), 0)
+}
+
+fn sheet(material: usize, corner: Vec2, size: Vec2, height: f32, tilt: Quat) -> Value {
+    painted(surface(1, |uv| Vec3::new(31.7, 20.3, 1.1) + tilt * (corner + uv * size).extend(height)), material)
+}
+
+fn scene(primitives: &[Value]) -> Value {
+    let nodes = Vec::from_iter((0..primitives.len()).map(|at| json!({ "mesh": at, "name": at.to_string() })));
+    let meshes = Vec::from_iter(primitives.iter().cloned().map(mesh));
+    json!({ "nodes": nodes, "meshes": meshes, "materials": Vec::from_iter((0..5).map(|at| red(at as f64 / 8.0))) })
+}
+
+/// Asserts that each material from 1 up keeps at least half of `gap` to the one before it.
+#[track_caller]
+fn assert_in_order(sketch: &Value, tilt: Quat, layer_count: usize, gap: f64) {
+    let ways: [fn(&mut Options); 6] = [
+        |_| {},
+        |to| to.compression.level = Level::High,
+        |to| to.compression.level = Level::Off,
+        |to| to.keep.named_nodes = true,
+        |to| to.copies.instance = true,
+        |to| to.quantization.position_format = PositionFormat::Float,
+    ];
+    let normal = (tilt * Vec3::Z).as_dvec3();
+    for way in ways {
+        let first = run(sketch, way).0;
+        for output in [try_pack(&first.bytes, &options(way)).unwrap().0, first] {
+            let drawn = output.draw(Pose::Rest);
+            let heights = |layer: usize| {
+                let own = drawn.iter().filter(move |own| own.look[1][0].as_f64() == Some(layer as f64 / 8.0));
+                own.flat_map(|element| &element.corners).map(|corner| corner.position.dot(normal))
+            };
+            for layer in 1..layer_count {
+                let kept = heights(layer + 1).reduce(f64::min).unwrap() - heights(layer).reduce(f64::max).unwrap();
+                assert!(kept > gap / 2.0, "layer {layer} has a gap of {kept}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_label_stays_in_front_of_its_panel() {
+    for tilt in [Quat::IDENTITY, Quat::from_euler(glam::EulerRot::XYZ, 0.4, 0.7, 0.2)] {
+        let panel = sheet(1, Vec2::ZERO, Vec2::splat(2.0), 0.0, tilt);
+        let label = sheet(2, Vec2::splat(0.3), Vec2::splat(0.5), 1e-3, tilt);
+        assert_in_order(&scene(&[ground(), panel, label]), tilt, 2, 1e-3);
+    }
+}
+
+#[test]
+fn sheets_keep_their_order() {
+    let tilt = Quat::from_rotation_x(0.3);
+    let layer = |at: usize| sheet(at, Vec2::splat(at as f32), Vec2::splat(9.0), at as f32 * 2e-4, tilt);
+    assert_in_order(&scene(&[ground(), layer(1), layer(2), layer(3), layer(4)]), tilt, 4, 2e-4);
+}
+
+#[test]
+fn markings_that_cross_stay_apart() {
+    let along = sheet(1, Vec2::new(0.0, 2.0), Vec2::new(9.0, 0.6), 0.0, Quat::IDENTITY);
+    let across = sheet(2, Vec2::new(1.0, 0.0), Vec2::new(0.6, 9.0), 5e-4, Quat::IDENTITY);
+    assert_in_order(&scene(&[ground(), along, across]), Quat::IDENTITY, 2, 5e-4);
+}
+
+#[test]
+fn copies_of_a_label_stay_in_front_of_another_mesh() {
+    let panel = sheet(1, Vec2::ZERO, Vec2::splat(9.0), 0.0, Quat::IDENTITY);
+    let copy = |x: f64| json!({ "mesh": 2, "translation": [x, 22, 1.101], "scale": [0.9, 0.9, 0.9] });
+    let nodes = json!({ "nodes": [{ "mesh": 0 }, { "mesh": 1 }, copy(33.0), copy(35.0), copy(37.0)] });
+    assert_in_order(&with(scene(&[ground(), panel, painted(square(), 2)]), nodes), Quat::IDENTITY, 2, 1e-3);
+}
+
+#[test]
+fn only_surfaces_that_would_merge_get_finer_positions() {
+    let is_refined = |corner: f32, height: f32, change: fn(&mut Options)| {
+        let panel = sheet(1, Vec2::ZERO, Vec2::splat(2.0), 0.0, Quat::from_rotation_x(0.3));
+        let label = sheet(2, Vec2::splat(corner), Vec2::ONE, height, Quat::from_rotation_x(0.3));
+        codes(run(&scene(&[ground(), panel, label]), change).1.notes()).contains(&"layers-refined")
+    };
+    assert!(is_refined(0.5, 1e-3, |_| {}));
+    assert!(!is_refined(0.5, 0.05, |_| {}), "it is far enough");
+    assert!(!is_refined(0.5, 0.0, |_| {}), "it is coplanar in the source");
+    assert!(!is_refined(2.5, 1e-3, |_| {}), "it lies beside the panel");
+    assert!(!is_refined(0.5, 1e-3, |to| to.quantization.position_bits = Some(14)), "the precision is given");
+}
+
+#[test]
+fn a_refined_part_stays_closed_against_its_neighbours() {
+    let panel = sheet(1, Vec2::ZERO, Vec2::splat(2.0), 0.0, Quat::IDENTITY);
+    let label = sheet(2, Vec2::splat(0.3), Vec2::splat(0.5), 1e-3, Quat::IDENTITY);
+    let neighbour = sheet(3, Vec2::new(2.0, 0.0), Vec2::splat(2.0), 0.0, Quat::IDENTITY);
+    let (output, _) = run(&scene(&[ground(), panel, label, neighbour]), |to| to.keep.named_nodes = true);
+    let corners = output.draw(Pose::Rest).into_iter().flat_map(|element| element.corners);
+    let on_border = corners.map(|corner| corner.position).filter(|at| at.z > 0.0 && (at.x - 33.7).abs() < 0.1);
+    let distinct: std::collections::HashSet<_> = on_border.map(|at| at.to_array().map(f64::to_bits)).collect();
+    assert_eq!(distinct.len(), 2);
+}

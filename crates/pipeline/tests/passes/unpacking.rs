@@ -1,0 +1,147 @@
+//! Undoing the quantization of a packed file, as `--preset plain` does.
+
+use crate::support::*;
+
+fn plain(options: &mut Options) {
+    options.compression.level = Level::Off;
+    options.quantization.enabled = false;
+    options.keep.scene = true;
+    options.keep.attributes = true;
+}
+
+/// Unpacks a file, and asserts that it still draws `sketch`.
+#[track_caller]
+fn unpacked(packed: &[u8], sketch: &Value) -> Model {
+    let (output, _) = try_pack(packed, &options(plain)).unwrap();
+    assert_same_scene(&Model::of(sketch), &output, 4.0 * STEP);
+    assert!(!output.uses("KHR_mesh_quantization"));
+    output
+}
+
+/// The least and the greatest of each component.
+fn range(model: &Model, attribute: &str) -> Vec<f64> {
+    let values = model.values(&model.primitives()[0]["attributes"][attribute]);
+    let extreme = |pick: fn(f64, f64) -> f64, lane: usize| values.iter().map(|value| value[lane]).reduce(pick).unwrap();
+    (0..values[0].len()).flat_map(|lane| [extreme(f64::min, lane), extreme(f64::max, lane)]).collect()
+}
+
+#[track_caller]
+fn assert_near(found: &[f64], expected: &[f64]) {
+    let is_near = found.iter().zip(expected).all(|(found, expected)| (found - expected).abs() < 2e-3);
+    assert!(is_near && found.len() == expected.len(), "{found:?} is not {expected:?}");
+}
+
+fn has_transforms(model: &Model) -> bool {
+    list(&model["nodes"])
+        .iter()
+        .any(|node| ["translation", "scale", "matrix"].iter().any(|key| node.get(key).is_some()))
+}
+
+fn skinned() -> Value {
+    let count = 9 * 9;
+    let joints = accessor(&Vec::from_iter((0..count).map(|vertex| [vertex % 2, 0u8, 0, 0])));
+    let primitive = attribute(ball([0.3, 1.0, 0.0], 0.8), "JOINTS_0", joints);
+    let primitive = attribute(primitive, "WEIGHTS_0", floats(&vec![[1.0, 0.0, 0.0, 0.0]; count as usize]));
+    let inverse = |y: f32| glam::Mat4::from_translation(glam::Vec3::Y * -y).to_cols_array();
+    json!({
+        "nodes": [{ "mesh": 0, "skin": 0 }, { "translation": [0, 1, 0], "children": [2] }, { "translation": [0, 0.5, 0] }],
+        "skins": [{ "joints": [1, 2], "inverseBindMatrices": floats(&[inverse(1.0), inverse(1.5)]) }],
+        "meshes": [mesh(primitive)],
+    })
+}
+
+#[track_caller]
+fn assert_has_the_skin_of_the_source(output: &Model) {
+    let source = Model::of(&skinned());
+    let matrices = |model: &Model| model.values(&model["skins"][0]["inverseBindMatrices"]).concat();
+    assert_near(&matrices(output), &matrices(&source));
+    assert_near(&range(output, "POSITION"), &range(&source, "POSITION"));
+}
+
+#[test]
+fn positions_and_uvs_get_their_real_values() {
+    let morphing = with(bump(4), json!({ "targets": [{ "POSITION": floats(&[[0.0, 0.0, 0.37]; 25]) }] }));
+    let sketch = with_materials(single(painted(morphing, 0)), &[textured(json!({}))]);
+    let sketch = with(sketch, json!({ "nodes": [{ "mesh": 0, "weights": [0.5] }] }));
+    let output = unpacked(&run(&sketch, |_| {}).0.bytes, &sketch);
+    assert_near(&range(&output, "POSITION"), &[0.0, 1.0, 0.0, 1.0, 0.0, 0.3]);
+    assert_near(&range(&output, "TEXCOORD_0"), &[0.0, 1.0, 0.0, 1.0]);
+    assert!(!has_transforms(&output) && !output.uses("KHR_texture_transform"));
+}
+
+#[test]
+fn the_transforms_of_the_author_stay_relative_to_the_base_colour() {
+    let transform = |json: Value| json!({ "index": 0, "extensions": { "KHR_texture_transform": json } });
+    let material = with(
+        textured(json!({})),
+        json!({ "emissiveTexture": transform(json!({ "scale": [4, 2], "offset": [0.5, 0] })) }),
+    );
+    let sketch = with_materials(single(painted(bump(4), 0)), &[with(material, json!({ "emissiveFactor": [1, 1, 1] }))]);
+    let output = unpacked(&run(&sketch, |_| {}).0.bytes, &sketch);
+    let kept = &output["materials"][0]["emissiveTexture"]["extensions"]["KHR_texture_transform"];
+    assert_eq!((&kept["scale"], &kept["offset"]), (&json!([4, 2]), &json!([0.5, 0])));
+    assert!(base_color(&output["materials"][0])["extensions"].is_null());
+}
+
+#[test]
+fn copies_and_instances_lose_the_scale_of_the_grid() {
+    let copy = |x: f64| json!({ "mesh": 0, "translation": [x, 0, 1], "rotation": [0, 0.6, 0, 0.8] });
+    let sketch = with(single(ball([0.0; 3], 0.5)), json!({ "nodes": [copy(0.0), copy(2.0), copy(3.5)] }));
+    for instance in [false, true] {
+        let output = unpacked(&run(&sketch, |to| to.copies.instance = instance).0.bytes, &sketch);
+        let reach = range(&output, "POSITION").into_iter().fold(0.0, f64::max);
+        assert!(reach > 0.4 && reach < 3.0 && list(&output["nodes"]).iter().all(|node| node["scale"].is_null()));
+    }
+}
+
+#[test]
+fn a_grid_in_the_instances_a_rotated_texture_and_a_thickness_are_undone() {
+    let in_steps = json!({ "indices": square()["indices"], "material": 0, "attributes": {
+        "POSITION": accessor(&[[0u16, 0, 0], [1000, 0, 0], [0, 1000, 0], [1000, 1000, 0]]),
+        "TEXCOORD_0": normalized(accessor(&[[0u16, 0], [4369, 0], [0, 4369], [4369, 4369]])),
+    } });
+    let attributes = json!({ "TRANSLATION": floats(&[[0.0; 3], [2.0, 0.0, 0.0]]), "SCALE": floats(&[[0.001; 3]; 2]) });
+    let node = json!({ "mesh": 0, "extensions": { "EXT_mesh_gpu_instancing": { "attributes": attributes } } });
+    let transform = json!({ "KHR_texture_transform": { "scale": [15, 15], "rotation": 0.5, "offset": [0.25, 0] } });
+    let volume = json!({ "extensions": { "KHR_materials_volume": { "thicknessFactor": 200 } } });
+    let material = with(textured(json!({ "extensions": transform })), volume);
+    // Three 16-bit components need a stride, which a sketch cannot state.
+    let (mut json, mut binary) =
+        gltf(&with_materials(with(single(in_steps), json!({ "nodes": [node] })), &[material]), None);
+    let view =
+        index(&json["accessors"][index(&json["meshes"][0]["primitives"][0]["attributes"]["POSITION"])]["bufferView"]);
+    json["bufferViews"][view] = json!({ "buffer": 0, "byteOffset": binary.len(), "byteLength": 32, "byteStride": 8 });
+    binary.extend(bytemuck::cast_slice(&[[0u16, 0, 0, 0], [1000, 0, 0, 0], [0, 1000, 0, 0], [1000, 1000, 0, 0]]));
+    json["buffers"][0]["byteLength"] = binary.len().into();
+
+    let (output, _) = try_pack(&join(&json, binary), &options(plain)).unwrap();
+    assert_near(&range(&output, "POSITION"), &[-0.5, 0.5, -0.5, 0.5, 0.0, 0.0]);
+    let attributes = &output["nodes"][0]["extensions"]["EXT_mesh_gpu_instancing"]["attributes"];
+    assert_near(&output.values(&attributes["SCALE"]).concat(), &[1.0; 6]);
+    assert_near(&output.values(&attributes["TRANSLATION"]).concat(), &[0.5, 0.5, 0.0, 2.5, 0.5, 0.0]);
+    let material = &output["materials"][0];
+    assert_eq!(material["extensions"]["KHR_materials_volume"]["thicknessFactor"], 0.2);
+    assert_eq!(base_color(material)["extensions"]["KHR_texture_transform"], json!({ "rotation": 0.5 }));
+    let [u, v] = [0.25 * 0.5f64.cos(), 0.25 * 0.5f64.sin()];
+    assert_near(&range(&output, "TEXCOORD_0"), &[u, u + 1.0, v, v + 1.0]);
+}
+
+#[test]
+fn a_skin_gets_its_inverse_bind_matrices_back() {
+    assert_has_the_skin_of_the_source(&unpacked(&run(&skinned(), |_| {}).0.bytes, &skinned()));
+}
+
+#[test]
+fn a_file_that_needs_no_decoder_has_no_grid_in_its_inverse_bind_matrices() {
+    let uncompressed = options(|to| to.compression.level = Level::Off);
+    for source in [glb(&skinned()), run(&skinned(), |_| {}).0.bytes] {
+        assert_has_the_skin_of_the_source(&try_pack(&source, &uncompressed).unwrap().0);
+    }
+}
+
+#[test]
+fn a_far_translation_stays_on_its_node() {
+    let sketch = with(single(bump(4)), json!({ "nodes": [{ "mesh": 0, "translation": [6_378_137.5, 0, 0] }] }));
+    let output = unpacked(&run(&sketch, |_| {}).0.bytes, &sketch);
+    assert!(range(&output, "POSITION").iter().all(|value| value.abs() < 1.0));
+}
