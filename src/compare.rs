@@ -1,6 +1,6 @@
 //! `gltfpack-rs compare`.
 
-use gltfpack_pipeline::{Comparison, GENERATOR, Limits, Lost, Report};
+use gltfpack_pipeline::{Comparison, GENERATOR, Limits, Lost, Report, compare_within};
 use indicatif::{DecimalBytes, HumanCount};
 use serde_json::json;
 
@@ -18,7 +18,9 @@ pub(crate) fn run(run: &Run, limits: Limits) -> Outcome {
     let (before, after) = (&run.inputs[0], &run.inputs[1]);
     papers::check_paths(&run.papers, &run.inputs)?;
     run.machine.start_pool(false)?;
-    let report = gltfpack_pipeline::compare(origin(before)?, origin(after)?, &run.reading, run.papers.html.is_some())?;
+    let with_pictures = run.papers.html.is_some();
+    let report =
+        compare_within(origin(before)?, origin(after)?, &run.reading, with_pictures, run.machine.memory_limit)?;
     let comparison = report.comparison.clone().unwrap_or_default();
 
     let mut faults = comparison.faults(limits);
@@ -52,7 +54,12 @@ fn losses(lost: &Lost, verbosity: Verbosity) -> Vec<(&'static str, String)> {
         }
         _ => all.join(", "),
     };
-    let kinds = [("animations", &lost.animations), ("extensions", &lost.extensions), ("names", &lost.names)];
+    let kinds = [
+        ("animations", &lost.animations),
+        ("extensions", &lost.extensions),
+        ("values", &lost.values),
+        ("names", &lost.names),
+    ];
     kinds.into_iter().filter(|(_, all)| !all.is_empty()).map(|(kind, all)| (kind, list(all))).collect()
 }
 

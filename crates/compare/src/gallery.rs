@@ -11,8 +11,10 @@ use crate::images::Images;
 use crate::measure::Views;
 use crate::model::Model;
 use crate::picture;
+use crate::pose::Values;
 use crate::raster::Camera;
 use crate::shape::Shape;
+use crate::world::World;
 
 const QUALITY: u8 = 90;
 /// Differences are magnified by this.
@@ -45,16 +47,15 @@ pub(crate) fn of_views(Views { pictures: [before, after], .. }: &Views) -> Resul
 
 /// The meshlets and the levels of detail that a document has, in colours.
 pub(crate) fn of_details(document: &Document, scene: usize, space: DMat4, camera: &Camera) -> Result<Vec<Picture>> {
-    let draw = |caption: String, document: &Document, label: &dyn Fn(&Geometry, &mut Shape)| {
+    let draw = |caption: String, document: &Document, label: &(dyn Fn(&Geometry, &mut Shape) + Sync)| {
         let no_images = Images::default();
-        let mut model = Model::new(document, &no_images);
-        for (primitive, shape) in document.primitives().zip(model.shapes.iter_mut().flatten()) {
+        let model = Model::edited(document, &no_images, |geometry, shape| {
             shape.material = None;
-            label(&primitive.geometry, shape);
-        }
-        let cast = model.cast(scene)?;
-        let parts = model.parts(&[cast.still, cast.restless].concat(), &model.pose(None), &space);
-        Picture::new(caption, &picture::take(camera, &Vec::from_iter(&parts)))
+            label(geometry, shape);
+        });
+        let cast = model.cast(scene);
+        let group = model.group(&[cast.still, cast.restless].concat(), &model.pose(&Values::default()), &space);
+        Picture::new(caption, &picture::take(camera, World(&[&group])))
     };
     let mut pictures = Vec::new();
     let clusters = document.primitives().filter_map(|primitive| primitive.geometry.clusters.as_deref());

@@ -6,10 +6,11 @@ use foldhash::{HashMap, HashSet};
 use glam::{Vec2, Vec4};
 use gltfpack_document::{Bytes, Document, Image};
 use gltfpack_texture::{Alpha, Class, Pixels, Usage, Wrap, decode as decode_file, linear_from_srgb, resize};
-use rayon::prelude::*;
 
 /// The pictures are too small to show more of an image.
 const LONGEST_SIDE: u32 = 1024;
+/// The bytes for each texel while an image is decoded and halved.
+const DECODING: u64 = 10;
 
 /// What each byte stands for, as it is and as sRGB.
 static VALUES: LazyLock<[[f32; 256]; 2]> = LazyLock::new(|| {
@@ -20,7 +21,11 @@ static VALUES: LazyLock<[[f32; 256]; 2]> = LazyLock::new(|| {
 pub(crate) type Images = HashMap<Bytes, Mips>;
 
 /// An image and its halves, down to one texel.
-pub(crate) struct Mips(Vec<Pixels>);
+pub(crate) struct Mips {
+    /// Of the file, which may be larger than the first level.
+    pub(crate) size: Vec2,
+    levels: Vec<Pixels>,
+}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Sampling {
@@ -29,10 +34,24 @@ pub(crate) struct Sampling {
     pub(crate) is_pixelated: bool,
 }
 
-pub(crate) fn decode(documents: [&Document; 2]) -> Images {
-    let files: HashSet<&Bytes> = documents.iter().flat_map(|own| own.images.iter().filter_map(Image::bytes)).collect();
-    let decoded = Vec::from_iter(files).into_par_iter().filter_map(|file| Some((file.clone(), Mips::new(file)?)));
-    decoded.collect::<Vec<_>>().into_iter().collect()
+fn distinct(documents: [&Document; 2]) -> Vec<&Image> {
+    let mut seen = HashSet::default();
+    let images = documents.into_iter().flat_map(|document| document.images.iter());
+    images.filter(|image| image.bytes().is_some_and(|file| seen.insert(file))).collect()
+}
+
+/// The bytes that all decoded images take, and the most that decoding one takes.
+pub(crate) fn memory(documents: [&Document; 2]) -> (u64, u64) {
+    let texels =
+        distinct(documents).into_iter().filter_map(Image::size).map(|[width, height]| width as u64 * height as u64);
+    let kept = |texels: u64| texels.min(u64::from(LONGEST_SIDE).pow(2)) * 16 / 3;
+    texels.fold((0, 0), |(all, most), texels| (all + kept(texels), most.max(texels.saturating_mul(DECODING))))
+}
+
+/// Decodes up to `at_once` images at a time.
+pub(crate) fn decode(documents: [&Document; 2], at_once: usize) -> Images {
+    let decode = |image: &&Image| image.bytes().and_then(|file| Some((file.clone(), Mips::new(file)?)));
+    crate::map_limited(&distinct(documents), at_once, decode).into_iter().flatten().collect()
 }
 
 impl Mips {
@@ -40,28 +59,32 @@ impl Mips {
         let mut usage = Usage::new(Class::Data);
         usage.alpha = Alpha::Data;
         let (mut levels, mut level) = (Vec::new(), decode_file(file).ok()?);
+        let size = Vec2::from(level.size().map(|side| side as f32));
         while level.size() != [1, 1] {
             let size = level.size();
             levels.extend((size[0].max(size[1]) <= LONGEST_SIDE).then(|| level.clone()));
             level = resize(level, size.map(|side| (side / 2).max(1)), false, &usage);
         }
         levels.push(level);
-        Some(Self(levels))
+        Some(Self { size, levels })
     }
 
     /// `footprint` is the share of the image that one sample of the picture covers.
     pub(crate) fn sample(&self, uv: Vec2, footprint: f32, sampling: Sampling) -> Vec4 {
-        let level =
-            (0.5 * (footprint * self.0[0].texels().len() as f32).log2()).max(0.0).min(self.0.len() as f32 - 1.0);
+        let level = (0.5 * (footprint * self.levels[0].texels().len() as f32).log2())
+            .max(0.0)
+            .min(self.levels.len() as f32 - 1.0);
         let finer = bilinear(
-            &self.0[level as usize],
+            &self.levels[level as usize],
             uv,
             Sampling { is_pixelated: sampling.is_pixelated && level == 0.0, ..sampling },
         );
         match level.fract() {
             0.0 => finer,
-            share => finer
-                .lerp(bilinear(&self.0[level as usize + 1], uv, Sampling { is_pixelated: false, ..sampling }), share),
+            share => finer.lerp(
+                bilinear(&self.levels[level as usize + 1], uv, Sampling { is_pixelated: false, ..sampling }),
+                share,
+            ),
         }
     }
 }

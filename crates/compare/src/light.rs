@@ -8,7 +8,7 @@ use glam::{Mat3, Vec3, Vec4, Vec4Swizzles};
 use gltfpack_document::AlphaMode;
 
 use crate::look::Map;
-use crate::shape::{Element, Part};
+use crate::part::{Face, Part, front};
 
 /// The way to each light as the camera sees it, and its colour.
 const LIGHTS: [(Vec3, Vec3); 3] = [
@@ -23,8 +23,7 @@ const SHARPEST_HIGHLIGHT: f32 = 7.0;
 /// A place on one element of a part.
 #[derive(Clone, Copy)]
 pub(crate) struct Spot<'a> {
-    pub(crate) part: &'a Part<'a>,
-    pub(crate) element: usize,
+    pub(crate) face: Face<'a>,
     /// Barycentric.
     pub(crate) weights: Vec3,
     /// Twice the samples that the element covers. It is negative for a back face.
@@ -32,41 +31,36 @@ pub(crate) struct Spot<'a> {
 }
 
 impl Spot<'_> {
-    fn corners(&self) -> [u32; 3] {
-        self.part.shape.corners[self.element]
-    }
-
     fn mix<T: Mul<f32, Output = T> + Add<Output = T>>(&self, [a, b, c]: [T; 3]) -> T {
         a * self.weights.x + b * self.weights.y + c * self.weights.z
     }
 
-    /// None if there are no values.
-    fn at_corners<T: Copy>(&self, values: &[T]) -> Option<[T; 3]> {
-        (!values.is_empty()).then(|| self.corners().map(|vertex| values[vertex as usize]))
-    }
-
     fn texel(&self, map: &Option<Map>) -> Vec4 {
-        let sample = |map: &Map| map.sample(map.uvs(self.part.shape, self.corners()), self.weights, self.area.abs());
+        let sample =
+            |map: &Map| map.sample(map.uvs(self.face.part.shape, self.face.vertices()), self.weights, self.area.abs());
         map.as_ref().map_or(Vec4::ONE, sample)
     }
 
     fn base_color(&self) -> Vec4 {
-        let Part { shape, look, .. } = self.part;
-        match shape.labels.get(self.element) {
+        let Part { shape, look, .. } = self.face.part;
+        match shape.labels.get(self.face.element as usize) {
             Some(&label) => label_color(label).extend(1.0),
-            None => look.color * self.texel(&look.color_map) * self.mix(shape.colors(self.corners())),
+            None => {
+                let colors = shape.colors(self.face.vertices()).map(|color| (look.color * color).min(Vec4::ONE));
+                self.texel(&look.color_map) * self.mix(colors)
+            }
         }
     }
 
     pub(crate) fn is_masked(&self) -> bool {
-        self.part.look.alpha_mode == AlphaMode::Mask && self.base_color().w < self.part.look.alpha_cutoff
+        self.face.part.look.alpha_mode == AlphaMode::Mask && self.base_color().w < self.face.part.look.alpha_cutoff
     }
 
     /// Linear, with its alpha. `view` turns the world to the camera, which looks down its Z axis.
     pub(crate) fn color(&self, view: &Mat3) -> Vec4 {
-        let (look, base) = (self.part.look, self.base_color());
+        let (look, base) = (self.face.part.look, self.base_color());
         let alpha = look.solidity * if look.alpha_mode == AlphaMode::Blend { base.w } else { 1.0 };
-        if !look.is_lit || self.part.shape.element != Element::Triangle {
+        if !look.is_lit || !self.face.is_triangle() {
             return base.with_w(alpha);
         }
         let (base, normal, surface) = (base.xyz(), *view * self.normal(), self.texel(&look.roughness_map));
@@ -83,29 +77,39 @@ impl Spot<'_> {
     }
 
     fn normal(&self) -> Vec3 {
-        let [a, b, c] = self.corners().map(|vertex| self.part.positions[vertex as usize]);
-        let flat = || (b - a).cross(c - a).normalize_or_zero() * if self.part.is_mirrored { -1.0 } else { 1.0 };
-        let smooth = self.at_corners(&self.part.normals).and_then(|normals| self.mix(normals).try_normalize());
-        let (normal, look) = (smooth.unwrap_or_else(flat), self.part.look);
+        let flat = || {
+            front(self.face.corners()).normalize_or_zero().as_vec3()
+                * if self.face.part.is_mirrored { -1.0 } else { 1.0 }
+        };
+        let smooth = self.face.normals().and_then(|normals| self.mix(normals).try_normalize());
+        let (normal, look) = (smooth.unwrap_or_else(flat), self.face.part.look);
         let Some(map) = &look.normal_map else { return normal * self.area.signum() };
 
         let upright = |along: Vec3| along.reject_from_normalized(normal).normalize_or_zero();
-        let (tangent, bitangent) = match self.at_corners(&self.part.tangents).filter(|_| smooth.is_some()) {
+        let (tangent, bitangent) = match self.face.tangents().filter(|_| smooth.is_some()) {
             Some(tangents) => {
                 let tangent = upright(self.mix(tangents).xyz());
                 (tangent, normal.cross(tangent) * tangents[0].w.signum())
             }
             // In glTF, V grows downwards and the green of a normal map upwards.
             None => {
-                let [from, u, v] = map.uvs(self.part.shape, self.corners());
+                let [from, u, v] = map.uvs(self.face.part.shape, self.face.vertices());
                 let (u, v, sign) = (u - from, v - from, (u - from).perp_dot(v - from).signum());
-                (upright(((b - a) * v.y - (c - a) * u.y) * sign), upright(((b - a) * v.x - (c - a) * u.x) * sign))
+                let [a, b, c] = self.face.corners();
+                let [b, c] = [b, c].map(|corner| (corner - a).as_vec3());
+                (upright((b * v.y - c * u.y) * sign), upright((b * v.x - c * u.x) * sign))
             }
         };
         let bump = self.texel(&look.normal_map).xyz() * 2.0 - 1.0;
         let bent = (tangent * bump.x + bitangent * bump.y) * look.normal_scale + normal * bump.z;
         bent.normalize_or(normal) * self.area.signum()
     }
+}
+
+/// The levels of sRGB for a linear colour, from 0 to 255 and not rounded.
+pub(crate) fn encoded(color: Vec3) -> Vec3 {
+    let encode = |value: f32| if value <= 0.003_130_8 { 12.92 * value } else { 1.055 * value.powf(1.0 / 2.4) - 0.055 };
+    color.clamp(Vec3::ZERO, Vec3::ONE).map(encode) * 255.0
 }
 
 /// Bright, and far from those of the neighbouring labels.

@@ -33,7 +33,7 @@ pub(crate) struct Look<'a> {
 
 /// A texture, as one slot samples it.
 pub(crate) struct Map<'a> {
-    mips: &'a Mips,
+    pub(crate) mips: &'a Mips,
     sampling: Sampling,
     uv_set: u32,
     transform: DAffine2,
@@ -77,6 +77,12 @@ impl<'a> Look<'a> {
         }
     }
 
+    /// One for each slot, in a fixed order.
+    pub(crate) fn maps(&self) -> [Option<&Map<'a>>; 5] {
+        [&self.color_map, &self.emission_map, &self.roughness_map, &self.normal_map, &self.occlusion_map]
+            .map(Option::as_ref)
+    }
+
     pub(crate) fn is_see_through(&self) -> bool {
         self.alpha_mode == AlphaMode::Blend || self.solidity < 1.0
     }
@@ -105,6 +111,16 @@ impl<'a> Map<'a> {
 
     pub(crate) fn uvs(&self, shape: &Shape, corners: [u32; 3]) -> [Vec2; 3] {
         shape.uvs(self.uv_set, corners).map(|uv| self.transform.transform_point2(uv.as_dvec2()).as_vec2())
+    }
+
+    /// Whether it is magnified without a filter.
+    pub(crate) fn is_pixelated(&self) -> bool {
+        self.sampling.is_pixelated
+    }
+
+    /// What a close view shows at `uv`.
+    pub(crate) fn magnified(&self, uv: Vec2) -> Vec4 {
+        self.mips.sample(uv, 0.0, self.sampling)
     }
 
     /// At barycentric `weights` in a triangle. `area` is twice the samples that it covers.

@@ -3,9 +3,13 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use foldhash::HashMap;
-use gltfpack_document::extensions::{self, CLUSTER_LOD, MESHLETS};
-use gltfpack_document::{Animation, Document, Hierarchy, Id, Meta, Node};
+use gltfpack_document::extensions::{CLUSTER_LOD, EXTRA_INDICES, MESHLETS, OPACITY_MAPS};
+use gltfpack_document::{Animation, Document, Hierarchy, Id, Mesh, Meta, Node};
 use serde::{Deserialize, Serialize};
+
+/// At the root, these extensions are only lists for objects to link to.
+const ROOT_LISTS: [&str; 4] =
+    ["KHR_lights_punctual", "KHR_materials_variants", "EXT_lights_ies", "EXT_lights_image_based"];
 
 /// What the second model of a comparison lacks.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,6 +25,9 @@ pub struct Lost {
     pub extensions: Vec<String>,
     /// Each with its kind, as in `node: wheel`.
     pub names: Vec<String>,
+    /// The extensions, custom attributes and buffer views whose stored values have changed.
+    #[serde(default)]
+    pub values: Vec<String>,
 }
 
 impl Lost {
@@ -29,6 +36,11 @@ impl Lost {
         let mut features: Vec<String> = missing(shown_features);
         let default_scene = |document: &Document| document.scene.map_or(0, Id::index);
         features.extend((default_scene(before) != default_scene(after)).then(|| "default scene".to_owned()));
+        // The skins of a file without meshes are for those of another file.
+        features.extend(
+            (before.meshes.is_empty() && after.skins.is_empty() && !before.skins.is_empty())
+                .then(|| "skins".to_owned()),
+        );
         let unpaired = paired_clips(before, after).into_iter().filter(|(.., new)| new.is_none());
         Self {
             scenes: before.scenes.len().saturating_sub(after.scenes.len().max(1)),
@@ -36,6 +48,7 @@ impl Lost {
             animations: unpaired.map(|(label, ..)| label).collect(),
             extensions: missing(shown_extensions),
             names: missing(names),
+            values: Vec::new(),
         }
     }
 }
@@ -69,11 +82,19 @@ fn names(document: &Document) -> BTreeSet<String> {
     named.filter(|(_, name)| !name.is_empty()).map(|(kind, name)| format!("{kind}: {name}")).collect()
 }
 
-fn shown_nodes(document: &Document) -> Vec<&Node> {
+/// Whether each node is in a scene. A file without scenes shows all its nodes.
+pub(crate) fn is_shown(document: &Document) -> Vec<bool> {
     let mut is_root = vec![document.scenes.is_empty(); document.nodes.len()];
     document.scenes.iter().flat_map(|scene| &scene.nodes).for_each(|node| is_root[node.index()] = true);
-    let is_shown = Hierarchy::new(&document.nodes).inherit(false, |node, above| *above || is_root[node.index()]);
-    document.nodes.iter().zip(is_shown).filter_map(|(node, is_shown)| is_shown.then_some(node)).collect()
+    Hierarchy::new(&document.nodes).inherit(false, |node, above| *above || is_root[node.index()])
+}
+
+pub(crate) fn shown_nodes(document: &Document) -> Vec<&Node> {
+    document.nodes.iter().zip(is_shown(document)).filter_map(|(node, is_shown)| is_shown.then_some(node)).collect()
+}
+
+pub(crate) fn shown_meshes(document: &Document) -> BTreeSet<Id<Mesh>> {
+    shown_nodes(document).into_iter().filter_map(|node| node.mesh).collect()
 }
 
 /// What code can put to use, although no pose may show it.
@@ -94,26 +115,26 @@ fn shown_features(document: &Document) -> BTreeSet<String> {
 }
 
 fn shown_extensions(document: &Document) -> BTreeSet<String> {
-    let shown = shown_nodes(document);
-    let nodes = || shown.iter();
-
-    let mut metas: Vec<&Meta> = nodes().map(|node| &node.meta).collect();
-    let mut has_clusters = [false; 2];
-    for mesh in BTreeSet::from_iter(nodes().filter_map(|node| node.mesh)).into_iter().map(|id| &document.meshes[id]) {
+    let mut metas: Vec<&Meta> = shown_nodes(document).into_iter().map(|node| &node.meta).collect();
+    let mut found = BTreeSet::new();
+    for mesh in shown_meshes(document).into_iter().map(|id| &document.meshes[id]) {
         metas.push(&mesh.meta);
         for primitive in &mesh.primitives {
             metas.push(&primitive.meta);
             metas.extend(primitive.materials().into_iter().map(|material| &document.materials[material].meta));
-            if let Some(clusters) = &primitive.geometry.clusters {
-                has_clusters = [true, has_clusters[1] || clusters.lod().is_some()];
-            }
+            let geometry = &primitive.geometry;
+            let derived = [
+                geometry.clusters.as_ref().map(|_| MESHLETS),
+                geometry.clusters.as_ref().and_then(|clusters| clusters.lod()).map(|_| CLUSTER_LOD),
+                geometry.extra_indices.as_ref().map(|_| EXTRA_INDICES),
+                geometry.opacity_maps.as_ref().map(|_| OPACITY_MAPS),
+            ];
+            found.extend(derived.into_iter().flatten());
         }
     }
     metas.extend(document.scenes.iter().map(|scene| &scene.meta));
 
-    let mut found: BTreeSet<&str> = metas.iter().flat_map(|meta| meta.extensions.keys()).map(String::as_str).collect();
-    // At the root, a known extension is only a list for objects to link to.
-    found.extend(document.meta.extensions.keys().map(String::as_str).filter(|name| extensions::find(name).is_none()));
-    found.extend([MESHLETS, CLUSTER_LOD].into_iter().zip(has_clusters).filter_map(|(name, has)| has.then_some(name)));
+    found.extend(metas.iter().flat_map(|meta| meta.extensions.keys()).map(String::as_str));
+    found.extend(document.meta.extensions.keys().map(String::as_str).filter(|name| !ROOT_LISTS.contains(name)));
     found.into_iter().map(str::to_owned).collect()
 }

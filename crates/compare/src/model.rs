@@ -1,25 +1,49 @@
 //! A document that is ready to be posed.
 
-use glam::{DMat4, DVec3};
-use gltfpack_document::{Animation, Document, Error, Hierarchy, Id, Material, Mesh, Node, Result, Skin};
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use glam::{DAffine3, DMat4, DVec3};
+use gltfpack_document::{Document, Geometry, Hierarchy, Id, Material, Mesh, Node, Primitive, Skin};
 use rayon::prelude::*;
 
 use crate::images::Images;
 use crate::look::Look;
-use crate::pose::{self, Pose};
-use crate::shape::{Part, Shape, widened};
+use crate::part::{Part, Surface};
+use crate::pose::{self, Pose, Values};
+use crate::shape::{Shape, widened};
+use crate::world::Group;
 
-/// Each takes about 100 bytes while it is measured.
-const MAX_DRAWN: u64 = 50_000_000;
+/// One for each primitive of a mesh.
+type Surfaces = Vec<Arc<Surface>>;
 
 pub(crate) struct Model<'a> {
     pub(crate) document: &'a Document,
     hierarchy: Hierarchy,
     /// For each mesh.
-    pub(crate) shapes: Vec<Vec<Shape<'a>>>,
+    shapes: Vec<Vec<Shape<'a>>>,
+    /// For each mesh that a node draws without deforming it.
+    rigid: Vec<Surfaces>,
+    deformable: Vec<Deformable>,
     looks: Vec<Look<'a>>,
     default_look: Look<'a>,
     is_restless: Vec<bool>,
+}
+
+/// What can change the vertices of a mesh.
+#[derive(Clone, Copy)]
+pub(crate) struct Deformable {
+    has_targets: bool,
+    has_joints: bool,
+}
+
+/// What a node does to the vertices of its mesh. Nodes that do the same share the result.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Deformation {
+    mesh: Id<Mesh>,
+    skin: Option<Id<Skin>>,
+    /// The bits of the morph weights.
+    weights: Vec<u64>,
 }
 
 /// The nodes of one scene that have a mesh.
@@ -27,19 +51,69 @@ pub(crate) struct Cast {
     pub(crate) still: Vec<Id<Node>>,
     /// Those that some animation can move.
     pub(crate) restless: Vec<Id<Node>>,
-    /// Points, lines and triangles.
-    pub(crate) drawn: u64,
+}
+
+pub(crate) fn deformable_meshes(document: &Document) -> Vec<Deformable> {
+    let of_mesh = |mesh: &Mesh| Deformable {
+        has_targets: mesh.primitives.iter().any(|primitive| !primitive.geometry.targets.is_empty()),
+        has_joints: mesh.primitives.iter().any(|primitive| primitive.geometry.is_bound()),
+    };
+    document.meshes.iter().map(of_mesh).collect()
+}
+
+impl Deformation {
+    /// None if the node leaves its mesh as it is, whatever its `animated` weights are.
+    pub(crate) fn of(
+        document: &Document,
+        node: &Node,
+        animated: Option<&Vec<f64>>,
+        meshes: &[Deformable],
+    ) -> Option<Self> {
+        let mesh = node.mesh?;
+        let Deformable { has_targets, has_joints } = meshes[mesh.index()];
+        let skin = node.skin.filter(|_| has_joints);
+        let weights =
+            animated.unwrap_or(if node.weights.is_empty() { &document.meshes[mesh].weights } else { &node.weights });
+        (has_targets || skin.is_some()).then(|| Self {
+            mesh,
+            skin,
+            weights: weights.iter().map(|own| own.to_bits()).collect(),
+        })
+    }
 }
 
 impl<'a> Model<'a> {
     pub(crate) fn new(document: &'a Document, images: &'a Images) -> Self {
-        let shapes = |mesh: &'a Mesh| {
-            mesh.primitives.iter().map(|own| Shape::new(&own.geometry, own.material.map(Id::index))).collect()
+        Self::edited(document, images, |_, _| {})
+    }
+
+    /// `edit` may change each shape.
+    pub(crate) fn edited(
+        document: &'a Document,
+        images: &'a Images,
+        edit: impl Fn(&Geometry, &mut Shape) + Sync,
+    ) -> Self {
+        let shape = |Primitive { geometry, material, .. }: &'a Primitive| {
+            let mut shape = Shape::new(geometry, material.map(Id::index));
+            edit(geometry, &mut shape);
+            shape
+        };
+        let shapes: Vec<Vec<Shape>> =
+            document.meshes.par_iter().map(|mesh| mesh.primitives.iter().map(shape).collect()).collect();
+        let deformable = deformable_meshes(document);
+        let mut is_rigid = vec![false; shapes.len()];
+        let rigid_nodes =
+            document.nodes.iter().filter(|node| Deformation::of(document, node, None, &deformable).is_none());
+        rigid_nodes.filter_map(|node| node.mesh).for_each(|mesh| is_rigid[mesh.index()] = true);
+        let surfaces = |(shapes, is_rigid): (&Vec<Shape>, bool)| {
+            shapes.par_iter().filter(|_| is_rigid).map(|shape| Arc::new(Surface::new(shape, None))).collect()
         };
         let hierarchy = Hierarchy::new(&document.nodes);
         Self {
             document,
-            shapes: document.meshes.par_iter().map(shapes).collect(),
+            rigid: shapes.par_iter().zip(is_rigid).map(surfaces).collect(),
+            shapes,
+            deformable,
             looks: document.materials.iter().map(|material| Look::new(material, document, images)).collect(),
             default_look: Look::new(&Material::default(), document, images),
             is_restless: pose::restless_nodes(document, &hierarchy),
@@ -48,7 +122,7 @@ impl<'a> Model<'a> {
     }
 
     /// A file without scenes shows all its nodes.
-    pub(crate) fn cast(&self, scene: usize) -> Result<Cast> {
+    pub(crate) fn cast(&self, scene: usize) -> Cast {
         let Document { scenes, nodes, .. } = self.document;
         let mut is_root = vec![scenes.is_empty(); nodes.len()];
         scenes.get(scene).iter().flat_map(|scene| &scene.nodes).for_each(|node| is_root[node.index()] = true);
@@ -56,20 +130,13 @@ impl<'a> Model<'a> {
         let is_shown =
             self.hierarchy.inherit(false, |node, above| (*above || is_root[node.index()]) && !is_hidden[node.index()]);
 
-        let mut cast = Cast { still: Vec::new(), restless: Vec::new(), drawn: 0 };
-        for (id, node) in nodes.entries().filter(|(id, node)| is_shown[id.index()] && node.mesh.is_some()) {
-            let elements: usize = self.shapes_of(node).iter().map(|shape| shape.corners.len()).sum();
-            cast.drawn += elements as u64 * node.instances.as_ref().map_or(1, |copies| copies.count()) as u64;
-            if self.is_restless[id.index()] { &mut cast.restless } else { &mut cast.still }.push(id);
-        }
-        if cast.drawn > MAX_DRAWN {
-            return Err(Error::new(format_args!("it draws {} triangles, and {MAX_DRAWN} can be compared", cast.drawn)));
-        }
-        Ok(cast)
+        let shown = nodes.entries().filter(|(id, node)| is_shown[id.index()] && node.mesh.is_some());
+        let (restless, still) = shown.map(|(id, _)| id).partition(|id| self.is_restless[id.index()]);
+        Cast { still, restless }
     }
 
-    pub(crate) fn pose(&self, moment: Option<(&Animation, f32)>) -> Pose {
-        Pose::new(self.document, &self.hierarchy, moment)
+    pub(crate) fn pose(&self, values: &Values) -> Pose {
+        Pose::new(self.document, &self.hierarchy, values)
     }
 
     fn shapes_of(&self, node: &Node) -> &[Shape<'a>] {
@@ -85,8 +152,8 @@ impl<'a> Model<'a> {
             let matrix = joints.and_then(|all| all.first().copied()).unwrap_or(pose.world[id.index()]);
             let first_copy = node.instances.as_ref().and_then(|copies| copies.transforms().first().copied());
             let matrix = first_copy.map_or(matrix, |copy| matrix * copy.matrix());
-            let some =
-                self.shapes_of(node).iter().flat_map(|own| own.positions.iter().step_by(own.positions.len() / 8 + 1));
+            let positions = self.shapes_of(node).iter().map(|shape| &shape.vertices.positions);
+            let some = positions.flat_map(|all| all.iter().step_by(all.len() / 8 + 1));
             for point in some.map(|&point| (matrix * widened(point).extend(1.0)).truncate()).filter(|at| at.is_finite())
             {
                 (least, most) = (least.min(point), most.max(point));
@@ -97,26 +164,48 @@ impl<'a> Model<'a> {
         DMat4::from_scale(DVec3::splat(size.recip())) * DMat4::from_translation(-origin)
     }
 
-    pub(crate) fn parts(&self, nodes: &[Id<Node>], pose: &Pose, space: &DMat4) -> Vec<Part<'_>> {
-        nodes.par_iter().flat_map_iter(|&id| self.parts_of(id, pose, space)).collect()
+    /// What some nodes draw in a pose.
+    pub(crate) fn group(&self, nodes: &[Id<Node>], pose: &Pose, space: &DMat4) -> Group<'_> {
+        let deformation = |id: Id<Node>| {
+            Deformation::of(self.document, &self.document.nodes[id], pose.weights.get(&id), &self.deformable)
+        };
+        let distinct: HashSet<Deformation> = nodes.iter().filter_map(|&id| deformation(id)).collect();
+        let deform = |own: Deformation| (own.clone(), self.deform(&own, pose, space));
+        let deformed: HashMap<_, _> = Vec::from_iter(distinct).into_par_iter().map(deform).collect();
+
+        let count = |node: &Node| node.instances.as_ref().map_or(1, |all| all.count()) * self.shapes_of(node).len();
+        let mut parts = Vec::with_capacity(nodes.iter().map(|&id| count(&self.document.nodes[id])).sum());
+        for &id in nodes {
+            let node = &self.document.nodes[id];
+            let Some(mesh) = node.mesh else { continue };
+            let surfaces = deformation(id).map_or(&self.rigid[mesh.index()], |own| &deformed[&own]);
+            let matrix = *space * pose.world[id.index()];
+            let copies = match &node.instances {
+                Some(copies) => copies.transforms().iter().map(|copy| matrix * copy.matrix()).collect(),
+                None => vec![matrix],
+            };
+            for (shape, surface) in self.shapes_of(node).iter().zip(surfaces) {
+                let look = shape.material.map_or(&self.default_look, |material| &self.looks[material]);
+                // Joints take the place of the node's matrix, which still decides what is the front.
+                let is_skinned = node.skin.is_some() && shape.is_bound();
+                let place = |&copy: &DMat4| {
+                    let matrix = if is_skinned { DAffine3::IDENTITY } else { DAffine3::from_mat4(copy) };
+                    Part::new(shape, look, surface.clone(), matrix, copy.determinant() < 0.0)
+                };
+                parts.extend(copies.iter().map(place));
+            }
+        }
+        Group::new(parts)
     }
 
-    fn parts_of(&self, id: Id<Node>, pose: &Pose, space: &DMat4) -> Vec<Part<'_>> {
-        let (node, matrix) = (&self.document.nodes[id], *space * pose.world[id.index()]);
-        let of_mesh = node.mesh.map_or(&node.weights, |mesh| &self.document.meshes[mesh].weights);
-        let weights = pose.weights.get(&id).unwrap_or(if node.weights.is_empty() { of_mesh } else { &node.weights });
-        let joints = node.skin.map(|skin| joint_matrices(&self.document.skins[skin], pose, space)).unwrap_or_default();
-        let copies = match &node.instances {
-            Some(copies) => copies.transforms().iter().map(|copy| matrix * copy.matrix()).collect(),
-            None => vec![matrix],
-        };
-        let mut parts = Vec::new();
-        for shape in self.shapes_of(node) {
-            let look = shape.material.map_or(&self.default_look, |material| &self.looks[material]);
+    fn deform(&self, Deformation { mesh, skin, weights }: &Deformation, pose: &Pose, space: &DMat4) -> Surfaces {
+        let joints = skin.map(|skin| joint_matrices(&self.document.skins[skin], pose, space)).unwrap_or_default();
+        let weights = Vec::from_iter(weights.iter().copied().map(f64::from_bits));
+        let surface = |shape: &Shape| {
             let joints = if shape.is_bound() { &joints[..] } else { &[] };
-            parts.extend(copies.iter().map(|copy| shape.place(look, copy, joints, weights)));
-        }
-        parts
+            Arc::new(Surface::new(shape, Some(shape.deform(joints, &weights))))
+        };
+        self.shapes[mesh.index()].par_iter().map(surface).collect()
     }
 }
 

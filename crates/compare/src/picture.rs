@@ -1,4 +1,4 @@
-//! Pictures of parts, and how far two are apart.
+//! Pictures of a world, and how far two are apart.
 
 use std::iter::Sum;
 
@@ -6,7 +6,7 @@ use glam::Vec3;
 use gltfpack_texture::{EXACT_PSNR, Pixels, srgb_from_linear};
 
 use crate::raster::Camera;
-use crate::shape::Part;
+use crate::world::World;
 
 /// Samples along each side of a pixel.
 pub(crate) const SUPERSAMPLING: usize = 2;
@@ -16,8 +16,8 @@ const BACKGROUND: Vec3 = Vec3::new(0.07, 0.09, 0.14);
 const LEAST_COVERAGE: f64 = 0.1;
 
 /// A pixel's alpha says whether anything is drawn in it.
-pub(crate) fn take(camera: &Camera, parts: &[&Part]) -> Pixels {
-    let (samples, side) = (camera.draw(parts, BACKGROUND), camera.side / SUPERSAMPLING);
+pub(crate) fn take(camera: &Camera, world: World) -> Pixels {
+    let (samples, side) = (camera.draw(world, BACKGROUND), camera.side / SUPERSAMPLING);
     let pixel = |at: usize| {
         let first = (at / side * camera.side + at % side) * SUPERSAMPLING;
         let own = || (0..SUPERSAMPLING).flat_map(|row| &samples[first + row * camera.side..][..SUPERSAMPLING]);

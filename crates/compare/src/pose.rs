@@ -1,6 +1,6 @@
 //! The nodes of a document at one moment.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use glam::{DMat4, DQuat, DVec3, DVec4};
 use gltfpack_document::{Animation, Curve, Document, Hierarchy, Id, Interpolation, Node, Property, Transform, Trs};
 
@@ -10,14 +10,33 @@ pub(crate) struct Pose {
     pub(crate) weights: HashMap<Id<Node>, Vec<f64>>,
 }
 
+/// The properties of nodes that animations have set. Without any, the nodes are at rest.
+#[derive(Clone, Default)]
+pub(crate) struct Values(HashMap<(Id<Node>, Property), Vec<f64>>);
+
+impl Values {
+    /// Sets what `clip` drives to its value at `time`, and leaves the rest as it is.
+    pub(crate) fn play(mut self, clip: &Animation, time: f32) -> Self {
+        for channel in &clip.channels {
+            let Some(target) = channel.node_property() else { continue };
+            let value = sample(&clip.curves[channel.curve], time, target.1 == Property::Rotation);
+            self.0.insert(target, value);
+        }
+        self
+    }
+
+    /// Whether it sets a property that `clip` does not drive.
+    pub(crate) fn outlasts(&self, clip: &Animation) -> bool {
+        let driven: HashSet<_> = clip.channels.iter().filter_map(|channel| channel.node_property()).collect();
+        self.0.keys().any(|target| !driven.contains(target))
+    }
+}
+
 impl Pose {
-    /// Without a moment of an animation, it is the rest pose.
-    pub(crate) fn new(document: &Document, hierarchy: &Hierarchy, moment: Option<(&Animation, f32)>) -> Self {
-        let (mut moved, mut weights) = (HashMap::<Id<Node>, Trs>::default(), HashMap::default());
-        let channels = moment.iter().flat_map(|&(clip, time)| clip.channels.iter().map(move |own| (clip, time, own)));
-        for (clip, time, channel) in channels {
-            let Some((node, property)) = channel.node_property() else { continue };
-            let value = sample(&clip.curves[channel.curve], time, property == Property::Rotation);
+    pub(crate) fn new(document: &Document, hierarchy: &Hierarchy, values: &Values) -> Self {
+        let mut moved = HashMap::<Id<Node>, Trs>::default();
+        let mut weights = HashMap::default();
+        for (&(node, ref property), value) in &values.0 {
             let trs = moved.entry(node).or_insert_with(|| match &document.nodes[node].transform {
                 Transform::Trs(trs) => *trs,
                 Transform::Matrix(matrix) => Trs::of(matrix).unwrap_or(Trs::IDENTITY),
@@ -26,7 +45,7 @@ impl Pose {
                 (Property::Translation, &[x, y, z]) => trs.translation = DVec3::new(x, y, z),
                 (Property::Rotation, &[x, y, z, w]) => trs.rotation = DQuat::from_xyzw(x, y, z, w),
                 (Property::Scale, &[x, y, z]) => trs.scale = DVec3::new(x, y, z),
-                (Property::Weights, _) => _ = weights.insert(node, value),
+                (Property::Weights, _) => _ = weights.insert(node, value.clone()),
                 _ => {}
             }
         }
@@ -47,6 +66,11 @@ pub(crate) fn restless_nodes(document: &Document, hierarchy: &Hierarchy) -> Vec<
     document.nodes.entries().map(is_restless).collect()
 }
 
+pub(crate) fn nodes_with_animated_weights(document: &Document) -> HashSet<Id<Node>> {
+    let targets = document.animations.iter().flat_map(|clip| &clip.channels).filter_map(|own| own.node_property());
+    targets.filter(|(_, property)| *property == Property::Weights).map(|(node, _)| node).collect()
+}
+
 /// Whether `KHR_node_visibility` hides each node, with no animation that may show it.
 pub(crate) fn hidden_nodes(document: &Document, hierarchy: &Hierarchy) -> Vec<bool> {
     let hides =
@@ -61,12 +85,16 @@ pub(crate) fn hidden_nodes(document: &Document, hierarchy: &Hierarchy) -> Vec<bo
 pub(crate) fn changes_properties(clip: &Animation) -> bool {
     let pointers =
         clip.channels.iter().filter(|channel| channel.pointer().is_some() && channel.node_property().is_none());
-    pointers.map(|channel| &clip.curves[channel.curve]).any(|curve| {
-        let first = sample(curve, f32::NEG_INFINITY, false);
-        let (values, per_key) = (curve.values.values(), curve.interpolation.values_per_key());
-        let mut keys = values.chunks(first.len().max(1)).skip(per_key / 2).step_by(per_key);
-        keys.any(|key| key.iter().zip(&first).any(|(&value, &first)| f64::from(value) != first))
-    })
+    pointers.map(|channel| &clip.curves[channel.curve]).any(varies)
+}
+
+/// Whether its keys have different values.
+pub(crate) fn varies(curve: &Curve) -> bool {
+    let first = sample(curve, f32::NEG_INFINITY, false);
+    let values = curve.values.values();
+    let per_key = curve.interpolation.values_per_key();
+    let mut keys = values.chunks(first.len().max(1)).skip(per_key / 2).step_by(per_key);
+    keys.any(|key| key.iter().zip(&first).any(|(&value, &first)| f64::from(value) != first))
 }
 
 fn sample(curve: &Curve, time: f32, is_rotation: bool) -> Vec<f64> {

@@ -3,11 +3,13 @@
 //! The order of drawing must not show, since an optimizer changes it. So layers are blended by depth, and surfaces that
 //! would fight over a sample share it.
 
-use glam::{Mat3, Vec2, Vec3, Vec3Swizzles, Vec4Swizzles};
+use glam::{DAffine3, DMat3, DVec2, DVec3, Mat3, Vec2, Vec3, Vec3Swizzles, Vec4Swizzles};
 use rayon::prelude::*;
 
 use crate::light::Spot;
-use crate::shape::{Element, Part};
+use crate::shape::Element;
+use crate::tree::Extent;
+use crate::world::World;
 
 const LAYERS: usize = 4;
 /// Surfaces that are closer than this share of the scene's diagonal share their samples.
@@ -17,68 +19,62 @@ const PEN: f32 = 4.0;
 /// The rows that one task draws. So few stay in the cache, and the side of every picture is a multiple of them.
 const BAND: usize = 8;
 /// The share of the picture that a model leaves free at each side.
-const MARGIN: f32 = 0.03;
+const MARGIN: f64 = 0.03;
+/// In samples. It is more than rounding moves a corner of a triangle out of its box.
+const ROUNDING: f32 = 1e-3;
 
 /// An orthographic view of a square of samples.
 #[derive(Clone, Copy)]
 pub(crate) struct Camera {
     view: Mat3,
-    centre: Vec2,
-    /// Samples for each unit.
-    zoom: f32,
+    /// From the world to the column and the row, whose samples lie at whole numbers, and the depth.
+    projection: DAffine3,
     pub(crate) side: usize,
     contact: f32,
 }
 
 impl Camera {
-    /// It looks at all of `parts` from a direction that is not straight above or below.
-    pub(crate) fn new(from: Vec3, parts: &[&Part], diagonal: f32, side: usize) -> Self {
-        let (back, right) = (from.normalize(), Vec3::Y.cross(from).normalize());
-        let view = Mat3::from_cols(right, back.cross(right), back).transpose();
-        let points = parts.iter().flat_map(|part| part.facets()).flat_map(|facet| facet.corners);
-        let (least, most) = points
-            .map(|point| (view * point).xy())
-            .fold((Vec2::INFINITY, Vec2::NEG_INFINITY), |(least, most), point| (least.min(point), most.max(point)));
-        let centre = if least.is_finite() { least.midpoint(most) } else { Vec2::ZERO };
-        let width = (most - least).max_element().max(diagonal / 8.0);
-        Self { view, centre, zoom: side as f32 * (1.0 - 2.0 * MARGIN) / width, side, contact: CONTACT * diagonal }
-    }
-
-    /// The column and the row, whose samples lie at whole numbers, and the depth.
-    fn project(&self, point: Vec3) -> Vec3 {
-        let seen = self.view * point;
-        ((seen.xy() - self.centre) * Vec2::new(self.zoom, -self.zoom) + self.side as f32 / 2.0).extend(-seen.z)
+    /// It looks at all of `world` from a direction that is not straight above or below.
+    pub(crate) fn new(from: DVec3, world: World, diagonal: f64, side: usize) -> Self {
+        let back = from.normalize();
+        let right = DVec3::Y.cross(from).normalize();
+        let axes = [right, back.cross(right)];
+        let least = DVec2::from(axes.map(|axis| world.least_along(axis)));
+        let most = DVec2::from(axes.map(|axis| -world.least_along(-axis)));
+        let centre = if least.is_finite() { least.midpoint(most) } else { DVec2::ZERO };
+        let zoom = side as f64 * (1.0 - 2.0 * MARGIN) / (most - least).max_element().max(diagonal / 8.0);
+        let view = DMat3::from_cols(axes[0], axes[1], back).transpose();
+        let projection = DAffine3::from_translation(DVec2::splat(side as f64 / 2.0).extend(0.0))
+            * DAffine3::from_scale(DVec3::new(zoom, -zoom, -1.0))
+            * DAffine3::from_mat3_translation(view, -centre.extend(0.0));
+        Self { view: view.as_mat3(), projection, side, contact: CONTACT * diagonal as f32 }
     }
 
     /// The linear colour of each sample over `background`, or None where nothing is drawn.
-    pub(crate) fn draw(&self, parts: &[&Part], background: Vec3) -> Vec<Option<Vec3>> {
-        let project = |part: &&Part| part.positions.iter().map(|&point| self.project(point)).collect();
-        let projected: Vec<Vec<Vec3>> = parts.par_iter().map(project).collect();
-        let element = |part: u32, element: u32| {
-            let (points, part) = (&projected[part as usize], parts[part as usize]);
-            let spot = Spot { part, element: element as usize, weights: Vec3::X, area: PEN };
-            (spot, part.shape.corners[spot.element].map(|vertex| points[vertex as usize]))
-        };
-        let mut bins = vec![Vec::new(); self.side / BAND];
-        for (number, part) in (0..).zip(parts) {
-            for at in 0..part.shape.corners.len() as u32 {
-                let (_, [a, b, c]) = element(number, at);
-                let rows = [a.y.min(b.y).min(c.y) - PEN / 2.0, a.y.max(b.y).max(c.y) + PEN / 2.0];
-                let [first, last] = rows.map(|row| row as usize / BAND);
-                let reached = bins.iter_mut().take(last + 1).skip(first).filter(|_| (a + b + c).is_finite());
-                reached.for_each(|bin| bin.push((number, at)));
-            }
-        }
+    ///
+    /// Each band takes from the trees only the boxes that hold one of its samples. So nothing is stored for a face, and
+    /// a copy that covers few samples costs little, however many triangles it has.
+    pub(crate) fn draw(&self, world: World, background: Vec3) -> Vec<Option<Vec3>> {
+        let has_strokes = world.parts().any(|part| part.shape.element != Element::Triangle);
+        let padding = ROUNDING + if has_strokes { PEN / 2.0 } else { 0.0 };
         let mut samples = vec![None; self.side * self.side];
-        let bands = samples.par_chunks_mut(self.side * BAND).zip(bins).enumerate();
-        bands.filter(|(_, (_, bin))| !bin.is_empty()).for_each(|(number, (samples, bin))| {
-            let mut band = Band { camera: self, top: number * BAND, stacks: vec![Stack::EMPTY; samples.len()] };
-            for (spot, [a, b, c]) in bin.into_iter().map(|(part, at)| element(part, at)) {
-                match spot.part.shape.element {
+        samples.par_chunks_mut(self.side * BAND).enumerate().for_each(|(number, samples)| {
+            let top = number * BAND;
+            let holds_sample = |Extent { centre, half }: Extent| {
+                let [least, most] = [(centre - half).as_vec3() - padding, (centre + half).as_vec3() + padding];
+                !Band::between(least.y, most.y, top, BAND).is_empty()
+                    && !Band::between(least.x, most.x, 0, self.side).is_empty()
+            };
+            let mut band = Band { camera: self, top, stacks: vec![Stack::EMPTY; samples.len()] };
+            world.visit(&self.projection, holds_sample, |face, corners| {
+                let [a, b, c] = corners.map(|corner| corner.as_vec3());
+                let spot = Spot { face, weights: Vec3::X, area: PEN };
+                match face.part.shape.element {
+                    _ if !(a + b + c).is_finite() => {}
                     Element::Triangle => band.triangle(spot, [a, b, c]),
                     Element::Line | Element::Point => band.stroke(spot, a, b),
                 }
-            }
+            });
             samples.iter_mut().zip(&band.stacks).for_each(|(sample, stack)| *sample = stack.resolve(self, background));
         });
         samples
@@ -94,7 +90,10 @@ struct Band<'a, 'b> {
 impl<'a> Band<'a, '_> {
     /// The samples from `least` to `most` along an axis that has `count` of them from `first` on.
     fn between(least: f32, most: f32, first: usize, count: usize) -> std::ops::Range<usize> {
-        (least.ceil() as usize).max(first)..((most.floor() + 1.0) as usize).min(first + count)
+        // Casts take the place of rounding, which is a call into a library on older instruction sets.
+        let start = (least as u32).saturating_add(u32::from((least as u32 as f32) < least));
+        let end = if most < 0.0 { 0 } else { (most as u32).saturating_add(1) };
+        (start as usize).max(first)..(end as usize).min(first + count)
     }
 
     fn rows(&self, least: f32, most: f32) -> std::ops::Range<usize> {
@@ -105,8 +104,8 @@ impl<'a> Band<'a, '_> {
         let rows = self.rows(a.y.min(b.y).min(c.y), a.y.max(b.y).max(c.y));
         let (u, v) = ((b - a).xy(), (c - a).xy());
         // Rows run downwards, so a counter-clockwise triangle has a negative area.
-        let (area, to_front) = (u.perp_dot(v), if spot.part.is_mirrored { 1.0 } else { -1.0 });
-        if rows.is_empty() || area == 0.0 || area * to_front < 0.0 && !spot.part.look.is_double_sided {
+        let (area, to_front) = (u.perp_dot(v), if spot.face.part.is_mirrored { 1.0 } else { -1.0 });
+        if rows.is_empty() || area == 0.0 || area * to_front < 0.0 && !spot.face.part.look.is_double_sided {
             return;
         }
         let (across, down) = (Vec3::new(u.y - v.y, v.y, -u.y) / area, Vec3::new(v.x - u.x, -v.x, u.x) / area);
@@ -170,7 +169,7 @@ impl<'a> Stack<'a> {
                 carried = layer.replace(new);
             }
         }
-        if !spot.part.look.is_see_through() {
+        if !spot.face.part.look.is_see_through() {
             self.solid_depth = self.solid_depth.min(depth);
         }
     }
@@ -184,7 +183,7 @@ impl<'a> Stack<'a> {
                 break;
             }
             let color = spot.color(&camera.view).max(glam::Vec4::ZERO).min(glam::Vec4::ONE);
-            if spot.part.look.is_see_through() {
+            if spot.face.part.look.is_see_through() {
                 (front, clear) = (front + color.xyz() * color.w * claim * clear, clear * (1.0 - color.w * claim));
             } else {
                 (solid, claims) = (solid + color.xyz() * claim, claims + claim);

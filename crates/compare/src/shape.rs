@@ -1,11 +1,9 @@
-//! A primitive as plain numbers, and a copy of it in the world.
+//! A primitive as plain numbers.
 
 use std::borrow::Cow;
 
 use glam::{DMat3, DMat4, DVec3, Vec2, Vec3, Vec4};
 use gltfpack_document::{Attribute, Geometry, Mode, Stream};
-
-use crate::look::Look;
 
 type Vectors<'a, const N: usize> = Cow<'a, [[f32; N]]>;
 
@@ -16,6 +14,13 @@ pub(crate) enum Element {
     Triangle,
 }
 
+/// The attributes that morph targets and skins change. One that a primitive lacks is empty.
+pub(crate) struct Vertices<'a> {
+    pub(crate) positions: Vectors<'a, 3>,
+    pub(crate) normals: Vectors<'a, 3>,
+    pub(crate) tangents: Vectors<'a, 4>,
+}
+
 /// An attribute that it lacks is empty.
 pub(crate) struct Shape<'a> {
     pub(crate) element: Element,
@@ -24,11 +29,11 @@ pub(crate) struct Shape<'a> {
     /// For each element, a number that stands for a colour to draw it in.
     pub(crate) labels: Vec<u32>,
     pub(crate) material: Option<usize>,
-    pub(crate) positions: Vectors<'a, 3>,
-    normals: Vectors<'a, 3>,
-    tangents: Vectors<'a, 4>,
+    pub(crate) vertices: Vertices<'a>,
     uv_sets: Vec<(u32, Vectors<'a, 2>)>,
     colors: Vec<Vec4>,
+    /// It has colours above 1, which glTF forbids. Their repair moves some of them into the material.
+    pub(crate) is_overbright: bool,
     /// Joints and weights.
     influences: Vec<[Vectors<'a, 4>; 2]>,
     /// The deltas of positions and of normals.
@@ -46,10 +51,11 @@ impl<'a> Shape<'a> {
             Attribute::TexCoord(set) => Some((*set, stream.vectors())),
             _ => None,
         };
-        let colors = get(Attribute::Color(0)).map_or(Vec::new(), |stream| match stream.format().shape.width() {
-            3 => stream.vectors::<3>().iter().map(|&color| Vec3::from(color).extend(1.0)).collect(),
-            _ => stream.vectors::<4>().iter().map(|&color| color.into()).collect(),
-        });
+        let colors: Vec<Vec4> =
+            get(Attribute::Color(0)).map_or(Vec::new(), |stream| match stream.format().shape.width() {
+                3 => stream.vectors::<3>().iter().map(|&color| Vec3::from(color).extend(1.0)).collect(),
+                _ => stream.vectors::<4>().iter().map(|&color| color.into()).collect(),
+            });
         let influence =
             |set: u32| Some([get(Attribute::Joints(set))?.vectors(), get(Attribute::Weights(set))?.vectors()]);
         let deltas =
@@ -63,10 +69,13 @@ impl<'a> Shape<'a> {
             corners: corners(geometry),
             labels: Vec::new(),
             material,
-            positions: vectors(geometry.positions()),
-            normals: vectors(get(Attribute::Normal)),
-            tangents: vectors(get(Attribute::Tangent)),
+            vertices: Vertices {
+                positions: vectors(geometry.positions()),
+                normals: vectors(get(Attribute::Normal)),
+                tangents: vectors(get(Attribute::Tangent)),
+            },
             uv_sets: geometry.attributes.iter().filter_map(uv_set).collect(),
+            is_overbright: colors.iter().any(|color| color.max_element() > 1.0),
             colors,
             influences: (0..).map_while(influence).collect(),
             targets: deltas.map(|streams| streams.map(vectors)).collect(),
@@ -75,6 +84,10 @@ impl<'a> Shape<'a> {
 
     pub(crate) fn is_bound(&self) -> bool {
         !self.influences.is_empty()
+    }
+
+    pub(crate) fn has_colors(&self) -> bool {
+        !self.colors.is_empty()
     }
 
     /// Zero for a set that it lacks.
@@ -87,27 +100,28 @@ impl<'a> Shape<'a> {
         corners.map(|vertex| self.colors.get(vertex as usize).copied().unwrap_or(Vec4::ONE))
     }
 
-    /// Moved by `joints` if there are any, and otherwise by `matrix`, which in both cases decides what is the front.
-    pub(crate) fn place(&'a self, look: &'a Look<'a>, matrix: &DMat4, joints: &[DMat4], weights: &[f64]) -> Part<'a> {
+    /// Its vertices after morphing, and after skinning if there are `joints`.
+    pub(crate) fn deform(&self, joints: &[DMat4], weights: &[f64]) -> Vertices<'static> {
         let morphed = |vertex: usize, which: usize, base: [f32; 3]| {
             let active = self.targets.iter().zip(weights).filter(|(_, weight)| **weight != 0.0);
             let deltas = active.filter_map(|(target, weight)| Some(widened(*target[which].get(vertex)?) * *weight));
             widened(base) + deltas.sum::<DVec3>()
         };
-        let is_mirrored = matrix.determinant() < 0.0;
-        let mut part = Part { shape: self, look, is_mirrored, positions: vec![], normals: vec![], tangents: vec![] };
-        part.positions.reserve(self.positions.len());
-        let rigid = (*matrix, cofactors(matrix));
-        for (vertex, &position) in self.positions.iter().enumerate() {
-            let (matrix, turn) = self.skinning(vertex, joints).map_or(rigid, |own| (own, cofactors(&own)));
-            let unit = |direction: DVec3| direction.normalize_or_zero().as_vec3();
-            part.positions.push((matrix * morphed(vertex, 0, position).extend(1.0)).truncate().as_vec3());
-            part.normals.extend(self.normals.get(vertex).map(|&normal| unit(turn * morphed(vertex, 1, normal))));
-            part.tangents.extend(self.tangents.get(vertex).map(|&[x, y, z, sign]| {
-                unit(DMat3::from_mat4(matrix) * widened([x, y, z])).extend(if is_mirrored { -sign } else { sign })
-            }));
+        let unit = |direction: DVec3| direction.normalize_or_zero().as_vec3();
+        let Vertices { positions, normals, tangents } = &self.vertices;
+        let mut moved = Vec::with_capacity(positions.len());
+        let mut turned = Vec::with_capacity(normals.len());
+        let mut along = Vec::with_capacity(tangents.len());
+        for (vertex, &position) in positions.iter().enumerate() {
+            let matrix = self.skinning(vertex, joints).unwrap_or(DMat4::IDENTITY);
+            let linear = DMat3::from_mat4(matrix);
+            moved.push((matrix * morphed(vertex, 0, position).extend(1.0)).truncate().as_vec3().to_array());
+            turned
+                .extend(normals.get(vertex).map(|&own| unit(cofactors(&linear) * morphed(vertex, 1, own)).to_array()));
+            let tangent = |&[x, y, z, sign]: &[f32; 4]| unit(linear * widened([x, y, z])).extend(sign).to_array();
+            along.extend(tangents.get(vertex).map(tangent));
         }
-        part
+        Vertices { positions: moved.into(), normals: turned.into(), tangents: along.into() }
     }
 
     /// Weights are normalized, as viewers do.
@@ -129,8 +143,8 @@ pub(crate) fn widened(vector: [f32; 3]) -> DVec3 {
 }
 
 /// A positive multiple of the inverse transpose, which a flat matrix has too.
-fn cofactors(matrix: &DMat4) -> DMat3 {
-    let [x, y, z] = [0, 1, 2].map(|axis| matrix.col(axis).truncate());
+pub(crate) fn cofactors(matrix: &DMat3) -> DMat3 {
+    let [x, y, z] = [0, 1, 2].map(|axis| matrix.col(axis));
     DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * x.dot(y.cross(z)).signum()
 }
 
@@ -147,52 +161,4 @@ fn corners(geometry: &Geometry) -> Vec<[u32; 3]> {
     };
     let elements = if geometry.positions().is_some() { geometry.element_count() } else { 0 };
     (0..elements).map(|at| places(at).map(|place| indices.map_or(place as u32, |all| all[place]))).collect()
-}
-
-/// One drawn copy of a shape.
-pub(crate) struct Part<'a> {
-    pub(crate) shape: &'a Shape<'a>,
-    pub(crate) look: &'a Look<'a>,
-    /// Its front faces are the clockwise ones.
-    pub(crate) is_mirrored: bool,
-    pub(crate) positions: Vec<Vec3>,
-    pub(crate) normals: Vec<Vec3>,
-    pub(crate) tangents: Vec<Vec4>,
-}
-
-/// An element in the world.
-#[derive(Clone, Copy)]
-pub(crate) struct Facet {
-    /// Counter-clockwise, seen from the front.
-    pub(crate) corners: [Vec3; 3],
-    /// The sum of the normals of its corners, or else of its plane.
-    pub(crate) normal: Vec3,
-}
-
-impl Facet {
-    /// Its length is twice the area.
-    pub(crate) fn front(&self) -> Vec3 {
-        let [a, b, c] = self.corners;
-        (b - a).cross(c - a)
-    }
-
-    /// Whether the other has its front and its normals on the same side. One without area has no side.
-    pub(crate) fn agrees_with(&self, other: &Self) -> bool {
-        let fronts = self.front().as_dvec3().dot(other.front().as_dvec3());
-        fronts > 0.0 && self.normal.dot(other.normal) >= 0.0
-    }
-}
-
-impl Part<'_> {
-    /// A GPU draws none that has a NaN.
-    pub(crate) fn facets(&self) -> impl Iterator<Item = Facet> {
-        let facet = |&[a, b, c]: &[u32; 3]| {
-            let vertices = if self.is_mirrored { [a, c, b] } else { [a, b, c] }.map(|vertex| vertex as usize);
-            let normal = vertices.iter().filter_map(|&vertex| self.normals.get(vertex)).sum();
-            let facet = Facet { corners: vertices.map(|vertex| self.positions[vertex]), normal };
-            // The normals of an unlit surface do not show, and may have been dropped.
-            if self.normals.is_empty() || !self.look.is_lit { Facet { normal: facet.front(), ..facet } } else { facet }
-        };
-        self.shape.corners.iter().map(facet).filter(|facet| facet.corners.iter().all(|corner| corner.is_finite()))
-    }
 }

@@ -1,107 +1,168 @@
-//! The distance from a point to the nearest of many triangles.
+//! A bounding volume hierarchy, over the elements of a surface or over the parts of a scene.
 
-use glam::Vec3;
-
-use crate::shape::{Facet, Part};
+use glam::{DAffine3, DVec3, Vec3};
 
 const LEAF: usize = 6;
 /// A smaller branch is built by one task.
 const SERIAL: usize = 1 << 14;
 
+/// An axis-aligned box, as it is stored.
 #[derive(Clone, Copy)]
-struct Extent {
-    least: Vec3,
-    most: Vec3,
+pub(crate) struct Aabb {
+    min: Vec3,
+    max: Vec3,
 }
 
-/// Each branch halves its triangles. Its box comes first, then those of its first half, then those of its second.
+/// An axis-aligned box, as it is tested.
+#[derive(Clone, Copy)]
+pub(crate) struct Extent {
+    pub(crate) centre: DVec3,
+    /// Half of each side.
+    pub(crate) half: DVec3,
+}
+
+/// Each branch halves its items. Its box comes first, then those of its first half, then those of its second.
 pub(crate) struct Tree {
-    triangles: Vec<Facet>,
-    boxes: Vec<Extent>,
+    items: Vec<u32>,
+    boxes: Vec<Aabb>,
+}
+
+#[derive(Clone, Copy)]
+struct Branch<'a> {
+    items: &'a [u32],
+    boxes: &'a [Aabb],
+}
+
+impl Aabb {
+    const EMPTY: Self = Self { min: Vec3::INFINITY, max: Vec3::NEG_INFINITY };
+
+    pub(crate) fn around(points: impl IntoIterator<Item = Vec3>) -> Self {
+        points.into_iter().fold(Self::EMPTY, |all, point| all.union(Self { min: point, max: point }))
+    }
+
+    fn union(self, other: Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    pub(crate) fn extent(&self) -> Extent {
+        let [min, max] = [self.min.as_dvec3(), self.max.as_dvec3()];
+        Extent { centre: (min + max) * 0.5, half: (max - min) * 0.5 }
+    }
 }
 
 impl Extent {
-    const EMPTY: Self = Self { least: Vec3::INFINITY, most: Vec3::NEG_INFINITY };
-
-    fn around(points: impl Iterator<Item = Vec3>) -> Self {
-        points.fold(Self::EMPTY, |all, point| Self { least: all.least.min(point), most: all.most.max(point) })
+    /// The box around this one, once it is transformed (Arvo, "Transforming Axis-Aligned Bounding Boxes", 1990).
+    pub(crate) fn transformed(self, matrix: &DAffine3) -> Self {
+        Self { centre: matrix.transform_point3(self.centre), half: matrix.matrix3.abs() * self.half }
     }
 
-    fn squared_distance(&self, point: Vec3) -> f32 {
-        (self.least - point).max(point - self.most).max(Vec3::ZERO).length_squared()
+    pub(crate) fn squared_distance(self, point: DVec3) -> f64 {
+        ((self.centre - point).abs() - self.half).max(DVec3::ZERO).length_squared()
+    }
+
+    /// Whether it meets the box around the origin that has these half sides.
+    pub(crate) fn meets(self, half: DVec3) -> bool {
+        self.centre.abs().cmple(self.half + half).all()
+    }
+
+    /// None if floats cannot hold it.
+    pub(crate) fn to_aabb(self) -> Option<Aabb> {
+        let min = (self.centre - self.half).as_vec3().map(f32::next_down);
+        let max = (self.centre + self.half).as_vec3().map(f32::next_up);
+        (min.is_finite() && max.is_finite()).then_some(Aabb { min, max })
     }
 }
 
 impl Tree {
-    pub(crate) fn new(parts: &[Part]) -> Self {
-        let mut triangles: Vec<_> = parts.iter().flat_map(Part::facets).collect();
-        let mut boxes = vec![Extent::EMPTY; 2 * triangles.len().div_ceil(LEAF).next_power_of_two() - 1];
-        build(&mut triangles, &mut boxes);
-        Self { triangles, boxes }
+    /// Holds the numbers below `count` that have `bounds`.
+    pub(crate) fn new(count: usize, bounds: impl Fn(u32) -> Option<Aabb> + Sync) -> Self {
+        let with_centre = |item: u32| bounds(item).map(|Aabb { min, max }| (min * 0.5 + max * 0.5, item));
+        let mut items = Vec::with_capacity(count);
+        items.extend((0..count as u32).filter_map(with_centre));
+        let mut boxes = vec![Aabb::EMPTY; 2 * items.len().div_ceil(LEAF).next_power_of_two() - 1];
+        build(&mut items, &mut boxes, &bounds);
+        Self { items: items.iter().map(|&(_, item)| item).collect(), boxes }
     }
 
-    /// Of the box around all of `trees`. It is zero if they are empty.
-    pub(crate) fn diagonal(trees: &[&Self]) -> f32 {
-        let filled = trees.iter().filter(|tree| !tree.triangles.is_empty());
-        let Extent { least, most } = Extent::around(filled.flat_map(|tree| [tree.boxes[0].least, tree.boxes[0].most]));
-        (most - least).max(Vec3::ZERO).length()
+    fn root(&self) -> Option<Branch<'_>> {
+        (!self.items.is_empty()).then_some(Branch { items: &self.items, boxes: &self.boxes })
     }
 
-    /// The squared distance to the nearest triangle that `counts`, if that is below `best`, and otherwise `best`.
-    pub(crate) fn nearer(&self, point: Vec3, best: f32, counts: &impl Fn(&Facet) -> bool) -> f32 {
-        search(&self.triangles, &self.boxes, point, best, counts)
+    /// The box around all items, if there are any.
+    pub(crate) fn extent(&self) -> Option<Extent> {
+        self.root().map(Branch::extent)
+    }
+
+    /// Branch and bound. `improve` gets an item and the least value so far, and returns the new least value. No item in
+    /// a box has a value below the box's `bound`.
+    pub(crate) fn minimize(
+        &self,
+        best: f64,
+        bound: &impl Fn(Extent) -> f64,
+        improve: &impl Fn(u32, f64) -> f64,
+    ) -> f64 {
+        self.root().filter(|root| bound(root.extent()) < best).map_or(best, |root| root.minimize(best, bound, improve))
+    }
+
+    /// Visits the items of each leaf that it `enters`, along with all the boxes above that leaf.
+    pub(crate) fn visit(&self, enters: &impl Fn(Extent) -> bool, visit: &mut impl FnMut(u32)) {
+        self.root().into_iter().for_each(|root| root.visit(enters, visit));
     }
 }
 
-fn build(triangles: &mut [Facet], boxes: &mut [Extent]) {
+impl Branch<'_> {
+    fn extent(self) -> Extent {
+        self.boxes[0].extent()
+    }
+
+    /// None for a leaf.
+    fn halves(self) -> Option<[Self; 2]> {
+        let items = self.items.split_at(self.items.len() / 2);
+        let boxes = self.boxes[1..].split_at(self.boxes.len() / 2);
+        (self.boxes.len() > 1)
+            .then_some([Self { items: items.0, boxes: boxes.0 }, Self { items: items.1, boxes: boxes.1 }])
+    }
+
+    fn minimize(self, best: f64, bound: &impl Fn(Extent) -> f64, improve: &impl Fn(u32, f64) -> f64) -> f64 {
+        let Some(halves) = self.halves() else {
+            return self.items.iter().fold(best, |best, &item| improve(item, best));
+        };
+        let [a, b] = halves.map(|half| (bound(half.extent()), half));
+        let descend = |best: f64, (least, half): (f64, Self)| {
+            if least < best { half.minimize(best, bound, improve) } else { best }
+        };
+        if a.0 <= b.0 { [a, b] } else { [b, a] }.into_iter().fold(best, descend)
+    }
+
+    fn visit(self, enters: &impl Fn(Extent) -> bool, visit: &mut impl FnMut(u32)) {
+        if enters(self.extent()) {
+            match self.halves() {
+                Some(halves) => halves.into_iter().for_each(|half| half.visit(enters, visit)),
+                None => self.items.iter().copied().for_each(visit),
+            }
+        }
+    }
+}
+
+/// Each item comes with its centre.
+fn build(items: &mut [(Vec3, u32)], boxes: &mut [Aabb], bounds: &(impl Fn(u32) -> Option<Aabb> + Sync)) {
     let Some((own, below)) = boxes.split_first_mut() else { return };
     if below.is_empty() {
-        *own = Extent::around(triangles.iter().flat_map(|facet| facet.corners));
+        *own = items.iter().filter_map(|&(_, item)| bounds(item)).fold(Aabb::EMPTY, Aabb::union);
         return;
     }
-    let centre = |Facet { corners: [a, b, c], .. }: &Facet| a + b + c;
-    let Extent { least, most } = Extent::around(triangles.iter().map(centre));
-    let (axis, count) = ((most - least).max_position(), triangles.len());
-    triangles.select_nth_unstable_by(count / 2, |a, b| centre(a)[axis].total_cmp(&centre(b)[axis]));
+    let Aabb { min, max } = Aabb::around(items.iter().map(|&(centre, _)| centre));
+    let axis = (max - min).max_position();
+    let count = items.len();
+    items.select_nth_unstable_by(count / 2, |a, b| a.0[axis].total_cmp(&b.0[axis]));
 
-    let ((first, second), (first_boxes, second_boxes)) =
-        (triangles.split_at_mut(count / 2), below.split_at_mut(below.len() / 2));
+    let (first, second) = items.split_at_mut(count / 2);
+    let (first_boxes, second_boxes) = below.split_at_mut(below.len() / 2);
     if count > SERIAL {
-        rayon::join(|| build(first, first_boxes), || build(second, second_boxes));
+        rayon::join(|| build(first, first_boxes, bounds), || build(second, second_boxes, bounds));
     } else {
-        build(first, first_boxes);
-        build(second, second_boxes);
+        build(first, first_boxes, bounds);
+        build(second, second_boxes, bounds);
     }
-    *own = Extent::around([first_boxes[0], second_boxes[0]].into_iter().flat_map(|half| [half.least, half.most]));
-}
-
-fn search(triangles: &[Facet], boxes: &[Extent], point: Vec3, best: f32, counts: &impl Fn(&Facet) -> bool) -> f32 {
-    if boxes.len() == 1 {
-        return triangles
-            .iter()
-            .filter(|facet| counts(facet))
-            .map(|facet| squared_distance(&facet.corners, point))
-            .fold(best, f32::min);
-    }
-    let ((first, second), (first_boxes, second_boxes)) =
-        (triangles.split_at(triangles.len() / 2), boxes[1..].split_at(boxes.len() / 2));
-    let [a, b] = [(first, first_boxes), (second, second_boxes)].map(|half| (half.1[0].squared_distance(point), half));
-    let visit = |best: f32, (reach, (triangles, boxes))| {
-        if reach < best { search(triangles, boxes, point, best, counts) } else { best }
-    };
-    if a.0 <= b.0 { [a, b] } else { [b, a] }.into_iter().fold(best, visit)
-}
-
-/// In doubles, since a long and thin triangle has no normal to speak of in floats.
-fn squared_distance(triangle: &[Vec3; 3], point: Vec3) -> f32 {
-    let [a, b, c] = triangle.map(|corner| corner.as_dvec3() - point.as_dvec3());
-    let (normal, edges) = ((b - a).cross(c - a), [(a, b), (b, c), (c, a)]);
-    if edges.iter().all(|(from, to)| from.cross(*to).dot(normal) > 0.0) {
-        return (a.dot(normal).powi(2) / normal.length_squared()) as f32;
-    }
-    let nearest = edges.map(|(from, to)| {
-        let share = from.dot(from - to) / from.distance_squared(to).max(f64::MIN_POSITIVE);
-        from.lerp(to, share.clamp(0.0, 1.0)).length_squared()
-    });
-    nearest[0].min(nearest[1]).min(nearest[2]) as f32
+    *own = first_boxes[0].union(second_boxes[0]);
 }

@@ -44,10 +44,10 @@ mod textures;
 mod tgx;
 
 pub use cache::Cache;
-pub use checks::{Checks, compare};
+pub use checks::{Checks, compare, compare_within};
 pub use extras::ExtraIndices;
 pub use files::{abandon_outputs, remove_leftovers, replace_file};
-pub use gltfpack_compare::{Comparison, Limits, Lost, Measure, Motion, Picture};
+pub use gltfpack_compare::{Comparison, Details, Limits, Lost, Measure, Motion, Picture, Tally};
 pub use gltfpack_core::meshlet::Limits as MeshletLimits;
 pub use gltfpack_core::micromap::{Format as OpacityFormat, Options as OpacityMapOptions};
 pub use gltfpack_document::{

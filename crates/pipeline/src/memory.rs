@@ -19,6 +19,7 @@ pub(crate) static TOTAL: LazyLock<u64> = LazyLock::new(|| {
 pub(crate) enum Holder {
     Model,
     ImageTask,
+    Comparison,
     /// Files and results, which are there already.
     Store,
 }
@@ -34,7 +35,7 @@ pub(crate) struct Memory {
 struct Ledger {
     in_use: u64,
     /// Of each kind.
-    holders: [usize; 3],
+    holders: [usize; 4],
 }
 
 /// Memory that is set aside until this is dropped.

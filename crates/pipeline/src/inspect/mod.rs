@@ -96,7 +96,7 @@ fn faults(document: &Document, mut warnings: Warnings) -> Vec<Warning> {
     }
     let mut faults = warnings.to_vec();
     for fault in faults.iter_mut().filter(|fault| fault.code == crate::repair::INVALID_KEPT) {
-        fault.message += "; a run needs --keep-invalid";
+        fault.message += "; --keep-invalid passes that through";
     }
     faults
 }

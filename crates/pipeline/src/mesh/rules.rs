@@ -30,6 +30,16 @@ impl MeshRule {
     pub fn has_ratio(&self) -> bool {
         self.changes.iter().any(|change| matches!(change, Change::Ratio(_)))
     }
+
+    /// The limit on the error that it sets.
+    pub(crate) fn error(&self) -> Option<f32> {
+        self.changes.iter().rev().find_map(|change| if let Change::Error(error) = change { Some(*error) } else { None })
+    }
+
+    /// The bits that it gives to positions.
+    pub(crate) fn position_bits(&self) -> Option<u32> {
+        self.changes.iter().rev().find_map(|change| if let Change::Bits(bits) = change { Some(*bits) } else { None })
+    }
 }
 
 impl FromStr for MeshRule {

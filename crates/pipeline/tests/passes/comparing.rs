@@ -1,3 +1,8 @@
+mod bindings;
+mod details;
+mod extensions;
+mod instances;
+
 use gltfpack_pipeline::{Comparison, Limits, Origin, compare};
 
 use crate::support::*;

@@ -1,0 +1,215 @@
+//! The values that extensions store, in their JSON and in the data that it links to.
+//!
+//! Objects are merged, dropped and renumbered, so values are not paired. Each value of the second model has to be one
+//! that the first model has for the same extension.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{BuildHasher, Hash, Hasher};
+
+use foldhash::fast::FixedState;
+use foldhash::{HashMap, HashSet};
+use gltfpack_document::extensions::{self, ANIMATION_POINTER, Extension, LEVELS, TEXTURE_TRANSFORM};
+use gltfpack_document::{Attribute, Document, Id, JsonMap, Kind, Owner, Stream};
+use rayon::prelude::*;
+use serde_json::Value;
+
+/// The extensions whose textures hold ids and numbers.
+const TEXTURES_OF_DATA: [&str; 2] = ["EXT_mesh_features", METADATA];
+const METADATA: &str = "EXT_structural_metadata";
+const SPLATS: &str = "KHR_gaussian_splatting";
+/// The extensions whose values describe the output, and not its source.
+const REWRITTEN: [&str; 4] = [TEXTURE_TRANSFORM, LEVELS, ANIMATION_POINTER, "FB_geometry_metadata"];
+/// The lists at the root of which unused items may go.
+const LISTS: [(&str, &str); 2] = [("KHR_lights_punctual", "lights"), ("KHR_materials_variants", "variants")];
+
+/// One value of an extension.
+struct Entry {
+    whole: u64,
+    /// Without the factors into which a texture of one colour may be folded.
+    unfolded: u64,
+    has_textures: bool,
+}
+
+/// The extensions of a document.
+#[derive(Default)]
+pub(crate) struct Stored {
+    entries: BTreeMap<String, Vec<Entry>>,
+    /// The relative URIs in them.
+    pub(crate) uris: BTreeSet<String>,
+    /// An unknown one may link to any buffer view.
+    has_unknown_links: bool,
+}
+
+impl Stored {
+    pub(crate) fn of(document: &Document) -> Self {
+        let mut copy = document.clone();
+        let mut stored = Self { has_unknown_links: copy.has_unknown_links(), ..Self::default() };
+        // A link stands for the data that it leads to, and else for nothing.
+        let mut contents = HashMap::default();
+        copy.visit_links(|_, link| {
+            let is_data = link.kind != Kind::Texture || TEXTURES_OF_DATA.contains(&link.extension);
+            *link.index = match !link.extension.is_empty() && is_data {
+                true => *contents
+                    .entry((link.kind, *link.index))
+                    .or_insert_with(|| content(document, link.kind, *link.index)),
+                false => 0,
+            };
+        });
+        // Unknown extensions may be dropped, and texture transforms added, inside a known extension.
+        copy.retain_extensions(|owner, name, value| match extensions::find(name) {
+            None => {
+                stored.add(owner, name, value);
+                false
+            }
+            Some(row) => row.image_format.is_none() && !REWRITTEN.contains(&name),
+        });
+        copy.visit_extensions(|owner, name, value| stored.add(owner, name, value));
+        stored
+    }
+
+    fn add(&mut self, owner: Owner, name: &str, value: &Value) {
+        // VRM 0 needs properties for each material, so the writer adds empty ones where there are none.
+        if value["shader"] == "VRM_USE_GLTFSHADER" {
+            return;
+        }
+        find_uris(value, &mut self.uris);
+        let list = LISTS.iter().find(|(own, _)| *own == name).and_then(|(_, key)| value[key].as_array());
+        let is_of_material = owner.handle().is_some_and(|owner| owner.kind == Kind::Material);
+        let row = extensions::find(name).filter(|_| is_of_material);
+        let entry = |value: &Value| match row.zip(value.as_object()) {
+            Some((row, object)) => Entry::of_material(row, object),
+            None => Entry { whole: digest(value), unfolded: 0, has_textures: false },
+        };
+        let values = list.map_or(std::slice::from_ref(value), Vec::as_slice);
+        self.entries.entry(name.to_owned()).or_default().extend(values.iter().map(entry));
+    }
+
+    pub(crate) fn has(&self, extension: &str) -> bool {
+        self.entries.contains_key(extension)
+    }
+}
+
+impl Entry {
+    fn of_material(row: &Extension, object: &JsonMap) -> Self {
+        let mut object = object.clone();
+        let take = |object: &mut JsonMap, path: &str| match path.split_once('/') {
+            Some((holder, key)) => object.get_mut(holder)?.as_object_mut()?.shift_remove(key),
+            None => object.shift_remove(path),
+        };
+        let has_textures = row.textures.iter().filter_map(|slot| take(&mut object, slot.path)).count() > 0;
+        // They are scaled with the mesh.
+        object.retain(|key, _| !row.mesh_lengths.contains(&key.as_str()));
+        let whole = digest(&object.clone().into());
+        for (factor, _) in row.textures.iter().flat_map(|slot| slot.readings).filter_map(|reading| reading.factor) {
+            object.shift_remove(factor);
+        }
+        Self { whole, unfolded: digest(&object.into()), has_textures }
+    }
+}
+
+/// The extensions, attributes and buffer views of which `after` has a value that `before` does not.
+pub(crate) fn changed([before, after]: [&Document; 2], [old, new]: [&Stored; 2]) -> Vec<String> {
+    let has_new_value = |(name, entries): &(&String, &Vec<Entry>)| {
+        let Some(known) = old.entries.get(*name) else { return false };
+        let whole: HashSet<u64> = known.iter().map(|entry| entry.whole).collect();
+        let unfolded: HashSet<u64> = known.iter().filter(|own| own.has_textures).map(|own| own.unfolded).collect();
+        entries.iter().any(|entry| !whole.contains(&entry.whole) && !unfolded.contains(&entry.unfolded))
+    };
+    let mut changed = Vec::from_iter(new.entries.iter().filter(has_new_value).map(|(name, _)| name.clone()));
+
+    let [old_streams, new_streams] = [before, after].map(exact_streams);
+    let is_rounded = |(name, streams): &(&String, &Vec<&Stream>)| {
+        let Some(known) = old_streams.get(*name).map(|streams| elements(streams)) else { return false };
+        elements(streams).par_iter().any(|element| known.binary_search(element).is_err())
+    };
+    changed.extend(new_streams.iter().filter(is_rounded).map(|(name, _)| name.clone()));
+
+    if old.has_unknown_links && new.has_unknown_links {
+        let kept: HashSet<_> = after.views.iter().filter_map(|view| view.bytes.as_deref()).collect();
+        let is_lost = |id: &Id<_>| before.views[*id].bytes.as_deref().is_some_and(|bytes| !kept.contains(bytes));
+        changed.extend(before.views.ids().filter(is_lost).map(|id| id.to_string()));
+    }
+    changed
+}
+
+/// By name, the attributes whose values an application or an extension takes as they are.
+fn exact_streams(document: &Document) -> BTreeMap<String, Vec<&Stream>> {
+    let metadata = document.meta.extensions.get(METADATA).and_then(|json| json["propertyAttributes"].as_array());
+    let properties = metadata.into_iter().flatten().filter_map(|own| own["properties"].as_object()).flatten();
+    let named: HashSet<Attribute> =
+        properties.filter_map(|(_, property)| property["attribute"].as_str()).map(Attribute::parse).collect();
+    let mut streams: BTreeMap<String, Vec<&Stream>> = BTreeMap::new();
+    for primitive in document.primitives() {
+        let has = |extension: &str| primitive.meta.extensions.contains_key(extension);
+        let is_exact = |attribute: &Attribute| {
+            matches!(attribute, Attribute::Custom(_)) || has(SPLATS) || has(METADATA) && named.contains(attribute)
+        };
+        for (attribute, stream) in primitive.geometry.attributes.iter().filter(|(attribute, _)| is_exact(attribute)) {
+            streams.entry(attribute.to_string()).or_default().push(stream);
+        }
+    }
+    let of_instances = document.nodes.iter().filter_map(|node| node.instances.as_ref()).flat_map(|all| &all.attributes);
+    for (name, stream) in of_instances.filter(|(name, _)| name.starts_with('_')) {
+        streams.entry(name.clone()).or_default().push(stream);
+    }
+    streams
+}
+
+/// A hash of each element, sorted. A number that is not finite counts as the zero that it is repaired to.
+fn elements(streams: &[&Stream]) -> Vec<u64> {
+    let mut hashes = Vec::new();
+    for stream in HashSet::from_iter(streams) {
+        let hash = |element: &[f32]| {
+            let mut hasher = FixedState::default().build_hasher();
+            element.iter().for_each(|&own| hasher.write_u32(if own.is_finite() { own + 0.0 } else { 0.0 }.to_bits()));
+            hasher.finish()
+        };
+        hashes.extend(stream.values().chunks(stream.format().shape.width()).map(hash));
+    }
+    hashes.par_sort_unstable();
+    hashes.dedup();
+    hashes
+}
+
+/// A hash of the data of an object, if it has any that must not change.
+fn content(document: &Document, kind: Kind, index: u32) -> u32 {
+    let index = index as usize;
+    match kind {
+        Kind::View => hash(document.views[Id::new(index)].bytes.as_deref()) as u32,
+        Kind::Texture => {
+            let image = document.textures[Id::new(index)].images().first().map(|&image| &document.images[image]);
+            let pixels = image.and_then(|image| gltfpack_texture::decode(image.bytes()?).ok());
+            hash(pixels.as_ref().map(|pixels| pixels.texels())) as u32
+        }
+        _ => 0,
+    }
+}
+
+fn hash(value: impl Hash) -> u64 {
+    FixedState::default().hash_one(value)
+}
+
+/// A hash that the order of members and the spelling of numbers do not change.
+fn digest(value: &Value) -> u64 {
+    match value {
+        Value::Number(number) => match number.as_f64().filter(|number| number.abs() < 1e15) {
+            Some(number) => hash((number + 0.0).to_bits()),
+            // No double tells all such integers apart.
+            None => hash(number.as_str()),
+        },
+        Value::Array(items) => items.iter().fold(0, |all, item| hash((all, digest(item)))),
+        Value::Object(members) => members.iter().map(|(key, own)| hash((key, digest(own)))).fold(0, u64::wrapping_add),
+        _ => hash(value),
+    }
+}
+
+fn find_uris(value: &Value, uris: &mut BTreeSet<String>) {
+    let is_relative = |uri: &str| !uri.contains(':') && !uri.starts_with(['/', '#']);
+    for (key, member) in value.as_object().into_iter().flatten().filter(|(key, _)| *key != "extras") {
+        match member.as_str() {
+            Some(uri) if (key == "uri" || key.ends_with("Uri")) && is_relative(uri) => _ = uris.insert(uri.to_owned()),
+            _ => find_uris(member, uris),
+        }
+    }
+    value.as_array().into_iter().flatten().for_each(|item| find_uris(item, uris));
+}

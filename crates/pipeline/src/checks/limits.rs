@@ -1,0 +1,160 @@
+//! The limits of verification, for the loss that the options ask for.
+//!
+//! Each kind of loss is allowed some noise in the pictures, and the noises add up. A kind that was asked for but did
+//! not come about, such as a codec for a model without images, is allowed none.
+
+use foldhash::HashSet;
+use gltfpack_document::{Document, Image};
+
+use crate::{
+    Codec, Comparison, LevelReport, Limits, MeshRule, Options, Quality, Quantization, Report, SimplifyEffort, Target,
+    TextureSettings,
+};
+
+/// How far a simplified surface may be, in times the error that the simplifier estimates.
+const ESTIMATE_MARGIN: f64 = 4.0;
+/// The ratio of triangles whose details simplification may change. One that takes in a sliver still counts as itself.
+const SIMPLIFIED_CHANGES: f64 = 0.02;
+/// In decibels, for a lossy codec at its default quality or above, and at its lowest.
+const CODEC_PSNR: [f64; 2] = [29.0, 20.0];
+/// In decibels, for an image that has a new size.
+const RESAMPLED_PSNR: f64 = 29.0;
+/// About how many texels a picture shows along the side of an image.
+const PICTURED_TEXELS: f64 = 512.0;
+/// In decibels, the most that magnification adds to the error of a codec.
+const MAX_MAGNIFIED_NOISE: f64 = 10.0;
+/// In decibels, for tangents that replace the source's or the viewer's.
+const TANGENTS_PSNR: f64 = 23.0;
+/// In decibels, for normals that replace flat shading.
+const NORMALS_PSNR: f64 = 16.0;
+/// No loss is allowed more noise than this, which still tells a model from a wreck.
+const LEAST_PSNR: f64 = 14.0;
+
+/// What a run did to a model.
+pub(super) struct Run<'a> {
+    pub(super) source: &'a Document,
+    pub(super) output: &'a Document,
+    pub(super) options: &'a Options,
+    pub(super) report: &'a Report,
+}
+
+impl Run<'_> {
+    pub(super) fn limits(&self, comparison: &Comparison) -> Limits {
+        let Options { mesh, quantization, animation, simplify, textures, .. } = self.options;
+        let mut limits = Limits::default();
+        let position_bits =
+            mesh.rules.iter().filter_map(MeshRule::position_bits).chain(quantization.position_bits).min();
+        let step = position_bits.map_or(0.0, |bits| 0.5f64.powi(bits as i32));
+        let error = self.simplification_error(comparison);
+        limits.max_distance = limits.max_distance * animation.slack.map_or(1.0, f64::from) + error + step;
+
+        let Quantization { uv_bits, normal_bits, color_bits, .. } = *quantization;
+        let psnrs = [
+            Some(limits.min_psnr),
+            self.simplified().map(|_| simplified_psnr(error)),
+            position_bits.filter(|&bits| bits < 14).map(|bits| rounded_psnr(bits, 14)),
+            uv_bits.filter(|&bits| bits < 12).map(|bits| rounded_psnr(bits, 12)),
+            Some(normal_bits.min(color_bits)).filter(|&bits| bits < 8).map(|bits| rounded_psnr(bits, 8)),
+            mesh.crease_angle.map(|_| NORMALS_PSNR),
+            mesh.tangents.then_some(TANGENTS_PSNR),
+            self.images_psnr(),
+        ];
+        let noise: f64 = psnrs.into_iter().flatten().map(|psnr| 10f64.powf(-psnr / 10.0)).sum();
+        limits.min_psnr = ((-100.0 * noise.log10()).round() / 10.0).max(LEAST_PSNR);
+
+        let welded = mesh.weld_tolerance.map_or(0.0, |_| f64::INFINITY);
+        limits.max_closed_gap = 2.0 * (error + step) + welded;
+        let moves_vertices =
+            simplify.update || simplify.remesh.is_some() || position_bits.is_some_and(|bits| bits < 14);
+        let is_sloppy = self.simplified().is_some_and(|level| level.effort == SimplifyEffort::Sloppy);
+        let usual = self.simplified().map_or(0.0, |_| SIMPLIFIED_CHANGES);
+        let allowed = |is_asked: bool| if is_asked || moves_vertices || is_sloppy { 1.0 } else { usual };
+        // Only the default gives dark colours the 12 bits that they need.
+        limits.max_vertex_color_changes = allowed(color_bits != 8 && color_bits < 12);
+        limits.max_swatch_changes = allowed(uv_bits.is_some() || textures.may_flip_colors());
+        limits.max_texel_edge_changes = allowed(uv_bits.is_some());
+        limits
+    }
+
+    /// The finest level, if simplification has changed it.
+    fn simplified(&self) -> Option<&LevelReport> {
+        let Options { mesh, simplify, .. } = self.options;
+        let is_asked = simplify.target.is_some() || mesh.rules.iter().any(MeshRule::has_ratio);
+        let Report { simplification, input, output, .. } = self.report;
+        simplification.first().filter(|level| is_asked && (level.error > 0.0 || output.triangles < input.triangles))
+    }
+
+    /// How far simplification may have moved a surface, as a ratio of the diagonal. The simplifier's own estimate can
+    /// only lower what the options allow.
+    fn simplification_error(&self, comparison: &Comparison) -> f64 {
+        let Some(level) = self.simplified() else { return 0.0 };
+        let Options { mesh, simplify, .. } = self.options;
+        let estimate = ESTIMATE_MARGIN * (f64::from(level.error) / comparison.diagonal).max(0.0);
+        if simplify.at_any_cost || level.effort == SimplifyEffort::Sloppy {
+            return estimate;
+        }
+        let asked = simplify.error.unwrap_or(if simplify.target == Some(Target::Error) { 1e-4 } else { 0.01 });
+        let asked = mesh.rules.iter().filter_map(MeshRule::error).fold(asked, f32::max);
+        estimate.min(f64::from(asked) * comparison.mesh_size.max(1.0))
+    }
+
+    /// None if no image is new, or none can have lost anything.
+    fn images_psnr(&self) -> Option<f64> {
+        let textures = &self.options.textures;
+        let known: HashSet<_> = self.source.images.iter().map(Image::bytes).collect();
+        let new = Vec::from_iter(self.output.images.iter().filter(|image| !known.contains(&image.bytes())));
+        if new.is_empty() || !textures.may_change_images() {
+            return None;
+        }
+        let classes = [textures.color, textures.normal, textures.attrib];
+        let of_classes = classes.into_iter().filter_map(codec_psnr);
+        let of_codecs = of_classes.chain(textures.rules.first().map(|_| CODEC_PSNR[1])).reduce(f64::min);
+
+        let longest = |image: &Image| image.size().map(|[width, height]| width.max(height));
+        let old_sides: HashSet<usize> = self.source.images.iter().filter_map(longest).collect();
+        let new_sides = Vec::from_iter(new.into_iter().filter_map(longest));
+        // The error of a codec averages out only in an image that the pictures minify.
+        let magnified = new_sides.iter().copied().map(magnification).fold(0.0, f64::max);
+        let of_codecs = of_codecs.map(|psnr| psnr - magnified.min(MAX_MAGNIFIED_NOISE));
+
+        let shrinks = |class: TextureSettings| {
+            let limit = class.resize.limit.map_or(usize::MAX, |limit| limit as usize);
+            class.resize.scale.is_some_and(|scale| scale < 1.0) || old_sides.iter().any(|&side| side > limit)
+        };
+        let may_shrink = classes.into_iter().any(shrinks);
+        let resampled = new_sides.into_iter().filter(|side| may_shrink || !old_sides.contains(side));
+        resampled.map(|side| RESAMPLED_PSNR - magnification(side)).chain(of_codecs).reduce(f64::min)
+    }
+}
+
+/// Each bit below the default doubles the error.
+fn rounded_psnr(bits: u32, default: u32) -> f64 {
+    32.0 - 6.0 * f64::from(default - bits)
+}
+
+/// For an `error` that is a ratio of the diagonal. Real models stay 5 dB or more above this, at 0.0001 and at 0.01.
+fn simplified_psnr(error: f64) -> f64 {
+    35.0 - 6.0 * (error / 1e-4).log10().max(0.0)
+}
+
+/// None for a class that is stored without loss.
+fn codec_psnr(class: TextureSettings) -> Option<f64> {
+    let [best, worst] = CODEC_PSNR;
+    let of_loss = |loss: f32| {
+        let usual = Quality::loss_at(Quality::DEFAULT_LEVEL);
+        best + (worst - best) * f64::from((loss - usual) / (1.0 - usual)).max(0.0)
+    };
+    match (class.quality, class.codec) {
+        (Some(Quality::Loss(loss)), _) => Some(of_loss(loss)),
+        (_, Some(Codec::Png | Codec::LosslessWebp)) => None,
+        (Some(Quality::Level(level)), _) => Some(of_loss(Quality::loss_at(level))),
+        (Some(Quality::Psnr(psnr)), _) => Some(best.min(f64::from(psnr) - 3.0)),
+        // A lossy source keeps its codec when it changes.
+        _ => (class != TextureSettings::default()).then_some(best),
+    }
+}
+
+/// In decibels, how much more the errors of an image show if its longest side has fewer texels than a picture shows.
+fn magnification(side: usize) -> f64 {
+    3.0 * (PICTURED_TEXELS / side as f64).log2().max(0.0)
+}

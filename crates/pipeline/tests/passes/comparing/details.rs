@@ -1,0 +1,89 @@
+//! Damage that is too small for a distance or a whole picture to show.
+
+use super::faults;
+use crate::support::*;
+
+fn colored(color: [f64; 3]) -> Value {
+    json!({ "pbrMetallicRoughness": { "baseColorFactor": [color[0], color[1], color[2], 1], "metallicFactor": 0 } })
+}
+
+/// Adds a grey ground, beside which everything else in `sketch` is a speck.
+fn on_wide_ground(mut sketch: Value) -> Value {
+    let mut add = |list: &str, item: Value| {
+        let all = sketch[list].as_array_mut().unwrap();
+        all.push(item);
+        all.len() - 1
+    };
+    let material = add("materials", colored([0.5; 3]));
+    let ground = add("meshes", mesh(painted(square(), material)));
+    add("nodes", json!({ "mesh": ground, "translation": [-50, -50, -1], "scale": [100, 100, 1] }));
+    sketch
+}
+
+#[test]
+fn a_label_must_stay_in_front_of_its_panel() {
+    let scene = |gap: f64, label: [f64; 3]| {
+        let label_node = json!({ "mesh": 1, "translation": [0.25, 0.25, gap], "scale": [0.5, 0.5, 1] });
+        on_wide_ground(json!({
+            "nodes": [{ "mesh": 0, "children": [1], "rotation": [0.1, 0.1, 0.7, 0.7] }, label_node],
+            "meshes": [mesh(painted(square(), 0)), mesh(painted(square(), 1))],
+            "materials": [colored([0.1; 3]), colored(label)],
+        }))
+    };
+    let yellow = [1.0, 0.9, 0.1];
+    for gap in [0.0, -0.001] {
+        let found = faults(&scene(0.001, yellow), &scene(gap, yellow));
+        assert_eq!(found, "surfaces that were 0.0007% of the diagonal apart now touch or have swapped", "{gap}");
+    }
+    assert_eq!(faults(&scene(0.001, yellow), &scene(0.0005, yellow)), "");
+    // Nobody sees which of two equal colours is in front.
+    assert_eq!(faults(&scene(0.001, [0.1; 3]), &scene(0.0, [0.1; 3])), "");
+}
+
+/// Two squares with these UVs, under an image of 8 by 8 texels. The red of its first texel is given.
+fn two_tiles(uvs: [[[f32; 2]; 4]; 2], red: u8, sampler: Value) -> Value {
+    let texel = |x: u32, y: u32| [if x + y == 0 { red } else { 200 }, 30 * x as u8, 30 * y as u8, 255];
+    on_wide_ground(json!({
+        "nodes": [{ "mesh": 0 }, { "mesh": 1, "translation": [1, 0, 0] }],
+        "meshes": uvs.map(|own| mesh(painted(attribute(square(), "TEXCOORD_0", floats(&own)), 0))),
+        "materials": [textured(json!({}))],
+        "textures": [{ "source": 0, "sampler": 0 }],
+        "samplers": [sampler],
+        "images": [image_of(&pictures::paint(8, 8, texel))],
+    }))
+}
+
+#[test]
+fn a_face_keeps_its_colour_from_a_palette() {
+    for sampler in [json!({}), json!({ "magFilter": 9728 })] {
+        let scene = |red: u8| two_tiles([[[0.0625; 2]; 4], [[0.4375; 2]; 4]], red, sampler.clone());
+        assert_eq!(faults(&scene(100), &scene(108)), "");
+        let found = faults(&scene(100), &scene(110));
+        assert_eq!(found, "colours from a palette are more than 8 levels off in 2 of 4 triangles");
+    }
+}
+
+#[test]
+fn uvs_stay_on_the_edges_of_unfiltered_texels() {
+    let scene = |texels: f32, filter: u32| {
+        let tile = |left: f32| [[left, 0.25], [left + 0.25, 0.25], [left, 0.5], [left + 0.25, 0.5]];
+        two_tiles([tile(0.25), tile(0.5 + texels / 8.0)], 200, json!({ "magFilter": filter }))
+    };
+    let found = faults(&scene(0.0, 9728), &scene(0.125, 9728));
+    assert_eq!(found, "UVs have left the edges of unfiltered texels in 2 of 4 triangles");
+    assert_eq!(faults(&scene(0.0, 9728), &scene(0.01, 9728)), "");
+    assert_eq!(faults(&scene(0.0, 9729), &scene(0.125, 9729)), "");
+}
+
+#[test]
+fn dark_vertex_colours_keep_their_hue() {
+    let scene = |color: [f32; 3], steps: f32| {
+        let colors = floats(&[color.map(|value| (value * steps).round() / steps); 4]);
+        on_wide_ground(with(single(attribute(square(), "COLOR_0", colors)), json!({ "materials": [] })))
+    };
+    let [dark, bright] = [[0.006, 0.003, 0.0015], [0.6, 0.3, 0.15]];
+    let found = faults(&scene(dark, 65535.0), &scene(dark, 255.0));
+    assert_eq!(found, "vertex colours are more than 2 levels off in 2 of 2 triangles");
+    assert_eq!(faults(&scene(dark, 65535.0), &scene(dark, 4095.0)), "");
+    assert_eq!(faults(&scene(bright, 65535.0), &scene(bright, 255.0)), "");
+}
