@@ -82,7 +82,7 @@ impl<'a> Output<'a> {
         let real = main.canonicalize().ok();
         // A model in another folder would not find the sidecars that are beside the symlink.
         let is_elsewhere = real.as_ref().is_some_and(|real| real.is_file() && real.parent() != Some(&place.folders[0]));
-        let follows_link = place.follows_link && !(is_elsewhere && !levels[0].sidecars.is_empty());
+        let follows_link = place.follows_link && (!is_elsewhere || levels[0].sidecars.is_empty());
         Self { place, main, levels, sources, is_in_place: real.is_some() && real == sources.model, follows_link }
     }
 
