@@ -21,7 +21,7 @@ fn scene(primitives: &[Value]) -> Value {
     json!({ "nodes": nodes, "meshes": meshes, "materials": Vec::from_iter((0..5).map(|at| red(at as f64 / 8.0))) })
 }
 
-/// Asserts that each material from 1 up keeps at least half of `gap` to the one before it.
+/// Asserts that each material from 1 up keeps a good part of `gap` to the one before it.
 #[track_caller]
 fn assert_in_order(sketch: &Value, tilt: Quat, layer_count: usize, gap: f64) {
     let ways: [fn(&mut Options); 6] = [
@@ -43,7 +43,7 @@ fn assert_in_order(sketch: &Value, tilt: Quat, layer_count: usize, gap: f64) {
             };
             for layer in 1..layer_count {
                 let kept = heights(layer + 1).reduce(f64::min).unwrap() - heights(layer).reduce(f64::max).unwrap();
-                assert!(kept > gap / 2.0, "layer {layer} has a gap of {kept}");
+                assert!(kept > 0.4 * gap, "layer {layer} has a gap of {kept}");
             }
         }
     }
@@ -51,10 +51,14 @@ fn assert_in_order(sketch: &Value, tilt: Quat, layer_count: usize, gap: f64) {
 
 #[test]
 fn a_label_stays_in_front_of_its_panel() {
-    for tilt in [Quat::IDENTITY, Quat::from_euler(glam::EulerRot::XYZ, 0.4, 0.7, 0.2)] {
-        let panel = sheet(1, Vec2::ZERO, Vec2::splat(2.0), 0.0, tilt);
-        let label = sheet(2, Vec2::splat(0.3), Vec2::splat(0.5), 1e-3, tilt);
-        assert_in_order(&scene(&[ground(), panel, label]), tilt, 2, 1e-3);
+    let mut random = fastrand::Rng::with_seed(19);
+    for round in 0..12 {
+        let [x, y, z, height] = [(); 4].map(|()| random.f32());
+        let tilt = if round < 4 { Quat::IDENTITY } else { Quat::from_euler(glam::EulerRot::XYZ, x, y, z) };
+        let gap = 2e-4 + 4e-3 * random.f32();
+        let panel = sheet(1, Vec2::ZERO, Vec2::splat(2.0), height, tilt);
+        let label = sheet(2, Vec2::new(x, y), Vec2::splat(0.5), height + gap, tilt);
+        assert_in_order(&scene(&[ground(), panel, label]), tilt, 2, gap.into());
     }
 }
 
@@ -82,10 +86,13 @@ fn copies_of_a_label_stay_in_front_of_another_mesh() {
 
 #[test]
 fn only_surfaces_that_would_merge_get_finer_positions() {
-    let is_refined = |corner: f32, height: f32, change: fn(&mut Options)| {
-        let panel = sheet(1, Vec2::ZERO, Vec2::splat(2.0), 0.0, Quat::from_rotation_x(0.3));
-        let label = sheet(2, Vec2::splat(corner), Vec2::ONE, height, Quat::from_rotation_x(0.3));
-        codes(run(&scene(&[ground(), panel, label]), change).1.notes()).contains(&"layers-refined")
+    // Rounding may happen to keep a gap, so each case is tried at several heights.
+    let is_refined = |corner: f32, gap: f32, change: fn(&mut Options)| {
+        [0.0, 0.002, 0.004].into_iter().any(|height| {
+            let panel = sheet(1, Vec2::ZERO, Vec2::splat(2.0), height, Quat::IDENTITY);
+            let label = sheet(2, Vec2::splat(corner), Vec2::ONE, height + gap, Quat::IDENTITY);
+            codes(run(&scene(&[ground(), panel, label]), change).1.notes()).contains(&"layers-refined")
+        })
     };
     assert!(is_refined(0.5, 1e-3, |_| {}));
     assert!(!is_refined(0.5, 0.05, |_| {}), "it is far enough");

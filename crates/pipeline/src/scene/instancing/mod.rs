@@ -1,6 +1,6 @@
 //! Drawing the copies of a mesh with `EXT_mesh_gpu_instancing`.
 
-mod nodes;
+mod framing;
 
 use glam::{DQuat, DVec3};
 use gltfpack_document::extensions::INSTANCING;
@@ -11,7 +11,7 @@ use super::anchors::{Frame, Holder, Placement};
 use super::origins::clusters;
 use crate::mesh::{has_lines_or_points, is_blended};
 use crate::support::group_by;
-use nodes::Batch;
+use framing::Batch;
 
 /// Takes the placements that become instances off their nodes and out of the list.
 pub(super) fn batch(document: &mut Document, placements: &mut Vec<Placement>) -> Vec<Holder> {
@@ -27,8 +27,10 @@ pub(super) fn batch(document: &mut Document, placements: &mut Vec<Placement>) ->
     let key = |placement: &Placement| (placement.frame, placement.mesh, is_mirrored(placement));
     let groups = group_by(candidates.map(|placement| (key(placement), placement)));
     let batches: Vec<Batch> = groups.into_par_iter().flat_map_iter(clusters).filter_map(without_shear).collect();
-    batches.iter().flatten().for_each(|(placement, _)| document.nodes[placement.node].mesh = None);
-    let holders: Vec<Holder> = batches.par_iter().zip(nodes::transforms(document, &batches)).map(holder).collect();
+    let batches = framing::arrange(document, batches);
+    let members = batches.iter().flat_map(|(batch, _)| batch);
+    members.for_each(|(placement, _)| document.nodes[placement.node].mesh = None);
+    let holders: Vec<Holder> = batches.par_iter().map(|(batch, transform)| holder(batch, *transform)).collect();
     document.required.extend((!holders.is_empty()).then(|| INSTANCING.to_owned()));
     placements.retain(|placement| document.nodes[placement.node].mesh.is_some());
     holders
@@ -44,7 +46,7 @@ fn without_shear((_, cluster): (DVec3, Vec<&Placement>)) -> Option<Batch<'_>> {
     (batch.len() > 1).then_some(batch)
 }
 
-fn holder((batch, transform): (&Batch, Trs)) -> Holder {
+fn holder(batch: &Batch, transform: Trs) -> Holder {
     let inward = transform.matrix().inverse();
     let copy = |(placement, _): &(&Placement, Trs)| {
         let (scale, rotation, translation) = (inward * placement.matrix).to_scale_rotation_translation();
