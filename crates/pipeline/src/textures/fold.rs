@@ -30,7 +30,7 @@ pub(super) fn single_colors(
 }
 
 fn is_base_normal(slot: &TextureSlot) -> bool {
-    slot.class == TextureClass::Normal && CORE_MATERIAL.textures.iter().any(|core| std::ptr::eq(core, slot))
+    slot.class == TextureClass::Normal && CORE_MATERIAL.textures.contains(slot)
 }
 
 /// Returns whether the texture is gone from its slot.

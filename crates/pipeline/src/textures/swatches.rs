@@ -59,9 +59,9 @@ impl<'a> Mappings<'a> {
         for found in uses.iter().filter(|found| found.is_optimized()) {
             let Some((material, slot)) = found.slot else { continue };
             let mut own = document.materials[material].textures().into_iter();
-            let Some(info) = own.find(|info| std::ptr::eq(info.slot, slot)) else { continue };
+            let Some(info) = own.find(|info| info.slot == slot) else { continue };
             let number = |geometry| {
-                let layout = UvLayout::new(geometry, info.uv_set)?;
+                let layout = UvLayout::new(geometry, info.uv_set).filter(|_| slot.reads_uvs)?;
                 Some(*numbers.entry((identity(geometry), info.uv_set)).or_insert_with(|| {
                     mappings.layouts.push(layout);
                     mappings.layouts.len() - 1
