@@ -1,6 +1,6 @@
 //! Which node can carry the levels of a mesh. A level replaces its node, with all that is on it and below it.
 
-use gltfpack_document::{Document, Node, Pin};
+use gltfpack_document::{Document, Node, Pin, extensions};
 
 use crate::{Keep, scene};
 
@@ -25,7 +25,7 @@ pub(super) fn find(document: &Document, keep: &Keep) -> Vec<Seat> {
         .for_each(|node| has_levels[node.index()] = true);
 
     let seat = |(at, node): (usize, &Node)| {
-        let has_more = !node.children.is_empty() || node.camera.is_some() || !node.meta.extensions.is_empty();
+        let has_more = !node.children.is_empty() || node.camera.is_some() || !has_only_instance_data(node);
         let serves_only_its_mesh = !has_more && !is_joint[at] && !is_pointed_at[at];
         let mut primitives = node.mesh.iter().flat_map(|&mesh| &document.meshes[mesh].primitives);
         let is_held_by_extension = !keep.scene || document.stable_indices || is_pointed_at[at];
@@ -42,4 +42,12 @@ pub(super) fn find(document: &Document, keep: &Keep) -> Vec<Seat> {
         }
     };
     document.nodes.iter().enumerate().map(seat).collect()
+}
+
+/// Whether all extensions of a node describe its instances. Each level has the same instances, and gets a copy.
+fn has_only_instance_data(node: &Node) -> bool {
+    node.meta.extensions.iter().all(|(name, json)| {
+        let pins = extensions::find(name).map_or(Pin::empty(), |row| row.pins_on_owner(json));
+        node.instances.is_some() && pins.contains(Pin::MESH_SPACE)
+    })
 }

@@ -36,6 +36,8 @@ pub(super) struct Whole {
     positions: Vec<[f32; 3]>,
     signals: Signals,
     flags: Vec<VertexFlags>,
+    /// For each primitive, its [`face_ids`].
+    ids: Vec<Vec<Attribute>>,
     /// For each kind of [`Seams`].
     groups: [OnceCell<Vec<u32>>; 2],
 }
@@ -43,7 +45,7 @@ pub(super) struct Whole {
 /// The seams that must hold.
 #[derive(Clone, Copy)]
 pub(super) enum Seams {
-    /// Those between primitives.
+    /// Those between primitives, and between the features of one.
     Materials,
     /// Also those of UVs, skins, morph targets and custom attributes, where a wrong value is not just a wrong shade.
     Mapping,
@@ -53,6 +55,7 @@ impl Whole {
     /// `share` of the triangles are to stay.
     pub(super) fn new(mut geometries: Vec<Geometry>, share: f32, locks: &Locks, keeps_order: bool) -> Self {
         let signals = Signals::of(&geometries, share);
+        let ids = geometries.iter().map(face_ids).collect();
         let [mut starts, mut indices, mut held, mut magnified] = [(); 4].map(|()| Vec::new());
         let mut positions = Vec::new();
         for geometry in &mut geometries {
@@ -77,7 +80,7 @@ impl Whole {
             .filter(|(_, position)| !locks.places.is_empty() && locks.places.contains(&place(**position)));
         let locked = in_contact.map(|(vertex, _)| vertex).chain(magnified).chain(held.iter().copied());
         locked.for_each(|vertex| flags[vertex as usize] = VertexFlags::LOCK);
-        Self { geometries, starts, indices, held, positions, signals, flags, groups: Default::default() }
+        Self { geometries, starts, indices, held, positions, signals, flags, ids, groups: Default::default() }
     }
 
     /// The number of triangles that stay for the sake of a pose.
@@ -114,19 +117,19 @@ impl Whole {
 
     /// A group for each vertex. Two at one place are in the same one unless a seam that must hold parts them.
     fn groups(&self, seams: Seams) -> Vec<u32> {
-        let of_primitive = |(geometry, &start): (&Geometry, &u32)| {
-            let maps = |attribute: &Attribute| {
-                !matches!(attribute, Attribute::Normal | Attribute::Tangent | Attribute::Color(_))
+        let of_primitive = |((geometry, &start), ids): ((&Geometry, &u32), &Vec<Attribute>)| {
+            let holds = |attribute: &Attribute| match seams {
+                Seams::Materials => ids.contains(attribute),
+                Seams::Mapping => !matches!(attribute, Attribute::Normal | Attribute::Tangent | Attribute::Color(_)),
             };
-            let streams =
-                geometry.streams().skip(1).filter(|(attribute, _)| matches!(seams, Seams::Mapping) && maps(attribute));
+            let streams = geometry.streams().skip(1).filter(|(attribute, _)| holds(attribute));
             let keys: Vec<VertexStream> = streams.map(|(_, stream)| stream.view()).collect();
             match keys.is_empty() {
                 true => vec![start; geometry.vertex_count()],
                 false => weld::exact(&keys).table().iter().map(|group| group + start).collect(),
             }
         };
-        self.geometries.iter().zip(&self.starts).flat_map(of_primitive).collect()
+        self.geometries.iter().zip(&self.starts).zip(&self.ids).flat_map(of_primitive).collect()
     }
 
     fn owner(&self, vertex: u32) -> usize {
@@ -164,4 +167,14 @@ impl Whole {
         }
         geometries
     }
+}
+
+/// The custom attributes that have one value on each triangle, as feature ids do. No triangle may come to mix them.
+fn face_ids(geometry: &Geometry) -> Vec<Attribute> {
+    let is_id = |(attribute, stream): &(&Attribute, &Stream)| {
+        let value = |vertex: u32| &stream.bytes()[vertex as usize * stream.stride()..][..stream.format().size()];
+        let agrees = |&[a, b, c]: &[u32; 3]| value(a) == value(b) && value(b) == value(c);
+        matches!(attribute, Attribute::Custom(_)) && geometry.index_list().as_chunks().0.iter().all(agrees)
+    };
+    geometry.attributes.iter().filter(is_id).map(|(attribute, _)| attribute.clone()).collect()
 }
