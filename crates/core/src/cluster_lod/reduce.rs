@@ -74,7 +74,8 @@ impl<'a> Patch<'a> {
         };
         let collapse = |vertices: &Vertices, permissive: bool, limit: Option<f32>| {
             let (regularize, limit) = (options.regularize, limit.map(Limit::Absolute));
-            let settings = simplify::Options { permissive, regularize, limit, ..Default::default() };
+            let settings =
+                simplify::Options { permissive, regularize, limit, estimate_only: true, ..Default::default() };
             accept(simplify::simplify(&self.indices, vertices, target, &settings))
         };
 

@@ -7,7 +7,7 @@ use glam::Vec3A;
 
 use super::fans::{Fans, Spoke, Spokes};
 use super::metric::Patch;
-use super::surface::Surface;
+use super::surface::{Surface, has_area};
 
 /// A triangle may turn until the cosine between its normals is this.
 const LEAST_COSINE: f32 = 0.1;
@@ -54,8 +54,10 @@ pub(super) fn gap(
     if !is_sound || fan.len() == fans.triangle_count && moved.of(fan).next().is_none() {
         return None;
     }
-    if overhangs {
-        // Many small turns have added up to a right angle. The whole edge counts, which makes this a last resort.
+    let is_drawn = |spoke: &Spoke| has_area(offset(spoke.next.point), offset(spoke.previous.point));
+    if overhangs || !removed.of(fan).any(is_drawn) {
+        // Many small turns have added up to a right angle, or the edge is on triangles without area and may lead off
+        // the surface. The whole edge counts, which makes this a last resort.
         nearest = tip.length_squared();
     } else if nearest == f32::INFINITY {
         let from_sides = |spoke: &Spoke| [spoke.next, spoke.previous].map(|end| from_segment(tip, offset(end.point)));

@@ -94,6 +94,8 @@ impl<'a> Chooser<'a> {
         let (surface, patch, is_plain) = (self.surface, &metric.patches[point as usize], fans.is_plain(point));
         if surface.flags[point as usize].has(VertexFlags::LOCK | VertexFlags::SHARED) {
             return Choice::Never(Obstacle::Locks);
+        } else if surface.flags[point as usize].has(VertexFlags::HELD) {
+            return Choice::Never(Obstacle::Limit);
         } else if fans.degree(point) > Spokes::MOST {
             // It waits until it has fewer triangles, which bounds the time for one choice.
             return Choice::Never(Obstacle::Shape);

@@ -5,10 +5,12 @@
 use super::choice::{Choice, Chooser, urgency};
 use super::components::Components;
 use super::fans::Fans;
+use super::history::History;
 use super::metric::Metric;
 use super::queue::{Queue, Rank};
 use super::surface::Surface;
 use super::{Obstacle, Options, outlines};
+use crate::mesh::NONE;
 
 /// A collapse that has become dearer by up to this, twice as dear, is taken without a second turn in the queue.
 const SLACK: Rank = 8;
@@ -36,12 +38,13 @@ pub(super) struct Taken {
     pub(super) rank: Rank,
 }
 
-/// Tells `take` of each step. Returns what is in the way, if no step is left.
+/// Tells `take` of each step, and adds it to the `history`. Returns what is in the way, if no step is left.
 pub(super) fn run(
     surface: &mut Surface,
     metric: &mut Metric,
     options: &Options,
     goal: Goal,
+    history: Option<&mut History>,
     mut take: impl FnMut(Taken),
 ) -> Option<Obstacle> {
     let mut fans = Fans::new(surface);
@@ -55,6 +58,7 @@ pub(super) fn run(
         surface,
         fans,
         metric,
+        history,
     };
     (0..points).for_each(|point| _ = work.visit(point, None));
     components.iter().for_each(|components| work.enqueue(components, goal.limit));
@@ -86,6 +90,7 @@ struct Work<'a> {
     surface: &'a Surface,
     fans: Fans,
     metric: &'a mut Metric,
+    history: Option<&'a mut History>,
     chooser: Chooser<'a>,
     /// Of points, and after them of components.
     queue: Queue,
@@ -119,7 +124,7 @@ impl Work<'_> {
         self.hindrances[point as usize] =
             match self.chooser.choose(point, &mut self.fans, self.metric, due.map(|due| due + SLACK)) {
                 Choice::Now { target, error } => {
-                    self.collapse(point, target, due?);
+                    self.collapse(point, target, error, due?);
                     return Some(error);
                 }
                 Choice::Later { rank, is_hindered } => {
@@ -132,8 +137,11 @@ impl Work<'_> {
     }
 
     #[inline]
-    fn collapse(&mut self, point: u32, target: u32, rank: Rank) {
+    fn collapse(&mut self, point: u32, target: u32, error: f32, rank: Rank) {
         let (fan, successors) = (&self.chooser.fan, &self.chooser.seams.successors);
+        if let Some(history) = &mut self.history {
+            history.record(self.surface, fan, successors, error);
+        }
         self.metric.merge(self.surface, point, target, successors);
         let successor = |wedge: u32| successors.iter().find(|pair| pair[0] == wedge).map_or(wedge, |pair| pair[1]);
         self.fans.collapse(point, fan, target, successor);
@@ -168,9 +176,23 @@ impl Work<'_> {
     fn prune(&mut self, components: &Components, number: u32) -> Option<f32> {
         let left: Vec<u32> = components.triangles[number].iter().copied().filter(|&face| self.fans.has(face)).collect();
         (1..self.fans.triangle_count).contains(&left.len()).then(|| {
+            let error = components.all[number as usize].error;
+            self.record_pruning(&left, error);
             left.into_iter().for_each(|face| self.fans.remove(face));
-            components.all[number as usize].error
+            error
         })
+    }
+
+    fn record_pruning(&mut self, faces: &[u32], error: f32) {
+        let Some(history) = &mut self.history else { return };
+        let mut points = Vec::from_iter(faces.iter().flat_map(|&face| self.fans.points(face)));
+        points.sort_unstable();
+        points.dedup();
+        for point in points {
+            let fan = &mut self.chooser.fan;
+            self.fans.gather(point, fan);
+            history.record(self.surface, fan, &[[fan[0].wedge, NONE]], error);
+        }
     }
 
     fn main_obstacle(&self) -> Obstacle {

@@ -51,7 +51,7 @@ impl Components {
         let triangles = surface.triangles.iter().map(|&triangle| surface.points_of(triangle));
         let (numbers, mut all) = measure((0..surface.positions.len() as u32).collect(), triangles, &surface.positions);
         for (flags, &number) in surface.flags.iter().zip(&numbers) {
-            all[number as usize].is_locked |= flags.has(VertexFlags::LOCK | VertexFlags::SHARED);
+            all[number as usize].is_locked |= flags.has(VertexFlags::LOCK | VertexFlags::SHARED | VertexFlags::HELD);
         }
         let owners = surface.triangles.iter().map(|triangle| numbers[surface.points[triangle[0] as usize] as usize]);
         Self { triangles: Groups::new(owners.zip(0..), all.len()), all }

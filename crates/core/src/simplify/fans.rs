@@ -198,6 +198,10 @@ impl Fans {
         list.imbalance |= own.imbalance;
     }
 
+    pub(super) fn points(&self, face: u32) -> Triangle {
+        self.faces[face as usize].map(|end| end.point)
+    }
+
     pub(super) fn has(&self, face: u32) -> bool {
         self.faces[face as usize][0].point != NONE
     }

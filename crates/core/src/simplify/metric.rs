@@ -184,10 +184,15 @@ impl Metric {
         }
     }
 
-    /// Holds a point to the line of one of its edges, within the plane of a triangle with this `normal`.
+    /// Holds a point to the line of one of its edges, within the plane of a triangle with this `normal`. A triangle
+    /// without area has a zero normal and no plane, so it holds the point in every direction across the edge.
     pub(super) fn hold_to_edge(&mut self, point: u32, edge: Vec3A, normal: Vec3A, strength: f32) {
         let length = edge.length();
-        self.add_outline(point, Quadric::plane(edge.cross(normal).normalize_or_zero()) * (length * strength), length);
+        let planes = match normal == Vec3A::ZERO {
+            true => Quadric::point(1.0) + Quadric::plane(edge.normalize_or_zero()) * -1.0,
+            false => Quadric::plane(edge.cross(normal).normalize_or_zero()),
+        };
+        self.add_outline(point, planes * (length * strength), length);
     }
 
     fn add_outline(&mut self, point: u32, planes: Quadric, length: f32) {

@@ -12,11 +12,13 @@
 //! ```
 
 mod aftermath;
+mod bound;
 mod choice;
 mod cloud;
 mod collapse;
 mod components;
 mod fans;
+mod history;
 mod lattice;
 mod metric;
 mod options;
@@ -89,12 +91,14 @@ impl<'a, I: Index> Simplifier<'a, I> {
     }
 
     /// Goes as far as it can, and lists the steps by their error: what any error would save, for sharing a budget of
-    /// triangles among meshes.
+    /// triangles among meshes. The errors are estimates, and the limit holds only for those.
     pub fn steps(self) -> Vec<Step> {
         self.0.steps()
     }
 
     /// Replaces [`Options::limit`] and [`Options::permissive`] for the steps to come.
+    ///
+    /// The distance from the source is held to the greatest limit so far, unless a step was taken without any.
     pub fn allow(&mut self, limit: Option<Limit>, permissive: bool) {
         self.0.allow(limit, permissive);
     }

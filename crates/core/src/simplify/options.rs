@@ -6,8 +6,12 @@ use crate::{Index, index};
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
-    /// No step passes this error, even if the target is then missed.
+    /// No step passes this error, even if the target is then missed. No point of the result is further than this from
+    /// the source, and no point of the source is further from the result. A limit below a millionth of the scale
+    /// counts as that for the distance.
     pub limit: Option<Limit>,
+    /// Holds only the estimate in [`Simplified::error`] to the limit, and saves measuring the distance.
+    pub estimate_only: bool,
     /// Collapses across seams, at the cost that the attributes give. Without it a faceted mesh gets stuck.
     pub permissive: bool,
     /// Moves the vertices that remain to where they fit best. See [`Simplified::moved`].

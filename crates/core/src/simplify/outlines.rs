@@ -1,8 +1,10 @@
 //! Finding the lines that a surface must keep: borders, seams and folds.
 
+use glam::Vec3A;
+
 use super::fans::{Fans, Spoke};
 use super::metric::Metric;
-use super::surface::Surface;
+use super::surface::{Surface, has_area};
 use super::{Options, VertexFlags};
 
 /// Two triangles fold if the cosine between their normals is below this.
@@ -52,7 +54,10 @@ pub(super) fn trace(surface: &mut Surface, fans: &mut Fans, metric: &mut Metric,
                 continue;
             }
             let edge = |to: u32| surface.position(to) - surface.position(point);
-            let normal = |spoke: &Spoke| edge(spoke.next.point).cross(edge(spoke.previous.point)).normalize_or_zero();
+            let normal = |spoke: &Spoke| {
+                let [a, b] = [spoke.next.point, spoke.previous.point].map(edge);
+                if has_area(a, b) { a.cross(b).normalize_or_zero() } else { Vec3A::ZERO }
+            };
             let twin = twin(&fan, spoke);
             let strength = match twin {
                 None => 1.0,

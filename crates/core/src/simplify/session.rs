@@ -1,19 +1,28 @@
 //! One mesh on its way to fewer triangles.
 
+use super::bound::Bound;
 use super::collapse::{self, Goal, Taken};
+use super::history::History;
 use super::metric::Metric;
 use super::queue::Rank;
 use super::stages::{self, Stage};
 use super::surface::{SIDE, Surface};
-use super::{Limit, Obstacle, Options, Simplified, Step, Vertices, update};
+use super::{Limit, Moved, Obstacle, Options, Simplified, Step, VertexFlags, Vertices, update};
+
+/// After collapses were undone, others are looked for at most this often.
+const MAX_RETRIES: usize = 8;
+/// Where the target is out of reach anyway, that is done only if the triangles have grown by this share.
+const WORTH_RETRYING: f32 = 0.02;
 
 /// A [`Simplifier`](super::Simplifier) of any type of indices.
 pub(super) struct Session<'a> {
     source: Vertices<'a>,
     options: Options,
     surface: Surface,
-    /// None until the first step.
+    /// None until the first step, and after steps were undone.
     metric: Option<Metric>,
+    /// None until the first step, and after one was taken without a limit.
+    bound: Option<Bound>,
     scale: f32,
     /// Squared, on the scale of the surface.
     error: f32,
@@ -22,25 +31,24 @@ pub(super) struct Session<'a> {
 impl<'a> Session<'a> {
     pub(super) fn new(indices: &[u32], vertices: &Vertices<'a>, options: &Options) -> Self {
         let (surface, cube) = Surface::new(indices, vertices, options.sparse);
-        Self { source: *vertices, options: *options, surface, metric: None, scale: cube.side.min(f32::MAX), error: 0.0 }
+        let scale = cube.side.min(f32::MAX);
+        Self { source: *vertices, options: *options, surface, metric: None, bound: None, scale, error: 0.0 }
     }
 
     pub(super) fn reduce(&mut self, target: usize) -> Simplified {
-        let obstacle = self.advance(target, |_| {});
-        let metric = self.metric.as_ref().filter(|_| self.options.update);
+        let obstacle = self.advance_within_limit(target);
         Simplified {
             indices: self.surface.indices(&self.surface.triangles),
             error: self.error.sqrt() / SIDE,
             scale: self.scale,
             obstacle,
-            moved: metric
-                .map(|metric| update::moved(&self.surface, metric, &self.source, self.scale))
-                .unwrap_or_default(),
+            moved: if self.options.update { self.moved() } else { Moved::default() },
         }
     }
 
     pub(super) fn steps(mut self) -> Vec<Step> {
         let (mut steps, unit) = (Vec::new(), self.scale / SIDE);
+        self.options.estimate_only = true;
         self.advance(0, |step| steps.push(Step { error: step.error.sqrt() * unit, triangles: step.triangles }));
         steps.sort_by(|a, b| a.error.total_cmp(&b.error));
         steps
@@ -54,29 +62,86 @@ impl<'a> Session<'a> {
         self.surface.triangles.len()
     }
 
-    fn advance(&mut self, target: usize, mut listen: impl FnMut(Taken)) -> Option<Obstacle> {
-        if self.triangle_count() <= target {
-            return None;
+    fn moved(&mut self) -> Moved {
+        self.resume();
+        let Some(metric) = &self.metric else { return Moved::default() };
+        update::moved(&self.surface, metric, self.bound.as_mut(), &self.source, self.scale)
+    }
+
+    /// The limit, on the scale of the surface.
+    fn reach(&self) -> f32 {
+        Limit::relative(self.options.limit, self.scale) * SIDE
+    }
+
+    fn advance_within_limit(&mut self, target: usize) -> Option<Obstacle> {
+        let mut retries = 0;
+        loop {
+            let (obstacle, history) = self.advance(target, |_| {});
+            let Some(bound) = self.bound.as_mut().filter(|_| !history.collapses.is_empty()) else { return obstacle };
+            if !bound.enforce(history) {
+                return obstacle;
+            }
+            let before = self.surface.triangles.len();
+            self.metric = None;
+            self.surface = bound.surface();
+            self.error = bound.error();
+            let undone = self.surface.triangles.len() - before;
+            let is_worth_retrying = obstacle.is_none() || undone as f32 > WORTH_RETRYING * before as f32;
+            if retries == MAX_RETRIES || !is_worth_retrying {
+                return (self.triangle_count() > target).then_some(obstacle.unwrap_or(Obstacle::Limit));
+            }
+            retries += 1;
         }
-        let limit = (Limit::relative(self.options.limit, self.scale) * SIDE).powi(2);
-        let goal = Goal { triangles: target, limit, rank: Rank::MAX };
+    }
+
+    /// Brings the metric back after steps were undone.
+    fn resume(&mut self) {
+        if let (None, Some(bound)) = (&self.metric, &self.bound) {
+            self.metric = Some(bound.resume(&mut self.surface, &self.source, &self.options));
+        }
+    }
+
+    fn prepare(&mut self) {
+        let is_measured = self.options.limit.is_some() && !self.options.estimate_only;
+        self.resume();
+        if self.metric.is_none() {
+            if !self.options.keep_order && self.surface.triangles.len() > stages::LARGEST_WHOLE {
+                stages::sort(&mut self.surface);
+            }
+            self.bound = is_measured.then(|| Bound::new(&self.surface));
+        }
+        self.bound.take_if(|_| !is_measured);
+        let reach = self.reach();
+        if self.bound.as_mut().is_none_or(|bound| bound.allow(reach)) {
+            self.surface.flags.iter_mut().for_each(|flags| *flags = flags.without(VertexFlags::HELD));
+        }
+    }
+
+    /// Takes the steps whose estimates are within the limit. The history is empty unless there is a bound.
+    fn advance(&mut self, target: usize, mut listen: impl FnMut(Taken)) -> (Option<Obstacle>, History) {
+        let mut history = History::default();
+        if self.triangle_count() <= target {
+            return (None, history);
+        }
+        self.prepare();
+        let goal = Goal { triangles: target, limit: self.reach().powi(2), rank: Rank::MAX };
+        let records = self.bound.is_some();
         let mut take = |step: Taken| {
             self.error = self.error.max(step.error);
             listen(step);
         };
-        if self.metric.is_none() && !self.options.keep_order && self.surface.triangles.len() > stages::LARGEST_WHOLE {
-            stages::sort(&mut self.surface);
-        }
         while let Some(pieces) =
-            (Stage { surface: &self.surface, metric: self.metric.as_ref(), options: &self.options }).run(goal)
+            (Stage { surface: &self.surface, metric: self.metric.as_ref(), options: &self.options, records }).run(goal)
         {
             let before = self.surface.triangles.len();
-            self.metric = Some(stages::join(&mut self.surface, self.metric.take(), pieces, &mut take));
+            self.metric = Some(stages::join(&mut self.surface, self.metric.take(), pieces, &mut history, &mut take));
             if 1.0 - (self.surface.triangles.len() as f64 / before as f64) < stages::MIN_SHARE {
                 break;
             }
         }
         let metric = self.metric.get_or_insert_with(|| Metric::new(&self.surface, &self.options));
-        collapse::run(&mut self.surface, metric, &self.options, goal, take)
+        let record = records.then_some(&mut history);
+        let obstacle = collapse::run(&mut self.surface, metric, &self.options, goal, record, take);
+        (obstacle, history)
     }
 }

@@ -7,6 +7,7 @@
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::collapse::{self, Goal, Taken};
+use super::history::History;
 use super::metric::Metric;
 use super::queue::{RANKS, Rank};
 use super::surface::{Origins, Surface};
@@ -57,6 +58,8 @@ pub(super) struct Stage<'a> {
     /// None for a source.
     pub(super) metric: Option<&'a Metric>,
     pub(super) options: &'a Options,
+    /// Whether the pieces keep their [`History`].
+    pub(super) records: bool,
 }
 
 pub(super) struct Piece {
@@ -67,6 +70,7 @@ pub(super) struct Piece {
     points: Vec<(u32, VertexFlags)>,
     wedges: Vec<u32>,
     steps: Vec<Taken>,
+    history: History,
 }
 
 impl Stage<'_> {
@@ -117,7 +121,7 @@ impl Stage<'_> {
                 |wedge: &&u32| !surface.flags[surface.points[**wedge as usize] as usize].has(VertexFlags::SHARED);
             let free_corners = surface.triangles.as_flattened().iter().filter(is_free).count();
             let mut reached = 0;
-            collapse::run(&mut surface, &mut metric, self.options, goal, |step| {
+            collapse::run(&mut surface, &mut metric, self.options, goal, None, |step| {
                 reached = step.rank.max(reached);
                 removed[usize::from(reached)].fetch_add(step.triangles, Relaxed);
             });
@@ -158,7 +162,9 @@ impl Stage<'_> {
     fn simplify(&self, triangles: &[Triangle], degrees: &[u32], goal: Goal) -> Piece {
         let (mut surface, mut metric, origins) = self.cut(triangles, degrees);
         let mut steps = Vec::new();
-        collapse::run(&mut surface, &mut metric, self.options, goal, |step| steps.push(step));
+        let mut history = History::default();
+        let record = self.records.then_some(&mut history);
+        collapse::run(&mut surface, &mut metric, self.options, goal, record, |step| steps.push(step));
 
         let (rest, kept) = surface.part(&surface.triangles);
         let mut kept_metric = Metric::empty(&rest);
@@ -171,6 +177,7 @@ impl Stage<'_> {
             points: kept.points.gather(&origins.points.items).into_iter().zip(rest.flags).collect(),
             wedges,
             steps,
+            history,
         }
     }
 }
@@ -180,6 +187,7 @@ pub(super) fn join(
     surface: &mut Surface,
     whole: Option<Metric>,
     pieces: Vec<Piece>,
+    history: &mut History,
     mut listen: impl FnMut(Taken),
 ) -> Metric {
     // The old surface goes before the metric comes, since these two are most of the memory.
@@ -197,6 +205,7 @@ pub(super) fn join(
         let wedges = piece.wedges.iter().map(|&wedge| number(&origins.wedges, wedge));
         metric.add_from(&piece.metric, (0..).zip(points), (0..).zip(wedges));
         piece.steps.into_iter().for_each(&mut listen);
+        history.append(piece.history);
     }
     if let Some(whole) = &whole {
         let [points, wedges] = [&origins.points, &origins.wedges].map(|all| all.items.iter().copied().zip(0u32..));

@@ -15,6 +15,14 @@ use crate::{runs, weld};
 pub(super) const SIDE: f32 = 4096.0;
 /// Bounds a weighted attribute, for the same reason.
 const MAX_VALUE: f32 = 1e6;
+/// A triangle that is lower than this is a line with rounded corners.
+const LEAST_HEIGHT: f32 = 5e-7 * SIDE;
+
+/// Whether the triangle between two edges draws anything.
+#[inline]
+pub(super) fn has_area(a: Vec3A, b: Vec3A) -> bool {
+    a.cross(b).length_squared() > LEAST_HEIGHT * LEAST_HEIGHT * a.length_squared().max(b.length_squared())
+}
 
 pub(super) struct Surface {
     /// Of wedges, at three distinct points.
@@ -25,10 +33,12 @@ pub(super) struct Surface {
     pub(super) points: Vec<u32>,
     /// For each wedge, the caller's vertex.
     pub(super) vertices: Vec<u32>,
+    /// For each wedge, its number in the source, of which this may be a part.
+    pub(super) origins: Vec<u32>,
     /// For each wedge, or empty.
     pub(super) groups: Vec<u32>,
     /// For each wedge, `blocks` of weighted attributes.
-    values: Vec<Vec4>,
+    pub(super) values: Vec<Vec4>,
     pub(super) blocks: usize,
 }
 
@@ -73,10 +83,32 @@ impl Surface {
         if triangles.par_chunks(RUN).any(|run| !run.iter().all(is_whole)) {
             triangles.retain(is_whole);
         }
-        let (values, blocks) = weighted_values(vertices);
-        let (numbers, groups) =
-            ((0..points.len() as u32).into_par_iter().with_min_len(RUN).collect(), vertices.groups.to_vec());
-        (Self { triangles, positions, flags, points, vertices: numbers, groups, values, blocks }, cube)
+        let origins: Vec<u32> = (0..points.len() as u32).into_par_iter().with_min_len(RUN).collect();
+        let (values, blocks) = weighted_values(vertices, &origins);
+        let groups = vertices.groups.to_vec();
+        (Self { triangles, positions, flags, points, vertices: origins.clone(), origins, groups, values, blocks }, cube)
+    }
+
+    /// A copy that lacks the attributes and the groups, which are most of the memory.
+    pub(super) fn without_attributes(&self) -> Self {
+        Self {
+            triangles: self.triangles.clone(),
+            positions: self.positions.clone(),
+            flags: self.flags.clone(),
+            points: self.points.clone(),
+            vertices: self.vertices.clone(),
+            origins: self.origins.clone(),
+            groups: Vec::new(),
+            values: Vec::new(),
+            blocks: 0,
+        }
+    }
+
+    /// Takes the attributes and the groups from the caller's `vertices` again.
+    pub(super) fn read_attributes(&mut self, vertices: &Vertices) {
+        (self.values, self.blocks) = weighted_values(vertices, &self.vertices);
+        self.groups =
+            self.vertices.iter().filter_map(|&vertex| vertices.groups.get(vertex as usize)).copied().collect();
     }
 
     /// Some triangles over these wedges, with only what they use.
@@ -90,6 +122,7 @@ impl Surface {
             positions: points.gather(&self.positions),
             flags: points.gather(&self.flags),
             vertices: wedges.gather(&self.vertices),
+            origins: wedges.gather(&self.origins),
             groups: wedges.gather(&self.groups),
             values: wedges.gather_rows(&self.values, self.blocks),
             blocks: self.blocks,
@@ -148,13 +181,13 @@ pub(super) fn lanes(weights: &[f32]) -> Vec<usize> {
     (0..weights.len()).filter(|&lane| weights[lane].is_normal()).collect()
 }
 
-fn weighted_values(vertices: &Vertices) -> (Vec<Vec4>, usize) {
+fn weighted_values(vertices: &Vertices, wanted: &[u32]) -> (Vec<Vec4>, usize) {
     let lanes = lanes(vertices.weights);
     let blocks = lanes.len().div_ceil(4);
-    let mut values = vec![Vec4::ZERO; vertices.positions.len() * blocks];
+    let mut values = vec![Vec4::ZERO; wanted.len() * blocks];
     if blocks > 0 {
-        values.par_chunks_exact_mut(blocks).enumerate().with_min_len(RUN).for_each(|(vertex, values)| {
-            let source = vertices.attributes(vertex as u32);
+        values.par_chunks_exact_mut(blocks).enumerate().with_min_len(RUN).for_each(|(wedge, values)| {
+            let source = vertices.attributes(wanted[wedge]);
             for (value, &lane) in bytemuck::cast_slice_mut(values).iter_mut().zip(&lanes) {
                 *value = tame(f32::from_ne_bytes(source[lane]) * vertices.weights[lane], MAX_VALUE);
             }

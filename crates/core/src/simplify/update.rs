@@ -3,6 +3,7 @@
 use glam::Vec3A;
 
 use super::aftermath::keeps_facing;
+use super::bound::Bound;
 use super::metric::Metric;
 use super::surface::{SIDE, Surface, lanes};
 use super::{Moved, VertexFlags, Vertices};
@@ -14,9 +15,18 @@ const ANCHOR: f32 = 0.003;
 /// A seam that shifts puts the wrong attributes on a strip, so its points move only if this share of the error is left.
 const SEAM_GAIN: f32 = 0.5;
 
-pub(super) fn moved(surface: &Surface, metric: &Metric, source: &Vertices, scale: f32) -> Moved {
+pub(super) fn moved(
+    surface: &Surface,
+    metric: &Metric,
+    bound: Option<&mut Bound>,
+    source: &Vertices,
+    scale: f32,
+) -> Moved {
     let wedges = surface.used_wedges();
-    let offsets = offsets(surface, metric, &wedges);
+    let mut offsets = offsets(surface, metric, &wedges);
+    if let Some(bound) = bound {
+        bound.restrain(surface, &mut offsets);
+    }
 
     let lanes = lanes(source.weights);
     let mut moved = Moved::default();

@@ -118,6 +118,8 @@ impl VertexFlags {
     pub(super) const SHARED: Self = Self(1 << 3);
     /// The borders and seams that meet at it are part of its error already.
     pub(super) const OUTLINED: Self = Self(1 << 4);
+    /// Its collapse took the mesh too far from the source, and was undone.
+    pub(super) const HELD: Self = Self(1 << 5);
 
     pub(crate) fn without(self, other: Self) -> Self {
         Self(self.0 & !other.0)

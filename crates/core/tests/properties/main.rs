@@ -20,5 +20,6 @@ mod samples;
 mod shading;
 mod shapes;
 mod simplify;
+mod simplify_limit;
 mod vertex_codec;
 mod weld;

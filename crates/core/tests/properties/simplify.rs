@@ -296,8 +296,10 @@ fn folds_can_be_held_as_borders() {
     leaf.positions.extend(leaf.positions.clone().into_iter().map(|[x, y, _]| [x, y, -1e-4]));
     leaf.indices.extend(back);
     let drift = |holds: bool, limit: f32| {
-        let result =
-            plain(&leaf, 0, &options(|to| (to.preserve_folds, to.limit) = (holds, Some(Limit::Absolute(limit)))));
+        // A measured distance would hold the rim too, and hide what the option does.
+        let mut settings = options(|to| (to.preserve_folds, to.limit) = (holds, Some(Limit::Absolute(limit))));
+        settings.estimate_only = true;
+        let result = plain(&leaf, 0, &settings);
         let from_edge = |point: Vec3, (a, b): (Vec3, Vec3)| {
             point.distance(a.lerp(b, ((point - a).dot(b - a) / a.distance_squared(b)).clamp(0.0, 1.0)))
         };

@@ -14,7 +14,8 @@ pub struct SimplifyOptions {
     /// What the output's own meshes are brought down to.
     pub target: Option<Target>,
     /// The greatest error, as a share of a mesh's size, or under a budget of the scene's. None is 0.01, up to 0.02
-    /// for a mesh that is small in its scene, 0.0001 for [`Target::Error`], and 0.1 for levels of detail.
+    /// for a mesh that is small in its scene, 0.0001 for [`Target::Error`], and 0.1 for levels of detail. It bounds
+    /// the distance from the source at rest, in both directions.
     pub error: Option<f32>,
     /// Collapses across the seams of normals and colours, which would hold a faceted model.
     pub permissive: bool,

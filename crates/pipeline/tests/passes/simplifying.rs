@@ -479,3 +479,63 @@ fn an_error_as_the_target_takes_what_is_flat_and_spares_points() {
     let (_, report) = run(&sketch, |to| (to.simplify.target, to.simplify.error) = (Some(Target::Error), Some(0.05)));
     assert!(report.output.triangles < 100);
 }
+
+#[test]
+fn each_level_has_the_features_of_its_instances() {
+    let attributes =
+        json!({ "TRANSLATION": floats(&[[0.0; 3], [2.0, 0.0, 0.0]]), "_FEATURE_ID_0": scalars(&[0.0, 1.0]) });
+    let features = json!({ "featureIds": [{ "featureCount": 2, "attribute": 0 }] });
+    let extensions =
+        json!({ "EXT_mesh_gpu_instancing": { "attributes": attributes }, "EXT_instance_features": features });
+    let sketch = with(single(bump(12)), json!({ "nodes": [{ "mesh": 0, "extensions": extensions }] }));
+    let (output, _) = run(&sketch, |to| to.simplify.levels = vec![0.3]);
+    assert!(output.count("nodes") == 2 && output.uses("MSFT_lod"));
+    for node in list(&output["nodes"]) {
+        assert_eq!(node["extensions"]["EXT_instance_features"], features);
+        assert!(node["extensions"]["EXT_mesh_gpu_instancing"]["attributes"].get("_FEATURE_ID_0").is_some());
+    }
+}
+
+#[test]
+fn no_triangle_comes_to_mix_feature_ids() {
+    let faces = Model::of(&single(bump(16))).draw(Pose::Rest);
+    let id = |x: f64| (x * 4.0).floor() as f32;
+    let ids = faces.iter().flat_map(|face| [id(face.corners.iter().map(|at| at.position.x).sum::<f64>() / 3.0); 3]);
+    let features = json!({ "EXT_mesh_features": { "featureIds": [{ "featureCount": 4, "attribute": 0 }] } });
+    let primitive = attribute(faceted(bump(16)), "_FEATURE_ID_0", scalars(&Vec::from_iter(ids)));
+    let sketch = single(with(primitive, json!({ "extensions": features })));
+    for share in [0.2, 0.02, 0.008] {
+        let (output, report) = run(&sketch, |to| {
+            ratio(share)(to);
+            (to.simplify.at_any_cost, to.simplify.update) = (true, true);
+        });
+        let primitive = output.primitives()[0];
+        let ids = output.values(&primitive["attributes"]["_FEATURE_ID_0"]).concat();
+        let corners = output.values(&primitive["indices"]).concat();
+        let agrees = |face: &[f64]| face.iter().all(|&vertex| ids[vertex as usize] == ids[face[0] as usize]);
+        assert!(corners.chunks(3).all(agrees) && report.output.triangles < 128, "{share}");
+    }
+}
+
+#[test]
+fn the_error_that_is_asked_for_bounds_the_true_distance() {
+    // The corner of a square is the middle of two triangles without area, and a speck floats far above it.
+    let flat = [[0, 0], [1, 0], [1, 1], [0, 1], [-1, 0], [0, -1]].map(|[x, y]| [x as f32, y as f32, 0.0]);
+    let speck = [[0.5, 0.5, 1.0], [0.51, 0.5, 1.0], [0.5, 0.51, 1.0]];
+    let corners = indices(&[0, 1, 2, 0, 2, 3, 1, 0, 4, 0, 3, 5, 6, 7, 8]);
+    let flawed = json!({ "attributes": { "POSITION": floats(&[&flat[..], &speck].concat()) }, "indices": corners });
+    let bare = with(bump(24), json!({ "attributes": { "NORMAL": null, "TEXCOORD_0": null } }));
+    for (primitive, side) in [(flawed, 2.0), (bare, 1.0)] {
+        let sketch = single(primitive);
+        for (error, update) in [(1e-4, false), (0.004, true), (0.02, false)] {
+            let (output, _) = run(&sketch, |to| {
+                to.simplify.target = Some(Target::Error);
+                to.simplify.error = Some(error);
+                to.simplify.update = update;
+                to.quantization.enabled = false;
+            });
+            let distance = deviation(&Model::of(&sketch), &output, Pose::Rest).max;
+            assert!(distance <= f64::from(error) * side * 1.001, "{distance} at {error}");
+        }
+    }
+}
