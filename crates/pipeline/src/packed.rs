@@ -4,7 +4,7 @@ use gltfpack_document::{Aim, Container, Document, Result, Sidecar, WriteOptions}
 use serde::{Deserialize, Serialize};
 
 use crate::files::Place;
-use crate::{Effort, GpuMemory, Level, Options, Packer, Progress, Report, Statistics, passes, tgx};
+use crate::{Effort, GpuMemory, Level, Options, Packer, Progress, Report, Statistics, extras, passes, tgx};
 
 /// An output that is not yet written.
 pub(crate) struct Packed {
@@ -48,6 +48,7 @@ impl Workshop<'_> {
             let levels = vec![Files { main, sidecars: Vec::new() }];
             return Ok(Packed { report, levels, links: Vec::new() });
         }
+        let options = &extras::inherit_settings(&document, options);
         passes::run(&mut document, options, packer, &mut report, progress)?;
         progress.update("compressing", 0.85);
         let links = if options.textures.link_files { link_images(&mut document, &mut report) } else { Vec::new() };

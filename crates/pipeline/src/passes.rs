@@ -16,7 +16,6 @@ pub(crate) fn run(
 ) -> Result<()> {
     // What must not change is settled first, since every later pass asks.
     progress.update("checking", 0.1);
-    let options = &extras::inherit_settings(document, options);
     meshlets::check_options(options)?;
     extras::check_options(options)?;
     extras::drop_outdated(document, options);
