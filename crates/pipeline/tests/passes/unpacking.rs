@@ -132,6 +132,17 @@ fn a_skin_gets_its_inverse_bind_matrices_back() {
 }
 
 #[test]
+fn a_grid_on_a_skinned_node_goes_too() {
+    let packed = run(&skinned(), |_| {}).0;
+    let mut json = packed.json.clone();
+    let node = json["nodes"].as_array_mut().unwrap().iter_mut().find(|node| node.get("skin").is_some()).unwrap();
+    node["scale"] = json!([1e-4, 1e-4, 1e-4]);
+    let binary = gltf::Glb::from_slice(&packed.bytes).unwrap().bin.unwrap().into_owned();
+    let output = unpacked(&join(&json, binary), &skinned());
+    assert!(list(&output["nodes"]).iter().all(|node| node["scale"].is_null()));
+}
+
+#[test]
 fn a_file_that_needs_no_decoder_has_no_grid_in_its_inverse_bind_matrices() {
     let uncompressed = options(|to| to.compression.level = Level::Off);
     for source in [glb(&skinned()), run(&skinned(), |_| {}).0.bytes] {

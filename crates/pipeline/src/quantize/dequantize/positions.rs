@@ -48,7 +48,8 @@ pub(super) fn dequantize(document: &mut Document, chosen: impl Fn(&Node) -> bool
     if !is_in_steps.contains(&true) {
         return;
     }
-    let mut groups = groups(document, &is_in_steps, chosen);
+    let is_free = free_nodes(document);
+    let mut groups = groups(document, &is_in_steps, &is_free, chosen);
     let mut by_mesh = index_by_mesh(document, &groups);
     match material_scales(document, &groups, &by_mesh) {
         Some(scales) => document.materials.iter_mut().zip(scales).for_each(|(own, scale)| scale_lengths(own, scale)),
@@ -81,10 +82,16 @@ pub(super) fn dequantize(document: &mut Document, chosen: impl Fn(&Node) -> bool
                 Carrier::Node => dequantization.remove_from_node(&mut document.nodes[id]),
                 Carrier::Instances => (document.nodes[id].instances.iter_mut())
                     .for_each(|instances| edit_instances(instances, |copy| dequantization.remove_from(copy))),
-                Carrier::Skin(skin) if !std::mem::replace(&mut is_done[skin.index()], true) => {
-                    dequantization.remove_from_skin(&mut document.skins[skin])
+                Carrier::Skin(skin) => {
+                    if !std::mem::replace(&mut is_done[skin.index()], true) {
+                        dequantization.remove_from_skin(&mut document.skins[skin]);
+                    }
+                    // gltfpack puts the grid on a skinned node too, where viewers ignore it.
+                    let node = &mut document.nodes[id];
+                    if is_free[id.index()] && dequantization.has_scale_of(&node.transform) {
+                        node.transform = Transform::default();
+                    }
                 }
-                Carrier::Skin(_) => {}
             }
         }
     }
@@ -98,9 +105,7 @@ fn is_in_steps(mesh: &Mesh, is_ours: bool) -> bool {
     !is_pinned && (streams().any(|stream| !stream.format().is_float()) || is_ours && streams().all(is_refined))
 }
 
-fn groups(document: &mut Document, is_in_steps: &[bool], chosen: impl Fn(&Node) -> bool) -> Vec<Group> {
-    let is_free = free_nodes(document);
-    let document = &*document;
+fn groups(document: &Document, is_in_steps: &[bool], is_free: &[bool], chosen: impl Fn(&Node) -> bool) -> Vec<Group> {
     let mesh_count = document.meshes.len();
     let sets = UnionFind::new(mesh_count + document.skins.len());
     for (mesh, skin) in document.nodes.iter().filter_map(|node| node.mesh.zip(node.skin)) {
@@ -256,6 +261,12 @@ fn edit_instances(instances: &mut Instances, edit: impl Fn(&Trs) -> Trs) {
 }
 
 impl Dequantization {
+    /// The scale that was estimated from a skin may include one of its author's, so the two need only be near.
+    fn has_scale_of(&self, transform: &Transform) -> bool {
+        let Trs { scale, .. } = transform.parts();
+        scale == DVec3::splat(scale.x) && scale.x > 0.0 && (scale.x - self.scale).abs() < (scale.x - 1.0).abs()
+    }
+
     /// Returns the transform that puts the real positions where `outer` puts the stored ones.
     fn remove_from(&self, outer: &Trs) -> Trs {
         let scale = outer.scale / self.scale;
