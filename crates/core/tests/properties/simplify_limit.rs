@@ -180,3 +180,19 @@ fn a_large_mesh_with_flaws_meets_its_target_within_the_limit() {
     let reach = f64::from(0.002 * result.scale) * 1.001;
     assert_eq!(stray_point(&at_risk, &corners(&shape.positions, &result.indices), reach), None);
 }
+
+#[test]
+fn a_cloud_of_small_parts_is_thinned_and_not_removed() {
+    let rng = &mut Rng::with_seed(4);
+    let leaf = |_| {
+        let stem = Vec3::new(rng.f32(), rng.f32(), 0.0);
+        [Vec3::ZERO, Vec3::X, Vec3::Z].map(|corner| (stem + corner * 0.005).to_array())
+    };
+    let shape = Shape { positions: (0..3000).flat_map(leaf).collect(), indices: (0..9000).collect() };
+    let mut options = Options::default();
+    options.limit = Some(Limit::Relative(0.05));
+    options.prune = true;
+    let result = simplify(&shape.indices, &Vertices::new(&shape.positions), 0, &options);
+    assert_eq!(fault(&shape, &result, 0.05), None);
+    assert!(result.indices.len() < 3 * 600, "{}", result.indices.len() / 3);
+}

@@ -73,7 +73,10 @@ impl Bvh {
         for top in (0..self.levels.len()).take_while(|_| start < self.triangles.len()) {
             stack.push((0.0, top, start >> (2 * top + 2)));
             let searched = (top > 0).then_some((top, start >> (2 * top)));
-            while let Some((_, level, node)) = stack.pop().filter(|_| visits < MAX_VISITS) {
+            while let Some((distance, level, node)) = stack.pop().filter(|_| visits < MAX_VISITS) {
+                if distance > reach {
+                    continue;
+                }
                 visits += 1;
                 let first = stack.len();
                 for (child, distance) in (4 * node..).zip(self.levels[level][node].distances([point; 2])) {

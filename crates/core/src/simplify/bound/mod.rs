@@ -10,6 +10,7 @@ mod cover;
 mod hierarchy;
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use glam::Vec3A;
 
@@ -47,7 +48,7 @@ impl Bound {
 
     /// Raises the distance that is allowed, and returns whether that frees the held points.
     pub(super) fn allow(&mut self, reach: f32) -> bool {
-        let reach = reach.max(LEAST_REACH).min(MOST_REACH);
+        let reach = if reach.is_nan() { MOST_REACH } else { reach.clamp(LEAST_REACH, MOST_REACH) };
         let is_wider = reach > self.checker.reach;
         if is_wider {
             self.checker.reach = reach;
@@ -84,14 +85,19 @@ impl Bound {
         let mut faults = Vec::from_iter(faults.lost.iter().chain(&faults.strayed).filter_map(last));
         faults.sort_unstable();
         let count = 1u32.checked_shl(round.saturating_sub(CAREFUL_ROUNDS)).unwrap_or(u32::MAX);
-        // One collapse spoils many triangles, so those beside a point that is back wait for the next measurement.
+        // One collapse spoils many triangles, and one part that is back may stand in for many that were pruned. So a
+        // fault beside a point that is back, or in the same cell as one, waits for the next measurement.
         let mut is_changed = vec![false; state.roots.len()];
+        let mut changed_cells = BTreeSet::new();
         for (Reverse(collapse), triangle) in faults {
-            let points = self.hierarchy.source.points_of(self.hierarchy.source.triangles[triangle as usize]);
-            let waits = |&point: &u32| is_changed.get(state.roots[point as usize] as usize) == Some(&true);
-            if round < CAREFUL_ROUNDS && points.iter().any(waits)
-                || self.hierarchy.last_collapse(triangle) < Some(collapse)
-            {
+            if self.hierarchy.last_collapse(triangle) < Some(collapse) {
+                continue;
+            }
+            let source = &self.hierarchy.source;
+            let points = source.points_of(source.triangles[triangle as usize]);
+            let has_new_root = |&point: &u32| is_changed.get(state.roots[point as usize] as usize) == Some(&true);
+            let cell = (source.position(points[0]) / self.checker.reach).as_uvec3().to_array();
+            if round < CAREFUL_ROUNDS && (points.iter().any(has_new_root) || !changed_cells.insert(cell)) {
                 continue;
             }
             let mut culprit = None;
