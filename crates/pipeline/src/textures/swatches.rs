@@ -19,6 +19,12 @@ const TEXELS_PER_DETAIL: usize = 16;
 const SOME_FACES: f64 = 0.25;
 /// Any other needs this share of all its faces, since ordinary models often map hidden faces to one point.
 const MOST_FACES: f64 = 0.9;
+/// In an image of up to so many texels, any island of one colour is on a swatch. A larger one may be a mask with wide
+/// flat areas, which survive a lossy codec, so there an island must also be at most so many texels wide.
+const PALETTE_TEXELS: usize = 256 * 256;
+const SWATCH_SIDE: f64 = 16.0;
+/// Unless an image has few texels, its swatches show at least so many colours.
+const FEWEST_SWATCHES: usize = 3;
 
 /// With `NEAREST` magnification, an image is pixel art if it has so few texels, or so few colours.
 const SPRITE_TEXELS: usize = 128 * 128;
@@ -99,10 +105,24 @@ impl<'a> Mappings<'a> {
                     && pixels.has_at_most_colors(SPRITE_COLORS)
                 || holds_for(&surfaces, 0.5, Surface::is_small, Surface::is_tile));
         let is_on_texels = |surface| holds_for(surface, SOME_FACES, Surface::is_one_texel, Surface::is_one_texel);
-        is_pixel_art
-            || is_simple && surfaces.chunks(1).any(is_on_texels)
-            || holds_for(&surfaces, MOST_FACES, Surface::is_one_color, Surface::is_one_color)
+        let is_swatch = if texels <= PALETTE_TEXELS { Surface::is_one_color } else { Surface::is_small_swatch };
+        let has_swatches = || {
+            is_simple && surfaces.chunks(1).any(is_on_texels) || holds_for(&surfaces, MOST_FACES, is_swatch, is_swatch)
+        };
+        is_pixel_art || has_swatches() && (texels <= FEW_TEXELS || shows_several_colors(&surfaces, is_swatch))
     }
+}
+
+/// Whether the islands that pass a `test` differ in colour. A label or a mask has its other faces on the background.
+fn shows_several_colors<'a>(surfaces: &[Surface<'a>], test: fn(&Surface<'a>, TexelBounds) -> bool) -> bool {
+    let mut colors = HashSet::default();
+    surfaces.iter().any(|surface| {
+        let swatches = surface.layout.islands().iter().map(|&bounds| surface.in_texels(bounds));
+        let centres =
+            swatches.filter(|&bounds| test(surface, bounds)).map(|[least, greatest]| least.midpoint(greatest));
+        colors.extend(centres.map(|centre| surface.color_at(centre)));
+        colors.len() >= FEWEST_SWATCHES
+    })
 }
 
 /// Whether a `share` of all faces lie in islands that pass `of_island`. The faces of such an island pass `of_face`,
@@ -154,11 +174,14 @@ impl Surface<'_> {
             let [first, last] = [least[axis] + TEXEL_TOLERANCE, greatest[axis] - TEXEL_TOLERANCE];
             // The uneven steps keep a regular pattern from showing the same colour at each probe.
             let place = move |step: usize| first + (last - first) * (step as f64 / (PROBES - 1) as f64).sqrt();
-            (0..PROBES).map(move |step| self.wrapped(place(step), axis))
+            (0..PROBES).map(place)
         };
-        let width = self.pixels.size()[0] as usize;
-        let mut colors = probes(1).flat_map(|y| probes(0).map(move |x| self.pixels.texels()[y * width + x]));
+        let mut colors = probes(1).flat_map(|y| probes(0).map(move |x| self.color_at(DVec2::new(x, y))));
         self.is_one_texel(bounds) || colors.next().is_some_and(|first| colors.all(|color| color == first))
+    }
+
+    fn is_small_swatch(&self, bounds @ [least, greatest]: TexelBounds) -> bool {
+        (greatest - least).max_element() <= SWATCH_SIDE + TEXEL_TOLERANCE && self.is_one_color(bounds)
     }
 
     fn is_small(&self, [least, greatest]: TexelBounds) -> bool {
@@ -171,7 +194,9 @@ impl Surface<'_> {
         self.is_small(bounds) && bounds.into_iter().all(|corner| off_grid(corner) <= TEXEL_TOLERANCE)
     }
 
-    fn wrapped(&self, coordinate: f64, axis: usize) -> usize {
-        self.mapping.usage.wrap[axis].apply(coordinate.floor() as isize, self.pixels.size()[axis] as usize)
+    fn color_at(&self, point: DVec2) -> [u8; 4] {
+        let size = self.pixels.size().map(|side| side as usize);
+        let [x, y] = [0, 1].map(|axis| self.mapping.usage.wrap[axis].apply(point[axis].floor() as isize, size[axis]));
+        self.pixels.texels()[y * size[0] + x]
     }
 }

@@ -75,7 +75,11 @@ fn palettes_and_pixel_art_keep_every_texel_with_any_flag() {
 #[test]
 fn ordinary_textures_are_still_compressed() {
     let checks = paint(64, 64, |x, y| [255 * ((x / 8 + y / 8) % 2) as u8, 0, 0, 255]);
+    let logo = photo(16, 16);
+    let mask = paint(512, 512, |x, y| if x.min(y) < 496 { [0, 0, 0, 255] } else { logo[(x - 496, y - 496)].0 });
     let cases = [
+        ("a mask that is mostly black", vec![square(), tiles(16, 16, 0.8)], mask.clone(), LINEAR),
+        ("a label with other faces on its background", vec![square(), tiles(16, 16, 0.0)], mask, LINEAR),
         ("a small photograph", vec![square()], photo(16, 16), LINEAR),
         ("a mesh that is finer than its texels", vec![bump(64)], photo(32, 32), LINEAR),
         ("a chequerboard", vec![bump(32)], checks, LINEAR),
