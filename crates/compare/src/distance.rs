@@ -9,6 +9,8 @@ use crate::world::World;
 
 /// A surface that agrees may be this ratio of the diagonal further off than the nearest, as in a thin shell.
 const SHELL: f64 = 1e-3;
+/// As ratios of the diagonal, how far the nearest face is looked for. Most are found in the first, cheapest search.
+const REACHES: [f64; 3] = [2e-4, 5e-3, 1.0];
 /// Steps of this size fill a square evenly (Roberts, "The Unreasonable Effectiveness of Quasirandom Sequences", 2018).
 const STEP: DVec2 = DVec2::new(0.754_877_7, 0.569_840_3);
 
@@ -35,7 +37,10 @@ pub(crate) fn between([a, b]: [Side; 2], diagonal: f64, count: usize) -> Measure
 }
 
 fn one_way(from: World, to: World, diagonal: f64, count: usize) -> Measure {
-    let distance = |point: DVec3| to.distance(point, diagonal, |_| true).unwrap_or(diagonal) / diagonal;
+    let distance = |point: DVec3| {
+        let found = REACHES.iter().find_map(|reach| to.distance(point, reach * diagonal, |_| true));
+        found.map_or(1.0, |distance| distance / diagonal)
+    };
     let probe = |sample: &Sample| {
         let nearest = distance(sample.point);
         let facet = sample.face.facet();

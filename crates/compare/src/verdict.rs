@@ -116,6 +116,8 @@ pub struct Limits {
     pub max_distance: f64,
     /// For [`Measure::psnr`].
     pub min_psnr: f64,
+    /// For [`Measure::turned`], where it is more than what [`Limits::max_distance`] allows.
+    pub max_turned: f64,
     /// For [`Details::closed_gap`].
     pub max_closed_gap: f64,
     /// The ratio of [`Details::vertex_colors`] that may change.
@@ -131,6 +133,7 @@ impl Default for Limits {
         Self {
             max_distance: 1e-3,
             min_psnr: 30.0,
+            max_turned: 0.0,
             max_closed_gap: 0.0,
             max_vertex_color_changes: 0.0,
             max_swatch_changes: 0.0,
@@ -234,7 +237,7 @@ impl Comparison {
             motion.measure.faults(&format!("in animation {:?}", motion.animation), in_motion).collect()
         };
         let mut faults: Vec<String> = self.rest.faults("at rest", limits).collect();
-        faults.extend((self.rest.turned > limits.max_distance * TURNED_FACTOR).then(|| {
+        faults.extend((self.rest.turned > limits.max_turned.max(limits.max_distance * TURNED_FACTOR)).then(|| {
             format!("{:.1}% of the surface has its winding or its normals turned around", self.rest.turned * 100.0)
         }));
         faults.extend(self.motion.iter().map(of_motion).find(|own| !own.is_empty()).unwrap_or_default());

@@ -33,7 +33,7 @@ impl<'a> World<'a> {
         self.0.iter().flat_map(|group| &group.parts).filter(|part| part.bounds().is_some())
     }
 
-    /// The least `bound` of any box around a face, or a value that `improve` gives for the parts in such a box.
+    /// [`Tree::minimize`] over the parts of all groups.
     fn minimize(self, best: f64, bound: &impl Fn(Extent) -> f64, improve: impl Fn(&'a Part<'a>, f64) -> f64) -> f64 {
         self.0.iter().fold(best, |best, Group { parts, tree }| {
             tree.minimize(best, bound, &|part, best| improve(&parts[part as usize], best))
@@ -76,9 +76,11 @@ impl<'a> World<'a> {
             let matrix = to_axes * DAffine3 { translation: part.matrix.translation - point, ..part.matrix };
             let improve = |element: u32, best: f64| {
                 let face = Face { part, element };
-                Some(squared_distance(face.corners_by(&matrix)))
-                    .filter(|&own| own < best && counts(face))
-                    .unwrap_or(best)
+                let corners @ [a, b, c] = face.corners_by(&matrix);
+                if a.min(b).min(c).max(-a.max(b).max(c)).max(DVec3::ZERO).length_squared() >= best {
+                    return best;
+                }
+                Some(squared_distance(corners)).filter(|&own| own < best && counts(face)).unwrap_or(best)
             };
             part.surface.tree.minimize(
                 best,

@@ -13,6 +13,8 @@ use crate::{
 
 /// How far a simplified surface may be, in times the error that the simplifier estimates.
 const ESTIMATE_MARGIN: f64 = 4.0;
+/// The ratio of the surface that may turn around, in times the error. A wall that is thinner can lose one side.
+const TURNED_FACTOR: f64 = 20.0;
 /// The ratio of triangles whose details simplification may change. One that takes in a sliver still counts as itself.
 const SIMPLIFIED_CHANGES: f64 = 0.02;
 /// In decibels, for a lossy codec at its default quality or above, and at its lowest.
@@ -29,6 +31,8 @@ const TANGENTS_PSNR: f64 = 23.0;
 const NORMALS_PSNR: f64 = 16.0;
 /// No loss is allowed more noise than this, which still tells a model from a wreck.
 const LEAST_PSNR: f64 = 14.0;
+/// But a point cloud that is thinned out has holes all over.
+const THINNED_PSNR: f64 = 8.0;
 
 /// What a run did to a model.
 pub(super) struct Run<'a> {
@@ -47,6 +51,7 @@ impl Run<'_> {
         let step = position_bits.map_or(0.0, |bits| 0.5f64.powi(bits as i32));
         let error = self.simplification_error(comparison);
         limits.max_distance = limits.max_distance * animation.slack.map_or(1.0, f64::from) + error + step;
+        limits.max_turned = TURNED_FACTOR * error;
 
         let Quantization { uv_bits, normal_bits, color_bits, .. } = *quantization;
         let psnrs = [
@@ -61,6 +66,9 @@ impl Run<'_> {
         ];
         let noise: f64 = psnrs.into_iter().flatten().map(|psnr| 10f64.powf(-psnr / 10.0)).sum();
         limits.min_psnr = ((-100.0 * noise.log10()).round() / 10.0).max(LEAST_PSNR);
+        if self.has_thinned_points() {
+            limits.min_psnr = THINNED_PSNR;
+        }
 
         let welded = mesh.weld_tolerance.map_or(0.0, |_| f64::INFINITY);
         limits.max_closed_gap = 2.0 * (error + step) + welded;
@@ -84,13 +92,19 @@ impl Run<'_> {
         simplification.first().filter(|level| is_asked && (level.error > 0.0 || output.triangles < input.triangles))
     }
 
+    /// Only a ratio takes points away, and no limit on the error holds for them.
+    fn has_thinned_points(&self) -> bool {
+        let keeps_points = matches!(self.options.simplify.target, Some(Target::Error | Target::Budget(_)));
+        !keeps_points && self.simplified().is_some_and(|level| level.points > 0)
+    }
+
     /// How far simplification may have moved a surface, as a ratio of the diagonal. The simplifier's own estimate can
     /// only lower what the options allow.
     fn simplification_error(&self, comparison: &Comparison) -> f64 {
         let Some(level) = self.simplified() else { return 0.0 };
         let Options { mesh, simplify, .. } = self.options;
         let estimate = ESTIMATE_MARGIN * (f64::from(level.error) / comparison.diagonal).max(0.0);
-        if simplify.at_any_cost || level.effort == SimplifyEffort::Sloppy {
+        if simplify.at_any_cost || level.effort == SimplifyEffort::Sloppy || self.has_thinned_points() {
             return estimate;
         }
         let asked = simplify.error.unwrap_or(if simplify.target == Some(Target::Error) { 1e-4 } else { 0.01 });

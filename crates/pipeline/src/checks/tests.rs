@@ -128,3 +128,11 @@ fn stored_values_are_not_rounded() {
         assert!(found.ends_with(&format!("the values of {name} have changed")), "{found}");
     }
 }
+
+#[test]
+fn a_point_cloud_may_be_thinned_out_but_not_lost() {
+    let cloud = with(bump(64), json!({ "mode": 0, "indices": null }));
+    let nothing = glb(&json!({ "nodes": [{}] }));
+    let found = verdict(&single(cloud, json!({})), nothing, simplifying(Target::Ratio(0.1)));
+    assert!(found.starts_with("at rest the surfaces are 100.000%"), "{found}");
+}
