@@ -101,6 +101,18 @@ fn a_copy_of_an_output_keeps_the_buffer_that_it_shares() {
 }
 
 #[test]
+fn a_backup_of_an_output_keeps_its_buffer() {
+    for backup in ["out/a.gltf.bak", "out/a.GLTF~"] {
+        let folder = with_wall();
+        folder.succeed("-i scene.gltf -o out/a.gltf");
+        let buffer = folder.read("out/a.bin");
+        folder.write(backup, folder.read("out/a.gltf"));
+        folder.succeed("-i out/a.gltf -o out/a.gltf -vp 9");
+        assert!(folder.read("out/a.bin") == buffer && buffer_uri(&folder, "out/a.gltf") == "a-2.bin", "{backup}");
+    }
+}
+
+#[test]
 fn a_copy_that_is_packed_in_place_spares_the_original() {
     let folder = with_wall();
     folder.succeed("-i scene.gltf -o out/a-2.gltf");

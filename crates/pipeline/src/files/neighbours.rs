@@ -1,6 +1,5 @@
 //! What else is in an output's folder, and which files other models need.
 
-use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -32,6 +31,12 @@ fn folder_of(path: &Path) -> &Path {
 fn folded_name(path: &Path) -> String {
     // Bytes that are not UTF-8 are escaped, so that such names stay distinct.
     format!("{:?}", path.file_name().unwrap_or_default()).to_lowercase()
+}
+
+/// A backup such as `scene.gltf.bak` or `scene.gltf~` counts too, since it needs the same files.
+fn is_model(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    name.split(['.', '~']).skip(1).any(|part| MODELS.contains(&part))
 }
 
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
@@ -74,8 +79,7 @@ impl Neighbours {
     /// Whether a source of the batch, or a model beside `main`, names the file at the canonical path `real`.
     pub(super) fn is_needed(&mut self, real: &Path, main: &Path) -> bool {
         if self.searched.insert(folder_of(main).to_owned()) {
-            let is_model = |found: &OsStr| MODELS.iter().any(|known| found.eq_ignore_ascii_case(known));
-            self.unread.extend(entries(folder_of(main)).filter(|path| path.extension().is_some_and(is_model)));
+            self.unread.extend(entries(folder_of(main)).filter(|path| is_model(path)));
         }
         for model in std::mem::take(&mut self.unread) {
             for file in References::files_of(&model) {

@@ -222,3 +222,28 @@ pub fn remove_leftovers(folder: &Path) {
 pub(super) fn failure(path: &Path, error: &io::Error) -> Error {
     Error::new(format_args!("cannot be written: {error}")).in_file(path.display())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_main_file_that_cannot_be_renamed_leaves_the_source_and_no_sidecars() {
+        let folder = tempfile::tempdir().unwrap();
+        let main = folder.path().join("a.gltf");
+        fs::write(&main, "source").unwrap();
+        let mut transaction = Transaction::new(true);
+        for sidecar in ["a-2.bin", "maps/wall.png"] {
+            transaction.add(&folder.path().join(sidecar), b"sidecar").unwrap();
+        }
+        let output = Staged::write(&main, &[b"output"]).unwrap();
+        // Without its temporary file the last rename fails, after those of the sidecars.
+        fs::remove_file(output.temporary.as_ref().unwrap().path()).unwrap();
+        transaction.replace(output).unwrap();
+
+        assert!(transaction.commit().unwrap_err().to_string().contains("a.gltf: cannot be written"));
+        let left = Vec::from_iter(fs::read_dir(folder.path()).unwrap().map(|entry| entry.unwrap().file_name()));
+        assert_eq!(left, ["a.gltf"]);
+        assert_eq!(fs::read(&main).unwrap(), b"source");
+    }
+}
