@@ -12,7 +12,7 @@ use crate::extensions::{self, FileRule};
 use crate::{Bytes, Document, Error, JsonMap, Result, View, Warnings, json};
 
 /// Files of these kinds name further files by relative paths, which a data URI has no base for.
-const NAMING_OTHERS: [&str; 5] = ["gltf", "glxf", "obj", "mpd", "m3u8"];
+const NAMING_OTHERS: [&str; 7] = ["gltf", "glxf", "obj", "mpd", "m3u8", "html", "htm"];
 
 pub(super) fn embed(
     document: &mut Document,
@@ -106,22 +106,27 @@ impl Embedder<'_> {
             _ => return Ok(()),
         };
         let mime_type = members.get("mimeType").and_then(Value::as_str).filter(|name| !name.contains([',', '#']));
-        let mime_type = mime_type.map(str::to_owned);
+        let mime_type = &mime_type.unwrap_or("application/octet-stream").to_owned();
         for (key, member) in members.iter_mut().filter(|(key, _)| *key != "extras") {
-            let is_uri = key == "uri" || key.ends_with("Uri");
-            match member.as_str().filter(|_| is_uri).and_then(relative_file_extension) {
-                None => self.as_data_uris(member, place)?,
-                Some(kind) if NAMING_OTHERS.iter().any(|other| other.eq_ignore_ascii_case(kind)) => {
-                    let problem = "may name other files, so it stays a link and must be copied beside the output";
-                    self.warnings.add("file-linked", format_args!("{}: {member} {problem}", place()));
-                }
-                Some(_) => {
-                    if let Some((bytes, _)) = self.read(Some(member), &place())? {
-                        let mime_type = mime_type.as_deref().unwrap_or("application/octet-stream");
-                        *member = format!("data:{mime_type};base64,{}", BASE64_STANDARD.encode(&*bytes)).into();
-                    }
-                }
+            if uri::is_key(key) {
+                let uris = match &mut *member {
+                    Value::Array(items) => &mut items[..],
+                    single => std::slice::from_mut(single),
+                };
+                uris.iter_mut().try_for_each(|uri| self.as_data_uri(uri, mime_type, place))?;
             }
+            self.as_data_uris(member, place)?;
+        }
+        Ok(())
+    }
+
+    fn as_data_uri(&mut self, uri: &mut Value, mime_type: &str, place: &dyn Fn() -> String) -> Result<()> {
+        let Some(kind) = uri.as_str().and_then(relative_file_extension) else { return Ok(()) };
+        if NAMING_OTHERS.iter().any(|other| other.eq_ignore_ascii_case(kind)) {
+            let problem = "may name other files, so it stays a link and must be copied beside the output";
+            self.warnings.add("file-linked", format_args!("{}: {uri} {problem}", place()));
+        } else if let Some((bytes, _)) = self.read(Some(uri), &place())? {
+            *uri = format!("data:{mime_type};base64,{}", BASE64_STANDARD.encode(&*bytes)).into();
         }
         Ok(())
     }

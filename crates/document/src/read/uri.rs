@@ -66,6 +66,13 @@ fn is_data(uri: &str) -> bool {
     uri.get(..5).is_some_and(|scheme| scheme.eq_ignore_ascii_case("data:"))
 }
 
+/// Whether the key of a property says that it holds a URI or a list of them, as `uri`, `audioUrl` and `faceURIs` do.
+pub(super) fn is_key(key: &str) -> bool {
+    let key = key.strip_suffix('s').unwrap_or(key);
+    let last_word = key.rsplit('_').next().unwrap_or(key);
+    matches!(last_word, "uri" | "url") || ["Uri", "Url", "URI", "URL"].iter().any(|word| key.ends_with(word))
+}
+
 /// The paths that a URI may mean, the likelier first. A data URI and a remote one have none.
 pub(super) fn file_paths(uri: &str) -> Vec<String> {
     if is_data(uri) {

@@ -129,21 +129,25 @@ fn member<'a, T: serde::Deserialize<'a> + Default>(object: &Object<'a>, key: &st
 
 fn uris<'a>(root: &Object<'a>) -> Vec<&'a RawValue> {
     let mut found = Vec::new();
-    HOLDERS.iter().filter_map(|key| root.get(*key)).for_each(|holder| collect_uris(holder, MAX_DEPTH, &mut found));
+    HOLDERS
+        .iter()
+        .filter_map(|key| root.get(*key))
+        .for_each(|holder| collect_uris(holder, false, MAX_DEPTH, &mut found));
     found
 }
 
-fn collect_uris<'a>(value: &'a RawValue, depth: usize, found: &mut Vec<&'a RawValue>) {
-    let Some(depth) = depth.checked_sub(1) else { return };
-    if value.get().starts_with('[') {
-        parse::<Vec<_>>(value).into_iter().for_each(|item| collect_uris(item, depth, found));
-    } else if value.get().starts_with('{') {
-        for (key, member) in parse::<Object>(value) {
-            if (key == "uri" || key.ends_with("Uri")) && member.get().starts_with('"') {
-                found.push(member);
-            } else if key != "extras" {
-                collect_uris(member, depth, found);
+/// `is_uri` tells whether the nearest key above `value` is that of a URI.
+fn collect_uris<'a>(value: &'a RawValue, is_uri: bool, depth: usize, found: &mut Vec<&'a RawValue>) {
+    match (value.get().bytes().next(), depth.checked_sub(1)) {
+        (Some(b'"'), _) if is_uri => found.push(value),
+        (Some(b'['), Some(depth)) => {
+            parse::<Vec<_>>(value).into_iter().for_each(|item| collect_uris(item, is_uri, depth, found));
+        }
+        (Some(b'{'), Some(depth)) => {
+            for (key, member) in parse::<Object>(value).into_iter().filter(|(key, _)| key != "extras") {
+                collect_uris(member, uri::is_key(&key), depth, found);
             }
         }
+        _ => {}
     }
 }

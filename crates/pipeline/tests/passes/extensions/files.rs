@@ -68,6 +68,13 @@ fn a_file_of_an_unknown_extension_becomes_a_data_uri() {
 }
 
 #[test]
+fn a_uri_may_be_in_a_list_or_be_called_a_url() {
+    let named = |uri: &str| json!({ "url": uri, "loopURI": uri, "clip_url": uri, "uris": [uri], "curl": "bell.mp3" });
+    let (_, audio, _) = pack("ACME_audio", named("bell.mp3")).unwrap();
+    assert_eq!(audio, named("data:application/octet-stream;base64,YWJj"));
+}
+
+#[test]
 fn a_missing_file_stays_a_link_and_a_refused_one_is_an_error() {
     let profile = |uri: &str| json!({ "lights": [{ "uri": uri }] });
     let (_, ies, report) = pack("EXT_lights_ies", profile("lost.ies")).unwrap();
