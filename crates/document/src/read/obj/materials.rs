@@ -216,8 +216,7 @@ impl Definition {
     /// The material as glTF has it. `info` adds a texture to the document, and returns its texture info.
     fn to_json(&self, textures: &Textures, mut info: impl FnMut(Sampled) -> Value) -> JsonMap {
         let [red, green, blue] = self.diffuse.filter(|_| !textures.has_diffuse).unwrap_or([1.0; 3]);
-        // Some exporters write `d 0` beside a map that is to replace it.
-        let opacity = if textures.has_opacity && self.opacity() == 0.0 { 1.0 } else { self.opacity() };
+        let opacity = if textures.has_opacity { 1.0 } else { self.opacity() };
         let color = [red, green, blue, opacity].map(unit);
         let mut material = json!({});
         let pbr = &mut material["pbrMetallicRoughness"];

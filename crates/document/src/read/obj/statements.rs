@@ -123,18 +123,18 @@ pub(super) fn parse<'a>(
     let mut vertices = Vertices::default();
     let mut statements = Vec::new();
     let mut polypaint = Polypaint::default();
-    let mut first_bad_element = None;
+    let mut first_error = None;
     for parser in parsed {
         vertices.append(parser.vertices);
         statements.extend(parser.statements);
         polypaint.append(parser.polypaint);
-        first_bad_element = first_bad_element.or(parser.first_bad_element);
+        first_error = first_error.or(parser.first_error);
         warnings.append(parser.warnings);
     }
     colors::finish(&mut vertices, polypaint);
     if !statements.iter().any(|statement| matches!(statement, Statement::Elements(..))) {
         // A mesh that has lost all of its faces must not pass for a point cloud.
-        if let Some(error) = first_bad_element {
+        if let Some(error) = first_error {
             return Err(error);
         }
         statements.push(Statement::Elements(Mode::Points, Elements::all_points(vertices.positions.len())));
@@ -178,7 +178,8 @@ struct Parser<'a> {
     vertices: Vertices,
     polypaint: Polypaint,
     statements: Vec<Statement<'a>>,
-    first_bad_element: Option<Error>,
+    /// The first flaw that was passed over, which is the error of a file that has no elements left.
+    first_error: Option<Error>,
     warnings: Warnings,
 }
 
@@ -248,7 +249,11 @@ impl<'a> Parser<'a> {
     fn vertex(&mut self, arguments: &'a str) -> Result<(), String> {
         let Numbers { values: [x, y, z, red, green, blue, alpha], count, .. } = self.numbers(arguments)?;
         if count < 3 {
-            return Err(format!("expected 3 numbers, but found {count} in {:?}", excerpt(arguments)));
+            // Viewers count the line, so skipping it would shift the indices of all later vertices.
+            let place = format!("line {}", self.at.lines);
+            let problem = format!("expected 3 numbers, but found {count} in {:?}", excerpt(arguments));
+            self.warnings.add("obj-position", format_args!("{place}: {problem}; the others are 0"));
+            self.first_error.get_or_insert_with(|| Error::at(place, problem));
         }
         if count >= 6 {
             let color = [red, green, blue, if count > 6 { alpha } else { 1.0 }];
@@ -285,7 +290,7 @@ impl<'a> Parser<'a> {
             Err(problem) => {
                 run.corners.truncate(start);
                 self.warnings.add("obj-element", format_args!("line {line}: {problem}; the element was dropped"));
-                self.first_bad_element.get_or_insert_with(|| Error::at(format!("line {line}"), problem));
+                self.first_error.get_or_insert_with(|| Error::at(format!("line {line}"), problem));
             }
         }
         self.statements.extend((!run.sizes.is_empty()).then_some(Statement::Elements(mode, run)));

@@ -79,6 +79,12 @@ fn a_separate_opacity_map_becomes_the_alpha_of_the_base_colour() {
 }
 
 #[test]
+fn an_opacity_map_replaces_the_factor() {
+    let packed = |mtl: &str| converted(mtl, &[("grey.png", ramp(60))]).0.bytes;
+    assert!(packed("d 0.5\nmap_d grey.png") == packed("map_d grey.png"));
+}
+
+#[test]
 fn roughness_and_metalness_share_one_image() {
     let images = [("r.png", ramp(10)), ("m.png", ramp(70)), ("both.png", row(|x| [1, 20 * x, 200, 255]))];
     for mtl in ["Pr 0.5\nPm 0\nmap_Pr r.png\nmap_Pm m.png", "Ns 250\nmap_Ns r.png\nmap_refl m.png"] {

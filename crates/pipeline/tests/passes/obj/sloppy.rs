@@ -61,6 +61,12 @@ fn only_the_face_goes_whose_vertex_does_not_exist() {
 }
 
 #[test]
+fn a_position_that_lacks_numbers_has_zeros_for_them() {
+    assert_harmless("v 0 1 0", "v 0 1", "obj-position");
+    assert_harmless("v 0 0 0", "v", "obj-position");
+}
+
+#[test]
 fn a_vertex_is_never_taken_for_a_stray_line() {
     for line in ["V 1 2 3", "v\u{a0}1 2 3", "v1 2 3"] {
         let error = read(&format!("{line}\n{TRIANGLE}f 1 2 3"), &[]).err().unwrap().to_string();
