@@ -11,13 +11,16 @@ pub enum Component {
     U8 = 5121,
     I16 = 5122,
     U16 = 5123,
+    /// glTF has no such type, but exporters of ids write it. Repairs convert it.
+    I32 = 5124,
     U32 = 5125,
     F32 = 5126,
 }
 
 impl Component {
     pub(crate) fn from_code(code: u64) -> Option<Self> {
-        [Self::I8, Self::U8, Self::I16, Self::U16, Self::U32, Self::F32].into_iter().find(|&kind| kind as u64 == code)
+        let all = [Self::I8, Self::U8, Self::I16, Self::U16, Self::I32, Self::U32, Self::F32];
+        all.into_iter().find(|&kind| kind as u64 == code)
     }
 
     /// In bytes.
@@ -25,7 +28,7 @@ impl Component {
         match self {
             Self::I8 | Self::U8 => 1,
             Self::I16 | Self::U16 => 2,
-            Self::U32 | Self::F32 => 4,
+            Self::I32 | Self::U32 | Self::F32 => 4,
         }
     }
 
@@ -41,6 +44,7 @@ impl Component {
             Self::U8 => u8::MAX as f32,
             Self::I16 => i16::MAX as f32,
             Self::U16 => u16::MAX as f32,
+            Self::I32 => i32::MAX as f32,
             Self::U32 => u32::MAX as f32,
             Self::F32 => 1.0,
         }

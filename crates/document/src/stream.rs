@@ -226,6 +226,7 @@ impl Stream {
             Component::U8 => run::<u8>(&plain, visit),
             Component::I16 => run::<i16>(&plain, visit),
             Component::U16 => run::<u16>(&plain, visit),
+            Component::I32 => run::<i32>(&plain, visit),
             Component::U32 => run::<u32>(&plain, visit),
             Component::F32 => run::<f32>(&plain, visit),
         }
@@ -255,6 +256,7 @@ impl Stream {
             Component::U8 => of_lane::<u8>,
             Component::I16 => of_lane::<i16>,
             Component::U16 => of_lane::<u16>,
+            Component::I32 => of_lane::<i32>,
             Component::U32 => of_lane::<u32>,
             Component::F32 => of_lane::<f32>,
         };

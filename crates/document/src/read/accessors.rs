@@ -27,6 +27,7 @@ impl Accessors {
         for index in core_uses(root) {
             used.get_mut(index.get()).into_iter().for_each(|used| *used = true);
         }
+        refuse_signed_words(root, &json)?;
         let streams = try_each(used, |index, used| used.then(|| read(index, &json[index], views)).transpose())?;
         let widened = streams.iter().map(|_| OnceLock::new()).collect();
         Ok(Self { json, streams, widened, packed_views: Vec::new(), filled: Default::default() })
@@ -70,14 +71,29 @@ impl Accessors {
 
 fn core_uses(root: &schema::Root) -> impl Iterator<Item = Whole> {
     let primitives = root.meshes.iter().flat_map(|mesh| &mesh.primitives).flat_map(|primitive| {
-        let attributes = primitive.targets.iter().chain([&primitive.attributes]).flat_map(|set| set.values().copied());
-        attributes.chain(primitive.indices).chain(super::extras::accessors_of(primitive))
+        attributes_of(primitive).chain(primitive.indices).chain(super::extras::accessors_of(primitive))
     });
     let samplers = root.animations.iter().flat_map(|animation| &animation.samplers);
     primitives
         .chain(root.skins.iter().filter_map(|skin| skin.inverse_bind_matrices))
         .chain(samplers.flat_map(|sampler| [sampler.input, sampler.output]))
         .chain(limits::instance_accessors(root))
+}
+
+/// Only vertex attributes have a repair for signed 32-bit integers, so any other accessor would reach the output so.
+fn refuse_signed_words(root: &schema::Root, json: &[schema::Accessor]) -> Result<()> {
+    let is_signed_word =
+        |index: &Whole| json.get(index.get()).is_some_and(|own| own.component_type.0 == Component::I32 as u64);
+    let primitives = root.meshes.iter().flat_map(|mesh| &mesh.primitives);
+    let attributes: foldhash::HashSet<Whole> = primitives.flat_map(attributes_of).filter(is_signed_word).collect();
+    match core_uses(root).filter(is_signed_word).find(|index| !attributes.contains(index)) {
+        Some(Whole(index)) => Err(Error::at(format!("/accessors/{index}"), "5124 is not a componentType of glTF 2.0")),
+        None => Ok(()),
+    }
+}
+
+fn attributes_of(primitive: &schema::Primitive) -> impl Iterator<Item = Whole> {
+    primitive.targets.iter().chain([&primitive.attributes]).flat_map(|set| set.values().copied())
 }
 
 fn component(code: Option<Whole>, place: &str) -> Result<Component> {

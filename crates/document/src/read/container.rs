@@ -135,9 +135,11 @@ fn parse_with_nodes_apart(text: &str, node_bounds: &[usize]) -> Option<schema::R
 }
 
 fn check_version(asset: &schema::Asset) -> Result<()> {
-    let version = asset.min_version.as_ref().unwrap_or(&asset.version);
-    let supported = if asset.min_version.is_some() { version == "2.0" } else { version.split('.').next() == Some("2") };
-    ensure(supported, "/asset/version", || format!("this is glTF {version}; only glTF 2.0 is supported"))
+    let (place, version, is_supported) = match asset.min_version.as_deref().filter(|least| !least.is_empty()) {
+        Some(least) => ("/asset/minVersion", least, matches!(least, "2" | "2.0" | "2.0.0")),
+        None => ("/asset/version", &*asset.version, asset.version.split('.').next() == Some("2")),
+    };
+    ensure(is_supported, place, || format!("this is glTF {version}; only glTF 2.0 is supported"))
 }
 
 /// Parses a text that has failed with `error` once more, through a tree that can be repaired. That is slow, so valid

@@ -145,6 +145,7 @@ fn gather(attribute: &PointAttribute, points: usize, format: Format) -> Option<S
         DataType::Uint8 => Component::U8,
         DataType::Int16 => Component::I16,
         DataType::Uint16 => Component::U16,
+        DataType::Int32 if format.component != Component::U32 => Component::I32,
         DataType::Int32 | DataType::Uint32 => Component::U32,
         DataType::Float32 => Component::F32,
         _ => return None,

@@ -5,7 +5,7 @@ use gltfpack_document::{Attribute, Component, Format, Geometry, Shape, Stream};
 use crate::mesh::has_non_finite;
 
 fn is_wide(attribute: &Attribute, stream: &Stream) -> bool {
-    matches!(attribute, Attribute::Custom(_)) && stream.format().component == Component::U32
+    matches!(attribute, Attribute::Custom(_)) && matches!(stream.format().component, Component::I32 | Component::U32)
 }
 
 fn is_not_finite(attribute: &Attribute, stream: &Stream) -> bool {
@@ -21,8 +21,9 @@ pub(super) fn is_invalid(geometry: &Geometry) -> bool {
 pub(super) fn split_integers(geometry: &mut Geometry) -> bool {
     let mut halves = Vec::new();
     for (attribute, stream) in geometry.attributes.iter().filter(|(attribute, stream)| is_wide(attribute, stream)) {
-        halves.push((format!("{attribute}_HIGH"), half(stream, |whole| (whole >> 16) as u16)));
-        halves.push((format!("{attribute}_LOW"), half(stream, |whole| whole as u16)));
+        let high = if stream.format().component == Component::I32 { Component::I16 } else { Component::U16 };
+        halves.push((format!("{attribute}_HIGH"), half(stream, high, |whole| (whole >> 16) as u16)));
+        halves.push((format!("{attribute}_LOW"), half(stream, Component::U16, |whole| whole as u16)));
     }
     for (mut name, stream) in halves {
         while geometry.attributes.contains_key(&Attribute::Custom(name.clone())) {
@@ -34,13 +35,17 @@ pub(super) fn split_integers(geometry: &mut Geometry) -> bool {
     wide.map(|(_, stream)| stream.edit_values(|_| ())).count() > 0
 }
 
-fn half(stream: &Stream, take: fn(u32) -> u16) -> Stream {
+/// `take` gives the bits of a value of the 16-bit type `component`.
+fn half(stream: &Stream, component: Component, take: fn(u32) -> u16) -> Stream {
     let halves = stream.indices().iter().copied().map(take);
     match stream.format().shape {
         // Its columns would need padding in 16 bits.
-        Shape::Mat3 => Stream::from_floats(Shape::Mat3, &Vec::from_iter(halves.map(f32::from))),
+        Shape::Mat3 => {
+            let value = |bits: u16| if component.is_unsigned() { f32::from(bits) } else { bits.cast_signed().into() };
+            Stream::from_floats(Shape::Mat3, &Vec::from_iter(halves.map(value)))
+        }
         shape => {
-            let format = Format::plain(Component::U16, shape);
+            let format = Format::plain(component, shape);
             Stream::new(format, format.size(), bytemuck::cast_slice(&Vec::from_iter(halves)).into())
         }
     }

@@ -56,10 +56,18 @@ fn numbers_out_of_range_are_clamped_but_a_strong_emission_stays() {
 }
 
 #[test]
-fn a_camera_without_meaning_is_an_error() {
-    let error = |lens: Value| error_of(&glb(&json!({ "cameras": [{ "type": "perspective", "perspective": lens }] })));
-    assert_eq!(error(json!({ "znear": 1 })), "test.glb: /cameras/0: has no valid perspective");
-    assert!(error(json!({ "yfov": 1, "znear": 2, "zfar": 1 })).contains("zfar"));
+fn a_camera_gets_what_its_projection_lacks() {
+    let projection = |kind: &str, given: Value| {
+        let sketch = with(single(square()), json!({ "cameras": [{ "type": kind, kind: given }] }));
+        repaired(&sketch, "bad-property")["cameras"][0][kind].clone()
+    };
+    assert_eq!(projection("perspective", json!({ "yfov": 0, "znear": 1 })), json!({ "yfov": 0.8, "znear": 1 }));
+    assert_eq!(projection("perspective", json!({ "yfov": "1" })), json!({ "yfov": 1, "znear": 0.1 }));
+    let reversed = json!({ "yfov": 1, "znear": 2, "zfar": 1 });
+    assert_eq!(projection("perspective", reversed), json!({ "yfov": 1, "znear": 2 }));
+    let flat = json!({ "xmag": 0, "ymag": 2, "znear": 1, "zfar": 9 });
+    assert_eq!(projection("orthographic", flat.clone()), with(flat, json!({ "xmag": 1 })));
+    assert!(error_of(&glb(&json!({ "cameras": [{ "type": "fisheye" }] }))).contains("/cameras/0/type"));
 }
 
 #[test]
@@ -385,6 +393,25 @@ fn wide_integers_become_floats_and_stay_exact_in_two_halves() {
     assert!(found.iter().zip(&rounded).all(|(&id, &float)| f64::from(id as f32) == float));
     found.sort_unstable();
     assert_eq!(found, ids);
+}
+
+#[test]
+fn signed_wide_integers_keep_their_sign() {
+    let sketch = |ids: [i32; 4]| single(attribute(square(), "_ID", accessor(&ids.map(|id| [id]))));
+    let mut small = values_of(&repaired(&sketch([-70_000, -1, 0, 1 << 24]), "attribute-type"), 0, "_ID");
+    small.sort_by(f64::total_cmp);
+    assert_eq!(small, [-70_000.0, -1.0, 0.0, 16_777_216.0]);
+
+    let ids = [i32::MIN + 1, -1, (1 << 24) + 1, i32::MAX];
+    let output = repaired(&sketch(ids), "custom-integers");
+    let [rounded, high, low] = ["_ID", "_ID_HIGH", "_ID_LOW"].map(|name| values_of(&output, 0, name));
+    let mut found = Vec::from_iter(high.iter().zip(&low).map(|(high, low)| (high * 65536.0 + low) as i32));
+    assert!(found.iter().zip(&rounded).all(|(&id, &float)| f64::from(id as f32) == float));
+    found.sort_unstable();
+    assert_eq!(found, ids);
+
+    let keys = json!({ "animations": [clip(&[(0, "scale", &[0.0], accessor(&[[1i32; 3]]))])] });
+    assert!(error_of(&glb(&with(single(square()), keys))).contains("5124 is not a componentType"));
 }
 
 #[test]

@@ -109,6 +109,9 @@ fn has_valid_type(attribute: &Attribute, stream: &Stream, in_target: bool) -> bo
     match attribute {
         // Integers that a float would round are left to a pass, which can keep them exact.
         Attribute::Custom(_) if component == Component::U32 => stream.indices().iter().any(|&id| id > 1 << 24),
+        Attribute::Custom(_) if component == Component::I32 => {
+            stream.indices().iter().any(|&id| id.cast_signed().unsigned_abs() > 1 << 24)
+        }
         Attribute::Custom(_) => true,
         Attribute::Joints(_) => component.size() < 4 && !is_signed && !normalized,
         _ if component.size() == 4 => component == Component::F32,

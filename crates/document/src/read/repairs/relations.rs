@@ -7,10 +7,46 @@ use serde_json::{Value, json};
 
 use crate::extensions::{EMISSIVE_STRENGTH, LIGHTS, VARIANTS};
 use crate::read::ensure;
+use crate::schema::coerce::{BAD_PROPERTY, excerpt, unquote_number};
 use crate::{Camera, Document, Error, Id, Result, Warnings, json, number};
 
-/// An emissive factor above 1 has a valid form that looks the same, so it is not left to be clamped.
+/// A number that a projection requires, what it must hold, and the value for a camera that has no such number.
+type Required = (&'static str, fn(f64) -> bool, f64);
+
+const PERSPECTIVE: &[Required] = &[("yfov", |angle| angle > 0.0, 0.8), ("znear", |_| true, 0.1)];
+const ORTHOGRAPHIC: &[Required] = &[
+    ("xmag", |width| width != 0.0, 1.0),
+    ("ymag", |height| height != 0.0, 1.0),
+    ("znear", |_| true, 0.0),
+    ("zfar", |distance| distance > 0.0, 1000.0),
+];
+
 pub(super) fn before_properties(document: &mut Document, warnings: &mut Warnings) {
+    document.cameras.entries_mut().for_each(|(id, camera)| complete_projection(id, camera, warnings));
+    move_strong_emission(document, warnings);
+}
+
+/// Viewers draw a model whatever its cameras lack, so that must not fail it.
+fn complete_projection(id: Id<Camera>, Camera { fields, .. }: &mut Camera, warnings: &mut Warnings) {
+    let (kind, required) = match fields.get("type").and_then(Value::as_str) {
+        Some("perspective") => ("perspective", PERSPECTIVE),
+        Some("orthographic") => ("orthographic", ORTHOGRAPHIC),
+        _ => return,
+    };
+    let projection = json::object_entry(fields, kind);
+    for &(key, holds, default) in required {
+        let place = format_args!("{id}/{kind}/{key}");
+        let value = projection.entry(key).or_insert(Value::Null);
+        unquote_number(value, &place, warnings);
+        if !value.as_f64().is_some_and(holds) {
+            warnings.add(BAD_PROPERTY, format_args!("{place}: cannot be {}; using {default}", excerpt(value)));
+            *value = number(default);
+        }
+    }
+}
+
+/// An emissive factor above 1 has a valid form that looks the same, so it is not left to be clamped.
+fn move_strong_emission(document: &mut Document, warnings: &mut Warnings) {
     for (id, material) in document.materials.entries_mut() {
         let Some(factor) = material.fields.get("emissiveFactor").and_then(json::as_numbers::<3>) else { continue };
         let peak = factor.into_iter().fold(0.0, f64::max);
@@ -25,7 +61,7 @@ pub(super) fn before_properties(document: &mut Document, warnings: &mut Warnings
 }
 
 pub(super) fn after_properties(document: &mut Document, warnings: &mut Warnings) -> Result<()> {
-    document.cameras.entries_mut().try_for_each(|(id, own)| camera(id, own))?;
+    document.cameras.entries_mut().try_for_each(|(id, own)| camera(id, own, warnings))?;
     if !document.meta.extensions.is_empty() {
         json::select_mut(&mut document.meta.extensions, &format!("{LIGHTS}/lights/*"), &mut |own| light(own, warnings));
     }
@@ -46,13 +82,21 @@ pub(super) fn after_properties(document: &mut Document, warnings: &mut Warnings)
     Ok(())
 }
 
-fn camera(id: Id<Camera>, Camera { fields, .. }: &mut Camera) -> Result<()> {
+fn camera(id: Id<Camera>, Camera { fields, .. }: &mut Camera, warnings: &mut Warnings) -> Result<()> {
     let [own, other] =
         if fields["type"] == "perspective" { ["perspective", "orthographic"] } else { ["orthographic", "perspective"] };
     fields.shift_remove(other);
-    let lens = fields.get(own).ok_or_else(|| Error::at(id, format!("has no valid {own}")))?;
-    let [near, far] = ["znear", "zfar"].map(|key| lens[key].as_f64());
-    ensure(far.is_none() || far > near, id, || "its zfar is not beyond its znear")
+    let projection = fields.get_mut(own).and_then(Value::as_object_mut);
+    let projection = projection.ok_or_else(|| Error::at(id, format!("has no valid {own}")))?;
+    let [near, far] = ["znear", "zfar"].map(|key| projection.get(key).and_then(Value::as_f64));
+    if far.is_none() || far > near {
+        return Ok(());
+    }
+    // Only a perspective projection can be infinite.
+    ensure(own == "perspective", id, || "its zfar is not beyond its znear")?;
+    projection.shift_remove("zfar");
+    warnings.add(BAD_PROPERTY, format_args!("{id}: its zfar is not beyond its znear; dropped"));
+    Ok(())
 }
 
 fn light(light: &mut Value, warnings: &mut Warnings) {

@@ -93,6 +93,15 @@ fn a_value_with_one_plain_meaning_is_converted() {
 }
 
 #[test]
+fn a_least_version_is_refused_only_if_it_is_a_later_one() {
+    let text = |least: Value| with(clean(), json!({ "asset": { "minVersion": least } })).to_string();
+    for least in [json!(2), json!("2"), json!("2.0.0"), json!("")] {
+        assert!(packed(&text(least.clone())).0 == packed(&clean().to_string()).0, "{least}");
+    }
+    assert!(error_of(text(json!("2.1")).as_bytes()).contains("/asset/minVersion: this is glTF 2.1"));
+}
+
+#[test]
 fn of_a_key_that_stands_twice_the_later_counts() {
     let text = clean().to_string();
     let (bytes, report) = packed(&text.replace(r#""mesh":0"#, r#""mesh":5,"mesh":0"#));
