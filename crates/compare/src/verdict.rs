@@ -197,9 +197,10 @@ impl Details {
             (self.swatches, limits.max_swatch_changes, "colours from a palette are more than 8 levels off"),
             (self.texel_edges, limits.max_texel_edge_changes, "UVs have left the edges of unfiltered texels"),
         ];
-        let changes = tallies.into_iter().filter_map(|(Tally { compared, changed }, most, change)| {
-            (changed as f64 > most * compared as f64).then(|| format!("{change} in {changed} of {compared} triangles"))
-        });
+        let changes =
+            tallies.into_iter().filter(|(tally, most, _)| tally.changed as f64 > most * tally.compared as f64);
+        let changes =
+            changes.map(|(tally, _, change)| format!("{change} in {} of {} triangles", tally.changed, tally.compared));
         let closed = (self.closed_gap > limits.max_closed_gap).then(|| {
             format!(
                 "surfaces that were {:.4}% of the diagonal apart now touch or have swapped",

@@ -49,8 +49,11 @@ impl Run<'_> {
         let position_bits =
             mesh.rules.iter().filter_map(MeshRule::position_bits).chain(quantization.position_bits).min();
         let step = position_bits.map_or(0.0, |bits| 0.5f64.powi(bits as i32));
-        let error = self.simplification_error(comparison);
-        limits.max_distance = limits.max_distance * animation.slack.map_or(1.0, f64::from) + error + step;
+        let estimate = self.simplified().map_or(0.0, |level| f64::from(level.error) / comparison.diagonal).max(0.0);
+        let error_limit = self.error_limit(comparison).unwrap_or(ESTIMATE_MARGIN * estimate);
+        // A model that stayed well within the limit is held to the look of the error that it has.
+        let error = error_limit.min(ESTIMATE_MARGIN * estimate);
+        limits.max_distance = limits.max_distance * animation.slack.map_or(1.0, f64::from) + error_limit + step;
         limits.max_turned = TURNED_FACTOR * error;
 
         let Quantization { uv_bits, normal_bits, color_bits, .. } = *quantization;
@@ -71,7 +74,7 @@ impl Run<'_> {
         }
 
         let welded = mesh.weld_tolerance.map_or(0.0, |_| f64::INFINITY);
-        limits.max_closed_gap = 2.0 * (error + step) + welded;
+        limits.max_closed_gap = 2.0 * (error_limit + step) + welded;
         let moves_vertices =
             simplify.update || simplify.remesh.is_some() || position_bits.is_some_and(|bits| bits < 14);
         let is_sloppy = self.simplified().is_some_and(|level| level.effort == SimplifyEffort::Sloppy);
@@ -98,18 +101,15 @@ impl Run<'_> {
         !keeps_points && self.simplified().is_some_and(|level| level.points > 0)
     }
 
-    /// How far simplification may have moved a surface, as a ratio of the diagonal. The simplifier's own estimate can
-    /// only lower what the options allow.
-    fn simplification_error(&self, comparison: &Comparison) -> f64 {
-        let Some(level) = self.simplified() else { return 0.0 };
+    /// How far the options let simplification move a surface, as a ratio of the diagonal. None if they set no limit.
+    fn error_limit(&self, comparison: &Comparison) -> Option<f64> {
         let Options { mesh, simplify, .. } = self.options;
-        let estimate = ESTIMATE_MARGIN * (f64::from(level.error) / comparison.diagonal).max(0.0);
-        if simplify.at_any_cost || level.effort == SimplifyEffort::Sloppy || self.has_thinned_points() {
-            return estimate;
+        if simplify.at_any_cost || self.simplified()?.effort == SimplifyEffort::Sloppy || self.has_thinned_points() {
+            return None;
         }
         let asked = simplify.error.unwrap_or(if simplify.target == Some(Target::Error) { 1e-4 } else { 0.01 });
         let asked = mesh.rules.iter().filter_map(MeshRule::error).fold(asked, f32::max);
-        estimate.min(f64::from(asked) * comparison.mesh_size.max(1.0))
+        Some(f64::from(asked) * comparison.mesh_size.max(1.0))
     }
 
     /// None if no image is new, or none can have lost anything.

@@ -117,7 +117,7 @@ fn stored_values_are_not_rounded() {
         let metadata = json!({ "schema": { "id": "a", "classes": { "house": class } }, "propertyTables": [table] });
         glb(&json!({ "nodes": [{}], "extensions": { "EXT_structural_metadata": metadata } }))
     };
-    let cases: [(&dyn Fn(f64) -> Vec<u8>, &str); 4] = [
+    let cases: [(&dyn Fn(f64) -> _, _); 4] = [
         (&in_json, "CESIUM_RTC"),
         (&in_material, "KHR_materials_ior"),
         (&in_attribute, "_FEATURE_ID_0"),
