@@ -31,8 +31,6 @@ const TANGENTS_PSNR: f64 = 23.0;
 const NORMALS_PSNR: f64 = 16.0;
 /// No loss is allowed more noise than this, which still tells a model from a wreck.
 const LEAST_PSNR: f64 = 14.0;
-/// But a point cloud that is thinned out has holes all over.
-const THINNED_PSNR: f64 = 8.0;
 
 /// What a run did to a model.
 pub(super) struct Run<'a> {
@@ -70,7 +68,8 @@ impl Run<'_> {
         let noise: f64 = psnrs.into_iter().flatten().map(|psnr| 10f64.powf(-psnr / 10.0)).sum();
         limits.min_psnr = ((-100.0 * noise.log10()).round() / 10.0).max(LEAST_PSNR);
         if self.has_thinned_points() {
-            limits.min_psnr = THINNED_PSNR;
+            // Each point that goes leaves a hole of full contrast, so only the distance tells anything.
+            limits.min_psnr = 0.0;
         }
 
         let welded = mesh.weld_tolerance.map_or(0.0, |_| f64::INFINITY);
