@@ -89,8 +89,8 @@ const PRECISION: &[Flag] = &[
     option("vn", "normal-bits", Value("N"), "1 to 16, and up to 8 for tangents (default: 8)", |to, value| {
         value.clamped(1..=16).map(|bits| to.precision().normal_bits = bits)
     }),
-    option("vc", "color-bits", Value("N"), "1 to 16 (default: 8)", |to, value| {
-        value.clamped(1..=16).map(|bits| to.precision().color_bits = bits)
+    option("vc", "color-bits", Value("N"), "1 to 16 (default: 8, and more for dark colours)", |to, value| {
+        value.clamped(1..=16).map(|bits| to.precision().color_bits = Some(bits))
     }),
     switch("vpi", "integer-positions", "store positions as integers (the default)", |to| {
         to.precision().position_format = PositionFormat::Integer;

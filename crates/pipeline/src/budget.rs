@@ -118,7 +118,7 @@ impl Rung {
         lower(&mut quantization.position_bits, 14, self.position_bits);
         lower(&mut quantization.uv_bits, 12, self.texture_side.log2().max(6.0) + 2.0);
         quantization.normal_bits = quantization.normal_bits.min(self.normal_bits as u32);
-        quantization.color_bits = quantization.color_bits.min(self.normal_bits as u32);
+        lower(&mut quantization.color_bits, 8, self.normal_bits);
     }
 
     fn lower_triangles(&self, Options { simplify, .. }: &mut Options) {
@@ -202,7 +202,7 @@ fn choices(asked: &Options, used: &Options, before: &Report, after: &Report) -> 
         ),
         (new.position_bits != old.position_bits, format!("-vp {}", new.position_bits.unwrap_or(0))),
         (new.uv_bits != old.uv_bits && !after.images.is_empty(), format!("-vt {}", new.uv_bits.unwrap_or(0))),
-        (new.normal_bits != old.normal_bits, format!("-vn {} -vc {}", new.normal_bits, new.color_bits)),
+        (new.normal_bits != old.normal_bits, format!("-vn {} -vc {}", new.normal_bits, new.color_bits.unwrap_or(8))),
         (triangles < before.output.triangles, format!("{triangles} triangles at an error of {error:.3}%")),
         (slack >= 1.05, format!("{slack:.1} times the tolerance in animation")),
     ];

@@ -196,8 +196,8 @@ pub struct Quantization {
     pub uv_bits: Option<u32>,
     /// For normals, and up to 8 of them for tangents.
     pub normal_bits: u32,
-    /// For vertex colours.
-    pub color_bits: u32,
+    /// The bits of vertex colours. None is 8, and more for dark colours.
+    pub color_bits: Option<u32>,
     /// The type of positions.
     pub position_format: PositionFormat,
     /// Rounds UVs, but stores them as floats with their real values.
@@ -213,7 +213,7 @@ impl Default for Quantization {
             position_bits: None,
             uv_bits: None,
             normal_bits: 8,
-            color_bits: 8,
+            color_bits: None,
             position_format: PositionFormat::Integer,
             float_uvs: false,
             float_normals: false,

@@ -60,7 +60,7 @@ impl Run<'_> {
             self.simplified().map(|_| simplified_psnr(error)),
             position_bits.filter(|&bits| bits < 14).map(|bits| rounded_psnr(bits, 14)),
             uv_bits.filter(|&bits| bits < 12).map(|bits| rounded_psnr(bits, 12)),
-            Some(normal_bits.min(color_bits)).filter(|&bits| bits < 8).map(|bits| rounded_psnr(bits, 8)),
+            Some(normal_bits.min(color_bits.unwrap_or(8))).filter(|&bits| bits < 8).map(|bits| rounded_psnr(bits, 8)),
             mesh.crease_angle.map(|_| NORMALS_PSNR),
             mesh.tangents.then_some(TANGENTS_PSNR),
             self.images_psnr(),
@@ -79,8 +79,8 @@ impl Run<'_> {
         let is_sloppy = self.simplified().is_some_and(|level| level.effort == SimplifyEffort::Sloppy);
         let usual = self.simplified().map_or(0.0, |_| SIMPLIFIED_CHANGES);
         let allowed = |is_asked: bool| if is_asked || moves_vertices || is_sloppy { 1.0 } else { usual };
-        // Only the default gives dark colours the 12 bits that they need.
-        limits.max_vertex_color_changes = allowed(color_bits != 8 && color_bits < 12);
+        // Dark colours need 12 bits.
+        limits.max_vertex_color_changes = allowed(color_bits.is_some_and(|bits| bits < 12));
         limits.max_swatch_changes = allowed(uv_bits.is_some() || textures.may_flip_colors());
         limits.max_texel_edge_changes = allowed(uv_bits.is_some());
         limits

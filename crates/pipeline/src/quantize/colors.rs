@@ -18,7 +18,7 @@ const VISIBLE_LEVELS: f32 = 1.5;
 const REFINED_LEVELS: f32 = 0.5;
 
 pub(super) fn quantize(geometry: &mut Geometry, options: &Options) {
-    let asked = Some(clamp_bits(options.quantization.color_bits)).filter(|&bits| bits != DEFAULT_BITS);
+    let asked = options.quantization.color_bits.map(clamp_bits);
     let filtered = options.compression.wants(Filter::Color) && !options.mesh.interleave;
     for (_, stream) in geometry.attributes.iter_mut().filter(|(attribute, _)| matches!(attribute, Attribute::Color(_)))
     {

@@ -35,3 +35,9 @@ fn bright_colours_keep_8_bits() {
     let (output, _) = run(&strip(|x| [0.1 + 0.9 * x, 0.5, 0.0, 1.0]), |_| {});
     assert_eq!(component_type(&output), 5121);
 }
+
+#[test]
+fn a_given_precision_holds_for_dark_colours_too() {
+    let (output, _) = run(&strip(|x| [0.01 * x, 0.0, 0.0, 1.0]), |to| to.quantization.color_bits = Some(8));
+    assert_eq!(component_type(&output), 5121);
+}

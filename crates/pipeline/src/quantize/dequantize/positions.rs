@@ -16,6 +16,8 @@ use crate::support::{Bounds, UnionFind, for_each_geometry, group_by, shortest_wi
 const TOLERANCE: f64 = 2e-6;
 /// Positions that lie more than this many times their grid from the origin would lose steps in floats.
 const MAX_OFFSET_IN_GRIDS: f64 = 128.0;
+/// The typical copy of a mesh is at most this many times larger or smaller than the mesh.
+const MAX_AUTHORED_SCALE: f64 = 4.0;
 
 /// A uniform scale and then a translation, which turn stored positions into real ones.
 #[derive(Clone, Copy)]
@@ -155,10 +157,11 @@ fn carrier(document: &Document, node: &Node, is_free: bool) -> Option<Carrier> {
         return (is_bound && has_matrices).then_some(Carrier::Skin(skin));
     }
     let Some(instances) = &node.instances else { return is_free.then_some(Carrier::Node) };
-    // The dequantization is the scale that is farther from 1.
+    // Instances hold the dequantization only if they are scaled more than their node, and more than authors vary them.
     let deviation = |scale: f64| scale.max(scale.recip());
-    let of_instances = median(instances.transforms().iter().map(|copy| uniform_scale(&copy.matrix())))?;
-    let is_on_node = is_free && deviation(uniform_scale(&node.transform.matrix())) >= deviation(of_instances);
+    let of_instances = deviation(median(instances.transforms().iter().map(|copy| uniform_scale(&copy.matrix())))?);
+    let of_node = deviation(uniform_scale(&node.transform.matrix()));
+    let is_on_node = is_free && of_instances <= of_node.max(MAX_AUTHORED_SCALE);
     let can_change = !node.meta.pinned(Pin::VALUES) && !instances.meta.pinned(Pin::VALUES);
     can_change.then_some(if is_on_node { Carrier::Node } else { Carrier::Instances })
 }
