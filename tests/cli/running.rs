@@ -67,5 +67,11 @@ fn the_plain_preset_unpacks_a_packed_file() {
     let plain = folder.pack("-i packed.glb --preset plain");
     assert_same_scene(&packed, &plain, 1e-5);
     assert!(!plain.uses("EXT_meshopt_compression") && !plain.uses("KHR_mesh_quantization"));
-    assert_eq!(plain["nodes"], packed["nodes"]);
+    let without_transforms = |model: &Model| {
+        let links = |node: &Value| ["name", "mesh", "children"].map(|key| node[key].clone());
+        Vec::from_iter(list(&model["nodes"]).iter().map(links))
+    };
+    assert_eq!(without_transforms(&plain), without_transforms(&packed));
+    let holder = &plain["nodes"][index(&plain.named("nodes", "ring")["children"][0])];
+    assert!(holder["scale"].is_null() && holder["translation"].is_null(), "{holder}");
 }

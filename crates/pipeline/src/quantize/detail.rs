@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use gltfpack_core::weld;
-use gltfpack_document::{Geometry, Stream};
+use gltfpack_document::{Geometry, Mode, Stream};
 
 use super::parts::Parts;
 use crate::scene;
@@ -21,12 +21,16 @@ pub(super) fn coarsest_step(geometry: &Geometry, parts: &Parts, bounds: &Bounds,
     // A primitive that is a point at rest may have its shape in a morph target.
     let size = if bounds.extent() > 0.0 { bounds.extent() } else { scene::morph_bounds(geometry).extent() };
     let whole = if size > 0.0 { size / STEPS_PER_PRIMITIVE } else { f64::INFINITY };
-    let triangles = Parts::triangles(geometry);
-    let Some(positions) = geometry.positions().filter(|_| !triangles.is_empty()).map(Stream::vectors::<3>) else {
+    let triangles = Parts::elements(geometry);
+    let Some(positions) = geometry
+        .positions()
+        .filter(|_| geometry.mode == Mode::Triangles && !triangles.is_empty())
+        .map(Stream::vectors::<3>)
+    else {
         return whole;
     };
     let finest = |parts: &Parts| {
-        let measured = measure(parts, triangles, &positions, step).into_iter();
+        let measured = measure(parts, &triangles, &positions, step).into_iter();
         measured.filter_map(|part| part.coarsest_step(bounds.extent() * NOISE)).fold(whole, f64::min)
     };
     if finest(parts) >= step {

@@ -1,12 +1,14 @@
 //! The connected parts of a primitive.
 
+use std::borrow::Cow;
+
 use gltfpack_document::{Geometry, Mode};
 use rayon::prelude::*;
 
 use super::encode::RUN;
 use crate::support::UnionFind;
 
-/// The sets of vertices that triangles connect. A seam of normals or UVs divides a surface into several.
+/// The sets of vertices that triangles or lines connect. A seam of normals or UVs divides a surface into several.
 #[derive(Default)]
 pub(super) struct Parts {
     /// The part of each vertex. It is empty if there is only one, as in most large meshes.
@@ -15,14 +17,18 @@ pub(super) struct Parts {
 }
 
 impl Parts {
-    /// Returns the triangles that have parts, which are those of an indexed list.
-    pub(super) fn triangles(geometry: &Geometry) -> &[[u32; 3]] {
-        let is_list = geometry.mode == Mode::Triangles && geometry.positions().is_some();
-        if is_list { geometry.index_list().as_chunks().0 } else { &[] }
+    /// Returns the triangles of an indexed list, or its lines as triangles with two equal corners.
+    pub(super) fn elements(geometry: &Geometry) -> Cow<'_, [[u32; 3]]> {
+        let indices = if geometry.positions().is_some() { geometry.index_list() } else { &[] };
+        match geometry.mode {
+            Mode::Triangles => indices.as_chunks().0.into(),
+            Mode::Lines => indices.as_chunks().0.iter().map(|&[from, to]| [from, to, to]).collect(),
+            _ => Cow::default(),
+        }
     }
 
     pub(super) fn of(geometry: &Geometry) -> Self {
-        let triangles = Self::triangles(geometry);
+        let triangles = Self::elements(geometry);
         if triangles.is_empty() {
             return Self::default();
         }

@@ -3,8 +3,8 @@
 use glam::DVec2;
 use gltfpack_document::{Document, Sampler, TextureUse};
 
-/// A UV that is this close to an edge is on it. Text formats hold six decimals.
-const ON_EDGE: f64 = 1e-6;
+/// A UV that is this many texels from an edge is on it. Text formats round their numbers.
+const ON_EDGE: f64 = 1.0 / 512.0;
 /// The fewest steps in a texel that is magnified without filtering, where every shift of its edges shows.
 const NEAREST_STEPS: f64 = 16.0;
 /// A step may grow by this factor to divide a texel.
@@ -57,7 +57,7 @@ impl TexelGrid {
         // An even number puts a grid point on the centre of each texel too.
         let per_texel = per_texel.map(|steps| if steps > 1.0 { (steps / 2.0).ceil() * 2.0 } else { steps });
         let aligned = (per_texel * self.density).recip();
-        let origin = self.origin + ((min + ON_EDGE - self.origin) / aligned).floor() * aligned;
+        let origin = self.origin + ((min + ON_EDGE / self.density - self.origin) / aligned).floor() * aligned;
         let has_step = step.cmpgt(DVec2::ZERO);
         (DVec2::select(has_step, origin, min), DVec2::select(has_step, aligned, step))
     }
@@ -68,7 +68,7 @@ impl TexelGrid {
             return uv;
         }
         let on_axis = |axis: usize| match self.offset_from_edge(axis, uv[axis]) {
-            offset if offset.abs() > ON_EDGE && offset.abs() < step[axis] => {
+            offset if offset.abs() > self.tolerance(axis, uv[axis]) && offset.abs() < step[axis] => {
                 uv[axis] - offset + step[axis].copysign(offset)
             }
             _ => uv[axis],
@@ -81,10 +81,15 @@ impl TexelGrid {
         let step = 2f64.powi(exponent);
         let before = self.offset_from_edge(axis, value);
         let after = before + (value / step).round() * step - value;
-        let is_on_edge = |offset: f64| offset.abs() <= ON_EDGE;
+        let is_on_edge = |offset: f64| offset.abs() <= self.tolerance(axis, value);
         let leaves_texel = is_on_edge(after) || after.signum() != before.signum();
         let must_stay = if is_on_edge(before) { !is_on_edge(after) } else { self.is_nearest && leaves_texel };
-        if must_stay { exponent.min(super::exponent_below(ON_EDGE / 4.0)) } else { exponent }
+        if must_stay { exponent.min(super::exponent_below(self.tolerance(axis, value) / 16.0)) } else { exponent }
+    }
+
+    /// How far from an edge a value is still on it. Far from zero, floats come no closer.
+    fn tolerance(&self, axis: usize, value: f64) -> f64 {
+        (ON_EDGE / self.density[axis]).max(2.0 * f64::from(f32::EPSILON) * value.abs())
     }
 
     /// The signed distance from the nearest edge.

@@ -25,6 +25,8 @@ pub(super) struct Family {
     pub(super) texels: Option<TexelGrid>,
     /// Something besides its textures depends on the values, so no transform can be added or removed.
     pub(super) is_pinned: bool,
+    /// A morph target moves the UVs, or a primitive lacks them and so samples at zero. A new transform would show there.
+    pub(super) has_other_inputs: bool,
     /// One of its textures is rotated.
     pub(super) is_rotated: bool,
     /// The source's own tool has rounded some of the UVs.
@@ -40,6 +42,7 @@ impl Family {
         density: DVec2::ZERO,
         texels: None,
         is_pinned: false,
+        has_other_inputs: false,
         is_rotated: false,
         is_quantized: false,
         has_integers: false,
@@ -52,6 +55,7 @@ impl Family {
         self.density = self.density.max(other.density);
         self.texels = self.texels.into_iter().chain(other.texels).reduce(TexelGrid::shared_with);
         self.is_pinned |= other.is_pinned;
+        self.has_other_inputs |= other.has_other_inputs;
         self.is_rotated |= other.is_rotated;
         self.is_quantized |= other.is_quantized;
         self.has_integers |= other.has_integers;
@@ -159,7 +163,7 @@ impl Survey {
                 .iter()
                 .filter(|&&set| !geometry.attributes.contains_key(&Attribute::TexCoord(set)))
             {
-                self.members[self.numbers[&Member::Sampled(material, set)]].is_pinned = true;
+                self.members[self.numbers[&Member::Sampled(material, set)]].has_other_inputs = true;
             }
         }
         let mut sets = Vec::new();
@@ -171,7 +175,8 @@ impl Survey {
             self.ties.extend(samplers.map(|&sampler| (member, sampler)));
             let morphs = geometry.targets.iter().any(|target| target.contains_key(attribute));
             let pinned = primitive.meta.pinned(Pin::REAL_UVS | Pin::VALUES);
-            self.members[member].is_pinned |= morphs || pinned || self.ties.len() == tie_count;
+            self.members[member].has_other_inputs |= morphs;
+            self.members[member].is_pinned |= pinned || self.ties.len() == tie_count;
             sets.push((set, member));
         }
         sets

@@ -44,7 +44,7 @@ impl Family {
         let (origin, step) = texels.map_or((self.min, step), |texels| texels.align(self.min, step));
 
         // Viewers disagree on the order of a rotation and an uneven scale, so a rotated texture gets no further scale.
-        let takes_transform = !options.float_uvs && !self.is_pinned && !self.is_rotated;
+        let takes_transform = !options.float_uvs && !self.is_pinned && !self.has_other_inputs && !self.is_rotated;
         let grid = if takes_transform && (self.max - origin - step * MAX_STEPS).max_element() <= 0.0 {
             // An axis without range keeps the scale 1, so that tangents can still be derived.
             Grid::Integer {

@@ -77,6 +77,40 @@ fn markings_that_cross_stay_apart() {
 }
 
 #[test]
+fn sheets_that_overlap_in_a_narrow_strip_stay_apart() {
+    let tilt = Quat::from_rotation_y(0.2);
+    let below = sheet(1, Vec2::ZERO, Vec2::splat(20.0), 0.0, tilt);
+    let above = sheet(2, Vec2::new(19.9, 0.0), Vec2::splat(20.0), 1e-3, tilt);
+    assert_in_order(&scene(&[ground(), below, above]), tilt, 2, 1e-3);
+}
+
+#[test]
+fn a_line_stays_above_its_panel() {
+    let tilt = Quat::from_rotation_x(0.3);
+    let line = with(
+        sheet(2, Vec2::splat(0.3), Vec2::ONE, 1e-3, tilt),
+        json!({ "mode": 1, "indices": indices(&[0, 3, 1, 2]) }),
+    );
+    assert_in_order(&scene(&[ground(), sheet(1, Vec2::ZERO, Vec2::splat(2.0), 0.0, tilt), line]), tilt, 2, 1e-3);
+}
+
+#[test]
+fn the_halves_of_a_folded_sheet_stay_apart() {
+    for base in [1.1, 1.102, 1.104] {
+        let fold = |uv: Vec2| {
+            let [along, height] = [[0.0, 0.0], [2.0, 0.0], [2.0, 1e-3], [0.0, 1e-3]][(uv.x * 3.0).round() as usize];
+            Vec3::new(31.7 + along, 20.3 + 2.0 * uv.y, base + height)
+        };
+        let mut sketch = scene(&[ground(), painted(surface(3, fold), 1)]);
+        sketch["materials"][1]["doubleSided"] = true.into();
+        let corners = run(&sketch, |_| {}).0.draw(Pose::Rest).into_iter().flat_map(|element| element.corners);
+        let heights = Vec::from_iter(corners.map(|corner| corner.position.z).filter(|&height| height > 0.0));
+        let gap = heights.iter().copied().fold(0.0, f64::max) - heights.iter().copied().fold(2.0, f64::min);
+        assert!(gap > 5e-4, "{gap}");
+    }
+}
+
+#[test]
 fn copies_of_a_label_stay_in_front_of_another_mesh() {
     let panel = sheet(1, Vec2::ZERO, Vec2::splat(9.0), 0.0, Quat::IDENTITY);
     let copy = |x: f64| json!({ "mesh": 2, "translation": [x, 22, 1.101], "scale": [0.9, 0.9, 0.9] });

@@ -90,7 +90,7 @@ fn copies_and_instances_lose_the_scale_of_the_grid() {
     for instance in [false, true] {
         let output = unpacked(&run(&sketch, |to| to.copies.instance = instance).0.bytes, &sketch);
         let reach = range(&output, "POSITION").into_iter().fold(0.0, f64::max);
-        assert!(reach > 0.4 && reach < 3.0 && list(&output["nodes"]).iter().all(|node| node["scale"].is_null()));
+        assert!((reach - 0.5).abs() < 0.01 && list(&output["nodes"]).iter().all(|node| node["scale"].is_null()));
     }
 }
 
@@ -124,6 +124,21 @@ fn a_grid_in_the_instances_a_rotated_texture_and_a_thickness_are_undone() {
     assert_eq!(base_color(material)["extensions"]["KHR_texture_transform"], json!({ "rotation": 0.5 }));
     let [u, v] = [0.25 * 0.5f64.cos(), 0.25 * 0.5f64.sin()];
     assert_near(&range(&output, "TEXCOORD_0"), &[u, u + 1.0, v, v + 1.0]);
+}
+
+#[test]
+fn morph_deltas_of_uvs_take_the_scale_of_the_grid() {
+    let in_steps = |steps: u16| normalized(accessor(&[[0, 0], [steps, 0], [0, steps], [steps, steps]]));
+    let primitive = with(
+        attribute(square(), "TEXCOORD_0", in_steps(4369)),
+        json!({ "targets": [{ "TEXCOORD_0": in_steps(1000) }] }),
+    );
+    let material =
+        textured(json!({ "extensions": { "KHR_texture_transform": { "scale": [15, 15], "offset": [2, 2] } } }));
+    let (output, _) = run(&with_materials(single(painted(primitive, 0)), &[material]), plain);
+    assert_near(&range(&output, "TEXCOORD_0"), &[2.0, 3.0, 2.0, 3.0]);
+    let deltas = output.values(&output.primitives()[0]["targets"][0]["TEXCOORD_0"]).concat();
+    assert_near(&[deltas.into_iter().fold(0.0, f64::max)], &[1000.0 / 4369.0]);
 }
 
 #[test]

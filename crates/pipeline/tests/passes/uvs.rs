@@ -118,6 +118,14 @@ fn uvs_on_texel_edges_stay_there() {
 }
 
 #[test]
+fn a_uv_that_only_rounding_keeps_off_an_edge_is_on_it() {
+    let tiles = [[0.0, 15.9998], [240.0 * 37.0 + 16.0, 240.0 * 37.0 + 32.0]];
+    for ranges in ranges_in_output(&atlas(240, 9728, &tiles), 240) {
+        assert!(ranges.as_flattened().iter().all(|found| (found - found.round()).abs() < 3e-3), "{ranges:?}");
+    }
+}
+
+#[test]
 fn a_uv_inside_an_unfiltered_texel_stays_inside() {
     let tiles = [[0.0, 512.0], [16.01, 31.99], [99.99, 99.99], [200.01, 200.01]];
     for ranges in ranges_in_output(&atlas(512, 9728, &tiles), 512) {

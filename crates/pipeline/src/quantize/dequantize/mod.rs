@@ -3,6 +3,7 @@
 //! A file does not say which part of a transform is its author's and which undoes a grid. So the vertices take the part
 //! that leaves the simplest transforms, and the scene stays as it is drawn.
 
+mod lengths;
 mod positions;
 mod uvs;
 

@@ -3,21 +3,19 @@
 use glam::{DMat3, DMat4, DVec3, Vec3};
 use gltfpack_document::extensions::LEVELS;
 use gltfpack_document::{
-    Attribute, Document, Format, Hierarchy, Id, Instances, Material, Mesh, Node, Pin, Primitive, Shape, Skin, Stream,
-    Transform, Trs, number,
+    Attribute, Document, Format, Hierarchy, Id, Instances, Mesh, Node, Pin, Shape, Skin, Stream, Transform, Trs,
 };
 
+use super::lengths;
 use crate::quantize::encode::convert;
 use crate::quantize::refinement;
 use crate::scene;
 use crate::support::{Bounds, UnionFind, for_each_geometry, group_by, shortest_within};
 
 /// Numbers that differ by this ratio were equal before they were printed.
-const TOLERANCE: f64 = 2e-6;
+pub(super) const TOLERANCE: f64 = 2e-6;
 /// Positions that lie more than this many times their grid from the origin would lose steps in floats.
 const MAX_OFFSET_IN_GRIDS: f64 = 128.0;
-/// The typical copy of a mesh is at most this many times larger or smaller than the mesh.
-const MAX_AUTHORED_SCALE: f64 = 4.0;
 
 /// A uniform scale and then a translation, which turn stored positions into real ones.
 #[derive(Clone, Copy)]
@@ -32,7 +30,8 @@ struct Dequantization {
 #[derive(Clone, Copy, PartialEq)]
 enum Carrier {
     Node,
-    Instances,
+    /// The instances hold it, together with this scale of their node.
+    Instances(f64),
     Skin(Id<Skin>),
 }
 
@@ -52,16 +51,14 @@ pub(super) fn dequantize(document: &mut Document, chosen: impl Fn(&Node) -> bool
     }
     let is_free = free_nodes(document);
     let mut groups = groups(document, &is_in_steps, &is_free, chosen);
-    let mut by_mesh = index_by_mesh(document, &groups);
-    match material_scales(document, &groups, &by_mesh) {
-        Some(scales) => document.materials.iter_mut().zip(scales).for_each(|(own, scale)| scale_lengths(own, scale)),
-        None => {
-            let has_lengths =
-                |mesh: &Id<Mesh>| materials_with_lengths(document, &document.meshes[*mesh]).next().is_some();
-            groups.retain(|group| !group.meshes.iter().any(has_lengths));
-            by_mesh = index_by_mesh(document, &groups);
-        }
-    }
+    let scales = Vec::from_iter(
+        index_by_mesh(document, &groups).iter().map(|group| group.map(|at| groups[at].dequantization.scale)),
+    );
+    let sets = sets_of(document, &groups);
+    let scales = lengths::dequantize(document, &sets, &scales);
+    groups
+        .retain_mut(|group| scales[group.meshes[0].index()].map(|scale| group.dequantization.rescale(scale)).is_some());
+    let by_mesh = index_by_mesh(document, &groups);
 
     for_each_geometry(
         document,
@@ -81,9 +78,11 @@ pub(super) fn dequantize(document: &mut Document, chosen: impl Fn(&Node) -> bool
     for Group { users, dequantization, .. } in &groups {
         for &(id, carrier) in users {
             match carrier {
-                Carrier::Node => dequantization.remove_from_node(&mut document.nodes[id]),
-                Carrier::Instances => (document.nodes[id].instances.iter_mut())
-                    .for_each(|instances| edit_instances(instances, |copy| dequantization.remove_from(copy))),
+                Carrier::Node => {
+                    let transform = &mut document.nodes[id].transform;
+                    *transform = Transform::Trs(dequantization.remove_from(&transform.parts()));
+                }
+                Carrier::Instances(of_node) => dequantization.remove_from_instances(&mut document.nodes[id], of_node),
                 Carrier::Skin(skin) => {
                     if !std::mem::replace(&mut is_done[skin.index()], true) {
                         dequantization.remove_from_skin(&mut document.skins[skin]);
@@ -157,13 +156,9 @@ fn carrier(document: &Document, node: &Node, is_free: bool) -> Option<Carrier> {
         return (is_bound && has_matrices).then_some(Carrier::Skin(skin));
     }
     let Some(instances) = &node.instances else { return is_free.then_some(Carrier::Node) };
-    // Instances hold the dequantization only if they are scaled more than their node, and more than authors vary them.
-    let deviation = |scale: f64| scale.max(scale.recip());
-    let of_instances = deviation(median(instances.transforms().iter().map(|copy| uniform_scale(&copy.matrix())))?);
-    let of_node = deviation(uniform_scale(&node.transform.matrix()));
-    let is_on_node = is_free && of_instances <= of_node.max(MAX_AUTHORED_SCALE);
+    let of_node = Some(uniform_scale(&node.transform.matrix())).filter(|scale| is_free && scale.is_normal());
     let can_change = !node.meta.pinned(Pin::VALUES) && !instances.meta.pinned(Pin::VALUES);
-    can_change.then_some(if is_on_node { Carrier::Node } else { Carrier::Instances })
+    can_change.then_some(Carrier::Instances(of_node.unwrap_or(1.0)))
 }
 
 /// Finds the dequantization that leaves a typical user with a scale of 1 and, if the users agree, no translation.
@@ -181,8 +176,10 @@ fn estimate(
             (median(scales)?, Vec::from_iter(scene::bind_matrices(skin, world)))
         }
         None => {
-            let of_user = |&(id, carrier): &(Id<Node>, Carrier)| match &document.nodes[id].instances {
-                Some(all) if carrier == Carrier::Instances => all.transforms().iter().map(Trs::matrix).collect(),
+            let of_user = |&(id, carrier): &(Id<Node>, Carrier)| match (&document.nodes[id].instances, carrier) {
+                (Some(all), Carrier::Instances(of_node)) => {
+                    all.transforms().iter().map(|copy| scaled(copy, of_node).matrix()).collect()
+                }
                 _ => vec![document.nodes[id].transform.matrix()],
             };
             let placements = Vec::from_iter(users.iter().flat_map(of_user));
@@ -209,10 +206,17 @@ fn uniform_scale(matrix: &DMat4) -> f64 {
     median((0..3).map(|axis| matrix.col(axis).truncate().length())).unwrap_or(0.0)
 }
 
-fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
+pub(super) fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
     let mut values = Vec::from_iter(values.filter(|value| value.is_finite()));
     let middle = values.len().checked_sub(1)? / 2;
     Some(*values.select_nth_unstable_by(middle, f64::total_cmp).1)
+}
+
+/// The sets of meshes that share a grid.
+fn sets_of(document: &Document, groups: &[Group]) -> UnionFind {
+    let sets = UnionFind::new(document.meshes.len());
+    groups.iter().for_each(|group| sets.join_all(group.meshes.iter().map(|mesh| mesh.index())));
+    sets
 }
 
 fn index_by_mesh(document: &Document, groups: &[Group]) -> Vec<Option<usize>> {
@@ -223,47 +227,18 @@ fn index_by_mesh(document: &Document, groups: &[Group]) -> Vec<Option<usize>> {
     by_mesh
 }
 
-/// The materials of a mesh that hold a length in its space, such as the thickness of a volume.
-fn materials_with_lengths(document: &Document, mesh: &Mesh) -> impl Iterator<Item = Id<Material>> {
-    let has_lengths = |id: &Id<Material>| document.materials[*id].layers().any(|(row, _)| !row.mesh_lengths.is_empty());
-    mesh.primitives.iter().flat_map(Primitive::materials).filter(has_lengths)
-}
-
-/// Returns the scale for the lengths of each material, unless its meshes disagree or an animation may set a length.
-fn material_scales(document: &Document, groups: &[Group], by_mesh: &[Option<usize>]) -> Option<Vec<Option<f64>>> {
-    let mut scales = vec![None; document.materials.len()];
-    for (mesh, group) in document.meshes.iter().zip(by_mesh) {
-        let scale = group.map_or(1.0, |group| groups[group].dequantization.scale);
-        for material in materials_with_lengths(document, mesh) {
-            let agreed = *scales[material.index()].get_or_insert(scale);
-            let is_animated = group.is_some() && document.materials[material].meta.pinned(Pin::LABELS);
-            if is_animated || (agreed - scale).abs() > TOLERANCE * scale {
-                return None;
-            }
-        }
-    }
-    Some(scales)
-}
-
-fn scale_lengths(material: &mut Material, scale: Option<f64>) {
-    let Some(scale) = scale.filter(|&scale| scale != 1.0) else { return };
-    for (row, layer) in material.layers_mut() {
-        for (_, value) in layer.iter_mut().filter(|(key, _)| row.mesh_lengths.contains(&key.as_str())) {
-            let length = value.as_f64().unwrap_or(0.0) * scale;
-            *value = number(shortest_within(length, length * TOLERANCE));
-        }
-    }
-}
-
-fn edit_instances(instances: &mut Instances, edit: impl Fn(&Trs) -> Trs) {
-    let copies = Vec::from_iter(instances.transforms().iter().map(edit));
-    instances.set(Instances::TRANSLATION, Shape::Vec3, copies.iter().flat_map(|copy| copy.translation.to_array()));
-    if instances.attributes.contains_key(Instances::SCALE) || copies.iter().any(|copy| copy.scale != DVec3::ONE) {
-        instances.set(Instances::SCALE, Shape::Vec3, copies.iter().flat_map(|copy| copy.scale.to_array()));
-    }
+/// Returns `copy` and then a uniform scale.
+fn scaled(copy: &Trs, scale: f64) -> Trs {
+    Trs { translation: copy.translation * scale, rotation: copy.rotation, scale: copy.scale * scale }
 }
 
 impl Dequantization {
+    /// Makes the real positions larger or smaller about their origin, which their users then make up for.
+    fn rescale(&mut self, scale: f64) {
+        let ratio = scale / self.scale;
+        *self = Self { origin: self.origin * ratio, scale, reach: self.reach * ratio };
+    }
+
     /// The scale that was estimated from a skin may include one of its author's, so the two need only be near.
     fn has_scale_of(&self, transform: &Transform) -> bool {
         let Trs { scale, .. } = transform.parts();
@@ -282,14 +257,17 @@ impl Dequantization {
         }
     }
 
-    fn remove_from_node(&self, node: &mut Node) {
-        node.transform = Transform::Trs(self.remove_from(&node.transform.parts()));
+    fn remove_from_instances(&self, node: &mut Node, of_node: f64) {
         let Some(instances) = &mut node.instances else { return };
-        // The instances have moved the mesh in steps of its grid.
-        edit_instances(instances, |copy| {
-            let translation = self.origin + self.scale * copy.matrix().transform_point3(-self.origin / self.scale);
-            Trs { translation, ..*copy }
-        });
+        let copies = Vec::from_iter(instances.transforms().iter().map(|copy| self.remove_from(&scaled(copy, of_node))));
+        instances.set(Instances::TRANSLATION, Shape::Vec3, copies.iter().flat_map(|copy| copy.translation.to_array()));
+        if instances.attributes.contains_key(Instances::SCALE) || copies.iter().any(|copy| copy.scale != DVec3::ONE) {
+            instances.set(Instances::SCALE, Shape::Vec3, copies.iter().flat_map(|copy| copy.scale.to_array()));
+        }
+        if of_node != 1.0 {
+            let own = node.transform.parts();
+            node.transform = Transform::Trs(Trs { scale: own.scale / of_node, ..own });
+        }
     }
 
     fn remove_from_skin(&self, skin: &mut Skin) {

@@ -30,10 +30,15 @@ pub(super) fn dequantize(document: &mut Document) {
     };
     for_each_geometry(document, plan, |geometry, sets| {
         for &(set, family) in sets {
-            let stream = geometry.attributes.get_mut(&Attribute::TexCoord(set));
-            let (Some(stream), Some(transform)) = (stream, transforms[family]) else { continue };
-            let real = |uv: &[f32]| transform.transform_point2(Vec2::from_slice(uv).as_dvec2()).as_vec2().to_array();
-            stream.set(convert(stream, Format::float(Shape::Vec2), real));
+            let Some(transform) = transforms[family] else { continue };
+            let streams = geometry.streams_mut().filter(|(attribute, _)| **attribute == Attribute::TexCoord(set));
+            for (index, (_, stream)) in streams.enumerate() {
+                // Morph deltas take the scale alone.
+                let transform = if index == 0 { transform } else { DAffine2::from_mat2(transform.matrix2) };
+                let real =
+                    |uv: &[f32]| transform.transform_point2(Vec2::from_slice(uv).as_dvec2()).as_vec2().to_array();
+                stream.set(convert(stream, Format::float(Shape::Vec2), real));
+            }
         }
     });
 

@@ -1,9 +1,8 @@
-//! Whether rounding could close the gap between a sample and a triangle.
+//! Whether rounding would close the gap between two triangles.
 
-use glam::{DAffine3, DMat3, DVec3};
+use glam::{DAffine3, DMat3, DVec3, Vec3A};
 
-use super::samples::Sample;
-use super::surface::{Surface, Triangle};
+use super::surface::{Element, Surface, Triangle};
 use crate::support::Aabb;
 
 /// Rounding may close this ratio of a gap before the two surfaces get finer steps.
@@ -14,70 +13,115 @@ const REFINED_ERROR: f64 = 0.25;
 pub(super) const REACH_IN_STEPS: f64 = 0.87 / MAX_CLOSED;
 /// Where two surfaces cross at a flat angle, rounding may shift their intersection by this many steps.
 const MAX_SHIFT_IN_STEPS: f64 = 32.0;
+/// At a larger angle than the one with this sine, it cannot shift that far.
+const MAX_SINE: f64 = 2.0 * REACH_IN_STEPS / MAX_SHIFT_IN_STEPS;
+/// Where a gap narrows to nothing, it is held down to this ratio of its widest.
+const LEAST_OF_WIDEST: f64 = 1.0 / 8.0;
 /// Surfaces that are closer than this ratio of a step are meant to be coplanar, and z-fight in the source too.
 const COPLANAR_IN_STEPS: f64 = 1.0 / 1024.0;
+/// Triangles whose projections are this many steps apart touch, and those that share a few times as much overlap.
+const MARGIN_IN_STEPS: f64 = 1.0 / 16.0;
 
-/// A sample, in the space of the mesh that it is tested against.
+/// A triangle or a line, in the space of the mesh that it is tested against.
 pub(super) struct Probe {
-    pub(super) triangle: Triangle,
-    point: DVec3,
-    normal: DVec3,
+    triangle: Triangle,
+    /// The normal of a triangle, or the direction of a line.
+    direction: DVec3,
+    is_line: bool,
     displacements: [DVec3; 3],
-    /// The precision of the sample's own grid, in its own space.
+    /// The precision of its own grid, in its own space.
     precision: f64,
     /// The axes of that space.
     axes: DMat3,
 }
 
+/// Two triangles lie close above one another, or touch where their surfaces do.
+#[derive(Default)]
+pub(super) struct Proximity {
+    /// The step for the probe and for the other triangle, where they need a finer one.
+    pub(super) steps: [Option<f64>; 2],
+}
+
 impl Probe {
-    pub(super) fn new(surface: &Surface, sample: &Sample, to_target: &DAffine3) -> Option<Self> {
-        let mut triangle = surface.triangle(sample.primitive as usize, sample.triangle as usize);
+    pub(super) fn new(surface: &Surface, element: Element, to_target: &DAffine3) -> Option<Self> {
+        let mut triangle = surface.triangle(element);
         let displacements = surface.displacements(&triangle).map(|own| to_target.transform_vector3(own));
         triangle.corners = triangle.corners.map(|corner| to_target.transform_point3(corner));
-        // A mirror turns the winding around, but not the side that is drawn.
-        let normal = unit_normal(&triangle)? * to_target.matrix3.determinant().signum();
-        let point = to_target.transform_point3(sample.point);
-        Some(Self { triangle, point, normal, displacements, precision: surface.precision(), axes: to_target.matrix3 })
+        let is_line = surface.lists[element.primitive as usize].has_lines;
+        let direction = if is_line {
+            (triangle.corners[1] - triangle.corners[0]).try_normalize()?
+        } else {
+            // A mirror turns the winding around, but not the side that is drawn.
+            unit_normal(&triangle)? * to_target.matrix3.determinant().signum()
+        };
+        Some(Self {
+            triangle,
+            direction,
+            is_line,
+            displacements,
+            precision: surface.precision(),
+            axes: to_target.matrix3,
+        })
     }
 
     /// The box that holds part of every triangle whose gap is at risk.
     pub(super) fn bounds(&self, target: &Surface) -> Aabb {
-        let point = self.point.as_vec3a();
-        let reach = REACH_IN_STEPS * (self.precision_in_target() + target.precision());
-        Aabb::at(point).padded(reach as f32 + point.abs().max_element() * f32::EPSILON)
+        around(self.triangle.corners, REACH_IN_STEPS * (self.precision_in_target() + target.precision()))
     }
 
-    /// If the gap is at risk, returns the step for the sample's surface and for the other, where they need a finer one.
-    pub(super) fn steps_to_stay_apart(&self, other: &Triangle, target: &Surface) -> Option<[Option<f64>; 2]> {
+    /// A quick test in floats, which most neighbours fail.
+    pub(super) fn may_be_parallel(&self, [a, b, c]: [Vec3A; 3]) -> bool {
+        let normal = (b - a).cross(c - a);
+        let across = normal.cross(self.direction.as_vec3a()).length_squared();
+        self.is_line || across <= (2.0 * MAX_SINE * MAX_SINE) as f32 * normal.length_squared()
+    }
+
+    pub(super) fn proximity(&self, other: &Triangle, target: &Surface) -> Option<Proximity> {
         let normal = unit_normal(other)?;
         // Of two single-sided surfaces that face in opposite directions, only one is ever drawn.
-        if normal.dot(self.normal) < 0.0 && !other.is_double_sided && !self.triangle.is_double_sided {
+        let is_opposite = !self.is_line && normal.dot(self.direction) < 0.0;
+        if is_opposite && !other.is_double_sided && !self.triangle.is_double_sided {
             return None;
         }
-        let height = normal.dot(self.point - other.corners[0]);
         let precisions = [self.precision_in_target(), target.precision()];
-        let sine = normal.cross(self.normal).length();
-        let clearance = height.abs().max(sine * MAX_SHIFT_IN_STEPS * precisions[0].max(precisions[1]));
-        if clearance > REACH_IN_STEPS * (precisions[0] + precisions[1]) || !self.projects_into(other, normal) {
+        let finest = precisions.into_iter().filter(|&precision| precision > 0.0).reduce(f64::min)?;
+        let coplanar = self.float_noise(other, normal).max(COPLANAR_IN_STEPS * finest);
+        let height = |point: &DVec3| normal.dot(point - other.corners[0]);
+        if self.triangle.corners.iter().all(|corner| height(corner).abs() <= coplanar) {
             return None;
+        }
+
+        let margin = MARGIN_IN_STEPS * finest;
+        let shared = clip(self.triangle.corners, other, normal, margin);
+        let lowest = shared.iter().map(height).reduce(f64::min)?;
+        let highest = shared.iter().map(height).reduce(f64::max)?;
+        let narrowest = lowest.max(-highest).max(0.0);
+        let widest = highest.max(-lowest);
+        let sine = if self.is_line { normal.dot(self.direction).abs() } else { normal.cross(self.direction).length() };
+        let shift = sine * MAX_SHIFT_IN_STEPS * precisions[0].max(precisions[1]);
+        let clearance = narrowest.max(shift).max(widest * LEAST_OF_WIDEST);
+        if clearance > REACH_IN_STEPS * (precisions[0] + precisions[1]) || widest <= coplanar {
+            return None;
+        }
+        if width(&shared, self.is_line) <= 4.0 * margin {
+            // The neighbours of a triangle on a curved surface touch it too, but at no height.
+            return (narrowest > coplanar + sine * 2.0 * margin).then(Proximity::default);
         }
 
         // A move that widens the gap does not count, since that surface may be refined for another's sake.
-        let towards_probe = normal * height.signum();
+        let towards_probe = normal * (lowest + highest).signum();
         let approach = |displacements: [DVec3; 3], direction: DVec3| {
             displacements.iter().fold(0f64, |most, displacement| most.max(displacement.dot(direction)))
         };
         let closed =
             approach(self.displacements, -towards_probe) + approach(target.displacements(other), towards_probe);
-        let finest = precisions.into_iter().filter(|&precision| precision > 0.0).fold(f64::INFINITY, f64::min);
-        let coplanar = self.float_noise(other, normal).max(COPLANAR_IN_STEPS * finest);
-        if closed <= MAX_CLOSED * clearance || height.abs() <= coplanar {
-            return None;
-        }
         let step = |normal: DVec3, precision: f64| {
-            Some(2.0 * REFINED_ERROR * clearance / normal.abs().element_sum()).filter(|&step| step < precision)
+            let step = 2.0 * REFINED_ERROR * clearance / normal.abs().element_sum();
+            (closed > MAX_CLOSED * clearance && step < precision).then_some(step)
         };
-        Some([step(self.axes.transpose() * normal, self.precision), step(normal, target.precision())])
+        Some(Proximity {
+            steps: [step(self.axes.transpose() * normal, self.precision), step(normal, target.precision())],
+        })
     }
 
     /// The height that the source's own floats leave open.
@@ -91,13 +135,40 @@ impl Probe {
         let DMat3 { x_axis, y_axis, z_axis } = self.axes;
         self.precision * x_axis.length_squared().max(y_axis.length_squared()).max(z_axis.length_squared()).sqrt()
     }
+}
 
-    fn projects_into(&self, triangle: &Triangle, normal: DVec3) -> bool {
-        let [a, b, c] = triangle.corners.map(|corner| corner - self.point);
-        [(a, b), (b, c), (c, a)].iter().all(|(from, to)| from.cross(*to).dot(normal) >= 0.0)
-    }
+/// The box of floats that holds all points within `reach` of the corners.
+pub(super) fn around(corners: [DVec3; 3], reach: f64) -> Aabb {
+    let aabb = corners.into_iter().map(|corner| Aabb::at(corner.as_vec3a())).fold(Aabb::EMPTY, Aabb::union);
+    aabb.padded(reach as f32 + 2.0 * f32::EPSILON * aabb.min.abs().max(aabb.max.abs()).max_element())
 }
 
 fn unit_normal(Triangle { corners: [a, b, c], .. }: &Triangle) -> Option<DVec3> {
     (b - a).cross(c - a).try_normalize()
+}
+
+/// The part of `corners` that projects to within `margin` of a triangle, by Sutherland and Hodgman's algorithm.
+fn clip(corners: [DVec3; 3], Triangle { corners: [a, b, c], .. }: &Triangle, normal: DVec3, margin: f64) -> Vec<DVec3> {
+    let mut polygon = corners.to_vec();
+    for (start, end) in [(a, b), (b, c), (c, a)] {
+        let inward = normal.cross(end - start).normalize_or_zero();
+        let depth = |point: DVec3| inward.dot(point - start) + margin;
+        let mut kept = Vec::with_capacity(polygon.len() + 1);
+        for (&from, &to) in polygon.iter().zip(polygon.iter().cycle().skip(1)) {
+            kept.extend((depth(from) >= 0.0).then_some(from));
+            if (depth(from) >= 0.0) != (depth(to) >= 0.0) {
+                kept.push(from.lerp(to, depth(from) / (depth(from) - depth(to))));
+            }
+        }
+        polygon = kept;
+    }
+    polygon
+}
+
+/// About the least width of a convex polygon, or the length of a line.
+fn width(polygon: &[DVec3], is_line: bool) -> f64 {
+    let spokes = || polygon.iter().map(|point| point - polygon[0]);
+    let length = spokes().map(DVec3::length).fold(0.0, f64::max);
+    let area = spokes().zip(spokes().skip(1)).map(|(from, to)| from.cross(to)).sum::<DVec3>().length() / 2.0;
+    if is_line || length == 0.0 { length } else { area / length }
 }

@@ -1,26 +1,32 @@
-//! Testing a sample against all that is drawn near it.
+//! Testing a triangle against all that is drawn near it.
 
-use glam::{DAffine3, DVec3};
+use glam::{DAffine3, DVec3, Vec3A};
 use gltfpack_document::{Document, Hierarchy, Id, Mesh};
 
-use super::clearance::{Probe, REACH_IN_STEPS};
-use super::samples::Sample;
-use super::surface::{Surface, Triangle};
+use super::clearance::{Probe, Proximity, REACH_IN_STEPS, around};
+use super::surface::{Element, Surface};
 use crate::scene;
 use crate::support::{Aabb, Bounds, Bvh};
 
 /// Beyond this many copies, only the first of each mesh is searched.
 const MAX_COPIES: usize = 1 << 17;
-/// The nodes of a hierarchy that one sample may enter.
-const SEARCH_BUDGET: usize = 256;
+/// The nodes of a hierarchy that the search for one triangle may enter.
+const SEARCH_BUDGET: usize = 2048;
+/// A part is tested against itself only in a primitive of at most this many triangles. In a larger one, such as a scan,
+/// that would take long and find only noise.
+pub(super) const MAX_FOLDED_TRIANGLES: usize = 1 << 14;
 
-/// A triangle that needs a finer step.
-#[derive(Clone, Copy)]
-pub(super) struct Conflict {
-    pub(super) mesh: Id<Mesh>,
-    pub(super) primitive: usize,
-    pub(super) triangle: u32,
-    pub(super) step: f64,
+/// A triangle of an instance.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Drawn {
+    pub(super) instance: usize,
+    pub(super) element: Element,
+}
+
+/// A triangle that lies close to another, with the finer step that it needs for that, if any.
+pub(super) struct Finding {
+    pub(super) drawn: Drawn,
+    pub(super) step: Option<f64>,
 }
 
 /// A mesh at one of the places where it is drawn.
@@ -63,8 +69,8 @@ impl Instance {
 }
 
 pub(super) struct Search<'a> {
-    pub(super) instances: &'a [Instance],
-    pub(super) surfaces: &'a [Surface<'a>],
+    instances: &'a [Instance],
+    surfaces: &'a [Surface<'a>],
     /// The hierarchy of the instances, relative to `origin`, since floats could not hold a georeferenced scene.
     hierarchy: Bvh<usize>,
     origin: DVec3,
@@ -86,39 +92,63 @@ impl<'a> Search<'a> {
         Self { instances, surfaces, hierarchy: Bvh::new(&Vec::from_iter(placed().map(entry))), origin }
     }
 
-    /// Tests a sample of the instance at `index`.
-    pub(super) fn conflicts_at(&self, index: usize, sample: &Sample) -> Vec<Conflict> {
-        let own = &self.instances[index];
-        let surface = &self.surfaces[own.mesh.index()];
-        let mut conflicts = Vec::new();
-        let mut test = |other: &Instance, to_other: DAffine3, is_same: bool| {
-            let target = &self.surfaces[other.mesh.index()];
-            let Some(probe) = Probe::new(surface, sample, &to_other) else { return };
-            target.visit_near(&probe.bounds(target), SEARCH_BUDGET, |triangle| {
-                if is_same && (triangle.primitive, triangle.part) == (probe.triangle.primitive, probe.triangle.part) {
-                    return;
-                }
-                let Some(steps) = probe.steps_to_stay_apart(&triangle, target) else { return };
-                let pair = [(own.mesh, &probe.triangle), (other.mesh, &triangle)];
-                for ((mesh, &Triangle { primitive, index, .. }), step) in pair.into_iter().zip(steps) {
-                    conflicts.extend(step.map(|step| Conflict { mesh, primitive, triangle: index, step }));
-                }
+    /// Returns the triangles that lie close to `drawn`, and `drawn` itself if it needs a finer step.
+    pub(super) fn near(&self, drawn: Drawn) -> Vec<Finding> {
+        let own = &self.instances[drawn.instance];
+        let mut findings = Vec::new();
+        let mut own_step = None;
+        let mut test = |instance: usize, to_other: DAffine3| {
+            self.visit_close(drawn, instance, &to_other, |element, Proximity { steps }| {
+                own_step = own_step.into_iter().chain(steps[0]).reduce(f64::min);
+                findings.push(Finding { drawn: Drawn { instance, element }, step: steps[1] });
             });
         };
         if own.is_first {
-            test(own, DAffine3::IDENTITY, true);
+            test(drawn.instance, DAffine3::IDENTITY);
         }
         if own.is_placed() && self.instances.len() > 1 {
-            let point = (own.to_world.transform_point3(sample.point) - self.origin).as_vec3a();
+            let surface = &self.surfaces[own.mesh.index()];
+            let in_world = |corner: Vec3A| own.to_world.transform_point3(corner.as_dvec3()) - self.origin;
             let reach = REACH_IN_STEPS * surface.precision() * scene::largest_scale(&own.to_world.into());
-            let query = Aabb::at(point).padded(reach as f32 + point.abs().max_element() * 2.0 * f32::EPSILON);
-            self.hierarchy.visit_overlapping(&query, SEARCH_BUDGET, |found| {
-                let other = &self.instances[found];
-                if found != index {
-                    test(other, other.to_world.inverse() * own.to_world, false);
+            let query = around(surface.corners(drawn.element).map(in_world), reach);
+            self.hierarchy.visit_overlapping(&query, SEARCH_BUDGET / 8, |instance| {
+                if instance != drawn.instance {
+                    test(instance, self.instances[instance].to_world.inverse() * own.to_world);
                 }
             });
         }
-        conflicts
+        findings.extend(own_step.map(|step| Finding { drawn, step: Some(step) }));
+        findings
+    }
+
+    /// Visits the triangles of one instance that lie close to `drawn`.
+    fn visit_close(
+        &self,
+        drawn: Drawn,
+        instance: usize,
+        to_instance: &DAffine3,
+        mut visit: impl FnMut(Element, Proximity),
+    ) {
+        let [surface, target] =
+            [drawn.instance, instance].map(|index| &self.surfaces[self.instances[index].mesh.index()]);
+        let Some(probe) = Probe::new(surface, drawn.element, to_instance) else { return };
+        let list = &surface.lists[drawn.element.primitive as usize];
+        let vertices = list.triangles[drawn.element.index as usize];
+        let is_connected = |other: Element| {
+            let others = list.triangles[other.index as usize];
+            match list.triangles.len() {
+                ..=MAX_FOLDED_TRIANGLES => others.iter().any(|vertex| vertices.contains(vertex)),
+                _ => list.parts.of_vertex(others[0]) == list.parts.of_vertex(vertices[0]),
+            }
+        };
+        target.visit_near(&probe.bounds(target), SEARCH_BUDGET, |element, corners| {
+            let is_own = instance == drawn.instance && element.primitive == drawn.element.primitive;
+            if !(is_own && is_connected(element))
+                && probe.may_be_parallel(corners)
+                && let Some(proximity) = probe.proximity(&target.triangle(element), target)
+            {
+                visit(element, proximity);
+            }
+        });
     }
 }

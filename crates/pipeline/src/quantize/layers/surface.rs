@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use glam::{DVec3, Vec3A};
-use gltfpack_document::{Document, Mesh, Primitive, Stream};
+use gltfpack_document::{Document, Mesh, Mode, Primitive, Stream};
 use rayon::prelude::*;
 
 use super::Rounding;
@@ -23,9 +23,10 @@ pub(super) struct Surface<'a> {
     hierarchy: Bvh<Leaf>,
 }
 
-/// The triangles of a primitive. It is empty for lines and points.
+/// The triangles of a primitive. A line counts as a triangle with two equal corners.
 pub(super) struct TriangleList<'a> {
-    pub(super) triangles: &'a [[u32; 3]],
+    pub(super) triangles: Cow<'a, [[u32; 3]]>,
+    pub(super) has_lines: bool,
     pub(super) parts: &'a Parts,
     positions: Cow<'a, [[f32; 3]]>,
     is_double_sided: bool,
@@ -39,11 +40,15 @@ struct Leaf {
     count: u32,
 }
 
+/// A triangle or a line of a mesh.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Element {
+    pub(super) primitive: u32,
+    pub(super) index: u32,
+}
+
 pub(super) struct Triangle {
     pub(super) corners: [DVec3; 3],
-    pub(super) primitive: usize,
-    pub(super) index: u32,
-    pub(super) part: u32,
     pub(super) is_double_sided: bool,
 }
 
@@ -69,38 +74,42 @@ impl<'a> Surface<'a> {
         triangle.corners.map(|corner| ((corner - origin) / step + 0.5).floor() * step + origin - corner)
     }
 
-    pub(super) fn triangle(&self, primitive: usize, index: usize) -> Triangle {
-        let list = &self.lists[primitive];
-        let vertices = &list.triangles[index];
-        Triangle {
-            corners: list.corners(vertices).map(|corner| corner.as_dvec3()),
-            primitive,
-            index: index as u32,
-            part: list.parts.of_vertex(vertices[0]),
-            is_double_sided: list.is_double_sided,
-        }
+    pub(super) fn corners(&self, Element { primitive, index }: Element) -> [Vec3A; 3] {
+        let list = &self.lists[primitive as usize];
+        list.corners(&list.triangles[index as usize])
     }
 
-    /// Visits the triangles whose boxes overlap `query`.
-    pub(super) fn visit_near(&self, query: &Aabb, budget: usize, mut visit: impl FnMut(Triangle)) {
+    pub(super) fn triangle(&self, element: Element) -> Triangle {
+        let is_double_sided = self.lists[element.primitive as usize].is_double_sided;
+        Triangle { corners: self.corners(element).map(|corner| corner.as_dvec3()), is_double_sided }
+    }
+
+    /// Visits the triangles whose boxes overlap `query`, with their corners.
+    pub(super) fn visit_near(&self, query: &Aabb, budget: usize, mut visit: impl FnMut(Element, [Vec3A; 3])) {
         self.hierarchy.visit_overlapping(query, budget, |Leaf { primitive, first, count }| {
             let list = &self.lists[primitive as usize];
-            for index in first as usize..(first + count) as usize {
-                if list.bounds(&list.triangles[index]).overlaps(query) {
-                    visit(self.triangle(primitive as usize, index));
+            for (index, triangle) in (first..).zip(&list.triangles[first as usize..][..count as usize]) {
+                let corners = list.corners(triangle);
+                if bounds(corners).overlaps(query) {
+                    visit(Element { primitive, index }, corners);
                 }
             }
         });
     }
 }
 
+fn bounds([a, b, c]: [Vec3A; 3]) -> Aabb {
+    Aabb { min: a.min(b).min(c), max: a.max(b).max(c) }
+}
+
 impl<'a> TriangleList<'a> {
     fn new(document: &Document, primitive: &'a Primitive, parts: &'a Parts) -> Self {
         let is_double_sided = |material| document.materials[material].fields.get("doubleSided") == Some(&true.into());
-        let triangles = Parts::triangles(&primitive.geometry);
+        let triangles = Parts::elements(&primitive.geometry);
         let positions = primitive.geometry.positions().filter(|_| !triangles.is_empty());
         Self {
             triangles,
+            has_lines: primitive.geometry.mode == Mode::Lines,
             parts,
             positions: positions.map(Stream::vectors).unwrap_or_default(),
             is_double_sided: primitive.materials().into_iter().any(is_double_sided),
@@ -111,16 +120,11 @@ impl<'a> TriangleList<'a> {
         triangle.map(|vertex| self.positions[vertex as usize].into())
     }
 
-    fn bounds(&self, triangle: &[u32; 3]) -> Aabb {
-        let [a, b, c] = self.corners(triangle);
-        Aabb { min: a.min(b).min(c), max: a.max(b).max(c) }
-    }
-
     fn leaves(&self, primitive: usize, first: usize, triangles: &[[u32; 3]]) -> Vec<(Aabb, Leaf)> {
         let mut leaves: Vec<(Aabb, Leaf)> = Vec::new();
         let mut smallest = 0f32;
         for (index, triangle) in (first as u32..).zip(triangles) {
-            let own = self.bounds(triangle);
+            let own = bounds(self.corners(triangle));
             smallest = smallest.min(own.extent());
             match leaves.last_mut() {
                 Some((aabb, leaf)) if leaf.count < LEAF_SIZE && aabb.union(own).extent() <= LEAF_WIDTH * smallest => {
