@@ -38,6 +38,20 @@ fn an_output_that_fails_its_proof_replaces_nothing() {
 }
 
 #[test]
+fn a_file_that_stays_a_link_has_to_be_beside_the_output() {
+    let folder = Folder::new();
+    let mut scene = folder.json("scene.gltf");
+    scene["extensions"]["X_reference"] = json!({ "uri": "scene.gltf" });
+    folder.write("linking.gltf", scene.to_string());
+    folder.succeed("-i linking.gltf -o out.glb --verify");
+    folder.write("away/other.txt", "");
+    let errors = folder.fail("-i linking.gltf -o away/out.glb --verify", 1);
+    assert!(errors.contains("files that extensions name are missing: scene.gltf"), "{errors}");
+    folder.write("away/scene.gltf", folder.read("scene.gltf"));
+    folder.succeed("-i linking.gltf -o away/out.glb --verify");
+}
+
+#[test]
 fn inspect_accounts_for_the_bytes_as_they_are_stored() {
     let folder = Folder::new();
     folder.pack("-i scene.gltf -cc --meshlets -r report.json");

@@ -123,6 +123,8 @@ fn add_losses(Comparison { lost, defects, diagonal, .. }: &mut Comparison, asset
     if new_outline.declares(SINGLE_ROOT) && documents.map(requirements::has_single_root) == [true, false] {
         defects.push(format!("it declares {SINGLE_ROOT}, but node 0 is not the only root, or has a transform"));
     }
+    let unused = new_outline.unused_new_declarations(old_outline, after, &new);
+    defects.extend(listed("it declares extensions that no object has", unused));
     // One that sits on an object counts only if a scene shows that object.
     let undeclared = old_outline.lost_declarations(new_outline).filter(|name| !old.has(name) || new.has(name));
     lost.extensions.extend(undeclared.cloned());

@@ -107,7 +107,7 @@ impl<'a> Rest<'a> {
         let measure = distance::between(worlds.map(|whole| Side { sampled: whole, whole }), posed.diagonal, AT_REST.1);
 
         let faces = worlds[0].some_faces(posed.diagonal, DETAILED_FACES);
-        let closed_gap = layers::widest_closed_gap(&faces, worlds, posed.diagonal);
+        let closed_gap = layers::widest_closed_gap(worlds, posed.diagonal, DETAILED_FACES);
         let details = Details { closed_gap, ..attributes::compare(&faces, worlds, posed.diagonal) };
         (Measure { psnr: difference.psnr(), ..measure }, details, views.swap_remove(0))
     }

@@ -4,12 +4,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use gltfpack_document::Source;
-use gltfpack_document::extensions::{self, DRACO};
+use gltfpack_document::extensions::{self, DRACO, QUANTIZATION};
+use gltfpack_document::{Document, Source};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
+use crate::values::Stored;
 use crate::verdict::listed;
 
 /// The bytes of a GLB's header, and of the header of its first chunk.
@@ -31,6 +32,9 @@ pub(crate) struct Outline {
     /// The properties of its root that a later version than 2.0 defines.
     #[serde(skip)]
     later_properties: BTreeSet<String>,
+    /// The declared extensions with a row whose names are keys somewhere in the JSON.
+    #[serde(skip)]
+    extension_keys: BTreeSet<String>,
     /// Where the chunks of a GLB end.
     #[serde(skip)]
     chunk_ends: Option<[u64; 2]>,
@@ -75,6 +79,10 @@ impl Outline {
         let text = String::from_utf8_lossy(if is_glb { start.get(JSON_OFFSET..)? } else { &start });
         let text = text.trim_start_matches('\u{feff}').trim_end_matches('\0');
         let mut outline: Self = serde_json::from_str(text).ok()?;
+        let is_key =
+            |name: &&String| text.split(&format!("\"{name}\"")).skip(1).any(|rest| rest.trim_start().starts_with(':'));
+        let known = outline.extensions_used.iter().filter(|name| extensions::find(name).is_some());
+        outline.extension_keys = known.filter(is_key).cloned().collect();
         outline.chunk_ends = is_glb.then(|| [start.len() as u64, file.size()]);
         if outline.asset["version"].as_str().is_some_and(|version| version > "2.0") {
             let root: BTreeMap<String, IgnoredAny> = serde_json::from_str(text).ok()?;
@@ -122,6 +130,15 @@ impl Outline {
     /// The extensions without a row that it declares and `after` does not. Nothing tells whether they are in use.
     pub(crate) fn lost_declarations<'a>(&'a self, after: &'a Self) -> impl Iterator<Item = &'a String> {
         self.extensions_used.difference(&after.extensions_used).filter(|name| extensions::find(name).is_none())
+    }
+
+    /// The extensions that it declares and `before` does not, although nothing in its `document` uses them.
+    pub(crate) fn unused_new_declarations(&self, before: &Self, document: &Document, stored: &Stored) -> Vec<&String> {
+        let is_used = |name: &String| match extensions::find(name) {
+            Some(row) => name == QUANTIZATION || self.extension_keys.contains(name) || row.is_declared_by(document),
+            None => stored.names.contains(name),
+        };
+        self.extensions_used.iter().filter(|name| !before.declares(name) && !is_used(name)).collect()
     }
 
     /// A sentence for each kind of thing that `after` lacks or breaks. `shown` are the meshes that a scene draws.

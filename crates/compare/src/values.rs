@@ -34,6 +34,8 @@ struct Entry {
 #[derive(Default)]
 pub(crate) struct Stored {
     entries: BTreeMap<String, Vec<Entry>>,
+    /// Their names, with those of the extensions inside them.
+    pub(crate) names: BTreeSet<String>,
     /// The relative URIs in them.
     pub(crate) uris: BTreeSet<String>,
     /// An unknown one may link to any buffer view.
@@ -44,6 +46,7 @@ impl Stored {
     pub(crate) fn of(document: &Document) -> Self {
         let mut copy = document.clone();
         let mut stored = Self { has_unknown_links: copy.has_unknown_links(), ..Self::default() };
+        copy.visit_extensions(|_, name, _| _ = stored.names.insert(name.to_owned()));
         // A link stands for the data that it leads to, and else for nothing.
         let mut contents = HashMap::default();
         copy.visit_links(|_, link| {
@@ -58,6 +61,7 @@ impl Stored {
         // Unknown extensions may be dropped, and texture transforms added, inside a known extension.
         copy.retain_extensions(|owner, name, value| match extensions::find(name) {
             None => {
+                find_extensions(value, &mut stored.names);
                 stored.add(owner, name, value);
                 false
             }
@@ -201,6 +205,13 @@ fn digest(value: &Value) -> u64 {
         Value::Object(members) => members.iter().map(|(key, own)| hash((key, digest(own)))).fold(0, u64::wrapping_add),
         _ => hash(value),
     }
+}
+
+/// Collects the extensions inside an unknown one, which no walk of a document enters.
+fn find_extensions(value: &Value, names: &mut BTreeSet<String>) {
+    names.extend(value["extensions"].as_object().into_iter().flat_map(|all| all.keys().cloned()));
+    let members = value.as_object().into_iter().flat_map(|all| all.values());
+    members.chain(value.as_array().into_iter().flatten()).for_each(|own| find_extensions(own, names));
 }
 
 fn find_uris(value: &Value, uris: &mut BTreeSet<String>) {

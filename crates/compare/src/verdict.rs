@@ -202,8 +202,9 @@ impl Details {
         let changes =
             changes.map(|(tally, _, change)| format!("{change} in {} of {} triangles", tally.changed, tally.compared));
         let closed = (self.closed_gap > limits.max_closed_gap).then(|| {
+            let decimals = if self.closed_gap < 1e-6 { 6 } else { 4 };
             format!(
-                "surfaces that were {:.4}% of the diagonal apart now touch or have swapped",
+                "surfaces that were {:.decimals$}% of the diagonal apart now touch or have swapped",
                 self.closed_gap * 100.0
             )
         });

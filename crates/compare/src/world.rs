@@ -111,9 +111,8 @@ impl<'a> World<'a> {
         }
     }
 
-    /// About `count` faces that can be seen, with some of every part, so that none is too small to be missed.
+    /// About `count` faces that can be seen.
     pub(crate) fn some_faces(self, diagonal: f64, count: usize) -> Vec<Face<'a>> {
-        let stride = self.parts().map(|part| part.shape.corners.len()).sum::<usize>().div_ceil(count).max(1);
         let shows = |face: &Face| {
             let corners = face.corners();
             let (length, width) = length_and_width(corners);
@@ -125,6 +124,12 @@ impl<'a> World<'a> {
                     Element::Triangle => width > 0.0 && !is_needle,
                 }
         };
+        self.some_faces_where(count, shows)
+    }
+
+    /// About `count` faces that are wanted, with some of every part, so that none is too small to be missed.
+    pub(crate) fn some_faces_where(self, count: usize, is_wanted: impl Fn(&Face) -> bool + Copy) -> Vec<Face<'a>> {
+        let stride = self.parts().map(|part| part.shape.corners.len()).sum::<usize>().div_ceil(count).max(1);
         let of_part = |(number, part): (usize, &'a Part<'a>)| {
             let count = part.shape.corners.len();
             (0..count).step_by(stride).filter_map(move |start| {
@@ -132,7 +137,7 @@ impl<'a> World<'a> {
                 let len = stride.min(count - start);
                 let step = len.div_ceil(TRIES);
                 let elements = (0..len).step_by(step).map(|at| (start + (number + at) % len) as u32);
-                elements.map(|element| Face { part, element }).find(shows)
+                elements.map(|element| Face { part, element }).find(is_wanted)
             })
         };
         self.parts().enumerate().flat_map(of_part).collect()

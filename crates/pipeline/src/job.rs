@@ -156,7 +156,8 @@ impl Packer {
         };
         let checked = made.and_then(|(mut packed, used)| {
             progress.update("verifying", 0.95);
-            checks::run(&mut packed, source.as_ref(), reader.resolver(), &used, &self.memory).map(|()| packed)
+            checks::run(&mut packed, source.as_ref(), reader.resolver(), place.main_path(), &used, &self.memory)
+                .map(|()| packed)
         });
         checked.map_err(|error| error.in_file(&reader.name))
     }

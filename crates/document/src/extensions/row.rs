@@ -179,7 +179,7 @@ impl Extension {
     }
 
     /// Whether its name means something in `extensionsUsed` although no object carries it.
-    pub(crate) fn is_declared_by(&self, document: &Document) -> bool {
+    pub fn is_declared_by(&self, document: &Document) -> bool {
         let is_needed_by_image = |format| document.images.iter().any(|image| image.format() == Some(format));
         self.declares.is_some_and(|holds| holds(document)) || self.image_format.is_some_and(is_needed_by_image)
     }

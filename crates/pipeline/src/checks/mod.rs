@@ -6,6 +6,7 @@ mod tests;
 
 use std::fmt::Display;
 use std::io;
+use std::path::Path;
 
 use gltfpack_compare::{Asset, Plan};
 use gltfpack_document::extensions::{CLUSTER_LOD, EXTRA_INDICES, MESHLETS, OPACITY_MAPS};
@@ -132,11 +133,13 @@ impl Resolver for OutputFiles<'_> {
     }
 }
 
-/// Measures an output, and compares it with its `source` if there is one. `resolver` opens the source's files.
+/// Measures an output, and compares it with its `source` if there is one. `resolver` opens the source's files, and
+/// `destination` is the file that the output will be written to.
 pub(crate) fn run(
     Packed { report, levels, links, .. }: &mut Packed,
     source: Option<&Original>,
     resolver: &dyn Resolver,
+    destination: Option<&Path>,
     options: &Options,
     memory: &Memory,
 ) -> Result<()> {
@@ -148,9 +151,15 @@ pub(crate) fn run(
     let levels = Vec::from_iter(levels.iter().map(|files| OutputFiles { files, links, of_source: resolver }));
     levels[1..].iter().try_for_each(|level| level.read().map(drop)).map_err(|error| fail(&error))?;
     let (output, output_file) = levels[0].read().map_err(|error| fail(&error))?;
+    // A file that an extension names may stay a link, which works if that file is beside the output.
+    let is_beside = |path: &str| destination.is_some_and(|main| main.with_file_name(path).is_file());
+    let output_resolver = |path: &str| match levels[0].open(path) {
+        Err(_) if is_beside(path) => resolver.open(path),
+        opened => opened,
+    };
     let assets = [
         Asset { document: source, file, resolver },
-        Asset { document: &output, file: &output_file, resolver: &levels[0] },
+        Asset { document: &output, file: &output_file, resolver: &output_resolver },
     ];
     match measure(assets, memory, checks.pictures.then_some(&mut report.pictures)) {
         Ok(comparison) => report.comparison = Some(comparison),

@@ -26,7 +26,7 @@ fn verdict(source: &[u8], output: Vec<u8>, mut options: Options) -> String {
     let document = gltfpack_document::read(file.clone(), &files, &InputLimits::NONE).unwrap().document;
     let levels = vec![Files { main: output, sidecars: Vec::new() }];
     let mut packed = Packed { report, levels, links: Vec::new() };
-    let result = run(&mut packed, Some(&Original { document, file }), &files, &options, &Memory::default());
+    let result = run(&mut packed, Some(&Original { document, file }), &files, None, &options, &Memory::default());
     result.err().map_or(String::new(), |error| error.to_string().replace("its output fails --verify: ", ""))
 }
 

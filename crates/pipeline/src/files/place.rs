@@ -70,6 +70,11 @@ impl<'a> Place<'a> {
         Some(self.paths.first().filter(|_| self.container.is_none())?.file_stem()?.to_string_lossy())
     }
 
+    /// None for a stream.
+    pub(crate) fn main_path(&self) -> Option<&Path> {
+        self.paths.first().map(|path| &**path)
+    }
+
     pub(crate) fn level_count(&self) -> usize {
         self.paths.len().max(1)
     }

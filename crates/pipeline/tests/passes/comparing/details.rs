@@ -40,6 +40,54 @@ fn a_label_must_stay_in_front_of_its_panel() {
     assert_eq!(faults(&scene(0.001, [0.1; 3]), &scene(0.0, [0.1; 3])), "");
 }
 
+/// A dark road of 1000 by 8, and a white strip that spans `x` and has a `width`. Its ends are at these `heights`.
+fn road(x: [f32; 2], width: f32, heights: [f32; 2]) -> Value {
+    let strip = |x: [f32; 2], [near, far]: [f32; 2], z: [f32; 2], material: usize| {
+        let corners = [[x[0], near, z[0]], [x[1], near, z[1]], [x[0], far, z[0]], [x[1], far, z[1]]];
+        let positions = floats(&[0, 1, 2, 2, 1, 3].map(|corner| corners[corner]));
+        mesh(json!({ "attributes": { "POSITION": positions }, "material": material }))
+    };
+    json!({
+        "nodes": [{ "mesh": 0 }, { "mesh": 1 }],
+        "meshes": [strip([0.0, 1000.0], [-4.0, 4.0], [0.0; 2], 0), strip(x, [1.0, 1.0 + width], heights, 1)],
+        "materials": [colored([0.1; 3]), colored([1.0; 3])],
+    })
+}
+
+#[test]
+fn a_marking_must_stay_above_its_road() {
+    let cases = [
+        ("a narrow dash", [500.0, 503.0], 0.15, [0.002; 2]),
+        ("a long line", [100.0, 900.0], 0.05, [0.002; 2]),
+        ("a small gap", [500.0, 503.0], 2.0, [0.0002; 2]),
+        ("a gap that varies", [500.0, 520.0], 2.0, [0.001, 0.01]),
+        ("an overlap at one end", [999.0, 1005.0], 2.0, [0.002; 2]),
+    ];
+    for (case, x, width, heights) in cases {
+        let found = |scale: f32| faults(&road(x, width, heights), &road(x, width, heights.map(|own| own * scale)));
+        assert!(found(0.0).contains("now touch or have swapped"), "{case}");
+        assert!(found(-1.0).contains("now touch or have swapped"), "{case}");
+        assert_eq!(found(0.5), "", "{case}");
+    }
+}
+
+#[test]
+fn coplanar_surfaces_and_those_that_cross_are_no_layers() {
+    let found = |before, after| faults(&road([500.0, 503.0], 0.15, before), &road([500.0, 503.0], 0.15, after));
+    assert_eq!(found([0.00002; 2], [-0.00002; 2]), "");
+    // The intersection shifts by 20 steps of the default grid.
+    assert_eq!(found([-0.015, 0.015], [-0.027, 0.003]), "");
+}
+
+#[test]
+fn the_side_of_a_thing_is_not_taken_for_its_top() {
+    let unlit = |level: f64| with(colored([level; 3]), json!({ "extensions": { "KHR_materials_unlit": {} } }));
+    let scene = |heights| with(road([500.0, 503.0], 0.15, heights), json!({ "materials": [unlit(0.1), unlit(1.0)] }));
+    // Where the top was, a steep face of its colour passes through the road.
+    assert!(!faults(&scene([0.3; 2]), &scene([0.3, -9.0])).contains("swapped"));
+    assert!(faults(&scene([0.3; 2]), &scene([0.3, -0.3])).contains("swapped"));
+}
+
 /// Two squares with these UVs, under an image of 8 by 8 texels. The red of its first texel is given.
 fn two_tiles(uvs: [[[f32; 2]; 4]; 2], red: u8, sampler: Value) -> Value {
     let texel = |x: u32, y: u32| [if x + y == 0 { red } else { 200 }, 30 * x as u8, 30 * y as u8, 255];

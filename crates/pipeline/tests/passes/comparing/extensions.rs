@@ -106,3 +106,22 @@ fn the_chunks_of_a_glb_with_metadata_end_on_8_bytes() {
     [8, 12].into_iter().for_each(|at| shifted[at..at + 4].copy_from_slice(&(word(at) + 4).to_le_bytes()));
     assert!(between(&glb(&source), &shifted).faults(Limits::default())[0].contains("not padded to 8 bytes"));
 }
+
+#[test]
+fn a_new_declaration_needs_an_object_with_that_extension() {
+    let plain = single(square());
+    let declared = with(plain.clone(), json!({ "extensionsUsed": ["values", "KHR_materials_ior"] }));
+    assert_eq!(faults(&plain, &declared), "it declares extensions that no object has: KHR_materials_ior, values");
+    assert_eq!(faults(&declared, &declared), "");
+    assert_eq!(faults(&plain, &with(plain.clone(), json!({ "extensions": { "X_own": {} } }))), "");
+}
+
+#[test]
+fn a_declaration_may_be_added_for_an_extension_inside_another() {
+    let nested = json!({ "extensions": { "X_outer": { "part": { "extensions": { "X_inner": {} } } } } });
+    let declared = run(&with(single(square()), nested), |_| {}).0.bytes;
+    let mut undeclared = declared.clone();
+    let at = declared.windows(14).position(|key| key == b"extensionsUsed").unwrap();
+    undeclared[at] = b'_';
+    assert_eq!(between(&undeclared, &declared).defects, [""; 0]);
+}
