@@ -2,7 +2,7 @@
 
 use glam::Vec3A;
 
-use super::fans::{Fans, Spoke};
+use super::fans::{Fans, Spoke, Spokes};
 use super::metric::Metric;
 use super::surface::{Surface, has_area};
 use super::{Options, VertexFlags};
@@ -25,6 +25,25 @@ fn twin<'a>(sorted_fan: &'a [Spoke], spoke: &Spoke) -> Option<&'a Spoke> {
         .into_iter()
         .filter_map(|at| sorted_fan.get(at))
         .find(|other| other.previous.point == edge[0])
+}
+
+/// Whether the edge that goes out is where a surface stops having two sides: triangles lie back to back on it, and
+/// more run along it one way than the other. No distance shows the loss of one side while the other is there.
+fn ends_second_side(sorted_fan: &[Spoke], spoke: &Spoke, normal: impl Fn(&Spoke) -> Vec3A) -> bool {
+    let far = spoke.next.point;
+    // This bounds the time at a point with many triangles.
+    if sorted_fan.len() > Spokes::MOST {
+        return false;
+    }
+    let outward = sorted_fan.iter().filter(|other| other.next.point == far);
+    let inward = sorted_fan.iter().filter(|other| other.previous.point == far);
+    if outward.clone().count() + inward.clone().count() <= 2 {
+        return false;
+    }
+    let is_drawn = |normal: &Vec3A| *normal != Vec3A::ZERO;
+    let outward = Vec::from_iter(outward.map(&normal).filter(is_drawn));
+    let inward = Vec::from_iter(inward.map(&normal).filter(is_drawn));
+    outward.len() != inward.len() && outward.iter().any(|own| inward.iter().any(|other| own.dot(*other) < FOLD))
 }
 
 /// Adds the outlines to `metric`, and locks the borders if that is asked for.
@@ -61,6 +80,7 @@ pub(super) fn trace(surface: &mut Surface, fans: &mut Fans, metric: &mut Metric,
             let twin = twin(&fan, spoke);
             let strength = match twin {
                 None => 1.0,
+                Some(_) if ends_second_side(&fan, spoke, normal) => 1.0,
                 Some(twin) if options.preserve_folds && normal(spoke).dot(normal(twin)) < FOLD => 1.0,
                 Some(twin) if (twin.wedge, twin.previous.wedge) != (spoke.wedge, spoke.next.wedge) => {
                     let sides = [[spoke.wedge, twin.wedge], [spoke.next.wedge, twin.previous.wedge]];

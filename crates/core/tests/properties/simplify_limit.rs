@@ -166,6 +166,30 @@ fn a_corner_does_not_slide_along_a_triangle_without_area() {
 }
 
 #[test]
+fn a_patch_with_two_sides_keeps_both() {
+    const SIDE: u32 = 8;
+    let positions =
+        Vec::from_iter((0..(SIDE + 1).pow(2)).map(|at| [at % (SIDE + 1), at / (SIDE + 1), 0].map(|step| step as f32)));
+    let cell = |at: u32| [0, 1, SIDE + 2, 0, SIDE + 2, SIDE + 1].map(|step| at + at / SIDE + step);
+    let front = Vec::from_iter((0..SIDE * SIDE).flat_map(cell));
+    let areas = |indices: &[u32]| {
+        let signed = Vec::from_iter(corners(&positions, indices).into_iter().map(|[a, b, c]| (b - a).cross(c - a).z));
+        [1.0, -1.0].map(|side| signed.iter().map(|area| (area * side).max(0.0)).sum::<f64>())
+    };
+    for seed in 0..100 {
+        let rng = &mut Rng::with_seed(seed);
+        let first = 3 * rng.usize(..100);
+        let back = front[first..first + 3 * rng.usize(1..28)].iter().rev();
+        let indices = Vec::from_iter(front.iter().chain(back).copied());
+        let mut options = Options::default();
+        options.limit = Some(Limit::Relative(0.005));
+        let result = simplify(&indices, &Vertices::new(&positions), 0, &options);
+        assert_eq!(areas(&result.indices), areas(&indices), "seed {seed}");
+        assert!(result.indices.len() < indices.len() / 2, "seed {seed}");
+    }
+}
+
+#[test]
 fn a_large_mesh_with_flaws_meets_its_target_within_the_limit() {
     let rng = &mut Rng::with_seed(3);
     let mut shape = Shape::torus(270, rng);
