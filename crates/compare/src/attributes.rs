@@ -3,16 +3,17 @@
 //! A triangle is compared with the triangles of the other model that have the same corners. One that has been
 //! simplified away has none, and does not count.
 
-use foldhash::{HashMap, HashSet};
-use glam::{DAffine3, DVec2, DVec3, IVec2, Vec2, Vec3, Vec4Swizzles};
+mod palettes;
+
+use glam::{DAffine3, DVec3, Vec2, Vec3, Vec4Swizzles};
 use rayon::prelude::*;
 
-use crate::images::Mips;
 use crate::light::encoded;
 use crate::look::{Look, Map};
-use crate::part::{Face, front, length_and_width};
+use crate::part::{Face, length_and_width};
 use crate::world::World;
 use crate::{Details, Tally};
+use palettes::{Kind, Palettes};
 
 /// In levels of sRGB, for a vertex colour. It is two levels, and the half that rounding to them hides.
 const VERTEX_COLOR_TOLERANCE: f32 = 2.5;
@@ -22,10 +23,6 @@ const SWATCH_TOLERANCE: f32 = 8.5;
 const ON_EDGE: f32 = 1.0 / 512.0;
 /// In texels, for such a UV.
 const EDGE_TOLERANCE: f32 = 1.0 / 32.0;
-/// An image of which faces sample more texels than this is the texture of a dense mesh, and no palette.
-const MAX_SWATCHES: usize = 1024;
-/// An image of up to so many texels that is magnified without a filter is pixel art.
-const MAX_PIXEL_ART: f32 = 128.0 * 128.0;
 /// As a ratio of the diagonal, how far a corner may have moved.
 const MAX_MOVE: f64 = 5e-4;
 /// Rounding can turn a narrower triangle into its neighbour.
@@ -33,16 +30,22 @@ const LEAST_WIDTH: f64 = 1e-4;
 
 /// The slots whose texels a palette may hold, each with the levels that a linear texel comes to in a material.
 const SWATCH_SLOTS: [SwatchSlot; 3] = [
-    SwatchSlot { map: |look| &look.color_map, levels: |look, texel| encoded(look.color.xyz() * texel) },
-    SwatchSlot { map: |look| &look.emission_map, levels: |look, texel| encoded(look.emission.min(Vec3::ONE) * texel) },
+    SwatchSlot { map: |look| &look.color_map, is_color: true, levels: |look, texel| encoded(look.color.xyz() * texel) },
+    SwatchSlot {
+        map: |look| &look.emission_map,
+        is_color: true,
+        levels: |look, texel| encoded(look.emission.min(Vec3::ONE) * texel),
+    },
     SwatchSlot {
         map: |look| &look.roughness_map,
+        is_color: false,
         levels: |look, texel| Vec3::new(0.0, look.roughness, look.metalness) * texel * 255.0,
     },
 ];
 
 struct SwatchSlot {
     map: for<'a> fn(&'a Look<'a>) -> &'a Option<Map<'a>>,
+    is_color: bool,
     levels: fn(&Look, Vec3) -> Vec3,
 }
 
@@ -53,12 +56,18 @@ struct Triangle<'a> {
     vertices: [u32; 3],
 }
 
-/// The images that are palettes, by their addresses.
-type Palettes = HashSet<usize>;
+/// How the colours of two triangles are compared in one slot.
+#[derive(Clone, Copy)]
+enum Probe {
+    /// By what a close view shows in their middles.
+    Shown,
+    /// By the texels nearest to their middles and corners, so that the rounding of UVs plays no part.
+    Texels,
+}
 
 pub(crate) fn compare(faces: &[Face], [before, after]: [World; 2], diagonal: f64) -> Details {
     let is_wide = |face: &&Face| face.is_triangle() && length_and_width(face.corners()).1 > LEAST_WIDTH * diagonal;
-    let palettes = palettes(faces);
+    let palettes = Palettes::of(faces);
     let of_face = |&face: &Face| {
         let own = Triangle { face, vertices: face.vertices() };
         let swatches = own.swatches(&palettes);
@@ -76,7 +85,7 @@ pub(crate) fn compare(faces: &[Face], [before, after]: [World; 2], diagonal: f64
         Details {
             vertex_colors: tally(colors.is_some(), &|other| own.has_colors_of(other)),
             swatches: tally(!swatches.is_empty(), &|other| {
-                swatches.iter().all(|swatch| own.has_swatch_of(other, swatch))
+                swatches.iter().all(|&(slot, probe)| own.has_swatch_of(other, slot, probe))
             }),
             texel_edges: tally(has_edges, &|other| own.has_texel_edges_of(other)),
             ..Details::default()
@@ -85,37 +94,8 @@ pub(crate) fn compare(faces: &[Face], [before, after]: [World; 2], diagonal: f64
     faces.par_iter().filter(is_wide).map(of_face).reduce(Details::default, Details::merged)
 }
 
-fn address(mips: &Mips) -> usize {
-    std::ptr::from_ref(mips).addr()
-}
-
-/// The images of which nearly all faces sample one of a few texels each. Pixel art is among them.
-fn palettes(faces: &[Face]) -> Palettes {
-    #[derive(Default)]
-    struct Usage {
-        /// The area of its faces, and their number.
-        all: DVec2,
-        /// The same, for those that lie in one texel.
-        flat: DVec2,
-        texels: HashSet<IVec2>,
-        is_pixel_art: bool,
-    }
-    let mut usages: HashMap<usize, Usage> = HashMap::default();
-    for &face in faces.iter().filter(|face| face.is_triangle()) {
-        for map in SWATCH_SLOTS.iter().filter_map(|slot| (slot.map)(face.part.look).as_ref()) {
-            let usage = usages.entry(address(map.mips)).or_default();
-            let amount = DVec2::new(front(face.corners()).length(), 1.0);
-            usage.all += amount;
-            usage.is_pixel_art |= map.is_pixelated() && map.mips.size.element_product() <= MAX_PIXEL_ART;
-            if let Some(texel) = (Triangle { face, vertices: face.vertices() }).only_texel(map) {
-                usage.flat += amount;
-                usage.texels.extend((usage.texels.len() <= MAX_SWATCHES).then_some(texel));
-            }
-        }
-    }
-    let is_palette =
-        |usage: &Usage| usage.flat.cmpgt(0.9 * usage.all).all() && (2..=MAX_SWATCHES).contains(&usage.texels.len());
-    usages.into_iter().filter(|(_, usage)| usage.is_pixel_art || is_palette(usage)).map(|(image, _)| image).collect()
+fn middle([a, b, c]: [Vec2; 3]) -> Vec2 {
+    (a + b + c) / 3.0
 }
 
 impl<'a> Triangle<'a> {
@@ -154,36 +134,53 @@ impl<'a> Triangle<'a> {
         map.uvs(self.face.part.shape, self.vertices)
     }
 
-    /// The texel that all of it lies in, if there is one.
-    fn only_texel(&self, map: &Map) -> Option<IVec2> {
+    fn is_in_one_texel(&self, map: &Map) -> bool {
         let places = self.uvs(map).map(|uv| uv * map.mips.size);
-        let texel = ((places[0] + places[1] + places[2]) / 3.0).floor();
+        let texel = middle(places).floor();
         let is_inside = |place: &Vec2| {
             ((*place - texel - 0.5).abs().cmple(Vec2::splat(0.5 + ON_EDGE)) | map.mips.size.cmpeq(Vec2::ONE)).all()
         };
-        places.iter().all(is_inside).then(|| texel.rem_euclid(map.mips.size).as_ivec2())
+        places.iter().all(is_inside)
     }
 
-    /// The slots in which it samples a palette, clear of the edges where the least rounding picks another texel.
-    fn swatches(&self, palettes: &Palettes) -> Vec<&'static SwatchSlot> {
-        let is_clear = |map: &Map| {
-            let place = self.uvs(map).into_iter().sum::<Vec2>() / 3.0 * map.mips.size;
+    /// The slots in which it samples a palette or pixel art.
+    fn swatches(&self, palettes: &Palettes) -> Vec<(&'static SwatchSlot, Probe)> {
+        let probe = |map: &Map| {
+            let kind = palettes.kind(map)?;
+            let place = middle(self.uvs(map)) * map.mips.size;
             match map.is_pixelated() {
-                true => (place - place.round()).abs().min_element() > 0.2,
-                false => self.only_texel(map).is_some(),
+                // Near an edge, the least rounding picks another texel.
+                true => ((place - place.round()).abs().min_element() > 0.2).then_some(Probe::Shown),
+                false if kind == Kind::Palette && self.is_in_one_texel(map) => Some(Probe::Shown),
+                false => Some(Probe::Texels),
             }
         };
-        let is_swatch = |map: &Map| palettes.contains(&address(map.mips)) && is_clear(map);
-        SWATCH_SLOTS.iter().filter(|slot| (slot.map)(self.face.part.look).as_ref().is_some_and(is_swatch)).collect()
+        SWATCH_SLOTS.iter().filter_map(|slot| Some((slot, probe((slot.map)(self.face.part.look).as_ref()?)?))).collect()
     }
 
-    fn has_swatch_of(&self, other: &Self, slot: &SwatchSlot) -> bool {
-        let [own, other] = [self, other].map(|triangle| {
-            let look = triangle.face.part.look;
-            let sample = |map: &Map| map.magnified(triangle.uvs(map).into_iter().sum::<Vec2>() / 3.0).xyz();
-            (slot.levels)(look, (slot.map)(look).as_ref().map_or(Vec3::ONE, sample))
-        });
-        own.abs_diff_eq(other, SWATCH_TOLERANCE)
+    fn has_swatch_of(&self, other: &Self, slot: &SwatchSlot, probe: Probe) -> bool {
+        let Some(own_map) = (slot.map)(self.face.part.look) else { return true };
+        let size = own_map.mips.size;
+        let centred = |uv: Vec2| ((uv * size).floor() + 0.5) / size;
+        let agrees_at = |pick: fn([Vec2; 3]) -> Vec2| {
+            let own_uv = pick(self.uvs(own_map));
+            let place = |uv: Vec2| match probe {
+                Probe::Shown => uv,
+                Probe::Texels => centred(uv - own_uv + centred(own_uv)),
+            };
+            let [own, other] = [self, other].map(|triangle| {
+                let look = triangle.face.part.look;
+                let sample = |map: &Map| map.magnified(place(pick(triangle.uvs(map)))).xyz();
+                (slot.levels)(look, (slot.map)(look).as_ref().map_or(Vec3::ONE, sample))
+            });
+            own.abs_diff_eq(other, SWATCH_TOLERANCE)
+        };
+        match probe {
+            Probe::Shown => agrees_at(middle),
+            Probe::Texels => [middle, |uvs: [Vec2; 3]| uvs[0], |uvs: [Vec2; 3]| uvs[1], |uvs: [Vec2; 3]| uvs[2]]
+                .into_iter()
+                .all(agrees_at),
+        }
     }
 
     /// Each corner and axis whose UV is on the edge of a texel that is magnified without a filter.

@@ -20,7 +20,12 @@ pub(super) struct UvLayout<'a> {
     geometry: &'a Geometry,
     uv_set: u32,
     faces: OnceLock<Vec<UvBounds>>,
-    islands: OnceLock<Vec<UvBounds>>,
+    islands: OnceLock<Islands>,
+}
+
+struct Islands {
+    of_samples: Vec<UvBounds>,
+    all: Vec<UvBounds>,
 }
 
 impl<'a> UvLayout<'a> {
@@ -37,7 +42,7 @@ impl<'a> UvLayout<'a> {
 
     /// The bounds of each sampled triangle.
     pub(super) fn faces(&self) -> &[UvBounds] {
-        cached(&self.faces, || {
+        cached::<Vec<_>>(&self.faces, || {
             let list = mesh::as_list(self.geometry);
             let corners = Vec::from_iter(samples(list.index_list()).flatten());
             let uvs = self.uvs(&corners);
@@ -48,6 +53,15 @@ impl<'a> UvLayout<'a> {
     /// For each of [`Self::faces`], the bounds of its UV island: all triangles that it is joined to by vertices with
     /// the same position and UVs. A face whose UVs are one point is an island by itself.
     pub(super) fn islands(&self) -> &[UvBounds] {
+        &self.find_islands().of_samples
+    }
+
+    /// The bounds of [`Self::islands`], and of those that no sampled triangle is in.
+    pub(super) fn all_islands(&self) -> impl Iterator<Item = UvBounds> {
+        self.islands().iter().chain(&self.find_islands().all).copied()
+    }
+
+    fn find_islands(&self) -> &Islands {
         cached(&self.islands, || {
             let list = mesh::as_list(self.geometry);
             let (corners, positions) = (list.index_list(), &list.attributes[&Attribute::Position]);
@@ -65,7 +79,10 @@ impl<'a> UvLayout<'a> {
                 *island = widen(*island, uv);
             }
             let sampled = (0..bounds.len()).step_by(spacing(bounds.len())).zip(self.faces());
-            sampled.map(|(face, &own)| if own[0] == own[1] { own } else { bounds[sets.find(face)] }).collect()
+            let island =
+                |(face, &own): (usize, &UvBounds)| if own[0] == own[1] { own } else { bounds[sets.find(face)] };
+            let of_samples = sampled.map(island).collect();
+            Islands { of_samples, all: bounds.iter().copied().filter(|&island| island != EMPTY).collect() }
         })
     }
 
@@ -76,7 +93,7 @@ impl<'a> UvLayout<'a> {
 }
 
 /// No lock is held during the `work`, which may run other tasks of the thread pool that ask for the same value.
-fn cached<T>(cell: &OnceLock<Vec<T>>, work: impl FnOnce() -> Vec<T>) -> &[T] {
+fn cached<T>(cell: &OnceLock<T>, work: impl FnOnce() -> T) -> &T {
     cell.get().unwrap_or_else(|| {
         let value = work();
         cell.get_or_init(|| value)

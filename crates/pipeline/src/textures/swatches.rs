@@ -18,18 +18,28 @@ const TEXELS_PER_DETAIL: usize = 16;
 /// In such an image, this share of one primitive's faces on single texels is enough.
 const SOME_FACES: f64 = 0.25;
 /// Any other needs this share of all its faces, since ordinary models often map hidden faces to one point.
-const MOST_FACES: f64 = 0.9;
+const MOST_FACES: f64 = 0.75;
 /// In an image of up to so many texels, any island of one colour is on a swatch. A larger one may be a mask with wide
 /// flat areas, which survive a lossy codec, so there an island must also be at most so many texels wide.
 const PALETTE_TEXELS: usize = 256 * 256;
 const SWATCH_SIDE: f64 = 16.0;
 /// Unless an image has few texels, its swatches show at least so many colours.
 const FEWEST_SWATCHES: usize = 3;
+/// A swatch stands out if a texel within so many of it, which a codec puts in the same block, is so many levels off.
+const BLOCK_REACH: u8 = 3;
+const CONTRAST: u8 = 48;
+/// This share of one primitive's faces on such swatches is enough in an image of up to [`PALETTE_TEXELS`]. A larger
+/// one costs more to keep, and needs [`SOME_FACES`] of all.
+const FEW_FACES: f64 = 1.0 / 16.0;
 
 /// With `NEAREST` magnification, an image is pixel art if it has so few texels, or so few colours.
 const SPRITE_TEXELS: usize = 128 * 128;
 const SPRITE_COLORS: usize = 256;
-/// So is an atlas whose UV islands are mostly tiles of up to this side, in texels.
+/// With any filter, so is a colour image of few texels that has many details in up to so many colours. Each colour
+/// must have so many texels on average, which those of a tiny photograph do not.
+const DRAWN_COLORS: usize = 64;
+const TEXELS_PER_COLOR: usize = 4;
+/// With `NEAREST`, so is an atlas whose UV islands are mostly tiles of up to this side, in texels.
 const TILE_SIDE: f64 = 64.0;
 /// UVs may miss the edge or the centre of a texel by this share of it.
 const TEXEL_TOLERANCE: f64 = 1.0 / 16.0;
@@ -109,19 +119,44 @@ impl<'a> Mappings<'a> {
         let has_swatches = || {
             is_simple && surfaces.chunks(1).any(is_on_texels) || holds_for(&surfaces, MOST_FACES, is_swatch, is_swatch)
         };
-        is_pixel_art || has_swatches() && (texels <= FEW_TEXELS || shows_several_colors(&surfaces, is_swatch))
+        is_pixel_art
+            || mappings.iter().any(|mapping| mapping.usage.class == Class::Color) && is_drawn_by_texel(pixels)
+            || has_swatches() && (texels <= FEW_TEXELS || shows_several_colors(&surfaces, is_swatch))
+            || has_distinct_swatches(&surfaces, texels)
     }
+}
+
+/// Whether an image is pixel art by its content alone. A chequerboard or a mask has fewer colours, or fewer details.
+fn is_drawn_by_texel(pixels: &Pixels) -> bool {
+    let texels = pixels.texels().len();
+    if texels > FEW_TEXELS {
+        return false;
+    }
+    let colors = HashSet::from_iter(pixels.texels()).len();
+    // Pixel art comes back to its colours, where a gradient has a new one at each detail.
+    (FEWEST_SWATCHES..=DRAWN_COLORS.min(texels / TEXELS_PER_COLOR)).contains(&colors)
+        && !pixels.has_at_most_details((texels / TEXELS_PER_DETAIL).max(2 * colors))
+}
+
+/// Whether enough faces lie on swatches that a codec would mix with quite other colours.
+fn has_distinct_swatches(surfaces: &[Surface], texels: usize) -> bool {
+    let are_enough = if texels <= PALETTE_TEXELS {
+        surfaces.chunks(1).any(|surface| holds_for(surface, FEW_FACES, Surface::is_flat, Surface::stands_out))
+    } else {
+        holds_for(surfaces, SOME_FACES, Surface::stands_out, Surface::stands_out)
+    };
+    are_enough && shows_several_colors(surfaces, Surface::stands_out)
 }
 
 /// Whether the islands that pass a `test` differ in colour. A label or a mask has its other faces on the background.
 fn shows_several_colors<'a>(surfaces: &[Surface<'a>], test: fn(&Surface<'a>, TexelBounds) -> bool) -> bool {
     let mut colors = HashSet::default();
     surfaces.iter().any(|surface| {
-        let swatches = surface.layout.islands().iter().map(|&bounds| surface.in_texels(bounds));
-        let centres =
-            swatches.filter(|&bounds| test(surface, bounds)).map(|[least, greatest]| least.midpoint(greatest));
-        colors.extend(centres.map(|centre| surface.color_at(centre)));
-        colors.len() >= FEWEST_SWATCHES
+        let swatches = surface.layout.all_islands().map(|bounds| surface.in_texels(bounds));
+        swatches.filter(|&bounds| test(surface, bounds)).any(|[least, greatest]| {
+            colors.insert(surface.color_at(least.midpoint(greatest)));
+            colors.len() >= FEWEST_SWATCHES
+        })
     })
 }
 
@@ -182,6 +217,28 @@ impl Surface<'_> {
 
     fn is_small_swatch(&self, bounds @ [least, greatest]: TexelBounds) -> bool {
         (greatest - least).max_element() <= SWATCH_SIDE + TEXEL_TOLERANCE && self.is_one_color(bounds)
+    }
+
+    /// A swatch may also be a gradient that is one texel wide.
+    fn is_flat(&self, bounds @ [least, greatest]: TexelBounds) -> bool {
+        (greatest - least).min_element() <= 1.0 + TEXEL_TOLERANCE || self.is_small_swatch(bounds)
+    }
+
+    /// Whether it is flat across an axis, and has quite another colour beside it there.
+    fn stands_out(&self, bounds @ [least, greatest]: TexelBounds) -> bool {
+        let centre = least.midpoint(greatest);
+        let own = self.color_at(centre);
+        (0..2).any(|axis| {
+            let differs = |coordinate: f64| {
+                let mut point = centre;
+                point[axis] = coordinate;
+                self.color_at(point).into_iter().zip(own).any(|(other, own)| other.abs_diff(own) >= CONTRAST)
+            };
+            let has_contrast = |step: f64| differs(least[axis] - step) || differs(greatest[axis] + step);
+            let is_thin = greatest[axis] - least[axis] <= 1.0 + TEXEL_TOLERANCE;
+            (is_thin || self.is_small_swatch(bounds))
+                && (0..=BLOCK_REACH).any(|step| has_contrast(f64::from(step) + TEXEL_TOLERANCE))
+        })
     }
 
     fn is_small(&self, [least, greatest]: TexelBounds) -> bool {

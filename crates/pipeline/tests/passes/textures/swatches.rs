@@ -1,6 +1,6 @@
 //! Images whose single texels are whole faces, and ordinary ones that look a little like them.
 
-use gltfpack_pipeline::Quality;
+use gltfpack_pipeline::{Limits, Origin, Quality, compare};
 
 use crate::support::pictures::*;
 use crate::support::*;
@@ -72,6 +72,54 @@ fn palettes_and_pixel_art_keep_every_texel_with_any_flag() {
     }
 }
 
+/// What a comparison says of the palettes in a scene whose image has been replaced.
+fn palette_faults(primitives: &[Value], before: &Picture, after: &Picture) -> usize {
+    let origin = |image: &Picture| {
+        let bytes = glb(&scene(primitives, &png_file(image), LINEAR));
+        Origin::Memory { bytes, name: "test.glb", resolver: None }
+    };
+    let comparison = compare(origin(before), origin(after), &Default::default(), false).unwrap().comparison.unwrap();
+    comparison.faults(Limits::default()).iter().filter(|fault| fault.contains("palette")).count()
+}
+
+fn with_other_red(mut image: Picture) -> Picture {
+    image.pixels_mut().for_each(|texel| texel[0] ^= 16);
+    image
+}
+
+#[test]
+fn a_few_swatches_and_filtered_pixel_art_are_kept_and_their_loss_is_a_fault() {
+    let colors = swatches(16, 16, 1);
+    let gradients = paint(16, 16, |x, y| {
+        let [red, green, blue, _] = colors[(x, 0)].0.map(|level| (u32::from(level) * (16 + y) / 32) as u8);
+        [red, green, blue, u8::MAX]
+    });
+    let pixel_art = paint(16, 16, |x, y| colors[(u32::from(colors[(x, y)][0] % 8), 0)].0);
+    let cases = [
+        ("swatches of two texels", vec![bump(4), tiles(8, 8, 0.8)], swatches(8, 8, 2)),
+        ("few faces on swatches", vec![bump(12), tiles(8, 8, 0.0)], swatches(8, 8, 2)),
+        ("gradients of one texel's width", vec![tiles(16, 1, 0.8)], gradients),
+        ("pixel art", vec![square()], pixel_art),
+        ("swatches in a larger image", vec![bump(8), tiles(128, 128, 0.0)], swatches(128, 128, 1)),
+    ];
+    for (name, primitives, source) in cases {
+        let sketch = scene(&primitives, &png_file(&source), LINEAR);
+        for (number, way) in LOSSY_WAYS.into_iter().enumerate() {
+            assert!(picture(stored(&run(&sketch, way).0).0) == source, "{name}, way {number}");
+        }
+        assert_eq!(palette_faults(&primitives, &source, &source), 0, "{name}");
+        assert_eq!(palette_faults(&primitives, &source, &with_other_red(source.clone())), 1, "{name}");
+    }
+}
+
+#[test]
+fn a_mesh_with_a_quad_for_each_texel_of_a_photograph_has_no_palette() {
+    let source = photo(32, 32);
+    assert_eq!(palette_faults(&[bump(32)], &source, &with_other_red(source.clone())), 0);
+    let (output, _) = run(&scene(&[bump(32)], &png_file(&source), LINEAR), |to| encode_as(to, Codec::Etc1s));
+    assert_eq!(stored(&output).1, "image/ktx2");
+}
+
 #[test]
 fn ordinary_textures_are_still_compressed() {
     let checks = paint(64, 64, |x, y| [255 * ((x / 8 + y / 8) % 2) as u8, 0, 0, 255]);
@@ -82,6 +130,7 @@ fn ordinary_textures_are_still_compressed() {
         ("a label with other faces on its background", vec![square(), tiles(16, 16, 0.0)], mask, LINEAR),
         ("a small photograph", vec![square()], photo(16, 16), LINEAR),
         ("a mesh that is finer than its texels", vec![bump(64)], photo(32, 32), LINEAR),
+        ("two gradients", vec![square()], paint(24, 12, |x, y| [5 * x as u8, 90 * (y / 6) as u8, 0, 255]), LINEAR),
         ("a chequerboard", vec![bump(32)], checks, LINEAR),
         ("hidden faces on one point", vec![bump(4), tiles(4, 4, 0.0)], photo(160, 160), LINEAR),
         ("a photograph that is not filtered", vec![bump(20)], photo(160, 160), NEAREST),
