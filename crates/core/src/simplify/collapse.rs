@@ -140,7 +140,7 @@ impl Work<'_> {
     fn collapse(&mut self, point: u32, target: u32, error: f32, rank: Rank) {
         let (fan, successors) = (&self.chooser.fan, &self.chooser.seams.successors);
         if let Some(history) = &mut self.history {
-            history.record(self.surface, fan, successors, error);
+            history.record(self.surface, successors, error);
         }
         self.metric.merge(self.surface, point, target, successors);
         let successor = |wedge: u32| successors.iter().find(|pair| pair[0] == wedge).map_or(wedge, |pair| pair[1]);
@@ -191,7 +191,7 @@ impl Work<'_> {
         for point in points {
             let fan = &mut self.chooser.fan;
             self.fans.gather(point, fan);
-            history.record(self.surface, fan, &[[fan[0].wedge, NONE]], error);
+            history.record(self.surface, &[[fan[0].wedge, NONE]], error);
         }
     }
 

@@ -1,8 +1,5 @@
 //! The collapses that lead from a source to its simplified form, so that some can be undone.
 
-use std::ops::Range;
-
-use super::fans::{Spoke, is_closed};
 use super::surface::Surface;
 use crate::mesh::NONE;
 
@@ -11,34 +8,23 @@ use crate::mesh::NONE;
 pub(super) struct History {
     pub(super) collapses: Vec<Collapse>,
     successors: Vec<[u32; 2]>,
-    neighbours: Vec<u32>,
 }
 
 /// The removal of one point.
 pub(super) struct Collapse {
     /// Squared.
     pub(super) error: f32,
-    successors: Range<u32>,
-    neighbours: Range<u32>,
+    /// Its successors end where those of the next collapse start.
+    first_successor: u32,
 }
 
 impl History {
-    /// Adds the collapse of the point with this `fan`. The successor is [`NONE`] if its component is pruned.
+    /// Adds the collapse of a point. The successor is [`NONE`] if its component is pruned.
     #[inline]
-    pub(super) fn record(&mut self, surface: &Surface, fan: &[Spoke], successors: &[[u32; 2]], error: f32) {
+    pub(super) fn record(&mut self, surface: &Surface, successors: &[[u32; 2]], error: f32) {
         let origin = |wedge: u32| surface.origins.get(wedge as usize).copied().unwrap_or(NONE);
-        let [first_successor, first_neighbour] = self.ends();
+        self.collapses.push(Collapse { error, first_successor: self.successor_count() });
         self.successors.extend(successors.iter().map(|pair| pair.map(origin)));
-        self.neighbours.extend(fan.iter().map(|spoke| origin(spoke.next.wedge)));
-        if !is_closed(fan) {
-            self.neighbours.extend(fan.iter().map(|spoke| origin(spoke.previous.wedge)));
-        }
-        let [successors_end, neighbours_end] = self.ends();
-        self.collapses.push(Collapse {
-            error,
-            successors: first_successor..successors_end,
-            neighbours: first_neighbour..neighbours_end,
-        });
     }
 
     pub(super) fn append(&mut self, later: Self) {
@@ -46,31 +32,26 @@ impl History {
             *self = later;
             return;
         }
-        let [successors, neighbours] = self.ends();
-        let shifted = |range: Range<u32>, by: u32| range.start + by..range.end + by;
-        self.collapses.extend(later.collapses.into_iter().map(|collapse| Collapse {
-            error: collapse.error,
-            successors: shifted(collapse.successors, successors),
-            neighbours: shifted(collapse.neighbours, neighbours),
-        }));
+        let shift = self.successor_count();
+        let shifted = |own: Collapse| Collapse { first_successor: own.first_successor + shift, ..own };
+        self.collapses.extend(later.collapses.into_iter().map(shifted));
         self.successors.extend(later.successors);
-        self.neighbours.extend(later.neighbours);
+    }
+
+    pub(super) fn shrink_to_fit(&mut self) {
+        self.collapses.shrink_to_fit();
+        self.successors.shrink_to_fit();
     }
 
     #[inline]
-    fn ends(&self) -> [u32; 2] {
-        [self.successors.len(), self.neighbours.len()].map(|end| u32::try_from(end).expect("too many collapses"))
+    fn successor_count(&self) -> u32 {
+        u32::try_from(self.successors.len()).expect("too many collapses")
     }
 
     /// Each wedge that the point had, and the one that took its place. There is at least one.
     pub(super) fn successors(&self, collapse: u32) -> &[[u32; 2]] {
-        let range = &self.collapses[collapse as usize].successors;
-        &self.successors[range.start as usize..range.end as usize]
-    }
-
-    /// A wedge of each point that shared a triangle with the point when it went.
-    pub(super) fn neighbours(&self, collapse: u32) -> &[u32] {
-        let range = &self.collapses[collapse as usize].neighbours;
-        &self.neighbours[range.start as usize..range.end as usize]
+        let start = self.collapses[collapse as usize].first_successor;
+        let end = self.collapses.get(collapse as usize + 1).map_or(self.successor_count(), |next| next.first_successor);
+        &self.successors[start as usize..end as usize]
     }
 }

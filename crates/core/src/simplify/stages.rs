@@ -165,6 +165,9 @@ impl Stage<'_> {
         let mut history = History::default();
         let record = self.records.then_some(&mut history);
         collapse::run(&mut surface, &mut metric, self.options, goal, record, |step| steps.push(step));
+        // All pieces wait for the end of the stage, which is when the most memory is in use.
+        steps.shrink_to_fit();
+        history.shrink_to_fit();
 
         let (rest, kept) = surface.part(&surface.triangles);
         let mut kept_metric = Metric::empty(&rest);

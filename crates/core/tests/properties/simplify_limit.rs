@@ -206,6 +206,23 @@ fn a_large_mesh_with_flaws_meets_its_target_within_the_limit() {
 }
 
 #[test]
+fn a_mesh_that_is_dense_beside_its_limit_stays_within_it() {
+    for seed in 0..12 {
+        let rng = &mut Rng::with_seed(seed);
+        let mut shape = Shape::torus(90, rng);
+        (0..rng.u32(..24)).for_each(|_| add_flaw(&mut shape, rng));
+        let limit = 0.1;
+        let mut options = Options::default();
+        options.limit = Some(Limit::Relative(limit));
+        [options.prune, options.update] = [(); 2].map(|()| rng.bool());
+        let target = [0, 100][seed as usize % 2];
+        let result = simplify(&shape.indices, &Vertices::new(&shape.positions), target, &options);
+        assert_eq!(fault(&shape, &result, limit), None, "seed {seed}");
+        assert!(result.indices.len() < 3 * 200, "seed {seed}: {}", result.indices.len() / 3);
+    }
+}
+
+#[test]
 fn a_cloud_of_small_parts_is_thinned_and_not_removed() {
     let rng = &mut Rng::with_seed(4);
     let leaf = |_| {

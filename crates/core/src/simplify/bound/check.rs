@@ -5,19 +5,22 @@ use glam::Vec3A;
 use super::bvh::{Bvh, Corners, Face};
 use super::cover::Cover;
 use super::hierarchy::Hierarchy;
-use crate::mesh::{NONE, Triangle};
+use super::sample;
+use crate::mesh::Triangle;
 use crate::order;
 use crate::parallel::*;
 use crate::runs::RUN;
 
 /// The triangles that one task proves.
 const TASK: usize = 256;
+/// A sample is tried only if the source has so many times its triangles.
+const SAMPLE_GAIN: usize = 4;
 
 /// A simplified mesh, by what has become of the points and the triangles of its source.
 pub(super) struct State {
     pub(super) roots: Vec<u32>,
-    /// For each source triangle, the points of its image. They are [`NONE`] if it is gone.
-    pub(super) images: Vec<Triangle>,
+    /// The source triangles that have an image.
+    pub(super) left: Vec<u32>,
     /// For each point, or empty if none has moved.
     pub(super) offsets: Vec<Vec3A>,
 }
@@ -25,9 +28,15 @@ pub(super) struct State {
 impl State {
     pub(super) fn of(hierarchy: &Hierarchy) -> Self {
         let roots = hierarchy.roots();
-        let image = |&triangle: &Triangle| hierarchy.image(triangle, &roots).unwrap_or([NONE; 3]);
-        let images = hierarchy.source.triangles.par_iter().with_min_len(RUN).map(image).collect();
-        Self { roots, images, offsets: Vec::new() }
+        let triangles = &hierarchy.source.triangles;
+        let left = matching(triangles.len(), |&at| hierarchy.image(triangles[at as usize], &roots).is_some());
+        Self { roots, left, offsets: Vec::new() }
+    }
+
+    /// The points of what a source triangle has become, unless it is gone.
+    #[inline]
+    pub(super) fn image(&self, hierarchy: &Hierarchy, triangle: u32) -> Option<Triangle> {
+        hierarchy.image(hierarchy.source.triangles[triangle as usize], &self.roots)
     }
 
     #[inline]
@@ -37,8 +46,7 @@ impl State {
 
     #[inline]
     pub(super) fn corners(&self, hierarchy: &Hierarchy, triangle: u32) -> Option<Corners> {
-        let image = self.images[triangle as usize];
-        (image[0] != NONE).then(|| image.map(|point| self.position(hierarchy, point)))
+        Some(self.image(hierarchy, triangle)?.map(|point| self.position(hierarchy, point)))
     }
 }
 
@@ -52,8 +60,8 @@ pub(super) struct Suspects {
 }
 
 impl Suspects {
-    pub(super) fn all(count: usize) -> Self {
-        Self { lost: (0..count as u32).collect(), strayed: (0..count as u32).collect() }
+    pub(super) fn all(hierarchy: &Hierarchy, state: &State) -> Self {
+        Self { lost: (0..hierarchy.source.triangles.len() as u32).collect(), strayed: state.left.clone() }
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -80,28 +88,43 @@ impl Checker {
 
     /// The `suspects` that cannot be shown to be within reach.
     pub(super) fn check(&mut self, hierarchy: &Hierarchy, state: &State, suspects: Suspects) -> Suspects {
-        let Suspects { lost, strayed } = self.without_small_moves(hierarchy, state, suspects);
-        if lost.is_empty() && strayed.is_empty() {
-            return Suspects::default();
+        let mut suspects = self.without_small_moves(hierarchy, state, suspects);
+        if self.source.is_none() {
+            self.clear_by_samples(hierarchy, state, &mut suspects);
         }
+        if suspects.is_empty() {
+            return suspects;
+        }
+        let Suspects { mut lost, mut strayed } = suspects;
         let reach = self.reach;
         let Source { bvh: source, places } = self.source(hierarchy);
-        let failing = |mesh: &Bvh, suspects: &[u32], corners: &(dyn Fn(u32) -> Option<Corners> + Sync)| {
-            let of_task = |task: &[u32]| {
-                let mut cover = Cover::new(mesh, reach);
-                Vec::from_iter(task.iter().copied().filter(|&at| corners(at).is_some_and(|own| !cover.holds(&own))))
-            };
-            // Along the curve, each search starts near its goal.
-            let mut suspects = suspects.to_vec();
-            suspects.sort_unstable_by_key(|&at| places[at as usize]);
-            suspects.par_chunks(TASK).with_max_len(1).map(of_task).collect::<Vec<_>>().concat()
-        };
+        // Along the curve, each search starts near its goal.
+        lost.sort_unstable_by_key(|&at| places[at as usize]);
+        strayed.sort_unstable_by_key(|&at| places[at as usize]);
         // An image lies about where its source did, so the order serves both.
         let images = source.triangles.iter().filter_map(|&(at, _)| Some((at, state.corners(hierarchy, at)?)));
         let simplified = Bvh::new(if lost.is_empty() { Vec::new() } else { images.collect() });
         Suspects {
-            lost: failing(&simplified, &lost, &|at| Some(source_corners(hierarchy, at))),
-            strayed: failing(source, &strayed, &|at| state.corners(hierarchy, at)),
+            lost: failing(&simplified, reach, &lost, &|at| Some(source_corners(hierarchy, at))),
+            strayed: failing(source, reach, &strayed, &|at| state.corners(hierarchy, at)),
+        }
+    }
+
+    /// Clears the triangles that are within reach of a sample of the other mesh, and so of that mesh.
+    fn clear_by_samples(&self, hierarchy: &Hierarchy, state: &State, suspects: &mut Suspects) {
+        let count = hierarchy.source.triangles.len();
+        let source = |at: u32| Some(source_corners(hierarchy, at));
+        let image = |at: u32| state.corners(hierarchy, at);
+        let most = count / SAMPLE_GAIN;
+        if !suspects.strayed.is_empty() {
+            let Some(sample) = sample::of(count, &source, self.reach, most) else { return };
+            suspects.strayed = failing(&sample, self.reach, &suspects.strayed, &image);
+        }
+        // If a suspect is left, all of the source is needed anyway.
+        if suspects.strayed.is_empty() && !suspects.lost.is_empty() {
+            let left = |at: u32| image(state.left[at as usize]);
+            let Some(sample) = sample::of(state.left.len(), &left, self.reach, most) else { return };
+            suspects.lost = failing(&sample, self.reach, &suspects.lost, &source);
         }
     }
 
@@ -109,10 +132,9 @@ impl Checker {
     fn without_small_moves(&self, hierarchy: &Hierarchy, state: &State, suspects: Suspects) -> Suspects {
         let reach = self.reach * self.reach;
         let mut is_drawn = vec![false; state.roots.len()];
-        for (at, image) in (0..).zip(&state.images) {
-            let has_new_point = || image.iter().any(|&point| !is_drawn[point as usize]);
-            if image[0] != NONE && has_new_point() && state.corners(hierarchy, at).as_ref().and_then(Face::of).is_some()
-            {
+        for image in state.left.iter().filter_map(|&at| state.image(hierarchy, at)) {
+            let has_new_point = image.iter().any(|&point| !is_drawn[point as usize]);
+            if has_new_point && Face::of(&image.map(|point| state.position(hierarchy, point))).is_some() {
                 image.iter().for_each(|&point| is_drawn[point as usize] = true);
             }
         }
@@ -147,11 +169,11 @@ impl Checker {
         failed: Suspects,
     ) -> Suspects {
         let count = hierarchy.source.triangles.len();
-        let differs = |&at: &u32| old.corners(hierarchy, at) != new.corners(hierarchy, at);
-        let changed = filtered(&Vec::from_iter(0..count as u32), differs);
-        let Some(source) = self.source.as_ref().filter(|_| changed.len() < count / 4) else {
-            return Suspects::all(count);
-        };
+        let Some(source) = &self.source else { return Suspects::all(hierarchy, new) };
+        let changed = matching(count, |&at| old.corners(hierarchy, at) != new.corners(hierarchy, at));
+        if changed.len() >= count / 4 {
+            return Suspects::all(hierarchy, new);
+        }
         let mut is_near = vec![false; count];
         failed.lost.iter().for_each(|&at| is_near[at as usize] = true);
         let mut visits = 0;
@@ -187,6 +209,21 @@ impl Checker {
 pub(super) fn source_corners(hierarchy: &Hierarchy, triangle: u32) -> Corners {
     let source = &hierarchy.source;
     source.points_of(source.triangles[triangle as usize]).map(|point| source.position(point))
+}
+
+/// The `suspects` whose `corners` cannot be shown to be within reach of a mesh.
+fn failing(mesh: &Bvh, reach: f32, suspects: &[u32], corners: &(dyn Fn(u32) -> Option<Corners> + Sync)) -> Vec<u32> {
+    let of_task = |task: &[u32]| {
+        let mut cover = Cover::new(mesh, reach);
+        Vec::from_iter(task.iter().copied().filter(|&at| corners(at).is_some_and(|own| !cover.holds(&own))))
+    };
+    suspects.par_chunks(TASK).with_max_len(1).map(of_task).collect::<Vec<_>>().concat()
+}
+
+/// The numbers below `count` that pass a test.
+fn matching(count: usize, test: impl Fn(&u32) -> bool + Sync) -> Vec<u32> {
+    let of_run = |run: usize| Vec::from_iter((run * RUN..count).take(RUN).map(|at| at as u32).filter(&test));
+    (0..count.div_ceil(RUN)).into_par_iter().map(of_run).collect::<Vec<_>>().concat()
 }
 
 fn filtered(items: &[u32], test: impl Fn(&u32) -> bool + Sync) -> Vec<u32> {

@@ -3,6 +3,7 @@
 //! After Xia and Varshney, "Dynamic view-dependent simplification for polygonal models" (1996): a point can come back
 //! once all that were its neighbours are back. The mesh is then one that the remaining collapses alone would have made.
 
+use crate::groups::Groups;
 use crate::mesh::{NONE, Triangle, all_differ};
 use crate::parallel::*;
 use crate::runs::RUN;
@@ -19,23 +20,31 @@ pub(super) struct Hierarchy {
     ends: Vec<[u32; 2]>,
     /// For each point, the collapse that removed it, or [`NONE`].
     removals: Vec<u32>,
+    /// For each collapse, others that cannot stand without it. They are found when the first collapse is undone.
+    dependents: Option<Groups>,
 }
 
 impl Hierarchy {
     pub(super) fn new(source: &Surface) -> Self {
-        let removals = vec![NONE; source.positions.len()];
-        Self { source: source.without_attributes(), history: History::default(), ends: Vec::new(), removals }
+        let source = source.without_attributes();
+        Self { source, history: History::default(), ends: Vec::new(), removals: Vec::new(), dependents: None }
     }
 
     pub(super) fn append(&mut self, later: History) {
+        let first = self.ends.len();
+        self.history.append(later);
+        self.dependents = None;
+        self.ends.resize(self.history.collapses.len(), [NONE; 2]);
+        self.removals.resize(self.source.positions.len(), NONE);
         let point = |wedge: u32| self.source.points.get(wedge as usize).copied().unwrap_or(NONE);
-        let ends = |collapse: u32| later.successors(collapse)[0].map(point);
-        let ends: Vec<_> = (0..later.collapses.len() as u32).into_par_iter().with_min_len(RUN).map(ends).collect();
-        for (collapse, &[point, _]) in (self.ends.len() as u32..).zip(&ends) {
+        self.ends[first..].par_chunks_mut(RUN).enumerate().for_each(|(run, ends)| {
+            for (collapse, ends) in ((first + run * RUN) as u32..).zip(ends) {
+                *ends = self.history.successors(collapse)[0].map(point);
+            }
+        });
+        for (collapse, &[point, _]) in (first as u32..).zip(&self.ends[first..]) {
             self.removals[point as usize] = collapse;
         }
-        self.ends.extend(ends);
-        self.history.append(later);
     }
 
     fn ends(&self, collapse: u32) -> [u32; 2] {
@@ -49,7 +58,7 @@ impl Hierarchy {
 
     /// For each point, the one that stands for it now, or [`NONE`] if that was pruned.
     pub(super) fn roots(&self) -> Vec<u32> {
-        let mut roots = Vec::from_iter(0..self.removals.len() as u32);
+        let mut roots = Vec::from_iter(0..self.source.positions.len() as u32);
         for [point, target] in self.collapses().rev().map(|collapse| self.ends(collapse)) {
             roots[point as usize] = roots.get(target as usize).copied().unwrap_or(NONE);
         }
@@ -66,16 +75,52 @@ impl Hierarchy {
     /// Undoes a collapse and all that depend on it, and returns its point. Tells `restored` of each point that is back.
     pub(super) fn undo(&mut self, collapse: u32, mut restored: impl FnMut(u32)) -> u32 {
         let [first, _] = self.ends(collapse);
-        let mut points = vec![first];
-        while let Some(point) = points.pop() {
-            let collapse = std::mem::replace(&mut self.removals[point as usize], NONE);
-            if collapse != NONE {
-                points.extend(self.history.neighbours(collapse).iter().map(|&at| self.source.points[at as usize]));
-                self.ends[collapse as usize][0] = NONE;
+        let dependents = self.dependents.take().unwrap_or_else(|| self.find_dependents());
+        let mut collapses = vec![collapse];
+        while let Some(collapse) = collapses.pop() {
+            let point = std::mem::replace(&mut self.ends[collapse as usize][0], NONE);
+            if point != NONE {
+                collapses.extend(&dependents[collapse]);
+                self.removals[point as usize] = NONE;
                 restored(point);
             }
         }
+        self.dependents = Some(dependents);
         first
+    }
+
+    fn find_dependents(&self) -> Groups {
+        let of_run = |run: &[Triangle]| {
+            let mut pairs = Vec::new();
+            run.iter().for_each(|&triangle| self.follow(triangle, &mut pairs));
+            pairs
+        };
+        let runs: Vec<_> = self.source.triangles.par_chunks(RUN).map(of_run).collect();
+        Groups::new(runs.iter().flatten().copied(), self.ends.len())
+    }
+
+    /// Takes a source triangle through its collapses, and adds to `pairs` each of them with those that depend on it.
+    fn follow(&self, triangle: Triangle, pairs: &mut Vec<(u32, u32)>) {
+        let mut points = self.source.points_of(triangle);
+        let mut previous = None;
+        loop {
+            let removals = points.map(|point| self.removals[point as usize]);
+            let collapse = removals.into_iter().fold(NONE, u32::min);
+            if collapse == NONE {
+                return;
+            }
+            pairs.extend(previous.replace(collapse).map(|previous| (previous, collapse)));
+            let [point, target] = self.ends(collapse);
+            if target == NONE || points.contains(&target) {
+                for other in removals.into_iter().filter(|&other| other != collapse && other != NONE) {
+                    pairs.push((collapse, other));
+                    // The points of a pruned component come back together.
+                    pairs.extend((target == NONE).then_some((other, collapse)));
+                }
+                return;
+            }
+            points = points.map(|own| if own == point { target } else { own });
+        }
     }
 
     /// The greatest squared error of a collapse.

@@ -8,6 +8,7 @@ mod bvh;
 mod check;
 mod cover;
 mod hierarchy;
+mod sample;
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -63,7 +64,7 @@ impl Bound {
         let mut state = State::of(&self.hierarchy);
         let mut suspects = match self.proven.take() {
             Some(proven) => self.checker.after_change(&self.hierarchy, [&proven, &state], Suspects::default()),
-            None => Suspects::all(state.images.len()),
+            None => Suspects::all(&self.hierarchy, &state),
         };
         let mut round = 0;
         loop {
@@ -142,12 +143,11 @@ impl Bound {
         let pairs = surface.points.iter().zip(&surface.origins);
         let pairs = pairs.map(|(&own, &wedge)| (own as usize, hierarchy.source.points[wedge as usize] as usize));
         let mut state = State::of(hierarchy);
-        let count = state.images.len();
         let unmoved = State::of(hierarchy);
         state.offsets = vec![Vec3A::ZERO; state.roots.len()];
         pairs.clone().for_each(|(own, point)| state.offsets[point] = offsets[own]);
 
-        let mut suspects = Suspects::all(count);
+        let mut suspects = Suspects::all(hierarchy, &state);
         for _ in 0..UPDATE_ROUNDS {
             let faults = self.checker.check(hierarchy, &state, suspects);
             if faults.is_empty() {
@@ -161,8 +161,12 @@ impl Bound {
                     .is_some_and(|own| lost.near(&own, self.checker.reach.powi(2)).next().is_some())
             };
             let mut next = State { offsets: state.offsets.clone(), ..State::of(hierarchy) };
-            for at in (0..count as u32).filter(was_near).chain(faults.strayed.iter().copied()) {
-                state.images[at as usize].iter().for_each(|&point| next.offsets[point as usize] = Vec3A::ZERO);
+            for at in unmoved.left.iter().copied().filter(was_near).chain(faults.strayed.iter().copied()) {
+                state
+                    .image(hierarchy, at)
+                    .into_iter()
+                    .flatten()
+                    .for_each(|point| next.offsets[point as usize] = Vec3A::ZERO);
             }
             suspects = self.checker.after_change(hierarchy, [&state, &next], faults);
             state = next;
