@@ -35,12 +35,17 @@ impl Aabb {
         (self.max - self.min).max_element()
     }
 
+    /// Boxes of one class differ in size by less than eight times.
+    fn size_class(&self) -> u8 {
+        (self.extent().to_bits() >> (f32::MANTISSA_DIGITS - 1)) as u8 / 3
+    }
+
     pub(crate) fn overlaps(&self, other: &Self) -> bool {
         (self.min.cmple(other.max) & other.min.cmple(self.max)).all()
     }
 }
 
-/// A complete tree over boxes that are sorted along a Morton curve.
+/// A complete tree over boxes that are sorted by size, and then along a Morton curve.
 pub(crate) struct Bvh<T> {
     items: Vec<T>,
     /// The box of each item, then the boxes of each level above, up to the root.
@@ -50,8 +55,11 @@ pub(crate) struct Bvh<T> {
 impl<T: Copy> Bvh<T> {
     pub(crate) fn new(entries: &[(Aabb, T)]) -> Self {
         let centres = Vec::from_iter(entries.iter().map(|(aabb, _)| aabb.min.midpoint(aabb.max).to_array()));
-        let sorted = order::points_spatially(&centres);
-        let (boxes, items) = sorted.sources().iter().map(|&source| entries[source as usize]).unzip();
+        let mut sorted = order::points_spatially(&centres).sources().to_vec();
+        // One large box among small ones would widen all the nodes above them.
+        let size_classes = Vec::from_iter(entries.iter().map(|(aabb, _)| aabb.size_class()));
+        sorted.sort_by_key(|&source| size_classes[source as usize]);
+        let (boxes, items) = sorted.into_iter().map(|source| entries[source as usize]).unzip();
         let parent = |children: &[Aabb]| children.iter().copied().fold(Aabb::EMPTY, Aabb::union);
         let above = |level: &Vec<Aabb>| (level.len() > 1).then(|| level.chunks(ARITY).map(parent).collect());
         Self { items, levels: std::iter::successors(Some(boxes), above).collect() }

@@ -19,8 +19,8 @@ const MAX_SINE: f64 = 2.0 * REACH_IN_STEPS / MAX_SHIFT_IN_STEPS;
 const LEAST_OF_WIDEST: f64 = 1.0 / 8.0;
 /// Surfaces that are closer than this ratio of a step are meant to be coplanar, and z-fight in the source too.
 const COPLANAR_IN_STEPS: f64 = 1.0 / 1024.0;
-/// Triangles whose projections are this many steps apart touch, and those that share a few times as much overlap.
-const MARGIN_IN_STEPS: f64 = 1.0 / 16.0;
+/// Triangles whose projections share a strip that is narrower than this many steps only touch.
+const TOUCHING_IN_STEPS: f64 = 1.0 / 4.0;
 
 /// A triangle or a line, in the space of the mesh that it is tested against.
 pub(super) struct Probe {
@@ -35,8 +35,7 @@ pub(super) struct Probe {
     axes: DMat3,
 }
 
-/// Two triangles lie close above one another, or touch where their surfaces do.
-#[derive(Default)]
+/// Two triangles lie close above one another.
 pub(super) struct Proximity {
     /// The step for the probe and for the other triangle, where they need a finer one.
     pub(super) steps: [Option<f64>; 2],
@@ -69,11 +68,16 @@ impl Probe {
         around(self.triangle.corners, REACH_IN_STEPS * (self.precision_in_target() + target.precision()))
     }
 
-    /// A quick test in floats, which most neighbours fail.
-    pub(super) fn may_be_parallel(&self, [a, b, c]: [Vec3A; 3]) -> bool {
+    /// A quick test in floats, which most triangles nearby fail. One that `is_adjacent` can overlap only if it is folded.
+    pub(super) fn may_lie_over(&self, [a, b, c]: [Vec3A; 3], is_adjacent: impl FnOnce() -> bool) -> bool {
+        if self.is_line {
+            return true;
+        }
         let normal = (b - a).cross(c - a);
-        let across = normal.cross(self.direction.as_vec3a()).length_squared();
-        self.is_line || across <= (2.0 * MAX_SINE * MAX_SINE) as f32 * normal.length_squared()
+        let direction = self.direction.as_vec3a();
+        let is_parallel =
+            normal.cross(direction).length_squared() <= (MAX_SINE * MAX_SINE) as f32 * normal.length_squared();
+        is_parallel && (normal.dot(direction) < 0.0 || !is_adjacent())
     }
 
     pub(super) fn proximity(&self, other: &Triangle, target: &Surface) -> Option<Proximity> {
@@ -91,8 +95,7 @@ impl Probe {
             return None;
         }
 
-        let margin = MARGIN_IN_STEPS * finest;
-        let shared = clip(self.triangle.corners, other, normal, margin);
+        let shared = clip(self.triangle.corners, other, normal);
         let lowest = shared.iter().map(height).reduce(f64::min)?;
         let highest = shared.iter().map(height).reduce(f64::max)?;
         let narrowest = lowest.max(-highest).max(0.0);
@@ -103,9 +106,8 @@ impl Probe {
         if clearance > REACH_IN_STEPS * (precisions[0] + precisions[1]) || widest <= coplanar {
             return None;
         }
-        if width(&shared, self.is_line) <= 4.0 * margin {
-            // The neighbours of a triangle on a curved surface touch it too, but at no height.
-            return (narrowest > coplanar + sine * 2.0 * margin).then(Proximity::default);
+        if width(&shared, self.is_line) <= TOUCHING_IN_STEPS * finest {
+            return None;
         }
 
         // A move that widens the gap does not count, since that surface may be refined for another's sake.
@@ -147,12 +149,12 @@ fn unit_normal(Triangle { corners: [a, b, c], .. }: &Triangle) -> Option<DVec3> 
     (b - a).cross(c - a).try_normalize()
 }
 
-/// The part of `corners` that projects to within `margin` of a triangle, by Sutherland and Hodgman's algorithm.
-fn clip(corners: [DVec3; 3], Triangle { corners: [a, b, c], .. }: &Triangle, normal: DVec3, margin: f64) -> Vec<DVec3> {
+/// The part of `corners` that projects into a triangle, by Sutherland and Hodgman's algorithm.
+fn clip(corners: [DVec3; 3], Triangle { corners: [a, b, c], .. }: &Triangle, normal: DVec3) -> Vec<DVec3> {
     let mut polygon = corners.to_vec();
     for (start, end) in [(a, b), (b, c), (c, a)] {
-        let inward = normal.cross(end - start).normalize_or_zero();
-        let depth = |point: DVec3| inward.dot(point - start) + margin;
+        let inward = normal.cross(end - start);
+        let depth = |point: DVec3| inward.dot(point - start);
         let mut kept = Vec::with_capacity(polygon.len() + 1);
         for (&from, &to) in polygon.iter().zip(polygon.iter().cycle().skip(1)) {
             kept.extend((depth(from) >= 0.0).then_some(from));

@@ -2,7 +2,8 @@
 //! wall or a marking on a road.
 //!
 //! Some triangles of each connected part are tested against all triangles nearby, in their own mesh and in those that
-//! other nodes draw in the rest pose. Each triangle that is found close to one is tested in turn, so the search spreads
+//! other nodes draw in the rest pose. Each triangle that is found close to one is tested in turn, and so are their
+//! neighbours. That way the search spreads
 //! over the whole of an overlap.
 
 mod clearance;
@@ -22,7 +23,7 @@ use seeds::Density;
 use surface::{Element, Surface};
 
 /// The seeds that all copies but the first of each mesh share. The search spreads to as many of their triangles again.
-const COPY_SEEDS: usize = 1 << 15;
+const COPY_SEEDS: usize = 1 << 14;
 
 /// How the positions of a mesh are rounded.
 #[derive(Clone, Copy)]
@@ -59,13 +60,16 @@ pub(super) fn find(
     let surfaces: Vec<Surface> = document.meshes.par_iter().enumerate().map(surface).collect();
     let search = Search::new(&instances, &surfaces, bounds);
 
-    let mut pending = seeds(&instances, &surfaces, Density::new(part_counts.iter().sum()));
-    let mut tested: HashSet<Drawn> = pending.iter().copied().collect();
+    let mut pending = seeds(&instances, &surfaces, Density::new(&surfaces));
+    let mut tested: HashSet<Drawn> = HashSet::default();
     let mut copy_budget = COPY_SEEDS;
     let mut layers = Vec::new();
     while !pending.is_empty() {
         let findings: Vec<Finding> =
             pending.par_iter().with_min_len(64).flat_map_iter(|&drawn| search.near(drawn)).collect();
+        if !findings.is_empty() {
+            tested.extend(&pending);
+        }
         pending.clear();
         for Finding { drawn, step } in findings {
             let Instance { mesh, is_first, .. } = instances[drawn.instance];

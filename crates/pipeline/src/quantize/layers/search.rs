@@ -2,6 +2,7 @@
 
 use glam::{DAffine3, DVec3, Vec3A};
 use gltfpack_document::{Document, Hierarchy, Id, Mesh};
+use rayon::prelude::*;
 
 use super::clearance::{Probe, Proximity, REACH_IN_STEPS, around};
 use super::surface::{Element, Surface};
@@ -9,12 +10,12 @@ use crate::scene;
 use crate::support::{Aabb, Bounds, Bvh};
 
 /// Beyond this many copies, only the first of each mesh is searched.
-const MAX_COPIES: usize = 1 << 17;
+const MAX_COPIES: usize = 1 << 15;
 /// The nodes of a hierarchy that the search for one triangle may enter.
 const SEARCH_BUDGET: usize = 2048;
 /// A part is tested against itself only in a primitive of at most this many triangles. In a larger one, such as a scan,
 /// that would take long and find only noise.
-pub(super) const MAX_FOLDED_TRIANGLES: usize = 1 << 14;
+pub(super) const MAX_FOLDED_TRIANGLES: usize = 1 << 16;
 
 /// A triangle of an instance.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -23,7 +24,7 @@ pub(super) struct Drawn {
     pub(super) element: Element,
 }
 
-/// A triangle that lies close to another, with the finer step that it needs for that, if any.
+/// A triangle in or next to an overlap, with the finer step that it needs, if any.
 pub(super) struct Finding {
     pub(super) drawn: Drawn,
     pub(super) step: Option<f64>,
@@ -83,16 +84,16 @@ impl<'a> Search<'a> {
             let reach = REACH_IN_STEPS * surfaces[instance.mesh.index()].precision();
             Bounds { min: min - reach, max: max + reach }.transformed(&instance.to_world.into())
         };
-        let placed = || instances.iter().enumerate().filter(|(_, instance)| instance.is_placed());
-        let origin = placed().map(|(_, instance)| in_world(instance)).collect::<Bounds>().centre();
-        let entry = |(index, instance)| {
-            let Bounds { min, max } = in_world(instance);
+        let placed = instances.par_iter().enumerate().filter(|(_, instance)| instance.is_placed());
+        let boxes: Vec<(Bounds, usize)> = placed.map(|(index, instance)| (in_world(instance), index)).collect();
+        let origin = boxes.iter().map(|&(bounds, _)| bounds).collect::<Bounds>().centre();
+        let entry = |(Bounds { min, max }, index)| {
             (Aabb { min: (min - origin).as_vec3a(), max: (max - origin).as_vec3a() }, index)
         };
-        Self { instances, surfaces, hierarchy: Bvh::new(&Vec::from_iter(placed().map(entry))), origin }
+        Self { instances, surfaces, hierarchy: Bvh::new(&Vec::from_iter(boxes.into_iter().map(entry))), origin }
     }
 
-    /// Returns the triangles that lie close to `drawn`, and `drawn` itself if it needs a finer step.
+    /// Returns the triangles that lie close to `drawn`. If there are any, it adds `drawn` itself and its neighbours.
     pub(super) fn near(&self, drawn: Drawn) -> Vec<Finding> {
         let own = &self.instances[drawn.instance];
         let mut findings = Vec::new();
@@ -117,7 +118,12 @@ impl<'a> Search<'a> {
                 }
             });
         }
-        findings.extend(own_step.map(|step| Finding { drawn, step: Some(step) }));
+        if !findings.is_empty() {
+            findings.push(Finding { drawn, step: own_step });
+            self.surfaces[own.mesh.index()].visit_neighbours(drawn.element, SEARCH_BUDGET, |element| {
+                findings.push(Finding { drawn: Drawn { element, ..drawn }, step: None });
+            });
+        }
         findings
     }
 
@@ -134,17 +140,13 @@ impl<'a> Search<'a> {
         let Some(probe) = Probe::new(surface, drawn.element, to_instance) else { return };
         let list = &surface.lists[drawn.element.primitive as usize];
         let vertices = list.triangles[drawn.element.index as usize];
-        let is_connected = |other: Element| {
-            let others = list.triangles[other.index as usize];
-            match list.triangles.len() {
-                ..=MAX_FOLDED_TRIANGLES => others.iter().any(|vertex| vertices.contains(vertex)),
-                _ => list.parts.of_vertex(others[0]) == list.parts.of_vertex(vertices[0]),
-            }
-        };
         target.visit_near(&probe.bounds(target), SEARCH_BUDGET, |element, corners| {
             let is_own = instance == drawn.instance && element.primitive == drawn.element.primitive;
-            if !(is_own && is_connected(element))
-                && probe.may_be_parallel(corners)
+            let own = is_own.then(|| list.triangles[element.index as usize]);
+            let is_same_part = |others: [u32; 3]| list.parts.of_vertex(others[0]) == list.parts.of_vertex(vertices[0]);
+            let is_adjacent = || own.is_some_and(|others| others.iter().any(|vertex| vertices.contains(vertex)));
+            if !(list.triangles.len() > MAX_FOLDED_TRIANGLES && own.is_some_and(is_same_part))
+                && probe.may_lie_over(corners, is_adjacent)
                 && let Some(proximity) = probe.proximity(&target.triangle(element), target)
             {
                 visit(element, proximity);

@@ -1,15 +1,17 @@
-//! The triangles at which the search starts: some of each connected part, chosen by area.
+//! The triangles at which the search starts: all of a small scene, or else some of each connected part.
 
 use rayon::prelude::*;
 
 use super::surface::{Element, Surface, TriangleList};
 
-/// The seeds that the parts of a scene share, within the two bounds below.
+/// In a scene of at most this many triangles and lines, each is a seed.
+const MAX_EXHAUSTIVE: usize = 1 << 16;
+/// The seeds that the parts of a larger scene share, within the two bounds below.
 const SHARED_SEEDS: f64 = 8192.0;
 const MIN_SEEDS_PER_PART: f64 = 4.0;
 const MAX_SEEDS_PER_PART: f64 = 256.0;
 /// In a scene of more parts than this, each gets fewer seeds, and in the end some get none.
-const MAX_PARTS: f64 = 65_536.0;
+const MAX_PARTS: f64 = 32_768.0;
 /// A part gets a further seed for this many triangles.
 const TRIANGLES_PER_SEED: f64 = 256.0;
 /// Multiples of the golden ratio spread evenly between 0 and 1.
@@ -20,8 +22,12 @@ const GOLDEN_RATIO: f64 = 0.618_033_988_749_895;
 pub(super) struct Density(f64);
 
 impl Density {
-    pub(super) fn new(part_count: usize) -> Self {
-        let parts = part_count as f64;
+    pub(super) fn new(surfaces: &[Surface]) -> Self {
+        let lists = || surfaces.iter().flat_map(|surface| &surface.lists);
+        if lists().map(|list| list.triangles.len()).sum::<usize>() <= MAX_EXHAUSTIVE {
+            return Self(MAX_EXHAUSTIVE as f64);
+        }
+        let parts = lists().map(|list| list.parts.count()).sum::<usize>() as f64;
         Self((SHARED_SEEDS / parts).clamp(MIN_SEEDS_PER_PART, MAX_SEEDS_PER_PART) * (MAX_PARTS / parts).min(1.0))
     }
 }

@@ -16,6 +16,10 @@ const LEAF_SIZE: u32 = 8;
 const LEAF_WIDTH: f32 = 6.0;
 /// The triangles that one task divides into leaves.
 const TASK_SIZE: usize = 1 << 14;
+/// A mesh of more leaves keeps about this many of the largest, which bounds the memory and the time to sort them.
+const MAX_LEAVES: usize = 1 << 18;
+/// To estimate the leaves of a mesh, one of this many runs of triangles is divided.
+const ESTIMATE_STRIDE: usize = 32;
 
 pub(super) struct Surface<'a> {
     pub(super) lists: Vec<TriangleList<'a>>,
@@ -56,10 +60,12 @@ impl<'a> Surface<'a> {
     pub(super) fn new(document: &Document, mesh: &'a Mesh, parts: &'a [Parts], rounding: Option<Rounding>) -> Self {
         let list = |(primitive, parts)| TriangleList::new(document, primitive, parts);
         let lists: Vec<TriangleList> = mesh.primitives.iter().zip(parts).map(list).collect();
+        let least_extent = least_extent(&lists);
         let leaves = lists.par_iter().enumerate().flat_map(|(primitive, list)| {
             let tasks = list.triangles.par_chunks(TASK_SIZE).enumerate();
             tasks.flat_map_iter(move |(task, triangles)| list.leaves(primitive, task * TASK_SIZE, triangles))
         });
+        let leaves = leaves.filter(|(aabb, _)| aabb.extent() >= least_extent);
         Self { hierarchy: Bvh::new(&leaves.collect::<Vec<_>>()), lists, rounding }
     }
 
@@ -84,6 +90,20 @@ impl<'a> Surface<'a> {
         Triangle { corners: self.corners(element).map(|corner| corner.as_dvec3()), is_double_sided }
     }
 
+    /// Visits the triangles that share an edge with one, or the lines that share an end.
+    pub(super) fn visit_neighbours(&self, element: Element, budget: usize, mut visit: impl FnMut(Element)) {
+        let own = self.corners(element);
+        // Each edge has one of the first two corners.
+        for &corner in &own[..2] {
+            self.visit_near(&Aabb::at(corner), budget, |other, corners| {
+                let least_shared = if self.lists[other.primitive as usize].has_lines { 1 } else { 2 };
+                if corners.iter().filter(|corner| own.contains(corner)).count() >= least_shared {
+                    visit(other);
+                }
+            });
+        }
+    }
+
     /// Visits the triangles whose boxes overlap `query`, with their corners.
     pub(super) fn visit_near(&self, query: &Aabb, budget: usize, mut visit: impl FnMut(Element, [Vec3A; 3])) {
         self.hierarchy.visit_overlapping(query, budget, |Leaf { primitive, first, count }| {
@@ -96,6 +116,18 @@ impl<'a> Surface<'a> {
             }
         });
     }
+}
+
+/// The size below which leaves are left out.
+fn least_extent(lists: &[TriangleList]) -> f32 {
+    if lists.iter().map(|list| list.triangles.len()).sum::<usize>() <= MAX_LEAVES {
+        return 0.0;
+    }
+    let runs = lists.iter().flat_map(|list| list.triangles.chunks(256).map(move |run| (list, run)));
+    let leaves = runs.step_by(ESTIMATE_STRIDE).flat_map(|(list, run)| list.leaves(0, 0, run));
+    let mut extents = Vec::from_iter(leaves.map(|(aabb, _)| aabb.extent()));
+    let left_out = extents.len().checked_sub(MAX_LEAVES / ESTIMATE_STRIDE);
+    left_out.map_or(0.0, |count| *extents.select_nth_unstable_by(count, f32::total_cmp).1)
 }
 
 fn bounds([a, b, c]: [Vec3A; 3]) -> Aabb {

@@ -5,7 +5,7 @@
 //! sphere stay ordinary nodes. In a scene of just one mesh, the node enlarges the mesh to that sphere instead.
 
 use glam::{DMat4, DVec3, Vec3};
-use gltfpack_document::{Document, Hierarchy, Id, Mesh, Trs};
+use gltfpack_document::{Document, Hierarchy, Id, Mesh, Node, Trs};
 use rayon::prelude::*;
 
 use crate::scene::anchors::{Frame, Placement};
@@ -23,9 +23,9 @@ const UNIFORM: f64 = 1e-6;
 pub(super) type Batch<'a> = Vec<(&'a Placement, Trs)>;
 
 /// A mesh where it is drawn at rest.
-struct Drawn {
+struct Drawn<'a> {
     mesh: Id<Mesh>,
-    to_world: DMat4,
+    to_world: &'a DMat4,
     bounds: Bounds,
     /// Its batch and its index there, as long as it is to become an instance that viewers leave out of the bounds.
     instance: Option<(usize, usize)>,
@@ -43,7 +43,9 @@ pub(super) fn arrange<'a>(document: &Document, mut batches: Vec<Batch<'a>>) -> V
     if batches.is_empty() {
         return Vec::new();
     }
-    let mut drawn = all_drawn(document, &batches);
+    let hierarchy = Hierarchy::new(&document.nodes);
+    let world = mesh_matrices(document, &hierarchy);
+    let mut drawn = all_drawn(document, &batches, &world, &shown(document, &hierarchy));
     let is_at_root = |batch: &Batch| matches!(batch[0].0.frame, Frame::World(_));
     if drawn.iter().all(|own| own.mesh == drawn[0].mesh) && batches.iter().all(is_at_root) {
         let Sphere { centre, scale } = Sphere::around(document, &drawn);
@@ -84,23 +86,33 @@ pub(super) fn arrange<'a>(document: &Document, mut batches: Vec<Batch<'a>>) -> V
     batches.into_iter().zip(nodes).filter(|(batch, _)| batch.len() > 1).map(with_node).collect()
 }
 
-fn all_drawn(document: &Document, batches: &[Batch]) -> Vec<Drawn> {
-    let hierarchy = Hierarchy::new(&document.nodes);
-    let world = hierarchy.world_matrices(&document.nodes);
-    let shown = shown(document, &hierarchy);
+/// The matrix that each node draws its mesh with at rest. The first joint of a skin stands for all.
+fn mesh_matrices(document: &Document, hierarchy: &Hierarchy) -> Vec<DMat4> {
+    let mut world = hierarchy.world_matrices(&document.nodes);
+    let of_skins = Vec::from_iter(document.skins.iter().map(|skin| bind_matrices(skin, &world).next()));
+    for (matrix, node) in world.iter_mut().zip(document.nodes.iter()) {
+        *matrix = node.skin.and_then(|skin| of_skins[skin.index()]).unwrap_or(*matrix);
+    }
+    world
+}
+
+fn all_drawn<'a>(document: &Document, batches: &[Batch], world: &'a [DMat4], shown: &[bool]) -> Vec<Drawn<'a>> {
     let reaches: Vec<Bounds> = document.meshes.par_iter().map(mesh_reach).collect();
     let mut instances = vec![None; document.nodes.len()];
     for (number, batch) in batches.iter().enumerate() {
         batch.iter().enumerate().for_each(|(copy, (own, _))| instances[own.node.index()] = Some((number, copy)));
     }
-    let drawn = |index: usize| {
-        let node = &document.nodes[Id::new(index)];
-        let mesh = node.mesh.filter(|_| shown[index])?;
-        let bind = node.skin.and_then(|skin| bind_matrices(&document.skins[skin], &world).next());
-        let to_world = bind.unwrap_or(world[index]);
-        Some(Drawn { mesh, to_world, bounds: reaches[mesh.index()].transformed(&to_world), instance: instances[index] })
+    let drawn = |(id, node): (Id<Node>, &Node)| {
+        let mesh = node.mesh.filter(|_| shown[id.index()])?;
+        let to_world = &world[id.index()];
+        Some(Drawn {
+            mesh,
+            to_world,
+            bounds: reaches[mesh.index()].transformed(to_world),
+            instance: instances[id.index()],
+        })
     };
-    (0..document.nodes.len()).into_par_iter().filter_map(drawn).collect()
+    document.nodes.entries().filter_map(drawn).collect()
 }
 
 fn box_centre(mut reach_along: impl FnMut(Measure) -> f64) -> DVec3 {
@@ -125,19 +137,21 @@ impl Measure {
     /// Returns the greatest measure of a vertex among the meshes that `counts`, and the index of that mesh.
     fn farthest(self, document: &Document, drawn: &[Drawn], counts: impl Fn(&Drawn) -> bool) -> Option<(f64, usize)> {
         let counted = drawn.iter().enumerate().filter(|(_, own)| counts(own) && !own.bounds.is_empty());
-        let mut by_box = Vec::from_iter(counted.map(|(index, own)| (self.of_box(own.bounds), index)));
-        let farther_first = |a: &(f64, usize), b: &(f64, usize)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
-        if by_box.len() > MEASURED {
-            by_box.select_nth_unstable_by(MEASURED, farther_first);
-            by_box.truncate(MEASURED);
+        // The farthest boxes so far, the farthest first.
+        let mut by_box: Vec<(f64, usize)> = Vec::with_capacity(MEASURED + 1);
+        for (index, own) in counted {
+            let limit = self.of_box(own.bounds);
+            if by_box.get(MEASURED - 1).is_none_or(|&(least, _)| limit > least) {
+                by_box.insert(by_box.partition_point(|&(other, _)| other >= limit), (limit, index));
+                by_box.truncate(MEASURED);
+            }
         }
-        by_box.sort_unstable_by(farther_first);
         let mut best: Option<(f64, usize)> = None;
         for (limit, index) in by_box {
             if best.is_some_and(|(reach, _)| reach >= limit) {
                 break;
             }
-            let reach = self.of_mesh(&document.meshes[drawn[index].mesh], &drawn[index].to_world);
+            let reach = self.of_mesh(&document.meshes[drawn[index].mesh], drawn[index].to_world);
             best = best.filter(|&(best, _)| best >= reach).or(Some((reach, index)));
         }
         best
