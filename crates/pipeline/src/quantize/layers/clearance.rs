@@ -37,8 +37,8 @@ pub(super) struct Probe {
 
 /// Two triangles lie close above one another.
 pub(super) struct Proximity {
-    /// The step for the probe and for the other triangle, where they need a finer one.
-    pub(super) steps: [Option<f64>; 2],
+    /// The steps along each axis for the probe and for the other triangle, where they need finer ones.
+    pub(super) steps: [Option<DVec3>; 2],
 }
 
 impl Probe {
@@ -118,8 +118,8 @@ impl Probe {
         let closed =
             approach(self.displacements, -towards_probe) + approach(target.displacements(other), towards_probe);
         let step = |normal: DVec3, precision: f64| {
-            let step = 2.0 * REFINED_ERROR * clearance / normal.abs().element_sum();
-            (closed > MAX_CLOSED * clearance && step < precision).then_some(step)
+            let steps = steps_within(REFINED_ERROR * clearance, normal.abs(), precision);
+            (closed > MAX_CLOSED * clearance && steps.min_element() < precision).then_some(steps)
         };
         Some(Proximity {
             steps: [step(self.axes.transpose() * normal, self.precision), step(normal, target.precision())],
@@ -137,6 +137,16 @@ impl Probe {
         let DMat3 { x_axis, y_axis, z_axis } = self.axes;
         self.precision * x_axis.length_squared().max(y_axis.length_squared()).max(z_axis.length_squared()).sqrt()
     }
+}
+
+/// Returns steps that move a surface by at most `error` along its normal, whose components are `weights`. An axis that
+/// lies in the surface needs no finer step than its `precision`, which saves most of the bits on walls and floors.
+fn steps_within(error: f64, weights: DVec3, precision: f64) -> DVec3 {
+    let coarse_errors = weights * precision / 2.0;
+    let stays_coarse = coarse_errors.cmple(DVec3::splat(error / 8.0));
+    let left = error - DVec3::select(stays_coarse, coarse_errors, DVec3::ZERO).element_sum();
+    let step = 2.0 * left / DVec3::select(stays_coarse, DVec3::ZERO, weights).element_sum();
+    DVec3::select(stays_coarse, DVec3::INFINITY, DVec3::splat(step))
 }
 
 /// The box of floats that holds all points within `reach` of the corners.

@@ -34,11 +34,11 @@ pub(super) struct Rounding {
     pub(super) precision: f64,
 }
 
-/// A triangle, and the step that keeps it apart from a surface close by.
+/// A triangle, and the step along each axis that keeps it apart from a surface close by.
 pub(super) struct Layer {
     pub(super) mesh: Id<Mesh>,
     pub(super) corners: [[f32; 3]; 3],
-    pub(super) step: f64,
+    pub(super) step: DVec3,
 }
 
 /// Returns the triangles that need a finer step than their mesh has. A mesh without a rounding stays as it is.

@@ -27,7 +27,7 @@ pub(super) struct Drawn {
 /// A triangle in or next to an overlap, with the finer step that it needs, if any.
 pub(super) struct Finding {
     pub(super) drawn: Drawn,
-    pub(super) step: Option<f64>,
+    pub(super) step: Option<DVec3>,
 }
 
 /// A mesh at one of the places where it is drawn.
@@ -100,7 +100,7 @@ impl<'a> Search<'a> {
         let mut own_step = None;
         let mut test = |instance: usize, to_other: DAffine3| {
             self.visit_close(drawn, instance, &to_other, |element, Proximity { steps }| {
-                own_step = own_step.into_iter().chain(steps[0]).reduce(f64::min);
+                own_step = own_step.into_iter().chain(steps[0]).reduce(DVec3::min);
                 findings.push(Finding { drawn: Drawn { instance, element }, step: steps[1] });
             });
         };
