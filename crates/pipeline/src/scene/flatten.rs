@@ -1,7 +1,7 @@
 //! Removing the nodes that only group others.
 
 use glam::DQuat;
-use gltfpack_document::{Document, Id, Node, Transform, Trs};
+use gltfpack_document::{Document, Id, Node, Pin, Transform, Trs, shortest_single};
 use rayon::prelude::*;
 
 use super::anchors::Anchors;
@@ -59,6 +59,11 @@ pub(super) fn dissolve(document: &mut Document, anchors: &Anchors) {
     for id in nodes.ids().filter(|id| stays[id.index()]) {
         let children = std::mem::take(&mut nodes[id].children);
         nodes[id].children = lift(nodes, children);
+        if let Node { transform: Transform::Trs(trs), meta, .. } = &mut nodes[id]
+            && !meta.pinned(Pin::VALUES)
+        {
+            *trs = without_padding_digits(*trs);
+        }
     }
     nodes.par_iter_mut().zip(stays).with_min_len(1024).filter(|(_, stays)| !stays).for_each(|(node, _)| {
         node.children.clear();
@@ -77,4 +82,13 @@ pub(super) fn shortened(Trs { translation, rotation, scale }: Trs) -> Transform 
         rotation: DQuat::from_array(shortest_relative(rotation.to_array(), PRECISION)),
         scale,
     })
+}
+
+/// Exporters print floats as doubles, with twice the digits that they have. The short form reads as the same float.
+fn without_padding_digits(Trs { translation, rotation, scale }: Trs) -> Trs {
+    // Viewers that keep doubles would see a far translation move.
+    let is_float = |value: f64| f64::from(value as f32) == value && value.abs() < 1024.0;
+    let shorten = |value: f64| if is_float(value) { shortest_single(value as f32) } else { value };
+    let rotation = DQuat::from_array(rotation.to_array().map(shorten));
+    Trs { translation: translation.map(shorten), rotation, scale: scale.map(shorten) }
 }

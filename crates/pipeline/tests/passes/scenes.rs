@@ -199,3 +199,11 @@ fn lines_are_not_instanced_and_keep_their_positions_where_they_are() {
     let positions = output.follow("accessors", &output.primitives()[0]["attributes"]["POSITION"]);
     assert_eq!(positions["max"], json!([1, 1, 0]));
 }
+
+#[test]
+fn a_kept_transform_loses_only_digits_that_its_floats_never_had() {
+    let translation = [f64::from(0.1f32), 0.123456789012, 4000000.25];
+    let sketch = with(single(bump(3)), json!({ "nodes": [{ "mesh": 0, "name": "kept", "translation": translation }] }));
+    let (output, _) = run(&sketch, |to| to.keep.named_nodes = true);
+    assert_eq!(output.named("nodes", "kept")["translation"], json!([0.1, 0.123456789012, 4000000.25]));
+}
