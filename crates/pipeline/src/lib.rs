@@ -73,3 +73,5 @@ pub use tgx::HeaderReport;
 
 /// What outputs and reports name as their generator.
 pub const GENERATOR: &str = concat!("gltfpack-rs ", env!("CARGO_PKG_VERSION"));
+/// How `asset.generator` starts in the outputs of any version.
+const GENERATOR_PREFIX: &str = "gltfpack-rs ";

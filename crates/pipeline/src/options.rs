@@ -53,6 +53,17 @@ pub struct Options {
     pub checks: Checks,
 }
 
+impl Options {
+    /// Whether skinned positions keep their real values, as they must in a file that Blender can read.
+    ///
+    /// Blender has no meshopt decoder, and takes the rest pose of an armature from the inverse bind matrices. With a grid
+    /// in them it puts the bones thousands of units away, where floats no longer hold their directions.
+    pub(crate) fn has_floats_in_skins(&self) -> bool {
+        let needs_no_decoder = self.compression.level == Level::Off || self.compression.fallback;
+        needs_no_decoder && self.quantization.position_format != PositionFormat::Normalized
+    }
+}
+
 /// How much time may be spent on a smaller file. Precision is the same for each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
@@ -259,11 +270,6 @@ pub enum Level {
 }
 
 impl Compression {
-    /// Whether a program without a meshopt decoder, such as Blender, can read the output.
-    pub(crate) fn needs_no_decoder(&self) -> bool {
-        self.level == Level::Off || self.fallback
-    }
-
     /// Whether streams should be stored through `filter`, although that costs a little precision.
     pub(crate) fn wants(&self, filter: Filter) -> bool {
         self.level == Level::High && self.extension.allows(filter)

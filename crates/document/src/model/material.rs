@@ -61,6 +61,11 @@ impl Material {
         }
     }
 
+    /// Whether back faces are drawn too.
+    pub fn is_double_sided(&self) -> bool {
+        self.fields.get("doubleSided").is_some_and(|json| *json == true)
+    }
+
     /// What alpha has to reach in a masked material.
     pub fn alpha_cutoff(&self) -> f64 {
         self.fields.get("alphaCutoff").and_then(Value::as_f64).unwrap_or(0.5)

@@ -6,6 +6,7 @@
 use foldhash::HashSet;
 use gltfpack_document::{Document, Image};
 
+use crate::simplify::{DEFAULT_ERROR, UNSEEN_ERROR};
 use crate::{
     Codec, Comparison, LevelReport, Limits, MeshRule, Options, Quality, Quantization, Report, SimplifyEffort, Target,
     TextureSettings,
@@ -106,7 +107,8 @@ impl Run<'_> {
         if simplify.at_any_cost || self.simplified()?.effort == SimplifyEffort::Sloppy || self.has_thinned_points() {
             return None;
         }
-        let asked = simplify.error.unwrap_or(if simplify.target == Some(Target::Error) { 1e-4 } else { 0.01 });
+        let asked =
+            simplify.error.unwrap_or(if simplify.target == Some(Target::Error) { UNSEEN_ERROR } else { DEFAULT_ERROR });
         let asked = mesh.rules.iter().filter_map(MeshRule::error).fold(asked, f32::max);
         Some(f64::from(asked) * comparison.mesh_size.max(1.0))
     }

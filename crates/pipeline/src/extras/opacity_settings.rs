@@ -24,12 +24,12 @@ pub(crate) fn of_source<'a>(mut all: impl Iterator<Item = &'a OpacityMaps>) -> O
     let maps = all.next()?;
     let stored = maps.extras().and_then(|extras| Settings::deserialize(extras).ok());
     let stored = stored.map(|settings| settings.options()).filter(Options::is_valid);
-    Some(stored.unwrap_or_else(|| Settings::evident_in(maps).options()))
+    Some(stored.unwrap_or_else(|| Settings::inferred_from(maps).options()))
 }
 
 impl Settings {
     /// The settings are optional, and the maps themselves show all but the edge.
-    fn evident_in(maps: &OpacityMaps) -> Self {
+    fn inferred_from(maps: &OpacityMaps) -> Self {
         let records = maps.to_micromaps().maps;
         let default = Options::default();
         Self {

@@ -43,6 +43,11 @@ fn lock_folder(folder: &Path) -> Option<File> {
     Some(folder)
 }
 
+/// The folder that holds `path`, which is the working folder for a bare name.
+fn parent_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
 /// Whether the file at `path` has exactly these bytes.
 fn holds(path: &Path, bytes: &[u8]) -> bool {
     let same_size = path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() == bytes.len() as u64);

@@ -7,6 +7,8 @@ use foldhash::{HashMap, HashSet};
 use gltfpack_document::References;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::parent_of;
+
 /// The file extensions of the models that are asked which files they name.
 const MODELS: [&str; 3] = ["gltf", "glb", "vrm"];
 
@@ -22,10 +24,6 @@ pub(crate) struct Neighbours {
     users: HashMap<PathBuf, Vec<PathBuf>>,
     /// The hashes of files that a manifest records for the outputs of a batch.
     recorded: HashMap<PathBuf, u64>,
-}
-
-fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 fn folded_name(path: &Path) -> String {
@@ -55,7 +53,7 @@ impl Neighbours {
     }
 
     fn namesakes(&mut self, path: &Path) -> &mut Vec<PathBuf> {
-        let listing = self.listings.entry(folder_of(path).to_owned()).or_insert_with_key(|folder| {
+        let listing = self.listings.entry(parent_of(path).to_owned()).or_insert_with_key(|folder| {
             let mut listing = HashMap::<_, Vec<_>>::default();
             entries(folder).for_each(|entry| listing.entry(folded_name(&entry)).or_default().push(entry));
             listing
@@ -78,8 +76,8 @@ impl Neighbours {
 
     /// Whether a source of the batch, or a model beside `main`, names the file at the canonical path `real`.
     pub(super) fn is_needed(&mut self, real: &Path, main: &Path) -> bool {
-        if self.searched.insert(folder_of(main).to_owned()) {
-            self.unread.extend(entries(folder_of(main)).filter(|path| is_model(path)));
+        if self.searched.insert(parent_of(main).to_owned()) {
+            self.unread.extend(entries(parent_of(main)).filter(|path| is_model(path)));
         }
         for model in std::mem::take(&mut self.unread) {
             for file in References::files_of(&model) {

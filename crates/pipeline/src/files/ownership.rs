@@ -6,10 +6,7 @@ use std::path::Path;
 use gltfpack_document::References;
 
 use super::names;
-use crate::GENERATOR;
-
-/// How `asset.generator` starts in the outputs of any version.
-const PROGRAM: &str = "gltfpack-rs ";
+use crate::{GENERATOR, GENERATOR_PREFIX};
 
 /// The `asset.generator` of the file for a coarser level. Nothing in the main file names that file, so this is the proof
 /// of whose it is.
@@ -23,7 +20,7 @@ fn level_mark(main: &Path, level: usize) -> String {
 
 pub(super) fn is_own_level(path: &Path, main: &Path, level: usize) -> bool {
     let generator = References::of(path).generator;
-    generator.starts_with(PROGRAM) && generator.ends_with(&level_mark(main, level))
+    generator.starts_with(GENERATOR_PREFIX) && generator.ends_with(&level_mark(main, level))
 }
 
 /// The sidecars that the file at `model` names and that were written for it: buffers that are named after it and have the
@@ -31,7 +28,7 @@ pub(super) fn is_own_level(path: &Path, main: &Path, level: usize) -> bool {
 /// the user's original, so it never counts.
 pub(super) fn own_sidecars(model: &Path, main: &Path) -> Vec<String> {
     let References { generator, paths, buffers, .. } = References::of(model);
-    if !generator.starts_with(PROGRAM) {
+    if !generator.starts_with(GENERATOR_PREFIX) {
         return Vec::new();
     }
     let size = |name: &str| {

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use gltfpack_document::{Container, Document, Error, Result, WriteOptions};
 
 use super::names::{self, BUFFER_SUFFIXES};
-use super::{Sources, ownership};
+use super::{Sources, ownership, parent_of};
 use crate::{GENERATOR, Level, Options, tgx};
 
 pub(crate) struct Place<'a> {
@@ -133,7 +133,7 @@ fn folder_of(path: &Path) -> Result<PathBuf> {
     if path.is_dir() {
         return Err(fail(&"cannot be written: it is a folder"));
     }
-    let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = parent_of(path);
     folder.canonicalize().map_err(|error| fail(&format_args!("cannot be written: its folder: {error}")))
 }
 

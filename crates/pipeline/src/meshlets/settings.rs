@@ -35,8 +35,8 @@ impl MeshletOptions {
             let limits = Limits { vertices: settings.max_vertices, triangles: settings.max_triangles };
             Self { kind: settings.kind, limits: Some(limits), cone_weight: settings.cone_weight, cluster_lod }
         });
-        let evident = || Self { limits: Some(largest_counts(all)), cluster_lod, ..Self::default() };
-        Some(stored.filter(Self::are_valid).unwrap_or_else(evident))
+        let inferred = || Self { limits: Some(largest_counts(all)), cluster_lod, ..Self::default() };
+        Some(stored.filter(Self::are_valid).unwrap_or_else(inferred))
     }
 }
 

@@ -57,9 +57,6 @@ impl Frame {
 }
 
 /// Whether every node that draws a mesh can take a further transform.
-///
-/// Blender takes the rest pose of an armature from the inverse bind matrices. With a grid in them it puts the bones
-/// thousands of units away, where floats no longer hold their directions. `floats_in_skins` avoids that.
 pub(super) fn can_be_dequantized(document: &Document, mesh: &Mesh, users: &[Id<Node>], floats_in_skins: bool) -> bool {
     let is_bound = |primitive: &Primitive| primitive.geometry.is_bound();
     let can_take = |node: &Node| match (node.skin, &node.instances) {

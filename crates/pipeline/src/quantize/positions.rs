@@ -81,7 +81,7 @@ impl PositionPlan {
             || options.position_format != PositionFormat::Integer;
         let normalized = options.position_format == PositionFormat::Normalized;
         let mut plan = Self { normalized, requantize, ..Self::default() };
-        let floats_in_skins = all_options.compression.needs_no_decoder() && !normalized;
+        let floats_in_skins = all_options.has_floats_in_skins();
 
         let own_parts = |mesh: &Mesh| mesh.primitives.par_iter().map(|own| Parts::of(&own.geometry)).collect();
         let parts: Vec<Vec<Parts>> = document.meshes.par_iter().map(own_parts).collect();

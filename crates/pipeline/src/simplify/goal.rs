@@ -7,14 +7,14 @@ use super::job::Job;
 use super::{Effort, SimplifyOptions};
 
 /// As a share of the scene under a budget, and otherwise of the mesh.
-const DEFAULT_ERROR: f32 = 0.01;
+pub(crate) const DEFAULT_ERROR: f32 = 0.01;
 /// A mesh that is small in its scene may lose up to this share, while that is within the default for the scene.
 const SMALL_MESH_ERROR: f32 = 0.02;
 /// A level of detail is only seen from where its error is small, so it may go much further.
 const LEVEL_ERROR: f32 = 0.1;
 
 /// Where the error is the goal, it is one that nobody sees: about a step and a half of the default grid.
-const UNSEEN_ERROR: f32 = 1e-4;
+pub(crate) const UNSEEN_ERROR: f32 = 1e-4;
 
 /// What the finest level is to be.
 #[derive(Clone, Copy)]

@@ -24,6 +24,7 @@ use rayon::prelude::*;
 
 pub(crate) use continuous::{cluster_lod, primitive_locks};
 pub use effort::Effort;
+pub(crate) use goal::{DEFAULT_ERROR, UNSEEN_ERROR};
 pub(crate) use levels::{link_levels, only_level};
 pub use options::{SimplifyOptions, Target};
 pub use outcome::LevelReport;

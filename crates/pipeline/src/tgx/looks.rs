@@ -132,7 +132,7 @@ impl Look {
             emissive_texture: emissive.map(|(_, texture)| texture),
             mapping,
             phong,
-            is_double_sided: material.fields.get("doubleSided").is_some_and(|json| *json == true),
+            is_double_sided: material.is_double_sided(),
         };
         let only_glows = look.texture.is_none() && look.emissive_texture.is_some() && look.color.max_element() < DARK;
         if only_glows { look.into_screen() } else { look }

@@ -9,7 +9,7 @@ mod uvs;
 
 use gltfpack_document::Document;
 
-use crate::{Options, PositionFormat};
+use crate::Options;
 
 /// Gives positions and UVs their real values if the output is not quantized, and skinned positions if it keeps them as
 /// floats.
@@ -21,9 +21,7 @@ pub(crate) fn dequantize(document: &mut Document, options: &Options) {
     if !options.quantization.enabled {
         positions::dequantize(document, |_| true);
         uvs::dequantize(document);
-    } else if options.compression.needs_no_decoder()
-        && options.quantization.position_format != PositionFormat::Normalized
-    {
+    } else if options.has_floats_in_skins() {
         positions::dequantize(document, |node| node.skin.is_some());
     }
 }

@@ -9,12 +9,12 @@ use gltfpack_document::{
 use super::lengths;
 use crate::quantize::encode::convert;
 use crate::quantize::refinement;
-use crate::scene;
 use crate::support::{Bounds, UnionFind, for_each_geometry, group_by, shortest_within};
+use crate::{GENERATOR_PREFIX, scene};
 
 /// Numbers that differ by this ratio were equal before they were printed.
 pub(super) const TOLERANCE: f64 = 2e-6;
-/// Positions that lie more than this many times their grid from the origin would lose steps in floats.
+/// A translation of more than this many times the size of the grid stays on its node, since floats would lose steps.
 const MAX_OFFSET_IN_GRIDS: f64 = 128.0;
 
 /// A uniform scale and then a translation, which turn stored positions into real ones.
@@ -44,7 +44,7 @@ struct Group {
 
 /// Dequantizes the meshes that a `chosen` node draws, and those that share their grid.
 pub(super) fn dequantize(document: &mut Document, chosen: impl Fn(&Node) -> bool) {
-    let is_ours = document.asset.generator.as_ref().is_some_and(|name| name.starts_with("gltfpack-rs "));
+    let is_ours = document.asset.generator.as_ref().is_some_and(|name| name.starts_with(GENERATOR_PREFIX));
     let is_in_steps = Vec::from_iter(document.meshes.iter().map(|mesh| is_in_steps(mesh, is_ours)));
     if !is_in_steps.contains(&true) {
         return;
@@ -56,8 +56,11 @@ pub(super) fn dequantize(document: &mut Document, chosen: impl Fn(&Node) -> bool
     );
     let sets = sets_of(document, &groups);
     let scales = lengths::dequantize(document, &sets, &scales);
-    groups
-        .retain_mut(|group| scales[group.meshes[0].index()].map(|scale| group.dequantization.rescale(scale)).is_some());
+    groups.retain_mut(|group| {
+        let Some(scale) = scales[group.meshes[0].index()] else { return false };
+        group.dequantization.rescale(scale);
+        true
+    });
     let by_mesh = index_by_mesh(document, &groups);
 
     for_each_geometry(
@@ -227,7 +230,7 @@ fn index_by_mesh(document: &Document, groups: &[Group]) -> Vec<Option<usize>> {
     by_mesh
 }
 
-/// Returns `copy` and then a uniform scale.
+/// Returns the transform that applies `copy` and then a uniform scale.
 fn scaled(copy: &Trs, scale: f64) -> Trs {
     Trs { translation: copy.translation * scale, rotation: copy.rotation, scale: copy.scale * scale }
 }

@@ -1,8 +1,9 @@
 //! Whether rounding would close the gap between two triangles.
 
-use glam::{DAffine3, DMat3, DVec3, Vec3A};
+use glam::{DAffine3, DMat3, DMat4, DVec3, Vec3A};
 
 use super::surface::{Element, Surface, Triangle};
+use crate::scene;
 use crate::support::Aabb;
 
 /// Rounding may close this ratio of a gap before the two surfaces get finer steps.
@@ -15,7 +16,7 @@ pub(super) const REACH_IN_STEPS: f64 = 0.87 / MAX_CLOSED;
 const MAX_SHIFT_IN_STEPS: f64 = 32.0;
 /// At a larger angle than the one with this sine, it cannot shift that far.
 const MAX_SINE: f64 = 2.0 * REACH_IN_STEPS / MAX_SHIFT_IN_STEPS;
-/// Where a gap narrows to nothing, it is held down to this ratio of its widest.
+/// A gap that narrows to nothing counts as this ratio of its greatest height, which bounds the bits that it takes.
 const LEAST_OF_WIDEST: f64 = 1.0 / 8.0;
 /// Surfaces that are closer than this ratio of a step are meant to be coplanar, and z-fight in the source too.
 const COPLANAR_IN_STEPS: f64 = 1.0 / 1024.0;
@@ -134,8 +135,7 @@ impl Probe {
     }
 
     fn precision_in_target(&self) -> f64 {
-        let DMat3 { x_axis, y_axis, z_axis } = self.axes;
-        self.precision * x_axis.length_squared().max(y_axis.length_squared()).max(z_axis.length_squared()).sqrt()
+        self.precision * scene::largest_scale(&DMat4::from_mat3(self.axes))
     }
 }
 

@@ -3,8 +3,7 @@
 //!
 //! Some triangles of each connected part are tested against all triangles nearby, in their own mesh and in those that
 //! other nodes draw in the rest pose. Each triangle that is found close to one is tested in turn, and so are their
-//! neighbours. That way the search spreads
-//! over the whole of an overlap.
+//! neighbours. That way the search spreads over the whole of an overlap.
 
 mod clearance;
 mod search;

@@ -43,8 +43,8 @@ pub(super) fn choose(surface: &Surface, density: Density) -> Vec<Element> {
 struct PartSampler {
     size: f64,
     triangle_count: f64,
-    /// The seeds that the triangles so far have earned and not received.
-    owed: f64,
+    /// The area since the last seed, in units of the spacing of the seeds.
+    phase: f64,
 }
 
 /// Systematic sampling: a seed falls wherever the running area of a part passes a multiple of its spacing.
@@ -54,7 +54,7 @@ fn of_list(list: &TriangleList, Density(density): Density) -> Vec<u32> {
         if list.has_lines { a.distance(b) } else { (b - a).cross(c - a).length() }
     };
     let sizes: Vec<f32> = list.triangles.par_iter().with_min_len(1 << 14).map(size).collect();
-    let sampler = |part: usize| PartSampler { owed: (part as f64 * GOLDEN_RATIO).fract(), ..PartSampler::default() };
+    let sampler = |part: usize| PartSampler { phase: (part as f64 * GOLDEN_RATIO).fract(), ..PartSampler::default() };
     let mut samplers = Vec::from_iter((0..list.parts.count()).map(sampler));
     let part_of = |triangle: &[u32; 3]| list.parts.of_vertex(triangle[0]) as usize;
     for (triangle, &size) in list.triangles.iter().zip(&sizes) {
@@ -66,9 +66,9 @@ fn of_list(list: &TriangleList, Density(density): Density) -> Vec<u32> {
     let mut seeds = Vec::new();
     for (index, (triangle, &size)) in (0..).zip(list.triangles.iter().zip(&sizes)) {
         let part = &mut samplers[part_of(triangle)];
-        part.owed += f64::from(size) / part.size * (density + part.triangle_count / TRIANGLES_PER_SEED);
-        if part.owed >= 1.0 || part.triangle_count <= density {
-            part.owed = part.owed.fract();
+        part.phase += f64::from(size) / part.size * (density + part.triangle_count / TRIANGLES_PER_SEED);
+        if part.phase >= 1.0 || part.triangle_count <= density {
+            part.phase = part.phase.fract();
             seeds.push(index);
         }
     }

@@ -136,7 +136,6 @@ fn bounds([a, b, c]: [Vec3A; 3]) -> Aabb {
 
 impl<'a> TriangleList<'a> {
     fn new(document: &Document, primitive: &'a Primitive, parts: &'a Parts) -> Self {
-        let is_double_sided = |material| document.materials[material].fields.get("doubleSided") == Some(&true.into());
         let triangles = Parts::elements(&primitive.geometry);
         let positions = primitive.geometry.positions().filter(|_| !triangles.is_empty());
         Self {
@@ -144,7 +143,7 @@ impl<'a> TriangleList<'a> {
             has_lines: primitive.geometry.mode == Mode::Lines,
             parts,
             positions: positions.map(Stream::vectors).unwrap_or_default(),
-            is_double_sided: primitive.materials().into_iter().any(is_double_sided),
+            is_double_sided: primitive.materials().into_iter().any(|id| document.materials[id].is_double_sided()),
         }
     }
 
