@@ -110,7 +110,12 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Seen {
     fn open(path: Option<PathBuf>, open: impl FnOnce() -> io::Result<Source>) -> io::Result<(Self, Source)> {
-        let (stamp, source) = (stamp(path.as_deref()), open()?);
+        let stamp = stamp(path.as_deref());
+        let (stamp, source) = match open() {
+            // The file has shrunk since its size was taken. Without a stamp it is reported as changed.
+            Err(error) if stamp.is_some() && error.kind() == io::ErrorKind::UnexpectedEof => (None, Vec::new().into()),
+            opened => (stamp, opened?),
+        };
         Ok((Self { path, stamp, size: source.size(), hash: None }, source))
     }
 }
