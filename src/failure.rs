@@ -19,7 +19,7 @@ pub(crate) enum Failure {
 
 impl Failure {
     pub(crate) fn of(path: &Path, problem: impl Display) -> Self {
-        Error::new(problem).in_file(path.display()).into()
+        Error::input(problem).in_file(path.display()).into()
     }
 
     /// Fails if there are any `problems`.

@@ -24,7 +24,7 @@ impl Machine {
     pub(crate) fn start_pool(&self, is_batch: bool) -> Result<()> {
         let pool = ThreadPoolBuilder::new().num_threads(self.threads);
         let started = if is_batch { pool } else { pool.use_current_thread() }.build_global();
-        started.map_err(|error| Error::new(format_args!("cannot start {} threads: {error}", self.threads)))
+        started.map_err(|error| Error::input(format_args!("cannot start {} threads: {error}", self.threads)))
     }
 
     /// Starts the pool too. A single model has a cache only if it is asked for: whoever runs those has a build system.

@@ -44,7 +44,7 @@ pub(crate) fn origin(path: &Path) -> Result<Origin<'_>> {
         return Ok(Origin::File(path));
     }
     let (mut bytes, name) = (Vec::new(), "standard input");
-    io::stdin().read_to_end(&mut bytes).map_err(|error| Error::new(error).in_file(name))?;
+    io::stdin().read_to_end(&mut bytes).map_err(|error| Error::input(error).in_file(name))?;
     Ok(Origin::Piped { bytes, name, folder: Path::new("") })
 }
 
@@ -52,7 +52,7 @@ fn convert(run: &Run, packer: &Packer, options: &Options) -> Result<Report> {
     let mut stdout = io::stdout();
     let destination = match is_standard_stream(&run.output) {
         true if stdout.is_terminal() => {
-            return Err(Error::new("a GLB is not text; redirect standard output or name a file"));
+            return Err(Error::input("a GLB is not text; redirect standard output or name a file"));
         }
         true => Destination::Stream(&mut stdout),
         false => Destination::File(&run.output),

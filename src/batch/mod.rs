@@ -141,11 +141,11 @@ fn lead(
 fn convert(run: &Run, task: &Task, packer: &Packer, progress: &dyn Progress) -> Result<Report> {
     let Task { input, input_folder, output, recipe } = task;
     if recovery::is_too_large(input) {
-        return Err(Error::new("out of memory, even with no other model in work").in_file(input.display()));
+        return Err(Error::input("out of memory, even with no other model in work").in_file(input.display()));
     }
     let folder = output.parent().unwrap_or(output);
     fs::create_dir_all(folder)
-        .map_err(|error| Error::new(format_args!("cannot be made: {error}")).in_file(folder.display()))?;
+        .map_err(|error| Error::input(format_args!("cannot be made: {error}")).in_file(folder.display()))?;
     let mut options = recipe.options.clone();
     options.reading.input_folder.clone_from(input_folder);
     options.reading.common_folder.clone_from(&run.reading.common_folder);

@@ -31,10 +31,11 @@ fn name(node: &Node) -> Option<&str> {
 
 /// Of the skins that move something. In a file without meshes, that is in another file.
 fn joint_names(document: &Document) -> BTreeSet<&str> {
-    let is_bound = Vec::from_iter(
-        document.meshes.iter().map(|mesh| mesh.primitives.iter().any(|primitive| primitive.geometry.is_bound())),
+    let is_skinned = Vec::from_iter(
+        document.meshes.iter().map(|mesh| mesh.primitives.iter().any(|primitive| primitive.geometry.is_skinned())),
     );
-    let skinned = shown_nodes(document).into_iter().filter(|node| node.mesh.is_some_and(|mesh| is_bound[mesh.index()]));
+    let skinned =
+        shown_nodes(document).into_iter().filter(|node| node.mesh.is_some_and(|mesh| is_skinned[mesh.index()]));
     let mut skins = BTreeSet::from_iter(skinned.filter_map(|node| node.skin));
     skins.extend(document.skins.ids().filter(|_| document.meshes.is_empty()));
     let joints = skins.into_iter().flat_map(|skin| &document.skins[skin].joints);
@@ -68,7 +69,7 @@ fn lost_tracks(before: &Document, after: &Document) -> BTreeSet<String> {
     let [old_nodes, new_nodes] = [before, after].map(uniquely_named);
     let channels = after.animations.iter().flat_map(|clip| clip.channels.iter().map(move |channel| (clip, channel)));
     let moved: HashSet<_> = channels
-        .filter(|(clip, channel)| varies(&clip.curves[channel.curve]))
+        .filter(|(clip, channel)| varies(&clip.samplers[channel.sampler]))
         .filter_map(|(_, channel)| channel.node_property())
         .collect();
     let targets = |clip: &Animation| -> HashSet<(Id<Node>, Property)> {

@@ -2,7 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use glam::DMat4;
-use gltfpack_document::extensions::LEVELS;
+use gltfpack_document::extensions::LOD;
 use gltfpack_document::{Clusters, Document, Error, Geometry, Id, Node, Result};
 use gltfpack_texture::{Pixels, encode_jpeg};
 use serde::{Deserialize, Serialize};
@@ -33,7 +33,7 @@ pub struct Picture {
 
 impl Picture {
     fn new(caption: impl Into<String>, pixels: &Pixels) -> Result<Self> {
-        let file = encode_jpeg(pixels, QUALITY).map_err(Error::new)?;
+        let file = encode_jpeg(pixels, QUALITY).map_err(Error::input)?;
         Ok(Self { caption: caption.into(), url: format!("data:image/jpeg;base64,{}", BASE64_STANDARD.encode(file)) })
     }
 }
@@ -93,7 +93,7 @@ fn labelled_clusters(clusters: &Clusters, level: u32) -> (Vec<[u32; 3]>, Vec<u32
 }
 
 fn coarser_nodes(node: &Node) -> Vec<Id<Node>> {
-    let ids = node.meta.extensions.get(LEVELS).and_then(|levels| levels["ids"].as_array()).into_iter().flatten();
+    let ids = node.meta.extensions.get(LOD).and_then(|levels| levels["ids"].as_array()).into_iter().flatten();
     ids.filter_map(|id| Some(Id::new(id.as_u64()? as usize))).collect()
 }
 

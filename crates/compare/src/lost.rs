@@ -105,7 +105,7 @@ fn shown_features(document: &Document) -> BTreeSet<String> {
         [
             node.camera.map(|_| "cameras"),
             geometries().any(|geometry| !geometry.targets.is_empty()).then_some("morph targets"),
-            (node.skin.is_some() && geometries().any(|geometry| geometry.is_bound())).then_some("skins"),
+            (node.skin.is_some() && geometries().any(|geometry| geometry.is_skinned())).then_some("skins"),
         ]
     };
     BTreeSet::from_iter(shown_nodes(document).into_iter().flat_map(of_node).flatten())

@@ -45,7 +45,7 @@ impl Plan {
         if least > limit {
             let [needed, allowed] = [least.div_ceil(1_000_000), limit / 1_000_000];
             let problem = format!("comparing it takes about {needed} MB, and --memory-limit allows {allowed} MB");
-            return Err(Error::new(problem));
+            return Err(Error::input(problem));
         }
         // Large poses keep all threads busy by themselves.
         let clip_room = (limit - fixed).min(8 * BASE);

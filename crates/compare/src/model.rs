@@ -56,7 +56,7 @@ pub(crate) struct Cast {
 pub(crate) fn deformable_meshes(document: &Document) -> Vec<Deformable> {
     let of_mesh = |mesh: &Mesh| Deformable {
         has_targets: mesh.primitives.iter().any(|primitive| !primitive.geometry.targets.is_empty()),
-        has_joints: mesh.primitives.iter().any(|primitive| primitive.geometry.is_bound()),
+        has_joints: mesh.primitives.iter().any(|primitive| primitive.geometry.is_skinned()),
     };
     document.meshes.iter().map(of_mesh).collect()
 }
@@ -187,7 +187,7 @@ impl<'a> Model<'a> {
             for (shape, surface) in self.shapes_of(node).iter().zip(surfaces) {
                 let look = shape.material.map_or(&self.default_look, |material| &self.looks[material]);
                 // Joints take the place of the node's matrix, which still decides what is the front.
-                let is_skinned = node.skin.is_some() && shape.is_bound();
+                let is_skinned = node.skin.is_some() && shape.is_skinned();
                 let place = |&copy: &DMat4| {
                     let matrix = if is_skinned { DAffine3::IDENTITY } else { DAffine3::from_mat4(copy) };
                     Part::new(shape, look, surface.clone(), matrix, copy.determinant() < 0.0)
@@ -202,7 +202,7 @@ impl<'a> Model<'a> {
         let joints = skin.map(|skin| joint_matrices(&self.document.skins[skin], pose, space)).unwrap_or_default();
         let weights = Vec::from_iter(weights.iter().copied().map(f64::from_bits));
         let surface = |shape: &Shape| {
-            let joints = if shape.is_bound() { &joints[..] } else { &[] };
+            let joints = if shape.is_skinned() { &joints[..] } else { &[] };
             Arc::new(Surface::new(shape, Some(shape.deform(joints, &weights))))
         };
         self.shapes[mesh.index()].par_iter().map(surface).collect()

@@ -2,7 +2,9 @@
 
 use foldhash::{HashMap, HashSet};
 use glam::{DMat4, DQuat, DVec3, DVec4};
-use gltfpack_document::{Animation, Curve, Document, Hierarchy, Id, Interpolation, Node, Property, Transform, Trs};
+use gltfpack_document::{
+    Animation, AnimationSampler, Document, Hierarchy, Id, Interpolation, Node, Property, Transform, Trs,
+};
 
 pub(crate) struct Pose {
     pub(crate) world: Vec<DMat4>,
@@ -19,7 +21,7 @@ impl Values {
     pub(crate) fn play(mut self, clip: &Animation, time: f32) -> Self {
         for channel in &clip.channels {
             let Some(target) = channel.node_property() else { continue };
-            let value = sample(&clip.curves[channel.curve], time, target.1 == Property::Rotation);
+            let value = sample(&clip.samplers[channel.sampler], time, target.1 == Property::Rotation);
             self.0.insert(target, value);
         }
         self
@@ -85,20 +87,21 @@ pub(crate) fn hidden_nodes(document: &Document, hierarchy: &Hierarchy) -> Vec<bo
 pub(crate) fn changes_properties(clip: &Animation) -> bool {
     let pointers =
         clip.channels.iter().filter(|channel| channel.pointer().is_some() && channel.node_property().is_none());
-    pointers.map(|channel| &clip.curves[channel.curve]).any(varies)
+    pointers.map(|channel| &clip.samplers[channel.sampler]).any(varies)
 }
 
 /// Whether its keys have different values.
-pub(crate) fn varies(curve: &Curve) -> bool {
-    let first = sample(curve, f32::NEG_INFINITY, false);
-    let values = curve.values.values();
-    let per_key = curve.interpolation.values_per_key();
+pub(crate) fn varies(sampler: &AnimationSampler) -> bool {
+    let first = sample(sampler, f32::NEG_INFINITY, false);
+    let values = sampler.values.values();
+    let per_key = sampler.interpolation.values_per_key();
     let mut keys = values.chunks(first.len().max(1)).skip(per_key / 2).step_by(per_key);
     keys.any(|key| key.iter().zip(&first).any(|(&value, &first)| f64::from(value) != first))
 }
 
-fn sample(curve: &Curve, time: f32, is_rotation: bool) -> Vec<f64> {
-    let (times, values, per_key) = (curve.times.values(), curve.values.values(), curve.interpolation.values_per_key());
+fn sample(sampler: &AnimationSampler, time: f32, is_rotation: bool) -> Vec<f64> {
+    let (times, values, per_key) =
+        (sampler.times.values(), sampler.values.values(), sampler.interpolation.values_per_key());
     let width = values.len() / times.len() / per_key;
     let element = |at: usize| values[at * width..][..width].iter().map(|&value| f64::from(value));
     let value = |key: usize| element(key * per_key + per_key / 2);
@@ -107,7 +110,7 @@ fn sample(curve: &Curve, time: f32, is_rotation: bool) -> Vec<f64> {
     let (from, to) = (passed.saturating_sub(1), passed.min(times.len() - 1));
     let interval = f64::from(times[to]) - f64::from(times[from]);
     let t = (f64::from(time) - f64::from(times[from])) / interval;
-    match curve.interpolation {
+    match sampler.interpolation {
         _ if interval <= 0.0 => value(from).collect(),
         Interpolation::Step => value(from).collect(),
         Interpolation::Linear if is_rotation && width == 4 => {
@@ -118,8 +121,8 @@ fn sample(curve: &Curve, time: f32, is_rotation: bool) -> Vec<f64> {
         Interpolation::CubicSpline => {
             let (ease, bulge) = (t * t * (3.0 - 2.0 * t), interval * t * (1.0 - t));
             let tangents = element(3 * from + 2).zip(element(3 * to));
-            let curve = value(from).zip(value(to)).zip(tangents);
-            curve.map(|((a, b), (out, into))| a + (b - a) * ease + bulge * (out * (1.0 - t) - into * t)).collect()
+            let sampler = value(from).zip(value(to)).zip(tangents);
+            sampler.map(|((a, b), (out, into))| a + (b - a) * ease + bulge * (out * (1.0 - t) - into * t)).collect()
         }
     }
 }

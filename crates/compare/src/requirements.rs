@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashSet;
 use glam::DVec3;
-use gltfpack_document::extensions::{INSTANCING, LEVELS};
+use gltfpack_document::extensions::{INSTANCING, LOD};
 use gltfpack_document::{Document, Hierarchy, Id, Image, ImageFormat, Material, Node};
 use serde_json::Value;
 
@@ -60,7 +60,7 @@ fn places(document: &Document) -> BTreeMap<&str, (usize, DVec3)> {
     let matrices = Hierarchy::new(&document.nodes).world_matrices(&document.nodes);
     let mut places = BTreeMap::new();
     for ((node, matrix), _) in document.nodes.iter().zip(matrices).zip(is_shown(document)).filter(|(_, shown)| *shown) {
-        for name in node.meta.extensions.keys().filter(|name| *name != LEVELS) {
+        for name in node.meta.extensions.keys().filter(|name| *name != LOD) {
             let (count, sum) = places.entry(name.as_str()).or_insert((0, DVec3::ZERO));
             *count += 1;
             *sum += matrix.w_axis.truncate();

@@ -52,7 +52,7 @@ impl<'a> Shape<'a> {
             _ => None,
         };
         let colors: Vec<Vec4> =
-            get(Attribute::Color(0)).map_or(Vec::new(), |stream| match stream.format().shape.width() {
+            get(Attribute::Color(0)).map_or(Vec::new(), |stream| match stream.format().accessor_type.width() {
                 3 => stream.vectors::<3>().iter().map(|&color| Vec3::from(color).extend(1.0)).collect(),
                 _ => stream.vectors::<4>().iter().map(|&color| color.into()).collect(),
             });
@@ -82,7 +82,7 @@ impl<'a> Shape<'a> {
         }
     }
 
-    pub(crate) fn is_bound(&self) -> bool {
+    pub(crate) fn is_skinned(&self) -> bool {
         !self.influences.is_empty()
     }
 

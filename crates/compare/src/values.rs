@@ -8,7 +8,7 @@ use std::hash::{BuildHasher, Hash, Hasher};
 
 use foldhash::fast::FixedState;
 use foldhash::{HashMap, HashSet};
-use gltfpack_document::extensions::{self, ANIMATION_POINTER, Extension, LEVELS, TEXTURE_TRANSFORM};
+use gltfpack_document::extensions::{self, ANIMATION_POINTER, Extension, LOD, TEXTURE_TRANSFORM};
 use gltfpack_document::{Attribute, Document, Id, JsonMap, Kind, Owner, Stream};
 use rayon::prelude::*;
 use serde_json::Value;
@@ -18,7 +18,7 @@ const TEXTURES_OF_DATA: [&str; 2] = ["EXT_mesh_features", METADATA];
 const METADATA: &str = "EXT_structural_metadata";
 const SPLATS: &str = "KHR_gaussian_splatting";
 /// The extensions whose values describe the output, and not its source.
-const REWRITTEN: [&str; 4] = [TEXTURE_TRANSFORM, LEVELS, ANIMATION_POINTER, "FB_geometry_metadata"];
+const REWRITTEN: [&str; 4] = [TEXTURE_TRANSFORM, LOD, ANIMATION_POINTER, "FB_geometry_metadata"];
 /// The lists at the root of which unused items may go.
 const LISTS: [(&str, &str); 2] = [("KHR_lights_punctual", "lights"), ("KHR_materials_variants", "variants")];
 
@@ -168,7 +168,7 @@ fn elements(streams: &[&Stream]) -> Vec<u64> {
             element.iter().for_each(|&own| hasher.write_u32(if own.is_finite() { own + 0.0 } else { 0.0 }.to_bits()));
             hasher.finish()
         };
-        hashes.extend(stream.values().chunks(stream.format().shape.width()).map(hash));
+        hashes.extend(stream.values().chunks(stream.format().accessor_type.width()).map(hash));
     }
     hashes.par_sort_unstable();
     hashes.dedup();

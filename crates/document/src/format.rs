@@ -55,7 +55,7 @@ impl Component {
 #[allow(missing_docs, reason = "the specification's own nouns")]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
-pub enum Shape {
+pub enum AccessorType {
     #[default]
     Scalar,
     Vec2,
@@ -66,7 +66,7 @@ pub enum Shape {
     Mat4,
 }
 
-impl Shape {
+impl AccessorType {
     /// The number of components.
     pub const fn width(self) -> usize {
         let (rows, columns) = self.rows_and_columns();
@@ -92,25 +92,25 @@ pub struct Format {
     /// The type of each component.
     pub component: Component,
     /// How many components there are.
-    pub shape: Shape,
+    pub accessor_type: AccessorType,
     /// Whether integers stand for fractions of their largest value.
     pub normalized: bool,
 }
 
 impl Format {
     /// Components that mean the number that they hold.
-    pub const fn plain(component: Component, shape: Shape) -> Self {
-        Self { component, shape, normalized: false }
+    pub const fn plain(component: Component, accessor_type: AccessorType) -> Self {
+        Self { component, accessor_type, normalized: false }
     }
 
     /// Integers that stand for fractions.
-    pub const fn normalized(component: Component, shape: Shape) -> Self {
-        Self { component, shape, normalized: true }
+    pub const fn normalized(component: Component, accessor_type: AccessorType) -> Self {
+        Self { component, accessor_type, normalized: true }
     }
 
     /// 32-bit floats.
-    pub const fn float(shape: Shape) -> Self {
-        Self::plain(Component::F32, shape)
+    pub const fn float(accessor_type: AccessorType) -> Self {
+        Self::plain(Component::F32, accessor_type)
     }
 
     /// Whether the components are floats.
@@ -120,7 +120,7 @@ impl Format {
 
     /// In bytes, with the padding that aligns the columns of a matrix.
     pub const fn size(self) -> usize {
-        self.column_stride() * self.shape.rows_and_columns().1
+        self.column_stride() * self.accessor_type.rows_and_columns().1
     }
 
     /// The size as a vertex attribute, which is aligned to four bytes.
@@ -129,7 +129,7 @@ impl Format {
     }
 
     pub(crate) const fn column_stride(self) -> usize {
-        match self.shape.rows_and_columns() {
+        match self.accessor_type.rows_and_columns() {
             (rows, 1) => rows * self.component.size(),
             (rows, _) => (rows * self.component.size()).next_multiple_of(4),
         }

@@ -8,8 +8,8 @@ mod arena;
 mod bytes;
 mod clusters;
 mod compact;
-mod diagnostics;
 mod download;
+mod error;
 pub mod extensions;
 mod format;
 mod hierarchy;
@@ -20,14 +20,15 @@ mod read;
 mod schema;
 mod stream;
 mod walk;
+mod warnings;
 mod write;
 
 pub use arena::{Arena, Handle, Id, Kind, Object, PerObject};
 pub use bytes::Bytes;
 pub use clusters::{Clusters, LodBuffers, MeshletBuffers};
-pub use diagnostics::{Error, Result, Warning, Warnings};
 pub use download::brotli_size;
-pub use format::{Component, Filter, Format, Shape};
+pub use error::{Error, ErrorKind, Result};
+pub use format::{AccessorType, Component, Filter, Format};
 pub use hierarchy::Hierarchy;
 pub use json::{JsonMap, number, shortest_single};
 pub use links::Link;
@@ -35,4 +36,7 @@ pub use model::*;
 pub use read::{Folder, Input, Inventory, Limits, Located, References, Resolver, Source, read, read_file};
 pub use stream::Stream;
 pub use walk::Owner;
-pub use write::{Aim, Compression, Container, Content, Meshopt, Output, Sidecar, Size, Sizes, WriteOptions, write};
+pub use warnings::{Warning, Warnings};
+pub use write::{
+    Compression, Container, Content, Meshopt, Output, Sidecar, Size, SizeTarget, Sizes, WriteOptions, write,
+};

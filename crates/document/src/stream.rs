@@ -7,7 +7,7 @@ use bytemuck::Pod;
 use gltfpack_core::{Remap, VertexStream};
 use rayon::prelude::*;
 
-use crate::{Bytes, Component, Filter, Format, JsonMap, Meta, Shape};
+use crate::{AccessorType, Bytes, Component, Filter, Format, JsonMap, Meta};
 
 /// Elements in their stored type. A clone shares them.
 ///
@@ -64,13 +64,13 @@ impl Stream {
     }
 
     /// Float elements from their components in a row.
-    pub fn from_floats(shape: Shape, components: &[f32]) -> Self {
-        Self::new(Format::float(shape), shape.width() * 4, bytemuck::cast_slice(components).into())
+    pub fn from_floats(accessor_type: AccessorType, components: &[f32]) -> Self {
+        Self::new(Format::float(accessor_type), accessor_type.width() * 4, bytemuck::cast_slice(components).into())
     }
 
     /// Indices, which are 32 bits wide in memory. The writer narrows them.
     pub fn from_indices(indices: Vec<u32>) -> Self {
-        Self::new(Format::plain(Component::U32, Shape::Scalar), 4, Bytes::from_words(indices))
+        Self::new(Format::plain(Component::U32, AccessorType::Scalar), 4, Bytes::from_words(indices))
     }
 
     /// Declares that the bytes are the input of `filter`, and the format that of its output.
@@ -145,7 +145,7 @@ impl Stream {
     /// Edits the values as floats, which is how they are stored afterwards.
     pub fn edit_values<R>(&mut self, edit: impl FnOnce(&mut [f32]) -> R) -> R {
         if let Cow::Owned(values) = self.values() {
-            self.set(Self::from_floats(self.format.shape, &values));
+            self.set(Self::from_floats(self.format.accessor_type, &values));
         }
         edit(bytemuck::cast_slice_mut(self.bytes.make_mut()))
     }
@@ -192,7 +192,7 @@ impl Stream {
     /// # Panics
     /// If elements do not have `N` components.
     pub fn vectors<const N: usize>(&self) -> Cow<'_, [[f32; N]]> {
-        assert_eq!(self.format.shape.width(), N);
+        assert_eq!(self.format.accessor_type.width(), N);
         match self.values() {
             Cow::Borrowed(values) => Cow::Borrowed(values.as_chunks().0),
             Cow::Owned(values) => Cow::Owned(values.as_chunks().0.to_vec()),
@@ -204,7 +204,7 @@ impl Stream {
         if self.format.is_float() && self.filter == Filter::None && self.stride == self.format.size() {
             return Cow::Borrowed(bytemuck::cast_slice(&self.bytes));
         }
-        let mut values = Vec::with_capacity(self.count() * self.format.shape.width());
+        let mut values = Vec::with_capacity(self.count() * self.format.accessor_type.width());
         self.for_each_component(|value| values.push(value as f32));
         Cow::Owned(values)
     }
@@ -212,7 +212,7 @@ impl Stream {
     /// Calls `visit` with the exact stored number of every component, filter undone.
     fn for_each_component(&self, visit: impl FnMut(f64)) {
         fn run<T: Pod + Into<f64>>(stream: &Stream, mut visit: impl FnMut(f64)) {
-            let (rows, columns) = stream.format.shape.rows_and_columns();
+            let (rows, columns) = stream.format.accessor_type.rows_and_columns();
             let column_stride = stream.format.column_stride() / size_of::<T>();
             for element in bytemuck::cast_slice::<u8, T>(&stream.bytes).chunks_exact(stream.stride / size_of::<T>()) {
                 for column in 0..columns {
@@ -261,7 +261,7 @@ impl Stream {
             Component::F32 => of_lane::<f32>,
         };
         let plain = self.unfiltered();
-        (0..self.format.shape.width()).map(|lane| of_lane(&plain, lane)).collect()
+        (0..self.format.accessor_type.width()).map(|lane| of_lane(&plain, lane)).collect()
     }
 
     /// The bytes with elements `stride` apart and zeros between them.

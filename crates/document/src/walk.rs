@@ -132,9 +132,9 @@ impl Document {
                 walker.meta(&mut channel.target);
                 walker.meta(&mut channel.meta);
             }
-            for curve in &mut animation.curves {
-                walker.meta(&mut curve.meta);
-                walker.streams([&mut curve.times, &mut curve.values]);
+            for sampler in &mut animation.samplers {
+                walker.meta(&mut sampler.meta);
+                walker.streams([&mut sampler.times, &mut sampler.values]);
             }
         }
     }

@@ -157,7 +157,7 @@ pub(crate) fn meet(
         let Report { output_size, json_size, output, .. } = &best.0.report;
         let advice = if output.animations > 1 { "; --animations GLOB drops clips" } else { "" };
         let least = format!("it takes at least {output_size}, of which {json_size} are JSON{advice}");
-        return Err(Error::new(format_args!("cannot meet a size budget of {budget} bytes: {least}")));
+        return Err(Error::input(format_args!("cannot meet a size budget of {budget} bytes: {least}")));
     }
 
     // Each end has a severity and the logarithm of its size over the aim.

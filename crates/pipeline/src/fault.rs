@@ -8,6 +8,6 @@ use gltfpack_document::{Error, Result};
 pub(crate) fn contain<T>(name: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
         let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        Err(Error::new(format_args!("hit a fault in gltfpack-rs ({})", message.unwrap_or("a panic"))).in_file(name))
+        Err(Error::input(format_args!("hit a fault in gltfpack-rs ({})", message.unwrap_or("a panic"))).in_file(name))
     })
 }

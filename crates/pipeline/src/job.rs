@@ -67,7 +67,7 @@ impl Packer {
     pub fn new(Resources { memory_limit, texture_threads, cache }: Resources) -> Result<Self> {
         let start = |threads: usize| {
             let pool = ThreadPoolBuilder::new().num_threads(threads).build();
-            pool.map_err(|error| Error::new(format_args!("cannot start {threads} threads: {error}")))
+            pool.map_err(|error| Error::input(format_args!("cannot start {threads} threads: {error}")))
         };
         let texture_pool = texture_threads.map(start).transpose()?;
         Ok(Self { memory: Memory::new(memory_limit), texture_pool, cache, batch: Mutex::default() })
@@ -139,7 +139,7 @@ impl Packer {
         };
         if let Destination::Stream(stream) = destination {
             let written = stream.write_all(&packed.levels[0].main).and_then(|()| stream.flush());
-            written.map_err(|error| Error::new(format_args!("cannot write the output: {error}")))?;
+            written.map_err(|error| Error::input(format_args!("cannot write the output: {error}")))?;
         }
         let report = files::commit(&place, packed, &reader.sources(), &self.batch)?;
         Ok(Report { sources: reader.paths(), missing: reader.missing(), ..report })

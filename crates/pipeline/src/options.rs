@@ -169,7 +169,7 @@ impl FromStr for Pattern {
     type Err = Error;
 
     fn from_str(glob: &str) -> Result<Self, Error> {
-        Glob::new(glob).map(|glob| Self(glob.compile_matcher())).map_err(|error| Error::new(error.kind()))
+        Glob::new(glob).map(|glob| Self(glob.compile_matcher())).map_err(|error| Error::input(error.kind()))
     }
 }
 

@@ -124,7 +124,7 @@ impl<'a> Reader<'a> {
     /// If it `hashes`, it does so for each file that it opens.
     pub(crate) fn open(origin: Origin<'a>, reading: &Reading, hashes: bool) -> Result<Self> {
         let name = origin.name();
-        let blame = |error: io::Error| Error::new(error).in_file(&name);
+        let blame = |error: io::Error| Error::input(error).in_file(&name);
         let [root, input_folder, common_folder] =
             [&reading.root, &reading.input_folder, &reading.common_folder].map(Option::as_deref);
         let (folder, resolver) = match origin {
@@ -163,7 +163,7 @@ impl<'a> Reader<'a> {
         lock(&self.refused).clear();
         self.hashes.iter().for_each(|hashes| lock(hashes).clear());
         let source = self.source.take().unwrap_or_else(|| Vec::new().into());
-        let input = gltfpack_document::read(source, self, &self.limits);
+        let input = gltfpack_import::read(source, self, &self.limits);
         let checked = self
             .check_unchanged()
             .and(input)
@@ -233,7 +233,7 @@ impl<'a> Reader<'a> {
         let others = self.others();
         let mut all = [&self.own].into_iter().chain(others.values().flatten());
         match all.find(|seen| stamp(seen.path.as_deref()) != seen.stamp).and_then(|seen| seen.path.as_ref()) {
-            Some(path) => Err(Error::new("changed while it was being read; run again").in_file(path.display())),
+            Some(path) => Err(Error::input("changed while it was being read; run again").in_file(path.display())),
             None => Ok(()),
         }
     }

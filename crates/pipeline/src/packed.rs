@@ -1,6 +1,6 @@
 //! From a document to the bytes of its output.
 
-use gltfpack_document::{Aim, Container, Document, Result, Sidecar, WriteOptions};
+use gltfpack_document::{Container, Document, Result, Sidecar, SizeTarget, WriteOptions};
 use serde::{Deserialize, Serialize};
 
 use crate::files::Place;
@@ -91,18 +91,18 @@ fn link_images(document: &mut Document, report: &mut Report) -> Vec<Link> {
 
 fn layout(options: &Options) -> WriteOptions {
     let crate::Compression { level, extension, .. } = options.compression;
-    let aim = match (options.effort, level) {
+    let size_target = match (options.effort, level) {
         // A budget counts the bytes of the file.
-        _ if options.size_budget.is_some() => Aim::Shortest,
-        (Effort::Max, _) => Aim::Searched,
-        (_, Level::High) => Aim::Compressible,
-        _ => Aim::Shortest,
+        _ if options.size_budget.is_some() => SizeTarget::Shortest,
+        (Effort::Max, _) => SizeTarget::Searched,
+        (_, Level::High) => SizeTarget::Compressible,
+        _ => SizeTarget::Shortest,
     };
     let mut layout = WriteOptions::default();
     layout.container = Container::Glb;
     layout.interleave = options.mesh.interleave;
     layout.compression =
-        (level != Level::Off).then_some(gltfpack_document::Compression { extension, aim, fallback: None });
+        (level != Level::Off).then_some(gltfpack_document::Compression { extension, size_target, fallback: None });
     layout
 }
 

@@ -16,13 +16,14 @@ pub(crate) struct Setting<'a> {
 impl Setting<'_> {
     pub(crate) fn number(&self, least: f32, most: f32) -> Result<f32> {
         let (key, number) = (self.key, self.value.parse().ok().filter(|number| (least..=most).contains(number)));
-        number
-            .ok_or_else(|| Error::new(format_args!("{key} takes a number from {least} to {most}, as in {key}={most}")))
+        number.ok_or_else(|| {
+            Error::input(format_args!("{key} takes a number from {least} to {most}, as in {key}={most}"))
+        })
     }
 }
 
 pub(crate) fn parse<T>(rule: &str, read: impl Fn(Setting) -> Result<T>) -> Result<(Pattern, Vec<T>)> {
-    let (glob, settings) = rule.split_once('=').ok_or_else(|| Error::new("expected GLOB=SETTINGS"))?;
+    let (glob, settings) = rule.split_once('=').ok_or_else(|| Error::input("expected GLOB=SETTINGS"))?;
     let setting = |text: &str| {
         let text = &text.trim().to_lowercase();
         let (key, value) = text.split_once('=').unwrap_or((text, ""));

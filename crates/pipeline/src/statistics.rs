@@ -36,7 +36,7 @@ impl Statistics {
     pub(crate) fn of(document: &Document) -> Self {
         let mut stored = foldhash::HashSet::default();
         let positions = document.primitives().filter_map(|primitive| primitive.geometry.positions());
-        let curves = document.animations.iter().flat_map(|animation| &animation.curves);
+        let samplers = document.animations.iter().flat_map(|animation| &animation.samplers);
         let mut statistics = Self {
             nodes: document.nodes.len(),
             meshes: document.meshes.len(),
@@ -47,7 +47,7 @@ impl Statistics {
                 .filter(|stream| stored.insert(stream.bytes().address()))
                 .map(|stream| stream.count())
                 .sum(),
-            keys: curves.map(|curve| curve.times.count()).sum(),
+            keys: samplers.map(|sampler| sampler.times.count()).sum(),
             ..Self::default()
         };
         let clusters = document.primitives().filter_map(|primitive| primitive.geometry.clusters.as_deref());

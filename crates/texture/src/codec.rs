@@ -38,7 +38,7 @@ impl Codec {
     }
 
     /// The ending of a file's name. Codecs that share it share their container.
-    pub fn ending(self) -> &'static str {
+    pub fn file_extension(self) -> &'static str {
         match self {
             Self::Png => "png",
             Self::Jpeg => "jpg",

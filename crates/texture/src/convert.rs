@@ -144,7 +144,7 @@ pub fn convert(source: &[u8], decoded: Option<Pixels>, usage: &Usage, recipe: &R
 
     let is_same_format = match header.codec.is_ktx2() {
         true => header.codec == attempt.codec,
-        false => header.codec.ending() == attempt.codec.ending(),
+        false => header.codec.file_extension() == attempt.codec.file_extension(),
     };
     let loses_again = recipe.quality.is_none() && matches!(attempt.codec, Codec::Jpeg | Codec::Webp);
     let most = source.len() as f64 * if loses_again { WORTH_A_GENERATION } else { 1.0 };

@@ -42,7 +42,7 @@ pub(crate) const VARIANTS: &str = "KHR_materials_variants";
 /// `KHR_materials_emissive_strength`.
 pub(crate) const EMISSIVE_STRENGTH: &str = "KHR_materials_emissive_strength";
 /// `MSFT_lod`.
-pub const LEVELS: &str = "MSFT_lod";
+pub const LOD: &str = "MSFT_lod";
 /// `KHR_mesh_quantization`.
 pub const QUANTIZATION: &str = "KHR_mesh_quantization";
 /// `KHR_texture_transform`.

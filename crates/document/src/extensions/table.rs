@@ -4,8 +4,8 @@ use super::properties::Allowed::{Flag, Index, List, Numbers, Strictly, Text};
 use super::properties::{self, *};
 use super::row::*;
 use super::{
-    ANIMATION_POINTER, CLUSTER_LOD, DRACO, EMISSIVE_STRENGTH, EXTRA_INDICES, GEOMETRY_METADATA, INSTANCING, LEVELS,
-    LIGHTS, MESHLETS, MESHOPT_EXT, MESHOPT_KHR, OPACITY_MAPS, QUANTIZATION, STRUCTURAL_METADATA, TEXTURE_TRANSFORM,
+    ANIMATION_POINTER, CLUSTER_LOD, DRACO, EMISSIVE_STRENGTH, EXTRA_INDICES, GEOMETRY_METADATA, INSTANCING, LIGHTS,
+    LOD, MESHLETS, MESHOPT_EXT, MESHOPT_KHR, OPACITY_MAPS, QUANTIZATION, STRUCTURAL_METADATA, TEXTURE_TRANSFORM,
     VARIANTS, manifold, requirements, vrm,
 };
 use crate::{ImageFormat, Kind, Pin};
@@ -174,7 +174,7 @@ pub static TABLE: &[Extension] = &[
     row("KHR_node_selectability").on(NODE, &[optional("selectable", Flag)]).pins(Pin::IDENTITY),
     row("KHR_node_visibility").on(NODE, &[optional("visible", Flag)]).pins(Pin::IDENTITY),
     // Levels replace each other, so they must agree on what their positions and UVs mean.
-    row(LEVELS).links(&[
+    row(LOD).links(&[
         peer("ids/*", Kind::Node).pinning(Pin::IDENTITY.union(Pin::MESH_SPACE)),
         peer("ids/*", Kind::Material).pinning(Pin::IDENTITY.union(SAMPLED)),
     ]),

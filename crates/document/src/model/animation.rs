@@ -8,14 +8,14 @@ use crate::{Handle, Id, Meta, Node, Stream, extensions, links};
 pub struct Animation {
     pub channels: Vec<Channel>,
     /// The specification's `samplers`.
-    pub curves: Vec<Curve>,
+    pub samplers: Vec<AnimationSampler>,
     pub meta: Meta,
 }
 
 impl Animation {
     /// The first and the last time of any curve.
     pub fn span(&self) -> (f32, f32) {
-        let spans = self.curves.iter().map(Curve::span);
+        let spans = self.samplers.iter().map(AnimationSampler::span);
         spans.reduce(|all, own| (all.0.min(own.0), all.1.max(own.1))).unwrap_or_default()
     }
 }
@@ -23,7 +23,7 @@ impl Animation {
 #[derive(Clone, Debug)]
 pub struct Channel {
     /// An index into the animation's curves.
-    pub curve: usize,
+    pub sampler: usize,
     pub node: Option<Id<Node>>,
     pub property: Property,
     /// Of the `target` object.
@@ -89,7 +89,7 @@ impl Property {
 
 /// An animation sampler.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Curve {
+pub struct AnimationSampler {
     /// At least one, all finite.
     pub times: Stream,
     /// A whole number of elements for each key, and three times that for cubic splines.
@@ -98,7 +98,7 @@ pub struct Curve {
     pub meta: Meta,
 }
 
-impl Curve {
+impl AnimationSampler {
     /// The first and the last time.
     pub fn span(&self) -> (f32, f32) {
         let times = self.times.values();

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use crate::{Clusters, ExtraIndices, Format, Id, Kind, Material, Meta, OpacityMaps, Shape, Stream, extensions};
+use crate::{AccessorType, Clusters, ExtraIndices, Format, Id, Kind, Material, Meta, OpacityMaps, Stream, extensions};
 
 #[derive(Clone, Debug, Default)]
 pub struct Mesh {
@@ -98,7 +98,7 @@ impl Geometry {
     }
 
     /// Whether it has joints and weights, so that a skin can move it.
-    pub fn is_bound(&self) -> bool {
+    pub fn is_skinned(&self) -> bool {
         [Attribute::Joints(0), Attribute::Weights(0)].iter().all(|attribute| self.attributes.contains_key(attribute))
     }
 
@@ -190,13 +190,13 @@ impl Attribute {
         }
     }
 
-    pub(crate) fn allows(&self, shape: Shape, in_target: bool) -> bool {
+    pub(crate) fn allows(&self, accessor_type: AccessorType, in_target: bool) -> bool {
         match self {
-            Self::Position | Self::Normal => shape == Shape::Vec3,
-            Self::Tangent if in_target => shape == Shape::Vec3,
-            Self::Tangent | Self::Joints(_) | Self::Weights(_) => shape == Shape::Vec4,
-            Self::TexCoord(_) => shape == Shape::Vec2,
-            Self::Color(_) => shape == Shape::Vec3 || shape == Shape::Vec4,
+            Self::Position | Self::Normal => accessor_type == AccessorType::Vec3,
+            Self::Tangent if in_target => accessor_type == AccessorType::Vec3,
+            Self::Tangent | Self::Joints(_) | Self::Weights(_) => accessor_type == AccessorType::Vec4,
+            Self::TexCoord(_) => accessor_type == AccessorType::Vec2,
+            Self::Color(_) => accessor_type == AccessorType::Vec3 || accessor_type == AccessorType::Vec4,
             Self::Custom(_) => true,
         }
     }

@@ -12,7 +12,7 @@ mod transform;
 
 use std::collections::BTreeSet;
 
-pub use animation::{Animation, Channel, Curve, Interpolation, Property};
+pub use animation::{Animation, AnimationSampler, Channel, Interpolation, Property};
 pub use extras::{ExtraIndices, OpacityMaps};
 pub use material::{AlphaMode, Material, TextureUse, UvTransform};
 pub use mesh::{Attribute, Attributes, Geometry, Mesh, Mode, Primitive};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use glam::{DQuat, DVec3, Vec3, Vec4};
 
-use crate::{Camera, Id, Mesh, Meta, Shape, Skin, Stream, Transform, Trs};
+use crate::{AccessorType, Camera, Id, Mesh, Meta, Skin, Stream, Transform, Trs};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Node {
@@ -56,9 +56,9 @@ impl Instances {
     }
 
     /// Stores an attribute as floats, adding it if it is absent.
-    pub fn set(&mut self, name: &str, shape: Shape, components: impl IntoIterator<Item = f64>) {
+    pub fn set(&mut self, name: &str, accessor_type: AccessorType, components: impl IntoIterator<Item = f64>) {
         let values: Vec<f32> = components.into_iter().map(|value| value as f32).collect();
-        let stream = Stream::from_floats(shape, &values);
+        let stream = Stream::from_floats(accessor_type, &values);
         match self.attributes.get_mut(name) {
             Some(existing) => existing.set(stream),
             None => _ = self.attributes.insert(name.to_owned(), stream),

@@ -95,7 +95,7 @@ impl ImageFormat {
     }
 
     /// Of a file's name.
-    pub fn ending(self) -> &'static str {
+    pub fn file_extension(self) -> &'static str {
         match self {
             Self::Png => "png",
             Self::Jpeg => "jpg",

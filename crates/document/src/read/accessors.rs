@@ -7,7 +7,7 @@ use super::buffers::{View, Views};
 use super::{ensure, limits, lookup, try_each};
 use crate::schema::{self, Labelled, Whole};
 use crate::stream::{Labels, Origin, copy_elements};
-use crate::{Bytes, Component, Error, Filter, Format, JsonMap, Kind, Meta, Result, Shape, Stream};
+use crate::{AccessorType, Bytes, Component, Error, Filter, Format, JsonMap, Kind, Meta, Result, Stream};
 
 /// The accessors of a file, with those that core objects use read into streams.
 pub(super) struct Accessors {
@@ -103,7 +103,7 @@ fn component(code: Option<Whole>, place: &str) -> Result<Component> {
 
 pub(super) fn format_of(accessor: &schema::Accessor, place: &str) -> Result<Format> {
     let component = component(Some(accessor.component_type), place)?;
-    Ok(Format { component, shape: accessor.r#type, normalized: accessor.normalized && component.size() < 4 })
+    Ok(Format { component, accessor_type: accessor.r#type, normalized: accessor.normalized && component.size() < 4 })
 }
 
 pub(super) fn read(index: usize, accessor: &schema::Accessor, views: &Views) -> Result<Stream> {
@@ -178,7 +178,7 @@ fn substitute(base: &Stream, sparse: &schema::Sparse, views: &Views, place: &str
         Ok(Stream::new(format, format.size(), bytes))
     };
     let positions =
-        array(&sparse.indices, Format::plain(component(sparse.indices.component_type, place)?, Shape::Scalar))?;
+        array(&sparse.indices, Format::plain(component(sparse.indices.component_type, place)?, AccessorType::Scalar))?;
     let positions = Indices::below(Indices::widen(positions).as_deref(), base.count(), place)?;
     let values = array(&sparse.values, format)?;
 
@@ -202,9 +202,14 @@ impl Indices {
         fn widen<T: bytemuck::Pod + Into<u32>>(bytes: &[u8]) -> Stream {
             Stream::from_indices(bytemuck::cast_slice::<u8, T>(bytes).iter().map(|&index| index.into()).collect())
         }
-        let Format { component, shape, .. } = stream.format();
+        let Format { component, accessor_type, .. } = stream.format();
         match component {
-            _ if !component.is_unsigned() || shape != Shape::Scalar || stream.filter() != Filter::None => return None,
+            _ if !component.is_unsigned()
+                || accessor_type != AccessorType::Scalar
+                || stream.filter() != Filter::None =>
+            {
+                return None;
+            }
             Component::U8 => stream.set(widen::<u8>(stream.bytes())),
             Component::U16 => stream.set(widen::<u16>(stream.bytes())),
             _ => {}

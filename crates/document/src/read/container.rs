@@ -46,14 +46,14 @@ pub(super) fn open(source: Source, warnings: &mut Warnings) -> Result<(Bytes, Op
     let start = read(&source, 0, source.size().min(32))?;
     let is_start = |magic: &&[u8]| start.get(..magic.len()).is_some_and(|start| start.eq_ignore_ascii_case(magic));
     if let Some((_, advice)) = IMPOSTORS.iter().find(|(magics, _)| magics.iter().any(is_start)) {
-        return Err(Error::new(advice));
+        return Err(Error::input(advice));
     }
     let (text, binary) = if start.starts_with(b"glTF") { split_glb(&source, warnings)? } else { (source, None) };
-    Ok((text.read_shared().map_err(Error::new)?, binary))
+    Ok((text.read_shared().map_err(Error::input)?, binary))
 }
 
 fn read(source: &Source, offset: u64, len: u64) -> Result<Bytes> {
-    part(source, offset, len)?.read().map_err(Error::new)
+    part(source, offset, len)?.read().map_err(Error::input)
 }
 
 fn part(source: &Source, offset: u64, len: u64) -> Result<Source> {
@@ -105,7 +105,7 @@ pub(super) fn parse_json(text: &str, limits: &Limits) -> Result<schema::Root> {
 pub(super) fn parse_and_repair(text: &str, limits: &Limits, warnings: &mut Warnings) -> Result<schema::Root> {
     let text = text.trim_end_matches(['\0', '\x1a', ' ', '\t', '\r', '\n']);
     if !is_json(text) {
-        return Err(Error::new(if text.is_empty() {
+        return Err(Error::input(if text.is_empty() {
             "the file is empty"
         } else {
             "this is not a glTF, GLB or OBJ file"
@@ -147,9 +147,9 @@ fn check_version(asset: &schema::Asset) -> Result<()> {
 fn parse_leniently(text: &str, error: &serde_json::Error, warnings: &mut Warnings) -> Result<schema::Root> {
     let mut parser = json::parser(text);
     let mut tree: Value = parse_traced(&mut parser)?;
-    parser.end().map_err(|error| Error::new(format_args!("invalid JSON: {error}")))?;
+    parser.end().map_err(|error| Error::input(format_args!("invalid JSON: {error}")))?;
     if is_first_version(&tree) {
-        return Err(Error::new("this is glTF 1.0; only glTF 2.0 is supported"));
+        return Err(Error::input("this is glTF 1.0; only glTF 2.0 is supported"));
     }
     let mut repairs = Warnings::default();
     schema::Root::coerce(&mut tree, &"", &mut repairs);
@@ -180,7 +180,7 @@ fn parse_traced<'a, T: Deserialize<'a>>(json: impl serde::Deserializer<'a, Error
         let place: String = traced.path().iter().map(step).collect();
         let error = traced.into_inner();
         let problem = if error.is_data() { error.to_string() } else { format!("invalid JSON: {error}") };
-        if place.is_empty() { Error::new(problem) } else { Error::at(place, problem) }
+        if place.is_empty() { Error::input(problem) } else { Error::at(place, problem) }
     })
 }
 

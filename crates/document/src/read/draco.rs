@@ -127,7 +127,7 @@ impl Job {
             let found = u32::try_from(id.0).ok().and_then(|id| mesh.attribute_by_unique_id(id));
             let found = found.ok_or_else(|| Error::at(place, format!("the Draco stream has no {name}")))?;
             let format = format_of(accessor(*index)?, place)?;
-            let fits = usize::from(found.num_components()) == format.shape.width();
+            let fits = usize::from(found.num_components()) == format.accessor_type.width();
             ensure(fits, place, || format!("{name} has another type in the Draco stream than in its accessor"))?;
             let stream = gather(found, mesh.num_points(), format);
             stream.ok_or_else(|| Error::at(place, format!("the Draco stream is corrupt: {name} lacks values")))
@@ -164,8 +164,8 @@ fn gather(attribute: &PointAttribute, points: usize, format: Format) -> Option<S
     Some(match narrows && !format.normalized {
         true => {
             let whole: Vec<u16> = stream.values().iter().map(|&value| value.round() as u16).collect();
-            let format = Format::plain(Component::U16, format.shape);
-            Stream::new(format, 2 * format.shape.width(), bytemuck::cast_slice(&whole).into())
+            let format = Format::plain(Component::U16, format.accessor_type);
+            Stream::new(format, 2 * format.accessor_type.width(), bytemuck::cast_slice(&whole).into())
         }
         false => stream,
     })

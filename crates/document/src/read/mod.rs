@@ -46,7 +46,7 @@ pub struct Input {
 /// Reads a `.gltf`, `.glb`, `.vrm` or `.obj` file and the files beside it that it names, within the default
 /// [`Limits`].
 pub fn read_file(path: &Path) -> Result<Input> {
-    let source = Source::open(path).map_err(Error::new);
+    let source = Source::open(path).map_err(Error::input);
     let input = source.and_then(|source| read(source, &Folder::beside(path), &Limits::default()));
     input.map_err(|error| error.in_file(path.display()))
 }

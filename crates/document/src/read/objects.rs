@@ -64,12 +64,12 @@ fn instances(node: Id<Node>, json: &serde_json::Value, accessors: &Accessors) ->
     let mut instances = Instances { meta: json.take_meta(), ..Instances::default() };
     for (name, &index) in json.attributes.iter() {
         let stream = accessors.get(index, &place)?;
-        let shape = match name.as_str() {
-            Instances::TRANSLATION | Instances::SCALE => Shape::Vec3,
-            Instances::ROTATION => Shape::Vec4,
-            _ => stream.format().shape,
+        let accessor_type = match name.as_str() {
+            Instances::TRANSLATION | Instances::SCALE => AccessorType::Vec3,
+            Instances::ROTATION => AccessorType::Vec4,
+            _ => stream.format().accessor_type,
         };
-        ensure(stream.format().shape == shape, &place, || format!("{name} has the wrong type"))?;
+        ensure(stream.format().accessor_type == accessor_type, &place, || format!("{name} has the wrong type"))?;
         let fits = stream.count() > 0 && (instances.attributes.is_empty() || stream.count() == instances.count());
         ensure(fits, &place, || {
             format!("{name} has {} elements, which is not the number of instances", stream.count())
@@ -93,7 +93,9 @@ fn primitive(place: Owner, mut json: schema::Primitive, accessors: &Accessors) -
             let attribute = Attribute::parse(name);
             let mut stream = accessors.get(index, format_args!("{place}: {name}"))?;
             stream.sparse = in_target && accessors.is_sparse(index);
-            ensure(attribute.allows(stream.format().shape, in_target), place, || format!("{name} has the wrong type"))?;
+            ensure(attribute.allows(stream.format().accessor_type, in_target), place, || {
+                format!("{name} has the wrong type")
+            })?;
             let (count, expected) = (stream.count(), *vertex_count.get_or_insert(stream.count()));
             ensure(count == expected, place, || format!("{name} has {count} vertices, but others have {expected}"))?;
             Ok((attribute, stream))
@@ -117,7 +119,8 @@ fn primitive(place: Owner, mut json: schema::Primitive, accessors: &Accessors) -
 fn skin(id: Id<Skin>, mut json: schema::Skin, accessors: &Accessors) -> Result<Skin> {
     ensure(!json.joints.is_empty(), id, || "has no joints")?;
     let matrices = json.inverse_bind_matrices.map(|index| accessors.get(index, id)).transpose()?;
-    let enough = |stream: &Stream| stream.format() == Format::float(Shape::Mat4) && stream.count() >= json.joints.len();
+    let enough =
+        |stream: &Stream| stream.format() == Format::float(AccessorType::Mat4) && stream.count() >= json.joints.len();
     ensure(matrices.as_ref().is_none_or(enough), id, || "inverseBindMatrices must hold a float MAT4 for each joint")?;
     let skeleton = json.skeleton.map(Whole::id);
     Ok(Skin { meta: json.take_meta(), joints: ids(&json.joints), skeleton, inverse_bind_matrices: matrices })
@@ -128,7 +131,7 @@ fn animation(id: Id<Animation>, mut json: schema::Animation, accessors: &Accesso
     for (index, mut json) in json.samplers.into_iter().enumerate() {
         let place = format_args!("{id}/samplers/{index}");
         let (times, values) = (accessors.get(json.input, place)?, accessors.get(json.output, place)?);
-        let has_keys = times.format() == Format::float(Shape::Scalar) && times.count() > 0;
+        let has_keys = times.format() == Format::float(AccessorType::Scalar) && times.count() > 0;
         ensure(
             has_keys && times.values().iter().all(|time| time.is_finite()),
             place,
@@ -137,24 +140,29 @@ fn animation(id: Id<Animation>, mut json: schema::Animation, accessors: &Accesso
         let fits =
             values.count() > 0 && values.count().is_multiple_of(times.count() * json.interpolation.values_per_key());
         ensure(fits, place, || format!("{} output values do not fit {} keys", values.count(), times.count()))?;
-        animation.curves.push(Curve { times, values, interpolation: json.interpolation, meta: json.take_meta() });
+        animation.samplers.push(AnimationSampler {
+            times,
+            values,
+            interpolation: json.interpolation,
+            meta: json.take_meta(),
+        });
     }
     for (index, mut json) in json.channels.into_iter().enumerate() {
         let place = format_args!("{id}/channels/{index}");
-        let curve = lookup(&animation.curves, json.sampler, "samplers", place)?;
+        let sampler = lookup(&animation.samplers, json.sampler, "samplers", place)?;
         let channel = Channel {
-            curve: json.sampler.get(),
+            sampler: json.sampler.get(),
             node: json.target.node.map(Whole::id),
             property: Property::parse(&json.target.path),
             target: json.target.take_meta(),
             meta: json.take_meta(),
         };
-        let shape = curve.values.format().shape;
-        let one_per_key = curve.values.count() == curve.times.count() * curve.interpolation.values_per_key();
+        let accessor_type = sampler.values.format().accessor_type;
+        let one_per_key = sampler.values.count() == sampler.times.count() * sampler.interpolation.values_per_key();
         let fits = match channel.driven() {
-            Property::Translation | Property::Scale => shape == Shape::Vec3 && one_per_key,
-            Property::Rotation => shape == Shape::Vec4 && one_per_key,
-            Property::Weights => shape == Shape::Scalar,
+            Property::Translation | Property::Scale => accessor_type == AccessorType::Vec3 && one_per_key,
+            Property::Rotation => accessor_type == AccessorType::Vec4 && one_per_key,
+            Property::Weights => accessor_type == AccessorType::Scalar,
             Property::Other(_) => true,
         };
         ensure(fits, place, || "the output of its sampler does not fit its target")?;

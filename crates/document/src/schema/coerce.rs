@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::{Attributes, Codec, Draco, Instancing, Node, Nodes, PackedView, Real, Root, Whole};
 use crate::extensions::{DRACO, INSTANCING, MESHOPT_EXT, MESHOPT_KHR};
-use crate::{Filter, Interpolation, JsonMap, Shape, Warnings};
+use crate::{AccessorType, Filter, Interpolation, JsonMap, Warnings};
 
 /// The code of the warning for a property that was converted or dropped.
 pub(crate) const BAD_PROPERTY: &str = "bad-property";
@@ -195,7 +195,7 @@ macro_rules! storage_enums {
         }
     )*};
 }
-storage_enums!(Codec, Filter, Shape);
+storage_enums!(Codec, Filter, AccessorType);
 
 impl Coerce for Attributes {
     fn coerce(value: &mut Value, place: &dyn Display, warnings: &mut Warnings) -> bool {

@@ -13,7 +13,7 @@ pub(crate) use coerce::Coerce;
 pub(crate) use fields::{Attributes, Real, Whole};
 pub(crate) use nodes::Nodes;
 
-use crate::{Extensions, Filter, Interpolation, JsonMap, Meta, Pin, Shape, Warnings};
+use crate::{AccessorType, Extensions, Filter, Interpolation, JsonMap, Meta, Pin, Warnings};
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -129,7 +129,7 @@ objects! {
         byte_offset: Whole,
     }
     Accessor {
-        r#type: Shape,
+        r#type: AccessorType,
         component_type: Whole,
         count: Whole,
     } optional {

@@ -54,7 +54,7 @@ impl<'a> Accessors<'a> {
     pub(super) fn new(document: &mut Document, keeps_placeholders: bool, options: &'a WriteOptions) -> Result<Self> {
         let kept = std::mem::take(&mut document.accessors).0.into_iter().map(|accessor| {
             let parse = |fields: crate::JsonMap| serde_json::from_value::<schema::Accessor>(fields.into());
-            Ok(accessor.fields.map(parse).transpose().map_err(Error::new)?.map(|json| json.with_meta(accessor.meta)))
+            Ok(accessor.fields.map(parse).transpose().map_err(Error::input)?.map(|json| json.with_meta(accessor.meta)))
         });
         Ok(Self {
             options,
@@ -243,10 +243,10 @@ impl<'a> Accessors<'a> {
             self.slots.into_places().into_iter().map(|json| json.unwrap_or_else(&mut placeholder)).collect();
         root.accessors.par_iter_mut().enumerate().try_for_each(|(index, json)| {
             if let Some(stream) = self.bounded.get(&index).filter(|_| json.min.is_empty() || json.max.is_empty()) {
-                let too_large = || Error::new("positions come to numbers that no float holds");
+                let too_large = || Error::input("positions come to numbers that no float holds");
                 (json.min, json.max) = bounds(stream).ok_or_else(too_large)?;
             }
-            Ok(())
+            Ok::<_, Error>(())
         })?;
         Ok(self.views.finish())
     }
@@ -257,7 +257,7 @@ impl AccessorKey {
         let Labels { accessor, sparse: [sparse_meta, indices_meta, values_meta], .. } =
             self.labels.as_deref().cloned().unwrap_or_default();
         let mut json = schema::Accessor {
-            r#type: self.format.shape,
+            r#type: self.format.accessor_type,
             component_type: Whole(self.format.component as u64),
             normalized: self.format.normalized,
             count: self.count.into(),

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::parts::Parts;
 use super::views::PlannedView;
-use super::{Aim, Compression, Meshopt};
+use super::{Compression, Meshopt, SizeTarget};
 use crate::download::trial_size;
 use crate::schema::Codec;
 use crate::{Bytes, Filter};
@@ -60,7 +60,7 @@ pub(super) fn encode(view: &mut PlannedView, compression: Option<&Compression>, 
         (Codec::Indices, _) => sequence::encode::<u32>(cast_slice(&bytes)),
     };
     // Without its filter a view would be rounded a second time when the file is packed again.
-    if may_stay_plain && view.filter == Filter::None && is_better_plain(&bytes, &encoded, compression.aim) {
+    if may_stay_plain && view.filter == Filter::None && is_better_plain(&bytes, &encoded, compression.size_target) {
         view.codec = None;
         return Encoded { stored: bytes.into(), plain: None };
     }
@@ -71,23 +71,23 @@ pub(super) fn encode(view: &mut PlannedView, compression: Option<&Compression>, 
     Encoded { stored: Bytes::from(&encoded[..]).into(), plain }
 }
 
-fn is_better_plain(plain: &[u8], encoded: &[u8], aim: Aim) -> bool {
-    match aim {
-        Aim::Shortest => false,
+fn is_better_plain(plain: &[u8], encoded: &[u8], size_target: SizeTarget) -> bool {
+    match size_target {
+        SizeTarget::Shortest => false,
         _ if plain.len() <= encoded.len() + EXTENSION_BYTES => true,
         // Values that repeat in no fixed order have differences that do not.
-        Aim::Searched if plain.len() <= LONGEST_PLAIN => THOROUGH.cost(plain) < THOROUGH.cost(encoded),
+        SizeTarget::Searched if plain.len() <= LONGEST_PLAIN => THOROUGH.cost(plain) < THOROUGH.cost(encoded),
         _ => false,
     }
 }
 
-fn vertices(bytes: &[u8], stride: usize, &Compression { extension, aim, .. }: &Compression) -> Vec<u8> {
+fn vertices(bytes: &[u8], stride: usize, &Compression { extension, size_target, .. }: &Compression) -> Vec<u8> {
     let version = if extension == Meshopt::Khr { Version::V1 } else { Version::V0 };
-    let (effort, least_saving) = match aim {
-        Aim::Shortest => (Effort::Best, 0.0),
-        Aim::Compressible if bytes.len() / stride < 8 * QUICK.sample => (Effort::Best, DEFAULT_LEAST_SAVING),
-        Aim::Compressible => QUICK.run(bytes, stride, version),
-        Aim::Searched => THOROUGH.run(bytes, stride, version),
+    let (effort, least_saving) = match size_target {
+        SizeTarget::Shortest => (Effort::Best, 0.0),
+        SizeTarget::Compressible if bytes.len() / stride < 8 * QUICK.sample => (Effort::Best, DEFAULT_LEAST_SAVING),
+        SizeTarget::Compressible => QUICK.run(bytes, stride, version),
+        SizeTarget::Searched => THOROUGH.run(bytes, stride, version),
     };
     vertex::encode_loosely(bytes, stride, version, effort, least_saving)
 }

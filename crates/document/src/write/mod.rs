@@ -63,7 +63,7 @@ impl Meshopt {
 
 /// What the vertex codec is to make small.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Aim {
+pub enum SizeTarget {
     /// The file.
     Shortest,
     /// The file after gzip or brotli, at some cost before.
@@ -78,7 +78,7 @@ pub struct Compression {
     /// The extension to declare.
     pub extension: Meshopt,
     /// For the vertex codec.
-    pub aim: Aim,
+    pub size_target: SizeTarget,
     /// The name of a file for an uncompressed copy, which makes the extension optional.
     pub fallback: Option<String>,
 }
@@ -215,7 +215,9 @@ fn check_ranges(document: &Document) -> Result<()> {
         skin.inverse_bind_matrices.iter().try_for_each(|stream| check(id.into(), stream))?;
     }
     for (id, clip) in document.animations.entries() {
-        clip.curves.iter().try_for_each(|curve| check(id.into(), &curve.times).and(check(id.into(), &curve.values)))?;
+        clip.samplers
+            .iter()
+            .try_for_each(|sampler| check(id.into(), &sampler.times).and(check(id.into(), &sampler.values)))?;
     }
     Ok(())
 }

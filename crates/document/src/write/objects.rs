@@ -99,20 +99,20 @@ fn skin(skin: Skin, accessors: &mut Accessors) -> schema::Skin {
 }
 
 fn animation(animation: Animation, accessors: &mut Accessors) -> schema::Animation {
-    let mut properties = vec!["other"; animation.curves.len()];
-    animation.channels.iter().for_each(|channel| properties[channel.curve] = channel.property.kind());
-    let sampler = |(curve, property): (Curve, _)| {
+    let mut properties = vec!["other"; animation.samplers.len()];
+    animation.channels.iter().for_each(|channel| properties[channel.sampler] = channel.property.kind());
+    let sampler = |(sampler, property): (AnimationSampler, _)| {
         let (input, output) =
-            (accessors.add(&curve.times, Usage::Times), accessors.add(&curve.values, Usage::Keys(property)));
-        schema::Sampler { input, output, interpolation: curve.interpolation, ..Default::default() }
-            .with_meta(curve.meta)
+            (accessors.add(&sampler.times, Usage::Times), accessors.add(&sampler.values, Usage::Keys(property)));
+        schema::Sampler { input, output, interpolation: sampler.interpolation, ..Default::default() }
+            .with_meta(sampler.meta)
     };
     let channel = |channel: Channel| {
         let (path, node) = (channel.property.name().to_owned(), channel.node.map(Whole::from));
         let target = schema::Target { path, node, ..Default::default() }.with_meta(channel.target);
-        schema::Channel { sampler: channel.curve.into(), target, ..Default::default() }.with_meta(channel.meta)
+        schema::Channel { sampler: channel.sampler.into(), target, ..Default::default() }.with_meta(channel.meta)
     };
-    let samplers = animation.curves.into_iter().zip(properties).map(sampler).collect();
+    let samplers = animation.samplers.into_iter().zip(properties).map(sampler).collect();
     let channels = animation.channels.into_iter().map(channel).collect();
     schema::Animation { samplers, channels, ..Default::default() }.with_meta(animation.meta)
 }

@@ -1,7 +1,9 @@
 //! Removing channels without changing what a clip is.
 
 use foldhash::HashMap;
-use gltfpack_document::{Animation, Channel, Curve, Document, Interpolation, Meta, PerObject, Property, Shape, Stream};
+use gltfpack_document::{
+    AccessorType, Animation, AnimationSampler, Channel, Document, Interpolation, Meta, PerObject, Property, Stream,
+};
 
 use crate::{Pattern, Report, scene};
 
@@ -38,17 +40,22 @@ pub(crate) fn remove_channels(animation: &mut Animation, is_void: impl Fn(&Chann
     if count > 0 && animation.channels.len() == count {
         return;
     }
-    drop_unused_curves(animation);
+    drop_unused_samplers(animation);
     if animation.channels.is_empty() || animation.span() != (start, end) {
         let times = if start < end { vec![start, end] } else { vec![end] };
         let (values, times) = (
-            Stream::from_floats(Shape::Vec3, &[0.0; 3].repeat(times.len())),
-            Stream::from_floats(Shape::Scalar, &times),
+            Stream::from_floats(AccessorType::Vec3, &[0.0; 3].repeat(times.len())),
+            Stream::from_floats(AccessorType::Scalar, &times),
         );
-        let (curve, property) = (animation.curves.len(), Property::Translation);
-        animation.curves.push(Curve { times, values, interpolation: Interpolation::Linear, meta: Meta::default() });
+        let (sampler, property) = (animation.samplers.len(), Property::Translation);
+        animation.samplers.push(AnimationSampler {
+            times,
+            values,
+            interpolation: Interpolation::Linear,
+            meta: Meta::default(),
+        });
         animation.channels.push(Channel {
-            curve,
+            sampler,
             node: None,
             property,
             target: Meta::default(),
@@ -62,7 +69,7 @@ pub(crate) fn retain_channels(animation: &mut Animation, mut wanted: impl FnMut(
     let mut keep: Vec<bool> =
         animation.channels.iter().enumerate().map(|(index, channel)| wanted(index, channel)).collect();
     let spans: Vec<(f32, f32)> =
-        animation.channels.iter().map(|channel| animation.curves[channel.curve].span()).collect();
+        animation.channels.iter().map(|channel| animation.samplers[channel.sampler].span()).collect();
     for reach in [|(_, end): (f32, f32)| end, |(start, _): (f32, f32)| -start] {
         let furthest =
             (0..keep.len()).max_by(|&a, &b| reach(spans[a]).total_cmp(&reach(spans[b])).then(keep[a].cmp(&keep[b])));
@@ -70,30 +77,35 @@ pub(crate) fn retain_channels(animation: &mut Animation, mut wanted: impl FnMut(
     }
     let mut keep = keep.into_iter();
     animation.channels.retain(|_| keep.next() == Some(true));
-    drop_unused_curves(animation);
+    drop_unused_samplers(animation);
 }
 
 /// Makes the channels that have equal curves for one property use the same.
-pub(super) fn share_curves(animation: &mut Animation) {
+pub(super) fn share_samplers(animation: &mut Animation) {
     // Many channels may use one curve, so each curve is hashed only once.
     let mut by_content = HashMap::default();
-    let equals: Vec<usize> =
-        animation.curves.iter().enumerate().map(|(index, curve)| *by_content.entry(curve).or_insert(index)).collect();
+    let equals: Vec<usize> = animation
+        .samplers
+        .iter()
+        .enumerate()
+        .map(|(index, sampler)| *by_content.entry(sampler).or_insert(index))
+        .collect();
     let mut firsts = HashMap::default();
     for channel in &mut animation.channels {
-        channel.curve = *firsts.entry((equals[channel.curve], channel.property.clone())).or_insert(channel.curve);
+        channel.sampler = *firsts.entry((equals[channel.sampler], channel.property.clone())).or_insert(channel.sampler);
     }
-    drop_unused_curves(animation);
+    drop_unused_samplers(animation);
 }
 
-fn drop_unused_curves(animation: &mut Animation) {
-    let mut unused: Vec<Option<Curve>> = std::mem::take(&mut animation.curves).into_iter().map(Some).collect();
+fn drop_unused_samplers(animation: &mut Animation) {
+    let mut unused: Vec<Option<AnimationSampler>> =
+        std::mem::take(&mut animation.samplers).into_iter().map(Some).collect();
     let mut renumbered = vec![0; unused.len()];
     for channel in &mut animation.channels {
-        if let Some(curve) = unused[channel.curve].take() {
-            renumbered[channel.curve] = animation.curves.len();
-            animation.curves.push(curve);
+        if let Some(sampler) = unused[channel.sampler].take() {
+            renumbered[channel.sampler] = animation.samplers.len();
+            animation.samplers.push(sampler);
         }
-        channel.curve = renumbered[channel.curve];
+        channel.sampler = renumbered[channel.sampler];
     }
 }

@@ -1,20 +1,20 @@
 //! Passes over animations.
 
 mod channels;
-mod curves;
 mod rest;
 mod rounding;
+mod samplers;
 mod timelines;
 mod tolerance;
 mod track;
 
 use foldhash::HashSet;
-use gltfpack_document::{Animation, Channel, Document, Id, Node, Pin, Property, Shape, Stream};
+use gltfpack_document::{AccessorType, Animation, Channel, Document, Id, Node, Pin, Property, Stream};
 
 pub(crate) use channels::{remove_channels, retain_channels, select_clips};
 
 use crate::{Options, Report};
-use curves::{Outcome, Shrunk};
+use samplers::{Outcome, Shrunk};
 use tolerance::Tolerance;
 
 /// Drops the tracks and the keys that change nothing, and rounds the rest.
@@ -24,16 +24,16 @@ pub(crate) fn optimize(document: &mut Document, options: &Options, report: &mut 
     }
     let tolerances = tolerance::tolerances(document, options.animation.slack.map_or(1.0, f64::from));
     let mut clips = std::mem::take(&mut document.animations);
-    let shrunk = curves::shrink(&clips, &tolerances, options);
+    let shrunk = samplers::shrink(&clips, &tolerances, options);
     let idle = idle_channels(document, &clips, &shrunk, &tolerances, options);
     for (((id, clip), shrunk), idle) in clips.entries_mut().zip(shrunk).zip(idle) {
-        if shrunk.iter().any(|curve| curve.outcome == Outcome::TooFast) {
+        if shrunk.iter().any(|sampler| sampler.outcome == Outcome::TooFast) {
             let text = format_args!("{id}: tracks whose motion -af or -ar would lose kept their own keys");
             report.notes.add("resampling-skipped", text);
         }
-        replace_curves(clip, shrunk, idle);
+        replace_samplers(clip, shrunk, idle);
         if !keeps_places(document, clip) {
-            channels::share_curves(clip);
+            channels::share_samplers(clip);
         }
     }
     document.animations = clips;
@@ -55,21 +55,21 @@ fn idle_channels(
     tolerances: &[Tolerance],
     options: &Options,
 ) -> Vec<Vec<bool>> {
-    let is_at_rest = |channel: &Channel, curves: &[Shrunk]| {
-        let Shrunk { outcome, first_value, .. } = &curves[channel.curve];
+    let is_at_rest = |channel: &Channel, samplers: &[Shrunk]| {
+        let Shrunk { outcome, first_value, .. } = &samplers[channel.sampler];
         *outcome == Outcome::Constant && rest::is_at_rest(document, channel, first_value, tolerances)
     };
     let mut driven = HashSet::default();
-    for (clip, curves) in clips.iter().zip(shrunk) {
-        driven.extend(clip.channels.iter().filter(|channel| !is_at_rest(channel, curves)).filter_map(node_target));
+    for (clip, samplers) in clips.iter().zip(shrunk) {
+        driven.extend(clip.channels.iter().filter(|channel| !is_at_rest(channel, samplers)).filter_map(node_target));
     }
     // The clips of a file without meshes play on the skeleton of another, which has a rest pose of its own.
     let has_meshes = document.nodes.iter().any(|node| node.mesh.is_some());
-    let of_clip = |(clip, curves): (&Animation, &Vec<Shrunk>)| {
+    let of_clip = |(clip, samplers): (&Animation, &Vec<Shrunk>)| {
         let may_go = has_meshes && !keeps_places(document, clip) && !options.animation.keep_constant;
         let is_idle = |channel: &Channel| {
             let is_driven = node_target(channel).is_some_and(|target| driven.contains(&target));
-            may_go && !is_driven && channel.meta.is_empty() && is_at_rest(channel, curves)
+            may_go && !is_driven && channel.meta.is_empty() && is_at_rest(channel, samplers)
         };
         clip.channels.iter().map(is_idle).collect()
     };
@@ -85,21 +85,21 @@ fn node_target(channel: &Channel) -> Option<(Id<Node>, Property)> {
 }
 
 /// If the tracks that stay no longer reach from the clip's start to its end, a constant one is stretched to do that.
-fn replace_curves(clip: &mut Animation, shrunk: Vec<Shrunk>, mut idle: Vec<bool>) {
+fn replace_samplers(clip: &mut Animation, shrunk: Vec<Shrunk>, mut idle: Vec<bool>) {
     let (start, end) = clip.span();
-    let is_constant: Vec<bool> = shrunk.iter().map(|curve| curve.outcome == Outcome::Constant).collect();
-    clip.curves = shrunk.into_iter().map(|shrunk| shrunk.curve).collect();
+    let is_constant: Vec<bool> = shrunk.iter().map(|sampler| sampler.outcome == Outcome::Constant).collect();
+    clip.samplers = shrunk.into_iter().map(|shrunk| shrunk.sampler).collect();
 
     let staying = clip.channels.iter().zip(&idle).filter(|(_, idle)| !**idle);
     let span =
-        staying.map(|(channel, _)| clip.curves[channel.curve].span()).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
-    let constants = (0..idle.len()).filter(|&channel| is_constant[clip.channels[channel].curve]);
+        staying.map(|(channel, _)| clip.samplers[channel.sampler].span()).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+    let constants = (0..idle.len()).filter(|&channel| is_constant[clip.channels[channel].sampler]);
     if let Some(holder) = constants.min_by_key(|&channel| idle[channel]).filter(|_| span != Some((start, end))) {
         idle[holder] = false;
-        let curve = &mut clip.curves[clip.channels[holder].curve];
+        let sampler = &mut clip.samplers[clip.channels[holder].sampler];
         if start < end {
-            curve.times.set(Stream::from_floats(Shape::Scalar, &[start, end]));
-            curve.values.select(&Vec::from_iter(0..curve.values.count() as u32).repeat(2));
+            sampler.times.set(Stream::from_floats(AccessorType::Scalar, &[start, end]));
+            sampler.values.select(&Vec::from_iter(0..sampler.values.count() as u32).repeat(2));
         }
     }
     let mut idle = idle.into_iter();

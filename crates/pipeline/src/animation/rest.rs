@@ -3,7 +3,7 @@
 use glam::DQuat;
 use gltfpack_document::{Channel, Document, Property, Transform};
 
-use super::curves::STILL;
+use super::samplers::STILL;
 use super::tolerance::Tolerance;
 use super::track::distance;
 use crate::support::shortest_within;

@@ -1,7 +1,7 @@
 //! Rounding the values of keys.
 
 use gltfpack_core::quantize::unorm;
-use gltfpack_document::{Component, Format, Interpolation, Property, Shape, Stream};
+use gltfpack_document::{AccessorType, Component, Format, Interpolation, Property, Stream};
 
 use super::track::{Track, unit};
 use crate::AnimationOptions;
@@ -28,7 +28,7 @@ pub(super) fn to_bits(track: &Track, values: &Stream, bits: u32) -> Stream {
             on_lattice(values, 1 - bits.clamp(9, MAX_ROTATION_BITS) as i32)
         }
         (Property::Rotation, _) => quaternions(values, bits),
-        _ => with_mantissa_bits(Shape::Vec3, &values.values(), bits),
+        _ => with_mantissa_bits(AccessorType::Vec3, &values.values(), bits),
     }
 }
 
@@ -47,7 +47,7 @@ pub(super) fn within(track: &Track, values: &Stream, slack: f64) -> Stream {
                 false => quaternions(values, bits),
             }
         }
-        Property::Scale => on_lattices(Shape::Vec3, &values.values(), |_, value| match value {
+        Property::Scale => on_lattices(AccessorType::Vec3, &values.values(), |_, value| match value {
             0.0 => exponent_below(2.0 * slack),
             _ => exponent_below((2.0 * slack).min((value.abs() * MAX_SCALE_CHANGE).into())),
         }),
@@ -63,7 +63,8 @@ fn quaternions(values: &Stream, bits: u32) -> Stream {
 }
 
 fn fractions(values: &Stream, slack: f64) -> Stream {
-    let (weights, format) = (values.values(), |component: Component| Format::normalized(component, Shape::Scalar));
+    let (weights, format) =
+        (values.values(), |component: Component| Format::normalized(component, AccessorType::Scalar));
     let suffices = |component: Component| 0.5 / f64::from(component.one()) <= slack;
     if suffices(Component::U8) {
         Stream::from_slice(format(Component::U8), &Vec::from_iter(weights.iter().map(|&weight| unorm(weight, 8) as u8)))

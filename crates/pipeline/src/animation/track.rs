@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use glam::{DQuat, DVec4, Vec4};
-use gltfpack_document::{Curve, Interpolation, Property};
+use gltfpack_document::{AnimationSampler, Interpolation, Property};
 
 pub(super) struct Track<'a> {
     pub(super) property: &'a Property,
@@ -17,8 +17,8 @@ pub(super) struct Track<'a> {
 
 impl<'a> Track<'a> {
     /// None if the times are out of order, which every viewer plays in its own way.
-    pub(super) fn new(curve: &'a Curve, property: &'a Property) -> Option<Self> {
-        let (times, values, interpolation) = (curve.times.values(), curve.values.values(), curve.interpolation);
+    pub(super) fn new(sampler: &'a AnimationSampler, property: &'a Property) -> Option<Self> {
+        let (times, values, interpolation) = (sampler.times.values(), sampler.values.values(), sampler.interpolation);
         let width = values.len() / times.len() / interpolation.values_per_key();
         times.is_sorted_by(|a, b| a < b).then_some(Self { property, interpolation, times, values, width })
     }

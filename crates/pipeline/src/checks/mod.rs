@@ -147,7 +147,7 @@ pub(crate) fn run(
     report.brotli_size = checks.brotli.then(|| levels[0].contents().map(brotli_size).sum());
     let Some(Original { document: source, file }) = source else { return Ok(()) };
 
-    let fail = |problem: &dyn Display| Error::new(format_args!("its output fails --verify: {problem}"));
+    let fail = |problem: &dyn Display| Error::input(format_args!("its output fails --verify: {problem}"));
     let levels = Vec::from_iter(levels.iter().map(|files| OutputFiles { files, links, of_source: resolver }));
     levels[1..].iter().try_for_each(|level| level.read().map(drop)).map_err(|error| fail(&error))?;
     let (output, output_file) = levels[0].read().map_err(|error| fail(&error))?;

@@ -15,12 +15,12 @@ use crate::{Options, Report};
 
 pub(crate) fn check_options(options: &Options) -> Result<()> {
     if options.opacity_maps.as_ref().is_some_and(|wanted| !wanted.is_valid()) {
-        return Err(Error::new("an opacity map has at most 12 levels, and an edge of 0 or more texels"));
+        return Err(Error::input("an opacity map has at most 12 levels, and an edge of 0 or more texels"));
     }
     if options.opacity_maps.is_some() && options.textures.may_flip_colors() {
         let problem = "opacity maps cannot tell whether an engine will undo a flipped texture";
         let remedy = "leave out -tfy and any rule that flips, or leave out --opacity-maps and add --drop-derived";
-        return Err(Error::new(format_args!("{problem}; {remedy}")));
+        return Err(Error::input(format_args!("{problem}; {remedy}")));
     }
     Ok(())
 }

@@ -8,8 +8,8 @@ use foldhash::HashSet;
 use glam::DVec2;
 use gltfpack_core::micromap::{self, AlphaTexture, Micromaps, Options};
 use gltfpack_document::{
-    AlphaMode, Attribute, Document, Error, Geometry, Id, Material, Mesh, Mode, OpacityMaps, Owner, Primitive, Result,
-    Shape,
+    AccessorType, AlphaMode, Attribute, Document, Error, Geometry, Id, Material, Mesh, Mode, OpacityMaps, Owner,
+    Primitive, Result,
 };
 use gltfpack_texture::{Pixels, Wrap};
 
@@ -120,7 +120,9 @@ fn vertex_alpha(primitive: &Primitive, sampling: &Sampling, is_animated: bool) -
     if let Some((_, reason)) = obstacles.into_iter().find(|(holds, _)| *holds) {
         return Err(reason);
     }
-    let Some(colors) = geometry.attributes.get(&colors).filter(|colors| colors.format().shape == Shape::Vec4) else {
+    let Some(colors) =
+        geometry.attributes.get(&colors).filter(|colors| colors.format().accessor_type == AccessorType::Vec4)
+    else {
         return Ok(1.0);
     };
     let colors = colors.vectors::<4>();
@@ -152,7 +154,7 @@ fn rasterize(
     let list = mesh::as_list(geometry);
     let plan = micromap::plan(list.index_list(), &uvs, texture.size(), options);
     if plan.requests.iter().map(|request| options.format.map_size(request.level)).sum::<usize>() > room {
-        return Err(Error::new(
+        return Err(Error::input(
             "the opacity maps would take over 1 GiB; lower --opacity-level or raise --opacity-edge",
         ));
     }

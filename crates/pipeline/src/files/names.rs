@@ -115,7 +115,7 @@ pub(super) fn name_images(document: &mut Document) {
 
 /// An image gets the file extension of its format, so that untrusted bytes cannot become a script or a page.
 fn with_extension_of(name: String, format: Option<ImageFormat>) -> String {
-    let wanted = format.map_or("data", ImageFormat::ending);
+    let wanted = format.map_or("data", ImageFormat::file_extension);
     let fits =
         |found: &OsStr| found.eq_ignore_ascii_case(wanted) || wanted == "jpg" && found.eq_ignore_ascii_case("jpeg");
     let path = Path::new(&name);
@@ -125,7 +125,7 @@ fn with_extension_of(name: String, format: Option<ImageFormat>) -> String {
 /// Gives every image a path in `folder` that follows from its bytes.
 pub(super) fn name_images_by_content(document: &mut Document, folder: &str) {
     for image in document.images.iter_mut() {
-        let ending = image.format().map_or("bin", |format| format.ending());
+        let ending = image.format().map_or("bin", |format| format.file_extension());
         image.path = image.bytes().map(|bytes| format!("{folder}{}.{ending}", &blake3::hash(bytes).to_hex()[..24]));
     }
 }

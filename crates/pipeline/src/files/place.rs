@@ -33,7 +33,7 @@ impl<'a> Place<'a> {
             Some("glb" | "vrm") => Some(Container::Glb),
             Some("gltf") => Some(Container::Gltf),
             Some("h") => tgx::check(options).map(|()| None).map_err(blame)?,
-            _ => return Err(blame(Error::new("the output's name must end in .glb, .gltf, .vrm or .h"))),
+            _ => return Err(blame(Error::input("the output's name must end in .glb, .gltf, .vrm or .h"))),
         };
         let levels = options.simplify.level_paths(path).into_iter().map(Cow::Owned);
         let paths: Vec<_> = [Cow::Borrowed(path)].into_iter().chain(levels).collect();
@@ -54,7 +54,7 @@ impl<'a> Place<'a> {
             (options.textures.folder.is_some(), "a folder for images"),
         ];
         match more_files.into_iter().find(|(is_wanted, _)| *is_wanted) {
-            Some((_, what)) => Err(Error::new(format_args!("{what} needs an output file"))),
+            Some((_, what)) => Err(Error::input(format_args!("{what} needs an output file"))),
             None => Ok(Self {
                 paths: vec![],
                 container: Some(Container::Glb),
@@ -92,7 +92,7 @@ impl<'a> Place<'a> {
     pub(crate) fn check_levels(&self, sources: &Sources) -> Result<()> {
         let is_source = |path: &&Cow<Path>| path.canonicalize().is_ok_and(|real| sources.files.contains(&real));
         match self.paths.iter().skip(1).find(is_source) {
-            Some(path) => Err(Error::new("a level of detail would replace the source").in_file(path.display())),
+            Some(path) => Err(Error::input("a level of detail would replace the source").in_file(path.display())),
             None => Ok(()),
         }
     }
@@ -129,7 +129,7 @@ impl<'a> Place<'a> {
 
 /// The canonical folder of a file that is to be written. Fails if there is no place for the file.
 fn folder_of(path: &Path) -> Result<PathBuf> {
-    let fail = |problem: &dyn std::fmt::Display| Error::new(problem).in_file(path.display());
+    let fail = |problem: &dyn std::fmt::Display| Error::input(problem).in_file(path.display());
     if path.is_dir() {
         return Err(fail(&"cannot be written: it is a folder"));
     }
@@ -139,7 +139,7 @@ fn folder_of(path: &Path) -> Result<PathBuf> {
 
 /// Makes the folder `wanted`, and gives its path from the canonical folder `from`.
 fn way_to(wanted: &Path, from: &Path) -> Result<String> {
-    let fail = |problem: &dyn std::fmt::Display| Error::new(problem).in_file(wanted.display());
+    let fail = |problem: &dyn std::fmt::Display| Error::input(problem).in_file(wanted.display());
     let real = fs::create_dir_all(wanted).and_then(|()| wanted.canonicalize()).map_err(|error| fail(&error))?;
     let way = pathdiff::diff_paths(real, from).filter(|way| way.is_relative());
     let steps = way.and_then(|way| way.iter().map(|step| Some(format!("{}/", step.to_str()?))).collect());

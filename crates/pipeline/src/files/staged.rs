@@ -220,7 +220,7 @@ pub fn remove_leftovers(folder: &Path) {
 }
 
 pub(super) fn failure(path: &Path, error: &io::Error) -> Error {
-    Error::new(format_args!("cannot be written: {error}")).in_file(path.display())
+    Error::input(format_args!("cannot be written: {error}")).in_file(path.display())
 }
 
 #[cfg(test)]

@@ -126,7 +126,7 @@ fn rename_attributes(geometry: &mut Geometry, rename: &mut impl FnMut(&Attribute
 
     // A target cannot be empty, and some loaders misread positions that only some targets have.
     if geometry.targets.iter().any(Attributes::is_empty) {
-        let still = Stream::from_floats(gltfpack_document::Shape::Vec3, &vec![0.0; geometry.vertex_count() * 3]);
+        let still = Stream::from_floats(gltfpack_document::AccessorType::Vec3, &vec![0.0; geometry.vertex_count() * 3]);
         geometry
             .targets
             .iter_mut()

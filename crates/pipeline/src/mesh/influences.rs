@@ -1,6 +1,6 @@
 //! The joints and weights of a primitive, over all its sets.
 
-use gltfpack_document::{Attribute, Component, Format, Geometry, Shape, Stream};
+use gltfpack_document::{AccessorType, Attribute, Component, Format, Geometry, Stream};
 
 /// The same number of `(joint, weight)` pairs for each vertex, a multiple of four.
 pub(crate) struct Influences {
@@ -36,7 +36,7 @@ impl Influences {
     }
 
     pub(crate) fn write_floats(&self, geometry: &mut Geometry) {
-        self.write(geometry, Format::float(Shape::Vec4), |weight| weight);
+        self.write(geometry, Format::float(AccessorType::Vec4), |weight| weight);
     }
 
     /// Replaces the primitive's sets, and drops those at the end that have no weight.
@@ -59,8 +59,8 @@ impl Influences {
                 continue;
             }
             let joints = match fits_bytes {
-                true => self.stream(set, Format::plain(Component::U8, Shape::Vec4), |pair| joint(pair) as u8),
-                false => self.stream(set, Format::plain(Component::U16, Shape::Vec4), joint),
+                true => self.stream(set, Format::plain(Component::U8, AccessorType::Vec4), |pair| joint(pair) as u8),
+                false => self.stream(set, Format::plain(Component::U16, AccessorType::Vec4), joint),
             };
             for (attribute, stream) in
                 attributes.into_iter().zip([joints, self.stream(set, format, |(_, weight)| store(weight))])

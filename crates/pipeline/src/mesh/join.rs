@@ -67,17 +67,20 @@ fn join_streams(attribute: &Attribute, sources: &[&Stream], pieces: &[Piece]) ->
             .flat_map(|source| source.vectors::<4>().into_owned())
             .map(|set| set.map(|joint| joint as u16))
             .collect();
-        return Stream::from_slice(Format::plain(gltfpack_document::Component::U16, first.format().shape), &joints);
+        return Stream::from_slice(
+            Format::plain(gltfpack_document::Component::U16, first.format().accessor_type),
+            &joints,
+        );
     }
 
-    let (shape, width) = (first.format().shape, first.format().shape.width());
+    let (accessor_type, width) = (first.format().accessor_type, first.format().accessor_type.width());
     let mut bytes = Bytes::zeroed(count * width * 4);
     let parts = parts(bytemuck::cast_slice_mut(bytes.make_mut()), sources.iter().map(|source| source.count() * width));
     parts.into_par_iter().zip(sources).zip(pieces).for_each(|((part, source), piece)| {
         part.copy_from_slice(&source.values());
         piece.matrix.iter().for_each(|matrix| transform(attribute, part, matrix));
     });
-    Stream::new(Format::float(shape), width * 4, bytes)
+    Stream::new(Format::float(accessor_type), width * 4, bytes)
 }
 
 fn transform(attribute: &Attribute, values: &mut [f32], matrix: &DMat4) {

@@ -49,8 +49,10 @@ fn drop_if_still(geometry: &mut Geometry, attribute: &Attribute) {
 
 fn is_smaller_sparse(stream: &Stream, is_compressed: bool) -> bool {
     let (format, count, values) = (stream.format(), stream.count(), stream.values());
-    let moving =
-        values.chunks_exact(format.shape.width()).filter(|delta| delta.iter().any(|&value| value != 0.0)).count();
+    let moving = values
+        .chunks_exact(format.accessor_type.width())
+        .filter(|delta| delta.iter().any(|&value| value != 0.0))
+        .count();
     match is_compressed {
         // Targets without any change share one array of zeros, which old loaders read more reliably.
         _ if moving == 0 => false,

@@ -52,9 +52,9 @@ impl FromStr for MeshRule {
             ("error", _) => setting.number(0.0, 1.0).map(Change::Error),
             ("bits", _) => match setting.value.parse() {
                 Ok(bits @ 1..=16) => Ok(Change::Bits(bits)),
-                _ => Err(Error::new("bits takes a whole number from 1 to 16, as in bits=12")),
+                _ => Err(Error::input("bits takes a whole number from 1 to 16, as in bits=12")),
             },
-            _ => Err(Error::new(format_args!("{:?} is none of keep, ratio=R, error=E, bits=N", setting.text))),
+            _ => Err(Error::input(format_args!("{:?} is none of keep, ratio=R, error=E, bits=N", setting.text))),
         };
         rule::parse(rule, change).map(|(pattern, changes)| Self { pattern, changes })
     }

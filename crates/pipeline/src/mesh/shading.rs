@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use gltfpack_core::{VertexStream, shading, weld};
-use gltfpack_document::{Attribute, Document, Geometry, Mode, Pin, Primitive, Shape, Stream};
+use gltfpack_document::{AccessorType, Attribute, Document, Geometry, Mode, Pin, Primitive, Stream};
 use rayon::prelude::*;
 
 use super::attributes::Needs;
@@ -100,9 +100,9 @@ fn add_normals(mut geometries: Vec<&mut Geometry>, crease_angle: f32) {
     for geometry in &mut geometries {
         let own = start..start + geometry.index_list().len();
         let corners = split_vertices(geometry, VertexStream::new(&at_rest[own.clone()]));
-        geometry.attributes.insert(Attribute::Normal, pick(Shape::Vec3, &at_rest[own.clone()], &corners));
+        geometry.attributes.insert(Attribute::Normal, pick(AccessorType::Vec3, &at_rest[own.clone()], &corners));
         for (target, deltas) in geometry.targets.iter_mut().zip(&deltas) {
-            target.insert(Attribute::Normal, pick(Shape::Vec3, &deltas[own.clone()], &corners));
+            target.insert(Attribute::Normal, pick(AccessorType::Vec3, &deltas[own.clone()], &corners));
         }
         start = own.end;
     }
@@ -116,7 +116,7 @@ fn add_tangents(geometry: &mut Geometry, uv_set: &u32) -> Option<()> {
     // A normal map's green points up the image, and `v` runs down it.
     tangents.iter_mut().for_each(|tangent| tangent[3] = -tangent[3]);
     let corners = split_vertices(geometry, VertexStream::new(&tangents));
-    geometry.attributes.insert(Attribute::Tangent, pick(Shape::Vec4, &tangents, &corners));
+    geometry.attributes.insert(Attribute::Tangent, pick(AccessorType::Vec4, &tangents, &corners));
     Some(())
 }
 
@@ -129,6 +129,6 @@ fn split_vertices(geometry: &mut Geometry, values: VertexStream) -> Vec<u32> {
     split.apply_to_vertices(&corners)
 }
 
-fn pick<const N: usize>(shape: Shape, values: &[[f32; N]], corners: &[u32]) -> Stream {
-    Stream::from_floats(shape, &Vec::from_iter(corners.iter().flat_map(|&corner| values[corner as usize])))
+fn pick<const N: usize>(accessor_type: AccessorType, values: &[[f32; N]], corners: &[u32]) -> Stream {
+    Stream::from_floats(accessor_type, &Vec::from_iter(corners.iter().flat_map(|&corner| values[corner as usize])))
 }

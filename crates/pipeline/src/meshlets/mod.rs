@@ -23,7 +23,9 @@ const NOTABLE_TRIANGLES: usize = 2000;
 
 pub(crate) fn check_options(options: &Options) -> Result<()> {
     if options.meshlets.as_ref().is_some_and(|wanted| !wanted.are_valid()) {
-        return Err(Error::new("a meshlet has 3 to 256 vertices and 1 to 512 triangles, and a cone weight is 0 to 1"));
+        return Err(Error::input(
+            "a meshlet has 3 to 256 vertices and 1 to 512 triangles, and a cone weight is 0 to 1",
+        ));
     }
     Ok(())
 }

@@ -34,7 +34,7 @@ pub(super) fn quantize(geometry: &mut Geometry, options: &Options) {
 }
 
 fn format_for(source: &Stream, bits: u32) -> Format {
-    Format::normalized(if bits <= 8 { Component::U8 } else { Component::U16 }, source.format().shape)
+    Format::normalized(if bits <= 8 { Component::U8 } else { Component::U16 }, source.format().accessor_type)
 }
 
 fn is_in_range(source: &Stream) -> bool {
@@ -73,7 +73,7 @@ fn srgb_level(linear: f32) -> f32 {
 }
 
 fn differs_visibly(source: &Stream, rounded: &Stream) -> bool {
-    let width = source.format().shape.width();
+    let width = source.format().accessor_type.width();
     let differs = |(before, after): (&[f32], &[f32])| {
         let mut channels = before.iter().map(|value| value.max(0.0)).zip(after).take(3);
         channels.any(|(before, after)| (before - after).abs() > VISIBLE_LEVELS * srgb_level(before.min(*after)))

@@ -58,7 +58,7 @@ fn coarse(vector: &[f32], bits: u32) -> Vec3 {
 }
 
 fn snorms(source: &Stream, bits: u32, element: impl Fn(&[f32]) -> [f32; 4] + Sync) -> Stream {
-    let format = Format::normalized(component(bits), source.format().shape);
+    let format = Format::normalized(component(bits), source.format().accessor_type);
     match format.component {
         Component::I8 => convert(source, format, |vector| element(vector).map(|value| snorm(value, 8) as i8)),
         _ => convert(source, format, |vector| element(vector).map(|value| snorm(value, 16) as i16)),
@@ -72,7 +72,7 @@ fn plain(source: &Stream, bits: u32) -> Stream {
 }
 
 fn filtered(source: &Stream, bits: u32) -> Stream {
-    let format = Format::normalized(component(bits), source.format().shape);
+    let format = Format::normalized(component(bits), source.format().accessor_type);
     // The projection divides by the length anyway.
     let widen = |vector: &[f32]| with_sign(Vec3::from_slice(vector), vector);
     let stream = match format.component {
@@ -85,7 +85,7 @@ fn filtered(source: &Stream, bits: u32) -> Stream {
 fn float_directions(source: &Stream, bits: u32) -> Stream {
     // On a coarser lattice than this, a vector would be too far from unit length.
     const COARSEST: u32 = 9;
-    let directions = convert(source, Format::float(source.format().shape), |vector| {
+    let directions = convert(source, Format::float(source.format().accessor_type), |vector| {
         if bits < 8 { coarse(vector, bits) } else { unit(vector) }.to_array()
     });
     on_lattice(&directions, 1 - bits.max(COARSEST) as i32)

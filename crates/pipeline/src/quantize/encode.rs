@@ -2,7 +2,7 @@
 
 use bytemuck::Pod;
 use gltfpack_core::filter;
-use gltfpack_document::{Bytes, Component, Filter, Format, Shape, Stream};
+use gltfpack_document::{AccessorType, Bytes, Component, Filter, Format, Stream};
 use rayon::prelude::*;
 
 /// The elements that one task converts.
@@ -14,7 +14,7 @@ const MAX_MANTISSA: f64 = ((1 << 23) - 1) as f64;
 
 /// A stream of `convert` applied to each element of `source`. Large ones are converted on all cores.
 pub(super) fn convert<T: Pod + Send>(source: &Stream, format: Format, convert: impl Fn(&[f32]) -> T + Sync) -> Stream {
-    let (values, width) = (source.values(), source.format().shape.width());
+    let (values, width) = (source.values(), source.format().accessor_type.width());
     Stream::build(format, source.count(), |elements: &mut [T]| {
         elements.par_chunks_mut(RUN).zip(values.par_chunks(RUN * width)).for_each(|(elements, values)| {
             elements.iter_mut().zip(values.chunks_exact(width)).for_each(|(element, value)| *element = convert(value));
@@ -32,7 +32,7 @@ pub(super) fn through_filter<T: Pod + Send>(
 where
     [T; 4]: Pod,
 {
-    let (values, width) = (source.values(), source.format().shape.width());
+    let (values, width) = (source.values(), source.format().accessor_type.width());
     Stream::build(format, source.count(), |elements: &mut [[T; 4]]| {
         elements.par_chunks_mut(RUN).zip(values.par_chunks(RUN * width)).for_each(|(elements, values)| {
             encode(elements, &values.chunks_exact(width).map(&widen).collect::<Vec<_>>());
@@ -49,26 +49,26 @@ pub(crate) fn exponent_below(step: f64) -> i32 {
 /// Floats that keep their real values, rounded to multiples of `2^exponent`. Equal values stay equal in all streams
 /// with that exponent, and compress almost as well as integers.
 pub(crate) fn on_lattice(source: &Stream, exponent: i32) -> Stream {
-    let (values, shape, step) = (source.values(), source.format().shape, 2f64.powi(exponent));
+    let (values, accessor_type, step) = (source.values(), source.format().accessor_type, 2f64.powi(exponent));
     let largest = values.iter().fold(0f32, |largest, value| largest.max(value.abs()));
     if f64::from(largest) / step > MAX_MANTISSA {
         let rounded: Vec<f32> = values.iter().map(|&value| ((f64::from(value) / step).round() * step) as f32).collect();
-        return Stream::from_floats(shape, &rounded);
+        return Stream::from_floats(accessor_type, &rounded);
     }
-    let words = Stream::build(Format::float(Shape::Scalar), values.len(), |words: &mut [u32]| {
+    let words = Stream::build(Format::float(AccessorType::Scalar), values.len(), |words: &mut [u32]| {
         let runs = words.par_chunks_mut(RUN).zip(values.par_chunks(RUN));
         runs.for_each(|(words, values)| filter::encode_exponential_fixed(words, values, exponent));
     });
-    exponential(shape, words.bytes().clone())
+    exponential(accessor_type, words.bytes().clone())
 }
 
-fn exponential(shape: Shape, words: Bytes) -> Stream {
-    Stream::new(Format::float(shape), shape.width() * 4, words).filtered(Filter::Exponential)
+fn exponential(accessor_type: AccessorType, words: Bytes) -> Stream {
+    Stream::new(Format::float(accessor_type), accessor_type.width() * 4, words).filtered(Filter::Exponential)
 }
 
 /// Floats that are each rounded to a multiple of their own power of two, which `exponent` gives for their position and
 /// value. It is raised where a mantissa would overflow.
-pub(crate) fn on_lattices(shape: Shape, values: &[f32], exponent: impl Fn(usize, f32) -> i32) -> Stream {
+pub(crate) fn on_lattices(accessor_type: AccessorType, values: &[f32], exponent: impl Fn(usize, f32) -> i32) -> Stream {
     let raised = |(at, &value): (usize, &f32)| {
         exponent(at, value).clamp(exponent_below(f64::from(value.abs()) / MAX_MANTISSA * 2.0), MAX_EXPONENT)
     };
@@ -78,26 +78,26 @@ pub(crate) fn on_lattices(shape: Shape, values: &[f32], exponent: impl Fn(usize,
         filter::encode_exponential_fixed(&mut words[start..][..run.len()], &values[start..][..run.len()], run[0]);
         start += run.len();
     }
-    exponential(shape, bytemuck::cast_slice(&words).into())
+    exponential(accessor_type, bytemuck::cast_slice(&words).into())
 }
 
 /// Vectors whose components share an exponent, with `bits` for the largest.
-pub(crate) fn with_mantissa_bits(shape: Shape, values: &[f32], bits: u32) -> Stream {
+pub(crate) fn with_mantissa_bits(accessor_type: AccessorType, values: &[f32], bits: u32) -> Stream {
     let mut words = vec![0; values.len()];
     filter::encode_exponential(
         &mut words,
         values,
-        shape.width(),
+        accessor_type.width(),
         bits.clamp(1, 24),
         filter::ExponentMode::SharedVector,
     );
-    exponential(shape, bytemuck::cast_slice(&words).into())
+    exponential(accessor_type, bytemuck::cast_slice(&words).into())
 }
 
 /// Unit quaternions through their filter.
 pub(crate) fn rotations(quaternions: &[[f32; 4]], bits: u32) -> Stream {
     let encode = |elements: &mut [[i16; 4]]| filter::encode_quaternion(elements, quaternions, bits.clamp(4, 16));
-    Stream::build(Format::normalized(Component::I16, Shape::Vec4), quaternions.len(), encode)
+    Stream::build(Format::normalized(Component::I16, AccessorType::Vec4), quaternions.len(), encode)
         .filtered(Filter::Quaternion)
 }
 

@@ -2,7 +2,7 @@
 
 use glam::{DMat4, DQuat, DVec3, Vec4};
 use gltfpack_document::{
-    Document, Filter, Id, Instances, Mesh, Node, Pin, Primitive, Shape, Skin, Stream, Transform, Trs,
+    AccessorType, Document, Filter, Id, Instances, Mesh, Node, Pin, Primitive, Skin, Stream, Transform, Trs,
 };
 
 use rayon::prelude::*;
@@ -58,10 +58,10 @@ impl Frame {
 
 /// Whether every node that draws a mesh can take a further transform.
 pub(super) fn can_be_dequantized(document: &Document, mesh: &Mesh, users: &[Id<Node>], floats_in_skins: bool) -> bool {
-    let is_bound = |primitive: &Primitive| primitive.geometry.is_bound();
+    let is_skinned = |primitive: &Primitive| primitive.geometry.is_skinned();
     let can_take = |node: &Node| match (node.skin, &node.instances) {
         (Some(_), _) if floats_in_skins => false,
-        (Some(skin), _) => !document.skins[skin].meta.pinned(Pin::VALUES) && mesh.primitives.iter().all(is_bound),
+        (Some(skin), _) => !document.skins[skin].meta.pinned(Pin::VALUES) && mesh.primitives.iter().all(is_skinned),
         // The instances may have to move to a child, away from whatever refers to them through their node.
         (None, Some(_)) => !node.meta.pinned(Pin::IDENTITY) && node.meta.extensions.is_empty(),
         (None, None) => true,
@@ -121,9 +121,9 @@ fn express_in_steps(instances: &mut Instances, frame: &Frame, rounds: bool) {
     let translations = if rounds {
         let scales = copies.iter().map(|copy| copy.scale.abs().max_element()).filter(|&scale| scale > 0.0);
         let exponent = exponent_below(scales.fold(f64::MAX, f64::min) * frame.step / frame.scale / 8.0);
-        on_lattices(Shape::Vec3, &translations, |_, _| exponent)
+        on_lattices(AccessorType::Vec3, &translations, |_, _| exponent)
     } else {
-        Stream::from_floats(Shape::Vec3, &translations)
+        Stream::from_floats(AccessorType::Vec3, &translations)
     };
     let stored = instances.attributes.entry(Instances::TRANSLATION.to_owned());
     stored.and_modify(|stream| stream.set(translations.clone())).or_insert(translations);
@@ -131,14 +131,14 @@ fn express_in_steps(instances: &mut Instances, frame: &Frame, rounds: bool) {
         instances.attributes.get_mut(Instances::SCALE).filter(|stream| rounds && !is_quantized(stream))
     {
         let exponent = |_, value: f32| exponent_below(f64::from(value.abs()) * AXIS_PRECISION);
-        scales.set(on_lattices(Shape::Vec3, &scales.values(), exponent));
+        scales.set(on_lattices(AccessorType::Vec3, &scales.values(), exponent));
     }
 }
 
 /// Viewers ignore the transform of a skinned node, so the frame goes into the inverse bind matrices.
 fn fold_into_skin(skin: &mut Skin, frame: &Frame, rounds: bool) {
     let identities =
-        || Stream::from_floats(Shape::Mat4, &glam::Mat4::IDENTITY.to_cols_array().repeat(skin.joints.len()));
+        || Stream::from_floats(AccessorType::Mat4, &glam::Mat4::IDENTITY.to_cols_array().repeat(skin.joints.len()));
     let stream = skin.inverse_bind_matrices.get_or_insert_with(identities);
     let fold = |matrix: &[f32; 16]| DMat4::from_cols_array(&matrix.map(f64::from)) * frame.matrix();
     let matrices: Vec<DMat4> = stream.vectors().iter().map(fold).collect();
@@ -153,8 +153,8 @@ fn fold_into_skin(skin: &mut Skin, frame: &Frame, rounds: bool) {
         })
     };
     stream.set(if rounds {
-        on_lattices(Shape::Mat4, &values, exponent)
+        on_lattices(AccessorType::Mat4, &values, exponent)
     } else {
-        Stream::from_floats(Shape::Mat4, &values)
+        Stream::from_floats(AccessorType::Mat4, &values)
     });
 }

@@ -54,7 +54,7 @@ fn widen(geometry: &mut Geometry) {
     for (index, (attribute, stream)) in geometry.streams_mut().enumerate() {
         let in_target = index >= base_streams;
         if attribute.is_quantized_as(stream.format(), in_target) {
-            let width = stream.format().shape.width();
+            let width = stream.format().accessor_type.width();
             let is_direction = !in_target && matches!(attribute, Attribute::Normal | Attribute::Tangent);
             stream.edit_values(|values| {
                 values

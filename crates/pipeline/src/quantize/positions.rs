@@ -8,7 +8,7 @@ use foldhash::HashSet;
 use glam::{DVec3, Vec3};
 use gltfpack_core::{VertexStream, weld};
 use gltfpack_document::{
-    Attribute, Component, Document, Format, Geometry, Id, Mesh, Pin, Primitive, Shape, Stream, shortest_single,
+    AccessorType, Attribute, Component, Document, Format, Geometry, Id, Mesh, Pin, Primitive, Stream, shortest_single,
 };
 use rayon::prelude::*;
 
@@ -276,7 +276,8 @@ impl PositionPlan {
     }
 
     fn in_steps(&self, source: &Stream, origin: DVec3, step: f64) -> Stream {
-        let format = Format { component: Component::U16, shape: Shape::Vec3, normalized: self.normalized };
+        let format =
+            Format { component: Component::U16, accessor_type: AccessorType::Vec3, normalized: self.normalized };
         let per_unit = step.recip();
         convert(source, format, |position| {
             let steps = (Vec3::from_slice(position).as_dvec3() - origin) * per_unit + 0.5;
@@ -290,14 +291,18 @@ impl PositionPlan {
         let reach =
             (f64::from(source.values().iter().fold(0f32, |reach, value| reach.max(value.abs()))) / step).round();
         if self.normalized || reach > i16::MAX.into() {
-            let (scale, format) = (self.scale(step), Format::float(Shape::Vec3));
+            let (scale, format) = (self.scale(step), Format::float(AccessorType::Vec3));
             let scaled =
                 convert(source, format, |delta| (Vec3::from_slice(delta).as_dvec3() / scale).as_vec3().to_array());
             on_lattice(&scaled, exponent_below(step / scale))
         } else if reach > i8::MAX.into() {
-            convert(source, Format::plain(Component::I16, Shape::Vec3), |delta| steps(delta).map(|value| value as i16))
+            convert(source, Format::plain(Component::I16, AccessorType::Vec3), |delta| {
+                steps(delta).map(|value| value as i16)
+            })
         } else {
-            convert(source, Format::plain(Component::I8, Shape::Vec3), |delta| steps(delta).map(|value| value as i8))
+            convert(source, Format::plain(Component::I8, AccessorType::Vec3), |delta| {
+                steps(delta).map(|value| value as i8)
+            })
         }
     }
 }

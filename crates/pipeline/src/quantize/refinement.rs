@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 use glam::DVec3;
-use gltfpack_document::{Shape, Stream};
+use gltfpack_document::{AccessorType, Stream};
 
 use super::encode::{exponent_below, on_lattices};
 use super::layers::Layer;
@@ -61,10 +61,10 @@ pub(super) fn round(source: &Stream, extra_bits: &[u8], origin: DVec3, step: f64
     let values = Vec::from_iter(source.values().iter().zip(extra_bits).enumerate().map(rounded));
     let exponent = exponent_below(step / unit);
     if 2f64.powi(exponent) != step / unit {
-        return Stream::from_floats(Shape::Vec3, &values);
+        return Stream::from_floats(AccessorType::Vec3, &values);
     }
     // The codec works on bytes. With the fractions in a byte of their own, whole steps cost what integers do.
-    on_lattices(Shape::Vec3, &values, |at, _| exponent - i32::from(extra_bits[at].max(8)))
+    on_lattices(AccessorType::Vec3, &values, |at, _| exponent - i32::from(extra_bits[at].max(8)))
 }
 
 /// Whether a stored coordinate could be a refined one on a grid of integers.

@@ -2,7 +2,7 @@
 
 use glam::{DVec2, Vec2};
 use gltfpack_document::extensions::TEXTURE_TRANSFORM;
-use gltfpack_document::{Attribute, Component, Document, Format, Geometry, Id, Mesh, Shape, shortest_single};
+use gltfpack_document::{AccessorType, Attribute, Component, Document, Format, Geometry, Id, Mesh, shortest_single};
 
 use super::clamp_bits;
 use super::encode::{convert, exponent_below, on_lattice, on_lattices};
@@ -97,14 +97,14 @@ impl UvPlan {
                     Grid::Real { exponent, texels: None } => stream.set(on_lattice(stream, exponent)),
                     Grid::Real { exponent, texels: Some(texels) } => {
                         let exponent = |at: usize, value: f32| texels.exponent_for(at % 2, value.into(), exponent);
-                        stream.set(on_lattices(Shape::Vec2, &stream.values(), exponent));
+                        stream.set(on_lattices(AccessorType::Vec2, &stream.values(), exponent));
                     }
                     Grid::Integer { origin, step, texels } => {
                         let steps = |uv: &[f32]| {
                             let uv = Vec2::from_slice(uv).as_dvec2();
                             (texels.map_or(uv, |texels| texels.keep_in_texel(uv, step)) - origin) / step + 0.5
                         };
-                        let format = Format::normalized(Component::U16, Shape::Vec2);
+                        let format = Format::normalized(Component::U16, AccessorType::Vec2);
                         stream.set(convert(stream, format, |uv| steps(uv).to_array().map(|steps| steps as u16)));
                     }
                 }

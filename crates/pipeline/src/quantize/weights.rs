@@ -1,6 +1,6 @@
 //! Skin weights.
 
-use gltfpack_document::{Component, Format, Geometry, Shape};
+use gltfpack_document::{AccessorType, Component, Format, Geometry};
 
 use crate::mesh::Influences;
 
@@ -15,9 +15,10 @@ pub(super) fn quantize(geometry: &mut Geometry) {
     }
     // A viewer that reads one set of several normalizes it in place, for which bytes are too coarse.
     if influences.vertices().any(|vertex| vertex.get(4).is_some_and(|(_, weight)| *weight > 0.0)) {
-        influences.write(geometry, Format::normalized(Component::U16, Shape::Vec4), |weight| weight as u16 * 257);
+        influences
+            .write(geometry, Format::normalized(Component::U16, AccessorType::Vec4), |weight| weight as u16 * 257);
     } else {
-        influences.write(geometry, Format::normalized(Component::U8, Shape::Vec4), |weight| weight as u8);
+        influences.write(geometry, Format::normalized(Component::U8, AccessorType::Vec4), |weight| weight as u8);
     }
 }
 

@@ -23,7 +23,7 @@ const MAX_AREA: f64 = 4e6;
 /// The longest side of the scene has `resolution` voxels, and all meshes get voxels of that size as far as they can.
 pub(crate) fn run(document: &mut Document, resolution: u32, rulings: &Rulings, report: &mut Report) -> Result<()> {
     if !RESOLUTIONS.contains(&resolution) {
-        return Err(Error::new("remeshing takes 4 to 256 voxels along a side"));
+        return Err(Error::input("remeshing takes 4 to 256 voxels along a side"));
     }
     let looks = Looks::read(document, report);
     let source = |id: Id<Mesh>| {
@@ -39,7 +39,7 @@ pub(crate) fn run(document: &mut Document, resolution: u32, rulings: &Rulings, r
         } else {
             format!("try --remesh {advice}")
         };
-        return Err(Error::new(format_args!(
+        return Err(Error::input(format_args!(
             "its surface covers {area:.0} voxels, and remeshing takes {MAX_AREA}; {advice}"
         )));
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use glam::{DVec4, Vec4};
 use gltfpack_core::remesh::Remeshed;
 use gltfpack_core::{VertexStream, shading, weld};
-use gltfpack_document::{Attribute, Attributes, Component, Format, Geometry, Material, Shape, Stream};
+use gltfpack_document::{AccessorType, Attribute, Attributes, Component, Format, Geometry, Material, Stream};
 use serde_json::json;
 
 use super::source::{Source, Spot, Values};
@@ -22,11 +22,14 @@ pub(super) fn geometry(shell: &Remeshed, source: &Source) -> Geometry {
         spots.iter().map(|spot| values[spot.part].as_ref().map_or(Vec4::ZERO, |values| pick(values, spot))).collect()
     };
     let triples = |values: Vec<Vec4>| {
-        Stream::from_floats(Shape::Vec3, &Vec::from_iter(values.iter().flat_map(|value| value.truncate().to_array())))
+        Stream::from_floats(
+            AccessorType::Vec3,
+            &Vec::from_iter(values.iter().flat_map(|value| value.truncate().to_array())),
+        )
     };
 
     let mut attributes = Attributes::from([
-        (Attribute::Position, Stream::from_floats(Shape::Vec3, shell.positions.as_flattened())),
+        (Attribute::Position, Stream::from_floats(AccessorType::Vec3, shell.positions.as_flattened())),
         (Attribute::Color(0), triples(shell.colors.iter().map(|&color| color.into()).collect())),
     ]);
     let all = source.parts.iter().flat_map(|part| part.geometry.attributes.keys());
@@ -37,9 +40,9 @@ pub(super) fn geometry(shell: &Remeshed, source: &Source) -> Geometry {
         let stream = match attribute {
             Attribute::Joints(_) => {
                 let joints: Vec<[u16; 4]> = values.map(|joints| joints.map(|joint| joint as u16)).collect();
-                Stream::from_slice(Format::plain(Component::U16, Shape::Vec4), &joints)
+                Stream::from_slice(Format::plain(Component::U16, AccessorType::Vec4), &joints)
             }
-            _ => Stream::from_floats(Shape::Vec4, &Vec::from_iter(values.flatten())),
+            _ => Stream::from_floats(AccessorType::Vec4, &Vec::from_iter(values.flatten())),
         };
         attributes.insert(attribute.clone(), stream);
     }
@@ -66,7 +69,7 @@ fn add_normals(geometry: &mut Geometry, shell: &Remeshed) {
     let corners = weld::exact(&[VertexStream::new(&shell.indices), VertexStream::new(&normals)]);
     let vertices = corners.apply_to_vertices(&shell.indices);
     geometry.streams_mut().for_each(|(_, stream)| stream.select(&vertices));
-    let normals = Stream::from_floats(Shape::Vec3, corners.apply_to_vertices(&normals).as_flattened());
+    let normals = Stream::from_floats(AccessorType::Vec3, corners.apply_to_vertices(&normals).as_flattened());
     geometry.attributes.insert(Attribute::Normal, normals);
     geometry.indices = Some(Stream::from_indices(corners.table().to_vec()));
 }

@@ -96,7 +96,7 @@ impl<'a> Source<'a> {
 
 impl<'a> Values<'a> {
     pub(super) fn of(stream: &'a Stream) -> Self {
-        Self { floats: stream.values(), width: stream.format().shape.width() }
+        Self { floats: stream.values(), width: stream.format().accessor_type.width() }
     }
 
     /// Components that the stream lacks are one.

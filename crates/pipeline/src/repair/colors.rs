@@ -113,14 +113,14 @@ fn raise_factors(document: &mut Document, is_flawed: impl Fn(&Primitive) -> bool
 /// The greatest value in each colour channel, and at least 1. Alpha takes no gain, since other colours may lack it.
 fn peak(colors: &Stream) -> Vec4 {
     let mut peak = [1.0f32; 4];
-    for color in colors.values().chunks_exact(colors.format().shape.width()) {
+    for color in colors.values().chunks_exact(colors.format().accessor_type.width()) {
         peak[..3].iter_mut().zip(color).for_each(|(peak, &value)| *peak = peak.max(value));
     }
     peak.into()
 }
 
 fn divide(colors: &mut Stream, gain: [f32; 4]) {
-    let width = colors.format().shape.width();
+    let width = colors.format().accessor_type.width();
     colors.edit_values(|values| {
         values.iter_mut().zip(gain[..width].iter().cycle()).for_each(|(value, gain)| *value /= gain);
     });

@@ -1,6 +1,6 @@
 //! Custom attributes with values that glTF forbids: 32-bit integers, NaN and infinity.
 
-use gltfpack_document::{Attribute, Component, Format, Geometry, Shape, Stream};
+use gltfpack_document::{AccessorType, Attribute, Component, Format, Geometry, Stream};
 
 use crate::mesh::has_non_finite;
 
@@ -38,14 +38,14 @@ pub(super) fn split_integers(geometry: &mut Geometry) -> bool {
 /// `take` gives the bits of a value of the 16-bit type `component`.
 fn half(stream: &Stream, component: Component, take: fn(u32) -> u16) -> Stream {
     let halves = stream.indices().iter().copied().map(take);
-    match stream.format().shape {
+    match stream.format().accessor_type {
         // Its columns would need padding in 16 bits.
-        Shape::Mat3 => {
+        AccessorType::Mat3 => {
             let value = |bits: u16| if component.is_unsigned() { f32::from(bits) } else { bits.cast_signed().into() };
-            Stream::from_floats(Shape::Mat3, &Vec::from_iter(halves.map(value)))
+            Stream::from_floats(AccessorType::Mat3, &Vec::from_iter(halves.map(value)))
         }
-        shape => {
-            let format = Format::plain(component, shape);
+        accessor_type => {
+            let format = Format::plain(component, accessor_type);
             Stream::new(format, format.size(), bytemuck::cast_slice(&Vec::from_iter(halves)).into())
         }
     }

@@ -17,7 +17,7 @@ pub(crate) const INVALID_KEPT: &str = "invalid-kept";
 /// An invalid output is written only for those who ask for one.
 pub(crate) fn refuse_invalid(keep: &Keep, report: &Report) -> Result<()> {
     match report.warnings.iter().find(|warning| warning.code == INVALID_KEPT && !keep.invalid) {
-        Some(flaw) => Err(Error::new(format_args!("{}; --keep-invalid passes that through", flaw.message))),
+        Some(flaw) => Err(Error::input(format_args!("{}; --keep-invalid passes that through", flaw.message))),
         None => Ok(()),
     }
 }

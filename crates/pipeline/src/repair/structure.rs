@@ -5,8 +5,8 @@ use std::fmt::Display;
 
 use glam::{DVec4, Vec4};
 use gltfpack_document::{
-    Attribute, Bytes, Channel, Curve, Document, Format, Geometry, ImageFormat, Instances, Meta, Mode, Owner, PerObject,
-    Pin, Primitive, Property, Shape, Stream,
+    AccessorType, AnimationSampler, Attribute, Bytes, Channel, Document, Format, Geometry, ImageFormat, Instances,
+    Meta, Mode, Owner, PerObject, Pin, Primitive, Property, Stream,
 };
 
 use super::{INVALID_KEPT, custom};
@@ -87,7 +87,7 @@ pub(crate) fn empty_meshes(document: &mut Document, report: &mut Report) {
 fn collapse(geometry: &mut Geometry) {
     let zeros = |format: Format| Stream::new(format, format.size(), Bytes::zeroed(3 * format.size()));
     geometry.streams_mut().for_each(|(_, stream)| stream.set(zeros(stream.format())));
-    geometry.attributes.entry(Attribute::Position).or_insert_with(|| zeros(Format::float(Shape::Vec3)));
+    geometry.attributes.entry(Attribute::Position).or_insert_with(|| zeros(Format::float(AccessorType::Vec3)));
     (geometry.mode, geometry.indices) = (Mode::Triangles, Some(Stream::from_indices(vec![0, 1, 2])));
 }
 
@@ -99,16 +99,16 @@ pub(crate) fn animations(document: &mut Document, keep: &Keep, report: &mut Repo
             report.warnings.add("empty-animation", format_args!("{id} has no channels; it got one without a target"));
             animation::remove_channels(clip, |_| false);
         }
-        for curve in clip.curves.iter_mut().filter(|curve| !keep.data && has_non_finite(&curve.values)) {
-            let keys = curve.times.count();
-            curve.values.edit_values(|values| hold_last_value(values, values.len() / keys));
+        for sampler in clip.samplers.iter_mut().filter(|sampler| !keep.data && has_non_finite(&sampler.values)) {
+            let keys = sampler.times.count();
+            sampler.values.edit_values(|values| hold_last_value(values, values.len() / keys));
             report
                 .warnings
                 .add("keys-not-finite", format_args!("{id}: NaN or infinite keys took the value of a neighbour"));
         }
         let turns = clip.channels.iter().filter(|channel| channel.driven() == Property::Rotation);
-        for index in BTreeSet::from_iter(turns.map(|channel| channel.curve)) {
-            let Curve { values, interpolation, .. } = &mut clip.curves[index];
+        for index in BTreeSet::from_iter(turns.map(|channel| channel.sampler)) {
+            let AnimationSampler { values, interpolation, .. } = &mut clip.samplers[index];
             normalize_rotations(id, values, interpolation.values_per_key(), keep, report);
         }
     }
@@ -138,7 +138,8 @@ fn normalize_rotations(owner: impl Display, stream: &mut Stream, per_key: usize,
     /// The validator allows a little more.
     const TOLERANCE: f32 = 0.0075;
     let is_unit = |key: &[f32]| (Vec4::from_slice(key).length() - 1.0).abs() <= TOLERANCE;
-    if stream.format().shape != Shape::Vec4 || stream.values().chunks(4).skip(per_key / 2).step_by(per_key).all(is_unit)
+    if stream.format().accessor_type != AccessorType::Vec4
+        || stream.values().chunks(4).skip(per_key / 2).step_by(per_key).all(is_unit)
     {
         return;
     } else if keep.data {

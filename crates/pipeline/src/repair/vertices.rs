@@ -119,7 +119,7 @@ fn replace_non_finite(geometry: &mut Geometry) -> bool {
         if is_broken(attribute, stream) {
             // Zero is no change for a morph delta, and the repairs that follow derive directions and weights from it.
             let blends = index < base_streams && matches!(attribute, Attribute::TexCoord(_) | Attribute::Color(_));
-            let width = stream.format().shape.width();
+            let width = stream.format().accessor_type.width();
             stream.edit_values(|values| fill_holes(values, width, if blends { &triangles } else { &[] }, blends));
         }
     }

@@ -105,7 +105,7 @@ impl Anchors {
                 || morphs[id.index()]
                 || node.meta.pinned(Pin::IDENTITY | Pin::MESH_SPACE)
                 || primitives.iter().any(|primitive| !primitive.geometry.targets.is_empty())
-                || node.skin.is_some() && !primitives.iter().all(|primitive| primitive.geometry.is_bound());
+                || node.skin.is_some() && !primitives.iter().all(|primitive| primitive.geometry.is_skinned());
             !is_tied && shown[id.index()]
         };
         let place = |id: Id<Node>| {

@@ -66,7 +66,7 @@ pub(super) fn bake(
 fn check_growth(document: &Document, placements: &[Placement], limits: &InputLimits) -> Result<()> {
     let size = |Primitive { geometry, .. }: &Primitive| {
         let streams = geometry.streams().map(|(_, stream)| stream).chain(&geometry.indices);
-        streams.map(|stream| 4 * (stream.count() * stream.format().shape.width()) as u64).sum::<u64>()
+        streams.map(|stream| 4 * (stream.count() * stream.format().accessor_type.width()) as u64).sum::<u64>()
     };
     let sizes: Vec<u64> = document.meshes.iter().map(|mesh| mesh.primitives.iter().map(size).sum()).collect();
     // Every mesh may be joined within itself, placed or not.
@@ -109,7 +109,7 @@ fn kind(primitive: &Primitive) -> Option<impl Hash + Eq + Send> {
     let layout = geometry.streams().map(|(attribute, stream)| {
         // Other attributes can be converted to floats, but an id has to stay exact.
         let format = matches!(attribute, Attribute::Custom(_)).then_some(stream.format());
-        (attribute, stream.format().shape, format)
+        (attribute, stream.format().accessor_type, format)
     });
     let sizes = geometry.targets.iter().map(|target| target.len());
     (!meta.pinned(Pin::IDENTITY | Pin::DATA))

@@ -1,9 +1,9 @@
 //! Facts about the scene graph that several passes need.
 
 use glam::{DMat4, DVec3, Vec3};
-use gltfpack_document::extensions::LEVELS;
+use gltfpack_document::extensions::LOD;
 use gltfpack_document::{
-    Attribute, Curve, Document, Geometry, Hierarchy, Id, Mesh, Node, Property, Skin, Transform, Trs,
+    AnimationSampler, Attribute, Document, Geometry, Hierarchy, Id, Mesh, Node, Property, Skin, Transform, Trs,
 };
 
 use crate::support::Bounds;
@@ -27,7 +27,7 @@ pub(crate) fn shown(document: &Document, hierarchy: &Hierarchy) -> Vec<bool> {
 /// Each node that the source has levels for, with each of them.
 pub(crate) fn existing_levels(document: &Document) -> Vec<(Id<Node>, Id<Node>)> {
     let of_node = |(owner, node): (Id<Node>, &Node)| {
-        let ids = node.meta.extensions.get(LEVELS).and_then(|levels| levels["ids"].as_array()).into_iter().flatten();
+        let ids = node.meta.extensions.get(LOD).and_then(|levels| levels["ids"].as_array()).into_iter().flatten();
         let ids = ids.filter_map(|id| id.as_u64()).filter(|&id| id < document.nodes.len() as u64);
         Vec::from_iter(ids.map(|id| (owner, Id::new(id as usize))))
     };
@@ -80,12 +80,12 @@ pub(crate) fn extremes(document: &Document) -> Vec<Extremes> {
     };
     let mut extremes: Vec<Extremes> = document.nodes.iter().map(at_rest).collect();
     for clip in document.animations.iter() {
-        let mut paths: Vec<Option<Bounds>> = vec![None; clip.curves.len()];
+        let mut paths: Vec<Option<Bounds>> = vec![None; clip.samplers.len()];
         for channel in &clip.channels {
             let Some((node, property @ (Property::Translation | Property::Scale))) = channel.node_property() else {
                 continue;
             };
-            let path = paths[channel.curve].get_or_insert_with(|| key_bounds(&clip.curves[channel.curve]));
+            let path = paths[channel.sampler].get_or_insert_with(|| key_bounds(&clip.samplers[channel.sampler]));
             let own = &mut extremes[node.index()];
             match property {
                 Property::Scale => own.scale = own.scale.max(path.min.abs()).max(path.max.abs()),
@@ -96,8 +96,8 @@ pub(crate) fn extremes(document: &Document) -> Vec<Extremes> {
     extremes
 }
 
-fn key_bounds(curve: &Curve) -> Bounds {
-    let (elements, per_key) = (curve.values.vectors::<3>(), curve.interpolation.values_per_key());
+fn key_bounds(sampler: &AnimationSampler) -> Bounds {
+    let (elements, per_key) = (sampler.values.vectors::<3>(), sampler.interpolation.values_per_key());
     elements.iter().skip(per_key / 2).step_by(per_key).map(|&key| Bounds::at(Vec3::from(key).as_dvec3())).collect()
 }
 

@@ -24,7 +24,7 @@ pub(super) fn meet(
     let fail = |least: u64, why: &str| {
         let held =
             if fixed > 0 { format!(" ({fixed} are in meshes that rules or extensions hold)") } else { String::new() };
-        Error::new(format_args!(
+        Error::input(format_args!(
             "cannot meet a budget of {budget} triangles: {} are left{held}, since {why}",
             fixed + least
         ))

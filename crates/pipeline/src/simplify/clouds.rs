@@ -10,7 +10,8 @@ pub(super) fn thin_out(cloud: &mut Geometry, share: f32, levels: &[f32]) -> Vec<
     let thinned = |cloud: &Geometry, count: usize| {
         let positions = cloud.attributes[&Attribute::Position].vectors();
         let colors = cloud.attributes.get(&Attribute::Color(0));
-        let (values, width) = colors.map(|colors| (colors.values(), colors.format().shape.width())).unwrap_or_default();
+        let (values, width) =
+            colors.map(|colors| (colors.values(), colors.format().accessor_type.width())).unwrap_or_default();
         simplify::points::<u32>(&Vertices::new(&positions).with_attributes(&values, &[1.0; 4][..width]), count)
     };
     let (finest, mut current) = (part(cloud.vertex_count(), share), cloud.clone());

@@ -62,7 +62,7 @@ impl Job {
         let mut geometries: Vec<Geometry> =
             slots.iter().map(|&slot| std::mem::take(&mut self.geometries[slot])).collect();
         geometries.par_iter_mut().for_each(|geometry| weld::tidy(geometry, self.is_blended));
-        let deforms = geometries.iter().any(|geometry| geometry.is_bound() || !geometry.targets.is_empty());
+        let deforms = geometries.iter().any(|geometry| geometry.is_skinned() || !geometry.targets.is_empty());
         let mut settings = Options::default();
         (settings.update, settings.lock_border, settings.keep_order) =
             (options.update, options.lock_borders, self.is_blended);

@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 use foldhash::HashMap;
-use gltfpack_document::extensions::LEVELS;
+use gltfpack_document::extensions::LOD;
 use gltfpack_document::{Channel, Document, Geometry, Id, Mesh, Meta, Mode, Node, Pin, Primitive, Stream};
 use serde_json::{Value, json};
 
@@ -130,7 +130,7 @@ fn attach(document: &mut Document, holder: Id<Node>, chain: &Chain) -> Vec<Id<No
     };
     let nodes: Vec<Id<Node>> = (1..).zip(&chain.meshes).map(add).collect();
     let meta = &mut document.nodes[holder].meta;
-    meta.extensions.insert(LEVELS.to_owned(), json!({ "ids": Vec::from_iter(nodes.iter().map(|node| node.index())) }));
+    meta.extensions.insert(LOD.to_owned(), json!({ "ids": Vec::from_iter(nodes.iter().map(|node| node.index())) }));
     if let Value::Object(extras) = &mut **meta.extras.get_or_insert_with(|| Box::new(json!({}))) {
         extras.insert(COVERAGE.to_owned(), json!(chain.coverages));
     }

@@ -79,7 +79,7 @@ impl Signals {
         for column in self.columns.iter().filter(|column| column.weights[number] > 0.0) {
             let Signal::Attribute(attribute) = &column.signal else { continue };
             let Some(stream) = geometry.attributes.get_mut(attribute) else { continue };
-            let width = stream.format().shape.width();
+            let width = stream.format().accessor_type.width();
             stream.edit_values(|values| {
                 for (vertex, row) in rows.clone() {
                     let (own, new) = (&mut values[vertex * width..][..width], &row[column.start..]);
@@ -108,9 +108,9 @@ impl Signal {
                     Attribute::Color(_) => COLOR_WEIGHT,
                     _ => UV_SHARE * uv_weight(indices, &stream.vectors(), target as usize),
                 };
-                (stream.format().shape.width(), weight)
+                (stream.format().accessor_type.width(), weight)
             }
-            Self::Skin => geometry.is_bound().then_some((4, SKIN_WEIGHT))?,
+            Self::Skin => geometry.is_skinned().then_some((4, SKIN_WEIGHT))?,
             // A delta is a distance already, so the weight undoes the width of the patch.
             Self::Morph(slot) => {
                 (3, morphs(geometry, *slot).next().map(|_| (target.max(1.0) / area(geometry, indices)).sqrt())?)
@@ -123,7 +123,7 @@ impl Signal {
         match self {
             Self::Attribute(attribute) => {
                 let stream = &geometry.attributes[attribute];
-                cells.zip(stream.values().par_chunks_exact(stream.format().shape.width())).for_each(
+                cells.zip(stream.values().par_chunks_exact(stream.format().accessor_type.width())).for_each(
                     |(cell, values)| {
                         cell.iter_mut().zip(values).for_each(|(cell, value)| *cell = value * weight);
                     },

@@ -41,7 +41,7 @@ fn look_alikes(geometry: &Geometry) -> Option<gltfpack_core::Remap> {
     let (mut rounded, mut exact) = (Vec::new(), Vec::new());
     for (attribute, stream) in geometry.streams().skip(1) {
         match tolerance(attribute) {
-            Some(tolerance) => rounded.push((stream.values(), stream.format().shape.width(), tolerance)),
+            Some(tolerance) => rounded.push((stream.values(), stream.format().accessor_type.width(), tolerance)),
             None => exact.push((&stream.bytes()[..], stream.stride())),
         }
     }

@@ -76,7 +76,7 @@ pub(crate) fn decode_slots(
     let mut decoded = HashMap::default();
     for (group, pixels) in groups.iter().zip(made) {
         let subject = || uses::subject(document, group[0].image, group[0].found.slot);
-        let pixels = Arc::new(pixels.map_err(|error| Error::new(format_args!("{} {error}", subject())))?);
+        let pixels = Arc::new(pixels.map_err(|error| Error::input(format_args!("{} {error}", subject())))?);
         decoded.extend(group.iter().filter_map(|&Order { found, image, .. }| {
             let ((material, slot), name) = (found.slot?, uses::label(&document.images[image]).map(str::to_owned));
             Some(((material, slot.path), Decoded { pixels: pixels.clone(), wrap: found.usage.wrap, name }))

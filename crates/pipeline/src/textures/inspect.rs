@@ -47,7 +47,7 @@ pub(crate) fn check_sides(document: &Document, limit: u32) -> Result<()> {
     let size = |image: &Image| Some(Header::read(image.bytes()?).ok()?.size);
     let sizes: Vec<_> = document.images.par_iter().map(size).collect();
     match document.images.ids().zip(sizes).find_map(|(id, size)| Some((id, size.filter(|[x, y]| *x.max(y) > limit)?))) {
-        Some((id, [width, height])) => Err(Error::new(format_args!(
+        Some((id, [width, height])) => Err(Error::input(format_args!(
             "{} is {width} by {height} pixels, and --max-image-side allows {limit}",
             subject(document, id, None)
         ))),
@@ -78,7 +78,7 @@ pub(super) fn images(
         let message = format!("{} {problem}", subject(document, id, slot));
         // An extension that we cannot read may have a kind of its own.
         if !options.keep_bad && (slot.is_some() || image.bytes().is_none()) {
-            return Err(Error::new(format_args!("{message}; --keep-bad-images passes it through")));
+            return Err(Error::input(format_args!("{message}; --keep-bad-images passes it through")));
         }
         report.warnings.add("bad-image", format_args!("{message}; kept as it is"));
         bad.insert(id);

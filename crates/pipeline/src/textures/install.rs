@@ -64,7 +64,7 @@ impl Made {
             return source;
         }
         let mut image = document.images[source].clone();
-        image.replace(self.bytes.clone(), self.codec.ending());
+        image.replace(self.bytes.clone(), self.codec.file_extension());
         if !taken.insert(source) {
             return document.images.add(Image { view: None, ..image });
         }

@@ -69,7 +69,7 @@ impl Job {
                 let shortfall = Some(format!("{} {error}, so it is stored without loss", self.subject));
                 return Ok(Made { shortfall, ..self.without_loss().run(cache)? });
             }
-            Some(Err(error)) => return Err(Error::new(format_args!("{} {error}", self.subject))),
+            Some(Err(error)) => return Err(Error::input(format_args!("{} {error}", self.subject))),
         };
         let bytes = file.unwrap_or_else(|| self.source.bytes.clone());
         Ok(Made { source: self.source.bytes, bytes, codec, psnr, name: self.name, shortfall: None })

@@ -145,11 +145,11 @@ fn parse_change(setting: Setting) -> Result<Change, Error> {
         ("scale", _) => number(0.0, 1.0).map(Change::Scale),
         ("limit", _) => match value.parse() {
             Ok(side) => Ok(Change::Limit((side > 0).then_some(side))),
-            Err(_) => Err(Error::new("limit takes a whole number, as in limit=1024")),
+            Err(_) => Err(Error::input("limit takes a whole number, as in limit=1024")),
         },
         _ => Codec::ALL.into_iter().find(|codec| codec.name() == text).map(Change::Codec).ok_or_else(|| {
             let (codecs, others) = (Codec::ALL.map(Codec::name).join(", "), "quality=N, psnr=DB, scale=R, limit=N");
-            Error::new(format_args!("{text:?} is none of {codecs}, keep, pow2, flip, {others}"))
+            Error::input(format_args!("{text:?} is none of {codecs}, keep, pow2, flip, {others}"))
         }),
     }
 }

@@ -3,8 +3,8 @@
 use foldhash::HashSet;
 use gltfpack_document::extensions::{CORE_MATERIAL, Shading, TextureClass, TextureSlot};
 use gltfpack_document::{
-    AlphaMode, Attribute, Document, Error, Id, Image, ImageData, Material, Mesh, Mode, Pin, Primitive, Result, Sampler,
-    Shape, Stream, Texture,
+    AccessorType, AlphaMode, Attribute, Document, Error, Id, Image, ImageData, Material, Mesh, Mode, Pin, Primitive,
+    Result, Sampler, Stream, Texture,
 };
 use gltfpack_texture::{Pixels, encode_png, srgb_from_linear};
 use serde_json::json;
@@ -116,7 +116,7 @@ fn merge(document: &mut Document, members: &[Member]) -> Result<()> {
         let row = (0..columns * CELL).map(|x| members[(x / CELL).min(members.len() - 1)].swatch[layer]);
         let png =
             encode_png(&Pixels::new([columns * CELL, CELL].map(|side| side as u32), Vec::from_iter(row).repeat(CELL)));
-        let png = png.map_err(|error| Error::new(format_args!("the palette {error}")))?;
+        let png = png.map_err(|error| Error::input(format_args!("the palette {error}")))?;
         let source = Some(document.images.add(Image::new(ImageData::Bytes(png[..].into()))));
         let texture = document.textures.add(Texture { source, sampler, ..Texture::default() });
         holder.insert(slot.name().to_owned(), json!({ "index": texture.index(), "texCoord": uv_set }));
@@ -132,8 +132,8 @@ fn merge(document: &mut Document, members: &[Member]) -> Result<()> {
         let uv = [(cell as f32 + 0.5) / columns as f32, 0.5];
         for &(mesh, index) in &member.places {
             let primitive = &mut document.meshes[mesh].primitives[index];
-            let uvs =
-                is_textured.then(|| Stream::from_floats(Shape::Vec2, &uv.repeat(primitive.geometry.vertex_count())));
+            let uvs = is_textured
+                .then(|| Stream::from_floats(AccessorType::Vec2, &uv.repeat(primitive.geometry.vertex_count())));
             primitive.geometry.attributes.extend(uvs.map(|uvs| (Attribute::TexCoord(uv_set), uvs)));
             primitive.material = Some(merged);
         }

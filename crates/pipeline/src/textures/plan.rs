@@ -125,7 +125,7 @@ impl Planner<'_> {
         }
         let has = |test: &dyn Fn(Codec) -> bool| found.sources.iter().any(|id| test(self.contents[id].header.codec));
         // A source that is lossy already stays as it is, unless a viewer of the asked format might not read it.
-        let is_readable = |own: Codec, codec: Codec| own.is_plain() || own.ending() == codec.ending();
+        let is_readable = |own: Codec, codec: Codec| own.is_plain() || own.file_extension() == codec.file_extension();
         let codec = match asked.codec {
             Some(Codec::Webp | Codec::LosslessWebp) if has(&Codec::is_lossless) => Some(Codec::LosslessWebp),
             Some(codec) if codec.is_lossless() => Some(codec),

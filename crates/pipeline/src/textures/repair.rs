@@ -25,6 +25,6 @@ pub(super) fn containers(document: &mut Document, options: &TextureOptions, repo
         } else {
             continue;
         };
-        document.images[id].replace(repaired[..].into(), format.ending());
+        document.images[id].replace(repaired[..].into(), format.file_extension());
     }
 }

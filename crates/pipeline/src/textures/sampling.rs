@@ -25,7 +25,7 @@ impl Sampling {
 
     pub(crate) fn decode(&self, document: &Document) -> Result<Pixels> {
         let problem = |text: &dyn std::fmt::Display| {
-            Error::new(format_args!("{} {text}", uses::subject(document, self.image, None)))
+            Error::input(format_args!("{} {text}", uses::subject(document, self.image, None)))
         };
         let bytes = document.images[self.image].bytes().ok_or_else(|| problem(&"could not be read"))?;
         texture::decode(bytes).map_err(|error| problem(&error))

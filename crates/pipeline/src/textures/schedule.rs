@@ -34,7 +34,7 @@ impl<'a> Scheduler<'a> {
         };
         let limit = self.packer.memory.limit();
         if memory > limit.max(*memory::TOTAL) {
-            return Err(Error::new(needs("this machine has", *memory::TOTAL)));
+            return Err(Error::input(needs("this machine has", *memory::TOTAL)));
         } else if memory > limit {
             report.warnings.add("memory-limit", needs("the memory limit is", limit));
         }

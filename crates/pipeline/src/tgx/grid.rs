@@ -42,7 +42,7 @@ impl Grid {
         } else if (max - min).is_finite() && (max + min).is_finite() && positions().all(Vec3::is_finite) {
             Ok(Self { min, max })
         } else {
-            Err(Error::new("its positions in the world are too large for the floats of a TGX mesh"))
+            Err(Error::input("its positions in the world are too large for the floats of a TGX mesh"))
         }
     }
 

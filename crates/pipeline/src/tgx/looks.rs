@@ -1,7 +1,7 @@
 //! Materials, in the terms of TGX: one colour or texture under Phong lighting.
 
 use glam::{DAffine2, DVec2, Vec2, Vec3};
-use gltfpack_document::extensions::LEVELS;
+use gltfpack_document::extensions::LOD;
 use gltfpack_document::{AlphaMode, Document, Id, Material, Result, TextureUse};
 use gltfpack_texture::Wrap;
 
@@ -95,7 +95,7 @@ pub(super) fn read(
     packer: &Packer,
     report: &mut Report,
 ) -> Result<Vec<Look>> {
-    document.materials.iter_mut().for_each(|material| _ = material.meta.extensions.shift_remove(LEVELS));
+    document.materials.iter_mut().for_each(|material| _ = material.meta.extensions.shift_remove(LOD));
     let reached = scene::reached(document);
     let phongs: Vec<Phong> = document.materials.iter().map(Phong::of).collect();
     for (id, material) in document.materials.entries_mut().filter(|&(id, _)| reached[id]) {

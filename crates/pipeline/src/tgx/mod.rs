@@ -135,7 +135,7 @@ fn within_budget(
             }
             let shortfall = || {
                 let why = "double-sided triangles count twice, and those that cross tiles of a texture are cut";
-                Error::new(format_args!("cannot meet a budget of {budget} triangles: {stored} are left, since {why}"))
+                Error::input(format_args!("cannot meet a budget of {budget} triangles: {stored} are left, since {why}"))
             };
             if attempts == BUDGET_ATTEMPTS {
                 return Err(shortfall());
@@ -164,9 +164,9 @@ fn warn_of_collapse(surfaces: &[Surface], grid: &Grid, report: &mut Report) {
 
 fn too_large(meshlets: impl Display) -> Error {
     let advice = "--triangle-budget N makes it smaller";
-    Error::new(format_args!("it needs {meshlets} meshlets, and a TGX mesh holds {MAX_MESHLETS}; {advice}"))
+    Error::input(format_args!("it needs {meshlets} meshlets, and a TGX mesh holds {MAX_MESHLETS}; {advice}"))
 }
 
 fn nothing_to_draw() -> Error {
-    Error::new("its default scene shows no triangles, and a TGX mesh holds nothing else")
+    Error::input("its default scene shows no triangles, and a TGX mesh holds nothing else")
 }

@@ -88,7 +88,7 @@ pub(super) fn assign(
         }));
     }
     if paints.materials.len() > MAX_MATERIALS {
-        return Err(Error::new(format_args!(
+        return Err(Error::input(format_args!(
             "it has {} different materials, and a TGX mesh holds {MAX_MATERIALS}; --palette merges those that differ \
              only in colour, and --triangle-budget N may drop the smallest parts",
             paints.materials.len()

@@ -23,7 +23,7 @@ pub(super) fn bake(document: &mut Document) {
         // Joints put their vertices into the world themselves, so those move to a root of their own.
         if let Some(skin) = skin {
             let joints: Vec<DMat4> = scene::bind_matrices(&document.skins[skin], &world).collect();
-            let mut primitives = Vec::from_iter(posed.primitives.extract_if(.., |own| own.geometry.is_bound()));
+            let mut primitives = Vec::from_iter(posed.primitives.extract_if(.., |own| own.geometry.is_skinned()));
             for primitive in &mut primitives {
                 bend(&mut primitive.geometry, &joints, world[id.index()].determinant() < 0.0);
             }
@@ -41,7 +41,7 @@ fn morph(geometry: &mut Geometry, weights: &[f64]) {
     for (target, &weight) in geometry.targets.iter().zip(weights).filter(|(_, weight)| **weight != 0.0) {
         for (attribute, deltas) in target {
             let Some(stream) = geometry.attributes.get_mut(attribute) else { continue };
-            let [width, delta_width] = [&*stream, deltas].map(|stream| stream.format().shape.width());
+            let [width, delta_width] = [&*stream, deltas].map(|stream| stream.format().accessor_type.width());
             stream.edit_values(|values| {
                 for (element, delta) in values.chunks_mut(width).zip(deltas.values().chunks(delta_width)) {
                     element.iter_mut().zip(delta).for_each(|(value, delta)| *value += weight as f32 * delta);

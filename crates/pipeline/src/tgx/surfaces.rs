@@ -98,7 +98,7 @@ fn place(geometry: &Geometry, matrix: &DMat4, mapping: Option<&Mapping>, triangl
     let get = |attribute: Attribute| geometry.attributes.get(&attribute);
     let normals = get(Attribute::Normal).map(|stream| stream.vectors::<3>());
     let uvs = mapping.and_then(|mapping| get(Attribute::TexCoord(mapping.uv_set))).map(|stream| stream.vectors::<2>());
-    let colors = get(Attribute::Color(0)).map(|stream| (stream.values(), stream.format().shape.width()));
+    let colors = get(Attribute::Color(0)).map(|stream| (stream.values(), stream.format().accessor_type.width()));
 
     let turn = pose::normal_matrix(matrix);
     let corner = |vertex: usize| Corner {

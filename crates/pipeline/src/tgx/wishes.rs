@@ -9,19 +9,19 @@ use crate::{Keep, Keys, Level, MeshletKind, Options, Quantization, Report, Textu
 pub(crate) fn check(options: &Options) -> Result<()> {
     let meshlets = options.meshlets.clone().unwrap_or_default();
     if !meshlets.are_valid() {
-        return Err(Error::new("the limits or the cone weight of meshlets are out of range"));
+        return Err(Error::input("the limits or the cone weight of meshlets are out of range"));
     }
     if options.simplify.remesh.is_some() {
-        return Err(Error::new("--remesh writes glTF; remesh into a GLB, and make the header from that"));
+        return Err(Error::input("--remesh writes glTF; remesh into a GLB, and make the header from that"));
     }
     if !options.simplify.levels.is_empty() || meshlets.cluster_lod {
         let advice = "write a header for each level, with -si or --triangle-budget";
-        return Err(Error::new(format_args!(
+        return Err(Error::input(format_args!(
             "a TGX mesh has no levels of detail for --lods or --cluster-lod; {advice}"
         )));
     }
     if options.size_budget.is_some() || options.checks.verify {
-        return Err(Error::new("--size-budget and --verify work on glTF, and not on a header"));
+        return Err(Error::input("--size-budget and --verify work on glTF, and not on a header"));
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ use gltfpack_core::{VertexStream, weld};
 use super::materials::Surface;
 use super::polygon;
 use super::statements::{ABSENT, Corner, Elements, Vertices};
-use crate::{Attribute, Format, Geometry, Mode, Shape, Stream};
+use crate::{AccessorType, Attribute, Format, Geometry, Mode, Stream};
 
 pub(super) fn build(
     vertices: &Vertices,
@@ -23,11 +23,13 @@ pub(super) fn build(
     let mut geometry = Geometry { mode, indices, ..Geometry::default() };
 
     let position = |vertex: usize| (vertices.positions[vertex] - origin).as_vec3().to_array();
-    geometry.attributes.insert(Attribute::Position, gather(&distinct, 0, Shape::Vec3, position));
+    geometry.attributes.insert(Attribute::Position, gather(&distinct, 0, AccessorType::Vec3, position));
     if !vertices.colors.is_empty() {
         let colors = match distinct.iter().all(|corner| vertices.colors[corner[0] as usize][3] == 1.0) {
-            true => gather::<3>(&distinct, 0, Shape::Vec3, |at| std::array::from_fn(|lane| vertices.colors[at][lane])),
-            false => gather(&distinct, 0, Shape::Vec4, |at| vertices.colors[at]),
+            true => gather::<3>(&distinct, 0, AccessorType::Vec3, |at| {
+                std::array::from_fn(|lane| vertices.colors[at][lane])
+            }),
+            false => gather(&distinct, 0, AccessorType::Vec4, |at| vertices.colors[at]),
         };
         geometry.attributes.insert(Attribute::Color(0), colors);
     }
@@ -38,7 +40,7 @@ pub(super) fn build(
             let uv = uv * surface.transform.scale + surface.transform.offset;
             [uv.x, 1.0 - uv.y]
         };
-        geometry.attributes.insert(Attribute::TexCoord(0), gather(&distinct, 1, Shape::Vec2, uv));
+        geometry.attributes.insert(Attribute::TexCoord(0), gather(&distinct, 1, AccessorType::Vec2, uv));
     }
     if distinct.iter().all(|corner| corner[2] != ABSENT) {
         // OBJ does not ask for unit length, so that is no flaw to warn of.
@@ -46,13 +48,18 @@ pub(super) fn build(
             let normal = vertices.normals.get(index).unwrap_or_else(|| &face_normals[index - vertices.normals.len()]);
             glam::Vec3::from(*normal).normalize_or_zero().to_array()
         };
-        geometry.attributes.insert(Attribute::Normal, gather(&distinct, 2, Shape::Vec3, normal));
+        geometry.attributes.insert(Attribute::Normal, gather(&distinct, 2, AccessorType::Vec3, normal));
     }
     geometry
 }
 
-fn gather<const N: usize>(corners: &[Corner], list: usize, shape: Shape, value: impl Fn(usize) -> [f32; N]) -> Stream {
-    Stream::build(Format::float(shape), corners.len(), |elements: &mut [[f32; N]]| {
+fn gather<const N: usize>(
+    corners: &[Corner],
+    list: usize,
+    accessor_type: AccessorType,
+    value: impl Fn(usize) -> [f32; N],
+) -> Stream {
+    Stream::build(Format::float(accessor_type), corners.len(), |elements: &mut [[f32; N]]| {
         elements.iter_mut().zip(corners).for_each(|(element, corner)| *element = value(corner[list] as usize));
     })
 }

@@ -101,7 +101,7 @@ impl<'a> Images<'a> {
         let outcome = match find(self.resolver, folder_of(map), &map.path, &map.place, warnings) {
             Ok((path, source)) => self.read(path, source),
             Err(error) if is_refusal(&error) => return Err(Error::at(&map.place, cannot_read(&map.path, &error))),
-            Err(error) => Err(Error::new(error)),
+            Err(error) => Err(Error::input(error)),
         };
         let outcome = outcome.map_err(|error| format!("{}: {}", map.place, cannot_read(&map.path, &error)));
         self.by_name.insert(name_of(map), outcome.clone());
@@ -112,11 +112,11 @@ impl<'a> Images<'a> {
         if let Some(&(_, known)) = self.by_source.get(&source.file()) {
             return Ok(known);
         }
-        let data = ImageData::Bytes(source.read_shared().map_err(Error::new)?);
+        let data = ImageData::Bytes(source.read_shared().map_err(Error::input)?);
         let mut image = Image { path: Some(path.clone()), is_on_disk: true, ..Image::new(data) };
         if image.format().is_none() {
             self.converted.admit(&image, &path)?;
-            images::convert_to_png(&mut image).map_err(Error::new)?;
+            images::convert_to_png(&mut image).map_err(Error::input)?;
         }
         self.by_source.insert(source.file(), (source, self.files.len()));
         self.files.push(image);

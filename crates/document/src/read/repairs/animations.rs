@@ -6,18 +6,18 @@ use super::nodes::target_count;
 use crate::extensions::ANIMATION_POINTER;
 use crate::read::ensure;
 use crate::{
-    Animation, Arena, Channel, Component, Curve, Document, Id, Interpolation, Mesh, Meta, Node, Property, Result,
-    Shape, Stream, Transform, Warnings,
+    AccessorType, Animation, AnimationSampler, Arena, Channel, Component, Document, Id, Interpolation, Mesh, Meta,
+    Node, Property, Result, Stream, Transform, Warnings,
 };
 
 pub(super) fn repair(document: &mut Document, warnings: &mut Warnings) -> Result<()> {
     for (id, clip) in document.animations.entries_mut() {
-        clip.curves.iter_mut().try_for_each(|curve| keys(id, curve, warnings))?;
+        clip.samplers.iter_mut().try_for_each(|sampler| keys(id, sampler, warnings))?;
         // Of two channels for one property, viewers show the later.
         let mut seen = HashSet::default();
         for channel in clip.channels.iter_mut().rev() {
-            let curve = &mut clip.curves[channel.curve];
-            let flaw = target(id, channel, curve, &mut document.nodes, &document.meshes)?;
+            let sampler = &mut clip.samplers[channel.sampler];
+            let flaw = target(id, channel, sampler, &mut document.nodes, &document.meshes)?;
             let pointer = channel.target.extensions.get(ANIMATION_POINTER).map(|json| json["pointer"].to_string());
             let key = match channel.node_property() {
                 Some((node, property)) => Some((Some(node), property)),
@@ -30,10 +30,15 @@ pub(super) fn repair(document: &mut Document, warnings: &mut Warnings) -> Result
                 // It stays, since it may be what gives the clip its length.
                 channel.target.extensions.shift_remove(ANIMATION_POINTER);
                 channel.node = None;
-                let times = curve.times.clone();
-                let values = Stream::from_floats(Shape::Scalar, &vec![0.0; times.count()]);
-                (channel.property, channel.curve) = (Property::Weights, clip.curves.len());
-                clip.curves.push(Curve { times, values, interpolation: Interpolation::Step, meta: Meta::default() });
+                let times = sampler.times.clone();
+                let values = Stream::from_floats(AccessorType::Scalar, &vec![0.0; times.count()]);
+                (channel.property, channel.sampler) = (Property::Weights, clip.samplers.len());
+                clip.samplers.push(AnimationSampler {
+                    times,
+                    values,
+                    interpolation: Interpolation::Step,
+                    meta: Meta::default(),
+                });
             }
         }
     }
@@ -44,7 +49,7 @@ pub(super) fn repair(document: &mut Document, warnings: &mut Warnings) -> Result
 fn target(
     id: Id<Animation>,
     channel: &mut Channel,
-    curve: &mut Curve,
+    sampler: &mut AnimationSampler,
     nodes: &mut Arena<Node>,
     meshes: &Arena<Mesh>,
 ) -> Result<Option<&'static str>> {
@@ -55,14 +60,14 @@ fn target(
         _ => return Ok(Some("has a broken animation pointer")),
     }
     let Some((node, property)) = channel.node_property() else { return Ok(None) };
-    let (node, format) = (&mut nodes[node], curve.values.format());
+    let (node, format) = (&mut nodes[node], sampler.values.format());
     let takes_fractions = matches!(property, Property::Rotation | Property::Weights);
     if format.component != Component::F32 && !(takes_fractions && format.normalized) {
-        curve.values.edit_values(|_| ());
+        sampler.values.edit_values(|_| ());
     }
     if property == Property::Weights {
         let targets = node.mesh.map_or(0, |mesh| target_count(&meshes[mesh]));
-        let per_key = curve.values.count() / (curve.times.count() * curve.interpolation.values_per_key());
+        let per_key = sampler.values.count() / (sampler.times.count() * sampler.interpolation.values_per_key());
         ensure(targets == 0 || targets == per_key, id, || {
             format!("has {per_key} weights for {targets} morph targets")
         })?;
@@ -76,46 +81,46 @@ fn is_json_pointer(text: &str) -> bool {
     text.starts_with('/') && text.split('~').skip(1).all(|rest| rest.starts_with(['0', '1']))
 }
 
-fn keys(id: Id<Animation>, curve: &mut Curve, warnings: &mut Warnings) -> Result<()> {
-    let times = curve.times.values();
+fn keys(id: Id<Animation>, sampler: &mut AnimationSampler, warnings: &mut Warnings) -> Result<()> {
+    let times = sampler.times.values();
     ensure(times.is_sorted(), id, || "the times of a sampler go backwards")?;
     let (is_rising, before_start) = (times.is_sorted_by(|a, b| a < b), times.partition_point(|&time| time < 0.0));
     if before_start > 0 {
         warnings.add("key-times", format_args!("{id}: its keys before time 0, which no viewer plays, were dropped"));
-        cut_at_zero(curve, before_start);
+        cut_at_zero(sampler, before_start);
     }
     if !is_rising {
         warnings.add("key-times", format_args!("{id}: keys at equal times were moved apart by the least step"));
-        let last = curve.times.edit_values(|times| {
+        let last = sampler.times.edit_values(|times| {
             (1..times.len()).for_each(|key| times[key] = times[key].max(times[key - 1].next_up()));
             times[times.len() - 1]
         });
         ensure(last.is_finite(), id, || "its times are too large")?;
     }
-    if curve.interpolation == Interpolation::CubicSpline && curve.times.count() == 1 {
-        let width = curve.values.count() as u32 / 3;
-        curve.values.select(&Vec::from_iter(width..2 * width));
-        curve.interpolation = Interpolation::Step;
+    if sampler.interpolation == Interpolation::CubicSpline && sampler.times.count() == 1 {
+        let width = sampler.values.count() as u32 / 3;
+        sampler.values.select(&Vec::from_iter(width..2 * width));
+        sampler.interpolation = Interpolation::Step;
     }
     Ok(())
 }
 
 /// The last key before time 0 moves there, with the value that a linear track has by then.
-fn cut_at_zero(curve: &mut Curve, before_start: usize) {
-    let (count, times) = (curve.times.count(), curve.times.values().into_owned());
+fn cut_at_zero(sampler: &mut AnimationSampler, before_start: usize) {
+    let (count, times) = (sampler.times.count(), sampler.times.values().into_owned());
     let first = before_start - usize::from(times.get(before_start) != Some(&0.0));
     let tail = |stream: &mut Stream| {
         let per_key = stream.count() / count;
         stream.select(&Vec::from_iter((first * per_key) as u32..stream.count() as u32));
     };
-    tail(&mut curve.times);
-    tail(&mut curve.values);
-    curve.times.edit_values(|times| times[0] = 0.0);
-    if let (Interpolation::Linear, &[start, end, ..]) = (curve.interpolation, &times[first..])
+    tail(&mut sampler.times);
+    tail(&mut sampler.values);
+    sampler.times.edit_values(|times| times[0] = 0.0);
+    if let (Interpolation::Linear, &[start, end, ..]) = (sampler.interpolation, &times[first..])
         && start < 0.0
     {
-        let is_rotation = curve.values.format().shape.width() == 4;
-        curve.values.edit_values(|values| {
+        let is_rotation = sampler.values.format().accessor_type.width() == 4;
+        sampler.values.edit_values(|values| {
             let (from, to) = values.split_at_mut(values.len() / (count - first));
             let is_opposed = is_rotation && from.iter().zip(&*to).map(|(a, b)| a * b).sum::<f32>() < 0.0;
             let sign = if is_opposed { -1.0 } else { 1.0 };

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use crate::read::ensure;
 use crate::{
-    Attribute, Attributes, Bytes, Component, Document, Format, Geometry, Owner, Result, Shape, Stream, Warnings,
+    AccessorType, Attribute, Attributes, Bytes, Component, Document, Format, Geometry, Owner, Result, Stream, Warnings,
 };
 
 /// The most that are filled in, which is more than viewers sample.
@@ -15,16 +15,16 @@ const MAX_UV_SETS: u32 = 8;
 /// Streams that are made once, since many primitives may share what they are made from.
 #[derive(Default)]
 struct Made {
-    zeros: HashMap<(Shape, usize), Stream>,
+    zeros: HashMap<(AccessorType, usize), Stream>,
     /// With the stream that each came from, which keeps its address from being used again.
     converted: HashMap<(usize, &'static str), (Stream, Stream)>,
 }
 
 impl Made {
-    fn zeros(&mut self, shape: Shape, count: usize) -> Stream {
-        let format = Format::float(shape);
+    fn zeros(&mut self, accessor_type: AccessorType, count: usize) -> Stream {
+        let format = Format::float(accessor_type);
         let make = || Stream::new(format, format.size(), Bytes::zeroed(count * format.size()));
-        self.zeros.entry((shape, count)).or_insert_with(make).clone()
+        self.zeros.entry((accessor_type, count)).or_insert_with(make).clone()
     }
 
     fn convert(&mut self, stream: &mut Stream, attribute: &Attribute) {
@@ -33,14 +33,14 @@ impl Made {
             let made = match attribute {
                 Attribute::Joints(_) => {
                     let joints = Vec::from_iter(values.iter().map(|&joint| joint as u16));
-                    Stream::from_slice(Format::plain(Component::U16, format.shape), joints.as_chunks::<4>().0)
+                    Stream::from_slice(Format::plain(Component::U16, format.accessor_type), joints.as_chunks::<4>().0)
                 }
                 // Integer colours above 1 come from an exporter that left out `normalized`.
                 Attribute::Color(_) if format.component.size() < 4 && values.iter().any(|&value| value > 1.0) => {
                     let fractions = Vec::from_iter(values.iter().map(|value| value / format.component.one()));
-                    Stream::from_floats(format.shape, &fractions)
+                    Stream::from_floats(format.accessor_type, &fractions)
                 }
-                _ => Stream::from_floats(format.shape, &values),
+                _ => Stream::from_floats(format.accessor_type, &values),
             };
             (stream.clone(), made)
         };
@@ -142,7 +142,7 @@ fn uv_sets(geometry: &mut Geometry, needed: u32, made: &mut Made, place: Owner, 
         if let Entry::Vacant(vacant) = geometry.attributes.entry(set.clone()) {
             ensure(needed.max(last) <= MAX_UV_SETS, place, || format!("has no {set}, and needs a far later set"))?;
             warnings.add("uvs-missing", format_args!("{place} needs {set} and has none; it got zeros"));
-            vacant.insert(made.zeros(Shape::Vec2, vertices));
+            vacant.insert(made.zeros(AccessorType::Vec2, vertices));
         }
     }
     Ok(())
@@ -162,7 +162,7 @@ fn morph_targets(geometry: &mut Geometry, count: usize, made: &mut Made, place: 
     for target in targets {
         target.retain(|attribute, _| is_movable(attribute));
         if target.is_empty() {
-            target.insert(Attribute::Position, made.zeros(Shape::Vec3, vertices));
+            target.insert(Attribute::Position, made.zeros(AccessorType::Vec3, vertices));
         }
     }
 }

@@ -16,14 +16,14 @@ pub(super) fn target_count(mesh: &Mesh) -> usize {
 }
 
 pub(super) fn repair(document: &mut Document, warnings: &mut Warnings) -> Result<()> {
-    let is_bound = |mesh: &Mesh| mesh.primitives.iter().any(|primitive| primitive.geometry.is_bound());
-    let is_bound: Vec<bool> = document.meshes.iter().map(is_bound).collect();
+    let is_skinned = |mesh: &Mesh| mesh.primitives.iter().any(|primitive| primitive.geometry.is_skinned());
+    let is_skinned: Vec<bool> = document.meshes.iter().map(is_skinned).collect();
     let mut shears = Vec::new();
     for (id, node) in document.nodes.entries_mut() {
         if let Some(outer) = transform(id, &mut node.transform, warnings)? {
             shears.push((id, outer));
         }
-        if node.skin.take_if(|_| node.mesh.is_none_or(|mesh| !is_bound[mesh.index()])).is_some() {
+        if node.skin.take_if(|_| node.mesh.is_none_or(|mesh| !is_skinned[mesh.index()])).is_some() {
             warnings
                 .add("skin-idle", format_args!("{id} has a skin, but no vertices with joints; the skin was dropped"));
         }

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use crate::read::accessors::Accessors;
 use crate::schema::{self, Whole};
-use crate::{Component, Filter, Mode, Shape, Stream, Warnings};
+use crate::{AccessorType, Component, Filter, Mode, Stream, Warnings};
 
 /// Allows the largest index of a type in strips, fans and loops, where it starts a new one.
 const KHR_RESTART: &str = "KHR_mesh_primitive_restart";
@@ -53,7 +53,9 @@ pub(in crate::read) fn split_at_restarts(root: &mut schema::Root, accessors: &mu
 /// The largest value of the type. None for a type that indices cannot have.
 fn restart_index(indices: &Stream) -> Option<u32> {
     let format = indices.format();
-    let is_valid = format.component.is_unsigned() && format.shape == Shape::Scalar && indices.filter() == Filter::None;
+    let is_valid = format.component.is_unsigned()
+        && format.accessor_type == AccessorType::Scalar
+        && indices.filter() == Filter::None;
     is_valid.then(|| u32::MAX >> (32 - 8 * format.component.size()))
 }
 

@@ -1,9 +1,9 @@
 //! Moving the dequantization of positions from nodes, instances and inverse bind matrices into the vertices.
 
 use glam::{DMat3, DMat4, DVec3, Vec3};
-use gltfpack_document::extensions::LEVELS;
+use gltfpack_document::extensions::LOD;
 use gltfpack_document::{
-    Attribute, Document, Format, Hierarchy, Id, Instances, Mesh, Node, Pin, Shape, Skin, Stream, Transform, Trs,
+    AccessorType, Attribute, Document, Format, Hierarchy, Id, Instances, Mesh, Node, Pin, Skin, Stream, Transform, Trs,
 };
 
 use super::lengths;
@@ -73,7 +73,7 @@ pub(super) fn dequantize(document: &mut Document, chosen: impl Fn(&Node) -> bool
                 // Morph deltas take the scale alone.
                 let origin = if index == 0 { origin } else { DVec3::ZERO };
                 let real = |stored: &[f32]| (origin + Vec3::from_slice(stored).as_dvec3() * scale).as_vec3().to_array();
-                stream.set(convert(stream, Format::float(Shape::Vec3), real));
+                stream.set(convert(stream, Format::float(AccessorType::Vec3), real));
             }
         },
     );
@@ -139,7 +139,7 @@ fn free_nodes(document: &mut Document) -> Vec<bool> {
     let moves = scene::moving_nodes(document);
     let is_joint = scene::joints(document);
     let is_free = |(id, node): (Id<Node>, &Node)| {
-        let has_more = node.camera.is_some() || node.meta.extensions.keys().any(|name| name != LEVELS);
+        let has_more = node.camera.is_some() || node.meta.extensions.keys().any(|name| name != LOD);
         node.children.is_empty() && !has_more && !moves[id.index()] && !is_joint[id.index()]
     };
     let mut is_free = Vec::from_iter(document.nodes.entries().map(is_free));
@@ -153,10 +153,10 @@ fn free_nodes(document: &mut Document) -> Vec<bool> {
 
 fn carrier(document: &Document, node: &Node, is_free: bool) -> Option<Carrier> {
     if let Some(skin) = node.skin {
-        let is_bound = document.meshes[node.mesh?].primitives.iter().all(|primitive| primitive.geometry.is_bound());
+        let is_skinned = document.meshes[node.mesh?].primitives.iter().all(|primitive| primitive.geometry.is_skinned());
         let own = &document.skins[skin];
         let has_matrices = own.inverse_bind_matrices.is_some() && !own.meta.pinned(Pin::VALUES);
-        return (is_bound && has_matrices).then_some(Carrier::Skin(skin));
+        return (is_skinned && has_matrices).then_some(Carrier::Skin(skin));
     }
     let Some(instances) = &node.instances else { return is_free.then_some(Carrier::Node) };
     let of_node = Some(uniform_scale(&node.transform.matrix())).filter(|scale| is_free && scale.is_normal());
@@ -263,9 +263,13 @@ impl Dequantization {
     fn remove_from_instances(&self, node: &mut Node, of_node: f64) {
         let Some(instances) = &mut node.instances else { return };
         let copies = Vec::from_iter(instances.transforms().iter().map(|copy| self.remove_from(&scaled(copy, of_node))));
-        instances.set(Instances::TRANSLATION, Shape::Vec3, copies.iter().flat_map(|copy| copy.translation.to_array()));
+        instances.set(
+            Instances::TRANSLATION,
+            AccessorType::Vec3,
+            copies.iter().flat_map(|copy| copy.translation.to_array()),
+        );
         if instances.attributes.contains_key(Instances::SCALE) || copies.iter().any(|copy| copy.scale != DVec3::ONE) {
-            instances.set(Instances::SCALE, Shape::Vec3, copies.iter().flat_map(|copy| copy.scale.to_array()));
+            instances.set(Instances::SCALE, AccessorType::Vec3, copies.iter().flat_map(|copy| copy.scale.to_array()));
         }
         if of_node != 1.0 {
             let own = node.transform.parts();
@@ -279,6 +283,6 @@ impl Dequantization {
         let real =
             |matrix: &[f32; 16]| (DMat4::from_cols_array(&matrix.map(f64::from)) * inverse).as_mat4().to_cols_array();
         let values = Vec::from_iter(stream.vectors().iter().flat_map(real));
-        stream.set(Stream::from_floats(Shape::Mat4, &values));
+        stream.set(Stream::from_floats(AccessorType::Mat4, &values));
     }
 }

@@ -1,7 +1,7 @@
 //! Moving the dequantization of UVs from the texture transforms into the vertices.
 
 use glam::{DAffine2, DMat2, DVec2, Vec2};
-use gltfpack_document::{Attribute, Document, Format, Shape, UvTransform};
+use gltfpack_document::{AccessorType, Attribute, Document, Format, UvTransform};
 
 use crate::quantize::encode::convert;
 use crate::quantize::uv_families::Families;
@@ -37,7 +37,7 @@ pub(super) fn dequantize(document: &mut Document) {
                 let transform = if index == 0 { transform } else { DAffine2::from_mat2(transform.matrix2) };
                 let real =
                     |uv: &[f32]| transform.transform_point2(Vec2::from_slice(uv).as_dvec2()).as_vec2().to_array();
-                stream.set(convert(stream, Format::float(Shape::Vec2), real));
+                stream.set(convert(stream, Format::float(AccessorType::Vec2), real));
             }
         }
     });

@@ -4,7 +4,7 @@ mod framing;
 
 use glam::{DQuat, DVec3};
 use gltfpack_document::extensions::INSTANCING;
-use gltfpack_document::{Document, Instances, Mesh, Node, Pin, Primitive, Shape, Transform, Trs};
+use gltfpack_document::{AccessorType, Document, Instances, Mesh, Node, Pin, Primitive, Transform, Trs};
 use rayon::prelude::*;
 
 use super::anchors::{Frame, Holder, Placement};
@@ -65,12 +65,16 @@ fn instances(copies: &[Trs]) -> Instances {
     /// Decomposing a matrix leaves this much noise.
     const NOISE: f64 = 1e-7;
     let mut instances = Instances::default();
-    instances.set(Instances::TRANSLATION, Shape::Vec3, copies.iter().flat_map(|copy| copy.translation.to_array()));
+    instances.set(
+        Instances::TRANSLATION,
+        AccessorType::Vec3,
+        copies.iter().flat_map(|copy| copy.translation.to_array()),
+    );
     if copies.iter().any(|copy| !copy.rotation.abs_diff_eq(DQuat::IDENTITY, NOISE)) {
-        instances.set(Instances::ROTATION, Shape::Vec4, copies.iter().flat_map(|copy| copy.rotation.to_array()));
+        instances.set(Instances::ROTATION, AccessorType::Vec4, copies.iter().flat_map(|copy| copy.rotation.to_array()));
     }
     if copies.iter().any(|copy| !copy.scale.abs_diff_eq(DVec3::ONE, NOISE)) {
-        instances.set(Instances::SCALE, Shape::Vec3, copies.iter().flat_map(|copy| copy.scale.to_array()));
+        instances.set(Instances::SCALE, AccessorType::Vec3, copies.iter().flat_map(|copy| copy.scale.to_array()));
     }
     instances
 }

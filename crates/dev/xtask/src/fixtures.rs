@@ -11,7 +11,7 @@ use gltfpack_testkit::{floats, gltf, png, scalars};
 use serde_json::{Value, json};
 
 pub(crate) fn write() -> Result<()> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures");
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../fixtures");
     let (json, binary) = gltf(&scene(), Some("scene.bin"));
     fs::create_dir_all(&folder)?;
     fs::write(folder.join("scene.gltf"), format!("{json:#}\n"))?;

@@ -63,7 +63,7 @@ impl Trial {
     /// If the run does, or its output cannot be read or needs a repair.
     pub fn run(&self) -> Result<(Vec<u8>, Report)> {
         let words: Vec<&str> = self.flags.split_whitespace().collect();
-        let options = gltfpack_rs::options(&words, &[], "in.glb".as_ref(), "out.glb".as_ref()).map_err(Error::new)?;
+        let options = gltfpack_rs::options(&words, &[], "in.glb".as_ref(), "out.glb".as_ref()).map_err(Error::input)?;
         pack_and_check(&self.model, &no_files, options)
     }
 }

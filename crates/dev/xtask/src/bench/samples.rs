@@ -49,7 +49,7 @@ pub(crate) fn write(files: &[PathBuf], scratch: &Path) -> Result<Vec<Sample>> {
                 if (0..4).all(|at| !sampled[at] || greatest[at] - least[at] <= 2) {
                     continue;
                 }
-                let uri = format!("{}.{}", samples.len(), codec.ending());
+                let uri = format!("{}.{}", samples.len(), codec.file_extension());
                 let model = scratch.join(format!("{uri}.glb"));
                 fs::write(scratch.join(&uri), &image[..])?;
                 fs::write(&model, square_with(&uri, slot.path, is_blended))?;

@@ -11,14 +11,14 @@ pub(super) const JOINTS: usize = 3;
 
 pub(super) struct Mesh {
     pub(super) json: Value,
-    pub(super) is_bound: bool,
+    pub(super) is_skinned: bool,
     pub(super) targets: usize,
 }
 
 pub(super) fn random(dice: &mut Dice, index: usize, materials: usize) -> Mesh {
     let mut mesh = Mesh {
         json: dice.object(format!("m{index}")),
-        is_bound: dice.chance(0.25),
+        is_skinned: dice.chance(0.25),
         targets: dice.pick(&[0, 0, 0, 1, 3]),
     };
     mesh.json["primitives"] = (0..dice.pick(&[1, 1, 2, 3])).map(|_| primitive(dice, &mesh, materials)).collect();
@@ -75,7 +75,7 @@ fn primitive(dice: &mut Dice, mesh: &Mesh, materials: usize) -> Value {
         primitive["indices"] = if dice.chance(0.5) { indices(&corners) } else { accessor(&narrow) };
         (0..(side + 1) * (side + 1)).map(place).collect()
     };
-    primitive["attributes"] = attributes(dice, &places, mesh.is_bound);
+    primitive["attributes"] = attributes(dice, &places, mesh.is_skinned);
     if mesh.targets > 0 {
         primitive["targets"] = (0..mesh.targets).map(|_| target(dice, &places, &primitive["attributes"])).collect();
     }
@@ -92,7 +92,7 @@ fn sample<const N: usize>(places: &[Vec2], value: impl Fn(Vec2) -> [f32; N]) -> 
     floats(&Vec::from_iter(places.iter().copied().map(value)))
 }
 
-fn attributes(dice: &mut Dice, places: &[Vec2], is_bound: bool) -> Value {
+fn attributes(dice: &mut Dice, places: &[Vec2], is_skinned: bool) -> Value {
     let patch = Patch { turn: dice.rotation(), centre: dice.vector(-1.0, 1.0), bend: dice.between(-0.4, 0.4) };
     let (tiles, shift) = (dice.pick(&[1.0, 1.0, 3.0]), dice.pick(&[0.0, 0.0, -7.0]));
     let mut all = json!({
@@ -113,7 +113,7 @@ fn attributes(dice: &mut Dice, places: &[Vec2], is_bound: bool) -> Value {
         _ => normalized(accessor(&Vec::from_iter(places.iter().map(|at| [200, (at.x * 255.0) as u8, 90, 230])))),
     });
     dice.perhaps(0.1, &mut all, "_ID", |_| scalars(&Vec::from_iter(places.iter().map(|at| (at.x * 9.0).round()))));
-    if is_bound {
+    if is_skinned {
         let is_split = dice.chance(0.3);
         // three.js reads one set, so a second that weighed much would show.
         let last = |at: Vec2| at.x * at.y * if is_split { 0.005 } else { 1.0 };

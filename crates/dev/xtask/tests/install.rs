@@ -11,7 +11,7 @@ const MAKE_ARCHIVE: &str = "mkdir -p gltfpack-rs-any/man gltfpack-rs-any/complet
     tar -czf gltfpack-rs-any.tar.gz gltfpack-rs-any && sha256sum gltfpack-rs-any.tar.gz > gltfpack-rs-any.tar.gz.sha256";
 
 fn install(folder: &Path, prefix: &str) -> Output {
-    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../install.sh");
+    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../install.sh");
     let arguments = ["--target", "any", "--from", ".", "--prefix", prefix];
     Command::new("sh").arg(script).args(arguments).current_dir(folder).output().unwrap()
 }

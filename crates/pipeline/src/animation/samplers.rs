@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use gltfpack_document::{Animation, Curve, Interpolation, Pin, Property, Shape, Stream};
+use gltfpack_document::{AccessorType, Animation, AnimationSampler, Interpolation, Pin, Property, Stream};
 use rayon::prelude::*;
 
 use super::rounding::{self, asked_bits};
@@ -53,38 +53,38 @@ struct Plan<'a> {
 /// Returns what becomes of each curve of each clip.
 pub(super) fn shrink(clips: &[Animation], tolerances: &[Tolerance], options: &Options) -> Vec<Vec<Shrunk>> {
     let roles: Vec<Vec<Role>> = clips.iter().map(|clip| roles(clip, tolerances)).collect();
-    let curves = clips.iter().zip(&roles).flat_map(|(clip, roles)| {
+    let samplers = clips.iter().zip(&roles).flat_map(|(clip, roles)| {
         let (span, is_free) = (clip.span(), !clip.meta.pinned(Pin::DATA));
-        clip.curves.iter().zip(roles).map(move |(curve, role)| (curve, role, is_free.then_some(span)))
+        clip.samplers.iter().zip(roles).map(move |(sampler, role)| (sampler, role, is_free.then_some(span)))
     });
-    let curves: Vec<_> = curves.collect();
+    let samplers: Vec<_> = samplers.collect();
     let plans: Vec<Option<Plan>> =
-        curves.par_iter().map(|&(curve, role, span)| plan(curve, role, span?, options)).collect();
+        samplers.par_iter().map(|&(sampler, role, span)| plan(sampler, role, span?, options)).collect();
     let offers: Vec<&[Offer]> = plans.iter().flatten().map(|plan| plan.offers.as_slice()).collect();
     let mut chosen = timelines::choose(&offers).into_iter();
     let picks: Vec<_> = plans.iter().map(|plan| plan.as_ref().and_then(|plan| Some((plan, chosen.next()?)))).collect();
 
-    let finish = |(&(curve, ..), pick): (&(&Curve, &Role, _), Option<(&Plan, &Offer)>)| match pick {
+    let finish = |(&(sampler, ..), pick): (&(&AnimationSampler, &Role, _), Option<(&Plan, &Offer)>)| match pick {
         Some((plan, offer)) => Shrunk {
-            curve: rekeyed(curve, plan, offer, options),
+            sampler: rekeyed(sampler, plan, offer, options),
             outcome: plan.outcome,
             first_value: plan.track.key(0).to_vec(),
         },
-        None => Shrunk { curve: curve.clone(), outcome: Outcome::Moves, first_value: Vec::new() },
+        None => Shrunk { sampler: sampler.clone(), outcome: Outcome::Moves, first_value: Vec::new() },
     };
-    let mut shrunk = curves.par_iter().zip(picks).map(finish).collect::<Vec<_>>().into_iter();
-    clips.iter().map(|clip| shrunk.by_ref().take(clip.curves.len()).collect()).collect()
+    let mut shrunk = samplers.par_iter().zip(picks).map(finish).collect::<Vec<_>>().into_iter();
+    clips.iter().map(|clip| shrunk.by_ref().take(clip.samplers.len()).collect()).collect()
 }
 
 pub(super) struct Shrunk {
-    pub(super) curve: Curve,
+    pub(super) sampler: AnimationSampler,
     pub(super) outcome: Outcome,
     /// Before rounding.
     pub(super) first_value: Vec<f32>,
 }
 
 fn roles(clip: &Animation, tolerances: &[Tolerance]) -> Vec<Role> {
-    let mut roles: Vec<Option<Role>> = vec![None; clip.curves.len()];
+    let mut roles: Vec<Option<Role>> = vec![None; clip.samplers.len()];
     for channel in &clip.channels {
         let own = match (channel.node, &channel.property) {
             (None, _) | (_, Property::Other(_)) => Role::OPAQUE,
@@ -92,7 +92,7 @@ fn roles(clip: &Animation, tolerances: &[Tolerance]) -> Vec<Role> {
                 Role { property: property.clone(), tolerance: tolerances[node.index()].of(property) }
             }
         };
-        let role = roles[channel.curve].get_or_insert_with(|| own.clone());
+        let role = roles[channel.sampler].get_or_insert_with(|| own.clone());
         *role = if role.property == own.property {
             Role { tolerance: role.tolerance.min(own.tolerance), ..own }
         } else {
@@ -103,8 +103,13 @@ fn roles(clip: &Animation, tolerances: &[Tolerance]) -> Vec<Role> {
 }
 
 /// None leaves the curve as it is.
-fn plan<'a>(curve: &'a Curve, role: &'a Role, (start, end): (f32, f32), options: &Options) -> Option<Plan<'a>> {
-    let track = Track::new(curve, &role.property)?;
+fn plan<'a>(
+    sampler: &'a AnimationSampler,
+    role: &'a Role,
+    (start, end): (f32, f32),
+    options: &Options,
+) -> Option<Plan<'a>> {
+    let track = Track::new(sampler, &role.property)?;
     let is_linear = track.interpolation == Interpolation::Linear;
     if is_linear && role.property == Property::Rotation && track.longest_step() > HALF_TURN {
         let is_refusal =
@@ -114,7 +119,7 @@ fn plan<'a>(curve: &'a Curve, role: &'a Role, (start, end): (f32, f32), options:
         return Some(Plan { track, offers, outcome, may_round: false });
     }
     // The tool that quantized a track has spent its tolerance.
-    let (amplitude, tolerance) = (track.amplitude(), if is_quantized(&curve.values) { 0.0 } else { role.tolerance });
+    let (amplitude, tolerance) = (track.amplitude(), if is_quantized(&sampler.values) { 0.0 } else { role.tolerance });
     let is_constant = amplitude <= tolerance * STILL;
     let tolerance = if is_constant { tolerance * STILL } else { tolerance.min(amplitude * MOTION_ERROR) };
     let all = || Offer::only(track.times.to_vec(), tolerance);
@@ -134,9 +139,14 @@ fn plan<'a>(curve: &'a Curve, role: &'a Role, (start, end): (f32, f32), options:
     Some(Plan { track, offers, outcome, may_round: true })
 }
 
-fn rekeyed(source: &Curve, Plan { track, outcome, may_round, .. }: &Plan, offer: &Offer, options: &Options) -> Curve {
-    let mut curve = source.clone();
-    curve.times.set(Stream::from_floats(Shape::Scalar, &offer.times));
+fn rekeyed(
+    source: &AnimationSampler,
+    Plan { track, outcome, may_round, .. }: &Plan,
+    offer: &Offer,
+    options: &Options,
+) -> AnimationSampler {
+    let mut sampler = source.clone();
+    sampler.times.set(Stream::from_floats(AccessorType::Scalar, &offer.times));
     // Picking elements keeps their format, which for a pointer may be any.
     let per_key = source.values.count() / track.len();
     let keys: Option<Vec<usize>> =
@@ -144,26 +154,26 @@ fn rekeyed(source: &Curve, Plan { track, outcome, may_round, .. }: &Plan, offer:
     if *outcome == Outcome::Constant {
         let (parts, per_value) =
             (source.interpolation.values_per_key(), per_key / source.interpolation.values_per_key());
-        curve.values.select(&Vec::from_iter((0..per_value).map(|element| (parts / 2 * per_value + element) as u32)));
+        sampler.values.select(&Vec::from_iter((0..per_value).map(|element| (parts / 2 * per_value + element) as u32)));
         // A spline needs two keys.
         if source.interpolation == Interpolation::CubicSpline {
-            curve.interpolation = Interpolation::Linear;
+            sampler.interpolation = Interpolation::Linear;
         }
     } else if let Some(keys) = keys {
-        curve.values.select(&Vec::from_iter(
+        sampler.values.select(&Vec::from_iter(
             keys.iter().flat_map(|key| key * per_key..(key + 1) * per_key).map(|at| at as u32),
         ));
     } else {
-        curve.values.set(Stream::from_floats(source.values.format().shape, &track.sample(&offer.times)));
+        sampler.values.set(Stream::from_floats(source.values.format().accessor_type, &track.sample(&offer.times)));
     }
 
-    let Some(track) = Track::new(&curve, track.property) else { return curve };
+    let Some(track) = Track::new(&sampler, track.property) else { return sampler };
     let rounded = match asked_bits(track.property, &options.animation).filter(|_| *may_round) {
-        Some(bits) => rounding::to_bits(&track, &curve.values, bits),
-        None if !options.quantization.enabled => rounding::widened(&track, &curve.values),
-        None if offer.slack > 0.0 => rounding::within(&track, &curve.values, offer.slack),
-        None => return curve,
+        Some(bits) => rounding::to_bits(&track, &sampler.values, bits),
+        None if !options.quantization.enabled => rounding::widened(&track, &sampler.values),
+        None if offer.slack > 0.0 => rounding::within(&track, &sampler.values, offer.slack),
+        None => return sampler,
     };
-    curve.values.set(rounded);
-    curve
+    sampler.values.set(rounded);
+    sampler
 }

@@ -18,7 +18,7 @@ const SEEDS: u64 = 60;
 pub(super) fn gltf_seeds() -> Vec<Vec<u8>> {
     let trials = (0..SEEDS).map(|seed| Trial::valid(seed, true)).filter(|trial| trial.model.len() < 12_000);
     let files = trials.flat_map(|trial| trial.run().map(|(output, _)| output).into_iter().chain([trial.model]));
-    files.chain([include_bytes!("../../../../fixtures/scene.gltf").to_vec()]).collect()
+    files.chain([include_bytes!("../../../../../fixtures/scene.gltf").to_vec()]).collect()
 }
 
 pub(super) fn mutate_gltf(input: &[u8], rng: &mut Rng) -> Option<Vec<u8>> {
@@ -28,7 +28,7 @@ pub(super) fn mutate_gltf(input: &[u8], rng: &mut Rng) -> Option<Vec<u8>> {
 /// What can be read can be written, and read again.
 pub(super) fn gltf(input: &[u8]) {
     let files = |path: &str| match path {
-        "scene.bin" => Ok(Source::from(include_bytes!("../../../../fixtures/scene.bin").to_vec())),
+        "scene.bin" => Ok(Source::from(include_bytes!("../../../../../fixtures/scene.bin").to_vec())),
         _ => no_files(path),
     };
     let Ok(model) = gltfpack_document::read(input.to_vec().into(), &files, &limits()) else { return };

@@ -20,8 +20,8 @@ pub(super) fn add(dice: &mut Dice, sketch: &mut Value, meshes: &[Mesh]) {
         trees.push(parent.map_or(index, |parent| trees[parent]));
     }
     for index in 0..count {
-        let is_bound = nodes[index]["mesh"].as_u64().is_some_and(|mesh| meshes[mesh as usize].is_bound);
-        if is_bound && dice.chance(0.9) {
+        let is_skinned = nodes[index]["mesh"].as_u64().is_some_and(|mesh| meshes[mesh as usize].is_skinned);
+        if is_skinned && dice.chance(0.9) {
             nodes[index]["skin"] = skins.len().into();
             skins.push(skin(dice, &mut nodes, trees[index]));
         }
@@ -59,10 +59,10 @@ fn node(dice: &mut Dice, index: usize, meshes: &[Mesh], sketch: &mut Value) -> V
     }
     if index == 0 || dice.chance(0.7) {
         let number = dice.below(meshes.len());
-        let Mesh { is_bound, targets, .. } = meshes[number];
+        let Mesh { is_skinned, targets, .. } = meshes[number];
         node["mesh"] = number.into();
         dice.perhaps(0.3 * targets.min(1) as f32, &mut node, "weights", |dice| meshes::weights(dice, targets).into());
-        dice.extend(if is_bound { 0.0 } else { 0.12 }, &mut node, "EXT_mesh_gpu_instancing", instances);
+        dice.extend(if is_skinned { 0.0 } else { 0.12 }, &mut node, "EXT_mesh_gpu_instancing", instances);
     }
     dice.perhaps(0.05, &mut node, "camera", |_| {
         sketch["cameras"] =

@@ -20,7 +20,7 @@ fn assert_valid_scenes_pass(seeds: Range<u64>, lose: bool) {
     seeds.into_par_iter().for_each(|seed| {
         let trial = Trial::valid(seed, lose);
         let error = trial.run().err().filter(|error| !Trial::is_about_flags(error));
-        assert_eq!(error, None, "seed {seed} with {}", trial.flags);
+        assert_eq!(error.map(|error| error.to_string()), None, "seed {seed} with {}", trial.flags);
     });
 }
 

@@ -1,50 +1,9 @@
-//! Errors and warnings, as values.
+//! Warnings, as values.
 
 use std::borrow::Cow;
 use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
-
-/// A result with this crate's [`Error`].
-pub type Result<T, E = Error> = std::result::Result<T, E>;
-
-/// Why a file could not be read or written. It prints as one line: file, place, problem.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Error {
-    file: Option<String>,
-    place: Option<String>,
-    problem: String,
-}
-
-impl Error {
-    /// A problem with no particular place.
-    pub fn new(problem: impl Display) -> Self {
-        Self { file: None, place: None, problem: problem.to_string() }
-    }
-
-    /// A problem at a JSON pointer or a line.
-    pub fn at(place: impl Display, problem: impl Display) -> Self {
-        Self { place: Some(place.to_string()), ..Self::new(problem) }
-    }
-
-    /// Names the file, unless the error names one already.
-    #[must_use]
-    pub fn in_file(mut self, file: impl Display) -> Self {
-        self.file.get_or_insert_with(|| file.to_string());
-        self
-    }
-}
-
-impl Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for context in [&self.file, &self.place].into_iter().flatten() {
-            write!(f, "{context}: ")?;
-        }
-        f.write_str(&self.problem)
-    }
-}
-
-impl std::error::Error for Error {}
 
 /// Something that was repaired or that the user should know.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
