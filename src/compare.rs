@@ -15,7 +15,8 @@ use crate::terminal::{block, print, print_json};
 const SHORT_LIST: usize = 5;
 
 pub(crate) fn run(run: &Run, limits: Limits) -> Outcome {
-    let (before, after) = (&run.inputs[0], &run.inputs[1]);
+    let before = &run.inputs[0];
+    let after = &run.inputs[1];
     papers::check_paths(&run.papers, &run.inputs)?;
     run.machine.start_pool(false)?;
     let with_pictures = run.papers.html.is_some();
@@ -66,7 +67,8 @@ fn losses(lost: &Lost, verbosity: Verbosity) -> Vec<(&'static str, String)> {
 fn to_json(run: &Run, report: &Report, comparison: &Comparison, faults: &[String]) -> serde_json::Value {
     let sides = [(&report.input, report.input_size), (&report.output, report.output_size)];
     let [before, after] = [0, 1].map(|side| {
-        let (file, (statistics, size)) = (run.inputs[side].to_string_lossy(), sides[side]);
+        let file = run.inputs[side].to_string_lossy();
+        let (statistics, size) = sides[side];
         json!({ "file": file, "size": size, "statistics": statistics })
     });
     let head = json!({

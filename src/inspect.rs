@@ -26,7 +26,8 @@ pub(crate) fn run(run: &Run, gate: &Gate) -> Outcome {
         return Err(discover::nothing_found(&run.inputs, &run.filter));
     }
     run.machine.start_pool(false)?;
-    let (mut errors, mut entries) = (Vec::new(), Vec::new());
+    let mut errors = Vec::new();
+    let mut entries = Vec::new();
     for Found { path, folder, .. } in &models {
         let mut reading = run.reading.clone();
         reading.input_folder.clone_from(folder);
@@ -62,8 +63,8 @@ pub(crate) fn run(run: &Run, gate: &Gate) -> Outcome {
 }
 
 fn lines(path: &Path, model: &Inspection, verbosity: Verbosity) -> Vec<String> {
-    let (gpu, Statistics { triangles, draw_calls, vertices, nodes, materials, animations, .. }) =
-        (model.gpu_memory, &model.statistics);
+    let gpu = model.gpu_memory;
+    let Statistics { triangles, draw_calls, vertices, nodes, materials, animations, .. } = &model.statistics;
     let [total, geometry, images] = [gpu.total(), gpu.geometry, gpu.images].map(DecimalBytes);
     let brotli = model.brotli_size.map(|size| format!(", {} after brotli", DecimalBytes(size))).unwrap_or_default();
     let mut rows = vec![("size", format!("{}{brotli}", DecimalBytes(model.size)))];
@@ -124,7 +125,7 @@ fn describe_efficiency(
 fn describe_advice(&Advice { flags, measure, from, to, is_estimate, .. }: &Advice) -> String {
     let [from, to] =
         [from, to].map(|own| if measure == "draw-calls" { own.to_string() } else { DecimalBytes(own).to_string() });
-    let (flags, about) =
-        (if flags.is_empty() { "the bare command" } else { flags }, if is_estimate { "about " } else { "" });
+    let flags = if flags.is_empty() { "the bare command" } else { flags };
+    let about = if is_estimate { "about " } else { "" };
     format!("{flags}: {measure} from {from} to {about}{to}")
 }

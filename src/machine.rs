@@ -35,7 +35,8 @@ impl Machine {
         let folder = self.cache_folder.clone().or_else(|| wants_cache.then(of_user)?).filter(|_| !self.skips_cache);
         let mut resources = Resources::default();
         resources.cache = folder.map(|folder| Cache::new(&folder, self.cache_limit.unwrap_or(DEFAULT_CACHE_LIMIT)));
-        (resources.memory_limit, resources.texture_threads) = (self.memory_limit, self.texture_threads);
+        resources.memory_limit = self.memory_limit;
+        resources.texture_threads = self.texture_threads;
         Packer::new(resources)
     }
 }

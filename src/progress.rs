@@ -26,7 +26,8 @@ impl Bar {
     pub(crate) fn new(wanted: bool) -> Self {
         let bar = hidden_bar("{spinner} {msg:12} {bar:32} {percent:>3}% {elapsed}", LENGTH);
         let painter = (wanted && io::stderr().is_terminal()).then(|| {
-            let (bar, (running, stopped)) = (bar.clone(), mpsc::channel());
+            let bar = bar.clone();
+            let (running, stopped) = mpsc::channel();
             let paint = move || {
                 let wait = |time: Duration| stopped.recv_timeout(time) == Err(RecvTimeoutError::Timeout);
                 if wait(DELAY) {

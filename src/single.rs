@@ -27,7 +27,8 @@ pub(crate) fn run(run: &Run, recipes: &Recipes) -> Outcome {
     let breaches = result.as_ref().map_or(Vec::new(), |report| recipe.gate.check_output(report));
     let mut journal = Journal::new(run);
     journal.add(0, input, &run.output, result.as_ref().map(|report| (report, &breaches[..])))?;
-    let (written, report) = (journal.write(&[]), result?);
+    let written = journal.write(&[]);
+    let report = result?;
     written?;
     if run.verbosity > Verbosity::Quiet {
         let heading = format!("{} -> {}", input.display(), run.output.display());
@@ -43,7 +44,8 @@ pub(crate) fn origin(path: &Path) -> Result<Origin<'_>> {
     if !is_standard_stream(path) {
         return Ok(Origin::File(path));
     }
-    let (mut bytes, name) = (Vec::new(), "standard input");
+    let mut bytes = Vec::new();
+    let name = "standard input";
     io::stdin().read_to_end(&mut bytes).map_err(|error| Error::input(error).in_file(name))?;
     Ok(Origin::Piped { bytes, name, folder: Path::new("") })
 }

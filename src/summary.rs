@@ -17,7 +17,8 @@ const DECODERS: [(&str, &str); 6] = [
 ];
 
 pub(crate) fn rows(report: &Report, verbosity: Verbosity) -> Vec<(&'static str, String)> {
-    let (before, after) = (report.input_size, report.output_size);
+    let before = report.input_size;
+    let after = report.output_size;
     let change = |count: fn(&Statistics) -> u64| {
         format!("{} -> {}", HumanCount(count(&report.input)), HumanCount(count(&report.output)))
     };

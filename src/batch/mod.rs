@@ -54,7 +54,8 @@ pub(crate) fn run(run: &Run, recipes: &Recipes) -> Outcome {
 }
 
 fn convert_all(run: &Run, recipes: &Recipes) -> Outcome {
-    let (start, plan) = (Instant::now(), Plan::new(run, recipes)?);
+    let start = Instant::now();
+    let plan = Plan::new(run, recipes)?;
     warn(&plan.warnings);
     fs::create_dir_all(&run.output)
         .map_err(|error| Failure::of(&run.output, format_args!("cannot be made: {error}")))?;

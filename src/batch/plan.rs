@@ -35,7 +35,8 @@ impl Plan {
         if models.is_empty() && !run.prunes {
             return Err(discover::nothing_found(&run.inputs, &run.filter));
         }
-        let (mut tasks, mut known) = (Vec::new(), HashMap::new());
+        let mut tasks = Vec::new();
+        let mut known = HashMap::new();
         for Found { path: input, relative, folder: input_folder } in models {
             let ending = run.format.unwrap_or(if has_ending(&input, "vrm") { "vrm" } else { "glb" });
             let output = run.output.join(relative.with_extension(ending));
@@ -81,7 +82,8 @@ impl Task {
 
 /// A model that is named twice is done once. Names that differ only in case clash, as they would on most desktops.
 fn without_clashes(all: Vec<Task>) -> Outcome<Vec<Task>> {
-    let (mut tasks, mut owners) = (Vec::<Task>::new(), HashMap::<Vec<u8>, usize>::new());
+    let mut tasks = Vec::<Task>::new();
+    let mut owners = HashMap::<Vec<u8>, usize>::new();
     'tasks: for task in all {
         for output in task.outputs() {
             let name = output
@@ -91,7 +93,9 @@ fn without_clashes(all: Vec<Task>) -> Outcome<Vec<Task>> {
             if other.output == task.output && other.input.canonicalize().ok() == task.input.canonicalize().ok() {
                 continue 'tasks;
             }
-            let (first, second, output) = (other.input.display(), task.input.display(), output.display());
+            let first = other.input.display();
+            let second = task.input.display();
+            let output = output.display();
             return Err(Failure::Usage(format!(
                 "{first} and {second} would both become {output}; rename or --exclude one"
             )));

@@ -156,7 +156,8 @@ impl File<'_> {
     fn layer(&self, keys: &DeTable, own: &str) -> Result<Layer, String> {
         let mut entries: Vec<_> = keys.iter().filter(|(key, _)| key.get_ref() != own).collect();
         entries.sort_by_key(|(key, _)| key.span().start);
-        let (mut layer, mut trial) = (Layer::default(), Settings::default());
+        let mut layer = Layer::default();
+        let mut trial = Settings::default();
         for (key, value) in entries {
             let mut add = || {
                 let flag = flag_named(key.get_ref(), own)?;

@@ -81,7 +81,8 @@ pub(super) const fn option(
     help: &'static str,
     set: Setter,
 ) -> Flag {
-    let (commands, action) = (&[Command::Pack], Action::Set(set));
+    let commands = &[Command::Pack];
+    let action = Action::Set(set);
     Flag { short, long, takes, help, commands, reach: Reach::Model, repeats: false, action }
 }
 

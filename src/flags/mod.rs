@@ -42,7 +42,8 @@ pub(crate) fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Request
         (Some("compare"), rest) => (Command::Compare, rest),
         _ => (Command::Pack, &words[..]),
     };
-    let (typed, mut settings) = (read(words.iter().cloned(), command)?, Settings::default());
+    let typed = read(words.iter().cloned(), command)?;
+    let mut settings = Settings::default();
     settings.apply(&typed)?;
     if settings.wants_help {
         Ok(Request::Print(help::help(command)))
@@ -148,7 +149,8 @@ fn unknown(word: &str) -> String {
 fn closest(word: &str, known: impl Iterator<Item = String>) -> Option<String> {
     let bare = |spelling: &str| spelling.trim_start_matches('-').to_lowercase();
     let likeness = |spelling: &String| {
-        let (typed, known) = (bare(word), bare(spelling));
+        let typed = bare(word);
+        let known = bare(spelling);
         strsim::normalized_damerau_levenshtein(&typed, &known) + strsim::jaro_winkler(&typed, &known)
     };
     let rated = known.map(|spelling| (likeness(&spelling), spelling));

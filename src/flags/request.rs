@@ -140,7 +140,8 @@ impl Request {
         let mut run = Run { config, reading: options.reading, ..run };
         run.reading.common_folder = common_folder(&run.inputs);
 
-        let (output, is_stream) = (&run.output, is_standard_stream(&run.output));
+        let output = &run.output;
+        let is_stream = is_standard_stream(&run.output);
         let ends_in_slash = output.to_string_lossy().ends_with(is_separator);
         let names_file = is_stream || !ends_in_slash && ENDINGS.iter().any(|ending| has_ending(output, ending));
         // A missing input without an ending was meant as a folder, and is what to complain of.

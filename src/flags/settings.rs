@@ -68,7 +68,8 @@ impl Settings {
         let before = self.floats;
         self.apply(flags)?;
         if self.floats != before {
-            (self.floats, self.asks_precision) = (Floats::Preset, false);
+            self.floats = Floats::Preset;
+            self.asks_precision = false;
         }
         Ok(())
     }
@@ -99,7 +100,8 @@ impl Settings {
             );
         }
         // VRM importers are not known to read quantized or compressed data.
-        let (is_vrm, no_quantize) = (has_ending(output, "vrm"), self.floats != Floats::Nobody);
+        let is_vrm = has_ending(output, "vrm");
+        let no_quantize = self.floats != Floats::Nobody;
         let asks_packing = self.asks_precision || self.level > Some(Level::Off);
         let mut options = self.options;
         options.quantization.enabled = !no_quantize && (!is_vrm || asks_packing);
@@ -112,7 +114,8 @@ impl Settings {
         let Run { papers, verbosity, .. } = &self.run;
         options.textures.describe =
             papers.report.is_some() || *verbosity >= Verbosity::Verbose || self.gate.needs_gpu_memory();
-        (options.checks.brotli, options.checks.pictures) = (self.gate.needs_brotli(), papers.html.is_some());
+        options.checks.brotli = self.gate.needs_brotli();
+        options.checks.pictures = papers.html.is_some();
         if !options.checks.verify && (options.checks.max_distance.is_some() || options.checks.min_psnr.is_some()) {
             self.warnings.push("--max-distance and --min-psnr have no effect without --verify".to_owned());
         }
@@ -123,7 +126,8 @@ impl Settings {
             self.warnings.push("precision flags have no effect with -noq".to_owned());
         }
         let SimplifyOptions { target, error, permissive, update, at_any_cost, lock_borders, .. } = options.simplify;
-        let (has_levels, has_files) = (!options.simplify.levels.is_empty(), options.simplify.level_files);
+        let has_levels = !options.simplify.levels.is_empty();
+        let has_files = options.simplify.level_files;
         if has_files && (!has_levels || is_standard_stream(output)) {
             return Err("--lod-files needs --lods, and an output file".to_owned());
         }

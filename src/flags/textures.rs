@@ -22,15 +22,18 @@ pub(super) const TEXTURES: &[Flag] = &[
         set_codec(to, classes, Codec::Png)
     }),
     option("tq", "texture-quality", ClassesAndValue("N"), "1 to 10 (default: 8)", |to, value| {
-        let (classes, level) = (value.split_classes(), value.clamped(1..=10)?);
+        let classes = value.split_classes();
+        let level = value.clamped(1..=10)?;
         set(to, &classes, |class| class.quality = Some(Quality::Level(level as u8)))
     }),
     option("", "texture-psnr", ClassesAndValue("DB"), "the smallest encoding that holds this PSNR", |to, value| {
-        let (classes, least) = (value.split_classes(), value.within(1.0..=100.0)?);
+        let classes = value.split_classes();
+        let least = value.within(1.0..=100.0)?;
         set(to, &classes, |class| class.quality = Some(Quality::Psnr(least)))
     }),
     option("ts", "texture-scale", ClassesAndValue("R"), "multiply the sides by 0 to 1", |to, value| {
-        let (classes, scale) = (value.split_classes(), value.up_to(1.0)?);
+        let classes = value.split_classes();
+        let scale = value.up_to(1.0)?;
         set(to, &classes, |class| class.resize.scale = Some(scale))
     }),
     option(
@@ -39,7 +42,8 @@ pub(super) const TEXTURES: &[Flag] = &[
         ClassesAndValue("N"),
         "shrink until no side is over N; 0 is no limit",
         |to, value| {
-            let (classes, limit) = (value.split_classes(), value.clamped(0..=u32::MAX)?);
+            let classes = value.split_classes();
+            let limit = value.clamped(0..=u32::MAX)?;
             set(to, &classes, |class| class.resize.limit = (limit > 0).then_some(limit))
         },
     ),

@@ -25,7 +25,8 @@ pub(super) fn section(row: &Row, output: &Path, report: Option<&Report>) -> Stri
     let mut html =
         format!("<h3>{} <span>→ {}</span></h3>\n<div>", escaped(&row.input), escaped(&output.to_string_lossy()));
     for picture in report.iter().flat_map(|report| &report.pictures) {
-        let (url, caption) = (escaped(&picture.url), escaped(&picture.caption));
+        let url = escaped(&picture.url);
+        let caption = escaped(&picture.caption);
         _ = write!(html, r#"<figure><img src="{url}" alt="{caption}"><figcaption>{caption}</figcaption></figure>"#);
     }
     let mut remarks: Vec<(&str, String)> = row.problems.iter().map(|problem| ("problem", problem.clone())).collect();
@@ -41,8 +42,8 @@ pub(super) fn section(row: &Row, output: &Path, report: Option<&Report>) -> Stri
 }
 
 pub(super) fn write(journal: &Journal, to: &mut dyn Write) -> io::Result<()> {
-    let ((count, [before, after]), (failed, _)) =
-        (journal.total(|_| true), journal.total(|row| !row.problems.is_empty()));
+    let (count, [before, after]) = journal.total(|_| true);
+    let (failed, _) = journal.total(|row| !row.problems.is_empty());
     let models = if count == 1 { "1 model".to_owned() } else { format!("{} models", HumanCount(count)) };
     let verdict =
         if failed > 0 { format!(r#", <strong class="problem">{failed} failed</strong>"#) } else { String::new() };

@@ -67,7 +67,8 @@ impl<'a> Journal<'a> {
     pub(crate) fn add(&mut self, index: usize, input: &Path, output: &Path, ending: Ending) -> Outcome<&Row> {
         let row = match ending {
             Err(error) => {
-                let (text, own_name) = (error.to_string(), format!("{}: ", input.display()));
+                let text = error.to_string();
+                let own_name = format!("{}: ", input.display());
                 let problems = vec![text.strip_prefix(&own_name).unwrap_or(&text).to_owned()];
                 Row { status: Status::Failed, problems, ..Row::default() }
             }

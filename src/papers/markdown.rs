@@ -17,7 +17,8 @@ pub(super) fn write(journal: &Journal, to: &mut dyn Write) -> io::Result<()> {
     rows.sort_by_key(|row| (row.problems.is_empty(), Reverse(row.sizes[1])));
     writeln!(to, "| Model | Before | After | Share | Triangles | Draw calls | Status |")?;
     writeln!(to, "| --- | ---: | ---: | ---: | ---: | ---: | --- |")?;
-    let ((count, sizes), (failed, _)) = (journal.total(|_| true), journal.total(|row| !row.problems.is_empty()));
+    let (count, sizes) = journal.total(|_| true);
+    let (failed, _) = journal.total(|row| !row.problems.is_empty());
     if count != 1 {
         let verdict = if failed == 0 { "passed".to_owned() } else { format!("**{failed} failed**") };
         writeln!(to, "| **All {count}** | {} | | | {verdict} |", size_cells(sizes))?;
@@ -32,7 +33,8 @@ pub(super) fn write(journal: &Journal, to: &mut dyn Write) -> io::Result<()> {
             [] => row.status.name().to_owned(),
             problems => format!("**{}**: {}", row.status.name(), code(&problems.join("; "))),
         };
-        let (name, sizes) = (code(&row.input), size_cells(row.sizes));
+        let name = code(&row.input);
+        let sizes = size_cells(row.sizes);
         writeln!(to, "| {name} | {sizes} | {} | {} | {status} |", change(row.triangles), change(row.draw_calls))?;
     }
     if rows.len() > MAX_ROWS {
@@ -52,7 +54,8 @@ fn size_cells([before, after]: [u64; 2]) -> String {
 /// A code span, in which nothing is markup, a link or a mention.
 fn code(text: &str) -> String {
     let longest = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
-    let (fence, space) = ("`".repeat(longest + 1), if longest > 0 { " " } else { "" });
+    let fence = "`".repeat(longest + 1);
+    let space = if longest > 0 { " " } else { "" };
     // Some readers take a bar after an even number of backslashes for the end of the cell.
     let text = printable(text).replace("\\|", "\\ |").replace('|', "\\|");
     format!("{fence}{space}{text}{space}{fence}")

@@ -16,7 +16,8 @@ fn cache_size(folder: &Folder, cache: &str) -> usize {
 fn only_what_has_changed_is_done_again() {
     let folder = Folder::with_assets();
     assert_eq!(statuses(&folder, "-tw"), ["converted"; 3]);
-    let (wall, report) = (folder.read("dist/props/wall.glb"), folder.json("report.json"));
+    let wall = folder.read("dist/props/wall.glb");
+    let report = folder.json("report.json");
     std::fs::remove_dir_all(folder.path("dist")).unwrap();
     assert_eq!(statuses(&folder, "-tw --threads 1"), ["cached"; 3]);
     assert_eq!(folder.read("dist/props/wall.glb"), wall);
@@ -41,7 +42,8 @@ fn a_proof_with_animations_comes_back_from_the_cache() {
 
 #[test]
 fn a_fresh_checkout_finds_the_same_entries() {
-    let (first, second) = (Folder::with_assets(), Folder::with_assets());
+    let first = Folder::with_assets();
+    let second = Folder::with_assets();
     statuses(&first, "--cache-dir kept --texture-dir maps");
     std::fs::rename(first.path("kept"), second.path("kept")).unwrap();
     assert_eq!(statuses(&second, "--cache-dir kept --texture-dir maps"), ["cached"; 3]);

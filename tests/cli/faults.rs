@@ -77,8 +77,10 @@ fn two_runs_on_one_output_leave_the_files_of_one() {
 #[test]
 fn a_source_that_changes_is_an_error_or_was_read_whole() {
     use std::sync::atomic::{AtomicBool, Ordering};
-    let (folder, is_done) = (Folder::new(), AtomicBool::new(false));
-    let (clean, size) = (folder.pack("-i scene.gltf").bytes, folder.read("scene.bin").len() as u64);
+    let folder = Folder::new();
+    let is_done = AtomicBool::new(false);
+    let clean = folder.pack("-i scene.gltf").bytes;
+    let size = folder.read("scene.bin").len() as u64;
     let buffer = fs::File::options().write(true).open(folder.path("scene.bin")).unwrap();
     let outcomes = std::thread::scope(|scope| {
         scope.spawn(|| {

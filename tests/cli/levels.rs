@@ -17,8 +17,8 @@ fn each_level_can_be_a_file_with_its_own_vertices() {
         ["out.v2.glb", "out.v2.lod1.glb", "out.v2.lod2.glb"].into_iter().zip(list(&report["simplification"]))
     {
         let model = Model::new(folder.read(name));
-        let (triangles, vertices) =
-            (model.draw(Pose::Rest).len(), model.values(&model.primitives()[0]["attributes"]["POSITION"]).len());
+        let triangles = model.draw(Pose::Rest).len();
+        let vertices = model.values(&model.primitives()[0]["attributes"]["POSITION"]).len();
         assert!(level["triangles"] == triangles && vertices < triangles && !model.uses("MSFT_lod"));
     }
     assert_eq!(folder.run("-i hill.glb -o out.gltf --lods 0.5 --lod-files").status, 0);

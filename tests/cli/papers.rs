@@ -60,7 +60,8 @@ fn names_stay_text() {
     let outcome = folder.run("-i in -o out --html page.html --summary table.md -r report.json");
     assert!(![outcome.errors, outcome.results].iter().any(|text| text.contains('\u{1b}') || text.contains("*\n")));
 
-    let (page, table) = (text(&folder, "page.html"), text(&folder, "table.md"));
+    let page = text(&folder, "page.html");
+    let table = text(&folder, "table.md");
     assert!(page.contains("&lt;img src=x") && !page.contains("<img src=x") && !page.contains("<b>"));
     assert!(table.lines().all(|line| line.replace("\\|", "").matches('|').count() == 8), "{table}");
     assert!(table.contains(r"| `` in/<img src=x onerror=alert(1)>\|`*a*\n\u{1b}[2J.obj `` |"), "{table}");

@@ -55,7 +55,8 @@ fn a_file_that_stays_a_link_has_to_be_beside_the_output() {
 fn inspect_accounts_for_the_bytes_as_they_are_stored() {
     let folder = Folder::new();
     folder.pack("-i scene.gltf -cc --meshlets -r report.json");
-    let (report, (status, found)) = (folder.json("report.json"), json_of(&folder, "inspect packed.glb --strict"));
+    let report = folder.json("report.json");
+    let (status, found) = json_of(&folder, "inspect packed.glb --strict");
     assert_eq!((status, &found["size"], &found["gpuMemory"]), (0, &report["output"]["size"], &report["gpuMemory"]));
     assert_eq!(found["extensionsRequired"], report["extensionsRequired"]);
     for content in ["vertex", "index", "meshlet", "animation"] {

@@ -270,7 +270,8 @@ fn a_failed_write_leaves_no_images_and_the_source_whole() {
     folder.succeed("-i many.gltf -o whole/ --format gltf --preset lossless --no-cache");
     assert!(folder.list("whole").len() > 40);
 
-    let (files, source) = (folder.list(""), folder.read("many.gltf"));
+    let files = folder.list("");
+    let source = folder.read("many.gltf");
     for output in ["out/a.gltf", "many.gltf"] {
         let outcome = folder.shell(&format!("ulimit -f 500; exec $0 -i many.gltf -o {output} --preset lossless"));
         assert!(outcome.errors.starts_with(&format!("error: {output}: cannot be written")), "{}", outcome.errors);

@@ -103,7 +103,8 @@ fn at_level(document: &Document, level: usize) -> Document {
     for node in coarse.nodes.iter_mut() {
         if let Some(&id) = coarser_nodes(node).iter().take(level).next_back() {
             let Node { mesh, transform, .. } = &document.nodes[id];
-            (node.mesh, node.transform) = (*mesh, transform.clone());
+            node.mesh = *mesh;
+            node.transform = transform.clone();
         }
     }
     coarse

@@ -58,7 +58,8 @@ impl Mips {
     fn new(file: &[u8]) -> Option<Self> {
         let mut usage = Usage::new(Class::Data);
         usage.alpha = Alpha::Data;
-        let (mut levels, mut level) = (Vec::new(), decode_file(file).ok()?);
+        let mut levels = Vec::new();
+        let mut level = decode_file(file).ok()?;
         let size = Vec2::from(level.size().map(|side| side as f32));
         while level.size() != [1, 1] {
             let size = level.size();
@@ -90,7 +91,8 @@ impl Mips {
 }
 
 fn bilinear(pixels: &Pixels, uv: Vec2, Sampling { wrap, is_srgb, is_pixelated }: Sampling) -> Vec4 {
-    let ([width, height], table) = (pixels.size(), &VALUES[usize::from(is_srgb)]);
+    let [width, height] = pixels.size();
+    let table = &VALUES[usize::from(is_srgb)];
     let (left, right, across) = neighbours(uv.x, width, wrap[0]);
     let (top, bottom, down) = neighbours(uv.y, height, wrap[1]);
     let (across, down) = if is_pixelated { (across.round(), down.round()) } else { (across, down) };
@@ -109,7 +111,8 @@ fn bilinear(pixels: &Pixels, uv: Vec2, Sampling { wrap, is_srgb, is_pixelated }:
 
 /// The texels on both sides of a coordinate, and the share of the second.
 fn neighbours(coordinate: f32, side: u32, wrap: Wrap) -> (usize, usize, f32) {
-    let (place, side) = (coordinate * side as f32 - 0.5, i64::from(side));
+    let place = coordinate * side as f32 - 0.5;
+    let side = i64::from(side);
     let first = i64::from(place as i32) - i64::from(place < 0.0);
     let wrapped = |at: i64| match wrap {
         _ if (0..side).contains(&at) => at,

@@ -58,14 +58,19 @@ impl Spot<'_> {
 
     /// Linear, with its alpha. `view` turns the world to the camera, which looks down its Z axis.
     pub(crate) fn color(&self, view: &Mat3) -> Vec4 {
-        let (look, base) = (self.face.part.look, self.base_color());
+        let look = self.face.part.look;
+        let base = self.base_color();
         let alpha = look.solidity * if look.alpha_mode == AlphaMode::Blend { base.w } else { 1.0 };
         if !look.is_lit || !self.face.is_triangle() {
             return base.with_w(alpha);
         }
-        let (base, normal, surface) = (base.xyz(), *view * self.normal(), self.texel(&look.roughness_map));
-        let (gloss, metalness) = ((1.0 - look.roughness * surface.y).clamp(0.0, 1.0), look.metalness * surface.z);
-        let (diffuse, specular) = (base * (1.0 - 0.4 * metalness), Vec3::splat(0.2).lerp(base, metalness) * gloss);
+        let base = base.xyz();
+        let normal = *view * self.normal();
+        let surface = self.texel(&look.roughness_map);
+        let gloss = (1.0 - look.roughness * surface.y).clamp(0.0, 1.0);
+        let metalness = look.metalness * surface.z;
+        let diffuse = base * (1.0 - 0.4 * metalness);
+        let specular = Vec3::splat(0.2).lerp(base, metalness) * gloss;
         let mut color = base * AMBIENT * self.texel(&look.occlusion_map).x;
         for (way, light) in LIGHTS {
             // In place of a power (Schlick, "A Fast Alternative to Phong's Specular Model", 1994).
@@ -82,7 +87,8 @@ impl Spot<'_> {
                 * if self.face.part.is_mirrored { -1.0 } else { 1.0 }
         };
         let smooth = self.face.normals().and_then(|normals| self.mix(normals).try_normalize());
-        let (normal, look) = (smooth.unwrap_or_else(flat), self.face.part.look);
+        let normal = smooth.unwrap_or_else(flat);
+        let look = self.face.part.look;
         let Some(map) = &look.normal_map else { return normal * self.area.signum() };
 
         let upright = |along: Vec3| along.reject_from_normalized(normal).normalize_or_zero();

@@ -48,7 +48,8 @@ impl<'a> Look<'a> {
         let number = |json: &Value, default: f32| json.as_f64().map_or(default, |value| value as f32);
         let vector = |json: &Value, default: f32| Vec4::from([0, 1, 2, 3].map(|at| number(&json[at], default)));
 
-        let (metallic, glossy) = (field("pbrMetallicRoughness"), extension("KHR_materials_pbrSpecularGlossiness"));
+        let metallic = field("pbrMetallicRoughness");
+        let glossy = extension("KHR_materials_pbrSpecularGlossiness");
         let (color, color_map, roughness, metalness) = match glossy {
             Value::Null => {
                 let [roughness, metalness] =

@@ -145,7 +145,8 @@ impl<'a> Model<'a> {
 
     /// From the world to a space in which the scene is about a unit large, so that floats do for any scene.
     pub(crate) fn space(&self, cast: &Cast, pose: &Pose) -> DMat4 {
-        let (mut least, mut most) = (DVec3::INFINITY, DVec3::NEG_INFINITY);
+        let mut least = DVec3::INFINITY;
+        let mut most = DVec3::NEG_INFINITY;
         for &id in cast.still.iter().chain(&cast.restless) {
             let node = &self.document.nodes[id];
             let joints = node.skin.map(|skin| joint_matrices(&self.document.skins[skin], pose, &DMat4::IDENTITY));
@@ -156,7 +157,8 @@ impl<'a> Model<'a> {
             let some = positions.flat_map(|all| all.iter().step_by(all.len() / 8 + 1));
             for point in some.map(|&point| (matrix * widened(point).extend(1.0)).truncate()).filter(|at| at.is_finite())
             {
-                (least, most) = (least.min(point), most.max(point));
+                least = least.min(point);
+                most = most.max(point);
             }
         }
         let size = Some(least.distance(most)).filter(|size| size.is_normal()).unwrap_or(1.0);

@@ -17,7 +17,8 @@ const LEAST_COVERAGE: f64 = 0.1;
 
 /// A pixel's alpha says whether anything is drawn in it.
 pub(crate) fn take(camera: &Camera, world: World) -> Pixels {
-    let (samples, side) = (camera.draw(world, BACKGROUND), camera.side / SUPERSAMPLING);
+    let samples = camera.draw(world, BACKGROUND);
+    let side = camera.side / SUPERSAMPLING;
     let pixel = |at: usize| {
         let first = (at / side * camera.side + at % side) * SUPERSAMPLING;
         let own = || (0..SUPERSAMPLING).flat_map(|row| &samples[first + row * camera.side..][..SUPERSAMPLING]);

@@ -100,14 +100,16 @@ pub(crate) fn varies(sampler: &AnimationSampler) -> bool {
 }
 
 fn sample(sampler: &AnimationSampler, time: f32, is_rotation: bool) -> Vec<f64> {
-    let (times, values, per_key) =
-        (sampler.times.values(), sampler.values.values(), sampler.interpolation.values_per_key());
+    let times = sampler.times.values();
+    let values = sampler.values.values();
+    let per_key = sampler.interpolation.values_per_key();
     let width = values.len() / times.len() / per_key;
     let element = |at: usize| values[at * width..][..width].iter().map(|&value| f64::from(value));
     let value = |key: usize| element(key * per_key + per_key / 2);
 
     let passed = times.partition_point(|&key| key <= time);
-    let (from, to) = (passed.saturating_sub(1), passed.min(times.len() - 1));
+    let from = passed.saturating_sub(1);
+    let to = passed.min(times.len() - 1);
     let interval = f64::from(times[to]) - f64::from(times[from]);
     let t = (f64::from(time) - f64::from(times[from])) / interval;
     match sampler.interpolation {
@@ -119,7 +121,8 @@ fn sample(sampler: &AnimationSampler, time: f32, is_rotation: bool) -> Vec<f64> 
         }
         Interpolation::Linear => value(from).zip(value(to)).map(|(a, b)| a + (b - a) * t).collect(),
         Interpolation::CubicSpline => {
-            let (ease, bulge) = (t * t * (3.0 - 2.0 * t), interval * t * (1.0 - t));
+            let ease = t * t * (3.0 - 2.0 * t);
+            let bulge = interval * t * (1.0 - t);
             let tangents = element(3 * from + 2).zip(element(3 * to));
             let sampler = value(from).zip(value(to)).zip(tangents);
             sampler.map(|((a, b), (out, into))| a + (b - a) * ease + bulge * (out * (1.0 - t) - into * t)).collect()

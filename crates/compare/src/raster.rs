@@ -102,14 +102,18 @@ impl<'a> Band<'a, '_> {
 
     fn triangle(&mut self, spot: Spot<'a>, [a, b, c]: [Vec3; 3]) {
         let rows = self.rows(a.y.min(b.y).min(c.y), a.y.max(b.y).max(c.y));
-        let (u, v) = ((b - a).xy(), (c - a).xy());
+        let u = (b - a).xy();
+        let v = (c - a).xy();
         // Rows run downwards, so a counter-clockwise triangle has a negative area.
-        let (area, to_front) = (u.perp_dot(v), if spot.face.part.is_mirrored { 1.0 } else { -1.0 });
+        let area = u.perp_dot(v);
+        let to_front = if spot.face.part.is_mirrored { 1.0 } else { -1.0 };
         if rows.is_empty() || area == 0.0 || area * to_front < 0.0 && !spot.face.part.look.is_double_sided {
             return;
         }
-        let (across, down) = (Vec3::new(u.y - v.y, v.y, -u.y) / area, Vec3::new(v.x - u.x, -v.x, u.x) / area);
-        let (left, right) = (a.x.min(b.x).min(c.x) - a.x, a.x.max(b.x).max(c.x) - a.x);
+        let across = Vec3::new(u.y - v.y, v.y, -u.y) / area;
+        let down = Vec3::new(v.x - u.x, -v.x, u.x) / area;
+        let left = a.x.min(b.x).min(c.x) - a.x;
+        let right = a.x.max(b.x).max(c.x) - a.x;
         for row in rows {
             // Each weight is linear along the row, and bounds it on one side.
             let start = Vec3::X + down * (row as f32 - a.y);
@@ -126,7 +130,8 @@ impl<'a> Band<'a, '_> {
 
     /// A round pen, from one end to the other.
     fn stroke(&mut self, spot: Spot<'a>, a: Vec3, b: Vec3) {
-        let (along, radius) = ((b - a).xy(), PEN / 2.0);
+        let along = (b - a).xy();
+        let radius = PEN / 2.0;
         for row in self.rows(a.y.min(b.y) - radius, a.y.max(b.y) + radius) {
             let crossing = |y: f32| a.x + along.x * ((y - a.y) / along.y).clamp(0.0, 1.0);
             let [from, to] =
@@ -176,7 +181,10 @@ impl<'a> Stack<'a> {
 
     fn resolve(&self, camera: &Camera, background: Vec3) -> Option<Vec3> {
         self.layers[0]?;
-        let (mut front, mut clear, mut solid, mut claims) = (Vec3::ZERO, 1.0, Vec3::ZERO, 0.0);
+        let mut front = Vec3::ZERO;
+        let mut clear = 1.0;
+        let mut solid = Vec3::ZERO;
+        let mut claims = 0.0;
         for (depth, spot) in self.layers.iter().flatten() {
             let claim = (1.0 - (depth - self.solid_depth) / camera.contact).min(1.0);
             if claim <= 0.0 {
@@ -184,9 +192,11 @@ impl<'a> Stack<'a> {
             }
             let color = spot.color(&camera.view).max(glam::Vec4::ZERO).min(glam::Vec4::ONE);
             if spot.face.part.look.is_see_through() {
-                (front, clear) = (front + color.xyz() * color.w * claim * clear, clear * (1.0 - color.w * claim));
+                front = front + color.xyz() * color.w * claim * clear;
+                clear = clear * (1.0 - color.w * claim);
             } else {
-                (solid, claims) = (solid + color.xyz() * claim, claims + claim);
+                solid = solid + color.xyz() * claim;
+                claims = claims + claim;
             }
         }
         Some(front + clear * if claims > 0.0 { solid / claims } else { background })

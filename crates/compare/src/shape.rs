@@ -129,7 +129,8 @@ impl<'a> Shape<'a> {
         let first = *joints.first()?;
         let pairs =
             self.influences.iter().flat_map(|[joints, weights]| joints[vertex].into_iter().zip(weights[vertex]));
-        let (mut sum, mut total) = (DMat4::ZERO, 0.0);
+        let mut sum = DMat4::ZERO;
+        let mut total = 0.0;
         for (joint, weight) in pairs.filter(|(_, weight)| *weight > 0.0) {
             sum += *joints.get(joint as usize).unwrap_or(&first) * f64::from(weight);
             total += f64::from(weight);

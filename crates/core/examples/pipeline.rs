@@ -30,7 +30,8 @@ fn main() -> Result<(), DecodeError> {
     let soup: Vec<Vertex> = indices.iter().map(|&index| vertices[usize::from(index)]).collect();
 
     let welded = weld::exact(&[VertexStream::new(&soup)]);
-    let (vertices, mut indices) = (welded.apply_to_vertices(&soup), welded.table().to_vec());
+    let vertices = welded.apply_to_vertices(&soup);
+    let mut indices = welded.table().to_vec();
     let misses = |indices: &[u32]| analyze::vertex_cache(indices, vertices.len(), &CacheModel::default()).acmr;
     println!(
         "{} corners are {} vertices, transformed {:.2} times a triangle",

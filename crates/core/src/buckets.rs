@@ -24,7 +24,8 @@ impl<T: Zeroable + Send> Buckets<T> {
         let sizes: Vec<Vec<usize>> = labels.par_chunks(run).map(count_run).collect();
 
         let mut items = bytemuck::zeroed_vec(labels.len());
-        let (mut rest, mut shares) = (&mut items[..], Vec::from_iter(sizes.iter().map(|_| Vec::with_capacity(count))));
+        let mut rest = &mut items[..];
+        let mut shares = Vec::from_iter(sizes.iter().map(|_| Vec::with_capacity(count)));
         for bucket in 0..count {
             for (shares, sizes) in shares.iter_mut().zip(&sizes) {
                 shares.extend(rest.split_off_mut(..sizes[bucket]).map(<[T]>::iter_mut));

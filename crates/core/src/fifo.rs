@@ -41,7 +41,8 @@ impl Fifo {
     /// Uses the vertices of a triangle, and returns how many missed. Which do is too hard to predict for branches.
     #[inline]
     pub(crate) fn draw(&mut self, triangle: Triangle) -> usize {
-        let (start, entered) = (self.clock, &mut self.entered[..]);
+        let start = self.clock;
+        let entered = &mut self.entered[..];
         let mut clock = start;
         for vertex in triangle {
             let entered = &mut entered[vertex as usize];

@@ -15,7 +15,8 @@ impl<T: Zeroable> Groups<T> {
     pub(crate) fn new(pairs: impl Iterator<Item = (u32, T)> + Clone, key_count: usize) -> Self {
         let mut bounds = starts(pairs.clone().map(|(key, _)| key), key_count);
         let mut values = bytemuck::zeroed_vec(bounds[key_count + 1] as usize);
-        let (cursors, slots) = (&mut bounds[1..], &mut values[..]);
+        let cursors = &mut bounds[1..];
+        let slots = &mut values[..];
         // Each cursor ends up at the end of its group, which is the start of the next.
         pairs.for_each(|(key, value)| {
             let cursor = &mut cursors[key as usize];

@@ -54,7 +54,8 @@ impl Cube {
             [Vec3A::select(point.cmplt(low), point, low), Vec3A::select(point.cmpgt(high), point, high)]
         };
         // Four boxes grow side by side, so that no comparison waits for the last.
-        let (points, mut boxes) = (points.packed(), [[Vec3A::MAX, Vec3A::MIN]; 4]);
+        let points = points.packed();
+        let mut boxes = [[Vec3A::MAX, Vec3A::MIN]; 4];
         let (quads, rest) = points.as_chunks::<4>();
         quads.iter().for_each(|quad| boxes = std::array::from_fn(|at| widen(boxes[at], quad[at].into())));
         let merge = |a: [Vec3A; 2], b: [Vec3A; 2]| [a[0].min(b[0]), a[1].max(b[1])];

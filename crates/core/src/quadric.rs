@@ -77,7 +77,8 @@ impl Quadric {
     #[inline]
     pub(crate) fn settler(&self, stiffness: f32) -> impl Fn(Vec3A) -> Vec3A {
         let own = *self * self.weight().recip();
-        let (diagonal, mixed) = (own.diagonal + stiffness, own.mixed);
+        let diagonal = own.diagonal + stiffness;
+        let mixed = own.mixed;
         let adjugate = Self {
             diagonal: diagonal.yzx() * diagonal.zxy() - mixed.yzx() * mixed.yzx(),
             mixed: mixed.yzx() * mixed.zxy() - mixed * diagonal.zxy(),

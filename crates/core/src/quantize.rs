@@ -69,7 +69,8 @@ pub fn to_half(value: f32) -> u16 {
 /// ```
 #[inline]
 pub fn from_half(half: u16) -> f32 {
-    let (sign, bits) = (u32::from(half & 0x8000) << 16, u32::from(half & 0x7fff) << EXTRA_MANTISSA_BITS);
+    let sign = u32::from(half & 0x8000) << 16;
+    let bits = u32::from(half & 0x7fff) << EXTRA_MANTISSA_BITS;
     let magnitude = f32::from_bits(bits + EXTRA_BIAS);
     // A subnormal has been given a leading one and half its scale. Undoing that gives less for those alone.
     let subnormal = magnitude + magnitude - HALF_MIN_NORMAL;
@@ -116,7 +117,8 @@ pub fn position_exponent(low: [f32; 3], high: [f32; 3], min_exponent: i32, bits:
     assert!(low.is_finite() && high.is_finite(), "the box must be finite");
     // The exponent of the least power of two that is not below a number.
     let ceiling = |value: f64| ((value.to_bits() + (1 << 52) - 1) >> 52) as i32 - 1023;
-    let (steps, reach) = (f64::from((1 << bits) - 1), low.abs().max(high.abs()).max_element());
+    let steps = f64::from((1 << bits) - 1);
+    let reach = low.abs().max(high.abs()).max_element();
     let least = min_exponent
         .max(ceiling(reach / f64::from((1 << 23) - 1)))
         .max(ceiling((high - low).abs().max_element() / steps));

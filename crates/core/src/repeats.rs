@@ -58,7 +58,8 @@ pub(crate) fn find(
     mesh::check_count(count);
     let seed = Hash::random();
     let entries_of_run = |start: usize| {
-        let (end, mut entries) = (count.min(start + RUN), Vec::with_capacity(count.min(RUN)));
+        let end = count.min(start + RUN);
+        let mut entries = Vec::with_capacity(count.min(RUN));
         let mut hashes = Vec::new();
         for first in (start..end).step_by(BATCH) {
             hashes.clear();

@@ -34,10 +34,8 @@ impl Twins {
 
     /// Pairs nearly all edges whose triangles are close together in the list, and some others, in half the time.
     pub(crate) fn nearby(corners: &Corners) -> Self {
-        let (mut twins, mut slots) = (
-            Self::unpaired(corners),
-            vec![VACANT; (corners.triangle_count() * 32).next_power_of_two().min(MAX_SLOTS / 8)],
-        );
+        let mut twins = Self::unpaired(corners);
+        let mut slots = vec![VACANT; (corners.triangle_count() * 32).next_power_of_two().min(MAX_SLOTS / 8)];
         let mask = slots.len() - 1;
         corners
             .edges()
@@ -60,8 +58,11 @@ impl Twins {
     fn pair_nearby(&mut self, corners: &Corners) -> Vec<Edge> {
         let key = |from: u32, to: u32| u64::from(from) << 32 | u64::from(to);
         let mask = (corners.triangle_count() * 2).next_power_of_two().min(MAX_SLOTS) - 1;
-        let (mut keys, mut edges, outside) = (vec![u64::MAX; mask + 1], vec![0; mask + 1], self.outside);
-        let (keys, edges) = (&mut keys[..=mask], &mut edges[..=mask]);
+        let mut keys = vec![u64::MAX; mask + 1];
+        let mut edges = vec![0; mask + 1];
+        let outside = self.outside;
+        let keys = &mut keys[..=mask];
+        let edges = &mut edges[..=mask];
         for ((first, [a, b, c]), twins) in corners.triangles().zip(self.of_edge.as_chunks_mut::<4>().0) {
             for (corner, [from, to]) in [[a, b], [b, c], [c, a]].into_iter().enumerate() {
                 let slot = hash(from, to) & mask;
@@ -74,7 +75,9 @@ impl Twins {
         let twins = &mut self.of_edge[..];
         for first in corners.firsts() {
             let [a, b, c, _] = twins.as_chunks().0[first as usize / 4];
-            (twins[a as usize], twins[b as usize], twins[c as usize]) = (first, first + 1, first + 2);
+            twins[a as usize] = first;
+            twins[b as usize] = first + 1;
+            twins[c as usize] = first + 2;
         }
         let mut single = Vec::new();
         for ((first, [a, b, c]), twins) in corners.triangles().zip(twins.as_chunks::<4>().0) {

@@ -14,7 +14,8 @@ pub struct Hierarchy {
 impl Hierarchy {
     /// Every node must have at most one parent.
     pub fn new(nodes: &Arena<Node>) -> Self {
-        let (mut parents, mut is_parent) = (vec![None; nodes.len()], vec![false; nodes.len()]);
+        let mut parents = vec![None; nodes.len()];
+        let mut is_parent = vec![false; nodes.len()];
         for (id, node) in nodes.entries().filter(|(_, node)| !node.children.is_empty()) {
             is_parent[id.index()] = true;
             node.children.iter().for_each(|child| parents[child.index()] = Some(id));

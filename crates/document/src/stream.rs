@@ -239,7 +239,9 @@ impl Stream {
         fn of_lane<T: Pod + Into<f64> + PartialOrd + Sync>(stream: &Stream, lane: usize) -> Option<[f32; 2]> {
             let step = stream.stride / size_of::<T>();
             let of_run = |run: &[T]| {
-                let (mut least, mut greatest, mut is_ordered) = (run[lane], run[lane], true);
+                let mut least = run[lane];
+                let mut greatest = run[lane];
+                let mut is_ordered = true;
                 for &value in run[lane..].iter().step_by(step) {
                     is_ordered &= value.partial_cmp(&value).is_some();
                     least = if value < least { value } else { least };

@@ -61,7 +61,9 @@ impl Rung {
     fn at(severity: f32) -> Self {
         let place = severity * (LADDER.len() - 1) as f32;
         let below = (place as usize).min(LADDER.len() - 2);
-        let (a, b, share) = (&LADDER[below], &LADDER[below + 1], place - below as f32);
+        let a = &LADDER[below];
+        let b = &LADDER[below + 1];
+        let share = place - below as f32;
         let linear = |of: fn(&Self) -> f32| of(a) + (of(b) - of(a)) * share;
         let geometric = |of: fn(&Self) -> f32| of(a) * (of(b) / of(a)).powf(share);
         Self {
@@ -130,7 +132,8 @@ impl Rung {
             Some(Target::Budget(_)) => return,
         };
         simplify.error = Some(simplify.error.unwrap_or(default_error).max(self.surface_error));
-        (simplify.target, simplify.permissive) = (Some(target), true);
+        simplify.target = Some(target);
+        simplify.permissive = true;
     }
 }
 
@@ -162,7 +165,8 @@ pub(crate) fn meet(
 
     // Each end has a severity and the logarithm of its size over the aim.
     let excess = |size: u64| (size as f64 / (budget as f64 * (1.0 + WELL_USED) / 2.0)).ln() as f32;
-    let (mut over, mut under) = ((0.0, excess(unfitted.output_size)), (1.0, excess(size(&best))));
+    let mut over = (0.0, excess(unfitted.output_size));
+    let mut under = (1.0, excess(size(&best)));
     for _ in 0..MAX_ATTEMPTS {
         if size(&best) as f64 >= WELL_USED * budget as f64 || under.0 - over.0 < FINEST_STEP {
             break;
@@ -191,7 +195,9 @@ fn choices(asked: &Options, used: &Options, before: &Report, after: &Report) -> 
     formats.sort_unstable();
     formats.dedup();
     let error = after.simplification.first().map_or(0.0, |level| level.relative_error * 100.0);
-    let (old, new, triangles) = (&asked.quantization, &used.quantization, after.output.triangles);
+    let old = &asked.quantization;
+    let new = &used.quantization;
+    let triangles = after.output.triangles;
     let slack = used.animation.slack.filter(|_| after.output.keys > 0).unwrap_or(1.0);
     let all = [
         (used.compression.level != asked.compression.level, "-cc".to_owned()),

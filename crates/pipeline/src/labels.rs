@@ -54,7 +54,9 @@ pub(crate) fn drop_unwanted(document: &mut Document, keep: &Keep, report: &mut R
     let is_joint = scene::joints(document);
     let is_joint =
         |owner: Owner| owner.handle().and_then(|own| own.of::<Node>()).is_some_and(|id| is_joint[id.index()]);
-    let (mut names, mut extras, mut families) = (0, 0, BTreeSet::new());
+    let mut names = 0;
+    let mut extras = 0;
+    let mut families = BTreeSet::new();
     // Asset stores put the author and the licence there.
     let credits = document.asset.meta.extras.take();
     let mut pinned = HashSet::default();

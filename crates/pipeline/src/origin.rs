@@ -175,7 +175,8 @@ impl<'a> Reader<'a> {
         };
         let sizes: BTreeMap<_, _> =
             others.iter().filter_map(|(name, seen)| seen.as_ref().map(|seen| (real(name, seen), seen.size))).collect();
-        let (input, input_size) = (Statistics::of(&document), self.own.size + sizes.values().sum::<u64>());
+        let input = Statistics::of(&document);
+        let input_size = self.own.size + sizes.values().sum::<u64>();
         Ok((document, Report { input, input_size, warnings, ..Report::default() }))
     }
 

@@ -112,7 +112,9 @@ fn serialize(document: Document, layout: &WriteOptions, options: &Options, repor
     let output = gltfpack_document::write(document, layout)?;
     let files = Files { main: output.main, sidecars: output.sidecars };
     report.output_size = files.contents().map(|file| file.len() as u64).sum();
-    (report.json_size, report.sizes) = (output.json_size, output.sizes);
-    (report.extensions_used, report.extensions_required) = (output.used, output.required);
+    report.json_size = output.json_size;
+    report.sizes = output.sizes;
+    report.extensions_used = output.used;
+    report.extensions_required = output.required;
     Ok(files)
 }

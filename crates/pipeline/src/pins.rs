@@ -84,7 +84,9 @@ struct Unknown {
 }
 
 fn extension_pins(document: &mut Document) -> (Pins, Unknown) {
-    let (mut pins, mut unknown, mut rows) = (Pins::new(), Unknown::default(), BTreeMap::new());
+    let mut pins = Pins::new();
+    let mut unknown = Unknown::default();
+    let mut rows = BTreeMap::new();
     document.visit_extensions(|owner, name, value| match extensions::find(name) {
         Some(row) => {
             pins.push((owner, row.pins_on_owner(value)));

@@ -80,7 +80,8 @@ impl Report {
 
     /// The report as JSON. `generator`, `scene`, `render` and `data` have the keys of gltfpack's report.
     pub fn to_json(&self) -> Value {
-        let (output, stored) = (&self.output, |content: Content| self.sizes.stored(content));
+        let output = &self.output;
+        let stored = |content: Content| self.sizes.stored(content);
         let sized = |statistics: &Statistics, size: u64| -> Value {
             let mut json = json!(statistics);
             json["size"] = size.into();

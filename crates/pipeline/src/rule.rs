@@ -15,7 +15,8 @@ pub(crate) struct Setting<'a> {
 
 impl Setting<'_> {
     pub(crate) fn number(&self, least: f32, most: f32) -> Result<f32> {
-        let (key, number) = (self.key, self.value.parse().ok().filter(|number| (least..=most).contains(number)));
+        let key = self.key;
+        let number = self.value.parse().ok().filter(|number| (least..=most).contains(number));
         number.ok_or_else(|| {
             Error::input(format_args!("{key} takes a number from {least} to {most}, as in {key}={most}"))
         })

@@ -191,7 +191,8 @@ impl<'a> Prepared<'a> {
         let class = self.usage.class;
         match Encoding::at_level(recipe.codec, level, class, recipe.basis_encoder) {
             Encoding::Basis(settings) if !recipe.measures => {
-                let (layout, payload) = (self.layout(), basis::encode(self.levels.into(), settings, class)?);
+                let layout = self.layout();
+                let payload = basis::encode(self.levels.into(), settings, class)?;
                 let file = ktx::write(payload, recipe.size, layout, class == Class::Color)?;
                 Ok(Attempt { file, codec: recipe.codec, psnr: None })
             }
@@ -261,7 +262,8 @@ impl<'a> Prepared<'a> {
     }
 
     fn attempt(&self, encoding: Encoding, measures: bool) -> Result<Attempt> {
-        let (pixels, is_color) = (&self.levels[0], self.usage.class == Class::Color);
+        let pixels = &self.levels[0];
+        let is_color = self.usage.class == Class::Color;
         let file = match encoding {
             Encoding::Png => png::encode(pixels),
             Encoding::RoundedPng(step) => png::encode(&pixels.rounded(step)),

@@ -51,8 +51,10 @@ impl Header {
             _ => return Err(Error::UnknownKind),
         };
         let decoder = decoder(file)?;
-        let (size, color) = (decoder.dimensions().into(), decoder.color_type());
-        let (has_alpha, pixel_bytes) = (color.has_alpha(), color.bytes_per_pixel());
+        let size = decoder.dimensions().into();
+        let color = decoder.color_type();
+        let has_alpha = color.has_alpha();
+        let pixel_bytes = color.bytes_per_pixel();
         let is_deep = pixel_bytes > color.channel_count();
         Ok(Self { codec, size, has_alpha, levels: 1, is_srgb: None, is_green_in_alpha: false, is_deep, pixel_bytes })
     }
@@ -128,7 +130,8 @@ fn rgba_bytes(decoder: impl ImageDecoder) -> ImageResult<Vec<u8>> {
         return Ok(DynamicImage::from_decoder(decoder)?.into_rgba8().into_raw());
     }
     let count = decoder.total_bytes() as usize / 3;
-    let (mut bytes, mut run) = (vec![0; 4 * count], Vec::with_capacity(RUN));
+    let mut bytes = vec![0; 4 * count];
+    let mut run = Vec::with_capacity(RUN);
     decoder.read_image(&mut bytes[..3 * count])?;
     // From the end, where there is room.
     for first in (0..count).step_by(RUN).rev() {

@@ -200,14 +200,16 @@ pub(crate) fn region(file: &[u8], offset: u64, length: u64) -> Result<&[u8]> {
 
 /// The `ktx2` crate's own reader panics on some descriptors, so the few fields that matter are read here.
 pub(crate) fn read_header(file: &[u8]) -> Result<Header> {
-    let (header, rest) = (read_fields(file)?, &file[ktx2::Header::LENGTH..]);
+    let header = read_fields(file)?;
+    let rest = &file[ktx2::Header::LENGTH..];
     region(file, header.index.kvd_byte_offset.into(), header.index.kvd_byte_length.into())?;
     region(file, header.index.sgd_byte_offset, header.index.sgd_byte_length)?;
     let descriptor = file.get(header.index.dfd_byte_offset as usize..).unwrap_or_default();
     let field = |offset: usize| descriptor.get(offset).copied().ok_or_else(Error::cut_short);
     let channel = |sample: usize| field(31 + 16 * sample).map(|byte| byte & 0xf);
-    let (model, transfer, has_two) =
-        (field(12)?, field(14)?, header.index.dfd_byte_length > ONE_SAMPLE_DESCRIPTOR_BYTES);
+    let model = field(12)?;
+    let transfer = field(14)?;
+    let has_two = header.index.dfd_byte_length > ONE_SAMPLE_DESCRIPTOR_BYTES;
     let (codec, has_alpha, is_green_in_alpha) = match ColorModel::new(model) {
         Some(ColorModel::ETC1S) => (Codec::Etc1s, has_two, has_two && channel(1)? == ETC1S_GGG),
         Some(ColorModel::UASTC) => (Codec::Uastc, channel(0)? == UASTC_RGBA, channel(0)? == UASTC_RRRG),
@@ -218,7 +220,8 @@ pub(crate) fn read_header(file: &[u8]) -> Result<Header> {
     }
 
     // The transcoder makes room for what a level claims to inflate to.
-    let (size, levels) = ([header.pixel_width, header.pixel_height], header.level_count.max(1));
+    let size = [header.pixel_width, header.pixel_height];
+    let levels = header.level_count.max(1);
     let blocks: u64 = size.iter().map(|side| u64::from(side.div_ceil(4))).product();
     let entries = rest.as_chunks().0.get(..levels as usize).ok_or_else(Error::cut_short)?;
     for level in entries.iter().map(LevelIndex::from_bytes) {

@@ -34,10 +34,12 @@ impl Pixels {
     pub fn bounds(&self) -> [[u8; 4]; 2] {
         // Sixteen texels side by side make a loop that the compiler vectorizes.
         let (runs, rest) = self.bytes().as_chunks::<64>();
-        let (mut least, mut greatest) = ([u8::MAX; 64], [0; 64]);
+        let mut least = [u8::MAX; 64];
+        let mut greatest = [0; 64];
         for run in runs.iter().map(|run| &run[..]).chain([rest]) {
             for ((least, greatest), &value) in least.iter_mut().zip(&mut greatest).zip(run) {
-                (*least, *greatest) = (value.min(*least), value.max(*greatest));
+                *least = value.min(*least);
+                *greatest = value.max(*greatest);
             }
         }
         let gather = |lanes: [u8; 64], pick: fn(u8, u8) -> u8| {

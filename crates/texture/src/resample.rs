@@ -80,7 +80,9 @@ fn filter<const N: usize>(
     let mut texels = vec![[0; 4]; width * size[1] as usize];
     texels.par_chunks_mut(width * BAND).zip(down.taps.par_chunks(BAND)).for_each(|(band, taps)| {
         // The narrowed rows from the first of a tap up to `next`.
-        let (mut line, mut window, mut next) = (Vec::new(), VecDeque::new(), taps[0].first);
+        let mut line = Vec::new();
+        let mut window = VecDeque::new();
+        let mut next = taps[0].first;
         for (row, tap) in band.chunks_exact_mut(width).zip(taps) {
             for y in next..tap.end() {
                 let row = source.row(down.wrapped(y));
@@ -115,9 +117,12 @@ impl Tap {
 
     #[inline]
     fn mix<const N: usize>(&self, texel: impl Fn(usize) -> [f32; N]) -> [f32; N] {
-        let (mut sum, mut least, mut greatest) = ([0.0; N], [f32::MAX; N], [f32::MIN; N]);
+        let mut sum = [0.0; N];
+        let mut least = [f32::MAX; N];
+        let mut greatest = [f32::MIN; N];
         // Without `f32::min`'s care for NaN, each of these is one instruction.
-        let (min, max) = (|a: f32, b: f32| if a < b { a } else { b }, |a: f32, b: f32| if a > b { a } else { b });
+        let min = |a: f32, b: f32| if a < b { a } else { b };
+        let max = |a: f32, b: f32| if a > b { a } else { b };
         for (at, &weight) in self.weights.iter().enumerate() {
             let value = texel(at);
             sum = from_fn(|lane| sum[lane] + value[lane] * weight);

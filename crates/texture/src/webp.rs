@@ -23,7 +23,8 @@ pub(crate) fn encode(pixels: &Pixels, quality: Option<u8>) -> Result<Vec<u8>> {
     let mut file: Vec<u8> = Vec::new();
     let mut picture = sys::WebPPicture::new().map_err(other_version)?;
     [picture.width, picture.height] = pixels.size().map(|side| side as c_int);
-    (picture.use_argb, picture.custom_ptr) = (config.lossless, (&raw mut file).cast());
+    picture.use_argb = config.lossless;
+    picture.custom_ptr = (&raw mut file).cast();
     picture.writer = Some(append);
     // libwebp's own import would weigh chroma by alpha, so a lossy image gets its alpha plane afterwards.
     let has_plane = quality.is_some() && !pixels.is_opaque();

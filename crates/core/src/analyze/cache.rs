@@ -75,15 +75,18 @@ fn simulate(indices: &[u32], vertex_count: usize, model: &CacheModel) -> CacheSt
 
 /// Returns the misses and the batches.
 fn draw_batches(triangles: &[mesh::Triangle], cache: &mut Fifo, model: &CacheModel) -> (usize, usize) {
-    let (mut vertices_transformed, mut batches) = (0, 0);
-    let (mut batch_vertices, mut batch_triangles) = (0, 0);
+    let mut vertices_transformed = 0;
+    let mut batches = 0;
+    let mut batch_vertices = 0;
+    let mut batch_triangles = 0;
     for &triangle in triangles {
         let missing = || triangle.iter().filter(|&&vertex| !cache.holds(vertex)).count();
         if model.warp_size.is_some_and(|size| batch_vertices + missing() > size)
             || model.primitive_group_size.is_some_and(|size| batch_triangles >= size)
         {
             cache.flush();
-            (batch_vertices, batch_triangles) = (0, 0);
+            batch_vertices = 0;
+            batch_triangles = 0;
         }
         let misses = cache.draw(triangle);
         batches += usize::from(batch_triangles == 0);

@@ -30,7 +30,8 @@ pub fn vertex_fetch(indices: &[impl Index], vertex_count: usize, vertex_size: us
 }
 
 fn simulate(indices: &[u32], vertex_count: usize, vertex_size: usize) -> FetchStatistics {
-    let (mut cache, mut is_used) = (bytemuck::zeroed_box::<[usize; CACHE_LINES]>(), vec![false; vertex_count]);
+    let mut cache = bytemuck::zeroed_box::<[usize; CACHE_LINES]>();
+    let mut is_used = vec![false; vertex_count];
     assert!(vertex_size > 0, "a vertex must have a size");
     let mut misses = 0;
     for &vertex in indices {

@@ -92,7 +92,8 @@ fn draw_views(indices: &[u32], positions: &[[f32; 3]], cube: &Cube) -> Vec<Count
     };
     let (triangles, places): (_, Vec<_>) = (mesh::triangles(indices), positions.iter().map(locate).collect());
     let draw_along = |axis: usize| {
-        let (across, up) = ((axis + 1) % 3, (axis + 2) % 3);
+        let across = (axis + 1) % 3;
+        let up = (axis + 2) % 3;
         let project = |vertex: u32| {
             let (snapped, place) = places[vertex as usize].as_ref()?;
             Some(Point { x: snapped[across] as i32, y: snapped[up] as i32, z: place[axis] })
@@ -137,14 +138,16 @@ struct View {
 impl View {
     #[inline]
     fn draw(&mut self, [a, b, c]: [Point; 3]) {
-        let (columns, rows) = (pixels_spanned([a.x, b.x, c.x]), pixels_spanned([a.y, b.y, c.y]));
+        let columns = pixels_spanned([a.x, b.x, c.x]);
+        let rows = pixels_spanned([a.y, b.y, c.y]);
         let area = edge_function(a, b, c.x, c.y);
         if columns.is_empty() | rows.is_empty() | (area == 0) {
             return;
         }
         let (end, [a, b, c]) =
             if area > 0 { (0, [a, b, c]) } else { (1, [a, c, b].map(|point| Point { z: -point.z, ..point })) };
-        let (edges, centre) = ([(b, c), (c, a), (a, b)], |pixel: i32| pixel * SUBPIXELS + SUBPIXELS / 2);
+        let edges = [(b, c), (c, a), (a, b)];
+        let centre = |pixel: i32| pixel * SUBPIXELS + SUBPIXELS / 2;
         let slopes = edges.map(|(from, to)| (from.y - to.y) * SUBPIXELS);
         let rise =
             |weights: [i32; 3]| (weights[1] as f32 * (b.z - a.z) + weights[2] as f32 * (c.z - a.z)) / area.abs() as f32;

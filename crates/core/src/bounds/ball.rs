@@ -62,7 +62,8 @@ impl Ball {
 
     /// None if the point lies in the span of the rim.
     fn through(&self, point: Vec3) -> Option<Self> {
-        let (offset, dimensions) = (point - self.rim[0], self.count - 1);
+        let offset = point - self.rim[0];
+        let dimensions = self.count - 1;
         let along = |&(direction, inverse): &(Vec3, f32)| direction * (offset.dot(direction) * inverse);
         let across = offset - self.span[..dimensions].iter().map(along).sum::<Vec3>();
         (dimensions < 3 && across.length_squared() > offset.length_squared() * 1e-8).then(|| {
@@ -71,7 +72,9 @@ impl Ball {
             let mut ball = *self;
             ball.centre += across * (half_excess * inverse);
             ball.squared_radius += half_excess * inverse * half_excess;
-            (ball.rim[self.count], ball.span[dimensions], ball.count) = (point, (across, inverse), self.count + 1);
+            ball.rim[self.count] = point;
+            ball.span[dimensions] = (across, inverse);
+            ball.count = self.count + 1;
             ball
         })
     }
@@ -98,9 +101,12 @@ impl Cloud {
     }
 
     pub(super) fn farthest(&self, from: Vec3) -> Vec3 {
-        let (mut reach, mut holders) = (Vec4::ZERO, Vec4::ZERO);
+        let mut reach = Vec4::ZERO;
+        let mut holders = Vec4::ZERO;
         for (number, &[x, y, z]) in self.quads.iter().enumerate() {
-            let (x, y, z) = (x - from.x, y - from.y, z - from.z);
+            let x = x - from.x;
+            let y = y - from.y;
+            let z = z - from.z;
             let distance = x * x + y * y + z * z;
             holders = Vec4::select(distance.cmpgt(reach), bytemuck::cast([number as u32; 4]), holders);
             reach = reach.max(distance);

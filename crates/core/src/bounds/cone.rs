@@ -89,10 +89,12 @@ impl Cone {
     /// The cone in four bytes, widened so that it culls no more.
     pub fn packed(&self) -> PackedCone {
         // Rounding must not make the axis longer than one, or the test with a sphere would not hold.
-        let (axis, sine) = (Vec3::from(self.axis), self.cutoff());
+        let axis = Vec3::from(self.axis);
+        let sine = self.cutoff();
         let rounded = (axis * 126.0).round();
         // The sine and the cosine of the half-angle plus the angle that the axis has turned by, times its length.
-        let (along, across) = (rounded.dot(axis), rounded.cross(axis).length());
+        let along = rounded.dot(axis);
+        let across = rounded.cross(axis).length();
         let cutoff = (sine * along + self.cosine * across + 1e-3).ceil();
         if self.cosine * along <= sine * across || cutoff > 127.0 {
             return PackedCone { axis: [0; 3], cutoff: 127 };

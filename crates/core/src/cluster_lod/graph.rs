@@ -106,7 +106,8 @@ impl ClusterLod {
             let refined = self.clusters[cluster as usize].refined.map(|group| &self.groups[group as usize]);
             refined.is_none_or(|group| is_fine(group.error, group.bounds))
         };
-        let (mut open, mut cut) = (Vec::from_iter(0..self.level_count), Vec::new());
+        let mut open = Vec::from_iter(0..self.level_count);
+        let mut cut = Vec::new();
         while let Some(number) = open.pop() {
             let node = &self.nodes[number as usize];
             match &node.content {

@@ -31,7 +31,8 @@ impl Tree<'_> {
         }
         let share = self.width.pow((sites.len() - 1).ilog(self.width));
         cells::arrange(sites, share);
-        let (first, end) = (self.nodes.len(), self.nodes.len() + sites.len().div_ceil(share));
+        let first = self.nodes.len();
+        let end = self.nodes.len() + sites.len().div_ceil(share);
         self.nodes.resize(end, UNSET);
         for (child, sites) in (first..).zip(sites.chunks_mut(share)) {
             self.nodes[child] = self.node_over(sites);

@@ -78,7 +78,8 @@ impl Level<'_> {
     /// Adds the clusters of `batches` as a level, and returns those of the next.
     pub(super) fn add(&mut self, batches: &[Batch], lod: &mut ClusterLod) -> Vec<Batch> {
         let members: Vec<Member> = batches.iter().flat_map(Batch::members).collect();
-        let (drafts, first_group) = (self.drafts(&members), lod.groups.len());
+        let drafts = self.drafts(&members);
+        let first_group = lod.groups.len();
         // One cluster costs about the same to draw whatever is in it.
         let reduce = |(at, draft)| if members.len() > 1 { self.reduce(draft, (first_group + at) as u32) } else { None };
         let ((), next): (_, Vec<Option<Batch>>) =
@@ -138,8 +139,10 @@ impl<'a> Draft<'a> {
 /// Adds groups as a level in which all are stuck.
 fn store(drafts: &[Draft], lod: &mut ClusterLod) {
     for Draft { members, bounds } in drafts {
-        let (group, first_cluster) = (lod.groups.len() as u32, lod.clusters.len() as u32);
-        let (level, cluster_count) = (lod.level_count, members.len() as u32);
+        let group = lod.groups.len() as u32;
+        let first_cluster = lod.clusters.len() as u32;
+        let level = lod.level_count;
+        let cluster_count = members.len() as u32;
         lod.groups.push(Group { bounds: *bounds, error: f32::MAX, level, first_cluster, cluster_count });
         for Member { meshlet, bounds, origin, .. } in members {
             lod.clusters.push(Cluster { group, refined: origin.map(|origin| origin.group), bounds: *bounds });

@@ -60,7 +60,8 @@ fn build_levels(indices: &[u32], vertices: &Vertices, options: &Options) -> Clus
     if options.lock_border {
         locks.hold_border(mesh::triangles(indices));
     }
-    let (mut lod, mut batches) = (ClusterLod::default(), vec![Batch::of_source(meshlets, vertices.positions, &locks)]);
+    let mut lod = ClusterLod::default();
+    let mut batches = vec![Batch::of_source(meshlets, vertices.positions, &locks)];
     while batches.iter().any(|batch| !batch.meshlets.is_empty()) {
         batches = Level { vertices, locks: &mut locks, options }.add(&batches, &mut lod);
     }

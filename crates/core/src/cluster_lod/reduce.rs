@@ -67,13 +67,15 @@ impl<'a> Patch<'a> {
             .with_flags(&self.flags)
             .with_groups(&self.groups);
         let share = |ratio: f32| ((self.indices.len() / 3) as f64 * f64::from(ratio)) as usize;
-        let (target, most) = (share(options.ratio).max(1), share(options.stuck_ratio));
+        let target = share(options.ratio).max(1);
+        let most = share(options.stuck_ratio);
         let accept = |result: Simplified| {
             let error = result.absolute_error();
             (1..=most).contains(&(result.indices.len() / 3)).then_some((result.indices, error))
         };
         let collapse = |vertices: &Vertices, permissive: bool, limit: Option<f32>| {
-            let (regularize, limit) = (options.regularize, limit.map(Limit::Absolute));
+            let regularize = options.regularize;
+            let limit = limit.map(Limit::Absolute);
             let settings =
                 simplify::Options { permissive, regularize, limit, estimate_only: true, ..Default::default() };
             accept(simplify::simplify(&self.indices, vertices, target, &settings))

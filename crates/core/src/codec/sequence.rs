@@ -54,7 +54,8 @@ pub fn encode<I: Index>(indices: &[I]) -> Vec<u8> {
     output.push(HEADER);
 
     // Bytes are gathered on the stack, where their count can stay in a register.
-    let (mut baselines, mut bytes) = (Baselines::default(), [0; BATCH * varint::MAX_LEN]);
+    let mut baselines = Baselines::default();
+    let mut bytes = [0; BATCH * varint::MAX_LEN];
     for batch in indices.chunks(BATCH) {
         let mut len = 0;
         for &index in batch {
@@ -133,7 +134,8 @@ pub fn decode<I: Index>(destination: &mut [I], encoded: &[u8]) -> Result<(), Dec
             *index = step(byte.into());
             count + 1
         });
-        (rest, input) = (&mut rest[count..], &input[count..]);
+        rest = &mut rest[count..];
+        input = &input[count..];
         if let Some(index) = rest.split_off_first_mut() {
             *index = step(varint::read(&mut input)?);
         }

@@ -78,7 +78,8 @@ impl<const WORDS: usize> Transform<WORDS, WORDS> for Decode {
     fn apply<L: Lanes>(self, element: [Int<L>; WORDS]) -> [Int<L>; WORDS] {
         let one = unorm_one(component_bits(WORDS));
         let [y, co, cg, alpha] = unpack(element);
-        let (y, alpha) = (y & one, alpha & one);
+        let y = y & one;
+        let alpha = alpha & one;
 
         // A float without its mantissa is its top bit. The marker is at least 2, so invalid input cannot overflow.
         let marker = Float::from_bits((alpha | 2).to_float().to_bits() & f32::INFINITY.to_bits() as i32);

@@ -96,7 +96,8 @@ fn encode_separate(destination: &mut [u32], values: &[f32], components: usize, p
         // Any exponent serves a zero, and that of the vector before costs the codec nothing.
         if destination[start..end].iter().fold(false, |found, word| found | (word & MANTISSA_MASK == 0)) {
             for index in start.max(components)..end {
-                let (word, before) = (destination[index], destination[index - components]);
+                let word = destination[index];
+                let before = destination[index - components];
                 destination[index] = if word & MANTISSA_MASK == 0 { before & !MANTISSA_MASK } else { word };
             }
         }

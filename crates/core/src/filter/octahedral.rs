@@ -58,7 +58,8 @@ impl<const WORDS: usize> Transform<4, WORDS> for Encode {
         let [x, y, z, w] = floats(vector, f32::MAX / 4.0);
         let norm = (x.abs() + y.abs() + z.abs()).max(f32::MIN_POSITIVE);
         // Adding zero turns -0 into +0, so that equal vectors fold the same way.
-        let (x, y) = (x / norm + 0.0, y / norm + 0.0);
+        let x = x / norm + 0.0;
+        let y = y / norm + 0.0;
 
         let below = z.splat(0.0).greater(z);
         let u = x.replace(below, (y.splat(1.0) - y.abs()).times_sign_of(x));
@@ -78,11 +79,13 @@ impl<const WORDS: usize> Transform<WORDS, WORDS> for Decode {
     fn apply<L: Lanes>(self, element: [Int<L>; WORDS]) -> [Int<L>; WORDS] {
         // The vector is normalized at the end, so there is no need to divide by `one`.
         let [u, v, one, w] = unpack(element);
-        let (u, v) = (u.to_float(), v.to_float());
+        let u = u.to_float();
+        let v = v.to_float();
         let z = one.to_float() - u.abs() - v.abs();
 
         let fold = z.min(0.0);
-        let (x, y) = (u + fold.times_sign_of(u), v + fold.times_sign_of(v));
+        let x = u + fold.times_sign_of(u);
+        let y = v + fold.times_sign_of(v);
 
         let length = (x * x + y * y + z * z).max(1.0).sqrt();
         let scale = length.splat(snorm_one(component_bits(WORDS)) as f32) / length;

@@ -82,12 +82,15 @@ impl Transform<2, 2> for Decode {
         let [x, y, z, tag] = unpack(element);
         let stored_one = (tag | 3).to_float();
         let scale = stored_one.splat(FRAC_1_SQRT_2 * ONE) / stored_one;
-        let (x, y, z) = (x.to_float() * scale, y.to_float() * scale, z.to_float() * scale);
+        let x = x.to_float() * scale;
+        let y = y.to_float() * scale;
+        let z = z.to_float() * scale;
         let omitted = (x.splat(ONE * ONE) - (x * x + y * y + z * z)).max(0.0).sqrt();
 
         // Rotate the omitted component to its place: by one component, then by two, as the tag's low bits say.
         let [low, high] = pack([omitted.round(), x.round(), y.round(), z.round()]);
-        let (by_one, by_two) = (tag.has_bit(0), tag.has_bit(1));
+        let by_one = tag.has_bit(0);
+        let by_two = tag.has_bit(1);
         let (low, high) = (
             low.replace(by_one, low << 16 | high >> 16 & 0xffff),
             high.replace(by_one, high << 16 | low >> 16 & 0xffff),

@@ -77,7 +77,8 @@ fn load<L: Lanes, const WORDS: usize>(lanes: L, elements: &[u8]) -> [Int<L>; WOR
         [_] => {}
         [x, y] => [x.1, y.1] = lanes.unzip(x.1, y.1),
         [x, y, z, w] => {
-            let ([xz_low, yw_low], [xz_high, yw_high]) = (lanes.unzip(x.1, y.1), lanes.unzip(z.1, w.1));
+            let [xz_low, yw_low] = lanes.unzip(x.1, y.1);
+            let [xz_high, yw_high] = lanes.unzip(z.1, w.1);
             [x.1, z.1] = lanes.unzip(xz_low, xz_high);
             [y.1, w.1] = lanes.unzip(yw_low, yw_high);
         }

@@ -7,7 +7,8 @@ use crate::mesh::{NONE, Triangle};
 /// `points` has a number for each vertex that is the same for equal positions.
 pub(super) fn edges(triangles: &[Triangle], points: &[u32]) -> Vec<u32> {
     let edges_of = |(number, triangle): (usize, &Triangle)| {
-        let ([a, b, c], corner) = (triangle.map(|vertex| points[vertex as usize]), number as u32 * 3);
+        let [a, b, c] = triangle.map(|vertex| points[vertex as usize]);
+        let corner = number as u32 * 3;
         [(corner, a, b), (corner + 1, b, c), (corner + 2, c, a)]
     };
     let by_lower_end = |(corner, from, to): (u32, u32, u32)| (from.min(to), [corner, from, to]);
@@ -16,7 +17,8 @@ pub(super) fn edges(triangles: &[Triangle], points: &[u32]) -> Vec<u32> {
     // Among the edges of one lower end, the higher end and the direction tell them apart. An entry is that lower end,
     // which tells those of other groups from this one's, and the first corner.
     let slot = |from: u32, to: u32| from.max(to) as usize * 2 + usize::from(from > to);
-    let (mut firsts, mut opposite) = (vec![[NONE; 2]; points.len() * 2], vec![NONE; triangles.len() * 3]);
+    let mut firsts = vec![[NONE; 2]; points.len() * 2];
+    let mut opposite = vec![NONE; triangles.len() * 3];
     for lower in 0..points.len() as u32 {
         groups[lower].iter().rev().for_each(|&[corner, from, to]| firsts[slot(from, to)] = [lower, corner]);
         for &[corner, from, to] in &groups[lower] {

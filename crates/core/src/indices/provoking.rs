@@ -54,7 +54,9 @@ fn assign(triangles: &[Triangle], vertex_count: usize) -> Provoking {
         let [of_a, of_b, of_c] = [a, b, c].map(|vertex| states[vertex as usize]);
         // A corner takes the latest number of its vertex. Before there is one, it keeps the vertex for now.
         let corner = |vertex: u32, state: u32| select_unpredictable(state < NUMBERED, vertex, state);
-        let (to_a, to_b, to_c) = (corner(a, of_a), corner(b, of_b), corner(c, of_c));
+        let to_a = corner(a, of_a);
+        let to_b = corner(b, of_b);
+        let to_c = corner(c, of_c);
         let [first, second, third] = match (of_a <= of_b.min(of_c), of_b <= of_c) {
             (true, _) => [a, to_b, to_c],
             (_, true) => [b, to_c, to_a],

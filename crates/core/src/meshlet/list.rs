@@ -92,7 +92,8 @@ impl Meshlets {
             *self = other;
             return;
         }
-        let (vertices, triangles) = (self.vertices.len() as u32, self.triangles.len() as u32);
+        let vertices = self.vertices.len() as u32;
+        let triangles = self.triangles.len() as u32;
         self.spans.extend(other.spans.iter().map(|span| Span {
             vertex_offset: span.vertex_offset + vertices,
             triangle_offset: span.triangle_offset + triangles,
@@ -105,7 +106,8 @@ impl Meshlets {
 
     /// With room for the meshlets of an ordinary mesh.
     pub(crate) fn with_capacity(triangle_count: usize) -> Self {
-        let (vertices, triangles) = (Vec::with_capacity(triangle_count), Vec::with_capacity(triangle_count));
+        let vertices = Vec::with_capacity(triangle_count);
+        let triangles = Vec::with_capacity(triangle_count);
         Self { spans: Vec::with_capacity(triangle_count / 64), vertices, triangles }
     }
 

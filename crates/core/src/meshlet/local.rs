@@ -31,7 +31,8 @@ impl LocalVertices {
         self.generation += GENERATION;
         let start = meshlets.triangles.len();
         meshlets.triangles.resize(start + triangles.len(), [0; 3]);
-        let (mut vertex_count, mut triangle_count) = (0, 0);
+        let mut vertex_count = 0;
+        let mut triangle_count = 0;
         for (triangle, corners) in triangles.iter().zip(&mut meshlets.triangles[start..]) {
             let mut count = vertex_count;
             for (&vertex, corner) in triangle.iter().zip(corners) {
@@ -40,7 +41,8 @@ impl LocalVertices {
             if count > max_vertices {
                 break;
             }
-            (vertex_count, triangle_count) = (count, triangle_count + 1);
+            vertex_count = count;
+            triangle_count = triangle_count + 1;
         }
         meshlets.triangles.truncate(start + triangle_count);
         meshlets.vertices.extend_from_slice(&self.vertices[..vertex_count]);
@@ -51,7 +53,8 @@ impl LocalVertices {
     /// Whether a vertex is new is hard to predict, so that takes no branch.
     #[inline(always)]
     fn number(&mut self, vertex: u32, count: &mut usize) -> u8 {
-        let (slot, key) = (hash(vertex), self.generation + u64::from(vertex) * VERTEX);
+        let slot = hash(vertex);
+        let key = self.generation + u64::from(vertex) * VERTEX;
         // The number of a known vertex, and more than any number for a new one.
         let mut difference = self.slots[slot] ^ key;
         if (VERTEX..GENERATION).contains(&difference) {

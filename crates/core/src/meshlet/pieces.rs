@@ -119,7 +119,8 @@ impl Cuts {
 
     #[inline]
     fn piece_of(&self, site: Site) -> u32 {
-        let (mut first, mut count) = (0, self.0.len());
+        let mut first = 0;
+        let mut count = self.0.len();
         while count > 1 {
             let half = count / 2;
             let (axis, rank) = self.0[first + half];

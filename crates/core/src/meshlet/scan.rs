@@ -36,7 +36,8 @@ fn scan_all(triangles: &[Triangle], limits: Limits) -> Meshlets {
 }
 
 fn scan_run(mut triangles: &[Triangle], limits: Limits) -> Meshlets {
-    let (mut meshlets, mut local) = (Meshlets::with_capacity(triangles.len()), LocalVertices::new());
+    let mut meshlets = Meshlets::with_capacity(triangles.len());
+    let mut local = LocalVertices::new();
     while !triangles.is_empty() {
         let taken = local.fill(&triangles[..triangles.len().min(limits.triangles)], limits.vertices, &mut meshlets);
         triangles = &triangles[taken..];

@@ -13,9 +13,11 @@ impl Micromaps {
     /// If an index or a map is out of range.
     pub fn compact(&mut self) {
         const UNSEEN: i32 = i32::MAX;
-        let (mut kept, mut renumbered) = (Kept::new(self), vec![UNSEEN; self.maps.len()]);
+        let mut kept = Kept::new(self);
+        let mut renumbered = vec![UNSEEN; self.maps.len()];
         for index in self.indices.iter_mut().filter(|index| **index >= 0) {
-            let (new, map) = (&mut renumbered[*index as usize], self.maps[*index as usize]);
+            let new = &mut renumbered[*index as usize];
+            let map = self.maps[*index as usize];
             if *new == UNSEEN {
                 *new = match map.known_format() {
                     Format::TwoState => kept.add(map, Format::TwoState, &self.data),
@@ -24,7 +26,8 @@ impl Micromaps {
             }
             *index = *new;
         }
-        (self.data, self.maps) = (kept.data, kept.maps);
+        self.data = kept.data;
+        self.maps = kept.maps;
     }
 }
 
@@ -64,10 +67,8 @@ impl Kept {
         }
         let mut lowered = smallvec::SmallVec::<[u8; 16]>::from_elem(0, format.map_size(level));
         for microtriangle in 0..1 << (2 * level) {
-            let (state, bit) = (
-                read(states, format, microtriangle << (2 * (map.level as u8 - level))),
-                microtriangle * format as usize,
-            );
+            let state = read(states, format, microtriangle << (2 * (map.level as u8 - level)));
+            let bit = microtriangle * format as usize;
             lowered[bit / 8] |= state << (bit % 8);
         }
         self.intern(&lowered, level, format)
@@ -75,7 +76,8 @@ impl Kept {
 
     #[inline(always)]
     fn intern(&mut self, states: &[u8], level: u8, format: Format) -> i32 {
-        let (new, mask) = (Map::new(self.data.len(), level, format), self.slots.len() - 1);
+        let new = Map::new(self.data.len(), level, format);
+        let mask = self.slots.len() - 1;
         let mut slot = self.seed.bytes(states).finish() as usize & mask;
         while let Some(old) = self.maps.get(self.slots[slot] as usize) {
             if (old.level, old.format) == (new.level, new.format)
@@ -98,10 +100,13 @@ fn least_level(states: &[u8], format: Format, level: u8) -> Option<u8> {
     let bits = format as u32;
     // A state may differ from the one before it only where a microtriangle of the lower level begins. So all that
     // counts of the places where one does is the lowest bit that any of them has set.
-    let (mut previous, mut within, mut words) = (u64::from(read(states, format, 0)), 0, 0);
+    let mut previous = u64::from(read(states, format, 0));
+    let mut within = 0;
+    let mut words = 0;
     let mut visit = |number: usize, word: u64, mask: u64| {
         let changes = (word ^ (word << bits | previous)) & mask;
-        (previous, within) = (word >> (64 - bits), within | changes);
+        previous = word >> (64 - bits);
+        within = within | changes;
         words |= if changes == 0 { 0 } else { number };
         // The most common case ends early: no level can be dropped.
         within & if bits == 1 { 0xeeee_eeee_eeee_eeee } else { 0xfcfc_fcfc_fcfc_fcfc } != 0

@@ -118,7 +118,8 @@ impl Micromaps {
     /// # Panics
     /// If they would take over 4 GiB.
     pub fn append(&mut self, other: &Self) {
-        let (start, first) = (self.data.len(), self.maps.len() as i32);
+        let start = self.data.len();
+        let first = self.maps.len() as i32;
         self.data.extend_from_slice(&other.data);
         self.maps
             .extend(other.maps.iter().map(|&map| Map { offset: checked_offset(start + map.offset as usize), ..map }));
@@ -148,12 +149,15 @@ pub(super) fn read(states: &[u8], format: Format, microtriangle: usize) -> u8 {
 /// parts.
 #[inline]
 pub(super) fn children([a, b, c]: [Vec2; 3]) -> [[Vec2; 3]; 4] {
-    let (ab, bc, ca) = (a.midpoint(b), b.midpoint(c), c.midpoint(a));
+    let ab = a.midpoint(b);
+    let bc = b.midpoint(c);
+    let ca = c.midpoint(a);
     [[a, ab, ca], [ca, bc, ab], [ab, b, bc], [bc, ca, c]]
 }
 
 fn microtriangle_at(barycentrics: [f32; 2], level: u16) -> usize {
-    let (mut point, mut number) = (Vec2::from(barycentrics), 0);
+    let mut point = Vec2::from(barycentrics);
+    let mut number = 0;
     let parts = children([Vec2::ZERO, Vec2::X, Vec2::Y]);
     for _ in 0..level {
         let child = match point {

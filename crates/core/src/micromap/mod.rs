@@ -60,8 +60,8 @@ pub fn build<'a>(
 }
 
 fn build_all(indices: &[u32], uvs: Vectors<2>, texture: &AlphaTexture, options: &Options) -> Micromaps {
-    let (Plan { requests, indices: of_triangle }, format) =
-        (plan(indices, uvs, texture.size(), options), options.format);
+    let Plan { requests, indices: of_triangle } = plan(indices, uvs, texture.size(), options);
+    let format = options.format;
     let mut len = 0;
     let place = |request: &Request| {
         let map = Map::new(len, request.level, format);

@@ -35,7 +35,8 @@ const MAX_TESTED: i32 = 256;
 pub fn rasterize(destination: &mut [u8], level: u8, format: Format, uvs: [[f32; 2]; 3], texture: &AlphaTexture) {
     assert_eq!(destination.len(), format.map_size(level), "the destination must be as long as the map");
     destination.fill(0);
-    let (mut raster, corners) = (Raster { states: destination, format, texture }, texture.places(uvs));
+    let mut raster = Raster { states: destination, format, texture };
+    let corners = texture.places(uvs);
     if corners.iter().all(|corner| corner.abs().cmple(Vec2::splat(MAX_PLACE)).all()) {
         return raster.draw(corners, 0, level);
     }
@@ -53,7 +54,8 @@ impl Raster<'_> {
     /// Draws part `number` of those that are `levels` above the microtriangles.
     fn draw(&mut self, corners: [Vec2; 3], number: usize, levels: u8) {
         let [a, b, c] = corners;
-        let (low, high) = (floor(a.min(b).min(c)), -floor(-a.max(b).max(c)));
+        let low = floor(a.min(b).min(c));
+        let high = -floor(-a.max(b).max(c));
         match (self.texture.sides(low, high), levels) {
             (MIXED, 0) if self.format == Format::TwoState => self.fill(number, 0, self.majority(corners)),
             (MIXED, 0) => self.fill(number, 0, self.verdict(corners, low, high)),
@@ -79,7 +81,8 @@ impl Raster<'_> {
 
     /// By the middles of its three outer parts. One that is near the cutoff counts for less.
     fn majority(&self, [a, b, c]: [Vec2; 3]) -> State {
-        let (centre, leeway) = ((a + b + c) / 3.0, self.texture.leeway());
+        let centre = (a + b + c) / 3.0;
+        let leeway = self.texture.leeway();
         let vote = |corner: Vec2| {
             let excess = self.texture.sample(corner.midpoint(centre));
             (excess.abs().min(leeway) + 1.0).copysign(excess)
@@ -106,8 +109,8 @@ impl Raster<'_> {
         rows.all(|row| {
             let y = row as f32;
             let cross = |from: Vec2, to: Vec2| from.x + (to.x - from.x) * ((y - from.y) / (to.y - from.y));
-            let (long, short) =
-                (cross(top, bottom), if y < middle.y { cross(top, middle) } else { cross(middle, bottom) });
+            let long = cross(top, bottom);
+            let short = if y < middle.y { cross(top, middle) } else { cross(middle, bottom) };
             let ends = floor(Vec2::new(-long.min(short), long.max(short)));
             -ends.x > ends.y || self.texture.sides(IVec2::new(-ends.x, row), IVec2::new(ends.y, row)) == side
         })
@@ -115,8 +118,11 @@ impl Raster<'_> {
 
     /// Whether the filtered alpha stays on one side all along an edge. In each cell it is a parabola.
     fn edge_stays(&self, from: Vec2, to: Vec2, is_opaque: bool) -> bool {
-        let (mut cell, last, along) = (floor(from), floor(to), to - from);
-        let (mut entry, step) = (from, (last - cell).signum());
+        let mut cell = floor(from);
+        let last = floor(to);
+        let along = to - from;
+        let mut entry = from;
+        let step = (last - cell).signum();
         loop {
             // The share of the edge at which it leaves the cell along each axis.
             let walls = (cell + step.max(IVec2::ZERO)).as_vec2();
@@ -141,7 +147,8 @@ impl Raster<'_> {
 /// The values of a bilinear patch at the end of a line in it, and at the apex if the line passes one.
 #[inline]
 fn extremes(texels @ [a, b, c, d]: [f32; 4], from: Vec2, to: Vec2) -> [f32; 2] {
-    let (first, last) = (bilinear(texels, from), bilinear(texels, to));
+    let first = bilinear(texels, from);
+    let last = bilinear(texels, to);
     let bend = (a - b - c + d) * (to - from).element_product();
     let slope = last - first - bend;
     let apex = -slope / (2.0 * bend);

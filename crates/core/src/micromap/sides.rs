@@ -26,10 +26,12 @@ pub(super) struct Sides {
 impl Sides {
     /// `test_row` sets the bits of a row, if any are solid.
     pub(super) fn new([width, height]: [usize; 2], test_row: impl Fn(usize, &mut [u64])) -> Self {
-        let (words, block_pitch) = (width.div_ceil(64), height.div_ceil(BLOCK_ROWS) + 1);
+        let words = width.div_ceil(64);
+        let block_pitch = height.div_ceil(BLOCK_ROWS) + 1;
         // Columns that were a power of two apart would compete for the same few places in the processor's cache.
         let pitch = height | 8;
-        let (mut columns, mut row) = (vec![0; words * pitch], vec![0; words]);
+        let mut columns = vec![0; words * pitch];
+        let mut row = vec![0; words];
         for y in 0..height {
             test_row(y, &mut row);
             row.iter().enumerate().for_each(|(at, &word)| columns[at * pitch + y] = word);

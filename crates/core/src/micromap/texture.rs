@@ -33,8 +33,10 @@ impl Wrap {
 
     /// The texels from `low` to `high` inclusive, as two ranges of which the second may be empty.
     fn texels(self, low: i32, high: i32, size: i32) -> [Range<usize>; 2] {
-        let ([first, last], end) = ([low, high].map(|at| self.texel(at, size)), size as usize);
-        let (tile, tiles) = (low.div_euclid(size), high.div_euclid(size) - low.div_euclid(size));
+        let [first, last] = [low, high].map(|at| self.texel(at, size));
+        let end = size as usize;
+        let tile = low.div_euclid(size);
+        let tiles = high.div_euclid(size) - low.div_euclid(size);
         match (self, tiles) {
             (Self::Clamp, _) | (_, 0) => [first.min(last)..first.max(last) + 1, 0..0],
             (Self::Repeat, 1) => [first..end, 0..last + 1],
@@ -97,7 +99,8 @@ impl<'a> AlphaTexture<'a> {
                 simd::run(Threshold { row: &bytes[y * pitch..], width, stride, least: cutoff.ceil() as u8, words });
             }
         };
-        let (sides, size) = (Sides::new([width, height], test_row), IVec2::new(width as i32, height as i32));
+        let sides = Sides::new([width, height], test_row);
+        let size = IVec2::new(width as i32, height as i32);
         Self { bytes, size, steps: [stride, pitch], cutoff, wrap: [Wrap::Repeat; 2], is_nearest: false, sides }
     }
 
@@ -172,7 +175,8 @@ impl<'a> AlphaTexture<'a> {
 
 #[inline]
 pub(super) fn bilinear([a, b, c, d]: [f32; 4], at: Vec2) -> f32 {
-    let (top, bottom) = (a + (b - a) * at.x, c + (d - c) * at.x);
+    let top = a + (b - a) * at.x;
+    let bottom = c + (d - c) * at.x;
     top + (bottom - top) * at.y
 }
 

@@ -33,13 +33,16 @@ impl Task for Threshold<'_> {
         if !matches!(self.stride, 1 | 4) {
             return self.scalar();
         }
-        let (least, mut done) = (simd.splat(i32::from_le_bytes([self.least; 4])), 0);
+        let least = simd.splat(i32::from_le_bytes([self.least; 4]));
+        let mut done = 0;
         for (word, texels) in self.words.iter_mut().zip(self.row.chunks_exact(64 * self.stride)) {
             *word = 0;
             for (part, bytes) in texels.chunks_exact(S::BYTES * self.stride).enumerate() {
                 let mut alphas = simd.load(bytes);
                 if self.stride == 4 {
-                    let (b, c, d) = (&bytes[S::BYTES..], &bytes[2 * S::BYTES..], &bytes[3 * S::BYTES..]);
+                    let b = &bytes[S::BYTES..];
+                    let c = &bytes[2 * S::BYTES..];
+                    let d = &bytes[3 * S::BYTES..];
                     alphas = simd.split_bytes([alphas, simd.load(b), simd.load(c), simd.load(d)])[0];
                 }
                 *word |= u64::from(simd.bitmask(simd.equal_u8(simd.min_u8(alphas, least), least))) << (part * S::BYTES);

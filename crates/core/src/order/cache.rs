@@ -45,7 +45,8 @@ fn order_fans(triangles: &mut [Triangle], vertex_count: usize) {
     let mut fans = Fans::new(triangles, vertex_count);
     let mut cache = Fifo::new(vertex_count, CAUTIOUS_CACHE_SIZE);
     // The vertices of the output from the latest back, and after those any vertex, are the way out of a dead end.
-    let (mut trail, mut rest) = (Vec::with_capacity(triangles.len() * 2), 0..vertex_count as u32);
+    let mut trail = Vec::with_capacity(triangles.len() * 2);
+    let mut rest = 0..vertex_count as u32;
     let mut fan = 0..0;
     loop {
         let is_open = |&vertex: &u32| fans.left_around(vertex) > 0;
@@ -67,7 +68,8 @@ fn order_fans(triangles: &mut [Triangle], vertex_count: usize) {
 fn best_hub(fan: &[Triangle], fans: &Fans, cache: &Fifo) -> Option<u32> {
     let mut best = (i64::MIN, NONE);
     let mut weigh = |vertex: u32| {
-        let (age, left) = (cache.age(vertex), u64::from(fans.left_around(vertex)));
+        let age = cache.age(vertex);
+        let left = u64::from(fans.left_around(vertex));
         // A triangle loads two vertices at most, and one of those in the first triangle is already there.
         let stays = age + 2 * left <= cache.size() + 1;
         let merit = age as i64 - AGE_PER_TRIANGLE * left as i64;

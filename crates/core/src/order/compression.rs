@@ -40,7 +40,9 @@ fn order_patches(indices: &mut [u32], positions: VertexStream) {
 fn order_islands(triangles: &mut [Triangle], places: &[u32]) {
     let mut corners = Corners::new(triangles);
     let twins = Twins::new(&corners, places.len());
-    let (mut seams, mut rest, mut gates) = (None, corners.firsts(), Vec::new());
+    let mut seams = None;
+    let mut rest = corners.firsts();
+    let mut gates = Vec::new();
     let mut island = 0..0;
     while island.end < triangles.len() {
         // A mesh in one piece never pays for its seams.
@@ -65,7 +67,8 @@ fn spiral(corners: &mut Corners, twins: &Twins, gates: &mut Vec<u32>, output: &m
         while corners.is_open(gate) {
             output[drawn] = corners.draw(gate);
             drawn += 1;
-            let (left, right) = (twins.across(previous(gate)), twins.across(next(gate)));
+            let left = twins.across(previous(gate));
+            let right = twins.across(next(gate));
             if corners.is_open(left) {
                 gates.push(right);
                 gate = left;

@@ -53,10 +53,13 @@ fn in_order_of_use(indices: &[u32], vertex_count: usize) -> Vec<u32> {
 /// Bits stay in the cache where numbers would not, and whether one is set is too hard to predict for a branch.
 fn first_uses(lists: &[impl AsRef<[u32]>], vertex_count: usize) -> Vec<u32> {
     let most = lists.iter().map(|list| list.as_ref().len()).sum::<usize>().min(vertex_count);
-    let (mut seen, mut firsts, mut count) = (vec![0u64; vertex_count.div_ceil(64)], vec![0; most + 1], 0);
+    let mut seen = vec![0u64; vertex_count.div_ceil(64)];
+    let mut firsts = vec![0; most + 1];
+    let mut count = 0;
     for list in lists {
         for &vertex in list.as_ref() {
-            let (word, bit) = (&mut seen[vertex as usize / 64], 1 << (vertex % 64));
+            let word = &mut seen[vertex as usize / 64];
+            let bit = 1 << (vertex % 64);
             firsts[count] = vertex;
             count += usize::from(*word & bit == 0);
             *word |= bit;

@@ -36,7 +36,8 @@ struct Vertex {
 
 /// With one more vertex, where the list ends.
 fn link(triangles: &[Triangle], vertex_count: usize) -> (Vec<Vertex>, Vec<u32>) {
-    let (mut vertices, mut around) = (vec![Vertex::default(); vertex_count + 1], vec![0; triangles.len() * 3]);
+    let mut vertices = vec![Vertex::default(); vertex_count + 1];
+    let mut around = vec![0; triangles.len() * 3];
     let real = &mut vertices[..vertex_count];
     triangles.as_flattened().iter().for_each(|&vertex| real[vertex as usize].left += 1);
     vertices.iter_mut().fold(0, |end, vertex| {
@@ -56,11 +57,15 @@ fn link(triangles: &[Triangle], vertex_count: usize) -> (Vec<Vertex>, Vec<u32>) 
 fn tipsify(output: &mut [Triangle], vertex_count: usize, cache_size: usize) {
     mesh::check_count(vertex_count);
     assert!(cache_size >= 3, "a cache of {cache_size} vertices cannot hold a triangle");
-    let (mut triangles, size) = (output.to_vec(), cache_size.min(1 << 24) as u32);
+    let mut triangles = output.to_vec();
+    let size = cache_size.min(1 << 24) as u32;
     let (mut vertices, around) = link(&triangles, vertex_count);
     // The vertices of the output from the latest back, and after those any vertex, are the way out of a dead end.
-    let (mut trail, mut rest) = (Vec::<u32>::with_capacity(triangles.len() * 2), 0..vertex_count as u32);
-    let (mut output, mut fan, mut clock) = (output.iter_mut(), 0, size);
+    let mut trail = Vec::<u32>::with_capacity(triangles.len() * 2);
+    let mut rest = 0..vertex_count as u32;
+    let mut output = output.iter_mut();
+    let mut fan = 0;
+    let mut clock = size;
     loop {
         let best = trail[fan..].iter().fold(0, |best, &vertex| {
             let Vertex { left, entered, .. } = vertices[vertex as usize];
@@ -83,7 +88,8 @@ fn tipsify(output: &mut [Triangle], vertex_count: usize, cache_size: usize) {
                 let Vertex { left, entered, .. } = &mut vertices[vertex as usize];
                 let misses = clock.wrapping_sub(*entered) >= size;
                 clock = clock.wrapping_add(misses.into());
-                (*left, *entered) = (*left - 1, select_unpredictable(misses, clock, *entered));
+                *left = *left - 1;
+                *entered = select_unpredictable(misses, clock, *entered);
             }
             trail.extend([select_unpredictable(a == hub, c, a), select_unpredictable(b == hub, c, b)]);
             *output.next().expect("each triangle is drawn once") = triangle;

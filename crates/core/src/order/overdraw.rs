@@ -56,8 +56,11 @@ fn order(triangles: &mut [Triangle], positions: &[[f32; 3]], threshold: f32) {
 /// as it is.
 fn cut(triangles: &[Triangle], threshold: f64, [whole, fresh]: &mut [Fifo; 2]) -> (Vec<Range<usize>>, usize) {
     // Savings are in 65,536ths of a miss.
-    let (allowance, mut clusters) = ((threshold.min(3.0) * 65_536.0) as i64, Vec::new());
-    let (mut start, mut savings, mut misses) = (0, 0, 0);
+    let allowance = (threshold.min(3.0) * 65_536.0) as i64;
+    let mut clusters = Vec::new();
+    let mut start = 0;
+    let mut savings = 0;
+    let mut misses = 0;
     whole.flush();
     for (at, &triangle) in triangles.iter().enumerate() {
         let before = whole.draw(triangle);

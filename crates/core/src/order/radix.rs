@@ -26,8 +26,8 @@ pub(super) fn order(keys: &[u64]) -> Vec<u32> {
         return order;
     }
     let labels: Vec<u16> = keys.par_iter().map(|key| (key >> (u64::BITS - DIGIT_BITS)) as u16).collect();
-    let (Buckets { mut items, sizes }, mut order) =
-        (Buckets::new(&labels, 1 << DIGIT_BITS, entry), vec![0; keys.len()]);
+    let Buckets { mut items, sizes } = Buckets::new(&labels, 1 << DIGIT_BITS, entry);
+    let mut order = vec![0; keys.len()];
     parts(&mut items, &sizes).into_par_iter().zip(parts(&mut order, &sizes)).for_each(|(entries, order)| {
         entries.par_sort_unstable();
         break_ties(order, entries, keys);

@@ -50,7 +50,8 @@ impl<'a> Seams<'a> {
             |edge: u32| (last.contains(&place(corners.vertex(next(edge)))), !self.twins.is_border(previous(edge)));
         loop {
             let here = *self.trail.last()?;
-            let (edges, passed) = (&self.edges[here], &mut self.passed[here as usize]);
+            let edges = &self.edges[here];
+            let passed = &mut self.passed[here as usize];
             *passed += edges[*passed as usize..].iter().take_while(|&&edge| !corners.is_open(edge)).count() as u32;
             let candidates = edges[*passed as usize..].iter().copied().take(MAX_CANDIDATES);
             match candidates.filter(|&edge| corners.is_open(edge)).min_by_key(|&edge| Reverse(merit(edge))) {

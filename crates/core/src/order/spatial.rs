@@ -69,7 +69,8 @@ pub(crate) fn curve<T: Sync>(items: &[T], point: impl Fn(&T) -> Vec3A + Sync) ->
 #[inline]
 fn spread(bits: usize) -> u64 {
     static TABLE: [u32; 1 << 11] = {
-        let (mut table, mut bits) = ([0; 1 << 11], 1);
+        let mut table = [0; 1 << 11];
+        let mut bits = 1;
         while bits < table.len() {
             table[bits] = table[bits / 2] << 3 | bits as u32 & 1;
             bits += 1;

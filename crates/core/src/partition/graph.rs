@@ -81,7 +81,9 @@ fn pairs(clusters: &[&[u32]], bound: usize, mut number: impl FnMut(u32) -> u32) 
     // Every list ends at the first entry.
     let mut visits = vec![Visit { cluster: NONE, earlier: 0 }];
     let mut latest = vec![0u32; bound];
-    let (mut tally, mut links, mut pairs) = (Tally::new(clusters.len()), Vec::new(), Vec::new());
+    let mut tally = Tally::new(clusters.len());
+    let mut links = Vec::new();
+    let mut pairs = Vec::new();
     let mut shared = Vec::new();
     for (cluster, vertices) in (0..).zip(clusters) {
         // The vertices that no earlier cluster has all get one entry.

@@ -149,7 +149,8 @@ impl<'a> Grouping<'a> {
     }
 
     pub(super) fn finish(self) -> Partition {
-        let (mut groups, mut group_count) = (self.group_of, 0);
+        let mut groups = self.group_of;
+        let mut group_count = 0;
         let mut numbers = vec![NONE; groups.len()];
         for group in &mut groups {
             if numbers[*group as usize] == NONE {

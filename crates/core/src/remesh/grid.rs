@@ -45,7 +45,8 @@ impl Grid {
     pub(super) fn visit_border(&self, choose: impl Fn([u64; 8]) -> u64, mut visit: impl FnMut(UVec3, u8)) {
         let slice = self.size.y as usize * self.words;
         for (z, y) in (1..self.size.z).flat_map(|z| (1..self.size.y).map(move |y| (z, y))) {
-            let (start, mut carries) = (self.word(UVec3::new(0, y, z)), [0; 4]);
+            let start = self.word(UVec3::new(0, y, z));
+            let mut carries = [0; 4];
             for word in 0..self.words {
                 let rows = [slice + self.words, slice, self.words, 0].map(|back| self.bits[start + word - back]);
                 let members: [u64; 8] =

@@ -27,12 +27,14 @@ pub(super) fn carry_over(sampler: &Sampler, skin: &Skin, paint: Paint) -> Vec<([
     let mut blends = vec![Blend::default(); skin.points.len()];
     for face in sampler.faces() {
         face.sample(|point| {
-            let (place, voxel) = (face.place(point), cell_at(point));
+            let place = face.place(point);
+            let voxel = cell_at(point);
             let Some(color) = paint(place).map(Vec4::from) else { return };
             for corner in (0..8).map(|member| voxel + offset(member)) {
                 let Some(vertex) = skin.vertex_at(corner) else { continue };
                 let height = face.normal.dot(corner.as_vec3a() - point);
-                let (depth, aside) = (height.abs() + DEPTH_BLUR, skin.points[vertex].distance_squared(point) + 0.25);
+                let depth = height.abs() + DEPTH_BLUR;
+                let aside = skin.points[vertex].distance_squared(point) + 0.25;
                 let claim = if height < 0.0 { BEHIND } else { 1.0 } / (depth * depth * aside).powi(2);
                 let blend = &mut blends[vertex];
                 blend.color += color * (claim * face.weight());

@@ -26,7 +26,8 @@ pub(super) struct Skin {
 
 impl Skin {
     pub(super) fn around(solid: &Grid, voxels: &Voxels) -> Self {
-        let (points, triangles) = (Vec::with_capacity(voxels.len() * 2), Vec::with_capacity(voxels.len() * 4));
+        let points = Vec::with_capacity(voxels.len() * 2);
+        let triangles = Vec::with_capacity(voxels.len() * 4);
         let mut skin = Self { triangles, points, corners: Grid::new(solid.size), before: vec![0; solid.bits.len()] };
         // The vertices of this slice of corners and of the last.
         let mut recent = vec![0; (solid.size.x * solid.size.y) as usize * 2];
@@ -51,7 +52,8 @@ impl Skin {
 
     #[inline]
     fn add_vertex(&mut self, corner: UVec3, point: Vec3A) -> u32 {
-        let (word, vertex) = (self.corners.word(corner), self.points.len() as u32);
+        let word = self.corners.word(corner);
+        let vertex = self.points.len() as u32;
         self.before[word] = if self.corners.bits[word] == 0 { vertex } else { self.before[word] };
         self.corners.set(corner);
         self.points.push(point);
@@ -76,7 +78,8 @@ impl Skin {
 /// The place on the source around a corner that is nearest to it, but on an edge or a tip if there is one.
 #[inline]
 fn fit(corner: UVec3, mut block: u8, voxels: &Voxels) -> Vec3A {
-    let (mut patch, start) = (Patch::empty(), corner.as_vec3a());
+    let mut patch = Patch::empty();
+    let start = corner.as_vec3a();
     while block != 0 {
         patch.add(voxels.patch(in_block(corner, block.trailing_zeros())));
         block &= block - 1;

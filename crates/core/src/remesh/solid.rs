@@ -7,10 +7,12 @@ use super::voxels::Voxels;
 ///
 /// The flood takes a whole row at a time, and sweeps back and forth over the rows next to one that has changed.
 pub(super) fn fill_inside(solid: &mut Grid) {
-    let (words, height) = (solid.words, solid.size.y as usize);
+    let words = solid.words;
+    let height = solid.size.y as usize;
     let rows = solid.bits.len() / words;
     let mut outside = vec![0u64; solid.bits.len()];
-    let (mut is_due, mut flood) = (vec![true; rows], vec![0; words]);
+    let mut is_due = vec![true; rows];
+    let mut flood = vec![0; words];
     let mut is_backwards = false;
     while is_due.contains(&true) {
         for row in (0..rows).map(|row| if is_backwards { rows - 1 - row } else { row }) {

@@ -70,14 +70,17 @@ impl<'a> Manifold<'a> {
 
     /// Returns the neighbour that took its place.
     fn try_removing(&mut self, vertex: u32) -> Option<u32> {
-        let (mut edges, mut ring, mut count) = ([0; MAX_RING], [Vec3A::ZERO; MAX_RING + 1], 0);
+        let mut edges = [0; MAX_RING];
+        let mut ring = [Vec3A::ZERO; MAX_RING + 1];
+        let mut count = 0;
         for edge in self.around(vertex) {
             *edges.get_mut(count)? = edge;
             ring[count] = self.points[self.end(edge) as usize] - self.points[vertex as usize];
             count += 1;
         }
         ring[count] = ring[0];
-        let (edges, ring) = (&edges[..count], &ring[..=count]);
+        let edges = &edges[..count];
+        let ring = &ring[..=count];
         let nearest = (0..count).map(|at| ring[at].length_squared().to_bits() & !15 | at as u32).min()? as usize & 15;
         if ring[nearest].length_squared() > LONGEST.powi(2) || !keeps_shape(ring, ring[nearest]) {
             return None;
@@ -103,7 +106,8 @@ impl<'a> Manifold<'a> {
         all.iter().for_each(|&corner| self.vertices[corner as usize] = survivor);
         for side in [edge, self.twins[edge as usize]] {
             let [inward, outward] = [next(side), previous(side)].map(|edge| self.twins[edge as usize]);
-            (self.twins[inward as usize], self.twins[outward as usize]) = (outward, inward);
+            self.twins[inward as usize] = outward;
+            self.twins[outward as usize] = inward;
             self.edges[self.vertices[inward as usize] as usize] = inward;
             self.edges[survivor as usize] = outward;
             self.vertices[side as usize & !3] = NONE;
@@ -115,10 +119,14 @@ impl<'a> Manifold<'a> {
 /// turns over. Slivers have no plane to speak of, so both tests weigh by area.
 #[inline]
 fn keeps_shape(ring: &[Vec3A], target: Vec3A) -> bool {
-    let (mut squares, mut areas, mut turns_over) = (0.0, 0.0, false);
+    let mut squares = 0.0;
+    let mut areas = 0.0;
+    let mut turns_over = false;
     for &[a, b] in ring.array_windows() {
-        let (before, after) = (a.cross(b), (a - target).cross(b - target));
-        (squares, areas) = (squares + before.dot(target).powi(2), areas + before.length_squared());
+        let before = a.cross(b);
+        let after = (a - target).cross(b - target);
+        squares = squares + before.dot(target).powi(2);
+        areas = areas + before.length_squared();
         turns_over |= before.dot(after) < -0.01;
     }
     !turns_over && squares <= TOLERANCE.powi(2) * areas

@@ -62,7 +62,8 @@ impl Voxels {
     /// The place of a voxel's brick, and its own place in that.
     #[inline]
     fn address(&self, voxel: UVec3) -> (usize, usize) {
-        let (brick, within) = (voxel / 4, voxel % 4);
+        let brick = voxel / 4;
+        let within = voxel % 4;
         (
             ((brick.z * self.size.y + brick.y) * self.size.x + brick.x) as usize,
             (within.z * 16 + within.y * 4 + within.x) as usize,

@@ -37,7 +37,8 @@ pub fn normals<'a>(
 }
 
 fn shade(triangles: &[Triangle], positions: &[[f32; 3]], crease_angle: f32, smoothing: u32) -> Vec<[f32; 3]> {
-    let (points, scale) = (weld::leaders_by_position(positions), safe_scale(positions.into()));
+    let points = weld::leaders_by_position(positions);
+    let scale = safe_scale(positions.into());
     let triangles: Vec<Triangle> =
         triangles.iter().map(|triangle| triangle.map(|vertex| points[vertex as usize])).collect();
     let facet = |triangle: &Triangle| Facet::new(triangle.map(|point| Vec3A::from(positions[point as usize]) * scale));

@@ -40,7 +40,8 @@ pub(super) fn divide<F: Face>(
     joins: impl Fn(&F, &F) -> bool,
 ) -> (Vec<Sector>, Vec<Triangle>) {
     let twins = Twins::new(&Corners::new(triangles), vertex_count);
-    let (mut sectors, mut numbers) = (Vec::with_capacity(vertex_count), vec![[NONE; 3]; triangles.len()]);
+    let mut sectors = Vec::with_capacity(vertex_count);
+    let mut numbers = vec![[NONE; 3]; triangles.len()];
     // The first sector at a vertex also serves the corners that none reaches.
     let mut firsts = vec![NONE; vertex_count];
     for (face, seed) in faces.iter().enumerate().filter(|(_, face)| face.is_sound()) {
@@ -48,19 +49,24 @@ pub(super) fn divide<F: Face>(
             if numbers[face][place] != NONE {
                 continue;
             }
-            let (number, vertex, mut sum) = (sectors.len() as u32, triangles[face][place], seed.share(place));
+            let number = sectors.len() as u32;
+            let vertex = triangles[face][place];
+            let mut sum = seed.share(place);
             numbers[face][place] = number;
             for is_backwards in [false, true] {
-                let (mut corner, mut last) = ((face * 4 + place) as u32, seed);
+                let mut corner = (face * 4 + place) as u32;
+                let mut last = seed;
                 loop {
                     corner = if is_backwards { twins.across(previous(corner)) } else { next(twins.across(corner)) };
-                    let (at, place) = (corner as usize / 4, corner as usize % 4);
+                    let at = corner as usize / 4;
+                    let place = corner as usize % 4;
                     let Some(face) = faces.get(at).filter(|_| numbers[at][place] == NONE) else { break };
                     if face.is_sound() {
                         if !joins(last, face) {
                             break;
                         }
-                        (sum, last) = (sum + face.share(place), face);
+                        sum = sum + face.share(place);
+                        last = face;
                     }
                     numbers[at][place] = number;
                 }

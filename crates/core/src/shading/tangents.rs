@@ -38,8 +38,9 @@ pub fn tangents<'a>(
 fn shade(triangles: &[Triangle], positions: &[[f32; 3]], normals: &[[f32; 3]], uvs: &[[f32; 2]]) -> Vec<[f32; 4]> {
     assert!(normals.len() == positions.len() && uvs.len() == positions.len(), "each vertex needs a normal and a UV");
     let words = |vertex: u32| {
-        let ([x, y, z], [i, j, k], [u, v]) =
-            (positions[vertex as usize], normals[vertex as usize], uvs[vertex as usize]);
+        let [x, y, z] = positions[vertex as usize];
+        let [i, j, k] = normals[vertex as usize];
+        let [u, v] = uvs[vertex as usize];
         bytemuck::cast::<_, [u64; 4]>([x, y, z, i, j, k, u, v].map(|value| value + 0.0))
     };
     let leaders = weld::leaders_by_words(positions.len(), words);
@@ -78,13 +79,15 @@ struct Frame {
 impl Frame {
     #[inline]
     fn new([a, b, c]: [Vec3A; 3], normals: [Vec3A; 3], [uv_a, uv_b, uv_c]: [Vec2; 3]) -> Self {
-        let (to_b, to_c) = (uv_b - uv_a, uv_c - uv_a);
+        let to_b = uv_b - uv_a;
+        let to_c = uv_c - uv_a;
         let area = to_b.as_dvec2().perp_dot(to_c.as_dvec2());
         let sign = area.signum() as f32;
         let along = (((b - a) * to_c.y - (c - a) * to_b.y) * sign).try_normalize();
         let Some(along) = along.filter(|_| area != 0.0 && a != b && b != c && c != a) else { return Self::default() };
 
-        let (normals, sides) = (Trio::new(normals), Trio::new([a, b, c]).sides());
+        let normals = Trio::new(normals);
+        let sides = Trio::new([a, b, c]).sides();
         let [along, out, back] = [Trio::new([along; 3]), sides, sides.previous()].map(|trio| trio.across(normals));
         let angles = angles(-out.dot(back) * out.inverse_lengths() * back.inverse_lengths());
         Self { shares: along.scaled(along.inverse_lengths() * angles).vectors().map(Vec3A::into), sign }

@@ -85,7 +85,8 @@ impl Lanes for Avx2 {
     fn zip(self, a: __m256i, b: __m256i) -> [__m256i; 2] {
         // SAFETY: `self` proves AVX2.
         unsafe {
-            let (low, high) = (_mm256_unpacklo_epi32(a, b), _mm256_unpackhi_epi32(a, b));
+            let low = _mm256_unpacklo_epi32(a, b);
+            let high = _mm256_unpackhi_epi32(a, b);
             [_mm256_permute2x128_si256::<0x20>(low, high), _mm256_permute2x128_si256::<0x31>(low, high)]
         }
     }
@@ -94,7 +95,8 @@ impl Lanes for Avx2 {
     fn unzip(self, a: __m256i, b: __m256i) -> [__m256i; 2] {
         // SAFETY: `self` proves AVX2.
         unsafe {
-            let (low, high) = (_mm256_permute2x128_si256::<0x20>(a, b), _mm256_permute2x128_si256::<0x31>(a, b));
+            let low = _mm256_permute2x128_si256::<0x20>(a, b);
+            let high = _mm256_permute2x128_si256::<0x31>(a, b);
             let even = _mm256_shuffle_ps::<0b10_00_10_00>(cast(low), cast(high));
             let odd = _mm256_shuffle_ps::<0b11_01_11_01>(cast(low), cast(high));
             [cast(even), cast(odd)]
@@ -163,12 +165,16 @@ impl Simd for Avx2 {
     #[inline(always)]
     fn split_bytes(self, words: [__m256i; 4]) -> [__m256i; 4] {
         let by_byte = self.load_group(&[0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15]);
-        let (a, b) = (self.shuffle(words[0], by_byte), self.shuffle(words[1], by_byte));
-        let (c, d) = (self.shuffle(words[2], by_byte), self.shuffle(words[3], by_byte));
+        let a = self.shuffle(words[0], by_byte);
+        let b = self.shuffle(words[1], by_byte);
+        let c = self.shuffle(words[2], by_byte);
+        let d = self.shuffle(words[3], by_byte);
         // SAFETY: `self` proves AVX2.
         unsafe {
-            let (ab_low, ab_high) = (_mm256_unpacklo_epi32(a, b), _mm256_unpackhi_epi32(a, b));
-            let (cd_low, cd_high) = (_mm256_unpacklo_epi32(c, d), _mm256_unpackhi_epi32(c, d));
+            let ab_low = _mm256_unpacklo_epi32(a, b);
+            let ab_high = _mm256_unpackhi_epi32(a, b);
+            let cd_low = _mm256_unpacklo_epi32(c, d);
+            let cd_high = _mm256_unpackhi_epi32(c, d);
             let alternate_halves = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
             [
                 _mm256_permutevar8x32_epi32(_mm256_unpacklo_epi64(ab_low, cd_low), alternate_halves),
@@ -183,8 +189,10 @@ impl Simd for Avx2 {
     fn join_bytes(self, [a, b, c, d]: [__m256i; 4]) -> [__m256i; 4] {
         // SAFETY: `self` proves AVX2.
         unsafe {
-            let (ab_low, ab_high) = (_mm256_unpacklo_epi8(a, b), _mm256_unpackhi_epi8(a, b));
-            let (cd_low, cd_high) = (_mm256_unpacklo_epi8(c, d), _mm256_unpackhi_epi8(c, d));
+            let ab_low = _mm256_unpacklo_epi8(a, b);
+            let ab_high = _mm256_unpackhi_epi8(a, b);
+            let cd_low = _mm256_unpacklo_epi8(c, d);
+            let cd_high = _mm256_unpackhi_epi8(c, d);
             [
                 _mm256_unpacklo_epi16(ab_low, cd_low),
                 _mm256_unpackhi_epi16(ab_low, cd_low),

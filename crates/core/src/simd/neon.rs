@@ -147,8 +147,10 @@ impl Simd for Neon {
     fn split_bytes(self, [a, b, c, d]: [uint8x16_t; 4]) -> [uint8x16_t; 4] {
         // SAFETY: `self` proves NEON.
         unsafe {
-            let (ab, cd) = (vuzpq_u8(a, b), vuzpq_u8(c, d));
-            let (even, odd) = (vuzpq_u8(ab.0, cd.0), vuzpq_u8(ab.1, cd.1));
+            let ab = vuzpq_u8(a, b);
+            let cd = vuzpq_u8(c, d);
+            let even = vuzpq_u8(ab.0, cd.0);
+            let odd = vuzpq_u8(ab.1, cd.1);
             [even.0, odd.0, even.1, odd.1]
         }
     }
@@ -157,8 +159,10 @@ impl Simd for Neon {
     fn join_bytes(self, [a, b, c, d]: [uint8x16_t; 4]) -> [uint8x16_t; 4] {
         // SAFETY: `self` proves NEON.
         unsafe {
-            let (even, odd) = (vzipq_u8(a, c), vzipq_u8(b, d));
-            let (low, high) = (vzipq_u8(even.0, odd.0), vzipq_u8(even.1, odd.1));
+            let even = vzipq_u8(a, c);
+            let odd = vzipq_u8(b, d);
+            let low = vzipq_u8(even.0, odd.0);
+            let high = vzipq_u8(even.1, odd.1);
             [low.0, low.1, high.0, high.1]
         }
     }

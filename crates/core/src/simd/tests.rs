@@ -56,7 +56,8 @@ fn vertex_kernels_agree() {
 fn meshlet_kernels_agree() {
     fn check<I: Index + PartialEq, T: meshlet::Triangle + PartialEq>(encoded: &[u8], counts: [usize; 2]) -> bool {
         let decode = || {
-            let (mut vertices, mut triangles) = (vec![I::zeroed(); counts[0]], vec![T::zeroed(); counts[1]]);
+            let mut vertices = vec![I::zeroed(); counts[0]];
+            let mut triangles = vec![T::zeroed(); counts[1]];
             meshlet::decode(&mut vertices, &mut triangles, encoded).map(|()| (vertices, triangles))
         };
         on_both_backends(decode).is_ok()
@@ -64,7 +65,8 @@ fn meshlet_kernels_agree() {
 
     samples::for_seeds(2000, |rng| {
         let (vertices, triangles) = samples::meshlet(rng);
-        let (encoded, counts) = (meshlet::encode(&vertices, &triangles), [vertices.len(), triangles.len()]);
+        let encoded = meshlet::encode(&vertices, &triangles);
+        let counts = [vertices.len(), triangles.len()];
         for check in [check::<u16, [u8; 3]>, check::<u16, u32>, check::<u32, [u8; 3]>, check::<u32, u32>] {
             assert!(check(&encoded, counts));
             check(&samples::damaged(rng, &encoded), counts);
@@ -102,7 +104,8 @@ fn filter_kernels_agree() {
         let floats = samples::any_floats(rng, 4 * count);
         let vectors = floats.as_chunks().0;
 
-        let (narrow, wide) = (rng.u32(2..=8), rng.u32(4..=16));
+        let narrow = rng.u32(2..=8);
+        let wide = rng.u32(4..=16);
         check_filter(
             rng,
             vectors,
@@ -119,8 +122,11 @@ fn filter_kernels_agree() {
         check_filter(rng, vectors, |to, from| filter::encode_color::<u8>(to, from, narrow), filter::decode_color);
         check_filter(rng, vectors, |to, from| filter::encode_color::<u16>(to, from, wide), filter::decode_color);
 
-        let (components, bits, exponent) = (rng.usize(1..=4), rng.u32(1..=24), rng.i32(-100..=100));
-        let (floats, decode) = (&floats[..components * count], filter::decode_exponential);
+        let components = rng.usize(1..=4);
+        let bits = rng.u32(1..=24);
+        let exponent = rng.i32(-100..=100);
+        let floats = &floats[..components * count];
+        let decode = filter::decode_exponential;
         check_filter(rng, floats, |to, from| filter::encode_exponential_fixed(to, from, exponent), decode);
         use ExponentMode::{Clamped, Separate, SharedComponent, SharedVector};
         for mode in [Separate, SharedVector, SharedComponent, Clamped] {

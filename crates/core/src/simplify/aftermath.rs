@@ -19,7 +19,9 @@ const FLAT: f32 = 0.7;
 /// Whether a triangle still faces the same way. Each normal is as long as twice the area.
 #[inline]
 pub(super) fn keeps_facing(old: Vec3A, new: Vec3A) -> bool {
-    let (old_squared, new_squared, dot) = (old.length_squared(), new.length_squared(), old.dot(new));
+    let old_squared = old.length_squared();
+    let new_squared = new.length_squared();
+    let dot = old.dot(new);
     (dot * dot.abs() >= LEAST_COSINE.powi(2) * old_squared * new_squared)
         & (new_squared >= LEAST_AREA.powi(2) * old_squared)
 }
@@ -37,13 +39,19 @@ pub(super) fn gap(
 ) -> Option<f32> {
     let origin = surface.position(point);
     let offset = |end: u32| surface.position(end) - origin;
-    let (tip, [removed, moved]) = (offset(target), Spokes::split(fan, target));
+    let tip = offset(target);
+    let [removed, moved] = Spokes::split(fan, target);
     let is_flat = patch.normal().length_squared() > (FLAT * patch.area()).powi(2);
     let source = if is_flat { patch.normal() } else { Vec3A::ZERO };
-    let (mut nearest, mut is_sound, mut overhangs) = (f32::INFINITY, true, false);
+    let mut nearest = f32::INFINITY;
+    let mut is_sound = true;
+    let mut overhangs = false;
     for spoke in moved.of(fan) {
-        let (a, b) = (offset(spoke.next.point), offset(spoke.previous.point));
-        let (old, before, after) = (a.cross(b), tip.cross(a), b.cross(tip));
+        let a = offset(spoke.next.point);
+        let b = offset(spoke.previous.point);
+        let old = a.cross(b);
+        let before = tip.cross(a);
+        let after = b.cross(tip);
         let new = old + before + after;
         is_sound &= keeps_facing(old, new);
         overhangs |= (new.dot(source) < 0.0) & (old.dot(source) >= 0.0);

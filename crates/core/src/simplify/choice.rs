@@ -84,14 +84,17 @@ pub(super) fn urgency(error: f32, area: f32) -> Rank {
 
 impl<'a> Chooser<'a> {
     pub(super) fn new(surface: &'a Surface, options: &Options, limit: f32) -> Self {
-        let (seams, clamps) = (Seams::new(surface, options.permissive), options.clamp_attribute_error);
+        let seams = Seams::new(surface, options.permissive);
+        let clamps = options.clamp_attribute_error;
         Self { surface, clamps, limit, seams, fan: Vec::new(), candidates: Vec::new() }
     }
 
     /// A collapse is for now if its rank is at most `due`.
     #[inline]
     pub(super) fn choose(&mut self, point: u32, fans: &mut Fans, metric: &Metric, due: Option<Rank>) -> Choice {
-        let (surface, patch, is_plain) = (self.surface, &metric.patches[point as usize], fans.is_plain(point));
+        let surface = self.surface;
+        let patch = &metric.patches[point as usize];
+        let is_plain = fans.is_plain(point);
         if surface.flags[point as usize].has(VertexFlags::LOCK | VertexFlags::SHARED) {
             return Choice::Never(Obstacle::Locks);
         } else if surface.flags[point as usize].has(VertexFlags::HELD) {
@@ -108,11 +111,12 @@ impl<'a> Chooser<'a> {
             false => self.list_allowed(point, metric),
         }
 
-        let (mut obstacle, mut is_hindered) = (Obstacle::Seams, false);
+        let mut obstacle = Obstacle::Seams;
+        let mut is_hindered = false;
         while let Some(at) = self.cheapest() {
             let candidate = &mut self.candidates[at];
-            let (Candidate { target, distance, error, priced, .. }, rank) =
-                (*candidate, urgency(candidate.price(), patch.area()));
+            let Candidate { target, distance, error, priced, .. } = *candidate;
+            let rank = urgency(candidate.price(), patch.area());
             let offset = || surface.position(target.point) - surface.position(point);
             if error > self.limit {
                 return Choice::Never(Obstacle::Limit);
@@ -132,9 +136,11 @@ impl<'a> Chooser<'a> {
                 }
                 return Choice::Now { target: target.point, error };
             } else if let Some(gap) = aftermath::gap(surface, fans, patch, point, &self.fan, target.point) {
-                (candidate.error, candidate.priced) = (error + positive(gap - distance), Priced::Fully);
+                candidate.error = error + positive(gap - distance);
+                candidate.priced = Priced::Fully;
             } else {
-                (obstacle, is_hindered) = (Obstacle::Shape, true);
+                obstacle = Obstacle::Shape;
+                is_hindered = true;
                 self.candidates.swap_remove(at);
             }
         }
@@ -150,7 +156,9 @@ impl<'a> Chooser<'a> {
     /// Most points are plain. Each neighbour then has one wedge to offer, so attributes are priced at once.
     #[inline]
     fn list_all(&mut self, point: u32, metric: &Metric, most_shading: f32) {
-        let (surface, origin, quadric) = (self.surface, self.surface.position(point), metric.distance(point));
+        let surface = self.surface;
+        let origin = self.surface.position(point);
+        let quadric = metric.distance(point);
         let by_distance = |spoke: &Spoke| {
             let offset = surface.position(spoke.next.point) - origin;
             (offset, Candidate::new(spoke.next, offset, quadric.at(offset), Priced::Attributes))
@@ -158,7 +166,8 @@ impl<'a> Chooser<'a> {
         if surface.blocks == 0 {
             return self.candidates.extend(self.fan.iter().map(|spoke| by_distance(spoke).1));
         }
-        let (shading, wedge) = (*metric.shading(point), metric.wedge(surface, self.fan[0].wedge));
+        let shading = *metric.shading(point);
+        let wedge = metric.wedge(surface, self.fan[0].wedge);
         self.candidates.extend(self.fan.iter().map(by_distance).map(|(offset, candidate)| {
             let error = positive(shading.at(offset) + wedge.error(offset, surface.values(candidate.target.wedge)));
             Candidate { error: candidate.error + if error < most_shading { error } else { most_shading }, ..candidate }
@@ -166,7 +175,9 @@ impl<'a> Chooser<'a> {
     }
 
     fn list_allowed(&mut self, point: u32, metric: &Metric) {
-        let (surface, origin, quadric) = (self.surface, self.surface.position(point), metric.distance(point));
+        let surface = self.surface;
+        let origin = self.surface.position(point);
+        let quadric = metric.distance(point);
 
         self.seams.for_each_way(&self.fan, |target| {
             let offset = surface.position(target.point) - origin;

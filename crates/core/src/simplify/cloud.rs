@@ -55,7 +55,8 @@ fn cell_bounds(keys: &[u64], order: &[u32], count: usize) -> Vec<usize> {
     let ranks = ranks(&Vec::from_iter(order.array_windows().map(depth)));
     let mut at_rank = [0; 256];
     ranks.iter().for_each(|&rank| at_rank[usize::from(rank)] += 1);
-    let (mut wanted, mut last) = (count.saturating_sub(1).min(ranks.len()), 0);
+    let mut wanted = count.saturating_sub(1).min(ranks.len());
+    let mut last = 0;
     while wanted > at_rank[last] {
         wanted -= at_rank[last];
         last += 1;
@@ -80,7 +81,9 @@ fn cell_bounds(keys: &[u64], order: &[u32], count: usize) -> Vec<usize> {
 fn ranks(depths: &[u8]) -> Vec<u8> {
     let padding = [0; FULL_SIDE - 1];
     let rank = |around: &[u8; 2 * FULL_SIDE - 1]| {
-        let (own, mut rank, mut ends) = (around[FULL_SIDE - 1], around[FULL_SIDE - 1] * 2, false);
+        let own = around[FULL_SIDE - 1];
+        let mut rank = around[FULL_SIDE - 1] * 2;
+        let mut ends = false;
         for step in 1..FULL_SIDE {
             ends |= around[FULL_SIDE - 1 - step].min(around[FULL_SIDE - 1 + step]) < own;
             rank += u8::from(ends);
@@ -92,7 +95,8 @@ fn ranks(depths: &[u8]) -> Vec<u8> {
 
 /// With its greatest squared distance from the others.
 fn representative(vertices: &Vertices, points: &[Vec3A], cell: &[u32]) -> (u32, f32) {
-    let (point, count) = (|&vertex: &u32| points[vertex as usize], cell.len() as f32);
+    let point = |&vertex: &u32| points[vertex as usize];
+    let count = cell.len() as f32;
     let reach = |from: Vec3A| cell.iter().map(|vertex| point(vertex).distance_squared(from)).fold(0.0, f32::max);
     let centre = point(&cell[0]) + cell.iter().map(|vertex| point(vertex) - point(&cell[0])).sum::<Vec3A>() / count;
 

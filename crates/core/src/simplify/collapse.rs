@@ -138,7 +138,8 @@ impl Work<'_> {
 
     #[inline]
     fn collapse(&mut self, point: u32, target: u32, error: f32, rank: Rank) {
-        let (fan, successors) = (&self.chooser.fan, &self.chooser.seams.successors);
+        let fan = &self.chooser.fan;
+        let successors = &self.chooser.seams.successors;
         if let Some(history) = &mut self.history {
             history.record(self.surface, successors, error);
         }

@@ -69,7 +69,8 @@ fn measure(
         let roots = triangle.map(|point| root(&mut parents, point));
         roots.iter().for_each(|&root| parents[root as usize] = roots[0].min(roots[1]).min(roots[2]));
     }
-    let (mut numbers, mut boxes) = (parents, Vec::<[Vec3A; 2]>::new());
+    let mut numbers = parents;
+    let mut boxes = Vec::<[Vec3A; 2]>::new();
     for (point, &position) in points.iter().enumerate() {
         if numbers[point] as usize == point {
             numbers[point] = boxes.len() as u32;
@@ -78,11 +79,13 @@ fn measure(
             numbers[point] = numbers[numbers[point] as usize];
         }
         let [low, high] = &mut boxes[numbers[point] as usize];
-        (*low, *high) = (low.min(position), high.max(position));
+        *low = low.min(position);
+        *high = high.max(position);
     }
     let mut all = vec![Component::default(); boxes.len()];
     for (position, &number) in points.iter().zip(&numbers) {
-        let (own, [low, high]) = (&mut all[number as usize], boxes[number as usize]);
+        let own = &mut all[number as usize];
+        let [low, high] = boxes[number as usize];
         own.error = own.error.max(position.distance_squared(low.midpoint(high)));
     }
     (numbers, all)

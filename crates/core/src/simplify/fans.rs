@@ -29,7 +29,8 @@ struct List {
 impl List {
     #[inline]
     fn drop_stale(&mut self, faces: &[Face]) {
-        let (corners, mut kept) = (&mut self.corners[..], 0);
+        let corners = &mut self.corners[..];
+        let mut kept = 0;
         for at in 0..corners.len() {
             corners[kept] = corners[at];
             kept += usize::from(faces[corners[at] as usize / 4][0].point != NONE);
@@ -117,8 +118,10 @@ impl Fans {
             let points = surface.points_of(wedges);
             let mut ends = [End { point: 0, wedge: 0 }; 3];
             for [place, next, previous] in [[0, 1, 2], [1, 2, 0], [2, 0, 1]] {
-                let (point, wedge) = (points[place] as usize, wedges[place]);
-                let (list, latest) = (&mut lists[point], std::mem::replace(&mut latest_wedges[point], wedge));
+                let point = points[place] as usize;
+                let wedge = wedges[place];
+                let list = &mut lists[point];
+                let latest = std::mem::replace(&mut latest_wedges[point], wedge);
                 let flow = mark(wedge, wedges[next]).wrapping_sub(mark(wedge, wedges[previous]));
                 let is_second_wedge = (latest != wedge) & (latest != NONE);
                 list.imbalance = list.imbalance.wrapping_add(flow).wrapping_add(is_second_wedge.into());
@@ -173,8 +176,10 @@ impl Fans {
         }
         fan.clear();
         for &corner in &list.corners {
-            let (face, place) = (&self.faces[corner as usize / 4], (corner as usize % 4).min(2));
-            let (next, previous) = (face[[1, 2, 0][place]], face[[2, 0, 1][place]]);
+            let face = &self.faces[corner as usize / 4];
+            let place = (corner as usize % 4).min(2);
+            let next = face[[1, 2, 0][place]];
+            let previous = face[[2, 0, 1][place]];
             fan.push(Spoke { corner, wedge: face[place].wedge, next, previous });
         }
     }
@@ -190,7 +195,8 @@ impl Fans {
             list.drop_stale(&self.faces);
         }
         for spoke in moved.of(fan) {
-            let (face, place) = (spoke.corner as usize / 4, spoke.corner as usize % 4);
+            let face = spoke.corner as usize / 4;
+            let place = spoke.corner as usize % 4;
             self.faces[face][place] = End { point: target, wedge: successor(spoke.wedge) };
             list.corners.push(spoke.corner);
         }

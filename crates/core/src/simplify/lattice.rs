@@ -31,8 +31,11 @@ impl Lattice<'_> {
     pub(super) fn search(&self, target: usize, limit: f32) -> (Vec<u64>, Obstacle) {
         let least = (3f32.sqrt() / limit).clamp(COARSEST, FINEST);
         let obstacle = if least > COARSEST { Obstacle::Limit } else { Obstacle::Locks };
-        let (mut coarse, mut fine, mut best) = (least, FINEST, None);
-        let (aim, mut last) = (target as f32 * (1.0 + NEAR_ENOUGH) / 2.0, None);
+        let mut coarse = least;
+        let mut fine = FINEST;
+        let mut best = None;
+        let aim = target as f32 * (1.0 + NEAR_ENOUGH) / 2.0;
+        let mut last = None;
         let mut guess = if self.triangles.len() <= target { FINEST } else { (aim / 4.0).sqrt() };
         for step in 0.. {
             let density = if step < 6 && guess > coarse && guess <= fine { guess } else { (coarse * fine).sqrt() };
@@ -41,7 +44,8 @@ impl Lattice<'_> {
             if count > target {
                 fine = density;
             } else {
-                (coarse, best) = (density, Some((keys, count)));
+                coarse = density;
+                best = Some((keys, count));
             }
             if (count <= target && count as f32 >= target as f32 * NEAR_ENOUGH) || fine <= coarse * SAME_GRID {
                 break;

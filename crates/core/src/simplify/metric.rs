@@ -114,7 +114,9 @@ impl Wedge<'_> {
 
 impl Metric {
     pub(super) fn empty(surface: &Surface) -> Self {
-        let (points, wedges, blocks) = (surface.positions.len(), surface.points.len(), surface.blocks);
+        let points = surface.positions.len();
+        let wedges = surface.points.len();
+        let blocks = surface.blocks;
         Self {
             patches: bytemuck::zeroed_vec(points),
             outline_of: vec![NONE; points],
@@ -148,7 +150,8 @@ impl Metric {
     fn add_triangle(&mut self, surface: &Surface, wedges: Triangle) {
         let points = surface.points_of(wedges);
         let origin = surface.position(points[0]);
-        let (u, v) = (surface.position(points[1]) - origin, surface.position(points[2]) - origin);
+        let u = surface.position(points[1]) - origin;
+        let v = surface.position(points[2]) - origin;
         let normal = u.cross(v);
         let squared = normal.length_squared();
         if !squared.is_normal() {
@@ -166,7 +169,8 @@ impl Metric {
         // The gradients of the barycentric coordinates of the second and the third corner.
         let longest = u.length_squared().max(v.length_squared());
         let scaled = normal / squared.max((THINNEST * longest).powi(2));
-        let (toward_b, toward_c) = (v.cross(scaled), scaled.cross(u));
+        let toward_b = v.cross(scaled);
+        let toward_c = scaled.cross(u);
         let values = surface.values(wedges[0]).iter().zip(surface.values(wedges[1])).zip(surface.values(wedges[2]));
         let mut shading = Quadric::default();
         for (block, ((a, b), c)) in values.enumerate() {
@@ -291,7 +295,8 @@ impl Metric {
             let area = self.areas[wedge as usize];
             self.areas[successor as usize] += area;
             for (block, (&old, &new)) in surface.values(wedge).iter().zip(surface.values(successor)).enumerate() {
-                let (slopes, change) = (self.slopes[wedge as usize * self.blocks + block], new - old);
+                let slopes = self.slopes[wedge as usize * self.blocks + block];
+                let change = new - old;
                 let offset = slopes.at(d) - change * area;
                 shading.lower -= slopes.weighed(change).extend(sum(change * (offset + slopes.at(d))));
                 self.slopes[successor as usize * self.blocks + block].add(slopes.along, offset);

@@ -91,7 +91,8 @@ pub(super) fn trace(surface: &mut Surface, fans: &mut Fans, metric: &mut Metric,
                 }
                 Some(_) => continue,
             };
-            let (edge, normal) = (edge(spoke.next.point), normal(spoke));
+            let edge = edge(spoke.next.point);
+            let normal = normal(spoke);
             for end in [point, spoke.next.point] {
                 metric.hold_to_edge(end, edge, normal, strength);
                 if options.lock_border && twin.is_none() {

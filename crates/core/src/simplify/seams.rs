@@ -88,7 +88,8 @@ impl<'a> Seams<'a> {
     }
 
     fn best_fit(&self, wedge: u32, target: u32, offset: Vec3A, metric: &Metric) -> Option<u32> {
-        let (surface, at_target) = (self.surface, &self.wedges.as_ref()?[target]);
+        let surface = self.surface;
+        let at_target = &self.wedges.as_ref()?[target];
         let are_kin = |a: u32, b: u32| surface.are_kin(a, b);
         let mut paired = self.pairs.iter().filter(|pair| are_kin(pair[0], wedge)).map(|pair| pair[1]);
         let first = paired.next().filter(|&first| paired.all(|other| are_kin(other, first)))?;

@@ -47,7 +47,8 @@ impl<'a> Session<'a> {
     }
 
     pub(super) fn steps(mut self) -> Vec<Step> {
-        let (mut steps, unit) = (Vec::new(), self.scale / SIDE);
+        let mut steps = Vec::new();
+        let unit = self.scale / SIDE;
         self.options.estimate_only = true;
         self.advance(0, |step| steps.push(Step { error: step.error.sqrt() * unit, triangles: step.triangles }));
         steps.sort_by(|a, b| a.error.total_cmp(&b.error));
@@ -55,7 +56,8 @@ impl<'a> Session<'a> {
     }
 
     pub(super) fn allow(&mut self, limit: Option<Limit>, permissive: bool) {
-        (self.options.limit, self.options.permissive) = (limit, permissive);
+        self.options.limit = limit;
+        self.options.permissive = permissive;
     }
 
     pub(super) fn triangle_count(&self) -> usize {

@@ -107,10 +107,12 @@ impl Source<'_> {
             return Vec::new();
         }
         let leaders = weld::leaders_by_position(positions);
-        let (mut all, mut seen) = (vec![Standing::default(); leaders.len()], vec![None; groups.len()]);
+        let mut all = vec![Standing::default(); leaders.len()];
+        let mut seen = vec![None; groups.len()];
         leaders.iter().zip(flags).for_each(|(&point, own)| all[point as usize].is_locked |= own.has(VertexFlags::LOCK));
         for &vertex in self.used.iter().filter(|_| !groups.is_empty()) {
-            let (point, group) = (leaders[vertex as usize] as usize, groups[vertex as usize]);
+            let point = leaders[vertex as usize] as usize;
+            let group = groups[vertex as usize];
             all[point].is_border |= *seen[point].get_or_insert(group) != group;
             all[point].is_locked |= all[point].is_border && locks_borders;
         }
@@ -121,7 +123,8 @@ impl Source<'_> {
     /// between groups comes before all others, so that they still meet.
     fn successors(&self, triangles: &[Triangle], keys: &[u64], standings: &[Standing]) -> Vec<u32> {
         let cells = Remap::from_leaders(weld::leaders_by_words(keys.len(), |vertex| [keys[vertex as usize]]));
-        let (planes, groups) = (self.planes(triangles, &cells), self.vertices.groups);
+        let planes = self.planes(triangles, &cells);
+        let groups = self.vertices.groups;
         let parts = (!groups.is_empty()).then(|| weld::exact(&[VertexStream::new(keys), VertexStream::new(groups)]));
         let parts = parts.as_ref().unwrap_or(&cells);
         let part = |vertex: u32| parts.table()[vertex as usize];
@@ -131,10 +134,8 @@ impl Source<'_> {
             let (origin, planes) = &planes[cells.table()[vertex as usize] as usize];
             let error = planes.at(self.point(vertex) - origin).max(0.0).to_bits();
             let Standing { point, is_border, .. } = standings.get(vertex as usize).copied().unwrap_or_default();
-            let (rank, best) = (
-                u64::from(!is_border) << 63 | u64::from(error) << 32 | u64::from(point),
-                &mut best[part(vertex) as usize],
-            );
+            let rank = u64::from(!is_border) << 63 | u64::from(error) << 32 | u64::from(point);
+            let best = &mut best[part(vertex) as usize];
             *best = std::hint::select_unpredictable(rank < best.0, (rank, vertex), *best);
         }
         let mut successors: Vec<u32> = parts.table().iter().map(|&part| best[part as usize].1).collect();

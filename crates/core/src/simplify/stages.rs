@@ -45,7 +45,8 @@ pub(super) fn sort(surface: &mut Surface) {
         a.min(b).min(c)
     };
     let places: Vec<u32> = surface.triangles.par_iter().map(place).collect();
-    let (span, count) = (surface.positions.len().div_ceil(SORT_BUCKETS) as u32, SORT_BUCKETS);
+    let span = surface.positions.len().div_ceil(SORT_BUCKETS) as u32;
+    let count = SORT_BUCKETS;
     let labels: Vec<u16> = places.par_iter().map(|place| (place / span) as u16).collect();
     let Buckets { mut items, sizes } = Buckets::new(&labels, count, |at| (places[at] % span, surface.triangles[at]));
     parts(&mut items, &sizes).into_par_iter().zip(parts(&mut surface.triangles, &sizes)).for_each(|(pairs, sorted)| {
@@ -81,7 +82,8 @@ impl Stage<'_> {
         if count <= LARGEST_WHOLE || share < MIN_SHARE {
             return None;
         }
-        let (degrees, goal_of_piece) = (self.degrees(), Goal { triangles: 0, ..goal });
+        let degrees = self.degrees();
+        let goal_of_piece = Goal { triangles: 0, ..goal };
         let removed_below = self.sample(&degrees, goal_of_piece);
         while share >= MIN_SHARE {
             let rank = removed_below.partition_point(|&removed| removed <= share) - 1;

@@ -56,8 +56,10 @@ impl Surface {
         }
         let mut used = Numbering::new(indices.len(), vertices.positions.len());
         let indices: Vec<u32> = indices.iter().map(|&vertex| used.add(vertex)).collect();
-        let (positions, attributes) = (vertices.positions_of(&used.items), vertices.attributes_of(&used.items));
-        let (flags, groups) = (used.gather(vertices.flags), used.gather(vertices.groups));
+        let positions = vertices.positions_of(&used.items);
+        let attributes = vertices.attributes_of(&used.items);
+        let flags = used.gather(vertices.flags);
+        let groups = used.gather(vertices.groups);
         let subset = Vertices::new(&positions)
             .with_attributes(&attributes, vertices.weights)
             .with_flags(&flags)
@@ -67,7 +69,8 @@ impl Surface {
     }
 
     fn of_all(triangles: &[Triangle], vertices: &Vertices) -> (Self, Cube) {
-        let (cube, welded) = (Cube::around(vertices.positions), weld::by_position(vertices.positions));
+        let cube = Cube::around(vertices.positions);
+        let welded = weld::by_position(vertices.positions);
         let locate = |&vertex: &u32| cube.locate(vertices.positions.get(vertex), SIDE);
         let positions: Vec<Vec3A> = welded.sources().par_iter().with_min_len(RUN).map(locate).collect();
         let points = welded.into_table();

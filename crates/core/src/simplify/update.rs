@@ -31,11 +31,13 @@ pub(super) fn moved(
     let lanes = lanes(source.weights);
     let mut moved = Moved::default();
     for &wedge in wedges.values() {
-        let (point, vertex) = (surface.points[wedge as usize] as usize, surface.vertices[wedge as usize]);
+        let point = surface.points[wedge as usize] as usize;
+        let vertex = surface.vertices[wedge as usize];
         if surface.flags[point].has(VertexFlags::LOCK) {
             continue;
         }
-        let (old, start) = (Vec3A::from(source.positions.get(vertex)), moved.attributes.len());
+        let old = Vec3A::from(source.positions.get(vertex));
+        let start = moved.attributes.len();
         moved.vertices.push(vertex);
         moved
             .positions

@@ -81,8 +81,10 @@ pub fn to_list<I: Index>(strip: &[I], join: Join) -> Vec<I> {
 
 /// Each vertex replaces the two ends of an edge in turn, which keeps the winding.
 fn unfold(strip: &[u32], restart: Option<u32>) -> Vec<u32> {
-    let (mut triangles, restart) = (Vec::with_capacity(strip.len()), restart.map_or(u64::MAX, u64::from));
-    let ([mut a, mut b], mut length) = ([0; 2], 0usize);
+    let mut triangles = Vec::with_capacity(strip.len());
+    let restart = restart.map_or(u64::MAX, u64::from);
+    let [mut a, mut b] = [0; 2];
+    let mut length = 0usize;
     for &vertex in strip {
         if u64::from(vertex) == restart {
             length = 0;

@@ -17,7 +17,8 @@ const BATCH: usize = 1 << 12;
 const SEEDS_TRIED: u32 = 8;
 
 pub(super) fn strip(triangles: &[Triangle], vertex_count: usize, options: &Options) -> Vec<u32> {
-    let (mut strip, mut start) = (Vec::with_capacity(triangles.len() * 2), 0);
+    let mut strip = Vec::with_capacity(triangles.len() * 2);
+    let mut start = 0;
     let is_whole = |&triangle: &Triangle| mesh::all_differ(triangle);
     for batch in triangles.chunks(BATCH) {
         mesh::check_range(batch.as_flattened(), vertex_count);
@@ -25,13 +26,15 @@ pub(super) fn strip(triangles: &[Triangle], vertex_count: usize, options: &Optio
             true => Corners::new(batch),
             false => Corners::new(&Vec::from_iter(batch.iter().copied().filter(is_whole))),
         };
-        let (twins, horizon) = (Twins::nearby(&corners), (u32::from(options.lookahead) + 1) * 4);
+        let twins = Twins::nearby(&corners);
+        let horizon = (u32::from(options.lookahead) + 1) * 4;
         let mut walk = Walk { corners, twins, horizon, earliest: 0, strip, start };
         while let Some(seed) = walk.seed() {
             let gate = walk.begin(seed, options.join);
             walk.follow(gate);
         }
-        (strip, start) = (walk.strip, walk.start);
+        strip = walk.strip;
+        start = walk.start;
     }
     strip
 }
@@ -119,9 +122,11 @@ impl Walk {
             self.horizon += 4;
             let is_even = self.is_even();
             let [straight, turn] = [is_even, !is_even].map(|side| self.twins.across(way_out(gate, side)));
-            let (goes_straight, may_turn) = (self.is_ready(straight, 0), self.is_ready(turn, 0));
+            let goes_straight = self.is_ready(straight, 0);
+            let may_turn = self.is_ready(turn, 0);
             // Whether it turns is hard to predict, so the index for that is written in any case.
-            let (turns, len) = (may_turn & !goes_straight, self.strip.len());
+            let turns = may_turn & !goes_straight;
+            let len = self.strip.len();
             self.strip.extend([select_unpredictable(turns, self.strip[len - 2], apex), apex]);
             self.strip.truncate(len + 1 + usize::from(turns));
             if !(goes_straight | may_turn) {

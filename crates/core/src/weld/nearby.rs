@@ -60,7 +60,8 @@ fn merge(positions: &[[f32; 3]], tolerance: f32, same: &mut dyn FnMut(u32, u32) 
 
 /// Needs no grid: the kept vertices at each position are a linked list from the first.
 fn merge_in_place(positions: &[[f32; 3]], same: &mut dyn FnMut(u32, u32) -> bool) -> Remap {
-    let (mut leaders, mut later) = (super::leaders_by_position(positions), vec![NONE; positions.len()]);
+    let mut leaders = super::leaders_by_position(positions);
+    let mut later = vec![NONE; positions.len()];
     for (vertex, leader) in (0..).zip(&mut leaders).filter(|(vertex, leader)| vertex != *leader) {
         let first = std::mem::replace(leader, vertex);
         if !positions[vertex as usize].iter().all(|value| value.is_finite()) {

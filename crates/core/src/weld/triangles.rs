@@ -36,7 +36,8 @@ fn degenerate(triangles: &[Triangle], keys: &[VertexStream]) -> Vec<u32> {
 /// The numbers of the triangles in which two corners have the same `head`.
 fn with_equal_heads(triangles: &[Triangle], head: impl Fn(u32) -> u64 + Copy + Sync) -> Vec<u32> {
     runs::find_in_runs(triangles, |start, run| {
-        let (head, mut found) = (head, Vec::new());
+        let head = head;
+        let mut found = Vec::new();
         for (first, batch) in (start as u32..).step_by(warm::BATCH).zip(run.chunks(warm::BATCH)) {
             warm::sample(batch.as_flattened(), head);
             for (number, &[a, b, c]) in (first..).zip(batch) {

@@ -67,7 +67,8 @@ fn pixel_counts_are_close_to_the_peers() {
 #[test]
 fn a_hidden_square_is_shaded_only_if_it_is_drawn_first() {
     let positions = [0.0, 2.0].map(|z| [[0.0, 0.0, z], [2.0, 0.0, z], [2.0, 2.0, z], [0.0, 2.0, z]]).concat();
-    let (far, near) = ([0u32, 1, 2, 0, 2, 3], [4, 5, 6, 4, 6, 7]);
+    let far = [0u32, 1, 2, 0, 2, 3];
+    let near = [4, 5, 6, 4, 6, 7];
     assert_eq!(analyze::overdraw(&[near, far].concat(), &positions).overdraw, 1.0);
     assert_eq!(analyze::overdraw(&[far, near].concat(), &positions).overdraw, 2.0);
     assert_eq!(analyze::coverage(&far, &positions).along_axis, [0.0, 0.0, 1.0]);

@@ -108,7 +108,8 @@ fn no_cone_culls_a_front_face() {
             let [a, b, c] = triangle.map(|vertex| exact(positions[vertex as usize]));
             (a, (b - a).cross(c - a))
         }));
-        let (apex, axis) = (Vec3::from(cone.apex), Vec3::from(cone.axis));
+        let apex = Vec3::from(cone.apex);
+        let axis = Vec3::from(cone.axis);
         for sample in 0..60 {
             // Every other camera is next to the rim of the region that culls.
             let across = axis.cross(in_cube(rng)).normalize_or_zero();
@@ -167,7 +168,8 @@ fn a_frustum_culls_only_what_is_outside() {
             x.abs() <= w && y.abs() <= w && (lowest * w..=w).contains(&z)
         };
         for _ in 0..20_000 {
-            let (centre, radius) = (in_cube(&mut rng) * 12.0, rng.f32() * 2.0);
+            let centre = in_cube(&mut rng) * 12.0;
+            let radius = rng.f32() * 2.0;
             assert_eq!(frustum.culls(Sphere { centre: centre.into(), radius: 0.0 }), !is_inside(centre));
             let mut rim = (0..20).map(|_| centre + in_cube(&mut rng).normalize() * radius * 0.999);
             assert!(!(frustum.culls(Sphere { centre: centre.into(), radius }) && rim.any(is_inside)));

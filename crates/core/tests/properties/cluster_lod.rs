@@ -42,11 +42,15 @@ fn random_options(rng: &mut Rng) -> Options {
     let limits = Limits { vertices: rng.usize(3..40), triangles: rng.usize(1..40) };
     let mut options = if rng.bool() { Options::raster(limits) } else { Options::ray_tracing(limits) };
     options.builder = rng.choice([options.builder, Builder::Greedy { cone_weight: 0.5 }, Builder::Scan]).unwrap();
-    (options.group_size, options.hierarchy_width) = (rng.usize(1..20), rng.usize(2..10));
-    (options.sort_groups, options.tight_bounds) = (rng.bool(), rng.bool());
-    (options.sloppy_fallback, options.lock_border) = (rng.bool(), rng.bool());
+    options.group_size = rng.usize(1..20);
+    options.hierarchy_width = rng.usize(2..10);
+    options.sort_groups = rng.bool();
+    options.tight_bounds = rng.bool();
+    options.sloppy_fallback = rng.bool();
+    options.lock_border = rng.bool();
     options.permissive = rng.choice([Permissive::Never, Permissive::Fallback, Permissive::Always]).unwrap();
-    (options.ratio, options.error_sum) = (0.1 + rng.f32() * 0.7, rng.f32());
+    options.ratio = 0.1 + rng.f32() * 0.7;
+    options.error_sum = rng.f32();
     options.edge_error_limit = rng.bool().then_some(0.1);
     options
 }
@@ -94,7 +98,8 @@ fn hostile_shapes_end_in_good_time() {
 
 #[test]
 fn threads_do_not_change_the_result() {
-    let (shape, options) = (torus(130), options(|options| options.sort_groups = true));
+    let shape = torus(130);
+    let options = options(|options| options.sort_groups = true);
     on_any_threads(|| cluster_lod::build(&shape.indices, &Vertices::new(&shape.positions), &options));
 }
 
@@ -158,7 +163,8 @@ fn protected_seams_and_those_between_groups_hold() {
     shape.positions.extend_from_within(..);
     shape.indices[..40 * 20 * 6].iter_mut().for_each(|index| *index += count as u32);
     let halves: Vec<u32> = (0..count * 2).map(|vertex| (vertex / count) as u32).collect();
-    let (flags, vertices) = (vec![VertexFlags::PROTECT; count * 2], Vertices::new(&shape.positions));
+    let flags = vec![VertexFlags::PROTECT; count * 2];
+    let vertices = Vertices::new(&shape.positions);
     let holds = |vertices: Vertices, falls_back: bool| {
         let lod = checked(&shape, &vertices, &options(|options| options.sloppy_fallback = falls_back));
         let is_in_one_half =
@@ -175,7 +181,8 @@ fn protected_seams_give_way_gently_and_at_a_price() {
     let flags = vec![VertexFlags::PROTECT; shape.positions.len()];
     let protected = |options| checked(&shape, &Vertices::new(&shape.positions).with_flags(&flags), &options);
     assert_eq!(protected(options(|options| options.sloppy_fallback = false)).level_count, 1);
-    let (free, torn) = (plain(&shape, &options(|_| {})), protected(options(|_| {})));
+    let free = plain(&shape, &options(|_| {}));
+    let torn = protected(options(|_| {}));
     let sloppy = protected(options(|options| options.permissive = Permissive::Never));
     assert!(coarsest(&torn).len() <= LIMITS.triangles);
     assert!(free.groups[0].error < torn.groups[0].error && torn.groups[0].error < sloppy.groups[0].error);
@@ -196,7 +203,8 @@ fn an_open_border_stays_only_if_it_is_locked() {
 
 #[test]
 fn attributes_raise_errors_up_to_the_limit_by_edges() {
-    let (shape, mut rng) = (torus(40), Rng::with_seed(4));
+    let shape = torus(40);
+    let mut rng = Rng::with_seed(4);
     let noise: Vec<f32> = shape.positions.iter().map(|_| rng.f32()).collect();
     let first_error = |weight: f32, limit: Option<f32>| {
         let options = options(|options| options.edge_error_limit = limit);
@@ -212,7 +220,9 @@ fn errors_accumulate_as_asked() {
     let shape = torus(48);
     let with =
         |sum, growth| plain(&shape, &options(|options| (options.error_sum, options.error_growth) = (sum, growth)));
-    let (least, summed, grown) = (with(0.0, 1.0), with(1.0, 1.0), with(0.0, 5.0));
+    let least = with(0.0, 1.0);
+    let summed = with(1.0, 1.0);
+    let grown = with(0.0, 5.0);
     assert!(least.meshlets == summed.meshlets && least.meshlets == grown.meshlets);
     for ((least, summed), group) in finite_errors(&least).zip(finite_errors(&summed)).zip(&least.groups) {
         assert_eq!(summed > least, group.level > 0);
@@ -246,9 +256,13 @@ fn the_other_options_have_their_effects() {
 
 #[test]
 fn each_builder_makes_the_first_level() {
-    let (shape, limits) = (torus(30), LIMITS);
+    let shape = torus(30);
+    let limits = LIMITS;
     let Shape { indices, positions } = &shape;
-    let (min_triangles, cone_weight, split_factor, fill_weight) = (9, 0.7, 0.3, 0.1);
+    let min_triangles = 9;
+    let cone_weight = 0.7;
+    let split_factor = 0.3;
+    let fill_weight = 0.1;
     let flexible = Flexible { limits, min_triangles, cone_weight, split_factor };
     let spatial = Spatial { limits, min_triangles, fill_weight };
     for (builder, meshlets) in [
@@ -270,7 +284,8 @@ fn sorted_groups_follow_each_other_closely() {
     // Islands in a random order, of which each becomes a group.
     let mut places: Vec<u32> = (0..200).collect();
     Rng::with_seed(5).shuffle(&mut places);
-    let (island, mut shape) = (torus(4), Shape { positions: Vec::new(), indices: Vec::new() });
+    let island = torus(4);
+    let mut shape = Shape { positions: Vec::new(), indices: Vec::new() };
     for place in places {
         shape.indices.extend(island.indices.iter().map(|index| index + shape.positions.len() as u32));
         shape.positions.extend(island.positions.iter().map(|&[x, y, z]| [x + place as f32 * 10.0, y, z]));

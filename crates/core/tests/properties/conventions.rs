@@ -25,7 +25,7 @@ fn calls<I: Index + Debug + 'static>() -> Vec<Call<I>> {
     macro_rules! calls {
         (|$indices:ident, $positions:ident, $uvs:ident| $($call:expr,)+) => {
             vec![$((stringify!($call), |mesh: &Mesh<I>| {
-                #[allow(unused, reason = "each call takes its share")]
+                #[allow(unused, reason = "no call needs all three")]
                 let (mut $indices, $positions, $uvs) = (mesh.indices.clone(), mesh.positions, mesh.uvs);
                 Box::new(($call, $indices))
             })),+]
@@ -36,7 +36,10 @@ fn calls<I: Index + Debug + 'static>() -> Vec<Call<I>> {
     }
     fn every_option() -> simplify::Options {
         let mut options = simplify::Options::default();
-        (options.update, options.permissive, options.prune, options.sparse) = (true, true, true, true);
+        options.update = true;
+        options.permissive = true;
+        options.prune = true;
+        options.sparse = true;
         options
     }
     let calls: Vec<Call<I>> = calls!(
@@ -109,7 +112,9 @@ fn packed<'a>(shape: &'a Shape) -> Mesh<'a, u32> {
 fn narrow_indices_and_unaligned_interleaved_vertices_change_no_result() {
     let mut rng = Rng::with_seed(1);
     let mut broken = Shape::torus(5, &mut rng);
-    (broken.positions[3][0], broken.positions[9], broken.positions[20][1]) = (f32::NAN, [f32::INFINITY; 3], f32::MAX);
+    broken.positions[3][0] = f32::NAN;
+    broken.positions[9] = [f32::INFINITY; 3];
+    broken.positions[20][1] = f32::MAX;
     for shape in [
         Shape::torus(20, &mut rng),
         Shape::tangle(&mut rng),
@@ -134,7 +139,8 @@ fn narrow_indices_and_unaligned_interleaved_vertices_change_no_result() {
 #[test]
 fn misuse_panics() {
     let shape = Shape::torus(6, &mut Rng::with_seed(2));
-    let (mut stray, mut ragged) = (packed(&shape), packed(&shape));
+    let mut stray = packed(&shape);
+    let mut ragged = packed(&shape);
     stray.indices[100] = shape.positions.len() as u32;
     ragged.indices.pop();
     for (name, call) in calls().into_iter().take(LIST_CALLS) {
@@ -159,13 +165,15 @@ fn nothing_needs_more_than_32_kb_of_stack() {
         }
     }
     let floats: Vec<[f32; 4]> = (0..4096).map(|at| [at as f32, 1.0, 2.0, 3.0]).collect();
-    let (bytes, mut decoded) = (bytemuck::cast_slice(&floats), vec![0; 4096 * 16]);
+    let bytes = bytemuck::cast_slice(&floats);
+    let mut decoded = vec![0; 4096 * 16];
     for (stride, version) in [(4, vertex::Version::V0), (16, vertex::Version::V1), (256, vertex::Version::V1)] {
         let encoded = pool.install(|| vertex::encode(bytes, stride, version, vertex::Effort::Best));
         pool.install(|| vertex::decode(&mut decoded, stride, &encoded)).unwrap();
         assert_eq!(decoded, bytes);
     }
-    let (mut shorts, mut words) = (vec![[0i16; 4]; 4096], vec![0; 4096 * 4]);
+    let mut shorts = vec![[0i16; 4]; 4096];
+    let mut words = vec![0; 4096 * 4];
     pool.install(|| {
         filter::encode_octahedral(&mut shorts, &floats, 12);
         filter::decode_octahedral(&mut shorts);

@@ -73,8 +73,8 @@ fn check<T: Pod + PartialEq>(
 #[test]
 fn vertex_decoder() {
     samples::for_seeds(200, |rng| {
-        let (count, stride) =
-            (samples::count(rng), 4 * if rng.u8(..5) == 0 { rng.usize(1..=64) } else { rng.usize(1..=6) });
+        let count = samples::count(rng);
+        let stride = 4 * if rng.u8(..5) == 0 { rng.usize(1..=64) } else { rng.usize(1..=6) };
         let version = if rng.bool() { vertex::Version::V0 } else { vertex::Version::V1 };
         let stream = vertex::encode(&samples::vertices(rng, count, stride), stride, version, Effort::Best);
         check(rng, &stream, count * stride, |destination, stream| vertex::decode(destination, stride, stream));

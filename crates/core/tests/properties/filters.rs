@@ -44,7 +44,8 @@ impl<T: Pod + Into<f32>> Filter<T> {
             let errors = decoded.iter().zip(source).map(|(got, &meant)| distance(got.map(|x| x / one.into()), meant));
             errors.collect::<Vec<f32>>()
         });
-        let (total, peers_total) = (ours.iter().sum::<f32>(), peers.iter().sum::<f32>());
+        let total = ours.iter().sum::<f32>();
+        let peers_total = peers.iter().sum::<f32>();
         assert!(total <= 1.01 * peers_total, "an error of {total} against {peers_total} at {bits} bits");
         ours.into_iter().fold(0.0, f32::max)
     }
@@ -128,7 +129,8 @@ fn greys_stay_grey_and_opaque_stays_opaque() {
 fn any_floats_give_elements_that_the_specification_allows() {
     samples::for_seeds(30, |rng| {
         let floats = samples::any_floats(rng, 4 * COUNT);
-        let (vectors, bits) = (floats.as_chunks().0, rng.u32(4..=16));
+        let vectors = floats.as_chunks().0;
+        let bits = rng.u32(4..=16);
         let one = (1 << (bits - 1)) - 1;
         let widened = |encoded: Vec<[i16; 4]>| encoded.into_iter().map(|element| element.map(i32::from));
 
@@ -139,7 +141,9 @@ fn any_floats_give_elements_that_the_specification_allows() {
             assert!(x.abs() <= one && y.abs() <= one && z.abs() <= one && tag | 3 == one);
         }
         for [y, co, cg, alpha] in color::<u16>().encoded(vectors, bits) {
-            let (y, co, cg) = (i32::from(y), i32::from(co as i16), i32::from(cg as i16));
+            let y = i32::from(y);
+            let co = i32::from(co as i16);
+            let cg = i32::from(cg as i16);
             assert!(co.abs() <= one && cg.abs() <= one && alpha >> (bits - 1) == 1);
             assert!([y, y + co - cg, y + cg, y - co - cg].iter().all(|value| (0..1 << bits).contains(value)));
         }
@@ -163,7 +167,8 @@ fn exponent(word: u32) -> i32 {
 
 /// Decodes with both sides, which must agree to the bit.
 fn decode_exponential(words: &[u32]) -> Vec<f32> {
-    let (mut ours, mut peers) = (words.to_vec(), words.to_vec());
+    let mut ours = words.to_vec();
+    let mut peers = words.to_vec();
     filter::decode_exponential(&mut ours);
     peer::decode_exponential(&mut peers);
     assert!(ours == peers);
@@ -173,18 +178,22 @@ fn decode_exponential(words: &[u32]) -> Vec<f32> {
 #[test]
 fn floats_survive_with_the_exponents_of_the_peer() {
     samples::for_seeds(300, |rng| {
-        let (components, bits) = (if rng.bool() { rng.usize(1..=4) } else { rng.usize(1..=64) }, rng.u32(1..=24));
-        let (len, scale) = (components * samples::count(rng), rng.i32(-40..40));
+        let components = if rng.bool() { rng.usize(1..=4) } else { rng.usize(1..=64) };
+        let bits = rng.u32(1..=24);
+        let len = components * samples::count(rng);
+        let scale = rng.i32(-40..40);
         let value = |_| if rng.u8(..20) == 0 { 0.0 } else { (rng.f32() - 0.5) * 2f32.powi(scale + rng.i32(-4..4)) };
         let values: Vec<f32> = (0..len).map(value).collect();
 
         for mode in MODES {
-            let (mut ours, mut peers) = (vec![0; len], vec![0; len]);
+            let mut ours = vec![0; len];
+            let mut peers = vec![0; len];
             filter::encode_exponential(&mut ours, &values, components, bits, mode);
             peer::encode_exponential(&mut peers, &values, components, bits, mode);
             decode_exponential(&peers);
             for (index, decoded) in decode_exponential(&ours).into_iter().enumerate() {
-                let (value, step) = (values[index], 2f32.powi(exponent(peers[index])));
+                let value = values[index];
+                let step = 2f32.powi(exponent(peers[index]));
                 // At 24 bits, the mantissa that rounds up to 2^23 is held one below.
                 let tolerance = if bits == 24 { step } else { step / 2.0 };
                 assert!((decoded - value).abs() <= tolerance, "{value} became {decoded}: {bits} bits, {mode:?}");

@@ -101,7 +101,8 @@ fn check_bounds(lod: &ClusterLod, positions: &[[f32; 3]]) {
 
 /// Each threshold is exactly what some group spans, which is where rounding would open a crack.
 fn check_cuts(lod: &ClusterLod, shape: &Shape, keeps_border: bool) {
-    let (points, mut rng) = (weld::by_position(&shape.positions), Rng::with_seed(1));
+    let points = weld::by_position(&shape.positions);
+    let mut rng = Rng::with_seed(1);
     let border = open_edges(shape.indices.as_chunks().0, points.table());
     for _ in 0..lod.groups.len().min(12) {
         let reach = 10f32.powi(rng.i32(0..6));

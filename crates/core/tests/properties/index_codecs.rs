@@ -24,8 +24,9 @@ fn exchange_triangles(indices: &[u32], version: Version) -> [usize; 2] {
     let streams = [triangles::encode(indices, version), peer::encode_triangles(indices, version)];
     assert_eq!(streams[0][0], streams[1][0], "the header");
     streams.map(|encoded| {
-        let (mut ours, mut peers, mut narrow) =
-            (vec![1; indices.len()], vec![2; indices.len()], vec![3; indices.len()]);
+        let mut ours = vec![1; indices.len()];
+        let mut peers = vec![2; indices.len()];
+        let mut narrow = vec![3; indices.len()];
         triangles::decode(&mut ours, &encoded).unwrap();
         triangles::decode(&mut narrow, &encoded).unwrap();
         peer::decode_triangles(&mut peers, &encoded);
@@ -41,7 +42,8 @@ fn exchange_sequence(indices: &[u32]) -> [usize; 2] {
         let mut decoded = vec![1; indices.len()];
         peer::decode_sequence(&mut decoded, &encoded);
         assert_eq!(decoded, indices);
-        let (mut decoded, mut narrow) = (vec![2; indices.len()], vec![3; indices.len()]);
+        let mut decoded = vec![2; indices.len()];
+        let mut narrow = vec![3; indices.len()];
         sequence::decode(&mut decoded, &encoded).unwrap();
         sequence::decode(&mut narrow, &encoded).unwrap();
         assert_eq!((decoded.as_slice(), narrow), (indices, narrowed(indices)));
@@ -57,7 +59,8 @@ fn vertex_count(rng: &mut Rng, bits: u32) -> u32 {
 #[test]
 fn triangles_are_exchanged_with_the_peer() {
     samples::for_seeds(1500, |rng| {
-        let (count, limit) = (3 * samples::count(rng), vertex_count(rng, 32));
+        let count = 3 * samples::count(rng);
+        let limit = vertex_count(rng, 32);
         let indices = samples::indices(rng, count, limit);
         for version in VERSIONS {
             let [size, _] = exchange_triangles(&indices, version);
@@ -69,7 +72,8 @@ fn triangles_are_exchanged_with_the_peer() {
 #[test]
 fn sequences_are_exchanged_with_the_peer() {
     samples::for_seeds(1500, |rng| {
-        let (count, limit) = (samples::count(rng), vertex_count(rng, 30));
+        let count = samples::count(rng);
+        let limit = vertex_count(rng, 30);
         let [size, _] = exchange_sequence(&samples::indices(rng, count, limit));
         assert!(size <= sequence::encoded_size_bound(count, limit as usize));
     });

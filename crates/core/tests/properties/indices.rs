@@ -55,10 +55,8 @@ fn strips_are_as_short_as_the_peers() {
     let count = shape.positions.len();
     order::for_vertex_cache(&mut shape.indices, count);
     for (join, restart) in [(Join::Restart, u32::MAX), (Join::Degenerate, 0)] {
-        let (ours, peer) = (
-            strip::from_list(&shape.indices, count, &Options::new(join)),
-            meshopt::stripify(&shape.indices, count, restart),
-        );
+        let ours = strip::from_list(&shape.indices, count, &Options::new(join));
+        let peer = meshopt::stripify(&shape.indices, count, restart);
         assert!(ours.len() as f64 <= peer.unwrap().len() as f64 * 1.02, "{join:?}");
     }
 }
@@ -74,7 +72,8 @@ fn the_restart_value_is_no_vertex() {
 #[test]
 fn shadow_adjacency_and_tessellation_indices_equal_the_peers() {
     for shape in shapes().filter(|shape| !shape.indices.is_empty()) {
-        let (Shape { indices: list, positions }, view) = (&shape, shape.peer_view());
+        let Shape { indices: list, positions } = &shape;
+        let view = shape.peer_view();
         assert_eq!(
             indices::shadow(list, &[VertexStream::new(positions)]),
             meshopt::generate_shadow_indices(list, &view)

@@ -148,7 +148,8 @@ fn pushed_indices_must_fit() {
 
 #[test]
 fn options_out_of_range_are_refused() {
-    let (flexible, spatial) = (Flexible::default(), Spatial::default());
+    let flexible = Flexible::default();
+    let spatial = Spatial::default();
     let shape = Shape::torus(2, &mut Rng::with_seed(6));
     for builder in [
         Builder::Scan(Limits { vertices: 2, triangles: 1 }),
@@ -177,19 +178,22 @@ fn meshlets_are_as_few_and_as_small_as_the_peers() {
     let mut rng = Rng::with_seed(7);
     let torus = Shape::torus(100, &mut rng);
     for shape in [torus.faceted().shuffled(&mut rng), torus.shuffled(&mut rng)] {
-        let (indices, view) = (&shape.indices, &shape.peer_view());
+        let indices = &shape.indices;
+        let view = &shape.peer_view();
         let peers = [
             meshopt::build_meshlets(indices, view, 64, 124, 0.25),
             meshopt::build_meshlets_flex(indices, view, 64, 40, 124, 0.25, 2.0),
             meshopt::build_meshlets_spatial(indices, view, 64, 16, 64, 0.5),
         ];
         for (builder, peer) in Builder::defaults()[1..].iter().zip(peers) {
-            let (ours, mut theirs) = (builder.build(&shape), Meshlets::default());
+            let ours = builder.build(&shape);
+            let mut theirs = Meshlets::default();
             for meshlet in peer.iter() {
                 theirs.push(Meshlet { vertices: meshlet.vertices, triangles: meshlet.triangles.as_chunks().0 });
             }
             let figures = |all: &Meshlets| [all.len() as f32, all.vertices.len() as f32, mean_radius(all, &shape)];
-            let (ours, theirs) = (figures(&ours), figures(&theirs));
+            let ours = figures(&ours);
+            let theirs = figures(&theirs);
             assert!((0..3).all(|at| ours[at] <= theirs[at] * 1.03), "{ours:?} beside {theirs:?} with {builder:?}");
         }
     }

@@ -32,7 +32,8 @@ fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
 #[test]
 fn reordering_keeps_vertices_triangles_and_windings() {
     for_seeds(30, |rng| {
-        let (source, level) = (any_meshlets(rng), rng.u32(1..=MAX_REORDER_LEVEL));
+        let source = any_meshlets(rng);
+        let level = rng.u32(1..=MAX_REORDER_LEVEL);
         for (level, form) in [(0, std::convert::identity as fn(_) -> _), (level, canonical)] {
             let mut ordered = source.clone();
             ordered.reorder(level);
@@ -55,7 +56,8 @@ fn reordering_keeps_vertices_triangles_and_windings() {
 
 #[test]
 fn unused_vertices_go_last() {
-    let (mut vertices, mut triangles) = ([10, 11, 12, 13, 14], [[4, 1, 3]]);
+    let mut vertices = [10, 11, 12, 13, 14];
+    let mut triangles = [[4, 1, 3]];
     meshlet::reorder(&mut vertices, &mut triangles, 0);
     assert_eq!((vertices, triangles), ([14, 11, 13, 10, 12], [[0, 1, 2]]));
 
@@ -73,7 +75,8 @@ fn a_list_is_reordered_as_each_meshlet_is_on_any_threads() {
         meshlets
     });
     for (before, after) in source.iter().zip(ordered.iter()) {
-        let (mut vertices, mut triangles) = (before.vertices.to_vec(), before.triangles.to_vec());
+        let mut vertices = before.vertices.to_vec();
+        let mut triangles = before.triangles.to_vec();
         meshlet::reorder(&mut vertices, &mut triangles, 3);
         assert_eq!(Meshlet { vertices: &vertices, triangles: &triangles }, after);
     }
@@ -91,13 +94,15 @@ fn each_level_encodes_smaller_than_the_one_before_and_than_the_peer() {
     let mut before: usize = size(&source);
     for level in 0..=MAX_REORDER_LEVEL {
         let peer_size = |meshlet: Meshlet| {
-            let (mut vertices, mut triangles) = (meshlet.vertices.to_vec(), meshlet.triangles.to_vec());
+            let mut vertices = meshlet.vertices.to_vec();
+            let mut triangles = meshlet.triangles.to_vec();
             meshopt::optimize_meshlet_level(&mut vertices, triangles.as_flattened_mut(), level as u8);
             peer::encode_meshlet(&vertices, &triangles).len()
         };
         let mut ordered = source.clone();
         ordered.reorder(level);
-        let (ours, peers) = (size(&ordered), source.iter().map(peer_size).sum());
+        let ours = size(&ordered);
+        let peers = source.iter().map(peer_size).sum();
         assert!(ours < before && ours < peers, "level {level}: {ours} after {before}, and the peer has {peers}");
         before = ours;
     }
@@ -139,13 +144,15 @@ fn widened<I: Index, T: codec::Triangle>(vertices: &[I], triangles: &[T]) -> Dec
 }
 
 fn decode_as<I: Index, T: codec::Triangle>(encoded: &[u8], counts: [usize; 2]) -> Result<Decoded, DecodeError> {
-    let (mut vertices, mut triangles) = (vec![I::zeroed(); counts[0]], vec![T::zeroed(); counts[1]]);
+    let mut vertices = vec![I::zeroed(); counts[0]];
+    let mut triangles = vec![T::zeroed(); counts[1]];
     bytemuck::cast_slice_mut(&mut triangles).fill(0xaa_u8);
     codec::decode(&mut vertices, &mut triangles, encoded).map(|()| widened(&vertices, &triangles))
 }
 
 fn peer_decode_as<I: Index, T: codec::Triangle>(encoded: &[u8], counts: [usize; 2]) -> Result<Decoded, DecodeError> {
-    let (mut vertices, mut triangles) = ([0; _], [0; _]);
+    let mut vertices = [0; _];
+    let mut triangles = [0; _];
     peer::decode_meshlet::<I, T>((&mut vertices, counts[0]), (&mut triangles, counts[1]), encoded);
     let triangles = &cast_slice::<u32, u8>(&triangles)[..counts[1] * size_of::<T>()];
     Ok(widened::<I, T>(&cast_slice(&vertices)[..counts[0]], cast_slice(triangles)))
@@ -154,7 +161,8 @@ fn peer_decode_as<I: Index, T: codec::Triangle>(encoded: &[u8], counts: [usize; 
 /// Decodes in all four forms, and returns what they must agree on.
 macro_rules! in_every_form {
     ($decode:ident($encoded:expr, $counts:expr)) => {{
-        let (encoded, counts) = ($encoded, $counts);
+        let encoded = $encoded;
+        let counts = $counts;
         let wide = $decode::<u32, u32>(encoded, counts);
         let narrow =
             wide.clone().map(|(vertices, triangles)| (vertices.iter().map(|v| v & 0xffff).collect(), triangles));
@@ -205,7 +213,8 @@ fn the_bound_is_reached() {
 fn short_and_damaged_streams_give_an_error_or_a_result() {
     let mut errors = Vec::new();
     for_meshlets(10, |rng, vertices, triangles| {
-        let (encoded, counts) = (codec::encode(vertices, triangles), [vertices.len(), triangles.len()]);
+        let encoded = codec::encode(vertices, triangles);
+        let counts = [vertices.len(), triangles.len()];
         assert_eq!(decode_as::<u32, u32>(&encoded[..rng.usize(..16)], counts), Err(DecodeError::Truncated));
         let cut = encoded[..rng.usize(..encoded.len())].to_vec();
         let noise = (0..rng.usize(..2000)).map(|_| rng.u8(..)).collect();

@@ -21,8 +21,9 @@ impl Case {
     /// Blobs, hard or soft and with stray texels, under triangles of any size and shape.
     fn random(rng: &mut Rng) -> Self {
         let size = [(); 2].map(|()| rng.choice([1, 2, 7, 64, 65, 200]).unwrap());
-        let (pace, hardness, strays) =
-            (rng.f32() * 0.6, rng.choice([100.0, 10_000.0]).unwrap(), rng.choice([0.0, 0.01]).unwrap());
+        let pace = rng.f32() * 0.6;
+        let hardness = rng.choice([100.0, 10_000.0]).unwrap();
+        let strays = rng.choice([0.0, 0.01]).unwrap();
         let alpha = |texel: u32| match ((texel % size[0]) as f32 * pace).sin()
             * ((texel / size[0]) as f32 * pace * 0.7).cos()
         {
@@ -30,10 +31,11 @@ impl Case {
             wave => (128.0 + wave * hardness) as u8,
         };
         let alphas = (0..size[0] * size[1]).map(alpha).collect();
-        let (reach, origin) =
-            (rng.choice([0.02, 0.3, 1.0, 6.0]).unwrap(), rng.choice([0.0, 0.4, -0.1, -3.0, 100.0]).unwrap());
+        let reach = rng.choice([0.02, 0.3, 1.0, 6.0]).unwrap();
+        let origin = rng.choice([0.0, 0.4, -0.1, -3.0, 100.0]).unwrap();
         let mut options = Options::default();
-        (options.max_level, options.edge) = (rng.u8(0..=5), rng.choice([0.0, 1.0, 3.0]).unwrap());
+        options.max_level = rng.u8(0..=5);
+        options.edge = rng.choice([0.0, 1.0, 3.0]).unwrap();
         Self {
             alphas,
             size,
@@ -75,7 +77,8 @@ impl Case {
         let place = (a + (b - a) * f64::from(u) + (c - a) * f64::from(v)) * DVec2::from(self.size.map(f64::from)) - 0.5;
         let texel = |at: DVec2| {
             let [x, y] = [0, 1].map(|axis| {
-                let (at, size) = (at[axis] as i64, i64::from(self.size[axis]));
+                let at = at[axis] as i64;
+                let size = i64::from(self.size[axis]);
                 match self.wrap[axis] {
                     Wrap::Clamp => at.clamp(0, size - 1),
                     Wrap::Mirror if at.div_euclid(size) % 2 != 0 => size - 1 - at.rem_euclid(size),
@@ -97,12 +100,14 @@ fn places(rng: &mut Rng, count: usize) -> Vec<(usize, [f32; 2])> {
 
 #[test]
 fn states_never_contradict_the_texture() {
-    let (mut rng, mut known) = (Rng::with_seed(1), 0);
+    let mut rng = Rng::with_seed(1);
+    let mut known = 0;
     for _ in 0..600 {
         let case = Case::random(&mut rng);
         let [four, two] = [Format::FourState, Format::TwoState].map(|format| case.build(format));
         for (triangle, place) in places(&mut rng, 4000) {
-            let (state, excess) = (four.state(triangle, place), case.excess(triangle, place));
+            let state = four.state(triangle, place);
+            let excess = case.excess(triangle, place);
             // Floats place a microtriangle to about a ten-thousandth of a texel.
             assert!(
                 !(state == State::Opaque && excess < -0.05 || state == State::Transparent && excess > 0.05),
@@ -139,8 +144,9 @@ fn the_layout_and_the_levels_are_the_peers() {
     let mut rng = Rng::with_seed(2);
     for _ in 0..200 {
         let case = Case::plain(&mut rng);
-        let (maps, [width, height], Options { max_level, edge, .. }) =
-            (case.build(Format::FourState), case.size, case.options);
+        let maps = case.build(Format::FourState);
+        let [width, height] = case.size;
+        let Options { max_level, edge, .. } = case.options;
         let plan = meshopt::opacity_map_measure(&case.indices, &case.uvs, width, height, max_level, edge);
         let texture = meshopt::AlphaTexture { data: &case.alphas, stride: 1, pitch: width as usize, width, height };
         for triangle in (0..8).filter(|_| width.min(height) >= 64) {
@@ -176,7 +182,8 @@ fn compacting_changes_no_state_and_leaves_nothing_twice() {
     let mut rng = Rng::with_seed(3);
     for format in [Format::FourState, Format::TwoState].into_iter().cycle().take(400) {
         let maps = Case::random(&mut rng).build(format);
-        let (mut alone, mut both) = (maps.clone(), maps.clone());
+        let mut alone = maps.clone();
+        let mut both = maps.clone();
         both.append(&maps);
         alone.compact();
         both.compact();
@@ -234,7 +241,8 @@ fn uvs_that_lead_nowhere_are_unknown() {
 #[test]
 fn two_states_follow_the_larger_part_at_any_cutoff() {
     for (cutoff, few, many) in [(0.9, 0, 255), (1.0, 0, 255), (0.1, 255, 0)] {
-        let (alphas, mut map) = (Vec::from_iter((0..64).map(|x| if x > 40 { few } else { many })), [0]);
+        let alphas = Vec::from_iter((0..64).map(|x| if x > 40 { few } else { many }));
+        let mut map = [0];
         let texture = AlphaTexture::new(&alphas, [64, 1], cutoff).with_wrap([Wrap::Clamp; 2]);
         micromap::rasterize(&mut map, 0, Format::TwoState, [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]], &texture);
         assert_eq!(map[0], many / 255);

@@ -116,7 +116,8 @@ fn the_overdraw_order_shades_less_within_its_threshold() {
 fn the_fetch_order_numbers_vertices_by_first_use() {
     let mut rng = Rng::with_seed(6);
     for Shape { positions, indices } in (0..100).map(|_| Shape::tangle(&mut rng)) {
-        let (mut ours, mut peers) = (indices.clone(), indices);
+        let mut ours = indices.clone();
+        let mut peers = indices;
         let remap = order::for_vertex_fetch(&mut ours, positions.len());
         assert_eq!(remap.apply_to_vertices(&positions), meshopt::optimize_vertex_fetch(&mut peers, &positions));
         assert_eq!(ours, peers);
@@ -146,7 +147,8 @@ fn long_lists_get_the_orders_of_short_ones() {
     const COUNT: u32 = 300_000;
     let mut rng = fastrand::Rng::with_seed(1);
     let source = Vec::from_iter((0..3 * COUNT).map(|_| rng.u32(..COUNT)));
-    let (mut indices, mut seen) = (source.clone(), vec![false; COUNT as usize]);
+    let mut indices = source.clone();
+    let mut seen = vec![false; COUNT as usize];
     let firsts = Vec::from_iter(source.iter().copied().filter(|&at| !std::mem::replace(&mut seen[at as usize], true)));
     let remap = order::for_vertex_fetch(&mut indices, COUNT as usize);
     assert!(remap.sources() == firsts && indices.iter().map(|&new| firsts[new as usize]).eq(source.iter().copied()));

@@ -7,7 +7,8 @@ use gltfpack_core::quantize::{from_half, reduce_mantissa, snorm, to_half, unorm}
 fn normalized_integers_reach_their_ends_and_clamp() {
     let values = [f32::NEG_INFINITY, -1.0, 0.0, f32::NAN, 1.0, 7.0];
     for bits in 1..=32 {
-        let (unsigned, signed) = (u32::MAX >> (32 - bits), i32::MAX >> (32 - bits));
+        let unsigned = u32::MAX >> (32 - bits);
+        let signed = i32::MAX >> (32 - bits);
         assert_eq!(values.map(|value| unorm(value, bits)), [0, 0, 0, 0, unsigned, unsigned]);
         assert_eq!(values.map(|value| snorm(value, bits)), [-signed, -signed, 0, 0, signed, signed]);
     }
@@ -17,7 +18,8 @@ fn normalized_integers_reach_their_ends_and_clamp() {
 fn normalized_integers_are_the_nearest() {
     let mut rng = Rng::with_seed(1);
     for _ in 0..100_000 {
-        let (value, bits) = (rng.f32(), rng.u32(1..=24));
+        let value = rng.f32();
+        let bits = rng.u32(1..=24);
         let scaled = |bits: u32| (f64::from(value) * f64::from((1 << bits) - 1)).round();
         assert_eq!(f64::from(unorm(value, bits)), scaled(bits));
         assert_eq!(f64::from(snorm(value, bits)), scaled(bits - 1));
@@ -28,7 +30,8 @@ fn normalized_integers_are_the_nearest() {
 #[test]
 fn every_half_has_its_ieee_value_and_comes_back() {
     for half in 0..0x7c00 {
-        let (exponent, mantissa) = (i32::from(half >> 10), f32::from(half & 0x3ff) / 1024.0);
+        let exponent = i32::from(half >> 10);
+        let mantissa = f32::from(half & 0x3ff) / 1024.0;
         let value = (mantissa + exponent.min(1) as f32) * 2f32.powi(exponent.max(1) - 15);
         assert_eq!([from_half(half), from_half(half | 0x8000)].map(f32::to_bits), [value, -value].map(f32::to_bits));
         assert_eq!([to_half(value), to_half(-value)], [half, half | 0x8000]);
@@ -50,7 +53,8 @@ fn halves_round_to_the_nearest_with_ties_to_even() {
 fn a_reduced_mantissa_is_the_nearest() {
     let mut rng = Rng::with_seed(2);
     for _ in 0..100_000 {
-        let (exponent, bits) = (rng.i32(-100..100), rng.u32(..=23));
+        let exponent = rng.i32(-100..100);
+        let bits = rng.u32(..=23);
         let value = (1.0 + rng.f32()) * 2f32.powi(exponent) * if rng.bool() { 1.0 } else { -1.0 };
         let reduced = reduce_mantissa(value, bits);
         assert!(reduced.to_bits().trailing_zeros() >= 23 - bits);
@@ -69,8 +73,10 @@ fn a_reduced_mantissa_keeps_the_kind_of_number() {
 fn the_exponent_of_positions_is_the_least_that_fits() {
     let mut rng = fastrand::Rng::with_seed(5);
     for _ in 0..20_000 {
-        let (reach, size, bits, least) =
-            (2f32.powi(rng.i32(-20..30)), 2f32.powi(rng.i32(-20..20)), rng.u32(2..=24), rng.i32(-30..0));
+        let reach = 2f32.powi(rng.i32(-20..30));
+        let size = 2f32.powi(rng.i32(-20..20));
+        let bits = rng.u32(2..=24);
+        let least = rng.i32(-30..0);
         let low = [(); 3].map(|()| (rng.f32() - 0.5) * reach);
         let high = low.map(|low| low + rng.f32() * size);
         let fits = |exponent: i32| {

@@ -11,7 +11,8 @@ use crate::shapes::Shape;
 
 /// Each edge runs once in each direction, and the triangles at each vertex are one fan.
 fn assert_manifold(mesh: &Remeshed) {
-    let (mut after, mut degrees) = (std::collections::HashMap::new(), vec![(0, 0); mesh.positions.len()]);
+    let mut after = std::collections::HashMap::new();
+    let mut degrees = vec![(0, 0); mesh.positions.len()];
     for &[a, b, c] in mesh.indices.as_chunks().0 {
         for [from, to, next] in [[a, b, c], [b, c, a], [c, a, b]] {
             assert!(from != to && after.insert((from, to), next).is_none());
@@ -80,7 +81,8 @@ fn a_torus_keeps_its_hole_its_volume_and_its_surface() {
 #[test]
 fn what_is_enclosed_goes_unless_it_is_hollow() {
     for turn in [glam::Quat::IDENTITY, glam::Quat::from_scaled_axis([0.3, 0.5, 0.7].into())] {
-        let (Shape { indices, positions }, mut options) = (cubes(&[1.0, 0.5], turn), Options::new(32));
+        let Shape { indices, positions } = cubes(&[1.0, 0.5], turn);
+        let mut options = Options::new(32);
         let reach = |point: &[f32; 3]| (turn.inverse() * Vec3::from(*point)).abs().max_element();
         let solid = remesh::surface(&indices, &positions, &options);
         assert!(solid.positions.iter().all(|point| (reach(point) - 1.0).abs() < 0.03));

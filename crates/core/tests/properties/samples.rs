@@ -29,8 +29,11 @@ pub(crate) fn vertices(rng: &mut Rng, count: usize, stride: usize) -> Vec<u8> {
     let channels = stride / 4;
     let mut words = vec![0; count * channels];
     for channel in 0..channels {
-        let (kind, rotation, jumps) = (rng.u8(..5), rng.u32(..32), rng.f32().powi(6));
-        let (mut word, mut reach) = (rng.u32(..), 0);
+        let kind = rng.u8(..5);
+        let rotation = rng.u32(..32);
+        let jumps = rng.f32().powi(6);
+        let mut word = rng.u32(..);
+        let mut reach = 0;
         for vertex in 0..count {
             if vertex == 0 || rng.u8(..60) == 0 {
                 reach = (1 << rng.u32(..9)) / 2;
@@ -54,8 +57,11 @@ pub(crate) fn vertices(rng: &mut Rng, count: usize, stride: usize) -> Vec<u8> {
 
 /// Indices that mostly count up or repeat a recent one, and now and then start over or jump to below `limit`.
 pub(crate) fn indices(rng: &mut Rng, count: usize, limit: u32) -> Vec<u32> {
-    let (mut indices, mut next, mut far) = (Vec::<u32>::new(), 0, 0);
-    let (jumps, sharing) = (rng.f32().powi(3), rng.f32());
+    let mut indices = Vec::<u32>::new();
+    let mut next = 0;
+    let mut far = 0;
+    let jumps = rng.f32().powi(3);
+    let sharing = rng.f32();
     while indices.len() < count {
         let len = indices.len();
         let at_triangle = len.is_multiple_of(3);
@@ -63,7 +69,8 @@ pub(crate) fn indices(rng: &mut Rng, count: usize, limit: u32) -> Vec<u32> {
             indices.extend([0, 1, 2]);
             next = if rng.bool() { 3 } else { next };
         } else if at_triangle && len > 0 && rng.f32() < sharing {
-            let (triangle, corner) = (len - 3 * rng.usize(1..=9.min(len / 3)), rng.usize(..3));
+            let triangle = len - 3 * rng.usize(1..=9.min(len / 3));
+            let corner = rng.usize(..3);
             indices.extend([indices[triangle + (corner + 1) % 3], indices[triangle + corner]]);
         } else if rng.f32() < jumps {
             far = if rng.bool() { rng.u32(..limit) } else { u32::saturating_add_signed(far, rng.i32(-1..=1)) };
@@ -80,8 +87,10 @@ pub(crate) fn indices(rng: &mut Rng, count: usize, limit: u32) -> Vec<u32> {
 
 /// References with steps of every length, and triangles that have nothing to do with them. Either may be empty.
 pub(crate) fn meshlet(rng: &mut Rng) -> (Vec<u32>, Vec<[u8; 3]>) {
-    let (vertex_count, triangle_count) = (count(rng).min(256), count(rng).min(512));
-    let (mut reference, fewest_bits) = (0u32, rng.u32(..=32));
+    let vertex_count = count(rng).min(256);
+    let triangle_count = count(rng).min(512);
+    let mut reference = 0u32;
+    let fewest_bits = rng.u32(..=32);
     let step = |_| {
         let bits = rng.u32(fewest_bits..=32.min(fewest_bits + 12));
         reference = reference.wrapping_add(1).wrapping_add_signed(rng.i32(..).unbounded_shr(32 - bits));

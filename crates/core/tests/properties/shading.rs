@@ -36,7 +36,8 @@ impl bevy_mikktspace::Geometry for Mapped {
 
 /// A torus with uneven normals, under UVs that are a function of its parameters.
 fn mapped_torus(map: impl Fn(f32, f32, &mut Rng) -> [f32; 2]) -> Mapped {
-    let (side, rng) = (24, &mut Rng::with_seed(1));
+    let side = 24;
+    let rng = &mut Rng::with_seed(1);
     let shape = Shape::torus(side, rng);
     let normal = |&position: &[f32; 3]| {
         let outward = Vec3::from(position) - Vec3::from(position).with_z(0.0).normalize() * 2.0;
@@ -72,7 +73,8 @@ fn tangents_agree_on_unwelded_and_degenerate_triangles() {
     let mut mesh = mapped_torus(|u, v, _| [u, v]);
     mesh.shape.indices.extend([30, 30, 31, 77, 78, 77]);
     let corners = || mesh.shape.indices.iter().map(|&index| index as usize);
-    let (normals, uvs) = (corners().map(|at| mesh.normals[at]).collect(), corners().map(|at| mesh.uvs[at]).collect());
+    let normals = corners().map(|at| mesh.normals[at]).collect();
+    let uvs = corners().map(|at| mesh.uvs[at]).collect();
     assert_agrees(Mapped { reference: vec![[0.0; 4]; corners().len()], shape: mesh.shape.faceted(), normals, uvs });
 }
 

@@ -61,7 +61,8 @@ fn mean(values: &[f32]) -> f32 {
 
 /// Between distinct positions.
 fn open_edges(positions: &[[f32; 3]], indices: &[u32]) -> usize {
-    let (points, mut flows) = (weld::by_position(positions), BTreeMap::new());
+    let points = weld::by_position(positions);
+    let mut flows = BTreeMap::new();
     for [a, b, c] in
         indices.as_chunks::<3>().0.iter().map(|triangle| triangle.map(|vertex| points.table()[vertex as usize]))
     {
@@ -126,7 +127,8 @@ fn the_result_does_not_depend_on_scale() {
 
 #[test]
 fn seams_stay_closed_and_no_triangle_spans_one() {
-    let (side, shape) = (40, Shape::torus(40, &mut Rng::with_seed(1)));
+    let side = 40;
+    let shape = Shape::torus(40, &mut Rng::with_seed(1));
     let result = plain(&shape, 300, &Options::default());
     assert_eq!((result.indices.len(), open_edges(&shape.positions, &result.indices)), (900, 0));
     for [a, b, c] in result.indices.as_chunks().0.iter().map(|triangle| triangle.map(|vertex| vertex % (side + 1))) {
@@ -142,7 +144,8 @@ fn attributes_keep_a_line_on_a_flat_surface() {
         (0..33 * 33).map(|at| if [0, 32, 1056, 1088].contains(&at) { VertexFlags::LOCK } else { VertexFlags::NONE }),
     );
     let run = |weight: f32, target: usize, clamps: bool| {
-        let (weights, settings) = ([weight], options(|to| to.clamp_attribute_error = clamps));
+        let weights = [weight];
+        let settings = options(|to| to.clamp_attribute_error = clamps);
         simplify(
             &shape.indices,
             &Vertices::new(&shape.positions).with_attributes(&shades, &weights).with_flags(&flags),
@@ -245,7 +248,8 @@ fn a_seam_is_moved_only_for_a_clear_gain() {
         pairs.filter(|&(&vertex, new)| shape.positions[vertex as usize] != *new).count() as f32
             / moved.vertices.len() as f32
     };
-    let (smooth, faceted) = (share_that_moves(torus(30)), share_that_moves(torus(30).faceted()));
+    let smooth = share_that_moves(torus(30));
+    let faceted = share_that_moves(torus(30).faceted());
     assert!(faceted > 0.0 && faceted < 0.8 * smooth, "{faceted} and {smooth}");
 }
 
@@ -320,7 +324,8 @@ fn folds_can_be_held_as_borders() {
 fn a_chain_is_nested_and_its_steps_tell_the_same() {
     let shape = torus(50);
     let start = || Simplifier::new(&shape.indices, &Vertices::new(&shape.positions), &Options::default());
-    let (mut simplifier, steps) = (start(), start().steps());
+    let mut simplifier = start();
+    let steps = start().steps();
     let [fine, coarse] = [2000, 400].map(|target| simplifier.reduce(target));
     assert!(used(&coarse).is_subset(&used(&fine)) && fine.error < coarse.error);
     let saved: u32 = steps.iter().filter(|step| step.error <= coarse.absolute_error()).map(|step| step.triangles).sum();

@@ -195,7 +195,8 @@ fn a_large_mesh_with_flaws_meets_its_target_within_the_limit() {
     let mut shape = Shape::torus(270, rng);
     (0..200).for_each(|_| add_flaw(&mut shape, rng));
     let mut options = Options::default();
-    (options.limit, options.prune) = (Some(Limit::Relative(0.002)), true);
+    options.limit = Some(Limit::Relative(0.002));
+    options.prune = true;
     let result = on_any_threads(|| simplify(&shape.indices, &Vertices::new(&shape.positions), 6000, &options));
     assert!(result.obstacle.is_none() && result.indices.len() > 3 * 5900, "{}", result.indices.len() / 3);
     // Each flaw added vertices, and the triangles at those are the ones at risk.

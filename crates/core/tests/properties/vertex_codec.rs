@@ -96,7 +96,8 @@ fn the_group_in_the_specification_decodes() {
 fn every_channel_mode_is_read_as_the_peer_reads_it_or_refused() {
     let vertices = samples::vertices(&mut Rng::with_seed(2), 300, 8);
     let mut stream = vertex::encode(&vertices, 8, Version::V1, Effort::Fast);
-    let (mut ours, mut peers) = (vertices.clone(), vertices);
+    let mut ours = vertices.clone();
+    let mut peers = vertices;
     for mode in 0..=255 {
         *stream.last_mut().unwrap() = mode;
         let result = vertex::decode(&mut ours, 8, &stream);

@@ -38,7 +38,8 @@ pub fn damage_bytes(file: &[u8], rng: &mut Rng) -> Vec<u8> {
     let mut file = file.to_vec();
     for _ in 0..rng.usize(1..4) {
         let start = rng.usize(..=file.len());
-        let (end, from) = (file.len().min(start + rng.usize(..3)), rng.usize(..=file.len()));
+        let end = file.len().min(start + rng.usize(..3));
+        let from = rng.usize(..=file.len());
         let new = match rng.u8(..3) {
             0 => file[from..file.len().min(from + rng.usize(..9))].to_vec(),
             _ => (start..end).map(|_| [0, 0xff, rng.u8(..), rng.u8(b'0'..=b'9')][rng.usize(..4)]).collect(),
@@ -54,8 +55,10 @@ pub fn damage_glb(file: &[u8], rng: &mut Rng) -> Option<Vec<u8>> {
     let mut glb = gltf::Glb::from_slice(Some(file).filter(|_| declared >= 12)?).ok()?;
     match glb.bin.as_mut().filter(|data| data.len() >= 4 && rng.u8(..4) == 0) {
         Some(data) => {
-            let (words, value) = (data.to_mut().as_chunks_mut::<4>().0, FLOATS[rng.usize(..FLOATS.len())]);
-            let (start, other) = (rng.usize(..words.len()), words[rng.usize(..words.len())]);
+            let words = data.to_mut().as_chunks_mut::<4>().0;
+            let value = FLOATS[rng.usize(..FLOATS.len())];
+            let start = rng.usize(..words.len());
+            let other = words[rng.usize(..words.len())];
             let word = if rng.u8(..4) == 0 { other } else { value.to_le_bytes() };
             words[start..].iter_mut().take(1 << rng.u8(..7)).for_each(|own| *own = word);
         }

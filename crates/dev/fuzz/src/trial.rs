@@ -20,7 +20,8 @@ pub struct Trial {
 /// Small, so that what they admit is quick.
 pub(crate) fn limits() -> InputLimits {
     let mut limits = InputLimits::default();
-    (limits.max_growth, limits.max_image_side) = (256 << 10, 128);
+    limits.max_growth = 256 << 10;
+    limits.max_image_side = 128;
     limits
 }
 
@@ -70,7 +71,8 @@ impl Trial {
 
 pub(crate) fn pack_and_check(model: &[u8], resolver: &dyn Resolver, mut options: Options) -> Result<(Vec<u8>, Report)> {
     options.reading.limits = limits();
-    let (origin, mut output) = (Origin::Memory { bytes: model.to_vec(), name: "in", resolver: Some(resolver) }, vec![]);
+    let origin = Origin::Memory { bytes: model.to_vec(), name: "in", resolver: Some(resolver) };
+    let mut output = vec![];
     let report = pack(origin, Destination::Stream(&mut output), &options, &())
         .inspect_err(|error| assert!(!error.to_string().contains("hit a fault"), "{error}"))?;
     let again = gltfpack_document::read(output.clone().into(), &no_files, &InputLimits::NONE);

@@ -9,7 +9,8 @@ use rayon::prelude::*;
 #[test]
 fn every_target_survives_edits_of_its_seeds() {
     TARGETS.par_iter().for_each(|target| {
-        let (seeds, mut rng) = ((target.seeds)(), Rng::with_seed(1));
+        let seeds = (target.seeds)();
+        let mut rng = Rng::with_seed(1);
         for seed in seeds.iter().cycle().take(600) {
             (target.run)(&(target.mutate)(seed, &mut rng).unwrap_or_else(|| damage_bytes(seed, &mut rng)));
         }

@@ -29,7 +29,8 @@ unsafe fn encoded(bound: usize, encode: impl FnOnce(*mut u8) -> usize) -> Vec<u8
 }
 
 pub fn encode_vertices(vertices: &[u8], stride: usize, version: vertex::Version, effort: Effort) -> Vec<u8> {
-    let (source, count) = (vertices.as_ptr().cast(), vertices.len() / stride);
+    let source = vertices.as_ptr().cast();
+    let count = vertices.len() / stride;
     // SAFETY: the sizes are those of the buffers.
     unsafe {
         let bound = ffi::meshopt_encodeVertexBufferBound(count, stride);
@@ -102,7 +103,9 @@ pub fn encode_color<T: Pod>(destination: &mut [[T; 4]], colors: &[[f32; 4]], bit
 
 pub fn encode_exponential(output: &mut [u32], values: &[f32], components: usize, bits: u32, mode: ExponentMode) {
     assert_eq!(output.len(), values.len());
-    let (output, count, stride) = (output.as_mut_ptr().cast(), values.len() / components, 4 * components);
+    let output = output.as_mut_ptr().cast();
+    let count = values.len() / components;
+    let stride = 4 * components;
     // SAFETY: both buffers have this many vectors.
     unsafe { ffi::meshopt_encodeFilterExp(output, count, stride, bits as _, values.as_ptr(), mode as _) }
 }
@@ -155,8 +158,10 @@ pub fn remesh(indices: &[u32], positions: &[[f32; 3]], resolution: u32, options:
     let mut corners = Vec::<[f32; 3]>::with_capacity(most * 3);
     // SAFETY: the sizes are those of the buffers, and the count is of triangles written unless it is over `most`.
     unsafe {
-        let (output, source) = (corners.as_mut_ptr().cast(), positions.as_ptr().cast());
-        let (index_count, vertex_count) = (indices.len(), positions.len());
+        let output = corners.as_mut_ptr().cast();
+        let source = positions.as_ptr().cast();
+        let index_count = indices.len();
+        let vertex_count = positions.len();
         let count = ffi::meshopt_remesh(
             output,
             most,

@@ -82,9 +82,11 @@ pub fn join(json: &Value, binary: Vec<u8>) -> Vec<u8> {
 
 /// A sketch as JSON and the content of its buffer, which has the given URI.
 pub fn gltf(sketch: &Value, uri: Option<&str>) -> (Value, Vec<u8>) {
-    let (mut json, mut found) = (sketch.clone(), Found::default());
+    let mut json = sketch.clone();
+    let mut found = Found::default();
     found.search(&mut json);
-    let (mut binary, mut views) = (Vec::new(), Vec::new());
+    let mut binary = Vec::new();
+    let mut views = Vec::new();
     for accessor in &mut found.accessors {
         let data = accessor.as_object_mut().and_then(|fields| fields.shift_remove(DATA)).unwrap_or_default();
         let bytes = BASE64_STANDARD.decode(data.as_str().unwrap_or_default()).expect("made by `accessor`");

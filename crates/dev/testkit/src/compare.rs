@@ -27,7 +27,8 @@ pub fn assert_same_scene(source: &Model, output: &Model, distance: f64) {
 /// Asserts that the models draw the same elements, in any order, at one moment.
 #[track_caller]
 pub fn assert_same_pose(source: &Model, output: &Model, pose: Pose, distance: f64) {
-    let (expected, mut unmatched) = (source.draw(pose), output.draw(pose));
+    let expected = source.draw(pose);
+    let mut unmatched = output.draw(pose);
     assert_eq!(expected.len(), unmatched.len(), "the number of elements at {pose:?}");
     for element in &expected {
         let misfits = unmatched.iter().map(|other| misfit(element, other, distance)).enumerate();

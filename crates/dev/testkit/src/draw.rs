@@ -38,7 +38,8 @@ impl Model {
         for (number, scene) in list(&self["scenes"]).iter().enumerate() {
             let mut pending: Vec<_> = list(&scene["nodes"]).iter().rev().map(|root| (root, DMat4::IDENTITY)).collect();
             while let Some((link, above)) = pending.pop() {
-                let (node, world) = (self.follow("nodes", link), above * self.local(index(link), pose));
+                let node = self.follow("nodes", link);
+                let world = above * self.local(index(link), pose);
                 if node["extensions"]["KHR_node_visibility"]["visible"] != false {
                     pending.extend(list(&node["children"]).iter().rev().map(|child| (child, world)));
                     elements.extend(self.draw_node(index(link), world, pose, number));
@@ -115,7 +116,8 @@ impl Model {
         let set = index(transform.get("texCoord").unwrap_or(&texture["texCoord"]));
         let uvs = read(&format!("TEXCOORD_{set}")).filter(|_| texture.is_object());
         let normals = read("NORMAL").filter(|_| material["extensions"]["KHR_materials_unlit"].is_null());
-        let (tangents, colors) = (read("TANGENT").filter(|_| material["normalTexture"].is_object()), read("COLOR_0"));
+        let tangents = read("TANGENT").filter(|_| material["normalTexture"].is_object());
+        let colors = read("COLOR_0");
         let sets: Vec<_> =
             (0..).map_while(|set| read(&format!("JOINTS_{set}")).zip(read(&format!("WEIGHTS_{set}")))).collect();
 

@@ -22,11 +22,14 @@ pub fn check_ktx(file: &[u8]) -> Ktx {
     assert_eq!(&file[..12], b"\xabKTX 20\xbb\r\n\x1a\n");
     assert_eq!([12, 16].map(word), [0, 1], "no Vulkan format, and a type of one byte");
     assert_eq!([28, 32, 36].map(word), [0, 0, 1], "2D: no depth, no layers, one face");
-    let (size, levels, scheme) = ([20, 24].map(word), word(40), word(44));
+    let size = [20, 24].map(word);
+    let levels = word(40);
+    let scheme = word(44);
     assert!(size.iter().all(|&side| side > 0 && side % 4 == 0), "sides {size:?}");
     assert!([1, size[0].max(size[1]).ilog2() as usize + 1].contains(&levels), "{levels} levels for {size:?}");
 
-    let (descriptor, length) = (word(48), word(52));
+    let descriptor = word(48);
+    let length = word(52);
     assert_eq!((descriptor, word(descriptor)), (80 + 24 * levels, length));
     assert_eq!([4, 8].map(|at| word(descriptor + at)), [0, (length - 4) << 16 | 2], "one basic block");
     let [model, primaries, transfer, flags] = [12, 13, 14, 15].map(|at| file[descriptor + at]);
@@ -52,7 +55,8 @@ pub fn check_ktx(file: &[u8]) -> Ktx {
         assert_eq!([4, 8, 12].map(|at| word(sample + at)), [0, 0, u32::MAX as usize], "its position and range");
     }
 
-    let (global, global_length) = (number(64, 8), number(72, 8));
+    let global = number(64, 8);
+    let global_length = number(72, 8);
     assert_eq!(word(56), descriptor + length, "the key/value data follows the descriptor");
     let mut end = word(56) + word(60);
     assert_eq!(&file[word(56)..end], b"\x16\0\0\0KTXwriter\0gltfpack-rs\0\0\0", "no swizzle and no orientation");
@@ -76,7 +80,8 @@ pub fn check_ktx(file: &[u8]) -> Ktx {
 /// A file that passes [`check_ktx`], as it would be without its key/value data.
 pub fn without_key_value_data(file: &[u8]) -> Vec<u8> {
     let word = |at: usize| u32::from_le_bytes(file[at..][..4].try_into().unwrap()) as usize;
-    let (start, global) = (word(56), word(64));
+    let start = word(56);
+    let global = word(64);
     let mut bare = file[..start].to_vec();
     bare[56..64].fill(0);
     if global > 0 {

@@ -54,10 +54,12 @@ impl Model {
     /// The same model as a GLB without meshopt compression, which the Khronos validator cannot see through.
     pub fn decompressed(&self) -> Vec<u8> {
         let is_meshopt = |name: &str| name.ends_with("_meshopt_compression");
-        let (mut json, mut binary) = (self.json.clone(), Vec::new());
+        let mut json = self.json.clone();
+        let mut binary = Vec::new();
         for (at, bytes) in self.views.iter().enumerate() {
             let view = &mut json["bufferViews"][at];
-            (view["buffer"], view["byteOffset"]) = (0.into(), binary.len().into());
+            view["buffer"] = 0.into();
+            view["byteOffset"] = binary.len().into();
             view.get_mut("extensions")
                 .and_then(Value::as_object_mut)
                 .into_iter()
@@ -123,7 +125,8 @@ impl Model {
             "MAT4" => 16,
             vector => vector[3..].parse().expect("a vector"),
         };
-        let (component, count) = (index(&accessor["componentType"]), index(&accessor["count"]));
+        let component = index(&accessor["componentType"]);
+        let count = index(&accessor["count"]);
         let mut elements = self.read(accessor, component, width, count);
         if let Some(sparse) = accessor.get("sparse") {
             let count = index(&sparse["count"]);
@@ -164,7 +167,8 @@ fn read_view(view: &Value, binary: &[u8]) -> Vec<u8> {
     let Some(packed) = extensions.get("EXT_meshopt_compression").or(extensions.get("KHR_meshopt_compression")) else {
         return stored(view).to_vec();
     };
-    let (len, stride) = (index(&view["byteLength"]), index(&packed["byteStride"]));
+    let len = index(&view["byteLength"]);
+    let stride = index(&packed["byteStride"]);
     let mut words = vec![0u32; len.div_ceil(4)];
     let bytes = &mut cast_slice_mut::<u32, u8>(&mut words)[..len];
     match (packed["mode"].as_str(), stride) {

@@ -67,8 +67,8 @@ pub fn as_sampled(file: &[u8]) -> [Picture; 5] {
     let ktx = Transcoder::new(file).expect("a KTX2");
     let size = ktx.image_level_info(0).expect("a level");
     formats.map(|(format, decode)| {
-        let (blocks, mut words) =
-            (ktx.transcode(0, format, DecodeFlags::NONE), vec![0; (size.width * size.height) as usize]);
+        let blocks = ktx.transcode(0, format, DecodeFlags::NONE);
+        let mut words = vec![0; (size.width * size.height) as usize];
         decode(&blocks.expect("sound blocks"), size.width as usize, size.height as usize, &mut words)
             .expect("whole blocks");
         let texels =

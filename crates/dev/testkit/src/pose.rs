@@ -40,18 +40,22 @@ impl Model {
 
     /// The value of an animation sampler at a time.
     pub fn sample(&self, sampler: &Value, time: f64, is_rotation: bool) -> Vec<f64> {
-        let (times, values) = (self.values(&sampler["input"]).concat(), self.values(&sampler["output"]).concat());
+        let times = self.values(&sampler["input"]).concat();
+        let values = self.values(&sampler["output"]).concat();
         let keys: Vec<&[f64]> = values.chunks(values.len() / times.len()).collect();
         let next = times.partition_point(|&key| key <= time);
-        let (a, b) = (next.saturating_sub(1), next.min(times.len() - 1));
+        let a = next.saturating_sub(1);
+        let b = next.min(times.len() - 1);
         let length = times[b] - times[a];
         let t = if a == b { 0.0 } else { (time - times[a]) / length };
         match sampler["interpolation"].as_str() {
             Some("STEP") => keys[a].to_vec(),
             Some("CUBICSPLINE") => {
-                let (width, s) = (keys[a].len() / 3, 1.0 - t);
+                let width = keys[a].len() / 3;
+                let s = 1.0 - t;
                 let lane = |at: usize| {
-                    let (start, end) = (keys[a][width + at], keys[b][width + at]);
+                    let start = keys[a][width + at];
+                    let end = keys[b][width + at];
                     let handles = [start + keys[a][2 * width + at] * length / 3.0, end - keys[b][at] * length / 3.0];
                     s * s * (s * start + 3.0 * t * handles[0]) + t * t * (3.0 * s * handles[1] + t * end)
                 };

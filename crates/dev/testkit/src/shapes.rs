@@ -44,7 +44,8 @@ pub fn bump(side: u32) -> Value {
 /// A sphere with small holes at its poles, so that no triangle is degenerate.
 pub fn ball(centre: [f32; 3], radius: f32) -> Value {
     surface(8, |uv| {
-        let ((sin_u, cos_u), (sin_v, cos_v)) = ((uv.x * TAU).sin_cos(), (0.1 + uv.y * (PI - 0.2)).sin_cos());
+        let (sin_u, cos_u) = (uv.x * TAU).sin_cos();
+        let (sin_v, cos_v) = (0.1 + uv.y * (PI - 0.2)).sin_cos();
         Vec3::from(centre) + radius * Vec3::new(cos_u * sin_v, cos_v, sin_u * sin_v)
     })
 }

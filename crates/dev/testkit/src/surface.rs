@@ -72,14 +72,17 @@ impl Surface {
 
     /// In both directions.
     pub fn deviation(&self, other: &Self) -> Deviation {
-        let (mut sums, mut max, mut count) = (DVec3::ZERO, 0f64, 0.0);
+        let mut sums = DVec3::ZERO;
+        let mut max = 0f64;
+        let mut count = 0.0;
         for (from, to) in [(self, other), (other, self)] {
             for sample in &from.samples {
                 let near = to.nearest(sample.position);
                 let turn = sample.normal.normalize_or_zero().distance_squared(near.normal.normalize_or_zero());
                 let squared = near.position.distance_squared(sample.position);
                 sums += DVec3::new(squared, turn, near.uv.distance_squared(sample.uv));
-                (max, count) = (max.max(squared), count + 1.0);
+                max = max.max(squared);
+                count = count + 1.0;
             }
             max = from.corners.iter().map(|&at| to.nearest(at).position.distance_squared(at)).fold(max, f64::max);
         }
@@ -119,7 +122,8 @@ fn split(triangles: &mut [[Spot; 3]], boxes: &mut [[DVec3; 2]], node: usize) {
     let grow = |[low, high]: [DVec3; 2], spot: &Spot| [low.min(spot.position), high.max(spot.position)];
     boxes[node] = triangles.as_flattened().iter().fold(boxes[node], grow);
     if triangles.len() > LEAF {
-        let (axis, middle) = ((boxes[node][1] - boxes[node][0]).max_position(), triangles.len() / 2);
+        let axis = (boxes[node][1] - boxes[node][0]).max_position();
+        let middle = triangles.len() / 2;
         let along = |triangle: &[Spot; 3]| triangle.iter().map(|spot| spot.position[axis]).sum::<f64>();
         triangles.select_nth_unstable_by(middle, |a, b| along(a).total_cmp(&along(b)));
         let (left, right) = triangles.split_at_mut(middle);
@@ -130,7 +134,8 @@ fn split(triangles: &mut [[Spot; 3]], boxes: &mut [[DVec3; 2]], node: usize) {
 
 fn spread(triangles: &[[Spot; 3]], count: usize) -> Vec<Spot> {
     let area = |[a, b, c]: &[Spot; 3]| (b.position - a.position).cross(c.position - a.position).length();
-    let (total, mut passed) = (triangles.iter().map(area).sum::<f64>(), 0.0);
+    let total = triangles.iter().map(area).sum::<f64>();
+    let mut passed = 0.0;
     let mut samples = Vec::with_capacity(count);
     for triangle in triangles {
         passed += area(triangle);
@@ -160,7 +165,8 @@ fn nearest_weights(point: DVec3, corners: [DVec3; 3]) -> DVec3 {
         return inside / inside.element_sum();
     }
     let on_edge = |(from, to): (usize, usize)| {
-        let (start, along) = ([a, b, c][from], [a, b, c][to] - [a, b, c][from]);
+        let start = [a, b, c][from];
+        let along = [a, b, c][to] - [a, b, c][from];
         let share = (-start.dot(along) / along.length_squared().max(f64::MIN_POSITIVE)).clamp(0.0, 1.0);
         ((start + along * share).length_squared(), DVec3::AXES[from].lerp(DVec3::AXES[to], share))
     };

@@ -21,7 +21,8 @@ pub(crate) fn write() -> Result<()> {
 /// A chequered ring that turns above a floor, with a ball at each side.
 fn scene() -> Value {
     let ring = surface(32, |uv| {
-        let ((sin_u, cos_u), (sin_v, cos_v)) = ((uv.x * TAU).sin_cos(), (uv.y * TAU).sin_cos());
+        let (sin_u, cos_u) = (uv.x * TAU).sin_cos();
+        let (sin_v, cos_v) = (uv.y * TAU).sin_cos();
         Vec3::new((1.0 + 0.3 * cos_v) * cos_u, (1.0 + 0.3 * cos_v) * sin_u, 0.3 * sin_v)
     });
     let times: Vec<f32> = (0..=60).map(|frame| frame as f32 / 30.0).collect();

@@ -46,7 +46,8 @@ impl MeshletBuffers {
         let [first_vertex, first_byte] = after.map_or([0; 2], Self::lengths);
         let mut vertices = Vec::with_capacity(all.clone().map(|(meshlet, _)| meshlet.vertices.len()).sum());
         let mut triangles = Bytes::zeroed(all.clone().map(|(meshlet, _)| run_length(meshlet.triangles.len())).sum());
-        let (runs, mut filled) = (triangles.make_mut(), 0);
+        let runs = triangles.make_mut();
+        let mut filled = 0;
         let meshlets = store(all.clone().map(|(meshlet, &(Sphere { centre, radius }, _))| {
             let record = MeshletRecord {
                 vertex_offset: (first_vertex + vertices.len()) as u32,
@@ -91,7 +92,8 @@ impl MeshletBuffers {
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = Meshlet<'_>> {
-        let (mut vertices, mut runs) = (records::<u32>(&self.vertices), &self.triangles[..]);
+        let mut vertices = records::<u32>(&self.vertices);
+        let mut runs = &self.triangles[..];
         self.records().iter().map_while(move |record| {
             let count = record.triangle_count as usize;
             let triangles = &runs.split_off(..run_length(count))?.as_chunks().0[..count];
@@ -109,7 +111,8 @@ impl MeshletBuffers {
     pub(super) fn check(&self, starts: [usize; 2], vertex_count: usize) -> Result<[usize; 2], &'static str> {
         require(self.count() > 0 && self.cones.len() == self.meshlets.len(), "each meshlet needs a cone")?;
         let ends = self.records().iter().try_fold(starts, |[vertex, byte], record| {
-            let (vertices, triangles) = (record.vertex_count as usize, record.triangle_count as usize);
+            let vertices = record.vertex_count as usize;
+            let triangles = record.triangle_count as usize;
             let fits = vertices <= Limits::MAX.vertices && (1..=Limits::MAX.triangles).contains(&triangles);
             require(fits, "a meshlet is empty or too large")?;
             let follows = [record.vertex_offset as usize, record.triangle_offset as usize] == [vertex, byte];

@@ -85,7 +85,8 @@ impl Clusters {
 
     /// All levels. The first clusters are those of [`to_meshlets`](Self::to_meshlets).
     pub fn to_cluster_lod(&self) -> Option<ClusterLod> {
-        let (lod, mut meshlets) = (self.lod()?, Meshlets::default());
+        let lod = self.lod()?;
+        let mut meshlets = Meshlets::default();
         self.meshlets().for_each(|meshlet| meshlets.push(meshlet));
         Some(lod.decode(meshlets, self.bounds().map(|(sphere, _)| sphere)))
     }

@@ -35,7 +35,8 @@ impl OpacityMaps {
     pub fn split(all: &Micromaps, triangle_counts: impl IntoIterator<Item = usize>) -> Vec<Self> {
         let mut data = Bytes::zeroed(all.data.len().next_multiple_of(4));
         data.make_mut()[..all.data.len()].copy_from_slice(&all.data);
-        let (maps, mut rest) = (Bytes::from(bytemuck::cast_slice(&all.maps)), &all.indices[..]);
+        let maps = Bytes::from(bytemuck::cast_slice(&all.maps));
+        let mut rest = &all.indices[..];
         let part = |indices: &[i32]| Self {
             data: data.clone(),
             maps: maps.clone(),
@@ -62,7 +63,8 @@ impl OpacityMaps {
 
     /// A copy, for looking states up.
     pub fn to_micromaps(&self) -> Micromaps {
-        let (maps, indices) = (bytemuck::pod_collect_to_vec(&self.maps), bytemuck::pod_collect_to_vec(&self.indices));
+        let maps = bytemuck::pod_collect_to_vec(&self.maps);
+        let indices = bytemuck::pod_collect_to_vec(&self.indices);
         Micromaps { data: self.data.to_vec(), maps, indices }
     }
 

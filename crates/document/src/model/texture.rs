@@ -128,7 +128,8 @@ impl Image {
     pub fn replace(&mut self, bytes: Bytes, ending: &str) {
         self.path =
             self.path.as_ref().map(|path| Path::new(path).with_extension(ending).to_string_lossy().into_owned());
-        (self.data, self.is_on_disk) = (ImageData::Bytes(bytes), false);
+        self.data = ImageData::Bytes(bytes);
+        self.is_on_disk = false;
     }
 
     /// Drops the bytes and leaves a link to the file that holds them. Returns its path, if there is such a file.

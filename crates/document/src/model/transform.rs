@@ -28,13 +28,16 @@ impl Trs {
     pub fn of(matrix: &DMat4) -> Option<Self> {
         /// Rotations in files are rounded to floats.
         const MAX_SHEAR: f64 = 2e-6;
-        let (scale, translation) = (matrix.diagonal().truncate(), matrix.w_axis.truncate());
+        let scale = matrix.diagonal().truncate();
+        let translation = matrix.w_axis.truncate();
         let unturned = Self { translation, scale, ..Self::IDENTITY };
         if scale.min_element() > 0.0 && matrix.is_finite() && *matrix == unturned.matrix() {
             return Some(unturned);
         }
         let [x, y, z] = [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(|axis| axis.truncate().try_normalize());
-        let (x, y, z) = (x?, y?, z?);
+        let x = x?;
+        let y = y?;
+        let z = z?;
         let is_square = [x.dot(y), y.dot(z), z.dot(x)].iter().all(|cosine| cosine.abs() <= MAX_SHEAR);
         let (scale, rotation, translation) = matrix.to_scale_rotation_translation();
         (is_square && matrix.is_finite()).then(|| Self { translation, rotation: rotation.normalize(), scale })
@@ -65,7 +68,8 @@ impl Trs {
         // From the longest column down, since a short one may have no direction.
         let mut order = [0, 1, 2];
         order.sort_by(|&a, &b| columns[b].length_squared().total_cmp(&columns[a].length_squared()));
-        let ([first, second, third], mut axes) = (order, DVec3::AXES);
+        let [first, second, third] = order;
+        let mut axes = DVec3::AXES;
         axes[first] = columns[first].normalize_or(axes[first]);
         let noise = 1e-12 * columns[first].length();
         let across = Some(columns[second].reject_from_normalized(axes[first])).filter(|rest| rest.length() > noise);

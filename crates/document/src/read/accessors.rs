@@ -170,7 +170,8 @@ fn read_array(view: &View, offset: usize, format: Format, count: usize, place: &
 }
 
 fn substitute(base: &Stream, sparse: &schema::Sparse, views: &Views, place: &str) -> Result<Stream> {
-    let (format, size) = (base.format(), base.format().size());
+    let format = base.format();
+    let size = base.format().size();
     ensure(sparse.count.get() <= base.count(), place, || "has more elements than its accessor")?;
     let array = |array: &schema::SparseArray, format: Format| -> Result<Stream> {
         let view = views.get(array.buffer_view, place)?;

@@ -112,7 +112,8 @@ fn open_buffer(
 fn locate(buffers: &[Result<Source>], buffer: Whole, offset: Whole, len: Whole, place: &str) -> Result<Source> {
     let source = lookup(buffers, buffer, "/buffers", place)?.as_ref().map_err(Error::clone)?;
     source.slice(offset.0, len.0).ok_or_else(|| {
-        let (end, size) = (offset.0 + len.0, source.size());
+        let end = offset.0 + len.0;
+        let size = source.size();
         Error::at(place, format!("ends at byte {end}, but /buffers/{} has only {size}; is it truncated?", buffer.0))
     })
 }
@@ -166,7 +167,8 @@ impl View {
 }
 
 fn decompress(packed: &schema::PackedView, len: Whole, encoded: &Source, place: &str) -> Result<Bytes> {
-    let (count, stride) = (packed.count.get(), packed.byte_stride.get());
+    let count = packed.count.get();
+    let stride = packed.byte_stride.get();
     ensure(count.checked_mul(stride) == Some(len.get()), place, || "its byteLength is not count times byteStride")?;
     let allowed = match packed.mode {
         Codec::Attributes => stride > 0 && packed.filter.allows_stride(stride),

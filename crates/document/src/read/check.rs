@@ -53,7 +53,8 @@ pub(super) fn hierarchy(document: &Document) -> Result<Hierarchy> {
 /// No vertex has weight on a joint that its skin lacks.
 pub(super) fn joints(document: &Document) -> Result<()> {
     // Many nodes may share a mesh, and many primitives a vertex buffer.
-    let (mut by_mesh, mut by_streams) = (HashMap::default(), HashMap::default());
+    let mut by_mesh = HashMap::default();
+    let mut by_streams = HashMap::default();
     for (id, node) in document.nodes.entries() {
         let (Some(mesh), Some(skin)) = (node.mesh, node.skin) else { continue };
         let in_set = |(joints, weights): (&Stream, &Stream)| {
@@ -76,7 +77,8 @@ fn influence_sets(geometry: &Geometry) -> impl Iterator<Item = (&Stream, &Stream
 }
 
 fn joints_needed(joints: &Stream, weights: &Stream) -> usize {
-    let (joints, weights) = (joints.values(), weights.values());
+    let joints = joints.values();
+    let weights = weights.values();
     let weighted = joints.iter().zip(&*weights).filter(|(_, weight)| **weight > 0.0);
     weighted.map(|(joint, _)| (*joint as usize).saturating_add(1)).max().unwrap_or(0)
 }

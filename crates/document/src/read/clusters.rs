@@ -14,7 +14,8 @@ use crate::{Bytes, Clusters, Document, Error, LodBuffers, MeshletBuffers, Owner,
 /// Moves both extensions into the geometry, and returns the views that they took. They can be built again, so a
 /// flaw costs just them.
 pub(super) fn load(document: &mut Document, views: &Views, warnings: &mut Warnings) -> Vec<usize> {
-    let (mut known, mut taken) = (HashMap::default(), Vec::new());
+    let mut known = HashMap::default();
+    let mut taken = Vec::new();
     for (id, mesh) in document.meshes.entries_mut() {
         let primitives = mesh.primitives.iter_mut().enumerate();
         for (index, primitive) in primitives.filter(|(_, primitive)| !primitive.meta.extensions.is_empty()) {

@@ -72,14 +72,16 @@ fn split_glb(source: &Source, warnings: &mut Warnings) -> Result<(Source, Option
     // Padding may be counted and not written, or written and not counted.
     let clipped = |end: u64| if end.saturating_sub(source.size()) < 4 { end.min(source.size()) } else { end };
     let end = part(source, 0, clipped(length.into()))?.size();
-    let (mut json, mut binary) = (None, None);
+    let mut json = None;
+    let mut binary = None;
     let mut offset = HEADER_SIZE;
     while offset + CHUNK_HEADER_SIZE <= end {
         let aligned = offset.next_multiple_of(4);
         if aligned != offset && words(source, aligned).is_ok_and(|[_, kind]| kind == BINARY_CHUNK) {
             offset = aligned;
         }
-        let ([length, kind], start) = (words(source, offset)?, offset + CHUNK_HEADER_SIZE);
+        let [length, kind] = words(source, offset)?;
+        let start = offset + CHUNK_HEADER_SIZE;
         let chunk = part(source, start, clipped(start + u64::from(length)) - start)?;
         match kind {
             JSON_CHUNK if json.is_none() => json = Some(chunk),

@@ -53,7 +53,9 @@ pub(super) fn detach_fallback(root: &mut schema::Root, is_unreadable: impl Fn(Wh
 /// Gives the accessors of compressed primitives their data, and removes the extension.
 pub(super) fn unpack(meshes: &mut [schema::Mesh], accessors: &mut Accessors, views: &Views) -> Result<()> {
     accessors.packed_views.extend(&views.absent);
-    let (mut jobs, mut numbers, mut users) = (Vec::new(), HashMap::default(), Vec::new());
+    let mut jobs = Vec::new();
+    let mut numbers = HashMap::default();
+    let mut users = Vec::new();
     for (mesh_index, mesh) in meshes.iter_mut().enumerate() {
         for (index, primitive) in mesh.primitives.iter_mut().enumerate() {
             let json = primitive.extensions.as_mut().and_then(|all| super::take_extension(all, DRACO));
@@ -115,7 +117,8 @@ impl Job {
         let most = (claimed + 1) * COUNT_SLACK;
         let bytes = views.read_whole(self.view, place)?;
         let limits = DecodeLimits::default().with_max_points(most).with_max_faces(most);
-        let (mut buffer, mut mesh) = (DecoderBuffer::new(&bytes).with_limits(limits), draco_core::Mesh::new());
+        let mut buffer = DecoderBuffer::new(&bytes).with_limits(limits);
+        let mut mesh = draco_core::Mesh::new();
         let is_cloud = bytes.get(GEOMETRY_TYPE) == Some(&0);
         let outcome = match is_cloud {
             true => PointCloudDecoder::new().decode(&mut buffer, &mut mesh),
@@ -152,7 +155,8 @@ fn gather(attribute: &PointAttribute, points: usize, format: Format) -> Option<S
     };
     let normalized = component.size() < 4 && (format.normalized || format.is_float() && attribute.normalized());
     let stored = Format { component, normalized, ..format };
-    let (size, stride) = (stored.size(), usize::try_from(attribute.byte_stride()).ok()?);
+    let size = stored.size();
+    let stride = usize::try_from(attribute.byte_stride()).ok()?;
     let mut bytes = Bytes::zeroed(points * size);
     for (element, point) in bytes.make_mut().chunks_exact_mut(size).zip(0..) {
         let start = (attribute.mapped_index(PointIndex(point)).0 as usize).checked_mul(stride)?;

@@ -11,7 +11,8 @@ const PIECE_BYTES: usize = 256;
 pub(super) fn guess(text: &[u8]) -> &'static Encoding {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     // Of a large model only a few names and comments are not ASCII.
-    let (mut rest, mut fed) = (text, 0);
+    let mut rest = text;
+    let mut fed = 0;
     while let start = Encoding::ascii_valid_up_to(rest)
         && start < rest.len()
         && fed < SAMPLE_BYTES
@@ -20,7 +21,8 @@ pub(super) fn guess(text: &[u8]) -> &'static Encoding {
         let line_end = memchr::memchr(b'\n', &rest[start..]).map_or(rest.len(), |end| start + end);
         let piece = &rest[line_start..line_end.min(start + SAMPLE_BYTES)];
         detector.feed(piece, false);
-        (rest, fed) = (&rest[line_start + piece.len()..], fed + piece.len());
+        rest = &rest[line_start + piece.len()..];
+        fed = fed + piece.len();
     }
     if fed == 0 { encoding_rs::UTF_8 } else { detector.guess(None, Utf8Detection::Allow) }
 }

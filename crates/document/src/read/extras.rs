@@ -33,7 +33,8 @@ pub(super) fn load(
     for (id, mesh) in document.meshes.entries_mut() {
         let primitives = mesh.primitives.iter_mut().enumerate();
         for (index, primitive) in primitives.filter(|(_, primitive)| !primitive.meta.extensions.is_empty()) {
-            let (place, geometry) = (Owner::Primitive(id, index).to_string(), &mut primitive.geometry);
+            let place = Owner::Primitive(id, index).to_string();
+            let geometry = &mut primitive.geometry;
             let [lists, maps] =
                 [EXTRA_INDICES, OPACITY_MAPS].map(|name| super::take_extension(&mut primitive.meta.extensions, name));
             match lists.map(|json| extra_indices(&json, geometry, accessors, &place)).transpose() {
@@ -53,7 +54,8 @@ pub(super) fn load(
 
 fn extra_indices(json: &Value, geometry: &Geometry, accessors: &Accessors, place: &str) -> Result<ExtraIndices> {
     let json: schema::ExtraIndices = parse_extension(json, place)?;
-    let (vertices, triangles) = (geometry.vertex_count(), geometry.drawn_triangle_count());
+    let vertices = geometry.vertex_count();
+    let triangles = geometry.drawn_triangle_count();
     let list = |index: Option<Whole>, bound: usize, width: Option<usize>| {
         let Some(index) = index else { return Ok(None) };
         let list = accessors.indices(index, bound, place)?;

@@ -23,8 +23,8 @@ pub(super) fn load(
     views.limits.check_growth(Kind::Image.pointer(), claimed, views.stored + limits::stored_size(files))?;
 
     let mut images = Arena(try_each(found, |index, (found, json)| load_one(found, json, index))?);
-    let (is_foreign, mut census) =
-        (|image: &Image| image.bytes().is_some() && image.format().is_none(), PixelCount::new(views.limits));
+    let is_foreign = |image: &Image| image.bytes().is_some() && image.format().is_none();
+    let mut census = PixelCount::new(views.limits);
     images
         .entries()
         .filter(|(_, image)| is_foreign(image))
@@ -77,7 +77,8 @@ fn find<'a>(json: &mut schema::Image, views: &'a Views, resolver: &dyn Resolver,
 }
 
 fn load_one(found: Found, mut json: schema::Image, index: usize) -> Result<Image> {
-    let (place, meta) = (Id::<Image>::new(index).to_string(), json.take_meta());
+    let place = Id::<Image>::new(index).to_string();
+    let meta = json.take_meta();
     let (data, path) = match found {
         Found::View(view) if view.size() == 0 => return Err(Error::at(place, "the image is empty")),
         Found::View(view) => (ImageData::Bytes(view.read(0, view.size(), &place)?), None),
@@ -124,7 +125,8 @@ impl PixelCount {
 }
 
 fn reader(image: &Image) -> ImageResult<ImageReader<Cursor<&[u8]>>> {
-    let (bytes, path) = (image.bytes().map_or(&[][..], |bytes| bytes), image.path.as_deref().unwrap_or_default());
+    let bytes = image.bytes().map_or(&[][..], |bytes| bytes);
+    let path = image.path.as_deref().unwrap_or_default();
     // A TGA has no signature.
     let format = image::guess_format(bytes).or_else(|_| ImageFormat::from_path(path))?;
     Ok(ImageReader::with_format(Cursor::new(bytes), format))
@@ -132,7 +134,8 @@ fn reader(image: &Image) -> ImageResult<ImageReader<Cursor<&[u8]>>> {
 
 /// For an image that a [`PixelCount`] has admitted.
 pub(super) fn convert_to_png(image: &mut Image) -> ImageResult<()> {
-    let (mut reader, mut png) = (reader(image)?, Cursor::new(Vec::new()));
+    let mut reader = reader(image)?;
+    let mut png = Cursor::new(Vec::new());
     // A frame of a GIF can claim to be larger than the image.
     let (width, height) = self::reader(image)?.into_dimensions()?;
     let mut most = image::Limits::no_limits();

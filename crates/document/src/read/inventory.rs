@@ -35,7 +35,8 @@ impl Inventory {
             return Ok(None);
         }
         let root = container::parse_json(&text, &Limits::NONE)?;
-        let (mut shares, mut sizes) = (shares(&root), Sizes::default());
+        let mut shares = shares(&root);
+        let mut sizes = Sizes::default();
         for (index, view) in root.buffer_views.iter().enumerate() {
             let packed = [MESHOPT_EXT, MESHOPT_KHR].into_iter().find_map(|name| extension(&view.extensions, name));
             let stored = packed.and_then(|json| json["byteLength"].as_f64()).unwrap_or(view.byte_length.0 as f64);

@@ -79,7 +79,8 @@ pub(super) fn accessor_claim(root: &schema::Root) -> u64 {
     };
     let size = |index: Whole| part(index, u64::MAX);
 
-    let (mut seen, mut uses) = (HashSet::default(), 0u64);
+    let mut seen = HashSet::default();
+    let mut uses = 0u64;
     let targets_of =
         |mesh: &schema::Mesh| mesh.primitives.iter().map(|own| own.targets.len() as u64).max().unwrap_or(0);
     let targets: Vec<u64> = root.meshes.iter().map(targets_of).collect();

@@ -96,7 +96,8 @@ fn primitive(place: Owner, mut json: schema::Primitive, accessors: &Accessors) -
             ensure(attribute.allows(stream.format().accessor_type, in_target), place, || {
                 format!("{name} has the wrong type")
             })?;
-            let (count, expected) = (stream.count(), *vertex_count.get_or_insert(stream.count()));
+            let count = stream.count();
+            let expected = *vertex_count.get_or_insert(stream.count());
             ensure(count == expected, place, || format!("{name} has {count} vertices, but others have {expected}"))?;
             Ok((attribute, stream))
         };
@@ -130,7 +131,8 @@ fn animation(id: Id<Animation>, mut json: schema::Animation, accessors: &Accesso
     let mut animation = Animation { meta: json.take_meta(), ..Animation::default() };
     for (index, mut json) in json.samplers.into_iter().enumerate() {
         let place = format_args!("{id}/samplers/{index}");
-        let (times, values) = (accessors.get(json.input, place)?, accessors.get(json.output, place)?);
+        let times = accessors.get(json.input, place)?;
+        let values = accessors.get(json.output, place)?;
         let has_keys = times.format() == Format::float(AccessorType::Scalar) && times.count() > 0;
         ensure(
             has_keys && times.values().iter().all(|time| time.is_finite()),

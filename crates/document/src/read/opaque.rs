@@ -44,7 +44,9 @@ pub(super) fn load(document: &mut Document, accessors: &Accessors, views: &Views
             // Keeping the shared view would store the core objects' data twice.
             let view =
                 View { bytes: Some(stream.unfiltered().bytes_at_stride(stream.format().size())), ..View::default() };
-            (json.buffer_view, json.byte_offset, json.sparse) = (Some(document.views.add(view).into()), Whole(0), None);
+            json.buffer_view = Some(document.views.add(view).into());
+            json.byte_offset = Whole(0);
+            json.sparse = None;
         } else {
             views_of(&json).for_each(|view| wanted_views[view] = true);
         }

@@ -6,9 +6,13 @@ use crate::{Error, Result};
 /// Holds the text against the limits, after which it may be parsed without a limit on recursion. Returns where the
 /// list of nodes starts and where each of them ends, if the text is valid.
 pub(super) fn skim(text: &str, limits: &Limits) -> Result<Vec<usize>> {
-    let (bytes, max_depth) = (text.as_bytes(), limits.max_depth.min(Limits::DEEPEST));
-    let (mut at, mut depth, mut objects) = (0, 0u32, 0);
-    let (mut is_in_nodes, mut node_bounds) = (false, Vec::new());
+    let bytes = text.as_bytes();
+    let max_depth = limits.max_depth.min(Limits::DEEPEST);
+    let mut at = 0;
+    let mut depth = 0u32;
+    let mut objects = 0;
+    let mut is_in_nodes = false;
+    let mut node_bounds = Vec::new();
     let place = |at: usize| format!("line {}", 1 + memchr::memchr_iter(b'\n', &bytes[..at]).count());
     while let Some(skipped) = bytes.get(at..).and_then(next_mark) {
         at += skipped;
@@ -25,7 +29,8 @@ pub(super) fn skim(text: &str, limits: &Limits) -> Result<Vec<usize>> {
                 at = end;
             }
             b'{' | b'[' => {
-                (depth, objects) = (depth + 1, objects + u64::from(byte == b'{'));
+                depth = depth + 1;
+                objects = objects + u64::from(byte == b'{');
                 if depth > max_depth {
                     let problem = format!("the JSON nests deeper than the {max_depth} levels of --max-depth");
                     return Err(Error::at(place(at), problem));

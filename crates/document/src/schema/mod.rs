@@ -71,7 +71,8 @@ pub(crate) trait Labelled: Sized {
 
     fn with_meta(mut self, meta: Meta) -> Self {
         let (name, extensions, extras) = self.labels();
-        (*name, *extras) = (meta.name, meta.extras);
+        *name = meta.name;
+        *extras = meta.extras;
         *extensions = meta.extensions.into_json();
         self
     }

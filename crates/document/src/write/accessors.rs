@@ -234,7 +234,8 @@ impl<'a> Accessors<'a> {
     /// Writes the accessors, and hands over the views. A place that nothing returned to gets an accessor of one zero.
     pub(super) fn finish(mut self, root: &mut schema::Root) -> Result<Vec<PlannedView>> {
         // It needs no view, but some loaders insist on one.
-        let (mut zero, component_type) = (None, Whole(Component::U8 as u64));
+        let mut zero = None;
+        let component_type = Whole(Component::U8 as u64);
         let mut placeholder = || {
             let buffer_view = Some((*zero.get_or_insert_with(|| self.views.add_placeholder())).into());
             schema::Accessor { component_type, count: Whole(1), buffer_view, ..Default::default() }

@@ -55,7 +55,9 @@ pub(super) fn lay_out(mut views: Vec<PlannedView>, root: &mut schema::Root, opti
     let mut placed: Vec<_> = views.into_iter().zip(encoded).enumerate().collect();
     placed.sort_by_key(|(_, (view, _))| view.content);
     root.buffer_views = vec![schema::View::default(); placed.len()];
-    let (mut main, mut fallback, mut sizes) = (Parts::default(), Parts::default(), Sizes::default());
+    let mut main = Parts::default();
+    let mut fallback = Parts::default();
+    let mut sizes = Sizes::default();
     for (index, (mut view, (len, Encoded { stored, plain }))) in placed {
         let stored_len = stored.len();
         sizes.add(view.content, view.label, len, stored_len);
@@ -80,11 +82,13 @@ pub(super) fn lay_out(mut views: Vec<PlannedView>, root: &mut schema::Root, opti
             let packed = serde_json::to_value(packed).unwrap_or(Value::Null);
             view.meta.extensions.insert(compression.extension.name().to_owned(), packed);
             let offset = fallback.append(plain.unwrap_or(Parts::zeros(len)), ALIGNMENT);
-            (json.buffer, json.byte_offset) = (Whole(1), offset.into());
+            json.buffer = Whole(1);
+            json.byte_offset = offset.into();
         }
         root.buffer_views[index] = json.with_meta(view.meta);
     }
-    let (len, is_written) = (fallback.len(), compression.is_some_and(|compression| compression.fallback.is_some()));
+    let len = fallback.len();
+    let is_written = compression.is_some_and(|compression| compression.fallback.is_some());
     let fallback = (len > 0).then(|| Fallback { len, bytes: is_written.then(|| fallback.into_bytes()) });
     Binary { parts: main, fallback, sizes }
 }

@@ -11,7 +11,8 @@ use crate::{Bytes, Geometry, Meta, Stream};
 pub(super) fn attach(geometry: &Geometry, primitive: &mut Meta, accessors: &mut Accessors) {
     if let Some(all) = &geometry.extra_indices {
         let mut add = |list: &Stream, bound: usize, codec| accessors.add_index_list(list, bound, codec);
-        let (count, provoking) = (geometry.vertex_count(), all.provoking.as_ref());
+        let count = geometry.vertex_count();
+        let provoking = all.provoking.as_ref();
         // Only shadow triangles may be rotated.
         let json = schema::ExtraIndices {
             shadow: all.shadow.as_ref().map(|list| add(list, count, Codec::Triangles)),

@@ -17,7 +17,8 @@ pub(super) fn json(root: &mut schema::Root) -> Result<Parts> {
     let nodes = std::mem::take(&mut root.nodes.0).into_par_iter().chunks(NODES_PER_TASK);
     let (rest, nodes) =
         rayon::join(|| serde_json::to_vec(root), || nodes.enumerate().map(print).collect::<Result<Vec<_>>>());
-    let (rest, nodes) = (rest.map_err(Error::input)?, nodes?);
+    let rest = rest.map_err(Error::input)?;
+    let nodes = nodes?;
     let closing: &[u8] = if nodes.is_empty() { b"}" } else { b"]}" };
     let mut text = Parts::from(Bytes::from(&rest[..rest.len() - 1]));
     nodes.into_iter().flatten().chain([closing.into()]).for_each(|bytes| _ = text.append(bytes.into(), 1));

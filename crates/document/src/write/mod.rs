@@ -192,7 +192,8 @@ pub fn write(mut document: Document, options: &WriteOptions) -> Result<Output> {
         };
     }
     let required: BTreeSet<String> = &required & &used;
-    (root.extensions_used, root.extensions_required) = (used.into_iter().collect(), required.into_iter().collect());
+    root.extensions_used = used.into_iter().collect();
+    root.extensions_required = required.into_iter().collect();
 
     let json = file::json(&mut root)?;
     let json_size = json.len();
@@ -207,7 +208,8 @@ fn check_ranges(document: &Document) -> Result<()> {
         false => Err(Error::at(owner, "its data comes to numbers that no float holds")),
     };
     let check_node = |(index, node): (usize, &crate::Node)| {
-        let (id, mut streams) = (crate::Id::new(index), node.instances.iter().flat_map(|all| all.transform_streams()));
+        let id = crate::Id::new(index);
+        let mut streams = node.instances.iter().flat_map(|all| all.transform_streams());
         node.transform.check_range(id).and_then(|()| streams.try_for_each(|stream| check(id.into(), stream))).err()
     };
     document.nodes.par_iter().enumerate().with_min_len(1024).find_map_first(check_node).map_or(Ok(()), Err)?;

@@ -19,7 +19,8 @@ pub(super) fn convert(
         objects.0.into_iter().map(convert).collect()
     }
     let Asset { generator, copyright, meta } = document.asset;
-    let (mut sidecars, images_apart) = (BTreeMap::new(), options.images_apart || options.container == Container::Gltf);
+    let mut sidecars = BTreeMap::new();
+    let images_apart = options.images_apart || options.container == Container::Gltf;
     let root = schema::Root {
         asset: schema::Asset { version: "2.0".to_owned(), generator, copyright, ..Default::default() }.with_meta(meta),
         scene: document.scene.map(Whole::from),
@@ -34,7 +35,8 @@ pub(super) fn convert(
         materials: list(document.materials, |material| material.meta.merged_with(material.fields)),
         samplers: list(document.samplers, |sampler| sampler.meta.merged_with(sampler.fields)),
         textures: list(document.textures, |texture| {
-            let (source, sampler) = (texture.source.map(Whole::from), texture.sampler.map(Whole::from));
+            let source = texture.source.map(Whole::from);
+            let sampler = texture.sampler.map(Whole::from);
             schema::Texture { source, sampler, ..Default::default() }.with_meta(texture.meta)
         }),
         images: list(document.images, |object| image(object, accessors, images_apart, &mut sidecars)),
@@ -102,13 +104,14 @@ fn animation(animation: Animation, accessors: &mut Accessors) -> schema::Animati
     let mut properties = vec!["other"; animation.samplers.len()];
     animation.channels.iter().for_each(|channel| properties[channel.sampler] = channel.property.kind());
     let sampler = |(sampler, property): (AnimationSampler, _)| {
-        let (input, output) =
-            (accessors.add(&sampler.times, Usage::Times), accessors.add(&sampler.values, Usage::Keys(property)));
+        let input = accessors.add(&sampler.times, Usage::Times);
+        let output = accessors.add(&sampler.values, Usage::Keys(property));
         schema::Sampler { input, output, interpolation: sampler.interpolation, ..Default::default() }
             .with_meta(sampler.meta)
     };
     let channel = |channel: Channel| {
-        let (path, node) = (channel.property.name().to_owned(), channel.node.map(Whole::from));
+        let path = channel.property.name().to_owned();
+        let node = channel.node.map(Whole::from);
         let target = schema::Target { path, node, ..Default::default() }.with_meta(channel.target);
         schema::Channel { sampler: channel.sampler.into(), target, ..Default::default() }.with_meta(channel.meta)
     };

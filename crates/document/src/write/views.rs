@@ -191,7 +191,8 @@ impl Views {
             .entry(bytes.address())
             .or_insert_with(|| Hashed(self.singles.hasher().hash_one(bytes), bytes.clone()));
         *self.singles.entry((Hashed(hash.0, bytes.clone()), size)).or_insert_with(|| {
-            let (label, codec) = (label.to_owned(), Some((Codec::Attributes, size)));
+            let label = label.to_owned();
+            let codec = Some((Codec::Attributes, size));
             self.slots.insert(None, PlannedView { label, codec, ..PlannedView::opaque(content, bytes.clone()) })
         })
     }

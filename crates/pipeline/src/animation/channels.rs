@@ -16,12 +16,14 @@ pub(crate) fn select_clips(document: &mut Document, patterns: &[Pattern], report
     for pattern in patterns.iter().filter(|pattern| !document.animations.iter().any(|clip| matches(pattern, clip))) {
         report.warnings.add("no-such-animation", format_args!("no animation is called {pattern}"));
     }
-    let (mut keep, mut dropped) = (PerObject::new(document, |_| true), 0);
+    let mut keep = PerObject::new(document, |_| true);
+    let mut dropped = 0;
     for (id, clip) in document.animations.entries_mut() {
         if !patterns.iter().any(|pattern| matches(pattern, clip)) {
             // It stays as an empty clip if something may link to it.
             remove_channels(clip, |_| true);
-            (keep[id], dropped) = (false, dropped + 1);
+            keep[id] = false;
+            dropped = dropped + 1;
         }
     }
     document.stable_indices = document.has_unknown_links();
@@ -35,7 +37,8 @@ pub(crate) fn select_clips(document: &mut Document, patterns: &[Pattern], report
 
 /// Removes the channels that `is_void` names. If the clip would be empty or shorter, it gets one without a target.
 pub(crate) fn remove_channels(animation: &mut Animation, is_void: impl Fn(&Channel) -> bool) {
-    let (count, (start, end)) = (animation.channels.len(), animation.span());
+    let count = animation.channels.len();
+    let (start, end) = animation.span();
     animation.channels.retain(|channel| !is_void(channel));
     if count > 0 && animation.channels.len() == count {
         return;
@@ -43,11 +46,10 @@ pub(crate) fn remove_channels(animation: &mut Animation, is_void: impl Fn(&Chann
     drop_unused_samplers(animation);
     if animation.channels.is_empty() || animation.span() != (start, end) {
         let times = if start < end { vec![start, end] } else { vec![end] };
-        let (values, times) = (
-            Stream::from_floats(AccessorType::Vec3, &[0.0; 3].repeat(times.len())),
-            Stream::from_floats(AccessorType::Scalar, &times),
-        );
-        let (sampler, property) = (animation.samplers.len(), Property::Translation);
+        let values = Stream::from_floats(AccessorType::Vec3, &[0.0; 3].repeat(times.len()));
+        let times = Stream::from_floats(AccessorType::Scalar, &times);
+        let sampler = animation.samplers.len();
+        let property = Property::Translation;
         animation.samplers.push(AnimationSampler {
             times,
             values,

@@ -63,8 +63,8 @@ fn quaternions(values: &Stream, bits: u32) -> Stream {
 }
 
 fn fractions(values: &Stream, slack: f64) -> Stream {
-    let (weights, format) =
-        (values.values(), |component: Component| Format::normalized(component, AccessorType::Scalar));
+    let weights = values.values();
+    let format = |component: Component| Format::normalized(component, AccessorType::Scalar);
     let suffices = |component: Component| 0.5 / f64::from(component.one()) <= slack;
     if suffices(Component::U8) {
         Stream::from_slice(format(Component::U8), &Vec::from_iter(weights.iter().map(|&weight| unorm(weight, 8) as u8)))

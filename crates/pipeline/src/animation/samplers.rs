@@ -54,7 +54,8 @@ struct Plan<'a> {
 pub(super) fn shrink(clips: &[Animation], tolerances: &[Tolerance], options: &Options) -> Vec<Vec<Shrunk>> {
     let roles: Vec<Vec<Role>> = clips.iter().map(|clip| roles(clip, tolerances)).collect();
     let samplers = clips.iter().zip(&roles).flat_map(|(clip, roles)| {
-        let (span, is_free) = (clip.span(), !clip.meta.pinned(Pin::DATA));
+        let span = clip.span();
+        let is_free = !clip.meta.pinned(Pin::DATA);
         clip.samplers.iter().zip(roles).map(move |(sampler, role)| (sampler, role, is_free.then_some(span)))
     });
     let samplers: Vec<_> = samplers.collect();
@@ -114,12 +115,13 @@ fn plan<'a>(
     if is_linear && role.property == Property::Rotation && track.longest_step() > HALF_TURN {
         let is_refusal =
             matches!(options.animation.keys, Keys::PerSecond(_)) || options.animation.rotation_bits.is_some();
-        let (offers, outcome) =
-            (Offer::only(track.times.to_vec(), 0.0), if is_refusal { Outcome::TooFast } else { Outcome::Moves });
+        let offers = Offer::only(track.times.to_vec(), 0.0);
+        let outcome = if is_refusal { Outcome::TooFast } else { Outcome::Moves };
         return Some(Plan { track, offers, outcome, may_round: false });
     }
     // The tool that quantized a track has spent its tolerance.
-    let (amplitude, tolerance) = (track.amplitude(), if is_quantized(&sampler.values) { 0.0 } else { role.tolerance });
+    let amplitude = track.amplitude();
+    let tolerance = if is_quantized(&sampler.values) { 0.0 } else { role.tolerance };
     let is_constant = amplitude <= tolerance * STILL;
     let tolerance = if is_constant { tolerance * STILL } else { tolerance.min(amplitude * MOTION_ERROR) };
     let all = || Offer::only(track.times.to_vec(), tolerance);
@@ -152,8 +154,8 @@ fn rekeyed(
     let keys: Option<Vec<usize>> =
         offer.times.iter().map(|time| track.times.binary_search_by(|key| key.total_cmp(time)).ok()).collect();
     if *outcome == Outcome::Constant {
-        let (parts, per_value) =
-            (source.interpolation.values_per_key(), per_key / source.interpolation.values_per_key());
+        let parts = source.interpolation.values_per_key();
+        let per_value = per_key / source.interpolation.values_per_key();
         sampler.values.select(&Vec::from_iter((0..per_value).map(|element| (parts / 2 * per_value + element) as u32)));
         // A spline needs two keys.
         if source.interpolation == Interpolation::CubicSpline {

@@ -66,7 +66,8 @@ pub(super) fn offers(track: &Track, tolerance: f64, may_add_times: bool) -> Vec<
     intervals.dedup();
     let is_smooth = may_add_times && tolerance > 0.0 && track.interpolation == Interpolation::Linear;
     let even = intervals.into_iter().filter(|_| is_smooth).filter_map(|count| {
-        let (start, end) = (track.times[0], track.times[track.len() - 1]);
+        let start = track.times[0];
+        let end = track.times[track.len() - 1];
         even_times(start, end, (f64::from(end) - f64::from(start)) / count as f64)
     });
     let mut offers = vec![Offer { times: all(), slack: tolerance, bits: value_bits(track, tolerance) }];
@@ -95,9 +96,12 @@ fn needed_times(track: &Track, tolerance: f64) -> Vec<f32> {
                 track.distance(track.key(key), &blended) <= tolerance
             })
     };
-    let (mut times, mut from) = (vec![track.times[0]], 0);
+    let mut times = vec![track.times[0]];
+    let mut from = 0;
     while from + 1 < track.len() {
-        let (mut to, mut leap, mut grows) = (from + 1, 1, true);
+        let mut to = from + 1;
+        let mut leap = 1;
+        let mut grows = true;
         while leap > 0 {
             let fits = to + leap < track.len() && bridges(from, to + leap);
             to += if fits { leap } else { 0 };
@@ -117,12 +121,14 @@ fn value_bits(track: &Track, step: f64) -> f64 {
         if change == 0.0 { SQRT_2 } else { (1.0 + 3.0 * change.abs() / step).clamp(SQRT_2, f64::from(1 << 24)) }
     };
     let of_key = |key: usize| -> f64 {
-        let (before, after) = (track.key(key - 1), track.key(key));
+        let before = track.key(key - 1);
+        let after = track.key(key);
         if *track.property != Property::Rotation {
             return before.iter().zip(after).map(|(&before, &after)| choices((after - before).into()).log2()).sum();
         }
         // A change of a quaternion is half its angle, and one component of four is not stored.
-        let (before, after) = (unit(before), unit(after));
+        let before = unit(before);
+        let after = unit(after);
         let change = after * before.dot(after).signum() - before;
         0.75 * change.to_array().map(|change| choices(2.0 * change)).iter().product::<f64>().log2()
     };

@@ -68,8 +68,10 @@ impl Load {
 
 /// All are multiplied by `slack`.
 pub(super) fn tolerances(document: &Document, slack: f64) -> Vec<Tolerance> {
-    let (hierarchy, extremes) = (Hierarchy::new(&document.nodes), scene::extremes(document));
-    let (moves, world) = (scene::moving_nodes(document), scene::grown_matrices(document, &hierarchy, &extremes));
+    let hierarchy = Hierarchy::new(&document.nodes);
+    let extremes = scene::extremes(document);
+    let moves = scene::moving_nodes(document);
+    let world = scene::grown_matrices(document, &hierarchy, &extremes);
     let scale = |id: Id<Node>| extremes[id.index()].scale.max_element();
 
     let carried = carried_bounds(document);
@@ -84,7 +86,8 @@ pub(super) fn tolerances(document: &Document, slack: f64) -> Vec<Tolerance> {
         .collect();
     for &id in hierarchy.top_down().iter().rev() {
         let Some(parent) = hierarchy.parent(id) else { continue };
-        let (child, all) = (loads[id.index()], loads[parent.index()]);
+        let child = loads[id.index()];
+        let all = loads[parent.index()];
         loads[parent.index()] = Load {
             bounds: all.bounds.union(child.bounds),
             skeleton: all.skeleton.union(child.skeleton),
@@ -101,11 +104,13 @@ pub(super) fn tolerances(document: &Document, slack: f64) -> Vec<Tolerance> {
     });
     let weights: Vec<f64> = document.meshes.par_iter().map(weight_tolerance).collect();
     let tolerance = |(id, node): (Id<Node>, &Node)| {
-        let (load, (rig, links)) = (loads[id.index()], rigs[id.index()]);
+        let load = loads[id.index()];
+        let (rig, links) = rigs[id.index()];
         let above = hierarchy.parent(id).map_or(1.0, |parent| magnifications[parent.index()]);
         let size = rig.unwrap_or(0.0);
         let error = size * RIG_ERROR / f64::from((links + load.links_below).max(1)).sqrt();
-        let (lever, socket) = (load.reach * above * scale(id), size * SOCKET_SIZE);
+        let lever = load.reach * above * scale(id);
+        let socket = size * SOCKET_SIZE;
         let part_error = PART_ERROR * Some(load.bounds.extent()).filter(|&part| part > 0.0).unwrap_or(socket);
         let mut translation = error.min(part_error) / above;
         let mut rotation = (error / lever.max(socket)).min(part_error / lever).min(PART_ERROR);

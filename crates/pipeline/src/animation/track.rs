@@ -18,7 +18,9 @@ pub(super) struct Track<'a> {
 impl<'a> Track<'a> {
     /// None if the times are out of order, which every viewer plays in its own way.
     pub(super) fn new(sampler: &'a AnimationSampler, property: &'a Property) -> Option<Self> {
-        let (times, values, interpolation) = (sampler.times.values(), sampler.values.values(), sampler.interpolation);
+        let times = sampler.times.values();
+        let values = sampler.values.values();
+        let interpolation = sampler.interpolation;
         let width = values.len() / times.len() / interpolation.values_per_key();
         times.is_sorted_by(|a, b| a < b).then_some(Self { property, interpolation, times, values, width })
     }
@@ -60,8 +62,11 @@ impl<'a> Track<'a> {
 
     /// Writes the value at `time` on the way between two keys, which need not be neighbours.
     pub(super) fn blend(&self, (from, to): (usize, usize), time: f32, value: &mut [f32]) {
-        let (start, end) = (f64::from(self.times[from]), f64::from(self.times[to]));
-        let (a, b, share) = (self.key(from), self.key(to), (f64::from(time) - start) / (end - start));
+        let start = f64::from(self.times[from]);
+        let end = f64::from(self.times[to]);
+        let a = self.key(from);
+        let b = self.key(to);
+        let share = (f64::from(time) - start) / (end - start);
         if from == to || share >= 1.0 {
             value.copy_from_slice(b);
         } else if a == b || share <= 0.0 || self.interpolation == Interpolation::Step {
@@ -76,7 +81,8 @@ impl<'a> Track<'a> {
 
     /// The values at increasing `times`, in a row. A spline is followed only at its keys.
     pub(super) fn sample(&self, times: &[f32]) -> Vec<f32> {
-        let (mut values, mut next) = (vec![0.0; times.len() * self.width], 0);
+        let mut values = vec![0.0; times.len() * self.width];
+        let mut next = 0;
         for (value, &time) in values.chunks_exact_mut(self.width).zip(times) {
             next += self.times[next..].iter().take_while(|&&key| key <= time).count();
             self.blend((next.saturating_sub(1), next.min(self.len() - 1)), time, value);
@@ -106,7 +112,8 @@ pub(super) fn distance(property: &Property, expected: &[f32], found: &[f32]) -> 
         Property::Translation => changes.map(|change| change * change).sum::<f64>().sqrt(),
         Property::Rotation => {
             // From the chord, since the arc cosine of a product loses small angles.
-            let (a, b) = (unit(expected), unit(found));
+            let a = unit(expected);
+            let b = unit(found);
             4.0 * arc_sine(a.distance_squared(b).min(a.distance_squared(-b)).sqrt() / 2.0)
         }
         Property::Scale if expected.iter().zip(found).any(|(&a, &b)| (a == 0.0) != (b == 0.0)) => f64::INFINITY,

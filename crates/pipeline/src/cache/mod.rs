@@ -45,7 +45,8 @@ impl Cache {
         identity.update(GENERATOR.as_bytes());
         // A program that cannot read itself is known by its version alone.
         _ = std::env::current_exe().and_then(File::open).and_then(|program| identity.update_reader(program).map(drop));
-        let (folder, identity) = (folder.join("entries"), identity.finalize());
+        let folder = folder.join("entries");
+        let identity = identity.finalize();
         Self { folder, limit, identity, added: 0.into(), claims: Claims::default(), failure: OnceLock::new() }
     }
 
@@ -78,7 +79,8 @@ impl Cache {
     }
 
     pub(crate) fn put(&self, key: Key, header: &impl Serialize, files: &[&[u8]]) {
-        let (front, path) = (entry::front(key, header, files), self.path(key));
+        let front = entry::front(key, header, files);
+        let path = self.path(key);
         let parts = [&[&front[..]], files].concat();
         let size: u64 = parts.iter().map(|part| part.len() as u64).sum();
         if size > self.limit {

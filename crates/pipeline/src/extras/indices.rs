@@ -44,7 +44,8 @@ pub(super) fn build(document: &mut Document, wanted: ExtraIndices) {
 }
 
 fn lists(geometry: &Geometry, wanted: ExtraIndices, reads_alpha: bool) -> Option<document::ExtraIndices> {
-    let (list, positions) = (mesh::as_list(geometry), geometry.positions()?.vectors::<3>());
+    let list = mesh::as_list(geometry);
+    let positions = geometry.positions()?.vectors::<3>();
     let list = list.index_list();
     let provoking = wanted.provoking.then(|| indices::provoking(list, positions.len()));
     Some(document::ExtraIndices {

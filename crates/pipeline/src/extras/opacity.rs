@@ -30,7 +30,8 @@ struct Job {
 }
 
 pub(super) fn build(document: &mut Document, options: &Options, report: &mut Report) -> Result<()> {
-    let (mut all, mut done) = (Micromaps::default(), Vec::new());
+    let mut all = Micromaps::default();
+    let mut done = Vec::new();
     for of_image in group_by(jobs(document, report).into_iter().map(|job| (job.sampling.image, job))) {
         let pixels = match of_image[0].sampling.decode(document) {
             Ok(pixels) => pixels,
@@ -106,7 +107,9 @@ fn jobs(document: &Document, report: &mut Report) -> Vec<Job> {
 
 /// The one alpha of all its vertex colours, or why no fixed map can hold for the primitive.
 fn vertex_alpha(primitive: &Primitive, sampling: &Sampling, is_animated: bool) -> Result<f64, &'static str> {
-    let (geometry, uvs, colors) = (&primitive.geometry, Attribute::TexCoord(sampling.uv_set), Attribute::Color(0));
+    let geometry = &primitive.geometry;
+    let uvs = Attribute::TexCoord(sampling.uv_set);
+    let colors = Attribute::Color(0);
     let obstacles = [
         (geometry.mode != Mode::Triangles, "it is not a triangle list"),
         (!geometry.attributes.contains_key(&uvs), "it lacks the UVs of its texture"),

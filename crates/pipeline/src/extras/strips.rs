@@ -30,7 +30,8 @@ pub(super) fn build(document: &mut Document, report: &mut Report) {
         let strip = strip::from_list(list.index_list(), list.vertex_count(), &options);
         if let Some(indices) = list.indices.as_mut().filter(|_| !strip.is_empty()) {
             indices.edit_indices(|indices| *indices = strip);
-            (geometry.mode, geometry.indices) = (Mode::TriangleStrip, list.indices);
+            geometry.mode = Mode::TriangleStrip;
+            geometry.indices = list.indices;
         }
     });
 }

@@ -197,7 +197,8 @@ fn buffered(file: &File, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -
 }
 
 fn create_beside(target: &Path) -> io::Result<NamedTempFile> {
-    let (folder, mut living) = (target.parent().unwrap_or(Path::new("")), living());
+    let folder = target.parent().unwrap_or(Path::new(""));
+    let mut living = living();
     // The library's own files are private to their owner, and an output must not be.
     let new = tempfile::Builder::new().prefix(PREFIX).suffix(SUFFIX).make_in(folder, |path| File::create_new(path))?;
     living.insert(new.path().to_owned());

@@ -42,7 +42,9 @@ impl Advice {
 
 pub(super) fn try_out(document: &Document, report: &Report, change: fn(&mut Options)) -> Result<Report> {
     let mut options = Options::default();
-    (options.keep.invalid, options.textures.keep_bad, options.textures.describe) = (true, true, true);
+    options.keep.invalid = true;
+    options.textures.keep_bad = true;
+    options.textures.describe = true;
     change(&mut options);
     let workshop = Workshop { packer: &Packer::default(), place: &Place::new(None, &options)?, progress: &() };
     Ok(workshop.make(document.clone(), report.clone(), &options)?.report)
@@ -52,7 +54,8 @@ pub(super) fn for_model(document: &Document, model: &Inspection, bare: &Report) 
     type Measure = (&'static str, fn(&Report) -> u64);
     let size: Measure = ("size", |report| report.output_size);
     let calls: Measure = ("draw-calls", |report| report.output.draw_calls);
-    let (has_calls, triangles) = (bare.output.draw_calls >= NOTABLE_CALLS, bare.output.triangles);
+    let has_calls = bare.output.draw_calls >= NOTABLE_CALLS;
+    let triangles = bare.output.triangles;
     type Trial = (bool, &'static str, Measure, fn(&mut Options));
     let trials: [Trial; 5] = [
         (true, "-cc", size, |to| to.compression.level = Level::High),

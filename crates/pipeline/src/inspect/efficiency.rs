@@ -36,14 +36,15 @@ impl Efficiency {
             document.primitives().map(|primitive| &primitive.geometry).filter(has_triangles).collect();
         all.sort_by_key(|geometry| Reverse(geometry.triangle_count()));
         let [acmr, atvr, overfetch] = mean(&all, |list| {
-            let (indices, count) = (list.index_list(), list.vertex_count());
+            let indices = list.index_list();
+            let count = list.vertex_count();
             let size: usize = list.attributes.values().map(|stream| stream.format().padded_size()).sum();
             let cache = analyze::vertex_cache(indices, count, &CacheModel::fifo(CACHE_SIZE));
             [cache.acmr, cache.atvr, analyze::vertex_fetch(indices, count, size).overfetch]
         });
         let [overdraw, coverage] = mean(&all[..all.len().min(MAX_DRAWN)], |list| {
-            let (indices, positions) =
-                (list.index_list(), list.positions().map(|all| all.vectors()).unwrap_or_default());
+            let indices = list.index_list();
+            let positions = list.positions().map(|all| all.vectors()).unwrap_or_default();
             let covered: f32 = analyze::coverage(indices, &positions).along_axis.iter().sum();
             [analyze::overdraw(indices, &positions).overdraw, covered / 3.0]
         });

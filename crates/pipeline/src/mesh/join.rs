@@ -44,7 +44,8 @@ fn parts<T>(mut all: &mut [T], lengths: impl Iterator<Item = usize>) -> Vec<&mut
 }
 
 fn join_streams(attribute: &Attribute, sources: &[&Stream], pieces: &[Piece]) -> Stream {
-    let (first, count) = (sources[0], sources.iter().map(|source| source.count()).sum::<usize>());
+    let first = sources[0];
+    let count = sources.iter().map(|source| source.count()).sum::<usize>();
     let is_spatial = matches!(attribute, Attribute::Position | Attribute::Normal | Attribute::Tangent);
     let moves = is_spatial && pieces.iter().any(|piece| piece.matrix.is_some());
     let all_agree = |same: fn(&Stream, &Stream) -> bool| sources.iter().all(|source| same(source, first));
@@ -73,7 +74,8 @@ fn join_streams(attribute: &Attribute, sources: &[&Stream], pieces: &[Piece]) ->
         );
     }
 
-    let (accessor_type, width) = (first.format().accessor_type, first.format().accessor_type.width());
+    let accessor_type = first.format().accessor_type;
+    let width = first.format().accessor_type.width();
     let mut bytes = Bytes::zeroed(count * width * 4);
     let parts = parts(bytemuck::cast_slice_mut(bytes.make_mut()), sources.iter().map(|source| source.count() * width));
     parts.into_par_iter().zip(sources).zip(pieces).for_each(|((part, source), piece)| {

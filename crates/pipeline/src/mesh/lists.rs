@@ -65,7 +65,9 @@ fn corners_per_element(mode: Mode) -> usize {
 
 /// Turns any mode into an indexed list. Returns whether indices were left over.
 fn unroll(geometry: &mut Geometry) -> bool {
-    let (mode, elements, vertex_count) = (geometry.mode, geometry.element_count(), geometry.vertex_count());
+    let mode = geometry.mode;
+    let elements = geometry.element_count();
+    let vertex_count = geometry.vertex_count();
     let corners = corners_per_element(mode);
     geometry.mode = [Mode::Points, Mode::Lines, Mode::Triangles][corners - 1];
     let stream = geometry.indices.get_or_insert_with(|| Stream::from_indices((0..vertex_count as u32).collect()));

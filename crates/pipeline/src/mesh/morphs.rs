@@ -48,7 +48,9 @@ fn drop_if_still(geometry: &mut Geometry, attribute: &Attribute) {
 }
 
 fn is_smaller_sparse(stream: &Stream, is_compressed: bool) -> bool {
-    let (format, count, values) = (stream.format(), stream.count(), stream.values());
+    let format = stream.format();
+    let count = stream.count();
+    let values = stream.values();
     let moving = values
         .chunks_exact(format.accessor_type.width())
         .filter(|delta| delta.iter().any(|&value| value != 0.0))

@@ -51,7 +51,8 @@ fn optimize_list(geometry: &mut Geometry, blended: bool, options: &Options) {
         remap_vertices(geometry, &welded);
     }
     drop(welded);
-    let (mut finest, mut levels) = (geometry.indices.take(), std::mem::take(&mut geometry.levels));
+    let mut finest = geometry.indices.take();
+    let mut levels = std::mem::take(&mut geometry.levels);
     for list in finest.iter_mut().chain(&mut levels).filter(|list| geometry.mode == Mode::Triangles && list.count() > 0)
     {
         list.edit_indices(|indices| {
@@ -61,7 +62,8 @@ fn optimize_list(geometry: &mut Geometry, blended: bool, options: &Options) {
             }
         });
     }
-    (geometry.indices, geometry.levels) = (finest, levels);
+    geometry.indices = finest;
+    geometry.levels = levels;
     order_vertices(geometry);
 }
 

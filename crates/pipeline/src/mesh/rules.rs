@@ -77,7 +77,8 @@ impl Rulings {
     /// Tags the meshes that rules apply to. Nodes that want different things of one mesh get a copy each,
     /// unless an unknown extension may link to that mesh. The rules of all its nodes then apply to it.
     pub(crate) fn settle(document: &mut Document, options: &Options, report: &mut Report) -> Self {
-        let (rules, mut rulings) = (&options.mesh.rules, Self(Vec::new()));
+        let rules = &options.mesh.rules;
+        let mut rulings = Self(Vec::new());
         if rules.is_empty() {
             return rulings;
         }

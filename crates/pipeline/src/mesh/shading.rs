@@ -74,7 +74,8 @@ fn is_open(primitive: &Primitive) -> bool {
 /// To all primitives of a mesh together, so that the borders between its materials do not show.
 fn add_normals(mut geometries: Vec<&mut Geometry>, crease_angle: f32) {
     let corner_normals = |target: Option<usize>| {
-        let (mut all_indices, mut positions) = (Vec::new(), Vec::new());
+        let mut all_indices = Vec::new();
+        let mut positions = Vec::new();
         for geometry in &geometries {
             let start = positions.len();
             all_indices.extend(geometry.index_list().iter().map(|index| index + start as u32));
@@ -109,8 +110,8 @@ fn add_normals(mut geometries: Vec<&mut Geometry>, crease_angle: f32) {
 }
 
 fn add_tangents(geometry: &mut Geometry, uv_set: &u32) -> Option<()> {
-    let (positions, normals) =
-        (geometry.positions()?.vectors(), geometry.attributes.get(&Attribute::Normal)?.vectors());
+    let positions = geometry.positions()?.vectors();
+    let normals = geometry.attributes.get(&Attribute::Normal)?.vectors();
     let uvs = geometry.attributes.get(&Attribute::TexCoord(*uv_set))?.vectors();
     let mut tangents = shading::tangents(geometry.index_list(), &positions, &normals, &uvs);
     // A normal map's green points up the image, and `v` runs down it.
@@ -123,7 +124,8 @@ fn add_tangents(geometry: &mut Geometry, uv_set: &u32) -> Option<()> {
 /// Splits each vertex whose corners differ in `values`. Returns a corner of each new vertex.
 fn split_vertices(geometry: &mut Geometry, values: VertexStream) -> Vec<u32> {
     let split = weld::exact(&[VertexStream::new(geometry.index_list()), values]);
-    let (sources, corners) = (split.apply_to_vertices(geometry.index_list()), Vec::from_iter(0..values.len() as u32));
+    let sources = split.apply_to_vertices(geometry.index_list());
+    let corners = Vec::from_iter(0..values.len() as u32);
     geometry.streams_mut().for_each(|(_, stream)| stream.select(&sources));
     geometry.indices.iter_mut().for_each(|stream| stream.set(Stream::from_indices(split.table().to_vec())));
     split.apply_to_vertices(&corners)

@@ -62,7 +62,8 @@ pub(crate) fn build(document: &mut Document, options: &Options, report: &mut Rep
 }
 
 fn clusters(geometry: &Geometry, task: &Task, wanted: &MeshletOptions, locks_borders: bool) -> Option<Clusters> {
-    let (list, stream) = (mesh::as_list(geometry), geometry.positions()?);
+    let list = mesh::as_list(geometry);
+    let stream = geometry.positions()?;
     let surface = Surface {
         positions: &stream.vectors(),
         is_rigid: mesh::placing_streams(geometry).count() == 1,

@@ -14,7 +14,8 @@ const MAX_MANTISSA: f64 = ((1 << 23) - 1) as f64;
 
 /// A stream of `convert` applied to each element of `source`. Large ones are converted on all cores.
 pub(super) fn convert<T: Pod + Send>(source: &Stream, format: Format, convert: impl Fn(&[f32]) -> T + Sync) -> Stream {
-    let (values, width) = (source.values(), source.format().accessor_type.width());
+    let values = source.values();
+    let width = source.format().accessor_type.width();
     Stream::build(format, source.count(), |elements: &mut [T]| {
         elements.par_chunks_mut(RUN).zip(values.par_chunks(RUN * width)).for_each(|(elements, values)| {
             elements.iter_mut().zip(values.chunks_exact(width)).for_each(|(element, value)| *element = convert(value));
@@ -32,7 +33,8 @@ pub(super) fn through_filter<T: Pod + Send>(
 where
     [T; 4]: Pod,
 {
-    let (values, width) = (source.values(), source.format().accessor_type.width());
+    let values = source.values();
+    let width = source.format().accessor_type.width();
     Stream::build(format, source.count(), |elements: &mut [[T; 4]]| {
         elements.par_chunks_mut(RUN).zip(values.par_chunks(RUN * width)).for_each(|(elements, values)| {
             encode(elements, &values.chunks_exact(width).map(&widen).collect::<Vec<_>>());
@@ -49,7 +51,9 @@ pub(crate) fn exponent_below(step: f64) -> i32 {
 /// Floats that keep their real values, rounded to multiples of `2^exponent`. Equal values stay equal in all streams
 /// with that exponent, and compress almost as well as integers.
 pub(crate) fn on_lattice(source: &Stream, exponent: i32) -> Stream {
-    let (values, accessor_type, step) = (source.values(), source.format().accessor_type, 2f64.powi(exponent));
+    let values = source.values();
+    let accessor_type = source.format().accessor_type;
+    let step = 2f64.powi(exponent);
     let largest = values.iter().fold(0f32, |largest, value| largest.max(value.abs()));
     if f64::from(largest) / step > MAX_MANTISSA {
         let rounded: Vec<f32> = values.iter().map(|&value| ((f64::from(value) / step).round() * step) as f32).collect();
@@ -73,7 +77,8 @@ pub(crate) fn on_lattices(accessor_type: AccessorType, values: &[f32], exponent:
         exponent(at, value).clamp(exponent_below(f64::from(value.abs()) / MAX_MANTISSA * 2.0), MAX_EXPONENT)
     };
     let exponents: Vec<i32> = values.iter().enumerate().map(raised).collect();
-    let (mut words, mut start) = (vec![0; values.len()], 0);
+    let mut words = vec![0; values.len()];
+    let mut start = 0;
     for run in exponents.chunk_by(PartialEq::eq) {
         filter::encode_exponential_fixed(&mut words[start..][..run.len()], &values[start..][..run.len()], run[0]);
         start += run.len();

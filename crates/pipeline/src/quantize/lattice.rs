@@ -26,7 +26,9 @@ pub(super) fn steps_across(bounds: &Bounds, points: impl Iterator<Item = [f32; 3
 /// That of the first convergent of the continued fraction of `value` that is within `tolerance` of it.
 fn denominator(value: f64, tolerance: f64, most: u32) -> Option<u32> {
     let fraction = |value: f64| value - (value as u64) as f64;
-    let (mut before, mut current, mut rest) = (0.0, 1.0, fraction(value));
+    let mut before = 0.0;
+    let mut current = 1.0;
+    let mut rest = fraction(value);
     while current <= f64::from(most) {
         let off = fraction(value * current);
         if off.min(1.0 - off) <= tolerance * current {

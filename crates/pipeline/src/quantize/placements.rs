@@ -38,21 +38,26 @@ pub(super) fn scene_sizes(document: &Document, rest_bounds: &[Bounds]) -> Vec<f6
 /// Each skin magnifies some part of its meshes at least as much as `of_skins` says.
 fn in_pose(document: &Document, bounds: &[Bounds], world: &[DMat4], of_skins: &[f64]) -> Vec<f64> {
     let of_node = |node: usize| {
-        let (mesh, mut around, mut scale) = (document.nodes[Id::new(node)].mesh?, Bounds::EMPTY, 0f64);
+        let mesh = document.nodes[Id::new(node)].mesh?;
+        let mut around = Bounds::EMPTY;
+        let mut scale = 0f64;
         scene::for_each_copy(document, Id::new(node), world, |matrix| {
             let own = largest_scale(&matrix);
             if matrix.is_finite() && own > 0.0 {
-                (around, scale) = (around.union(bounds[mesh.index()].transformed(&matrix)), scale.max(own));
+                around = around.union(bounds[mesh.index()].transformed(&matrix));
+                scale = scale.max(own);
             }
         });
         let of_skin = document.nodes[Id::new(node)].skin.map_or(0.0, |skin| of_skins[skin.index()]);
         Some((mesh, around, scale.max(of_skin)))
     };
-    let (mut all, mut scales) = (Bounds::EMPTY, vec![0f64; document.meshes.len()]);
+    let mut all = Bounds::EMPTY;
+    let mut scales = vec![0f64; document.meshes.len()];
     for (mesh, around, scale) in
         (0..document.nodes.len()).into_par_iter().map(of_node).collect::<Vec<_>>().into_iter().flatten()
     {
-        (all, scales[mesh.index()]) = (all.union(around), scales[mesh.index()].max(scale));
+        all = all.union(around);
+        scales[mesh.index()] = scales[mesh.index()].max(scale);
     }
     scales.into_iter().map(|scale| if scale > 0.0 { all.extent() / scale } else { f64::INFINITY }).collect()
 }

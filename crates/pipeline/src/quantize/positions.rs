@@ -99,7 +99,8 @@ impl PositionPlan {
             .collect();
         let step = step_across(&all, options.position_bits.unwrap_or(DEFAULT_BITS));
 
-        let (users, scene_sizes) = (scene::mesh_users(document), placements::scene_sizes(document, &mesh_bounds));
+        let users = scene::mesh_users(document);
+        let scene_sizes = placements::scene_sizes(document, &mesh_bounds);
         let demand = |(index, mesh): (usize, &Mesh)| {
             let detail = (mesh.primitives.par_iter().zip(&parts[index]).zip(&boxes[index]))
                 .filter(|((primitive, _), _)| plan.changes(primitive))
@@ -181,7 +182,8 @@ impl PositionPlan {
             let mut seen = HashSet::default();
             let streams = geometries.into_iter().filter_map(Geometry::positions);
             let lists = Vec::from_iter(streams.filter(|own| seen.insert(own.bytes().address())).map(Stream::vectors));
-            let (points, most) = (lists.iter().flat_map(|list| list.iter().copied()), bounds.extent() / *step / 2.0);
+            let points = lists.iter().flat_map(|list| list.iter().copied());
+            let most = bounds.extent() / *step / 2.0;
             if let Some(steps) = lattice::steps_across(bounds, points, most as u32) {
                 *step = bounds.extent() / f64::from(steps);
             }
@@ -201,8 +203,8 @@ impl PositionPlan {
         let mut merged = vec![(Demand { step: f64::INFINITY, real: false }, Bounds::EMPTY); count];
         for ((&family, own), bounds) in families.iter().zip(demands).zip(bounds) {
             let (demand, around) = &mut merged[family as usize];
-            (*demand, *around) =
-                (Demand { step: demand.step.min(own.step), real: demand.real || own.real }, around.union(*bounds));
+            *demand = Demand { step: demand.step.min(own.step), real: demand.real || own.real };
+            *around = around.union(*bounds);
         }
         let mut scene_grid = None;
         let mut grid_for = |(demand, around): &(Demand, Bounds)| {
@@ -291,7 +293,8 @@ impl PositionPlan {
         let reach =
             (f64::from(source.values().iter().fold(0f32, |reach, value| reach.max(value.abs()))) / step).round();
         if self.normalized || reach > i16::MAX.into() {
-            let (scale, format) = (self.scale(step), Format::float(AccessorType::Vec3));
+            let scale = self.scale(step);
+            let format = Format::float(AccessorType::Vec3);
             let scaled =
                 convert(source, format, |delta| (Vec3::from_slice(delta).as_dvec3() / scale).as_vec3().to_array());
             on_lattice(&scaled, exponent_below(step / scale))

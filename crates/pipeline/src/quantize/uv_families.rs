@@ -156,7 +156,8 @@ impl Survey {
 
     /// Returns each UV set of the primitive with its member.
     fn add_primitive(&mut self, primitive: &Primitive, sampled_sets: &[Vec<u32>]) -> Vec<(u32, usize)> {
-        let (geometry, materials) = (&primitive.geometry, primitive.materials());
+        let geometry = &primitive.geometry;
+        let materials = primitive.materials();
         // A set that a primitive lacks reads as zeros, and a transform would move those.
         for &material in &materials {
             for &set in sampled_sets[material.index()]

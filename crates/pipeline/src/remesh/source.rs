@@ -46,7 +46,8 @@ impl<'a> Source<'a> {
                 .iter()
                 .filter(|(attribute, _)| matches!(attribute, Attribute::TexCoord(_) | Attribute::Color(0)));
             let values = painting.map(|(attribute, stream)| (attribute, Values::of(stream))).collect();
-            let (first_triangle, first_vertex) = ((source.indices.len() / 3) as u32, source.positions.len() as u32);
+            let first_triangle = (source.indices.len() / 3) as u32;
+            let first_vertex = source.positions.len() as u32;
             source.parts.push(Part { first_triangle, geometry, look: looks.of(*material), values });
             source.indices.extend(geometry.index_list().iter().map(|index| index + first_vertex));
             geometry.positions().inspect(|positions| source.positions.extend_from_slice(&positions.vectors()));

@@ -66,7 +66,10 @@ pub(crate) fn empty_meshes(document: &mut Document, report: &mut Report) {
     let mut keep = PerObject::new(document, |_| true);
     document.meshes.entries().for_each(|(id, mesh)| keep[id] = !mesh.primitives.is_empty());
     for node in document.nodes.iter_mut().filter(|node| node.mesh.is_some_and(|mesh| !keep[mesh])) {
-        (node.mesh, node.skin, node.instances, node.weights) = (None, None, None, Vec::new());
+        node.mesh = None;
+        node.skin = None;
+        node.instances = None;
+        node.weights = Vec::new();
     }
     let is_void = |channel: &Channel| {
         let morphs_nothing =
@@ -79,7 +82,8 @@ pub(crate) fn empty_meshes(document: &mut Document, report: &mut Report) {
         let mut primitive =
             Primitive { meta: Meta { pins: mesh.meta.pins, ..Meta::default() }, ..Primitive::default() };
         collapse(&mut primitive.geometry);
-        (mesh.primitives, mesh.weights) = (vec![primitive], Vec::new());
+        mesh.primitives = vec![primitive];
+        mesh.weights = Vec::new();
     }
 }
 
@@ -88,7 +92,8 @@ fn collapse(geometry: &mut Geometry) {
     let zeros = |format: Format| Stream::new(format, format.size(), Bytes::zeroed(3 * format.size()));
     geometry.streams_mut().for_each(|(_, stream)| stream.set(zeros(stream.format())));
     geometry.attributes.entry(Attribute::Position).or_insert_with(|| zeros(Format::float(AccessorType::Vec3)));
-    (geometry.mode, geometry.indices) = (Mode::Triangles, Some(Stream::from_indices(vec![0, 1, 2])));
+    geometry.mode = Mode::Triangles;
+    geometry.indices = Some(Stream::from_indices(vec![0, 1, 2]));
 }
 
 /// Gives a clip without channels the one that glTF asks for, keys that are not numbers the value before them, and

@@ -239,13 +239,16 @@ fn weights(geometry: &mut Geometry) -> bool {
 fn repeated_joints(geometry: &mut Geometry) -> bool {
     let Some(mut influences) = Influences::read(geometry) else { return false };
     // For each joint, the last vertex that has weight on it, and the lane there.
-    let (mut last_use, mut was_flawed) = (vec![(usize::MAX, 0); usize::from(influences.last_joint()) + 1], false);
+    let mut last_use = vec![(usize::MAX, 0); usize::from(influences.last_joint()) + 1];
+    let mut was_flawed = false;
     for (number, vertex) in influences.vertices_mut().enumerate() {
         for lane in 0..vertex.len() {
             let (joint, weight) = vertex[lane];
             match last_use.get_mut(usize::from(joint)).filter(|_| weight > 0.0) {
                 Some(&mut (user, first)) if user == number => {
-                    (vertex[first].1, vertex[lane].1, was_flawed) = (vertex[first].1 + weight, 0.0, true);
+                    vertex[first].1 = vertex[first].1 + weight;
+                    vertex[lane].1 = 0.0;
+                    was_flawed = true;
                 }
                 Some(last) => *last = (number, lane),
                 None => {}

@@ -61,7 +61,8 @@ impl Anchors {
         }
 
         // Each scene splits the worlds so far into what it lists and what it does not.
-        let (mut worlds, mut world_of_root) = (vec![None], vec![0; document.nodes.len()]);
+        let mut worlds = vec![None];
+        let mut world_of_root = vec![0; document.nodes.len()];
         for (id, scene) in document.scenes.entries() {
             let mut split = HashMap::default();
             for root in &scene.nodes {
@@ -109,9 +110,11 @@ impl Anchors {
             !is_tied && shown[id.index()]
         };
         let place = |id: Id<Node>| {
-            let (Node { mesh, skin, .. }, (frame, matrix)) = (&document.nodes[id], locate(id, &parents));
+            let Node { mesh, skin, .. } = &document.nodes[id];
+            let (frame, matrix) = locate(id, &parents);
             // A skinned mesh follows its joints alone.
-            let (mesh, matrix) = (mesh.expect("it is free"), if skin.is_some() { DMat4::IDENTITY } else { matrix });
+            let mesh = mesh.expect("it is free");
+            let matrix = if skin.is_some() { DMat4::IDENTITY } else { matrix };
             Placement { node: id, mesh, skin: *skin, frame, matrix, bounds: reaches[mesh.index()].transformed(&matrix) }
         };
         let free: Vec<Id<Node>> = (0..document.nodes.len()).into_par_iter().map(Id::new).filter(is_free).collect();
@@ -127,7 +130,8 @@ impl Anchors {
                     let anchor = &mut document.nodes[id];
                     let is_vacant = anchor.mesh.is_none() && anchor.instances.is_none();
                     if is_bare && is_vacant && !anchor.meta.pinned(Pin::MESH_SPACE) {
-                        (anchor.mesh, anchor.skin) = (holder.mesh, holder.skin);
+                        anchor.mesh = holder.mesh;
+                        anchor.skin = holder.skin;
                     } else {
                         let holder = document.nodes.add(holder);
                         document.nodes[id].children.push(holder);

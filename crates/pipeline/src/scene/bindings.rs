@@ -32,7 +32,8 @@ pub(crate) fn name_moving_copies(document: &mut Document) {
     if moving.is_empty() {
         return;
     }
-    let (users, mut views) = (super::mesh_users(document), vec![0; document.cameras.len()]);
+    let users = super::mesh_users(document);
+    let mut views = vec![0; document.cameras.len()];
     document.nodes.iter().filter_map(|node| node.camera).for_each(|camera| views[camera.index()] += 1);
     // Code finds the user's nodes by their names, and three.js would change the second of two that are equal.
     let taken = HashSet::from_iter(document.nodes.iter().filter_map(|node| node.meta.name.clone()));

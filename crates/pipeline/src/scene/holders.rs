@@ -5,7 +5,9 @@ use gltfpack_document::{Document, Id, Node, Property, Transform};
 /// Returns the new child. Call [`retarget_weights`] afterwards.
 pub(crate) fn move_mesh_to_child(document: &mut Document, parent: Id<Node>, transform: Transform) -> Id<Node> {
     let node = &mut document.nodes[parent];
-    let (mesh, skin, weights) = (node.mesh.take(), node.skin.take(), std::mem::take(&mut node.weights));
+    let mesh = node.mesh.take();
+    let skin = node.skin.take();
+    let weights = std::mem::take(&mut node.weights);
     let child = Node { transform, mesh, skin, weights, instances: node.instances.take(), ..Node::default() };
     let child = document.nodes.add(child);
     document.nodes[parent].children.push(child);

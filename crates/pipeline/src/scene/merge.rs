@@ -81,7 +81,8 @@ fn share_equal_streams(document: &mut Document) {
     let contested: Vec<&Stream> = distinct.values().filter(|stream| rivals[&shape(stream)] > 1).collect();
     let hashes: Vec<u64> = contested.par_iter().map(|stream| distinct.hasher().hash_one(stream)).collect();
 
-    let (mut by_hash, mut replacements) = (HashMap::<u64, Vec<&Stream>>::default(), HashMap::default());
+    let mut by_hash = HashMap::<u64, Vec<&Stream>>::default();
+    let mut replacements = HashMap::default();
     for (stream, hash) in contested.into_iter().zip(hashes) {
         let known = by_hash.entry(hash).or_default();
         match known.iter().find(|other| **other == stream) {

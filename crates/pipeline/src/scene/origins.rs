@@ -11,7 +11,8 @@ const MAX_DISTANCE_IN_SIZES: f64 = 8192.0;
 /// Divides placements among origins, usually one. Those without a size are left out, since none suits them.
 pub(super) fn clusters(mut placements: Vec<&Placement>) -> Vec<(DVec3, Vec<&Placement>)> {
     placements.retain(|placement| placement.bounds.extent().is_normal());
-    let (mut clusters, mut pending) = (Vec::new(), vec![placements]);
+    let mut clusters = Vec::new();
+    let mut pending = vec![placements];
     while let Some(group) = pending.pop().filter(|group| !group.is_empty()) {
         let fits = |Placement { bounds, .. }: &Placement, origin: DVec3| {
             (bounds.centre() - origin).abs().max_element() <= MAX_DISTANCE_IN_SIZES * bounds.extent()

@@ -54,9 +54,11 @@ pub(super) fn bake(
             let remainder = || remainder(document, member.mesh, &prospects[member.mesh.index()]);
             let remainder = *remainders.entry(member.mesh).or_insert_with(remainder);
             let node = &mut document.nodes[member.node];
-            (node.mesh, node.skin) = (remainder, member.skin.filter(|_| remainder.is_some()));
+            node.mesh = remainder;
+            node.skin = member.skin.filter(|_| remainder.is_some());
         }
-        let (mesh, skin) = (Some(document.meshes.add(mesh)), members[0].skin);
+        let mesh = Some(document.meshes.add(mesh));
+        let skin = members[0].skin;
         holders.push((members[0].frame, Node { transform, mesh, skin, ..Node::default() }));
     }
     Ok(holders)
@@ -94,7 +96,8 @@ fn prospects(document: &Document, merges: bool) -> Vec<Prospects> {
             let is_held = tag.is_some() || meta.pinned(Pin::IDENTITY) || primitive.meta.pinned(Pin::MESH_SPACE);
             let kind =
                 kind(primitive).filter(|_| !is_held && (merges || !is_shared && !is_blended(document, primitive)));
-            let (moves, next) = (kind.is_some(), kinds.len());
+            let moves = kind.is_some();
+            let next = kinds.len();
             prospects.movable.extend(kind.map(|kind| (index, *kinds.entry(kind).or_insert(next))));
             prospects.is_reluctant |= !moves || is_shared || primitive.geometry.positions().is_some_and(is_quantized);
         }

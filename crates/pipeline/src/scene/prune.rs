@@ -69,13 +69,16 @@ struct Graph {
 
 impl Graph {
     fn new(document: &mut Document) -> Self {
-        let (mut links, mut targets, mut pending) = (PerObject::new(document, |_| 0..0), Vec::new(), Vec::new());
+        let mut links = PerObject::new(document, |_| 0..0);
+        let mut targets = Vec::new();
+        let mut pending = Vec::new();
         // All links of one object are visited in a row.
         document.visit_links(|owner, link| match owner.handle() {
             // Being animated does not make a node matter.
             Some(Handle { kind: Kind::Animation, .. }) if link.extension.is_empty() => {}
             Some(holder) => {
-                let (own, at) = (&mut links[holder], targets.len() as u32);
+                let own = &mut links[holder];
+                let at = targets.len() as u32;
                 *own = if own.end == 0 { at..at + 1 } else { own.start..at + 1 };
                 targets.push(link.target());
             }
@@ -92,7 +95,8 @@ impl Graph {
                 _ => is_library || document.meta_mut(Owner::Object(handle)).pinned(Pin::IDENTITY),
             }));
         }
-        let (hierarchy, reached) = (Hierarchy::new(&document.nodes), PerObject::new(document, |_| false));
+        let hierarchy = Hierarchy::new(&document.nodes);
+        let reached = PerObject::new(document, |_| false);
         Self { links, targets, hierarchy, pending, reached }
     }
 

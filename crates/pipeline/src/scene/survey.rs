@@ -55,7 +55,8 @@ pub(crate) fn morph_bounds(geometry: &Geometry) -> Bounds {
 /// Around a mesh at rest and under any one of its targets.
 pub(crate) fn mesh_reach(mesh: &Mesh) -> Bounds {
     let reach = |geometry: &Geometry| {
-        let (rest, deltas) = (rest_bounds(geometry), morph_bounds(geometry));
+        let rest = rest_bounds(geometry);
+        let deltas = morph_bounds(geometry);
         rest.union(Bounds { min: rest.min + deltas.min, max: rest.max + deltas.max })
     };
     mesh.primitives.iter().map(|primitive| reach(&primitive.geometry)).collect()
@@ -97,7 +98,8 @@ pub(crate) fn extremes(document: &Document) -> Vec<Extremes> {
 }
 
 fn key_bounds(sampler: &AnimationSampler) -> Bounds {
-    let (elements, per_key) = (sampler.values.vectors::<3>(), sampler.interpolation.values_per_key());
+    let elements = sampler.values.vectors::<3>();
+    let per_key = sampler.interpolation.values_per_key();
     elements.iter().skip(per_key / 2).step_by(per_key).map(|&key| Bounds::at(Vec3::from(key).as_dvec3())).collect()
 }
 
@@ -113,7 +115,8 @@ pub(crate) fn grown_matrices(document: &Document, hierarchy: &Hierarchy, extreme
 
 /// Calls `visit` with the world matrix of each copy of its mesh that a node draws, given those of all nodes.
 pub(crate) fn for_each_copy(document: &Document, id: Id<Node>, world: &[DMat4], mut visit: impl FnMut(DMat4)) {
-    let (node, matrix) = (&document.nodes[id], world[id.index()]);
+    let node = &document.nodes[id];
+    let matrix = world[id.index()];
     // The first joint stands for all, as they agree in the bind pose.
     let matrix = node.skin.and_then(|skin| bind_matrices(&document.skins[skin], world).next()).unwrap_or(matrix);
     match &node.instances {

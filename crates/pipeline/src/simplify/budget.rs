@@ -87,7 +87,8 @@ impl<'a> Offers<'a> {
             let in_world = |step: &Step| ((f64::from(step.error) * job.scale) as f32, number as u32, step.triangles);
             steps.iter().map(in_world).collect::<Vec<_>>()
         };
-        let (mut counts, mut steps) = (Vec::from_iter(jobs.iter().map(Job::triangle_count)), Vec::new());
+        let mut counts = Vec::from_iter(jobs.iter().map(Job::triangle_count));
+        let mut steps = Vec::new();
         if drawn(jobs, counts.iter().copied()) > room {
             steps.par_extend(jobs.par_iter().zip(&mut counts).enumerate().with_max_len(1).flat_map_iter(steps_of));
             steps.par_sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -97,7 +98,8 @@ impl<'a> Offers<'a> {
 
     /// Takes steps until at most `aim` triangles are drawn. Also returns how many are.
     fn counts(&self, aim: u64) -> (Vec<usize>, u64) {
-        let (mut counts, mut steps) = (self.counts.clone(), self.steps.iter());
+        let mut counts = self.counts.clone();
+        let mut steps = self.steps.iter();
         let mut total = drawn(self.jobs, counts.iter().copied());
         while let Some(&(_, number, triangles)) = steps.next().filter(|_| total > aim) {
             counts[number as usize] -= triangles as usize;

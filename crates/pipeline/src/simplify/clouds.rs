@@ -14,8 +14,10 @@ pub(super) fn thin_out(cloud: &mut Geometry, share: f32, levels: &[f32]) -> Vec<
             colors.map(|colors| (colors.values(), colors.format().accessor_type.width())).unwrap_or_default();
         simplify::points::<u32>(&Vertices::new(&positions).with_attributes(&values, &[1.0; 4][..width]), count)
     };
-    let (finest, mut current) = (part(cloud.vertex_count(), share), cloud.clone());
-    let (mut numbers, mut reached) = (Vec::from_iter(0..finest as u32), Vec::new());
+    let finest = part(cloud.vertex_count(), share);
+    let mut current = cloud.clone();
+    let mut numbers = Vec::from_iter(0..finest as u32);
+    let mut reached = Vec::new();
     for count in [finest].into_iter().chain(levels.iter().map(|&share| part(finest, share))) {
         let level = thinned(&current, count);
         current.streams_mut().for_each(|(_, stream)| stream.select(&level.indices));

@@ -64,7 +64,8 @@ fn open_edges(mesh: &Mesh) -> Vec<Edge> {
     }
     let points = weld::by_position(&positions);
     points.apply_to_indices(&mut indices);
-    let (positions, triangles) = (points.apply_to_vertices(&positions), indices.as_chunks::<3>().0);
+    let positions = points.apply_to_vertices(&positions);
+    let triangles = indices.as_chunks::<3>().0;
     let edges = || triangles.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
 
     // Around most points the edges out and in cancel, and only the others need a table.

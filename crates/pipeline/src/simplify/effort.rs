@@ -101,7 +101,9 @@ pub(super) fn make_levels(
     wishes: &[Wish],
     forced: bool,
 ) -> Vec<Level> {
-    let (mut levels, mut effort, mut run) = (Vec::<Level>::new(), Effort::Careful, None);
+    let mut levels = Vec::<Level>::new();
+    let mut effort = Effort::Careful;
+    let mut run = None;
     while let Some(wish) = wishes.get(levels.len()) {
         effort = effort.max(wish.effort);
         let (indices, finer_error) = levels
@@ -118,12 +120,14 @@ pub(super) fn make_levels(
         let [mut wanted, target] = wish.size.of(all, whole.held_count());
         let mut level = simplifier.reduce(target);
         if matches!(wish.size, Size::Least) {
-            (wanted, level.obstacle) = (level.indices.len() / 3 + whole.held_count(), None);
+            wanted = level.indices.len() / 3 + whole.held_count();
+            level.obstacle = None;
         }
         if level.obstacle.is_some() {
             match effort.next() {
                 Some(next) if forced => {
-                    (effort, run) = (next, None);
+                    effort = next;
+                    run = None;
                     continue;
                 }
                 None if !options.lock_border => level = fuse(whole, level, target),

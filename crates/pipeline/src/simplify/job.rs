@@ -64,9 +64,11 @@ impl Job {
         geometries.par_iter_mut().for_each(|geometry| weld::tidy(geometry, self.is_blended));
         let deforms = geometries.iter().any(|geometry| geometry.is_skinned() || !geometry.targets.is_empty());
         let mut settings = Options::default();
-        (settings.update, settings.lock_border, settings.keep_order) =
-            (options.update, options.lock_borders, self.is_blended);
-        (settings.prune, settings.clamp_attribute_error) = (true, true);
+        settings.update = options.update;
+        settings.lock_border = options.lock_borders;
+        settings.keep_order = self.is_blended;
+        settings.prune = true;
+        settings.clamp_attribute_error = true;
         settings.regularize = if deforms { Regularize::Light } else { Regularize::Off };
         (Whole::new(geometries, share, &self.locks, self.is_blended), slots, settings)
     }
@@ -85,12 +87,15 @@ impl Job {
     }
 
     fn simplify_surface(&mut self, goal: Goal, options: &SimplifyOptions) -> Vec<Reached> {
-        let (wishes, first_share) = (goal.wishes(self, options), self.levels.first().filter(|_| goal.share >= 1.0));
+        let wishes = goal.wishes(self, options);
+        let first_share = self.levels.first().filter(|_| goal.share >= 1.0);
         let source_count = self.triangle_count();
         let (whole, slots, settings) = self.take_surface(*first_share.unwrap_or(&goal.share), options);
         let made = effort::make_levels(&whole, source_count, settings, &wishes, options.at_any_cost);
 
-        let (mut lists, mut moved, mut levels) = (Vec::new(), Vec::new(), Vec::new());
+        let mut lists = Vec::new();
+        let mut moved = Vec::new();
+        let mut levels = Vec::new();
         for Level { simplified: mut level, wanted, effort } in made {
             if !self.is_blended {
                 remove_duplicate_triangles(&mut level.indices, whole.vertex_count());
@@ -100,7 +105,8 @@ impl Job {
             let staying = if self.keeps_primitives { own.len() } else { own.iter().all(Vec::is_empty).into() };
             own.iter_mut().take(staying).filter(|list| list.is_empty()).for_each(|list| *list = vec![0; 3]);
             let triangles = own.iter().map(Vec::len).sum::<usize>() / 3;
-            let (error, obstacle) = (level.absolute_error(), level.obstacle);
+            let error = level.absolute_error();
+            let obstacle = level.obstacle;
             levels.push(Reached { triangles, wanted, held: whole.held_count(), points: 0, error, obstacle, effort });
             moved.extend(options.update.then(|| whole.moved(&level.moved)));
             lists.push(own);

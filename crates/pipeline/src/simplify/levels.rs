@@ -49,7 +49,8 @@ fn placeholder(primitive: &Primitive) -> Primitive {
 
 fn with_indices(primitive: &Primitive, indices: Option<Stream>) -> Primitive {
     let mut primitive = primitive.clone();
-    (primitive.geometry.indices, primitive.geometry.levels) = (indices, Vec::new());
+    primitive.geometry.indices = indices;
+    primitive.geometry.levels = Vec::new();
     primitive
 }
 
@@ -62,7 +63,9 @@ struct Chain {
 
 /// Gives each node that draws a mesh with levels a node for each of them.
 pub(crate) fn link_levels(document: &mut Document, keep: &Keep) {
-    let (mut chains, mut stand_ins, mut new_holders) = (HashMap::default(), HashMap::default(), HashMap::default());
+    let mut chains = HashMap::default();
+    let mut stand_ins = HashMap::default();
+    let mut new_holders = HashMap::default();
     for (id, seat) in document.nodes.ids().zip(seats::find(document, keep)) {
         let has_levels = |&mesh: &Id<Mesh>| !useful_levels(&document.meshes[mesh]).is_empty();
         let Some(mesh) = document.nodes[id].mesh.filter(has_levels) else { continue };

@@ -57,7 +57,8 @@ pub(super) fn report(
     let levels: Vec<LevelReport> = (0..=options.levels.len()).map(of_level).collect();
     for (level, reached) in levels.iter().enumerate().filter(|(_, level)| level.triangles > level.target) {
         let subject = if level == 0 { "simplification".to_owned() } else { format!("level {level}") };
-        let (why, LevelReport { triangles, target, .. }) = (reasons(results, level, options), reached);
+        let why = reasons(results, level, options);
+        let LevelReport { triangles, target, .. } = reached;
         report
             .notes
             .add("simplify-short", format_args!("{subject} stopped at {triangles} triangles, not {target}: {why}"));
@@ -75,7 +76,8 @@ pub(super) fn reasons(results: &[Done], level: usize, options: &SimplifyOptions)
             *causes.entry(cause).or_default() += count as u64 * done.job.copies;
         }
     }
-    let (total, mut causes) = (causes.values().sum::<u64>(), Vec::from_iter(causes));
+    let total = causes.values().sum::<u64>();
+    let mut causes = Vec::from_iter(causes);
     causes.retain(|&(_, surplus)| surplus * 10 >= total);
     causes.sort_by_key(|&(_, surplus)| std::cmp::Reverse(surplus));
     Vec::from_iter(causes.into_iter().map(|(cause, _)| cause)).join("; ")

@@ -43,7 +43,8 @@ pub(super) fn take_jobs(
 
     let mut contacts = contacts::find(document, stage);
     let job = |meshes: Vec<Id<Mesh>>| {
-        let (first, numbers) = (meshes[0], meshes.iter().map(|id| id.index()));
+        let first = meshes[0];
+        let numbers = meshes.iter().map(|id| id.index());
         let any = |test: &dyn Fn(&Mesh, &Primitive) -> bool| {
             let mut all = meshes.iter().map(|&id| &document.meshes[id]);
             all.any(|mesh| mesh.primitives.iter().any(|primitive| test(mesh, primitive)))

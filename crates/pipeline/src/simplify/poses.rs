@@ -42,7 +42,8 @@ pub(super) fn magnified(geometry: &Geometry, indices: &[u32], joints: &[u16]) ->
     let size = |edges: [Vec3; 3]| edges.map(Vec3::length_squared).iter().sum::<f32>();
     for deltas in targets.map(|stream| stream.vectors()) {
         let grows = |triangle: &&[u32; 3]| {
-            let (rest, change) = (edges(&positions, triangle), edges(&deltas, triangle));
+            let rest = edges(&positions, triangle);
+            let change = edges(&deltas, triangle);
             size([0, 1, 2].map(|edge| rest[edge] + change[edge])) > size(rest) * MAX_GROWTH.powi(2)
         };
         vertices.extend(indices.as_chunks().0.iter().filter(grows).flatten());

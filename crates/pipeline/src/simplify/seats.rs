@@ -14,7 +14,8 @@ pub(super) enum Seat {
 
 /// For each node.
 pub(super) fn find(document: &Document, keep: &Keep) -> Vec<Seat> {
-    let (moves, is_joint) = (scene::moving_nodes(document), scene::joints(document));
+    let moves = scene::moving_nodes(document);
+    let is_joint = scene::joints(document);
     let [mut is_pointed_at, mut has_levels] = [(); 2].map(|()| vec![false; document.nodes.len()]);
     for channel in document.animations.iter().flat_map(|clip| &clip.channels).filter(|channel| channel.node.is_none()) {
         channel.node_property().into_iter().for_each(|(node, _)| is_pointed_at[node.index()] = true);

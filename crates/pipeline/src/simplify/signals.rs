@@ -51,7 +51,8 @@ impl Signals {
         for signal in attributes.chain([Signal::Skin]).chain((0..MORPH_SLOTS).map(Signal::Morph)) {
             let (widths, weights): (Vec<usize>, Vec<f32>) =
                 geometries.iter().map(|geometry| signal.width_and_weight(geometry, share).unwrap_or_default()).unzip();
-            let (start, width) = (signals.weights.len(), widths.into_iter().max().unwrap_or(0));
+            let start = signals.weights.len();
+            let width = widths.into_iter().max().unwrap_or(0);
             signals.weights.resize(start + width, 1.0);
             signals.columns.extend((width > 0).then_some(Column { signal, start, width, weights }));
         }
@@ -82,7 +83,8 @@ impl Signals {
             let width = stream.format().accessor_type.width();
             stream.edit_values(|values| {
                 for (vertex, row) in rows.clone() {
-                    let (own, new) = (&mut values[vertex * width..][..width], &row[column.start..]);
+                    let own = &mut values[vertex * width..][..width];
+                    let new = &row[column.start..];
                     if *attribute == Attribute::Normal {
                         Vec3::from_slice(new).normalize_or(Vec3::from_slice(own)).write_to_slice(own);
                         continue;
@@ -99,7 +101,8 @@ impl Signals {
 
 impl Signal {
     fn width_and_weight(&self, geometry: &Geometry, share: f32) -> Option<(usize, f32)> {
-        let (indices, target) = (geometry.index_list(), geometry.element_count() as f32 * share);
+        let indices = geometry.index_list();
+        let target = geometry.element_count() as f32 * share;
         let (width, weight) = match self {
             Self::Attribute(attribute) => {
                 let stream = geometry.attributes.get(attribute)?;

@@ -37,9 +37,11 @@ impl Stage {
         let bounds: Vec<Bounds> = document.meshes.par_iter().map(scene::mesh_reach).collect();
         let of_skins: Vec<Vec<u16>> =
             document.skins.iter().map(|skin| poses::magnifying_joints(skin, &at_rest, &grown)).collect();
-        let (mut copies, mut scales) = (vec![Vec::new(); bounds.len()], vec![0f64; bounds.len()]);
+        let mut copies = vec![Vec::new(); bounds.len()];
+        let mut scales = vec![0f64; bounds.len()];
         let mut magnifying_joints = vec![BTreeSet::new(); bounds.len()];
-        let (mut around, mut around_grown) = (Bounds::EMPTY, Bounds::EMPTY);
+        let mut around = Bounds::EMPTY;
+        let mut around_grown = Bounds::EMPTY;
         for ((id, node), is_shown) in document.nodes.entries().zip(scene::shown(document, &hierarchy)) {
             let Some(mesh) = node.mesh.map(|mesh| mesh.index()) else { continue };
             magnifying_joints[mesh].extend(node.skin.iter().flat_map(|skin| &of_skins[skin.index()]));

@@ -38,7 +38,8 @@ fn look_alikes(geometry: &Geometry) -> Option<gltfpack_core::Remap> {
         Attribute::TexCoord(_) => Some(UV_TOLERANCE),
         _ => None,
     };
-    let (mut rounded, mut exact) = (Vec::new(), Vec::new());
+    let mut rounded = Vec::new();
+    let mut exact = Vec::new();
     for (attribute, stream) in geometry.streams().skip(1) {
         match tolerance(attribute) {
             Some(tolerance) => rounded.push((stream.values(), stream.format().accessor_type.width(), tolerance)),

@@ -101,7 +101,8 @@ impl Whole {
 
     /// Makes the seams of [`Seams::Mapping`] hold in permissive mode, but not in sloppy simplification.
     pub(super) fn protect_mapping(&mut self) {
-        let (points, groups) = (weld::by_position(&self.positions), self.groups(Seams::Mapping));
+        let points = weld::by_position(&self.positions);
+        let groups = self.groups(Seams::Mapping);
         let first_groups = points.apply_to_vertices(&groups);
         for ((flags, group), &point) in self.flags.iter_mut().zip(groups).zip(points.table()) {
             if group != first_groups[point as usize] {
@@ -150,7 +151,8 @@ impl Whole {
     pub(super) fn moved(&self, moved: &Moved) -> Vec<Geometry> {
         let mut changes = vec![Vec::new(); self.starts.len()];
         moved.vertices.iter().enumerate().for_each(|(at, &vertex)| changes[self.owner(vertex)].push(at));
-        let (mut geometries, row) = (self.geometries.clone(), self.signals.weights.len());
+        let mut geometries = self.geometries.clone();
+        let row = self.signals.weights.len();
         for (number, (geometry, changes)) in
             geometries.iter_mut().zip(changes).enumerate().filter(|(_, (_, changes))| !changes.is_empty())
         {

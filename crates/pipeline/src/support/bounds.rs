@@ -57,7 +57,8 @@ impl Bounds {
         if self.is_empty() {
             return *self;
         }
-        let (centre, half) = (matrix.transform_point3(self.centre()), (self.max - self.min) / 2.0);
+        let centre = matrix.transform_point3(self.centre());
+        let half = (self.max - self.min) / 2.0;
         let reach = matrix.abs().transform_vector3(half);
         Self { min: centre - reach, max: centre + reach }
     }

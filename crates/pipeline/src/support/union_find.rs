@@ -34,8 +34,10 @@ impl UnionFind {
     /// Returns a member of the joined set, most often the least.
     fn link(&self, mut a: usize, mut b: usize) -> usize {
         loop {
-            (a, b) = (self.find(a), self.find(b));
-            let (low, high) = (a.min(b), a.max(b));
+            a = self.find(a);
+            b = self.find(b);
+            let low = a.min(b);
+            let high = a.max(b);
             if a == b || self.0[high].compare_exchange(high as u32, low as u32, Relaxed, Relaxed).is_ok() {
                 return low;
             }
@@ -48,7 +50,8 @@ impl UnionFind {
 
     /// The number of each member's set, counted in the order of their least members, and how many sets there are.
     pub(crate) fn numbered(&self) -> (Vec<u32>, usize) {
-        let (mut numbers, mut count) = (Vec::with_capacity(self.0.len()), 0);
+        let mut numbers = Vec::with_capacity(self.0.len());
+        let mut count = 0;
         for member in 0..self.0.len() {
             let is_least = self.parent(member) == member;
             numbers.push(if is_least { count } else { numbers[self.parent(member)] });

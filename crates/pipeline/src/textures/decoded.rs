@@ -29,7 +29,9 @@ pub(crate) fn decode_slots(
     report: &mut Report,
 ) -> Result<HashMap<(Id<Material>, &'static str), Decoded>> {
     let mut options = options.clone();
-    (options.color.codec, options.color.quality, options.color.resize.power_of_two) = (None, None, true);
+    options.color.codec = None;
+    options.color.quality = None;
+    options.color.resize.power_of_two = true;
     repair::containers(document, &options, report);
     let reached = scene::reached(document);
     let mut uses = uses::survey(document, &reached, &options, report);
@@ -54,7 +56,8 @@ pub(crate) fn decode_slots(
         }
         let image = found.sources.iter().copied().max_by_key(texels).expect("it has settings");
         settings.resize.power_of_two = true;
-        let (source, flips) = (&contents[&image], settings.flip);
+        let source = &contents[&image];
+        let flips = settings.flip;
         let size = match source.is_exact {
             true => source.header.size.map(u32::next_power_of_two),
             false => settings.resize.apply(source.header.size, Codec::Png),
@@ -78,7 +81,8 @@ pub(crate) fn decode_slots(
         let subject = || uses::subject(document, group[0].image, group[0].found.slot);
         let pixels = Arc::new(pixels.map_err(|error| Error::input(format_args!("{} {error}", subject())))?);
         decoded.extend(group.iter().filter_map(|&Order { found, image, .. }| {
-            let ((material, slot), name) = (found.slot?, uses::label(&document.images[image]).map(str::to_owned));
+            let (material, slot) = found.slot?;
+            let name = uses::label(&document.images[image]).map(str::to_owned);
             Some(((material, slot.path), Decoded { pixels: pixels.clone(), wrap: found.usage.wrap, name }))
         }));
     }

@@ -15,7 +15,8 @@ pub(crate) fn images(document: &Document, results: &Results) -> Vec<ImageReport>
     let with_mips: HashSet<_> = with_mips.flat_map(|texture| texture.images()).collect();
     let entries = document.images.entries().filter_map(|(id, image)| {
         let bytes = image.bytes()?;
-        let (header, made) = (Header::read(bytes).ok()?, made.get(&bytes.address()));
+        let header = Header::read(bytes).ok()?;
+        let made = made.get(&bytes.address());
         Some(ImageReport {
             index: id.index(),
             name: image

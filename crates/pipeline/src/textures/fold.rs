@@ -54,13 +54,15 @@ fn fold(
         document.images[image].meta.pins = Pin::empty();
     }
     document.textures[found.texture].meta.pins = Pin::empty();
-    let (subject, advice) = (subject(document, image, found.slot), "--texture-rule GLOB=keep spares it");
+    let subject = subject(document, image, found.slot);
+    let advice = "--texture-rule GLOB=keep spares it";
     report.notes.add("textures-folded", format_args!("{subject} has one colour and is now a factor; {advice}"));
     true
 }
 
 fn may_fold(document: &Document, (material, slot): Slot, texture: Id<Texture>, keep: &Keep) -> bool {
-    let (material, texture) = (&document.materials[material], &document.textures[texture]);
+    let material = &document.materials[material];
+    let texture = &document.textures[texture];
     let is_asked_for = |meta: &Meta| {
         meta.pinned(Pin::LABELS)
             || meta.name.as_ref().is_some_and(|name| keep.names.iter().any(|glob| glob.matches(name)))

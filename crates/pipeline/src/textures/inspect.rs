@@ -96,7 +96,8 @@ fn decode_sources(
     scheduler: &mut Scheduler,
     report: &mut Report,
 ) -> Result<HashMap<Id<Image>, texture::Result<Content>>> {
-    let (mut by_image, mut by_bytes) = (HashMap::default(), HashMap::default());
+    let mut by_image = HashMap::default();
+    let mut by_bytes = HashMap::default();
     let mut distinct = Vec::new();
     // The encoders then hold all images at once anyway.
     let are_few = document.images.len() <= scheduler.threads();
@@ -119,9 +120,11 @@ fn decode_sources(
     let mut sharers = vec![Vec::new(); distinct.len()];
     document.images.ids().filter_map(|id| Some((id, *by_image.get(&id)?))).for_each(|(id, at)| sharers[at].push(id));
     let inspect = |(number, bytes, header, keeps): (usize, &Bytes, texture::Result<Header>, bool)| {
-        let (header, pixels) = (header?, texture::decode(bytes)?);
+        let header = header?;
+        let pixels = texture::decode(bytes)?;
         let is_exact = mappings.needs_exact_texels(&sharers[number], &pixels);
-        let (bounds, pixels) = (pixels.bounds(), keeps.then(|| Arc::new(pixels)));
+        let bounds = pixels.bounds();
+        let pixels = keeps.then(|| Arc::new(pixels));
         Ok(Content { bytes: bytes.clone(), header, bounds, pixels, is_exact, number })
     };
     let contents = scheduler.run(distinct, |_| 0, inspect);

@@ -21,7 +21,8 @@ impl Results {
         if self.tags.is_empty() {
             return;
         }
-        let (mut orders, mut released) = (Vec::new(), HashSet::default());
+        let mut orders = Vec::new();
+        let mut released = HashSet::default();
         for (id, texture) in document.textures.entries_mut() {
             let (Some(tag), old) = (texture.tag.take(), texture.images()) else { continue };
             // An image that fell short of its PSNR may be plain itself, and then takes the place of its fallback.

@@ -64,7 +64,8 @@ impl<'a> UvLayout<'a> {
     fn find_islands(&self) -> &Islands {
         cached(&self.islands, || {
             let list = mesh::as_list(self.geometry);
-            let (corners, positions) = (list.index_list(), &list.attributes[&Attribute::Position]);
+            let corners = list.index_list();
+            let positions = &list.attributes[&Attribute::Position];
             let uvs = self.uvs(corners);
             let positions = gather(positions, corners);
             let sets = UnionFind::new(corners.len() / 3);

@@ -48,7 +48,8 @@ impl Job {
     }
 
     pub(super) fn has_work(&self) -> bool {
-        let (header, Recipe { codec, size, quality, flips, .. }) = (self.source.header, self.recipe);
+        let header = self.source.header;
+        let Recipe { codec, size, quality, flips, .. } = self.recipe;
         let drops_alpha = codec == Codec::Png && header.has_alpha && self.usage.alpha == Alpha::Unused;
         self.insists || drops_alpha || flips || quality.is_some() || (codec, size) != (header.codec, header.size)
     }

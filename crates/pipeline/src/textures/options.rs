@@ -135,7 +135,8 @@ impl FromStr for TextureRule {
 }
 
 fn parse_change(setting: Setting) -> Result<Change, Error> {
-    let (Setting { text, key, value }, number) = (setting, |least: f32, most: f32| setting.number(least, most));
+    let Setting { text, key, value } = setting;
+    let number = |least: f32, most: f32| setting.number(least, most);
     match (key, value) {
         ("keep", "") => Ok(Change::Keep),
         ("pow2", "") => Ok(Change::PowerOfTwo),
@@ -148,7 +149,8 @@ fn parse_change(setting: Setting) -> Result<Change, Error> {
             Err(_) => Err(Error::input("limit takes a whole number, as in limit=1024")),
         },
         _ => Codec::ALL.into_iter().find(|codec| codec.name() == text).map(Change::Codec).ok_or_else(|| {
-            let (codecs, others) = (Codec::ALL.map(Codec::name).join(", "), "quality=N, psnr=DB, scale=R, limit=N");
+            let codecs = Codec::ALL.map(Codec::name).join(", ");
+            let others = "quality=N, psnr=DB, scale=R, limit=N";
             Error::input(format_args!("{text:?} is none of {codecs}, keep, pow2, flip, {others}"))
         }),
     }

@@ -34,7 +34,8 @@ struct Member {
 
 /// Gives primitives the same material, so that later passes can join them. The old materials are left for pruning.
 pub(crate) fn merge_flat_materials(document: &mut Document, report: &mut Report) -> Result<()> {
-    let (mut places, mut held) = (Vec::new(), HashSet::default());
+    let mut places = Vec::new();
+    let mut held = HashSet::default();
     for (id, mesh) in document.meshes.entries() {
         for (index, primitive) in mesh.primitives.iter().enumerate() {
             let Primitive { geometry, material: Some(material), meta } = primitive else { continue };
@@ -78,9 +79,11 @@ fn split(material: &Material) -> Option<(Material, Vec<[u8; 4]>)> {
     if material.alpha_mode() != AlphaMode::Opaque || !material.textures().is_empty() || needs_real_uvs {
         return None;
     }
-    let (mut rest, mut swatch) = (with_holders(material), Vec::new());
+    let mut rest = with_holders(material);
+    let mut swatch = Vec::new();
     for slot in slots() {
-        let (holder, mut texel) = (rest.holder_mut(slot)?, [u8::MAX; 4]);
+        let holder = rest.holder_mut(slot)?;
+        let mut texel = [u8::MAX; 4];
         for reading in slot.readings {
             for (channel, value) in reading.channels.clone().zip(reading.factor_in(holder)?).take(3) {
                 texel[channel] = match slot.class {
@@ -105,7 +108,8 @@ fn with_holders(material: &Material) -> Material {
 }
 
 fn merge(document: &mut Document, members: &[Member]) -> Result<()> {
-    let (columns, uv_set) = (members.len().next_power_of_two(), members[0].uv_set as u32);
+    let columns = members.len().next_power_of_two();
+    let uv_set = members[0].uv_set as u32;
     let fields = ["magFilter", "minFilter"].map(|key| (key.to_owned(), Sampler::NEAREST.into()));
     let sampler = Some(document.samplers.add(Sampler { fields: fields.into_iter().collect(), ..Sampler::default() }));
 

@@ -54,7 +54,8 @@ impl<'a> Plan<'a> {
             scheduler.admit(job.memory(), &job.subject, "; -tl N makes it smaller", report)?;
         }
 
-        let (mut tags, mut numbers) = (Vec::new(), HashMap::default());
+        let mut tags = Vec::new();
+        let mut numbers = HashMap::default();
         let tag_of = |(found, own): (&Use, Option<Vec<usize>>)| {
             let own = own.filter(|own| options.unpack || own.iter().any(|&job| jobs[job].has_work()))?;
             if !options.unpack && own.len() < document.textures[found.texture].images().len() {
@@ -74,7 +75,8 @@ impl<'a> Plan<'a> {
     /// Tells `progress` the share that is done.
     pub(crate) fn encode(self, progress: &(dyn Fn(f32) + Sync)) -> Result<Results> {
         // Memory is in proportion to pixels, and so is time.
-        let (done, total) = (AtomicU64::new(0), self.jobs.iter().map(Job::memory).sum::<u64>().max(1));
+        let done = AtomicU64::new(0);
+        let total = self.jobs.iter().map(Job::memory).sum::<u64>().max(1);
         let cache = self.scheduler.packer.cache.as_ref();
         let run = |jobs: Vec<(usize, Job, Option<Claim>)>| {
             let size = |(_, made): &(usize, Result<Made>)| made.as_ref().map_or(0, |made| made.bytes.len() as u64);
@@ -82,14 +84,16 @@ impl<'a> Plan<'a> {
                 jobs.into_iter().map(|task| (task.1.memory(), task)).collect(),
                 size,
                 |(at, job, _claim)| {
-                    let (memory, made) = (job.memory(), job.run(cache));
+                    let memory = job.memory();
+                    let made = job.run(cache);
                     progress((done.fetch_add(memory, Ordering::Relaxed) + memory) as f32 / total as f32);
                     (at, made)
                 },
             )
         };
         // What another run is encoding just now comes last, and is in the cache by then.
-        let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+        let mut ours = Vec::new();
+        let mut theirs = Vec::new();
         for (at, job) in self.jobs.into_iter().enumerate() {
             match cache.filter(|_| job.has_work()).map(|cache| cache.claim(job.key(cache))) {
                 Some(Err(pending)) => theirs.push((at, job, pending)),
@@ -169,12 +173,15 @@ impl Planner<'_> {
             let stays = codec == source.header.codec && !settings.flip;
             recipe = Recipe::new(if stays { codec } else { Codec::Png }, source.header.size);
         }
-        (recipe.quality, recipe.flips, recipe.measures) = (settings.quality, settings.flip, self.options.describe);
+        recipe.quality = settings.quality;
+        recipe.flips = settings.flip;
+        recipe.measures = self.options.describe;
         // It is part of the key in the cache, which other images need not miss.
         recipe.basis_encoder = if codec.is_ktx2() { self.encoder } else { BasisEncoder::default() };
         if let Some(Quality::Loss(loss)) = settings.quality.filter(|_| settings.codec.is_none()) {
             let own = loss - STAGGER * (source.number as f32 * std::f32::consts::GOLDEN_RATIO).fract();
-            (recipe.quality, recipe.may_become_jpeg) = ((own > 0.0).then_some(Quality::Loss(own)), true);
+            recipe.quality = (own > 0.0).then_some(Quality::Loss(own));
+            recipe.may_become_jpeg = true;
         }
 
         // Slots of different classes can share an image only while nothing filters it or says its colour space.

@@ -58,7 +58,8 @@ impl<'a> Scheduler<'a> {
         size: impl Fn(&Outcome) -> u64 + Sync,
         work: impl Fn(Task) -> Outcome + Sync,
     ) -> Vec<Outcome> {
-        let (memory, pool) = (&self.packer.memory, self.packer.texture_pool.as_ref());
+        let memory = &self.packer.memory;
+        let pool = self.packer.texture_pool.as_ref();
         let mut waiting: Vec<_> = tasks.into_iter().enumerate().collect();
         waiting.sort_by_key(|&(index, (memory, _))| (memory, Reverse(index)));
         let state = Mutex::new(State { waiting, running: 0, results: memory.hold(0), done: Vec::new() });
@@ -161,7 +162,9 @@ mod tests {
 
     #[test]
     fn the_tasks_of_all_runs_stay_under_one_limit() {
-        let (now, peak, packer) = (AtomicU64::new(0), AtomicU64::new(0), packer(8, 100));
+        let now = AtomicU64::new(0);
+        let peak = AtomicU64::new(0);
+        let packer = packer(8, 100);
         let needs: Vec<u64> = (0..40).map(|task| 10 + task * 7 % 60).collect();
         let work = |need| {
             peak.fetch_max(now.fetch_add(need, SeqCst) + need, SeqCst);

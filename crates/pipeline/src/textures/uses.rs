@@ -73,7 +73,8 @@ pub(super) fn survey(
             let mut settings = Some(options.of_class(slot.class));
             for (rule, matched) in options.rules.iter().zip(&mut matched) {
                 if names.iter().any(|name| rule.pattern.matches(name)) {
-                    (settings, *matched) = (rule.apply(settings), true);
+                    settings = rule.apply(settings);
+                    *matched = true;
                 }
             }
             let usage = usage(document, material, slot, &document.textures[texture]);
@@ -106,7 +107,8 @@ fn without_slots(
     let sampled: HashSet<Id<Texture>> = slotted.iter().map(|found| found.texture).collect();
     let mut uses = Vec::new();
     for texture in document.textures.ids().filter(|&texture| reached[texture] && !sampled.contains(&texture)) {
-        let (sources, usage) = (sources(document, texture), Usage::new(Class::Data));
+        let sources = sources(document, texture);
+        let usage = Usage::new(Class::Data);
         let mut found = Use { slot: None, texture, sources, usage, settings: None };
         found.usage.alpha = Alpha::Data;
         found.settings = is_to_change(document, &found, options).then(TextureSettings::default);
@@ -130,7 +132,8 @@ fn names<'a>(document: &'a Document, material: &'a Material, slot: &TextureSlot,
 }
 
 fn is_to_change(document: &Document, found: &Use, options: &TextureOptions) -> bool {
-    let (texture, sources) = (&document.textures[found.texture], &found.sources);
+    let texture = &document.textures[found.texture];
+    let sources = &found.sources;
     let images = || sources.iter().map(|&image| &document.images[image]);
     let is_pinned = texture.meta.pinned(Pin::VALUES) || images().any(|image| image.meta.pinned(Pin::VALUES));
     let is_packed = images().any(|image| matches!(image.format(), Some(ImageFormat::Ktx2 | ImageFormat::Webp)));

@@ -35,10 +35,12 @@ pub(super) fn cover<T: Copy + Eq + Hash>(triangles: &[[T; 3]]) -> Vec<Vec<Link<T
 }
 
 fn neighbours<T: Copy + Eq + Hash>(triangles: &[[T; 3]]) -> Vec<Neighbours> {
-    let (mut neighbours, mut open) = (vec![[None; 3]; triangles.len()], HashMap::<_, (usize, usize)>::default());
+    let mut neighbours = vec![[None; 3]; triangles.len()];
+    let mut open = HashMap::<_, (usize, usize)>::default();
     for (triangle, corners) in triangles.iter().enumerate() {
         for edge in 0..3 {
-            let (from, to) = (corners[edge], corners[(edge + 1) % 3]);
+            let from = corners[edge];
+            let to = corners[(edge + 1) % 3];
             match open.remove(&(to, from)) {
                 Some((other, other_edge)) => {
                     neighbours[triangle][edge] = Some((other, other_edge));

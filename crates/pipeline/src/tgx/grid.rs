@@ -36,7 +36,8 @@ impl Grid {
         let (min, max) = positions().fold((Vec3::MAX, Vec3::MIN), |(min, max), at| (min.min(at), max.max(at)));
         let extent = (max - min).max_element();
         let margin = extent * (1.0 / UNIT) as f32;
-        let (min, max) = ((min - margin).map(f32::next_down), (max + margin).map(f32::next_up));
+        let min = (min - margin).map(f32::next_down);
+        let max = (max + margin).map(f32::next_up);
         if extent <= MIN_EXTENT {
             Err(super::nothing_to_draw())
         } else if (max - min).is_finite() && (max + min).is_finite() && positions().all(Vec3::is_finite) {
@@ -48,7 +49,8 @@ impl Grid {
 
     pub(super) fn point(&self, position: Vec3) -> Point {
         // In floats, as TGX finds them.
-        let (centre, extent) = (0.5 * (self.min + self.max), (self.max - self.min).max_element());
+        let centre = 0.5 * (self.min + self.max);
+        let extent = (self.max - self.min).max_element();
         let steps = (position.as_dvec3() - centre.as_dvec3()) * (UNIT / f64::from(extent));
         steps.round().to_array().map(|steps| (steps as i16).clamp(-i16::MAX / 2, i16::MAX / 2))
     }
@@ -114,7 +116,8 @@ fn in_steps(radius: u16) -> f64 {
 /// TGX draws a meshlet if the camera is inside a cone around `direction`, whose apex is one radius behind the centre.
 /// From a point behind all triangles, their fronts are seen within a right angle of some normal.
 fn visibility(triangles: impl Iterator<Item = [DVec3; 3]>, direction: DVec3) -> Option<(i16, f64)> {
-    let (mut widest, mut depth) = (0f64, 0f64);
+    let mut widest = 0f64;
+    let mut depth = 0f64;
     for [a, b, c] in triangles {
         let Some(normal) = (b - a).cross(c - a).try_normalize() else { continue };
         let facing = Some(normal.dot(direction)).filter(|&facing| facing > 0.0)?;

@@ -70,7 +70,8 @@ impl Phong {
             true => [1.0 - factor("glossinessFactor", "specularGlossinessTexture"), 0.0],
             false => ["roughnessFactor", "metallicFactor"].map(|key| factor(key, "metallicRoughnessTexture")),
         };
-        let (gloss, alpha) = (1.0 - roughness, roughness * roughness);
+        let gloss = 1.0 - roughness;
+        let alpha = roughness * roughness;
         let specular = (gloss * (50.0 + 40.0 * metalness)).round() as u8;
         // The exponent whose lobe is as wide as that of the roughness (Walter et al., "Microfacet Models for
         // Refraction through Rough Surfaces", 2007). TGX looks powers up in a short table, so it is held low.
@@ -141,7 +142,8 @@ impl Look {
     /// TGX draws no emission, so the emissive texture becomes the base of an unlit material.
     fn into_screen(self) -> Self {
         let color = (self.emissive_color * self.emissive_strength).min(Vec3::ONE);
-        let (texture, phong) = (self.emissive_texture, Phong::UNLIT);
+        let texture = self.emissive_texture;
+        let phong = Phong::UNLIT;
         Self { color, texture, phong, emissive_color: Vec3::ZERO, emissive_texture: None, ..self }
     }
 }
@@ -167,7 +169,8 @@ fn narrow(id: Id<Material>, material: &mut Material, report: &mut Report) {
         material.fields.shift_remove("emissiveFactor");
     }
 
-    let (uses, base) = (material.textures(), material.base_texture());
+    let uses = material.textures();
+    let base = material.base_texture();
     for found in uses.iter().filter(|found| base.is_none_or(|base| base.slot.name() != found.slot.name())) {
         if found.slot.name() == EMISSIVE_SLOT {
             let shares_uvs = base.is_none_or(|base| (base.uv_set, base.transform) == (found.uv_set, found.transform));

@@ -115,7 +115,9 @@ fn sorted(triangles: impl Iterator<Item = [u32; 3]>) -> Vec<usize> {
 /// None if there are too many normals or UVs.
 fn encode(triangles: &[[Vertex; 3]], kind: Kind) -> Option<Meshlet> {
     let bounds = Bounds::around(&Vec::from_iter(triangles.iter().map(|triangle| triangle.map(|vertex| vertex.point))));
-    let (mut positions, mut normals, mut uvs) = (List::default(), List::default(), List::default());
+    let mut positions = List::default();
+    let mut normals = List::default();
+    let mut uvs = List::default();
     let mut element = |vertex: Vertex| {
         let uv = kind.has_uvs.then(|| uvs.number(vertex.uv));
         let normal = kind.has_normals.then(|| normals.number(vertex.normal));

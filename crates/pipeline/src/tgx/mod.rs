@@ -104,7 +104,8 @@ pub(crate) fn header(
     let model = Model { copyright: document.asset.copyright, grid, meshlets, paints, tiles };
     let header = report::describe(&model, name, options.textures.describe, report);
     let text = text::Header { model: &model, name, report: &header }.to_string();
-    (report.output_size, report.header) = (text.len() as u64, Some(header));
+    report.output_size = text.len() as u64;
+    report.header = Some(header);
     Ok(text)
 }
 
@@ -117,7 +118,9 @@ fn within_budget(
     report: &mut Report,
 ) -> Result<Vec<Surface>> {
     let attempt = |target: Option<Target>| {
-        let (mut document, mut options, mut report) = (document.clone(), options.clone(), report.clone());
+        let mut document = document.clone();
+        let mut options = options.clone();
+        let mut report = report.clone();
         options.simplify.target = target;
         simplify::run(&mut document, &options, rulings, &mut report)?;
         let drawn = Statistics::of(&document).triangles;

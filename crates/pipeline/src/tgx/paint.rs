@@ -73,7 +73,8 @@ pub(super) fn assign(
     let palette = palette::paint(painted.collect(), |look, color| flat_color(&looks[look], color))
         .map(|pixels| paints.add(Some("palette".to_owned()), pixels));
 
-    let (mut numbers, mut of_surfaces) = (HashMap::default(), Vec::new());
+    let mut numbers = HashMap::default();
+    let mut of_surfaces = Vec::new();
     for (surface, in_palette) in surfaces.iter().zip(in_palette) {
         let look = &looks[surface.look];
         let sum: glam::DVec3 = surface.triangles.iter().map(|triangle| triangle.color.as_dvec3()).sum();

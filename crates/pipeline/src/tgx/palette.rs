@@ -16,7 +16,8 @@ pub(super) fn paint(mut surfaces: Vec<&mut Surface>, color: impl Fn(usize, Vec3)
         let [red, green, blue] = color(look, triangle.color);
         to_rgb565([red, green, blue, u8::MAX])
     };
-    let (mut colors, mut numbers) = (Vec::new(), HashMap::default());
+    let mut colors = Vec::new();
+    let mut numbers = HashMap::default();
     for Surface { look, triangles, .. } in surfaces.iter().map(|surface| &**surface) {
         for triangle in triangles {
             numbers.entry(stored(*look, triangle)).or_insert_with_key(|&color| {
@@ -25,9 +26,11 @@ pub(super) fn paint(mut surfaces: Vec<&mut Surface>, color: impl Fn(usize, Vec3)
             });
         }
     }
-    let (last, cells) = (*colors.last()?, (colors.len() as u32).next_power_of_two());
+    let last = *colors.last()?;
+    let cells = (colors.len() as u32).next_power_of_two();
     let columns = 1 << cells.ilog2().div_ceil(2);
-    let (width, height) = (columns * CELL, cells / columns * CELL);
+    let width = columns * CELL;
+    let height = cells / columns * CELL;
 
     for surface in &mut surfaces {
         surface.has_uvs = true;

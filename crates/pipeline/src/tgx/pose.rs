@@ -11,7 +11,8 @@ pub(super) fn bake(document: &mut Document) {
     let world = Hierarchy::new(&document.nodes).world_matrices(&document.nodes);
     for id in document.nodes.ids() {
         let node = &mut document.nodes[id];
-        let (skin, own_weights) = (node.skin.take(), std::mem::take(&mut node.weights));
+        let skin = node.skin.take();
+        let own_weights = std::mem::take(&mut node.weights);
         let Some(mesh) = node.mesh.map(|mesh| &document.meshes[mesh]) else { continue };
         let weights = if own_weights.is_empty() { &mesh.weights } else { &own_weights };
         if skin.is_none() && weights.iter().all(|&weight| weight == 0.0) {

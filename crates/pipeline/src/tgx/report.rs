@@ -82,9 +82,11 @@ fn size(texture: &Texture) -> u64 {
 }
 
 fn image((index, texture): (usize, &Texture)) -> ImageReport {
-    let (pixels, bytes) = (&texture.pixels, size(texture));
+    let pixels = &texture.pixels;
+    let bytes = size(texture);
     let stored = pixels.texels().iter().map(|&texel| from_rgb565(to_rgb565(texel))).collect();
     let psnr = pixels.psnr(&Pixels::new(pixels.size(), stored), [true, true, true, false]);
-    let ([width, height], name) = (pixels.size(), texture.name.clone());
+    let [width, height] = pixels.size();
+    let name = texture.name.clone();
     ImageReport { index, name, format: "rgb565".to_owned(), width, height, bytes, gpu_memory: bytes, psnr }
 }

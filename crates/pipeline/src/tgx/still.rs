@@ -9,7 +9,8 @@ use crate::{Report, scene};
 /// Leaves one scene, in which only the nodes that show have meshes. No object is renumbered, so that messages can name
 /// them as the source does.
 pub(super) fn narrow(document: &mut Document, report: &mut Report) {
-    let (hierarchy, levels) = (Hierarchy::new(&document.nodes), scene::existing_levels(document));
+    let hierarchy = Hierarchy::new(&document.nodes);
+    let levels = scene::existing_levels(document);
     let losses = [
         (document.scenes.len() > 1, "other scenes"),
         (!document.animations.is_empty(), "animations"),

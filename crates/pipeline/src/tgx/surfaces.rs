@@ -53,7 +53,8 @@ pub(super) fn gather(document: &Document, looks: &[Look], report: &mut Report) -
         });
     }
 
-    let (mut surfaces, mut room) = (Vec::new(), super::MAX_TRIANGLES);
+    let mut surfaces = Vec::new();
+    let mut room = super::MAX_TRIANGLES;
     for group in group_by(copies) {
         let ((look, has_normals), ..) = group[0];
         let Look { mapping, is_double_sided, .. } = &looks[look];

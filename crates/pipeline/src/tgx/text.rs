@@ -59,8 +59,10 @@ impl Header<'_> {
     /// An image has a constructor that runs at the start, so it cannot be in flash as its texels are.
     fn textures(&self, f: &mut Formatter, prefix: &str) -> Result {
         for (number, texture) in self.model.paints.textures.iter().enumerate() {
-            let (texels, [width, height]) = (texture.pixels.texels(), texture.pixels.size());
-            let (array, remark) = (format!("{prefix}_texels_{number}"), remark(texture.name.as_deref()));
+            let texels = texture.pixels.texels();
+            let [width, height] = texture.pixels.size();
+            let array = format!("{prefix}_texels_{number}");
+            let remark = remark(texture.name.as_deref());
             writeln!(f, "\nconst uint16_t {array}[{}] PROGMEM = {{{remark}", texels.len())?;
             rows(f, texels, 16, |f, &texel| write!(f, "{:#06x}", to_rgb565(texel)))?;
             writeln!(f, "}};\nconst tgx::Image<tgx::RGB565> {prefix}_texture_{number}({array}, {width}, {height});")?;
@@ -75,7 +77,9 @@ impl Header<'_> {
         for (Material { texture, color, phong, .. }, name) in all {
             let Phong { ambient, diffuse, specular, exponent } = *phong;
             let strengths = floats([ambient, diffuse, specular].map(|percent| f32::from(percent) / 100.0));
-            let (texture, color, remark) = (pointer(prefix, *texture), rgb(*color), remark(name.as_deref()));
+            let texture = pointer(prefix, *texture);
+            let color = rgb(*color);
+            let remark = remark(name.as_deref());
             writeln!(f, "    {{ {texture}, {color}, {strengths}, {exponent} }},{remark}")?;
         }
         writeln!(f, "}};")
@@ -91,14 +95,17 @@ impl Header<'_> {
         writeln!(f, "const tgx::MeshMaterialExtra3Dv2<tgx::RGB565> {prefix}_extras[{}] PROGMEM = {{", all.len())?;
         for (material, _) in all {
             let Emission { color, strength, texture } = material.emission.unwrap_or_default();
-            let (color, strength, texture) = (rgb(color), floats([f32::from_bits(strength)]), pointer(prefix, texture));
+            let color = rgb(color);
+            let strength = floats([f32::from_bits(strength)]);
+            let texture = pointer(prefix, texture);
             writeln!(f, "    {{ {color}, {strength}, {texture}, 0 }},")?;
         }
         writeln!(f, "}};").map(|()| true)
     }
 
     fn meshlets(&self, f: &mut Formatter, prefix: &str) -> Result {
-        let (all, mut offset) = (&self.model.meshlets, 0);
+        let all = &self.model.meshlets;
+        let mut offset = 0;
         writeln!(f, "\n// Centre, cone direction, radius, cone cosine, offset, positions, normals, UVs, material.")?;
         writeln!(f, "const tgx::Meshlet3Dv2 {prefix}_meshlets[{}] PROGMEM = {{", all.len())?;
         for Meshlet { bounds, counts, material, payload, .. } in all {

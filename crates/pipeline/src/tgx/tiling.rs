@@ -153,7 +153,8 @@ fn range(corners: &[Corner], axis: usize) -> [f32; 2] {
 fn cut(polygon: &[Corner], axis: usize, line: f32) -> [Vec<Corner>; 2] {
     let is_below = |corner: &Corner| line - corner.uv[axis] > OVERSHOOT;
     let is_above = |corner: &Corner| corner.uv[axis] - line > OVERSHOOT;
-    let (mut below, mut above) = (Vec::new(), Vec::new());
+    let mut below = Vec::new();
+    let mut above = Vec::new();
     for (from, to) in polygon.iter().zip(polygon.iter().cycle().skip(1)) {
         below.extend(Some(from).filter(|from| !is_above(from)));
         above.extend(Some(from).filter(|from| !is_below(from)));

@@ -34,7 +34,8 @@ pub(super) fn granted(options: &Options, report: &mut Report) -> Options {
     }
     let mut granted = options.clone();
     (granted.keep, granted.copies) = Default::default();
-    (granted.quantization.enabled, granted.mesh.tangents) = (false, false);
+    granted.quantization.enabled = false;
+    granted.mesh.tangents = false;
     granted
 }
 

@@ -11,7 +11,9 @@ fn is_culled(meshlet: &Meshlet, to_camera: DVec3) -> bool {
 /// Asserts that no front is culled, and returns the share of all directions from which a meshlet is.
 fn culled_share(primitive: Value) -> f64 {
     let (header, _) = write(&single(primitive));
-    let (mut random, mut culled, cameras) = (fastrand::Rng::with_seed(7), 0, 200);
+    let mut random = fastrand::Rng::with_seed(7);
+    let mut culled = 0;
+    let cameras = 200;
     for meshlet in &header.meshlets {
         let apex = meshlet.centre - meshlet.direction * meshlet.radius;
         let planes = meshlet.triangles.iter().map(|corners| (face_normal(corners).normalize(), corners[0].position));
@@ -20,7 +22,8 @@ fn culled_share(primitive: Value) -> f64 {
             let anywhere = DVec3::from([(); 3].map(|()| random.f64() - 0.5)).normalize();
             culled += usize::from(is_culled(meshlet, anywhere));
             // Just outside the cone is where a wrong one shows.
-            let (axis, cosine) = (meshlet.direction.normalize(), (meshlet.cosine - 1e-7).max(-1.0));
+            let axis = meshlet.direction.normalize();
+            let cosine = (meshlet.cosine - 1e-7).max(-1.0);
             let grazing = axis * cosine + anywhere.reject_from(axis).normalize() * (1.0 - cosine * cosine).sqrt();
             for direction in [anywhere, grazing].into_iter().filter(|&direction| is_culled(meshlet, direction)) {
                 let camera = apex + direction * meshlet.radius * 10f64.powf(random.f64() * 6.0 - 3.0);
@@ -57,7 +60,9 @@ fn a_sphere_grows_until_its_apex_is_behind_all_triangles() {
         let sketch = json!({ "nodes": [{ "mesh": 0 }], "meshes": meshes, "materials": [colored([0.5; 4])] });
         write(&sketch).0.meshlets.swap_remove(0)
     };
-    let (inner, outer, steep) = (meshlet(0.2, false), meshlet(0.2, true), meshlet(0.055, false));
+    let inner = meshlet(0.2, false);
+    let outer = meshlet(0.2, true);
+    let steep = meshlet(0.055, false);
     assert!(inner.triangles.len() == 4 && inner.cosine > -1.0 && inner.radius > 3.0, "{}", inner.radius);
     assert!(outer.cosine > -1.0 && outer.radius < 3.0);
     assert!(steep.cosine == -1.0 && steep.radius < 3.0);

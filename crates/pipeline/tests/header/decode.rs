@@ -116,11 +116,13 @@ impl Header {
     pub(crate) fn new(text: String, symbol: &str) -> Self {
         let source = Source::new(&text);
         let mesh = &source.definition(symbol)[1..];
-        let ([id, meshlet_count, material_count], sides) = (numbers(mesh), numbers::<6>(&mesh[6..]));
+        let [id, meshlet_count, material_count] = numbers(mesh);
+        let sides = numbers::<6>(&mesh[6..]);
         assert!(id == 2162.0 && meshlet_count <= 65535.0 && material_count <= 256.0 && mesh.len() == 14);
         let [min, max] = [0, 1].map(|end| DVec3::new(sides[end], sides[2 + end], sides[4 + end]));
         let [low, high]: [Vec3; 2] = [min, max].map(|corner| corner.as_vec3());
-        let (centre, extent) = ((0.5 * (low + high)).as_dvec3(), f64::from((high - low).max_element()));
+        let centre = (0.5 * (low + high)).as_dvec3();
+        let extent = f64::from((high - low).max_element());
 
         let extras = (mesh[13] != "nullptr").then(|| source.array(&mesh[13], 6));
         let material = |(at, row): (usize, &[String])| Material {
@@ -162,14 +164,17 @@ impl Meshlet {
         let [.., radius, cosine, _, positions, normals, uvs, material] = fields;
         assert!(fields[..6].iter().chain([&cosine]).all(|field| field.abs() <= 32767.0) && radius <= 65535.0);
         assert!(positions <= 128.0 && normals <= 255.0 && uvs <= 255.0);
-        let (centre, radius) = (box_centre + DVec3::from_slice(&fields) * extent / 65534.0, radius * extent / 65535.0);
-        let (counts, start) = ([positions, normals, uvs].map(|count| count as usize), payload.len());
+        let centre = box_centre + DVec3::from_slice(&fields) * extent / 65534.0;
+        let radius = radius * extent / 65535.0;
+        let counts = [positions, normals, uvs].map(|count| count as usize);
+        let start = payload.len();
 
         let mut take = |count: usize| payload.split_off(..count).unwrap();
         let [positions, normals, uvs] = [counts[0] * 6, counts[1] * 6, counts[2] * 4].map(|size| -> Vec<f64> {
             take(size).as_chunks().0.iter().map(|&bytes| f64::from(i16::from_le_bytes(bytes)) / 32767.0).collect()
         });
-        let (mut triangles, mut chains) = (Vec::new(), 0);
+        let mut triangles = Vec::new();
+        let mut chains = 0;
         while let length @ 1.. = take(1)[0] {
             let mut element = || {
                 let byte = usize::from(take(1)[0]);
@@ -182,14 +187,16 @@ impl Meshlet {
             assert!(first.iter().all(|(turns, _)| !turns));
             triangles.push(first.map(|(_, corner)| corner));
             for _ in 1..length {
-                let ([a, b, c], (turns, d)) = (triangles[triangles.len() - 1], element());
+                let [a, b, c] = triangles[triangles.len() - 1];
+                let (turns, d) = element();
                 triangles.push(if turns { [c, b, d] } else { [a, c, d] });
             }
             chains += 1;
         }
         let padding = (start - payload.len()).wrapping_neg() % 4;
         assert!(payload.split_off(..padding).unwrap().iter().all(|&byte| byte == 0));
-        let (direction, cosine) = (DVec3::from_slice(&fields[3..]) / 32767.0, cosine / 32767.0);
+        let direction = DVec3::from_slice(&fields[3..]) / 32767.0;
+        let cosine = cosine / 32767.0;
         Self { centre, radius, direction, cosine, counts, material: material as usize, chains, triangles }
     }
 }

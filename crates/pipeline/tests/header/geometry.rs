@@ -128,7 +128,8 @@ fn a_ratio_and_a_budget_hold() {
         let (header, _) = write_with(&sketch, |to| (to.simplify.target, to.simplify.error) = (Some(target), Some(0.2)));
         header.triangles().count()
     };
-    let (half, budgeted) = (count(Target::Ratio(0.5)), count(Target::Budget(1000)));
+    let half = count(Target::Ratio(0.5));
+    let budgeted = count(Target::Budget(1000));
     assert!((1600..=1728).contains(&half) && (900..=1000).contains(&budgeted), "{half} and {budgeted}");
 }
 

@@ -70,8 +70,11 @@ fn idle_options_are_noted_and_levels_refused() {
     let (plain, report) = write(&sketch);
     assert!(report.notes().is_empty());
     let (header, report) = write_with(&sketch, |to| {
-        (to.compression.level, to.textures.color.codec) = (Level::High, Some(Codec::Etc1s));
-        (to.quantization.position_bits, to.keep.scene, to.mesh.tangents) = (Some(4), true, true);
+        to.compression.level = Level::High;
+        to.textures.color.codec = Some(Codec::Etc1s);
+        to.quantization.position_bits = Some(4);
+        to.keep.scene = true;
+        to.mesh.tangents = true;
     });
     assert_eq!(header.text, plain.text);
     let idle = "compression, precision flags, texture codecs, keep flags, -gt";

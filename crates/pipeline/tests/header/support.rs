@@ -15,7 +15,8 @@ pub(crate) fn try_write(
     file: &str,
     change: impl FnOnce(&mut Options),
 ) -> Result<(Header, Report), String> {
-    let (folder, mut options) = (tempfile::tempdir().unwrap(), Options::default());
+    let folder = tempfile::tempdir().unwrap();
+    let mut options = Options::default();
     change(&mut options);
     let origin = Origin::Memory { bytes: gltfpack_testkit::glb(sketch), name: "test.glb", resolver: None };
     let path = folder.path().join(file);
@@ -76,7 +77,8 @@ pub(crate) fn soup(count: usize, seed: u64) -> Value {
     let mut random = fastrand::Rng::with_seed(seed);
     let mut vector = move || Vec3::from([(); 3].map(|()| random.f32() - 0.5));
     let mut triangle = |_| {
-        let (centre, size) = (vector() * 4.0, 0.05 + vector().x.abs());
+        let centre = vector() * 4.0;
+        let size = 0.05 + vector().x.abs();
         [(); 3].map(|()| (centre + vector() * size).to_array())
     };
     json!({ "attributes": { "POSITION": floats(&Vec::from_iter((0..count).flat_map(&mut triangle))) } })

@@ -46,8 +46,8 @@ fn every_point_shows_the_texel_that_the_source_does() {
             assert_eq!(report.header.unwrap().shaders.iter().any(|flag| flag == "SHADER_TEXTURE_WRAP_POW2"), repeats);
             for ([a, b, c], material) in header.triangles() {
                 let point = (0.5 * a.position + 0.3 * b.position + 0.2 * c.position).truncate();
-                let (own, uv) =
-                    (0.5 * a.uv + 0.3 * b.uv + 0.2 * c.uv, DVec2::from_angle(-rotation).rotate(point * scale));
+                let own = 0.5 * a.uv + 0.3 * b.uv + 0.2 * c.uv;
+                let uv = DVec2::from_angle(-rotation).rotate(point * scale);
                 assert!(repeats || (own - 0.5).abs().max_element() < 0.502);
                 let found = material.texture.as_ref().unwrap().at(own) / 255.0;
                 for (axis, value) in (uv + offset).to_array().into_iter().enumerate() {

@@ -162,7 +162,8 @@ fn a_camera_turns_precisely() {
     let lens = json!({ "type": "perspective", "perspective": { "yfov": 0.1, "znear": 0.1 } });
     let pan = clip(&[(0, "rotation", &times, keys(&times, |time| about_z(time * time)))]);
     let sketch = json!({ "nodes": [{ "camera": 0 }], "cameras": [lens], "animations": [pan] });
-    let (source, output) = (Model::of(&sketch), run(&sketch, |_| {}).0);
+    let source = Model::of(&sketch);
+    let output = run(&sketch, |_| {}).0;
     for time in times.iter().map(|&time| Pose::At(0, time.into())) {
         assert!(output.world(0, time).abs_diff_eq(source.world(0, time), 2e-4));
     }

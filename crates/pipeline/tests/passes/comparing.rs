@@ -120,7 +120,8 @@ fn what_no_scene_shows_is_no_lost_extension() {
 
 #[test]
 fn nothing_is_a_whole_diagonal_from_something() {
-    let (empty, full) = (glb(&json!({ "nodes": [{}] })), glb(&single(square())));
+    let empty = glb(&json!({ "nodes": [{}] }));
+    let full = glb(&single(square()));
     let distances = [[&empty, &empty], [&empty, &full], [&full, &empty]].map(|[a, b]| between(a, b).rest.distance);
     assert_eq!(distances, [0.0, 1.0, 1.0]);
 }

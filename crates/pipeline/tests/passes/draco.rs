@@ -8,7 +8,9 @@ fn bare_bump() -> Value {
 
 fn encoded() -> Vec<u8> {
     let source = Model::of(&single(bare_bump()));
-    let (primitive, mut mesh, mut positions) = (source.primitives()[0], Mesh::new(), PointAttribute::new());
+    let primitive = source.primitives()[0];
+    let mut mesh = Mesh::new();
+    let mut positions = PointAttribute::new();
     let values = source.values(&primitive["attributes"]["POSITION"]).concat();
     positions.init(GeometryAttributeType::Position, 3, DataType::Float32, false, 25);
     positions.buffer_mut().write(0, &Vec::from_iter(values.iter().flat_map(|&value| (value as f32).to_le_bytes())));
@@ -17,7 +19,8 @@ fn encoded() -> Vec<u8> {
     mesh.set_faces_from_flat_indices(&Vec::from_iter(
         source.values(&primitive["indices"]).iter().map(|index| index[0] as u32),
     ));
-    let (mut encoder, mut stream) = (MeshEncoder::new(), EncoderBuffer::new());
+    let mut encoder = MeshEncoder::new();
+    let mut stream = EncoderBuffer::new();
     encoder.set_mesh(mesh);
     encoder.encode(&EncoderOptions::new(), &mut stream).unwrap();
     stream.data().to_vec()

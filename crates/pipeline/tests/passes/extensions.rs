@@ -71,7 +71,8 @@ fn lights_and_cameras_keep_their_frames() {
         "cameras": [lens],
         "extensions": lights,
     });
-    let (source, output) = (Model::of(&sketch), survives(&sketch, STEP));
+    let source = Model::of(&sketch);
+    let output = survives(&sketch, STEP);
     for (before, key) in [(1, "extensions"), (2, "camera")] {
         let after = list(&output["nodes"]).iter().position(|node| node[key] == source["nodes"][before][key]).unwrap();
         assert!(output.world(after, Pose::Rest).abs_diff_eq(source.world(before, Pose::Rest), 1e-6));
@@ -184,12 +185,14 @@ fn with_unknown_links() -> Value {
 #[test]
 fn data_can_be_read_through_the_links_of_an_unknown_extension() {
     let sketch = with_unknown_links();
-    let (source, output) = (Model::of(&sketch), survives(&sketch, STEP));
+    let source = Model::of(&sketch);
+    let output = survives(&sketch, STEP);
     let links = &output["nodes"][1]["extensions"]["ACME_sockets"];
     assert_eq!(output.follow("nodes", &links["node"]), &sketch["nodes"][2]);
     assert_eq!(output.follow("materials", &links["material"]), &red(0.1));
     assert_eq!(output.values(&links["data"]), [[1.5, 2.5], [3.5, 4.5]]);
-    let (before, after) = (source.values(&links["shape"]), output.values(&links["shape"]));
+    let before = source.values(&links["shape"]);
+    let after = output.values(&links["shape"]);
     assert!(before.len() == after.len() && before.iter().all(|corner| after.contains(corner)), "{after:?}");
     assert!(output.uses("ACME_sockets"));
     let (_, report) = run(&sketch, |_| {});

@@ -22,7 +22,10 @@ fn triangles(model: &Model, primitive: &Value) -> Vec<[u32; 3]> {
 
 fn all_lists(options: &mut Options) {
     let lists = &mut options.extra_indices;
-    (lists.shadow, lists.adjacency, lists.tessellation, lists.provoking) = (true, true, true, true);
+    lists.shadow = true;
+    lists.adjacency = true;
+    lists.tessellation = true;
+    lists.provoking = true;
 }
 
 /// A closed ring with a UV seam each way.
@@ -63,7 +66,8 @@ fn extra_indices_are_read_back_from_a_compressed_file() {
     for strips in [false, true] {
         let (model, _) = run(&ring(json!({})), |to| {
             all_lists(to);
-            (to.mesh.strips, to.compression.level) = (strips, Level::High);
+            to.mesh.strips = strips;
+            to.compression.level = Level::High;
         });
         assert!(
             model.uses("GPRS_extra_indices")
@@ -73,7 +77,8 @@ fn extra_indices_are_read_back_from_a_compressed_file() {
         let [shadow, adjacency, patches, provoking, reorder] =
             ["shadow", "adjacency", "tessellation", "provoking", "reorder"]
                 .map(|name| numbers(&model, &primitive["extensions"]["GPRS_extra_indices"][name]));
-        let (own, positions) = (triangles(&model, primitive), model.values(&primitive["attributes"]["POSITION"]));
+        let own = triangles(&model, primitive);
+        let positions = model.values(&primitive["attributes"]["POSITION"]);
         let point =
             |vertex: u32| positions.iter().position(|other| *other == positions[vertex as usize]).unwrap() as u32;
         let points = |triangle: [u32; 3]| canonical(vec![triangle.map(point)]);
@@ -82,7 +87,9 @@ fn extra_indices_are_read_back_from_a_compressed_file() {
         assert_eq!([shadow.len(), adjacency.len() / 2, patches.len() / 4, provoking.len()], [own.len() * 3; 4]);
         assert_eq!(std::collections::HashSet::<&u32>::from_iter(&shadow).len(), 16 * 16);
         for (at, &triangle) in own.iter().enumerate() {
-            let (around, patch, numbered) = (&adjacency[at * 6..], &patches[at * 12..], &provoking[at * 3..]);
+            let around = &adjacency[at * 6..];
+            let patch = &patches[at * 12..];
+            let numbered = &provoking[at * 3..];
             assert_eq!(points([0, 1, 2].map(|corner| shadow[at * 3 + corner])), points(triangle));
             assert_eq!(numbered[0] as usize, at);
             let copies = [
@@ -122,7 +129,8 @@ fn leaves(material: Value, primitive: Value) -> Value {
 }
 
 fn with_maps(options: &mut Options) {
-    (options.opacity_maps, options.keep.named_nodes) = (Some(Default::default()), true);
+    options.opacity_maps = Some(Default::default());
+    options.keep.named_nodes = true;
 }
 
 fn maps_of(model: &Model, primitive: &Value) -> Micromaps {
@@ -139,11 +147,13 @@ fn opacity_maps_agree_with_the_files_own_uvs_and_texels() {
     for codec in [None, Some(Codec::Etc1s)] {
         let (model, _) = run(&leaves(json!({}), json!({})), |to| {
             with_maps(to);
-            (to.compression.level, to.mesh.strips, to.textures.color.codec) = (Level::High, true, codec);
+            to.compression.level = Level::High;
+            to.mesh.strips = true;
+            to.textures.color.codec = codec;
         });
         let info = base_color(&model["materials"][0]);
-        let (picture, transform) =
-            (pictures::picture(file_of(&model, info).0), &info["extensions"]["KHR_texture_transform"]);
+        let picture = pictures::picture(file_of(&model, info).0);
+        let transform = &info["extensions"]["KHR_texture_transform"];
         let pair = |key: &str| glam::DVec2::from([0, 1].map(|axis| transform[key][axis].as_f64().unwrap()));
         let alpha = |uv: glam::DVec2| {
             let place = (glam::DVec2::from_angle(-transform["rotation"].as_f64().unwrap()).rotate(uv * pair("scale"))
@@ -152,14 +162,16 @@ fn opacity_maps_agree_with_the_files_own_uvs_and_texels() {
                 - 0.5;
             let share = |step: [f64; 2]| {
                 let texel = place.floor() + glam::DVec2::from(step);
-                let (x, y) = (63.5 - (texel.x.rem_euclid(128.0) - 63.5).abs(), texel.y.clamp(0.0, 63.0));
+                let x = 63.5 - (texel.x.rem_euclid(128.0) - 63.5).abs();
+                let y = texel.y.clamp(0.0, 63.0);
                 f64::from(picture.get_pixel(x as u32, y as u32)[3]) * (1.0 - (texel - place).abs()).element_product()
             };
             [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0], [1.0, 1.0]].map(share).iter().sum::<f64>() / 255.0 * 0.8
         };
         let mut seen = [0; 4];
         for primitive in model.primitives() {
-            let (maps, uvs) = (maps_of(&model, primitive), model.values(&primitive["attributes"]["TEXCOORD_0"]));
+            let maps = maps_of(&model, primitive);
+            let uvs = model.values(&primitive["attributes"]["TEXCOORD_0"]);
             assert!(primitive["mode"].is_null() && maps.indices.len() == triangles(&model, primitive).len());
             for (number, triangle) in triangles(&model, primitive).into_iter().enumerate() {
                 let [a, b, c] = triangle.map(|vertex| glam::DVec2::from_slice(&uvs[vertex as usize]));
@@ -186,7 +198,9 @@ fn opacity_maps_agree_with_the_files_own_uvs_and_texels() {
 fn the_options_of_opacity_maps_reach_the_file() {
     let (model, _) = run(&leaves(json!({}), json!({})), |to| {
         let maps = to.opacity_maps.insert(Default::default());
-        (maps.format, maps.max_level, maps.edge) = (OpacityFormat::TwoState, 3, 0.0);
+        maps.format = OpacityFormat::TwoState;
+        maps.max_level = 3;
+        maps.edge = 0.0;
     });
     let maps = maps_of(&model, model.primitives()[0]).maps;
     assert!(maps.iter().all(|map| map.format == 1) && maps.iter().map(|map| map.level).max() == Some(3));
@@ -228,7 +242,9 @@ fn a_second_run_keeps_both_extensions_unless_it_is_told_to_drop_them() {
     let (first, _) = run(&leaves(json!({}), json!({})), |to| {
         with_maps(to);
         let maps = to.opacity_maps.as_mut().unwrap();
-        (maps.format, maps.max_level, maps.edge) = (gltfpack_pipeline::OpacityFormat::TwoState, 3, 1.5);
+        maps.format = gltfpack_pipeline::OpacityFormat::TwoState;
+        maps.max_level = 3;
+        maps.edge = 1.5;
         to.extra_indices.adjacency = true;
     });
     let again = |bytes: &[u8], change: fn(&mut Options)| try_pack(bytes, &options(change)).unwrap().0;

@@ -86,7 +86,8 @@ fn keeping_the_data_changes_no_bit() {
         single(with(attribute(square(), "POSITION", odd.clone()), json!({ "targets": [{ "POSITION": odd }] })));
     sketch["animations"] = json!([clip(&[(0, "scale", &[0.1, 0.2, 0.3], floats(&[[1.0; 3]; 3]))])]);
     let change = |to: &mut Options| (to.keep.data, to.animation.keys) = (true, Keys::All);
-    let (source, (output, _)) = (Model::of(&sketch), run(&sketch, change));
+    let source = Model::of(&sketch);
+    let (output, _) = run(&sketch, change);
     let links = ["attributes/POSITION", "attributes/NORMAL", "attributes/TEXCOORD_0", "targets/0/POSITION"];
     let links = links.map(|link| format!("/meshes/0/primitives/0/{link}"));
     for link in

@@ -79,7 +79,8 @@ fn nesting_is_limited_and_the_highest_limit_fits_the_stack() {
     let deepest =
         options(|to| (to.reading.limits.max_depth, to.keep.extras, to.checks.verify) = (u32::MAX, true, true));
     let pack = |file: Vec<u8>, options: &Options| {
-        let (origin, mut output) = (Origin::Memory { bytes: file, name: "deep", resolver: None }, Vec::new());
+        let origin = Origin::Memory { bytes: file, name: "deep", resolver: None };
+        let mut output = Vec::new();
         gltfpack_pipeline::pack(origin, Destination::Stream(&mut output), options, &()).map(|_| output)
     };
     assert!(pack(nested(128), &Options::default()).is_ok());
@@ -123,7 +124,8 @@ fn a_chain_of_100_000_nodes_works() {
 
 #[test]
 fn a_panic_costs_only_its_model() {
-    let (packer, mut output) = (Packer::default(), Vec::new());
+    let packer = Packer::default();
+    let mut output = Vec::new();
     let files = |_: &str| -> std::io::Result<Source> { panic!("a slip") };
     let mut pack = |sketch: Value| {
         let origin = Origin::Memory { bytes: glb(&sketch), name: "first.glb", resolver: Some(&files) };
@@ -131,7 +133,7 @@ fn a_panic_costs_only_its_model() {
     };
     let error = pack(json!({ "images": [{ "uri": "a.png" }] })).unwrap_err();
     assert_eq!(error.to_string(), "first.glb: hit a fault in gltfpack-rs (a slip)");
-    assert_eq!(pack(single(square())), Ok(()));
+    pack(single(square())).unwrap();
 }
 
 #[test]

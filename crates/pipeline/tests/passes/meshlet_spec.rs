@@ -79,8 +79,8 @@ pub(crate) fn least_rotation([a, b, c]: Triangle) -> Triangle {
 
 impl Clustered {
     pub(crate) fn read(model: &Model, primitive: &Value) -> Self {
-        let (finest, lod) =
-            (&primitive["extensions"]["GPRS_meshlets"], primitive["extensions"].get("GPRS_cluster_lod"));
+        let finest = &primitive["extensions"]["GPRS_meshlets"];
+        let lod = primitive["extensions"].get("GPRS_cluster_lod");
         for (name, json) in [("GPRS_meshlets", Some(finest)), ("GPRS_cluster_lod", lod)] {
             let Some(json) = json else { continue };
             assert_follows_schema(json, &format!("{name}.schema.json"));
@@ -100,7 +100,9 @@ impl Clustered {
         let positions = model.values(&primitive["attributes"]["POSITION"]);
         let positions = Vec::from_iter(positions.iter().map(|position| DVec3::from_slice(position)));
 
-        let (vertices, bytes, mut ends) = (records::<1>(&joined("vertices")), joined("triangles"), [0; 2]);
+        let vertices = records::<1>(&joined("vertices"));
+        let bytes = joined("triangles");
+        let mut ends = [0; 2];
         let meshlet = |([first, vertex_count, start, count, x, y, z, radius], cone): ([u32; 8], [u32; 8])| {
             assert!([first, start] == ends && vertex_count <= 256 && (1..=512).contains(&count) && cone[7] == 0);
             ends = [first + vertex_count, start + (3 * count).next_multiple_of(4)];
@@ -126,7 +128,8 @@ impl Clustered {
             below: first as usize..(first + count) as usize,
         };
         let [groups, nodes] = ["groups", "nodes"].map(|key| records(of_graph(key)).into_iter().map(bound).collect());
-        let (finest_count, level_count) = (index(&finest["count"]), lod.map_or(0, |lod| index(&lod["levelCount"])));
+        let finest_count = index(&finest["count"]);
+        let level_count = lod.map_or(0, |lod| index(&lod["levelCount"]));
         let clusters = records(of_graph("clusters"));
         let all = Self { positions, meshlets, finest_count, level_count, clusters, groups, nodes };
         if lod.is_some() {
@@ -170,7 +173,8 @@ impl Clustered {
             let [group, refined] = self.clusters[cluster];
             !will_do(&self.groups[group as usize]) && (refined == NONE || will_do(&self.groups[refined as usize]))
         };
-        let (mut open, mut cut) = (Vec::from_iter(0..self.level_count), Vec::new());
+        let mut open = Vec::from_iter(0..self.level_count);
+        let mut cut = Vec::new();
         while let Some(node) = open.pop().map(|number| &self.nodes[number]) {
             match node.number {
                 _ if will_do(node) => {}

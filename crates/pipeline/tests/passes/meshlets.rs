@@ -50,8 +50,8 @@ fn read_all(model: &Model) -> Vec<Clustered> {
 
 /// Around some positions: among them, near and far.
 fn cameras(positions: &[DVec3]) -> impl Iterator<Item = DVec3> {
-    let (mut rng, size) =
-        (fastrand::Rng::with_seed(1), positions.iter().map(|to| to.distance(positions[0])).fold(0.0, f64::max));
+    let mut rng = fastrand::Rng::with_seed(1);
+    let size = positions.iter().map(|to| to.distance(positions[0])).fold(0.0, f64::max);
     (0..100).map(move |step| {
         let offset = DVec3::from([(); 3].map(|()| rng.f64() - 0.5));
         positions[rng.usize(..positions.len())] + offset * size * 1.1f64.powi(step - 30)
@@ -96,7 +96,8 @@ fn the_specification_alone_rebuilds_the_triangles_and_culls_no_front() {
 #[test]
 fn the_primitive_stays_an_ordinary_one_and_the_views_are_compressed() {
     let sketch = single(ring(0.0..1.0));
-    let (with, without) = (survives_with(&sketch, 2.0 * STEP, with_lod), run(&sketch, |_| {}).0);
+    let with = survives_with(&sketch, 2.0 * STEP, with_lod);
+    let without = run(&sketch, |_| {}).0;
     assert_eq!(triangles_of(&with, with.primitives()[0]), triangles_of(&without, without.primitives()[0]));
     let view = with.follow("bufferViews", &with.primitives()[0]["extensions"]["GPRS_meshlets"]["triangles"]);
     let packed = &view["extensions"]["EXT_meshopt_compression"];
@@ -112,7 +113,8 @@ fn limits_and_the_cone_weight_are_obeyed() {
     {
         let (model, _) = run(&sketch, |to| {
             with_lod(to);
-            (meshlets(to).kind, meshlets(to).limits) = (kind, Some(MeshletLimits { vertices, triangles }));
+            meshlets(to).kind = kind;
+            meshlets(to).limits = Some(MeshletLimits { vertices, triangles });
         });
         let all = read_all(&model).remove(0).meshlets;
         assert!(all.iter().all(|meshlet| meshlet.vertex_count <= vertices && meshlet.triangles.len() <= triangles));
@@ -133,9 +135,11 @@ fn assert_cuts_are_closed(sketch: &Value, change: fn(&mut Options)) {
         with_lod(to);
         change(to);
     });
-    let (all, mut sizes) = (read_all(&model), Vec::new());
+    let all = read_all(&model);
+    let mut sizes = Vec::new();
     for camera in cameras(&all[0].positions) {
-        let (mut surplus, mut size) = (HashMap::<_, i32>::new(), 0);
+        let mut surplus = HashMap::<_, i32>::new();
+        let mut size = 0;
         for (number, own) in all.iter().enumerate() {
             let cut = own.cut(camera, own.top().radius / 1000.0, 4.0 * 9f64.powi(number as i32));
             for triangle in cut.iter().flat_map(|&cluster| &own.meshlets[cluster].triangles) {
@@ -325,7 +329,8 @@ fn open(bytes: &[u8]) -> gltfpack_document::Input {
 #[test]
 fn the_library_reads_what_the_specification_says() {
     let (model, _) = run(&single(ring(0.0..1.0)), with_lod);
-    let (expected, document) = (read_all(&model).remove(0), open(&model.bytes).document);
+    let expected = read_all(&model).remove(0);
+    let document = open(&model.bytes).document;
     let clusters = document.primitives().next().unwrap().geometry.clusters.as_ref().unwrap();
     assert!(clusters.to_meshlets().iter().flat_map(|meshlet| meshlet.corners()).eq(expected.finest_triangles()));
     let lod = clusters.to_cluster_lod().unwrap();
@@ -345,7 +350,8 @@ fn broken_meshlets_are_dropped_with_a_warning_and_the_rest_are_safe_to_use() {
         with_lod(to);
         to.compression.level = Level::Off;
     });
-    let (mut rng, mut dropped) = (fastrand::Rng::with_seed(1), 0);
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut dropped = 0;
     let binary_start = model.bytes.len() - index(&model["buffers"][0]["byteLength"]);
     let first = index(&model.primitives()[0]["extensions"]["GPRS_meshlets"]["meshlets"]);
     for view in list(&model["bufferViews"])[first..].iter().cycle().take(2000) {

@@ -72,7 +72,8 @@ fn splats_keep_every_value() {
         "extensions": { "KHR_gaussian_splatting": { "kernel": "ellipse", "colorSpace": "srgb_rec709_display" } },
     });
     let sketch = pair(json!({}), splats);
-    let (source, output) = (Model::of(&sketch), survives(&sketch, STEP));
+    let source = Model::of(&sketch);
+    let output = survives(&sketch, STEP);
     let values = |model: &Model, name: &str| {
         let mut all = model.values(&primitive_with(model, "KHR_gaussian_splatting").0["attributes"][name]).concat();
         all.sort_by(f64::total_cmp);

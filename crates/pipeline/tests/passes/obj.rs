@@ -17,8 +17,8 @@ fn read(obj: &str, files: &[(&str, &[u8])]) -> Result<(Model, Report)> {
         let found = files.iter().find(|(name, _)| *name == path).ok_or(io::ErrorKind::NotFound)?;
         Ok(Source::from(found.1.to_vec()))
     };
-    let (origin, mut output) =
-        (Origin::Memory { bytes: obj.into(), name: "test.obj", resolver: Some(&resolver) }, Vec::new());
+    let origin = Origin::Memory { bytes: obj.into(), name: "test.obj", resolver: Some(&resolver) };
+    let mut output = Vec::new();
     let options = options(|to| (to.quantization.enabled, to.keep.scene) = (false, true));
     pack(origin, Destination::Stream(&mut output), &options, &()).map(|report| (Model::new(output), report))
 }

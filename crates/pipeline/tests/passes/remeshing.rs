@@ -49,7 +49,8 @@ fn the_meshes_of_a_scene_get_voxels_of_one_size() {
     let nodes = json!([{ "mesh": 0, "name": "large" }, { "mesh": 1, "name": "small" }, { "mesh": 2, "name": "kept" }]);
     let sketch = json!({ "nodes": nodes, "meshes": ([(0.0, 4.0), (6.0, 1.0), (-6.0, 1.0)].map(|(x, radius)| mesh(ball([x, 0.0, 0.0], radius)))) });
     let (model, _) = run(&sketch, |to| {
-        (to.simplify.remesh, to.keep.named_nodes) = (Some(64), true);
+        to.simplify.remesh = Some(64);
+        to.keep.named_nodes = true;
         to.mesh.rules.push("kept=keep".parse().unwrap());
     });
     let [large, small, kept] = [0, 1, 2].map(|at| model.primitives()[at]);

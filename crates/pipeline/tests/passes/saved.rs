@@ -9,7 +9,8 @@ fn output(file: &[u8], others: &[(&str, &[u8])]) -> Result<Vec<u8>, String> {
         Some((_, bytes)) => Ok(Source::from(bytes.to_vec())),
         None => Err(std::io::ErrorKind::NotFound.into()),
     };
-    let (origin, mut output) = (Origin::Memory { bytes: file.to_vec(), name: "in", resolver: Some(&resolver) }, vec![]);
+    let origin = Origin::Memory { bytes: file.to_vec(), name: "in", resolver: Some(&resolver) };
+    let mut output = vec![];
     let options = options(|to| (to.keep.named_nodes, to.keep.named_materials) = (true, true));
     pack(origin, Destination::Stream(&mut output), &options, &()).map(|_| output).map_err(|error| error.to_string())
 }
@@ -35,7 +36,8 @@ fn sketch() -> Value {
 #[test]
 fn json_in_any_encoding() {
     let (json, binary) = gltf(&sketch(), Some("a.bin"));
-    let (text, others) = (format!("{json:#}"), [("a.bin", &binary[..])]);
+    let text = format!("{json:#}");
+    let others = [("a.bin", &binary[..])];
     let clean = output(text.as_bytes(), &others).unwrap();
     for saved in encodings(&text) {
         assert!(output(&saved, &others).unwrap() == clean);

@@ -64,7 +64,8 @@ fn a_ratio_is_met_near_the_reported_error_and_the_texture_stays_in_place() {
     let errors = [false, true].map(|update| {
         let (output, report) =
             run(&sketch, |to| (to.simplify.target, to.simplify.update) = (Some(Target::Ratio(0.1)), update));
-        let (level, deviation) = (&report.simplification[0], deviation(&Model::of(&sketch), &output, Pose::Rest));
+        let level = &report.simplification[0];
+        let deviation = deviation(&Model::of(&sketch), &output, Pose::Rest);
         assert!(
             (319..=320).contains(&report.output.triangles)
                 && (level.triangles, level.target) == (report.output.triangles, 320)
@@ -95,8 +96,10 @@ fn chunks_stay_closed_even_if_one_is_exempt() {
     let sketch = json!({ "nodes": nodes, "meshes": [mesh(land(30, 0.0)), mesh(east)] });
     for rule in ["west=ratio=0.1", "east=keep"] {
         let (output, _) = run(&sketch, |to| {
-            (to.simplify.target, to.simplify.update) = (Some(Target::Ratio(0.1)), true);
-            (to.mesh.rules, to.quantization.enabled) = (vec![rule.parse().unwrap()], false);
+            to.simplify.target = Some(Target::Ratio(0.1));
+            to.simplify.update = true;
+            to.mesh.rules = vec![rule.parse().unwrap()];
+            to.quantization.enabled = false;
         });
         assert!((outline(&output) - 6.0).abs() < 0.05, "{}", outline(&output));
         assert_eq!(triangles_beyond(&output, 1.0) == 1800, rule == "east=keep");
@@ -109,7 +112,8 @@ fn a_shortfall_names_its_cause_and_the_flag_that_helps() {
     assert!(note(&run(&sketch, ratio(0.2)).1, "simplify-short").contains("-sp"));
     let permissive = |share: f32, change: fn(&mut Options)| {
         let both = |to: &mut Options| {
-            (to.simplify.target, to.simplify.permissive) = (Some(Target::Ratio(share)), true);
+            to.simplify.target = Some(Target::Ratio(share));
+            to.simplify.permissive = true;
             change(to);
         };
         run(&sketch, both).1
@@ -150,7 +154,8 @@ fn a_budget_counts_copies_and_favours_what_is_large() {
     for instance in [false, true] {
         let (output, report) =
             run(&sketch, |to| (to.simplify.target, to.copies.instance) = (Some(Target::Budget(1500)), instance));
-        let (all, of_small) = (report.output.triangles as usize, triangles_beyond(&output, 15.0));
+        let all = report.output.triangles as usize;
+        let of_small = triangles_beyond(&output, 15.0);
         assert!((1490..=1500).contains(&all) && all - of_small > 5 * of_small / 4, "{of_small} of {all}");
         assert_eq!(report.simplification[0].effort, SimplifyEffort::Careful);
     }
@@ -274,8 +279,11 @@ fn geometry_without_size_or_area_survives_every_mode() {
     for positions in flat {
         for target in [Target::Ratio(0.0), Target::Budget(1)] {
             let (output, _) = run(&single(json!({ "attributes": { "POSITION": floats(&positions) } })), |to| {
-                (to.simplify.target, to.simplify.levels) = (Some(target), vec![0.5]);
-                (to.simplify.update, to.simplify.at_any_cost, to.mesh.crease_angle) = (true, true, Some(30.0));
+                to.simplify.target = Some(target);
+                to.simplify.levels = vec![0.5];
+                to.simplify.update = true;
+                to.simplify.at_any_cost = true;
+                to.mesh.crease_angle = Some(30.0);
             });
             assert!(
                 output.draw(Pose::Rest).len() == 1
@@ -376,7 +384,8 @@ fn the_grid_is_fine_enough_for_what_a_joint_magnifies() {
 fn a_blended_triangle_that_a_target_opens_keeps_its_turn() {
     let positions = [[0.0; 3], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]];
     let layers = |depths: [f32; 3]| depths.map(|z| positions.map(|[x, y, _]| [x, y, z])).concat();
-    let (mut rest, mut deltas) = (layers([0.0, 1.0, 2.0]), vec![[0.0; 3]; 9]);
+    let mut rest = layers([0.0, 1.0, 2.0]);
+    let mut deltas = vec![[0.0; 3]; 9];
     rest[3..6].fill([0.0, 0.0, 1.0]);
     deltas[3..6].copy_from_slice(&positions);
     let primitive = json!({ "attributes": { "POSITION": floats(&rest) }, "targets": [{ "POSITION": floats(&deltas) }], "material": 0 });
@@ -390,8 +399,9 @@ fn a_blended_triangle_that_a_target_opens_keeps_its_turn() {
 #[test]
 fn a_level_is_a_share_of_what_the_finest_came_to() {
     let (_, report) = run(&single(bump(30)), |to| {
-        (to.simplify.target, to.simplify.error, to.simplify.levels) =
-            (Some(Target::Ratio(0.01)), Some(0.001), vec![0.5]);
+        to.simplify.target = Some(Target::Ratio(0.01));
+        to.simplify.error = Some(0.001);
+        to.simplify.levels = vec![0.5];
     });
     assert!(
         report.simplification[0].triangles > 100
@@ -404,7 +414,8 @@ fn the_error_of_a_rule_holds_under_a_budget() {
     let sketch = json!({ "nodes": [{ "mesh": 0, "name": "hill" }], "meshes": [mesh(bump(20))] });
     let attempt = |at_any_cost: bool| {
         let change = |to: &mut Options| {
-            (to.simplify.target, to.simplify.at_any_cost) = (Some(Target::Budget(20)), at_any_cost);
+            to.simplify.target = Some(Target::Budget(20));
+            to.simplify.at_any_cost = at_any_cost;
             to.mesh.rules = vec!["hill=error=0.0001".parse().unwrap()];
         };
         try_pack(&glb(&sketch), &options(change))
@@ -417,7 +428,8 @@ fn levels_that_the_source_has_follow_the_rules_of_their_node() {
     let nodes = json!([{ "mesh": 0, "name": "hill", "extensions": { "MSFT_lod": { "ids": [1] } } }, { "mesh": 1 }]);
     let sketch = json!({ "scenes": [{ "nodes": [0] }], "nodes": nodes, "meshes": [mesh(bump(30)), mesh(bump(20))] });
     let (output, _) = run(&sketch, |to| {
-        (to.simplify.target, to.mesh.rules) = (Some(Target::Ratio(0.5)), vec!["hill=keep".parse().unwrap()]);
+        to.simplify.target = Some(Target::Ratio(0.5));
+        to.mesh.rules = vec!["hill=keep".parse().unwrap()];
     });
     assert_eq!(at_level(&output, 1).draw(Pose::Rest).len(), 800);
 }
@@ -507,7 +519,8 @@ fn no_triangle_comes_to_mix_feature_ids() {
     for share in [0.2, 0.02, 0.008] {
         let (output, report) = run(&sketch, |to| {
             ratio(share)(to);
-            (to.simplify.at_any_cost, to.simplify.update) = (true, true);
+            to.simplify.at_any_cost = true;
+            to.simplify.update = true;
         });
         let primitive = output.primitives()[0];
         let ids = output.values(&primitive["attributes"]["_FEATURE_ID_0"]).concat();

@@ -15,7 +15,8 @@ pub(crate) fn try_pack(bytes: &[u8], options: &Options) -> Result<(Model, Report
 }
 
 pub(crate) fn try_pack_with(resources: Resources, bytes: &[u8], options: &Options) -> Result<(Model, Report)> {
-    let (origin, mut output) = (Origin::Memory { bytes: bytes.to_vec(), name: "test.glb", resolver: None }, Vec::new());
+    let origin = Origin::Memory { bytes: bytes.to_vec(), name: "test.glb", resolver: None };
+    let mut output = Vec::new();
     let report = Packer::new(resources)?.pack(origin, Destination::Stream(&mut output), options, &())?;
     Ok((Model::new(output), report))
 }
@@ -121,7 +122,8 @@ pub(crate) fn image_side(model: &Model, texture: &Value) -> u8 {
 
 /// Textures with images of 4, 8 and 12 texels.
 pub(crate) fn with_three_textures(sketch: Value) -> Value {
-    let (textures, images) = ([0, 1, 2].map(|at| json!({ "source": at })), [4, 8, 12].map(|side| png(side, [0; 3])));
+    let textures = [0, 1, 2].map(|at| json!({ "source": at }));
+    let images = [4, 8, 12].map(|side| png(side, [0; 3]));
     with(sketch, json!({ "textures": textures, "images": images }))
 }
 

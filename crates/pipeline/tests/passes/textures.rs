@@ -205,11 +205,14 @@ fn the_report_gives_what_was_measured() {
     let with_psnr = |least| {
         run(&sketch, |to| {
             to.textures.describe = true;
-            (to.textures.color.codec, to.textures.color.quality) = (Some(Codec::Etc1s), Some(Quality::Psnr(least)));
+            to.textures.color.codec = Some(Codec::Etc1s);
+            to.textures.color.quality = Some(Quality::Psnr(least));
         })
     };
     let (output, report) = with_psnr(36.0);
-    let (wood, other, (file, _)) = (&report.images[0], &report.images[1], file_of(&output, &slot(0)));
+    let wood = &report.images[0];
+    let other = &report.images[1];
+    let (file, _) = file_of(&output, &slot(0));
     assert_eq!((wood.name.as_deref(), &*wood.format, wood.bytes), (Some("wood"), "uastc", file.len() as u64));
     assert!(wood.psnr >= 36.0 && (wood.psnr - psnr(&photo(32, 32), &picture(file), 0..3)).abs() < 1e-9);
     assert_eq!((wood.gpu_memory, other.gpu_memory, other.psnr), (16 * (64 + 16 + 4 + 3), 4 * (32 + 8 + 2 + 1), 100.0));
@@ -222,7 +225,8 @@ fn the_report_gives_what_was_measured() {
 fn a_psnr_out_of_reach_leaves_the_source_at_its_own_size() {
     let (jpeg, _) = run(&gallery(&[painted_with(0)], &[image_of(&photo(30, 30))]), |to| encode_as(to, Codec::Jpeg));
     let asked = options(|to| {
-        (to.textures.color.codec, to.textures.color.quality) = (Some(Codec::Etc1s), Some(Quality::Psnr(80.0)));
+        to.textures.color.codec = Some(Codec::Etc1s);
+        to.textures.color.quality = Some(Quality::Psnr(80.0));
         to.textures.fallback = true;
     });
     let (output, _) = try_pack(&jpeg.bytes, &asked).unwrap();

@@ -22,8 +22,10 @@ fn each_extension_gets_only_what_it_allows() {
             (to.compression.level, to.compression.extension) = (Level::High, extension)
         })
     };
-    let (ext, khr) = (high(Meshopt::Ext), high(Meshopt::Khr));
-    let (old, new) = (vertex_streams(&ext, Meshopt::Ext), vertex_streams(&khr, Meshopt::Khr));
+    let ext = high(Meshopt::Ext);
+    let khr = high(Meshopt::Khr);
+    let old = vertex_streams(&ext, Meshopt::Ext);
+    let new = vertex_streams(&khr, Meshopt::Khr);
     assert!(old.len() == 4 && old.iter().all(|&(header, filter)| header == 0xa0 && filter != "COLOR"), "{old:?}");
     assert!(new.contains(&(0xa1, "COLOR")) && new.contains(&(0xa1, "OCTAHEDRAL")), "{new:?}");
 }

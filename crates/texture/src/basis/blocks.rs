@@ -16,8 +16,10 @@ pub(super) fn counts(pixels: &Pixels) -> [usize; 2] {
 /// The block at `index`, counted row by row. One that hangs over an edge repeats the edge.
 #[inline]
 pub(super) fn texels(pixels: &Pixels, index: usize) -> Texels<4> {
-    let ([width, height], [across, _]) = (pixels.size().map(|side| side as usize), counts(pixels));
-    let (left, top) = (index % across * 4, index / across * 4);
+    let [width, height] = pixels.size().map(|side| side as usize);
+    let [across, _] = counts(pixels);
+    let left = index % across * 4;
+    let top = index / across * 4;
     let rows: [[[u8; 4]; 4]; 4] = std::array::from_fn(|y| {
         let row = &pixels.row((top + y).min(height - 1))[left..];
         row.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|x| row[x.min(width - left - 1)]))

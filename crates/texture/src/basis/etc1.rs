@@ -9,7 +9,8 @@ pub(super) const TABLES: [[u8; 2]; 8] = [[2, 8], [5, 17], [9, 29], [13, 42], [18
 
 /// From the darkest to the brightest, which is how selectors count.
 pub(super) const fn modifiers(table: usize) -> [f32; 4] {
-    let (small, large) = (TABLES[table][0] as f32, TABLES[table][1] as f32);
+    let small = TABLES[table][0] as f32;
+    let large = TABLES[table][1] as f32;
     [-large, -small, small, large]
 }
 
@@ -24,7 +25,8 @@ pub(super) fn palette<S: Simd>(base: [Floats<S>; 3], modifiers: [Floats<S>; 4]) 
 /// [`modifiers`], for a table in each lane.
 #[inline(always)]
 pub(super) fn modifiers_of<S: Simd>(table: Floats<S>) -> [Floats<S>; 4] {
-    let (mut small, mut large) = (table, table);
+    let mut small = table;
+    let mut large = table;
     for (index, [own_small, own_large]) in TABLES.into_iter().enumerate() {
         let is_it = table.simd_eq(index as f32);
         small = is_it.select(all(table.token(), own_small.into()), small);

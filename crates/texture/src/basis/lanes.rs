@@ -114,6 +114,7 @@ impl<S: Simd, const N: usize> Cheapest<S, N> {
 
 /// A base-2 logarithm that is good to a hundredth, and the same on every machine as the library's need not be.
 pub(super) fn log2(value: f32) -> f32 {
-    let (exponent, fraction) = (value.to_bits() >> 23, (value.to_bits() & 0x7f_ffff) as f32 / 8_388_608.0);
+    let exponent = value.to_bits() >> 23;
+    let fraction = (value.to_bits() & 0x7f_ffff) as f32 / 8_388_608.0;
     exponent as f32 - 127.0 + fraction + 0.346 * fraction * (1.0 - fraction)
 }

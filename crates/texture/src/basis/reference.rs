@@ -32,7 +32,8 @@ const LEVELS: [(u8, u8, f32); 10] = [
 
 pub(super) fn etc1s(levels: &[Pixels], quality: u8, class: Class) -> Result<Payload> {
     // An error in a normal shows as a facet in every highlight.
-    let ((quality, ..), trades_error) = (LEVELS[usize::from(quality - 1)], class != Class::Normal);
+    let (quality, ..) = LEVELS[usize::from(quality - 1)];
+    let trades_error = class != Class::Normal;
     // The crate's effort is fixed one step above gltfpack's. Where no error is traded, that fills larger codebooks, and
     // a twelfth less quality gives the same size and PSNR again.
     let quality = if trades_error { quality } else { quality - quality / 12 };

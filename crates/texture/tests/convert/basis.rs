@@ -16,7 +16,8 @@ fn by(encoder: BasisEncoder, source: &Picture, codec: Codec, level: u8) -> Vec<u
 /// Each channel is flat, a gradient, stripes or noise. Some pictures are grey, and half have alpha.
 fn random_picture(random: &mut Rng) -> Picture {
     let [width, height] = [(); 2].map(|()| 4 * if random.bool() { random.u32(1..4) } else { random.u32(1..24) });
-    let (is_grey, is_opaque) = (random.u8(..4) == 0, random.bool());
+    let is_grey = random.u8(..4) == 0;
+    let is_opaque = random.bool();
     let channels = [(); 4].map(|()| (random.u8(..4), random.u8(..), random.u32(..12), random.u32(..12)));
     Picture::from_fn(width, height, |x, y| {
         let [red, green, blue, alpha] = channels.map(|(kind, start, across, down)| match kind {
@@ -41,7 +42,8 @@ fn random_cases(count: u64) -> impl Iterator<Item = (u64, Picture, BasisEncoder,
 #[test]
 fn both_transcoders_read_any_picture_and_it_beats_the_means_of_its_blocks() {
     for (seed, source, encoder, codec, level) in random_cases(400) {
-        let (file, has_alpha) = (by(encoder, &source, codec, level), source.pixels().any(|texel| texel[3] < u8::MAX));
+        let file = by(encoder, &source, codec, level);
+        let has_alpha = source.pixels().any(|texel| texel[3] < u8::MAX);
         let read = levels(&file);
         assert_eq!(
             gltfpack_testkit::check_ktx(&file).size,
@@ -60,7 +62,8 @@ fn both_transcoders_read_any_picture_and_it_beats_the_means_of_its_blocks() {
             std::array::from_fn(|at| (block(at) / 16) as u8)
         });
         // The lowest levels give up more than five bits of a base colour do.
-        let (found, least) = (psnr(&source, &read[0], 0..4), psnr(&source, &means, 0..4).min(30.0) - 0.5);
+        let found = psnr(&source, &read[0], 0..4);
+        let least = psnr(&source, &means, 0..4).min(30.0) - 0.5;
         assert!(found > least, "{seed}: {found} {least}");
     }
 }
@@ -86,7 +89,8 @@ fn pictures() -> [Picture; 3] {
 #[test]
 fn ours_is_as_good_as_the_reference_on_every_gpu_at_about_its_size() {
     for codec in KTX2 {
-        let (mut sizes, mut gains) = ([0; 2], [0.0; 5]);
+        let mut sizes = [0; 2];
+        let mut gains = [0.0; 5];
         for source in pictures() {
             let files = [BasisEncoder::Native, BasisEncoder::Reference].map(|encoder| by(encoder, &source, codec, 8));
             let [ours, theirs] = files.each_ref().map(|file| as_sampled(file));

@@ -37,7 +37,8 @@ fn any_size_is_resampled_to_whole_blocks() {
         for codec in [Codec::Etc1s, Codec::Uastc] {
             let file = encode(&source, &usage(Class::Color, |to| to.wrap = [Wrap::Clamp; 2]), codec);
             assert_eq!(check_ktx(&file).size, size);
-            let (top, [right, bottom]) = (&levels(&file)[0], size.map(|side| side as u32 - 1));
+            let top = &levels(&file)[0];
+            let [right, bottom] = size.map(|side| side as u32 - 1);
             assert!(top[(0, 0)][0].abs_diff(40) < 8 && top[(right, bottom)][0].abs_diff(source[(width - 1, 0)][0]) < 8);
         }
     }

@@ -55,7 +55,8 @@ fn a_mask_keeps_its_coverage_down_the_chain() {
         |level: &Picture| level.pixels().filter(|texel| texel[3] >= 128).count() as f32 / level.pixels().len() as f32;
     let coverages =
         |mode| Vec::from_iter(levels(&encode(&source, &alpha(mode), Codec::Uastc))[..6].iter().map(coverage));
-    let (masked, blended) = (coverages(Alpha::Mask(0.5)), coverages(Alpha::Blend));
+    let masked = coverages(Alpha::Mask(0.5));
+    let blended = coverages(Alpha::Blend);
     assert!(masked.iter().all(|share| (share - 0.3).abs() < 0.07), "{masked:?}");
     assert_eq!(blended[5], 0.0);
 }

@@ -6,7 +6,8 @@ use crate::*;
 /// A PNG of two pixels.
 fn png_of(color: ColorType, depth: BitDepth, data: &[u8], change: impl FnOnce(&mut png::Info)) -> Vec<u8> {
     let mut info = png::Info::with_size(2, 1);
-    (info.color_type, info.bit_depth) = (color, depth);
+    info.color_type = color;
+    info.bit_depth = depth;
     change(&mut info);
     let mut file = Vec::new();
     png::Encoder::with_info(&mut file, info).unwrap().write_header().unwrap().write_image_data(data).unwrap();
@@ -116,7 +117,8 @@ fn a_huffman_code_with_a_gap_is_refused_in_each_stream() {
     let (table, bits): (u128, u32) = (1 | 21 << 14 | 1 << 79, 83);
     for (stream, skipped, tables) in [(0, 0, 4), (1, 3, 1), (2, 0, 4)] {
         let message = refusal(|file| {
-            let (global, levels) = (word(file, 64), word(file, 40));
+            let global = word(file, 64);
+            let levels = word(file, 40);
             let before: usize = (0..stream).map(|earlier| word(file, global + 4 + 4 * earlier)).sum();
             let start = 8 * (global + 20 + 20 * levels + before);
             let table_bits = (0..bits).map(|bit| table >> bit & 1 == 1);
@@ -134,8 +136,8 @@ fn a_huffman_code_with_a_gap_is_refused_in_each_stream() {
 #[test]
 fn damaged_files_never_panic() {
     let mut random = fastrand::Rng::with_seed(4);
-    let (source, blended) =
-        (with_alpha(photo(24, 20), |x, _| x as u8 * 9), usage(Class::Color, |to| to.alpha = Alpha::Blend));
+    let source = with_alpha(photo(24, 20), |x, _| x as u8 * 9);
+    let blended = usage(Class::Color, |to| to.alpha = Alpha::Blend);
     for codec in Codec::ALL {
         let file = encode(&source, &blended, codec);
         let mut refused = 0;
@@ -161,7 +163,8 @@ fn a_ktx2_of_red_and_green_has_its_green_in_the_second_slice() {
     usage.alpha = Alpha::Data;
     let mut file = encode(&paint(8, 8, |_, _| [32, 32, 32, 224]), &usage, Codec::Etc1s);
     let descriptor = word(&file, 48);
-    (file[descriptor + 31], file[descriptor + 47]) = (3, 4);
+    file[descriptor + 31] = 3;
+    file[descriptor + 47] = 4;
     let [red, green, blue, alpha] = decode(&file).unwrap().texels()[0];
     assert!(red.abs_diff(32) < 4 && green.abs_diff(224) < 4 && [blue, alpha] == [0, 255]);
 }

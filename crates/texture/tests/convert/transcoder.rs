@@ -9,15 +9,20 @@ const SLICE_ENTRY_BYTES: usize = 23;
 /// The texels of each level of a KTX2.
 pub(crate) fn levels(file: &[u8], has_alpha: bool) -> Vec<Vec<u8>> {
     let ktx = ktx2::Reader::new(file).unwrap();
-    let (header, basis) = (ktx.header(), as_basis(&ktx, has_alpha));
-    let (start, length) = (basis.as_ptr().cast(), basis.len() as u32);
+    let header = ktx.header();
+    let basis = as_basis(&ktx, has_alpha);
+    let start = basis.as_ptr().cast();
+    let length = basis.len() as u32;
     let level = |level: u32| {
         let texels = (header.pixel_width >> level).max(1) * (header.pixel_height >> level).max(1);
-        let (mut bytes, format) = (vec![0; 4 * texels as usize], sys::basist_transcoder_texture_format_cTFRGBA32);
+        let mut bytes = vec![0; 4 * texels as usize];
+        let format = sys::basist_transcoder_texture_format_cTFRGBA32;
         // SAFETY: the lengths are those of the buffers, and the transcoder is deleted after its last use.
         unsafe {
             sys::basisu_encoder_init();
-            let (own, output, state) = (sys::transcoder_new(), bytes.as_mut_ptr().cast(), std::ptr::null_mut());
+            let own = sys::transcoder_new();
+            let output = bytes.as_mut_ptr().cast();
+            let state = std::ptr::null_mut();
             assert!(sys::transcoder_start_transcoding(own, start, length));
             let read = sys::transcoder_transcode_image_level;
             assert!(read(own, start, length, 0, level, output, texels, format, 0, 0, state, 0));
@@ -30,14 +35,14 @@ pub(crate) fn levels(file: &[u8], has_alpha: bool) -> Vec<Vec<u8>> {
 
 /// Without the checksums, which transcoding does not look at.
 fn as_basis(ktx: &ktx2::Reader<&[u8]>, has_alpha: bool) -> Vec<u8> {
-    let (header, global) = (ktx.header(), ktx.supercompression_global_data());
+    let header = ktx.header();
+    let global = ktx.supercompression_global_data();
     let word = |at: usize| global.as_chunks().0.get(at).map_or(0, |&bytes| u32::from_le_bytes(bytes) as usize);
-    let (is_etc1s, level_count) = (!global.is_empty(), ktx.levels().len());
+    let is_etc1s = !global.is_empty();
+    let level_count = ktx.levels().len();
     let slice_count = level_count << usize::from(is_etc1s && has_alpha);
-    let (mut data, data_start) = (
-        global.get(20 + 20 * level_count..).unwrap_or_default().to_vec(),
-        HEADER_BYTES + SLICE_ENTRY_BYTES * slice_count,
-    );
+    let mut data = global.get(20 + 20 * level_count..).unwrap_or_default().to_vec();
+    let data_start = HEADER_BYTES + SLICE_ENTRY_BYTES * slice_count;
 
     // Each with its width in bytes.
     let mut fields = vec![(0x4273, 2), (0x13, 2), (HEADER_BYTES, 2), (0, 8), (slice_count, 3), (1, 3)];

@@ -88,7 +88,8 @@ fn references<I: Index>(references: &mut [I], controls: &[u8], input: &mut Input
 }
 
 fn triangles<T: Triangle>(triangles: &mut [T], codes: &[u8], input: &mut Input) -> Result<(), DecodeError> {
-    let (mut earlier, mut counter) = ([[0; 3]; 3], u8::MAX);
+    let mut earlier = [[0; 3]; 3];
+    let mut counter = u8::MAX;
     for (triangle, code) in triangles.iter_mut().zip(codes.iter().flat_map(|pair| [pair & 15, pair >> 4])) {
         let mut corners = [0; 3];
         for (corner, source) in corners.iter_mut().zip(format::sources(code)) {

@@ -17,7 +17,9 @@ pub(super) fn encode<I: Index>(vertices: &[I], triangles: &[[u8; 3]]) -> Vec<u8>
     // Only as much is cleared as this meshlet can need.
     let mut data = SmallVec::<[u8; 4096]>::new();
     data.extend_from_slice(&ZEROS[..encoded_size_bound(vertices.len(), triangles.len())]);
-    let (data, mut controls, mut codes) = (&mut data[..], [0; LONGEST_TAIL.controls], [0; LONGEST_TAIL.codes]);
+    let data = &mut data[..];
+    let mut controls = [0; LONGEST_TAIL.controls];
+    let mut codes = [0; LONGEST_TAIL.codes];
     let mut len = write_references(data, &mut controls, vertices);
     len += write_triangles(&mut data[len..], &mut codes, triangles);
 
@@ -44,14 +46,16 @@ fn byte_len(step: u32) -> u32 {
 
 /// Returns the length of the steps.
 fn write_references<I: Index>(data: &mut [u8], controls: &mut [u8], references: &[I]) -> usize {
-    let (mut previous, mut len) = (u32::MAX, 0);
+    let mut previous = u32::MAX;
+    let mut len = 0;
     for (control, group) in controls.iter_mut().zip(references.chunks(GROUP_LEN)) {
         let steps: [u32; GROUP_LEN] = std::array::from_fn(|index| {
             let reference = group.get(index).map_or(previous.wrapping_add(1), |&reference| reference.into());
             step(std::mem::replace(&mut previous, reference), reference)
         });
         let window = &mut data[len..][..WINDOW];
-        let (mut bits, mut used) = (0, 0);
+        let mut bits = 0;
+        let mut used = 0;
         for (index, step) in steps.into_iter().enumerate() {
             let bytes = byte_len(step) as usize;
             window[used.min(WINDOW - 4)..][..4].copy_from_slice(&step.to_le_bytes());
@@ -60,7 +64,8 @@ fn write_references<I: Index>(data: &mut [u8], controls: &mut [u8], references: 
         }
         if bits >= usize::from(WIDE) {
             window.copy_from_slice(bytemuck::bytes_of(&steps));
-            (bits, used) = (WIDE.into(), WINDOW);
+            bits = WIDE.into();
+            used = WINDOW;
         }
         *control = bits as u8;
         len += used;
@@ -93,9 +98,11 @@ impl TriangleWriter<'_> {
     /// Returns the code. A triangle is rotated only if that saves bytes.
     #[inline(always)]
     fn write(&mut self, [a, b, c]: [u8; 3]) -> u8 {
-        let (mut corners, mut found) = ([a, b, c], self.exits.find(a, b));
+        let mut corners = [a, b, c];
+        let mut found = self.exits.find(a, b);
         if found == 0 {
-            let (second, third) = (self.exits.find(b, c), self.exits.find(c, a));
+            let second = self.exits.find(b, c);
+            let third = self.exits.find(c, a);
             if second | third == 0 {
                 return self.restart(corners);
             }

@@ -56,6 +56,7 @@ pub(super) const fn sources(code: u8) -> [Source; 3] {
     if code >= RESTART {
         return [fresh(code > RESTART), fresh(code > RESTART + 1), fresh(code > RESTART + 2)];
     }
-    let (age, (first, second)) = (code as usize >> 2, if code & 2 == 0 { (0, 2) } else { (2, 1) });
+    let age = code as usize >> 2;
+    let (first, second) = if code & 2 == 0 { (0, 2) } else { (2, 1) };
     [Source::Earlier { age, corner: first }, Source::Earlier { age, corner: second }, fresh(code & 1 == 1)]
 }

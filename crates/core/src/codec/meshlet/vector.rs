@@ -112,7 +112,8 @@ static WIDENINGS: [Widening; 256] = {
     let mut table = [Widening { shuffle: [NOTHING; WINDOW], len: 0 }; 256];
     let mut index = 0;
     while index < 256 * WINDOW {
-        let (control, byte) = (index / WINDOW, index % WINDOW);
+        let control = index / WINDOW;
+        let byte = index % WINDOW;
         if byte % 4 < format::step_len(control as u8, byte / 4) {
             table[control].shuffle[byte] = table[control].len as u8;
             table[control].len += 1;
@@ -173,12 +174,15 @@ impl Transition {
         };
         // Where the triangles are in the old state, latest first.
         let earlier = [size, 0, Self::OLDEST];
-        let (mut index, mut counted) = (0, 0);
+        let mut index = 0;
+        let mut counted = 0;
         while index < 6 {
-            let (triangle, byte) = (index / 3, index / 3 * size + index % 3);
+            let triangle = index / 3;
+            let byte = index / 3 * size + index % 3;
             match format::sources(pair >> (4 * triangle) & 15)[index % 3] {
                 Source::Counter => {
-                    (this.from_state[byte], this.added[byte]) = (Self::COUNTER as u8, counted);
+                    this.from_state[byte] = Self::COUNTER as u8;
+                    this.added[byte] = counted;
                     counted += 1;
                 }
                 Source::Spelled => {
@@ -196,7 +200,8 @@ impl Transition {
             this.from_state[Self::OLDEST + index % 3] = (earlier[0] + index % 3) as u8;
             index += 1;
         }
-        (this.from_state[Self::COUNTER], this.added[Self::COUNTER]) = (Self::COUNTER as u8, counted);
+        this.from_state[Self::COUNTER] = Self::COUNTER as u8;
+        this.added[Self::COUNTER] = counted;
         this
     }
 }

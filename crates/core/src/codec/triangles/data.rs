@@ -31,7 +31,8 @@ impl Data {
 
     /// Adds the data of the run that starts at `first_triangle`, after the explicit index `last`.
     pub(super) fn append(&mut self, run: Self, first_triangle: usize, last: u32) {
-        let (start, gap) = (self.bytes.len(), run.waiting.map_or(0, |(_, offset)| offset));
+        let start = self.bytes.len();
+        let gap = run.waiting.map_or(0, |(_, offset)| offset);
         self.bytes.extend(&run.bytes[..gap]);
         run.waiting.into_iter().for_each(|(vertex, _)| self.push_explicit(vertex, Some(last)));
         let later_start = self.bytes.len() - gap;

@@ -38,7 +38,8 @@ pub fn decode<I: Index>(destination: &mut [I], encoded: &[u8]) -> Result<(), Dec
     }
 
     let steps = &std::array::from_fn(|nibble| Step::of(nibble as u8, recent_limit));
-    let (mut edges, mut vertices) = (Entries::default(), Entries::default());
+    let mut edges = Entries::default();
+    let mut vertices = Entries::default();
     let mut decoder =
         Decoder { data, edges: Fifo::new(&mut edges), vertices: Fifo::new(&mut vertices), next: 0, last: 0 };
     let mut rest = triangles.iter_mut().zip(codes);
@@ -107,7 +108,8 @@ impl Decoder<'_> {
         recent_limit: u8,
         steps: &[Step; 16],
     ) -> Result<[u32; 3], DecodeError> {
-        let (edge, third) = (usize::from(code >> 4), code & 15);
+        let edge = usize::from(code >> 4);
+        let third = code & 15;
         if FILLING && edge >= self.edges.pushed() {
             return Err(DecodeError::Malformed);
         }
@@ -147,7 +149,8 @@ impl Decoder<'_> {
             }
             pair
         };
-        let (second, third) = (pair >> 4, pair & 15);
+        let second = pair >> 4;
+        let third = pair & 15;
 
         let a = self.vertex_of_pair::<FILLING>(if code == FIRST_IS_EXPLICIT { EXPLICIT } else { NEXT })?;
         let b = self.vertex_of_pair::<FILLING>(second)?;

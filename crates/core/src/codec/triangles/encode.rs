@@ -49,11 +49,14 @@ pub fn encode<I: Index>(indices: &[I], version: Version) -> Vec<u8> {
     let runs = output[1..].par_chunks_mut(RUN).enumerate();
     let runs: Vec<Run> = runs.map(|(number, codes)| encode_run(number, codes, guesses[number])).collect();
 
-    let (mut data, mut next, mut last) = (Data::default(), 0, 0);
+    let mut data = Data::default();
+    let mut next = 0;
+    let mut last = 0;
     for (number, (run, codes)) in runs.into_iter().zip(output[1..].chunks_mut(RUN)).enumerate() {
         let run = if guesses[number] == next { run } else { encode_run(number, codes, next) };
         data.append(run.data, number * RUN, last);
-        (next, last) = (run.next, run.last.unwrap_or(last));
+        next = run.next;
+        last = run.last.unwrap_or(last);
     }
     data.append_with_table(&mut output);
     output
@@ -83,11 +86,15 @@ struct Run {
 
 /// Encodes as many `triangles` as there are `codes`.
 fn encode_run<I: Index>(codes: &mut [u8], triangles: &[[I; 3]], next: u32, version: Version) -> Run {
-    let (mut edges, mut vertices, mut data) = (Entries::default(), Entries::default(), Data::default());
-    let (edges, vertices) = (Fifo::new(&mut edges), Fifo::new(&mut vertices));
+    let mut edges = Entries::default();
+    let mut vertices = Entries::default();
+    let mut data = Data::default();
+    let edges = Fifo::new(&mut edges);
+    let vertices = Fifo::new(&mut vertices);
     let mut encoder = Encoder { version, edges, vertices, next, last: None, data: &mut data };
     for (index, (code, &[a, b, c])) in codes.iter_mut().zip(triangles).enumerate() {
-        let (triangle, rest) = ([a.into(), b.into(), c.into()], || triangles[index..].as_flattened());
+        let triangle = [a.into(), b.into(), c.into()];
+        let rest = || triangles[index..].as_flattened();
         *code = if triangle == [0, 1, 2] && version == Version::V1 && restarts(rest(), encoder.next) {
             encoder.restart()
         } else if let Some((edge, rotated)) = encoder.find_edge(triangle) {
@@ -184,7 +191,8 @@ impl Encoder<'_> {
             _ => [a, b, c],
         };
         let first = if self.take_next(a) { NEXT } else { EXPLICIT };
-        let (second, third) = (self.nibble_of_pair(b), self.nibble_of_pair(c));
+        let second = self.nibble_of_pair(b);
+        let third = self.nibble_of_pair(c);
         let pair = second << 4 | third;
 
         let code = match (first, pair) {

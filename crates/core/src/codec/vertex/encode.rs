@@ -127,7 +127,8 @@ impl ChooseDeltas<'_> {
             (_, Effort::Best) => &Self::CANDIDATES,
         };
 
-        let (mut column, mut planes) = ([Word::default(); 1 + MAX_BLOCK_LEN], Zeroable::zeroed());
+        let mut column = [Word::default(); 1 + MAX_BLOCK_LEN];
+        let mut planes = Zeroable::zeroed();
         for (channel, delta) in deltas.iter_mut().enumerate() {
             let mut sizes = [0; Self::CANDIDATES.len()];
             for block in (0..source.blocks()).step_by((source.blocks() / SAMPLE_BLOCKS).max(1)) {
@@ -171,7 +172,8 @@ impl WriteBlocks<'_> {
     #[inline(always)]
     fn run(self, kernel: impl Kernel) {
         let Self { source, deltas, blocks, output } = self;
-        let (mut column, mut planes) = ([Word::default(); 1 + MAX_BLOCK_LEN], Zeroable::zeroed());
+        let mut column = [Word::default(); 1 + MAX_BLOCK_LEN];
+        let mut planes = Zeroable::zeroed();
         for block in blocks {
             let block = source.block(block);
             let start = output.len();

@@ -178,7 +178,8 @@ impl Width {
 
     /// The byte of a group that holds the delta at `index`, and the position of its lowest bit there.
     pub(super) const fn locate(self, index: usize) -> (usize, usize) {
-        let (byte, before) = (index * self.bits() / 8, index * self.bits() % 8);
+        let byte = index * self.bits() / 8;
+        let before = index * self.bits() % 8;
         // Only single bits fill a byte from the bottom.
         (byte, if matches!(self, Self::One) { before } else { 8 - self.bits() - before })
     }

@@ -55,7 +55,8 @@ impl Plan {
         let header = width_bytes(count.div_ceil(GROUP_LEN));
         let whole = GROUP_LEN * choices.iter().filter(|&&choice| choice > 0).count();
         if !pays(self.bytes - header, whole) {
-            (*choices, self.bytes) = (choices.map(|choice| if choice > 0 { 3 } else { 0 }), header + whole);
+            *choices = choices.map(|choice| if choice > 0 { 3 } else { 0 });
+            self.bytes = header + whole;
         }
         self
     }

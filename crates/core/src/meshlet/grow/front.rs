@@ -46,7 +46,8 @@ impl Front {
         let slot = &mut self.slots[triangle as usize];
         let at = select_unpredictable(*slot == ABSENT, self.count, usize::from(*slot));
         if at < CAPACITY {
-            (*slot, self.triangles[at]) = (at as u16, triangle);
+            *slot = at as u16;
+            self.triangles[at] = triangle;
             self.count += usize::from(at == self.count);
             for (row, value) in
                 [centre.x, centre.y, centre.z, normal.x, normal.y, normal.z, bias].into_iter().enumerate()
@@ -63,7 +64,8 @@ impl Front {
             return;
         }
         self.count -= 1;
-        let (at, last) = (usize::from(slot), self.count);
+        let at = usize::from(slot);
+        let last = self.count;
         self.triangles[at] = self.triangles[last];
         self.slots[self.triangles[last] as usize] = slot;
         self.slots[triangle as usize] = ABSENT;
@@ -87,7 +89,8 @@ impl Front {
 
     #[inline]
     pub(super) fn cheapest(&self, pull: &Pull) -> Option<u32> {
-        let (mut least, mut holders) = (Vec4::INFINITY, Vec4::ZERO);
+        let mut least = Vec4::INFINITY;
+        let mut holders = Vec4::ZERO;
         for (number, quad) in self.quads[..self.count.div_ceil(4)].iter().enumerate() {
             let row = |row: usize| Vec4::from(quad[row]);
             let prices = row(BIAS) + pull.prices([row(0), row(1), row(2)], [row(3), row(4), row(5)]);

@@ -53,7 +53,8 @@ impl<'a> Grower<'a> {
 
     pub(super) fn run(mut self) -> Meshlets {
         let height = |triangle: &u32| sortable(self.surface.facets[*triangle as usize].centre.element_sum());
-        let (mut seeds, mut next) = (Seeds::default(), (0..self.surface.facets.len() as u32).min_by_key(height));
+        let mut seeds = Seeds::default();
+        let mut next = (0..self.surface.facets.len() as u32).min_by_key(height);
         while let Some(triangle) = next {
             self.add(triangle);
             next = self.next().or_else(|| {
@@ -112,7 +113,8 @@ impl<'a> Grower<'a> {
             }
         }
         self.take(triangle);
-        let (mut touched, mut kept) = (0, 0);
+        let mut touched = 0;
+        let mut kept = 0;
         for &vertex in &self.meshlets.vertices[first..] {
             self.shape.add_vertex(self.positions[vertex as usize]);
             for &other in self.surface.fan(vertex) {

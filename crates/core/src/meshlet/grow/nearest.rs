@@ -88,8 +88,11 @@ impl Nearest {
     /// Through the middle of the box, which is fastest, unless that is lopsided enough to make the tree deep.
     fn split(&mut self, node: usize) {
         let Node { low, high, ref items, .. } = self.nodes[node];
-        let (axis, items) = ((high - low).max_position(), items.clone());
-        let (middle, row, mut half) = (low.midpoint(high)[axis], &mut self.items[items.clone()], 0);
+        let axis = (high - low).max_position();
+        let items = items.clone();
+        let middle = low.midpoint(high)[axis];
+        let row = &mut self.items[items.clone()];
+        let mut half = 0;
         for at in 0..row.len() {
             let is_below = row[at].0.as_ref()[axis] < middle;
             row.swap(at, half);
@@ -117,7 +120,8 @@ impl Search {
         for &(centre, triangle) in items {
             let squared_distance = centre.distance_squared(self.point);
             if (squared_distance, Some(triangle)) < (self.squared_distance, self.best) {
-                (self.squared_distance, self.best) = (squared_distance, Some(triangle));
+                self.squared_distance = squared_distance;
+                self.best = Some(triangle);
             }
         }
     }

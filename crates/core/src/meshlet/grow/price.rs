@@ -9,7 +9,8 @@ use super::surface::Facet;
 /// A vertex that keeps an open triangle must be stored again by another meshlet. So the fewer are left, the more it
 /// pays to take one, and the last pays most.
 const CORNER_PRICES: [[f32; 16]; 2] = {
-    let (mut prices, mut open) = ([[0.0; 16]; 2], 1);
+    let mut prices = [[0.0; 16]; 2];
+    let mut open = 1;
     while open < 16 {
         prices[0][open] = 0.17 - 0.3 / open as f32;
         prices[1][open] = if open == 1 { -1.1 } else { -0.7 / open as f32 };
@@ -77,8 +78,10 @@ impl Shape {
     /// `fill` is from 0 to 1.
     #[inline]
     pub(super) fn pull(&mut self, cone_weight: f32, fill: f32) -> Pull {
-        let (centre, axis) = (self.centre(), Vec3::from(self.normals).normalize_or_zero());
-        (self.centre, self.axis) = (centre.into(), axis.into());
+        let centre = self.centre();
+        let axis = Vec3::from(self.normals).normalize_or_zero();
+        self.centre = centre.into();
+        self.axis = axis.into();
         let per_turn = cone_weight * (TURN_PRICE + cone_weight / (NARROW + self.spread));
         Pull {
             centre,
@@ -100,7 +103,9 @@ impl Pull {
     /// Takes the centres and the normals of four triangles, as their x, y and z.
     #[inline]
     pub(super) fn prices(&self, [x, y, z]: [Vec4; 3], normals: [Vec4; 3]) -> Vec4 {
-        let (x, y, z) = (x - self.centre.x, y - self.centre.y, z - self.centre.z);
+        let x = x - self.centre.x;
+        let y = y - self.centre.y;
+        let z = z - self.centre.z;
         let alignment = normals[0] * self.axis.x + normals[1] * self.axis.y + normals[2] * self.axis.z;
         (x * x + y * y + z * z) * self.per_squared_distance - alignment
     }

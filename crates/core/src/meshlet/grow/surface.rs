@@ -48,8 +48,8 @@ impl Surface {
             Facet { vertices, centre: (a + b + c) * (1.0 / 3.0), normal: normal.normalize_or_zero() }
         };
         let facets: Vec<Facet> = piece.triangles.iter().map(facet).collect();
-        let (places, indices) =
-            (weld::leaders_by_position(bytemuck::cast_slice(&piece.positions)), piece.triangles.as_flattened());
+        let places = weld::leaders_by_position(bytemuck::cast_slice(&piece.positions));
+        let indices = piece.triangles.as_flattened();
         let corners = indices.iter().zip(0..).map(|(&vertex, corner)| (places[vertex as usize], corner / 3));
         let fans = Groups::new(corners, places.len());
         let vertex = |(&place, at): (&u32, u32)| Vertex { place, open: 0, open_at_place: fans[at].len() as u32 };

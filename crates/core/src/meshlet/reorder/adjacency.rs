@@ -36,7 +36,9 @@ pub(super) struct Adjacency {
 
 impl Adjacency {
     pub(super) fn new() -> Self {
-        let (references, valences, corners) = ([0; _], [0; _], [[0; _]; _]);
+        let references = [0; _];
+        let valences = [0; _];
+        let corners = [[0; _]; _];
         Self { triangle_count: 0, references, vertex_count: 0, valences, corners, edges: Vec::new() }
     }
 
@@ -45,7 +47,8 @@ impl Adjacency {
         let highest = triangles.as_flattened().iter().fold(0, |highest, &corner| corner.max(highest));
         assert!(triangles.is_empty() || usize::from(highest) < vertices.len(), "a corner is not in the meshlet");
 
-        (self.vertex_count, self.triangle_count) = (vertices.len(), triangles.len());
+        self.vertex_count = vertices.len();
+        self.triangle_count = triangles.len();
         self.references[..vertices.len()].copy_from_slice(vertices);
         self.valences.fill(0);
         self.edges.clear();
@@ -63,7 +66,8 @@ impl Adjacency {
     /// The corners of an edge's triangle, from the edge's start.
     #[inline]
     pub(super) fn corners(&self, edge: Edge) -> [usize; 3] {
-        let (corners, first) = (&self.corners[edge.triangle()], usize::from(edge.0 % 4));
+        let corners = &self.corners[edge.triangle()];
+        let first = usize::from(edge.0 % 4);
         let word: u32 = bytemuck::pod_read_unaligned(&corners[first..][..4]);
         [word as u8, (word >> 8) as u8, (word >> 16) as u8].map(usize::from)
     }

@@ -43,7 +43,8 @@ impl Meshlets {
     /// As [`reorder`] does, and if the spans overlap or are out of order, which a builder's never are.
     pub fn reorder(&mut self, level: u32) {
         check_level(level);
-        let (mut vertices, mut triangles) = (self.vertices.as_mut_slice(), self.triangles.as_mut_slice());
+        let mut vertices = self.vertices.as_mut_slice();
+        let mut triangles = self.triangles.as_mut_slice();
         let mut runs = Vec::new();
         for spans in self.spans.chunks(RUN).rev() {
             let (vertex_offset, triangle_offset) = offsets(spans[0], Span::default());

@@ -24,7 +24,8 @@ impl Order {
 
     /// Tries to be done with each vertex soon after its first use, and rotates no triangle.
     pub(super) fn for_locality(&mut self, adjacency: &Adjacency) {
-        let (mut walk, mut first_open) = (Walk::new(adjacency, &mut self.references), 1);
+        let mut walk = Walk::new(adjacency, &mut self.references);
+        let mut first_open = 1;
         for triangle in &mut self.triangles[..adjacency.triangle_count] {
             let entry = match walk.tightest_exit() {
                 Some(exit) => exit,
@@ -44,12 +45,14 @@ impl Order {
     /// Looks for few strips and short steps between references, and returns the bytes that those two cost in the
     /// codec. Of equally good triangles, a strip starts at the first from the index `start` on.
     pub(super) fn for_size(&mut self, adjacency: &Adjacency, start: usize) -> u32 {
-        let (count, mut queue) = (adjacency.triangle_count, [0; Limits::MAX.triangles]);
+        let count = adjacency.triangle_count;
+        let mut queue = [0; Limits::MAX.triangles];
         let mut queue = &mut queue[..count];
         queue.iter_mut().zip(1..).for_each(|(slot, triangle)| *slot = triangle);
         queue.rotate_left(start);
 
-        let (mut walk, mut strips) = (Walk::new(adjacency, &mut self.references), 0);
+        let mut walk = Walk::new(adjacency, &mut self.references);
+        let mut strips = 0;
         for triangle in &mut self.triangles[..count] {
             let entry = match walk.cheapest_exit() {
                 Some(exit) => exit,

@@ -39,7 +39,8 @@ impl<'a> Walk<'a> {
     pub(super) fn new(adjacency: &'a Adjacency, references: &'a mut [u32; Limits::MAX.vertices + 1]) -> Self {
         let mut marks = [0; SLOTS];
         marks[Edge::BORDER.triangle()] = TAKEN;
-        let (valences, numbers) = (adjacency.valences, [UNNUMBERED; _]);
+        let valences = adjacency.valences;
+        let numbers = [UNNUMBERED; _];
         let trail = [Recent { corners: [0; 4], exits: [Edge::BORDER; 2] }; 4];
         Self { adjacency, marks, valences, numbers, numbered: 0, references, last_reference: u32::MAX, trail, taken: 0 }
     }
@@ -63,7 +64,8 @@ impl<'a> Walk<'a> {
     /// The exit with the fewest triangles left at one of its ends, and of those the oldest.
     #[inline(always)]
     pub(super) fn tightest_exit(&self) -> Option<Edge> {
-        let (mut least, mut best) = (u32::from(TAKEN), Edge::BORDER);
+        let mut least = u32::from(TAKEN);
+        let mut best = Edge::BORDER;
         for triangle in [self.recent(2), self.recent(1), self.recent(0)] {
             let valence = |corner: usize| u32::from(self.valences[usize::from(triangle.corners[corner])]);
             for (side, exit) in triangle.exits.into_iter().enumerate() {
@@ -95,15 +97,19 @@ impl<'a> Walk<'a> {
     /// leave the queue.
     #[inline(always)]
     pub(super) fn cheapest_of(&self, queue: &mut &mut [u16]) -> usize {
-        let (mut prices, next_reference) = ([0u16; Limits::MAX.vertices], self.last_reference.wrapping_add(1));
+        let mut prices = [0u16; Limits::MAX.vertices];
+        let next_reference = self.last_reference.wrapping_add(1);
         for (vertex, price) in prices[..self.adjacency.vertex_count].iter_mut().enumerate() {
             let is_dear = self.is_new(vertex) & (self.adjacency.references[vertex] != next_reference);
             *price = self.valences[vertex] + 2 * u16::from(is_dear);
         }
-        let (mut kept, mut least, mut best) = (0, u32::MAX, 0);
+        let mut kept = 0;
+        let mut least = u32::MAX;
+        let mut best = 0;
         for index in 0..queue.len() {
             let triangle = usize::from(queue[index]);
-            let ([a, b, c], mark) = (self.adjacency.corners(Edge::new(triangle, 0)), self.marks[triangle]);
+            let [a, b, c] = self.adjacency.corners(Edge::new(triangle, 0));
+            let mark = self.marks[triangle];
             let price = u32::from(prices[a] + prices[b] + prices[c] + mark);
             best = select_unpredictable(price < least, triangle, best);
             least = least.min(price);
@@ -165,7 +171,8 @@ impl<'a> Walk<'a> {
     /// Gives a vertex the next number, unless it has one.
     #[inline(always)]
     fn number(&mut self, vertex: usize) {
-        let (is_new, reference) = (self.is_new(vertex), self.adjacency.references[vertex]);
+        let is_new = self.is_new(vertex);
+        let reference = self.adjacency.references[vertex];
         self.numbers[vertex] = self.numbers[vertex].min(self.numbered as u16);
         self.references[self.numbered] = reference;
         self.last_reference = select_unpredictable(is_new, reference, self.last_reference);

@@ -32,7 +32,10 @@ impl<'a> Census<'a> {
     #[inline]
     fn running_totals<'r>(&mut self, row: impl Iterator<Item = &'r u32>) -> impl Iterator<Item = u32> {
         self.stamp += 1;
-        let (triangles, stamps, stamp, mut total) = (self.triangles, &mut self.stamps[..], self.stamp, 0);
+        let triangles = self.triangles;
+        let stamps = &mut self.stamps[..];
+        let stamp = self.stamp;
+        let mut total = 0;
         row.map(move |&triangle| {
             for vertex in triangles[triangle as usize] {
                 total += u32::from(replace(&mut stamps[vertex as usize], stamp) != stamp);

@@ -20,14 +20,16 @@ pub(super) struct Splitter<'a> {
 
 impl<'a> Splitter<'a> {
     pub(super) fn new(piece: &'a Piece, options: &'a Spatial, grain: usize) -> Self {
-        let (sweep, count) = (Sweep::new(piece, options, grain), piece.triangles.len());
+        let sweep = Sweep::new(piece, options, grain);
+        let count = piece.triangles.len();
         let orders = [0, 1, 2].map(|axis| sorted(sweep.boxes.iter().map(|aabb| aabb.centre()[axis])));
         Self { piece, sweep, orders, is_below: vec![false; count], spare: vec![0; count] }
     }
 
     pub(super) fn run(mut self) -> Meshlets {
         let mut meshlets = Meshlets::with_capacity(self.piece.triangles.len());
-        let (mut local, mut leaf) = (LocalVertices::new(), Vec::new());
+        let mut local = LocalVertices::new();
+        let mut leaf = Vec::new();
         let mut nodes = Vec::from_iter(Some(0..self.piece.triangles.len()));
         while let Some(node) = nodes.pop() {
             let rows = self.orders.each_ref().map(|order| &order[node.clone()]);
@@ -45,7 +47,8 @@ impl<'a> Splitter<'a> {
 
     /// Parts the other two orders likewise, and keeps each side of them sorted.
     fn cut(&mut self, node: Range<usize>, axis: usize, count: usize) {
-        let (is_below, spare) = (&mut self.is_below[..], &mut self.spare[..]);
+        let is_below = &mut self.is_below[..];
+        let spare = &mut self.spare[..];
         for (at, &triangle) in self.orders[axis][node.clone()].iter().enumerate() {
             is_below[triangle as usize] = at < count;
         }
@@ -54,7 +57,8 @@ impl<'a> Splitter<'a> {
             let mut below = 0;
             for at in 0..order.len() {
                 let triangle = order[at];
-                (order[below], spare[at - below]) = (triangle, triangle);
+                order[below] = triangle;
+                spare[at - below] = triangle;
                 below += usize::from(is_below[triangle as usize]);
             }
             order[count..].copy_from_slice(&spare[..node.len() - count]);

@@ -64,7 +64,8 @@ impl<'a> Sweep<'a> {
 
     /// Takes the triangles of a node along each axis. None if they fit into a meshlet.
     pub(super) fn best_cut(&mut self, rows: [&[u32]; 3]) -> Option<Cut> {
-        let (limits, count) = (self.options.limits, rows[0].len());
+        let limits = self.options.limits;
+        let count = rows[0].len();
         let vertices = if count <= SMALL * limits.triangles { self.census.total(rows[0]) as usize } else { 0 };
         if count <= limits.triangles && vertices <= limits.vertices {
             return None;
@@ -104,7 +105,8 @@ impl<'a> Sweep<'a> {
     /// Returns the box of the whole row.
     fn add_blocks(&mut self, axis: usize, row: &[u32], cuts: RangeInclusive<usize>) -> Aabb {
         let around = |row: &[u32]| row.iter().fold(Aabb::EMPTY, |aabb, &at| aabb.with(self.boxes[at as usize]));
-        let (start, length) = (self.blocks.len(), (2 * row.len()).isqrt().max(self.grain));
+        let start = self.blocks.len();
+        let length = (2 * row.len()).isqrt().max(self.grain);
         let (first, end) = cuts.into_inner();
         let mut below = around(&row[..first]);
         for first in (first..end.max(first + 1)).step_by(length) {

@@ -41,7 +41,8 @@ impl Clusters {
         let mut basins = lowest;
         basins.fill(0);
         of_vertex.iter().for_each(|&bottom| basins[bottom as usize] += 1);
-        let (mut sizes, mut count) = (vec![0; basins.len() + 1], 0);
+        let mut sizes = vec![0; basins.len() + 1];
+        let mut count = 0;
         for basin in &mut basins {
             let size = std::mem::replace(basin, count as u32);
             sizes[count] = size;
@@ -64,12 +65,15 @@ impl Clusters {
         let cluster = |vertex: u32| self.of_vertex[vertex as usize];
         // One link for each triangle is enough, since two clusters that touch share several triangles.
         let link = |&[a, b, c]: &Triangle| {
-            let (a, b, c) = (cluster(a), cluster(b), cluster(c));
+            let a = cluster(a);
+            let b = cluster(b);
+            let c = cluster(c);
             [a.min(b).min(c), a.max(b).max(c)]
         };
         let mut links = Vec::with_capacity(triangles.len());
         warm::batches(triangles, &self.of_vertex).for_each(|batch| links.extend(batch.iter().map(link)));
-        let (mut recent, mut count) = ([[0; 2]; RECENT_LINKS], 0);
+        let mut recent = [[0; 2]; RECENT_LINKS];
+        let mut count = 0;
         for at in 0..links.len() {
             let [low, high] = links[at];
             let slot = &mut recent[(height(low) ^ high) as usize % RECENT_LINKS];

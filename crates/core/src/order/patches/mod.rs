@@ -63,11 +63,15 @@ fn grow(clusters: &Clusters, triangles: &[Triangle], patch_vertices: usize) -> V
     const UNCLAIMED: u16 = u16::MAX;
     let neighbours = clusters.neighbours(triangles);
     let count = clusters.sizes.len();
-    let (mut patches, mut patch, mut size) = (vec![UNCLAIMED; count], 0, 0);
+    let mut patches = vec![UNCLAIMED; count];
+    let mut patch = 0;
+    let mut size = 0;
     // The clusters in the order they are claimed. `front` is those of this patch whose neighbours are yet to be.
-    let (mut claimed, mut front) = (vec![0; count + 1], 0..0);
+    let mut claimed = vec![0; count + 1];
+    let mut front = 0..0;
     // A patch starts on the border of the earliest ones, which leaves few gaps between them.
-    let (mut borders, mut rest) = (VecDeque::new(), 0..count as u32);
+    let mut borders = VecDeque::new();
+    let mut rest = 0..count as u32;
     loop {
         let seed;
         let candidates = match front.next().or_else(|| borders.pop_front()) {
@@ -87,7 +91,8 @@ fn grow(clusters: &Clusters, triangles: &[Triangle], patch_vertices: usize) -> V
             size += is_free * clusters.sizes[cluster as usize] as usize;
         }
         if size >= patch_vertices {
-            (patch, size) = (patch + 1, 0);
+            patch = patch + 1;
+            size = 0;
             borders.extend(&mut front);
         }
     }

@@ -150,7 +150,8 @@ impl Face {
     pub(super) fn distance(&self, point: Vec3A) -> f32 {
         let mut nearest = f32::INFINITY;
         for edge in 0..3 {
-            let (offset, along) = (point - self.corners[edge], self.edges[edge]);
+            let offset = point - self.corners[edge];
+            let along = self.edges[edge];
             if offset.dot(self.outward(edge)) > 0.0 {
                 let share = (offset.dot(along) / along.length_squared()).clamp(0.0, 1.0);
                 nearest = nearest.min(offset.distance_squared(along * share));

@@ -78,12 +78,15 @@ impl<'a> Cover<'a> {
     /// A point and the normal of the plane that stands on an edge of `face` and best parts `far` from the rest.
     fn edge_towards(&self, face: &Face, far: Vec3A, part: &[Vec3A]) -> Option<(Vec3A, Vec3A)> {
         let margin = self.reach * RESOLUTION;
-        let (mut best, mut beyond) = (None, margin);
+        let mut best = None;
+        let mut beyond = margin;
         for edge in 0..3 {
-            let (origin, normal) = (face.corners[edge], face.outward(edge).normalize_or_zero());
+            let origin = face.corners[edge];
+            let normal = face.outward(edge).normalize_or_zero();
             let side = |point: Vec3A| (point - origin).dot(normal);
             if side(far) > beyond && part.iter().any(|&corner| side(corner) < -margin) {
-                (best, beyond) = (Some((origin, normal)), side(far));
+                best = Some((origin, normal));
+                beyond = side(far);
             }
         }
         best

@@ -9,10 +9,13 @@ use super::meshes::{self, Mesh};
 
 /// None if there is nothing to animate.
 pub(super) fn random(dice: &mut Dice, number: usize, sketch: &Value, meshes: &[Mesh]) -> Option<Value> {
-    let (mut samplers, mut channels, mut taken) = (Vec::new(), Vec::new(), Vec::new());
+    let mut samplers = Vec::new();
+    let mut channels = Vec::new();
+    let mut taken = Vec::new();
     for _ in 0..1 + dice.below(4) {
         let at = dice.below(list(&sketch["nodes"]).len());
-        let (node, material) = (&sketch["nodes"][at], dice.below(list(&sketch["materials"]).len()));
+        let node = &sketch["nodes"][at];
+        let material = dice.below(list(&sketch["materials"]).len());
         let targets = node.get("mesh").map_or(0, |mesh| meshes[index(mesh)].targets);
         let path =
             dice.pick(&["translation", "rotation", "rotation", "scale", "weights", "weights", "color", "offset"]);
@@ -45,11 +48,15 @@ pub(super) fn random(dice: &mut Dice, number: usize, sketch: &Value, meshes: &[M
 }
 
 fn sampler(dice: &mut Dice, path: &str, targets: usize) -> Value {
-    let (keys, interpolation) = (dice.pick(&[1, 2, 3, 12]), dice.pick(&["LINEAR", "LINEAR", "STEP", "CUBICSPLINE"]));
+    let keys = dice.pick(&[1, 2, 3, 12]);
+    let interpolation = dice.pick(&["LINEAR", "LINEAR", "STEP", "CUBICSPLINE"]);
     let is_cubic = interpolation == "CUBICSPLINE";
-    let (start, step, is_constant) = (dice.pick(&[0.0, 0.0, 0.3]), dice.pick(&[1.0 / 30.0, 0.37]), dice.chance(0.15));
+    let start = dice.pick(&[0.0, 0.0, 0.3]);
+    let step = dice.pick(&[1.0 / 30.0, 0.37]);
+    let is_constant = dice.chance(0.15);
     let times = Vec::from_iter((0..keys.max(1 + usize::from(is_cubic))).map(|key| start + step * key as f32));
-    let (turn, drift) = (dice.rotation(), dice.vector(-0.3, 0.3));
+    let turn = dice.rotation();
+    let drift = dice.vector(-0.3, 0.3);
     let mut values = Vec::new();
     for &time in &times {
         let wander = if is_constant { Vec3::ZERO } else { drift * time.sin() + dice.vector(0.0, 0.1) };

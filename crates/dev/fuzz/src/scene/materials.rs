@@ -25,8 +25,10 @@ pub(super) fn random(dice: &mut Dice) -> Value {
 
 /// Smooth, so that rounded UVs do not show, and near enough to a normal map.
 fn image(dice: &mut Dice) -> Value {
-    let ([width, height], is_flat) = ([(); 2].map(|()| dice.pick(&[1, 4, 6, 8])), dice.chance(0.2));
-    let (base, has_alpha) = ([0, 0, 90].map(|more| (100 + more + dice.below(30)) as u32), dice.chance(0.3));
+    let [width, height] = [(); 2].map(|()| dice.pick(&[1, 4, 6, 8]));
+    let is_flat = dice.chance(0.2);
+    let base = [0, 0, 90].map(|more| (100 + more + dice.below(30)) as u32);
+    let has_alpha = dice.chance(0.3);
     embedded(&png_file(&paint(width, height, |x, y| {
         let (x, y) = if is_flat { (0, 0) } else { (x, y) };
         [base[0] + 5 * x, base[1] + 5 * y, base[2], if has_alpha { 250 - 30 * x } else { 255 }].map(|value| value as u8)

@@ -55,7 +55,8 @@ impl Patch {
 
 /// The vertices of a square grid that a mode draws, in their order.
 fn corners(mode: u8, side: u32) -> Vec<u32> {
-    let (row, quads) = (side + 1, (0..side * side).map(|quad| quad + quad / side));
+    let row = side + 1;
+    let quads = (0..side * side).map(|quad| quad + quad / side);
     match mode {
         4 => quads.flat_map(|at| [0, 1, row + 1, 0, row + 1, row].map(|step| at + step)).collect(),
         5 => (0..row).flat_map(|column| [column + row, column]).collect(),
@@ -65,9 +66,11 @@ fn corners(mode: u8, side: u32) -> Vec<u32> {
 }
 
 fn primitive(dice: &mut Dice, mesh: &Mesh, materials: usize) -> Value {
-    let (side, mode) = (dice.pick(&[1, 2, 3, 6]), dice.pick(&[0, 1, 2, 3, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 5, 6]));
+    let side = dice.pick(&[1, 2, 3, 6]);
+    let mode = dice.pick(&[0, 1, 2, 3, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 5, 6]);
     let place = |vertex: u32| Vec2::new((vertex % (side + 1)) as f32, (vertex / (side + 1)) as f32) / side as f32;
-    let (corners, mut primitive) = (corners(mode, side), json!({ "mode": mode }));
+    let corners = corners(mode, side);
+    let mut primitive = json!({ "mode": mode });
     let places: Vec<Vec2> = if dice.chance(0.2) {
         corners.into_iter().map(place).collect()
     } else {
@@ -94,7 +97,8 @@ fn sample<const N: usize>(places: &[Vec2], value: impl Fn(Vec2) -> [f32; N]) -> 
 
 fn attributes(dice: &mut Dice, places: &[Vec2], is_skinned: bool) -> Value {
     let patch = Patch { turn: dice.rotation(), centre: dice.vector(-1.0, 1.0), bend: dice.between(-0.4, 0.4) };
-    let (tiles, shift) = (dice.pick(&[1.0, 1.0, 3.0]), dice.pick(&[0.0, 0.0, -7.0]));
+    let tiles = dice.pick(&[1.0, 1.0, 3.0]);
+    let shift = dice.pick(&[0.0, 0.0, -7.0]);
     let mut all = json!({
         "POSITION": sample(places, |at| patch.point(at).into()),
         "TEXCOORD_0": sample(places, |at| (at * tiles + shift).into()),
@@ -130,7 +134,8 @@ fn attributes(dice: &mut Dice, places: &[Vec2], is_skinned: bool) -> Value {
 }
 
 fn target(dice: &mut Dice, places: &[Vec2], base: &Value) -> Value {
-    let (delta, edge) = (dice.vector(-0.3, 0.3), dice.pick(&[0.0, 0.0, 0.8, 2.0]));
+    let delta = dice.vector(-0.3, 0.3);
+    let edge = dice.pick(&[0.0, 0.0, 0.8, 2.0]);
     let moved = |at: Vec2| (delta * (at.x - edge).max(0.0)).to_array();
     let mut target = json!({ "POSITION": sample(places, moved) });
     for name in ["NORMAL", "TANGENT"].into_iter().filter(|&name| base.get(name).is_some()) {

@@ -9,7 +9,9 @@ use super::meshes::{self, JOINTS, Mesh};
 
 pub(super) fn add(dice: &mut Dice, sketch: &mut Value, meshes: &[Mesh]) {
     let count = 1 + dice.below(8);
-    let (mut nodes, mut roots, mut skins) = (Vec::<Value>::new(), Vec::new(), Vec::new());
+    let mut nodes = Vec::<Value>::new();
+    let mut roots = Vec::new();
+    let mut skins = Vec::new();
     // The root of each node's tree.
     let mut trees = Vec::new();
     for index in 0..count {
@@ -29,8 +31,10 @@ pub(super) fn add(dice: &mut Dice, sketch: &mut Value, meshes: &[Mesh]) {
     let some =
         Vec::from_iter(roots.iter().enumerate().filter(|&(at, _)| at == 0 || dice.chance(0.5)).map(|(_, root)| root));
     let scenes = [json!({ "nodes": roots }), json!({ "nodes": some })];
-    (sketch["scenes"], sketch["scene"]) = (json!(scenes[..dice.pick(&[1, 1, 2])]), 0.into());
-    (sketch["nodes"], sketch["skins"]) = (nodes.into(), skins.into());
+    sketch["scenes"] = json!(scenes[..dice.pick(&[1, 1, 2])]);
+    sketch["scene"] = 0.into();
+    sketch["nodes"] = nodes.into();
+    sketch["skins"] = skins.into();
 }
 
 fn adopt(parent: &mut Value, child: usize) {

@@ -30,7 +30,8 @@ pub(super) fn vertex_seeds() -> Vec<Vec<u8>> {
 pub(super) fn vertices(input: &[u8]) {
     let &[count, stride, ref stream @ ..] = input else { return };
     let (count, stride) = vertex_shape(count, stride);
-    let (mut decoded, mut again) = (vec![0u32; count * stride / 4], vec![1u32; count * stride / 4]);
+    let mut decoded = vec![0u32; count * stride / 4];
+    let mut again = vec![1u32; count * stride / 4];
     if vertex::decode(cast_slice_mut(&mut decoded), stride, stream).is_err() {
         return;
     }
@@ -57,7 +58,8 @@ pub(super) fn index_seeds() -> Vec<Vec<u8>> {
 /// Triangles and sequences, which their first bytes tell apart.
 pub(super) fn indices(input: &[u8]) {
     let &[count, _, ref stream @ ..] = input else { return };
-    let (mut wide, mut narrow) = (vec![0u32; 3 * usize::from(count)], vec![0u16; 3 * usize::from(count)]);
+    let mut wide = vec![0u32; 3 * usize::from(count)];
+    let mut narrow = vec![0u16; 3 * usize::from(count)];
     let outcomes = [
         (triangles::decode(&mut wide, stream), triangles::decode(&mut narrow, stream)),
         (sequence::decode(&mut wide.clone(), stream), sequence::decode(&mut narrow.clone(), stream)),
@@ -87,12 +89,15 @@ pub(super) fn meshlet_seeds() -> Vec<Vec<u8>> {
 
 pub(super) fn meshlet(input: &[u8]) {
     let &[vertex_count, triangle_count, ref stream @ ..] = input else { return };
-    let (vertex_count, triangle_count) = (usize::from(vertex_count), usize::from(triangle_count));
-    let (mut vertices, mut corners) = (vec![0u32; vertex_count], vec![[0u8; 3]; triangle_count]);
+    let vertex_count = usize::from(vertex_count);
+    let triangle_count = usize::from(triangle_count);
+    let mut vertices = vec![0u32; vertex_count];
+    let mut corners = vec![[0u8; 3]; triangle_count];
     let outcome = meshlet::decode(&mut vertices, &mut corners, stream);
     assert_eq!(outcome, meshlet::decode(&mut vec![0u16; vertex_count], &mut vec![0u32; triangle_count], stream));
     if outcome.is_ok() {
-        let (mut references, mut again) = (vec![0u32; vertex_count], vec![[0u8; 3]; triangle_count]);
+        let mut references = vec![0u32; vertex_count];
+        let mut again = vec![[0u8; 3]; triangle_count];
         meshlet::decode(&mut references, &mut again, &meshlet::encode(&vertices, &corners)).expect("our own stream");
         assert!(references == vertices && same_triangles(&again, &corners));
     }

@@ -9,7 +9,8 @@ pub(super) fn seeds() -> Vec<Vec<u8>> {
     let mut seeds = Vec::new();
     for (picture, alpha) in [(photo(8, 4), Alpha::Unused), (with_alpha(photo(8, 4), |x, _| 30 * x as u8), Alpha::Data)]
     {
-        let (source, mut usage) = (png_file(&picture), Usage::new(Class::Color));
+        let source = png_file(&picture);
+        let mut usage = Usage::new(Class::Color);
         usage.alpha = alpha;
         let encode = |codec: Codec| convert(&source, None, &usage, &Recipe::new(codec, [8, 4])).expect("a sound image");
         seeds.extend(Codec::ALL.into_iter().map(|codec| encode(codec).file.unwrap_or(source.clone())));

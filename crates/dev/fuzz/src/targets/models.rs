@@ -80,7 +80,9 @@ const DRACO_SIDE: u32 = 5;
 
 pub(super) fn draco_seeds() -> Vec<Vec<u8>> {
     let seed = |speed: i32| {
-        let (mut mesh, mut positions, count) = (Mesh::new(), PointAttribute::new(), DRACO_SIDE * DRACO_SIDE);
+        let mut mesh = Mesh::new();
+        let mut positions = PointAttribute::new();
+        let count = DRACO_SIDE * DRACO_SIDE;
         let values = (0..count).flat_map(|at| [at % DRACO_SIDE, at / DRACO_SIDE, at % 3]);
         positions.init(GeometryAttributeType::Position, 3, DataType::Float32, false, count as usize);
         positions.buffer_mut().write(0, &Vec::from_iter(values.flat_map(|value| (value as f32).to_le_bytes())));
@@ -91,7 +93,9 @@ pub(super) fn draco_seeds() -> Vec<Vec<u8>> {
         mesh.add_attribute(positions);
         mesh.set_num_faces(corners.len() / 3);
         mesh.set_faces_from_flat_indices(&corners);
-        let (mut encoder, mut stream, mut options) = (MeshEncoder::new(), EncoderBuffer::new(), EncoderOptions::new());
+        let mut encoder = MeshEncoder::new();
+        let mut stream = EncoderBuffer::new();
+        let mut options = EncoderOptions::new();
         options.set_global_int("encoding_speed", speed);
         options.set_global_int("decoding_speed", speed);
         options.set_attribute_int(0, "quantization_bits", 10);

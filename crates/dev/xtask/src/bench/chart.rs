@@ -37,7 +37,8 @@ pub(crate) fn svg(charts: &[Chart]) -> String {
 fn elements(chart: &Chart) -> Vec<String> {
     let ticks = [0, 1].map(|axis| ticks(chart.lines.iter().flatten().map(|mark| mark.place[axis])));
     let placed = |axis: usize, value: f64| {
-        let ([start, end], own) = (PLOT[axis], &ticks[axis]);
+        let [start, end] = PLOT[axis];
+        let own = &ticks[axis];
         (start + (end - start) * (value - own[0]) / (own[own.len() - 1] - own[0])).round()
     };
     let text =

@@ -77,7 +77,8 @@ fn row(label: String, outcomes: &[Outcome]) -> [String; 8] {
         let worst = all().map(Pair::ratio).reduce(f64::max);
         worst.map(|worst| format!("{:.2} ({worst:.1})", mean_ratio(all()))).unwrap_or_default()
     });
-    let (one_thread, all_cores) = (time(|outcome| outcome.one_thread), time(|outcome| outcome.all_cores));
+    let one_thread = time(|outcome| outcome.one_thread);
+    let all_cores = time(|outcome| outcome.all_cores);
     [
         label,
         one_thread,
@@ -123,7 +124,8 @@ impl Case {
 
     fn compare(&self, repeat: usize, one_thread: &ThreadPool) -> Outcome {
         let alone = race(repeat, || one_thread.install(|| self.by_us()), || self.by_peer(|_, _| {}));
-        let (mesh, indices) = (&self.mesh, &self.mesh.indices);
+        let mesh = &self.mesh;
+        let indices = &self.mesh.indices;
         let measure = || {
             let source = cuts::surface(indices.as_chunks().0.iter(), mesh);
             [self.our_clusters(), self.peer_clusters()].map(|clusters| cuts::measure(&clusters, mesh, &source))
@@ -150,7 +152,8 @@ impl Case {
 
     fn by_peer(&self, mut take: impl FnMut(ClodGroup, &[ClodCluster])) {
         let flag = |&on_seam: &bool| if on_seam { SimplifyVertex::Protect } else { SimplifyVertex::None };
-        let (flags, view) = (Vec::from_iter(self.on_uv_seam.iter().map(flag)), view(&self.mesh));
+        let flags = Vec::from_iter(self.on_uv_seam.iter().map(flag));
+        let view = view(&self.mesh);
         let mesh = ClodMesh {
             vertex_attributes: self.mesh.normals.as_flattened(),
             vertex_attributes_stride: size_of_val(self.weights()),
@@ -161,7 +164,8 @@ impl Case {
         let config = if self.ray_tracing { meshopt::clod_default_config_rt } else { meshopt::clod_default_config };
         let mut config = config(self.limits.triangles);
         // Ours leaves the order within a cluster to a later step, so the peer is spared that too.
-        (config.max_vertices, config.optimize_clusters) = (self.limits.vertices, false);
+        config.max_vertices = self.limits.vertices;
+        config.optimize_clusters = false;
         let mut number = -1;
         meshopt::clod_build(config, &mesh, |group, clusters| {
             take(group, clusters);
@@ -182,7 +186,8 @@ impl Case {
     }
 
     fn peer_clusters(&self) -> Vec<Cluster> {
-        let (mut errors, mut all) = (vec![-1.0], Vec::new());
+        let mut errors = vec![-1.0];
+        let mut all = Vec::new();
         self.by_peer(|group, clusters| {
             errors.push(group.simplified.error);
             all.extend(clusters.iter().map(|cluster| Cluster {
@@ -203,15 +208,18 @@ fn partitions(mesh: &Mesh, repeat: usize) -> (Pair, Pair) {
     let Case { mesh, limits, .. } = Case::new(mesh, false, false);
     let meshlets = meshopt::build_meshlets(&mesh.indices, &view(&mesh), limits.vertices, limits.triangles, 0.0);
     let clusters: Vec<&[u32]> = meshlets.iter().map(|meshlet| meshlet.vertices).collect();
-    let (vertices, counts) = (clusters.concat(), Vec::from_iter(clusters.iter().map(|cluster| cluster.len() as u32)));
-    let (mut ours, mut peer) = (Vec::new(), vec![0; clusters.len()]);
+    let vertices = clusters.concat();
+    let counts = Vec::from_iter(clusters.iter().map(|cluster| cluster.len() as u32));
+    let mut ours = Vec::new();
+    let mut peer = vec![0; clusters.len()];
     let time = race(
         repeat,
         || ours = partition::clusters(&clusters, Some((&mesh.positions).into()), GROUP_SIZE).groups,
         || meshopt::partition_clusters_with_positions(&mut peer, &vertices, &counts, &view(&mesh), GROUP_SIZE),
     );
     let [ours, peer] = [ours, peer].map(|groups| {
-        let (mut owners, mut is_shared) = (vec![None; mesh.positions.len()], vec![false; mesh.positions.len()]);
+        let mut owners = vec![None; mesh.positions.len()];
+        let mut is_shared = vec![false; mesh.positions.len()];
         for (cluster, group) in clusters.iter().zip(groups) {
             cluster.iter().for_each(|&at| is_shared[at as usize] |= *owners[at as usize].get_or_insert(group) != group);
         }

@@ -72,7 +72,8 @@ fn codec_row<T: Pod>(
 ) -> Row {
     // A round covers all the buffers, because the branch predictor would learn a small one by heart.
     let buffers = || buffers.iter().filter(|buffer| !buffer.is_empty());
-    let (mut ours, mut peers) = (Vec::new(), Vec::new());
+    let mut ours = Vec::new();
+    let mut peers = Vec::new();
     let encoding = race(
         repeat,
         || ours = buffers().map(|buffer| encode(buffer)).collect(),
@@ -136,7 +137,8 @@ fn index_rows(meshes: &[Mesh], repeat: usize) -> Vec<Row> {
             (|indices| peer::encode_triangles(indices, version), peer::decode_triangles),
         )
     };
-    let (ours, peer) = ((sequence::encode, sequence::decode), (peer::encode_sequence, peer::decode_sequence));
+    let ours = (sequence::encode, sequence::decode);
+    let peer = (peer::encode_sequence, peer::decode_sequence);
     vec![
         triangles(triangles::Version::V0),
         triangles(triangles::Version::V1),
@@ -157,7 +159,8 @@ fn filter_row<S, T: Pod>(
 
     // Decoding is in place, so each round gets fresh copies.
     let round = |_| {
-        let (mut copy, mut peer_copy) = (ours.clone(), peers.clone());
+        let mut copy = ours.clone();
+        let mut peer_copy = peers.clone();
         race(1, || decode(&mut copy), || peer_decode(&mut peer_copy))
     };
     let best = |a: Pair, b: Pair| Pair { ours: a.ours.min(b.ours), peer: a.peer.min(b.peer) };

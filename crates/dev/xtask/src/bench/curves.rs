@@ -52,7 +52,8 @@ pub(crate) fn run(tools: &[Tool; 2], samples: &[Sample], repeat: usize, picture:
 }
 
 fn measure(tools: &[Tool; 2], sample: &Sample, flag: &str, repeat: usize) -> Result<Curves> {
-    let (source, mut runs) = (decode(&sample.image)?, [Vec::new(), Vec::new()]);
+    let source = decode(&sample.image)?;
+    let mut runs = [Vec::new(), Vec::new()];
     for level in OUR_LEVELS {
         let flags = format!("{flag} -tq {level}");
         let costs = match PEER_LEVELS.contains(&level) {
@@ -97,7 +98,8 @@ impl Curves {
 fn print(heading: &str, samples: &[Sample], all: &[Curves], index: usize) {
     let our_index = OUR_LEVELS.iter().position(|&level| level == PEER_LEVELS[index]).expect("we run those too");
     let figures = |curves: &Curves| -> ([Pair; 4], Vec<f64>) {
-        let (ours, peer) = (&curves.ours[our_index], &curves.peers[index]);
+        let ours = &curves.ours[our_index];
+        let peer = &curves.peers[index];
         let [mine, theirs] = [ours, peer]
             .map(|Point { cost, bits_a_texel, .. }| [cost.seconds, cost.cpu_seconds, cost.peak_bytes, *bits_a_texel]);
         let gains = [ours.psnrs[0] - peer.psnrs[0]].into_iter().chain(curves.gains(peer));
@@ -111,8 +113,8 @@ fn print(heading: &str, samples: &[Sample], all: &[Curves], index: usize) {
             _ => format!("{:+.2}", gain(column - 5)),
         })
     };
-    let (ratios, gains) =
-        (|at: usize| all.iter().map(move |own| own.0[at]), |at: usize| all.iter().map(move |own| own.1[at]));
+    let ratios = |at: usize| all.iter().map(move |own| own.0[at]);
+    let gains = |at: usize| all.iter().map(move |own| own.1[at]);
     let rows = samples
         .iter()
         .zip(&all)

@@ -19,7 +19,8 @@ const LEVEL: u32 = 3;
 
 pub(crate) fn run(models: &[Model], repeat: usize) {
     // A round covers all the meshlets, because the branch predictor would learn a few by heart.
-    let (mut ours, mut peers) = (Meshlets::default(), Meshlets::default());
+    let mut ours = Meshlets::default();
+    let mut peers = Meshlets::default();
     for mesh in models.iter().flat_map(|model| &model.meshes).map(ordered) {
         ours.append(meshlet::greedy(&mesh.indices, &mesh.positions, Limits::default(), CONE_WEIGHT));
         peer_build(&mesh).iter().for_each(|meshopt::Meshlet { vertices, triangles }| {
@@ -82,7 +83,8 @@ fn speed(triangles: usize, time: Pair) -> String {
 
 /// Each side orders and encodes the peer's meshlets. For the last column ours also does so with its own.
 fn reorder_row(our_build: &Meshlets, peer_build: &Meshlets, level: u32, repeat: usize) -> [String; 7] {
-    let (mut ours, mut peers) = (peer_build.clone(), peer_build.clone());
+    let mut ours = peer_build.clone();
+    let mut peers = peer_build.clone();
     let time = race(
         repeat,
         || {
@@ -114,7 +116,8 @@ fn reorder_row(our_build: &Meshlets, peer_build: &Meshlets, level: u32, repeat: 
 }
 
 fn encode_row(meshlets: &Meshlets, repeat: usize) -> [String; 4] {
-    let (mut ours, mut peers) = (0, 0);
+    let mut ours = 0;
+    let mut peers = 0;
     let time = race(
         repeat,
         || ours = encode_all(meshlets, codec::encode).len(),
@@ -129,8 +132,10 @@ fn decode_row<I: Index, T: codec::Triangle>(meshlets: &[Meshlet], repeat: usize)
     let encode =
         |&Meshlet { vertices, triangles }| (vertices.len(), triangles.len(), codec::encode(vertices, triangles));
     let streams: Vec<_> = meshlets.iter().map(encode).collect();
-    let (mut vertices, mut triangles) = ([I::zeroed(); Limits::MAX.vertices], [T::zeroed(); Limits::MAX.triangles]);
-    let (mut peer_vertices, mut peer_triangles) = ([0; _], [0; _]);
+    let mut vertices = [I::zeroed(); Limits::MAX.vertices];
+    let mut triangles = [T::zeroed(); Limits::MAX.triangles];
+    let mut peer_vertices = [0; _];
+    let mut peer_triangles = [0; _];
     let time = race(
         repeat,
         || {
@@ -141,8 +146,8 @@ fn decode_row<I: Index, T: codec::Triangle>(meshlets: &[Meshlet], repeat: usize)
         },
         || {
             for (vertex_count, triangle_count, stream) in &streams {
-                let (vertices, triangles) =
-                    ((&mut peer_vertices, *vertex_count), (&mut peer_triangles, *triangle_count));
+                let vertices = (&mut peer_vertices, *vertex_count);
+                let triangles = (&mut peer_triangles, *triangle_count);
                 peer::decode_meshlet::<I, T>(vertices, triangles, stream);
             }
         },

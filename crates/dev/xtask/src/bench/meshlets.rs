@@ -73,7 +73,8 @@ impl Builder {
         if self == Self::Scan {
             order::for_vertex_cache(&mut mesh.indices, mesh.positions.len());
         }
-        let (mut ours, mut peer) = (Meshlets::default(), None);
+        let mut ours = Meshlets::default();
+        let mut peer = None;
         let mut time = || race(repeat, || ours = self.ours(&mesh), || peer = Some(self.peer(&mesh)));
         let times = [one_thread.install(&mut time), time()];
         let peer = peer.iter().flat_map(meshopt::Meshlets::iter);
@@ -95,7 +96,9 @@ impl Builder {
     }
 
     fn peer(self, mesh: &Mesh) -> meshopt::Meshlets {
-        let (indices, view, Limits { vertices, triangles }) = (&mesh.indices, &mesh.peer_view(), Limits::default());
+        let indices = &mesh.indices;
+        let view = &mesh.peer_view();
+        let Limits { vertices, triangles } = Limits::default();
         match self {
             Self::Greedy => meshopt::build_meshlets(indices, view, vertices, triangles, DEFAULT_CONE_WEIGHT),
             Self::Flexible => {
@@ -141,7 +144,8 @@ fn pairs<'a>(
     ours: impl Iterator<Item = Meshlet<'a>>,
     peer: impl Iterator<Item = Meshlet<'a>>,
 ) -> [Pair; 5] {
-    let (ours, peer) = (figures(mesh, ours, our_bounds), figures(mesh, peer, peer_bounds));
+    let ours = figures(mesh, ours, our_bounds);
+    let peer = figures(mesh, peer, peer_bounds);
     std::array::from_fn(|at| Pair { ours: ours[at], peer: peer[at] })
 }
 
@@ -171,7 +175,8 @@ fn figures<'a>(
 fn cameras(around: Sphere) -> [[f32; 3]; CAMERAS] {
     let golden_angle = std::f32::consts::PI * (3.0 - 5f32.sqrt());
     std::array::from_fn(|at| {
-        let (z, (sine, cosine)) = (1.0 - (2 * at + 1) as f32 / CAMERAS as f32, (at as f32 * golden_angle).sin_cos());
+        let z = 1.0 - (2 * at + 1) as f32 / CAMERAS as f32;
+        let (sine, cosine) = (at as f32 * golden_angle).sin_cos();
         let direction = (Vec3::new(cosine, sine, 0.0) * (1.0 - z * z).sqrt()).with_z(z);
         (Vec3::from(around.centre) + direction * around.radius * CAMERA_DISTANCE).into()
     })

@@ -96,13 +96,16 @@ impl Cutout {
     }
 
     fn peer_plan(&self) -> meshopt::OpacityMapMeasure {
-        let ([width, height], Options { max_level, edge, .. }) = (self.pixels.size(), Options::default());
+        let [width, height] = self.pixels.size();
+        let Options { max_level, edge, .. } = Options::default();
         meshopt::opacity_map_measure(&self.mesh.indices, &self.mesh.uvs, width, height, max_level, edge)
     }
 
     fn peers(&self, format: Format) -> PeerMaps {
-        let (meshopt::OpacityMapMeasure { levels, sources, indices }, states) = (self.peer_plan(), states(format));
-        let ([width, height], data) = (self.pixels.size(), &self.pixels.texels().as_flattened()[3..]);
+        let meshopt::OpacityMapMeasure { levels, sources, indices } = self.peer_plan();
+        let states = states(format);
+        let [width, height] = self.pixels.size();
+        let data = &self.pixels.texels().as_flattened()[3..];
         let texture = meshopt::AlphaTexture { data, stride: 4, pitch: width as usize * 4, width, height };
         let (offsets, len) = meshopt::opacity_map_layout(&levels, states);
         let mut data = vec![0; len];
@@ -121,7 +124,8 @@ impl Cutout {
     fn figures(&self, ours: &Micromaps, peer: &Micromaps, format: Format) -> Figures {
         let mut rng = fastrand::Rng::with_seed(1);
         let mut sample = |at: usize| {
-            let (triangle, [u, v]) = (at * ours.indices.len() / SAMPLES, [rng.f32(), rng.f32()]);
+            let triangle = at * ours.indices.len() / SAMPLES;
+            let [u, v] = [rng.f32(), rng.f32()];
             let place = if u + v > 1.0 { [1.0 - u, 1.0 - v] } else { [u, v] };
             (triangle, place, self.is_opaque(triangle, place))
         };

@@ -42,7 +42,8 @@ impl Mesh {
         fn apply<T: bytemuck::Pod>(remap: &Remap, values: &[T]) -> Vec<T> {
             if values.is_empty() { Vec::new() } else { remap.apply_to_vertices(values) }
         }
-        let (remap, mut indices) = (weld::exact(&self.streams()), self.indices.clone());
+        let remap = weld::exact(&self.streams());
+        let mut indices = self.indices.clone();
         remap.apply_to_indices(&mut indices);
         Self {
             indices,

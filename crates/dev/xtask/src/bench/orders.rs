@@ -54,9 +54,11 @@ impl Order {
             indices
         };
         let order_peer = |mesh: &Quantized| (self.peer)(&mesh.indices, mesh.positions.len());
-        let (mut times, mut figures) = (Vec::new(), Vec::new());
+        let mut times = Vec::new();
+        let mut figures = Vec::new();
         for meshes in models {
-            let (mut ours, mut peer) = (Vec::new(), Vec::new());
+            let mut ours = Vec::new();
+            let mut peer = Vec::new();
             times.push(race(
                 repeat,
                 || ours = meshes.iter().map(order_ours).collect(),
@@ -77,7 +79,8 @@ fn quality(meshes: &[Quantized], orders: Vec<Vec<u32>>) -> [f64; 4] {
     fn encode<T>(values: &[T]) -> Vec<u8> {
         if values.is_empty() { Vec::new() } else { meshopt::encode_vertex_buffer_level(values, 2, Some(0)).unwrap() }
     }
-    let (mut misses, mut misses_in_warps) = (0.0, 0.0);
+    let mut misses = 0.0;
+    let mut misses_in_warps = 0.0;
     let mut views: [Vec<u8>; 4] = Default::default();
     for (mesh, mut indices) in meshes.iter().zip(orders) {
         let vertex_count = mesh.positions.len();

@@ -46,7 +46,8 @@ impl Glb {
         let views = self.list("images").filter_map(|image| image.get("bufferView"));
         let mut images = Vec::from_iter(views.map(|view| self.range(&self.json["bufferViews"][number(view)])));
         images.sort_by_key(|image| image.start);
-        let (mut geometry, mut at) = (Vec::new(), 0);
+        let mut geometry = Vec::new();
+        let mut at = 0;
         for image in images {
             geometry.extend(&self.bytes[at..image.start.max(at)]);
             at = image.end;
@@ -62,7 +63,8 @@ impl Glb {
         let extensions = self.list("bufferViews").filter_map(|view| view["extensions"].as_object()).flatten();
         let packed = extensions.filter(|(name, _)| name.ends_with("meshopt_compression")).map(|(_, json)| json);
         let view = |json: &Value| {
-            let (stride, encoded) = (number(&json["byteStride"]), &self.bytes[self.range(json)]);
+            let stride = number(&json["byteStride"]);
+            let encoded = &self.bytes[self.range(json)];
             (json["mode"].as_str().unwrap_or_default().to_owned(), stride, stride * number(&json["count"]), encoded)
         };
         let views = Vec::from_iter(packed.map(view));

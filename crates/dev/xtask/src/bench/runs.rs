@@ -52,14 +52,16 @@ fn compare(tools: &[Tool; 2], file: &Path, flags: &str, repeat: usize) -> Result
     };
     let inspect = |tool: &Tool| inspect(tool).with_context(|| format!("the output of {}", tool.name));
     let (ours, peer) = rayon::join(|| inspect(&tools[0]), || inspect(&tools[1]));
-    let ((sizes, acmr, glb), (peer_sizes, peer_acmr, peer_glb)) = (ours?, peer?);
+    let (sizes, acmr, glb) = ours?;
+    let (peer_sizes, peer_acmr, peer_glb) = peer?;
     let decoding = measure::race(DECODING_ROUNDS, glb.decoding(), peer_glb.decoding());
     let output = &tools[0].output;
     let draco = draco(file, output).and_then(|()| Glb::read(output).ok()?.geometry_sizes().ok());
 
     let pair = |[ours, peer]: [f64; 2]| Pair { ours, peer };
     let [raw, gzip, brotli] = [0, 1, 2].map(|kind| pair([sizes[kind], peer_sizes[kind]]));
-    let (time, memory) = (pair(costs.map(|cost| cost.seconds)), pair(costs.map(|cost| cost.peak_bytes)));
+    let time = pair(costs.map(|cost| cost.seconds));
+    let memory = pair(costs.map(|cost| cost.peak_bytes));
     let draco = pair([draco.map_or(f64::NAN, |[.., size]| size), brotli.peer]);
     let pairs = [time, memory, raw, gzip, brotli, decoding, pair([acmr, peer_acmr]), draco];
     Ok(Figures { pairs, serial_share: serial_share(costs[0]) })

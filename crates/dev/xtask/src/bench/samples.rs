@@ -25,7 +25,8 @@ pub(crate) struct Sample {
 
 /// Takes the images of the core slots that neither tool would resize or fold into a factor.
 pub(crate) fn write(files: &[PathBuf], scratch: &Path) -> Result<Vec<Sample>> {
-    let (mut samples, mut seen) = (Vec::new(), HashSet::new());
+    let mut samples = Vec::new();
+    let mut seen = HashSet::new();
     for file in files {
         let document = read_file(file)?.document;
         for material in document.materials.iter() {
@@ -53,7 +54,8 @@ pub(crate) fn write(files: &[PathBuf], scratch: &Path) -> Result<Vec<Sample>> {
                 let model = scratch.join(format!("{uri}.glb"));
                 fs::write(scratch.join(&uri), &image[..])?;
                 fs::write(&model, square_with(&uri, slot.path, is_blended))?;
-                let (stem, [width, height]) = (file.file_stem().unwrap_or_default().display(), size);
+                let stem = file.file_stem().unwrap_or_default().display();
+                let [width, height] = size;
                 let name = format!("{stem} {} {width}x{height}", slot.name().trim_end_matches("Texture"));
                 samples.push(Sample { name, model, image: image.clone(), sampled });
             }

@@ -122,7 +122,8 @@ impl Case {
     fn compare(&self, source: &Surface, ratio: f64, repeat: usize) -> Outcome {
         let target = ((self.mesh.indices.len() / 3) as f64 * ratio) as usize;
         let weights = self.weights(target);
-        let (mut ours, mut peer) = (Mesh::default(), self.by_peer(&weights, target));
+        let mut ours = Mesh::default();
+        let mut peer = self.by_peer(&weights, target);
         let reached = (peer.indices.len() / 3).max(1);
         let time = race(repeat, || ours = self.by_us(&weights, reached), || peer = self.by_peer(&weights, target));
         let [own, other] = [&ours, &peer].map(|mesh| errors(source, mesh));
@@ -143,7 +144,8 @@ impl Case {
         let flag = |&on_seam: &bool| if on_seam { VertexFlags::PROTECT } else { VertexFlags::NONE };
         let flags: Vec<VertexFlags> = self.on_uv_seam.iter().map(flag).collect();
         let mut options = Options::default();
-        (options.permissive, options.update) = (self.mode == Mode::Permissive, self.mode == Mode::Update);
+        options.permissive = self.mode == Mode::Permissive;
+        options.update = self.mode == Mode::Update;
         let vertices =
             Vertices::new(&self.mesh.positions).with_attributes(&self.attributes, weights).with_flags(&flags);
         let result = simplify::simplify(&self.mesh.indices, &vertices, target, &options);
@@ -159,13 +161,17 @@ impl Case {
         let flag = |&on_seam: &bool| if on_seam { SimplifyVertex::Protect } else { SimplifyVertex::None };
         let flags: Vec<SimplifyVertex> = self.on_uv_seam.iter().map(flag).collect();
         let options = if self.mode == Mode::Permissive { SimplifyOptions::Permissive } else { SimplifyOptions::None };
-        let (mut mesh, stride, count) = (self.mesh.clone(), size_of_val(weights), target * 3);
+        let mut mesh = self.mesh.clone();
+        let stride = size_of_val(weights);
+        let count = target * 3;
         let view = self.mesh.peer_view();
         if self.mode == Mode::Plain {
             mesh.indices = meshopt::simplify(&mesh.indices, &view, count, f32::MAX, options, None);
         } else if self.mode == Mode::Update {
-            let (mut positions, mut values) = (mesh.positions.clone(), self.attributes.clone());
-            let (indices, flags) = (&mut mesh.indices, Some(&flags[..]));
+            let mut positions = mesh.positions.clone();
+            let mut values = self.attributes.clone();
+            let indices = &mut mesh.indices;
+            let flags = Some(&flags[..]);
             let left = meshopt::simplify_with_update(
                 indices,
                 &mut positions,
@@ -183,7 +189,8 @@ impl Case {
                 set_vertex(&mut mesh, vertex, position, values);
             }
         } else {
-            let (indices, values) = (&mesh.indices, &self.attributes);
+            let indices = &mesh.indices;
+            let values = &self.attributes;
             mesh.indices = meshopt::simplify_with_attributes_and_locks(
                 indices,
                 &view,
@@ -209,7 +216,9 @@ fn errors(source: &Surface, simplified: &Mesh) -> [f64; 4] {
 }
 
 fn set_vertex(mesh: &mut Mesh, vertex: usize, position: [f32; 3], [x, y, z, u, v]: [f32; 5]) {
-    (mesh.positions[vertex], mesh.normals[vertex], mesh.uvs[vertex]) = (position, [x, y, z], [u, v]);
+    mesh.positions[vertex] = position;
+    mesh.normals[vertex] = [x, y, z];
+    mesh.uvs[vertex] = [u, v];
 }
 
 fn surface(mesh: &Mesh) -> Surface {

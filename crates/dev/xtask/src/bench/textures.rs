@@ -20,13 +20,16 @@ pub(crate) fn run(tools: &[Tool; 2], samples: &[Sample], flag_sets: &[String], r
 }
 
 fn compare(tools: &[Tool; 2], sample: &Sample, flags: &str, repeat: usize) -> Result<Figures> {
-    let (costs, source) = (race(tools, &sample.model, flags, repeat)?, decode(&sample.image)?);
+    let costs = race(tools, &sample.model, flags, repeat)?;
+    let source = decode(&sample.image)?;
     let figures = |side: usize| -> Result<[f64; 5]> {
-        let (cost, image) = (costs[side], samples::image_in(&tools[side].output)?);
+        let cost = costs[side];
+        let image = samples::image_in(&tools[side].output)?;
         let psnr = samples::psnr(&source, decode(&image)?.texels(), sample.sampled, sample.sampled[3]);
         Ok([cost.seconds, cost.cpu_seconds, cost.peak_bytes, image.len() as f64, psnr])
     };
-    let (ours, peer) = (figures(0)?, figures(1)?);
+    let ours = figures(0)?;
+    let peer = figures(1)?;
     Ok(std::array::from_fn(|at| Pair { ours: ours[at], peer: peer[at] }))
 }
 
@@ -36,7 +39,8 @@ fn print(flags: &str, samples: &[Sample], results: &[Figures]) {
             format!("{:.0} {unit}, {}", pair.ours / scale, table::ratio(pair.ratio()))
         };
         let psnr = format!("{:.2} dB, {:+.2}", psnr.ours, psnr.ours - psnr.peer);
-        let (time, cpu) = (cell(time, "ms", 1e-3), table::ratio(cpu.ratio()));
+        let time = cell(time, "ms", 1e-3);
+        let cpu = table::ratio(cpu.ratio());
         [sample.name.clone(), time, cpu, cell(memory, "MB", 1e6), cell(bytes, "kB", 1e3), psnr]
     };
     let gain = results.iter().map(|[.., psnr]| psnr.ours - psnr.peer).sum::<f64>() / results.len() as f64;

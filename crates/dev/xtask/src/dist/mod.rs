@@ -42,7 +42,8 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     let metadata: Value = serde_json::from_str(&metadata)?;
     let built = Path::new(metadata["target_directory"].as_str().context("Cargo names no target folder")?);
 
-    let (mut files, sample) = (Vec::new(), layout::sample(&target, &host, built)?);
+    let mut files = Vec::new();
+    let sample = layout::sample(&target, &host, built)?;
     for (name, arguments) in GENERATED {
         let text = text_of(run_release(&target, sample.as_deref()).args(arguments))?;
         files.push((name.to_owned(), text.into_bytes(), 0o644));
@@ -54,7 +55,8 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         files.push((name.to_owned(), fs::read(root().join(name))?, 0o644));
     }
 
-    let (folder, stem) = (options.out.clone().unwrap_or(built.join("dist")), format!("{NAME}-{target}"));
+    let folder = options.out.clone().unwrap_or(built.join("dist"));
+    let stem = format!("{NAME}-{target}");
     let archive = folder.join(format!("{stem}.tar.gz"));
     fs::create_dir_all(&folder)?;
     write_archive(&archive, &stem, files)?;

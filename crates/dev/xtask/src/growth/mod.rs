@@ -55,7 +55,8 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         let scratch = tempfile::tempdir()?;
         let [small, large] =
             [1, 10].map(|times| write(&scratch.path().join(times.to_string()), (input.make)(times * input.size)));
-        let (models, mut rows) = ([small?, large?], Vec::new());
+        let models = [small?, large?];
+        let mut rows = Vec::new();
         let asked = options.flags.iter().map(String::as_str);
         for flags in asked.chain(input.flags.iter().copied().filter(|_| options.flags.is_empty())) {
             let [small, large] = models.each_ref().map(|model| measure(&program, model, flags, options.repeat));

@@ -193,7 +193,8 @@ impl Folder {
             && found.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
             && let Some(other) = self.other_case(real, &name)?
         {
-            (found, name) = (real.join(&other).symlink_metadata(), other);
+            found = real.join(&other).symlink_metadata();
+            name = other;
         }
         let is_link = found.as_ref().is_ok_and(|entry| entry.is_symlink());
         let next = if is_link { real.join(&name).canonicalize() } else { found.map(|_| real.join(&name)) };

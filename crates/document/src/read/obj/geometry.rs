@@ -72,7 +72,9 @@ fn list_corners(
     runs: Vec<Elements>,
     needs_normals: bool,
 ) -> (Vec<Corner>, Vec<[f32; 3]>) {
-    let (mut listed, mut face_normals, mut points) = (Vec::new(), Vec::new(), Vec::new());
+    let mut listed = Vec::new();
+    let mut face_normals = Vec::new();
+    let mut points = Vec::new();
     for Elements { mut corners, sizes, .. } in runs {
         let mut rest = corners.as_mut_slice();
         for element in sizes.into_iter().map_while(|size| rest.split_off_mut(..size as usize)) {

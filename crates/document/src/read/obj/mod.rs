@@ -56,8 +56,11 @@ pub(super) fn read(
 
     let mut materials = Materials::new(libraries, resolver, *limits);
     let mut tree = Tree::default();
-    let (mut object, mut group, mut material) = ("", "", "");
-    let (mut batches, mut numbers) = (Vec::new(), HashMap::default());
+    let mut object = "";
+    let mut group = "";
+    let mut material = "";
+    let mut batches = Vec::new();
+    let mut numbers = HashMap::default();
     for statement in statements {
         match statement {
             Statement::Object(name) => (object, group) = (name, ""),

@@ -18,7 +18,8 @@ pub(super) fn join_continued_lines(text: &str) -> Cow<'_, str> {
     if !text.as_bytes().contains(&b'\\') {
         return text.into();
     }
-    let (mut joined, mut owed) = (String::with_capacity(text.len()), 0);
+    let mut joined = String::with_capacity(text.len());
+    let mut owed = 0;
     for line in lines(text) {
         // A comment may end in a Windows folder.
         let start = line.trim_ascii_end().strip_suffix('\\').filter(|_| !line.contains('#'));

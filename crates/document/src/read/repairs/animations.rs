@@ -32,7 +32,8 @@ pub(super) fn repair(document: &mut Document, warnings: &mut Warnings) -> Result
                 channel.node = None;
                 let times = sampler.times.clone();
                 let values = Stream::from_floats(AccessorType::Scalar, &vec![0.0; times.count()]);
-                (channel.property, channel.sampler) = (Property::Weights, clip.samplers.len());
+                channel.property = Property::Weights;
+                channel.sampler = clip.samplers.len();
                 clip.samplers.push(AnimationSampler {
                     times,
                     values,
@@ -60,7 +61,8 @@ fn target(
         _ => return Ok(Some("has a broken animation pointer")),
     }
     let Some((node, property)) = channel.node_property() else { return Ok(None) };
-    let (node, format) = (&mut nodes[node], sampler.values.format());
+    let node = &mut nodes[node];
+    let format = sampler.values.format();
     let takes_fractions = matches!(property, Property::Rotation | Property::Weights);
     if format.component != Component::F32 && !(takes_fractions && format.normalized) {
         sampler.values.edit_values(|_| ());
@@ -84,7 +86,8 @@ fn is_json_pointer(text: &str) -> bool {
 fn keys(id: Id<Animation>, sampler: &mut AnimationSampler, warnings: &mut Warnings) -> Result<()> {
     let times = sampler.times.values();
     ensure(times.is_sorted(), id, || "the times of a sampler go backwards")?;
-    let (is_rising, before_start) = (times.is_sorted_by(|a, b| a < b), times.partition_point(|&time| time < 0.0));
+    let is_rising = times.is_sorted_by(|a, b| a < b);
+    let before_start = times.partition_point(|&time| time < 0.0);
     if before_start > 0 {
         warnings.add("key-times", format_args!("{id}: its keys before time 0, which no viewer plays, were dropped"));
         cut_at_zero(sampler, before_start);
@@ -107,7 +110,8 @@ fn keys(id: Id<Animation>, sampler: &mut AnimationSampler, warnings: &mut Warnin
 
 /// The last key before time 0 moves there, with the value that a linear track has by then.
 fn cut_at_zero(sampler: &mut AnimationSampler, before_start: usize) {
-    let (count, times) = (sampler.times.count(), sampler.times.values().into_owned());
+    let count = sampler.times.count();
+    let times = sampler.times.values().into_owned();
     let first = before_start - usize::from(times.get(before_start) != Some(&0.0));
     let tail = |stream: &mut Stream| {
         let per_key = stream.count() / count;

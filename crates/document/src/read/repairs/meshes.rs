@@ -29,7 +29,8 @@ impl Made {
 
     fn convert(&mut self, stream: &mut Stream, attribute: &Attribute) {
         let make = || {
-            let (values, format) = (stream.values(), stream.format());
+            let values = stream.values();
+            let format = stream.format();
             let made = match attribute {
                 Attribute::Joints(_) => {
                     let joints = Vec::from_iter(values.iter().map(|&joint| joint as u16));
@@ -60,7 +61,8 @@ pub(super) fn repair(document: &mut Document, warnings: &mut Warnings) -> Result
             .max()
             .unwrap_or(0)
     };
-    let (sampled, mut made) = (Vec::from_iter(document.materials.iter().map(sets_of)), Made::default());
+    let sampled = Vec::from_iter(document.materials.iter().map(sets_of));
+    let mut made = Made::default();
     for (id, mesh) in document.meshes.entries_mut() {
         let targets = mesh.primitives.iter().map(|primitive| primitive.geometry.targets.len()).max().unwrap_or(0);
         if !mesh.weights.is_empty() && mesh.weights.len() != targets {
@@ -137,7 +139,8 @@ fn types(geometry: &mut Geometry, made: &mut Made, place: Owner, warnings: &mut 
 /// A GPU reads zeros from an attribute that is absent.
 fn uv_sets(geometry: &mut Geometry, needed: u32, made: &mut Made, place: Owner, warnings: &mut Warnings) -> Result<()> {
     let stored = geometry.attributes.keys().map(|name| if let Attribute::TexCoord(set) = *name { set } else { 0 });
-    let (last, vertices) = (stored.max().unwrap_or(0), geometry.vertex_count());
+    let last = stored.max().unwrap_or(0);
+    let vertices = geometry.vertex_count();
     for set in (0..needed.max(last)).map(Attribute::TexCoord) {
         if let Entry::Vacant(vacant) = geometry.attributes.entry(set.clone()) {
             ensure(needed.max(last) <= MAX_UV_SETS, place, || format!("has no {set}, and needs a far later set"))?;
@@ -149,7 +152,8 @@ fn uv_sets(geometry: &mut Geometry, needed: u32, made: &mut Made, place: Owner, 
 }
 
 fn morph_targets(geometry: &mut Geometry, count: usize, made: &mut Made, place: Owner, warnings: &mut Warnings) {
-    let (vertices, Geometry { attributes, targets, .. }) = (geometry.vertex_count(), geometry);
+    let vertices = geometry.vertex_count();
+    let Geometry { attributes, targets, .. } = geometry;
     let is_movable = |attribute: &Attribute| {
         attributes.contains_key(attribute) && !matches!(attribute, Attribute::Joints(_) | Attribute::Weights(_))
     };

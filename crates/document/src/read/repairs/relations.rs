@@ -109,7 +109,8 @@ fn light(light: &mut Value, warnings: &mut Warnings) {
     let spot = &mut light["spot"];
     let outer = spot["outerConeAngle"].as_f64().unwrap_or(FRAC_PI_4).max(1e-6);
     if spot["innerConeAngle"].as_f64().unwrap_or(0.0) >= outer || spot["outerConeAngle"].as_f64() == Some(0.0) {
-        (spot["innerConeAngle"], spot["outerConeAngle"]) = (number(outer * 0.999), number(outer));
+        spot["innerConeAngle"] = number(outer * 0.999);
+        spot["outerConeAngle"] = number(outer);
         warnings.add("out-of-range", "the inner cone of a spot light was not inside the outer one; narrowed");
     }
 }

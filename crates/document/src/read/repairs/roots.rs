@@ -8,11 +8,14 @@ use crate::{Channel, Document, Error, Hierarchy, Id, Node, Result, Warnings};
 /// A scene that shows the node through its parent anyway stops listing it. Otherwise viewers ignore the parent, so the
 /// node is detached, or copied if another scene shows the parent.
 pub(super) fn repair(document: &mut Document, hierarchy: &Hierarchy, warnings: &mut Warnings) -> Result<()> {
-    let (mut listed, mut last_scene) = (vec![false; document.nodes.len()], vec![None; document.nodes.len()]);
+    let mut listed = vec![false; document.nodes.len()];
+    let mut last_scene = vec![None; document.nodes.len()];
     document.scenes.iter().flat_map(|scene| &scene.nodes).for_each(|root| listed[root.index()] = true);
     let listed_above =
         hierarchy.inherit(None, |id, above| hierarchy.parent(id).filter(|up| listed[up.index()]).or(*above));
-    let (mut copies, mut steps, allowed) = (HashMap::default(), 0, STEPS_PER_NODE * document.nodes.len());
+    let mut copies = HashMap::default();
+    let mut steps = 0;
+    let allowed = STEPS_PER_NODE * document.nodes.len();
     let mut originals = Vec::new();
     for id in document.scenes.ids() {
         let mut roots = std::mem::take(&mut document.scenes[id].nodes);

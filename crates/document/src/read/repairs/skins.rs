@@ -76,7 +76,9 @@ fn list_skeletons(document: &mut Document, warnings: &mut Warnings) -> Result<()
     let roots: Vec<Vec<Id<Node>>> = document.skins.iter().map(roots_of).collect();
     let users = document.nodes.entries().filter_map(|(id, node)| Some((forest.root_of[id.index()], node.skin?)));
     let listed: usize = document.scenes.iter().map(|scene| scene.nodes.len()).sum();
-    let (mut added, mut steps, allowed) = (HashSet::default(), 0, STEPS_PER_NODE * (document.nodes.len() + listed));
+    let mut added = HashSet::default();
+    let mut steps = 0;
+    let allowed = STEPS_PER_NODE * (document.nodes.len() + listed);
     for (tree, skin) in distinct(users) {
         steps += roots[skin.index()].len() * forest.scenes_of(tree).len().max(1);
         ensure(steps <= allowed, skin, || "its joints are in too many trees, for the scenes that draw it")?;
@@ -134,7 +136,9 @@ fn skeleton_hints(document: &mut Document, warnings: &mut Warnings) {
     for &id in hierarchy.top_down().iter().rev() {
         hierarchy.parent(id).into_iter().for_each(|parent| sizes[parent.index()] += sizes[id.index()]);
     }
-    let (mut starts, mut next, mut next_root) = (vec![0; sizes.len()], vec![0; sizes.len()], 0);
+    let mut starts = vec![0; sizes.len()];
+    let mut next = vec![0; sizes.len()];
+    let mut next_root = 0;
     for &id in hierarchy.top_down() {
         let free = hierarchy.parent(id).map_or(&mut next_root, |parent| &mut next[parent.index()]);
         starts[id.index()] = std::mem::replace(free, *free + sizes[id.index()]);

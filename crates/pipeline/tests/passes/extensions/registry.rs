@@ -124,7 +124,8 @@ fn visible_edges_stay_with_their_triangles() {
     let edges = json!({ "visibility": accessor(&[[7u8]; 12]), "lineStrings": [{ "indices": indices(&[0, 4]), "material": 1 }] });
     let sketch = scene(json!({}), with(bump(4), extended(NAME, edges)));
     let sketch = with(sketch, json!({ "materials": [red(0.1), red(0.2)] }));
-    let (source, output) = (Model::of(&sketch), optimized(&sketch));
+    let source = Model::of(&sketch);
+    let output = optimized(&sketch);
     for link in
         ["/indices", &format!("/extensions/{NAME}/visibility"), &format!("/extensions/{NAME}/lineStrings/0/indices")]
     {
@@ -147,7 +148,8 @@ fn a_manifold_shares_the_positions_of_its_primitives() {
     assert_eq!(draw_calls(&output), 3);
 
     let solid = list(&output["meshes"]).iter().find(|mesh| mesh.get("extensions").is_some()).unwrap();
-    let (whole, parts) = (&solid["extensions"]["EXT_mesh_manifold"]["manifoldPrimitive"], list(&solid["primitives"]));
+    let whole = &solid["extensions"]["EXT_mesh_manifold"]["manifoldPrimitive"];
+    let parts = list(&solid["primitives"]);
     assert!(parts.iter().all(|part| part["attributes"] == whole["attributes"]));
     let of_parts = Vec::from_iter(parts.iter().flat_map(|part| output.values(&part["indices"])));
     assert_eq!([output.values(&whole["indices"]).concat(), of_parts.concat()], [faces.map(f64::from); 2]);

@@ -76,7 +76,8 @@ pub(super) fn picks(encoder: &Encoder, rates: &Rates) -> Vec<Pick> {
         groups: selectors.chunks(GROUP).map(Group::new).collect(),
     };
     let mut picks = old.clone();
-    let (mut bands, mut rest) = (Vec::new(), &mut picks[..]);
+    let mut bands = Vec::new();
+    let mut rest = &mut picks[..];
     for slice in &image.slices {
         let own = rest.split_off_mut(..slice.blocks.len()).expect("a pick for each block");
         let size = BAND_BLOCKS.next_multiple_of(slice.across);
@@ -92,11 +93,11 @@ impl Round<'_> {
     /// `earlier` are the picks of the slice before the band.
     #[simd]
     fn band<S: Simd>(&self, simd: S, slice: &Slice, earlier: &[Pick], band: &mut [Pick]) {
-        let (mut above, mut before) =
-            (&earlier[earlier.len().saturating_sub(slice.across)..], earlier.last().copied().unwrap_or_default());
+        let mut above = &earlier[earlier.len().saturating_sub(slice.across)..];
+        let mut before = earlier.last().copied().unwrap_or_default();
         let group = Group::new(&self.selectors[..1]);
-        let (mut context, mut block) =
-            (Context { recent: Recent::new(), group, is_in_run: false }, slice.blocks.start + earlier.len());
+        let mut context = Context { recent: Recent::new(), group, is_in_run: false };
+        let mut block = slice.blocks.start + earlier.len();
         for row in band.chunks_mut(slice.across) {
             let mut x = 0;
             // Equal blocks in a row take one pick, and share its bits.
@@ -106,7 +107,8 @@ impl Round<'_> {
                 before = self.pick(simd, &context, &run[0], row[x], endpoints, bit_price);
                 run.iter().for_each(|_| context.note(before.selector, self.selectors));
                 row[x..][..run.len()].fill(before);
-                (x, block) = (x + run.len(), block + run.len());
+                x = x + run.len();
+                block = block + run.len();
             }
             above = row;
         }
@@ -115,8 +117,8 @@ impl Round<'_> {
     /// An endpoint for each lane, with its bits: those near the `old` one, and the `sources`.
     #[inline(always)]
     fn candidates<S: Simd>(&self, simd: S, old: Pick, before: Pick, sources: [Option<u16>; STEP]) -> Candidates<S> {
-        let (near, sourced) =
-            (&self.neighbours[usize::from(old.endpoint)], sources.map(|own| own.unwrap_or(old.endpoint)));
+        let near = &self.neighbours[usize::from(old.endpoint)];
+        let sourced = sources.map(|own| own.unwrap_or(old.endpoint));
         let indices = each!(lane in LANES => if lane < NEIGHBOURS { near[lane] } else { sourced[lane - NEIGHBOURS] });
         let steps = &self.rates.steps[self.endpoints.len() - usize::from(before.endpoint)..];
         let mut bits = Floats::load_array(simd, each!(lane in LANES => steps[usize::from(indices[lane])]))
@@ -144,8 +146,8 @@ impl Round<'_> {
         candidates: Candidates<S>,
         bit_price: f32,
     ) -> Pick {
-        let (Candidates { indices, bits, scorer }, values) =
-            (candidates, each!(channel in 3 => from_bytes(simd, &block[channel])));
+        let Candidates { indices, bits, scorer } = candidates;
+        let values = each!(channel in 3 => from_bytes(simd, &block[channel]));
         let texels: [Plane<S>; 3] = each!(channel in 3 => each!(at in TEXELS => all(simd, values[channel][at])));
         let (lane, _) = least(scorer.at_best(&texels) + bits * bit_price);
         let mut scan =

@@ -75,10 +75,12 @@ pub(super) fn best_for_each<S: Simd>(
 ) -> [Endpoint; LANES] {
     let texels: [Plane<S>; 3] = side_by_side(simd, blocks);
     let mean = each!(channel in 3 => sum!(at in TEXELS => texels[channel][at]) * (1.0 / 16.0));
-    let (mut darkest, mut brightest) = (all(simd, 0.0), all(simd, 0.0));
+    let mut darkest = all(simd, 0.0);
+    let mut brightest = all(simd, 0.0);
     for at in 0..TEXELS {
         let grey = sum!(channel in 3 => texels[channel][at] - mean[channel]) * (1.0 / 3.0);
-        (darkest, brightest) = (darkest.min(grey), brightest.max(grey));
+        darkest = darkest.min(grey);
+        brightest = brightest.max(grey);
     }
 
     let mut best = Cheapest::new(simd);
@@ -115,11 +117,13 @@ pub(super) fn refitted<S: Simd>(
     picks: &[Pick],
     selectors: &[Selector],
 ) -> Endpoint {
-    let (colors, zero) = (old.colors(), all(simd, 0.0));
-    let (mut counts, mut misses) = ([zero; 4], [[zero; 3]; 4]);
+    let colors = old.colors();
+    let zero = all(simd, 0.0);
+    let mut counts = [zero; 4];
+    let mut misses = [[zero; 3]; 4];
     for block in users.iter().map(|&block| block as usize) {
-        let (chosen, weight) =
-            (selectors[usize::from(picks[block].selector)].lanes(simd), all(simd, image.weights[block]));
+        let chosen = selectors[usize::from(picks[block].selector)].lanes(simd);
+        let weight = all(simd, image.weights[block]);
         let texels = each!(channel in 3 => from_bytes(simd, &image.blocks[block][channel]));
         for selector in 0..4 {
             let weight = chosen.simd_eq(selector as i32).select(weight, zero);
@@ -131,7 +135,8 @@ pub(super) fn refitted<S: Simd>(
     let misses = each!(selector in 4 => each!(channel in 3 => misses[selector][channel].reduce_sum()));
 
     let bases = each!(half in 2 => widened(Floats::from_fn(simd, |lane| (half * LANES + lane) as f32)));
-    let (mut best, mut least_change) = (old, 0.0);
+    let mut best = old;
+    let mut least_change = 0.0;
     for table in 0..TABLES.len() {
         let channels = each!(channel in 3 => {
             let [lower, upper] = each!(half in 2 => least(sum!(selector in 4 => {
@@ -142,8 +147,8 @@ pub(super) fn refitted<S: Simd>(
         });
         let change = sum!(channel in 3 => channels[channel].1 * image.metric[channel]);
         if change < least_change {
-            (best, least_change) =
-                (Endpoint { base: channels.map(|(base, _)| base as u8), table: table as u8, ..old }, change);
+            best = Endpoint { base: channels.map(|(base, _)| base as u8), table: table as u8, ..old };
+            least_change = change;
         }
     }
     best

@@ -67,7 +67,8 @@ impl Code {
         // Each with the value and the count of its further bits.
         let mut symbols: Vec<(usize, usize, u32)> = Vec::new();
         for run in self.lengths[..used].chunk_by(|a, b| a == b) {
-            let (length, mut left) = (usize::from(run[0]), run.len());
+            let length = usize::from(run[0]);
+            let mut left = run.len();
             while left > 0 {
                 let kinds = RUNS[length.min(1)].into_iter().filter(|_| length == 0 || left < run.len());
                 let (symbol, least, further) = { kinds }.find(|&(_, least, _)| left >= least).unwrap_or((length, 1, 0));
@@ -102,14 +103,16 @@ fn lengths(counts: &[u32], floor: u32) -> Vec<u8> {
     // Joined nodes come about in rising order too, so two queues serve as a heap.
     leaves.sort_by_key(|&symbol| (counts[symbol], std::cmp::Reverse(symbol)));
     let mut weights: Vec<u64> = leaves.iter().map(|&symbol| counts[symbol].max(floor).into()).collect();
-    let (mut parents, mut heads) = (vec![0; 2 * leaves.len() - 1], [0, leaves.len()]);
+    let mut parents = vec![0; 2 * leaves.len() - 1];
+    let mut heads = [0, leaves.len()];
     for node in leaves.len()..parents.len() {
         let mut weight = 0;
         for _ in 0..2 {
             let takes_leaf =
                 heads[0] < leaves.len() && weights.get(heads[1]).is_none_or(|&other| weights[heads[0]] <= other);
             let head = &mut heads[usize::from(!takes_leaf)];
-            (weight, parents[*head]) = (weight + weights[*head], node);
+            weight = weight + weights[*head];
+            parents[*head] = node;
             *head += 1;
         }
         weights.push(weight);

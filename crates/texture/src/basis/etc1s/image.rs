@@ -48,7 +48,9 @@ impl Image {
         let kinds: &[bool] = if levels.iter().all(Pixels::is_opaque) { &[false] } else { &[false, true] };
         let count = |pixels: &Pixels| blocks::counts(pixels).iter().product::<usize>();
         let total = kinds.len() * levels.iter().map(count).sum::<usize>();
-        let (mut blocks, mut weights, mut slices) = (Vec::with_capacity(total), Vec::with_capacity(total), Vec::new());
+        let mut blocks = Vec::with_capacity(total);
+        let mut weights = Vec::with_capacity(total);
+        let mut slices = Vec::new();
         for (pixels, &is_alpha) in levels.iter().flat_map(|pixels| kinds.iter().map(move |kind| (pixels, kind))) {
             let start = blocks.len();
             blocks.par_extend((0..count(pixels)).into_par_iter().with_min_len(1024).map(|index| {

@@ -118,7 +118,8 @@ impl Encoder {
     fn add_selectors(&mut self) {
         let Self { simd, image, bit_price, endpoints, selectors, picks } = self;
         let wish = |(block, pick): (usize, &Pick)| {
-            let (endpoint, selector) = (endpoints[usize::from(pick.endpoint)], selectors[usize::from(pick.selector)]);
+            let endpoint = endpoints[usize::from(pick.endpoint)];
+            let selector = selectors[usize::from(pick.selector)];
             let (best, gain) = dispatch!(*simd, simd => {
                 let errors = Errors::new(simd, &image.blocks[block], endpoint, &image.metric).excess();
                 (errors.best(), errors.of(selector) * image.weights[block])
@@ -141,10 +142,8 @@ impl Encoder {
         for (alpha, base, selector) in [(0, 0, Selector(0)), (u8::MAX, 31, Selector(u32::MAX))] {
             let blocks = image.slices.iter().filter(|slice| slice.is_alpha).flat_map(|slice| slice.blocks.clone());
             let is_off = |&block: &usize| {
-                let (colors, own) = (
-                    endpoints[usize::from(picks[block].endpoint)].colors(),
-                    selectors[usize::from(picks[block].selector)],
-                );
+                let colors = endpoints[usize::from(picks[block].endpoint)].colors();
+                let own = selectors[usize::from(picks[block].selector)];
                 (0..TEXELS).any(|texel| colors[own.of_texel(texel)][0] != f32::from(alpha))
             };
             let off: Vec<usize> =
@@ -194,7 +193,8 @@ impl Encoder {
 
 /// The entries that `links` name, but for those that equal an earlier one of them.
 fn needed<T: Ord + Copy>(entries: &[T], links: impl Iterator<Item = u16>) -> Vec<u16> {
-    let (mut is_named, mut seen) = (vec![false; entries.len()], BTreeSet::new());
+    let mut is_named = vec![false; entries.len()];
+    let mut seen = BTreeSet::new();
     links.for_each(|link| is_named[usize::from(link)] = true);
     let entries = entries.iter().zip(is_named).zip(0..);
     entries.filter(|&((entry, is_named), _)| is_named && seen.insert(entry)).map(|(_, index)| index).collect()

@@ -39,7 +39,8 @@ fn place(endpoint: Endpoint, metric: &Metric) -> Place {
 
 #[simd]
 fn nearest<S: Simd>(simd: S, index: usize, place: &Place, groups: &[[[f32; LANES]; 4]]) -> [u16; NEIGHBOURS] {
-    let (mut found, mut distances) = ([index as u16; NEIGHBOURS], [FAR * FAR / 2.0; NEIGHBOURS]);
+    let mut found = [index as u16; NEIGHBOURS];
+    let mut distances = [FAR * FAR / 2.0; NEIGHBOURS];
     distances[0] = -1.0;
     // The codebook's order puts like ones together, so starting here soon leaves few that are nearer.
     let start = (index / LANES).saturating_sub(2);
@@ -52,7 +53,8 @@ fn nearest<S: Simd>(simd: S, index: usize, place: &Place, groups: &[[[f32; LANES
             if rank < NEIGHBOURS && group * LANES + lane != index {
                 found.copy_within(rank..NEIGHBOURS - 1, rank + 1);
                 distances.copy_within(rank..NEIGHBOURS - 1, rank + 1);
-                (found[rank], distances[rank]) = ((group * LANES + lane) as u16, own[lane]);
+                found[rank] = (group * LANES + lane) as u16;
+                distances[rank] = own[lane];
             }
             nearer &= nearer - 1;
         }

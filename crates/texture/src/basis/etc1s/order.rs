@@ -19,7 +19,8 @@ pub(super) fn chain<S: Simd>(simd: S, partners: &[Vec<u16>]) -> Vec<u16> {
     // Pulls are negative, and what has been placed is infinite.
     let mut pulls = vec![[f32::INFINITY; LANES]; partners.len().div_ceil(LANES)];
     pulls.as_flattened_mut()[..partners.len()].fill(0.0);
-    let (mut order, mut strength) = (Vec::with_capacity(partners.len()), 1.0);
+    let mut order = Vec::with_capacity(partners.len());
+    let mut strength = 1.0;
     for _ in partners {
         let mut strongest = all(simd, f32::INFINITY);
         for group in &pulls {

@@ -44,7 +44,8 @@ impl Rates {
 /// Steps of like length share their counts, since the next round will take other ones.
 fn steps(counts: &[u32]) -> Vec<f32> {
     let class = |step: usize| (2.0 * log2(step.min(counts.len() - step) as f32 + 1.0)) as usize;
-    let (mut sums, mut sizes) = ([0.0; 32], [0.0; 32]);
+    let mut sums = [0.0; 32];
+    let mut sizes = [0.0; 32];
     for (step, &count) in counts.iter().enumerate() {
         sums[class(step)] += count as f32 + 0.1;
         sizes[class(step)] += 1.0;

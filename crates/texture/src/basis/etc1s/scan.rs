@@ -58,7 +58,8 @@ impl<S: Simd> Scan<S> {
     pub(super) fn offer(&mut self, index: u16, selector: Selector, price: f32) {
         let cost = self.errors.of(selector) + price;
         if cost < self.cost {
-            (self.best, self.cost) = (index, cost);
+            self.best = index;
+            self.cost = cost;
         }
     }
 
@@ -109,9 +110,11 @@ impl<S: Simd> Scan<S> {
 
 /// For each texel of a row, the byte that holds its error under each of its pair's sixteen choices.
 const PICKS: [[u8; 64]; 4] = {
-    let (mut picks, mut at) = ([[0; 64]; 4], 0);
+    let mut picks = [[0; 64]; 4];
+    let mut at = 0;
     while at < 4 * 64 {
-        let (texel, choice) = (at / 64, at % 16);
+        let texel = at / 64;
+        let choice = at % 16;
         picks[texel][at % 64] = (4 * texel + (choice >> (texel % 2 * 2) & 3)) as u8;
         at += 1;
     }

@@ -32,7 +32,8 @@ pub(super) fn endpoints(simd: InstructionSet, image: &Image, bit_price: f32) -> 
             .par_chunks_mut(64 * LANES)
             .zip(image.blocks[slice.blocks.clone()].par_chunks(64 * LANES));
         tasks.for_each(|(ideals, blocks)| {
-            let (mut last, mut best) = (&[][..], [Endpoint::default(); LANES]);
+            let mut last = &[][..];
+            let mut best = [Endpoint::default(); LANES];
             for (ideals, batch) in ideals.chunks_mut(LANES).zip(blocks.chunks(LANES)) {
                 if batch != std::mem::replace(&mut last, batch) {
                     best = dispatch!(simd, simd => {
@@ -47,7 +48,9 @@ pub(super) fn endpoints(simd: InstructionSet, image: &Image, bit_price: f32) -> 
     let key = |Endpoint { is_alpha, base, table }: Endpoint| {
         base.iter().fold(usize::from(is_alpha), |key, &bits| key << 5 | usize::from(bits)) << 3 | usize::from(table)
     };
-    let (mut numbers, mut distinct, mut points) = (vec![0u32; 1 << 19], Vec::new(), Vec::new());
+    let mut numbers = vec![0u32; 1 << 19];
+    let mut distinct = Vec::new();
+    let mut points = Vec::new();
     for (&ideal, weight) in ideals.iter().zip(&image.weights) {
         let number = &mut numbers[key(ideal)];
         if *number == 0 {
@@ -85,7 +88,8 @@ pub(super) fn endpoints(simd: InstructionSet, image: &Image, bit_price: f32) -> 
 
 /// The squared distance between two places is about the error of a block that gets one endpoint for the other.
 fn place(endpoint: Endpoint, metric: &Metric) -> [f32; LANES] {
-    let (colors, texels) = (endpoint.colors(), [2.0, 6.0, 6.0, 2.0]);
+    let colors = endpoint.colors();
+    let texels = [2.0, 6.0, 6.0, 2.0];
     std::array::from_fn(|at| {
         colors.get(at / 3).map_or(0.0, |color| color[at % 3] * (metric[at % 3] * texels[at / 3]).sqrt())
     })

@@ -38,7 +38,8 @@ pub(super) struct Errors<S: Simd>(pub(super) [Floats<S>; 4]);
 impl<S: Simd> Errors<S> {
     #[inline(always)]
     pub(super) fn new(simd: S, block: &Texels<3>, endpoint: Endpoint, metric: &Metric) -> Self {
-        let (texels, colors) = (each!(channel in 3 => from_bytes(simd, &block[channel])), endpoint.colors());
+        let texels = each!(channel in 3 => from_bytes(simd, &block[channel]));
+        let colors = endpoint.colors();
         Self(each!(selector in 4 => sum!(at in 3 => square(texels[at] - colors[selector][at]) * metric[at])))
     }
 
@@ -51,17 +52,20 @@ impl<S: Simd> Errors<S> {
 
     #[inline(always)]
     pub(super) fn of(&self, selector: Selector) -> f32 {
-        let (chosen, [a, b, c, d]) = (selector.lanes(self.0[0].token()), self.0);
+        let chosen = selector.lanes(self.0[0].token());
+        let [a, b, c, d] = self.0;
         let is_odd = (chosen & 1).simd_eq(1);
         chosen.simd_gt(1).select(is_odd.select(d, c), is_odd.select(b, a)).reduce_sum()
     }
 
     #[inline(always)]
     pub(super) fn best(&self) -> Selector {
-        let (simd, [a, b, c, d]) = (self.0[0].token(), self.0);
+        let simd = self.0[0].token();
+        let [a, b, c, d] = self.0;
         let [zero, one, two, three] = each!(selector in 4 => i32x16::splat(simd, selector as i32));
         // Where clamping makes two colours equal, the inner one is the more common.
-        let (dark, bright) = (a.simd_lt(b).select(zero, one), d.simd_lt(c).select(three, two));
+        let dark = a.simd_lt(b).select(zero, one);
+        let bright = d.simd_lt(c).select(three, two);
         Selector((c.min(d).simd_lt(a.min(b)).select(bright, dark) << shifts(simd)).reduce_sum() as u32)
     }
 }

@@ -70,7 +70,8 @@ pub(super) fn sources(above: &[Pick], before: Pick, x: usize) -> [Option<u16>; S
 
 /// The source of each block of a slice.
 pub(super) fn sources_of(picks: &[Pick], across: usize) -> Vec<u8> {
-    let (mut all, mut above) = (Vec::with_capacity(picks.len()), &picks[..0]);
+    let mut all = Vec::with_capacity(picks.len());
+    let mut above = &picks[..0];
     for row in picks.chunks(across) {
         all.extend(row.iter().enumerate().map(|(x, pick)| {
             let sources = sources(above, row[x.saturating_sub(1)], x);
@@ -93,7 +94,9 @@ pub(super) fn emit(picks: &[Pick], across: usize, [endpoints, selectors]: [usize
             .map(move |x| source(x, 0) | source(x + 1, 0) << 2 | source(x, 1) << 4 | source(x + 1, 1) << 6)
     });
     let (squares, mut square, mut squares_covered): (Vec<usize>, _, _) = (squares.collect(), 0, 0);
-    let (mut recent, mut last_endpoint, mut blocks_covered) = (Recent::new(), 0, 0);
+    let mut recent = Recent::new();
+    let mut last_endpoint = 0;
+    let mut blocks_covered = 0;
     for (y, row) in picks.chunks(across).enumerate() {
         for (x, &Pick { endpoint, selector }) in row.iter().enumerate() {
             let block = y * across + x;

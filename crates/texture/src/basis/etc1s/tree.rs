@@ -45,7 +45,8 @@ pub(super) struct Cluster<'a> {
 pub(super) fn clusters(simd: InstructionSet, points: &mut [Point], prices: Prices, most: usize) -> Vec<Cluster<'_>> {
     let (centre, halves) = dispatch!(simd, simd => halve(simd, points, prices, most > 1));
     let Some((middle, share)) = halves else { return vec![Cluster { centre, points }] };
-    let (is_large, first_most) = (points.len() > TASK_POINTS, ((most as f32 * share) as usize).clamp(1, most - 1));
+    let is_large = points.len() > TASK_POINTS;
+    let first_most = ((most as f32 * share) as usize).clamp(1, most - 1);
     let (first, second) = points.split_at_mut(middle);
     let (mut first, second) = if is_large {
         rayon::join(|| clusters(simd, first, prices, first_most), || clusters(simd, second, prices, most - first_most))
@@ -89,10 +90,12 @@ fn halve<S: Simd>(
     prices: Prices,
     may_split: bool,
 ) -> ([f32; LANES], Option<(usize, f32)>) {
-    let (origin, zero) = (Floats::load_array(simd, points[0].place), all(simd, 0.0));
+    let origin = Floats::load_array(simd, points[0].place);
+    let zero = all(simd, 0.0);
     let whole = Sums::past(simd, points, origin, zero, -1.0);
     let mean = whole.offsets / whole.weight;
-    let (centre, error) = (origin + mean, (whole.squares - whole.offsets * mean).reduce_sum());
+    let centre = origin + mean;
+    let error = (whole.squares - whole.offsets * mean).reduce_sum();
     let leaf = (centre.to_array(), None);
     if !may_split || error <= prices.entry {
         return leaf;
@@ -112,12 +115,14 @@ fn halve<S: Simd>(
         return leaf;
     }
     let [near, far] = [second.offsets / (second.weight - whole.weight), second.offsets / second.weight];
-    let (direction, border) = (far - near, (square(far) - square(near)).reduce_sum() / 2.0);
+    let direction = far - near;
+    let border = (square(far) - square(near)).reduce_sum() / 2.0;
     let second = Sums::past(simd, points, centre, direction, border);
     if is_lopsided(&second) {
         return leaf;
     }
-    let (first_weight, first_blocks) = (whole.weight - second.weight, whole.blocks - second.blocks);
+    let first_weight = whole.weight - second.weight;
+    let first_blocks = whole.blocks - second.blocks;
     let gain = square(second.offsets).reduce_sum() * (1.0 / second.weight + 1.0 / first_weight);
     let bits: f32 = [first_blocks, second.blocks].iter().map(|blocks| blocks * log2(whole.blocks / blocks)).sum();
     if gain <= prices.entry + prices.bit * bits {

@@ -16,7 +16,8 @@ pub(super) fn payload(
     selectors: &[Selector],
     counts: &Counts,
 ) -> Payload {
-    let (codes, mut tables) = (counts.0.each_ref().map(|counts| Code::new(counts)), Bits::default());
+    let codes = counts.0.each_ref().map(|counts| Code::new(counts));
+    let mut tables = Bits::default();
     codes.iter().for_each(|code| code.put_table(&mut tables));
     tables.put(RECENT as u32, 13);
     let write = |slice: &Slice| {
@@ -68,7 +69,8 @@ fn endpoint_codebook(endpoints: &[Endpoint]) -> Vec<u8> {
             symbols.push((usize::from(before > 9) + usize::from(before > 21), value.wrapping_sub(before) & 31));
         }
     }
-    let (mut counts, mut bits) = ([[0; 32]; 4], Bits::default());
+    let mut counts = [[0; 32]; 4];
+    let mut bits = Bits::default();
     symbols.iter().for_each(|&(code, symbol)| counts[code][usize::from(symbol)] += 1);
     let codes = counts.map(|counts| Code::new(&counts));
     codes.iter().for_each(|code| code.put_table(&mut bits));

@@ -27,13 +27,15 @@ pub(super) struct Fresh {
 impl Fresh {
     #[simd]
     pub(super) fn new<S: Simd, const C: usize>(simd: S, choice: &Choice<S, C>, is_thorough: bool) -> Self {
-        let (modes, opaque) = (to_bytes(choice.mode), [u8::MAX; LANES]);
+        let modes = to_bytes(choice.mode);
+        let opaque = [u8::MAX; LANES];
         let planes = [&choice.weights[0], &choice.weights[1]].into_iter().chain(&choice.shown);
         let mut by_lane = [[opaque; LANES]; 6];
         for (rows, plane) in by_lane.iter_mut().zip(planes) {
             *rows = transposed(simd, each!(at in TEXELS => to_bytes(plane[at])));
         }
-        let ([first, second, shown @ ..], color) = (by_lane, each!(channel in 3 => choice.ends[0][0][channel]));
+        let [first, second, shown @ ..] = by_lane;
+        let color = each!(channel in 3 => choice.ends[0][0][channel]);
         Self {
             modes,
             splits: to_bytes(choice.split),

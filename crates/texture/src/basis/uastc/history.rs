@@ -75,9 +75,11 @@ impl History {
     pub(super) fn add_weights<S: Simd>(&mut self, simd: S, index: usize, mode: u8, stored: [u8; TEXELS]) {
         let weights = from_bytes(simd, &stored);
         let centred = weights * 16.0 - weights.reduce_sum();
-        let (squares, own) = (square(centred).reduce_sum(), &MODES[usize::from(mode)]);
+        let squares = square(centred).reduce_sum();
+        let own = &MODES[usize::from(mode)];
         if own.split == Split::None && squares > 0.0 {
-            let (per_square, own_bits) = (1.0 / squares, own.weights_start().next_multiple_of(8) as f32);
+            let per_square = 1.0 / squares;
+            let own_bits = own.weights_start().next_multiple_of(8) as f32;
             self.weights.truncate(self.capacity - 1);
             self.weights.push_front(Weights { index, mode, stored, centred: centred.to_array(), per_square, own_bits });
         }
@@ -126,7 +128,8 @@ impl History {
         first: usize,
         search: &Search<S, C>,
     ) -> [Option<(f32, Written)>; LANES] {
-        let (texels, mean) = (&search.whole.texels, &search.whole.mean);
+        let texels = &search.whole.texels;
+        let mean = &search.whole.mean;
         let squares = sum!(channel in C => sum!(at in TEXELS => square(texels[channel][at])));
         let mut best = Cheapest { cost: search.plain_cost(), values: [all(simd, -1.0)] };
         for (age, earlier) in self.blocks.iter().enumerate() {

@@ -151,7 +151,8 @@ impl<S: Simd, const C: usize> Part<S, C> {
     /// Projection knows nothing of the decoder's rounding, so each weight tries its neighbours.
     #[inline(always)]
     fn nudged_weights(&self, precision: &Precision<S>, line: &Line<S, C>) -> Plane<S> {
-        let ([low, high], mut best) = (&line.ends, [Cheapest::new(line.error.token()); TEXELS]);
+        let [low, high] = &line.ends;
+        let mut best = [Cheapest::new(line.error.token()); TEXELS];
         for step in [0.0, -1.0, 1.0] {
             let weights =
                 each!(at in TEXELS => (line.weights[at] + step).max(0.0).min(precision.top) * self.members[at]);
@@ -228,19 +229,24 @@ impl<S: Simd, const C: usize> Part<S, C> {
     #[inline(always)]
     pub(super) fn ends_for(&self, fractions: &Plane<S>, precisions: &[Precision<S>; C]) -> Ends<S, C> {
         let zero = all(self.share.token(), 0.0);
-        let (mut total, mut squares, mut products) = (zero, zero, [zero; C]);
+        let mut total = zero;
+        let mut squares = zero;
+        let mut products = [zero; C];
         for (at, &fraction) in fractions.iter().enumerate() {
-            (total, squares) = (total + fraction, fraction.mul_add(fraction, squares));
+            total = total + fraction;
+            squares = fraction.mul_add(fraction, squares);
             products = each!(channel in C => fraction.mul_add(self.texels[channel][at], products[channel]));
         }
         let middle = total * self.share;
-        let (per_spread, per_square) = ((squares - total * middle).max(1.0).recip(), squares.max(1.0).recip());
+        let per_spread = (squares - total * middle).max(1.0).recip();
+        let per_square = squares.max(1.0).recip();
         let mut ends = [[zero; C]; 2];
         for channel in 0..C {
             let slope = (products[channel] - total * self.mean[channel]) * per_spread;
             let low = precisions[channel].snapped(self.mean[channel] - slope * middle);
             let span = (products[channel] - total * low) * per_square * 64.0;
-            (ends[0][channel], ends[1][channel]) = (low, precisions[channel].snapped(low + span));
+            ends[0][channel] = low;
+            ends[1][channel] = precisions[channel].snapped(low + span);
         }
         ends
     }

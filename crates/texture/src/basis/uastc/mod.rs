@@ -61,9 +61,11 @@ pub(super) fn encode(simd: InstructionSet, pixels: &Pixels, quality: f32, class:
     };
     let mut bytes = vec![[0; 16]; blocks::counts(pixels).iter().product()];
     bytes.par_chunks_mut(TASK_BLOCKS).enumerate().with_max_len(1).for_each(|(task, bytes)| {
-        let (bit_price, history) = (super::bit_price(&BIT_PRICES, quality, class), History::new(breadth.history));
+        let bit_price = super::bit_price(&BIT_PRICES, quality, class);
+        let history = History::new(breadth.history);
         let mut encoder = Encoder { bit_price, breadth, history, previous: None };
-        let (mut last_batch, mut written) = (None, [[0; 16]; LANES]);
+        let mut last_batch = None;
+        let mut written = [[0; 16]; LANES];
         for (bytes, first) in bytes.chunks_mut(LANES).zip((task * TASK_BLOCKS..).step_by(LANES)) {
             let batch = std::array::from_fn(|lane| blocks::texels(pixels, first + lane.min(bytes.len() - 1)));
             if last_batch.replace(batch) != Some(batch) {
@@ -96,17 +98,20 @@ impl Encoder {
     ) -> [[u8; 16]; LANES] {
         let mut search = Search::<S, C>::new(simd, &side_by_side(simd, batch), self.bit_price);
         search.try_modes(simd, self.breadth);
-        let (own_costs, mut copies) = (search.best.cost, [None; LANES]);
+        let own_costs = search.best.cost;
+        let mut copies = [None; LANES];
         if self.bit_price > 0.0 {
             self.history.offer_weights(simd, first, &mut search);
             copies = self.history.best_copies(simd, first, &search);
         }
 
         // Hints take much of the time, so they wait for a block that needs them.
-        let (costs, mut output, mut fresh) = (search.plain_cost(), [[0; 16]; LANES], None);
+        let costs = search.plain_cost();
+        let mut output = [[0; 16]; LANES];
+        let mut fresh = None;
         for (lane, block) in batch.iter().enumerate() {
-            let (cost, mut copy) =
-                (copies[lane].map_or(costs[lane], |(cost, _)| cost), copies[lane].map(|(_, copy)| copy));
+            let cost = copies[lane].map_or(costs[lane], |(cost, _)| cost);
+            let mut copy = copies[lane].map(|(_, copy)| copy);
             if let Some(previous) = self.previous {
                 let shown = each!(at in 4 => from_bytes(simd, &previous.shown[at]));
                 let error = sum!(at in 4 => square(shown[at] - from_bytes(simd, &block[at]))).reduce_sum();
@@ -128,7 +133,8 @@ impl Encoder {
                     written
                 }
             };
-            (output[lane], self.previous) = (written.bytes, Some(written));
+            output[lane] = written.bytes;
+            self.previous = Some(written);
         }
         output
     }

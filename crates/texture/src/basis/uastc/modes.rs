@@ -17,7 +17,8 @@ pub(super) const SPACING_BIAS: f32 = 0.18;
 
 impl Range {
     const fn new(bits: u32, radix: u32, spacing: f32) -> Self {
-        let (mut codes, mut code) = ([0; 256], 0);
+        let mut codes = [0; 256];
+        let mut code = 0;
         while code < radix << bits {
             codes[unquantized(bits, radix, code) as usize] = code as u8;
             code += 1;
@@ -42,7 +43,8 @@ impl Range {
 
 /// ASTC's endpoint unquantization.
 const fn unquantized(bits: u32, radix: u32, code: u32) -> u32 {
-    let (digit, upper) = (code >> bits, (code & ((1 << bits) - 1)) >> 1);
+    let digit = code >> bits;
+    let upper = (code & ((1 << bits) - 1)) >> 1;
     let (spread, step) = match radix << bits {
         40 => (upper << 7 | upper << 1 | upper >> 1, 26),
         48 => (upper << 6 | upper, 22),
@@ -158,7 +160,8 @@ impl Mode {
     pub(super) const fn weights_start(&self) -> u32 {
         let hints =
             if self.has_all_hints { 15 } else { 9 } + if matches!(self.channels, Channels::Rgb) { 0 } else { 8 };
-        let (values, group) = (2 * self.subsets() * self.channels.stored().len(), self.range.digits_in_a_group());
+        let values = 2 * self.subsets() * self.channels.stored().len();
+        let group = self.range.digits_in_a_group();
         let digits = (values / group) as u32 * self.range.group_bits(group) + self.range.group_bits(values % group);
         self.code.1 + hints + self.split_bits() + digits + values as u32 * self.range.bits
     }

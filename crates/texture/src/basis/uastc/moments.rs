@@ -52,7 +52,8 @@ impl<S: Simd, const C: usize> Moments<S, C> {
     pub(super) fn centred(&self, share: Floats<S>) -> ([Floats<S>; C], Scatter<S, C>) {
         let mean = each!(row in C => self.sums[row] * share);
         let scatter = each!(row in C => each!(column in C => {
-            let (high, low) = (row.max(column), row.min(column));
+            let high = row.max(column);
+            let low = row.min(column);
             self.products[high][low] - self.sums[high] * mean[low]
         }));
         (mean, Scatter(scatter))
@@ -73,7 +74,8 @@ impl<S: Simd, const C: usize> Scatter<S, C> {
         for row in 0..C {
             widest.offer(-self.0[row][row], self.0[row]);
         }
-        let (mut axis, scale) = (widest.values, (self.total() + 1e-3).recip());
+        let mut axis = widest.values;
+        let scale = (self.total() + 1e-3).recip();
         for _ in 0..3 {
             axis = each!(row in C => sum!(column in C => self.0[row][column] * axis[column]) * scale);
         }
@@ -85,7 +87,8 @@ impl<S: Simd, const C: usize> Scatter<S, C> {
     /// line to be of use, the Frobenius norm is close to it.
     #[inline(always)]
     fn line_error(&self, apart: Option<usize>) -> Floats<S> {
-        let (mut total, mut squares) = (all(self.0[0][0].token(), 0.0), all(self.0[0][0].token(), 0.0));
+        let mut total = all(self.0[0][0].token(), 0.0);
+        let mut squares = all(self.0[0][0].token(), 0.0);
         for row in 0..C {
             for column in 0..row + 1 {
                 if apart != Some(row) && apart != Some(column) {
@@ -105,7 +108,8 @@ pub(super) type Ranking<S> = [Cheapest<S, 1>; 2];
 
 #[inline(always)]
 fn rank<S: Simd>(ranking: &mut Ranking<S>, error: Floats<S>, choice: usize) {
-    let ([first, second], choice) = (ranking, all(error.token(), choice as f32));
+    let [first, second] = ranking;
+    let choice = all(error.token(), choice as f32);
     second.offer(error.max(first.cost), [error.simd_lt(first.cost).select(first.values[0], choice)]);
     first.offer(error, [choice]);
 }
@@ -113,10 +117,12 @@ fn rank<S: Simd>(ranking: &mut Ranking<S>, error: Floats<S>, choice: usize) {
 /// Ranks the [`PATTERNS`].
 #[simd]
 pub(super) fn rank_patterns<S: Simd, const C: usize>(simd: S, texels: &[Plane<S>; C]) -> Ranking<S> {
-    let (whole, mut ranking) = (Moments::of(simd, texels, u16::MAX), [Cheapest::new(simd); 2]);
+    let whole = Moments::of(simd, texels, u16::MAX);
+    let mut ranking = [Cheapest::new(simd); 2];
     for (index, pattern) in PATTERNS.into_iter().enumerate() {
         let smaller = if pattern.count_ones() < 8 { pattern } else { !pattern };
-        let (part, count) = (Moments::of(simd, texels, smaller), smaller.count_ones() as f32);
+        let part = Moments::of(simd, texels, smaller);
+        let count = smaller.count_ones() as f32;
         let (_, own) = part.centred(all(simd, 1.0 / count));
         let (_, other) = whole.without(&part).centred(all(simd, 1.0 / (16.0 - count)));
         rank(&mut ranking, own.line_error(None) + other.line_error(None), index);

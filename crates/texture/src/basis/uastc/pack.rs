@@ -54,7 +54,8 @@ pub(super) fn interpolated(mode: &Mode, split: u8, lines: &mut [Line; 2], hints:
     put_endpoints(&mut fields, mode, split, lines);
     debug_assert_eq!(fields.length, mode.weights_start());
 
-    let (mut weights, mut length) = (0, 0);
+    let mut weights = 0;
+    let mut length = 0;
     let mut put = |line: usize, texel: usize| {
         weights |= u64::from(lines[line].weights[texel]) << length;
         length += mode.weight_bits - u32::from(texel == anchors[line]);
@@ -70,7 +71,8 @@ pub(super) fn interpolated(mode: &Mode, split: u8, lines: &mut [Line; 2], hints:
 }
 
 fn put_hints(fields: &mut Fields, mode: &Mode, hints: &Hints) {
-    let ([keeps_ends, keeps_weights], [is_flipped, is_differential, first, second, bias]) = (hints.bc1, hints.etc1);
+    let [keeps_ends, keeps_weights] = hints.bc1;
+    let [is_flipped, is_differential, first, second, bias] = hints.etc1;
     fields.put(keeps_ends, 1);
     if mode.has_all_hints {
         fields.put(keeps_weights, 1);
@@ -85,7 +87,9 @@ fn put_hints(fields: &mut Fields, mode: &Mode, hints: &Hints) {
 }
 
 fn put_endpoints(fields: &mut Fields, mode: &Mode, split: u8, lines: &[Line; 2]) {
-    let (range, mut codes, mut count) = (mode.range, [0u32; 16], 0);
+    let range = mode.range;
+    let mut codes = [0u32; 16];
+    let mut count = 0;
     for subset in 0..mode.subsets() {
         for &channel in mode.channels.stored() {
             let line = subset + usize::from(mode.split == Split::Channel && channel == usize::from(split));

@@ -55,7 +55,8 @@ impl<S: Simd, const C: usize> Search<S, C> {
     /// Starts with a solid colour.
     #[simd]
     pub(super) fn new(simd: S, texels: &[Plane<S>; C], bit_price: f32) -> Self {
-        let (zero, one) = (all(simd, 0.0), all(simd, 1.0));
+        let zero = all(simd, 0.0);
+        let one = all(simd, 1.0);
         let whole = Part::new(simd, texels, &[one; TEXELS], &[one; C]);
         let is_opaque = if C == 4 { whole.mean[C - 1].simd_eq(255.0) } else { Mask::splat(simd, true) };
         let tint = sum!(at in TEXELS => (texels[0][at] - texels[1][at]).abs() + (texels[0][at] - texels[2][at]).abs());
@@ -78,7 +79,8 @@ impl<S: Simd, const C: usize> Search<S, C> {
 
     #[simd]
     pub(super) fn try_modes(&mut self, simd: S, breadth: Breadth) {
-        let (zero, one) = (all(simd, 0.0), all(simd, 1.0));
+        let zero = all(simd, 0.0);
+        let one = all(simd, 1.0);
         for (index, mode) in MODES.iter().enumerate() {
             if mode.split == Split::None && self.could_gain(mode, zero) {
                 let precision = Precision::new(simd, mode.range, mode.top());
@@ -120,14 +122,16 @@ impl<S: Simd, const C: usize> Search<S, C> {
         line: &Line<S, C>,
         price: Floats<S>,
     ) {
-        let (best, cost) = (&mut self.best, line.error + price);
+        let best = &mut self.best;
+        let cost = line.error + price;
         let is_better = cost.simd_lt(best.cost);
         if is_better.any_true() {
             (best.mode, best.cost) = (is_better.select(mode, best.mode), best.cost.min(cost));
             best.price = is_better.select(price, best.price);
             blend(is_better, best.ends[0].as_flattened_mut(), line.ends.as_flattened());
             blend(is_better, &mut best.weights[0], &line.weights);
-            let ([low, high], fractions) = (line.ends, precision.fractions(&line.weights));
+            let [low, high] = line.ends;
+            let fractions = precision.fractions(&line.weights);
             for channel in 0..C {
                 let shown = each!(at in TEXELS => interpolated(low[channel], high[channel], fractions[at]));
                 blend(is_better, &mut best.shown[channel], &shown);
@@ -153,7 +157,8 @@ impl<S: Simd, const C: usize> Search<S, C> {
             let lines = parts.each_ref().map(|part| part.fit(simd, &precision, breadth));
             let price = self.full_price(mode);
             let cost = lines[0].error + lines[1].error + price;
-            let (is_better, best) = (cost.simd_lt(self.best.cost), &mut self.best);
+            let is_better = cost.simd_lt(self.best.cost);
+            let best = &mut self.best;
             if is_better.all_false() {
                 continue;
             }
@@ -178,7 +183,8 @@ impl<S: Simd, const C: usize> Search<S, C> {
     /// The best cost without regard to BC7, as the cost of a copy is.
     #[inline(always)]
     pub(super) fn plain_cost(&self) -> Floats<S> {
-        let (shown, texels) = (&self.best.shown, &self.whole.texels);
+        let shown = &self.best.shown;
+        let texels = &self.whole.texels;
         self.best.price + sum!(channel in C => sum!(at in TEXELS => square(shown[channel][at] - texels[channel][at])))
     }
 

@@ -88,7 +88,8 @@ pub(super) static EXPANSIONS: [[u8; 32]; 256] = {
     let mut table = [[0; 32]; 256];
     let mut index = 0;
     while index < 256 * 8 {
-        let (mask, bit) = (index / 8, index % 8);
+        let mask = index / 8;
+        let bit = index % 8;
         table[mask][8 + bit] = if mask >> bit & 1 == 1 { (mask % (1 << bit)).count_ones() as u8 } else { NOTHING };
         table[mask][16 + bit] = mask.count_ones() as u8;
         index += 1;
@@ -101,7 +102,8 @@ pub(super) static COMPACTIONS: [Group; 256] = {
     let mut table = [[NOTHING; GROUP_LEN]; 256];
     let mut index = 0;
     while index < 256 * 8 {
-        let (mask, bit) = (index / 8, index % 8);
+        let mask = index / 8;
+        let bit = index % 8;
         if mask >> bit & 1 == 1 {
             table[mask][(mask % (1 << bit)).count_ones() as usize] = bit as u8;
         }

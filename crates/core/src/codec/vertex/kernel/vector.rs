@@ -69,7 +69,8 @@ impl<S: Simd> Kernel for Vector<S> {
         let values = simd.shuffle(simd.load_group(&unpacking.values), nibbles);
 
         let [low, high, ..] = simd.bitmask(simd.equal_u8(fields, simd.load_group(&unpacking.sentinels))).to_le_bytes();
-        let (low, high) = (&EXPANSIONS[usize::from(low)], &EXPANSIONS[usize::from(high)]);
+        let low = &EXPANSIONS[usize::from(low)];
+        let high = &EXPANSIONS[usize::from(high)];
         let expansion = simd.add_u8(simd.load_group(&low[8..]), simd.load_group(high));
         let escapes = simd.load_group(&input[usize::from(unpacking.escapes_start)..]);
 
@@ -119,7 +120,8 @@ fn join<S: Simd>(simd: S, column: &mut Column, planes: &[Plane; 4], previous: Wo
         }
 
         // Each group is summed from zero, so that data has to pass between groups only once.
-        let (mut sums, mut total) = (simd.join_bytes(bytes), simd.splat(0));
+        let mut sums = simd.join_bytes(bytes);
+        let mut total = simd.splat(0);
         for sums in &mut sums {
             let own = simd.scan(
                 difference(simd, *sums, delta),
@@ -259,8 +261,10 @@ fn transpose<S: Simd, const CHANNELS: usize>(simd: S, [x, y, z, w]: [S::Register
             [low, high, z, w]
         }
         _ => {
-            let ([xz_low, xz_high], [yw_low, yw_high]) = (simd.zip(x, z), simd.zip(y, w));
-            let ([first, second], [third, fourth]) = (simd.zip(xz_low, yw_low), simd.zip(xz_high, yw_high));
+            let [xz_low, xz_high] = simd.zip(x, z);
+            let [yw_low, yw_high] = simd.zip(y, w);
+            let [first, second] = simd.zip(xz_low, yw_low);
+            let [third, fourth] = simd.zip(xz_high, yw_high);
             [first, second, third, fourth]
         }
     }

@@ -100,7 +100,8 @@ pub(super) fn clusters(contests: &mut Contests, models: &Meshes) {
         models,
         |mesh| Sphere::around_points(&mesh.positions).radius,
         |mesh| {
-            let (data, position_count) = (bytemuck::cast_slice(&mesh.positions), mesh.positions.len());
+            let data = bytemuck::cast_slice(&mesh.positions);
+            let position_count = mesh.positions.len();
             let points = PositionDataAdapter { data, position_count, position_stride: 12, position_offset: 0 };
             meshopt::compute_sphere_bounds(points, None).radius
         },

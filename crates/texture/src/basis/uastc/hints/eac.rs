@@ -19,11 +19,14 @@ const TABLES: [[u8; 4]; 16] = [
 
 #[simd]
 pub(super) fn find<S: Simd>(simd: S, alpha: &Plane<S>) -> [[u8; LANES]; 2] {
-    let (mut least, mut greatest) = (alpha[0], alpha[0]);
+    let mut least = alpha[0];
+    let mut greatest = alpha[0];
     for &value in alpha {
-        (least, greatest) = (least.min(value), greatest.max(value));
+        least = least.min(value);
+        greatest = greatest.max(value);
     }
-    let (range, mut best) = (greatest - least, Cheapest::new(simd));
+    let range = greatest - least;
+    let mut best = Cheapest::new(simd);
     let is_flat = range.simd_eq(0.0);
     for (index, table) in TABLES.iter().enumerate().filter(|_| is_flat.any_false()) {
         let span = f32::from(2 * table[3] + 1);

@@ -63,7 +63,8 @@ impl<S: Simd> Half<S> {
     /// The best table. The search ends when a wider one is no better in any lane.
     #[simd]
     fn table(&self, simd: S, base: Color<S>) -> Cheapest<S, 1> {
-        let (mut best, mut last) = (Cheapest::new(simd), all(simd, f32::INFINITY));
+        let mut best = Cheapest::new(simd);
+        let mut last = all(simd, f32::INFINITY);
         for table in 0..8 {
             let error = self.error(base, each!(selector in 4 => all(simd, modifiers(table)[selector])));
             best.offer(error, [all(simd, table as f32)]);
@@ -104,7 +105,8 @@ impl<S: Simd> Layout<S> {
     fn bases(&self, bias: u8) -> [Color<S>; 2] {
         let simd = self.limit.token();
         let [first, second] = each!(half in 2 => each!(channel in 3 => {
-            let (mean, step) = (self.means[half][channel], f32::from(STEPS[usize::from(bias)][half][channel]));
+            let mean = self.means[half][channel];
+            let step = f32::from(STEPS[usize::from(bias)][half][channel]);
             let moved = (mean + step).simd_lt(0.0).select(mean - step, mean + step);
             let moved = mean.simd_eq(self.limit).select(mean + (step - 1.0), moved);
             let moved = mean.simd_eq(0.0).select(all(simd, if step == -2.0 { 3.0 } else { step + 1.0 }), moved);
@@ -128,7 +130,8 @@ impl<S: Simd> Layout<S> {
 /// What each bias adds to each channel of each half.
 const STEPS: [[[i8; 3]; 2]; 32] = {
     const NONE: [i8; 3] = [0; 3];
-    let (mut steps, mut bias) = ([[NONE; 2]; 32], 0);
+    let mut steps = [[NONE; 2]; 32];
+    let mut bias = 0;
     while bias < 32 {
         steps[bias as usize] = match bias {
             2 => [[-1, 0, 0], NONE],
@@ -159,7 +162,8 @@ const STEPS: [[[i8; 3]; 2]; 32] = {
 /// The flip bit, the differential bit, the two tables and the bias.
 #[simd]
 pub(super) fn find<S: Simd>(simd: S, colors: &[Plane<S>; 3], has_bias: Mask<S>, is_thorough: bool) -> [[u8; LANES]; 5] {
-    let (unbiased, mut rough) = (Mask::splat(simd, false), Cheapest::new(simd));
+    let unbiased = Mask::splat(simd, false);
+    let mut rough = Cheapest::new(simd);
     for flip in [0.0, 1.0] {
         for differential in [1.0, 0.0] {
             let [flip, differential] = [all(simd, flip), all(simd, differential)];
@@ -174,7 +178,8 @@ pub(super) fn find<S: Simd>(simd: S, colors: &[Plane<S>; 3], has_bias: Mask<S>, 
 
     let [flip, differential, first, second] = rough.values;
     let layout = Layout::new(simd, colors, flip.simd_gt(0.0), differential.simd_gt(0.0), has_bias);
-    let (tables, mut best) = ([modifiers_of(first), modifiers_of(second)], Cheapest::new(simd));
+    let tables = [modifiers_of(first), modifiers_of(second)];
+    let mut best = Cheapest::new(simd);
     for &bias in &BIASES[..if is_thorough { BIASES.len() } else { USUAL_BIASES }] {
         let bases = layout.bases(bias);
         let error = sum!(half in 2 => layout.halves[half].error(bases[half], tables[half]));
