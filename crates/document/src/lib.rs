@@ -1,8 +1,4 @@
-//! A glTF 2.0 document that loses nothing between reading and writing. It optimizes nothing either.
-//!
-//! [`read`] checks every index, range, count and cycle once, so code that works on a [`Document`] indexes freely.
-//! [`Document::visit_links`] is the one place that knows where links are, and [`extensions`] describes the known
-//! extensions as rows of data. [`write()`] lays the streams out in new accessors and views.
+#![doc = include_str!("../README.md")]
 
 mod arena;
 mod bytes;
@@ -12,6 +8,8 @@ mod download;
 mod error;
 pub mod extensions;
 mod format;
+#[cfg(feature = "fs")]
+mod fs;
 mod hierarchy;
 mod json;
 mod links;
@@ -19,6 +17,8 @@ mod model;
 mod read;
 mod schema;
 mod stream;
+mod text;
+mod uri;
 mod walk;
 mod warnings;
 mod write;
@@ -29,14 +29,24 @@ pub use clusters::{Clusters, LodBuffers, MeshletBuffers};
 pub use download::brotli_size;
 pub use error::{Error, ErrorKind, Result};
 pub use format::{AccessorType, Component, Filter, Format};
+#[cfg(feature = "fs")]
+pub use fs::{Folder, Located, References, read_file};
 pub use hierarchy::Hierarchy;
 pub use json::{JsonMap, number, shortest_single};
 pub use links::Link;
 pub use model::*;
-pub use read::{Folder, Input, Inventory, Limits, Located, References, Resolver, Source, read, read_file};
+pub use read::{Input, Inventory, Limits, ReadAt, Resolver, Source, is_gltf, read};
 pub use stream::Stream;
 pub use walk::Owner;
 pub use warnings::{Warning, Warnings};
 pub use write::{
     Compression, Container, Content, Meshopt, Output, Sidecar, Size, SizeTarget, Sizes, WriteOptions, write,
 };
+
+pub mod importer {
+    //! The parts of the glTF reader that a reader of another format needs too.
+
+    pub use crate::read::{GIT_LFS_SIGNATURE, PixelBudget, SourceKey, convert_to_png, open_referenced};
+    pub use crate::text::decode_text;
+    pub use crate::uri::path_to_uri;
+}

@@ -40,7 +40,7 @@ pub(crate) const LIGHTS: &str = "KHR_lights_punctual";
 /// `KHR_materials_variants`.
 pub(crate) const VARIANTS: &str = "KHR_materials_variants";
 /// `KHR_materials_emissive_strength`.
-pub(crate) const EMISSIVE_STRENGTH: &str = "KHR_materials_emissive_strength";
+pub const EMISSIVE_STRENGTH: &str = "KHR_materials_emissive_strength";
 /// `MSFT_lod`.
 pub const LOD: &str = "MSFT_lod";
 /// `KHR_mesh_quantization`.

@@ -57,7 +57,7 @@ impl Meta {
     }
 
     /// Moves the name, extras and extensions out of a JSON object.
-    pub(crate) fn take_from(object: &mut JsonMap) -> Self {
+    pub fn take_from(object: &mut JsonMap) -> Self {
         let mut take = |key: &str| object.shift_remove(key).filter(|value| !value.is_null());
         Self {
             name: take("name").and_then(|name| name.as_str().map(str::to_owned)),

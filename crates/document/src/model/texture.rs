@@ -136,7 +136,7 @@ impl Image {
     pub fn link_to_file(&mut self) -> Option<&str> {
         let path = self.path.as_deref().filter(|_| self.is_on_disk)?;
         self.mime_type = self.format().map(|format| format.mime_type().to_owned());
-        self.data = ImageData::Remote(crate::write::escape(path));
+        self.data = ImageData::Remote(crate::uri::path_to_uri(path));
         Some(path)
     }
 

@@ -1,59 +1,45 @@
 //! Finding and parsing the JSON of a `.gltf` or a GLB.
 
-use std::io;
-
+use encoding_rs::UTF_8;
 use serde::Deserialize;
 use serde_json::Value;
 use serde_path_to_error::Segment;
 
 use super::skim::skim;
-use super::{Limits, Resolver, Source, ensure};
+use super::{Limits, Source, ensure};
 use crate::schema::Coerce;
 use crate::schema::coerce::BAD_PROPERTY;
 use crate::{Bytes, Error, Result, Warnings, json, schema};
 
+const GLB_MAGIC: &[u8] = b"glTF";
 const HEADER_SIZE: u64 = 12;
 const CHUNK_HEADER_SIZE: u64 = 8;
 const JSON_CHUNK: u32 = u32::from_le_bytes(*b"JSON");
 const BINARY_CHUNK: u32 = u32::from_le_bytes(*b"BIN\0");
 
-const LFS_POINTER: &[u8] = b"version https://git-lfs";
-
-/// Files that people mistake for glTF, by their first bytes in either case.
-const IMPOSTORS: [(&[&[u8]], &str); 9] = [
-    (&[LFS_POINTER], "this is a Git LFS pointer, not the model; run `git lfs pull`"),
-    (&[b"Kaydara FBX Binary", b"; FBX"], "this is an FBX file; export it as glTF first"),
-    (&[b"BLENDER"], "this is a Blender file; export it as glTF first"),
-    (&[b"#usda", b"PXR-USDC"], "this is a USD file; export it as glTF first"),
-    (&[b"ply\n", b"ply\r", b"solid "], "this is a PLY or an STL file; export it as glTF or OBJ first"),
-    (&[b"PK\x03\x04"], "this is a ZIP archive; unpack it first"),
-    (&[b"\x1f\x8b"], "this is a gzip file; unpack it first"),
-    (&[b"<!doctype html", b"<html"], "this is a web page, not the model; download it again"),
-    (&[b"{\0", b"\0{", b"#\0", b"\0#"], "this is UTF-16 without a byte order mark; save it as UTF-8"),
-];
-
-/// Opens a file that a model names.
-pub(super) fn open_named(resolver: &dyn Resolver, path: &str) -> io::Result<Source> {
-    let source = resolver.open(path)?;
-    match source.slice(0, LFS_POINTER.len() as u64).map(|start| start.read()).transpose()? {
-        Some(start) if *start == *LFS_POINTER => Err(io::Error::other("it is a Git LFS pointer; run `git lfs pull`")),
-        _ => Ok(source),
+/// Returns whether a file starts as a GLB or a JSON object does. Only the first bytes are read.
+///
+/// # Errors
+/// Fails if the bytes cannot be read.
+pub fn is_gltf(source: &Source) -> Result<bool> {
+    let mut len = 64;
+    loop {
+        let prefix = source.read_prefix(len)?;
+        // The decoder follows a byte order mark. Every legacy encoding agrees with UTF-8 on whitespace and the brace.
+        let (text, ..) = UTF_8.decode(&prefix);
+        if !text.trim_start().is_empty() || len >= source.size() {
+            return Ok(prefix.starts_with(GLB_MAGIC) || is_json(&text));
+        }
+        // JSON may start with any amount of whitespace.
+        len *= 16;
     }
 }
 
-/// The text and, in a GLB, the binary chunk.
+/// Returns the JSON of a file and, if it is a GLB, its binary chunk.
 pub(super) fn open(source: Source, warnings: &mut Warnings) -> Result<(Bytes, Option<Source>)> {
-    let start = read(&source, 0, source.size().min(32))?;
-    let is_start = |magic: &&[u8]| start.get(..magic.len()).is_some_and(|start| start.eq_ignore_ascii_case(magic));
-    if let Some((_, advice)) = IMPOSTORS.iter().find(|(magics, _)| magics.iter().any(is_start)) {
-        return Err(Error::input(advice));
-    }
-    let (text, binary) = if start.starts_with(b"glTF") { split_glb(&source, warnings)? } else { (source, None) };
-    Ok((text.read_shared().map_err(Error::input)?, binary))
-}
-
-fn read(source: &Source, offset: u64, len: u64) -> Result<Bytes> {
-    part(source, offset, len)?.read().map_err(Error::input)
+    let is_glb = *source.read_prefix(GLB_MAGIC.len() as u64)? == *GLB_MAGIC;
+    let (json, binary) = if is_glb { split_glb(&source, warnings)? } else { (source, None) };
+    Ok((json.read_shared()?, binary))
 }
 
 fn part(source: &Source, offset: u64, len: u64) -> Result<Source> {
@@ -62,7 +48,7 @@ fn part(source: &Source, offset: u64, len: u64) -> Result<Source> {
 }
 
 fn words<const N: usize>(source: &Source, offset: u64) -> Result<[u32; N]> {
-    let bytes = read(source, offset, 4 * N as u64)?;
+    let bytes = part(source, offset, 4 * N as u64)?.read()?;
     Ok(std::array::from_fn(|index| u32::from_le_bytes(bytes.as_chunks().0[index])))
 }
 
@@ -94,7 +80,7 @@ fn split_glb(source: &Source, warnings: &mut Warnings) -> Result<(Source, Option
     Ok((json.ok_or_else(|| Error::at(format!("byte {HEADER_SIZE}"), "the GLB has no JSON chunk"))?, binary))
 }
 
-pub(super) fn is_json(text: &str) -> bool {
+fn is_json(text: &str) -> bool {
     text.trim_start().starts_with('{')
 }
 
@@ -107,11 +93,7 @@ pub(super) fn parse_json(text: &str, limits: &Limits) -> Result<schema::Root> {
 pub(super) fn parse_and_repair(text: &str, limits: &Limits, warnings: &mut Warnings) -> Result<schema::Root> {
     let text = text.trim_end_matches(['\0', '\x1a', ' ', '\t', '\r', '\n']);
     if !is_json(text) {
-        return Err(Error::input(if text.is_empty() {
-            "the file is empty"
-        } else {
-            "this is not a glTF, GLB or OBJ file"
-        }));
+        return Err(Error::input(if text.is_empty() { "the file is empty" } else { "this is not a glTF or GLB file" }));
     }
     let apart = parse_with_nodes_apart(text, &skim(text, limits)?);
     let parsed = apart.map_or_else(|| json::parse(text), Ok);

@@ -24,7 +24,7 @@ pub(super) fn load(
 
     let mut images = Arena(try_each(found, |index, (found, json)| load_one(found, json, index))?);
     let is_foreign = |image: &Image| image.bytes().is_some() && image.format().is_none();
-    let mut census = PixelCount::new(views.limits);
+    let mut census = PixelBudget::new(views.limits);
     images
         .entries()
         .filter(|(_, image)| is_foreign(image))
@@ -97,19 +97,21 @@ fn load_one(found: Found, mut json: schema::Image, index: usize) -> Result<Image
 }
 
 /// The images that are to become PNGs, since glTF does not allow their formats.
-pub(super) struct PixelCount {
+#[derive(Debug)]
+pub struct PixelBudget {
     limits: Limits,
     /// The bytes of all files so far, and of their pixels.
     sizes: [u64; 2],
 }
 
-impl PixelCount {
-    pub(super) fn new(limits: Limits) -> Self {
+impl PixelBudget {
+    /// Creates a budget to which no image has been charged.
+    pub fn new(limits: Limits) -> Self {
         Self { limits, sizes: [0; 2] }
     }
 
     /// Counts an image towards the limits, by its header. One without any is left for [`convert_to_png`] to refuse.
-    pub(super) fn admit(&mut self, image: &Image, place: &str) -> Result<()> {
+    pub fn admit(&mut self, image: &Image, place: &str) -> Result<()> {
         let Ok((width, height)) = reader(image).and_then(ImageReader::into_dimensions) else { return Ok(()) };
         let most = self.limits.max_image_side;
         ensure(width.max(height) <= most, place, || {
@@ -132,8 +134,8 @@ fn reader(image: &Image) -> ImageResult<ImageReader<Cursor<&[u8]>>> {
     Ok(ImageReader::with_format(Cursor::new(bytes), format))
 }
 
-/// For an image that a [`PixelCount`] has admitted.
-pub(super) fn convert_to_png(image: &mut Image) -> ImageResult<()> {
+/// For an image that a [`PixelBudget`] has admitted.
+pub fn convert_to_png(image: &mut Image) -> ImageResult<()> {
     let mut reader = reader(image)?;
     let mut png = Cursor::new(Vec::new());
     // A frame of a GIF can claim to be larger than the image.

@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::{Limits, Source, accessors, container};
 use crate::extensions::{CLUSTER_LOD, DRACO, INSTANCING, MESHLETS, MESHOPT_EXT, MESHOPT_KHR};
 use crate::schema::{self, Codec, Whole};
+use crate::text::decode_text;
 use crate::write::Usage;
 use crate::{Attribute, Content, Property, Result, Sizes, Warnings, json};
 
@@ -29,11 +30,11 @@ type Share = (Content, String, usize);
 impl Inventory {
     /// For a file that [`read`](crate::read) accepts. An OBJ has none.
     pub fn of(source: Source) -> Result<Option<Self>> {
-        let (bytes, _) = container::open(source, &mut Warnings::default())?;
-        let (text, ..) = super::encoding::guess(&bytes).decode(&bytes);
-        if !container::is_json(&text) {
+        if !container::is_gltf(&source)? {
             return Ok(None);
         }
+        let (bytes, _) = container::open(source, &mut Warnings::default())?;
+        let (text, _) = decode_text(&bytes, None);
         let root = container::parse_json(&text, &Limits::NONE)?;
         let mut shares = shares(&root);
         let mut sizes = Sizes::default();

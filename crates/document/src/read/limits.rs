@@ -62,8 +62,8 @@ impl Limits {
 
 /// The bytes of the files that `sources` are parts of. A file counts once, however often it is named.
 pub(super) fn stored_size<'a>(sources: impl Iterator<Item = &'a Source>) -> u64 {
-    let files: HashSet<_> = sources.map(Source::file).collect();
-    total(files.into_iter().map(|(_, size)| size))
+    let files: HashSet<_> = sources.map(Source::key).collect();
+    total(files.into_iter().map(|key| key.size))
 }
 
 pub(super) fn total(sizes: impl IntoIterator<Item = u64>) -> u64 {

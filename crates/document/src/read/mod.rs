@@ -6,30 +6,27 @@ mod check;
 mod clusters;
 mod container;
 mod draco;
-mod encoding;
 mod extras;
-mod folder;
 mod images;
 mod inventory;
 mod limits;
 mod named_files;
-mod obj;
 mod objects;
 mod opaque;
 mod repairs;
 mod skim;
-mod source;
-mod uri;
+pub(crate) mod source;
+pub(crate) mod uri;
 mod version;
 
-use std::path::Path;
-
-pub use folder::{Folder, Located, References};
+pub use container::is_gltf;
+pub use images::{PixelBudget, convert_to_png};
 pub use inventory::Inventory;
 pub use limits::Limits;
-pub use source::{Resolver, Source};
+pub use source::{GIT_LFS_SIGNATURE, ReadAt, Resolver, Source, SourceKey, open_referenced};
 
-use crate::{Document, Error, Result, Warnings, json, schema};
+use crate::text::decode_text;
+use crate::{Bytes, Document, Error, Result, Warnings, json, schema};
 use accessors::Accessors;
 use buffers::Views;
 
@@ -43,36 +40,37 @@ pub struct Input {
     pub warnings: Warnings,
 }
 
-/// Reads a `.gltf`, `.glb`, `.vrm` or `.obj` file and the files beside it that it names, within the default
-/// [`Limits`].
-pub fn read_file(path: &Path) -> Result<Input> {
-    let source = Source::open(path).map_err(Error::input);
-    let input = source.and_then(|source| read(source, &Folder::beside(path), &Limits::default()));
-    input.map_err(|error| error.in_file(path.display()))
+impl Input {
+    /// Wraps a document that an importer has built. Every index and range in it must be valid.
+    pub fn new(document: Document, warnings: Warnings) -> Self {
+        Self { document, warnings }
+    }
 }
 
-/// Reads a glTF, a GLB or an OBJ, whichever `source` holds. Other files that it names come from `resolver`.
+/// Reads a glTF or GLB file, which includes VRM. The files that it references come from `resolver`.
+///
+/// # Errors
+/// Fails if the file is invalid beyond repair or exceeds `limits`, or if a required file cannot be read.
 pub fn read(source: Source, resolver: &dyn Resolver, limits: &Limits) -> Result<Input> {
     let mut warnings = Warnings::default();
-    let (bytes, binary_chunk) = container::open(source, &mut warnings)?;
-    let guess = encoding::guess(&bytes);
-    let (text, encoding, _) = guess.decode(&bytes);
-    let document = if !container::is_json(&text) && obj::is_obj(&text) {
-        obj::read(&text, encoding, resolver, limits, &mut warnings)?
-    } else {
-        let root = container::parse_and_repair(&text, limits, &mut warnings)?;
-        version::check_properties(&root.asset, &text)?;
-        if encoding == guess && guess != encoding_rs::UTF_8 {
-            warnings.add("text-encoding", format_args!("the JSON is not UTF-8; it was read as {}", guess.name()));
-        }
-        drop(text);
-        drop(bytes);
-        read_gltf(root, binary_chunk, resolver, limits, &mut warnings)?
-    };
+    let (json, binary_chunk) = container::open(source, &mut warnings)?;
+    let root = parse_root(json, limits, &mut warnings)?;
+    let document = build_document(root, binary_chunk, resolver, limits, &mut warnings)?;
     Ok(Input { document, warnings })
 }
 
-fn read_gltf(
+/// Takes the JSON by value, so that it is freed before the buffers are read.
+fn parse_root(json: Bytes, limits: &Limits, warnings: &mut Warnings) -> Result<schema::Root> {
+    let (text, legacy_encoding) = decode_text(&json, None);
+    let root = container::parse_and_repair(&text, limits, warnings)?;
+    version::check_properties(&root.asset, &text)?;
+    if let Some(encoding) = legacy_encoding {
+        warnings.add("text-encoding", format_args!("the JSON is not UTF-8; it was read as {}", encoding.name()));
+    }
+    Ok(root)
+}
+
+fn build_document(
     mut root: schema::Root,
     binary_chunk: Option<Source>,
     resolver: &dyn Resolver,

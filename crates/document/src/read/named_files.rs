@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use serde_json::Value;
 
 use super::uri::{self, Resource, Unavailable};
-use super::{Limits, Resolver, Source};
+use super::{Limits, Resolver, Source, SourceKey};
 use crate::extensions::{self, FileRule};
 use crate::{Bytes, Document, Error, JsonMap, Result, View, Warnings, json};
 
@@ -57,7 +57,7 @@ struct Embedder<'a> {
     views: Vec<View>,
     /// They are held so that no other file gets the identity of one in `files`.
     sources: Vec<Source>,
-    files: HashSet<(usize, u64)>,
+    files: HashSet<SourceKey>,
     /// The bytes of all files, each counted once.
     stored: u64,
     /// The bytes of all files, as often as they are named.
@@ -151,7 +151,7 @@ impl Embedder<'_> {
 
     /// A small model can name one large file very often.
     fn count(&mut self, source: &Source, place: &str) -> Result<()> {
-        if self.files.insert(source.file()) {
+        if self.files.insert(source.key()) {
             self.stored = self.stored.saturating_add(source.size());
             self.sources.push(source.clone());
         }

@@ -1,182 +1,147 @@
-//! Where bytes come from.
+//! The bytes of input files, and the interface that finds the files which a model references.
 
-use std::fs::{File, Metadata};
+use std::fmt::Debug;
 use std::io;
 use std::ops::Range;
-use std::path::Path;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use crate::Bytes;
 
-/// Files up to this size are read at once, so that a model of thousands does not keep them all open.
-const SMALL_FILE: u64 = 8 << 20;
-/// The share of a large read that one task does.
+/// One task of a large read reads this many bytes.
 const READ_CHUNK: usize = 4 << 20;
 
-/// A file, or part of one, that is read in pieces.
+/// A Git LFS pointer file starts with these bytes.
+pub const GIT_LFS_SIGNATURE: &[u8] = b"version https://git-lfs";
+
+/// An input file, or a byte range of one. A clone shares the storage.
 ///
-/// Files are not mapped: a mapped file that shrinks would kill the process.
+/// The bytes are either in memory or read on demand through [`ReadAt`].
 #[derive(Clone, Debug)]
 pub struct Source {
-    backing: Arc<Backing>,
-    range: Range<u64>,
+    pub(crate) backing: Arc<Backing>,
+    pub(crate) range: Range<u64>,
+}
+
+/// Storage that several threads can read at any offset, such as an open file.
+pub trait ReadAt: Debug + Send + Sync {
+    /// Fills `destination` with the bytes that start at `offset`.
+    fn read_exact_at(&self, destination: &mut [u8], offset: u64) -> io::Result<()>;
 }
 
 #[derive(Debug)]
-enum Backing {
-    /// A small file.
-    Loaded(Bytes),
-    Given(Vec<u8>),
-    File(File),
+pub(crate) enum Backing {
+    /// These bytes are aligned, so a reader can share them without a copy.
+    Aligned(Bytes),
+    Unaligned(Vec<u8>),
+    OnDemand(Box<dyn ReadAt>),
 }
 
-impl Backing {
-    fn content(&self) -> Result<&[u8], &File> {
-        match self {
-            Self::Loaded(bytes) => Ok(bytes),
-            Self::Given(bytes) => Ok(bytes),
-            Self::File(file) => Err(file),
-        }
-    }
+/// Identifies a [`Source`] for as long as it is alive. Clones have equal keys.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SourceKey {
+    address: usize,
+    pub(crate) size: u64,
 }
 
 impl Source {
-    /// Opens a regular file. Anything else is refused, since a pipe or a device could block or never end.
-    pub fn open(path: &Path) -> io::Result<Self> {
-        // Opening a device can have effects, so it is not tried. The file may become a pipe in between, too.
-        regular_size(&path.metadata()?)?;
-        let mut options = File::options();
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK);
-        let file = options.read(true).open(path)?;
-        let size = regular_size(&file.metadata()?)?;
-        if size > SMALL_FILE {
-            return Ok(Self { backing: Arc::new(Backing::File(file)), range: 0..size });
-        }
-        // The files in `/proc` claim to be empty, and some of them never end.
-        let mut bytes = Bytes::zeroed(size as usize);
-        read_at(&file, bytes.make_mut(), 0)?;
-        Ok(bytes.into())
+    /// Creates a source of `size` bytes that are read from `storage` when they are needed.
+    pub fn on_demand(storage: impl ReadAt + 'static, size: u64) -> Self {
+        Self { backing: Arc::new(Backing::OnDemand(Box::new(storage))), range: 0..size }
     }
 
-    /// A number that is the same for all parts of one open file, and the size of this part.
-    pub(crate) fn file(&self) -> (usize, u64) {
-        (Arc::as_ptr(&self.backing).addr(), self.size())
+    /// Returns a key that tells whether two paths led to the same open file.
+    ///
+    /// The key may be reused once the source is dropped, so keep the source for as long as the key.
+    pub fn key(&self) -> SourceKey {
+        SourceKey { address: Arc::as_ptr(&self.backing).addr(), size: self.size() }
     }
 
-    /// In bytes.
+    /// Returns the size of the source in bytes.
     pub fn size(&self) -> u64 {
         self.range.end - self.range.start
     }
 
-    /// A part of the source, if it lies inside.
+    /// Returns a byte range of the source, or `None` if the range is out of bounds.
     pub(crate) fn slice(&self, offset: u64, len: u64) -> Option<Self> {
         let start = self.range.start.checked_add(offset)?;
         let range = start..start.checked_add(len)?;
-        (range.end <= self.range.end).then(|| Self { backing: self.backing.clone(), range })
+        (range.end <= self.range.end).then(|| self.with_range(range))
     }
 
-    /// Shows all of it to `visit`, piece by piece and in order.
+    fn with_range(&self, range: Range<u64>) -> Self {
+        Self { backing: self.backing.clone(), range }
+    }
+
+    fn memory_range(&self) -> Range<usize> {
+        self.range.start as usize..self.range.end as usize
+    }
+
+    /// Calls `visit` with consecutive chunks of the source, so that a large file is never in memory as a whole.
     pub fn scan(&self, mut visit: impl FnMut(&[u8])) -> io::Result<()> {
-        if let Ok(all) = self.backing.content() {
-            visit(&all[self.range.start as usize..self.range.end as usize]);
-            return Ok(());
-        }
-        for start in self.range.clone().step_by(READ_CHUNK) {
-            let range = start..self.range.end.min(start + READ_CHUNK as u64);
-            visit(&Self { backing: self.backing.clone(), range }.read()?);
+        match &*self.backing {
+            Backing::Aligned(bytes) => visit(&bytes[self.memory_range()]),
+            Backing::Unaligned(bytes) => visit(&bytes[self.memory_range()]),
+            Backing::OnDemand(_) => {
+                for start in self.range.clone().step_by(READ_CHUNK) {
+                    visit(&self.with_range(start..self.range.end.min(start + READ_CHUNK as u64)).read()?);
+                }
+            }
         }
         Ok(())
     }
 
-    /// [`Source::read`] without a copy, if this is a whole small file. Not for streams: two that share their bytes are
-    /// taken to have one format.
-    pub(super) fn read_shared(&self) -> io::Result<Bytes> {
+    /// Reads the first `len` bytes, or the whole source if it is shorter.
+    pub fn read_prefix(&self, len: u64) -> io::Result<Bytes> {
+        self.with_range(self.range.start..self.range.start + len.min(self.size())).read()
+    }
+
+    /// Reads the whole source, and avoids the copy if it is a whole file in aligned memory.
+    ///
+    /// Do not make a [`Stream`](crate::Stream) of the result: streams that share their bytes are assumed to have the
+    /// same format.
+    pub fn read_shared(&self) -> io::Result<Bytes> {
         match &*self.backing {
-            Backing::Loaded(all) if self.size() == all.len() as u64 => Ok(all.clone()),
+            Backing::Aligned(bytes) if self.size() == bytes.len() as u64 => Ok(bytes.clone()),
             _ => self.read(),
         }
     }
 
-    /// Reads all of it.
+    /// Reads the whole source into new memory.
     pub fn read(&self) -> io::Result<Bytes> {
-        let mut bytes = Bytes::zeroed(usize::try_from(self.size()).map_err(io::Error::other)?);
-        match self.backing.content() {
-            Ok(all) => {
-                bytes.make_mut().copy_from_slice(&all[self.range.start as usize..self.range.end as usize]);
-            }
-            Err(file) => {
-                let chunks = bytes.make_mut().par_chunks_mut(READ_CHUNK).enumerate();
-                chunks.try_for_each(|(index, chunk)| {
-                    read_at(file, chunk, self.range.start + (index * READ_CHUNK) as u64)
+        match &*self.backing {
+            Backing::Aligned(bytes) => Ok(bytes[self.memory_range()].into()),
+            Backing::Unaligned(bytes) => Ok(bytes[self.memory_range()].into()),
+            Backing::OnDemand(storage) => {
+                let mut bytes = Bytes::zeroed(usize::try_from(self.size()).map_err(io::Error::other)?);
+                bytes.make_mut().par_chunks_mut(READ_CHUNK).enumerate().try_for_each(|(index, chunk)| {
+                    storage.read_exact_at(chunk, self.range.start + (index * READ_CHUNK) as u64)
                 })?;
+                Ok(bytes)
             }
         }
-        Ok(bytes)
-    }
-}
-
-fn regular_size(metadata: &Metadata) -> io::Result<u64> {
-    match metadata.file_type() {
-        kind if kind.is_file() => Ok(metadata.len()),
-        kind if kind.is_dir() => Err(io::Error::other("is a folder")),
-        _ => Err(io::Error::other("is not a regular file; a pipe can be read with -i -")),
-    }
-}
-
-/// A [`Source`], for as long as someone else holds it.
-#[derive(Debug, Default)]
-pub(super) struct SharedSource(Weak<Backing>, Range<u64>);
-
-impl SharedSource {
-    pub(super) fn get(&self) -> Option<Source> {
-        Some(Source { backing: self.0.upgrade()?, range: self.1.clone() })
-    }
-
-    pub(super) fn get_or_keep(&mut self, source: Source) -> Source {
-        self.get().unwrap_or_else(|| {
-            *self = Self(Arc::downgrade(&source.backing), source.range.clone());
-            source
-        })
     }
 }
 
 impl From<Vec<u8>> for Source {
     fn from(bytes: Vec<u8>) -> Self {
-        Self { range: 0..bytes.len() as u64, backing: Arc::new(Backing::Given(bytes)) }
+        Self { range: 0..bytes.len() as u64, backing: Arc::new(Backing::Unaligned(bytes)) }
     }
 }
 
 impl From<Bytes> for Source {
     fn from(bytes: Bytes) -> Self {
-        Self { range: 0..bytes.len() as u64, backing: Arc::new(Backing::Loaded(bytes)) }
+        Self { range: 0..bytes.len() as u64, backing: Arc::new(Backing::Aligned(bytes)) }
     }
 }
 
-#[cfg(unix)]
-fn read_at(file: &File, destination: &mut [u8], offset: u64) -> io::Result<()> {
-    std::os::unix::fs::FileExt::read_exact_at(file, destination, offset)
-}
-
-#[cfg(windows)]
-fn read_at(file: &File, mut destination: &mut [u8], mut offset: u64) -> io::Result<()> {
-    while !destination.is_empty() {
-        match std::os::windows::fs::FileExt::seek_read(file, destination, offset)? {
-            0 => return Err(io::ErrorKind::UnexpectedEof.into()),
-            count => (destination, offset) = (&mut destination[count..], offset + count as u64),
-        }
-    }
-    Ok(())
-}
-
-/// Finds the files that a model names.
+/// Opens the files that a model references, such as buffers and images. Any closure of this signature is a resolver.
 pub trait Resolver: Sync {
-    /// Opens `path`, which is unescaped, uses `/` and is usually relative to the model.
+    /// Opens `path`, which is percent-decoded, uses `/` as its separator, and is usually relative to the model.
     ///
-    /// An error of the kind [`PermissionDenied`](io::ErrorKind::PermissionDenied) is a refusal. It fails the model,
-    /// where a missing file may only be a warning.
+    /// An error of the kind [`PermissionDenied`](io::ErrorKind::PermissionDenied) always fails the model, whereas a
+    /// missing file may only cause a warning.
     fn open(&self, path: &str) -> io::Result<Source>;
 }
 
@@ -184,4 +149,13 @@ impl<F: Fn(&str) -> io::Result<Source> + Sync> Resolver for F {
     fn open(&self, path: &str) -> io::Result<Source> {
         self(path)
     }
+}
+
+/// Opens a file that a model references, and fails with advice if it is only a Git LFS pointer.
+pub fn open_referenced(resolver: &dyn Resolver, path: &str) -> io::Result<Source> {
+    let source = resolver.open(path)?;
+    if *source.read_prefix(GIT_LFS_SIGNATURE.len() as u64)? == *GIT_LFS_SIGNATURE {
+        return Err(io::Error::other("it is a Git LFS pointer; run `git lfs pull`"));
+    }
+    Ok(source)
 }

@@ -5,7 +5,7 @@ use std::io;
 use data_url::DataUrl;
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
-use super::{Resolver, Source, container};
+use super::{Resolver, Source, open_referenced};
 
 pub(super) enum Resource {
     Inline {
@@ -42,7 +42,7 @@ pub(super) fn resolve(uri: &str, resolver: &dyn Resolver) -> Result<Resource, Un
     }
     let mut failure: Option<Unavailable> = None;
     for path in file_paths(uri) {
-        match container::open_named(resolver, &path) {
+        match open_referenced(resolver, &path) {
             Ok(source) => return Ok(Resource::File { source, path }),
             Err(error) => {
                 let is_refused = error.kind() == io::ErrorKind::PermissionDenied;
@@ -67,14 +67,14 @@ fn is_data(uri: &str) -> bool {
 }
 
 /// Whether the key of a property says that it holds a URI or a list of them, as `uri`, `audioUrl` and `faceURIs` do.
-pub(super) fn is_key(key: &str) -> bool {
+pub(crate) fn is_key(key: &str) -> bool {
     let key = key.strip_suffix('s').unwrap_or(key);
     let last_word = key.rsplit('_').next().unwrap_or(key);
     matches!(last_word, "uri" | "url") || ["Uri", "Url", "URI", "URL"].iter().any(|word| key.ends_with(word))
 }
 
 /// The paths that a URI may mean, the likelier first. A data URI and a remote one have none.
-pub(super) fn file_paths(uri: &str) -> Vec<String> {
+pub(crate) fn file_paths(uri: &str) -> Vec<String> {
     if is_data(uri) {
         return Vec::new();
     }

@@ -15,11 +15,11 @@ mod views;
 
 use std::collections::BTreeSet;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use rayon::prelude::*;
 
 use crate::extensions::{self, CLUSTER_LOD, EXTRA_INDICES, INSTANCING, MESHLETS, OPACITY_MAPS, QUANTIZATION};
 use crate::schema::{self, Labelled};
+use crate::uri::path_to_uri;
 use crate::{Bytes, Document, Error, Filter, Owner, Result, Stream};
 use accessors::Accessors;
 use binary::Binary;
@@ -173,7 +173,7 @@ pub fn write(mut document: Document, options: &WriteOptions) -> Result<Output> {
     let in_own_file = options.container == Container::Gltf;
     parts.pad_to_multiple_of(alignment);
     if parts.len() > 0 {
-        let uri = in_own_file.then(|| escape(&options.bin_name));
+        let uri = in_own_file.then(|| path_to_uri(&options.bin_name));
         root.buffers
             .push(schema::Buffer { byte_length: parts.len().into(), uri, ..Default::default() }.with_meta(buffer_meta));
         let bytes = in_own_file.then(|| std::mem::take(&mut parts).into_bytes());
@@ -181,7 +181,7 @@ pub fn write(mut document: Document, options: &WriteOptions) -> Result<Output> {
     }
     if let (Some(compression), Some(fallback)) = (&options.compression, fallback) {
         let name = compression.extension.name();
-        root.buffers.push(fallback.buffer(name, compression.fallback.as_deref().map(escape)));
+        root.buffers.push(fallback.buffer(name, compression.fallback.as_deref().map(path_to_uri)));
         used.insert(name.to_owned());
         match compression.fallback.clone().zip(fallback.bytes) {
             Some((path, bytes)) => {
@@ -231,10 +231,4 @@ fn needs_quantization(document: &Document) -> bool {
         base.chain(targets)
             .any(|((attribute, stream), in_target)| attribute.is_quantized_as(stream.format(), in_target))
     })
-}
-
-/// A path as a relative URI.
-pub(crate) fn escape(path: &str) -> String {
-    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
-    utf8_percent_encode(path, RESERVED).to_string()
 }

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use super::accessors::Accessors;
 use super::views::Usage;
-use super::{Container, Sidecar, WriteOptions, clusters, escape, extras};
+use super::{Container, Sidecar, WriteOptions, clusters, extras};
 use crate::extensions::INSTANCING;
 use crate::schema::{self, Labelled, Real, Whole};
+use crate::uri::path_to_uri;
 use crate::*;
 
 /// Everything but the accessors, views and buffers, and the images that go into files of their own.
@@ -131,7 +132,7 @@ fn image(
     match (image.data, image.path) {
         (ImageData::Remote(uri) | ImageData::Unreadable { uri, .. }, _) => json.uri = Some(uri),
         (ImageData::Bytes(bytes), Some(path)) if is_apart => {
-            json.uri = Some(escape(&path));
+            json.uri = Some(path_to_uri(&path));
             sidecars.insert(path, bytes);
         }
         (ImageData::Bytes(bytes), _) => {

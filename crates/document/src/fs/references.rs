@@ -9,8 +9,9 @@ use foldhash::HashMap;
 use serde_json::value::RawValue;
 
 use super::Folder;
-use crate::read::{encoding, uri};
-use crate::write::escape;
+use crate::read::uri;
+use crate::text::decode_text;
+use crate::uri::path_to_uri;
 
 /// The properties of the root that hold URIs.
 const HOLDERS: [&str; 3] = ["buffers", "images", "extensions"];
@@ -39,7 +40,7 @@ impl References {
     /// Reads only the JSON of `model`. A file that is missing or is no glTF names nothing.
     pub fn of(model: &Path) -> Self {
         let bytes = read_json(model).unwrap_or_default();
-        let (text, ..) = encoding::guess(&bytes).decode(&bytes);
+        let (text, _) = decode_text(&bytes, None);
         let root = parse_root(text.as_bytes());
         let file_paths = |uri: &RawValue| uri::file_paths(&parse::<String>(uri));
         let buffer = |buffer: Object| {
@@ -62,7 +63,7 @@ impl References {
 
     /// Changes the URIs in a file that [`write`](crate::write()) has made. `renames` maps unescaped paths to new ones.
     pub fn rename(main: &[u8], renames: &[(String, String)]) -> Vec<u8> {
-        let quoted = |path: &str| format!("\"{}\"", escape(path));
+        let quoted = |path: &str| format!("\"{}\"", path_to_uri(path));
         let renames: HashMap<_, _> = renames.iter().map(|(old, new)| (quoted(old), quoted(new))).collect();
         let glb_json = glb_json_length(main).and_then(|length| main.get(GLB_PREFIX..GLB_PREFIX + length));
         let json = glb_json.unwrap_or(main);

@@ -1,12 +1,11 @@
 //! Parsing the statements of an OBJ file, in pieces on all cores.
 
 use glam::DVec3;
+use gltfpack_document::{Error, Mode, Result, Warnings};
 use rayon::prelude::*;
 
 use super::colors::{self, NO_COLOR, Polypaint};
 use super::text::{Numbers, excerpt, lines, numbers, split_keyword, without_comment, words};
-use crate::read::try_each;
-use crate::{Error, Mode, Result, Warnings};
 
 const PIECE_SIZE: usize = 256 << 10;
 /// A model that is this many times further out than it is wide would lose its shape in floats.
@@ -111,20 +110,23 @@ pub(super) fn parse<'a>(
         total.smoothing = own.smoothing.or(total.smoothing);
         total.entries = std::array::from_fn(|list| total.entries[list] + own.entries[list]);
     }
-    let parsed = try_each(pieces, |index, piece| {
+    let parse_piece = |(index, piece): (usize, &'a str)| {
         let mut parser = Parser { at: starts[index], totals: total.entries, max_corners, ..Parser::default() };
         for line in lines(piece) {
             parser.at.lines += 1;
             parser.statement(line).map_err(|problem| Error::at(format!("line {}", parser.at.lines), problem))?;
         }
         Ok(parser)
-    })?;
+    };
+    // All results are collected, so that the error is the first in the file whatever the scheduling.
+    let parsed: Vec<Result<Parser>> = pieces.into_par_iter().enumerate().map(parse_piece).collect();
 
     let mut vertices = Vertices::default();
     let mut statements = Vec::new();
     let mut polypaint = Polypaint::default();
     let mut first_error = None;
     for parser in parsed {
+        let parser = parser?;
         vertices.append(parser.vertices);
         statements.extend(parser.statements);
         polypaint.append(parser.polypaint);

@@ -1,10 +1,10 @@
 //! The statements of one material in an MTL file.
 
 use glam::Vec2;
+use gltfpack_document::Warnings;
 
 use super::pixels::Channel;
 use super::text::{Numbers, excerpt, numbers, split_keyword, without_comment};
-use crate::Warnings;
 
 /// The options of a map that take a word. All others take numbers.
 const WORD_OPTIONS: [&str; 7] = ["-blendu", "-blendv", "-cc", "-clamp", "-imfchan", "-type", "-colorspace"];

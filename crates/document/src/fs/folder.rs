@@ -1,8 +1,5 @@
 //! Finding the files that a model names on disk.
 
-mod boundary;
-mod references;
-
 use std::ffi::OsString;
 use std::io;
 use std::path::{Component, Path, PathBuf, is_separator};
@@ -10,10 +7,10 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use foldhash::HashMap;
 
-pub use references::References;
-
-use super::source::{Resolver, SharedSource, Source};
-use boundary::{Boundary, join_lexically, refuse_hidden};
+use super::References;
+use super::boundary::{Boundary, join_lexically, refuse_hidden};
+use super::file::WeakSource;
+use crate::{Resolver, Source};
 
 /// The names in a folder, by their lower case.
 type Listing = HashMap<String, Vec<OsString>>;
@@ -31,7 +28,7 @@ pub struct Folder {
     needed_root: OnceLock<PathBuf>,
     listings: Mutex<HashMap<PathBuf, Listing>>,
     /// By canonical path, so that a file is in memory once, however many names lead to it.
-    opened: Mutex<HashMap<PathBuf, SharedSource>>,
+    opened: Mutex<HashMap<PathBuf, WeakSource>>,
 }
 
 /// A file that a model may read.
@@ -153,7 +150,7 @@ impl Folder {
 
     /// Follows a path to its file. Under `--root` it stops at the first step that is not allowed, so that its errors do
     /// not tell what exists there.
-    fn walk(&self, name: &str) -> io::Result<Located> {
+    pub(super) fn walk(&self, name: &str) -> io::Result<Located> {
         if name.starts_with(is_separator) && name[1..].starts_with(is_separator) {
             return Err(io::Error::other("it is on a network, and nothing is fetched"));
         }
@@ -230,11 +227,11 @@ impl Folder {
     /// As [`Source::open`].
     pub fn open_located(&self, file: &Located) -> io::Result<Source> {
         let opened = || self.opened.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(source) = opened().get(&file.real).and_then(SharedSource::get) {
+        if let Some(source) = opened().get(&file.real).and_then(WeakSource::upgrade) {
             return Ok(source);
         }
         let source = Source::open(&file.real)?;
-        Ok(opened().entry(file.real.clone()).or_default().get_or_keep(source))
+        Ok(opened().entry(file.real.clone()).or_default().upgrade_or_replace(source))
     }
 }
 

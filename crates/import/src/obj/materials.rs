@@ -6,16 +6,17 @@
 use std::f64::consts::TAU;
 
 use foldhash::HashMap;
+use gltfpack_document::extensions::{EMISSIVE_STRENGTH, TEXTURE_TRANSFORM};
+use gltfpack_document::{
+    Document, Id, JsonMap, Limits, Material, Meta, Resolver, Result, Sampler, Texture, Warnings, number,
+    shortest_single,
+};
 use serde_json::{Value, json};
 
 use super::libraries::Libraries;
 use super::maps::{Images, Loaded, Part, Sampled};
 use super::mtl::{Definition, MapTransform};
 use super::pixels::Channel;
-use crate::extensions::properties::HUGE;
-use crate::extensions::{EMISSIVE_STRENGTH, TEXTURE_TRANSFORM};
-use crate::read::{Limits, Resolver};
-use crate::{Document, Id, JsonMap, Material, Meta, Result, Sampler, Texture, Warnings, number, shortest_single};
 
 /// The illumination model with highlights and no more.
 const HIGHLIGHT: f64 = 2.0;
@@ -354,7 +355,7 @@ fn positive(value: Option<f64>) -> Option<f64> {
 
 /// The shortest JSON number that a viewer reads as the same float.
 fn float(value: f64) -> Value {
-    number(shortest_single(value.clamp(-HUGE, HUGE) as f32))
+    number(shortest_single(value.clamp(f32::MIN.into(), f32::MAX.into()) as f32))
 }
 
 /// A factor from 0 to 1.

@@ -4,6 +4,8 @@ use std::io::Cursor;
 use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
+use gltfpack_document::importer::{PixelBudget, SourceKey, convert_to_png, path_to_uri};
+use gltfpack_document::{Document, Error, Id, Image, ImageData, Limits, Resolver, Result, Source, Warnings};
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{DynamicImage, ImageReader, RgbaImage};
 
@@ -11,8 +13,6 @@ use super::libraries::{cannot_read, find, is_refusal};
 use super::mtl::{Map, MapTransform};
 use super::pixels::{self, Channel, Layer};
 use super::text::without_comment;
-use crate::read::{Limits, Resolver, Source, images};
-use crate::{Document, Error, Id, Image, ImageData, Result, Warnings};
 
 /// The position of a file in [`Images::files`].
 type FileId = usize;
@@ -48,12 +48,12 @@ type LayerKey = (FileId, [Option<Channel>; 4], [u32; 4], bool);
 pub(super) struct Images<'a> {
     resolver: &'a dyn Resolver,
     limits: Limits,
-    converted: images::PixelCount,
+    converted: PixelBudget,
     files: Vec<Image>,
     /// By the library and the path there.
     by_name: HashMap<(String, String), Result<FileId, String>>,
     /// Any number of paths may lead to one file. Holding its source keeps its key unique.
-    by_source: HashMap<(usize, u64), (Source, FileId)>,
+    by_source: HashMap<SourceKey, (Source, FileId)>,
     made: HashMap<Recipe, Id<Image>>,
     decoded: HashSet<FileId>,
     /// The bytes of the images that were made, and of the pixels that were decoded more than once.
@@ -65,7 +65,7 @@ impl<'a> Images<'a> {
         Self {
             resolver,
             limits,
-            converted: images::PixelCount::new(limits),
+            converted: PixelBudget::new(limits),
             files: Vec::new(),
             by_name: HashMap::default(),
             by_source: HashMap::default(),
@@ -85,7 +85,7 @@ impl<'a> Images<'a> {
     /// Loads a map. One that cannot be read becomes an unreadable image, which the caller's options decide on.
     pub(super) fn load_essential<'m>(&mut self, map: &'m Map, warnings: &mut Warnings) -> Result<Loaded<'m>> {
         let file = self.file(map, warnings)?.unwrap_or_else(|problem| {
-            let uri = crate::write::escape(&format!("{}{}", folder_of(map), without_comment(&map.path)));
+            let uri = path_to_uri(&format!("{}{}", folder_of(map), without_comment(&map.path)));
             self.files.push(Image::new(ImageData::Unreadable { uri, problem }));
             self.by_name.insert(name_of(map), Ok(self.files.len() - 1));
             self.files.len() - 1
@@ -109,16 +109,16 @@ impl<'a> Images<'a> {
     }
 
     fn read(&mut self, path: String, source: Source) -> Result<FileId> {
-        if let Some(&(_, known)) = self.by_source.get(&source.file()) {
+        if let Some(&(_, known)) = self.by_source.get(&source.key()) {
             return Ok(known);
         }
         let data = ImageData::Bytes(source.read_shared().map_err(Error::input)?);
         let mut image = Image { path: Some(path.clone()), is_on_disk: true, ..Image::new(data) };
         if image.format().is_none() {
             self.converted.admit(&image, &path)?;
-            images::convert_to_png(&mut image).map_err(Error::input)?;
+            convert_to_png(&mut image).map_err(Error::input)?;
         }
-        self.by_source.insert(source.file(), (source, self.files.len()));
+        self.by_source.insert(source.key(), (source, self.files.len()));
         self.files.push(image);
         Ok(self.files.len() - 1)
     }
@@ -204,7 +204,7 @@ impl<'a> Images<'a> {
     /// The texels of a map, or why it has none. An image beyond the limits is an error.
     fn decode(&mut self, Loaded { map, file }: Loaded) -> Result<Result<RgbaImage, String>> {
         let image = &self.files[file];
-        images::PixelCount::new(self.limits).admit(image, &map.place.to_string())?;
+        PixelBudget::new(self.limits).admit(image, &map.place.to_string())?;
         let decode = || {
             let bytes = image.bytes().map_or(&[][..], |bytes| bytes);
             let mut reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?;

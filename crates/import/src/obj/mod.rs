@@ -14,18 +14,16 @@ mod text;
 
 use encoding_rs::Encoding;
 use foldhash::HashMap;
+use gltfpack_document::importer::decode_text;
+use gltfpack_document::{
+    Document, Error, Id, Input, Limits, Mesh, Meta, Mode, Node, Primitive, Resolver, Result, Scene, Source, Transform,
+    Trs, Warnings,
+};
 use rayon::prelude::*;
 
-use super::{Limits, Resolver};
-use crate::{Document, Id, Mesh, Meta, Mode, Node, Primitive, Result, Scene, Transform, Trs, Warnings};
 use libraries::Libraries;
 use materials::{Materials, Surface};
 use statements::{Elements, Statement};
-
-/// An OBJ has no signature, but every one has a vertex.
-pub(super) fn is_obj(text: &str) -> bool {
-    text::lines(text).any(|line| text::split_keyword(line).0 == "v")
-}
 
 /// The elements that become one primitive.
 struct Batch {
@@ -35,10 +33,25 @@ struct Batch {
     runs: Vec<Elements>,
 }
 
+/// Reads a file that no other format has claimed.
+pub(crate) fn read(source: Source, resolver: &dyn Resolver, limits: &Limits) -> Result<Input> {
+    let bytes = source.read_shared()?;
+    drop(source);
+    let (text, legacy_encoding) = decode_text(&bytes, None);
+    // OBJ has no signature, but every OBJ file has a vertex.
+    if !text::lines(&text).any(|line| text::split_keyword(line).0 == "v") {
+        let is_empty = text.trim_end_matches(['\0', '\x1a', ' ', '\t', '\r', '\n']).is_empty();
+        return Err(Error::input(if is_empty { "the file is empty" } else { "this is not a glTF, GLB or OBJ file" }));
+    }
+    let mut warnings = Warnings::default();
+    let document = build_document(&text, legacy_encoding, resolver, limits, &mut warnings)?;
+    Ok(Input::new(document, warnings))
+}
+
 /// Each object and each group becomes a node, with a primitive for each material and mode.
-pub(super) fn read(
+fn build_document(
     text: &str,
-    encoding: &'static Encoding,
+    encoding: Option<&'static Encoding>,
     resolver: &dyn Resolver,
     limits: &Limits,
     warnings: &mut Warnings,

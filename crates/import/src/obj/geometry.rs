@@ -2,11 +2,11 @@
 
 use glam::{DVec3, Vec2};
 use gltfpack_core::{VertexStream, weld};
+use gltfpack_document::{AccessorType, Attribute, Format, Geometry, Mode, Stream};
 
 use super::materials::Surface;
 use super::polygon;
 use super::statements::{ABSENT, Corner, Elements, Vertices};
-use crate::{AccessorType, Attribute, Format, Geometry, Mode, Stream};
 
 pub(super) fn build(
     vertices: &Vertices,

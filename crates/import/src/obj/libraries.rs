@@ -2,13 +2,13 @@
 
 use std::io;
 
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::Encoding;
 use foldhash::{HashMap, HashSet};
+use gltfpack_document::importer::{SourceKey, decode_text, open_referenced};
+use gltfpack_document::{Error, Resolver, Result, Source, Warnings};
 
 use super::mtl::{Definition, Place};
 use super::text::{excerpt, join_continued_lines, lines, split_keyword, without_comment};
-use crate::read::{Resolver, Source, container, encoding};
-use crate::{Error, Result, Warnings};
 
 /// In bytes. Of a longer path, not every end is tried.
 const LONGEST_END: usize = 260;
@@ -22,7 +22,7 @@ pub(super) struct Libraries<'a> {
     pub(super) is_complete: bool,
     requested: HashSet<String>,
     /// The files that have been parsed. Any number of paths may lead to one, and holding it keeps its key unique.
-    files: HashMap<(usize, u64), Source>,
+    files: HashMap<SourceKey, Source>,
     /// By the whole text of their `newmtl` statements.
     definitions: HashMap<String, Definition>,
     /// The keys of `definitions` that may end in a comment, by the name before it.
@@ -30,10 +30,10 @@ pub(super) struct Libraries<'a> {
 }
 
 impl<'a> Libraries<'a> {
-    pub(super) fn new(resolver: &'a dyn Resolver, encoding: &'static Encoding) -> Self {
+    pub(super) fn new(resolver: &'a dyn Resolver, encoding: Option<&'static Encoding>) -> Self {
         Self {
             resolver,
-            encoding: Some(encoding).filter(|encoding| encoding.output_encoding() != UTF_8),
+            encoding,
             is_complete: true,
             requested: HashSet::default(),
             files: HashMap::default(),
@@ -57,13 +57,12 @@ impl<'a> Libraries<'a> {
         };
         for (name, outcome) in found {
             match outcome {
-                Ok((_, source)) if self.files.contains_key(&source.file()) => {}
+                Ok((_, source)) if self.files.contains_key(&source.key()) => {}
                 Ok((path, source)) => {
                     let bytes = source.read_shared().map_err(|error| Error::at(&path, error))?;
-                    let own = encoding::guess(&bytes);
-                    let (text, ..) = self.encoding.filter(|_| own != UTF_8).unwrap_or(own).decode(&bytes);
+                    let (text, _) = decode_text(&bytes, self.encoding);
                     self.parse(path, &text, warnings)?;
-                    self.files.insert(source.file(), source);
+                    self.files.insert(source.key(), source);
                 }
                 Err(error) if is_refusal(&error) => return Err(Error::at(place, cannot_read(name, &error))),
                 Err(error) => {
@@ -152,7 +151,7 @@ fn find_any_end(resolver: &dyn Resolver, folder: &str, written: &str) -> io::Res
     let path = written.trim_matches('"').replace('\\', "/");
     let ends = path.match_indices('/').map(|(slash, _)| &path[slash + 1..]);
     let ends = ends.filter(|end| !end.starts_with('/') && end.len() <= LONGEST_END);
-    let open = |path: String| container::open_named(resolver, &path).map(|source| (path, source));
+    let open = |path: String| open_referenced(resolver, &path).map(|source| (path, source));
     let whole = open(if path.starts_with('/') { path.clone() } else { format!("{folder}{path}") });
     whole.or_else(|error| ends.filter_map(|end| open(format!("{folder}{end}")).ok()).next().ok_or(error))
 }
