@@ -2,7 +2,6 @@
 # docker run --rm --user "$(id -u)" -v "$PWD:/work" gltfpack-rs -i assets -o dist --cache-dir .cache
 
 FROM rust:1-bookworm AS build
-RUN apt-get update && apt-get install --yes --no-install-recommends valgrind
 WORKDIR /source
 COPY . .
 RUN cargo xtask dist && sh install.sh --from target/dist --prefix /installed

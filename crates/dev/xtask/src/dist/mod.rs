@@ -1,6 +1,5 @@
 //! The archive that users install.
 
-mod layout;
 mod notices;
 
 use std::fs::{self, File};
@@ -36,16 +35,14 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run(options: &Options) -> Result<()> {
-    let host = host()?;
-    let target = options.target.clone().unwrap_or(host.clone());
+    let target = options.target.clone().map_or_else(host, Ok)?;
     let metadata = text_of(cargo().args(["metadata", "--locked", "--format-version=1", "--filter-platform", &target]))?;
     let metadata: Value = serde_json::from_str(&metadata)?;
     let built = Path::new(metadata["target_directory"].as_str().context("Cargo names no target folder")?);
 
     let mut files = Vec::new();
-    let sample = layout::sample(&target, &host, built)?;
     for (name, arguments) in GENERATED {
-        let text = text_of(run_release(&target, sample.as_deref()).args(arguments))?;
+        let text = text_of(run_release(&target).args(arguments))?;
         files.push((name.to_owned(), text.into_bytes(), 0o644));
     }
     let program = if target.contains("windows") { format!("{NAME}.exe") } else { NAME.to_owned() };
@@ -89,19 +86,16 @@ fn host() -> Result<String> {
 }
 
 /// Builds the program if need be, and runs it with the arguments that follow.
-fn run_release(target: &str, layout_sample: Option<&Path>) -> Command {
+fn run_release(target: &str) -> Command {
     let mut command = cargo();
     command.args(["run", "--locked", "--release", "--package", NAME, "--target", target, "--"]);
-    let script = |name: &str| Path::new(env!("CARGO_MANIFEST_DIR")).join("src/dist").join(name);
-    let mut flags = vec![match layout_sample {
-        Some(_) => format!("-Clinker={}", script("ordered-link.sh").display()),
-        None => "-Cstrip=symbols".to_owned(),
-    }];
+    let mut flags = vec!["-Cstrip=symbols"];
     // macOS allows no static programs, and its libraries are on every machine.
-    flags.extend((!target.contains("apple")).then(|| "-Ctarget-feature=+crt-static".to_owned()));
-    command.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")).envs(layout_sample.map(|path| ("LAYOUT_SAMPLE", path)));
+    flags.extend((!target.contains("apple")).then_some("-Ctarget-feature=+crt-static"));
+    command.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
     if target == "x86_64-unknown-linux-gnu" {
-        command.envs(["CC", "CXX"].map(|tool| (format!("{tool}_x86_64_unknown_linux_gnu"), script("baseline-cc.sh"))));
+        let compiler = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/dist/baseline-cc.sh");
+        command.envs(["CC", "CXX"].map(|tool| (format!("{tool}_x86_64_unknown_linux_gnu"), &compiler)));
     }
     command
 }
