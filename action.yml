@@ -9,13 +9,15 @@ inputs:
     description: The folder to write
     default: dist
   flags:
-    description: More flags, with spaces between. Values that hold spaces belong in gltfpack.toml
+    description: More flags, separated by spaces. A value that contains spaces belongs in gltfpack.toml
     default: ""
   cache-key:
-    description: Tells apart the caches of jobs that convert different models, such as shards
+    description: A name that separates the caches of jobs that convert different models, such as shards
     default: models
   from:
-    description: The folder or the URL of the archive. The default is the release that this action belongs to
+    description: >-
+      The folder or the URL that holds the archive. The default is the release that this action belongs to. Write it
+      into the workflow itself, because a pull request from a fork gets no variables and no secrets
     default: ""
 
 runs:
@@ -34,7 +36,7 @@ runs:
 
     - name: Restore the cache
       if: inputs.input != ''
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v6
       with:
         path: ${{ runner.temp }}/gltfpack-rs-cache
         key: gltfpack-rs-${{ runner.os }}-${{ runner.arch }}-${{ inputs.cache-key }}-${{ github.sha }}
@@ -52,10 +54,10 @@ runs:
         gltfpack-rs -i "$INPUT" -o "$OUTPUT/" --cache-dir "$RUNNER_TEMP/gltfpack-rs-cache" --cache-limit 2GB \
           --summary - "${flags[@]}" >> "$GITHUB_STEP_SUMMARY"
 
-    # After a failure too, so that mending one model does not redo the others.
+    # The cache is saved after a failure too, so that fixing one model does not convert the others again.
     - name: Save the cache
       if: ${{ !cancelled() && inputs.input != '' }}
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v6
       with:
         path: ${{ runner.temp }}/gltfpack-rs-cache
         key: gltfpack-rs-${{ runner.os }}-${{ runner.arch }}-${{ inputs.cache-key }}-${{ github.sha }}

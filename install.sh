@@ -3,7 +3,7 @@
 set -eu
 
 usage='usage: install.sh [--from FOLDER_OR_URL] [--version X.Y.Z] [--prefix FOLDER] [--target TRIPLE]'
-# A release has the project's address here, from "repository" in Cargo.toml.
+# `cargo xtask dist` fills in the project's address from "repository" in Cargo.toml.
 repository=''
 from='' version='' prefix='' target=''
 
@@ -62,12 +62,12 @@ for file in "$name.tar.gz" "$name.tar.gz.sha256"; do
     esac || fail "cannot get $file from $from"
 done
 
-read -r wanted _ <"$scratch/$name.tar.gz.sha256" || true
-if command -v sha256sum >/dev/null; then found=$(sha256sum); else found=$(shasum -a 256); fi <"$scratch/$name.tar.gz"
-[ "${found%% *}" = "$wanted" ] || fail "$name.tar.gz does not have its checksum; nothing was installed"
+read -r expected _ <"$scratch/$name.tar.gz.sha256" || true
+if command -v sha256sum >/dev/null; then actual=$(sha256sum); else actual=$(shasum -a 256); fi <"$scratch/$name.tar.gz"
+[ "${actual%% *}" = "$expected" ] || fail "$name.tar.gz does not match its checksum; nothing was installed"
 (cd "$scratch" && tar -xzf "$name.tar.gz")
 
-# Each file is renamed into its place, so that a program that is running is never overwritten.
+# Each file is renamed into place, so that a running program is never overwritten.
 put() {
     mkdir -p "$prefix/$(dirname "$2")"
     cp "$scratch/$name/$1" "$prefix/$2.new"

@@ -22,17 +22,15 @@ jobs:
       run:
         shell: bash
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: rustup update stable
-      - if: matrix.target == 'x86_64-unknown-linux-gnu'
-        run: sudo apt-get update && sudo apt-get install --yes valgrind
       - run: cargo xtask dist --target ${{ matrix.target }}
       - name: Install the archive, and try it
         run: |
           sh install.sh --from target/dist --prefix target/installed
           test "$(target/installed/bin/gltfpack-rs --version)" = "gltfpack-rs ${GITHUB_REF_NAME#v}"
-          target/installed/bin/gltfpack-rs -i fixtures/scene.gltf -o target/scene.glb -cc -tc --verify
-      - uses: actions/upload-artifact@v4
+          target/installed/bin/gltfpack-rs -i fixtures/clownfish.glb -o target/clownfish.glb -cc -tc --verify
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
           path: target/dist/*
@@ -43,7 +41,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           path: archives
       - env:
