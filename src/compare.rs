@@ -1,6 +1,6 @@
 //! `gltfpack-rs compare`.
 
-use gltfpack_pipeline::{Comparison, GENERATOR, Limits, Lost, Report, compare_within};
+use gltfpack_pipeline::{Comparison, ComparisonLimits, GENERATOR, Lost, Report};
 use indicatif::{DecimalBytes, HumanCount};
 use serde_json::json;
 
@@ -14,14 +14,13 @@ use crate::terminal::{block, print, print_json};
 /// Without `-v`, a list is cut off after so many.
 const SHORT_LIST: usize = 5;
 
-pub(crate) fn run(run: &Run, limits: Limits) -> Outcome {
+pub(crate) fn run(run: &Run, limits: ComparisonLimits) -> Outcome {
     let before = &run.inputs[0];
     let after = &run.inputs[1];
     papers::check_paths(&run.papers, &run.inputs)?;
-    run.machine.start_pool(false)?;
+    let packer = run.machine.packer(false)?;
     let with_pictures = run.papers.html.is_some();
-    let report =
-        compare_within(origin(before)?, origin(after)?, &run.reading, with_pictures, run.machine.memory_limit)?;
+    let report = packer.compare(origin(before)?, origin(after)?, &run.reading, with_pictures)?;
     let comparison = report.comparison.clone().unwrap_or_default();
 
     let mut faults = comparison.faults(limits);

@@ -74,7 +74,7 @@ pub fn out_of_memory() {
     let attempt = |_| IN_WORK.try_lock().inspect_err(|_| std::thread::sleep(Duration::from_millis(1))).ok();
     let guard = (0..100).find_map(attempt);
     let models = guard.as_deref().map_or(&[][..], Vec::as_slice);
-    gltfpack_pipeline::abandon_outputs();
+    gltfpack_pipeline::process::abandon_outputs();
 
     let names = Vec::from_iter(models.iter().map(|model| model.to_string_lossy())).join(", ");
     let problem = if models.is_empty() { "out of memory".to_owned() } else { format!("out of memory in {names}") };

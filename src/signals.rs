@@ -15,7 +15,7 @@ pub(crate) fn clean_up_before_dying() {
     _ = std::thread::Builder::new().spawn(move || {
         // Past `ulimit -f`, the write itself fails with an error.
         if let Some(signal) = signals.forever().find(|&signal| signal != SIGXFSZ) {
-            gltfpack_pipeline::abandon_outputs();
+            gltfpack_pipeline::process::abandon_outputs();
             _ = emulate_default_handler(signal);
         }
     });

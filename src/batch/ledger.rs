@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::path::{Component, Path, PathBuf};
 
-use gltfpack_pipeline::{Written, replace_file};
+use gltfpack_pipeline::Written;
+use gltfpack_pipeline::process::replace_file;
 use serde::{Deserialize, Serialize};
 
 use super::plan::Task;

@@ -17,7 +17,8 @@ use std::path::Path;
 use std::sync::{Mutex, PoisonError, RwLock};
 use std::time::{Duration, Instant, SystemTime};
 
-use gltfpack_pipeline::{Destination, Error, Origin, Packer, Progress, Report, Result, remove_leftovers};
+use gltfpack_pipeline::process::remove_leftovers;
+use gltfpack_pipeline::{Destination, Error, Origin, Packer, Progress, Report, Result};
 
 pub(crate) use ledger::register_user;
 pub(crate) use shard::Shard;
@@ -69,7 +70,11 @@ fn convert_all(run: &Run, recipes: &Recipes) -> Outcome {
     let mut waiting: Vec<_> = plan.tasks.iter().map(weigh).enumerate().collect();
     waiting.sort_by_key(|&(index, weight)| (recovery::is_suspect(&plan.tasks[index].input), weight, Reverse(index)));
     let ledger = Ledger::open(&run.output, &plan.tasks)?;
-    packer.start_batch(plan.sources.clone(), ledger::recorded_files(&run.output, &plan.tasks));
+    gltfpack_pipeline::process::start_batch(
+        &packer,
+        plan.sources.clone(),
+        ledger::recorded_files(&run.output, &plan.tasks),
+    );
     let desk = Mutex::new(Desk { waiting, journal: Journal::new(run), ledger, has_failed: false });
     let board = Board::new(plan.tasks.len(), run.verbosity > Verbosity::Quiet);
     let exclusion = RwLock::new(());
@@ -120,7 +125,7 @@ fn lead(
         let runs_alone = recovery::is_suspect(&task.input);
         let _exclusive = runs_alone.then(|| exclusion.write());
         let _shared = (!runs_alone).then(|| exclusion.read());
-        let _memory = packer.reserve(weight.saturating_mul(MEMORY_FACTOR));
+        let _memory = gltfpack_pipeline::process::reserve_for_model(packer, weight.saturating_mul(MEMORY_FACTOR));
         let bar = board.start(&task.input.file_name().unwrap_or_default().to_string_lossy());
         let result = recovery::working_on(&task.input, || convert(run, task, packer, &bar));
         let breaches = result.as_ref().map_or(Vec::new(), |report| task.recipe.gate.check_output(report));

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use gltfpack_pipeline::Folder;
+use gltfpack_document::Folder;
 use serde::Deserialize;
 
 use crate::flags::has_ending;

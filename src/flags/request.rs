@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf, is_separator};
 
-use gltfpack_pipeline::{Limits, Reading};
+use gltfpack_pipeline::{ComparisonLimits, Reading};
 
 use super::flag::{Command, Flag, Given, Reach};
 use super::{Recipes, Settings};
@@ -37,7 +37,7 @@ pub(crate) enum Request {
     Print(Vec<String>),
     Pack(Box<Run>, Recipes),
     Inspect(Box<Run>, Gate),
-    Compare(Box<Run>, Limits),
+    Compare(Box<Run>, ComparisonLimits),
 }
 
 /// The flags that are about a whole run, and not about one model.
@@ -125,7 +125,9 @@ impl Request {
             (Command::Compare, _) if run.prints_json && run.papers.paths().any(is_standard_stream) => {
                 Err("only one thing can go to standard output".to_owned())
             }
-            (Command::Compare, 2) => Ok(Self::Compare(Box::new(run), options.checks.limits(Limits::default()))),
+            (Command::Compare, 2) => {
+                Ok(Self::Compare(Box::new(run), gltfpack_pipeline::comparison_limits(&options.checks)))
+            }
             (Command::Compare, _) => Err("name two models: compare BEFORE AFTER".to_owned()),
         }
     }

@@ -9,7 +9,7 @@ mod spool;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf, absolute};
 
-use gltfpack_pipeline::replace_file;
+use gltfpack_pipeline::process::replace_file;
 use serde_json::Value;
 
 pub(crate) use journal::{Journal, Row, Status};

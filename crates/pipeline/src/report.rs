@@ -1,57 +1,60 @@
-//! What a run did.
+//! The report of a run.
 
 use std::path::PathBuf;
 
+use gltfpack_compare::{Comparison, Picture};
 use gltfpack_document::{Content, Size, Sizes, Warning, Warnings};
+use gltfpack_optimize::{GENERATOR, GpuMemory, HeaderReport, ImageReport, LevelReport, Statistics};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{Comparison, GENERATOR, GpuMemory, HeaderReport, LevelReport, Picture, Statistics};
-
-/// What a run did. Its stable form is [`Report::to_json`]; serde's is for the cache, and may change.
+/// The report of a run.
+///
+/// [`Report::to_json`] gives its stable form. The form that serde gives is for the cache, and may change.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Report {
-    /// The source, as it was read.
+    /// These statistics count what the source stores and draws.
     pub input: Statistics,
-    /// The output.
+    /// These statistics count what the output stores and draws.
     pub output: Statistics,
-    /// The bytes of the source and of the files that it names.
+    /// The size of the source and of the files that it refers to, in bytes.
     pub input_size: u64,
-    /// The bytes of all files that were written.
+    /// The size of the output and of its sidecars, in bytes. The files of coarser levels of detail do not count.
     pub output_size: u64,
-    /// The bytes of the output's JSON.
+    /// The size of the output's JSON, in bytes.
     pub json_size: usize,
     /// The output's `extensionsUsed`.
     pub extensions_used: Vec<String>,
     /// The output's `extensionsRequired`.
     pub extensions_required: Vec<String>,
-    /// The output's images, if [`TextureOptions::describe`](crate::TextureOptions::describe) asks for them.
+    /// The output's images are listed if [`TextureOptions::describe`](crate::TextureOptions::describe) is set.
     pub images: Vec<ImageReport>,
-    /// The output's own meshes, and then each level of detail. Empty if nothing was to be simplified.
+    /// The first entry describes the output's own meshes, and each further one a level of detail. The list is empty if
+    /// no simplification was requested.
     pub simplification: Vec<LevelReport>,
-    /// What the output holds, if it is a C++ header.
+    /// The header is described if the output is a TGX header.
     pub header: Option<HeaderReport>,
-    /// If [`TextureOptions::describe`](crate::TextureOptions::describe) asks for it.
+    /// The output's GPU memory is computed if [`TextureOptions::describe`](crate::TextureOptions::describe) is set.
     pub gpu_memory: Option<GpuMemory>,
-    /// The bytes of the same files as `output_size` after brotli, if [`Checks`](crate::Checks) asks for them.
+    /// The size of the output after brotli, in bytes, is measured if [`Checks::brotli`](crate::Checks::brotli) is set.
     pub brotli_size: Option<u64>,
-    /// The output against its source, if [`Checks`](crate::Checks) asks for a proof or for pictures.
+    /// The output is compared with its source if [`Checks`](crate::Checks) asks for verification or for pictures.
     pub comparison: Option<Comparison>,
-    /// If [`Checks`](crate::Checks) asks for them.
+    /// Pictures of the source and the output are drawn if [`Checks::pictures`](crate::Checks::pictures) is set.
     pub pictures: Vec<Picture>,
-    /// What was lowered to meet [`Options::size_budget`](crate::Options::size_budget), in words.
+    /// Each entry describes a setting that was lowered to meet [`Options::size_budget`](crate::Options::size_budget).
     pub budget_choices: Vec<String>,
-    /// The output came from the cache.
+    /// This is true if the output came from the cache.
     #[serde(skip)]
     pub is_cached: bool,
-    /// The files that were read, the model's own first.
+    /// These files were read from disk, starting with the model's own.
     #[serde(skip)]
     pub sources: Vec<PathBuf>,
-    /// The files that were looked for and could not be read.
+    /// These files were looked for on disk and could not be read.
     #[serde(skip)]
     pub missing: Vec<PathBuf>,
-    /// The files that make up the output, the main one last.
+    /// These files on disk make up the output. The main file is last.
     #[serde(skip)]
     pub written: Vec<Written>,
     pub(crate) sizes: Sizes,
@@ -60,25 +63,25 @@ pub struct Report {
 }
 
 impl Report {
-    /// Of the keys in JSON reports. It grows only if one changes its meaning.
+    /// The version of the JSON report. It increases only if a key changes its meaning.
     pub const VERSION: u32 = 1;
 
-    /// The bytes of each kind of stream in the output.
+    /// Returns the size of each kind of stream in the output.
     pub fn sizes(&self) -> &[Size] {
         &self.sizes
     }
 
-    /// Flaws of the source that were repaired, and damage that the options asked for.
+    /// Returns the defects of the source that were repaired, and the damage that the options asked for.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
     }
 
-    /// Decisions that a user may want to change, such as names that were dropped.
+    /// Returns the decisions that a user may want to change, such as names that were dropped.
     pub fn notes(&self) -> &[Warning] {
         &self.notes
     }
 
-    /// The report as JSON. `generator`, `scene`, `render` and `data` have the keys of gltfpack's report.
+    /// Returns the report as JSON. `generator`, `scene`, `render` and `data` have the keys of gltfpack's report.
     pub fn to_json(&self) -> Value {
         let output = &self.output;
         let stored = |content: Content| self.sizes.stored(content);
@@ -136,37 +139,14 @@ impl Report {
     }
 }
 
-/// One file of an output.
+/// One file of an output on disk.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Written {
-    /// Where it is.
+    /// The path of the file.
     pub path: PathBuf,
-    /// The 64-bit XXH3 of its bytes.
+    /// The 64-bit XXH3 of the file's bytes.
     pub hash: u64,
-    /// It is a sidecar that was there already with these bytes, so it may belong to another output too.
+    /// This is true for a sidecar that existed already with the same bytes, and so may belong to another output too.
     pub is_reused: bool,
-}
-
-/// One image of the output.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct ImageReport {
-    /// Its place among the output's images.
-    pub index: usize,
-    /// Its name if that was kept, and otherwise the path or the name that it had in the source.
-    pub name: Option<String>,
-    /// As [`Codec::name`](crate::Codec::name) gives it, or `rgb565` in a header.
-    pub format: String,
-    /// In pixels.
-    pub width: u32,
-    /// In pixels.
-    pub height: u32,
-    /// Of its file.
-    pub bytes: u64,
-    /// The bytes that a GPU holds for it, with its mip levels.
-    pub gpu_memory: u64,
-    /// Of the sampled channels, against the source at the same size, in decibels. 100 stands for no loss.
-    pub psnr: f64,
 }

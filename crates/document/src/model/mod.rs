@@ -2,6 +2,7 @@
 #![allow(missing_docs, reason = "plain data that mirrors the specification")]
 
 mod animation;
+mod channels;
 mod extras;
 mod material;
 mod mesh;

@@ -1,4 +1,4 @@
-//! The bytes of an entry: a checksum, a line of JSON with a header and the lengths of some files, and those files.
+//! The format of a cache entry: a checksum, a line of JSON with a header and the lengths of some files, and those files.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -6,7 +6,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use super::Key;
 
-/// It covers the key, so an entry under another's name is damaged too.
+/// The checksum covers the key, so an entry that was renamed counts as damaged too.
 fn checksum<'a>(key: Key, parts: impl IntoIterator<Item = &'a [u8]>) -> [u8; 16] {
     let mut hasher = Xxh3Default::new();
     hasher.update(key.as_bytes());
@@ -14,8 +14,8 @@ fn checksum<'a>(key: Key, parts: impl IntoIterator<Item = &'a [u8]>) -> [u8; 16]
     hasher.digest128().to_le_bytes()
 }
 
-/// All that comes before the files.
-pub(super) fn front(key: Key, header: &impl Serialize, files: &[&[u8]]) -> Vec<u8> {
+/// Returns the bytes of an entry that come before its files.
+pub(super) fn encode_prefix(key: Key, header: &impl Serialize, files: &[&[u8]]) -> Vec<u8> {
     let lengths: Vec<usize> = files.iter().map(|file| file.len()).collect();
     let mut line = serde_json::to_vec(&(header, lengths)).unwrap_or_default();
     line.push(b'\n');

@@ -1,11 +1,10 @@
-//! A folder of results, each named after the hash of all that went into it.
+//! A folder of results, each named after the hash of all that it depends on.
 //!
-//! An entry is written in one step and never changed, and it carries a checksum. So any number of processes can share
-//! the folder, and a damaged entry is only a miss.
+//! An entry is written atomically, is never changed, and carries a checksum. So any number of processes can share the
+//! folder, and a damaged entry is only a miss.
 
-mod claims;
 mod entry;
-mod models;
+mod outputs;
 mod trim;
 
 use std::fs::{self, File};
@@ -14,54 +13,58 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::SystemTime;
 
-use gltfpack_document::Error;
+use blake3::Hash as Key;
+use gltfpack_document::{Error, Result};
+use gltfpack_optimize::{CachedImage, GENERATOR, ImageCache};
+use gltfpack_texture::Codec;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub(crate) use claims::Claim;
-pub(crate) use models::Shelf;
+pub(crate) use outputs::OutputEntry;
 
-use crate::{GENERATOR, files};
-use claims::{Claims, Pending};
+use crate::files::{self, Staged};
 
-pub(crate) type Key = blake3::Hash;
-
-/// Keeps encoded images and whole outputs from one run to the next.
+/// A cache on disk that keeps encoded images and whole outputs for later runs.
 pub struct Cache {
     folder: PathBuf,
     limit: u64,
-    /// Of the running program, so that no build ever gets the results of another.
-    identity: Key,
-    /// Bytes that were added since the size was last checked.
-    added: AtomicU64,
-    claims: Claims,
-    failure: OnceLock<Error>,
+    /// Every key depends on the hash of the running program, so that no build gets the results of another.
+    program_hash: Key,
+    bytes_since_trim: AtomicU64,
+    first_failure: OnceLock<Error>,
 }
 
 impl Cache {
-    /// In `folder`, which is made when it is first needed. Past `limit` bytes, what was used longest ago goes.
-    pub fn new(folder: &Path, limit: u64) -> Self {
-        let mut identity = blake3::Hasher::new();
-        identity.update(GENERATOR.as_bytes());
-        // A program that cannot read itself is known by its version alone.
-        _ = std::env::current_exe().and_then(File::open).and_then(|program| identity.update_reader(program).map(drop));
-        let folder = folder.join("entries");
-        let identity = identity.finalize();
-        Self { folder, limit, identity, added: 0.into(), claims: Claims::default(), failure: OnceLock::new() }
-    }
-
-    /// Brings the folder within its limit.
+    /// Opens a cache in `folder`, which is created when the first entry is stored.
     ///
-    /// # Errors
-    /// If an entry could not be stored. No run has failed for that.
-    pub(crate) fn finish(&self) -> Result<(), Error> {
-        self.added.store(0, Ordering::Relaxed);
-        trim::to(&self.folder, self.limit);
-        self.failure.get().cloned().map_or(Ok(()), Err)
+    /// When the cache holds more than `limit` bytes, the least recently used entries are removed.
+    pub fn new(folder: &Path, limit: u64) -> Self {
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(GENERATOR.as_bytes());
+        // A program that cannot read its own file is identified by its version alone.
+        _ = std::env::current_exe().and_then(File::open).and_then(|program| hasher.update_reader(program).map(drop));
+        Self {
+            folder: folder.join("entries"),
+            limit,
+            program_hash: hasher.finalize(),
+            bytes_since_trim: 0.into(),
+            first_failure: OnceLock::new(),
+        }
     }
 
-    pub(crate) fn key(&self, parts: &[&[u8]]) -> Key {
-        let mut hasher = blake3::Hasher::new_keyed(self.identity.as_bytes());
+    /// Trims the cache to its limit, and fails if an entry could not be stored.
+    pub(crate) fn finish(&self) -> Result<()> {
+        self.trim();
+        self.first_failure.get().cloned().map_or(Ok(()), Err)
+    }
+
+    fn trim(&self) {
+        self.bytes_since_trim.store(0, Ordering::Relaxed);
+        trim::to_limit(&self.folder, self.limit);
+    }
+
+    fn key(&self, parts: &[&[u8]]) -> Key {
+        let mut hasher = blake3::Hasher::new_keyed(self.program_hash.as_bytes());
         parts.iter().for_each(|part| _ = hasher.update(&(part.len() as u64).to_le_bytes()).update(part));
         hasher.finalize()
     }
@@ -71,30 +74,38 @@ impl Cache {
         self.folder.join(&name[..1]).join(name.as_str())
     }
 
-    pub(crate) fn get<T: DeserializeOwned>(&self, key: Key) -> Option<(T, Vec<Vec<u8>>)> {
+    /// Returns the header and the files of an entry, and marks it as used.
+    fn load<T: DeserializeOwned>(&self, key: Key) -> Option<(T, Vec<Vec<u8>>)> {
         let path = self.path(key);
-        let found = entry::decode(key, &fs::read(&path).ok()?)?;
+        let entry = entry::decode(key, &fs::read(&path).ok()?)?;
         _ = File::options().append(true).open(path).and_then(|file| file.set_modified(SystemTime::now()));
-        Some(found)
+        Some(entry)
     }
 
-    pub(crate) fn put(&self, key: Key, header: &impl Serialize, files: &[&[u8]]) {
-        let front = entry::front(key, header, files);
-        let path = self.path(key);
-        let parts = [&[&front[..]], files].concat();
+    fn store(&self, key: Key, header: &impl Serialize, files: &[&[u8]]) {
+        let prefix = entry::encode_prefix(key, header, files);
+        let parts = [&[&prefix[..]], files].concat();
         let size: u64 = parts.iter().map(|part| part.len() as u64).sum();
         if size > self.limit {
             return;
         }
-        if let Err(error) = files::make_folder_for(&path).and_then(|()| files::Staged::write(&path, &parts)?.commit()) {
-            _ = self.failure.set(error);
-        } else if self.added.fetch_add(size, Ordering::Relaxed) + size > self.limit / 4 {
-            _ = self.finish();
+        let path = self.path(key);
+        if let Err(error) = files::create_parent_folder(&path).and_then(|()| Staged::write(&path, &parts)?.commit()) {
+            _ = self.first_failure.set(error);
+        } else if self.bytes_since_trim.fetch_add(size, Ordering::Relaxed) + size > self.limit / 4 {
+            self.trim();
         }
     }
+}
 
-    /// Says that this run is making an entry, unless another run of this process has said so.
-    pub(crate) fn claim(&self, key: Key) -> Result<Claim<'_>, Pending<'_>> {
-        self.claims.claim(key)
+impl ImageCache for Cache {
+    fn get(&self, key: &[u8; 32]) -> Option<CachedImage> {
+        let ((codec_name, psnr), mut files): ((String, _), _) = self.load(self.key(&[b"image", key]))?;
+        let codec = Codec::ALL.into_iter().find(|codec| codec.name() == codec_name)?;
+        Some(CachedImage { file: files.pop(), codec, psnr })
+    }
+
+    fn put(&self, key: &[u8; 32], CachedImage { file, codec, psnr }: &CachedImage) {
+        self.store(self.key(&[b"image", key]), &(codec.name(), psnr), file.as_deref().as_slice());
     }
 }

@@ -11,51 +11,42 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use foldhash::HashSet;
-use gltfpack_document::{Container, References, Result, Sidecar};
+use gltfpack_document::{References, Result, Sidecar};
+use gltfpack_optimize::export::ModelFiles;
+use gltfpack_optimize::export::names::{
+    BUFFER_EXTENSIONS, buffer_names, sanitized_file_name, sanitized_path, with_content_hash,
+};
+use gltfpack_optimize::options::OutputFormat;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::names::{self, BUFFER_SUFFIXES};
 use super::staged::Transaction;
-use super::{Neighbours, Place, Staged, holds, lock_folder, ownership};
-use crate::packed::{Files, Link, Packed};
-use crate::{Report, Written};
+use super::{Neighbours, OutputPaths, Staged, has_content, lock_folder, names, ownership};
+use crate::input::Sources;
+use crate::output::Output;
+use crate::report::{Report, Written};
 
-/// The files that an output was made from.
-pub(crate) struct Sources {
-    /// Their canonical paths.
-    pub(crate) files: HashSet<PathBuf>,
-    /// The canonical path of the model's own file, if it has one.
-    pub(crate) model: Option<PathBuf>,
-}
-
-/// Writes the files of an output. `batch` has what the runs of a batch know of their folders.
+/// Writes the files of an output. During a batch, `batch` has what its runs know about their folders.
 pub(crate) fn commit(
-    place: &Place,
-    packed: Packed,
+    paths: &OutputPaths,
+    mut output: Output,
     sources: &Sources,
     batch: &Mutex<Option<Neighbours>>,
 ) -> Result<Report> {
-    let Packed { mut report, levels, links } = packed;
-    let main = place.paths.first().map_or(Path::new(""), |path| path);
-    for Link { image, path } in links.iter().filter(|link| !main.with_file_name(&link.path).is_file()) {
-        report.warnings.add("link-broken", format_args!("{image} links to {path:?}, which is not beside the output"));
-    }
-    if place.paths.is_empty() {
-        return Ok(report);
-    }
-    let output = Output::new(place, &levels, sources);
-    if output.is_one_file() {
-        return output.replace(&mut Neighbours::default(), report).map(|(report, _)| report);
+    output.warn_of_broken_links(paths.main());
+    let Output { report, levels, .. } = output;
+    let commit = Commit::new(paths, &levels, sources);
+    if commit.is_one_file() {
+        return commit.run(&mut Neighbours::default(), report).map(|(report, _)| report);
     }
 
     let mut batch = batch.lock().unwrap_or_else(PoisonError::into_inner);
-    let mut own = Neighbours::default();
-    let neighbours = batch.as_mut().unwrap_or(&mut own);
+    let mut of_this_run = Neighbours::default();
+    let neighbours = batch.as_mut().unwrap_or(&mut of_this_run);
     // The set gives all runs the same order of locks.
-    let _locks: Vec<_> = BTreeSet::from_iter(&place.folders).into_iter().map(|folder| lock_folder(folder)).collect();
-    let (first, has_freed_name) = output.replace(neighbours, report.clone())?;
+    let _locks: Vec<_> = BTreeSet::from_iter(&paths.folders).into_iter().map(|folder| lock_folder(folder)).collect();
+    let (first, has_freed_name) = commit.run(neighbours, report.clone())?;
     // If the second commit fails, the first is still a complete output.
-    let Some(Ok((mut second, _))) = has_freed_name.then(|| output.replace(neighbours, report)) else {
+    let Some(Ok((mut second, _))) = has_freed_name.then(|| commit.run(neighbours, report)) else {
         return Ok(first);
     };
     for (file, at_first) in second.written.iter_mut().zip(&first.written) {
@@ -64,52 +55,62 @@ pub(crate) fn commit(
     Ok(second)
 }
 
-struct Output<'a> {
-    place: &'a Place<'a>,
-    /// The path of the finest level, which the user named.
+/// An output that is about to be written.
+struct Commit<'a> {
+    paths: &'a OutputPaths,
+    /// The user named this path, which is that of the finest level of detail.
     main: &'a Path,
-    levels: &'a [Files],
+    levels: &'a [ModelFiles],
     sources: &'a Sources,
-    /// The main file is the model's own.
+    /// This is true if the main file replaces the source model.
     is_in_place: bool,
-    /// The main file is written through a symlink, a pipe or a device that has its name.
-    follows_link: bool,
+    /// If this is true, the main file is written through a symlink, a pipe or a device that has its name.
+    follows_symlink: bool,
 }
 
-impl<'a> Output<'a> {
-    fn new(place: &'a Place<'a>, levels: &'a [Files], sources: &'a Sources) -> Self {
-        let main = &*place.paths[0];
-        let real = main.canonicalize().ok();
+impl<'a> Commit<'a> {
+    fn new(paths: &'a OutputPaths, levels: &'a [ModelFiles], sources: &'a Sources) -> Self {
+        let main = paths.main();
+        let canonical = main.canonicalize().ok();
         // A model in another folder would not find the sidecars that are beside the symlink.
-        let is_elsewhere = real.as_ref().is_some_and(|real| real.is_file() && real.parent() != Some(&place.folders[0]));
-        let follows_link = place.follows_link && (!is_elsewhere || levels[0].sidecars.is_empty());
-        Self { place, main, levels, sources, is_in_place: real.is_some() && real == sources.model, follows_link }
+        let is_elsewhere = canonical
+            .as_ref()
+            .is_some_and(|canonical| canonical.is_file() && canonical.parent() != Some(&paths.folders[0]));
+        let follows_symlink = paths.follows_symlink && (!is_elsewhere || levels[0].sidecars.is_empty());
+        Self {
+            paths,
+            main,
+            levels,
+            sources,
+            is_in_place: canonical.is_some() && canonical == sources.model,
+            follows_symlink,
+        }
     }
 
-    /// Whether neither this output nor the one that it replaces has other files. It then needs no lock.
+    /// Returns whether neither this output nor the one that it replaces has other files. It then needs no lock.
     fn is_one_file(&self) -> bool {
         let had_fallback = || {
-            let mut names = names::buffer_names(self.main, BUFFER_SUFFIXES[1]);
+            let mut names = buffer_names(self.main, BUFFER_EXTENSIONS[1]);
             names.next().is_some_and(|name| self.main.with_file_name(name).exists())
         };
-        matches!(self.levels, [only] if only.sidecars.is_empty()) && !self.is_text() && !had_fallback()
+        matches!(self.levels, [only] if only.sidecars.is_empty()) && !self.is_json() && !had_fallback()
     }
 
-    fn is_text(&self) -> bool {
-        self.place.container == Some(Container::Gltf)
+    fn is_json(&self) -> bool {
+        self.paths.format == OutputFormat::Gltf
     }
 
     /// Commits the output once. Also returns whether that freed a name that one of its sidecars wanted.
-    fn replace(&self, neighbours: &mut Neighbours, mut report: Report) -> Result<(Report, bool)> {
+    fn run(&self, neighbours: &mut Neighbours, mut report: Report) -> Result<(Report, bool)> {
         // Standard input may be redirected from the file that is replaced.
         let is_only_copy = self.is_in_place || self.sources.model.is_none() && self.main.is_file();
         let mut transaction = Transaction::new(is_only_copy);
-        let mut naming = Naming { output: self, neighbours, taken: Default::default(), wanted: HashSet::default() };
+        let mut naming = Naming { commit: self, neighbours, taken: Default::default(), wanted: HashSet::default() };
         let mut earlier = Vec::new();
         let mut written = Vec::new();
         for (level, files) in self.levels.iter().enumerate() {
             let model = naming.level_path(level, &mut report);
-            if !self.is_one_file() && (!model.is_symlink() || level == 0 && self.follows_link) {
+            if !self.is_one_file() && (!model.is_symlink() || level == 0 && self.follows_symlink) {
                 earlier
                     .extend(ownership::own_sidecars(&model, self.main).iter().map(|name| model.with_file_name(name)));
             }
@@ -127,8 +128,8 @@ impl<'a> Output<'a> {
                 level_files.push(Written { path, hash: xxh3_64(&sidecar.bytes), is_reused: !is_new });
             }
             let bytes = renamed(&files.main, &renames, level, &mut report);
-            transaction.replace(match level == 0 && self.follows_link {
-                true => Staged::fill(&model, |file| file.write_all(&bytes))?,
+            transaction.replace(match level == 0 && self.follows_symlink {
+                true => Staged::write_through(&model, |file| file.write_all(&bytes))?,
                 false => Staged::write(&model, &[&bytes])?,
             })?;
             level_files.push(Written { path: model, hash: xxh3_64(&bytes), is_reused: false });
@@ -149,13 +150,13 @@ impl<'a> Output<'a> {
 
     /// Returns whether the earlier sidecar at `path` is gone.
     fn remove_unless_needed(&self, path: &Path, neighbours: &mut Neighbours) -> bool {
-        let Ok(real) = path.canonicalize() else { return false };
-        let is_source = self.sources.files.contains(&real) && !self.is_in_place;
-        !is_source && !neighbours.is_needed(&real, self.main) && fs::remove_file(path).is_ok()
+        let Ok(canonical) = path.canonicalize() else { return false };
+        let is_source = self.sources.files.contains(&canonical) && !self.is_in_place;
+        !is_source && !neighbours.is_needed(&canonical, self.main) && fs::remove_file(path).is_ok()
     }
 }
 
-/// The main file of a level with the names that its sidecars really have. The report describes the finest level.
+/// Returns the main file of a level with the final names of its sidecars, and updates the report for the finest level.
 fn renamed<'a>(main: &'a [u8], renames: &[(String, String)], level: usize, report: &mut Report) -> Cow<'a, [u8]> {
     if renames.is_empty() {
         return main.into();
@@ -174,61 +175,61 @@ fn renamed<'a>(main: &'a [u8], renames: &[(String, String)], level: usize, repor
 
 /// Chooses the names for one commit.
 struct Naming<'a> {
-    output: &'a Output<'a>,
+    commit: &'a Commit<'a>,
     neighbours: &'a mut Neighbours,
-    /// The sidecars so far, by their names in lower case.
+    /// The sidecars that have a name so far are here, by that name in lower case.
     taken: foldhash::HashMap<String, Sidecar>,
-    /// The paths that a sidecar would have preferred, and that held something else.
+    /// A sidecar would have preferred each of these paths, which held something else.
     wanted: HashSet<PathBuf>,
 }
 
 impl Naming<'_> {
     /// The main file has the name that the user gave. The file of a coarser level replaces only an earlier one of its own.
     fn level_path(&mut self, level: usize, report: &mut Report) -> PathBuf {
-        let Output { place, main, sources, .. } = self.output;
-        let wanted = &place.paths[level];
+        let Commit { paths, main, sources, .. } = self.commit;
+        let wanted = &paths.levels[level];
         if level == 0 {
-            return wanted.to_path_buf();
+            return wanted.clone();
         }
         let is_usable = |path: &PathBuf| {
-            let is_source = || path.canonicalize().is_ok_and(|real| sources.files.contains(&real));
+            let is_source = || path.canonicalize().is_ok_and(|canonical| sources.files.contains(&canonical));
             let is_own = || ownership::is_own_level(path, main, level) || self.neighbours.is_recorded(path);
             !path.is_symlink() && is_own() && !is_source() || !self.neighbours.is_taken(path)
         };
         let path = names::level_paths(wanted).find(is_usable).expect("a folder has only so many files");
-        if path != **wanted {
-            let [wanted, path] = [&**wanted, &path].map(Path::display);
+        if path != *wanted {
+            let [wanted, path] = [wanted, &path].map(|path| path.display());
             let problem = "is not known to be an earlier level of this output, and stays";
             report.warnings.add("level-renamed", format_args!("{wanted} {problem}; level {level} is {path}"));
         }
         path
     }
 
-    /// The first name that is free or already holds the sidecar's bytes, and whether the file is still to be written.
+    /// Returns the first name that is free or already holds the sidecar's bytes, and whether the file is still to be written.
     fn sidecar_name(&mut self, level: usize, model: &Path, sidecar: &Sidecar) -> (String, bool) {
-        let is_buffer = |suffix: &&'static str| {
-            names::buffer_names(&self.output.place.paths[level], suffix).next().as_ref() == Some(&sidecar.path)
+        let is_buffer = |extension: &&'static str| {
+            buffer_names(&self.commit.paths.levels[level], extension).next().as_ref() == Some(&sidecar.path)
         };
-        let chosen = match BUFFER_SUFFIXES.into_iter().find(is_buffer) {
-            Some(suffix) => names::buffer_names(model, suffix).find_map(|name| self.claim(model, name, sidecar)),
+        let chosen = match BUFFER_EXTENSIONS.into_iter().find(is_buffer) {
+            Some(extension) => buffer_names(model, extension).find_map(|name| self.claim(model, name, sidecar)),
             None => self.resource_name(model, sidecar),
         };
         chosen.expect("a folder has only so many files")
     }
 
     fn resource_name(&mut self, model: &Path, sidecar: &Sidecar) -> Option<(String, bool)> {
-        let image_folder = self.output.place.image_folder.as_deref();
+        let image_folder = self.commit.paths.image_folder.as_deref();
         let name = match image_folder.and_then(|folder| Some((folder, sidecar.path.strip_prefix(folder)?))) {
-            Some((folder, name)) => format!("{folder}{}", names::file_name(name)),
-            None => match names::confined(&sidecar.path) {
-                name if ownership::passes_symlink(model, &name) => names::file_name(&name),
+            Some((folder, name)) => format!("{folder}{}", sanitized_file_name(name)),
+            None => match sanitized_path(&sidecar.path) {
+                name if ownership::crosses_symlink(model, &name) => sanitized_file_name(&name),
                 name => name,
             },
         };
         self.claim(model, name.clone(), sidecar).or_else(|| {
-            let shared = names::shared_name(&name, &sidecar.bytes);
-            let existing = holds(&model.with_file_name(&shared), &sidecar.bytes).then_some(shared);
-            let mut names = existing.into_iter().chain(names::owned_names(self.output.main, &name, &sidecar.bytes));
+            let shared = with_content_hash(&name, &sidecar.bytes);
+            let existing = has_content(&model.with_file_name(&shared), &sidecar.bytes).then_some(shared);
+            let mut names = existing.into_iter().chain(names::owned_names(self.commit.main, &name, &sidecar.bytes));
             names.find_map(|name| self.claim(model, name, sidecar))
         })
     }
@@ -238,7 +239,7 @@ impl Naming<'_> {
             return (other.bytes == *bytes).then(|| (other.path.clone(), false));
         }
         let path = model.with_file_name(&name);
-        let is_new = !holds(&path, bytes);
+        let is_new = !has_content(&path, bytes);
         if is_new && self.neighbours.is_taken(&path) {
             self.wanted.insert(path);
             return None;

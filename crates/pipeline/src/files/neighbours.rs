@@ -9,24 +9,25 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::parent_of;
 
-/// The file extensions of the models that are asked which files they name.
-const MODELS: [&str; 3] = ["gltf", "glb", "vrm"];
+/// Files with these extensions are read to find out which sidecars they refer to.
+const MODEL_EXTENSIONS: [&str; 3] = ["gltf", "glb", "vrm"];
 
-/// Each folder and each model is read once, and only when it matters, so a batch shares one of these.
+/// What is known about the folders of outputs. Each folder and each model is read once, and only when that is needed.
 #[derive(Default)]
 pub(crate) struct Neighbours {
-    /// The entries of a folder, by their lower case.
+    /// Each folder has its entries here, by their names in lower case.
     listings: HashMap<PathBuf, HashMap<String, Vec<PathBuf>>>,
-    /// The folders whose models are in `users` or `unread`.
+    /// The models of these folders are in `users` or `unread`.
     searched: HashSet<PathBuf>,
+    /// These models have not been read yet.
     unread: Vec<PathBuf>,
-    /// By canonical path, the models that named a file when they were read or written.
+    /// Each canonical path has the models here that referred to it when they were read or written.
     users: HashMap<PathBuf, Vec<PathBuf>>,
-    /// The hashes of files that a manifest records for the outputs of a batch.
+    /// A manifest records these files, with their hashes, as outputs of the batch.
     recorded: HashMap<PathBuf, u64>,
 }
 
-fn folded_name(path: &Path) -> String {
+fn lowercase_name(path: &Path) -> String {
     // Bytes that are not UTF-8 are escaped, so that such names stay distinct.
     format!("{:?}", path.file_name().unwrap_or_default()).to_lowercase()
 }
@@ -34,7 +35,7 @@ fn folded_name(path: &Path) -> String {
 /// A backup such as `scene.gltf.bak` or `scene.gltf~` counts too, since it needs the same files.
 fn is_model(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-    name.split(['.', '~']).skip(1).any(|part| MODELS.contains(&part))
+    name.split(['.', '~']).skip(1).any(|part| MODEL_EXTENSIONS.contains(&part))
 }
 
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
@@ -42,40 +43,41 @@ fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 }
 
 impl Neighbours {
+    #[cfg(feature = "process")]
     pub(crate) fn of_batch(sources: Vec<PathBuf>, recorded: Vec<(PathBuf, u64)>) -> Self {
         Self { unread: sources, recorded: recorded.into_iter().collect(), ..Self::default() }
     }
 
-    /// Whether anything has this name. Another letter case counts too, since many file systems ignore it.
+    /// Returns whether anything has this name. Another letter case counts too, since many file systems ignore it.
     pub(super) fn is_taken(&mut self, path: &Path) -> bool {
         let exists = |path: &Path| path.symlink_metadata().is_ok();
-        exists(path) || self.namesakes(path).iter().any(|other| exists(other))
+        exists(path) || self.same_name_in_any_case(path).iter().any(|other| exists(other))
     }
 
-    fn namesakes(&mut self, path: &Path) -> &mut Vec<PathBuf> {
+    fn same_name_in_any_case(&mut self, path: &Path) -> &mut Vec<PathBuf> {
         let listing = self.listings.entry(parent_of(path).to_owned()).or_insert_with_key(|folder| {
             let mut listing = HashMap::<_, Vec<_>>::default();
-            entries(folder).for_each(|entry| listing.entry(folded_name(&entry)).or_default().push(entry));
+            entries(folder).for_each(|entry| listing.entry(lowercase_name(&entry)).or_default().push(entry));
             listing
         });
-        listing.entry(folded_name(path)).or_default()
+        listing.entry(lowercase_name(path)).or_default()
     }
 
-    /// Whether the manifest of the batch records the file with the content that it has.
+    /// Returns whether the manifest of the batch records the file with the content that it has.
     pub(super) fn is_recorded(&self, path: &Path) -> bool {
         self.recorded.get(path).is_some_and(|&hash| fs::read(path).is_ok_and(|bytes| xxh3_64(&bytes) == hash))
     }
 
-    /// Notes that `model` has been written, and names the file at `sidecar`.
+    /// Records that `model` has been written, and that it refers to the file at `sidecar`.
     pub(super) fn add(&mut self, model: &Path, sidecar: &Path) {
-        self.namesakes(sidecar).push(sidecar.to_owned());
-        if let Ok(real) = sidecar.canonicalize() {
-            self.users.entry(real).or_default().push(model.to_owned());
+        self.same_name_in_any_case(sidecar).push(sidecar.to_owned());
+        if let Ok(canonical) = sidecar.canonicalize() {
+            self.users.entry(canonical).or_default().push(model.to_owned());
         }
     }
 
-    /// Whether a source of the batch, or a model beside `main`, names the file at the canonical path `real`.
-    pub(super) fn is_needed(&mut self, real: &Path, main: &Path) -> bool {
+    /// Returns whether a source of the batch, or a model beside `main`, refers to the file at the path `canonical`.
+    pub(super) fn is_needed(&mut self, canonical: &Path, main: &Path) -> bool {
         if self.searched.insert(parent_of(main).to_owned()) {
             self.unread.extend(entries(parent_of(main)).filter(|path| is_model(path)));
         }
@@ -85,7 +87,7 @@ impl Neighbours {
             }
         }
         // A model may have been replaced since it was read.
-        let still_names = |model: &PathBuf| References::files_of(model).iter().any(|file| file == real);
-        self.users.get(real).is_some_and(|models| models.iter().any(still_names))
+        let still_refers = |model: &PathBuf| References::files_of(model).iter().any(|file| file == canonical);
+        self.users.get(canonical).is_some_and(|models| models.iter().any(still_refers))
     }
 }

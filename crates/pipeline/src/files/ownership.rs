@@ -1,52 +1,44 @@
-//! Which files on disk are provably an earlier output of ours for the same main file.
+//! Which files on disk are provably part of an earlier output with the same main file.
 
 use std::fs;
 use std::path::Path;
 
 use gltfpack_document::References;
+use gltfpack_optimize::GENERATOR_PREFIX;
+use gltfpack_optimize::export::names::{is_buffer_name, level_suffix, sanitized_path};
 
-use super::names;
-use crate::{GENERATOR, GENERATOR_PREFIX};
+use super::names::is_owned_name;
 
-/// The `asset.generator` of the file for a coarser level. Nothing in the main file names that file, so this is the proof
-/// of whose it is.
-pub(super) fn level_generator(main: &Path, level: usize) -> String {
-    format!("{GENERATOR}{}", level_mark(main, level))
-}
-
-fn level_mark(main: &Path, level: usize) -> String {
-    format!(", level {level} of {}", main.file_name().unwrap_or_default().display())
-}
-
+/// Returns whether the file at `path` was written as this level of detail of `main`.
 pub(super) fn is_own_level(path: &Path, main: &Path, level: usize) -> bool {
     let generator = References::of(path).generator;
-    generator.starts_with(GENERATOR_PREFIX) && generator.ends_with(&level_mark(main, level))
+    generator.starts_with(GENERATOR_PREFIX) && generator.ends_with(&level_suffix(main, level))
 }
 
-/// The sidecars that the file at `model` names and that were written for it: buffers that are named after it and have the
-/// length that it states, and files whose names hold the hash that ties them to `main`. An image under its own name may be
-/// the user's original, so it never counts.
+/// Returns the sidecars that the file at `model` refers to and that were written for it.
+///
+/// Those are buffers that are named after it and have the length that it states, and files whose names have the hash that
+/// ties them to `main`. An image under its original name may be the user's own, so it never counts.
 pub(super) fn own_sidecars(model: &Path, main: &Path) -> Vec<String> {
     let References { generator, paths, buffers, .. } = References::of(model);
     if !generator.starts_with(GENERATOR_PREFIX) {
         return Vec::new();
     }
     let size = |name: &str| {
-        let entry = model.with_file_name(name).symlink_metadata().ok();
-        entry.filter(fs::Metadata::is_file).map(|file| file.len())
+        let metadata = model.with_file_name(name).symlink_metadata().ok();
+        metadata.filter(fs::Metadata::is_file).map(|file| file.len())
     };
-    let is_own_buffer =
-        |(name, length): &(String, u64)| names::is_buffer_name(model, name) && size(name) == Some(*length);
+    let is_own_buffer = |(name, length): &(String, u64)| is_buffer_name(model, name) && size(name) == Some(*length);
     let is_own_resource = |name: &String| {
         let read = || size(name).and_then(|_| fs::read(model.with_file_name(name)).ok());
-        names::confined(name) == *name && !passes_symlink(model, name) && names::is_owned_name(main, name, read)
+        sanitized_path(name) == *name && !crosses_symlink(model, name) && is_owned_name(main, name, read)
     };
     let buffers = buffers.into_iter().filter(is_own_buffer).map(|(name, _)| name);
     buffers.chain(paths.into_iter().filter(is_own_resource)).collect()
 }
 
-/// Whether a folder on the way from `model` to its sidecar `name` is a symlink, which could lead anywhere.
-pub(super) fn passes_symlink(model: &Path, name: &str) -> bool {
+/// Returns whether a folder on the path from `model` to its sidecar `name` is a symlink, which could lead anywhere.
+pub(super) fn crosses_symlink(model: &Path, name: &str) -> bool {
     let mut folders = Path::new(name).ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
     folders.any(|folder| model.with_file_name(folder).is_symlink())
 }

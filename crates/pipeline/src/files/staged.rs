@@ -5,58 +5,42 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use gltfpack_document::{Error, Result};
 use tempfile::NamedTempFile;
 
 const PREFIX: &str = ".gltfpack-";
 const SUFFIX: &str = ".tmp";
-/// Far longer than it takes to lock a new file.
+/// An empty temporary file that is older than this has had time to be locked.
 const LOCKING_TIME: Duration = Duration::from_secs(10);
-/// How long [`abandon_outputs`] waits for files that are being renamed.
-const PATIENCE: Duration = Duration::from_secs(2);
-/// How many new files a [`Transaction`] holds open. An output may have more images than a process has descriptors.
-const OPEN_FILES: usize = 32;
+/// A [`Transaction`] holds at most this many files open. An output may have more images than a process has descriptors.
+const MAX_OPEN_FILES: usize = 32;
 
-/// The files of this process that belong to no output yet. They are made and renamed only under this lock.
-static LIVING: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+/// These files of this process belong to no output yet. They are created and renamed only under this lock.
+pub(crate) static UNCOMMITTED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 
-fn living() -> MutexGuard<'static, BTreeSet<PathBuf>> {
-    LIVING.lock().unwrap_or_else(PoisonError::into_inner)
+fn uncommitted() -> MutexGuard<'static, BTreeSet<PathBuf>> {
+    UNCOMMITTED.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// For a process that is about to end at once, as on a signal: removes its temporary files. An output that is being
-/// put in place is completed first, and any thread that starts on another waits for good.
-pub fn abandon_outputs() {
-    // The calling thread may hold the lock itself, if it has run out of memory.
-    let start = Instant::now();
-    while start.elapsed() < PATIENCE {
-        if let Ok(living) = LIVING.try_lock() {
-            living.iter().for_each(|path| _ = fs::remove_file(path));
-            return std::mem::forget(living);
-        }
-        std::thread::yield_now();
-    }
-}
-
-/// Dropping it removes the temporary file.
+/// New content for a file, under a temporary name. Dropping it removes the temporary file.
 pub(crate) struct Staged {
-    /// It is locked, which tells it from one that a killed run has left. None for a pipe or a device, which has had
-    /// its bytes already: renaming would replace the device itself.
+    /// The file is locked, which tells it from one that a killed run has left. A pipe or a device has none and is
+    /// written directly, since a rename would replace the device itself.
     temporary: Option<NamedTempFile>,
     target: PathBuf,
 }
 
 impl Staged {
-    /// For a name that no user has given. A link, a pipe or a device that has it is replaced, and not written through.
+    /// Stages a file whose name no user has chosen. A symlink, a pipe or a device of that name will be replaced.
     pub(crate) fn write(path: &Path, parts: &[&[u8]]) -> Result<Self> {
         let write = |file: &mut dyn Write| parts.iter().try_for_each(|part| file.write_all(part));
-        Self::beside(path.to_owned(), write).map_err(|error| failure(path, &error))
+        Self::beside(path.to_owned(), write).map_err(|error| write_error(path, error))
     }
 
-    /// For a name that the user has given. A link stays a link, and the file behind it is replaced.
-    pub(super) fn fill(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<Self> {
+    /// Stages a file whose name the user has chosen. If that is a symlink, the file that it points to will be replaced.
+    pub(crate) fn write_through(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<Self> {
         let target = if path.is_symlink() { path.canonicalize().ok() } else { None }.unwrap_or_else(|| path.to_owned());
         let staged = match path.metadata() {
             Ok(existing) if !existing.is_file() => File::create(path)
@@ -64,13 +48,13 @@ impl Staged {
                 .map(|()| Self { temporary: None, target }),
             _ => Self::beside(target, write),
         };
-        staged.map_err(|error| failure(path, &error))
+        staged.map_err(|error| write_error(path, error))
     }
 
     fn beside(target: PathBuf, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<Self> {
         let staged = Self { temporary: Some(create_beside(&target)?), target };
         let file = staged.temporary.as_ref().expect("just made").as_file();
-        // Where there are no locks, no leftover can be locked and removed either.
+        // Without locks `remove_leftovers` removes nothing, so a failure is harmless.
         _ = file.lock();
         if let Some(existing) = staged.target.symlink_metadata().ok().filter(fs::Metadata::is_file) {
             file.set_permissions(existing.permissions())?;
@@ -79,26 +63,26 @@ impl Staged {
     }
 
     pub(crate) fn commit(mut self) -> Result<()> {
-        self.rename(&mut living())
+        self.rename(&mut uncommitted())
     }
 
-    fn rename(&mut self, living: &mut BTreeSet<PathBuf>) -> Result<()> {
+    fn rename(&mut self, uncommitted: &mut BTreeSet<PathBuf>) -> Result<()> {
         let Some(temporary) = self.temporary.take() else { return Ok(()) };
-        living.remove(temporary.path());
-        temporary.persist(&self.target).map(drop).map_err(|error| failure(&self.target, &error.error))
+        uncommitted.remove(temporary.path());
+        temporary.persist(&self.target).map(drop).map_err(|error| write_error(&self.target, error.error))
     }
 
     fn flush(&self) -> Result<()> {
         let flushed = self.temporary.iter().try_for_each(|temporary| temporary.as_file().sync_all());
-        flushed.map_err(|error| failure(&self.target, &error))
+        flushed.map_err(|error| write_error(&self.target, error))
     }
 }
 
 impl Drop for Staged {
     fn drop(&mut self) {
         if let Some(temporary) = self.temporary.take() {
-            let mut living = living();
-            living.remove(temporary.path());
+            let mut uncommitted = uncommitted();
+            uncommitted.remove(temporary.path());
             drop(temporary);
         }
     }
@@ -106,21 +90,21 @@ impl Drop for Staged {
 
 /// The files of one output. Until its main file has been renamed, a failure or a signal removes all that it has added.
 pub(super) struct Transaction {
-    /// The output replaces the only copy of a model, so it has to be on the disk before that goes.
-    flushes: bool,
-    /// New files that still have temporary names.
+    /// An output that replaces the only copy of a model is flushed to the disk before that copy is lost.
+    is_durable: bool,
+    /// These sidecars still have temporary names.
     pending: Vec<Staged>,
-    /// New files under their own names.
+    /// These sidecars have their final names.
     added: Vec<PathBuf>,
-    /// The folders that were made for them, outermost first.
+    /// These folders were created for sidecars. The outermost comes first.
     folders: Vec<PathBuf>,
-    /// The main file, and then those of the levels.
+    /// The main file comes first, and then those of the levels of detail.
     models: Vec<Staged>,
 }
 
 impl Transaction {
-    pub(super) fn new(flushes: bool) -> Self {
-        Self { flushes, pending: Vec::new(), added: Vec::new(), folders: Vec::new(), models: Vec::new() }
+    pub(super) fn new(is_durable: bool) -> Self {
+        Self { is_durable, pending: Vec::new(), added: Vec::new(), folders: Vec::new(), models: Vec::new() }
     }
 
     /// Adds a sidecar under a name that is free.
@@ -128,10 +112,10 @@ impl Transaction {
         let is_missing = |folder: &&Path| !folder.as_os_str().is_empty() && !folder.exists();
         let missing: Vec<&Path> = path.ancestors().skip(1).take_while(is_missing).collect();
         self.folders.extend(missing.into_iter().rev().map(Path::to_owned));
-        super::make_folder_for(path)?;
+        super::create_parent_folder(path)?;
         let staged = self.flushed(Staged::write(path, &[bytes])?)?;
         self.pending.push(staged);
-        if self.pending.len() < OPEN_FILES { Ok(()) } else { self.rename_pending() }
+        if self.pending.len() < MAX_OPEN_FILES { Ok(()) } else { self.rename_pending() }
     }
 
     /// Adds the main file, or after it that of a level.
@@ -142,14 +126,14 @@ impl Transaction {
     }
 
     fn flushed(&self, staged: Staged) -> Result<Staged> {
-        if self.flushes { staged.flush().map(|()| staged) } else { Ok(staged) }
+        if self.is_durable { staged.flush().map(|()| staged) } else { Ok(staged) }
     }
 
     fn rename_pending(&mut self) -> Result<()> {
         for mut staged in std::mem::take(&mut self.pending) {
-            let mut living = living();
-            staged.rename(&mut living)?;
-            living.insert(staged.target.clone());
+            let mut uncommitted = uncommitted();
+            staged.rename(&mut uncommitted)?;
+            uncommitted.insert(staged.target.clone());
             self.added.push(staged.target.clone());
         }
         Ok(())
@@ -159,12 +143,12 @@ impl Transaction {
         self.rename_pending()?;
         self.flush_folders(self.added.iter().chain(&self.folders));
         {
-            // No signal comes between these renames.
-            let mut living = living();
+            // The lock keeps the clean-up after a signal from running between these renames.
+            let mut uncommitted = uncommitted();
             for model in &mut self.models {
-                model.rename(&mut living)?;
-                // Once the main file is in place, it needs what was added.
-                self.added.drain(..).for_each(|path| _ = living.remove(&path));
+                model.rename(&mut uncommitted)?;
+                // Once the main file is in place, the sidecars must stay.
+                self.added.drain(..).for_each(|path| _ = uncommitted.remove(&path));
                 self.folders.clear();
             }
         }
@@ -174,7 +158,8 @@ impl Transaction {
 
     /// Makes the names of these files durable, on systems that can flush a folder.
     fn flush_folders<'a>(&self, files: impl Iterator<Item = &'a PathBuf>) {
-        let folders: BTreeSet<PathBuf> = files.filter(|_| self.flushes).map(|file| file.with_file_name(".")).collect();
+        let folders: BTreeSet<PathBuf> =
+            files.filter(|_| self.is_durable).map(|file| file.with_file_name(".")).collect();
         folders.iter().for_each(|folder| _ = File::open(folder).and_then(|folder| folder.sync_all()));
     }
 }
@@ -182,9 +167,9 @@ impl Transaction {
 impl Drop for Transaction {
     fn drop(&mut self) {
         self.pending.clear();
-        let mut living = living();
+        let mut uncommitted = uncommitted();
         for path in &self.added {
-            living.remove(path);
+            uncommitted.remove(path);
             _ = fs::remove_file(path);
         }
         self.folders.iter().rev().for_each(|folder| _ = fs::remove_dir(folder));
@@ -198,14 +183,14 @@ fn buffered(file: &File, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -
 
 fn create_beside(target: &Path) -> io::Result<NamedTempFile> {
     let folder = target.parent().unwrap_or(Path::new(""));
-    let mut living = living();
-    // The library's own files are private to their owner, and an output must not be.
+    let mut uncommitted = uncommitted();
+    // The files that `tempfile` creates are private to their owner, and an output must not be.
     let new = tempfile::Builder::new().prefix(PREFIX).suffix(SUFFIX).make_in(folder, |path| File::create_new(path))?;
-    living.insert(new.path().to_owned());
+    uncommitted.insert(new.path().to_owned());
     Ok(new)
 }
 
-/// Removes the temporary files that killed runs have left in a folder. Those of living runs stay.
+/// Removes the temporary files that killed runs have left in a folder. Those of running processes stay.
 pub fn remove_leftovers(folder: &Path) {
     let is_temporary = |name: &str| name.starts_with(PREFIX) && name.ends_with(SUFFIX);
     let is_orphan = |path: &Path| {
@@ -220,8 +205,8 @@ pub fn remove_leftovers(folder: &Path) {
     }
 }
 
-pub(super) fn failure(path: &Path, error: &io::Error) -> Error {
-    Error::input(format_args!("cannot be written: {error}")).in_file(path.display())
+pub(super) fn write_error(path: &Path, error: io::Error) -> Error {
+    Error::io("cannot be written", error).in_file(path.display())
 }
 
 #[cfg(test)]

@@ -1,102 +1,132 @@
-//! Which flags would help a model most. Those for geometry are tried; those for images would take too long.
+//! Which flags would help a model most.
+//!
+//! Flags for geometry are tried. Those for images are estimated, since encoding would take too long.
 
-use gltfpack_document::{Document, Result};
+use gltfpack_document::Result;
+use gltfpack_optimize::export::Layout;
+use gltfpack_optimize::options::{Level, Options, Target};
+use gltfpack_optimize::{Context, ImageReport};
 use serde::Serialize;
 
 use super::Inspection;
-use crate::files::Place;
-use crate::packed::Workshop;
-use crate::{ImageReport, Level, Options, Packer, Report, Target};
+use crate::output::{self, Model};
+use crate::report::Report;
 
-/// A smaller saving is not worth a line.
-const WORTH_SAYING: f64 = 0.05;
-/// With fewer, nobody counts them.
-const NOTABLE_CALLS: u64 = 16;
-const NOTABLE_TRIANGLES: u64 = 20_000;
-/// Baking more would take long, and give a file that nobody wants.
-const MAX_BAKED_TRIANGLES: u64 = 2_000_000;
+/// Flags are suggested only if they save at least this ratio.
+const MIN_SAVING: f64 = 0.05;
+/// A model with fewer draw calls gets no advice on them.
+const MIN_DRAW_CALLS: u64 = 16;
+/// A model with fewer triangles gets no advice to simplify.
+const MIN_TRIANGLES: u64 = 20_000;
+/// Merging copies into more triangles would take long, and give a file that nobody wants.
+const MAX_MERGED_TRIANGLES: u64 = 2_000_000;
 const LARGE_SIDE: u32 = 2048;
 
-/// What some flags would save.
+/// What a run with some flags would save, against the model as it is.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Advice {
-    /// Empty for the bare command, which is held against the model as it is. Others are held against the bare command.
+    /// The flags are spelled as on the command line. They are empty for a run without flags.
     pub flags: &'static str,
-    /// `size`, `gpu-memory` or `draw-calls`.
+    /// The measure is `size`, `gpu-memory` or `draw-calls`.
     pub measure: &'static str,
-    /// Without the flags.
+    /// The value of the measure for the model as it is.
     pub from: u64,
-    /// With them.
+    /// The value of the measure after a run with the flags.
     pub to: u64,
-    /// It was worked out, and not tried.
+    /// This is true if `to` was estimated, and false if the flags were tried.
     pub is_estimate: bool,
 }
 
-impl Advice {
-    fn share_left(&self) -> f64 {
-        self.to as f64 / self.from as f64
+/// A quantity that flags can lower.
+#[derive(Clone, Copy)]
+enum Measure {
+    Size,
+    GpuMemory,
+    DrawCalls,
+}
+
+impl Measure {
+    fn of_output(self, report: &Report) -> u64 {
+        match self {
+            Self::Size => report.output_size,
+            Self::GpuMemory => report.gpu_memory.unwrap_or_default().total(),
+            Self::DrawCalls => report.output.draw_calls,
+        }
+    }
+
+    fn advice(self, model: &Inspection, flags: &'static str, to: u64, is_estimate: bool) -> Advice {
+        let (measure, from) = match self {
+            Self::Size => ("size", model.size),
+            Self::GpuMemory => ("gpu-memory", model.gpu_memory.total()),
+            Self::DrawCalls => ("draw-calls", model.statistics.draw_calls),
+        };
+        Advice { flags, measure, from, to, is_estimate }
     }
 }
 
-pub(super) fn try_out(document: &Document, report: &Report, change: fn(&mut Options)) -> Result<Report> {
+/// Optimizes a model in memory with the default options and `change`, and returns the report.
+pub(super) fn trial_run(model: &Model, context: &Context, change: fn(&mut Options)) -> Result<Report> {
     let mut options = Options::default();
     options.keep.invalid = true;
     options.textures.keep_bad = true;
     options.textures.describe = true;
     change(&mut options);
-    let workshop = Workshop { packer: &Packer::default(), place: &Place::new(None, &options)?, progress: &() };
-    Ok(workshop.make(document.clone(), report.clone(), &options)?.report)
+    Ok(output::build(model.clone(), &Layout::new("output.glb")?, &options, context, &())?.report)
 }
 
-pub(super) fn for_model(document: &Document, model: &Inspection, bare: &Report) -> Vec<Advice> {
-    type Measure = (&'static str, fn(&Report) -> u64);
-    let size: Measure = ("size", |report| report.output_size);
-    let calls: Measure = ("draw-calls", |report| report.output.draw_calls);
-    let has_calls = bare.output.draw_calls >= NOTABLE_CALLS;
-    let triangles = bare.output.triangles;
+/// Returns the advice for a model, with the largest saving first. `default` is the report of a run without flags.
+pub(super) fn for_model(model: &Model, context: &Context, inspection: &Inspection, default: &Report) -> Vec<Advice> {
+    let triangles = default.output.triangles;
+    let has_many_calls = default.output.draw_calls >= MIN_DRAW_CALLS;
+    let can_merge = has_many_calls && triangles <= MAX_MERGED_TRIANGLES;
     type Trial = (bool, &'static str, Measure, fn(&mut Options));
     let trials: [Trial; 5] = [
-        (true, "-cc", size, |to| to.compression.level = Level::High),
-        (triangles >= NOTABLE_TRIANGLES, "-si 0.5", size, |to| to.simplify.target = Some(Target::Ratio(0.5))),
-        (has_calls, "-mi", calls, |to| to.copies.instance = true),
-        (has_calls && triangles <= MAX_BAKED_TRIANGLES, "-mm", calls, |to| to.copies.merge = true),
-        (has_calls, "--palette", calls, |to| to.textures.palette = true),
+        (true, "-cc", Measure::Size, |to| to.compression.level = Level::High),
+        (triangles >= MIN_TRIANGLES, "-si 0.5", Measure::Size, |to| to.simplify.target = Some(Target::Ratio(0.5))),
+        (has_many_calls, "-mi", Measure::DrawCalls, |to| to.copies.instance = true),
+        (can_merge, "-mm", Measure::DrawCalls, |to| to.copies.merge = true),
+        (has_many_calls, "--palette", Measure::DrawCalls, |to| to.textures.palette = true),
     ];
-    let tried = trials.into_iter().filter(|trial| trial.0).filter_map(|(_, flags, (measure, of), change)| {
-        let to = of(&try_out(document, &Report::default(), change).ok()?);
-        Some(Advice { flags, measure, from: of(bare), to, is_estimate: false })
+    let tried = trials.into_iter().filter(|trial| trial.0).filter_map(|(_, flags, measure, change)| {
+        Some((flags, measure, measure.of_output(&trial_run(model, context, change).ok()?), false))
+    });
+    let estimated = IMAGE_ESTIMATES.map(|(flags, measure, saving)| {
+        let saved: f64 = default.images.iter().map(saving).sum();
+        (flags, measure, measure.of_output(default).saturating_sub(saved as u64), true)
     });
 
-    let mut all =
-        vec![Advice { flags: "", measure: size.0, from: model.size, to: bare.output_size, is_estimate: false }];
-    all.extend(tried.chain(for_images(bare)));
-    all.retain(|advice| advice.share_left() <= 1.0 - WORTH_SAYING);
-    all.sort_by(|a, b| a.share_left().total_cmp(&b.share_left()));
-    all
+    let saves_enough = |from: u64, to: u64| to as f64 / from as f64 <= 1.0 - MIN_SAVING;
+    let mut advice = vec![Measure::Size.advice(inspection, "", default.output_size, false)];
+    for (flags, measure, to, is_estimate) in tried.chain(estimated) {
+        // A flag gets no credit for what a run without it saves anyway.
+        if saves_enough(measure.of_output(default), to) {
+            advice.push(measure.advice(inspection, flags, to, is_estimate));
+        }
+    }
+    advice.retain(|advice| saves_enough(advice.from, advice.to));
+    let remaining = |advice: &Advice| advice.to as f64 / advice.from as f64;
+    advice.sort_by(|a, b| remaining(a).total_cmp(&remaining(b)));
+    advice
 }
 
-fn for_images(bare: &Report) -> [Advice; 3] {
-    let estimate = |flags: &'static str, measure: &'static str, from: u64, saved: fn(&ImageReport) -> f64| {
-        let to = from.saturating_sub(bare.images.iter().map(saved).sum::<f64>() as u64);
-        Advice { flags, measure, from, to, is_estimate: true }
-    };
-    let gpu_memory = bare.gpu_memory.unwrap_or_default().total();
-    [
-        // ETC1S takes half a byte or a byte for each texel, in place of four.
-        estimate("-tc", "gpu-memory", gpu_memory, |image| match &*image.format {
-            "etc1s" | "uastc" => 0.0,
-            _ => image.gpu_memory as f64 * 0.8,
-        }),
-        // A lossy WebP of a detailed texture takes about a fifth of a byte for each.
-        estimate("-tw", "size", bare.output_size, |image| match &*image.format {
-            "png" | "jpeg" => (image.bytes as f64 - 0.2 * f64::from(image.width) * f64::from(image.height)).max(0.0),
-            _ => 0.0,
-        }),
-        estimate("-tl 2048", "gpu-memory", gpu_memory, |image| {
-            let scale = f64::from(LARGE_SIDE) / f64::from(image.width.max(image.height).max(LARGE_SIDE));
-            image.gpu_memory as f64 * (1.0 - scale * scale)
-        }),
-    ]
-}
+/// The flags, the measure that they lower, and a function that estimates by how much they lower it for one image.
+type Estimate = (&'static str, Measure, fn(&ImageReport) -> f64);
+
+const IMAGE_ESTIMATES: [Estimate; 3] = [
+    // ETC1S takes half a byte or a byte for each texel, in place of four.
+    ("-tc", Measure::GpuMemory, |image| match &*image.format {
+        "etc1s" | "uastc" => 0.0,
+        _ => image.gpu_memory as f64 * 0.8,
+    }),
+    // A lossy WebP of a detailed texture takes about a fifth of a byte for each texel.
+    ("-tw", Measure::Size, |image| match &*image.format {
+        "png" | "jpeg" => (image.bytes as f64 - 0.2 * f64::from(image.width) * f64::from(image.height)).max(0.0),
+        _ => 0.0,
+    }),
+    ("-tl 2048", Measure::GpuMemory, |image| {
+        let scale = f64::from(LARGE_SIDE) / f64::from(image.width.max(image.height).max(LARGE_SIDE));
+        image.gpu_memory as f64 * (1.0 - scale * scale)
+    }),
+];

@@ -3,7 +3,7 @@ mod details;
 mod extensions;
 mod instances;
 
-use gltfpack_pipeline::{Comparison, Limits, Origin, compare};
+use gltfpack_pipeline::{Comparison, ComparisonLimits, Origin, compare};
 
 use crate::support::*;
 
@@ -13,7 +13,7 @@ fn between(before: &[u8], after: &[u8]) -> Comparison {
 }
 
 fn faults(before: &Value, after: &Value) -> String {
-    between(&glb(before), &glb(after)).faults(Limits::default()).join("; ")
+    between(&glb(before), &glb(after)).faults(ComparisonLimits::default()).join("; ")
 }
 
 fn turning(angle: f32) -> Value {
@@ -40,7 +40,7 @@ fn a_model_equals_itself_and_passes_once_packed() {
     let own = between(&source, &source);
     assert!(own.rest.distance < 1e-6 && own.rest.psnr == 100.0 && own.worst_motion().unwrap().psnr == 100.0);
     let packed = try_pack(&source, &options(|to| to.compression.level = Level::High)).unwrap().0;
-    assert_eq!(between(&source, &packed.bytes).faults(Limits::default()), [""; 0]);
+    assert_eq!(between(&source, &packed.bytes).faults(ComparisonLimits::default()), [""; 0]);
 }
 
 #[test]

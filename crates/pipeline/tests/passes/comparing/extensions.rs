@@ -1,6 +1,6 @@
 //! What extensions and viewers require of a file.
 
-use gltfpack_pipeline::Limits;
+use gltfpack_pipeline::ComparisonLimits;
 
 use super::{between, faults};
 use crate::support::*;
@@ -98,13 +98,13 @@ fn the_chunks_of_a_glb_with_metadata_end_on_8_bytes() {
     let source =
         with(single(square()), json!({ "extensions": { "EXT_structural_metadata": { "schema": { "id": "a" } } } }));
     let aligned = run(&source, |_| {}).0.bytes;
-    assert_eq!(between(&glb(&source), &aligned).faults(Limits::default()), [""; 0]);
+    assert_eq!(between(&glb(&source), &aligned).faults(ComparisonLimits::default()), [""; 0]);
 
     let word = |at: usize| u32::from_le_bytes(aligned[at..at + 4].try_into().unwrap());
     let mut shifted = aligned.clone();
     shifted.splice(20..20, *b"    ");
     [8, 12].into_iter().for_each(|at| shifted[at..at + 4].copy_from_slice(&(word(at) + 4).to_le_bytes()));
-    assert!(between(&glb(&source), &shifted).faults(Limits::default())[0].contains("not padded to 8 bytes"));
+    assert!(between(&glb(&source), &shifted).faults(ComparisonLimits::default())[0].contains("not padded to 8 bytes"));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Copies are compared without being expanded.
 
-use gltfpack_pipeline::Limits;
+use gltfpack_pipeline::ComparisonLimits;
 
 use super::{between, faults};
 use crate::support::*;
@@ -52,5 +52,5 @@ fn shared_copies_equal_baked_ones_under_any_transform() {
     let (baked, _) = run(&source, |to| (to.copies.merge, to.quantization.enabled) = (true, false));
     let found = between(&glb(&source), &baked.bytes);
     assert!(found.rest.distance < 1e-6 && found.rest.psnr > 60.0, "{found:?}");
-    assert_eq!(found.faults(Limits::default()), [""; 0]);
+    assert_eq!(found.faults(ComparisonLimits::default()), [""; 0]);
 }

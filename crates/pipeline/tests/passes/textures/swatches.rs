@@ -1,6 +1,6 @@
 //! Images whose single texels are whole faces, and ordinary ones that look a little like them.
 
-use gltfpack_pipeline::{Limits, Origin, Quality, compare};
+use gltfpack_pipeline::{ComparisonLimits, Origin, Quality, compare};
 
 use crate::support::pictures::*;
 use crate::support::*;
@@ -79,7 +79,7 @@ fn palette_faults(primitives: &[Value], before: &Picture, after: &Picture) -> us
         Origin::Memory { bytes, name: "test.glb", resolver: None }
     };
     let comparison = compare(origin(before), origin(after), &Default::default(), false).unwrap().comparison.unwrap();
-    comparison.faults(Limits::default()).iter().filter(|fault| fault.contains("palette")).count()
+    comparison.faults(ComparisonLimits::default()).iter().filter(|fault| fault.contains("palette")).count()
 }
 
 fn with_other_red(mut image: Picture) -> Picture {

@@ -1,0 +1,121 @@
+//! The names of an output's files. They follow from the main file's name and from content, never from a folder.
+
+use std::ffi::OsStr;
+use std::path::{Component, Path};
+
+use foldhash::{HashMap, HashSet};
+use gltfpack_document::{Bytes, Document, ImageFormat};
+use xxhash_rust::xxh3::xxh3_64;
+
+/// The file extensions of the main buffer and of the uncompressed fallback buffer.
+pub const BUFFER_EXTENSIONS: [&str; 2] = ["bin", "fallback.bin"];
+
+/// Returns the names for a buffer of the model `main`, in order of preference: `scene.bin`, `scene-2.bin` and so on.
+pub fn buffer_names(main: &Path, extension: &'static str) -> impl Iterator<Item = String> + use<> {
+    let stem = buffer_stem(main);
+    let first = format!("{stem}.{extension}");
+    [first].into_iter().chain((2..).map(move |number| format!("{stem}-{number}.{extension}")))
+}
+
+/// Returns whether `name` is one of the [`buffer_names`] of `main`.
+pub fn is_buffer_name(main: &Path, name: &str) -> bool {
+    let Some(rest) = name.strip_prefix(&buffer_stem(main)) else { return false };
+    let rest =
+        rest.strip_prefix('-').map_or(rest, |rest| rest.trim_start_matches(|digit: char| digit.is_ascii_digit()));
+    rest.strip_prefix('.').is_some_and(|extension| BUFFER_EXTENSIONS.contains(&extension))
+}
+
+/// Returns the file stem of `main`, with a hash if another output in the folder could name its buffers the same.
+///
+/// That applies to `tree.fallback.gltf` and `tree.vrm` beside `tree.glb`, and to names that are not UTF-8. The hash makes
+/// the names independent of the order in which a batch writes its outputs.
+fn buffer_stem(main: &Path) -> String {
+    let stem = main.file_stem().unwrap_or_default();
+    let has_extension = |path: &Path, wanted: &str| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(wanted));
+    match stem.to_str() {
+        Some(text) if !has_extension(stem.as_ref(), "fallback") && !has_extension(main, "vrm") => text.to_owned(),
+        _ => {
+            let readable = stem.to_string_lossy().replace(char::REPLACEMENT_CHARACTER, "_");
+            format!("{readable}.{:08x}", file_name_hash(main) as u32)
+        }
+    }
+}
+
+/// Returns the 64-bit XXH3 of the last component of `path`.
+pub fn file_name_hash(path: &Path) -> u64 {
+    xxh3_64(path.file_name().unwrap_or_default().as_encoded_bytes())
+}
+
+/// Returns the end of `asset.generator` in the file of a coarser level of detail.
+///
+/// The main file does not refer to that file, so this is the only record of which output it belongs to.
+pub fn level_suffix(main: &Path, level: usize) -> String {
+    format!(", level {level} of {}", main.file_name().unwrap_or_default().display())
+}
+
+/// Returns `name` with the hash of its content before the file extension. Any output may share such a file.
+pub fn with_content_hash(name: &str, bytes: &[u8]) -> String {
+    with_hash(name.as_ref(), xxh3_64(bytes))
+}
+
+/// Returns `path` with `hash` as sixteen hexadecimal digits before the file extension.
+pub fn with_hash(path: &Path, hash: u64) -> String {
+    let extension = path.extension().map_or("data".into(), OsStr::to_string_lossy);
+    path.with_extension(format!("{hash:016x}.{extension}")).to_string_lossy().into_owned()
+}
+
+/// Returns `path` if it stays inside the output's folder and has no hidden component, and otherwise its file name.
+pub fn sanitized_path(path: &str) -> String {
+    let path = path.trim_start_matches("./");
+    let is_visible = |part| matches!(part, Component::Normal(name) if !name.as_encoded_bytes().starts_with(b"."));
+    if !path.is_empty() && !path.contains(':') && Path::new(path).components().all(is_visible) {
+        path.to_owned()
+    } else {
+        sanitized_file_name(path)
+    }
+}
+
+/// Returns the last component of `path`, changed so that it is not empty, not hidden and has no drive letter.
+pub fn sanitized_file_name(path: &str) -> String {
+    let name = Path::new(path).file_name().unwrap_or_default().to_string_lossy();
+    Some(name.trim_start_matches('.').replace(':', "_")).filter(|name| !name.is_empty()).unwrap_or("image".into())
+}
+
+/// Gives each image that has a path a name that is unique within the output. Equal images share one file.
+pub(super) fn name_images(document: &mut Document) {
+    // Many file systems ignore case, so names are compared in lower case. A linked image keeps its name.
+    let links = document.images.iter().filter(|image| image.bytes().is_none()).filter_map(|image| image.path.as_ref());
+    let mut taken: HashSet<String> = links.map(|path| sanitized_path(path).to_lowercase()).collect();
+    let mut names: HashMap<Bytes, String> = HashMap::default();
+    for image in document.images.iter_mut() {
+        image.path = image.path.as_deref().zip(image.bytes()).map(|(path, bytes)| {
+            let new_name = || {
+                let name = with_format_extension(sanitized_path(path), image.format());
+                if taken.insert(name.to_lowercase()) { name } else { with_content_hash(&name, bytes) }
+            };
+            names.entry(bytes.clone()).or_insert_with(new_name).clone()
+        });
+    }
+}
+
+/// Gives a name the file extension of the image's format, so that untrusted bytes cannot become a script or a page.
+fn with_format_extension(name: String, format: Option<ImageFormat>) -> String {
+    let wanted = format.map_or("data", ImageFormat::file_extension);
+    let matches = |extension: &OsStr| {
+        extension.eq_ignore_ascii_case(wanted) || wanted == "jpg" && extension.eq_ignore_ascii_case("jpeg")
+    };
+    let path = Path::new(&name);
+    if path.extension().is_some_and(matches) {
+        name
+    } else {
+        path.with_extension(wanted).to_string_lossy().into_owned()
+    }
+}
+
+/// Gives every image a path in `folder` that is the hash of its bytes.
+pub(super) fn name_images_by_content(document: &mut Document, folder: &str) {
+    for image in document.images.iter_mut() {
+        let extension = image.format().map_or("bin", ImageFormat::file_extension);
+        image.path = image.bytes().map(|bytes| format!("{folder}{}.{extension}", &blake3::hash(bytes).to_hex()[..24]));
+    }
+}

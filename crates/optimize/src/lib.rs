@@ -1,0 +1,22 @@
+#![doc = include_str!("../README.md")]
+
+mod analysis;
+mod context;
+pub mod export;
+pub mod options;
+mod passes;
+mod report;
+mod support;
+
+pub use analysis::{Efficiency, GpuMemory, Statistics};
+pub use context::{CachedImage, Context, ImageCache, MemoryBudget, MemoryUse, Progress, Reservation};
+pub use options::Options;
+use options::*;
+pub use passes::optimize;
+pub use passes::textures::{check_image_sizes, describe_images};
+pub use report::{HeaderReport, INVALID_KEPT, ImageReport, LevelReport, Report, SimplifyEffort};
+
+/// The name and version that outputs and reports give as their generator.
+pub const GENERATOR: &str = concat!("gltfpack-rs ", env!("CARGO_PKG_VERSION"));
+/// The start of `asset.generator` in the outputs of every version.
+pub const GENERATOR_PREFIX: &str = "gltfpack-rs ";

@@ -1,0 +1,21 @@
+//! Passes over the vertices and indices of primitives.
+
+mod attributes;
+mod influences;
+mod join;
+mod lists;
+mod morphs;
+mod optimize;
+mod overrides;
+mod shading;
+mod snap;
+
+pub(crate) use attributes::drop_unused_attributes;
+pub(crate) use influences::Influences;
+pub(crate) use join::{Piece, join};
+pub(crate) use lists::{has_non_finite, make_lists};
+pub(crate) use morphs::shrink_morph_targets;
+pub(crate) use optimize::{free_corners, optimize, order_vertices};
+pub(crate) use overrides::{MeshOverride, MeshOverrides};
+pub(crate) use shading::generate_shading;
+pub(crate) use snap::snap_positions;

@@ -1,0 +1,124 @@
+//! Welding and ordering.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use gltfpack_core::{Remap, VertexStream, order, weld};
+use gltfpack_document::{Document, Geometry, Mode, Pin, Primitive, Stream};
+use rayon::prelude::*;
+
+use crate::support::for_each_geometry;
+use crate::{Level, Options};
+
+const MIN_FIFO_SIZE: usize = 3;
+
+/// Welds each primitive, drops triangles that add nothing, and orders the rest. `progress` hears the share done.
+pub(crate) fn optimize(document: &mut Document, options: &Options, progress: &(dyn Fn(f32) + Sync)) {
+    let total: usize = document.primitives().map(|primitive| primitive.geometry.element_count()).sum();
+    let done = AtomicUsize::new(0);
+    let plan = |document: &Document, _, _, primitive: &Primitive| {
+        let is_free = !primitive.meta.pinned(Pin::ORDER) && primitive.geometry.positions().is_some();
+        (is_free && primitive.geometry.element_count() > 0).then(|| crate::analysis::is_blended(document, primitive))
+    };
+    for_each_geometry(document, plan, |geometry, &blended| {
+        let elements = geometry.element_count();
+        match geometry.mode {
+            Mode::Points if blended => {}
+            Mode::Points => sort_points(geometry),
+            _ => optimize_list(geometry, blended, options),
+        }
+        progress((done.fetch_add(elements, Ordering::Relaxed) + elements) as f32 / total as f32);
+    });
+}
+
+/// Lets the writer use the triangle codec on primitives that are otherwise left as they are.
+pub(crate) fn free_corners(document: &mut Document) {
+    for Primitive { geometry, meta, .. } in document.primitives_mut() {
+        geometry.free_corners = !meta.pinned(Pin::ORDER) && geometry.opacity_maps.is_none();
+    }
+}
+
+fn sort_points(geometry: &mut Geometry) {
+    if let Some(remap) = geometry.positions().map(|positions| order::points_spatially(&positions.vectors())) {
+        remap_vertices(geometry, &remap);
+        geometry.levels.iter_mut().for_each(|level| level.edit_indices(|points| points.sort_unstable()));
+        order_vertices(geometry);
+    }
+}
+
+fn optimize_list(geometry: &mut Geometry, blended: bool, options: &Options) {
+    let welded = weld::exact(&Vec::from_iter(geometry.streams().map(|(_, stream)| stream.view())));
+    if !welded.is_identity() {
+        remap_vertices(geometry, &welded);
+    }
+    drop(welded);
+    let mut finest = geometry.indices.take();
+    let mut levels = std::mem::take(&mut geometry.levels);
+    for list in finest.iter_mut().chain(&mut levels).filter(|list| geometry.mode == Mode::Triangles && list.count() > 0)
+    {
+        list.edit_indices(|indices| {
+            drop_invisible_triangles(geometry, indices, blended);
+            if !blended {
+                order_triangles(geometry, indices, options);
+            }
+        });
+    }
+    geometry.indices = finest;
+    geometry.levels = levels;
+    order_vertices(geometry);
+}
+
+/// Puts vertices in the order of their first use, from the coarsest level on, and drops those without one.
+pub(crate) fn order_vertices(geometry: &mut Geometry) {
+    let count = geometry.vertex_count();
+    let remap = match &mut geometry.indices {
+        None if geometry.levels.is_empty() => return,
+        Some(list) if geometry.levels.is_empty() => {
+            let remap = list.edit_indices(|indices| order::for_vertex_fetch(indices, count));
+            return remap_streams(geometry, &remap);
+        }
+        finest => {
+            let mut uses: Vec<u32> =
+                geometry.levels.iter().rev().chain(&*finest).flat_map(Stream::indices).copied().collect();
+            uses.extend((0..count as u32).filter(|_| finest.is_none()));
+            order::for_vertex_fetch(&mut uses, count)
+        }
+    };
+    remap_vertices(geometry, &remap);
+}
+
+fn drop_invisible_triangles(geometry: &Geometry, indices: &mut Vec<u32>, blended: bool) {
+    let first: Vec<u32> = indices[..3].to_vec();
+    let keys: Vec<VertexStream> = crate::analysis::placing_streams(geometry).map(Stream::view).collect();
+    weld::remove_degenerate_triangles(indices, &keys);
+    // A blended triangle that is drawn twice is more opaque.
+    if !blended {
+        weld::remove_duplicate_triangles(indices, geometry.vertex_count());
+    }
+    // A primitive cannot be empty.
+    if indices.is_empty() {
+        *indices = first;
+    }
+}
+
+fn order_triangles(geometry: &Geometry, indices: &mut [u32], options: &Options) {
+    let Some(positions) = geometry.positions() else { return };
+    match (options.mesh.fifo_size, options.compression.level) {
+        (Some(size), _) => order::for_fifo(indices, positions.count(), size.max(MIN_FIFO_SIZE)),
+        (None, Level::High) => order::for_compression(indices, positions.view()),
+        (None, _) => order::for_vertex_cache(indices, positions.count()),
+    }
+    if let Some(threshold) = options.mesh.overdraw_threshold {
+        order::for_overdraw(indices, &positions.vectors(), threshold);
+    }
+}
+
+fn remap_vertices(geometry: &mut Geometry, remap: &Remap) {
+    let lists = geometry.indices.iter_mut().chain(&mut geometry.levels);
+    lists.for_each(|list| list.edit_indices(|indices| remap.apply_to_indices(indices)));
+    remap_streams(geometry, remap);
+}
+
+fn remap_streams(geometry: &mut Geometry, remap: &Remap) {
+    let streams: Vec<&mut Stream> = geometry.streams_mut().map(|(_, stream)| stream).collect();
+    streams.into_par_iter().for_each(|stream| stream.remap(remap));
+}

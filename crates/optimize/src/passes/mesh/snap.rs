@@ -1,0 +1,44 @@
+//! Welding within a tolerance.
+
+use gltfpack_core::weld;
+use gltfpack_document::{Attribute, Document, Geometry, Pin, Stream};
+
+use crate::MeshOptions;
+use crate::support::for_each_geometry;
+
+/// Moves vertices that are close, and that skins and morph targets move alike, to one position. That closes seams
+/// too, and the exact weld later merges the vertices that agree in everything else.
+pub(crate) fn snap_positions(document: &mut Document, options: &MeshOptions) {
+    let Some(tolerance) = options.weld_tolerance.filter(|tolerance| tolerance.is_finite() && *tolerance > 0.0) else {
+        return;
+    };
+    let plan = |_: &Document, _, _, primitive: &gltfpack_document::Primitive| {
+        (!primitive.meta.pinned(Pin::DATA)).then_some(())
+    };
+    for_each_geometry(document, plan, |geometry, ()| snap(geometry, tolerance));
+}
+
+fn snap(geometry: &mut Geometry, tolerance: f32) {
+    let Some(positions) = geometry.positions().map(Stream::vectors::<3>) else { return };
+    let movers: Vec<&Stream> = crate::analysis::placing_streams(geometry).skip(1).collect();
+    let element =
+        |stream: &'_ Stream, vertex: u32| vertex as usize * stream.stride()..(vertex as usize + 1) * stream.stride();
+    let move_alike = |a: u32, b: u32| {
+        movers.iter().all(|stream| stream.bytes()[element(stream, a)] == stream.bytes()[element(stream, b)])
+    };
+    let remap = weld::within(&positions, tolerance, move_alike);
+    if remap.is_identity() {
+        return;
+    }
+    let kept = remap.apply_to_vertices(&positions);
+    geometry.attributes.entry(Attribute::Position).and_modify(|stream| {
+        stream.edit_values(|values| {
+            values
+                .as_chunks_mut()
+                .0
+                .iter_mut()
+                .zip(remap.table())
+                .for_each(|(position, &to)| *position = kept[to as usize]);
+        });
+    });
+}

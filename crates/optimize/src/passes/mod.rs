@@ -1,0 +1,203 @@
+//! The passes, in the order in which they run.
+//!
+//! A pass is a plain function of the document and its options that adds to the report. It does not print or read files.
+
+mod animation;
+mod derived;
+mod labels;
+pub(crate) mod mesh;
+mod meshlets;
+pub(crate) mod pins;
+mod quantize;
+mod remesh;
+pub(crate) mod repair;
+pub(crate) mod scene;
+pub(crate) mod simplify;
+#[cfg(test)]
+mod tests;
+pub(crate) mod textures;
+
+use gltfpack_document::{Document, Result, Warnings};
+
+use crate::{Context, Options, OutputFormat, Progress, Report};
+use mesh::MeshOverrides;
+use textures::Plan;
+
+/// Runs all passes on a document, and adds their results to `report`.
+///
+/// It returns the optimized document, followed by one for each coarser level of detail if
+/// [`level_files`](crate::options::SimplifyOptions::level_files) is set. Options that have not been
+/// [resolved](Options::resolve) are resolved for a GLB.
+///
+/// # Errors
+/// If the options are invalid, the source holds data that cannot be repaired, or a triangle budget cannot be met.
+pub fn optimize(
+    mut document: Document,
+    options: &Options,
+    context: &Context,
+    report: &mut Report,
+    progress: &dyn Progress,
+) -> Result<Vec<Document>> {
+    progress.update("checking", 0.1);
+    let options = options.resolve(OutputFormat::Glb, &mut Warnings::default())?;
+    let options =
+        &derived::inherit_settings(&document, &options).resolve(OutputFormat::Glb, &mut Warnings::default())?;
+    prepare(&mut document, options, report);
+
+    // Rules and errors refer to images by name, so the source's images are planned before any name is dropped.
+    let mut plan = Plan::new(&mut document, options, context, report)?;
+    let overrides = MeshOverrides::settle(&mut document, options, report);
+    let first_half = |document: &mut Document, report: &mut Report, progress: &dyn Progress| {
+        clean_up_and_simplify(document, options, &overrides, report, progress)
+    };
+
+    // Encoding takes most of a run, so it starts as soon as no later pass can change which images are needed.
+    let waits_for_meshes = changes_textures(options);
+    if waits_for_meshes {
+        first_half(&mut document, report, progress)?;
+        plan.update(&mut document, options, report)?;
+    }
+    let images = encode_beside(plan, progress, |progress| {
+        if !waits_for_meshes {
+            first_half(&mut document, report, progress)?;
+        }
+        quantize_and_order(&mut document, options, &overrides, report, progress);
+        Ok(())
+    })?;
+    textures::finish(&mut document, images, &options.textures, report);
+
+    // The file of each level has its own vertex order, and so its own meshlets.
+    let level_count = if options.simplify.level_files { options.simplify.levels.len() + 1 } else { 1 };
+    let mut levels = vec![document; level_count];
+    for (level, document) in levels.iter_mut().enumerate() {
+        if level_count > 1 {
+            simplify::only_level(document, level);
+        }
+        finish(document, options, report, progress)?;
+    }
+    Ok(levels)
+}
+
+/// Returns whether a pass replaces textures, or the UVs that sample them.
+fn changes_textures(options: &Options) -> bool {
+    options.simplify.remesh.is_some()
+}
+
+/// Encodes the images of `plan` while `geometry` runs. The slower of the two is the one that reports progress.
+fn encode_beside(
+    plan: Plan,
+    progress: &dyn Progress,
+    geometry: impl FnOnce(&dyn Progress) -> Result<()> + Send,
+) -> Result<textures::Results> {
+    if plan.is_empty() {
+        return geometry(progress).map(|()| textures::Results::default());
+    }
+    // The plan stays on this thread, which may have to wait for other runs.
+    let mut geometry_result = Ok(());
+    let images = rayon::in_place_scope(|scope| {
+        scope.spawn(|_| geometry_result = geometry(&()));
+        plan.encode(&|done| progress.update("textures", 0.1 + 0.75 * done))
+    });
+    geometry_result.and(images)
+}
+
+/// Drops what the options exclude, and pins what must not change, since every later pass consults the pins.
+fn prepare(document: &mut Document, options: &Options, report: &mut Report) {
+    derived::drop_outdated(document, options);
+    if options.drop_unknown {
+        pins::drop_unknown_extensions(document, report);
+    }
+    animation::select_clips(document, &options.animation.clips, report);
+    pins::pin(document, &options.keep, report);
+    repair::image_sources(document, report);
+}
+
+/// Runs the passes that work on real values: repairs, animation, the scene graph, remeshing and simplification.
+fn clean_up_and_simplify(
+    document: &mut Document,
+    options: &Options,
+    overrides: &MeshOverrides,
+    report: &mut Report,
+    progress: &dyn Progress,
+) -> Result<()> {
+    labels::drop_unwanted(document, &options.keep, report);
+    mesh::free_corners(document);
+    if options.keep.data {
+        repair::empty_meshes(document, report);
+        repair::animations(document, &options.keep, report);
+        repair::instances(document, &options.keep, report);
+        repair::vertices(document, &options.keep, report);
+        return Ok(());
+    }
+
+    // After these passes a primitive is an indexed list, and all its vertices are valid and in use.
+    mesh::make_lists(document, report);
+    repair::empty_meshes(document, report);
+    repair::animations(document, &options.keep, report);
+    scene::prune_and_report(document, report);
+    repair::instances(document, &options.keep, report);
+    quantize::dequantize(document, options);
+    scene::merge_equal_materials(document);
+    mesh::drop_unused_attributes(document, &options.keep, report);
+    repair::vertices(document, &options.keep, report);
+    mesh::generate_shading(document, options, report);
+    repair::refuse_invalid(&options.keep, report)?;
+    // The palette needs a free UV set, so it follows the removal of unused attributes.
+    if options.textures.palette {
+        textures::merge_flat_materials(document, report)?;
+        scene::merge_equal_materials(document);
+    }
+    scene::merge_equal_meshes(document);
+
+    // A node that loses all its channels becomes static, so animation comes before flattening.
+    progress.update("animation", 0.15);
+    animation::optimize(document, options, report);
+    progress.update("flattening", 0.2);
+    scene::restructure(document, options)?;
+    scene::prune(document);
+
+    // Meshes that move together have been joined, so the borders between them need no locks.
+    mesh::snap_positions(document, &options.mesh);
+    if let Some(resolution) = options.simplify.remesh {
+        progress.update("remeshing", 0.21);
+        remesh::run(document, resolution, overrides, report)?;
+    }
+    progress.update("simplifying", 0.22);
+    simplify::run(document, options, overrides, report)?;
+    overrides.mark_exempt(document);
+    Ok(())
+}
+
+/// Runs the passes that decide how vertices and indices are stored.
+fn quantize_and_order(
+    document: &mut Document,
+    options: &Options,
+    overrides: &MeshOverrides,
+    report: &mut Report,
+    progress: &dyn Progress,
+) {
+    if options.keep.data {
+        return;
+    }
+    // Rounding makes more vertices equal, so welding follows it.
+    progress.update("quantizing", 0.25);
+    quantize::vertices(document, options, overrides, report);
+    progress.update("ordering", 0.35);
+    mesh::optimize(document, options, &|done| progress.update("ordering", 0.35 + 0.5 * done));
+    mesh::shrink_morph_targets(document, options);
+    if !options.simplify.levels.is_empty() && !options.simplify.level_files {
+        simplify::link_levels(document, &options.keep);
+    }
+}
+
+/// Adds the data that depends on the final nodes, vertex order, bounds or texels.
+fn finish(document: &mut Document, options: &Options, report: &mut Report, progress: &dyn Progress) -> Result<()> {
+    if !options.keep.scene && !document.stable_indices {
+        scene::name_moving_copies(document);
+    }
+    if options.meshlets.is_some() {
+        progress.update("meshlets", 0.85);
+        meshlets::build(document, options, report);
+    }
+    derived::build(document, options, report)
+}

@@ -1,0 +1,72 @@
+//! Quantization of vertex attributes: first a plan for the whole scene, then each primitive on its own.
+
+mod colors;
+mod dequantize;
+mod detail;
+mod directions;
+mod encode;
+mod frames;
+mod lattice;
+mod layers;
+mod parts;
+mod placements;
+mod positions;
+mod refinement;
+mod texels;
+mod uv_families;
+mod uvs;
+mod weights;
+
+use gltfpack_document::{Attribute, Document, Geometry, Pin, Primitive};
+
+use crate::passes::mesh::MeshOverrides;
+use crate::support::for_each_geometry;
+use crate::{Options, Report};
+pub(crate) use dequantize::dequantize;
+pub(crate) use encode::{exponent_below, on_lattice, on_lattices, rotations, with_mantissa_bits};
+use positions::PositionPlan;
+use uvs::UvPlan;
+
+pub(crate) fn vertices(document: &mut Document, options: &Options, overrides: &MeshOverrides, report: &mut Report) {
+    if !options.quantization.enabled {
+        for_each_geometry(document, |_, _, _, _| Some(()), |geometry, ()| widen(geometry));
+        return;
+    }
+    let positions = PositionPlan::new(document, options, overrides, report);
+    let uvs = UvPlan::new(document, &options.quantization, report);
+    let plan = |_: &Document, mesh, index, primitive: &Primitive| {
+        (!primitive.meta.pinned(Pin::VALUES)).then(|| (positions.grid_of(mesh, primitive), uvs.grids_of(mesh, index)))
+    };
+    for_each_geometry(document, plan, |geometry, (position_grid, uv_grids)| {
+        positions.apply(geometry, *position_grid);
+        uvs.apply(geometry, uv_grids);
+        directions::quantize(geometry, options);
+        colors::quantize(geometry, options);
+        weights::quantize(geometry);
+    });
+    frames::dequantize_positions(document, &positions, options);
+    uvs.dequantize_in_materials(document);
+}
+
+/// Turns the attributes that need `KHR_mesh_quantization` into floats of the same values.
+fn widen(geometry: &mut Geometry) {
+    let base_streams = geometry.attributes.len();
+    for (index, (attribute, stream)) in geometry.streams_mut().enumerate() {
+        let in_target = index >= base_streams;
+        if attribute.is_quantized_as(stream.format(), in_target) {
+            let width = stream.format().accessor_type.width();
+            let is_direction = !in_target && matches!(attribute, Attribute::Normal | Attribute::Tangent);
+            stream.edit_values(|values| {
+                values
+                    .chunks_exact_mut(width)
+                    .filter(|_| is_direction)
+                    .for_each(|vector| directions::unit(vector).write_to_slice(vector));
+            });
+        }
+    }
+}
+
+/// The options are public fields, so their range is enforced where they are read.
+fn clamp_bits(bits: u32) -> u32 {
+    bits.clamp(1, 16)
+}

@@ -1,0 +1,44 @@
+//! Passes over images.
+//!
+//! The source's images are planned first, while the names that rules and errors need still exist. The [`Plan`] tags each
+//! texture and holds the bytes that it needs, so it can be encoded while other passes renumber and merge textures. The
+//! results are then installed by tag.
+
+mod decoded;
+mod describe;
+mod fold;
+mod inspect;
+mod install;
+mod islands;
+mod job;
+mod palette;
+mod plan;
+mod repair;
+mod schedule;
+mod swatches;
+mod uses;
+
+use gltfpack_document::Document;
+
+pub(crate) use decoded::{Decoded, decode_slots};
+pub use inspect::check_image_sizes;
+pub(crate) use install::Results;
+pub(crate) use palette::merge_flat_materials;
+pub(crate) use plan::Plan;
+#[cfg(test)]
+pub(crate) use plan::UNPLANNED;
+
+use crate::{ImageReport, Report, TextureOptions, TextureSettings};
+
+/// Describes the images of a document, except those that are remote or cannot be read.
+pub fn describe_images(document: &Document) -> Vec<ImageReport> {
+    describe::images(document, &Results::default())
+}
+
+/// Installs what a plan came to, and describes the output's images.
+pub(crate) fn finish(document: &mut Document, results: Results, options: &TextureOptions, report: &mut Report) {
+    results.install(document, report);
+    if options.describe {
+        report.images = describe::images(document, &results);
+    }
+}

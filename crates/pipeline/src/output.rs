@@ -1,0 +1,97 @@
+//! An output in memory, before it goes to its destination.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::Path;
+
+use gltfpack_document::{Document, Error, Result, Warnings};
+use gltfpack_optimize::export::{self, ImageLink, Layout, ModelFiles};
+use gltfpack_optimize::{Context, Progress, Statistics, optimize};
+
+use crate::report::Report;
+use crate::{Options, OutputFormat};
+
+/// A source model, as it was read.
+#[derive(Clone)]
+pub(crate) struct Model {
+    pub(crate) document: Document,
+    pub(crate) statistics: Statistics,
+    /// The size of the model's file and of the files that it refers to, in bytes.
+    pub(crate) size: u64,
+    /// The warnings tell of the defects that reading repaired.
+    pub(crate) warnings: Warnings,
+}
+
+/// The files of an output, with its report.
+pub(crate) struct Output {
+    pub(crate) report: Report,
+    /// The main file comes first, and then the file of each coarser level of detail.
+    pub(crate) levels: Vec<ModelFiles>,
+    pub(crate) links: Vec<ImageLink>,
+}
+
+/// Optimizes and serializes a model.
+pub(crate) fn build(
+    model: Model,
+    layout: &Layout,
+    options: &Options,
+    context: &Context,
+    progress: &dyn Progress,
+) -> Result<Output> {
+    let mut passes = gltfpack_optimize::Report::default();
+    passes.warnings = model.warnings;
+    let export = if layout.format == OutputFormat::Tgx {
+        export::tgx(model.document, layout, options, context, &mut passes, progress)?
+    } else {
+        let levels = optimize(model.document, options, context, &mut passes, progress)?;
+        progress.update("compressing", 0.85);
+        export::gltf(levels, layout, options, &mut passes)?
+    };
+    let report = Report {
+        input: model.statistics,
+        input_size: model.size,
+        output: export.statistics,
+        output_size: export.levels[0].contents().map(|file| file.len() as u64).sum(),
+        json_size: export.json_size,
+        sizes: export.sizes,
+        extensions_used: export.extensions_used,
+        extensions_required: export.extensions_required,
+        gpu_memory: export.gpu_memory,
+        header: export.header,
+        images: passes.images,
+        simplification: passes.simplification,
+        warnings: passes.warnings,
+        notes: passes.notes,
+        ..Report::default()
+    };
+    Ok(Output { report, levels: export.levels, links: export.links })
+}
+
+impl Output {
+    /// Warns of each linked image that a viewer would not find beside the main file at `main`.
+    pub(crate) fn warn_of_broken_links(&mut self, main: &Path) {
+        for ImageLink { image, path } in self.links.iter().filter(|link| !main.with_file_name(&link.path).is_file()) {
+            let message = format_args!("{image} links to {path:?}, which is not beside the output");
+            self.report.warnings.add("link-broken", message);
+        }
+    }
+
+    /// Writes the main file, which has to be the only one, to a stream.
+    pub(crate) fn write_to(mut self, stream: &mut dyn Write) -> Result<Report> {
+        let written = stream.write_all(&self.levels[0].main).and_then(|()| stream.flush());
+        written.map_err(|error| Error::io("cannot write the output", error))?;
+        self.warn_of_broken_links("".as_ref());
+        Ok(self.report)
+    }
+
+    /// Adds all files to a map, under their paths relative to the main file `name`.
+    pub(crate) fn insert_into(self, files: &mut BTreeMap<String, Vec<u8>>, name: &str, options: &Options) -> Report {
+        let main = Path::new(name);
+        let paths = [main.to_owned()].into_iter().chain(options.simplify.level_paths(main));
+        for (path, level) in paths.zip(self.levels) {
+            files.insert(path.file_name().unwrap_or_default().to_string_lossy().into_owned(), level.main);
+            files.extend(level.sidecars.into_iter().map(|sidecar| (sidecar.path, sidecar.bytes.to_vec())));
+        }
+        self.report
+    }
+}
