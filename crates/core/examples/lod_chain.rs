@@ -1,4 +1,4 @@
-//! A chain of levels of detail over one vertex buffer, and which of them a camera needs.
+//! Builds a chain of levels of detail over one vertex buffer, and selects a level for a camera.
 
 mod common;
 
@@ -12,7 +12,7 @@ fn main() {
     let normals = VertexStream::field(&vertices, |vertex| &vertex.normal);
     let source = Vertices::new(positions).with_attribute_stream(normals, &[0.5; 3]);
 
-    // Each level is made from the last, and its error is still measured from the source.
+    // Each level is made from the previous one, and its error is still measured from the source.
     let mut simplifier = Simplifier::new(&indices, &source, &Options::default());
     let mut levels = vec![(indices, 0.0)];
     for _ in 0..5 {

@@ -1,4 +1,4 @@
-//! Meshlets for a mesh shader, with the bounds that a task shader culls them by.
+//! Builds meshlets for a mesh shader, with the bounds by which a task shader culls them.
 
 mod common;
 
@@ -20,6 +20,7 @@ fn main() {
     };
     println!("{} face away from the camera", meshlets.iter().filter(is_culled).count());
 
-    let bytes: usize = meshlets.iter().map(|one| codec::meshlet::encode(one.vertices, one.triangles).len()).sum();
+    let bytes: usize =
+        meshlets.iter().map(|meshlet| codec::meshlet::encode(meshlet.vertices, meshlet.triangles).len()).sum();
     println!("they are stored in {:.2} bytes a triangle", bytes as f64 / meshlets.triangles.len() as f64);
 }

@@ -1,4 +1,4 @@
-//! The classic pipeline: index a soup of triangles, order it for the GPU, quantize it and compress it.
+//! The classic pipeline: index a triangle soup, order it for the GPU, quantize it and compress it.
 
 mod common;
 
@@ -11,7 +11,7 @@ use common::Vertex;
 #[derive(Clone, Copy, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 struct Packed {
-    /// Half floats.
+    /// The position is stored as half floats.
     position: [u16; 4],
     normal: [i8; 4],
     uv: [u16; 2],

@@ -1,46 +1,48 @@
-//! Sorting a long list into a few buckets, on all cores.
+//! A parallel counting sort of a long list into a few buckets.
 
 use bytemuck::Zeroable;
 
+use crate::chunks::CHUNK;
 use crate::parallel::*;
-use crate::runs::RUN;
 
-/// The items of one bucket after those of another, each in the order they were given.
+/// The items sorted by bucket. Within a bucket they keep their input order.
 pub(crate) struct Buckets<T> {
     pub(crate) items: Vec<T>,
     pub(crate) sizes: Vec<usize>,
 }
 
 impl<T: Zeroable + Send> Buckets<T> {
-    /// `labels` has the bucket of each item, below `count`, and `item` gives the one with a number.
+    /// Sorts items into `count` buckets. `labels[i]` is the bucket of item `i`, and `item(i)` produces that item.
     pub(crate) fn new(labels: &[u16], count: usize, item: impl Fn(usize) -> T + Sync) -> Self {
-        // Each run has a share of each bucket, and those must stay far fewer than the items.
-        let run = RUN.max(count * 256);
-        let count_run = |labels: &[u16]| {
+        // Each chunk gets a slice of each bucket, and there must be far fewer of those slices than items.
+        let chunk_len = CHUNK.max(count * 256);
+        let count_chunk = |labels: &[u16]| {
             let mut sizes = vec![0; count];
             labels.iter().for_each(|&label| sizes[usize::from(label)] += 1);
             sizes
         };
-        let sizes: Vec<Vec<usize>> = labels.par_chunks(run).map(count_run).collect();
+        let sizes: Vec<Vec<usize>> = labels.par_chunks(chunk_len).map(count_chunk).collect();
 
         let mut items = bytemuck::zeroed_vec(labels.len());
         let mut rest = &mut items[..];
-        let mut shares = Vec::from_iter(sizes.iter().map(|_| Vec::with_capacity(count)));
+        let mut slices = Vec::from_iter(sizes.iter().map(|_| Vec::with_capacity(count)));
         for bucket in 0..count {
-            for (shares, sizes) in shares.iter_mut().zip(&sizes) {
-                shares.extend(rest.split_off_mut(..sizes[bucket]).map(<[T]>::iter_mut));
+            for (slices, sizes) in slices.iter_mut().zip(&sizes) {
+                slices.extend(rest.split_off_mut(..sizes[bucket]).map(<[T]>::iter_mut));
             }
         }
-        shares.into_par_iter().zip(labels.par_chunks(run)).enumerate().for_each(|(number, (mut shares, labels))| {
-            for (at, &label) in (number * run..).zip(labels) {
-                *shares[usize::from(label)].next().expect("the sizes count the labels") = item(at);
-            }
-        });
+        slices.into_par_iter().zip(labels.par_chunks(chunk_len)).enumerate().for_each(
+            |(chunk_index, (mut slices, labels))| {
+                for (i, &label) in (chunk_index * chunk_len..).zip(labels) {
+                    *slices[usize::from(label)].next().expect("the sizes count the labels") = item(i);
+                }
+            },
+        );
         Self { items, sizes: (0..count).map(|bucket| sizes.iter().map(|sizes| sizes[bucket]).sum()).collect() }
     }
 }
 
-/// Cuts `all` into consecutive parts.
-pub(crate) fn parts<'a, T>(mut all: &'a mut [T], sizes: &[usize]) -> Vec<&'a mut [T]> {
-    sizes.iter().filter_map(|&size| all.split_off_mut(..size)).collect()
+/// Splits `items` into consecutive slices of the given sizes.
+pub(crate) fn split_by_sizes<'a, T>(mut items: &'a mut [T], sizes: &[usize]) -> Vec<&'a mut [T]> {
+    sizes.iter().filter_map(|&size| items.split_off_mut(..size)).collect()
 }

@@ -1,28 +1,28 @@
-//! The triangles that an order has yet to draw, addressed by their corners.
+//! A corner table that also records which triangles a reordering has emitted.
 //!
-//! Corner `4 * t + k` is the `k`th of triangle `t`; the unused fourth number saves a division at every step. A corner
-//! also names the edge that leaves it.
+//! Corner `4 * t + k` is corner `k` of triangle `t`. Leaving every fourth index unused saves a division at each step. A
+//! corner's index also identifies the half-edge that starts at it.
 
 use std::hint::select_unpredictable;
 
 use crate::mesh::Triangle;
 
-/// A copy of a triangle list, and which of its triangles have been drawn.
-pub(crate) struct Corners {
+/// A copy of a triangle list, in which a triangle is *live* until it is emitted.
+pub(crate) struct CornerTable {
     vertices: Vec<[u32; 4]>,
-    /// Has one more entry than there are triangles, for [`outside`](Self::outside).
-    open: Vec<bool>,
+    /// This has one flag per triangle, and one more for the [`sentinel`](Self::sentinel).
+    live: Vec<bool>,
 }
 
-impl Corners {
+impl CornerTable {
     pub(crate) fn new(triangles: &[Triangle]) -> Self {
         assert!(triangles.len() < 1 << 30, "{} triangles are too many to number their corners", triangles.len());
-        let mut open = vec![true; triangles.len() + 1];
-        open[triangles.len()] = false;
-        Self { vertices: triangles.iter().map(|&[a, b, c]| [a, b, c, 0]).collect(), open }
+        let mut live = vec![true; triangles.len() + 1];
+        live[triangles.len()] = false;
+        Self { vertices: triangles.iter().map(|&[a, b, c]| [a, b, c, 0]).collect(), live }
     }
 
-    /// The vertex of each corner, by its number.
+    /// Returns the vertex of each corner, indexed by corner.
     pub(crate) fn into_vertices(self) -> Vec<u32> {
         self.vertices.into_flattened()
     }
@@ -31,12 +31,13 @@ impl Corners {
         self.vertices.len()
     }
 
-    /// A corner of no triangle, which is never open. Linking to it spares the walks a test for borders.
-    pub(crate) fn outside(&self) -> u32 {
+    /// Returns a corner that belongs to no triangle and is never live. Border edges link to it, so that a traversal
+    /// needs no separate test for borders.
+    pub(crate) fn sentinel(&self) -> u32 {
         self.vertices.len() as u32 * 4
     }
 
-    /// Every corner, with its vertex and the one that its edge leads to.
+    /// Iterates over the corners, each with the start and end vertex of its half-edge.
     pub(crate) fn edges(&self) -> impl Iterator<Item = (u32, [u32; 2])> + Clone {
         self.vertices.iter().enumerate().flat_map(|(triangle, &[a, b, c, _])| {
             let first = triangle as u32 * 4;
@@ -44,15 +45,15 @@ impl Corners {
         })
     }
 
-    /// Each triangle, with its first corner.
+    /// Iterates over the triangles, each with its first corner.
     #[inline]
     pub(crate) fn triangles(&self) -> impl Iterator<Item = (u32, Triangle)> {
         self.vertices.iter().enumerate().map(|(triangle, &[a, b, c, _])| (triangle as u32 * 4, [a, b, c]))
     }
 
-    /// The first corner of each triangle.
-    pub(crate) fn firsts(&self) -> impl Iterator<Item = u32> + use<> {
-        (0..self.outside()).step_by(4)
+    /// Iterates over the first corner of each triangle.
+    pub(crate) fn first_corners(&self) -> impl Iterator<Item = u32> + use<> {
+        (0..self.sentinel()).step_by(4)
     }
 
     #[inline]
@@ -60,16 +61,16 @@ impl Corners {
         self.vertices[corner as usize / 4][corner as usize % 4]
     }
 
-    /// Whether the triangle of a corner is still to be drawn.
+    /// Returns whether a corner's triangle has not been emitted yet.
     #[inline]
-    pub(crate) fn is_open(&self, corner: u32) -> bool {
-        self.open[corner as usize / 4]
+    pub(crate) fn is_live(&self, corner: u32) -> bool {
+        self.live[corner as usize / 4]
     }
 
-    /// Marks the triangle of a corner as drawn, and returns it starting from that corner.
+    /// Marks a corner's triangle as emitted, and returns the triangle rotated to start at that corner.
     #[inline]
-    pub(crate) fn draw(&mut self, corner: u32) -> Triangle {
-        self.open[corner as usize / 4] = false;
+    pub(crate) fn emit(&mut self, corner: u32) -> Triangle {
+        self.live[corner as usize / 4] = false;
         let vertices = &self.vertices[corner as usize / 4];
         let vertex = |corner: u32| vertices[corner as usize % 4];
         [vertex(corner), vertex(next(corner)), vertex(previous(corner))]

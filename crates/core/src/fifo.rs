@@ -1,15 +1,15 @@
-//! The model of a GPU's post-transform vertex cache that the orders and the analyzer share.
+//! The model of a GPU's post-transform vertex cache that `order` and `analyze` share.
 
 use crate::mesh::Triangle;
 
-/// The cache size that suits most hardware, in vertices.
+/// The vertex cache size that suits most hardware, in vertices.
 pub const DEFAULT_FIFO_SIZE: usize = 16;
 
-/// A first-in, first-out cache, simulated in constant time by noting when each vertex entered it.
+/// A first-in, first-out cache, simulated in constant time with a timestamp per vertex.
 pub(crate) struct Fifo {
-    /// Zero for a vertex that never has.
-    entered: Vec<u64>,
-    /// Advances with each miss.
+    /// This holds the time at which each vertex entered the cache, or zero if it never did.
+    timestamps: Vec<u64>,
+    /// The clock advances with each cache miss.
     clock: u64,
     size: u64,
 }
@@ -17,9 +17,9 @@ pub(crate) struct Fifo {
 impl Fifo {
     pub(crate) fn new(vertex_count: usize, size: usize) -> Self {
         assert!(size >= 3, "a cache of {size} vertices cannot hold a triangle");
-        // No mesh has the vertices to tell larger caches apart, and the clock must not overflow.
+        // No mesh has enough vertices to fill a larger cache, and the limit keeps the clock from overflowing.
         let size = size.min(u32::MAX as usize) as u64;
-        Self { entered: vec![0; vertex_count], clock: size, size }
+        Self { timestamps: vec![0; vertex_count], clock: size, size }
     }
 
     #[inline]
@@ -27,10 +27,10 @@ impl Fifo {
         self.size
     }
 
-    /// How many vertices have entered the cache after this one.
+    /// Returns how many vertices entered the cache after this one.
     #[inline]
     pub(crate) fn age(&self, vertex: u32) -> u64 {
-        self.clock - self.entered[vertex as usize]
+        self.clock - self.timestamps[vertex as usize]
     }
 
     #[inline]
@@ -38,17 +38,18 @@ impl Fifo {
         self.age(vertex) < self.size
     }
 
-    /// Uses the vertices of a triangle, and returns how many missed. Which do is too hard to predict for branches.
+    /// Passes a triangle through the cache and returns the number of misses. It is branchless, because misses are
+    /// unpredictable.
     #[inline]
     pub(crate) fn draw(&mut self, triangle: Triangle) -> usize {
         let start = self.clock;
-        let entered = &mut self.entered[..];
+        let timestamps = &mut self.timestamps[..];
         let mut clock = start;
         for vertex in triangle {
-            let entered = &mut entered[vertex as usize];
-            let missed = *entered + self.size <= clock;
+            let timestamp = &mut timestamps[vertex as usize];
+            let missed = *timestamp + self.size <= clock;
             clock += u64::from(missed);
-            *entered = std::hint::select_unpredictable(missed, clock, *entered);
+            *timestamp = std::hint::select_unpredictable(missed, clock, *timestamp);
         }
         self.clock = clock;
         (clock - start) as usize
@@ -58,8 +59,8 @@ impl Fifo {
         self.clock += self.size;
     }
 
-    /// How many different vertices have been used.
+    /// Returns how many distinct vertices have passed through the cache.
     pub(crate) fn seen(&self) -> usize {
-        self.entered.iter().filter(|&&entered| entered != 0).count()
+        self.timestamps.iter().filter(|&&timestamp| timestamp != 0).count()
     }
 }

@@ -1,10 +1,10 @@
-//! Grouping of values by small integer keys.
+//! Groups values by small integer keys with a counting sort.
 
 use std::ops::Index;
 
 use bytemuck::Zeroable;
 
-/// The values that have each key, in the order they were given.
+/// A map from each key to a slice of values, which keep their input order. All slices share one array.
 pub(crate) struct Groups<T = u32> {
     bounds: Vec<u32>,
     values: Vec<T>,
@@ -26,7 +26,7 @@ impl<T: Zeroable> Groups<T> {
         Self { bounds, values }
     }
 
-    /// All the values, sorted by key.
+    /// Returns all values, sorted by key.
     pub(crate) fn values(&self) -> &[T] {
         &self.values
     }
@@ -36,7 +36,7 @@ impl<T: Zeroable> Groups<T> {
     }
 }
 
-/// A zero, then where the group of each key starts, then where the last one ends.
+/// Returns a zero, followed by the start of each key's group and the end of the last group.
 fn starts(keys: impl Iterator<Item = u32>, key_count: usize) -> Vec<u32> {
     let mut starts = vec![0; key_count + 2];
     let counts = &mut starts[2..];

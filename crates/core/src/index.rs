@@ -1,18 +1,18 @@
 //! The two types of vertex indices.
 //!
-//! Algorithms are compiled once, for 32 bits. Their entry points widen 16-bit indices on the way in and narrow them on
-//! the way out, which costs a copy that is small beside any of them.
+//! The algorithms are compiled once, for 32-bit indices. Their entry points widen 16-bit indices on the way in and
+//! narrow them on the way out, which costs little compared with the algorithm itself.
 
 use std::borrow::Cow;
 
-/// A vertex index: `u16` or `u32`.
+/// A vertex index, which is either `u16` or `u32`.
 pub trait Index: sealed::Index {}
 impl Index for u16 {}
 impl Index for u32 {}
 
 mod sealed {
     pub trait Index: bytemuck::Pod + Into<u32> + Eq + Send + Sync {
-        /// Keeps the low bits.
+        /// Converts a 32-bit index by keeping its low bits.
         fn truncate(index: u32) -> Self;
     }
 
@@ -36,15 +36,19 @@ const fn is_wide<I>() -> bool {
 }
 
 pub(crate) fn widen<I: Index>(indices: &[I]) -> Cow<'_, [u32]> {
-    if is_wide::<I>() { bytemuck::cast_slice(indices).into() } else { indices.iter().map(|&at| at.into()).collect() }
+    if is_wide::<I>() {
+        bytemuck::cast_slice(indices).into()
+    } else {
+        indices.iter().map(|&index| index.into()).collect()
+    }
 }
 
-/// Keeps the low bits, so the highest number stays the highest.
+/// Converts indices by keeping their low bits, so `u32::MAX` becomes the largest value of `I`.
 pub(crate) fn narrow<I: Index>(indices: Vec<u32>) -> Vec<I> {
     bytemuck::try_cast_vec(indices).unwrap_or_else(|(_, wide)| wide.into_iter().map(I::truncate).collect())
 }
 
-/// Lets `change` work on the indices as if they were wide.
+/// Calls `change` on the indices as 32-bit values, and stores the result back.
 pub(crate) fn edit<I: Index, R>(indices: &mut [I], change: impl FnOnce(&mut [u32]) -> R) -> R {
     if is_wide::<I>() {
         return change(bytemuck::cast_slice_mut(indices));

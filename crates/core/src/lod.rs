@@ -1,4 +1,4 @@
-//! Choosing a level of detail by how large its error is on the screen.
+//! Selects a level of detail by the size of its error in screen space.
 //!
 //! ```
 //! use gltfpack_core::lod::{Camera, Sphere};
@@ -13,33 +13,36 @@ use glam::Vec3;
 
 pub use crate::bounds::Sphere;
 
-/// A view. Its direction does not count, so a level does not change as the camera turns.
+/// A camera that projects errors to pixels. It has no view direction, so the selected level does not change as the
+/// camera turns.
 #[derive(Clone, Copy, Debug)]
 pub struct Camera {
-    /// The position and the distance of the near plane. None if size does not depend on distance.
+    /// A perspective camera has a position and a near plane distance. An orthographic camera has neither.
     eye: Option<(Vec3, f32)>,
-    /// For a length of one, at a distance of one.
-    pixels: f32,
+    /// This is the projected size of one unit at a distance of one unit.
+    pixels_per_unit: f32,
 }
 
 impl Camera {
-    /// For a picture that is `height` pixels high and spans `field_of_view` radians from top to bottom.
+    /// Creates a perspective camera for a viewport that is `height` pixels high. `field_of_view` is vertical and in
+    /// radians, and `near` is the distance to the near plane.
     pub fn perspective(position: [f32; 3], field_of_view: f32, near: f32, height: f32) -> Self {
-        Self { eye: Some((position.into(), near)), pixels: height / 2.0 / (field_of_view / 2.0).tan() }
+        Self { eye: Some((position.into(), near)), pixels_per_unit: height / 2.0 / (field_of_view / 2.0).tan() }
     }
 
-    /// For a picture that is `height` pixels high and spans `extent` from top to bottom.
+    /// Creates an orthographic camera for a viewport that is `height` pixels high and covers `extent` units vertically.
     pub fn orthographic(extent: f32, height: f32) -> Self {
-        Self { eye: None, pixels: height / extent }
+        Self { eye: None, pixels_per_unit: height / extent }
     }
 
-    /// The pixels that `error` spans at the nearest place in `bounds`, when that is in the middle of the picture.
+    /// Returns the size in pixels of the length `error` at the nearest point of `bounds`, as if that point were in the
+    /// centre of the viewport.
     pub fn pixels(&self, error: f32, bounds: Sphere) -> f32 {
         let distance = |(eye, near): (Vec3, f32)| (eye.distance(bounds.centre.into()) - bounds.radius).max(near);
-        error * self.pixels / self.eye.map_or(1.0, distance).max(f32::MIN_POSITIVE)
+        error * self.pixels_per_unit / self.eye.map_or(1.0, distance).max(f32::MIN_POSITIVE)
     }
 
-    /// Whether `error` spans at most so many `pixels`.
+    /// Returns whether the length `error` projects to at most `pixels` pixels anywhere in `bounds`.
     pub fn is_within(&self, error: f32, bounds: Sphere, pixels: f32) -> bool {
         self.pixels(error, bounds) <= pixels
     }

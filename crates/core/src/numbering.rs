@@ -1,20 +1,20 @@
-//! Small numbers for some items of a long list.
+//! Dense local indices for a sparse subset of a long list.
 
 use crate::mesh::NONE;
 
-/// Numbers items in the order in which they first come, in time and memory that follow how many do.
+/// Numbers items in order of first use. Time and memory depend on the number of items used, not on their range.
 pub(crate) struct Numbering {
-    /// An open-addressed table of numbers. If it has a slot for every item, an item is its own hash.
+    /// This is an open-addressing hash table of local indices. If it has a slot for every item, it is indexed directly.
     slots: Vec<u32>,
     is_direct: bool,
-    /// The item that has each number.
+    /// This maps each local index back to its item.
     pub(crate) items: Vec<u32>,
 }
 
 impl Numbering {
-    /// For at most `most` items, all below `bound`.
-    pub(crate) fn new(most: usize, bound: usize) -> Self {
-        let size = (most + most / 4 + 1).next_power_of_two();
+    /// Creates a numbering for at most `capacity` items, all below `bound`.
+    pub(crate) fn new(capacity: usize, bound: usize) -> Self {
+        let size = (capacity + capacity / 4 + 1).next_power_of_two();
         Self { slots: vec![NONE; size.min(bound)], is_direct: bound <= size, items: Vec::new() }
     }
 
@@ -46,12 +46,12 @@ impl Numbering {
         Some(self.slots[self.slot(item)]).filter(|&number| number != NONE)
     }
 
-    /// The values of the numbered items. No values give none.
+    /// Returns the value of each numbered item, or an empty list if `values` is empty.
     pub(crate) fn gather<T: Copy>(&self, values: &[T]) -> Vec<T> {
         if values.is_empty() { Vec::new() } else { self.items.iter().map(|&item| values[item as usize]).collect() }
     }
 
-    /// As [`gather`](Self::gather), where each item has `width` values in a row.
+    /// Does the same as [`gather`](Self::gather) when each item has `width` consecutive values.
     pub(crate) fn gather_rows<T: Copy>(&self, values: &[T], width: usize) -> Vec<T> {
         match width {
             0 | 1 => self.gather(values),

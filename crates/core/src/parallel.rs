@@ -1,4 +1,4 @@
-//! The part of rayon that the crate uses or, without that feature, the same names for ordinary loops.
+//! The part of rayon that the crate uses. Without the `rayon` feature, the same names run serial loops.
 
 #[cfg(feature = "rayon")]
 pub(crate) use rayon::{current_num_threads, join, prelude::*};

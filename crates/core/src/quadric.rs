@@ -1,50 +1,52 @@
-//! Sums of squared distances to planes.
+//! Error quadrics: sums of squared distances to planes.
+//!
+//! See Garland and Heckbert, "Surface Simplification Using Quadric Error Metrics" (1997).
 
 use std::ops::{Add, AddAssign, Mul};
 
 use bytemuck::Zeroable;
 use glam::{Mat3A, Vec3A, Vec3Swizzles, Vec4};
 
-/// `d·Ad + 2b·d + c`, for an offset `d` from the point that owns it.
+/// The function `d·Ad + 2b·d + c` of an offset `d` from the point that owns the quadric.
 ///
-/// Measured from a common origin, the terms would be large and cancel, and floats could not tell apart errors below a
-/// three-thousandth of the mesh.
+/// Each quadric has its own origin. With a common origin the terms would be large and cancel, and `f32` could not
+/// resolve errors below 1/3000 of the mesh's extent.
 #[derive(Clone, Copy, Default, Zeroable)]
 pub(crate) struct Quadric {
-    /// `xx`, `yy` and `zz` of `A`.
+    /// These are the elements `xx`, `yy` and `zz` of `A`.
     diagonal: Vec3A,
-    /// `xy`, `yz` and `zx`.
-    mixed: Vec3A,
-    /// `b` and `c`.
-    pub(crate) lower: Vec4,
+    /// These are the elements `xy`, `yz` and `zx` of `A`.
+    off_diagonal: Vec3A,
+    /// This holds `b` in `xyz` and `c` in `w`.
+    pub(crate) linear_and_constant: Vec4,
 }
 
 impl Quadric {
-    /// The square of `normal·d`.
+    /// Returns the quadric `(normal·d)²`.
     #[inline]
     pub(crate) fn plane(normal: Vec3A) -> Self {
-        Self { diagonal: normal * normal, mixed: normal * normal.yzx(), ..Self::default() }
+        Self { diagonal: normal * normal, off_diagonal: normal * normal.yzx(), ..Self::default() }
     }
 
-    /// The square of `normal·(d - point)`.
+    /// Returns the quadric `(normal·(d - point))²`.
     #[inline]
     pub(crate) fn plane_through(normal: Vec3A, point: Vec3A) -> Self {
         let offset = -normal.dot(point);
-        Self { lower: normal.extend(offset) * offset, ..Self::plane(normal) }
+        Self { linear_and_constant: normal.extend(offset) * offset, ..Self::plane(normal) }
     }
 
-    /// The sum of four planes, given as their `x`, `y` and `z`.
+    /// Returns the sum of four planes through the origin, given the `x`, `y` and `z` components of their normals.
     #[inline]
     pub(crate) fn planes([x, y, z]: [Vec4; 3]) -> Self {
-        Self { diagonal: sums([x * x, y * y, z * z]), mixed: sums([x * y, y * z, z * x]), ..Self::default() }
+        Self { diagonal: sums([x * x, y * y, z * z]), off_diagonal: sums([x * y, y * z, z * x]), ..Self::default() }
     }
 
-    /// The square of the length of `d`, times `weight`.
+    /// Returns the quadric `weight * |d|²`.
     pub(crate) fn point(weight: f32) -> Self {
         Self { diagonal: Vec3A::splat(weight), ..Self::default() }
     }
 
-    /// The sum of the weights of its planes.
+    /// Returns the sum of the weights of the planes.
     #[inline]
     pub(crate) fn weight(&self) -> f32 {
         self.diagonal.element_sum()
@@ -52,44 +54,47 @@ impl Quadric {
 
     #[inline]
     fn linear(&self) -> Vec3A {
-        Vec3A::from_vec4(self.lower)
+        Vec3A::from_vec4(self.linear_and_constant)
     }
 
     #[inline]
     fn times(&self, d: Vec3A) -> Vec3A {
-        self.diagonal * d + self.mixed * d.yzx() + self.mixed.zxy() * d.zxy()
+        self.diagonal * d + self.off_diagonal * d.yzx() + self.off_diagonal.zxy() * d.zxy()
     }
 
     #[inline]
     pub(crate) fn at(&self, d: Vec3A) -> f32 {
-        let half = self.mixed * d.yzx() + self.linear();
-        d.dot(self.diagonal * d + half + half) + self.lower.w
+        let half = self.off_diagonal * d.yzx() + self.linear();
+        d.dot(self.diagonal * d + half + half) + self.linear_and_constant.w
     }
 
-    /// The same function, for offsets from the point at `d`.
+    /// Returns the same function with its origin moved to `d`.
     #[inline]
-    pub(crate) fn seen_from(&self, d: Vec3A) -> Self {
+    pub(crate) fn translated(&self, d: Vec3A) -> Self {
         let linear = self.linear() + self.times(d);
-        Self { lower: linear.extend(d.dot(linear + self.linear()) + self.lower.w), ..*self }
+        Self { linear_and_constant: linear.extend(d.dot(linear + self.linear()) + self.linear_and_constant.w), ..*self }
     }
 
-    /// Takes an offset to the least value, while a spring of `stiffness` times the planes' weight holds it back.
+    /// Returns a function that moves an offset towards the minimum. A spring of `stiffness` times the planes' weight
+    /// ties the result to the starting offset.
     #[inline]
-    pub(crate) fn settler(&self, stiffness: f32) -> impl Fn(Vec3A) -> Vec3A {
-        let own = *self * self.weight().recip();
-        let diagonal = own.diagonal + stiffness;
-        let mixed = own.mixed;
+    pub(crate) fn damped_minimizer(&self, stiffness: f32) -> impl Fn(Vec3A) -> Vec3A {
+        let normalized = *self * self.weight().recip();
+        let diagonal = normalized.diagonal + stiffness;
+        let off_diagonal = normalized.off_diagonal;
         let adjugate = Self {
-            diagonal: diagonal.yzx() * diagonal.zxy() - mixed.yzx() * mixed.yzx(),
-            mixed: mixed.yzx() * mixed.zxy() - mixed * diagonal.zxy(),
-            lower: Vec4::ZERO,
+            diagonal: diagonal.yzx() * diagonal.zxy() - off_diagonal.yzx() * off_diagonal.yzx(),
+            off_diagonal: off_diagonal.yzx() * off_diagonal.zxy() - off_diagonal * diagonal.zxy(),
+            linear_and_constant: Vec4::ZERO,
         };
-        let determinant = diagonal.x * adjugate.diagonal.x + mixed.x * adjugate.mixed.x + mixed.z * adjugate.mixed.z;
+        let determinant = diagonal.x * adjugate.diagonal.x
+            + off_diagonal.x * adjugate.off_diagonal.x
+            + off_diagonal.z * adjugate.off_diagonal.z;
         let inverse = adjugate * determinant.recip();
-        move |d| d - inverse.times(own.times(d) + own.linear())
+        move |d| d - inverse.times(normalized.times(d) + normalized.linear())
     }
 
-    /// The offset with the least value, if there is just one.
+    /// Returns the offset that minimizes the quadric, if it is unique.
     pub(crate) fn minimum(&self) -> Option<Vec3A> {
         let size = self.diagonal.max_element();
         let [x, y, z] = Vec3A::AXES.map(|axis| self.times(axis) / size);
@@ -98,13 +103,13 @@ impl Quadric {
     }
 }
 
-/// In a fixed order, so that every processor rounds alike.
+/// Adds the lanes in a fixed order, so that every processor rounds alike.
 #[inline]
 pub(crate) fn sum(lanes: Vec4) -> f32 {
     (lanes.x + lanes.z) + (lanes.y + lanes.w)
 }
 
-/// The [`sum`] of each.
+/// Returns the [`sum`] of each of three vectors.
 #[inline]
 pub(crate) fn sums([x, y, z]: [Vec4; 3]) -> Vec3A {
     let lanes = glam::Mat4::from_cols(x, y, z, z).transpose();
@@ -118,8 +123,8 @@ impl Add for Quadric {
     fn add(self, other: Self) -> Self {
         Self {
             diagonal: self.diagonal + other.diagonal,
-            mixed: self.mixed + other.mixed,
-            lower: self.lower + other.lower,
+            off_diagonal: self.off_diagonal + other.off_diagonal,
+            linear_and_constant: self.linear_and_constant + other.linear_and_constant,
         }
     }
 }
@@ -136,6 +141,10 @@ impl Mul<f32> for Quadric {
 
     #[inline]
     fn mul(self, factor: f32) -> Self {
-        Self { diagonal: self.diagonal * factor, mixed: self.mixed * factor, lower: self.lower * factor }
+        Self {
+            diagonal: self.diagonal * factor,
+            off_diagonal: self.off_diagonal * factor,
+            linear_and_constant: self.linear_and_constant * factor,
+        }
     }
 }

@@ -4,7 +4,7 @@ use std::ptr;
 
 use bytemuck::Pod;
 
-/// The values of one attribute, one for each vertex, as plain bytes that may be interleaved with others.
+/// A view of one vertex attribute as plain bytes, which may be interleaved with other attributes.
 ///
 /// ```
 /// use gltfpack_core::{VertexStream, weld};
@@ -26,7 +26,7 @@ impl<'a> VertexStream<'a> {
     /// Views a slice with one element for each vertex.
     ///
     /// # Panics
-    /// If `T` has no size.
+    /// Panics if `T` has no size.
     pub fn new<T: Pod>(vertices: &'a [T]) -> Self {
         Self::from_bytes(bytemuck::cast_slice(vertices), size_of::<T>())
     }
@@ -34,7 +34,7 @@ impl<'a> VertexStream<'a> {
     /// Views one field of a vertex type.
     ///
     /// # Panics
-    /// If `T` has no size, or `field` returns something that is not part of the vertex.
+    /// Panics if `T` has no size, or `field` returns something that is not part of the vertex.
     pub fn field<V: Pod, T: Pod>(vertices: &'a [V], field: impl FnOnce(&V) -> &T) -> Self {
         let offset_in = |vertex: &V| ptr::from_ref(field(vertex)).addr().wrapping_sub(ptr::from_ref(vertex).addr());
         let offset = vertices.first().map_or(0, offset_in);
@@ -45,7 +45,7 @@ impl<'a> VertexStream<'a> {
     /// Views tightly packed values of `size` bytes each.
     ///
     /// # Panics
-    /// If `size` is zero or does not divide the length of `bytes`.
+    /// Panics if `size` is zero or does not divide the length of `bytes`.
     pub fn from_bytes(bytes: &'a [u8], size: usize) -> Self {
         assert!(bytes.len().is_multiple_of(size), "{} bytes are not a whole number of {size}-byte values", bytes.len());
         Self::strided(bytes, size, size)
@@ -54,19 +54,19 @@ impl<'a> VertexStream<'a> {
     /// Views values of `size` bytes that start `stride` bytes apart. The last one needs no padding after it.
     ///
     /// # Panics
-    /// If `size` is zero or greater than `stride`.
+    /// Panics if `size` is zero or greater than `stride`.
     pub fn strided(bytes: &'a [u8], size: usize, stride: usize) -> Self {
         assert!((1..=stride).contains(&size), "a value of {size} bytes does not fit a stride of {stride}");
         let len = bytes.len().checked_sub(size).map_or(0, |rest| rest / stride + 1);
         Self { bytes, size, stride, len }
     }
 
-    /// The number of vertices.
+    /// Returns the number of vertices.
     pub fn len(&self) -> usize {
         self.len
     }
 
-    /// Whether there are no vertices.
+    /// Returns whether the stream has no vertices.
     pub fn is_empty(&self) -> bool {
         self.len == 0
     }
@@ -77,24 +77,24 @@ impl<'a> VertexStream<'a> {
         &self.bytes[start..start + self.size]
     }
 
-    /// `T` is as large as a value.
+    /// Reads a value as a `T`, which must have the size of a value.
     #[inline]
     pub(crate) fn read<T: Pod>(&self, vertex: u32) -> T {
         bytemuck::pod_read_unaligned(&self.bytes[vertex as usize * self.stride..][..size_of::<T>()])
     }
 
-    /// The values in place, if they are packed and aligned as `T`s.
+    /// Returns the values without copying, if they are tightly packed and aligned for `T`.
     pub(crate) fn as_slice<T: Pod>(&self) -> Option<&'a [T]> {
         let is_packed = self.size == size_of::<T>() && self.stride == self.size;
         is_packed.then(|| bytemuck::try_cast_slice(&self.bytes[..self.len * self.size]).ok())?
     }
 
-    /// The bytes in a value.
+    /// Returns the size of one value in bytes.
     pub(crate) fn size(&self) -> usize {
         self.size
     }
 
-    /// The first bytes of a value, which tell most vertices apart without a call to `memcmp`.
+    /// Returns the first bytes of a value, which tell most vertices apart without a call to `memcmp`.
     #[inline]
     pub(crate) fn head(&self, vertex: u32) -> u64 {
         let value = self.get(vertex);
@@ -105,7 +105,7 @@ impl<'a> VertexStream<'a> {
         }
     }
 
-    /// Whether two vertices have the same bits.
+    /// Returns whether two vertices have the same bits.
     #[inline]
     pub(crate) fn same(&self, a: u32, b: u32) -> bool {
         self.head(a) == self.head(b) && (matches!(self.size, 4 | 8) || self.get(a) == self.get(b))

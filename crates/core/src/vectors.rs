@@ -6,10 +6,10 @@ use bytemuck::Pod;
 
 use crate::VertexStream;
 
-/// `N` floats for each vertex, which may be interleaved with other attributes.
+/// A view of `N` floats per vertex, which may be interleaved with other attributes.
 ///
-/// Functions take anything that converts into this, so a slice, an array or a `Vec` of `[f32; N]` needs no wrapping.
-/// Those that read a whole mesh pack interleaved values into a temporary array first.
+/// Functions accept anything that converts into this type, so a slice, an array or a `Vec` of `[f32; N]` needs no
+/// wrapping. Functions that read a whole mesh first pack interleaved values into a temporary array.
 ///
 /// ```
 /// use gltfpack_core::{Vectors, bounds::Sphere};
@@ -40,7 +40,7 @@ impl<'a, const N: usize> Vectors<'a, N> {
     /// Views one field of a vertex type. The field must be `N` floats.
     ///
     /// # Panics
-    /// If `field` returns something that is not part of the vertex.
+    /// Panics if `field` returns something that is not part of the vertex.
     pub fn field<V: Pod, T: Pod>(vertices: &'a [V], field: impl FnOnce(&V) -> &T) -> Self {
         const { assert!(size_of::<T>() == size_of::<[f32; N]>(), "the type must be as large as its floats") };
         Self(VertexStream::field(vertices, field))
@@ -49,17 +49,17 @@ impl<'a, const N: usize> Vectors<'a, N> {
     /// Views vectors that start `stride` bytes apart, at any alignment. The last one needs no padding after it.
     ///
     /// # Panics
-    /// If `stride` is less than a vector.
+    /// Panics if `stride` is less than the size of a vector.
     pub fn strided(bytes: &'a [u8], stride: usize) -> Self {
         Self(VertexStream::strided(bytes, size_of::<[f32; N]>(), stride))
     }
 
-    /// The number of vertices.
+    /// Returns the number of vertices.
     pub fn len(&self) -> usize {
         self.0.len()
     }
 
-    /// Whether there are no vertices.
+    /// Returns whether the view has no vertices.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -1,23 +1,23 @@
-//! How often vertices are transformed.
+//! Measures how often vertices are transformed.
 
 use super::ratio;
 use crate::fifo::{DEFAULT_FIFO_SIZE, Fifo};
 use crate::{Index, index, mesh};
 
-/// A GPU's reuse of transformed vertices: a first-in, first-out cache that is emptied after each batch.
+/// A model of how a GPU reuses transformed vertices: a first-in, first-out cache that is flushed after each batch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct CacheModel {
-    /// The vertices that the cache holds.
+    /// The number of vertices that the cache holds.
     pub cache_size: usize,
-    /// The most vertices that a batch transforms.
+    /// The largest number of vertices that one batch transforms, or `None` for no limit.
     pub warp_size: Option<usize>,
-    /// The most triangles in a batch.
+    /// The largest number of triangles in one batch, or `None` for no limit.
     pub primitive_group_size: Option<usize>,
 }
 
 impl CacheModel {
-    /// A cache of `cache_size` vertices that is never emptied.
+    /// Creates a model of a cache that holds `cache_size` vertices and is never flushed.
     pub fn fifo(cache_size: usize) -> Self {
         Self { cache_size, warp_size: None, primitive_group_size: None }
     }
@@ -29,17 +29,17 @@ impl Default for CacheModel {
     }
 }
 
-/// What [`vertex_cache`] found.
+/// The vertex cache statistics that [`vertex_cache`] returns.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct CacheStatistics {
-    /// Runs of the vertex shader.
+    /// The number of vertex shader invocations.
     pub vertices_transformed: usize,
-    /// Batches that the triangles were drawn in.
+    /// The number of batches in which the triangles were drawn.
     pub batches: usize,
-    /// Average cache miss ratio: transforms for each triangle, from about 0.5 to 3.
+    /// The average cache miss ratio, which is transformed vertices per triangle. It ranges from about 0.5 to 3.
     pub acmr: f32,
-    /// Average transformed vertex ratio: transforms for each vertex in use, 1 at best.
+    /// The average transformed vertex ratio, which is transformed vertices per referenced vertex. The best value is 1.
     pub atvr: f32,
 }
 
@@ -53,7 +53,7 @@ pub struct CacheStatistics {
 /// ```
 ///
 /// # Panics
-/// If `indices` is not a triangle list over `vertex_count` vertices, or the cache holds fewer than 3.
+/// Panics if `indices` is not a triangle list over `vertex_count` vertices, or the cache holds fewer than 3 vertices.
 pub fn vertex_cache(indices: &[impl Index], vertex_count: usize, model: &CacheModel) -> CacheStatistics {
     simulate(&index::widen(indices), vertex_count, model)
 }
@@ -73,7 +73,7 @@ fn simulate(indices: &[u32], vertex_count: usize, model: &CacheModel) -> CacheSt
     }
 }
 
-/// Returns the misses and the batches.
+/// Returns the number of cache misses and the number of batches.
 fn draw_batches(triangles: &[mesh::Triangle], cache: &mut Fifo, model: &CacheModel) -> (usize, usize) {
     let mut vertices_transformed = 0;
     let mut batches = 0;

@@ -1,4 +1,4 @@
-//! How much memory is read for vertices.
+//! Measures how much memory is read for vertices.
 
 use super::ratio;
 use crate::{Index, index};
@@ -6,17 +6,18 @@ use crate::{Index, index};
 const LINE_SIZE: usize = 64;
 const CACHE_LINES: usize = 2048;
 
-/// What [`vertex_fetch`] found.
+/// The vertex fetch statistics that [`vertex_fetch`] returns.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct FetchStatistics {
-    /// Bytes read from memory.
+    /// The number of bytes read from memory.
     pub bytes_fetched: usize,
-    /// Bytes read for each byte of the vertices in use, 1 at best.
+    /// The ratio of bytes read to the bytes of the referenced vertices. The best value is 1.
     pub overfetch: f32,
 }
 
-/// Counts the bytes read for vertices of `vertex_size` bytes, through a direct-mapped cache of 128 KiB in lines of 64.
+/// Counts the bytes that are read for vertices of `vertex_size` bytes, through a direct-mapped cache of 128 KiB with
+/// 64-byte lines.
 ///
 /// ```
 /// let indices: [u16; 6] = [0, 1, 2, 0, 2, 3];
@@ -24,7 +25,7 @@ pub struct FetchStatistics {
 /// ```
 ///
 /// # Panics
-/// If an index is not below `vertex_count`, or `vertex_size` is zero.
+/// Panics if an index is not below `vertex_count`, or `vertex_size` is zero.
 pub fn vertex_fetch(indices: &[impl Index], vertex_count: usize, vertex_size: usize) -> FetchStatistics {
     simulate(&index::widen(indices), vertex_count, vertex_size)
 }

@@ -1,4 +1,5 @@
-//! Estimates of how efficiently a GPU draws a mesh. They are simple models, good for comparing orders.
+//! Estimates how efficiently a GPU draws a mesh. The models are simple, and are meant for comparing triangle and vertex
+//! orders.
 
 mod cache;
 mod fetch;
@@ -8,7 +9,7 @@ pub use cache::{CacheModel, CacheStatistics, vertex_cache};
 pub use fetch::{FetchStatistics, vertex_fetch};
 pub use raster::{Coverage, OverdrawStatistics, coverage, overdraw};
 
-/// A quotient that is 0 for an empty mesh.
-fn ratio(amount: usize, per: usize) -> f32 {
-    if per == 0 { 0.0 } else { (amount as f64 / per as f64) as f32 }
+/// Divides two counts, and returns 0 for an empty mesh.
+fn ratio(numerator: usize, denominator: usize) -> f32 {
+    if denominator == 0 { 0.0 } else { (numerator as f64 / denominator as f64) as f32 }
 }

@@ -1,42 +1,43 @@
-//! How many pixels are shaded, found by drawing the mesh along each axis.
+//! Measures how many pixels are shaded by rasterizing the mesh along each axis.
 //!
 //! The rasterizer uses the edge functions of Pineda, "A Parallel Algorithm for Polygon Rasterization" (1988).
 
 use glam::Vec3;
 
 use super::ratio;
-use crate::mesh::{self, Cube, cell_at};
+use crate::bounding_cube::{BoundingCube, cell_at};
 use crate::parallel::*;
-use crate::{Index, Vectors, index};
+use crate::{Index, Vectors, index, mesh};
 
-/// The side of a view in pixels, which the mesh's bounding cube fills.
+/// A view is this many pixels wide and high, and the mesh's bounding cube fills it.
 const SIDE: usize = 256;
-/// Steps of the grid that vertices snap to, in a pixel.
+/// Vertices snap to a grid with this many steps per pixel.
 const SUBPIXELS: i32 = 16;
 
-/// What [`overdraw`] found, summed over six views.
+/// The overdraw statistics that [`overdraw`] returns, summed over six views.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct OverdrawStatistics {
-    /// Pixels that show the mesh.
+    /// The number of pixels that the mesh covers.
     pub pixels_covered: usize,
-    /// Runs of the pixel shader.
+    /// The number of pixel shader invocations.
     pub pixels_shaded: usize,
-    /// Runs for each covered pixel, 1 at best.
+    /// The ratio of shaded pixels to covered pixels. The best value is 1.
     pub overdraw: f32,
 }
 
-/// What [`coverage`] found.
+/// The silhouette coverage that [`coverage`] returns.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Coverage {
-    /// The share of the bounding cube's face that the mesh covers, seen along X, Y and Z.
+    /// The fraction of the bounding cube's face that the mesh covers when it is seen along X, Y and Z.
     pub along_axis: [f32; 3],
-    /// The side of the bounding cube, in the units of the positions.
+    /// The side length of the bounding cube, in the units of the positions.
     pub extent: f32,
 }
 
-/// Counts the pixels shaded, with an early depth test and back faces culled, from both ends of each axis.
+/// Counts the pixels that are shaded when the mesh is drawn from both ends of each axis, with an early depth test and
+/// back-face culling.
 ///
 /// ```
 /// let positions = [[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [1.0, 1.0, 0.0], [0.0, 1.0, 0.0]];
@@ -45,13 +46,13 @@ pub struct Coverage {
 /// ```
 ///
 /// # Panics
-/// If `indices` is not a triangle list over `positions`.
+/// Panics if `indices` is not a triangle list over `positions`.
 pub fn overdraw<'a>(indices: &[impl Index], positions: impl Into<Vectors<'a, 3>>) -> OverdrawStatistics {
     count_shaded(&index::widen(indices), &positions.into().packed())
 }
 
 fn count_shaded(indices: &[u32], positions: &[[f32; 3]]) -> OverdrawStatistics {
-    let views = draw_views(indices, positions, &Cube::around(positions.into()));
+    let views = draw_views(indices, positions, &BoundingCube::around(positions.into()));
     let pixels_shaded = views.iter().map(|view| view.shaded).sum();
     let pixels_covered = views.iter().map(|view| view.covered).sum();
     OverdrawStatistics { pixels_covered, pixels_shaded, overdraw: ratio(pixels_shaded, pixels_covered) }
@@ -66,39 +67,42 @@ fn count_shaded(indices: &[u32], positions: &[[f32; 3]]) -> OverdrawStatistics {
 /// ```
 ///
 /// # Panics
-/// If `indices` is not a triangle list over `positions`.
+/// Panics if `indices` is not a triangle list over `positions`.
 pub fn coverage<'a>(indices: &[impl Index], positions: impl Into<Vectors<'a, 3>>) -> Coverage {
     count_covered(&index::widen(indices), &positions.into().packed())
 }
 
 fn count_covered(indices: &[u32], positions: &[[f32; 3]]) -> Coverage {
-    let cube = Cube::around(positions.into());
+    let cube = BoundingCube::around(positions.into());
     let views = draw_views(indices, positions, &cube);
     Coverage { along_axis: [0, 1, 2].map(|axis| ratio(views[axis].silhouette, SIDE * SIDE)), extent: cube.side }
 }
 
-/// The pixels of the two pictures along an axis.
+/// The pixel counts of the two views along one axis.
 struct Counts {
     shaded: usize,
     covered: usize,
-    /// In either.
+    /// This counts the pixels that are covered in either view.
     silhouette: usize,
 }
 
-fn draw_views(indices: &[u32], positions: &[[f32; 3]], cube: &Cube) -> Vec<Counts> {
+fn draw_views(indices: &[u32], positions: &[[f32; 3]], cube: &BoundingCube) -> Vec<Counts> {
     let locate = |&position: &[f32; 3]| {
-        let place = cube.locate(position, SIDE as f32);
-        Vec3::from(position).is_finite().then(|| (cell_at(place * SUBPIXELS as f32 + 0.5).to_array(), place.to_array()))
+        let scaled = cube.locate(position, SIDE as f32);
+        Vec3::from(position)
+            .is_finite()
+            .then(|| (cell_at(scaled * SUBPIXELS as f32 + 0.5).to_array(), scaled.to_array()))
     };
-    let (triangles, places): (_, Vec<_>) = (mesh::triangles(indices), positions.iter().map(locate).collect());
+    let triangles = mesh::triangles(indices);
+    let projected: Vec<_> = positions.iter().map(locate).collect();
     let draw_along = |axis: usize| {
-        let across = (axis + 1) % 3;
+        let right = (axis + 1) % 3;
         let up = (axis + 2) % 3;
         let project = |vertex: u32| {
-            let (snapped, place) = places[vertex as usize].as_ref()?;
-            Some(Point { x: snapped[across] as i32, y: snapped[up] as i32, z: place[axis] })
+            let (snapped, scaled) = projected[vertex as usize].as_ref()?;
+            Some(Point { x: snapped[right] as i32, y: snapped[up] as i32, z: scaled[axis] })
         };
-        let mut view = View { nearness: vec![EMPTY; 2 * SIDE * SIDE], shaded: 0 };
+        let mut view = View { depth: vec![EMPTY; 2 * SIDE * SIDE], shaded: 0 };
         for triangle in triangles {
             if let [Some(a), Some(b), Some(c)] = triangle.map(project) {
                 view.draw([a, b, c]);
@@ -116,22 +120,22 @@ struct Point {
     z: f32,
 }
 
-/// Twice the signed area of the triangle between an edge and a point.
+/// Returns twice the signed area of the triangle between an edge and a point.
 fn edge_function(from: Point, to: Point, x: i32, y: i32) -> i32 {
     (to.x - from.x) * (y - from.y) - (to.y - from.y) * (x - from.x)
 }
 
-/// The pixels whose centres lie in the span of three coordinates.
+/// Returns the pixels whose centres lie within the range of three coordinates.
 fn pixels_spanned([a, b, c]: [i32; 3]) -> std::ops::Range<i32> {
     (a.min(b).min(c) + SUBPIXELS / 2 - 1) / SUBPIXELS..(a.max(b).max(c) + SUBPIXELS / 2) / SUBPIXELS
 }
 
-/// The nearness of a pixel that shows nothing.
+/// This is the depth of an empty pixel. Depth is reversed, so greater values are nearer.
 const EMPTY: f32 = f32::NEG_INFINITY;
 
-/// The pictures from both ends of an axis, one after the other. Each triangle faces one of them.
+/// The depth buffers for both ends of an axis, stored one after the other. Each triangle faces one of the two ends.
 struct View {
-    nearness: Vec<f32>,
+    depth: Vec<f32>,
     shaded: usize,
 }
 
@@ -149,24 +153,24 @@ impl View {
         let edges = [(b, c), (c, a), (a, b)];
         let centre = |pixel: i32| pixel * SUBPIXELS + SUBPIXELS / 2;
         let slopes = edges.map(|(from, to)| (from.y - to.y) * SUBPIXELS);
-        let rise =
+        let depth_change =
             |weights: [i32; 3]| (weights[1] as f32 * (b.z - a.z) + weights[2] as f32 * (c.z - a.z)) / area.abs() as f32;
-        let slope = rise(slopes);
+        let slope = depth_change(slopes);
         for y in rows {
             let weights = edges.map(|(from, to)| edge_function(from, to, centre(columns.start), centre(y)));
             let mut span = 0..columns.end - columns.start;
             for (edge, (from, to)) in edges.into_iter().enumerate() {
                 // A pixel centre on an edge belongs to exactly one of the two triangles that share it.
-                let lack = i32::from((from.y, from.x) < (to.y, to.x)) - weights[edge];
+                let deficit = i32::from((from.y, from.x) < (to.y, to.x)) - weights[edge];
                 match slopes[edge] {
-                    up @ 1.. => span.start = span.start.max((lack + up - 1) / up),
-                    _ if lack > 0 => span.end = 0,
+                    up @ 1.. => span.start = span.start.max((deficit + up - 1) / up),
+                    _ if deficit > 0 => span.end = 0,
                     0 => {}
-                    down => span.end = span.end.min(lack / down + 1),
+                    down => span.end = span.end.min(deficit / down + 1),
                 }
             }
-            let first = a.z + rise(weights);
-            let row = &mut self.nearness[(end * SIDE + y as usize) * SIDE + columns.start as usize..];
+            let first = a.z + depth_change(weights);
+            let row = &mut self.depth[(end * SIDE + y as usize) * SIDE + columns.start as usize..];
             let mut shaded = 0u32;
             for (old, x) in row.get_mut(span.start as usize..span.end as usize).unwrap_or_default().iter_mut().zip(span)
             {
@@ -179,10 +183,10 @@ impl View {
     }
 
     fn count(&self) -> Counts {
-        let (front, back) = self.nearness.split_at(SIDE * SIDE);
+        let (front, back) = self.depth.split_at(SIDE * SIDE);
         let (covered, silhouette) =
             front.iter().zip(back).fold((0u32, 0u32), |(covered, silhouette), (&front, &back)| {
-                let [front, back] = [front, back].map(|nearness| u32::from(nearness > EMPTY));
+                let [front, back] = [front, back].map(|depth| u32::from(depth > EMPTY));
                 (covered + front + back, silhouette + (front | back))
             });
         Counts { shaded: self.shaded, covered: covered as usize, silhouette: silhouette as usize }

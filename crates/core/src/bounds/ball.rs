@@ -1,28 +1,29 @@
-//! The centre of the smallest ball around a shape, by pivoting (Gärtner, "Fast and Robust Smallest Enclosing Balls",
-//! 1999). Callers measure the radius themselves, so rounding here can cost tightness but never containment.
+//! Finds the centre of the smallest enclosing ball by pivoting, after Gärtner, "Fast and Robust Smallest Enclosing
+//! Balls" (1999). Callers measure the radius themselves, so rounding here can cost tightness but never containment.
 
 use glam::{Vec3, Vec4};
 use smallvec::SmallVec;
 
-/// The search ends when the squared radius is this close to the least.
+/// The search ends when the squared radius is within this factor of the minimum.
 const TOLERANCE: f32 = 1.004;
-/// Points need about five. Spheres, whose farthest points keep moving, may need more.
+/// Points need about five steps. Spheres may need more, because their farthest points move with the centre.
 const MAX_STEPS: usize = 24;
 
-/// A centre for a shape that holds `start`, and the squared distance to the point that is `farthest` from it.
+/// Returns a centre for a shape that contains `start`, and the squared distance from that centre to the shape's
+/// `farthest` point.
 pub(super) fn centre(start: Vec3, farthest: impl Fn(Vec3) -> Vec3) -> (Vec3, f32) {
     let mut ball = Ball::at(farthest(start));
     let mut best = (start, ball.centre.distance_squared(start));
     for _ in 0..MAX_STEPS {
         let pivot = farthest(ball.centre);
-        let reach = pivot.distance_squared(ball.centre);
-        if reach < best.1 {
-            best = (ball.centre, reach);
+        let squared_distance = pivot.distance_squared(ball.centre);
+        if squared_distance < best.1 {
+            best = (ball.centre, squared_distance);
         }
         if best.1 <= ball.squared_radius * TOLERANCE {
             break;
         }
-        let grown = Ball::at(pivot).grown_around(&ball.rim[..ball.count]);
+        let grown = Ball::at(pivot).grown_around(&ball.support[..ball.count]);
         if grown.squared_radius <= ball.squared_radius {
             break;
         }
@@ -31,28 +32,28 @@ pub(super) fn centre(start: Vec3, farthest: impl Fn(Vec3) -> Vec3) -> (Vec3, f32
     best
 }
 
-/// The smallest ball that has up to four given points on its rim.
+/// The smallest ball that has up to four support points on its surface.
 #[derive(Clone, Copy)]
 struct Ball {
     centre: Vec3,
     squared_radius: f32,
-    rim: [Vec3; 4],
+    support: [Vec3; 4],
     count: usize,
-    /// Orthogonal directions that span the rim, each with the inverse of its squared length.
-    span: [(Vec3, f32); 3],
+    /// These orthogonal directions span the support points. Each comes with the inverse of its squared length.
+    basis: [(Vec3, f32); 3],
 }
 
 impl Ball {
     fn at(point: Vec3) -> Self {
-        Self { centre: point, squared_radius: 0.0, rim: [point; 4], count: 1, span: Default::default() }
+        Self { centre: point, squared_radius: 0.0, support: [point; 4], count: 1, basis: Default::default() }
     }
 
-    /// The smallest ball that keeps this rim and holds `points`.
+    /// Returns the smallest ball that keeps these support points and contains `points`.
     fn grown_around(&self, points: &[Vec3]) -> Self {
         let mut ball = *self;
         for (before, &point) in points.iter().enumerate() {
             if point.distance_squared(ball.centre) > ball.squared_radius
-                && let Some(wider) = self.through(point)
+                && let Some(wider) = self.with_support(point)
             {
                 ball = wider.grown_around(&points[..before]);
             }
@@ -60,32 +61,32 @@ impl Ball {
         ball
     }
 
-    /// None if the point lies in the span of the rim.
-    fn through(&self, point: Vec3) -> Option<Self> {
-        let offset = point - self.rim[0];
+    /// Adds a support point, or returns `None` if it lies in the span of the others.
+    fn with_support(&self, point: Vec3) -> Option<Self> {
+        let offset = point - self.support[0];
         let dimensions = self.count - 1;
         let along = |&(direction, inverse): &(Vec3, f32)| direction * (offset.dot(direction) * inverse);
-        let across = offset - self.span[..dimensions].iter().map(along).sum::<Vec3>();
-        (dimensions < 3 && across.length_squared() > offset.length_squared() * 1e-8).then(|| {
-            let inverse = across.length_squared().recip();
+        let perpendicular = offset - self.basis[..dimensions].iter().map(along).sum::<Vec3>();
+        (dimensions < 3 && perpendicular.length_squared() > offset.length_squared() * 1e-8).then(|| {
+            let inverse = perpendicular.length_squared().recip();
             let half_excess = (point.distance_squared(self.centre) - self.squared_radius) / 2.0;
             let mut ball = *self;
-            ball.centre += across * (half_excess * inverse);
+            ball.centre += perpendicular * (half_excess * inverse);
             ball.squared_radius += half_excess * inverse * half_excess;
-            ball.rim[self.count] = point;
-            ball.span[dimensions] = (across, inverse);
+            ball.support[self.count] = point;
+            ball.basis[dimensions] = (perpendicular, inverse);
             ball.count = self.count + 1;
             ball
         })
     }
 }
 
-/// Points, four at a time as their x, y and z. The last quad is filled up with a copy.
-pub(super) struct Cloud {
+/// Points in groups of four, stored as their x, y and z components. The last group is padded with a copy of a point.
+pub(super) struct PointSet {
     quads: SmallVec<[[Vec4; 3]; 32]>,
 }
 
-impl Cloud {
+impl PointSet {
     pub(super) fn new(mut points: impl Iterator<Item = Vec3>) -> Self {
         let mut quads = SmallVec::new();
         while let Some(a) = points.next() {
@@ -95,29 +96,30 @@ impl Cloud {
         Self { quads }
     }
 
-    /// As [`centre`]. None if there are no points.
+    /// Calls [`centre`] for these points, or returns `None` if there are none.
     pub(super) fn centre(&self) -> Option<(Vec3, f32)> {
         (!self.quads.is_empty()).then(|| centre(self.point(0, 0), |from| self.farthest(from)))
     }
 
     pub(super) fn farthest(&self, from: Vec3) -> Vec3 {
-        let mut reach = Vec4::ZERO;
-        let mut holders = Vec4::ZERO;
-        for (number, &[x, y, z]) in self.quads.iter().enumerate() {
+        let mut max_distances = Vec4::ZERO;
+        let mut best_quads = Vec4::ZERO;
+        for (quad, &[x, y, z]) in self.quads.iter().enumerate() {
             let x = x - from.x;
             let y = y - from.y;
             let z = z - from.z;
             let distance = x * x + y * y + z * z;
-            holders = Vec4::select(distance.cmpgt(reach), bytemuck::cast([number as u32; 4]), holders);
-            reach = reach.max(distance);
+            best_quads = Vec4::select(distance.cmpgt(max_distances), bytemuck::cast([quad as u32; 4]), best_quads);
+            max_distances = max_distances.max(distance);
         }
-        let lane = reach.cmpeq(Vec4::splat(reach.max_element())).bitmask().trailing_zeros() as usize % 4;
-        self.point(holders[lane].to_bits() as usize, lane)
+        let lane =
+            max_distances.cmpeq(Vec4::splat(max_distances.max_element())).bitmask().trailing_zeros() as usize % 4;
+        self.point(best_quads[lane].to_bits() as usize, lane)
     }
 
-    /// The distance to the farthest point, also where its square is too large or too small for a float.
-    pub(super) fn wide_reach(&self, from: Vec3) -> f32 {
-        let points = (0..self.quads.len() * 4).map(|at| self.point(at / 4, at % 4));
+    /// Returns the distance to the farthest point, even where its square overflows or underflows an `f32`.
+    pub(super) fn max_distance_f64(&self, from: Vec3) -> f32 {
+        let points = (0..self.quads.len() * 4).map(|i| self.point(i / 4, i % 4));
         points.map(|point| point.as_dvec3().distance(from.as_dvec3())).fold(0.0, f64::max) as f32
     }
 

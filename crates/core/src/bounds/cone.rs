@@ -1,19 +1,19 @@
-//! Cones of normals (Shirman and Abi-Ezzi, "The Cone of Normals Technique for Fast Processing of Curved Patches",
-//! 1993). A triangle's front is the side from which its corners run counter-clockwise.
+//! Normal cones, after Shirman and Abi-Ezzi, "The Cone of Normals Technique for Fast Processing of Curved Patches"
+//! (1993). Front faces are counter-clockwise.
 
 use glam::Vec3;
 use smallvec::SmallVec;
 
 use super::Sphere;
-use super::ball::Cloud;
+use super::ball::PointSet;
 use crate::{Index, Vectors, index, mesh};
 
-/// A wider cone would cull from under a thousandth of all directions, and its apex would be far away.
+/// A wider cone would cull from less than a thousandth of all directions, and its apex would be far away.
 const MIN_COSINE: f32 = 0.05;
-/// Covers the rounding of the normals, and of the test.
+/// This margin covers rounding in the normals and in the culling test.
 const COSINE_SLACK: f32 = 1e-5;
 
-/// Holds the normals of some triangles.
+/// A cone that contains the normals of some triangles, for back-face culling of a whole cluster.
 ///
 /// ```
 /// use gltfpack_core::bounds::{Cone, Sphere};
@@ -27,11 +27,11 @@ const COSINE_SLACK: f32 = 1e-5;
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Cone {
-    /// A unit vector.
+    /// The axis of the cone, as a unit vector.
     pub axis: [f32; 3],
-    /// Of the greatest angle between the axis and a normal. Negative if the cone is too wide to cull.
+    /// The cosine of the largest angle between the axis and a normal. It is negative if the cone is too wide to cull.
     pub cosine: f32,
-    /// A point behind all the triangles.
+    /// The apex of the cone, which lies behind all the triangles.
     pub apex: [f32; 3],
 }
 
@@ -39,10 +39,10 @@ impl Cone {
     /// A cone that never culls.
     pub const OPEN: Self = Self { axis: [0.0, 0.0, 1.0], cosine: -1.0, apex: [0.0; 3] };
 
-    /// Nearly the narrowest cone for a triangle list, given a sphere around it.
+    /// Returns nearly the narrowest normal cone of a triangle list. `sphere` must bound the triangles.
     ///
     /// # Panics
-    /// If `indices` is not a triangle list over `positions`.
+    /// Panics if `indices` is not a triangle list over `positions`.
     pub fn around_triangles<'a>(indices: &[impl Index], positions: impl Into<Vectors<'a, 3>>, sphere: Sphere) -> Self {
         Self::around_list(&index::widen(indices), positions.into(), sphere)
     }
@@ -56,7 +56,7 @@ impl Cone {
         let centre = Vec3::from(sphere.centre);
         let planes: SmallVec<[(Vec3, f32); 128]> = triangles.filter_map(|corners| plane(corners, centre)).collect();
         // The smallest ball around unit vectors cuts the narrowest cone out of the unit sphere.
-        let normals = Cloud::new(planes.iter().map(|plane| plane.0));
+        let normals = PointSet::new(planes.iter().map(|plane| plane.0));
         let Some(axis) = normals.centre().and_then(|(middle, _)| middle.try_normalize()) else { return Self::OPEN };
         let cosine = axis.dot(normals.farthest(axis)) - COSINE_SLACK;
         if cosine < MIN_COSINE {
@@ -69,30 +69,32 @@ impl Cone {
         if apex.is_finite() { Self { axis: axis.into(), cosine, apex: apex.into() } } else { Self::OPEN }
     }
 
-    /// The limit in `dot(normalize(apex - camera), axis) >= cutoff`, as meshoptimizer gives it: the sine of the cone's
-    /// half-angle. It is over 1 if the cone is too wide to cull.
+    /// Returns the cutoff for meshoptimizer's culling test, `dot(normalize(apex - camera), axis) >= cutoff`. It is the
+    /// sine of the cone's half-angle, or a value above 1 if the cone is too wide to cull.
     pub fn cutoff(&self) -> f32 {
         if self.cosine > 0.0 { ((1.0 - self.cosine) * (1.0 + self.cosine)).sqrt() } else { 2.0 }
     }
 
-    /// Whether a camera at this place sees only the backs of the triangles.
+    /// Returns whether a camera at this position sees only back faces.
     pub fn culls(&self, camera: [f32; 3]) -> bool {
         self.culls_along(mesh::subtract(self.apex, camera))
     }
 
-    /// Whether an orthographic camera that looks this way sees only the backs of the triangles.
+    /// Returns whether an orthographic camera that looks in `direction` sees only back faces.
     pub fn culls_along(&self, direction: [f32; 3]) -> bool {
-        let (direction, length) = (Vec3::from(direction), Vec3::from(direction).length());
+        let direction = Vec3::from(direction);
+        let length = direction.length();
         length > 0.0 && direction.dot(self.axis.into()) > self.cutoff() * length
     }
 
-    /// The cone in four bytes, widened so that it culls no more.
+    /// Quantizes the cone to four bytes. The result is widened, so it never culls more than this cone does.
     pub fn packed(&self) -> PackedCone {
-        // Rounding must not make the axis longer than one, or the test with a sphere would not hold.
+        // Rounding must not make the axis longer than one, or the test with a sphere would be wrong.
         let axis = Vec3::from(self.axis);
         let sine = self.cutoff();
         let rounded = (axis * 126.0).round();
-        // The sine and the cosine of the half-angle plus the angle that the axis has turned by, times its length.
+        // `along` and `across` give the angle by which rounding turned the axis. The new cutoff is the sine of the
+        // half-angle plus that angle, times the length of the rounded axis.
         let along = rounded.dot(axis);
         let across = rounded.cross(axis).length();
         let cutoff = (sine * along + self.cosine * across + 1e-3).ceil();
@@ -103,25 +105,26 @@ impl Cone {
     }
 }
 
-/// The unit normal, and how far `centre` is in front. Doubles keep the normal of a sliver true.
+/// Returns a triangle's unit normal and the signed distance of `centre` from its plane. Double precision keeps the
+/// normal of a sliver accurate.
 fn plane(corners: [[f32; 3]; 3], centre: Vec3) -> Option<(Vec3, f32)> {
     let [a, b, c] = corners.map(|corner| Vec3::from(corner).as_dvec3());
     let normal = (b - a).cross(c - a).try_normalize()?.as_vec3();
     Some((normal, normal.dot(centre - Vec3::from(corners[0]))))
 }
 
-/// The axis and the [`cutoff`](Cone::cutoff) of a cone, each to be divided by 127. The axis needs no normalizing, and
-/// the cone's apex stays valid.
+/// A normal cone in four bytes. The axis needs no normalizing, and the apex of the original [`Cone`] stays valid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs, reason = "as in the cone")]
 pub struct PackedCone {
+    /// The axis of the cone, to be divided by 127.
     pub axis: [i8; 3],
+    /// The [`cutoff`](Cone::cutoff) of the cone, to be divided by 127.
     pub cutoff: i8,
 }
 
 impl PackedCone {
-    /// Whether a camera at this place sees only the backs of the triangles, given a sphere around them. The cone's apex
-    /// with a radius of zero does as well.
+    /// Returns whether a camera at this position sees only back faces. `sphere` must bound the triangles, or be the
+    /// cone's apex with a radius of zero.
     pub fn culls(&self, sphere: Sphere, camera: [f32; 3]) -> bool {
         let view = Vec3::from(mesh::subtract(sphere.centre, camera));
         view.dot(self.axis.map(f32::from).into()) > f32::from(self.cutoff) * view.length() + 127.0 * sphere.radius

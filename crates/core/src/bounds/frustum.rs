@@ -1,20 +1,20 @@
-//! The volume that a camera sees (Gribb and Hartmann, "Fast Extraction of Viewing Frustum Planes from the
-//! World-View-Projection Matrix", 2001).
+//! Frustum culling, after Gribb and Hartmann, "Fast Extraction of Viewing Frustum Planes from the World-View-Projection
+//! Matrix" (2001).
 
 use glam::{Vec3, Vec4};
 
 use super::Sphere;
 
-/// The depths that are drawn, whichever end is near.
+/// The depth range of clip space. Either end may be the near plane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DepthRange {
-    /// As in Vulkan, Direct3D, Metal and WebGPU.
+    /// Depth ranges from 0 to 1, as in Vulkan, Direct3D, Metal and WebGPU.
     ZeroToOne,
-    /// As in OpenGL and glTF.
+    /// Depth ranges from -1 to 1, as in OpenGL and glTF.
     MinusOneToOne,
 }
 
-/// Six planes that face inwards.
+/// A view frustum, stored as six planes that face inwards.
 ///
 /// ```
 /// use gltfpack_core::bounds::{DepthRange, Frustum, Sphere};
@@ -29,8 +29,8 @@ pub struct Frustum {
 }
 
 impl Frustum {
-    /// From the columns of the matrix that takes the space of the bounds to clip space. The far plane may be at
-    /// infinity.
+    /// Extracts the frustum from the column-major matrix that transforms the bounds to clip space. The far plane may be
+    /// at infinity.
     pub fn new(to_clip: &[[f32; 4]; 4], depths: DepthRange) -> Self {
         let [x, y, z, w] = [0, 1, 2, 3].map(|row| Vec4::from(to_clip.map(|column| column[row])));
         let lowest = if depths == DepthRange::ZeroToOne { z } else { w + z };
@@ -38,7 +38,7 @@ impl Frustum {
         Self { planes: planes.map(|plane| plane / plane.truncate().length().max(f32::MIN_POSITIVE)) }
     }
 
-    /// Whether the sphere is wholly outside one of the planes.
+    /// Returns whether the sphere lies entirely outside one of the planes.
     pub fn culls(&self, sphere: Sphere) -> bool {
         let centre = Vec3::from(sphere.centre);
         self.planes.iter().any(|plane| plane.truncate().dot(centre) + plane.w < -sphere.radius)

@@ -1,6 +1,6 @@
-//! Bounds of clusters, and the tests that cull by them.
+//! Bounding spheres and normal cones for clusters, and the culling tests that use them.
 //!
-//! Every bound allows for its own rounding, so a test never culls what can be seen. What is not finite is left out.
+//! Every bound allows for its own rounding, so a test never culls anything visible. Non-finite points are ignored.
 
 mod ball;
 mod cone;

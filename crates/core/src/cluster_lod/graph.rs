@@ -1,11 +1,11 @@
-//! The result, and the cut that a view takes through it.
+//! The cluster DAG, and the cut that a view selects from it.
 
 use std::ops::Range;
 
 use crate::lod::{Camera, Sphere};
 use crate::meshlet::Meshlets;
 
-/// All levels of a mesh.
+/// The clusters of all levels of detail of a mesh, and the groups that link them into a DAG.
 ///
 /// # The cut
 ///
@@ -19,103 +19,107 @@ use crate::meshlet::Meshlets;
 /// side is `error * height / extent`. All lengths are in the space of the positions.
 ///
 /// A cluster is drawn if its [`group`](Cluster::group) is not fine enough, and its [`refined`](Cluster::refined) group
-/// is, or it has none. Each cluster can be tested on its own. Those that were made from one group all get the same
-/// answer about it as those in it, and a group is never fine enough before those below it are, so no crack opens.
+/// is fine enough or absent. Each cluster can be tested independently. No crack opens, because the clusters in a group
+/// and the clusters made from it all test the same values, and a group is never fine enough before the groups below it
+/// are.
 ///
-/// No cluster below a node that is fine enough is drawn, so walking the trees gives the same cut with fewer tests.
+/// No cluster below a node that is fine enough is drawn, so traversing the node trees gives the same cut with fewer
+/// tests.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ClusterLod {
-    /// The triangles of each cluster. Those of level 0 are the source's, each once.
+    /// The triangles of each cluster. Level 0 contains each source triangle exactly once.
     pub meshlets: Meshlets,
-    /// One for each meshlet, sorted by group.
+    /// One cluster for each meshlet, sorted by group.
     pub clusters: Vec<Cluster>,
-    /// Sorted by level.
+    /// The groups of all levels, sorted by level.
     pub groups: Vec<Group>,
-    /// A tree over the groups of each level. The first `level_count` are the roots, and children follow their parent.
+    /// A bounding hierarchy over the groups of each level. The first `level_count` nodes are the roots, and children
+    /// come after their parent.
     pub nodes: Vec<Node>,
-    /// Zero for a mesh without triangles.
+    /// The number of levels, which is zero for a mesh without triangles.
     pub level_count: u32,
 }
 
-/// The place of a meshlet in the graph.
+/// A meshlet's links in the DAG, and its culling bounds.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Cluster {
-    /// The group that it is in.
+    /// The index of the group that contains this cluster.
     pub group: u32,
-    /// The group of the level below whose simplification made it. None in level 0.
+    /// The index of the finer group that was simplified to make this cluster, or `None` in level 0.
     pub refined: Option<u32>,
-    /// Holds its vertices. It is for culling, and has no say in a cut.
+    /// A sphere that contains the cluster's vertices. It is for culling, and does not affect the cut.
     pub bounds: Sphere,
 }
 
-/// Clusters that were simplified together.
+/// A set of clusters that were simplified together.
 ///
-/// From any [`Camera`], its error spans at least as many pixels as that of each group that its clusters were made from.
-/// That holds after rounding too, since both the error and the bounds have a margin.
+/// From any [`Camera`], a group's error projects to at least as many pixels as the error of each group that its
+/// clusters were made from. That holds after rounding too, because both the error and the bounds include a margin.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Group {
-    /// Holds its vertices, and the bounds of the groups that its clusters were made from.
+    /// A sphere that contains the group's vertices and the bounds of the groups that its clusters were made from.
     pub bounds: Sphere,
-    /// How far its simplified form is from the source, attributes included, in the units of the positions. It is an
-    /// estimate, and `f32::MAX` if the group has no simplified form.
+    /// The estimated distance between the simplified group and the source, attributes included, in the units of the
+    /// positions. It is `f32::MAX` if the group was not simplified.
     pub error: f32,
-    /// How many times its triangles have been simplified.
+    /// The number of times that the group's triangles have been simplified.
     pub level: u32,
-    /// Where its clusters start.
+    /// The index of the group's first cluster.
     pub first_cluster: u32,
-    /// At least one.
+    /// The number of clusters in the group, which is at least one.
     pub cluster_count: u32,
 }
 
-/// Bounds the groups below it, so that they can be passed over together. A leaf has the values of its group.
+/// A node of the bounding hierarchy, which lets a traversal skip all groups below it. A leaf has the bounds and the
+/// error of its group.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Node {
-    /// Holds those of its children.
+    /// A sphere that contains the bounds of the node's children.
     pub bounds: Sphere,
-    /// At least that of each child.
+    /// An error that is at least that of each child, in the units of the positions.
     pub error: f32,
-    /// What is below it.
+    /// The node's group or its child nodes.
     pub content: Content,
 }
 
-/// What is below a node.
+/// The content of a [`Node`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Content {
-    /// One group.
+    /// The node is a leaf for the group with this index.
     Group(u32),
-    /// Other nodes.
+    /// The node has the children with these indices.
     Children(Range<u32>),
 }
 
 impl Group {
-    /// The numbers of its clusters.
+    /// Returns the indices of the group's clusters.
     pub fn clusters(&self) -> Range<u32> {
         self.first_cluster..self.first_cluster + self.cluster_count
     }
 }
 
 impl ClusterLod {
-    /// The clusters to draw by [the rule above](Self#the-cut), in ascending order. The camera is in the space of the
-    /// positions. A negative number of `pixels` gives the source.
+    /// Returns the indices of the clusters to draw by [the rule above](Self#the-cut), in ascending order. The camera is
+    /// in the space of the positions. A negative `pixels` selects the source triangles.
     ///
     /// # Panics
-    /// If a number in the arrays is out of range, or a node's children do not follow it.
+    /// Panics if an index in the arrays is out of range, or a node's children do not come after it.
     pub fn cut(&self, camera: &Camera, pixels: f32) -> Vec<u32> {
         let is_fine = |error: f32, bounds: Sphere| error < f32::MAX && camera.is_within(error, bounds, pixels);
         let is_drawn = |&cluster: &u32| {
             let refined = self.clusters[cluster as usize].refined.map(|group| &self.groups[group as usize]);
             refined.is_none_or(|group| is_fine(group.error, group.bounds))
         };
-        let mut open = Vec::from_iter(0..self.level_count);
+        let mut stack = Vec::from_iter(0..self.level_count);
         let mut cut = Vec::new();
-        while let Some(number) = open.pop() {
-            let node = &self.nodes[number as usize];
+        while let Some(index) = stack.pop() {
+            let node = &self.nodes[index as usize];
             match &node.content {
                 _ if is_fine(node.error, node.bounds) => {}
                 Content::Group(group) => cut.extend(self.groups[*group as usize].clusters().filter(is_drawn)),
                 Content::Children(children) => {
-                    assert!(children.start > number, "the children of node {number} must follow it");
-                    open.extend(children.clone());
+                    assert!(children.start > index, "the children of node {index} must follow it");
+                    stack.extend(children.clone());
                 }
             }
         }

@@ -1,7 +1,8 @@
-//! One level: its clusters go into groups, and the groups give the clusters of the next.
+//! Builds one level: its clusters are partitioned into groups, and the simplified groups give the clusters of the next
+//! level.
 
 use super::locks::Locks;
-use super::reduce::Patch;
+use super::reduce::GroupMesh;
 use super::{Cluster, ClusterLod, Group, Options, enclose};
 use crate::Vectors;
 use crate::groups::Groups;
@@ -11,17 +12,17 @@ use crate::parallel::*;
 use crate::simplify::Vertices;
 use crate::{order, partition};
 
-/// The fewest clusters that are worth a task, for work that only walks their vertices.
-pub(super) const TASK: usize = 256;
+/// Work that only visits vertices needs at least this many clusters to be worth a task.
+pub(super) const MIN_TASK_LEN: usize = 256;
 
-/// Clusters that were made together, and are in no group yet.
+/// Clusters that were built together and are not in a group yet.
 pub(super) struct Batch {
     pub(super) meshlets: Meshlets,
-    /// One for each meshlet.
+    /// There is one sphere for each meshlet.
     bounds: Vec<Sphere>,
-    /// For each of the meshlets' vertices.
+    /// This holds the point of each entry in the meshlets' vertex list.
     points: Vec<u32>,
-    /// None for the source.
+    /// The clusters of the source mesh have no origin.
     origin: Option<Origin>,
 }
 
@@ -50,10 +51,10 @@ impl Batch {
 }
 
 fn spheres(meshlets: &Meshlets, positions: Vectors<3>) -> Vec<Sphere> {
-    (0..meshlets.len()).into_par_iter().with_min_len(TASK).map(|at| meshlets.get(at).sphere(positions)).collect()
+    (0..meshlets.len()).into_par_iter().with_min_len(MIN_TASK_LEN).map(|i| meshlets.get(i).sphere(positions)).collect()
 }
 
-/// A cluster of the level.
+/// A cluster of the current level.
 #[derive(Clone, Copy)]
 struct Member<'a> {
     meshlet: Meshlet<'a>,
@@ -62,8 +63,8 @@ struct Member<'a> {
     origin: Option<&'a Origin>,
 }
 
-/// A group before it is simplified.
-struct Draft<'a> {
+/// A group that has not been simplified yet.
+struct PendingGroup<'a> {
     members: Vec<Member<'a>>,
     bounds: Sphere,
 }
@@ -75,70 +76,74 @@ pub(super) struct Level<'a> {
 }
 
 impl Level<'_> {
-    /// Adds the clusters of `batches` as a level, and returns those of the next.
+    /// Adds the clusters of `batches` as a level, and returns the clusters of the next level.
     pub(super) fn add(&mut self, batches: &[Batch], lod: &mut ClusterLod) -> Vec<Batch> {
         let members: Vec<Member> = batches.iter().flat_map(Batch::members).collect();
-        let drafts = self.drafts(&members);
+        let pending_groups = self.pending_groups(&members);
         let first_group = lod.groups.len();
-        // One cluster costs about the same to draw whatever is in it.
-        let reduce = |(at, draft)| if members.len() > 1 { self.reduce(draft, (first_group + at) as u32) } else { None };
-        let ((), next): (_, Vec<Option<Batch>>) =
-            join(|| store(&drafts, lod), || drafts.par_iter().enumerate().with_max_len(1).map(reduce).collect());
-        for ((group, draft), batch) in lod.groups[first_group..].iter_mut().zip(&drafts).zip(&next) {
+        // A single cluster is not simplified, because it costs about the same to draw whatever it contains.
+        let reduce =
+            |(i, pending)| if members.len() > 1 { self.reduce(pending, (first_group + i) as u32) } else { None };
+        let ((), next): (_, Vec<Option<Batch>>) = join(
+            || store(&pending_groups, lod),
+            || pending_groups.par_iter().enumerate().with_max_len(1).map(reduce).collect(),
+        );
+        for ((group, pending), batch) in lod.groups[first_group..].iter_mut().zip(&pending_groups).zip(&next) {
             match batch.as_ref().and_then(|batch| batch.origin) {
                 Some(origin) => group.error = origin.error,
-                None => draft.members.iter().for_each(|member| self.locks.hold(member.points)),
+                None => pending.members.iter().for_each(|member| self.locks.lock(member.points)),
             }
         }
         next.into_iter().flatten().collect()
     }
 
-    /// Makes the groups, and finds their borders.
-    fn drafts<'m>(&self, members: &[Member<'m>]) -> Vec<Draft<'m>> {
+    /// Partitions the clusters into groups, and finds the borders between the groups.
+    fn pending_groups<'m>(&self, members: &[Member<'m>]) -> Vec<PendingGroup<'m>> {
         let points: Vec<&[u32]> = members.iter().map(|member| member.points).collect();
         let partition = partition::clusters(&points, Some(self.vertices.positions), self.options.group_size);
-        self.locks.trace(&points, &partition.groups);
+        self.locks.find_group_borders(&points, &partition.groups);
         let by_group: Groups = Groups::new(partition.groups.iter().copied().zip(0..), partition.group_count);
-        let draft = |group: u32| Draft::of(by_group[group].iter().map(|&at| members[at as usize]).collect());
-        let groups = (0..partition.group_count as u32).into_par_iter().with_min_len(TASK / 16);
-        let mut drafts: Vec<Draft> = groups.map(draft).collect();
+        let pending = |group: u32| PendingGroup::of(by_group[group].iter().map(|&i| members[i as usize]).collect());
+        let groups = (0..partition.group_count as u32).into_par_iter().with_min_len(MIN_TASK_LEN / 16);
+        let mut pending_groups: Vec<PendingGroup> = groups.map(pending).collect();
         if self.options.sort_groups {
-            let curve = order::points_spatially(&Vec::from_iter(drafts.iter().map(|draft| draft.bounds.centre)));
-            let mut placed: Vec<(&u32, Draft)> = curve.table().iter().zip(drafts).collect();
-            placed.sort_unstable_by_key(|(place, _)| **place);
-            drafts = placed.into_iter().map(|(_, draft)| draft).collect();
+            let curve =
+                order::points_spatially(&Vec::from_iter(pending_groups.iter().map(|pending| pending.bounds.centre)));
+            let mut ranked: Vec<(&u32, PendingGroup)> = curve.table().iter().zip(pending_groups).collect();
+            ranked.sort_unstable_by_key(|(rank, _)| **rank);
+            pending_groups = ranked.into_iter().map(|(_, pending)| pending).collect();
         }
-        drafts
+        pending_groups
     }
 
-    /// None if the group is stuck.
-    fn reduce(&self, draft: &Draft, group: u32) -> Option<Batch> {
-        let patch = Patch::of(draft.members.iter().map(|member| member.meshlet), self.vertices, self.locks);
-        let (meshlets, own) = patch.reduce(self.options)?;
+    /// Simplifies a group into new clusters, or returns `None` if the group is stuck.
+    fn reduce(&self, pending: &PendingGroup, group: u32) -> Option<Batch> {
+        let group_mesh = GroupMesh::of(pending.members.iter().map(|member| member.meshlet), self.vertices, self.locks);
+        let (meshlets, simplification_error) = group_mesh.reduce(self.options)?;
         let inherited =
-            draft.members.iter().filter_map(|member| member.origin).map(|origin| origin.error).fold(0.0, f32::max);
-        let error = self.options.accumulate(own, inherited).max(enclose::error(inherited));
+            pending.members.iter().filter_map(|member| member.origin).map(|origin| origin.error).fold(0.0, f32::max);
+        let error = self.options.accumulate(simplification_error, inherited).max(enclose::error(inherited));
         let bounds = match self.options.tight_bounds {
             true => spheres(&meshlets, self.vertices.positions),
-            false => vec![draft.bounds; meshlets.len()],
+            false => vec![pending.bounds; meshlets.len()],
         };
-        let origin = Some(Origin { group, bounds: draft.bounds, error });
+        let origin = Some(Origin { group, bounds: pending.bounds, error });
         (error < f32::MAX).then(|| Batch { points: self.locks.points(&meshlets.vertices), meshlets, bounds, origin })
     }
 }
 
-impl<'a> Draft<'a> {
+impl<'a> PendingGroup<'a> {
     fn of(members: Vec<Member<'a>>) -> Self {
-        let below = |member: &Member| member.origin.map_or(member.bounds, |origin| origin.bounds);
-        let mut spheres: Vec<Sphere> = members.iter().map(below).collect();
+        let source_bounds = |member: &Member| member.origin.map_or(member.bounds, |origin| origin.bounds);
+        let mut spheres: Vec<Sphere> = members.iter().map(source_bounds).collect();
         spheres.dedup();
         Self { bounds: enclose::bounds(&spheres), members }
     }
 }
 
-/// Adds groups as a level in which all are stuck.
-fn store(drafts: &[Draft], lod: &mut ClusterLod) {
-    for Draft { members, bounds } in drafts {
+/// Adds groups as a new level, each marked as not simplified.
+fn store(pending_groups: &[PendingGroup], lod: &mut ClusterLod) {
+    for PendingGroup { members, bounds } in pending_groups {
         let group = lod.groups.len() as u32;
         let first_cluster = lod.clusters.len() as u32;
         let level = lod.level_count;

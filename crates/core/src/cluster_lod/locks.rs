@@ -1,25 +1,25 @@
-//! Which vertices a group must keep, so that it still meets the others.
+//! Finds the vertices that a group must keep, so that it still meets the other groups.
 //!
-//! All is by *point*: the first vertex at a position stands for the others, so borders hold across seams. The tables
-//! are made once, and a level touches only the points that it has.
+//! Locks apply to *points*: the first vertex at a position represents the others, so borders hold across attribute
+//! seams. The tables are built once, and a level touches only the points that it uses.
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use super::level::TASK;
+use super::level::MIN_TASK_LEN;
 use crate::mesh::{NONE, Triangle};
 use crate::parallel::*;
 use crate::simplify::{VertexFlags, Vertices};
-use crate::{runs, weld};
+use crate::{chunks, weld};
 
-/// The owner of a point that several groups have.
+/// This owner marks a point that several groups use.
 const SHARED: u32 = NONE;
 
 pub(super) struct Locks {
-    /// For each vertex.
+    /// This holds the point of each vertex.
     points: Vec<u32>,
-    /// For each point, the caller's flags for any vertex there, and a lock once a stuck group has it.
+    /// Each point has the caller's flags of all its vertices, and is locked once a stuck group uses it.
     flags: Vec<VertexFlags>,
-    /// For each point of the current level, its group.
+    /// This holds the group of each point of the current level.
     owners: Vec<AtomicU32>,
 }
 
@@ -27,16 +27,18 @@ impl Locks {
     pub(super) fn new(vertices: &Vertices) -> Self {
         let points = weld::leaders_by_position(vertices.positions);
         let mut flags = vec![VertexFlags::NONE; points.len()];
-        for (&point, &own) in points.iter().zip(vertices.flags) {
-            flags[point as usize] = flags[point as usize] | own;
+        for (&point, &vertex_flags) in points.iter().zip(vertices.flags) {
+            flags[point as usize] = flags[point as usize] | vertex_flags;
         }
-        Self { owners: runs::shared_cells(points.len(), |_| SHARED), points, flags }
+        Self { owners: chunks::atomic_array(points.len(), |_| SHARED), points, flags }
     }
 
-    /// Locks both ends of each edge that more triangles run along one way than the other.
-    pub(super) fn hold_border(&mut self, triangles: &[Triangle]) {
-        // The marks of the edges that leave a point cancel those that come in, or else do so by a negligible chance.
-        let mark = |point: u32| {
+    /// Locks both ends of each border edge, which is an edge that more triangles use in one direction than in the
+    /// other.
+    pub(super) fn lock_border(&mut self, triangles: &[Triangle]) {
+        // At an interior point, the hashes of the outgoing and incoming edges cancel. At a border point the chance of
+        // that is negligible.
+        let hash = |point: u32| {
             let spread = (u64::from(point) + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
             (spread ^ spread >> 32).wrapping_mul(0xbf58_476d_1ce4_e5b9)
         };
@@ -44,26 +46,31 @@ impl Locks {
         for [a, b, c] in triangles.iter().map(|triangle| triangle.map(|vertex| self.points[vertex as usize])) {
             for [point, next, previous] in [[a, b, c], [b, c, a], [c, a, b]] {
                 let balance = &mut balances[point as usize];
-                *balance = balance.wrapping_add(mark(next)).wrapping_sub(mark(previous));
+                *balance = balance.wrapping_add(hash(next)).wrapping_sub(hash(previous));
             }
         }
-        let open = (0..).zip(balances).filter(|&(_, balance)| balance != 0);
-        self.hold(&Vec::from_iter(open.map(|(point, _)| point)));
+        let border = (0..).zip(balances).filter(|&(_, balance)| balance != 0);
+        self.lock(&Vec::from_iter(border.map(|(point, _)| point)));
     }
 
-    /// The point of each vertex.
+    /// Returns the point of each vertex.
     pub(super) fn points(&self, vertices: &[u32]) -> Vec<u32> {
-        runs::map_runs(vertices, |vertices, points| {
+        chunks::map_chunks(vertices, |vertices, points| {
             points.iter_mut().zip(vertices).for_each(|(point, &vertex)| *point = self.points[vertex as usize]);
         })
     }
 
-    /// Finds the borders of a level, given the points of each cluster and its group.
-    pub(super) fn trace(&self, clusters: &[&[u32]], groups: &[u32]) {
+    /// Marks the points that several groups share, given the points and the group of each cluster.
+    pub(super) fn find_group_borders(&self, clusters: &[&[u32]], groups: &[u32]) {
         let for_each = |visit: &(dyn Fn(&[u32], u32) + Sync)| {
-            clusters.par_iter().zip(groups).with_min_len(TASK).for_each(|(points, &group)| visit(points, group));
+            clusters
+                .par_iter()
+                .zip(groups)
+                .with_min_len(MIN_TASK_LEN)
+                .for_each(|(points, &group)| visit(points, group));
         };
-        // It does not matter which group's claim stands: every other then finds a stranger there.
+        // It does not matter which group's store wins, because every other group then finds an owner that is not
+        // itself.
         for_each(&|points, group| points.iter().for_each(|&point| self.owners[point as usize].store(group, Relaxed)));
         for_each(&|points, group| {
             let owners = points.iter().map(|&point| &self.owners[point as usize]);
@@ -71,7 +78,7 @@ impl Locks {
         });
     }
 
-    /// For a vertex of the current level.
+    /// Returns the flags of a vertex of the current level.
     #[inline]
     pub(super) fn flags(&self, vertex: u32) -> VertexFlags {
         let point = self.points[vertex as usize] as usize;
@@ -79,8 +86,8 @@ impl Locks {
         self.flags[point] | if is_shared { VertexFlags::LOCK } else { VertexFlags::NONE }
     }
 
-    /// Locks points for good. A stuck group is in no later level, but is drawn beside all of them.
-    pub(super) fn hold(&mut self, points: &[u32]) {
+    /// Locks points permanently. A stuck group is in no later level, but is drawn next to all of them.
+    pub(super) fn lock(&mut self, points: &[u32]) {
         for &point in points {
             self.flags[point as usize] = self.flags[point as usize] | VertexFlags::LOCK;
         }

@@ -1,8 +1,9 @@
-//! Continuous levels of detail: a graph of clusters, from which each view takes the coarsest that look right.
+//! Builds continuous levels of detail: a DAG of clusters, from which each view selects the coarsest that look right.
 //!
-//! Clusters are gathered into groups, each group is simplified with its border locked, and what is left is cut into
-//! new clusters, level after level. After Cignoni and others, "Batched multi triangulation" (2005), and Karis and
-//! others, "A deep dive into Nanite virtualized geometry" (2021).
+//! Clusters are partitioned into groups, each group is simplified with its border locked, and the result is split into
+//! new clusters, level after level. The method follows Cignoni et al., "Batched Multi Triangulation" (2005), and Karis
+//! et al., "A Deep Dive into Nanite Virtualized Geometry" (2021). The settings in [`Options`], and most of their
+//! defaults, are those of meshoptimizer's `clusterlod.h`.
 //!
 //! ```
 //! use gltfpack_core::cluster_lod::{self, Options};
@@ -35,9 +36,9 @@ use crate::{Index, index, mesh};
 use level::{Batch, Level};
 use locks::Locks;
 
-/// Builds every level. Vertices never move, and all clusters index those of the source.
+/// Builds all levels of detail of a mesh. Vertices never move, and all clusters index the source vertices.
 ///
-/// The attributes, flags and groups of `vertices` count as they do in [`simplify`](crate::simplify).
+/// The attributes, flags and groups of `vertices` have the same meaning as in [`simplify`](crate::simplify).
 ///
 /// ```
 /// use gltfpack_core::{cluster_lod::{self, Options}, meshlet::Limits, simplify::Vertices};
@@ -49,7 +50,7 @@ use locks::Locks;
 /// ```
 ///
 /// # Panics
-/// If `indices` is not a triangle list over `vertices`, or an option is out of range.
+/// Panics if `indices` is not a triangle list over `vertices`, or an option is out of range.
 pub fn build(indices: &[impl Index], vertices: &Vertices, options: &Options) -> ClusterLod {
     build_levels(&index::widen(indices), vertices, options)
 }
@@ -58,7 +59,7 @@ fn build_levels(indices: &[u32], vertices: &Vertices, options: &Options) -> Clus
     options.check();
     let (meshlets, mut locks) = join(|| options.meshlets(indices, vertices.positions), || Locks::new(vertices));
     if options.lock_border {
-        locks.hold_border(mesh::triangles(indices));
+        locks.lock_border(mesh::triangles(indices));
     }
     let mut lod = ClusterLod::default();
     let mut batches = vec![Batch::of_source(meshlets, vertices.positions, &locks)];

@@ -1,82 +1,88 @@
-//! How to build the levels.
+//! The options for building levels, which follow the settings of meshoptimizer's `clusterlod.h`.
 
 use crate::Vectors;
 use crate::meshlet::{self, Flexible, Limits, Meshlets, Spatial};
 use crate::simplify::Regularize;
 
-/// Start from [`raster`](Self::raster) or [`ray_tracing`](Self::ray_tracing).
+/// The options of [`build`](super::build). Start from [`raster`](Self::raster) or [`ray_tracing`](Self::ray_tracing).
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Options {
-    /// Of each cluster.
+    /// The vertex and triangle limits of each cluster.
     pub limits: Limits,
-    /// What cuts triangles into clusters.
+    /// The meshlet builder that splits triangles into clusters.
     pub builder: Builder,
-    /// The clusters to aim for in a group. It may get a third more.
+    /// The target number of clusters in a group. A group may get up to a third more.
     pub group_size: usize,
-    /// Puts the groups of each level along a space-filling curve, so that those in view are close in memory.
+    /// Sorts the groups of each level along a space-filling curve, so that the groups in view are close in memory.
     pub sort_groups: bool,
-    /// Gives each cluster bounds of its own. Otherwise it has those of the group that it was made from.
+    /// Computes culling bounds for each cluster. Otherwise a cluster has the bounds of the group that it was made from.
     pub tight_bounds: bool,
-    /// The most children of a node. At least 2.
+    /// The largest number of children of a hierarchy node. It must be at least 2.
     pub hierarchy_width: usize,
 
-    /// The share of a group's triangles to keep. Above 0.
+    /// The target ratio of a group's triangles to keep. It must be above 0.
     pub ratio: f32,
-    /// A group that keeps a greater share is stuck, and is drawn as it is from any distance. From `ratio` to below 1.
+    /// A group that keeps more than this ratio of its triangles is stuck, and is drawn unsimplified at any distance.
+    /// The value must be at least `ratio` and below 1.
     pub stuck_ratio: f32,
-    /// When to collapse across the seams that are not [protected](crate::simplify::VertexFlags::PROTECT).
+    /// Chooses when edges may collapse across seams that are not [protected](crate::simplify::VertexFlags::PROTECT).
     pub permissive: Permissive,
-    /// A stuck group keeps only its locks and the seams between [groups of
-    /// vertices](crate::simplify::Vertices::with_groups): it collapses across protected seams if it may be permissive, and
-    /// else goes to [`sloppy`](crate::simplify::sloppy) simplification. Protected seams then hold up to an error of a
-    /// third of the group's mean edge, and a group that gives them up has at least that error.
+    /// Retries a stuck group, keeping only its locks and the seams between [groups of
+    /// vertices](crate::simplify::Vertices::with_groups). The retry collapses across protected seams if permissive mode
+    /// is allowed, and otherwise uses [`sloppy`](crate::simplify::sloppy) simplification.
+    ///
+    /// Protected seams then hold up to an error of a third of the group's mean edge length, and a group that gives them
+    /// up has at least that error.
     pub sloppy_fallback: bool,
-    /// Keeps every vertex of the mesh's own open borders, so that it meets its neighbours at any level.
+    /// Keeps every vertex on the mesh's open borders, so that the mesh meets its neighbours at any level.
     pub lock_border: bool,
     /// Favours triangles of even size, which deform better.
     pub regularize: Regularize,
 
-    /// A group's error is at least this many times the greatest that it inherits. At least 1.
+    /// A group's error is at least this factor times the largest error that it inherits. The factor must be at least 1.
     pub error_growth: f32,
-    /// How much of the lesser of a group's own error and the inherited one is added to the greater: from 0, which
-    /// trusts that they are in different places, to 1, which does not.
+    /// The fraction of the smaller of a group's simplification error and its inherited error that is added to the
+    /// larger. A value of 0 assumes that the two occur in different places, and 1 assumes that they add up.
     pub error_sum: f32,
-    /// Multiplies the error of a group that took the sloppy fallback, which looks worse than it measures. At least 1.
+    /// The factor for the error of a group that used the sloppy fallback, which looks worse than it measures. It must
+    /// be at least 1.
     pub sloppy_error_factor: f32,
-    /// A group's own error is at most this many times its longest edge, so that triangles that are smaller than a pixel
-    /// go, whatever that does to their attributes.
+    /// Limits a group's simplification error to this factor times its longest edge, so that subpixel triangles are
+    /// removed whatever that does to their attributes.
     pub edge_error_limit: Option<f32>,
 }
 
-/// One of the builders in [`meshlet`], with its settings.
+/// One of the builders in [`meshlet`], with its options.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[allow(missing_docs, reason = "the builders' own options")]
+#[allow(missing_docs, reason = "the builders document these options")]
 pub enum Builder {
-    /// For rasterization, with the fewest clusters.
+    /// [`meshlet::greedy`] gives the fewest clusters, for rasterization.
     Greedy { cone_weight: f32 },
-    /// For rasterization, with compact clusters.
+    /// [`meshlet::flexible`] gives compact clusters, for rasterization.
     Flexible { min_triangles: usize, cone_weight: f32, split_factor: f32 },
-    /// For ray tracing.
+    /// [`meshlet::spatial`] gives clusters for ray tracing.
     Spatial { min_triangles: usize, fill_weight: f32 },
-    /// For triangles that are in a good order already.
+    /// [`meshlet::scan`] suits triangles that are already in a good order.
     Scan,
 }
 
-/// When to simplify in [permissive](crate::simplify::Options::permissive) mode.
+/// The choice of when to simplify in [permissive](crate::simplify::Options::permissive) mode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Permissive {
-    /// A faceted mesh gets stuck.
+    /// Permissive mode is never used, so a faceted mesh gets stuck.
     Never,
-    /// Only for a group that would be stuck otherwise.
+    /// Permissive mode is used only for a group that would otherwise be stuck.
     Fallback,
-    /// Gives the fewest triangles for an error, if the attributes that differ across seams have weights.
+    /// Permissive mode is always used. This gives the fewest triangles for an error, provided that the attributes that
+    /// differ across seams have weights.
     Always,
 }
 
 impl Options {
-    /// For mesh shaders: full, round clusters without a cone weight, in groups of 16 that are halved, and stuck above
-    /// 0.85. It is always permissive, has the sloppy fallback, and adds half of the lesser error.
+    /// Returns options for mesh shaders. Clusters are full and round, with no cone weight. Groups of 16 clusters are
+    /// halved, and are stuck above a ratio of 0.85. Simplification is always permissive, has the sloppy fallback, and
+    /// uses an `error_sum` of 0.5.
     pub fn raster(limits: Limits) -> Self {
         let min_triangles = limits.triangles.div_ceil(3);
         Self {
@@ -99,7 +105,7 @@ impl Options {
         }
     }
 
-    /// For acceleration structures: clusters whose boxes have little surface.
+    /// Returns options for ray tracing, which give clusters whose bounding boxes have little surface area.
     pub fn ray_tracing(limits: Limits) -> Self {
         let builder = Builder::Spatial { min_triangles: limits.triangles.div_ceil(4), fill_weight: 0.5 };
         Self { builder, ..Self::raster(limits) }
@@ -131,8 +137,8 @@ impl Options {
         }
     }
 
-    /// The error of a group, from that of simplifying it and the greatest of the groups that it was made from.
-    pub(super) fn accumulate(&self, own: f32, inherited: f32) -> f32 {
-        (own.max(inherited) + self.error_sum * own.min(inherited)).max(inherited * self.error_growth)
+    /// Combines a group's simplification error with the largest error of the groups that it was made from.
+    pub(super) fn accumulate(&self, error: f32, inherited: f32) -> f32 {
+        (error.max(inherited) + self.error_sum * error.min(inherited)).max(inherited * self.error_growth)
     }
 }

@@ -1,11 +1,11 @@
-//! The lossless codecs of `KHR_meshopt_compression` and `EXT_meshopt_compression`, and one for meshlets.
+//! The lossless codecs of `KHR_meshopt_compression` and `EXT_meshopt_compression`, and a codec for meshlets. All of
+//! these formats were designed for meshoptimizer, which reads and writes the same streams.
 //!
-//! Their output is made of whole bytes, so that gzip or brotli can shrink it further. A stream does not record how
-//! many elements it holds: a decoder takes that from the length of its destination.
+//! The output is byte-oriented, so that gzip or brotli can compress it further. A stream does not record its element
+//! count, so a decoder takes the count from the length of its destination.
 //!
-//! Decoders allocate nothing, never read their destination, and answer bad bytes with an error, after which the
-//! destination holds unspecified values. Streams of indices do not depend on their type, and decoding to `u16` keeps
-//! the low bits.
+//! Decoders do not allocate and never read their destination. Invalid data gives an error, after which the destination
+//! holds unspecified values. Index streams do not depend on the index type, and decoding to `u16` keeps the low bits.
 
 pub mod meshlet;
 pub mod sequence;
@@ -15,7 +15,7 @@ pub mod vertex;
 
 use std::fmt;
 
-/// Why a stream could not be decoded.
+/// The reason why a stream could not be decoded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum DecodeError {
@@ -23,11 +23,11 @@ pub enum DecodeError {
     InvalidStride,
     /// The destination does not hold a whole number of vertices or triangles.
     InvalidLength,
-    /// The first byte names another codec, or a version that is not known.
+    /// The first byte identifies another codec or an unknown version.
     UnknownHeader,
     /// The stream ends before the destination is full.
     Truncated,
-    /// The stream goes on after the destination is full.
+    /// The stream has data left after the destination is full.
     TrailingBytes,
     /// The stream holds a value that the format forbids.
     Malformed,

@@ -1,29 +1,30 @@
-//! The codec for indices that are not a triangle list (mode `INDICES`).
+//! meshoptimizer's codec for index sequences that are not triangle lists (mode `INDICES`).
 //!
-//! Each index is stored as its difference from one of two baselines, which it then replaces. Two baselines follow
-//! two interleaved runs, as strips and line lists have.
+//! Each index is stored as a delta from one of two baselines, which it then replaces. The two baselines can follow the
+//! two interleaved runs that strips and line lists have.
 
 use super::triangles::Version;
 use super::{DecodeError, expect_tail, varint};
 use crate::Index;
 
 const HEADER: u8 = 0xd1;
-/// Streams from before the specification differ only in this byte.
+/// Streams that predate the specification differ only in this header byte.
 const OLD_HEADER: u8 = 0xd0;
 const TAIL: [u8; 4] = [0; 4];
-/// Zigzag differences below this fit in one byte with the baseline's bit.
-const NEAR: u32 = 64;
-/// After a step below this the other baseline is not tried, which saves time and costs next to no size.
-const CLOSE: u32 = 32;
-/// How many indices are encoded at a time.
+/// Zigzag deltas below this fit in one byte together with the baseline bit.
+const ONE_BYTE_LIMIT: u32 = 64;
+/// For a delta below this, the other baseline is not tried, which saves time and costs almost no size.
+const SMALL_DELTA: u32 = 32;
+/// This many indices are encoded at a time.
 const BATCH: usize = 256;
 
-/// The most bytes that [`encode`] returns for indices below `vertex_count`.
+/// Returns the most bytes that [`encode`] produces for `index_count` indices below `vertex_count`.
 pub fn encoded_size_bound(index_count: usize, vertex_count: usize) -> usize {
     1 + index_count * varint::difference_len_bound(vertex_count, 1) + TAIL.len()
 }
 
-/// The version that a stream claims, if it starts like one of these. The two differ in nothing else.
+/// Returns the version in a stream's header, or `None` if it is not an index sequence. The two versions differ only in
+/// the header.
 pub fn version(encoded: &[u8]) -> Option<Version> {
     match *encoded.first()? {
         OLD_HEADER => Some(Version::V0),
@@ -48,7 +49,8 @@ pub fn version(encoded: &[u8]) -> Option<Version> {
 ///
 /// # Panics
 ///
-/// If an index is 2^30 or more from its baseline, which the format cannot store. Indices below 2^30 never are.
+/// Panics if an index is 2^30 or more away from its baseline, which the format cannot store. That never happens with
+/// indices below 2^30.
 pub fn encode<I: Index>(indices: &[I]) -> Vec<u8> {
     let mut output = Vec::with_capacity(1 + indices.len() + indices.len() / 2 + TAIL.len());
     output.push(HEADER);
@@ -75,7 +77,7 @@ pub fn encode<I: Index>(indices: &[I]) -> Vec<u8> {
 struct Baselines {
     recent: u32,
     older: u32,
-    /// Which of the decoder's two is `recent`.
+    /// This says which of the decoder's two baselines `recent` is.
     recent_bit: u32,
 }
 
@@ -84,17 +86,19 @@ impl Baselines {
     #[inline(always)]
     fn write(&mut self, index: u32, mut emit: impl FnMut(u8)) {
         let from_recent = varint::zigzag(index.wrapping_sub(self.recent));
-        // The first two branches do the same, but the benchmark is slower with them joined by `||`.
-        if from_recent < CLOSE {
+        // The first two branches do the same, but the benchmark is slower when they are joined with `||`.
+        if from_recent < SMALL_DELTA {
             emit((from_recent << 1 | self.recent_bit) as u8);
         } else {
             let from_older = varint::zigzag(index.wrapping_sub(self.older));
-            if from_recent < NEAR.min(from_older) {
+            if from_recent < ONE_BYTE_LIMIT.min(from_older) {
                 emit((from_recent << 1 | self.recent_bit) as u8);
             } else {
-                // A jump takes the older baseline even if that is further off, so the run it leaves can go on later.
+                // A jump replaces the older baseline even if that is further away, so that the current run can continue
+                // later.
                 assert!(from_older < 1 << 31, "an index is too far from those before it");
-                (self.older, self.recent_bit) = (self.recent, self.recent_bit ^ 1);
+                self.older = self.recent;
+                self.recent_bit ^= 1;
                 varint::write(from_older << 1 | self.recent_bit, emit);
             }
         }
@@ -113,7 +117,7 @@ impl Baselines {
 ///
 /// # Errors
 ///
-/// If `encoded` is not a valid stream of exactly that many indices.
+/// Returns an error if `encoded` is not a valid stream of exactly that many indices.
 pub fn decode<I: Index>(destination: &mut [I], encoded: &[u8]) -> Result<(), DecodeError> {
     let (_, mut input) = encoded.split_first().ok_or(DecodeError::Truncated)?;
     if version(encoded).is_none() {
@@ -128,8 +132,8 @@ pub fn decode<I: Index>(destination: &mut [I], encoded: &[u8]) -> Result<(), Dec
     };
     let mut rest = destination;
     while !rest.is_empty() {
-        // Most codes are one byte, so those get a loop of their own.
-        let short = rest.iter_mut().zip(input).take_while(|&(_, &byte)| byte < varint::MORE);
+        // Most codes take one byte, so those get a loop of their own.
+        let short = rest.iter_mut().zip(input).take_while(|&(_, &byte)| byte < varint::CONTINUATION);
         let count = short.fold(0, |count, (index, &byte)| {
             *index = step(byte.into());
             count + 1

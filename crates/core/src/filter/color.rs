@@ -1,10 +1,10 @@
-//! Colours as luma and two chroma differences (YCoCg), with the precision marked in alpha's top bit.
+//! The colour filter stores luma and two chroma differences (YCoCg), and marks the precision with alpha's top bit.
 
 use super::transform::{Transform, component_bits, convert, in_place, pack, unpack};
 use super::{Unorm, unorm_one};
 use crate::simd::{Float, Int, Lanes};
 
-/// Stores each RGBA colour in `bits` bits a component, and one fewer for alpha. Greys stay grey; in other colours red
+/// Encodes RGBA colours with `bits` bits per component, and one fewer for alpha. Greys stay grey. In other colours, red
 /// and green may be one step further off than rounding alone would put them.
 ///
 /// ```
@@ -18,7 +18,7 @@ use crate::simd::{Float, Int, Lanes};
 ///
 /// # Panics
 ///
-/// If the slices differ in length, or `bits` is below 2 or above the width of `T`.
+/// Panics if the slices differ in length, or `bits` is below 2 or above the width of `T`.
 pub fn encode_color<T: Unorm>(destination: &mut [[T; 4]], colors: &[[f32; 4]], bits: u32) {
     assert!((2..=T::BITS).contains(&bits), "the colour filter takes 2 to {} bits", T::BITS);
     match T::BITS {
@@ -27,7 +27,7 @@ pub fn encode_color<T: Unorm>(destination: &mut [[T; 4]], colors: &[[f32; 4]], b
     }
 }
 
-/// Turns the output of [`encode_color`] into RGBA unorms.
+/// Decodes the output of [`encode_color`] in place into RGBA unorms.
 ///
 /// ```
 /// use gltfpack_core::filter;
@@ -57,11 +57,11 @@ impl<const WORDS: usize> Transform<4, WORDS> for Encode {
         }
         let [red, green, blue, alpha] = color;
 
-        // Halving towards zero leaves each decoded component between two that are in range.
+        // Halving towards zero keeps each decoded component between two values that are in range.
         let co = halve(red - blue);
-        let purple = blue + co;
-        let cg = halve(green - purple);
-        pack([purple + cg, co, cg, alpha >> 1 | 1 << (self.bits - 1)])
+        let red_blue_mean = blue + co;
+        let cg = halve(green - red_blue_mean);
+        pack([red_blue_mean + cg, co, cg, alpha >> 1 | 1 << (self.bits - 1)])
     }
 }
 
@@ -81,7 +81,8 @@ impl<const WORDS: usize> Transform<WORDS, WORDS> for Decode {
         let y = y & one;
         let alpha = alpha & one;
 
-        // A float without its mantissa is its top bit. The marker is at least 2, so invalid input cannot overflow.
+        // Clearing a float's mantissa leaves the integer's top bit. The marker is at least 2, so invalid input cannot
+        // overflow.
         let marker = Float::from_bits((alpha | 2).to_float().to_bits() & f32::INFINITY.to_bits() as i32);
         let scale = marker.splat(one as f32) / (marker + marker - 1.0);
         let alpha = alpha - marker.round();

@@ -1,4 +1,4 @@
-//! Floats as an 8-bit exponent above a 24-bit integer mantissa, both signed.
+//! The exponential filter stores a float as a signed 8-bit exponent above a signed 24-bit mantissa.
 
 use super::snorm_one;
 use super::transform::{Transform, convert, in_place};
@@ -7,25 +7,25 @@ use crate::simd::{Float, Int, Lanes};
 const MANTISSA_BITS: u32 = 24;
 const MANTISSA_MASK: u32 = (1 << MANTISSA_BITS) - 1;
 const MAX_EXPONENT: i32 = 100;
-/// The most floats in a vector, as the vertex codec's largest stride allows.
+/// The vertex codec's largest stride allows this many floats in a vector.
 const MAX_COMPONENTS: usize = 64;
-/// How many values are worked on at a time, so that a second pass finds them in the nearest cache.
+/// This many values are processed at a time, so that a second pass finds them in the L1 cache.
 const BATCH: usize = 512;
 
-/// Which values share an exponent. Sharing compresses better, and costs the smaller values precision.
+/// The choice of which values share an exponent. Sharing compresses better, but costs the smaller values precision.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ExponentMode {
-    /// Every value has its own.
+    /// Every value has its own exponent.
     Separate,
-    /// The components of a vector share one.
+    /// The components of a vector share one exponent.
     SharedVector,
-    /// Each component shares one across all the vectors of a call.
+    /// Each component has one exponent for all the vectors of a call.
     SharedComponent,
-    /// Every value has its own, except that all below 1 share one.
+    /// Every value has its own exponent, except that all magnitudes below 1 share one.
     Clamped,
 }
 
-/// Rounds `values`, which are vectors of `components` floats, to mantissas of `bits` bits, the sign included.
+/// Encodes `values`, which are vectors of `components` floats, with mantissas of `bits` bits including the sign.
 ///
 /// ```
 /// use gltfpack_core::filter::{self, ExponentMode};
@@ -38,8 +38,8 @@ pub enum ExponentMode {
 ///
 /// # Panics
 ///
-/// If the slices differ in length or do not hold whole vectors, `components` is not in `1..=64`, or `bits` is not in
-/// `1..=24`.
+/// Panics if the slices differ in length or do not hold whole vectors, `components` is not in `1..=64`, or `bits` is
+/// not in `1..=24`.
 pub fn encode_exponential(destination: &mut [u32], values: &[f32], components: usize, bits: u32, mode: ExponentMode) {
     assert!((1..=MANTISSA_BITS).contains(&bits), "the exponential filter takes 1 to 24 bits");
     assert!((1..=MAX_COMPONENTS).contains(&components), "a vector has 1 to 64 components");
@@ -51,11 +51,11 @@ pub fn encode_exponential(destination: &mut [u32], values: &[f32], components: u
         ExponentMode::Separate => encode_separate(destination, values, components, precision),
         ExponentMode::SharedVector => encode_shared_vector(destination, values, components, precision),
         ExponentMode::SharedComponent => encode_shared_component(destination, values, components, precision),
-        ExponentMode::Clamped => convert(EncodeAlone { precision, least_magnitude: 0.5 }, destination, values),
+        ExponentMode::Clamped => convert(EncodeSeparate { precision, min_magnitude: 0.5 }, destination, values),
     }
 }
 
-/// Rounds every value to a multiple of `2^exponent`. The mantissa saturates at `±(2^23 - 1)`.
+/// Encodes every value as a multiple of `2^exponent`. The mantissa saturates at `±(2^23 - 1)`.
 ///
 /// ```
 /// use gltfpack_core::filter;
@@ -68,13 +68,13 @@ pub fn encode_exponential(destination: &mut [u32], values: &[f32], components: u
 ///
 /// # Panics
 ///
-/// If the slices differ in length, or `exponent` is not in `-100..=100`.
+/// Panics if the slices differ in length, or `exponent` is not in `-100..=100`.
 pub fn encode_exponential_fixed(destination: &mut [u32], values: &[f32], exponent: i32) {
     assert!((-MAX_EXPONENT..=MAX_EXPONENT).contains(&exponent), "the exponent must be in -100..=100");
     convert(EncodeFixed { exponent }, destination, values);
 }
 
-/// Turns the output of [`encode_exponential`] or [`encode_exponential_fixed`] into the bits of floats.
+/// Decodes the output of [`encode_exponential`] or [`encode_exponential_fixed`] in place into the bits of floats.
 ///
 /// ```
 /// use gltfpack_core::filter;
@@ -91,10 +91,10 @@ fn encode_separate(destination: &mut [u32], values: &[f32], components: usize, p
     let batch = BATCH / components * components;
     for start in (0..values.len()).step_by(batch) {
         let end = values.len().min(start + batch);
-        convert(EncodeAlone { precision, least_magnitude: 0.0 }, &mut destination[start..end], &values[start..end]);
+        convert(EncodeSeparate { precision, min_magnitude: 0.0 }, &mut destination[start..end], &values[start..end]);
 
-        // Any exponent serves a zero, and that of the vector before costs the codec nothing.
-        if destination[start..end].iter().fold(false, |found, word| found | (word & MANTISSA_MASK == 0)) {
+        // A zero can have any exponent, and that of the previous vector costs the vertex codec nothing.
+        if destination[start..end].iter().fold(false, |has_zero, word| has_zero | (word & MANTISSA_MASK == 0)) {
             for index in start.max(components)..end {
                 let word = destination[index];
                 let before = destination[index - components];
@@ -119,7 +119,7 @@ fn encode_shared_vector(destination: &mut [u32], values: &[f32], components: usi
 }
 
 fn encode_shared_component(destination: &mut [u32], values: &[f32], components: usize, precision: Precision) {
-    // Folding whole batches first keeps the long loop free of the vector's length.
+    // Folding whole batches first makes the long loop independent of the number of components.
     let batch = BATCH / components * components;
     let mut largest = [0.0; BATCH];
     for values in values.chunks(batch) {
@@ -131,9 +131,9 @@ fn encode_shared_component(destination: &mut [u32], values: &[f32], components: 
     let mut pairs = [[0.0; 2]; BATCH];
     let used = batch.min(values.len());
     for component in 0..components {
-        let places = (component..used).step_by(components);
-        let largest = places.clone().map(|place| largest[place]).fold(0.0, larger_magnitude);
-        places.for_each(|place| pairs[place][1] = largest);
+        let lanes = (component..used).step_by(components);
+        let largest = lanes.clone().map(|lane| largest[lane]).fold(0.0, larger_magnitude);
+        lanes.for_each(|lane| pairs[lane][1] = largest);
     }
 
     for (destination, values) in destination.chunks_mut(batch).zip(values.chunks(batch)) {
@@ -144,7 +144,7 @@ fn encode_shared_component(destination: &mut [u32], values: &[f32], components: 
     }
 }
 
-/// Passes over a NaN in `value`.
+/// Returns the larger of `magnitude` and the magnitude of `value`, ignoring a NaN in `value`.
 fn larger_magnitude(magnitude: f32, value: f32) -> f32 {
     if value.abs() > magnitude { value.abs() } else { magnitude }
 }
@@ -155,7 +155,7 @@ struct Precision {
 }
 
 impl Precision {
-    /// The least exponent at which `magnitude`, before rounding, fits the mantissa.
+    /// Returns the smallest exponent at which `magnitude` fits the mantissa before rounding.
     #[inline(always)]
     fn exponent_for<L: Lanes>(self, magnitude: Float<L>) -> Int<L> {
         let bits_before_point = (magnitude.to_bits() >> 23) - 126;
@@ -177,15 +177,15 @@ fn encode<L: Lanes>(value: Int<L>, exponent: Int<L>) -> [Int<L>; 1] {
 
 /// Takes the exponent from the value itself.
 #[derive(Clone, Copy)]
-struct EncodeAlone {
+struct EncodeSeparate {
     precision: Precision,
-    least_magnitude: f32,
+    min_magnitude: f32,
 }
 
-impl Transform<1, 1> for EncodeAlone {
+impl Transform<1, 1> for EncodeSeparate {
     #[inline(always)]
     fn apply<L: Lanes>(self, [value]: [Int<L>; 1]) -> [Int<L>; 1] {
-        encode(value, self.precision.exponent_for(Float::from_bits(value).abs().max(self.least_magnitude)))
+        encode(value, self.precision.exponent_for(Float::from_bits(value).abs().max(self.min_magnitude)))
     }
 }
 
@@ -218,7 +218,7 @@ struct Decode;
 impl Transform<1, 1> for Decode {
     #[inline(always)]
     fn apply<L: Lanes>(self, [word]: [Int<L>; 1]) -> [Int<L>; 1] {
-        // The invalid exponent -128 would wrap to infinity and make NaNs, whose bits depend on the processor.
+        // The invalid exponent -128 would wrap to infinity and produce NaNs, whose bits depend on the processor.
         let exponent = (word >> MANTISSA_BITS).max(-127);
         [(word.signed_field(0, MANTISSA_BITS).to_float() * power_of_two(exponent)).to_bits()]
     }

@@ -1,9 +1,9 @@
-//! The filters of `KHR_meshopt_compression`: lossy forms of vectors, rotations, floats and colours that the
-//! [vertex codec](crate::codec::vertex) compresses well.
+//! The filters of `KHR_meshopt_compression`, which are lossy encodings of unit vectors, rotations, floats and colours
+//! that the [vertex codec](crate::codec::vertex) compresses well. The formats were designed for meshoptimizer.
 //!
-//! An encoder turns floats into the filtered form; a decoder turns that, in place, into the values that glTF
-//! accessors describe. Encoders take any floats: NaN counts as zero, and what is out of range is clamped. Decoders
-//! take any bits. Filters run on the calling thread.
+//! An encoder turns floats into the filtered form. A decoder turns that form, in place, into the values that glTF
+//! accessors describe. Encoders accept any floats: NaN counts as zero, and values out of range are clamped. Decoders
+//! accept any bits. Filters run on the calling thread.
 
 mod color;
 mod exponential;
@@ -16,12 +16,12 @@ pub use exponential::{ExponentMode, decode_exponential, encode_exponential, enco
 pub use octahedral::{decode_octahedral, encode_octahedral};
 pub use quaternion::{decode_quaternion, encode_quaternion};
 
-/// A signed normalized component: `i8` or `i16`.
+/// A signed normalized component, which is either `i8` or `i16`.
 pub trait Snorm: sealed::Component {}
 impl Snorm for i8 {}
 impl Snorm for i16 {}
 
-/// An unsigned normalized component: `u8` or `u16`.
+/// An unsigned normalized component, which is either `u8` or `u16`.
 pub trait Unorm: sealed::Component {}
 impl Unorm for u8 {}
 impl Unorm for u16 {}
@@ -36,12 +36,12 @@ mod sealed {
     impl Component for u16 {}
 }
 
-/// The integer that stands for 1.0 in an snorm of this many bits.
+/// Returns the integer that represents 1.0 in an snorm of `bits` bits.
 const fn snorm_one(bits: u32) -> i32 {
     (1 << (bits - 1)) - 1
 }
 
-/// The integer that stands for 1.0 in a unorm of this many bits.
+/// Returns the integer that represents 1.0 in a unorm of `bits` bits.
 const fn unorm_one(bits: u32) -> i32 {
     (1 << bits) - 1
 }

@@ -1,13 +1,13 @@
-//! Unit vectors as points on an unfolded octahedron.
+//! The octahedral filter stores a unit vector as a point on an unfolded octahedron.
 //!
-//! Cigolle et al., "A Survey of Efficient Representations for Independent Unit Vectors", 2014.
+//! See Cigolle et al., "A Survey of Efficient Representations for Independent Unit Vectors" (2014).
 
 use super::transform::{Transform, component_bits, convert, floats, in_place, pack, unpack};
 use super::{Snorm, snorm_one};
 use crate::simd::{Int, Lanes};
 
-/// Stores the direction of each `xyz` in two coordinates of `bits` bits, and `w` (a tangent's sign) as an snorm of
-/// the full width. Vectors need not have unit length; a zero vector becomes +Z.
+/// Encodes the direction of each `xyz` as two coordinates of `bits` bits, and `w` (a tangent's sign) as a full-width
+/// snorm. Vectors need not have unit length, and a zero vector becomes +Z.
 ///
 /// ```
 /// use gltfpack_core::filter;
@@ -20,7 +20,7 @@ use crate::simd::{Int, Lanes};
 ///
 /// # Panics
 ///
-/// If the slices differ in length, or `bits` is below 2 or above the width of `T`.
+/// Panics if the slices differ in length, or `bits` is below 2 or above the width of `T`.
 pub fn encode_octahedral<T: Snorm>(destination: &mut [[T; 4]], vectors: &[[f32; 4]], bits: u32) {
     assert!((2..=T::BITS).contains(&bits), "the octahedral filter takes 2 to {} bits", T::BITS);
     let encode = Encode { one: snorm_one(bits) };
@@ -30,7 +30,7 @@ pub fn encode_octahedral<T: Snorm>(destination: &mut [[T; 4]], vectors: &[[f32; 
     }
 }
 
-/// Turns the output of [`encode_octahedral`] into unit vectors of snorms, leaving `w` as it is.
+/// Decodes the output of [`encode_octahedral`] in place into snorm unit vectors, leaving `w` unchanged.
 ///
 /// ```
 /// use gltfpack_core::filter;

@@ -1,4 +1,4 @@
-//! Unit quaternions as their three smallest components.
+//! The quaternion filter stores a unit quaternion as its three smallest components.
 
 use std::f32::consts::{FRAC_1_SQRT_2, SQRT_2};
 
@@ -6,7 +6,7 @@ use super::snorm_one;
 use super::transform::{Transform, convert, floats, in_place, pack, unpack};
 use crate::simd::{Int, Lanes};
 
-/// Stores each unit quaternion in three components of `bits` bits. It may decode negated, which is the same rotation.
+/// Encodes each unit quaternion as three components of `bits` bits. It may decode negated, which is the same rotation.
 ///
 /// ```
 /// use gltfpack_core::filter;
@@ -19,13 +19,13 @@ use crate::simd::{Int, Lanes};
 ///
 /// # Panics
 ///
-/// If the slices differ in length, or `bits` is not in `4..=16`.
+/// Panics if the slices differ in length, or `bits` is not in `4..=16`.
 pub fn encode_quaternion(destination: &mut [[i16; 4]], rotations: &[[f32; 4]], bits: u32) {
     assert!((4..=16).contains(&bits), "the quaternion filter takes 4 to 16 bits");
     convert(Encode { one: snorm_one(bits) }, destination, rotations);
 }
 
-/// Turns the output of [`encode_quaternion`] into unit quaternions of snorms.
+/// Decodes the output of [`encode_quaternion`] in place into snorm unit quaternions.
 ///
 /// ```
 /// use gltfpack_core::filter;
@@ -87,14 +87,12 @@ impl Transform<2, 2> for Decode {
         let z = z.to_float() * scale;
         let omitted = (x.splat(ONE * ONE) - (x * x + y * y + z * z)).max(0.0).sqrt();
 
-        // Rotate the omitted component to its place: by one component, then by two, as the tag's low bits say.
+        // Rotate the omitted component to its position: by one component and then by two, as the tag's low bits say.
         let [low, high] = pack([omitted.round(), x.round(), y.round(), z.round()]);
         let by_one = tag.has_bit(0);
         let by_two = tag.has_bit(1);
-        let (low, high) = (
-            low.replace(by_one, low << 16 | high >> 16 & 0xffff),
-            high.replace(by_one, high << 16 | low >> 16 & 0xffff),
-        );
-        [low.replace(by_two, high), high.replace(by_two, low)]
+        let first = low.replace(by_one, low << 16 | high >> 16 & 0xffff);
+        let second = high.replace(by_one, high << 16 | low >> 16 & 0xffff);
+        [first.replace(by_two, second), second.replace(by_two, first)]
     }
 }

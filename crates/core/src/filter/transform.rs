@@ -4,7 +4,7 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
 use crate::simd::{self, Float, Int, Lanes, Scalar, Simd, Task};
 
-/// A formula from an element of `IN` 32-bit words to one of `OUT`. Each count is 1, 2 or 4.
+/// A formula that maps an element of `IN` 32-bit words to one of `OUT` words. Each count is 1, 2 or 4.
 pub(super) trait Transform<const IN: usize, const OUT: usize>: Copy {
     fn apply<L: Lanes>(self, element: [Int<L>; IN]) -> [Int<L>; OUT];
 }
@@ -19,7 +19,7 @@ pub(super) fn convert<const IN: usize, const OUT: usize>(
     simd::run(Job { transform, destination: cast_slice_mut(destination), source: Some(cast_slice(source)) });
 }
 
-/// Transforms the elements of `data` where they are.
+/// Transforms the elements of `data` in place.
 pub(super) fn in_place<const WORDS: usize>(transform: impl Transform<WORDS, WORDS>, data: &mut [impl Pod]) {
     simd::run(Job { transform, destination: cast_slice_mut(data), source: None });
 }
@@ -27,7 +27,7 @@ pub(super) fn in_place<const WORDS: usize>(transform: impl Transform<WORDS, WORD
 struct Job<'a, T, const IN: usize, const OUT: usize> {
     transform: T,
     destination: &'a mut [u8],
-    /// `None` reads the destination.
+    /// If this is `None`, the input is read from the destination.
     source: Option<&'a [u8]>,
 }
 
@@ -46,7 +46,7 @@ impl<T: Transform<IN, OUT>, const IN: usize, const OUT: usize> Task for Job<'_, 
 }
 
 impl<T: Transform<IN, OUT>, const IN: usize, const OUT: usize> Job<'_, T, IN, OUT> {
-    /// Transforms whole registers of elements, and returns the job that is left.
+    /// Transforms as many elements as fill whole registers, and returns a job for the rest.
     #[inline(always)]
     fn fill_registers<L: Lanes>(self, lanes: L) -> Self {
         let Self { transform, destination, source } = self;
@@ -101,7 +101,7 @@ fn store<L: Lanes, const WORDS: usize>(lanes: L, elements: &mut [u8], words: [In
     }
 }
 
-/// The width of a component in an element of four components and `words` words.
+/// Returns the bits per component of an element that has four components in `words` words.
 pub(super) const fn component_bits(words: usize) -> u32 {
     8 * words as u32
 }
@@ -117,7 +117,7 @@ pub(super) fn unpack<L: Lanes, const WORDS: usize>(element: [Int<L>; WORDS]) -> 
     components
 }
 
-/// Makes an element of the low bits of four components.
+/// Packs the low bits of four components into an element.
 #[inline(always)]
 pub(super) fn pack<L: Lanes, const WORDS: usize>(components: [Int<L>; 4]) -> [Int<L>; WORDS] {
     let bits = component_bits(WORDS);
@@ -129,7 +129,7 @@ pub(super) fn pack<L: Lanes, const WORDS: usize>(components: [Int<L>; 4]) -> [In
     element
 }
 
-/// Reads an element of four floats, each held to `-limit..=limit`.
+/// Reads an element of four floats, each clamped to `-limit..=limit`.
 #[inline(always)]
 pub(super) fn floats<L: Lanes>(element: [Int<L>; 4], limit: f32) -> [Float<L>; 4] {
     let mut floats = [Float::from_bits(element[0]); 4];

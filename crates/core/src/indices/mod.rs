@@ -1,6 +1,7 @@
-//! Further index buffers over the same vertices, for passes and shader stages that need more than the triangles.
+//! Generates extra index buffers over the same vertices, for passes and shader stages that need more than a triangle
+//! list.
 //!
-//! Each keeps the order of the triangles, so make them last.
+//! Each buffer keeps the order of the triangles, so generate them last.
 
 mod opposite;
 mod patches;

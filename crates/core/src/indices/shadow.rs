@@ -1,13 +1,13 @@
-//! Indices that ignore the seams of attributes that a pass does not read.
+//! Generates indices that ignore the seams of attributes that a pass does not read.
 
 use crate::mesh::NONE;
 use crate::{Index, VertexStream, index, weld};
 
-/// Indices for a depth or shadow pass, which then transforms fewer vertices. Those that have the same bits in all
-/// `streams` give way to the one that `indices` names first.
+/// Returns indices for a depth or shadow pass, which then transforms fewer vertices. Vertices that have the same bits
+/// in all `streams` are replaced by the one that `indices` uses first.
 ///
-/// Pass whatever the pass reads: positions, and any joints, weights, morph offsets and UVs for an alpha test. This
-/// suits any primitive mode.
+/// Pass every stream that the pass reads: positions, and any joints, weights, morph deltas and UVs for an alpha test.
+/// The function works for any primitive mode.
 ///
 /// ```
 /// use gltfpack_core::{VertexStream, indices};
@@ -17,14 +17,14 @@ use crate::{Index, VertexStream, index, weld};
 /// ```
 ///
 /// # Panics
-/// If an index is out of range, or the streams differ in length.
+/// Panics if an index is out of range, or the streams differ in length.
 pub fn shadow<I: Index>(indices: &[I], streams: &[VertexStream]) -> Vec<I> {
-    index::narrow(first_alike(&index::widen(indices), streams))
+    index::narrow(first_equal(&index::widen(indices), streams))
 }
 
-fn first_alike(indices: &[u32], streams: &[VertexStream]) -> Vec<u32> {
-    let leaders = weld::leaders(streams);
-    let mut firsts = vec![NONE; leaders.len()];
-    indices.iter().rev().for_each(|&vertex| firsts[leaders[vertex as usize] as usize] = vertex);
-    indices.iter().map(|&vertex| firsts[leaders[vertex as usize] as usize]).collect()
+fn first_equal(indices: &[u32], streams: &[VertexStream]) -> Vec<u32> {
+    let representatives = weld::representatives(streams);
+    let mut first_uses = vec![NONE; representatives.len()];
+    indices.iter().rev().for_each(|&vertex| first_uses[representatives[vertex as usize] as usize] = vertex);
+    indices.iter().map(|&vertex| first_uses[representatives[vertex as usize] as usize]).collect()
 }

@@ -1,21 +1,22 @@
-//! How large a meshlet may be.
+//! The size limits of a meshlet.
 
-use super::pieces::PIECE;
+use super::submeshes::SUBMESH_SIZE;
+use crate::mesh::{MAX_MESHLET_TRIANGLES, MAX_MESHLET_VERTICES};
 
-/// The most that one meshlet holds.
+/// The largest numbers of vertices and triangles in one meshlet. The default is 64 vertices and 124 triangles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
-    /// From 3 to 256.
+    /// The largest number of vertices, from 3 to 256.
     pub vertices: usize,
-    /// From 1 to 512.
+    /// The largest number of triangles, from 1 to 512.
     pub triangles: usize,
 }
 
 impl Limits {
-    /// The highest there are.
-    pub const MAX: Self = Self { vertices: 256, triangles: 512 };
+    /// The highest limits that are allowed.
+    pub const MAX: Self = Self { vertices: MAX_MESHLET_VERTICES, triangles: MAX_MESHLET_TRIANGLES };
 
-    /// Whether both are in range.
+    /// Returns whether both limits are in range.
     pub fn is_valid(self) -> bool {
         (3..=Self::MAX.vertices).contains(&self.vertices) && (1..=Self::MAX.triangles).contains(&self.triangles)
     }
@@ -29,14 +30,8 @@ impl Limits {
         assert!((1..=self.triangles).contains(&triangles), "a minimum of {triangles} triangles is outside {self:?}");
     }
 
-    /// Checks the counts of one meshlet, which may be empty.
-    pub(crate) fn check_contents(vertices: usize, triangles: usize) {
-        let fits = vertices <= Self::MAX.vertices && triangles <= Self::MAX.triangles;
-        assert!(fits, "a meshlet has at most 256 vertices and 512 triangles, not {vertices} and {triangles}");
-    }
-
-    /// So many triangles fit even if they share no vertex.
-    pub(crate) fn sure_triangles(self) -> usize {
+    /// Returns how many triangles fit even if they share no vertex.
+    pub(crate) fn guaranteed_triangles(self) -> usize {
         self.triangles.min(self.vertices / 3)
     }
 }
@@ -47,8 +42,8 @@ impl Default for Limits {
     }
 }
 
-/// No builder makes more meshlets of `triangle_count` triangles. For a builder with a minimum size, pass that as the
-/// limit on triangles.
+/// Returns an upper bound on the number of meshlets that any builder makes from `triangle_count` triangles. For a
+/// builder with a minimum size, pass that minimum as the triangle limit.
 ///
 /// ```
 /// use gltfpack_core::meshlet::{self, Limits};
@@ -57,9 +52,9 @@ impl Default for Limits {
 /// ```
 ///
 /// # Panics
-/// If the limits are out of range.
+/// Panics if the limits are out of range.
 pub fn count_bound(triangle_count: usize, limits: Limits) -> usize {
     limits.check();
-    // Each further piece of a large mesh may end in a small meshlet of its own.
-    triangle_count.div_ceil(limits.sure_triangles()) + triangle_count / PIECE
+    // Each further submesh of a large mesh may end in a small meshlet of its own.
+    triangle_count.div_ceil(limits.guaranteed_triangles()) + triangle_count / SUBMESH_SIZE
 }

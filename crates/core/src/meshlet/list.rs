@@ -1,52 +1,57 @@
-//! The result of a builder.
+//! The list of meshlets that a builder returns.
 
 use super::local::LocalVertices;
 use crate::bounds::{Cone, Sphere};
 use crate::{Index, Vectors, index, mesh};
 
-/// Meshlets, with the vertices and the triangles of all in two arrays.
+/// A list of meshlets, whose vertices and triangles are stored in two shared arrays.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Meshlets {
-    /// One for each meshlet.
+    /// The range of each meshlet in `vertices` and `triangles`.
     pub spans: Vec<Span>,
-    /// Indices of the mesh's vertices.
+    /// The vertex lists of all meshlets, as indices of the mesh's vertices.
     pub vertices: Vec<u32>,
-    /// Indices into each meshlet's own run of `vertices`.
+    /// The triangles of all meshlets, as indices into each meshlet's own range of `vertices`.
     pub triangles: Vec<[u8; 3]>,
 }
 
-/// Where a meshlet is in the arrays of [`Meshlets`]. Offsets count elements.
+/// The ranges of one meshlet in the arrays of [`Meshlets`]. Offsets count elements, not bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[allow(missing_docs, reason = "two ranges")]
 pub struct Span {
+    /// The index of the meshlet's first entry in [`Meshlets::vertices`].
     pub vertex_offset: u32,
+    /// The number of vertices in the meshlet.
     pub vertex_count: u32,
+    /// The index of the meshlet's first entry in [`Meshlets::triangles`].
     pub triangle_offset: u32,
+    /// The number of triangles in the meshlet.
     pub triangle_count: u32,
 }
 
-/// One meshlet.
+/// A borrowed view of one meshlet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Meshlet<'a> {
-    /// Indices of the mesh's vertices.
+    /// The meshlet's vertices, as indices of the mesh's vertices.
     pub vertices: &'a [u32],
-    /// Indices into `vertices`.
+    /// The meshlet's triangles, as indices into `vertices`.
     pub triangles: &'a [[u8; 3]],
 }
 
 impl Meshlets {
-    /// How many there are.
+    /// Returns the number of meshlets.
     pub fn len(&self) -> usize {
         self.spans.len()
     }
 
-    /// Whether there are none.
+    /// Returns whether the list has no meshlets.
     pub fn is_empty(&self) -> bool {
         self.spans.is_empty()
     }
 
+    /// Returns the meshlet at `index`.
+    ///
     /// # Panics
-    /// If there is no such meshlet.
+    /// Panics if there is no such meshlet.
     pub fn get(&self, index: usize) -> Meshlet<'_> {
         let span = self.spans[index];
         Meshlet {
@@ -55,19 +60,20 @@ impl Meshlets {
         }
     }
 
-    /// Each meshlet, in order.
+    /// Iterates over the meshlets in order.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Meshlet<'_>> + Clone {
         (0..self.len()).map(|index| self.get(index))
     }
 
-    /// Adds a copy of a meshlet.
+    /// Appends a copy of a meshlet.
     pub fn push(&mut self, meshlet: Meshlet) {
         self.vertices.extend_from_slice(meshlet.vertices);
         self.triangles.extend_from_slice(meshlet.triangles);
         self.close(meshlet.vertices.len(), meshlet.triangles.len());
     }
 
-    /// Adds a meshlet for each triangle list over the mesh's vertices. Its own are in the order of their first use.
+    /// Appends a meshlet for each triangle list in `clusters`, which index the mesh's vertices. Each meshlet lists its
+    /// vertices in order of first use.
     ///
     /// ```
     /// let mut meshlets = gltfpack_core::meshlet::Meshlets::default();
@@ -76,7 +82,7 @@ impl Meshlets {
     /// ```
     ///
     /// # Panics
-    /// If one is not whole triangles, or uses more than 256 vertices.
+    /// Panics if a cluster is not a whole number of triangles, or uses more than 256 vertices.
     pub fn push_clusters<I: Index>(&mut self, clusters: &[&[I]]) {
         let mut local = LocalVertices::new();
         for cluster in clusters.iter().map(|cluster| index::widen(cluster)) {
@@ -86,7 +92,7 @@ impl Meshlets {
         }
     }
 
-    /// Adds all of `other`.
+    /// Appends all meshlets of `other`.
     pub fn append(&mut self, other: Self) {
         if self.spans.capacity() == 0 {
             *self = other;
@@ -104,25 +110,25 @@ impl Meshlets {
         mesh::check_count(self.vertices.len().max(self.triangles.len()));
     }
 
-    /// With room for the meshlets of an ordinary mesh.
+    /// Creates an empty list with room for the meshlets of an ordinary mesh.
     pub(crate) fn with_capacity(triangle_count: usize) -> Self {
         let vertices = Vec::with_capacity(triangle_count);
         let triangles = Vec::with_capacity(triangle_count);
         Self { spans: Vec::with_capacity(triangle_count / 64), vertices, triangles }
     }
 
-    /// All the meshlets of `parts`, in order.
+    /// Concatenates the meshlets of `parts` in order.
     pub(crate) fn concat(parts: Vec<Self>) -> Self {
-        let mut all = Self {
+        let mut meshlets = Self {
             spans: Vec::with_capacity(parts.iter().map(Self::len).sum()),
             vertices: Vec::with_capacity(parts.iter().map(|part| part.vertices.len()).sum()),
             triangles: Vec::with_capacity(parts.iter().map(|part| part.triangles.len()).sum()),
         };
-        parts.into_iter().for_each(|part| all.append(part));
-        all
+        parts.into_iter().for_each(|part| meshlets.append(part));
+        meshlets
     }
 
-    /// Makes a meshlet of the last vertices and triangles.
+    /// Ends a meshlet that consists of the last `vertex_count` vertices and `triangle_count` triangles.
     pub(crate) fn close(&mut self, vertex_count: usize, triangle_count: usize) {
         self.spans.push(Span {
             vertex_offset: (self.vertices.len() - vertex_count) as u32,
@@ -134,17 +140,17 @@ impl Meshlets {
 }
 
 impl<'a> Meshlet<'a> {
-    /// Its triangles, as indices of the mesh's vertices.
+    /// Iterates over the meshlet's triangles, as indices of the mesh's vertices.
     pub fn corners(self) -> impl ExactSizeIterator<Item = [u32; 3]> + Clone + 'a {
         self.triangles.iter().map(move |triangle| triangle.map(|corner| self.vertices[usize::from(corner)]))
     }
 
-    /// A sphere around its vertices.
+    /// Returns a bounding sphere of the meshlet's vertices.
     pub fn sphere<'p>(self, positions: impl Into<Vectors<'p, 3>>) -> Sphere {
-        Sphere::around_some(self.vertices, positions.into())
+        Sphere::around_indexed(self.vertices, positions.into())
     }
 
-    /// A cone around its normals. `sphere` is its [`sphere`](Self::sphere).
+    /// Returns the meshlet's normal cone. `sphere` must be its bounding [`sphere`](Self::sphere).
     pub fn cone<'p>(self, positions: impl Into<Vectors<'p, 3>>, sphere: Sphere) -> Cone {
         self.cone_over(positions.into(), sphere)
     }

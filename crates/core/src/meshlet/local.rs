@@ -1,19 +1,20 @@
-//! Numbers the vertices of a meshlet.
+//! Assigns local indices to the vertices of a meshlet.
 
 use super::Meshlets;
 use crate::mesh::Triangle;
 
 const SLOT_BITS: u32 = 11;
-/// A power of two with room for a triangle past the limit.
+/// This is a power of two with room for one triangle past the vertex limit.
 const CAPACITY: usize = 512;
-/// An entry holds, from its lowest bit up, a number, a vertex and a generation.
+/// From its lowest bit up, an entry holds a local index, a vertex and a generation.
 const VERTEX: u64 = CAPACITY as u64;
 const GENERATION: u64 = VERTEX << u32::BITS;
 
-/// Numbers vertices in the order of their first use, in a time that does not depend on the size of the mesh.
+/// Numbers vertices in order of first use, in a time that does not depend on the size of the mesh.
 pub(crate) struct LocalVertices {
     vertices: [u32; CAPACITY],
-    /// The entry of the last vertex that had each hash. Those of earlier meshlets have an earlier generation.
+    /// Each slot holds the entry of the last vertex with that hash. Entries of earlier meshlets have an earlier
+    /// generation.
     slots: Box<[u64; 1 << SLOT_BITS]>,
     generation: u64,
 }
@@ -23,7 +24,7 @@ impl LocalVertices {
         Self { vertices: [0; CAPACITY], slots: bytemuck::zeroed_box(), generation: 0 }
     }
 
-    /// Adds a meshlet of as many of the first `triangles` as have at most `max_vertices`, and returns how many that is.
+    /// Appends a meshlet with as many leading `triangles` as fit `max_vertices`, and returns how many that is.
     pub(crate) fn fill(&mut self, triangles: &[Triangle], max_vertices: usize, meshlets: &mut Meshlets) -> usize {
         if self.generation.checked_add(GENERATION).is_none() {
             *self = Self::new();
@@ -42,7 +43,7 @@ impl LocalVertices {
                 break;
             }
             vertex_count = count;
-            triangle_count = triangle_count + 1;
+            triangle_count += 1;
         }
         meshlets.triangles.truncate(start + triangle_count);
         meshlets.vertices.extend_from_slice(&self.vertices[..vertex_count]);
@@ -50,12 +51,12 @@ impl LocalVertices {
         triangle_count
     }
 
-    /// Whether a vertex is new is hard to predict, so that takes no branch.
+    /// Returns the local index of a vertex. It is branchless, because whether a vertex is new is unpredictable.
     #[inline(always)]
     fn number(&mut self, vertex: u32, count: &mut usize) -> u8 {
         let slot = hash(vertex);
         let key = self.generation + u64::from(vertex) * VERTEX;
-        // The number of a known vertex, and more than any number for a new one.
+        // The XOR leaves the local index of a known vertex, and a value above any index for a new one.
         let mut difference = self.slots[slot] ^ key;
         if (VERTEX..GENERATION).contains(&difference) {
             difference = self.search(vertex, *count);
@@ -68,11 +69,11 @@ impl LocalVertices {
         number as u8
     }
 
-    /// For a vertex that may hide behind another with the same hash.
+    /// Searches for a vertex whose slot may have been overwritten by another with the same hash.
     #[cold]
     #[inline(always)]
     fn search(&self, vertex: u32, count: usize) -> u64 {
-        self.vertices[..count].iter().position(|&held| held == vertex).map_or(GENERATION, |at| at as u64)
+        self.vertices[..count].iter().position(|&known| known == vertex).map_or(GENERATION, |i| i as u64)
     }
 }
 

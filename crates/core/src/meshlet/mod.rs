@@ -1,4 +1,5 @@
-//! Small pieces of a mesh, each with its own list of vertices, for mesh shaders and ray tracing.
+//! Splits a mesh into meshlets, which are small clusters with their own vertex lists, for mesh shaders and ray tracing.
+//! The builders and their parameters correspond to meshoptimizer's.
 //!
 //! ```
 //! use gltfpack_core::meshlet::{self, Limits};
@@ -14,10 +15,10 @@ mod grow;
 mod limits;
 mod list;
 mod local;
-mod pieces;
 mod reorder;
 mod scan;
 mod spatial;
+mod submeshes;
 
 pub use grow::{DEFAULT_CONE_WEIGHT, Flexible, flexible, greedy};
 pub use limits::{Limits, count_bound};

@@ -1,4 +1,4 @@
-//! Meshlets in the order of the indices.
+//! Builds meshlets in the order of the index buffer.
 
 use super::local::LocalVertices;
 use super::{Limits, Meshlets};
@@ -6,11 +6,11 @@ use crate::mesh::{self, Triangle};
 use crate::parallel::*;
 use crate::{Index, index};
 
-/// About so many triangles are scanned on one core. Each such run ends in a meshlet that is not full.
-const RUN: usize = 1 << 18;
+/// One parallel task scans about this many triangles. Each chunk ends in a meshlet that is not full.
+const CHUNK: usize = 1 << 18;
 
-/// Fills each meshlet with the next triangles, so their order stays. The mesh should be in an order for the vertex
-/// cache.
+/// Fills each meshlet with consecutive triangles, which keeps their order. The mesh should already be optimized for the
+/// vertex cache.
 ///
 /// ```
 /// use gltfpack_core::meshlet::{self, Limits};
@@ -20,22 +20,22 @@ const RUN: usize = 1 << 18;
 /// ```
 ///
 /// # Panics
-/// If `indices` is not whole triangles, or the limits are out of range.
+/// Panics if `indices` is not a whole number of triangles, or the limits are out of range.
 pub fn scan(indices: &[impl Index], limits: Limits) -> Meshlets {
     scan_all(mesh::triangles(&index::widen(indices)), limits)
 }
 
 fn scan_all(triangles: &[Triangle], limits: Limits) -> Meshlets {
     limits.check();
-    // A whole number of the smallest meshlets, so that the bound on the count holds.
-    let length = RUN.next_multiple_of(limits.sure_triangles());
+    // A chunk holds a whole number of the smallest meshlets, so that the bound on the meshlet count holds.
+    let length = CHUNK.next_multiple_of(limits.guaranteed_triangles());
     if triangles.len() <= length {
-        return scan_run(triangles, limits);
+        return scan_chunk(triangles, limits);
     }
-    Meshlets::concat(triangles.par_chunks(length).map(|run| scan_run(run, limits)).collect())
+    Meshlets::concat(triangles.par_chunks(length).map(|chunk| scan_chunk(chunk, limits)).collect())
 }
 
-fn scan_run(mut triangles: &[Triangle], limits: Limits) -> Meshlets {
+fn scan_chunk(mut triangles: &[Triangle], limits: Limits) -> Meshlets {
     let mut meshlets = Meshlets::with_capacity(triangles.len());
     let mut local = LocalVertices::new();
     while !triangles.is_empty() {

@@ -1,29 +1,29 @@
-//! How states are numbered and stored.
+//! The numbering and storage of microtriangle states.
 
 use std::ops::Range;
 
 use glam::Vec2;
 
-/// The highest subdivision level that Vulkan and DirectX know. A device may allow less.
+/// The highest subdivision level that Vulkan and DirectX define. A device may allow less.
 pub const MAX_LEVEL: u8 = 12;
 
-/// What a ray does at a microtriangle.
+/// The opacity state of a microtriangle, which decides what happens to a ray that reaches it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum State {
-    /// It passes.
+    /// The ray passes through.
     Transparent,
-    /// It hits.
+    /// The ray hits.
     Opaque,
-    /// It runs the any-hit shader, or passes if it is traced with two states.
+    /// The ray runs the any-hit shader, or passes through if it is traced with two states.
     UnknownTransparent,
-    /// It runs the any-hit shader, or hits if it is traced with two states.
+    /// The ray runs the any-hit shader, or hits if it is traced with two states.
     UnknownOpaque,
 }
 
 impl State {
     const ALL: [Self; 4] = [Self::Transparent, Self::Opaque, Self::UnknownTransparent, Self::UnknownOpaque];
 
-    /// The index, from -1 to -4, of a triangle that has this state all over and needs no map.
+    /// Returns the special index, from -1 to -4, of a triangle that has this state everywhere and needs no map.
     pub const fn special_index(self) -> i32 {
         -1 - self as i32
     }
@@ -33,42 +33,44 @@ impl State {
     }
 }
 
-/// Which states a map holds. The values are the APIs', and also the bits that a state takes.
+/// The set of states that a map can hold. The values match the graphics APIs, and equal the bits per state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Format {
-    /// Transparent or opaque, by three samples where it is both. No shader runs, and edges look jagged.
+    /// A microtriangle is transparent or opaque, and three samples decide where it is both. No shader runs, and edges
+    /// look jagged.
     TwoState = 1,
-    /// Unknown wherever the texture is not the same all over, so the picture does not change.
+    /// A microtriangle is unknown unless the alpha test gives one result all over it, so the image does not change.
     #[default]
     FourState = 2,
 }
 
 impl Format {
-    /// The bytes in a map of this level.
+    /// Returns the size in bytes of a map of this format at `level`.
     ///
     /// # Panics
-    /// If `level` is over [`MAX_LEVEL`].
+    /// Panics if `level` is over [`MAX_LEVEL`].
     pub const fn map_size(self, level: u8) -> usize {
         assert!(level <= MAX_LEVEL, "a micromap has at most 12 levels");
         ((self as usize) << (2 * level)).div_ceil(8)
     }
 
-    /// A byte that holds nothing but one state.
+    /// Returns a byte that is filled with one state.
     #[inline]
     pub(super) fn filled_with(self, state: u8) -> u8 {
         state * if self == Self::TwoState { 0xff } else { 0x55 }
     }
 }
 
-/// Where a map is and how to read it: `VkMicromapTriangleEXT` and `D3D12_RAYTRACING_OPACITY_MICROMAP_DESC`.
+/// The location and format of one map, laid out as `VkMicromapTriangleEXT` and
+/// `D3D12_RAYTRACING_OPACITY_MICROMAP_DESC`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct Map {
-    /// Of its first byte in [`Micromaps::data`].
+    /// The offset of the map's first byte in [`Micromaps::data`].
     pub offset: u32,
-    /// From 0 to [`MAX_LEVEL`].
+    /// The subdivision level, from 0 to [`MAX_LEVEL`].
     pub level: u16,
-    /// The value of a [`Format`].
+    /// The map's [`Format`], as an integer.
     pub format: u16,
 }
 
@@ -77,10 +79,10 @@ impl Map {
         Self { offset: checked_offset(offset), level: level.into(), format: format as u16 }
     }
 
-    /// Its bytes in [`Micromaps::data`].
+    /// Returns the range of the map's bytes in [`Micromaps::data`].
     ///
     /// # Panics
-    /// If its level or its format does not exist.
+    /// Panics if the map's level or format is invalid.
     #[inline]
     pub fn range(self) -> Range<usize> {
         let start = self.offset as usize;
@@ -101,22 +103,22 @@ fn checked_offset(offset: usize) -> u32 {
     offset.try_into().expect("micromaps take at most 4 GiB")
 }
 
-/// The maps of one or more meshes, ready to upload.
+/// The opacity micromaps of one or more meshes, ready to upload.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Micromaps {
-    /// The states of all maps, each from the lowest bits of its first byte up.
+    /// The states of all maps. Each map starts at the lowest bits of its first byte.
     pub data: Vec<u8>,
-    /// The triangle array of a micromap build.
+    /// The descriptions of the maps, which are the triangle array of a micromap build.
     pub maps: Vec<Map>,
-    /// For each triangle, the number of its map or a [special index](State::special_index).
+    /// The index of each triangle's map, or a [special index](State::special_index).
     pub indices: Vec<i32>,
 }
 
 impl Micromaps {
-    /// Adds the maps and the triangles of another mesh after these.
+    /// Appends the maps and the triangles of another mesh.
     ///
     /// # Panics
-    /// If they would take over 4 GiB.
+    /// Panics if the maps would take over 4 GiB.
     pub fn append(&mut self, other: &Self) {
         let start = self.data.len();
         let first = self.maps.len() as i32;
@@ -126,10 +128,10 @@ impl Micromaps {
         self.indices.extend(other.indices.iter().map(|&index| if index < 0 { index } else { index + first }));
     }
 
-    /// What a ray finds in a triangle, where `barycentrics` are the weights of its second and third corner.
+    /// Returns the state that a ray finds in a triangle. `barycentrics` are the weights of the second and third corner.
     ///
     /// # Panics
-    /// If there is no such triangle, or an index or a map is out of range.
+    /// Panics if there is no such triangle, or an index or a map is out of range.
     pub fn state(&self, triangle: usize, barycentrics: [f32; 2]) -> State {
         let index = self.indices[triangle];
         let Ok(index) = usize::try_from(index) else { return State::ALL[(-1 - index) as usize] };
@@ -145,8 +147,8 @@ pub(super) fn read(states: &[u8], format: Format, microtriangle: usize) -> u8 {
     states[bit / 8] >> (bit % 8) & ((1 << format as u8) - 1)
 }
 
-/// The four parts of a triangle in the order of their states, each with its corners in the order that numbers its own
-/// parts.
+/// Returns the four subtriangles in the order of their states. The corners of each are in the order that numbers its
+/// own subtriangles.
 #[inline]
 pub(super) fn children([a, b, c]: [Vec2; 3]) -> [[Vec2; 3]; 4] {
     let ab = a.midpoint(b);

@@ -1,9 +1,10 @@
-//! Opacity micromaps, which let ray tracing hardware skip most alpha tests, in the layout of Vulkan and DirectX.
+//! Builds opacity micromaps, which let ray tracing hardware skip most alpha tests, in the layout of Vulkan and DirectX.
 //!
-//! A map of level `n` cuts a triangle into `4^n` microtriangles and holds a [`State`] for each. It depends on the order
-//! of the triangles and of their corners, so make it last, and do not let a codec rotate them.
+//! A map of level `n` divides a triangle into `4^n` microtriangles and holds a [`State`] for each. It depends on the
+//! order of the triangles and of their corners, so build it last, and do not let a codec rotate the triangles.
 //!
-//! [`build`] does it all for one mesh. [`plan`] and [`rasterize`] are its steps, for an engine with its own scheduler.
+//! [`build`] does all the work for one mesh. [`plan`] and [`rasterize`] are its two steps, for an engine with its own
+//! scheduler.
 //!
 //! ```
 //! use gltfpack_core::micromap::{self, AlphaTexture, Options, State, Wrap};
@@ -20,10 +21,10 @@
 //! ```
 
 mod compact;
+mod coverage;
 mod layout;
 mod plan;
 mod raster;
-mod sides;
 mod texture;
 mod threshold;
 
@@ -35,13 +36,14 @@ pub use texture::{AlphaTexture, Wrap};
 use crate::parallel::*;
 use crate::{Index, Vectors, index, mesh};
 
-/// Plans and rasterizes the maps of a mesh. [`compact`](Micromaps::compact) them afterwards, alone or together with
-/// those of other meshes.
+/// Plans and rasterizes the maps of a mesh. Call [`compact`](Micromaps::compact) afterwards, on them alone or together
+/// with the maps of other meshes.
 ///
 /// ```
 /// use gltfpack_core::micromap::{self, AlphaTexture, Options, State};
 ///
-/// let (texture, uvs) = (AlphaTexture::from_rgba(&[[9, 9, 9, 0]], [1, 1], 0.5), [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]]);
+/// let texture = AlphaTexture::from_rgba(&[[9, 9, 9, 0]], [1, 1], 0.5);
+/// let uvs = [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]];
 /// let mut maps = micromap::build(&[0u32, 1, 2], &uvs, &texture, &Options::default());
 /// maps.append(&micromap::build(&[2u32, 1, 0], &uvs, &texture, &Options::default()));
 /// maps.compact();
@@ -49,7 +51,7 @@ use crate::{Index, Vectors, index, mesh};
 /// ```
 ///
 /// # Panics
-/// As [`plan`] does, and if the maps would take over 4 GiB, which their offsets cannot span.
+/// Panics in the same cases as [`plan`], and if the maps would take over 4 GiB, which their offsets cannot address.
 pub fn build<'a>(
     indices: &[impl Index],
     uvs: impl Into<Vectors<'a, 2>>,
@@ -63,12 +65,12 @@ fn build_all(indices: &[u32], uvs: Vectors<2>, texture: &AlphaTexture, options: 
     let Plan { requests, indices: of_triangle } = plan(indices, uvs, texture.size(), options);
     let format = options.format;
     let mut len = 0;
-    let place = |request: &Request| {
+    let allocate = |request: &Request| {
         let map = Map::new(len, request.level, format);
         len = map.range().end;
         map
     };
-    let maps: Vec<Map> = requests.iter().map(place).collect();
+    let maps: Vec<Map> = requests.iter().map(allocate).collect();
     let mut data = vec![0; len];
     let mut rest = &mut data[..];
     let parts: Vec<&mut [u8]> = maps.iter().filter_map(|map| rest.split_off_mut(..map.range().len())).collect();

@@ -1,22 +1,22 @@
-//! The alpha test on a row of texels.
+//! Runs the alpha test on a row of texels.
 
 use crate::simd::{Simd, Task};
 
-/// Sets a bit for each texel that is at least `least`.
+/// Sets a bit for each texel whose alpha is at least `min_alpha`.
 pub(super) struct Threshold<'a> {
-    /// From the first texel on. It may go on after the last.
+    /// The slice starts at the row's first texel, and may extend past its last.
     pub(super) row: &'a [u8],
     pub(super) width: usize,
     pub(super) stride: usize,
-    pub(super) least: u8,
+    pub(super) min_alpha: u8,
     pub(super) words: &'a mut [u64],
 }
 
 impl Threshold<'_> {
     fn finish_from(self, first: usize) {
-        for (at, word) in self.words.iter_mut().enumerate().skip(first) {
-            let texels = at * 64..self.width.min(at * 64 + 64);
-            *word = texels.rfold(0, |bits, x| bits << 1 | u64::from(self.row[x * self.stride] >= self.least));
+        for (i, word) in self.words.iter_mut().enumerate().skip(first) {
+            let texels = i * 64..self.width.min(i * 64 + 64);
+            *word = texels.rfold(0, |bits, x| bits << 1 | u64::from(self.row[x * self.stride] >= self.min_alpha));
         }
     }
 }
@@ -33,7 +33,7 @@ impl Task for Threshold<'_> {
         if !matches!(self.stride, 1 | 4) {
             return self.scalar();
         }
-        let least = simd.splat(i32::from_le_bytes([self.least; 4]));
+        let min_alpha = simd.splat(i32::from_le_bytes([self.min_alpha; 4]));
         let mut done = 0;
         for (word, texels) in self.words.iter_mut().zip(self.row.chunks_exact(64 * self.stride)) {
             *word = 0;
@@ -45,7 +45,8 @@ impl Task for Threshold<'_> {
                     let d = &bytes[3 * S::BYTES..];
                     alphas = simd.split_bytes([alphas, simd.load(b), simd.load(c), simd.load(d)])[0];
                 }
-                *word |= u64::from(simd.bitmask(simd.equal_u8(simd.min_u8(alphas, least), least))) << (part * S::BYTES);
+                *word |= u64::from(simd.bitmask(simd.equal_u8(simd.min_u8(alphas, min_alpha), min_alpha)))
+                    << (part * S::BYTES);
             }
             done += 1;
         }

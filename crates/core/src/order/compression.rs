@@ -1,19 +1,19 @@
-//! The order that compresses best.
+//! Optimizes the triangle order for compression.
 //!
 //! Triangles are visited in a spiral over shared edges, as in Rossignac, "Edgebreaker: Connectivity Compression for
-//! Triangle Meshes" (1999). Each one then shares an edge with the last, and its third vertex is either new or the next
-//! of the previous turn, all of which the index codec has short codes for. New vertices follow each other along the
-//! turn, which keeps their differences small and alike.
+//! Triangle Meshes" (1999). Each triangle then shares an edge with the previous one, and its third vertex is either new
+//! or the next one of the previous turn. The index codec has short codes for all of those. New vertices follow each
+//! other along the turn, which keeps their deltas small and similar.
 
 use super::patches;
 use super::seams::Seams;
-use crate::corners::{Corners, next, previous};
+use crate::corners::{CornerTable, next, previous};
 use crate::mesh::{self, Triangle};
-use crate::twins::Twins;
+use crate::opposite_edges::OppositeEdges;
 use crate::{Index, VertexStream, index, weld};
 
-/// Orders triangles so that both the indices and the vertices, once in fetch order, compress well. It costs more
-/// cache misses than [`for_vertex_cache`](super::for_vertex_cache): up to one for each triangle of a smooth surface.
+/// Reorders triangles so that both the indices and the vertices, once in fetch order, compress well. It costs more
+/// cache misses than [`for_vertex_cache`](super::for_vertex_cache), up to one per triangle on a smooth surface.
 ///
 /// `positions` are only compared for equal bits, so they may be in any format.
 ///
@@ -27,55 +27,60 @@ use crate::{Index, VertexStream, index, weld};
 /// ```
 ///
 /// # Panics
-/// If `indices` is not a triangle list over `positions`.
+/// Panics if `indices` is not a triangle list over `positions`.
 pub fn for_compression(indices: &mut [impl Index], positions: VertexStream) {
     index::edit(indices, |indices| order_patches(indices, positions));
 }
 
 fn order_patches(indices: &mut [u32], positions: VertexStream) {
-    patches::order_each(mesh::triangles_mut(indices), &weld::leaders(&[positions]), order_islands);
+    patches::order_each(mesh::triangles_mut(indices), &weld::representatives(&[positions]), order_islands);
 }
 
-/// Draws one island of connected triangles after another.
-fn order_islands(triangles: &mut [Triangle], places: &[u32]) {
-    let mut corners = Corners::new(triangles);
-    let twins = Twins::new(&corners, places.len());
+/// Emits one island of connected triangles after another.
+fn order_islands(triangles: &mut [Triangle], points: &[u32]) {
+    let mut corners = CornerTable::new(triangles);
+    let opposites = OppositeEdges::new(&corners, points.len());
     let mut seams = None;
-    let mut rest = corners.firsts();
-    let mut gates = Vec::new();
+    let mut unvisited = corners.first_corners();
+    let mut entries = Vec::new();
     let mut island = 0..0;
     while island.end < triangles.len() {
-        // A mesh in one piece never pays for its seams.
+        // The seams are built lazily, so a mesh with one island never pays for them.
         let nearby = (!island.is_empty()).then(|| {
-            let seams = seams.get_or_insert_with(|| Seams::new(&corners, &twins, places));
+            let seams = seams.get_or_insert_with(|| Seams::new(&corners, &opposites, points));
             seams.start_after(&triangles[island.clone()], &corners)
         });
-        let start = nearby.flatten().or_else(|| rest.find(|&corner| corners.is_open(corner)));
+        let start = nearby.flatten().or_else(|| unvisited.find(|&corner| corners.is_live(corner)));
         let start = start.expect("a triangle is left");
-        gates.extend([twins.across(start), start]);
-        island = island.end..island.end + spiral(&mut corners, &twins, &mut gates, &mut triangles[island.end..]);
+        entries.extend([opposites.opposite(start), start]);
+        island = island.end..island.end + spiral(&mut corners, &opposites, &mut entries, &mut triangles[island.end..]);
     }
 }
 
-/// Draws all that can be reached through a stack of edges, and returns how many triangles that is.
+/// Emits all triangles that can be reached from a stack of edges, and returns how many that is.
 ///
-/// The walk always takes the same turn, which keeps it against what is already drawn. Where it could go both ways, the
-/// other one is stacked for when it has run into itself or a border.
-fn spiral(corners: &mut Corners, twins: &Twins, gates: &mut Vec<u32>, output: &mut [Triangle]) -> usize {
-    let mut drawn = 0;
-    while let Some(mut gate) = gates.pop() {
-        while corners.is_open(gate) {
-            output[drawn] = corners.draw(gate);
-            drawn += 1;
-            let left = twins.across(previous(gate));
-            let right = twins.across(next(gate));
-            if corners.is_open(left) {
-                gates.push(right);
-                gate = left;
+/// The traversal always turns the same way, which keeps it next to the emitted triangles. Where it could go both ways,
+/// the other edge is pushed for when it runs into itself or a border.
+fn spiral(
+    corners: &mut CornerTable,
+    opposites: &OppositeEdges,
+    entries: &mut Vec<u32>,
+    output: &mut [Triangle],
+) -> usize {
+    let mut emitted = 0;
+    while let Some(mut entry) = entries.pop() {
+        while corners.is_live(entry) {
+            output[emitted] = corners.emit(entry);
+            emitted += 1;
+            let left = opposites.opposite(previous(entry));
+            let right = opposites.opposite(next(entry));
+            if corners.is_live(left) {
+                entries.push(right);
+                entry = left;
             } else {
-                gate = right;
+                entry = right;
             }
         }
     }
-    drawn
+    emitted
 }

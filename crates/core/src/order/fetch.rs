@@ -1,14 +1,15 @@
-//! The order of vertices in memory.
+//! Optimizes the order of vertices in memory.
 
 use crate::parallel::*;
-use crate::{Index, Remap, index, mesh, warm};
+use crate::{Index, Remap, index, mesh, prefetch};
 
-/// Each share of a list has a bit for every vertex.
-const MAX_SHARES: usize = 16;
+/// The number of parts is limited, because each part needs a bit for every vertex.
+const MAX_PARTS: usize = 16;
 
-/// Renumbers the vertices in the order that `indices` first uses them, and drops those that it does not use.
+/// Renumbers the vertices in the order in which `indices` first uses them, and drops the unused ones.
 ///
-/// This suits any primitive mode. `indices` is already renumbered on return; apply the result to the attributes only.
+/// The function works for any primitive mode. `indices` is already renumbered on return, so apply the result only to
+/// the attributes.
 ///
 /// ```
 /// let mut indices: [u32; 3] = [3, 0, 2];
@@ -18,14 +19,14 @@ const MAX_SHARES: usize = 16;
 /// ```
 ///
 /// # Panics
-/// If an index is not below `vertex_count`.
+/// Panics if an index is not below `vertex_count`.
 pub fn for_vertex_fetch(indices: &mut [impl Index], vertex_count: usize) -> Remap {
     index::edit(indices, |indices| number_by_use(indices, vertex_count))
 }
 
 fn number_by_use(indices: &mut [u32], vertex_count: usize) -> Remap {
     mesh::check_count(vertex_count);
-    if vertex_count > warm::LARGE {
+    if vertex_count > prefetch::MIN_TABLE_LEN {
         let remap = Remap::from_order(in_order_of_use(indices, vertex_count), vertex_count);
         remap.apply_to_indices(indices);
         return remap;
@@ -43,28 +44,29 @@ fn number_by_use(indices: &mut [u32], vertex_count: usize) -> Remap {
     Remap::new(table, sources)
 }
 
-/// Each core drops the repeats within its share, which leaves about a sixth to be joined.
+/// Lists the vertices by first use. Each thread drops the repeats within its part, which leaves about a sixth to merge.
 fn in_order_of_use(indices: &[u32], vertex_count: usize) -> Vec<u32> {
-    let share = indices.len().div_ceil(current_num_threads().min(MAX_SHARES)).max(1);
-    let shares: Vec<Vec<u32>> = indices.par_chunks(share).map(|share| first_uses(&[share], vertex_count)).collect();
-    first_uses(&shares, vertex_count)
+    let part_len = indices.len().div_ceil(current_num_threads().min(MAX_PARTS)).max(1);
+    let parts: Vec<Vec<u32>> = indices.par_chunks(part_len).map(|part| first_uses(&[part], vertex_count)).collect();
+    first_uses(&parts, vertex_count)
 }
 
-/// Bits stay in the cache where numbers would not, and whether one is set is too hard to predict for a branch.
+/// Lists the first use of each vertex. It uses bits, which stay in the cache, and is branchless, because they are
+/// unpredictable.
 fn first_uses(lists: &[impl AsRef<[u32]>], vertex_count: usize) -> Vec<u32> {
-    let most = lists.iter().map(|list| list.as_ref().len()).sum::<usize>().min(vertex_count);
+    let max_count = lists.iter().map(|list| list.as_ref().len()).sum::<usize>().min(vertex_count);
     let mut seen = vec![0u64; vertex_count.div_ceil(64)];
-    let mut firsts = vec![0; most + 1];
+    let mut vertices = vec![0; max_count + 1];
     let mut count = 0;
     for list in lists {
         for &vertex in list.as_ref() {
             let word = &mut seen[vertex as usize / 64];
             let bit = 1 << (vertex % 64);
-            firsts[count] = vertex;
+            vertices[count] = vertex;
             count += usize::from(*word & bit == 0);
             *word |= bit;
         }
     }
-    firsts.truncate(count);
-    firsts
+    vertices.truncate(count);
+    vertices
 }

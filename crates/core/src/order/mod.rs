@@ -1,6 +1,6 @@
-//! Orders of triangles and vertices that draw faster or compress better.
+//! Reorders triangles and vertices so that they draw faster or compress better.
 //!
-//! Choose one triangle order, refine it with [`for_overdraw`] if you wish, and finish with [`for_vertex_fetch`].
+//! Choose one triangle order, optionally refine it with [`for_overdraw`], and finish with [`for_vertex_fetch`].
 //! Triangle orders keep the winding but may rotate the corners.
 
 mod cache;
@@ -19,7 +19,7 @@ pub use compression::for_compression;
 pub use fetch::for_vertex_fetch;
 pub use fifo::for_fifo;
 pub use overdraw::{DEFAULT_OVERDRAW_THRESHOLD, for_overdraw};
-pub(crate) use spatial::curve;
+pub(crate) use spatial::morton_order;
 pub use spatial::{points_spatially, triangles_spatially};
 
 pub use crate::fifo::DEFAULT_FIFO_SIZE;

@@ -1,15 +1,16 @@
-//! Orders along a space-filling curve.
+//! Orders points and triangles along a space-filling curve.
 
 use glam::Vec3A;
 
 use super::radix;
-use crate::mesh::{self, Cube};
-use crate::{Index, Remap, Vectors, index, runs};
+use crate::bounding_cube::{BoundingCube, cell_at};
+use crate::{Index, Remap, Vectors, chunks, index, mesh};
 
-/// Bits of each coordinate in a key of 64 bits.
+/// A 64-bit key has this many bits of each coordinate.
 const BITS: u32 = 21;
 
-/// Orders points along a Morton curve, so that neighbours in memory are close in space and a cloud compresses well.
+/// Orders points along a Morton curve, so that neighbours in memory are close in space and a point cloud compresses
+/// well.
 ///
 /// ```
 /// let positions = [0.0, 9.0, 1.0, 8.0].map(|x| [x, 0.0, 0.0]);
@@ -20,8 +21,8 @@ pub fn points_spatially<'a>(positions: impl Into<Vectors<'a, 3>>) -> Remap {
 }
 
 fn order_points(positions: &[[f32; 3]]) -> Remap {
-    let cube = Cube::around(positions.into());
-    Remap::from_order(curve(positions, |&position| cube.locate(position, 1.0)).1, positions.len())
+    let cube = BoundingCube::around(positions.into());
+    Remap::from_order(morton_order(positions, |&position| cube.locate(position, 1.0)).1, positions.len())
 }
 
 /// Orders triangles along a Morton curve through their centroids.
@@ -34,29 +35,29 @@ fn order_points(positions: &[[f32; 3]]) -> Remap {
 /// ```
 ///
 /// # Panics
-/// If `indices` is not a triangle list over `positions`.
+/// Panics if `indices` is not a triangle list over `positions`.
 pub fn triangles_spatially<'a>(indices: &mut [impl Index], positions: impl Into<Vectors<'a, 3>>) {
     index::edit(indices, |indices| order_triangles(indices, &positions.into().packed()));
 }
 
 fn order_triangles(indices: &mut [u32], positions: &[[f32; 3]]) {
     let triangles = mesh::triangles_mut(indices);
-    let cube = Cube::around(positions.into());
+    let cube = BoundingCube::around(positions.into());
     let centroid = |triangle: &mesh::Triangle| {
         triangle.iter().map(|&vertex| Vec3A::from(positions[vertex as usize]) * (1.0 / 3.0)).sum::<Vec3A>()
     };
-    let (_, order) = curve(triangles, |triangle| cube.locate(centroid(triangle).into(), 1.0));
+    let (_, order) = morton_order(triangles, |triangle| cube.locate(centroid(triangle).into(), 1.0));
     let source = triangles.to_vec();
-    triangles.iter_mut().zip(order).for_each(|(triangle, number)| *triangle = source[number as usize]);
+    triangles.iter_mut().zip(order).for_each(|(triangle, index)| *triangle = source[index as usize]);
 }
 
-/// The key of each item, whose `point` is in the unit cube, and the items in the order of those. Keys that start alike
-/// are in one cell of a binary tree over the cube.
-pub(crate) fn curve<T: Sync>(items: &[T], point: impl Fn(&T) -> Vec3A + Sync) -> (Vec<u64>, Vec<u32>) {
+/// Returns the Morton key of each item, whose `point` must be in the unit cube, and the items' indices in key order.
+/// Keys with a common prefix are in the same cell of a binary tree over the cube.
+pub(crate) fn morton_order<T: Sync>(items: &[T], point: impl Fn(&T) -> Vec3A + Sync) -> (Vec<u64>, Vec<u32>) {
     mesh::check_count(items.len());
-    let keys = runs::map_runs(items, |items, keys| {
+    let keys = chunks::map_chunks(items, |items, keys| {
         for (key, item) in keys.iter_mut().zip(items) {
-            let cell = mesh::cell_at(point(item) * ((1 << BITS) - 1) as f32);
+            let cell = cell_at(point(item) * ((1 << BITS) - 1) as f32);
             let [x, y, z] = cell.to_array().map(|bits| spread(bits as usize));
             *key = x << 1 | y << 2 | z << 3;
         }
@@ -65,7 +66,7 @@ pub(crate) fn curve<T: Sync>(items: &[T], point: impl Fn(&T) -> Vec3A + Sync) ->
     (keys, order)
 }
 
-/// Moves bit `n` to bit `3 * n`, eleven at a time.
+/// Moves bit `n` to bit `3 * n`, eleven bits at a time.
 #[inline]
 fn spread(bits: usize) -> u64 {
     static TABLE: [u32; 1 << 11] = {

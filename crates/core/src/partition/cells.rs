@@ -1,35 +1,35 @@
-//! Splitting points into the cells of a k-d tree.
+//! Splits points into the cells of a k-d tree.
 
 use glam::{Vec3A, Vec4};
 
 use crate::parallel::*;
 
-/// Fewer sites are not worth a task.
-const SMALLEST_TASK: usize = 1 << 12;
+/// Fewer items than this are not worth a parallel task.
+const MIN_TASK_LEN: usize = 1 << 12;
 
-/// Something that is at a place.
+/// The index of an item together with its position.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
-pub(crate) struct Site {
+pub(crate) struct PointItem {
     position: [f32; 3],
     pub(crate) item: u32,
 }
 
-impl Site {
-    /// A coordinate that is not finite counts as zero.
+impl PointItem {
+    /// Creates an item. A non-finite coordinate counts as zero.
     pub(crate) fn new(position: [f32; 3], item: u32) -> Self {
         Self { position: position.map(|value| if value.is_finite() { value } else { 0.0 }), item }
     }
 }
 
-/// Orders sites so that each run of `size` is a cell.
-pub(crate) fn arrange(sites: &mut [Site], size: usize) {
-    let cells = sites.len().div_ceil(size);
+/// Reorders items so that each run of `size` items is one cell.
+pub(crate) fn arrange(items: &mut [PointItem], size: usize) {
+    let cells = items.len().div_ceil(size);
     if cells <= 1 {
         return;
     }
-    let is_large = sites.len() >= SMALLEST_TASK;
-    let (low, high) = split(sites, cells / 2 * size);
+    let is_large = items.len() >= MIN_TASK_LEN;
+    let (low, high) = split(items, cells / 2 * size);
     if is_large {
         join(|| arrange(low, size), || arrange(high, size));
     } else {
@@ -38,26 +38,26 @@ pub(crate) fn arrange(sites: &mut [Site], size: usize) {
     }
 }
 
-/// Cuts across the longest side of the box around the sites, with `count` of them before the cut.
-pub(super) fn split(sites: &mut [Site], count: usize) -> (&mut [Site], &mut [Site]) {
-    let grow = |[low, high]: [Vec3A; 2], site: &Site| {
-        let position = Vec3A::from_vec4(bytemuck::cast::<Site, Vec4>(*site));
+/// Splits the items across the longest side of their bounding box, with `count` of them in the first part.
+pub(super) fn split(items: &mut [PointItem], count: usize) -> (&mut [PointItem], &mut [PointItem]) {
+    let grow = |[low, high]: [Vec3A; 2], point_item: &PointItem| {
+        let position = Vec3A::from_vec4(bytemuck::cast::<PointItem, Vec4>(*point_item));
         [low.min(position), high.max(position)]
     };
-    let [low, high] = sites.iter().fold([Vec3A::MAX, Vec3A::MIN], grow);
+    let [low, high] = items.iter().fold([Vec3A::MAX, Vec3A::MIN], grow);
     match (high - low).max_position() {
-        0 => select::<0>(sites, count),
-        1 => select::<1>(sites, count),
-        _ => select::<2>(sites, count),
+        0 => select::<0>(items, count),
+        1 => select::<1>(items, count),
+        _ => select::<2>(items, count),
     }
-    sites.split_at_mut(count)
+    items.split_at_mut(count)
 }
 
-fn select<const AXIS: usize>(sites: &mut [Site], count: usize) {
-    let order = |a: &Site, b: &Site| match a.position[AXIS] < b.position[AXIS] {
+fn select<const AXIS: usize>(items: &mut [PointItem], count: usize) {
+    let order = |a: &PointItem, b: &PointItem| match a.position[AXIS] < b.position[AXIS] {
         true => std::cmp::Ordering::Less,
         false if a.position[AXIS] > b.position[AXIS] => std::cmp::Ordering::Greater,
         false => std::cmp::Ordering::Equal,
     };
-    sites.select_nth_unstable_by(count, order);
+    items.select_nth_unstable_by(count, order);
 }

@@ -1,43 +1,43 @@
-//! Growing groups over the graph of clusters, then smoothing their borders.
+//! Grows groups over the graph of clusters, and then refines their borders.
 //!
-//! Growth is heavy-edge matching and smoothing is greedy refinement, as in Karypis and Kumar, "Multilevel k-way
-//! partitioning scheme for irregular graphs" (1998).
+//! Growth is heavy-edge matching and refinement is greedy, as in Karypis and Kumar, "Multilevel k-way Partitioning
+//! Scheme for Irregular Graphs" (1998).
 
 use smallvec::{SmallVec, smallvec};
 
 use super::Partition;
-use super::graph::{Graph, Link, Tally};
+use super::graph::{Graph, Link, SparseSums};
 use crate::mesh::NONE;
 
-/// Rounds of moving single clusters. Later ones find next to nothing.
+/// Single clusters are moved in this many rounds. Further rounds find almost nothing.
 const ROUNDS: usize = 3;
-/// Handing out a group takes time by the square of its size.
-const LARGEST_DISSOLVED: usize = 32;
+/// Larger groups are not dissolved, because that takes time quadratic in their size.
+const MAX_DISSOLVED: usize = 32;
 
-/// A group goes by the number of the cluster that it started from.
+/// A partition in progress. A group has the index of the cluster that it started from.
 pub(super) struct Grouping<'a> {
     graph: &'a Graph,
     pub(super) target: usize,
-    pub(super) most: usize,
+    pub(super) max_size: usize,
     group_of: Vec<u32>,
     pub(super) members: Vec<SmallVec<[u32; 4]>>,
-    tally: Tally,
-    /// What was last surveyed shares with each group.
-    contacts: Vec<Link>,
+    sums: SparseSums,
+    /// This holds the vertices that the last examined cluster or group shares with each group.
+    neighbours: Vec<Link>,
 }
 
 impl<'a> Grouping<'a> {
-    /// Each cluster on its own.
+    /// Starts with each cluster in a group of its own.
     pub(super) fn new(graph: &'a Graph, target: usize) -> Self {
         let clusters = 0..graph.cluster_count as u32;
         Self {
             graph,
             target,
-            most: target + target / 3,
+            max_size: target + target / 3,
             group_of: clusters.clone().collect(),
             members: clusters.map(|cluster| smallvec![cluster]).collect(),
-            tally: Tally::new(graph.cluster_count),
-            contacts: Vec::new(),
+            sums: SparseSums::new(graph.cluster_count),
+            neighbours: Vec::new(),
         }
     }
 
@@ -46,7 +46,7 @@ impl<'a> Grouping<'a> {
         self.members[group as usize].len()
     }
 
-    /// Whether no cluster of a group shares a vertex with another group.
+    /// Returns whether a group shares no vertex with any other group.
     pub(super) fn is_island(&self, group: u32) -> bool {
         let mut links = self.members[group as usize].iter().flat_map(|&cluster| &self.graph.links[cluster]);
         links.all(|link| self.group_of[link.to as usize] == group)
@@ -58,21 +58,22 @@ impl<'a> Grouping<'a> {
         self.members[into as usize].extend_from_slice(&members);
     }
 
-    /// The smallest group joins the neighbour that it is most entwined with, until all have the target size or no room.
+    /// Repeatedly merges the smallest group into its most strongly connected neighbour, until all groups have the
+    /// target size or no room.
     pub(super) fn grow(&mut self) {
         let border = |cluster: u32| self.graph.links[cluster].iter().map(|link| link.shared as f32).sum();
         let mut borders: Vec<f32> = (0..self.group_of.len() as u32).map(border).collect();
-        let mut by_size = vec![Vec::new(); self.most + 2];
+        let mut by_size = vec![Vec::new(); self.max_size + 2];
         by_size[1] = self.group_of.clone();
         for size in 1..self.target {
             for group in std::mem::take(&mut by_size[size]) {
                 if self.size(group) != size {
                     continue;
                 }
-                self.survey_group(group);
-                let fits = |link: &&Link| link.to != group && size + self.size(link.to) <= self.most;
-                let bond = |link: &&Link| (link.shared as f32 / borders[link.to as usize].sqrt()).to_bits();
-                if let Some(&Link { to, shared }) = self.contacts.iter().filter(fits).max_by_key(bond) {
+                self.find_neighbours(group);
+                let fits = |link: &&Link| link.to != group && size + self.size(link.to) <= self.max_size;
+                let strength = |link: &&Link| (link.shared as f32 / borders[link.to as usize].sqrt()).to_bits();
+                if let Some(&Link { to, shared }) = self.neighbours.iter().filter(fits).max_by_key(strength) {
                     self.merge(group, to);
                     borders[to as usize] += borders[group as usize] - 2.0 * shared as f32;
                     by_size[self.size(to)].push(to);
@@ -81,18 +82,19 @@ impl<'a> Grouping<'a> {
         }
     }
 
-    /// Moves clusters to the groups that they share most with, and hands out those of small groups.
+    /// Moves clusters to the groups that they share most vertices with, and dissolves small groups.
     pub(super) fn refine(&mut self) {
-        let all = 0..self.group_of.len() as u32;
+        let ids = 0..self.group_of.len() as u32;
         for _ in 0..ROUNDS {
-            all.clone().for_each(|group| self.dissolve(group));
-            if all.clone().filter(|&cluster| self.improve(cluster)).count() == 0 {
+            ids.clone().for_each(|group| self.dissolve(group));
+            if ids.clone().filter(|&cluster| self.improve(cluster)).count() == 0 {
                 break;
             }
         }
     }
 
-    /// Of two groups that it shares as much with, a cluster takes the smaller, which makes room for other moves.
+    /// Moves a cluster to a better group, if there is one. In a tie it takes the smaller group, which makes room for
+    /// other moves.
     fn improve(&mut self, cluster: u32) -> bool {
         let group = self.group_of[cluster as usize];
         let links = &self.graph.links[cluster];
@@ -101,45 +103,45 @@ impl<'a> Grouping<'a> {
             return false;
         }
         let Some(best) = self.best_other(cluster) else { return false };
-        let own = self.contacts.iter().find(|link| link.to == group).map_or(0, |link| link.shared);
-        let is_better = best.shared > own || best.shared == own && self.size(best.to) + 1 < self.size(group);
+        let current = self.neighbours.iter().find(|link| link.to == group).map_or(0, |link| link.shared);
+        let is_better = best.shared > current || best.shared == current && self.size(best.to) + 1 < self.size(group);
         if is_better {
             self.transfer(cluster, best.to);
         }
         is_better
     }
 
-    /// Hands all clusters of a small group to its neighbours, or none.
+    /// Moves all clusters of a small group to its neighbours, or none of them if one does not fit.
     fn dissolve(&mut self, group: u32) {
-        if !(1..=(self.target * 3 / 4).min(LARGEST_DISSOLVED)).contains(&self.size(group)) {
+        if !(1..=(self.target * 3 / 4).min(MAX_DISSOLVED)).contains(&self.size(group)) {
             return;
         }
         let members = self.members[group as usize].clone();
         while self.size(group) > 0 {
-            let left = self.members[group as usize].clone();
-            let offers = left.into_iter().filter_map(|cluster| Some((cluster, self.best_other(cluster)?)));
-            let Some((cluster, link)) = offers.max_by_key(|(_, link)| link.shared) else {
+            let remaining = self.members[group as usize].clone();
+            let moves = remaining.into_iter().filter_map(|cluster| Some((cluster, self.best_other(cluster)?)));
+            let Some((cluster, link)) = moves.max_by_key(|(_, link)| link.shared) else {
                 return members.into_iter().for_each(|cluster| self.transfer(cluster, group));
             };
             self.transfer(cluster, link.to);
         }
     }
 
-    /// Of the other groups with room, the one that a cluster shares most with.
+    /// Returns the group that a cluster shares most vertices with, among the other groups that have room.
     fn best_other(&mut self, cluster: u32) -> Option<Link> {
-        self.graph.links[cluster].iter().for_each(|link| self.tally.add(self.group_of[link.to as usize], link.shared));
-        self.tally.flush(&mut self.contacts);
-        let has_room = |link: &Link| link.to != self.group_of[cluster as usize] && self.size(link.to) < self.most;
-        self.contacts.iter().copied().filter(has_room).max_by_key(|link| link.shared)
+        self.graph.links[cluster].iter().for_each(|link| self.sums.add(self.group_of[link.to as usize], link.shared));
+        self.sums.flush(&mut self.neighbours);
+        let has_room = |link: &Link| link.to != self.group_of[cluster as usize] && self.size(link.to) < self.max_size;
+        self.neighbours.iter().copied().filter(has_room).max_by_key(|link| link.shared)
     }
 
-    fn survey_group(&mut self, group: u32) {
+    fn find_neighbours(&mut self, group: u32) {
         for &cluster in &self.members[group as usize] {
             for link in &self.graph.links[cluster] {
-                self.tally.add(self.group_of[link.to as usize], link.shared);
+                self.sums.add(self.group_of[link.to as usize], link.shared);
             }
         }
-        self.tally.flush(&mut self.contacts);
+        self.sums.flush(&mut self.neighbours);
     }
 
     fn transfer(&mut self, cluster: u32, to: u32) {

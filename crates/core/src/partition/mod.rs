@@ -1,4 +1,4 @@
-//! Clusters into groups, and points into clusters.
+//! Partitions clusters into groups, and points into clusters.
 //!
 //! ```
 //! use gltfpack_core::partition;
@@ -13,29 +13,30 @@ mod graph;
 mod grouping;
 mod nearby;
 
+use crate::chunks::CHUNK;
 use crate::parallel::*;
-use crate::runs::RUN;
 use crate::{Index, Remap, Vectors, index, mesh};
-use cells::Site;
+use cells::PointItem;
 use graph::Graph;
 use grouping::Grouping;
 
-/// Which group each cluster is in.
+/// An assignment of clusters to groups.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Partition {
-    /// One for each cluster. Groups are numbered in the order of their first clusters.
+    /// The group of each cluster. Groups are numbered in the order of their first clusters.
     pub groups: Vec<u32>,
-    /// None of them is empty.
+    /// The number of groups, none of which is empty.
     pub group_count: usize,
 }
 
-/// Gathers clusters into groups of about `target_size`, and at most a third more, that share few vertices.
+/// Partitions clusters into groups of about `target_size` clusters, and at most a third more, so that groups share few
+/// vertices.
 ///
-/// A cluster is a list of vertices, which may repeat: a meshlet's vertices, or its indices. Only equal numbers count as
-/// shared, so number the vertices by position if groups should reach across seams.
+/// A cluster is a list of vertex indices that may repeat, such as a meshlet's vertices or its index buffer. Only equal
+/// indices count as shared, so index the vertices by position if groups should extend across seams.
 ///
-/// Without `positions` only clusters that are connected share a group. With them, groups that are left small join
+/// Without `positions`, only connected clusters share a group. With them, groups that remain small are merged with
 /// others nearby.
 ///
 /// ```
@@ -44,7 +45,7 @@ pub struct Partition {
 /// ```
 ///
 /// # Panics
-/// If `target_size` is zero, or there are `positions` and a vertex has none.
+/// Panics if `target_size` is zero, or if `positions` is given and an index is out of its range.
 pub fn clusters<I: Index>(clusters: &[&[I]], positions: Option<Vectors<3>>, target_size: usize) -> Partition {
     let wide: Vec<_> = clusters.iter().map(|cluster| index::widen(cluster)).collect();
     gather(&Vec::from_iter(wide.iter().map(|cluster| &**cluster)), positions, target_size)
@@ -63,7 +64,7 @@ fn gather(clusters: &[&[u32]], positions: Option<Vectors<3>>, target_size: usize
     grouping.finish()
 }
 
-/// Orders points so that each run of `size` is a compact cluster. Only the last one may be smaller.
+/// Orders points so that each run of `size` points is a compact cluster. Only the last cluster may be smaller.
 ///
 /// ```
 /// let positions = [0.0, 9.0, 1.0, 8.0].map(|x| [x, 0.0, 0.0]);
@@ -72,7 +73,7 @@ fn gather(clusters: &[&[u32]], positions: Option<Vectors<3>>, target_size: usize
 /// ```
 ///
 /// # Panics
-/// If `size` is zero.
+/// Panics if `size` is zero.
 pub fn points<'a>(positions: impl Into<Vectors<'a, 3>>, size: usize) -> Remap {
     arrange(&positions.into().packed(), size)
 }
@@ -80,8 +81,8 @@ pub fn points<'a>(positions: impl Into<Vectors<'a, 3>>, size: usize) -> Remap {
 fn arrange(positions: &[[f32; 3]], size: usize) -> Remap {
     assert!(size > 0, "a cluster needs room for a point");
     mesh::check_count(positions.len());
-    let site = |(point, &position): (usize, &[f32; 3])| Site::new(position, point as u32);
-    let mut sites: Vec<Site> = positions.par_iter().enumerate().with_min_len(RUN).map(site).collect();
-    cells::arrange(&mut sites, size);
-    Remap::from_order(sites.iter().map(|site| site.item).collect(), sites.len())
+    let point_item = |(point, &position): (usize, &[f32; 3])| PointItem::new(position, point as u32);
+    let mut items: Vec<PointItem> = positions.par_iter().enumerate().with_min_len(CHUNK).map(point_item).collect();
+    cells::arrange(&mut items, size);
+    Remap::from_order(items.iter().map(|point_item| point_item.item).collect(), items.len())
 }

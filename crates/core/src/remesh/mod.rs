@@ -1,11 +1,10 @@
-//! A new, closed surface around a mesh, for distant proxies and collision shapes.
+//! Builds a new, closed surface around a mesh, for distant proxies and collision shapes.
 //!
-//! The triangles are drawn into voxels, and whatever cannot be reached from outside is filled in. The faces of that
-//! solid are the new mesh, with each vertex moved to where it fits the source best. So the source may be any soup of
-//! triangles: gaps smaller than a voxel close, hidden parts go, and sheets and wires become thin solids.
+//! The triangles are voxelized, and whatever cannot be reached from outside is filled in. The faces of that solid are
+//! the new mesh, with each vertex moved to where it fits the source best. So the source may be any triangle soup: gaps
+//! smaller than a voxel close, hidden parts are removed, and sheets and wires become thin solids.
 //!
-//! The result is a manifold that faces outwards, with evenly sized triangles. [Simplify](crate::simplify) it
-//! afterwards.
+//! The result is an outward-facing manifold with evenly sized triangles. [Simplify](crate::simplify) it afterwards.
 //!
 //! ```
 //! use gltfpack_core::remesh::{self, Options};
@@ -16,67 +15,68 @@
 //! assert_eq!(sheet.indices.len() / 3, 2 * sheet.positions.len() - 4);
 //! ```
 
+mod colors;
+mod contour;
+mod decimate;
 mod grid;
-mod paint;
 mod samples;
-mod skin;
 mod solid;
-mod tidy;
 mod voxels;
 
 use std::ops::RangeInclusive;
 
 use crate::mesh::{self, Triangle};
 use crate::{Index, Vectors, index, order};
+use contour::Contour;
 use samples::Sampler;
-use skin::Skin;
 use voxels::Voxels;
 
-/// The resolutions there are.
+/// The valid values of [`Options::resolution`].
 pub const RESOLUTIONS: RangeInclusive<u32> = 4..=256;
 
-/// How to remesh.
+/// The options for remeshing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Options {
-    /// The voxels along the longest side of the mesh. Triangles, time and memory follow the area of the source in
-    /// voxels, so they grow with the square of this.
+    /// The number of voxels along the longest side of the mesh. Triangle count, time and memory follow the source's
+    /// area in voxels, so they grow with the square of this value.
     pub resolution: u32,
-    /// Fills nothing in, so that closed parts get an inner side too and what they enclose stays.
+    /// Leaves the interior unfilled, so that closed parts also get an inner surface and whatever they enclose is kept.
     pub hollow: bool,
 }
 
 impl Options {
-    /// For a solid.
+    /// Creates options for a filled solid at `resolution`.
     pub fn new(resolution: u32) -> Self {
         Self { resolution, hollow: false }
     }
 }
 
-/// A closed mesh. It is empty if no triangle of the source has an area.
+/// A closed mesh made by remeshing. It is empty if no source triangle has an area.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Remeshed {
-    /// A triangle list.
+    /// The triangle list, which indexes `positions`.
     pub indices: Vec<u32>,
-    /// Each is within a voxel's diagonal of the source, and most lie on it.
+    /// The vertex positions. Each is within a voxel's diagonal of the source, and most lie on it.
     pub positions: Vec<[f32; 3]>,
-    /// From [`painted`]: for each vertex, the mean colour of the surface that shows around it.
+    /// The mean colour of the visible source surface around each vertex. Only [`painted`] fills this list.
     pub colors: Vec<[f32; 4]>,
-    /// From [`painted`]: for each vertex, a place on that surface, to take joints and other attributes from.
+    /// A point on the visible source surface for each vertex, from which to take joints and other attributes. Only
+    /// [`painted`] fills this list.
     pub sources: Vec<Place>,
 }
 
-/// A place on the source.
+/// A point on the source mesh, given by a triangle and barycentric coordinates.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Place {
-    /// The number of its triangle.
+    /// The index of the source triangle.
     pub triangle: u32,
-    /// Of the three corners.
+    /// The barycentric weights of the triangle's three corners.
     pub weights: [f32; 3],
 }
 
-/// The shape alone.
+/// Remeshes the geometry of a triangle list, without colours.
 ///
 /// ```
 /// use gltfpack_core::remesh::{self, Options};
@@ -88,13 +88,14 @@ pub struct Place {
 /// ```
 ///
 /// # Panics
-/// If `indices` is not a triangle list over `positions`, or the resolution is not in [`RESOLUTIONS`].
+/// Panics if `indices` is not a triangle list over `positions`, or the resolution is not in [`RESOLUTIONS`].
 pub fn surface<'a>(indices: &[impl Index], positions: impl Into<Vectors<'a, 3>>, options: &Options) -> Remeshed {
     build(mesh::triangles(&index::widen(indices)), &positions.into().packed(), options, None)
 }
 
-/// The shape with its colours. `paint` gives the colour at a place, or none where the source is cut out, which then
-/// does not count for the shape either. It is called several times for each voxel's worth of surface.
+/// Remeshes a triangle list and samples a colour for each new vertex. `color_at` returns the colour at a point of the
+/// source, or `None` where the source is cut out, which also removes that point from the shape. It is called several
+/// times per voxel of surface.
 ///
 /// ```
 /// use gltfpack_core::remesh::{self, Options, Place};
@@ -107,35 +108,36 @@ pub fn surface<'a>(indices: &[impl Index], positions: impl Into<Vectors<'a, 3>>,
 /// ```
 ///
 /// # Panics
-/// If `indices` is not a triangle list over `positions`, or the resolution is not in [`RESOLUTIONS`].
+/// Panics if `indices` is not a triangle list over `positions`, or the resolution is not in [`RESOLUTIONS`].
 pub fn painted<'a>(
     indices: &[impl Index],
     positions: impl Into<Vectors<'a, 3>>,
     options: &Options,
-    paint: impl Fn(Place) -> Option<[f32; 4]>,
+    color_at: impl Fn(Place) -> Option<[f32; 4]>,
 ) -> Remeshed {
-    build(mesh::triangles(&index::widen(indices)), &positions.into().packed(), options, Some(&paint))
+    build(mesh::triangles(&index::widen(indices)), &positions.into().packed(), options, Some(&color_at))
 }
 
-type Paint<'a> = &'a dyn Fn(Place) -> Option<[f32; 4]>;
+type ColorFn<'a> = &'a dyn Fn(Place) -> Option<[f32; 4]>;
 
-fn build(triangles: &[Triangle], positions: &[[f32; 3]], options: &Options, paint: Option<Paint>) -> Remeshed {
+fn build(triangles: &[Triangle], positions: &[[f32; 3]], options: &Options, color_at: Option<ColorFn>) -> Remeshed {
     assert!(RESOLUTIONS.contains(&options.resolution), "a resolution is 4 to 256, not {}", options.resolution);
-    let Some(sampler) = Sampler::new(triangles, positions, options.resolution, paint.is_some()) else {
+    let Some(sampler) = Sampler::new(triangles, positions, options.resolution, color_at.is_some()) else {
         return Remeshed::default();
     };
-    let (mut voxels, mut solid) = Voxels::draw(&sampler, paint);
+    let (mut voxels, mut solid) = Voxels::voxelize(&sampler, color_at);
     if !options.hollow {
         solid::fill_inside(&mut solid);
     }
-    solid::mend(&mut solid, &mut voxels);
-    let mut skin = Skin::around(&solid, &voxels);
-    let paints = paint.map(|paint| paint::carry_over(&sampler, &skin, paint)).unwrap_or_default();
-    tidy::merge_neighbours(&mut skin.triangles, &skin.points);
+    solid::make_manifold(&mut solid, &mut voxels);
+    let mut contour = Contour::around(&solid, &voxels);
+    let vertex_colors = color_at.map(|color_at| colors::transfer(&sampler, &contour, color_at)).unwrap_or_default();
+    decimate::merge_neighbours(&mut contour.triangles, &contour.points);
 
-    let mut indices = skin.triangles.into_flattened();
-    let kept = order::for_vertex_fetch(&mut indices, skin.points.len());
-    let positions = kept.sources().iter().map(|&vertex| sampler.position(skin.points[vertex as usize])).collect();
-    let (colors, sources) = kept.sources().iter().filter_map(|&vertex| paints.get(vertex as usize).copied()).unzip();
+    let mut indices = contour.triangles.into_flattened();
+    let kept = order::for_vertex_fetch(&mut indices, contour.points.len());
+    let positions = kept.sources().iter().map(|&vertex| sampler.position(contour.points[vertex as usize])).collect();
+    let (colors, sources) =
+        kept.sources().iter().filter_map(|&vertex| vertex_colors.get(vertex as usize).copied()).unzip();
     Remeshed { indices, positions, colors, sources }
 }

@@ -1,30 +1,29 @@
-//! From the voxels that the source touches to a solid whose faces are a manifold.
+//! Turns the voxels that the source touches into a solid whose faces form a manifold.
 
 use super::grid::{Grid, in_block, offset};
 use super::voxels::Voxels;
 
-/// Sets the voxels that no path through faces of clear ones joins to the outside.
+/// Sets the voxels that are not connected to the outside through the faces of clear voxels.
 ///
-/// The flood takes a whole row at a time, and sweeps back and forth over the rows next to one that has changed.
+/// The flood fill handles a whole row at a time, and sweeps back and forth over the rows next to one that changed.
 pub(super) fn fill_inside(solid: &mut Grid) {
     let words = solid.words;
     let height = solid.size.y as usize;
     let rows = solid.bits.len() / words;
     let mut outside = vec![0u64; solid.bits.len()];
-    let mut is_due = vec![true; rows];
+    let mut is_dirty = vec![true; rows];
     let mut flood = vec![0; words];
     let mut is_backwards = false;
-    while is_due.contains(&true) {
+    while is_dirty.contains(&true) {
         for row in (0..rows).map(|row| if is_backwards { rows - 1 - row } else { row }) {
-            if !std::mem::take(&mut is_due[row]) {
+            if !std::mem::take(&mut is_dirty[row]) {
                 continue;
             }
-            // The rows at the sides are all outside, so it does no harm that some of these wrap around.
+            // The rows at the sides are entirely outside, so it does no harm that some of these indices wrap around.
             let around =
                 [row.saturating_sub(1), row.saturating_sub(height), row + 1, row + height].map(|row| row.min(rows - 1));
-            for (at, word) in flood.iter_mut().enumerate() {
-                *word =
-                    around.iter().fold(outside[row * words + at], |seeds, other| seeds | outside[other * words + at]);
+            for (i, word) in flood.iter_mut().enumerate() {
+                *word = around.iter().fold(outside[row * words + i], |seeds, other| seeds | outside[other * words + i]);
             }
             spread(&mut flood, &solid.bits[row * words..][..words]);
             let known = &mut outside[row * words..][..words];
@@ -33,7 +32,7 @@ pub(super) fn fill_inside(solid: &mut Grid) {
                 .zip(&flood)
                 .fold(false, |changed, (old, &new)| changed | (std::mem::replace(old, new) != new))
             {
-                around.iter().for_each(|&other| is_due[other] = true);
+                around.iter().for_each(|&other| is_dirty[other] = true);
             }
         }
         is_backwards = !is_backwards;
@@ -41,7 +40,7 @@ pub(super) fn fill_inside(solid: &mut Grid) {
     solid.bits.iter_mut().zip(outside).for_each(|(word, outside)| *word = !outside);
 }
 
-/// Extends the bits of a row, and its two ends, as far as the walls on either side.
+/// Extends the set bits of a row, and its two ends, up to the nearest walls on both sides.
 #[inline]
 fn spread(flood: &mut [u64], walls: &[u64]) {
     // The carry of an addition runs up through the free bits.
@@ -58,21 +57,21 @@ fn spread(flood: &mut [u64], walls: &[u64]) {
     });
 }
 
-/// Adds voxels until no two that are set, and no two that are clear, touch at only an edge or a corner. The solid is
-/// then well-composed (Latecki, "3D Well-Composed Pictures", 1997).
-pub(super) fn mend(solid: &mut Grid, voxels: &mut Voxels) {
+/// Adds voxels until no two set voxels, and no two clear ones, touch at only an edge or a corner. The solid is then
+/// well-composed, as defined in Latecki, "3D Well-Composed Pictures" (1997).
+pub(super) fn make_manifold(solid: &mut Grid, voxels: &mut Voxels) {
     let mut corners = Vec::new();
-    solid.visit_border(pinches, |corner, _| corners.push(corner));
+    solid.visit_border(non_manifold_blocks, |corner, _| corners.push(corner));
     while let Some(corner) = corners.pop() {
-        let Some([member, neighbour]) = remedy(solid.block(corner)) else { continue };
+        let Some([member, neighbour]) = member_to_fill(solid.block(corner)) else { continue };
         let voxel = in_block(corner, member);
         solid.set(voxel);
-        voxels.share(voxel, in_block(corner, neighbour));
+        voxels.share_sample(voxel, in_block(corner, neighbour));
         corners.extend((0..8).map(|member| voxel + offset(member)));
     }
 }
 
-/// The four members on each side of a block, as two diagonals.
+/// These are the four members on each side of a block, listed as two diagonals.
 const SIDES: [[usize; 4]; 6] = [[0, 3, 1, 2], [4, 7, 5, 6], [0, 5, 1, 4], [2, 7, 3, 6], [0, 6, 2, 4], [1, 7, 3, 5]];
 
 #[inline]
@@ -80,18 +79,19 @@ fn is_checkered(members: &[u64; 8], [a, b, c, d]: [usize; 4]) -> u64 {
     !(members[a] ^ members[b]) & !(members[c] ^ members[d]) & (members[a] ^ members[c])
 }
 
-/// Which of 64 blocks have a side like a chessboard, or two opposite members that differ from all the rest.
+/// Returns which of 64 blocks are non-manifold. Such a block has a checkered side, or two opposite members that differ
+/// from all the rest.
 #[inline]
-fn pinches(members: [u64; 8]) -> u64 {
-    let mirrored = (0..4).fold(u64::MAX, |all, member| all & !(members[member] ^ members[7 - member]));
+fn non_manifold_blocks(members: [u64; 8]) -> u64 {
+    let mirrored = (0..4).fold(u64::MAX, |blocks, member| blocks & !(members[member] ^ members[7 - member]));
     let one_differs = members[0] ^ members[1] ^ members[2] ^ members[3];
-    SIDES.iter().fold(mirrored & one_differs, |found, &side| found | is_checkered(&members, side))
+    SIDES.iter().fold(mirrored & one_differs, |blocks, &side| blocks | is_checkered(&members, side))
 }
 
-/// A clear member to set, if the block is pinched, and a set one that shares a face with it.
-fn remedy(block: u8) -> Option<[u32; 2]> {
+/// Returns, for a non-manifold block, a clear member to set and a set member that shares a face with it.
+fn member_to_fill(block: u8) -> Option<[u32; 2]> {
     let members: [u64; 8] = std::array::from_fn(|member| (block >> member & 1).into());
-    if pinches(members) & 1 == 0 {
+    if non_manifold_blocks(members) & 1 == 0 {
         return None;
     }
     let side = SIDES.iter().find(|&&side| is_checkered(&members, side) & 1 == 1);

@@ -1,23 +1,23 @@
-//! What is known of the source in each voxel that it touches.
+//! The source geometry inside each voxel that it touches.
 
 use glam::{UVec3, Vec3A};
 
-use super::Paint;
+use super::ColorFn;
 use super::grid::Grid;
 use super::samples::Sampler;
-use crate::mesh::cell_at;
+use crate::bounding_cube::cell_at;
 use crate::quadric::Quadric;
 
-/// Some part of the source.
+/// The planes and the bounding box of some samples of the source.
 #[derive(Clone, Copy)]
-pub(super) struct Patch {
-    /// From the origin of the grid.
+pub(super) struct SurfaceSample {
+    /// The planes are relative to the origin of the grid.
     pub(super) planes: Quadric,
     pub(super) low: Vec3A,
     pub(super) high: Vec3A,
 }
 
-impl Patch {
+impl SurfaceSample {
     pub(super) fn empty() -> Self {
         Self { planes: Quadric::default(), low: Vec3A::MAX, high: Vec3A::MIN }
     }
@@ -25,41 +25,43 @@ impl Patch {
     #[inline]
     pub(super) fn add(&mut self, other: &Self) {
         self.planes += other.planes;
-        (self.low, self.high) = (self.low.min(other.low), self.high.max(other.high));
+        self.low = self.low.min(other.low);
+        self.high = self.high.max(other.high);
     }
 }
 
-/// Patches by voxel. Most voxels have none, so they are found through bricks of 4 by 4 by 4.
+/// A sparse map from voxels to samples. Most voxels have none, so they are stored in bricks of 4×4×4.
 pub(super) struct Voxels {
-    /// For each place of a brick, its number. Brick 0 and patch 0 are empty, and stand for all that are.
+    /// This holds the index of the brick at each location. Brick 0 and sample 0 are empty, and represent all empty
+    /// ones.
     directory: Vec<u32>,
     size: UVec3,
     bricks: Vec<[u32; 64]>,
-    patches: Vec<Patch>,
+    samples: Vec<SurfaceSample>,
 }
 
 impl Voxels {
-    /// Also returns which voxels have a patch.
-    pub(super) fn draw(sampler: &Sampler, paint: Option<Paint>) -> (Self, Grid) {
+    /// Voxelizes the source. Also returns which voxels have a sample.
+    pub(super) fn voxelize(sampler: &Sampler, color_at: Option<ColorFn>) -> (Self, Grid) {
         let size = (sampler.size + 3) / 4;
         let directory = vec![0; size.element_product() as usize];
-        let mut voxels = Self { directory, size, bricks: vec![[0; 64]], patches: vec![Patch::empty()] };
+        let mut voxels = Self { directory, size, bricks: vec![[0; 64]], samples: vec![SurfaceSample::empty()] };
         let mut touched = Grid::new(sampler.size);
         for face in sampler.faces() {
             let [a, b, c] = face.corners;
             let planes = Quadric::plane_through(face.normal, a) * face.weight();
-            let whole = face.is_tiny().then(|| (a.min(b).min(c), a.max(b).max(c)));
+            let triangle_box = face.is_tiny().then(|| (a.min(b).min(c), a.max(b).max(c)));
             face.sample(|point| {
-                if paint.is_none_or(|paint| paint(face.place(point)).is_some()) {
-                    let (low, high) = whole.unwrap_or((point, point));
-                    voxels.patch_mut(cell_at(point), &mut touched).add(&Patch { planes, low, high });
+                if color_at.is_none_or(|color_at| color_at(face.surface_point(point)).is_some()) {
+                    let (low, high) = triangle_box.unwrap_or((point, point));
+                    voxels.sample_mut(cell_at(point), &mut touched).add(&SurfaceSample { planes, low, high });
                 }
             });
         }
         (voxels, touched)
     }
 
-    /// The place of a voxel's brick, and its own place in that.
+    /// Returns the directory index of a voxel's brick, and the voxel's index in that brick.
     #[inline]
     fn address(&self, voxel: UVec3) -> (usize, usize) {
         let brick = voxel / 4;
@@ -87,28 +89,28 @@ impl Voxels {
     }
 
     #[inline]
-    fn patch_mut(&mut self, voxel: UVec3, touched: &mut Grid) -> &mut Patch {
+    fn sample_mut(&mut self, voxel: UVec3, touched: &mut Grid) -> &mut SurfaceSample {
         let mut number = self.number(voxel);
         if number == 0 {
-            number = self.patches.len() as u32;
+            number = self.samples.len() as u32;
             *self.number_mut(voxel) = number;
-            self.patches.push(Patch::empty());
+            self.samples.push(SurfaceSample::empty());
             touched.set(voxel);
         }
-        &mut self.patches[number as usize]
+        &mut self.samples[number as usize]
     }
 
     #[inline]
-    pub(super) fn patch(&self, voxel: UVec3) -> &Patch {
-        &self.patches[self.number(voxel) as usize]
+    pub(super) fn sample(&self, voxel: UVec3) -> &SurfaceSample {
+        &self.samples[self.number(voxel) as usize]
     }
 
     pub(super) fn len(&self) -> usize {
-        self.patches.len()
+        self.samples.len()
     }
 
-    /// Lets a voxel that has no patch share that of another.
-    pub(super) fn share(&mut self, voxel: UVec3, owner: UVec3) {
+    /// Makes a voxel without a sample use the sample of another voxel.
+    pub(super) fn share_sample(&mut self, voxel: UVec3, owner: UVec3) {
         *self.number_mut(voxel) = self.number(owner);
     }
 }

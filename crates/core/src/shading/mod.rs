@@ -1,11 +1,12 @@
-//! Normals and tangents for meshes that lack them.
+//! Generates normals and tangents for meshes that lack them.
 //!
-//! Both come as one value for each index, since the corners at a vertex may differ. Weld on them to get vertices.
+//! Both functions return one value per index, because the corners at a vertex may differ. Weld on the values to get
+//! vertices.
 
+mod corner_vectors;
 mod normals;
 mod sectors;
 mod tangents;
-mod trio;
 
 pub use normals::normals;
 pub use tangents::tangents;

@@ -1,65 +1,67 @@
-//! Choosing the neighbour that a point should collapse onto.
+//! Chooses the neighbour that a point collapses onto.
 //!
-//! A candidate is priced in three steps, each dearer to take and none lowering the price: by distance, with
-//! attributes, and by a look at the triangles that it would leave. Only the cheapest so far takes its next step.
+//! A candidate's cost is computed in three stages: the quadric distance, the attribute error, and the distance to the
+//! triangles that would remain. Each stage takes longer and never lowers the cost, so only the cheapest candidate so
+//! far advances to its next stage.
 
 use glam::Vec3A;
 
-use super::fans::{End, Fans, Spoke, Spokes};
+use super::fans::{Endpoint, FanCorner, FanSubset, Fans};
 use super::metric::Metric;
-use super::queue::{Rank, rank};
+use super::queue::{Priority, quantize_cost};
 use super::seams::Seams;
 use super::surface::Surface;
-use super::{Obstacle, Options, VertexFlags, aftermath};
+use super::{Obstacle, Options, VertexFlags, collapse_distance};
 
-/// Among collapses that cost nothing, the shortest goes first.
+/// Among collapses with no error, the shortest edge goes first.
 const TIE_BREAK: f32 = 1e-9;
 
 pub(super) enum Choice {
-    /// [`Chooser::fan`] and [`Seams::successors`] are those of this collapse. The error is squared.
+    /// The point collapses now. [`Chooser::fan`] and [`Seams::successors`] describe this collapse, and the error is
+    /// squared.
     Now {
         target: u32,
         error: f32,
     },
-    /// `is_hindered` says that a change nearby may well lower the rank.
+    /// The point collapses later. `is_blocked` means that a change nearby may well make its priority come sooner.
     Later {
-        rank: Rank,
-        is_hindered: bool,
+        priority: Priority,
+        is_blocked: bool,
     },
     Never(Obstacle),
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Priced {
+enum CostStage {
     Distance,
     Attributes,
-    Fully,
+    Complete,
 }
 
 #[derive(Clone, Copy)]
 struct Candidate {
-    target: End,
-    /// Squared, as is `error`, which adds the attributes.
+    target: Endpoint,
+    /// This distance is squared, as is `error`, which includes the attributes.
     distance: f32,
     error: f32,
     tie_break: f32,
-    priced: Priced,
+    stage: CostStage,
 }
 
 impl Candidate {
     #[inline]
-    fn new(target: End, offset: Vec3A, distance: f32, priced: Priced) -> Self {
+    fn new(target: Endpoint, offset: Vec3A, distance: f32, stage: CostStage) -> Self {
         let distance = positive(distance);
-        Self { target, distance, error: distance, tie_break: offset.length_squared() * TIE_BREAK, priced }
+        Self { target, distance, error: distance, tie_break: offset.length_squared() * TIE_BREAK, stage }
     }
 
     #[inline]
-    fn price(&self) -> f32 {
+    fn cost(&self) -> f32 {
         self.error + self.tie_break
     }
 }
 
-/// Rounding may leave a sum of squares below zero.
+/// Clamps a sum of squares that rounding may have left below zero.
 #[inline]
 fn positive(value: f32) -> f32 {
     if value > 0.0 { value } else { 0.0 }
@@ -68,18 +70,18 @@ fn positive(value: f32) -> f32 {
 pub(super) struct Chooser<'a> {
     surface: &'a Surface,
     clamps: bool,
-    /// Squared.
+    /// This limit is a squared error.
     limit: f32,
     pub(super) seams: Seams<'a>,
-    pub(super) fan: Vec<Spoke>,
+    pub(super) fan: Vec<FanCorner>,
     candidates: Vec<Candidate>,
 }
 
-/// What orders the steps. The squared error alone would keep the greatest distance low, and times the area it would
-/// keep the mean low. This lies between.
+/// Returns the priority of a collapse, where lower values go first. The squared error alone would minimize the largest
+/// distance, and its product with the area would minimize the mean. This lies between the two.
 #[inline]
-pub(super) fn urgency(error: f32, area: f32) -> Rank {
-    rank(error * area.sqrt().sqrt())
+pub(super) fn priority(error: f32, area: f32) -> Priority {
+    quantize_cost(error * area.sqrt().sqrt())
 }
 
 impl<'a> Chooser<'a> {
@@ -89,59 +91,61 @@ impl<'a> Chooser<'a> {
         Self { surface, clamps, limit, seams, fan: Vec::new(), candidates: Vec::new() }
     }
 
-    /// A collapse is for now if its rank is at most `due`.
+    /// Chooses a collapse for a point. It happens now if its priority is at most `due`.
     #[inline]
-    pub(super) fn choose(&mut self, point: u32, fans: &mut Fans, metric: &Metric, due: Option<Rank>) -> Choice {
+    pub(super) fn choose(&mut self, point: u32, fans: &mut Fans, metric: &Metric, due: Option<Priority>) -> Choice {
         let surface = self.surface;
-        let patch = &metric.patches[point as usize];
-        let is_plain = fans.is_plain(point);
+        let region = &metric.regions[point as usize];
+        let is_interior = fans.is_interior(point);
         if surface.flags[point as usize].has(VertexFlags::LOCK | VertexFlags::SHARED) {
             return Choice::Never(Obstacle::Locks);
-        } else if surface.flags[point as usize].has(VertexFlags::HELD) {
+        } else if surface.flags[point as usize].has(VertexFlags::UNDONE) {
             return Choice::Never(Obstacle::Limit);
-        } else if fans.degree(point) > Spokes::MOST {
-            // It waits until it has fewer triangles, which bounds the time for one choice.
+        } else if fans.valence(point) > FanSubset::MAX_LEN {
+            // The point waits until it has fewer triangles, which bounds the time for one choice.
             return Choice::Never(Obstacle::Shape);
         }
         fans.gather(point, &mut self.fan);
-        let most_shading = if self.clamps { patch.area() } else { f32::INFINITY };
+        let max_attribute_error = if self.clamps { region.area() } else { f32::INFINITY };
         self.candidates.clear();
-        match is_plain {
-            true => self.list_all(point, metric, most_shading),
+        match is_interior {
+            true => self.list_all(point, metric, max_attribute_error),
             false => self.list_allowed(point, metric),
         }
 
         let mut obstacle = Obstacle::Seams;
-        let mut is_hindered = false;
-        while let Some(at) = self.cheapest() {
-            let candidate = &mut self.candidates[at];
-            let Candidate { target, distance, error, priced, .. } = *candidate;
-            let rank = urgency(candidate.price(), patch.area());
+        let mut is_blocked = false;
+        while let Some(i) = self.cheapest() {
+            let candidate = &mut self.candidates[i];
+            let Candidate { target, distance, error, stage, .. } = *candidate;
+            let priority = priority(candidate.cost(), region.area());
             let offset = || surface.position(target.point) - surface.position(point);
             if error > self.limit {
                 return Choice::Never(Obstacle::Limit);
-            } else if priced == Priced::Distance {
+            } else if stage == CostStage::Distance {
                 if self.seams.find_successors(&self.fan, target.point, offset(), metric) {
-                    candidate.error += positive(self.seams.error(point, offset(), metric)).min(most_shading);
-                    candidate.priced = Priced::Attributes;
+                    candidate.error += positive(self.seams.error(point, offset(), metric)).min(max_attribute_error);
+                    candidate.stage = CostStage::Attributes;
                 } else {
-                    self.candidates.swap_remove(at);
+                    self.candidates.swap_remove(i);
                 }
-            } else if due < Some(rank) {
-                return Choice::Later { rank, is_hindered };
-            } else if priced == Priced::Fully {
-                match is_plain {
+            } else if due < Some(priority) {
+                return Choice::Later { priority, is_blocked };
+            } else if stage == CostStage::Complete {
+                match is_interior {
                     true => self.seams.set_successor(self.fan[0].wedge, target.wedge),
                     false => _ = self.seams.find_successors(&self.fan, target.point, offset(), metric),
                 }
                 return Choice::Now { target: target.point, error };
-            } else if let Some(gap) = aftermath::gap(surface, fans, patch, point, &self.fan, target.point) {
-                candidate.error = error + positive(gap - distance);
-                candidate.priced = Priced::Fully;
+            } else if let Some(squared_distance) =
+                collapse_distance::squared_distance(surface, fans, region, point, &self.fan, target.point)
+            {
+                candidate.error = error + positive(squared_distance - distance);
+                candidate.stage = CostStage::Complete;
             } else {
                 obstacle = Obstacle::Shape;
-                is_hindered = true;
-                self.candidates.swap_remove(at);
+                is_blocked = true;
+                self.candidates.swap_remove(i);
             }
         }
         Choice::Never(obstacle)
@@ -149,28 +153,33 @@ impl<'a> Chooser<'a> {
 
     #[inline]
     fn cheapest(&self) -> Option<usize> {
-        let keyed = |(at, candidate): (usize, &Candidate)| u64::from(candidate.price().to_bits()) << 32 | at as u64;
+        let keyed = |(i, candidate): (usize, &Candidate)| u64::from(candidate.cost().to_bits()) << 32 | i as u64;
         self.candidates.iter().enumerate().map(keyed).min().map(|key| key as u32 as usize)
     }
 
-    /// Most points are plain. Each neighbour then has one wedge to offer, so attributes are priced at once.
+    /// Lists the candidates of an interior point, which is the common case. Each neighbour has one wedge, so the
+    /// attribute error is added at once.
     #[inline]
-    fn list_all(&mut self, point: u32, metric: &Metric, most_shading: f32) {
+    fn list_all(&mut self, point: u32, metric: &Metric, max_attribute_error: f32) {
         let surface = self.surface;
         let origin = self.surface.position(point);
         let quadric = metric.distance(point);
-        let by_distance = |spoke: &Spoke| {
-            let offset = surface.position(spoke.next.point) - origin;
-            (offset, Candidate::new(spoke.next, offset, quadric.at(offset), Priced::Attributes))
+        let by_distance = |corner: &FanCorner| {
+            let offset = surface.position(corner.next.point) - origin;
+            (offset, Candidate::new(corner.next, offset, quadric.at(offset), CostStage::Attributes))
         };
         if surface.blocks == 0 {
-            return self.candidates.extend(self.fan.iter().map(|spoke| by_distance(spoke).1));
+            return self.candidates.extend(self.fan.iter().map(|corner| by_distance(corner).1));
         }
-        let shading = *metric.shading(point);
+        let attribute_quadric = *metric.attribute_quadric(point);
         let wedge = metric.wedge(surface, self.fan[0].wedge);
         self.candidates.extend(self.fan.iter().map(by_distance).map(|(offset, candidate)| {
-            let error = positive(shading.at(offset) + wedge.error(offset, surface.values(candidate.target.wedge)));
-            Candidate { error: candidate.error + if error < most_shading { error } else { most_shading }, ..candidate }
+            let error =
+                positive(attribute_quadric.at(offset) + wedge.error(offset, surface.values(candidate.target.wedge)));
+            Candidate {
+                error: candidate.error + if error < max_attribute_error { error } else { max_attribute_error },
+                ..candidate
+            }
         }));
     }
 
@@ -179,9 +188,9 @@ impl<'a> Chooser<'a> {
         let origin = self.surface.position(point);
         let quadric = metric.distance(point);
 
-        self.seams.for_each_way(&self.fan, |target| {
+        self.seams.for_each_target(&self.fan, |target| {
             let offset = surface.position(target.point) - origin;
-            self.candidates.push(Candidate::new(target, offset, quadric.at(offset), Priced::Distance));
+            self.candidates.push(Candidate::new(target, offset, quadric.at(offset), CostStage::Distance));
         });
     }
 }

@@ -1,108 +1,111 @@
-//! Collapsing edges, the cheapest first, on one thread.
+//! Collapses edges on one thread, cheapest first.
 //!
-//! A collapse nearly always makes those around it dearer, so nothing is priced again until its old price comes up.
+//! A collapse nearly always raises the cost of those around it, so costs are updated lazily, when their old value
+//! reaches the front of the queue.
 
-use super::choice::{Choice, Chooser, urgency};
+use super::choice::{Choice, Chooser, priority};
 use super::components::Components;
 use super::fans::Fans;
 use super::history::History;
 use super::metric::Metric;
-use super::queue::{Queue, Rank};
+use super::queue::{Priority, Queue};
 use super::surface::Surface;
-use super::{Obstacle, Options, outlines};
+use super::{Obstacle, Options, feature_edges};
 use crate::mesh::NONE;
 
-/// A collapse that has become dearer by up to this, twice as dear, is taken without a second turn in the queue.
-const SLACK: Rank = 8;
-/// A point that has just taken in another is rarely cheap again, and is not asked before prices are four times as high.
-const REST: Rank = 16;
-/// What a mesh of so many points needs stays in a processor's cache.
-const LARGEST_CACHED: u32 = 1 << 12;
+/// A collapse whose priority has risen by up to this, which is twice the cost, is made without being queued again.
+const SLACK: Priority = 8;
+/// The target of a collapse is rarely cheap again, so it is not evaluated until costs are four times as high.
+const TARGET_DELAY: Priority = 16;
+/// The data of a mesh with up to this many points fits the CPU cache.
+const MAX_CACHED_POINTS: u32 = 1 << 12;
 
-/// When to stop.
+/// The conditions under which simplification stops.
 #[derive(Clone, Copy)]
-pub(super) struct Goal {
+pub(super) struct StopCondition {
     pub(super) triangles: usize,
-    /// The greatest squared error.
+    /// This is the largest squared error.
     pub(super) limit: f32,
-    /// The first rank that is not taken.
-    pub(super) rank: Rank,
+    /// This is the first priority that is not collapsed.
+    pub(super) priority: Priority,
 }
 
-/// A collapse, or the removal of a component.
+/// A completed collapse, or the removal of a component.
 #[derive(Clone, Copy)]
-pub(super) struct Taken {
-    /// Squared.
+pub(super) struct CollapseStep {
+    /// This error is squared.
     pub(super) error: f32,
     pub(super) triangles: u32,
-    pub(super) rank: Rank,
+    pub(super) priority: Priority,
 }
 
-/// Tells `take` of each step, and adds it to the `history`. Returns what is in the way, if no step is left.
+/// Simplifies a surface, calling `on_step` for each step and adding it to the `history`. Returns the main obstacle if
+/// no step is left before the target.
 pub(super) fn run(
     surface: &mut Surface,
     metric: &mut Metric,
     options: &Options,
-    goal: Goal,
+    stop: StopCondition,
     history: Option<&mut History>,
-    mut take: impl FnMut(Taken),
+    mut on_step: impl FnMut(CollapseStep),
 ) -> Option<Obstacle> {
     let mut fans = Fans::new(surface);
-    outlines::trace(surface, &mut fans, metric, options);
+    feature_edges::add_constraints(surface, &mut fans, metric, options);
     let points = surface.positions.len() as u32;
     let components = options.prune.then(|| Components::of(surface));
-    let mut work = Work {
-        chooser: Chooser::new(surface, options, goal.limit),
-        queue: Queue::new(points as usize + components.as_ref().map_or(0, |components| components.all.len())),
-        hindrances: vec![None; points as usize],
+    let mut collapser = Collapser {
+        chooser: Chooser::new(surface, options, stop.limit),
+        queue: Queue::new(points as usize + components.as_ref().map_or(0, |components| components.list.len())),
+        obstacles: vec![None; points as usize],
         surface,
         fans,
         metric,
         history,
     };
-    (0..points).for_each(|point| _ = work.visit(point, None));
-    components.iter().for_each(|components| work.enqueue(components, goal.limit));
+    (0..points).for_each(|point| _ = collapser.visit(point, None));
+    components.iter().for_each(|components| collapser.enqueue(components, stop.limit));
 
     let obstacle = loop {
-        let before = work.fans.triangle_count;
-        if before <= goal.triangles {
+        let before = collapser.fans.triangle_count;
+        if before <= stop.triangles {
             break None;
         }
-        let Some((item, rank)) = work.queue.pop().filter(|&(_, rank)| rank < goal.rank) else {
-            break Some(work.main_obstacle());
+        let Some((item, priority)) = collapser.queue.pop().filter(|&(_, priority)| priority < stop.priority) else {
+            break Some(collapser.main_obstacle());
         };
-        if points > LARGEST_CACHED {
-            work.look_ahead();
+        if points > MAX_CACHED_POINTS {
+            collapser.prefetch_upcoming();
         }
         let error = match item.checked_sub(points).zip(components.as_ref()) {
-            Some((component, components)) => work.prune(components, component),
-            None => work.visit(item, Some(rank)),
+            Some((component, components)) => collapser.prune(components, component),
+            None => collapser.visit(item, Some(priority)),
         };
         if let Some(error) = error {
-            take(Taken { error, triangles: (before - work.fans.triangle_count) as u32, rank });
+            on_step(CollapseStep { error, triangles: (before - collapser.fans.triangle_count) as u32, priority });
         }
     };
-    surface.triangles = work.fans.triangles();
+    surface.triangles = collapser.fans.triangles();
     obstacle
 }
 
-struct Work<'a> {
+struct Collapser<'a> {
     surface: &'a Surface,
     fans: Fans,
     metric: &'a mut Metric,
     history: Option<&'a mut History>,
     chooser: Chooser<'a>,
-    /// Of points, and after them of components.
+    /// The queue holds points, and components with the indices after those.
     queue: Queue,
-    /// What keeps each point from its cheapest collapse. It gets another try when a neighbour goes.
-    hindrances: Vec<Option<Obstacle>>,
+    /// This holds what blocks each point's cheapest collapse. The point is retried when a neighbour collapses.
+    obstacles: Vec<Option<Obstacle>>,
 }
 
-impl Work<'_> {
-    /// The queue jumps all over the mesh. Each load here needs the one that a point further back got.
+impl Collapser<'_> {
+    /// Prefetches data for upcoming points, because the queue jumps all over the mesh. Each stage depends on what the
+    /// previous one loaded for the same point.
     #[inline]
-    fn look_ahead(&self) {
-        let point = |after: usize| self.queue.upcoming(after).filter(|&item| (item as usize) < self.hindrances.len());
+    fn prefetch_upcoming(&self) {
+        let point = |after: usize| self.queue.upcoming(after).filter(|&item| (item as usize) < self.obstacles.len());
         if let Some(point) = point(5) {
             self.fans.prefetch_list(point);
             self.metric.prefetch_point(point);
@@ -115,21 +118,21 @@ impl Work<'_> {
         }
     }
 
-    /// Collapses a point and returns the error, if that is `due`.
+    /// Collapses a point and returns the error if its priority is `due`, and queues it again otherwise.
     #[inline]
-    fn visit(&mut self, point: u32, due: Option<Rank>) -> Option<f32> {
-        if self.fans.degree(point) == 0 {
+    fn visit(&mut self, point: u32, due: Option<Priority>) -> Option<f32> {
+        if self.fans.valence(point) == 0 {
             return None;
         }
-        self.hindrances[point as usize] =
+        self.obstacles[point as usize] =
             match self.chooser.choose(point, &mut self.fans, self.metric, due.map(|due| due + SLACK)) {
                 Choice::Now { target, error } => {
                     self.collapse(point, target, error, due?);
                     return Some(error);
                 }
-                Choice::Later { rank, is_hindered } => {
-                    self.queue.set(point, rank);
-                    is_hindered.then_some(Obstacle::Shape)
+                Choice::Later { priority, is_blocked } => {
+                    self.queue.set(point, priority);
+                    is_blocked.then_some(Obstacle::Shape)
                 }
                 Choice::Never(obstacle) => Some(obstacle),
             };
@@ -137,7 +140,7 @@ impl Work<'_> {
     }
 
     #[inline]
-    fn collapse(&mut self, point: u32, target: u32, error: f32, rank: Rank) {
+    fn collapse(&mut self, point: u32, target: u32, error: f32, priority: Priority) {
         let fan = &self.chooser.fan;
         let successors = &self.chooser.seams.successors;
         if let Some(history) = &mut self.history {
@@ -146,40 +149,41 @@ impl Work<'_> {
         self.metric.merge(self.surface, point, target, successors);
         let successor = |wedge: u32| successors.iter().find(|pair| pair[0] == wedge).map_or(wedge, |pair| pair[1]);
         self.fans.collapse(point, fan, target, successor);
-        self.queue.raise(target, rank + REST);
-        for spoke in fan {
-            let may_yield = |obstacle: &mut Obstacle| match obstacle {
+        self.queue.raise(target, priority + TARGET_DELAY);
+        for corner in fan {
+            let may_unblock = |obstacle: &mut Obstacle| match obstacle {
                 Obstacle::Locks => false,
-                Obstacle::Seams => spoke.reaches(target),
+                Obstacle::Seams => corner.touches(target),
                 Obstacle::Shape | Obstacle::Limit => true,
             };
-            for neighbour in [spoke.next.point, spoke.previous.point] {
-                if self.hindrances[neighbour as usize].take_if(may_yield).is_some() {
-                    self.queue.set(neighbour, rank);
+            for neighbour in [corner.next.point, corner.previous.point] {
+                if self.obstacles[neighbour as usize].take_if(may_unblock).is_some() {
+                    self.queue.set(neighbour, priority);
                 }
             }
         }
     }
 
     fn enqueue(&mut self, components: &Components, limit: f32) {
-        for (number, component) in (0..).zip(&components.all) {
+        for (number, component) in (0..).zip(&components.list) {
             let triangles = &components.triangles[number];
             if !component.is_locked && component.error <= limit && !triangles.is_empty() {
                 let corners =
                     triangles.iter().flat_map(|&face| self.surface.points_of(self.surface.triangles[face as usize]));
-                let area: f32 = corners.map(|point| self.metric.patches[point as usize].area()).sum();
-                let rank = urgency(component.error, area / (3 * triangles.len()) as f32);
-                self.queue.set(self.hindrances.len() as u32 + number, rank);
+                let area: f32 = corners.map(|point| self.metric.regions[point as usize].area()).sum();
+                let priority = priority(component.error, area / (3 * triangles.len()) as f32);
+                self.queue.set(self.obstacles.len() as u32 + number, priority);
             }
         }
     }
 
     fn prune(&mut self, components: &Components, number: u32) -> Option<f32> {
-        let left: Vec<u32> = components.triangles[number].iter().copied().filter(|&face| self.fans.has(face)).collect();
-        (1..self.fans.triangle_count).contains(&left.len()).then(|| {
-            let error = components.all[number as usize].error;
-            self.record_pruning(&left, error);
-            left.into_iter().for_each(|face| self.fans.remove(face));
+        let remaining: Vec<u32> =
+            components.triangles[number].iter().copied().filter(|&face| self.fans.has(face)).collect();
+        (1..self.fans.triangle_count).contains(&remaining.len()).then(|| {
+            let error = components.list[number as usize].error;
+            self.record_pruning(&remaining, error);
+            remaining.into_iter().for_each(|face| self.fans.remove(face));
             error
         })
     }
@@ -197,11 +201,11 @@ impl Work<'_> {
     }
 
     fn main_obstacle(&self) -> Obstacle {
-        let held_by = |obstacle: &Obstacle| {
-            let held = (0..).zip(&self.hindrances).filter(|(_, hindrance)| **hindrance == Some(*obstacle));
-            held.map(|(point, _)| self.fans.degree(point)).sum::<usize>()
+        let blocked_triangles = |obstacle: &Obstacle| {
+            let blocked = (0..).zip(&self.obstacles).filter(|(_, blocker)| **blocker == Some(*obstacle));
+            blocked.map(|(point, _)| self.fans.valence(point)).sum::<usize>()
         };
-        let all = [Obstacle::Locks, Obstacle::Seams, Obstacle::Limit, Obstacle::Shape];
-        all.into_iter().max_by_key(held_by).unwrap_or(Obstacle::Shape)
+        let kinds = [Obstacle::Locks, Obstacle::Seams, Obstacle::Limit, Obstacle::Shape];
+        kinds.into_iter().max_by_key(blocked_triangles).unwrap_or(Obstacle::Shape)
     }
 }

@@ -1,9 +1,9 @@
-//! The collapses that lead from a source to its simplified form, so that some can be undone.
+//! Records the collapses that lead from a source to its simplified form, so that some can be undone.
 
 use super::surface::Surface;
 use crate::mesh::NONE;
 
-/// Collapses in the order in which they were taken. Wedges have the numbers that they have in the source.
+/// The collapses in the order in which they were made. Wedges have their indices in the source.
 #[derive(Default)]
 pub(super) struct History {
     pub(super) collapses: Vec<Collapse>,
@@ -12,14 +12,14 @@ pub(super) struct History {
 
 /// The removal of one point.
 pub(super) struct Collapse {
-    /// Squared.
+    /// This error is squared.
     pub(super) error: f32,
-    /// Its successors end where those of the next collapse start.
+    /// The collapse's successors end where those of the next collapse start.
     first_successor: u32,
 }
 
 impl History {
-    /// Adds the collapse of a point. The successor is [`NONE`] if its component is pruned.
+    /// Records the collapse of a point. The successor is [`NONE`] if the point's component is pruned.
     #[inline]
     pub(super) fn record(&mut self, surface: &Surface, successors: &[[u32; 2]], error: f32) {
         let origin = |wedge: u32| surface.origins.get(wedge as usize).copied().unwrap_or(NONE);
@@ -33,7 +33,7 @@ impl History {
             return;
         }
         let shift = self.successor_count();
-        let shifted = |own: Collapse| Collapse { first_successor: own.first_successor + shift, ..own };
+        let shifted = |collapse: Collapse| Collapse { first_successor: collapse.first_successor + shift, ..collapse };
         self.collapses.extend(later.collapses.into_iter().map(shifted));
         self.successors.extend(later.successors);
     }
@@ -48,7 +48,7 @@ impl History {
         u32::try_from(self.successors.len()).expect("too many collapses")
     }
 
-    /// Each wedge that the point had, and the one that took its place. There is at least one.
+    /// Returns each wedge that the point had, paired with the wedge that replaced it. There is at least one pair.
     pub(super) fn successors(&self, collapse: u32) -> &[[u32; 2]] {
         let start = self.collapses[collapse as usize].first_successor;
         let end = self.collapses.get(collapse as usize + 1).map_or(self.successor_count(), |next| next.first_successor);

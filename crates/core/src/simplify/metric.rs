@@ -1,7 +1,7 @@
-//! What each point remembers of the source, and so how far a move would take it from there.
+//! The error metric: the quadrics that each point accumulates from the source, which give the error of a move.
 //!
-//! Distances follow Garland and Heckbert, "Surface simplification using quadric error metrics" (1997), and attributes
-//! Hoppe, "New quadric metric for simplifying meshes with appearance attributes" (1999).
+//! Distances follow Garland and Heckbert, "Surface Simplification Using Quadric Error Metrics" (1997). Attributes
+//! follow Hoppe, "New Quadric Metric for Simplifying Meshes with Appearance Attributes" (1999).
 
 use bytemuck::Zeroable;
 use glam::{Vec3A, Vec4};
@@ -12,65 +12,67 @@ use crate::mesh::{NONE, Triangle};
 use crate::quadric::{Quadric, sum, sums};
 use crate::simd::prefetch;
 
-/// A triangle that is thinner than this, as height over length, says nothing about how attributes change across it.
-const THINNEST: f32 = 1e-2;
+/// A triangle whose height over length is below this gives no reliable attribute gradient.
+const MIN_ASPECT: f32 = 1e-2;
 
 pub(super) struct Metric {
-    pub(super) patches: Vec<Patch>,
-    /// For each point, an index into `outlines`, or [`NONE`].
-    outline_of: Vec<u32>,
-    outlines: Vec<Outline>,
-    /// For each point, the part of the attributes' error that depends on the move alone. Empty without attributes.
-    shading: Vec<Quadric>,
-    /// For each wedge. Empty without attributes.
+    pub(super) regions: Vec<Region>,
+    /// This holds each point's index into `edge_quadrics`, or [`NONE`].
+    edge_quadric_of: Vec<u32>,
+    edge_quadrics: Vec<EdgeQuadric>,
+    /// This holds, for each point, the part of the attribute error that depends only on the move. It is empty without
+    /// attributes.
+    attribute_quadrics: Vec<Quadric>,
+    /// This holds the area of each wedge. It is empty without attributes.
     areas: Vec<f32>,
-    /// For each wedge, `blocks` of them.
-    slopes: Vec<Slopes>,
+    /// Each wedge has `blocks` entries.
+    gradients: Vec<Gradients>,
     blocks: usize,
 }
 
-/// The piece of the source that a point stands for. It has a third of each of its triangles.
+/// The region of the source that a point represents. It includes a third of each of the point's triangles.
 #[derive(Clone, Copy, Zeroable)]
-pub(super) struct Patch {
+pub(super) struct Region {
     pub(super) planes: Quadric,
-    /// Its normal, summed by area, and its area.
-    extent: Vec4,
+    /// This holds the area-weighted sum of normals in `xyz`, and the area in `w`.
+    normal_and_area: Vec4,
 }
 
-impl Patch {
+impl Region {
     #[inline]
     pub(super) fn area(&self) -> f32 {
-        self.extent.w
+        self.normal_and_area.w
     }
 
-    /// As long as its area if the patch is flat, and shorter the more it bends.
+    /// Returns the summed normal. Its length equals the area if the region is flat, and is less the more the region
+    /// bends.
     #[inline]
     pub(super) fn normal(&self) -> Vec3A {
-        Vec3A::from_vec4(self.extent)
+        Vec3A::from_vec4(self.normal_and_area)
     }
 
     #[inline]
-    fn add(&mut self, planes: Quadric, extent: Vec4) {
+    fn add(&mut self, planes: Quadric, normal_and_area: Vec4) {
         self.planes += planes;
-        self.extent += extent;
+        self.normal_and_area += normal_and_area;
     }
 }
 
-/// The planes that stand on a point's borders and seams, weighted by length.
+/// The planes perpendicular to the surface through a point's border and seam edges, weighted by edge length.
 #[derive(Clone, Copy, Default)]
-struct Outline {
+struct EdgeQuadric {
     planes: Quadric,
     length: f32,
 }
 
-/// How four attributes change around a wedge, summed by area: along each axis, and from its own values.
+/// The area-weighted gradients of four attributes around a wedge, and their offset from the wedge's own values.
 #[derive(Clone, Copy, Zeroable)]
-struct Slopes {
+struct Gradients {
     along: [Vec4; 3],
     offset: Vec4,
 }
 
-impl Slopes {
+impl Gradients {
     #[inline]
     fn at(&self, d: Vec3A) -> Vec4 {
         self.along[0] * d.x + self.along[1] * d.y + self.along[2] * d.z + self.offset
@@ -83,32 +85,33 @@ impl Slopes {
     }
 
     #[inline]
-    fn weighed(&self, by: Vec4) -> Vec3A {
+    fn weighted(&self, by: Vec4) -> Vec3A {
         sums([self.along[0] * by, self.along[1] * by, self.along[2] * by])
     }
 }
 
-/// What one wedge remembers of the attributes.
+/// The attribute data that one wedge has accumulated.
 #[derive(Clone, Copy)]
 pub(super) struct Wedge<'a> {
     area: f32,
-    slopes: &'a [Slopes],
+    gradients: &'a [Gradients],
     values: &'a [Vec4],
 }
 
 impl Wedge<'_> {
-    /// Its part of the error when it moves by `d` and takes on other `values`. [`Metric::shading`] has the rest.
+    /// Returns the wedge's part of the error when it moves by `d` and takes other `values`.
+    /// [`Metric::attribute_quadric`] has the rest.
     #[inline]
     pub(super) fn error(&self, d: Vec3A, values: &[Vec4]) -> f32 {
-        let add = |total: Vec4, (slopes, (&old, &new)): (&Slopes, (&Vec4, &Vec4))| {
-            total + (new - old) * ((new - old) * self.area - slopes.at(d) * 2.0)
+        let add = |total: Vec4, (gradients, (&old, &new)): (&Gradients, (&Vec4, &Vec4))| {
+            total + (new - old) * ((new - old) * self.area - gradients.at(d) * 2.0)
         };
-        sum(self.slopes.iter().zip(self.values.iter().zip(values)).fold(Vec4::ZERO, add))
+        sum(self.gradients.iter().zip(self.values.iter().zip(values)).fold(Vec4::ZERO, add))
     }
 
-    /// What to add to its weighted values for them to fit best, once it has moved by `d`.
+    /// Returns what to add to the wedge's weighted values so that they fit best after a move by `d`.
     pub(super) fn changes(self, d: Vec3A) -> impl Iterator<Item = f32> {
-        self.slopes.iter().flat_map(move |slopes| (slopes.at(d) / self.area).to_array())
+        self.gradients.iter().flat_map(move |gradients| (gradients.at(d) / self.area).to_array())
     }
 }
 
@@ -118,29 +121,29 @@ impl Metric {
         let wedges = surface.points.len();
         let blocks = surface.blocks;
         Self {
-            patches: bytemuck::zeroed_vec(points),
-            outline_of: vec![NONE; points],
-            outlines: Vec::new(),
-            shading: bytemuck::zeroed_vec(points * blocks.min(1)),
+            regions: bytemuck::zeroed_vec(points),
+            edge_quadric_of: vec![NONE; points],
+            edge_quadrics: Vec::new(),
+            attribute_quadrics: bytemuck::zeroed_vec(points * blocks.min(1)),
             areas: vec![0.0; wedges * blocks.min(1)],
-            slopes: bytemuck::zeroed_vec(wedges * blocks),
+            gradients: bytemuck::zeroed_vec(wedges * blocks),
             blocks,
         }
     }
 
-    /// Of a source's triangles. Its outlines are added later.
+    /// Builds the metric of a source's triangles. Edge quadrics are added later.
     pub(super) fn new(surface: &Surface, options: &Options) -> Self {
         let mut metric = Self::empty(surface);
         surface.triangles.iter().for_each(|&triangle| metric.add_triangle(surface, triangle));
-        let pull = match options.regularize {
+        let regularization = match options.regularize {
             Regularize::Off => 0.0,
             Regularize::Light => 0.0003,
             Regularize::Full => 0.01,
         };
-        for (patch, flags) in metric.patches.iter_mut().zip(&surface.flags) {
-            let pull = if flags.has(VertexFlags::PRIORITY) { 1.0 } else { pull };
-            if pull > 0.0 {
-                patch.planes += Quadric::point(patch.planes.weight() * pull);
+        for (region, flags) in metric.regions.iter_mut().zip(&surface.flags) {
+            let regularization = if flags.has(VertexFlags::PRIORITY) { 1.0 } else { regularization };
+            if regularization > 0.0 {
+                region.planes += Quadric::point(region.planes.weight() * regularization);
             }
         }
         metric
@@ -158,63 +161,66 @@ impl Metric {
             return;
         }
         let area = squared.sqrt() * (1.0 / 6.0);
-        // By the root of the area, so that the small triangles of a detail are not outvoted by a large one beside them.
+        // Planes are weighted by the root of the area, so that a large triangle does not outweigh the small triangles
+        // of a detail next to it.
         let planes = Quadric::plane(normal) * (area.sqrt() / squared);
-        let extent = (normal * (1.0 / 6.0)).extend(area);
-        points.iter().for_each(|&point| self.patches[point as usize].add(planes, extent));
+        let normal_and_area = (normal * (1.0 / 6.0)).extend(area);
+        points.iter().for_each(|&point| self.regions[point as usize].add(planes, normal_and_area));
         if self.blocks == 0 {
             return;
         }
 
-        // The gradients of the barycentric coordinates of the second and the third corner.
+        // These are the gradients of the barycentric coordinates of the second and third corner.
         let longest = u.length_squared().max(v.length_squared());
-        let scaled = normal / squared.max((THINNEST * longest).powi(2));
+        let scaled = normal / squared.max((MIN_ASPECT * longest).powi(2));
         let toward_b = v.cross(scaled);
         let toward_c = scaled.cross(u);
         let values = surface.values(wedges[0]).iter().zip(surface.values(wedges[1])).zip(surface.values(wedges[2]));
-        let mut shading = Quadric::default();
+        let mut attribute_quadric = Quadric::default();
         for (block, ((a, b), c)) in values.enumerate() {
-            let slope = |of_b: f32, of_c: f32| (b - a) * of_b + (c - a) * of_c;
+            let gradient = |of_b: f32, of_c: f32| (b - a) * of_b + (c - a) * of_c;
             let [x, y, z] =
-                [slope(toward_b.x, toward_c.x), slope(toward_b.y, toward_c.y), slope(toward_b.z, toward_c.z)];
-            shading += Quadric::planes([x, y, z]);
+                [gradient(toward_b.x, toward_c.x), gradient(toward_b.y, toward_c.y), gradient(toward_b.z, toward_c.z)];
+            attribute_quadric += Quadric::planes([x, y, z]);
             for wedge in wedges {
-                self.slopes[wedge as usize * self.blocks + block].add([x * area, y * area, z * area], Vec4::ZERO);
+                self.gradients[wedge as usize * self.blocks + block].add([x * area, y * area, z * area], Vec4::ZERO);
             }
         }
         for (point, wedge) in points.into_iter().zip(wedges) {
-            self.shading[point as usize] += shading * area;
+            self.attribute_quadrics[point as usize] += attribute_quadric * area;
             self.areas[wedge as usize] += area;
         }
     }
 
-    /// Holds a point to the line of one of its edges, within the plane of a triangle with this `normal`. A triangle
-    /// without area has a zero normal and no plane, so it holds the point in every direction across the edge.
-    pub(super) fn hold_to_edge(&mut self, point: u32, edge: Vec3A, normal: Vec3A, strength: f32) {
+    /// Constrains a point to the line of one of its edges, within the plane of a triangle with this `normal`. A
+    /// degenerate triangle has a zero normal and no plane, so it constrains the point in every direction across the
+    /// edge.
+    pub(super) fn add_edge_constraint(&mut self, point: u32, edge: Vec3A, normal: Vec3A, strength: f32) {
         let length = edge.length();
         let planes = match normal == Vec3A::ZERO {
             true => Quadric::point(1.0) + Quadric::plane(edge.normalize_or_zero()) * -1.0,
             false => Quadric::plane(edge.cross(normal).normalize_or_zero()),
         };
-        self.add_outline(point, planes * (length * strength), length);
+        self.add_edge_quadric(point, planes * (length * strength), length);
     }
 
-    fn add_outline(&mut self, point: u32, planes: Quadric, length: f32) {
-        let number = &mut self.outline_of[point as usize];
+    fn add_edge_quadric(&mut self, point: u32, planes: Quadric, length: f32) {
+        let number = &mut self.edge_quadric_of[point as usize];
         if *number == NONE {
-            *number = self.outlines.len() as u32;
-            self.outlines.push(Outline::default());
+            *number = self.edge_quadrics.len() as u32;
+            self.edge_quadrics.push(EdgeQuadric::default());
         }
-        let outline = &mut self.outlines[*number as usize];
-        (outline.planes, outline.length) = (outline.planes + planes, outline.length + length);
+        let edge_quadric = &mut self.edge_quadrics[*number as usize];
+        edge_quadric.planes += planes;
+        edge_quadric.length += length;
     }
 
     #[inline]
-    fn outline(&self, point: u32) -> Option<Outline> {
-        self.outlines.get(self.outline_of[point as usize] as usize).copied()
+    fn edge_quadric(&self, point: u32) -> Option<EdgeQuadric> {
+        self.edge_quadrics.get(self.edge_quadric_of[point as usize] as usize).copied()
     }
 
-    /// Adds what `other` has for some points and wedges, each given as its number there and here.
+    /// Adds the data that `other` has for some points and wedges, each given as its index there and its index here.
     pub(super) fn add_from(
         &mut self,
         other: &Self,
@@ -222,86 +228,92 @@ impl Metric {
         wedges: impl Iterator<Item = (u32, u32)>,
     ) {
         for (from, to) in points {
-            let Patch { planes, extent } = other.patches[from as usize];
-            self.patches[to as usize].add(planes, extent);
-            other.outline(from).into_iter().for_each(|outline| self.add_outline(to, outline.planes, outline.length));
+            let Region { planes, normal_and_area } = other.regions[from as usize];
+            self.regions[to as usize].add(planes, normal_and_area);
+            other
+                .edge_quadric(from)
+                .into_iter()
+                .for_each(|edge_quadric| self.add_edge_quadric(to, edge_quadric.planes, edge_quadric.length));
             if self.blocks > 0 {
-                self.shading[to as usize] += other.shading[from as usize];
+                self.attribute_quadrics[to as usize] += other.attribute_quadrics[from as usize];
             }
         }
         for (from, to) in wedges.take_while(|_| other.blocks > 0) {
             self.areas[to as usize] += other.areas[from as usize];
-            let own = &mut self.slopes[to as usize * self.blocks..];
-            own.iter_mut().zip(other.slopes(from)).for_each(|(own, slopes)| own.add(slopes.along, slopes.offset));
+            let sums = &mut self.gradients[to as usize * self.blocks..];
+            sums.iter_mut()
+                .zip(other.gradients(from))
+                .for_each(|(sums, gradients)| sums.add(gradients.along, gradients.offset));
         }
     }
 
     #[inline]
-    fn slopes(&self, wedge: u32) -> &[Slopes] {
-        &self.slopes[wedge as usize * self.blocks..][..self.blocks]
+    fn gradients(&self, wedge: u32) -> &[Gradients] {
+        &self.gradients[wedge as usize * self.blocks..][..self.blocks]
     }
 
     #[inline]
     pub(super) fn prefetch_point(&self, point: u32) {
-        prefetch(&self.patches[point as usize]);
-        prefetch(&self.outline_of[point as usize]);
-        self.shading.get(point as usize).into_iter().for_each(prefetch);
+        prefetch(&self.regions[point as usize]);
+        prefetch(&self.edge_quadric_of[point as usize]);
+        self.attribute_quadrics.get(point as usize).into_iter().for_each(prefetch);
     }
 
     #[inline]
     pub(super) fn prefetch_wedge(&self, wedge: u32) {
         if let Some(area) = self.areas.get(wedge as usize) {
             prefetch(area);
-            self.slopes(wedge).iter().for_each(prefetch);
+            self.gradients(wedge).iter().for_each(prefetch);
         }
     }
 
-    /// The mean square distance from a point's planes and outlines, as a function of its move.
+    /// Returns the mean squared distance from a point's planes and edges, as a function of its move.
     #[inline(always)]
     pub(super) fn distance(&self, point: u32) -> Quadric {
-        let planes = self.patches[point as usize].planes;
+        let planes = self.regions[point as usize].planes;
         let mean = |sum: Quadric, weight: f32| sum * weight.max(f32::MIN_POSITIVE).recip();
         let planes = mean(planes, planes.weight());
-        self.outline(point).map_or(planes, |outline| planes + mean(outline.planes, outline.length))
+        self.edge_quadric(point).map_or(planes, |edge_quadric| planes + mean(edge_quadric.planes, edge_quadric.length))
     }
 
-    /// With [`Wedge::error`] of each of its wedges, the error in a point's attributes as a function of its move.
-    /// There must be attributes.
+    /// Returns the quadric that gives a point's attribute error, together with [`Wedge::error`] of each of its wedges.
+    /// The surface must have attributes.
     #[inline]
-    pub(super) fn shading(&self, point: u32) -> &Quadric {
-        &self.shading[point as usize]
+    pub(super) fn attribute_quadric(&self, point: u32) -> &Quadric {
+        &self.attribute_quadrics[point as usize]
     }
 
-    /// There must be attributes.
+    /// Returns the data of a wedge. The surface must have attributes.
     #[inline]
     pub(super) fn wedge<'a>(&'a self, surface: &'a Surface, wedge: u32) -> Wedge<'a> {
-        Wedge { area: self.areas[wedge as usize], slopes: self.slopes(wedge), values: surface.values(wedge) }
+        Wedge { area: self.areas[wedge as usize], gradients: self.gradients(wedge), values: surface.values(wedge) }
     }
 
-    /// Hands all that `point` remembers to `target`, and that of each wedge to its successor.
+    /// Adds the quadrics of `point` to those of `target`, and the data of each wedge to its successor.
     #[inline]
     pub(super) fn merge(&mut self, surface: &Surface, point: u32, target: u32, successors: &[[u32; 2]]) {
         let d = surface.position(target) - surface.position(point);
-        let Patch { planes, extent } = self.patches[point as usize];
-        self.patches[target as usize].add(planes.seen_from(d), extent);
-        if let Some(outline) = self.outline(point) {
-            self.add_outline(target, outline.planes.seen_from(d), outline.length);
+        let Region { planes, normal_and_area } = self.regions[point as usize];
+        self.regions[target as usize].add(planes.translated(d), normal_and_area);
+        if let Some(edge_quadric) = self.edge_quadric(point) {
+            self.add_edge_quadric(target, edge_quadric.planes.translated(d), edge_quadric.length);
         }
         if self.blocks == 0 {
             return;
         }
-        let mut shading = self.shading[point as usize].seen_from(d);
+        let mut attribute_quadric = self.attribute_quadrics[point as usize].translated(d);
         for &[wedge, successor] in successors {
             let area = self.areas[wedge as usize];
             self.areas[successor as usize] += area;
             for (block, (&old, &new)) in surface.values(wedge).iter().zip(surface.values(successor)).enumerate() {
-                let slopes = self.slopes[wedge as usize * self.blocks + block];
+                let gradients = self.gradients[wedge as usize * self.blocks + block];
                 let change = new - old;
-                let offset = slopes.at(d) - change * area;
-                shading.lower -= slopes.weighed(change).extend(sum(change * (offset + slopes.at(d))));
-                self.slopes[successor as usize * self.blocks + block].add(slopes.along, offset);
+                let offset = gradients.at(d) - change * area;
+                attribute_quadric.linear_and_constant -=
+                    gradients.weighted(change).extend(sum(change * (offset + gradients.at(d))));
+                self.gradients[successor as usize * self.blocks + block].add(gradients.along, offset);
             }
         }
-        self.shading[target as usize] += shading;
+        self.attribute_quadrics[target as usize] += attribute_quadric;
     }
 }

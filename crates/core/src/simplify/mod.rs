@@ -1,4 +1,7 @@
-//! Fewer triangles or points that look the same.
+//! Reduces the number of triangles or points while keeping the appearance.
+//!
+//! [`simplify`] collapses edges by the quadric error metric of Garland and Heckbert, with Hoppe's extension for
+//! attributes. Its options and vertex flags correspond to those of meshoptimizer's simplifier.
 //!
 //! ```
 //! use gltfpack_core::simplify::{Limit, Options, Vertices, simplify};
@@ -11,39 +14,39 @@
 //! assert_eq!((square.indices.len(), square.error), (6, 0.0));
 //! ```
 
-mod aftermath;
 mod bound;
 mod choice;
-mod cloud;
 mod collapse;
+mod collapse_distance;
 mod components;
 mod fans;
+mod feature_edges;
+mod grid;
 mod history;
-mod lattice;
 mod metric;
 mod options;
-mod outlines;
+mod point_cloud;
 mod queue;
 mod seams;
-mod session;
 mod sloppy;
 mod stages;
+mod state;
 mod surface;
 mod update;
 mod vertices;
 
-pub use cloud::points;
 pub use components::prune;
 pub use options::{Limit, Moved, Obstacle, Options, Regularize, Simplified, Step};
+pub use point_cloud::points;
 pub use sloppy::sloppy;
 pub(crate) use sloppy::sloppy_sealed;
 pub use vertices::{VertexFlags, Vertices};
 
 use std::marker::PhantomData;
 
-use crate::mesh::{self, Cube};
-use crate::{Index, Vectors, index};
-use session::Session;
+use crate::bounding_cube::BoundingCube;
+use crate::{Index, Vectors, index, mesh};
+use state::SimplifierState;
 
 /// Collapses edges until at most `target` triangles are left, or no collapse is allowed.
 ///
@@ -56,14 +59,14 @@ use session::Session;
 /// ```
 ///
 /// # Panics
-/// If `indices` is not a triangle list over `vertices`.
+/// Panics if `indices` is not a triangle list over `vertices`.
 pub fn simplify<I: Index>(indices: &[I], vertices: &Vertices, target: usize, options: &Options) -> Simplified<I> {
     Simplifier::new(indices, vertices, options).reduce(target)
 }
 
-/// Simplifies one mesh further and further, for a chain of levels of detail.
+/// A simplifier that reduces one mesh further and further, for a chain of levels of detail.
 ///
-/// Each level is made from the last, and its error is still measured from the source.
+/// Each level is made from the previous one, and its error is still measured from the source.
 ///
 /// ```
 /// use gltfpack_core::simplify::{Options, Simplifier, Vertices};
@@ -74,52 +77,54 @@ pub fn simplify<I: Index>(indices: &[I], vertices: &Vertices, target: usize, opt
 /// let [exact, rough] = [2, 1].map(|target| simplifier.reduce(target));
 /// assert!(exact.error < 1e-3 && rough.error > 0.1);
 /// ```
-pub struct Simplifier<'a, I = u32>(Session<'a>, PhantomData<I>);
+pub struct Simplifier<'a, I = u32>(SimplifierState<'a>, PhantomData<I>);
 
 impl<'a, I: Index> Simplifier<'a, I> {
-    /// Starts from a source.
+    /// Creates a simplifier for a source mesh.
     ///
     /// # Panics
-    /// If `indices` is not a triangle list over `vertices`.
+    /// Panics if `indices` is not a triangle list over `vertices`.
     pub fn new(indices: &[I], vertices: &Vertices<'a>, options: &Options) -> Self {
-        Self(Session::new(&index::widen(indices), vertices, options), PhantomData)
+        Self(SimplifierState::new(&index::widen(indices), vertices, options), PhantomData)
     }
 
-    /// Goes on until at most `target` triangles are left, or no collapse is allowed.
+    /// Continues until at most `target` triangles are left, or no collapse is allowed.
     pub fn reduce(&mut self, target: usize) -> Simplified<I> {
         self.0.reduce(target).narrow()
     }
 
-    /// Goes as far as it can, and lists the steps by their error: what any error would save, for sharing a budget of
-    /// triangles among meshes. The errors are estimates, and the limit holds only for those.
+    /// Simplifies as far as possible, and returns the steps sorted by error. They tell how many triangles any error
+    /// would save, which helps to divide a triangle budget among meshes. The errors are estimates, and the limit
+    /// applies only to those.
     pub fn steps(self) -> Vec<Step> {
         self.0.steps()
     }
 
-    /// Replaces [`Options::limit`] and [`Options::permissive`] for the steps to come.
+    /// Replaces [`Options::limit`] and [`Options::permissive`] for the following steps.
     ///
-    /// The distance from the source is held to the greatest limit so far, unless a step was taken without any.
+    /// The distance from the source stays within the largest limit so far, unless a step was made without a limit.
     pub fn allow(&mut self, limit: Option<Limit>, permissive: bool) {
         self.0.allow(limit, permissive);
     }
 
-    /// How many are left.
+    /// Returns the number of triangles that are left.
     pub fn triangle_count(&self) -> usize {
         self.0.triangle_count()
     }
 }
 
-/// The length that relative errors are shares of: the longest side of the box around the positions.
+/// Returns the length that relative errors are ratios of, which is the longest side of the positions' bounding box.
 ///
 /// ```
 /// assert_eq!(gltfpack_core::simplify::scale(&[[0.0, 0.0, 0.0], [1.0, 4.0, 2.0]]), 4.0);
 /// ```
 pub fn scale<'a>(positions: impl Into<Vectors<'a, 3>>) -> f32 {
-    Cube::around(positions.into()).side.min(f32::MAX)
+    BoundingCube::around(positions.into()).side.min(f32::MAX)
 }
 
-/// A weight for both components of `uvs`, from their density: a texture that slides by some distance then counts about
-/// as much as a surface that moves by it, once `target` triangles are left. It is zero if the UVs cover no area.
+/// Returns an attribute weight for both components of `uvs`, based on their density. With it, a texture that slides by
+/// some distance counts about as much as a surface that moves by that distance, once `target` triangles are left. The
+/// weight is zero if the UVs cover no area.
 ///
 /// ```
 /// let uvs = [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]];
@@ -127,7 +132,7 @@ pub fn scale<'a>(positions: impl Into<Vectors<'a, 3>>) -> f32 {
 /// ```
 ///
 /// # Panics
-/// If `indices` is not a triangle list over `uvs`.
+/// Panics if `indices` is not a triangle list over `uvs`.
 pub fn uv_weight<'a>(indices: &[impl Index], uvs: impl Into<Vectors<'a, 2>>, target: usize) -> f32 {
     let area = uv_area(&index::widen(indices), uvs.into());
     Some((target.max(1) as f64 / area).sqrt() as f32).filter(|weight| weight.is_finite()).unwrap_or(0.0)

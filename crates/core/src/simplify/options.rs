@@ -1,44 +1,46 @@
-//! How to simplify, and what comes of it.
+//! The options and results of simplification.
 
 use crate::{Index, index};
 
-/// How to simplify. The default keeps borders and seams, and has no limit on the error.
+/// The options for simplification. The default preserves borders and seams, and has no error limit.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
-    /// No step passes this error, even if the target is then missed. No point of the result is further than this from
-    /// the source, and no point of the source is further from the result. A limit below a millionth of the scale
-    /// counts as that for the distance.
+    /// The largest allowed error, which holds even if the target is then missed. No point of the result is further than
+    /// this from the source, and no point of the source is further from the result. For that distance, a limit below a
+    /// millionth of the scale counts as a millionth.
     pub limit: Option<Limit>,
-    /// Holds only the estimate in [`Simplified::error`] to the limit, and saves measuring the distance.
+    /// Applies the limit only to the estimate in [`Simplified::error`], which saves measuring the true distance.
     pub estimate_only: bool,
-    /// Collapses across seams, at the cost that the attributes give. Without it a faceted mesh gets stuck.
+    /// Allows collapses across attribute seams, at the cost of their attribute error. Without it, a faceted mesh cannot
+    /// be simplified.
     pub permissive: bool,
-    /// Moves the vertices that remain to where they fit best. See [`Simplified::moved`].
+    /// Moves the remaining vertices to where they fit the source best. The new values are in [`Simplified::moved`].
     pub update: bool,
     /// Keeps every vertex of an open border, so that the mesh still meets its neighbours.
     pub lock_border: bool,
-    /// The indices use few of the vertices. Time then follows their number, and the scale their extent.
+    /// Declares that the indices use only a few of the vertices. Time then depends on the used vertices, and so does
+    /// the scale.
     pub sparse: bool,
-    /// Removes whole components that are smaller than the error.
+    /// Removes whole connected components that are smaller than the error.
     pub prune: bool,
     /// Favours triangles of even size, which deform better.
     pub regularize: Regularize,
-    /// Holds the lines along which a surface folds back on itself, such as the rim of a two-sided leaf, as borders.
+    /// Treats the edges along which a surface folds back on itself, such as the rim of a two-sided leaf, as borders.
     pub preserve_folds: bool,
-    /// Attributes add no more to an error than the width of the patch that they are wrong on.
+    /// Limits the attribute error of a collapse to the width of the area that it affects.
     pub clamp_attribute_error: bool,
-    /// Leaves the triangles of a large mesh in their order too, as blending needs. Only one that is in a coherent order
-    /// is then simplified on all cores.
+    /// Keeps the triangle order of large meshes too, as blending needs. A mesh is then simplified in parallel only if
+    /// its order is spatially coherent.
     pub keep_order: bool,
 }
 
-/// A bound on the error.
+/// An upper limit on the simplification error.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Limit {
-    /// As a share of [`Simplified::scale`].
+    /// The limit is a ratio of [`Simplified::scale`].
     Relative(f32),
-    /// In the units of the positions.
+    /// The limit is in the units of the positions.
     Absolute(f32),
 }
 
@@ -46,35 +48,37 @@ impl Limit {
     pub(super) fn relative(limit: Option<Self>, scale: f32) -> f32 {
         match limit {
             None => f32::INFINITY,
-            Some(Self::Relative(share)) => share,
+            Some(Self::Relative(ratio)) => ratio,
             Some(Self::Absolute(length)) => length / scale.max(f32::MIN_POSITIVE),
         }
     }
 }
 
-/// How much accuracy to give up for triangles of even size.
+/// The amount of accuracy to give up for triangles of even size.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[allow(missing_docs, reason = "degrees of one thing")]
 pub enum Regularize {
+    /// Triangle sizes have no effect on the error.
     #[default]
     Off,
+    /// Even triangles are slightly preferred, at a small cost in accuracy.
     Light,
+    /// Even triangles are strongly preferred.
     Full,
 }
 
-/// A simplified mesh. It has at least one triangle if its source had one with three distinct positions.
+/// A simplified mesh. It has at least one triangle if the source had one with three distinct positions.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Simplified<I = u32> {
-    /// Triangles over the source's vertices.
+    /// The remaining triangles, which index the source's vertices.
     pub indices: Vec<I>,
-    /// An estimate of the greatest distance from the source, attributes included, as a share of `scale`.
+    /// An estimate of the largest distance from the source, attributes included, as a ratio of `scale`.
     pub error: f32,
-    /// The longest side of the box around the vertices.
+    /// The longest side of the vertices' bounding box, in the units of the positions.
     pub scale: f32,
-    /// Why there are more triangles than were asked for.
+    /// The reason why more triangles remain than the target, or `None` if the target was met.
     pub obstacle: Option<Obstacle>,
-    /// With [`Options::update`], new values for the vertices in use.
+    /// The new values of the remaining vertices. It is empty without [`Options::update`].
     pub moved: Moved,
 }
 
@@ -86,44 +90,45 @@ impl Simplified {
 }
 
 impl<I> Simplified<I> {
-    /// The error in the units of the positions.
+    /// Returns the error in the units of the positions.
     pub fn absolute_error(&self) -> f32 {
         self.error * self.scale
     }
 }
 
-/// What holds most of the vertices that remain.
+/// The constraint that keeps most of the remaining vertices from collapsing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Obstacle {
-    /// Their flags, or [`Options::lock_border`].
+    /// The vertices are locked by their flags or by [`Options::lock_border`].
     Locks,
-    /// Seams that meet.
+    /// The vertices lie where attribute seams meet.
     Seams,
-    /// A triangle would flip, or none would be left.
+    /// A collapse would flip a triangle, or leave no triangle.
     Shape,
-    /// [`Options::limit`].
+    /// A collapse would exceed [`Options::limit`].
     Limit,
 }
 
-/// New values for some vertices. Normals need normalizing, and other attributes may have left their range.
+/// New positions and attributes for some vertices. Normals need normalizing, and other attributes may have left their
+/// range.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Moved {
-    /// Which ones.
+    /// The indices of the vertices that have new values.
     pub vertices: Vec<u32>,
-    /// One for each of `vertices`.
+    /// The new position of each entry of `vertices`.
     pub positions: Vec<[f32; 3]>,
-    /// As many for each of `vertices` as there are weights.
+    /// The new attributes of each entry of `vertices`, with one value per weight.
     pub attributes: Vec<f32>,
 }
 
-/// One step on the way from a mesh to its simplest form.
+/// One step of simplifying a mesh, which is a collapse or the removal of a component.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Step {
-    /// In the units of the positions.
+    /// The estimated error of the step, in the units of the positions.
     pub error: f32,
-    /// How many triangles it removes.
+    /// The number of triangles that the step removes.
     pub triangles: u32,
 }

@@ -1,65 +1,66 @@
-//! A priority queue that takes constant time, by telling costs apart only to about a tenth.
+//! A bucket priority queue, which takes constant time by resolving costs only to about a tenth.
 
 use std::collections::VecDeque;
 
-/// The exponent of a cost and the first bits of its mantissa.
-pub(super) type Rank = u16;
+/// A priority is the exponent of a cost and the top bits of its mantissa. Lower priorities leave the queue first.
+pub(super) type Priority = u16;
 
 const MANTISSA_BITS: u32 = 3;
-pub(super) const RANKS: usize = 256 << MANTISSA_BITS;
-const ABSENT: Rank = Rank::MAX;
+pub(super) const PRIORITIES: usize = 256 << MANTISSA_BITS;
+const ABSENT: Priority = Priority::MAX;
 
 #[inline]
-pub(super) fn rank(cost: f32) -> Rank {
-    (cost.to_bits() >> (23 - MANTISSA_BITS)) as Rank % RANKS as Rank
+pub(super) fn quantize_cost(cost: f32) -> Priority {
+    (cost.to_bits() >> (23 - MANTISSA_BITS)) as Priority % PRIORITIES as Priority
 }
 
-/// Items of one rank leave in the order in which they came, which spreads collapses evenly over a flat region.
+/// A queue in which items of equal priority leave in insertion order, which spreads collapses evenly over a flat
+/// region.
 pub(super) struct Queue {
-    /// For each rank. An entry is stale unless its item still has that rank.
+    /// There is one bucket per priority. An entry is stale unless its item still has that priority.
     entries: Vec<VecDeque<u32>>,
-    ranks: Vec<Rank>,
+    priorities: Vec<Priority>,
     lowest: usize,
 }
 
 impl Queue {
     pub(super) fn new(items: usize) -> Self {
-        let entries = std::iter::repeat_with(VecDeque::new).take(RANKS).collect();
-        Self { entries, ranks: vec![ABSENT; items], lowest: RANKS }
+        let entries = std::iter::repeat_with(VecDeque::new).take(PRIORITIES).collect();
+        Self { entries, priorities: vec![ABSENT; items], lowest: PRIORITIES }
     }
 
-    /// Adds an item, or moves it.
+    /// Inserts an item, or changes its priority.
     #[inline]
-    pub(super) fn set(&mut self, item: u32, rank: Rank) {
-        if std::mem::replace(&mut self.ranks[item as usize], rank) != rank {
-            self.entries[usize::from(rank)].push_back(item);
-            self.lowest = self.lowest.min(rank.into());
+    pub(super) fn set(&mut self, item: u32, priority: Priority) {
+        if std::mem::replace(&mut self.priorities[item as usize], priority) != priority {
+            self.entries[usize::from(priority)].push_back(item);
+            self.lowest = self.lowest.min(priority.into());
         }
     }
 
-    /// Moves an item that is in the queue up to a rank.
+    /// Raises the priority of a queued item to at least `minimum`.
     #[inline]
-    pub(super) fn raise(&mut self, item: u32, least: Rank) {
-        if self.ranks[item as usize] < least {
-            self.set(item, least.min(RANKS as Rank - 1));
+    pub(super) fn raise(&mut self, item: u32, minimum: Priority) {
+        if self.priorities[item as usize] < minimum {
+            self.set(item, minimum.min(PRIORITIES as Priority - 1));
         }
     }
 
-    /// An item that will probably leave after so many others.
+    /// Returns the item that will probably leave the queue after `after` others.
     #[inline]
     pub(super) fn upcoming(&self, after: usize) -> Option<u32> {
         self.entries.get(self.lowest)?.get(after).copied()
     }
 
     #[inline]
-    pub(super) fn pop(&mut self) -> Option<(u32, Rank)> {
+    pub(super) fn pop(&mut self) -> Option<(u32, Priority)> {
         loop {
             let Some(item) = self.entries.get_mut(self.lowest)?.pop_front() else {
                 self.lowest += 1;
                 continue;
             };
-            if usize::from(self.ranks[item as usize]) == self.lowest {
-                return Some((item, std::mem::replace(&mut self.ranks[item as usize], ABSENT)));
+            if usize::from(self.priorities[item as usize]) == self.lowest {
+                return Some((item, std::mem::replace(&mut self.priorities[item as usize], ABSENT)));
             }
         }
     }

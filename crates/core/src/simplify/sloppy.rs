@@ -1,24 +1,25 @@
-//! Simplifying without regard to topology: all points in a cell of a grid become one.
+//! Simplifies by vertex clustering, which ignores topology: all points in a grid cell become one.
 //!
-//! After Lindstrom, "Out-of-core simplification of large polygonal models" (2000).
+//! The method follows Lindstrom, "Out-of-Core Simplification of Large Polygonal Models" (2000).
 
 use glam::Vec3A;
 
-use super::lattice::Lattice;
+use super::grid::Grid;
 use super::surface::SIDE;
 use super::{Limit, Moved, Simplified, VertexFlags, Vertices};
+use crate::bounding_cube::BoundingCube;
 use crate::groups::Groups;
-use crate::mesh::{self, Cube, NONE, Triangle};
+use crate::mesh::{self, NONE, Triangle};
 use crate::quadric::Quadric;
 use crate::{Index, Remap, VertexStream, index, weld};
 
-/// The most vertices at a point that are compared with one that they replace.
+/// A vertex is compared with at most this many vertices of the point that replaces it.
 const MAX_TRIED: usize = 32;
 
-/// Leaves at most `target` triangles, whatever is connected to what: holes close, and nearby parts fuse.
+/// Simplifies a mesh to at most `target` triangles without regard to topology, so holes close and nearby parts fuse.
 ///
-/// It looks worse than [`simplify`](super::simplify), but only locks and the `limit` can stop it. No vertex moves
-/// further than the error.
+/// The result looks worse than that of [`simplify`](super::simplify), but only locks and the `limit` can stop it. No
+/// vertex moves further than the error.
 ///
 /// ```
 /// use gltfpack_core::simplify::{self, Vertices};
@@ -29,7 +30,7 @@ const MAX_TRIED: usize = 32;
 /// ```
 ///
 /// # Panics
-/// If `indices` is not a triangle list over `vertices`.
+/// Panics if `indices` is not a triangle list over `vertices`.
 pub fn sloppy<I: Index>(indices: &[I], vertices: &Vertices, target: usize, limit: Option<Limit>) -> Simplified<I> {
     let mut simplified = cluster(mesh::triangles(&index::widen(indices)), vertices, target, limit, false);
     if simplified.error > 0.0 {
@@ -39,8 +40,8 @@ pub fn sloppy<I: Index>(indices: &[I], vertices: &Vertices, target: usize, limit
     simplified.narrow()
 }
 
-/// As [`sloppy`], but opens no crack: all vertices at a point go to one point, and triangles that coincide all stay, so
-/// each edge is still crossed as often one way as the other.
+/// Simplifies like [`sloppy`], but opens no cracks. All vertices at a point move to the same point and coincident
+/// triangles are kept, so each edge is still used equally often in both directions.
 pub(crate) fn sloppy_sealed(indices: &[u32], vertices: &Vertices, target: usize) -> Simplified {
     cluster(mesh::triangles(indices), vertices, target, None, true)
 }
@@ -50,25 +51,24 @@ fn cluster(
     vertices: &Vertices,
     target: usize,
     limit: Option<Limit>,
-    seals: bool,
+    is_watertight: bool,
 ) -> Simplified {
-    let cube = Cube::around(vertices.positions);
+    let cube = BoundingCube::around(vertices.positions);
     let scale = cube.side.min(f32::MAX);
     let points: Vec<Vec3A> = vertices.positions.iter().map(|position| cube.locate(position, SIDE)).collect();
     let mut is_used = vec![false; points.len()];
     triangles.as_flattened().iter().for_each(|&vertex| is_used[vertex as usize] = true);
-    let source =
-        Source { vertices, used: (0..points.len() as u32).filter(|&at| is_used[at as usize]).collect(), points };
-    let standings = source.standings(seals);
+    let source = Source { vertices, used: (0..points.len() as u32).filter(|&i| is_used[i as usize]).collect(), points };
+    let point_infos = source.point_infos(is_watertight);
 
-    let pins =
-        (0..).zip(&standings).filter(|(_, own)| own.is_locked).map(|(vertex, own)| [vertex, own.point]).collect();
-    let lattice = Lattice { triangles, points: &source.points, pins };
-    let (keys, obstacle) = lattice.search(target, Limit::relative(limit, scale));
-    let successors = source.successors(triangles, &keys, &standings);
+    let locked =
+        (0..).zip(&point_infos).filter(|(_, info)| info.is_locked).map(|(vertex, info)| [vertex, info.point]).collect();
+    let grid = Grid { triangles, points: &source.points, locked };
+    let (keys, obstacle) = grid.search(target, Limit::relative(limit, scale));
+    let successors = source.successors(triangles, &keys, &point_infos);
 
     let mut indices = Vec::with_capacity(3 * target.min(triangles.len()));
-    for triangle in triangles.iter().filter(|triangle| super::lattice::survives(&keys, triangle)) {
+    for triangle in triangles.iter().filter(|triangle| super::grid::survives(&keys, triangle)) {
         indices.extend(triangle.map(|vertex| successors[vertex as usize]));
     }
     let moved = |&vertex: &u32| source.point(vertex).distance_squared(source.point(successors[vertex as usize]));
@@ -80,17 +80,17 @@ fn cluster(
 struct Source<'a> {
     vertices: &'a Vertices<'a>,
     points: Vec<Vec3A>,
-    /// The vertices that triangles name.
+    /// These are the vertices that triangles refer to.
     used: Vec<u32>,
 }
 
-/// What holds for all vertices at one position.
+/// The properties that all vertices at one position share.
 #[derive(Clone, Copy, Default)]
-struct Standing {
-    /// The first of them.
+struct PointInfo {
+    /// This is the first vertex at the position.
     point: u32,
     is_locked: bool,
-    /// They are in several groups.
+    /// This is set if the vertices belong to several groups.
     is_border: bool,
 }
 
@@ -100,29 +100,33 @@ impl Source<'_> {
         self.points[vertex as usize]
     }
 
-    /// For each vertex, or empty if there are neither flags nor groups.
-    fn standings(&self, locks_borders: bool) -> Vec<Standing> {
+    /// Returns the properties of each vertex, or an empty list if there are neither flags nor groups.
+    fn point_infos(&self, locks_borders: bool) -> Vec<PointInfo> {
         let Vertices { flags, groups, positions, .. } = *self.vertices;
         if flags.is_empty() && groups.is_empty() {
             return Vec::new();
         }
-        let leaders = weld::leaders_by_position(positions);
-        let mut all = vec![Standing::default(); leaders.len()];
+        let representatives = weld::leaders_by_position(positions);
+        let mut infos = vec![PointInfo::default(); representatives.len()];
         let mut seen = vec![None; groups.len()];
-        leaders.iter().zip(flags).for_each(|(&point, own)| all[point as usize].is_locked |= own.has(VertexFlags::LOCK));
+        representatives
+            .iter()
+            .zip(flags)
+            .for_each(|(&point, vertex_flags)| infos[point as usize].is_locked |= vertex_flags.has(VertexFlags::LOCK));
         for &vertex in self.used.iter().filter(|_| !groups.is_empty()) {
-            let point = leaders[vertex as usize] as usize;
+            let point = representatives[vertex as usize] as usize;
             let group = groups[vertex as usize];
-            all[point].is_border |= *seen[point].get_or_insert(group) != group;
-            all[point].is_locked |= all[point].is_border && locks_borders;
+            infos[point].is_border |= *seen[point].get_or_insert(group) != group;
+            infos[point].is_locked |= infos[point].is_border && locks_borders;
         }
-        leaders.iter().map(|&point| Standing { point, ..all[point as usize] }).collect()
+        representatives.iter().map(|&point| PointInfo { point, ..infos[point as usize] }).collect()
     }
 
-    /// For each vertex in use, the most like one at the best point that its group has in its cell. One on the border
-    /// between groups comes before all others, so that they still meet.
-    fn successors(&self, triangles: &[Triangle], keys: &[u64], standings: &[Standing]) -> Vec<u32> {
-        let cells = Remap::from_leaders(weld::leaders_by_words(keys.len(), |vertex| [keys[vertex as usize]]));
+    /// Returns the successor of each used vertex, which is the most similar vertex at the best point of its group in
+    /// its cell. Points on a border between groups take precedence, so that the groups still meet.
+    fn successors(&self, triangles: &[Triangle], keys: &[u64], point_infos: &[PointInfo]) -> Vec<u32> {
+        let cells =
+            Remap::from_representatives(weld::representatives_by_key(keys.len(), |vertex| [keys[vertex as usize]]));
         let planes = self.planes(triangles, &cells);
         let groups = self.vertices.groups;
         let parts = (!groups.is_empty()).then(|| weld::exact(&[VertexStream::new(keys), VertexStream::new(groups)]));
@@ -133,10 +137,10 @@ impl Source<'_> {
         for &vertex in &self.used {
             let (origin, planes) = &planes[cells.table()[vertex as usize] as usize];
             let error = planes.at(self.point(vertex) - origin).max(0.0).to_bits();
-            let Standing { point, is_border, .. } = standings.get(vertex as usize).copied().unwrap_or_default();
-            let rank = u64::from(!is_border) << 63 | u64::from(error) << 32 | u64::from(point);
+            let PointInfo { point, is_border, .. } = point_infos.get(vertex as usize).copied().unwrap_or_default();
+            let key = u64::from(!is_border) << 63 | u64::from(error) << 32 | u64::from(point);
             let best = &mut best[part(vertex) as usize];
-            *best = std::hint::select_unpredictable(rank < best.0, (rank, vertex), *best);
+            *best = std::hint::select_unpredictable(key < best.0, (key, vertex), *best);
         }
         let mut successors: Vec<u32> = parts.table().iter().map(|&part| best[part as usize].1).collect();
         if !self.vertices.weights.is_empty() {
@@ -144,15 +148,15 @@ impl Source<'_> {
             let at_best =
                 Groups::new(self.used.iter().filter(is_best).map(|&vertex| (part(vertex), vertex)), best.len());
             for &vertex in &self.used {
-                let misfit = |&&other: &&u32| self.vertices.contrast(vertex, other).to_bits();
+                let attribute_error = |&&other: &&u32| self.vertices.attribute_distance(vertex, other).to_bits();
                 successors[vertex as usize] =
-                    *at_best[part(vertex)].iter().take(MAX_TRIED).min_by_key(misfit).unwrap_or(&vertex);
+                    *at_best[part(vertex)].iter().take(MAX_TRIED).min_by_key(attribute_error).unwrap_or(&vertex);
             }
         }
         successors
     }
 
-    /// For each cell, one of its points and the planes of its triangles as seen from there.
+    /// Returns, for each cell, one of its points and the quadric of its triangles relative to that point.
     fn planes(&self, triangles: &[Triangle], cells: &Remap) -> Vec<(Vec3A, Quadric)> {
         let mut planes: Vec<_> =
             cells.sources().iter().map(|&vertex| (self.point(vertex), Quadric::default())).collect();

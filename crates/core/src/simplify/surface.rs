@@ -1,56 +1,58 @@
-//! A mesh as the simplifier sees it: a *point* for each distinct position, and a *wedge* for each vertex at it.
+//! The simplifier's view of a mesh. In Hoppe's terms it has a *wedge* for each vertex, and here a *point* for each
+//! distinct position.
 
 use glam::{Vec3A, Vec4};
 
 use super::{VertexFlags, Vertices};
+use crate::bounding_cube::BoundingCube;
+use crate::chunks::CHUNK;
 use crate::groups::Groups;
-use crate::mesh::{self, Cube, Triangle};
+use crate::mesh::{self, Triangle};
 use crate::numbering::Numbering;
 use crate::parallel::*;
 use crate::quadric::sum;
-use crate::runs::RUN;
-use crate::{runs, weld};
+use crate::{chunks, weld};
 
-/// The side of the cube that positions are scaled to. Eighth powers of all lengths that matter then fit a float.
+/// Positions are scaled to a cube with this side. The eighth powers of all relevant lengths then fit a float.
 pub(super) const SIDE: f32 = 4096.0;
-/// Bounds a weighted attribute, for the same reason.
+/// Weighted attributes are clamped to this magnitude for the same reason.
 const MAX_VALUE: f32 = 1e6;
-/// A triangle that is lower than this is a line with rounded corners.
-const LEAST_HEIGHT: f32 = 5e-7 * SIDE;
+/// A triangle with less height than this is a line segment plus rounding error.
+const MIN_HEIGHT: f32 = 5e-7 * SIDE;
 
-/// Whether the triangle between two edges draws anything.
+/// Returns whether the triangle between two edges has a visible area.
 #[inline]
 pub(super) fn has_area(a: Vec3A, b: Vec3A) -> bool {
-    a.cross(b).length_squared() > LEAST_HEIGHT * LEAST_HEIGHT * a.length_squared().max(b.length_squared())
+    a.cross(b).length_squared() > MIN_HEIGHT * MIN_HEIGHT * a.length_squared().max(b.length_squared())
 }
 
 pub(super) struct Surface {
-    /// Of wedges, at three distinct points.
+    /// Each triangle has three wedges at distinct points.
     pub(super) triangles: Vec<Triangle>,
     pub(super) positions: Vec<Vec3A>,
     pub(super) flags: Vec<VertexFlags>,
-    /// For each wedge, its point.
+    /// This holds the point of each wedge.
     pub(super) points: Vec<u32>,
-    /// For each wedge, the caller's vertex.
+    /// This holds the caller's vertex for each wedge.
     pub(super) vertices: Vec<u32>,
-    /// For each wedge, its number in the source, of which this may be a part.
+    /// This holds each wedge's index in the source, of which this surface may be a part.
     pub(super) origins: Vec<u32>,
-    /// For each wedge, or empty.
+    /// This holds the group of each wedge, or is empty.
     pub(super) groups: Vec<u32>,
-    /// For each wedge, `blocks` of weighted attributes.
+    /// Each wedge has `blocks` vectors of weighted attributes.
     pub(super) values: Vec<Vec4>,
     pub(super) blocks: usize,
 }
 
-/// Where the points and wedges of a part are in the whole.
+/// The indices that the points and wedges of a part have in the whole surface.
 pub(super) struct Origins {
     pub(super) points: Numbering,
     pub(super) wedges: Numbering,
 }
 
 impl Surface {
-    /// Also returns the cube that was scaled to [`SIDE`].
-    pub(super) fn new(indices: &[u32], vertices: &Vertices, sparse: bool) -> (Self, Cube) {
+    /// Builds a surface. Also returns the bounding cube that was scaled to [`SIDE`].
+    pub(super) fn new(indices: &[u32], vertices: &Vertices, sparse: bool) -> (Self, BoundingCube) {
         if !sparse {
             return Self::of_all(mesh::triangles(indices), vertices);
         }
@@ -68,31 +70,31 @@ impl Surface {
         (Self { vertices: used.items, ..surface }, cube)
     }
 
-    fn of_all(triangles: &[Triangle], vertices: &Vertices) -> (Self, Cube) {
-        let cube = Cube::around(vertices.positions);
+    fn of_all(triangles: &[Triangle], vertices: &Vertices) -> (Self, BoundingCube) {
+        let cube = BoundingCube::around(vertices.positions);
         let welded = weld::by_position(vertices.positions);
         let locate = |&vertex: &u32| cube.locate(vertices.positions.get(vertex), SIDE);
-        let positions: Vec<Vec3A> = welded.sources().par_iter().with_min_len(RUN).map(locate).collect();
+        let positions: Vec<Vec3A> = welded.sources().par_iter().with_min_len(CHUNK).map(locate).collect();
         let points = welded.into_table();
         let mut flags = vec![VertexFlags::NONE; positions.len()];
-        for (&point, &own) in points.iter().zip(vertices.flags) {
-            flags[point as usize] = flags[point as usize] | own;
+        for (&point, &vertex_flags) in points.iter().zip(vertices.flags) {
+            flags[point as usize] = flags[point as usize] | vertex_flags;
         }
-        let is_whole = |triangle: &Triangle| {
+        let is_nondegenerate = |triangle: &Triangle| {
             let [a, b, c] = triangle.map(|vertex| points[vertex as usize]);
             a != b && b != c && c != a
         };
-        let mut triangles = runs::map_runs(triangles, |run, copy| copy.copy_from_slice(run));
-        if triangles.par_chunks(RUN).any(|run| !run.iter().all(is_whole)) {
-            triangles.retain(is_whole);
+        let mut triangles = chunks::map_chunks(triangles, |chunk, copy| copy.copy_from_slice(chunk));
+        if triangles.par_chunks(CHUNK).any(|chunk| !chunk.iter().all(is_nondegenerate)) {
+            triangles.retain(is_nondegenerate);
         }
-        let origins: Vec<u32> = (0..points.len() as u32).into_par_iter().with_min_len(RUN).collect();
+        let origins: Vec<u32> = (0..points.len() as u32).into_par_iter().with_min_len(CHUNK).collect();
         let (values, blocks) = weighted_values(vertices, &origins);
         let groups = vertices.groups.to_vec();
         (Self { triangles, positions, flags, points, vertices: origins.clone(), origins, groups, values, blocks }, cube)
     }
 
-    /// A copy that lacks the attributes and the groups, which are most of the memory.
+    /// Returns a copy without the attributes and the groups, which take most of the memory.
     pub(super) fn without_attributes(&self) -> Self {
         Self {
             triangles: self.triangles.clone(),
@@ -107,14 +109,14 @@ impl Surface {
         }
     }
 
-    /// Takes the attributes and the groups from the caller's `vertices` again.
+    /// Reads the attributes and the groups from the caller's `vertices` again.
     pub(super) fn read_attributes(&mut self, vertices: &Vertices) {
         (self.values, self.blocks) = weighted_values(vertices, &self.vertices);
         self.groups =
             self.vertices.iter().filter_map(|&vertex| vertices.groups.get(vertex as usize)).copied().collect();
     }
 
-    /// Some triangles over these wedges, with only what they use.
+    /// Extracts a surface with the given triangles, and only the wedges and points that they use.
     pub(super) fn part(&self, triangles: &[Triangle]) -> (Self, Origins) {
         let mut wedges = Numbering::new(triangles.len() * 3, self.points.len());
         let triangles = triangles.iter().map(|triangle| triangle.map(|wedge| wedges.add(wedge))).collect();
@@ -153,19 +155,19 @@ impl Surface {
         self.groups.get(wedge as usize).copied().unwrap_or(0)
     }
 
-    /// Whether permissive mode may cross the seam between two wedges of a point.
+    /// Returns whether permissive mode may cross the seam between two wedges of a point.
     #[inline]
-    pub(super) fn are_kin(&self, a: u32, b: u32) -> bool {
+    pub(super) fn can_merge(&self, a: u32, b: u32) -> bool {
         let is_protected = self.flags[self.points[a as usize] as usize].has(VertexFlags::PROTECT);
         a == b || !is_protected && self.group(a) == self.group(b)
     }
 
-    /// The squared difference between the attributes of two wedges.
-    pub(super) fn contrast(&self, a: u32, b: u32) -> f32 {
+    /// Returns the squared difference between the attributes of two wedges.
+    pub(super) fn attribute_distance(&self, a: u32, b: u32) -> f32 {
         self.values(a).iter().zip(self.values(b)).map(|(a, b)| sum((a - b) * (a - b))).sum()
     }
 
-    /// For each point, the wedges that triangles have there.
+    /// Returns, for each point, the wedges that triangles use there.
     pub(super) fn used_wedges(&self) -> Groups {
         let mut is_used = vec![false; self.points.len()];
         self.triangles.as_flattened().iter().for_each(|&wedge| is_used[wedge as usize] = true);
@@ -173,13 +175,13 @@ impl Surface {
         Groups::new(used, self.positions.len())
     }
 
-    /// Triangles of wedges, as the caller's indices.
+    /// Converts triangles of wedges to the caller's indices.
     pub(super) fn indices(&self, triangles: &[Triangle]) -> Vec<u32> {
         triangles.as_flattened().iter().map(|&wedge| self.vertices[wedge as usize]).collect()
     }
 }
 
-/// The attributes that have weight, by their place among a vertex's values.
+/// Returns the indices of the attributes that have a weight.
 pub(super) fn lanes(weights: &[f32]) -> Vec<usize> {
     (0..weights.len()).filter(|&lane| weights[lane].is_normal()).collect()
 }
@@ -189,16 +191,16 @@ fn weighted_values(vertices: &Vertices, wanted: &[u32]) -> (Vec<Vec4>, usize) {
     let blocks = lanes.len().div_ceil(4);
     let mut values = vec![Vec4::ZERO; wanted.len() * blocks];
     if blocks > 0 {
-        values.par_chunks_exact_mut(blocks).enumerate().with_min_len(RUN).for_each(|(wedge, values)| {
+        values.par_chunks_exact_mut(blocks).enumerate().with_min_len(CHUNK).for_each(|(wedge, values)| {
             let source = vertices.attributes(wanted[wedge]);
             for (value, &lane) in bytemuck::cast_slice_mut(values).iter_mut().zip(&lanes) {
-                *value = tame(f32::from_ne_bytes(source[lane]) * vertices.weights[lane], MAX_VALUE);
+                *value = sanitize(f32::from_ne_bytes(source[lane]) * vertices.weights[lane], MAX_VALUE);
             }
         });
     }
     (values, blocks)
 }
 
-fn tame(value: f32, most: f32) -> f32 {
-    if value.is_nan() { 0.0 } else { value.clamp(-most, most) }
+fn sanitize(value: f32, max_magnitude: f32) -> f32 {
+    if value.is_nan() { 0.0 } else { value.clamp(-max_magnitude, max_magnitude) }
 }

@@ -1,18 +1,18 @@
-//! Moving the vertices that remain to where they fit the source best.
+//! Moves the remaining vertices to where they fit the source best.
 
 use glam::Vec3A;
 
-use super::aftermath::keeps_facing;
 use super::bound::Bound;
+use super::collapse_distance::keeps_orientation;
 use super::metric::Metric;
 use super::surface::{SIDE, Surface, lanes};
 use super::{Moved, VertexFlags, Vertices};
 use crate::groups::Groups;
 use crate::quadric::Quadric;
 
-/// Holds a point where it is in the directions in which its surface is flat.
-const ANCHOR: f32 = 0.003;
-/// A seam that shifts puts the wrong attributes on a strip, so its points move only if this share of the error is left.
+/// This regularization holds a point in the directions in which its surface is flat.
+const REGULARIZATION: f32 = 0.003;
+/// A seam that shifts gives a strip the wrong attributes, so its points move only if the error falls to this ratio.
 const SEAM_GAIN: f32 = 0.5;
 
 pub(super) fn moved(
@@ -25,7 +25,7 @@ pub(super) fn moved(
     let wedges = surface.used_wedges();
     let mut offsets = offsets(surface, metric, &wedges);
     if let Some(bound) = bound {
-        bound.restrain(surface, &mut offsets);
+        bound.restrict_offsets(surface, &mut offsets);
     }
 
     let lanes = lanes(source.weights);
@@ -54,29 +54,31 @@ pub(super) fn moved(
     moved
 }
 
-/// How far each point moves. One after the other, so that no triangle flips.
+/// Returns the offset of each point. Points move one after another, so that no triangle flips.
 fn offsets(surface: &Surface, metric: &Metric, wedges: &Groups) -> Vec<Vec3A> {
     let count = surface.positions.len();
     let corners = surface.triangles.iter().map(|&triangle| surface.points_of(triangle));
-    let rims = Groups::new(corners.flat_map(|[a, b, c]| [(a, [b, c]), (b, [c, a]), (c, [a, b])]), count);
+    let opposite_edges = Groups::new(corners.flat_map(|[a, b, c]| [(a, [b, c]), (b, [c, a]), (c, [a, b])]), count);
     let mut offsets = vec![Vec3A::ZERO; count];
-    for point in (0..count as u32).filter(|&point| !rims[point].is_empty()) {
+    for point in (0..count as u32).filter(|&point| !opposite_edges[point].is_empty()) {
         if surface.flags[point as usize].has(VertexFlags::LOCK) {
             continue;
         }
         let distance = metric.distance(point);
         let is_worthwhile =
             |&offset: &Vec3A| wedges[point].len() == 1 || distance.at(offset) <= SEAM_GAIN * distance.at(Vec3A::ZERO);
-        let Some(offset) = (distance + Quadric::point(ANCHOR)).minimum().filter(is_worthwhile) else { continue };
+        let Some(offset) = (distance + Quadric::point(REGULARIZATION)).minimum().filter(is_worthwhile) else {
+            continue;
+        };
         let origin = surface.position(point);
-        let keeps_all_facing = |offset: &Vec3A| {
-            rims[point].iter().all(|rim| {
-                let [a, b] = rim.map(|end| surface.position(end) - origin);
-                let [new_a, new_b] = [a + offsets[rim[0] as usize] - offset, b + offsets[rim[1] as usize] - offset];
-                keeps_facing(a.cross(b), new_a.cross(new_b))
+        let flips_nothing = |offset: &Vec3A| {
+            opposite_edges[point].iter().all(|edge| {
+                let [a, b] = edge.map(|end| surface.position(end) - origin);
+                let [new_a, new_b] = [a + offsets[edge[0] as usize] - offset, b + offsets[edge[1] as usize] - offset];
+                keeps_orientation(a.cross(b), new_a.cross(new_b))
             })
         };
-        offsets[point as usize] = [offset, offset / 2.0].into_iter().find(keeps_all_facing).unwrap_or_default();
+        offsets[point as usize] = [offset, offset / 2.0].into_iter().find(flips_nothing).unwrap_or_default();
     }
     offsets
 }

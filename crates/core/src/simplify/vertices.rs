@@ -1,16 +1,16 @@
-//! The vertices that the simplifier is given.
+//! The vertex data that the simplifier takes.
 
 use std::ops::BitOr;
 
 use crate::{Vectors, VertexStream};
 
-/// The vertices of a mesh. Those with equal positions move together, and form a seam.
+/// The vertices of a mesh to simplify. Vertices with equal positions move together, and form an attribute seam.
 ///
-/// Weld equal vertices first, since a seam holds even where both of its sides are alike.
+/// Weld equal vertices first, because a seam is preserved even if both of its sides are identical.
 #[derive(Clone, Copy, Debug)]
 pub struct Vertices<'a> {
     pub(crate) positions: Vectors<'a, 3>,
-    /// None if there are no weights.
+    /// This is `None` if there are no weights.
     attributes: Option<VertexStream<'a>>,
     pub(crate) weights: &'a [f32],
     pub(crate) flags: &'a [VertexFlags],
@@ -18,18 +18,18 @@ pub struct Vertices<'a> {
 }
 
 impl<'a> Vertices<'a> {
-    /// Positions alone.
+    /// Creates vertices that have only positions.
     pub fn new(positions: impl Into<Vectors<'a, 3>>) -> Self {
         Self { positions: positions.into(), attributes: None, weights: &[], flags: &[], groups: &[] }
     }
 
-    /// Adds as many values for each vertex as there are `weights`.
+    /// Adds attributes, with one value per weight for each vertex.
     ///
-    /// A value that is off by `d` over a patch of width `w` counts as a distance of `weight * d * w`. About 0.5 suits
-    /// normals, 1 suits colours and skin weights, and [`uv_weight`](super::uv_weight) suits UVs.
+    /// A value that is off by `d` over an area of width `w` counts as a distance of `weight * d * w`. A weight of about
+    /// 0.5 suits normals, 1 suits colours and skin weights, and [`uv_weight`](super::uv_weight) suits UVs.
     ///
     /// # Panics
-    /// If there are not that many.
+    /// Panics if `attributes` does not have one value per weight for each vertex.
     #[must_use]
     pub fn with_attributes(self, attributes: &'a [f32], weights: &'a [f32]) -> Self {
         assert_eq!(attributes.len(), self.positions.len() * weights.len(), "each vertex needs a value for each weight");
@@ -42,10 +42,11 @@ impl<'a> Vertices<'a> {
         )
     }
 
-    /// As [`with_attributes`](Self::with_attributes), for floats that are interleaved with something else.
+    /// Adds attributes like [`with_attributes`](Self::with_attributes), from floats that are interleaved with other
+    /// data.
     ///
     /// # Panics
-    /// If the stream does not have a float for each weight of each vertex.
+    /// Panics if the stream does not have a float for each weight of each vertex.
     #[must_use]
     pub fn with_attribute_stream(self, attributes: VertexStream<'a>, weights: &'a [f32]) -> Self {
         let fits = attributes.len() == self.positions.len() && attributes.size() == size_of_val(weights);
@@ -53,34 +54,34 @@ impl<'a> Vertices<'a> {
         Self { attributes: Some(attributes), weights, ..self }
     }
 
-    /// Adds flags for each vertex. A flag holds for all vertices at that position.
+    /// Adds flags for each vertex. A flag applies to all vertices at the same position.
     ///
     /// # Panics
-    /// If there are flags for some vertices only.
+    /// Panics if there are flags for some vertices only.
     #[must_use]
     pub fn with_flags(self, flags: &'a [VertexFlags]) -> Self {
         assert!([0, self.positions.len()].contains(&flags.len()), "there must be flags for all vertices or for none");
         Self { flags, ..self }
     }
 
-    /// Adds a group for each vertex, such as its material. A seam between two groups holds in every mode.
+    /// Adds a group for each vertex, such as its material. A seam between two groups is preserved in every mode.
     ///
     /// # Panics
-    /// If there are groups for some vertices only.
+    /// Panics if there are groups for some vertices only.
     #[must_use]
     pub fn with_groups(self, groups: &'a [u32]) -> Self {
         assert!([0, self.positions.len()].contains(&groups.len()), "there must be groups for all vertices or for none");
         Self { groups, ..self }
     }
 
-    /// The bytes of a float for each weight.
+    /// Returns the attributes of a vertex, as the bytes of one float per weight.
     #[inline]
     pub(super) fn attributes(&self, vertex: u32) -> &'a [[u8; 4]] {
         self.attributes.map_or(&[], |stream| stream.get(vertex).as_chunks().0)
     }
 
-    /// The squared difference between the weighted attributes of two vertices.
-    pub(super) fn contrast(&self, a: u32, b: u32) -> f32 {
+    /// Returns the squared difference between the weighted attributes of two vertices.
+    pub(super) fn attribute_distance(&self, a: u32, b: u32) -> f32 {
         let pairs = self.attributes(a).iter().zip(self.attributes(b)).zip(self.weights);
         pairs
             .map(|((&a, &b), weight)| ((f32::from_ne_bytes(a) - f32::from_ne_bytes(b)) * weight).powi(2))
@@ -101,25 +102,25 @@ impl<'a> Vertices<'a> {
     }
 }
 
-/// Wishes for one vertex, combined with `|`.
+/// The simplification flags of one vertex, which can be combined with `|`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct VertexFlags(pub(super) u8);
 
 impl VertexFlags {
-    /// No wish.
+    /// The vertex has no flags.
     pub const NONE: Self = Self(0);
-    /// It stays where it is.
+    /// The vertex is neither removed nor moved.
     pub const LOCK: Self = Self(1);
-    /// Its seams hold in permissive mode too.
+    /// The vertex's seams are preserved even in permissive mode.
     pub const PROTECT: Self = Self(1 << 1);
-    /// It goes later than it otherwise would.
+    /// The vertex is removed later than it otherwise would be.
     pub const PRIORITY: Self = Self(1 << 2);
-    /// Another patch has it too.
+    /// Another partition also uses the point.
     pub(super) const SHARED: Self = Self(1 << 3);
-    /// The borders and seams that meet at it are part of its error already.
-    pub(super) const OUTLINED: Self = Self(1 << 4);
-    /// Its collapse took the mesh too far from the source, and was undone.
-    pub(super) const HELD: Self = Self(1 << 5);
+    /// The quadrics of the point's borders and seams have been added to the metric.
+    pub(super) const EDGES_ADDED: Self = Self(1 << 4);
+    /// The point's collapse took the mesh too far from the source, and was undone.
+    pub(super) const UNDONE: Self = Self(1 << 5);
 
     pub(crate) fn without(self, other: Self) -> Self {
         Self(self.0 & !other.0)

@@ -1,7 +1,7 @@
-//! Triangle strips, which take about half the indices of a list.
+//! Converts between triangle lists and triangle strips, which take about half the indices.
 //!
-//! Triangles keep their winding, but may start at another corner. Those with a repeated index draw nothing, and both
-//! directions leave them out.
+//! Triangles keep their winding, but may be rotated. Triangles with a repeated index draw nothing, and both conversions
+//! leave them out.
 //!
 //! ```
 //! use gltfpack_core::strip::{self, Join, Options};
@@ -17,12 +17,12 @@ mod walk;
 use crate::mesh::{self, NONE};
 use crate::{Index, index};
 
-/// How one strip ends and the next begins.
+/// The way in which one strip is joined to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Join {
-    /// The highest value of the index type stands between them. The draw call must enable primitive restart.
+    /// The largest value of the index type separates the strips. The draw call must enable primitive restart.
     Restart,
-    /// Triangles without area lead from one to the next. It works everywhere, glTF included, and is a little longer.
+    /// Degenerate triangles connect the strips. This works everywhere, glTF included, and is a little longer.
     Degenerate,
 }
 
@@ -30,21 +30,21 @@ pub enum Join {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Options {
-    /// How strips are joined.
+    /// The way in which strips are joined.
     pub join: Join,
-    /// A triangle may be drawn ahead of at most this many others. More gives longer strips and more misses in the
-    /// vertex cache, and takes longer. Zero keeps the order, as blending needs.
+    /// A triangle may be moved ahead of at most this many others. Higher values give longer strips and more vertex
+    /// cache misses, and take more time. Zero keeps the order, as blending needs.
     pub lookahead: u8,
 }
 
 impl Options {
-    /// With a lookahead that costs few misses.
+    /// Creates options with a lookahead that costs few cache misses.
     pub fn new(join: Join) -> Self {
         Self { join, lookahead: 7 }
     }
 }
 
-/// Turns a triangle list into one strip. Order the list first, [for the vertex cache](crate::order::for_vertex_cache)
+/// Converts a triangle list to one strip. Order the list first, [for the vertex cache](crate::order::for_vertex_cache)
 /// or, for a shorter strip, [for compression](crate::order::for_compression).
 ///
 /// ```
@@ -56,16 +56,17 @@ impl Options {
 /// ```
 ///
 /// # Panics
-/// If `indices` is not a triangle list over `vertex_count` vertices, or uses the restart value with [`Join::Restart`].
+/// Panics if `indices` is not a triangle list over `vertex_count` vertices, or uses the restart value with
+/// [`Join::Restart`].
 pub fn from_list<I: Index>(indices: &[I], vertex_count: usize, options: &Options) -> Vec<I> {
     let restart = I::truncate(NONE);
-    let is_clear =
+    let is_valid =
         options.join != Join::Restart || vertex_count <= restart.into() as usize || !indices.contains(&restart);
-    assert!(is_clear, "a vertex has the number that restarts a strip");
+    assert!(is_valid, "a vertex has the number that restarts a strip");
     index::narrow(walk::strip(mesh::triangles(&index::widen(indices)), vertex_count, options))
 }
 
-/// Turns a strip into a triangle list. With [`Join::Degenerate`] every value is a vertex.
+/// Converts a strip to a triangle list. With [`Join::Degenerate`], every value is a vertex index.
 ///
 /// ```
 /// use gltfpack_core::strip::{self, Join};
@@ -76,11 +77,11 @@ pub fn from_list<I: Index>(indices: &[I], vertex_count: usize, options: &Options
 /// ```
 pub fn to_list<I: Index>(strip: &[I], join: Join) -> Vec<I> {
     let restart = (join == Join::Restart).then(|| I::truncate(NONE).into());
-    index::narrow(unfold(&index::widen(strip), restart))
+    index::narrow(unstripify(&index::widen(strip), restart))
 }
 
-/// Each vertex replaces the two ends of an edge in turn, which keeps the winding.
-fn unfold(strip: &[u32], restart: Option<u32>) -> Vec<u32> {
+/// Expands a strip. Each vertex replaces the two ends of an edge in turn, which keeps the winding.
+fn unstripify(strip: &[u32], restart: Option<u32>) -> Vec<u32> {
     let mut triangles = Vec::with_capacity(strip.len());
     let restart = restart.map_or(u64::MAX, u64::from);
     let [mut a, mut b] = [0; 2];
@@ -99,12 +100,12 @@ fn unfold(strip: &[u32], restart: Option<u32>) -> Vec<u32> {
     triangles.into_flattened()
 }
 
-/// The most indices that [`from_list`] returns for a list of `index_count`.
+/// Returns the most indices that [`from_list`] produces for a list of `index_count` indices.
 pub fn strip_len_bound(index_count: usize) -> usize {
     index_count / 3 * 5
 }
 
-/// The most indices that [`to_list`] returns for a strip of `index_count`.
+/// Returns the most indices that [`to_list`] produces for a strip of `index_count` indices.
 pub fn list_len_bound(index_count: usize) -> usize {
     index_count.saturating_sub(2) * 3
 }

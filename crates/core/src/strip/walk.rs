@@ -1,37 +1,37 @@
-//! Walking over shared edges, within a window of the list.
+//! Builds strips by walking over shared edges, within a window of the triangle list.
 //!
 //! A strip leaves its triangles to the left and to the right in turn. Taking the same side twice costs one more index,
-//! and a new strip three or four. So the walk goes straight on where it can, and starts where
-//! few neighbours are left, as in Evans, Skiena and Varshney, "Optimizing Triangle Strips for Fast Rendering" (1996).
+//! and a new strip costs three or four. So the walk goes straight on where it can, and starts where few neighbours are
+//! left, as in Evans, Skiena and Varshney, "Optimizing Triangle Strips for Fast Rendering" (1996).
 
 use std::hint::select_unpredictable;
 
 use super::{Join, Options};
-use crate::corners::{Corners, next, previous};
+use crate::corners::{CornerTable, next, previous};
 use crate::mesh::{self, NONE, Triangle};
-use crate::twins::Twins;
+use crate::opposite_edges::OppositeEdges;
 
-/// The triangles that are walked at a time, so that their tables stay in the processor's cache.
+/// This many triangles are processed at a time, so that their tables stay in the CPU cache.
 const BATCH: usize = 1 << 12;
-/// How far a strip looks for a good start.
+/// This many triangles are tried as the start of a strip.
 const SEEDS_TRIED: u32 = 8;
 
 pub(super) fn strip(triangles: &[Triangle], vertex_count: usize, options: &Options) -> Vec<u32> {
     let mut strip = Vec::with_capacity(triangles.len() * 2);
     let mut start = 0;
-    let is_whole = |&triangle: &Triangle| mesh::all_differ(triangle);
+    let is_nondegenerate = |&triangle: &Triangle| mesh::all_distinct(triangle);
     for batch in triangles.chunks(BATCH) {
         mesh::check_range(batch.as_flattened(), vertex_count);
-        let corners = match batch.iter().all(is_whole) {
-            true => Corners::new(batch),
-            false => Corners::new(&Vec::from_iter(batch.iter().copied().filter(is_whole))),
+        let corners = match batch.iter().all(is_nondegenerate) {
+            true => CornerTable::new(batch),
+            false => CornerTable::new(&Vec::from_iter(batch.iter().copied().filter(is_nondegenerate))),
         };
-        let twins = Twins::nearby(&corners);
-        let horizon = (u32::from(options.lookahead) + 1) * 4;
-        let mut walk = Walk { corners, twins, horizon, earliest: 0, strip, start };
+        let opposites = OppositeEdges::nearby(&corners);
+        let window_end = (u32::from(options.lookahead) + 1) * 4;
+        let mut walk = Walk { corners, opposites, window_end, earliest: 0, strip, start };
         while let Some(seed) = walk.seed() {
-            let gate = walk.begin(seed, options.join);
-            walk.follow(gate);
+            let entry = walk.begin(seed, options.join);
+            walk.follow(entry);
         }
         strip = walk.strip;
         start = walk.start;
@@ -40,47 +40,50 @@ pub(super) fn strip(triangles: &[Triangle], vertex_count: usize, options: &Optio
 }
 
 struct Walk {
-    corners: Corners,
-    twins: Twins,
-    /// The corners below this may be drawn. It moves on by a triangle for each that is.
-    horizon: u32,
-    /// The triangles before this corner are all drawn.
+    corners: CornerTable,
+    opposites: OppositeEdges,
+    /// Only corners below this may be emitted. It advances by one triangle for each emitted triangle.
+    window_end: u32,
+    /// All triangles before this corner have been emitted.
     earliest: u32,
     strip: Vec<u32>,
-    /// Where the strip was last restarted.
+    /// The strip was last restarted at this index.
     start: usize,
 }
 
 impl Walk {
-    /// Whether the triangle of a corner may be drawn once `later` more have been.
+    /// Returns whether a corner's triangle may be emitted after `later` more triangles.
     #[inline]
     fn is_ready(&self, corner: u32, later: u32) -> bool {
-        self.corners.is_open(corner) & (corner < self.horizon + 4 * later)
+        self.corners.is_live(corner) & (corner < self.window_end + 4 * later)
     }
 
     #[inline]
-    fn leads_on(&self, edge: u32, later: u32) -> bool {
-        self.is_ready(self.twins.across(edge), later)
+    fn has_ready_neighbour(&self, edge: u32, later: u32) -> bool {
+        self.is_ready(self.opposites.opposite(edge), later)
     }
 
-    /// The first open triangle that is at the end of a row of them, or else the first of all.
+    /// Returns the first live triangle with at most one live neighbour, or else the first live triangle.
     #[inline]
     fn seed(&mut self) -> Option<u32> {
-        let mut open = (self.earliest..self.corners.outside()).step_by(4).filter(|&first| self.corners.is_open(first));
-        let first = open.next()?;
-        let ways = |first: u32| (0..3).map(|side| u32::from(self.leads_on(first + side, 1))).sum::<u32>();
-        let seed = match ways(first) {
+        let mut live = (self.earliest..self.corners.sentinel()).step_by(4).filter(|&first| self.corners.is_live(first));
+        let first = live.next()?;
+        let live_neighbours =
+            |first: u32| (0..3).map(|side| u32::from(self.has_ready_neighbour(first + side, 1))).sum::<u32>();
+        let seed = match live_neighbours(first) {
             0 | 1 => first,
-            _ => (first + 4..self.horizon.min(first + 4 * SEEDS_TRIED))
+            _ => (first + 4..self.window_end.min(first + 4 * SEEDS_TRIED))
                 .step_by(4)
-                .find(|&other| other < self.corners.outside() && self.corners.is_open(other) && ways(other) < 2)
+                .find(|&other| {
+                    other < self.corners.sentinel() && self.corners.is_live(other) && live_neighbours(other) < 2
+                })
                 .unwrap_or(first),
         };
         self.earliest = first;
         Some(seed)
     }
 
-    /// Whether the next triangle's free way out is the edge after its gate, and not the one before.
+    /// Returns whether the next triangle's free exit is the edge after its entry, rather than the edge before it.
     #[inline]
     fn is_even(&self) -> bool {
         (self.strip.len() - self.start).is_multiple_of(2)
@@ -93,38 +96,39 @@ impl Walk {
             self.strip.push(NONE);
             self.start = self.strip.len();
         }
-        // A degenerate join is two indices or none, so the parity is known by now.
+        // A degenerate join takes two indices or none, so the parity is known by now.
         let is_even = self.is_even();
-        let ends =
-            |gate: u32| if is_even { [gate, next(gate)] } else { [next(gate), gate] }.map(|at| self.corners.vertex(at));
-        let merit = |gate: u32| {
-            let second = self.twins.across(way_out(gate, is_even));
-            let goes_on = self.is_ready(second, 1);
-            let runs_straight =
-                goes_on & self.leads_on(way_out(select_unpredictable(goes_on, second, gate), !is_even), 2);
-            let touches = (join == Join::Degenerate) & (Some(ends(gate)[0]) == last);
-            8 * u32::from(goes_on) + 4 * u32::from(touches) + 2 * u32::from(runs_straight)
+        let ends = |entry: u32| {
+            if is_even { [entry, next(entry)] } else { [next(entry), entry] }.map(|corner| self.corners.vertex(corner))
         };
-        let best = (0..3).map(|side| merit(seed + side) << 2 | (2 - side)).fold(0, u32::max);
-        let gate = seed + 2 - best % 4;
-        let [first, second] = ends(gate);
+        let score = |entry: u32| {
+            let second = self.opposites.opposite(exit_edge(entry, is_even));
+            let continues = self.is_ready(second, 1);
+            let runs_straight = continues
+                & self.has_ready_neighbour(exit_edge(select_unpredictable(continues, second, entry), !is_even), 2);
+            let touches = (join == Join::Degenerate) & (Some(ends(entry)[0]) == last);
+            8 * u32::from(continues) + 4 * u32::from(touches) + 2 * u32::from(runs_straight)
+        };
+        let best = (0..3).map(|side| score(seed + side) << 2 | (2 - side)).fold(0, u32::max);
+        let entry = seed + 2 - best % 4;
+        let [first, second] = ends(entry);
         if let Some(last) = last.filter(|&last| join == Join::Degenerate && last != first) {
             self.strip.extend([last, first]);
         }
         self.strip.extend([first, second]);
-        gate
+        entry
     }
 
-    /// Draws the triangle behind a gate, and all that follow it.
-    fn follow(&mut self, mut gate: u32) {
+    /// Emits the triangle behind an entry edge, and all that follow it in the strip.
+    fn follow(&mut self, mut entry: u32) {
         loop {
-            let [_, _, apex] = self.corners.draw(gate);
-            self.horizon += 4;
+            let [_, _, apex] = self.corners.emit(entry);
+            self.window_end += 4;
             let is_even = self.is_even();
-            let [straight, turn] = [is_even, !is_even].map(|side| self.twins.across(way_out(gate, side)));
+            let [straight, turn] = [is_even, !is_even].map(|side| self.opposites.opposite(exit_edge(entry, side)));
             let goes_straight = self.is_ready(straight, 0);
             let may_turn = self.is_ready(turn, 0);
-            // Whether it turns is hard to predict, so the index for that is written in any case.
+            // Whether the strip turns is unpredictable, so the extra index for a turn is always written.
             let turns = may_turn & !goes_straight;
             let len = self.strip.len();
             self.strip.extend([select_unpredictable(turns, self.strip[len - 2], apex), apex]);
@@ -132,12 +136,12 @@ impl Walk {
             if !(goes_straight | may_turn) {
                 return;
             }
-            gate = select_unpredictable(turns, turn, straight);
+            entry = select_unpredictable(turns, turn, straight);
         }
     }
 }
 
 #[inline]
-fn way_out(gate: u32, is_even: bool) -> u32 {
-    select_unpredictable(is_even, next(gate), previous(gate))
+fn exit_edge(entry: u32, is_even: bool) -> u32 {
+    select_unpredictable(is_even, next(entry), previous(entry))
 }

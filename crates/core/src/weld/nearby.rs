@@ -1,32 +1,33 @@
-//! Welding within a distance, on a hashed grid.
+//! Welds vertices within a distance, using a spatial hash.
 
 use std::iter::successors;
 
+use crate::duplicates::Hash;
 use crate::mesh::{self, NONE};
-use crate::repeats::Hash;
 use crate::{Remap, Vectors};
 
-/// The side of a cell, in tolerances. A vertex reaches into 3.4 cells of this size on average, and into 8 at most.
+/// A cell's side is this many tolerances. A vertex's search then covers 3.4 cells on average, and 8 at most.
 const CELL_SIDE: f64 = 4.0;
 
-/// How many kept vertices of a cell are tried. Without a limit, a crowd that the caller keeps apart is quadratic.
+/// At most this many kept vertices are tried per cell. Without a limit, many close vertices that the caller keeps apart
+/// would take quadratic time.
 const MAX_TRIES: usize = 256;
 
 /// Merges each vertex into the first earlier, kept vertex that is at most `tolerance` away and that
-/// `same(kept, vertex)` accepts. A vertex is only compared with those that stay, so none moves by more than
-/// `tolerance`.
+/// `same(kept, vertex)` accepts. A vertex is compared only with kept vertices, so none moves by more than `tolerance`.
 ///
-/// A tolerance of 0 asks for equal positions. Positions that are not finite never merge. Where more than 256 kept
-/// vertices crowd within a few tolerances, only the latest 256 are tried.
+/// A tolerance of 0 merges only equal positions. Non-finite positions never merge. Where more than 256 kept vertices
+/// lie within a few tolerances, only the latest 256 are tried.
 ///
 /// ```
-/// let (positions, colors) = ([0.0, 0.001, 0.002, 1.0].map(|x| [x, 0.0, 0.0]), [7, 7, 8, 7]);
+/// let positions = [0.0, 0.001, 0.002, 1.0].map(|x| [x, 0.0, 0.0]);
+/// let colors = [7, 7, 8, 7];
 /// let remap = gltfpack_core::weld::within(&positions, 0.01, |a, b| colors[a as usize] == colors[b as usize]);
 /// assert_eq!(remap.table(), [0, 0, 1, 2]);
 /// ```
 ///
 /// # Panics
-/// If `tolerance` is negative or not finite.
+/// Panics if `tolerance` is negative or not finite.
 pub fn within<'a>(
     positions: impl Into<Vectors<'a, 3>>,
     tolerance: f32,
@@ -39,11 +40,11 @@ fn merge(positions: &[[f32; 3]], tolerance: f32, same: &mut dyn FnMut(u32, u32) 
     assert!(tolerance >= 0.0 && tolerance.is_finite(), "the tolerance must be finite and not negative");
     mesh::check_count(positions.len());
     if tolerance == 0.0 {
-        return merge_in_place(positions, same);
+        return merge_coincident(positions, same);
     }
     let tolerance = f64::from(tolerance);
     let mut grid = Grid::new(positions.len(), tolerance);
-    let leader = |(vertex, position): (u32, &[f32; 3])| {
+    let representative = |(vertex, position): (u32, &[f32; 3])| {
         if !position.iter().all(|value| value.is_finite()) {
             return vertex;
         }
@@ -51,38 +52,41 @@ fn merge(positions: &[[f32; 3]], tolerance: f32, same: &mut dyn FnMut(u32, u32) 
         let is_near = |kept: u32| squared_distance(positions[kept as usize], *position) <= tolerance * tolerance;
         let first = grid.vertices_in(cells).filter(|&kept| is_near(kept) && same(kept, vertex)).min();
         first.unwrap_or_else(|| {
-            grid.insert(cells.map(|[own, _]| own), vertex);
+            grid.insert(cells.map(|[home, _]| home), vertex);
             vertex
         })
     };
-    Remap::from_leaders((0..).zip(positions).map(leader).collect())
+    Remap::from_representatives((0..).zip(positions).map(representative).collect())
 }
 
-/// Needs no grid: the kept vertices at each position are a linked list from the first.
-fn merge_in_place(positions: &[[f32; 3]], same: &mut dyn FnMut(u32, u32) -> bool) -> Remap {
-    let mut leaders = super::leaders_by_position(positions);
+/// Merges equal positions without a grid. The kept vertices at each position form a linked list from the first one.
+fn merge_coincident(positions: &[[f32; 3]], same: &mut dyn FnMut(u32, u32) -> bool) -> Remap {
+    let mut representatives = super::leaders_by_position(positions);
     let mut later = vec![NONE; positions.len()];
-    for (vertex, leader) in (0..).zip(&mut leaders).filter(|(vertex, leader)| vertex != *leader) {
-        let first = std::mem::replace(leader, vertex);
+    for (vertex, representative) in
+        (0..).zip(&mut representatives).filter(|(vertex, representative)| vertex != *representative)
+    {
+        let first = std::mem::replace(representative, vertex);
         if !positions[vertex as usize].iter().all(|value| value.is_finite()) {
             continue;
         }
         let kept = successors(Some(first), |&kept| Some(later[kept as usize]).filter(|&next| next != NONE));
-        // After the first come the latest, so the last that is accepted is the earliest.
+        // The list has the first vertex and then the others from latest to earliest, so the last accepted one is the
+        // earliest.
         let mut accepted = kept.take(MAX_TRIES).filter(|&kept| same(kept, vertex));
         match accepted.next() {
-            Some(kept) => *leader = if kept == first { kept } else { accepted.last().unwrap_or(kept) },
+            Some(kept) => *representative = if kept == first { kept } else { accepted.last().unwrap_or(kept) },
             None => later[vertex as usize] = std::mem::replace(&mut later[first as usize], vertex),
         }
     }
-    Remap::from_leaders(leaders)
+    Remap::from_representatives(representatives)
 }
 
 fn squared_distance(a: [f32; 3], b: [f32; 3]) -> f64 {
     (0..3).map(|axis| f64::from(a[axis]) - f64::from(b[axis])).map(|offset| offset * offset).sum()
 }
 
-/// The kept vertices, in a linked list for each hash of a cell.
+/// The kept vertices, in one linked list for each cell hash.
 struct Grid {
     tolerance: f64,
     latest: Vec<u32>,
@@ -98,15 +102,15 @@ impl Grid {
         }
     }
 
-    /// The cell of a coordinate, and the other cell within its reach, or else its own again. Cells are named by the
-    /// bits of a float, since no integer spans every ratio of coordinate to tolerance.
+    /// Returns the cell of a coordinate, and the other cell within the tolerance or else the same cell again. Cells are
+    /// identified by the bits of a float, because no integer spans every ratio of coordinate to tolerance.
     fn cells_along_axis(&self, value: f64) -> [u64; 2] {
         let cell = |value: f64| {
             let cell = (value / (self.tolerance * CELL_SIDE)).round();
             if cell == 0.0 { 0 } else { cell.to_bits() }
         };
-        let [below, own, above] = [value - self.tolerance, value, value + self.tolerance].map(cell);
-        [own, if below == own { above } else { below }]
+        let [below, home, above] = [value - self.tolerance, value, value + self.tolerance].map(cell);
+        [home, if below == home { above } else { below }]
     }
 
     fn list(&self, cell: [u64; 3]) -> usize {
@@ -122,8 +126,8 @@ impl Grid {
         let [xs, ys, zs] = cells.map(|pair| pair.into_iter().take(if pair[0] == pair[1] { 1 } else { 2 }));
         let columns = xs.flat_map(move |x| ys.clone().map(move |y| (x, y)));
         columns.flat_map(move |(x, y)| zs.clone().map(move |z| [x, y, z])).flat_map(move |cell| {
-            let some = |vertex: u32| (vertex != NONE).then_some(vertex);
-            successors(some(self.latest[self.list(cell)]), move |&vertex| some(self.earlier[vertex as usize]))
+            let valid = |vertex: u32| (vertex != NONE).then_some(vertex);
+            successors(valid(self.latest[self.list(cell)]), move |&vertex| valid(self.earlier[vertex as usize]))
                 .take(MAX_TRIES)
         })
     }

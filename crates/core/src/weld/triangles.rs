@@ -1,15 +1,16 @@
-//! Removal of triangles that draw nothing, or nothing new.
+//! Removes degenerate and duplicate triangles.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::bits::set_bits;
-use crate::mesh::{self, Triangle, all_differ};
-use crate::{Index, VertexStream, index, repeats, runs, warm};
+use crate::mesh::{self, Triangle, all_distinct};
+use crate::{Index, VertexStream, chunks, duplicates, index, prefetch};
 
 /// Removes the triangles that have two corners with the same index or, if there are `keys`, with the same bits in all
-/// of them. The others keep their order.
+/// keys. The other triangles keep their order.
 ///
-/// Pass as keys whatever decides where a vertex is drawn: its position, and any morph offsets, joints and weights.
+/// Pass as keys everything that decides where a vertex is drawn: its position, and any morph deltas, joints and
+/// weights.
 ///
 /// ```
 /// let mut indices: Vec<u16> = vec![0, 1, 1, 0, 1, 2];
@@ -18,7 +19,7 @@ use crate::{Index, VertexStream, index, repeats, runs, warm};
 /// ```
 ///
 /// # Panics
-/// If `indices` is not a triangle list over the vertices of `keys`.
+/// Panics if `indices` is not a triangle list over the vertices of `keys`.
 pub fn remove_degenerate_triangles(indices: &mut Vec<impl Index>, keys: &[VertexStream]) {
     let unwanted = degenerate(mesh::triangles(&index::widen(indices)), keys);
     remove(indices, unwanted);
@@ -33,20 +34,21 @@ fn degenerate(triangles: &[Triangle], keys: &[VertexStream]) -> Vec<u32> {
     degenerate
 }
 
-/// The numbers of the triangles in which two corners have the same `head`.
+/// Returns the indices of the triangles in which two corners have the same `head`.
 fn with_equal_heads(triangles: &[Triangle], head: impl Fn(u32) -> u64 + Copy + Sync) -> Vec<u32> {
-    runs::find_in_runs(triangles, |start, run| {
-        let head = head;
-        let mut found = Vec::new();
-        for (first, batch) in (start as u32..).step_by(warm::BATCH).zip(run.chunks(warm::BATCH)) {
-            warm::sample(batch.as_flattened(), head);
+    chunks::find_in_chunks(triangles, |start, chunk| {
+        // A local copy lets the compiler keep what the closure captures in registers.
+        let head_of = head;
+        let mut matches = Vec::new();
+        for (first, batch) in (start as u32..).step_by(prefetch::BATCH).zip(chunk.chunks(prefetch::BATCH)) {
+            prefetch::sample(batch.as_flattened(), head_of);
             for (number, &[a, b, c]) in (first..).zip(batch) {
-                if !all_differ([head(a), head(b), head(c)]) {
-                    found.push(number);
+                if !all_distinct([head_of(a), head_of(b), head_of(c)]) {
+                    matches.push(number);
                 }
             }
         }
-        found
+        matches
     })
 }
 
@@ -55,8 +57,8 @@ fn has_equal_corners([a, b, c]: Triangle, keys: &[VertexStream]) -> bool {
     same(a, b) || same(b, c) || same(c, a)
 }
 
-/// Removes the triangles that have the same three indices as an earlier one, up to rotation. The others keep their
-/// order. A triangle of the opposite winding is the other side of a surface, and stays.
+/// Removes the triangles that have the same three indices as an earlier one, up to rotation. The other triangles keep
+/// their order. A triangle with the opposite winding is the other side of a surface, and is kept.
 ///
 /// ```
 /// let mut indices: Vec<u32> = vec![0, 1, 2, 1, 2, 0, 2, 1, 0];
@@ -65,14 +67,14 @@ fn has_equal_corners([a, b, c]: Triangle, keys: &[VertexStream]) -> bool {
 /// ```
 ///
 /// # Panics
-/// If `indices` is not a triangle list over `vertex_count` vertices.
+/// Panics if `indices` is not a triangle list over `vertex_count` vertices.
 pub fn remove_duplicate_triangles(indices: &mut Vec<impl Index>, vertex_count: usize) {
-    let unwanted = duplicates(mesh::triangles(&index::widen(indices)), vertex_count);
+    let unwanted = duplicate_bits(mesh::triangles(&index::widen(indices)), vertex_count);
     remove(indices, set_bits(unwanted.into_iter()));
 }
 
-/// Removes both degenerate and duplicate triangles, where vertices count as one if they have the same bits in all
-/// `keys`. The others keep their order and their indices.
+/// Removes both degenerate and duplicate triangles, where vertices count as equal if they have the same bits in all
+/// `keys`. The other triangles keep their order and their indices.
 ///
 /// ```
 /// use gltfpack_core::{VertexStream, weld};
@@ -83,41 +85,41 @@ pub fn remove_duplicate_triangles(indices: &mut Vec<impl Index>, vertex_count: u
 /// ```
 ///
 /// # Panics
-/// If `indices` is not a triangle list over the vertices of `keys`, or those differ in length.
+/// Panics if `indices` is not a triangle list over the vertices of `keys`, or those differ in length.
 pub fn remove_redundant_triangles(indices: &mut Vec<impl Index>, keys: &[VertexStream]) {
     let unwanted = redundant(&index::widen(indices), keys);
     remove(indices, set_bits(unwanted.into_iter()));
 }
 
 fn redundant(indices: &[u32], keys: &[VertexStream]) -> Vec<u64> {
-    let leaders = super::leaders(keys);
-    let welded: Vec<u32> = indices.iter().map(|&vertex| leaders[vertex as usize]).collect();
+    let representatives = super::representatives(keys);
+    let welded: Vec<u32> = indices.iter().map(|&vertex| representatives[vertex as usize]).collect();
     let triangles = mesh::triangles(&welded);
-    let mut unwanted = duplicates(triangles, leaders.len());
-    for (word, run) in unwanted.iter_mut().zip(triangles.chunks(64)) {
-        *word |= run.iter().rfold(0, |bits, &triangle| bits << 1 | u64::from(!all_differ(triangle)));
+    let mut unwanted = duplicate_bits(triangles, representatives.len());
+    for (word, chunk) in unwanted.iter_mut().zip(triangles.chunks(64)) {
+        *word |= chunk.iter().rfold(0, |bits, &triangle| bits << 1 | u64::from(!all_distinct(triangle)));
     }
     unwanted
 }
 
-/// A bit for each triangle.
-fn duplicates(triangles: &[Triangle], vertex_count: usize) -> Vec<u64> {
+/// Returns a bit set of the duplicate triangles.
+fn duplicate_bits(triangles: &[Triangle], vertex_count: usize) -> Vec<u64> {
     let key = |triangle: u32| {
         let triangle = triangles[triangle as usize];
         assert!(triangle.iter().all(|&vertex| (vertex as usize) < vertex_count), "an index is out of range");
-        least_rotation(triangle)
+        rotation_key(triangle)
     };
     let repeated: Vec<AtomicU64> = (0..triangles.len().div_ceil(64)).map(|_| AtomicU64::new(0)).collect();
-    repeats::find(
+    duplicates::find(
         triangles.len(),
-        repeats::one_by_one(|hash, triangle| hash.word(key(triangle).0).word(key(triangle).1.into())),
+        duplicates::one_by_one(|hash, triangle| hash.word(key(triangle).0).word(key(triangle).1.into())),
         |a, b| key(a) == key(b),
         |triangle, _| _ = repeated[triangle as usize / 64].fetch_or(1 << (triangle % 64), Relaxed),
     );
     repeated.into_iter().map(AtomicU64::into_inner).collect()
 }
 
-/// Removes triangles by their numbers, which ascend.
+/// Removes the triangles with the given indices, which must be in ascending order.
 fn remove(indices: &mut Vec<impl Index>, unwanted: impl IntoIterator<Item = u32>) {
     let mut starts = unwanted.into_iter().map(|triangle| triangle as usize * 3).chain([indices.len()]);
     let Some(mut gap) = starts.next() else { return };
@@ -130,9 +132,9 @@ fn remove(indices: &mut Vec<impl Index>, unwanted: impl IntoIterator<Item = u32>
     indices.truncate(kept);
 }
 
-/// The least edge of a triangle and the sum of its vertices, which together name it in any rotation.
+/// Returns a triangle's smallest edge and the sum of its vertices, which together identify it in any rotation.
 #[inline]
-fn least_rotation([a, b, c]: Triangle) -> (u64, u32) {
+fn rotation_key([a, b, c]: Triangle) -> (u64, u32) {
     let edge = |from: u32, to: u32| u64::from(from) << 32 | u64::from(to);
     (edge(a, b).min(edge(b, c)).min(edge(c, a)), a.wrapping_add(b).wrapping_add(c))
 }

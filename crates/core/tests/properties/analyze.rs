@@ -1,4 +1,4 @@
-//! The analyzers, held against meshoptimizer's and against cases worked out by hand.
+//! Tests the analyzers against meshoptimizer's, and against cases with known results.
 
 use fastrand::Rng;
 use gltfpack_core::analyze::{self, CacheModel};
@@ -8,11 +8,11 @@ use crate::shapes::Shape;
 fn shapes() -> impl Iterator<Item = Shape> {
     let mut rng = Rng::with_seed(1);
     let tori = [Shape::torus(12, &mut rng), Shape::torus(90, &mut rng).shuffled(&mut rng)];
-    (0..50).map(move |_| Shape::tangle(&mut rng)).chain(tori)
+    (0..50).map(move |_| Shape::random_soup(&mut rng)).chain(tori)
 }
 
 #[test]
-fn cache_statistics_equal_the_peers() {
+fn cache_statistics_match_meshoptimizer() {
     for Shape { positions, indices } in shapes() {
         for [size, warp, group] in [[3, 0, 0], [16, 0, 0], [32, 32, 32], [14, 64, 128], [128, 0, 20]] {
             let mut model = CacheModel::fifo(size as usize);
@@ -38,7 +38,7 @@ fn batches_end_at_either_limit() {
 }
 
 #[test]
-fn fetch_statistics_equal_the_peers() {
+fn fetch_statistics_match_meshoptimizer() {
     for Shape { positions, indices } in shapes() {
         for size in [4, 12, 64, 100] {
             let ours = analyze::vertex_fetch(&indices, positions.len(), size);
@@ -49,16 +49,16 @@ fn fetch_statistics_equal_the_peers() {
 }
 
 #[test]
-fn pixel_counts_are_close_to_the_peers() {
+fn pixel_counts_are_close_to_meshoptimizer() {
     let mut rng = Rng::with_seed(2);
     for shape in [Shape::torus(9, &mut rng), Shape::torus(60, &mut rng).shuffled(&mut rng)] {
         let close = |ours: f32, peers: f32| assert!((ours / peers - 1.0).abs() < 0.01, "{ours} against {peers}");
-        let peers = meshopt::analyze_overdraw(&shape.indices, &shape.peer_view());
+        let peers = meshopt::analyze_overdraw(&shape.indices, &shape.meshopt_view());
         close(analyze::overdraw(&shape.indices, &shape.positions).pixels_covered as f32, peers.pixels_covered as f32);
         close(analyze::overdraw(&shape.indices, &shape.positions).overdraw, peers.overdraw);
 
         let ours = analyze::coverage(&shape.indices, &shape.positions);
-        let peers = meshopt::analyze_coverage(&shape.indices, &shape.peer_view());
+        let peers = meshopt::analyze_coverage(&shape.indices, &shape.meshopt_view());
         (0..3).for_each(|axis| close(ours.along_axis[axis], peers.coverage[axis]));
         assert_eq!(ours.extent, peers.extent);
     }

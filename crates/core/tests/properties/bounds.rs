@@ -1,4 +1,4 @@
-//! Bounds hold what they say, and no test culls what can be seen.
+//! Tests that bounds contain their geometry, and that no culling test rejects anything visible.
 
 use fastrand::Rng;
 use glam::{DVec3, Mat4, Vec3, Vec4};
@@ -15,7 +15,7 @@ fn in_cube(rng: &mut Rng) -> Vec3 {
     Vec3::from([(); 3].map(|()| rng.f32() * 2.0 - 1.0))
 }
 
-/// Smooth, rough, rounded to a grid, tiny, huge and far from the origin, and then tangled.
+/// Returns tori that are smooth, rough, quantized, tiny, huge, far from the origin and flat, followed by random soups.
 fn samples(rng: &mut Rng) -> Vec<Shape> {
     let changes: [fn(Vec3, &mut Rng) -> Vec3; 7] = [
         |point, _| point,
@@ -31,7 +31,7 @@ fn samples(rng: &mut Rng) -> Vec<Shape> {
         torus.positions.iter_mut().for_each(|point| *point = change(Vec3::from(*point), rng).into());
         torus
     }));
-    shapes.extend((0..40).map(|_| Shape::tangle(rng)));
+    shapes.extend((0..40).map(|_| Shape::random_soup(rng)));
     shapes
 }
 
@@ -46,7 +46,7 @@ fn for_each_meshlet(mut check: impl FnMut(Meshlet, &[[f32; 3]], &mut Rng)) {
 }
 
 #[test]
-fn a_sphere_holds_its_vertices() {
+fn a_sphere_contains_its_vertices() {
     for_each_meshlet(|meshlet, positions, _| {
         let Sphere { centre, radius } = meshlet.sphere(positions);
         for position in meshlet.vertices.iter().map(|&vertex| positions[vertex as usize]) {
@@ -72,7 +72,7 @@ fn a_sphere_is_within_a_percent_of_the_smallest() {
 }
 
 #[test]
-fn a_sphere_holds_its_spheres() {
+fn a_sphere_contains_its_spheres() {
     let mut rng = Rng::with_seed(3);
     for _ in 0..2000 {
         let offset = 10f32.powi(rng.i32(-1..5));
@@ -88,7 +88,7 @@ fn a_sphere_holds_its_spheres() {
 }
 
 #[test]
-fn what_is_not_finite_is_left_out() {
+fn non_finite_points_are_ignored() {
     let positions = [[0.0; 3], [2.0, 0.0, 0.0], [1.0, 1.0, 0.0], [f32::NAN; 3], [f32::INFINITY, 0.0, 0.0]];
     let sphere = Sphere::around_points(&positions);
     assert_eq!(sphere, Sphere::around_points(&positions[..3]));
@@ -111,38 +111,38 @@ fn no_cone_culls_a_front_face() {
         let apex = Vec3::from(cone.apex);
         let axis = Vec3::from(cone.axis);
         for sample in 0..60 {
-            // Every other camera is next to the rim of the region that culls.
+            // Every other camera is close to the boundary of the region that culls.
             let across = axis.cross(in_cube(rng)).normalize_or_zero();
-            let rim = -axis * cone.cutoff() + across * cone.cosine * (1.0 - rng.f32().powi(6));
-            let (from, towards) = if sample % 2 == 0 { (apex, rim) } else { (sphere.centre.into(), in_cube(rng)) };
+            let boundary = -axis * cone.cutoff() + across * cone.cosine * (1.0 - rng.f32().powi(6));
+            let (from, towards) = if sample % 2 == 0 { (apex, boundary) } else { (sphere.centre.into(), in_cube(rng)) };
             let camera = (from + towards * sphere.radius * 10f32.powf(rng.f32() * 6.0 - 2.0)).to_array();
             let sees_a_front = planes.iter().any(|&(corner, normal)| (exact(camera) - corner).dot(normal) > 0.0);
-            let verdicts = [
+            let results = [
                 cone.culls(camera),
                 (apex - Vec3::from(camera)).normalize().dot(axis) >= cone.cutoff(),
                 cone.packed().culls(sphere, camera),
                 cone.packed().culls(Sphere { centre: cone.apex, radius: 0.0 }, camera),
             ];
-            assert!(!(sees_a_front && verdicts.contains(&true)), "{verdicts:?} {cone:?} from {camera:?}");
+            assert!(!(sees_a_front && results.contains(&true)), "{results:?} {cone:?} from {camera:?}");
             let along = cone.culls_along((-towards).into());
             assert!(!along || planes.iter().all(|(_, normal)| towards.as_dvec3().dot(*normal) <= 0.0));
-            let all = verdicts.into_iter().chain([along]);
-            culled.iter_mut().zip(all).for_each(|(count, culls)| *count += u32::from(culls));
+            let every_result = results.into_iter().chain([along]);
+            culled.iter_mut().zip(every_result).for_each(|(count, culls)| *count += u32::from(culls));
         }
     });
     assert!(culled.iter().all(|&count| count > 50_000), "{culled:?}");
 }
 
 #[test]
-fn a_cone_gives_both_conventions() {
-    // A roof whose sides lean 30 degrees from the axis.
+fn a_cone_has_the_axis_and_cutoff_of_meshoptimizer() {
+    // This roof has sides that lean 30 degrees from the axis.
     let drop = -30f32.to_radians().tan();
     let positions = [[0.0, 0.0, 0.0], [0.0, 1.0, 0.0], [1.0, 0.0, drop], [-1.0, 0.0, drop]];
     let indices = [0, 2, 1, 0, 1, 3];
     let cone = Cone::around_triangles(&indices, &positions, Sphere::around_points(&positions));
     let peer = meshopt::compute_cluster_bounds(
         &indices,
-        &Shape { positions: positions.into(), indices: Vec::new() }.peer_view(),
+        &Shape { positions: positions.into(), indices: Vec::new() }.meshopt_view(),
     );
     assert!((cone.cosine - 0.866).abs() < 1e-3 && (cone.cutoff() - peer.cone_cutoff).abs() < 1e-3);
     assert!(Vec3::from(cone.axis).abs_diff_eq(peer.cone_axis.into(), 1e-3));
@@ -154,7 +154,7 @@ fn a_frustum_culls_only_what_is_outside() {
     let projection = |depth: [f32; 2]| {
         Mat4::from_cols(Vec4::X * 1.2, Vec4::Y * 1.6, Vec4::new(0.0, 0.0, depth[0], -1.0), Vec4::Z * depth[1])
     };
-    // From 1 to 9 in both ranges, and reversed with no far plane.
+    // The depth runs from 1 to 9 in both ranges, and then is reversed with no far plane.
     let cases = [
         (projection([-1.25, -2.25]), DepthRange::MinusOneToOne, -1.0),
         (projection([-1.125, -1.125]), DepthRange::ZeroToOne, 0.0),
@@ -171,14 +171,14 @@ fn a_frustum_culls_only_what_is_outside() {
             let centre = in_cube(&mut rng) * 12.0;
             let radius = rng.f32() * 2.0;
             assert_eq!(frustum.culls(Sphere { centre: centre.into(), radius: 0.0 }), !is_inside(centre));
-            let mut rim = (0..20).map(|_| centre + in_cube(&mut rng).normalize() * radius * 0.999);
-            assert!(!(frustum.culls(Sphere { centre: centre.into(), radius }) && rim.any(is_inside)));
+            let mut boundary = (0..20).map(|_| centre + in_cube(&mut rng).normalize() * radius * 0.999);
+            assert!(!(frustum.culls(Sphere { centre: centre.into(), radius }) && boundary.any(is_inside)));
         }
     }
 }
 
 #[test]
-fn a_sphere_holds_its_points_at_any_scale() {
+fn a_sphere_contains_its_points_at_any_scale() {
     let mut rng = Rng::with_seed(9);
     for scale in [1e-30, 1e-25, 1e-20, 1e19, 1e30] {
         let points = [(); 20].map(|()| (in_cube(&mut rng) * scale).to_array());

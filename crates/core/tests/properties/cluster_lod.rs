@@ -1,4 +1,4 @@
-//! Continuous levels of detail. [`checked`] holds every graph here to all that is promised of it.
+//! Tests continuous levels of detail. [`checked`] verifies all invariants of every DAG that is built here.
 
 use std::collections::BTreeSet;
 
@@ -11,7 +11,7 @@ use gltfpack_core::simplify::{Regularize, VertexFlags, Vertices};
 use gltfpack_core::weld;
 
 use crate::graphs::{checked, open_edges, triangles, within};
-use crate::shapes::{Shape, on_any_threads};
+use crate::shapes::{Shape, on_1_and_5_threads};
 
 /// Small clusters give a small mesh many levels.
 const LIMITS: Limits = Limits { vertices: 32, triangles: 32 };
@@ -26,7 +26,7 @@ fn torus(side: u32) -> Shape {
     Shape::torus(side, &mut Rng::with_seed(1))
 }
 
-fn plain(shape: &Shape, options: &Options) -> ClusterLod {
+fn build_positions_only(shape: &Shape, options: &Options) -> ClusterLod {
     checked(shape, &Vertices::new(&shape.positions), options)
 }
 
@@ -59,19 +59,19 @@ fn random_options(rng: &mut Rng) -> Options {
 fn a_closed_mesh_ends_in_one_cluster() {
     for shape in [torus(48), torus(48).shuffled(&mut Rng::with_seed(2)), torus(32).faceted()] {
         for options in [Options::raster(LIMITS), Options::ray_tracing(LIMITS), Options::raster(Limits::MAX)] {
-            let lod = plain(&shape, &options);
+            let lod = build_positions_only(&shape, &options);
             assert!(coarsest(&lod).len() <= options.limits.triangles, "{} are left", coarsest(&lod).len());
         }
     }
 }
 
 #[test]
-fn any_options_keep_any_mesh_sound() {
+fn invariants_hold_for_any_options_and_mesh() {
     let mut rng = Rng::with_seed(3);
     for round in 0..240 {
-        let mut shape = if round % 4 == 0 { torus(rng.u32(3..20)) } else { Shape::tangle(&mut rng) };
+        let mut shape = if round % 4 == 0 { torus(rng.u32(3..20)) } else { Shape::random_soup(&mut rng) };
         if round % 4 == 1 {
-            // With each triangle from both sides, a tangle is closed.
+            // With both windings of each triangle, a random soup is closed.
             shape.indices.extend(shape.indices.clone().iter().rev());
         }
         shape = if rng.bool() { shape.faceted() } else { shape };
@@ -89,9 +89,9 @@ fn any_options_keep_any_mesh_sound() {
 }
 
 #[test]
-fn hostile_shapes_end_in_good_time() {
-    for shape in Shape::hostile(10_000) {
-        plain(&shape, &Options::raster(Limits::default()));
+fn pathological_shapes_finish() {
+    for shape in Shape::pathological(10_000) {
+        build_positions_only(&shape, &Options::raster(Limits::default()));
     }
     assert_eq!(cluster_lod::build(&[0u32; 0], &Vertices::new(&[]), &options(|_| {})), ClusterLod::default());
 }
@@ -100,41 +100,43 @@ fn hostile_shapes_end_in_good_time() {
 fn threads_do_not_change_the_result() {
     let shape = torus(130);
     let options = options(|options| options.sort_groups = true);
-    on_any_threads(|| cluster_lod::build(&shape.indices, &Vertices::new(&shape.positions), &options));
+    on_1_and_5_threads(|| cluster_lod::build(&shape.indices, &Vertices::new(&shape.positions), &options));
 }
 
 #[test]
-fn errors_tell_how_far_a_cut_is_from_the_surface() {
+fn errors_estimate_the_distance_of_a_cut_from_the_surface() {
     let shape = torus(120);
-    let lod = plain(&shape, &Options::raster(Limits::default()));
+    let lod = build_positions_only(&shape, &Options::raster(Limits::default()));
     for error in [0.01, 0.03, 0.1] {
         let distance = |triangle: &[u32; 3]| {
             let centre =
                 triangle.iter().map(|&vertex| Vec3::from(shape.positions[vertex as usize])).sum::<Vec3>() / 3.0;
             ((centre.truncate().length() - 2.0).hypot(centre.z) - 1.0).abs()
         };
-        let greatest = within(&lod, error).iter().map(distance).fold(0.0, f32::max);
-        assert!((error / 4.0..error * 1.5).contains(&greatest), "{greatest} for {error}");
+        let largest = within(&lod, error).iter().map(distance).fold(0.0, f32::max);
+        assert!((error / 4.0..error * 1.5).contains(&largest), "{largest} for {error}");
     }
 }
 
 #[test]
 fn a_cut_is_finer_near_the_camera() {
     let shape = torus(120);
-    let lod = plain(&shape, &options(|_| {}));
+    let lod = build_positions_only(&shape, &options(|_| {}));
     let cut = triangles(&lod, &lod.cut(&Camera::perspective([3.2, 0.0, 0.0], 1.0, 0.01, 500.0), 2.0));
     let near = cut.iter().filter(|triangle| shape.positions[triangle[0] as usize][0] > 0.0).count();
     assert!(near > cut.len() * 6 / 10 && cut.len() < shape.indices.len() / 3, "{near} of {}", cut.len());
 }
 
 #[test]
-fn each_fallback_frees_a_faceted_mesh() {
+fn each_fallback_simplifies_a_faceted_mesh() {
     let shape = torus(32).faceted();
     let with = |permissive, sloppy, factor| {
-        let set = |to: &mut Options| {
-            (to.permissive, to.sloppy_fallback, to.sloppy_error_factor) = (permissive, sloppy, factor)
+        let set = |options: &mut Options| {
+            options.permissive = permissive;
+            options.sloppy_fallback = sloppy;
+            options.sloppy_error_factor = factor;
         };
-        plain(&shape, &options(set))
+        build_positions_only(&shape, &options(set))
     };
     assert_eq!(with(Permissive::Never, false, 1.0).level_count, 1);
     let [permissive, sloppy] = [with(Permissive::Fallback, false, 1.0), with(Permissive::Never, true, 1.0)];
@@ -150,13 +152,16 @@ fn locked_vertices_are_in_every_cut() {
         let options = options(|options| options.sloppy_fallback = falls_back);
         let lod = checked(&shape, &Vertices::new(&shape.positions).with_flags(&flags), &options);
         let points = weld::by_position(&shape.positions);
-        let left: BTreeSet<u32> = coarsest(&lod).as_flattened().iter().map(|&at| points.table()[at as usize]).collect();
-        assert!(left.len() < 300 && points.table().iter().skip(5).step_by(97).all(|point| left.contains(point)));
+        let remaining: BTreeSet<u32> =
+            coarsest(&lod).as_flattened().iter().map(|&vertex| points.table()[vertex as usize]).collect();
+        assert!(
+            remaining.len() < 300 && points.table().iter().skip(5).step_by(97).all(|point| remaining.contains(point))
+        );
     }
 }
 
 #[test]
-fn protected_seams_and_those_between_groups_hold() {
+fn protected_seams_and_group_seams_are_preserved() {
     // The upper half gets vertices of its own.
     let mut shape = torus(40);
     let count = shape.positions.len();
@@ -168,7 +173,7 @@ fn protected_seams_and_those_between_groups_hold() {
     let holds = |vertices: Vertices, falls_back: bool| {
         let lod = checked(&shape, &vertices, &options(|options| options.sloppy_fallback = falls_back));
         let is_in_one_half =
-            |triangle: &[u32; 3]| triangle.map(|at| halves[at as usize]) == [halves[triangle[0] as usize]; 3];
+            |triangle: &[u32; 3]| triangle.map(|vertex| halves[vertex as usize]) == [halves[triangle[0] as usize]; 3];
         lod.level_count > 4 && coarsest(&lod).iter().all(is_in_one_half)
     };
     assert!(holds(vertices.with_flags(&flags), false) && !holds(vertices, false));
@@ -176,16 +181,16 @@ fn protected_seams_and_those_between_groups_hold() {
 }
 
 #[test]
-fn protected_seams_give_way_gently_and_at_a_price() {
+fn breaking_protected_seams_raises_the_error_less_than_sloppy() {
     let shape = torus(64).faceted();
     let flags = vec![VertexFlags::PROTECT; shape.positions.len()];
     let protected = |options| checked(&shape, &Vertices::new(&shape.positions).with_flags(&flags), &options);
     assert_eq!(protected(options(|options| options.sloppy_fallback = false)).level_count, 1);
-    let free = plain(&shape, &options(|_| {}));
-    let torn = protected(options(|_| {}));
+    let free = build_positions_only(&shape, &options(|_| {}));
+    let broken = protected(options(|_| {}));
     let sloppy = protected(options(|options| options.permissive = Permissive::Never));
-    assert!(coarsest(&torn).len() <= LIMITS.triangles);
-    assert!(free.groups[0].error < torn.groups[0].error && torn.groups[0].error < sloppy.groups[0].error);
+    assert!(coarsest(&broken).len() <= LIMITS.triangles);
+    assert!(free.groups[0].error < broken.groups[0].error && broken.groups[0].error < sloppy.groups[0].error);
 }
 
 #[test]
@@ -194,7 +199,13 @@ fn an_open_border_stays_only_if_it_is_locked() {
     shape.indices.truncate(40 * 25 * 6);
     for (shape, permissive) in [(shape.faceted(), Permissive::Never), (shape, Permissive::Always)] {
         let [free, locked] = [false, true].map(|lock| {
-            let lod = plain(&shape, &options(|options| (options.lock_border, options.permissive) = (lock, permissive)));
+            let lod = build_positions_only(
+                &shape,
+                &options(|options| {
+                    options.lock_border = lock;
+                    options.permissive = permissive;
+                }),
+            );
             open_edges(&coarsest(&lod), weld::by_position(&shape.positions).table()).len()
         });
         assert!(free < 40 && locked == 80, "{free} and {locked} edges");
@@ -202,7 +213,7 @@ fn an_open_border_stays_only_if_it_is_locked() {
 }
 
 #[test]
-fn attributes_raise_errors_up_to_the_limit_by_edges() {
+fn attributes_raise_errors_up_to_the_edge_error_limit() {
     let shape = torus(40);
     let mut rng = Rng::with_seed(4);
     let noise: Vec<f32> = shape.positions.iter().map(|_| rng.f32()).collect();
@@ -218,31 +229,43 @@ fn attributes_raise_errors_up_to_the_limit_by_edges() {
 #[test]
 fn errors_accumulate_as_asked() {
     let shape = torus(48);
-    let with =
-        |sum, growth| plain(&shape, &options(|options| (options.error_sum, options.error_growth) = (sum, growth)));
-    let least = with(0.0, 1.0);
+    let with = |sum, growth| {
+        build_positions_only(
+            &shape,
+            &options(|options| {
+                options.error_sum = sum;
+                options.error_growth = growth;
+            }),
+        )
+    };
+    let smallest = with(0.0, 1.0);
     let summed = with(1.0, 1.0);
     let grown = with(0.0, 5.0);
-    assert!(least.meshlets == summed.meshlets && least.meshlets == grown.meshlets);
-    for ((least, summed), group) in finite_errors(&least).zip(finite_errors(&summed)).zip(&least.groups) {
-        assert_eq!(summed > least, group.level > 0);
+    assert!(smallest.meshlets == summed.meshlets && smallest.meshlets == grown.meshlets);
+    for ((smallest, summed), group) in finite_errors(&smallest).zip(finite_errors(&summed)).zip(&smallest.groups) {
+        assert_eq!(summed > smallest, group.level > 0);
     }
     let error = |group: u32| grown.groups[group as usize].error;
-    assert!(grown.clusters.iter().all(|at| at.refined.is_none_or(|below| error(at.group) >= error(below) * 5.0)));
+    assert!(
+        grown
+            .clusters
+            .iter()
+            .all(|cluster| cluster.refined.is_none_or(|below| error(cluster.group) >= error(below) * 5.0))
+    );
 }
 
 #[test]
 fn the_other_options_have_their_effects() {
     let shape = torus(64);
-    let with = |change: fn(&mut Options)| plain(&shape, &options(change));
-    let usual = with(|_| {});
-    assert!(with(|options| options.ratio = 0.25).level_count < usual.level_count);
-    assert!(with(|options| options.group_size = 6).groups.len() > usual.groups.len() * 2);
-    assert!(with(|options| options.hierarchy_width = 2).nodes.len() > usual.nodes.len());
-    assert!(with(|options| options.regularize = Regularize::Full).meshlets != usual.meshlets);
+    let with = |change: fn(&mut Options)| build_positions_only(&shape, &options(change));
+    let default = with(|_| {});
+    assert!(with(|options| options.ratio = 0.25).level_count < default.level_count);
+    assert!(with(|options| options.group_size = 6).groups.len() > default.groups.len() * 2);
+    assert!(with(|options| options.hierarchy_width = 2).nodes.len() > default.nodes.len());
+    assert!(with(|options| options.regularize = Regularize::Full).meshlets != default.meshlets);
 
     let radii = |lod: &ClusterLod| lod.clusters.iter().map(|cluster| cluster.bounds.radius).sum::<f32>();
-    assert!(radii(&with(|options| options.tight_bounds = true)) < radii(&usual) * 0.9);
+    assert!(radii(&with(|options| options.tight_bounds = true)) < radii(&default) * 0.9);
 
     let flags = Vec::from_iter(
         (0..shape.positions.len()).map(|at| [VertexFlags::LOCK, VertexFlags::NONE][usize::from(at % 3 == 0)]),
@@ -274,24 +297,31 @@ fn each_builder_makes_the_first_level() {
         (Builder::Spatial { min_triangles, fill_weight }, meshlet::spatial(indices, positions, &spatial)),
         (Builder::Scan, meshlet::scan(indices, limits)),
     ] {
-        let lod = plain(&shape, &options(|options| options.builder = builder));
-        assert!(lod.meshlets.iter().take(meshlets.len()).all(|own| meshlets.iter().any(|other| other == own)));
+        let lod = build_positions_only(&shape, &options(|options| options.builder = builder));
+        assert!(lod.meshlets.iter().take(meshlets.len()).all(|meshlet| meshlets.iter().any(|other| other == meshlet)));
     }
 }
 
 #[test]
-fn sorted_groups_follow_each_other_closely() {
-    // Islands in a random order, of which each becomes a group.
-    let mut places: Vec<u32> = (0..200).collect();
-    Rng::with_seed(5).shuffle(&mut places);
+fn sorted_groups_are_spatially_coherent() {
+    // The islands are in a random order, and each becomes a group.
+    let mut offsets: Vec<u32> = (0..200).collect();
+    Rng::with_seed(5).shuffle(&mut offsets);
     let island = torus(4);
     let mut shape = Shape { positions: Vec::new(), indices: Vec::new() };
-    for place in places {
+    for offset in offsets {
         shape.indices.extend(island.indices.iter().map(|index| index + shape.positions.len() as u32));
-        shape.positions.extend(island.positions.iter().map(|&[x, y, z]| [x + place as f32 * 10.0, y, z]));
+        shape.positions.extend(island.positions.iter().map(|&[x, y, z]| [x + offset as f32 * 10.0, y, z]));
     }
     let [unsorted, sorted] = [false, true].map(|sort| {
-        let lod = plain(&shape, &options(|to| (to.builder, to.group_size, to.sort_groups) = (Builder::Scan, 1, sort)));
+        let lod = build_positions_only(
+            &shape,
+            &options(|options| {
+                options.builder = Builder::Scan;
+                options.group_size = 1;
+                options.sort_groups = sort;
+            }),
+        );
         lod.groups[..200]
             .windows(2)
             .map(|pair| (pair[0].bounds.centre[0] - pair[1].bounds.centre[0]).abs())
@@ -301,7 +331,7 @@ fn sorted_groups_follow_each_other_closely() {
 }
 
 #[test]
-fn options_that_cannot_work_are_refused() {
+fn invalid_options_panic() {
     let mistakes: [fn(&mut Options); 5] = [
         |options| options.group_size = 0,
         |options| options.hierarchy_width = 1,
@@ -310,6 +340,6 @@ fn options_that_cannot_work_are_refused() {
         |options| options.error_sum = 2.0,
     ];
     for mistake in mistakes {
-        assert!(std::panic::catch_unwind(|| plain(&torus(8), &options(mistake))).is_err());
+        assert!(std::panic::catch_unwind(|| build_positions_only(&torus(8), &options(mistake))).is_err());
     }
 }

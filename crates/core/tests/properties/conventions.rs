@@ -1,4 +1,4 @@
-//! What holds for every function: the types of its input, empty meshes, misuse and the stack.
+//! Tests the conventions that all functions share: input types, empty meshes, panics on misuse, and stack use.
 
 use std::fmt::Debug;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -20,13 +20,15 @@ struct Mesh<'a, I> {
 
 type Call<I> = (&'static str, fn(&Mesh<I>) -> Box<dyn Debug>);
 
-/// Every function that takes a triangle list and its vertices.
+/// Returns a call of every function that takes a triangle list and its vertices.
 fn calls<I: Index + Debug + 'static>() -> Vec<Call<I>> {
     macro_rules! calls {
         (|$indices:ident, $positions:ident, $uvs:ident| $($call:expr,)+) => {
             vec![$((stringify!($call), |mesh: &Mesh<I>| {
-                #[allow(unused, reason = "no call needs all three")]
-                let (mut $indices, $positions, $uvs) = (mesh.indices.clone(), mesh.positions, mesh.uvs);
+                #[allow(unused_mut, reason = "only some calls work in place")]
+                let mut $indices = mesh.indices.clone();
+                #[allow(unused, reason = "only some calls need positions and UVs")]
+                let Mesh { positions: $positions, uvs: $uvs, .. } = *mesh;
                 Box::new(($call, $indices))
             })),+]
         };
@@ -91,7 +93,7 @@ fn calls<I: Index + Debug + 'static>() -> Vec<Call<I>> {
         (simplify::points::<I>(&shaded(positions), 9), simplify::scale(positions), Sphere::around_points(positions)),
         meshlet::scan(&list, Limits::MAX)
             .iter()
-            .map(|one| codec::meshlet::encode(one.vertices, one.triangles))
+            .map(|meshlet| codec::meshlet::encode(meshlet.vertices, meshlet.triangles))
             .collect::<Vec<_>>(),
         sequence::decode(&mut list.clone(), &sequence::encode(&list)),
         triangles::decode(&mut list.clone(), &triangles::encode(&list, triangles::Version::V1)),
@@ -100,7 +102,7 @@ fn calls<I: Index + Debug + 'static>() -> Vec<Call<I>> {
     [calls, others].concat()
 }
 
-/// The first calls need whole triangles and check their range.
+/// This many of the first calls need whole triangles and check the range of the indices.
 const LIST_CALLS: usize = 30;
 
 fn packed<'a>(shape: &'a Shape) -> Mesh<'a, u32> {
@@ -117,7 +119,7 @@ fn narrow_indices_and_unaligned_interleaved_vertices_change_no_result() {
     broken.positions[20][1] = f32::MAX;
     for shape in [
         Shape::torus(20, &mut rng),
-        Shape::tangle(&mut rng),
+        Shape::random_soup(&mut rng),
         broken,
         Shape::of(0, [].into_iter()),
         Shape::of(5, [].into_iter()),
@@ -139,12 +141,17 @@ fn narrow_indices_and_unaligned_interleaved_vertices_change_no_result() {
 #[test]
 fn misuse_panics() {
     let shape = Shape::torus(6, &mut Rng::with_seed(2));
-    let mut stray = packed(&shape);
-    let mut ragged = packed(&shape);
-    stray.indices[100] = shape.positions.len() as u32;
-    ragged.indices.pop();
+    let mut out_of_range = packed(&shape);
+    let mut partial_triangle = packed(&shape);
+    out_of_range.indices[100] = shape.positions.len() as u32;
+    partial_triangle.indices.pop();
     for (name, call) in calls().into_iter().take(LIST_CALLS) {
-        assert!([&stray, &ragged].iter().all(|mesh| catch_unwind(AssertUnwindSafe(|| call(mesh))).is_err()), "{name}");
+        assert!(
+            [&out_of_range, &partial_triangle]
+                .iter()
+                .all(|mesh| catch_unwind(AssertUnwindSafe(|| call(mesh))).is_err()),
+            "{name}"
+        );
     }
     let outside = [0.0f32; 3];
     let outside: &'static [f32; 3] = Box::leak(Box::new(outside));
@@ -153,11 +160,11 @@ fn misuse_panics() {
     assert!(catch_unwind(|| order::points_spatially(&far).apply_to_indices(&mut [0u16])).is_err());
 }
 
-/// An overflow aborts the test. Meshes are large enough for the paths that split them.
+/// A stack overflow aborts the test. The meshes are large enough to take the paths that split them.
 #[test]
 fn nothing_needs_more_than_32_kb_of_stack() {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).stack_size(32 << 10).build().unwrap();
-    let shapes = [Shape::torus(370, &mut Rng::with_seed(3))].into_iter().chain(Shape::hostile(5000));
+    let shapes = [Shape::torus(370, &mut Rng::with_seed(3))].into_iter().chain(Shape::pathological(5000));
     for shape in shapes {
         for (name, call) in calls() {
             eprintln!("{name}");
@@ -196,7 +203,7 @@ fn nothing_needs_more_than_32_kb_of_stack() {
 }
 
 #[test]
-fn streams_tell_their_version_as_the_peer_reads_it() {
+fn stream_versions_match_meshoptimizer() {
     for header in 0..=u8::MAX {
         let index_version = triangles::version(&[header]).or(sequence::version(&[header]));
         assert_eq!(index_version.map(|version| version as i32), meshopt::decode_index_version(&[header]));

@@ -1,4 +1,5 @@
-//! What every decoder promises: an error for bad bytes, no allocation, and no use of what the destination held.
+//! Tests what every decoder guarantees: it returns an error for invalid data, does not allocate, and does not read its
+//! destination.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
@@ -42,7 +43,7 @@ fn without_allocating<T>(work: impl FnOnce() -> T) -> T {
     result
 }
 
-/// Tries `decode`, into `len` values, on a valid stream and on many that are made from it.
+/// Runs `decode` into `len` values on a valid stream, and on many corrupted copies of it.
 fn check<T: Pod + PartialEq>(
     rng: &mut Rng,
     stream: &[u8],
@@ -63,7 +64,7 @@ fn check<T: Pod + PartialEq>(
     }
     assert!(decode_over(0, &[stream, &[0]].concat()).is_err(), "a byte too many passes");
 
-    // There is no checksum, so damage can make another valid stream. That must fill the destination too.
+    // There is no checksum, so corruption can produce another valid stream. That must fill the destination too.
     for _ in 0..100 {
         let damaged = samples::damaged(rng, stream);
         assert!(decode_over(0, &damaged) == decode_over(0xff, &damaged));

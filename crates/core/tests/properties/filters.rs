@@ -1,4 +1,4 @@
-//! The filters, held against meshoptimizer and against the values that they stand for.
+//! Tests the filters against meshoptimizer, and against the values that they encode.
 
 use bytemuck::{Pod, cast_slice};
 use fastrand::Rng;
@@ -32,16 +32,19 @@ impl<T: Pod + Into<f32>> Filter<T> {
         decoded.into_iter().map(|element| element.map(T::into)).collect()
     }
 
-    /// Checks that both decoders read both encoders within the one unit that the specification allows, and that
-    /// our encoder is as exact as the peer's. Returns our worst `distance`. `one` is the integer for 1.0.
-    fn exchange(&self, peer: &Self, source: &[[f32; 4]], bits: u32, one: T, distance: Distance) -> f32 {
+    /// Checks that both decoders read both encoders within the one unit that the specification allows, and that our
+    /// encoder is as accurate as meshoptimizer's. Returns our worst `distance`. `one` is the integer for 1.0.
+    fn cross_check(&self, peer: &Self, source: &[[f32; 4]], bits: u32, one: T, distance: Distance) -> f32 {
         let [ours, peers] = [self, peer].map(|side| {
             let encoded = side.encoded(source, bits);
             let decoded = self.decoded(&encoded);
             for (&ours, peers) in decoded.iter().zip(peer.decoded(&encoded)) {
                 assert!(largest_difference(ours, peers) <= 1.0, "{ours:?} against {peers:?} at {bits} bits");
             }
-            let errors = decoded.iter().zip(source).map(|(got, &meant)| distance(got.map(|x| x / one.into()), meant));
+            let errors = decoded
+                .iter()
+                .zip(source)
+                .map(|(actual, &expected)| distance(actual.map(|x| x / one.into()), expected));
             errors.collect::<Vec<f32>>()
         });
         let total = ours.iter().sum::<f32>();
@@ -57,7 +60,7 @@ fn largest_difference(a: [f32; 4], b: [f32; 4]) -> f32 {
     a.iter().zip(b).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max)
 }
 
-/// The distance between neighbouring values of a component of `bits` bits, none of them a sign.
+/// Returns the quantization step of an unsigned component of `bits` bits.
 fn step(bits: u32) -> f32 {
     1.0 / ((1 << bits) - 1) as f32
 }
@@ -73,12 +76,12 @@ fn color<T: Unorm>() -> Filter<T> {
 }
 
 #[test]
-fn directions_survive() {
+fn unit_vectors_round_trip() {
     fn check<T: Snorm + Into<f32> + meshopt::FilterComponent>(width: u32, one: T) {
         let peer = Filter { encode: peer::encode_octahedral, decode: meshopt::decode_filter_oct };
         for bits in 2..=width {
             let vectors = samples::unit_vectors(&mut Rng::with_seed(bits.into()), COUNT, 3);
-            let error = octahedral().exchange(&peer, &vectors, bits, one, largest_difference);
+            let error = octahedral().cross_check(&peer, &vectors, bits, one, largest_difference);
             // Half a step on both axes is 1.23 steps on a face, which comes as near to the centre as 0.577.
             assert!(error <= 2.13 * step(bits - 1) + step(width - 1) / 2.0, "{error} at {bits} bits");
         }
@@ -88,26 +91,26 @@ fn directions_survive() {
 }
 
 #[test]
-fn rotations_survive() {
+fn rotations_round_trip() {
     let peer = Filter { encode: peer::encode_quaternion, decode: meshopt::decode_filter_quat };
     let either_sign: Distance = |a, b| largest_difference(a, b).min(largest_difference(a, b.map(|x| -x)));
     for bits in 4..=16 {
         let rotations = samples::unit_vectors(&mut Rng::with_seed(bits.into()), COUNT, 4);
-        let error = QUATERNION.exchange(&peer, &rotations, bits, i16::MAX, either_sign);
-        // The omitted component can gather the errors of all three others, each 0.35 steps.
+        let error = QUATERNION.cross_check(&peer, &rotations, bits, i16::MAX, either_sign);
+        // The omitted component can accumulate the errors of the other three, which are 0.35 steps each.
         assert!(error <= 1.2 * step(bits - 1) + step(15) / 2.0, "{error} at {bits} bits");
     }
 }
 
 #[test]
-fn colors_survive() {
+fn colors_round_trip() {
     fn check<T: Unorm + Into<f32> + meshopt::FilterComponent>(width: u32, one: T) {
         let peer = Filter { encode: peer::encode_color, decode: meshopt::decode_filter_color };
         for bits in 2..=width {
             let mut rng = Rng::with_seed(bits.into());
             let mut component = |()| (rng.f32() * 1.5 - 0.25).clamp(0.0, 1.0);
             let colors: Vec<_> = (0..COUNT).map(|_| [(); 4].map(&mut component)).collect();
-            let error = color().exchange(&peer, &colors, bits, one, largest_difference);
+            let error = color().cross_check(&peer, &colors, bits, one, largest_difference);
             assert!(error <= 1.51 * step(bits) + step(width) / 2.0, "{error} at {bits} bits");
         }
     }
@@ -156,7 +159,7 @@ fn any_floats_give_elements_that_the_specification_allows() {
 }
 
 #[test]
-fn vectors_without_a_direction_point_up() {
+fn zero_and_nan_vectors_decode_to_positive_z() {
     let decoded = octahedral::<i8>().decoded(&octahedral().encoded(&[[0.0; 4], [-0.0; 4], [f32::NAN; 4]], 8));
     assert_eq!(decoded, [[0.0, 0.0, 127.0, 0.0]; 3]);
 }
@@ -165,7 +168,7 @@ fn exponent(word: u32) -> i32 {
     word as i32 >> 24
 }
 
-/// Decodes with both sides, which must agree to the bit.
+/// Decodes with both our decoder and meshoptimizer's, which must agree exactly.
 fn decode_exponential(words: &[u32]) -> Vec<f32> {
     let mut ours = words.to_vec();
     let mut peers = words.to_vec();
@@ -176,7 +179,7 @@ fn decode_exponential(words: &[u32]) -> Vec<f32> {
 }
 
 #[test]
-fn floats_survive_with_the_exponents_of_the_peer() {
+fn floats_round_trip_with_the_exponents_of_meshoptimizer() {
     samples::for_seeds(300, |rng| {
         let components = if rng.bool() { rng.usize(1..=4) } else { rng.usize(1..=64) };
         let bits = rng.u32(1..=24);
@@ -194,7 +197,7 @@ fn floats_survive_with_the_exponents_of_the_peer() {
             for (index, decoded) in decode_exponential(&ours).into_iter().enumerate() {
                 let value = values[index];
                 let step = 2f32.powi(exponent(peers[index]));
-                // At 24 bits, the mantissa that rounds up to 2^23 is held one below.
+                // At 24 bits, a mantissa that rounds up to 2^23 is clamped to one less.
                 let tolerance = if bits == 24 { step } else { step / 2.0 };
                 assert!((decoded - value).abs() <= tolerance, "{value} became {decoded}: {bits} bits, {mode:?}");
                 assert!(decoded == 0.0 || exponent(ours[index]) == exponent(peers[index]), "{value}, {mode:?}");

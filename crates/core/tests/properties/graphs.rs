@@ -1,4 +1,4 @@
-//! What must hold for every graph of clusters, and for every cut through one.
+//! The invariants of every cluster DAG, and of every cut through one.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +11,7 @@ use gltfpack_core::weld;
 
 use crate::shapes::{Shape, canonical};
 
-/// Builds a graph and checks it.
+/// Builds a DAG and checks its invariants.
 pub(crate) fn checked(shape: &Shape, vertices: &Vertices, options: &Options) -> ClusterLod {
     let lod = cluster_lod::build(&shape.indices, vertices, options);
     check_layout(&lod, options);
@@ -33,7 +33,7 @@ pub(crate) fn triangles(lod: &ClusterLod, cut: &[u32]) -> Vec<[u32; 3]> {
     cut.iter().flat_map(|&cluster| lod.meshlets.get(cluster as usize).corners()).collect()
 }
 
-/// The triangles of the cut in which no error is greater.
+/// Returns the triangles of the coarsest cut whose errors are at most `error`.
 pub(crate) fn within(lod: &ClusterLod, error: f32) -> Vec<[u32; 3]> {
     triangles(lod, &lod.cut(&Camera::orthographic(1.0, 1.0), error))
 }
@@ -59,13 +59,13 @@ fn check_layout(lod: &ClusterLod, options: &Options) {
     assert!(lod.groups.iter().map(|group| group.error == f32::MAX).eq(is_terminal));
 
     let mut leaves = Vec::new();
-    let mut open: Vec<(u32, u32)> = (0..lod.level_count).map(|level| (level, level)).collect();
-    while let Some((node, level)) = open.pop() {
+    let mut stack: Vec<(u32, u32)> = (0..lod.level_count).map(|level| (level, level)).collect();
+    while let Some((node, level)) = stack.pop() {
         match lod.nodes[node as usize].content.clone() {
             Content::Group(group) => leaves.push((group, level)),
             Content::Children(children) => {
                 assert!((2..=options.hierarchy_width).contains(&children.len()));
-                open.extend(children.map(|child| (child, level)));
+                stack.extend(children.map(|child| (child, level)));
             }
         }
     }
@@ -74,16 +74,16 @@ fn check_layout(lod: &ClusterLod, options: &Options) {
 }
 
 fn check_bounds(lod: &ClusterLod, positions: &[[f32; 3]]) {
-    let holds = |outer: Sphere, inner: Sphere| {
+    let contains = |outer: Sphere, inner: Sphere| {
         Vec3::from(outer.centre).distance(inner.centre.into()) + inner.radius <= outer.radius
     };
     for (cluster, meshlet) in lod.clusters.iter().zip(lod.meshlets.iter()) {
         let group = lod.groups[cluster.group as usize].bounds;
         for &vertex in meshlet.vertices {
             let point = Sphere { centre: positions[vertex as usize], radius: 0.0 };
-            assert!(holds(cluster.bounds, point) && holds(group, point));
+            assert!(contains(cluster.bounds, point) && contains(group, point));
         }
-        assert!(cluster.refined.is_none_or(|below| holds(group, lod.groups[below as usize].bounds)));
+        assert!(cluster.refined.is_none_or(|below| contains(group, lod.groups[below as usize].bounds)));
     }
     for node in &lod.nodes {
         match node.content.clone() {
@@ -93,20 +93,21 @@ fn check_bounds(lod: &ClusterLod, positions: &[[f32; 3]]) {
             }
             Content::Children(children) => {
                 let mut children = children.map(|child| &lod.nodes[child as usize]);
-                assert!(children.all(|child| holds(node.bounds, child.bounds) && child.error <= node.error));
+                assert!(children.all(|child| contains(node.bounds, child.bounds) && child.error <= node.error));
             }
         }
     }
 }
 
-/// Each threshold is exactly what some group spans, which is where rounding would open a crack.
+/// Checks random cuts. Each threshold is exactly the projected error of some group, which is where rounding would open
+/// a crack.
 fn check_cuts(lod: &ClusterLod, shape: &Shape, keeps_border: bool) {
     let points = weld::by_position(&shape.positions);
     let mut rng = Rng::with_seed(1);
     let border = open_edges(shape.indices.as_chunks().0, points.table());
     for _ in 0..lod.groups.len().min(12) {
-        let reach = 10f32.powi(rng.i32(0..6));
-        let camera = Camera::perspective([(); 3].map(|()| (rng.f32() - 0.5) * reach), 1.0, 0.01, 1000.0);
+        let extent = 10f32.powi(rng.i32(0..6));
+        let camera = Camera::perspective([(); 3].map(|()| (rng.f32() - 0.5) * extent), 1.0, 0.01, 1000.0);
         let sample = lod.groups[rng.usize(..lod.groups.len()).max(rng.usize(..lod.groups.len()))];
         let pixels = camera.pixels(sample.error, sample.bounds);
         let is_fine = |group: u32| {
@@ -123,7 +124,7 @@ fn check_cuts(lod: &ClusterLod, shape: &Shape, keeps_border: bool) {
     }
 }
 
-/// The edges between points that more triangles run along one way than the other, and by how many.
+/// Returns the edges between points that more triangles use in one direction than in the other, with the difference.
 pub(crate) fn open_edges(triangles: &[[u32; 3]], points: &[u32]) -> BTreeMap<[u32; 2], i32> {
     let mut edges = BTreeMap::new();
     for [a, b, c] in triangles.iter().map(|triangle| triangle.map(|vertex| points[vertex as usize])) {

@@ -1,4 +1,4 @@
-//! The triangle and sequence codecs, held against meshoptimizer and the specification.
+//! Tests the triangle and sequence codecs against meshoptimizer and the specification.
 
 use fastrand::Rng;
 use gltfpack_core::codec::triangles::{self, Version};
@@ -19,8 +19,8 @@ fn canonical(indices: &[u32]) -> Vec<[u32; 3]> {
     indices.as_chunks().0.iter().copied().map(shapes::canonical).collect()
 }
 
-/// Checks that each side decodes the other's stream, and returns our size and the peer's.
-fn exchange_triangles(indices: &[u32], version: Version) -> [usize; 2] {
+/// Checks that we and meshoptimizer decode each other's stream, and returns our size and meshoptimizer's.
+fn cross_check_triangles(indices: &[u32], version: Version) -> [usize; 2] {
     let streams = [triangles::encode(indices, version), peer::encode_triangles(indices, version)];
     assert_eq!(streams[0][0], streams[1][0], "the header");
     streams.map(|encoded| {
@@ -37,7 +37,7 @@ fn exchange_triangles(indices: &[u32], version: Version) -> [usize; 2] {
     })
 }
 
-fn exchange_sequence(indices: &[u32]) -> [usize; 2] {
+fn cross_check_sequence(indices: &[u32]) -> [usize; 2] {
     [sequence::encode(indices), peer::encode_sequence(indices)].map(|encoded| {
         let mut decoded = vec![1; indices.len()];
         peer::decode_sequence(&mut decoded, &encoded);
@@ -51,30 +51,30 @@ fn exchange_sequence(indices: &[u32]) -> [usize; 2] {
     })
 }
 
-/// A vertex count up to `2^bits`, at or just above a power of two, where the size bounds are tightest.
+/// Returns a vertex count up to `2^bits` that is at or just above a power of two, where the size bounds are tightest.
 fn vertex_count(rng: &mut Rng, bits: u32) -> u32 {
     ((1u64 << rng.u32(..=bits)) + rng.u64(..2)).min(((1u64 << bits) - 1).max(1)) as u32
 }
 
 #[test]
-fn triangles_are_exchanged_with_the_peer() {
+fn triangle_streams_are_compatible_with_meshoptimizer() {
     samples::for_seeds(1500, |rng| {
         let count = 3 * samples::count(rng);
         let limit = vertex_count(rng, 32);
         let indices = samples::indices(rng, count, limit);
         for version in VERSIONS {
-            let [size, _] = exchange_triangles(&indices, version);
+            let [size, _] = cross_check_triangles(&indices, version);
             assert!(size <= triangles::encoded_size_bound(count, limit as usize));
         }
     });
 }
 
 #[test]
-fn sequences_are_exchanged_with_the_peer() {
+fn sequence_streams_are_compatible_with_meshoptimizer() {
     samples::for_seeds(1500, |rng| {
         let count = samples::count(rng);
         let limit = vertex_count(rng, 30);
-        let [size, _] = exchange_sequence(&samples::indices(rng, count, limit));
+        let [size, _] = cross_check_sequence(&samples::indices(rng, count, limit));
         assert!(size <= sequence::encoded_size_bound(count, limit as usize));
     });
 }
@@ -86,9 +86,9 @@ fn streams_do_not_depend_on_the_index_type() {
     assert_eq!(triangles::encode(&indices, Version::V1), triangles::encode(&narrowed(&indices), Version::V1));
 }
 
-/// The peer takes the largest index for an empty place in its queues, and so writes a stream that is not valid.
+/// meshoptimizer uses the largest index to mark empty FIFO entries, so it writes an invalid stream for this input.
 #[test]
-fn the_largest_index_is_like_any_other() {
+fn the_largest_index_round_trips() {
     let indices = [u32::MAX, u32::MAX, u32::MAX, 0, u32::MAX, 1 << 31];
     let mut decoded = [0; 6];
     triangles::decode(&mut decoded, &triangles::encode(&indices, Version::V1)).unwrap();
@@ -103,11 +103,11 @@ fn ordered_torus(rng: &mut Rng) -> Vec<u32> {
 }
 
 #[test]
-fn ordered_meshes_are_no_longer_than_the_peers() {
+fn ordered_meshes_encode_no_larger_than_with_meshoptimizer() {
     samples::for_seeds(20, |rng| {
         let indices = ordered_torus(rng);
-        let sizes = VERSIONS.map(|version| exchange_triangles(&indices, version));
-        for [ours, peers] in sizes.into_iter().chain([exchange_sequence(&indices)]) {
+        let sizes = VERSIONS.map(|version| cross_check_triangles(&indices, version));
+        for [ours, peers] in sizes.into_iter().chain([cross_check_sequence(&indices)]) {
             assert!(ours <= peers, "{ours} bytes against {peers}");
         }
     });
@@ -118,13 +118,13 @@ fn concatenated_meshes_cost_no_more_than_apart() {
     samples::for_seeds(20, |rng| {
         let meshes = [(); 5].map(|()| ordered_torus(rng));
         let apart: usize = meshes.iter().map(|mesh| triangles::encode(mesh, Version::V1).len()).sum();
-        let [together, _] = exchange_triangles(&meshes.concat(), Version::V1);
+        let [together, _] = cross_check_triangles(&meshes.concat(), Version::V1);
         assert!(together <= apart, "{together} bytes against {apart}");
     });
 }
 
 #[test]
-fn forbidden_triangle_streams_are_refused() {
+fn malformed_triangle_streams_are_rejected() {
     let decode = |body: &[u8], table: [u8; 16]| triangles::decode(&mut [0u32; 3], &[body, &table].concat());
     let table_with = |slot: usize, pair| std::array::from_fn(|index| if index == slot { pair } else { 0 });
     assert_eq!(decode(&[0xe1, 0xf0], [0; 16]), Ok(()));
@@ -143,7 +143,7 @@ fn forbidden_triangle_streams_are_refused() {
 }
 
 #[test]
-fn forbidden_sequences_are_refused() {
+fn malformed_sequences_are_rejected() {
     let decode = |body: &[u8]| sequence::decode(&mut [0u32], &[body, &[0; 4]].concat());
     assert_eq!(decode(&[0xd1, 0]), Ok(()));
     assert_eq!(decode(&[0xd2, 0]), Err(DecodeError::UnknownHeader));
@@ -151,18 +151,18 @@ fn forbidden_sequences_are_refused() {
 }
 
 #[test]
-fn long_lists_are_encoded_in_runs_that_join() {
+fn long_lists_are_encoded_in_chunks_that_form_one_stream() {
     const SIDE: u32 = 300;
     let quad = |at: u32| [0, 1, SIDE + 1, SIDE + 1, 1, SIDE + 2].map(|step| at + at / SIDE + step);
     let rows = Vec::from_iter((0..SIDE * SIDE).flat_map(quad));
     let mut ordered = rows.clone();
-    let places = Vec::from_iter(0..(SIDE + 1) * (SIDE + 1));
-    order::for_compression(&mut ordered, gltfpack_core::VertexStream::new(&places));
-    order::for_vertex_fetch(&mut ordered, places.len());
-    // The next index can be guessed in the first, also across restarts, and not in the others.
+    let positions = Vec::from_iter(0..(SIDE + 1) * (SIDE + 1));
+    order::for_compression(&mut ordered, gltfpack_core::VertexStream::new(&positions));
+    order::for_vertex_fetch(&mut ordered, positions.len());
+    // The next index can be predicted in the first list, even across restarts, but not in the others.
     for indices in [ordered.repeat(2), rows.repeat(2), [&rows[..], &ordered[..]].concat()] {
         for version in VERSIONS {
-            let [ours, peers] = exchange_triangles(&indices, version);
+            let [ours, peers] = cross_check_triangles(&indices, version);
             assert!(ours <= peers + peers / 100, "{ours} bytes against {peers}");
         }
     }

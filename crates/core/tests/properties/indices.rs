@@ -1,4 +1,4 @@
-//! Strips and further index buffers.
+//! Tests strips and the extra index buffers.
 
 use fastrand::Rng;
 use gltfpack_core::strip::{self, Join, Options};
@@ -9,8 +9,8 @@ use crate::shapes::{Shape, canonical};
 fn shapes() -> impl Iterator<Item = Shape> {
     let mut rng = Rng::with_seed(3);
     let torus = Shape::torus(70, &mut rng);
-    let sound = [torus.faceted(), torus.clone().shuffled(&mut rng), torus, Shape::of(0, [].into_iter())];
-    sound.into_iter().chain(Shape::hostile(300)).chain((0..300).map(move |_| Shape::tangle(&mut rng)))
+    let regular = [torus.faceted(), torus.clone().shuffled(&mut rng), torus, Shape::of(0, [].into_iter())];
+    regular.into_iter().chain(Shape::pathological(300)).chain((0..300).map(move |_| Shape::random_soup(&mut rng)))
 }
 
 fn drawn(indices: &[u32]) -> Vec<[u32; 3]> {
@@ -31,8 +31,8 @@ fn a_strip_draws_the_triangles_of_its_list_within_the_lookahead() {
 
             let mut waiting = std::collections::VecDeque::from(drawn(&shape.indices));
             for triangle in drawn(&list) {
-                let place = waiting.iter().take(usize::from(lookahead) + 1).position(|&other| other == triangle);
-                waiting.remove(place.expect("a triangle is new, or too early"));
+                let slot = waiting.iter().take(usize::from(lookahead) + 1).position(|&other| other == triangle);
+                waiting.remove(slot.expect("a triangle is new, or too early"));
             }
             assert!(waiting.is_empty());
         }
@@ -40,7 +40,7 @@ fn a_strip_draws_the_triangles_of_its_list_within_the_lookahead() {
 }
 
 #[test]
-fn any_strip_unfolds_as_in_the_peer() {
+fn strips_convert_to_the_same_lists_as_in_meshoptimizer() {
     let mut rng = Rng::with_seed(1);
     for _ in 0..500 {
         let strip: Vec<u32> = (0..rng.usize(3..60)).map(|_| rng.u32(0..9).wrapping_sub(1)).collect();
@@ -50,7 +50,7 @@ fn any_strip_unfolds_as_in_the_peer() {
 }
 
 #[test]
-fn strips_are_as_short_as_the_peers() {
+fn strips_are_as_short_as_meshoptimizers() {
     let mut shape = Shape::torus(100, &mut Rng::with_seed(2));
     let count = shape.positions.len();
     order::for_vertex_cache(&mut shape.indices, count);
@@ -63,17 +63,17 @@ fn strips_are_as_short_as_the_peers() {
 
 #[test]
 #[should_panic(expected = "restarts a strip")]
-fn the_restart_value_is_no_vertex() {
+fn the_restart_value_as_a_vertex_panics() {
     let list = [0, 1, u16::MAX];
     assert_eq!(strip::from_list(&list, 1 << 16, &Options::new(Join::Degenerate)), list);
     strip::from_list(&list, 1 << 16, &Options::new(Join::Restart));
 }
 
 #[test]
-fn shadow_adjacency_and_tessellation_indices_equal_the_peers() {
+fn shadow_adjacency_and_tessellation_indices_match_meshoptimizer() {
     for shape in shapes().filter(|shape| !shape.indices.is_empty()) {
         let Shape { indices: list, positions } = &shape;
-        let view = shape.peer_view();
+        let view = shape.meshopt_view();
         assert_eq!(
             indices::shadow(list, &[VertexStream::new(positions)]),
             meshopt::generate_shadow_indices(list, &view)
@@ -91,39 +91,43 @@ fn shadow_adjacency_and_tessellation_indices_equal_the_peers() {
 #[test]
 fn neighbours_are_found_across_seams() {
     let Shape { indices: list, positions } = Shape::torus(9, &mut Rng::with_seed(4)).faceted();
-    let at = |vertex: u32| positions[vertex as usize];
+    let position_of = |vertex: u32| positions[vertex as usize];
     for patch in indices::adjacency(&list, &positions).chunks(6) {
-        assert!([1, 3, 5].iter().all(|&beyond| [0, 2, 4].iter().all(|&own| at(patch[beyond]) != at(patch[own]))));
+        assert!(
+            [1, 3, 5].iter().all(|&beyond| [0, 2, 4]
+                .iter()
+                .all(|&corner| position_of(patch[beyond]) != position_of(patch[corner])))
+        );
     }
     for patch in indices::tessellation(&list, &positions).chunks(12) {
-        let expected = [0, 1, 2, 0, 1, 1, 2, 2, 0, 0, 1, 2].map(|corner| at(patch[corner]));
-        assert!(patch.iter().map(|&vertex| at(vertex)).eq(expected));
+        let expected = [0, 1, 2, 0, 1, 1, 2, 2, 0, 0, 1, 2].map(|corner| position_of(patch[corner]));
+        assert!(patch.iter().map(|&vertex| position_of(vertex)).eq(expected));
         assert!(patch[3..9].iter().all(|vertex| !patch[..3].contains(vertex)));
     }
 }
 
 #[test]
-fn each_triangle_provokes_with_its_own_number() {
+fn the_provoking_vertex_is_the_triangle_index() {
     for Shape { indices: list, positions } in shapes() {
-        let made = indices::provoking(&list, positions.len());
-        assert_eq!(made.indices.len(), list.len());
-        for (number, (new, old)) in made.indices.as_chunks::<3>().0.iter().zip(list.as_chunks().0).enumerate() {
+        let result = indices::provoking(&list, positions.len());
+        assert_eq!(result.indices.len(), list.len());
+        for (number, (new, old)) in result.indices.as_chunks::<3>().0.iter().zip(list.as_chunks().0).enumerate() {
             assert_eq!(new[0] as usize, number);
-            assert_eq!(canonical(new.map(|at| made.reorder[at as usize])), canonical(*old));
+            assert_eq!(canonical(new.map(|at| result.reorder[at as usize])), canonical(*old));
         }
-        let (starting, rest) = made.reorder.split_at(list.len() / 3);
+        let (starting, rest) = result.reorder.split_at(list.len() / 3);
         let starting: std::collections::HashSet<_> = starting.iter().collect();
         assert!(rest.iter().all(|vertex| !starting.contains(vertex)) && rest.len() <= positions.len());
         if list.len() > 3000 {
             let (_, peer) = meshopt::generate_provoking_indices(&list, positions.len());
-            assert!(made.reorder.len() as f64 <= peer.len() as f64 * 1.02);
+            assert!(result.reorder.len() as f64 <= peer.len() as f64 * 1.02);
         }
     }
 }
 
 #[test]
-fn hostile_shapes_take_linear_time() {
-    for Shape { indices: list, positions } in Shape::hostile(300_000) {
+fn pathological_shapes_take_linear_time() {
+    for Shape { indices: list, positions } in Shape::pathological(300_000) {
         let strip = strip::from_list(&list, positions.len(), &Options::new(Join::Restart));
         assert!(strip.len() <= strip::strip_len_bound(list.len()));
         assert_eq!(indices::tessellation(&list, &positions).len(), list.len() * 4);

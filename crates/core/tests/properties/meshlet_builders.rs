@@ -1,11 +1,11 @@
-//! What every meshlet builder promises.
+//! Tests the guarantees of every meshlet builder.
 
 use std::collections::HashSet;
 
 use fastrand::Rng;
 use gltfpack_core::meshlet::{self, Flexible, Limits, Meshlet, Meshlets, Spatial};
 
-use crate::shapes::{Shape, on_any_threads};
+use crate::shapes::{Shape, on_1_and_5_threads};
 
 #[derive(Clone, Copy, Debug)]
 enum Builder {
@@ -25,14 +25,14 @@ impl Builder {
         ]
     }
 
-    /// Each builder, with options that are often at an end of their range.
+    /// Returns each builder with random options, which are often at an end of their range.
     fn random(rng: &mut Rng) -> [Self; 4] {
         let mut within = |low: usize, high: usize| {
             [low, high, rng.usize(low..=high), rng.usize(low..=high.min(low + 20))][rng.usize(..4)]
         };
         let limits = Limits { vertices: within(3, 256), triangles: within(1, 512) };
         let min_triangles = within(1, limits.triangles);
-        let [cone_weight, split_factor, fill_weight] = [100, 400, 400].map(|most| within(0, most) as f32 / 100.0);
+        let [cone_weight, split_factor, fill_weight] = [100, 400, 400].map(|max| within(0, max) as f32 / 100.0);
         [
             Self::Scan(limits),
             Self::Greedy(limits, cone_weight),
@@ -41,15 +41,19 @@ impl Builder {
         ]
     }
 
-    /// Builds, and checks all that holds for any mesh.
+    /// Builds meshlets, and checks the invariants that hold for any mesh.
     fn build(self, Shape { indices, positions }: &Shape) -> Meshlets {
-        let (meshlets, limits, least) = match self {
+        let (meshlets, limits, min_triangles) = match self {
             Self::Scan(limits) => (meshlet::scan(indices, limits), limits, limits.triangles),
             Self::Greedy(limits, cone) => (meshlet::greedy(indices, positions, limits, cone), limits, limits.triangles),
-            Self::Flexible(with) => (meshlet::flexible(indices, positions, &with), with.limits, with.min_triangles),
-            Self::Spatial(with) => (meshlet::spatial(indices, positions, &with), with.limits, with.min_triangles),
+            Self::Flexible(options) => {
+                (meshlet::flexible(indices, positions, &options), options.limits, options.min_triangles)
+            }
+            Self::Spatial(options) => {
+                (meshlet::spatial(indices, positions, &options), options.limits, options.min_triangles)
+            }
         };
-        let bound = meshlet::count_bound(indices.len() / 3, Limits { triangles: least, ..limits });
+        let bound = meshlet::count_bound(indices.len() / 3, Limits { triangles: min_triangles, ..limits });
         assert!(meshlets.len() <= bound, "{} meshlets are over {bound} with {self:?}", meshlets.len());
         let mut rebuilt = Meshlets::default();
         for meshlet in meshlets.iter() {
@@ -74,24 +78,24 @@ fn any_options_hold_on_any_mesh() {
     let mut rng = Rng::with_seed(1);
     for _ in 0..200 {
         let torus = Shape::torus(rng.u32(1..24), &mut rng);
-        for shape in [Shape::tangle(&mut rng), torus.faceted(), torus.shuffled(&mut rng)] {
+        for shape in [Shape::random_soup(&mut rng), torus.faceted(), torus.shuffled(&mut rng)] {
             Builder::random(&mut rng).into_iter().for_each(|builder| drop(builder.build(&shape)));
         }
     }
 }
 
 #[test]
-fn hostile_meshes_are_built_in_good_time() {
-    for shape in Shape::hostile(70_000) {
+fn pathological_meshes_finish() {
+    for shape in Shape::pathological(70_000) {
         Builder::defaults().into_iter().for_each(|builder| drop(builder.build(&shape)));
     }
 }
 
 #[test]
-fn a_large_mesh_gives_the_same_on_any_threads() {
+fn a_large_mesh_gives_the_same_result_on_any_thread_count() {
     let shape = Shape::torus(370, &mut Rng::with_seed(2));
     for builder in Builder::defaults() {
-        on_any_threads(|| builder.build(&shape));
+        on_1_and_5_threads(|| builder.build(&shape));
     }
 }
 
@@ -103,7 +107,7 @@ fn an_empty_mesh_has_no_meshlets() {
 }
 
 #[test]
-fn any_numbers_will_do_as_positions() {
+fn any_floats_are_accepted_as_positions() {
     let mut rng = Rng::with_seed(3);
     let odd = [f32::NAN, -f32::NAN, f32::INFINITY, f32::NEG_INFINITY, f32::MAX, f32::MIN, 1e-44, -0.0, 1e20];
     for rarity in [1, 2, 10, 1000].repeat(8) {
@@ -165,8 +169,8 @@ fn options_out_of_range_are_refused() {
     }
 }
 
-fn mean(meshlets: &Meshlets, figure: impl Fn(Meshlet) -> f32) -> f32 {
-    meshlets.iter().map(figure).sum::<f32>() / meshlets.len() as f32
+fn mean(meshlets: &Meshlets, metric: impl Fn(Meshlet) -> f32) -> f32 {
+    meshlets.iter().map(metric).sum::<f32>() / meshlets.len() as f32
 }
 
 fn mean_radius(meshlets: &Meshlets, shape: &Shape) -> f32 {
@@ -174,12 +178,12 @@ fn mean_radius(meshlets: &Meshlets, shape: &Shape) -> f32 {
 }
 
 #[test]
-fn meshlets_are_as_few_and_as_small_as_the_peers() {
+fn meshlets_are_as_few_and_as_compact_as_meshoptimizers() {
     let mut rng = Rng::with_seed(7);
     let torus = Shape::torus(100, &mut rng);
     for shape in [torus.faceted().shuffled(&mut rng), torus.shuffled(&mut rng)] {
         let indices = &shape.indices;
-        let view = &shape.peer_view();
+        let view = &shape.meshopt_view();
         let peers = [
             meshopt::build_meshlets(indices, view, 64, 124, 0.25),
             meshopt::build_meshlets_flex(indices, view, 64, 40, 124, 0.25, 2.0),
@@ -191,9 +195,11 @@ fn meshlets_are_as_few_and_as_small_as_the_peers() {
             for meshlet in peer.iter() {
                 theirs.push(Meshlet { vertices: meshlet.vertices, triangles: meshlet.triangles.as_chunks().0 });
             }
-            let figures = |all: &Meshlets| [all.len() as f32, all.vertices.len() as f32, mean_radius(all, &shape)];
-            let ours = figures(&ours);
-            let theirs = figures(&theirs);
+            let metrics = |meshlets: &Meshlets| {
+                [meshlets.len() as f32, meshlets.vertices.len() as f32, mean_radius(meshlets, &shape)]
+            };
+            let ours = metrics(&ours);
+            let theirs = metrics(&theirs);
             assert!((0..3).all(|at| ours[at] <= theirs[at] * 1.03), "{ours:?} beside {theirs:?} with {builder:?}");
         }
     }
@@ -209,7 +215,7 @@ fn the_cone_weight_narrows_cones() {
     assert!(with < without * 0.97, "{with} beside {without}");
 }
 
-/// Each has 50 triangles and 36 vertices.
+/// Returns ten distant parts, each with 50 triangles and 36 vertices.
 fn ten_far_parts() -> Shape {
     let part = Shape::torus(5, &mut Rng::with_seed(9));
     let mut shape = Shape { positions: Vec::new(), indices: Vec::new() };
@@ -231,14 +237,14 @@ fn the_split_factor_keeps_far_parts_apart() {
 }
 
 #[test]
-fn a_nearly_full_meshlet_does_not_leap_far() {
+fn a_nearly_full_meshlet_does_not_jump_far() {
     let shape = ten_far_parts();
     let count = |triangles| Builder::Greedy(Limits { vertices: 120, triangles }, 0.0).build(&shape).len();
     assert_eq!([count(60), count(100)], [10, 5]);
 }
 
 #[test]
-fn the_fill_weight_fills_and_the_minimum_holds() {
+fn the_fill_weight_gives_fewer_meshlets_and_the_minimum_holds() {
     let shape = Shape::torus(70, &mut Rng::with_seed(10));
     let [loose, full] = [0.0, 2.0].map(|fill_weight| {
         let meshlets = Builder::Spatial(Spatial { fill_weight, ..Spatial::default() }).build(&shape);

@@ -1,4 +1,4 @@
-//! The order inside a meshlet, and the meshlet codec.
+//! Tests the reordering inside a meshlet, and the meshlet codec.
 
 use bytemuck::cast_slice;
 use fastrand::Rng;
@@ -9,18 +9,18 @@ use gltfpack_core::order;
 use gltfpack_peer as peer;
 
 use crate::samples::{self, for_seeds};
-use crate::shapes::{Shape, canonical, on_any_threads};
+use crate::shapes::{Shape, canonical, on_1_and_5_threads};
 
-/// Meshlets of every size, from surfaces and from what is far from one.
+/// Returns meshlets of every size, from regular surfaces and from random soups.
 fn any_meshlets(rng: &mut Rng) -> Meshlets {
     let torus = Shape::torus(rng.u32(2..20), rng);
-    let shapes = [Shape::tangle(rng), torus.faceted(), torus.clone().shuffled(rng), torus];
-    let mut all = Meshlets::default();
-    for shape in shapes.into_iter().chain(Shape::hostile(rng.u32(1..600))) {
+    let shapes = [Shape::random_soup(rng), torus.faceted(), torus.clone().shuffled(rng), torus];
+    let mut meshlets = Meshlets::default();
+    for shape in shapes.into_iter().chain(Shape::pathological(rng.u32(1..600))) {
         let any = Limits { vertices: rng.usize(3..=256), triangles: rng.usize(1..=512) };
-        all.append(meshlet::scan(&shape.indices, [any, Limits::default(), Limits::MAX][rng.usize(..3)]));
+        meshlets.append(meshlet::scan(&shape.indices, [any, Limits::default(), Limits::MAX][rng.usize(..3)]));
     }
-    all
+    meshlets
 }
 
 fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
@@ -66,10 +66,10 @@ fn unused_vertices_go_last() {
 }
 
 #[test]
-fn a_list_is_reordered_as_each_meshlet_is_on_any_threads() {
+fn reordering_a_list_matches_reordering_each_meshlet() {
     let shape = Shape::torus(100, &mut Rng::with_seed(1));
     let source = meshlet::scan(&shape.indices, Limits { vertices: 24, triangles: 20 });
-    let ordered = on_any_threads(|| {
+    let ordered = on_1_and_5_threads(|| {
         let mut meshlets = source.clone();
         meshlets.reorder(3);
         meshlets
@@ -83,13 +83,15 @@ fn a_list_is_reordered_as_each_meshlet_is_on_any_threads() {
 }
 
 #[test]
-fn each_level_encodes_smaller_than_the_one_before_and_than_the_peer() {
+fn each_level_encodes_smaller_than_the_previous_one_and_than_meshoptimizer() {
     let mut shape = Shape::torus(80, &mut Rng::with_seed(2));
     order::for_vertex_cache(&mut shape.indices, shape.positions.len());
     shape.positions =
         order::for_vertex_fetch(&mut shape.indices, shape.positions.len()).apply_to_vertices(&shape.positions);
     let source = meshlet::greedy(&shape.indices, &shape.positions, Limits::default(), 0.25);
-    let size = |meshlets: &Meshlets| meshlets.iter().map(|one| codec::encode(one.vertices, one.triangles).len()).sum();
+    let size = |meshlets: &Meshlets| {
+        meshlets.iter().map(|meshlet| codec::encode(meshlet.vertices, meshlet.triangles).len()).sum()
+    };
 
     let mut before: usize = size(&source);
     for level in 0..=MAX_REORDER_LEVEL {
@@ -114,7 +116,7 @@ fn reordering_refuses_a_corner_past_the_vertices() {
     meshlet::reorder(&mut [7, 8, 9], &mut [[0, 1, 3]], 0);
 }
 
-/// Calls `case` with meshlets as they are built, as they are reordered, and of any bytes at all.
+/// Calls `case` with meshlets as built, as reordered, and made of random bytes.
 fn for_meshlets(seeds: u64, mut case: impl FnMut(&mut Rng, &[u32], &[[u8; 3]])) {
     for_seeds(seeds, |rng| {
         let mut meshlets = any_meshlets(rng);
@@ -158,7 +160,7 @@ fn peer_decode_as<I: Index, T: codec::Triangle>(encoded: &[u8], counts: [usize; 
     Ok(widened::<I, T>(&cast_slice(&vertices)[..counts[0]], cast_slice(triangles)))
 }
 
-/// Decodes in all four forms, and returns what they must agree on.
+/// Decodes to all four combinations of output types, and returns the result that they must agree on.
 macro_rules! in_every_form {
     ($decode:ident($encoded:expr, $counts:expr)) => {{
         let encoded = $encoded;
@@ -174,7 +176,7 @@ macro_rules! in_every_form {
 }
 
 #[test]
-fn meshlets_come_back_in_order_with_their_windings() {
+fn meshlets_round_trip_with_their_order_and_winding() {
     for_meshlets(30, |_, vertices, triangles| {
         let encoded = codec::encode(vertices, triangles);
         assert!(encoded.len() <= codec::encoded_size_bound(vertices.len(), triangles.len()));
@@ -186,7 +188,7 @@ fn meshlets_come_back_in_order_with_their_windings() {
 }
 
 #[test]
-fn each_side_decodes_what_the_other_encodes() {
+fn streams_are_compatible_with_meshoptimizer() {
     for_meshlets(30, |_, vertices, triangles| {
         let triangles = &triangles[..triangles.len().min(peer::MESHLET_TRIANGLES)];
         let counts = [vertices.len(), triangles.len()];

@@ -1,4 +1,4 @@
-//! Opacity micromaps.
+//! Tests opacity micromaps.
 
 use fastrand::Rng;
 use glam::{DVec2, Vec2};
@@ -18,20 +18,20 @@ struct Case {
 }
 
 impl Case {
-    /// Blobs, hard or soft and with stray texels, under triangles of any size and shape.
+    /// Returns a texture of hard or soft blobs with some noise, under triangles of any size and shape.
     fn random(rng: &mut Rng) -> Self {
         let size = [(); 2].map(|()| rng.choice([1, 2, 7, 64, 65, 200]).unwrap());
-        let pace = rng.f32() * 0.6;
+        let frequency = rng.f32() * 0.6;
         let hardness = rng.choice([100.0, 10_000.0]).unwrap();
-        let strays = rng.choice([0.0, 0.01]).unwrap();
-        let alpha = |texel: u32| match ((texel % size[0]) as f32 * pace).sin()
-            * ((texel / size[0]) as f32 * pace * 0.7).cos()
+        let noise = rng.choice([0.0, 0.01]).unwrap();
+        let alpha = |texel: u32| match ((texel % size[0]) as f32 * frequency).sin()
+            * ((texel / size[0]) as f32 * frequency * 0.7).cos()
         {
-            _ if rng.f32() < strays => rng.u8(..),
+            _ if rng.f32() < noise => rng.u8(..),
             wave => (128.0 + wave * hardness) as u8,
         };
         let alphas = (0..size[0] * size[1]).map(alpha).collect();
-        let reach = rng.choice([0.02, 0.3, 1.0, 6.0]).unwrap();
+        let extent = rng.choice([0.02, 0.3, 1.0, 6.0]).unwrap();
         let origin = rng.choice([0.0, 0.4, -0.1, -3.0, 100.0]).unwrap();
         let mut options = Options::default();
         options.max_level = rng.u8(0..=5);
@@ -42,14 +42,14 @@ impl Case {
             cutoff: rng.choice([0.5, 0.5, 0.3, 0.9, 0.0, 1.0, 2.0]).unwrap(),
             wrap: [(); 2].map(|()| rng.choice([Wrap::Repeat, Wrap::Mirror, Wrap::Clamp]).unwrap()),
             is_nearest: rng.u8(..5) == 0,
-            uvs: (0..6).map(|_| [(); 2].map(|()| origin + rng.f32() * reach)).collect(),
+            uvs: (0..6).map(|_| [(); 2].map(|()| origin + rng.f32() * extent)).collect(),
             indices: (0..24).map(|_| rng.u32(..6)).collect(),
             options,
         }
     }
 
-    /// What the peer can do too.
-    fn plain(rng: &mut Rng) -> Self {
+    /// Returns a case that meshoptimizer supports too.
+    fn basic(rng: &mut Rng) -> Self {
         let mut case = Self { cutoff: 0.5, wrap: [Wrap::Repeat; 2], is_nearest: false, ..Self::random(rng) };
         case.uvs.iter_mut().for_each(|uv| *uv = [rng.f32(), rng.f32()]);
         case
@@ -71,31 +71,35 @@ impl Case {
         [0, 1, 2].map(|corner| self.uvs[self.indices[triangle * 3 + corner] as usize])
     }
 
-    /// How far the alpha that a sampler returns is above the cutoff.
+    /// Returns the alpha that a sampler gives, minus the cutoff.
     fn excess(&self, triangle: usize, [u, v]: [f32; 2]) -> f64 {
         let [a, b, c] = self.corners(triangle).map(|uv| Vec2::from(uv).as_dvec2());
-        let place = (a + (b - a) * f64::from(u) + (c - a) * f64::from(v)) * DVec2::from(self.size.map(f64::from)) - 0.5;
-        let texel = |at: DVec2| {
+        let position =
+            (a + (b - a) * f64::from(u) + (c - a) * f64::from(v)) * DVec2::from(self.size.map(f64::from)) - 0.5;
+        let texel = |coordinate: DVec2| {
             let [x, y] = [0, 1].map(|axis| {
-                let at = at[axis] as i64;
+                let coordinate = coordinate[axis] as i64;
                 let size = i64::from(self.size[axis]);
                 match self.wrap[axis] {
-                    Wrap::Clamp => at.clamp(0, size - 1),
-                    Wrap::Mirror if at.div_euclid(size) % 2 != 0 => size - 1 - at.rem_euclid(size),
-                    _ => at.rem_euclid(size),
+                    Wrap::Clamp => coordinate.clamp(0, size - 1),
+                    Wrap::Mirror if coordinate.div_euclid(size) % 2 != 0 => size - 1 - coordinate.rem_euclid(size),
+                    _ => coordinate.rem_euclid(size),
                 }
             });
             f64::from(self.alphas[(y * i64::from(self.size[0]) + x) as usize])
         };
-        let near = [DVec2::ZERO, DVec2::X, DVec2::Y, DVec2::ONE].map(|step| place.floor() + step);
-        let filtered = near.iter().map(|&at| texel(at) * (1.0 - (at - place).abs()).element_product()).sum();
-        (if self.is_nearest { texel(place.round()) } else { filtered }) - f64::from(self.cutoff) * 255.0
+        let near = [DVec2::ZERO, DVec2::X, DVec2::Y, DVec2::ONE].map(|step| position.floor() + step);
+        let filtered = near
+            .iter()
+            .map(|&coordinate| texel(coordinate) * (1.0 - (coordinate - position).abs()).element_product())
+            .sum();
+        (if self.is_nearest { texel(position.round()) } else { filtered }) - f64::from(self.cutoff) * 255.0
     }
 }
 
-fn places(rng: &mut Rng, count: usize) -> Vec<(usize, [f32; 2])> {
-    let place = |[u, v]: [f32; 2]| if u + v > 1.0 { [1.0 - u, 1.0 - v] } else { [u, v] };
-    (0..count).map(|at| (at % 8, place([rng.f32(), rng.f32()]))).collect()
+fn sample_points(rng: &mut Rng, count: usize) -> Vec<(usize, [f32; 2])> {
+    let position = |[u, v]: [f32; 2]| if u + v > 1.0 { [1.0 - u, 1.0 - v] } else { [u, v] };
+    (0..count).map(|at| (at % 8, position([rng.f32(), rng.f32()]))).collect()
 }
 
 #[test]
@@ -105,16 +109,16 @@ fn states_never_contradict_the_texture() {
     for _ in 0..600 {
         let case = Case::random(&mut rng);
         let [four, two] = [Format::FourState, Format::TwoState].map(|format| case.build(format));
-        for (triangle, place) in places(&mut rng, 4000) {
-            let state = four.state(triangle, place);
-            let excess = case.excess(triangle, place);
-            // Floats place a microtriangle to about a ten-thousandth of a texel.
+        for (triangle, position) in sample_points(&mut rng, 4000) {
+            let state = four.state(triangle, position);
+            let excess = case.excess(triangle, position);
+            // Floats locate a microtriangle to about a ten-thousandth of a texel.
             assert!(
                 !(state == State::Opaque && excess < -0.05 || state == State::Transparent && excess > 0.05),
                 "{state:?} at {excess}"
             );
             if matches!(state, State::Opaque | State::Transparent) {
-                assert_eq!(two.state(triangle, place), state);
+                assert_eq!(two.state(triangle, position), state);
                 known += 1;
             }
         }
@@ -123,7 +127,7 @@ fn states_never_contradict_the_texture() {
 }
 
 #[test]
-fn one_stray_texel_or_a_dip_between_two_is_seen() {
+fn a_single_texel_or_a_dip_between_two_texels_is_detected() {
     let state = |alphas: &[u8], side: u32, uvs| {
         let mut map = [0];
         let texture = AlphaTexture::new(alphas, [side; 2], 0.5).with_wrap([Wrap::Clamp; 2]);
@@ -140,10 +144,10 @@ fn one_stray_texel_or_a_dip_between_two_is_seen() {
 }
 
 #[test]
-fn the_layout_and_the_levels_are_the_peers() {
+fn the_layout_and_the_levels_match_meshoptimizer() {
     let mut rng = Rng::with_seed(2);
     for _ in 0..200 {
-        let case = Case::plain(&mut rng);
+        let case = Case::basic(&mut rng);
         let maps = case.build(Format::FourState);
         let [width, height] = case.size;
         let Options { max_level, edge, .. } = case.options;
@@ -178,7 +182,7 @@ fn triangles_with_the_same_uvs_share_a_request() {
 }
 
 #[test]
-fn compacting_changes_no_state_and_leaves_nothing_twice() {
+fn compacting_keeps_states_and_removes_duplicates() {
     let mut rng = Rng::with_seed(3);
     for format in [Format::FourState, Format::TwoState].into_iter().cycle().take(400) {
         let maps = Case::random(&mut rng).build(format);
@@ -188,7 +192,11 @@ fn compacting_changes_no_state_and_leaves_nothing_twice() {
         alone.compact();
         both.compact();
         assert_eq!((&both.data, &both.maps, &both.indices), (&alone.data, &alone.maps, &alone.indices.repeat(2)));
-        assert!(places(&mut rng, 2000).into_iter().all(|(at, place)| alone.state(at, place) == maps.state(at, place)));
+        assert!(
+            sample_points(&mut rng, 2000)
+                .into_iter()
+                .all(|(triangle, position)| alone.state(triangle, position) == maps.state(triangle, position))
+        );
 
         let states =
             if format == Format::TwoState { meshopt::OpacityStates::Two } else { meshopt::OpacityStates::Four };
@@ -214,9 +222,9 @@ fn every_layout_of_a_texture_gives_the_same_maps_on_any_threads() {
     let case = Case {
         size: [200; 2],
         alphas: (0..200 * 200).map(|at| (at * 7 % 900 / 4) as u8).collect(),
-        ..Case::plain(&mut Rng::with_seed(4))
+        ..Case::basic(&mut Rng::with_seed(4))
     };
-    let expected = shapes::on_any_threads(|| case.build(Format::FourState));
+    let expected = shapes::on_1_and_5_threads(|| case.build(Format::FourState));
     let rgba: Vec<[u8; 4]> = case.alphas.iter().map(|&alpha| [!alpha, 0, 255, alpha]).collect();
     let padded: Vec<u8> =
         case.alphas.chunks(200).flat_map(|row| row.iter().flat_map(|&alpha| [alpha, 9]).chain([0; 5])).collect();
@@ -228,7 +236,7 @@ fn every_layout_of_a_texture_gives_the_same_maps_on_any_threads() {
 }
 
 #[test]
-fn uvs_that_lead_nowhere_are_unknown() {
+fn huge_and_non_finite_uvs_give_unknown_states() {
     let texture = AlphaTexture::new(&[0, 255], [2, 1], 0.5);
     for far in [f32::NAN, f32::INFINITY, -1e30, 3e9, 1e6] {
         for list in [[0u16, 1, 2], [2, 0, 1]] {

@@ -1,9 +1,9 @@
-//! The contracts of the triangle and vertex orders, and their quality beside meshoptimizer's.
+//! Tests the guarantees of the triangle and vertex orders, and compares their quality with meshoptimizer's.
 
 use fastrand::Rng;
 use gltfpack_core::{VertexStream, order};
 
-use crate::shapes::{Shape, canonical, on_any_threads};
+use crate::shapes::{Shape, canonical, on_1_and_5_threads};
 
 type Order = fn(&mut [u32], &[[f32; 3]]);
 
@@ -46,7 +46,7 @@ fn every_order_keeps_the_triangles_of_any_mesh() {
     let mut rng = Rng::with_seed(1);
     let not_finite = Shape { positions: vec![[f32::NAN, f32::INFINITY, 0.0]; 3], indices: vec![0, 1, 2, 2, 1, 0] };
     let empty = Shape::of(0, [].into_iter());
-    for shape in (0..300).map(|_| Shape::tangle(&mut rng)).chain([not_finite, empty]) {
+    for shape in (0..300).map(|_| Shape::random_soup(&mut rng)).chain([not_finite, empty]) {
         for order in ORDERS {
             assert_eq!(ordered(&shape, order).len(), shape.indices.len());
         }
@@ -55,9 +55,9 @@ fn every_order_keeps_the_triangles_of_any_mesh() {
 
 /// A quadratic step would take minutes here. The larger size is split into patches.
 #[test]
-fn hostile_shapes_are_ordered_in_linear_time() {
+fn pathological_shapes_are_ordered_in_linear_time() {
     for (count, orders) in [(60_000, &ORDERS[..]), (300_000, &[CACHE, COMPRESSION])] {
-        for shape in Shape::hostile(count) {
+        for shape in Shape::pathological(count) {
             for &order in orders {
                 assert_eq!(ordered(&shape, order).len(), shape.indices.len());
             }
@@ -70,13 +70,13 @@ fn a_large_shuffled_mesh_is_ordered_as_well_as_a_small_one_on_any_threads() {
     let mut rng = Rng::with_seed(2);
     let [small, large] = [200, 500].map(|side| Shape::torus(side, &mut rng).shuffled(&mut rng));
     for order in [CACHE, COMPRESSION] {
-        let indices = on_any_threads(|| ordered(&large, order));
+        let indices = on_1_and_5_threads(|| ordered(&large, order));
         assert!(acmr(&indices, &large, 16) < acmr(&ordered(&small, order), &small, 16) * 1.02);
     }
 }
 
 #[test]
-fn the_cache_orders_match_the_peers() {
+fn the_cache_orders_are_as_good_as_meshoptimizers() {
     let mut rng = Rng::with_seed(3);
     let shape = Shape::torus(80, &mut rng).shuffled(&mut rng);
     let peers = meshopt::optimize_vertex_cache(&shape.indices, shape.positions.len());
@@ -90,7 +90,7 @@ fn the_cache_orders_match_the_peers() {
 }
 
 #[test]
-fn the_compression_order_encodes_smaller_than_the_peers() {
+fn the_compression_order_encodes_smaller_than_meshoptimizers() {
     let mut rng = Rng::with_seed(4);
     let smooth = Shape::torus(80, &mut rng).shuffled(&mut rng);
     for shape in [smooth.faceted(), smooth] {
@@ -103,7 +103,7 @@ fn the_compression_order_encodes_smaller_than_the_peers() {
 fn the_overdraw_order_shades_less_within_its_threshold() {
     let mut shape = Shape::torus(100, &mut Rng::with_seed(5));
     shape.indices = ordered(&shape, CACHE);
-    let overdraw = |indices: &[u32]| meshopt::analyze_overdraw(indices, &shape.peer_view()).overdraw;
+    let overdraw = |indices: &[u32]| meshopt::analyze_overdraw(indices, &shape.meshopt_view()).overdraw;
     for threshold in [1.0, 1.01, 1.05, 1.5, 3.0] {
         let mut indices = shape.indices.clone();
         order::for_overdraw(&mut indices, &shape.positions, threshold);
@@ -115,7 +115,7 @@ fn the_overdraw_order_shades_less_within_its_threshold() {
 #[test]
 fn the_fetch_order_numbers_vertices_by_first_use() {
     let mut rng = Rng::with_seed(6);
-    for Shape { positions, indices } in (0..100).map(|_| Shape::tangle(&mut rng)) {
+    for Shape { positions, indices } in (0..100).map(|_| Shape::random_soup(&mut rng)) {
         let mut ours = indices.clone();
         let mut peers = indices;
         let remap = order::for_vertex_fetch(&mut ours, positions.len());
@@ -149,9 +149,12 @@ fn long_lists_get_the_orders_of_short_ones() {
     let source = Vec::from_iter((0..3 * COUNT).map(|_| rng.u32(..COUNT)));
     let mut indices = source.clone();
     let mut seen = vec![false; COUNT as usize];
-    let firsts = Vec::from_iter(source.iter().copied().filter(|&at| !std::mem::replace(&mut seen[at as usize], true)));
+    let first_uses =
+        Vec::from_iter(source.iter().copied().filter(|&at| !std::mem::replace(&mut seen[at as usize], true)));
     let remap = order::for_vertex_fetch(&mut indices, COUNT as usize);
-    assert!(remap.sources() == firsts && indices.iter().map(|&new| firsts[new as usize]).eq(source.iter().copied()));
+    assert!(
+        remap.sources() == first_uses && indices.iter().map(|&new| first_uses[new as usize]).eq(source.iter().copied())
+    );
 
     let points = Vec::from_iter(source[..COUNT as usize].iter().map(|&x| [x as f32, 0.0, 0.0]));
     assert!(order::points_spatially(&points).sources().is_sorted_by_key(|&point| (source[point as usize], point)));

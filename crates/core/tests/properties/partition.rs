@@ -1,4 +1,4 @@
-//! Clusters into groups, and points into clusters.
+//! Tests the partitioning of clusters into groups, and of points into clusters.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,7 +7,7 @@ use glam::Vec3;
 use gltfpack_core::meshlet::{self, Limits};
 use gltfpack_core::partition::{self, Partition};
 
-use crate::shapes::{Shape, on_any_threads};
+use crate::shapes::{Shape, on_1_and_5_threads};
 
 fn sizes(partition: &Partition) -> Vec<usize> {
     let mut sizes = vec![0; partition.group_count];
@@ -24,7 +24,7 @@ fn checked(clusters: &[&[u32]], positions: Option<&[[f32; 3]]>, target: usize) -
     partition
 }
 
-/// The vertices that are in more than one group.
+/// Counts the vertices that are in more than one group.
 fn border(clusters: &[&[u32]], groups: &[u32]) -> usize {
     let mut owners: BTreeMap<u32, BTreeSet<u32>> = BTreeMap::new();
     for (cluster, &group) in clusters.iter().zip(groups) {
@@ -41,7 +41,7 @@ fn triangles(shape: &Shape) -> Vec<&[u32]> {
 fn no_group_is_empty_or_a_third_over_the_target() {
     let mut rng = Rng::with_seed(1);
     for _ in 0..300 {
-        let mut shape = Shape::tangle(&mut rng);
+        let mut shape = Shape::random_soup(&mut rng);
         shape.positions[0][0] = rng.choice([0.0, f32::NAN, f32::INFINITY, f32::MAX]).unwrap();
         let mut clusters: Vec<&[u32]> = shape.indices.chunks(rng.usize(1..9)).collect();
         clusters.extend(rng.bool().then_some(&[][..]));
@@ -53,8 +53,8 @@ fn no_group_is_empty_or_a_third_over_the_target() {
 }
 
 #[test]
-fn hostile_shapes_fill_their_groups_in_good_time() {
-    for shape in Shape::hostile(40_000) {
+fn pathological_shapes_fill_their_groups() {
+    for shape in Shape::pathological(40_000) {
         for target in [16, 3000] {
             let partition = checked(&triangles(&shape), Some(&shape.positions), target);
             assert!(partition.group_count <= 2 * 40_000 / target, "{} groups", partition.group_count);
@@ -63,29 +63,35 @@ fn hostile_shapes_fill_their_groups_in_good_time() {
 }
 
 #[test]
-fn borders_are_no_longer_than_the_peers() {
+fn borders_are_no_longer_than_meshoptimizers() {
     let shape = Shape::torus(200, &mut Rng::with_seed(2));
-    let meshlets = meshopt::build_meshlets(&shape.indices, &shape.peer_view(), 64, 124, 0.0);
+    let meshlets = meshopt::build_meshlets(&shape.indices, &shape.meshopt_view(), 64, 124, 0.0);
     let clusters: Vec<&[u32]> = meshlets.iter().map(|meshlet| meshlet.vertices).collect();
     let counts: Vec<u32> = clusters.iter().map(|cluster| cluster.len() as u32).collect();
     for target in [4, 16, 32] {
         let mut peer = vec![0; clusters.len()];
-        meshopt::partition_clusters_with_positions(&mut peer, &clusters.concat(), &counts, &shape.peer_view(), target);
+        meshopt::partition_clusters_with_positions(
+            &mut peer,
+            &clusters.concat(),
+            &counts,
+            &shape.meshopt_view(),
+            target,
+        );
         let ours = checked(&clusters, Some(&shape.positions), target);
         assert!(border(&clusters, &ours.groups) <= border(&clusters, &peer), "groups of {target}");
     }
 }
 
 #[test]
-fn only_positions_join_what_shares_no_vertex() {
-    let place = |vertex: u32| [(vertex / 3 % 4) as f32 * 100.0, vertex as f32 / 10.0, 0.0];
-    let shape = Shape { positions: (0..96).map(place).collect(), indices: (0..96).collect() };
+fn disconnected_clusters_merge_only_with_positions() {
+    let position = |vertex: u32| [(vertex / 3 % 4) as f32 * 100.0, vertex as f32 / 10.0, 0.0];
+    let shape = Shape { positions: (0..96).map(position).collect(), indices: (0..96).collect() };
     assert_eq!(checked(&triangles(&shape), None, 8).group_count, 32);
     assert_eq!(checked(&triangles(&shape), Some(&shape.positions), 8).groups, [0, 1, 2, 3].repeat(8));
 }
 
 #[test]
-fn the_numbers_of_the_vertices_do_not_matter() {
+fn vertex_indices_do_not_affect_the_result() {
     let shape = Shape::torus(40, &mut Rng::with_seed(3));
     let spread: Vec<u32> = shape.indices.iter().map(|&vertex| u32::MAX - vertex * 1_000_003).collect();
     let [dense, sparse] = [&shape.indices, &spread].map(|indices| {
@@ -96,15 +102,15 @@ fn the_numbers_of_the_vertices_do_not_matter() {
 }
 
 #[test]
-fn clusters_of_points_are_as_compact_as_the_peers() {
+fn point_clusters_are_as_compact_as_meshoptimizers() {
     let shape = Shape::torus(150, &mut Rng::with_seed(4)).shuffled(&mut Rng::with_seed(5));
     for size in [7, 64, 1000] {
         let width = |cluster: &[[f32; 3]]| {
             let points = cluster.iter().map(|&point| Vec3::from(point));
             points.clone().fold(Vec3::MIN, Vec3::max).distance(points.fold(Vec3::MAX, Vec3::min))
         };
-        let ours = on_any_threads(|| partition::points(&shape.positions, size).apply_to_vertices(&shape.positions));
-        let peer = meshopt::spatial_cluster_points(&shape.peer_view(), size);
+        let ours = on_1_and_5_threads(|| partition::points(&shape.positions, size).apply_to_vertices(&shape.positions));
+        let peer = meshopt::spatial_cluster_points(&shape.meshopt_view(), size);
         let peer: Vec<[f32; 3]> = peer.iter().map(|&point| shape.positions[point as usize]).collect();
         let [ours, peer] = [ours, peer].map(|points| points.chunks(size).map(width).sum::<f32>());
         assert!(ours <= peer * 1.02, "{ours} against {peer} for {size}");
@@ -118,9 +124,9 @@ fn every_point_is_in_one_cluster() {
         let mut value = || rng.choice([0.0, 1.0, -2.0, f32::NAN, f32::NEG_INFINITY, f32::MAX, f32::MIN]).unwrap();
         let positions: Vec<[f32; 3]> = (0..count).map(|_| [value(), value(), value()]).collect();
         for size in [1, 5, usize::MAX] {
-            let mut places = partition::points(&positions, size).table().to_vec();
-            places.sort_unstable();
-            assert!(places.into_iter().eq(0..count));
+            let mut new_indices = partition::points(&positions, size).table().to_vec();
+            new_indices.sort_unstable();
+            assert!(new_indices.into_iter().eq(0..count));
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Conversions of single numbers.
+//! Tests the quantization of single numbers.
 
 use fastrand::Rng;
 use gltfpack_core::quantize::{from_half, reduce_mantissa, snorm, to_half, unorm};
@@ -28,7 +28,7 @@ fn normalized_integers_are_the_nearest() {
 }
 
 #[test]
-fn every_half_has_its_ieee_value_and_comes_back() {
+fn every_half_has_its_ieee_value_and_round_trips() {
     for half in 0..0x7c00 {
         let exponent = i32::from(half >> 10);
         let mantissa = f32::from(half & 0x3ff) / 1024.0;
@@ -63,29 +63,29 @@ fn a_reduced_mantissa_is_the_nearest() {
 }
 
 #[test]
-fn a_reduced_mantissa_keeps_the_kind_of_number() {
+fn a_reduced_mantissa_keeps_finite_infinite_and_nan_values() {
     assert!(reduce_mantissa(f32::MAX, 3).is_finite());
     assert!(reduce_mantissa(f32::from_bits(0x7f80_0001), 3).is_nan());
     assert_eq!(reduce_mantissa(f32::NEG_INFINITY, 3), f32::NEG_INFINITY);
 }
 
 #[test]
-fn the_exponent_of_positions_is_the_least_that_fits() {
+fn the_position_exponent_is_the_smallest_that_fits() {
     let mut rng = fastrand::Rng::with_seed(5);
     for _ in 0..20_000 {
-        let reach = 2f32.powi(rng.i32(-20..30));
+        let extent = 2f32.powi(rng.i32(-20..30));
         let size = 2f32.powi(rng.i32(-20..20));
         let bits = rng.u32(2..=24);
-        let least = rng.i32(-30..0);
-        let low = [(); 3].map(|()| (rng.f32() - 0.5) * reach);
+        let min_exponent = rng.i32(-30..0);
+        let low = [(); 3].map(|()| (rng.f32() - 0.5) * extent);
         let high = low.map(|low| low + rng.f32() * size);
         let fits = |exponent: i32| {
             let steps = |value: f32| (f64::from(value) / 2f64.powi(exponent)).round();
             let is_short = |axis: usize| steps(high[axis]) - steps(low[axis]) < f64::from(1 << bits);
             (0..3).all(is_short) && low.iter().chain(&high).all(|&value| steps(value).abs() < f64::from(1 << 23))
         };
-        let exponent = gltfpack_core::quantize::position_exponent(low, high, least, bits);
-        assert!(exponent >= least && fits(exponent) && (exponent - 2 < least || !fits(exponent - 2)));
-        assert!(exponent <= meshopt::compute_position_exponent(low, high, least, bits as i32));
+        let exponent = gltfpack_core::quantize::position_exponent(low, high, min_exponent, bits);
+        assert!(exponent >= min_exponent && fits(exponent) && (exponent - 2 < min_exponent || !fits(exponent - 2)));
+        assert!(exponent <= meshopt::compute_position_exponent(low, high, min_exponent, bits as i32));
     }
 }

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-/// Runs `case` with each of `count` seeds. A failure shows the seeds so far, the guilty one last.
+/// Runs `case` with each of `count` seeds. A failure shows the seeds so far, with the failing one last.
 pub(crate) fn for_seeds(count: u64, mut case: impl FnMut(&mut Rng)) {
     for seed in 0..count {
         print!("{seed} ");
@@ -10,12 +10,12 @@ pub(crate) fn for_seeds(count: u64, mut case: impl FnMut(&mut Rng)) {
     }
 }
 
-/// Every stride that the vertex codec takes.
+/// Iterates over every stride that the vertex codec accepts.
 pub(crate) fn strides() -> impl Iterator<Item = usize> {
     (4..=256).step_by(4)
 }
 
-/// A count of elements, often at the edge of a group or a block.
+/// Returns an element count that is often at the boundary of a group or a block.
 pub(crate) fn count(rng: &mut Rng) -> usize {
     match rng.u8(..4) {
         0 => rng.usize(..4),
@@ -24,7 +24,7 @@ pub(crate) fn count(rng: &mut Rng) -> usize {
     }
 }
 
-/// Vertices in which each four bytes wander in a way of their own, so that every delta and width gets its turn.
+/// Returns vertices in which each channel changes in its own way, so that every delta mode and width is used.
 pub(crate) fn vertices(rng: &mut Rng, count: usize, stride: usize) -> Vec<u8> {
     let channels = stride / 4;
     let mut words = vec![0; count * channels];
@@ -33,12 +33,12 @@ pub(crate) fn vertices(rng: &mut Rng, count: usize, stride: usize) -> Vec<u8> {
         let rotation = rng.u32(..32);
         let jumps = rng.f32().powi(6);
         let mut word = rng.u32(..);
-        let mut reach = 0;
+        let mut max_step = 0;
         for vertex in 0..count {
             if vertex == 0 || rng.u8(..60) == 0 {
-                reach = (1 << rng.u32(..9)) / 2;
+                max_step = (1 << rng.u32(..9)) / 2;
             }
-            let mut step = || rng.i32(-reach..=reach);
+            let mut step = || rng.i32(-max_step..=max_step);
             word = match kind {
                 0 => word,
                 1 => u32::from_le_bytes(word.to_le_bytes().map(|byte| byte.wrapping_add(step() as u8))),
@@ -55,7 +55,7 @@ pub(crate) fn vertices(rng: &mut Rng, count: usize, stride: usize) -> Vec<u8> {
     words.into_iter().flat_map(u32::to_le_bytes).collect()
 }
 
-/// Indices that mostly count up or repeat a recent one, and now and then start over or jump to below `limit`.
+/// Returns indices that mostly count up or repeat a recent one, and sometimes restart or jump to a value below `limit`.
 pub(crate) fn indices(rng: &mut Rng, count: usize, limit: u32) -> Vec<u32> {
     let mut indices = Vec::<u32>::new();
     let mut next = 0;
@@ -85,14 +85,14 @@ pub(crate) fn indices(rng: &mut Rng, count: usize, limit: u32) -> Vec<u32> {
     indices.into_iter().take(count).map(|index| index % limit).collect()
 }
 
-/// References with steps of every length, and triangles that have nothing to do with them. Either may be empty.
+/// Returns vertex references with deltas of every length, and unrelated triangles. Either list may be empty.
 pub(crate) fn meshlet(rng: &mut Rng) -> (Vec<u32>, Vec<[u8; 3]>) {
     let vertex_count = count(rng).min(256);
     let triangle_count = count(rng).min(512);
     let mut reference = 0u32;
-    let fewest_bits = rng.u32(..=32);
+    let min_bits = rng.u32(..=32);
     let step = |_| {
-        let bits = rng.u32(fewest_bits..=32.min(fewest_bits + 12));
+        let bits = rng.u32(min_bits..=32.min(min_bits + 12));
         reference = reference.wrapping_add(1).wrapping_add_signed(rng.i32(..).unbounded_shr(32 - bits));
         reference
     };
@@ -101,7 +101,7 @@ pub(crate) fn meshlet(rng: &mut Rng) -> (Vec<u32>, Vec<[u8; 3]>) {
     (vertices, corners.as_chunks().0.iter().map(|triangle| triangle.map(|corner| corner as u8)).collect())
 }
 
-/// A copy of a stream with a few bytes changed, inserted or removed.
+/// Returns a copy of a stream with a few bytes changed, inserted or removed.
 pub(crate) fn damaged(rng: &mut Rng, stream: &[u8]) -> Vec<u8> {
     let mut bytes = stream.to_vec();
     for _ in 0..rng.usize(1..4) {
@@ -117,7 +117,8 @@ pub(crate) fn damaged(rng: &mut Rng, stream: &[u8]) -> Vec<u8> {
     bytes
 }
 
-/// Vectors whose first `dimensions` components have unit length, many on an axis or a diagonal. The rest are ±1.
+/// Returns vectors whose first `dimensions` components have unit length, many on an axis or a diagonal. The other
+/// components are ±1.
 pub(crate) fn unit_vectors(rng: &mut Rng, count: usize, dimensions: usize) -> Vec<[f32; 4]> {
     let vector = |_| {
         let mut vector = [(); 4].map(|()| if rng.bool() { 1.0 } else { -1.0 });
@@ -132,7 +133,7 @@ pub(crate) fn unit_vectors(rng: &mut Rng, count: usize, dimensions: usize) -> Ve
     (0..count).map(vector).collect()
 }
 
-/// Floats of any bits, with the special ones far more often than by chance.
+/// Returns floats with any bits, in which the special values are far more frequent than by chance.
 pub(crate) fn any_floats(rng: &mut Rng, count: usize) -> Vec<f32> {
     let float = |_| {
         let special = [0.0, 0.5, 1.0, 1e-42, f32::MIN_POSITIVE, f32::MAX, f32::INFINITY, f32::NAN][rng.usize(..8)];

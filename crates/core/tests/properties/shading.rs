@@ -1,10 +1,10 @@
-//! Normals and tangents.
+//! Tests the generation of normals and tangents.
 
 use fastrand::Rng;
 use glam::{Vec3, Vec4};
 use gltfpack_core::shading::{normals, tangents};
 
-use crate::shapes::{Shape, on_any_threads};
+use crate::shapes::{Shape, on_1_and_5_threads};
 
 struct Mapped {
     shape: Shape,
@@ -34,7 +34,7 @@ impl bevy_mikktspace::Geometry for Mapped {
     }
 }
 
-/// A torus with uneven normals, under UVs that are a function of its parameters.
+/// Returns a torus with uneven normals, and UVs that are a function of its parameters.
 fn mapped_torus(map: impl Fn(f32, f32, &mut Rng) -> [f32; 2]) -> Mapped {
     let side = 24;
     let rng = &mut Rng::with_seed(1);
@@ -63,7 +63,7 @@ fn assert_agrees(mut mesh: Mapped) {
 fn tangents_are_those_of_mikktspace() {
     assert_agrees(mapped_torus(|u, v, _| [u, v]));
     assert_agrees(mapped_torus(|u, v, _| [3.0 * v + u * u, u]));
-    // Mirrored along two lines, and then so noisy that many triangles are.
+    // The UVs are mirrored along two lines, and then so noisy that many triangles are mirrored.
     assert_agrees(mapped_torus(|u, v, _| [(u - 0.5).abs(), (v - 0.25).abs()]));
     assert_agrees(mapped_torus(|u, v, rng| [u + rng.f32() * 0.08, v + rng.f32() * 0.08]));
 }
@@ -80,7 +80,7 @@ fn tangents_agree_on_unwelded_and_degenerate_triangles() {
 
 #[test]
 fn a_crease_angle_decides_which_edges_are_sharp() {
-    // A roof whose sides turn by 90 degrees. One is split in three, which must not make it count for more.
+    // The sides of this roof meet at 90 degrees. One is split in three, which must not increase its weight.
     let positions =
         [[0.0, 0.0, 1.0], [0.0, 2.0, 1.0], [1.0, 0.0, 0.0], [-1.0, 0.0, 0.0], [-0.5, 1.0, 0.5], [-0.75, 0.5, 0.25]];
     let indices = [0u32, 2, 1, 0, 1, 4, 0, 4, 5, 0, 5, 3];
@@ -92,8 +92,8 @@ fn a_crease_angle_decides_which_edges_are_sharp() {
 #[test]
 fn normals_are_smooth_across_seams() {
     let shape = Shape::torus(70, &mut Rng::with_seed(2)).faceted();
-    let found = on_any_threads(|| normals(&shape.indices, &shape.positions, 1.0, 0));
-    for (&normal, &position) in found.iter().zip(&shape.positions) {
+    let generated = on_1_and_5_threads(|| normals(&shape.indices, &shape.positions, 1.0, 0));
+    for (&normal, &position) in generated.iter().zip(&shape.positions) {
         let outward = Vec3::from(position) - Vec3::from(position).with_z(0.0).normalize() * 2.0;
         assert!(outward.distance(normal.into()) < 0.01);
     }
@@ -102,8 +102,8 @@ fn normals_are_smooth_across_seams() {
 #[test]
 fn any_mesh_gets_unit_vectors() {
     let rng = &mut Rng::with_seed(3);
-    let tangles: Vec<Shape> = (0..200).map(|_| Shape::tangle(rng)).collect();
-    for Shape { positions, indices } in tangles.into_iter().chain(Shape::hostile(30_000)) {
+    let soups: Vec<Shape> = (0..200).map(|_| Shape::random_soup(rng)).collect();
+    for Shape { positions, indices } in soups.into_iter().chain(Shape::pathological(30_000)) {
         let uvs: Vec<[f32; 2]> = positions.iter().map(|_| [rng.u8(..3).into(), rng.u8(..3).into()]).collect();
         assert!(
             normals(&indices, &positions, rng.f32() * 4.0, 0)
@@ -117,17 +117,17 @@ fn any_mesh_gets_unit_vectors() {
 }
 
 #[test]
-fn smoothing_calms_the_normals_of_a_rough_surface() {
+fn smoothing_reduces_the_normal_error_of_a_rough_surface() {
     let mut rng = Rng::with_seed(8);
     let torus = Shape::torus(60, &mut rng);
     let points = gltfpack_core::weld::leaders_by_position(&torus.positions);
-    let shaken: Vec<[f32; 3]> =
+    let jittered: Vec<[f32; 3]> =
         torus.positions.iter().map(|point| point.map(|value| value + rng.f32() * 0.03)).collect();
-    let rough: Vec<[f32; 3]> = points.iter().map(|&point| shaken[point as usize]).collect();
+    let rough: Vec<[f32; 3]> = points.iter().map(|&point| jittered[point as usize]).collect();
     let truth = normals(&torus.indices, &torus.positions, 3.2, 0);
     let error = |passes: u32| -> f32 {
-        let found = normals(&torus.indices, &rough, 3.2, passes);
-        found.iter().zip(&truth).map(|(&a, &b)| glam::Vec3::from(a).distance(b.into())).sum()
+        let generated = normals(&torus.indices, &rough, 3.2, passes);
+        generated.iter().zip(&truth).map(|(&a, &b)| glam::Vec3::from(a).distance(b.into())).sum()
     };
     assert!(error(2) < error(0) / 2.0);
 }

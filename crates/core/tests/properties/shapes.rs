@@ -1,4 +1,4 @@
-//! Seeded meshes for the tests of welding, ordering and analysis.
+//! Seeded meshes for the tests.
 
 use std::f32::consts::TAU;
 
@@ -11,7 +11,7 @@ pub(crate) struct Shape {
 }
 
 impl Shape {
-    /// A torus of `side` by `side` quads, each split along a random diagonal, with a seam where it closes.
+    /// Returns a torus of `side` by `side` quads, each split along a random diagonal, with a seam where it closes.
     pub(crate) fn torus(side: u32, rng: &mut Rng) -> Self {
         let point = |vertex: u32| {
             let [u, v] =
@@ -28,21 +28,21 @@ impl Shape {
         }
     }
 
-    /// Triangles over vertices at random places on a coarse lattice, so that many share a position.
+    /// Returns triangles over vertices at random points of a coarse grid, so that many share a position.
     pub(crate) fn of(vertex_count: u32, triangles: impl Iterator<Item = [u32; 3]>) -> Self {
         let mut rng = Rng::with_seed(vertex_count.into());
         let positions = (0..vertex_count).map(|_| [(); 3].map(|()| f32::from(rng.i8(-3..3)))).collect();
         Self { positions, indices: triangles.flatten().collect() }
     }
 
-    /// Triangles at random: degenerate, repeated and far from a manifold.
-    pub(crate) fn tangle(rng: &mut Rng) -> Self {
+    /// Returns random triangles, which are degenerate, duplicated and far from a manifold.
+    pub(crate) fn random_soup(rng: &mut Rng) -> Self {
         let vertex_count = rng.u32(1..40);
         Self::of(vertex_count, (0..rng.u32(0..120)).map(|_| [(); 3].map(|()| rng.u32(..vertex_count))))
     }
 
-    /// Shapes of `count` triangles on which a careless algorithm is quadratic.
-    pub(crate) fn hostile(count: u32) -> [Self; 6] {
+    /// Returns shapes of `count` triangles on which a naive algorithm takes quadratic time.
+    pub(crate) fn pathological(count: u32) -> [Self; 6] {
         let islands = Self::of(count * 3, (0..count).map(|at| [at * 3, at * 3 + 1, at * 3 + 2]));
         [
             Self::of(count + 2, (0..count).map(|at| [0, at + 1, at + 2])),
@@ -54,7 +54,7 @@ impl Shape {
         ]
     }
 
-    /// The same surface with its triangles and its vertices in a random order.
+    /// Returns the same surface with its triangles and vertices in a random order.
     pub(crate) fn shuffled(mut self, rng: &mut Rng) -> Self {
         let mut numbers: Vec<u32> = (0..self.positions.len() as u32).collect();
         rng.shuffle(&mut numbers);
@@ -66,24 +66,24 @@ impl Shape {
         self
     }
 
-    /// The same surface with three vertices of its own for each triangle.
+    /// Returns the same surface with three separate vertices for each triangle.
     pub(crate) fn faceted(&self) -> Self {
         let positions = self.indices.iter().map(|&index| self.positions[index as usize]).collect();
         Self { positions, indices: (0..self.indices.len() as u32).collect() }
     }
 
-    pub(crate) fn peer_view(&self) -> meshopt::VertexDataAdapter<'_> {
+    pub(crate) fn meshopt_view(&self) -> meshopt::VertexDataAdapter<'_> {
         meshopt::VertexDataAdapter::new(bytemuck::cast_slice(&self.positions), 12, 0).unwrap()
     }
 }
 
-/// A triangle in the rotation that compares least.
+/// Returns the lexicographically smallest rotation of a triangle.
 pub(crate) fn canonical([a, b, c]: [u32; 3]) -> [u32; 3] {
     [a, b, c].min([b, c, a]).min([c, a, b])
 }
 
 /// Runs `work` on one thread and on several, and returns the result that both must give.
-pub(crate) fn on_any_threads<T: PartialEq + Send>(work: impl Fn() -> T + Sync) -> T {
+pub(crate) fn on_1_and_5_threads<T: PartialEq + Send>(work: impl Fn() -> T + Sync) -> T {
     let [one, many] =
         [1, 5].map(|count| rayon::ThreadPoolBuilder::new().num_threads(count).build().unwrap().install(&work));
     assert!(one == many, "the result depends on the thread count");

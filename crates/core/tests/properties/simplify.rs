@@ -1,4 +1,4 @@
-//! The simplifiers.
+//! Tests the simplifiers.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,7 +8,7 @@ use gltfpack_core::lod::{Camera, Sphere};
 use gltfpack_core::simplify::*;
 use gltfpack_core::weld;
 
-use crate::shapes::{Shape, on_any_threads};
+use crate::shapes::{Shape, on_1_and_5_threads};
 
 fn options(change: impl FnOnce(&mut Options)) -> Options {
     let mut options = Options::default();
@@ -23,18 +23,18 @@ fn torus(side: u32) -> Shape {
     Shape { positions: remap.apply_to_vertices(&positions), indices }
 }
 
-/// The unit square in `side` by `side` quads, at these heights.
+/// Returns the unit square in `side` by `side` quads, with the given heights.
 fn terrain(side: u32, height: impl Fn(Vec2) -> f32) -> Shape {
     let point = |vertex: u32| Vec2::new((vertex % (side + 1)) as f32, (vertex / (side + 1)) as f32) / side as f32;
     let positions = (0..(side + 1).pow(2)).map(|vertex| point(vertex).extend(height(point(vertex))).into()).collect();
     Shape { positions, ..Shape::torus(side, &mut Rng::with_seed(1)) }
 }
 
-fn hills(at: Vec2) -> f32 {
-    0.05 * (at.x * 14.0).sin() * (at.y * 9.0).cos()
+fn hills(point: Vec2) -> f32 {
+    0.05 * (point.x * 14.0).sin() * (point.y * 9.0).cos()
 }
 
-fn plain(shape: &Shape, target: usize, options: &Options) -> Simplified {
+fn simplify_positions(shape: &Shape, target: usize, options: &Options) -> Simplified {
     simplify(&shape.indices, &Vertices::new(&shape.positions), target, options)
 }
 
@@ -46,20 +46,20 @@ fn normal([a, b, c]: [Vec3; 3]) -> Vec3 {
     (b - a).cross(c - a) / 2.0
 }
 
-fn off_torus(point: Vec3) -> f32 {
+fn distance_to_torus(point: Vec3) -> f32 {
     (point.distance(point.with_z(0.0).normalize() * 2.0) - 1.0).abs()
 }
 
-/// How far the middle of each triangle is from the torus.
-fn misfits(positions: &[[f32; 3]], indices: &[u32]) -> Vec<f32> {
-    corners(positions, indices).map(|[a, b, c]| off_torus((a + b + c) / 3.0)).collect()
+/// Returns the distance from each triangle's centroid to the torus.
+fn distances_to_torus(positions: &[[f32; 3]], indices: &[u32]) -> Vec<f32> {
+    corners(positions, indices).map(|[a, b, c]| distance_to_torus((a + b + c) / 3.0)).collect()
 }
 
 fn mean(values: &[f32]) -> f32 {
     values.iter().sum::<f32>() / values.len() as f32
 }
 
-/// Between distinct positions.
+/// Counts the border edges between distinct positions.
 fn open_edges(positions: &[[f32; 3]], indices: &[u32]) -> usize {
     let points = weld::by_position(positions);
     let mut flows = BTreeMap::new();
@@ -81,24 +81,26 @@ fn used(result: &Simplified) -> BTreeSet<u32> {
 fn a_closed_surface_stays_closed_and_near_its_error() {
     let shape = torus(100);
     for target in [10_000, 2000, 200] {
-        let result = plain(&shape, target, &Options::default());
+        let result = simplify_positions(&shape, target, &Options::default());
         assert_eq!((result.indices.len() / 3, result.obstacle, result.scale), (target, None, 6.0));
         assert_eq!(open_edges(&shape.positions, &result.indices), 0);
-        let worst = misfits(&shape.positions, &result.indices).into_iter().fold(0.0, f32::max);
+        let worst = distances_to_torus(&shape.positions, &result.indices).into_iter().fold(0.0, f32::max);
         assert!((0.5..2.5).contains(&(worst / result.absolute_error())), "{worst} against {}", result.absolute_error());
     }
 }
 
 #[test]
-fn no_triangle_flips_and_the_outline_stays() {
+fn no_triangle_flips_and_the_border_is_preserved() {
     let shape = terrain(60, hills);
     for (target, update) in [(3000, false), (300, false), (30, false), (300, true)] {
-        let result = plain(&shape, target, &options(|to| to.update = update));
+        let result = simplify_positions(&shape, target, &options(|to| to.update = update));
         let mut positions = shape.positions.clone();
         result.moved.vertices.iter().zip(&result.moved.positions).for_each(|(&at, &new)| positions[at as usize] = new);
-        let shadows: Vec<f32> = corners(&positions, &result.indices).map(|triangle| normal(triangle).z).collect();
+        let projected_areas: Vec<f32> =
+            corners(&positions, &result.indices).map(|triangle| normal(triangle).z).collect();
         assert!(
-            shadows.iter().all(|&area| area > -1e-4) && (shadows.iter().sum::<f32>() - 1.0).abs() < 0.01,
+            projected_areas.iter().all(|&area| area > -1e-4)
+                && (projected_areas.iter().sum::<f32>() - 1.0).abs() < 0.01,
             "{target}"
         );
     }
@@ -108,7 +110,7 @@ fn no_triangle_flips_and_the_outline_stays() {
 fn limits_are_relative_or_absolute() {
     let shape = torus(60);
     let [relative, absolute] = [Limit::Relative(0.005), Limit::Absolute(0.03)]
-        .map(|limit| plain(&shape, 0, &options(|to| to.limit = Some(limit))));
+        .map(|limit| simplify_positions(&shape, 0, &options(|to| to.limit = Some(limit))));
     assert_eq!((&relative.indices, relative.obstacle), (&absolute.indices, Some(Obstacle::Limit)));
     assert!((0.004..=0.005).contains(&relative.error));
 }
@@ -121,7 +123,10 @@ fn the_result_does_not_depend_on_scale() {
             positions: shape.positions.iter().map(|point| point.map(|value| value * scale)).collect(),
             ..shape.clone()
         };
-        assert_eq!(plain(&scaled, 100, &Options::default()).indices, plain(&shape, 100, &Options::default()).indices);
+        assert_eq!(
+            simplify_positions(&scaled, 100, &Options::default()).indices,
+            simplify_positions(&shape, 100, &Options::default()).indices
+        );
     }
 }
 
@@ -129,7 +134,7 @@ fn the_result_does_not_depend_on_scale() {
 fn seams_stay_closed_and_no_triangle_spans_one() {
     let side = 40;
     let shape = Shape::torus(40, &mut Rng::with_seed(1));
-    let result = plain(&shape, 300, &Options::default());
+    let result = simplify_positions(&shape, 300, &Options::default());
     assert_eq!((result.indices.len(), open_edges(&shape.positions, &result.indices)), (900, 0));
     for [a, b, c] in result.indices.as_chunks().0.iter().map(|triangle| triangle.map(|vertex| vertex % (side + 1))) {
         assert!(a.max(b).max(c) - a.min(b).min(c) < side / 2);
@@ -164,13 +169,17 @@ fn attributes_keep_a_line_on_a_flat_surface() {
 fn the_uv_weight_follows_density() {
     let shape = terrain(8, |_| 0.0);
     let weight = |scale: f32| {
-        uv_weight(&shape.indices, &Vec::from_iter(shape.positions.iter().map(|at| [at[0] * scale, at[1] * scale])), 16)
+        uv_weight(
+            &shape.indices,
+            &Vec::from_iter(shape.positions.iter().map(|position| [position[0] * scale, position[1] * scale])),
+            16,
+        )
     };
     assert_eq!([1.0, 4.0, 0.0].map(weight), [4.0, 1.0, 0.0]);
 }
 
 #[test]
-fn permissive_mode_frees_a_faceted_mesh_but_for_what_is_protected() {
+fn permissive_mode_simplifies_a_faceted_mesh_except_protected_seams() {
     let shape = torus(30).faceted();
     let normals: Vec<f32> = corners(&shape.positions, &shape.indices)
         .flat_map(|triangle| normal(triangle).normalize().to_array().repeat(3))
@@ -189,10 +198,10 @@ fn permissive_mode_frees_a_faceted_mesh_but_for_what_is_protected() {
     assert_eq!(run(&vertices.with_flags(&flags), true).indices.len(), shape.indices.len());
 
     let groups: Vec<u32> = (0..shape.indices.len()).map(|vertex| u32::from(vertex < shape.indices.len() / 2)).collect();
-    let parted = run(&vertices.with_groups(&groups), true);
-    assert_eq!((parted.indices.len(), open_edges(&shape.positions, &parted.indices)), (900, 0));
+    let grouped = run(&vertices.with_groups(&groups), true);
+    assert_eq!((grouped.indices.len(), open_edges(&shape.positions, &grouped.indices)), (900, 0));
     assert!(
-        parted
+        grouped
             .indices
             .chunks(3)
             .all(|triangle| triangle.iter().all(|&at| groups[at as usize] == groups[triangle[0] as usize]))
@@ -200,7 +209,7 @@ fn permissive_mode_frees_a_faceted_mesh_but_for_what_is_protected() {
 }
 
 #[test]
-fn locks_hold_and_priority_delays() {
+fn locked_vertices_remain_and_priority_vertices_remain_longer() {
     let shape = torus(40);
     let chosen: BTreeSet<u32> = (0..1600).step_by(37).collect();
     let kept = |flag: VertexFlags, target: usize| {
@@ -214,7 +223,14 @@ fn locks_hold_and_priority_delays() {
     assert!(kept(VertexFlags::PRIORITY, 600) > 2 * kept(VertexFlags::NONE, 600));
 
     let sheet = terrain(20, hills);
-    let result = plain(&sheet, 0, &options(|to| (to.lock_border, to.update) = (true, true)));
+    let result = simplify_positions(
+        &sheet,
+        0,
+        &options(|to| {
+            to.lock_border = true;
+            to.update = true;
+        }),
+    );
     assert_eq!((open_edges(&sheet.positions, &result.indices), result.obstacle), (80, Some(Obstacle::Locks)));
     assert!(
         result
@@ -237,24 +253,35 @@ fn updated_vertices_fit_better_and_their_attributes_follow() {
         assert!(values[1] == positions[vertex as usize][1] && (values[0] - new[0]).abs() < 0.1);
         positions[vertex as usize] = new;
     }
-    assert!(mean(&misfits(&positions, &result.indices)) < 0.7 * mean(&misfits(&shape.positions, &result.indices)));
+    assert!(
+        mean(&distances_to_torus(&positions, &result.indices))
+            < 0.7 * mean(&distances_to_torus(&shape.positions, &result.indices))
+    );
 }
 
 #[test]
 fn a_seam_is_moved_only_for_a_clear_gain() {
-    let share_that_moves = |shape: Shape| {
-        let moved = plain(&shape, 1500, &options(|to| (to.update, to.permissive) = (true, true))).moved;
+    let moved_ratio = |shape: Shape| {
+        let moved = simplify_positions(
+            &shape,
+            1500,
+            &options(|to| {
+                to.update = true;
+                to.permissive = true;
+            }),
+        )
+        .moved;
         let pairs = moved.vertices.iter().zip(&moved.positions);
         pairs.filter(|&(&vertex, new)| shape.positions[vertex as usize] != *new).count() as f32
             / moved.vertices.len() as f32
     };
-    let smooth = share_that_moves(torus(30));
-    let faceted = share_that_moves(torus(30).faceted());
+    let smooth = moved_ratio(torus(30));
+    let faceted = moved_ratio(torus(30).faceted());
     assert!(faceted > 0.0 && faceted < 0.8 * smooth, "{faceted} and {smooth}");
 }
 
 #[test]
-fn a_sparse_subset_is_measured_by_itself() {
+fn a_sparse_subset_has_its_own_scale() {
     let small = torus(20);
     let mut positions = vec![[1e6; 3]; 1000];
     positions.extend(&small.positions);
@@ -268,21 +295,21 @@ fn a_sparse_subset_is_measured_by_itself() {
 fn pruning_removes_small_components() {
     let mut shape = torus(10);
     let whole = shape.indices.clone();
-    // A faceted speck, which no collapse could remove.
-    let speck = torus(4).faceted();
-    shape.indices.extend(speck.indices.iter().map(|index| index + 100));
-    shape.positions.extend(speck.positions.iter().map(|point| point.map(|value| value / 500.0)));
+    // No collapse could remove this tiny faceted component.
+    let tiny = torus(4).faceted();
+    shape.indices.extend(tiny.indices.iter().map(|index| index + 100));
+    shape.positions.extend(tiny.positions.iter().map(|point| point.map(|value| value / 500.0)));
     assert_eq!(prune(&shape.indices, &shape.positions, Limit::Relative(0.01)), whole);
     assert_eq!(prune(&shape.indices, &shape.positions, Limit::Absolute(0.001)), shape.indices);
-    assert_eq!(plain(&shape, 200, &options(|to| to.prune = true)).indices, whole);
-    assert!(used(&plain(&shape, 200, &Options::default())).contains(&100));
+    assert_eq!(simplify_positions(&shape, 200, &options(|to| to.prune = true)).indices, whole);
+    assert!(used(&simplify_positions(&shape, 200, &Options::default())).contains(&100));
 }
 
 #[test]
 fn regularizing_evens_out_triangles() {
-    let shape = terrain(50, |at| if at.x < 0.5 { 0.0 } else { hills(at) * (at.x - 0.5) });
+    let shape = terrain(50, |point| if point.x < 0.5 { 0.0 } else { hills(point) * (point.x - 0.5) });
     let largest = |regularize: Regularize| {
-        let result = plain(&shape, 500, &options(|to| to.regularize = regularize));
+        let result = simplify_positions(&shape, 500, &options(|to| to.regularize = regularize));
         corners(&shape.positions, &result.indices).map(|triangle| normal(triangle).length()).fold(0.0, f32::max)
     };
     let [off, light, full] = [Regularize::Off, Regularize::Light, Regularize::Full].map(largest);
@@ -290,8 +317,8 @@ fn regularizing_evens_out_triangles() {
 }
 
 #[test]
-fn folds_can_be_held_as_borders() {
-    // A leaf with a wavy rim, whose two sides share their vertices.
+fn folds_can_be_preserved_as_borders() {
+    // This leaf has a wavy rim, whose vertices its two sides share.
     let mut leaf = terrain(30, |_| 0.0);
     leaf.positions.iter_mut().for_each(|point| point[1] *= 0.2 + (point[0] * 3.0).sin());
     let inner = |vertex: u32| [vertex % 31, vertex / 31].iter().all(|step| step % 30 != 0);
@@ -299,11 +326,12 @@ fn folds_can_be_held_as_borders() {
         leaf.indices.iter().rev().map(|&vertex| vertex + if inner(vertex) { 961 } else { 0 }).collect();
     leaf.positions.extend(leaf.positions.clone().into_iter().map(|[x, y, _]| [x, y, -1e-4]));
     leaf.indices.extend(back);
-    let drift = |holds: bool, limit: f32| {
-        // A measured distance would hold the rim too, and hide what the option does.
-        let mut settings = options(|to| (to.preserve_folds, to.limit) = (holds, Some(Limit::Absolute(limit))));
+    let drift = |preserves: bool, limit: f32| {
+        // Measuring the distance would preserve the rim too, and hide the effect of the option.
+        let mut settings = options(|to| to.preserve_folds = preserves);
+        settings.limit = Some(Limit::Absolute(limit));
         settings.estimate_only = true;
-        let result = plain(&leaf, 0, &settings);
+        let result = simplify_positions(&leaf, 0, &settings);
         let from_edge = |point: Vec3, (a, b): (Vec3, Vec3)| {
             point.distance(a.lerp(b, ((point - a).dot(b - a) / a.distance_squared(b)).clamp(0.0, 1.0)))
         };
@@ -321,7 +349,7 @@ fn folds_can_be_held_as_borders() {
 }
 
 #[test]
-fn a_chain_is_nested_and_its_steps_tell_the_same() {
+fn a_chain_is_nested_and_agrees_with_its_steps() {
     let shape = torus(50);
     let start = || Simplifier::new(&shape.indices, &Vertices::new(&shape.positions), &Options::default());
     let mut simplifier = start();
@@ -333,14 +361,14 @@ fn a_chain_is_nested_and_its_steps_tell_the_same() {
 }
 
 #[test]
-fn a_large_mesh_shows_no_trace_of_its_pieces() {
+fn partitioning_a_large_mesh_does_not_raise_the_error() {
     let shape = torus(400).shuffled(&mut Rng::with_seed(5));
     let vertices = Vertices::new(&shape.positions).with_attributes(shape.positions.as_flattened(), &[0.1; 3]);
-    let result = on_any_threads(|| simplify(&shape.indices, &vertices, 8000, &Options::default()));
+    let result = on_1_and_5_threads(|| simplify(&shape.indices, &vertices, 8000, &Options::default()));
     assert_eq!((result.indices.len(), open_edges(&shape.positions, &result.indices)), (24_000, 0));
-    // In this order no piece is compact, so the mesh is simplified as one.
+    // In this order no partition is compact, so the mesh is simplified as a whole.
     let whole = simplify(&shape.indices, &vertices, 8000, &options(|to| to.keep_order = true));
-    let [staged, whole] = [&result, &whole].map(|result| mean(&misfits(&shape.positions, &result.indices)));
+    let [staged, whole] = [&result, &whole].map(|result| mean(&distances_to_torus(&shape.positions, &result.indices)));
     assert!(staged < 1.03 * whole, "{staged} against {whole}");
 }
 
@@ -355,20 +383,24 @@ fn sloppy_simplification_meets_any_target() {
             "{}",
             result.indices.len()
         );
-        assert!(misfits(&shape.positions, &result.indices).into_iter().all(|misfit| misfit <= result.absolute_error()));
+        assert!(
+            distances_to_torus(&shape.positions, &result.indices)
+                .into_iter()
+                .all(|distance| distance <= result.absolute_error())
+        );
     }
     let limited = sloppy(&shape.indices, &vertices, 10, Some(Limit::Relative(0.1)));
     assert!(limited.error <= 0.1 && limited.obstacle == Some(Obstacle::Limit));
 }
 
 #[test]
-fn a_cloud_thins_out_evenly_and_keeps_typical_colours() {
+fn a_point_cloud_is_simplified_evenly_and_keeps_typical_colours() {
     let rng = &mut Rng::with_seed(7);
-    // Nine in ten points are on the left half, and one in five is a stray red.
+    // Nine in ten points are in the left half, and one in five is a red outlier.
     let positions: Vec<[f32; 3]> =
         (0..50_000).map(|at| [rng.f32() / 2.0 + if at % 10 == 0 { 0.5 } else { 0.0 }, rng.f32(), 0.0]).collect();
     let colors: Vec<f32> = positions.iter().map(|_| f32::from(rng.u8(..5) == 0)).collect();
-    let result = on_any_threads(|| points::<u32>(&Vertices::new(&positions).with_attributes(&colors, &[1.0]), 500));
+    let result = on_1_and_5_threads(|| points::<u32>(&Vertices::new(&positions).with_attributes(&colors, &[1.0]), 500));
     let count = |test: &dyn Fn(usize) -> bool| result.indices.iter().filter(|&&at| test(at as usize)).count();
     assert!(used(&result).len() == 500 && result.error < 0.09);
     assert!((230..270).contains(&count(&|at| positions[at][0] > 0.5)) && count(&|at| colors[at] > 0.0) < 15);
@@ -384,10 +416,10 @@ fn an_error_shrinks_with_distance() {
 }
 
 #[test]
-fn any_mesh_gives_a_sound_result() {
+fn any_mesh_gives_a_valid_result() {
     let rng = &mut Rng::with_seed(9);
-    let tangles: Vec<Shape> = (0..1500).map(|_| Shape::tangle(rng)).collect();
-    for Shape { mut positions, indices } in tangles.into_iter().chain(Shape::hostile(140_000)) {
+    let soups: Vec<Shape> = (0..1500).map(|_| Shape::random_soup(rng)).collect();
+    for Shape { mut positions, indices } in soups.into_iter().chain(Shape::pathological(140_000)) {
         let odd = [0.0, 1.0, 1e-40, 3e38, -3e38, f32::NAN, f32::INFINITY];
         let is_finite = rng.u8(..4) > 0;
         let value = |rng: &mut Rng| odd[rng.usize(..if is_finite { 5 } else { 7 })];

@@ -1,4 +1,4 @@
-//! The vertex codec, held against meshoptimizer and the specification.
+//! Tests the vertex codec against meshoptimizer and the specification.
 
 use fastrand::Rng;
 use gltfpack_core::codec::DecodeError;
@@ -16,8 +16,8 @@ const SETTINGS: [(Version, Effort); 5] = [
     (Version::V1, Effort::Best),
 ];
 
-/// Checks that each side decodes the other's stream, and returns our size and the peer's.
-fn exchange(vertices: &[u8], stride: usize, (version, effort): (Version, Effort)) -> [usize; 2] {
+/// Checks that we and meshoptimizer decode each other's stream, and returns our size and meshoptimizer's.
+fn cross_check(vertices: &[u8], stride: usize, (version, effort): (Version, Effort)) -> [usize; 2] {
     let ours = vertex::encode(vertices, stride, version, effort);
     let peers = peer::encode_vertices(vertices, stride, version, effort);
     assert_eq!(ours[0], peers[0], "the header");
@@ -35,13 +35,13 @@ fn exchange(vertices: &[u8], stride: usize, (version, effort): (Version, Effort)
 }
 
 #[test]
-fn streams_are_exchanged_with_the_peer_and_no_longer() {
+fn streams_are_compatible_with_meshoptimizer_and_no_larger() {
     samples::for_seeds(12, |rng| {
         for stride in samples::strides() {
             let count = samples::count(rng);
             let vertices = samples::vertices(rng, count, stride);
             for setting in SETTINGS {
-                let [ours, peers] = exchange(&vertices, stride, setting);
+                let [ours, peers] = cross_check(&vertices, stride, setting);
                 assert!(ours <= peers, "{ours} bytes against {peers}: {count} of stride {stride}, {setting:?}");
             }
         }
@@ -55,7 +55,7 @@ fn noise_stays_within_the_bound() {
             let mut noise = vec![0; samples::count(rng) * stride];
             rng.fill(&mut noise);
             for setting in SETTINGS {
-                exchange(&noise, stride, setting);
+                cross_check(&noise, stride, setting);
             }
         }
     });
@@ -66,14 +66,14 @@ fn large_buffers_give_the_same_bytes_on_any_threads() {
     for (count, stride) in [(32_768, 4), (32_769, 4), (100_000, 12), (9_000, 256)] {
         let vertices = samples::vertices(&mut Rng::with_seed(1), count, stride);
         for (version, effort) in SETTINGS {
-            shapes::on_any_threads(|| vertex::encode(&vertices, stride, version, effort));
-            exchange(&vertices, stride, (version, effort));
+            shapes::on_1_and_5_threads(|| vertex::encode(&vertices, stride, version, effort));
+            cross_check(&vertices, stride, (version, effort));
         }
     }
 }
 
 #[test]
-fn each_effort_finds_something_more() {
+fn each_effort_gives_a_smaller_stream() {
     let vertices = samples::vertices(&mut Rng::with_seed(1), 1000, 256);
     let sizes = SETTINGS.map(|(version, effort)| vertex::encode(&vertices, 256, version, effort).len());
     assert!(sizes[1..].is_sorted_by(|lower, higher| lower > higher), "{sizes:?}");
@@ -93,7 +93,7 @@ fn the_group_in_the_specification_decodes() {
 
 /// Neither encoder writes a rotation above 7.
 #[test]
-fn every_channel_mode_is_read_as_the_peer_reads_it_or_refused() {
+fn every_channel_mode_decodes_as_in_meshoptimizer_or_is_rejected() {
     let vertices = samples::vertices(&mut Rng::with_seed(2), 300, 8);
     let mut stream = vertex::encode(&vertices, 8, Version::V1, Effort::Fast);
     let mut ours = vertices.clone();
@@ -111,7 +111,7 @@ fn every_channel_mode_is_read_as_the_peer_reads_it_or_refused() {
 }
 
 #[test]
-fn wrong_arguments_and_headers_are_named() {
+fn invalid_arguments_and_headers_give_specific_errors() {
     let mut stream = vertex::encode(&[7; 48], 12, Version::V1, Effort::Default);
     for stride in [0, 2, 6, 260] {
         assert_eq!(vertex::decode(&mut [0; 48], stride, &stream), Err(DecodeError::InvalidStride));
@@ -122,7 +122,7 @@ fn wrong_arguments_and_headers_are_named() {
 }
 
 #[test]
-fn loose_streams_are_valid_and_grow_with_the_least_saving() {
+fn loose_streams_are_valid_and_grow_with_min_saving() {
     samples::for_seeds(4, |rng| {
         for stride in samples::strides() {
             let count = samples::count(rng);

@@ -1,4 +1,4 @@
-//! Welding and remapping, held against naive versions.
+//! Tests welding and remapping against naive implementations.
 
 use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
@@ -6,9 +6,9 @@ use std::hash::Hash;
 use fastrand::Rng;
 use gltfpack_core::{Remap, VertexStream, order, weld};
 
-use crate::shapes::{Shape, canonical, on_any_threads};
+use crate::shapes::{Shape, canonical, on_1_and_5_threads};
 
-/// Both sides of the size at which work is split.
+/// These counts lie on both sides of the size at which work is split.
 const COUNTS: [usize; 7] = [0, 1, 2, 100, 65_536, 65_537, 150_000];
 
 fn number_by_first_use<K: Hash + Eq>(keys: impl Iterator<Item = K>) -> Vec<u32> {
@@ -28,7 +28,7 @@ fn exact_merges_what_is_equal_in_every_stream() {
         let padded: Vec<[u8; 4]> = (0..count).map(|_| [rng.u8(..2), 7, rng.u8(..2), rng.u8(..)]).collect();
         let streams = [VertexStream::new(&wide), VertexStream::strided(padded.as_flattened(), 3, 4)];
         let expected = number_by_first_use((0..count).map(|vertex| (wide[vertex], &padded[vertex][..3])));
-        assert_eq!(on_any_threads(|| weld::exact(&streams)).table(), expected);
+        assert_eq!(on_1_and_5_threads(|| weld::exact(&streams)).table(), expected);
     }
 }
 
@@ -51,16 +51,16 @@ fn a_weld_within_a_tolerance_takes_the_first_kept_vertex() {
         let expected = number_by_first_use((0..positions.len() as u32).map(|vertex| {
             let offset = |other: u32, axis: usize| positions[other as usize][axis] - positions[vertex as usize][axis];
             let distance = |other: u32| offset(other, 0).hypot(offset(other, 1)).hypot(offset(other, 2));
-            let found = kept.iter().copied().find(|&other| distance(other) <= tolerance && same(other, vertex));
-            kept.extend(found.is_none().then_some(vertex));
-            found.unwrap_or(vertex)
+            let target = kept.iter().copied().find(|&other| distance(other) <= tolerance && same(other, vertex));
+            kept.extend(target.is_none().then_some(vertex));
+            target.unwrap_or(vertex)
         }));
         assert_eq!(weld::within(&positions, tolerance, same).table(), expected, "tolerance {tolerance}");
     }
 }
 
 #[test]
-fn a_crowd_at_one_position_is_welded_in_linear_time() {
+fn many_vertices_at_one_position_are_welded_in_linear_time() {
     let positions = vec![[1.0; 3]; 200_000];
     assert_eq!(weld::exact(&[VertexStream::new(&positions)]).vertex_count(), 1);
     assert_eq!(weld::within(&positions, 0.1, |_, _| true).vertex_count(), 1);
@@ -75,15 +75,16 @@ fn a_remap_gives_each_vertex_the_value_of_its_first_member() {
         let mut source = vec![0; keys.len() * size];
         rng.fill(&mut source);
         let mut seen = HashSet::new();
-        let firsts = source.chunks(size).zip(&keys).filter(|&(_, key)| seen.insert(key));
-        let expected: Vec<u8> = firsts.flat_map(|(value, _)| value).copied().collect();
+        let first_uses = source.chunks(size).zip(&keys).filter(|&(_, key)| seen.insert(key));
+        let expected: Vec<u8> = first_uses.flat_map(|(value, _)| value).copied().collect();
 
         let remap = weld::exact(&[VertexStream::new(&keys)]);
         let mut remapped = vec![0; remap.vertex_count() * size];
         remap.apply_to_bytes(&mut remapped, &source, size);
         assert_eq!(remapped, expected);
 
-        let (mut indices, welded): (Vec<u32>, _) = ((0..count).collect(), remap.apply_to_vertices(&keys));
+        let mut indices: Vec<u32> = (0..count).collect();
+        let welded = remap.apply_to_vertices(&keys);
         remap.apply_to_indices(&mut indices);
         assert!(indices.iter().map(|&index| welded[index as usize]).eq(keys));
     }
@@ -107,7 +108,7 @@ fn filtered(indices: &[u32], keep: impl FnMut(&[u32; 3]) -> bool) -> Vec<u32> {
 }
 
 #[test]
-fn degenerate_triangles_go_and_the_rest_keep_their_order() {
+fn degenerate_triangles_are_removed_and_the_rest_keep_their_order() {
     let mut rng = Rng::with_seed(4);
     for count in COUNTS {
         let Shape { positions, indices } = random_triangles(count, &mut rng);
@@ -126,9 +127,9 @@ fn degenerate_triangles_go_and_the_rest_keep_their_order() {
 }
 
 #[test]
-fn repeated_triangles_go_but_opposite_windings_stay() {
+fn duplicate_triangles_are_removed_but_opposite_windings_are_kept() {
     let mut rng = Rng::with_seed(5);
-    for shape in COUNTS.map(|count| random_triangles(count, &mut rng)).into_iter().chain(Shape::hostile(70_000)) {
+    for shape in COUNTS.map(|count| random_triangles(count, &mut rng)).into_iter().chain(Shape::pathological(70_000)) {
         let mut seen = HashSet::new();
         let expected = filtered(&shape.indices, |&triangle| seen.insert(canonical(triangle)));
         let mut indices = shape.indices;
@@ -138,15 +139,18 @@ fn repeated_triangles_go_but_opposite_windings_stay() {
 }
 
 #[test]
-fn leaders_redundant_triangles_and_callback_welds_equal_the_peers() {
+fn position_remaps_redundant_triangles_and_callback_welds_match_meshoptimizer() {
     let mut rng = Rng::with_seed(9);
-    for shape in (0..300).map(|_| Shape::tangle(&mut rng)) {
-        assert_eq!(weld::leaders_by_position(&shape.positions), meshopt::generate_position_remap(&shape.peer_view()));
+    for shape in (0..300).map(|_| Shape::random_soup(&mut rng)) {
+        assert_eq!(
+            weld::leaders_by_position(&shape.positions),
+            meshopt::generate_position_remap(&shape.meshopt_view())
+        );
         let mut indices = shape.indices.clone();
         weld::remove_redundant_triangles(&mut indices, &[VertexStream::new(&shape.positions)]);
         assert_eq!(indices, meshopt::filter_index_buffer(&shape.indices, &shape.positions));
-        let (_, peer) = meshopt::generate_vertex_remap_custom(&shape.peer_view(), None, |a, b| a % 3 == b % 3);
+        let (_, peer) = meshopt::generate_vertex_remap_custom(&shape.meshopt_view(), None, |a, b| a % 3 == b % 3);
         assert_eq!(weld::within(&shape.positions, 0.0, |a, b| a % 3 == b % 3).table(), peer);
-        assert_eq!(gltfpack_core::simplify::scale(&shape.positions), meshopt::simplify_scale(&shape.peer_view()));
+        assert_eq!(gltfpack_core::simplify::scale(&shape.positions), meshopt::simplify_scale(&shape.meshopt_view()));
     }
 }

@@ -1,4 +1,4 @@
-//! The decoder's frame, and the scalar kernel that defines the vector one.
+//! The meshlet decoder's entry point, and the scalar kernel that serves as the reference for the SIMD one.
 
 use super::format::{self, GROUP_LEN, Source, Tail, WINDOW};
 use super::{Triangle, vector};
@@ -32,7 +32,7 @@ impl<I: Index, T: Triangle> Task for Decoding<'_, I, T> {
     }
 }
 
-/// The steps and the spelled-out corners.
+/// A reader of the reference deltas and the explicit corners.
 pub(super) struct Input<'a> {
     encoded: &'a [u8],
     position: usize,
@@ -40,7 +40,7 @@ pub(super) struct Input<'a> {
 }
 
 impl<'a> Input<'a> {
-    /// Also returns the controls and the codes.
+    /// Splits a stream into a reader, the control bytes and the triangle codes.
     #[inline(always)]
     fn split(encoded: &'a [u8], vertices: usize, triangles: usize) -> Result<(Self, &'a [u8], &'a [u8]), DecodeError> {
         let tail = Tail::new(vertices, triangles);
@@ -48,7 +48,7 @@ impl<'a> Input<'a> {
             return Err(DecodeError::Truncated);
         }
         let (rest, codes) = encoded.split_at(encoded.len() - tail.codes);
-        // A code for a triangle past the last would make kernels that take two at a time read more.
+        // A code for a triangle past the last one would make the kernels that decode two at a time read further.
         if codes.last().is_some_and(|&pair| usize::from(pair >> 4) * (triangles % 2) != 0) {
             return Err(DecodeError::Malformed);
         }

@@ -1,4 +1,4 @@
-//! The encoder. Which code comes next is hard to predict, so little here branches on it.
+//! The meshlet encoder. It is mostly branchless, because the next code is unpredictable.
 
 use std::hint::select_unpredictable;
 
@@ -8,13 +8,13 @@ use super::encoded_size_bound;
 use super::format::{GROUP_LEN, RESTART, Tail, WIDE, WINDOW};
 use crate::Index;
 use crate::codec::varint::zigzag;
-use crate::meshlet::Limits;
+use crate::mesh::{MAX_MESHLET_TRIANGLES, MAX_MESHLET_VERTICES};
 
-const LONGEST_TAIL: Tail = Tail::new(Limits::MAX.vertices, Limits::MAX.triangles);
-static ZEROS: &[u8] = &[0; encoded_size_bound(Limits::MAX.vertices, Limits::MAX.triangles)];
+const LONGEST_TAIL: Tail = Tail::new(MAX_MESHLET_VERTICES, MAX_MESHLET_TRIANGLES);
+static ZEROS: &[u8] = &[0; encoded_size_bound(MAX_MESHLET_VERTICES, MAX_MESHLET_TRIANGLES)];
 
 pub(super) fn encode<I: Index>(vertices: &[I], triangles: &[[u8; 3]]) -> Vec<u8> {
-    // Only as much is cleared as this meshlet can need.
+    // Only the bytes that this meshlet can need are cleared.
     let mut data = SmallVec::<[u8; 4096]>::new();
     data.extend_from_slice(&ZEROS[..encoded_size_bound(vertices.len(), triangles.len())]);
     let data = &mut data[..];
@@ -28,42 +28,42 @@ pub(super) fn encode<I: Index>(vertices: &[I], triangles: &[[u8; 3]]) -> Vec<u8>
     [&data[..len], zeros, &controls[..tail.controls], &codes[..tail.codes]].concat()
 }
 
-/// The bytes that `reference` takes after `previous`, unless its group is stored wide.
+/// Returns the bytes that the delta from `previous` to `reference` takes, unless its group is stored wide.
 #[inline]
-pub(crate) fn step_len(previous: u32, reference: u32) -> u32 {
-    byte_len(step(previous, reference))
+pub(crate) fn delta_len(previous: u32, reference: u32) -> u32 {
+    byte_len(delta(previous, reference))
 }
 
 #[inline]
-fn step(previous: u32, reference: u32) -> u32 {
+fn delta(previous: u32, reference: u32) -> u32 {
     zigzag(reference.wrapping_sub(previous).wrapping_sub(1))
 }
 
 #[inline]
-fn byte_len(step: u32) -> u32 {
-    u32::from(step > 0) + u32::from(step > 0xff) + u32::from(step > 0xffff) + u32::from(step > 0xff_ffff)
+fn byte_len(delta: u32) -> u32 {
+    u32::from(delta > 0) + u32::from(delta > 0xff) + u32::from(delta > 0xffff) + u32::from(delta > 0xff_ffff)
 }
 
-/// Returns the length of the steps.
+/// Writes the reference deltas and their control bytes, and returns the length of the deltas.
 fn write_references<I: Index>(data: &mut [u8], controls: &mut [u8], references: &[I]) -> usize {
     let mut previous = u32::MAX;
     let mut len = 0;
     for (control, group) in controls.iter_mut().zip(references.chunks(GROUP_LEN)) {
-        let steps: [u32; GROUP_LEN] = std::array::from_fn(|index| {
+        let deltas: [u32; GROUP_LEN] = std::array::from_fn(|index| {
             let reference = group.get(index).map_or(previous.wrapping_add(1), |&reference| reference.into());
-            step(std::mem::replace(&mut previous, reference), reference)
+            delta(std::mem::replace(&mut previous, reference), reference)
         });
         let window = &mut data[len..][..WINDOW];
         let mut bits = 0;
         let mut used = 0;
-        for (index, step) in steps.into_iter().enumerate() {
-            let bytes = byte_len(step) as usize;
-            window[used.min(WINDOW - 4)..][..4].copy_from_slice(&step.to_le_bytes());
+        for (index, delta) in deltas.into_iter().enumerate() {
+            let bytes = byte_len(delta) as usize;
+            window[used.min(WINDOW - 4)..][..4].copy_from_slice(&delta.to_le_bytes());
             bits |= [0, 0x01, 0x10, 0x11, usize::from(WIDE)][bytes] << index;
             used += bytes;
         }
         if bits >= usize::from(WIDE) {
-            window.copy_from_slice(bytemuck::bytes_of(&steps));
+            window.copy_from_slice(bytemuck::bytes_of(&deltas));
             bits = WIDE.into();
             used = WINDOW;
         }
@@ -73,9 +73,9 @@ fn write_references<I: Index>(data: &mut [u8], controls: &mut [u8], references: 
     len
 }
 
-/// Returns how many corners are spelled out.
-fn write_triangles(spelled: &mut [u8], codes: &mut [u8], triangles: &[[u8; 3]]) -> usize {
-    let mut writer = TriangleWriter { spelled, len: 0, counter: 0, exits: Exits::default() };
+/// Writes the triangle codes and the explicit corners, and returns the number of explicit corners.
+fn write_triangles(explicit: &mut [u8], codes: &mut [u8], triangles: &[[u8; 3]]) -> usize {
+    let mut writer = TriangleWriter { explicit, len: 0, counter: 0, edge_fifo: EdgeFifo::default() };
     let (pairs, rest) = triangles.as_chunks();
     for (code, &[first, second]) in codes.iter_mut().zip(pairs) {
         *code = writer.write(first) | writer.write(second) << 4;
@@ -87,35 +87,35 @@ fn write_triangles(spelled: &mut [u8], codes: &mut [u8], triangles: &[[u8; 3]]) 
 }
 
 struct TriangleWriter<'a> {
-    spelled: &'a mut [u8],
+    explicit: &'a mut [u8],
     len: usize,
-    /// It never wraps, since decoders differ on that.
+    /// The counter never wraps, because decoders handle that differently.
     counter: u32,
-    exits: Exits,
+    edge_fifo: EdgeFifo,
 }
 
 impl TriangleWriter<'_> {
-    /// Returns the code. A triangle is rotated only if that saves bytes.
+    /// Writes a triangle and returns its code. The triangle is rotated only if that saves bytes.
     #[inline(always)]
     fn write(&mut self, [a, b, c]: [u8; 3]) -> u8 {
         let mut corners = [a, b, c];
-        let mut found = self.exits.find(a, b);
-        if found == 0 {
-            let second = self.exits.find(b, c);
-            let third = self.exits.find(c, a);
+        let mut matches = self.edge_fifo.find(a, b);
+        if matches == 0 {
+            let second = self.edge_fifo.find(b, c);
+            let third = self.edge_fifo.find(c, a);
             if second | third == 0 {
                 return self.restart(corners);
             }
-            found = select_unpredictable(second != 0, second, third);
+            matches = select_unpredictable(second != 0, second, third);
             let ring = u32::from_le_bytes([b, c, a, b]) >> (8 * u32::from(second == 0));
             corners = [ring as u8, (ring >> 8) as u8, (ring >> 16) as u8];
         }
-        let is_spelled = u32::from(corners[2]) != self.counter;
-        self.spelled[self.len] = corners[2];
-        self.len += usize::from(is_spelled);
-        self.counter += u32::from(!is_spelled);
-        self.exits.push(corners);
-        (found.trailing_zeros() / 8 * 2) as u8 | u8::from(is_spelled)
+        let is_explicit = u32::from(corners[2]) != self.counter;
+        self.explicit[self.len] = corners[2];
+        self.len += usize::from(is_explicit);
+        self.counter += u32::from(!is_explicit);
+        self.edge_fifo.push(corners);
+        (matches.trailing_zeros() / 8 * 2) as u8 | u8::from(is_explicit)
     }
 
     #[inline(always)]
@@ -131,22 +131,22 @@ impl TriangleWriter<'_> {
             }
         }
         let (counted, corners) = best;
-        self.spelled[self.len..][..3].copy_from_slice(&corners);
+        self.explicit[self.len..][..3].copy_from_slice(&corners);
         self.len += usize::from(3 - counted);
         self.counter += u32::from(counted);
-        self.exits.push(corners);
+        self.edge_fifo.push(corners);
         RESTART + 3 - counted
     }
 }
 
-/// The six pairs of corners that a triangle can start with, a byte for each in the order of their codes.
+/// The six recent edges that a triangle can start with, stored as one byte per edge in the order of their codes.
 #[derive(Default)]
-struct Exits {
+struct EdgeFifo {
     firsts: u64,
     seconds: u64,
 }
 
-impl Exits {
+impl EdgeFifo {
     const ONES: u64 = 0x0101_0101_0101;
 
     #[inline(always)]
@@ -156,7 +156,7 @@ impl Exits {
         self.seconds = self.seconds << 16 | b << 8 | c;
     }
 
-    /// The lowest bit that is set is in the byte of the first match.
+    /// Returns a mask whose lowest set bit is in the byte of the first matching edge, or zero if none matches.
     #[inline(always)]
     fn find(&self, first: u8, second: u8) -> u64 {
         let [first, second] = [first, second].map(|corner| Self::ONES * u64::from(corner));

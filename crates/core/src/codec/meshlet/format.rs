@@ -1,15 +1,15 @@
-//! What the codes and the controls mean.
+//! The meaning of the meshlet codec's triangle codes and control bytes.
 
-/// A decoder may read so many bytes wherever a step or a corner starts.
+/// A decoder may read this many bytes at the start of any delta or explicit corner.
 pub(super) const WINDOW: usize = 16;
-/// The references that share a control.
+/// This many vertex references share a control byte.
 pub(super) const GROUP_LEN: usize = 4;
-/// The control of four steps of four bytes.
+/// This control byte means that all four deltas take four bytes.
 pub(super) const WIDE: u8 = 0xff;
-/// The first code that builds on no earlier triangle.
+/// Codes from this one up do not use an edge of an earlier triangle.
 pub(super) const RESTART: u8 = 12;
 
-/// The lengths of the parts that follow from the counts.
+/// The lengths of the sections whose size depends only on the vertex and triangle counts.
 #[derive(Clone, Copy)]
 pub(super) struct Tail {
     pub(super) controls: usize,
@@ -22,7 +22,7 @@ impl Tail {
         Self { controls: vertex_count.div_ceil(GROUP_LEN), codes: triangle_count.div_ceil(2) }
     }
 
-    /// With the zeros before it.
+    /// Returns the length of the tail, including the zero padding before it.
     #[inline]
     pub(super) const fn len(self) -> usize {
         let len = self.controls + self.codes;
@@ -36,12 +36,12 @@ pub(super) const fn step_len(control: u8, step: usize) -> usize {
     if control == WIDE { 4 } else { bits & 1 | bits >> 3 & 2 }
 }
 
-/// Where a corner comes from.
+/// The source of a triangle's corner.
 #[derive(Clone, Copy)]
 pub(super) enum Source {
     Counter,
     Spelled,
-    /// A corner of an earlier triangle. The latest has age 0.
+    /// The corner is copied from an earlier triangle. The latest triangle has age 0.
     Earlier {
         age: usize,
         corner: usize,
@@ -50,8 +50,8 @@ pub(super) enum Source {
 
 #[inline]
 pub(super) const fn sources(code: u8) -> [Source; 3] {
-    const fn fresh(spelled: bool) -> Source {
-        if spelled { Source::Spelled } else { Source::Counter }
+    const fn fresh(explicit: bool) -> Source {
+        if explicit { Source::Spelled } else { Source::Counter }
     }
     if code >= RESTART {
         return [fresh(code > RESTART), fresh(code > RESTART + 1), fresh(code > RESTART + 2)];

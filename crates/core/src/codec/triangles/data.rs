@@ -1,4 +1,4 @@
-//! The part of a triangle stream that follows the codes.
+//! The data section of a triangle stream, which follows the codes.
 
 use std::cmp::Reverse;
 
@@ -10,11 +10,12 @@ use crate::codec::varint;
 pub(super) struct Data {
     pub(super) bytes: Vec<u8>,
     movable: Vec<MovablePair>,
-    /// The first explicit index of a run and its offset. It waits for the last one of the runs before.
-    waiting: Option<(u32, usize)>,
+    /// This holds a chunk's first explicit index and its offset. It cannot be encoded until the last explicit index of
+    /// the earlier chunks is known.
+    pending: Option<(u32, usize)>,
 }
 
-/// A pair in the data that a slot of the table could replace.
+/// A pair in the data section that a table slot could replace.
 struct MovablePair {
     triangle: usize,
     offset: usize,
@@ -25,19 +26,19 @@ impl Data {
     pub(super) fn push_explicit(&mut self, vertex: u32, last: Option<u32>) {
         match last {
             Some(last) => varint::write(varint::zigzag(vertex.wrapping_sub(last)), |byte| self.bytes.push(byte)),
-            None => self.waiting = Some((vertex, self.bytes.len())),
+            None => self.pending = Some((vertex, self.bytes.len())),
         }
     }
 
-    /// Adds the data of the run that starts at `first_triangle`, after the explicit index `last`.
-    pub(super) fn append(&mut self, run: Self, first_triangle: usize, last: u32) {
+    /// Appends the data of the chunk that starts at `first_triangle`. `last` is the explicit index before that chunk.
+    pub(super) fn append(&mut self, chunk: Self, first_triangle: usize, last: u32) {
         let start = self.bytes.len();
-        let gap = run.waiting.map_or(0, |(_, offset)| offset);
-        self.bytes.extend(&run.bytes[..gap]);
-        run.waiting.into_iter().for_each(|(vertex, _)| self.push_explicit(vertex, Some(last)));
+        let gap = chunk.pending.map_or(0, |(_, offset)| offset);
+        self.bytes.extend(&chunk.bytes[..gap]);
+        chunk.pending.into_iter().for_each(|(vertex, _)| self.push_explicit(vertex, Some(last)));
         let later_start = self.bytes.len() - gap;
-        self.bytes.extend(&run.bytes[gap..]);
-        self.movable.extend(run.movable.into_iter().map(|MovablePair { triangle, offset }| MovablePair {
+        self.bytes.extend(&chunk.bytes[gap..]);
+        self.movable.extend(chunk.movable.into_iter().map(|MovablePair { triangle, offset }| MovablePair {
             triangle: first_triangle + triangle,
             offset: offset + if offset < gap { start } else { later_start },
         }));
@@ -51,7 +52,7 @@ impl Data {
         self.bytes.push(pair);
     }
 
-    /// The most frequent pairs, after [`ALL_NEXT`].
+    /// Builds the table from [`ALL_NEXT`] and the most frequent pairs.
     fn table(&self) -> [u8; TABLE_LEN] {
         let mut uses = [0usize; 256];
         let mut pairs = Vec::new();
@@ -69,7 +70,7 @@ impl Data {
         table
     }
 
-    /// Completes `output`, which holds the header and the codes, moving pairs from the data to the table.
+    /// Completes `output`, which holds the header and the codes. Pairs that are in the table are left out of the data.
     pub(super) fn append_with_table(&self, output: &mut Vec<u8>) {
         let table = self.table();
         let mut codes = [None; 256];

@@ -15,15 +15,16 @@ use crate::codec::{DecodeError, expect_tail, varint};
 /// ```
 /// use gltfpack_core::codec::triangles::{self, Version};
 ///
-/// let (encoded, mut loaded) = (triangles::encode(&[0u16, 1, 2], Version::V1), [0u32; 3]);
+/// let encoded = triangles::encode(&[0u16, 1, 2], Version::V1);
+/// let mut loaded = [0u32; 3];
 /// assert!(triangles::decode(&mut loaded, &encoded[..9]).is_err());
 /// assert_eq!((triangles::decode(&mut loaded, &encoded), loaded), (Ok(()), [0, 1, 2]));
 /// ```
 ///
 /// # Errors
 ///
-/// If the length of `destination` is not a multiple of 3, or `encoded` is not a valid stream of exactly that many
-/// indices.
+/// Returns an error if the length of `destination` is not a multiple of 3, or `encoded` is not a valid stream of
+/// exactly that many indices.
 pub fn decode<I: Index>(destination: &mut [I], encoded: &[u8]) -> Result<(), DecodeError> {
     let (triangles, []) = destination.as_chunks_mut::<3>() else {
         return Err(DecodeError::InvalidLength);
@@ -43,7 +44,7 @@ pub fn decode<I: Index>(destination: &mut [I], encoded: &[u8]) -> Result<(), Dec
     let mut decoder =
         Decoder { data, edges: Fifo::new(&mut edges), vertices: Fifo::new(&mut vertices), next: 0, last: 0 };
     let mut rest = triangles.iter_mut().zip(codes);
-    // A code can name an entry that is not there only until the queues are full, and that of the edges fills first.
+    // A code can refer to a missing entry only until the FIFOs are full, and the edge FIFO fills first.
     while !decoder.vertices.is_full()
         && let Some((triangle, &code)) = rest.next()
     {
@@ -55,7 +56,7 @@ pub fn decode<I: Index>(destination: &mut [I], encoded: &[u8]) -> Result<(), Dec
     expect_tail(decoder.data.len(), TABLE_LEN)
 }
 
-/// What the nibble of a third vertex adds to the two counters, and whether it pushes the vertex.
+/// The effect of a third vertex's nibble: what it adds to the two counters, and whether it pushes the vertex.
 #[derive(Clone, Copy)]
 #[repr(align(4))]
 struct Step {
@@ -76,7 +77,7 @@ impl Step {
 }
 
 struct Decoder<'a> {
-    /// The unread data, and the table after it.
+    /// This holds the unread data, followed by the table.
     data: &'a [u8],
     edges: Fifo<'a, [u32; 2]>,
     vertices: Fifo<'a, u32>,
@@ -94,15 +95,15 @@ impl Decoder<'_> {
         table: &[u8; TABLE_LEN],
     ) -> Result<[I; 3], DecodeError> {
         let [a, b, c] = if code < PAIR_IN_TABLE {
-            self.on_shared_edge::<FILLING>(code, recent_limit, steps)?
+            self.with_shared_edge::<FILLING>(code, recent_limit, steps)?
         } else {
-            self.on_its_own::<FILLING>(code, table)?
+            self.without_shared_edge::<FILLING>(code, table)?
         };
         Ok([I::truncate(a), I::truncate(b), I::truncate(c)])
     }
 
     #[inline(always)]
-    fn on_shared_edge<const FILLING: bool>(
+    fn with_shared_edge<const FILLING: bool>(
         &mut self,
         code: u8,
         recent_limit: u8,
@@ -115,7 +116,7 @@ impl Decoder<'_> {
         }
         let [a, b] = self.edges.get(edge);
 
-        // An edge was pushed, so a vertex was too, and `NEXT` passes.
+        // An edge was pushed, so a vertex was too, and `NEXT` passes this check.
         if FILLING && third < recent_limit && usize::from(third) >= self.vertices.pushed() {
             return Err(DecodeError::Malformed);
         }
@@ -124,7 +125,7 @@ impl Decoder<'_> {
             c = self.explicit()?;
             self.vertices.push(c);
         } else {
-            // Only an explicit index is worth a branch: the other kinds take turns without pattern.
+            // Only an explicit index is worth a branch, because the other kinds alternate unpredictably.
             let Step { next, last, is_new } = steps[usize::from(third)];
             self.last = self.last.wrapping_add_signed(last.into());
             let known = select_unpredictable(next != 0, self.next, self.vertices.get(third.into()));
@@ -139,7 +140,11 @@ impl Decoder<'_> {
     }
 
     #[inline(always)]
-    fn on_its_own<const FILLING: bool>(&mut self, code: u8, table: &[u8; TABLE_LEN]) -> Result<[u32; 3], DecodeError> {
+    fn without_shared_edge<const FILLING: bool>(
+        &mut self,
+        code: u8,
+        table: &[u8; TABLE_LEN],
+    ) -> Result<[u32; 3], DecodeError> {
         let pair = if code < FIRST_IS_NEXT {
             table[usize::from(code & 15)]
         } else {
@@ -176,7 +181,8 @@ impl Decoder<'_> {
         }
     }
 
-    /// The two alternate without pattern in most meshes, so this does not branch on which it is.
+    /// Returns the next vertex or a recent one. It is branchless, because the two alternate unpredictably in most
+    /// meshes.
     #[inline(always)]
     fn next_or_recent(&mut self, nibble: u8, age: usize) -> u32 {
         let vertex = select_unpredictable(nibble == NEXT, self.next, self.vertices.get(age));

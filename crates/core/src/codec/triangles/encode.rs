@@ -9,15 +9,15 @@ use super::{
 use crate::Index;
 use crate::parallel::*;
 
-/// The high nibble of a code can name this many recent edges.
+/// The high nibble of a code can refer to this many recent edges.
 const EDGE_AGES: usize = (PAIR_IN_TABLE >> 4) as usize;
-/// The triangles of one parallel job. Starting one costs about ten bytes.
-const RUN: usize = 1 << 17;
+/// One parallel task encodes this many triangles. Starting a chunk costs about ten bytes.
+const CHUNK: usize = 1 << 17;
 
 /// Encodes a triangle list.
 ///
-/// The list may be many meshes one after another, each numbered from zero. In version 1, one that begins with the
-/// triangle 0, 1, 2 costs about what it would alone.
+/// The list may be a concatenation of meshes that are each indexed from zero. In version 1, a mesh that begins with the
+/// triangle 0, 1, 2 costs about as much as it would alone.
 ///
 /// ```
 /// use gltfpack_core::codec::triangles::{self, Version};
@@ -34,7 +34,7 @@ const RUN: usize = 1 << 17;
 ///
 /// # Panics
 ///
-/// If the number of indices is not a multiple of 3.
+/// Panics if the number of indices is not a multiple of 3.
 pub fn encode<I: Index>(indices: &[I], version: Version) -> Vec<u8> {
     let (triangles, []) = indices.as_chunks::<3>() else {
         panic!("the indices must be whole triangles");
@@ -42,50 +42,52 @@ pub fn encode<I: Index>(indices: &[I], version: Version) -> Vec<u8> {
     let mut output = vec![0; 1 + triangles.len()];
     output[0] = version.header();
 
-    // A run names only its own edges and vertices, so all that it must know of those before is the next index.
+    // A chunk refers only to its own edges and vertices, so it needs only the next index from the earlier chunks.
     let guesses = guess_next_indices(triangles, version);
-    let encode_run =
-        |number: usize, codes: &mut [u8], next| encode_run(codes, &triangles[number * RUN..], next, version);
-    let runs = output[1..].par_chunks_mut(RUN).enumerate();
-    let runs: Vec<Run> = runs.map(|(number, codes)| encode_run(number, codes, guesses[number])).collect();
+    let encode_chunk = |chunk_index: usize, codes: &mut [u8], next| {
+        encode_chunk(codes, &triangles[chunk_index * CHUNK..], next, version)
+    };
+    let chunks = output[1..].par_chunks_mut(CHUNK).enumerate();
+    let chunks: Vec<Chunk> =
+        chunks.map(|(chunk_index, codes)| encode_chunk(chunk_index, codes, guesses[chunk_index])).collect();
 
     let mut data = Data::default();
     let mut next = 0;
     let mut last = 0;
-    for (number, (run, codes)) in runs.into_iter().zip(output[1..].chunks_mut(RUN)).enumerate() {
-        let run = if guesses[number] == next { run } else { encode_run(number, codes, next) };
-        data.append(run.data, number * RUN, last);
-        next = run.next;
-        last = run.last.unwrap_or(last);
+    for (chunk_index, (chunk, codes)) in chunks.into_iter().zip(output[1..].chunks_mut(CHUNK)).enumerate() {
+        let chunk = if guesses[chunk_index] == next { chunk } else { encode_chunk(chunk_index, codes, next) };
+        data.append(chunk.data, chunk_index * CHUNK, last);
+        next = chunk.next;
+        last = chunk.last.unwrap_or(last);
     }
     data.append_with_table(&mut output);
     output
 }
 
-/// The next index at the start of each run, if each mesh numbers its vertices by first use.
+/// Predicts the next index at the start of each chunk, assuming that each mesh numbers its vertices by first use.
 fn guess_next_indices<I: Index>(triangles: &[[I; 3]], version: Version) -> Vec<u32> {
-    let survey = |run: &[[I; 3]]| {
-        let restart = run.iter().rposition(|triangle| version == Version::V1 && triangle.map(I::into) == [0, 1, 2]);
-        let indices = run[restart.unwrap_or(0)..].as_flattened().iter();
-        (restart.is_some(), indices.fold(0, |most: u32, &index| most.max(index.into())).wrapping_add(1))
+    let scan_chunk = |chunk: &[[I; 3]]| {
+        let restart = chunk.iter().rposition(|triangle| version == Version::V1 && triangle.map(I::into) == [0, 1, 2]);
+        let indices = chunk[restart.unwrap_or(0)..].as_flattened().iter();
+        (restart.is_some(), indices.fold(0, |max: u32, &index| max.max(index.into())).wrapping_add(1))
     };
-    let before_last = triangles.len().saturating_sub(1) / RUN * RUN;
+    let before_last = triangles.len().saturating_sub(1) / CHUNK * CHUNK;
     let mut guesses = vec![0];
-    for (restarts, end) in triangles[..before_last].par_chunks(RUN).map(survey).collect::<Vec<_>>() {
+    for (restarts, end) in triangles[..before_last].par_chunks(CHUNK).map(scan_chunk).collect::<Vec<_>>() {
         guesses.push(if restarts { end } else { end.max(guesses[guesses.len() - 1]) });
     }
     guesses
 }
 
-/// What some triangles leave besides their codes.
-struct Run {
+/// The output of one chunk, apart from its codes.
+struct Chunk {
     data: Data,
     next: u32,
     last: Option<u32>,
 }
 
 /// Encodes as many `triangles` as there are `codes`.
-fn encode_run<I: Index>(codes: &mut [u8], triangles: &[[I; 3]], next: u32, version: Version) -> Run {
+fn encode_chunk<I: Index>(codes: &mut [u8], triangles: &[[I; 3]], next: u32, version: Version) -> Chunk {
     let mut edges = Entries::default();
     let mut vertices = Entries::default();
     let mut data = Data::default();
@@ -98,15 +100,15 @@ fn encode_run<I: Index>(codes: &mut [u8], triangles: &[[I; 3]], next: u32, versi
         *code = if triangle == [0, 1, 2] && version == Version::V1 && restarts(rest(), encoder.next) {
             encoder.restart()
         } else if let Some((edge, rotated)) = encoder.find_edge(triangle) {
-            encoder.on_shared_edge(edge, rotated)
+            encoder.with_shared_edge(edge, rotated)
         } else {
-            encoder.on_its_own(triangle, index)
+            encoder.without_shared_edge(triangle, index)
         };
     }
-    Run { next: encoder.next, last: encoder.last, data }
+    Chunk { next: encoder.next, last: encoder.last, data }
 }
 
-/// Whether `indices`, which begin with 0, 1, 2, count on from there rather than from `next`.
+/// Returns whether `indices`, which begin with 0, 1, 2, continue from there rather than from `next`.
 #[cold]
 fn restarts<I: Index>(indices: &[I], next: u32) -> bool {
     let following = indices.iter().take(48).map(|&index| index.into()).find(|&index| index > 2);
@@ -118,23 +120,23 @@ struct Encoder<'a> {
     edges: Fifo<'a, Edge>,
     vertices: Fifo<'a, u32>,
     next: u32,
-    /// None until the run has an explicit index of its own.
+    /// This is `None` until the chunk has an explicit index of its own.
     last: Option<u32>,
     data: &'a mut Data,
 }
 
 impl Encoder<'_> {
-    /// The age of the latest edge that the triangle has, and the triangle starting at that edge.
+    /// Returns the age of the triangle's most recent edge in the FIFO, and the triangle rotated to start at that edge.
     #[inline(always)]
     fn find_edge(&self, [a, b, c]: [u32; 3]) -> Option<(u8, [u32; 3])> {
-        let is_own = |age: usize| {
+        let matches = |age: usize| {
             let edge = self.edges.get(age);
             (edge == Edge::new(a, b)) | (edge == Edge::new(b, c)) | (edge == Edge::new(c, a))
         };
-        // It is nearly always one of the latest two, and which is too hard to predict.
-        let age = match (is_own(0), is_own(1)) {
+        // The match is nearly always one of the latest two edges, but which one is unpredictable.
+        let age = match (matches(0), matches(1)) {
             (latest, second) if (latest | second) & (self.edges.pushed() > 1) => usize::from(!latest),
-            _ => (2..EDGE_AGES.min(self.edges.pushed())).find(|&age| is_own(age))?,
+            _ => (2..EDGE_AGES.min(self.edges.pushed())).find(|&age| matches(age))?,
         };
         let (from, to) = self.edges.get(age).ends();
         Some((age as u8, [from, to, a ^ b ^ c ^ from ^ to]))
@@ -153,7 +155,7 @@ impl Encoder<'_> {
     }
 
     #[inline(always)]
-    fn on_shared_edge(&mut self, edge: u8, [a, b, c]: [u32; 3]) -> u8 {
+    fn with_shared_edge(&mut self, edge: u8, [a, b, c]: [u32; 3]) -> u8 {
         let third = if self.take_next(c) {
             self.vertices.push(c);
             NEXT
@@ -183,8 +185,9 @@ impl Encoder<'_> {
     }
 
     #[inline(always)]
-    fn on_its_own(&mut self, [a, b, c]: [u32; 3], index: usize) -> u8 {
-        // With the next vertex first, a pair of two next vertices never follows an explicit one and reads as a restart.
+    fn without_shared_edge(&mut self, [a, b, c]: [u32; 3], index: usize) -> u8 {
+        // With the next vertex first, a pair of two next vertices never follows an explicit one, where it would read as
+        // a restart.
         let [a, b, c] = match self.next {
             next if next == b => [b, c, a],
             next if next == c => [c, a, b],
@@ -228,7 +231,7 @@ impl Encoder<'_> {
     /// Encodes the triangle 0, 1, 2 as the start of a new mesh.
     #[inline(always)]
     fn restart(&mut self) -> u8 {
-        // A match with an edge of the mesh before would bring in a new vertex without advancing `next`.
+        // A match with an edge of the previous mesh would introduce a new vertex without advancing `next`.
         self.edges.clear();
         self.push_edges([0, 1, 2]);
         for vertex in 0..3 {

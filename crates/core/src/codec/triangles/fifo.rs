@@ -1,4 +1,4 @@
-//! The queues of recent edges and vertices that the encoder and the decoder keep in step.
+//! The FIFOs of recent edges and vertices, which the encoder and the decoder update identically.
 
 const CAPACITY: usize = 16;
 
@@ -26,14 +26,15 @@ impl<'a, T: Copy> Fifo<'a, T> {
         self.push_if(true, value);
     }
 
-    /// Does not branch. Either way the oldest entry is lost, which no code can name.
+    /// Pushes a value if `condition` holds, without branching. Either way the oldest entry is overwritten, which no
+    /// code can refer to.
     #[inline]
     pub(super) fn push_if(&mut self, condition: bool, value: T) {
         self.entries[self.pushed % CAPACITY] = value;
         self.pushed += usize::from(condition);
     }
 
-    /// How many values have been pushed.
+    /// Returns how many values have been pushed.
     #[inline]
     pub(super) fn pushed(&self) -> usize {
         self.pushed
@@ -44,7 +45,8 @@ impl<'a, T: Copy> Fifo<'a, T> {
         self.pushed >= CAPACITY
     }
 
-    /// The value that was pushed `age` pushes before the latest. It is meaningless if there have not been so many.
+    /// Returns the value that was pushed `age` pushes before the latest. The result is meaningless if there were fewer
+    /// pushes.
     #[inline]
     pub(super) fn get(&self, age: usize) -> T {
         self.entries[self.pushed.wrapping_sub(age + 1) % CAPACITY]
@@ -52,10 +54,10 @@ impl<'a, T: Copy> Fifo<'a, T> {
 }
 
 impl Fifo<'_, u32> {
-    /// The least of `ages` at which `vertex` was pushed. All entries are compared at once.
+    /// Returns the smallest age in `ages` at which `vertex` was pushed. All entries are compared at once.
     #[inline(always)]
     pub(super) fn find(&self, vertex: u32, ages: std::ops::Range<u8>) -> Option<u8> {
-        if !self.entries.iter().fold(false, |is_there, &entry| is_there | (entry == vertex)) {
+        if !self.entries.iter().fold(false, |is_present, &entry| is_present | (entry == vertex)) {
             return None;
         }
         let slots = (0..CAPACITY).fold(0u16, |slots, slot| slots | u16::from(self.entries[slot] == vertex) << slot);
@@ -64,7 +66,7 @@ impl Fifo<'_, u32> {
     }
 }
 
-/// An edge in one word, so that it is compared and moved in one step.
+/// An edge packed into one word, so that it is compared and moved in one instruction.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Edge(u64);
 

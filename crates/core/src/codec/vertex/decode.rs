@@ -57,7 +57,7 @@ impl Task for Job<'_> {
     }
 }
 
-/// Aligned so that no register straddles two cache lines.
+/// The decoder's working memory, aligned so that no register straddles two cache lines.
 #[repr(C, align(64))]
 struct Scratch {
     planes: [Plane; 4],
@@ -66,7 +66,7 @@ struct Scratch {
 
 struct Reader<'a> {
     layout: Layout,
-    /// The unread blocks, and the tail after them.
+    /// This holds the unread blocks, followed by the tail.
     input: &'a [u8],
     channels: &'a mut [Channel],
 }
@@ -75,7 +75,8 @@ impl Reader<'_> {
     #[inline(always)]
     fn read_blocks(mut self, kernel: impl Kernel, destination: &mut [u8]) -> Result<(), DecodeError> {
         let mut scratch = Scratch { planes: Zeroable::zeroed(), band: Zeroable::zeroed() };
-        // Vertices of several bands are put together aside, because GPU memory is slow unless it is written in order.
+        // Vertices of several bands are assembled in a staging buffer, because mapped GPU memory is slow unless it is
+        // written in order.
         let mut staging = if self.channels.len() > BAND { Some(&mut [0; MAX_BLOCK_BYTES]) } else { None };
 
         for block in destination.chunks_mut(self.layout.block_len() * self.layout.stride) {
@@ -118,7 +119,7 @@ impl Reader<'_> {
     }
 }
 
-/// Version 0 has no `control`.
+/// Reads one byte plane of a block. `control` is `None` in version 0.
 #[inline(always)]
 fn read_plane(
     kernel: impl Kernel,
@@ -145,7 +146,7 @@ fn read_plane(
     let choices = take(input, width_bytes(groups.len()))?;
     let (quads, rest) = groups.as_chunks_mut::<4>();
     for (quad, &choices) in quads.iter_mut().zip(choices) {
-        // Runs of zeros and of literals are common, and their length is known without a look at them.
+        // Runs of zeros and of literals are common, and their length is known without reading them.
         match (choices, widths) {
             (0, [Width::Zero, ..]) => *quad = Zeroable::zeroed(),
             (u8::MAX, [.., Width::Eight]) => quad.as_flattened_mut().copy_from_slice(take(input, 4 * GROUP_LEN)?),
@@ -155,7 +156,7 @@ fn read_plane(
     read_groups(kernel, rest, input, widths, choices.last().copied().unwrap_or(0))
 }
 
-/// Reads up to four groups, which have two bits of `choices` each.
+/// Reads up to four groups, each of which has two bits in `choices`.
 #[inline(always)]
 fn read_groups(
     kernel: impl Kernel,
@@ -167,7 +168,7 @@ fn read_groups(
     for (index, group) in groups.iter_mut().enumerate() {
         let width = widths[usize::from(choices >> (2 * index) & 3)];
         let escapes = kernel.unpack(group, input.first_chunk().ok_or(DecodeError::Truncated)?, width);
-        // In two steps, so that only one addition waits for the count.
+        // The input advances in two steps, so that only one addition depends on the escape count.
         take(input, width.packed_bytes())?;
         take(input, escapes)?;
     }

@@ -1,6 +1,7 @@
 //! Writes a vertex stream.
 //!
-//! A block depends on the vertex before it but not on how that was stored, so runs of blocks are encoded in parallel.
+//! A block depends on the vertex before it but not on how that vertex was stored, so chunks of blocks are encoded in
+//! parallel.
 
 use std::ops::Range;
 
@@ -13,33 +14,34 @@ use super::{Effort, Version};
 use crate::parallel::*;
 use crate::simd::{self, Scalar, Simd, Task};
 
-/// The blocks in one parallel job: up to a megabyte of vertices.
-const RUN_BLOCKS: usize = 128;
-/// A channel's delta is chosen from every block of a stream that has fewer than twice this many, and from at least
-/// this many, evenly spaced, of a longer one.
+/// One parallel task encodes this many blocks, which is up to a megabyte of vertices.
+const CHUNK_BLOCKS: usize = 128;
+/// A channel's delta mode is chosen from at least this many evenly spaced blocks, or from all blocks if the stream has
+/// fewer than twice as many.
 const SAMPLE_BLOCKS: usize = 64;
 
-pub(super) fn encode(vertices: &[u8], layout: Layout, effort: Effort, least_saving: f32) -> Vec<u8> {
+pub(super) fn encode(vertices: &[u8], layout: Layout, effort: Effort, min_saving: f32) -> Vec<u8> {
     assert!(vertices.len().is_multiple_of(layout.stride), "the bytes must be whole vertices");
-    let source = Source { vertices, layout, effort, least_saving, count: vertices.len() / layout.stride };
+    let source = Source { vertices, layout, effort, min_saving, count: vertices.len() / layout.stride };
     let deltas = simd::run(ChooseDeltas(source));
     let write = |blocks, output: &mut Vec<u8>| simd::run(WriteBlocks { source, deltas: &deltas, blocks, output });
 
     let mut output = Vec::new();
-    if source.blocks() <= RUN_BLOCKS {
+    if source.blocks() <= CHUNK_BLOCKS {
         output.reserve_exact(layout.stream_bound(source.count) + PACK_WINDOW);
         output.push(layout.version.header());
         write(0..source.blocks(), &mut output);
     } else {
-        let write_run = |first| {
-            let mut run = Vec::with_capacity(layout.blocks_bound(RUN_BLOCKS * layout.block_len()) + PACK_WINDOW);
-            write(first..source.blocks().min(first + RUN_BLOCKS), &mut run);
-            run
+        let write_chunk = |first| {
+            let mut chunk = Vec::with_capacity(layout.blocks_bound(CHUNK_BLOCKS * layout.block_len()) + PACK_WINDOW);
+            write(first..source.blocks().min(first + CHUNK_BLOCKS), &mut chunk);
+            chunk
         };
-        let runs: Vec<Vec<u8>> = (0..source.blocks()).into_par_iter().step_by(RUN_BLOCKS).map(write_run).collect();
-        output.reserve_exact(1 + runs.iter().map(Vec::len).sum::<usize>() + layout.tail_bytes());
+        let chunks: Vec<Vec<u8>> =
+            (0..source.blocks()).into_par_iter().step_by(CHUNK_BLOCKS).map(write_chunk).collect();
+        output.reserve_exact(1 + chunks.iter().map(Vec::len).sum::<usize>() + layout.tail_bytes());
         output.push(layout.version.header());
-        runs.into_iter().for_each(|run| output.extend(run));
+        chunks.into_iter().for_each(|chunk| output.extend(chunk));
     }
 
     // The first vertex is its own baseline, which makes its deltas zero.
@@ -57,7 +59,7 @@ struct Source<'a> {
     count: usize,
     layout: Layout,
     effort: Effort,
-    least_saving: f32,
+    min_saving: f32,
 }
 
 impl Source<'_> {
@@ -65,7 +67,7 @@ impl Source<'_> {
         self.count.div_ceil(self.layout.block_len())
     }
 
-    /// The vertices in a block.
+    /// Returns the range of vertices in a block.
     #[inline(always)]
     fn block(self, block: usize) -> Range<usize> {
         let len = self.layout.block_len();
@@ -80,7 +82,7 @@ impl Source<'_> {
         for (word, vertex) in column[1..].iter_mut().zip(block.clone()) {
             *word = words[vertex * channels];
         }
-        // Repeating the last vertex fills up its group with deltas of zero.
+        // Repeating the last vertex pads its group with zero deltas.
         let last = column[block.len()];
         column[1 + block.len()..1 + block.len().next_multiple_of(GROUP_LEN)].fill(last);
     }
@@ -92,7 +94,7 @@ impl Source<'_> {
     }
 }
 
-/// Finds the delta that makes each channel shortest.
+/// Finds the delta mode that makes each channel shortest.
 struct ChooseDeltas<'a>(Source<'a>);
 
 impl Task for ChooseDeltas<'_> {
@@ -147,7 +149,7 @@ impl ChooseDeltas<'_> {
     }
 }
 
-/// Appends a run of blocks to `output`.
+/// Appends a range of blocks to `output`.
 struct WriteBlocks<'a> {
     source: Source<'a>,
     deltas: &'a [Delta],
@@ -184,7 +186,7 @@ impl WriteBlocks<'_> {
                 source.gather(&mut column, block.clone(), channel);
                 kernel.split(&mut planes, &column, delta, block.len().div_ceil(GROUP_LEN));
                 for (index, plane) in planes.iter().enumerate() {
-                    let plan = source.plan(kernel, plane, block.len()).loosened(block.len(), source.least_saving);
+                    let plan = source.plan(kernel, plane, block.len()).with_min_saving(block.len(), source.min_saving);
                     if let Some(control) = plan.control {
                         output[start + channel] |= (control as u8) << (2 * index);
                     }
@@ -209,7 +211,7 @@ fn write_plane(kernel: impl Kernel, output: &mut [u8], plane: &Plane, plan: &Pla
     }
     let groups = &plane[..count.div_ceil(GROUP_LEN)];
     let mut end = width_bytes(groups.len());
-    // Groups that are all of zero width leave nothing more to write.
+    // If all groups have zero width, there is nothing more to write.
     if end < plan.bytes {
         for (group, &choice) in groups.iter().zip(choices) {
             let window = output[end..].first_chunk_mut().expect("the output has a window to spare");

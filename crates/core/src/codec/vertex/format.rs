@@ -1,8 +1,9 @@
-//! The parts of a vertex stream.
+//! The layout of a vertex stream.
 //!
-//! A stream is a header, blocks and a tail. A *block* holds up to 256 vertices. Each four bytes of a vertex are a
-//! *channel*, which has one kind of [`Delta`]. Within a block, each byte of a channel's deltas makes a *plane*. A
-//! plane is stored as its [`Control`] says, mostly in *groups* of 16 deltas that each have their own [`Width`].
+//! A stream consists of a header, blocks and a tail. A *block* holds up to 256 vertices. Each four bytes of a vertex
+//! are a *channel*, which has one [`Delta`] mode. Within a block, each byte of a channel's deltas forms a *plane*. A
+//! plane's [`Control`] says how it is stored, which is usually in *groups* of 16 deltas that each have their own
+//! [`Width`].
 
 use super::Version;
 use crate::codec::DecodeError;
@@ -13,12 +14,13 @@ pub(super) const MAX_BLOCK_BYTES: usize = 8192;
 pub(super) const MAX_BLOCK_LEN: usize = 256;
 pub(super) const GROUP_LEN: usize = 16;
 pub(super) const MAX_GROUPS: usize = MAX_BLOCK_LEN / GROUP_LEN;
-/// Four bits and an escape for every delta. A tail is never shorter, so this much can be read at any group.
+/// A group takes at most four bits and an escape per delta. The tail is never shorter, so this many bytes can be read
+/// at any group.
 pub(super) const MAX_GROUP_BYTES: usize = 24;
 
 pub(super) type Group = [u8; GROUP_LEN];
 pub(super) type Plane = [Group; MAX_GROUPS];
-/// One channel of one vertex.
+/// A word is one channel of one vertex.
 pub(super) type Word = [u8; 4];
 
 impl Version {
@@ -48,12 +50,13 @@ impl Layout {
         self.stride / 4
     }
 
-    /// The vertices in each block but the last.
+    /// Returns the number of vertices in each block but the last.
     pub(super) fn block_len(self) -> usize {
         (MAX_BLOCK_BYTES / self.stride / GROUP_LEN * GROUP_LEN).min(MAX_BLOCK_LEN)
     }
 
-    /// Version 1 has a byte for each channel at the start of a block (its controls) and in the tail (its delta).
+    /// Returns the size of the per-channel data. Version 1 has one byte per channel at the start of a block (the
+    /// controls) and in the tail (the delta mode).
     pub(super) fn channel_bytes(self) -> usize {
         match self.version {
             Version::V0 => 0,
@@ -61,16 +64,16 @@ impl Layout {
         }
     }
 
-    /// The tail is padding, the vertex that the first deltas refer to, and the channel bytes.
+    /// Returns the size of the tail, which holds padding, the baseline vertex and the channel bytes.
     pub(super) fn tail_bytes(self) -> usize {
-        let least = match self.version {
+        let minimum = match self.version {
             Version::V0 => 32,
             Version::V1 => MAX_GROUP_BYTES,
         };
-        least.max(self.stride + self.channel_bytes())
+        minimum.max(self.stride + self.channel_bytes())
     }
 
-    /// The most bytes that the blocks of `count` vertices take, given that no group is longer than its deltas.
+    /// Returns the most bytes that the blocks of `count` vertices take, given that no group is longer than its deltas.
     pub(super) fn blocks_bound(self, count: usize) -> usize {
         let overhead = self.channel_bytes() + self.stride * width_bytes(self.block_len() / GROUP_LEN);
         count.div_ceil(self.block_len()) * overhead + count.next_multiple_of(GROUP_LEN) * self.stride
@@ -81,19 +84,19 @@ impl Layout {
     }
 }
 
-/// The bytes at the start of a plane that give each group's width in two bits.
+/// Returns the size of a plane's header, which gives each group's width in two bits.
 pub(super) fn width_bytes(groups: usize) -> usize {
     groups.div_ceil(4)
 }
 
-/// How a channel is related to the same channel of the vertex before.
+/// The way in which a channel is predicted from the same channel of the previous vertex.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Delta {
-    /// Zigzag differences between its four bytes. Version 0 has no other.
+    /// Each of the four bytes is a zigzag difference. This is the only mode in version 0.
     Bytes,
-    /// Zigzag differences between its two 16-bit halves.
+    /// Each of the two 16-bit halves is a zigzag difference.
     Halves,
-    /// XOR, rotated left by up to 15 bits.
+    /// The word is XORed with the previous one, and rotated left by up to 15 bits.
     Xor { rotation: u8 },
 }
 
@@ -116,21 +119,21 @@ impl Delta {
     }
 }
 
-/// How version 1 stores a plane. The value is its two bits in the block's controls.
+/// The way in which version 1 stores a plane. The discriminant is the plane's two bits in the block's controls.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Control {
-    /// In groups of [`Width::NARROW`].
+    /// The plane is stored in groups with the widths of [`Width::NARROW`].
     Narrow,
-    /// In groups of [`Width::WIDE`].
+    /// The plane is stored in groups with the widths of [`Width::WIDE`].
     Wide,
-    /// Not at all, since every delta is zero.
+    /// The plane is not stored, because every delta is zero.
     Zero,
-    /// A byte for each vertex.
+    /// The plane is stored as one byte per vertex.
     Literal,
 }
 
 impl Control {
-    /// The control of one of the four planes that share `byte`.
+    /// Returns the control of one of the four planes that share `byte`.
     pub(super) fn from_byte(byte: u8, plane: usize) -> Self {
         match byte >> (2 * plane) & 3 {
             0 => Self::Narrow,
@@ -141,7 +144,7 @@ impl Control {
     }
 }
 
-/// The bits that a group gives each delta.
+/// The number of bits per delta in a group.
 ///
 /// At one, two and four bits, the value with all bits set is the *sentinel*. It stands for a delta that is as large
 /// or larger, which then follows the packed bits in a byte of its own, an *escape*.
@@ -154,7 +157,7 @@ pub(super) enum Width {
     Eight,
 }
 
-/// The widths that the two bits of a group choose between.
+/// The widths that a group's two header bits select from.
 pub(super) type Widths = [Width; 4];
 
 impl Width {
@@ -167,7 +170,7 @@ impl Width {
         (1 << self as usize) / 2
     }
 
-    /// The bytes of a group before its escapes.
+    /// Returns the size of a group without its escapes.
     pub(super) const fn packed_bytes(self) -> usize {
         self.bits() * GROUP_LEN / 8
     }
@@ -176,11 +179,11 @@ impl Width {
         ((1u32 << self.bits()) - 1) as u8
     }
 
-    /// The byte of a group that holds the delta at `index`, and the position of its lowest bit there.
+    /// Returns the byte of a group that holds the delta at `index`, and the position of its lowest bit in that byte.
     pub(super) const fn locate(self, index: usize) -> (usize, usize) {
         let byte = index * self.bits() / 8;
         let before = index * self.bits() % 8;
-        // Only single bits fill a byte from the bottom.
+        // Only one-bit deltas fill a byte from the lowest bit up.
         (byte, if matches!(self, Self::One) { before } else { 8 - self.bits() - before })
     }
 }

@@ -1,30 +1,32 @@
-//! Meshlets that grow over the surface, one after another.
+//! Builds meshlets greedily, by growing one after another over the surface.
 
-mod front;
-mod grower;
-mod nearest;
-mod price;
+mod builder;
+mod candidates;
+mod cost;
+mod kd_tree;
 mod seeds;
 mod surface;
 
-use self::grower::Grower;
-use super::{Limits, Meshlets, pieces};
+use self::builder::MeshletBuilder;
+use super::{Limits, Meshlets, submeshes};
 use crate::{Index, Vectors, index};
 
-/// A cone weight that costs little in size.
+/// A cone weight that improves cone culling at little cost in meshlet size. It is the value that meshoptimizer
+/// suggests.
 pub const DEFAULT_CONE_WEIGHT: f32 = 0.25;
 
 /// The options of [`flexible`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Flexible {
-    /// The most that a meshlet holds.
+    /// The vertex and triangle limits of each meshlet.
     pub limits: Limits,
-    /// A meshlet with fewer triangles is never ended for its extent. From 1 to the limit on triangles.
+    /// A meshlet with fewer triangles than this is never ended early to stay compact. The range is from 1 to the
+    /// triangle limit.
     pub min_triangles: usize,
-    /// As in [`greedy`].
+    /// The weight of narrow normal cones against compactness, from 0 to 1, as in [`greedy`].
     pub cone_weight: f32,
-    /// A meshlet ends rather than leap a gap of this many times the radius that a full one is expected to have, or any
-    /// long gap once it is nearly full. With zero it always leaps.
+    /// A meshlet ends rather than jump a gap of this factor times the expected radius of a full meshlet, or any long
+    /// gap once it is nearly full. With zero, it always jumps.
     pub split_factor: f32,
 }
 
@@ -34,9 +36,9 @@ impl Default for Flexible {
     }
 }
 
-/// Full, round meshlets that share few vertices, for mesh shaders.
+/// Builds full, round meshlets that share few vertices, for mesh shaders.
 ///
-/// `cone_weight` is from 0 to 1. More gives narrower cones of normals, at some cost in vertices and roundness.
+/// `cone_weight` ranges from 0 to 1. Higher values give narrower normal cones, at some cost in vertices and roundness.
 ///
 /// ```
 /// use gltfpack_core::meshlet::{self, DEFAULT_CONE_WEIGHT, Limits};
@@ -48,18 +50,18 @@ impl Default for Flexible {
 /// ```
 ///
 /// # Panics
-/// If `indices` is not a triangle list over `positions`, or an option is out of range.
+/// Panics if `indices` is not a triangle list over `positions`, or an option is out of range.
 pub fn greedy<'a>(
     indices: &[impl Index],
     positions: impl Into<Vectors<'a, 3>>,
     limits: Limits,
     cone_weight: f32,
 ) -> Meshlets {
-    let min_triangles = limits.sure_triangles();
+    let min_triangles = limits.guaranteed_triangles();
     flexible(indices, positions, &Flexible { limits, min_triangles, cone_weight, split_factor: f32::INFINITY })
 }
 
-/// As [`greedy`], but a meshlet may stay small to stay compact, which suits levels of detail.
+/// Builds meshlets like [`greedy`], but lets a meshlet stay small to stay compact, which suits levels of detail.
 ///
 /// ```
 /// use gltfpack_core::meshlet::{self, Flexible};
@@ -71,7 +73,7 @@ pub fn greedy<'a>(
 /// ```
 ///
 /// # Panics
-/// If `indices` is not a triangle list over `positions`, or an option is out of range.
+/// Panics if `indices` is not a triangle list over `positions`, or an option is out of range.
 pub fn flexible<'a>(indices: &[impl Index], positions: impl Into<Vectors<'a, 3>>, options: &Flexible) -> Meshlets {
     grow(&index::widen(indices), &positions.into().packed(), options)
 }
@@ -80,5 +82,5 @@ fn grow(indices: &[u32], positions: &[[f32; 3]], options: &Flexible) -> Meshlets
     options.limits.check_minimum(options.min_triangles);
     assert!((0.0..=1.0).contains(&options.cone_weight), "a cone weight is from 0 to 1, not {}", options.cone_weight);
     assert!(options.split_factor >= 0.0, "a split factor is 0 or more, not {}", options.split_factor);
-    pieces::build(indices, positions, |piece| Grower::new(piece, options).run())
+    submeshes::build(indices, positions, |submesh| MeshletBuilder::new(submesh, options).run())
 }

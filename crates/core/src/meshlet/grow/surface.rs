@@ -1,89 +1,91 @@
-//! The triangles of a piece, how they touch, and which of them no meshlet has yet.
+//! The triangles of a submesh and their adjacency. A triangle is *live* until it is added to a meshlet.
 
 use glam::Vec3;
 
 use crate::groups::Groups;
 use crate::mesh::Triangle;
-use crate::meshlet::pieces::Piece;
+use crate::meshlet::submeshes::Submesh;
 use crate::weld;
 
-/// A place with more triangles joins none of them. Every meshlet at the hub of a fan would visit the whole fan.
+/// A point with more triangles than this does not connect them. Otherwise every meshlet at the centre of a large fan
+/// would visit the whole fan.
 pub(super) const MAX_FAN: usize = 64;
 
-/// Triangles touch where their vertices have one position, a *place*, so seams and soups are no obstacle.
+/// Triangles are adjacent if they share a *point*, which is a distinct position, so seams and unindexed meshes work
+/// too.
 pub(super) struct Surface {
-    pub(super) facets: Vec<Facet>,
-    /// For each triangle, whether it is still to be taken.
-    pub(super) is_open: Vec<bool>,
+    pub(super) faces: Vec<Face>,
+    /// This has one flag per triangle.
+    pub(super) is_live: Vec<bool>,
     pub(super) mean_area: f32,
     vertices: Vec<Vertex>,
-    /// The triangles at each place.
+    /// This lists the triangles at each point.
     fans: Groups,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Facet {
+pub(super) struct Face {
     pub(super) vertices: Triangle,
     pub(super) centre: Vec3,
-    /// Zero if the triangle has no area.
+    /// The normal is zero if the triangle has no area.
     pub(super) normal: Vec3,
 }
 
 #[derive(Clone, Copy)]
 struct Vertex {
-    /// The first vertex that has this position.
-    place: u32,
-    open: u32,
-    /// Is kept only by that first vertex.
-    open_at_place: u32,
+    /// A point is identified by the first vertex that has its position.
+    point: u32,
+    live: u32,
+    /// Only the point's first vertex keeps this count.
+    live_at_point: u32,
 }
 
 impl Surface {
-    pub(super) fn new(piece: &Piece) -> Self {
+    pub(super) fn new(submesh: &Submesh) -> Self {
         let mut area = 0.0;
-        let facet = |&vertices: &Triangle| {
-            let [a, b, c] = piece.corners(vertices);
+        let face = |&vertices: &Triangle| {
+            let [a, b, c] = submesh.corners(vertices);
             let normal = (b - a).cross(c - a);
             area += normal.length() / 2.0;
-            Facet { vertices, centre: (a + b + c) * (1.0 / 3.0), normal: normal.normalize_or_zero() }
+            Face { vertices, centre: (a + b + c) * (1.0 / 3.0), normal: normal.normalize_or_zero() }
         };
-        let facets: Vec<Facet> = piece.triangles.iter().map(facet).collect();
-        let places = weld::leaders_by_position(bytemuck::cast_slice(&piece.positions));
-        let indices = piece.triangles.as_flattened();
-        let corners = indices.iter().zip(0..).map(|(&vertex, corner)| (places[vertex as usize], corner / 3));
-        let fans = Groups::new(corners, places.len());
-        let vertex = |(&place, at): (&u32, u32)| Vertex { place, open: 0, open_at_place: fans[at].len() as u32 };
-        let mut vertices: Vec<Vertex> = places.iter().zip(0..).map(vertex).collect();
-        indices.iter().for_each(|&vertex| vertices[vertex as usize].open += 1);
-        Self { is_open: vec![true; facets.len()], mean_area: area / facets.len() as f32, facets, vertices, fans }
+        let faces: Vec<Face> = submesh.triangles.iter().map(face).collect();
+        let points = weld::leaders_by_position(bytemuck::cast_slice(&submesh.positions));
+        let indices = submesh.triangles.as_flattened();
+        let corners = indices.iter().zip(0..).map(|(&vertex, corner)| (points[vertex as usize], corner / 3));
+        let fans = Groups::new(corners, points.len());
+        let vertex = |(&point, i): (&u32, u32)| Vertex { point, live: 0, live_at_point: fans[i].len() as u32 };
+        let mut vertices: Vec<Vertex> = points.iter().zip(0..).map(vertex).collect();
+        indices.iter().for_each(|&vertex| vertices[vertex as usize].live += 1);
+        Self { is_live: vec![true; faces.len()], mean_area: area / faces.len() as f32, faces, vertices, fans }
     }
 
-    /// The triangles at the place of a vertex, open or not.
+    /// Returns all triangles at a vertex's point, live or not.
     #[inline]
     pub(super) fn fan(&self, vertex: u32) -> &[u32] {
-        let fan = &self.fans[self.vertices[vertex as usize].place];
+        let fan = &self.fans[self.vertices[vertex as usize].point];
         if fan.len() <= MAX_FAN { fan } else { &[] }
     }
 
-    /// How many open triangles use a vertex, and how many are at its place.
+    /// Returns the number of live triangles that use a vertex, and the number at its point.
     #[inline]
-    pub(super) fn open_at(&self, vertex: u32) -> [u32; 2] {
+    pub(super) fn live_triangles_at(&self, vertex: u32) -> [u32; 2] {
         let vertex = self.vertices[vertex as usize];
-        [vertex.open, self.vertices[vertex.place as usize].open_at_place]
+        [vertex.live, self.vertices[vertex.point as usize].live_at_point]
     }
 
-    /// Few open triangles are at the corners of one that lies in a nook.
-    pub(super) fn openness(&self, triangle: u32) -> u32 {
-        self.facets[triangle as usize].vertices.iter().map(|&vertex| self.open_at(vertex)[1]).sum()
+    /// Sums the live triangles at a triangle's corners. The sum is low if finished meshlets enclose the triangle.
+    pub(super) fn live_neighbours(&self, triangle: u32) -> u32 {
+        self.faces[triangle as usize].vertices.iter().map(|&vertex| self.live_triangles_at(vertex)[1]).sum()
     }
 
     #[inline]
     pub(super) fn take(&mut self, triangle: u32) {
-        self.is_open[triangle as usize] = false;
-        for vertex in self.facets[triangle as usize].vertices {
-            self.vertices[vertex as usize].open -= 1;
-            let place = self.vertices[vertex as usize].place;
-            self.vertices[place as usize].open_at_place -= 1;
+        self.is_live[triangle as usize] = false;
+        for vertex in self.faces[triangle as usize].vertices {
+            self.vertices[vertex as usize].live -= 1;
+            let point = self.vertices[vertex as usize].point;
+            self.vertices[point as usize].live_at_point -= 1;
         }
     }
 }

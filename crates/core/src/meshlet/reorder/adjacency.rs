@@ -1,11 +1,12 @@
-//! Which triangles of a meshlet meet at an edge or a vertex.
+//! The edge and vertex adjacency of a meshlet's triangles.
 
+use crate::mesh::check_meshlet_size;
 use crate::meshlet::Limits;
 
-/// Triangles are numbered from 1. Number 0 stands for what lies beyond a border.
+/// Triangles are numbered from 1, and 0 represents the outside of a border.
 pub(super) const SLOTS: usize = Limits::MAX.triangles + 1;
 
-/// The edge of a triangle from one corner to the next: four times the triangle's number, plus the corner's.
+/// A half-edge, stored as four times its triangle's index plus the corner that it starts at.
 #[derive(Clone, Copy)]
 pub(super) struct Edge(u16);
 
@@ -23,14 +24,14 @@ impl Edge {
 
 pub(super) struct Adjacency {
     pub(super) triangle_count: usize,
-    /// The meshlet's vertices, as indices of the mesh's.
+    /// These are the meshlet's vertices, as indices of the mesh's vertices.
     pub(super) references: [u32; Limits::MAX.vertices],
     pub(super) vertex_count: usize,
-    /// How many corners are at each vertex.
+    /// This holds the number of corners at each vertex.
     pub(super) valences: [u16; Limits::MAX.vertices],
-    /// Each triangle's corners, going on round it, so that any rotation is a run of three.
+    /// Each triangle's corners are repeated, so that any rotation is three consecutive bytes.
     corners: [[u8; 8]; SLOTS],
-    /// For each pair of vertices, an edge from the one to the other.
+    /// This holds, for each ordered pair of vertices, a half-edge from the first to the second.
     edges: Vec<Edge>,
 }
 
@@ -43,7 +44,7 @@ impl Adjacency {
     }
 
     pub(super) fn connect(&mut self, vertices: &[u32], triangles: &[[u8; 3]]) {
-        Limits::check_contents(vertices.len(), triangles.len());
+        check_meshlet_size(vertices.len(), triangles.len());
         let highest = triangles.as_flattened().iter().fold(0, |highest, &corner| corner.max(highest));
         assert!(triangles.is_empty() || usize::from(highest) < vertices.len(), "a corner is not in the meshlet");
 
@@ -63,7 +64,7 @@ impl Adjacency {
         }
     }
 
-    /// The corners of an edge's triangle, from the edge's start.
+    /// Returns the corners of a half-edge's triangle, beginning at the edge's start.
     #[inline]
     pub(super) fn corners(&self, edge: Edge) -> [usize; 3] {
         let corners = &self.corners[edge.triangle()];

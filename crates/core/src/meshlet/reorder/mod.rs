@@ -1,4 +1,4 @@
-//! The order of the triangles and the vertices inside a meshlet.
+//! Reorders the triangles and vertices inside a meshlet.
 
 mod adjacency;
 mod order;
@@ -9,53 +9,55 @@ use crate::parallel::*;
 use adjacency::Adjacency;
 use order::Order;
 
-/// The highest level of [`reorder`].
+/// The highest `level` that [`reorder`] accepts.
 pub const MAX_REORDER_LEVEL: u32 = STARTS.len() as u32;
-/// Where in the triangles each level's walk starts, in quarters.
+/// Each level starts its traversal this many quarters into the triangle list.
 const STARTS: [usize; 4] = [0, 2, 1, 3];
-/// So many meshlets make one task.
-const RUN: usize = 256;
+/// One parallel task reorders this many meshlets.
+const CHUNK: usize = 256;
 
-/// Puts the triangles of a meshlet in strips, and its vertices in the order of their first use, unused ones last.
+/// Orders the triangles of a meshlet in strips, and its vertices by first use, with unused vertices last.
 ///
-/// Every triangle keeps its winding. Level 0 is for locality, and also keeps each first corner, which flat shading
-/// reads. Higher levels rotate triangles, and keep the best of `level` orders for the size of
-/// [`codec::meshlet`](crate::codec::meshlet). They weigh the values in `vertices`, so those should be final.
+/// Every triangle keeps its winding. Level 0 optimizes for locality and keeps each triangle's first corner, which flat
+/// shading reads. Higher levels rotate triangles, and keep the one of `level` orders that is smallest in
+/// [`codec::meshlet`](crate::codec::meshlet). That size depends on the values in `vertices`, so those should be final.
 ///
 /// ```
-/// let (mut vertices, mut triangles) = ([70, 71, 72], [[2, 0, 1]]);
+/// let mut vertices = [70, 71, 72];
+/// let mut triangles = [[2, 0, 1]];
 /// gltfpack_core::meshlet::reorder(&mut vertices, &mut triangles, 0);
 /// assert_eq!((vertices, triangles), ([72, 70, 71], [[0, 1, 2]]));
 /// ```
 ///
 /// # Panics
-/// If the meshlet is over [`Limits::MAX`](super::Limits::MAX), a corner is not in `vertices`, or `level` is over
-/// [`MAX_REORDER_LEVEL`].
+/// Panics if the meshlet exceeds [`Limits::MAX`](super::Limits::MAX), a corner is not in `vertices`, or `level` is
+/// above [`MAX_REORDER_LEVEL`].
 pub fn reorder(vertices: &mut [u32], triangles: &mut [[u8; 3]], level: u32) {
     check_level(level);
     Workspace::new().reorder(vertices, triangles, level);
 }
 
 impl Meshlets {
-    /// Does [`reorder`] on each meshlet, in parallel.
+    /// Applies [`reorder`] to each meshlet, in parallel.
     ///
     /// # Panics
-    /// As [`reorder`] does, and if the spans overlap or are out of order, which a builder's never are.
+    /// Panics in the same cases as [`reorder`], and if the spans overlap or are out of order, which never happens with
+    /// the output of a builder.
     pub fn reorder(&mut self, level: u32) {
         check_level(level);
         let mut vertices = self.vertices.as_mut_slice();
         let mut triangles = self.triangles.as_mut_slice();
-        let mut runs = Vec::new();
-        for spans in self.spans.chunks(RUN).rev() {
+        let mut chunks = Vec::new();
+        for spans in self.spans.chunks(CHUNK).rev() {
             let (vertex_offset, triangle_offset) = offsets(spans[0], Span::default());
             let (Some(vertices), Some(triangles)) =
                 (vertices.split_off_mut(vertex_offset..), triangles.split_off_mut(triangle_offset..))
             else {
                 panic!("the spans are out of order");
             };
-            runs.push((spans, vertices, triangles));
+            chunks.push((spans, vertices, triangles));
         }
-        runs.into_par_iter().for_each(|(spans, vertices, triangles)| {
+        chunks.into_par_iter().for_each(|(spans, vertices, triangles)| {
             let mut workspace = Workspace::new();
             for &span in spans {
                 let (vertex_offset, triangle_offset) = offsets(span, spans[0]);
@@ -74,7 +76,7 @@ fn check_level(level: u32) {
     assert!(level <= MAX_REORDER_LEVEL, "the level is from 0 to {MAX_REORDER_LEVEL}, not {level}");
 }
 
-/// The memory that one meshlet after another is ordered in.
+/// Working memory that is reused from one meshlet to the next.
 struct Workspace {
     adjacency: Adjacency,
     orders: [Order; 2],
@@ -91,11 +93,12 @@ impl Workspace {
         if level == 0 {
             best.for_locality(&self.adjacency);
         }
-        let mut fewest = u32::MAX;
+        let mut best_bytes = u32::MAX;
         for start in &STARTS[..level as usize] {
             let bytes = other.for_size(&self.adjacency, start * triangles.len() / 4);
-            if bytes < fewest {
-                (best, other, fewest) = (other, best, bytes);
+            if bytes < best_bytes {
+                std::mem::swap(&mut best, &mut other);
+                best_bytes = bytes;
             }
         }
         vertices.copy_from_slice(&best.references[..vertices.len()]);

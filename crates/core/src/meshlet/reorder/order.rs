@@ -1,18 +1,18 @@
-//! An order of the triangles of a meshlet, in strips that may branch.
+//! Orders the triangles of a meshlet in strips that may branch.
 //!
-//! Strips move as the meshlet codec does: a triangle is entered by an edge, and can be left by one of the other two
-//! while it is among the last three.
+//! Strips follow the rules of the meshlet codec. A triangle is entered through one edge, and can be left through one of
+//! the other two as long as it is among the last three triangles.
 
 use super::adjacency::{Adjacency, Edge};
 use super::walk::Walk;
-use crate::codec::meshlet::step_len;
+use crate::codec::meshlet::delta_len;
 use crate::meshlet::Limits;
 
-/// The codec spells out two more corners at the start of a strip.
+/// The codec stores two more explicit corners at the start of a strip.
 const STRIP_BYTES: u32 = 2;
 
 pub(super) struct Order {
-    /// With room for a write past the last.
+    /// The array has room for one write past the last vertex.
     pub(super) references: [u32; Limits::MAX.vertices + 1],
     pub(super) triangles: [[u8; 3]; Limits::MAX.triangles],
 }
@@ -22,18 +22,18 @@ impl Order {
         Self { references: [0; _], triangles: [[0; _]; _] }
     }
 
-    /// Tries to be done with each vertex soon after its first use, and rotates no triangle.
+    /// Orders triangles so that each vertex is finished soon after its first use, without rotating any triangle.
     pub(super) fn for_locality(&mut self, adjacency: &Adjacency) {
         let mut walk = Walk::new(adjacency, &mut self.references);
-        let mut first_open = 1;
+        let mut first_live = 1;
         for triangle in &mut self.triangles[..adjacency.triangle_count] {
-            let entry = match walk.tightest_exit() {
+            let entry = match walk.lowest_valence_exit() {
                 Some(exit) => exit,
                 None => {
-                    while !walk.is_open(Edge::new(first_open, 0)) {
-                        first_open += 1;
+                    while !walk.is_live(Edge::new(first_live, 0)) {
+                        first_live += 1;
                     }
-                    walk.start_strip(first_open)
+                    walk.start_strip(first_live)
                 }
             };
             walk.take(entry);
@@ -42,8 +42,8 @@ impl Order {
         walk.number_unused();
     }
 
-    /// Looks for few strips and short steps between references, and returns the bytes that those two cost in the
-    /// codec. Of equally good triangles, a strip starts at the first from the index `start` on.
+    /// Orders triangles for few strips and small reference deltas, and returns the bytes that those two cost in the
+    /// codec. Among equally good triangles, a strip starts at the first one from index `start` on.
     pub(super) fn for_size(&mut self, adjacency: &Adjacency, start: usize) -> u32 {
         let count = adjacency.triangle_count;
         let mut queue = [0; Limits::MAX.triangles];
@@ -66,7 +66,7 @@ impl Order {
         }
         walk.number_unused();
 
-        let steps = self.references[..adjacency.vertex_count].windows(2).map(|pair| step_len(pair[0], pair[1]));
-        STRIP_BYTES * strips + step_len(u32::MAX, self.references[0]) + steps.sum::<u32>()
+        let deltas = self.references[..adjacency.vertex_count].windows(2).map(|pair| delta_len(pair[0], pair[1]));
+        STRIP_BYTES * strips + delta_len(u32::MAX, self.references[0]) + deltas.sum::<u32>()
     }
 }

@@ -1,4 +1,4 @@
-//! Boxes aligned with the axes.
+//! Axis-aligned bounding boxes.
 
 use glam::{Vec3, Vec3A, Vec3Swizzles};
 
@@ -17,7 +17,7 @@ impl Aabb {
     }
 
     #[inline]
-    pub(super) fn with(self, other: Self) -> Self {
+    pub(super) fn union(self, other: Self) -> Self {
         Self { low: self.low.min(other.low), high: self.high.max(other.high) }
     }
 
@@ -25,7 +25,7 @@ impl Aabb {
         self.low.midpoint(self.high)
     }
 
-    /// Half the surface area, or zero if the box is empty.
+    /// Returns half the surface area, or zero if the box is empty.
     #[inline]
     pub(super) fn area(self) -> f32 {
         let size = (self.high - self.low).max(Vec3A::ZERO);

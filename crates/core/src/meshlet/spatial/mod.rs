@@ -1,24 +1,26 @@
-//! Meshlets as the leaves of a bounding volume hierarchy.
+//! Builds meshlets as the leaves of a bounding volume hierarchy.
 
 mod aabb;
-mod census;
 mod cost;
 mod splitter;
 mod sweep;
+mod vertex_counter;
 
 use self::splitter::Splitter;
-use super::{Limits, Meshlets, pieces};
+use super::{Limits, Meshlets, submeshes};
 use crate::{Index, Vectors, index};
 
 /// The options of [`spatial`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Spatial {
-    /// The most that a meshlet holds.
+    /// The vertex and triangle limits of each meshlet.
     pub limits: Limits,
-    /// From 1 to the limit on triangles. No more than a third of the limit on vertices counts, since only so many
-    /// triangles always fit. A meshlet has fewer only where the limits leave no choice.
+    /// The smallest number of triangles in a meshlet, from 1 to the triangle limit. It is capped at a third of the
+    /// vertex limit, because only that many triangles always fit. A meshlet has fewer only where the limits leave no
+    /// choice.
     pub min_triangles: usize,
-    /// Zero or more. More gives fewer and fuller meshlets, at some cost in surface area.
+    /// The weight of full meshlets against surface area, which is zero or more. Higher values give fewer and fuller
+    /// meshlets.
     pub fill_weight: f32,
 }
 
@@ -28,7 +30,8 @@ impl Default for Spatial {
     }
 }
 
-/// Meshlets whose boxes few rays hit, by the surface area heuristic (MacDonald and Booth, 1990).
+/// Builds meshlets for ray tracing, whose bounding boxes are hit by few rays. It uses the surface area heuristic of
+/// MacDonald and Booth, "Heuristics for Ray Tracing Using Space Subdivision" (1990).
 ///
 /// ```
 /// use gltfpack_core::meshlet::{self, Spatial};
@@ -39,7 +42,7 @@ impl Default for Spatial {
 /// ```
 ///
 /// # Panics
-/// If `indices` is not a triangle list over `positions`, or an option is out of range.
+/// Panics if `indices` is not a triangle list over `positions`, or an option is out of range.
 pub fn spatial<'a>(indices: &[impl Index], positions: impl Into<Vectors<'a, 3>>, options: &Spatial) -> Meshlets {
     split(&index::widen(indices), &positions.into().packed(), options)
 }
@@ -48,13 +51,13 @@ fn split(indices: &[u32], positions: &[[f32; 3]], options: &Spatial) -> Meshlets
     options.limits.check_minimum(options.min_triangles);
     let weight = options.fill_weight;
     assert!(weight >= 0.0 && weight.is_finite(), "a fill weight is 0 or more, not {weight}");
-    let least = Limits { triangles: options.min_triangles, ..options.limits };
-    pieces::build(indices, positions, |piece| {
-        let meshlets = Splitter::new(piece, options, 1).run();
-        if meshlets.len() <= piece.triangles.len().div_ceil(least.sure_triangles()) {
+    let minimum = Limits { triangles: options.min_triangles, ..options.limits };
+    submeshes::build(indices, positions, |submesh| {
+        let meshlets = Splitter::new(submesh, options, 1).run();
+        if meshlets.len() <= submesh.triangles.len().div_ceil(minimum.guaranteed_triangles()) {
             return meshlets;
         }
-        // Cuts at multiples of a size that always fits leave at most one meshlet below that size.
-        Splitter::new(piece, options, least.sure_triangles()).run()
+        // Splitting at multiples of a size that always fits leaves at most one meshlet below that size.
+        Splitter::new(submesh, options, minimum.guaranteed_triangles()).run()
     })
 }

@@ -1,43 +1,44 @@
 //! Gathers vertices into round clusters of about seven, without building the mesh's adjacency.
 //!
-//! Each vertex gets a random height and drains into its lowest neighbour; a cluster is a basin. The passes over the
-//! triangles wait on memory, so they are free of branches and the processor can have many loads in flight.
+//! Each vertex gets a random height and flows to its lowest neighbour, as in a watershed, and each basin is a cluster.
+//! The passes over the triangles are bound by memory, so they are branchless and the processor can have many loads in
+//! flight.
 
+use crate::chunks::{self, CHUNK};
 use crate::groups::Groups;
 use crate::mesh::Triangle;
 use crate::parallel::*;
-use crate::runs::{self, RUN};
-use crate::warm;
+use crate::prefetch;
 
 /// Nearly every vertex reaches the bottom of its basin in this many steps. The rest form clusters on the way.
 const STEPS: usize = 3;
 
-/// The most copies of the table of heights that are filled at once.
+/// At most this many copies of the table of heights are filled in parallel.
 const MAX_COPIES: usize = 4;
 
-/// How many recent links are remembered, so that most are listed once.
+/// This many recent links are remembered, so that most are listed only once.
 const RECENT_LINKS: usize = 1 << 10;
 
 pub(super) struct Clusters {
     pub(super) of_vertex: Vec<u32>,
-    /// The vertices in each cluster, at least one.
+    /// This holds the number of vertices in each cluster, which is at least one.
     pub(super) sizes: Vec<u32>,
 }
 
 impl Clusters {
-    /// Vertices that have the same place get the same cluster.
-    pub(super) fn new(triangles: &[Triangle], places: &[u32]) -> Self {
-        let mut lowest = lowest_neighbours(triangles, places.len());
-        for (vertex, &place) in places.iter().enumerate() {
-            lowest[place as usize] = lowest[place as usize].min(lowest[vertex]);
+    /// Builds the clusters. Vertices that have the same point get the same cluster.
+    pub(super) fn new(triangles: &[Triangle], points: &[u32]) -> Self {
+        let mut lowest = lowest_neighbours(triangles, points.len());
+        for (vertex, &point) in points.iter().enumerate() {
+            lowest[point as usize] = lowest[point as usize].min(lowest[vertex]);
         }
-        runs::for_each_run(&mut lowest, |_, run| {
-            run.iter_mut().for_each(|low| *low = places[vertex_at(*low) as usize])
+        chunks::for_each_chunk(&mut lowest, |_, chunk| {
+            chunk.iter_mut().for_each(|low| *low = points[vertex_at(*low) as usize])
         });
-        let drain = |&place: &u32| (0..STEPS).fold(place, |place, _| lowest[place as usize]);
-        let mut of_vertex: Vec<u32> = places.par_iter().with_min_len(RUN).map(drain).collect();
+        let descend = |&point: &u32| (0..STEPS).fold(point, |point, _| lowest[point as usize]);
+        let mut of_vertex: Vec<u32> = points.par_iter().with_min_len(CHUNK).map(descend).collect();
 
-        // The same table first counts the vertices of each basin, then holds its number.
+        // The same table first counts the vertices of each basin, and then holds the basin's index.
         let mut basins = lowest;
         basins.fill(0);
         of_vertex.iter().for_each(|&bottom| basins[bottom as usize] += 1);
@@ -49,21 +50,21 @@ impl Clusters {
             count += usize::from(size > 0);
         }
         sizes.truncate(count);
-        runs::for_each_run(&mut of_vertex, |_, run| {
-            run.iter_mut().for_each(|bottom| *bottom = basins[*bottom as usize])
+        chunks::for_each_chunk(&mut of_vertex, |_, chunk| {
+            chunk.iter_mut().for_each(|bottom| *bottom = basins[*bottom as usize])
         });
         Self { of_vertex, sizes }
     }
 
-    /// The clusters that each one touches, some of them more than once.
+    /// Returns the clusters that are adjacent to each cluster, some of them more than once.
     pub(super) fn neighbours(&self, triangles: &[Triangle]) -> Groups {
-        let links: Vec<Vec<[u32; 2]>> = triangles.par_chunks(RUN).map(|run| self.links(run)).collect();
+        let links: Vec<Vec<[u32; 2]>> = triangles.par_chunks(CHUNK).map(|chunk| self.links(chunk)).collect();
         Groups::new(links.iter().flatten().flat_map(|&[a, b]| [(a, b), (b, a)]), self.sizes.len())
     }
 
     fn links(&self, triangles: &[Triangle]) -> Vec<[u32; 2]> {
         let cluster = |vertex: u32| self.of_vertex[vertex as usize];
-        // One link for each triangle is enough, since two clusters that touch share several triangles.
+        // One link per triangle is enough, because adjacent clusters share several triangles.
         let link = |&[a, b, c]: &Triangle| {
             let a = cluster(a);
             let b = cluster(b);
@@ -71,11 +72,11 @@ impl Clusters {
             [a.min(b).min(c), a.max(b).max(c)]
         };
         let mut links = Vec::with_capacity(triangles.len());
-        warm::batches(triangles, &self.of_vertex).for_each(|batch| links.extend(batch.iter().map(link)));
+        prefetch::batches(triangles, &self.of_vertex).for_each(|batch| links.extend(batch.iter().map(link)));
         let mut recent = [[0; 2]; RECENT_LINKS];
         let mut count = 0;
-        for at in 0..links.len() {
-            let [low, high] = links[at];
+        for i in 0..links.len() {
+            let [low, high] = links[i];
             let slot = &mut recent[(height(low) ^ high) as usize % RECENT_LINKS];
             links[count] = [low, high];
             count += usize::from((low != high) & (std::mem::replace(slot, [low, high]) != [low, high]));
@@ -84,12 +85,12 @@ impl Clusters {
     }
 }
 
-/// For each vertex, the least height among itself and its neighbours.
+/// Returns, for each vertex, the lowest height among itself and its neighbours.
 fn lowest_neighbours(triangles: &[Triangle], vertex_count: usize) -> Vec<u32> {
-    let survey = |share: &[Triangle]| {
+    let scan_part = |part: &[Triangle]| {
         let mut lowest: Vec<u32> = (0..vertex_count as u32).map(height).collect();
-        for batch in share.chunks(warm::BATCH) {
-            warm::sample(batch.as_flattened(), |vertex| lowest[vertex as usize]);
+        for batch in part.chunks(prefetch::BATCH) {
+            prefetch::sample(batch.as_flattened(), |vertex| lowest[vertex as usize]);
             for &[a, b, c] in batch {
                 let low = height(a).min(height(b)).min(height(c));
                 for vertex in [a, b, c] {
@@ -103,12 +104,12 @@ fn lowest_neighbours(triangles: &[Triangle], vertex_count: usize) -> Vec<u32> {
         lowest.iter_mut().zip(other).for_each(|(low, other)| *low = other.min(*low));
         lowest
     };
-    // Copies are several times faster than atomics. A minimum is the same however its terms are shared out.
+    // Copies are several times faster than atomics, and a minimum does not depend on how the work is divided.
     let copies = current_num_threads().min(MAX_COPIES);
-    triangles.par_chunks(triangles.len().div_ceil(copies)).map(survey).reduce_with(merge).unwrap_or_default()
+    triangles.par_chunks(triangles.len().div_ceil(copies)).map(scan_part).reduce_with(merge).unwrap_or_default()
 }
 
-/// A permutation of the numbers that looks random enough, and that [`vertex_at`] undoes.
+/// Permutes the indices pseudorandomly. [`vertex_at`] is the inverse.
 fn height(vertex: u32) -> u32 {
     let mixed = vertex.wrapping_mul(SCRAMBLE);
     (mixed ^ mixed >> 16).wrapping_mul(SCRAMBLE)

@@ -1,8 +1,8 @@
-//! Splits a large mesh into compact patches, which are ordered in parallel and each within a processor's cache.
+//! Splits a large mesh into compact patches, which are ordered in parallel and each fit the CPU cache.
 //!
-//! The split uses connectivity alone, so it does not matter how the input is ordered. Two parallel passes over the
-//! triangles gather the vertices into small clusters and find which of those touch; patches then grow breadth first
-//! over that graph.
+//! The split uses only connectivity, so the input order does not matter. Two parallel passes over the triangles gather
+//! the vertices into small clusters and find which of those are adjacent. Patches then grow breadth first over that
+//! graph.
 
 mod clusters;
 mod numbering;
@@ -11,54 +11,54 @@ use std::collections::VecDeque;
 
 use self::clusters::Clusters;
 use self::numbering::Numbering;
-use crate::buckets::{Buckets, parts};
+use crate::buckets::{Buckets, split_by_sizes};
 use crate::mesh::Triangle;
 use crate::parallel::*;
-use crate::{runs, warm};
+use crate::{chunks, prefetch};
 
-/// The triangles that a patch aims at. The vertices on a border are loaded twice, so smaller patches cost more.
+/// This is the target number of triangles in a patch. Border vertices are loaded twice, so smaller patches cost more.
 const PATCH_SIZE: usize = 1 << 17;
 
-/// Meshes up to this size stay whole.
-const LARGEST_WHOLE: usize = 1 << 18;
+/// Meshes with up to this many triangles are not split.
+const MAX_UNSPLIT: usize = 1 << 18;
 
-/// Calls `order` on patches that together are the whole mesh, with a local numbering of each one's vertices.
+/// Calls `order` on patches that together make up the mesh, each with its own vertex numbering.
 ///
-/// The place of a vertex is the first vertex that it is to be kept together with, as if they were connected. `order`
-/// gets the triangles of a patch, and the place of each of its vertices.
-pub(super) fn order_each(triangles: &mut [Triangle], places: &[u32], order: impl Fn(&mut [Triangle], &[u32]) + Sync) {
-    if triangles.len() <= LARGEST_WHOLE {
-        return order(triangles, places);
+/// `points` maps each vertex to the first vertex that it must stay with, as if they were connected. `order` receives
+/// the triangles of a patch and the point of each of its vertices.
+pub(super) fn order_each(triangles: &mut [Triangle], points: &[u32], order: impl Fn(&mut [Triangle], &[u32]) + Sync) {
+    if triangles.len() <= MAX_UNSPLIT {
+        return order(triangles, points);
     }
     let patch_count = triangles.len().div_ceil(PATCH_SIZE);
     let Buckets { mut items, sizes } =
-        Buckets::new(&label(triangles, places, patch_count), patch_count, |at| triangles[at]);
-    let patches = parts(&mut items, &sizes).into_par_iter().zip(parts(triangles, &sizes));
+        Buckets::new(&label(triangles, points, patch_count), patch_count, |i| triangles[i]);
+    let patches = split_by_sizes(&mut items, &sizes).into_par_iter().zip(split_by_sizes(triangles, &sizes));
     patches.with_max_len(1).for_each(|(patch, output)| {
-        let numbering = Numbering::of(patch.as_flattened(), places);
+        let numbering = Numbering::of(patch.as_flattened(), points);
         let vertices: Vec<u32> = numbering.vertices().collect();
-        let places: Vec<u32> = vertices.iter().map(|&vertex| numbering.local(places[vertex as usize])).collect();
+        let points: Vec<u32> = vertices.iter().map(|&vertex| numbering.local(points[vertex as usize])).collect();
         patch.as_flattened_mut().iter_mut().for_each(|index| *index = numbering.local(*index));
-        order(patch, &places);
+        order(patch, &points);
         output.iter_mut().zip(patch).for_each(|(output, local)| *output = local.map(|index| vertices[index as usize]));
     });
 }
 
-/// The patch of each triangle.
-fn label(triangles: &[Triangle], places: &[u32], patch_count: usize) -> Vec<u16> {
-    let clusters = Clusters::new(triangles, places);
-    let of_cluster = grow(&clusters, triangles, places.len().div_ceil(patch_count));
+/// Returns the patch of each triangle.
+fn label(triangles: &[Triangle], points: &[u32], patch_count: usize) -> Vec<u16> {
+    let clusters = Clusters::new(triangles, points);
+    let of_cluster = grow(&clusters, triangles, points.len().div_ceil(patch_count));
     let of_vertex: Vec<u16> = clusters.of_vertex.into_iter().map(|cluster| of_cluster[cluster as usize]).collect();
-    // Any one corner would do, but would leave a saw-tooth border.
+    // Using one fixed corner would work too, but would leave a jagged border.
     let patch = |vertex: u32| of_vertex[vertex as usize];
-    runs::map_runs(triangles, |run, labels| {
-        for (batch, labels) in warm::batches(run, &of_vertex).zip(labels.chunks_mut(warm::BATCH)) {
+    chunks::map_chunks(triangles, |chunk, labels| {
+        for (batch, labels) in prefetch::batches(chunk, &of_vertex).zip(labels.chunks_mut(prefetch::BATCH)) {
             labels.iter_mut().zip(batch).for_each(|(label, &[a, b, c])| *label = patch(a).min(patch(b)).min(patch(c)));
         }
     })
 }
 
-/// The patch of each cluster, when all but the last have at least `patch_vertices`.
+/// Returns the patch of each cluster. Every patch but the last has at least `patch_vertices` vertices.
 fn grow(clusters: &Clusters, triangles: &[Triangle], patch_vertices: usize) -> Vec<u16> {
     const UNCLAIMED: u16 = u16::MAX;
     let neighbours = clusters.neighbours(triangles);
@@ -66,18 +66,19 @@ fn grow(clusters: &Clusters, triangles: &[Triangle], patch_vertices: usize) -> V
     let mut patches = vec![UNCLAIMED; count];
     let mut patch = 0;
     let mut size = 0;
-    // The clusters in the order they are claimed. `front` is those of this patch whose neighbours are yet to be.
+    // This lists the clusters in the order in which they are claimed. `frontier` is the range of those in the current
+    // patch whose neighbours have not been visited.
     let mut claimed = vec![0; count + 1];
-    let mut front = 0..0;
+    let mut frontier = 0..0;
     // A patch starts on the border of the earliest ones, which leaves few gaps between them.
     let mut borders = VecDeque::new();
-    let mut rest = 0..count as u32;
+    let mut unvisited = 0..count as u32;
     loop {
         let seed;
-        let candidates = match front.next().or_else(|| borders.pop_front()) {
-            Some(at) => &neighbours[claimed[at]],
+        let candidates = match frontier.next().or_else(|| borders.pop_front()) {
+            Some(i) => &neighbours[claimed[i]],
             None => {
-                seed = rest.find(|&cluster| patches[cluster as usize] == UNCLAIMED);
+                seed = unvisited.find(|&cluster| patches[cluster as usize] == UNCLAIMED);
                 let Some(seed) = &seed else { return patches };
                 std::slice::from_ref(seed)
             }
@@ -86,14 +87,14 @@ fn grow(clusters: &Clusters, triangles: &[Triangle], patch_vertices: usize) -> V
             let owner = &mut patches[cluster as usize];
             let is_free = usize::from(*owner == UNCLAIMED);
             *owner = patch.min(*owner);
-            claimed[front.end] = cluster;
-            front.end += is_free;
+            claimed[frontier.end] = cluster;
+            frontier.end += is_free;
             size += is_free * clusters.sizes[cluster as usize] as usize;
         }
         if size >= patch_vertices {
-            patch = patch + 1;
+            patch += 1;
             size = 0;
-            borders.extend(&mut front);
+            borders.extend(&mut frontier);
         }
     }
 }

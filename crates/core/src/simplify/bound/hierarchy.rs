@@ -1,26 +1,27 @@
-//! The collapses as a forest over the points of the source, in which any of them can be undone.
+//! The collapses as a forest over the points of the source, in which any collapse can be undone.
 //!
-//! After Xia and Varshney, "Dynamic view-dependent simplification for polygonal models" (1996): a point can come back
-//! once all that were its neighbours are back. The mesh is then one that the remaining collapses alone would have made.
+//! The method follows Xia and Varshney, "Dynamic View-Dependent Simplification for Polygonal Models" (1996). A point
+//! can be restored once all its former neighbours are restored. The mesh is then one that the remaining collapses alone
+//! would have made.
 
+use crate::chunks::CHUNK;
 use crate::groups::Groups;
-use crate::mesh::{NONE, Triangle, all_differ};
+use crate::mesh::{NONE, Triangle, all_distinct};
 use crate::parallel::*;
-use crate::runs::RUN;
 use crate::simplify::history::History;
 use crate::simplify::metric::Metric;
 use crate::simplify::surface::Surface;
 
 pub(super) struct Hierarchy {
-    /// It has no attributes.
+    /// This copy of the source has no attributes.
     pub(super) source: Surface,
     history: History,
-    /// For each collapse, the point that it removed and its target. The point is [`NONE`] once the collapse is undone,
-    /// and the target is for a point that was pruned.
+    /// This holds each collapse's removed point and target. The point is [`NONE`] once the collapse is undone, and the
+    /// target is [`NONE`] if the point was pruned.
     ends: Vec<[u32; 2]>,
-    /// For each point, the collapse that removed it, or [`NONE`].
+    /// This holds the collapse that removed each point, or [`NONE`].
     removals: Vec<u32>,
-    /// For each collapse, others that cannot stand without it. They are found when the first collapse is undone.
+    /// This lists the collapses that depend on each collapse. It is built when the first collapse is undone.
     dependents: Option<Groups>,
 }
 
@@ -37,8 +38,8 @@ impl Hierarchy {
         self.ends.resize(self.history.collapses.len(), [NONE; 2]);
         self.removals.resize(self.source.positions.len(), NONE);
         let point = |wedge: u32| self.source.points.get(wedge as usize).copied().unwrap_or(NONE);
-        self.ends[first..].par_chunks_mut(RUN).enumerate().for_each(|(run, ends)| {
-            for (collapse, ends) in ((first + run * RUN) as u32..).zip(ends) {
+        self.ends[first..].par_chunks_mut(CHUNK).enumerate().for_each(|(chunk, ends)| {
+            for (collapse, ends) in ((first + chunk * CHUNK) as u32..).zip(ends) {
                 *ends = self.history.successors(collapse)[0].map(point);
             }
         });
@@ -51,12 +52,12 @@ impl Hierarchy {
         self.ends[collapse as usize]
     }
 
-    /// Those that are not undone, in their order.
+    /// Iterates in order over the collapses that have not been undone.
     fn collapses(&self) -> impl DoubleEndedIterator<Item = u32> {
         (0..self.ends.len() as u32).filter(|&collapse| self.ends(collapse)[0] != NONE)
     }
 
-    /// For each point, the one that stands for it now, or [`NONE`] if that was pruned.
+    /// Returns the point that now represents each source point, or [`NONE`] if it was pruned.
     pub(super) fn roots(&self) -> Vec<u32> {
         let mut roots = Vec::from_iter(0..self.source.positions.len() as u32);
         for [point, target] in self.collapses().rev().map(|collapse| self.ends(collapse)) {
@@ -65,14 +66,15 @@ impl Hierarchy {
         roots
     }
 
-    /// The last of the collapses that have moved a corner of a source triangle.
+    /// Returns the last collapse that moved a corner of a source triangle.
     pub(super) fn last_collapse(&self, triangle: u32) -> Option<u32> {
         let removal = |point: u32| self.removals.get(point as usize).copied().filter(|&collapse| collapse != NONE);
-        let last = |point: u32| std::iter::successors(removal(point), |&at| removal(self.ends(at)[1])).last();
+        let last =
+            |point: u32| std::iter::successors(removal(point), |&collapse| removal(self.ends(collapse)[1])).last();
         self.source.points_of(self.source.triangles[triangle as usize]).into_iter().filter_map(last).max()
     }
 
-    /// Undoes a collapse and all that depend on it, and returns its point. Tells `restored` of each point that is back.
+    /// Undoes a collapse and all that depend on it, and returns its point. Calls `restored` for each restored point.
     pub(super) fn undo(&mut self, collapse: u32, mut restored: impl FnMut(u32)) -> u32 {
         let [first, _] = self.ends(collapse);
         let dependents = self.dependents.take().unwrap_or_else(|| self.find_dependents());
@@ -90,16 +92,16 @@ impl Hierarchy {
     }
 
     fn find_dependents(&self) -> Groups {
-        let of_run = |run: &[Triangle]| {
+        let process_chunk = |chunk: &[Triangle]| {
             let mut pairs = Vec::new();
-            run.iter().for_each(|&triangle| self.follow(triangle, &mut pairs));
+            chunk.iter().for_each(|&triangle| self.follow(triangle, &mut pairs));
             pairs
         };
-        let runs: Vec<_> = self.source.triangles.par_chunks(RUN).map(of_run).collect();
-        Groups::new(runs.iter().flatten().copied(), self.ends.len())
+        let chunks: Vec<_> = self.source.triangles.par_chunks(CHUNK).map(process_chunk).collect();
+        Groups::new(chunks.iter().flatten().copied(), self.ends.len())
     }
 
-    /// Takes a source triangle through its collapses, and adds to `pairs` each of them with those that depend on it.
+    /// Follows a source triangle through its collapses, and adds each collapse to `pairs` with those that depend on it.
     fn follow(&self, triangle: Triangle, pairs: &mut Vec<(u32, u32)>) {
         let mut points = self.source.points_of(triangle);
         let mut previous = None;
@@ -114,39 +116,39 @@ impl Hierarchy {
             if target == NONE || points.contains(&target) {
                 for other in removals.into_iter().filter(|&other| other != collapse && other != NONE) {
                     pairs.push((collapse, other));
-                    // The points of a pruned component come back together.
+                    // The points of a pruned component are restored together.
                     pairs.extend((target == NONE).then_some((other, collapse)));
                 }
                 return;
             }
-            points = points.map(|own| if own == point { target } else { own });
+            points = points.map(|corner| if corner == point { target } else { corner });
         }
     }
 
-    /// The greatest squared error of a collapse.
+    /// Returns the largest squared error of a collapse.
     pub(super) fn error(&self) -> f32 {
         self.collapses().map(|collapse| self.history.collapses[collapse as usize].error).fold(0.0, f32::max)
     }
 
-    /// What is left of the source, as wedges.
+    /// Returns the remaining triangles of the source, as wedges.
     pub(super) fn triangles(&self) -> Vec<Triangle> {
         let mut wedges = Vec::from_iter(0..self.source.points.len() as u32);
         for &[wedge, successor] in self.collapses().rev().flat_map(|collapse| self.history.successors(collapse)) {
             wedges[wedge as usize] = wedges.get(successor as usize).copied().unwrap_or(NONE);
         }
         let roots = self.roots();
-        let left = self.source.triangles.iter().filter(|&&triangle| self.image(triangle, &roots).is_some());
-        left.map(|triangle| triangle.map(|wedge| wedges[wedge as usize])).collect()
+        let remaining = self.source.triangles.iter().filter(|&&triangle| self.image(triangle, &roots).is_some());
+        remaining.map(|triangle| triangle.map(|wedge| wedges[wedge as usize])).collect()
     }
 
-    /// The points of what a source triangle has become, unless it is gone.
+    /// Returns the points that a source triangle now has, or `None` if it was removed.
     #[inline]
     pub(super) fn image(&self, triangle: Triangle, roots: &[u32]) -> Option<Triangle> {
         let points = self.source.points_of(triangle).map(|point| roots[point as usize]);
-        (all_differ(points) && !points.contains(&NONE)).then_some(points)
+        (all_distinct(points) && !points.contains(&NONE)).then_some(points)
     }
 
-    /// Takes the `metric` of the `source`, which has its attributes, through the collapses.
+    /// Applies the collapses to the `metric` of the `source`, which must have its attributes.
     pub(super) fn replay(&self, source: &Surface, metric: &mut Metric) {
         for collapse in self.collapses() {
             let [point, target] = self.ends(collapse);

@@ -1,55 +1,55 @@
-//! A few triangles that stand for a mesh which is dense beside the limit.
+//! A subset of triangles that represents a mesh whose triangles are small compared with the limit.
 //!
-//! The distance to some triangles of a mesh is never less than that to all of them. So a sample can prove the limit, and
-//! a poor one only leaves more to be measured against the whole.
+//! The distance to some triangles of a mesh is never less than the distance to all of them. So a subset can verify the
+//! limit, and a poor subset only leaves more to be measured against the whole mesh.
 
 use glam::Vec3A;
 
-use super::bvh::{Bvh, Corners, Face};
+use super::bvh::{Bvh, Face, TrianglePositions};
+use crate::chunks::CHUNK;
 use crate::order;
 use crate::parallel::*;
-use crate::runs::RUN;
 
-/// The side of a cell, as a share of the reach.
+/// The side of a grid cell is this ratio of the tolerance.
 const CELL: f32 = 0.4;
 
-/// Of `count` triangles, those that are larger than a cell of a grid, and one of the others in each cell. None if they
-/// are more than `most`.
+/// Builds a BVH over the triangles that are larger than a grid cell, and one of the smaller ones in each cell. Returns
+/// `None` if those are more than `max_count`.
 pub(super) fn of(
     count: usize,
-    corners: &(impl Fn(u32) -> Option<Corners> + Sync),
-    reach: f32,
-    most: usize,
+    corners: &(impl Fn(u32) -> Option<TrianglePositions> + Sync),
+    tolerance: f32,
+    max_count: usize,
 ) -> Option<Bvh> {
-    let side = reach * CELL;
-    let of_run = |run: usize| {
+    let side = tolerance * CELL;
+    let process_chunk = |chunk: usize| {
         let mut large = Vec::new();
         let mut small: Vec<(u64, u32)> = Vec::new();
-        for at in (run * RUN..count).take(RUN).map(|at| at as u32) {
-            let Some(own @ [a, b, c]) = corners(at) else { continue };
+        for triangle in (chunk * CHUNK..count).take(CHUNK).map(|triangle| triangle as u32) {
+            let Some(positions @ [a, b, c]) = corners(triangle) else { continue };
             let cell = cell(a / side);
             if (a.max(b).max(c) - a.min(b).min(c)).max_element() > side {
-                large.push(at);
-            } else if small.last().is_none_or(|&(last, _)| last != cell) && Face::of(&own).is_some() {
-                small.push((cell, at));
+                large.push(triangle);
+            } else if small.last().is_none_or(|&(last, _)| last != cell) && Face::of(&positions).is_some() {
+                small.push((cell, triangle));
             }
         }
         (large, one_per_cell(small))
     };
-    let runs: Vec<_> = (0..count.div_ceil(RUN)).into_par_iter().map(of_run).collect();
-    let small = one_per_cell(runs.iter().flat_map(|(_, small)| small).copied().collect());
-    let mut chosen = Vec::from_iter(small.into_iter().map(|(_, at)| at));
-    chosen.extend(runs.into_iter().flat_map(|(large, _)| large));
-    if chosen.len() > most {
+    let chunks: Vec<_> = (0..count.div_ceil(CHUNK)).into_par_iter().map(process_chunk).collect();
+    let small = one_per_cell(chunks.iter().flat_map(|(_, small)| small).copied().collect());
+    let mut chosen = Vec::from_iter(small.into_iter().map(|(_, triangle)| triangle));
+    chosen.extend(chunks.into_iter().flat_map(|(large, _)| large));
+    if chosen.len() > max_count {
         return None;
     }
-    let centre = |&at: &u32| corners(at).iter().flatten().sum::<Vec3A>().to_array();
+    let centre = |&triangle: &u32| corners(triangle).iter().flatten().sum::<Vec3A>().to_array();
     let curve = order::points_spatially(&chosen.par_iter().map(centre).collect::<Vec<_>>());
-    let in_order = curve.sources().iter().map(|&place| chosen[place as usize]);
-    Some(Bvh::new(in_order.filter_map(|at| Some((at, corners(at)?))).collect()))
+    let in_order = curve.sources().iter().map(|&slot| chosen[slot as usize]);
+    Some(Bvh::new(in_order.filter_map(|triangle| Some((triangle, corners(triangle)?))).collect()))
 }
 
-/// A key for the unit cell around a point. Cells that are two million apart may share one.
+/// Returns a key for the unit cell around a point. Cells that are two million apart may share a key.
 #[inline]
 fn cell(point: Vec3A) -> u64 {
     let [x, y, z] = point.as_uvec3().to_array().map(u64::from);

@@ -1,4 +1,4 @@
-//! The inner loops of the vertex codec: [`scalar`] defines them, and [`vector`] gives the same bytes faster.
+//! The inner loops of the vertex codec. [`scalar`] is the reference, and [`vector`] gives the same bytes faster.
 
 mod scalar;
 mod tables;
@@ -13,16 +13,17 @@ pub(super) const PACK_WINDOW: usize = 32;
 /// The decoder writes this many channels at a time, a *band*, which is 16 bytes of each vertex.
 pub(super) const BAND: usize = 4;
 
-/// One channel of a block.
+/// A column is one channel of a block.
 pub(super) type Column = [Word; MAX_BLOCK_LEN];
-/// One channel of the vertex before a block, and then of the block.
+/// This is a column that is preceded by the same channel of the vertex before the block.
 pub(super) type ColumnAfterPrevious = [Word; 1 + MAX_BLOCK_LEN];
 
-/// For the widths of one, two and four bits, how many deltas of each group of a plane would escape.
+/// This holds the number of escapes in each group of a plane, for the widths of one, two and four bits.
 pub(super) type Escapes = [[u8; MAX_GROUPS]; 3];
 const ESCAPING_WIDTHS: [Width; 3] = [Width::One, Width::Two, Width::Four];
 
-/// Where a method takes `groups`, it works on that many groups of vertices, and may leave anything in the rest.
+/// The inner loops for one instruction set. A method that takes `groups` works on that many groups of vertices, and
+/// leaves unspecified values in the rest.
 pub(super) trait Kernel: Copy {
     /// Takes the deltas of a column and splits them into planes.
     fn split(self, planes: &mut [Plane; 4], column: &ColumnAfterPrevious, delta: Delta, groups: usize);
@@ -38,6 +39,6 @@ pub(super) trait Kernel: Copy {
     /// Reads a group and returns how many escapes follow its packed bytes.
     fn unpack(self, group: &mut Group, input: &[u8; MAX_GROUP_BYTES], width: Width) -> usize;
 
-    /// Writes `CHANNELS` columns into the vertices of `block`, from the byte `offset` of each.
+    /// Writes `CHANNELS` columns into the vertices of `block`, starting at byte `offset` of each vertex.
     fn interleave<const CHANNELS: usize>(self, block: &mut [u8], stride: usize, offset: usize, band: &[Column; BAND]);
 }

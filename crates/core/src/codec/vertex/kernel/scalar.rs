@@ -1,4 +1,4 @@
-//! The inner loops, a byte at a time.
+//! The inner loops of the vertex codec, one byte at a time.
 
 use std::array;
 
@@ -68,7 +68,7 @@ impl Kernel for Scalar {
     }
 }
 
-/// [`Kernel::interleave`] for the vertices from `first` on.
+/// Does [`Kernel::interleave`] for the vertices from `first` on.
 #[inline(always)]
 pub(super) fn interleave_from<const CHANNELS: usize>(
     first: usize,
@@ -114,6 +114,7 @@ fn add(previous: Word, code: Word, delta: Delta) -> Word {
 }
 
 fn for_halves(a: Word, b: Word, combine: impl Fn(u16, u16) -> u16) -> Word {
-    let (a, b): ([u16; 2], [u16; 2]) = (bytemuck::cast(a), bytemuck::cast(b));
+    let a: [u16; 2] = bytemuck::cast(a);
+    let b: [u16; 2] = bytemuck::cast(b);
     bytemuck::cast([combine(a[0], b[0]), combine(a[1], b[1])])
 }

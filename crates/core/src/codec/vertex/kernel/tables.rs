@@ -1,29 +1,29 @@
-//! The shuffles and masks with which the vector kernel handles a group, computed from the format at compile time.
+//! The shuffles and masks with which the SIMD kernel handles a group, computed from the format at compile time.
 
 use crate::codec::vertex::format::{GROUP_LEN, Group, Width};
 
-/// The shuffle index that gives zero. It still does with up to 16 added.
+/// This shuffle index gives zero, even with up to 16 added to it.
 const NOTHING: u8 = 0x80;
 
-/// All that differs between widths when a group is read. As data, it costs no branch.
+/// The constants for unpacking a group of one width. Keeping them in a table avoids a branch on the width.
 ///
 /// The shuffles treat eight bits as no packed bits and 16 escapes.
 #[derive(Clone, Copy)]
 #[repr(align(128))]
 pub(super) struct Unpacking {
-    /// The packed byte that each delta is in.
+    /// This shuffle selects the packed byte that holds each delta.
     pub(super) sources: Group,
-    /// The bits of that byte that are the delta's.
+    /// These masks select each delta's bits in its byte.
     pub(super) masks: Group,
-    /// What those bits are when the delta escapes.
+    /// These are the values of the masked bits when a delta escapes.
     pub(super) sentinels: Group,
-    /// From those bits, with the two nibbles folded into one, to the delta. The sentinel gives zero.
+    /// This table maps the masked bits, with the two nibbles folded into one, to the delta. The sentinel gives zero.
     pub(super) values: Group,
-    /// The lowest bit of every field, in the first eight bytes.
+    /// This mask has the lowest bit of every field in the first eight bytes.
     lowest_bits: u64,
-    /// The highest bit of every field.
+    /// This mask has the highest bit of every field.
     highest_bits: u64,
-    /// The other bits of every field.
+    /// This mask has all bits of every field but the highest.
     lower_bits: u64,
     pub(super) escapes_start: u8,
 }
@@ -69,9 +69,10 @@ impl Unpacking {
         this
     }
 
-    /// The escapes of the group that begins with these eight bytes.
+    /// Counts the escapes of the group that begins with these eight bytes.
     ///
-    /// The next group cannot be read before this is known, and integer instructions tell it sooner than vector ones.
+    /// The next group cannot be read before the count is known, and integer instructions give it sooner than vector
+    /// ones.
     #[inline(always)]
     pub(super) fn count_escapes(&self, packed: u64) -> usize {
         // Adding one to a field's lower bits carries into its highest only if they are all set.
@@ -80,7 +81,7 @@ impl Unpacking {
     }
 }
 
-/// By the mask of the escapes in half a group: the shuffle that deals consecutive bytes out to them.
+/// This table maps the escape mask of half a group to the shuffle that distributes consecutive bytes to the escapes.
 ///
 /// An entry is eight zeros, the shuffle, and its count of escapes eight times. So the last 16 bytes of the low half's
 /// entry, added to the first 16 of the high half's, are the shuffle of the whole group.
@@ -97,7 +98,7 @@ pub(super) static EXPANSIONS: [[u8; 32]; 256] = {
     table
 };
 
-/// By the mask of the escapes in half a group: the shuffle that moves them to the front.
+/// This table maps the escape mask of half a group to the shuffle that moves the escapes to the front.
 pub(super) static COMPACTIONS: [Group; 256] = {
     let mut table = [[NOTHING; GROUP_LEN]; 256];
     let mut index = 0;

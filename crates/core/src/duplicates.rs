@@ -5,20 +5,20 @@
 
 use std::hash::{BuildHasher, RandomState};
 
+use crate::chunks::CHUNK;
 use crate::groups::Groups;
 use crate::mesh::{self, NONE};
 use crate::parallel::*;
-use crate::runs::RUN;
 
-/// The state of a fast hash, which multiplies and folds a word at a time.
+/// The state of a fast hash, which multiplies and folds one word at a time.
 #[derive(Clone, Copy)]
 pub(crate) struct Hash(u64);
 
 impl Hash {
-    /// A start for hashes that have a say in a result.
+    /// This seed is for hashes whose values affect a result.
     pub(crate) const FIXED: Self = Self(0x243f_6a88_85a3_08d3);
 
-    /// A start that no input can have been made to collide under.
+    /// Returns a random seed, so that no input can be crafted to collide.
     pub(crate) fn random() -> Self {
         Self(RandomState::new().hash_one(()))
     }
@@ -44,22 +44,23 @@ impl Hash {
     }
 }
 
-/// The hash of an item and its number.
+/// An entry holds the hash of an item and its index.
 type Entry = [u32; 2];
 
-/// Calls `found(item, first)` for each of `count` items that is `equal` to an earlier one, with the first of those.
-/// The calls come from any thread and in any order. `hash` feeds the items from a number on to a hash each.
+/// Calls `on_duplicate(item, first)` for each of `count` items that is `equal` to an earlier one, where `first` is the
+/// earliest equal item. The calls come from any thread, in any order. `hash(start, hashes)` must feed item `start + i`
+/// to `hashes[i]`.
 pub(crate) fn find(
     count: usize,
     hash: impl Fn(u32, &mut [Hash]) + Sync,
     equal: impl Fn(u32, u32) -> bool + Sync,
-    found: impl Fn(u32, u32) + Sync,
+    on_duplicate: impl Fn(u32, u32) + Sync,
 ) {
     mesh::check_count(count);
     let seed = Hash::random();
-    let entries_of_run = |start: usize| {
-        let end = count.min(start + RUN);
-        let mut entries = Vec::with_capacity(count.min(RUN));
+    let entries_of_chunk = |start: usize| {
+        let end = count.min(start + CHUNK);
+        let mut entries = Vec::with_capacity(count.min(CHUNK));
         let mut hashes = Vec::new();
         for first in (start..end).step_by(BATCH) {
             hashes.clear();
@@ -69,35 +70,35 @@ pub(crate) fn find(
         }
         entries
     };
-    if count <= RUN {
-        return search(entries_of_run(0), &equal, &found);
+    if count <= CHUNK {
+        return search(entries_of_chunk(0), &equal, &on_duplicate);
     }
 
     let buckets = (count / ITEMS_PER_BUCKET).min(MAX_BUCKETS);
     let bucket_of = |[hash, _]: Entry| ((u64::from(hash) * buckets as u64) >> 32) as u32;
-    let sort_run =
-        |start: usize| Groups::new(entries_of_run(start).iter().map(|&entry| (bucket_of(entry), entry)), buckets);
-    let runs: Vec<Groups<Entry>> = (0..count).into_par_iter().step_by(RUN).map(sort_run).collect();
+    let sort_chunk =
+        |start: usize| Groups::new(entries_of_chunk(start).iter().map(|&entry| (bucket_of(entry), entry)), buckets);
+    let chunks: Vec<Groups<Entry>> = (0..count).into_par_iter().step_by(CHUNK).map(sort_chunk).collect();
     (0..buckets as u32).into_par_iter().for_each(|bucket| {
-        search(Vec::from_iter(runs.iter().map(|run| &run[bucket])).concat(), &equal, &found);
+        search(Vec::from_iter(chunks.iter().map(|chunk| &chunk[bucket])).concat(), &equal, &on_duplicate);
     });
 }
 
-/// The `hash` for [`find`], from one that feeds a single item.
+/// Builds the `hash` argument of [`find`] from a function that hashes a single item.
 pub(crate) fn one_by_one(hash: impl Fn(Hash, u32) -> Hash + Sync) -> impl Fn(u32, &mut [Hash]) + Sync {
-    move |first, hashes| hashes.iter_mut().zip(first..).for_each(|(own, item)| *own = hash(*own, item))
+    move |first, hashes| hashes.iter_mut().zip(first..).for_each(|(state, item)| *state = hash(*state, item))
 }
 
 const BATCH: usize = 256;
 const ITEMS_PER_BUCKET: usize = 1 << 14;
-/// Leaves each run's share of a bucket a few cache lines long.
+/// This limit keeps each chunk's part of a bucket a few cache lines long.
 const MAX_BUCKETS: usize = 1 << 10;
 
-fn search(mut entries: Vec<Entry>, equal: &impl Fn(u32, u32) -> bool, found: &impl Fn(u32, u32)) {
-    keep_suspects(&mut entries);
-    // An open-addressed table, indexed by the low bits of the hash. A sparse one makes the first probe predictable,
-    // which is worth more than its memory while it fits the cache.
-    let slots = if entries.len() <= RUN / 2 { entries.len() * 4 } else { entries.len() * 2 };
+fn search(mut entries: Vec<Entry>, equal: &impl Fn(u32, u32) -> bool, on_duplicate: &impl Fn(u32, u32)) {
+    keep_candidates(&mut entries);
+    // The table uses open addressing on the low bits of the hash. A sparse table makes the first probe predictable,
+    // which is worth the memory as long as it fits the cache.
+    let slots = if entries.len() <= CHUNK / 2 { entries.len() * 4 } else { entries.len() * 2 };
     let mask = slots.next_power_of_two() - 1;
     let mut table = vec![[0, NONE]; mask + 1];
     for [hash, item] in entries {
@@ -105,20 +106,20 @@ fn search(mut entries: Vec<Entry>, equal: &impl Fn(u32, u32) -> bool, found: &im
         loop {
             match table[slot] {
                 [_, NONE] => break table[slot] = [hash, item],
-                [other, first] if other == hash && equal(first, item) => break found(item, first),
+                [other, first] if other == hash && equal(first, item) => break on_duplicate(item, first),
                 _ => slot = (slot + 1) & mask,
             }
         }
     }
 }
 
-/// Keeps the entries that share some bits of their hash with another. Most items are unique, and this drops nearly all of
-/// those with a table of a few bits each.
-fn keep_suspects(entries: &mut Vec<Entry>) {
+/// Keeps only the entries that share some hash bits with another entry. Most items are unique, and this filter drops
+/// nearly all of those with a few bits of memory each.
+fn keep_candidates(entries: &mut Vec<Entry>) {
     const CELLS_PER_WORD: usize = 32;
     let words = (entries.len() * 12 / CELLS_PER_WORD).next_power_of_two();
     let cell = |hash: u32| ((hash as usize / CELLS_PER_WORD) & (words - 1), 1u64 << (hash as usize % CELLS_PER_WORD));
-    // The low half of a word has the cells that were met, and the high half those that were met again.
+    // The low half of a word marks the cells that were hit once, and the high half those that were hit again.
     let mut cells = vec![0u64; words];
     for &[hash, _] in &*entries {
         let (word, bit) = cell(hash);

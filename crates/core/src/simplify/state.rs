@@ -1,34 +1,34 @@
-//! One mesh on its way to fewer triangles.
+//! The state of one mesh while it is being simplified.
 
 use super::bound::Bound;
-use super::collapse::{self, Goal, Taken};
+use super::collapse::{self, CollapseStep, StopCondition};
 use super::history::History;
 use super::metric::Metric;
-use super::queue::Rank;
+use super::queue::Priority;
 use super::stages::{self, Stage};
 use super::surface::{SIDE, Surface};
 use super::{Limit, Moved, Obstacle, Options, Simplified, Step, VertexFlags, Vertices, update};
 
-/// After collapses were undone, others are looked for at most this often.
+/// After collapses were undone, simplification is retried at most this many times.
 const MAX_RETRIES: usize = 8;
-/// Where the target is out of reach anyway, that is done only if the triangles have grown by this share.
-const WORTH_RETRYING: f32 = 0.02;
+/// If the target cannot be met anyway, it is retried only if undoing added this ratio of triangles.
+const MIN_RETRY_RATIO: f32 = 0.02;
 
-/// A [`Simplifier`](super::Simplifier) of any type of indices.
-pub(super) struct Session<'a> {
+/// The implementation of [`Simplifier`](super::Simplifier), for any index type.
+pub(super) struct SimplifierState<'a> {
     source: Vertices<'a>,
     options: Options,
     surface: Surface,
-    /// None until the first step, and after steps were undone.
+    /// This is `None` before the first step, and after steps were undone.
     metric: Option<Metric>,
-    /// None until the first step, and after one was taken without a limit.
+    /// This is `None` before the first step, and after a step was made without a limit.
     bound: Option<Bound>,
     scale: f32,
-    /// Squared, on the scale of the surface.
+    /// This error is squared, and on the scale of the surface.
     error: f32,
 }
 
-impl<'a> Session<'a> {
+impl<'a> SimplifierState<'a> {
     pub(super) fn new(indices: &[u32], vertices: &Vertices<'a>, options: &Options) -> Self {
         let (surface, cube) = Surface::new(indices, vertices, options.sparse);
         let scale = cube.side.min(f32::MAX);
@@ -70,8 +70,8 @@ impl<'a> Session<'a> {
         update::moved(&self.surface, metric, self.bound.as_mut(), &self.source, self.scale)
     }
 
-    /// The limit, on the scale of the surface.
-    fn reach(&self) -> f32 {
+    /// Returns the limit on the scale of the surface.
+    fn tolerance(&self) -> f32 {
         Limit::relative(self.options.limit, self.scale) * SIDE
     }
 
@@ -88,7 +88,7 @@ impl<'a> Session<'a> {
             self.surface = bound.surface();
             self.error = bound.error();
             let undone = self.surface.triangles.len() - before;
-            let is_worth_retrying = obstacle.is_none() || undone as f32 > WORTH_RETRYING * before as f32;
+            let is_worth_retrying = obstacle.is_none() || undone as f32 > MIN_RETRY_RATIO * before as f32;
             if retries == MAX_RETRIES || !is_worth_retrying {
                 return (self.triangle_count() > target).then_some(obstacle.unwrap_or(Obstacle::Limit));
             }
@@ -96,7 +96,7 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// Brings the metric back after steps were undone.
+    /// Rebuilds the metric after steps were undone.
     fn resume(&mut self) {
         if let (None, Some(bound)) = (&self.metric, &self.bound) {
             self.metric = Some(bound.resume(&mut self.surface, &self.source, &self.options));
@@ -107,43 +107,44 @@ impl<'a> Session<'a> {
         let is_measured = self.options.limit.is_some() && !self.options.estimate_only;
         self.resume();
         if self.metric.is_none() {
-            if !self.options.keep_order && self.surface.triangles.len() > stages::LARGEST_WHOLE {
+            if !self.options.keep_order && self.surface.triangles.len() > stages::MAX_UNSPLIT {
                 stages::sort(&mut self.surface);
             }
             self.bound = is_measured.then(|| Bound::new(&self.surface));
         }
         self.bound.take_if(|_| !is_measured);
-        let reach = self.reach();
-        if self.bound.as_mut().is_none_or(|bound| bound.allow(reach)) {
-            self.surface.flags.iter_mut().for_each(|flags| *flags = flags.without(VertexFlags::HELD));
+        let tolerance = self.tolerance();
+        if self.bound.as_mut().is_none_or(|bound| bound.raise_tolerance(tolerance)) {
+            self.surface.flags.iter_mut().for_each(|flags| *flags = flags.without(VertexFlags::UNDONE));
         }
     }
 
-    /// Takes the steps whose estimates are within the limit. The history is empty unless there is a bound.
-    fn advance(&mut self, target: usize, mut listen: impl FnMut(Taken)) -> (Option<Obstacle>, History) {
+    /// Makes the steps whose estimates are within the limit. The history is empty unless there is a bound.
+    fn advance(&mut self, target: usize, mut on_step: impl FnMut(CollapseStep)) -> (Option<Obstacle>, History) {
         let mut history = History::default();
         if self.triangle_count() <= target {
             return (None, history);
         }
         self.prepare();
-        let goal = Goal { triangles: target, limit: self.reach().powi(2), rank: Rank::MAX };
+        let stop = StopCondition { triangles: target, limit: self.tolerance().powi(2), priority: Priority::MAX };
         let records = self.bound.is_some();
-        let mut take = |step: Taken| {
+        let mut record_step = |step: CollapseStep| {
             self.error = self.error.max(step.error);
-            listen(step);
+            on_step(step);
         };
-        while let Some(pieces) =
-            (Stage { surface: &self.surface, metric: self.metric.as_ref(), options: &self.options, records }).run(goal)
+        while let Some(partitions) =
+            (Stage { surface: &self.surface, metric: self.metric.as_ref(), options: &self.options, records }).run(stop)
         {
             let before = self.surface.triangles.len();
-            self.metric = Some(stages::join(&mut self.surface, self.metric.take(), pieces, &mut history, &mut take));
-            if 1.0 - (self.surface.triangles.len() as f64 / before as f64) < stages::MIN_SHARE {
+            self.metric =
+                Some(stages::join(&mut self.surface, self.metric.take(), partitions, &mut history, &mut record_step));
+            if 1.0 - (self.surface.triangles.len() as f64 / before as f64) < stages::MIN_RATIO {
                 break;
             }
         }
         let metric = self.metric.get_or_insert_with(|| Metric::new(&self.surface, &self.options));
         let record = records.then_some(&mut history);
-        let obstacle = collapse::run(&mut self.surface, metric, &self.options, goal, record, take);
+        let obstacle = collapse::run(&mut self.surface, metric, &self.options, stop, record, record_step);
         (obstacle, history)
     }
 }

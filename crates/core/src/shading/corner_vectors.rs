@@ -5,13 +5,13 @@ use std::f32::consts::PI;
 use glam::{Mat3A, Vec3A, Vec3Swizzles};
 
 use crate::Vectors;
-use crate::mesh::Cube;
+use crate::bounding_cube::BoundingCube;
 
-/// A vector for each corner, as their `x`, their `y` and their `z`.
+/// One vector for each corner of a triangle, stored as their `x`, `y` and `z` components.
 #[derive(Clone, Copy)]
-pub(super) struct Trio([Vec3A; 3]);
+pub(super) struct CornerVectors([Vec3A; 3]);
 
-impl Trio {
+impl CornerVectors {
     #[inline]
     pub(super) fn new(vectors: [Vec3A; 3]) -> Self {
         Self(transposed(vectors))
@@ -22,13 +22,13 @@ impl Trio {
         transposed(self.0)
     }
 
-    /// From each corner to the next.
+    /// Returns the vectors from each corner to the next.
     #[inline]
     pub(super) fn sides(self) -> Self {
         Self(self.0.map(|axis| axis.yzx() - axis))
     }
 
-    /// Gives each corner the vector of the one before it.
+    /// Gives each corner the vector of the previous corner.
     #[inline]
     pub(super) fn previous(self) -> Self {
         Self(self.0.map(Vec3A::zxy))
@@ -44,14 +44,14 @@ impl Trio {
         Self(self.0.map(|axis| axis * factors))
     }
 
-    /// What is left of each across a unit vector.
+    /// Removes from each vector its component along the corresponding unit vector.
     #[inline]
-    pub(super) fn across(self, units: Self) -> Self {
+    pub(super) fn reject_from(self, units: Self) -> Self {
         let along = units.scaled(self.dot(units));
         Self([0, 1, 2].map(|axis| self.0[axis] - along.0[axis]))
     }
 
-    /// Zero for those that have no length.
+    /// Returns the inverse length of each vector, or zero if it has no length.
     #[inline]
     pub(super) fn inverse_lengths(self) -> Vec3A {
         let squares = self.dot(self);
@@ -65,8 +65,8 @@ fn transposed([a, b, c]: [Vec3A; 3]) -> [Vec3A; 3] {
     [x_axis, y_axis, z_axis]
 }
 
-/// The angles with these cosines, by a polynomial, since `acos` rounds differently from one system to the next.
-/// Abramowitz and Stegun, formula 4.4.46.
+/// Returns the angles with these cosines. It uses formula 4.4.46 of Abramowitz and Stegun, because `acos` rounds
+/// differently from one system to the next.
 #[inline]
 pub(super) fn angles(cosines: Vec3A) -> Vec3A {
     const TERMS: [f32; 8] =
@@ -76,9 +76,9 @@ pub(super) fn angles(cosines: Vec3A) -> Vec3A {
     Vec3A::select(cosines.cmplt(Vec3A::ZERO), PI - acute, acute)
 }
 
-/// A power of two that brings the extent of some positions to about 2^16, where fourth powers of all lengths that
-/// matter fit a float. It changes no digit.
+/// Returns a power of two that scales the extent of some positions to about 2^16, where the fourth powers of all
+/// relevant lengths fit a float. Scaling by it is exact.
 pub(super) fn safe_scale(positions: Vectors<3>) -> f32 {
-    let exponent = Cube::around(positions).side.to_bits() >> 23;
+    let exponent = BoundingCube::around(positions).side.to_bits() >> 23;
     f32::from_bits((270 - exponent).min(254) << 23)
 }

@@ -1,53 +1,54 @@
-//! The faces of the solid, drawn tight onto the source.
+//! Extracts the faces of the voxel solid and fits their vertices to the source.
 //!
-//! Vertices are fitted to planes as in Ju and others, "Dual Contouring of Hermite Data" (2002), which keeps sharp
-//! edges.
+//! Vertices are fitted to planes as in Ju et al., "Dual Contouring of Hermite Data" (2002), which keeps sharp edges.
 
 use glam::{UVec3, Vec3A};
 
 use super::grid::{Grid, in_block};
-use super::voxels::{Patch, Voxels};
+use super::voxels::{SurfaceSample, Voxels};
 use crate::mesh::Triangle;
 
-/// How firmly a vertex is held where the planes leave it free, as a share of their weight.
-const ANCHOR: f32 = 0.005;
-/// A vertex keeps this share of the way back to its corner, so that the two sides of a sheet stay apart.
+/// This regularization, a ratio of the planes' weight, holds a vertex in the directions that the planes leave free.
+const REGULARIZATION: f32 = 0.005;
+/// A vertex moves back this fraction of the way to its corner, so that the two sides of a sheet stay apart.
 const CLEARANCE: f32 = 1.0 / 256.0;
-/// In voxels. How far a sharp edge may lie beyond the samples of its two sides.
-const REACH: f32 = 0.25;
+/// A sharp edge may lie this many voxels beyond the samples of its two sides.
+const MAX_OVERSHOOT: f32 = 0.25;
 
-pub(super) struct Skin {
+pub(super) struct Contour {
     pub(super) triangles: Vec<Triangle>,
     pub(super) points: Vec<Vec3A>,
-    /// The corners that are vertices, and how many come before each word.
+    /// These mark the corners that are vertices, and count the vertices before each word.
     corners: Grid,
     before: Vec<u32>,
 }
 
-impl Skin {
+impl Contour {
     pub(super) fn around(solid: &Grid, voxels: &Voxels) -> Self {
         let points = Vec::with_capacity(voxels.len() * 2);
         let triangles = Vec::with_capacity(voxels.len() * 4);
-        let mut skin = Self { triangles, points, corners: Grid::new(solid.size), before: vec![0; solid.bits.len()] };
-        // The vertices of this slice of corners and of the last.
+        let mut contour = Self { triangles, points, corners: Grid::new(solid.size), before: vec![0; solid.bits.len()] };
+        // This holds the vertices of the current and the previous slice of corners.
         let mut recent = vec![0; (solid.size.x * solid.size.y) as usize * 2];
         let slot = |corner: UVec3| ((corner.y * solid.size.x + corner.x) * 2 + corner.z % 2) as usize;
         solid.visit_border(
             |_| u64::MAX,
             |corner, block| {
-                recent[slot(corner)] = skin.add_vertex(corner, fit(corner, block, voxels));
-                // The faces whose highest corner this is lie between the block's lowest member and its neighbours.
+                recent[slot(corner)] = contour.add_vertex(corner, fit(corner, block, voxels));
+                // The faces that have this as their highest corner lie between the block's lowest member and its
+                // neighbours.
                 for (member, [u, v]) in
                     [(1, [UVec3::Y, UVec3::Z]), (2, [UVec3::Z, UVec3::X]), (4, [UVec3::X, UVec3::Y])]
                 {
                     if (block ^ block >> member) & 1 == 1 {
-                        let [a, b, c, d] = [corner, corner - u, corner - u - v, corner - v].map(|at| recent[slot(at)]);
-                        skin.add_quad(if block & 1 == 1 { [a, b, c, d] } else { [a, d, c, b] });
+                        let [a, b, c, d] =
+                            [corner, corner - u, corner - u - v, corner - v].map(|corner| recent[slot(corner)]);
+                        contour.add_quad(if block & 1 == 1 { [a, b, c, d] } else { [a, d, c, b] });
                     }
                 }
             },
         );
-        skin
+        contour
     }
 
     #[inline]
@@ -60,7 +61,7 @@ impl Skin {
         vertex
     }
 
-    /// Splits it along the shorter diagonal.
+    /// Adds a quad, split along its shorter diagonal.
     #[inline]
     fn add_quad(&mut self, [a, b, c, d]: [u32; 4]) {
         let length = |from: u32, to: u32| self.points[from as usize].distance_squared(self.points[to as usize]);
@@ -75,17 +76,20 @@ impl Skin {
     }
 }
 
-/// The place on the source around a corner that is nearest to it, but on an edge or a tip if there is one.
+/// Returns the point of the source that is nearest to a voxel corner, or a point on a sharp edge or tip if there is one
+/// nearby.
 #[inline]
 fn fit(corner: UVec3, mut block: u8, voxels: &Voxels) -> Vec3A {
-    let mut patch = Patch::empty();
+    let mut sample = SurfaceSample::empty();
     let start = corner.as_vec3a();
     while block != 0 {
-        patch.add(voxels.patch(in_block(corner, block.trailing_zeros())));
+        sample.add(voxels.sample(in_block(corner, block.trailing_zeros())));
         block &= block - 1;
     }
-    // Planes go on past a border, so the point is brought back to the samples and settles from there.
-    let settle = patch.planes.settler(ANCHOR);
-    let point = settle(settle(start).max(patch.low).min(patch.high)).max(patch.low - REACH).min(patch.high + REACH);
+    // Planes extend past a border, so the point is clamped to the samples and minimized again from there.
+    let minimize = sample.planes.damped_minimizer(REGULARIZATION);
+    let point = minimize(minimize(start).max(sample.low).min(sample.high))
+        .max(sample.low - MAX_OVERSHOOT)
+        .min(sample.high + MAX_OVERSHOOT);
     point + (start - point) * CLEARANCE
 }

@@ -1,22 +1,23 @@
-//! Thinning out a cloud of points.
+//! Simplifies a point cloud.
 
 use glam::Vec3A;
 
 use super::{Moved, Simplified, Vertices};
 use crate::Index;
-use crate::mesh::{Cube, NONE};
-use crate::order::curve;
+use crate::bounding_cube::BoundingCube;
+use crate::chunks::CHUNK;
+use crate::mesh::NONE;
+use crate::order::morton_order;
 use crate::parallel::*;
-use crate::runs::RUN;
 
-/// A cut counts in full if it has this many points on either side. One that clips off fewer gains less.
+/// A split counts in full if it has this many points on both sides. A split that separates fewer points gains less.
 const FULL_SIDE: usize = 4;
 
-/// Keeps `target` points, at least one, that are spread evenly over a cloud. They are the `indices` of the result.
+/// Keeps `target` points of a point cloud, and at least one, spread evenly. They are the `indices` of the result.
 ///
-/// Each stands for a cell of space, and is the one that is nearest to that cell's mean, in position and in attributes
-/// such as colour. The error is the greatest distance from a point to the one that stands for it. Flags and groups
-/// have no effect.
+/// Each kept point represents a cell of space, and is the one nearest to that cell's mean in position and in attributes
+/// such as colour. The error is the largest distance from a point to its representative. Flags and groups have no
+/// effect.
 ///
 /// ```
 /// use gltfpack_core::simplify::{self, Vertices};
@@ -26,30 +27,30 @@ const FULL_SIDE: usize = 4;
 /// ```
 ///
 /// # Panics
-/// If the type of index cannot number the points.
+/// Panics if there are more points than the index type can address.
 pub fn points<I: Index>(vertices: &Vertices, target: usize) -> Simplified<I> {
     assert!(
         vertices.positions.len().saturating_sub(1) <= I::truncate(NONE).into() as usize,
         "there are too many points"
     );
-    thin(vertices, target).narrow()
+    simplify_points(vertices, target).narrow()
 }
 
-fn thin(vertices: &Vertices, target: usize) -> Simplified {
-    let cube = Cube::around(vertices.positions);
+fn simplify_points(vertices: &Vertices, target: usize) -> Simplified {
+    let cube = BoundingCube::around(vertices.positions);
     let points: Vec<Vec3A> = vertices.positions.iter().map(|position| cube.locate(position, 1.0)).collect();
-    let (keys, order) = curve(&points, |&point| point);
+    let (keys, order) = morton_order(&points, |&point| point);
     let choose = |cell: &[usize]| representative(vertices, &points, &order[cell[0]..cell[1]]);
     let bounds = cell_bounds(&keys, &order, target);
-    let chosen: Vec<(u32, f32)> = bounds.par_windows(2).with_min_len(RUN / 16).map(choose).collect();
+    let chosen: Vec<(u32, f32)> = bounds.par_windows(2).with_min_len(CHUNK / 16).map(choose).collect();
 
     let mut indices: Vec<u32> = chosen.iter().map(|&(point, _)| point).collect();
     indices.par_sort_unstable();
-    let error = chosen.iter().map(|&(_, reach)| reach).fold(0.0, f32::max).sqrt();
+    let error = chosen.iter().map(|&(_, squared_radius)| squared_radius).fold(0.0, f32::max).sqrt();
     Simplified { indices, error, scale: cube.side.min(f32::MAX), obstacle: None, moved: Moved::default() }
 }
 
-/// Cuts the curve into `count` cells, at the places where it leaves the largest ones.
+/// Splits the Morton curve into `count` cells, where it crosses the boundaries of the largest tree cells.
 fn cell_bounds(keys: &[u64], order: &[u32], count: usize) -> Vec<usize> {
     let depth = |&[a, b]: &[u32; 2]| (keys[a as usize] ^ keys[b as usize]).leading_zeros() as u8;
     let ranks = ranks(&Vec::from_iter(order.array_windows().map(depth)));
@@ -61,31 +62,31 @@ fn cell_bounds(keys: &[u64], order: &[u32], count: usize) -> Vec<usize> {
         wanted -= at_rank[last];
         last += 1;
     }
-    // Only some cuts of the last rank are made, at even intervals.
-    let mut owed = 0;
-    let is_cut = |&at: &usize| match usize::from(ranks[at - 1]) {
+    // Only some splits of the last rank are made, at even intervals.
+    let mut remainder = 0;
+    let is_split = |&i: &usize| match usize::from(ranks[i - 1]) {
         rank if rank > last => false,
         rank if rank == last => {
-            owed += wanted;
-            let is_due = owed >= at_rank[last];
-            owed -= usize::from(is_due) * at_rank[last];
+            remainder += wanted;
+            let is_due = remainder >= at_rank[last];
+            remainder -= usize::from(is_due) * at_rank[last];
             is_due
         }
         _ => true,
     };
     let end = (!order.is_empty()).then_some(order.len());
-    [0].into_iter().chain((1..order.len()).filter(is_cut)).chain(end).collect()
+    [0].into_iter().chain((1..order.len()).filter(is_split)).chain(end).collect()
 }
 
-/// The depth of each cut in halves of a level, and more for each point that its smaller side lacks.
+/// Ranks each split by its depth in half levels, plus one for each point that its smaller side lacks.
 fn ranks(depths: &[u8]) -> Vec<u8> {
     let padding = [0; FULL_SIDE - 1];
     let rank = |around: &[u8; 2 * FULL_SIDE - 1]| {
-        let own = around[FULL_SIDE - 1];
+        let depth = around[FULL_SIDE - 1];
         let mut rank = around[FULL_SIDE - 1] * 2;
         let mut ends = false;
         for step in 1..FULL_SIDE {
-            ends |= around[FULL_SIDE - 1 - step].min(around[FULL_SIDE - 1 + step]) < own;
+            ends |= around[FULL_SIDE - 1 - step].min(around[FULL_SIDE - 1 + step]) < depth;
             rank += u8::from(ends);
         }
         rank
@@ -93,11 +94,12 @@ fn ranks(depths: &[u8]) -> Vec<u8> {
     [&padding, depths, &padding].concat().array_windows().map(rank).collect()
 }
 
-/// With its greatest squared distance from the others.
+/// Returns the representative of a cell, and its largest squared distance from the other points.
 fn representative(vertices: &Vertices, points: &[Vec3A], cell: &[u32]) -> (u32, f32) {
     let point = |&vertex: &u32| points[vertex as usize];
     let count = cell.len() as f32;
-    let reach = |from: Vec3A| cell.iter().map(|vertex| point(vertex).distance_squared(from)).fold(0.0, f32::max);
+    let squared_radius =
+        |from: Vec3A| cell.iter().map(|vertex| point(vertex).distance_squared(from)).fold(0.0, f32::max);
     let centre = point(&cell[0]) + cell.iter().map(|vertex| point(vertex) - point(&cell[0])).sum::<Vec3A>() / count;
 
     let value =
@@ -106,12 +108,13 @@ fn representative(vertices: &Vertices, points: &[Vec3A], cell: &[u32]) -> (u32, 
         (cell.iter().map(|&vertex| f64::from(value(vertex, lane))).sum::<f64>() / f64::from(count)) as f32
     };
     let means: smallvec::SmallVec<[f32; 8]> = (0..vertices.weights.len()).map(mean).collect();
-    let squared_width = if means.is_empty() { 0.0 } else { 4.0 * reach(centre) };
+    let squared_width = if means.is_empty() { 0.0 } else { 4.0 * squared_radius(centre) };
     let cost = |&vertex: &u32| {
-        let misfit: f32 = means.iter().enumerate().map(|(lane, mean)| (value(vertex, lane) - mean).powi(2)).sum();
-        u64::from((point(&vertex).distance_squared(centre) + misfit * squared_width).abs().to_bits()) << 32
+        let attribute_error: f32 =
+            means.iter().enumerate().map(|(lane, mean)| (value(vertex, lane) - mean).powi(2)).sum();
+        u64::from((point(&vertex).distance_squared(centre) + attribute_error * squared_width).abs().to_bits()) << 32
             | u64::from(vertex)
     };
     let best = cell.iter().map(cost).fold(u64::MAX, u64::min) as u32;
-    (best, reach(point(&best)))
+    (best, squared_radius(point(&best)))
 }
