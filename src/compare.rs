@@ -4,8 +4,8 @@ use gltfpack_pipeline::{Comparison, ComparisonLimits, GENERATOR, Lost, Report};
 use indicatif::{DecimalBytes, HumanCount};
 use serde_json::json;
 
+use crate::arguments::{Run, Verbosity};
 use crate::failure::{Failure, Outcome};
-use crate::flags::{Run, Verbosity};
 use crate::papers::{self, Journal};
 use crate::single::origin;
 use crate::summary::describe_comparison;
@@ -17,21 +17,21 @@ const SHORT_LIST: usize = 5;
 pub(crate) fn run(run: &Run, limits: ComparisonLimits) -> Outcome {
     let before = &run.inputs[0];
     let after = &run.inputs[1];
-    papers::check_paths(&run.papers, &run.inputs)?;
-    let packer = run.machine.packer(false)?;
-    let with_pictures = run.papers.html.is_some();
+    papers::check_paths(&run.reports, &run.inputs)?;
+    let packer = run.resources.packer(false)?;
+    let with_pictures = run.reports.html.is_some();
     let report = packer.compare(origin(before)?, origin(after)?, &run.reading, with_pictures)?;
     let comparison = report.comparison.clone().unwrap_or_default();
 
     let mut faults = comparison.faults(limits);
     let losses = losses(&comparison.lost, run.verbosity);
-    let counted = losses.iter().filter(|(kind, _)| *kind == "animations" || run.is_strict);
+    let counted = losses.iter().filter(|(kind, _)| *kind == "animations" || run.strict);
     faults.extend(counted.map(|(kind, list)| format!("{kind} are lost: {list}")));
 
     let mut journal = Journal::new(run);
     journal.add(0, before, after, Ok((&report, &faults)))?;
     journal.write(&[])?;
-    if run.prints_json {
+    if run.json {
         print_json(&to_json(run, &report, &comparison, &faults));
     } else if run.verbosity > Verbosity::Quiet {
         let mut rows = vec![

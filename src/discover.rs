@@ -1,55 +1,13 @@
 //! Finding the models in folders.
 
-use std::fmt;
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 
-use globset::{GlobBuilder, GlobMatcher};
 use walkdir::{DirEntry, WalkDir};
 
+use crate::arguments::{Filter, PathGlob, Run, has_extension, is_standard_stream};
 use crate::failure::{Failure, Outcome};
-use crate::flags::{Run, has_ending, is_standard_stream};
 
 const ENDINGS: [&str; 4] = ["gltf", "glb", "vrm", "obj"];
-
-/// It matches a path if it matches the end of that path, or of a folder on it. `*` stops at a slash, and `**` does not.
-pub(crate) struct PathGlob {
-    text: String,
-    matcher: GlobMatcher,
-}
-
-impl PathGlob {
-    pub(crate) fn matches(&self, path: &Path) -> bool {
-        path.ancestors().any(|path| self.matcher.is_match(path) || path.ends_with(&self.text))
-    }
-}
-
-impl FromStr for PathGlob {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let bare = text.replace('\\', "/");
-        let bare = bare.trim_start_matches("./").trim_matches('/');
-        let glob = GlobBuilder::new(&format!("**/{bare}")).literal_separator(true).case_insensitive(true).build();
-        match glob {
-            _ if bare.is_empty() => Err("expected a glob, such as 'props/**' or '*.obj'".to_owned()),
-            Ok(glob) => Ok(Self { text: bare.to_owned(), matcher: glob.compile_matcher() }),
-            Err(error) => Err(error.kind().to_string()),
-        }
-    }
-}
-
-impl fmt::Display for PathGlob {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:?}", self.text)
-    }
-}
-
-#[derive(Default)]
-pub(crate) struct Filter {
-    pub(crate) include: Vec<PathGlob>,
-    pub(crate) exclude: Vec<PathGlob>,
-}
 
 pub(crate) struct Found {
     pub(crate) path: PathBuf,
@@ -70,7 +28,7 @@ pub(crate) struct Discovery {
 }
 
 pub(crate) fn is_model(path: &Path) -> bool {
-    ENDINGS.iter().any(|ending| has_ending(path, ending))
+    ENDINGS.iter().any(|ending| has_extension(path, ending))
 }
 
 /// Hidden files and folders are left out, and so is the folder whose canonical path is `skipped`. A folder outside

@@ -7,10 +7,10 @@ use gltfpack_pipeline::{Advice, Efficiency, GENERATOR, Inspection, Report, Stati
 use indicatif::{DecimalBytes, HumanCount};
 use serde_json::json;
 
+use crate::arguments::Thresholds;
+use crate::arguments::{Run, Verbosity};
 use crate::discover::{self, Found};
 use crate::failure::{Failure, Outcome};
-use crate::flags::{Run, Verbosity};
-use crate::gate::Gate;
 use crate::papers::merged;
 use crate::recovery;
 use crate::single::origin;
@@ -20,32 +20,33 @@ use crate::terminal::{Channel, block, percent, print, print_json};
 /// Without `-v`, only so many images get a line of their own.
 const LARGEST_IMAGES: usize = 12;
 
-pub(crate) fn run(run: &Run, gate: &Gate) -> Outcome {
+pub(crate) fn run(run: &Run, thresholds: &Thresholds) -> Outcome {
     let models = discover::models(run, None)?.models;
     if models.is_empty() {
         return Err(discover::nothing_found(&run.inputs, &run.filter));
     }
-    run.machine.start_pool(false)?;
+    run.resources.start_pool(false)?;
     let mut errors = Vec::new();
     let mut entries = Vec::new();
     for Found { path, folder, .. } in &models {
         let mut reading = run.reading.clone();
         reading.input_folder.clone_from(folder);
         let inspect =
-            || origin(path).and_then(|origin| gltfpack_pipeline::inspect(origin, &reading, gate.needs_brotli()));
+            || origin(path).and_then(|origin| gltfpack_pipeline::inspect(origin, &reading, thresholds.needs_brotli()));
         let found = recovery::working_on(path, inspect);
         let problems: Vec<String> = match &found {
             Err(error) => vec![error.to_string()],
             Ok(model) => {
-                let faults = model.faults.iter().filter(|_| run.is_strict).map(ToString::to_string);
-                gate.check_model(model)
+                let faults = model.faults.iter().filter(|_| run.strict).map(ToString::to_string);
+                thresholds
+                    .check_model(model)
                     .into_iter()
                     .chain(faults)
                     .map(|own| format!("{}: {own}", path.display()))
                     .collect()
             }
         };
-        if run.prints_json {
+        if run.json {
             let head = json!({ "file": path.to_string_lossy(), "passed": problems.is_empty(), "problems": problems });
             entries.push(merged(head, json!(found.ok())));
         } else if let Some(model) = found.ok().filter(|_| run.verbosity > Verbosity::Quiet) {
@@ -53,7 +54,7 @@ pub(crate) fn run(run: &Run, gate: &Gate) -> Outcome {
         }
         errors.extend(problems);
     }
-    if run.prints_json {
+    if run.json {
         let is_single = matches!(&run.inputs[..], [only] if !only.is_dir());
         let body = if is_single { entries.swap_remove(0) } else { json!({ "files": entries }) };
         let all = merged(json!({ "version": Report::VERSION, "generator": GENERATOR }), body);

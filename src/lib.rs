@@ -3,17 +3,17 @@
 //! This is a library only so that the fuzzer can reach the flags. Nothing in it is a promise.
 #![doc(hidden)]
 
+mod arguments;
 mod batch;
 mod compare;
 mod discover;
 mod failure;
 mod flags;
-mod gate;
 mod inspect;
-mod machine;
 mod papers;
 mod progress;
 mod recovery;
+mod resources;
 #[cfg(unix)]
 mod signals;
 mod single;
@@ -40,8 +40,8 @@ pub fn main() -> ExitCode {
 
 /// What `flags` and the content of a `config` file ask for the model `input`, which is to become `output`.
 pub fn options(flags: &[&str], config: &[u8], input: &Path, output: &Path) -> Result<Options, String> {
-    let recipes = flags::Recipes::parse("gltfpack.toml".as_ref(), config, flags::typed(flags)?)?;
-    recipes.build(&recipes.rules_for(input), output).map(|recipe| recipe.options)
+    let config = flags::Config::parse("gltfpack.toml".as_ref(), config, flags::typed(flags)?)?;
+    config.model_settings(&config.rules_for(input), output).map(|settings| settings.options)
 }
 
 fn execute() -> Outcome {
@@ -50,9 +50,9 @@ fn execute() -> Outcome {
             print(Channel::Results, lines);
             Ok(())
         }
-        Request::Pack(run, recipes) if run.is_batch => batch::run(&run, &recipes),
-        Request::Pack(run, recipes) => single::run(&run, &recipes),
-        Request::Inspect(run, gate) => inspect::run(&run, &gate),
+        Request::Pack(run, config) if run.is_batch => batch::run(&run, &config),
+        Request::Pack(run, config) => single::run(&run, &config),
+        Request::Inspect(run, thresholds) => inspect::run(&run, &thresholds),
         Request::Compare(run, limits) => compare::run(&run, limits),
     }
 }

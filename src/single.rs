@@ -5,26 +5,27 @@ use std::path::Path;
 
 use gltfpack_pipeline::{Destination, Error, Options, Origin, Packer, Report, Result};
 
+use crate::arguments::{Run, Verbosity, is_standard_stream};
 use crate::failure::{Failure, Outcome};
-use crate::flags::{Recipes, Run, Verbosity, is_standard_stream};
+use crate::flags::Config;
 use crate::papers::{self, Journal};
 use crate::progress::Bar;
 use crate::terminal::{block, print, warn};
-use crate::{batch, machine, recovery, summary};
+use crate::{batch, recovery, resources, summary};
 
-pub(crate) fn run(run: &Run, recipes: &Recipes) -> Outcome {
+pub(crate) fn run(run: &Run, config: &Config) -> Outcome {
     let input = &run.inputs[0];
-    let recipe = recipes.build(&recipes.rules_for(input), &run.output).map_err(Failure::Usage)?;
-    warn(&recipe.warnings);
-    let levels = recipe.options.simplify.level_paths(&run.output);
-    papers::check_paths(&run.papers, [input, &run.output].into_iter().chain(&levels).chain(&run.config))?;
+    let settings = config.model_settings(&config.rules_for(input), &run.output).map_err(Failure::Usage)?;
+    warn(&settings.warnings);
+    let levels = settings.options.simplify.level_paths(&run.output);
+    papers::check_paths(&run.reports, [input, &run.output].into_iter().chain(&levels).chain(&run.config))?;
 
-    let packer = run.machine.packer(false)?;
-    let result = recovery::working_on(input, || convert(run, &packer, &recipe.options));
+    let packer = run.resources.packer(false)?;
+    let result = recovery::working_on(input, || convert(run, &packer, &settings.options));
     warn(result.iter().flat_map(Report::warnings));
-    warn(machine::finish(&packer));
-    warn(batch::register_user(&run.output, recipe.options.textures.folder.as_deref()));
-    let breaches = result.as_ref().map_or(Vec::new(), |report| recipe.gate.check_output(report));
+    warn(resources::finish(&packer));
+    warn(batch::register_user(&run.output, settings.options.textures.folder.as_deref()));
+    let breaches = result.as_ref().map_or(Vec::new(), |report| settings.thresholds.check_output(report));
     let mut journal = Journal::new(run);
     journal.add(0, input, &run.output, result.as_ref().map(|report| (report, &breaches[..])))?;
     let written = journal.write(&[]);

@@ -3,7 +3,7 @@
 use gltfpack_pipeline::{Comparison, EXACT_PSNR, HeaderReport, ImageReport, LevelReport, Measure, Report, Statistics};
 use indicatif::{DecimalBytes, HumanCount};
 
-use crate::flags::Verbosity;
+use crate::arguments::Verbosity;
 use crate::terminal::percent;
 
 /// The extensions for which a viewer must be given a decoder.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use gltfpack_pipeline::Report;
 use indicatif::{DecimalBytes, HumanCount};
 
-use crate::flags::Verbosity;
+use crate::arguments::Verbosity;
 use crate::papers::{Journal, Row, Status};
 use crate::summary;
 use crate::terminal::{block, percent};

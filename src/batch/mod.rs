@@ -7,7 +7,6 @@ mod ledger;
 mod log;
 mod plan;
 mod prune;
-mod shard;
 mod weight;
 
 use std::cmp::Reverse;
@@ -21,14 +20,14 @@ use gltfpack_pipeline::process::remove_leftovers;
 use gltfpack_pipeline::{Destination, Error, Origin, Packer, Progress, Report, Result};
 
 pub(crate) use ledger::register_user;
-pub(crate) use shard::Shard;
 
+use crate::arguments::{Run, Verbosity};
 use crate::failure::{Failure, Outcome};
-use crate::flags::{Recipes, Run, Verbosity};
+use crate::flags::Config;
 use crate::papers::{self, Journal, Status};
 use crate::progress::Board;
 use crate::terminal::{print, warn};
-use crate::{machine, recovery};
+use crate::{recovery, resources};
 use ledger::Ledger;
 use plan::{Plan, Task};
 
@@ -44,27 +43,27 @@ struct Desk<'a> {
     has_failed: bool,
 }
 
-pub(crate) fn run(run: &Run, recipes: &Recipes) -> Outcome {
-    let outcome = convert_all(run, recipes);
+pub(crate) fn run(run: &Run, config: &Config) -> Outcome {
+    let outcome = convert_all(run, config);
     // Make goes by the time of the folder, which a failed run changes, and the files in its subfolders do not.
-    if run.papers.depfile.is_some() {
+    if run.reports.depfile.is_some() {
         let time = if outcome.is_ok() { SystemTime::now() } else { SystemTime::UNIX_EPOCH + Duration::from_secs(1) };
         _ = File::open(&run.output).and_then(|folder| folder.set_modified(time));
     }
     outcome
 }
 
-fn convert_all(run: &Run, recipes: &Recipes) -> Outcome {
+fn convert_all(run: &Run, config: &Config) -> Outcome {
     let start = Instant::now();
-    let plan = Plan::new(run, recipes)?;
+    let plan = Plan::new(run, config)?;
     warn(&plan.warnings);
     fs::create_dir_all(&run.output)
         .map_err(|error| Failure::of(&run.output, format_args!("cannot be made: {error}")))?;
     papers::check_paths(
-        &run.papers,
+        &run.reports,
         plan.tasks.iter().flat_map(|task| [&task.input, &task.output]).chain(&run.config),
     )?;
-    let packer = run.machine.packer(true)?;
+    let packer = run.resources.packer(true)?;
 
     let weigh = |task: &Task| weight::of(&task.input, run.reading.root.as_deref().or(task.input_folder.as_deref()));
     let mut waiting: Vec<_> = plan.tasks.iter().map(weigh).enumerate().collect();
@@ -92,12 +91,12 @@ fn convert_all(run: &Run, recipes: &Recipes) -> Outcome {
         .iter()
         .try_for_each(|&(index, _)| journal.skip(index, &plan.tasks[index].input, &plan.tasks[index].output))?;
     // An input that is not there may be a slip, and its outputs are then still wanted.
-    let prunes = run.prunes && run.inputs.iter().all(|input| input.exists());
+    let prunes = run.prune && run.inputs.iter().all(|input| input.exists());
     journal.pruned = ledger.close(prunes.then_some(&run.inputs), &plan.sources)?;
-    let texture_folders = plan.tasks.iter().filter_map(|task| task.recipe.options.textures.folder.as_deref());
+    let texture_folders = plan.tasks.iter().filter_map(|task| task.settings.options.textures.folder.as_deref());
     warn(register_user(&run.output, BTreeSet::from_iter(texture_folders)));
     sweep(run, &plan.tasks);
-    warn(machine::finish(&packer));
+    warn(resources::finish(&packer));
     journal.write(&plan.folders)?;
     if run.verbosity > Verbosity::Quiet {
         print(papers::free_channel(run), log::table(&journal, run.config.as_deref(), start.elapsed()));
@@ -119,7 +118,7 @@ fn lead(
     exclusion: &RwLock<()>,
 ) -> Outcome {
     let desk = || desk.lock().unwrap_or_else(PoisonError::into_inner);
-    let next = || Some(desk()).filter(|desk| !(desk.has_failed && run.fails_fast))?.waiting.pop();
+    let next = || Some(desk()).filter(|desk| !(desk.has_failed && run.fail_fast))?.waiting.pop();
     while let Some((index, weight)) = next() {
         let task = &tasks[index];
         let runs_alone = recovery::is_suspect(&task.input);
@@ -128,7 +127,7 @@ fn lead(
         let _memory = gltfpack_pipeline::process::reserve_for_model(packer, weight.saturating_mul(MEMORY_FACTOR));
         let bar = board.start(&task.input.file_name().unwrap_or_default().to_string_lossy());
         let result = recovery::working_on(&task.input, || convert(run, task, packer, &bar));
-        let breaches = result.as_ref().map_or(Vec::new(), |report| task.recipe.gate.check_output(report));
+        let breaches = result.as_ref().map_or(Vec::new(), |report| task.settings.thresholds.check_output(report));
         let outcome = result.as_ref().map(|report| (report, &breaches[..]));
 
         let mut desk = desk();
@@ -145,18 +144,18 @@ fn lead(
 }
 
 fn convert(run: &Run, task: &Task, packer: &Packer, progress: &dyn Progress) -> Result<Report> {
-    let Task { input, input_folder, output, recipe } = task;
+    let Task { input, input_folder, output, settings } = task;
     if recovery::is_too_large(input) {
         return Err(Error::input("out of memory, even with no other model in work").in_file(input.display()));
     }
     let folder = output.parent().unwrap_or(output);
     fs::create_dir_all(folder)
         .map_err(|error| Error::input(format_args!("cannot be made: {error}")).in_file(folder.display()))?;
-    let mut options = recipe.options.clone();
+    let mut options = settings.options.clone();
     options.reading.input_folder.clone_from(input_folder);
     options.reading.common_folder.clone_from(&run.reading.common_folder);
     // Models of one folder could otherwise give different images the same name at the same time.
-    if crate::flags::has_ending(output, "gltf") && !options.textures.link_files {
+    if crate::arguments::has_extension(output, "gltf") && !options.textures.link_files {
         options.textures.folder.get_or_insert_with(|| folder.to_owned());
     }
     packer.pack(Origin::File(input), Destination::Entry(output), &options, progress)
@@ -164,7 +163,8 @@ fn convert(run: &Run, task: &Task, packer: &Packer, progress: &dyn Progress) -> 
 
 /// Removes what killed runs have left where this one wrote.
 fn sweep(run: &Run, tasks: &[Task]) {
-    let of_tasks = tasks.iter().flat_map(|task| [task.output.parent(), task.recipe.options.textures.folder.as_deref()]);
+    let of_tasks =
+        tasks.iter().flat_map(|task| [task.output.parent(), task.settings.options.textures.folder.as_deref()]);
     let folders: BTreeSet<&Path> = of_tasks.flatten().chain([&*run.output]).collect();
     folders.into_iter().for_each(remove_leftovers);
 }

@@ -6,16 +6,17 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::ledger;
+use crate::arguments::{Run, has_extension};
 use crate::discover::{self, Discovery, Found};
 use crate::failure::{Failure, Outcome};
-use crate::flags::{Recipe, Recipes, Run, has_ending};
+use crate::flags::{Config, ModelSettings};
 
 pub(super) struct Task {
     pub(super) input: PathBuf,
     /// The folder that was searched for the input, unless the user named the file itself.
     pub(super) input_folder: Option<PathBuf>,
     pub(super) output: PathBuf,
-    pub(super) recipe: Arc<Recipe>,
+    pub(super) settings: Arc<ModelSettings>,
 }
 
 pub(super) struct Plan {
@@ -29,42 +30,42 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    pub(super) fn new(run: &Run, recipes: &Recipes) -> Outcome<Self> {
+    pub(super) fn new(run: &Run, config: &Config) -> Outcome<Self> {
         let real_output = run.output.canonicalize().ok();
         let Discovery { models, folders, met_skipped } = discover::models(run, real_output.as_deref())?;
-        if models.is_empty() && !run.prunes {
+        if models.is_empty() && !run.prune {
             return Err(discover::nothing_found(&run.inputs, &run.filter));
         }
         let mut tasks = Vec::new();
         let mut known = HashMap::new();
         for Found { path: input, relative, folder: input_folder } in models {
-            let ending = run.format.unwrap_or(if has_ending(&input, "vrm") { "vrm" } else { "glb" });
+            let ending = run
+                .format
+                .map(gltfpack_pipeline::OutputFormat::file_extension)
+                .unwrap_or(if has_extension(&input, "vrm") { "vrm" } else { "glb" });
             let output = run.output.join(relative.with_extension(ending));
-            let recipe = match known.entry((recipes.rules_for(&input), ending)) {
-                Entry::Occupied(recipe) => recipe.into_mut(),
+            let settings = match known.entry((config.rules_for(&input), ending)) {
+                Entry::Occupied(settings) => settings.into_mut(),
                 Entry::Vacant(place) => {
                     let blame = |problem: String| Failure::Usage(format!("{}: {problem}", input.display()));
-                    let recipe = recipes.build(&place.key().0, &output).map_err(blame)?;
-                    place.insert(Arc::new(recipe))
+                    let settings = config.model_settings(&place.key().0, &output).map_err(blame)?;
+                    place.insert(Arc::new(settings))
                 }
             };
-            tasks.push(Task { input, input_folder, output, recipe: recipe.clone() });
+            tasks.push(Task { input, input_folder, output, settings: settings.clone() });
         }
         let mut tasks = without_clashes(tasks)?;
         real_output.iter().try_for_each(|real| spare_sources(run, real, met_skipped, &tasks))?;
         let output_folders: BTreeSet<&Path> = tasks.iter().filter_map(|task| task.output.parent()).collect();
-        output_folders
-            .into_iter()
-            .try_for_each(|folder| recipes.check_output_folder(folder))
-            .map_err(Failure::Usage)?;
+        output_folders.into_iter().try_for_each(|folder| config.check_output_folder(folder)).map_err(Failure::Usage)?;
         let sources = tasks.iter().map(|task| task.input.clone()).collect();
         tasks.retain(|task| run.shard.is_none_or(|shard| shard.has(&task.name(run))));
 
         let used: Vec<usize> = known.keys().flat_map(|(rules, _)| rules).copied().collect();
-        let mut warnings: Vec<String> = known.values().flat_map(|recipe| &recipe.warnings).cloned().collect();
+        let mut warnings: Vec<String> = known.values().flat_map(|settings| &settings.warnings).cloned().collect();
         warnings.sort();
         warnings.dedup();
-        warnings.extend(recipes.idle_rules(&used).filter(|_| run.filter.include.is_empty()));
+        warnings.extend(config.unused_rules(&used).filter(|_| run.filter.include.is_empty()));
         Ok(Self { tasks, sources, folders, warnings })
     }
 }
@@ -76,7 +77,7 @@ impl Task {
     }
 
     fn outputs(&self) -> impl Iterator<Item = PathBuf> {
-        [self.output.clone()].into_iter().chain(self.recipe.options.simplify.level_paths(&self.output))
+        [self.output.clone()].into_iter().chain(self.settings.options.simplify.level_paths(&self.output))
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use gltfpack_document::Folder;
 use serde::Deserialize;
 
-use crate::flags::has_ending;
+use crate::arguments::has_extension;
 
 /// The JSON of a larger file is most of its model, or holds it.
 const SMALL_JSON: u64 = 1 << 20;
@@ -29,7 +29,7 @@ pub(super) fn of(path: &Path, root: Option<&Path>) -> u64 {
     let Ok(folder) = Folder::confined(path, root) else { return 0 };
     let size = |path: &Path| path.metadata().ok().filter(fs::Metadata::is_file).map_or(0, |file| file.len());
     let own = size(path);
-    let json = (has_ending(path, "gltf") && (1..SMALL_JSON).contains(&own)).then(|| fs::read(path).ok()).flatten();
+    let json = (has_extension(path, "gltf") && (1..SMALL_JSON).contains(&own)).then(|| fs::read(path).ok()).flatten();
     let Files { buffers, images } = json.and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default();
     let links = buffers.iter().chain(&images).filter(|link| !link.uri.starts_with("data:"));
     own + links

@@ -9,8 +9,8 @@ use toml::de::{DeTable, DeValue};
 
 use super::confinement::Confinement;
 use super::flag::{Flag, Given, Reach, Takes};
-use super::{Recipe, Settings, closest, is_standard_stream, table};
-use crate::discover::PathGlob;
+use super::{ModelSettings, Settings, closest, table};
+use crate::arguments::{PathGlob, is_standard_stream};
 
 const PRESET: &str = "preset";
 /// Its limits add up, so that a rule with one does not lift the others.
@@ -32,7 +32,7 @@ const RIVALS: [(&str, &[&str]); 7] = [
 
 /// The flags of the config file, and over them those that were typed.
 #[derive(Default)]
-pub(crate) struct Recipes {
+pub(crate) struct Config {
     /// Absolute.
     folder: PathBuf,
     defaults: Layer,
@@ -51,7 +51,7 @@ struct Layer {
     switched_off: Vec<&'static str>,
 }
 
-impl Recipes {
+impl Config {
     /// A file that `is_found`, and was not named by the user, may name no path outside its own folder.
     pub(super) fn new(path: Option<&Path>, is_found: bool, typed: Vec<Given>) -> Result<Self, String> {
         let Some(path) = path else { return Ok(Self { typed, ..Self::default() }) };
@@ -105,7 +105,7 @@ impl Recipes {
     }
 
     /// A warning for each rule that is not among `used`.
-    pub(crate) fn idle_rules(&self, used: &[usize]) -> impl Iterator<Item = String> {
+    pub(crate) fn unused_rules(&self, used: &[usize]) -> impl Iterator<Item = String> {
         let idle = self.rules.iter().enumerate().filter(move |(rule, _)| !used.contains(rule));
         idle.filter_map(|(_, (globs, _))| Some(format!("no model matches the rule for {}", globs.first()?)))
     }
@@ -130,7 +130,7 @@ impl Recipes {
         settings.apply(&self.typed).map(|()| settings)
     }
 
-    pub(crate) fn build(&self, rules: &[usize], output: &Path) -> Result<Recipe, String> {
+    pub(crate) fn model_settings(&self, rules: &[usize], output: &Path) -> Result<ModelSettings, String> {
         self.settings(rules)?.into_recipe(output)
     }
 }

@@ -26,10 +26,10 @@ use std::ffi::{OsStr, OsString};
 use clap::{Arg, ArgAction};
 use gltfpack_pipeline::GENERATOR;
 
-pub(crate) use config::Recipes;
+pub(crate) use config::Config;
 use flag::{Command, Flag, Given, Takes};
-pub(crate) use request::{Papers, Request, Run, Verbosity, has_ending, is_standard_stream};
-pub(crate) use settings::Recipe;
+pub(crate) use request::Request;
+pub(crate) use settings::ModelSettings;
 use settings::Settings;
 
 /// The error is one line for the user.

@@ -2,25 +2,11 @@
 
 use std::path::{Path, PathBuf, is_separator};
 
-use gltfpack_pipeline::{ComparisonLimits, Reading};
+use gltfpack_pipeline::{ComparisonLimits, OutputFormat};
 
 use super::flag::{Command, Flag, Given, Reach};
-use super::{Recipes, Settings};
-use crate::batch::Shard;
-use crate::discover::Filter;
-use crate::gate::Gate;
-use crate::machine::Machine;
-
-/// Of the files that can be written.
-pub(super) const ENDINGS: [&str; 4] = ["glb", "gltf", "vrm", "h"];
-
-pub(crate) fn is_standard_stream(path: &Path) -> bool {
-    path == Path::new("-")
-}
-
-pub(crate) fn has_ending(path: &Path, ending: &str) -> bool {
-    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(ending))
-}
+use super::{Config, Settings};
+use crate::arguments::{Run, Thresholds, is_standard_stream};
 
 /// The innermost folder that holds all of several inputs.
 fn common_folder(inputs: &[PathBuf]) -> Option<PathBuf> {
@@ -35,58 +21,9 @@ fn common_folder(inputs: &[PathBuf]) -> Option<PathBuf> {
 
 pub(crate) enum Request {
     Print(Vec<String>),
-    Pack(Box<Run>, Recipes),
-    Inspect(Box<Run>, Gate),
+    Pack(Box<Run>, Config),
+    Inspect(Box<Run>, Thresholds),
     Compare(Box<Run>, ComparisonLimits),
-}
-
-/// The flags that are about a whole run, and not about one model.
-#[derive(Default)]
-pub(crate) struct Run {
-    pub(crate) inputs: Vec<PathBuf>,
-    pub(crate) output: PathBuf,
-    /// The output is a folder.
-    pub(crate) is_batch: bool,
-    pub(crate) filter: Filter,
-    /// The ending of a batch's outputs.
-    pub(crate) format: Option<&'static str>,
-    pub(crate) shard: Option<Shard>,
-    pub(crate) prunes: bool,
-    pub(crate) fails_fast: bool,
-    pub(crate) papers: Papers,
-    pub(crate) prints_json: bool,
-    pub(crate) is_strict: bool,
-    pub(crate) machine: Machine,
-    /// In a request, as it is before any rule.
-    pub(crate) reading: Reading,
-    pub(crate) verbosity: Verbosity,
-    /// In a request, the file that was read.
-    pub(crate) config: Option<PathBuf>,
-    pub(super) skips_config: bool,
-}
-
-/// The files that tell of a run.
-#[derive(Default)]
-pub(crate) struct Papers {
-    pub(crate) report: Option<PathBuf>,
-    pub(crate) summary: Option<PathBuf>,
-    pub(crate) html: Option<PathBuf>,
-    pub(crate) depfile: Option<PathBuf>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Verbosity {
-    Quiet,
-    #[default]
-    Normal,
-    Verbose,
-    Streams,
-}
-
-impl Papers {
-    pub(crate) fn paths(&self) -> impl Iterator<Item = &Path> {
-        [&self.report, &self.summary, &self.html, &self.depfile].into_iter().filter_map(Option::as_deref)
-    }
 }
 
 impl Command {
@@ -115,14 +52,14 @@ impl Command {
 impl Request {
     /// `settings` has what was `typed`.
     pub(super) fn new(command: Command, settings: Settings, typed: Vec<Given>) -> Result<Self, String> {
-        let Settings { run, gate, options, .. } = settings;
+        let Settings { run, thresholds, options, skips_config, .. } = settings;
         let mut run = Run { reading: options.reading, ..run };
         run.reading.common_folder = common_folder(&run.inputs);
         match (command, run.inputs.len()) {
-            (Command::Pack, _) => Self::pack(run, typed),
+            (Command::Pack, _) => Self::pack(run.config, skips_config, typed),
             (Command::Inspect, 0) => Err("name the models or folders: inspect PATH...".to_owned()),
-            (Command::Inspect, _) => Ok(Self::Inspect(Box::new(run), gate)),
-            (Command::Compare, _) if run.prints_json && run.papers.paths().any(is_standard_stream) => {
+            (Command::Inspect, _) => Ok(Self::Inspect(Box::new(run), thresholds)),
+            (Command::Compare, _) if run.json && run.reports.paths().any(is_standard_stream) => {
                 Err("only one thing can go to standard output".to_owned())
             }
             (Command::Compare, 2) => {
@@ -132,12 +69,12 @@ impl Request {
         }
     }
 
-    fn pack(Run { config, skips_config, .. }: Run, typed: Vec<Given>) -> Result<Self, String> {
+    fn pack(config: Option<PathBuf>, skips_config: bool, typed: Vec<Given>) -> Result<Self, String> {
         let for_batch = typed.iter().map(|given| given.flag).find(|flag| flag.reach == Reach::Batch);
         let is_found = config.is_none();
         let default = || Some(PathBuf::from("gltfpack.toml")).filter(|path| path.is_file());
         let config = config.or_else(default).filter(|_| !skips_config);
-        let recipes = Recipes::new(config.as_deref(), is_found, typed)?;
+        let recipes = Config::new(config.as_deref(), is_found, typed)?;
         let Settings { run, options, .. } = recipes.settings(&[])?;
         let mut run = Run { config, reading: options.reading, ..run };
         run.reading.common_folder = common_folder(&run.inputs);
@@ -145,7 +82,7 @@ impl Request {
         let output = &run.output;
         let is_stream = is_standard_stream(&run.output);
         let ends_in_slash = output.to_string_lossy().ends_with(is_separator);
-        let names_file = is_stream || !ends_in_slash && ENDINGS.iter().any(|ending| has_ending(output, ending));
+        let names_file = is_stream || !ends_in_slash && OutputFormat::from_path(output).is_ok();
         // A missing input without an ending was meant as a folder, and is what to complain of.
         let is_folder = |input: &Path| {
             input.is_dir()
@@ -153,7 +90,7 @@ impl Request {
         };
         let has_many = run.inputs.len() > 1 || run.inputs.iter().any(|input| is_folder(input));
         run.is_batch = !names_file && (has_many || ends_in_slash || output.is_dir());
-        let streams = run.papers.paths().chain([&**output]).filter(|path| is_standard_stream(path)).count();
+        let streams = run.reports.paths().chain([&**output]).filter(|path| is_standard_stream(path)).count();
         let problem = match (run.inputs.is_empty(), output.as_os_str().is_empty()) {
             (true, true) => "name the files with -i INPUT -o OUTPUT; -h lists all flags".to_owned(),
             (true, _) => "name the model to read with -i".to_owned(),
@@ -166,7 +103,7 @@ impl Request {
                 "standard input has no name to get in a folder; name the output file".to_owned()
             }
             _ if streams > 1 => "only one thing can go to standard output".to_owned(),
-            _ if is_stream && run.papers.depfile.is_some() => "--depfile needs an output file".to_owned(),
+            _ if is_stream && run.reports.depfile.is_some() => "--depfile needs an output file".to_owned(),
             _ => match for_batch.filter(|_| !run.is_batch) {
                 Some(flag) => format!("--{} is for folders and several inputs", flag.long),
                 None => return Ok(Self::Pack(Box::new(run), recipes)),

@@ -1,12 +1,12 @@
 //! The rows of the flag table for files, folders, checks and the machine.
 
-use gltfpack_pipeline::InputLimits;
+use gltfpack_pipeline::{InputLimits, OutputFormat};
 
 use super::flag::Command::{self, Compare, Inspect, Pack};
 use super::flag::Reach::{Batch, Run, Typed};
 use super::flag::Takes::Value;
 use super::flag::{Flag, option, switch};
-use super::request::{ENDINGS, Verbosity};
+use crate::arguments::Verbosity;
 
 const ALL: &[Command] = &[Pack, Inspect, Compare];
 
@@ -33,23 +33,23 @@ pub(super) const FILES: &[Flag] = &[
     )
     .of(Run),
     option("r", "report", Value("FILE"), "write a JSON report; - is standard output", |to, value| {
-        value.path().map(|path| to.run.papers.report = Some(path))
+        value.path().map(|path| to.run.reports.report = Some(path))
     })
     .of(Run),
     option("", "summary", Value("FILE"), "write a Markdown table, for a pull request", |to, value| {
-        value.path().map(|path| to.run.papers.summary = Some(path))
+        value.path().map(|path| to.run.reports.summary = Some(path))
     })
     .of(Run),
     option("", "html", Value("FILE"), "write one page with a table, a chart and pictures", |to, value| {
-        value.path().map(|path| to.run.papers.html = Some(path))
+        value.path().map(|path| to.run.reports.html = Some(path))
     })
     .of(Run)
     .serving(&[Pack, Compare]),
     option("", "depfile", Value("FILE"), "write the files that were read, for Ninja and Make", |to, value| {
-        value.path().map(|path| to.run.papers.depfile = Some(path))
+        value.path().map(|path| to.run.reports.depfile = Some(path))
     })
     .of(Run),
-    switch("", "json", "inspect and compare: print JSON", |to| to.run.prints_json = true)
+    switch("", "json", "inspect and compare: print JSON", |to| to.run.json = true)
         .of(Typed)
         .serving(&[Inspect, Compare]),
     option("", "preset", Value("NAME"), "the flags of a preset below; later flags override them", |to, value| {
@@ -60,10 +60,10 @@ pub(super) const FILES: &[Flag] = &[
         "config",
         Value("FILE"),
         "take defaults and rules from there (default: ./gltfpack.toml)",
-        |to, value| value.path().map(|path| (to.run.config, to.run.skips_config) = (Some(path), false)),
+        |to, value| value.path().map(|path| (to.run.config, to.skips_config) = (Some(path), false)),
     )
     .of(Typed),
-    switch("", "no-config", "read no config file", |to| to.run.skips_config = true).of(Typed),
+    switch("", "no-config", "read no config file", |to| to.skips_config = true).of(Typed),
 ];
 
 pub(super) const BATCH: &[Flag] = &[
@@ -80,15 +80,17 @@ pub(super) const BATCH: &[Flag] = &[
     .serving(&[Pack, Inspect])
     .repeating(),
     option("", "format", Value("glb|gltf|vrm|h"), "of the outputs (default: glb, and vrm for a VRM)", |to, value| {
-        value.one_of(&ENDINGS.map(|ending| (ending, ending))).map(|ending| to.run.format = Some(ending))
+        value
+            .one_of(&OutputFormat::ALL.map(|format| (format.file_extension(), format)))
+            .map(|ending| to.run.format = Some(ending))
     })
     .of(Batch),
     option("", "shard", Value("K/N"), "do part K of N; a file stays in its part as others come and go", |to, value| {
         value.parsed().map(|shard| to.run.shard = Some(shard))
     })
     .of(Batch),
-    switch("", "prune", "remove earlier outputs whose source is gone", |to| to.run.prunes = true).of(Batch),
-    switch("", "fail-fast", "start no more files once one has failed", |to| to.run.fails_fast = true).of(Batch),
+    switch("", "prune", "remove earlier outputs whose source is gone", |to| to.run.prune = true).of(Batch),
+    switch("", "fail-fast", "start no more files once one has failed", |to| to.run.fail_fast = true).of(Batch),
 ];
 
 pub(super) const CHECKS: &[Flag] = &[
@@ -97,7 +99,7 @@ pub(super) const CHECKS: &[Flag] = &[
         "fail-above",
         Value("LIMITS"),
         "such as size=2MB,brotli=1MB,triangles=100k,draw-calls=50,gpu-memory=64MB",
-        |to, value| to.gate.add(&value.parsed::<String>()?),
+        |to, value| to.thresholds.add(&value.parsed::<String>()?),
     )
     .serving(&[Pack, Inspect])
     .repeating(),
@@ -126,11 +128,9 @@ pub(super) const CHECKS: &[Flag] = &[
         value.within(0.0..=100.0).map(|least| to.options.checks.min_psnr = Some(least.into()))
     })
     .serving(&[Pack, Compare]),
-    switch("", "strict", "inspect: fail on any fault; compare: on a lost name or extension", |to| {
-        to.run.is_strict = true
-    })
-    .of(Typed)
-    .serving(&[Inspect, Compare]),
+    switch("", "strict", "inspect: fail on any fault; compare: on a lost name or extension", |to| to.run.strict = true)
+        .of(Typed)
+        .serving(&[Inspect, Compare]),
 ];
 
 pub(super) const STRANGERS: &[Flag] = &[
@@ -164,14 +164,14 @@ pub(super) const STRANGERS: &[Flag] = &[
 
 pub(super) const RUNNING: &[Flag] = &[
     option("", "threads", Value("N"), "how many to use (default: 0, one for each core)", |to, value| {
-        value.clamped(0..=1024).map(|threads| to.run.machine.threads = threads as usize)
+        value.clamped(0..=1024).map(|threads| to.run.resources.threads = threads as usize)
     })
     .of(Run)
     .serving(ALL),
     option("tj", "texture-threads", Value("N"), "how many encode images (default: --threads)", |to, value| {
         value
             .clamped(0..=1024)
-            .map(|threads| to.run.machine.texture_threads = (threads > 0).then_some(threads as usize))
+            .map(|threads| to.run.resources.texture_threads = (threads > 0).then_some(threads as usize))
     })
     .of(Run),
     option(
@@ -179,7 +179,7 @@ pub(super) const RUNNING: &[Flag] = &[
         "memory-limit",
         Value("SIZE"),
         "for images, comparisons and models at a time (default: half the memory)",
-        |to, value| value.bytes().map(|bytes| to.run.machine.memory_limit = Some(bytes)),
+        |to, value| value.bytes().map(|bytes| to.run.resources.memory_limit = Some(bytes)),
     )
     .of(Run)
     .serving(&[Pack, Compare]),
@@ -189,15 +189,15 @@ pub(super) const RUNNING: &[Flag] = &[
         Value("DIR"),
         "keep results there (default: for folders, in the user's cache)",
         |to, value| {
-            value.path().map(|path| (to.run.machine.cache_folder, to.run.machine.skips_cache) = (Some(path), false))
+            value.path().map(|path| (to.run.resources.cache_folder, to.run.resources.no_cache) = (Some(path), false))
         },
     )
     .of(Run),
     option("", "cache-limit", Value("SIZE"), "the most that the cache holds (default: 4GB)", |to, value| {
-        value.bytes().map(|bytes| to.run.machine.cache_limit = Some(bytes))
+        value.bytes().map(|bytes| to.run.resources.cache_limit = Some(bytes))
     })
     .of(Run),
-    switch("", "no-cache", "neither read nor write a cache", |to| to.run.machine.skips_cache = true).of(Run),
+    switch("", "no-cache", "neither read nor write a cache", |to| to.run.resources.no_cache = true).of(Run),
     switch("q", "quiet", "print only warnings and errors", |to| to.run.verbosity = Verbosity::Quiet)
         .of(Run)
         .serving(ALL),

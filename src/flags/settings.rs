@@ -8,16 +8,16 @@ use gltfpack_pipeline::{
 };
 
 use super::flag::Given;
-use super::request::{Run, Verbosity, has_ending, is_standard_stream};
-use crate::gate::Gate;
+use crate::arguments::Thresholds;
+use crate::arguments::{Run, Verbosity, has_extension, is_standard_stream};
 
 const SIMPLIFYING_FLAGS: &str = "-si, --simplify-to-error, --triangle-budget or --lods";
 
 /// What is to become of one model.
 #[derive(Clone)]
-pub(crate) struct Recipe {
+pub(crate) struct ModelSettings {
     pub(crate) options: Options,
-    pub(crate) gate: Gate,
+    pub(crate) thresholds: Thresholds,
     /// About the flags themselves.
     pub(crate) warnings: Vec<String>,
 }
@@ -36,13 +36,14 @@ pub(super) enum Floats {
 #[derive(Default)]
 pub(super) struct Settings {
     pub(super) run: Run,
-    pub(super) gate: Gate,
+    pub(super) thresholds: Thresholds,
     /// But for the two choices below, whose defaults depend on each other and on the output.
     pub(super) options: Options,
     pub(super) level: Option<Level>,
     pub(super) floats: Floats,
     /// A flag has set a precision.
     asks_precision: bool,
+    pub(super) skips_config: bool,
     pub(super) wants_help: bool,
     pub(super) wants_version: bool,
     pub(super) warnings: Vec<String>,
@@ -93,33 +94,33 @@ impl Settings {
         &mut self.editing().copies
     }
 
-    pub(super) fn into_recipe(mut self, output: &Path) -> Result<Recipe, String> {
+    pub(super) fn into_recipe(mut self, output: &Path) -> Result<ModelSettings, String> {
         if is_standard_stream(output) && (self.options.compression.fallback || self.options.textures.folder.is_some()) {
             return Err(
                 "with -o - the GLB is all that can be written; -cf and --texture-dir need an output file".to_owned()
             );
         }
         // VRM importers are not known to read quantized or compressed data.
-        let is_vrm = has_ending(output, "vrm");
+        let is_vrm = has_extension(output, "vrm");
         let no_quantize = self.floats != Floats::Nobody;
         let asks_packing = self.asks_precision || self.level > Some(Level::Off);
         let mut options = self.options;
         options.quantization.enabled = !no_quantize && (!is_vrm || asks_packing);
         options.compression.level = self.level.unwrap_or(if no_quantize || is_vrm { Level::Off } else { Level::Basic });
         // The library notes the other flags, but cannot tell -c from its defaults.
-        if has_ending(output, "h") && self.level == Some(Level::Basic) {
+        if has_extension(output, "h") && self.level == Some(Level::Basic) {
             self.warnings.push("a header is not compressed, so -c, -ce and -cf have no effect".to_owned());
         }
-        self.warnings.extend(idle_encoder_flags(&options, has_ending(output, "h")).map(str::to_owned));
-        let Run { papers, verbosity, .. } = &self.run;
+        self.warnings.extend(idle_encoder_flags(&options, has_extension(output, "h")).map(str::to_owned));
+        let Run { reports: papers, verbosity, .. } = &self.run;
         options.textures.describe =
-            papers.report.is_some() || *verbosity >= Verbosity::Verbose || self.gate.needs_gpu_memory();
-        options.checks.brotli = self.gate.needs_brotli();
+            papers.report.is_some() || *verbosity >= Verbosity::Verbose || self.thresholds.needs_gpu_memory();
+        options.checks.brotli = self.thresholds.needs_brotli();
         options.checks.pictures = papers.html.is_some();
         if !options.checks.verify && (options.checks.max_distance.is_some() || options.checks.min_psnr.is_some()) {
             self.warnings.push("--max-distance and --min-psnr have no effect without --verify".to_owned());
         }
-        if has_ending(output, "h") && (options.checks.verify || options.size_budget.is_some()) {
+        if has_extension(output, "h") && (options.checks.verify || options.size_budget.is_some()) {
             return Err("--size-budget and --verify work on glTF, and not on a header".to_owned());
         }
         if no_quantize && self.asks_precision {
@@ -150,7 +151,7 @@ impl Settings {
         if options.meshlets.as_ref().is_some_and(|all| all.cone_weight.is_some() && all.kind != MeshletKind::Raster) {
             self.warnings.push("--cone-weight has an effect only with --meshlets=raster".to_owned());
         }
-        Ok(Recipe { options, gate: self.gate, warnings: self.warnings })
+        Ok(ModelSettings { options, thresholds: self.thresholds, warnings: self.warnings })
     }
 }
 

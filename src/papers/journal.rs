@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 
 use super::spool::Spool;
 use super::{depfile, html, markdown, merged, save};
+use crate::arguments::Run;
 use crate::failure::{Failure, Outcome};
-use crate::flags::Run;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Status {
@@ -101,7 +101,7 @@ impl<'a> Journal<'a> {
         mut row: Row,
         report: Option<&Report>,
     ) -> Outcome<&Row> {
-        let papers = &self.run.papers;
+        let papers = &self.run.reports;
         row.input = input.display().to_string();
         // The files that a model names are known only now.
         let touched = report.iter().flat_map(|own| own.sources.iter().chain(own.written.iter().map(|file| &file.path)));
@@ -142,7 +142,7 @@ impl<'a> Journal<'a> {
 
     /// Writes the papers that the run asks for. `folders` were searched for its models.
     pub(crate) fn write(&self, folders: &[PathBuf]) -> Outcome {
-        let Run { papers, config, output, .. } = self.run;
+        let Run { reports: papers, config, output, .. } = self.run;
         save(papers.report.as_deref(), |to| self.write_report(to))?;
         save(papers.summary.as_deref(), |to| markdown::write(self, to))?;
         save(papers.html.as_deref(), |to| html::write(self, to))?;

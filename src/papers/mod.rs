@@ -14,12 +14,12 @@ use serde_json::Value;
 
 pub(crate) use journal::{Journal, Row, Status};
 
+use crate::arguments::{ReportFiles, Run, is_standard_stream};
 use crate::failure::{Failure, Outcome};
-use crate::flags::{Papers, Run, is_standard_stream};
 use crate::terminal::Channel;
 
 /// Fails now for what would otherwise fail, or do harm, after the outputs have been replaced.
-pub(crate) fn check_paths<'a>(papers: &Papers, spared: impl IntoIterator<Item = &'a PathBuf>) -> Outcome {
+pub(crate) fn check_paths<'a>(papers: &ReportFiles, spared: impl IntoIterator<Item = &'a PathBuf>) -> Outcome {
     let real = |path: &Path| {
         let in_folder = || Some(absolute(path).ok()?.parent()?.canonicalize().ok()?.join(path.file_name()?));
         path.canonicalize().ok().or_else(in_folder)
@@ -43,7 +43,7 @@ pub(crate) fn check_paths<'a>(papers: &Papers, spared: impl IntoIterator<Item = 
 
 /// Standard output, unless a file of the run goes there.
 pub(crate) fn free_channel(run: &Run) -> Channel {
-    if run.papers.paths().chain([&*run.output]).any(is_standard_stream) { Channel::Errors } else { Channel::Results }
+    if run.reports.paths().chain([&*run.output]).any(is_standard_stream) { Channel::Errors } else { Channel::Results }
 }
 
 /// The members of two JSON objects.

@@ -1,25 +1,14 @@
 //! The threads, the memory and the cache that a run may use.
 
-use std::path::PathBuf;
-
 use etcetera::BaseStrategy;
 use gltfpack_pipeline::{Cache, Error, Packer, Resources, Result};
 use rayon::ThreadPoolBuilder;
 
+use crate::arguments::ResourceLimits;
+
 const DEFAULT_CACHE_LIMIT: u64 = 4_000_000_000;
 
-#[derive(Default)]
-pub(crate) struct Machine {
-    /// Zero is one for each core.
-    pub(crate) threads: usize,
-    pub(crate) texture_threads: Option<usize>,
-    pub(crate) memory_limit: Option<u64>,
-    pub(crate) cache_folder: Option<PathBuf>,
-    pub(crate) cache_limit: Option<u64>,
-    pub(crate) skips_cache: bool,
-}
-
-impl Machine {
+impl ResourceLimits {
     /// The calling thread is one of the pool's, unless it has a batch to lead.
     pub(crate) fn start_pool(&self, is_batch: bool) -> Result<()> {
         let pool = ThreadPoolBuilder::new().num_threads(self.threads);
@@ -32,7 +21,7 @@ impl Machine {
         self.start_pool(is_batch)?;
         let of_user = || Some(etcetera::choose_base_strategy().ok()?.cache_dir().join(env!("CARGO_PKG_NAME")));
         let wants_cache = is_batch || self.cache_limit.is_some();
-        let folder = self.cache_folder.clone().or_else(|| wants_cache.then(of_user)?).filter(|_| !self.skips_cache);
+        let folder = self.cache_folder.clone().or_else(|| wants_cache.then(of_user)?).filter(|_| !self.no_cache);
         let mut resources = Resources::default();
         resources.cache = folder.map(|folder| Cache::new(&folder, self.cache_limit.unwrap_or(DEFAULT_CACHE_LIMIT)));
         resources.memory_limit = self.memory_limit;

@@ -11,7 +11,7 @@ pub(crate) struct Shard {
 
 impl Shard {
     /// It goes by the path inside the output folder alone, so no other file and no system can move a model.
-    pub(super) fn has(self, output: &str) -> bool {
+    pub(crate) fn has(self, output: &str) -> bool {
         xxhash_rust::xxh3::xxh3_64(output.as_bytes()) % self.count + 1 == self.number
     }
 }

@@ -11,9 +11,9 @@ const MEASURES: [(&str, &str); 5] =
 
 /// A limit for some of [`MEASURES`].
 #[derive(Clone, Default)]
-pub(crate) struct Gate([Option<u64>; MEASURES.len()]);
+pub(crate) struct Thresholds([Option<u64>; MEASURES.len()]);
 
-impl Gate {
+impl Thresholds {
     /// Takes a list such as `size=2MB,triangles=100k`.
     pub(crate) fn add(&mut self, list: &str) -> Result<(), String> {
         for item in list.split(',') {
