@@ -4,9 +4,9 @@
 
 mod animation;
 mod derived;
-mod labels;
 pub(crate) mod mesh;
 mod meshlets;
+mod names_and_extras;
 pub(crate) mod pins;
 mod quantize;
 mod remesh;
@@ -107,7 +107,7 @@ fn prepare(document: &mut Document, options: &Options, report: &mut Report) {
     if options.drop_unknown {
         pins::drop_unknown_extensions(document, report);
     }
-    animation::select_clips(document, &options.animation.clips, report);
+    animation::select_animations(document, &options.animation.clips, report);
     pins::pin(document, &options.keep, report);
     repair::image_sources(document, report);
 }
@@ -120,8 +120,8 @@ fn clean_up_and_simplify(
     report: &mut Report,
     progress: &dyn Progress,
 ) -> Result<()> {
-    labels::drop_unwanted(document, &options.keep, report);
-    mesh::free_corners(document);
+    names_and_extras::drop_unwanted(document, &options.keep, report);
+    mesh::allow_triangle_rotation(document);
     if options.keep.data {
         repair::empty_meshes(document, report);
         repair::animations(document, &options.keep, report);
@@ -141,7 +141,7 @@ fn clean_up_and_simplify(
     mesh::drop_unused_attributes(document, &options.keep, report);
     repair::vertices(document, &options.keep, report);
     mesh::generate_shading(document, options, report);
-    repair::refuse_invalid(&options.keep, report)?;
+    repair::reject_invalid(&options.keep, report)?;
     // The palette needs a free UV set, so it follows the removal of unused attributes.
     if options.textures.palette {
         textures::merge_flat_materials(document, report)?;
@@ -193,7 +193,7 @@ fn quantize_and_order(
 /// Adds the data that depends on the final nodes, vertex order, bounds or texels.
 fn finish(document: &mut Document, options: &Options, report: &mut Report, progress: &dyn Progress) -> Result<()> {
     if !options.keep.scene && !document.stable_indices {
-        scene::name_moving_copies(document);
+        scene::name_ambiguous_animated_nodes(document);
     }
     if options.meshlets.is_some() {
         progress.update("meshlets", 0.85);

@@ -1,4 +1,4 @@
-//! Deciding what must not change. This is the only place where extensions and `keep` options become [`Pin`]s.
+//! Decides what the passes must not change. Only this module turns extensions and `keep` options into [`Pin`]s.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,12 +6,13 @@ use gltfpack_document::extensions::{self, ANIMATION_POINTER, Pins, TEXTURE_TRANS
 use gltfpack_document::{Channel, Document, Handle, Kind, Meta, Owner, Pin, Property};
 
 use crate::analysis;
-use crate::passes::labels;
+use crate::passes::names_and_extras;
 use crate::{Keep, Report};
 
-/// The pins that a primitive takes over from its mesh, its nodes and its materials.
+/// A primitive inherits these pins from its mesh, its nodes and its materials.
 const INHERITED: Pin = Pin::MESH_SPACE.union(Pin::ATTRIBUTES).union(Pin::REAL_UVS);
 
+/// Removes every extension that is not in the extension table, and the animation channels that target one.
 pub(crate) fn drop_unknown_extensions(document: &mut Document, report: &mut Report) {
     let mut dropped = BTreeSet::from_iter(document.declared.extract_if(.., |name| extensions::find(name).is_none()));
     document.retain_extensions(|_, name, _| {
@@ -23,76 +24,86 @@ pub(crate) fn drop_unknown_extensions(document: &mut Document, report: &mut Repo
     if dropped.is_empty() {
         return;
     }
-    let drives_dropped = |channel: &Channel| match channel.target.extensions.get(ANIMATION_POINTER) {
-        Some(json) => json["pointer"].as_str().is_some_and(|path| path.split('/').any(|step| dropped.contains(step))),
+    let targets_dropped = |channel: &Channel| match channel.target.extensions.get(ANIMATION_POINTER) {
+        Some(json) => {
+            json["pointer"].as_str().is_some_and(|path| path.split('/').any(|segment| dropped.contains(segment)))
+        }
         None => matches!(channel.property, Property::Other(_)),
     };
-    document.animations.iter_mut().for_each(|clip| clip.remove_channels(drives_dropped));
+    document.animations.iter_mut().for_each(|animation| animation.remove_channels(targets_dropped));
     report.notes.add("unknown-dropped", format_args!("dropped unknown extensions: {}", join(&dropped)));
     let required = &dropped & &document.required;
     if !required.is_empty() {
-        let message = format_args!("the source requires {}, so it may look different without", join(&required));
+        let message =
+            format_args!("the source requires {}, so it may look different without the dropped data", join(&required));
         report.warnings.add("required-dropped", message);
     }
 }
 
+/// Sets the pins of every object, and reports what unknown extensions prevent.
 pub(crate) fn pin(document: &mut Document, keep: &Keep, report: &mut Report) {
-    let (mut pins, Unknown { linking, others }) = extension_pins(document);
+    let (mut pins, UnknownExtensions { linking, others }) = extension_pins(document);
     pins.extend(pointer_targets(document));
-    // A file of clips or skeletons is bound to the meshes of another by the names and paths of its nodes.
+    // Engines bind a file that holds only animations or skeletons to another file's meshes by node names and paths.
     let has_rig = !document.animations.is_empty() || !document.skins.is_empty();
     if has_rig && document.nodes.iter().all(|node| node.mesh.is_none()) {
-        let parts = document.nodes.ids().map(Owner::from).chain(document.skins.ids().map(Owner::from));
-        pins.extend(parts.map(|part| (part, Pin::IDENTITY | Pin::NAME)));
+        let objects = document.nodes.ids().map(Owner::from).chain(document.skins.ids().map(Owner::from));
+        pins.extend(objects.map(|object| (object, Pin::IDENTITY | Pin::NAME)));
     }
-    // three.js neither skins nor instances lines and points. It draws them where their node is, as they are stored.
-    let has_wires: Vec<bool> = document.meshes.iter().map(analysis::has_lines_or_points).collect();
+    // three.js neither skins nor instances lines and points. It draws their stored positions with the node's transform.
+    let has_lines_or_points: Vec<bool> = document.meshes.iter().map(analysis::has_lines_or_points).collect();
     for (id, node) in document.nodes.entries().filter(|(_, node)| node.skin.is_some() || node.instances.is_some()) {
         pins.extend(
-            node.mesh.filter(|mesh| has_wires[mesh.index()]).map(|_| (id.into(), Pin::IDENTITY | Pin::MESH_SPACE)),
+            node.mesh
+                .filter(|mesh| has_lines_or_points[mesh.index()])
+                .map(|_| (id.into(), Pin::IDENTITY | Pin::MESH_SPACE)),
         );
     }
-    // Extras may also be on a part of an object, such as a channel or a texture info.
+    // Extras may also be on a nested object, such as a channel or a texture info.
     if keep.extras {
         document.visit_metas(|owner, meta| pins.extend(meta.extras.is_some().then_some((owner, Pin::IDENTITY))));
     }
     pins.into_iter().for_each(|(owner, pins)| document.meta_mut(owner).pins |= pins);
 
     document.stable_indices = !linking.is_empty();
-    let everywhere = match (document.stable_indices, keep.scene) {
+    let global_pins = match (document.stable_indices, keep.scene) {
         (true, _) => INHERITED | Pin::IDENTITY | Pin::LABELS,
         (false, true) => Pin::IDENTITY | Pin::MESH_SPACE,
         (false, false) => Pin::empty(),
     };
-    document.visit_metas(|owner, meta| meta.pins |= everywhere | kept_pins(owner, meta, keep));
+    document.visit_metas(|owner, meta| meta.pins |= global_pins | kept_name_pins(owner, meta, keep));
     inherit(document);
 
-    // The notes do not advise --drop-unknown, since nothing tells whether the model can do without.
+    // The notes do not suggest --drop-unknown, since we cannot tell whether the model needs those extensions.
     if document.stable_indices {
-        let cost = "so no object was merged or removed, and positions and UVs stay floats";
-        report.notes.add("unknown-links", format_args!("{} may link to anything, {cost}", join(&linking)));
+        let consequence = "so no object was merged or removed, and positions and UVs stay floats";
+        let text = format_args!("the unknown extension {} may refer to any object, {consequence}", join(&linking));
+        report.notes.add("unknown-links", text);
     } else if !others.is_empty() {
-        let cost = "what they may describe is left as it is";
-        report.notes.add("unknown-kept", format_args!("kept unknown extensions ({}), and {cost}", join(&others)));
+        let consequence = "left the objects that carry them unoptimized";
+        report
+            .notes
+            .add("unknown-kept", format_args!("kept unknown extensions ({}), and {consequence}", join(&others)));
     }
 }
 
-/// The names of the extensions without a row.
+/// The names of the extensions that are not in the extension table.
 #[derive(Default)]
-struct Unknown {
-    /// Those that may link to other objects.
+struct UnknownExtensions {
+    /// These extensions hold values that may be indices of other objects.
     linking: BTreeSet<String>,
     others: BTreeSet<String>,
 }
 
-fn extension_pins(document: &mut Document) -> (Pins, Unknown) {
+/// Returns the pins that known and unknown extensions require, and the names of the unknown ones.
+fn extension_pins(document: &mut Document) -> (Pins, UnknownExtensions) {
     let mut pins = Pins::new();
-    let mut unknown = Unknown::default();
-    let mut rows = BTreeMap::new();
+    let mut unknown = UnknownExtensions::default();
+    let mut known_extensions = BTreeMap::new();
     document.visit_extensions(|owner, name, value| match extensions::find(name) {
-        Some(row) => {
-            pins.push((owner, row.pins_on_owner(value)));
-            rows.insert(row.name, row);
+        Some(extension) => {
+            pins.push((owner, extension.pins_on_owner(value)));
+            known_extensions.insert(extension.name, extension);
         }
         None => {
             pins.push((owner, unknown_extension_pins(owner)));
@@ -100,7 +111,7 @@ fn extension_pins(document: &mut Document) -> (Pins, Unknown) {
             names.insert(name.to_owned());
         }
     });
-    // Only the links of extensions pin.
+    // Only links inside extensions carry pins, so a document without extensions needs no traversal.
     if !pins.is_empty() {
         document.visit_links(|owner, link| {
             if !link.pins.is_empty() {
@@ -109,8 +120,10 @@ fn extension_pins(document: &mut Document) -> (Pins, Unknown) {
             }
         });
     }
-    rows.extend(document.declared.iter().filter_map(|name| extensions::find(name)).map(|row| (row.name, row)));
-    pins.extend(rows.values().flat_map(|row| row.pins_in(document)));
+    known_extensions.extend(
+        document.declared.iter().filter_map(|name| extensions::find(name)).map(|extension| (extension.name, extension)),
+    );
+    pins.extend(known_extensions.values().flat_map(|extension| extension.pins_in(document)));
     pins.extend(extensions::pins_of_unknown_declarations(document));
     unknown.others.extend(document.declared.iter().filter(|name| extensions::find(name).is_none()).cloned());
     if !unknown.linking.is_empty() || !unknown.others.is_empty() {
@@ -124,24 +137,27 @@ fn extension_pins(document: &mut Document) -> (Pins, Unknown) {
     (pins, unknown)
 }
 
-/// An unknown extension may fill the accessors that have no data, from wherever it is in the file.
+/// Pins the primitives that have accessors without data, which an unknown extension anywhere in the file may fill.
 fn placeholder_pins(document: &Document) -> impl Iterator<Item = (Owner, Pin)> {
     document.meshes.entries().flat_map(|(id, mesh)| {
-        let unfilled = mesh.primitives.iter().enumerate().filter(|(_, own)| own.geometry.has_placeholders());
+        let unfilled =
+            mesh.primitives.iter().enumerate().filter(|(_, primitive)| primitive.geometry.has_placeholders());
         unfilled.flat_map(move |(index, _)| [(Owner::Primitive(id, index), Pin::all()), (id.into(), Pin::IDENTITY)])
     })
 }
 
-/// What animation pointers pin, besides the objects that they link to.
+/// Returns the pins that `KHR_animation_pointer` targets need, beyond those that any link target gets.
 fn pointer_targets(document: &Document) -> Pins {
     let mut pins = Pins::new();
     for channel in document.animations.iter().flat_map(|animation| &animation.channels) {
         match channel.pointer() {
             Some((target, path)) => {
                 pins.push((Owner::Object(target), pointer_pins(path)));
-                pins.extend(primitive_at(document, target, path).map(|own| (own, Pin::IDENTITY | Pin::LABELS)));
+                pins.extend(
+                    primitive_at(document, target, path).map(|primitive| (primitive, Pin::IDENTITY | Pin::LABELS)),
+                );
             }
-            // It starts at the root's own extras or extensions.
+            // This pointer targets the extras or extensions of the root object.
             None if channel.target.extensions.contains_key(ANIMATION_POINTER) => pins.push((Owner::Root, Pin::LABELS)),
             None => {}
         }
@@ -149,7 +165,7 @@ fn pointer_targets(document: &Document) -> Pins {
     pins
 }
 
-/// The primitive that `path` leads through, if `object` is a mesh.
+/// Returns the primitive that the JSON pointer `path` passes through, if `object` is a mesh.
 fn primitive_at(document: &Document, object: Handle, path: &str) -> Option<Owner> {
     let mesh = object.of()?;
     let index: usize = path.strip_prefix("/primitives/")?.split('/').next()?.parse().ok()?;
@@ -160,7 +176,7 @@ fn join(names: &BTreeSet<String>) -> String {
     names.iter().map(String::as_str).collect::<Vec<_>>().join(", ")
 }
 
-/// An extension that we cannot read may depend on anything about its owner.
+/// Returns the pins for the owner of an unknown extension, which may depend on any of the owner's properties.
 fn unknown_extension_pins(owner: Owner) -> Pin {
     match owner {
         Owner::Object(Handle { kind: Kind::Material, .. }) => Pin::all() - Pin::MESH_SPACE,
@@ -168,7 +184,8 @@ fn unknown_extension_pins(owner: Owner) -> Pin {
     }
 }
 
-/// An animated property replaces the stored one, and with it anything that was folded in.
+/// Returns the pins for an animated property. Animation replaces the stored value, so no dequantization transform can
+/// be folded into it.
 fn pointer_pins(path: &str) -> Pin {
     match path {
         _ if path.starts_with("/weights") => Pin::MESH_SPACE,
@@ -177,22 +194,22 @@ fn pointer_pins(path: &str) -> Pin {
     }
 }
 
-/// An object that code can find by its name must stay the same object.
-fn kept_pins(owner: Owner, meta: &Meta, keep: &Keep) -> Pin {
-    let named = meta.name.as_ref().is_some_and(|name| labels::keeps_name(owner, name, keep));
+/// Pins the identity of an object whose name is kept, since application code may look it up by that name.
+fn kept_name_pins(owner: Owner, meta: &Meta, keep: &Keep) -> Pin {
+    let named = meta.name.as_ref().is_some_and(|name| names_and_extras::keeps_name(owner, name, keep));
     if named { Pin::IDENTITY } else { Pin::empty() }
 }
 
-/// Gives each primitive the pins of all that draws it, so that passes need to ask only the primitive.
+/// Gives each primitive the pins of its nodes, mesh and materials, so that passes need to check only the primitive.
 fn inherit(document: &mut Document) {
     let users = analysis::mesh_users(document);
     for (mesh, users) in document.meshes.iter_mut().zip(users) {
         let from_nodes: Pin = users.iter().map(|&node| document.nodes[node].meta.pins & INHERITED).collect();
-        let from_above = from_nodes | mesh.meta.pins & (INHERITED | Pin::DATA);
+        let from_mesh_and_nodes = from_nodes | mesh.meta.pins & (INHERITED | Pin::DATA);
         for primitive in &mut mesh.primitives {
             let materials = primitive.materials().into_iter();
             let from_materials: Pin = materials.map(|material| document.materials[material].meta.pins).collect();
-            primitive.meta.pins |= from_above | from_materials & INHERITED;
+            primitive.meta.pins |= from_mesh_and_nodes | from_materials & INHERITED;
         }
     }
 }

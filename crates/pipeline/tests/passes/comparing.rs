@@ -1,3 +1,5 @@
+//! The comparison that `--verify` and `compare` run.
+
 mod bindings;
 mod details;
 mod extensions;
@@ -16,13 +18,13 @@ fn faults(before: &Value, after: &Value) -> String {
     between(&glb(before), &glb(after)).faults(ComparisonLimits::default()).join("; ")
 }
 
-fn turning(angle: f32) -> Value {
+fn rotation_by(angle: f32) -> Value {
     let keys = floats(&[[0.0, 0.0, 0.0, 1.0], [0.0, 0.0, (angle / 2.0).sin(), (angle / 2.0).cos()]]);
     let channel = json!({ "sampler": 0, "target": { "node": 0, "path": "rotation" } });
     json!({ "animations": [{ "samplers": [{ "input": scalars(&[0.0, 1.0]), "output": keys }], "channels": [channel] }] })
 }
 
-/// A chequered `primitive` that turns, and a speck beside it.
+/// Returns a scene with a rotating, chequered `primitive` and a tiny mesh beside it.
 fn scene(primitive: Value) -> Value {
     let rest = json!({
         "nodes": [{ "mesh": 0 }, { "mesh": 1 }],
@@ -31,20 +33,24 @@ fn scene(primitive: Value) -> Value {
         "textures": [{ "source": 0 }],
         "images": [png(64, [200, 40, 40])],
     });
-    with(rest, turning(1.0))
+    with(rest, rotation_by(1.0))
 }
 
 #[test]
 fn a_model_equals_itself_and_passes_once_packed() {
     let source = glb(&scene(bump(8)));
-    let own = between(&source, &source);
-    assert!(own.rest.distance < 1e-6 && own.rest.psnr == 100.0 && own.worst_motion().unwrap().psnr == 100.0);
-    let packed = try_pack(&source, &options(|to| to.compression.level = Level::High)).unwrap().0;
+    let identical = between(&source, &source);
+    assert!(
+        identical.rest.distance < 1e-6
+            && identical.rest.psnr == 100.0
+            && identical.worst_motion().unwrap().psnr == 100.0
+    );
+    let packed = try_pack(&source, &options(|options| options.compression.level = Level::High)).unwrap().0;
     assert_eq!(between(&source, &packed.bytes).faults(ComparisonLimits::default()), [""; 0]);
 }
 
 #[test]
-fn each_kind_of_damage_is_caught() {
+fn each_kind_of_damage_is_detected() {
     let good = scene(square());
     let changed = |changes: Value| scene(with(square(), changes));
     let uvs = floats(&[[0.01, 0.0], [1.01, 0.0], [0.01, 1.0], [1.01, 1.0]]);
@@ -53,33 +59,33 @@ fn each_kind_of_damage_is_caught() {
         (changed(json!({ "indices": indices(&[0, 3, 1, 0, 2, 3]) })), "at rest the pictures"),
         (changed(json!({ "attributes": { "TEXCOORD_0": uvs } })), "at rest the pictures"),
         (changed(json!({ "attributes": { "NORMAL": floats(&[[0.0, 0.6, 0.8]; 4]) } })), "at rest the pictures"),
-        (with(good.clone(), turning(0.9)), "in animation \"/animations/0\" the surfaces"),
-        (with(good.clone(), turning(0.0)), "is frozen"),
+        (with(good.clone(), rotation_by(0.9)), "in animation \"/animations/0\" the surfaces"),
+        (with(good.clone(), rotation_by(0.0)), "is frozen"),
     ];
     for (damaged, fault) in cases {
         assert!(faults(&good, &damaged).contains(fault), "{fault}: {}", faults(&good, &damaged));
     }
-    let subtle = with(good.clone(), turning(0.004));
-    assert_eq!(faults(&subtle, &with(good, turning(0.0))), "animation \"/animations/0\" is frozen");
+    let subtle = with(good.clone(), rotation_by(0.004));
+    assert_eq!(faults(&subtle, &with(good, rotation_by(0.0))), "animation \"/animations/0\" is frozen");
 }
 
 #[test]
-fn a_small_part_that_is_turned_around_is_caught() {
+fn a_small_flipped_part_is_detected() {
     let with_part = |part: Value| {
         let nodes = json!([{ "mesh": 0 }, { "mesh": 1, "scale": [0.1, 0.1, 0.1], "translation": [0.4, 0.4, 0.01] }]);
         json!({ "nodes": nodes, "meshes": [mesh(square()), mesh(part)] })
     };
-    let turns = [
+    let flips = [
         json!({ "indices": indices(&[0, 3, 1, 0, 2, 3]) }),
         json!({ "attributes": { "NORMAL": floats(&[[0.0, 0.0, -1.0]; 4]) } }),
     ];
-    for turn in turns {
-        assert!(faults(&with_part(square()), &with_part(with(square(), turn))).contains("1.0% of the surface"));
+    for flip in flips {
+        assert!(faults(&with_part(square()), &with_part(with(square(), flip))).contains("1.0% of the surface"));
     }
 }
 
 #[test]
-fn what_no_pose_shows_can_be_lost_too() {
+fn losses_that_no_pose_shows_are_detected() {
     let plain = single(square());
     let morphs = single(with(square(), json!({ "targets": [{ "POSITION": floats(&[[0.0, 0.0, 1.0]; 4]) }] })));
     assert_eq!(faults(&morphs, &plain), "it has lost its morph targets");
@@ -90,18 +96,18 @@ fn what_no_pose_shows_can_be_lost_too() {
 }
 
 #[test]
-fn a_distance_is_a_share_of_the_diagonal_at_any_place_and_size() {
+fn distance_is_a_ratio_of_the_diagonal_at_any_position_and_scale() {
     for (size, far) in [(1.0, 0.0), (1e-20, 0.0), (1e20, 0.0), (1.0, 6e6)] {
         let node = |lift: f64| json!({ "nodes": [{ "mesh": 0, "scale": [size, size, size], "translation": [far, 0, lift * size] }] });
         let [before, after] = [0.0, 0.01].map(|lift| glb(&with(single(square()), node(lift))));
-        let found = between(&before, &after);
-        assert!((found.rest.distance * 2f64.sqrt() - 0.01).abs() < 1e-5, "{size}: {found:?}");
-        assert!((found.diagonal / size - 2f64.sqrt()).abs() < 1e-5);
+        let comparison = between(&before, &after);
+        assert!((comparison.rest.distance * 2f64.sqrt() - 0.01).abs() < 1e-5, "{size}: {comparison:?}");
+        assert!((comparison.diagonal / size - 2f64.sqrt()).abs() < 1e-5);
     }
 }
 
 #[test]
-fn the_order_of_surfaces_in_one_plane_does_not_show() {
+fn the_order_of_coplanar_surfaces_is_ignored() {
     let color = |color: [u8; 4]| json!({ "pbrMetallicRoughness": { "baseColorFactor": color } });
     let [red_first, blue_first] = [[0, 1], [1, 0]].map(|order| {
         let meshes = json!([{ "primitives": order.map(|material| painted(square(), material)) }]);
@@ -111,7 +117,7 @@ fn the_order_of_surfaces_in_one_plane_does_not_show() {
 }
 
 #[test]
-fn what_no_scene_shows_is_no_lost_extension() {
+fn an_extension_on_an_unused_object_does_not_count_as_lost() {
     let materials =
         json!([{ "extensions": { "KHR_materials_unlit": {} } }, { "extensions": { "KHR_materials_ior": {} } }]);
     let source = with(single(painted(square(), 0)), json!({ "materials": materials }));
@@ -119,7 +125,7 @@ fn what_no_scene_shows_is_no_lost_extension() {
 }
 
 #[test]
-fn nothing_is_a_whole_diagonal_from_something() {
+fn an_empty_scene_is_a_whole_diagonal_from_any_other() {
     let empty = glb(&json!({ "nodes": [{}] }));
     let full = glb(&single(square()));
     let distances = [[&empty, &empty], [&empty, &full], [&full, &empty]].map(|[a, b]| between(a, b).rest.distance);

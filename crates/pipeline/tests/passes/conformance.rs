@@ -1,15 +1,18 @@
-//! What glTF forbids comes out valid, and looks as viewers have shown it.
+//! Invalid glTF is repaired, and the output looks as viewers displayed the source.
 
 use glam::{DMat4, DQuat, DVec3};
 
 use crate::support::*;
 
-/// The output, which has given the warning `code` and needs no repair itself.
+/// Asserts that packing gives the warning `code` and that the output needs no further repair, and returns the output.
 #[track_caller]
-fn repaired(sketch: &Value, code: &str) -> Model {
-    let keep_all =
-        |to: &mut Options| (to.keep.scene, to.keep.attributes, to.quantization.enabled) = (true, true, false);
-    let (output, report) = run(sketch, keep_all);
+fn repaired(input: &Value, code: &str) -> Model {
+    let keep_all = |options: &mut Options| {
+        options.keep.scene = true;
+        options.keep.attributes = true;
+        options.quantization.enabled = false;
+    };
+    let (output, report) = run(input, keep_all);
     assert!(codes(report.warnings()).contains(&code), "{:?}", report.warnings());
     let (_, again) = try_pack(&output.bytes, &options(keep_all)).unwrap();
     assert_eq!(codes(again.warnings()), [""; 0]);
@@ -20,20 +23,20 @@ fn with_material(material: Value) -> Value {
     with_materials(single(painted(square(), 0)), &[material])
 }
 
-/// A clip of one second that takes a property through two `values`.
-fn pointing(pointer: &str, values: Value) -> Value {
+/// Returns a one-second animation that takes the property at `pointer` through two `values`.
+fn pointer_animation(pointer: &str, values: Value) -> Value {
     let target = json!({ "path": "pointer", "extensions": { "KHR_animation_pointer": { "pointer": pointer } } });
     let samplers = json!([{ "input": scalars(&[0.0, 1.0]), "output": values }]);
     json!({ "animations": [{ "samplers": samplers, "channels": [{ "sampler": 0, "target": target }] }] })
 }
 
-fn bound(joints: [u8; 4]) -> Value {
+fn skinned_square(joints: [u8; 4]) -> Value {
     let sets = json!({ "JOINTS_0": accessor(&[joints; 4]), "WEIGHTS_0": floats(&[[0.75, 0.25, 0.0, 0.0]; 4]) });
     with(square(), json!({ "attributes": sets }))
 }
 
 #[test]
-fn properties_of_the_wrong_kind_take_their_defaults() {
+fn properties_of_the_wrong_type_take_their_defaults() {
     let material = json!({
         "alphaMode": 2,
         "doubleSided": 1,
@@ -42,12 +45,13 @@ fn properties_of_the_wrong_kind_take_their_defaults() {
         "extensions": { "KHR_materials_ior": { "ior": 0.5 }, "KHR_texture_transform": {}, "KHR_materials_sheen": 3 },
     });
     let output = repaired(&with_material(material), "bad-property");
-    let left = json!({ "pbrMetallicRoughness": { "metallicFactor": 0.5 }, "extensions": { "KHR_materials_ior": {} } });
-    assert_eq!(output["materials"][0], left);
+    let remaining =
+        json!({ "pbrMetallicRoughness": { "metallicFactor": 0.5 }, "extensions": { "KHR_materials_ior": {} } });
+    assert_eq!(output["materials"][0], remaining);
 }
 
 #[test]
-fn numbers_out_of_range_are_clamped_but_a_strong_emission_stays() {
+fn out_of_range_numbers_are_clamped_but_emissive_strength_is_kept() {
     let material = json!({ "emissiveFactor": [4, 2, 0], "pbrMetallicRoughness": { "roughnessFactor": -1 } });
     let output = repaired(&with_material(material), "out-of-range");
     let strength = json!({ "KHR_materials_emissive_strength": { "emissiveStrength": 4 } });
@@ -56,10 +60,10 @@ fn numbers_out_of_range_are_clamped_but_a_strong_emission_stays() {
 }
 
 #[test]
-fn a_camera_gets_what_its_projection_lacks() {
+fn invalid_camera_projections_are_repaired() {
     let projection = |kind: &str, given: Value| {
-        let sketch = with(single(square()), json!({ "cameras": [{ "type": kind, kind: given }] }));
-        repaired(&sketch, "bad-property")["cameras"][0][kind].clone()
+        let input = with(single(square()), json!({ "cameras": [{ "type": kind, kind: given }] }));
+        repaired(&input, "bad-property")["cameras"][0][kind].clone()
     };
     assert_eq!(projection("perspective", json!({ "yfov": 0, "znear": 1 })), json!({ "yfov": 0.8, "znear": 1 }));
     assert_eq!(projection("perspective", json!({ "yfov": "1" })), json!({ "yfov": 1, "znear": 0.1 }));
@@ -71,20 +75,20 @@ fn a_camera_gets_what_its_projection_lacks() {
 }
 
 #[test]
-fn a_shear_or_a_flat_matrix_becomes_what_nodes_can_hold() {
-    let turn = DMat4::from_quat(DQuat::from_rotation_x(0.7));
+fn a_sheared_or_singular_matrix_is_split_into_two_nodes() {
+    let rotation = DMat4::from_quat(DQuat::from_rotation_x(0.7));
     let scales = [DVec3::new(1.0, 3.0, 0.5), DVec3::new(-2.0, 1.0, 3.0), DVec3::new(1.0, 0.0, 2.0)];
     for matrix in scales.map(|scale| {
-        DMat4::from_rotation_translation(DQuat::from_rotation_z(1.0), DVec3::ONE) * DMat4::from_scale(scale) * turn
+        DMat4::from_rotation_translation(DQuat::from_rotation_z(1.0), DVec3::ONE) * DMat4::from_scale(scale) * rotation
     }) {
-        let sketch = with(single(bump(4)), json!({ "nodes": [{ "mesh": 0, "matrix": matrix.to_cols_array() }] }));
-        let output = repaired(&sketch, "matrix-shear");
-        let of = |node: &Value| {
+        let input = with(single(bump(4)), json!({ "nodes": [{ "mesh": 0, "matrix": matrix.to_cols_array() }] }));
+        let output = repaired(&input, "matrix-shear");
+        let matrix_of = |node: &Value| {
             let part = |key: &str, default: &[f64]| {
-                node.get(key).map_or(default.to_vec(), |own| serde_json::from_value(own.clone()).unwrap())
+                node.get(key).map_or(default.to_vec(), |value| serde_json::from_value(value.clone()).unwrap())
             };
-            let [translation, scale] =
-                [("translation", 0.0), ("scale", 1.0)].map(|(key, own)| DVec3::from_slice(&part(key, &[own; 3])));
+            let [translation, scale] = [("translation", 0.0), ("scale", 1.0)]
+                .map(|(key, default)| DVec3::from_slice(&part(key, &[default; 3])));
             DMat4::from_scale_rotation_translation(
                 scale,
                 DQuat::from_slice(&part("rotation", &[0.0, 0.0, 0.0, 1.0])),
@@ -92,27 +96,28 @@ fn a_shear_or_a_flat_matrix_becomes_what_nodes_can_hold() {
             )
         };
         assert_eq!((&output["scenes"][0]["nodes"], &output["nodes"][1]["children"]), (&json!([1]), &json!([0])));
-        assert!((of(&output["nodes"][1]) * of(&output["nodes"][0])).abs_diff_eq(matrix, 1e-9));
+        assert!((matrix_of(&output["nodes"][1]) * matrix_of(&output["nodes"][0])).abs_diff_eq(matrix, 1e-9));
     }
 }
 
 #[test]
-fn a_matrix_does_not_take_the_scale_of_a_grid() {
+fn the_dequantization_scale_is_not_folded_into_a_matrix() {
     let matrix = DMat4::from_rotation_y(1.0).to_cols_array();
     let nodes = json!([{ "mesh": 0, "matrix": matrix }]);
-    let sketch = with(single(surface(2, |uv| uv.extend(uv.x * uv.y) * 5e4)), json!({ "nodes": nodes }));
-    let output = survives_with(&sketch, 10.0, |to| to.quantization.position_format = PositionFormat::Normalized);
+    let input = with(single(surface(2, |uv| uv.extend(uv.x * uv.y) * 5e4)), json!({ "nodes": nodes }));
+    let output =
+        survives_with(&input, 10.0, |options| options.quantization.position_format = PositionFormat::Normalized);
     assert!(list(&output["nodes"]).iter().all(|node| node.get("matrix").is_none()));
 }
 
 #[test]
-fn numbers_that_outgrow_floats_are_an_error() {
+fn numbers_that_overflow_floats_are_an_error() {
     let nodes = json!([{ "scale": [1e30, 1e30, 1e30], "children": [1] }, { "scale": [1e30, 1e30, 1e30], "mesh": 0 }]);
     assert!(error_of(&glb(&with(single(square()), json!({ "nodes": nodes })))).contains("no float holds"));
 }
 
 #[test]
-fn attributes_get_names_types_and_sets_that_gltf_has() {
+fn attribute_names_types_and_sets_are_made_valid() {
     let named = repaired(&single(attribute(square(), "ID", scalars(&[7.0; 4]))), "attribute-name");
     assert_eq!(named.values(&named.primitives()[0]["attributes"]["_ID"]), [[7.0]; 4]);
 
@@ -125,58 +130,60 @@ fn attributes_get_names_types_and_sets_that_gltf_has() {
 }
 
 #[test]
-fn a_set_that_a_transform_overrides_is_not_left_behind() {
+fn a_uv_set_that_a_texture_transform_overrides_is_not_left_dangling() {
     let info = json!({ "texCoord": 1, "extensions": { "KHR_texture_transform": { "texCoord": 0 } } });
-    let sketch = with_materials(
+    let input = with_materials(
         single(painted(attribute(square(), "TEXCOORD_1", floats(&[[0.5; 2]; 4])), 0)),
         &[textured(info)],
     );
-    let output = survives_with(&sketch, STEP, |to| to.quantization.enabled = false);
+    let output = survives_with(&input, STEP, |options| options.quantization.enabled = false);
     assert_eq!(base_color(&output["materials"][0]), &json!({ "index": 0 }));
 
     let pointer = "/materials/0/pbrMetallicRoughness/baseColorTexture/extensions/KHR_texture_transform";
-    let sliding = pointing(&format!("{pointer}/offset"), floats(&[[0.0; 2], [1.0; 2]]));
-    let (output, _) = run(&with(sketch, sliding), |_| {});
+    let sliding = pointer_animation(&format!("{pointer}/offset"), floats(&[[0.0; 2], [1.0; 2]]));
+    let (output, _) = run(&with(input, sliding), |_| {});
     assert!(output.json.pointer(pointer).is_some());
     assert!(list(&output["extensionsRequired"]).contains(&"KHR_texture_transform".into()));
 }
 
 #[test]
-fn all_primitives_get_as_many_targets_and_weights() {
+fn all_primitives_get_the_same_number_of_morph_targets() {
     let morphed = with(square(), json!({ "targets": [{ "POSITION": floats(&[[0.0, 0.0, 1.0]; 4]) }] }));
-    let sketch =
+    let input =
         json!({ "nodes": [{ "mesh": 0 }], "meshes": [{ "primitives": [morphed, bump(2)], "weights": [0.5, 1] }] });
-    let output = repaired(&sketch, "morph-targets");
+    let output = repaired(&input, "morph-targets");
     assert_eq!(output["meshes"][0]["weights"], json!([0.5]));
     assert!(output.primitives().iter().all(|primitive| list(&primitive["targets"]).len() == 1));
 }
 
 #[test]
-fn joints_become_one_skeleton_in_the_scene() {
-    let sketch = |joints: [usize; 2], roots: &[usize]| {
+fn joints_get_a_common_root_in_the_scene() {
+    let input = |joints: [usize; 2], roots: &[usize]| {
         let nodes = json!([{ "mesh": 0, "skin": 0 }, { "translation": [1, 0, 0] }, { "translation": [0, 2, 0] }]);
         with(
-            single(bound([0, 1, 0, 0])),
+            single(skinned_square([0, 1, 0, 0])),
             json!({ "nodes": nodes, "skins": [{ "joints": joints, "skeleton": 2 }], "scenes": [{ "nodes": roots }] }),
         )
     };
-    let joined = repaired(&sketch([1, 2], &[0, 1, 2]), "joints-apart");
-    assert_same_scene(&Model::of(&sketch([1, 2], &[0, 1, 2])), &joined, STEP);
+    let joined = repaired(&input([1, 2], &[0, 1, 2]), "joints-apart");
+    assert_same_scene(&Model::of(&input([1, 2], &[0, 1, 2])), &joined, STEP);
     assert_eq!((&joined["nodes"][3]["children"], &joined["skins"][0]), (&json!([1, 2]), &json!({ "joints": [1, 2] })));
-    assert_eq!(repaired(&sketch([1, 2], &[0]), "joints-unlisted")["scenes"][0]["nodes"], json!([0, 3]));
-    assert_eq!(repaired(&sketch([2, 2], &[0, 2]), "joint-twice")["skins"][0]["joints"], json!([2, 3]));
+    assert_eq!(repaired(&input([1, 2], &[0]), "joints-unlisted")["scenes"][0]["nodes"], json!([0, 3]));
+    assert_eq!(repaired(&input([2, 2], &[0, 2]), "joint-twice")["skins"][0]["joints"], json!([2, 3]));
 }
 
 #[test]
-fn a_joint_that_a_vertex_names_twice_gets_both_weights() {
-    let sketch =
-        with(single(bound([0; 4])), json!({ "nodes": [{ "mesh": 0, "skin": 0 }, {}], "skins": [{ "joints": [1] }] }));
-    let output = repaired(&sketch, "joint-twice");
+fn the_weights_of_a_repeated_joint_are_summed() {
+    let input = with(
+        single(skinned_square([0; 4])),
+        json!({ "nodes": [{ "mesh": 0, "skin": 0 }, {}], "skins": [{ "joints": [1] }] }),
+    );
+    let output = repaired(&input, "joint-twice");
     assert_eq!(output.values(&output.primitives()[0]["attributes"]["WEIGHTS_0"]), [[1.0, 0.0, 0.0, 0.0]; 4]);
 }
 
-fn animated(tracks: &[(usize, &str, &[f32], Value)]) -> Value {
-    with(single(square()), json!({ "animations": [clip(tracks)] }))
+fn animated(channels: &[(usize, &str, &[f32], Value)]) -> Value {
+    with(single(square()), json!({ "animations": [clip(channels)] }))
 }
 
 fn keys(model: &Model, part: &str) -> Vec<f64> {
@@ -184,7 +191,7 @@ fn keys(model: &Model, part: &str) -> Vec<f64> {
 }
 
 #[test]
-fn key_times_start_at_zero_and_rise() {
+fn keyframe_times_start_at_zero_and_increase() {
     let steps = |heights: [f32; 4]| floats(&heights.map(|height| [0.0, height, 0.0]));
     let early =
         repaired(&animated(&[(0, "translation", &[-2.0, -1.0, 1.0, 2.0], steps([9.0, 0.0, 4.0, 0.0]))]), "key-times");
@@ -197,30 +204,30 @@ fn key_times_start_at_zero_and_rise() {
 }
 
 #[test]
-fn rotations_get_their_length() {
-    let turns = floats(&[[0.0, 0.0, 0.0, 2.0], [0.0, 3.0, 0.0, 4.0]]);
-    let output = repaired(&animated(&[(0, "rotation", &[0.0, 1.0], turns)]), "rotation-length");
+fn rotations_are_normalized() {
+    let rotations = floats(&[[0.0, 0.0, 0.0, 2.0], [0.0, 3.0, 0.0, 4.0]]);
+    let output = repaired(&animated(&[(0, "rotation", &[0.0, 1.0], rotations)]), "rotation-length");
     assert!((keys(&output, "output")[5] - 0.6).abs() < 1e-3);
-    let sketch = with(single(square()), json!({ "nodes": [{ "mesh": 0, "rotation": [0, 2, 0, 0] }] }));
-    assert_eq!(repaired(&sketch, "rotation-length")["nodes"][0]["rotation"], json!([0, 1, 0, 0]));
+    let input = with(single(square()), json!({ "nodes": [{ "mesh": 0, "rotation": [0, 2, 0, 0] }] }));
+    assert_eq!(repaired(&input, "rotation-length")["nodes"][0]["rotation"], json!([0, 1, 0, 0]));
 }
 
 #[test]
-fn of_two_channels_for_one_target_the_later_stays() {
-    let track = |reach: f32| (0, "translation", &[0.0, 1.0][..], floats(&[[0.0; 3], [reach, 0.0, 0.0]]));
+fn the_last_of_two_channels_with_one_target_is_kept() {
+    let track = |distance: f32| (0, "translation", &[0.0, 1.0][..], floats(&[[0.0; 3], [distance, 0.0, 0.0]]));
     let output =
         repaired(&animated(&[track(1.0), track(2.0), (0, "weights", &[0.0], scalars(&[1.0]))]), "channel-target");
-    let clip = &output["animations"][0];
-    let driving =
-        Vec::from_iter(list(&clip["channels"]).iter().filter(|channel| channel["target"].get("node").is_some()));
-    assert_eq!(driving.len(), 1);
-    assert_eq!(output.values(&clip["samplers"][index(&driving[0]["sampler"])]["output"])[1], [2.0, 0.0, 0.0]);
+    let animation = &output["animations"][0];
+    let targeted =
+        Vec::from_iter(list(&animation["channels"]).iter().filter(|channel| channel["target"].get("node").is_some()));
+    assert_eq!(targeted.len(), 1);
+    assert_eq!(output.values(&animation["samplers"][index(&targeted[0]["sampler"])]["output"])[1], [2.0, 0.0, 0.0]);
 }
 
 #[test]
-fn what_cannot_be_made_valid_without_loss_is_refused_unless_it_is_asked_for() {
+fn unrepairable_data_is_rejected_unless_the_options_keep_it() {
     let warns =
-        |sketch: &Value, change: fn(&mut Options)| codes(run(sketch, change).1.warnings()).contains(&"invalid-kept");
+        |input: &Value, change: fn(&mut Options)| codes(run(input, change).1.warnings()).contains(&"invalid-kept");
     let anisotropic = json!({
         "extensionsUsed": ["KHR_materials_anisotropy"],
         "materials": [{ "extensions": { "KHR_materials_anisotropy": { "anisotropyStrength": 1 } } }],
@@ -230,73 +237,75 @@ fn what_cannot_be_made_valid_without_loss_is_refused_unless_it_is_asked_for() {
     assert!(error.contains("/meshes/0/primitives/0") && error.contains("--keep-invalid"), "{error}");
     let bright = single(attribute(square(), "COLOR_0", floats(&[[2.0, 0.0, 0.0]; 4])));
     let wide = single(attribute(square(), "_ID", indices(&[u32::MAX; 4])));
-    for sketch in [&points, &bright, &wide] {
-        assert!(warns(sketch, |to| to.keep.invalid = true));
+    for input in [&points, &bright, &wide] {
+        assert!(warns(input, |options| options.keep.invalid = true));
     }
     assert!(!warns(&single(attribute(square(), "COLOR_0", floats(&[[1.0001, 0.0, 0.0]; 4]))), |_| {}));
 
     let bad_normals = single(attribute(square(), "NORMAL", floats(&[[0.0; 3]; 4])));
     let bad_keys = animated(&[(0, "rotation", &[0.0, 1.0], floats(&[[0.0, 0.0, 0.0, 2.0], [0.0, 3.0, 0.0, 4.0]]))]);
-    for sketch in [&bad_normals, &bad_keys] {
-        assert!(warns(sketch, |to| to.keep.data = true) && !warns(sketch, |_| {}));
+    for input in [&bad_normals, &bad_keys] {
+        assert!(warns(input, |options| options.keep.data = true) && !warns(input, |_| {}));
     }
-    assert!(!warns(&single(square()), |to| to.keep.data = true));
+    assert!(!warns(&single(square()), |options| options.keep.data = true));
 }
 
 #[test]
-fn a_remeshed_mesh_stays_on_the_node_whose_weights_a_pointer_drives() {
+fn a_remeshed_mesh_stays_on_the_node_whose_weights_a_pointer_animates() {
     let morphed = with(ball([0.0; 3], 1.0), json!({ "targets": [{ "POSITION": floats(&[[0.0, 0.0, 1.0]; 81]) }] }));
-    let sketch = with(single(morphed), pointing("/nodes/0/weights", scalars(&[0.0, 1.0])));
-    assert_eq!(run(&sketch, |to| to.simplify.remesh = Some(8)).0["nodes"][0]["mesh"], 0);
+    let input = with(single(morphed), pointer_animation("/nodes/0/weights", scalars(&[0.0, 1.0])));
+    assert_eq!(run(&input, |options| options.simplify.remesh = Some(8)).0["nodes"][0]["mesh"], 0);
 }
 
 #[test]
-fn a_cutoff_that_moves_keeps_the_alpha_that_it_will_cut() {
+fn an_animated_alpha_cutoff_keeps_the_alpha_channel() {
     let material = with(textured(json!({})), json!({ "alphaMode": "MASK", "alphaCutoff": 0 }));
     let picture = pictures::with_alpha(pictures::photo(8, 8), |x, _| 30 * x as u8);
-    let sketch =
-        with(gallery(&[material], &[image_of(&picture)]), pointing("/materials/0/alphaCutoff", scalars(&[0.0, 1.0])));
-    let (output, _) = run(&sketch, |to| encode_as(to, Codec::Png));
+    let input = with(
+        gallery(&[material], &[image_of(&picture)]),
+        pointer_animation("/materials/0/alphaCutoff", scalars(&[0.0, 1.0])),
+    );
+    let (output, _) = run(&input, |options| encode_as(options, Codec::Png));
     assert!(pictures::picture(file_of(&output, base_color(&output["materials"][0])).0) == picture);
 }
 
 #[test]
-fn tangents_that_a_material_demands_are_generated() {
+fn tangents_that_a_material_requires_are_generated() {
     let material = json!({ "extensions": { "KHR_materials_anisotropy": { "anisotropyStrength": 1 } } });
     let output = repaired(&with_material(material), "tangents-missing");
     assert_eq!(output.values(&output.primitives()[0]["attributes"]["TANGENT"])[0][..3], [1.0, 0.0, 0.0]);
 }
 
 #[test]
-fn instances_get_the_types_of_their_extension() {
+fn instance_attributes_get_valid_component_types() {
     let instancing =
         json!({ "EXT_mesh_gpu_instancing": { "attributes": { "TRANSLATION": accessor(&[[1i16, 2, 3]]) } } });
     let output = repaired(
         &with(single(square()), json!({ "nodes": [{ "mesh": 0, "extensions": instancing }] })),
         "attribute-type",
     );
-    let moves = &output["nodes"][0]["extensions"]["EXT_mesh_gpu_instancing"]["attributes"]["TRANSLATION"];
+    let translations = &output["nodes"][0]["extensions"]["EXT_mesh_gpu_instancing"]["attributes"]["TRANSLATION"];
     assert_eq!(
-        (output.values(moves).concat(), &output.follow("accessors", moves)["componentType"]),
+        (output.values(translations).concat(), &output.follow("accessors", translations)["componentType"]),
         (vec![1.0, 2.0, 3.0], &json!(5126))
     );
 }
 
 #[test]
-fn weights_with_three_decimals_come_to_one_without_a_word() {
-    let rounded = attribute(bound([0, 1, 0, 0]), "WEIGHTS_0", floats(&[[0.5, 0.499, 0.0, 0.0]; 4]));
+fn weights_with_three_decimals_are_normalized_without_a_warning() {
+    let rounded = attribute(skinned_square([0, 1, 0, 0]), "WEIGHTS_0", floats(&[[0.5, 0.499, 0.0, 0.0]; 4]));
     let skinned =
         json!({ "nodes": [{ "mesh": 0, "skin": 0 }, { "children": [2] }, {}], "skins": [{ "joints": [1, 2] }] });
-    let (output, report) = run(&with(single(rounded), skinned), |to| to.quantization.enabled = false);
+    let (output, report) = run(&with(single(rounded), skinned), |options| options.quantization.enabled = false);
     let sum: f64 = output.values(&output.primitives()[0]["attributes"]["WEIGHTS_0"])[0].iter().sum();
     assert!((sum - 1.0).abs() < 2e-7 && report.warnings().is_empty());
 }
 
 #[test]
 fn a_matrix_with_six_decimals_has_no_shear() {
-    let node = |at: u32| {
-        let turn = DQuat::from_scaled_axis(DVec3::new(1.0, 2.0, 3.0) * f64::from(at) / 50.0);
-        let matrix = DMat4::from_scale_rotation_translation(DVec3::splat(0.01), turn, DVec3::X);
+    let node = |i: u32| {
+        let rotation = DQuat::from_scaled_axis(DVec3::new(1.0, 2.0, 3.0) * f64::from(i) / 50.0);
+        let matrix = DMat4::from_scale_rotation_translation(DVec3::splat(0.01), rotation, DVec3::X);
         json!({ "mesh": 0, "matrix": matrix.to_cols_array().map(|value| (value * 1e6).round() / 1e6) })
     };
     let (_, report) = run(&with(single(square()), json!({ "nodes": Vec::from_iter((0..200).map(node)) })), |_| {});
@@ -304,10 +313,10 @@ fn a_matrix_with_six_decimals_has_no_shear() {
 }
 
 #[test]
-fn a_link_or_a_pointer_that_is_malformed_does_not_pass() {
+fn a_malformed_uri_or_pointer_does_not_reach_the_output() {
     let linked = gallery(&[textured(json!({}))], &[json!({ "uri": "http://[a/%zz.png" })]);
     assert!(error_of(&glb(&linked)).contains("is not a valid URI"));
-    let output = repaired(&with(single(square()), pointing("/a~2", scalars(&[0.0, 1.0]))), "channel-target");
+    let output = repaired(&with(single(square()), pointer_animation("/a~2", scalars(&[0.0, 1.0]))), "channel-target");
     assert!(!output.uses("KHR_animation_pointer"));
 }
 
@@ -319,8 +328,8 @@ fn instances_get_unit_rotations_and_hold_no_nan() {
     };
     let turned = instanced(json!({ "ROTATION": floats(&[[0.0, 2.0, 0.0, 0.0], [0.0; 4]]) }));
     let output = repaired(&turned, "rotation-length");
-    let turns = &output["nodes"][0]["extensions"]["EXT_mesh_gpu_instancing"]["attributes"]["ROTATION"];
-    assert_eq!(output.values(turns), [[0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 0.0, 1.0]]);
+    let rotations = &output["nodes"][0]["extensions"]["EXT_mesh_gpu_instancing"]["attributes"]["ROTATION"];
+    assert_eq!(output.values(rotations), [[0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 0.0, 1.0]]);
     let custom = instanced(json!({ "TRANSLATION": floats(&[[0.0; 3]]), "_HEAT": scalars(&[f32::NAN]) }));
     let output = repaired(&custom, "custom-not-finite");
     assert_eq!(
@@ -334,12 +343,12 @@ fn values_of(model: &Model, primitive: usize, attribute: &str) -> Vec<f64> {
 }
 
 #[test]
-fn a_dark_material_takes_over_what_colours_have_above_one() {
+fn the_base_colour_factor_absorbs_vertex_colours_above_one() {
     let bright = painted(attribute(square(), "COLOR_0", floats(&[[4.0, 0.5, 1.0]; 4])), 0);
     let grey = json!({ "pbrMetallicRoughness": { "baseColorFactor": [0.125, 0.5, 0.5, 1] } });
     let meshes = json!([{ "primitives": [bright, painted(bump(2), 0)] }]);
-    let sketch = json!({ "nodes": [{ "mesh": 0 }], "meshes": meshes, "materials": [grey] });
-    let (output, report) = run(&sketch, |to| to.quantization.enabled = false);
+    let input = json!({ "nodes": [{ "mesh": 0 }], "meshes": meshes, "materials": [grey] });
+    let (output, report) = run(&input, |options| options.quantization.enabled = false);
     assert_eq!(codes(report.warnings()), ["color-range"]);
     for primitive in output.primitives() {
         let factor = &output.follow("materials", &primitive["material"])["pbrMetallicRoughness"]["baseColorFactor"];
@@ -357,58 +366,58 @@ fn a_dark_material_takes_over_what_colours_have_above_one() {
 }
 
 #[test]
-fn a_named_material_takes_over_the_excess_but_an_animated_one_does_not() {
+fn a_named_material_absorbs_the_excess_but_an_animated_one_does_not() {
     let bright = painted(attribute(square(), "COLOR_0", floats(&[[2.0, 0.5, 1.0]; 4])), 0);
-    let sketch = with(single(bright), json!({ "materials": [with(red(0.25), json!({ "name": "paint" }))] }));
-    let factor = |sketch: &Value| {
-        let (output, _) = run(sketch, |to| to.keep.named_materials = true);
+    let input = with(single(bright), json!({ "materials": [with(red(0.25), json!({ "name": "paint" }))] }));
+    let factor = |input: &Value| {
+        let (output, _) = run(input, |options| options.keep.named_materials = true);
         output.named("materials", "paint")["pbrMetallicRoughness"]["baseColorFactor"][0].clone()
     };
-    assert_eq!(factor(&sketch), 0.5);
-    let fading = pointing("/materials/0/pbrMetallicRoughness/baseColorFactor", floats(&[[0.25; 4], [0.0; 4]]));
-    assert_eq!(factor(&with(sketch, fading)), 0.25);
+    assert_eq!(factor(&input), 0.5);
+    let fading = pointer_animation("/materials/0/pbrMetallicRoughness/baseColorFactor", floats(&[[0.25; 4], [0.0; 4]]));
+    assert_eq!(factor(&with(input, fading)), 0.25);
 }
 
 #[test]
 fn colours_that_have_to_be_clamped_stay_in_a_custom_attribute() {
-    let sketch = single(attribute(square(), "COLOR_0", floats(&[[2.5, 0.25, -1.0]; 4])));
-    assert_eq!(values_of(&repaired(&sketch, "color-clamped"), 0, "COLOR_0")[..3], [1.0, 0.25, 0.0]);
-    assert_eq!(values_of(&run(&sketch, |_| {}).0, 0, "_COLOR_0")[..3], [2.5, 0.25, -1.0]);
+    let input = single(attribute(square(), "COLOR_0", floats(&[[2.5, 0.25, -1.0]; 4])));
+    assert_eq!(values_of(&repaired(&input, "color-clamped"), 0, "COLOR_0")[..3], [1.0, 0.25, 0.0]);
+    assert_eq!(values_of(&run(&input, |_| {}).0, 0, "_COLOR_0")[..3], [2.5, 0.25, -1.0]);
 }
 
 #[test]
-fn byte_colours_that_are_not_marked_as_normalized_are_fractions() {
-    let sketch = single(attribute(square(), "COLOR_0", accessor(&[[255u8, 51, 0, 255]; 4])));
-    assert_eq!(values_of(&repaired(&sketch, "attribute-type"), 0, "COLOR_0")[..4], [1.0, 0.2f32.into(), 0.0, 1.0]);
+fn byte_colours_are_read_as_normalized_even_if_not_marked() {
+    let input = single(attribute(square(), "COLOR_0", accessor(&[[255u8, 51, 0, 255]; 4])));
+    assert_eq!(values_of(&repaired(&input, "attribute-type"), 0, "COLOR_0")[..4], [1.0, 0.2f32.into(), 0.0, 1.0]);
 }
 
 #[test]
-fn wide_integers_become_floats_and_stay_exact_in_two_halves() {
+fn custom_u32_attributes_become_floats_and_stay_exact_in_two_halves() {
     let ids = [7, (1 << 24) + 1, 0xdead_beef, u32::MAX];
-    let sketch = single(attribute(square(), "_ID", indices(&ids)));
-    repaired(&sketch, "custom-integers");
-    let (output, _) = run(&sketch, |_| {});
+    let input = single(attribute(square(), "_ID", indices(&ids)));
+    repaired(&input, "custom-integers");
+    let (output, _) = run(&input, |_| {});
     let [rounded, high, low] = ["_ID", "_ID_HIGH", "_ID_LOW"].map(|name| values_of(&output, 0, name));
-    let mut found = Vec::from_iter(high.iter().zip(&low).map(|(high, low)| (high * 65536.0 + low) as u32));
-    assert!(found.iter().zip(&rounded).all(|(&id, &float)| f64::from(id as f32) == float));
-    found.sort_unstable();
-    assert_eq!(found, ids);
+    let mut exact = Vec::from_iter(high.iter().zip(&low).map(|(high, low)| (high * 65536.0 + low) as u32));
+    assert!(exact.iter().zip(&rounded).all(|(&id, &float)| f64::from(id as f32) == float));
+    exact.sort_unstable();
+    assert_eq!(exact, ids);
 }
 
 #[test]
-fn signed_wide_integers_keep_their_sign() {
-    let sketch = |ids: [i32; 4]| single(attribute(square(), "_ID", accessor(&ids.map(|id| [id]))));
-    let mut small = values_of(&repaired(&sketch([-70_000, -1, 0, 1 << 24]), "attribute-type"), 0, "_ID");
+fn custom_i32_attributes_keep_their_sign() {
+    let input = |ids: [i32; 4]| single(attribute(square(), "_ID", accessor(&ids.map(|id| [id]))));
+    let mut small = values_of(&repaired(&input([-70_000, -1, 0, 1 << 24]), "attribute-type"), 0, "_ID");
     small.sort_by(f64::total_cmp);
     assert_eq!(small, [-70_000.0, -1.0, 0.0, 16_777_216.0]);
 
     let ids = [i32::MIN + 1, -1, (1 << 24) + 1, i32::MAX];
-    let output = repaired(&sketch(ids), "custom-integers");
+    let output = repaired(&input(ids), "custom-integers");
     let [rounded, high, low] = ["_ID", "_ID_HIGH", "_ID_LOW"].map(|name| values_of(&output, 0, name));
-    let mut found = Vec::from_iter(high.iter().zip(&low).map(|(high, low)| (high * 65536.0 + low) as i32));
-    assert!(found.iter().zip(&rounded).all(|(&id, &float)| f64::from(id as f32) == float));
-    found.sort_unstable();
-    assert_eq!(found, ids);
+    let mut exact = Vec::from_iter(high.iter().zip(&low).map(|(high, low)| (high * 65536.0 + low) as i32));
+    assert!(exact.iter().zip(&rounded).all(|(&id, &float)| f64::from(id as f32) == float));
+    exact.sort_unstable();
+    assert_eq!(exact, ids);
 
     let keys = json!({ "animations": [clip(&[(0, "scale", &[0.0], accessor(&[[1i32; 3]]))])] });
     assert!(error_of(&glb(&with(single(square()), keys))).contains("5124 is not a componentType"));
@@ -416,14 +425,14 @@ fn signed_wide_integers_keep_their_sign() {
 
 #[test]
 fn custom_attributes_become_finite() {
-    let sketch = single(attribute(square(), "_HEAT", scalars(&[f32::NAN, f32::INFINITY, 2.0, 3.0])));
-    let mut values = values_of(&repaired(&sketch, "custom-not-finite"), 0, "_HEAT");
+    let input = single(attribute(square(), "_HEAT", scalars(&[f32::NAN, f32::INFINITY, 2.0, 3.0])));
+    let mut values = values_of(&repaired(&input, "custom-not-finite"), 0, "_HEAT");
     values.sort_by(f64::total_cmp);
     assert_eq!(values, [0.0, 2.0, 3.0, f32::MAX.into()]);
 }
 
 #[test]
-fn tangents_that_a_material_demands_bring_flat_normals_with_them() {
+fn required_tangents_get_flat_normals_if_there_are_none() {
     let material = json!({ "extensions": { "KHR_materials_anisotropy": { "anisotropyStrength": 1 } } });
     let primitive = with(painted(square(), 0), json!({ "attributes": { "NORMAL": null } }));
     let output = repaired(&with_materials(single(primitive), &[material]), "tangents-missing");

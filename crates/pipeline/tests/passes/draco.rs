@@ -1,3 +1,5 @@
+//! Decoding `KHR_draco_mesh_compression`.
+
 use draco_core::{DataType, EncoderBuffer, EncoderOptions, GeometryAttributeType, Mesh, MeshEncoder, PointAttribute};
 
 use crate::support::*;
@@ -27,10 +29,10 @@ fn encoded() -> Vec<u8> {
 }
 
 fn file(stream: &[u8]) -> Vec<u8> {
-    glb(&sketch(stream))
+    glb(&draco_scene(stream))
 }
 
-fn sketch(stream: &[u8]) -> Value {
+fn draco_scene(stream: &[u8]) -> Value {
     let draco = json!({ "bufferView": accessor::<u8, 1>(stream.as_chunks().0), "attributes": { "POSITION": 0 } });
     let primitive =
         json!({ "attributes": { "POSITION": 0 }, "indices": 1, "extensions": { "KHR_draco_mesh_compression": draco } });
@@ -40,7 +42,7 @@ fn sketch(stream: &[u8]) -> Value {
 
 #[test]
 fn a_stream_is_decoded_when_the_buffer_of_its_fallback_is_absent() {
-    let (mut json, binary) = gltf(&sketch(&encoded()), None);
+    let (mut json, binary) = gltf(&draco_scene(&encoded()), None);
     let escaped: String = binary.iter().map(|byte| format!("%{byte:02x}")).collect();
     json["buffers"] = json!([{ "byteLength": binary.len(), "uri": format!("data:,{escaped}") }, { "byteLength": 492, "uri": "gone.bin" }]);
     for (accessor, (offset, length)) in [(0, 300), (300, 192)].into_iter().enumerate() {
@@ -51,14 +53,14 @@ fn a_stream_is_decoded_when_the_buffer_of_its_fallback_is_absent() {
     let (output, _) = try_pack(json.to_string().as_bytes(), &Options::default()).unwrap();
     assert_same_scene(&Model::of(&single(bare_bump())), &output, STEP);
 
-    // The stream does not stand in for other data in that buffer.
+    // The Draco stream does not replace other data in the missing buffer.
     let other = json["accessors"][0].clone();
     json["accessors"].as_array_mut().unwrap().push(other);
     assert!(error_of(json.to_string().as_bytes()).contains("gone.bin"));
 }
 
 #[test]
-fn a_stream_is_decoded_and_its_extension_goes() {
+fn a_stream_is_decoded_and_its_extension_is_removed() {
     let (output, _) = try_pack(&file(&encoded()), &Options::default()).unwrap();
     assert_same_scene(&Model::of(&single(bare_bump())), &output, STEP);
     assert!(!output.json.to_string().contains("draco"));
@@ -74,10 +76,10 @@ fn a_corrupt_stream_is_an_error_with_its_place() {
     );
 
     let mut random = fastrand::Rng::with_seed(1);
-    let mut is_refused = |at: usize| {
+    let mut is_rejected = |i: usize| {
         let mut damaged = stream.clone();
-        damaged[at] ^= random.u8(1..);
+        damaged[i] ^= random.u8(1..);
         try_pack(&file(&damaged), &Options::default()).is_err()
     };
-    assert!((0..stream.len()).filter(|&at| is_refused(at)).count() > 10);
+    assert!((0..stream.len()).filter(|&i| is_rejected(i)).count() > 10);
 }

@@ -1,4 +1,4 @@
-//! Surfaces that lie close above one another.
+//! Quantization keeps close, parallel surfaces apart, so that they do not z-fight.
 
 use glam::{Quat, Vec2, Vec3};
 
@@ -6,7 +6,7 @@ use crate::support::*;
 
 const GROUND: f32 = 100.0;
 
-/// A rough ground, which sets the step of the scene's grid to 6 mm and is on no lattice.
+/// Returns an uneven ground that sets the scene's quantization step to 6 mm, and that lies on no regular grid.
 fn ground() -> Value {
     painted(surface(7, |uv| (uv * GROUND).extend(-3.0 + 0.377 * (uv.x * 9.1 + uv.y * 5.3).sin())), 0)
 }
@@ -16,30 +16,31 @@ fn sheet(material: usize, corner: Vec2, size: Vec2, height: f32, tilt: Quat) -> 
 }
 
 fn scene(primitives: &[Value]) -> Value {
-    let nodes = Vec::from_iter((0..primitives.len()).map(|at| json!({ "mesh": at, "name": at.to_string() })));
+    let nodes = Vec::from_iter((0..primitives.len()).map(|i| json!({ "mesh": i, "name": i.to_string() })));
     let meshes = Vec::from_iter(primitives.iter().cloned().map(mesh));
-    json!({ "nodes": nodes, "meshes": meshes, "materials": Vec::from_iter((0..5).map(|at| red(at as f64 / 8.0))) })
+    json!({ "nodes": nodes, "meshes": meshes, "materials": Vec::from_iter((0..5).map(|i| red(i as f64 / 8.0))) })
 }
 
-/// Asserts that each material from 1 up keeps a good part of `gap` to the one before it.
+/// Asserts that the surface of each material from 1 up keeps at least 40% of `gap` to the previous one.
 #[track_caller]
-fn assert_in_order(sketch: &Value, tilt: Quat, layer_count: usize, gap: f64) {
-    let ways: [fn(&mut Options); 6] = [
+fn assert_in_order(input: &Value, tilt: Quat, layer_count: usize, gap: f64) {
+    let configurations: [fn(&mut Options); 6] = [
         |_| {},
-        |to| to.compression.level = Level::High,
-        |to| to.compression.level = Level::Off,
-        |to| to.keep.named_nodes = true,
-        |to| to.copies.instance = true,
-        |to| to.quantization.position_format = PositionFormat::Float,
+        |options| options.compression.level = Level::High,
+        |options| options.compression.level = Level::Off,
+        |options| options.keep.named_nodes = true,
+        |options| options.copies.instance = true,
+        |options| options.quantization.position_format = PositionFormat::Float,
     ];
     let normal = (tilt * Vec3::Z).as_dvec3();
-    for way in ways {
-        let first = run(sketch, way).0;
-        for output in [try_pack(&first.bytes, &options(way)).unwrap().0, first] {
+    for configure in configurations {
+        let first = run(input, configure).0;
+        for output in [try_pack(&first.bytes, &options(configure)).unwrap().0, first] {
             let drawn = output.draw(Pose::Rest);
             let heights = |layer: usize| {
-                let own = drawn.iter().filter(move |own| own.look[1][0].as_f64() == Some(layer as f64 / 8.0));
-                own.flat_map(|element| &element.corners).map(|corner| corner.position.dot(normal))
+                let elements =
+                    drawn.iter().filter(move |element| element.look[1][0].as_f64() == Some(layer as f64 / 8.0));
+                elements.flat_map(|element| &element.corners).map(|corner| corner.position.dot(normal))
             };
             for layer in 1..layer_count {
                 let kept = heights(layer + 1).reduce(f64::min).unwrap() - heights(layer).reduce(f64::max).unwrap();
@@ -50,22 +51,22 @@ fn assert_in_order(sketch: &Value, tilt: Quat, layer_count: usize, gap: f64) {
 }
 
 #[test]
-fn a_label_stays_in_front_of_its_panel() {
+fn a_decal_stays_in_front_of_its_panel() {
     let mut random = fastrand::Rng::with_seed(19);
     for round in 0..12 {
         let [x, y, z, height] = [(); 4].map(|()| random.f32());
         let tilt = if round < 4 { Quat::IDENTITY } else { Quat::from_euler(glam::EulerRot::XYZ, x, y, z) };
         let gap = 2e-4 + 4e-3 * random.f32();
         let panel = sheet(1, Vec2::ZERO, Vec2::splat(2.0), height, tilt);
-        let label = sheet(2, Vec2::new(x, y), Vec2::splat(0.5), height + gap, tilt);
-        assert_in_order(&scene(&[ground(), panel, label]), tilt, 2, gap.into());
+        let decal = sheet(2, Vec2::new(x, y), Vec2::splat(0.5), height + gap, tilt);
+        assert_in_order(&scene(&[ground(), panel, decal]), tilt, 2, gap.into());
     }
 }
 
 #[test]
 fn sheets_keep_their_order() {
     let tilt = Quat::from_rotation_x(0.3);
-    let layer = |at: usize| sheet(at, Vec2::splat(at as f32), Vec2::splat(9.0), at as f32 * 2e-4, tilt);
+    let layer = |i: usize| sheet(i, Vec2::splat(i as f32), Vec2::splat(9.0), i as f32 * 2e-4, tilt);
     assert_in_order(&scene(&[ground(), layer(1), layer(2), layer(3), layer(4)]), tilt, 4, 2e-4);
 }
 
@@ -101,9 +102,9 @@ fn the_halves_of_a_folded_sheet_stay_apart() {
             let [along, height] = [[0.0, 0.0], [2.0, 0.0], [2.0, 1e-3], [0.0, 1e-3]][(uv.x * 3.0).round() as usize];
             Vec3::new(31.7 + along, 20.3 + 2.0 * uv.y, base + height)
         };
-        let mut sketch = scene(&[ground(), painted(surface(3, fold), 1)]);
-        sketch["materials"][1]["doubleSided"] = true.into();
-        let corners = run(&sketch, |_| {}).0.draw(Pose::Rest).into_iter().flat_map(|element| element.corners);
+        let mut input = scene(&[ground(), painted(surface(3, fold), 1)]);
+        input["materials"][1]["doubleSided"] = true.into();
+        let corners = run(&input, |_| {}).0.draw(Pose::Rest).into_iter().flat_map(|element| element.corners);
         let heights = Vec::from_iter(corners.map(|corner| corner.position.z).filter(|&height| height > 0.0));
         let gap = heights.iter().copied().fold(0.0, f64::max) - heights.iter().copied().fold(2.0, f64::min);
         assert!(gap > 5e-4, "{gap}");
@@ -111,7 +112,7 @@ fn the_halves_of_a_folded_sheet_stay_apart() {
 }
 
 #[test]
-fn copies_of_a_label_stay_in_front_of_another_mesh() {
+fn copies_of_a_decal_stay_in_front_of_another_mesh() {
     let panel = sheet(1, Vec2::ZERO, Vec2::splat(9.0), 0.0, Quat::IDENTITY);
     let copy = |x: f64| json!({ "mesh": 2, "translation": [x, 22, 1.101], "scale": [0.9, 0.9, 0.9] });
     let nodes = json!({ "nodes": [{ "mesh": 0 }, { "mesh": 1 }, copy(33.0), copy(35.0), copy(37.0)] });
@@ -120,29 +121,29 @@ fn copies_of_a_label_stay_in_front_of_another_mesh() {
 
 #[test]
 fn only_surfaces_that_would_merge_get_finer_positions() {
-    // Rounding may happen to keep a gap, so each case is tried at several heights.
+    // Rounding may preserve a gap by chance, so each case is tried at several heights.
     let is_refined = |corner: f32, gap: f32, change: fn(&mut Options)| {
         [0.0, 0.002, 0.004].into_iter().any(|height| {
             let panel = sheet(1, Vec2::ZERO, Vec2::splat(2.0), height, Quat::IDENTITY);
-            let label = sheet(2, Vec2::splat(corner), Vec2::ONE, height + gap, Quat::IDENTITY);
-            codes(run(&scene(&[ground(), panel, label]), change).1.notes()).contains(&"layers-refined")
+            let decal = sheet(2, Vec2::splat(corner), Vec2::ONE, height + gap, Quat::IDENTITY);
+            codes(run(&scene(&[ground(), panel, decal]), change).1.notes()).contains(&"layers-refined")
         })
     };
     assert!(is_refined(0.5, 1e-3, |_| {}));
     assert!(!is_refined(0.5, 0.05, |_| {}), "it is far enough");
     assert!(!is_refined(0.5, 0.0, |_| {}), "it is coplanar in the source");
     assert!(!is_refined(2.5, 1e-3, |_| {}), "it lies beside the panel");
-    assert!(!is_refined(0.5, 1e-3, |to| to.quantization.position_bits = Some(14)), "the precision is given");
+    assert!(!is_refined(0.5, 1e-3, |options| options.quantization.position_bits = Some(14)), "the precision is given");
 }
 
 #[test]
-fn a_refined_part_stays_closed_against_its_neighbours() {
+fn refinement_opens_no_cracks_to_neighbours() {
     let panel = sheet(1, Vec2::ZERO, Vec2::splat(2.0), 0.0, Quat::IDENTITY);
-    let label = sheet(2, Vec2::splat(0.3), Vec2::splat(0.5), 1e-3, Quat::IDENTITY);
+    let decal = sheet(2, Vec2::splat(0.3), Vec2::splat(0.5), 1e-3, Quat::IDENTITY);
     let neighbour = sheet(3, Vec2::new(2.0, 0.0), Vec2::splat(2.0), 0.0, Quat::IDENTITY);
-    let (output, _) = run(&scene(&[ground(), panel, label, neighbour]), |to| to.keep.named_nodes = true);
+    let (output, _) = run(&scene(&[ground(), panel, decal, neighbour]), |options| options.keep.named_nodes = true);
     let corners = output.draw(Pose::Rest).into_iter().flat_map(|element| element.corners);
-    let on_border = corners.map(|corner| corner.position).filter(|at| at.z > 0.0 && (at.x - 33.7).abs() < 0.1);
-    let distinct: std::collections::HashSet<_> = on_border.map(|at| at.to_array().map(f64::to_bits)).collect();
+    let on_border = corners.map(|corner| corner.position).filter(|point| point.z > 0.0 && (point.x - 33.7).abs() < 0.1);
+    let distinct: std::collections::HashSet<_> = on_border.map(|point| point.to_array().map(f64::to_bits)).collect();
     assert_eq!(distinct.len(), 2);
 }

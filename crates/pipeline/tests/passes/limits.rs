@@ -1,4 +1,4 @@
-//! What a small file can claim.
+//! The limits that stop a small file from claiming unbounded resources.
 
 use gltfpack_pipeline::{Destination, Origin, Packer, Source};
 
@@ -8,12 +8,12 @@ fn text(json: &Value) -> Vec<u8> {
     with(json!({ "asset": { "version": "2.0" } }), json.clone()).to_string().into_bytes()
 }
 
-fn zeros(shape: &str, count: u64) -> Value {
-    json!({ "type": shape, "componentType": 5126, "count": count })
+fn zeros(accessor_type: &str, count: u64) -> Value {
+    json!({ "type": accessor_type, "componentType": 5126, "count": count })
 }
 
-fn growth_error(file: &[u8], most: u64) -> String {
-    try_pack(file, &options(|to| to.reading.limits.max_growth = most)).err().expect("an error").to_string()
+fn growth_error(file: &[u8], limit: u64) -> String {
+    try_pack(file, &options(|options| options.reading.limits.max_growth = limit)).err().expect("an error").to_string()
 }
 
 #[test]
@@ -27,11 +27,11 @@ fn accessors_without_data_cannot_claim_memory() {
     );
     assert!(error_of(&claim(1 << 52)).contains("--max-growth"));
     assert!(growth_error(&claim(300), 3599).contains("3600"));
-    assert!(try_pack(&claim(300), &options(|to| to.reading.limits.max_growth = 3600)).is_ok());
+    assert!(try_pack(&claim(300), &options(|options| options.reading.limits.max_growth = 3600)).is_ok());
 }
 
 #[test]
-fn compressed_views_and_draco_cannot_either() {
+fn compressed_views_and_draco_cannot_claim_memory() {
     let packed = json!({ "buffer": 0, "byteLength": 3, "count": 1u64 << 40, "byteStride": 4, "mode": "ATTRIBUTES" });
     let view = json!({ "buffer": 0, "byteLength": 1u64 << 42, "extensions": { "EXT_meshopt_compression": packed } });
     let buffers = json!([{ "byteLength": 3, "uri": "data:;base64,AAAA" }]);
@@ -46,7 +46,7 @@ fn compressed_views_and_draco_cannot_either() {
 }
 
 #[test]
-fn naming_the_same_bytes_often_counts_as_growth() {
+fn referencing_the_same_bytes_many_times_counts_as_growth() {
     let times: Vec<f32> = (0..1000).map(|key| key as f32).collect();
     let mut moving = clip(&[(0, "translation", &times, floats(&[[0.0; 3]; 1000]))]);
     moving["channels"] =
@@ -59,11 +59,17 @@ fn naming_the_same_bytes_often_counts_as_growth() {
 }
 
 #[test]
-fn baking_copies_is_held_to_the_same_limit() {
-    let nodes = Vec::from_iter((0..100).map(|at| json!({ "mesh": 0, "translation": [at, 0, 0] })));
+fn baking_copies_counts_as_growth() {
+    let nodes = Vec::from_iter((0..100).map(|i| json!({ "mesh": 0, "translation": [i, 0, 0] })));
     let file = glb(&with(single(bump(8)), json!({ "nodes": nodes })));
-    let pack = |merges: bool, most: u64| {
-        try_pack(&file, &options(|to| (to.copies.merge, to.reading.limits.max_growth) = (merges, most)))
+    let pack = |merges: bool, limit: u64| {
+        try_pack(
+            &file,
+            &options(|options| {
+                options.copies.merge = merges;
+                options.reading.limits.max_growth = limit;
+            }),
+        )
     };
     assert!(pack(true, 100_000).err().unwrap().to_string().contains("the copies that -mm bakes"));
     assert!(pack(false, 100_000).is_ok() && pack(true, 1_000_000).is_ok());
@@ -76,8 +82,11 @@ fn nesting_is_limited_and_the_highest_limit_fits_the_stack() {
         format!(r#"{{"asset":{{"version":"2.0"}},"nodes":[{{"extras":{extras}}}]}}"#).into_bytes()
     };
     assert!(error_of(&nested(129)).ends_with("line 1: the JSON nests deeper than the 128 levels of --max-depth"));
-    let deepest =
-        options(|to| (to.reading.limits.max_depth, to.keep.extras, to.checks.verify) = (u32::MAX, true, true));
+    let deepest = options(|options| {
+        options.reading.limits.max_depth = u32::MAX;
+        options.keep.extras = true;
+        options.checks.verify = true;
+    });
     let pack = |file: Vec<u8>, options: &Options| {
         let origin = Origin::Memory { bytes: file, name: "deep", resolver: None };
         let mut output = Vec::new();
@@ -92,9 +101,9 @@ fn nesting_is_limited_and_the_highest_limit_fits_the_stack() {
 }
 
 #[test]
-fn objects_are_counted_before_they_are_made() {
+fn objects_are_counted_before_they_are_allocated() {
     let file = text(&json!({ "nodes": vec![json!({ "name": "{{{" }); 8] }));
-    let pack = |most: u64| try_pack(&file, &options(|to| to.reading.limits.max_objects = most));
+    let pack = |limit: u64| try_pack(&file, &options(|options| options.reading.limits.max_objects = limit));
     assert!(pack(10).is_ok());
     assert!(pack(9).err().unwrap().to_string().ends_with("more than the 9 objects of --max-objects"));
 }
@@ -103,7 +112,10 @@ fn objects_are_counted_before_they_are_made() {
 fn the_side_of_an_image_is_limited_and_a_longer_one_can_be_shrunk() {
     let file = glb(&gallery(&[textured(json!({}))], &[image_of(&pictures::photo(16385, 1))]));
     assert!(error_of(&file).ends_with("is 16385 by 1 pixels, and --max-image-side allows 16384"));
-    let raised = options(|to| (to.reading.limits.max_image_side, to.textures.color.resize.limit) = (20_000, Some(64)));
+    let raised = options(|options| {
+        options.reading.limits.max_image_side = 20_000;
+        options.textures.color.resize.limit = Some(64);
+    });
     let (output, _) = try_pack(&file, &raised).unwrap();
     assert_eq!(pictures::picture(file_of(&output, base_color(&output["materials"][0])).0).width(), 64);
 }
@@ -111,24 +123,24 @@ fn the_side_of_an_image_is_limited_and_a_longer_one_can_be_shrunk() {
 #[test]
 fn a_chain_of_100_000_nodes_works() {
     const LENGTH: usize = 100_000;
-    let link = |at: usize| match at + 1 < LENGTH {
-        true => json!({ "children": [at + 1], "translation": [0.5, 0, 0], "name": "link" }),
+    let link = |i: usize| match i + 1 < LENGTH {
+        true => json!({ "children": [i + 1], "translation": [0.5, 0, 0], "name": "link" }),
         false => json!({ "mesh": 0, "name": "link" }),
     };
     let file = glb(&with(single(square()), json!({ "nodes": Vec::from_iter((0..LENGTH).map(link)) })));
-    let (flat, _) = try_pack(&file, &options(|to| to.checks.verify = true)).unwrap();
+    let (flat, _) = try_pack(&file, &options(|options| options.checks.verify = true)).unwrap();
     assert_eq!((flat.count("nodes"), flat["nodes"][0]["translation"][0].as_f64()), (1, Some(49_999.5)));
-    let (_, report) = try_pack(&file, &options(|to| to.keep.named_nodes = true)).unwrap();
+    let (_, report) = try_pack(&file, &options(|options| options.keep.named_nodes = true)).unwrap();
     assert!(report.output.nodes >= LENGTH);
 }
 
 #[test]
-fn a_panic_costs_only_its_model() {
+fn a_panic_fails_only_its_own_model() {
     let packer = Packer::default();
     let mut output = Vec::new();
     let files = |_: &str| -> std::io::Result<Source> { panic!("a slip") };
-    let mut pack = |sketch: Value| {
-        let origin = Origin::Memory { bytes: glb(&sketch), name: "first.glb", resolver: Some(&files) };
+    let mut pack = |input: Value| {
+        let origin = Origin::Memory { bytes: glb(&input), name: "first.glb", resolver: Some(&files) };
         packer.pack(origin, Destination::Stream(&mut output), &Options::default(), &()).map(drop)
     };
     let error = pack(json!({ "images": [{ "uri": "a.png" }] })).unwrap_err();
@@ -139,7 +151,7 @@ fn a_panic_costs_only_its_model() {
 #[test]
 fn the_corners_of_a_face_are_limited() {
     let file = b"v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nf 1 2 3 4 # a square\n";
-    let pack = |most: u32| try_pack(file, &options(|to| to.reading.limits.max_face_corners = most));
+    let pack = |limit: u32| try_pack(file, &options(|options| options.reading.limits.max_face_corners = limit));
     assert!(
         pack(3)
             .err()
@@ -151,15 +163,16 @@ fn the_corners_of_a_face_are_limited() {
 }
 
 #[test]
-fn slivers_count_towards_what_remeshing_takes() {
-    let sliver = |at: u32| [[0.0, 0.0, 0.0], [1.0, at as f32 * 1e-5, 0.0], [1.0, at as f32 * 1e-5, 1e-7]];
+fn slivers_count_towards_the_remeshing_limit() {
+    let sliver = |i: u32| [[0.0, 0.0, 0.0], [1.0, i as f32 * 1e-5, 0.0], [1.0, i as f32 * 1e-5, 1e-7]];
     let slivers = json!({ "attributes": { "POSITION": floats(&Vec::from_iter((0..100_000).flat_map(sliver))) } });
-    let error = try_pack(&glb(&single(slivers)), &options(|to| to.simplify.remesh = Some(256))).err().unwrap();
+    let error =
+        try_pack(&glb(&single(slivers)), &options(|options| options.simplify.remesh = Some(256))).err().unwrap();
     assert!(error.to_string().contains("try --remesh"), "{error}");
 }
 
 #[test]
-fn what_repairs_would_fill_in_counts_as_growth() {
+fn data_that_repairs_would_add_counts_as_growth() {
     let empty = with(bump(16), json!({ "targets": vec![json!({}); 100] }));
     assert!(growth_error(&glb(&single(empty)), 100_000).contains("--max-growth"));
     let morphed = with(square(), json!({ "targets": vec![json!({ "POSITION": floats(&[[0.0; 3]; 4]) }); 200] }));
@@ -168,7 +181,7 @@ fn what_repairs_would_fill_in_counts_as_growth() {
 }
 
 #[test]
-fn the_images_that_become_pngs_count_together() {
+fn images_converted_to_png_count_as_growth_together() {
     let gif =
         pictures::embedded(b"GIF89a\x64\0\x64\0\x80\0\0\0\0\0\xff\xff\xff,\0\0\0\0\x01\0\x01\0\0\x02\x02D\x01\0;");
     assert!(
@@ -179,7 +192,7 @@ fn the_images_that_become_pngs_count_together() {
 
 #[test]
 fn bytes_without_a_resolver_read_no_files() {
-    // Tests run in the folder of this crate.
+    // Tests run in the folder of this crate, so `Cargo.toml` exists.
     let json = json!({
         "asset": { "version": "2.0" },
         "buffers": [{ "uri": "Cargo.toml", "byteLength": 4 }],

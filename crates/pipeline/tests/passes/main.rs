@@ -1,4 +1,4 @@
-//! The passes, on small scenes. Each output is read back by code that is not the product's.
+//! Tests the passes on small scenes. Each output is read back by code that is independent of the product.
 
 mod animation;
 mod colors;

@@ -1,8 +1,8 @@
-//! Extensions whose links and meaning a picture does not show.
+//! Extensions whose links and meaning a rendered image does not show.
 
 use crate::support::*;
 
-/// An unused node and material, so that a careless pass would renumber; then two nodes that could be joined.
+/// Returns two nodes that could be merged, after an unused node and material whose removal renumbers them.
 fn pair(first: Value, primitive: Value) -> Value {
     json!({
         "scenes": [{ "nodes": [1, 2] }],
@@ -23,7 +23,7 @@ fn primitive_with<'a>(model: &'a Model, extension: &str) -> (&'a Value, &'a Valu
 }
 
 #[test]
-fn a_node_with_a_state_is_not_joined_to_others() {
+fn a_node_with_a_state_extension_is_not_merged() {
     let states = [("visibility", "visible"), ("selectability", "selectable"), ("hoverability", "hoverable")];
     let states = states.map(|(name, key)| extended(&format!("KHR_node_{name}"), json!({ key: false })));
     for state in states.into_iter().chain([extended("KHR_xmp_json_ld", json!({ "packet": 0 }))]) {
@@ -37,11 +37,11 @@ fn a_node_with_a_state_is_not_joined_to_others() {
 #[test]
 fn levels_of_detail_keep_their_nodes_and_materials() {
     let coverage = json!({ "MSFT_screencoverage": [0.5, 0.1] });
-    let mut sketch = pair(with(extended("MSFT_lod", json!({ "ids": [3] })), json!({ "extras": coverage })), bump(4));
-    sketch["nodes"].as_array_mut().unwrap().push(json!({ "mesh": 2, "translation": [2, 0, 0] }));
-    sketch["meshes"].as_array_mut().unwrap().push(mesh(painted(square(), 1)));
-    sketch["materials"] = json!([red(0.1), with(red(0.2), extended("MSFT_lod", json!({ "ids": [2] }))), red(0.3)]);
-    let output = survives(&sketch, STEP);
+    let mut input = pair(with(extended("MSFT_lod", json!({ "ids": [3] })), json!({ "extras": coverage })), bump(4));
+    input["nodes"].as_array_mut().unwrap().push(json!({ "mesh": 2, "translation": [2, 0, 0] }));
+    input["meshes"].as_array_mut().unwrap().push(mesh(painted(square(), 1)));
+    input["materials"] = json!([red(0.1), with(red(0.2), extended("MSFT_lod", json!({ "ids": [2] }))), red(0.3)]);
+    let output = survives(&input, STEP);
 
     let finest = list(&output["nodes"]).iter().find(|node| node["extras"] == coverage).unwrap();
     let coarse = output.follow("nodes", &finest["extensions"]["MSFT_lod"]["ids"][0]);
@@ -53,7 +53,7 @@ fn levels_of_detail_keep_their_nodes_and_materials() {
 }
 
 #[test]
-fn an_outline_joins_the_same_vertices() {
+fn an_outline_connects_the_same_vertices() {
     let outline = extended("CESIUM_primitive_outline", json!({ "indices": indices(&[0, 2, 2, 8]) }));
     let output = survives(&pair(json!({}), with(bump(2), outline)), STEP);
     let (primitive, outline) = primitive_with(&output, "CESIUM_primitive_outline");
@@ -71,13 +71,13 @@ fn splats_keep_every_value() {
         "attributes": { "POSITION": points, "KHR_gaussian_splatting:SCALE": points },
         "extensions": { "KHR_gaussian_splatting": { "kernel": "ellipse", "colorSpace": "srgb_rec709_display" } },
     });
-    let sketch = pair(json!({}), splats);
-    let source = Model::of(&sketch);
-    let output = survives(&sketch, STEP);
+    let input = pair(json!({}), splats);
+    let source = Model::of(&input);
+    let output = survives(&input, STEP);
     let values = |model: &Model, name: &str| {
-        let mut all = model.values(&primitive_with(model, "KHR_gaussian_splatting").0["attributes"][name]).concat();
-        all.sort_by(f64::total_cmp);
-        all
+        let mut sorted = model.values(&primitive_with(model, "KHR_gaussian_splatting").0["attributes"][name]).concat();
+        sorted.sort_by(f64::total_cmp);
+        sorted
     };
     ["POSITION", "KHR_gaussian_splatting:SCALE"]
         .iter()
@@ -104,21 +104,21 @@ fn instance_features_keep_their_ids() {
     let features = extended("EXT_instance_features", json!({ "featureIds": [{ "featureCount": 2, "attribute": 0 }] }));
     let node = with(features.clone(), extended("EXT_mesh_gpu_instancing", json!({ "attributes": attributes })));
     let output = survives(&pair(node, square()), STEP);
-    let found = list(&output["nodes"]).iter().find_map(|node| node.get("extensions")).unwrap();
-    assert_eq!(found["EXT_instance_features"], features["extensions"]["EXT_instance_features"]);
-    assert_eq!(output.values(&found["EXT_mesh_gpu_instancing"]["attributes"]["_FEATURE_ID_0"]), [[5.0], [3.0]]);
+    let extensions = list(&output["nodes"]).iter().find_map(|node| node.get("extensions")).unwrap();
+    assert_eq!(extensions["EXT_instance_features"], features["extensions"]["EXT_instance_features"]);
+    assert_eq!(output.values(&extensions["EXT_mesh_gpu_instancing"]["attributes"]["_FEATURE_ID_0"]), [[5.0], [3.0]]);
 }
 
 #[test]
 fn property_tables_keep_their_bytes() {
-    // The first data of a sketch is both its accessor 0 and its view 0, and so on.
+    // The first data array of a test scene is both accessor 0 and buffer view 0, and so on.
     let tables = json!({
         "propertyTables": [{ "class": "house", "count": 2, "properties": { "height": { "values": scalars(&[4.5, 9.25]) } } }],
         "propertyTextures": [{ "class": "house", "properties": { "heat": { "index": 1 } } }],
     });
-    let own = extended("EXT_structural_metadata", json!({ "propertyTextures": [0] }));
-    let sketch = with(pair(json!({}), with(square(), own)), extended("EXT_structural_metadata", tables));
-    let output = survives(&with_three_textures(sketch), STEP);
+    let on_primitive = extended("EXT_structural_metadata", json!({ "propertyTextures": [0] }));
+    let input = with(pair(json!({}), with(square(), on_primitive)), extended("EXT_structural_metadata", tables));
+    let output = survives(&with_three_textures(input), STEP);
     let tables = &output["extensions"]["EXT_structural_metadata"];
     let heights = output.view(&tables["propertyTables"][0]["properties"]["height"]["values"]);
     assert_eq!(heights, [4.5f32.to_le_bytes(), 9.25f32.to_le_bytes()].concat());
@@ -126,15 +126,15 @@ fn property_tables_keep_their_bytes() {
     assert!(attribute_names(primitive_with(&output, "EXT_structural_metadata").0).contains(&"TEXCOORD_0"));
 }
 
-/// A table whose one property, of 64-bit floats, has the given name.
+/// Returns a property table whose only property has the given name and holds 64-bit floats.
 fn table_with_property(name: &str) -> Value {
     let class = json!({ "properties": { name: { "type": "SCALAR", "componentType": "FLOAT64" } } });
     let metadata = json!({
         "schema": { "id": "town", "classes": { "house": class } },
         "propertyTables": [{ "class": "house", "count": 1, "properties": { name: { "values": scalars(&[0.0, 2.0]) } } }],
     });
-    let sketch = with(pair(json!({}), square()), extended("EXT_structural_metadata", metadata));
-    with(sketch, json!({ "extensionsUsed": ["EXT_structural_metadata"] }))
+    let input = with(pair(json!({}), square()), extended("EXT_structural_metadata", metadata));
+    with(input, json!({ "extensionsUsed": ["EXT_structural_metadata"] }))
 }
 
 #[test]
@@ -151,38 +151,38 @@ fn a_glb_with_metadata_has_its_chunks_on_multiples_of_eight_bytes() {
 
 #[test]
 fn a_property_may_be_called_extensions() {
-    let sketch = table_with_property("extensions");
+    let input = table_with_property("extensions");
     for drops_unknown in [false, true] {
-        let (output, report) = run(&sketch, |to| to.drop_unknown = drops_unknown);
+        let (output, report) = run(&input, |options| options.drop_unknown = drops_unknown);
         let metadata = &output["extensions"]["EXT_structural_metadata"];
-        assert_eq!(metadata["schema"], sketch["extensions"]["EXT_structural_metadata"]["schema"]);
+        assert_eq!(metadata["schema"], input["extensions"]["EXT_structural_metadata"]["schema"]);
         assert_eq!(output.view(&metadata["propertyTables"][0]["properties"]["extensions"]["values"]).len(), 8);
         assert!(!output.uses("type") && codes(report.notes()).iter().all(|code| !code.starts_with("unknown")));
     }
 }
 
 #[test]
-fn a_core_attribute_that_holds_a_property_is_not_rounded() {
+fn a_core_attribute_that_holds_a_property_is_not_quantized() {
     let heat = floats(&[[0.123_456_7, 0.5, 0.25]; 4]);
-    let own = extended("EXT_structural_metadata", json!({ "propertyAttributes": [0] }));
+    let on_primitive = extended("EXT_structural_metadata", json!({ "propertyAttributes": [0] }));
     let sets =
         json!({ "propertyAttributes": [{ "class": "house", "properties": { "heat": { "attribute": "COLOR_0" } } }] });
-    let sketch = pair(json!({}), with(attribute(square(), "COLOR_0", heat), own));
-    let output = survives(&with(sketch, extended("EXT_structural_metadata", sets)), STEP);
+    let input = pair(json!({}), with(attribute(square(), "COLOR_0", heat), on_primitive));
+    let output = survives(&with(input, extended("EXT_structural_metadata", sets)), STEP);
     let colors = output.values(&primitive_with(&output, "EXT_structural_metadata").0["attributes"]["COLOR_0"]);
     assert_eq!(colors[0][0], f64::from(0.123_456_7f32));
 }
 
 #[test]
-fn primitives_with_different_variants_stay_apart() {
+fn primitives_with_different_variants_are_not_merged() {
     let mapped = |material: usize| {
         extended("KHR_materials_variants", json!({ "mappings": [{ "material": material, "variants": [0] }] }))
     };
-    let mut sketch = pair(json!({}), with(square(), mapped(3)));
-    sketch["meshes"][1] = mesh(with(painted(bump(2), 1), mapped(2)));
-    sketch["materials"] = json!([red(0.1), red(0.2), red(0.3), red(0.4)]);
+    let mut input = pair(json!({}), with(square(), mapped(3)));
+    input["meshes"][1] = mesh(with(painted(bump(2), 1), mapped(2)));
+    input["materials"] = json!([red(0.1), red(0.2), red(0.3), red(0.4)]);
     let output =
-        survives(&with(sketch, extended("KHR_materials_variants", json!({ "variants": [{ "name": "night" }] }))), STEP);
+        survives(&with(input, extended("KHR_materials_variants", json!({ "variants": [{ "name": "night" }] }))), STEP);
     for primitive in output.primitives() {
         let variant =
             output.follow("materials", &primitive["extensions"]["KHR_materials_variants"]["mappings"][0]["material"]);
@@ -206,10 +206,10 @@ fn an_interactivity_graph_finds_the_same_objects() {
         "KHR_interactivity",
         json!({ "graph": 0, "graphs": [{ "nodes": [{ "declaration": 0, "configuration": configuration }] }] }),
     );
-    let sketch = with(pair(json!({}), square()), graph.clone());
-    let output = survives(&sketch, STEP);
+    let input = with(pair(json!({}), square()), graph.clone());
+    let output = survives(&input, STEP);
     assert_eq!(
         [&output["extensions"], &output["nodes"], &output["materials"]],
-        [&graph["extensions"], &sketch["nodes"], &sketch["materials"]]
+        [&graph["extensions"], &input["nodes"], &input["materials"]]
     );
 }

@@ -1,6 +1,8 @@
+//! Importing Wavefront OBJ.
+
+mod malformed;
 mod materials;
 mod shading;
-mod sloppy;
 
 use std::io;
 
@@ -9,17 +11,20 @@ use gltfpack_pipeline::{Destination, Origin, Result, Source, pack};
 use crate::support::*;
 
 const TRIANGLE: &str = "v 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nvt 1 0\nvt 0 1\n";
-/// One red texel.
+/// A TGA image of one red texel.
 const TGA: &[u8] = &[0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 1, 0, 24, 0, 0, 0, 255];
 
 fn read(obj: &str, files: &[(&str, &[u8])]) -> Result<(Model, Report)> {
     let resolver = |path: &str| {
-        let found = files.iter().find(|(name, _)| *name == path).ok_or(io::ErrorKind::NotFound)?;
-        Ok(Source::from(found.1.to_vec()))
+        let file = files.iter().find(|(name, _)| *name == path).ok_or(io::ErrorKind::NotFound)?;
+        Ok(Source::from(file.1.to_vec()))
     };
     let origin = Origin::Memory { bytes: obj.into(), name: "test.obj", resolver: Some(&resolver) };
     let mut output = Vec::new();
-    let options = options(|to| (to.quantization.enabled, to.keep.scene) = (false, true));
+    let options = options(|options| {
+        options.quantization.enabled = false;
+        options.keep.scene = true;
+    });
     pack(origin, Destination::Stream(&mut output), &options, &()).map(|report| (Model::new(output), report))
 }
 
@@ -100,20 +105,20 @@ fn a_bad_line_is_an_error_with_its_place() {
 }
 
 #[test]
-fn text_as_people_save_it_gives_the_same_bytes() {
+fn line_endings_tabs_and_continuations_do_not_change_the_output() {
     let clean = format!("{TRIANGLE}f 1 2 3\n");
     let bytes = |obj: &str| read(obj, &[]).unwrap().0.bytes;
-    let ways = [
+    let variants = [
         format!("\u{feff}{clean}"),
         clean.replace('\n', "\r\n"),
         clean.replace(' ', "\t "),
         clean.replace("2 3", "2 \\\n3"),
     ];
-    ways.iter().for_each(|obj| assert!(bytes(obj) == bytes(&clean), "{obj:?}"));
+    variants.iter().for_each(|obj| assert!(bytes(obj) == bytes(&clean), "{obj:?}"));
 }
 
 #[test]
-fn indices_count_back_across_a_large_file() {
+fn negative_indices_work_across_a_large_file() {
     let obj: String = (0..20_000).map(|x| format!("v {x} 0 0\nv {x} 1 0\nv {x} 0 1\nf -3 -2 -1\n")).collect();
     let faces = drawn(&obj);
     assert!(
@@ -125,7 +130,7 @@ fn indices_count_back_across_a_large_file() {
 }
 
 #[test]
-fn a_library_says_what_it_loses_and_bears_sloppy_lines() {
+fn an_mtl_file_reports_unsupported_maps_and_tolerates_malformed_lines() {
     let (output, report) =
         painted_triangle("d\nd 0.25\ndecal logo.tga\ndisp bumps.tga\nmap_Kd wood.tga # diffuse", "wood.tga").unwrap();
     assert_eq!(output["materials"][0]["pbrMetallicRoughness"]["baseColorFactor"][3], 0.25);
@@ -133,7 +138,7 @@ fn a_library_says_what_it_loses_and_bears_sloppy_lines() {
 }
 
 #[test]
-fn names_that_collide_for_their_encoding_are_an_error() {
+fn names_that_collide_after_decoding_are_an_error() {
     let error =
         read(&format!("mtllib a.mtl\n{TRIANGLE}f 1 2 3"), &[("a.mtl", b"\xef\xbb\xbfnewmtl \xe9\nnewmtl \xe8")])
             .err()

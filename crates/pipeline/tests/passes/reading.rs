@@ -1,9 +1,11 @@
+//! Reading glTF files, valid or not.
+
 mod restart;
 mod types;
 
 use crate::support::*;
 
-/// The JSON of a square whose buffer is a data URI, after `change`.
+/// Returns the JSON of a square whose buffer is a data URI, after applying `change`.
 fn edited(change: impl FnOnce(&mut Value)) -> Vec<u8> {
     let (mut json, binary) = gltf(&single(square()), None);
     let escaped: String = binary.iter().map(|byte| format!("%{byte:02x}")).collect();
@@ -13,7 +15,7 @@ fn edited(change: impl FnOnce(&mut Value)) -> Vec<u8> {
 }
 
 #[test]
-fn text_as_people_save_it_gives_the_same_bytes() {
+fn encoding_and_number_format_do_not_change_the_output() {
     let clean = edited(|_| {});
     let text = format!("{:#}", serde_json::from_slice::<Value>(&clean).unwrap());
     let utf16: Vec<u8> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
@@ -27,7 +29,7 @@ fn text_as_people_save_it_gives_the_same_bytes() {
 #[test]
 fn interleaved_and_sparse_accessors_are_read() {
     let bytes = edited(|json| {
-        // Every other position, and then the last of those replaced by the first normal.
+        // The accessor reads every other position, and a sparse value replaces the last of those with the first normal.
         json["bufferViews"][0] = json!({ "buffer": 0, "byteLength": 60, "byteStride": 24 });
         json["accessors"][0]["count"] = 3.into();
         json["accessors"][0]["sparse"] = json!({
@@ -44,11 +46,16 @@ fn interleaved_and_sparse_accessors_are_read() {
 
 #[test]
 fn packed_files_unpack() {
-    let sketch = with_materials(single(painted(bump(5), 0)), &[textured(json!({}))]);
+    let input = with_materials(single(painted(bump(5), 0)), &[textured(json!({}))]);
     for extension in [Meshopt::Ext, Meshopt::Khr] {
-        let (packed, _) =
-            run(&sketch, |to| (to.compression.level, to.compression.extension) = (Level::High, extension));
-        let plain = options(|to| (to.compression.level, to.quantization.enabled) = (Level::Off, false));
+        let (packed, _) = run(&input, |options| {
+            options.compression.level = Level::High;
+            options.compression.extension = extension;
+        });
+        let plain = options(|options| {
+            options.compression.level = Level::Off;
+            options.quantization.enabled = false;
+        });
         let (output, _) = try_pack(&packed.bytes, &plain).unwrap();
         assert_same_scene(&packed, &output, 1e-6);
         assert!(!output.uses(extension.name()) && !output.uses("KHR_mesh_quantization"));
@@ -85,7 +92,7 @@ fn rich_scene() -> Value {
     let morphing =
         json!({ "attributes": skinning, "targets": [{ "POSITION": floats(&[[0.5; 3]; 4]) }], "material": 0 });
     let copies = json!({ "EXT_mesh_gpu_instancing": { "attributes": { "SCALE": floats(&[[1.0; 3], [2.0; 3]]) } } });
-    let sketch = json!({
+    let input = json!({
         "nodes": [{ "mesh": 0, "skin": 0 }, { "children": [2, 3], "scale": [1, 2, 3] }, { "mesh": 1 }, { "mesh": 1, "extensions": copies }],
         "meshes": [{ "primitives": [with(square(), morphing)], "weights": [0.5] }, mesh(bump(2))],
         "skins": [{ "joints": [1], "inverseBindMatrices": floats(&[glam::Mat4::IDENTITY.to_cols_array()]) }],
@@ -95,34 +102,34 @@ fn rich_scene() -> Value {
             (1, "translation", &[0.0, 1.0], floats(&[[0.0; 3], [1.0; 3]])),
         ])],
     });
-    with(with_materials(sketch, &[textured(json!({}))]), json!({ "images": [png(8, [0; 3])] }))
+    with(with_materials(input, &[textured(json!({}))]), json!({ "images": [png(8, [0; 3])] }))
 }
 
 #[test]
 fn every_truncation_is_an_error() {
-    let whole = glb(&rich_scene());
-    (0..whole.len()).step_by(7).for_each(|len| _ = error_of(&whole[..len]));
+    let file = glb(&rich_scene());
+    (0..file.len()).step_by(7).for_each(|len| _ = error_of(&file[..len]));
 }
 
 #[test]
 fn damaged_files_never_panic() {
     let mut rng = fastrand::Rng::with_seed(1);
-    let sources = [glb(&rich_scene()), run(&rich_scene(), |to| to.compression.level = Level::High).0.bytes];
-    let mut refused = 0;
+    let sources = [glb(&rich_scene()), run(&rich_scene(), |options| options.compression.level = Level::High).0.bytes];
+    let mut rejected = 0;
     for round in 0..4000 {
         let mut bytes = sources[round % 2].clone();
         let json_end = 20 + u32::from_le_bytes(bytes[12..16].try_into().unwrap()) as usize;
         for _ in 0..rng.usize(1..4) {
-            // Other digits keep the JSON valid, so that the damage reaches the passes.
-            let at = rng.usize(20..bytes.len());
-            match bytes[at..json_end.max(at)].iter_mut().find(|byte| byte.is_ascii_digit()) {
+            // Changing only digits keeps the JSON valid, so that the damage reaches the passes.
+            let i = rng.usize(20..bytes.len());
+            match bytes[i..json_end.max(i)].iter_mut().find(|byte| byte.is_ascii_digit()) {
                 Some(digit) => *digit = b'0' + rng.u8(0..10),
-                None => bytes[at] = rng.choice([0, 0x7f, 0x80, 0xff]).unwrap(),
+                None => bytes[i] = rng.choice([0, 0x7f, 0x80, 0xff]).unwrap(),
             }
         }
-        refused += usize::from(try_pack(&bytes, &Options::default()).is_err());
+        rejected += usize::from(try_pack(&bytes, &Options::default()).is_err());
     }
-    assert!((400..3600).contains(&refused), "{refused}");
+    assert!((400..3600).contains(&rejected), "{rejected}");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Files as people really save them.
+//! Tolerating the encodings, number formats and padding that editors and exporters produce.
 
 use gltfpack_pipeline::{Destination, Origin, Source, pack};
 
@@ -11,11 +11,14 @@ fn output(file: &[u8], others: &[(&str, &[u8])]) -> Result<Vec<u8>, String> {
     };
     let origin = Origin::Memory { bytes: file.to_vec(), name: "in", resolver: Some(&resolver) };
     let mut output = vec![];
-    let options = options(|to| (to.keep.named_nodes, to.keep.named_materials) = (true, true));
+    let options = options(|options| {
+        options.keep.named_nodes = true;
+        options.keep.named_materials = true;
+    });
     pack(origin, Destination::Stream(&mut output), &options, &()).map(|_| output).map_err(|error| error.to_string())
 }
 
-/// As Notepad and old exporters do.
+/// Returns `text` in the encodings that Notepad and old exporters write.
 fn encodings(text: &str) -> [Vec<u8>; 5] {
     let marked = format!("\u{feff}{text}");
     [
@@ -27,15 +30,15 @@ fn encodings(text: &str) -> [Vec<u8>; 5] {
     ]
 }
 
-fn sketch() -> Value {
+fn textured_square() -> Value {
     let material = with(textured(json!({ "texCoord": 0 })), json!({ "name": "Métal brossé" }));
     let sampled = json!({ "samplers": [{ "wrapS": 33071 }], "textures": [{ "source": 0, "sampler": 0 }] });
     with(with_materials(single(painted(square(), 0)), &[material]), sampled)
 }
 
 #[test]
-fn json_in_any_encoding() {
-    let (json, binary) = gltf(&sketch(), Some("a.bin"));
+fn json_is_read_in_any_encoding() {
+    let (json, binary) = gltf(&textured_square(), Some("a.bin"));
     let text = format!("{json:#}");
     let others = [("a.bin", &binary[..])];
     let clean = output(text.as_bytes(), &others).unwrap();
@@ -45,7 +48,7 @@ fn json_in_any_encoding() {
 }
 
 #[test]
-fn an_obj_and_its_library_in_any_encoding() {
+fn obj_and_mtl_are_read_in_any_encoding() {
     let obj = "mtllib a.mtl\no  Küchentür\nv 0 0 0\nv 1 0 \\\n 0\nv 0 1 0\nvt 0 0\nvt 1 1\nusemtl Métal\nf 1/1 2/2 3/1\n\
         usemtl Mètal\nf 3 2 1\n";
     let mtl = "newmtl Métal\nmap_Kd  côté.png\nnewmtl Mètal\nKd 1 0 0\n";
@@ -58,7 +61,7 @@ fn an_obj_and_its_library_in_any_encoding() {
 }
 
 #[test]
-fn whole_numbers_with_a_point_and_nulls() {
+fn integers_with_a_decimal_point_and_nulls_are_accepted() {
     fn with_points(value: &mut Value) {
         match value {
             Value::Number(number) if number.is_u64() => *value = serde_json::from_str(&format!("{number}.0")).unwrap(),
@@ -67,7 +70,7 @@ fn whole_numbers_with_a_point_and_nulls() {
             _ => {}
         }
     }
-    let (mut json, binary) = gltf(&sketch(), Some("a.bin"));
+    let (mut json, binary) = gltf(&textured_square(), Some("a.bin"));
     let packed = |json: &Value| output(json.to_string().as_bytes(), &[("a.bin", &binary)]).unwrap();
     let clean = packed(&json);
     with_points(&mut json);
@@ -89,12 +92,12 @@ fn whole_numbers_with_a_point_and_nulls() {
 }
 
 #[test]
-fn a_glb_with_odd_padding() {
-    let (json, mut binary) = gltf(&sketch(), None);
+fn a_glb_with_irregular_padding_is_read() {
+    let (json, mut binary) = gltf(&textured_square(), None);
     let mut text = json.to_string().into_bytes();
     text.resize(text.len().next_multiple_of(4) + 1, b' ');
     binary.push(0);
-    // For each chunk: the bytes that pad it, and how many are counted in its length.
+    // Each chunk is given the bytes that pad it, and how many of them its length includes.
     let file = |pads: [(&[u8], usize); 2], tail: &[u8]| {
         let mut file = b"glTF\x02\0\0\0....".to_vec();
         let mut length = 12;
@@ -113,9 +116,9 @@ fn a_glb_with_odd_padding() {
 }
 
 #[test]
-fn other_files_are_called_what_they_are() {
+fn an_error_names_the_format_of_a_file_that_is_not_gltf() {
     let pointer = b"version https://git-lfs.github.com/spec/v1\n";
-    let (json, _) = gltf(&sketch(), Some("a.bin"));
+    let (json, _) = gltf(&textured_square(), Some("a.bin"));
     let error = output(json.to_string().as_bytes(), &[("a.bin", pointer)]).unwrap_err();
     assert!(error.ends_with("cannot read \"a.bin\": it is a Git LFS pointer; run `git lfs pull`"), "{error}");
     let files: [(&[u8], &str); 7] = [

@@ -1,4 +1,4 @@
-//! Undoing the quantization of a packed file, as `--preset plain` does.
+//! Dequantizing a packed file, as `--preset plain` does.
 
 use crate::support::*;
 
@@ -9,26 +9,27 @@ fn plain(options: &mut Options) {
     options.keep.attributes = true;
 }
 
-/// Unpacks a file, and asserts that it still draws `sketch`.
+/// Unpacks a file, and asserts that it still draws the scene `input`.
 #[track_caller]
-fn unpacked(packed: &[u8], sketch: &Value) -> Model {
+fn unpacked(packed: &[u8], input: &Value) -> Model {
     let (output, _) = try_pack(packed, &options(plain)).unwrap();
-    assert_same_scene(&Model::of(sketch), &output, 4.0 * STEP);
+    assert_same_scene(&Model::of(input), &output, 4.0 * STEP);
     assert!(!output.uses("KHR_mesh_quantization"));
     output
 }
 
-/// The least and the greatest of each component.
+/// Returns the minimum and the maximum of each component of an attribute.
 fn range(model: &Model, attribute: &str) -> Vec<f64> {
     let values = model.values(&model.primitives()[0]["attributes"][attribute]);
-    let extreme = |pick: fn(f64, f64) -> f64, lane: usize| values.iter().map(|value| value[lane]).reduce(pick).unwrap();
-    (0..values[0].len()).flat_map(|lane| [extreme(f64::min, lane), extreme(f64::max, lane)]).collect()
+    let extreme =
+        |pick: fn(f64, f64) -> f64, component: usize| values.iter().map(|value| value[component]).reduce(pick).unwrap();
+    (0..values[0].len()).flat_map(|component| [extreme(f64::min, component), extreme(f64::max, component)]).collect()
 }
 
 #[track_caller]
-fn assert_near(found: &[f64], expected: &[f64]) {
-    let is_near = found.iter().zip(expected).all(|(found, expected)| (found - expected).abs() < 2e-3);
-    assert!(is_near && found.len() == expected.len(), "{found:?} is not {expected:?}");
+fn assert_near(actual: &[f64], expected: &[f64]) {
+    let is_near = actual.iter().zip(expected).all(|(actual, expected)| (actual - expected).abs() < 2e-3);
+    assert!(is_near && actual.len() == expected.len(), "{actual:?} is not {expected:?}");
 }
 
 fn has_transforms(model: &Model) -> bool {
@@ -59,44 +60,44 @@ fn assert_has_the_skin_of_the_source(output: &Model) {
 }
 
 #[test]
-fn positions_and_uvs_get_their_real_values() {
+fn positions_and_uvs_are_dequantized() {
     let morphing = with(bump(4), json!({ "targets": [{ "POSITION": floats(&[[0.0, 0.0, 0.37]; 25]) }] }));
-    let sketch = with_materials(single(painted(morphing, 0)), &[textured(json!({}))]);
-    let sketch = with(sketch, json!({ "nodes": [{ "mesh": 0, "weights": [0.5] }] }));
-    let output = unpacked(&run(&sketch, |_| {}).0.bytes, &sketch);
+    let input = with_materials(single(painted(morphing, 0)), &[textured(json!({}))]);
+    let input = with(input, json!({ "nodes": [{ "mesh": 0, "weights": [0.5] }] }));
+    let output = unpacked(&run(&input, |_| {}).0.bytes, &input);
     assert_near(&range(&output, "POSITION"), &[0.0, 1.0, 0.0, 1.0, 0.0, 0.3]);
     assert_near(&range(&output, "TEXCOORD_0"), &[0.0, 1.0, 0.0, 1.0]);
     assert!(!has_transforms(&output) && !output.uses("KHR_texture_transform"));
 }
 
 #[test]
-fn the_transforms_of_the_author_stay_relative_to_the_base_colour() {
+fn authored_texture_transforms_stay_relative_to_the_base_colour() {
     let transform = |json: Value| json!({ "index": 0, "extensions": { "KHR_texture_transform": json } });
     let material = with(
         textured(json!({})),
         json!({ "emissiveTexture": transform(json!({ "scale": [4, 2], "offset": [0.5, 0] })) }),
     );
-    let sketch = with_materials(single(painted(bump(4), 0)), &[with(material, json!({ "emissiveFactor": [1, 1, 1] }))]);
-    let output = unpacked(&run(&sketch, |_| {}).0.bytes, &sketch);
+    let input = with_materials(single(painted(bump(4), 0)), &[with(material, json!({ "emissiveFactor": [1, 1, 1] }))]);
+    let output = unpacked(&run(&input, |_| {}).0.bytes, &input);
     let kept = &output["materials"][0]["emissiveTexture"]["extensions"]["KHR_texture_transform"];
     assert_eq!((&kept["scale"], &kept["offset"]), (&json!([4, 2]), &json!([0.5, 0])));
     assert!(base_color(&output["materials"][0])["extensions"].is_null());
 }
 
 #[test]
-fn copies_and_instances_lose_the_scale_of_the_grid() {
+fn copies_and_instances_lose_the_dequantization_scale() {
     let copy = |x: f64| json!({ "mesh": 0, "translation": [x, 0, 1], "rotation": [0, 0.6, 0, 0.8] });
-    let sketch = with(single(ball([0.0; 3], 0.5)), json!({ "nodes": [copy(0.0), copy(2.0), copy(3.5)] }));
+    let input = with(single(ball([0.0; 3], 0.5)), json!({ "nodes": [copy(0.0), copy(2.0), copy(3.5)] }));
     for instance in [false, true] {
-        let output = unpacked(&run(&sketch, |to| to.copies.instance = instance).0.bytes, &sketch);
-        let reach = range(&output, "POSITION").into_iter().fold(0.0, f64::max);
-        assert!((reach - 0.5).abs() < 0.01 && list(&output["nodes"]).iter().all(|node| node["scale"].is_null()));
+        let output = unpacked(&run(&input, |options| options.copies.instance = instance).0.bytes, &input);
+        let radius = range(&output, "POSITION").into_iter().fold(0.0, f64::max);
+        assert!((radius - 0.5).abs() < 0.01 && list(&output["nodes"]).iter().all(|node| node["scale"].is_null()));
     }
 }
 
 #[test]
-fn a_grid_in_the_instances_a_rotated_texture_and_a_thickness_are_undone() {
-    let in_steps = json!({ "indices": square()["indices"], "material": 0, "attributes": {
+fn instances_a_rotated_texture_and_a_thickness_are_dequantized() {
+    let quantized = json!({ "indices": square()["indices"], "material": 0, "attributes": {
         "POSITION": accessor(&[[0u16, 0, 0], [1000, 0, 0], [0, 1000, 0], [1000, 1000, 0]]),
         "TEXCOORD_0": normalized(accessor(&[[0u16, 0], [4369, 0], [0, 4369], [4369, 4369]])),
     } });
@@ -105,9 +106,9 @@ fn a_grid_in_the_instances_a_rotated_texture_and_a_thickness_are_undone() {
     let transform = json!({ "KHR_texture_transform": { "scale": [15, 15], "rotation": 0.5, "offset": [0.25, 0] } });
     let volume = json!({ "extensions": { "KHR_materials_volume": { "thicknessFactor": 200 } } });
     let material = with(textured(json!({ "extensions": transform })), volume);
-    // Three 16-bit components need a stride, which a sketch cannot state.
+    // Three 16-bit components need a stride, which the scene builder cannot express.
     let (mut json, mut binary) =
-        gltf(&with_materials(with(single(in_steps), json!({ "nodes": [node] })), &[material]), None);
+        gltf(&with_materials(with(single(quantized), json!({ "nodes": [node] })), &[material]), None);
     let view =
         index(&json["accessors"][index(&json["meshes"][0]["primitives"][0]["attributes"]["POSITION"])]["bufferView"]);
     json["bufferViews"][view] = json!({ "buffer": 0, "byteOffset": binary.len(), "byteLength": 32, "byteStride": 8 });
@@ -127,11 +128,11 @@ fn a_grid_in_the_instances_a_rotated_texture_and_a_thickness_are_undone() {
 }
 
 #[test]
-fn morph_deltas_of_uvs_take_the_scale_of_the_grid() {
-    let in_steps = |steps: u16| normalized(accessor(&[[0, 0], [steps, 0], [0, steps], [steps, steps]]));
+fn uv_morph_deltas_take_the_dequantization_scale() {
+    let quantized = |steps: u16| normalized(accessor(&[[0, 0], [steps, 0], [0, steps], [steps, steps]]));
     let primitive = with(
-        attribute(square(), "TEXCOORD_0", in_steps(4369)),
-        json!({ "targets": [{ "TEXCOORD_0": in_steps(1000) }] }),
+        attribute(square(), "TEXCOORD_0", quantized(4369)),
+        json!({ "targets": [{ "TEXCOORD_0": quantized(1000) }] }),
     );
     let material =
         textured(json!({ "extensions": { "KHR_texture_transform": { "scale": [15, 15], "offset": [2, 2] } } }));
@@ -147,7 +148,7 @@ fn a_skin_gets_its_inverse_bind_matrices_back() {
 }
 
 #[test]
-fn a_grid_on_a_skinned_node_goes_too() {
+fn a_dequantization_scale_on_a_skinned_node_is_removed() {
     let packed = run(&skinned(), |_| {}).0;
     let mut json = packed.json.clone();
     let node = json["nodes"].as_array_mut().unwrap().iter_mut().find(|node| node.get("skin").is_some()).unwrap();
@@ -158,8 +159,8 @@ fn a_grid_on_a_skinned_node_goes_too() {
 }
 
 #[test]
-fn a_file_that_needs_no_decoder_has_no_grid_in_its_inverse_bind_matrices() {
-    let uncompressed = options(|to| to.compression.level = Level::Off);
+fn an_uncompressed_file_has_no_dequantization_in_its_inverse_bind_matrices() {
+    let uncompressed = options(|options| options.compression.level = Level::Off);
     for source in [glb(&skinned()), run(&skinned(), |_| {}).0.bytes] {
         assert_has_the_skin_of_the_source(&try_pack(&source, &uncompressed).unwrap().0);
     }
@@ -167,7 +168,7 @@ fn a_file_that_needs_no_decoder_has_no_grid_in_its_inverse_bind_matrices() {
 
 #[test]
 fn a_far_translation_stays_on_its_node() {
-    let sketch = with(single(bump(4)), json!({ "nodes": [{ "mesh": 0, "translation": [6_378_137.5, 0, 0] }] }));
-    let output = unpacked(&run(&sketch, |_| {}).0.bytes, &sketch);
+    let input = with(single(bump(4)), json!({ "nodes": [{ "mesh": 0, "translation": [6_378_137.5, 0, 0] }] }));
+    let output = unpacked(&run(&input, |_| {}).0.bytes, &input);
     assert!(range(&output, "POSITION").iter().all(|value| value.abs() < 1.0));
 }

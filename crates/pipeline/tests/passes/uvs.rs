@@ -1,3 +1,5 @@
+//! Quantization of texture coordinates.
+
 use crate::support::*;
 
 fn uv_square(origin: f32, size: [f32; 2]) -> Value {
@@ -11,9 +13,8 @@ fn uv_square(origin: f32, size: [f32; 2]) -> Value {
 fn tiled_uvs_do_not_coarsen_fine_ones() {
     let band = attribute(square(), "TEXCOORD_0", uv_square(0.0, [1500.0, 1.0]));
     let sign = attribute(surface(1, |uv| uv.extend(1.0)), "TEXCOORD_0", uv_square(0.317, [1.23, 0.41]));
-    let sketch =
-        json!({ "nodes": [{ "mesh": 0 }], "meshes": [{ "primitives": [painted(band, 0), painted(sign, 0)] }] });
-    let sketch = with_materials(sketch, &[textured(json!({}))]);
+    let input = json!({ "nodes": [{ "mesh": 0 }], "meshes": [{ "primitives": [painted(band, 0), painted(sign, 0)] }] });
+    let input = with_materials(input, &[textured(json!({}))]);
     let texel = |model: &Model| {
         let corners = model.draw(Pose::Rest).into_iter().flat_map(|element| element.corners);
         corners
@@ -22,12 +23,12 @@ fn tiled_uvs_do_not_coarsen_fine_ones() {
             .reduce(glam::DVec2::max)
             .unwrap()
     };
-    assert!(texel(&Model::of(&sketch)).distance(texel(&run(&sketch, |_| {}).0)) < 1.0);
-    assert_eq!(codes(run(&sketch, |to| to.quantization.uv_bits = Some(12)).1.warnings()), ["coarse-uvs"]);
+    assert!(texel(&Model::of(&input)).distance(texel(&run(&input, |_| {}).0)) < 1.0);
+    assert_eq!(codes(run(&input, |options| options.quantization.uv_bits = Some(12)).1.warnings()), ["coarse-uvs"]);
 }
 
 #[test]
-fn an_existing_transform_applies_after_the_grid() {
+fn an_existing_texture_transform_applies_after_dequantization() {
     for rotation in [0.0, 0.7] {
         let transform = json!({ "offset": [0.25, -3], "scale": [0.5, 2], "rotation": rotation });
         let material = textured(json!({ "extensions": { "KHR_texture_transform": transform } }));
@@ -37,7 +38,7 @@ fn an_existing_transform_applies_after_the_grid() {
 }
 
 #[test]
-fn the_set_that_a_transform_names_stays_and_sets_have_no_gaps() {
+fn the_uv_set_of_a_texture_transform_is_kept_and_renumbered() {
     let material = textured(json!({ "extensions": { "KHR_texture_transform": { "texCoord": 1 } } }));
     let primitive = attribute(square(), "TEXCOORD_1", uv_square(0.5, [2.0, 2.0]));
     let output = survives(&with_materials(single(painted(primitive, 0)), &[material]), STEP);
@@ -48,38 +49,38 @@ fn the_set_that_a_transform_names_stays_and_sets_have_no_gaps() {
 fn one_geometry_serves_materials_with_different_needs() {
     let both = attribute(square(), "TEXCOORD_1", uv_square(3.0, [2.0, 2.0]));
     let other = attribute(surface(1, |uv| uv.extend(1.0)), "TEXCOORD_0", uv_square(-2.0, [1.0, 1.0]));
-    let sketch = json!({
+    let input = json!({
         "nodes": [{ "mesh": 0 }, { "mesh": 1, "translation": [2, 0, 0] }, { "mesh": 2 }],
         "meshes": [mesh(painted(both.clone(), 0)), mesh(painted(both, 1)), mesh(painted(other, 0))],
     });
-    survives(&with_materials(sketch, &[textured(json!({})), textured(json!({ "texCoord": 1 }))]), STEP);
+    survives(&with_materials(input, &[textured(json!({})), textured(json!({ "texCoord": 1 }))]), STEP);
 }
 
 #[test]
 fn a_variant_keeps_the_uvs_that_only_it_samples() {
     let mappings = json!({ "KHR_materials_variants": { "mappings": [{ "material": 2, "variants": [0] }] } });
     let primitive = attribute(square(), "TEXCOORD_1", uv_square(3.0, [2.0, 2.0]));
-    let sketch = with(
+    let input = with(
         single(with(primitive, json!({ "material": 1, "extensions": mappings }))),
         json!({ "extensions": { "KHR_materials_variants": { "variants": [{ "name": "worn" }] } } }),
     );
-    let sketch = with_materials(sketch, &[red(0.1), red(0.2), textured(json!({ "texCoord": 1 }))]);
+    let input = with_materials(input, &[red(0.1), red(0.2), textured(json!({ "texCoord": 1 }))]);
     let choose_variant = |mut model: Model| {
         let primitive = &mut model.json["meshes"][0]["primitives"][0];
         primitive["material"] = primitive["extensions"]["KHR_materials_variants"]["mappings"][0]["material"].clone();
         model
     };
-    let output = survives(&sketch, STEP);
+    let output = survives(&input, STEP);
     assert_eq!(output.count("materials"), 2);
-    assert_eq!(output["extensions"], sketch["extensions"]);
-    assert_same_scene(&choose_variant(Model::of(&sketch)), &choose_variant(output), STEP);
+    assert_eq!(output["extensions"], input["extensions"]);
+    assert_same_scene(&choose_variant(Model::of(&input)), &choose_variant(output), STEP);
 }
 
-/// A quad for each of `ranges`, in texels of an atlas that is `side` wide.
+/// Returns one quad for each of `ranges`, which are in texels of an atlas that is `side` texels wide.
 fn atlas(side: u32, filter: u32, ranges: &[[f32; 2]]) -> Value {
-    let quad = |(at, &[from, to]): (usize, &[f32; 2])| {
+    let quad = |(i, &[from, to]): (usize, &[f32; 2])| {
         let uvs = uv_square(from / side as f32, [(to - from) / side as f32; 2]);
-        painted(attribute(surface(1, |uv| uv.extend(at as f32)), "TEXCOORD_0", uvs), 0)
+        painted(attribute(surface(1, |uv| uv.extend(i as f32)), "TEXCOORD_0", uvs), 0)
     };
     json!({
         "nodes": [{ "mesh": 0 }],
@@ -91,13 +92,13 @@ fn atlas(side: u32, filter: u32, ranges: &[[f32; 2]]) -> Value {
     })
 }
 
-/// The range of each quad of an [`atlas`], with integers and with floats.
-fn ranges_in_output(sketch: &Value, side: u32) -> [Vec<[f64; 2]>; 2] {
+/// Returns the output's UV range for each quad of an [`atlas`], first with integer UVs and then with floats.
+fn ranges_in_output(input: &Value, side: u32) -> [Vec<[f64; 2]>; 2] {
     [false, true].map(|float_uvs| {
-        let drawn = run(sketch, |to| to.quantization.float_uvs = float_uvs).0.draw(Pose::Rest);
+        let drawn = run(input, |options| options.quantization.float_uvs = float_uvs).0.draw(Pose::Rest);
         let range = |quad: usize| {
-            let own = drawn.iter().flat_map(|element| &element.corners);
-            let texels = own
+            let corners = drawn.iter().flat_map(|element| &element.corners);
+            let texels = corners
                 .filter(|corner| corner.position.z.round() == quad as f64)
                 .map(|corner| corner.uv.x * f64::from(side));
             [f64::min, f64::max].map(|pick| texels.clone().reduce(pick).unwrap())
@@ -112,16 +113,16 @@ fn uvs_on_texel_edges_stay_there() {
         let tiles = [[0.0, 16.0], [16.0, 32.0], [112.0, 128.0], [side as f32 - 33.0, side as f32 - 17.0]];
         for ranges in ranges_in_output(&atlas(side, filter, &tiles), side) {
             let pairs = ranges.as_flattened().iter().zip(tiles.as_flattened());
-            assert!(pairs.into_iter().all(|(found, &edge)| (found - f64::from(edge)).abs() < 2e-3), "{ranges:?}");
+            assert!(pairs.into_iter().all(|(actual, &edge)| (actual - f64::from(edge)).abs() < 2e-3), "{ranges:?}");
         }
     }
 }
 
 #[test]
-fn a_uv_that_only_rounding_keeps_off_an_edge_is_on_it() {
+fn a_uv_within_rounding_error_of_a_texel_edge_snaps_to_it() {
     let tiles = [[0.0, 15.9998], [240.0 * 37.0 + 16.0, 240.0 * 37.0 + 32.0]];
     for ranges in ranges_in_output(&atlas(240, 9728, &tiles), 240) {
-        assert!(ranges.as_flattened().iter().all(|found| (found - found.round()).abs() < 3e-3), "{ranges:?}");
+        assert!(ranges.as_flattened().iter().all(|actual| (actual - actual.round()).abs() < 3e-3), "{ranges:?}");
     }
 }
 
@@ -129,9 +130,9 @@ fn a_uv_that_only_rounding_keeps_off_an_edge_is_on_it() {
 fn a_uv_inside_an_unfiltered_texel_stays_inside() {
     let tiles = [[0.0, 512.0], [16.01, 31.99], [99.99, 99.99], [200.01, 200.01]];
     for ranges in ranges_in_output(&atlas(512, 9728, &tiles), 512) {
-        for (found, inside) in ranges[1..].as_flattened().iter().zip(tiles[1..].as_flattened()) {
-            let within = found - f64::from(inside.floor());
-            assert!(within > 0.002 && within < 0.998 && (found - f64::from(*inside)).abs() < 0.06, "{ranges:?}");
+        for (actual, inside) in ranges[1..].as_flattened().iter().zip(tiles[1..].as_flattened()) {
+            let within = actual - f64::from(inside.floor());
+            assert!(within > 0.002 && within < 0.998 && (actual - f64::from(*inside)).abs() < 0.06, "{ranges:?}");
         }
     }
 }

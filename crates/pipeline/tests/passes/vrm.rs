@@ -1,8 +1,9 @@
-//! Avatars. Each link of their extensions must lead to the same object as in the source, and the rest is optimized.
+//! VRM avatars. Every link in their extensions must reach the same object as in the source, and the rest is optimized.
 
 use crate::support::*;
 
-/// Bones with a chain of hair, a face with two targets, unlit materials, three textures, and things that nothing uses.
+/// Returns an avatar with bones, a hair chain, a face with two morph targets, unlit materials, three textures and some
+/// unused objects.
 fn avatar(extensions: Value, material: Value) -> Value {
     let targets = [0.1, 0.2].map(|lift| json!({ "POSITION": floats(&[[0.0, lift, 0.0]; 4]) }));
     let face = mesh(with(painted(square(), 1), json!({ "targets": targets })));
@@ -70,18 +71,21 @@ fn version_1() -> Value {
         },
     });
     let toon = json!({ "extensions": { "VRMC_materials_mtoon": { "shadeMultiplyTexture": { "index": 2 } } } });
-    let mut sketch = avatar(vrm, toon);
-    sketch["nodes"][2]["extensions"] = json!({ "VRMC_node_constraint": { "constraint": { "aim": { "source": 4 } } } });
-    sketch["extensionsUsed"] = json!(["VRMC_vrm"]);
-    sketch
+    let mut input = avatar(vrm, toon);
+    input["nodes"][2]["extensions"] = json!({ "VRMC_node_constraint": { "constraint": { "aim": { "source": 4 } } } });
+    input["extensionsUsed"] = json!(["VRMC_vrm"]);
+    input
 }
 
-/// Packs an avatar in several ways. `links` are the list and the pointer of each.
-fn outputs_with_links(sketch: &Value, links: &[(&str, &str)]) -> [Model; 2] {
-    let source = Model::of(sketch);
-    let (merged, report) = run(sketch, |to| (to.copies.merge, to.copies.instance) = (true, true));
+/// Packs an avatar in several ways and checks its links. Each link is the name of a top-level array and a JSON pointer.
+fn outputs_with_links(input: &Value, links: &[(&str, &str)]) -> [Model; 2] {
+    let source = Model::of(input);
+    let (merged, report) = run(input, |options| {
+        options.copies.merge = true;
+        options.copies.instance = true;
+    });
     assert!(codes(report.notes()).iter().all(|code| !code.starts_with("unknown")), "{:?}", report.notes());
-    [survives(sketch, STEP), merged].map(|output| {
+    [survives(input, STEP), merged].map(|output| {
         for (kind, pointer) in links {
             let [before, after] =
                 [&source, &output].map(|model| model.follow(kind, model.json.pointer(pointer).unwrap()));
@@ -93,7 +97,7 @@ fn outputs_with_links(sketch: &Value, links: &[(&str, &str)]) -> [Model; 2] {
         assert!(output.values(&face["attributes"]["TEXCOORD_0"]).contains(&vec![1.0, 1.0]));
         assert!(!output.uses("KHR_texture_transform"));
 
-        // The shoes are joined and quantized, and what nothing uses is gone.
+        // The shoes are merged and quantized, and the unused objects are gone.
         assert_eq!((draw_calls(&output), output.count("materials"), output.count("images")), (3, 2, 2));
         assert!(output.uses("KHR_mesh_quantization") && !output.json.to_string().contains("unused"));
         output
@@ -101,7 +105,7 @@ fn outputs_with_links(sketch: &Value, links: &[(&str, &str)]) -> [Model; 2] {
 }
 
 #[test]
-fn vrm_0_is_optimized_and_stays_whole() {
+fn vrm_0_is_optimized_and_keeps_its_links() {
     let links = [
         ("nodes", "/extensions/VRM/humanoid/humanBones/0/node"),
         ("nodes", "/extensions/VRM/humanoid/humanBones/1/node"),
@@ -111,25 +115,26 @@ fn vrm_0_is_optimized_and_stays_whole() {
         ("nodes", "/extensions/VRM/secondaryAnimation/boneGroups/0/bones/0"),
         ("nodes", "/extensions/VRM/secondaryAnimation/colliderGroups/0/node"),
     ];
-    let sketch = version_0();
-    for output in outputs_with_links(&sketch, &links) {
+    let input = version_0();
+    for output in outputs_with_links(&input, &links) {
         let vrm = &output["extensions"]["VRM"];
-        let names = |all: &Value| Vec::from_iter(list(all).iter().map(|own| own["name"].clone()));
+        let names = |items: &Value| Vec::from_iter(list(items).iter().map(|item| item["name"].clone()));
         assert_eq!(names(&vrm["materialProperties"]), names(&output["materials"]));
         let toon = &vrm["materialProperties"][0]["textureProperties"];
         assert_eq!([&toon["_MainTex"], &toon["_ShadeTexture"]].map(|texture| image_side(&output, texture)), [8, 12]);
-        assert_eq!(vrm["materialProperties"][1], sketch["extensions"]["VRM"]["materialProperties"][2]);
+        assert_eq!(vrm["materialProperties"][1], input["extensions"]["VRM"]["materialProperties"][2]);
         assert_eq!([&toon["_DetailMask"], &vrm["meta"]["texture"]], [-1, -1]);
         assert!(!output.json.to_string().contains("VRM."));
 
-        // No link names the end of the hair, but it swings too, and a child would change how.
+        // No link refers to the tip of the hair, but it is part of the spring chain, and a new child would change its
+        // motion.
         let tip = output.follow("nodes", &output.named("nodes", "hair")["children"][0]);
         assert!(tip["name"] == "tip" && tip["mesh"].is_number() && tip["children"].is_null(), "{tip}");
     }
 }
 
 #[test]
-fn vrm_1_is_optimized_and_stays_whole() {
+fn vrm_1_is_optimized_and_keeps_its_links() {
     let links = [
         ("nodes", "/extensions/VRMC_vrm/humanoid/humanBones/hips/node"),
         ("nodes", "/extensions/VRMC_vrm/humanoid/humanBones/head/node"),
@@ -143,9 +148,9 @@ fn vrm_1_is_optimized_and_stays_whole() {
         ("nodes", "/extensions/VRMC_springBone/springs/0/center"),
         ("nodes", "/extensions/VRMC_springBone/colliders/0/node"),
     ];
-    let mut sketch = version_1();
-    sketch["extensions"]["VRMC_vrm"]["humanoid"]["humanBones"]["jaw"] = json!({ "node": -1 });
-    for output in outputs_with_links(&sketch, &links) {
+    let mut input = version_1();
+    input["extensions"]["VRMC_vrm"]["humanoid"]["humanBones"]["jaw"] = json!({ "node": -1 });
+    for output in outputs_with_links(&input, &links) {
         let toon = &output.named("materials", "skin")["extensions"]["VRMC_materials_mtoon"];
         assert_eq!(image_side(&output, &toon["shadeMultiplyTexture"]["index"]), 12);
         let aim = &output.named("nodes", "head")["extensions"]["VRMC_node_constraint"]["constraint"]["aim"];
@@ -156,29 +161,29 @@ fn vrm_1_is_optimized_and_stays_whole() {
 }
 
 #[test]
-fn dropping_unknown_extensions_spares_an_avatar() {
-    for (sketch, name) in [(version_0(), "VRM"), (version_1(), "VRMC_vrm")] {
-        assert!(run(&sketch, |to| to.drop_unknown = true).0["extensions"][name]["humanoid"].is_object());
+fn dropping_unknown_extensions_keeps_vrm() {
+    for (input, name) in [(version_0(), "VRM"), (version_1(), "VRMC_vrm")] {
+        assert!(run(&input, |options| options.drop_unknown = true).0["extensions"][name]["humanoid"].is_object());
     }
 }
 
 #[test]
-fn a_link_of_an_avatar_that_leads_nowhere_does_not_come_to_lead_somewhere() {
-    let mut sketch = version_0();
-    sketch["extensions"]["VRM"]["firstPerson"]["meshAnnotations"][0]["mesh"] = 5.into();
-    let (output, report) = run(&sketch, |_| {});
+fn a_dangling_vrm_link_does_not_become_valid_by_renumbering() {
+    let mut input = version_0();
+    input["extensions"]["VRM"]["firstPerson"]["meshAnnotations"][0]["mesh"] = 5.into();
+    let (output, report) = run(&input, |_| {});
     assert_eq!(output["extensions"]["VRM"]["firstPerson"]["meshAnnotations"][0]["mesh"], -1);
     assert_eq!(codes(report.warnings()), ["dangling-link"]);
 }
 
 #[test]
-fn an_outlined_mesh_keeps_its_real_size() {
+fn an_outlined_mesh_gets_no_dequantization_scale() {
     let mut old = version_0();
     old["extensions"]["VRM"]["materialProperties"][2]["floatProperties"]["_OutlineWidthMode"] = 1.into();
     let mut new = version_1();
     new["materials"][2]["extensions"] = json!({ "VRMC_materials_mtoon": { "outlineWidthMode": "worldCoordinates" } });
-    for sketch in [old, new] {
-        let (output, _) = run(&sketch, |_| {});
+    for input in [old, new] {
+        let (output, _) = run(&input, |_| {});
         let draws_leather = |node: &&Value| {
             let mesh = node.get("mesh").map(|mesh| output.follow("meshes", mesh));
             mesh.is_some_and(|mesh| mesh["primitives"][0]["material"] == output.find("materials", "leather"))
@@ -188,24 +193,27 @@ fn an_outlined_mesh_keeps_its_real_size() {
     }
 }
 
-/// The MIME type of the image that a texture has in any of its sources.
+/// Returns the MIME type of a texture's image, whichever source holds it.
 fn mime_type_of<'a>(model: &'a Model, texture: &Value) -> &'a str {
     file_of(model, &json!({ "index": texture })).1
 }
 
-fn with_photos(mut sketch: Value) -> Value {
-    sketch["images"] = json!([32, 48, 64].map(|side| image_of(&pictures::photo(side, side))));
-    sketch
+fn with_photos(mut input: Value) -> Value {
+    input["images"] = json!([32, 48, 64].map(|side| image_of(&pictures::photo(side, side))));
+    input
 }
 
 #[test]
 fn toon_textures_are_converted_and_not_copied() {
-    let (old, _) = run(&with_photos(version_0()), |to| encode_as(to, Codec::Etc1s));
+    let (old, _) = run(&with_photos(version_0()), |options| encode_as(options, Codec::Etc1s));
     let toon = &old["extensions"]["VRM"]["materialProperties"][0]["textureProperties"];
-    assert_eq!([&toon["_MainTex"], &toon["_ShadeTexture"]].map(|own| mime_type_of(&old, own)), ["image/ktx2"; 2]);
+    assert_eq!(
+        [&toon["_MainTex"], &toon["_ShadeTexture"]].map(|texture| mime_type_of(&old, texture)),
+        ["image/ktx2"; 2]
+    );
     assert_eq!((&toon["_MainTex"], old.count("images")), (&base_color(&old["materials"][0])["index"], 2));
 
-    let (new, _) = run(&with_photos(version_1()), |to| encode_as(to, Codec::Etc1s));
+    let (new, _) = run(&with_photos(version_1()), |options| encode_as(options, Codec::Etc1s));
     let toon = &new["materials"][0]["extensions"]["VRMC_materials_mtoon"];
     assert_eq!((file_of(&new, &toon["shadeMultiplyTexture"]).1, new.count("images")), ("image/ktx2", 2));
 }
@@ -214,13 +222,13 @@ fn toon_textures_are_converted_and_not_copied() {
 fn a_thumbnail_that_a_material_samples_stays_a_png() {
     let mut old = with_photos(version_0());
     old["extensions"]["VRM"]["meta"]["texture"] = 1.into();
-    let (old, _) = run(&old, |to| encode_as(to, Codec::Etc1s));
+    let (old, _) = run(&old, |options| encode_as(options, Codec::Etc1s));
     assert_eq!(mime_type_of(&old, &old["extensions"]["VRM"]["meta"]["texture"]), "image/png");
     assert_eq!(file_of(&old, base_color(&old["materials"][0])).1, "image/ktx2");
 
     let mut new = with_photos(version_1());
     new["extensions"]["VRMC_vrm"]["meta"] = json!({ "thumbnailImage": 1 });
-    let (new, _) = run(&new, |to| encode_as(to, Codec::Etc1s));
+    let (new, _) = run(&new, |options| encode_as(options, Codec::Etc1s));
     let thumbnail = new.follow("images", &new["extensions"]["VRMC_vrm"]["meta"]["thumbnailImage"]);
     assert_eq!(new.view(&thumbnail["bufferView"]), pictures::png_file(&pictures::photo(48, 48)));
     assert_eq!(file_of(&new, base_color(&new["materials"][0])).1, "image/ktx2");
@@ -230,21 +238,24 @@ fn a_thumbnail_that_a_material_samples_stays_a_png() {
 fn morph_targets_are_sparse_without_quantization_too() {
     let mut deltas = vec![[0.0, 0.0, -0.0]; 21 * 21];
     deltas[7] = [0.0, 0.0, 0.25];
-    let sketch = single(with(bump(20), json!({ "targets": [{ "POSITION": floats(&deltas) }] })));
-    let plain = |to: &mut Options| (to.quantization.enabled, to.compression.level) = (false, Level::Off);
+    let input = single(with(bump(20), json!({ "targets": [{ "POSITION": floats(&deltas) }] })));
+    let plain = |options: &mut Options| {
+        options.quantization.enabled = false;
+        options.compression.level = Level::Off;
+    };
     let stored = |model: &Model| {
         model.follow("accessors", &model.primitives()[0]["targets"][0]["POSITION"])["sparse"]["count"].clone()
     };
-    let output = survives_with(&sketch, STEP, plain);
+    let output = survives_with(&input, STEP, plain);
     assert_eq!(stored(&output), 1);
-    let (again, _) = try_pack(&output.bytes, &options(|to| to.keep.data = true)).unwrap();
+    let (again, _) = try_pack(&output.bytes, &options(|options| options.keep.data = true)).unwrap();
     assert_eq!(stored(&again), 1);
 }
 
 #[test]
 fn an_avatar_animation_keeps_its_bones_and_its_weights() {
     let weights = floats(&[[0.0; 3], [0.50001, 0.0, 0.0], [1.0, 0.0, 0.0]]);
-    let sketch = json!({
+    let input = json!({
         "nodes": [{ "name": "hips", "children": [1] }, { "name": "head", "translation": [0, 100, 0] }, { "name": "joy" }],
         "animations": [clip(&[(2, "translation", &[0.0, 1.0, 2.0], weights)])],
         "extensions": { "VRMC_vrm_animation": {
@@ -252,7 +263,7 @@ fn an_avatar_animation_keeps_its_bones_and_its_weights() {
             "expressions": { "preset": { "happy": { "node": 2 } } },
         } },
     });
-    let (output, _) = run(&sketch, |_| {});
-    assert_eq!([&output["nodes"], &output["extensions"]], [&sketch["nodes"], &sketch["extensions"]]);
+    let (output, _) = run(&input, |_| {});
+    assert_eq!([&output["nodes"], &output["extensions"]], [&input["nodes"], &input["extensions"]]);
     assert_eq!(output.values(&output["animations"][0]["samplers"][0]["output"])[1][0], f64::from(0.50001f32));
 }

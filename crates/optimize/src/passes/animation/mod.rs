@@ -1,82 +1,90 @@
-//! Passes over animations.
+//! Passes that optimize animations.
 
 mod channels;
+mod key_times;
+mod keyframes;
 mod rest;
 mod rounding;
 mod samplers;
-mod timelines;
 mod tolerance;
-mod track;
 
 use foldhash::HashSet;
 use gltfpack_document::{AccessorType, Animation, Channel, Document, Id, Node, Pin, Property, Stream};
 
-pub(crate) use channels::select_clips;
+pub(crate) use channels::select_animations;
 
 use crate::{Options, Report};
-use samplers::{Outcome, Shrunk};
+use samplers::{OptimizedSampler, Outcome};
 use tolerance::Tolerance;
 
-/// Drops the tracks and the keys that change nothing, and rounds the rest.
+/// Drops the channels and keyframes that change nothing, and quantizes the rest.
 pub(crate) fn optimize(document: &mut Document, options: &Options, report: &mut Report) {
     if document.animations.is_empty() {
         return;
     }
     let tolerances = tolerance::tolerances(document, options.animation.slack.map_or(1.0, f64::from));
-    let mut clips = std::mem::take(&mut document.animations);
-    let shrunk = samplers::shrink(&clips, &tolerances, options);
-    let idle = idle_channels(document, &clips, &shrunk, &tolerances, options);
-    for (((id, clip), shrunk), idle) in clips.entries_mut().zip(shrunk).zip(idle) {
-        if shrunk.iter().any(|sampler| sampler.outcome == Outcome::TooFast) {
-            let text = format_args!("{id}: tracks whose motion -af or -ar would lose kept their own keys");
+    let mut animations = std::mem::take(&mut document.animations);
+    let optimized = samplers::optimize(&animations, &tolerances, options);
+    let idle = idle_channels(document, &animations, &optimized, &tolerances, options);
+    for (((id, animation), optimized), idle) in animations.entries_mut().zip(optimized).zip(idle) {
+        if optimized.iter().any(|sampler| sampler.outcome == Outcome::KeptOriginal) {
+            let text = format_args!("{id}: channels whose motion -af or -ar would lose kept their original keyframes");
             report.notes.add("resampling-skipped", text);
         }
-        replace_samplers(clip, shrunk, idle);
-        if !keeps_places(document, clip) {
-            channels::share_samplers(clip);
+        replace_samplers(animation, optimized, idle);
+        if !has_fixed_indices(document, animation) {
+            channels::share_samplers(animation);
         }
     }
-    document.animations = clips;
+    document.animations = animations;
     if options.quantization.enabled {
         rest::shorten(document, &tolerances);
     }
 }
 
-fn keeps_places(document: &Document, clip: &Animation) -> bool {
-    document.stable_indices || clip.meta.pinned(Pin::ORDER)
+/// Returns whether the channels and samplers of an animation must keep their indices.
+fn has_fixed_indices(document: &Document, animation: &Animation) -> bool {
+    document.stable_indices || animation.meta.pinned(Pin::ORDER)
 }
 
-/// For each channel of each clip, whether it can go: it holds its node at rest, and no other channel moves that
-/// property. A viewer leaves a property where the last clip put it, so a track at rest is what brings it back.
+/// Returns, for each channel of each animation, whether it can be dropped: it holds its target at the rest value, and
+/// no other channel animates that property. A viewer leaves a property where the last animation put it, so a constant
+/// channel is needed to reset a property that another one animates.
 fn idle_channels(
     document: &Document,
-    clips: &[Animation],
-    shrunk: &[Vec<Shrunk>],
+    animations: &[Animation],
+    optimized: &[Vec<OptimizedSampler>],
     tolerances: &[Tolerance],
     options: &Options,
 ) -> Vec<Vec<bool>> {
-    let is_at_rest = |channel: &Channel, samplers: &[Shrunk]| {
-        let Shrunk { outcome, first_value, .. } = &samplers[channel.sampler];
+    let is_at_rest = |channel: &Channel, samplers: &[OptimizedSampler]| {
+        let OptimizedSampler { outcome, first_value, .. } = &samplers[channel.sampler];
         *outcome == Outcome::Constant && rest::is_at_rest(document, channel, first_value, tolerances)
     };
-    let mut driven = HashSet::default();
-    for (clip, samplers) in clips.iter().zip(shrunk) {
-        driven.extend(clip.channels.iter().filter(|channel| !is_at_rest(channel, samplers)).filter_map(node_target));
-    }
-    // The clips of a file without meshes play on the skeleton of another, which has a rest pose of its own.
-    let has_meshes = document.nodes.iter().any(|node| node.mesh.is_some());
-    let of_clip = |(clip, samplers): (&Animation, &Vec<Shrunk>)| {
-        let may_go = has_meshes && !keeps_places(document, clip) && !options.animation.keep_constant;
-        let is_idle = |channel: &Channel| {
-            let is_driven = node_target(channel).is_some_and(|target| driven.contains(&target));
-            may_go && !is_driven && channel.meta.is_empty() && is_at_rest(channel, samplers)
-        };
-        clip.channels.iter().map(is_idle).collect()
+    let rest_flags = |(animation, samplers): (&Animation, &Vec<OptimizedSampler>)| {
+        Vec::from_iter(animation.channels.iter().map(|channel| is_at_rest(channel, samplers)))
     };
-    clips.iter().zip(shrunk).map(of_clip).collect()
+    let at_rest: Vec<Vec<bool>> = animations.iter().zip(optimized).map(rest_flags).collect();
+    let channels =
+        animations.iter().zip(&at_rest).flat_map(|(animation, at_rest)| animation.channels.iter().zip(at_rest));
+    let moving = channels.filter(|(_, at_rest)| !**at_rest);
+    let animated: HashSet<_> = moving.filter_map(|(channel, _)| node_target(channel)).collect();
+
+    // The animations of a file without meshes play on another file's skeleton, which has its own rest pose.
+    let has_meshes = document.nodes.iter().any(|node| node.mesh.is_some());
+    let idle_flags = |(animation, at_rest): (&Animation, Vec<bool>)| {
+        let may_drop = has_meshes && !has_fixed_indices(document, animation) && !options.animation.keep_constant;
+        let is_idle = |(channel, at_rest): (&Channel, bool)| {
+            let is_animated = node_target(channel).is_some_and(|target| animated.contains(&target));
+            may_drop && at_rest && !is_animated && channel.meta.is_empty()
+        };
+        animation.channels.iter().zip(at_rest).map(is_idle).collect()
+    };
+    animations.iter().zip(at_rest).map(idle_flags).collect()
 }
 
-/// The node and the property that a channel drives, in whole or, as a pointer to one morph weight does, in part.
+/// Returns the node and the property that a channel animates. A pointer to one morph weight counts as animating
+/// `weights`.
 fn node_target(channel: &Channel) -> Option<(Id<Node>, Property)> {
     match channel.pointer() {
         Some((object, path)) if path.starts_with("/weights/") => Some((object.of()?, Property::Weights)),
@@ -84,24 +92,25 @@ fn node_target(channel: &Channel) -> Option<(Id<Node>, Property)> {
     }
 }
 
-/// If the tracks that stay no longer reach from the clip's start to its end, a constant one is stretched to do that.
-fn replace_samplers(clip: &mut Animation, shrunk: Vec<Shrunk>, mut idle: Vec<bool>) {
-    let (start, end) = clip.span();
-    let is_constant: Vec<bool> = shrunk.iter().map(|sampler| sampler.outcome == Outcome::Constant).collect();
-    clip.samplers = shrunk.into_iter().map(|shrunk| shrunk.sampler).collect();
+/// Installs the optimized samplers and drops the idle channels. If the remaining channels no longer span the
+/// animation's duration, a constant one is extended to preserve it.
+fn replace_samplers(animation: &mut Animation, optimized: Vec<OptimizedSampler>, mut idle: Vec<bool>) {
+    let (start, end) = animation.span();
+    let is_constant: Vec<bool> = optimized.iter().map(|sampler| sampler.outcome == Outcome::Constant).collect();
+    animation.samplers = optimized.into_iter().map(|optimized| optimized.sampler).collect();
 
-    let staying = clip.channels.iter().zip(&idle).filter(|(_, idle)| !**idle);
+    let kept = animation.channels.iter().zip(&idle).filter(|(_, idle)| !**idle);
     let span =
-        staying.map(|(channel, _)| clip.samplers[channel.sampler].span()).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
-    let constants = (0..idle.len()).filter(|&channel| is_constant[clip.channels[channel].sampler]);
-    if let Some(holder) = constants.min_by_key(|&channel| idle[channel]).filter(|_| span != Some((start, end))) {
-        idle[holder] = false;
-        let sampler = &mut clip.samplers[clip.channels[holder].sampler];
+        kept.map(|(channel, _)| animation.samplers[channel.sampler].span()).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+    let constants = (0..idle.len()).filter(|&channel| is_constant[animation.channels[channel].sampler]);
+    if let Some(extended) = constants.min_by_key(|&channel| idle[channel]).filter(|_| span != Some((start, end))) {
+        idle[extended] = false;
+        let sampler = &mut animation.samplers[animation.channels[extended].sampler];
         if start < end {
             sampler.times.set(Stream::from_floats(AccessorType::Scalar, &[start, end]));
             sampler.values.select(&Vec::from_iter(0..sampler.values.count() as u32).repeat(2));
         }
     }
     let mut idle = idle.into_iter();
-    clip.channels.retain(|_| idle.next() == Some(false));
+    animation.channels.retain(|_| idle.next() == Some(false));
 }

@@ -1,17 +1,17 @@
-//! The values that nodes have while no clip plays.
+//! Compares and rounds the rest pose, which holds the values that nodes have while no animation plays.
 
 use glam::DQuat;
 use gltfpack_document::{Channel, Document, Property, Transform};
 
-use super::samplers::STILL;
+use super::keyframes::distance;
+use super::samplers::CONSTANT_TOLERANCE_RATIO;
 use super::tolerance::Tolerance;
-use super::track::distance;
 use crate::support::shortest_within;
 
-/// The share of a node's tolerance that printing its transform short may use.
-const PRINTING: f64 = 1.0 / 32.0;
+/// Shortening the digits of a node's transform may use this ratio of its tolerance.
+const PRINT_TOLERANCE_RATIO: f64 = 1.0 / 32.0;
 
-/// Whether a channel that always has `value` leaves its node as it is.
+/// Returns whether a channel with the constant `value` leaves its node in the rest pose.
 pub(super) fn is_at_rest(document: &Document, channel: &Channel, value: &[f32], tolerances: &[Tolerance]) -> bool {
     let Some(id) = channel.node else { return false };
     let node = &document.nodes[id];
@@ -23,16 +23,18 @@ pub(super) fn is_at_rest(document: &Document, channel: &Channel, value: &[f32], 
         (Property::Weights, _) => node.mesh.map(|mesh| document.meshes[mesh].weights.clone()).unwrap_or_default(),
         _ => return false,
     };
-    let rest: Vec<f32> = (0..value.len()).map(|lane| rest.get(lane).map_or(0.0, |&value| value as f32)).collect();
-    distance(&channel.property, value, &rest) <= tolerances[id.index()].of(&channel.property) * STILL
+    let rest: Vec<f32> =
+        (0..value.len()).map(|component| rest.get(component).map_or(0.0, |&value| value as f32)).collect();
+    distance(&channel.property, value, &rest) <= tolerances[id.index()].of(&channel.property) * CONSTANT_TOLERANCE_RATIO
 }
 
-/// Exporters print bones with seventeen digits, most of which are noise.
+/// Rounds the rest transforms of animated hierarchies. Exporters print them with seventeen digits, most of which are
+/// noise.
 pub(super) fn shorten(document: &mut Document, tolerances: &[Tolerance]) {
     for (node, tolerance) in document.nodes.iter_mut().zip(tolerances) {
         let Transform::Trs(rest) = &mut node.transform else { continue };
         if tolerance.is_in_rig && node.meta.pins.is_empty() {
-            let within = |property: Property| tolerance.of(&property) * PRINTING;
+            let within = |property: Property| tolerance.of(&property) * PRINT_TOLERANCE_RATIO;
             rest.translation = rest.translation.map(|value| shortest_within(value, within(Property::Translation)));
             rest.rotation = DQuat::from_array(
                 rest.rotation.to_array().map(|value| shortest_within(value, within(Property::Rotation) / 2.0)),

@@ -1,18 +1,18 @@
-//! Rounding the values of keys.
+//! Quantizes keyframe values.
 
 use gltfpack_core::quantize::unorm;
 use gltfpack_document::{AccessorType, Component, Format, Interpolation, Property, Stream};
 
-use super::track::{Track, unit};
+use super::keyframes::{Keyframes, normalized};
 use crate::AnimationOptions;
-use crate::passes::quantize::{exponent_below, on_lattice, on_lattices, rotations, with_mantissa_bits};
+use crate::passes::quantize::{exponent_below, rotations, with_exponent, with_exponents, with_mantissa_bits};
 
 const MAX_ROTATION_BITS: u32 = 16;
-/// The largest step for a scale, as a share of it, so that none becomes zero.
+/// The quantization step of a scale is at most this ratio of its value, so that no scale rounds to zero.
 const MAX_SCALE_CHANGE: f32 = 1.0 / 64.0;
 
-/// The precision that the user has set for a property.
-pub(super) fn asked_bits(property: &Property, options: &AnimationOptions) -> Option<u32> {
+/// Returns the number of bits that the options set for a property, if they set one.
+pub(super) fn requested_bits(property: &Property, options: &AnimationOptions) -> Option<u32> {
     match property {
         Property::Translation => options.translation_bits,
         Property::Rotation => options.rotation_bits,
@@ -21,70 +21,80 @@ pub(super) fn asked_bits(property: &Property, options: &AnimationOptions) -> Opt
     }
 }
 
-pub(super) fn to_bits(track: &Track, values: &Stream, bits: u32) -> Stream {
-    match (track.property, track.interpolation) {
-        // Below this, keys would be too far from unit length.
+/// Quantizes `values` to a fixed number of bits.
+pub(super) fn to_bits(keyframes: &Keyframes, values: &Stream, bits: u32) -> Stream {
+    match (keyframes.property, keyframes.interpolation) {
+        // With fewer than 9 bits, the quaternions would be too far from unit length.
         (Property::Rotation, Interpolation::CubicSpline) => {
-            on_lattice(values, 1 - bits.clamp(9, MAX_ROTATION_BITS) as i32)
+            with_exponent(values, 1 - bits.clamp(9, MAX_ROTATION_BITS) as i32)
         }
         (Property::Rotation, _) => quaternions(values, bits),
         _ => with_mantissa_bits(AccessorType::Vec3, &values.values(), bits),
     }
 }
 
-/// The coarsest values that stay within `slack` of these.
-pub(super) fn within(track: &Track, values: &Stream, slack: f64) -> Stream {
-    // The error of a tangent grows with the time that it acts for.
-    let is_spline = track.interpolation == Interpolation::CubicSpline;
-    let slack = if is_spline { slack / (1.0 + track.longest_interval() / 3.0) } else { slack };
-    match track.property {
+/// Quantizes `values` as coarsely as an error of `max_error` allows.
+pub(super) fn within(keyframes: &Keyframes, values: &Stream, max_error: f64) -> Stream {
+    // The error from a spline tangent grows with the interval between keyframes.
+    let is_spline = keyframes.interpolation == Interpolation::CubicSpline;
+    let max_error = if is_spline { max_error / (1.0 + keyframes.longest_interval() / 3.0) } else { max_error };
+    match keyframes.property {
         Property::Rotation => {
-            // An angle moves by about two steps of a component, and the filter has `√2 · 2^(bits - 1)` steps in a unit.
-            let bits = (1.0 + (2.0 / slack / std::f64::consts::SQRT_2).log2().ceil()) as u32;
-            // The filter loses the sign of a key, on which a spline depends.
+            // The angle changes by about two steps of a component, and the filter has `√2 · 2^(bits - 1)` steps per
+            // unit.
+            let bits = (1.0 + (2.0 / max_error / std::f64::consts::SQRT_2).log2().ceil()) as u32;
+            // The quaternion filter loses the sign of a keyframe, on which a cubic spline depends.
             match is_spline || bits > MAX_ROTATION_BITS {
-                true => on_lattice(values, exponent_below(slack / 2.0)),
+                true => with_exponent(values, exponent_below(max_error / 2.0)),
                 false => quaternions(values, bits),
             }
         }
-        Property::Scale => on_lattices(AccessorType::Vec3, &values.values(), |_, value| match value {
-            0.0 => exponent_below(2.0 * slack),
-            _ => exponent_below((2.0 * slack).min((value.abs() * MAX_SCALE_CHANGE).into())),
+        Property::Scale => with_exponents(AccessorType::Vec3, &values.values(), |_, value| match value {
+            0.0 => exponent_below(2.0 * max_error),
+            _ => exponent_below((2.0 * max_error).min((value.abs() * MAX_SCALE_CHANGE).into())),
         }),
         Property::Weights if !is_spline && values.values().iter().all(|weight| (0.0..=1.0).contains(weight)) => {
-            fractions(values, slack)
+            unorm_weights(values, max_error)
         }
-        _ => on_lattice(values, exponent_below(slack * 2.0 / 3f64.sqrt())),
+        _ => with_exponent(values, exponent_below(max_error * 2.0 / 3f64.sqrt())),
     }
 }
 
 fn quaternions(values: &Stream, bits: u32) -> Stream {
-    rotations(&Vec::from_iter(values.vectors::<4>().iter().map(|turn| unit(turn).as_vec4().to_array())), bits)
+    rotations(
+        &Vec::from_iter(values.vectors::<4>().iter().map(|rotation| normalized(rotation).as_vec4().to_array())),
+        bits,
+    )
 }
 
-fn fractions(values: &Stream, slack: f64) -> Stream {
+/// Quantizes morph weights between 0 and 1, to normalized integers if those are precise enough.
+fn unorm_weights(values: &Stream, max_error: f64) -> Stream {
     let weights = values.values();
     let format = |component: Component| Format::normalized(component, AccessorType::Scalar);
-    let suffices = |component: Component| 0.5 / f64::from(component.one()) <= slack;
+    let suffices = |component: Component| 0.5 / f64::from(component.one()) <= max_error;
     if suffices(Component::U8) {
         Stream::from_slice(format(Component::U8), &Vec::from_iter(weights.iter().map(|&weight| unorm(weight, 8) as u8)))
     } else if suffices(Component::U16) {
-        // Low bits that are zero cost nothing after compression. The cast saturates, so 1 stays 1.
-        let step = 2f32.powi(exponent_below(2.0 * slack * f64::from(u16::MAX)));
+        // Zero low bits cost nothing after compression. The cast saturates, so a weight of 1 stays 1.
+        let step = 2f32.powi(exponent_below(2.0 * max_error * f64::from(u16::MAX)));
         let round = |&weight: &f32| ((weight * f32::from(u16::MAX) / step).round() * step) as u16;
         Stream::from_slice(format(Component::U16), &Vec::from_iter(weights.iter().map(round)))
     } else {
-        on_lattice(values, exponent_below(2.0 * slack))
+        with_exponent(values, exponent_below(2.0 * max_error))
     }
 }
 
-/// Floats, for a file that is to hold no quantized data.
-pub(super) fn widened(track: &Track, values: &Stream) -> Stream {
+/// Converts normalized integers to floats, for an output without quantization.
+pub(super) fn to_floats(keyframes: &Keyframes, values: &Stream) -> Stream {
     let mut values = values.clone();
-    let is_turn = *track.property == Property::Rotation && track.interpolation != Interpolation::CubicSpline;
+    let is_rotation =
+        *keyframes.property == Property::Rotation && keyframes.interpolation != Interpolation::CubicSpline;
     if values.format().normalized {
         values.edit_values(|values| {
-            values.chunks_exact_mut(4).filter(|_| is_turn).for_each(|turn| unit(turn).as_vec4().write_to_slice(turn));
+            values
+                .chunks_exact_mut(4)
+                .filter(|_| is_rotation)
+                .for_each(|rotation| normalized(rotation).as_vec4().write_to_slice(rotation));
         });
     }
     values

@@ -1,4 +1,4 @@
-//! Dropping the vertex attributes that nothing reads.
+//! Drops unused vertex attributes.
 
 use std::collections::BTreeSet;
 
@@ -9,24 +9,24 @@ use crate::analysis;
 use crate::support::UnionFind;
 use crate::{Keep, Report};
 
-/// What a material reads from a primitive, besides positions and colours.
-pub(super) struct Needs {
+/// The vertex attributes that a material reads, besides positions and colours.
+pub(super) struct AttributeUsage {
     pub(super) normals: bool,
-    /// The UV set that tangents follow, if they are read.
+    /// The UV set that defines the tangent space, if the material reads tangents.
     pub(super) tangent_uvs: Option<u32>,
-    /// Viewers derive missing tangents only from the core normal map, so glTF demands them.
+    /// The primitive must store tangents, since viewers derive missing ones only for the core normal texture.
     pub(super) stored_tangents: bool,
     uv_sets: BTreeSet<u32>,
 }
 
-impl Needs {
+impl AttributeUsage {
     pub(super) fn of(material: &Material) -> Self {
         let textures = material.textures();
-        let has = |shading: Shading| material.layers().any(|(row, _)| row.shading == shading);
+        let has = |shading: Shading| material.layers().any(|(extension, _)| extension.shading == shading);
         let normal_map = textures.iter().find(|texture| texture.slot.class == TextureClass::Normal);
         let mut uv_sets: BTreeSet<u32> =
             textures.iter().filter(|texture| texture.slot.reads_uvs).map(|texture| texture.uv_set).collect();
-        // Without a normal map, viewers derive missing tangents from the first set.
+        // Without a normal texture, viewers derive missing tangents from the first UV set.
         let tangent_uvs = normal_map.map(|texture| texture.uv_set).or(has(Shading::Directional).then_some(0));
         uv_sets.extend(tangent_uvs);
         let normals = !has(Shading::Unlit) || has(Shading::Toon);
@@ -37,16 +37,17 @@ impl Needs {
     }
 }
 
-/// Custom attributes and further colour sets stay, since only their application knows what they are for.
+/// Drops the attributes that no material or skin reads, and renumbers the remaining UV sets. Custom attributes and
+/// additional colour sets are kept, since only the application knows what they are for.
 pub(crate) fn drop_unused_attributes(document: &mut Document, keep: &Keep, report: &mut Report) {
     if keep.attributes {
         return;
     }
-    let needs: Vec<Needs> = document.materials.iter().map(Needs::of).collect();
-    let uv_sets = uv_sets_to_keep(document, &needs);
+    let usage: Vec<AttributeUsage> = document.materials.iter().map(AttributeUsage::of).collect();
+    let uv_sets = uv_sets_to_keep(document, &usage);
     for (material, sets) in document.materials.iter_mut().zip(&uv_sets) {
         material.edit_textures(|texture| {
-            // The fallback for viewers without transforms goes.
+            // Renumbering loses the fallback `texCoord` for viewers without `KHR_texture_transform`.
             document.required.extend((texture.named_set != texture.uv_set).then(|| TEXTURE_TRANSFORM.to_owned()));
             texture.uv_set = renumber(sets, texture.uv_set).unwrap_or(texture.uv_set);
         });
@@ -58,11 +59,13 @@ pub(crate) fn drop_unused_attributes(document: &mut Document, keep: &Keep, repor
         let is_skinned = users.is_empty() || users.iter().any(|&node| document.nodes[node].skin.is_some());
         for primitive in mesh.primitives.iter_mut().filter(|primitive| !primitive.meta.pinned(Pin::ATTRIBUTES)) {
             let materials = primitive.materials();
-            let any = |need: fn(&Needs) -> bool| materials.iter().any(|material| need(&needs[material.index()]));
+            let any = |is_used: fn(&AttributeUsage) -> bool| {
+                materials.iter().any(|material| is_used(&usage[material.index()]))
+            };
             let geometry = &mut primitive.geometry;
-            let normals = primitive.material.is_none() || any(|needs| needs.normals);
+            let normals = primitive.material.is_none() || any(|usage| usage.normals);
             let tangents =
-                any(|needs| needs.tangent_uvs.is_some()) && geometry.attributes.contains_key(&Attribute::Normal);
+                any(|usage| usage.tangent_uvs.is_some()) && geometry.attributes.contains_key(&Attribute::Normal);
             let colors = !is_plain_white(geometry);
             let mut rename = |attribute: &Attribute| {
                 let renamed = match *attribute {
@@ -90,28 +93,29 @@ pub(crate) fn drop_unused_attributes(document: &mut Document, keep: &Keep, repor
     }
 }
 
-/// For each material, the UV sets that its primitives keep, in their new order. None keeps all with their numbers.
-/// Materials that are variants of one primitive must agree.
-fn uv_sets_to_keep(document: &Document, needs: &[Needs]) -> Vec<Option<Vec<u32>>> {
-    let variants = UnionFind::new(needs.len());
+/// Returns for each material the UV sets that its primitives keep, in their new order. `None` keeps all sets under
+/// their current numbers. Materials that are variants on one primitive get the same answer.
+fn uv_sets_to_keep(document: &Document, usage: &[AttributeUsage]) -> Vec<Option<Vec<u32>>> {
+    let variants = UnionFind::new(usage.len());
     document.primitives().for_each(|primitive| variants.join_all(primitive.materials().iter().map(|id| id.index())));
-    let (families, count) = variants.numbered();
+    let (groups, count) = variants.numbered();
     let mut sets = vec![Some(BTreeSet::new()); count];
-    for (needs, &family) in needs.iter().zip(&families) {
-        sets[family as usize].iter_mut().for_each(|sets| sets.extend(&needs.uv_sets));
+    for (usage, &group) in usage.iter().zip(&groups) {
+        sets[group as usize].iter_mut().for_each(|sets| sets.extend(&usage.uv_sets));
     }
     let pinned = document.materials.ids().filter(|&id| document.materials[id].meta.pinned(Pin::ATTRIBUTES));
     let on_pinned = document.primitives().filter(|primitive| primitive.meta.pinned(Pin::ATTRIBUTES));
     for material in pinned.chain(on_pinned.flat_map(Primitive::materials)) {
-        sets[families[material.index()] as usize] = None;
+        sets[groups[material.index()] as usize] = None;
     }
-    families.iter().map(|&family| sets[family as usize].as_ref().map(|sets| sets.iter().copied().collect())).collect()
+    groups.iter().map(|&group| sets[group as usize].as_ref().map(|sets| sets.iter().copied().collect())).collect()
 }
 
 fn renumber(kept: &Option<Vec<u32>>, set: u32) -> Option<u32> {
     kept.as_ref().map_or(Some(set), |kept| kept.binary_search(&set).ok().map(|rank| rank as u32))
 }
 
+/// Returns whether the geometry has exactly one colour set, and all of it is opaque white.
 fn is_plain_white(geometry: &Geometry) -> bool {
     let mut colors = geometry.streams().filter(|(attribute, _)| matches!(attribute, Attribute::Color(_)));
     colors.next().is_some_and(|(_, first)| colors.next().is_none() && first.values().iter().all(|&value| value == 1.0))
@@ -125,12 +129,12 @@ fn rename_attributes(geometry: &mut Geometry, rename: &mut impl FnMut(&Attribute
     apply(&mut geometry.attributes);
     geometry.targets.iter_mut().for_each(apply);
 
-    // A target cannot be empty, and some loaders misread positions that only some targets have.
+    // A morph target cannot be empty, and some loaders misread `POSITION` if only some targets have it.
     if geometry.targets.iter().any(Attributes::is_empty) {
-        let still = Stream::from_floats(gltfpack_document::AccessorType::Vec3, &vec![0.0; geometry.vertex_count() * 3]);
+        let zeros = Stream::from_floats(gltfpack_document::AccessorType::Vec3, &vec![0.0; geometry.vertex_count() * 3]);
         geometry
             .targets
             .iter_mut()
-            .for_each(|target| _ = target.entry(Attribute::Position).or_insert_with(|| still.clone()));
+            .for_each(|target| _ = target.entry(Attribute::Position).or_insert_with(|| zeros.clone()));
     }
 }

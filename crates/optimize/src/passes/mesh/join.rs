@@ -1,16 +1,17 @@
-//! Making one primitive of several, each moved by a matrix.
+//! Merges several primitives into one, and bakes a transform into each.
 
 use glam::{DMat3, DMat4, Vec3};
 use gltfpack_document::{Attribute, Attributes, Bytes, Filter, Format, Geometry, Mode, Primitive, Stream};
 use rayon::prelude::*;
 
-/// A list of points, lines or triangles. With a matrix, which must have an inverse, it has no morph targets.
+/// A point, line or triangle list to be merged.
 pub(crate) struct Piece<'a> {
     pub(crate) primitive: &'a Primitive,
+    /// The transform to bake. It must be invertible, and the primitive must then have no morph targets.
     pub(crate) matrix: Option<DMat4>,
 }
 
-/// The pieces must agree in their material, mode and attributes.
+/// Concatenates primitives, which must have the same material, mode and attributes.
 pub(crate) fn join(pieces: &[Piece]) -> Primitive {
     let Primitive { geometry: first, material, meta } = pieces[0].primitive;
     if let [Piece { primitive, matrix: None }] = pieces {
@@ -38,18 +39,18 @@ pub(crate) fn join(pieces: &[Piece]) -> Primitive {
     Primitive { geometry, material: *material, meta: meta.clone() }
 }
 
-/// Cuts `all` into consecutive parts.
-fn parts<T>(mut all: &mut [T], lengths: impl Iterator<Item = usize>) -> Vec<&mut [T]> {
-    lengths.map_while(|length| all.split_off_mut(..length)).collect()
+/// Splits `slice` into consecutive parts of the given lengths.
+fn parts<T>(mut slice: &mut [T], lengths: impl Iterator<Item = usize>) -> Vec<&mut [T]> {
+    lengths.map_while(|length| slice.split_off_mut(..length)).collect()
 }
 
 fn join_streams(attribute: &Attribute, sources: &[&Stream], pieces: &[Piece]) -> Stream {
     let first = sources[0];
     let count = sources.iter().map(|source| source.count()).sum::<usize>();
     let is_spatial = matches!(attribute, Attribute::Position | Attribute::Normal | Attribute::Tangent);
-    let moves = is_spatial && pieces.iter().any(|piece| piece.matrix.is_some());
+    let is_transformed = is_spatial && pieces.iter().any(|piece| piece.matrix.is_some());
     let all_agree = |same: fn(&Stream, &Stream) -> bool| sources.iter().all(|source| same(source, first));
-    if !moves && all_agree(|a, b| a.format() == b.format()) {
+    if !is_transformed && all_agree(|a, b| a.format() == b.format()) {
         let is_verbatim = all_agree(|a, b| (a.stride(), a.filter()) == (b.stride(), b.filter()));
         let (stride, filter) =
             if is_verbatim { (first.stride(), first.filter()) } else { (first.format().size(), Filter::None) };
@@ -62,7 +63,7 @@ fn join_streams(attribute: &Attribute, sources: &[&Stream], pieces: &[Piece]) ->
         return Stream::new(first.format(), stride, bytes).filtered(filter);
     }
     if matches!(attribute, Attribute::Joints(_)) {
-        // Some have bytes and some shorts, and glTF allows no floats.
+        // The sources mix bytes and shorts, and glTF does not allow joints as floats.
         let joints: Vec<[u16; 4]> = sources
             .iter()
             .flat_map(|source| source.vectors::<4>().into_owned())
@@ -87,7 +88,7 @@ fn join_streams(attribute: &Attribute, sources: &[&Stream], pieces: &[Piece]) ->
 
 fn transform(attribute: &Attribute, values: &mut [f32], matrix: &DMat4) {
     let linear = DMat3::from_mat4(*matrix);
-    let turn = |matrix: &DMat3, vector: &mut [f32]| {
+    let transform_direction = |matrix: &DMat3, vector: &mut [f32]| {
         (*matrix * Vec3::from_slice(vector).as_dvec3()).normalize_or(glam::DVec3::Z).as_vec3().write_to_slice(vector);
     };
     match attribute {
@@ -98,12 +99,12 @@ fn transform(attribute: &Attribute, values: &mut [f32], matrix: &DMat4) {
         }
         Attribute::Normal => {
             let inverse_transpose = linear.inverse().transpose();
-            values.chunks_exact_mut(3).for_each(|normal| turn(&inverse_transpose, normal));
+            values.chunks_exact_mut(3).for_each(|normal| transform_direction(&inverse_transpose, normal));
         }
         Attribute::Tangent => {
             let handedness = linear.determinant().signum() as f32;
             for tangent in values.chunks_exact_mut(4) {
-                turn(&linear, tangent);
+                transform_direction(&linear, tangent);
                 tangent[3] *= handedness;
             }
         }
@@ -112,11 +113,11 @@ fn transform(attribute: &Attribute, values: &mut [f32], matrix: &DMat4) {
 }
 
 fn join_indices(pieces: &[Piece]) -> Stream {
-    let own = |piece: &Piece<'_>| piece.primitive.geometry.indices.as_ref().map_or(0, Stream::count);
-    let mut indices = vec![0; pieces.iter().map(own).sum()];
+    let index_count = |piece: &Piece<'_>| piece.primitive.geometry.indices.as_ref().map_or(0, Stream::count);
+    let mut indices = vec![0; pieces.iter().map(index_count).sum()];
     let counts = pieces.iter().map(|piece| piece.primitive.geometry.vertex_count() as u32);
     let bases: Vec<u32> = counts.scan(0, |total, count| Some(std::mem::replace(total, *total + count))).collect();
-    parts(&mut indices, pieces.iter().map(own)).into_par_iter().zip(pieces).zip(bases).for_each(
+    parts(&mut indices, pieces.iter().map(index_count)).into_par_iter().zip(pieces).zip(bases).for_each(
         |((part, piece), base)| {
             let geometry = &piece.primitive.geometry;
             let source = geometry.indices.iter().flat_map(Stream::indices);

@@ -1,4 +1,4 @@
-//! Passes over the vertices and indices of primitives.
+//! Passes that optimize the vertices and indices of primitives.
 
 mod attributes;
 mod influences;
@@ -15,7 +15,7 @@ pub(crate) use influences::Influences;
 pub(crate) use join::{Piece, join};
 pub(crate) use lists::{has_non_finite, make_lists};
 pub(crate) use morphs::shrink_morph_targets;
-pub(crate) use optimize::{free_corners, optimize, order_vertices};
+pub(crate) use optimize::{allow_triangle_rotation, optimize, order_vertices};
 pub(crate) use overrides::{MeshOverride, MeshOverrides};
 pub(crate) use shading::generate_shading;
 pub(crate) use snap::snap_positions;

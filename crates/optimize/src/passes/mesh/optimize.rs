@@ -1,4 +1,4 @@
-//! Welding and ordering.
+//! Welds vertices, and reorders triangles and vertices for the GPU and for compression.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -11,13 +11,15 @@ use crate::{Level, Options};
 
 const MIN_FIFO_SIZE: usize = 3;
 
-/// Welds each primitive, drops triangles that add nothing, and orders the rest. `progress` hears the share done.
+/// Welds each primitive, drops its degenerate and duplicate triangles, and reorders the rest. `progress` receives the
+/// completed ratio, from 0 to 1.
 pub(crate) fn optimize(document: &mut Document, options: &Options, progress: &(dyn Fn(f32) + Sync)) {
     let total: usize = document.primitives().map(|primitive| primitive.geometry.element_count()).sum();
     let done = AtomicUsize::new(0);
     let plan = |document: &Document, _, _, primitive: &Primitive| {
-        let is_free = !primitive.meta.pinned(Pin::ORDER) && primitive.geometry.positions().is_some();
-        (is_free && primitive.geometry.element_count() > 0).then(|| crate::analysis::is_blended(document, primitive))
+        let may_reorder = !primitive.meta.pinned(Pin::ORDER) && primitive.geometry.positions().is_some();
+        (may_reorder && primitive.geometry.element_count() > 0)
+            .then(|| crate::analysis::is_blended(document, primitive))
     };
     for_each_geometry(document, plan, |geometry, &blended| {
         let elements = geometry.element_count();
@@ -30,8 +32,9 @@ pub(crate) fn optimize(document: &mut Document, options: &Options, progress: &(d
     });
 }
 
-/// Lets the writer use the triangle codec on primitives that are otherwise left as they are.
-pub(crate) fn free_corners(document: &mut Document) {
+/// Allows the writer to rotate the indices within each triangle, so that it can use the triangle codec even on
+/// primitives that are otherwise unchanged.
+pub(crate) fn allow_triangle_rotation(document: &mut Document) {
     for Primitive { geometry, meta, .. } in document.primitives_mut() {
         geometry.free_corners = !meta.pinned(Pin::ORDER) && geometry.opacity_maps.is_none();
     }
@@ -67,7 +70,7 @@ fn optimize_list(geometry: &mut Geometry, blended: bool, options: &Options) {
     order_vertices(geometry);
 }
 
-/// Puts vertices in the order of their first use, from the coarsest level on, and drops those without one.
+/// Orders vertices by first use, starting from the coarsest level of detail, and drops the unused ones.
 pub(crate) fn order_vertices(geometry: &mut Geometry) {
     let count = geometry.vertex_count();
     let remap = match &mut geometry.indices {
@@ -90,7 +93,7 @@ fn drop_invisible_triangles(geometry: &Geometry, indices: &mut Vec<u32>, blended
     let first: Vec<u32> = indices[..3].to_vec();
     let keys: Vec<VertexStream> = crate::analysis::placing_streams(geometry).map(Stream::view).collect();
     weld::remove_degenerate_triangles(indices, &keys);
-    // A blended triangle that is drawn twice is more opaque.
+    // A duplicate of a blended triangle is visible, since it adds opacity.
     if !blended {
         weld::remove_duplicate_triangles(indices, geometry.vertex_count());
     }

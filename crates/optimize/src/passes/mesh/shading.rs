@@ -1,23 +1,24 @@
-//! Generating normals and tangents.
+//! Generates normals and tangents.
 
 use glam::Vec3;
 use gltfpack_core::{VertexStream, shading, weld};
 use gltfpack_document::{AccessorType, Attribute, Document, Geometry, Mode, Pin, Primitive, Stream};
 use rayon::prelude::*;
 
-use super::attributes::Needs;
+use super::attributes::AttributeUsage;
 use crate::report::INVALID_KEPT;
 use crate::support::for_each_geometry;
 use crate::{Options, Report};
 
-/// Normals come first, since tangents are made from them.
+/// Generates the normals and tangents that the options or the materials require. Normals come first, since tangents are
+/// computed from them.
 pub(crate) fn generate_shading(document: &mut Document, options: &Options, report: &mut Report) {
-    let needs: Vec<Needs> = document.materials.iter().map(Needs::of).collect();
+    let usage: Vec<AttributeUsage> = document.materials.iter().map(AttributeUsage::of).collect();
     if let Some(degrees) = options.mesh.crease_angle {
         let lacks_normals = |primitive: &&mut Primitive| {
             let is_lit =
-                primitive.material.is_none() || primitive.materials().iter().any(|id| needs[id.index()].normals);
-            is_open(primitive)
+                primitive.material.is_none() || primitive.materials().iter().any(|id| usage[id.index()].normals);
+            can_generate(primitive)
                 && !primitive.geometry.attributes.contains_key(&Attribute::Normal)
                 && (is_lit || options.keep.attributes)
         };
@@ -28,50 +29,54 @@ pub(crate) fn generate_shading(document: &mut Document, options: &Options, repor
     }
     if options.mesh.tangents {
         let uv_set = |_: &Document, _, _, primitive: &Primitive| {
-            primitive.materials().iter().find_map(|id| needs[id.index()].tangent_uvs).filter(|_| is_open(primitive))
+            primitive
+                .materials()
+                .iter()
+                .find_map(|id| usage[id.index()].tangent_uvs)
+                .filter(|_| can_generate(primitive))
         };
-        for (place, _) in
+        for (owner, _) in
             for_each_geometry(document, uv_set, add_tangents).into_iter().filter(|(_, done)| done.is_none())
         {
-            let text = format_args!("{place} gets no tangents, since it lacks UVs or normals; -gn generates normals");
+            let text = format_args!("{owner} gets no tangents, since it lacks UVs or normals; -gn generates normals");
             report.notes.add("tangents-impossible", text);
         }
     }
-    if needs.iter().any(|needs| needs.stored_tangents) {
-        add_demanded_tangents(document, &needs, report);
+    if usage.iter().any(|usage| usage.stored_tangents) {
+        add_required_tangents(document, &usage, report);
     }
 }
 
-fn add_demanded_tangents(document: &mut Document, needs: &[Needs], report: &mut Report) {
+fn add_required_tangents(document: &mut Document, usage: &[AttributeUsage], report: &mut Report) {
     let uv_set = |_: &Document, _, _, primitive: &Primitive| {
-        let demands =
-            primitive.materials().into_iter().map(|id| &needs[id.index()]).find(|needs| needs.stored_tangents)?;
+        let required =
+            primitive.materials().into_iter().map(|id| &usage[id.index()]).find(|usage| usage.stored_tangents)?;
         let lacks = !primitive.geometry.attributes.contains_key(&Attribute::Tangent);
-        lacks.then(|| demands.tangent_uvs.filter(|_| is_open(primitive)))
+        lacks.then(|| required.tangent_uvs.filter(|_| can_generate(primitive)))
     };
     let add = |geometry: &mut Geometry, set: &Option<u32>| {
         let set = set.filter(|&set| geometry.attributes.contains_key(&Attribute::TexCoord(set)))?;
-        // Viewers shade a primitive without normals flat, so flat ones do not change its look.
+        // Viewers use flat shading for a primitive without normals, so flat normals do not change its appearance.
         if !geometry.attributes.contains_key(&Attribute::Normal) {
             add_normals(vec![geometry], 0.0);
         }
         add_tangents(geometry, &set)
     };
-    for (place, done) in for_each_geometry(document, uv_set, add) {
-        let (code, fate) = match done {
+    for (owner, done) in for_each_geometry(document, uv_set, add) {
+        let (code, outcome) = match done {
             Some(()) => ("tangents-missing", "generated"),
-            None => (INVALID_KEPT, "they can be made only for triangles with UVs"),
+            None => (INVALID_KEPT, "they can be generated only for triangles with UVs"),
         };
-        report.warnings.add(code, format_args!("{place} lacks the tangents that its material demands; {fate}"));
+        report.warnings.add(code, format_args!("{owner} lacks the tangents that its material requires; {outcome}"));
     }
 }
 
-fn is_open(primitive: &Primitive) -> bool {
+fn can_generate(primitive: &Primitive) -> bool {
     let geometry = &primitive.geometry;
     geometry.mode == Mode::Triangles && geometry.positions().is_some() && !primitive.meta.pinned(Pin::DATA)
 }
 
-/// To all primitives of a mesh together, so that the borders between its materials do not show.
+/// Generates normals across all primitives of a mesh at once, so that no seam shows between its materials.
 fn add_normals(mut geometries: Vec<&mut Geometry>, crease_angle: f32) {
     let corner_normals = |target: Option<usize>| {
         let mut all_indices = Vec::new();
@@ -99,13 +104,13 @@ fn add_normals(mut geometries: Vec<&mut Geometry>, crease_angle: f32) {
 
     let mut start = 0;
     for geometry in &mut geometries {
-        let own = start..start + geometry.index_list().len();
-        let corners = split_vertices(geometry, VertexStream::new(&at_rest[own.clone()]));
-        geometry.attributes.insert(Attribute::Normal, pick(AccessorType::Vec3, &at_rest[own.clone()], &corners));
+        let range = start..start + geometry.index_list().len();
+        let corners = split_vertices(geometry, VertexStream::new(&at_rest[range.clone()]));
+        geometry.attributes.insert(Attribute::Normal, gather(AccessorType::Vec3, &at_rest[range.clone()], &corners));
         for (target, deltas) in geometry.targets.iter_mut().zip(&deltas) {
-            target.insert(Attribute::Normal, pick(AccessorType::Vec3, &deltas[own.clone()], &corners));
+            target.insert(Attribute::Normal, gather(AccessorType::Vec3, &deltas[range.clone()], &corners));
         }
-        start = own.end;
+        start = range.end;
     }
 }
 
@@ -114,14 +119,14 @@ fn add_tangents(geometry: &mut Geometry, uv_set: &u32) -> Option<()> {
     let normals = geometry.attributes.get(&Attribute::Normal)?.vectors();
     let uvs = geometry.attributes.get(&Attribute::TexCoord(*uv_set))?.vectors();
     let mut tangents = shading::tangents(geometry.index_list(), &positions, &normals, &uvs);
-    // A normal map's green points up the image, and `v` runs down it.
+    // In glTF the green channel of a normal texture points up the image, while `v` increases downwards.
     tangents.iter_mut().for_each(|tangent| tangent[3] = -tangent[3]);
     let corners = split_vertices(geometry, VertexStream::new(&tangents));
-    geometry.attributes.insert(Attribute::Tangent, pick(AccessorType::Vec4, &tangents, &corners));
+    geometry.attributes.insert(Attribute::Tangent, gather(AccessorType::Vec4, &tangents, &corners));
     Some(())
 }
 
-/// Splits each vertex whose corners differ in `values`. Returns a corner of each new vertex.
+/// Splits each vertex whose corners differ in `values`, and returns one corner for each resulting vertex.
 fn split_vertices(geometry: &mut Geometry, values: VertexStream) -> Vec<u32> {
     let split = weld::exact(&[VertexStream::new(geometry.index_list()), values]);
     let sources = split.apply_to_vertices(geometry.index_list());
@@ -131,6 +136,6 @@ fn split_vertices(geometry: &mut Geometry, values: VertexStream) -> Vec<u32> {
     split.apply_to_vertices(&corners)
 }
 
-fn pick<const N: usize>(accessor_type: AccessorType, values: &[[f32; N]], corners: &[u32]) -> Stream {
+fn gather<const N: usize>(accessor_type: AccessorType, values: &[[f32; N]], corners: &[u32]) -> Stream {
     Stream::from_floats(accessor_type, &Vec::from_iter(corners.iter().flat_map(|&corner| values[corner as usize])))
 }

@@ -1,4 +1,4 @@
-//! Welding within a tolerance.
+//! Welds positions within a tolerance.
 
 use gltfpack_core::weld;
 use gltfpack_document::{Attribute, Document, Geometry, Pin, Stream};
@@ -6,8 +6,8 @@ use gltfpack_document::{Attribute, Document, Geometry, Pin, Stream};
 use crate::MeshOptions;
 use crate::support::for_each_geometry;
 
-/// Moves vertices that are close, and that skins and morph targets move alike, to one position. That closes seams
-/// too, and the exact weld later merges the vertices that agree in everything else.
+/// Snaps nearby vertices to one position if skinning and morph targets deform them equally. This also closes seams. The
+/// exact weld later merges the vertices whose other attributes are equal.
 pub(crate) fn snap_positions(document: &mut Document, options: &MeshOptions) {
     let Some(tolerance) = options.weld_tolerance.filter(|tolerance| tolerance.is_finite() && *tolerance > 0.0) else {
         return;
@@ -20,13 +20,15 @@ pub(crate) fn snap_positions(document: &mut Document, options: &MeshOptions) {
 
 fn snap(geometry: &mut Geometry, tolerance: f32) {
     let Some(positions) = geometry.positions().map(Stream::vectors::<3>) else { return };
-    let movers: Vec<&Stream> = crate::analysis::placing_streams(geometry).skip(1).collect();
+    let deformation_streams: Vec<&Stream> = crate::analysis::placing_streams(geometry).skip(1).collect();
     let element =
         |stream: &'_ Stream, vertex: u32| vertex as usize * stream.stride()..(vertex as usize + 1) * stream.stride();
-    let move_alike = |a: u32, b: u32| {
-        movers.iter().all(|stream| stream.bytes()[element(stream, a)] == stream.bytes()[element(stream, b)])
+    let deform_equally = |a: u32, b: u32| {
+        deformation_streams
+            .iter()
+            .all(|stream| stream.bytes()[element(stream, a)] == stream.bytes()[element(stream, b)])
     };
-    let remap = weld::within(&positions, tolerance, move_alike);
+    let remap = weld::within(&positions, tolerance, deform_equally);
     if remap.is_identity() {
         return;
     }

@@ -1,4 +1,4 @@
-//! Normals and tangents.
+//! Quantizes normals and tangents.
 
 use glam::Vec3;
 use gltfpack_core::filter::encode_octahedral;
@@ -6,12 +6,12 @@ use gltfpack_core::quantize::snorm;
 use gltfpack_document::{Attribute, Component, Filter, Format, Geometry, Stream};
 
 use super::clamp_bits;
-use super::encode::{convert, on_lattice, through_filter};
+use super::encode::{convert, through_filter, with_exponent};
 use crate::Options;
 
-/// One bit cannot hold a sign and a size.
+/// A signed component needs at least two bits.
 const MIN_BITS: u32 = 2;
-/// Tangents only orient a normal map, so more than this is never seen.
+/// Tangents only orient a normal texture, so more bits than this make no visible difference.
 const MAX_TANGENT_BITS: u32 = 8;
 
 pub(super) fn quantize(geometry: &mut Geometry, options: &Options) {
@@ -29,7 +29,7 @@ pub(super) fn quantize(geometry: &mut Geometry, options: &Options) {
                 (false, true) if !(is_done && stream.filter() == Filter::Octahedral) => {
                     stream.set(filtered(stream, bits))
                 }
-                (false, false) if !is_done => stream.set(plain(stream, bits)),
+                (false, false) if !is_done => stream.set(unfiltered(stream, bits)),
                 _ => {}
             }
         }
@@ -47,13 +47,13 @@ fn component(bits: u32) -> Component {
     if bits <= 8 { Component::I8 } else { Component::I16 }
 }
 
-/// With the sign of a tangent, or zero.
+/// Appends the handedness of a tangent to `direction`, or zero for a normal.
 fn with_sign(direction: Vec3, vector: &[f32]) -> [f32; 4] {
     direction.extend(vector.get(3).copied().unwrap_or(0.0)).into()
 }
 
-/// One of the directions that `bits` can tell apart. glTF asks for unit length however few the bits are.
-fn coarse(vector: &[f32], bits: u32) -> Vec3 {
+/// Rounds a direction to `bits` and renormalizes it, since glTF requires unit length at any precision.
+fn rounded_direction(vector: &[f32], bits: u32) -> Vec3 {
     unit(&unit(vector).to_array().map(|value| snorm(value, bits) as f32))
 }
 
@@ -65,15 +65,15 @@ fn snorms(source: &Stream, bits: u32, element: impl Fn(&[f32]) -> [f32; 4] + Syn
     }
 }
 
-fn plain(source: &Stream, bits: u32) -> Stream {
+fn unfiltered(source: &Stream, bits: u32) -> Stream {
     snorms(source, bits, |vector| {
-        with_sign(if bits.is_multiple_of(8) { unit(vector) } else { coarse(vector, bits) }, vector)
+        with_sign(if bits.is_multiple_of(8) { unit(vector) } else { rounded_direction(vector, bits) }, vector)
     })
 }
 
 fn filtered(source: &Stream, bits: u32) -> Stream {
     let format = Format::normalized(component(bits), source.format().accessor_type);
-    // The projection divides by the length anyway.
+    // The octahedral projection normalizes the vector.
     let widen = |vector: &[f32]| with_sign(Vec3::from_slice(vector), vector);
     let stream = match format.component {
         Component::I8 => through_filter::<i8>(source, format, widen, |to, from| encode_octahedral(to, from, bits)),
@@ -83,18 +83,18 @@ fn filtered(source: &Stream, bits: u32) -> Stream {
 }
 
 fn float_directions(source: &Stream, bits: u32) -> Stream {
-    // On a coarser lattice than this, a vector would be too far from unit length.
-    const COARSEST: u32 = 9;
+    // With fewer bits than this, a vector would be too far from unit length.
+    const MIN_FLOAT_BITS: u32 = 9;
     let directions = convert(source, Format::float(source.format().accessor_type), |vector| {
-        if bits < 8 { coarse(vector, bits) } else { unit(vector) }.to_array()
+        if bits < 8 { rounded_direction(vector, bits) } else { unit(vector) }.to_array()
     });
-    on_lattice(&directions, 1 - bits.max(COARSEST) as i32)
+    with_exponent(&directions, 1 - bits.max(MIN_FLOAT_BITS) as i32)
 }
 
-/// A delta is not a unit vector, and it reaches 2 when a surface turns over.
+/// Quantizes morph deltas, which are not unit vectors and reach a length of 2 where a surface flips.
 fn deltas(source: &Stream, bits: u32, as_floats: bool) -> Stream {
     if as_floats || source.values().iter().any(|value| value.abs() > 1.0) {
-        return on_lattice(source, 1 - bits as i32);
+        return with_exponent(source, 1 - bits as i32);
     }
     let one = snorm(1.0, bits) as f32;
     snorms(source, bits, |delta| [delta[0], delta[1], delta[2], 0.0].map(|value| snorm(value, bits) as f32 / one))

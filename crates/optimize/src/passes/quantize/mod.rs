@@ -1,19 +1,20 @@
-//! Quantization of vertex attributes: first a plan for the whole scene, then each primitive on its own.
+//! Quantizes vertex attributes. The grids are planned for the whole scene, and then each primitive is quantized
+//! separately.
 
 mod colors;
+mod components;
 mod dequantize;
 mod detail;
 mod directions;
 mod encode;
-mod frames;
-mod lattice;
 mod layers;
-mod parts;
-mod placements;
 mod positions;
 mod refinement;
+mod scene_size;
+mod source_grid;
 mod texels;
-mod uv_families;
+mod transforms;
+mod uv_groups;
 mod uvs;
 mod weights;
 
@@ -23,13 +24,15 @@ use crate::passes::mesh::MeshOverrides;
 use crate::support::for_each_geometry;
 use crate::{Options, Report};
 pub(crate) use dequantize::dequantize;
-pub(crate) use encode::{exponent_below, on_lattice, on_lattices, rotations, with_mantissa_bits};
+pub(crate) use encode::{exponent_below, rotations, with_exponent, with_exponents, with_mantissa_bits};
 use positions::PositionPlan;
 use uvs::UvPlan;
 
+/// Quantizes the vertex attributes of every primitive, and adds the dequantization transforms. If quantization is off,
+/// it converts the attributes that need `KHR_mesh_quantization` to floats instead.
 pub(crate) fn vertices(document: &mut Document, options: &Options, overrides: &MeshOverrides, report: &mut Report) {
     if !options.quantization.enabled {
-        for_each_geometry(document, |_, _, _, _| Some(()), |geometry, ()| widen(geometry));
+        for_each_geometry(document, |_, _, _, _| Some(()), |geometry, ()| convert_to_floats(geometry));
         return;
     }
     let positions = PositionPlan::new(document, options, overrides, report);
@@ -44,12 +47,12 @@ pub(crate) fn vertices(document: &mut Document, options: &Options, overrides: &M
         colors::quantize(geometry, options);
         weights::quantize(geometry);
     });
-    frames::dequantize_positions(document, &positions, options);
-    uvs.dequantize_in_materials(document);
+    transforms::add_to_scene(document, &positions, options);
+    uvs.add_texture_transforms(document);
 }
 
-/// Turns the attributes that need `KHR_mesh_quantization` into floats of the same values.
-fn widen(geometry: &mut Geometry) {
+/// Converts the attributes that need `KHR_mesh_quantization` to floats with the same values.
+fn convert_to_floats(geometry: &mut Geometry) {
     let base_streams = geometry.attributes.len();
     for (index, (attribute, stream)) in geometry.streams_mut().enumerate() {
         let in_target = index >= base_streams;

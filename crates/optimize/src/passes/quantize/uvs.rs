@@ -1,32 +1,32 @@
-//! Grids for texture coordinates.
+//! Chooses the quantization grids for texture coordinates.
 
 use glam::{DVec2, Vec2};
 use gltfpack_document::extensions::TEXTURE_TRANSFORM;
 use gltfpack_document::{AccessorType, Attribute, Component, Document, Format, Geometry, Id, Mesh, shortest_single};
 
 use super::clamp_bits;
-use super::encode::{convert, exponent_below, on_lattice, on_lattices};
+use super::encode::{convert, exponent_below, with_exponent, with_exponents};
 use super::texels::TexelGrid;
-use super::uv_families::{Families, Family};
+use super::uv_groups::{UvGroup, UvGroups};
 use crate::{Quantization, Report};
 
 const DEFAULT_BITS: u32 = 12;
 const MAX_STEPS: f64 = u16::MAX as f64;
-/// With a step of this many texels on both axes, rounding moves a UV by just under one.
+/// With a step of this many texels on both axes, rounding moves a UV by just under one texel.
 const MAX_TEXELS_PER_STEP: f64 = 1.4;
 
 #[derive(Clone, Copy, Debug)]
 enum Grid {
-    /// Whole steps from an origin, which a texture transform turns back into UVs.
+    /// UVs are integer steps from an origin, and a texture transform dequantizes them.
     Integer { origin: DVec2, step: DVec2, texels: Option<TexelGrid> },
-    /// Multiples of a power of two, with their real values.
-    Real { exponent: i32, texels: Option<TexelGrid> },
-    /// The source has quantized some of the UVs, and all stay as they are.
+    /// UVs are floats that are rounded to multiples of a power of two, and need no transform.
+    Float { exponent: i32, texels: Option<TexelGrid> },
+    /// Some UVs are already quantized in the source, so all are left unchanged.
     Kept,
 }
 
-impl Family {
-    /// Returns the grid, and whether the bits alone would move a UV by a texel.
+impl UvGroup {
+    /// Returns the grid, and whether the default or requested bits alone would move a UV by a texel.
     fn grid(&self, options: &Quantization) -> (Grid, bool) {
         let bits = options.uv_bits;
         if self.min.x > self.max.x || self.is_quantized && bits.is_none() {
@@ -34,7 +34,8 @@ impl Family {
         }
         let range = self.max - self.min;
         let steps = f64::from((1 << clamp_bits(bits.unwrap_or(DEFAULT_BITS))) - 1);
-        // UVs that no known texture samples may still meet one that is as large as the default bits serve.
+        // UVs without a known texture may later be used with one, so the largest size that the default bits serve is
+        // assumed.
         let density = if self.density == DVec2::ZERO { DVec2::splat((1 << DEFAULT_BITS).into()) } else { self.density };
         let too_coarse = (range / steps * density).cmpgt(DVec2::splat(MAX_TEXELS_PER_STEP));
         let step =
@@ -43,10 +44,11 @@ impl Family {
         let texels = self.texels.filter(|_| bits.is_none());
         let (origin, step) = texels.map_or((self.min, step), |texels| texels.align(self.min, step));
 
-        // Viewers disagree on the order of a rotation and an uneven scale, so a rotated texture gets no further scale.
+        // Viewers disagree on the order of rotation and non-uniform scale, so a rotated texture gets no additional
+        // scale.
         let takes_transform = !options.float_uvs && !self.is_pinned && !self.has_other_inputs && !self.is_rotated;
         let grid = if takes_transform && (self.max - origin - step * MAX_STEPS).max_element() <= 0.0 {
-            // An axis without range keeps the scale 1, so that tangents can still be derived.
+            // An axis with no range keeps a scale of 1, so that tangents can still be derived.
             Grid::Integer {
                 origin,
                 step: DVec2::select(range.cmpgt(DVec2::ZERO), step, DVec2::splat(MAX_STEPS.recip())),
@@ -54,22 +56,22 @@ impl Family {
             }
         } else {
             let finest = step.to_array().into_iter().filter(|&step| step > 0.0).reduce(f64::min);
-            Grid::Real { exponent: exponent_below(finest.unwrap_or(0.5 / density.max_element())), texels }
+            Grid::Float { exponent: exponent_below(finest.unwrap_or(0.5 / density.max_element())), texels }
         };
         (grid, too_coarse.any() && self.density != DVec2::ZERO)
     }
 }
 
 pub(super) struct UvPlan {
-    families: Families,
-    /// The grid of each family.
+    uv_groups: UvGroups,
+    /// The grid of each UV group.
     grids: Vec<Grid>,
 }
 
 impl UvPlan {
     pub(super) fn new(document: &Document, options: &Quantization, report: &mut Report) -> Self {
-        let families = Families::new(document);
-        let (grids, coarse): (Vec<Grid>, Vec<bool>) = families.all.iter().map(|family| family.grid(options)).unzip();
+        let uv_groups = UvGroups::new(document);
+        let (grids, coarse): (Vec<Grid>, Vec<bool>) = uv_groups.groups.iter().map(|group| group.grid(options)).unzip();
         match (options.uv_bits, coarse.contains(&true)) {
             (Some(bits), true) => {
                 let advice = "leave out -vt to have precision chosen for each material";
@@ -82,11 +84,11 @@ impl UvPlan {
                 .add("uvs-refined", "gave some UVs more bits to stay within a texel; -vt sets one precision"),
             (_, false) => {}
         }
-        Self { families, grids }
+        Self { uv_groups, grids }
     }
 
     pub(super) fn grids_of(&self, mesh: Id<Mesh>, primitive: usize) -> &[(u32, usize)] {
-        self.families.of_primitive(mesh, primitive)
+        self.uv_groups.of_primitive(mesh, primitive)
     }
 
     pub(super) fn apply(&self, geometry: &mut Geometry, grids: &[(u32, usize)]) {
@@ -94,10 +96,10 @@ impl UvPlan {
             for (_, stream) in geometry.streams_mut().filter(|(attribute, _)| **attribute == Attribute::TexCoord(set)) {
                 match self.grids[grid] {
                     Grid::Kept => {}
-                    Grid::Real { exponent, texels: None } => stream.set(on_lattice(stream, exponent)),
-                    Grid::Real { exponent, texels: Some(texels) } => {
+                    Grid::Float { exponent, texels: None } => stream.set(with_exponent(stream, exponent)),
+                    Grid::Float { exponent, texels: Some(texels) } => {
                         let exponent = |at: usize, value: f32| texels.exponent_for(at % 2, value.into(), exponent);
-                        stream.set(on_lattices(AccessorType::Vec2, &stream.values(), exponent));
+                        stream.set(with_exponents(AccessorType::Vec2, &stream.values(), exponent));
                     }
                     Grid::Integer { origin, step, texels } => {
                         let steps = |uv: &[f32]| {
@@ -112,14 +114,15 @@ impl UvPlan {
         }
     }
 
-    /// Makes each texture transform undo the grid first.
-    pub(super) fn dequantize_in_materials(&self, document: &mut Document) {
+    /// Folds the dequantization transform into each texture transform.
+    pub(super) fn add_texture_transforms(&self, document: &mut Document) {
         let shorten = |vector: DVec2| {
             vector.map(|value| if value.abs() < 1024.0 { shortest_single(value as f32) } else { value })
         };
         for (id, material) in document.materials.entries_mut() {
             material.edit_textures(|texture| {
-                if let Grid::Integer { origin, step, .. } = self.grids[self.families.by_material[&(id, texture.uv_set)]]
+                if let Grid::Integer { origin, step, .. } =
+                    self.grids[self.uv_groups.by_material[&(id, texture.uv_set)]]
                 {
                     let transform = &mut texture.transform;
                     transform.offset = shorten(transform.offset + transform.scale * origin);

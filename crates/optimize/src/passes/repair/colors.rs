@@ -1,7 +1,7 @@
-//! Vertex colours outside 0 to 1, which glTF forbids and viewers show.
+//! Repairs vertex colours outside 0 to 1, which glTF forbids although viewers display them.
 //!
-//! A viewer multiplies the colour by the material's factor, so a factor below 1 can take over the excess exactly. What
-//! is left is clamped, and the source's values then stay in a custom attribute.
+//! A viewer multiplies the vertex colour by the base colour factor, so a factor below 1 can absorb the excess exactly.
+//! Any remaining excess is clamped, and the original values are then kept in a custom attribute.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,15 +12,15 @@ use crate::Report;
 use crate::support::for_each_geometry;
 
 const COLOR: Attribute = Attribute::Color(0);
-/// The attribute that keeps the colours which had to be clamped.
+/// This custom attribute keeps the original values of clamped colours.
 const UNCLAMPED: &str = "_COLOR_0";
-/// Exporters' rounding leaves values this far outside the range. Those are clamped without a warning.
+/// Rounding in exporters leaves values up to this far outside the range. Those are clamped without a warning.
 pub(super) const TOLERANCE: f32 = 0.004;
 
-/// How far the colours of a primitive reach outside 0 to 1.
+/// Returns how far the colours of a geometry lie outside 0 to 1.
 pub(super) fn excess(geometry: &Geometry) -> f32 {
     let colors = geometry.attributes.get(&COLOR).filter(|colors| colors.format().is_float());
-    colors.map_or(0.0, |colors| colors.values().iter().fold(0.0, |most: f32, value| most.max(value - 1.0).max(-value)))
+    colors.map_or(0.0, |colors| colors.values().iter().fold(0.0, |max: f32, value| max.max(value - 1.0).max(-value)))
 }
 
 pub(super) fn clamp(geometry: &mut Geometry) {
@@ -29,13 +29,13 @@ pub(super) fn clamp(geometry: &mut Geometry) {
     }
 }
 
-/// Brings all colours into range, for the primitives that `may_change` allows.
+/// Brings the colours of the primitives that `may_change` accepts into the range 0 to 1.
 pub(super) fn bring_into_range(document: &mut Document, may_change: impl Fn(&Primitive) -> bool, report: &mut Report) {
-    let is_flawed = |primitive: &Primitive| may_change(primitive) && excess(&primitive.geometry) > 0.0;
-    let gains = raise_factors(document, is_flawed);
+    let is_out_of_range = |primitive: &Primitive| may_change(primitive) && excess(&primitive.geometry) > 0.0;
+    let gains = raise_factors(document, is_out_of_range);
     let plan = |_: &Document, _, _, primitive: &Primitive| {
         let gain = primitive.material.and_then(|material| gains.get(&material)).unwrap_or(&Vec4::ONE);
-        is_flawed(primitive).then(|| gain.to_array().map(f32::to_bits))
+        is_out_of_range(primitive).then(|| gain.to_array().map(f32::to_bits))
     };
     let repair = |geometry: &mut Geometry, gain: &[u32; 4]| {
         let source = geometry.attributes[&COLOR].clone();
@@ -48,32 +48,36 @@ pub(super) fn bring_into_range(document: &mut Document, may_change: impl Fn(&Pri
         }
         is_lossy
     };
-    for (place, is_lossy) in for_each_geometry(document, plan, repair) {
+    for (owner, is_lossy) in for_each_geometry(document, plan, repair) {
         if is_lossy {
             let text =
-                format_args!("{place}: colours outside 0 to 1 were clamped; {UNCLAMPED} has the source's values");
+                format_args!("{owner}: colours outside 0 to 1 were clamped; {UNCLAMPED} has the source's values");
             report.warnings.add("color-clamped", text);
         } else {
-            let text = format_args!("{place}: colours outside 0 to 1 were scaled down, and the material's factor up");
+            let text = format_args!("{owner}: colours outside 0 to 1 were scaled down, and the material's factor up");
             report.warnings.add("color-range", text);
         }
     }
 }
 
-/// The primitives that are drawn with one material.
+/// A summary of the primitives that use one material.
 #[derive(Default)]
-struct Users {
-    /// The greatest value in each channel of those whose colours are to be divided.
+struct MaterialUsers {
+    /// The maximum of each channel over the primitives whose colours will be scaled down.
     peak: Option<Vec4>,
+    /// The material is also used by primitives whose colours will not be scaled.
     has_others: bool,
 }
 
-/// Raises the base colour factors of the flawed primitives as far as they need and glTF allows. Returns the gain of
-/// each material that has changed. A material that others use too is copied.
-fn raise_factors(document: &mut Document, is_flawed: impl Fn(&Primitive) -> bool) -> BTreeMap<Id<Material>, Vec4> {
-    // The variants of a primitive would all have to agree on the gain.
-    let takes_gain = |primitive: &Primitive| primitive.materials().len() == 1 && is_flawed(primitive);
-    let mut users: BTreeMap<Id<Material>, Users> = BTreeMap::new();
+/// Raises the base colour factors of the out-of-range primitives as far as needed and as glTF allows, and returns the
+/// gain of each changed material. A material that other primitives use too is copied first.
+fn raise_factors(
+    document: &mut Document,
+    is_out_of_range: impl Fn(&Primitive) -> bool,
+) -> BTreeMap<Id<Material>, Vec4> {
+    // A primitive with material variants is skipped, since all its materials would need the same gain.
+    let takes_gain = |primitive: &Primitive| primitive.materials().len() == 1 && is_out_of_range(primitive);
+    let mut users: BTreeMap<Id<Material>, MaterialUsers> = BTreeMap::new();
     for primitive in document.primitives() {
         let peak = takes_gain(primitive).then(|| peak(&primitive.geometry.attributes[&COLOR]));
         for material in primitive.materials() {
@@ -83,13 +87,13 @@ fn raise_factors(document: &mut Document, is_flawed: impl Fn(&Primitive) -> bool
         }
     }
 
-    let channels = document.animations.iter().flat_map(|clip| &clip.channels);
+    let channels = document.animations.iter().flat_map(|animation| &animation.channels);
     let animated: BTreeSet<Id<Material>> = channels.filter_map(|channel| channel.pointer()?.0.of()).collect();
     let mut gains = BTreeMap::new();
     let mut copies = BTreeMap::new();
-    for (id, Users { peak, has_others }) in users {
+    for (id, MaterialUsers { peak, has_others }) in users {
         let material = &document.materials[id];
-        // A copy of a material that is looked up by name would be missed, and a clip would set the old factor again.
+        // A lookup by name would miss the copy of a material, and an animation would restore the old factor.
         let is_fixed = has_others && material.meta.pinned(Pin::IDENTITY) || animated.contains(&id);
         let Some(peak) = peak.filter(|_| !is_fixed && !material.is_glossy()) else { continue };
         let factor = Vec4::from(material.base_color().map(|value| value as f32));
@@ -110,7 +114,7 @@ fn raise_factors(document: &mut Document, is_flawed: impl Fn(&Primitive) -> bool
     gains
 }
 
-/// The greatest value in each colour channel, and at least 1. Alpha takes no gain, since other colours may lack it.
+/// Returns the maximum of each colour channel, and at least 1. Alpha gets no gain, since other colour sets may lack it.
 fn peak(colors: &Stream) -> Vec4 {
     let mut peak = [1.0f32; 4];
     for color in colors.values().chunks_exact(colors.format().accessor_type.width()) {

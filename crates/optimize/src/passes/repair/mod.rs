@@ -1,21 +1,25 @@
-//! Local repairs of flaws that exporters leave. Each kind gives one warning.
+//! Passes that repair invalid data left by exporters. Each kind of repair gives one warning.
 
 mod colors;
 mod custom;
-mod structure;
+mod meshes;
+mod textures;
+mod transforms;
 mod vertices;
 
 use gltfpack_document::{Error, Result};
 
 use crate::report::INVALID_KEPT;
 use crate::{Keep, Report};
-pub(crate) use structure::{animations, empty_meshes, image_sources, instances};
+pub(crate) use meshes::empty_meshes;
+pub(crate) use textures::image_sources;
+pub(crate) use transforms::{animations, instances};
 pub(crate) use vertices::vertices;
 
-/// An invalid output is written only for those who ask for one.
-pub(crate) fn refuse_invalid(keep: &Keep, report: &Report) -> Result<()> {
+/// Fails if the report lists invalid data that could not be repaired, unless the options ask to keep it.
+pub(crate) fn reject_invalid(keep: &Keep, report: &Report) -> Result<()> {
     match report.warnings.iter().find(|warning| warning.code == INVALID_KEPT && !keep.invalid) {
-        Some(flaw) => Err(Error::input(format_args!("{}; --keep-invalid passes that through", flaw.message))),
+        Some(warning) => Err(Error::input(format_args!("{}; --keep-invalid passes that through", warning.message))),
         None => Ok(()),
     }
 }

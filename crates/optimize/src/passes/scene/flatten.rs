@@ -1,71 +1,72 @@
-//! Removing the nodes that only group others.
+//! Flattens the node hierarchy.
 
 use glam::DQuat;
 use gltfpack_document::{Document, Id, Node, Pin, Transform, Trs, shortest_single};
 use rayon::prelude::*;
 
-use super::anchors::Anchors;
+use super::partition::Partition;
 use crate::support::{shortest_relative, shortest_within};
 
-/// About the precision of a float.
+/// This relative error is about the precision of an `f32`.
 const PRECISION: f64 = 1e-7;
 
-/// Lifts each mesh to the nearest node that stays. Anchors stay with all their ancestors, and so does a node without
-/// which a child would need a shear, since glTF allows none in one node.
-pub(super) fn dissolve(document: &mut Document, anchors: &Anchors) {
+/// Reparents each mesh node to its nearest kept ancestor. Referenced nodes are kept with all their ancestors. A node is
+/// also kept if removing it would shear a child, since a glTF node cannot hold a shear.
+pub(super) fn flatten(document: &mut Document, partition: &Partition) {
     let nodes = &mut document.nodes;
-    let mut stays = anchors.is_anchor.clone();
+    let mut is_kept = partition.is_referenced.clone();
     let mut is_needed: Vec<bool> = nodes.iter().map(|node| node.mesh.is_some()).collect();
-    for &id in anchors.hierarchy.top_down().iter().rev() {
-        is_needed[id.index()] |= stays[id.index()];
-        if let Some(parent) = anchors.hierarchy.parent(id) {
-            stays[parent.index()] |= stays[id.index()];
+    for &id in partition.hierarchy.top_down().iter().rev() {
+        is_needed[id.index()] |= is_kept[id.index()];
+        if let Some(parent) = partition.hierarchy.parent(id) {
+            is_kept[parent.index()] |= is_kept[id.index()];
             is_needed[parent.index()] |= is_needed[id.index()];
         }
     }
 
-    for &id in anchors.hierarchy.top_down() {
+    for &id in partition.hierarchy.top_down() {
         nodes[id].children.retain(|child| is_needed[child.index()]);
-        if stays[id.index()] || nodes[id].children.is_empty() || nodes[id].transform == Transform::default() {
+        if is_kept[id.index()] || nodes[id].children.is_empty() || nodes[id].transform == Transform::default() {
             continue;
         }
-        let outer = nodes[id].transform.matrix();
-        let lifted = nodes[id].children.iter().map(|&child| Trs::of(&(outer * nodes[child].transform.matrix())));
-        match lifted.collect::<Option<Vec<Trs>>>() {
-            Some(lifted) => {
+        let parent_matrix = nodes[id].transform.matrix();
+        let hoisted =
+            nodes[id].children.iter().map(|&child| Trs::of(&(parent_matrix * nodes[child].transform.matrix())));
+        match hoisted.collect::<Option<Vec<Trs>>>() {
+            Some(hoisted) => {
                 let children = nodes[id].children.clone();
-                children.into_iter().zip(lifted).for_each(|(child, trs)| nodes[child].transform = Transform::Trs(trs));
+                children.into_iter().zip(hoisted).for_each(|(child, trs)| nodes[child].transform = Transform::Trs(trs));
             }
-            None => stays[id.index()] = true,
+            None => is_kept[id.index()] = true,
         }
     }
 
-    // Depth first, which is the order of drawing where a viewer does not sort.
-    let lift = |nodes: &mut [Node], mut pending: Vec<Id<Node>>| {
-        let mut lifted = Vec::new();
+    // The traversal is depth first, which is the draw order in a viewer that does not sort.
+    let hoist = |nodes: &mut [Node], mut pending: Vec<Id<Node>>| {
+        let mut hoisted = Vec::new();
         pending.reverse();
         while let Some(id) = pending.pop() {
             let node = &mut nodes[id.index()];
-            if !stays[id.index()] {
+            if !is_kept[id.index()] {
                 pending.extend(node.children.iter().rev());
             }
-            lifted.extend((stays[id.index()] || node.mesh.is_some()).then_some(id));
+            hoisted.extend((is_kept[id.index()] || node.mesh.is_some()).then_some(id));
         }
-        lifted
+        hoisted
     };
     for scene in document.scenes.iter_mut() {
-        scene.nodes = lift(nodes, std::mem::take(&mut scene.nodes));
+        scene.nodes = hoist(nodes, std::mem::take(&mut scene.nodes));
     }
-    for id in nodes.ids().filter(|id| stays[id.index()]) {
+    for id in nodes.ids().filter(|id| is_kept[id.index()]) {
         let children = std::mem::take(&mut nodes[id].children);
-        nodes[id].children = lift(nodes, children);
+        nodes[id].children = hoist(nodes, children);
         if let Node { transform: Transform::Trs(trs), meta, .. } = &mut nodes[id]
             && !meta.pinned(Pin::VALUES)
         {
             *trs = without_padding_digits(*trs);
         }
     }
-    nodes.par_iter_mut().zip(stays).with_min_len(1024).filter(|(_, stays)| !stays).for_each(|(node, _)| {
+    nodes.par_iter_mut().zip(is_kept).with_min_len(1024).filter(|(_, is_kept)| !is_kept).for_each(|(node, _)| {
         node.children.clear();
         node.transform = match &node.transform {
             _ if node.skin.is_some() || node.mesh.is_none() => Transform::default(),
@@ -74,7 +75,7 @@ pub(super) fn dissolve(document: &mut Document, anchors: &Anchors) {
     });
 }
 
-/// The transform of a node that serves only its mesh, with no more digits than floats would hold.
+/// Rounds the transform of a node that holds only a mesh to the digits that an `f32` can represent.
 pub(super) fn shortened(Trs { translation, rotation, scale }: Trs) -> Transform {
     let scale = scale.map(|value| shortest_within(value, value.abs() * PRECISION));
     Transform::Trs(Trs {
@@ -84,9 +85,9 @@ pub(super) fn shortened(Trs { translation, rotation, scale }: Trs) -> Transform 
     })
 }
 
-/// Exporters print floats as doubles, with twice the digits that they have. The short form reads as the same float.
+/// Shortens the numbers that an exporter widened from `f32` to `f64`. The short form parses to the same `f32`.
 fn without_padding_digits(Trs { translation, rotation, scale }: Trs) -> Trs {
-    // Viewers that keep doubles would see a far translation move.
+    // A large translation would visibly change in viewers that compute with doubles.
     let is_float = |value: f64| f64::from(value as f32) == value && value.abs() < 1024.0;
     let shorten = |value: f64| if is_float(value) { shortest_single(value as f32) } else { value };
     let rotation = DQuat::from_array(rotation.to_array().map(shorten));

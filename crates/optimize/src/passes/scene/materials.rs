@@ -1,11 +1,11 @@
-//! One spelling for materials and samplers that mean the same.
+//! Canonicalizes materials and samplers, so that equivalent ones compare equal.
 
 use gltfpack_document::{Document, JsonMap, Pin, Sampler, number, shortest_single};
 use serde_json::{Value, json};
 
-/// Rounds the numbers of core materials to the floats that viewers use, and removes properties that have their default
-/// value. The numbers in extensions keep their values.
-pub(super) fn tidy(document: &mut Document) {
+/// Rounds the numbers of core materials to `f32`, as viewers do, and removes properties that have their default value.
+/// Numbers in extensions keep their values.
+pub(super) fn canonicalize(document: &mut Document) {
     let texture = json!({ "texCoord": 0, "scale": 1, "strength": 1 });
     let defaults = json!({
         "pbrMetallicRoughness": {
@@ -23,39 +23,39 @@ pub(super) fn tidy(document: &mut Document) {
         "alphaCutoff": 0.5,
         "doubleSided": false,
     });
-    // A pointer needs the objects on its path.
+    // An animation pointer needs every object on its path to exist.
     for material in document.materials.iter_mut().filter(|material| !material.meta.pinned(Pin::LABELS)) {
-        material.layers_mut().for_each(|(_, layer)| respell_members(layer, |real| real));
-        respell_members(&mut material.fields, |real| shortest_single(real as f32));
-        strip(&mut material.fields, &defaults);
+        material.layers_mut().for_each(|(_, layer)| reformat_members(layer, |float| float));
+        reformat_members(&mut material.fields, |float| shortest_single(float as f32));
+        remove_defaults(&mut material.fields, &defaults);
     }
     let defaults = json!({ "wrapS": Sampler::REPEAT, "wrapT": Sampler::REPEAT });
-    document.samplers.iter_mut().for_each(|sampler| strip(&mut sampler.fields, &defaults));
+    document.samplers.iter_mut().for_each(|sampler| remove_defaults(&mut sampler.fields, &defaults));
 }
 
-/// Writes each number as the shortest text for what `round` makes of it.
-fn respell_members(object: &mut JsonMap, round: fn(f64) -> f64) {
+/// Replaces each number outside extras and extensions with the shortest text for its value after `round`.
+fn reformat_members(object: &mut JsonMap, round: fn(f64) -> f64) {
     let members = object.iter_mut().filter(|(key, _)| *key != "extras" && *key != "extensions");
-    members.for_each(|(_, member)| respell(member, round));
+    members.for_each(|(_, member)| reformat_numbers(member, round));
 }
 
-fn respell(value: &mut Value, round: fn(f64) -> f64) {
+fn reformat_numbers(value: &mut Value, round: fn(f64) -> f64) {
     match value {
-        Value::Object(members) => respell_members(members, round),
-        Value::Array(items) => items.iter_mut().for_each(|item| respell(item, round)),
-        // Indices and the huge numbers that stand for infinity stay as they are.
+        Value::Object(members) => reformat_members(members, round),
+        Value::Array(items) => items.iter_mut().for_each(|item| reformat_numbers(item, round)),
+        // Large indices, and the huge numbers that stand for infinity, are left unchanged.
         _ => {
-            if let Some(real) = value.as_f64().filter(|real| real.abs() < 1e6) {
-                *value = number(round(real));
+            if let Some(float) = value.as_f64().filter(|float| float.abs() < 1e6) {
+                *value = number(round(float));
             }
         }
     }
 }
 
-fn strip(object: &mut JsonMap, defaults: &Value) {
+fn remove_defaults(object: &mut JsonMap, defaults: &Value) {
     object.retain(|key, member| match (member, defaults.get(key)) {
         (Value::Object(members), Some(defaults)) => {
-            strip(members, defaults);
+            remove_defaults(members, defaults);
             !members.is_empty()
         }
         (member, default) => default != Some(member),

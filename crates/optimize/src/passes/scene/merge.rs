@@ -1,4 +1,4 @@
-//! Making all links to equal objects point at the first of them.
+//! Deduplicates objects by redirecting every link to the first equal object.
 
 use std::hash::{BuildHasher, Hash};
 
@@ -8,19 +8,19 @@ use rayon::prelude::*;
 
 use crate::support::identity;
 
-/// Also images, samplers and textures. Each kind may become equal through the one before it.
+/// Deduplicates images, samplers, textures and materials, in that order, since each kind links to the earlier ones.
 pub(crate) fn merge_equal_materials(document: &mut Document) {
-    super::materials::tidy(document);
-    first_equals(&document.images, |image| (&image.meta, &image.data)).redirect(document);
-    first_equals(&document.samplers, |sampler| (&sampler.meta, &sampler.fields)).redirect(document);
-    first_equals(&document.textures, |texture| (&texture.meta, (texture.source, texture.sampler, texture.tag)))
+    super::materials::canonicalize(document);
+    find_duplicates(&document.images, |image| (&image.meta, &image.data)).redirect(document);
+    find_duplicates(&document.samplers, |sampler| (&sampler.meta, &sampler.fields)).redirect(document);
+    find_duplicates(&document.textures, |texture| (&texture.meta, (texture.source, texture.sampler, texture.tag)))
         .redirect(document);
-    first_equals(&document.materials, |material| (&material.meta, &material.fields)).redirect(document);
+    find_duplicates(&document.materials, |material| (&material.meta, &material.fields)).redirect(document);
 }
 
-/// Also skins. Afterwards equal streams share their bytes, so that equal geometry is known by its addresses.
+/// Deduplicates skins and meshes. Afterwards equal streams share their bytes, so equal geometry has equal addresses.
 pub(crate) fn merge_equal_meshes(document: &mut Document) {
-    first_equals(&document.skins, |skin| (&skin.meta, skin)).redirect(document);
+    find_duplicates(&document.skins, |skin| (&skin.meta, skin)).redirect(document);
     share_equal_streams(document);
     let content = |mesh| {
         let Mesh { primitives, weights, meta, tag, .. }: &Mesh = mesh;
@@ -29,37 +29,40 @@ pub(crate) fn merge_equal_meshes(document: &mut Document) {
         (meta, (*tag, Vec::from_iter(primitives), Vec::from_iter(weights.iter().map(|weight| weight.to_bits()))))
     };
     let is_unshareable = super::bindings::unshareable_meshes(document);
-    first_equals(&document.meshes, content).except(&is_unshareable).redirect(document);
+    find_duplicates(&document.meshes, content).except(&is_unshareable).redirect(document);
 }
 
-/// For each object of one kind, the index of the first that equals it.
-struct Firsts(Kind, Vec<u32>);
+/// A remap table that gives, for each object of one kind, the index of the first equal object.
+struct Duplicates(Kind, Vec<u32>);
 
-fn first_equals<'a, T: Object, K: Hash + Eq>(arena: &'a Arena<T>, key: impl Fn(&'a T) -> (&'a Meta, K)) -> Firsts {
-    let mut firsts = HashMap::with_capacity_and_hasher(arena.len(), Default::default());
+fn find_duplicates<'a, T: Object, K: Hash + Eq>(
+    arena: &'a Arena<T>,
+    key: impl Fn(&'a T) -> (&'a Meta, K),
+) -> Duplicates {
+    let mut remap = HashMap::with_capacity_and_hasher(arena.len(), Default::default());
     let first = |(object, index): (&'a T, u32)| match key(object) {
         (meta, _) if arena.len() == 1 || meta.pinned(Pin::IDENTITY) => index,
-        key => *firsts.entry(key).or_insert(index),
+        key => *remap.entry(key).or_insert(index),
     };
-    Firsts(T::KIND, arena.iter().zip(0..).map(first).collect())
+    Duplicates(T::KIND, arena.iter().zip(0..).map(first).collect())
 }
 
-impl Firsts {
-    /// The objects that are marked stand for themselves alone. The next of their equals becomes the first.
-    fn except(mut self, is_alone: &[bool]) -> Self {
-        let mut successors = vec![None; is_alone.len()];
-        for ((first, &is_alone), index) in self.1.iter_mut().zip(is_alone).zip(0..) {
-            *first = if is_alone { index } else { *successors[*first as usize].get_or_insert(index) };
+impl Duplicates {
+    /// Maps each excluded object to itself. Its duplicates map to the first of them that is not excluded.
+    fn except(mut self, is_excluded: &[bool]) -> Self {
+        let mut successors = vec![None; is_excluded.len()];
+        for ((first, &is_excluded), index) in self.1.iter_mut().zip(is_excluded).zip(0..) {
+            *first = if is_excluded { index } else { *successors[*first as usize].get_or_insert(index) };
         }
         self
     }
 
     fn redirect(self, document: &mut Document) {
-        let Self(kind, firsts) = self;
-        if firsts.iter().zip(0..).any(|(&first, index)| first != index) {
+        let Self(kind, remap) = self;
+        if remap.iter().zip(0..).any(|(&first, index)| first != index) {
             document.visit_links(|_, link| {
                 if link.kind == kind {
-                    *link.index = firsts[*link.index as usize];
+                    *link.index = remap[*link.index as usize];
                 }
             });
         }
@@ -72,22 +75,22 @@ fn share_equal_streams(document: &mut Document) {
         let targets = geometry.targets.iter_mut().flat_map(|target| target.values_mut());
         streams.extend(geometry.attributes.values_mut().chain(targets).chain(&mut geometry.indices));
     }
-    // Only a stream with a rival of its size is read, and only once however many primitives hold it.
-    let shape = |stream: &Stream| (stream.format(), stream.bytes().len());
+    // A stream is hashed only if another has the same format and size, and only once however many primitives use it.
+    let layout = |stream: &Stream| (stream.format(), stream.bytes().len());
     let distinct: HashMap<usize, Stream> =
         streams.iter().map(|stream| (stream.bytes().address(), (*stream).clone())).collect();
-    let mut rivals = HashMap::default();
-    distinct.values().for_each(|stream| *rivals.entry(shape(stream)).or_insert(0) += 1);
-    let contested: Vec<&Stream> = distinct.values().filter(|stream| rivals[&shape(stream)] > 1).collect();
-    let hashes: Vec<u64> = contested.par_iter().map(|stream| distinct.hasher().hash_one(stream)).collect();
+    let mut layout_counts = HashMap::default();
+    distinct.values().for_each(|stream| *layout_counts.entry(layout(stream)).or_insert(0) += 1);
+    let candidates: Vec<&Stream> = distinct.values().filter(|stream| layout_counts[&layout(stream)] > 1).collect();
+    let hashes: Vec<u64> = candidates.par_iter().map(|stream| distinct.hasher().hash_one(stream)).collect();
 
     let mut by_hash = HashMap::<u64, Vec<&Stream>>::default();
     let mut replacements = HashMap::default();
-    for (stream, hash) in contested.into_iter().zip(hashes) {
-        let known = by_hash.entry(hash).or_default();
-        match known.iter().find(|other| **other == stream) {
+    for (stream, hash) in candidates.into_iter().zip(hashes) {
+        let bucket = by_hash.entry(hash).or_default();
+        match bucket.iter().find(|other| **other == stream) {
             Some(&equal) => _ = replacements.insert(stream.bytes().address(), equal),
-            None => known.push(stream),
+            None => bucket.push(stream),
         }
     }
     for stream in streams {

@@ -1,41 +1,42 @@
-//! Passes over the scene graph.
+//! Passes that optimize the scene graph.
 
-mod anchors;
 mod bindings;
 mod flatten;
-mod holders;
 mod instancing;
 mod materials;
 mod merge;
 mod origins;
-mod pool;
+mod partition;
 mod prune;
+mod reparent;
+mod static_batching;
 
 use gltfpack_document::{Document, Result};
 
-pub(crate) use bindings::name_moving_copies;
-pub(crate) use holders::{move_mesh_to_child, retarget_weights};
+pub(crate) use bindings::name_ambiguous_animated_nodes;
 pub(crate) use merge::{merge_equal_materials, merge_equal_meshes};
 pub(crate) use prune::{delete_unlinked, prune, prune_and_report, reached};
+pub(crate) use reparent::{move_mesh_to_child, retarget_weights};
 
 use crate::Options;
-use anchors::Anchors;
+use partition::Partition;
 
-/// Draws the same with fewer nodes and fewer calls. What is no longer needed is left for [`prune`].
+/// Reduces the number of nodes and draw calls by instancing, static batching and flattening. Call [`prune`] afterwards
+/// to delete the objects that are no longer used.
 pub(crate) fn restructure(document: &mut Document, options: &Options) -> Result<()> {
-    // A file without scenes is a library of parts, and each must stay what it is.
+    // A file without scenes is an asset library, whose objects must all remain separate.
     if options.keep.scene || document.stable_indices || document.scenes.is_empty() {
         return Ok(());
     }
-    let anchors = Anchors::new(document);
-    let mut placements = anchors.placements(document);
-    let mut holders = Vec::new();
+    let partition = Partition::new(document);
+    let mut placements = partition.placements(document);
+    let mut new_nodes = Vec::new();
     if options.copies.instance {
-        holders.extend(instancing::batch(document, &mut placements));
+        new_nodes.extend(instancing::batch(document, &mut placements));
     }
-    holders.extend(pool::bake(document, &anchors, &placements, options)?);
-    flatten::dissolve(document, &anchors);
-    anchors.attach(document, holders);
-    pool::join_within_meshes(document, options.copies.merge);
+    new_nodes.extend(static_batching::bake(document, &partition, &placements, options)?);
+    flatten::flatten(document, &partition);
+    partition.attach(document, new_nodes);
+    static_batching::join_within_meshes(document, options.copies.merge);
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! What engines find by name, and tracks that only reset.
+//! Comparing the names that engines look up, and the channels that only reset a property.
 
 use super::faults;
 use crate::support::*;
@@ -7,20 +7,20 @@ fn moving(node: usize, height: f32) -> (usize, &'static str, &'static [f32], Val
     (node, "translation", &[0.0, 1.0], floats(&[[0.0; 3], [0.0, height, 0.0]]))
 }
 
-fn named(clip: Value, name: &str) -> Value {
-    with(clip, json!({ "name": name }))
+fn named(animation: Value, name: &str) -> Value {
+    with(animation, json!({ "name": name }))
 }
 
-/// `open` lifts node 1. `idle` moves node 0, and holds node 1 down if it `resets`.
-fn clips(resets: bool, idle_first: bool) -> Value {
-    let tracks = [moving(0, 0.1), moving(1, 0.0)];
+/// Returns two animations. `open` lifts node 1. `idle` moves node 0, and holds node 1 at rest if `resets` is set.
+fn animations(resets: bool, idle_first: bool) -> Value {
+    let channels = [moving(0, 0.1), moving(1, 0.0)];
     let open = named(clip(&[moving(1, 1.0)]), "open");
-    let idle = named(clip(&tracks[..1 + usize::from(resets)]), "idle");
+    let idle = named(clip(&channels[..1 + usize::from(resets)]), "idle");
     json!({ "animations": if idle_first { [idle, open] } else { [open, idle] } })
 }
 
 #[test]
-fn a_track_at_rest_must_stay_if_another_clip_moves_its_node() {
+fn a_channel_at_rest_is_required_if_another_animation_moves_its_node() {
     let with_meshes = json!({ "nodes": [{ "mesh": 0 }, { "mesh": 1 }], "meshes": [mesh(square()), mesh(bump(4))] });
     let skeleton = json!({ "nodes": [{ "name": "body" }, { "name": "lid" }] });
     let cases = [
@@ -29,8 +29,8 @@ fn a_track_at_rest_must_stay_if_another_clip_moves_its_node() {
     ];
     for (scene, fault) in cases {
         for idle_first in [false, true] {
-            let [whole, damaged] = [true, false].map(|resets| with(scene.clone(), clips(resets, idle_first)));
-            assert_eq!(faults(&whole, &damaged), fault);
+            let [intact, damaged] = [true, false].map(|resets| with(scene.clone(), animations(resets, idle_first)));
+            assert_eq!(faults(&intact, &damaged), fault);
             assert_eq!(faults(&damaged, &damaged), "");
         }
     }
@@ -38,11 +38,11 @@ fn a_track_at_rest_must_stay_if_another_clip_moves_its_node() {
 
 #[test]
 fn joints_keep_their_names() {
-    let bound = json!({ "JOINTS_0": accessor(&[[0u8; 4]; 4]), "WEIGHTS_0": floats(&[[1.0, 0.0, 0.0, 0.0]; 4]) });
+    let skinning = json!({ "JOINTS_0": accessor(&[[0u8; 4]; 4]), "WEIGHTS_0": floats(&[[1.0, 0.0, 0.0, 0.0]; 4]) });
     let scene = |body: Value, joint: Value| {
         let rig =
             json!({ "nodes": [with(body, json!({ "mesh": 0, "skin": 0 })), joint], "skins": [{ "joints": [1] }] });
-        with(single(with(square(), json!({ "attributes": bound }))), rig)
+        with(single(with(square(), json!({ "attributes": skinning }))), rig)
     };
     let source = scene(json!({ "name": "body" }), json!({ "name": "hips" }));
     assert_eq!(faults(&source, &scene(json!({}), json!({ "name": "hips" }))), "");
@@ -62,7 +62,7 @@ fn a_file_without_meshes_keeps_its_skin_and_the_names_that_it_animates() {
 }
 
 #[test]
-fn morph_targets_keep_their_names_in_either_place() {
+fn morph_target_names_count_on_accessors_and_in_extras() {
     let scene = |accessor: Value, mesh_fields: Value| {
         let targets = json!({ "targets": [{ "POSITION": with(floats(&[[0.0, 0.0, 1.0]; 4]), accessor) }] });
         json!({ "nodes": [{ "mesh": 0 }], "meshes": [with(mesh(with(square(), targets)), mesh_fields)] })

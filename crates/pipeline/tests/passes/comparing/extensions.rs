@@ -1,4 +1,4 @@
-//! What extensions and viewers require of a file.
+//! Checking what extensions and viewers require of a file.
 
 use gltfpack_pipeline::ComparisonLimits;
 
@@ -6,14 +6,14 @@ use super::{between, faults};
 use crate::support::*;
 
 fn ktx2() -> Vec<u8> {
-    let (output, _) = run(&gallery(&[textured(json!({}))], &[image_of(&pictures::photo(64, 64))]), |to| {
-        encode_as(to, Codec::Uastc);
+    let (output, _) = run(&gallery(&[textured(json!({}))], &[image_of(&pictures::photo(64, 64))]), |options| {
+        encode_as(options, Codec::Uastc);
     });
     file_of(&output, base_color(&output["materials"][0])).0.to_vec()
 }
 
 #[test]
-fn a_single_root_stays_one_unless_its_declaration_goes() {
+fn a_declared_single_root_must_remain_single() {
     let declared = json!({ "extensionsUsed": ["GODOT_single_root"] });
     let scene = |nodes: Value| with(single(square()), json!({ "nodes": nodes }));
     let source = with(scene(json!([{ "children": [1] }, { "mesh": 0, "translation": [1, 0, 0] }])), declared.clone());
@@ -63,14 +63,15 @@ fn a_pointer_keeps_its_target() {
     let pointer = "/materials/0/pbrMetallicRoughness/baseColorTexture/extensions/KHR_texture_transform/offset";
     let target = json!({ "path": "pointer", "extensions": { "KHR_animation_pointer": { "pointer": pointer } } });
     let sampler = json!({ "input": scalars(&[0.0, 1.0]), "output": floats(&[[0.0; 2], [1.0; 2]]) });
-    let clips = json!({ "animations": [{ "samplers": [sampler], "channels": [{ "sampler": 0, "target": target }] }] });
-    let scene = |info: Value| with(gallery(&[textured(info)], &[png(16, [0; 3])]), clips.clone());
+    let animations =
+        json!({ "animations": [{ "samplers": [sampler], "channels": [{ "sampler": 0, "target": target }] }] });
+    let scene = |info: Value| with(gallery(&[textured(info)], &[png(16, [0; 3])]), animations.clone());
     let source = scene(json!({ "extensions": { "KHR_texture_transform": {} } }));
     assert!(faults(&source, &scene(json!({}))).contains("animation pointers or their targets are lost"));
 }
 
 #[test]
-fn the_thumbnail_of_an_avatar_stays_plain() {
+fn a_vrm_thumbnail_must_be_png_or_jpeg() {
     let avatars =
         [json!({ "VRMC_vrm": { "meta": { "thumbnailImage": 0 } } }), json!({ "VRM": { "meta": { "texture": 0 } } })];
     let images = [png(16, [0; 3]), pictures::embedded(&ktx2())];
@@ -85,12 +86,12 @@ fn the_thumbnail_of_an_avatar_stays_plain() {
 #[test]
 fn a_new_ktx2_needs_key_value_data() {
     let scene = |file: &[u8]| with(single(square()), json!({ "images": [pictures::embedded(file)] }));
-    let whole = ktx2();
-    let mut bare = whole.clone();
-    bare[56..64].fill(0);
-    assert_eq!(faults(&single(square()), &scene(&whole)), "");
-    assert!(faults(&single(square()), &scene(&bare)).starts_with("KTX2 images have no key/value data"));
-    assert_eq!(faults(&scene(&bare), &scene(&bare)), "");
+    let intact = ktx2();
+    let mut stripped = intact.clone();
+    stripped[56..64].fill(0);
+    assert_eq!(faults(&single(square()), &scene(&intact)), "");
+    assert!(faults(&single(square()), &scene(&stripped)).starts_with("KTX2 images have no key/value data"));
+    assert_eq!(faults(&scene(&stripped), &scene(&stripped)), "");
 }
 
 #[test]
@@ -100,10 +101,10 @@ fn the_chunks_of_a_glb_with_metadata_end_on_8_bytes() {
     let aligned = run(&source, |_| {}).0.bytes;
     assert_eq!(between(&glb(&source), &aligned).faults(ComparisonLimits::default()), [""; 0]);
 
-    let word = |at: usize| u32::from_le_bytes(aligned[at..at + 4].try_into().unwrap());
+    let word = |i: usize| u32::from_le_bytes(aligned[i..i + 4].try_into().unwrap());
     let mut shifted = aligned.clone();
     shifted.splice(20..20, *b"    ");
-    [8, 12].into_iter().for_each(|at| shifted[at..at + 4].copy_from_slice(&(word(at) + 4).to_le_bytes()));
+    [8, 12].into_iter().for_each(|i| shifted[i..i + 4].copy_from_slice(&(word(i) + 4).to_le_bytes()));
     assert!(between(&glb(&source), &shifted).faults(ComparisonLimits::default())[0].contains("not padded to 8 bytes"));
 }
 
@@ -121,7 +122,7 @@ fn a_declaration_may_be_added_for_an_extension_inside_another() {
     let nested = json!({ "extensions": { "X_outer": { "part": { "extensions": { "X_inner": {} } } } } });
     let declared = run(&with(single(square()), nested), |_| {}).0.bytes;
     let mut undeclared = declared.clone();
-    let at = declared.windows(14).position(|key| key == b"extensionsUsed").unwrap();
-    undeclared[at] = b'_';
+    let i = declared.windows(14).position(|key| key == b"extensionsUsed").unwrap();
+    undeclared[i] = b'_';
     assert_eq!(between(&undeclared, &declared).defects, [""; 0]);
 }

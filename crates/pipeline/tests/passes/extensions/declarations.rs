@@ -1,10 +1,10 @@
-//! Extensions that stand only in `extensionsUsed`.
+//! Extensions that appear only in `extensionsUsed`.
 
 use crate::support::*;
 
 const SINGLE_ROOT: &str = "GODOT_single_root";
 
-/// One root with a mesh of its own, over a wall and two crates.
+/// Returns one root node with its own mesh, whose children are a wall and two crates.
 fn room(declared: &str) -> Value {
     json!({
         "extensionsUsed": [declared],
@@ -26,11 +26,15 @@ fn assert_has_single_root(model: &Model) {
 
 #[test]
 fn a_single_root_stays_the_first_node_without_a_transform() {
-    let sketch = room(SINGLE_ROOT);
-    let ways: [fn(&mut Options); 4] =
-        [|_| {}, |to| to.copies.merge = true, |to| to.copies.instance = true, |to| to.drop_unknown = true];
-    for way in ways {
-        let output = survives_with(&sketch, STEP, way);
+    let input = room(SINGLE_ROOT);
+    let configurations: [fn(&mut Options); 4] = [
+        |_| {},
+        |options| options.copies.merge = true,
+        |options| options.copies.instance = true,
+        |options| options.drop_unknown = true,
+    ];
+    for configure in configurations {
+        let output = survives_with(&input, STEP, configure);
         assert_has_single_root(&output);
         assert!(output.uses(SINGLE_ROOT) && output.uses("KHR_mesh_quantization") && draw_calls(&output) <= 4);
         assert_eq!(output["nodes"][0]["name"], "room");
@@ -39,9 +43,9 @@ fn a_single_root_stays_the_first_node_without_a_transform() {
 
 #[test]
 fn a_single_root_is_not_declared_where_there_is_none() {
-    let mut sketch = room(SINGLE_ROOT);
-    sketch["nodes"][0]["children"] = json!([1, 2]);
-    assert!(!survives_with(&sketch, STEP, |_| {}).uses(SINGLE_ROOT));
+    let mut input = room(SINGLE_ROOT);
+    input["nodes"][0]["children"] = json!([1, 2]);
+    assert!(!survives_with(&input, STEP, |_| {}).uses(SINGLE_ROOT));
 }
 
 #[test]
@@ -55,8 +59,8 @@ fn an_unknown_declaration_keeps_the_hierarchy() {
 
 #[test]
 fn declared_polygons_keep_the_order_of_their_triangles() {
-    let sketch = with(single(bump(4)), json!({ "extensionsUsed": ["FB_ngon_encoding"] }));
+    let input = with(single(bump(4)), json!({ "extensionsUsed": ["FB_ngon_encoding"] }));
     let corners = |model: &Model| model.values(&model.primitives()[0]["indices"]);
-    let output = survives_with(&sketch, STEP, |_| {});
-    assert!(output.uses("FB_ngon_encoding") && corners(&output) == corners(&Model::of(&sketch)));
+    let output = survives_with(&input, STEP, |_| {});
+    assert!(output.uses("FB_ngon_encoding") && corners(&output) == corners(&Model::of(&input)));
 }

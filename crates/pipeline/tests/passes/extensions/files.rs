@@ -1,4 +1,4 @@
-//! Files that extensions name.
+//! External files that extensions refer to.
 
 use std::io;
 
@@ -19,7 +19,7 @@ fn open(path: &str) -> io::Result<Source> {
     }
 }
 
-/// Packs a square with an extension at the root, and returns that extension too.
+/// Packs a square with an extension on the root object, and also returns that extension from the output.
 fn pack(name: &str, extension: Value) -> Result<(Model, Value, Report)> {
     let bytes = glb(&with(single(square()), json!({ "extensions": { name: extension } })));
     let origin = Origin::Memory { bytes, name: "test.glb", resolver: Some(&open) };
@@ -32,13 +32,13 @@ fn pack(name: &str, extension: Value) -> Result<(Model, Value, Report)> {
 }
 
 #[test]
-fn a_light_profile_moves_into_a_view() {
+fn a_light_profile_is_embedded_in_a_buffer_view() {
     let remote = json!({ "uri": "https://example.com/far.ies" });
     let (output, ies, _) =
         pack("EXT_lights_ies", json!({ "lights": [remote, { "uri": "data/a%20lamp.ies" }] })).unwrap();
-    let own = &ies["lights"][1];
-    assert_eq!((output.view(&own["bufferView"]), own.get("uri")), (PROFILE, None));
-    assert_eq!([&own["mimeType"], &ies["lights"][0]], [&json!("application/x-ies-lm-63"), &remote]);
+    let light = &ies["lights"][1];
+    assert_eq!((output.view(&light["bufferView"]), light.get("uri")), (PROFILE, None));
+    assert_eq!([&light["mimeType"], &ies["lights"][0]], [&json!("application/x-ies-lm-63"), &remote]);
 
     let (again, _) = try_pack(&output.bytes, &Options::default()).unwrap();
     assert_eq!(again.view(&again["extensions"]["EXT_lights_ies"]["lights"][1]["bufferView"]), PROFILE);
@@ -54,7 +54,7 @@ fn a_material_module_keeps_the_path_that_others_import_it_by() {
 }
 
 #[test]
-fn a_schema_moves_into_its_extension() {
+fn a_schema_is_inlined_in_its_extension() {
     let (_, metadata, _) = pack("EXT_structural_metadata", json!({ "schemaUri": "schema.json" })).unwrap();
     assert_eq!(metadata, json!({ "schema": { "id": "town", "classes": { "extensions": {} } } }));
 }
@@ -75,7 +75,7 @@ fn a_uri_may_be_in_a_list_or_be_called_a_url() {
 }
 
 #[test]
-fn a_missing_file_stays_a_link_and_a_refused_one_is_an_error() {
+fn a_missing_file_keeps_its_uri_and_a_forbidden_one_is_an_error() {
     let profile = |uri: &str| json!({ "lights": [{ "uri": uri }] });
     let (_, ies, report) = pack("EXT_lights_ies", profile("lost.ies")).unwrap();
     assert_eq!((ies, codes(report.warnings())), (profile("lost.ies"), vec!["file-missing"]));

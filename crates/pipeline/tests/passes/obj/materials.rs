@@ -15,7 +15,7 @@ fn material(mtl: &str) -> Value {
     converted(mtl, &[]).0["materials"][0].clone()
 }
 
-/// Four texels in a row.
+/// Returns an image of four texels in one row.
 fn row(texel: impl Fn(u8) -> [u8; 4]) -> Picture {
     paint(4, 1, |x, _| texel(x as u8))
 }
@@ -24,7 +24,7 @@ fn ramp(step: u8) -> Picture {
     row(|x| [x * step, x * step, x * step, 255])
 }
 
-/// The texels of the texture at `pointer` in the material.
+/// Returns the texels of the texture at `pointer` in the first material.
 fn texels(model: &Model, pointer: &str) -> Picture {
     picture(file_of(model, model["materials"][0].pointer(pointer).unwrap()).0)
 }
@@ -51,7 +51,7 @@ fn the_pbr_statements_become_factors_and_extensions() {
 }
 
 #[test]
-fn the_older_statements_stand_in_for_the_pbr_ones() {
+fn classic_statements_are_converted_to_pbr_factors() {
     let factors = |mtl: &str| {
         let pbr = &material(mtl)["pbrMetallicRoughness"];
         ["roughnessFactor", "metallicFactor"].map(|key| pbr[key].as_f64().unwrap_or(1.0))
@@ -96,13 +96,13 @@ fn roughness_and_metalness_share_one_image() {
     let packed = |mtl: &str| texels(&converted(mtl, &images).0, METALLIC_ROUGHNESS);
     assert!(packed("Pm 1\nmap_Pr r.png") == row(|x| [255, 10 * x, 255, 255]));
     assert!(packed("Pr 0.5\nmap_Pm m.png") == row(|x| [255, 255, 70 * x, 255]));
-    // These need no new image.
+    // These cases need no new image.
     assert!(packed("map_Pr r.png") == images[0].1);
     assert!(packed("map_Pr both.png\nmap_Pm both.png") == images[2].1);
 }
 
 #[test]
-fn maps_of_other_sizes_and_scales_are_packed_where_they_lie() {
+fn maps_with_different_sizes_and_scales_are_resampled_for_packing() {
     let stripes = paint(2, 1, |x, _| [200 * x as u8, 200 * x as u8, 200 * x as u8, 255]);
     let images = [("stripes.png", stripes), ("dot.png", paint(1, 1, |_, _| [90, 90, 90, 255]))];
     let (output, _) = converted("map_Pr -s 2 1 1 stripes.png\nmap_Pm dot.png", &images);
@@ -135,7 +135,7 @@ fn a_bump_map_is_a_normal_map_unless_it_is_grey() {
 }
 
 #[test]
-fn a_material_does_without_a_lesser_map_that_is_missing() {
+fn a_missing_secondary_map_is_only_a_warning() {
     let (output, report) = converted("Pr 0.25\nmap_Pr gone.png\nbump gone.png\nmap_d gone.png", &[]);
     assert_eq!(output["materials"][0]["pbrMetallicRoughness"]["roughnessFactor"], 0.25);
     assert_eq!((codes(report.warnings()), output.count("images")), (vec!["missing-map"], 0));

@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use super::*;
 
-/// Two faces that meet at a right angle along the y axis. They face +z and +x.
+/// The vertices of two faces that meet at a right angle along the y axis, and face +z and +x.
 const FOLD: &str = "v 0 0 0\nv 0 1 0\nv -1 0 0\nv 0 0 -1\n";
 
 fn normals_at_origin(faces: &str) -> Vec<DVec3> {
@@ -17,9 +17,9 @@ fn normals_at_origin(faces: &str) -> Vec<DVec3> {
 
 #[track_caller]
 fn assert_normals(faces: &str, expected: &[DVec3]) {
-    let found = normals_at_origin(faces);
-    let is_near = |(found, expected): (&DVec3, &DVec3)| found.distance(expected.normalize()) < 1e-4;
-    assert!(found.len() == expected.len() && found.iter().zip(expected).all(is_near), "{found:?}");
+    let actual = normals_at_origin(faces);
+    let is_near = |(actual, expected): (&DVec3, &DVec3)| actual.distance(expected.normalize()) < 1e-4;
+    assert!(actual.len() == expected.len() && actual.iter().zip(expected).all(is_near), "{actual:?}");
 }
 
 #[test]
@@ -35,7 +35,7 @@ fn faces_are_smooth_within_a_group_and_not_across_groups() {
 }
 
 #[test]
-fn a_smooth_normal_does_not_depend_on_how_a_face_is_divided() {
+fn a_smooth_normal_does_not_depend_on_triangulation() {
     assert_normals("v -1 1 0\ns 1\nf 1 2 5\nf 1 5 3\nf 1 4 2", &[DVec3::X + DVec3::Z; 3]);
 }
 
@@ -47,11 +47,11 @@ fn the_two_sides_of_a_smooth_sheet_keep_their_normals() {
 }
 
 #[test]
-fn a_group_holds_across_a_large_file() {
+fn a_smoothing_group_continues_across_a_large_file() {
     assert_normals(&format!("s 1\nf 1 2 3\n{}f 1 4 2", "# filler\n".repeat(70_000)), &[DVec3::X + DVec3::Z; 2]);
 }
 
-/// The colours of the corners of the first element, in the order of their positions.
+/// Returns the corner colours of the first element, sorted by position.
 fn colors(obj: &str) -> Vec<[f64; 3]> {
     let mut corners = drawn(obj).remove(0).corners;
     corners.sort_by(|a, b| (a.position.x + 2.0 * a.position.y).total_cmp(&(b.position.x + 2.0 * b.position.y)));

@@ -1,30 +1,34 @@
-//! Values of the wrong JSON type.
+//! Repairing values of the wrong JSON type.
 
 use crate::support::*;
 
-/// The JSON of a scene with most kinds of object, whose buffer is a data URI.
+/// Returns the JSON of a scene with most kinds of object, whose buffer is a data URI.
 fn clean() -> Value {
     let copies = json!({ "EXT_mesh_gpu_instancing": { "attributes": { "SCALE": floats(&[[1.0; 3], [2.0; 3]]) } } });
     let material = with(textured(json!({})), json!({ "name": "7", "pbrMetallicRoughness": { "metallicFactor": 0.5 } }));
-    let sketch = json!({
+    let input = json!({
         "nodes": [{ "children": [1], "translation": [1, 0, 3] }, { "mesh": 0, "name": "12", "extensions": copies }],
         "meshes": [mesh(painted(square(), 0))],
         "animations": [clip(&[(0, "scale", &[0.0, 1.0], floats(&[[1.0; 3], [2.0; 3]]))])],
     });
-    let sketch = with(with_materials(sketch, &[material]), json!({ "images": [png(4, [0; 3])] }));
-    let (mut json, binary) = gltf(&sketch, None);
+    let input = with(with_materials(input, &[material]), json!({ "images": [png(4, [0; 3])] }));
+    let (mut json, binary) = gltf(&input, None);
     let escaped: String = binary.iter().map(|byte| format!("%{byte:02x}")).collect();
     json["buffers"][0]["uri"] = format!("data:,{escaped}").into();
     json
 }
 
 fn packed(text: &str) -> (Vec<u8>, Report) {
-    let named = options(|to| (to.keep.named_nodes, to.keep.named_materials) = (true, true));
+    let named = options(|options| {
+        options.keep.named_nodes = true;
+        options.keep.named_materials = true;
+    });
     let (output, report) = try_pack(text.as_bytes(), &named).unwrap_or_else(|error| panic!("{error}"));
     (output.bytes, report)
 }
 
-/// Asserts that `value` at `pointer` gives the output of the clean file, and a warning with that place.
+/// Asserts that setting `value` at `pointer` gives the same output as the clean file, and a warning that names the
+/// pointer.
 #[track_caller]
 fn assert_repaired(pointer: &str, value: Value) {
     let (object, key) = pointer.rsplit_once('/').unwrap();
@@ -37,7 +41,7 @@ fn assert_repaired(pointer: &str, value: Value) {
 }
 
 #[test]
-fn an_optional_property_without_meaning_takes_its_default() {
+fn an_invalid_optional_property_takes_its_default() {
     let absent = [
         "/skins",
         "/extensionsRequired",
@@ -78,7 +82,7 @@ fn an_optional_property_without_meaning_takes_its_default() {
 }
 
 #[test]
-fn a_value_with_one_plain_meaning_is_converted() {
+fn an_unambiguous_value_is_converted() {
     let instancing = "/nodes/1/extensions/EXT_mesh_gpu_instancing/attributes/SCALE";
     assert_repaired(instancing, clean().pointer(instancing).unwrap().to_string().into());
     assert_repaired("/asset/version", json!(2.0));
@@ -93,16 +97,16 @@ fn a_value_with_one_plain_meaning_is_converted() {
 }
 
 #[test]
-fn a_least_version_is_refused_only_if_it_is_a_later_one() {
-    let text = |least: Value| with(clean(), json!({ "asset": { "minVersion": least } })).to_string();
-    for least in [json!(2), json!("2"), json!("2.0.0"), json!("")] {
-        assert!(packed(&text(least.clone())).0 == packed(&clean().to_string()).0, "{least}");
+fn min_version_is_rejected_only_above_2_0() {
+    let text = |min_version: Value| with(clean(), json!({ "asset": { "minVersion": min_version } })).to_string();
+    for min_version in [json!(2), json!("2"), json!("2.0.0"), json!("")] {
+        assert!(packed(&text(min_version.clone())).0 == packed(&clean().to_string()).0, "{min_version}");
     }
     assert!(error_of(text(json!("2.1")).as_bytes()).contains("/asset/minVersion: this is glTF 2.1"));
 }
 
 #[test]
-fn of_a_key_that_stands_twice_the_later_counts() {
+fn the_last_duplicate_key_wins() {
     let text = clean().to_string();
     let (bytes, report) = packed(&text.replace(r#""mesh":0"#, r#""mesh":5,"mesh":0"#));
     assert!(bytes == packed(&text).0);
@@ -114,12 +118,12 @@ fn a_repair_keeps_every_digit_of_extras() {
     let mut json = with(clean(), json!({ "skins": 0 }));
     let digits = "[123456789012345678901234567890,0.10000000000000000001,1.0]";
     json["nodes"][1]["extras"] = serde_json::from_str(digits).unwrap();
-    let (output, _) = try_pack(json.to_string().as_bytes(), &options(|to| to.keep.extras = true)).unwrap();
+    let (output, _) = try_pack(json.to_string().as_bytes(), &options(|options| options.keep.extras = true)).unwrap();
     assert!(output.json.to_string().contains(digits));
 }
 
 #[test]
-fn a_required_property_without_meaning_is_an_error() {
+fn an_invalid_required_property_is_an_error() {
     let mut json = clean();
     json["accessors"][0]["count"] = "many".into();
     assert!(error_of(json.to_string().as_bytes()).starts_with("test.glb: /accessors/0/count: "));

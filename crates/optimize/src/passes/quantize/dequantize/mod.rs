@@ -1,7 +1,7 @@
-//! Undoing the quantization of a source that was packed before, by any tool.
+//! Dequantizes a source that this or another tool has already quantized.
 //!
-//! A file does not say which part of a transform is its author's and which undoes a grid. So the vertices take the part
-//! that leaves the simplest transforms, and the scene stays as it is drawn.
+//! A file does not say which part of a transform is authored and which part is the dequantization transform. So the
+//! part that leaves the simplest transforms is baked into the vertices, and the scene is drawn unchanged.
 
 mod lengths;
 mod positions;
@@ -11,8 +11,8 @@ use gltfpack_document::Document;
 
 use crate::Options;
 
-/// Gives positions and UVs their real values if the output is not quantized, and skinned positions if it keeps them as
-/// floats.
+/// Dequantizes positions and UVs if the output is not quantized, or only skinned positions if the output stores those
+/// as floats.
 pub(crate) fn dequantize(document: &mut Document, options: &Options) {
     // An unknown extension may set any transform.
     if document.stable_indices {

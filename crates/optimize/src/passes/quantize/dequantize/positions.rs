@@ -1,4 +1,4 @@
-//! Moving the dequantization of positions from nodes, instances and inverse bind matrices into the vertices.
+//! Bakes the dequantization transform of positions from nodes, instances and inverse bind matrices into the vertices.
 
 use glam::{DMat3, DMat4, DVec3, Vec3};
 use gltfpack_document::extensions::LOD;
@@ -13,47 +13,47 @@ use crate::passes::quantize::encode::convert;
 use crate::passes::quantize::refinement;
 use crate::support::{Bounds, UnionFind, for_each_geometry, group_by, shortest_within};
 
-/// Numbers that differ by this ratio were equal before they were printed.
+/// Numbers that differ by at most this ratio are assumed to have been equal before they were printed.
 pub(super) const TOLERANCE: f64 = 2e-6;
-/// A translation of more than this many times the size of the grid stays on its node, since floats would lose steps.
-const MAX_OFFSET_IN_GRIDS: f64 = 128.0;
+/// A translation larger than this multiple of the grid's size stays on its node, since floats would lose precision.
+const MAX_OFFSET_IN_GRID_SIZES: f64 = 128.0;
 
-/// A uniform scale and then a translation, which turn stored positions into real ones.
+/// A uniform scale followed by a translation, which maps stored positions to dequantized ones.
 #[derive(Clone, Copy)]
 struct Dequantization {
     origin: DVec3,
     scale: f64,
-    /// How far the real positions reach from the origin of their grid.
-    reach: f64,
+    /// The largest distance of a dequantized position from the origin of its grid.
+    radius: f64,
 }
 
-/// Where a node keeps the dequantization of its mesh.
+/// The place where a node stores the dequantization transform of its mesh.
 #[derive(Clone, Copy, PartialEq)]
-enum Carrier {
+enum Storage {
     Node,
-    /// The instances hold it, together with this scale of their node.
+    /// The instance transforms hold it, together with this scale of their node.
     Instances(f64),
     Skin(Id<Skin>),
 }
 
-/// The nodes whose meshes share one grid, because the nodes share a mesh or a skin.
+/// The nodes whose meshes have one quantization grid, because they share a mesh or a skin.
 struct Group {
-    users: Vec<(Id<Node>, Carrier)>,
+    users: Vec<(Id<Node>, Storage)>,
     meshes: Vec<Id<Mesh>>,
     dequantization: Dequantization,
 }
 
-/// Dequantizes the meshes that a `chosen` node draws, and those that share their grid.
-pub(super) fn dequantize(document: &mut Document, chosen: impl Fn(&Node) -> bool) {
+/// Dequantizes the meshes of the nodes that `is_selected` accepts, and the meshes that share a grid with them.
+pub(super) fn dequantize(document: &mut Document, is_selected: impl Fn(&Node) -> bool) {
     let is_ours = document.asset.generator.as_ref().is_some_and(|name| name.starts_with(GENERATOR_PREFIX));
-    let is_in_steps = Vec::from_iter(document.meshes.iter().map(|mesh| is_in_steps(mesh, is_ours)));
-    if !is_in_steps.contains(&true) {
+    let is_in_grid_units = Vec::from_iter(document.meshes.iter().map(|mesh| is_in_grid_units(mesh, is_ours)));
+    if !is_in_grid_units.contains(&true) {
         return;
     }
-    let is_free = free_nodes(document);
-    let mut groups = groups(document, &is_in_steps, &is_free, chosen);
+    let is_mesh_only = mesh_only_nodes(document);
+    let mut groups = groups(document, &is_in_grid_units, &is_mesh_only, is_selected);
     let scales = Vec::from_iter(
-        index_by_mesh(document, &groups).iter().map(|group| group.map(|at| groups[at].dequantization.scale)),
+        index_by_mesh(document, &groups).iter().map(|group| group.map(|index| groups[index].dequantization.scale)),
     );
     let sets = sets_of(document, &groups);
     let scales = lengths::dequantize(document, &sets, &scales);
@@ -71,29 +71,32 @@ pub(super) fn dequantize(document: &mut Document, chosen: impl Fn(&Node) -> bool
             let Dequantization { origin, scale, .. } = groups[group].dequantization;
             let streams = geometry.streams_mut().filter(|(attribute, _)| **attribute == Attribute::Position);
             for (index, (_, stream)) in streams.enumerate() {
-                // Morph deltas take the scale alone.
+                // Morph deltas are scaled but not translated.
                 let origin = if index == 0 { origin } else { DVec3::ZERO };
-                let real = |stored: &[f32]| (origin + Vec3::from_slice(stored).as_dvec3() * scale).as_vec3().to_array();
-                stream.set(convert(stream, Format::float(AccessorType::Vec3), real));
+                let dequantized =
+                    |stored: &[f32]| (origin + Vec3::from_slice(stored).as_dvec3() * scale).as_vec3().to_array();
+                stream.set(convert(stream, Format::float(AccessorType::Vec3), dequantized));
             }
         },
     );
     let mut is_done = vec![false; document.skins.len()];
     for Group { users, dequantization, .. } in &groups {
-        for &(id, carrier) in users {
-            match carrier {
-                Carrier::Node => {
+        for &(id, storage) in users {
+            match storage {
+                Storage::Node => {
                     let transform = &mut document.nodes[id].transform;
                     *transform = Transform::Trs(dequantization.remove_from(&transform.parts()));
                 }
-                Carrier::Instances(of_node) => dequantization.remove_from_instances(&mut document.nodes[id], of_node),
-                Carrier::Skin(skin) => {
+                Storage::Instances(node_scale) => {
+                    dequantization.remove_from_instances(&mut document.nodes[id], node_scale)
+                }
+                Storage::Skin(skin) => {
                     if !std::mem::replace(&mut is_done[skin.index()], true) {
                         dequantization.remove_from_skin(&mut document.skins[skin]);
                     }
-                    // gltfpack puts the grid on a skinned node too, where viewers ignore it.
+                    // gltfpack also puts the dequantization transform on a skinned node, where viewers ignore it.
                     let node = &mut document.nodes[id];
-                    if is_free[id.index()] && dequantization.has_scale_of(&node.transform) {
+                    if is_mesh_only[id.index()] && dequantization.has_scale_of(&node.transform) {
                         node.transform = Transform::default();
                     }
                 }
@@ -102,15 +105,21 @@ pub(super) fn dequantize(document: &mut Document, chosen: impl Fn(&Node) -> bool
     }
 }
 
-/// Whether the positions of a mesh are steps of a grid. In our own files, refined positions are floats in such steps.
-fn is_in_steps(mesh: &Mesh, is_ours: bool) -> bool {
+/// Returns whether a mesh's positions are in grid units. In our own outputs, refined positions are floats in those
+/// units.
+fn is_in_grid_units(mesh: &Mesh, is_ours: bool) -> bool {
     let streams = || mesh.primitives.iter().filter_map(|primitive| primitive.geometry.positions());
-    let is_refined = |stream: &Stream| stream.values().iter().all(|&value| refinement::could_hold(value));
+    let is_refined = |stream: &Stream| stream.values().iter().all(|&value| refinement::could_be_refined(value));
     let is_pinned = mesh.primitives.iter().any(|primitive| primitive.meta.pinned(Pin::VALUES));
     !is_pinned && (streams().any(|stream| !stream.format().is_float()) || is_ours && streams().all(is_refined))
 }
 
-fn groups(document: &Document, is_in_steps: &[bool], is_free: &[bool], chosen: impl Fn(&Node) -> bool) -> Vec<Group> {
+fn groups(
+    document: &Document,
+    is_in_grid_units: &[bool],
+    is_mesh_only: &[bool],
+    is_selected: impl Fn(&Node) -> bool,
+) -> Vec<Group> {
     let mesh_count = document.meshes.len();
     let sets = UnionFind::new(mesh_count + document.skins.len());
     for (mesh, skin) in document.nodes.iter().filter_map(|node| node.mesh.zip(node.skin)) {
@@ -121,11 +130,11 @@ fn groups(document: &Document, is_in_steps: &[bool], is_free: &[bool], chosen: i
         let mut meshes = Vec::from_iter(nodes.iter().filter_map(|&id| document.nodes[id].mesh));
         meshes.sort_unstable();
         meshes.dedup();
-        let is_quantized = meshes.iter().all(|mesh| is_in_steps[mesh.index()]);
-        if !is_quantized || !nodes.iter().any(|&id| chosen(&document.nodes[id])) {
+        let is_quantized = meshes.iter().all(|mesh| is_in_grid_units[mesh.index()]);
+        if !is_quantized || !nodes.iter().any(|&id| is_selected(&document.nodes[id])) {
             return None;
         }
-        let user = |id: Id<Node>| Some((id, carrier(document, &document.nodes[id], is_free[id.index()])?));
+        let user = |id: Id<Node>| Some((id, storage(document, &document.nodes[id], is_mesh_only[id.index()])?));
         let users: Vec<_> = nodes.into_iter().map(user).collect::<Option<_>>()?;
         let primitives = meshes.iter().flat_map(|&mesh| &document.meshes[mesh].primitives);
         let stored: Bounds = primitives.map(|primitive| analysis::rest_bounds(&primitive.geometry)).collect();
@@ -135,44 +144,45 @@ fn groups(document: &Document, is_in_steps: &[bool], is_free: &[bool], chosen: i
     group_by(keyed).into_iter().filter_map(group).collect()
 }
 
-/// Whether nothing but its mesh depends on the transform of each node.
-fn free_nodes(document: &mut Document) -> Vec<bool> {
-    let moves = analysis::moving_nodes(document);
+/// Returns for each node whether only its mesh depends on its transform.
+fn mesh_only_nodes(document: &mut Document) -> Vec<bool> {
+    let is_animated = analysis::moving_nodes(document);
     let is_joint = analysis::joints(document);
-    let is_free = |(id, node): (Id<Node>, &Node)| {
-        let has_more = node.camera.is_some() || node.meta.extensions.keys().any(|name| name != LOD);
-        node.children.is_empty() && !has_more && !moves[id.index()] && !is_joint[id.index()]
+    let is_mesh_only = |(id, node): (Id<Node>, &Node)| {
+        let has_attachments = node.camera.is_some() || node.meta.extensions.keys().any(|name| name != LOD);
+        node.children.is_empty() && !has_attachments && !is_animated[id.index()] && !is_joint[id.index()]
     };
-    let mut is_free = Vec::from_iter(document.nodes.entries().map(is_free));
+    let mut is_mesh_only = Vec::from_iter(document.nodes.entries().map(is_mesh_only));
     document.visit_links(|owner, link| {
         let is_from_node = owner.handle().is_some_and(|owner| owner.of::<Node>().is_some());
         let target = link.target().of::<Node>().filter(|_| !link.pins.is_empty() && !is_from_node);
-        target.into_iter().for_each(|node| is_free[node.index()] = false);
+        target.into_iter().for_each(|node| is_mesh_only[node.index()] = false);
     });
-    is_free
+    is_mesh_only
 }
 
-fn carrier(document: &Document, node: &Node, is_free: bool) -> Option<Carrier> {
+fn storage(document: &Document, node: &Node, is_mesh_only: bool) -> Option<Storage> {
     if let Some(skin) = node.skin {
         let is_skinned = document.meshes[node.mesh?].primitives.iter().all(|primitive| primitive.geometry.is_skinned());
-        let own = &document.skins[skin];
-        let has_matrices = own.inverse_bind_matrices.is_some() && !own.meta.pinned(Pin::VALUES);
-        return (is_skinned && has_matrices).then_some(Carrier::Skin(skin));
+        let definition = &document.skins[skin];
+        let has_matrices = definition.inverse_bind_matrices.is_some() && !definition.meta.pinned(Pin::VALUES);
+        return (is_skinned && has_matrices).then_some(Storage::Skin(skin));
     }
-    let Some(instances) = &node.instances else { return is_free.then_some(Carrier::Node) };
-    let of_node = Some(uniform_scale(&node.transform.matrix())).filter(|scale| is_free && scale.is_normal());
+    let Some(instances) = &node.instances else { return is_mesh_only.then_some(Storage::Node) };
+    let node_scale = Some(uniform_scale(&node.transform.matrix())).filter(|scale| is_mesh_only && scale.is_normal());
     let can_change = !node.meta.pinned(Pin::VALUES) && !instances.meta.pinned(Pin::VALUES);
-    can_change.then_some(Carrier::Instances(of_node.unwrap_or(1.0)))
+    can_change.then_some(Storage::Instances(node_scale.unwrap_or(1.0)))
 }
 
-/// Finds the dequantization that leaves a typical user with a scale of 1 and, if the users agree, no translation.
+/// Estimates the dequantization transform that leaves a typical node with a scale of 1 and, if all nodes agree, no
+/// translation.
 fn estimate(
     document: &Document,
-    users: &[(Id<Node>, Carrier)],
+    users: &[(Id<Node>, Storage)],
     stored: &Bounds,
     world: &[DMat4],
 ) -> Option<Dequantization> {
-    let skin = users.iter().find_map(|(_, carrier)| if let Carrier::Skin(skin) = carrier { Some(*skin) } else { None });
+    let skin = users.iter().find_map(|(_, storage)| if let Storage::Skin(skin) = storage { Some(*skin) } else { None });
     let (scale, placements) = match skin.map(|skin| &document.skins[skin]) {
         Some(skin) => {
             let matrices = skin.inverse_bind_matrices.as_ref()?.vectors::<16>();
@@ -180,9 +190,9 @@ fn estimate(
             (median(scales)?, Vec::from_iter(analysis::bind_matrices(skin, world)))
         }
         None => {
-            let of_user = |&(id, carrier): &(Id<Node>, Carrier)| match (&document.nodes[id].instances, carrier) {
-                (Some(all), Carrier::Instances(of_node)) => {
-                    all.transforms().iter().map(|copy| scaled(copy, of_node).matrix()).collect()
+            let of_user = |&(id, storage): &(Id<Node>, Storage)| match (&document.nodes[id].instances, storage) {
+                (Some(instances), Storage::Instances(node_scale)) => {
+                    instances.transforms().iter().map(|copy| scaled(copy, node_scale).matrix()).collect()
                 }
                 _ => vec![document.nodes[id].transform.matrix()],
             };
@@ -190,22 +200,23 @@ fn estimate(
             (median(placements.iter().map(uniform_scale))?, placements)
         }
     };
-    let reach = stored.radius() * scale;
+    let radius = stored.radius() * scale;
     let origin_for = |matrix: &DMat4| DMat3::from_mat4(*matrix).inverse() * matrix.w_axis.truncate() * scale;
     let origins = Vec::from_iter(placements.iter().map(origin_for));
     let on_axis = |axis: usize| median(origins.iter().map(|origin| origin[axis])).unwrap_or(f64::NAN);
     let typical = DVec3::from([0, 1, 2].map(on_axis));
 
-    // Joints that are not in their bind pose disagree, but only copies have places of their own.
+    // Joints outside their bind pose disagree too, but only the copies of a rigid mesh have translations of their own.
     let is_instanced = users.iter().any(|&(id, _)| document.nodes[id].instances.is_some());
-    let agree = skin.is_some() || !is_instanced && origins.iter().all(|own| own.distance(typical) <= TOLERANCE * reach);
-    let fits = agree && typical.length() <= MAX_OFFSET_IN_GRIDS * reach;
+    let agree =
+        skin.is_some() || !is_instanced && origins.iter().all(|origin| origin.distance(typical) <= TOLERANCE * radius);
+    let fits = agree && typical.length() <= MAX_OFFSET_IN_GRID_SIZES * radius;
     let origin = if fits { typical } else { -stored.centre() * scale };
-    // A scale of 1 undoes no grid, and its translation is the author's.
-    (scale != 1.0 && (reach as f32).is_normal()).then_some(Dequantization { origin, scale, reach })
+    // A scale of 1 is not a dequantization, so the translation is authored.
+    (scale != 1.0 && (radius as f32).is_normal()).then_some(Dequantization { origin, scale, radius })
 }
 
-/// The length of the middle axis, which an author's stretch along one axis leaves alone.
+/// Returns the median axis length, which an authored stretch along one axis does not affect.
 fn uniform_scale(matrix: &DMat4) -> f64 {
     median((0..3).map(|axis| matrix.col(axis).truncate().length())).unwrap_or(0.0)
 }
@@ -216,7 +227,7 @@ pub(super) fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
     Some(*values.select_nth_unstable_by(middle, f64::total_cmp).1)
 }
 
-/// The sets of meshes that share a grid.
+/// Returns the sets of meshes that share a quantization grid.
 fn sets_of(document: &Document, groups: &[Group]) -> UnionFind {
     let sets = UnionFind::new(document.meshes.len());
     groups.iter().for_each(|group| sets.join_all(group.meshes.iter().map(|mesh| mesh.index())));
@@ -237,23 +248,24 @@ fn scaled(copy: &Trs, scale: f64) -> Trs {
 }
 
 impl Dequantization {
-    /// Makes the real positions larger or smaller about their origin, which their users then make up for.
+    /// Scales the dequantized positions about their origin. The transforms that draw them compensate for it.
     fn rescale(&mut self, scale: f64) {
         let ratio = scale / self.scale;
-        *self = Self { origin: self.origin * ratio, scale, reach: self.reach * ratio };
+        *self = Self { origin: self.origin * ratio, scale, radius: self.radius * ratio };
     }
 
-    /// The scale that was estimated from a skin may include one of its author's, so the two need only be near.
+    /// Returns whether `transform` has about this scale. An estimate from a skin may include an authored scale, so the
+    /// two need not be equal.
     fn has_scale_of(&self, transform: &Transform) -> bool {
         let Trs { scale, .. } = transform.parts();
         scale == DVec3::splat(scale.x) && scale.x > 0.0 && (scale.x - self.scale).abs() < (scale.x - 1.0).abs()
     }
 
-    /// Returns the transform that puts the real positions where `outer` puts the stored ones.
+    /// Returns the transform that maps the dequantized positions to where `outer` maps the stored ones.
     fn remove_from(&self, outer: &Trs) -> Trs {
         let scale = outer.scale / self.scale;
         let translation = outer.matrix().transform_point3(-self.origin / self.scale);
-        let tolerance = TOLERANCE * self.reach * scale.abs().min_element();
+        let tolerance = TOLERANCE * self.radius * scale.abs().min_element();
         Trs {
             translation: translation.map(|value| shortest_within(value, tolerance)),
             rotation: outer.rotation,
@@ -261,9 +273,10 @@ impl Dequantization {
         }
     }
 
-    fn remove_from_instances(&self, node: &mut Node, of_node: f64) {
+    fn remove_from_instances(&self, node: &mut Node, node_scale: f64) {
         let Some(instances) = &mut node.instances else { return };
-        let copies = Vec::from_iter(instances.transforms().iter().map(|copy| self.remove_from(&scaled(copy, of_node))));
+        let copies =
+            Vec::from_iter(instances.transforms().iter().map(|copy| self.remove_from(&scaled(copy, node_scale))));
         instances.set(
             Instances::TRANSLATION,
             AccessorType::Vec3,
@@ -272,18 +285,18 @@ impl Dequantization {
         if instances.attributes.contains_key(Instances::SCALE) || copies.iter().any(|copy| copy.scale != DVec3::ONE) {
             instances.set(Instances::SCALE, AccessorType::Vec3, copies.iter().flat_map(|copy| copy.scale.to_array()));
         }
-        if of_node != 1.0 {
-            let own = node.transform.parts();
-            node.transform = Transform::Trs(Trs { scale: own.scale / of_node, ..own });
+        if node_scale != 1.0 {
+            let trs = node.transform.parts();
+            node.transform = Transform::Trs(Trs { scale: trs.scale / node_scale, ..trs });
         }
     }
 
     fn remove_from_skin(&self, skin: &mut Skin) {
         let Some(stream) = &mut skin.inverse_bind_matrices else { return };
         let inverse = DMat4::from_scale(DVec3::splat(self.scale.recip())) * DMat4::from_translation(-self.origin);
-        let real =
+        let dequantized =
             |matrix: &[f32; 16]| (DMat4::from_cols_array(&matrix.map(f64::from)) * inverse).as_mat4().to_cols_array();
-        let values = Vec::from_iter(stream.vectors().iter().flat_map(real));
+        let values = Vec::from_iter(stream.vectors().iter().flat_map(dequantized));
         stream.set(Stream::from_floats(AccessorType::Mat4, &values));
     }
 }

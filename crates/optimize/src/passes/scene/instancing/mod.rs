@@ -1,4 +1,4 @@
-//! Drawing the copies of a mesh with `EXT_mesh_gpu_instancing`.
+//! Draws the copies of a mesh with `EXT_mesh_gpu_instancing`.
 
 mod framing;
 
@@ -7,49 +7,54 @@ use gltfpack_document::extensions::INSTANCING;
 use gltfpack_document::{AccessorType, Document, Instances, Mesh, Node, Pin, Primitive, Transform, Trs};
 use rayon::prelude::*;
 
-use super::anchors::{Frame, Holder, Placement};
 use super::origins::clusters;
+use super::partition::{NewNode, Placement, RigidGroup};
 use crate::analysis::{has_lines_or_points, is_blended};
 use crate::support::group_by;
 use framing::Batch;
 
-/// Takes the placements that become instances off their nodes and out of the list.
-pub(super) fn batch(document: &mut Document, placements: &mut Vec<Placement>) -> Vec<Holder> {
-    // Viewers sort blended nodes but not instances, and disagree on whether an instance scales a volume.
-    // three.js has no instances of lines or points.
-    let is_unfit = |primitive: &Primitive| primitive.meta.pinned(Pin::MESH_SPACE) || is_blended(document, primitive);
-    let suits = |mesh: &Mesh| !mesh.primitives.iter().any(is_unfit) && !has_lines_or_points(mesh);
-    let suited: Vec<bool> = document.meshes.iter().map(suits).collect();
+/// Returns the instanced nodes. The meshes that become instances are removed from their nodes and from `placements`.
+pub(super) fn batch(document: &mut Document, placements: &mut Vec<Placement>) -> Vec<NewNode> {
+    // Viewers depth-sort blended nodes but not instances, and they disagree on whether an instance scales the thickness
+    // of a volume. three.js cannot instance lines or points.
+    let prevents_instancing =
+        |primitive: &Primitive| primitive.meta.pinned(Pin::MESH_SPACE) || is_blended(document, primitive);
+    let can_instance = |mesh: &Mesh| !mesh.primitives.iter().any(prevents_instancing) && !has_lines_or_points(mesh);
+    let is_instanceable: Vec<bool> = document.meshes.iter().map(can_instance).collect();
     let candidates = placements.iter().filter(|placement| {
-        placement.frame != Frame::Node(placement.node) && placement.skin.is_none() && suited[placement.mesh.index()]
+        placement.rigid_group != RigidGroup::Node(placement.node)
+            && placement.skin.is_none()
+            && is_instanceable[placement.mesh.index()]
     });
-    // The node alone decides the winding, so mirrored copies need one of their own.
-    let key = |placement: &Placement| (placement.frame, placement.mesh, is_mirrored(placement));
+    // Only the node's transform decides the winding order, so mirrored copies need a separate node.
+    let key = |placement: &Placement| (placement.rigid_group, placement.mesh, is_mirrored(placement));
     let groups = group_by(candidates.map(|placement| (key(placement), placement)));
     let batches: Vec<Batch> = groups.into_par_iter().flat_map_iter(clusters).filter_map(without_shear).collect();
     let batches = framing::arrange(document, batches);
     let members = batches.iter().flat_map(|(batch, _)| batch);
     members.for_each(|(placement, _)| document.nodes[placement.node].mesh = None);
-    let holders: Vec<Holder> = batches.par_iter().map(|(batch, transform)| holder(batch, *transform)).collect();
-    document.required.extend((!holders.is_empty()).then(|| INSTANCING.to_owned()));
+    let new_nodes: Vec<NewNode> =
+        batches.par_iter().map(|(batch, transform)| instanced_node(batch, *transform)).collect();
+    document.required.extend((!new_nodes.is_empty()).then(|| INSTANCING.to_owned()));
     placements.retain(|placement| document.nodes[placement.node].mesh.is_some());
-    holders
+    new_nodes
 }
 
 fn is_mirrored(placement: &Placement) -> bool {
     placement.matrix.determinant() < 0.0
 }
 
-/// The placements of a cluster that are free of shear, if there are at least two.
+/// Returns the placements of a cluster that have no shear, if there are at least two.
 fn without_shear((_, cluster): (DVec3, Vec<&Placement>)) -> Option<Batch<'_>> {
-    let batch: Batch = cluster.into_iter().filter_map(|own| Some((own, Trs::of(&own.matrix)?))).collect();
+    let batch: Batch =
+        cluster.into_iter().filter_map(|placement| Some((placement, Trs::of(&placement.matrix)?))).collect();
     (batch.len() > 1).then_some(batch)
 }
 
-fn holder(batch: &Batch, transform: Trs) -> Holder {
-    let inward = transform.matrix().inverse();
+fn instanced_node(batch: &Batch, transform: Trs) -> NewNode {
+    let to_node = transform.matrix().inverse();
     let copy = |(placement, _): &(&Placement, Trs)| {
-        let (scale, rotation, translation) = (inward * placement.matrix).to_scale_rotation_translation();
+        let (scale, rotation, translation) = (to_node * placement.matrix).to_scale_rotation_translation();
         Trs { translation, rotation: rotation.normalize(), scale }
     };
     let node = Node {
@@ -58,11 +63,11 @@ fn holder(batch: &Batch, transform: Trs) -> Holder {
         instances: Some(Box::new(instances(&Vec::from_iter(batch.iter().map(copy))))),
         ..Node::default()
     };
-    (batch[0].0.frame, node)
+    (batch[0].0.rigid_group, node)
 }
 
 fn instances(copies: &[Trs]) -> Instances {
-    /// Decomposing a matrix leaves this much noise.
+    /// Decomposing a matrix leaves this much rounding error.
     const NOISE: f64 = 1e-7;
     let mut instances = Instances::default();
     instances.set(

@@ -1,8 +1,9 @@
-//! Giving a mesh a node of its own.
+//! Moves a mesh to a new child node.
 
 use gltfpack_document::{Document, Id, Node, Property, Transform};
 
-/// Returns the new child. Call [`retarget_weights`] afterwards.
+/// Moves the mesh of `parent`, with its skin, morph weights and instances, to a new child, and returns that child. Call
+/// [`retarget_weights`] afterwards.
 pub(crate) fn move_mesh_to_child(document: &mut Document, parent: Id<Node>, transform: Transform) -> Id<Node> {
     let node = &mut document.nodes[parent];
     let mesh = node.mesh.take();
@@ -14,10 +15,10 @@ pub(crate) fn move_mesh_to_child(document: &mut Document, parent: Id<Node>, tran
     child
 }
 
-/// Makes the tracks of morph weights follow the meshes that have a `new_holder`.
-pub(crate) fn retarget_weights(document: &mut Document, new_holder: impl Fn(Id<Node>) -> Option<Id<Node>>) {
+/// Retargets each morph weight channel to the node that `moved_to` returns for its current target, if it returns one.
+pub(crate) fn retarget_weights(document: &mut Document, moved_to: impl Fn(Id<Node>) -> Option<Id<Node>>) {
     let channels = document.animations.iter_mut().flat_map(|animation| &mut animation.channels);
     for channel in channels.filter(|channel| channel.property == Property::Weights) {
-        channel.node = channel.node.map(|node| new_holder(node).unwrap_or(node));
+        channel.node = channel.node.map(|node| moved_to(node).unwrap_or(node));
     }
 }

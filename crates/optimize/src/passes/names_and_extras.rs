@@ -1,4 +1,4 @@
-//! Dropping names and extras.
+//! Drops the names and extras that the options do not keep.
 
 use std::collections::BTreeSet;
 
@@ -10,18 +10,19 @@ use crate::analysis;
 use crate::{Keep, Pattern, Report};
 
 const TARGET_NAMES: &str = "targetNames";
-/// Extras that loaders act on.
-const MEANINGFUL_EXTRAS: [&str; 2] = [TARGET_NAMES, "MSFT_screencoverage"];
+/// Loaders act on these keys of `extras`, so they are always kept.
+const LOADER_EXTRAS: [&str; 2] = [TARGET_NAMES, "MSFT_screencoverage"];
 
-/// The kinds of object whose names one option keeps.
+/// A category of objects whose names one option keeps.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Family {
+enum NameCategory {
     Nodes,
     Materials,
 }
 
-impl Family {
-    /// Scenes and animations are chosen by name, so theirs always stay.
+impl NameCategory {
+    /// Returns the category of an object. Scenes and animations have none: they are selected by name, so their names
+    /// are always kept.
     fn of(owner: Owner) -> Option<Self> {
         match owner.handle()?.kind {
             Kind::Scene | Kind::Animation => None,
@@ -38,47 +39,52 @@ impl Family {
     }
 }
 
+/// Returns whether the options keep `name` on this object.
 pub(crate) fn keeps_name(owner: Owner, name: &str, keep: &Keep) -> bool {
-    let by_kind = match Family::of(owner) {
-        Some(Family::Nodes) => keep.named_nodes,
-        Some(Family::Materials) => keep.named_materials,
+    let by_kind = match NameCategory::of(owner) {
+        Some(NameCategory::Nodes) => keep.named_nodes,
+        Some(NameCategory::Materials) => keep.named_materials,
         None => true,
     };
     !name.is_empty() && (by_kind || keep.scene || keep.names.iter().any(|pattern| pattern.matches(name)))
 }
 
+/// Drops the names and extras that neither an option nor a pin keeps, and reports how many objects lost them.
 pub(crate) fn drop_unwanted(document: &mut Document, keep: &Keep, report: &mut Report) {
     if !keep.scene {
         document.meshes.iter_mut().for_each(keep_target_names);
     }
-    // Engines match skeletons, and bind the clips of other files, by the names of joints.
+    // Engines match skeletons, and bind animations from other files, by joint names.
     let is_joint = analysis::joints(document);
     let is_joint =
-        |owner: Owner| owner.handle().and_then(|own| own.of::<Node>()).is_some_and(|id| is_joint[id.index()]);
+        |owner: Owner| owner.handle().and_then(|handle| handle.of::<Node>()).is_some_and(|id| is_joint[id.index()]);
     let mut names = 0;
     let mut extras = 0;
-    let mut families = BTreeSet::new();
-    // Asset stores put the author and the licence there.
-    let credits = document.asset.meta.extras.take();
+    let mut categories = BTreeSet::new();
+    // Asset stores put the author and the licence in the asset's extras, so those are kept.
+    let asset_extras = document.asset.meta.extras.take();
     let mut pinned = HashSet::default();
     let mut previous = None;
     let mut unmatched: Vec<&Pattern> = keep.names.iter().collect();
     document.visit_metas(|owner, meta| {
-        let is_own = previous.replace(owner) != Some(owner);
+        let is_top_level = previous.replace(owner) != Some(owner);
         meta.name.iter().for_each(|name| unmatched.retain(|pattern| !pattern.matches(name)));
-        if is_own && meta.pinned(Pin::LABELS) {
+        if is_top_level && meta.pinned(Pin::LABELS) {
             pinned.insert(owner);
         }
         if pinned.contains(&owner) {
             return;
         }
-        // The other names under an owner are those of accessors and views, which the writer makes anew.
+        // The nested names are those of accessors and buffer views, which the writer recreates.
         let is_pinned = keep.scene || meta.pinned(Pin::NAME);
-        let is_wanted = |name: &str| is_own && (keeps_name(owner, name, keep) || is_joint(owner) && !name.is_empty());
+        let is_wanted =
+            |name: &str| is_top_level && (keeps_name(owner, name, keep) || is_joint(owner) && !name.is_empty());
         let dropped = meta.name.take_if(|name| !is_pinned && !is_wanted(name));
-        if let Some(family) = Family::of(owner).filter(|_| is_own && dropped.is_some_and(|name| !name.is_empty())) {
+        if let Some(category) =
+            NameCategory::of(owner).filter(|_| is_top_level && dropped.is_some_and(|name| !name.is_empty()))
+        {
             names += 1;
-            families.insert(family);
+            categories.insert(category);
         }
         extras += usize::from(!keep.extras && drop_extras(meta));
     });
@@ -88,13 +94,13 @@ pub(crate) fn drop_unwanted(document: &mut Document, keep: &Keep, report: &mut R
             false
         }
     });
-    document.asset.meta.extras = credits;
+    document.asset.meta.extras = asset_extras;
 
     for pattern in unmatched {
         report.warnings.add("no-such-name", format_args!("nothing is called {pattern}, so --keep does not apply"));
     }
     if names > 0 {
-        let flags = families.into_iter().map(Family::flag).collect::<Vec<_>>().join(" ");
+        let flags = categories.into_iter().map(NameCategory::flag).collect::<Vec<_>>().join(" ");
         report.notes.add(
             "names-dropped",
             format_args!("dropped the names of {names} objects; {flags} or --keep GLOB keeps them"),
@@ -105,8 +111,8 @@ pub(crate) fn drop_unwanted(document: &mut Document, keep: &Keep, report: &mut R
     }
 }
 
-/// Some exporters name a morph target only by its accessors. Those names stay, and the mesh also gets them as
-/// `targetNames`, which every loader reads and which outlive the sharing of equal accessors.
+/// Keeps the morph target names that some exporters store only on accessors. The mesh also gets them as `targetNames`,
+/// which every loader reads and which survive the deduplication of accessors.
 fn keep_target_names(mesh: &mut Mesh) {
     let has_names = |meta: &Meta| meta.extras.as_ref().is_some_and(|extras| extras.get(TARGET_NAMES).is_some());
     if has_names(&mesh.meta) || mesh.primitives.iter().any(|primitive| has_names(&primitive.meta)) {
@@ -116,11 +122,11 @@ fn keep_target_names(mesh: &mut Mesh) {
     for primitive in &mut mesh.primitives {
         names.resize(primitive.geometry.targets.len(), None);
         for (name, target) in names.iter_mut().zip(&mut primitive.geometry.targets) {
-            let own = pin_target_name(target);
-            *name = name.take().or(own);
+            let accessor_name = pin_target_name(target);
+            *name = name.take().or(accessor_name);
         }
     }
-    // Loaders look targets up by these names, so each target needs one of its own.
+    // Loaders look morph targets up by these names, so each must be unique.
     let distinct: HashSet<&String> = names.iter().flatten().collect();
     if !names.is_empty()
         && distinct.len() == names.len()
@@ -130,7 +136,7 @@ fn keep_target_names(mesh: &mut Mesh) {
     }
 }
 
-/// Pins and returns the name of the first accessor of a target that has one. Positions come first.
+/// Pins and returns the name of a morph target's first named accessor. `POSITION` is checked first.
 fn pin_target_name(target: &mut Attributes) -> Option<String> {
     let mut accessors = target.values_mut().filter_map(|stream| stream.meta_mut());
     let named = accessors.find(|meta| meta.name.as_ref().is_some_and(|name| !name.is_empty()))?;
@@ -138,11 +144,11 @@ fn pin_target_name(target: &mut Attributes) -> Option<String> {
     named.name.clone()
 }
 
-/// Returns whether anything was lost.
+/// Drops all extras except [`LOADER_EXTRAS`], and returns whether anything was dropped.
 fn drop_extras(meta: &mut Meta) -> bool {
     let Some(Value::Object(members)) = meta.extras.as_deref_mut() else { return meta.extras.take().is_some() };
     let before = members.len();
-    members.retain(|key, _| MEANINGFUL_EXTRAS.contains(&key.as_str()));
+    members.retain(|key, _| LOADER_EXTRAS.contains(&key.as_str()));
     let after = members.len();
     meta.extras.take_if(|_| after == 0);
     after < before

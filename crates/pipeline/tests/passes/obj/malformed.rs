@@ -1,11 +1,11 @@
-//! Stray lines, comments and indices that lead nowhere.
+//! Malformed OBJ and MTL files: stray lines, comments and indices that are out of range.
 
 use super::*;
 
 const OBJ: &str = "mtllib a.mtl\no box\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nvt 1 1\nusemtl red\nf 1/1 2/2 3/1\n";
 const MTL: &str = "newmtl red\nKd 1 0 0\nNs 250\nmap_Ke a.tga\n";
 
-/// Asserts that changing `from` to `to` in both files gives the same bytes, and the warning `code`.
+/// Asserts that replacing `from` with `to` in both files gives the same output, with the warning `code`.
 #[track_caller]
 fn assert_harmless(from: &str, to: &str, code: &str) {
     let packed = |obj: &str, mtl: &str| read(obj, &[("a.mtl", mtl.as_bytes()), ("a.tga", TGA)]).unwrap();
@@ -43,7 +43,8 @@ fn a_number_sign_may_be_part_of_a_name() {
     let mtl = b"newmtl Material #25\nKd 1 0 0\nnewmtl Material #26\nKd 0 1 0\nnewmtl wood #oak\nKd 0 0 1\n";
     let faces = "usemtl Material #25\nf 1 2 3\nusemtl Material #26 # green\nf 1 2 3\nusemtl wood #oak\nf 1 2 3";
     let (output, _) = read(&format!("mtllib a.mtl\n{TRIANGLE}{faces}"), &[("a.mtl", mtl)]).unwrap();
-    let colors = list(&output["materials"]).iter().map(|own| own["pbrMetallicRoughness"]["baseColorFactor"].clone());
+    let colors =
+        list(&output["materials"]).iter().map(|material| material["pbrMetallicRoughness"]["baseColorFactor"].clone());
     assert_eq!(Value::from_iter(colors), json!([[1, 0, 0, 1], [0, 1, 0, 1], [0, 0, 1, 1]]));
 }
 
@@ -56,12 +57,12 @@ fn a_face_survives_a_uv_or_a_normal_that_does_not_exist() {
 }
 
 #[test]
-fn only_the_face_goes_whose_vertex_does_not_exist() {
+fn only_the_face_with_a_missing_vertex_is_dropped() {
     assert_harmless("usemtl red", "usemtl red\nf 1 2 9", "obj-element");
 }
 
 #[test]
-fn a_position_that_lacks_numbers_has_zeros_for_them() {
+fn missing_coordinates_are_zero() {
     assert_harmless("v 0 1 0", "v 0 1", "obj-position");
     assert_harmless("v 0 0 0", "v", "obj-position");
 }

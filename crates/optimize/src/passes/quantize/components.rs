@@ -1,22 +1,22 @@
-//! The connected parts of a primitive.
+//! Finds the connected components of a primitive.
 
 use std::borrow::Cow;
 
 use gltfpack_document::{Geometry, Mode};
 use rayon::prelude::*;
 
-use super::encode::RUN;
+use super::encode::CHUNK_SIZE;
 use crate::support::UnionFind;
 
-/// The sets of vertices that triangles or lines connect. A seam of normals or UVs divides a surface into several.
+/// The sets of vertices that triangles or lines connect. A seam in normals or UVs splits a surface into several sets.
 #[derive(Default)]
-pub(super) struct Parts {
-    /// The part of each vertex. It is empty if there is only one, as in most large meshes.
-    numbers: Vec<u32>,
+pub(super) struct Components {
+    /// The component of each vertex. It is empty if there is only one component, as in most large meshes.
+    labels: Vec<u32>,
     count: usize,
 }
 
-impl Parts {
+impl Components {
     /// Returns the triangles of an indexed list, or its lines as triangles with two equal corners.
     pub(super) fn elements(geometry: &Geometry) -> Cow<'_, [[u32; 3]]> {
         let indices = if geometry.positions().is_some() { geometry.index_list() } else { &[] };
@@ -34,17 +34,17 @@ impl Parts {
         }
         let sets = UnionFind::new(geometry.vertex_count());
         let join = |triangle: &[u32; 3]| sets.join_all(triangle.map(|vertex| vertex as usize));
-        triangles.par_chunks(RUN).for_each(|run| run.iter().for_each(join));
-        let (numbers, count) = sets.numbered();
-        Self { numbers: if count > 1 { numbers } else { Vec::new() }, count }
+        triangles.par_chunks(CHUNK_SIZE).for_each(|run| run.iter().for_each(join));
+        let (labels, count) = sets.numbered();
+        Self { labels: if count > 1 { labels } else { Vec::new() }, count }
     }
 
-    /// Returns the parts that remain when each pair of vertices is connected too.
+    /// Returns the components that result from also connecting each of these pairs of vertices.
     pub(super) fn joined(&self, pairs: impl Iterator<Item = [u32; 2]>) -> Self {
         let sets = UnionFind::new(self.count);
         pairs.for_each(|[a, b]| sets.join(self.of_vertex(a) as usize, self.of_vertex(b) as usize));
         let (joined, count) = sets.numbered();
-        Self { numbers: self.numbers.iter().map(|&part| joined[part as usize]).collect(), count }
+        Self { labels: self.labels.iter().map(|&component| joined[component as usize]).collect(), count }
     }
 
     pub(super) fn count(&self) -> usize {
@@ -52,13 +52,13 @@ impl Parts {
     }
 
     pub(super) fn of_vertex(&self, vertex: u32) -> u32 {
-        self.numbers.get(vertex as usize).copied().unwrap_or(0)
+        self.labels.get(vertex as usize).copied().unwrap_or(0)
     }
 
-    /// Divides the values of the vertices into runs that belong to one part.
+    /// Splits per-vertex values into runs of consecutive vertices that belong to one component.
     pub(super) fn runs<'a, T>(&'a self, mut values: &'a [T]) -> impl Iterator<Item = (u32, &'a [T])> {
-        let whole = self.numbers.is_empty().then_some((0, values));
-        let runs = self.numbers.chunk_by(u32::eq).map_while(move |run| Some((run[0], values.split_off(..run.len())?)));
+        let whole = self.labels.is_empty().then_some((0, values));
+        let runs = self.labels.chunk_by(u32::eq).map_while(move |run| Some((run[0], values.split_off(..run.len())?)));
         whole.into_iter().chain(runs)
     }
 }

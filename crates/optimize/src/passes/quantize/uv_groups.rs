@@ -1,7 +1,7 @@
-//! The UVs that must share a grid.
+//! Groups the UV sets that must share a quantization grid.
 //!
-//! A material's texture transforms undo the grid, so all UVs that one material samples in a set share a grid, and so
-//! do all materials that sample the same UVs.
+//! A material's texture transforms dequantize its UVs. So all UVs that one material samples in a set share a grid, and
+//! so do all materials that sample the same UVs.
 
 use foldhash::HashMap;
 use glam::{DVec2, Vec2};
@@ -10,31 +10,32 @@ use gltfpack_document::{Attribute, Document, Id, Material, Mesh, Pin, Primitive,
 use super::texels::TexelGrid;
 use crate::support::UnionFind;
 
-/// For an image whose header cannot be read.
-const ASSUMED_SIDE: usize = 2048;
+/// An image whose header cannot be read is assumed to be this many pixels wide and high.
+const ASSUMED_IMAGE_SIZE: usize = 2048;
 
-/// All that is known about UVs that share a grid.
+/// The combined properties of the UVs that share a quantization grid.
 #[derive(Clone, Copy)]
-pub(super) struct Family {
+pub(super) struct UvGroup {
     pub(super) min: DVec2,
     pub(super) max: DVec2,
-    /// The most texels that any texture has in one unit.
+    /// The largest number of texels per UV unit among the group's textures.
     pub(super) density: DVec2,
-    /// The texel edges that rounding respects.
+    /// The texel edges that quantization must respect.
     pub(super) texels: Option<TexelGrid>,
-    /// Something besides its textures depends on the values, so no transform can be added or removed.
+    /// Something besides the textures depends on the UV values, so no transform can be added or removed.
     pub(super) is_pinned: bool,
-    /// A morph target moves the UVs, or a primitive lacks them and so samples at zero. A new transform would show there.
+    /// A morph target moves the UVs, or a primitive lacks them and samples at zero. A new transform would change
+    /// either.
     pub(super) has_other_inputs: bool,
-    /// One of its textures is rotated.
+    /// One of the group's textures is rotated.
     pub(super) is_rotated: bool,
-    /// The source's own tool has rounded some of the UVs.
+    /// Some of the UVs are already quantized in the source.
     pub(super) is_quantized: bool,
     pub(super) has_integers: bool,
     pub(super) has_floats: bool,
 }
 
-impl Family {
+impl UvGroup {
     const EMPTY: Self = Self {
         min: DVec2::INFINITY,
         max: DVec2::NEG_INFINITY,
@@ -75,10 +76,10 @@ impl Family {
     }
 
     fn of_texture(document: &Document, texture: &TextureUse) -> Self {
-        let sides = |image: Id<_>| -> [usize; 2] { document.images[image].size().unwrap_or([ASSUMED_SIDE; 2]) };
+        let sides = |image: Id<_>| -> [usize; 2] { document.images[image].size().unwrap_or([ASSUMED_IMAGE_SIZE; 2]) };
         let images = document.textures[texture.texture].images().into_iter();
         let sizes = images.map(|image| DVec2::from(sides(image).map(|side| side as f64)));
-        let size = sizes.reduce(DVec2::max).unwrap_or(DVec2::splat(ASSUMED_SIDE as f64));
+        let size = sizes.reduce(DVec2::max).unwrap_or(DVec2::splat(ASSUMED_IMAGE_SIZE as f64));
         let is_rotated = texture.transform.rotation != 0.0;
         let size = if is_rotated { DVec2::splat(size.max_element()) } else { size };
         let density = size * texture.transform.scale.abs();
@@ -86,61 +87,67 @@ impl Family {
     }
 }
 
-/// The families of a document, which the other fields give by their index in `all`.
-pub(super) struct Families {
-    pub(super) all: Vec<Family>,
-    /// The family that each material samples in each UV set.
+/// The UV groups of a document. The maps refer to a group by its index in `groups`.
+pub(super) struct UvGroups {
+    pub(super) groups: Vec<UvGroup>,
+    /// The group that each material samples in each UV set.
     pub(super) by_material: HashMap<(Id<Material>, u32), usize>,
     by_primitive: Vec<Vec<Vec<(u32, usize)>>>,
 }
 
-impl Families {
+impl UvGroups {
     pub(super) fn new(document: &Document) -> Self {
-        let mut survey = Survey::default();
-        document.materials.entries().for_each(|(id, material)| survey.add_material(document, id, material));
+        let mut builder = Builder::default();
+        document.materials.entries().for_each(|(id, material)| builder.add_material(document, id, material));
         let sets_of = |material: &Material| material.textures().iter().map(|texture| texture.uv_set).collect();
         let sampled_sets: Vec<Vec<u32>> = document.materials.iter().map(sets_of).collect();
-        let mut add = |primitive: &Primitive| survey.add_primitive(primitive, &sampled_sets);
+        let mut add = |primitive: &Primitive| builder.add_primitive(primitive, &sampled_sets);
         let mut by_primitive: Vec<Vec<_>> =
             document.meshes.iter().map(|mesh| mesh.primitives.iter().map(&mut add).collect()).collect();
 
-        let sets = UnionFind::new(survey.members.len());
-        survey.ties.iter().for_each(|&(a, b)| sets.join(a, b));
-        let (numbers, count) = sets.numbered();
-        let mut all = vec![Family::EMPTY; count];
-        survey.members.iter().zip(&numbers).for_each(|(member, &number)| all[number as usize].merge(member));
-        by_primitive.iter_mut().flatten().flatten().for_each(|(_, member)| *member = numbers[*member] as usize);
-        let sampled = survey.numbers.iter().filter_map(|(member, &index)| match *member {
-            Member::Sampled(material, set) => Some(((material, set), numbers[index] as usize)),
+        let sets = UnionFind::new(builder.members.len());
+        builder.edges.iter().for_each(|&(a, b)| sets.join(a, b));
+        let (indices, count) = sets.numbered();
+        let mut groups = vec![UvGroup::EMPTY; count];
+        builder
+            .members
+            .iter()
+            .zip(&indices)
+            .for_each(|(member, &index_of_group)| groups[index_of_group as usize].merge(member));
+        by_primitive.iter_mut().flatten().flatten().for_each(|(_, member)| *member = indices[*member] as usize);
+        let sampled = builder.indices.iter().filter_map(|(member, &index)| match *member {
+            Member::Sampled(material, set) => Some(((material, set), indices[index] as usize)),
             Member::Stored(_) => None,
         });
-        Self { all, by_material: sampled.collect(), by_primitive }
+        Self { groups, by_material: sampled.collect(), by_primitive }
     }
 
-    /// Returns each UV set of a primitive with its family.
+    /// Returns each UV set of a primitive with the index of its group.
     pub(super) fn of_primitive(&self, mesh: Id<Mesh>, primitive: usize) -> &[(u32, usize)] {
         &self.by_primitive[mesh.index()][primitive]
     }
 }
 
-/// Something that has UVs or samples them.
+/// An item that stores or samples UVs.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Member {
+    /// A material samples this UV set.
     Sampled(Id<Material>, u32),
-    /// A stream, by its address.
+    /// The stream at this address stores UVs.
     Stored(usize),
 }
 
+/// Collects the members of the groups, and the edges that connect them.
 #[derive(Default)]
-struct Survey {
-    numbers: HashMap<Member, usize>,
-    members: Vec<Family>,
-    ties: Vec<(usize, usize)>,
+struct Builder {
+    indices: HashMap<Member, usize>,
+    members: Vec<UvGroup>,
+    edges: Vec<(usize, usize)>,
 }
 
-impl Survey {
-    fn member(&mut self, member: Member, describe: impl FnOnce() -> Family) -> usize {
-        *self.numbers.entry(member).or_insert_with(|| {
+impl Builder {
+    fn member(&mut self, member: Member, describe: impl FnOnce() -> UvGroup) -> usize {
+        *self.indices.entry(member).or_insert_with(|| {
             self.members.push(describe());
             self.members.len() - 1
         })
@@ -148,35 +155,35 @@ impl Survey {
 
     fn add_material(&mut self, document: &Document, id: Id<Material>, material: &Material) {
         for texture in material.textures() {
-            let member = self.member(Member::Sampled(id, texture.uv_set), || Family::EMPTY);
-            self.members[member].merge(&Family::of_texture(document, &texture));
+            let member = self.member(Member::Sampled(id, texture.uv_set), || UvGroup::EMPTY);
+            self.members[member].merge(&UvGroup::of_texture(document, &texture));
         }
     }
 
-    /// Returns each UV set of the primitive with its member.
+    /// Returns each UV set of the primitive with the index of its member.
     fn add_primitive(&mut self, primitive: &Primitive, sampled_sets: &[Vec<u32>]) -> Vec<(u32, usize)> {
         let geometry = &primitive.geometry;
         let materials = primitive.materials();
-        // A set that a primitive lacks reads as zeros, and a transform would move those.
+        // A missing UV set reads as zeros, which a transform would move.
         for &material in &materials {
             for &set in sampled_sets[material.index()]
                 .iter()
                 .filter(|&&set| !geometry.attributes.contains_key(&Attribute::TexCoord(set)))
             {
-                self.members[self.numbers[&Member::Sampled(material, set)]].has_other_inputs = true;
+                self.members[self.indices[&Member::Sampled(material, set)]].has_other_inputs = true;
             }
         }
         let mut sets = Vec::new();
         for (attribute, stream) in &geometry.attributes {
             let &Attribute::TexCoord(set) = attribute else { continue };
-            let member = self.member(Member::Stored(stream.bytes().address()), || Family::of_stream(stream));
-            let samplers = materials.iter().filter_map(|&material| self.numbers.get(&Member::Sampled(material, set)));
-            let tie_count = self.ties.len();
-            self.ties.extend(samplers.map(|&sampler| (member, sampler)));
+            let member = self.member(Member::Stored(stream.bytes().address()), || UvGroup::of_stream(stream));
+            let samplers = materials.iter().filter_map(|&material| self.indices.get(&Member::Sampled(material, set)));
+            let edge_count = self.edges.len();
+            self.edges.extend(samplers.map(|&sampler| (member, sampler)));
             let morphs = geometry.targets.iter().any(|target| target.contains_key(attribute));
             let pinned = primitive.meta.pinned(Pin::REAL_UVS | Pin::VALUES);
             self.members[member].has_other_inputs |= morphs;
-            self.members[member].is_pinned |= pinned || self.ties.len() == tie_count;
+            self.members[member].is_pinned |= pinned || self.edges.len() == edge_count;
             sets.push((set, member));
         }
         sets

@@ -1,22 +1,23 @@
-//! The keys of a curve as numbers that can be sampled and compared.
+//! Decodes the keyframes of an animation sampler, so that they can be evaluated and compared.
 
 use std::borrow::Cow;
 
 use glam::{DQuat, DVec4, Vec4};
 use gltfpack_document::{AnimationSampler, Interpolation, Property};
 
-pub(super) struct Track<'a> {
+/// The decoded keyframes of one animation sampler.
+pub(super) struct Keyframes<'a> {
     pub(super) property: &'a Property,
     pub(super) interpolation: Interpolation,
-    /// Strictly increasing.
+    /// The keyframe times in seconds, which are strictly increasing.
     pub(super) times: Cow<'a, [f32]>,
     values: Cow<'a, [f32]>,
-    /// The components of one value.
+    /// The number of components in one value.
     pub(super) width: usize,
 }
 
-impl<'a> Track<'a> {
-    /// None if the times are out of order, which every viewer plays in its own way.
+impl<'a> Keyframes<'a> {
+    /// Decodes a sampler. Returns `None` if its times are out of order, since viewers disagree on how to play that.
     pub(super) fn new(sampler: &'a AnimationSampler, property: &'a Property) -> Option<Self> {
         let times = sampler.times.values();
         let values = sampler.values.values();
@@ -29,23 +30,23 @@ impl<'a> Track<'a> {
         self.times.len()
     }
 
-    /// The value of a key, without its tangents.
+    /// Returns the value of a keyframe, without its tangents.
     pub(super) fn key(&self, key: usize) -> &[f32] {
         let per_key = self.interpolation.values_per_key();
         &self.values[(key * per_key + per_key / 2) * self.width..][..self.width]
     }
 
-    pub(super) fn distance(&self, expected: &[f32], found: &[f32]) -> f64 {
-        distance(self.property, expected, found)
+    pub(super) fn distance(&self, expected: &[f32], actual: &[f32]) -> f64 {
+        distance(self.property, expected, actual)
     }
 
-    /// How far the curve strays from its first value.
+    /// Returns how far the sampler moves from its first value.
     pub(super) fn amplitude(&self) -> f64 {
         let at_keys = (0..self.len()).map(|key| self.distance(self.key(key), self.key(0))).fold(0.0, f64::max);
         if self.interpolation != Interpolation::CubicSpline {
             return at_keys;
         }
-        let tangents = self.values.chunks_exact(self.width).enumerate().filter(|(at, _)| at % 3 != 1);
+        let tangents = self.values.chunks_exact(self.width).enumerate().filter(|(index, _)| index % 3 != 1);
         let steepest =
             tangents.flat_map(|(_, tangent)| tangent).fold(0f32, |steepest, slope| steepest.max(slope.abs()));
         at_keys.max(f64::from(steepest) * self.longest_interval())
@@ -55,73 +56,74 @@ impl<'a> Track<'a> {
         self.times.array_windows().map(|[from, to]| f64::from(to - from)).fold(0.0, f64::max)
     }
 
-    /// The largest distance between neighbouring keys.
+    /// Returns the largest distance between consecutive keyframes.
     pub(super) fn longest_step(&self) -> f64 {
         (1..self.len()).map(|key| self.distance(self.key(key - 1), self.key(key))).fold(0.0, f64::max)
     }
 
-    /// Writes the value at `time` on the way between two keys, which need not be neighbours.
-    pub(super) fn blend(&self, (from, to): (usize, usize), time: f32, value: &mut [f32]) {
+    /// Writes the value at `time`, interpolated between two keyframes that need not be adjacent.
+    pub(super) fn interpolate(&self, (from, to): (usize, usize), time: f32, value: &mut [f32]) {
         let start = f64::from(self.times[from]);
         let end = f64::from(self.times[to]);
         let a = self.key(from);
         let b = self.key(to);
-        let share = (f64::from(time) - start) / (end - start);
-        if from == to || share >= 1.0 {
+        let t = (f64::from(time) - start) / (end - start);
+        if from == to || t >= 1.0 {
             value.copy_from_slice(b);
-        } else if a == b || share <= 0.0 || self.interpolation == Interpolation::Step {
+        } else if a == b || t <= 0.0 || self.interpolation == Interpolation::Step {
             value.copy_from_slice(a);
         } else if *self.property == Property::Rotation {
-            DQuat::from_vec4(unit(a)).slerp(DQuat::from_vec4(unit(b)), share).as_quat().write_to_slice(value);
+            DQuat::from_vec4(normalized(a)).slerp(DQuat::from_vec4(normalized(b)), t).as_quat().write_to_slice(value);
         } else {
-            let lerp = |(&a, &b): (&f32, &f32)| (f64::from(a) + (f64::from(b) - f64::from(a)) * share) as f32;
+            let lerp = |(&a, &b): (&f32, &f32)| (f64::from(a) + (f64::from(b) - f64::from(a)) * t) as f32;
             value.iter_mut().zip(a.iter().zip(b).map(lerp)).for_each(|(value, blended)| *value = blended);
         }
     }
 
-    /// The values at increasing `times`, in a row. A spline is followed only at its keys.
+    /// Returns the concatenated values at increasing `times`. A cubic spline is exact only at its keyframes.
     pub(super) fn sample(&self, times: &[f32]) -> Vec<f32> {
         let mut values = vec![0.0; times.len() * self.width];
         let mut next = 0;
         for (value, &time) in values.chunks_exact_mut(self.width).zip(times) {
             next += self.times[next..].iter().take_while(|&&key| key <= time).count();
-            self.blend((next.saturating_sub(1), next.min(self.len() - 1)), time, value);
+            self.interpolate((next.saturating_sub(1), next.min(self.len() - 1)), time, value);
         }
         values
     }
 
-    /// The same motion, with keys at other times.
+    /// Returns the same motion with keyframes at other times.
     pub(super) fn resampled(&self, times: Vec<f32>) -> Self {
         Self { values: self.sample(&times).into(), times: times.into(), ..*self }
     }
 
-    /// The largest distance of `other` from this track at one of its keys.
+    /// Returns the largest distance from `other` at any of these keyframes.
     pub(super) fn error_of(&self, other: &Self) -> f64 {
-        let found = other.sample(&self.times);
-        let errors = found.chunks_exact(self.width).enumerate().map(|(key, found)| self.distance(self.key(key), found));
+        let actual = other.sample(&self.times);
+        let errors =
+            actual.chunks_exact(self.width).enumerate().map(|(key, actual)| self.distance(self.key(key), actual));
         errors.fold(0.0, f64::max)
     }
 }
 
-/// How far `found` is from `expected`: a length, an angle or the largest change of a component. A scale of zero hides
-/// a node, so no other scale is near it.
-pub(super) fn distance(property: &Property, expected: &[f32], found: &[f32]) -> f64 {
-    let changes = expected.iter().zip(found).map(|(&a, &b)| (f64::from(a) - f64::from(b)).abs());
+/// Returns how far `actual` is from `expected`, as a length, an angle in radians or the largest change of a component.
+/// A scale of zero hides a node, so it is infinitely far from any other scale.
+pub(super) fn distance(property: &Property, expected: &[f32], actual: &[f32]) -> f64 {
+    let changes = expected.iter().zip(actual).map(|(&a, &b)| (f64::from(a) - f64::from(b)).abs());
     match property {
-        _ if expected == found => 0.0,
+        _ if expected == actual => 0.0,
         Property::Translation => changes.map(|change| change * change).sum::<f64>().sqrt(),
         Property::Rotation => {
-            // From the chord, since the arc cosine of a product loses small angles.
-            let a = unit(expected);
-            let b = unit(found);
+            // The angle comes from the chord, since the arc cosine of a dot product is imprecise for small angles.
+            let a = normalized(expected);
+            let b = normalized(actual);
             4.0 * arc_sine(a.distance_squared(b).min(a.distance_squared(-b)).sqrt() / 2.0)
         }
-        Property::Scale if expected.iter().zip(found).any(|(&a, &b)| (a == 0.0) != (b == 0.0)) => f64::INFINITY,
+        Property::Scale if expected.iter().zip(actual).any(|(&a, &b)| (a == 0.0) != (b == 0.0)) => f64::INFINITY,
         _ => changes.fold(0.0, f64::max),
     }
 }
 
-/// Nearly all angles are small, and there the series is good to twelve digits.
+/// Returns the arc sine. Nearly all angles here are small, and for those the series is accurate to twelve digits.
 fn arc_sine(sine: f64) -> f64 {
     let square = sine * sine;
     if sine < 0.05 {
@@ -131,7 +133,7 @@ fn arc_sine(sine: f64) -> f64 {
     }
 }
 
-/// Files round their quaternions.
-pub(super) fn unit(quaternion: &[f32]) -> DVec4 {
+/// Normalizes a quaternion, since the stored ones are rounded.
+pub(super) fn normalized(quaternion: &[f32]) -> DVec4 {
     Vec4::from_slice(quaternion).as_dvec4().normalize_or(DVec4::W)
 }
