@@ -1,4 +1,4 @@
-//! Where each mesh is drawn, and how large that makes its errors.
+//! The instances of each mesh, and the scale at which they show its errors.
 
 use std::collections::BTreeSet;
 
@@ -9,71 +9,81 @@ use rayon::prelude::*;
 use crate::analysis;
 use crate::support::Bounds;
 
-/// A part that grows by more than this is left as it is.
-pub(crate) const MAX_GROWTH: f32 = 4.0;
+/// A part that a pose magnifies by more than this factor is not simplified.
+pub(crate) const MAX_MAGNIFICATION: f32 = 4.0;
 
+/// Where, and at what scale, each mesh is drawn. Every list has one entry per mesh.
 pub(crate) struct MeshInstances {
-    /// For each mesh, the world matrix of each copy that is drawn, at rest.
-    pub(crate) copies: Vec<Vec<DMat4>>,
-    /// For each mesh, the most that it is magnified, at rest or by an animation.
+    /// These are the world matrices of the mesh's drawn instances, in the rest pose.
+    pub(crate) matrices: Vec<Vec<DMat4>>,
+    /// This is the largest world scale of the mesh, at rest or in an animation.
     pub(crate) scales: Vec<f64>,
-    /// For each mesh, the joints that magnify a part of it.
+    /// These joints magnify a part of the mesh by more than [`MAX_MAGNIFICATION`].
     pub(crate) magnifying_joints: Vec<BTreeSet<u16>>,
-    /// For each mesh, in its own units.
+    /// The bounds are in the mesh's own units, and include its morph targets.
     pub(crate) bounds: Vec<Bounds>,
-    /// Of the box around all that is drawn.
-    pub(crate) centre: DVec3,
-    /// Its longest side.
-    pub(crate) size: f64,
+    /// This is the centre of the scene's bounding box.
+    pub(crate) scene_centre: DVec3,
+    /// This is the longest side of the scene's bounding box, in world units.
+    pub(crate) scene_size: f64,
 }
 
 impl MeshInstances {
     pub(crate) fn of(document: &Document) -> Self {
         let hierarchy = Hierarchy::new(&document.nodes);
         let at_rest = hierarchy.world_matrices(&document.nodes);
-        let mut grown = analysis::grown_matrices(document, &hierarchy, &analysis::extremes(document));
+        let mut at_max_scale = analysis::grown_matrices(document, &hierarchy, &analysis::extremes(document));
         for (owner, level) in analysis::existing_levels(document) {
-            grown[level.index()] =
-                hierarchy.parent(owner).map_or(DMat4::IDENTITY, |parent| grown[parent.index()]) * grown[level.index()];
+            at_max_scale[level.index()] =
+                hierarchy.parent(owner).map_or(DMat4::IDENTITY, |parent| at_max_scale[parent.index()])
+                    * at_max_scale[level.index()];
         }
         let bounds: Vec<Bounds> = document.meshes.par_iter().map(analysis::mesh_reach).collect();
-        let of_skins: Vec<Vec<u16>> =
-            document.skins.iter().map(|skin| magnifying_joints(skin, &at_rest, &grown)).collect();
-        let mut copies = vec![Vec::new(); bounds.len()];
+        let joints_by_skin: Vec<Vec<u16>> =
+            document.skins.iter().map(|skin| magnifying_joints(skin, &at_rest, &at_max_scale)).collect();
+        let mut matrices = vec![Vec::new(); bounds.len()];
         let mut scales = vec![0f64; bounds.len()];
         let mut magnifying_joints = vec![BTreeSet::new(); bounds.len()];
-        let mut around = Bounds::EMPTY;
-        let mut around_grown = Bounds::EMPTY;
-        for ((id, node), is_shown) in document.nodes.entries().zip(analysis::shown(document, &hierarchy)) {
+        let mut scene_bounds = Bounds::EMPTY;
+        let mut max_scale_bounds = Bounds::EMPTY;
+        for ((id, node), is_in_scene) in document.nodes.entries().zip(analysis::shown(document, &hierarchy)) {
             let Some(mesh) = node.mesh.map(|mesh| mesh.index()) else { continue };
-            magnifying_joints[mesh].extend(node.skin.iter().flat_map(|skin| &of_skins[skin.index()]));
-            analysis::for_each_copy(document, id, &grown, |matrix| {
+            magnifying_joints[mesh].extend(node.skin.iter().flat_map(|skin| &joints_by_skin[skin.index()]));
+            analysis::for_each_copy(document, id, &at_max_scale, |matrix| {
                 scales[mesh] = scales[mesh].max(analysis::largest_scale(&matrix));
-                around_grown = around_grown.union(bounds[mesh].transformed(&matrix));
+                max_scale_bounds = max_scale_bounds.union(bounds[mesh].transformed(&matrix));
             });
-            if is_shown {
+            if is_in_scene {
                 analysis::for_each_copy(document, id, &at_rest, |matrix| {
-                    copies[mesh].push(matrix);
-                    around = around.union(bounds[mesh].transformed(&matrix));
+                    matrices[mesh].push(matrix);
+                    scene_bounds = scene_bounds.union(bounds[mesh].transformed(&matrix));
                 });
             }
         }
-        // What no node has may be shown by a program, as it is.
+        // An application may draw a mesh that no node uses, and would do so unscaled.
         scales.iter_mut().filter(|scale| !scale.is_normal()).for_each(|scale| *scale = 1.0);
-        let around = if around.extent() > 0.0 { around } else { around_grown };
-        Self { copies, scales, magnifying_joints, bounds, centre: around.centre(), size: around.extent() }
+        let scene_bounds = if scene_bounds.extent() > 0.0 { scene_bounds } else { max_scale_bounds };
+        Self {
+            matrices,
+            scales,
+            magnifying_joints,
+            bounds,
+            scene_centre: scene_bounds.centre(),
+            scene_size: scene_bounds.extent(),
+        }
     }
 }
 
-/// The joints of a skin that are scaled up much more than its body, given the world matrix of each node in two poses.
-fn magnifying_joints(skin: &Skin, at_rest: &[DMat4], grown: &[DMat4]) -> Vec<u16> {
-    let [mut at_rest, grown] = [at_rest, grown].map(|world| analysis::joint_scales(skin, world));
-    let median = *at_rest.select_nth_unstable_by((grown.len() - 1) / 2, f64::total_cmp).1;
-    // A joint that is always far smaller than the rest hides something.
-    let body = grown.iter().copied().filter(|&scale| scale > median / 2.0).fold(f64::INFINITY, f64::min);
+/// Returns the joints that are scaled up far more than the body of their skin. The slices hold each node's world matrix
+/// at rest and with every animated scale at its largest.
+fn magnifying_joints(skin: &Skin, at_rest: &[DMat4], at_max_scale: &[DMat4]) -> Vec<u16> {
+    let [mut at_rest, at_max_scale] = [at_rest, at_max_scale].map(|world| analysis::joint_scales(skin, world));
+    let median = *at_rest.select_nth_unstable_by((at_max_scale.len() - 1) / 2, f64::total_cmp).1;
+    // A joint that is always far smaller than the others hides a part, so it does not count as the body.
+    let body_scale = at_max_scale.iter().copied().filter(|&scale| scale > median / 2.0).fold(f64::INFINITY, f64::min);
     (0..=u16::MAX)
-        .zip(grown)
-        .filter(|(_, scale)| *scale > body * f64::from(MAX_GROWTH))
+        .zip(at_max_scale)
+        .filter(|(_, scale)| *scale > body_scale * f64::from(MAX_MAGNIFICATION))
         .map(|(joint, _)| joint)
         .collect()
 }

@@ -1,128 +1,78 @@
-//! What materials look like from afar.
+//! The factors and textures of a material, for code that shades without a glTF viewer.
 
-use std::sync::{Arc, LazyLock};
+use glam::{DVec3, DVec4};
+use gltfpack_document::extensions::EMISSIVE_STRENGTH;
+use gltfpack_document::{AlphaMode, Id, Material, TextureUse};
 
-use foldhash::HashMap;
-use glam::{Vec2, Vec3, Vec4};
-use gltfpack_document::{AlphaMode, Document, Id, Material, TextureUse};
-use gltfpack_texture::{self as texture, Pixels, Wrap, linear_from_srgb};
-
-use super::Sampling;
-use crate::Report;
-
-/// Images are scaled down to this, which is still several texels for a voxel of the finest grid.
-const MAX_SIDE: u32 = 1024;
-/// A blended surface that is fainter counts as empty. Glass stays, since it is solid.
-const FAINT: f32 = 0.05;
-
-static SRGB: LazyLock<[f32; 256]> = LazyLock::new(|| std::array::from_fn(|byte| linear_from_srgb(byte as u8) as f32));
-static LINEAR: LazyLock<[f32; 256]> = LazyLock::new(|| std::array::from_fn(|byte| byte as f32 / 255.0));
-
-/// Of the default material, and then of each in the document.
-pub(crate) struct Looks(Vec<Look>);
-
-pub(crate) struct Look {
-    pub(crate) base: Layer,
-    pub(crate) emission: Layer,
-    /// Roughness in the second channel and metalness in the third.
-    pub(crate) finish: Layer,
-    /// Where alpha is below this, there is no surface.
-    pub(crate) cutoff: f32,
+/// The inputs of a material's shading, with glTF's defaults filled in. Colours are linear, and nothing is clamped.
+pub(crate) struct MaterialInputs {
+    /// This is the diffuse colour in the specular-glossiness workflow.
+    pub(crate) base_color: Input<DVec4>,
+    /// The factor is zero for an unlit material, and does not include the emissive strength.
+    pub(crate) emissive: Input<DVec3>,
+    pub(crate) emissive_strength: f64,
+    pub(crate) workflow: Workflow,
+    pub(crate) transmission: f64,
     pub(crate) is_unlit: bool,
 }
 
-/// A factor, perhaps times a texture.
-pub(crate) struct Layer {
-    pub(crate) factor: Vec4,
-    pub(crate) texture: Option<(Sampling, Arc<Pixels>)>,
-    /// From the bytes of a texel's colour to linear values.
-    curve: &'static [f32; 256],
+/// A factor, and the texture that multiplies it.
+pub(crate) struct Input<T> {
+    pub(crate) factor: T,
+    pub(crate) texture: Option<TextureUse>,
 }
 
-impl Looks {
-    pub(crate) fn read(document: &Document, report: &mut Report) -> Self {
-        let mut decoded = HashMap::default();
-        let mut texture = |material: &Material, found: Option<TextureUse>| {
-            let sampling = Sampling::of(document, material, &found?)?;
-            let pixels = decoded.entry(sampling.image).or_insert_with(|| match sampling.decode(document) {
-                Ok(pixels) => {
-                    let size = pixels.size().map(|side| side.min(MAX_SIDE));
-                    Some(Arc::new(texture::resize(pixels, size, false, &sampling.usage)))
-                }
-                Err(problem) => {
-                    report.warnings.add("remesh-texture", format_args!("{problem}, so the shells lack its colours"));
-                    None
-                }
-            });
-            Some((sampling, pixels.clone()?))
-        };
-        Self(
-            [&Material::default()]
-                .into_iter()
-                .chain(document.materials.iter())
-                .map(|own| Look::new(own, &mut texture))
-                .collect(),
-        )
-    }
-
-    pub(crate) fn of(&self, material: Option<Id<Material>>) -> &Look {
-        &self.0[material.map_or(0, |id| id.index() + 1)]
-    }
+/// The parameters of a material's specular reflection.
+pub(crate) enum Workflow {
+    /// The texture has roughness in its green channel and metalness in its blue channel.
+    MetallicRoughness { metallic: f64, roughness: f64, texture: Option<TextureUse> },
+    /// The texture has glossiness in its alpha channel.
+    SpecularGlossiness { glossiness: f64, texture: Option<TextureUse> },
 }
 
-impl Look {
-    fn new(
-        material: &Material,
-        mut texture: impl FnMut(&Material, Option<TextureUse>) -> Option<(Sampling, Arc<Pixels>)>,
-    ) -> Self {
-        let slot = |name: &str| material.textures().into_iter().find(|found| found.slot.name() == name);
-        let factor = |key: &str| material.workflow()[key].as_f64().unwrap_or(1.0) as f32;
-        let (finish, finish_slot) = match material.is_glossy() {
-            true => (Vec4::new(0.0, (1.0 - factor("glossinessFactor")).max(0.5), 0.0, 0.0), None),
-            false => (
-                Vec4::new(0.0, factor("roughnessFactor"), factor("metallicFactor"), 0.0),
-                slot("metallicRoughnessTexture"),
-            ),
+impl MaterialInputs {
+    /// Reads the inputs of a material.
+    pub(crate) fn of(material: &Material) -> Self {
+        let textures = material.textures();
+        let texture = |slot: &str| textures.iter().copied().find(|info| info.slot.name() == slot);
+        let factor = |key: &str| material.workflow()[key].as_f64().unwrap_or(1.0);
+        let extension_factor = |name: &str, key: &str| material.meta.extensions.get(name)?[key].as_f64();
+        let workflow = if material.is_glossy() {
+            Workflow::SpecularGlossiness {
+                glossiness: factor("glossinessFactor"),
+                texture: texture("specularGlossinessTexture"),
+            }
+        } else {
+            Workflow::MetallicRoughness {
+                metallic: factor("metallicFactor"),
+                roughness: factor("roughnessFactor"),
+                texture: texture("metallicRoughnessTexture"),
+            }
         };
         let is_unlit = material.is_unlit();
-        let glow = if is_unlit { Vec3::ZERO } else { material.emissive_color().map(|value| value as f32).into() };
+        let emissive = if is_unlit { DVec3::ZERO } else { material.emissive_color().into() };
         Self {
-            base: Layer {
-                factor: material.base_color().map(|value| value as f32).into(),
-                texture: texture(material, material.base_texture()),
-                curve: &SRGB,
-            },
-            emission: Layer {
-                factor: glow.extend(0.0),
-                texture: texture(material, slot("emissiveTexture")),
-                curve: &SRGB,
-            },
-            finish: Layer { factor: finish, texture: texture(material, finish_slot), curve: &LINEAR },
-            cutoff: match material.alpha_mode() {
-                AlphaMode::Opaque => f32::NEG_INFINITY,
-                AlphaMode::Mask => material.alpha_cutoff() as f32,
-                AlphaMode::Blend => FAINT,
-            },
+            base_color: Input { factor: material.base_color().into(), texture: material.base_texture() },
+            emissive: Input { factor: emissive, texture: texture("emissiveTexture") },
+            emissive_strength: extension_factor(EMISSIVE_STRENGTH, "emissiveStrength").unwrap_or(1.0),
+            workflow,
+            transmission: extension_factor("KHR_materials_transmission", "transmissionFactor").unwrap_or(0.0),
             is_unlit,
         }
     }
 }
 
-impl Layer {
-    /// With the nearest texel, since many samples are averaged anyway. `uv` gives that of a set.
-    pub(crate) fn at(&self, uv: impl Fn(u32) -> Vec2) -> Vec4 {
-        let Some((sampling, pixels)) = &self.texture else { return self.factor };
-        let place = sampling.transform.transform_point2(uv(sampling.uv_set).as_dvec2());
-        let [x, y] = [0, 1].map(|axis| {
-            let share = match sampling.usage.wrap[axis] {
-                Wrap::Repeat => place[axis].rem_euclid(1.0),
-                Wrap::Mirror => 1.0 - (place[axis].rem_euclid(2.0) - 1.0).abs(),
-                Wrap::Clamp => place[axis],
-            };
-            ((share * f64::from(pixels.size()[axis])) as u32).min(pixels.size()[axis] - 1)
-        });
-        let [red, green, blue, alpha] = pixels.texels()[(y * pixels.size()[0] + x) as usize];
-        self.factor
-            * Vec3::from([red, green, blue].map(|byte| self.curve[usize::from(byte)])).extend(f32::from(alpha) / 255.0)
+/// Returns whether a material's alpha factor makes it fully transparent, whatever its texture holds.
+pub(crate) fn is_invisible(material: &Material) -> bool {
+    let alpha = material.base_color()[3];
+    match material.alpha_mode() {
+        AlphaMode::Opaque => false,
+        AlphaMode::Mask => alpha < material.alpha_cutoff(),
+        AlphaMode::Blend => alpha <= 0.0,
     }
+}
+
+/// Returns the index of a primitive's material in a list of the default material followed by those of the document.
+pub(crate) fn material_index(material: Option<Id<Material>>) -> usize {
+    material.map_or(0, |id| id.index() + 1)
 }

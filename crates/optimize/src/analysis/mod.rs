@@ -1,7 +1,9 @@
-//! Read-only facts about a document. Nothing here imports a pass.
+//! Read-only facts about a document. Nothing here imports a pass or changes the document.
 
 mod efficiency;
+mod images;
 mod instances;
+mod material_sampler;
 mod materials;
 mod primitives;
 mod sampling;
@@ -9,9 +11,14 @@ mod scene;
 mod statistics;
 
 pub use efficiency::Efficiency;
-pub(crate) use instances::*;
-pub(crate) use materials::*;
-pub(crate) use primitives::*;
-pub(crate) use sampling::*;
-pub(crate) use scene::*;
+pub(crate) use images::{describe_image, image_error, image_name};
+pub(crate) use instances::{MAX_MAGNIFICATION, MeshInstances};
+pub(crate) use material_sampler::{SampledInput, SampledMaterial, SampledMaterials};
+pub(crate) use materials::{MaterialInputs, Workflow, is_invisible, material_index};
+pub(crate) use primitives::{as_list, corners_per_element, has_lines_or_points, is_blended, placing_streams, unroll};
+pub(crate) use sampling::{MaterialSlot, TextureSampling, has_mips, texture_usage};
+pub(crate) use scene::{
+    bind_matrices, existing_levels, extremes, for_each_copy, grown_matrices, hidden_nodes, joint_scales, joints,
+    largest_scale, mesh_reach, mesh_users, morph_bounds, moving_nodes, rest_bounds, shown,
+};
 pub use statistics::{GpuMemory, Statistics};

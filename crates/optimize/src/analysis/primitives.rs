@@ -2,23 +2,26 @@
 
 use gltfpack_document::{AlphaMode, Attribute, Document, Geometry, Mesh, Mode, Primitive, Stream};
 
-/// Whether the order in which a primitive's elements are drawn is part of the picture.
+/// Returns whether any material of a primitive is alpha-blended, which makes its draw order visible.
 pub(crate) fn is_blended(document: &Document, primitive: &Primitive) -> bool {
     primitive.materials().into_iter().any(|material| document.materials[material].alpha_mode() == AlphaMode::Blend)
 }
 
+/// Returns whether any primitive of a mesh draws lines or points.
 pub(crate) fn has_lines_or_points(mesh: &Mesh) -> bool {
     mesh.primitives.iter().any(|primitive| primitive.geometry.mode < Mode::Triangles)
 }
 
-/// The streams that decide where a vertex is drawn, with its position first.
+/// Returns the streams that determine where a vertex is drawn: its positions first, then its joints, weights and morph
+/// deltas.
 pub(crate) fn placing_streams(geometry: &Geometry) -> impl Iterator<Item = &Stream> {
-    let places =
+    let affects_position =
         |attribute: &Attribute| matches!(attribute, Attribute::Position | Attribute::Joints(_) | Attribute::Weights(_));
-    geometry.streams().filter(move |(attribute, _)| places(attribute)).map(|(_, stream)| stream)
+    geometry.streams().filter(move |(attribute, _)| affects_position(attribute)).map(|(_, stream)| stream)
 }
 
-/// The same vertices under an indexed list, for a primitive that has to stay as it is. The joins of a strip go.
+/// Returns a copy of a geometry as an indexed list over the same vertices, without the degenerate triangles that join
+/// strips.
 pub(crate) fn as_list(geometry: &Geometry) -> Geometry {
     let mut list = geometry.clone();
     unroll(&mut list);
@@ -28,6 +31,7 @@ pub(crate) fn as_list(geometry: &Geometry) -> Geometry {
     list
 }
 
+/// Returns the number of vertices in one point, line or triangle of a mode.
 pub(crate) fn corners_per_element(mode: Mode) -> usize {
     match mode {
         Mode::Points => 1,
@@ -36,7 +40,7 @@ pub(crate) fn corners_per_element(mode: Mode) -> usize {
     }
 }
 
-/// Turns any mode into an indexed list. Returns whether indices were left over.
+/// Converts a geometry of any mode to an indexed list. Returns whether it dropped indices that formed no whole element.
 pub(crate) fn unroll(geometry: &mut Geometry) -> bool {
     let mode = geometry.mode;
     let elements = geometry.element_count();

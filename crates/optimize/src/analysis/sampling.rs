@@ -1,53 +1,50 @@
-//! How one slot of a material reads its image, for the passes that look at texels in place of a GPU.
+//! How one texture slot of a material samples its image.
 
-use glam::DAffine2;
+use glam::{DAffine2, DVec2};
 use gltfpack_document::extensions::{TextureClass, TextureSlot};
 use gltfpack_document::{AlphaMode, Document, Error, Id, Image, Material, Pin, Result, Sampler, Texture, TextureUse};
 use gltfpack_texture::{self as texture, Alpha, Class, Pixels, Usage, Wrap};
 
+use super::{describe_image, image_error};
+
+/// The image, UV set, texture transform and sampler state of one texture slot.
 #[derive(Clone, Copy)]
-pub(crate) struct Sampling {
-    /// Of a texture's several, the one that a loader with every extension takes.
+pub(crate) struct TextureSampling {
+    /// If the texture has alternative images, this is the one that a loader with every extension uses.
     pub(crate) image: Id<Image>,
     pub(crate) uv_set: u32,
     pub(crate) transform: DAffine2,
     pub(crate) usage: Usage,
 }
 
-impl Sampling {
-    /// None if the texture has no image.
-    pub(crate) fn of(document: &Document, material: &Material, found: &TextureUse) -> Option<Self> {
-        let texture = &document.textures[found.texture];
-        let usage = usage(document, material, found.slot, texture);
-        Some(Self { image: texture.images().pop()?, uv_set: found.uv_set, transform: found.transform.matrix(), usage })
+impl TextureSampling {
+    /// Reads the sampling of one of a material's textures. Returns `None` if the texture has no image.
+    pub(crate) fn of(document: &Document, material: &Material, info: &TextureUse) -> Option<Self> {
+        let texture = &document.textures[info.texture];
+        let usage = texture_usage(document, material, info.slot, texture);
+        Some(Self { image: texture.images().pop()?, uv_set: info.uv_set, transform: info.transform.matrix(), usage })
     }
 
+    /// Applies the slot's texture transform to a vertex's UV.
+    pub(crate) fn transform_uv(&self, uv: [f32; 2]) -> DVec2 {
+        self.transform.transform_point2(uv.map(f64::from).into())
+    }
+
+    /// Decodes the image. The error names it.
     pub(crate) fn decode(&self, document: &Document) -> Result<Pixels> {
-        let problem =
-            |text: &dyn std::fmt::Display| Error::input(format_args!("{} {text}", subject(document, self.image, None)));
-        let bytes = document.images[self.image].bytes().ok_or_else(|| problem(&"could not be read"))?;
-        texture::decode(bytes).map_err(|error| problem(&error))
+        let description = || describe_image(document, self.image, None);
+        let Some(bytes) = document.images[self.image].bytes() else {
+            return Err(Error::input(format_args!("{} could not be read", description())));
+        };
+        texture::decode(bytes).map_err(|error| image_error(&description(), error))
     }
 }
 
-/// A slot of one material.
-pub(crate) type Slot = (Id<Material>, &'static TextureSlot);
+/// A material and one of its texture slots.
+pub(crate) type MaterialSlot = (Id<Material>, &'static TextureSlot);
 
-/// An image, as the subject of a sentence.
-pub(crate) fn subject(document: &Document, image: Id<Image>, slot: Option<Slot>) -> String {
-    let quoted = |name: Option<&str>| name.map(|name| format!(" ({name:?})")).unwrap_or_default();
-    let role = slot.map(|(material, slot)| {
-        format!(", the {} of {material}{},", slot.name(), quoted(document.materials[material].meta.name.as_deref()))
-    });
-    format!("{image}{}{}", quoted(label(&document.images[image])), role.unwrap_or_default())
-}
-
-/// What its user knows an image by.
-pub(crate) fn label(image: &Image) -> Option<&str> {
-    image.path.as_deref().or(image.meta.name.as_deref())
-}
-
-pub(crate) fn usage(document: &Document, material: &Material, slot: &TextureSlot, texture: &Texture) -> Usage {
+/// Returns which channels a slot reads, what its alpha means, and how its sampler wraps and filters.
+pub(crate) fn texture_usage(document: &Document, material: &Material, slot: &TextureSlot, texture: &Texture) -> Usage {
     let mut usage = Usage::new(match slot.class {
         TextureClass::Color => Class::Color,
         TextureClass::Normal => Class::Normal,
@@ -57,7 +54,7 @@ pub(crate) fn usage(document: &Document, material: &Material, slot: &TextureSlot
     usage.channels = [0, 1, 2].map(reads);
     usage.alpha = match (slot.is_opacity, material.alpha_mode()) {
         (true, AlphaMode::Blend) => Alpha::Blend,
-        // A pointer may move the cutoff, or the factor.
+        // An animation pointer may change the cutoff or the alpha factor.
         (true, AlphaMode::Mask) if material.meta.pinned(Pin::LABELS) => Alpha::Data,
         (true, AlphaMode::Mask) if material.alpha_cutoff() > 0.0 => {
             let factor = material.holder(slot).and_then(|holder| slot.readings.last()?.factor_in(holder)?.pop());
@@ -76,6 +73,7 @@ pub(crate) fn usage(document: &Document, material: &Material, slot: &TextureSlot
     usage
 }
 
+/// Returns whether a texture's minification filter may read mip levels.
 pub(crate) fn has_mips(document: &Document, texture: &Texture) -> bool {
     !matches!(sampler_field(document, texture, "minFilter"), Some(Sampler::NEAREST | Sampler::LINEAR))
 }

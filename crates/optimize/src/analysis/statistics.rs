@@ -6,30 +6,35 @@ use serde::{Deserialize, Serialize};
 use crate::ImageReport;
 use crate::analysis;
 
-/// The size of a scene. What is drawn is counted over all scenes, and a node that several share counts once.
+/// The counts of what a document stores and draws. Drawing is counted over all scenes, and a node that several scenes
+/// share counts once.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "counts of the specification's own nouns")]
 pub struct Statistics {
+    /// The number of nodes in the document.
     pub nodes: usize,
+    /// The number of meshes in the document.
     pub meshes: usize,
+    /// The number of materials in the document.
     pub materials: usize,
+    /// The number of textures in the document.
     pub textures: usize,
+    /// The number of animations in the document.
     pub animations: usize,
-    /// Stored vertices, however often they are drawn.
+    /// The number of stored vertices, however often they are drawn.
     pub vertices: usize,
-    /// Stored meshlets that hold the primitives' own triangles.
+    /// The number of stored meshlets that hold the full-detail triangles.
     pub meshlets: usize,
-    /// Stored meshlets of the coarser levels of cluster LOD.
+    /// The number of stored meshlets in the coarser levels of cluster LOD.
     pub coarse_meshlets: usize,
-    /// Stored animation keys.
+    /// The number of stored animation keyframes.
     pub keys: usize,
-    /// Primitives of nodes. All instances of an instanced node are one call.
+    /// The number of draw calls: one per primitive of each node, however many instances the node has.
     pub draw_calls: u64,
-    /// Drawn copies of primitives.
+    /// The number of primitives that are drawn, with each instance counted.
     pub instances: u64,
-    /// Drawn triangles.
+    /// The number of triangles that are drawn, with each instance counted.
     pub triangles: u64,
 }
 
@@ -61,28 +66,28 @@ impl Statistics {
         let shown = analysis::shown(document, &Hierarchy::new(&document.nodes));
         for (node, _) in document.nodes.iter().zip(shown).filter(|(_, shown)| *shown) {
             let Some(mesh) = node.mesh else { continue };
-            let copies = node.instances.as_ref().map_or(1, |instances| instances.count()) as u64;
+            let instance_count = node.instances.as_ref().map_or(1, |instances| instances.count()) as u64;
             let primitives = document.meshes[mesh].primitives.len() as u64;
             statistics.draw_calls += primitives;
-            statistics.instances += primitives * copies;
-            statistics.triangles += triangles[mesh.index()] as u64 * copies;
+            statistics.instances += primitives * instance_count;
+            statistics.triangles += triangles[mesh.index()] as u64 * instance_count;
         }
         statistics
     }
 }
 
-/// The bytes that a GPU holds for a model.
+/// The GPU memory that a model takes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct GpuMemory {
-    /// Vertices, morph targets, indices, instances, meshlets and opacity maps, once they are decompressed.
+    /// The size of the decompressed vertices, morph targets, indices, instances, meshlets and opacity maps, in bytes.
     pub geometry: u64,
-    /// With their mip levels.
+    /// The size of the images with their mip levels, in bytes.
     pub images: u64,
 }
 
 impl GpuMemory {
-    /// Geometry and images together.
+    /// Returns the size of the geometry and the images together, in bytes.
     pub fn total(self) -> u64 {
         self.geometry + self.images
     }
@@ -90,19 +95,27 @@ impl GpuMemory {
     /// Computes the GPU memory of a document, given the descriptions of its images.
     pub fn of(document: &Document, images: &[ImageReport]) -> Self {
         let mut arrays = foldhash::HashMap::default();
-        for geometry @ Geometry { indices, clusters, .. } in document.primitives().map(|own| &own.geometry) {
+        for geometry @ Geometry { indices, clusters, .. } in document.primitives().map(|primitive| &primitive.geometry)
+        {
             let streams = geometry.streams().map(|(_, stream)| stream);
-            arrays.extend(streams.map(|own| (own.bytes(), own.count() * own.format().padded_size())));
+            arrays.extend(streams.map(|stream| (stream.bytes(), stream.count() * stream.format().padded_size())));
             let index_size = if geometry.vertex_count() <= u16::MAX.into() { 2 } else { 4 };
-            let further = geometry.extra_indices.iter().flat_map(|all| all.lists());
-            arrays.extend(indices.iter().chain(further).map(|own| (own.bytes(), own.count() * index_size)));
-            let sets = clusters.iter().flat_map(|all| [Some(all.finest()), all.lod().and_then(LodBuffers::coarse)]);
+            let extra_lists = geometry.extra_indices.iter().flat_map(|extra| extra.lists());
+            arrays
+                .extend(indices.iter().chain(extra_lists).map(|stream| (stream.bytes(), stream.count() * index_size)));
+            let sets = clusters
+                .iter()
+                .flat_map(|clusters| [Some(clusters.finest()), clusters.lod().and_then(LodBuffers::coarse)]);
             let views = sets.flatten().flat_map(|set| [set.meshlets(), set.cones(), set.vertices(), set.triangles()]);
             let views = views.chain(geometry.opacity_maps.iter().flat_map(|maps| maps.views()));
             arrays.extend(views.map(|bytes| (bytes, bytes.len())));
         }
-        let instances = document.nodes.iter().flat_map(|node| &node.instances).flat_map(|all| all.attributes.values());
-        arrays.extend(instances.map(|own| (own.bytes(), own.bytes().len())));
-        Self { geometry: arrays.values().sum::<usize>() as u64, images: images.iter().map(|own| own.gpu_memory).sum() }
+        let instances =
+            document.nodes.iter().flat_map(|node| &node.instances).flat_map(|instances| instances.attributes.values());
+        arrays.extend(instances.map(|stream| (stream.bytes(), stream.bytes().len())));
+        Self {
+            geometry: arrays.values().sum::<usize>() as u64,
+            images: images.iter().map(|image| image.gpu_memory).sum(),
+        }
     }
 }

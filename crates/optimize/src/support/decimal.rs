@@ -1,13 +1,13 @@
-//! Numbers that print short.
+//! Rounding numbers so that they print with few digits.
 
 /// Powers of ten up to this one are exact in a double, so a quotient by them is the double nearest to a decimal.
 const MAX_PLACES: i32 = 22;
 
-/// The number with the fewest decimal places that is at most `tolerance` from `value`.
+/// Returns the number with the fewest decimal places that is within `tolerance` of `value`.
 pub(crate) fn shortest_within(value: f64, tolerance: f64) -> f64 {
     let mut scale = 1.0;
     for _ in 0..=MAX_PLACES {
-        let rounded = nearest_whole(value * scale) / scale;
+        let rounded = round_to_integer(value * scale) / scale;
         if (rounded - value).abs() <= tolerance {
             return rounded + 0.0;
         }
@@ -16,16 +16,16 @@ pub(crate) fn shortest_within(value: f64, tolerance: f64) -> f64 {
     value
 }
 
-/// `round` is a call into the C library on x86-64, which shows in a scene of many nodes.
-fn nearest_whole(value: f64) -> f64 {
+/// Rounds to an integer without `f64::round`, whose call into the C library on x86-64 is measurable in large scenes.
+fn round_to_integer(value: f64) -> f64 {
     const LEAST_WITHOUT_FRACTION: f64 = (1u64 << 52) as f64;
     if value.abs() < LEAST_WITHOUT_FRACTION { (value + 0.5f64.copysign(value)) as i64 as f64 } else { value }
 }
 
-/// The components of a vector, each within `share` of the largest.
-pub(crate) fn shortest_relative<const N: usize>(values: [f64; N], share: f64) -> [f64; N] {
+/// Shortens each component of a vector, with a tolerance of `ratio` times the largest component.
+pub(crate) fn shortest_relative<const N: usize>(values: [f64; N], ratio: f64) -> [f64; N] {
     let largest = values.iter().fold(0f64, |largest, value| largest.max(value.abs()));
-    values.map(|value| shortest_within(value, largest * share))
+    values.map(|value| shortest_within(value, largest * ratio))
 }
 
 #[test]

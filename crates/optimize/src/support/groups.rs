@@ -1,15 +1,15 @@
-//! Sorting items into groups.
+//! Grouping items by a key.
 
 use foldhash::HashMap;
 
-/// Gathers items by a key, with the groups in the order of their first members.
+/// Groups items by their keys. The groups are in the order of their first members.
 pub(crate) fn group_by<K: std::hash::Hash + Eq, T>(items: impl IntoIterator<Item = (K, T)>) -> Vec<Vec<T>> {
     let mut groups = Vec::<Vec<T>>::new();
-    let mut numbers = HashMap::default();
+    let mut indices = HashMap::default();
     for (key, item) in items {
-        let number = *numbers.entry(key).or_insert(groups.len());
-        groups.resize_with(groups.len().max(number + 1), Vec::new);
-        groups[number].push(item);
+        let index = *indices.entry(key).or_insert(groups.len());
+        groups.resize_with(groups.len().max(index + 1), Vec::new);
+        groups[index].push(item);
     }
     groups
 }

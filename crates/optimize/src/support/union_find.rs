@@ -2,8 +2,10 @@
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-/// Sets of the numbers below a count. Each set is named by its least member, so the order of joins does not matter, and
-/// any number of threads may join at once: a link only ever leads to a lesser member of the same set.
+/// A concurrent union-find structure over the integers below a count.
+///
+/// The root of each set is its smallest member, so the order of joins does not matter. Any number of threads may join
+/// at once, since a parent is always a smaller member of the same set.
 pub(crate) struct UnionFind(Vec<AtomicU32>);
 
 impl UnionFind {
@@ -18,12 +20,12 @@ impl UnionFind {
     pub(crate) fn find(&self, mut member: usize) -> usize {
         loop {
             let parent = self.parent(member);
-            let above = self.parent(parent);
-            if above == parent {
+            let grandparent = self.parent(parent);
+            if grandparent == parent {
                 return parent;
             }
-            self.0[member].store(above as u32, Relaxed);
-            member = above;
+            self.0[member].store(grandparent as u32, Relaxed);
+            member = grandparent;
         }
     }
 
@@ -31,7 +33,7 @@ impl UnionFind {
         self.link(a, b);
     }
 
-    /// Returns a member of the joined set, most often the least.
+    /// Joins two sets and returns a member of the result, which is usually its root.
     fn link(&self, mut a: usize, mut b: usize) -> usize {
         loop {
             a = self.find(a);
@@ -48,14 +50,14 @@ impl UnionFind {
         members.into_iter().reduce(|joined, member| self.link(joined, member));
     }
 
-    /// The number of each member's set, counted in the order of their least members, and how many sets there are.
+    /// Returns the index of each member's set and the number of sets. Sets are numbered in the order of their roots.
     pub(crate) fn numbered(&self) -> (Vec<u32>, usize) {
         let mut numbers = Vec::with_capacity(self.0.len());
         let mut count = 0;
         for member in 0..self.0.len() {
-            let is_least = self.parent(member) == member;
-            numbers.push(if is_least { count } else { numbers[self.parent(member)] });
-            count += u32::from(is_least);
+            let is_root = self.parent(member) == member;
+            numbers.push(if is_root { count } else { numbers[self.parent(member)] });
+            count += u32::from(is_root);
         }
         (numbers, count as usize)
     }

@@ -1,15 +1,15 @@
-//! TGX's test of a cone, from many cameras.
+//! TGX's cone culling test, from many cameras.
 
 use crate::decode::Meshlet;
 use crate::support::*;
 
-/// `to_camera` starts at the apex, or for an orthographic camera anywhere.
+/// Returns whether TGX culls a meshlet. `to_camera` starts at the apex, or anywhere for an orthographic camera.
 fn is_culled(meshlet: &Meshlet, to_camera: DVec3) -> bool {
     meshlet.cosine > -1.0 && meshlet.direction.normalize().dot(to_camera.normalize()) < meshlet.cosine
 }
 
-/// Asserts that no front is culled, and returns the share of all directions from which a meshlet is.
-fn culled_share(primitive: Value) -> f64 {
+/// Asserts that no front face is culled, and returns the mean ratio of directions from which a meshlet is culled.
+fn culled_ratio(primitive: Value) -> f64 {
     let (header, _) = write(&single(primitive));
     let mut random = fastrand::Rng::with_seed(7);
     let mut culled = 0;
@@ -19,13 +19,15 @@ fn culled_share(primitive: Value) -> f64 {
         let planes = meshlet.triangles.iter().map(|corners| (face_normal(corners).normalize(), corners[0].position));
         let planes: Vec<(DVec3, DVec3)> = planes.collect();
         for _ in 0..cameras {
-            let anywhere = DVec3::from([(); 3].map(|()| random.f64() - 0.5)).normalize();
-            culled += usize::from(is_culled(meshlet, anywhere));
-            // Just outside the cone is where a wrong one shows.
+            let random_direction = DVec3::from([(); 3].map(|()| random.f64() - 0.5)).normalize();
+            culled += usize::from(is_culled(meshlet, random_direction));
+            // A wrong cone shows from directions just outside it.
             let axis = meshlet.direction.normalize();
             let cosine = (meshlet.cosine - 1e-7).max(-1.0);
-            let grazing = axis * cosine + anywhere.reject_from(axis).normalize() * (1.0 - cosine * cosine).sqrt();
-            for direction in [anywhere, grazing].into_iter().filter(|&direction| is_culled(meshlet, direction)) {
+            let grazing =
+                axis * cosine + random_direction.reject_from(axis).normalize() * (1.0 - cosine * cosine).sqrt();
+            for direction in [random_direction, grazing].into_iter().filter(|&direction| is_culled(meshlet, direction))
+            {
                 let camera = apex + direction * meshlet.radius * 10f64.powf(random.f64() * 6.0 - 3.0);
                 for (normal, corner) in &planes {
                     assert!(normal.dot(camera - corner) <= 0.0, "a perspective camera loses a triangle");
@@ -38,18 +40,18 @@ fn culled_share(primitive: Value) -> f64 {
 }
 
 #[test]
-fn no_cone_culls_a_front() {
+fn no_cone_culls_a_front_face() {
     let bowl = |depth: f32| surface(30, move |uv| uv.extend(depth * (uv - 0.5).length_squared()));
     let rough = surface(30, |uv| uv.extend(0.01 * (uv.x * 700.0 + uv.y * uv.y * 900.0).sin()));
-    let shares = [square(), bowl(-1.0), bowl(1.0), torus(64, 0.0), torus(64, 0.1), rough].map(culled_share);
-    let least = [0.4, 0.25, 0.25, 0.1, 0.02, 0.1];
-    assert!(shares.iter().zip(least).all(|(&share, least)| share > least), "{shares:?}");
-    (0..40).for_each(|seed| _ = culled_share(soup(2 + seed as usize % 3, seed)));
+    let ratios = [square(), bowl(-1.0), bowl(1.0), torus(64, 0.0), torus(64, 0.1), rough].map(culled_ratio);
+    let minimum = [0.4, 0.25, 0.25, 0.1, 0.02, 0.1];
+    assert!(ratios.iter().zip(minimum).all(|(&ratio, minimum)| ratio > minimum), "{ratios:?}");
+    (0..40).for_each(|seed| _ = culled_ratio(soup(2 + seed as usize % 3, seed)));
 }
 
 #[test]
 fn a_sphere_grows_until_its_apex_is_behind_all_triangles() {
-    // Two walls that lean a little. Where they face each other, the point behind both is far below.
+    // The two walls lean slightly. Where they face each other, the apex behind both is far below them.
     let meshlet = |lean: f32, flips: bool| {
         let wall = |side: f32| {
             let along = if flips { -side } else { side };
@@ -57,8 +59,8 @@ fn a_sphere_grows_until_its_apex_is_behind_all_triangles() {
         };
         let far = with(surface(1, |uv| uv.extend(20.0)), json!({ "material": 0 }));
         let meshes = json!([{ "primitives": [wall(1.0), wall(-1.0), far] }]);
-        let sketch = json!({ "nodes": [{ "mesh": 0 }], "meshes": meshes, "materials": [colored([0.5; 4])] });
-        write(&sketch).0.meshlets.swap_remove(0)
+        let gltf = json!({ "nodes": [{ "mesh": 0 }], "meshes": meshes, "materials": [colored([0.5; 4])] });
+        write(&gltf).0.meshlets.swap_remove(0)
     };
     let inner = meshlet(0.2, false);
     let outer = meshlet(0.2, true);

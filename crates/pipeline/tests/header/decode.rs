@@ -1,4 +1,4 @@
-//! A header as TGX would see it. Decoding asserts every rule of the format.
+//! Decoding a header as TGX would. The decoder asserts every rule of the format.
 
 use glam::{DVec2, DVec3, Vec3};
 
@@ -7,7 +7,7 @@ pub(crate) struct Header {
     pub(crate) meshlets: Vec<Meshlet>,
     pub(crate) materials: Vec<Material>,
     pub(crate) payload_size: usize,
-    /// Of a position, at most.
+    /// This is the largest rounding error of a position.
     pub(crate) rounding: f64,
 }
 
@@ -16,14 +16,14 @@ pub(crate) struct Meshlet {
     pub(crate) radius: f64,
     pub(crate) direction: DVec3,
     pub(crate) cosine: f64,
-    /// Of its positions, normals and UVs.
+    /// These are the numbers of positions, normals and UVs.
     pub(crate) counts: [usize; 3],
     pub(crate) material: usize,
     pub(crate) chains: usize,
     pub(crate) triangles: Vec<[Corner; 3]>,
 }
 
-/// What a meshlet lacks is zero.
+/// A corner of a triangle. Attributes that the meshlet lacks are zero.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Corner {
     pub(crate) position: DVec3,
@@ -34,9 +34,9 @@ pub(crate) struct Corner {
 pub(crate) struct Material {
     pub(crate) texture: Option<Texture>,
     pub(crate) color: [f64; 3],
-    /// The ambient, diffuse and specular strengths, and the exponent.
+    /// These are the ambient, diffuse and specular strengths, and the exponent.
     pub(crate) phong: [f64; 4],
-    /// The colour, the strength and the texture, if the header has extras.
+    /// These are the emissive colour, strength and texture, if the header has extras.
     pub(crate) emission: Option<([f64; 3], f64, Option<Texture>)>,
 }
 
@@ -47,15 +47,15 @@ pub(crate) struct Texture {
 }
 
 impl Texture {
-    /// The nearest texel as bytes, with wrapping.
-    pub(crate) fn at(&self, uv: DVec2) -> DVec3 {
+    /// Returns the nearest texel, with wrapping, as values from 0 to 255.
+    pub(crate) fn sample(&self, uv: DVec2) -> DVec3 {
         let [x, y] = [0, 1].map(|axis| (uv[axis] * self.size[axis] as f64).floor() as isize as usize % self.size[axis]);
         let texel = self.texels[y * self.size[0] + x];
         DVec3::from([texel >> 11, texel >> 5 & 63, texel & 31].map(f64::from)) / DVec3::new(31.0, 63.0, 31.0) * 255.0
     }
 }
 
-/// The words and the string literals of each statement.
+/// The tokens and the string literals of each C++ statement.
 struct Source(Vec<Vec<String>>);
 
 impl Source {
@@ -78,13 +78,13 @@ impl Source {
         Self(statements)
     }
 
-    /// What follows the first mention of a name, which is its definition.
+    /// Returns the tokens after the first mention of a name, which is its definition.
     fn definition(&self, name: &str) -> &[String] {
         let after = |words: &'_ Vec<String>| words.iter().position(|word| word == name);
         self.0.iter().find_map(|words| Some(&words[after(words)? + 1..])).expect(name)
     }
 
-    /// Rows of `width` words.
+    /// Returns the rows of an array, with `width` tokens in each.
     fn array(&self, name: &str, width: usize) -> Vec<&[String]> {
         let words = self.definition(name);
         assert_eq!((&*words[1], words.len() - 2), ("PROGMEM", number(&words[0]) as usize * width), "{name}");
@@ -93,7 +93,7 @@ impl Source {
 
     fn texture(&self, name: &str) -> Option<Texture> {
         let words = (name != "nullptr").then(|| self.definition(name))?;
-        let size = [1, 2].map(|at| number(&words[at]) as usize);
+        let size = [1, 2].map(|i| number(&words[i]) as usize);
         let texels: Vec<u16> = self.array(&words[0], 1).iter().map(|row| number(&row[0]) as u16).collect();
         assert!(size.iter().all(|side| side.is_power_of_two()) && texels.len() == size[0] * size[1]);
         Some(Texture { size, texels })
@@ -109,7 +109,7 @@ fn number(word: &str) -> f64 {
 }
 
 fn numbers<const N: usize>(words: &[String]) -> [f64; N] {
-    std::array::from_fn(|at| number(&words[at]))
+    std::array::from_fn(|i| number(&words[i]))
 }
 
 impl Header {
@@ -125,11 +125,11 @@ impl Header {
         let extent = f64::from((high - low).max_element());
 
         let extras = (mesh[13] != "nullptr").then(|| source.array(&mesh[13], 6));
-        let material = |(at, row): (usize, &[String])| Material {
+        let material = |(i, row): (usize, &[String])| Material {
             texture: source.texture(&row[0]),
             color: numbers(&row[1..]),
             phong: numbers(&row[4..]),
-            emission: extras.as_ref().map(|all| (numbers(all[at]), number(&all[at][3]), source.texture(&all[at][4]))),
+            emission: extras.as_ref().map(|rows| (numbers(rows[i]), number(&rows[i][3]), source.texture(&rows[i][4]))),
         };
         let materials: Vec<Material> = source.array(&mesh[3], 8).into_iter().enumerate().map(material).collect();
 
@@ -155,7 +155,7 @@ impl Header {
     pub(crate) fn triangles(&self) -> impl Iterator<Item = (&[Corner; 3], &Material)> {
         self.meshlets
             .iter()
-            .flat_map(|own| own.triangles.iter().map(|corners| (corners, &self.materials[own.material])))
+            .flat_map(|meshlet| meshlet.triangles.iter().map(|corners| (corners, &self.materials[meshlet.material])))
     }
 }
 

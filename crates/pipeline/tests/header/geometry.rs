@@ -1,13 +1,13 @@
-//! Which triangles a header has, and where.
+//! The triangles of a header, and their positions.
 
 use crate::support::*;
 
 #[test]
 fn each_triangle_is_stored_once() {
     for primitive in [square(), torus(24, 0.1), soup(400, 1)] {
-        let sketch = single(primitive);
-        let (header, report) = write(&sketch);
-        assert_same_triangles(&sketch, &header);
+        let gltf = single(primitive);
+        let (header, report) = write(&gltf);
+        assert_same_triangles(&gltf, &header);
         assert_eq!(report.output.triangles, report.input.triangles);
         assert_eq!(report.output_size, header.text.len() as u64);
         assert_eq!(report.header.unwrap().geometry_size as usize, header.payload_size + 24 * header.meshlets.len());
@@ -15,7 +15,7 @@ fn each_triangle_is_stored_once() {
 }
 
 #[test]
-fn meshlets_meet_exactly_and_their_chains_are_long() {
+fn meshlets_leave_no_cracks_and_have_long_chains() {
     let (header, report) = write(&single(torus(64, 0.1)));
     assert!(header.meshlets.len() > 30);
     assert_closed(&header, |_| false);
@@ -29,27 +29,27 @@ fn a_faceted_mesh_shares_its_positions_and_keeps_its_normals_under_the_limit() {
     let drawn = Model::of(&single(torus(24, 0.1))).draw(Pose::Rest);
     let corners = || drawn.iter().flat_map(|element| &element.corners);
     let positions = Vec::from_iter(corners().map(|corner| corner.position.as_vec3().to_array()));
-    let own_normal = |at: usize| Vec3::new(at as f32 * 1e-3, 1.0, 0.5).normalize().to_array();
-    let normals = Vec::from_iter((0..positions.len()).map(own_normal));
-    let sketch = single(json!({ "attributes": { "POSITION": floats(&positions), "NORMAL": floats(&normals) } }));
-    let (header, report) = write(&sketch);
-    assert_same_triangles(&sketch, &header);
+    let distinct_normal = |i: usize| Vec3::new(i as f32 * 1e-3, 1.0, 0.5).normalize().to_array();
+    let normals = Vec::from_iter((0..positions.len()).map(distinct_normal));
+    let gltf = single(json!({ "attributes": { "POSITION": floats(&positions), "NORMAL": floats(&normals) } }));
+    let (header, report) = write(&gltf);
+    assert_same_triangles(&gltf, &header);
     assert!(report.output.vertices < drawn.len());
 }
 
 #[test]
-fn nodes_and_instances_are_baked_and_mirrors_keep_their_facing() {
-    let copies =
+fn nodes_and_instances_are_baked_and_mirrored_ones_keep_their_winding() {
+    let instances =
         json!({ "TRANSLATION": floats(&[[0.0, 0.0, 1.0], [0.0, 0.0, 2.0]]), "SCALE": floats(&[[1.0, 2.0, 3.0]; 2]) });
     let nodes = json!([
         { "mesh": 0, "children": [1, 2], "scale": [-1, 2, 1], "translation": [100, 0, 0] },
         { "mesh": 0, "rotation": [0, 0.6, 0, 0.8], "translation": [2, 0, 0] },
-        { "mesh": 0, "scale": [1, -1, 1], "extensions": { "EXT_mesh_gpu_instancing": { "attributes": copies } } },
+        { "mesh": 0, "scale": [1, -1, 1], "extensions": { "EXT_mesh_gpu_instancing": { "attributes": instances } } },
         { "children": [4], "extensions": { "KHR_node_visibility": { "visible": false } } },
         { "mesh": 0 },
     ]);
-    let sketch = with(single(bump(4)), json!({ "nodes": nodes }));
-    assert_same_triangles(&sketch, &write(&sketch).0);
+    let gltf = with(single(bump(4)), json!({ "nodes": nodes }));
+    assert_same_triangles(&gltf, &write(&gltf).0);
 
     let mirrored = json!({ "attributes": { "SCALE": floats(&[[1.0, 1.0, -1.0]]) } });
     let nodes = json!([{ "mesh": 0, "extensions": { "EXT_mesh_gpu_instancing": mirrored } }]);
@@ -58,7 +58,7 @@ fn nodes_and_instances_are_baked_and_mirrors_keep_their_facing() {
 }
 
 #[test]
-fn skins_and_morph_targets_are_at_rest() {
+fn skins_and_morph_targets_are_baked_in_the_rest_pose() {
     let attributes = json!({
         "JOINTS_0": accessor(&[[0u8, 1, 0, 0]; 4]),
         "WEIGHTS_0": floats(&[1.0, 0.75, 0.25, 0.0].map(|first| [first, 1.0 - first, 0.0, 0.0])),
@@ -66,7 +66,7 @@ fn skins_and_morph_targets_are_at_rest() {
     let targets = json!([{ "POSITION": floats(&[0.0, 0.5, 0.0, 1.0].map(|z| [0.0, 0.0, z])) }]);
     let primitive = with(square(), json!({ "attributes": attributes, "targets": targets }));
     let binds = [0.0, -1.0].map(|y| glam::Mat4::from_translation(Vec3::Y * y).to_cols_array());
-    let sketch = json!({
+    let gltf = json!({
         "nodes": [
             { "mesh": 0, "skin": 0, "translation": [50, 0, 0] },
             { "children": [2], "translation": [0, 0, 3] },
@@ -81,8 +81,8 @@ fn skins_and_morph_targets_are_at_rest() {
             "channels": [{ "sampler": 0, "target": { "node": 1, "path": "translation" } }],
         }],
     });
-    let (header, report) = write(&sketch);
-    assert_same_triangles(&sketch, &header);
+    let (header, report) = write(&gltf);
+    assert_same_triangles(&gltf, &header);
     assert!(report.notes()[0].message.ends_with("without its animations, skins, morph targets"));
 }
 
@@ -90,30 +90,30 @@ fn skins_and_morph_targets_are_at_rest() {
 fn only_the_triangles_of_the_default_scene_are_written() {
     let lines = with(square(), json!({ "mode": 1 }));
     let strip = with(square(), json!({ "mode": 5, "indices": null }));
-    let sketch = json!({
+    let gltf = json!({
         "nodes": [{ "mesh": 0 }, { "mesh": 1 }],
         "meshes": [{ "primitives": [bump(3)] }, { "primitives": [lines, strip] }],
         "scenes": [{ "nodes": [0] }, { "nodes": [1] }],
         "scene": 1,
     });
-    let (header, report) = write(&sketch);
-    assert_same_triangles(&with(sketch, json!({ "scenes": [{ "nodes": [1] }], "scene": 0 })), &header);
+    let (header, report) = write(&gltf);
+    assert_same_triangles(&with(gltf, json!({ "scenes": [{ "nodes": [1] }], "scene": 0 })), &header);
     assert_eq!(codes(report.notes()), ["header-still", "header-lines"]);
 }
 
 #[test]
 fn missing_normals_mean_flat_shading_unless_they_are_generated() {
-    let sketch = single(with_attribute(bump(4), "NORMAL", Value::Null));
-    let (flat, report) = write(&sketch);
+    let gltf = single(with_attribute(bump(4), "NORMAL", Value::Null));
+    let (flat, report) = write(&gltf);
     assert_eq!(flat.meshlets[0].counts, [25, 0, 0]);
     assert_eq!(report.header.unwrap().shaders, ["SHADER_FLAT", "SHADER_NOTEXTURE"]);
-    let (smooth, report) = write_with(&sketch, |to| to.mesh.crease_angle = Some(90.0));
+    let (smooth, report) = write_with(&gltf, |options| options.mesh.crease_angle = Some(90.0));
     assert!(smooth.triangles().all(|(corners, _)| corners[0].normal.dot(face_normal(corners).normalize()) > 0.8));
     assert_eq!(report.header.unwrap().shaders, ["SHADER_GOURAUD", "SHADER_NOTEXTURE"]);
 }
 
 #[test]
-fn a_double_sided_surface_has_a_back() {
+fn a_double_sided_surface_gets_back_faces() {
     let (header, report) = write(&gallery(&square(), &[json!({ "doubleSided": true })]));
     let sides =
         Vec::from_iter(header.triangles().map(|(corners, _)| (face_normal(corners).z > 0.0, corners[0].normal.z)));
@@ -122,10 +122,13 @@ fn a_double_sided_surface_has_a_back() {
 }
 
 #[test]
-fn a_ratio_and_a_budget_hold() {
-    let sketch = gallery(&torus(24, 0.0), &[json!({}), json!({ "doubleSided": true })]);
+fn a_ratio_and_a_budget_are_met() {
+    let gltf = gallery(&torus(24, 0.0), &[json!({}), json!({ "doubleSided": true })]);
     let count = |target: Target| {
-        let (header, _) = write_with(&sketch, |to| (to.simplify.target, to.simplify.error) = (Some(target), Some(0.2)));
+        let (header, _) = write_with(&gltf, |options| {
+            options.simplify.target = Some(target);
+            options.simplify.error = Some(0.2);
+        });
         header.triangles().count()
     };
     let half = count(Target::Ratio(0.5));
@@ -134,11 +137,11 @@ fn a_ratio_and_a_budget_hold() {
 }
 
 #[test]
-fn the_text_is_the_same_on_any_threads() {
-    let sketch = gallery(&torus(40, 0.1), &[colored([1.0, 0.0, 0.0, 1.0]), json!({ "doubleSided": true })]);
+fn the_text_does_not_depend_on_the_thread_count() {
+    let gltf = gallery(&torus(40, 0.1), &[colored([1.0, 0.0, 0.0, 1.0]), json!({ "doubleSided": true })]);
     let [one, four] = [1, 4].map(|threads| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-        pool.install(|| write_with(&sketch, |to| to.simplify.target = Some(Target::Ratio(0.8))).0.text)
+        pool.install(|| write_with(&gltf, |options| options.simplify.target = Some(Target::Ratio(0.8))).0.text)
     });
     assert!(one == four);
 }

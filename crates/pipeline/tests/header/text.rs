@@ -1,4 +1,4 @@
-//! Users' text in the source.
+//! Users' text in the C++ source.
 
 use crate::support::*;
 

@@ -1,4 +1,4 @@
-//! A reader of the two extensions that knows only `docs/extensions`. It asserts each rule there as it goes.
+//! A reader of `GPRS_meshlets` and `GPRS_cluster_lod` that follows only `docs/extensions`, and asserts each rule there.
 
 use std::ops::Range;
 
@@ -18,18 +18,18 @@ pub(crate) struct Meshlet {
     pub(crate) apex: DVec3,
 }
 
-/// A group or a node.
+/// The bounding sphere and the error of a cluster group or a hierarchy node.
 pub(crate) struct Bound {
     pub(crate) centre: DVec3,
     pub(crate) radius: f64,
     error: f32,
     number: u32,
-    below: Range<usize>,
+    children: Range<usize>,
 }
 
 pub(crate) struct Clustered {
     pub(crate) positions: Vec<DVec3>,
-    /// Of all levels.
+    /// These are the meshlets of all levels.
     pub(crate) meshlets: Vec<Meshlet>,
     pub(crate) finest_count: usize,
     pub(crate) level_count: usize,
@@ -44,12 +44,12 @@ fn records<const N: usize>(bytes: &[u8]) -> Vec<[u32; N]> {
     words.as_chunks().0.to_vec()
 }
 
-fn real(word: u32) -> f64 {
+fn float(word: u32) -> f64 {
     f32::from_bits(word).into()
 }
 
 fn vector(words: [u32; 3]) -> DVec3 {
-    words.map(real).into()
+    words.map(float).into()
 }
 
 fn assert_follows_schema(json: &Value, name: &str) {
@@ -66,11 +66,11 @@ fn assert_follows_schema(json: &Value, name: &str) {
     }
 }
 
-/// Sorted, and each in the rotation that compares least.
+/// Returns the triangles sorted, each in its smallest rotation.
 pub(crate) fn canonical(triangles: impl IntoIterator<Item = Triangle>) -> Vec<Triangle> {
-    let mut all = Vec::from_iter(triangles.into_iter().map(least_rotation));
-    all.sort_unstable();
-    all
+    let mut sorted = Vec::from_iter(triangles.into_iter().map(least_rotation));
+    sorted.sort_unstable();
+    sorted
 }
 
 pub(crate) fn least_rotation([a, b, c]: Triangle) -> Triangle {
@@ -106,15 +106,19 @@ impl Clustered {
         let meshlet = |([first, vertex_count, start, count, x, y, z, radius], cone): ([u32; 8], [u32; 8])| {
             assert!([first, start] == ends && vertex_count <= 256 && (1..=512).contains(&count) && cone[7] == 0);
             ends = [first + vertex_count, start + (3 * count).next_multiple_of(4)];
-            let own = vertices[first as usize..ends[0] as usize].as_flattened();
+            let meshlet_vertices = vertices[first as usize..ends[0] as usize].as_flattened();
             let (corners, padding) = bytes[start as usize..ends[1] as usize].split_at(3 * count as usize);
             assert!(padding.iter().all(|&byte| byte == 0));
-            assert!(own.iter().all(|&vertex| positions[vertex as usize].distance(vector([x, y, z])) <= real(radius)));
-            let triangle = |corners: &[u8; 3]| corners.map(|corner| own[usize::from(corner)]);
-            let [axis, apex] = [0, 4].map(|at| vector([cone[at], cone[at + 1], cone[at + 2]]));
+            assert!(
+                meshlet_vertices
+                    .iter()
+                    .all(|&vertex| positions[vertex as usize].distance(vector([x, y, z])) <= float(radius))
+            );
+            let triangle = |corners: &[u8; 3]| corners.map(|corner| meshlet_vertices[usize::from(corner)]);
+            let [axis, apex] = [0, 4].map(|i| vector([cone[i], cone[i + 1], cone[i + 2]]));
             assert!((axis.length() - 1.0).abs() < 1e-6);
             let triangles = corners.as_chunks().0.iter().map(triangle).collect();
-            Meshlet { vertex_count: own.len(), triangles, axis, cutoff: real(cone[3]), apex }
+            Meshlet { vertex_count: meshlet_vertices.len(), triangles, axis, cutoff: float(cone[3]), apex }
         };
         let meshlets = records(&joined("meshlets")).into_iter().zip(records(&joined("cones"))).map(meshlet).collect();
         assert_eq!(ends, [vertices.len() as u32, bytes.len() as u32]);
@@ -122,36 +126,38 @@ impl Clustered {
         let of_graph = |key: &str| lod.map_or(&[][..], |lod| view(&lod[key]));
         let bound = |[x, y, z, radius, error, number, first, count]: [u32; 8]| Bound {
             centre: vector([x, y, z]),
-            radius: real(radius),
+            radius: float(radius),
             error: f32::from_bits(error),
             number,
-            below: first as usize..(first + count) as usize,
+            children: first as usize..(first + count) as usize,
         };
         let [groups, nodes] = ["groups", "nodes"].map(|key| records(of_graph(key)).into_iter().map(bound).collect());
         let finest_count = index(&finest["count"]);
         let level_count = lod.map_or(0, |lod| index(&lod["levelCount"]));
         let clusters = records(of_graph("clusters"));
-        let all = Self { positions, meshlets, finest_count, level_count, clusters, groups, nodes };
+        let clustered = Self { positions, meshlets, finest_count, level_count, clusters, groups, nodes };
         if lod.is_some() {
-            all.assert_nothing_shrinks();
+            clustered.assert_bounds_are_monotonic();
         }
-        all
+        clustered
     }
 
-    fn assert_nothing_shrinks(&self) {
+    fn assert_bounds_are_monotonic(&self) {
         assert_eq!(self.clusters.len(), self.meshlets.len());
         assert!(self.groups.is_sorted_by_key(|group| group.number));
         assert_eq!(self.groups.last().unwrap().number as usize + 1, self.level_count);
         for (number, &[group, refined]) in self.clusters.iter().enumerate() {
-            let own = &self.groups[group as usize];
-            assert!(own.below.contains(&number) && (refined == NONE) == (number < self.finest_count));
-            assert!(refined == NONE || refined < group && own.holds(&self.groups[refined as usize]));
+            let bounds = &self.groups[group as usize];
+            assert!(bounds.children.contains(&number) && (refined == NONE) == (number < self.finest_count));
+            assert!(refined == NONE || refined < group && bounds.encloses(&self.groups[refined as usize]));
             let mut vertices = self.meshlets[number].triangles.iter().flatten();
-            assert!(vertices.all(|&vertex| self.positions[vertex as usize].distance(own.centre) <= own.radius));
+            assert!(vertices.all(|&vertex| self.positions[vertex as usize].distance(bounds.centre) <= bounds.radius));
         }
         for (number, node) in self.nodes.iter().enumerate() {
-            assert!(node.below.clone().all(|child| child > number && node.holds(&self.nodes[child])));
-            assert!(node.number == NONE || node.below == (0..0) && node.holds(&self.groups[node.number as usize]));
+            assert!(node.children.clone().all(|child| child > number && node.encloses(&self.nodes[child])));
+            assert!(
+                node.number == NONE || node.children == (0..0) && node.encloses(&self.groups[node.number as usize])
+            );
         }
     }
 
@@ -163,23 +169,25 @@ impl Clustered {
         self.groups.last().unwrap()
     }
 
-    /// The clusters to draw in a picture that is 1000 pixels and about 53 degrees high, found in both ways.
+    /// Returns the clusters to draw in an image that is 1000 pixels and about 53 degrees high. Asserts that traversing
+    /// the hierarchy and testing every cluster agree.
     pub(crate) fn cut(&self, camera: DVec3, near: f64, threshold: f64) -> Vec<usize> {
-        let will_do = |it: &Bound| {
-            let distance = (it.centre.distance(camera) - it.radius).max(near);
-            it.error < f32::MAX && f64::from(it.error) * 1000.0 / distance <= threshold
+        let is_precise_enough = |bound: &Bound| {
+            let distance = (bound.centre.distance(camera) - bound.radius).max(near);
+            bound.error < f32::MAX && f64::from(bound.error) * 1000.0 / distance <= threshold
         };
         let is_drawn = |&cluster: &usize| {
             let [group, refined] = self.clusters[cluster];
-            !will_do(&self.groups[group as usize]) && (refined == NONE || will_do(&self.groups[refined as usize]))
+            !is_precise_enough(&self.groups[group as usize])
+                && (refined == NONE || is_precise_enough(&self.groups[refined as usize]))
         };
-        let mut open = Vec::from_iter(0..self.level_count);
+        let mut stack = Vec::from_iter(0..self.level_count);
         let mut cut = Vec::new();
-        while let Some(node) = open.pop().map(|number| &self.nodes[number]) {
+        while let Some(node) = stack.pop().map(|number| &self.nodes[number]) {
             match node.number {
-                _ if will_do(node) => {}
-                NONE => open.extend(node.below.clone()),
-                group => cut.extend(self.groups[group as usize].below.clone().filter(is_drawn)),
+                _ if is_precise_enough(node) => {}
+                NONE => stack.extend(node.children.clone()),
+                group => cut.extend(self.groups[group as usize].children.clone().filter(is_drawn)),
             }
         }
         cut.sort_unstable();
@@ -189,7 +197,7 @@ impl Clustered {
 }
 
 impl Bound {
-    fn holds(&self, other: &Self) -> bool {
+    fn encloses(&self, other: &Self) -> bool {
         self.error >= other.error && self.centre.distance(other.centre) + other.radius <= self.radius
     }
 }

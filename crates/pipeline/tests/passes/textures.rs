@@ -1,4 +1,4 @@
-//! Which image each slot ends up with.
+//! The image that each texture slot gets.
 
 mod swatches;
 
@@ -11,7 +11,7 @@ fn slot(index: usize) -> Value {
     json!({ "index": index })
 }
 
-fn painted_with(index: usize) -> Value {
+fn material_with(index: usize) -> Value {
     textured(slot(index))
 }
 
@@ -30,8 +30,8 @@ fn types(model: &Model) -> Vec<&str> {
 #[test]
 fn one_image_in_a_colour_and_a_data_slot_is_encoded_for_each() {
     let rough = json!({ "pbrMetallicRoughness": { "metallicRoughnessTexture": slot(0) } });
-    let sketch = one_photo(&[painted_with(0), rough]);
-    let (output, report) = run(&sketch, |to| encode_as(to, Codec::Etc1s));
+    let gltf = one_photo(&[material_with(0), rough]);
+    let (output, report) = run(&gltf, |options| encode_as(options, Codec::Etc1s));
     let infos = [
         base_color(&output["materials"][0]),
         &output["materials"][1]["pbrMetallicRoughness"]["metallicRoughnessTexture"],
@@ -40,15 +40,15 @@ fn one_image_in_a_colour_and_a_data_slot_is_encoded_for_each() {
     assert!(output.count("images") == 2 && list(&output["textures"]).iter().all(|texture| texture["source"].is_null()));
     assert!(report.extensions_required.contains(&"KHR_texture_basisu".to_owned()));
 
-    // Nothing in a WebP says its colour space, until it is filtered.
-    assert_eq!(run(&sketch, |to| encode_as(to, Codec::Webp)).0.count("images"), 1);
-    assert_eq!(run(&sketch, |to| each_class(to, |class| class.resize.limit = Some(8))).0.count("images"), 2);
+    // A WebP stores no colour space, so both slots share it unless it is resampled.
+    assert_eq!(run(&gltf, |options| encode_as(options, Codec::Webp)).0.count("images"), 1);
+    assert_eq!(run(&gltf, |options| each_class(options, |class| class.resize.limit = Some(8))).0.count("images"), 2);
 }
 
 #[test]
 fn a_class_without_settings_keeps_its_bytes() {
-    let material = with(painted_with(0), json!({ "normalTexture": slot(0) }));
-    let (output, _) = run(&one_photo(&[material]), |to| to.textures.normal.codec = Some(Codec::Uastc));
+    let material = with(material_with(0), json!({ "normalTexture": slot(0) }));
+    let (output, _) = run(&one_photo(&[material]), |options| options.textures.normal.codec = Some(Codec::Uastc));
     assert_eq!(file_of(&output, base_color(&output["materials"][0])).0, png_file(&photo(32, 32)));
     assert_eq!(check_ktx(file_of(&output, &output["materials"][0]["normalTexture"]).0).format, "UASTC RGB");
 }
@@ -58,18 +58,19 @@ fn the_slots_decide_the_channels() {
     let image = image_of(&with_alpha(photo(32, 32), |x, _| 8 * x as u8));
     let specular = json!({ "extensions": { "KHR_materials_specular": { "specularTexture": slot(0) } } });
     let cases = [
-        (painted_with(0), "ETC1S RGB"),
-        (with(painted_with(0), json!({ "alphaMode": "MASK" })), "ETC1S RGB AAA"),
+        (material_with(0), "ETC1S RGB"),
+        (with(material_with(0), json!({ "alphaMode": "MASK" })), "ETC1S RGB AAA"),
         (json!({ "occlusionTexture": slot(0) }), "ETC1S RRR"),
         (
             json!({ "occlusionTexture": slot(0), "pbrMetallicRoughness": { "metallicRoughnessTexture": slot(0) } }),
             "ETC1S RGB",
         ),
         (specular, "ETC1S RGB AAA"),
-        (with(painted_with(0), json!({ "extensions": { "ACME_toon": { "style": "ink" } } })), "ETC1S RGB AAA"),
+        (with(material_with(0), json!({ "extensions": { "ACME_toon": { "style": "ink" } } })), "ETC1S RGB AAA"),
     ];
     for (material, format) in cases {
-        let (output, _) = run(&gallery(&[material], std::slice::from_ref(&image)), |to| encode_as(to, Codec::Etc1s));
+        let (output, _) =
+            run(&gallery(&[material], std::slice::from_ref(&image)), |options| encode_as(options, Codec::Etc1s));
         assert_eq!(
             (output.count("images"), &*check_ktx(output.view(&output["images"][0]["bufferView"])).format),
             (1, format)
@@ -81,11 +82,14 @@ fn the_slots_decide_the_channels() {
 fn the_sampler_decides_the_edges_and_the_levels() {
     let halves = image_of(&paint(16, 16, |x, _| if x < 8 { [0, 0, 0, 255] } else { [255; 4] }));
     let top_and_count = |sampler: Value| {
-        let mut sketch =
-            with(gallery(&[painted_with(0)], std::slice::from_ref(&halves)), json!({ "samplers": [sampler] }));
-        sketch["textures"][0]["sampler"] = 0.into();
-        let (output, _) = run(&sketch, |to| {
-            each_class(to, |class| (class.codec, class.resize.limit) = (Some(Codec::Uastc), Some(8)))
+        let mut gltf =
+            with(gallery(&[material_with(0)], std::slice::from_ref(&halves)), json!({ "samplers": [sampler] }));
+        gltf["textures"][0]["sampler"] = 0.into();
+        let (output, _) = run(&gltf, |options| {
+            each_class(options, |class| {
+                class.codec = Some(Codec::Uastc);
+                class.resize.limit = Some(8);
+            })
         });
         let levels = levels(file_of(&output, base_color(&output["materials"][0])).0);
         (levels[0][(0, 0)][0] > 30, levels.len())
@@ -97,13 +101,13 @@ fn the_sampler_decides_the_edges_and_the_levels() {
 #[test]
 fn jpeg_is_for_images_whose_alpha_is_not_in_use() {
     let images = [photo(32, 32), with_alpha(photo(32, 32), |x, _| x as u8), with_alpha(photo(32, 32), |_, y| y as u8)];
-    let blended = |index| with(painted_with(index), json!({ "alphaMode": "BLEND" }));
-    let sketch = gallery(&[blended(0), painted_with(1), blended(2)], &images.each_ref().map(image_of));
-    let (output, report) = run(&sketch, |to| encode_as(to, Codec::Jpeg));
+    let blended = |index| with(material_with(index), json!({ "alphaMode": "BLEND" }));
+    let gltf = gallery(&[blended(0), material_with(1), blended(2)], &images.each_ref().map(image_of));
+    let (output, report) = run(&gltf, |options| encode_as(options, Codec::Jpeg));
     assert_eq!(types(&output), ["image/jpeg", "image/jpeg", "image/png"]);
     assert_eq!(picture(file_of(&output, base_color(&output["materials"][2])).0), images[2]);
     assert!(codes(report.notes()).contains(&"jpeg-alpha"));
-    // Vertex colours may still bring alpha.
+    // The vertex colours may still have alpha.
     assert_eq!(output["materials"][0]["alphaMode"], "BLEND");
 }
 
@@ -115,54 +119,59 @@ fn resizing_alone_keeps_the_format_and_drops_unused_alpha() {
         (Codec::Webp, "image/webp"),
         (Codec::Uastc, "image/ktx2"),
     ] {
-        let (first, _) = run(&one_photo(&[painted_with(0)]), |to| encode_as(to, codec));
+        let (first, _) = run(&one_photo(&[material_with(0)]), |options| encode_as(options, codec));
         let limited = |side| {
-            try_pack(&first.bytes, &options(|to| each_class(to, |class| class.resize.limit = Some(side)))).unwrap().0
+            try_pack(&first.bytes, &options(|options| each_class(options, |class| class.resize.limit = Some(side))))
+                .unwrap()
+                .0
         };
         let [large, small] = [64, 16].map(limited);
         let [before, same, smaller] =
             [&first, &large, &small].map(|model| file_of(model, base_color(&model["materials"][0])));
         assert!(before == same && smaller.1 == mime_type && picture(smaller.0).dimensions() == (16, 16), "{codec:?}");
     }
-    let (output, _) = run(&one_photo(&[painted_with(0)]), |to| to.textures.color.resize.limit = Some(64));
+    let (output, _) = run(&one_photo(&[material_with(0)]), |options| options.textures.color.resize.limit = Some(64));
     const COLOR_TYPE: usize = 25;
     assert_eq!(file_of(&output, base_color(&output["materials"][0])).0[COLOR_TYPE], 2);
 }
 
 #[test]
 fn a_fallback_makes_the_extension_optional_and_unpacking_removes_it() {
-    let sketch = one_photo(&[painted_with(0)]);
+    let gltf = one_photo(&[material_with(0)]);
     for (codec, extension) in [(Codec::Uastc, "KHR_texture_basisu"), (Codec::Webp, "EXT_texture_webp")] {
-        let (both, report) = run(&sketch, |to| (to.textures.color.codec, to.textures.fallback) = (Some(codec), true));
+        let (both, report) = run(&gltf, |options| {
+            options.textures.color.codec = Some(codec);
+            options.textures.fallback = true;
+        });
         assert_eq!(both["textures"], json!([{ "source": 0, "extensions": { extension: { "source": 1 } } }]));
         assert!(both.uses(extension) && !report.extensions_required.contains(&extension.to_owned()));
         assert_eq!(picture(both.view(&both["images"][0]["bufferView"])), photo(32, 32));
 
-        let (alone, _) = run(&sketch, |to| encode_as(to, codec));
+        let (alone, _) = run(&gltf, |options| encode_as(options, codec));
         let packed = picture(file_of(&alone, base_color(&alone["materials"][0])).0);
         for (source, expected) in [(&both, photo(32, 32)), (&alone, packed)] {
-            let (plain, _) = try_pack(&source.bytes, &options(|to| to.textures.unpack = true)).unwrap();
+            let (plain, _) = try_pack(&source.bytes, &options(|options| options.textures.unpack = true)).unwrap();
             assert_eq!(
                 (&plain["textures"], plain.count("images"), plain.uses(extension)),
                 (&json!([{ "source": 0 }]), 1, false)
             );
             assert_eq!(picture(file_of(&plain, base_color(&plain["materials"][0])).0), expected);
         }
-        let (later, report) = try_pack(&alone.bytes, &options(|to| to.textures.fallback = true)).unwrap();
+        let (later, report) = try_pack(&alone.bytes, &options(|options| options.textures.fallback = true)).unwrap();
         assert!(later.count("images") == 2 && !report.extensions_required.contains(&extension.to_owned()));
     }
 }
 
 #[test]
 fn rules_match_images_materials_and_slots_and_later_ones_win() {
-    let named = |name: &str, index| with(painted_with(index), json!({ "name": name }));
+    let named = |name: &str, index| with(material_with(index), json!({ "name": name }));
     let images = [image_of(&photo(32, 32)), with(image_of(&photo(24, 24)), json!({ "name": "logo_v2" }))];
-    let sketch = gallery(&[named("Wall", 0), named("Sign", 0), named("Badge", 1), named("Hero", 0)], &images);
-    let (output, report) = run(&sketch, |to| {
-        encode_as(to, Codec::Etc1s);
+    let gltf = gallery(&[named("Wall", 0), named("Sign", 0), named("Badge", 1), named("Hero", 0)], &images);
+    let (output, report) = run(&gltf, |options| {
+        encode_as(options, Codec::Etc1s);
         ["baseColor*=limit=16", "Sign=jpeg,quality=3", "logo*=webp-lossless,limit=0", "Hero=keep", "Roof=png"]
             .into_iter()
-            .for_each(|text| rule(to, text));
+            .for_each(|text| rule(options, text));
     });
     assert_eq!(types(&output), ["image/ktx2", "image/jpeg", "image/webp", "image/png"]);
     let pictures = Vec::from_iter(
@@ -177,19 +186,19 @@ fn rules_match_images_materials_and_slots_and_later_ones_win() {
 
 #[test]
 fn textures_that_other_extensions_read_keep_their_bytes() {
-    let mut sketch = one_photo(&[painted_with(0)]);
+    let mut gltf = one_photo(&[material_with(0)]);
     let features = json!({ "featureIds": [{ "featureCount": 4, "texture": slot(0) }] });
-    sketch["meshes"][0]["primitives"][0]["extensions"] = json!({ "EXT_mesh_features": features });
-    let (output, _) = run(&sketch, |to| encode_as(to, Codec::Webp));
+    gltf["meshes"][0]["primitives"][0]["extensions"] = json!({ "EXT_mesh_features": features });
+    let (output, _) = run(&gltf, |options| encode_as(options, Codec::Webp));
     let ids = &output.primitives()[0]["extensions"]["EXT_mesh_features"]["featureIds"][0]["texture"];
     assert_eq!((file_of(&output, ids).0, types(&output)), (&png_file(&photo(32, 32))[..], vec!["image/webp"]));
 }
 
 #[test]
-fn under_an_unknown_link_images_change_in_place() {
+fn images_are_replaced_in_place_when_an_unknown_extension_links_to_textures() {
     let images = [image_of(&photo(8, 8)), image_of(&paint(8, 8, |_, _| [9; 4]))];
-    let sketch = with(gallery(&[painted_with(1)], &images), json!({ "extensions": { "ACME_icon": { "texture": 0 } } }));
-    let (output, _) = run(&sketch, |to| encode_as(to, Codec::Etc1s));
+    let gltf = with(gallery(&[material_with(1)], &images), json!({ "extensions": { "ACME_icon": { "texture": 0 } } }));
+    let (output, _) = run(&gltf, |options| encode_as(options, Codec::Etc1s));
     assert_eq!(
         output["textures"],
         json!([{ "source": 0 }, { "extensions": { "KHR_texture_basisu": { "source": 1 } } }])
@@ -199,14 +208,14 @@ fn under_an_unknown_link_images_change_in_place() {
 
 #[test]
 fn the_report_gives_what_was_measured() {
-    let material = with(painted_with(0), json!({ "normalTexture": slot(1) }));
-    let sketch =
+    let material = with(material_with(0), json!({ "normalTexture": slot(1) }));
+    let gltf =
         gallery(&[material], &[with(image_of(&photo(32, 32)), json!({ "name": "wood" })), image_of(&photo(8, 4))]);
-    let with_psnr = |least| {
-        run(&sketch, |to| {
-            to.textures.describe = true;
-            to.textures.color.codec = Some(Codec::Etc1s);
-            to.textures.color.quality = Some(Quality::Psnr(least));
+    let with_psnr = |min_psnr| {
+        run(&gltf, |options| {
+            options.textures.describe = true;
+            options.textures.color.codec = Some(Codec::Etc1s);
+            options.textures.color.quality = Some(Quality::Psnr(min_psnr));
         })
     };
     let (output, report) = with_psnr(36.0);
@@ -222,53 +231,55 @@ fn the_report_gives_what_was_measured() {
 }
 
 #[test]
-fn a_psnr_out_of_reach_leaves_the_source_at_its_own_size() {
-    let (jpeg, _) = run(&gallery(&[painted_with(0)], &[image_of(&photo(30, 30))]), |to| encode_as(to, Codec::Jpeg));
-    let asked = options(|to| {
-        to.textures.color.codec = Some(Codec::Etc1s);
-        to.textures.color.quality = Some(Quality::Psnr(80.0));
-        to.textures.fallback = true;
+fn an_unreachable_psnr_keeps_the_source_at_its_own_size() {
+    let (jpeg, _) =
+        run(&gallery(&[material_with(0)], &[image_of(&photo(30, 30))]), |options| encode_as(options, Codec::Jpeg));
+    let requested = options(|options| {
+        options.textures.color.codec = Some(Codec::Etc1s);
+        options.textures.color.quality = Some(Quality::Psnr(80.0));
+        options.textures.fallback = true;
     });
-    let (output, _) = try_pack(&jpeg.bytes, &asked).unwrap();
+    let (output, _) = try_pack(&jpeg.bytes, &requested).unwrap();
     assert_eq!((output.count("images"), file_of(&output, &slot(0))), (1, file_of(&jpeg, &slot(0))));
 }
 
 #[test]
-fn a_quality_spares_the_classes_without_a_codec() {
-    let (jpeg, _) = run(&one_photo(&[json!({ "normalTexture": slot(0) })]), |to| encode_as(to, Codec::Jpeg));
+fn a_quality_skips_classes_without_a_codec_when_another_has_one() {
+    let (jpeg, _) = run(&one_photo(&[json!({ "normalTexture": slot(0) })]), |options| encode_as(options, Codec::Jpeg));
     let size_with = |color| {
-        let asked = options(|to| {
-            each_class(to, |class| class.quality = Some(Quality::Level(1)));
-            to.textures.color.codec = color;
+        let requested = options(|options| {
+            each_class(options, |class| class.quality = Some(Quality::Level(1)));
+            options.textures.color.codec = color;
         });
-        file_of(&try_pack(&jpeg.bytes, &asked).unwrap().0, &slot(0)).0.len()
+        file_of(&try_pack(&jpeg.bytes, &requested).unwrap().0, &slot(0)).0.len()
     };
     let before = file_of(&jpeg, &slot(0)).0.len();
     assert!(size_with(Some(Codec::Etc1s)) == before && size_with(None) < before);
 }
 
 #[test]
-fn alternatives_go_only_when_a_texture_changes() {
-    let (both, _) = run(&one_photo(&[painted_with(0)]), |to| {
-        (to.textures.color.codec, to.textures.fallback) = (Some(Codec::Webp), true)
+fn alternative_images_are_dropped_only_when_a_texture_changes() {
+    let (both, _) = run(&one_photo(&[material_with(0)]), |options| {
+        options.textures.color.codec = Some(Codec::Webp);
+        options.textures.fallback = true;
     });
-    let (same, _) = try_pack(&both.bytes, &options(|to| to.textures.color.resize.limit = Some(64))).unwrap();
+    let (same, _) = try_pack(&both.bytes, &options(|options| options.textures.color.resize.limit = Some(64))).unwrap();
     assert_eq!(same["textures"], both["textures"]);
-    let (output, report) = try_pack(&both.bytes, &options(|to| encode_as(to, Codec::Etc1s))).unwrap();
+    let (output, report) = try_pack(&both.bytes, &options(|options| encode_as(options, Codec::Etc1s))).unwrap();
     assert!(output.count("images") == 1 && codes(report.notes()).contains(&"sources-dropped"));
 }
 
 #[test]
-fn what_an_unknown_extension_samples_is_not_declared_data_and_can_be_unpacked() {
+fn textures_of_unknown_extensions_are_not_encoded_as_data_and_can_be_unpacked() {
     let toon = json!({ "ACME_toon": { "shadeTexture": slot(0), "matcapTexture": slot(1) } });
-    let (webp, _) = run(&one_photo(&[painted_with(0)]), |to| encode_as(to, Codec::Webp));
+    let (webp, _) = run(&one_photo(&[material_with(0)]), |options| encode_as(options, Codec::Webp));
     let images = [image_of(&photo(8, 8)), embedded(file_of(&webp, &slot(0)).0)];
-    let sketch = gallery(&[json!({ "occlusionTexture": slot(0), "extensions": toon })], &images);
-    let (output, report) = run(&sketch, |to| encode_as(to, Codec::Etc1s));
+    let gltf = gallery(&[json!({ "occlusionTexture": slot(0), "extensions": toon })], &images);
+    let (output, report) = run(&gltf, |options| encode_as(options, Codec::Etc1s));
     let infos = [&slot(0), &slot(1), &output["materials"][0]["occlusionTexture"]];
     assert_eq!(infos.map(|info| file_of(&output, info).1), ["image/png", "image/webp", "image/ktx2"]);
     assert!(codes(report.notes()).contains(&"texture-unknown"));
 
-    let (plain, report) = try_pack(&output.bytes, &options(|to| to.textures.unpack = true)).unwrap();
+    let (plain, report) = try_pack(&output.bytes, &options(|options| options.textures.unpack = true)).unwrap();
     assert!(!plain.uses("EXT_texture_webp") && !plain.uses("KHR_texture_basisu"), "{:?}", report.extensions_used);
 }

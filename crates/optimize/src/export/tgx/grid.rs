@@ -1,8 +1,8 @@
-//! Positions, spheres and cones in TGX's integers.
+//! Quantizing positions, bounding spheres and normal cones to TGX's integers.
 //!
-//! TGX stores a position against its meshlet's sphere, so two meshlets would round a shared vertex apart and the
-//! background would sparkle through. Here all positions lie on one grid, with 32,767 steps to the extent. A sphere whose
-//! centre is on it, and whose stored radius divides 65,535, holds every grid point exactly.
+//! TGX stores a position relative to its meshlet's sphere, so two meshlets would round a shared vertex differently and
+//! open a crack. Here all positions lie on one quantization grid, with 32,767 steps along the longest side. A sphere
+//! whose centre is on the grid, and whose stored radius divides 65,535, represents every grid point exactly.
 
 use glam::{DVec3, Vec3};
 use gltfpack_core::bounds::{Cone, Sphere};
@@ -10,18 +10,18 @@ use gltfpack_document::{Error, Result};
 
 use super::surfaces::Surface;
 
-/// What a signed 16-bit number is divided by.
+/// TGX divides a signed 16-bit number by this to normalize it.
 pub(super) const UNIT: f64 = i16::MAX as f64;
-/// The divisors of 65,535.
+/// These are the divisors of 65,535.
 const RADII: [u16; 16] = [1, 3, 5, 15, 17, 51, 85, 255, 257, 771, 1285, 3855, 4369, 13107, 21845, 65535];
-/// Room in a sphere, and behind the triangles, for the rounding of TGX's floats.
-const SLACK: f64 = 1.001;
-/// A cone is not worth a sphere that is over this many times too large.
+/// This factor leaves a margin for TGX's float rounding, both inside a sphere and behind the triangles.
+const MARGIN: f64 = 1.001;
+/// A meshlet gets no cone if that would need a sphere over this many times too large.
 const MAX_GROWTH: f64 = 8.0;
-/// TGX takes a box that is no larger than this for empty.
+/// TGX treats a bounding box of at most this extent as empty.
 const MIN_EXTENT: f32 = 1e-20;
 
-/// A point of the grid, counted from the centre of the box.
+/// A point of the quantization grid, in steps from the centre of the bounding box.
 pub(super) type Point = [i16; 3];
 
 pub(super) struct Grid {
@@ -30,25 +30,26 @@ pub(super) struct Grid {
 }
 
 impl Grid {
-    /// The box has a margin, so it still holds the positions when they are rounded.
+    /// Fits a grid to the surfaces. The box has a margin, so it still contains the positions after rounding.
     pub(super) fn around(surfaces: &[Surface]) -> Result<Self> {
         let positions = || surfaces.iter().flat_map(Surface::corners).map(|corner| corner.position);
-        let (min, max) = positions().fold((Vec3::MAX, Vec3::MIN), |(min, max), at| (min.min(at), max.max(at)));
+        let (min, max) =
+            positions().fold((Vec3::MAX, Vec3::MIN), |(min, max), position| (min.min(position), max.max(position)));
         let extent = (max - min).max_element();
         let margin = extent * (1.0 / UNIT) as f32;
         let min = (min - margin).map(f32::next_down);
         let max = (max + margin).map(f32::next_up);
         if extent <= MIN_EXTENT {
-            Err(super::nothing_to_draw())
+            Err(super::no_triangles())
         } else if (max - min).is_finite() && (max + min).is_finite() && positions().all(Vec3::is_finite) {
             Ok(Self { min, max })
         } else {
-            Err(Error::input("its positions in the world are too large for the floats of a TGX mesh"))
+            Err(Error::limit("its positions in the world are too large for the floats of a TGX mesh"))
         }
     }
 
     pub(super) fn point(&self, position: Vec3) -> Point {
-        // In floats, as TGX finds them.
+        // The centre and the extent are computed in single precision, as TGX computes them.
         let centre = 0.5 * (self.min + self.max);
         let extent = (self.max - self.min).max_element();
         let steps = (position.as_dvec3() - centre.as_dvec3()) * (UNIT / f64::from(extent));
@@ -56,9 +57,9 @@ impl Grid {
     }
 }
 
-/// The sphere and the cone of a meshlet, as they are stored.
+/// The bounding sphere and the normal cone of a meshlet, as they are stored.
 pub(super) struct Bounds {
-    /// In half steps of the grid.
+    /// The centre is in half steps of the grid.
     pub(super) centre: [i16; 3],
     pub(super) radius: u16,
     pub(super) direction: [i16; 3],
@@ -73,30 +74,31 @@ impl Bounds {
         let sphere = Sphere::around_points(&points);
         let centre = sphere.centre.map(|steps| steps.round() as i16);
         let offset = |point: &Point| vector(*point) - vector(centre);
-        let reach = triangles.as_flattened().iter().map(|point| offset(point).length()).fold(1.0, f64::max);
-        let holding = |steps: f64| RADII.into_iter().find(|&radius| in_steps(radius) >= steps * SLACK);
-        let open = Self {
+        let max_distance = triangles.as_flattened().iter().map(|point| offset(point).length()).fold(1.0, f64::max);
+        let radius_for = |steps: f64| RADII.into_iter().find(|&radius| in_steps(radius) >= steps * MARGIN);
+        let without_cone = Self {
             centre: centre.map(|steps| 2 * steps),
-            radius: holding(reach).unwrap_or(u16::MAX),
+            radius: radius_for(max_distance).unwrap_or(u16::MAX),
             direction: [0, 0, i16::MAX],
             cosine: Self::NEVER_CULLS,
         };
 
         let Cone { axis, .. } = Cone::around_triangles(&Vec::from_iter(0..points.len() as u32), &points, sphere);
-        let direction = axis.map(|share| (f64::from(share) * UNIT).round() as i16);
+        let direction = axis.map(|component| (f64::from(component) * UNIT).round() as i16);
         let local = triangles.iter().map(|triangle| triangle.each_ref().map(offset));
-        let culling = visibility(local, vector(direction) / UNIT).and_then(|(cosine, depth)| {
-            let radius = holding(reach.max(depth)).filter(|&radius| in_steps(radius) <= reach * MAX_GROWTH)?;
-            Some(Self { radius, direction, cosine, ..open })
+        let culling = visibility_cone(local, vector(direction) / UNIT).and_then(|(cosine, depth)| {
+            let radius =
+                radius_for(max_distance.max(depth)).filter(|&radius| in_steps(radius) <= max_distance * MAX_GROWTH)?;
+            Some(Self { radius, direction, cosine, ..without_cone })
         });
-        culling.unwrap_or(open)
+        culling.unwrap_or(without_cone)
     }
 
     pub(super) fn can_cull(&self) -> bool {
         self.cosine > Self::NEVER_CULLS
     }
 
-    /// A point in the sphere, as it is stored.
+    /// Returns the stored coordinates of a point in the sphere.
     pub(super) fn local(&self, point: Point) -> [i16; 3] {
         let offset = vector(point) - vector(self.centre) / 2.0;
         (offset * f64::from(u16::MAX / self.radius)).to_array().map(|value| value as i16)
@@ -111,11 +113,11 @@ fn in_steps(radius: u16) -> f64 {
     f64::from(radius) * UNIT / f64::from(u16::MAX)
 }
 
-/// The stored cosine for triangles around the origin, and the least radius for which it holds.
+/// Returns the stored cosine for triangles around the origin, and the smallest radius for which it is valid.
 ///
 /// TGX draws a meshlet if the camera is inside a cone around `direction`, whose apex is one radius behind the centre.
-/// From a point behind all triangles, their fronts are seen within a right angle of some normal.
-fn visibility(triangles: impl Iterator<Item = [DVec3; 3]>, direction: DVec3) -> Option<(i16, f64)> {
+/// From an apex behind all triangles, a front face is visible only within a right angle of its normal.
+fn visibility_cone(triangles: impl Iterator<Item = [DVec3; 3]>, direction: DVec3) -> Option<(i16, f64)> {
     let mut widest = 0f64;
     let mut depth = 0f64;
     for [a, b, c] in triangles {

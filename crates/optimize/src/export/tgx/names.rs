@@ -1,16 +1,16 @@
-//! Users' text in C++ source.
+//! Writing users' text safely as C++ identifiers, string literals and comments.
 
 use std::fmt::Write;
 
-/// The start of each identifier in a header.
+/// Returns the prefix of all identifiers in a header.
 ///
-/// All of them get a suffix, so none is a keyword, a macro or a function of the C library, as `class`, `PI`, `clock` and
-/// `floor` are. None has the double or leading underscore that C++ reserves.
+/// Every identifier gets a suffix, so none is a keyword, a macro or a function of the C library, as `class`, `PI`,
+/// `clock` and `floor` are. None has the double or leading underscore that C++ reserves.
 pub(super) fn prefix(name: &str) -> String {
     let spell = |letter: char| match letter {
         _ if letter.is_ascii_alphanumeric() => letter.to_string(),
         _ if letter.is_ascii() => " ".to_owned(),
-        // Names in other scripts stay apart.
+        // Code points keep names in other scripts distinct.
         _ => format!("u{:04x}", u32::from(letter)),
     };
     let spelled: String = name.chars().map(spell).collect();
@@ -18,7 +18,8 @@ pub(super) fn prefix(name: &str) -> String {
     lead.into_iter().chain(spelled.split_whitespace()).collect::<Vec<_>>().join("_")
 }
 
-/// A string literal of plain ASCII, with the bytes of `text`. A question mark could start a trigraph.
+/// Returns an ASCII string literal with the bytes of `text`. Question marks are escaped, since they could start a
+/// trigraph.
 pub(super) fn literal(text: &str) -> String {
     let mut literal = String::from('"');
     for byte in text.bytes() {
@@ -31,7 +32,7 @@ pub(super) fn literal(text: &str) -> String {
     literal + "\""
 }
 
-/// A comment for the end of a line, if there is any text. Its quotes and escapes keep it from ending early or running on.
-pub(super) fn remark(text: Option<&str>) -> String {
+/// Returns a comment for the end of a line, if there is any text. Quoting and escaping keep it on that one line.
+pub(super) fn line_comment(text: Option<&str>) -> String {
     text.map(|text| format!(" // {text:?}")).unwrap_or_default()
 }

@@ -1,25 +1,27 @@
-//! What the options can and cannot mean for a header.
+//! Selecting the options that apply to a header.
 
 use gltfpack_document::Meshopt;
 
-use super::meshlets::within_limits;
+use super::meshlets::clamp_limits;
 use crate::{Keep, Keys, Level, MeshletKind, Options, Quantization, Report, TextureSettings};
 
-/// The options that apply. The others are noted.
-pub(super) fn granted(options: &Options, report: &mut Report) -> Options {
-    let idle: Vec<&str> = idle(options).into_iter().filter_map(|(is_set, flags)| is_set.then_some(flags)).collect();
-    if !idle.is_empty() {
-        report.notes.add("header-options", format_args!("a header has no use for {}", idle.join(", ")));
+/// Returns the options that apply to a header, and adds a note that lists the others.
+pub(super) fn applicable(options: &Options, report: &mut Report) -> Options {
+    let ignored: Vec<&str> =
+        ignored_options(options).into_iter().filter_map(|(is_set, flags)| is_set.then_some(flags)).collect();
+    if !ignored.is_empty() {
+        report.notes.add("header-options", format_args!("a header has no use for {}", ignored.join(", ")));
     }
-    let mut granted = options.clone();
-    (granted.keep, granted.copies) = Default::default();
-    granted.quantization.enabled = false;
-    granted.mesh.tangents = false;
-    granted
+    let mut applicable = options.clone();
+    applicable.keep = Keep::default();
+    applicable.copies = Default::default();
+    applicable.quantization.enabled = false;
+    applicable.mesh.tangents = false;
+    applicable
 }
 
-/// Whether each group of options is set, and what its user knows it by.
-fn idle(options: &Options) -> Vec<(bool, &'static str)> {
+/// Returns, for each group of options that a header ignores, whether it is set and its name in the note.
+fn ignored_options(options: &Options) -> Vec<(bool, &'static str)> {
     let Options { keep, copies, mesh, animation, quantization, textures, compression, .. } = options;
     let Keep { named_nodes, named_materials, names, extras, attributes, scene, data, invalid } = keep;
     let keeps =
@@ -29,18 +31,18 @@ fn idle(options: &Options) -> Vec<(bool, &'static str)> {
     let animates = !animation.clips.is_empty() || animation.keep_constant || animation.keys != Keys::default();
     let classes = [textures.color, textures.normal, textures.attrib];
     let sizing = |class: &TextureSettings| (class.resize, class.flip);
-    let is_apart = |class| ![sizing(&textures.color), Default::default()].contains(&sizing(class));
+    let has_own_size = |class| ![sizing(&textures.color), Default::default()].contains(&sizing(class));
     let meshlets = options.meshlets.clone().unwrap_or_default();
     vec![
         (compresses || compression.fallback, "compression"),
         (*quantization != Quantization::default(), "precision flags"),
         (classes.iter().any(|class| class.codec.is_some() || class.quality.is_some()), "texture codecs"),
-        (classes.iter().any(is_apart), "the sizes of normal and attrib textures"),
+        (classes.iter().any(has_own_size), "the sizes of normal and attrib textures"),
         (textures.fallback, "--texture-fallback"),
         (textures.link_files, "-tr"),
         (textures.folder.is_some(), "--texture-dir"),
-        (meshlets.kind != MeshletKind::Raster, "other meshlets than raster"),
-        (meshlets.limits.is_some_and(|limits| within_limits(limits) != limits), "meshlet limits over 128,255"),
+        (meshlets.kind != MeshletKind::Raster, "meshlet kinds other than raster"),
+        (meshlets.limits.is_some_and(|limits| clamp_limits(limits) != limits), "meshlet limits over 128,255"),
         (keeps, "keep flags"),
         (copies.instance, "-mi"),
         (mesh.interleave, "-vi"),

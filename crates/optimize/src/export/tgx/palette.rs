@@ -1,26 +1,27 @@
-//! A texture that gives each triangle a colour of its own.
+//! A palette texture, which gives each triangle a colour of its own.
 
 use foldhash::HashMap;
 use glam::{Vec2, Vec3};
 use gltfpack_texture::Pixels;
 
-use super::paint::{from_rgb565, to_rgb565};
+use super::material_table::{from_rgb565, to_rgb565};
 use super::surfaces::{Surface, Triangle};
 
-/// The side of a colour's square. TGX's bilinear filter blends a texel with the next, so both have that colour.
+/// Each colour fills a square of this side in texels, since TGX's bilinear filter blends a texel with the next one.
 const CELL: u32 = 2;
 
-/// Points each triangle at the `color` for its look and its vertex colour. None if there are no triangles.
-pub(super) fn paint(mut surfaces: Vec<&mut Surface>, color: impl Fn(usize, Vec3) -> [u8; 3]) -> Option<Pixels> {
-    let stored = |look: usize, triangle: &Triangle| {
-        let [red, green, blue] = color(look, triangle.color);
+/// Builds the palette, and sets each triangle's UVs to the cell with the `color` of its material and vertex colour.
+/// Returns `None` if there are no triangles.
+pub(super) fn build(mut surfaces: Vec<&mut Surface>, color: impl Fn(usize, Vec3) -> [u8; 3]) -> Option<Pixels> {
+    let stored = |material: usize, triangle: &Triangle| {
+        let [red, green, blue] = color(material, triangle.color);
         to_rgb565([red, green, blue, u8::MAX])
     };
     let mut colors = Vec::new();
-    let mut numbers = HashMap::default();
-    for Surface { look, triangles, .. } in surfaces.iter().map(|surface| &**surface) {
+    let mut cell_by_color = HashMap::default();
+    for Surface { material, triangles, .. } in surfaces.iter().map(|surface| &**surface) {
         for triangle in triangles {
-            numbers.entry(stored(*look, triangle)).or_insert_with_key(|&color| {
+            cell_by_color.entry(stored(*material, triangle)).or_insert_with_key(|&color| {
                 colors.push(from_rgb565(color));
                 colors.len() as u32 - 1
             });
@@ -35,12 +36,13 @@ pub(super) fn paint(mut surfaces: Vec<&mut Surface>, color: impl Fn(usize, Vec3)
     for surface in &mut surfaces {
         surface.has_uvs = true;
         for triangle in &mut surface.triangles {
-            let cell = numbers[&stored(surface.look, triangle)];
-            let first = Vec2::from([cell % columns, cell / columns].map(|at| (at * CELL) as f32));
+            let cell = cell_by_color[&stored(surface.material, triangle)];
+            let first = Vec2::from([cell % columns, cell / columns].map(|index| (index * CELL) as f32));
             let uv = (first + 0.5) / Vec2::new(width as f32, height as f32);
             triangle.corners.iter_mut().for_each(|corner| corner.uv = uv);
         }
     }
-    let texel = |at: u32| *colors.get((at / width / CELL * columns + at % width / CELL) as usize).unwrap_or(&last);
+    let texel =
+        |index: u32| *colors.get((index / width / CELL * columns + index % width / CELL) as usize).unwrap_or(&last);
     Some(Pixels::new([width, height], (0..width * height).map(texel).collect()))
 }

@@ -6,27 +6,28 @@ use gltfpack_document::{Attribute, Document, Geometry, Hierarchy, Mesh, Node};
 use crate::analysis;
 use crate::passes::mesh::Influences;
 
-/// Gives each node that bends its mesh a mesh of its own. No skins or targets are in use afterwards.
+/// Gives each node that skins or morphs its mesh a posed copy of it. No skins or morph targets are in use afterwards.
 pub(super) fn bake(document: &mut Document) {
     let world = Hierarchy::new(&document.nodes).world_matrices(&document.nodes);
     for id in document.nodes.ids() {
         let node = &mut document.nodes[id];
         let skin = node.skin.take();
-        let own_weights = std::mem::take(&mut node.weights);
+        let node_weights = std::mem::take(&mut node.weights);
         let Some(mesh) = node.mesh.map(|mesh| &document.meshes[mesh]) else { continue };
-        let weights = if own_weights.is_empty() { &mesh.weights } else { &own_weights };
+        let weights = if node_weights.is_empty() { &mesh.weights } else { &node_weights };
         if skin.is_none() && weights.iter().all(|&weight| weight == 0.0) {
             continue;
         }
         let mut posed = mesh.clone();
-        posed.primitives.iter_mut().for_each(|primitive| morph(&mut primitive.geometry, weights));
+        posed.primitives.iter_mut().for_each(|primitive| apply_morph_targets(&mut primitive.geometry, weights));
 
-        // Joints put their vertices into the world themselves, so those move to a root of their own.
+        // Skinning produces world positions, so the skinned primitives move to a new root node.
         if let Some(skin) = skin {
             let joints: Vec<DMat4> = analysis::bind_matrices(&document.skins[skin], &world).collect();
-            let mut primitives = Vec::from_iter(posed.primitives.extract_if(.., |own| own.geometry.is_skinned()));
+            let mut primitives =
+                Vec::from_iter(posed.primitives.extract_if(.., |primitive| primitive.geometry.is_skinned()));
             for primitive in &mut primitives {
-                bend(&mut primitive.geometry, &joints, world[id.index()].determinant() < 0.0);
+                apply_skin(&mut primitive.geometry, &joints, world[id.index()].determinant() < 0.0);
             }
             let mesh = (!primitives.is_empty()).then(|| document.meshes.add(Mesh { primitives, ..posed.clone() }));
             let root = document.nodes.add(Node { mesh, ..Node::default() });
@@ -38,7 +39,7 @@ pub(super) fn bake(document: &mut Document) {
     document.primitives_mut().for_each(|primitive| primitive.geometry.targets.clear());
 }
 
-fn morph(geometry: &mut Geometry, weights: &[f64]) {
+fn apply_morph_targets(geometry: &mut Geometry, weights: &[f64]) {
     for (target, &weight) in geometry.targets.iter().zip(weights).filter(|(_, weight)| **weight != 0.0) {
         for (attribute, deltas) in target {
             let Some(stream) = geometry.attributes.get_mut(attribute) else { continue };
@@ -52,36 +53,37 @@ fn morph(geometry: &mut Geometry, weights: &[f64]) {
     }
 }
 
-/// The node decides which side is the front, even though it does not move a skinned mesh.
-fn bend(geometry: &mut Geometry, joints: &[DMat4], is_mirrored: bool) {
+/// Applies linear blend skinning. The node's transform does not move a skinned mesh, but it does decide the winding.
+fn apply_skin(geometry: &mut Geometry, joints: &[DMat4], is_mirrored: bool) {
     let Some(influences) = Influences::read(geometry) else { return };
-    let share = |&(joint, weight): &(u16, f32)| Some(*joints.get(usize::from(joint))? * f64::from(weight));
-    let matrices: Vec<DMat4> = influences.vertices().map(|pairs| pairs.iter().filter_map(share).sum()).collect();
-    let mut apply = |attribute: Attribute, moved: fn(&DMat4, Vec3) -> Vec3| {
+    let weighted = |&(joint, weight): &(u16, f32)| Some(*joints.get(usize::from(joint))? * f64::from(weight));
+    let matrices: Vec<DMat4> = influences.vertices().map(|pairs| pairs.iter().filter_map(weighted).sum()).collect();
+    let mut apply = |attribute: Attribute, transform: fn(&DMat4, Vec3) -> Vec3| {
         geometry.attributes.get_mut(&attribute)?.edit_values(|values| {
             for (vector, matrix) in values.as_chunks_mut::<3>().0.iter_mut().zip(&matrices) {
-                *vector = moved(matrix, Vec3::from(*vector)).into();
+                *vector = transform(matrix, Vec3::from(*vector)).into();
             }
         });
         Some(())
     };
-    apply(Attribute::Position, moved_point);
-    apply(Attribute::Normal, |matrix, normal| turned_normal(&normal_matrix(matrix), normal));
+    apply(Attribute::Position, transform_point);
+    apply(Attribute::Normal, |matrix, normal| transform_normal(&normal_matrix(matrix), normal));
     if let Some(indices) = geometry.indices.as_mut().filter(|_| is_mirrored) {
-        indices.edit_indices(|all| all.as_chunks_mut::<3>().0.iter_mut().for_each(|triangle| triangle.swap(1, 2)));
+        indices
+            .edit_indices(|indices| indices.as_chunks_mut::<3>().0.iter_mut().for_each(|triangle| triangle.swap(1, 2)));
     }
 }
 
-pub(super) fn moved_point(matrix: &DMat4, point: Vec3) -> Vec3 {
+pub(super) fn transform_point(matrix: &DMat4, point: Vec3) -> Vec3 {
     (*matrix * point.as_dvec3().extend(1.0)).truncate().as_vec3()
 }
 
-/// A multiple of the inverse transpose, which a matrix that flattens space has too.
+/// Returns a multiple of the inverse transpose, which exists even for a singular matrix.
 pub(super) fn normal_matrix(matrix: &DMat4) -> DMat3 {
     let linear @ DMat3 { x_axis: x, y_axis: y, z_axis: z } = DMat3::from_mat4(*matrix);
     DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * if linear.determinant() < 0.0 { -1.0 } else { 1.0 }
 }
 
-pub(super) fn turned_normal(normal_matrix: &DMat3, normal: Vec3) -> Vec3 {
-    (*normal_matrix * normal.as_dvec3()).try_normalize().map_or(normal, |turned| turned.as_vec3())
+pub(super) fn transform_normal(normal_matrix: &DMat3, normal: Vec3) -> Vec3 {
+    (*normal_matrix * normal.as_dvec3()).try_normalize().map_or(normal, |transformed| transformed.as_vec3())
 }

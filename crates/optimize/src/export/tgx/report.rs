@@ -1,14 +1,14 @@
-//! What a header holds, and what it needs.
+//! Describing a header's contents, and the shaders that it needs.
 
 use gltfpack_texture::Pixels;
 
-use super::paint::{Texture, from_rgb565, to_rgb565};
+use super::material_table::{Texture, from_rgb565, to_rgb565};
 use super::{Model, names};
 use crate::{HeaderReport, ImageReport, Report, Statistics};
 
 const MESHLET_SIZE: usize = 24;
-/// Few boards have room for more.
-const AMPLE_TEXTURES: u64 = 2 << 20;
+/// Textures of more bytes get a note, since few boards have that much flash memory.
+const LARGE_TEXTURE_SIZE: u64 = 2 << 20;
 
 /// Describes the header, and adds its images and notes to `report`.
 pub(super) fn describe(
@@ -17,20 +17,20 @@ pub(super) fn describe(
     with_images: bool,
     report: &mut Report,
 ) -> (HeaderReport, Statistics) {
-    let Model { meshlets, paints, .. } = model;
+    let Model { meshlets, table, .. } = model;
     let header = HeaderReport {
         symbol: names::prefix(name) + "_mesh",
         meshlets: meshlets.len(),
         cones: meshlets.iter().filter(|meshlet| meshlet.bounds.can_cull()).count(),
         triangles: meshlets.iter().map(|meshlet| meshlet.triangle_count as u64).sum(),
         geometry_size: meshlets.iter().map(|meshlet| (MESHLET_SIZE + 4 * meshlet.payload.len()) as u64).sum(),
-        texture_size: paints.textures.iter().map(size).sum(),
+        texture_size: table.textures.iter().map(size).sum(),
         shaders: shaders(model),
     };
     let statistics = Statistics {
         meshes: 1,
-        materials: paints.materials.len(),
-        textures: paints.textures.len(),
+        materials: table.materials.len(),
+        textures: table.textures.len(),
         vertices: meshlets.iter().map(|meshlet| usize::from(meshlet.counts[0])).sum(),
         meshlets: meshlets.len(),
         draw_calls: 1,
@@ -38,8 +38,8 @@ pub(super) fn describe(
         triangles: header.triangles,
         ..Statistics::default()
     };
-    report.images = paints.textures.iter().enumerate().filter(|_| with_images).map(image).collect();
-    if header.texture_size > AMPLE_TEXTURES {
+    report.images = table.textures.iter().enumerate().filter(|_| with_images).map(image).collect();
+    if header.texture_size > LARGE_TEXTURE_SIZE {
         let megabytes = header.texture_size as f64 / 1e6;
         let text = format_args!("the textures take {megabytes:.1} MB of flash; -tl 256 makes them smaller");
         report.notes.add("header-textures", text);
@@ -47,15 +47,16 @@ pub(super) fn describe(
     (header, statistics)
 }
 
-fn shaders(Model { meshlets, paints, tiles, .. }: &Model) -> Vec<String> {
-    let any_material = |is_textured: bool| paints.materials.iter().any(|(own, _)| own.texture.is_some() == is_textured);
+fn shaders(Model { meshlets, table, needs_wrapping, .. }: &Model) -> Vec<String> {
+    let any_material =
+        |is_textured: bool| table.materials.iter().any(|(material, _)| material.texture.is_some() == is_textured);
     let needs = [
         (meshlets.iter().any(|meshlet| meshlet.counts[1] > 0), "SHADER_GOURAUD"),
         (meshlets.iter().any(|meshlet| meshlet.counts[1] == 0), "SHADER_FLAT"),
         (any_material(true), "SHADER_TEXTURE"),
         (any_material(true), "SHADER_TEXTURE_BILINEAR"),
         (any_material(false), "SHADER_NOTEXTURE"),
-        (any_material(true), if *tiles { "SHADER_TEXTURE_WRAP_POW2" } else { "SHADER_TEXTURE_CLAMP" }),
+        (any_material(true), if *needs_wrapping { "SHADER_TEXTURE_WRAP_POW2" } else { "SHADER_TEXTURE_CLAMP" }),
     ];
     needs.into_iter().filter_map(|(is_needed, flag)| is_needed.then_some(flag.to_owned())).collect()
 }

@@ -1,16 +1,16 @@
-//! The C++ source.
+//! Writing the C++ source of a header.
 
 use std::fmt::{Display, Formatter, Result};
 
 use super::grid::Bounds;
-use super::looks::Phong;
+use super::material_table::{Emission, Material, to_rgb565};
+use super::materials::Phong;
 use super::meshlets::Meshlet;
-use super::names::{self, remark};
-use super::paint::{Emission, Material, to_rgb565};
+use super::names::{self, line_comment};
 use super::{HeaderReport, Model};
 use crate::GENERATOR;
 
-/// The `id` of every `Mesh3Dv2`.
+/// Every `Mesh3Dv2` has this value in its `id` field.
 const VERSION: u32 = 2162;
 
 pub(super) struct Header<'a> {
@@ -28,10 +28,10 @@ impl Display for Header<'_> {
         let has_extras = self.extras(f, prefix)?;
         self.meshlets(f, prefix)?;
 
-        let Model { grid, meshlets, paints, .. } = self.model;
+        let Model { grid, meshlets, table, .. } = self.model;
         let sides = floats((0..3).flat_map(|axis| [grid.min[axis], grid.max[axis]]));
         writeln!(f, "\nconst tgx::Mesh3Dv2<tgx::RGB565> {} PROGMEM = {{", self.report.symbol)?;
-        writeln!(f, "    {VERSION}, {}, {},", meshlets.len(), paints.materials.len())?;
+        writeln!(f, "    {VERSION}, {}, {},", meshlets.len(), table.materials.len())?;
         writeln!(f, "    {prefix}_materials, {prefix}_meshlets, {prefix}_payload,")?;
         writeln!(f, "    {{ {sides} }},")?;
         writeln!(f, "    {},", names::literal(self.name))?;
@@ -48,7 +48,7 @@ impl Header<'_> {
         if let Some(copyright) = &self.model.copyright {
             writeln!(f, "// Copyright: {copyright:?}")?;
         }
-        if self.model.tiles {
+        if self.model.needs_wrapping {
             writeln!(f, "// Its textures repeat, so call setTextureWrappingMode(tgx::SHADER_TEXTURE_WRAP_POW2).")?;
         }
         writeln!(f, "\n#pragma once\n\n#include <tgx.h>\n")?;
@@ -56,44 +56,44 @@ impl Header<'_> {
         writeln!(f, "constexpr tgx::Shader {prefix}_shaders = tgx::{};", shaders.join(" | tgx::"))
     }
 
-    /// An image has a constructor that runs at the start, so it cannot be in flash as its texels are.
+    /// Writes the textures. A `tgx::Image` has a constructor that runs at start-up, so only its texels can be in flash.
     fn textures(&self, f: &mut Formatter, prefix: &str) -> Result {
-        for (number, texture) in self.model.paints.textures.iter().enumerate() {
+        for (index, texture) in self.model.table.textures.iter().enumerate() {
             let texels = texture.pixels.texels();
             let [width, height] = texture.pixels.size();
-            let array = format!("{prefix}_texels_{number}");
-            let remark = remark(texture.name.as_deref());
-            writeln!(f, "\nconst uint16_t {array}[{}] PROGMEM = {{{remark}", texels.len())?;
+            let array = format!("{prefix}_texels_{index}");
+            let comment = line_comment(texture.name.as_deref());
+            writeln!(f, "\nconst uint16_t {array}[{}] PROGMEM = {{{comment}", texels.len())?;
             rows(f, texels, 16, |f, &texel| write!(f, "{:#06x}", to_rgb565(texel)))?;
-            writeln!(f, "}};\nconst tgx::Image<tgx::RGB565> {prefix}_texture_{number}({array}, {width}, {height});")?;
+            writeln!(f, "}};\nconst tgx::Image<tgx::RGB565> {prefix}_texture_{index}({array}, {width}, {height});")?;
         }
         Ok(())
     }
 
     fn materials(&self, f: &mut Formatter, prefix: &str) -> Result {
-        let all = &self.model.paints.materials;
+        let entries = &self.model.table.materials;
         writeln!(f, "\n// Texture, colour, ambient, diffuse and specular strength, specular exponent.")?;
-        writeln!(f, "const tgx::MeshMaterial3Dv2<tgx::RGB565> {prefix}_materials[{}] PROGMEM = {{", all.len())?;
-        for (Material { texture, color, phong, .. }, name) in all {
+        writeln!(f, "const tgx::MeshMaterial3Dv2<tgx::RGB565> {prefix}_materials[{}] PROGMEM = {{", entries.len())?;
+        for (Material { texture, color, phong, .. }, name) in entries {
             let Phong { ambient, diffuse, specular, exponent } = *phong;
             let strengths = floats([ambient, diffuse, specular].map(|percent| f32::from(percent) / 100.0));
             let texture = pointer(prefix, *texture);
             let color = rgb(*color);
-            let remark = remark(name.as_deref());
-            writeln!(f, "    {{ {texture}, {color}, {strengths}, {exponent} }},{remark}")?;
+            let comment = line_comment(name.as_deref());
+            writeln!(f, "    {{ {texture}, {color}, {strengths}, {exponent} }},{comment}")?;
         }
         writeln!(f, "}};")
     }
 
-    /// Returns whether any material needs them.
+    /// Writes the emissive properties if any material has them, and returns whether it did.
     fn extras(&self, f: &mut Formatter, prefix: &str) -> std::result::Result<bool, std::fmt::Error> {
-        let all = &self.model.paints.materials;
-        if all.iter().all(|(material, _)| material.emission.is_none()) {
+        let entries = &self.model.table.materials;
+        if entries.iter().all(|(material, _)| material.emission.is_none()) {
             return Ok(false);
         }
         writeln!(f, "\n// Emissive colour, strength and texture, flags.")?;
-        writeln!(f, "const tgx::MeshMaterialExtra3Dv2<tgx::RGB565> {prefix}_extras[{}] PROGMEM = {{", all.len())?;
-        for (material, _) in all {
+        writeln!(f, "const tgx::MeshMaterialExtra3Dv2<tgx::RGB565> {prefix}_extras[{}] PROGMEM = {{", entries.len())?;
+        for (material, _) in entries {
             let Emission { color, strength, texture } = material.emission.unwrap_or_default();
             let color = rgb(color);
             let strength = floats([f32::from_bits(strength)]);
@@ -104,11 +104,11 @@ impl Header<'_> {
     }
 
     fn meshlets(&self, f: &mut Formatter, prefix: &str) -> Result {
-        let all = &self.model.meshlets;
+        let entries = &self.model.meshlets;
         let mut offset = 0;
         writeln!(f, "\n// Centre, cone direction, radius, cone cosine, offset, positions, normals, UVs, material.")?;
-        writeln!(f, "const tgx::Meshlet3Dv2 {prefix}_meshlets[{}] PROGMEM = {{", all.len())?;
-        for Meshlet { bounds, counts, material, payload, .. } in all {
+        writeln!(f, "const tgx::Meshlet3Dv2 {prefix}_meshlets[{}] PROGMEM = {{", entries.len())?;
+        for Meshlet { bounds, counts, material, payload, .. } in entries {
             let Bounds { centre, radius, direction, cosine } = bounds;
             let [centre, direction] = [centre, direction].map(|[x, y, z]| format!("{{ {x}, {y}, {z} }}"));
             let counts = counts.map(|count| count.to_string()).join(", ");
@@ -116,7 +116,7 @@ impl Header<'_> {
             offset += payload.len();
         }
         writeln!(f, "}};\n\nconst uint32_t {prefix}_payload[{offset}] PROGMEM = {{")?;
-        all.iter().try_for_each(|meshlet| rows(f, &meshlet.payload, 10, |f, word| write!(f, "{word:#010x}")))?;
+        entries.iter().try_for_each(|meshlet| rows(f, &meshlet.payload, 10, |f, word| write!(f, "{word:#010x}")))?;
         writeln!(f, "}};")
     }
 }
@@ -130,7 +130,7 @@ fn rows<T>(f: &mut Formatter, values: &[T], width: usize, write: impl Fn(&mut Fo
     Ok(())
 }
 
-/// With the fewest digits that give the same floats back.
+/// Formats floats with the fewest digits that parse back to the same values.
 fn floats(values: impl IntoIterator<Item = f32>) -> String {
     values.into_iter().map(|value| format!("{value:?}f")).collect::<Vec<_>>().join(", ")
 }
@@ -140,5 +140,5 @@ fn rgb(color: [u8; 3]) -> String {
 }
 
 fn pointer(prefix: &str, texture: Option<usize>) -> String {
-    texture.map_or_else(|| "nullptr".to_owned(), |number| format!("&{prefix}_texture_{number}"))
+    texture.map_or_else(|| "nullptr".to_owned(), |index| format!("&{prefix}_texture_{index}"))
 }

@@ -1,4 +1,4 @@
-//! Other forms of the finished triangles: strips, further index lists and opacity maps.
+//! Data that is derived from the final triangles: strips, extra index lists and opacity micromaps.
 
 mod indices;
 mod opacity;
@@ -12,11 +12,11 @@ pub(crate) use source::{drop_outdated, inherit_settings};
 
 use crate::{ExtraIndices, Options, Report};
 
-/// Nothing may change the geometry or the images afterwards.
+/// Builds the derived data that the options request. No pass may change the geometry or the images afterwards.
 pub(crate) fn build(document: &mut Document, options: &Options, report: &mut Report) -> Result<()> {
-    // Maps keep a primitive from becoming a strip, and a strip decides the order of the triangles in further lists.
-    if let Some(wanted) = &options.opacity_maps {
-        opacity::build(document, wanted, report)?;
+    // A primitive with opacity maps cannot become a strip, and a strip decides the triangle order of the extra lists.
+    if let Some(requested) = &options.opacity_maps {
+        opacity::build(document, requested, report)?;
     }
     if options.mesh.strips {
         strips::build(document, report);

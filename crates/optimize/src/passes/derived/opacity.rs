@@ -5,7 +5,6 @@
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use glam::DVec2;
 use gltfpack_core::micromap::{self, AlphaTexture, Micromaps, Options};
 use gltfpack_document::{
     AccessorType, AlphaMode, Attribute, Document, Error, Geometry, Id, Material, Mesh, Mode, OpacityMaps, Owner,
@@ -15,49 +14,55 @@ use gltfpack_texture::{Pixels, Wrap};
 
 use super::opacity_settings;
 use crate::Report;
-use crate::analysis;
-use crate::analysis::Sampling;
+use crate::analysis::{self, TextureSampling};
 use crate::support::group_by;
 
-/// Of all maps before they are compacted.
+/// This limits the size of all maps before they are compacted.
 const MAX_BYTES: usize = 1 << 30;
 
 struct Job {
-    place: (Id<Mesh>, usize),
+    mesh: Id<Mesh>,
+    primitive: usize,
     material: Id<Material>,
-    sampling: Sampling,
-    /// What the texture's alpha has to reach.
+    sampling: TextureSampling,
+    /// The texture's alpha passes the test from this value on.
     cutoff: f32,
 }
 
 pub(super) fn build(document: &mut Document, options: &Options, report: &mut Report) -> Result<()> {
-    let mut all = Micromaps::default();
-    let mut done = Vec::new();
-    for of_image in group_by(jobs(document, report).into_iter().map(|job| (job.sampling.image, job))) {
-        let pixels = match of_image[0].sampling.decode(document) {
+    let mut micromaps = Micromaps::default();
+    let mut primitives = Vec::new();
+    for image_jobs in group_by(jobs(document, report).into_iter().map(|job| (job.sampling.image, job))) {
+        let pixels = match image_jobs[0].sampling.decode(document) {
             Ok(pixels) => pixels,
-            Err(problem) => {
-                report.warnings.add("opacity-maps-skipped", format_args!("{problem}, so it gives no opacity maps"));
+            Err(error) => {
+                report.warnings.add("opacity-maps-skipped", format_args!("{error}, so it gives no opacity maps"));
                 continue;
             }
         };
-        for alike in group_by(of_image.iter().map(|job| ((job.material, job.cutoff.to_bits()), job))) {
-            let texture = alpha_texture(&pixels, alike[0]);
-            for job in alike {
-                let geometry = &document.meshes[job.place.0].primitives[job.place.1].geometry;
-                all.append(&rasterize(geometry, &job.sampling, &texture, options, MAX_BYTES - all.data.len())?);
-                done.push((job.place, geometry.triangle_count()));
+        for same_cutoff in group_by(image_jobs.iter().map(|job| ((job.material, job.cutoff.to_bits()), job))) {
+            let texture = alpha_texture(&pixels, same_cutoff[0]);
+            for job in same_cutoff {
+                let geometry = &document.meshes[job.mesh].primitives[job.primitive].geometry;
+                micromaps.append(&rasterize(
+                    geometry,
+                    &job.sampling,
+                    &texture,
+                    options,
+                    MAX_BYTES - micromaps.data.len(),
+                )?);
+                primitives.push(((job.mesh, job.primitive), geometry.triangle_count()));
             }
         }
     }
-    if done.is_empty() {
+    if primitives.is_empty() {
         report
             .notes
             .add("opacity-maps-idle", "no primitive got opacity maps; they are for MASK materials with a texture");
     }
-    all.compact();
+    micromaps.compact();
     for (((mesh, index), _), maps) in
-        done.iter().copied().zip(OpacityMaps::split(&all, done.iter().map(|&(_, count)| count)))
+        primitives.iter().copied().zip(OpacityMaps::split(&micromaps, primitives.iter().map(|&(_, count)| count)))
     {
         let geometry = &mut document.meshes[mesh].primitives[index].geometry;
         geometry.opacity_maps = Some(Arc::new(maps.with_extras(opacity_settings::to_json(options))));
@@ -68,33 +73,34 @@ pub(super) fn build(document: &mut Document, options: &Options, report: &mut Rep
 
 fn jobs(document: &Document, report: &mut Report) -> Vec<Job> {
     let pointers = document.animations.iter().flat_map(|clip| &clip.channels).filter_map(|channel| channel.pointer());
-    let moves_alpha = |path: &str| ["baseColor", "diffuse", "alphaCutoff"].iter().any(|part| path.contains(part));
+    let affects_alpha = |path: &str| ["baseColor", "diffuse", "alphaCutoff"].iter().any(|part| path.contains(part));
     let animated: HashSet<Id<Material>> =
-        pointers.filter(|(_, path)| moves_alpha(path)).filter_map(|(object, _)| object.of()).collect();
+        pointers.filter(|(_, path)| affects_alpha(path)).filter_map(|(object, _)| object.of()).collect();
 
     let mut jobs = Vec::new();
     for (id, mesh) in document.meshes.entries() {
         for (index, primitive) in
-            mesh.primitives.iter().enumerate().filter(|(_, own)| own.geometry.triangle_count() > 0)
+            mesh.primitives.iter().enumerate().filter(|(_, primitive)| primitive.geometry.triangle_count() > 0)
         {
             let Some(material) =
-                primitive.material.filter(|&own| document.materials[own].alpha_mode() == AlphaMode::Mask)
+                primitive.material.filter(|&id| document.materials[id].alpha_mode() == AlphaMode::Mask)
             else {
                 continue;
             };
-            let own = &document.materials[material];
-            let Some(sampling) = own.base_texture().and_then(|found| Sampling::of(document, own, &found)) else {
+            let masked = &document.materials[material];
+            let Some(sampling) = masked.base_texture().and_then(|info| TextureSampling::of(document, masked, &info))
+            else {
                 continue;
             };
             match vertex_alpha(primitive, &sampling, animated.contains(&material)) {
                 Ok(alpha) => {
-                    // A cutoff of zero hides nothing, whatever multiplies the texture.
-                    let cutoff = if own.alpha_cutoff() > 0.0 {
-                        own.alpha_cutoff() / (own.base_color()[3] * alpha).max(0.0)
+                    // A cutoff of zero discards nothing, whatever multiplies the texture.
+                    let cutoff = if masked.alpha_cutoff() > 0.0 {
+                        masked.alpha_cutoff() / (masked.base_color()[3] * alpha).max(0.0)
                     } else {
                         0.0
                     };
-                    jobs.push(Job { place: (id, index), material, sampling, cutoff: cutoff as f32 });
+                    jobs.push(Job { mesh: id, primitive: index, material, sampling, cutoff: cutoff as f32 });
                 }
                 Err(reason) => {
                     let text = format_args!("{} gets no opacity maps, since {reason}", Owner::Primitive(id, index));
@@ -106,8 +112,8 @@ fn jobs(document: &Document, report: &mut Report) -> Vec<Job> {
     jobs
 }
 
-/// The one alpha of all its vertex colours, or why no fixed map can hold for the primitive.
-fn vertex_alpha(primitive: &Primitive, sampling: &Sampling, is_animated: bool) -> Result<f64, &'static str> {
+/// Returns the alpha that all vertex colours share, or the reason why no static map is valid for the primitive.
+fn vertex_alpha(primitive: &Primitive, sampling: &TextureSampling, is_animated: bool) -> Result<f64, &'static str> {
     let geometry = &primitive.geometry;
     let uvs = Attribute::TexCoord(sampling.uv_set);
     let colors = Attribute::Color(0);
@@ -121,7 +127,7 @@ fn vertex_alpha(primitive: &Primitive, sampling: &Sampling, is_animated: bool) -
             "its UVs or colours morph",
         ),
     ];
-    if let Some((_, reason)) = obstacles.into_iter().find(|(holds, _)| *holds) {
+    if let Some((_, reason)) = obstacles.into_iter().find(|(applies, _)| *applies) {
         return Err(reason);
     }
     let Some(colors) =
@@ -130,8 +136,8 @@ fn vertex_alpha(primitive: &Primitive, sampling: &Sampling, is_animated: bool) -
         return Ok(1.0);
     };
     let colors = colors.vectors::<4>();
-    let is_even = colors.iter().all(|color| color[3] == colors[0][3]);
-    is_even.then(|| colors[0][3].into()).ok_or("its vertex colours have an alpha of their own")
+    let is_constant = colors.iter().all(|color| color[3] == colors[0][3]);
+    is_constant.then(|| colors[0][3].into()).ok_or("its vertex colours vary in alpha")
 }
 
 fn alpha_texture<'a>(pixels: &'a Pixels, job: &Job) -> AlphaTexture<'a> {
@@ -146,19 +152,18 @@ fn alpha_texture<'a>(pixels: &'a Pixels, job: &Job) -> AlphaTexture<'a> {
 
 fn rasterize(
     geometry: &Geometry,
-    sampling: &Sampling,
+    sampling: &TextureSampling,
     texture: &AlphaTexture,
     options: &Options,
-    room: usize,
+    available_bytes: usize,
 ) -> Result<Micromaps> {
-    let place =
-        |uv: &[f32; 2]| sampling.transform.transform_point2(DVec2::from(uv.map(f64::from))).as_vec2().to_array();
+    let transform = |&uv: &[f32; 2]| sampling.transform_uv(uv).as_vec2().to_array();
     let uvs: Vec<[f32; 2]> =
-        geometry.attributes[&Attribute::TexCoord(sampling.uv_set)].vectors().iter().map(place).collect();
+        geometry.attributes[&Attribute::TexCoord(sampling.uv_set)].vectors().iter().map(transform).collect();
     let list = analysis::as_list(geometry);
     let plan = micromap::plan(list.index_list(), &uvs, texture.size(), options);
-    if plan.requests.iter().map(|request| options.format.map_size(request.level)).sum::<usize>() > room {
-        return Err(Error::input(
+    if plan.requests.iter().map(|request| options.format.map_size(request.level)).sum::<usize>() > available_bytes {
+        return Err(Error::limit(
             "the opacity maps would take over 1 GiB; lower --opacity-level or raise --opacity-edge",
         ));
     }

@@ -1,4 +1,4 @@
-//! The settings that opacity maps were built with, as the `extras` of `GPRS_opacity_maps` hold them.
+//! The settings that opacity maps were built with, which are stored in the `extras` of `GPRS_opacity_maps`.
 
 use gltfpack_core::micromap::{Format, Options};
 use gltfpack_document::OpacityMaps;
@@ -18,17 +18,17 @@ pub(super) fn to_json(options: &Options) -> Value {
     json!(Settings { states, max_level: options.max_level, edge: options.edge })
 }
 
-/// The options that build the source's maps again, if it has any.
-pub(crate) fn of_source<'a>(mut all: impl Iterator<Item = &'a OpacityMaps>) -> Option<Options> {
+/// Returns the options that rebuild the source's opacity maps, or `None` if it has none.
+pub(crate) fn of_source<'a>(mut sources: impl Iterator<Item = &'a OpacityMaps>) -> Option<Options> {
     // The primitives of one file share their array of maps.
-    let maps = all.next()?;
+    let maps = sources.next()?;
     let stored = maps.extras().and_then(|extras| Settings::deserialize(extras).ok());
     let stored = stored.map(|settings| settings.options()).filter(Options::is_valid);
     Some(stored.unwrap_or_else(|| Settings::inferred_from(maps).options()))
 }
 
 impl Settings {
-    /// The settings are optional, and the maps themselves show all but the edge.
+    /// Infers the settings of a source that stores none. The maps reveal all of them except the edge length.
     fn inferred_from(maps: &OpacityMaps) -> Self {
         let records = maps.to_micromaps().maps;
         let default = Options::default();

@@ -1,12 +1,12 @@
-//! The data of our own extensions, which is derived from the geometry: meshlets, cluster LOD, extra indices and opacity
-//! maps. A pass could make it wrong, so what the source has is built again with the source's settings.
+//! The source's own derived data: meshlets, cluster LOD, extra indices and opacity maps. A pass could invalidate it, so
+//! it is rebuilt with the source's settings.
 
 use gltfpack_document::{Document, Geometry};
 
 use super::opacity_settings;
 use crate::{ExtraIndices, MeshletOptions, Options};
 
-/// Returns `options` with a request for whatever the source has that can neither stay nor be dropped.
+/// Returns `options` with a request to rebuild the source's derived data, unless that is kept unchanged or dropped.
 pub(crate) fn inherit_settings(document: &Document, options: &Options) -> Options {
     let mut options = options.clone();
     if options.drop_derived {
@@ -17,7 +17,7 @@ pub(crate) fn inherit_settings(document: &Document, options: &Options) -> Option
     let clusters = Vec::from_iter(geometries().filter_map(|geometry| geometry.clusters.as_deref()));
     if let Some(source) = MeshletOptions::of_source(&clusters).filter(|_| !options.drop_meshlets) {
         match &mut options.meshlets {
-            Some(wanted) => wanted.cluster_lod |= source.cluster_lod,
+            Some(requested) => requested.cluster_lod |= source.cluster_lod,
             None => options.meshlets = (!options.keep.data).then_some(source),
         }
     }
@@ -33,13 +33,13 @@ pub(crate) fn inherit_settings(document: &Document, options: &Options) -> Option
     options
 }
 
-/// Removes the source's derived data, but for what no pass can make wrong and none will build again.
+/// Removes the source's derived data, except for data that no pass will invalidate or rebuild.
 pub(crate) fn drop_outdated(document: &mut Document, options: &Options) {
-    let may_stay = options.keep.data && !options.drop_derived;
+    let may_keep = options.keep.data && !options.drop_derived;
     for primitive in document.primitives_mut() {
         let Geometry { clusters, extra_indices, opacity_maps, .. } = &mut primitive.geometry;
-        clusters.take_if(|_| !may_stay || options.drop_meshlets || options.meshlets.is_some());
-        extra_indices.take_if(|_| !may_stay || options.extra_indices != ExtraIndices::default());
-        opacity_maps.take_if(|_| !may_stay || options.opacity_maps.is_some());
+        clusters.take_if(|_| !may_keep || options.drop_meshlets || options.meshlets.is_some());
+        extra_indices.take_if(|_| !may_keep || options.extra_indices != ExtraIndices::default());
+        opacity_maps.take_if(|_| !may_keep || options.opacity_maps.is_some());
     }
 }

@@ -1,4 +1,4 @@
-//! Triangle lists as strips.
+//! Converting triangle lists to strips.
 
 use gltfpack_core::strip::{self, Join, Options};
 use gltfpack_document::{Document, Mode, Owner, Pin, Primitive};
@@ -14,8 +14,8 @@ pub(super) fn build(document: &mut Document, report: &mut Report) {
             return None;
         }
         let reason = match geometry.opacity_maps {
-            Some(_) => "ray tracing needs that for its opacity maps",
-            None if primitive.meta.pinned(Pin::ORDER) => "its indices must stay as they are",
+            Some(_) => "its opacity maps need a list for ray tracing",
+            None if primitive.meta.pinned(Pin::ORDER) => "its index order must not change",
             None => return Some(analysis::is_blended(document, primitive)),
         };
         report.notes.add("strip-skipped", format_args!("{} stays a list, since {reason}", Owner::Primitive(id, index)));

@@ -1,25 +1,29 @@
-//! How meshlets are built.
+//! Choosing the algorithm that builds a primitive's meshlets.
 
 use gltfpack_core::cluster_lod::{self, Builder};
 use gltfpack_core::meshlet::{self, Limits, Meshlets, Spatial};
 
 use crate::{MeshletKind, MeshletOptions};
 
-/// The options, as they apply to one primitive.
-pub(super) struct Recipe {
+/// The meshlet options as they apply to one primitive.
+pub(super) struct MeshletBuilder {
     pub(super) kind: MeshletKind,
     limits: Limits,
     cone_weight: f32,
 }
 
 impl MeshletOptions {
-    pub(super) fn recipe(&self, kind: MeshletKind, has_cones: bool) -> Recipe {
+    pub(super) fn builder(&self, kind: MeshletKind, has_cones: bool) -> MeshletBuilder {
         let cone_weight = self.cone_weight.unwrap_or(meshlet::DEFAULT_CONE_WEIGHT);
-        Recipe { kind, limits: self.limits_or_default(), cone_weight: if has_cones { cone_weight } else { 0.0 } }
+        MeshletBuilder {
+            kind,
+            limits: self.limits_or_default(),
+            cone_weight: if has_cones { cone_weight } else { 0.0 },
+        }
     }
 }
 
-impl Recipe {
+impl MeshletBuilder {
     pub(super) fn meshlets(&self, indices: &[u32], positions: &[[f32; 3]]) -> Meshlets {
         let Self { limits, cone_weight, .. } = *self;
         match self.kind {

@@ -1,4 +1,4 @@
-//! The settings that meshlets were built with, as the `extras` of `GPRS_meshlets` hold them.
+//! The settings that meshlets were built with, which are stored in the `extras` of `GPRS_meshlets`.
 
 use gltfpack_core::meshlet::Limits;
 use gltfpack_document::Clusters;
@@ -28,24 +28,26 @@ impl MeshletOptions {
         })
     }
 
-    /// The options that build the source's meshlets again, if it has any.
-    pub(crate) fn of_source(all: &[&Clusters]) -> Option<Self> {
-        let cluster_lod = all.iter().map(|clusters| clusters.lod().is_some()).max()?;
-        let stored = all.iter().find_map(|clusters| Settings::deserialize(clusters.extras()?).ok()).map(|settings| {
-            let limits = Limits { vertices: settings.max_vertices, triangles: settings.max_triangles };
-            Self { kind: settings.kind, limits: Some(limits), cone_weight: settings.cone_weight, cluster_lod }
-        });
-        let inferred = || Self { limits: Some(largest_counts(all)), cluster_lod, ..Self::default() };
+    /// Returns the options that rebuild the source's meshlets, or `None` if it has none.
+    pub(crate) fn of_source(sources: &[&Clusters]) -> Option<Self> {
+        let cluster_lod = sources.iter().map(|clusters| clusters.lod().is_some()).max()?;
+        let stored =
+            sources.iter().find_map(|clusters| Settings::deserialize(clusters.extras()?).ok()).map(|settings| {
+                let limits = Limits { vertices: settings.max_vertices, triangles: settings.max_triangles };
+                Self { kind: settings.kind, limits: Some(limits), cone_weight: settings.cone_weight, cluster_lod }
+            });
+        let inferred = || Self { limits: Some(largest_counts(sources)), cluster_lod, ..Self::default() };
         Some(stored.filter(Self::are_valid).unwrap_or_else(inferred))
     }
 }
 
-/// The settings are optional, but a shader that drew the source takes meshlets as large as its largest.
-fn largest_counts(all: &[&Clusters]) -> Limits {
-    all.iter().flat_map(|clusters| clusters.meshlets()).fold(Limits { vertices: 3, triangles: 1 }, |most, meshlet| {
-        Limits {
-            vertices: most.vertices.max(meshlet.vertices.len()),
-            triangles: most.triangles.max(meshlet.triangles.len()),
-        }
-    })
+/// Infers limits for a source without settings: a shader that drew it must accept meshlets as large as its largest.
+fn largest_counts(sources: &[&Clusters]) -> Limits {
+    sources.iter().flat_map(|clusters| clusters.meshlets()).fold(
+        Limits { vertices: 3, triangles: 1 },
+        |largest, meshlet| Limits {
+            vertices: largest.vertices.max(meshlet.vertices.len()),
+            triangles: largest.triangles.max(meshlet.triangles.len()),
+        },
+    )
 }

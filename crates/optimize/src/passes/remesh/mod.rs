@@ -1,6 +1,6 @@
-//! Replacing each mesh by a closed shell with vertex colours.
+//! Voxel remeshing, which replaces each mesh by a watertight surface with vertex colours.
 
-mod proxy;
+mod output;
 mod source;
 
 use gltfpack_core::remesh::{self, RESOLUTIONS};
@@ -9,19 +9,18 @@ use gltfpack_document::{
 };
 use rayon::prelude::*;
 
-use crate::analysis;
-use crate::analysis::Looks;
-use crate::analysis::MeshInstances;
+use crate::analysis::{self, MeshInstances, SampledMaterials};
 use crate::passes::mesh::MeshOverrides;
 use crate::passes::scene;
 use crate::{Report, Statistics};
 use source::Source;
 
 const VARIANTS: &str = "KHR_materials_variants";
-/// Of all meshes, in faces of their voxels. Each takes about 500 bytes and a few microseconds.
+/// This limits the surface area of all meshes, in voxel faces. Each face takes about 500 bytes and a few microseconds.
 const MAX_AREA: f64 = 4e6;
 
-/// The longest side of the scene has `resolution` voxels, and all meshes get voxels of that size as far as they can.
+/// Remeshes all meshes. The scene's longest side spans `resolution` voxels, and each mesh gets voxels of about that
+/// size.
 pub(crate) fn run(
     document: &mut Document,
     resolution: u32,
@@ -29,15 +28,18 @@ pub(crate) fn run(
     report: &mut Report,
 ) -> Result<()> {
     if !RESOLUTIONS.contains(&resolution) {
-        return Err(Error::input("remeshing takes 4 to 256 voxels along a side"));
+        return Err(Error::options("--remesh takes 4 to 256 voxels along a side"));
     }
-    let looks = Looks::read(document, report);
+    let materials = SampledMaterials::read(document, report);
     let source = |id: Id<Mesh>| {
         let mesh = &document.meshes[id];
-        Source::of(mesh.primitives.iter().filter(|own| !overrides.of(mesh).is_exempt && may_go(own)), &looks)
+        Source::of(
+            mesh.primitives.iter().filter(|primitive| !overrides.of(mesh).is_exempt && is_replaceable(primitive)),
+            &materials,
+        )
     };
     let jobs: Vec<(Source, u32)> = document.meshes.ids().map(source).zip(resolutions(document, resolution)).collect();
-    let area: f64 = jobs.iter().map(|(source, voxels)| source.covered(*voxels)).sum();
+    let area: f64 = jobs.iter().map(|(source, voxels)| source.voxel_area(*voxels)).sum();
     if area > MAX_AREA {
         let advice = (f64::from(resolution) * (MAX_AREA / area).sqrt()) as u32;
         let advice = if advice < *RESOLUTIONS.start() {
@@ -45,30 +47,33 @@ pub(crate) fn run(
         } else {
             format!("try --remesh {advice}")
         };
-        return Err(Error::input(format_args!(
-            "its surface covers {area:.0} voxels, and remeshing takes {MAX_AREA}; {advice}"
+        return Err(Error::limit(format_args!(
+            "its surface covers {area:.0} voxels, and the limit for remeshing is {MAX_AREA}; {advice}"
         )));
     }
-    let shell = |(source, voxels): (Source, u32)| {
+    let remesh_one = |(source, voxels): (Source, u32)| {
         let options = remesh::Options::new(voxels);
-        let shell = remesh::painted(&source.indices, &source.positions, &options, |place| source.color(place));
-        (!shell.indices.is_empty()).then(|| (proxy::geometry(&shell, &source), proxy::material(&shell, &source)))
+        let remeshed = remesh::painted(&source.indices, &source.positions, &options, |place| source.color(place));
+        (!remeshed.indices.is_empty())
+            .then(|| (output::geometry(&remeshed, &source), output::material(&remeshed, &source)))
     };
-    let shells: Vec<_> = jobs.into_par_iter().with_max_len(1).map(shell).collect();
+    let replacements: Vec<_> = jobs.into_par_iter().with_max_len(1).map(remesh_one).collect();
 
-    let drawn = Statistics::of(document).triangles;
-    for (id, shell) in document.meshes.ids().zip(shells) {
+    let triangles_before = Statistics::of(document).triangles;
+    for (id, remeshed) in document.meshes.ids().zip(replacements) {
         if !overrides.of(&document.meshes[id]).is_exempt {
-            install(document, id, shell, report);
+            install(document, id, remeshed, report);
         }
     }
-    if Statistics::of(document).triangles > drawn {
+    if Statistics::of(document).triangles > triangles_before {
         report.notes.add(
             "remesh-heavier",
-            "the shells have more triangles than their sources; -si, -mm or fewer voxels lower that",
+            "the remeshed surfaces have more triangles than their sources; -si, -mm or fewer voxels lower that",
         );
     }
-    if !document.stable_indices && document.primitives().all(|own| !own.meta.extensions.contains_key(VARIANTS)) {
+    if !document.stable_indices
+        && document.primitives().all(|primitive| !primitive.meta.extensions.contains_key(VARIANTS))
+    {
         document.meta.extensions.shift_remove(VARIANTS);
     }
     scene::merge_equal_materials(document);
@@ -76,45 +81,58 @@ pub(crate) fn run(
     Ok(())
 }
 
-/// For each mesh. Each coarser level of detail that the source has gets half as many voxels as the last.
-fn resolutions(document: &Document, of_scene: u32) -> Vec<u32> {
-    let mut ranks = vec![0; document.nodes.len()];
+/// Returns the resolution of each mesh. Each coarser level of detail in the source gets half that of the level before
+/// it.
+fn resolutions(document: &Document, scene_resolution: u32) -> Vec<u32> {
+    let mut node_levels = vec![0; document.nodes.len()];
     for chain in analysis::existing_levels(document).chunk_by(|a, b| a.0 == b.0) {
-        (1..).zip(chain).for_each(|(rank, (_, level))| ranks[level.index()] = rank);
+        (1..).zip(chain).for_each(|(depth, (_, level))| node_levels[level.index()] = depth);
     }
-    let ranks = Hierarchy::new(&document.nodes).inherit(0, |node, above: &i32| ranks[node.index()].max(*above));
-    let mut details = vec![None::<i32>; document.meshes.len()];
-    for (mesh, rank) in document.nodes.iter().zip(ranks).filter_map(|(node, rank)| Some((node.mesh?.index(), rank))) {
-        details[mesh] = Some(details[mesh].map_or(rank, |known| known.min(rank)));
+    let node_levels =
+        Hierarchy::new(&document.nodes).inherit(0, |node, inherited: &i32| node_levels[node.index()].max(*inherited));
+    let mut mesh_levels = vec![None::<i32>; document.meshes.len()];
+    for (mesh, depth) in
+        document.nodes.iter().zip(node_levels).filter_map(|(node, depth)| Some((node.mesh?.index(), depth)))
+    {
+        mesh_levels[mesh] = Some(mesh_levels[mesh].map_or(depth, |finest| finest.min(depth)));
     }
-    let stage = MeshInstances::of(document);
-    let of_mesh = |(number, rank): (usize, Option<i32>)| {
-        let share = (stage.bounds[number].extent() * stage.scales[number] / stage.size).min(1.0);
-        ((f64::from(of_scene) * share * 0.5f64.powi(rank.unwrap_or(0))).round() as u32).max(*RESOLUTIONS.start())
+    let instances = MeshInstances::of(document);
+    let mesh_resolution = |(index, depth): (usize, Option<i32>)| {
+        let ratio = (instances.bounds[index].extent() * instances.scales[index] / instances.scene_size).min(1.0);
+        ((f64::from(scene_resolution) * ratio * 0.5f64.powi(depth.unwrap_or(0))).round() as u32)
+            .max(*RESOLUTIONS.start())
     };
-    details.into_iter().enumerate().map(of_mesh).collect()
+    mesh_levels.into_iter().enumerate().map(mesh_resolution).collect()
 }
 
-fn install(document: &mut Document, id: Id<Mesh>, shell: Option<(Geometry, Material)>, report: &mut Report) {
+fn install(document: &mut Document, id: Id<Mesh>, remeshed: Option<(Geometry, Material)>, report: &mut Report) {
     let primitives = &mut document.meshes[id].primitives;
-    for (index, primitive) in primitives.iter().enumerate().filter(|(_, own)| own.geometry.triangle_count() > 0) {
-        let reason = match (may_go(primitive), &shell) {
+    for (index, primitive) in
+        primitives.iter().enumerate().filter(|(_, primitive)| primitive.geometry.triangle_count() > 0)
+    {
+        let reason = match (is_replaceable(primitive), &remeshed) {
             (false, _) => "an extension depends on its vertices",
-            (true, None) => "nothing of it shows",
+            (true, None) => "none of it is visible",
             (true, Some(_)) => continue,
         };
         report
             .notes
             .add("remesh-skipped", format_args!("{} is not remeshed, since {reason}", Owner::Primitive(id, index)));
     }
-    let Some((geometry, material)) = shell else { return };
-    let pins = primitives.extract_if(.., |own| may_go(own)).map(|own| own.meta.pins).collect::<Pin>() & Pin::MESH_SPACE;
+    let Some((geometry, material)) = remeshed else { return };
+    let pins = primitives
+        .extract_if(.., |primitive| is_replaceable(primitive))
+        .map(|primitive| primitive.meta.pins)
+        .collect::<Pin>()
+        & Pin::MESH_SPACE;
     let material = Some(document.materials.add(material));
     primitives.insert(0, Primitive { geometry, material, meta: Meta { pins, ..Meta::default() } });
     let lost = "materials, textures, material animations, variants and other attributes";
-    report.notes.add("remeshed", format_args!("meshes became closed shells with vertex colours, without their {lost}"));
+    report
+        .notes
+        .add("remeshed", format_args!("meshes became watertight surfaces with vertex colours, without their {lost}"));
 }
 
-fn may_go(Primitive { geometry, meta, .. }: &Primitive) -> bool {
+fn is_replaceable(Primitive { geometry, meta, .. }: &Primitive) -> bool {
     geometry.mode == Mode::Triangles && geometry.positions().is_some() && !meta.pinned(Pin::DATA | Pin::ATTRIBUTES)
 }

@@ -1,55 +1,55 @@
-//! Simplifying one mesh, and all that have the very same geometry.
+//! Simplifying one mesh, together with all meshes that share its geometry.
 
 use gltfpack_core::simplify::{Obstacle, Options, Regularize};
 use gltfpack_core::weld::remove_duplicate_triangles;
 use gltfpack_document::{Document, Geometry, Id, Mesh, Mode};
 use rayon::prelude::*;
 
-use super::Effort;
-use super::effort::{self, Level};
-use super::goal::Goal;
-use super::whole::{Locks, Whole};
-use super::{SimplifyOptions, assemble, clouds, weld};
-use crate::analysis;
+use super::effort::{self, Lod};
+use super::merged_mesh::{Locks, MergedMesh};
+use super::targets::MeshTarget;
+use super::{assemble, point_clouds, weld};
 use crate::passes::mesh::MeshOverride;
+use crate::{SimplifyEffort, SimplifyOptions, analysis};
 
+/// The meshes that share one geometry, and all that simplifying it depends on.
 #[derive(Clone)]
 pub(super) struct Job {
     pub(super) meshes: Vec<Id<Mesh>>,
-    /// Of the meshes' primitives.
+    /// There is one geometry for each primitive.
     pub(super) geometries: Vec<Geometry>,
     pub(super) locks: Locks,
-    /// The share of each coarser level. There are none if no node could show them.
+    /// These are the ratios of the coarser levels. The list is empty if no node can carry them.
     pub(super) levels: Vec<f32>,
-    pub(super) ruling: MeshOverride,
-    pub(super) copies: u64,
-    /// From the units of the mesh to those of the world.
+    pub(super) rule: MeshOverride,
+    pub(super) instance_count: u64,
+    /// The scale converts the mesh's units to world units.
     pub(super) scale: f64,
-    /// The longest side of its box, in the world.
+    /// This is the longest side of the mesh's bounding box, in world units.
     pub(super) size: f64,
     pub(super) is_blended: bool,
-    /// Something depends on the places of the primitives, so none may go.
+    /// Something refers to the primitives by index, so none may be removed.
     pub(super) keeps_primitives: bool,
 }
 
-/// What one level of a mesh has come to.
+/// The result for one level of a mesh.
 #[derive(Clone, Copy)]
-pub(super) struct Reached {
+pub(super) struct LodResult {
     pub(super) triangles: usize,
-    pub(super) wanted: usize,
-    /// Those that stay for the sake of a pose.
-    pub(super) held: usize,
+    pub(super) requested: usize,
+    /// This many triangles were left unsimplified because a pose needs them.
+    pub(super) fixed: usize,
     pub(super) points: usize,
-    /// In the units of the mesh.
+    /// The error is in the mesh's units.
     pub(super) error: f32,
     pub(super) obstacle: Option<Obstacle>,
-    pub(super) effort: Effort,
+    pub(super) effort: SimplifyEffort,
 }
 
-pub(super) struct Done {
+pub(super) struct JobResult {
     pub(super) job: Job,
-    /// The finest first.
-    pub(super) levels: Vec<Reached>,
+    /// The finest level is first.
+    pub(super) levels: Vec<LodResult>,
 }
 
 impl Job {
@@ -57,13 +57,18 @@ impl Job {
         self.geometries.iter().map(Geometry::triangle_count).sum()
     }
 
-    /// Takes out the triangles. Also returns which primitives they are, and how to simplify them.
-    pub(super) fn take_surface(&mut self, share: f32, options: &SimplifyOptions) -> (Whole, Vec<usize>, Options) {
-        let slots: Vec<usize> =
-            (0..self.geometries.len()).filter(|&slot| is_drawn_as(&self.geometries[slot], Mode::Triangles)).collect();
+    /// Moves the triangle primitives into a merged mesh. Also returns their indices and the simplifier's options.
+    pub(super) fn take_merged_mesh(
+        &mut self,
+        ratio: f32,
+        options: &SimplifyOptions,
+    ) -> (MergedMesh, Vec<usize>, Options) {
+        let primitives: Vec<usize> = (0..self.geometries.len())
+            .filter(|&primitive_index| is_drawn_as(&self.geometries[primitive_index], Mode::Triangles))
+            .collect();
         let mut geometries: Vec<Geometry> =
-            slots.iter().map(|&slot| std::mem::take(&mut self.geometries[slot])).collect();
-        geometries.par_iter_mut().for_each(|geometry| weld::tidy(geometry, self.is_blended));
+            primitives.iter().map(|&primitive_index| std::mem::take(&mut self.geometries[primitive_index])).collect();
+        geometries.par_iter_mut().for_each(|geometry| weld::clean_up(geometry, self.is_blended));
         let deforms = geometries.iter().any(|geometry| geometry.is_skinned() || !geometry.targets.is_empty());
         let mut settings = Options::default();
         settings.update = options.update;
@@ -72,64 +77,76 @@ impl Job {
         settings.prune = true;
         settings.clamp_attribute_error = true;
         settings.regularize = if deforms { Regularize::Light } else { Regularize::Off };
-        (Whole::new(geometries, share, &self.locks, self.is_blended), slots, settings)
+        (MergedMesh::new(geometries, ratio, &self.locks, self.is_blended), primitives, settings)
     }
 
-    pub(super) fn run(mut self, goal: Goal, options: &SimplifyOptions) -> Done {
-        let mut levels = self.simplify_surface(goal, options);
+    pub(super) fn run(mut self, target: MeshTarget, options: &SimplifyOptions) -> JobResult {
+        let mut levels = self.simplify_triangles(target, options);
         for cloud in self.geometries.iter_mut().filter(|geometry| is_drawn_as(geometry, Mode::Points)) {
             for (level, (points, error)) in
-                levels.iter_mut().zip(clouds::thin_out(cloud, goal.share_of_points, &self.levels))
+                levels.iter_mut().zip(point_clouds::simplify_points(cloud, target.point_ratio, &self.levels))
             {
-                (level.points, level.error) = (level.points + points, level.error.max(error));
+                level.points += points;
+                level.error = level.error.max(error);
             }
         }
-        levels.resize(options.levels.len() + 1, Reached { wanted: levels[0].triangles, ..levels[0] });
-        Done { job: self, levels }
+        levels.resize(options.levels.len() + 1, LodResult { requested: levels[0].triangles, ..levels[0] });
+        JobResult { job: self, levels }
     }
 
-    fn simplify_surface(&mut self, goal: Goal, options: &SimplifyOptions) -> Vec<Reached> {
-        let wishes = goal.wishes(self, options);
-        let first_share = self.levels.first().filter(|_| goal.share >= 1.0);
+    fn simplify_triangles(&mut self, target: MeshTarget, options: &SimplifyOptions) -> Vec<LodResult> {
+        let lod_targets = target.lod_targets(self, options);
+        let first_ratio = self.levels.first().filter(|_| target.ratio >= 1.0);
         let source_count = self.triangle_count();
-        let (whole, slots, settings) = self.take_surface(*first_share.unwrap_or(&goal.share), options);
-        let made = effort::make_levels(&whole, source_count, settings, &wishes, options.at_any_cost);
+        let (merged, primitives, settings) = self.take_merged_mesh(*first_ratio.unwrap_or(&target.ratio), options);
+        let lods = effort::build_levels(&merged, source_count, settings, &lod_targets, options.at_any_cost);
 
         let mut lists = Vec::new();
         let mut moved = Vec::new();
         let mut levels = Vec::new();
-        for Level { simplified: mut level, wanted, effort } in made {
+        for Lod { simplified: mut level, requested, effort } in lods {
             if !self.is_blended {
-                remove_duplicate_triangles(&mut level.indices, whole.vertex_count());
+                remove_duplicate_triangles(&mut level.indices, merged.vertex_count());
             }
-            let mut own = whole.split(&level.indices);
-            // A primitive that has to stay draws one triangle without area.
-            let staying = if self.keeps_primitives { own.len() } else { own.iter().all(Vec::is_empty).into() };
-            own.iter_mut().take(staying).filter(|list| list.is_empty()).for_each(|list| *list = vec![0; 3]);
-            let triangles = own.iter().map(Vec::len).sum::<usize>() / 3;
+            let mut level_lists = merged.split(&level.indices);
+            // A primitive that must not be removed draws one degenerate triangle.
+            let required =
+                if self.keeps_primitives { level_lists.len() } else { level_lists.iter().all(Vec::is_empty).into() };
+            level_lists.iter_mut().take(required).filter(|list| list.is_empty()).for_each(|list| *list = vec![0; 3]);
+            let triangles = level_lists.iter().map(Vec::len).sum::<usize>() / 3;
             let error = level.absolute_error();
             let obstacle = level.obstacle;
-            levels.push(Reached { triangles, wanted, held: whole.held_count(), points: 0, error, obstacle, effort });
-            moved.extend(options.update.then(|| whole.moved(&level.moved)));
-            lists.push(own);
+            levels.push(LodResult {
+                triangles,
+                requested,
+                fixed: merged.fixed_triangle_count(),
+                points: 0,
+                error,
+                obstacle,
+                effort,
+            });
+            moved.extend(options.update.then(|| merged.with_moved_vertices(&level.moved)));
+            lists.push(level_lists);
         }
-        for (number, (slot, source)) in slots.into_iter().zip(whole.into_geometries()).enumerate() {
-            let own = lists.iter_mut().map(|lists| std::mem::take(&mut lists[number]));
-            self.geometries[slot] = match options.update {
-                true => assemble::side_by_side(moved.iter().map(|all| all[number].clone()).zip(own)),
-                false => assemble::with_levels(source, own),
+        for (index, (primitive_index, source)) in primitives.into_iter().zip(merged.into_geometries()).enumerate() {
+            let level_lists = lists.iter_mut().map(|lists| std::mem::take(&mut lists[index]));
+            self.geometries[primitive_index] = match options.update {
+                true => assemble::concatenate_levels(
+                    moved.iter().map(|geometries| geometries[index].clone()).zip(level_lists),
+                ),
+                false => assemble::with_levels(source, level_lists),
             };
         }
         levels
     }
 }
 
-impl Done {
-    pub(super) fn drawn(&self, level: usize) -> u64 {
-        self.levels[level].triangles as u64 * self.job.copies
+impl JobResult {
+    pub(super) fn drawn_triangles(&self, level: usize) -> u64 {
+        self.levels[level].triangles as u64 * self.job.instance_count
     }
 
-    pub(super) fn put_back(self, document: &mut Document) {
+    pub(super) fn write_back(self, document: &mut Document) {
         for id in self.job.meshes {
             let mesh = &mut document.meshes[id];
             mesh.primitives

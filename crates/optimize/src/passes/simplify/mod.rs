@@ -1,37 +1,37 @@
-//! Fewer triangles and points: for each mesh, for the scene as a whole, and as levels of detail.
+//! Simplification of triangles and points: per mesh, under a budget for the scene, and into levels of detail.
 
 mod assemble;
+mod attachments;
+mod attributes;
 mod budget;
-mod clouds;
-mod contacts;
-mod continuous;
+mod clusters;
 mod effort;
-mod goal;
 mod job;
 mod levels;
-mod outcome;
+mod merged_mesh;
 mod plan;
+mod point_clouds;
 mod poses;
-mod seats;
-mod signals;
+mod shared_borders;
+mod summary;
+mod targets;
 mod weld;
-mod whole;
 
 use gltfpack_document::{Document, Result};
 use rayon::prelude::*;
 
-pub(crate) use continuous::{cluster_lod, primitive_locks};
+pub(crate) use clusters::{cluster_lod, primitive_locks};
 pub(crate) use levels::{link_levels, only_level};
-pub(crate) use whole::Locks;
+pub(crate) use merged_mesh::Locks;
 
 use crate::analysis::MeshInstances;
 use crate::passes::mesh::MeshOverrides;
 use crate::passes::scene;
-use crate::{Options, Report, SimplifyEffort as Effort, SimplifyOptions, Target};
-use goal::Goal;
+use crate::{Options, Report, Target};
 use job::Job;
+use targets::MeshTarget;
 
-/// Leaves the coarser levels in [`Geometry::levels`](gltfpack_document::Geometry::levels).
+/// Simplifies all meshes, and leaves their coarser levels in [`Geometry::levels`](gltfpack_document::Geometry::levels).
 pub(crate) fn run(
     document: &mut Document,
     all_options: &Options,
@@ -42,13 +42,13 @@ pub(crate) fn run(
     if options.target.is_none() && options.levels.is_empty() && !overrides.any_has_ratio() {
         return Ok(());
     }
-    let stage = MeshInstances::of(document);
-    let jobs = plan::take_jobs(document, &stage, all_options, overrides, report);
+    let instances = MeshInstances::of(document);
+    let jobs = plan::take_jobs(document, &instances, all_options, overrides, report);
     let untouched = document
         .meshes
         .iter()
-        .zip(&stage.copies)
-        .map(|(mesh, copies)| (mesh.triangle_count() * copies.len()) as u64)
+        .zip(&instances.matrices)
+        .map(|(mesh, matrices)| (mesh.triangle_count() * matrices.len()) as u64)
         .sum();
 
     let (ratio, budget) = match options.target {
@@ -56,22 +56,22 @@ pub(crate) fn run(
         Some(Target::Ratio(ratio)) => (ratio, None),
         Some(Target::Budget(budget)) => (1.0, Some(budget)),
     };
-    let (shared, own): (Vec<Job>, Vec<Job>) =
-        jobs.into_iter().partition(|job| budget.is_some() && job.ruling.ratio.is_none());
-    let by_ratio = |job: Job| {
-        let goal = match (job.ruling.ratio, options.target) {
-            (None, Some(Target::Error)) => Goal::to_error(&job, options),
-            (own, _) => Goal::of_ratio(&job, own.unwrap_or(ratio), stage.size, options),
+    let (budgeted, independent): (Vec<Job>, Vec<Job>) =
+        jobs.into_iter().partition(|job| budget.is_some() && job.rule.ratio.is_none());
+    let simplify = |job: Job| {
+        let target = match (job.rule.ratio, options.target) {
+            (None, Some(Target::Error)) => MeshTarget::for_error(&job, options),
+            (rule_ratio, _) => MeshTarget::for_ratio(&job, rule_ratio.unwrap_or(ratio), instances.scene_size, options),
         };
-        job.run(goal, options)
+        job.run(target, options)
     };
-    let mut results: Vec<_> = own.into_par_iter().with_max_len(1).map(by_ratio).collect();
+    let mut results: Vec<_> = independent.into_par_iter().with_max_len(1).map(simplify).collect();
     if let Some(budget) = budget {
-        let fixed = untouched + results.iter().map(|done| done.drawn(0)).sum::<u64>();
-        results.extend(budget::meet(&shared, [budget, fixed], stage.size, options, report)?);
+        let fixed = untouched + results.iter().map(|result| result.drawn_triangles(0)).sum::<u64>();
+        results.extend(budget::simplify_to_budget(&budgeted, budget, fixed, instances.scene_size, options, report)?);
     }
-    outcome::report(&results, untouched, stage.size, options, report);
-    results.into_iter().for_each(|done| done.put_back(document));
+    summary::report(&results, untouched, instances.scene_size, options, report);
+    results.into_iter().for_each(|result| result.write_back(document));
     scene::prune(document);
     Ok(())
 }

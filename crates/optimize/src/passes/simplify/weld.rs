@@ -1,21 +1,21 @@
-//! Closing the seams that nobody would see, since each seam holds the simplifier back.
+//! Welding away the seams that are too small to see, since every seam constrains the simplifier.
 
 use gltfpack_core::{VertexStream, weld};
 use gltfpack_document::{Attribute, Geometry, Stream};
 
 use crate::analysis;
 
-/// Normals that are this far apart are about a step of their default precision.
+/// This difference between normals is about one step of their default quantization.
 const NORMAL_TOLERANCE: f32 = 0.02;
-/// Tangents only turn a map's small bumps.
+/// The tolerance is wide because tangents only orient the small details of a normal map.
 const TANGENT_TOLERANCE: f32 = 0.25;
-/// A twentieth of a texel, in the largest image in common use.
+/// This is a twentieth of a texel in the largest textures in common use.
 const UV_TOLERANCE: f32 = 1e-5;
 
-/// Joins the vertices that agree but for rounding, and drops the triangles that add nothing in any pose.
-pub(super) fn tidy(geometry: &mut Geometry, is_blended: bool) {
+/// Welds the vertices that differ only by rounding, and drops the triangles that are redundant in every pose.
+pub(super) fn clean_up(geometry: &mut Geometry, is_blended: bool) {
     let Some(mut indices) = geometry.indices.take() else { return };
-    if let Some(remap) = look_alikes(geometry).filter(|remap| !remap.is_identity()) {
+    if let Some(remap) = near_duplicates(geometry).filter(|remap| !remap.is_identity()) {
         indices.edit_indices(|indices| remap.apply_to_indices(indices));
         geometry.streams_mut().for_each(|(_, stream)| stream.remap(&remap));
     }
@@ -29,7 +29,7 @@ pub(super) fn tidy(geometry: &mut Geometry, is_blended: bool) {
     geometry.indices = Some(indices);
 }
 
-fn look_alikes(geometry: &Geometry) -> Option<gltfpack_core::Remap> {
+fn near_duplicates(geometry: &Geometry) -> Option<gltfpack_core::Remap> {
     let positions = geometry.positions()?.vectors::<3>();
     if weld::by_position(&positions).is_identity() {
         return None;
@@ -40,11 +40,11 @@ fn look_alikes(geometry: &Geometry) -> Option<gltfpack_core::Remap> {
         Attribute::TexCoord(_) => Some(UV_TOLERANCE),
         _ => None,
     };
-    let mut rounded = Vec::new();
+    let mut approximate = Vec::new();
     let mut exact = Vec::new();
     for (attribute, stream) in geometry.streams().skip(1) {
         match tolerance(attribute) {
-            Some(tolerance) => rounded.push((stream.values(), stream.format().accessor_type.width(), tolerance)),
+            Some(tolerance) => approximate.push((stream.values(), stream.format().accessor_type.width(), tolerance)),
             None => exact.push((&stream.bytes()[..], stream.stride())),
         }
     }
@@ -52,12 +52,12 @@ fn look_alikes(geometry: &Geometry) -> Option<gltfpack_core::Remap> {
         let is_near = |values: &[f32], width: usize, tolerance: f32| {
             element(values, width, a).iter().zip(element(values, width, b)).all(|(a, b)| (a - b).abs() <= tolerance)
         };
-        rounded.iter().all(|(values, width, tolerance)| is_near(values, *width, *tolerance))
+        approximate.iter().all(|(values, width, tolerance)| is_near(values, *width, *tolerance))
             && exact.iter().all(|&(bytes, stride)| element(bytes, stride, a) == element(bytes, stride, b))
     };
     Some(weld::within(&positions, 0.0, same))
 }
 
-fn element<T>(all: &[T], width: usize, vertex: u32) -> &[T] {
-    &all[vertex as usize * width..][..width]
+fn element<T>(values: &[T], width: usize, vertex: u32) -> &[T] {
+    &values[vertex as usize * width..][..width]
 }

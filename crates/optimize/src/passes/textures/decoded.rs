@@ -1,101 +1,102 @@
-//! Textures as pixels, for an output that holds no image files.
+//! Decoding textures to pixels, for an output format that holds no image files.
 
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use gltfpack_document::{Document, Error, Id, Image, Material, Result};
-use gltfpack_texture::{self as texture, Codec, Pixels, Usage, Wrap};
+use gltfpack_document::{Document, Id, Image, Material, Result};
+use gltfpack_texture::{self as texture, Codec, Pixels, Usage};
 
-use super::inspect::{self, Content};
+use super::inspect::{self, SourceImage};
 use super::schedule::Scheduler;
-use super::uses::{self, Use};
+use super::uses::{self, SlotUse};
 use super::{TextureOptions, fold, repair};
 use crate::analysis;
 use crate::passes::scene;
 use crate::support::group_by;
 use crate::{Context, Keep, Report};
 
-/// What one slot samples.
-pub(crate) struct Decoded {
-    /// Shared by the slots that have the same image at the same size. The sides are powers of two.
+/// The pixels that one texture slot samples.
+pub(crate) struct DecodedTexture {
+    /// Slots that have the same image at the same size share the pixels. Both sides are powers of two.
     pub(crate) pixels: Arc<Pixels>,
-    pub(crate) wrap: [Wrap; 2],
     pub(crate) name: Option<String>,
 }
 
-/// By the material and the path of the slot. A texture of one colour becomes a factor instead.
+/// Decodes the texture of each slot, keyed by material and slot path. A single-colour texture becomes a factor instead.
 pub(crate) fn decode_slots(
     document: &mut Document,
     options: &TextureOptions,
     context: &Context,
     report: &mut Report,
-) -> Result<HashMap<(Id<Material>, &'static str), Decoded>> {
+) -> Result<HashMap<(Id<Material>, &'static str), DecodedTexture>> {
     let mut options = options.clone();
     options.color.codec = None;
     options.color.quality = None;
     options.color.resize.power_of_two = true;
     repair::containers(document, &options, report);
-    let reached = scene::reached(document);
-    let mut uses = uses::survey(document, &reached, &options, report);
-    uses.retain(|found| found.slot.is_some());
-    // What a rule spares is needed as pixels all the same.
+    let reachable = scene::reached(document);
+    let mut uses = uses::collect(document, &reachable, &options, report);
+    uses.retain(|slot_use| slot_use.slot.is_some());
+    // An image that a rule excludes from conversion still has to be decoded.
     uses.iter_mut()
-        .filter(|found| !found.sources.is_empty())
-        .for_each(|found| _ = found.settings.get_or_insert_default());
+        .filter(|slot_use| !slot_use.sources.is_empty())
+        .for_each(|slot_use| _ = slot_use.settings.get_or_insert_default());
     let mut scheduler = Scheduler::new(document, context);
-    let contents = inspect::images(document, &reached, &mut uses, &mut scheduler, &options, report)?;
-    fold::single_colors(document, &mut uses, &contents, &Keep::default(), report);
+    let source_images = inspect::images(document, &reachable, &mut uses, &mut scheduler, &options, report)?;
+    fold::single_colors(document, &mut uses, &source_images, &Keep::default(), report);
 
-    let mut orders = Vec::new();
-    for found in &uses {
-        let texels = |image: &Id<Image>| contents[image].header.size.into_iter().product::<u32>();
-        let Some(mut settings) = found.settings else {
-            report.warnings.add("texture-lost", format_args!("{} has no image to decode; left out", found.texture));
+    let mut requests = Vec::new();
+    for slot_use in &uses {
+        let texels = |image: &Id<Image>| source_images[image].header.size.into_iter().product::<u32>();
+        let Some(mut settings) = slot_use.settings else {
+            report.warnings.add("texture-lost", format_args!("{} has no image to decode; left out", slot_use.texture));
             continue;
         };
         if settings.codec.is_some() || settings.quality.is_some() {
             report.notes.add("rule-codec-idle", "a header has no use for the codec or the quality in a texture rule");
         }
-        let image = found.sources.iter().copied().max_by_key(texels).expect("it has settings");
+        let image = slot_use.sources.iter().copied().max_by_key(texels).expect("a use with settings has a source");
         settings.resize.power_of_two = true;
-        let source = &contents[&image];
+        let source = &source_images[&image];
         let flips = settings.flip;
-        let size = match source.is_exact {
+        let size = match source.needs_exact_texels {
             true => source.header.size.map(u32::next_power_of_two),
             false => settings.resize.apply(source.header.size, Codec::Png),
         };
-        orders.push(((source.number, size, flips), Order { found, image, source, size, flips }));
+        requests.push(((source.index, size, flips), DecodeRequest { slot_use, image, source, size, flips }));
     }
 
-    let groups = group_by(orders);
+    let groups = group_by(requests);
     let tasks = groups.iter().map(|group| (group[0].source.header.decoding_memory(), group)).collect();
-    let size = |made: &texture::Result<Pixels>| made.as_ref().map_or(0, |pixels| 4 * pixels.texels().len() as u64);
-    let made = scheduler.run(tasks, size, |group| {
-        let Order { found, source, size, flips, .. } = group[0];
-        let mut usage = group.iter().map(|order| order.found.usage).fold(found.usage, Usage::union);
-        usage.is_pixelated |= source.is_exact;
+    let size =
+        |resized: &texture::Result<Pixels>| resized.as_ref().map_or(0, |pixels| 4 * pixels.texels().len() as u64);
+    let resized = scheduler.run(tasks, size, |group| {
+        let DecodeRequest { slot_use, source, size, flips, .. } = group[0];
+        let mut usage = group.iter().map(|request| request.slot_use.usage).fold(slot_use.usage, Usage::union);
+        usage.is_pixelated |= source.needs_exact_texels;
         let pixels = source.pixels.as_deref().cloned().map_or_else(|| texture::decode(&source.bytes), Ok)?;
         Ok(texture::resize(pixels, size, flips, &usage))
     });
 
     let mut decoded = HashMap::default();
-    for (group, pixels) in groups.iter().zip(made) {
-        let subject = || analysis::subject(document, group[0].image, group[0].found.slot);
-        let pixels = Arc::new(pixels.map_err(|error| Error::input(format_args!("{} {error}", subject())))?);
-        decoded.extend(group.iter().filter_map(|&Order { found, image, .. }| {
-            let (material, slot) = found.slot?;
-            let name = analysis::label(&document.images[image]).map(str::to_owned);
-            Some(((material, slot.path), Decoded { pixels: pixels.clone(), wrap: found.usage.wrap, name }))
+    for (group, pixels) in groups.iter().zip(resized) {
+        let description = || analysis::describe_image(document, group[0].image, group[0].slot_use.slot);
+        let pixels = Arc::new(pixels.map_err(|error| analysis::image_error(&description(), error))?);
+        decoded.extend(group.iter().filter_map(|&DecodeRequest { slot_use, image, .. }| {
+            let (material, slot) = slot_use.slot?;
+            let name = analysis::image_name(&document.images[image]).map(str::to_owned);
+            Some(((material, slot.path), DecodedTexture { pixels: pixels.clone(), name }))
         }));
     }
     Ok(decoded)
 }
 
+/// A request to decode one image at one size.
 #[derive(Clone, Copy)]
-struct Order<'a> {
-    found: &'a Use,
+struct DecodeRequest<'a> {
+    slot_use: &'a SlotUse,
     image: Id<Image>,
-    source: &'a Content,
+    source: &'a SourceImage,
     size: [u32; 2],
     flips: bool,
 }

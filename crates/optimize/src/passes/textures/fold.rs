@@ -1,31 +1,34 @@
-//! Replacing a texture of one colour by its factor.
+//! Folding single-colour textures into material factors.
 
 use gltfpack_document::extensions::{CORE_MATERIAL, Reading, Shading, TextureClass, TextureSlot};
 use gltfpack_document::{Document, Id, JsonMap, Meta, Pin, Texture, TextureUse, number, shortest_single};
 use gltfpack_texture::{Alpha, linear_from_srgb};
 use serde_json::Value;
 
-use super::inspect::Contents;
-use super::uses::Use;
-use crate::analysis::{Slot, subject};
+use super::inspect::SourceImages;
+use super::uses::SlotUse;
+use crate::analysis::{MaterialSlot, describe_image};
 use crate::{Keep, Report};
 
-/// A flat normal is saved as 127 or 128, and JPEG's own colour space costs another step.
+/// A flat normal is stored as 127 or 128, and JPEG's colour conversion can add an error of one more.
 const NEUTRAL_TOLERANCE: u8 = 1;
 
-/// Removes the uses that it folds. What is then unused is left for pruning.
+/// Folds each single-colour texture and removes its use from `uses`. Pruning later deletes what is left unused.
 pub(super) fn single_colors(
     document: &mut Document,
-    uses: &mut Vec<Use>,
-    contents: &Contents,
+    uses: &mut Vec<SlotUse>,
+    source_images: &SourceImages,
     keep: &Keep,
     report: &mut Report,
 ) {
-    // Whether the base normal map can go depends on which other maps stay.
+    // The base normal map comes last, since whether it can be removed depends on which other maps remain.
     for is_last in [false, true] {
-        uses.retain(|found| {
-            let is_due = |&(_, slot): &Slot| is_base_normal(slot) == is_last && found.is_optimized();
-            !found.slot.filter(is_due).is_some_and(|slot| fold(document, found, slot, contents, keep, report))
+        uses.retain(|slot_use| {
+            let is_in_round = |&(_, slot): &MaterialSlot| is_base_normal(slot) == is_last && slot_use.is_optimized();
+            !slot_use
+                .slot
+                .filter(is_in_round)
+                .is_some_and(|slot| fold(document, slot_use, slot, source_images, keep, report))
         });
     }
 }
@@ -34,67 +37,72 @@ fn is_base_normal(slot: &TextureSlot) -> bool {
     slot.class == TextureClass::Normal && CORE_MATERIAL.textures.contains(slot)
 }
 
-/// Returns whether the texture is gone from its slot.
+/// Folds one texture if that is possible, and returns whether it was.
 fn fold(
     document: &mut Document,
-    found: &Use,
-    (material, slot): Slot,
-    contents: &Contents,
+    slot_use: &SlotUse,
+    (material, slot): MaterialSlot,
+    source_images: &SourceImages,
     keep: &Keep,
     report: &mut Report,
 ) -> bool {
-    if !may_fold(document, (material, slot), found.texture, keep) {
+    if !may_fold(document, (material, slot), slot_use.texture, keep) {
         return false;
     }
-    let image = found.sources[0];
+    let image = slot_use.sources[0];
     let Some(holder) = document.materials[material].holder_mut(slot) else { return false };
-    let Some(folded) = folded(holder, slot, found.usage.alpha, contents[&image].bounds) else { return false };
+    let Some(folded) = folded(holder, slot, slot_use.usage.alpha, source_images[&image].bounds) else { return false };
     *holder = folded;
-    // A name that is kept for an object is no reason to keep the object.
-    for image in document.textures[found.texture].images() {
+    // Keeping an object's name is no reason to keep the object.
+    for image in document.textures[slot_use.texture].images() {
         document.images[image].meta.pins = Pin::empty();
     }
-    document.textures[found.texture].meta.pins = Pin::empty();
-    let subject = subject(document, image, found.slot);
-    let advice = "--texture-rule GLOB=keep spares it";
-    report.notes.add("textures-folded", format_args!("{subject} has one colour and is now a factor; {advice}"));
+    document.textures[slot_use.texture].meta.pins = Pin::empty();
+    let description = describe_image(document, image, slot_use.slot);
+    let advice = "--texture-rule GLOB=keep keeps the texture";
+    report.notes.add("textures-folded", format_args!("{description} has one colour and is now a factor; {advice}"));
     true
 }
 
-fn may_fold(document: &Document, (material, slot): Slot, texture: Id<Texture>, keep: &Keep) -> bool {
+fn may_fold(document: &Document, (material, slot): MaterialSlot, texture: Id<Texture>, keep: &Keep) -> bool {
     let material = &document.materials[material];
     let texture = &document.textures[texture];
-    let is_asked_for = |meta: &Meta| {
+    let is_kept_by_name = |meta: &Meta| {
         meta.pinned(Pin::LABELS)
             || meta.name.as_ref().is_some_and(|name| keep.names.iter().any(|glob| glob.matches(name)))
     };
     let mut metas = texture.images().into_iter().map(|image| &document.images[image].meta).chain([&texture.meta]);
     let has_extras = material.holder(slot).is_some_and(|holder| holder[slot.name()].get("extras").is_some());
-    let is_kept = metas.any(|meta| is_asked_for(meta) || keep.extras && meta.extras.is_some());
+    let is_kept = metas.any(|meta| is_kept_by_name(meta) || keep.extras && meta.extras.is_some());
     // Viewers derive missing tangents from the UVs of the base normal map, for the other normal maps too.
     let is_other_normal = |other: &TextureUse| other.slot.class == TextureClass::Normal && !is_base_normal(other.slot);
-    let gives_tangents = is_base_normal(slot)
+    let defines_tangents = is_base_normal(slot)
         && (material.layers().any(|(row, _)| row.shading == Shading::Directional)
             || material.textures().iter().any(is_other_normal));
-    !(keep.scene || keep.data || keep.extras && has_extras || is_kept || is_asked_for(&material.meta) || gives_tangents)
+    !(keep.scene
+        || keep.data
+        || keep.extras && has_extras
+        || is_kept
+        || is_kept_by_name(&material.meta)
+        || defines_tangents)
 }
 
-/// `holder` without the texture, if it can do without.
-fn folded(holder: &JsonMap, slot: &TextureSlot, alpha: Alpha, [least, greatest]: [[u8; 4]; 2]) -> Option<JsonMap> {
+/// Returns `holder` with the texture multiplied into its factors, or `None` if the factors cannot replace the texture.
+fn folded(holder: &JsonMap, slot: &TextureSlot, alpha: Alpha, [min, max]: [[u8; 4]; 2]) -> Option<JsonMap> {
     let value = |channel: usize| match channel {
         3 if alpha == Alpha::Unused => Some(1.0),
-        _ if least[channel] != greatest[channel] => None,
-        0..3 if slot.class == TextureClass::Color => Some(linear_from_srgb(least[channel])),
-        _ => Some(f64::from(least[channel]) / 255.0),
+        _ if min[channel] != max[channel] => None,
+        0..3 if slot.class == TextureClass::Color => Some(linear_from_srgb(min[channel])),
+        _ => Some(f64::from(min[channel]) / 255.0),
     };
     let mut folded = holder.clone();
     folded.shift_remove(slot.name());
     for reading @ Reading { channels, factor, neutral, .. } in slot.readings {
         let Some((key, _)) = *factor else {
             let is_near = |texel: [u8; 4], neutral: [u8; 3]| {
-                channels.clone().all(|at| texel[at].abs_diff(neutral[at]) <= NEUTRAL_TOLERANCE)
+                channels.clone().all(|channel| texel[channel].abs_diff(neutral[channel]) <= NEUTRAL_TOLERANCE)
             };
-            neutral.filter(|&neutral| is_near(least, neutral) && is_near(greatest, neutral))?;
+            neutral.filter(|&neutral| is_near(min, neutral) && is_near(max, neutral))?;
             continue;
         };
         let product =

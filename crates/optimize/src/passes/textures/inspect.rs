@@ -1,4 +1,4 @@
-//! Finding bad images, and what the good ones hold, before any encoder starts.
+//! Decoding and checking the source images before any encoder starts.
 
 use std::sync::Arc;
 
@@ -9,32 +9,32 @@ use rayon::prelude::*;
 
 use super::TextureOptions;
 use super::schedule::Scheduler;
-use super::swatches::Mappings;
-use super::uses::Use;
+use super::swatches::TexelMappings;
+use super::uses::SlotUse;
 use crate::Report;
-use crate::analysis::subject;
+use crate::analysis::describe_image;
 
-/// What is known of an image that decodes.
+/// A source image that decodes, and the facts about its pixels.
 #[derive(Clone)]
-pub(super) struct Content {
+pub(super) struct SourceImage {
     pub(super) bytes: Bytes,
     pub(super) header: Header,
-    /// The least and the greatest value of each channel.
+    /// These are the minimum and the maximum of each channel.
     pub(super) bounds: [[u8; 4]; 2],
-    /// Kept where decoding again would be a good part of the work, or would save no memory.
+    /// The pixels are retained where decoding again would be much of the work, or would save no memory.
     pub(super) pixels: Option<Arc<Pixels>>,
-    /// Its single texels are whole faces, so it gets no lossy codec and no other size.
-    pub(super) is_exact: bool,
-    /// The same for all images with these bytes.
-    pub(super) number: usize,
+    /// Single texels cover whole faces, so the image must not be resized or encoded with loss.
+    pub(super) needs_exact_texels: bool,
+    /// All images with the same bytes have the same index.
+    pub(super) index: usize,
 }
 
-/// Has the sources of every use that is to change.
-pub(super) type Contents = HashMap<Id<Image>, Content>;
+/// The source images of every use that is to be converted.
+pub(super) type SourceImages = HashMap<Id<Image>, SourceImage>;
 
-/// What is wrong with an image, as far as its header tells. One that passes through is not decoded, since that would
-/// be most of a run.
-pub(super) fn flaw(image: &Image) -> Option<String> {
+/// Returns the defect that an image's header shows, if any. An image that passes through is not decoded, since that
+/// would take most of a run.
+pub(super) fn header_defect(image: &Image) -> Option<String> {
     match (&image.data, image.format().and(image.size())) {
         (ImageData::Remote(_), _) => None,
         (ImageData::Unreadable { problem, .. }, _) => Some(format!("is missing or unreadable ({problem})")),
@@ -43,94 +43,103 @@ pub(super) fn flaw(image: &Image) -> Option<String> {
     }
 }
 
-/// Checks the size of each image, as its decoder would read it.
+/// Checks the dimensions that each image's header gives.
 ///
 /// # Errors
-/// If an image has a side of more than `limit` pixels.
+/// Fails with [`LimitExceeded`](gltfpack_document::ErrorKind::LimitExceeded) if an image has a side of more than
+/// `limit` pixels.
 pub fn check_image_sizes(document: &Document, limit: u32) -> Result<()> {
     let size = |image: &Image| Some(Header::read(image.bytes()?).ok()?.size);
     let sizes: Vec<_> = document.images.par_iter().map(size).collect();
     match document.images.ids().zip(sizes).find_map(|(id, size)| Some((id, size.filter(|[x, y]| *x.max(y) > limit)?))) {
         Some((id, [width, height])) => Err(Error::limit(format_args!(
             "{} is {width} by {height} pixels, and --max-image-side allows {limit}",
-            subject(document, id, None)
+            describe_image(document, id, None)
         ))),
         None => Ok(()),
     }
 }
 
-/// With `keep_bad`, the uses of a bad image lose their settings.
+/// Decodes the images that are to be converted, and checks the headers of the others. A bad image is an error unless
+/// `keep_bad` is set, in which case its uses lose their settings.
 pub(super) fn images(
     document: &Document,
-    reached: &PerObject<bool>,
-    uses: &mut [Use],
+    reachable: &PerObject<bool>,
+    uses: &mut [SlotUse],
     scheduler: &mut Scheduler,
     options: &TextureOptions,
     report: &mut Report,
-) -> Result<Contents> {
-    let decoded = decode_sources(document, reached, uses, scheduler, report)?;
+) -> Result<SourceImages> {
+    let decoded = decode_sources(document, reachable, uses, scheduler, report)?;
     let mut slots = HashMap::default();
-    for found in uses.iter().rev() {
-        let images = document.textures[found.texture].images();
-        slots.extend(found.slot.into_iter().flat_map(|slot| images.iter().map(move |&image| (image, slot))));
+    for slot_use in uses.iter().rev() {
+        let images = document.textures[slot_use.texture].images();
+        slots.extend(slot_use.slot.into_iter().flat_map(|slot| images.iter().map(move |&image| (image, slot))));
     }
     let mut bad = HashSet::default();
-    for (id, image) in document.images.entries().filter(|&(id, _)| reached[id]) {
-        let problem =
-            decoded.get(&id).map_or_else(|| flaw(image), |content| content.as_ref().err().map(ToString::to_string));
+    for (id, image) in document.images.entries().filter(|&(id, _)| reachable[id]) {
+        let problem = decoded
+            .get(&id)
+            .map_or_else(|| header_defect(image), |source_image| source_image.as_ref().err().map(ToString::to_string));
         let (Some(problem), slot) = (problem, slots.get(&id).copied()) else { continue };
-        let message = format!("{} {problem}", subject(document, id, slot));
-        // An extension that we cannot read may have a kind of its own.
+        let message = format!("{} {problem}", describe_image(document, id, slot));
+        // An unknown extension may use an image format of its own.
         if !options.keep_bad && (slot.is_some() || image.bytes().is_none()) {
             return Err(Error::input(format_args!("{message}; --keep-bad-images passes it through")));
         }
         report.warnings.add("bad-image", format_args!("{message}; kept as it is"));
         bad.insert(id);
     }
-    for found in uses {
-        found.settings.take_if(|_| document.textures[found.texture].images().iter().any(|image| bad.contains(image)));
+    for slot_use in uses {
+        slot_use
+            .settings
+            .take_if(|_| document.textures[slot_use.texture].images().iter().any(|image| bad.contains(image)));
     }
-    Ok(decoded.into_iter().filter_map(|(id, content)| Some((id, content.ok()?))).collect())
+    Ok(decoded.into_iter().filter_map(|(id, source_image)| Some((id, source_image.ok()?))).collect())
 }
 
 fn decode_sources(
     document: &Document,
-    reached: &PerObject<bool>,
-    uses: &[Use],
+    reachable: &PerObject<bool>,
+    uses: &[SlotUse],
     scheduler: &mut Scheduler,
     report: &mut Report,
-) -> Result<HashMap<Id<Image>, texture::Result<Content>>> {
+) -> Result<HashMap<Id<Image>, texture::Result<SourceImage>>> {
     let mut by_image = HashMap::default();
     let mut by_bytes = HashMap::default();
     let mut distinct = Vec::new();
-    // The encoders then hold all images at once anyway.
+    // With so few images, the encoders hold all of them in memory at once anyway.
     let are_few = document.images.len() <= scheduler.threads();
-    for found in uses.iter().filter(|found| found.settings.is_some()) {
-        for &id in &found.sources {
+    for slot_use in uses.iter().filter(|slot_use| slot_use.settings.is_some()) {
+        for &id in &slot_use.sources {
             let Some(bytes) = document.images[id].bytes().filter(|_| !by_image.contains_key(&id)) else { continue };
-            let number = *by_bytes.entry(bytes).or_insert(distinct.len());
-            by_image.insert(id, number);
-            if number == distinct.len() {
+            let index = *by_bytes.entry(bytes).or_insert(distinct.len());
+            by_image.insert(id, index);
+            if index == distinct.len() {
                 let header = Header::read_within_limits(bytes);
                 let memory = header.as_ref().map_or(0, Header::decoding_memory);
-                scheduler.admit(memory, &subject(document, id, found.slot), "", report)?;
-                let is_slow = found.settings.and_then(|settings| settings.codec).is_some_and(Codec::is_ktx2);
+                scheduler.check_memory(memory, &describe_image(document, id, slot_use.slot), "", report)?;
+                let is_slow = slot_use.settings.and_then(|settings| settings.codec).is_some_and(Codec::is_ktx2);
                 let size = header.as_ref().map_or(0, |header| 4 * u64::from(header.size[0] * header.size[1]));
-                distinct.push((memory, (number, bytes, header, (are_few || !is_slow) && scheduler.spare(size))));
+                distinct.push((memory, (index, bytes, header, (are_few || !is_slow) && scheduler.try_retain(size))));
             }
         }
     }
-    let mappings = Mappings::of(document, reached, uses);
-    let mut sharers = vec![Vec::new(); distinct.len()];
-    document.images.ids().filter_map(|id| Some((id, *by_image.get(&id)?))).for_each(|(id, at)| sharers[at].push(id));
-    let inspect = |(number, bytes, header, keeps): (usize, &Bytes, texture::Result<Header>, bool)| {
+    let mappings = TexelMappings::of(document, reachable, uses);
+    let mut images_by_index = vec![Vec::new(); distinct.len()];
+    document
+        .images
+        .ids()
+        .filter_map(|id| Some((id, *by_image.get(&id)?)))
+        .for_each(|(id, index)| images_by_index[index].push(id));
+    let inspect = |(index, bytes, header, retains_pixels): (usize, &Bytes, texture::Result<Header>, bool)| {
         let header = header?;
         let pixels = texture::decode(bytes)?;
-        let is_exact = mappings.needs_exact_texels(&sharers[number], &pixels);
+        let needs_exact_texels = mappings.needs_exact_texels(&images_by_index[index], &pixels);
         let bounds = pixels.bounds();
-        let pixels = keeps.then(|| Arc::new(pixels));
-        Ok(Content { bytes: bytes.clone(), header, bounds, pixels, is_exact, number })
+        let pixels = retains_pixels.then(|| Arc::new(pixels));
+        Ok(SourceImage { bytes: bytes.clone(), header, bounds, pixels, needs_exact_texels, index })
     };
-    let contents = scheduler.run(distinct, |_| 0, inspect);
-    Ok(by_image.into_iter().map(|(id, number)| (id, contents[number].clone())).collect())
+    let source_images = scheduler.run(distinct, |_| 0, inspect);
+    Ok(by_image.into_iter().map(|(id, index)| (id, source_images[index].clone())).collect())
 }

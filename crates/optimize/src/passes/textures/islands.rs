@@ -1,4 +1,4 @@
-//! Where the faces of a primitive lie in UV space.
+//! The bounds of a primitive's triangles and UV islands in UV space.
 
 use std::sync::OnceLock;
 
@@ -9,13 +9,13 @@ use gltfpack_document::{Attribute, Geometry, Stream};
 use crate::analysis;
 use crate::support::UnionFind;
 
-/// So many triangles, evenly spaced, stand for a primitive.
+/// About this many evenly spaced triangles are sampled from each primitive.
 const MAX_SAMPLES: usize = 256;
 
-/// The least and the greatest UVs of something.
+/// The minimum and the maximum corner of a box in UV space.
 pub(super) type UvBounds = [Vec2; 2];
 
-/// One UV set of a primitive. It is read only when it is asked about, and then once for all images.
+/// One UV set of a primitive. Its bounds are computed on first use, and shared by all images.
 pub(super) struct UvLayout<'a> {
     geometry: &'a Geometry,
     uv_set: u32,
@@ -29,7 +29,7 @@ struct Islands {
 }
 
 impl<'a> UvLayout<'a> {
-    /// None if the geometry has no triangles with these UVs.
+    /// Returns `None` if the geometry has no triangles with this UV set.
     pub(super) fn new(geometry: &'a Geometry, uv_set: u32) -> Option<Self> {
         let has_uvs = geometry.attributes.contains_key(&Attribute::TexCoord(uv_set));
         let is_mapped = has_uvs && geometry.positions().is_some() && geometry.triangle_count() > 0;
@@ -40,23 +40,24 @@ impl<'a> UvLayout<'a> {
         self.geometry.triangle_count()
     }
 
-    /// The bounds of each sampled triangle.
+    /// Returns the bounds of each sampled triangle.
     pub(super) fn faces(&self) -> &[UvBounds] {
         cached::<Vec<_>>(&self.faces, || {
             let list = analysis::as_list(self.geometry);
             let corners = Vec::from_iter(samples(list.index_list()).flatten());
             let uvs = self.uvs(&corners);
-            uvs.chunks(3).map(|triangle| triangle.iter().fold(EMPTY, widen)).collect()
+            uvs.chunks(3).map(|triangle| triangle.iter().fold(EMPTY, expand)).collect()
         })
     }
 
-    /// For each of [`Self::faces`], the bounds of its UV island: all triangles that it is joined to by vertices with
-    /// the same position and UVs. A face whose UVs are one point is an island by itself.
+    /// Returns the bounds of the UV island of each of [`Self::faces`]. An island is a set of triangles that are
+    /// connected by vertices with equal positions and UVs. A triangle whose UVs are a single point is an island by
+    /// itself.
     pub(super) fn islands(&self) -> &[UvBounds] {
         &self.find_islands().of_samples
     }
 
-    /// The bounds of [`Self::islands`], and of those that no sampled triangle is in.
+    /// Returns the bounds in [`Self::islands`], followed by those of every island, sampled or not.
     pub(super) fn all_islands(&self) -> impl Iterator<Item = UvBounds> {
         self.islands().iter().chain(&self.find_islands().all).copied()
     }
@@ -77,11 +78,12 @@ impl<'a> UvLayout<'a> {
             let mut bounds = vec![EMPTY; corners.len() / 3];
             for (corner, uv) in uvs.iter().enumerate() {
                 let island = &mut bounds[sets.find(corner / 3)];
-                *island = widen(*island, uv);
+                *island = expand(*island, uv);
             }
             let sampled = (0..bounds.len()).step_by(spacing(bounds.len())).zip(self.faces());
-            let island =
-                |(face, &own): (usize, &UvBounds)| if own[0] == own[1] { own } else { bounds[sets.find(face)] };
+            let island = |(face, &face_bounds): (usize, &UvBounds)| {
+                if face_bounds[0] == face_bounds[1] { face_bounds } else { bounds[sets.find(face)] }
+            };
             let of_samples = sampled.map(island).collect();
             Islands { of_samples, all: bounds.iter().copied().filter(|&island| island != EMPTY).collect() }
         })
@@ -93,7 +95,8 @@ impl<'a> UvLayout<'a> {
     }
 }
 
-/// No lock is held during the `work`, which may run other tasks of the thread pool that ask for the same value.
+/// Initializes a cell without holding its lock during `work`, which may run other rayon tasks that ask for the same
+/// value.
 fn cached<T>(cell: &OnceLock<T>, work: impl FnOnce() -> T) -> &T {
     cell.get().unwrap_or_else(|| {
         let value = work();
@@ -101,20 +104,20 @@ fn cached<T>(cell: &OnceLock<T>, work: impl FnOnce() -> T) -> &T {
     })
 }
 
-/// Many primitives may share a long stream, so only their own vertices are converted.
+/// Copies the given vertices, so that only those are converted to floats. Many primitives may share one long stream.
 fn gather(stream: &Stream, vertices: &[u32]) -> Stream {
-    let mut own = stream.clone();
-    own.select(vertices);
-    own
+    let mut selected = stream.clone();
+    selected.select(vertices);
+    selected
 }
 
 const EMPTY: UvBounds = [Vec2::INFINITY, Vec2::NEG_INFINITY];
 
-fn widen([least, greatest]: UvBounds, uv: &Vec2) -> UvBounds {
-    [least.min(*uv), greatest.max(*uv)]
+fn expand([min, max]: UvBounds, uv: &Vec2) -> UvBounds {
+    [min.min(*uv), max.max(*uv)]
 }
 
-/// It is odd, so that the samples do not fall on the same triangle of each quad or box.
+/// Returns the step between samples. It is odd, so that they do not all fall on the same triangle of each quad or box.
 fn spacing(triangle_count: usize) -> usize {
     (triangle_count / MAX_SAMPLES) | 1
 }

@@ -1,49 +1,52 @@
-//! Making one image.
+//! Encoding one image.
 
 use std::sync::Arc;
 
-use gltfpack_document::{Bytes, Error, Result};
+use gltfpack_document::{Bytes, Result};
 use gltfpack_texture::{self as texture, Alpha, Codec, EXACT_PSNR, Recipe, Usage};
 
-use super::inspect::Content;
+use super::inspect::SourceImage;
+use crate::analysis::image_error;
 use crate::context::CacheKey;
 use crate::{CachedImage, ImageCache, Report};
 
+/// One image to encode, for all the slots that can share it.
 pub(super) struct Job {
-    pub(super) source: Content,
+    pub(super) source: SourceImage,
     pub(super) usage: Usage,
     pub(super) recipe: Recipe,
-    /// Its size as a PNG, which need not be made of blocks.
-    pub(super) plain_size: [u32; 2],
-    /// The codec was asked for, so the image is encoded again even if the source has it.
-    pub(super) insists: bool,
+    /// This is the size that the image would have as a PNG, which needs no whole blocks.
+    pub(super) unpadded_size: [u32; 2],
+    /// The codec was requested explicitly, so the image is encoded again even if the source already uses it.
+    pub(super) forces_encoding: bool,
     pub(super) name: Option<String>,
-    pub(super) subject: String,
+    pub(super) description: String,
 }
 
-pub(super) struct Made {
+/// The result of a [`Job`].
+pub(super) struct EncodedImage {
     pub(super) source: Bytes,
-    /// The very bytes of the source, if they stay.
+    /// These are the source's own bytes, at the same address, if the image is unchanged.
     pub(super) bytes: Bytes,
     pub(super) codec: Codec,
     pub(super) psnr: Option<f64>,
-    /// The source's, which the document may have dropped.
+    /// This is the source's name, which the document may have dropped by now.
     pub(super) name: Option<String>,
-    /// Why the codec is not the one that was asked for.
-    pub(super) shortfall: Option<String>,
+    /// The warning says why the codec is not the requested one.
+    pub(super) psnr_warning: Option<String>,
 }
 
-/// A new file unless the source stays, its codec, and its PSNR.
+/// The new file, or `None` if the source is kept, with its codec and its PSNR.
 type Converted = (Option<Bytes>, Codec, Option<f64>);
 
 impl Job {
-    /// For when all of its uses are known.
-    pub(super) fn settle_alpha(&mut self, report: &mut Report) {
+    /// Drops an opaque alpha channel, and avoids JPEG where alpha is needed. All uses of the job must be known.
+    pub(super) fn resolve_alpha(&mut self, report: &mut Report) {
         if self.source.bounds[0][3] == u8::MAX {
             self.usage.alpha = Alpha::Unused;
         } else if self.usage.alpha != Alpha::Unused && self.recipe.codec == Codec::Jpeg {
             self.recipe.codec = Codec::Png;
-            report.notes.add("jpeg-alpha", format_args!("{} needs its alpha, so it is a PNG", self.subject));
+            report.notes.add("jpeg-alpha", format_args!("{} needs its alpha, so it is a PNG", self.description));
         }
     }
 
@@ -51,7 +54,11 @@ impl Job {
         let header = self.source.header;
         let Recipe { codec, size, quality, flips, .. } = self.recipe;
         let drops_alpha = codec == Codec::Png && header.has_alpha && self.usage.alpha == Alpha::Unused;
-        self.insists || drops_alpha || flips || quality.is_some() || (codec, size) != (header.codec, header.size)
+        self.forces_encoding
+            || drops_alpha
+            || flips
+            || quality.is_some()
+            || (codec, size) != (header.codec, header.size)
     }
 
     pub(super) fn memory(&self) -> u64 {
@@ -63,18 +70,18 @@ impl Job {
         blake3::Hasher::new().update(settings.as_bytes()).update(&self.source.bytes).finalize().into()
     }
 
-    pub(super) fn run(mut self, cache: Option<&dyn ImageCache>) -> Result<Made> {
+    pub(super) fn run(mut self, cache: Option<&dyn ImageCache>) -> Result<EncodedImage> {
         let (file, codec, psnr) = match self.has_work().then(|| self.convert(cache)) {
             None => (None, self.source.header.codec, Some(EXACT_PSNR)),
             Some(Ok(converted)) => converted,
             Some(Err(error @ texture::Error::OutOfReach)) => {
-                let shortfall = Some(format!("{} {error}, so it is stored without loss", self.subject));
-                return Ok(Made { shortfall, ..self.without_loss().run(cache)? });
+                let psnr_warning = Some(format!("{} {error}, so it is stored without loss", self.description));
+                return Ok(EncodedImage { psnr_warning, ..self.into_lossless().run(cache)? });
             }
-            Some(Err(error)) => return Err(Error::input(format_args!("{} {error}", self.subject))),
+            Some(Err(error)) => return Err(image_error(&self.description, error)),
         };
         let bytes = file.unwrap_or_else(|| self.source.bytes.clone());
-        Ok(Made { source: self.source.bytes, bytes, codec, psnr, name: self.name, shortfall: None })
+        Ok(EncodedImage { source: self.source.bytes, bytes, codec, psnr, name: self.name, psnr_warning: None })
     }
 
     fn convert(&mut self, cache: Option<&dyn ImageCache>) -> texture::Result<Converted> {
@@ -92,11 +99,13 @@ impl Job {
         Ok((image.file.map(|file| file[..].into()), image.codec, image.psnr))
     }
 
-    /// The source if its pixels can stay, and otherwise a PNG.
-    fn without_loss(mut self) -> Self {
+    /// Returns a job that keeps the source if no pixel has to change, and otherwise writes a PNG.
+    fn into_lossless(mut self) -> Self {
         let header = self.source.header;
-        let codec = if header.size == self.plain_size && !self.recipe.flips { header.codec } else { Codec::Png };
-        (self.recipe.codec, self.recipe.size, self.recipe.quality) = (codec, self.plain_size, None);
-        Self { insists: false, ..self }
+        let codec = if header.size == self.unpadded_size && !self.recipe.flips { header.codec } else { Codec::Png };
+        self.recipe.codec = codec;
+        self.recipe.size = self.unpadded_size;
+        self.recipe.quality = None;
+        Self { forces_encoding: false, ..self }
     }
 }

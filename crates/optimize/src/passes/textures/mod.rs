@@ -1,8 +1,8 @@
-//! Passes over images.
+//! The passes over images and textures.
 //!
-//! The source's images are planned first, while the names that rules and errors need still exist. The [`Plan`] tags each
-//! texture and holds the bytes that it needs, so it can be encoded while other passes renumber and merge textures. The
-//! results are then installed by tag.
+//! The source's images are planned first, while the names that rules and errors need still exist. The [`Plan`] tags
+//! each texture and holds the bytes that it needs, so it can be encoded while other passes renumber and merge textures.
+//! The results are then installed by tag.
 
 mod decoded;
 mod describe;
@@ -20,7 +20,7 @@ mod uses;
 
 use gltfpack_document::Document;
 
-pub(crate) use decoded::{Decoded, decode_slots};
+pub(crate) use decoded::{DecodedTexture, decode_slots};
 pub use inspect::check_image_sizes;
 pub(crate) use install::Results;
 pub(crate) use palette::merge_flat_materials;
@@ -35,7 +35,7 @@ pub fn describe_images(document: &Document) -> Vec<ImageReport> {
     describe::images(document, &Results::default())
 }
 
-/// Installs what a plan came to, and describes the output's images.
+/// Installs the encoded images, and describes the output's images if the options request it.
 pub(crate) fn finish(document: &mut Document, results: Results, options: &TextureOptions, report: &mut Report) {
     results.install(document, report);
     if options.describe {

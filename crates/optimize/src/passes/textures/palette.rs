@@ -1,88 +1,90 @@
-//! Merging materials that differ only in flat colours into one with small textures.
+//! Merging untextured materials that differ only in their factors into one material with palette textures.
 
 use foldhash::HashSet;
 use gltfpack_document::extensions::{CORE_MATERIAL, Shading, TextureClass, TextureSlot};
 use gltfpack_document::{
-    AccessorType, AlphaMode, Attribute, Document, Error, Id, Image, ImageData, Material, Mesh, Mode, Pin, Primitive,
-    Result, Sampler, Stream, Texture,
+    AccessorType, AlphaMode, Attribute, Document, Id, Image, ImageData, Material, Mesh, Mode, Pin, Primitive, Result,
+    Sampler, Stream, Texture,
 };
 use gltfpack_texture::{Pixels, encode_png, srgb_from_linear};
 use serde_json::json;
 
 use crate::Report;
+use crate::analysis::image_error;
 use crate::support::group_by;
 
-/// The side of a material's square, which is one block should the texture be compressed later.
+/// Each material gets a square of this side in texels, which is one block if the texture is compressed later.
 const CELL: usize = 4;
-/// In one palette. They stand in one row, which is the same upside down.
+/// A palette has at most this many cells. They form a single row, so flipping the image does not change it.
 const MAX_CELLS: usize = 512;
-/// A viewer need not have more.
+/// glTF does not require a viewer to support more UV sets.
 const MAX_UV_SETS: usize = 2;
 
-/// A primitive, by its position in its mesh.
-type Place = (Id<Mesh>, usize);
+/// A mesh and the index of a primitive in it.
+type PrimitiveId = (Id<Mesh>, usize);
 
-/// A material with the primitives that take their cell of a palette.
+/// A material, and the primitives that will sample its cell of a palette.
 struct Member {
     material: Id<Material>,
-    /// The first that they have free.
+    /// This is the first UV set that the primitives do not use.
     uv_set: usize,
-    /// For each of [`slots`], the texel that stands for its factors.
+    /// For each of the [`slots`], this is the texel that encodes its factors.
     swatch: Vec<[u8; 4]>,
-    places: Vec<Place>,
+    primitives: Vec<PrimitiveId>,
 }
 
-/// Gives primitives the same material, so that later passes can join them. The old materials are left for pruning.
+/// Gives primitives a common material, so that later passes can join them. Pruning later deletes the old materials.
 pub(crate) fn merge_flat_materials(document: &mut Document, report: &mut Report) -> Result<()> {
-    let mut places = Vec::new();
-    let mut held = HashSet::default();
+    let mut primitives = Vec::new();
+    let mut pinned = HashSet::default();
     for (id, mesh) in document.meshes.entries() {
         for (index, primitive) in mesh.primitives.iter().enumerate() {
             let Primitive { geometry, material: Some(material), meta } = primitive else { continue };
             let uv_set = geometry.attributes.keys().filter(|name| matches!(name, Attribute::TexCoord(_))).count();
             if meta.pinned(Pin::all()) || document.materials[*material].meta.pinned(Pin::all()) {
-                held.insert(*material);
-            // Not every viewer textures points and lines.
+                pinned.insert(*material);
+            // Not every viewer applies textures to points and lines.
             } else if geometry.mode == Mode::Triangles && uv_set < MAX_UV_SETS && primitive.materials().len() == 1 {
-                places.push(((*material, uv_set), (*material, uv_set, (id, index))));
+                primitives.push(((*material, uv_set), (*material, uv_set, (id, index))));
             }
         }
     }
-    let members = group_by(places).into_iter().filter_map(|group| {
+    let members = group_by(primitives).into_iter().filter_map(|group| {
         let (material, uv_set, _) = group[0];
-        let (rest, swatch) = split(&document.materials[material])?;
-        let places = group.into_iter().map(|(.., place)| place).collect();
-        Some(((rest, uv_set), Member { material, uv_set, swatch, places }))
+        let (remainder, swatch) = split(&document.materials[material])?;
+        let primitives = group.into_iter().map(|(.., primitive_id)| primitive_id).collect();
+        Some(((remainder, uv_set), Member { material, uv_set, swatch, primitives }))
     });
-    for family in group_by(members) {
-        family
+    for compatible in group_by(members) {
+        compatible
             .chunks(MAX_CELLS)
             .filter(|members| members.len() > 1)
             .try_for_each(|members| merge(document, members))?;
     }
-    let count = held.into_iter().filter(|&material| split(&document.materials[material]).is_some()).count();
+    let count = pinned.into_iter().filter(|&material| split(&document.materials[material]).is_some()).count();
     if count > 1 {
-        let holders = "-km (which --preset web includes), a --keep flag or an extension holds them";
-        report.notes.add("palette-kept", format_args!("left {count} flat materials out of the palette: {holders}"));
+        let reason = "-km (which --preset web includes), a --keep flag or an extension keeps them separate";
+        report.notes.add("palette-kept", format_args!("left {count} flat materials out of the palette: {reason}"));
     }
     Ok(())
 }
 
-/// The slots of the core material that can stand for factors.
+/// Returns the slots of the core material whose textures can replace factors.
 fn slots() -> impl Iterator<Item = &'static TextureSlot> {
     CORE_MATERIAL.textures.iter().filter(|slot| slot.readings.iter().all(|reading| reading.factor.is_some()))
 }
 
-/// A flat material as its swatch and all the rest. Viewers sort blended primitives by node, so those gain nothing.
+/// Splits an untextured material into its other properties and its swatch. Blended materials gain nothing from a
+/// palette, since viewers sort blended primitives by node.
 fn split(material: &Material) -> Option<(Material, Vec<[u8; 4]>)> {
     let needs_real_uvs = material.layers().any(|(row, _)| row.shading == Shading::Directional);
     if material.alpha_mode() != AlphaMode::Opaque || !material.textures().is_empty() || needs_real_uvs {
         return None;
     }
-    let mut rest = with_holders(material);
+    let mut remainder = with_holders(material);
     let mut swatch = Vec::new();
     for slot in slots() {
-        let holder = rest.holder_mut(slot)?;
+        let holder = remainder.holder_mut(slot)?;
         let mut texel = [u8::MAX; 4];
         for reading in slot.readings {
             for (channel, value) in reading.channels.clone().zip(reading.factor_in(holder)?).take(3) {
@@ -96,7 +98,7 @@ fn split(material: &Material) -> Option<(Material, Vec<[u8; 4]>)> {
         }
         swatch.push(texel);
     }
-    Some((rest, swatch))
+    Some((remainder, swatch))
 }
 
 fn with_holders(material: &Material) -> Material {
@@ -120,7 +122,7 @@ fn merge(document: &mut Document, members: &[Member]) -> Result<()> {
         let row = (0..columns * CELL).map(|x| members[(x / CELL).min(members.len() - 1)].swatch[layer]);
         let png =
             encode_png(&Pixels::new([columns * CELL, CELL].map(|side| side as u32), Vec::from_iter(row).repeat(CELL)));
-        let png = png.map_err(|error| Error::input(format_args!("the palette {error}")))?;
+        let png = png.map_err(|error| image_error("the palette", error))?;
         let source = Some(document.images.add(Image::new(ImageData::Bytes(png[..].into()))));
         let texture = document.textures.add(Texture { source, sampler, ..Texture::default() });
         holder.insert(slot.name().to_owned(), json!({ "index": texture.index(), "texCoord": uv_set }));
@@ -134,7 +136,7 @@ fn merge(document: &mut Document, members: &[Member]) -> Result<()> {
 
     for (cell, member) in members.iter().enumerate() {
         let uv = [(cell as f32 + 0.5) / columns as f32, 0.5];
-        for &(mesh, index) in &member.places {
+        for &(mesh, index) in &member.primitives {
             let primitive = &mut document.meshes[mesh].primitives[index];
             let uvs = is_textured
                 .then(|| Stream::from_floats(AccessorType::Vec2, &uv.repeat(primitive.geometry.vertex_count())));

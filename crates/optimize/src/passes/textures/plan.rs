@@ -1,4 +1,4 @@
-//! Which images are made from which, and for which textures.
+//! Planning which images to encode, from which sources and for which textures.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -6,27 +6,28 @@ use foldhash::{HashMap, HashSet};
 use gltfpack_document::{Document, Id, Kind, PerObject, Result, Texture};
 use gltfpack_texture::{Alpha, BasisEncoder, Class, Codec, Quality, Recipe};
 
-use super::inspect::Contents;
+use super::inspect::SourceImages;
 use super::install::Results;
-use super::job::{Job, Made};
+use super::job::{EncodedImage, Job};
 use super::schedule::Scheduler;
-use super::uses::{self, Use};
+use super::uses::{self, SlotUse};
 use super::{TextureOptions, TextureSettings, fold, inspect, repair};
-use crate::analysis::{label, subject};
+use crate::analysis::{describe_image, image_name};
 use crate::context::Claim;
 use crate::passes::scene;
 use crate::{Context, Effort, Options, Report};
 
-/// Images lag behind a loss by up to this, so that they do not all jump in size at the same one.
+/// Each image's loss is lower than the requested one by up to this much, so that their sizes do not all jump at once.
 const STAGGER: f32 = 0.06;
 
-/// A pass that makes an image, or changes how one is sampled, gives its texture this tag. [`Plan::update`] looks for it.
+/// A pass gives this tag to a texture whose image it creates, or whose sampling it changes. [`Plan::update`] plans
+/// those.
 pub(crate) const UNPLANNED: u32 = u32::MAX;
 
 /// The images that are to be encoded.
 pub(crate) struct Plan<'a> {
     jobs: Vec<Job>,
-    /// For each tag, the jobs whose images its textures get. A fallback comes first.
+    /// For each tag, these are the jobs whose images its textures get. A fallback comes first.
     tags: Vec<Vec<usize>>,
     scheduler: Scheduler<'a>,
 }
@@ -41,10 +42,12 @@ impl<'a> Plan<'a> {
     ) -> Result<Self> {
         repair::containers(document, &options.textures, report);
         let mut plan = Self { jobs: Vec::new(), tags: Vec::new(), scheduler: Scheduler::new(document, context) };
-        if options.textures.may_change_images() || document.images.iter().any(|image| inspect::flaw(image).is_some()) {
-            let reached = scene::reached(document);
-            let uses = uses::survey(document, &reached, &options.textures, report);
-            plan.add(document, &reached, uses, options, report)?;
+        if options.textures.may_change_images()
+            || document.images.iter().any(|image| inspect::header_defect(image).is_some())
+        {
+            let reachable = scene::reached(document);
+            let uses = uses::collect(document, &reachable, &options.textures, report);
+            plan.add(document, &reachable, uses, options, report)?;
         }
         Ok(plan)
     }
@@ -62,11 +65,11 @@ impl<'a> Plan<'a> {
         if unplanned.is_empty() {
             return Ok(());
         }
-        let reached = scene::reached(document);
-        // The first survey has already reported the rules that match nothing.
-        let mut uses = uses::survey(document, &reached, &options.textures, &mut Report::default());
-        uses.retain(|found| unplanned.contains(&found.texture));
-        self.add(document, &reached, uses, options, report)
+        let reachable = scene::reached(document);
+        // The rules that match nothing have been reported already.
+        let mut uses = uses::collect(document, &reachable, &options.textures, &mut Report::default());
+        uses.retain(|slot_use| unplanned.contains(&slot_use.texture));
+        self.add(document, &reachable, uses, options, report)
     }
 
     /// Returns whether no image has to be encoded.
@@ -90,93 +93,98 @@ impl<'a> Plan<'a> {
         }
     }
 
-    /// Tags the textures that are to change, and splits those whose uses disagree.
+    /// Adds the jobs for `uses` and tags their textures. A texture whose uses need different images is duplicated.
     fn add(
         &mut self,
         document: &mut Document,
-        reached: &PerObject<bool>,
-        mut uses: Vec<Use>,
+        reachable: &PerObject<bool>,
+        mut uses: Vec<SlotUse>,
         options: &Options,
         report: &mut Report,
     ) -> Result<()> {
-        let contents = &inspect::images(document, reached, &mut uses, &mut self.scheduler, &options.textures, report)?;
-        fold::single_colors(document, &mut uses, contents, &options.keep, report);
+        let source_images =
+            &inspect::images(document, reachable, &mut uses, &mut self.scheduler, &options.textures, report)?;
+        fold::single_colors(document, &mut uses, source_images, &options.keep, report);
         let encoder = match (options.textures.basis_encoder, options.effort) {
             (BasisEncoder::Native, Effort::Max) => BasisEncoder::Thorough,
             (encoder, _) => encoder,
         };
         let options = &options.textures;
         let mut planner =
-            Planner { document, contents, options, encoder, jobs: Vec::new(), by_source: HashMap::default() };
-        let jobs_for = |found: &Use| {
-            let settings = planner.allowed(found, found.settings?, report);
-            Some(planner.jobs_for(found, settings))
+            Planner { document, source_images, options, encoder, jobs: Vec::new(), by_source: HashMap::default() };
+        let jobs_for = |slot_use: &SlotUse| {
+            let settings = planner.restrict(slot_use, slot_use.settings?, report);
+            Some(planner.jobs_for(slot_use, settings))
         };
-        let wanted: Vec<_> = uses.iter().map(jobs_for).collect();
+        let jobs_by_use: Vec<_> = uses.iter().map(jobs_for).collect();
         let mut jobs = planner.jobs;
         for job in &mut jobs {
-            job.settle_alpha(report);
-            self.scheduler.admit(job.memory(), &job.subject, "; -tl N makes it smaller", report)?;
+            job.resolve_alpha(report);
+            self.scheduler.check_memory(job.memory(), &job.description, "; -tl N makes it smaller", report)?;
         }
 
-        let mut numbers = HashMap::default();
-        let tag_of = |(found, own): (&Use, Option<Vec<usize>>)| {
-            let own = own.filter(|own| options.unpack || own.iter().any(|&job| jobs[job].has_work()))?;
-            if !options.unpack && own.len() < document.textures[found.texture].images().len() {
-                let (texture, advice) = (found.texture, "--texture-fallback keeps a PNG or a JPEG");
+        let mut tags_by_jobs = HashMap::default();
+        let tag_of = |(slot_use, job_indices): (&SlotUse, Option<Vec<usize>>)| {
+            let job_indices = job_indices
+                .filter(|job_indices| options.unpack || job_indices.iter().any(|&job| jobs[job].has_work()))?;
+            if !options.unpack && job_indices.len() < document.textures[slot_use.texture].images().len() {
+                let texture = slot_use.texture;
+                let advice = "--texture-fallback keeps a PNG or a JPEG";
                 report.notes.add("sources-dropped", format_args!("{texture} lost an alternative image; {advice}"));
             }
-            Some(*numbers.entry(own).or_insert_with_key(|own| {
-                self.tags.push(own.iter().map(|job| self.jobs.len() + job).collect());
+            Some(*tags_by_jobs.entry(job_indices).or_insert_with_key(|job_indices| {
+                self.tags.push(job_indices.iter().map(|job| self.jobs.len() + job).collect());
                 self.tags.len() as u32 - 1
             }))
         };
-        let tagged: Vec<Option<u32>> = uses.iter().zip(wanted).map(tag_of).collect();
+        let tagged: Vec<Option<u32>> = uses.iter().zip(jobs_by_use).map(tag_of).collect();
         tag_textures(document, &uses, &tagged);
         self.jobs.append(&mut jobs);
         Ok(())
     }
 
-    /// Tells `progress` the share that is done.
+    /// Runs all jobs, and passes the completed ratio of the work to `progress`.
     pub(crate) fn encode(self, progress: &(dyn Fn(f32) + Sync)) -> Result<Results> {
-        // Memory is in proportion to pixels, and so is time.
+        // A job's memory measures its work, since both are proportional to its pixels.
         let done = AtomicU64::new(0);
         let total = self.jobs.iter().map(Job::memory).sum::<u64>().max(1);
         let context = self.scheduler.context;
         let cache = context.image_cache.as_deref();
         let run = |jobs: Vec<(usize, Job, Option<Claim>)>| {
-            let size = |(_, made): &(usize, Result<Made>)| made.as_ref().map_or(0, |made| made.bytes.len() as u64);
+            let size = |(_, encoded): &(usize, Result<EncodedImage>)| {
+                encoded.as_ref().map_or(0, |encoded| encoded.bytes.len() as u64)
+            };
             self.scheduler.run(
                 jobs.into_iter().map(|task| (task.1.memory(), task)).collect(),
                 size,
-                |(at, job, _claim)| {
+                |(index, job, _claim)| {
                     let memory = job.memory();
-                    let made = job.run(cache);
+                    let encoded = job.run(cache);
                     progress((done.fetch_add(memory, Ordering::Relaxed) + memory) as f32 / total as f32);
-                    (at, made)
+                    (index, encoded)
                 },
             )
         };
-        // What another run is encoding just now comes last, and is in the cache by then.
-        let mut ours = Vec::new();
-        let mut theirs = Vec::new();
-        for (at, job) in self.jobs.into_iter().enumerate() {
+        // Images that another run is encoding right now come last, by which time they are in the cache.
+        let mut claimed = Vec::new();
+        let mut deferred = Vec::new();
+        for (index, job) in self.jobs.into_iter().enumerate() {
             match cache.filter(|_| job.has_work()).map(|_| context.claims.claim(job.cache_key())) {
-                Some(Err(pending)) => theirs.push((at, job, pending)),
-                claim => ours.push((at, job, claim.and_then(Result::ok))),
+                Some(Err(pending)) => deferred.push((index, job, pending)),
+                claim => claimed.push((index, job, claim.and_then(Result::ok))),
             }
         }
-        let mut images = run(ours);
-        theirs.iter().for_each(|(.., pending)| pending.wait());
-        images.extend(run(theirs.into_iter().map(|(at, job, _)| (at, job, None)).collect()));
-        images.sort_by_key(|(at, _)| *at);
-        Ok(Results { images: images.into_iter().map(|(_, made)| made).collect::<Result<_>>()?, tags: self.tags })
+        let mut images = run(claimed);
+        deferred.iter().for_each(|(.., pending)| pending.wait());
+        images.extend(run(deferred.into_iter().map(|(index, job, _)| (index, job, None)).collect()));
+        images.sort_by_key(|(index, _)| *index);
+        Ok(Results { images: images.into_iter().map(|(_, encoded)| encoded).collect::<Result<_>>()?, tags: self.tags })
     }
 }
 
 struct Planner<'a> {
     document: &'a Document,
-    contents: &'a Contents,
+    source_images: &'a SourceImages,
     options: &'a TextureOptions,
     encoder: BasisEncoder,
     jobs: Vec<Job>,
@@ -184,132 +192,143 @@ struct Planner<'a> {
 }
 
 impl Planner<'_> {
-    fn is_exact(&self, found: &Use) -> bool {
-        found.sources.iter().any(|image| self.contents[image].is_exact)
+    fn needs_exact_texels(&self, slot_use: &SlotUse) -> bool {
+        slot_use.sources.iter().any(|image| self.source_images[image].needs_exact_texels)
     }
 
-    /// What is left of the settings that were `asked` for, if the texels must stay as they are.
-    fn allowed(&self, found: &Use, asked: TextureSettings, report: &mut Report) -> TextureSettings {
-        if !self.is_exact(found) {
-            return asked;
+    /// Restricts the `requested` settings to those that keep every texel, if the image needs that.
+    fn restrict(&self, slot_use: &SlotUse, requested: TextureSettings, report: &mut Report) -> TextureSettings {
+        if !self.needs_exact_texels(slot_use) {
+            return requested;
         }
-        let has = |test: &dyn Fn(Codec) -> bool| found.sources.iter().any(|id| test(self.contents[id].header.codec));
-        // A source that is lossy already stays as it is, unless a viewer of the asked format might not read it.
-        let is_readable = |own: Codec, codec: Codec| own.is_plain() || own.file_extension() == codec.file_extension();
-        let codec = match asked.codec {
+        let has =
+            |test: &dyn Fn(Codec) -> bool| slot_use.sources.iter().any(|id| test(self.source_images[id].header.codec));
+        // A source that is already lossy is kept, unless a viewer of the requested format might not read it.
+        let is_readable = |source_codec: Codec, codec: Codec| {
+            source_codec.is_plain() || source_codec.file_extension() == codec.file_extension()
+        };
+        let codec = match requested.codec {
             Some(Codec::Webp | Codec::LosslessWebp) if has(&Codec::is_lossless) => Some(Codec::LosslessWebp),
             Some(codec) if codec.is_lossless() => Some(codec),
             Some(_) if has(&Codec::is_lossless) => Some(Codec::Png),
-            Some(codec) if !has(&|own| is_readable(own, codec)) => Some(Codec::Png),
+            Some(codec) if !has(&|source_codec| is_readable(source_codec, codec)) => Some(Codec::Png),
             _ => None,
         };
-        let size = self.contents[&found.sources[0]].header.size;
-        if asked.codec.is_some_and(|codec| !codec.is_lossless()) || asked.resize.apply(size, Codec::Png) != size {
-            let subject = subject(self.document, found.sources[0], found.slot);
-            let text = format_args!("{subject} is a palette or pixel art, so it keeps its size and loses nothing");
+        let size = self.source_images[&slot_use.sources[0]].header.size;
+        if requested.codec.is_some_and(|codec| !codec.is_lossless()) || requested.resize.apply(size, Codec::Png) != size
+        {
+            let description = describe_image(self.document, slot_use.sources[0], slot_use.slot);
+            let text = format_args!(
+                "{description} is a palette or pixel art, so it keeps its size and is stored without loss"
+            );
             report.notes.add("texture-exact", text);
         }
-        TextureSettings { codec, flip: asked.flip, ..TextureSettings::default() }
+        TextureSettings { codec, flip: requested.flip, ..TextureSettings::default() }
     }
 
-    fn jobs_for(&mut self, found: &Use, settings: TextureSettings) -> Vec<usize> {
-        let codecs = || found.sources.iter().map(|image| self.contents[image].header.codec);
+    fn jobs_for(&mut self, slot_use: &SlotUse, settings: TextureSettings) -> Vec<usize> {
+        let codecs = || slot_use.sources.iter().map(|image| self.source_images[image].header.codec);
         let plain = codecs().find(|codec| codec.is_plain());
-        let packed = codecs().find(|codec| !codec.is_plain()).filter(|_| !self.options.unpack);
-        let codec = settings.codec.or(packed).or(plain).unwrap_or(Codec::Png);
+        let extension_codec = codecs().find(|codec| !codec.is_plain()).filter(|_| !self.options.unpack);
+        let codec = settings.codec.or(extension_codec).or(plain).unwrap_or(Codec::Png);
 
         let had_fallback = settings.codec.is_none() && plain.is_some();
         let fallback = (!codec.is_plain() && (self.options.fallback || had_fallback)).then(|| {
-            self.job(found, plain.unwrap_or(Codec::Png), TextureSettings { codec: None, quality: None, ..settings })
+            self.job(slot_use, plain.unwrap_or(Codec::Png), TextureSettings { codec: None, quality: None, ..settings })
         });
-        fallback.into_iter().chain([self.job(found, codec, settings)]).collect()
+        fallback.into_iter().chain([self.job(slot_use, codec, settings)]).collect()
     }
 
-    fn job(&mut self, found: &Use, codec: Codec, settings: TextureSettings) -> usize {
-        // The largest source, and of equals one that may need no work, or else the plain one, which the rest came from.
-        let merit = |image: &Id<_>| {
-            let header = self.contents[image].header;
+    fn job(&mut self, slot_use: &SlotUse, codec: Codec, settings: TextureSettings) -> usize {
+        // Prefer the largest source, then one that already has the codec, then the PNG or JPEG that the others came
+        // from.
+        let preference = |image: &Id<_>| {
+            let header = self.source_images[image].header;
             (header.size.into_iter().product::<u32>(), header.codec == codec, header.codec.is_plain())
         };
-        let image = found.sources.iter().copied().max_by_key(merit).expect("it has settings");
-        let source = &self.contents[&image];
+        let image = slot_use.sources.iter().copied().max_by_key(preference).expect("a use with settings has a source");
+        let source = &self.source_images[&image];
         let mut recipe = Recipe::new(codec, settings.resize.apply(source.header.size, codec));
-        if self.is_exact(found) && !codec.is_lossless() {
-            // A lossy source can stay, but cannot be encoded again.
-            let stays = codec == source.header.codec && !settings.flip;
-            recipe = Recipe::new(if stays { codec } else { Codec::Png }, source.header.size);
+        if self.needs_exact_texels(slot_use) && !codec.is_lossless() {
+            // A lossy source can be kept, but must not be encoded again.
+            let keeps_source = codec == source.header.codec && !settings.flip;
+            recipe = Recipe::new(if keeps_source { codec } else { Codec::Png }, source.header.size);
         }
         recipe.quality = settings.quality;
         recipe.flips = settings.flip;
         recipe.measures = self.options.describe;
-        // It is part of the key in the cache, which other images need not miss.
+        // The encoder is part of the cache key, so images of other formats use the default to avoid needless misses.
         recipe.basis_encoder = if codec.is_ktx2() { self.encoder } else { BasisEncoder::default() };
         if let Some(Quality::Loss(loss)) = settings.quality.filter(|_| settings.codec.is_none()) {
-            let own = loss - STAGGER * (source.number as f32 * std::f32::consts::GOLDEN_RATIO).fract();
-            recipe.quality = (own > 0.0).then_some(Quality::Loss(own));
+            let staggered = loss - STAGGER * (source.index as f32 * std::f32::consts::GOLDEN_RATIO).fract();
+            recipe.quality = (staggered > 0.0).then_some(Quality::Loss(staggered));
             recipe.may_become_jpeg = true;
         }
 
-        // Slots of different classes can share an image only while nothing filters it or says its colour space.
+        // Slots of different classes can share an image only if it is not resampled and its format stores no colour
+        // space.
         let is_classless = !codec.is_ktx2() && recipe.size == source.header.size;
-        let serves = |job: &Job| job.recipe == recipe && (is_classless || job.usage.class == found.usage.class);
-        let known = self.by_source.entry(source.number).or_default();
-        let number = known.iter().copied().find(|&number| serves(&self.jobs[number])).unwrap_or_else(|| {
+        let is_compatible =
+            |job: &Job| job.recipe == recipe && (is_classless || job.usage.class == slot_use.usage.class);
+        let candidates = self.by_source.entry(source.index).or_default();
+        let index = candidates.iter().copied().find(|&index| is_compatible(&self.jobs[index])).unwrap_or_else(|| {
             self.jobs.push(Job {
                 source: source.clone(),
-                usage: found.usage,
+                usage: slot_use.usage,
                 recipe,
-                plain_size: settings.resize.apply(source.header.size, Codec::Png),
-                insists: false,
-                name: label(&self.document.images[image]).map(str::to_owned),
-                subject: subject(self.document, image, found.slot),
+                unpadded_size: settings.resize.apply(source.header.size, Codec::Png),
+                forces_encoding: false,
+                name: image_name(&self.document.images[image]).map(str::to_owned),
+                description: describe_image(self.document, image, slot_use.slot),
             });
-            known.push(self.jobs.len() - 1);
+            candidates.push(self.jobs.len() - 1);
             self.jobs.len() - 1
         });
-        let job = &mut self.jobs[number];
-        // A remark about its alpha should name a slot that reads it.
-        if job.usage.alpha == Alpha::Unused && found.usage.alpha != Alpha::Unused {
-            job.subject = subject(self.document, image, found.slot);
+        let job = &mut self.jobs[index];
+        // A note about the alpha channel should name a slot that reads it.
+        if job.usage.alpha == Alpha::Unused && slot_use.usage.alpha != Alpha::Unused {
+            job.description = describe_image(self.document, image, slot_use.slot);
         }
-        (job.usage, job.insists) = (job.usage.union(found.usage), job.insists || settings.codec.is_some());
-        number
+        job.usage = job.usage.union(slot_use.usage);
+        job.forces_encoding |= settings.codec.is_some();
+        index
     }
 }
 
-/// A texture keeps its place for the uses that leave it alone, or else for its first. Other uses get copies.
-fn tag_textures(document: &mut Document, uses: &[Use], wanted: &[Option<u32>]) {
+/// Tags the textures. The original texture goes to the uses that leave it unchanged, or else to its first use. Other
+/// uses get copies.
+fn tag_textures(document: &mut Document, uses: &[SlotUse], tags: &[Option<u32>]) {
     let mut untouched: HashSet<Id<Texture>> =
-        uses.iter().zip(wanted).filter(|(_, tag)| tag.is_none()).map(|(found, _)| found.texture).collect();
+        uses.iter().zip(tags).filter(|(_, tag)| tag.is_none()).map(|(slot_use, _)| slot_use.texture).collect();
     document.visit_links(|owner, link| {
         if owner.handle().is_none_or(|owner| owner.kind != Kind::Material) {
             untouched.extend(link.target().of());
         }
     });
-    // Most textures of unknown extensions are colours, which a data slot's encoding would misdeclare.
+    // Most textures of unknown extensions hold colours, which an encoding for a data slot would declare as linear.
     let mentioned = document.unknown_texture_infos();
     let as_data = uses
         .iter()
-        .filter(|found| found.is_optimized() && found.usage.class != Class::Color)
-        .map(|found| found.texture);
+        .filter(|slot_use| slot_use.is_optimized() && slot_use.usage.class != Class::Color)
+        .map(|slot_use| slot_use.texture);
     untouched.extend(as_data.filter(|texture| mentioned.contains(texture)));
 
     let mut tagged = HashMap::default();
-    for (found, &tag) in uses.iter().zip(wanted).filter(|(_, tag)| tag.is_some()) {
+    for (slot_use, &tag) in uses.iter().zip(tags).filter(|(_, tag)| tag.is_some()) {
         let textures = &mut document.textures;
-        let Some((material, slot)) = found.slot else {
-            textures[found.texture].tag = tag;
+        let Some((material, slot)) = slot_use.slot else {
+            textures[slot_use.texture].tag = tag;
             continue;
         };
-        let own = *tagged.entry((found.texture, tag)).or_insert_with(|| {
-            let is_free = textures[found.texture].tag.is_none() && !untouched.contains(&found.texture);
-            let own = if is_free { found.texture } else { textures.add(textures[found.texture].clone()) };
-            textures[own].tag = tag;
-            own
+        let texture_id = *tagged.entry((slot_use.texture, tag)).or_insert_with(|| {
+            let is_free = textures[slot_use.texture].tag.is_none() && !untouched.contains(&slot_use.texture);
+            let texture_id = if is_free { slot_use.texture } else { textures.add(textures[slot_use.texture].clone()) };
+            textures[texture_id].tag = tag;
+            texture_id
         });
         document.materials[material].edit_textures(|other| {
             if other.slot == slot {
-                other.texture = own;
+                other.texture = texture_id;
             }
         });
     }

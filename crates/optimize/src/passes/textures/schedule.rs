@@ -1,4 +1,4 @@
-//! Working on images in parallel, largest first, within the limit on memory.
+//! Running image tasks in parallel, largest first, within the memory limit.
 
 use std::cmp::Reverse;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -10,26 +10,27 @@ use crate::{Context, MemoryBudget, MemoryUse, Report, Reservation};
 
 pub(super) struct Scheduler<'a> {
     pub(super) context: &'a Context,
-    /// The files, which are held anyway, and what was spared.
-    held: Reservation<'a>,
+    /// The reservation covers the image files, which are in memory anyway, and the pixels that are retained.
+    retained: Reservation<'a>,
 }
 
 impl<'a> Scheduler<'a> {
     pub(super) fn new(document: &Document, context: &'a Context) -> Self {
         let files = document.images.iter().filter_map(|image| Some(image.bytes()?.len() as u64)).sum();
-        Self { context, held: context.memory.track(files) }
+        Self { context, retained: context.memory.track(files) }
     }
 
-    /// The most tasks that run at once.
+    /// Returns the largest number of tasks that run at once.
     pub(super) fn threads(&self) -> usize {
         self.context.texture_pool.as_ref().map_or_else(rayon::current_num_threads, ThreadPool::current_num_threads)
     }
 
-    /// A task that passes the limit runs alone, with a warning. One that the system would kill us for is refused.
-    pub(super) fn admit(&self, memory: u64, subject: &str, advice: &str, report: &mut Report) -> Result<()> {
+    /// Checks the memory that a task needs. A task over the limit gets a warning and will run alone. One that exceeds
+    /// the machine's memory is an error.
+    pub(super) fn check_memory(&self, memory: u64, description: &str, advice: &str, report: &mut Report) -> Result<()> {
         let needs = |bound: &str, bytes: u64| {
             let [needed, bytes] = [memory.div_ceil(1_000_000), bytes / 1_000_000];
-            format!("{subject} may need {needed} MB, and {bound} {bytes} MB{advice}")
+            format!("{description} may need {needed} MB, and {bound} {bytes} MB{advice}")
         };
         let limit = self.context.memory.limit();
         if memory > limit.max(self.context.memory.system_memory()) {
@@ -40,23 +41,24 @@ impl<'a> Scheduler<'a> {
         Ok(())
     }
 
-    /// Sets memory aside for something that saves time, if little of the limit goes to such things.
-    pub(super) fn spare(&mut self, memory: u64) -> bool {
-        let is_spared = self.held.bytes() + memory <= self.context.memory.limit() / 8;
-        self.held.grow(if is_spared { memory } else { 0 });
-        is_spared
+    /// Reserves memory for data that only saves time, if all such data stays within an eighth of the limit.
+    pub(super) fn try_retain(&mut self, memory: u64) -> bool {
+        let fits = self.retained.bytes() + memory <= self.context.memory.limit() / 8;
+        self.retained.grow(if fits { memory } else { 0 });
+        fits
     }
 
-    /// Does `work` for each task, which comes with the memory that it needs. `size` is what a result goes on holding.
+    /// Runs `work` on each task, which is paired with the memory that it needs. `size` returns the memory that a result
+    /// keeps.
     ///
-    /// No thread of a pool waits for memory: the task that frees some starts those that then fit. So a task can use
+    /// No pool thread waits for memory: a task that frees some starts the tasks that then fit. A task can therefore use
     /// rayon itself, and other work can share the pool.
-    pub(super) fn run<Task: Send, Outcome: Send>(
+    pub(super) fn run<Task: Send, Output: Send>(
         &self,
         tasks: Vec<(u64, Task)>,
-        size: impl Fn(&Outcome) -> u64 + Sync,
-        work: impl Fn(Task) -> Outcome + Sync,
-    ) -> Vec<Outcome> {
+        size: impl Fn(&Output) -> u64 + Sync,
+        work: impl Fn(Task) -> Output + Sync,
+    ) -> Vec<Output> {
         let memory = &self.context.memory;
         let pool = self.context.texture_pool.as_ref();
         let mut waiting: Vec<_> = tasks.into_iter().enumerate().collect();
@@ -74,31 +76,31 @@ impl<'a> Scheduler<'a> {
         }
         let mut done = queue.state.into_inner().unwrap_or_else(PoisonError::into_inner).done;
         done.sort_by_key(|(index, _)| *index);
-        done.into_iter().map(|(_, outcome)| outcome).collect()
+        done.into_iter().map(|(_, output)| output).collect()
     }
 }
 
-/// A task with its index and its memory.
+/// A task with its index and the memory that it needs.
 type Entry<Task> = (usize, (u64, Task));
 
-struct Queue<'a, Task, Outcome> {
-    state: Mutex<State<'a, Task, Outcome>>,
+struct Queue<'a, Task, Output> {
+    state: Mutex<State<'a, Task, Output>>,
     memory: &'a MemoryBudget,
     threads: usize,
-    size: &'a (dyn Fn(&Outcome) -> u64 + Sync),
-    work: &'a (dyn Fn(Task) -> Outcome + Sync),
+    size: &'a (dyn Fn(&Output) -> u64 + Sync),
+    work: &'a (dyn Fn(Task) -> Output + Sync),
 }
 
-struct State<'a, Task, Outcome> {
-    /// The largest is last.
+struct State<'a, Task, Output> {
+    /// The largest task is last.
     waiting: Vec<Entry<Task>>,
     running: usize,
     results: Reservation<'a>,
-    done: Vec<(usize, Outcome)>,
+    done: Vec<(usize, Output)>,
 }
 
-impl<'a, Task: Send, Outcome: Send> Queue<'a, Task, Outcome> {
-    fn state(&self) -> MutexGuard<'_, State<'a, Task, Outcome>> {
+impl<'a, Task: Send, Output: Send> Queue<'a, Task, Output> {
+    fn state(&self) -> MutexGuard<'_, State<'a, Task, Output>> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -116,8 +118,8 @@ impl<'a, Task: Send, Outcome: Send> Queue<'a, Task, Outcome> {
         let mut state = self.state();
         while state.running < self.threads {
             let mut chosen = None;
-            let reservation = self.memory.try_reserve_with(MemoryUse::ImageTask, |room| {
-                let largest = state.waiting.partition_point(|(_, (memory, _))| *memory <= room).checked_sub(1)?;
+            let reservation = self.memory.try_reserve_with(MemoryUse::ImageTask, |available| {
+                let largest = state.waiting.partition_point(|(_, (memory, _))| *memory <= available).checked_sub(1)?;
                 Some(chosen.insert(state.waiting.remove(largest)).1.0)
             });
             let Some((entry, reservation)) = chosen.zip(reservation) else { return };
@@ -133,10 +135,10 @@ impl<'a, Task: Send, Outcome: Send> Queue<'a, Task, Outcome> {
         reservation: Reservation<'a>,
     ) {
         scope.spawn(move |scope| {
-            let outcome = (self.work)(task);
+            let output = (self.work)(task);
             let mut state = self.state();
-            state.results.grow((self.size)(&outcome));
-            state.done.push((index, outcome));
+            state.results.grow((self.size)(&output));
+            state.done.push((index, output));
             state.running -= 1;
             drop((state, reservation));
             self.start_what_fits(scope);
@@ -179,14 +181,16 @@ mod tests {
     }
 
     #[test]
-    fn a_task_that_no_machine_holds_is_refused() {
-        let error =
-            scheduler(&context(1, 100)).admit(1 << 60, "it", "", &mut Report::default()).unwrap_err().to_string();
+    fn a_task_that_exceeds_system_memory_is_an_error() {
+        let error = scheduler(&context(1, 100))
+            .check_memory(1 << 60, "it", "", &mut Report::default())
+            .unwrap_err()
+            .to_string();
         assert!(error.contains("this machine has"), "{error}");
     }
 
     #[test]
-    fn the_largest_goes_first() {
+    fn the_largest_task_runs_first() {
         let turn = AtomicU64::new(0);
         let tasks = [5, 30, 5, 20].map(|need| (need, ())).into();
         assert_eq!(scheduler(&context(1, 100)).run(tasks, |_| 0, |()| turn.fetch_add(1, SeqCst)), [2, 0, 3, 1]);

@@ -1,4 +1,4 @@
-//! Each slot that samples a texture: how it does so, and what the options want for it.
+//! Collecting each use of a texture: how it is sampled, and which settings the options give it.
 
 use std::path::Path;
 
@@ -9,47 +9,48 @@ use gltfpack_texture::{Alpha, Class, Usage};
 
 use super::{TextureOptions, TextureSettings};
 use crate::Report;
-use crate::analysis::{Slot, usage};
+use crate::analysis::{MaterialSlot, texture_usage};
 
-pub(super) struct Use {
-    /// None for a texture that no known slot samples, which can only be unpacked.
-    pub(super) slot: Option<Slot>,
+/// One use of a texture by a material slot.
+pub(super) struct SlotUse {
+    /// There is no slot for a texture that no known slot samples. Such a texture can only be unpacked.
+    pub(super) slot: Option<MaterialSlot>,
     pub(super) texture: Id<Texture>,
     pub(super) sources: Vec<Id<Image>>,
     pub(super) usage: Usage,
-    /// None leaves the texture alone. The default changes no more than a fallback or unpacking calls for.
+    /// `None` leaves the texture unchanged. The default settings change only what a fallback or unpacking requires.
     pub(super) settings: Option<TextureSettings>,
 }
 
-impl Use {
-    /// Whether the user wants the image smaller, and not just in a form that more viewers read.
+impl SlotUse {
+    /// Returns whether the options ask for a smaller image, and not only for a format that more viewers read.
     pub(super) fn is_optimized(&self) -> bool {
         self.settings.is_some_and(TextureSettings::is_set)
     }
 }
 
-/// The images that could be converted. AVIF and DDS count only if there is nothing else, to be refused.
+/// Returns the images that could be converted. AVIF and DDS are included only if there is no other, to cause an error.
 fn sources(document: &Document, texture: Id<Texture>) -> Vec<Id<Image>> {
     let mut images = document.textures[texture].images();
     images.retain(|&image| document.images[image].bytes().is_some());
-    let is_foreign =
+    let is_undecodable =
         |&image: &Id<Image>| matches!(document.images[image].format(), Some(ImageFormat::Avif | ImageFormat::Dds));
-    if !images.iter().all(is_foreign) {
-        images.retain(|image| !is_foreign(image));
+    if !images.iter().all(is_undecodable) {
+        images.retain(|image| !is_undecodable(image));
     }
     images
 }
 
-/// The uses of all textures that are `reached`.
-pub(super) fn survey(
+/// Returns the uses of all `reachable` textures.
+pub(super) fn collect(
     document: &Document,
-    reached: &PerObject<bool>,
+    reachable: &PerObject<bool>,
     options: &TextureOptions,
     report: &mut Report,
-) -> Vec<Use> {
+) -> Vec<SlotUse> {
     let mut matched = vec![false; options.rules.len()];
     let mut uses = Vec::new();
-    for (id, material) in document.materials.entries().filter(|&(id, _)| reached[id]) {
+    for (id, material) in document.materials.entries().filter(|&(id, _)| reachable[id]) {
         for TextureUse { slot, texture, .. } in material.textures() {
             let names = names(document, material, slot, &document.textures[texture]);
             let mut settings = Some(options.of_class(slot.class));
@@ -59,45 +60,45 @@ pub(super) fn survey(
                     *matched = true;
                 }
             }
-            let usage = usage(document, material, slot, &document.textures[texture]);
-            let mut found =
-                Use { slot: Some((id, slot)), texture, sources: sources(document, texture), usage, settings };
-            found.settings = settings.filter(|_| is_to_change(document, &found, options));
-            // An editor, or an extension that we cannot read, may want any channel.
-            if !found.is_optimized() || document.stable_indices || material.meta.pinned(Pin::VALUES) {
-                found.usage.channels = [true; 3];
-                found.usage.alpha = if usage.alpha == Alpha::Unused { Alpha::Data } else { usage.alpha };
+            let usage = texture_usage(document, material, slot, &document.textures[texture]);
+            let mut slot_use =
+                SlotUse { slot: Some((id, slot)), texture, sources: sources(document, texture), usage, settings };
+            slot_use.settings = settings.filter(|_| needs_conversion(document, &slot_use, options));
+            // An editor or an unknown extension may read any channel.
+            if !slot_use.is_optimized() || document.stable_indices || material.meta.pinned(Pin::VALUES) {
+                slot_use.usage.channels = [true; 3];
+                slot_use.usage.alpha = if usage.alpha == Alpha::Unused { Alpha::Data } else { usage.alpha };
             }
-            uses.push(found);
+            uses.push(slot_use);
         }
     }
     for (rule, _) in options.rules.iter().zip(matched).filter(|(_, matched)| !matched) {
         let message = format_args!("no image, material or slot is called {}, so its rule does not apply", rule.pattern);
         report.warnings.add("no-such-texture", message);
     }
-    let unslotted = without_slots(document, reached, &uses, options, report);
+    let unslotted = without_slots(document, reachable, &uses, options, report);
     uses.into_iter().chain(unslotted).collect()
 }
 
 fn without_slots(
     document: &Document,
-    reached: &PerObject<bool>,
-    slotted: &[Use],
+    reachable: &PerObject<bool>,
+    slotted: &[SlotUse],
     options: &TextureOptions,
     report: &mut Report,
-) -> Vec<Use> {
-    let sampled: HashSet<Id<Texture>> = slotted.iter().map(|found| found.texture).collect();
+) -> Vec<SlotUse> {
+    let sampled: HashSet<Id<Texture>> = slotted.iter().map(|slot_use| slot_use.texture).collect();
     let mut uses = Vec::new();
-    for texture in document.textures.ids().filter(|&texture| reached[texture] && !sampled.contains(&texture)) {
+    for texture in document.textures.ids().filter(|&texture| reachable[texture] && !sampled.contains(&texture)) {
         let sources = sources(document, texture);
         let usage = Usage::new(Class::Data);
-        let mut found = Use { slot: None, texture, sources, usage, settings: None };
-        found.usage.alpha = Alpha::Data;
-        found.settings = is_to_change(document, &found, options).then(TextureSettings::default);
-        uses.push(found);
+        let mut slot_use = SlotUse { slot: None, texture, sources, usage, settings: None };
+        slot_use.usage.alpha = Alpha::Data;
+        slot_use.settings = needs_conversion(document, &slot_use, options).then(TextureSettings::default);
+        uses.push(slot_use);
         if options.any_class(TextureSettings::is_set) {
-            let remarks = if options.any_class(|class| class.flip) { &mut report.warnings } else { &mut report.notes };
-            remarks
+            let messages = if options.any_class(|class| class.flip) { &mut report.warnings } else { &mut report.notes };
+            messages
                 .add("texture-unknown", format_args!("{texture} is in no known slot, so texture flags do not apply"));
         }
     }
@@ -113,12 +114,12 @@ fn names<'a>(document: &'a Document, material: &'a Material, slot: &TextureSlot,
     names.into_iter().flatten().collect()
 }
 
-fn is_to_change(document: &Document, found: &Use, options: &TextureOptions) -> bool {
-    let texture = &document.textures[found.texture];
-    let sources = &found.sources;
+fn needs_conversion(document: &Document, slot_use: &SlotUse, options: &TextureOptions) -> bool {
+    let texture = &document.textures[slot_use.texture];
+    let sources = &slot_use.sources;
     let images = || sources.iter().map(|&image| &document.images[image]);
     let is_pinned = texture.meta.pinned(Pin::VALUES) || images().any(|image| image.meta.pinned(Pin::VALUES));
-    let is_packed = images().any(|image| matches!(image.format(), Some(ImageFormat::Ktx2 | ImageFormat::Webp)));
-    let needs_plain = is_packed && (options.unpack || options.fallback && texture.source.is_none());
-    !is_pinned && !sources.is_empty() && (found.is_optimized() || needs_plain)
+    let needs_extension = images().any(|image| matches!(image.format(), Some(ImageFormat::Ktx2 | ImageFormat::Webp)));
+    let needs_core_format = needs_extension && (options.unpack || options.fallback && texture.source.is_none());
+    !is_pinned && !sources.is_empty() && (slot_use.is_optimized() || needs_core_format)
 }

@@ -1,4 +1,4 @@
-//! Images whose single texels are whole faces, and ordinary ones that look a little like them.
+//! Palettes and pixel art, and ordinary images that resemble them.
 
 use gltfpack_pipeline::{ComparisonLimits, Origin, Quality, compare};
 
@@ -8,7 +8,7 @@ use crate::support::*;
 const NEAREST: u32 = 9728;
 const LINEAR: u32 = 9729;
 
-/// Unrelated colours in cells of `cell` by `cell` texels.
+/// Returns an image of unrelated colours, in cells of `cell` by `cell` texels.
 fn swatches(columns: u32, rows: u32, cell: u32) -> Picture {
     paint(columns * cell, rows * cell, |x, y| {
         let [red, green, blue, _] = (1 + x / cell + y / cell * columns).pow(2).wrapping_mul(0x9e37_79b9).to_be_bytes();
@@ -16,7 +16,8 @@ fn swatches(columns: u32, rows: u32, cell: u32) -> Picture {
     })
 }
 
-/// A row of separate quads. Each maps to a cell of a grid, and covers the share `fill` of it around its centre.
+/// Returns a row of separate quads. Each maps to one cell of a grid, and covers the ratio `fill` of it around its
+/// centre.
 fn tiles(columns: u32, rows: u32, fill: f32) -> Value {
     let corners = [[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 0.0], [1.0, 1.0], [0.0, 1.0]];
     let vertices = || (0..(columns * rows).min(64)).flat_map(|cell| corners.map(|corner| (cell, corner)));
@@ -41,15 +42,15 @@ fn stored(model: &Model) -> (&[u8], &str) {
     file_of(model, base_color(&model["materials"][0]))
 }
 
-const LOSSY_WAYS: [fn(&mut Options); 8] = [
-    |to| encode_as(to, Codec::Etc1s),
-    |to| encode_as(to, Codec::Uastc),
-    |to| encode_as(to, Codec::Webp),
-    |to| encode_as(to, Codec::Jpeg),
-    |to| to.textures.color.resize.limit = Some(4),
-    |to| to.textures.color.resize.power_of_two = true,
-    |to| to.textures.color.quality = Some(Quality::Loss(0.9)),
-    |to| to.textures.rules.push("*=etc1s,psnr=20,scale=0.5".parse().unwrap()),
+const LOSSY_VARIANTS: [fn(&mut Options); 8] = [
+    |options| encode_as(options, Codec::Etc1s),
+    |options| encode_as(options, Codec::Uastc),
+    |options| encode_as(options, Codec::Webp),
+    |options| encode_as(options, Codec::Jpeg),
+    |options| options.textures.color.resize.limit = Some(4),
+    |options| options.textures.color.resize.power_of_two = true,
+    |options| options.textures.color.quality = Some(Quality::Loss(0.9)),
+    |options| options.textures.rules.push("*=etc1s,psnr=20,scale=0.5".parse().unwrap()),
 ];
 
 #[test]
@@ -65,14 +66,14 @@ fn palettes_and_pixel_art_keep_every_texel_with_any_flag() {
         ("an atlas of tiles", vec![tiles(10, 10, 1.0)], swatches(160, 160, 1), NEAREST),
     ];
     for (name, primitives, source, filter) in cases {
-        let sketch = scene(&primitives, &png_file(&source), filter);
-        for (number, way) in LOSSY_WAYS.into_iter().enumerate() {
-            assert!(picture(stored(&run(&sketch, way).0).0) == source, "{name}, way {number}");
+        let gltf = scene(&primitives, &png_file(&source), filter);
+        for (number, variant) in LOSSY_VARIANTS.into_iter().enumerate() {
+            assert!(picture(stored(&run(&gltf, variant).0).0) == source, "{name}, variant {number}");
         }
     }
 }
 
-/// What a comparison says of the palettes in a scene whose image has been replaced.
+/// Returns the number of palette faults that a comparison finds when a scene's image is replaced.
 fn palette_faults(primitives: &[Value], before: &Picture, after: &Picture) -> usize {
     let origin = |image: &Picture| {
         let bytes = glb(&scene(primitives, &png_file(image), LINEAR));
@@ -103,9 +104,9 @@ fn a_few_swatches_and_filtered_pixel_art_are_kept_and_their_loss_is_a_fault() {
         ("swatches in a larger image", vec![bump(8), tiles(128, 128, 0.0)], swatches(128, 128, 1)),
     ];
     for (name, primitives, source) in cases {
-        let sketch = scene(&primitives, &png_file(&source), LINEAR);
-        for (number, way) in LOSSY_WAYS.into_iter().enumerate() {
-            assert!(picture(stored(&run(&sketch, way).0).0) == source, "{name}, way {number}");
+        let gltf = scene(&primitives, &png_file(&source), LINEAR);
+        for (number, variant) in LOSSY_VARIANTS.into_iter().enumerate() {
+            assert!(picture(stored(&run(&gltf, variant).0).0) == source, "{name}, variant {number}");
         }
         assert_eq!(palette_faults(&primitives, &source, &source), 0, "{name}");
         assert_eq!(palette_faults(&primitives, &source, &with_other_red(source.clone())), 1, "{name}");
@@ -116,7 +117,7 @@ fn a_few_swatches_and_filtered_pixel_art_are_kept_and_their_loss_is_a_fault() {
 fn a_mesh_with_a_quad_for_each_texel_of_a_photograph_has_no_palette() {
     let source = photo(32, 32);
     assert_eq!(palette_faults(&[bump(32)], &source, &with_other_red(source.clone())), 0);
-    let (output, _) = run(&scene(&[bump(32)], &png_file(&source), LINEAR), |to| encode_as(to, Codec::Etc1s));
+    let (output, _) = run(&scene(&[bump(32)], &png_file(&source), LINEAR), |options| encode_as(options, Codec::Etc1s));
     assert_eq!(stored(&output).1, "image/ktx2");
 }
 
@@ -136,42 +137,46 @@ fn ordinary_textures_are_still_compressed() {
         ("a photograph that is not filtered", vec![bump(20)], photo(160, 160), NEAREST),
     ];
     for (name, primitives, source, filter) in cases {
-        let (output, _) = run(&scene(&primitives, &png_file(&source), filter), |to| encode_as(to, Codec::Etc1s));
+        let (output, _) =
+            run(&scene(&primitives, &png_file(&source), filter), |options| encode_as(options, Codec::Etc1s));
         assert_eq!(stored(&output).1, "image/ktx2", "{name}");
     }
 }
 
 #[test]
 fn a_texture_transform_can_put_a_whole_mesh_on_one_texel() {
-    let mut sketch = scene(&[bump(4)], &png_file(&swatches(8, 8, 1)), LINEAR);
+    let mut gltf = scene(&[bump(4)], &png_file(&swatches(8, 8, 1)), LINEAR);
     let transform = json!({ "offset": [0.3, 0.3], "scale": [0.01, 0.01] });
-    sketch["materials"][0] = textured(json!({ "extensions": { "KHR_texture_transform": transform } }));
-    let (output, report) = run(&sketch, |to| encode_as(to, Codec::Etc1s));
+    gltf["materials"][0] = textured(json!({ "extensions": { "KHR_texture_transform": transform } }));
+    let (output, report) = run(&gltf, |options| encode_as(options, Codec::Etc1s));
     assert_eq!((stored(&output).1, codes(report.notes())), ("image/png", vec!["texture-exact"]));
 }
 
 #[test]
-fn a_palette_that_is_lossy_already_loses_no_more() {
+fn a_lossy_palette_is_not_encoded_again() {
     let ordinary = scene(&[square()], &png_file(&swatches(16, 16, 1)), LINEAR);
     for codec in [Codec::Jpeg, Codec::Etc1s] {
-        let (first, _) = run(&ordinary, |to| encode_as(to, codec));
+        let (first, _) = run(&ordinary, |options| encode_as(options, codec));
         let palette = scene(&[tiles(16, 16, 0.0)], stored(&first).0, LINEAR);
-        for (number, way) in LOSSY_WAYS.into_iter().enumerate() {
-            assert!(picture(stored(&run(&palette, way).0).0) == picture(stored(&first).0), "{codec:?}, way {number}");
+        for (number, variant) in LOSSY_VARIANTS.into_iter().enumerate() {
+            assert!(
+                picture(stored(&run(&palette, variant).0).0) == picture(stored(&first).0),
+                "{codec:?}, variant {number}"
+            );
         }
     }
 }
 
 #[test]
-fn our_own_palette_keeps_its_texels_in_the_same_run_and_in_the_next() {
-    let sketch = gallery(&[0.1, 0.4, 0.9].map(red), &[]);
-    let (first, _) = run(&sketch, |to| to.textures.palette = true);
-    for way in LOSSY_WAYS {
-        let (same, _) = run(&sketch, |to| {
-            way(to);
-            to.textures.palette = true;
+fn a_generated_palette_keeps_its_texels_in_the_same_run_and_in_the_next() {
+    let gltf = gallery(&[0.1, 0.4, 0.9].map(red), &[]);
+    let (first, _) = run(&gltf, |options| options.textures.palette = true);
+    for variant in LOSSY_VARIANTS {
+        let (same, _) = run(&gltf, |options| {
+            variant(options);
+            options.textures.palette = true;
         });
-        let (next, _) = try_pack(&first.bytes, &options(way)).unwrap();
+        let (next, _) = try_pack(&first.bytes, &options(variant)).unwrap();
         assert!([same, next].iter().all(|output| picture(stored(output).0) == picture(stored(&first).0)));
     }
 }

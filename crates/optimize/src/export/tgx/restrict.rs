@@ -1,15 +1,15 @@
-//! Narrowing a document to what a header can hold: the triangles of one scene, at rest.
+//! Restricting a document to what a header can hold: the triangles of one scene, in the rest pose.
 
 use foldhash::HashSet;
 use gltfpack_document::{Attribute, Document, Hierarchy, Id, Kind, Mode, Node, Primitive, Scene};
 
-use super::looks::{self, Look};
+use super::materials::PhongMaterial;
 use crate::Report;
 use crate::analysis;
 
-/// Leaves one scene, in which only the nodes that show have meshes. No object is renumbered, so that messages can name
-/// them as the source does.
-pub(super) fn narrow(document: &mut Document, report: &mut Report) {
+/// Leaves one scene, in which only visible nodes have meshes. No object is renumbered, so messages can use the source's
+/// indices.
+pub(super) fn to_static_scene(document: &mut Document, report: &mut Report) {
     let hierarchy = Hierarchy::new(&document.nodes);
     let levels = analysis::existing_levels(document);
     let losses = [
@@ -36,20 +36,21 @@ pub(super) fn narrow(document: &mut Document, report: &mut Report) {
         }
     };
     document.scenes = [Scene { nodes: roots, ..Scene::default() }].into_iter().collect();
-    (document.scene, document.animations, document.meta) = Default::default();
+    document.scene = None;
+    document.animations = Default::default();
+    document.meta = Default::default();
 
-    let hides =
-        |node: &Node| node.meta.extensions.get("KHR_node_visibility").is_some_and(|json| json["visible"] == false);
-    let hidden = hierarchy.inherit(false, |id, above| *above || hides(&document.nodes[id]));
+    let hidden = analysis::hidden_nodes(document, &hierarchy);
     let shown = analysis::shown(document, &hierarchy);
     for (id, node) in document.nodes.entries_mut() {
         node.mesh.take_if(|_| hidden[id.index()] || !shown[id.index()]);
-        (node.camera, node.meta) = Default::default();
+        node.camera = None;
+        node.meta = Default::default();
     }
     document.primitives_mut().for_each(|primitive| primitive.meta = Default::default());
 }
 
-/// Drops points and lines, and what is wholly transparent and would be drawn solid.
+/// Drops points and lines, and fully transparent primitives, which TGX would draw opaque.
 pub(super) fn keep_visible_triangles(document: &mut Document, report: &mut Report) {
     for (mesh, users) in document.meshes.ids().zip(analysis::mesh_users(document)) {
         let primitives = &mut document.meshes[mesh].primitives;
@@ -57,7 +58,8 @@ pub(super) fn keep_visible_triangles(document: &mut Document, report: &mut Repor
             report.notes.add("header-lines", format_args!("{mesh} loses its points and lines, which TGX lacks"));
         }
         primitives.retain(|Primitive { geometry, material, .. }| {
-            geometry.mode == Mode::Triangles && !material.is_some_and(|id| looks::is_invisible(&document.materials[id]))
+            geometry.mode == Mode::Triangles
+                && !material.is_some_and(|id| analysis::is_invisible(&document.materials[id]))
         });
         if primitives.is_empty() {
             users.into_iter().for_each(|node| document.nodes[node].mesh = None);
@@ -65,14 +67,14 @@ pub(super) fn keep_visible_triangles(document: &mut Document, report: &mut Repor
     }
 }
 
-/// Their seams would hold the simplifier back.
-pub(super) fn drop_unread_attributes(document: &mut Document, looks: &[Look]) {
+/// Drops the attributes that the header does not store, since their seams would constrain the simplifier.
+pub(super) fn drop_unread_attributes(document: &mut Document, materials: &[PhongMaterial]) {
     for primitive in document.primitives_mut() {
-        let look = &looks[looks::number(primitive.material)];
+        let material = &materials[analysis::material_index(primitive.material)];
         primitive.geometry.attributes.retain(|attribute, _| match *attribute {
             Attribute::Position | Attribute::Color(0) => true,
-            Attribute::Normal => look.phong.is_lit(),
-            Attribute::TexCoord(set) => look.mapping.is_some_and(|mapping| mapping.uv_set == set),
+            Attribute::Normal => material.phong.is_lit(),
+            Attribute::TexCoord(set) => material.mapping.is_some_and(|mapping| mapping.sampling.uv_set == set),
             _ => false,
         });
     }

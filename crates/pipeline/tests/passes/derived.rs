@@ -1,3 +1,5 @@
+//! Data that is derived from the final triangles: strips, extra index lists and opacity micromaps.
+
 use gltfpack_core::micromap::{Micromaps, State};
 use gltfpack_document::Folder;
 use gltfpack_pipeline::OpacityFormat;
@@ -5,19 +7,19 @@ use gltfpack_pipeline::OpacityFormat;
 use crate::meshlet_spec::canonical;
 use crate::support::*;
 
-fn numbers(model: &Model, accessor: &Value) -> Vec<u32> {
+fn read_indices(model: &Model, accessor: &Value) -> Vec<u32> {
     model.values(accessor).iter().map(|index| index[0] as u32).collect()
 }
 
-/// As the extension counts them.
+/// Returns a primitive's triangles as `GPRS_extra_indices` counts them, without the degenerate ones of a strip.
 fn triangles(model: &Model, primitive: &Value) -> Vec<[u32; 3]> {
-    let indices = numbers(model, &primitive["indices"]);
+    let indices = read_indices(model, &primitive["indices"]);
     if primitive["mode"] != 5 {
         return indices.as_chunks().0.to_vec();
     }
-    let all =
-        indices.array_windows().enumerate().map(|(at, &[a, b, c])| if at % 2 == 0 { [a, b, c] } else { [a, c, b] });
-    all.filter(|[a, b, c]| a != b && b != c && c != a).collect()
+    let unrolled =
+        indices.array_windows().enumerate().map(|(i, &[a, b, c])| if i % 2 == 0 { [a, b, c] } else { [a, c, b] });
+    unrolled.filter(|[a, b, c]| a != b && b != c && c != a).collect()
 }
 
 fn all_lists(options: &mut Options) {
@@ -28,33 +30,36 @@ fn all_lists(options: &mut Options) {
     lists.provoking = true;
 }
 
-/// A closed ring with a UV seam each way.
-fn ring(material: Value) -> Value {
-    let ring = surface(16, |uv| {
+/// Returns a torus with a UV seam in each direction.
+fn torus(material: Value) -> Value {
+    let torus = surface(16, |uv| {
         let [u, v] = uv.to_array().map(|turn| turn.fract() * std::f32::consts::TAU);
         glam::Vec3::new((2.0 + v.cos()) * u.cos(), (2.0 + v.cos()) * u.sin(), v.sin())
     });
-    with_materials(single(painted(ring, 0)), &[with(textured(json!({})), material)])
+    with_materials(single(painted(torus, 0)), &[with(textured(json!({})), material)])
 }
 
 #[test]
-fn strips_draw_the_same_in_fewer_indices() {
+fn strips_draw_the_same_triangles_with_fewer_indices() {
     for level in [Level::Off, Level::Basic, Level::High] {
-        let change = |to: &mut Options| (to.mesh.strips, to.compression.level) = (true, level);
-        let (model, report) = run(&ring(json!({})), change);
+        let change = |options: &mut Options| {
+            options.mesh.strips = true;
+            options.compression.level = level;
+        };
+        let (model, report) = run(&torus(json!({})), change);
         let primitive = model.primitives()[0];
         assert_eq!((&primitive["mode"], report.output.triangles), (&json!(5), 512));
-        assert!(numbers(&model, &primitive["indices"]).len() < 2 * 512);
+        assert!(read_indices(&model, &primitive["indices"]).len() < 2 * 512);
 
-        let (list, _) = run(&ring(json!({})), |to| to.compression.level = level);
+        let (list, _) = run(&torus(json!({})), |options| options.compression.level = level);
         assert_eq!(canonical(triangles(&model, primitive)), canonical(triangles(&list, list.primitives()[0])));
     }
 }
 
 #[test]
 fn a_blended_strip_keeps_its_order() {
-    let [strip, list] =
-        [true, false].map(|strips| run(&ring(json!({ "alphaMode": "BLEND" })), |to| to.mesh.strips = strips).0);
+    let [strip, list] = [true, false]
+        .map(|strips| run(&torus(json!({ "alphaMode": "BLEND" })), |options| options.mesh.strips = strips).0);
     let [strip, list] = [strip, list].map(|model| {
         Vec::from_iter(triangles(&model, model.primitives()[0]).into_iter().map(|one| canonical(vec![one])))
     });
@@ -64,10 +69,10 @@ fn a_blended_strip_keeps_its_order() {
 #[test]
 fn extra_indices_are_read_back_from_a_compressed_file() {
     for strips in [false, true] {
-        let (model, _) = run(&ring(json!({})), |to| {
-            all_lists(to);
-            to.mesh.strips = strips;
-            to.compression.level = Level::High;
+        let (model, _) = run(&torus(json!({})), |options| {
+            all_lists(options);
+            options.mesh.strips = strips;
+            options.compression.level = Level::High;
         });
         assert!(
             model.uses("GPRS_extra_indices")
@@ -76,52 +81,53 @@ fn extra_indices_are_read_back_from_a_compressed_file() {
         let primitive = model.primitives()[0];
         let [shadow, adjacency, patches, provoking, reorder] =
             ["shadow", "adjacency", "tessellation", "provoking", "reorder"]
-                .map(|name| numbers(&model, &primitive["extensions"]["GPRS_extra_indices"][name]));
-        let own = triangles(&model, primitive);
+                .map(|name| read_indices(&model, &primitive["extensions"]["GPRS_extra_indices"][name]));
+        let drawn = triangles(&model, primitive);
         let positions = model.values(&primitive["attributes"]["POSITION"]);
         let point =
             |vertex: u32| positions.iter().position(|other| *other == positions[vertex as usize]).unwrap() as u32;
         let points = |triangle: [u32; 3]| canonical(vec![triangle.map(point)]);
-        let surface = canonical(own.iter().map(|triangle| triangle.map(point)));
+        let surface = canonical(drawn.iter().map(|triangle| triangle.map(point)));
 
-        assert_eq!([shadow.len(), adjacency.len() / 2, patches.len() / 4, provoking.len()], [own.len() * 3; 4]);
+        assert_eq!([shadow.len(), adjacency.len() / 2, patches.len() / 4, provoking.len()], [drawn.len() * 3; 4]);
         assert_eq!(std::collections::HashSet::<&u32>::from_iter(&shadow).len(), 16 * 16);
-        for (at, &triangle) in own.iter().enumerate() {
-            let around = &adjacency[at * 6..];
-            let patch = &patches[at * 12..];
-            let numbered = &provoking[at * 3..];
-            assert_eq!(points([0, 1, 2].map(|corner| shadow[at * 3 + corner])), points(triangle));
-            assert_eq!(numbered[0] as usize, at);
+        for (i, &triangle) in drawn.iter().enumerate() {
+            let adjacent = &adjacency[i * 6..];
+            let patch = &patches[i * 12..];
+            let numbered = &provoking[i * 3..];
+            assert_eq!(points([0, 1, 2].map(|corner| shadow[i * 3 + corner])), points(triangle));
+            assert_eq!(numbered[0] as usize, i);
             let copies = [
                 [0, 1, 2].map(|corner| reorder[numbered[corner] as usize]),
-                [around[0], around[2], around[4]],
+                [adjacent[0], adjacent[2], adjacent[4]],
                 [patch[0], patch[1], patch[2]],
             ];
             assert!(copies.iter().all(|&copy| canonical(vec![copy]) == canonical(vec![triangle])));
-            assert!(surface.contains(&points([around[2], around[0], around[1]])[0]));
-            assert_eq!([3, 4, 9].map(|place| point(patch[place])), [0, 1, 0].map(|place| point(patch[place])));
+            assert!(surface.contains(&points([adjacent[2], adjacent[0], adjacent[1]])[0]));
+            assert_eq!([3, 4, 9].map(|slot| point(patch[slot])), [0, 1, 0].map(|slot| point(patch[slot])));
         }
     }
 }
 
 #[test]
 fn the_shadow_of_a_masked_material_keeps_its_uv_seams() {
-    let (model, _) = run(&ring(json!({ "alphaMode": "MASK" })), |to| to.extra_indices.shadow = true);
+    let (model, _) = run(&torus(json!({ "alphaMode": "MASK" })), |options| options.extra_indices.shadow = true);
     let lists = &model.primitives()[0]["extensions"]["GPRS_extra_indices"];
     assert_eq!(lists.as_object().unwrap().len(), 1);
-    assert_eq!(std::collections::HashSet::<u32>::from_iter(numbers(&model, &lists["shadow"])).len(), 17 * 17);
+    assert_eq!(std::collections::HashSet::<u32>::from_iter(read_indices(&model, &lists["shadow"])).len(), 17 * 17);
 }
 
-/// Two meshes with one cut-out texture, which is mirrored, moved and faded.
+/// Returns two meshes that share an alpha-masked texture with mirrored wrapping, a texture transform and an alpha
+/// factor.
 fn leaves(material: Value, primitive: Value) -> Value {
     let alpha = |x: u32, y: u32| (300.0 - 12.0 * (x as f32 - 24.0).hypot(y as f32 - 30.0)) as u8;
     let image = image_of(&pictures::with_alpha(pictures::photo(64, 64), alpha));
-    let moved = json!({ "extensions": { "KHR_texture_transform": { "offset": [0.3, 0], "scale": [1.5, 1], "rotation": 0.2 } } });
+    let transformed = json!({ "extensions": { "KHR_texture_transform": { "offset": [0.3, 0], "scale": [1.5, 1], "rotation": 0.2 } } });
     let masked = json!({ "alphaMode": "MASK", "alphaCutoff": 0.4, "pbrMetallicRoughness": { "baseColorFactor": [1, 1, 1, 0.8] } });
     json!({
         "nodes": [{ "mesh": 0, "name": "a" }, { "mesh": 1, "name": "b" }],
         "meshes": ([bump(3), square()].map(|shape| mesh(with(painted(shape, 0), primitive.clone())))),
-        "materials": [with(with(textured(moved), masked), material)],
+        "materials": [with(with(textured(transformed), masked), material)],
         "textures": [{ "source": 0, "sampler": 0 }],
         "samplers": [{ "wrapS": 33648, "wrapT": 33071 }],
         "images": [image],
@@ -145,28 +151,30 @@ fn maps_of(model: &Model, primitive: &Value) -> Micromaps {
 #[test]
 fn opacity_maps_agree_with_the_files_own_uvs_and_texels() {
     for codec in [None, Some(Codec::Etc1s)] {
-        let (model, _) = run(&leaves(json!({}), json!({})), |to| {
-            with_maps(to);
-            to.compression.level = Level::High;
-            to.mesh.strips = true;
-            to.textures.color.codec = codec;
+        let (model, _) = run(&leaves(json!({}), json!({})), |options| {
+            with_maps(options);
+            options.compression.level = Level::High;
+            options.mesh.strips = true;
+            options.textures.color.codec = codec;
         });
         let info = base_color(&model["materials"][0]);
         let picture = pictures::picture(file_of(&model, info).0);
         let transform = &info["extensions"]["KHR_texture_transform"];
         let pair = |key: &str| glam::DVec2::from([0, 1].map(|axis| transform[key][axis].as_f64().unwrap()));
         let alpha = |uv: glam::DVec2| {
-            let place = (glam::DVec2::from_angle(-transform["rotation"].as_f64().unwrap()).rotate(uv * pair("scale"))
+            let sample_point = (glam::DVec2::from_angle(-transform["rotation"].as_f64().unwrap())
+                .rotate(uv * pair("scale"))
                 + pair("offset"))
                 * 64.0
                 - 0.5;
-            let share = |step: [f64; 2]| {
-                let texel = place.floor() + glam::DVec2::from(step);
+            let contribution = |step: [f64; 2]| {
+                let texel = sample_point.floor() + glam::DVec2::from(step);
                 let x = 63.5 - (texel.x.rem_euclid(128.0) - 63.5).abs();
                 let y = texel.y.clamp(0.0, 63.0);
-                f64::from(picture.get_pixel(x as u32, y as u32)[3]) * (1.0 - (texel - place).abs()).element_product()
+                f64::from(picture.get_pixel(x as u32, y as u32)[3])
+                    * (1.0 - (texel - sample_point).abs()).element_product()
             };
-            [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0], [1.0, 1.0]].map(share).iter().sum::<f64>() / 255.0 * 0.8
+            [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0], [1.0, 1.0]].map(contribution).iter().sum::<f64>() / 255.0 * 0.8
         };
         let mut seen = [0; 4];
         for primitive in model.primitives() {
@@ -176,7 +184,7 @@ fn opacity_maps_agree_with_the_files_own_uvs_and_texels() {
             for (number, triangle) in triangles(&model, primitive).into_iter().enumerate() {
                 let [a, b, c] = triangle.map(|vertex| glam::DVec2::from_slice(&uvs[vertex as usize]));
                 for [u, v] in (0..1600)
-                    .map(|at| [at % 40, at / 40].map(|step| (f64::from(step) + 0.37) / 40.0))
+                    .map(|i| [i % 40, i / 40].map(|step| (f64::from(step) + 0.37) / 40.0))
                     .filter(|[u, v]| u + v < 1.0)
                 {
                     let state = maps.state(number, [u as f32, v as f32]);
@@ -189,22 +197,22 @@ fn opacity_maps_agree_with_the_files_own_uvs_and_texels() {
             }
         }
         assert!(seen.iter().all(|&count| count > 0) && seen[0] + seen[1] > 3 * (seen[2] + seen[3]), "{seen:?}");
-        let [first, second] = [0, 1].map(|at| &model.primitives()[at]["extensions"]["GPRS_opacity_maps"]);
+        let [first, second] = [0, 1].map(|i| &model.primitives()[i]["extensions"]["GPRS_opacity_maps"]);
         assert_eq!((&first["data"], &first["maps"]), (&second["data"], &second["maps"]));
     }
 }
 
 #[test]
 fn the_options_of_opacity_maps_reach_the_file() {
-    let (model, _) = run(&leaves(json!({}), json!({})), |to| {
-        let maps = to.opacity_maps.insert(Default::default());
+    let (model, _) = run(&leaves(json!({}), json!({})), |options| {
+        let maps = options.opacity_maps.insert(Default::default());
         maps.format = OpacityFormat::TwoState;
         maps.max_level = 3;
         maps.edge = 0.0;
     });
     let maps = maps_of(&model, model.primitives()[0]).maps;
     assert!(maps.iter().all(|map| map.format == 1) && maps.iter().map(|map| map.level).max() == Some(3));
-    let too_fine = options(|to| to.opacity_maps.insert(Default::default()).max_level = 13);
+    let too_fine = options(|options| options.opacity_maps.insert(Default::default()).max_level = 13);
     assert!(try_pack(&glb(&leaves(json!({}), json!({}))), &too_fine).is_err());
 }
 
@@ -214,42 +222,42 @@ fn no_map_is_made_where_alpha_depends_on_more_than_the_texture() {
         json!({ "attributes": { "COLOR_0": floats(&[0.2, 1.0, 1.0, 1.0].map(|alpha| [1.0, 1.0, 1.0, alpha])) } });
     let mut tinted = leaves(json!({}), json!({}));
     tinted["meshes"] = json!([0, 1].map(|_| mesh(with(painted(square(), 0), fading.clone()))));
-    for (sketch, code) in
+    for (gltf, code) in
         [(tinted, "opacity-maps-skipped"), (leaves(json!({ "alphaMode": "BLEND" }), json!({})), "opacity-maps-idle")]
     {
-        let (model, report) = run(&sketch, with_maps);
+        let (model, report) = run(&gltf, with_maps);
         assert!(!model.uses("GPRS_opacity_maps") && codes(report.notes()).contains(&code));
     }
 }
 
 #[test]
-fn the_reader_takes_both_extensions() {
-    let (model, _) = run(&leaves(json!({}), json!({})), |to| {
-        with_maps(to);
-        all_lists(to);
+fn the_reader_loads_both_extensions() {
+    let (model, _) = run(&leaves(json!({}), json!({})), |options| {
+        with_maps(options);
+        all_lists(options);
     });
     let input =
         gltfpack_document::read(model.bytes.clone().into(), &Folder::beside("".as_ref()), &Default::default()).unwrap();
     for (read, json) in input.document.primitives().zip(model.primitives()) {
         assert_eq!(read.geometry.opacity_maps.as_ref().unwrap().to_micromaps(), maps_of(&model, json));
         let [provoking, _] = read.geometry.extra_indices.as_ref().unwrap().provoking.as_ref().unwrap();
-        assert_eq!(provoking.indices(), numbers(&model, &json["extensions"]["GPRS_extra_indices"]["provoking"]));
+        assert_eq!(provoking.indices(), read_indices(&model, &json["extensions"]["GPRS_extra_indices"]["provoking"]));
     }
 }
 
 #[test]
 fn a_second_run_keeps_both_extensions_unless_it_is_told_to_drop_them() {
-    let (first, _) = run(&leaves(json!({}), json!({})), |to| {
-        with_maps(to);
-        let maps = to.opacity_maps.as_mut().unwrap();
+    let (first, _) = run(&leaves(json!({}), json!({})), |options| {
+        with_maps(options);
+        let maps = options.opacity_maps.as_mut().unwrap();
         maps.format = gltfpack_pipeline::OpacityFormat::TwoState;
         maps.max_level = 3;
         maps.edge = 1.5;
-        to.extra_indices.adjacency = true;
+        options.extra_indices.adjacency = true;
     });
     let again = |bytes: &[u8], change: fn(&mut Options)| try_pack(bytes, &options(change)).unwrap().0;
     let maps = |model: &Model| maps_of(model, model.primitives()[0]);
-    let lossless = again(&first.bytes, |to| to.keep.data = true);
+    let lossless = again(&first.bytes, |options| options.keep.data = true);
     assert_eq!(maps(&lossless), maps(&first));
     assert_eq!(triangles(&lossless, lossless.primitives()[0]), triangles(&first, first.primitives()[0]));
 
@@ -261,20 +269,23 @@ fn a_second_run_keeps_both_extensions_unless_it_is_told_to_drop_them() {
     let rebuilt = again(&first.bytes, |_| {});
     let settings = &rebuilt.primitives()[0]["extensions"]["GPRS_opacity_maps"]["extras"];
     assert_eq!(settings, &json!({ "states": 2, "maxLevel": 3, "edge": 1.5 }));
-    assert!(!again(&first.bytes, |to| to.drop_derived = true).json.to_string().contains("GPRS"));
+    assert!(!again(&first.bytes, |options| options.drop_derived = true).json.to_string().contains("GPRS"));
 }
 
 #[test]
-fn a_flaw_in_either_extension_costs_just_that() {
-    let flaws =
+fn a_broken_extension_is_dropped_and_the_primitive_is_kept() {
+    let defects =
         json!({ "extensions": { "GPRS_extra_indices": { "adjacency": 0 }, "GPRS_opacity_maps": { "indices": 0 } } });
-    let (model, report) = run(&single(with(square(), flaws)), |_| {});
+    let (model, report) = run(&single(with(square(), defects)), |_| {});
     assert_eq!(triangles(&model, model.primitives()[0]).len(), 2);
     assert_eq!(codes(report.warnings()), ["extra-indices-broken", "opacity-maps-broken"]);
 }
 
 #[test]
 fn opacity_maps_of_a_flipped_texture_are_refused() {
-    let flipping = options(|to| (to.opacity_maps, to.textures.color.flip) = (Some(Default::default()), true));
+    let flipping = options(|options| {
+        options.opacity_maps = Some(Default::default());
+        options.textures.color.flip = true;
+    });
     assert!(try_pack(&glb(&leaves(json!({}), json!({}))), &flipping).err().unwrap().to_string().contains("-tfy"));
 }
