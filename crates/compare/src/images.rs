@@ -1,4 +1,4 @@
-//! Decoded images, and sampling them as a GPU does.
+//! Decodes images, and samples them as a GPU does.
 
 use std::sync::LazyLock;
 
@@ -7,22 +7,24 @@ use glam::{Vec2, Vec4};
 use gltfpack_document::{Bytes, Document, Image};
 use gltfpack_texture::{Alpha, Class, Pixels, Usage, Wrap, decode as decode_file, linear_from_srgb, resize};
 
-/// The pictures are too small to show more of an image.
-const LONGEST_SIDE: u32 = 1024;
-/// The bytes for each texel while an image is decoded and halved.
-const DECODING: u64 = 10;
+use crate::parallel::map_limited;
 
-/// What each byte stands for, as it is and as sRGB.
-static VALUES: LazyLock<[[f32; 256]; 2]> = LazyLock::new(|| {
+/// Measurements use no mip level with a longer side than this, since their pictures are too small to show more.
+pub(crate) const MEASURED_SIDE: u32 = 1024;
+/// Decoding an image and building its mip chain takes this many bytes for each texel.
+const DECODING_BYTES_PER_TEXEL: u64 = 10;
+
+/// These tables turn a byte into a linear value: the first for linear data, and the second for sRGB.
+static BYTE_TO_FLOAT: LazyLock<[[f32; 256]; 2]> = LazyLock::new(|| {
     [std::array::from_fn(|byte| byte as f32 / 255.0), std::array::from_fn(|byte| linear_from_srgb(byte as u8) as f32)]
 });
 
-/// By the bytes of their files. Those that cannot be decoded are absent.
-pub(crate) type Images = HashMap<Bytes, Mips>;
+/// The mip chain of each image, keyed by the bytes of its file. Images that cannot be decoded are absent.
+pub(crate) type Images = HashMap<Bytes, MipChain>;
 
-/// An image and its halves, down to one texel.
-pub(crate) struct Mips {
-    /// Of the file, which may be larger than the first level.
+/// The mip levels of an image, down to one texel.
+pub(crate) struct MipChain {
+    /// The size of the image in its file, which may be larger than the first level that is kept.
     pub(crate) size: Vec2,
     levels: Vec<Pixels>,
 }
@@ -31,7 +33,7 @@ pub(crate) struct Mips {
 pub(crate) struct Sampling {
     pub(crate) wrap: [Wrap; 2],
     pub(crate) is_srgb: bool,
-    pub(crate) is_pixelated: bool,
+    pub(crate) is_nearest_filtered: bool,
 }
 
 fn distinct(documents: [&Document; 2]) -> Vec<&Image> {
@@ -40,22 +42,24 @@ fn distinct(documents: [&Document; 2]) -> Vec<&Image> {
     images.filter(|image| image.bytes().is_some_and(|file| seen.insert(file))).collect()
 }
 
-/// The bytes that all decoded images take, and the most that decoding one takes.
-pub(crate) fn memory(documents: [&Document; 2]) -> (u64, u64) {
+/// Returns the bytes that all mip chains take up to `max_side`, and the peak bytes of decoding one image.
+pub(crate) fn memory(documents: [&Document; 2], max_side: u32) -> (u64, u64) {
     let texels =
         distinct(documents).into_iter().filter_map(Image::size).map(|[width, height]| width as u64 * height as u64);
-    let kept = |texels: u64| texels.min(u64::from(LONGEST_SIDE).pow(2)) * 16 / 3;
-    texels.fold((0, 0), |(all, most), texels| (all + kept(texels), most.max(texels.saturating_mul(DECODING))))
+    let kept = |texels: u64| texels.min(u64::from(max_side).pow(2)) * 16 / 3;
+    texels.fold((0, 0), |(total, peak), texels| {
+        (total + kept(texels), peak.max(texels.saturating_mul(DECODING_BYTES_PER_TEXEL)))
+    })
 }
 
-/// Decodes up to `at_once` images at a time.
-pub(crate) fn decode(documents: [&Document; 2], at_once: usize) -> Images {
-    let decode = |image: &&Image| image.bytes().and_then(|file| Some((file.clone(), Mips::new(file)?)));
-    crate::map_limited(&distinct(documents), at_once, decode).into_iter().flatten().collect()
+/// Decodes up to `at_once` images at a time, and keeps the mip levels whose sides do not exceed `max_side`.
+pub(crate) fn decode(documents: [&Document; 2], max_side: u32, at_once: usize) -> Images {
+    let decode = |image: &&Image| image.bytes().and_then(|file| Some((file.clone(), MipChain::new(file, max_side)?)));
+    map_limited(&distinct(documents), at_once, decode).into_iter().flatten().collect()
 }
 
-impl Mips {
-    fn new(file: &[u8]) -> Option<Self> {
+impl MipChain {
+    fn new(file: &[u8], max_side: u32) -> Option<Self> {
         let mut usage = Usage::new(Class::Data);
         usage.alpha = Alpha::Data;
         let mut levels = Vec::new();
@@ -63,14 +67,14 @@ impl Mips {
         let size = Vec2::from(level.size().map(|side| side as f32));
         while level.size() != [1, 1] {
             let size = level.size();
-            levels.extend((size[0].max(size[1]) <= LONGEST_SIDE).then(|| level.clone()));
+            levels.extend((size[0].max(size[1]) <= max_side).then(|| level.clone()));
             level = resize(level, size.map(|side| (side / 2).max(1)), false, &usage);
         }
         levels.push(level);
         Some(Self { size, levels })
     }
 
-    /// `footprint` is the share of the image that one sample of the picture covers.
+    /// Samples with trilinear filtering. `footprint` is the ratio of the image's area that one screen sample covers.
     pub(crate) fn sample(&self, uv: Vec2, footprint: f32, sampling: Sampling) -> Vec4 {
         let level = (0.5 * (footprint * self.levels[0].texels().len() as f32).log2())
             .max(0.0)
@@ -78,24 +82,24 @@ impl Mips {
         let finer = bilinear(
             &self.levels[level as usize],
             uv,
-            Sampling { is_pixelated: sampling.is_pixelated && level == 0.0, ..sampling },
+            Sampling { is_nearest_filtered: sampling.is_nearest_filtered && level == 0.0, ..sampling },
         );
         match level.fract() {
             0.0 => finer,
-            share => finer.lerp(
-                bilinear(&self.levels[level as usize + 1], uv, Sampling { is_pixelated: false, ..sampling }),
-                share,
+            blend => finer.lerp(
+                bilinear(&self.levels[level as usize + 1], uv, Sampling { is_nearest_filtered: false, ..sampling }),
+                blend,
             ),
         }
     }
 }
 
-fn bilinear(pixels: &Pixels, uv: Vec2, Sampling { wrap, is_srgb, is_pixelated }: Sampling) -> Vec4 {
+fn bilinear(pixels: &Pixels, uv: Vec2, Sampling { wrap, is_srgb, is_nearest_filtered }: Sampling) -> Vec4 {
     let [width, height] = pixels.size();
-    let table = &VALUES[usize::from(is_srgb)];
+    let table = &BYTE_TO_FLOAT[usize::from(is_srgb)];
     let (left, right, across) = neighbours(uv.x, width, wrap[0]);
     let (top, bottom, down) = neighbours(uv.y, height, wrap[1]);
-    let (across, down) = if is_pixelated { (across.round(), down.round()) } else { (across, down) };
+    let (across, down) = if is_nearest_filtered { (across.round(), down.round()) } else { (across, down) };
     let texel = |column: usize, row: usize| {
         let [red, green, blue, alpha] = pixels.texels()[row * width as usize + column];
         Vec4::new(
@@ -109,16 +113,16 @@ fn bilinear(pixels: &Pixels, uv: Vec2, Sampling { wrap, is_srgb, is_pixelated }:
     row(top).lerp(row(bottom), down)
 }
 
-/// The texels on both sides of a coordinate, and the share of the second.
+/// Returns the texels on both sides of a coordinate, and the weight of the second.
 fn neighbours(coordinate: f32, side: u32, wrap: Wrap) -> (usize, usize, f32) {
-    let place = coordinate * side as f32 - 0.5;
+    let position = coordinate * side as f32 - 0.5;
     let side = i64::from(side);
-    let first = i64::from(place as i32) - i64::from(place < 0.0);
+    let first = i64::from(position as i32) - i64::from(position < 0.0);
     let wrapped = |at: i64| match wrap {
         _ if (0..side).contains(&at) => at,
         Wrap::Repeat => at.rem_euclid(side),
         Wrap::Clamp => at.clamp(0, side - 1),
         Wrap::Mirror => at.rem_euclid(2 * side).min((-1 - at).rem_euclid(2 * side)),
     };
-    (wrapped(first) as usize, wrapped(first + 1) as usize, (place - first as f32).clamp(0.0, 1.0))
+    (wrapped(first) as usize, wrapped(first + 1) as usize, (position - first as f32).clamp(0.0, 1.0))
 }

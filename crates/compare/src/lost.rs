@@ -1,29 +1,30 @@
-//! What one document has and another lacks, besides geometry.
+//! Finds what one document has and another lacks, apart from geometry.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::BTreeSet;
 
-use foldhash::HashMap;
 use gltfpack_document::extensions::{CLUSTER_LOD, EXTRA_INDICES, MESHLETS, OPACITY_MAPS};
-use gltfpack_document::{Animation, Document, Hierarchy, Id, Mesh, Meta, Node};
+use gltfpack_document::{Document, Id, Meta, Node};
 use serde::{Deserialize, Serialize};
 
-/// At the root, these extensions are only lists for objects to link to.
+use crate::inventory::{paired_clips, shown_meshes, shown_nodes};
+
+/// At the root, these extensions only hold lists that other objects refer to.
 const ROOT_LISTS: [&str; 4] =
     ["KHR_lights_punctual", "KHR_materials_variants", "EXT_lights_ies", "EXT_lights_image_based"];
 
-/// What the second model of a comparison lacks.
+/// The things that the first model of a comparison has and the second lacks.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Lost {
-    /// How many.
+    /// The number of scenes that are lost.
     pub scenes: usize,
-    /// Of `cameras`, `default scene`, `morph targets` and `skins`, those of which nothing is left.
+    /// The features of which nothing is left, out of `cameras`, `default scene`, `morph targets` and `skins`.
     pub features: Vec<String>,
-    /// Each by its name, or its place if it has none.
+    /// The name of each lost animation, or its JSON pointer if it has no name.
     pub animations: Vec<String>,
-    /// Those that a scene shows. Extensions that only say how data is stored do not count.
+    /// The lost extensions, out of those that a scene uses. Extensions that only say how data is stored do not count.
     pub extensions: Vec<String>,
-    /// Each with its kind, as in `node: wheel`.
+    /// The lost names, each with the kind of its object, as in `node: wheel`.
     pub names: Vec<String>,
     /// The extensions, custom attributes and buffer views whose stored values have changed.
     #[serde(default)]
@@ -36,7 +37,7 @@ impl Lost {
         let mut features: Vec<String> = missing(shown_features);
         let default_scene = |document: &Document| document.scene.map_or(0, Id::index);
         features.extend((default_scene(before) != default_scene(after)).then(|| "default scene".to_owned()));
-        // The skins of a file without meshes are for those of another file.
+        // A file without meshes holds skins for the meshes of another file.
         features.extend(
             (before.meshes.is_empty() && after.skins.is_empty() && !before.skins.is_empty())
                 .then(|| "skins".to_owned()),
@@ -53,21 +54,6 @@ impl Lost {
     }
 }
 
-/// Each animation of `before` with its label, and the one of `after` that has its name. Namesakes pair up in order.
-pub(crate) fn paired_clips<'a>(
-    before: &'a Document,
-    after: &'a Document,
-) -> Vec<(String, &'a Animation, Option<&'a Animation>)> {
-    let name = |clip: &'a Animation| clip.meta.name.as_deref().filter(|name| !name.is_empty());
-    let mut namesakes: HashMap<_, VecDeque<_>> = HashMap::default();
-    after.animations.iter().for_each(|clip| namesakes.entry(name(clip)).or_default().push_back(clip));
-    let pair = before.animations.entries().map(|(id, clip)| {
-        let label = name(clip).map_or_else(|| id.to_string(), str::to_owned);
-        (label, clip, namesakes.get_mut(&name(clip)).and_then(VecDeque::pop_front))
-    });
-    pair.collect()
-}
-
 fn names(document: &Document) -> BTreeSet<String> {
     let kinds: [(&str, Vec<&Meta>); 6] = [
         ("scene", document.scenes.iter().map(|scene| &scene.meta).collect()),
@@ -78,30 +64,16 @@ fn names(document: &Document) -> BTreeSet<String> {
         ("camera", document.cameras.iter().map(|camera| &camera.meta).collect()),
     ];
     let named =
-        kinds.iter().flat_map(|(kind, all)| all.iter().filter_map(move |meta| Some((kind, meta.name.as_ref()?))));
+        kinds.iter().flat_map(|(kind, metas)| metas.iter().filter_map(move |meta| Some((kind, meta.name.as_ref()?))));
     named.filter(|(_, name)| !name.is_empty()).map(|(kind, name)| format!("{kind}: {name}")).collect()
 }
 
-/// Whether each node is in a scene. A file without scenes shows all its nodes.
-pub(crate) fn is_shown(document: &Document) -> Vec<bool> {
-    let mut is_root = vec![document.scenes.is_empty(); document.nodes.len()];
-    document.scenes.iter().flat_map(|scene| &scene.nodes).for_each(|node| is_root[node.index()] = true);
-    Hierarchy::new(&document.nodes).inherit(false, |node, above| *above || is_root[node.index()])
-}
-
-pub(crate) fn shown_nodes(document: &Document) -> Vec<&Node> {
-    document.nodes.iter().zip(is_shown(document)).filter_map(|(node, is_shown)| is_shown.then_some(node)).collect()
-}
-
-pub(crate) fn shown_meshes(document: &Document) -> BTreeSet<Id<Mesh>> {
-    shown_nodes(document).into_iter().filter_map(|node| node.mesh).collect()
-}
-
-/// What code can put to use, although no pose may show it.
+/// Returns the features that an application can use even if no pose shows them.
 fn shown_features(document: &Document) -> BTreeSet<String> {
     let of_node = |node: &Node| {
-        let geometries =
-            || node.mesh.iter().flat_map(|&mesh| &document.meshes[mesh].primitives).map(|own| &own.geometry);
+        let geometries = || {
+            node.mesh.iter().flat_map(|&mesh| &document.meshes[mesh].primitives).map(|primitive| &primitive.geometry)
+        };
         [
             node.camera.map(|_| "cameras"),
             geometries().any(|geometry| !geometry.targets.is_empty()).then_some("morph targets"),
@@ -116,7 +88,7 @@ fn shown_features(document: &Document) -> BTreeSet<String> {
 
 fn shown_extensions(document: &Document) -> BTreeSet<String> {
     let mut metas: Vec<&Meta> = shown_nodes(document).into_iter().map(|node| &node.meta).collect();
-    let mut found = BTreeSet::new();
+    let mut names = BTreeSet::new();
     for mesh in shown_meshes(document).into_iter().map(|id| &document.meshes[id]) {
         metas.push(&mesh.meta);
         for primitive in &mesh.primitives {
@@ -129,12 +101,12 @@ fn shown_extensions(document: &Document) -> BTreeSet<String> {
                 geometry.extra_indices.as_ref().map(|_| EXTRA_INDICES),
                 geometry.opacity_maps.as_ref().map(|_| OPACITY_MAPS),
             ];
-            found.extend(derived.into_iter().flatten());
+            names.extend(derived.into_iter().flatten());
         }
     }
     metas.extend(document.scenes.iter().map(|scene| &scene.meta));
 
-    found.extend(metas.iter().flat_map(|meta| meta.extensions.keys()).map(String::as_str));
-    found.extend(document.meta.extensions.keys().map(String::as_str).filter(|name| !ROOT_LISTS.contains(name)));
-    found.into_iter().map(str::to_owned).collect()
+    names.extend(metas.iter().flat_map(|meta| meta.extensions.keys()).map(String::as_str));
+    names.extend(document.meta.extensions.keys().map(String::as_str).filter(|name| !ROOT_LISTS.contains(name)));
+    names.into_iter().map(str::to_owned).collect()
 }

@@ -1,73 +1,97 @@
-//! How much memory a comparison takes, and how many of its tasks may run at once.
+//! Estimates the memory that a comparison takes, and decides how many of its tasks may run at once.
 
 use gltfpack_document::{Document, Error, Mesh, Result};
 
-use crate::images;
+use crate::images::{self, MEASURED_SIDE};
+use crate::instance::Instance;
 use crate::model::{self, Deformation};
-use crate::part::Part;
 
-/// For the indices of an element, its share of a tree, its area, and what building the tree takes.
-const PER_ELEMENT: u64 = 56;
-/// For a vertex that is widened to floats, and for each set of its deltas.
-const PER_VERTEX: [u64; 2] = [64, 24];
-/// For a part, its share of a tree and the samples that every part gets.
-const PER_PART: u64 = size_of::<Part>() as u64 + 96;
-/// For the matrix of a node in a pose.
-const PER_NODE: u64 = 128;
-/// For the pictures and the samples, which are the same for any model. No limit is taken to be less than twice this.
-const BASE: u64 = 32 << 20;
+/// A face takes this much for its indices, its BVH nodes, its area, and the scratch space for building the BVH.
+const BYTES_PER_FACE: u64 = 56;
+/// A vertex takes this much once it is converted to floats.
+const BYTES_PER_VERTEX: u64 = 64;
+/// Each morph target adds this much to a vertex.
+const BYTES_PER_MORPH_DELTA: u64 = 24;
+/// An instance takes this much with its BVH nodes and the samples that every instance gets.
+const BYTES_PER_INSTANCE: u64 = size_of::<Instance>() as u64 + 96;
+/// A node takes this much for its matrix in a pose.
+const BYTES_PER_NODE: u64 = 128;
+/// Pictures and surface samples take this much for any model. A limit is raised to at least twice this.
+const BASE_BYTES: u64 = 32 << 20;
+/// The close-ups of a gallery can show mip levels of up to this side.
+const GALLERY_SIDE: u32 = 2048;
+/// A gallery gets those levels only if they add at most this much.
+const MAX_GALLERY_BYTES: u64 = 512 << 20;
 
-/// How a comparison keeps within a limit on memory.
+/// The settings with which a comparison stays within a memory limit.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Plan {
-    /// An estimate of the most bytes that it holds at one time, besides the documents.
+    /// The estimated peak memory of the comparison in bytes, without the documents themselves.
     pub bytes: u64,
-    /// How many images are decoded at once.
+    /// The number of images that are decoded at once.
     pub(crate) images: usize,
-    /// How many animations are measured at once.
+    /// The number of animations that are measured at once.
     pub(crate) clips: usize,
+    /// The longest side of a mip level that the gallery samples.
+    pub(crate) gallery_side: u32,
+    /// The bytes that finer mip levels for a gallery would add, if there are such levels and they fit.
+    gallery_bytes: Option<u64>,
 }
 
 impl Plan {
-    /// The fastest way to compare two documents in `limit` bytes. The figures are the same for every plan.
+    /// Returns the fastest plan that compares two documents within `limit` bytes. All plans give the same figures.
     ///
     /// # Errors
-    /// If there is none.
+    /// Returns an error of the kind [`LimitExceeded`](gltfpack_document::ErrorKind::LimitExceeded) if no plan fits.
     pub fn new(documents: [&Document; 2], limit: u64) -> Result<Self> {
-        let limit = limit.max(2 * BASE);
-        let (kept, per_image) = images::memory(documents);
+        let limit = limit.max(2 * BASE_BYTES);
+        let (mip_chains, per_image) = images::memory(documents, MEASURED_SIDE);
         let [old, new] = documents.map(geometry);
-        let fixed = BASE + kept + old.shapes + new.shapes + old.pose + new.pose;
+        let fixed = BASE_BYTES + mip_chains + old.primitives + new.primitives + old.pose + new.pose;
         // An animation holds its first pose and a later one.
         let per_clip = if documents[0].animations.is_empty() { 0 } else { 2 * (old.pose + new.pose) };
-        let least = fixed + per_image.max(per_clip);
-        if least > limit {
-            let [needed, allowed] = [least.div_ceil(1_000_000), limit / 1_000_000];
-            let problem = format!("comparing it takes about {needed} MB, and --memory-limit allows {allowed} MB");
-            return Err(Error::input(problem));
+        let minimum = fixed + per_image.max(per_clip);
+        if minimum > limit {
+            let [needed, allowed] = [minimum.div_ceil(1_000_000), limit / 1_000_000];
+            let message = format!("the comparison needs about {needed} MB, but --memory-limit allows {allowed} MB");
+            return Err(Error::limit(message));
         }
-        // Large poses keep all threads busy by themselves.
-        let clip_room = (limit - fixed).min(8 * BASE);
-        let tasks = |room: u64, each: u64| (room / each.max(1)).clamp(1, rayon::current_num_threads() as u64);
-        let [images, clips] = [tasks(limit - fixed, per_image), tasks(clip_room, per_clip)];
+        // One large pose keeps all threads busy, so measuring several at once would only cost memory.
+        let clip_budget = (limit - fixed).min(8 * BASE_BYTES);
+        let tasks = |budget: u64, each: u64| (budget / each.max(1)).clamp(1, rayon::current_num_threads() as u64);
+        let images = tasks(limit - fixed, per_image);
+        let clips = tasks(clip_budget, per_clip);
         let bytes = fixed + (images * per_image).max(clips * per_clip);
-        Ok(Self { bytes, images: images as usize, clips: clips as usize })
+        let finer_levels = images::memory(documents, GALLERY_SIDE).0 - mip_chains;
+        let gallery_bytes = (1..=MAX_GALLERY_BYTES.min(limit - bytes)).contains(&finer_levels).then_some(finer_levels);
+        Ok(Self { bytes, images: images as usize, clips: clips as usize, gallery_side: MEASURED_SIDE, gallery_bytes })
+    }
+
+    /// Lets the pictures of a gallery show textures at up to 2048 texels instead of 1024, if the limit leaves room.
+    ///
+    /// This raises [`bytes`](Self::bytes), and changes no figure of the comparison.
+    #[must_use]
+    pub fn for_gallery(self) -> Self {
+        match self.gallery_bytes {
+            Some(extra) => Self { bytes: self.bytes + extra, gallery_side: GALLERY_SIDE, gallery_bytes: None, ..self },
+            None => self,
+        }
     }
 }
 
-/// In bytes.
-struct Geometry {
-    shapes: u64,
+/// The memory for the decoded primitives of a document, and for one pose of it.
+struct GeometryBytes {
+    primitives: u64,
     pose: u64,
 }
 
-fn geometry(document: &Document) -> Geometry {
+fn geometry(document: &Document) -> GeometryBytes {
     let bytes = |mesh: &Mesh, with_targets: bool| -> u64 {
         let of_primitive = |geometry: &gltfpack_document::Geometry| {
             let targets = if with_targets { geometry.targets.len() as u64 } else { 0 };
-            geometry.element_count() as u64 * PER_ELEMENT
-                + geometry.vertex_count() as u64 * (PER_VERTEX[0] + targets * PER_VERTEX[1])
+            geometry.element_count() as u64 * BYTES_PER_FACE
+                + geometry.vertex_count() as u64 * (BYTES_PER_VERTEX + targets * BYTES_PER_MORPH_DELTA)
         };
         mesh.primitives.iter().map(|primitive| of_primitive(&primitive.geometry)).sum()
     };
@@ -75,16 +99,16 @@ fn geometry(document: &Document) -> Geometry {
     let deformable = model::deformable_meshes(document);
     let is_animated = crate::pose::nodes_with_animated_weights(document);
     let mut deformations = foldhash::HashSet::default();
-    let mut pose = document.nodes.len() as u64 * PER_NODE;
+    let mut pose = document.nodes.len() as u64 * BYTES_PER_NODE;
     for (id, node) in document.nodes.entries() {
         let Some(mesh) = node.mesh else { continue };
         let copies = node.instances.as_ref().map_or(1, |instances| instances.count());
-        pose += (copies * document.meshes[mesh].primitives.len()) as u64 * PER_PART;
+        pose += (copies * document.meshes[mesh].primitives.len()) as u64 * BYTES_PER_INSTANCE;
         if let Some(deformation) = Deformation::of(document, node, None, &deformable)
             && (is_animated.contains(&id) || deformations.insert(deformation))
         {
             pose += deformed_bytes[mesh.index()];
         }
     }
-    Geometry { shapes: document.meshes.iter().map(|mesh| bytes(mesh, true)).sum(), pose }
+    GeometryBytes { primitives: document.meshes.iter().map(|mesh| bytes(mesh, true)).sum(), pose }
 }

@@ -1,4 +1,4 @@
-//! The nodes of a document at one moment.
+//! Evaluates animations, and computes the world matrices of the nodes at one time.
 
 use foldhash::{HashMap, HashSet};
 use glam::{DMat4, DQuat, DVec3, DVec4};
@@ -8,16 +8,16 @@ use gltfpack_document::{
 
 pub(crate) struct Pose {
     pub(crate) world: Vec<DMat4>,
-    /// Of the nodes whose morph weights are animated.
+    /// The morph weights of the nodes that have them animated.
     pub(crate) weights: HashMap<Id<Node>, Vec<f64>>,
 }
 
-/// The properties of nodes that animations have set. Without any, the nodes are at rest.
+/// The node properties that animations have set. If there are none, the nodes are in the rest pose.
 #[derive(Clone, Default)]
-pub(crate) struct Values(HashMap<(Id<Node>, Property), Vec<f64>>);
+pub(crate) struct AnimatedProperties(HashMap<(Id<Node>, Property), Vec<f64>>);
 
-impl Values {
-    /// Sets what `clip` drives to its value at `time`, and leaves the rest as it is.
+impl AnimatedProperties {
+    /// Sets the properties that `clip` targets to their values at `time`, and leaves the others as they are.
     pub(crate) fn play(mut self, clip: &Animation, time: f32) -> Self {
         for channel in &clip.channels {
             let Some(target) = channel.node_property() else { continue };
@@ -27,15 +27,15 @@ impl Values {
         self
     }
 
-    /// Whether it sets a property that `clip` does not drive.
-    pub(crate) fn outlasts(&self, clip: &Animation) -> bool {
-        let driven: HashSet<_> = clip.channels.iter().filter_map(|channel| channel.node_property()).collect();
-        self.0.keys().any(|target| !driven.contains(target))
+    /// Returns whether a property is set that `clip` does not target.
+    pub(crate) fn has_property_unset_by(&self, clip: &Animation) -> bool {
+        let targeted: HashSet<_> = clip.channels.iter().filter_map(|channel| channel.node_property()).collect();
+        self.0.keys().any(|target| !targeted.contains(target))
     }
 }
 
 impl Pose {
-    pub(crate) fn new(document: &Document, hierarchy: &Hierarchy, values: &Values) -> Self {
+    pub(crate) fn new(document: &Document, hierarchy: &Hierarchy, values: &AnimatedProperties) -> Self {
         let mut moved = HashMap::<Id<Node>, Trs>::default();
         let mut weights = HashMap::default();
         for (&(node, ref property), value) in &values.0 {
@@ -52,45 +52,47 @@ impl Pose {
             }
         }
         let local = |id: Id<Node>| moved.get(&id).map_or_else(|| document.nodes[id].transform.matrix(), Trs::matrix);
-        Self { world: hierarchy.inherit(DMat4::IDENTITY, |id, above| *above * local(id)), weights }
+        Self { world: hierarchy.inherit(DMat4::IDENTITY, |id, parent| *parent * local(id)), weights }
     }
 }
 
-/// Whether any animation can change what each node draws.
-pub(crate) fn restless_nodes(document: &Document, hierarchy: &Hierarchy) -> Vec<bool> {
-    let mut is_driven = vec![false; document.nodes.len()];
+/// Returns for each node whether any animation can change what it draws.
+pub(crate) fn animated_nodes(document: &Document, hierarchy: &Hierarchy) -> Vec<bool> {
+    let mut is_targeted = vec![false; document.nodes.len()];
     let channels = document.animations.iter().flat_map(|clip| &clip.channels);
-    channels.filter_map(|channel| channel.node_property()).for_each(|(node, _)| is_driven[node.index()] = true);
-    let moves = hierarchy.inherit(false, |node, above| *above || is_driven[node.index()]);
-    let bends = Vec::from_iter(document.skins.iter().map(|skin| skin.joints.iter().any(|joint| moves[joint.index()])));
-    let is_restless =
-        |(id, node): (Id<Node>, &Node)| moves[id.index()] || node.skin.is_some_and(|at| bends[at.index()]);
-    document.nodes.entries().map(is_restless).collect()
+    channels.filter_map(|channel| channel.node_property()).for_each(|(node, _)| is_targeted[node.index()] = true);
+    let is_moved = hierarchy.inherit(false, |node, parent| *parent || is_targeted[node.index()]);
+    let is_skin_moved =
+        Vec::from_iter(document.skins.iter().map(|skin| skin.joints.iter().any(|joint| is_moved[joint.index()])));
+    let is_animated =
+        |(id, node): (Id<Node>, &Node)| is_moved[id.index()] || node.skin.is_some_and(|at| is_skin_moved[at.index()]);
+    document.nodes.entries().map(is_animated).collect()
 }
 
 pub(crate) fn nodes_with_animated_weights(document: &Document) -> HashSet<Id<Node>> {
-    let targets = document.animations.iter().flat_map(|clip| &clip.channels).filter_map(|own| own.node_property());
+    let targets =
+        document.animations.iter().flat_map(|clip| &clip.channels).filter_map(|channel| channel.node_property());
     targets.filter(|(_, property)| *property == Property::Weights).map(|(node, _)| node).collect()
 }
 
-/// Whether `KHR_node_visibility` hides each node, with no animation that may show it.
+/// Returns for each node whether `KHR_node_visibility` hides it and no animation can show it.
 pub(crate) fn hidden_nodes(document: &Document, hierarchy: &Hierarchy) -> Vec<bool> {
     let hides =
         |node: &Node| node.meta.extensions.get("KHR_node_visibility").is_some_and(|json| json["visible"] == false);
     let mut is_hidden: Vec<bool> = document.nodes.iter().map(hides).collect();
     let pointers = document.animations.iter().flat_map(|clip| &clip.channels).filter_map(|channel| channel.pointer());
     pointers.filter_map(|(target, _)| target.of::<Node>()).for_each(|node| is_hidden[node.index()] = false);
-    hierarchy.inherit(false, |node, above| *above || is_hidden[node.index()])
+    hierarchy.inherit(false, |node, parent| *parent || is_hidden[node.index()])
 }
 
-/// Whether it changes something that no pose shows, such as a colour.
-pub(crate) fn changes_properties(clip: &Animation) -> bool {
+/// Returns whether a clip changes a property that no pose shows, such as a material's colour.
+pub(crate) fn animates_other_properties(clip: &Animation) -> bool {
     let pointers =
         clip.channels.iter().filter(|channel| channel.pointer().is_some() && channel.node_property().is_none());
     pointers.map(|channel| &clip.samplers[channel.sampler]).any(varies)
 }
 
-/// Whether its keys have different values.
+/// Returns whether the keyframes of a sampler have different values.
 pub(crate) fn varies(sampler: &AnimationSampler) -> bool {
     let first = sample(sampler, f32::NEG_INFINITY, false);
     let values = sampler.values.values();
@@ -107,9 +109,9 @@ fn sample(sampler: &AnimationSampler, time: f32, is_rotation: bool) -> Vec<f64> 
     let element = |at: usize| values[at * width..][..width].iter().map(|&value| f64::from(value));
     let value = |key: usize| element(key * per_key + per_key / 2);
 
-    let passed = times.partition_point(|&key| key <= time);
-    let from = passed.saturating_sub(1);
-    let to = passed.min(times.len() - 1);
+    let next = times.partition_point(|&key| key <= time);
+    let from = next.saturating_sub(1);
+    let to = next.min(times.len() - 1);
     let interval = f64::from(times[to]) - f64::from(times[from]);
     let t = (f64::from(time) - f64::from(times[from])) / interval;
     match sampler.interpolation {
@@ -121,11 +123,15 @@ fn sample(sampler: &AnimationSampler, time: f32, is_rotation: bool) -> Vec<f64> 
         }
         Interpolation::Linear => value(from).zip(value(to)).map(|(a, b)| a + (b - a) * t).collect(),
         Interpolation::CubicSpline => {
-            let ease = t * t * (3.0 - 2.0 * t);
-            let bulge = interval * t * (1.0 - t);
+            let smoothstep = t * t * (3.0 - 2.0 * t);
+            let tangent_weight = interval * t * (1.0 - t);
             let tangents = element(3 * from + 2).zip(element(3 * to));
-            let sampler = value(from).zip(value(to)).zip(tangents);
-            sampler.map(|((a, b), (out, into))| a + (b - a) * ease + bulge * (out * (1.0 - t) - into * t)).collect()
+            let terms = value(from).zip(value(to)).zip(tangents);
+            terms
+                .map(|((a, b), (outgoing, incoming))| {
+                    a + (b - a) * smoothstep + tangent_weight * (outgoing * (1.0 - t) - incoming * t)
+                })
+                .collect()
         }
     }
 }

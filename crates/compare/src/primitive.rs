@@ -1,4 +1,4 @@
-//! A primitive as plain numbers.
+//! Decodes a primitive into plain arrays.
 
 use std::borrow::Cow;
 
@@ -8,35 +8,35 @@ use gltfpack_document::{Attribute, Geometry, Mode, Stream};
 type Vectors<'a, const N: usize> = Cow<'a, [[f32; N]]>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Element {
+pub(crate) enum Topology {
     Point,
     Line,
     Triangle,
 }
 
-/// The attributes that morph targets and skins change. One that a primitive lacks is empty.
+/// The attributes that morph targets and skins change. An attribute that the primitive lacks is empty.
 pub(crate) struct Vertices<'a> {
     pub(crate) positions: Vectors<'a, 3>,
     pub(crate) normals: Vectors<'a, 3>,
     pub(crate) tangents: Vectors<'a, 4>,
 }
 
-/// An attribute that it lacks is empty.
-pub(crate) struct Shape<'a> {
-    pub(crate) element: Element,
-    /// A point or a line repeats its last vertex.
-    pub(crate) corners: Vec<[u32; 3]>,
-    /// For each element, a number that stands for a colour to draw it in.
+/// A primitive with its attributes as floats. An attribute that it lacks is empty.
+pub(crate) struct DecodedPrimitive<'a> {
+    pub(crate) topology: Topology,
+    /// The vertex indices of each face. A point or a line repeats its last vertex.
+    pub(crate) indices: Vec<[u32; 3]>,
+    /// If this is not empty, each face is drawn in a false colour that its label chooses.
     pub(crate) labels: Vec<u32>,
     pub(crate) material: Option<usize>,
     pub(crate) vertices: Vertices<'a>,
     uv_sets: Vec<(u32, Vectors<'a, 2>)>,
     colors: Vec<Vec4>,
-    /// It has colours above 1, which glTF forbids. Their repair moves some of them into the material.
+    /// Whether a vertex colour exceeds 1, which glTF forbids. The repair moves part of such colours into the material.
     pub(crate) is_overbright: bool,
-    /// Joints and weights.
+    /// The joints and the weights of each set.
     influences: Vec<[Vectors<'a, 4>; 2]>,
-    /// The deltas of positions and of normals.
+    /// The position deltas and the normal deltas of each morph target.
     targets: Vec<[Vectors<'a, 3>; 2]>,
 }
 
@@ -44,7 +44,7 @@ fn vectors<const N: usize>(stream: Option<&Stream>) -> Vectors<'_, N> {
     stream.map(Stream::vectors).unwrap_or_default()
 }
 
-impl<'a> Shape<'a> {
+impl<'a> DecodedPrimitive<'a> {
     pub(crate) fn new(geometry: &'a Geometry, material: Option<usize>) -> Self {
         let get = |attribute: Attribute| geometry.attributes.get(&attribute);
         let uv_set = |(attribute, stream): (&Attribute, &'a Stream)| match attribute {
@@ -58,15 +58,17 @@ impl<'a> Shape<'a> {
             });
         let influence =
             |set: u32| Some([get(Attribute::Joints(set))?.vectors(), get(Attribute::Weights(set))?.vectors()]);
-        let deltas =
-            geometry.targets.iter().map(|all| [Attribute::Position, Attribute::Normal].map(|own| all.get(&own)));
+        let deltas = geometry
+            .targets
+            .iter()
+            .map(|target| [Attribute::Position, Attribute::Normal].map(|attribute| target.get(&attribute)));
         Self {
-            element: match geometry.mode {
-                Mode::Points => Element::Point,
-                Mode::Lines | Mode::LineLoop | Mode::LineStrip => Element::Line,
-                _ => Element::Triangle,
+            topology: match geometry.mode {
+                Mode::Points => Topology::Point,
+                Mode::Lines | Mode::LineLoop | Mode::LineStrip => Topology::Line,
+                _ => Topology::Triangle,
             },
-            corners: corners(geometry),
+            indices: face_indices(geometry),
             labels: Vec::new(),
             material,
             vertices: Vertices {
@@ -90,42 +92,44 @@ impl<'a> Shape<'a> {
         !self.colors.is_empty()
     }
 
-    /// Zero for a set that it lacks.
+    /// Returns the UVs of three vertices, or zeros if the primitive lacks the set.
     pub(crate) fn uvs(&self, set: u32, corners: [u32; 3]) -> [Vec2; 3] {
-        let found = self.uv_sets.iter().find(|(own, _)| *own == set);
-        corners.map(|vertex| found.map_or(Vec2::ZERO, |(_, all)| all[vertex as usize].into()))
+        let uv_set = self.uv_sets.iter().find(|(number, _)| *number == set);
+        corners.map(|vertex| uv_set.map_or(Vec2::ZERO, |(_, uvs)| uvs[vertex as usize].into()))
     }
 
     pub(crate) fn colors(&self, corners: [u32; 3]) -> [Vec4; 3] {
         corners.map(|vertex| self.colors.get(vertex as usize).copied().unwrap_or(Vec4::ONE))
     }
 
-    /// Its vertices after morphing, and after skinning if there are `joints`.
+    /// Returns the vertices after morphing, and after skinning if there are `joints`.
     pub(crate) fn deform(&self, joints: &[DMat4], weights: &[f64]) -> Vertices<'static> {
-        let morphed = |vertex: usize, which: usize, base: [f32; 3]| {
+        let morphed = |vertex: usize, attribute: usize, base: [f32; 3]| {
             let active = self.targets.iter().zip(weights).filter(|(_, weight)| **weight != 0.0);
-            let deltas = active.filter_map(|(target, weight)| Some(widened(*target[which].get(vertex)?) * *weight));
-            widened(base) + deltas.sum::<DVec3>()
+            let deltas =
+                active.filter_map(|(target, weight)| Some(to_dvec3(*target[attribute].get(vertex)?) * *weight));
+            to_dvec3(base) + deltas.sum::<DVec3>()
         };
         let unit = |direction: DVec3| direction.normalize_or_zero().as_vec3();
         let Vertices { positions, normals, tangents } = &self.vertices;
-        let mut moved = Vec::with_capacity(positions.len());
-        let mut turned = Vec::with_capacity(normals.len());
-        let mut along = Vec::with_capacity(tangents.len());
+        let mut new_positions = Vec::with_capacity(positions.len());
+        let mut new_normals = Vec::with_capacity(normals.len());
+        let mut new_tangents = Vec::with_capacity(tangents.len());
         for (vertex, &position) in positions.iter().enumerate() {
-            let matrix = self.skinning(vertex, joints).unwrap_or(DMat4::IDENTITY);
+            let matrix = self.skin_matrix(vertex, joints).unwrap_or(DMat4::IDENTITY);
             let linear = DMat3::from_mat4(matrix);
-            moved.push((matrix * morphed(vertex, 0, position).extend(1.0)).truncate().as_vec3().to_array());
-            turned
-                .extend(normals.get(vertex).map(|&own| unit(cofactors(&linear) * morphed(vertex, 1, own)).to_array()));
-            let tangent = |&[x, y, z, sign]: &[f32; 4]| unit(linear * widened([x, y, z])).extend(sign).to_array();
-            along.extend(tangents.get(vertex).map(tangent));
+            new_positions.push((matrix * morphed(vertex, 0, position).extend(1.0)).truncate().as_vec3().to_array());
+            new_normals.extend(
+                normals.get(vertex).map(|&normal| unit(cofactors(&linear) * morphed(vertex, 1, normal)).to_array()),
+            );
+            let tangent = |&[x, y, z, sign]: &[f32; 4]| unit(linear * to_dvec3([x, y, z])).extend(sign).to_array();
+            new_tangents.extend(tangents.get(vertex).map(tangent));
         }
-        Vertices { positions: moved.into(), normals: turned.into(), tangents: along.into() }
+        Vertices { positions: new_positions.into(), normals: new_normals.into(), tangents: new_tangents.into() }
     }
 
-    /// Weights are normalized, as viewers do.
-    fn skinning(&self, vertex: usize, joints: &[DMat4]) -> Option<DMat4> {
+    /// Blends the joint matrices of a vertex. The weights are normalized, as viewers do.
+    fn skin_matrix(&self, vertex: usize, joints: &[DMat4]) -> Option<DMat4> {
         let first = *joints.first()?;
         let pairs =
             self.influences.iter().flat_map(|[joints, weights]| joints[vertex].into_iter().zip(weights[vertex]));
@@ -139,20 +143,20 @@ impl<'a> Shape<'a> {
     }
 }
 
-pub(crate) fn widened(vector: [f32; 3]) -> DVec3 {
+pub(crate) fn to_dvec3(vector: [f32; 3]) -> DVec3 {
     Vec3::from(vector).as_dvec3()
 }
 
-/// A positive multiple of the inverse transpose, which a flat matrix has too.
+/// Returns a positive multiple of the inverse transpose, which also exists for a singular matrix.
 pub(crate) fn cofactors(matrix: &DMat3) -> DMat3 {
     let [x, y, z] = [0, 1, 2].map(|axis| matrix.col(axis));
     DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * x.dot(y.cross(z)).signum()
 }
 
-fn corners(geometry: &Geometry) -> Vec<[u32; 3]> {
+fn face_indices(geometry: &Geometry) -> Vec<[u32; 3]> {
     let indices = geometry.indices.as_ref().map(Stream::indices);
     let count = indices.map_or(geometry.vertex_count(), <[u32]>::len);
-    let places = |at: usize| match geometry.mode {
+    let slots = |at: usize| match geometry.mode {
         Mode::Points => [at; 3],
         Mode::Lines => [2 * at, 2 * at + 1, 2 * at + 1],
         Mode::LineStrip | Mode::LineLoop => [at, (at + 1) % count, (at + 1) % count],
@@ -161,5 +165,5 @@ fn corners(geometry: &Geometry) -> Vec<[u32; 3]> {
         Mode::TriangleFan => [at + 1, at + 2, 0],
     };
     let elements = if geometry.positions().is_some() { geometry.element_count() } else { 0 };
-    (0..elements).map(|at| places(at).map(|place| indices.map_or(place as u32, |all| all[place]))).collect()
+    (0..elements).map(|at| slots(at).map(|slot| indices.map_or(slot as u32, |indices| indices[slot]))).collect()
 }

@@ -1,7 +1,7 @@
-//! The values that extensions store, in their JSON and in the data that it links to.
+//! Compares the values that extensions store, in their JSON and in the data that it refers to.
 //!
-//! Objects are merged, dropped and renumbered, so values are not paired. Each value of the second model has to be one
-//! that the first model has for the same extension.
+//! Objects are merged, dropped and renumbered, so values cannot be paired. Instead, each value of the second model must
+//! be one that the first model has for the same extension.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, Hash, Hasher};
@@ -13,48 +13,48 @@ use gltfpack_document::{Attribute, Document, Id, JsonMap, Kind, Owner, Stream};
 use rayon::prelude::*;
 use serde_json::Value;
 
-/// The extensions whose textures hold ids and numbers.
-const TEXTURES_OF_DATA: [&str; 2] = ["EXT_mesh_features", METADATA];
+/// The textures of these extensions hold ids and numbers, which must not change.
+const DATA_TEXTURE_EXTENSIONS: [&str; 2] = ["EXT_mesh_features", METADATA];
 const METADATA: &str = "EXT_structural_metadata";
 const SPLATS: &str = "KHR_gaussian_splatting";
-/// The extensions whose values describe the output, and not its source.
+/// The values of these extensions describe the output, and not its source.
 const REWRITTEN: [&str; 4] = [TEXTURE_TRANSFORM, LOD, ANIMATION_POINTER, "FB_geometry_metadata"];
-/// The lists at the root of which unused items may go.
+/// Unused items may be dropped from these lists at the root.
 const LISTS: [(&str, &str); 2] = [("KHR_lights_punctual", "lights"), ("KHR_materials_variants", "variants")];
 
-/// One value of an extension.
+/// The hashes of one value of an extension.
 struct Entry {
-    whole: u64,
-    /// Without the factors into which a texture of one colour may be folded.
-    unfolded: u64,
+    full_hash: u64,
+    /// This hash leaves out the factors into which a single-colour texture may be folded.
+    hash_without_factors: u64,
     has_textures: bool,
 }
 
-/// The extensions of a document.
+/// A summary of the extension values in a document.
 #[derive(Default)]
-pub(crate) struct Stored {
+pub(crate) struct ExtensionValues {
     entries: BTreeMap<String, Vec<Entry>>,
-    /// Their names, with those of the extensions inside them.
+    /// The names of the extensions, including those nested in others.
     pub(crate) names: BTreeSet<String>,
-    /// The relative URIs in them.
+    /// The relative URIs that the extensions contain.
     pub(crate) uris: BTreeSet<String>,
-    /// An unknown one may link to any buffer view.
+    /// Whether an unknown extension is present, which may refer to any buffer view.
     has_unknown_links: bool,
 }
 
-impl Stored {
+impl ExtensionValues {
     pub(crate) fn of(document: &Document) -> Self {
         let mut copy = document.clone();
         let mut stored = Self { has_unknown_links: copy.has_unknown_links(), ..Self::default() };
         copy.visit_extensions(|_, name, _| _ = stored.names.insert(name.to_owned()));
-        // A link stands for the data that it leads to, and else for nothing.
+        // Indices change, so each is replaced by a hash of the data that it refers to, or by zero.
         let mut contents = HashMap::default();
         copy.visit_links(|_, link| {
-            let is_data = link.kind != Kind::Texture || TEXTURES_OF_DATA.contains(&link.extension);
+            let is_data = link.kind != Kind::Texture || DATA_TEXTURE_EXTENSIONS.contains(&link.extension);
             *link.index = match !link.extension.is_empty() && is_data {
                 true => *contents
                     .entry((link.kind, *link.index))
-                    .or_insert_with(|| content(document, link.kind, *link.index)),
+                    .or_insert_with(|| content_hash(document, link.kind, *link.index)),
                 false => 0,
             };
         });
@@ -77,12 +77,12 @@ impl Stored {
             return;
         }
         find_uris(value, &mut self.uris);
-        let list = LISTS.iter().find(|(own, _)| *own == name).and_then(|(_, key)| value[key].as_array());
+        let list = LISTS.iter().find(|(extension, _)| *extension == name).and_then(|(_, key)| value[key].as_array());
         let is_of_material = owner.handle().is_some_and(|owner| owner.kind == Kind::Material);
         let row = extensions::find(name).filter(|_| is_of_material);
         let entry = |value: &Value| match row.zip(value.as_object()) {
             Some((row, object)) => Entry::of_material(row, object),
-            None => Entry { whole: digest(value), unfolded: 0, has_textures: false },
+            None => Entry { full_hash: digest(value), hash_without_factors: 0, has_textures: false },
         };
         let values = list.map_or(std::slice::from_ref(value), Vec::as_slice);
         self.entries.entry(name.to_owned()).or_default().extend(values.iter().map(entry));
@@ -97,36 +97,39 @@ impl Entry {
     fn of_material(row: &Extension, object: &JsonMap) -> Self {
         let mut object = object.clone();
         let take = |object: &mut JsonMap, path: &str| match path.split_once('/') {
-            Some((holder, key)) => object.get_mut(holder)?.as_object_mut()?.shift_remove(key),
+            Some((parent, key)) => object.get_mut(parent)?.as_object_mut()?.shift_remove(key),
             None => object.shift_remove(path),
         };
         let has_textures = row.textures.iter().filter_map(|slot| take(&mut object, slot.path)).count() > 0;
-        // They are scaled with the mesh.
+        // These lengths are scaled with the mesh.
         object.retain(|key, _| !row.mesh_lengths.contains(&key.as_str()));
-        let whole = digest(&object.clone().into());
+        let full_hash = digest(&object.clone().into());
         for (factor, _) in row.textures.iter().flat_map(|slot| slot.readings).filter_map(|reading| reading.factor) {
             object.shift_remove(factor);
         }
-        Self { whole, unfolded: digest(&object.into()), has_textures }
+        Self { full_hash, hash_without_factors: digest(&object.into()), has_textures }
     }
 }
 
-/// The extensions, attributes and buffer views of which `after` has a value that `before` does not.
-pub(crate) fn changed([before, after]: [&Document; 2], [old, new]: [&Stored; 2]) -> Vec<String> {
+/// Returns the extensions, attributes and buffer views for which `after` has a value that `before` does not.
+pub(crate) fn changed([before, after]: [&Document; 2], [old, new]: [&ExtensionValues; 2]) -> Vec<String> {
     let has_new_value = |(name, entries): &(&String, &Vec<Entry>)| {
         let Some(known) = old.entries.get(*name) else { return false };
-        let whole: HashSet<u64> = known.iter().map(|entry| entry.whole).collect();
-        let unfolded: HashSet<u64> = known.iter().filter(|own| own.has_textures).map(|own| own.unfolded).collect();
-        entries.iter().any(|entry| !whole.contains(&entry.whole) && !unfolded.contains(&entry.unfolded))
+        let full_hash: HashSet<u64> = known.iter().map(|entry| entry.full_hash).collect();
+        let hash_without_factors: HashSet<u64> =
+            known.iter().filter(|entry| entry.has_textures).map(|entry| entry.hash_without_factors).collect();
+        entries.iter().any(|entry| {
+            !full_hash.contains(&entry.full_hash) && !hash_without_factors.contains(&entry.hash_without_factors)
+        })
     };
     let mut changed = Vec::from_iter(new.entries.iter().filter(has_new_value).map(|(name, _)| name.clone()));
 
     let [old_streams, new_streams] = [before, after].map(exact_streams);
-    let is_rounded = |(name, streams): &(&String, &Vec<&Stream>)| {
-        let Some(known) = old_streams.get(*name).map(|streams| elements(streams)) else { return false };
-        elements(streams).par_iter().any(|element| known.binary_search(element).is_err())
+    let has_new_element = |(name, streams): &(&String, &Vec<&Stream>)| {
+        let Some(known) = old_streams.get(*name).map(|streams| element_hashes(streams)) else { return false };
+        element_hashes(streams).par_iter().any(|element| known.binary_search(element).is_err())
     };
-    changed.extend(new_streams.iter().filter(is_rounded).map(|(name, _)| name.clone()));
+    changed.extend(new_streams.iter().filter(has_new_element).map(|(name, _)| name.clone()));
 
     if old.has_unknown_links && new.has_unknown_links {
         let kept: HashSet<_> = after.views.iter().filter_map(|view| view.bytes.as_deref()).collect();
@@ -136,10 +139,10 @@ pub(crate) fn changed([before, after]: [&Document; 2], [old, new]: [&Stored; 2])
     changed
 }
 
-/// By name, the attributes whose values an application or an extension takes as they are.
+/// Returns, by name, the attributes whose exact values an application or an extension depends on.
 fn exact_streams(document: &Document) -> BTreeMap<String, Vec<&Stream>> {
     let metadata = document.meta.extensions.get(METADATA).and_then(|json| json["propertyAttributes"].as_array());
-    let properties = metadata.into_iter().flatten().filter_map(|own| own["properties"].as_object()).flatten();
+    let properties = metadata.into_iter().flatten().filter_map(|group| group["properties"].as_object()).flatten();
     let named: HashSet<Attribute> =
         properties.filter_map(|(_, property)| property["attribute"].as_str()).map(Attribute::parse).collect();
     let mut streams: BTreeMap<String, Vec<&Stream>> = BTreeMap::new();
@@ -152,20 +155,23 @@ fn exact_streams(document: &Document) -> BTreeMap<String, Vec<&Stream>> {
             streams.entry(attribute.to_string()).or_default().push(stream);
         }
     }
-    let of_instances = document.nodes.iter().filter_map(|node| node.instances.as_ref()).flat_map(|all| &all.attributes);
+    let of_instances =
+        document.nodes.iter().filter_map(|node| node.instances.as_ref()).flat_map(|instancing| &instancing.attributes);
     for (name, stream) in of_instances.filter(|(name, _)| name.starts_with('_')) {
         streams.entry(name.clone()).or_default().push(stream);
     }
     streams
 }
 
-/// A hash of each element, sorted. A number that is not finite counts as the zero that it is repaired to.
-fn elements(streams: &[&Stream]) -> Vec<u64> {
+/// Returns the sorted, distinct hashes of all elements. A non-finite number counts as the zero that it is repaired to.
+fn element_hashes(streams: &[&Stream]) -> Vec<u64> {
     let mut hashes = Vec::new();
     for stream in HashSet::from_iter(streams) {
         let hash = |element: &[f32]| {
             let mut hasher = FixedState::default().build_hasher();
-            element.iter().for_each(|&own| hasher.write_u32(if own.is_finite() { own + 0.0 } else { 0.0 }.to_bits()));
+            element
+                .iter()
+                .for_each(|&value| hasher.write_u32(if value.is_finite() { value + 0.0 } else { 0.0 }.to_bits()));
             hasher.finish()
         };
         hashes.extend(stream.values().chunks(stream.format().accessor_type.width()).map(hash));
@@ -175,8 +181,8 @@ fn elements(streams: &[&Stream]) -> Vec<u64> {
     hashes
 }
 
-/// A hash of the data of an object, if it has any that must not change.
-fn content(document: &Document, kind: Kind, index: u32) -> u32 {
+/// Returns a hash of an object's data, or zero if it has no data that must stay the same.
+fn content_hash(document: &Document, kind: Kind, index: u32) -> u32 {
     let index = index as usize;
     match kind {
         Kind::View => hash(document.views[Id::new(index)].bytes.as_deref()) as u32,
@@ -193,25 +199,27 @@ fn hash(value: impl Hash) -> u64 {
     FixedState::default().hash_one(value)
 }
 
-/// A hash that the order of members and the spelling of numbers do not change.
+/// Returns a hash that depends on neither the order of members nor the spelling of numbers.
 fn digest(value: &Value) -> u64 {
     match value {
         Value::Number(number) => match number.as_f64().filter(|number| number.abs() < 1e15) {
             Some(number) => hash((number + 0.0).to_bits()),
-            // No double tells all such integers apart.
+            // A double cannot tell all integers of this size apart.
             None => hash(number.as_str()),
         },
-        Value::Array(items) => items.iter().fold(0, |all, item| hash((all, digest(item)))),
-        Value::Object(members) => members.iter().map(|(key, own)| hash((key, digest(own)))).fold(0, u64::wrapping_add),
+        Value::Array(items) => items.iter().fold(0, |state, item| hash((state, digest(item)))),
+        Value::Object(members) => {
+            members.iter().map(|(key, member)| hash((key, digest(member)))).fold(0, u64::wrapping_add)
+        }
         _ => hash(value),
     }
 }
 
-/// Collects the extensions inside an unknown one, which no walk of a document enters.
+/// Collects the extensions nested in an unknown one, which the document's visitors do not enter.
 fn find_extensions(value: &Value, names: &mut BTreeSet<String>) {
-    names.extend(value["extensions"].as_object().into_iter().flat_map(|all| all.keys().cloned()));
-    let members = value.as_object().into_iter().flat_map(|all| all.values());
-    members.chain(value.as_array().into_iter().flatten()).for_each(|own| find_extensions(own, names));
+    names.extend(value["extensions"].as_object().into_iter().flat_map(|object| object.keys().cloned()));
+    let members = value.as_object().into_iter().flat_map(|object| object.values());
+    members.chain(value.as_array().into_iter().flatten()).for_each(|member| find_extensions(member, names));
 }
 
 fn find_uris(value: &Value, uris: &mut BTreeSet<String>) {
