@@ -1,17 +1,17 @@
-//! Random command lines.
+//! Generates random command lines.
 
 use fastrand::Rng;
 
-/// What the flags may cost.
+/// The loss of quality that the flags may cause.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Loss {
-    /// Nothing that shows.
+    /// The flags cause no visible loss.
     None,
     Any,
 }
 
-/// At most one of each row, in this order.
-const HARMLESS: &[&[&str]] = &[
+/// These flags cause no visible loss. A command line takes at most one entry of each row, in this order.
+const LOSSLESS: &[&[&str]] = &[
     &["--preset plain", "--preset lossless", "--preset gltfpack", "", "", "", "", ""],
     &["-c", "-cc", "-cc", "-cz", "-ce khr", "--no-compress", "-noq", "-noq -cc"],
     &["--effort max"],
@@ -53,8 +53,8 @@ const LOSSY: &[&[&str]] = &[
 ];
 
 pub(crate) fn random(rng: &mut Rng, loss: Loss) -> String {
-    let rows = HARMLESS.iter().chain(LOSSY.iter().filter(|_| loss == Loss::Any));
-    let share = [0.1, 0.25, 0.5][rng.usize(..3)];
-    let chosen = rows.map(|row| if rng.f32() < share { row[rng.usize(..row.len())] } else { "" });
+    let rows = LOSSLESS.iter().chain(LOSSY.iter().filter(|_| loss == Loss::Any));
+    let probability = [0.1, 0.25, 0.5][rng.usize(..3)];
+    let chosen = rows.map(|row| if rng.f32() < probability { row[rng.usize(..row.len())] } else { "" });
     Vec::from_iter(chosen.filter(|words| !words.is_empty())).join(" ")
 }

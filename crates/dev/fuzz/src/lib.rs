@@ -1,13 +1,13 @@
-//! Input that nobody has thought of: random valid scenes, damaged ones, and targets for a fuzzer.
+//! Generates random valid scenes and damaged ones, and defines the targets for a fuzzer.
 //!
 //! `docs/reliability.md` has the commands.
 
-mod damage;
+mod corrupt;
 mod flags;
 mod scene;
 mod targets;
 mod trial;
 
-pub use damage::{damage_bytes, damage_glb};
+pub use corrupt::{corrupt_bytes, corrupt_glb};
 pub use targets::{TARGETS, Target};
 pub use trial::Trial;

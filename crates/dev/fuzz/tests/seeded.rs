@@ -1,9 +1,9 @@
-//! A short run of everything, the same each time.
+//! Runs every fuzz target and the random scenes briefly, with fixed seeds.
 
 use std::ops::Range;
 
 use fastrand::Rng;
-use gltfpack_fuzz::{TARGETS, Trial, damage_bytes};
+use gltfpack_fuzz::{TARGETS, Trial, corrupt_bytes};
 use rayon::prelude::*;
 
 #[test]
@@ -12,15 +12,15 @@ fn every_target_survives_edits_of_its_seeds() {
         let seeds = (target.seeds)();
         let mut rng = Rng::with_seed(1);
         for seed in seeds.iter().cycle().take(600) {
-            (target.run)(&(target.mutate)(seed, &mut rng).unwrap_or_else(|| damage_bytes(seed, &mut rng)));
+            (target.run)(&(target.mutate)(seed, &mut rng).unwrap_or_else(|| corrupt_bytes(seed, &mut rng)));
         }
     });
 }
 
-fn assert_valid_scenes_pass(seeds: Range<u64>, lose: bool) {
+fn assert_valid_scenes_pass(seeds: Range<u64>, is_lossy: bool) {
     seeds.into_par_iter().for_each(|seed| {
-        let trial = Trial::valid(seed, lose);
-        let error = trial.run().err().filter(|error| !Trial::is_about_flags(error));
+        let trial = Trial::valid(seed, is_lossy);
+        let error = trial.run().err().filter(|error| !Trial::is_flag_conflict(error));
         assert_eq!(error.map(|error| error.to_string()), None, "seed {seed} with {}", trial.flags);
     });
 }
@@ -31,12 +31,12 @@ fn random_scenes_stay_the_same_under_random_flags() {
 }
 
 #[test]
-fn random_scenes_stay_sound_under_lossy_flags() {
+fn random_scenes_stay_valid_under_lossy_flags() {
     assert_valid_scenes_pass(0..300, true);
 }
 
 #[test]
-fn damaged_scenes_are_refused_or_repaired() {
+fn damaged_scenes_are_rejected_or_repaired() {
     let repaired = (0..1000).into_par_iter().filter(|&seed| Trial::damaged(seed).run().is_ok()).count();
     assert!((200..800).contains(&repaired), "{repaired}");
 }

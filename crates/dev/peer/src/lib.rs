@@ -1,9 +1,9 @@
-//! meshoptimizer's codecs and filters with the signatures of ours, for the tests and the benchmark.
+//! Wraps meshoptimizer's codecs and filters in the signatures of ours, for the tests and the benchmarks.
 //!
 //! The `meshopt` crate's own wrappers take the stride from a type and allocate what they decode into.
 
 #![allow(unsafe_code, reason = "this is a C boundary")]
-#![allow(missing_docs, reason = "each is documented as its namesake in the core crate")]
+#![allow(missing_docs, reason = "the function of the same name in the core crate documents each")]
 
 use std::ffi::{c_int, c_void};
 use std::sync::Mutex;
@@ -23,7 +23,7 @@ use meshopt::ffi;
 unsafe fn encoded(bound: usize, encode: impl FnOnce(*mut u8) -> usize) -> Vec<u8> {
     let mut output = Vec::with_capacity(bound);
     let len = encode(output.as_mut_ptr());
-    // SAFETY: the caller vouches for these bytes.
+    // SAFETY: the caller guarantees that `encode` has written this many bytes.
     unsafe { output.set_len(len) };
     output
 }
@@ -42,7 +42,7 @@ pub fn encode_vertices(vertices: &[u8], stride: usize, version: vertex::Version,
 
 pub fn encode_triangles(indices: &[u32], version: triangles::Version) -> Vec<u8> {
     static VERSION_IS_GLOBAL: Mutex<()> = Mutex::new(());
-    let _turn = VERSION_IS_GLOBAL.lock();
+    let _guard = VERSION_IS_GLOBAL.lock();
     // SAFETY: the sizes are those of the buffers.
     unsafe {
         ffi::meshopt_encodeIndexVersion(version as _);
@@ -85,7 +85,7 @@ type Filter = unsafe extern "C" fn(*mut c_void, usize, usize, c_int, *const f32)
 fn filter<T: Pod>(filter: Filter, destination: &mut [[T; 4]], source: &[[f32; 4]], bits: u32) {
     assert_eq!(destination.len(), source.len());
     let stride = size_of::<[T; 4]>();
-    // SAFETY: both buffers have this many elements, and any bits are a `T`.
+    // SAFETY: both buffers have this many elements, and every bit pattern is a valid `T`.
     unsafe { filter(destination.as_mut_ptr().cast(), source.len(), stride, bits as _, source.as_ptr().cast()) }
 }
 
@@ -114,7 +114,7 @@ pub fn decode_exponential(data: &mut [u32]) {
     meshopt::decode_filter_exp::<1>(data.as_chunks_mut().0);
 }
 
-/// The most triangles that the peer's meshlet codec takes.
+/// The largest number of triangles that meshoptimizer's meshlet codec accepts.
 pub const MESHLET_TRIANGLES: usize = 256;
 
 pub fn encode_meshlet(vertices: &[u32], triangles: &[[u8; 3]]) -> Vec<u8> {
@@ -129,7 +129,8 @@ pub fn encode_meshlet(vertices: &[u32], triangles: &[[u8; 3]]) -> Vec<u8> {
     }
 }
 
-/// Decodes so many of `I` and of `T` into the start of each array of words, since the peer writes whole words.
+/// Decodes the given numbers of `I` and `T` into the start of each array. The arrays hold words, because meshoptimizer
+/// writes whole words.
 pub fn decode_meshlet<I: Index, T: meshlet::Triangle>(
     (vertices, vertex_count): (&mut [u32; 256], usize),
     (triangles, triangle_count): (&mut [u32; MESHLET_TRIANGLES], usize),
@@ -152,11 +153,20 @@ pub fn decode_meshlet<I: Index, T: meshlet::Triangle>(
     assert_eq!(status, 0);
 }
 
-/// The corners of the new triangles, of which there is room for `most`. The crate's wrapper remeshes twice.
-pub fn remesh(indices: &[u32], positions: &[[f32; 3]], resolution: u32, options: u32, most: usize) -> Vec<[f32; 3]> {
+/// Returns three positions for each new triangle, of which there may be up to `max_triangles`.
+///
+/// The `meshopt` crate's wrapper is not used, because it remeshes twice to find the size.
+pub fn remesh(
+    indices: &[u32],
+    positions: &[[f32; 3]],
+    resolution: u32,
+    options: u32,
+    max_triangles: usize,
+) -> Vec<[f32; 3]> {
     assert!(indices.iter().all(|&index| (index as usize) < positions.len()));
-    let mut corners = Vec::<[f32; 3]>::with_capacity(most * 3);
-    // SAFETY: the sizes are those of the buffers, and the count is of triangles written unless it is over `most`.
+    let mut corners = Vec::<[f32; 3]>::with_capacity(max_triangles * 3);
+    // SAFETY: the sizes are those of the buffers, and `count` triangles have been written unless it exceeds the
+    // maximum.
     unsafe {
         let output = corners.as_mut_ptr().cast();
         let source = positions.as_ptr().cast();
@@ -164,7 +174,7 @@ pub fn remesh(indices: &[u32], positions: &[[f32; 3]], resolution: u32, options:
         let vertex_count = positions.len();
         let count = ffi::meshopt_remesh(
             output,
-            most,
+            max_triangles,
             indices.as_ptr(),
             index_count,
             source,
@@ -173,7 +183,7 @@ pub fn remesh(indices: &[u32], positions: &[[f32; 3]], resolution: u32, options:
             resolution as _,
             options,
         );
-        assert!(count <= most);
+        assert!(count <= max_triangles);
         corners.set_len(count * 3);
     }
     corners

@@ -1,15 +1,17 @@
-//! Whether two models show the same.
+//! Asserts that two models draw the same.
 
-use crate::{Corner, Element, Model, Pose};
+use crate::draw::{Corner, Element};
+use crate::model::Model;
+use crate::pose::Pose;
 
-/// What the default precisions cost, with room for a transform that stretches it.
+/// These tolerances cover the default quantization, with room for a transform that stretches its error.
 const DIRECTION_TOLERANCE: f64 = 0.05;
 const UV_TOLERANCE: f64 = 2e-3;
 const COLOR_TOLERANCE: f64 = 0.01;
-/// The moments of a clip that are looked at. A prime keeps them off the keys.
-const MOMENTS: u32 = 23;
+/// A clip is sampled in this many steps. A prime keeps the samples off the keyframes.
+const TIME_STEPS: u32 = 23;
 
-/// Asserts that the models draw the same at rest and throughout each clip, with corners at most `distance` apart.
+/// Asserts that the models draw the same at rest and throughout each clip, with vertices at most `distance` apart.
 #[track_caller]
 pub fn assert_same_scene(source: &Model, output: &Model, distance: f64) {
     assert_same_pose(source, output, Pose::Rest, distance);
@@ -17,29 +19,29 @@ pub fn assert_same_scene(source: &Model, output: &Model, distance: f64) {
     for clip in 0..source.count("animations") {
         let (start, end) = source.span(clip);
         assert_eq!((start, end), output.span(clip), "the start and the end of clip {clip}");
-        for moment in 0..=MOMENTS {
-            let time = start + (end - start) * f64::from(moment) / f64::from(MOMENTS);
+        for step in 0..=TIME_STEPS {
+            let time = start + (end - start) * f64::from(step) / f64::from(TIME_STEPS);
             assert_same_pose(source, output, Pose::At(clip, time), distance);
         }
     }
 }
 
-/// Asserts that the models draw the same elements, in any order, at one moment.
+/// Asserts that the models draw the same elements, in any order, in one pose.
 #[track_caller]
 pub fn assert_same_pose(source: &Model, output: &Model, pose: Pose, distance: f64) {
     let expected = source.draw(pose);
     let mut unmatched = output.draw(pose);
     assert_eq!(expected.len(), unmatched.len(), "the number of elements at {pose:?}");
     for element in &expected {
-        let misfits = unmatched.iter().map(|other| misfit(element, other, distance)).enumerate();
-        let (nearest, misfit) = misfits.min_by(|a, b| a.1.total_cmp(&b.1)).expect("the counts are equal");
+        let mismatches = unmatched.iter().map(|other| mismatch(element, other, distance)).enumerate();
+        let (nearest, mismatch) = mismatches.min_by(|a, b| a.1.total_cmp(&b.1)).expect("the counts are equal");
         let nearest = unmatched.swap_remove(nearest);
-        assert!(misfit <= 1.0, "at {pose:?}, off by {misfit} tolerances:\n{element:?}\nbecame\n{nearest:?}");
+        assert!(mismatch <= 1.0, "at {pose:?}, off by {mismatch} tolerances:\n{element:?}\nbecame\n{nearest:?}");
     }
 }
 
-/// The largest difference between two elements, in tolerances. Which corner of a triangle comes first is free.
-fn misfit(a: &Element, b: &Element, distance: f64) -> f64 {
+/// Returns the largest difference between two elements, in tolerances. A triangle may start at any of its corners.
+fn mismatch(a: &Element, b: &Element, distance: f64) -> f64 {
     let count = a.corners.len();
     if b.corners.len() != count || a.look != b.look {
         return f64::INFINITY;
@@ -54,7 +56,8 @@ fn misfit(a: &Element, b: &Element, distance: f64) -> f64 {
         ];
         differences.into_iter().map(|value| if value.is_nan() { f64::INFINITY } else { value }).fold(0.0, f64::max)
     };
-    let turned =
-        |by: usize| (0..count).map(|at| between(&a.corners[at], &b.corners[(at + by) % count])).fold(0.0, f64::max);
-    (0..count).map(turned).fold(f64::INFINITY, f64::min)
+    let rotated = |shift: usize| {
+        (0..count).map(|at| between(&a.corners[at], &b.corners[(at + shift) % count])).fold(0.0, f64::max)
+    };
+    (0..count).map(rotated).fold(f64::INFINITY, f64::min)
 }

@@ -1,19 +1,19 @@
-//! The rules of KTX 2.0 and `KHR_texture_basisu`, which the Khronos validator does not check.
+//! Checks the rules of KTX 2.0 and `KHR_texture_basisu`, which the Khronos validator does not.
 
-/// What a KTX2 is free to choose, in the specification's own words.
+/// The properties that may differ between valid KTX2 files.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Ktx {
     /// The colour model and the channels, such as `ETC1S RGB AAA`.
     pub format: String,
-    /// Colour, as opposed to data.
+    /// Whether the transfer function is sRGB, as for colour, and not linear, as for data.
     pub is_srgb: bool,
-    /// Width and height.
+    /// The width and the height in texels.
     pub size: [usize; 2],
-    /// Either one or the whole pyramid.
+    /// The number of mip levels, which is either one or the full chain.
     pub levels: usize,
 }
 
-/// Asserts each rule that holds for all such files.
+/// Asserts every rule that holds for all our KTX2 files, and returns the properties of this one.
 #[track_caller]
 pub fn check_ktx(file: &[u8]) -> Ktx {
     let number =
@@ -77,20 +77,20 @@ pub fn check_ktx(file: &[u8]) -> Ktx {
     Ktx { format: format.to_owned(), is_srgb: transfer == 2, size, levels }
 }
 
-/// A file that passes [`check_ktx`], as it would be without its key/value data.
+/// Removes the key/value data from a file that passes [`check_ktx`].
 pub fn without_key_value_data(file: &[u8]) -> Vec<u8> {
     let word = |at: usize| u32::from_le_bytes(file[at..][..4].try_into().unwrap()) as usize;
     let start = word(56);
     let global = word(64);
-    let mut bare = file[..start].to_vec();
-    bare[56..64].fill(0);
+    let mut stripped = file[..start].to_vec();
+    stripped[56..64].fill(0);
     if global > 0 {
-        bare.resize(start.next_multiple_of(8), 0);
+        stripped.resize(start.next_multiple_of(8), 0);
     }
     let rest = global.max(start + word(60));
-    let shift = rest - bare.len();
+    let shift = rest - stripped.len();
     for offset in (0..word(40)).map(|level| 80 + 24 * level).chain((global > 0).then_some(64)) {
-        bare[offset..][..4].copy_from_slice(&((word(offset) - shift) as u32).to_le_bytes());
+        stripped[offset..][..4].copy_from_slice(&((word(offset) - shift) as u32).to_le_bytes());
     }
-    [&bare, &file[rest..]].concat()
+    [&stripped, &file[rest..]].concat()
 }

@@ -1,29 +1,18 @@
-//! A GLB, with access to its data.
+//! Reads a GLB and its accessors.
 
 use bytemuck::{cast_slice, cast_slice_mut, pod_read_unaligned};
 use gltfpack_core::codec::{sequence, triangles, vertex};
 use gltfpack_core::filter;
 use serde_json::Value;
 
-/// The items of an array, or none if it is absent.
-pub fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
+use crate::build::{glb, join};
+use crate::json::{index, list};
 
-/// An index or a size. One that is absent is zero.
-pub fn index(value: &Value) -> usize {
-    value.as_f64().unwrap_or(0.0) as usize
-}
-
-pub(crate) fn numbers(value: &Value) -> Vec<f64> {
-    list(value).iter().filter_map(Value::as_f64).collect()
-}
-
-/// A GLB. Indexing it gives a member of its JSON.
+/// A parsed GLB. Indexing it by a string gives a member of its JSON.
 pub struct Model {
-    /// The whole file.
+    /// The bytes of the whole file.
     pub bytes: Vec<u8>,
-    /// Its JSON.
+    /// The content of the JSON chunk.
     pub json: Value,
     views: Vec<Vec<u8>>,
 }
@@ -37,7 +26,7 @@ impl std::ops::Index<&str> for Model {
 }
 
 impl Model {
-    /// Parses a GLB and decompresses its views.
+    /// Parses a GLB and decompresses its buffer views.
     pub fn new(bytes: Vec<u8>) -> Self {
         let glb = gltf::Glb::from_slice(&bytes).expect("a GLB");
         let json: Value = serde_json::from_slice(&glb.json).expect("valid JSON");
@@ -46,12 +35,12 @@ impl Model {
         Self { json, views, bytes }
     }
 
-    /// The model that a sketch describes.
+    /// Builds the model that a sketch describes.
     pub fn of(sketch: &Value) -> Self {
-        Self::new(crate::glb(sketch))
+        Self::new(glb(sketch))
     }
 
-    /// The same model as a GLB without meshopt compression, which the Khronos validator cannot see through.
+    /// Returns the model as a GLB without meshopt compression, which the Khronos validator cannot decode.
     pub fn decompressed(&self) -> Vec<u8> {
         let is_meshopt = |name: &str| name.ends_with("_meshopt_compression");
         let mut json = self.json.clone();
@@ -63,7 +52,7 @@ impl Model {
             view.get_mut("extensions")
                 .and_then(Value::as_object_mut)
                 .into_iter()
-                .for_each(|all| all.retain(|name, _| !is_meshopt(name)));
+                .for_each(|extensions| extensions.retain(|name, _| !is_meshopt(name)));
             binary.extend(bytes);
             binary.resize(binary.len().next_multiple_of(8), 0);
         }
@@ -77,49 +66,49 @@ impl Model {
             }
             _ => true,
         });
-        crate::build::join(&json, binary)
+        join(&json, binary)
     }
 
-    /// The number of objects in a list.
+    /// Returns the number of objects in a top-level array, such as `nodes`.
     pub fn count(&self, kind: &str) -> usize {
         list(&self[kind]).len()
     }
 
-    /// The object that a link points to.
-    pub fn follow(&self, kind: &str, link: &Value) -> &Value {
-        assert!(link.is_number(), "{link} is not a link into {kind}");
-        &list(&self[kind])[index(link)]
+    /// Returns the object of a top-level array that an index in the JSON refers to.
+    pub fn follow(&self, kind: &str, reference: &Value) -> &Value {
+        assert!(reference.is_number(), "{reference} is not an index into {kind}");
+        &list(&self[kind])[index(reference)]
     }
 
-    /// The index of the object with a name.
+    /// Returns the index of the object that has a name.
     pub fn find(&self, kind: &str, name: &str) -> usize {
         let found = list(&self[kind]).iter().position(|object| object["name"] == name);
         found.unwrap_or_else(|| panic!("none of the {kind} is called {name}: {}", self[kind]))
     }
 
-    /// The object with a name.
+    /// Returns the object that has a name.
     pub fn named(&self, kind: &str, name: &str) -> &Value {
         &self[kind][self.find(kind, name)]
     }
 
-    /// The primitives of all meshes.
+    /// Returns the primitives of all meshes.
     pub fn primitives(&self) -> Vec<&Value> {
         list(&self["meshes"]).iter().flat_map(|mesh| list(&mesh["primitives"])).collect()
     }
 
-    /// Whether `extensionsUsed` has an extension.
+    /// Returns whether `extensionsUsed` lists an extension.
     pub fn uses(&self, extension: &str) -> bool {
         list(&self["extensionsUsed"]).iter().any(|name| name == extension)
     }
 
-    /// The decompressed bytes of the view that a link points to.
-    pub fn view(&self, link: &Value) -> &[u8] {
-        &self.views[index(link)]
+    /// Returns the decompressed bytes of the buffer view that an index refers to.
+    pub fn view(&self, reference: &Value) -> &[u8] {
+        &self.views[index(reference)]
     }
 
-    /// The elements of the accessor that a link points to, as a shader sees them.
-    pub fn values(&self, link: &Value) -> Vec<Vec<f64>> {
-        let accessor = self.follow("accessors", link);
+    /// Returns the elements of the accessor that an index refers to, as a shader sees them.
+    pub fn values(&self, reference: &Value) -> Vec<Vec<f64>> {
+        let accessor = self.follow("accessors", reference);
         let width = match accessor["type"].as_str().expect("a type") {
             "SCALAR" => 1,
             "MAT4" => 16,
@@ -130,24 +119,24 @@ impl Model {
         let mut elements = self.read(accessor, component, width, count);
         if let Some(sparse) = accessor.get("sparse") {
             let count = index(&sparse["count"]);
-            let places = self.read(&sparse["indices"], index(&sparse["indices"]["componentType"]), 1, count);
-            for (place, value) in places.iter().zip(self.read(&sparse["values"], component, width, count)) {
-                elements[place[0] as usize] = value;
+            let targets = self.read(&sparse["indices"], index(&sparse["indices"]["componentType"]), 1, count);
+            for (target, value) in targets.iter().zip(self.read(&sparse["values"], component, width, count)) {
+                elements[target[0] as usize] = value;
             }
         }
         if accessor["normalized"] == true {
-            let one = [127.0, 255.0, 32767.0, 65535.0][component - 5120];
-            elements.iter_mut().flatten().for_each(|value| *value = (*value / one).max(-1.0));
+            let scale = [127.0, 255.0, 32767.0, 65535.0][component - 5120];
+            elements.iter_mut().flatten().for_each(|value| *value = (*value / scale).max(-1.0));
         }
         elements
     }
 
     fn read(&self, array: &Value, component: usize, width: usize, count: usize) -> Vec<Vec<f64>> {
-        let Some(link) = array.get("bufferView") else { return vec![vec![0.0; width]; count] };
+        let Some(reference) = array.get("bufferView") else { return vec![vec![0.0; width]; count] };
         let size = [1, 1, 2, 2, 4, 4, 4][component - 5120];
-        let stride = index(&self.follow("bufferViews", link)["byteStride"]).max(size * width);
+        let stride = index(&self.follow("bufferViews", reference)["byteStride"]).max(size * width);
         let number = |offset: usize| -> f64 {
-            let bytes = &self.view(link)[index(&array["byteOffset"]) + offset..][..size];
+            let bytes = &self.view(reference)[index(&array["byteOffset"]) + offset..][..size];
             match component {
                 5120 => (bytes[0] as i8).into(),
                 5121 => bytes[0].into(),
@@ -157,29 +146,34 @@ impl Model {
                 _ => pod_read_unaligned::<f32>(bytes).into(),
             }
         };
-        (0..count).map(|element| (0..width).map(|lane| number(element * stride + lane * size)).collect()).collect()
+        (0..count)
+            .map(|element| {
+                (0..width).map(|component_index| number(element * stride + component_index * size)).collect()
+            })
+            .collect()
     }
 }
 
 fn read_view(view: &Value, binary: &[u8]) -> Vec<u8> {
     let stored = |range: &Value| &binary[index(&range["byteOffset"])..][..index(&range["byteLength"])];
     let extensions = &view["extensions"];
-    let Some(packed) = extensions.get("EXT_meshopt_compression").or(extensions.get("KHR_meshopt_compression")) else {
+    let Some(compression) = extensions.get("EXT_meshopt_compression").or(extensions.get("KHR_meshopt_compression"))
+    else {
         return stored(view).to_vec();
     };
     let len = index(&view["byteLength"]);
-    let stride = index(&packed["byteStride"]);
+    let stride = index(&compression["byteStride"]);
     let mut words = vec![0u32; len.div_ceil(4)];
     let bytes = &mut cast_slice_mut::<u32, u8>(&mut words)[..len];
-    match (packed["mode"].as_str(), stride) {
-        (Some("ATTRIBUTES"), _) => vertex::decode(bytes, stride, stored(packed)),
-        (Some("TRIANGLES"), 2) => triangles::decode::<u16>(cast_slice_mut(bytes), stored(packed)),
-        (Some("TRIANGLES"), _) => triangles::decode::<u32>(cast_slice_mut(bytes), stored(packed)),
-        (_, 2) => sequence::decode::<u16>(cast_slice_mut(bytes), stored(packed)),
-        _ => sequence::decode::<u32>(cast_slice_mut(bytes), stored(packed)),
+    match (compression["mode"].as_str(), stride) {
+        (Some("ATTRIBUTES"), _) => vertex::decode(bytes, stride, stored(compression)),
+        (Some("TRIANGLES"), 2) => triangles::decode::<u16>(cast_slice_mut(bytes), stored(compression)),
+        (Some("TRIANGLES"), _) => triangles::decode::<u32>(cast_slice_mut(bytes), stored(compression)),
+        (_, 2) => sequence::decode::<u16>(cast_slice_mut(bytes), stored(compression)),
+        _ => sequence::decode::<u32>(cast_slice_mut(bytes), stored(compression)),
     }
-    .expect("a sound stream");
-    match (packed["filter"].as_str(), stride) {
+    .expect("a valid stream");
+    match (compression["filter"].as_str(), stride) {
         (Some("OCTAHEDRAL"), 4) => filter::decode_octahedral::<i8>(cast_slice_mut(bytes)),
         (Some("OCTAHEDRAL"), _) => filter::decode_octahedral::<i16>(cast_slice_mut(bytes)),
         (Some("QUATERNION"), _) => filter::decode_quaternion(cast_slice_mut(bytes)),

@@ -1,18 +1,18 @@
-//! Primitives for sketches, with positions, normals and UVs.
+//! Makes primitives for sketches, with positions, normals and UVs.
 
 use std::f32::consts::{PI, TAU};
 
 use glam::{Vec2, Vec3};
 use serde_json::{Value, json};
 
-use crate::{floats, indices};
+use crate::build::{floats, indices};
 
-/// A surface of `side` by `side` quads, from a function of UVs between 0 and 1.
+/// Tessellates a function of UVs between 0 and 1 into `side` by `side` quads.
 pub fn surface(side: u32, point: impl Fn(Vec2) -> Vec3) -> Value {
     let uvs: Vec<Vec2> = (0..=side)
         .flat_map(|row| (0..=side).map(move |column| Vec2::new(column as f32, row as f32) / side as f32))
         .collect();
-    // Away from the border, where a surface may shrink to a point.
+    // Slopes are taken away from the border, where a surface may shrink to a point.
     let slope = |uv: Vec2, axis: Vec2| {
         let uv = uv.clamp(Vec2::splat(1e-3), Vec2::splat(1.0 - 1e-3));
         (point(uv + axis * 1e-3) - point(uv - axis * 1e-3)).normalize_or(Vec3::X)
@@ -31,17 +31,17 @@ pub fn surface(side: u32, point: impl Fn(Vec2) -> Vec3) -> Value {
     })
 }
 
-/// The unit square in the XY plane. Its vertices are `(0, 0)`, `(1, 0)`, `(0, 1)` and `(1, 1)`.
+/// Returns the unit square in the XY plane. Its vertices are `(0, 0)`, `(1, 0)`, `(0, 1)` and `(1, 1)`.
 pub fn square() -> Value {
     surface(1, |uv| uv.extend(0.0))
 }
 
-/// The unit square with a bump, and `side + 1` vertices along each side.
+/// Returns the unit square with a bump, and with `side + 1` vertices along each side.
 pub fn bump(side: u32) -> Value {
     surface(side, |uv| uv.extend(0.3 * (uv.x * PI).sin() * (uv.y * PI).sin()))
 }
 
-/// A sphere with small holes at its poles, so that no triangle is degenerate.
+/// Returns a sphere with small holes at its poles, so that no triangle is degenerate.
 pub fn ball(centre: [f32; 3], radius: f32) -> Value {
     surface(8, |uv| {
         let (sin_u, cos_u) = (uv.x * TAU).sin_cos();
@@ -50,7 +50,7 @@ pub fn ball(centre: [f32; 3], radius: f32) -> Value {
     })
 }
 
-/// `base` with the members of `changes` laid over it, at any depth. A null removes a member.
+/// Merges the members of `changes` into `base`, at any depth. A null removes a member.
 pub fn with(mut base: Value, changes: Value) -> Value {
     match (base.as_object_mut(), changes) {
         (Some(members), Value::Object(changes)) if !changes.contains_key("componentType") => {

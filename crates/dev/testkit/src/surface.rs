@@ -1,76 +1,78 @@
-//! The true distance between two surfaces, and how far their attributes are apart.
+//! Measures the distance between two surfaces, and the deviation of their attributes.
 
 use glam::{DVec2, DVec3};
 
-use crate::{Corner, Model, Pose};
+use crate::draw::Corner;
+use crate::model::Model;
+use crate::pose::Pose;
 
-/// The triangles in a leaf of the tree.
-const LEAF: usize = 4;
-/// Steps of a sequence that fills a square evenly: powers of the inverse of the plastic number.
-const SEQUENCE: DVec2 = DVec2::new(0.754_877_666_246_692_7, 0.569_840_290_998_053_2);
+/// A leaf of the BVH holds up to this many triangles.
+const LEAF_SIZE: usize = 4;
+/// This step of the R2 sequence fills a square evenly. Its components are powers of the inverse plastic number.
+const R2_STEP: DVec2 = DVec2::new(0.754_877_666_246_692_7, 0.569_840_290_998_053_2);
 
-/// A place on a surface.
+/// A point on a surface, with its attributes.
 #[derive(Clone, Copy, Debug, Default)]
 #[allow(missing_docs, reason = "the attributes of a vertex")]
-pub struct Spot {
+pub struct SurfacePoint {
     pub position: DVec3,
     pub normal: DVec3,
     pub uv: DVec2,
 }
 
-/// Triangles in a tree of boxes, with samples spread over them by area.
+/// Triangles in a bounding volume hierarchy, with samples spread over them by area.
 pub struct Surface {
-    triangles: Vec<[Spot; 3]>,
-    /// A binary heap: each node splits its triangles in the middle.
+    triangles: Vec<[SurfacePoint; 3]>,
+    /// The boxes in the layout of a binary heap. Each node splits its triangles at the median.
     boxes: Vec<[DVec3; 2]>,
-    samples: Vec<Spot>,
-    /// Where the greatest distance most often is.
+    samples: Vec<SurfacePoint>,
+    /// A sample of the vertices, where the largest distance most often is.
     corners: Vec<DVec3>,
 }
 
-/// From each surface to the nearest place on the other.
+/// The deviation from each surface to the nearest point on the other.
 #[derive(Clone, Copy, Debug)]
 pub struct Deviation {
-    /// Of the distance, as a root mean square.
+    /// The root mean square distance.
     pub rms: f64,
-    /// Of the distance.
+    /// The largest distance.
     pub max: f64,
-    /// Of the difference between unit normals, as a root mean square.
+    /// The root mean square difference between unit normals.
     pub normal: f64,
-    /// As a root mean square.
+    /// The root mean square difference between UVs.
     pub uv: f64,
 }
 
-/// Between the triangles that two models draw in a pose.
+/// Measures the deviation between the triangles that two models draw in a pose.
 pub fn deviation(source: &Model, output: &Model, pose: Pose) -> Deviation {
     let [source, output] = [source, output].map(|model| {
-        let spot = |Corner { position, normal, uv, .. }: Corner| Spot { position, normal, uv };
+        let vertex = |Corner { position, normal, uv, .. }: Corner| SurfacePoint { position, normal, uv };
         let triangles =
             model.draw(pose).into_iter().filter_map(|element| <[Corner; 3]>::try_from(element.corners).ok());
-        Surface::new(triangles.map(|corners| corners.map(spot)).collect(), 4000)
+        Surface::new(triangles.map(|corners| corners.map(vertex)).collect(), 4000)
     });
     source.deviation(&output)
 }
 
 impl Surface {
-    /// It is measured at so many `samples`, and at up to as many corners.
-    pub fn new(mut triangles: Vec<[Spot; 3]>, samples: usize) -> Self {
-        let mut corners: Vec<DVec3> = triangles.as_flattened().iter().map(|spot| spot.position).collect();
+    /// Builds a surface that is measured at `samples` points, and at up to as many vertices.
+    pub fn new(mut triangles: Vec<[SurfacePoint; 3]>, samples: usize) -> Self {
+        let mut corners: Vec<DVec3> = triangles.as_flattened().iter().map(|vertex| vertex.position).collect();
         corners.sort_by_key(|corner| corner.to_array().map(f64::to_bits));
         corners.dedup();
         let corners = corners.iter().copied().step_by(corners.len().div_ceil(samples).max(1)).collect();
         let mut boxes =
-            vec![[DVec3::INFINITY, DVec3::NEG_INFINITY]; (triangles.len() / LEAF + 1).next_power_of_two() * 2];
+            vec![[DVec3::INFINITY, DVec3::NEG_INFINITY]; (triangles.len() / LEAF_SIZE + 1).next_power_of_two() * 2];
         split(&mut triangles, &mut boxes, 1);
-        Self { samples: spread(&triangles, samples), triangles, boxes, corners }
+        Self { samples: sample_by_area(&triangles, samples), triangles, boxes, corners }
     }
 
-    /// The longest side of its box.
+    /// Returns the longest side of the bounding box.
     pub fn extent(&self) -> f64 {
         (self.boxes[1][1] - self.boxes[1][0]).max_element()
     }
 
-    /// In both directions.
+    /// Measures the deviation in both directions.
     pub fn deviation(&self, other: &Self) -> Deviation {
         let mut sums = DVec3::ZERO;
         let mut max = 0f64;
@@ -78,11 +80,11 @@ impl Surface {
         for (from, to) in [(self, other), (other, self)] {
             for sample in &from.samples {
                 let near = to.nearest(sample.position);
-                let turn = sample.normal.normalize_or_zero().distance_squared(near.normal.normalize_or_zero());
+                let normal_error = sample.normal.normalize_or_zero().distance_squared(near.normal.normalize_or_zero());
                 let squared = near.position.distance_squared(sample.position);
-                sums += DVec3::new(squared, turn, near.uv.distance_squared(sample.uv));
+                sums += DVec3::new(squared, normal_error, near.uv.distance_squared(sample.uv));
                 max = max.max(squared);
-                count = count + 1.0;
+                count += 1.0;
             }
             max = from.corners.iter().map(|&at| to.nearest(at).position.distance_squared(at)).fold(max, f64::max);
         }
@@ -90,41 +92,43 @@ impl Surface {
         Deviation { rms, max: max.sqrt(), normal, uv }
     }
 
-    fn nearest(&self, point: DVec3) -> Spot {
-        let mut best = (f64::INFINITY, Spot { position: DVec3::INFINITY, ..Spot::default() });
+    fn nearest(&self, point: DVec3) -> SurfacePoint {
+        let mut best = (f64::INFINITY, SurfacePoint { position: DVec3::INFINITY, ..SurfacePoint::default() });
         self.search(point, &self.triangles, 1, &mut best);
         best.1
     }
 
-    fn search(&self, point: DVec3, triangles: &[[Spot; 3]], node: usize, best: &mut (f64, Spot)) {
-        if triangles.len() <= LEAF {
+    fn search(&self, point: DVec3, triangles: &[[SurfacePoint; 3]], node: usize, best: &mut (f64, SurfacePoint)) {
+        if triangles.len() <= LEAF_SIZE {
             for triangle in triangles {
-                let spot = blend(triangle, nearest_weights(point, triangle.map(|spot| spot.position)));
-                if spot.position.distance_squared(point) < best.0 {
-                    *best = (spot.position.distance_squared(point), spot);
+                let candidate =
+                    interpolate(triangle, nearest_weights(point, triangle.map(|candidate| candidate.position)));
+                if candidate.position.distance_squared(point) < best.0 {
+                    *best = (candidate.position.distance_squared(point), candidate);
                 }
             }
             return;
         }
         let (left, right) = triangles.split_at(triangles.len() / 2);
-        let reach = |node: usize| point.clamp(self.boxes[node][0], self.boxes[node][1]).distance_squared(point);
-        let mut halves = [(left, node * 2), (right, node * 2 + 1)].map(|(half, node)| (reach(node), half, node));
-        halves.sort_by(|a, b| a.0.total_cmp(&b.0));
-        for (reach, half, node) in halves {
-            if reach < best.0 {
+        let box_distance = |node: usize| point.clamp(self.boxes[node][0], self.boxes[node][1]).distance_squared(point);
+        let mut children =
+            [(left, node * 2), (right, node * 2 + 1)].map(|(half, node)| (box_distance(node), half, node));
+        children.sort_by(|a, b| a.0.total_cmp(&b.0));
+        for (box_distance, half, node) in children {
+            if box_distance < best.0 {
                 self.search(point, half, node, best);
             }
         }
     }
 }
 
-fn split(triangles: &mut [[Spot; 3]], boxes: &mut [[DVec3; 2]], node: usize) {
-    let grow = |[low, high]: [DVec3; 2], spot: &Spot| [low.min(spot.position), high.max(spot.position)];
+fn split(triangles: &mut [[SurfacePoint; 3]], boxes: &mut [[DVec3; 2]], node: usize) {
+    let grow = |[low, high]: [DVec3; 2], vertex: &SurfacePoint| [low.min(vertex.position), high.max(vertex.position)];
     boxes[node] = triangles.as_flattened().iter().fold(boxes[node], grow);
-    if triangles.len() > LEAF {
+    if triangles.len() > LEAF_SIZE {
         let axis = (boxes[node][1] - boxes[node][0]).max_position();
         let middle = triangles.len() / 2;
-        let along = |triangle: &[Spot; 3]| triangle.iter().map(|spot| spot.position[axis]).sum::<f64>();
+        let along = |triangle: &[SurfacePoint; 3]| triangle.iter().map(|vertex| vertex.position[axis]).sum::<f64>();
         triangles.select_nth_unstable_by(middle, |a, b| along(a).total_cmp(&along(b)));
         let (left, right) = triangles.split_at_mut(middle);
         split(left, boxes, node * 2);
@@ -132,31 +136,31 @@ fn split(triangles: &mut [[Spot; 3]], boxes: &mut [[DVec3; 2]], node: usize) {
     }
 }
 
-fn spread(triangles: &[[Spot; 3]], count: usize) -> Vec<Spot> {
-    let area = |[a, b, c]: &[Spot; 3]| (b.position - a.position).cross(c.position - a.position).length();
+fn sample_by_area(triangles: &[[SurfacePoint; 3]], count: usize) -> Vec<SurfacePoint> {
+    let area = |[a, b, c]: &[SurfacePoint; 3]| (b.position - a.position).cross(c.position - a.position).length();
     let total = triangles.iter().map(area).sum::<f64>();
-    let mut passed = 0.0;
+    let mut cumulative_area = 0.0;
     let mut samples = Vec::with_capacity(count);
     for triangle in triangles {
-        passed += area(triangle);
-        while samples.len() as f64 + 0.5 < passed / total * count as f64 {
-            let square = (SEQUENCE * samples.len() as f64 + 0.25).fract();
+        cumulative_area += area(triangle);
+        while samples.len() as f64 + 0.5 < cumulative_area / total * count as f64 {
+            let square = (R2_STEP * samples.len() as f64 + 0.25).fract();
             let half = if square.element_sum() > 1.0 { 1.0 - square } else { square };
-            samples.push(blend(triangle, half.extend(1.0 - half.element_sum())));
+            samples.push(interpolate(triangle, half.extend(1.0 - half.element_sum())));
         }
     }
     samples
 }
 
-fn blend([a, b, c]: &[Spot; 3], weights: DVec3) -> Spot {
-    Spot {
+fn interpolate([a, b, c]: &[SurfacePoint; 3], weights: DVec3) -> SurfacePoint {
+    SurfacePoint {
         position: a.position * weights.x + b.position * weights.y + c.position * weights.z,
         normal: a.normal * weights.x + b.normal * weights.y + c.normal * weights.z,
         uv: a.uv * weights.x + b.uv * weights.y + c.uv * weights.z,
     }
 }
 
-/// The barycentric coordinates of the nearest place on a triangle.
+/// Returns the barycentric coordinates of the point on a triangle that is nearest to `point`.
 fn nearest_weights(point: DVec3, corners: [DVec3; 3]) -> DVec3 {
     let [a, b, c] = corners.map(|corner| corner - point);
     let normal = (b - a).cross(c - a);
@@ -167,8 +171,8 @@ fn nearest_weights(point: DVec3, corners: [DVec3; 3]) -> DVec3 {
     let on_edge = |(from, to): (usize, usize)| {
         let start = [a, b, c][from];
         let along = [a, b, c][to] - [a, b, c][from];
-        let share = (-start.dot(along) / along.length_squared().max(f64::MIN_POSITIVE)).clamp(0.0, 1.0);
-        ((start + along * share).length_squared(), DVec3::AXES[from].lerp(DVec3::AXES[to], share))
+        let t = (-start.dot(along) / along.length_squared().max(f64::MIN_POSITIVE)).clamp(0.0, 1.0);
+        ((start + along * t).length_squared(), DVec3::AXES[from].lerp(DVec3::AXES[to], t))
     };
     [(0, 1), (1, 2), (2, 0)].map(on_edge).into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default().1
 }

@@ -1,4 +1,4 @@
-//! The project's chores, run as `cargo xtask`.
+//! Development tasks, run as `cargo xtask`.
 
 mod bench;
 mod dist;
@@ -12,13 +12,13 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Runs gltfpack-rs and its peers in turn, and prints ratios as Markdown tables
+    /// Runs gltfpack-rs and its peers alternately, and prints ratios as Markdown tables
     Bench(bench::Options),
     /// Measures what ten times the input costs, for every kind of size and for awkward shapes
     Growth(growth::Options),
     /// Builds the archive that users install
     Dist(dist::Options),
-    /// Writes the models in fixtures/ again
+    /// Regenerates the models in fixtures/
     Fixtures,
     /// Runs a program, and prints its seconds, its CPU seconds and its peak memory in bytes
     #[command(hide = true)]

@@ -1,4 +1,4 @@
-//! The install script, on an archive with a stand-in for each file.
+//! Tests the install script on an archive with a stand-in for each file.
 #![cfg(target_os = "linux")]
 
 use std::fs;
@@ -17,7 +17,7 @@ fn install(folder: &Path, prefix: &str) -> Output {
 }
 
 #[test]
-fn only_an_archive_with_its_checksum_is_installed() {
+fn an_archive_is_installed_only_if_its_checksum_matches() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path();
     assert!(Command::new("sh").args(["-c", MAKE_ARCHIVE]).current_dir(path).status().unwrap().success());

@@ -1,4 +1,5 @@
-//! libFuzzer on the target that `FUZZ` names. The first folder on the command line gets its seeds.
+//! Runs libFuzzer on the target that `FUZZ` names. The target's seeds are written to the first folder on the command
+//! line.
 #![no_main]
 
 use std::path::PathBuf;
@@ -17,9 +18,9 @@ static TARGET: LazyLock<&Target> = LazyLock::new(|| {
 });
 
 fn prepare() {
-    // libFuzzer follows one thread.
+    // libFuzzer traces only one thread.
     rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global().expect("the first pool");
-    // Its hook would abort on the panics of other people's decoders, which the product turns into errors.
+    // libFuzzer's hook would abort on panics in third-party decoders, which the product turns into errors.
     drop(std::panic::take_hook());
     if let Some(corpus) = std::env::args_os().skip(1).map(PathBuf::from).find(|path| path.is_dir()) {
         for (number, seed) in (TARGET.seeds)().iter().enumerate() {
@@ -30,12 +31,12 @@ fn prepare() {
 
 fuzz_target!(init: prepare(), |input: &[u8]| (TARGET.run)(input));
 
-fuzz_mutator!(|input: &mut [u8], size: usize, most: usize, seed: u32| {
-    match (TARGET.mutate)(&input[..size], &mut Rng::with_seed(seed.into())).filter(|new| new.len() <= most) {
+fuzz_mutator!(|input: &mut [u8], size: usize, max_size: usize, seed: u32| {
+    match (TARGET.mutate)(&input[..size], &mut Rng::with_seed(seed.into())).filter(|new| new.len() <= max_size) {
         Some(new) => {
             input[..new.len()].copy_from_slice(&new);
             new.len()
         }
-        None => fuzzer_mutate(input, size, most),
+        None => fuzzer_mutate(input, size, max_size),
     }
 });

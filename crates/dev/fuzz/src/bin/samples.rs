@@ -1,7 +1,6 @@
-//! Writes random models with their flags and outputs, for tools from outside to check.
+//! Writes random models with their flags and outputs, for external tools to check.
 
 use std::fs;
-use std::ops::Range;
 use std::panic::catch_unwind;
 use std::path::PathBuf;
 
@@ -17,7 +16,7 @@ enum Kind {
     Exact,
     /// Valid scenes with any flags
     Lossy,
-    /// Scenes after random edits, which may be refused
+    /// Scenes after random edits, which may be rejected
     Damaged,
 }
 
@@ -34,7 +33,8 @@ struct Arguments {
 
 fn main() -> Result<()> {
     let Arguments { kind, seeds, folder } = Arguments::parse();
-    let (seeds, outputs): (Range<u64>, _) = (seeds[0]..seeds[1], folder.join("outputs"));
+    let seeds = seeds[0]..seeds[1];
+    let outputs = folder.join("outputs");
     fs::create_dir_all(&outputs)?;
     let passes = |seed: u64| -> Result<bool> {
         let trial = if kind == Kind::Damaged { Trial::damaged(seed) } else { Trial::valid(seed, kind == Kind::Lossy) };
@@ -43,7 +43,7 @@ fn main() -> Result<()> {
         fs::write(source.join("scene.glb"), &trial.model)?;
         fs::write(source.join("flags"), &trial.flags)?;
         let problem = match catch_unwind(|| trial.run()) {
-            // These flags ask for the faults of the source.
+            // These flags ask to keep what is invalid in the source.
             Ok(Ok((_, report))) if report.warnings().iter().any(|warning| warning.code == "invalid-kept") => {
                 let is_asked_for =
                     ["--keep-invalid", "--preset lossless"].iter().any(|flag| trial.flags.contains(flag));
@@ -55,7 +55,7 @@ fn main() -> Result<()> {
                 return Ok(true);
             }
             Ok(Err(_)) if kind == Kind::Damaged => return Ok(true),
-            Ok(Err(error)) if Trial::is_about_flags(&error) => return Ok(true),
+            Ok(Err(error)) if Trial::is_flag_conflict(&error) => return Ok(true),
             Ok(Err(error)) => error.to_string(),
             Err(_) => "panicked".to_owned(),
         };

@@ -1,4 +1,4 @@
-//! Image files, most of all KTX2.
+//! Fuzzes the image decoders and the KTX2 encoders.
 
 use gltfpack_testkit::pictures::{levels, paint, photo, png_file, with_alpha};
 use gltfpack_texture::{Alpha, BasisEncoder, Class, Codec, Header, Quality, Recipe, Usage, convert, decode};
@@ -12,7 +12,7 @@ pub(super) fn seeds() -> Vec<Vec<u8>> {
         let source = png_file(&picture);
         let mut usage = Usage::new(Class::Color);
         usage.alpha = alpha;
-        let encode = |codec: Codec| convert(&source, None, &usage, &Recipe::new(codec, [8, 4])).expect("a sound image");
+        let encode = |codec: Codec| convert(&source, None, &usage, &Recipe::new(codec, [8, 4])).expect("a valid image");
         seeds.extend(Codec::ALL.into_iter().map(|codec| encode(codec).file.unwrap_or(source.clone())));
     }
     seeds
@@ -32,7 +32,7 @@ pub(super) fn encoder_seeds() -> Vec<Vec<u8>> {
     (0..8).map(|kind| [&[kind, 8, 3, 2], &photo(16, 12).into_raw()[..]].concat()).collect()
 }
 
-/// The input is some settings and the sides in blocks, and then texels, which repeat.
+/// Fuzzes the KTX2 encoders. The input holds two bytes of settings, the two sides in blocks, and texels that repeat.
 pub(super) fn encoder(input: &[u8]) {
     let Some((&[kind, level, across, down], bytes)) = input.split_first_chunk() else { return };
     let (texels @ [_, ..], _) = bytes.as_chunks::<4>() else { return };
@@ -43,7 +43,7 @@ pub(super) fn encoder(input: &[u8]) {
     usage.alpha = if kind & 4 == 0 { Alpha::Unused } else { Alpha::Data };
     recipe.basis_encoder = if kind & 8 == 0 { BasisEncoder::Native } else { BasisEncoder::Thorough };
     recipe.quality = Some(Quality::Level(level));
-    let file = convert(&source, None, &usage, &recipe).expect("a sound image").file.expect("a new format");
+    let file = convert(&source, None, &usage, &recipe).expect("a valid image").file.expect("a new format");
     let is_opaque = levels(&file).iter().all(|level| level.pixels().all(|texel| texel[3] == u8::MAX));
     assert!(is_opaque || usage.alpha == Alpha::Data);
 }

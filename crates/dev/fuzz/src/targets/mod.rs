@@ -1,4 +1,4 @@
-//! Everything that reads a stranger's bytes, as functions that may not panic.
+//! Defines a fuzz target for everything that reads untrusted input. No target may panic.
 
 mod codecs;
 mod images;
@@ -7,16 +7,16 @@ mod settings;
 
 use fastrand::Rng;
 
-/// What a fuzzer needs.
+/// One function under test, with its seeds and its mutator.
 #[derive(Clone, Copy)]
 pub struct Target {
-    /// For `FUZZ`.
+    /// The name that the `FUZZ` environment variable selects the target by.
     pub name: &'static str,
-    /// Valid inputs to start from.
+    /// Returns valid inputs to start from.
     pub seeds: fn() -> Vec<Vec<u8>>,
-    /// Panics on a fault.
+    /// Runs one input, and panics if it finds a bug.
     pub run: fn(&[u8]),
-    /// An edit that knows the format. None leaves it to one of the bytes.
+    /// Makes a structure-aware edit of an input, or returns `None` to leave it to a byte-level mutator.
     pub mutate: fn(&[u8], &mut Rng) -> Option<Vec<u8>>,
 }
 
@@ -24,7 +24,7 @@ const fn target(name: &'static str, seeds: fn() -> Vec<Vec<u8>>, run: fn(&[u8]))
     Target { name, seeds, run, mutate: |_, _| None }
 }
 
-/// All of them.
+/// The list of all fuzz targets.
 pub const TARGETS: [Target; 10] = [
     Target { mutate: models::mutate_gltf, ..target("gltf", models::gltf_seeds, models::gltf) },
     target("obj", models::obj_seeds, models::obj),

@@ -1,4 +1,4 @@
-//! The readers of models, and the passes behind them.
+//! Fuzzes the model readers, and the passes behind them.
 
 use draco_core::{DataType, EncoderBuffer, EncoderOptions, GeometryAttributeType, Mesh, MeshEncoder, PointAttribute};
 use fastrand::Rng;
@@ -8,13 +8,13 @@ use gltfpack_testkit::pictures::{photo, png_file};
 use gltfpack_testkit::{accessor, glb};
 use serde_json::json;
 
+use crate::corrupt::corrupt_glb;
 use crate::flags::{self, Loss};
-use crate::trial::{limits, no_files, pack_and_check};
-use crate::{Trial, damage_glb};
+use crate::trial::{Trial, limits, no_files, pack_and_check};
 
 const SEEDS: u64 = 60;
 
-/// Our fixture, random scenes, and what we make of those, which has every kind of storage that we write.
+/// Returns a fixture, random scenes, and their optimized outputs, which use every kind of storage that we write.
 pub(super) fn gltf_seeds() -> Vec<Vec<u8>> {
     let trials = (0..SEEDS).map(|seed| Trial::valid(seed, true)).filter(|trial| trial.model.len() < 12_000);
     let files = trials.flat_map(|trial| trial.run().map(|(output, _)| output).into_iter().chain([trial.model]));
@@ -22,10 +22,10 @@ pub(super) fn gltf_seeds() -> Vec<Vec<u8>> {
 }
 
 pub(super) fn mutate_gltf(input: &[u8], rng: &mut Rng) -> Option<Vec<u8>> {
-    rng.bool().then(|| damage_glb(input, rng))?
+    rng.bool().then(|| corrupt_glb(input, rng))?
 }
 
-/// What can be read can be written, and read again.
+/// Checks that whatever can be read can also be written, and read again.
 pub(super) fn gltf(input: &[u8]) {
     let files = |path: &str| match path {
         "scene.bin" => Ok(Source::from(include_bytes!("../../../../../fixtures/scene.bin").to_vec())),
@@ -37,7 +37,7 @@ pub(super) fn gltf(input: &[u8]) {
     gltfpack_document::read(output.main.into(), &files, &gltfpack_document::Limits::NONE).expect("our own output");
 }
 
-/// A seed for the flags, and then a GLB.
+/// Returns inputs that hold a seed for the flags, followed by a GLB.
 pub(super) fn pipeline_seeds() -> Vec<Vec<u8>> {
     gltf_seeds().into_iter().zip(0u64..).map(|(file, seed)| [seed.to_le_bytes().to_vec(), file].concat()).collect()
 }
@@ -46,7 +46,7 @@ pub(super) fn mutate_pipeline(input: &[u8], rng: &mut Rng) -> Option<Vec<u8>> {
     let (seed, file) = input.split_first_chunk::<8>()?;
     match rng.u8(..4) {
         0 => Some([&rng.u64(..).to_le_bytes(), file].concat()),
-        _ => Some([seed, &damage_glb(file, rng)?[..]].concat()),
+        _ => Some([seed, &corrupt_glb(file, rng)?[..]].concat()),
     }
 }
 
@@ -62,18 +62,21 @@ const MTL: &str = "newmtl wood\nKd 1 .5 0\nmap_Kd -s 2 2 -o .5 0 -clamp on C:\\m
     newmtl gläs\nd -halo 0.5\nTr 1\nKs 0 0 0\nmap_d a.tga\nbump -bm 2 wood.png\n";
 const TGA: &[u8] = b"\0\0\x02\0\0\0\0\0\0\0\0\0\x01\0\x01\0\x18\0abc";
 
-/// An OBJ, its library and an image, with a form feed between them.
+/// Returns inputs that hold an OBJ, its material library and an image, separated by form feeds.
 pub(super) fn obj_seeds() -> Vec<Vec<u8>> {
     [&png_file(&photo(2, 2)), TGA].map(|image| [OBJ.as_bytes(), MTL.as_bytes(), image].join(&0x0c)).into()
 }
 
+/// Fuzzes the OBJ importer, and optimizes whatever it accepts.
 pub(super) fn obj(input: &[u8]) {
     let parts: Vec<&[u8]> = input.splitn(3, |&byte| byte == 0x0c).collect();
     let files = |path: &str| match parts.get(if path.ends_with(".mtl") { 1 } else { 2 }) {
         Some(part) if !path.contains('/') => Ok(Source::from(part.to_vec())),
         _ => no_files(path),
     };
-    _ = pack_and_check(parts[0], &files, Options::default());
+    if gltfpack_import::read(parts[0].to_vec().into(), &files, &limits()).is_ok() {
+        _ = pack_and_check(parts[0], &files, Options::default());
+    }
 }
 
 const DRACO_SIDE: u32 = 5;
@@ -100,7 +103,7 @@ pub(super) fn draco_seeds() -> Vec<Vec<u8>> {
         options.set_global_int("decoding_speed", speed);
         options.set_attribute_int(0, "quantization_bits", 10);
         encoder.set_mesh(mesh);
-        encoder.encode(&options, &mut stream).expect("a sound mesh");
+        encoder.encode(&options, &mut stream).expect("a valid mesh");
         stream.data().to_vec()
     };
     [0, 3, 7, 10].map(seed).into()

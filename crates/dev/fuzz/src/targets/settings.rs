@@ -1,4 +1,4 @@
-//! The config file.
+//! Fuzzes the parser of the config file.
 
 const CONFIG: &str = r#"
 preset = "web"

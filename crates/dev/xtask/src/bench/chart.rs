@@ -1,24 +1,24 @@
-//! The picture of the curves.
+//! Draws rate-distortion curves as SVG.
 
 const WIDTH: f64 = 420.0;
 const HEIGHT: f64 = 320.0;
-/// The left and the right of the plot within a chart, and its bottom and its top.
+/// The plot spans these pixels of a chart: left to right, and bottom to top.
 const PLOT: [[f64; 2]; 2] = [[55.0, WIDTH - 20.0], [HEIGHT - 50.0, 35.0]];
-const SIDES: [(&str, &str); 2] = [("gltfpack-rs", "#1967d2"), ("gltfpack", "#d9730d")];
+const SERIES: [(&str, &str); 2] = [("gltfpack-rs", "#1967d2"), ("gltfpack", "#d9730d")];
 
 pub(crate) struct Chart {
     pub(crate) title: &'static str,
-    /// Ours and the peer's.
-    pub(crate) lines: [Vec<Mark>; 2],
+    /// Our curve and the peer's.
+    pub(crate) lines: [Vec<DataPoint>; 2],
 }
 
-pub(crate) struct Mark {
+pub(crate) struct DataPoint {
     pub(crate) level: u8,
-    /// Bits for a texel, and decibels.
-    pub(crate) place: [f64; 2],
+    /// The bits per texel, and the PSNR in decibels.
+    pub(crate) position: [f64; 2],
 }
 
-/// The charts side by side.
+/// Returns an SVG with the charts side by side.
 pub(crate) fn svg(charts: &[Chart]) -> String {
     let width = WIDTH * charts.len() as f64;
     let mut lines = vec![
@@ -35,45 +35,44 @@ pub(crate) fn svg(charts: &[Chart]) -> String {
 }
 
 fn elements(chart: &Chart) -> Vec<String> {
-    let ticks = [0, 1].map(|axis| ticks(chart.lines.iter().flatten().map(|mark| mark.place[axis])));
-    let placed = |axis: usize, value: f64| {
+    let ticks = [0, 1].map(|axis| ticks(chart.lines.iter().flatten().map(|point| point.position[axis])));
+    let to_pixels = |axis: usize, value: f64| {
         let [start, end] = PLOT[axis];
-        let own = &ticks[axis];
-        (start + (end - start) * (value - own[0]) / (own[own.len() - 1] - own[0])).round()
+        let axis_ticks = &ticks[axis];
+        (start + (end - start) * (value - axis_ticks[0]) / (axis_ticks[axis_ticks.len() - 1] - axis_ticks[0])).round()
     };
     let text =
         |x: f64, y: f64, color: &str, text: &str| format!(r#"<text x="{x}" y="{y}" fill="{color}">{text}</text>"#);
     let [[left, right], [bottom, top]] = PLOT;
-    let mut all = vec![
+    let mut svg = vec![
         text(WIDTH / 2.0, 20.0, "black", &format!("{}: PSNR in dB, with each -tq", chart.title)),
-        text(WIDTH / 2.0, HEIGHT - 12.0, "black", "Bits for a texel, mip levels included"),
+        text(WIDTH / 2.0, HEIGHT - 12.0, "black", "Bits per texel, mip levels included"),
     ];
-    for (value, x) in ticks[0].iter().map(|&value| (value, placed(0, value))) {
-        all.push(format!(r#"<path d="M{x} {bottom}V{top}" stroke="gainsboro"/>"#));
-        all.push(text(x, bottom + 16.0, "black", &value.to_string()));
+    for (value, x) in ticks[0].iter().map(|&value| (value, to_pixels(0, value))) {
+        svg.push(format!(r#"<path d="M{x} {bottom}V{top}" stroke="gainsboro"/>"#));
+        svg.push(text(x, bottom + 16.0, "black", &value.to_string()));
     }
-    for (value, y) in ticks[1].iter().map(|&value| (value, placed(1, value))) {
-        all.push(format!(r#"<path d="M{left} {y}H{right}" stroke="gainsboro"/>"#));
-        all.push(text(left - 22.0, y + 4.0, "black", &value.to_string()));
+    for (value, y) in ticks[1].iter().map(|&value| (value, to_pixels(1, value))) {
+        svg.push(format!(r#"<path d="M{left} {y}H{right}" stroke="gainsboro"/>"#));
+        svg.push(text(left - 22.0, y + 4.0, "black", &value.to_string()));
     }
-    for (side, (marks, (name, color))) in chart.lines.iter().zip(SIDES).enumerate() {
-        let places: Vec<[f64; 2]> =
-            marks.iter().map(|mark| [0, 1].map(|axis| placed(axis, mark.place[axis]))).collect();
-        let points = Vec::from_iter(places.iter().map(|[x, y]| format!("{x},{y}"))).join(" ");
-        all.push(format!(r#"<polyline points="{points}" fill="none" stroke="{color}" stroke-width="2"/>"#));
-        for (mark, [x, y]) in marks.iter().zip(places) {
-            all.push(format!(r#"<circle cx="{x}" cy="{y}" r="3" fill="{color}"/>"#));
-            all.push(text(x, y + [-8.0, 17.0][side], color, &mark.level.to_string()));
+    for (side, (curve, (name, color))) in chart.lines.iter().zip(SERIES).enumerate() {
+        let pixels: Vec<[f64; 2]> =
+            curve.iter().map(|point| [0, 1].map(|axis| to_pixels(axis, point.position[axis]))).collect();
+        let points = Vec::from_iter(pixels.iter().map(|[x, y]| format!("{x},{y}"))).join(" ");
+        svg.push(format!(r#"<polyline points="{points}" fill="none" stroke="{color}" stroke-width="2"/>"#));
+        for (point, [x, y]) in curve.iter().zip(pixels) {
+            svg.push(format!(r#"<circle cx="{x}" cy="{y}" r="3" fill="{color}"/>"#));
+            svg.push(text(x, y + [-8.0, 17.0][side], color, &point.level.to_string()));
         }
-        all.push(text(right - 50.0, bottom - 28.0 + 16.0 * side as f64, color, name));
+        svg.push(text(right - 50.0, bottom - 28.0 + 16.0 * side as f64, color, name));
     }
-    all
+    svg
 }
 
-/// Three to nine round numbers that enclose the values.
+/// Returns three to nine round numbers that enclose the values.
 fn ticks(values: impl Iterator<Item = f64>) -> Vec<f64> {
-    let (least, greatest) =
-        values.fold((f64::MAX, f64::MIN), |(least, greatest), own| (own.min(least), own.max(greatest)));
-    let step = ((greatest - least).max(0.1) / 6.0).log2().ceil().exp2();
-    ((least / step).floor() as i32..=(greatest / step).floor() as i32 + 1).map(|tick| f64::from(tick) * step).collect()
+    let (min, max) = values.fold((f64::MAX, f64::MIN), |(min, max), value| (value.min(min), value.max(max)));
+    let step = ((max - min).max(0.1) / 6.0).log2().ceil().exp2();
+    ((min / step).floor() as i32..=(max / step).floor() as i32 + 1).map(|tick| f64::from(tick) * step).collect()
 }

@@ -1,4 +1,4 @@
-//! Cluster LOD and partitioning beside the `meshopt` crate's, with the same limits and each side's own defaults.
+//! Benchmarks cluster LOD and partitioning against the `meshopt` crate, with the same limits and each side's defaults.
 
 use gltfpack_core::cluster_lod::{self, ClusterLod, Options};
 use gltfpack_core::meshlet::Limits;
@@ -8,17 +8,17 @@ use meshopt::{ClodCluster, ClodGroup, ClodMesh, SimplifyVertex, VertexDataAdapte
 use rayon::ThreadPool;
 
 use super::cuts::{self, Cluster, Cut};
-use super::measure::{Pair, mean_ratio, race};
+use super::measure::{Pair, mean_ratio, time_both};
 use super::model::{Mesh, Model};
 use super::table;
 
-/// A smaller mesh has only a group or two.
+/// Smaller meshes are skipped, since they have only a group or two.
 const MIN_TRIANGLES: usize = 10_000;
-/// A larger mesh is only timed, and has rows of its own.
+/// A mesh with more triangles than this is only timed, and gets its own rows.
 const MAX_MEASURED: usize = 2_000_000;
 const NORMAL_WEIGHTS: [f32; 3] = [0.5; 3];
 const GROUP_SIZE: usize = 16;
-/// The name, whether it is for ray tracing, and whether normals and UV seams count.
+/// Each mode has a name, whether it is for ray tracing, and whether normals and UV seams count.
 const MODES: [(&str, bool, bool); 4] = [
     ("Raster", false, false),
     ("Raster, attributes", false, true),
@@ -29,16 +29,16 @@ const MODES: [(&str, bool, bool); 4] = [
 struct Outcome {
     one_thread: Pair,
     all_cores: Pair,
-    /// Ours and the peer's.
+    /// Our cuts and the peer's.
     cuts: Option<[Vec<Cut>; 2]>,
 }
 
 pub(crate) fn run(models: &[Model], repeat: usize, one_thread: &ThreadPool) {
     let largest = models.iter().filter_map(|model| model.meshes.iter().max_by_key(|mesh| mesh.indices.len()));
     let meshes: Vec<&Mesh> = largest.filter(|mesh| mesh.indices.len() / 3 >= MIN_TRIANGLES).collect();
-    let (huge, usual): (Vec<&Mesh>, _) = meshes.iter().partition(|mesh| mesh.indices.len() / 3 > MAX_MEASURED);
+    let (huge, measured): (Vec<&Mesh>, _) = meshes.iter().partition(|mesh| mesh.indices.len() / 3 > MAX_MEASURED);
     let mut rows = Vec::new();
-    for meshes in std::iter::once(&usual[..]).chain(huge.chunks(1)).filter(|meshes| !meshes.is_empty()) {
+    for meshes in std::iter::once(&measured[..]).chain(huge.chunks(1)).filter(|meshes| !meshes.is_empty()) {
         let triangles: usize = meshes.iter().map(|mesh| mesh.indices.len() / 3).sum();
         for (name, ray_tracing, attributes) in MODES {
             let compare = |mesh: &&Mesh| Case::new(mesh, ray_tracing, attributes).compare(repeat, one_thread);
@@ -65,7 +65,7 @@ pub(crate) fn run(models: &[Model], repeat: usize, one_thread: &ThreadPool) {
     table::print("Partitioning the peer's meshlets", ["Meshes", "Time", "Vertices in several groups"], [row]);
 }
 
-/// The last two cells have the geometric mean, and the worst cut in brackets.
+/// Formats one row. The last two cells have the geometric mean, and the worst cut in brackets.
 fn row(label: String, outcomes: &[Outcome]) -> [String; 8] {
     let time = |of: fn(&Outcome) -> Pair| table::ratio(outcomes.iter().map(of).sum::<Pair>().ratio());
     let cuts = || outcomes.iter().flat_map(|outcome| &outcome.cuts);
@@ -73,9 +73,9 @@ fn row(label: String, outcomes: &[Outcome]) -> [String; 8] {
         table::ratio(mean_ratio(cuts().flat_map(|[ours, peer]| cuts::at_equal(distance, ours, peer))))
     };
     let [ours, peer] = [0, 1].map(|side| {
-        let all = || cuts().flat_map(|cuts| &cuts[side][1..]).map(|cut| Pair { ours: cut.max, peer: cut.stated });
-        let worst = all().map(Pair::ratio).reduce(f64::max);
-        worst.map(|worst| format!("{:.2} ({worst:.1})", mean_ratio(all()))).unwrap_or_default()
+        let pairs = || cuts().flat_map(|cuts| &cuts[side][1..]).map(|cut| Pair { ours: cut.max, peer: cut.stated });
+        let worst = pairs().map(Pair::ratio).reduce(f64::max);
+        worst.map(|worst| format!("{:.2} ({worst:.1})", mean_ratio(pairs()))).unwrap_or_default()
     });
     let one_thread = time(|outcome| outcome.one_thread);
     let all_cores = time(|outcome| outcome.all_cores);
@@ -91,7 +91,7 @@ fn row(label: String, outcomes: &[Outcome]) -> [String; 8] {
     ]
 }
 
-/// What both sides are given.
+/// The input that both sides get.
 struct Case {
     ray_tracing: bool,
     limits: Limits,
@@ -103,13 +103,16 @@ impl Case {
     fn new(source: &Mesh, ray_tracing: bool, attributes: bool) -> Self {
         let mut mesh = source.clone();
         if !attributes {
-            (mesh.normals, mesh.uvs) = Default::default();
+            mesh.normals.clear();
+            mesh.uvs.clear();
         }
         mesh.uvs.resize(mesh.positions.len(), [0.0; 2]);
-        let all = [VertexStream::new(&mesh.positions), VertexStream::new(&mesh.normals), VertexStream::new(&mesh.uvs)];
-        let remap = weld::exact(&Vec::from_iter(all.into_iter().filter(|stream| !stream.is_empty())));
+        let streams =
+            [VertexStream::new(&mesh.positions), VertexStream::new(&mesh.normals), VertexStream::new(&mesh.uvs)];
+        let remap = weld::exact(&Vec::from_iter(streams.into_iter().filter(|stream| !stream.is_empty())));
         remap.apply_to_indices(&mut mesh.indices);
-        (mesh.positions, mesh.uvs) = (remap.apply_to_vertices(&mesh.positions), remap.apply_to_vertices(&mesh.uvs));
+        mesh.positions = remap.apply_to_vertices(&mesh.positions);
+        mesh.uvs = remap.apply_to_vertices(&mesh.uvs);
         if !mesh.normals.is_empty() {
             mesh.normals = remap.apply_to_vertices(&mesh.normals);
         }
@@ -123,7 +126,7 @@ impl Case {
     }
 
     fn compare(&self, repeat: usize, one_thread: &ThreadPool) -> Outcome {
-        let alone = race(repeat, || one_thread.install(|| self.by_us()), || self.by_peer(|_, _| {}));
+        let single_threaded = time_both(repeat, || one_thread.install(|| self.run_ours()), || self.run_peer(|_, _| {}));
         let mesh = &self.mesh;
         let indices = &self.mesh.indices;
         let measure = || {
@@ -131,8 +134,8 @@ impl Case {
             [self.our_clusters(), self.peer_clusters()].map(|clusters| cuts::measure(&clusters, mesh, &source))
         };
         Outcome {
-            one_thread: alone,
-            all_cores: Pair { ours: race(repeat, || self.by_us(), || {}).ours, ..alone },
+            one_thread: single_threaded,
+            all_cores: Pair { ours: time_both(repeat, || self.run_ours(), || {}).ours, ..single_threaded },
             cuts: (indices.len() / 3 <= MAX_MEASURED).then(measure),
         }
     }
@@ -141,7 +144,7 @@ impl Case {
         if self.mesh.normals.is_empty() { &[] } else { &NORMAL_WEIGHTS }
     }
 
-    fn by_us(&self) -> ClusterLod {
+    fn run_ours(&self) -> ClusterLod {
         let flag = |&on_seam: &bool| if on_seam { VertexFlags::PROTECT } else { VertexFlags::NONE };
         let flags: Vec<VertexFlags> = self.on_uv_seam.iter().map(flag).collect();
         let vertices = Vertices::new(&self.mesh.positions).with_flags(&flags);
@@ -150,7 +153,7 @@ impl Case {
         cluster_lod::build(&self.mesh.indices, &vertices, &options(self.limits))
     }
 
-    fn by_peer(&self, mut take: impl FnMut(ClodGroup, &[ClodCluster])) {
+    fn run_peer(&self, mut on_group: impl FnMut(ClodGroup, &[ClodCluster])) {
         let flag = |&on_seam: &bool| if on_seam { SimplifyVertex::Protect } else { SimplifyVertex::None };
         let flags = Vec::from_iter(self.on_uv_seam.iter().map(flag));
         let view = view(&self.mesh);
@@ -163,39 +166,39 @@ impl Case {
         };
         let config = if self.ray_tracing { meshopt::clod_default_config_rt } else { meshopt::clod_default_config };
         let mut config = config(self.limits.triangles);
-        // Ours leaves the order within a cluster to a later step, so the peer is spared that too.
         config.max_vertices = self.limits.vertices;
+        // We leave the order within a cluster to a later step, so the peer skips it too.
         config.optimize_clusters = false;
         let mut number = -1;
         meshopt::clod_build(config, &mesh, |group, clusters| {
-            take(group, clusters);
+            on_group(group, clusters);
             number += 1;
             number
         });
     }
 
     fn our_clusters(&self) -> Vec<Cluster> {
-        let lod = self.by_us();
+        let lod = self.run_ours();
         let error = |group: u32| lod.groups[group as usize].error;
         let errors = lod.clusters.iter().map(|cluster| cluster.refined.map_or(-1.0, error)..error(cluster.group));
         lod.meshlets
             .iter()
             .zip(errors)
-            .map(|(it, errors)| Cluster { triangles: it.corners().collect(), errors })
+            .map(|(meshlet, errors)| Cluster { triangles: meshlet.corners().collect(), errors })
             .collect()
     }
 
     fn peer_clusters(&self) -> Vec<Cluster> {
         let mut errors = vec![-1.0];
-        let mut all = Vec::new();
-        self.by_peer(|group, clusters| {
+        let mut output = Vec::new();
+        self.run_peer(|group, clusters| {
             errors.push(group.simplified.error);
-            all.extend(clusters.iter().map(|cluster| Cluster {
+            output.extend(clusters.iter().map(|cluster| Cluster {
                 triangles: cluster.indices.as_chunks().0.to_vec(),
                 errors: errors[(cluster.refined + 1) as usize]..group.simplified.error,
             }));
         });
-        all
+        output
     }
 }
 
@@ -203,7 +206,7 @@ fn view(mesh: &Mesh) -> VertexDataAdapter<'_> {
     VertexDataAdapter::new(bytemuck::cast_slice(&mesh.positions), 12, 0).unwrap()
 }
 
-/// The time, and the vertices that are in more than one group.
+/// Returns the time to partition, and the number of vertices that are in more than one group.
 fn partitions(mesh: &Mesh, repeat: usize) -> (Pair, Pair) {
     let Case { mesh, limits, .. } = Case::new(mesh, false, false);
     let meshlets = meshopt::build_meshlets(&mesh.indices, &view(&mesh), limits.vertices, limits.triangles, 0.0);
@@ -212,7 +215,7 @@ fn partitions(mesh: &Mesh, repeat: usize) -> (Pair, Pair) {
     let counts = Vec::from_iter(clusters.iter().map(|cluster| cluster.len() as u32));
     let mut ours = Vec::new();
     let mut peer = vec![0; clusters.len()];
-    let time = race(
+    let time = time_both(
         repeat,
         || ours = partition::clusters(&clusters, Some((&mesh.positions).into()), GROUP_SIZE).groups,
         || meshopt::partition_clusters_with_positions(&mut peer, &vertices, &counts, &view(&mesh), GROUP_SIZE),

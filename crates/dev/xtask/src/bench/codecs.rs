@@ -1,4 +1,4 @@
-//! The codecs and filters beside the `meshopt` crate.
+//! Benchmarks the codecs and filters against the `meshopt` crate.
 
 use bytemuck::{Pod, cast_slice};
 use gltfpack_core::codec::vertex::{self, Effort, Version};
@@ -7,7 +7,7 @@ use gltfpack_core::filter::{self, ExponentMode};
 use gltfpack_core::{VertexStream, order};
 use gltfpack_peer as peer;
 
-use super::measure::{Pair, brotli_size, race};
+use super::measure::{Pair, brotli_size, time_both};
 use super::model::{Mesh, Model};
 use super::table;
 
@@ -26,7 +26,7 @@ pub(crate) fn run(models: &[Model], repeat: usize) {
     print("Filters", filter_rows(&meshes, repeat));
 }
 
-/// The mesh in the order that the codecs get it, with normals made up if it has none.
+/// Returns the mesh in the order in which the codecs get it, with stand-in normals if it has none.
 fn ordered(mesh: &Mesh) -> Mesh {
     let mut indices = mesh.indices.clone();
     order::for_compression(&mut indices, VertexStream::new(&mesh.positions));
@@ -45,7 +45,7 @@ fn normalized<const N: usize>(vector: [f32; N]) -> [f32; N] {
     vector.map(|x| x / length)
 }
 
-/// Our speeds in `bytes` of plain data a second, and the ratios of time and of the size of `encoded`.
+/// Formats our speeds in uncompressed bytes per second, and the ratios of the times and of the encoded sizes.
 fn row(name: &str, bytes: usize, [encoding, decoding]: [Pair; 2], [ours, peer]: [Vec<u8>; 2]) -> Row {
     let speed = |time: Pair| format!("{:.2} GB/s", bytes as f64 / time.ours / 1e9);
     let size = |size: fn(&[u8]) -> usize| table::ratio(size(&ours) as f64 / size(&peer) as f64);
@@ -62,7 +62,7 @@ fn row(name: &str, bytes: usize, [encoding, decoding]: [Pair; 2], [ours, peer]: 
     ]
 }
 
-/// Races two codecs over `buffers`. Each side decodes what it has encoded.
+/// Times two codecs over `buffers`. Each side decodes what it has encoded.
 fn codec_row<T: Pod>(
     name: &str,
     buffers: &[Vec<T>],
@@ -70,11 +70,11 @@ fn codec_row<T: Pod>(
     (encode, decode): (impl Fn(&[T]) -> Vec<u8>, impl Fn(&mut [T], &[u8]) -> Result<(), DecodeError>),
     (peer_encode, peer_decode): (impl Fn(&[T]) -> Vec<u8>, impl Fn(&mut [T], &[u8])),
 ) -> Row {
-    // A round covers all the buffers, because the branch predictor would learn a small one by heart.
+    // A round covers all the buffers, because the branch predictor would memorize a small one.
     let buffers = || buffers.iter().filter(|buffer| !buffer.is_empty());
     let mut ours = Vec::new();
     let mut peers = Vec::new();
-    let encoding = race(
+    let encoding = time_both(
         repeat,
         || ours = buffers().map(|buffer| encode(buffer)).collect(),
         || peers = buffers().map(|buffer| peer_encode(buffer)).collect(),
@@ -82,7 +82,7 @@ fn codec_row<T: Pod>(
 
     let mut output = vec![T::zeroed(); buffers().map(Vec::len).max().unwrap_or(0)];
     let mut peer_output = output.clone();
-    let decoding = race(
+    let decoding = time_both(
         repeat,
         || buffers().zip(&ours).for_each(|(buffer, stream)| decode(&mut output[..buffer.len()], stream).unwrap()),
         || buffers().zip(&peers).for_each(|(buffer, stream)| peer_decode(&mut peer_output[..buffer.len()], stream)),
@@ -146,7 +146,7 @@ fn index_rows(meshes: &[Mesh], repeat: usize) -> Vec<Row> {
     ]
 }
 
-/// Races two filters over `source`, and sizes their output after our vertex codec.
+/// Times two filters over `source`, and measures the size of their output after our vertex codec.
 fn filter_row<S, T: Pod>(
     name: &str,
     (source, stride): (&[S], usize),
@@ -155,13 +155,13 @@ fn filter_row<S, T: Pod>(
     (peer_encode, peer_decode): (impl Fn(&mut [T], &[S]), fn(&mut [T])),
 ) -> Row {
     let [mut ours, mut peers] = [(); 2].map(|()| vec![T::zeroed(); source.len()]);
-    let encoding = race(repeat, || encode(&mut ours, source), || peer_encode(&mut peers, source));
+    let encoding = time_both(repeat, || encode(&mut ours, source), || peer_encode(&mut peers, source));
 
     // Decoding is in place, so each round gets fresh copies.
     let round = |_| {
         let mut copy = ours.clone();
         let mut peer_copy = peers.clone();
-        race(1, || decode(&mut copy), || peer_decode(&mut peer_copy))
+        time_both(1, || decode(&mut copy), || peer_decode(&mut peer_copy))
     };
     let best = |a: Pair, b: Pair| Pair { ours: a.ours.min(b.ours), peer: a.peer.min(b.peer) };
     let decoding = (0..repeat).map(round).reduce(best).unwrap_or_default();
@@ -172,7 +172,7 @@ fn filter_row<S, T: Pod>(
 }
 
 fn filter_rows(meshes: &[Mesh], repeat: usize) -> Vec<Row> {
-    // Rotations and colours are made from normals, which change along a buffer about as smoothly.
+    // Rotations and colours are derived from normals, which vary about as smoothly along a buffer.
     let normals = || meshes.iter().flat_map(|mesh| &mesh.normals);
     let vectors: Vec<_> = normals().map(|&[x, y, z]| [x, y, z, 1.0]).collect();
     let rotations: Vec<_> = normals().map(|&[x, y, z]| normalized([x, y, z, 0.5])).collect();

@@ -1,4 +1,4 @@
-//! Size against PSNR for ETC1S and UASTC, beside native gltfpack's.
+//! Measures size against PSNR for ETC1S and UASTC, and compares the curves with native gltfpack's.
 
 use std::path::Path;
 
@@ -12,21 +12,21 @@ use super::measure::{Pair, mean_ratio};
 use super::process::Cost;
 use super::samples::{self, Sample};
 use super::table;
-use super::tools::{Tool, race};
+use super::tools::{Tool, run_both};
 
 const FORMATS: [(&str, &str); 2] = [("ETC1S", "-tc"), ("UASTC", "-tu")];
 const PEER_LEVELS: [u8; 3] = [2, 5, 8];
-/// They reach past the peer's on both sides.
+/// Our levels extend past the peer's on both sides, so that our curve covers each of its points.
 const OUR_LEVELS: [u8; 6] = [1, 2, 5, 8, 9, 10];
-/// An image that one side stores almost without loss would decide a mean. A loss always counts in full.
-const MOST_GAIN: f64 = 3.0;
+/// Gains are capped at this many decibels, or an almost lossless image would dominate the mean. Losses count in full.
+const MAX_GAIN: f64 = 3.0;
 
 /// One encoding of one image.
 #[derive(Clone, Copy)]
 struct Point {
     cost: Cost,
-    bits_a_texel: f64,
-    /// As it is stored, and then in each of the [`GPU_FORMATS`].
+    bits_per_texel: f64,
+    /// The PSNR of the stored texels, and then of each of the [`GPU_FORMATS`].
     psnrs: [f64; 6],
 }
 
@@ -36,19 +36,19 @@ struct Curves {
     peers: Vec<Point>,
 }
 
-pub(crate) fn run(tools: &[Tool; 2], samples: &[Sample], repeat: usize, picture: Option<&Path>) -> Result<()> {
+pub(crate) fn run(tools: &[Tool; 2], samples: &[Sample], repeat: usize, chart_path: Option<&Path>) -> Result<()> {
     let mut charts = Vec::new();
     for (name, flag) in FORMATS {
         let measure = |sample: &Sample| measure(tools, sample, flag, repeat).with_context(|| sample.name.clone());
-        let all = samples.iter().map(measure).collect::<Result<Vec<_>>>()?;
+        let results = samples.iter().map(measure).collect::<Result<Vec<_>>>()?;
         for (index, level) in PEER_LEVELS.into_iter().enumerate() {
-            print(&format!("{name} with `-tq {level}`"), samples, &all, index);
+            print(&format!("{name} with `-tq {level}`"), samples, &results, index);
         }
-        let [ours, peers] =
-            [mean_curve(&all, |own| &own.ours, &OUR_LEVELS), mean_curve(&all, |own| &own.peers, &PEER_LEVELS)];
+        let ours = mean_curve(&results, |curves| &curves.ours, &OUR_LEVELS);
+        let peers = mean_curve(&results, |curves| &curves.peers, &PEER_LEVELS);
         charts.push(Chart { title: name, lines: [ours, peers] });
     }
-    picture.map_or(Ok(()), |path| std::fs::write(path, chart::svg(&charts)).context("the picture is not written"))
+    chart_path.map_or(Ok(()), |path| std::fs::write(path, chart::svg(&charts)).context("cannot write the chart"))
 }
 
 fn measure(tools: &[Tool; 2], sample: &Sample, flag: &str, repeat: usize) -> Result<Curves> {
@@ -57,7 +57,7 @@ fn measure(tools: &[Tool; 2], sample: &Sample, flag: &str, repeat: usize) -> Res
     for level in OUR_LEVELS {
         let flags = format!("{flag} -tq {level}");
         let costs = match PEER_LEVELS.contains(&level) {
-            true => race(tools, &sample.model, &flags, repeat)?.to_vec(),
+            true => run_both(tools, &sample.model, &flags, repeat)?.to_vec(),
             false => vec![tools[0].run(&sample.model, &flags)?],
         };
         for ((cost, tool), runs) in costs.into_iter().zip(tools).zip(&mut runs) {
@@ -76,36 +76,40 @@ fn point(sample: &Sample, source: &Pixels, cost: Cost, file: &[u8]) -> Result<Po
         samples::psnr(source, texels, [red, green, blue, alpha && has_alpha], alpha)
     };
     let mut psnrs = [psnr(decode(file)?.texels(), true); 6];
-    for ((own, picture), (_, has_alpha)) in psnrs[1..].iter_mut().zip(as_sampled(file)).zip(GPU_FORMATS) {
-        *own = psnr(picture.as_chunks().0, has_alpha);
+    for ((slot, image), (_, has_alpha)) in psnrs[1..].iter_mut().zip(as_sampled(file)).zip(GPU_FORMATS) {
+        *slot = psnr(image.as_chunks().0, has_alpha);
     }
-    Ok(Point { cost, bits_a_texel: 8.0 * file.len() as f64 / source.texels().len() as f64, psnrs })
+    Ok(Point { cost, bits_per_texel: 8.0 * file.len() as f64 / source.texels().len() as f64, psnrs })
 }
 
 impl Curves {
-    /// Our PSNR at the size of the peer's point, less its own. The curve is straight between our points on a scale of
-    /// logarithms. It goes on falling before the first, and is level after the last.
+    /// Returns our PSNR at the size of the peer's point, minus the peer's PSNR.
+    ///
+    /// Our curve is interpolated linearly in the logarithm of the size. It is extrapolated below our first point, and
+    /// constant above our last.
     fn gains(&self, peer: &Point) -> [f64; 6] {
         let mut ours = self.ours.clone();
-        ours.sort_by(|a, b| a.bits_a_texel.total_cmp(&b.bits_a_texel));
-        let above = ours.partition_point(|own| own.bits_a_texel <= peer.bits_a_texel).clamp(1, ours.len() - 1);
+        ours.sort_by(|a, b| a.bits_per_texel.total_cmp(&b.bits_per_texel));
+        let above = ours.partition_point(|point| point.bits_per_texel <= peer.bits_per_texel).clamp(1, ours.len() - 1);
         let [low, high] = [ours[above - 1], ours[above]];
-        let share = (peer.bits_a_texel / low.bits_a_texel).ln() / (high.bits_a_texel / low.bits_a_texel).ln().max(1e-3);
-        std::array::from_fn(|at| low.psnrs[at] + (high.psnrs[at] - low.psnrs[at]) * share.min(1.0) - peer.psnrs[at])
+        let fraction =
+            (peer.bits_per_texel / low.bits_per_texel).ln() / (high.bits_per_texel / low.bits_per_texel).ln().max(1e-3);
+        std::array::from_fn(|at| low.psnrs[at] + (high.psnrs[at] - low.psnrs[at]) * fraction.min(1.0) - peer.psnrs[at])
     }
 }
 
-fn print(heading: &str, samples: &[Sample], all: &[Curves], index: usize) {
+fn print(heading: &str, samples: &[Sample], results: &[Curves], index: usize) {
     let our_index = OUR_LEVELS.iter().position(|&level| level == PEER_LEVELS[index]).expect("we run those too");
-    let figures = |curves: &Curves| -> ([Pair; 4], Vec<f64>) {
+    let metrics = |curves: &Curves| -> ([Pair; 4], Vec<f64>) {
         let ours = &curves.ours[our_index];
         let peer = &curves.peers[index];
-        let [mine, theirs] = [ours, peer]
-            .map(|Point { cost, bits_a_texel, .. }| [cost.seconds, cost.cpu_seconds, cost.peak_bytes, *bits_a_texel]);
+        let [our_values, peer_values] = [ours, peer].map(|Point { cost, bits_per_texel, .. }| {
+            [cost.seconds, cost.cpu_seconds, cost.peak_bytes, *bits_per_texel]
+        });
         let gains = [ours.psnrs[0] - peer.psnrs[0]].into_iter().chain(curves.gains(peer));
-        (std::array::from_fn(|at| Pair { ours: mine[at], peer: theirs[at] }), gains.collect())
+        (std::array::from_fn(|at| Pair { ours: our_values[at], peer: peer_values[at] }), gains.collect())
     };
-    let all: Vec<_> = all.iter().map(figures).collect();
+    let results: Vec<_> = results.iter().map(metrics).collect();
     let row = |name: &str, ratio: &dyn Fn(usize) -> f64, gain: &dyn Fn(usize) -> f64| -> [String; 12] {
         std::array::from_fn(|column| match column {
             0 => name.to_owned(),
@@ -113,15 +117,15 @@ fn print(heading: &str, samples: &[Sample], all: &[Curves], index: usize) {
             _ => format!("{:+.2}", gain(column - 5)),
         })
     };
-    let ratios = |at: usize| all.iter().map(move |own| own.0[at]);
-    let gains = |at: usize| all.iter().map(move |own| own.1[at]);
+    let ratios = |at: usize| results.iter().map(move |result| result.0[at]);
+    let gains = |at: usize| results.iter().map(move |result| result.1[at]);
     let rows = samples
         .iter()
-        .zip(&all)
+        .zip(&results)
         .map(|(sample, (pairs, gains))| row(&sample.name, &|at| pairs[at].ratio(), &|at| gains[at]));
     let summary = [
         row("Mean", &|at| mean_ratio(ratios(at)), &|at| {
-            gains(at).map(|gain| gain.min(MOST_GAIN)).sum::<f64>() / all.len() as f64
+            gains(at).map(|gain| gain.min(MAX_GAIN)).sum::<f64>() / results.len() as f64
         }),
         row("Worst", &|at| ratios(at).map(Pair::ratio).fold(0.0, f64::max), &|at| {
             gains(at).fold(f64::INFINITY, f64::min)
@@ -132,13 +136,14 @@ fn print(heading: &str, samples: &[Sample], all: &[Curves], index: usize) {
     table::print(&format!("{heading}: ratios to gltfpack's, and decibels above it"), header, rows.chain(summary));
 }
 
-/// For each level the geometric mean of the sizes, and the PSNR of the mean squared error.
-fn mean_curve(all: &[Curves], side: fn(&Curves) -> &Vec<Point>, levels: &[u8]) -> Vec<chart::Mark> {
-    let mark = |(index, &level): (usize, &u8)| {
-        let mean =
-            |value: fn(&Point) -> f64| all.iter().map(|own| value(&side(own)[index])).sum::<f64>() / all.len() as f64;
+/// Returns for each level the geometric mean of the sizes, and the PSNR of the mean squared error.
+fn mean_curve(results: &[Curves], side: fn(&Curves) -> &Vec<Point>, levels: &[u8]) -> Vec<chart::DataPoint> {
+    let data_point = |(index, &level): (usize, &u8)| {
+        let mean = |value: fn(&Point) -> f64| {
+            results.iter().map(|curves| value(&side(curves)[index])).sum::<f64>() / results.len() as f64
+        };
         let error = mean(|point| 10f64.powf(point.psnrs[0] / -10.0));
-        chart::Mark { level, place: [mean(|point| point.bits_a_texel.ln()).exp(), -10.0 * error.log10()] }
+        chart::DataPoint { level, position: [mean(|point| point.bits_per_texel.ln()).exp(), -10.0 * error.log10()] }
     };
-    levels.iter().enumerate().map(mark).collect()
+    levels.iter().enumerate().map(data_point).collect()
 }

@@ -1,66 +1,67 @@
-//! What the cuts through a graph of clusters cost, and how far they truly are from the source.
+//! Measures the triangle counts of cuts through a cluster hierarchy, and their true distances from the source.
 
 use glam::{Vec2, Vec3};
-use gltfpack_testkit::{Spot, Surface};
+use gltfpack_testkit::{Surface, SurfacePoint};
 
 use super::measure::Pair;
 use super::model::Mesh;
 
 const SAMPLES: usize = 20_000;
-/// The share of the source's triangles that each cut may have.
-const SHARES: [f64; 7] = [0.7, 0.5, 0.25, 0.12, 0.06, 0.03, 0.01];
-/// Is added to every distance, as a share of the mesh. Below it, a ratio is noise.
-const FLOOR: f64 = 1e-5;
+/// Each cut may have this ratio of the source's triangles.
+const TRIANGLE_RATIOS: [f64; 7] = [0.7, 0.5, 0.25, 0.12, 0.06, 0.03, 0.01];
+/// This ratio of the mesh's extent is added to every distance, since ratios of smaller distances are noise.
+const NOISE_FLOOR: f64 = 1e-5;
 
-/// A cluster of either side. It is drawn while the error that is allowed lies in `errors`.
+/// A cluster of either side. It is drawn while the allowed error lies in `errors`.
 pub(crate) struct Cluster {
     pub(crate) triangles: Vec<[u32; 3]>,
     pub(crate) errors: std::ops::Range<f32>,
 }
 
-/// Distances are shares of the mesh.
+/// The size and the errors of one cut. Distances are ratios of the mesh's extent.
 #[derive(Clone, Copy)]
 pub(crate) struct Cut {
     pub(crate) triangles: f64,
     pub(crate) stated: f64,
     pub(crate) rms: f64,
     pub(crate) max: f64,
-    /// The rms deviation of UVs, in which torn seams show.
+    /// The rms deviation of UVs, which reveals torn seams.
     pub(crate) uv: f64,
 }
 
 pub(crate) fn surface<'a>(triangles: impl Iterator<Item = &'a [u32; 3]>, mesh: &Mesh) -> Surface {
-    let spot = |vertex: u32| Spot {
+    let surface_point = |vertex: u32| SurfacePoint {
         position: Vec3::from(mesh.positions[vertex as usize]).as_dvec3(),
         uv: Vec2::from(mesh.uvs[vertex as usize]).as_dvec2(),
-        ..Spot::default()
+        ..SurfacePoint::default()
     };
-    Surface::new(triangles.map(|triangle| triangle.map(spot)).collect(), SAMPLES)
+    Surface::new(triangles.map(|triangle| triangle.map(surface_point)).collect(), SAMPLES)
 }
 
-/// Cuts with one limit on the error for the whole mesh, from fine to coarse. The first is the source.
+/// Measures cuts with one error limit for the whole mesh, from fine to coarse. The first cut is the source.
 pub(crate) fn measure(clusters: &[Cluster], mesh: &Mesh, source: &Surface) -> Vec<Cut> {
     let drawn = |limit: f32| clusters.iter().filter(move |cluster| cluster.errors.contains(&limit));
     let count = |limit: f32| drawn(limit).map(|cluster| cluster.triangles.len()).sum::<usize>() as f64;
     let mut errors: Vec<f32> = clusters.iter().map(|cluster| cluster.errors.start).collect();
     errors.sort_by(f32::total_cmp);
-    let all = count(errors[0]);
-    let least_for = |share: f64| errors[errors.partition_point(|&at| count(at) > all * share).min(errors.len() - 1)];
-    let mut limits = SHARES.map(least_for).to_vec();
+    let total = count(errors[0]);
+    let min_error_for =
+        |fraction: f64| errors[errors.partition_point(|&at| count(at) > total * fraction).min(errors.len() - 1)];
+    let mut limits = TRIANGLE_RATIOS.map(min_error_for).to_vec();
     limits.dedup();
     let cut = |limit: f32| {
         let deviation = source.deviation(&surface(drawn(limit).flat_map(|cluster| &cluster.triangles), mesh));
-        let [stated, rms, max] =
-            [limit.max(0.0).into(), deviation.rms, deviation.max].map(|length: f64| length / source.extent() + FLOOR);
-        Cut { triangles: count(limit), stated, rms, max, uv: deviation.uv + FLOOR }
+        let [stated, rms, max] = [limit.max(0.0).into(), deviation.rms, deviation.max]
+            .map(|length: f64| length / source.extent() + NOISE_FLOOR);
+        Cut { triangles: count(limit), stated, rms, max, uv: deviation.uv + NOISE_FLOOR }
     };
-    [Cut { triangles: all, stated: FLOOR, rms: FLOOR, max: FLOOR, uv: FLOOR }]
+    [Cut { triangles: total, stated: NOISE_FLOOR, rms: NOISE_FLOOR, max: NOISE_FLOOR, uv: NOISE_FLOOR }]
         .into_iter()
         .chain(limits.into_iter().map(cut))
         .collect()
 }
 
-/// The triangles that each side needs for each distance that the peer's cuts have.
+/// Returns the triangles that each side needs to reach each distance that the peer's cuts have.
 pub(crate) fn at_equal(distance: fn(&Cut) -> f64, ours: &[Cut], peer: &[Cut]) -> Vec<Pair> {
     let needed = |cuts: &[Cut], limit: f64| {
         let within = cuts.iter().take_while(|cut| distance(cut) <= limit).count();
@@ -73,7 +74,7 @@ pub(crate) fn at_equal(distance: fn(&Cut) -> f64, ours: &[Cut], peer: &[Cut]) ->
     peer[1..]
         .iter()
         .map(distance)
-        .filter(|&limit| limit > FLOOR)
+        .filter(|&limit| limit > NOISE_FLOOR)
         .map(|limit| Pair { ours: needed(ours, limit), peer: needed(peer, limit) })
         .collect()
 }

@@ -1,27 +1,41 @@
-//! Small models for a benchmark that is given none.
+//! Generates models for a benchmark that is given none.
 
 use std::f32::consts::TAU;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use bytemuck::Pod;
 use fastrand::Rng;
-use gltfpack_testkit::{floats, glb, indices};
-use serde_json::json;
+use glam::{Quat, Vec3};
+use gltfpack_testkit::{join, png};
+use serde_json::{Value, json};
 
 use super::model::Mesh;
 
-/// Writes an irregular mesh like a scan's, a regular one, and a scene of many small parts.
-pub(crate) fn write_models(folder: &Path) -> Result<Vec<PathBuf>> {
+/// Writes an irregular mesh like that of a scan, a regular one, and a scene of many small parts.
+pub(crate) fn write_small_models(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut rng = Rng::with_seed(1);
     let models = [
-        ("irregular", vec![torus(300, 0.5, &mut rng)]),
-        ("regular", vec![torus(150, 0.0, &mut rng)]),
-        ("parts", (0..200).map(|_| torus(rng.u32(4..24), 0.2, &mut rng)).collect()),
+        ("irregular", Scene::in_a_row(vec![torus(300, 0.5, &mut rng)])),
+        ("regular", Scene::in_a_row(vec![torus(150, 0.0, &mut rng)])),
+        ("parts", Scene::in_a_row((0..200).map(|_| torus(rng.u32(4..24), 0.2, &mut rng)).collect())),
     ];
-    models.iter().map(|(name, meshes)| write_glb(&folder.join(name), meshes)).collect()
+    models.into_iter().map(|(name, scene)| scene.write(folder, name)).collect()
 }
 
-/// A torus of `side` by `side` quads. `disorder` is how far vertices stray, in quads, and how many diagonals flip.
+/// Writes a scan of 6 million triangles, a city of 2,000 meshes, and a hierarchy of 100,000 nodes.
+pub(crate) fn write_large_models(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut rng = Rng::with_seed(1);
+    Ok(vec![
+        Scene::in_a_row(vec![torus(1732, 0.5, &mut rng)]).write(folder, "scan")?,
+        Scene::city(&mut rng).write(folder, "city")?,
+        Scene::hierarchy(&mut rng).write(folder, "nodes")?,
+    ])
+}
+
+/// Returns a torus of `side` by `side` quads.
+///
+/// `disorder` is both the jitter of the vertices, in quads, and the ratio of diagonals that are flipped.
 fn torus(side: u32, disorder: f32, rng: &mut Rng) -> Mesh {
     let mut mesh = Mesh::default();
     for (row, column) in (0..=side).flat_map(|row| (0..=side).map(move |column| (row, column))) {
@@ -39,14 +53,119 @@ fn torus(side: u32, disorder: f32, rng: &mut Rng) -> Mesh {
     mesh
 }
 
-fn write_glb(stem: &Path, meshes: &[Mesh]) -> Result<PathBuf> {
-    let describe = |mesh: &Mesh| {
-        let attributes = json!({ "POSITION": floats(&mesh.positions), "NORMAL": floats(&mesh.normals), "TEXCOORD_0": floats(&mesh.uvs) });
-        json!({ "primitives": [{ "attributes": attributes, "indices": indices(&mesh.indices) }] })
-    };
-    let nodes = (0..meshes.len()).map(|mesh| json!({ "mesh": mesh, "translation": [0, 0, mesh * 3] }));
-    let sketch = json!({ "nodes": Vec::from_iter(nodes), "meshes": Vec::from_iter(meshes.iter().map(describe)) });
-    let file = stem.with_extension("glb");
-    std::fs::write(&file, glb(&sketch))?;
-    Ok(file)
+struct Scene {
+    meshes: Vec<Mesh>,
+    nodes: Vec<Value>,
+    /// The first nodes are the roots, and this is their number.
+    roots: usize,
+    /// The meshes take this many materials in turn.
+    materials: usize,
+}
+
+impl Scene {
+    fn in_a_row(meshes: Vec<Mesh>) -> Self {
+        let nodes = (0..meshes.len()).map(|mesh| json!({ "mesh": mesh, "translation": [0, 0, mesh * 3] })).collect();
+        Self { roots: meshes.len(), meshes, nodes, materials: 1 }
+    }
+
+    /// Returns different meshes of about 1,500 triangles, each on its own node in a grid.
+    fn city(rng: &mut Rng) -> Self {
+        const MESHES: usize = 2000;
+        const COLUMNS: usize = 50;
+        let meshes = (0..MESHES).map(|_| torus(rng.u32(20..35), 0.5, rng)).collect();
+        let node = |mesh: usize| {
+            let position = Vec3::new((mesh % COLUMNS) as f32, 0.0, (mesh / COLUMNS) as f32) * 10.0;
+            turned_node(mesh, position, rng)
+        };
+        Self { meshes, nodes: (0..MESHES).map(node).collect(), roots: MESHES, materials: 20 }
+    }
+
+    /// Returns a complete tree of nodes, each of which draws one of a few small meshes.
+    fn hierarchy(rng: &mut Rng) -> Self {
+        const NODES: usize = 100_000;
+        const CHILDREN: usize = 10;
+        const MESHES: usize = 200;
+        let meshes = (0..MESHES).map(|_| torus(rng.u32(3..7), 0.2, rng)).collect();
+        let node = |id: usize| {
+            let offset = Vec3::from([(); 3].map(|()| 200.0 * rng.f32() - 100.0));
+            let mut node = turned_node(rng.usize(..MESHES), offset, rng);
+            let children = id * CHILDREN + 1..NODES.min((id + 1) * CHILDREN + 1);
+            if !children.is_empty() {
+                node["children"] = children.collect();
+            }
+            node
+        };
+        Self { meshes, nodes: (0..NODES).map(node).collect(), roots: 1, materials: 1 }
+    }
+
+    fn write(self, folder: &Path, name: &str) -> Result<PathBuf> {
+        let mut buffer = Buffer::default();
+        let mesh =
+            |(id, mesh): (usize, &Mesh)| json!({ "primitives": [buffer.add_primitive(mesh, id % self.materials)] });
+        let meshes = Vec::from_iter(self.meshes.iter().enumerate().map(mesh));
+        let material = |id: usize| {
+            let grey = (id + 1) as f64 / self.materials as f64;
+            json!({ "pbrMetallicRoughness": { "baseColorFactor": [grey, grey, grey, 1], "baseColorTexture": { "index": 0 } } })
+        };
+        let json = json!({
+            "asset": { "version": "2.0" },
+            "scenes": [{ "nodes": Vec::from_iter(0..self.roots) }],
+            "nodes": self.nodes,
+            "meshes": meshes,
+            "materials": Vec::from_iter((0..self.materials).map(material)),
+            // Without a texture, both tools would drop the UVs.
+            "textures": [{ "source": 0 }],
+            "images": [png(8, [200, 40, 40])],
+            "accessors": buffer.accessors,
+            "bufferViews": buffer.views,
+            "buffers": [{ "byteLength": buffer.bytes.len() }],
+        });
+        let file = folder.join(name).with_extension("glb");
+        std::fs::write(&file, join(&json, buffer.bytes))?;
+        Ok(file)
+    }
+}
+
+fn turned_node(mesh: usize, translation: Vec3, rng: &mut Rng) -> Value {
+    let rotation = Quat::from_rotation_y(rng.f32() * TAU);
+    json!({ "mesh": mesh, "translation": translation.to_array(), "rotation": rotation.to_array() })
+}
+
+/// The binary chunk of a GLB. The test kit's sketches hold their data as text, which is too slow for large meshes.
+#[derive(Default)]
+struct Buffer {
+    bytes: Vec<u8>,
+    views: Vec<Value>,
+    accessors: Vec<Value>,
+}
+
+impl Buffer {
+    fn add_primitive(&mut self, mesh: &Mesh, material: usize) -> Value {
+        const UNSIGNED_INT: u32 = 5125;
+        const FLOAT: u32 = 5126;
+        let positions = self.add_accessor(&mesh.positions, "VEC3", FLOAT);
+        let points = || mesh.positions.iter().copied().map(Vec3::from);
+        self.accessors[positions]["min"] = json!(points().fold(Vec3::MAX, Vec3::min).as_dvec3().to_array());
+        self.accessors[positions]["max"] = json!(points().fold(Vec3::MIN, Vec3::max).as_dvec3().to_array());
+        json!({
+            "attributes": {
+                "POSITION": positions,
+                "NORMAL": self.add_accessor(&mesh.normals, "VEC3", FLOAT),
+                "TEXCOORD_0": self.add_accessor(&mesh.uvs, "VEC2", FLOAT),
+            },
+            "indices": self.add_accessor(&mesh.indices, "SCALAR", UNSIGNED_INT),
+            "material": material,
+        })
+    }
+
+    /// Appends an accessor with a buffer view of its own, and returns the index of both.
+    fn add_accessor<T: Pod>(&mut self, elements: &[T], accessor_type: &str, component_type: u32) -> usize {
+        let id = self.accessors.len();
+        self.views.push(json!({ "buffer": 0, "byteOffset": self.bytes.len(), "byteLength": size_of_val(elements) }));
+        self.accessors.push(
+            json!({ "bufferView": id, "type": accessor_type, "componentType": component_type, "count": elements.len() }),
+        );
+        self.bytes.extend_from_slice(bytemuck::cast_slice(elements));
+        id
+    }
 }

@@ -1,4 +1,4 @@
-//! The order inside a meshlet and the meshlet codec, beside the `meshopt` crate.
+//! Benchmarks the ordering inside a meshlet and the meshlet codec against the `meshopt` crate.
 
 use std::hint::black_box;
 
@@ -9,16 +9,16 @@ use gltfpack_core::meshlet::{self, Limits, Meshlet, Meshlets};
 use gltfpack_core::{VertexStream, order};
 use gltfpack_peer as peer;
 
-use super::measure::{Pair, brotli_size, race};
+use super::measure::{Pair, brotli_size, time_both};
 use super::model::{Mesh, Model};
 use super::table;
 
 const CONE_WEIGHT: f32 = 0.25;
-/// The level that the peer recommends for its codec.
+/// The peer recommends this reordering level for its codec.
 const LEVEL: u32 = 3;
 
 pub(crate) fn run(models: &[Model], repeat: usize) {
-    // A round covers all the meshlets, because the branch predictor would learn a few by heart.
+    // A round covers all the meshlets, because the branch predictor would memorize a few.
     let mut ours = Meshlets::default();
     let mut peers = Meshlets::default();
     for mesh in models.iter().flat_map(|model| &model.meshes).map(ordered) {
@@ -35,21 +35,21 @@ pub(crate) fn run(models: &[Model], repeat: usize) {
 
     let mut meshlets = peers.clone();
     peer_reorder(&mut meshlets, LEVEL);
-    let whole: Vec<Meshlet> = meshlets.iter().collect();
-    let bare: Vec<Meshlet> = meshlets.iter().map(|meshlet| Meshlet { vertices: &[], ..meshlet }).collect();
+    let with_vertices: Vec<Meshlet> = meshlets.iter().collect();
+    let without_vertices: Vec<Meshlet> = meshlets.iter().map(|meshlet| Meshlet { vertices: &[], ..meshlet }).collect();
     let rows = [
         encode_row(&meshlets, repeat),
-        decode_row::<u32, u32>(&whole, repeat),
-        decode_row::<u32, [u8; 3]>(&whole, repeat),
-        decode_row::<u16, u32>(&whole, repeat),
-        decode_row::<u16, [u8; 3]>(&whole, repeat),
-        decode_row::<u32, u32>(&bare, repeat),
-        decode_row::<u32, [u8; 3]>(&bare, repeat),
+        decode_row::<u32, u32>(&with_vertices, repeat),
+        decode_row::<u32, [u8; 3]>(&with_vertices, repeat),
+        decode_row::<u16, u32>(&with_vertices, repeat),
+        decode_row::<u16, [u8; 3]>(&with_vertices, repeat),
+        decode_row::<u32, u32>(&without_vertices, repeat),
+        decode_row::<u32, [u8; 3]>(&without_vertices, repeat),
     ];
     table::print(&heading("Meshlet codec"), ["Work", "Triangles", "Time", "Encoded"], rows);
 }
 
-/// The mesh with its vertices near those that they share triangles with, as the codec expects.
+/// Returns the mesh with its vertices in order of first use, as the codec expects.
 fn ordered(mesh: &Mesh) -> Mesh {
     let mut indices = mesh.indices.clone();
     order::for_compression(&mut indices, VertexStream::new(&mesh.positions));
@@ -72,20 +72,20 @@ fn peer_reorder(Meshlets { spans, vertices, triangles }: &mut Meshlets, level: u
 }
 
 fn encode_all(meshlets: &Meshlets, encode: impl Fn(&[u32], &[[u8; 3]]) -> Vec<u8>) -> Vec<u8> {
-    let mut all = Vec::new();
-    meshlets.iter().for_each(|meshlet| all.extend(encode(meshlet.vertices, meshlet.triangles)));
-    all
+    let mut encoded = Vec::new();
+    meshlets.iter().for_each(|meshlet| encoded.extend(encode(meshlet.vertices, meshlet.triangles)));
+    encoded
 }
 
 fn speed(triangles: usize, time: Pair) -> String {
     format!("{:.0} M/s", triangles as f64 / time.ours / 1e6)
 }
 
-/// Each side orders and encodes the peer's meshlets. For the last column ours also does so with its own.
+/// Each side orders and encodes the peer's meshlets. For the last column, we also order and encode our own meshlets.
 fn reorder_row(our_build: &Meshlets, peer_build: &Meshlets, level: u32, repeat: usize) -> [String; 7] {
     let mut ours = peer_build.clone();
     let mut peers = peer_build.clone();
-    let time = race(
+    let time = time_both(
         repeat,
         || {
             ours.triangles.copy_from_slice(&peer_build.triangles);
@@ -98,11 +98,11 @@ fn reorder_row(our_build: &Meshlets, peer_build: &Meshlets, level: u32, repeat: 
             peer_reorder(&mut peers, level);
         },
     );
-    let mut own = our_build.clone();
-    own.reorder(level);
+    let mut ours_end_to_end = our_build.clone();
+    ours_end_to_end.reorder(level);
 
     let triangles = peer_build.triangles.len();
-    let [ours, own] = [&ours, &own].map(|meshlets| encode_all(meshlets, codec::encode));
+    let [ours, ours_end_to_end] = [&ours, &ours_end_to_end].map(|meshlets| encode_all(meshlets, codec::encode));
     let peers = encode_all(&peers, peer::encode_meshlet);
     [
         level.to_string(),
@@ -111,14 +111,14 @@ fn reorder_row(our_build: &Meshlets, peer_build: &Meshlets, level: u32, repeat: 
         format!("{:.2}", 8.0 * ours.len() as f64 / triangles as f64),
         table::ratio(ours.len() as f64 / peers.len() as f64),
         table::ratio(brotli_size(&ours) as f64 / brotli_size(&peers) as f64),
-        table::ratio(own.len() as f64 / peers.len() as f64),
+        table::ratio(ours_end_to_end.len() as f64 / peers.len() as f64),
     ]
 }
 
 fn encode_row(meshlets: &Meshlets, repeat: usize) -> [String; 4] {
     let mut ours = 0;
     let mut peers = 0;
-    let time = race(
+    let time = time_both(
         repeat,
         || ours = encode_all(meshlets, codec::encode).len(),
         || peers = encode_all(meshlets, peer::encode_meshlet).len(),
@@ -136,7 +136,7 @@ fn decode_row<I: Index, T: codec::Triangle>(meshlets: &[Meshlet], repeat: usize)
     let mut triangles = [T::zeroed(); Limits::MAX.triangles];
     let mut peer_vertices = [0; _];
     let mut peer_triangles = [0; _];
-    let time = race(
+    let time = time_both(
         repeat,
         || {
             for (vertex_count, triangle_count, stream) in &streams {
@@ -153,7 +153,8 @@ fn decode_row<I: Index, T: codec::Triangle>(meshlets: &[Meshlet], repeat: usize)
         },
     );
     let count = meshlets.iter().map(|meshlet| meshlet.triangles.len()).sum();
-    let bytes = count * size_of::<T>() + meshlets.iter().map(|own| own.vertices.len() * size_of::<I>()).sum::<usize>();
+    let bytes =
+        count * size_of::<T>() + meshlets.iter().map(|meshlet| meshlet.vertices.len() * size_of::<I>()).sum::<usize>();
     let encoded: usize = streams.iter().map(|(.., stream)| stream.len()).sum();
     let has_references = meshlets.iter().any(|meshlet| !meshlet.vertices.is_empty());
     let references = if has_references { format!("{}-bit", 8 * size_of::<I>()) } else { "no".into() };

@@ -1,4 +1,4 @@
-//! The meshlet builders and their bounds beside the `meshopt` crate's.
+//! Benchmarks the meshlet builders and their bounds against the `meshopt` crate.
 
 use glam::Vec3;
 use gltfpack_core::bounds::{Cone, Sphere};
@@ -6,16 +6,16 @@ use gltfpack_core::meshlet::{self, DEFAULT_CONE_WEIGHT, Flexible, Limits, Meshle
 use gltfpack_core::order;
 use rayon::ThreadPool;
 
-use super::measure::{Pair, mean_ratio, race};
+use super::measure::{Pair, mean_ratio, time_both};
 use super::model::{Mesh, Model};
 use super::table;
 
-/// A smaller mesh has too few meshlets for a ratio to mean much.
+/// Smaller meshes are skipped, since they have too few meshlets for a ratio to mean much.
 const MIN_TRIANGLES: usize = 1000;
 const CAMERAS: usize = 64;
-/// In radii of the mesh, from its centre.
+/// The cameras are this many bounding radii from the mesh's centre.
 const CAMERA_DISTANCE: f32 = 3.0;
-/// Is added to both sides' shares of culled triangles. Below it, a ratio is noise.
+/// This is added to both sides' ratios of culled triangles, since ratios of smaller values are noise.
 const CULLING_FLOOR: f64 = 0.01;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,9 +27,9 @@ enum Builder {
 }
 
 struct Outcome {
-    /// As in [`figures`].
-    figures: [Pair; 5],
-    /// On one thread, and with ours on all.
+    /// The values that [`metrics`] returns, for both sides.
+    metrics: [Pair; 5],
+    /// The time on one thread, and the time when we use all cores.
     times: [Pair; 2],
 }
 
@@ -48,17 +48,17 @@ pub(crate) fn run(models: &[Model], repeat: usize, one_thread: &ThreadPool) {
     table::print(&format!("Meshlets, over the largest mesh of {} models", meshes.len()), header, rows);
 }
 
-/// The geometric means of the figures, and the total times.
+/// Formats the geometric means of the metrics, and the ratios of the total times.
 fn row(name: &str, outcomes: &[Outcome]) -> [String; 8] {
     std::array::from_fn(|column| match column {
         0 => name.to_owned(),
-        1..=5 => table::ratio(mean_ratio(outcomes.iter().map(|outcome| outcome.figures[column - 1]))),
+        1..=5 => table::ratio(mean_ratio(outcomes.iter().map(|outcome| outcome.metrics[column - 1]))),
         _ => table::ratio(outcomes.iter().map(|outcome| outcome.times[column - 6]).sum::<Pair>().ratio()),
     })
 }
 
 fn worst_row(outcomes: &[Outcome]) -> [String; 8] {
-    let ratios = |at: usize| outcomes.iter().map(move |outcome| outcome.figures[at].ratio());
+    let ratios = |at: usize| outcomes.iter().map(move |outcome| outcome.metrics[at].ratio());
     std::array::from_fn(|column| match column {
         0 => "  worst mesh".to_owned(),
         3 => table::ratio(ratios(2).fold(f64::NAN, f64::min)),
@@ -75,15 +75,15 @@ impl Builder {
         }
         let mut ours = Meshlets::default();
         let mut peer = None;
-        let mut time = || race(repeat, || ours = self.ours(&mesh), || peer = Some(self.peer(&mesh)));
+        let mut time = || time_both(repeat, || ours = self.ours(&mesh), || peer = Some(self.peer(&mesh)));
         let times = [one_thread.install(&mut time), time()];
         let peer = peer.iter().flat_map(meshopt::Meshlets::iter);
         let peer =
             peer.map(|meshlet| Meshlet { vertices: meshlet.vertices, triangles: meshlet.triangles.as_chunks().0 });
-        Outcome { figures: pairs(&mesh, ours.iter(), peer), times }
+        Outcome { metrics: pairs(&mesh, ours.iter(), peer), times }
     }
 
-    /// The peer's functions also reorder each meshlet, so ours are timed with that.
+    /// Builds our meshlets. The peer's functions also reorder each meshlet, so our time includes that too.
     fn ours(self, Mesh { indices, positions, .. }: &Mesh) -> Meshlets {
         let mut meshlets = match self {
             Self::Greedy => meshlet::greedy(indices, positions, Limits::default(), DEFAULT_CONE_WEIGHT),
@@ -114,14 +114,15 @@ impl Builder {
     }
 }
 
-/// Both sides' spheres and cones for the same meshlets.
+/// Compares both sides' spheres and cones for the same meshlets.
 fn compare_bounds(mesh: &Mesh, repeat: usize) -> Outcome {
     let meshlets = Builder::Greedy.ours(mesh);
-    let all = |bound: fn(Meshlet, &Mesh) -> Bounds| meshlets.iter().map(|one| bound(one, mesh)).collect::<Vec<_>>();
-    let time = race(repeat, || all(our_bounds), || all(peer_bounds));
+    let bound_all =
+        |bound: fn(Meshlet, &Mesh) -> Bounds| meshlets.iter().map(|meshlet| bound(meshlet, mesh)).collect::<Vec<_>>();
+    let time = time_both(repeat, || bound_all(our_bounds), || bound_all(peer_bounds));
     let [.., culled, _, radius] = pairs(mesh, meshlets.iter(), meshlets.iter());
     let none = Pair::default();
-    Outcome { figures: [none, none, culled, none, radius], times: [time, none] }
+    Outcome { metrics: [none, none, culled, none, radius], times: [time, none] }
 }
 
 type Bounds = (Sphere, Cone);
@@ -144,14 +145,14 @@ fn pairs<'a>(
     ours: impl Iterator<Item = Meshlet<'a>>,
     peer: impl Iterator<Item = Meshlet<'a>>,
 ) -> [Pair; 5] {
-    let ours = figures(mesh, ours, our_bounds);
-    let peer = figures(mesh, peer, peer_bounds);
+    let ours = metrics(mesh, ours, our_bounds);
+    let peer = metrics(mesh, peer, peer_bounds);
     std::array::from_fn(|at| Pair { ours: ours[at], peer: peer[at] })
 }
 
-/// The meshlets, their vertices, the share of the triangles that cones cull, the sum of each box's area times its
-/// triangles, and the mean radius.
-fn figures<'a>(
+/// Returns the number of meshlets, the number of their vertices, the ratio of triangles that cones cull, the surface
+/// area heuristic cost of their boxes, and their mean radius.
+fn metrics<'a>(
     mesh: &Mesh,
     meshlets: impl Iterator<Item = Meshlet<'a>>,
     bound: fn(Meshlet, &Mesh) -> Bounds,
@@ -171,7 +172,7 @@ fn figures<'a>(
     [count, vertices, culled / (CAMERAS * mesh.indices.len() / 3) as f64 + CULLING_FLOOR, cost, radii / count]
 }
 
-/// Evenly all around, on a Fibonacci spiral.
+/// Spreads cameras evenly around a sphere, on a Fibonacci spiral.
 fn cameras(around: Sphere) -> [[f32; 3]; CAMERAS] {
     let golden_angle = std::f32::consts::PI * (3.0 - 5f32.sqrt());
     std::array::from_fn(|at| {

@@ -1,4 +1,4 @@
-//! Opacity micromaps beside the `meshopt` crate's, on the meshes whose base colour has cut-outs.
+//! Benchmarks opacity micromaps against the `meshopt` crate, on the meshes whose base colour has cut-outs.
 
 use std::path::PathBuf;
 
@@ -7,12 +7,12 @@ use gltfpack_document::{AlphaMode, Document, Material};
 use gltfpack_texture::Pixels;
 use meshopt::OpacityStates;
 
-use super::contest::{Contests, Figures, both, counts};
-use super::model::{Mesh, triangle_list};
+use super::model::{self, Mesh, triangle_list};
+use super::scoreboard::{Metrics, Scoreboard, counts, measure_both};
 
-/// The peer knows no other.
+/// The peer supports no other alpha cutoff.
 const CUTOFF: f32 = 0.5;
-/// For each material.
+/// The maps of each material are checked at this many points.
 const SAMPLES: usize = 50_000;
 
 /// A texture, and the triangles of one material as one mesh.
@@ -22,36 +22,36 @@ struct Cutout {
 }
 
 pub(crate) fn run(files: &[PathBuf], repeat: usize) {
-    let documents = files.iter().filter_map(|file| gltfpack_document::read_file(file).ok());
+    let documents = files.iter().filter_map(|file| model::read(file).ok());
     let models: Vec<Vec<Cutout>> =
-        documents.map(|input| cutouts(&input.document)).filter(|all| !all.is_empty()).collect();
-    let mut contests = Contests::new(repeat);
-    contests.judge(
+        documents.map(|document| cutouts(&document)).filter(|cutouts| !cutouts.is_empty()).collect();
+    let mut scoreboard = Scoreboard::new(repeat);
+    scoreboard.time_and_score(
         "Plan",
         &models,
         |Cutout { pixels, mesh }| micromap::plan(&mesh.indices, &mesh.uvs, pixels.size(), &Options::default()),
         Cutout::peer_plan,
         |_, ours, peer| {
             let size = |level: u8| Format::FourState.map_size(level);
-            let own = ours.requests.iter().map(|request| size(request.level)).sum();
-            vec![counts("bytes", own, peer.levels.into_iter().map(size).sum())]
+            let our_bytes = ours.requests.iter().map(|request| size(request.level)).sum();
+            vec![counts("bytes", our_bytes, peer.levels.into_iter().map(size).sum())]
         },
     );
     for (name, format) in [("four", Format::FourState), ("two", Format::TwoState)] {
-        contests.judge(
+        scoreboard.time_and_score(
             &format!("Plan and rasterize, {name} states"),
             &models,
             |cutout| cutout.ours(format),
             |cutout| cutout.peers(format),
             |cutout, mut ours, peer| {
                 ours.compact();
-                cutout.figures(&ours, &peer.compacted().into_ours(), format)
+                cutout.metrics(&ours, &peer.compacted().into_ours(), format)
             },
         );
         let same_maps = |cutout: &Cutout| (cutout.peers(format).into_ours(), cutout.peers(format));
-        contests.judge(
+        scoreboard.time_and_score(
             &format!("Compact the same maps, {name} states"),
-            &Vec::from_iter(models.iter().map(|all| all.iter().map(same_maps).collect())),
+            &Vec::from_iter(models.iter().map(|cutouts| cutouts.iter().map(same_maps).collect())),
             |(maps, _)| {
                 let mut maps = maps.clone();
                 maps.compact();
@@ -61,7 +61,7 @@ pub(crate) fn run(files: &[PathBuf], repeat: usize) {
             |_, ours, peer| vec![counts("bytes", bytes(&ours), bytes(&peer.into_ours()))],
         );
     }
-    contests.print(&format!("Opacity micromaps on one thread, over {} models", models.len()));
+    scoreboard.print(&format!("Opacity micromaps on one thread, over {} models", models.len()));
 }
 
 fn bytes(maps: &Micromaps) -> usize {
@@ -76,18 +76,20 @@ fn cutouts(document: &Document) -> Vec<Cutout> {
         let pixels = gltfpack_texture::decode(document.images[image].bytes()?).ok()?;
         let mut mesh = Mesh::default();
         let primitives = document.primitives().filter(|primitive| primitive.material == Some(id));
-        for part in primitives.filter_map(|own| triangle_list(&own.geometry)).filter(|part| !part.uvs.is_empty()) {
+        for part in
+            primitives.filter_map(|primitive| triangle_list(&primitive.geometry)).filter(|part| !part.uvs.is_empty())
+        {
             mesh.indices.extend(part.indices.iter().map(|index| index + mesh.uvs.len() as u32));
             mesh.uvs.extend(part.uvs);
         }
-        let [least, greatest] = pixels.bounds();
-        (least[3] < 128 && greatest[3] >= 128 && !mesh.indices.is_empty()).then_some(Cutout { pixels, mesh })
+        let [min, max] = pixels.bounds();
+        (min[3] < 128 && max[3] >= 128 && !mesh.indices.is_empty()).then_some(Cutout { pixels, mesh })
     };
     document.materials.entries().filter_map(cutout).collect()
 }
 
 impl Cutout {
-    /// With the time to read the texture.
+    /// Builds our micromaps, including the time to prepare the texture.
     fn ours(&self, format: Format) -> Micromaps {
         let mut options = Options::default();
         options.format = format;
@@ -120,41 +122,43 @@ impl Cutout {
         [0, 1, 2].map(|corner| self.mesh.uvs[self.mesh.indices[triangle * 3 + corner] as usize])
     }
 
-    /// At places that are spread evenly over the triangles, as rays would be if those were of one size.
-    fn figures(&self, ours: &Micromaps, peer: &Micromaps, format: Format) -> Figures {
+    /// Checks both sides' maps at random points. Each triangle gets as many, as if all were of the same size.
+    fn metrics(&self, ours: &Micromaps, peer: &Micromaps, format: Format) -> Metrics {
         let mut rng = fastrand::Rng::with_seed(1);
         let mut sample = |at: usize| {
             let triangle = at * ours.indices.len() / SAMPLES;
-            let [u, v] = [rng.f32(), rng.f32()];
-            let place = if u + v > 1.0 { [1.0 - u, 1.0 - v] } else { [u, v] };
-            (triangle, place, self.is_opaque(triangle, place))
+            let u = rng.f32();
+            let v = rng.f32();
+            let position = if u + v > 1.0 { [1.0 - u, 1.0 - v] } else { [u, v] };
+            (triangle, position, self.is_opaque(triangle, position))
         };
         let samples: Vec<_> = (0..SAMPLES).map(&mut sample).collect();
         let count = |maps: &Micromaps, counts: fn(State, bool) -> bool| {
             samples
                 .iter()
-                .filter(|&&(triangle, place, is_opaque)| counts(maps.state(triangle, place), is_opaque))
+                .filter(|&&(triangle, position, is_opaque)| counts(maps.state(triangle, position), is_opaque))
                 .count() as f64
         };
         let is_unknown = |state, _| matches!(state, State::UnknownOpaque | State::UnknownTransparent);
         let is_wrong = |state, is_opaque| state == if is_opaque { State::Transparent } else { State::Opaque };
-        let mut figures = vec![counts("compacted bytes", bytes(ours), bytes(peer))];
-        figures
-            .extend((format == Format::FourState).then(|| both("unknown", ours, peer, |maps| count(maps, is_unknown))));
-        figures.push(both("wrong", ours, peer, |maps| count(maps, is_wrong)));
-        figures
+        let mut metrics = vec![counts("compacted bytes", bytes(ours), bytes(peer))];
+        metrics.extend(
+            (format == Format::FourState).then(|| measure_both("unknown", ours, peer, |maps| count(maps, is_unknown))),
+        );
+        metrics.push(measure_both("wrong", ours, peer, |maps| count(maps, is_wrong)));
+        metrics
     }
 
     fn is_opaque(&self, triangle: usize, [u, v]: [f32; 2]) -> bool {
         let [a, b, c] = self.corners(triangle).map(|uv| glam::Vec2::from(uv).as_dvec2());
         let size = glam::DVec2::from(self.pixels.size().map(f64::from));
-        let place = (a + (b - a) * f64::from(u) + (c - a) * f64::from(v)) * size - 0.5;
-        let share = |step: glam::DVec2| {
-            let texel = (place.floor() + step).rem_euclid(size);
+        let position = (a + (b - a) * f64::from(u) + (c - a) * f64::from(v)) * size - 0.5;
+        let weighted_alpha = |step: glam::DVec2| {
+            let texel = (position.floor() + step).rem_euclid(size);
             let alpha = self.pixels.texels()[(texel.y * size.x + texel.x) as usize][3];
-            f64::from(alpha) * (1.0 - (place.floor() + step - place).abs()).element_product()
+            f64::from(alpha) * (1.0 - (position.floor() + step - position).abs()).element_product()
         };
-        [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0], [1.0, 1.0]].map(|step| share(step.into())).iter().sum::<f64>()
+        [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0], [1.0, 1.0]].map(|step| weighted_alpha(step.into())).iter().sum::<f64>()
             >= f64::from(CUTOFF) * 255.0
     }
 }

@@ -1,9 +1,8 @@
-//! Benchmarks beside meshoptimizer and gltfpack. Every ratio is ours over the peer's.
+//! Benchmarks against meshoptimizer and gltfpack. Every ratio is ours divided by the peer's.
 
 mod chart;
 mod cluster_lod;
 mod codecs;
-mod contest;
 mod curves;
 mod cuts;
 mod functions;
@@ -19,6 +18,7 @@ pub(crate) mod process;
 mod remesh;
 mod runs;
 mod samples;
+mod scoreboard;
 mod simplify;
 pub(crate) mod table;
 mod textures;
@@ -41,15 +41,18 @@ pub(crate) struct Options {
     /// Flags for both tools in the runs on textures; may be repeated
     #[arg(long, allow_hyphen_values = true, default_values = ["-tw"])]
     texture_flags: Vec<String>,
-    /// Draws the curves of KTX2 into this SVG file
+    /// Draws the rate-distortion curves of KTX2 into this SVG file
     #[arg(long, value_name = "PATH")]
     picture: Option<PathBuf>,
-    /// Our side of the runs, such as the static binary of `dist` [default: a release build]
+    /// The gltfpack-rs to run, such as the static binary of `dist` [default: a release build]
     #[arg(long, value_name = "PATH")]
     program: Option<PathBuf>,
     /// How many times each side runs; the best time counts
     #[arg(long, value_name = "N", default_value = "3")]
     repeat: NonZeroUsize,
+    /// Generates three large models instead of the small ones: a scan, a city and a hierarchy of nodes
+    #[arg(long, conflicts_with = "paths")]
+    large: bool,
     /// Models, or folders to search for them [default: a few generated ones]
     #[arg(value_name = "MODEL or FOLDER")]
     paths: Vec<PathBuf>,
@@ -86,7 +89,8 @@ enum Section {
 pub(crate) fn run(options: &Options) -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let files = match options.paths.as_slice() {
-        [] => generate::write_models(scratch.path())?,
+        [] if options.large => generate::write_large_models(scratch.path())?,
+        [] => generate::write_small_models(scratch.path())?,
         paths => model::find_files(paths)?,
     };
     let wanted = |section| options.only.is_empty() || options.only.contains(&section);

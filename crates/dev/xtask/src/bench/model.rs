@@ -1,11 +1,11 @@
-//! The meshes that the benchmarks work on.
+//! Loads the meshes that the benchmarks work on.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use gltfpack_core::{Remap, VertexStream, weld};
-use gltfpack_document::{Attribute, Geometry, Mode};
+use gltfpack_document::{Attribute, Document, Folder, Geometry, Limits, Mode, Source};
 
 /// The triangle meshes of one file.
 pub(crate) struct Model {
@@ -18,7 +18,7 @@ impl Model {
     }
 }
 
-/// A triangle list with at least one triangle. An attribute that it lacks is empty.
+/// A triangle list with at least one triangle. An attribute that the mesh lacks is empty.
 #[derive(Clone, Default)]
 pub(crate) struct Mesh {
     pub(crate) indices: Vec<u32>,
@@ -37,7 +37,7 @@ pub(crate) struct Quantized {
 }
 
 impl Mesh {
-    /// Without equal vertices.
+    /// Returns the mesh with identical vertices merged.
     pub(crate) fn welded(&self) -> Self {
         fn apply<T: bytemuck::Pod>(remap: &Remap, values: &[T]) -> Vec<T> {
             if values.is_empty() { Vec::new() } else { remap.apply_to_vertices(values) }
@@ -54,8 +54,9 @@ impl Mesh {
     }
 
     pub(crate) fn streams(&self) -> Vec<VertexStream<'_>> {
-        let all = [VertexStream::new(&self.positions), VertexStream::new(&self.normals), VertexStream::new(&self.uvs)];
-        all.into_iter().filter(|stream| !stream.is_empty()).collect()
+        let streams =
+            [VertexStream::new(&self.positions), VertexStream::new(&self.normals), VertexStream::new(&self.uvs)];
+        streams.into_iter().filter(|stream| !stream.is_empty()).collect()
     }
 
     pub(crate) fn peer_streams(&self) -> Vec<meshopt::VertexStream<'_>> {
@@ -72,14 +73,14 @@ impl Mesh {
         let normals: Vec<_> = self.normals.iter().map(|&[x, y, z]| [x, y, z, 0.0]).collect();
         Quantized {
             indices: self.indices.clone(),
-            positions: onto_grid(&self.positions, 14).map(|[x, y, z]| [x, y, z, 0]).collect(),
+            positions: quantize(&self.positions, 14).map(|[x, y, z]| [x, y, z, 0]).collect(),
             normals: meshopt::encode_filter_oct(&normals, 8),
-            uvs: onto_grid(&self.uvs, 12).collect(),
+            uvs: quantize(&self.uvs, 12).collect(),
         }
     }
 }
 
-fn onto_grid<const N: usize>(points: &[[f32; N]], bits: u32) -> impl Iterator<Item = [u16; N]> {
+fn quantize<const N: usize>(points: &[[f32; N]], bits: u32) -> impl Iterator<Item = [u16; N]> {
     let along = |axis: usize| points.iter().map(move |point| point[axis]);
     let low: [f32; N] = std::array::from_fn(|axis| along(axis).fold(f32::MAX, f32::min));
     let extent = (0..N).map(|axis| along(axis).fold(f32::MIN, f32::max) - low[axis]).fold(0.0, f32::max);
@@ -89,11 +90,12 @@ fn onto_grid<const N: usize>(points: &[[f32; N]], bits: u32) -> impl Iterator<It
 
 impl Quantized {
     pub(crate) fn streams(&self) -> Vec<VertexStream<'_>> {
-        let all = [VertexStream::new(&self.positions), VertexStream::new(&self.normals), VertexStream::new(&self.uvs)];
-        all.into_iter().filter(|stream| !stream.is_empty()).collect()
+        let streams =
+            [VertexStream::new(&self.positions), VertexStream::new(&self.normals), VertexStream::new(&self.uvs)];
+        streams.into_iter().filter(|stream| !stream.is_empty()).collect()
     }
 
-    /// The mesh as the triangle orders get it: without equal vertices or useless triangles.
+    /// Returns the mesh as the triangle orderings get it: welded, and without degenerate or duplicate triangles.
     pub(crate) fn welded(mut self) -> Self {
         let remap = weld::exact(&self.streams());
         remap.apply_to_indices(&mut self.indices);
@@ -115,10 +117,11 @@ impl Quantized {
     }
 }
 
-/// The given files, and the glTF files anywhere in the given folders.
+/// Returns the given files, and the glTF files anywhere below the given folders.
 pub(crate) fn find_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let is_gltf = |path: &Path| {
-        path.extension().is_some_and(|end| ["gltf", "glb", "vrm"].iter().any(|known| end.eq_ignore_ascii_case(known)))
+        path.extension()
+            .is_some_and(|extension| ["gltf", "glb", "vrm"].iter().any(|known| extension.eq_ignore_ascii_case(known)))
     };
     let mut files = Vec::new();
     for path in paths {
@@ -135,14 +138,21 @@ pub(crate) fn find_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-/// Loads the files that have triangles, and lists those that cannot be read.
+/// Loads the files that have triangles, and prints those that cannot be read.
 pub(crate) fn load_all(files: &[PathBuf]) -> Vec<Model> {
     let load = |file: &PathBuf| load(file).inspect_err(|error| eprintln!("Left out {error:#}")).ok();
     files.iter().filter_map(load).filter(|model| !model.meshes.is_empty()).collect()
 }
 
+/// Reads a model in any input format.
+pub(crate) fn read(file: &Path) -> Result<Document> {
+    let source = Source::open(file).with_context(|| format!("cannot open {}", file.display()))?;
+    let input = gltfpack_import::read(source, &Folder::beside(file), &Limits::default());
+    Ok(input.map_err(|error| error.in_file(file.display()))?.document)
+}
+
 pub(crate) fn load(file: &Path) -> Result<Model> {
-    let document = gltfpack_document::read_file(file)?.document;
+    let document = read(file)?;
     let primitives = document.meshes.iter().flat_map(|mesh| &mesh.primitives);
     Ok(Model { meshes: primitives.filter_map(|primitive| triangle_list(&primitive.geometry)).collect() })
 }

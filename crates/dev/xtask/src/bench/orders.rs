@@ -1,8 +1,8 @@
-//! The triangle orders beside the `meshopt` crate.
+//! Benchmarks the triangle orderings against the `meshopt` crate.
 
 use gltfpack_core::{VertexStream, order};
 
-use super::measure::{Pair, brotli_size, cache_misses, mean_ratio, race};
+use super::measure::{Pair, brotli_size, cache_misses, mean_ratio, time_both};
 use super::model::{Model, Quantized};
 use super::table;
 
@@ -46,7 +46,7 @@ const ORDERS: [Order; 3] = [
 ];
 
 impl Order {
-    /// The total time, and the geometric means over the models of the figures of [`quality`].
+    /// Formats the total time, and the geometric means over the models of the values that [`quality`] returns.
     fn row(&self, models: &[Vec<Quantized>], repeat: usize) -> [String; 8] {
         let order_ours = |mesh: &Quantized| {
             let mut indices = mesh.indices.clone();
@@ -55,26 +55,27 @@ impl Order {
         };
         let order_peer = |mesh: &Quantized| (self.peer)(&mesh.indices, mesh.positions.len());
         let mut times = Vec::new();
-        let mut figures = Vec::new();
+        let mut metrics = Vec::new();
         for meshes in models {
             let mut ours = Vec::new();
             let mut peer = Vec::new();
-            times.push(race(
+            times.push(time_both(
                 repeat,
                 || ours = meshes.iter().map(order_ours).collect(),
                 || peer = meshes.iter().map(order_peer).collect(),
             ));
-            figures.push((quality(meshes, ours), quality(meshes, peer)));
+            metrics.push((quality(meshes, ours), quality(meshes, peer)));
         }
         let [name, ours, peer, time] = time_cells(self.name, times.into_iter().sum());
         let [acmr, in_warps, encoded, after_brotli] = std::array::from_fn(|at| {
-            table::ratio(mean_ratio(figures.iter().map(|(ours, peer)| Pair { ours: ours[at], peer: peer[at] })))
+            table::ratio(mean_ratio(metrics.iter().map(|(ours, peer)| Pair { ours: ours[at], peer: peer[at] })))
         });
         [name, ours, peer, time, acmr, in_warps, encoded, after_brotli]
     }
 }
 
-/// Misses in a FIFO and in warps of 32, and the bytes from the peer's encoders before and after brotli.
+/// Returns the cache misses in a FIFO and in warps of 32, and the size from the peer's encoders before and after
+/// brotli.
 fn quality(meshes: &[Quantized], orders: Vec<Vec<u32>>) -> [f64; 4] {
     fn encode<T>(values: &[T]) -> Vec<u8> {
         if values.is_empty() { Vec::new() } else { meshopt::encode_vertex_buffer_level(values, 2, Some(0)).unwrap() }

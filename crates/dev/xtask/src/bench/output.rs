@@ -1,4 +1,4 @@
-//! What a GLB costs those who download and draw it.
+//! Measures what a GLB costs to download, decode and draw.
 
 use std::io::Write;
 use std::ops::Range;
@@ -15,7 +15,7 @@ use super::model;
 pub(crate) struct Glb {
     bytes: Vec<u8>,
     json: Value,
-    /// Where the binary chunk's content starts.
+    /// The offset of the binary chunk's content.
     binary: usize,
 }
 
@@ -26,9 +26,9 @@ fn number(value: &Value) -> usize {
 impl Glb {
     pub(crate) fn read(path: &Path) -> Result<Self> {
         let bytes = std::fs::read(path)?;
-        let length = bytes.get(12..).and_then(<[u8]>::first_chunk).context("it is no GLB")?;
+        let length = bytes.get(12..).and_then(<[u8]>::first_chunk).context("the file is not a GLB")?;
         let end = 20 + u32::from_le_bytes(*length) as usize;
-        let json = serde_json::from_slice(bytes.get(20..end).context("it is truncated")?)?;
+        let json = serde_json::from_slice(bytes.get(20..end).context("the GLB is truncated")?)?;
         Ok(Self { bytes, json, binary: end + 8 })
     }
 
@@ -41,24 +41,24 @@ impl Glb {
         start..start + number(&view["byteLength"])
     }
 
-    /// Of every byte that is not an image: as it is, after gzip and after brotli.
+    /// Returns the size of everything but the images: uncompressed, after gzip and after brotli.
     pub(crate) fn geometry_sizes(&self) -> Result<[f64; 3]> {
         let views = self.list("images").filter_map(|image| image.get("bufferView"));
         let mut images = Vec::from_iter(views.map(|view| self.range(&self.json["bufferViews"][number(view)])));
         images.sort_by_key(|image| image.start);
         let mut geometry = Vec::new();
-        let mut at = 0;
+        let mut offset = 0;
         for image in images {
-            geometry.extend(&self.bytes[at..image.start.max(at)]);
-            at = image.end;
+            geometry.extend(&self.bytes[offset..image.start.max(offset)]);
+            offset = image.end;
         }
-        geometry.extend(&self.bytes[at..]);
+        geometry.extend(&self.bytes[offset..]);
         let mut gzip = GzEncoder::new(Vec::new(), flate2::Compression::default());
         gzip.write_all(&geometry)?;
         Ok([geometry.len(), gzip.finish()?.len(), brotli_size(&geometry)].map(|size| size as f64))
     }
 
-    /// A task that runs meshoptimizer's codecs over the compressed views.
+    /// Returns a task that runs meshoptimizer's decoders over the compressed buffer views.
     pub(crate) fn decoding(&self) -> impl FnMut() {
         let extensions = self.list("bufferViews").filter_map(|view| view["extensions"].as_object()).flatten();
         let packed = extensions.filter(|(name, _)| name.ends_with("meshopt_compression")).map(|(_, json)| json);
@@ -84,7 +84,7 @@ impl Glb {
     }
 }
 
-/// The vertices that are transformed for each triangle.
+/// Returns the average cache miss ratio: the vertices that are transformed per triangle.
 pub(crate) fn acmr(path: &Path) -> Result<f64> {
     let meshes = model::load(path)?.meshes;
     let misses: f64 = meshes.iter().map(|mesh| cache_misses(&mesh.indices, mesh.positions.len())).sum();

@@ -1,7 +1,7 @@
-//! The time and memory that a program takes.
+//! Measures the time and the memory that a program takes.
 //!
-//! A child's peak memory starts at its parent's, and the benchmark holds whole models. So each program is started by
-//! a fresh copy of this one, which holds nothing.
+//! A child's peak memory starts at its parent's, and the benchmark holds whole models. So each program is started by a
+//! fresh copy of xtask, which holds nothing.
 
 use std::ffi::{OsStr, OsString};
 use std::process::{Command, Stdio};
@@ -13,14 +13,14 @@ use wait4::Wait4;
 #[derive(Clone, Copy)]
 pub(crate) struct Cost {
     pub(crate) seconds: f64,
-    /// Of all cores together.
+    /// The CPU time of all cores together.
     pub(crate) cpu_seconds: f64,
     pub(crate) peak_bytes: f64,
 }
 
 impl Cost {
-    /// Of each kind.
-    pub(crate) fn least(self, other: Self) -> Self {
+    /// Returns the minimum of each cost.
+    pub(crate) fn min(self, other: Self) -> Self {
         Self {
             seconds: self.seconds.min(other.seconds),
             cpu_seconds: self.cpu_seconds.min(other.cpu_seconds),
@@ -29,18 +29,18 @@ impl Cost {
     }
 }
 
-/// Runs a command to its end. If it fails, the error is the first line that it complained with.
+/// Runs a command to its end. If it fails, the error is the first line of its standard error.
 pub(crate) fn cost_of(command: &Command) -> Result<Cost> {
     let mut meter = Command::new(std::env::current_exe()?);
     let output = meter.args(["measure", "--"]).arg(command.get_program()).args(command.get_args()).output()?;
-    let complaint = String::from_utf8_lossy(&output.stderr);
-    ensure!(output.status.success(), "{}", complaint.lines().next().unwrap_or("it failed"));
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "{}", stderr.lines().next().unwrap_or("it failed"));
     let [seconds, cpu_seconds, peak_bytes] =
         serde_json::from_slice(&output.stdout).context("the measurement is missing")?;
     Ok(Cost { seconds, cpu_seconds, peak_bytes })
 }
 
-/// The other end of [`cost_of`].
+/// Runs a program and prints its cost. This is the child process of [`cost_of`].
 pub(crate) fn report_cost(program: &OsStr, arguments: &[OsString]) -> Result<()> {
     let start = Instant::now();
     let child = Command::new(program).args(arguments).stdout(Stdio::null()).spawn();

@@ -1,26 +1,26 @@
-//! Voxel remeshing beside the `meshopt` crate's.
+//! Benchmarks voxel remeshing against the `meshopt` crate.
 
 use glam::Vec3;
 use gltfpack_core::remesh::{self, Options};
-use gltfpack_testkit::{Spot, Surface};
+use gltfpack_testkit::{Surface, SurfacePoint};
 use meshopt::RemeshOptions;
 
-use super::contest::{Contests, both, counts};
 use super::model::{Mesh, Model};
+use super::scoreboard::{Scoreboard, counts, measure_both};
 
 const MIN_TRIANGLES: usize = 1000;
 const SAMPLES: usize = 4000;
-/// Is added to both sides' distances, as a share of the mesh. Below it, a ratio is noise.
-const FLOOR: f64 = 1e-5;
-const MOST_TRIANGLES: usize = 4_000_000;
-/// The peer counts the empty layer around its grid, so its voxels are as large as ours at this many more.
+/// This ratio of the mesh's extent is added to both sides' distances, since ratios of smaller distances are noise.
+const NOISE_FLOOR: f64 = 1e-5;
+const MAX_TRIANGLES: usize = 4_000_000;
+/// The peer's resolution includes an empty border, so it needs this many more voxels to get the size of ours.
 const PEER_BORDER: u32 = 2;
 
 pub(crate) fn run(models: &[Model], repeat: usize) {
     let large = models.iter().map(Model::largest).filter(|mesh| mesh.indices.len() / 3 >= MIN_TRIANGLES);
     let meshes: Vec<Vec<(&Mesh, Surface)>> =
         large.map(|mesh| vec![(mesh, surface(&mesh.indices, &mesh.positions))]).collect();
-    let mut contests = Contests::new(repeat);
+    let mut scoreboard = Scoreboard::new(repeat);
     let modes = [
         ("Solid", RemeshOptions::None),
         ("Solid, the peer solving", RemeshOptions::Solve),
@@ -30,7 +30,7 @@ pub(crate) fn run(models: &[Model], repeat: usize) {
     {
         let mut options = Options::new(resolution);
         options.hollow = mode.contains(RemeshOptions::Shell);
-        contests.judge(
+        scoreboard.time_and_score(
             &format!("{name}, {resolution} voxels"),
             &meshes,
             |(mesh, _)| remesh::surface(&mesh.indices, &mesh.positions, &options),
@@ -40,28 +40,31 @@ pub(crate) fn run(models: &[Model], repeat: usize) {
                     &mesh.positions,
                     resolution + PEER_BORDER,
                     mode.bits(),
-                    MOST_TRIANGLES,
+                    MAX_TRIANGLES,
                 )
             },
             |(_, source), ours, corners| {
-                let own = surface(&ours.indices, &ours.positions);
+                let remeshed = surface(&ours.indices, &ours.positions);
                 let peer = surface(&Vec::from_iter(0..corners.len() as u32), &corners);
                 vec![
                     counts("triangles", ours.indices.len(), corners.len()),
-                    both("distance", &own, &peer, |new| distance(source, new)),
+                    measure_both("distance", &remeshed, &peer, |new| distance(source, new)),
                 ]
             },
         );
     }
-    contests.print(&format!("Remeshing on one thread, over the largest mesh of {} models", meshes.len()));
+    scoreboard.print(&format!("Remeshing on one thread, over the largest mesh of {} models", meshes.len()));
 }
 
 pub(crate) fn surface(indices: &[u32], positions: &[[f32; 3]]) -> Surface {
-    let spot = |vertex: u32| Spot { position: Vec3::from(positions[vertex as usize]).as_dvec3(), ..Spot::default() };
-    Surface::new(indices.as_chunks().0.iter().map(|triangle| triangle.map(spot)).collect(), SAMPLES)
+    let surface_point = |vertex: u32| SurfacePoint {
+        position: Vec3::from(positions[vertex as usize]).as_dvec3(),
+        ..SurfacePoint::default()
+    };
+    Surface::new(indices.as_chunks().0.iter().map(|triangle| triangle.map(surface_point)).collect(), SAMPLES)
 }
 
-/// In both directions, as a root mean square and a share of the source.
+/// Returns the rms distance in both directions, as a ratio of the source's extent.
 pub(crate) fn distance(source: &Surface, other: &Surface) -> f64 {
-    source.deviation(other).rms / source.extent() + FLOOR
+    source.deviation(other).rms / source.extent() + NOISE_FLOOR
 }

@@ -1,4 +1,4 @@
-//! Models of one image each, for the benchmarks of textures.
+//! Writes models of one image each, for the texture benchmarks.
 
 use std::collections::HashSet;
 use std::fs;
@@ -6,12 +6,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use gltfpack_document::extensions::CORE_MATERIAL;
-use gltfpack_document::{AlphaMode, Bytes, TextureUse, read_file};
+use gltfpack_document::{AlphaMode, Bytes, TextureUse};
 use gltfpack_testkit::shapes::{square, with};
 use gltfpack_texture::{Header, Pixels, decode};
 use serde_json::json;
 
-/// On a smaller image, starting the program would be much of the time.
+use super::model::read;
+
+/// Smaller images are skipped, since starting the program would be much of their time.
 const MIN_SIDE: u32 = 512;
 
 /// A model of one square with one image.
@@ -19,16 +21,16 @@ pub(crate) struct Sample {
     pub(crate) name: String,
     pub(crate) model: PathBuf,
     pub(crate) image: Bytes,
-    /// The channels that its slot reads.
+    /// The channels that the image's material slot samples.
     pub(crate) sampled: [bool; 4],
 }
 
-/// Takes the images of the core slots that neither tool would resize or fold into a factor.
+/// Writes a sample for each image in a core material slot that neither tool would resize or turn into a factor.
 pub(crate) fn write(files: &[PathBuf], scratch: &Path) -> Result<Vec<Sample>> {
     let mut samples = Vec::new();
     let mut seen = HashSet::new();
     for file in files {
-        let document = read_file(file)?.document;
+        let document = read(file)?;
         for material in document.materials.iter() {
             for TextureUse { slot, texture, .. } in material.textures() {
                 let Some(image) = document.textures[texture].source.and_then(|image| document.images[image].bytes())
@@ -37,17 +39,17 @@ pub(crate) fn write(files: &[PathBuf], scratch: &Path) -> Result<Vec<Sample>> {
                 };
                 let Header { codec, size, .. } = Header::read(image)?;
                 let is_core = CORE_MATERIAL.textures.iter().any(|core| core.path == slot.path);
-                let is_fit = codec.is_plain() && size.iter().all(|&side| side >= MIN_SIDE && side % 4 == 0);
-                if !is_core || !is_fit || !seen.insert(image.clone()) {
+                let is_suitable = codec.is_plain() && size.iter().all(|&side| side >= MIN_SIDE && side % 4 == 0);
+                if !is_core || !is_suitable || !seen.insert(image.clone()) {
                     continue;
                 }
                 let is_blended = material.alpha_mode() != AlphaMode::Opaque;
-                let [least, greatest] = decode(image)?.bounds();
-                let sampled: [bool; 4] = std::array::from_fn(|at| {
-                    slot.readings.iter().any(|reading| reading.channels.contains(&at))
-                        && (at < 3 || is_blended && least[3] < u8::MAX)
+                let [min, max] = decode(image)?.bounds();
+                let sampled: [bool; 4] = std::array::from_fn(|channel| {
+                    slot.readings.iter().any(|reading| reading.channels.contains(&channel))
+                        && (channel < 3 || is_blended && min[3] < u8::MAX)
                 });
-                if (0..4).all(|at| !sampled[at] || greatest[at] - least[at] <= 2) {
+                if (0..4).all(|channel| !sampled[channel] || max[channel] - min[channel] <= 2) {
                     continue;
                 }
                 let uri = format!("{}.{}", samples.len(), codec.file_extension());
@@ -79,12 +81,13 @@ fn square_with(uri: &str, slot: &str, is_blended: bool) -> Vec<u8> {
     }))
 }
 
-/// The image of a sample, out of what a tool has written.
+/// Returns the image of a sample from the file that a tool has written.
 pub(crate) fn image_in(output: &Path) -> Result<Bytes> {
-    read_file(output)?.document.images.first().and_then(|image| image.bytes().cloned()).context("the image is gone")
+    read(output)?.images.first().and_then(|image| image.bytes().cloned()).context("the output has no image")
 }
 
-/// Of the `channels` of `result`, where they show: an encoder is free to change a colour that alpha hides.
+/// Returns the PSNR of the `channels` of `result`. A colour that alpha hides does not count, since encoders may change
+/// it.
 pub(crate) fn psnr(source: &Pixels, result: &[[u8; 4]], channels: [bool; 4], is_blended: bool) -> f64 {
     let texel = |(&new, &[red, green, blue, alpha]): (&[u8; 4], &[u8; 4])| {
         if is_blended && alpha == 0 { [red, green, blue, new[3]] } else { new }

@@ -1,24 +1,24 @@
-//! Simplification beside the `meshopt` crate's, to the same triangle counts.
+//! Benchmarks simplification against the `meshopt` crate, at equal triangle counts.
 
 use glam::{Vec2, Vec3};
 use gltfpack_core::simplify::{self, Options, VertexFlags, Vertices};
 use gltfpack_core::{VertexStream, weld};
-use gltfpack_testkit::{Spot, Surface};
+use gltfpack_testkit::{Surface, SurfacePoint};
 use meshopt::{SimplifyOptions, SimplifyVertex};
 
-use super::measure::{Pair, mean_ratio, race};
+use super::measure::{Pair, mean_ratio, time_both};
 use super::model::{Mesh, Model};
 use super::table;
 
-/// A smaller mesh would have too few triangles left to be a surface.
+/// Smaller meshes are skipped, since too few triangles would be left to form a surface.
 const MIN_TRIANGLES: usize = 2000;
-/// Of each model, so that none outweighs the others.
+/// At most this many meshes are taken from each model, so that no model outweighs the others.
 const MAX_MESHES: usize = 3;
 const RATIOS: [f64; 3] = [0.5, 0.1, 0.01];
 const SAMPLES: usize = 20_000;
 const NORMAL_WEIGHT: f32 = 0.5;
-/// Is added to both sides' distances as a share of the mesh, and to their deviations. Below it, a ratio is noise.
-const FLOOR: f64 = 1e-5;
+/// This is added to both sides' relative distances and deviations, since ratios of smaller values are noise.
+const NOISE_FLOOR: f64 = 1e-5;
 const NOTABLY_WORSE: f64 = 1.25;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,7 +32,7 @@ enum Mode {
 struct Outcome {
     time: Pair,
     triangles: Pair,
-    /// The rms and the greatest distance, and the deviations of normals and UVs.
+    /// The rms distance, the largest distance, and the deviations of normals and of UVs.
     errors: [Pair; 4],
 }
 
@@ -52,10 +52,10 @@ pub(crate) fn run(models: &[Model], repeat: usize) {
     for (number, mode) in modes.iter().enumerate() {
         for (at, ratio) in RATIOS.iter().enumerate() {
             let name = format!("{mode:?}, {}%", ratio * 100.0);
-            rows.push(row(name, outcomes.iter().map(|all| &all[number][at..=at]).collect()));
+            rows.push(row(name, outcomes.iter().map(|of_mesh_by_mode| &of_mesh_by_mode[number][at..=at]).collect()));
         }
     }
-    rows.push(row("All".to_owned(), outcomes.iter().map(|all| all.as_flattened()).collect()));
+    rows.push(row("All".to_owned(), outcomes.iter().map(|of_mesh_by_mode| of_mesh_by_mode.as_flattened()).collect()));
     let header = ["Mode", "Time", "Rms", "Max", "Normals", "UVs", "Worst rms", "Worst max", "Over 1.25", "Short"];
     table::print(&format!("Simplification on one thread, over {} meshes", meshes.len()), header, rows);
 }
@@ -68,22 +68,25 @@ fn largest_meshes(model: &Model) -> Vec<&Mesh> {
     meshes
 }
 
-/// Takes the runs of each mesh. The worst mesh is judged by the mean of its runs. "Over 1.25" counts the runs in which
-/// either distance is, and "Short" those that leave more triangles than the peer.
+/// Formats one row from the runs of each mesh. The worst mesh is the one with the worst mean over its runs.
+///
+/// "Over 1.25" counts the runs in which either distance exceeds 1.25 times the peer's. "Short" counts those that leave
+/// more triangles than the peer.
 fn row(name: String, meshes: Vec<&[Outcome]>) -> [String; 10] {
-    let all = || meshes.iter().copied().flatten();
-    let [rms, max, normals, uvs] = [0, 1, 2, 3].map(|at| table::ratio(mean_ratio(all().map(|run| run.errors[at]))));
+    let runs_of_all = || meshes.iter().copied().flatten();
+    let [rms, max, normals, uvs] =
+        [0, 1, 2, 3].map(|at| table::ratio(mean_ratio(runs_of_all().map(|run| run.errors[at]))));
     let [worst_rms, worst_max] = [0, 1].map(|at| {
         let of_mesh = |runs: &&[Outcome]| mean_ratio(runs.iter().map(|run| run.errors[at]));
         table::ratio(meshes.iter().map(of_mesh).fold(0.0, f64::max))
     });
-    let count = |test: fn(&Outcome) -> bool| all().filter(|run| test(run)).count().to_string();
+    let count = |test: fn(&Outcome) -> bool| runs_of_all().filter(|run| test(run)).count().to_string();
     let worse = count(|run| run.errors[..2].iter().any(|error| error.ratio() > NOTABLY_WORSE));
-    let time = table::ratio(all().map(|run| run.time).sum::<Pair>().ratio());
+    let time = table::ratio(runs_of_all().map(|run| run.time).sum::<Pair>().ratio());
     [name, time, rms, max, normals, uvs, worst_rms, worst_max, worse, count(|run| run.triangles.ratio() > 1.0)]
 }
 
-/// What both sides are given.
+/// The input that both sides get.
 struct Case {
     mode: Mode,
     mesh: Mesh,
@@ -96,7 +99,8 @@ impl Case {
     fn new(source: &Mesh, mode: Mode) -> Self {
         let mut mesh = source.clone();
         if mode == Mode::Plain {
-            (mesh.normals, mesh.uvs) = Default::default();
+            mesh.normals.clear();
+            mesh.uvs.clear();
         }
         mesh.normals.resize(mesh.positions.len(), [0.0; 3]);
         mesh.uvs.resize(mesh.positions.len(), [0.0; 2]);
@@ -107,7 +111,8 @@ impl Case {
         ]);
         remap.apply_to_indices(&mut mesh.indices);
         mesh.positions = remap.apply_to_vertices(&mesh.positions);
-        (mesh.normals, mesh.uvs) = (remap.apply_to_vertices(&mesh.normals), remap.apply_to_vertices(&mesh.uvs));
+        mesh.normals = remap.apply_to_vertices(&mesh.normals);
+        mesh.uvs = remap.apply_to_vertices(&mesh.uvs);
         weld::remove_degenerate_triangles(&mut mesh.indices, &[VertexStream::new(&mesh.positions)]);
 
         let points = weld::by_position(&mesh.positions);
@@ -118,19 +123,20 @@ impl Case {
         Self { mode, mesh, attributes, on_uv_seam }
     }
 
-    /// Where the peer stops short of the target, its count is ours.
+    /// Runs both sides. Where the peer stops short of the target, we aim for the count that it reaches.
     fn compare(&self, source: &Surface, ratio: f64, repeat: usize) -> Outcome {
         let target = ((self.mesh.indices.len() / 3) as f64 * ratio) as usize;
         let weights = self.weights(target);
         let mut ours = Mesh::default();
-        let mut peer = self.by_peer(&weights, target);
+        let mut peer = self.run_peer(&weights, target);
         let reached = (peer.indices.len() / 3).max(1);
-        let time = race(repeat, || ours = self.by_us(&weights, reached), || peer = self.by_peer(&weights, target));
-        let [own, other] = [&ours, &peer].map(|mesh| errors(source, mesh));
+        let time =
+            time_both(repeat, || ours = self.run_ours(&weights, reached), || peer = self.run_peer(&weights, target));
+        let [our_errors, peer_errors] = [&ours, &peer].map(|mesh| errors(source, mesh));
         Outcome {
             time,
             triangles: Pair { ours: (ours.indices.len() / 3) as f64, peer: reached.max(target) as f64 },
-            errors: std::array::from_fn(|at| Pair { ours: own[at], peer: other[at] }),
+            errors: std::array::from_fn(|at| Pair { ours: our_errors[at], peer: peer_errors[at] }),
         }
     }
 
@@ -140,7 +146,7 @@ impl Case {
         [normal, normal, normal, uv, uv]
     }
 
-    fn by_us(&self, weights: &[f32], target: usize) -> Mesh {
+    fn run_ours(&self, weights: &[f32], target: usize) -> Mesh {
         let flag = |&on_seam: &bool| if on_seam { VertexFlags::PROTECT } else { VertexFlags::NONE };
         let flags: Vec<VertexFlags> = self.on_uv_seam.iter().map(flag).collect();
         let mut options = Options::default();
@@ -157,7 +163,7 @@ impl Case {
         mesh
     }
 
-    fn by_peer(&self, weights: &[f32], target: usize) -> Mesh {
+    fn run_peer(&self, weights: &[f32], target: usize) -> Mesh {
         let flag = |&on_seam: &bool| if on_seam { SimplifyVertex::Protect } else { SimplifyVertex::None };
         let flags: Vec<SimplifyVertex> = self.on_uv_seam.iter().map(flag).collect();
         let options = if self.mode == Mode::Permissive { SimplifyOptions::Permissive } else { SimplifyOptions::None };
@@ -172,7 +178,7 @@ impl Case {
             let mut values = self.attributes.clone();
             let indices = &mut mesh.indices;
             let flags = Some(&flags[..]);
-            let left = meshopt::simplify_with_update(
+            let index_count = meshopt::simplify_with_update(
                 indices,
                 &mut positions,
                 &mut values,
@@ -184,7 +190,7 @@ impl Case {
                 options,
                 None,
             );
-            indices.truncate(left);
+            indices.truncate(index_count);
             for (vertex, (position, &values)) in positions.into_iter().zip(values.as_chunks().0).enumerate() {
                 set_vertex(&mut mesh, vertex, position, values);
             }
@@ -210,8 +216,8 @@ impl Case {
 
 fn errors(source: &Surface, simplified: &Mesh) -> [f64; 4] {
     let deviation = source.deviation(&surface(simplified));
-    let [rms, max] = [deviation.rms, deviation.max].map(|distance| distance / source.extent() + FLOOR);
-    let present = |deviation: f64| if deviation > 0.0 { deviation + FLOOR } else { f64::NAN };
+    let [rms, max] = [deviation.rms, deviation.max].map(|distance| distance / source.extent() + NOISE_FLOOR);
+    let present = |deviation: f64| if deviation > 0.0 { deviation + NOISE_FLOOR } else { f64::NAN };
     [rms, max, present(deviation.normal), present(deviation.uv)]
 }
 
@@ -222,10 +228,10 @@ fn set_vertex(mesh: &mut Mesh, vertex: usize, position: [f32; 3], [x, y, z, u, v
 }
 
 fn surface(mesh: &Mesh) -> Surface {
-    let spot = |vertex: u32| Spot {
+    let surface_point = |vertex: u32| SurfacePoint {
         position: Vec3::from(mesh.positions[vertex as usize]).as_dvec3(),
         normal: Vec3::from(mesh.normals[vertex as usize]).as_dvec3(),
         uv: Vec2::from(mesh.uvs[vertex as usize]).as_dvec2(),
     };
-    Surface::new(mesh.indices.as_chunks().0.iter().map(|triangle| triangle.map(spot)).collect(), SAMPLES)
+    Surface::new(mesh.indices.as_chunks().0.iter().map(|triangle| triangle.map(surface_point)).collect(), SAMPLES)
 }

@@ -1,6 +1,6 @@
-//! Markdown tables.
+//! Prints Markdown tables.
 
-/// Prints a table under a heading, with the first column to the left and the figures to the right.
+/// Prints a table under a heading, with the first column aligned left and the others aligned right.
 pub(crate) fn print<const N: usize>(heading: &str, header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) {
     let rows: Vec<[String; N]> = rows.into_iter().collect();
     let header = header.map(String::from);
@@ -18,12 +18,12 @@ pub(crate) fn print<const N: usize>(heading: &str, header: [&str; N], rows: impl
     println!();
 }
 
-/// A ratio as a cell, which is empty if there was nothing to measure.
+/// Formats a ratio as a cell, which is empty if there was nothing to measure.
 pub(crate) fn ratio(ratio: f64) -> String {
     if ratio.is_finite() { format!("{ratio:.3}") } else { String::new() }
 }
 
-/// A duration as a cell.
+/// Formats a duration as a cell.
 pub(crate) fn milliseconds(seconds: f64) -> String {
     format!("{:.1} ms", seconds * 1e3)
 }

@@ -1,4 +1,4 @@
-//! Each texture encoder beside native gltfpack's, on one image at a time.
+//! Benchmarks each texture encoder against native gltfpack's, on one image at a time.
 
 use anyhow::{Context, Result};
 use gltfpack_texture::decode;
@@ -6,35 +6,35 @@ use gltfpack_texture::decode;
 use super::measure::{Pair, mean_ratio};
 use super::samples::{self, Sample};
 use super::table;
-use super::tools::{Tool, race};
+use super::tools::{Tool, run_both};
 
-/// Seconds, CPU seconds, peak bytes, the image's bytes and its PSNR.
-type Figures = [Pair; 5];
+/// The seconds, the CPU seconds, the peak bytes, the bytes of the image and its PSNR.
+type Metrics = [Pair; 5];
 
 pub(crate) fn run(tools: &[Tool; 2], samples: &[Sample], flag_sets: &[String], repeat: usize) -> Result<()> {
     for flags in flag_sets {
-        let figures = |sample: &Sample| compare(tools, sample, flags, repeat).with_context(|| sample.name.clone());
-        print(flags, samples, &samples.iter().map(figures).collect::<Result<Vec<_>>>()?);
+        let metrics = |sample: &Sample| compare(tools, sample, flags, repeat).with_context(|| sample.name.clone());
+        print(flags, samples, &samples.iter().map(metrics).collect::<Result<Vec<_>>>()?);
     }
     Ok(())
 }
 
-fn compare(tools: &[Tool; 2], sample: &Sample, flags: &str, repeat: usize) -> Result<Figures> {
-    let costs = race(tools, &sample.model, flags, repeat)?;
+fn compare(tools: &[Tool; 2], sample: &Sample, flags: &str, repeat: usize) -> Result<Metrics> {
+    let costs = run_both(tools, &sample.model, flags, repeat)?;
     let source = decode(&sample.image)?;
-    let figures = |side: usize| -> Result<[f64; 5]> {
+    let metrics = |side: usize| -> Result<[f64; 5]> {
         let cost = costs[side];
         let image = samples::image_in(&tools[side].output)?;
         let psnr = samples::psnr(&source, decode(&image)?.texels(), sample.sampled, sample.sampled[3]);
         Ok([cost.seconds, cost.cpu_seconds, cost.peak_bytes, image.len() as f64, psnr])
     };
-    let ours = figures(0)?;
-    let peer = figures(1)?;
+    let ours = metrics(0)?;
+    let peer = metrics(1)?;
     Ok(std::array::from_fn(|at| Pair { ours: ours[at], peer: peer[at] }))
 }
 
-fn print(flags: &str, samples: &[Sample], results: &[Figures]) {
-    let row = |(sample, [time, cpu, memory, bytes, psnr]): (&Sample, &Figures)| {
+fn print(flags: &str, samples: &[Sample], results: &[Metrics]) {
+    let row = |(sample, [time, cpu, memory, bytes, psnr]): (&Sample, &Metrics)| {
         let cell = |pair: &Pair, unit: &str, scale: f64| {
             format!("{:.0} {unit}, {}", pair.ours / scale, table::ratio(pair.ratio()))
         };
@@ -47,7 +47,7 @@ fn print(flags: &str, samples: &[Sample], results: &[Figures]) {
     let means = std::array::from_fn(|column| match column {
         0 => format!("Mean of {}", results.len()),
         5 => format!("{gain:+.2}"),
-        _ => table::ratio(mean_ratio(results.iter().map(|figures| figures[column - 1]))),
+        _ => table::ratio(mean_ratio(results.iter().map(|metrics| metrics[column - 1]))),
     });
     table::print(
         &format!("Textures with `{flags}`: ours, and its ratio to gltfpack's or its difference"),

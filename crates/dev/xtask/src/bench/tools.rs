@@ -1,4 +1,4 @@
-//! The two command lines that are compared.
+//! Finds and runs the two programs that are compared.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -22,7 +22,7 @@ impl Tool {
     }
 }
 
-/// Ours, which is built unless it is given, and then the peer. None if there is no peer.
+/// Returns our program, which is built unless it is given, and the peer. Returns `None` if there is no peer.
 pub(crate) fn find(ours: Option<PathBuf>, scratch: &Path) -> Result<Option<[Tool; 2]>> {
     let Some(peer) = env::var_os("GLTFPACK") else {
         eprintln!("Left out the runs beside gltfpack: set GLTFPACK to the path of a native one.");
@@ -34,7 +34,7 @@ pub(crate) fn find(ours: Option<PathBuf>, scratch: &Path) -> Result<Option<[Tool
     ]))
 }
 
-/// Builds the command line, and returns where Cargo put it.
+/// Builds gltfpack-rs, and returns the path of the executable.
 pub(crate) fn build_release() -> Result<PathBuf> {
     let build = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
         .args(["build", "--quiet", "--release", "--package=gltfpack-rs", "--message-format=json-render-diagnostics"])
@@ -46,7 +46,9 @@ pub(crate) fn build_release() -> Result<PathBuf> {
     messages.find_map(|message| message["executable"].as_str().map(PathBuf::from)).context("Cargo built no program")
 }
 
-/// What glTF-Transform makes of a file with Draco at gltfpack's precision, if `GLTF_TRANSFORM` names it and it can.
+/// Has glTF-Transform compress a file with Draco at gltfpack's precision.
+///
+/// Returns `None` if `GLTF_TRANSFORM` does not name that program, or if it fails.
 pub(crate) fn draco(file: &Path, output: &Path) -> Option<()> {
     const PRECISION: &str = "--quantize-position 14 --quantize-normal 8 --quantize-texcoord 12 --quantize-color 8";
     let mut command = Command::new(env::var_os("GLTF_TRANSFORM")?);
@@ -54,13 +56,13 @@ pub(crate) fn draco(file: &Path, output: &Path) -> Option<()> {
     command.output().ok()?.status.success().then_some(())
 }
 
-/// Runs the tools in turn, and returns the least of each cost. Their outputs stay where they are.
-pub(crate) fn race(tools: &[Tool; 2], file: &Path, flags: &str, repeat: usize) -> Result<[Cost; 2]> {
+/// Runs the tools alternately, and returns the minimum of each cost. Their output files are left in place.
+pub(crate) fn run_both(tools: &[Tool; 2], file: &Path, flags: &str, repeat: usize) -> Result<[Cost; 2]> {
     let (ours, peers) = flags.split_once(" / ").unwrap_or((flags, flags));
     let mut best = [Cost { seconds: f64::INFINITY, cpu_seconds: f64::INFINITY, peak_bytes: f64::INFINITY }; 2];
     for _ in 0..repeat {
         for ((tool, flags), best) in tools.iter().zip([ours, peers]).zip(&mut best) {
-            *best = best.least(tool.run(file, flags)?);
+            *best = best.min(tool.run(file, flags)?);
         }
     }
     Ok(best)

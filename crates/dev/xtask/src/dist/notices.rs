@@ -1,4 +1,4 @@
-//! The licences of all that is linked into the program.
+//! Collects the licences of everything that is linked into the program.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 use walkdir::WalkDir;
 
-use super::{NAME, cargo, text_of};
+use super::{NAME, cargo, stdout_of};
 
 const INTRODUCTION: &str = "\
 gltfpack-rs includes the Rust standard library (MIT OR Apache-2.0) and the packages below. It is based in part on the
@@ -19,19 +19,20 @@ const STATIC_LIBRARIES: &str = "
 This build also includes the GNU C Library (LGPL-2.1-or-later, https://www.gnu.org/software/libc/), and libstdc++ and
 libgcc (GPL-3.0-or-later WITH GCC-exception-3.1). To link it with another C library, build it from its source.
 ";
-/// How the names of such files and their folders start. Crates keep those of the C code that they bundle further down.
-const MARKS: [&str; 6] = ["LICENSE", "LICENCE", "UNLICENSE", "COPYING", "NOTICE", "PATENTS"];
+/// The names of licence files and their folders start with one of these. Those of bundled C code lie in subfolders.
+const LICENCE_PREFIXES: [&str; 6] = ["LICENSE", "LICENCE", "UNLICENSE", "COPYING", "NOTICE", "PATENTS"];
 
-/// A text that several packages share stands once.
+/// Returns the third-party notices. A licence text that several packages share appears once.
 pub(super) fn for_target(metadata: &Value, target: &str) -> Result<String> {
     let tree =
         ["tree", "--locked", "--package", NAME, "--target", target, "--edges=normal,no-proc-macro", "--prefix=none"];
-    let tree = text_of(cargo().args(tree))?;
+    let tree = stdout_of(cargo().args(tree))?;
     let linked: BTreeSet<String> = tree.lines().map(|line| Vec::from_iter(line.split(' ').take(2)).join(" ")).collect();
 
     let mut notices = format!("{INTRODUCTION}{}\n", if target.contains("linux-gnu") { STATIC_LIBRARIES } else { "" });
     let mut texts = BTreeMap::<String, BTreeSet<String>>::new();
-    for package in metadata["packages"].as_array().into_iter().flatten().filter(|own| !own["source"].is_null()) {
+    for package in metadata["packages"].as_array().into_iter().flatten().filter(|package| !package["source"].is_null())
+    {
         let field = |key: &str| package[key].as_str().unwrap_or_default();
         let name = format!("{} v{}", field("name"), field("version"));
         if linked.contains(&name) {
@@ -52,9 +53,10 @@ fn licence_texts(folder: &Path) -> Result<Vec<String>> {
     let mut texts = Vec::new();
     for entry in WalkDir::new(folder).max_depth(4) {
         let entry = entry?;
-        let is_marked =
-            |step: &std::ffi::OsStr| MARKS.iter().any(|mark| step.to_string_lossy().to_uppercase().starts_with(mark));
-        if entry.file_type().is_file() && entry.path().strip_prefix(folder)?.iter().any(is_marked) {
+        let is_licence = |component: &std::ffi::OsStr| {
+            LICENCE_PREFIXES.iter().any(|prefix| component.to_string_lossy().to_uppercase().starts_with(prefix))
+        };
+        if entry.file_type().is_file() && entry.path().strip_prefix(folder)?.iter().any(is_licence) {
             texts.push(String::from_utf8_lossy(&fs::read(entry.path())?).replace("\r\n", "\n").trim().to_owned());
         }
     }

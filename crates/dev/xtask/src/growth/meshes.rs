@@ -1,4 +1,4 @@
-//! One primitive of very many triangles, in shapes that defeat hashing and adjacency.
+//! Generates single primitives of very many triangles, in shapes that are hard for hashing and adjacency.
 
 use std::f32::consts::TAU;
 use std::fmt::Write;
@@ -43,8 +43,8 @@ pub(super) const INPUTS: &[Input] = &[
         model([Vec3::Z].into_iter().chain(circle(count + 1)), (1..=count as u32).flat_map(|at| [0, at, at + 1]))
     }),
     mesh("triangles on one edge", |count| {
-        let pages = (2..count as u32 + 2).flat_map(|at| [at % 2, 1 - at % 2, at]);
-        model([Vec3::Z, Vec3::NEG_Z].into_iter().chain(circle(count)), pages)
+        let fins = (2..count as u32 + 2).flat_map(|at| [at % 2, 1 - at % 2, at]);
+        model([Vec3::Z, Vec3::NEG_Z].into_iter().chain(circle(count)), fins)
     }),
     mesh("triangles in one place, with UVs of their own", |count| {
         model((0..count).flat_map(|_| Vec3::AXES), 0..3 * count as u32)
@@ -64,7 +64,7 @@ fn circle(count: usize) -> impl Iterator<Item = Vec3> {
     (0..count).map(move |at| glam::Vec2::from_angle(TAU * at as f32 / count as f32).extend(0.0))
 }
 
-/// Each vertex has a UV of its own, and a normal map needs them.
+/// Builds a model in which each vertex has a distinct UV, which a normal map keeps in use.
 fn model(points: impl Iterator<Item = Vec3>, corners: impl Iterator<Item = u32>) -> Files {
     let points = Vec::from_iter(points.map(<[f32; 3]>::from));
     let uvs = Vec::from_iter((0..points.len()).map(|at| [at % 2048, at / 2048].map(|step| step as f32 / 2048.0)));
@@ -80,8 +80,8 @@ fn model(points: impl Iterator<Item = Vec3>, corners: impl Iterator<Item = u32>)
 
 fn star(corners: usize) -> Files {
     let mut text = String::new();
-    for (point, reach) in circle(corners).zip([1.0, 0.5].into_iter().cycle()) {
-        _ = writeln!(text, "v {} {} 0", point.x * reach, point.y * reach);
+    for (point, radius) in circle(corners).zip([1.0, 0.5].into_iter().cycle()) {
+        _ = writeln!(text, "v {} {} 0", point.x * radius, point.y * radius);
     }
     text.extend(["f".to_owned()].into_iter().chain((1..=corners).map(|corner| format!(" {corner}"))));
     vec![("model.obj".to_owned(), text.into_bytes())]

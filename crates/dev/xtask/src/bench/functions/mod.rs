@@ -1,4 +1,4 @@
-//! The functions that have no section of their own, beside the `meshopt` crate's.
+//! Benchmarks the functions that have no section of their own against the `meshopt` crate.
 
 mod indices;
 mod numbers;
@@ -7,8 +7,8 @@ mod vertices;
 
 use gltfpack_core::order;
 
-use super::contest::Contests;
 use super::model::{Mesh, Model};
+use super::scoreboard::Scoreboard;
 
 /// The meshes of each model.
 type Meshes = [Vec<Mesh>];
@@ -20,30 +20,30 @@ pub(crate) fn run(models: &[Model], repeat: usize) {
         order::for_vertex_cache(&mut mesh.indices, mesh.positions.len());
         mesh
     };
-    let ordered = each(&sources, prepare);
-    let mut contests = Contests::new(repeat);
-    vertices::welding(&mut contests, &sources);
-    vertices::ordering(&mut contests, &ordered);
-    vertices::analysis(&mut contests, &ordered);
-    indices::strips(&mut contests, &ordered);
-    indices::further(&mut contests, &ordered);
-    shapes::shading(&mut contests, &ordered);
-    shapes::thinning(&mut contests, &ordered);
-    shapes::clusters(&mut contests, &ordered);
-    numbers::all(&mut contests, &ordered);
-    contests.print(&format!("Functions on one thread, over {} models", models.len()));
+    let ordered = map_meshes(&sources, prepare);
+    let mut scoreboard = Scoreboard::new(repeat);
+    vertices::welding(&mut scoreboard, &sources);
+    vertices::ordering(&mut scoreboard, &ordered);
+    vertices::analysis(&mut scoreboard, &ordered);
+    indices::strips(&mut scoreboard, &ordered);
+    indices::derived(&mut scoreboard, &ordered);
+    shapes::shading(&mut scoreboard, &ordered);
+    shapes::simplification(&mut scoreboard, &ordered);
+    shapes::clusters(&mut scoreboard, &ordered);
+    numbers::conversions(&mut scoreboard, &ordered);
+    scoreboard.print(&format!("Functions on one thread, over {} models", models.len()));
 }
 
-fn each<T>(models: &Meshes, prepare: impl Fn(&Mesh) -> T) -> Vec<Vec<T>> {
+fn map_meshes<T>(models: &Meshes, prepare: impl Fn(&Mesh) -> T) -> Vec<Vec<T>> {
     models.iter().map(|meshes| meshes.iter().map(&prepare).collect()).collect()
 }
 
-fn only(models: &Meshes, wanted: impl Fn(&Mesh) -> bool) -> Vec<Vec<Mesh>> {
+fn filter_meshes(models: &Meshes, wanted: impl Fn(&Mesh) -> bool) -> Vec<Vec<Mesh>> {
     models.iter().map(|meshes| meshes.iter().filter(|mesh| wanted(mesh)).cloned().collect()).collect()
 }
 
-/// A copy of the indices, after a function that works in place.
-fn changed(mesh: &Mesh, change: impl FnOnce(&mut Vec<u32>)) -> Vec<u32> {
+/// Returns a copy of the indices after a function has changed it in place.
+fn edited_indices(mesh: &Mesh, change: impl FnOnce(&mut Vec<u32>)) -> Vec<u32> {
     let mut indices = mesh.indices.clone();
     change(&mut indices);
     indices

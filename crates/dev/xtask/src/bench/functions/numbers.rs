@@ -1,45 +1,46 @@
-//! Conversions of single numbers, on the coordinates of the meshes.
+//! Benchmarks conversions of single numbers, on the coordinates of the meshes.
 
 use glam::Vec3;
 use gltfpack_core::quantize;
 
-use super::{Meshes, each};
-use crate::bench::contest::Contests;
+use super::{Meshes, map_meshes};
+use crate::bench::scoreboard::Scoreboard;
 
-pub(super) fn all(contests: &mut Contests, models: &Meshes) {
-    fn race<T: Copy, A, B>(
-        contests: &mut Contests,
+pub(super) fn conversions(scoreboard: &mut Scoreboard, models: &Meshes) {
+    fn time_conversion<T: Copy, A, B>(
+        scoreboard: &mut Scoreboard,
         name: &str,
         lists: &[Vec<Vec<T>>],
         ours: impl Fn(T) -> A,
         peer: impl Fn(T) -> B,
     ) {
-        contests.time(
+        scoreboard.time(
             name,
             lists,
-            |all| Vec::from_iter(all.iter().map(|&one| ours(one))),
-            |all| Vec::from_iter(all.iter().map(|&one| peer(one))),
+            |values| Vec::from_iter(values.iter().map(|&value| ours(value))),
+            |values| Vec::from_iter(values.iter().map(|&value| peer(value))),
         );
     }
-    let floats = each(models, |mesh| mesh.positions.as_flattened().to_vec());
-    race(contests, "To half floats", &floats, quantize::to_half, meshopt::quantize_half);
-    let halves =
-        each(models, |mesh| mesh.positions.as_flattened().iter().map(|&value| quantize::to_half(value)).collect());
-    race(contests, "From half floats", &halves, quantize::from_half, meshopt::dequantize_half);
-    race(
-        contests,
+    let floats = map_meshes(models, |mesh| mesh.positions.as_flattened().to_vec());
+    time_conversion(scoreboard, "To half floats", &floats, quantize::to_half, meshopt::quantize_half);
+    let halves = map_meshes(models, |mesh| {
+        mesh.positions.as_flattened().iter().map(|&value| quantize::to_half(value)).collect()
+    });
+    time_conversion(scoreboard, "From half floats", &halves, quantize::from_half, meshopt::dequantize_half);
+    time_conversion(
+        scoreboard,
         "Shorter mantissas",
         &floats,
         |value| quantize::reduce_mantissa(value, 12),
         |value| meshopt::quantize_float(value, 12),
     );
-    let boxes = each(models, |mesh| {
+    let boxes = map_meshes(models, |mesh| {
         let around =
             |&[a, b]: &[[f32; 3]; 2]| [Vec3::from(a).min(b.into()), Vec3::from(a).max(b.into())].map(<[f32; 3]>::from);
         mesh.positions.as_chunks().0.iter().map(around).collect()
     });
-    race(
-        contests,
+    time_conversion(
+        scoreboard,
         "Exponent of positions",
         &boxes,
         |[low, high]| quantize::position_exponent(low, high, -20, 16),

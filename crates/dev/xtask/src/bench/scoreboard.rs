@@ -1,23 +1,23 @@
-//! One function of ours against the peer's, as a row of a table.
+//! Times functions of ours against the peer's, and collects a row of a table for each.
 
-use super::measure::{Pair, mean_ratio, race};
+use super::measure::{Pair, mean_ratio, time_both};
 use super::table;
 
 /// The rows of one table.
-pub(crate) struct Contests {
+pub(crate) struct Scoreboard {
     repeat: usize,
     rows: Vec<[String; 5]>,
 }
 
-/// Figures of which less is better, by name.
-pub(crate) type Figures = Vec<(&'static str, Pair)>;
+/// Named quality metrics, for which lower is better.
+pub(crate) type Metrics = Vec<(&'static str, Pair)>;
 
-impl Contests {
+impl Scoreboard {
     pub(crate) fn new(repeat: usize) -> Self {
         Self { repeat, rows: Vec::new() }
     }
 
-    /// For a function whose results tests hold equal to the peer's, or that cannot be better or worse.
+    /// Only times a function. Use it where tests assert equal results, or where a result cannot be better or worse.
     pub(crate) fn time<T, A, B>(
         &mut self,
         name: &str,
@@ -25,33 +25,35 @@ impl Contests {
         ours: impl Fn(&T) -> A,
         peer: impl Fn(&T) -> B,
     ) {
-        self.judge(name, models, ours, peer, |_, _, _| Vec::new());
+        self.time_and_score(name, models, ours, peer, |_, _, _| Vec::new());
     }
 
-    /// Times are sums over all inputs. Figures are summed over the inputs of each model, and those ratios averaged.
-    pub(crate) fn judge<T, A, B>(
+    /// Times a function and scores its results.
+    ///
+    /// Times are summed over all inputs. Metrics are summed per model, and the models' ratios are averaged.
+    pub(crate) fn time_and_score<T, A, B>(
         &mut self,
         name: &str,
         models: &[Vec<T>],
         ours: impl Fn(&T) -> A,
         peer: impl Fn(&T) -> B,
-        figures: impl Fn(&T, A, B) -> Figures,
+        metrics: impl Fn(&T, A, B) -> Metrics,
     ) {
-        // A round covers all the inputs, because the branch predictor would learn a small one by heart.
-        let all = || models.iter().flatten();
-        let time = race(
+        // A round covers all the inputs, because the branch predictor would memorize a small one.
+        let inputs = || models.iter().flatten();
+        let time = time_both(
             self.repeat,
-            || all().for_each(|input| drop(std::hint::black_box(ours(input)))),
-            || all().for_each(|input| drop(std::hint::black_box(peer(input)))),
+            || inputs().for_each(|input| drop(std::hint::black_box(ours(input)))),
+            || inputs().for_each(|input| drop(std::hint::black_box(peer(input)))),
         );
-        let add = |sum: Figures, next: Figures| {
+        let add = |sum: Metrics, next: Metrics| {
             sum.iter().zip(next).map(|(a, b)| (a.0, [a.1, b.1].into_iter().sum())).collect()
         };
         let of_model =
-            |inputs: &Vec<T>| inputs.iter().map(|input| figures(input, ours(input), peer(input))).reduce(add);
-        let sums: Vec<Figures> = models.iter().filter_map(of_model).collect();
+            |inputs: &Vec<T>| inputs.iter().map(|input| metrics(input, ours(input), peer(input))).reduce(add);
+        let sums: Vec<Metrics> = models.iter().filter_map(of_model).collect();
         let describe = |(at, (label, _)): (usize, &(&str, Pair))| {
-            let pairs = || sums.iter().map(|figures| figures[at].1);
+            let pairs = || sums.iter().map(|metrics| metrics[at].1);
             let worst = pairs().map(Pair::ratio).filter(|ratio| ratio.is_finite()).fold(f64::NAN, f64::max);
             match pairs().sum::<Pair>() {
                 Pair { ours: 0.0, peer } => format!("{label} none against {peer}"),
@@ -68,8 +70,8 @@ impl Contests {
     }
 }
 
-/// The same measure of both sides' results.
-pub(crate) fn both<T: ?Sized>(
+/// Applies the same measurement to both sides' results.
+pub(crate) fn measure_both<T: ?Sized>(
     label: &'static str,
     ours: &T,
     peer: &T,
