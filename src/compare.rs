@@ -1,36 +1,37 @@
-//! `gltfpack-rs compare`.
+//! `gltfpack-rs compare` measures whether two models show the same scene.
 
-use gltfpack_pipeline::{Comparison, ComparisonLimits, GENERATOR, Lost, Report};
+use gltfpack_pipeline::{Comparison, ComparisonLimits, GENERATOR, Lost, Report, Statistics};
 use indicatif::{DecimalBytes, HumanCount};
 use serde_json::json;
 
 use crate::arguments::{Run, Verbosity};
 use crate::failure::{Failure, Outcome};
-use crate::papers::{self, Journal};
-use crate::single::origin;
-use crate::summary::describe_comparison;
+use crate::input::origin;
+use crate::reports::{self, Reports};
 use crate::terminal::{block, print, print_json};
+use crate::{resources, signals, summary};
 
-/// Without `-v`, a list is cut off after so many.
-const SHORT_LIST: usize = 5;
+/// Without `-v`, a long list of losses shows only this many items.
+const MAX_LISTED: usize = 5;
 
 pub(crate) fn run(run: &Run, limits: ComparisonLimits) -> Outcome {
     let before = &run.inputs[0];
     let after = &run.inputs[1];
-    papers::check_paths(&run.reports, &run.inputs)?;
-    let packer = run.resources.packer(false)?;
+    reports::check_paths(&run.reports, &run.inputs)?;
+    signals::clean_up_on_termination();
+    let packer = resources::start_packer(run)?;
     let with_pictures = run.reports.html.is_some();
     let report = packer.compare(origin(before)?, origin(after)?, &run.reading, with_pictures)?;
     let comparison = report.comparison.clone().unwrap_or_default();
 
     let mut faults = comparison.faults(limits);
-    let losses = losses(&comparison.lost, run.verbosity);
-    let counted = losses.iter().filter(|(kind, _)| *kind == "animations" || run.strict);
-    faults.extend(counted.map(|(kind, list)| format!("{kind} are lost: {list}")));
+    let losses = describe_losses(&comparison.lost, run.verbosity);
+    let failing_losses = losses.iter().filter(|(kind, _)| *kind == "animations" || run.strict);
+    faults.extend(failing_losses.map(|(kind, list)| format!("{kind} are lost: {list}")));
 
-    let mut journal = Journal::new(run);
-    journal.add(0, before, after, Ok((&report, &faults)))?;
-    journal.write(&[])?;
+    let mut reports = Reports::new(run, &[]);
+    reports.add(0, before, after, Ok(&report), &faults)?;
+    reports.write(&[], &[])?;
     if run.json {
         print_json(&to_json(run, &report, &comparison, &faults));
     } else if run.verbosity > Verbosity::Quiet {
@@ -38,21 +39,21 @@ pub(crate) fn run(run: &Run, limits: ComparisonLimits) -> Outcome {
             ("size", format!("{} -> {}", DecimalBytes(report.input_size), DecimalBytes(report.output_size))),
             ("triangles", format!("{} -> {}", HumanCount(report.input.triangles), HumanCount(report.output.triangles))),
         ];
-        rows.extend(describe_comparison(&comparison));
+        rows.extend(summary::describe_comparison(&comparison));
         rows.extend(losses.iter().map(|(kind, list)| ("lost", format!("{kind}: {list}"))));
         rows.push(("verdict", if faults.is_empty() { "the same scene" } else { "not the same scene" }.to_owned()));
-        print(papers::free_channel(run), block(format!("{} -> {}", before.display(), after.display()), rows));
+        print(summary::stream(run), block(format!("{} -> {}", before.display(), after.display()), rows));
     }
-    Failure::check(after, &faults)
+    Failure::if_any(after, &faults)
 }
 
-/// Each kind of which something is lost, with a list.
-fn losses(lost: &Lost, verbosity: Verbosity) -> Vec<(&'static str, String)> {
-    let list = |all: &[String]| match all.split_at_checked(SHORT_LIST) {
-        Some((some, rest @ [_, _, ..])) if verbosity < Verbosity::Verbose => {
-            format!("{}, and {} more", some.join(", "), rest.len())
+/// Returns each kind of thing that the second model has lost, with a list of the lost items.
+fn describe_losses(lost: &Lost, verbosity: Verbosity) -> Vec<(&'static str, String)> {
+    let list = |items: &[String]| match items.split_at_checked(MAX_LISTED) {
+        Some((listed, omitted @ [_, _, ..])) if verbosity < Verbosity::Verbose => {
+            format!("{}, and {} more, which -v lists", listed.join(", "), omitted.len())
         }
-        _ => all.join(", "),
+        _ => items.join(", "),
     };
     let kinds = [
         ("animations", &lost.animations),
@@ -60,23 +61,21 @@ fn losses(lost: &Lost, verbosity: Verbosity) -> Vec<(&'static str, String)> {
         ("values", &lost.values),
         ("names", &lost.names),
     ];
-    kinds.into_iter().filter(|(_, all)| !all.is_empty()).map(|(kind, all)| (kind, list(all))).collect()
+    kinds.into_iter().filter(|(_, items)| !items.is_empty()).map(|(kind, items)| (kind, list(items))).collect()
 }
 
 fn to_json(run: &Run, report: &Report, comparison: &Comparison, faults: &[String]) -> serde_json::Value {
-    let sides = [(&report.input, report.input_size), (&report.output, report.output_size)];
-    let [before, after] = [0, 1].map(|side| {
-        let file = run.inputs[side].to_string_lossy();
-        let (statistics, size) = sides[side];
+    let model = |input: usize, size: u64, statistics: &Statistics| {
+        let file = run.inputs[input].to_string_lossy();
         json!({ "file": file, "size": size, "statistics": statistics })
-    });
-    let head = json!({
+    };
+    let overview = json!({
         "version": Report::VERSION,
         "generator": GENERATOR,
         "passed": faults.is_empty(),
         "faults": faults,
-        "before": before,
-        "after": after,
+        "before": model(0, report.input_size, &report.input),
+        "after": model(1, report.output_size, &report.output),
     });
-    papers::merged(head, json!(comparison))
+    reports::merge_objects(overview, json!(comparison))
 }

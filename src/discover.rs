@@ -1,100 +1,135 @@
-//! Finding the models in folders.
+//! Finds the models in the input folders.
 
 use std::path::{Path, PathBuf};
 
+use gltfpack_import::file_extensions;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::arguments::{Filter, PathGlob, Run, has_extension, is_standard_stream};
 use crate::failure::{Failure, Outcome};
 
-const ENDINGS: [&str; 4] = ["gltf", "glb", "vrm", "obj"];
-
-pub(crate) struct Found {
+pub(crate) struct ModelPath {
     pub(crate) path: PathBuf,
-    /// From the input folder. For a file that was named, it is the file's name.
+    /// The path relative to the input folder, or only the file name if the user named the file itself.
     pub(crate) relative: PathBuf,
-    /// The input folder. A file that was named has none.
-    pub(crate) folder: Option<PathBuf>,
+    /// The input folder in which the model was found. It is `None` if the user named the file itself.
+    pub(crate) input_folder: Option<PathBuf>,
 }
 
 #[derive(Default)]
 pub(crate) struct Discovery {
-    /// By input, and in each by name.
-    pub(crate) models: Vec<Found>,
-    /// All that were searched.
+    /// The models are in the order of the inputs, and sorted by name within each input.
+    pub(crate) models: Vec<ModelPath>,
+    /// These are all the folders that were searched.
     pub(crate) folders: Vec<PathBuf>,
-    /// The search came to the folder that it was to skip.
-    pub(crate) met_skipped: bool,
+    /// This is true if the search came across the output folder.
+    pub(crate) skipped_output: bool,
 }
 
+/// Returns whether `path` has the file extension of a format that can be read.
 pub(crate) fn is_model(path: &Path) -> bool {
-    ENDINGS.iter().any(|ending| has_extension(path, ending))
+    file_extensions().any(|extension| has_extension(path, extension))
 }
 
-/// Hidden files and folders are left out, and so is the folder whose canonical path is `skipped`. A folder outside
-/// the root is not searched, and a model there fails in its turn.
-pub(crate) fn models(Run { inputs, filter, reading, .. }: &Run, skipped: Option<&Path>) -> Outcome<Discovery> {
-    let root =
-        reading.root.as_ref().map(|root| root.canonicalize().map_err(|error| Failure::of(root, error))).transpose()?;
-    let is_outside = |folder: &Path| {
-        root.as_ref()
-            .is_some_and(|root| folder.canonicalize().is_ok_and(|real| real.is_dir() && !real.starts_with(root)))
-    };
-    let any_matches = |globs: &[PathGlob], path: &Path| globs.iter().any(|glob| glob.matches(path));
-    let is_included = |path: &Path| filter.include.is_empty() || any_matches(&filter.include, path);
-    let mut found = Discovery::default();
-    for input in inputs {
-        if is_outside(input) {
-            return Err(Failure::of(input, "it leads out of the folder of --root"));
+/// Finds the models that the inputs name or contain.
+///
+/// The search skips hidden files and folders, the output folder, and folders outside `--root`. A model outside
+/// `--root` is listed, and fails when it is read.
+pub(crate) fn models(run: &Run, canonical_output: Option<&Path>) -> Outcome<Discovery> {
+    let root = run.reading.root.as_ref().map(|root| root.canonicalize().map_err(|error| Failure::at(root, error)));
+    let root = root.transpose()?;
+    let mut discovery = Discovery::default();
+    for input in &run.inputs {
+        let search = Search { input, is_folder: input.is_dir(), filter: &run.filter, root: root.as_deref() };
+        if search.is_outside_root(input) {
+            return Err(Failure::at(input, "it leads out of the folder of --root"));
+        } else if search.is_folder {
+            search.walk_folder(canonical_output, &mut discovery)?;
+        } else {
+            discovery.models.extend(search.named_file()?);
         }
-        // A glob may name the input, but not the folders above it.
-        let above = input.parent().filter(|_| input.is_dir() || input.is_absolute()).unwrap_or(Path::new(""));
-        let seen = |path: &Path| path.strip_prefix(above).unwrap_or(path).to_owned();
-        if !input.is_dir() {
-            // A missing model fails in its turn, but nothing says what a missing folder would have held.
-            if !is_model(input) && !is_standard_stream(input) {
-                input.metadata().map_err(|error| Failure::of(input, error))?;
-            }
-            let relative = input.file_name().unwrap_or_default().into();
-            let is_wanted = is_included(&seen(input)) && !any_matches(&filter.exclude, &seen(input));
-            found.models.extend(is_wanted.then(|| Found { path: input.clone(), relative, folder: None }));
-            continue;
+    }
+    Ok(discovery)
+}
+
+/// Returns the failure of a run that found no model, which is more often a mistake than intended.
+pub(crate) fn no_models(Run { inputs, filter, .. }: &Run) -> Failure {
+    let extensions = Vec::from_iter(file_extensions().map(|extension| format!(".{extension}"))).join(", ");
+    let is_filtered = !filter.include.is_empty() || !filter.exclude.is_empty();
+    let condition = if is_filtered { " that passes --include and --exclude" } else { "" };
+    Failure::at(&inputs[0], format_args!("there is no model ({extensions}){condition}"))
+}
+
+/// The search of one input.
+struct Search<'a> {
+    input: &'a Path,
+    is_folder: bool,
+    filter: &'a Filter,
+    /// The canonical path of `--root`.
+    root: Option<&'a Path>,
+}
+
+impl Search<'_> {
+    fn named_file(&self) -> Outcome<Option<ModelPath>> {
+        let input = self.input;
+        // A missing model fails later by itself. A missing folder fails now, since its models cannot be listed.
+        if !is_model(input) && !is_standard_stream(input) {
+            input.metadata().map_err(|error| Failure::at(input, error))?;
         }
-        let is_hidden = |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        let mut is_skipped = |entry: &DirEntry| {
-            let is_it = |skipped: &Path| entry.path().canonicalize().is_ok_and(|real| real == skipped);
-            let is_skipped = entry.file_type().is_dir() && skipped.is_some_and(is_it);
-            found.met_skipped |= is_skipped;
-            is_skipped
+        let relative = input.file_name().unwrap_or_default().into();
+        let is_selected = self.is_included(input) && !self.matches(&self.filter.exclude, input);
+        Ok(is_selected.then(|| ModelPath { path: input.to_owned(), relative, input_folder: None }))
+    }
+
+    fn walk_folder(&self, canonical_output: Option<&Path>, discovery: &mut Discovery) -> Outcome {
+        let mut is_output = |entry: &DirEntry| {
+            let is_same = |output: &Path| entry.path().canonicalize().is_ok_and(|path| path == output);
+            let is_output = entry.file_type().is_dir() && canonical_output.is_some_and(is_same);
+            discovery.skipped_output |= is_output;
+            is_output
         };
-        let is_open = |path: &Path| !is_hidden(path) && !is_outside(path) && !any_matches(&filter.exclude, &seen(path));
-        let walk = WalkDir::new(input).follow_links(true).sort_by_file_name().into_iter();
-        for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_skipped(entry) && is_open(entry.path())) {
+        let walk = WalkDir::new(self.input).follow_links(true).sort_by_file_name().into_iter();
+        for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_output(entry) && self.may_visit(entry.path()))
+        {
             let path = match entry {
                 Ok(entry) if entry.file_type().is_dir() => {
-                    found.folders.push(entry.into_path());
+                    discovery.folders.push(entry.into_path());
                     continue;
                 }
                 Ok(entry) => entry.into_path(),
-                Err(error) => match error.path().unwrap_or(input) {
-                    path if error.loop_ancestor().is_some() || !is_open(path) => continue,
-                    // A link to nowhere fails like any other model, if it is one.
+                Err(error) => match error.path().unwrap_or(self.input) {
+                    path if error.loop_ancestor().is_some() || !self.may_visit(path) => continue,
+                    // A dangling symlink with the name of a model fails later, like any unreadable model.
                     path if path.is_symlink() => path.to_owned(),
-                    path => return Err(Failure::of(path, error.io_error().map_or(String::new(), ToString::to_string))),
+                    path => return Err(Failure::at(path, error.io_error().map_or(String::new(), ToString::to_string))),
                 },
             };
-            if is_model(&path) && is_included(&seen(&path)) {
-                let relative = path.strip_prefix(input).unwrap_or(&path).to_owned();
-                found.models.push(Found { path, relative, folder: Some(input.clone()) });
+            if is_model(&path) && self.is_included(&path) {
+                let relative = path.strip_prefix(self.input).unwrap_or(&path).to_owned();
+                discovery.models.push(ModelPath { path, relative, input_folder: Some(self.input.to_owned()) });
             }
         }
+        Ok(())
     }
-    Ok(found)
-}
 
-/// For a command that found nothing to do, which is more often a slip than meant.
-pub(crate) fn nothing_found(inputs: &[PathBuf], filter: &Filter) -> Failure {
-    let passing =
-        if filter.include.len() + filter.exclude.len() > 0 { " that --include and --exclude let pass" } else { "" };
-    Failure::of(&inputs[0], format_args!("there is no .gltf, .glb, .vrm or .obj file{passing}"))
+    fn may_visit(&self, path: &Path) -> bool {
+        let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        !is_hidden && !self.is_outside_root(path) && !self.matches(&self.filter.exclude, path)
+    }
+
+    /// Returns whether `path` is a folder that resolves to somewhere outside `--root`.
+    fn is_outside_root(&self, path: &Path) -> bool {
+        self.root.is_some_and(|root| path.canonicalize().is_ok_and(|path| path.is_dir() && !path.starts_with(root)))
+    }
+
+    fn is_included(&self, path: &Path) -> bool {
+        self.filter.include.is_empty() || self.matches(&self.filter.include, path)
+    }
+
+    /// A glob may match the name of the input, but not the folders above it.
+    fn matches(&self, globs: &[PathGlob], path: &Path) -> bool {
+        let base = self.input.parent().filter(|_| self.is_folder || self.input.is_absolute());
+        let visible = base.and_then(|base| path.strip_prefix(base).ok()).unwrap_or(path);
+        globs.iter().any(|glob| glob.matches(visible))
+    }
 }

@@ -1,6 +1,6 @@
 //! The command line of gltfpack-rs: flags, batches, progress and printing. The work is done by `gltfpack-pipeline`.
 //!
-//! This is a library only so that the fuzzer can reach the flags. Nothing in it is a promise.
+//! This is a library only so that the fuzzer can reach the flags. It has no stable API.
 #![doc(hidden)]
 
 mod arguments;
@@ -9,33 +9,31 @@ mod compare;
 mod discover;
 mod failure;
 mod flags;
+mod input;
 mod inspect;
-mod papers;
 mod progress;
-mod recovery;
+mod reports;
 mod resources;
-#[cfg(unix)]
+mod results;
 mod signals;
 mod single;
 mod summary;
 mod terminal;
+mod warnings;
 
 use std::path::Path;
 use std::process::ExitCode;
 
 use gltfpack_pipeline::Options;
 
-pub use recovery::out_of_memory;
-
 use failure::{Failure, Outcome};
 use flags::Request;
-use terminal::{Channel, print};
+use terminal::{Stream, print};
 
-/// The whole program.
+/// Runs the program on the arguments of this process, and returns its exit code.
 pub fn main() -> ExitCode {
-    #[cfg(unix)]
-    signals::clean_up_before_dying();
-    execute().and(terminal::finish()).map_or_else(Failure::announce, |()| ExitCode::SUCCESS)
+    signals::ignore_file_size_signal();
+    execute().and_then(|()| Ok(terminal::check_stdout()?)).map_or_else(Failure::print, |()| ExitCode::SUCCESS)
 }
 
 /// What `flags` and the content of a `config` file ask for the model `input`, which is to become `output`.
@@ -47,7 +45,7 @@ pub fn options(flags: &[&str], config: &[u8], input: &Path, output: &Path) -> Re
 fn execute() -> Outcome {
     match flags::parse(std::env::args_os().skip(1)).map_err(Failure::Usage)? {
         Request::Print(lines) => {
-            print(Channel::Results, lines);
+            print(Stream::Stdout, lines);
             Ok(())
         }
         Request::Pack(run, config) if run.is_batch => batch::run(&run, &config),

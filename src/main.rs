@@ -1,8 +1,5 @@
 //! The `gltfpack-rs` program.
 
-#[cfg(target_os = "linux")]
-mod allocator;
-
 fn main() -> std::process::ExitCode {
     gltfpack_rs::main()
 }

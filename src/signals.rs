@@ -1,27 +1,40 @@
-//! Ending on a signal without leaving temporary files.
-#![allow(unsafe_code, reason = "a call into the C library")]
+//! Removes temporary files when a signal ends the process.
+#![allow(unsafe_code, reason = "calls into the C library")]
 
+#[cfg(unix)]
 use std::ffi::c_int;
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
-use signal_hook::iterator::Signals;
-use signal_hook::low_level::emulate_default_handler;
-
-/// The process still dies of the signal, so that a shell's loop stops too.
-pub(crate) fn clean_up_before_dying() {
-    let heeded = [SIGHUP, SIGINT, SIGTERM, SIGXFSZ].into_iter().filter(|&signal| !is_ignored(signal));
-    let Ok(mut signals) = Signals::new(heeded) else { return };
-    // If no thread can be had, the pool will say so and end the run.
-    _ = std::thread::Builder::new().spawn(move || {
-        // Past `ulimit -f`, the write itself fails with an error.
-        if let Some(signal) = signals.forever().find(|&signal| signal != SIGXFSZ) {
-            gltfpack_pipeline::process::abandon_outputs();
-            _ = emulate_default_handler(signal);
-        }
-    });
+/// Makes a write past `ulimit -f` fail with an error, where by default it would kill the process.
+pub(crate) fn ignore_file_size_signal() {
+    // SAFETY: ignoring a signal installs no handler.
+    #[cfg(unix)]
+    unsafe {
+        libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
+    }
 }
 
-/// As `nohup` has it.
+/// Starts a thread that removes temporary files on a termination signal. The process then still dies of that signal,
+/// so that a shell's loop stops too.
+pub(crate) fn clean_up_on_termination() {
+    #[cfg(unix)]
+    if let Ok(mut signals) = signal_hook::iterator::Signals::new(termination_signals()) {
+        // If this thread cannot start, neither can the pool, which reports the error and ends the run.
+        _ = std::thread::Builder::new().spawn(move || {
+            if let Some(signal) = signals.forever().next() {
+                gltfpack_pipeline::process::abandon_outputs();
+                _ = signal_hook::low_level::emulate_default_handler(signal);
+            }
+        });
+    }
+}
+
+/// Returns the signals that ask the process to end, except any that it was started to ignore, as by `nohup`.
+#[cfg(unix)]
+pub(crate) fn termination_signals() -> impl Iterator<Item = c_int> {
+    [libc::SIGHUP, libc::SIGINT, libc::SIGTERM].into_iter().filter(|&signal| !is_ignored(signal))
+}
+
+#[cfg(unix)]
 fn is_ignored(signal: c_int) -> bool {
     // SAFETY: zeros are a valid `sigaction`, and without a new action the call only fills in the current one.
     unsafe {

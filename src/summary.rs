@@ -1,12 +1,13 @@
-//! What a person wants to know at the end of a run.
+//! The summary that is printed at the end of a run.
 
 use gltfpack_pipeline::{Comparison, EXACT_PSNR, HeaderReport, ImageReport, LevelReport, Measure, Report, Statistics};
 use indicatif::{DecimalBytes, HumanCount};
 
-use crate::arguments::Verbosity;
-use crate::terminal::percent;
+use crate::arguments::{Run, Verbosity, is_standard_stream};
+use crate::terminal::{Stream, percent};
+use crate::warnings;
 
-/// The extensions for which a viewer must be given a decoder.
+/// A viewer has to be given a decoder for each of these extensions.
 const DECODERS: [(&str, &str); 6] = [
     ("KHR_draco_mesh_compression", "a Draco decoder"),
     ("EXT_meshopt_compression", "a meshopt decoder"),
@@ -16,6 +17,12 @@ const DECODERS: [(&str, &str); 6] = [
     ("EXT_texture_avif", "an AVIF decoder"),
 ];
 
+/// Returns the stream for the summary. That is standard output, unless the model or a report file is written there.
+pub(crate) fn stream(run: &Run) -> Stream {
+    if run.reports.paths().chain([&*run.output]).any(is_standard_stream) { Stream::Stderr } else { Stream::Stdout }
+}
+
+/// Returns the summary of one model, as rows of a label and a text.
 pub(crate) fn rows(report: &Report, verbosity: Verbosity) -> Vec<(&'static str, String)> {
     let before = report.input_size;
     let after = report.output_size;
@@ -24,24 +31,24 @@ pub(crate) fn rows(report: &Report, verbosity: Verbosity) -> Vec<(&'static str, 
     };
     let mut rows = vec![
         ("size", format!("{} -> {} ({})", DecimalBytes(before), DecimalBytes(after), percent(after, before))),
-        ("triangles", change(|all| all.triangles)),
-        ("draw calls", change(|all| all.draw_calls)),
+        ("triangles", change(|counts| counts.triangles)),
+        ("draw calls", change(|counts| counts.draw_calls)),
     ];
     let levels = report.simplification.iter().enumerate();
-    rows.extend(levels.filter(|&(level, reached)| level > 0 || reached.error > 0.0).map(describe_level));
+    rows.extend(levels.filter(|&(index, level)| index > 0 || level.error > 0.0).map(describe_level));
     rows.extend(describe_meshlets(&report.output).map(|text| ("meshlets", text)));
     rows.extend((!report.budget_choices.is_empty()).then(|| ("size budget", report.budget_choices.join(", "))));
     rows.extend(report.comparison.iter().flat_map(describe_comparison));
     rows.extend(report.is_cached.then(|| ("cache", "unchanged since an earlier run".to_owned())));
     if verbosity >= Verbosity::Verbose {
         rows.extend([
-            ("vertices", change(|all| all.vertices as u64)),
-            ("nodes", change(|all| all.nodes as u64)),
-            ("meshes", change(|all| all.meshes as u64)),
-            ("materials", change(|all| all.materials as u64)),
-            ("textures", change(|all| all.textures as u64)),
-            ("animations", change(|all| all.animations as u64)),
-            ("keys", change(|all| all.keys as u64)),
+            ("vertices", change(|counts| counts.vertices as u64)),
+            ("nodes", change(|counts| counts.nodes as u64)),
+            ("meshes", change(|counts| counts.meshes as u64)),
+            ("materials", change(|counts| counts.materials as u64)),
+            ("textures", change(|counts| counts.textures as u64)),
+            ("animations", change(|counts| counts.animations as u64)),
+            ("keys", change(|counts| counts.keys as u64)),
             ("JSON", DecimalBytes(report.json_size as u64).to_string()),
         ]);
         rows.extend(report.images.iter().map(|image| ("image", describe_image(image))));
@@ -54,34 +61,35 @@ pub(crate) fn rows(report: &Report, verbosity: Verbosity) -> Vec<(&'static str, 
     }
     match &report.header {
         Some(header) => rows.extend(describe_header(header)),
-        None => rows.push(("viewer needs", needs(&report.extensions_required))),
+        None => rows.push(("viewer needs", describe_required_extensions(&report.extensions_required))),
     }
-    rows.extend((!report.warnings().is_empty()).then(|| ("warnings", report.warnings().len().to_string())));
-    rows.extend(report.notes().iter().map(|note| ("note", note.to_string())));
+    let warning_count = warnings::about_model(report).count();
+    rows.extend((warning_count > 0).then(|| ("warnings", warning_count.to_string())));
+    rows.extend(warnings::lines(report.notes(), verbosity).into_iter().map(|note| ("note", note)));
     rows
 }
 
 pub(crate) fn describe_comparison(comparison: &Comparison) -> Vec<(&'static str, String)> {
     let describe = |Measure { distance, rms_distance, psnr, .. }: Measure| {
-        let pictures =
-            if psnr < EXACT_PSNR { format!("pictures at {psnr:.1} dB") } else { "equal pictures".to_owned() };
+        let pictures = if psnr < EXACT_PSNR { format!("PSNR {psnr:.1} dB") } else { "identical pictures".to_owned() };
         format!("up to {:.4}% of the diagonal apart (rms {:.4}%), {pictures}", distance * 100.0, rms_distance * 100.0)
     };
     let in_motion = comparison.worst_motion().map(|worst| ("in motion", describe(worst)));
     [("at rest", describe(comparison.rest))].into_iter().chain(in_motion).collect()
 }
 
-fn describe_level((level, reached): (usize, &LevelReport)) -> (&'static str, String) {
-    let digits = |value: f32| (2.0 - value.log10().floor()).clamp(0.0, 12.0) as usize * usize::from(value > 0.0);
-    let [length, percent] =
-        [reached.error, reached.relative_error * 100.0].map(|value| format!("{value:.*}", digits(value)));
-    let error = format!("{length} ({percent}% of the scene)");
-    let points = if reached.points > 0 { format!("{} points", HumanCount(reached.points)) } else { String::new() };
-    let triangles =
-        if level > 0 { format!("{level}: {} triangles", HumanCount(reached.triangles)) } else { String::new() };
-    let parts: Vec<String> =
-        [triangles, points, format!("error {error}")].into_iter().filter(|part| !part.is_empty()).collect();
-    (if level == 0 { "simplified" } else { "level" }, parts.join(", "))
+fn describe_level((index, level): (usize, &LevelReport)) -> (&'static str, String) {
+    let [absolute, relative] = [level.error, level.relative_error * 100.0].map(three_significant_digits);
+    let mut parts = Vec::new();
+    parts.extend((index > 0).then(|| format!("{index}: {} triangles", HumanCount(level.triangles))));
+    parts.extend((level.points > 0).then(|| format!("{} points", HumanCount(level.points))));
+    parts.push(format!("error {absolute} ({relative}% of the scene)"));
+    (if index == 0 { "simplified" } else { "level" }, parts.join(", "))
+}
+
+fn three_significant_digits(value: f32) -> String {
+    let decimals = if value > 0.0 { (2.0 - value.log10().floor()).clamp(0.0, 12.0) as usize } else { 0 };
+    format!("{value:.decimals$}")
 }
 
 fn describe_meshlets(output: &Statistics) -> Option<String> {
@@ -110,7 +118,7 @@ pub(crate) fn describe_image(image: &ImageReport) -> String {
     format!("{name}: {format} {width}x{height}, {bytes}, {gpu} on the GPU{loss}")
 }
 
-pub(crate) fn needs(required: &[String]) -> String {
+pub(crate) fn describe_required_extensions(required: &[String]) -> String {
     let describe = |extension: &String| match DECODERS.iter().find(|(name, _)| name == extension) {
         Some((_, decoder)) => format!("{extension} ({decoder})"),
         None => extension.clone(),

@@ -22,12 +22,12 @@ impl FromStr for PathGlob {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let bare = text.replace('\\', "/");
-        let bare = bare.trim_start_matches("./").trim_matches('/');
-        let glob = GlobBuilder::new(&format!("**/{bare}")).literal_separator(true).case_insensitive(true).build();
+        let trimmed = text.replace('\\', "/");
+        let trimmed = trimmed.trim_start_matches("./").trim_matches('/');
+        let glob = GlobBuilder::new(&format!("**/{trimmed}")).literal_separator(true).case_insensitive(true).build();
         match glob {
-            _ if bare.is_empty() => Err("expected a glob, such as 'props/**' or '*.obj'".to_owned()),
-            Ok(glob) => Ok(Self { text: bare.to_owned(), matcher: glob.compile_matcher() }),
+            _ if trimmed.is_empty() => Err("expected a glob, such as 'props/**' or '*.obj'".to_owned()),
+            Ok(glob) => Ok(Self { text: trimmed.to_owned(), matcher: glob.compile_matcher() }),
             Err(error) => Err(error.kind().to_string()),
         }
     }

@@ -1,17 +1,18 @@
-//! One machine's part of a batch.
+//! `--shard` selects one machine's part of a batch.
 
 use std::str::FromStr;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Shard {
-    /// From 1.
+    /// Shards are numbered from 1.
     number: u64,
     count: u64,
 }
 
 impl Shard {
-    /// It goes by the path inside the output folder alone, so no other file and no system can move a model.
-    pub(crate) fn has(self, output: &str) -> bool {
+    /// Returns whether an output belongs to this shard. Only its path inside the output folder counts, so the answer
+    /// depends neither on the other models nor on the system.
+    pub(crate) fn contains(self, output: &str) -> bool {
         xxhash_rust::xxh3::xxh3_64(output.as_bytes()) % self.count + 1 == self.number
     }
 }

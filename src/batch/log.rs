@@ -1,50 +1,60 @@
-//! What a batch prints.
+//! The lines that a batch prints.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use gltfpack_pipeline::Report;
 use indicatif::{DecimalBytes, HumanCount};
 
 use crate::arguments::Verbosity;
-use crate::papers::{Journal, Row, Status};
-use crate::summary;
+use crate::results::{Change, ModelResult, Status, Totals};
 use crate::terminal::{block, percent};
+use crate::{summary, warnings};
 
-/// One line for a model, and one for each of its warnings. With `-v`, the summary of a single run follows.
-pub(super) fn lines(row: &Row, report: Option<&Report>, verbosity: Verbosity) -> Vec<String> {
+/// Returns the line of a finished model, its whole summary under `-v`, and its warnings.
+pub(super) fn lines(result: &ModelResult, report: Option<&Report>, verbosity: Verbosity) -> Vec<String> {
     let mut parts = Vec::new();
     if let Some(report) = report {
-        let [before, after] = row.sizes.map(DecimalBytes);
-        parts.push(format!("{before} -> {after} ({})", percent(after.0, before.0)));
-        parts.extend(
-            (!report.budget_choices.is_empty()).then(|| format!("to fit: {}", report.budget_choices.join(", "))),
-        );
+        let Change { before, after } = result.size;
+        parts.push(format!("{} -> {} ({})", DecimalBytes(before), DecimalBytes(after), percent(after, before)));
+        if !report.budget_choices.is_empty() {
+            parts.push(format!("size budget: {}", report.budget_choices.join(", ")));
+        }
     }
-    parts.extend(row.problems.iter().cloned());
-    let own = (verbosity > Verbosity::Quiet || !row.problems.is_empty())
-        .then(|| format!("{:<10} {}: {}", row.status.name(), row.input, parts.join("; ")));
-    let warnings = report.iter().flat_map(|report| report.warnings());
-    let warnings = warnings.map(|warning| format!("{:<10} {}: {warning}", "warning:", row.input));
-    let details = report.filter(|_| verbosity >= Verbosity::Verbose).map(|report| summary::rows(report, verbosity));
-    own.into_iter().flat_map(|own| block(own, details.clone().unwrap_or_default())).chain(warnings).collect()
+    parts.extend(result.problems.iter().cloned());
+
+    let mut lines = Vec::new();
+    if verbosity > Verbosity::Quiet || result.has_problems() {
+        let heading = format!("{:<10} {}: {}", result.status.name(), result.input, parts.join("; "));
+        let details = report.filter(|_| verbosity >= Verbosity::Verbose).map(|report| summary::rows(report, verbosity));
+        lines = block(heading, details.unwrap_or_default());
+    }
+    let warnings = warnings::lines(report.into_iter().flat_map(warnings::about_model), verbosity);
+    lines.extend(warnings.iter().map(|warning| format!("{:<10} {}: {warning}", "warning:", result.input)));
+    lines
 }
 
-/// The models that failed, and the sums.
-pub(super) fn table(journal: &Journal, config: Option<&Path>, time: Duration) -> Vec<String> {
-    let line = |[label, count, before, after, share]: [&str; 5]| {
-        format!("{label:<10} {count:>7} {before:>11} {after:>11} {share:>7}").trim_end().to_owned()
+/// Returns the closing table: the totals for each status, the pruned files and the models that failed.
+pub(super) fn table(
+    results: &[&ModelResult],
+    pruned: &[PathBuf],
+    config: Option<&Path>,
+    time: Duration,
+) -> Vec<String> {
+    let row = |[label, count, before, after, ratio]: [&str; 5]| {
+        format!("{label:<10} {count:>7} {before:>11} {after:>11} {ratio:>7}").trim_end().to_owned()
     };
-    let mut lines = vec![line(["", "models", "before", "after", ""])];
+    let mut lines = vec![row(["", "models", "before", "after", ""])];
     for status in Status::ALL {
-        let (count, [before, after]) = journal.total(|row| row.status == status);
+        let Totals { models, size: Change { before, after }, .. } = Totals::with_status(results, status);
         let sizes = [DecimalBytes(before).to_string(), DecimalBytes(after).to_string(), percent(after, before)];
-        let [before, after, share] = sizes.each_ref().map(|size| if after > 0 { size.as_str() } else { "" });
-        lines.extend((count > 0).then(|| line([status.name(), &HumanCount(count).to_string(), before, after, share])));
+        let [before, after, ratio] = sizes.each_ref().map(|size| if after > 0 { size.as_str() } else { "" });
+        lines.extend((models > 0).then(|| row([status.name(), &HumanCount(models).to_string(), before, after, ratio])));
     }
-    lines.extend(journal.pruned.iter().map(|file| format!("{:<10} {}", "pruned", file.display())));
-    let failed = journal.rows().filter(|row| !row.problems.is_empty());
-    lines.extend(failed.map(|row| format!("{:<10} {}: {}", row.status.name(), row.input, row.problems.join("; "))));
+    lines.extend(pruned.iter().map(|file| format!("{:<10} {}", "pruned", file.display())));
+    for result in results.iter().filter(|result| result.has_problems()) {
+        lines.push(format!("{:<10} {}: {}", result.status.name(), result.input, result.problems.join("; ")));
+    }
     lines.extend(config.map(|config| format!("{:<10} {}", "config", config.display())));
     lines.push(format!("{:<10} {:.2} s", "time", time.as_secs_f64()));
     lines

@@ -1,4 +1,4 @@
-//! The real binary, end to end.
+//! End-to-end tests that run the real binary.
 
 mod batch;
 #[cfg(unix)]
@@ -10,11 +10,11 @@ mod failures;
 mod faults;
 mod files;
 mod levels;
-mod papers;
-mod proof;
-mod running;
+mod reports;
 mod sidecars;
-#[cfg(unix)]
-mod strangers;
+mod single;
 mod support;
 mod textures;
+#[cfg(unix)]
+mod untrusted;
+mod verification;
