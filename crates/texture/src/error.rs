@@ -1,33 +1,46 @@
-//! Why an image cannot be read or written.
+//! The errors of reading and writing an image.
 
 use std::fmt::{self, Display};
 
-/// A result with this crate's [`Error`].
+/// The result of an operation that can fail with this crate's [`Error`].
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// Why an image cannot be read or written. It prints as the rest of a sentence that starts with the image's name.
+/// The reason why an image cannot be read or written.
+///
+/// The message has no subject, so that a caller can put the image's name in front of it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Error {
-    /// The file is of no kind that this crate reads.
+    /// The file is not in a format that this crate decodes.
     UnknownKind,
-    /// A side is longer than [`MAX_SOURCE_SIDE`](crate::MAX_SOURCE_SIDE).
+    /// The image has this width and height, one of which exceeds [`MAX_SOURCE_SIDE`](crate::MAX_SOURCE_SIDE).
     TooLarge([u32; 2]),
-    /// The decoder's complaint.
+    /// The file is corrupt, and this is the decoder's message.
     Corrupt(String),
-    /// No encoding of the codec's family holds the PSNR that was asked for.
+    /// Neither the codec nor its fallback reaches the requested PSNR at any quality.
     OutOfReach,
-    /// The encoder's complaint.
+    /// The encoder failed with this message.
     Encoder(String),
+    /// The encoder was left out of this build.
+    MissingFeature {
+        /// The name of the missing encoder.
+        encoder: &'static str,
+        /// The Cargo feature that adds the encoder.
+        feature: &'static str,
+    },
 }
 
 impl Error {
-    pub(crate) fn corrupt(complaint: impl Display) -> Self {
-        Self::Corrupt(complaint.to_string().trim().to_owned())
+    pub(crate) fn corrupt(message: impl Display) -> Self {
+        Self::Corrupt(message.to_string().trim().to_owned())
     }
 
-    pub(crate) fn cut_short() -> Self {
-        Self::corrupt("the file is cut short")
+    pub(crate) fn encoder(message: impl Display) -> Self {
+        Self::Encoder(message.to_string())
+    }
+
+    pub(crate) fn truncated() -> Self {
+        Self::corrupt("the file is truncated")
     }
 }
 
@@ -38,9 +51,12 @@ impl Display for Error {
             Self::TooLarge([width, height]) => {
                 write!(f, "is {width} by {height} pixels, and the limit for a side is {}", crate::MAX_SOURCE_SIDE)
             }
-            Self::Corrupt(complaint) => write!(f, "is corrupt ({complaint})"),
+            Self::Corrupt(message) => write!(f, "is corrupt ({message})"),
             Self::OutOfReach => f.write_str("does not reach its PSNR in the format that was asked for"),
-            Self::Encoder(complaint) => write!(f, "cannot be encoded ({complaint})"),
+            Self::Encoder(message) => write!(f, "cannot be encoded ({message})"),
+            Self::MissingFeature { encoder, feature } => {
+                write!(f, "needs the {encoder} encoder, which this build lacks (rebuild with `--features {feature}`)")
+            }
         }
     }
 }

@@ -1,9 +1,10 @@
-//! An image in memory.
+//! A decoded image in memory.
 
-/// What [`Pixels::psnr`] gives for equal images, since a report cannot hold infinity. No other result is higher.
+/// The PSNR, in decibels, that [`Pixels::psnr`] returns for identical images, because a report cannot hold infinity. No
+/// other result is higher.
 pub const EXACT_PSNR: f64 = 100.0;
 
-/// Red, green, blue and alpha bytes, row by row from the top. There is at least one.
+/// An 8-bit RGBA image with at least one texel, stored row by row from the top.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pixels {
     size: [u32; 2],
@@ -11,54 +12,56 @@ pub struct Pixels {
 }
 
 impl Pixels {
-    /// An image of `size`, which is its width and height.
+    /// Creates an image of `size`, which is its width and height in texels.
     ///
     /// # Panics
-    /// If a side is zero, or the texels do not fill the image exactly.
+    ///
+    /// Panics if the width or the height is zero, or if the number of texels is not their product.
     pub fn new(size: [u32; 2], texels: Vec<[u8; 4]>) -> Self {
         assert!(!texels.is_empty() && texels.len() == size[0] as usize * size[1] as usize, "texels for {size:?}");
         Self { size, texels }
     }
 
-    /// Width and height.
+    /// Returns the width and the height in texels.
     pub fn size(&self) -> [u32; 2] {
         self.size
     }
 
-    /// Row by row from the top.
+    /// Returns the texels, row by row from the top.
     pub fn texels(&self) -> &[[u8; 4]] {
         &self.texels
     }
 
-    /// The least and the greatest value of each channel.
+    /// Returns the minimum and the maximum of each channel.
     pub fn bounds(&self) -> [[u8; 4]; 2] {
-        // Sixteen texels side by side make a loop that the compiler vectorizes.
-        let (runs, rest) = self.bytes().as_chunks::<64>();
-        let mut least = [u8::MAX; 64];
-        let mut greatest = [0; 64];
-        for run in runs.iter().map(|run| &run[..]).chain([rest]) {
-            for ((least, greatest), &value) in least.iter_mut().zip(&mut greatest).zip(run) {
-                *least = value.min(*least);
-                *greatest = value.max(*greatest);
+        // The compiler vectorizes this loop over sixteen texels at a time.
+        let (chunks, rest) = self.bytes().as_chunks::<64>();
+        let mut min = [u8::MAX; 64];
+        let mut max = [0; 64];
+        for chunk in chunks.iter().map(|chunk| &chunk[..]).chain([rest]) {
+            for ((min, max), &value) in min.iter_mut().zip(&mut max).zip(chunk) {
+                *min = value.min(*min);
+                *max = value.max(*max);
             }
         }
-        let gather = |lanes: [u8; 64], pick: fn(u8, u8) -> u8| {
-            std::array::from_fn(|channel| lanes[channel..].iter().step_by(4).copied().fold(lanes[channel], pick))
+        let reduce = |lanes: [u8; 64], combine: fn(u8, u8) -> u8| {
+            std::array::from_fn(|channel| lanes[channel..].iter().step_by(4).copied().fold(lanes[channel], combine))
         };
-        [gather(least, u8::min), gather(greatest, u8::max)]
+        [reduce(min, u8::min), reduce(max, u8::max)]
     }
 
-    /// The peak signal-to-noise ratio in decibels, over the `channels` that are marked.
+    /// Returns the peak signal-to-noise ratio against `other`, in decibels, over the RGBA `channels` that are set.
     ///
     /// # Panics
-    /// If the sizes differ.
+    ///
+    /// Panics if the two images differ in size.
     pub fn psnr(&self, other: &Self, channels: [bool; 4]) -> f64 {
         assert_eq!(self.size, other.size);
-        let mut squares = [0u64; 4];
-        for (ours, theirs) in self.texels.iter().zip(&other.texels) {
-            (0..4).for_each(|at| squares[at] += u64::from(ours[at].abs_diff(theirs[at])).pow(2));
+        let mut squared_errors = [0u64; 4];
+        for (a, b) in self.texels.iter().zip(&other.texels) {
+            (0..4).for_each(|i| squared_errors[i] += u64::from(a[i].abs_diff(b[i])).pow(2));
         }
-        let counted: Vec<u64> = (0..4).filter(|&at| channels[at]).map(|at| squares[at]).collect();
+        let counted: Vec<u64> = (0..4).filter(|&i| channels[i]).map(|i| squared_errors[i]).collect();
         let mean = counted.iter().sum::<u64>() as f64 / (counted.len() * self.texels.len()) as f64;
         (10.0 * (255.0 * 255.0 / mean).log10()).min(EXACT_PSNR)
     }
@@ -79,19 +82,19 @@ impl Pixels {
         self.bounds()[0][3] == u8::MAX
     }
 
-    /// With each colour at the nearest multiple of `step`, which is from 1 up. Black, white and alpha stay. The fraction
-    /// of a step is the share of the rows that take the next whole one.
-    pub(crate) fn rounded(&self, step: f32) -> Self {
-        let mut rounded = self.clone();
-        for (row, texels) in rounded.texels.chunks_mut(self.size[0] as usize).enumerate() {
+    /// Quantizes the colour channels to the nearest multiple of `step`, which is at least 1. Black, white and alpha are
+    /// unchanged. The fractional part of `step` is the ratio of rows that use the next larger integer step.
+    pub(crate) fn quantized(&self, step: f32) -> Self {
+        let mut quantized = self.clone();
+        for (row, texels) in quantized.texels.chunks_mut(self.size[0] as usize).enumerate() {
             let step = (step + row as f32 / self.size[1] as f32) as u8;
             let colors = texels.iter_mut().flat_map(|texel| &mut texel[..3]).filter(|byte| **byte != u8::MAX);
             colors.for_each(|byte| *byte = byte.saturating_add(step / 2) / step * step);
         }
-        rounded
+        quantized
     }
 
-    /// Whether most texels repeat the one before them, as in a drawing and not in a photograph.
+    /// Returns whether most texels equal their predecessor, which is typical of a drawing and not of a photograph.
     pub(crate) fn is_mostly_flat(&self) -> bool {
         2 * self.texels.array_windows().filter(|[a, b]| a == b).count() > self.texels.len()
     }
@@ -103,27 +106,27 @@ impl Pixels {
         }
     }
 
-    /// Whether at most `most` texels differ from both the one to their left and the one above. A lossless codec spends
-    /// nearly all its bytes on those.
-    pub fn has_at_most_details(&self, most: usize) -> bool {
+    /// Returns whether at most `limit` texels differ from both their left and their upper neighbour. A lossless codec
+    /// spends nearly all its bytes on such texels.
+    pub fn has_at_most_details(&self, limit: usize) -> bool {
         let mut count = 0;
         (0..self.size[1] as usize).all(|y| {
             let above = y.checked_sub(1).map(|y| self.row(y));
-            let changes = (1..).zip(self.row(y).array_windows()).filter(|(_, [left, own])| left != own);
-            count += changes.filter(|&(x, [_, own])| above.is_none_or(|above| above[x] != *own)).count();
-            count <= most
+            let changes = (1..).zip(self.row(y).array_windows()).filter(|(_, [left, texel])| left != texel);
+            count += changes.filter(|&(x, [_, texel])| above.is_none_or(|above| above[x] != *texel)).count();
+            count <= limit
         })
     }
 
-    /// Whether the image has at most `most` distinct texel values.
-    pub fn has_at_most_colors(&self, most: usize) -> bool {
+    /// Returns whether the image has at most `limit` distinct RGBA values.
+    pub fn has_at_most_colors(&self, limit: usize) -> bool {
         let mut seen = Vec::new();
         self.texels.chunk_by(|a, b| a == b).all(|run| {
             let color = u32::from_ne_bytes(run[0]);
-            if let Err(place) = seen.binary_search(&color) {
-                seen.insert(place, color);
+            if let Err(position) = seen.binary_search(&color) {
+                seen.insert(position, color);
             }
-            seen.len() <= most
+            seen.len() <= limit
         })
     }
 }

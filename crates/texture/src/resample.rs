@@ -1,7 +1,8 @@
-//! Resizing in linear light, with a Catmull-Rom filter.
+//! Resamples an image in linear light, with a Catmull-Rom filter.
 //!
-//! Mitchell and Netravali, "Reconstruction Filters in Computer Graphics", 1988. In linear light even this cubic's
-//! mild ringing draws a black line along each bright edge, so a result is held to the range of the texels under it.
+//! See Mitchell and Netravali, "Reconstruction Filters in Computer Graphics", 1988. In linear light, even the mild
+//! ringing of this cubic draws a dark halo along each bright edge, so each result is clamped to the range of the source
+//! texels that have positive weights.
 
 use std::array::from_fn;
 use std::collections::VecDeque;
@@ -11,13 +12,15 @@ use rayon::prelude::*;
 use crate::srgb::{TO_LINEAR, srgb_from_linear};
 use crate::{Alpha, Class, Pixels, Usage, Wrap};
 
-/// The filter's reach, in texels of the smaller image.
+/// The radius of the filter, in texels of the smaller image.
 const RADIUS: f64 = 2.0;
-/// Rows of the result that one task makes.
-const BAND: usize = 32;
-/// Below this alpha a colour fades from the mean of what shows to the plain mean, which needs no division.
-const FAINT: f32 = 1.0 / 16.0;
-/// A shorter vector is the mean of opposite normals, or the grey between islands. It has no direction to restore.
+/// One parallel task produces this many output rows.
+const BAND_ROWS: usize = 32;
+/// Below this alpha, a colour fades from the alpha-weighted mean to the unweighted mean, which needs no division by
+/// alpha.
+const MIN_UNPREMULTIPLY_ALPHA: f32 = 1.0 / 16.0;
+/// A shorter vector is the mean of opposite normals, or the grey between UV islands. It has no direction to
+/// renormalize.
 const MIN_NORMAL_LENGTH: f32 = 0.05;
 
 pub(crate) fn resample(source: &Pixels, size: [u32; 2], usage: &Usage) -> Pixels {
@@ -30,20 +33,20 @@ pub(crate) fn resample(source: &Pixels, size: [u32; 2], usage: &Usage) -> Pixels
     let store = |[red, green, blue, alpha]: [f32; 4]| {
         let [red, green, blue] = match usage.class {
             Class::Color => [red, green, blue].map(srgb_from_linear),
-            Class::Data => [red, green, blue].map(byte),
-            Class::Normal => renormalized([red, green, blue]).map(byte),
+            Class::Data => [red, green, blue].map(to_byte),
+            Class::Normal => renormalized([red, green, blue]).map(to_byte),
         };
-        [red, green, blue, byte(alpha)]
+        [red, green, blue, to_byte(alpha)]
     };
     match usage.alpha {
         Alpha::Unused | Alpha::Data => filter(source, size, usage, load, store),
         Alpha::Blend | Alpha::Mask(_) => {
-            filter(source, size, usage, |texel| with_weighted(load(texel)), |sums| store(what_shows(sums)))
+            filter(source, size, usage, |texel| with_premultiplied(load(texel)), |sums| store(unpremultiplied(sums)))
         }
     }
 }
 
-fn byte(value: f32) -> u8 {
+fn to_byte(value: f32) -> u8 {
     (value * 255.0 + 0.5) as u8
 }
 
@@ -53,19 +56,21 @@ fn renormalized(color: [f32; 3]) -> [f32; 3] {
     if length < MIN_NORMAL_LENGTH { color } else { vector.map(|value| value * (0.5 / length) + 0.5) }
 }
 
-fn with_weighted([red, green, blue, alpha]: [f32; 4]) -> [f32; 8] {
+fn with_premultiplied([red, green, blue, alpha]: [f32; 4]) -> [f32; 8] {
     [red, green, blue, alpha, red * alpha, green * alpha, blue * alpha, 0.0]
 }
 
-/// Hidden colour must not tint the edge of what shows, but it stays where all is hidden: a GPU's filter reaches it.
-fn what_shows(sums: [f32; 8]) -> [f32; 4] {
+/// Divides the premultiplied colour by alpha, so that transparent texels do not tint visible edges. Fully transparent
+/// areas keep their unweighted colour, because texture filtering on a GPU still reads it.
+fn unpremultiplied(sums: [f32; 8]) -> [f32; 4] {
     let alpha = sums[3];
-    let trust = (alpha / FAINT).clamp(0.0, 1.0);
-    let mix = |at: usize| sums[at] * (1.0 - trust) + sums[at + 4] * trust / alpha.max(f32::MIN_POSITIVE);
+    let ratio = (alpha / MIN_UNPREMULTIPLY_ALPHA).clamp(0.0, 1.0);
+    let mix = |i: usize| sums[i] * (1.0 - ratio) + sums[i + 4] * ratio / alpha.max(f32::MIN_POSITIVE);
     [mix(0), mix(1), mix(2), alpha]
 }
 
-/// Each band filters rows across as it needs them, and then down, so only a few rows of floats ever exist.
+/// Applies the separable filter. Each band filters source rows horizontally as it needs them and then vertically, so
+/// only a few rows of floats exist at a time.
 fn filter<const N: usize>(
     source: &Pixels,
     size: [u32; 2],
@@ -73,90 +78,90 @@ fn filter<const N: usize>(
     load: impl Fn([u8; 4]) -> [f32; N] + Sync,
     store: impl Fn([f32; N]) -> [u8; 4] + Sync,
 ) -> Pixels {
-    let [across, down] = [0, 1].map(|axis| Axis::new(source.size()[axis], size[axis], usage.wrap[axis], usage));
+    let [horizontal, vertical] = [0, 1].map(|axis| Axis::new(source.size()[axis], size[axis], usage.wrap[axis], usage));
     let width = size[0] as usize;
-    let reach = across.taps[0].first..across.taps.iter().map(Tap::end).max().unwrap_or(0);
-    let columns: Vec<usize> = reach.map(|x| across.wrapped(x)).collect();
+    let support = horizontal.kernels[0].first..horizontal.kernels.iter().map(Kernel::end).max().unwrap_or(0);
+    let columns: Vec<usize> = support.map(|x| horizontal.wrapped(x)).collect();
     let mut texels = vec![[0; 4]; width * size[1] as usize];
-    texels.par_chunks_mut(width * BAND).zip(down.taps.par_chunks(BAND)).for_each(|(band, taps)| {
-        // The narrowed rows from the first of a tap up to `next`.
+    texels.par_chunks_mut(width * BAND_ROWS).zip(vertical.kernels.par_chunks(BAND_ROWS)).for_each(|(band, kernels)| {
+        // `window` holds the horizontally filtered rows from the first row of the current kernel up to `next`.
         let mut line = Vec::new();
         let mut window = VecDeque::new();
-        let mut next = taps[0].first;
-        for (row, tap) in band.chunks_exact_mut(width).zip(taps) {
-            for y in next..tap.end() {
-                let row = source.row(down.wrapped(y));
+        let mut next = kernels[0].first;
+        for (row, kernel) in band.chunks_exact_mut(width).zip(kernels) {
+            for y in next..kernel.end() {
+                let row = source.row(vertical.wrapped(y));
                 line.clear();
                 line.extend(columns.iter().map(|&x| load(row[x])));
-                window.push_back(Vec::from_iter(across.taps.iter().map(|tap| {
-                    let values = &line[tap.first.abs_diff(across.taps[0].first)..];
-                    tap.mix(|at| values[at])
+                window.push_back(Vec::from_iter(horizontal.kernels.iter().map(|kernel| {
+                    let values = &line[kernel.first.abs_diff(horizontal.kernels[0].first)..];
+                    kernel.apply(|i| values[i])
                 })));
             }
-            next = next.max(tap.end());
-            window.drain(..window.len() - next.abs_diff(tap.first));
+            next = next.max(kernel.end());
+            window.drain(..window.len() - next.abs_diff(kernel.first));
             let rows = &*window.make_contiguous();
             for (x, texel) in row.iter_mut().enumerate() {
-                *texel = store(tap.mix(|at| rows[at][x]));
+                *texel = store(kernel.apply(|i| rows[i][x]));
             }
         }
     });
     Pixels::new(size, texels)
 }
 
-/// The source texels that make one of the result. They may lie past the edges.
-struct Tap {
+/// The weights of the consecutive source texels that make one output texel. They may lie outside the image.
+struct Kernel {
     first: isize,
     weights: Vec<f32>,
 }
 
-impl Tap {
+impl Kernel {
     fn end(&self) -> isize {
         self.first + self.weights.len() as isize
     }
 
     #[inline]
-    fn mix<const N: usize>(&self, texel: impl Fn(usize) -> [f32; N]) -> [f32; N] {
+    fn apply<const N: usize>(&self, texel: impl Fn(usize) -> [f32; N]) -> [f32; N] {
         let mut sum = [0.0; N];
-        let mut least = [f32::MAX; N];
-        let mut greatest = [f32::MIN; N];
-        // Without `f32::min`'s care for NaN, each of these is one instruction.
+        let mut lowest = [f32::MAX; N];
+        let mut highest = [f32::MIN; N];
+        // Unlike `f32::min` and `f32::max`, these ignore NaN and compile to one instruction each.
         let min = |a: f32, b: f32| if a < b { a } else { b };
         let max = |a: f32, b: f32| if a > b { a } else { b };
-        for (at, &weight) in self.weights.iter().enumerate() {
-            let value = texel(at);
+        for (i, &weight) in self.weights.iter().enumerate() {
+            let value = texel(i);
             sum = from_fn(|lane| sum[lane] + value[lane] * weight);
             if weight > 0.0 {
-                least = from_fn(|lane| min(least[lane], value[lane]));
-                greatest = from_fn(|lane| max(greatest[lane], value[lane]));
+                lowest = from_fn(|lane| min(lowest[lane], value[lane]));
+                highest = from_fn(|lane| max(highest[lane], value[lane]));
             }
         }
-        from_fn(|lane| min(max(sum[lane], least[lane]), greatest[lane]))
+        from_fn(|lane| min(max(sum[lane], lowest[lane]), highest[lane]))
     }
 }
 
 struct Axis {
     length: usize,
     wrap: Wrap,
-    taps: Vec<Tap>,
+    kernels: Vec<Kernel>,
 }
 
 impl Axis {
     fn new(from: u32, to: u32, wrap: Wrap, usage: &Usage) -> Self {
         let step = f64::from(from) / f64::from(to);
-        let tap = |at: u32| {
-            let centre = (f64::from(at) + 0.5) * step;
+        let kernel = |i: u32| {
+            let centre = (f64::from(i) + 0.5) * step;
             if from == to || usage.is_pixelated && to > from {
-                return Tap { first: centre as isize, weights: vec![1.0] };
+                return Kernel { first: centre as isize, weights: vec![1.0] };
             }
-            let stretch = step.max(1.0);
-            let [first, last] = [-RADIUS, RADIUS].map(|reach| (centre + reach * stretch - 0.5).floor() as isize);
+            let filter_scale = step.max(1.0);
+            let [first, last] = [-RADIUS, RADIUS].map(|offset| (centre + offset * filter_scale - 0.5).floor() as isize);
             let weights: Vec<f64> =
-                (first + 1..=last).map(|texel| catmull_rom((texel as f64 + 0.5 - centre) / stretch)).collect();
+                (first + 1..=last).map(|texel| catmull_rom((texel as f64 + 0.5 - centre) / filter_scale)).collect();
             let total: f64 = weights.iter().sum();
-            Tap { first: first + 1, weights: weights.iter().map(|weight| (weight / total) as f32).collect() }
+            Kernel { first: first + 1, weights: weights.iter().map(|weight| (weight / total) as f32).collect() }
         };
-        Self { length: from as usize, wrap, taps: (0..to).map(tap).collect() }
+        Self { length: from as usize, wrap, kernels: (0..to).map(kernel).collect() }
     }
 
     fn wrapped(&self, texel: isize) -> usize {

@@ -1,34 +1,34 @@
-//! The sRGB transfer function, between bytes and linear light.
+//! The sRGB transfer function, which converts between encoded bytes and linear light.
 
 use std::sync::LazyLock;
 
-/// Linear light is looked up in this many steps. The darkest byte is 20 of them wide.
+/// The table from linear light to bytes has this many steps. The darkest non-zero byte spans 20 of them.
 const STEPS: usize = u16::MAX as usize;
 
-/// The linear value of each byte.
+/// This table holds the linear value of each sRGB byte.
 pub(crate) static TO_LINEAR: LazyLock<[f32; 256]> =
     LazyLock::new(|| std::array::from_fn(|byte| linear_from_srgb(byte as u8) as f32));
 
 static FROM_LINEAR: LazyLock<Vec<u8>> = LazyLock::new(|| {
     let mut table = Vec::with_capacity(STEPS + 1);
     for byte in 0..=u8::MAX {
-        let end = (decoded(f64::from(byte) + 0.5) * STEPS as f64).ceil() as usize;
+        let end = (to_linear(f64::from(byte) + 0.5) * STEPS as f64).ceil() as usize;
         table.resize(end.min(STEPS + 1), byte);
     }
     table
 });
 
-fn decoded(byte: f64) -> f64 {
+fn to_linear(byte: f64) -> f64 {
     let value = byte / 255.0;
     if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }
 }
 
-/// The linear value of an sRGB byte, from 0 to 1.
+/// Converts an sRGB byte to linear light, from 0 to 1.
 pub fn linear_from_srgb(byte: u8) -> f64 {
-    decoded(byte.into())
+    to_linear(byte.into())
 }
 
-/// The sRGB byte nearest to a linear value, which is held to 0 to 1.
+/// Converts linear light to the nearest sRGB byte. The value is clamped to `0.0..=1.0`.
 pub fn srgb_from_linear(value: f32) -> u8 {
     FROM_LINEAR[usize::from((value * STEPS as f32 + 0.5) as u16)]
 }
@@ -38,7 +38,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_byte_comes_back() {
+    fn every_byte_survives_a_round_trip() {
         assert!((0..=255).all(|byte| srgb_from_linear(TO_LINEAR[usize::from(byte)]) == byte));
         assert_eq!([-1.0, 0.5, 2.0].map(srgb_from_linear), [0, 188, 255]);
     }

@@ -1,29 +1,29 @@
-//! What the texels of an image mean, and how they are sampled.
+//! Describes what the texels of an image represent, and how they are sampled.
 
-/// What the texels mean, from the most forgiving to the least.
+/// The kind of data in a texture. The variants are ordered from the most tolerant of error to the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Class {
-    /// sRGB colour.
+    /// The texels are sRGB colours.
     Color,
-    /// Linear data.
+    /// The texels are linear data, such as roughness or occlusion.
     Data,
-    /// Tangent-space normals.
+    /// The texels are tangent-space normals.
     Normal,
 }
 
-/// What lies past an edge.
+/// A sampler's wrap mode, which decides what is read outside the image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Wrap {
-    /// The opposite edge.
+    /// The image repeats, as with `REPEAT`.
     Repeat,
-    /// The image, backwards.
+    /// The image repeats mirrored, as with `MIRRORED_REPEAT`.
     Mirror,
-    /// The edge itself.
+    /// The edge texel repeats, as with `CLAMP_TO_EDGE`.
     Clamp,
 }
 
 impl Wrap {
-    /// The texel that is shown in place of `texel`, along a side of `length` texels.
+    /// Maps a texel coordinate into `0..length`, where `length` is the width or the height of the image.
     pub fn apply(self, texel: isize, length: usize) -> usize {
         let length = length as isize;
         let inside = match self {
@@ -35,39 +35,39 @@ impl Wrap {
     }
 }
 
-/// What the alpha channel is for.
+/// The way in which materials use the alpha channel.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Alpha {
-    /// Nothing samples it.
+    /// No material samples alpha.
     Unused,
-    /// It has nothing to do with the colour beside it.
+    /// Alpha holds data that is independent of the colour channels.
     Data,
-    /// The colour shows as far as alpha lets it.
+    /// Alpha is the opacity of the colour, as in the `BLEND` alpha mode.
     Blend,
-    /// The colour shows where alpha reaches this cutoff, from 0 to 1.
+    /// The colour is visible where alpha is at least this cutoff, from 0 to 1, as in the `MASK` alpha mode.
     Mask(f32),
 }
 
-/// How an image is sampled.
+/// A description of how an image is sampled, which decides how it is filtered and encoded.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Usage {
-    /// What the texels mean.
+    /// The kind of data that the texels hold.
     pub class: Class,
-    /// Whether red, green and blue are sampled.
+    /// These flags say whether red, green and blue are sampled.
     pub channels: [bool; 3],
-    /// What alpha is for.
+    /// The way in which the alpha channel is used.
     pub alpha: Alpha,
-    /// Across and down.
+    /// The wrap modes along the horizontal (S) and vertical (T) axes.
     pub wrap: [Wrap; 2],
-    /// Magnified texels are shown as squares.
+    /// The sampler magnifies with the `NEAREST` filter, so texels appear as squares.
     pub is_pixelated: bool,
-    /// Mip levels are sampled.
+    /// The sampler's minification filter reads mip levels.
     pub has_mips: bool,
 }
 
 impl Usage {
-    /// Red, green and blue, through a sampler with the defaults of glTF.
+    /// Creates a usage that samples red, green and blue with repeat wrapping, linear filtering and mip levels.
     pub fn new(class: Class) -> Self {
         Self {
             class,
@@ -79,34 +79,34 @@ impl Usage {
         }
     }
 
-    /// A usage that serves both.
+    /// Returns a usage that meets the needs of both `self` and `other`.
     #[must_use]
     pub fn union(self, other: Self) -> Self {
         let alpha = match (self.alpha, other.alpha) {
             (a, b) if a == b => a,
             (Alpha::Mask(a), Alpha::Mask(b)) => Alpha::Mask(a.min(b)),
             (Alpha::Blend | Alpha::Mask(_), Alpha::Blend | Alpha::Mask(_)) => Alpha::Blend,
-            // One of them sees the colour whatever alpha is.
+            // One of the two usages samples the colour regardless of alpha.
             _ => Alpha::Data,
         };
         Self {
             class: self.class.max(other.class),
-            channels: std::array::from_fn(|at| self.channels[at] || other.channels[at]),
+            channels: std::array::from_fn(|i| self.channels[i] || other.channels[i]),
             alpha,
-            wrap: std::array::from_fn(|at| if self.wrap[at] == other.wrap[at] { self.wrap[at] } else { Wrap::Clamp }),
+            wrap: std::array::from_fn(|i| if self.wrap[i] == other.wrap[i] { self.wrap[i] } else { Wrap::Clamp }),
             is_pixelated: self.is_pixelated || other.is_pixelated,
             has_mips: self.has_mips || other.has_mips,
         }
     }
 
-    /// Whether each of red, green, blue and alpha is sampled.
+    /// Returns whether each of red, green, blue and alpha is sampled.
     pub fn sampled(&self) -> [bool; 4] {
         let [red, green, blue] = self.channels;
         [red, green, blue, self.alpha != Alpha::Unused]
     }
 
-    /// A KTX2 has channel layouts of their own for such an image.
-    pub(crate) fn is_red_alone(&self) -> bool {
+    /// Returns whether only red is sampled, as linear data. KTX2 has a single-channel layout (RRR) for such an image.
+    pub(crate) fn is_red_only(&self) -> bool {
         self.class == Class::Data && self.sampled() == [true, false, false, false]
     }
 }

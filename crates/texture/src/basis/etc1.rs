@@ -1,48 +1,48 @@
-//! What a block of ETC1 shows: a base colour, to which each texel adds one of the four greys of a table.
+//! The ETC1 colour model: each texel adds one of the four modifiers of an intensity table to a base colour.
 
 use fearless_simd::prelude::*;
 
-use super::lanes::{Floats, all, each};
+use super::lanes::{Floats, array_of, splat};
 
-/// The small and the large modifier of each table.
+/// The small and the large modifier of each intensity table.
 pub(super) const TABLES: [[u8; 2]; 8] = [[2, 8], [5, 17], [9, 29], [13, 42], [18, 60], [24, 80], [33, 106], [47, 183]];
 
-/// From the darkest to the brightest, which is how selectors count.
+/// Returns the modifiers of a table from the darkest to the brightest, which is the order of selector values.
 pub(super) const fn modifiers(table: usize) -> [f32; 4] {
     let small = TABLES[table][0] as f32;
     let large = TABLES[table][1] as f32;
     [-large, -small, small, large]
 }
 
-/// The four colours that texels choose from.
+/// The four colours from which the texels of a block select.
 pub(super) type Palette<S> = [[Floats<S>; 3]; 4];
 
 #[inline(always)]
 pub(super) fn palette<S: Simd>(base: [Floats<S>; 3], modifiers: [Floats<S>; 4]) -> Palette<S> {
-    each!(selector in 4 => each!(channel in 3 => (base[channel] + modifiers[selector]).max(0.0).min(255.0)))
+    array_of!(selector in 4 => array_of!(channel in 3 => (base[channel] + modifiers[selector]).max(0.0).min(255.0)))
 }
 
-/// [`modifiers`], for a table in each lane.
+/// Returns the [`modifiers`] of a different table in each lane.
 #[inline(always)]
 pub(super) fn modifiers_of<S: Simd>(table: Floats<S>) -> [Floats<S>; 4] {
     let mut small = table;
     let mut large = table;
-    for (index, [own_small, own_large]) in TABLES.into_iter().enumerate() {
-        let is_it = table.simd_eq(index as f32);
-        small = is_it.select(all(table.token(), own_small.into()), small);
-        large = is_it.select(all(table.token(), own_large.into()), large);
+    for (index, [table_small, table_large]) in TABLES.into_iter().enumerate() {
+        let is_selected = table.simd_eq(index as f32);
+        small = is_selected.select(splat(table.token(), table_small.into()), small);
+        large = is_selected.select(splat(table.token(), table_large.into()), large);
     }
     [-large, -small, small, large]
 }
 
-/// The byte that five bits stand for.
+/// Expands a 5-bit channel to 8 bits.
 #[inline(always)]
-pub(super) fn widened<S: Simd>(five_bits: Floats<S>) -> Floats<S> {
+pub(super) fn expand_5_bits<S: Simd>(five_bits: Floats<S>) -> Floats<S> {
     (five_bits * 8.25).floor()
 }
 
-/// The five bits nearest to a byte.
+/// Quantizes an 8-bit channel to the nearest 5-bit value.
 #[inline(always)]
-pub(super) fn narrowed<S: Simd>(byte: Floats<S>) -> Floats<S> {
+pub(super) fn quantize_to_5_bits<S: Simd>(byte: Floats<S>) -> Floats<S> {
     (byte * (31.0 / 255.0)).round_ties_even().max(0.0).min(31.0)
 }

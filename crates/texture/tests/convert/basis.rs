@@ -8,23 +8,27 @@ fn blended() -> Usage {
     usage(Class::Color, |to| to.alpha = Alpha::Blend)
 }
 
-fn by(encoder: BasisEncoder, source: &Picture, codec: Codec, level: u8) -> Vec<u8> {
-    let change = |to: &mut Recipe| (to.basis_encoder, to.quality) = (encoder, Some(Quality::Level(level)));
+fn encode_with(encoder: BasisEncoder, source: &Picture, codec: Codec, level: u8) -> Vec<u8> {
+    let change = |to: &mut Recipe| {
+        to.basis_encoder = encoder;
+        to.quality = Some(Quality::Level(level));
+    };
     convert_with(&png_file(source), &blended(), codec, change).file.unwrap()
 }
 
-/// Each channel is flat, a gradient, stripes or noise. Some pictures are grey, and half have alpha.
+/// Returns a picture in which each channel is flat, a gradient, stripes or noise. Some pictures are grey, and half have
+/// alpha.
 fn random_picture(random: &mut Rng) -> Picture {
     let [width, height] = [(); 2].map(|()| 4 * if random.bool() { random.u32(1..4) } else { random.u32(1..24) });
     let is_grey = random.u8(..4) == 0;
     let is_opaque = random.bool();
     let channels = [(); 4].map(|()| (random.u8(..4), random.u8(..), random.u32(..12), random.u32(..12)));
     Picture::from_fn(width, height, |x, y| {
-        let [red, green, blue, alpha] = channels.map(|(kind, start, across, down)| match kind {
+        let [red, green, blue, alpha] = channels.map(|(kind, start, slope_x, slope_y)| match kind {
             0 => start,
-            1 => (u32::from(start) / 2 + (x * across + y * down) / 4).min(255) as u8,
-            2 => [0, start, 255][(x * across + y * down) as usize / 16 % 3],
-            _ => start ^ random.u8(..) >> (across % 8),
+            1 => (u32::from(start) / 2 + (x * slope_x + y * slope_y) / 4).min(255) as u8,
+            2 => [0, start, 255][(x * slope_x + y * slope_y) as usize / 16 % 3],
+            _ => start ^ random.u8(..) >> (slope_x % 8),
         });
         let [green, blue] = if is_grey { [red; 2] } else { [green, blue] };
         [red, green, blue, if is_opaque { u8::MAX } else { alpha }].into()
@@ -40,43 +44,43 @@ fn random_cases(count: u64) -> impl Iterator<Item = (u64, Picture, BasisEncoder,
 }
 
 #[test]
-fn both_transcoders_read_any_picture_and_it_beats_the_means_of_its_blocks() {
+fn both_transcoders_agree_on_random_pictures_which_beat_their_block_means() {
     for (seed, source, encoder, codec, level) in random_cases(400) {
-        let file = by(encoder, &source, codec, level);
+        let file = encode_with(encoder, &source, codec, level);
         let has_alpha = source.pixels().any(|texel| texel[3] < u8::MAX);
-        let read = levels(&file);
+        let decoded = levels(&file);
         assert_eq!(
             gltfpack_testkit::check_ktx(&file).size,
             [source.width(), source.height()].map(|side| side as usize)
         );
-        assert!(read.iter().map(Picture::as_raw).eq(&transcoder::levels(&file, has_alpha)), "{seed}");
-        assert!(has_alpha || read.iter().flat_map(Picture::pixels).all(|texel| texel[3] == u8::MAX), "{seed}");
+        assert!(decoded.iter().map(Picture::as_raw).eq(&transcoder::levels(&file, has_alpha)), "{seed}");
+        assert!(has_alpha || decoded.iter().flat_map(Picture::pixels).all(|texel| texel[3] == u8::MAX), "{seed}");
 
         let means = paint(source.width(), source.height(), |x, y| {
-            let block = |at: usize| {
+            let block = |i: usize| {
                 (0..16)
-                    .map(|texel| source[(x / 4 * 4 + texel % 4, y / 4 * 4 + texel / 4)][at])
+                    .map(|texel| source[(x / 4 * 4 + texel % 4, y / 4 * 4 + texel / 4)][i])
                     .map(u32::from)
                     .sum::<u32>()
             };
-            std::array::from_fn(|at| (block(at) / 16) as u8)
+            std::array::from_fn(|i| (block(i) / 16) as u8)
         });
-        // The lowest levels give up more than five bits of a base colour do.
-        let found = psnr(&source, &read[0], 0..4);
-        let least = psnr(&source, &means, 0..4).min(30.0) - 0.5;
-        assert!(found > least, "{seed}: {found} {least}");
+        // The lowest quality levels lose more than quantizing a base colour to five bits does.
+        let measured = psnr(&source, &decoded[0], 0..4);
+        let min_psnr = psnr(&source, &means, 0..4).min(30.0) - 0.5;
+        assert!(measured > min_psnr, "{seed}: {measured} {min_psnr}");
     }
 }
 
 #[test]
 fn the_instruction_set_changes_no_byte() {
     for (seed, source, encoder, codec, level) in random_cases(60) {
-        let files = with_each_instruction_set(|| by(encoder, &source, codec, level));
+        let files = with_each_instruction_set(|| encode_with(encoder, &source, codec, level));
         assert!(files.iter().all(|file| *file == files[0]), "{seed}");
     }
 }
 
-/// Waves, a gradient, and discs with hard edges.
+/// Returns pictures of waves, of a gradient, and of discs with hard edges.
 fn pictures() -> [Picture; 3] {
     let disc = |x: u32, y: u32| (x % 23).abs_diff(11).pow(2) + (y % 19).abs_diff(9).pow(2) < 60;
     [
@@ -87,18 +91,19 @@ fn pictures() -> [Picture; 3] {
 }
 
 #[test]
-fn ours_is_as_good_as_the_reference_on_every_gpu_at_about_its_size() {
+fn native_matches_the_reference_in_every_gpu_format_at_a_similar_size() {
     for codec in KTX2 {
         let mut sizes = [0; 2];
         let mut gains = [0.0; 5];
         for source in pictures() {
-            let files = [BasisEncoder::Native, BasisEncoder::Reference].map(|encoder| by(encoder, &source, codec, 8));
-            let [ours, theirs] = files.each_ref().map(|file| as_sampled(file));
-            for (at, (name, has_alpha)) in GPU_FORMATS.into_iter().enumerate() {
+            let files =
+                [BasisEncoder::Native, BasisEncoder::Reference].map(|encoder| encode_with(encoder, &source, codec, 8));
+            let [native, reference] = files.each_ref().map(|file| as_sampled(file));
+            for (i, (name, has_alpha)) in GPU_FORMATS.into_iter().enumerate() {
                 let channels = 0..3 + usize::from(has_alpha);
-                let gain = psnr(&source, &ours[at], channels.clone()) - psnr(&source, &theirs[at], channels);
+                let gain = psnr(&source, &native[i], channels.clone()) - psnr(&source, &reference[i], channels);
                 assert!(gain > -1.5, "{codec:?} {name} {gain}");
-                gains[at] += gain / 3.0;
+                gains[i] += gain / 3.0;
             }
             sizes = [sizes[0] + files[0].len(), sizes[1] + files[1].len()];
         }
@@ -114,8 +119,8 @@ fn a_thorough_search_gives_less_error_or_fewer_bytes() {
     let [source, ..] = pictures();
     for codec in KTX2 {
         let [usual, thorough] = [BasisEncoder::Native, BasisEncoder::Thorough].map(|encoder| {
-            let file = by(encoder, &source, codec, 8);
-            // On both curves, a tenth of the bytes is about half a decibel.
+            let file = encode_with(encoder, &source, codec, 8);
+            // On both rate-distortion curves, a tenth of the bytes is worth about half a decibel.
             psnr(&source, &picture(&file), 0..4) - 5.0 * (file.len() as f64).ln()
         });
         assert!(thorough > usual, "{codec:?} {usual} {thorough}");
@@ -126,29 +131,37 @@ fn a_thorough_search_gives_less_error_or_fewer_bytes() {
 fn a_flat_block_of_uastc_is_exact_and_close_in_etc1() {
     let source =
         paint(64, 64, |x, y| [(x / 4 * 17) as u8, (y / 4 * 17) as u8, (x / 4 * (y / 4)) as u8, 255 - (x / 4) as u8]);
-    let file = by(BasisEncoder::Native, &source, Codec::Uastc, 10);
+    let file = encode_with(BasisEncoder::Native, &source, Codec::Uastc, 10);
     assert_eq!(picture(&file), source);
     assert!(psnr(&source, &as_sampled(&file)[3], 0..3) > 42.0);
 }
 
 #[test]
-fn blocks_that_are_wholly_opaque_or_clear_stay_so() {
+fn fully_opaque_and_fully_transparent_blocks_remain_so() {
     let alpha = |x: u32, y: u32| [0, 1 + (x % 3 + y % 2) as u8, 255, 252 + (x % 3) as u8][(x / 4 + y / 4) as usize % 4];
     let source = with_alpha(photo(128, 64), alpha);
     for (codec, level) in KTX2.into_iter().flat_map(|codec| [(codec, 1), (codec, 8)]) {
-        let read = picture(&by(BasisEncoder::Native, &source, codec, level));
-        let is_kept = |(source, read): (&[u8; 4], &[u8; 4])| !matches!(source[3], 0 | 255) || source[3] == read[3];
-        assert!(source.as_chunks().0.iter().zip(read.as_chunks().0).all(is_kept), "{codec:?} {level}");
+        let decoded = picture(&encode_with(BasisEncoder::Native, &source, codec, level));
+        let is_kept =
+            |(source, decoded): (&[u8; 4], &[u8; 4])| !matches!(source[3], 0 | 255) || source[3] == decoded[3];
+        assert!(source.as_chunks().0.iter().zip(decoded.as_chunks().0).all(is_kept), "{codec:?} {level}");
     }
 }
 
 #[test]
-fn one_opaque_or_clear_block_among_many_that_nearly_are_stays_so() {
-    for (solid, near) in [(0, 5), (255, 251)] {
+fn one_solid_alpha_block_among_nearly_solid_ones_remains_solid() {
+    for (solid_alpha, near) in [(0, 5), (255, 251)] {
         let source =
-            with_alpha(photo(256, 256), |x, y| if (x / 4, y / 4) == (9, 9) { solid } else { near ^ (x & y & 1) as u8 });
+            with_alpha(
+                photo(256, 256),
+                |x, y| if (x / 4, y / 4) == (9, 9) { solid_alpha } else { near ^ (x & y & 1) as u8 },
+            );
         for codec in KTX2 {
-            assert_eq!(picture(&by(BasisEncoder::Native, &source, codec, 1))[(37, 38)][3], solid, "{codec:?}");
+            assert_eq!(
+                picture(&encode_with(BasisEncoder::Native, &source, codec, 1))[(37, 38)][3],
+                solid_alpha,
+                "{codec:?}"
+            );
         }
     }
 }
@@ -156,8 +169,8 @@ fn one_opaque_or_clear_block_among_many_that_nearly_are_stays_so() {
 #[test]
 fn the_colours_of_a_small_palette_stay_apart_at_the_lowest_level() {
     let source = paint(8, 4, |x, _| if x < 4 { [200, 200, 200, 255] } else { [190, 200, 215, 255] });
-    let read = picture(&by(BasisEncoder::Native, &source, Codec::Etc1s, 1));
-    assert!(psnr(&source, &read, 0..3) > 38.0);
+    let decoded = picture(&encode_with(BasisEncoder::Native, &source, Codec::Etc1s, 1));
+    assert!(psnr(&source, &decoded, 0..3) > 38.0);
 }
 
 #[test]
@@ -168,7 +181,7 @@ fn a_few_busy_blocks_in_a_large_flat_image_get_selectors_of_their_own() {
             && x % 20 < 4
     };
     let source = paint(1024, 1024, |x, y| if is_set(x, y) { [255; 4] } else { [0; 4] });
-    assert!(psnr(&source, &picture(&by(BasisEncoder::Native, &source, Codec::Etc1s, 8)), 0..4) > 50.0);
+    assert!(psnr(&source, &picture(&encode_with(BasisEncoder::Native, &source, Codec::Etc1s, 8)), 0..4) > 50.0);
 }
 
 #[test]
@@ -177,7 +190,7 @@ fn an_image_of_several_tasks_is_the_same_on_any_number_of_threads() {
     for codec in KTX2 {
         let [one, many] = [1, 5].map(|threads| {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-            pool.install(|| by(BasisEncoder::Native, &source, codec, 5))
+            pool.install(|| encode_with(BasisEncoder::Native, &source, codec, 5))
         });
         assert!(one == many && psnr(&source, &picture(&one), 0..3) > 31.0, "{codec:?}");
     }

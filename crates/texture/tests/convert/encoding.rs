@@ -3,7 +3,7 @@ use gltfpack_testkit::{Ktx, check_ktx};
 use crate::*;
 
 #[test]
-fn a_ktx2_says_what_its_channels_mean() {
+fn the_data_format_descriptor_names_the_channels() {
     let source = with_alpha(photo(64, 32), |x, _| 4 * x as u8);
     let cases = [
         (color(), ["ETC1S RGB", "UASTC RGB"], 0..3),
@@ -11,18 +11,21 @@ fn a_ktx2_says_what_its_channels_mean() {
         (Usage::new(Class::Normal), ["ETC1S RGB", "UASTC RGB"], 0..3),
         (usage(Class::Data, |to| to.channels = [true, false, false]), ["ETC1S RRR", "UASTC RRR"], 0..1),
         (
-            usage(Class::Data, |to| (to.channels, to.alpha) = ([false; 3], Alpha::Data)),
+            usage(Class::Data, |to| {
+                to.channels = [false; 3];
+                to.alpha = Alpha::Data;
+            }),
             ["ETC1S RGB AAA", "UASTC RGBA"],
             3..4,
         ),
     ];
     for (usage, formats, channels) in cases {
-        for ((codec, least), format) in [(Codec::Etc1s, 29.0), (Codec::Uastc, 35.0)].into_iter().zip(formats) {
+        for ((codec, min_psnr), format) in [(Codec::Etc1s, 29.0), (Codec::Uastc, 35.0)].into_iter().zip(formats) {
             let file = encode(&source, &usage, codec);
             let is_srgb = usage.class == Class::Color;
             assert_eq!(check_ktx(&file), Ktx { format: format.to_owned(), is_srgb, size: [64, 32], levels: 7 });
-            let found = psnr(&source, &levels(&file)[0], channels.clone());
-            assert!(found > least, "{format}: {found}");
+            let measured = psnr(&source, &levels(&file)[0], channels.clone());
+            assert!(measured > min_psnr, "{format}: {measured}");
         }
     }
 }
@@ -45,7 +48,7 @@ fn any_size_is_resampled_to_whole_blocks() {
 }
 
 #[test]
-fn levels_that_nothing_samples_are_left_out() {
+fn unsampled_mip_levels_are_omitted() {
     let file = encode(&photo(16, 16), &usage(Class::Color, |to| to.has_mips = false), Codec::Etc1s);
     assert_eq!(check_ktx(&file).levels, 1);
 }
@@ -56,8 +59,8 @@ fn colour_under_zero_alpha_survives_every_encoder() {
     for codec in Codec::ALL {
         for alpha in [Alpha::Unused, Alpha::Data, Alpha::Blend] {
             let decoded = picture(&encode(&source, &usage(Class::Color, |to| to.alpha = alpha), codec));
-            let least = if (codec, alpha) == (Codec::Webp, Alpha::Blend) { 25.0 } else { 28.0 };
-            assert!(psnr(&source, &decoded, 0..3) > least, "{codec:?} {alpha:?}");
+            let min_psnr = if (codec, alpha) == (Codec::Webp, Alpha::Blend) { 25.0 } else { 28.0 };
+            assert!(psnr(&source, &decoded, 0..3) > min_psnr, "{codec:?} {alpha:?}");
             match alpha == Alpha::Unused || codec == Codec::Jpeg {
                 true => assert!(decoded.pixels().all(|texel| texel[3] == 255), "{codec:?}"),
                 false => assert!(psnr(&source, &decoded, 3..4) > 35.0, "{codec:?}"),
@@ -67,9 +70,9 @@ fn colour_under_zero_alpha_survives_every_encoder() {
 }
 
 #[test]
-fn hidden_colour_in_a_webp_is_that_of_what_shows_beside_it_or_else_its_own_mean() {
-    let hidden = |y: u32| if y % 4 < 2 { [60, 60, 60, 0] } else { [180, 180, 180, 0] };
-    let source = paint(64, 16, |x, y| if x < 18 { [240, 240, 240, 255] } else { hidden(y) });
+fn transparent_texels_of_a_webp_take_the_visible_mean_of_their_tile_or_else_their_own() {
+    let transparent = |y: u32| if y % 4 < 2 { [60, 60, 60, 0] } else { [180, 180, 180, 0] };
+    let source = paint(64, 16, |x, y| if x < 18 { [240, 240, 240, 255] } else { transparent(y) });
     let greys = |alpha, x| {
         let decoded = picture(&encode(&source, &usage(Class::Color, |to| to.alpha = alpha), Codec::Webp));
         [0, 2].map(|y| (u32::from(decoded[(x, y)][0]) + 15) / 30 * 30)
@@ -92,30 +95,36 @@ fn a_higher_level_is_larger_and_better() {
 }
 
 #[test]
-fn a_psnr_is_held_by_the_smallest_member_of_the_family() {
+fn a_psnr_target_gives_the_smallest_encoding_that_meets_it() {
     let source = photo(64, 64);
-    let families = [
+    let cases = [
         (Codec::Etc1s, &[(28.0, Codec::Etc1s), (38.0, Codec::Uastc)][..]),
         (Codec::Webp, &[(30.0, Codec::Webp), (36.0, Codec::Webp), (70.0, Codec::LosslessWebp)]),
         (Codec::Jpeg, &[(30.0, Codec::Jpeg), (42.0, Codec::Jpeg)]),
     ];
-    for (codec, steps) in families {
+    for (codec, steps) in cases {
         let mut size = 0;
-        for &(least, chosen) in steps {
+        for &(min_psnr, chosen) in steps {
             let converted =
-                convert_with(&png_file(&source), &color(), codec, |to| to.quality = Some(Quality::Psnr(least)));
+                convert_with(&png_file(&source), &color(), codec, |to| to.quality = Some(Quality::Psnr(min_psnr)));
             let file = converted.file.unwrap();
-            let found = psnr(&source, &picture(&file), 0..3).min(EXACT_PSNR);
-            assert_eq!((converted.codec, Header::read(&file).unwrap().codec), (chosen, chosen), "{least}");
-            assert!(found >= least.into() && (found - converted.psnr.unwrap()).abs() < 1e-9, "{codec:?} {found}");
-            assert!(chosen != codec || codec == Codec::Etc1s || found < f64::from(least) + 1.0, "{codec:?} {found}");
-            assert!(std::mem::replace(&mut size, file.len()) < file.len(), "{codec:?} {least}");
+            let measured = psnr(&source, &picture(&file), 0..3).min(EXACT_PSNR);
+            assert_eq!((converted.codec, Header::read(&file).unwrap().codec), (chosen, chosen), "{min_psnr}");
+            assert!(
+                measured >= min_psnr.into() && (measured - converted.psnr.unwrap()).abs() < 1e-9,
+                "{codec:?} {measured}"
+            );
+            assert!(
+                chosen != codec || codec == Codec::Etc1s || measured < f64::from(min_psnr) + 1.0,
+                "{codec:?} {measured}"
+            );
+            assert!(std::mem::replace(&mut size, file.len()) < file.len(), "{codec:?} {min_psnr}");
         }
     }
 }
 
 #[test]
-fn a_psnr_can_be_out_of_reach() {
+fn an_unreachable_psnr_is_an_error() {
     for codec in [Codec::Etc1s, Codec::Uastc, Codec::Jpeg] {
         let mut recipe = Recipe::new(codec, [32, 32]);
         recipe.quality = Some(Quality::Psnr(70.0));
@@ -143,7 +152,7 @@ fn an_image_never_grows_in_its_own_format() {
 }
 
 #[test]
-fn a_ktx2_in_the_wrong_colour_space_is_made_again() {
+fn a_ktx2_in_the_wrong_colour_space_is_encoded_again() {
     let srgb = encode(&photo(16, 16), &color(), Codec::Etc1s);
     assert!(!check_ktx(&convert_with(&srgb, &Usage::new(Class::Data), Codec::Etc1s, |_| {}).file.unwrap()).is_srgb);
 }

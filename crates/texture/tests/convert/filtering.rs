@@ -13,7 +13,7 @@ fn alpha(alpha: Alpha) -> Usage {
 }
 
 #[test]
-fn colour_is_mixed_in_linear_light_and_data_as_it_is() {
+fn colour_is_filtered_in_linear_light_and_data_without_conversion() {
     let source = chequered([0, 0, 0, 255], [254, 254, 254, 255]);
     assert_eq!(resized(&source, &color(), [8, 8])[(3, 3)].0, [187, 187, 187, 255]);
     assert_eq!(resized(&source, &Usage::new(Class::Data), [8, 8])[(3, 3)].0, [127, 127, 127, 255]);
@@ -47,7 +47,7 @@ fn normals_keep_their_length() {
 }
 
 #[test]
-fn a_mask_keeps_its_coverage_down_the_chain() {
+fn an_alpha_mask_keeps_its_coverage_in_every_mip_level() {
     let mut random = fastrand::Rng::with_seed(1);
     let leaves: Vec<bool> = (0..64 * 64).map(|_| random.f32() < 0.3).collect();
     let source = paint(128, 128, |x, y| [30, 160, 40, if leaves[(y / 2 * 64 + x / 2) as usize] { 255 } else { 0 }]);
@@ -57,12 +57,12 @@ fn a_mask_keeps_its_coverage_down_the_chain() {
         |mode| Vec::from_iter(levels(&encode(&source, &alpha(mode), Codec::Uastc))[..6].iter().map(coverage));
     let masked = coverages(Alpha::Mask(0.5));
     let blended = coverages(Alpha::Blend);
-    assert!(masked.iter().all(|share| (share - 0.3).abs() < 0.07), "{masked:?}");
+    assert!(masked.iter().all(|ratio| (ratio - 0.3).abs() < 0.07), "{masked:?}");
     assert_eq!(blended[5], 0.0);
 }
 
 #[test]
-fn hidden_colour_does_not_tint_an_edge_and_is_not_lost() {
+fn transparent_colour_does_not_tint_an_edge_and_is_preserved() {
     let source = paint(32, 32, |x, _| if x < 15 { [0, 200, 0, 255] } else { [255, 0, 255, 0] });
     let blended = resized(&source, &alpha(Alpha::Blend), [16, 16]);
     assert_eq!([blended[(7, 0)].0, blended[(12, 0)].0], [[0, 200, 0, 128], [255, 0, 255, 0]]);
@@ -78,7 +78,7 @@ fn pixel_art_is_enlarged_without_blur() {
 }
 
 #[test]
-fn flipping_turns_the_rows_round() {
+fn flipping_reverses_the_rows() {
     let source = photo(5, 3);
     let flipped = picture(&convert_with(&png_file(&source), &color(), Codec::Png, |to| to.flips = true).file.unwrap());
     assert_eq!(flipped, paint(5, 3, |x, y| source[(x, 2 - y)].0));

@@ -1,4 +1,5 @@
-//! Files in, files out. Each output is read back by the test kit, with a transcoder that is not the encoder's.
+//! Tests conversion from file to file. The test kit reads each output back with a transcoder that shares no code with
+//! the encoders.
 
 mod basis;
 mod encoding;

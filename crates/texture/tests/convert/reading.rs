@@ -3,7 +3,7 @@ use png::{BitDepth, ColorType};
 
 use crate::*;
 
-/// A PNG of two pixels.
+/// Returns a PNG of two pixels.
 fn png_of(color: ColorType, depth: BitDepth, data: &[u8], change: impl FnOnce(&mut png::Info)) -> Vec<u8> {
     let mut info = png::Info::with_size(2, 1);
     info.color_type = color;
@@ -20,13 +20,15 @@ fn texels(file: &[u8]) -> Vec<[u8; 4]> {
 
 #[test]
 fn every_kind_of_png_is_read() {
-    let deep = png_of(ColorType::Rgb, BitDepth::Sixteen, &[10, 10, 20, 20, 30, 30, 255, 255, 0, 0, 128, 128], |_| {});
-    assert_eq!(texels(&deep), [[10, 20, 30, 255], [255, 0, 128, 255]]);
-    assert!(convert_with(&deep, &color(), Codec::Png, |_| {}).file.is_none(), "its low bytes stay");
+    let sixteen_bit =
+        png_of(ColorType::Rgb, BitDepth::Sixteen, &[10, 10, 20, 20, 30, 30, 255, 255, 0, 0, 128, 128], |_| {});
+    assert_eq!(texels(&sixteen_bit), [[10, 20, 30, 255], [255, 0, 128, 255]]);
+    assert!(convert_with(&sixteen_bit, &color(), Codec::Png, |_| {}).file.is_none(), "a 16-bit PNG is kept");
     let grey = png_of(ColorType::Grayscale, BitDepth::Two, &[0b0111_0000], |_| {});
     assert_eq!(texels(&grey), [[85, 85, 85, 255], [255; 4]]);
     let indexed = png_of(ColorType::Indexed, BitDepth::Eight, &[1, 0], |info| {
-        (info.palette, info.trns) = (Some(vec![1, 2, 3, 4, 5, 6].into()), Some(vec![7].into()))
+        info.palette = Some(vec![1, 2, 3, 4, 5, 6].into());
+        info.trns = Some(vec![7].into());
     });
     assert_eq!(texels(&indexed), [[4, 5, 6, 255], [1, 2, 3, 7]]);
 }
@@ -58,7 +60,7 @@ fn progressive_and_cmyk_jpegs_are_read() {
 }
 
 #[test]
-fn a_file_that_is_cut_short_is_corrupt() {
+fn a_truncated_file_is_corrupt() {
     for codec in Codec::ALL {
         let file = encode(&photo(64, 64), &color(), codec);
         assert_eq!(Header::read(&file).unwrap().codec, codec);
@@ -68,13 +70,13 @@ fn a_file_that_is_cut_short_is_corrupt() {
 }
 
 #[test]
-fn bytes_after_a_jpeg_do_no_harm() {
+fn bytes_after_a_jpeg_are_ignored() {
     let file = encode(&photo(64, 64), &color(), Codec::Jpeg);
     assert_eq!(decode(&[&file[..], &[0, 0xff, 0xda, 0, 0]].concat()).unwrap(), decode(&file).unwrap());
 }
 
 #[test]
-fn a_claimed_size_is_refused_before_it_is_allocated() {
+fn a_declared_size_is_rejected_before_it_is_allocated() {
     let mut file = encode(&photo(8, 8), &color(), Codec::Uastc);
     file[20..28].copy_from_slice(&[70_000u32.to_le_bytes(); 2].concat());
     assert_eq!(decode(&file), Err(Error::TooLarge([70_000; 2])));
@@ -85,8 +87,8 @@ fn word(file: &[u8], offset: usize) -> usize {
     u32::from_le_bytes(file[offset..][..4].try_into().unwrap()) as usize
 }
 
-/// Why an ETC1S image is refused after the change.
-fn refusal(change: impl FnOnce(&mut Vec<u8>)) -> String {
+/// Returns the error message for an ETC1S image that `change` has damaged.
+fn error_after(change: impl FnOnce(&mut Vec<u8>)) -> String {
     let mut file = encode(&photo(32, 32), &color(), Codec::Etc1s);
     change(&mut file);
     decode(&file).unwrap_err().to_string()
@@ -94,39 +96,41 @@ fn refusal(change: impl FnOnce(&mut Vec<u8>)) -> String {
 
 #[test]
 fn every_region_of_a_ktx2_must_be_in_the_file() {
-    // The offsets and lengths of the keys and values, of the global data and of the largest level.
+    // These fields are the offsets and lengths of the key/value data, the global data and the base level.
     for field in [56..60, 60..64, 64..72, 72..80, 80..88, 88..96] {
-        assert!(refusal(|file| file[field.clone()].fill(0xff)).contains("cut short"), "{field:?}");
+        assert!(error_after(|file| file[field.clone()].fill(0xff)).contains("truncated"), "{field:?}");
     }
 }
 
 #[test]
-fn keys_and_values_without_their_padding_are_refused() {
-    let message = refusal(|file| {
+fn unpadded_key_value_data_is_rejected() {
+    let message = error_after(|file| {
         file.resize(file.len().next_multiple_of(4), 0);
-        let place = [file.len() as u32, 7].map(u32::to_le_bytes).concat();
-        file[56..64].copy_from_slice(&place);
+        let range = [file.len() as u32, 7].map(u32::to_le_bytes).concat();
+        file[56..64].copy_from_slice(&range);
         file.extend(b"\x03\0\0\0a\0b\0\xff\xff\0\0");
     });
     assert!(message.contains("not padded"), "{message}");
 }
 
 #[test]
-fn a_huffman_code_with_a_gap_is_refused_in_each_stream() {
-    // One symbol; 21 lengths of which only the last, for 16, is not zero; and that length's word.
-    let (table, bits): (u128, u32) = (1 | 21 << 14 | 1 << 79, 83);
+fn an_incomplete_huffman_code_is_rejected_in_each_stream() {
+    // The table has one symbol, then 21 code-length code lengths of which only the last (for 16) is non-zero, and then
+    // that length's codeword.
+    let table: u128 = 1 | 21 << 14 | 1 << 79;
+    let bits: u32 = 83;
     for (stream, skipped, tables) in [(0, 0, 4), (1, 3, 1), (2, 0, 4)] {
-        let message = refusal(|file| {
+        let message = error_after(|file| {
             let global = word(file, 64);
             let levels = word(file, 40);
             let before: usize = (0..stream).map(|earlier| word(file, global + 4 + 4 * earlier)).sum();
             let start = 8 * (global + 20 + 20 * levels + before);
             let table_bits = (0..bits).map(|bit| table >> bit & 1 == 1);
-            // The lone word is sixteen zeros, and this ends in a one.
+            // The only codeword is sixteen zeros, so a string that ends in a one has no symbol.
             let gap = (0..16).map(|bit| bit == 15);
-            let all = vec![false; skipped].into_iter().chain(table_bits.cycle().take(tables * bits as usize));
-            for (place, bit) in (start..).zip(all.chain(gap.cycle().take(64))) {
-                file[place / 8] = file[place / 8] & !(1 << (place % 8)) | u8::from(bit) << (place % 8);
+            let stream_bits = vec![false; skipped].into_iter().chain(table_bits.cycle().take(tables * bits as usize));
+            for (position, bit) in (start..).zip(stream_bits.chain(gap.cycle().take(64))) {
+                file[position / 8] = file[position / 8] & !(1 << (position % 8)) | u8::from(bit) << (position % 8);
             }
         });
         assert!(message.contains("codebooks"), "{stream}: {message}");
@@ -140,20 +144,20 @@ fn damaged_files_never_panic() {
     let blended = usage(Class::Color, |to| to.alpha = Alpha::Blend);
     for codec in Codec::ALL {
         let file = encode(&source, &blended, codec);
-        let mut refused = 0;
+        let mut rejected = 0;
         for _ in 0..1500 {
             let mut damaged = file.clone();
             for _ in 0..random.usize(1..4) {
-                let reach = if random.bool() { damaged.len() } else { damaged.len().min(400) };
-                damaged[random.usize(..reach)] = random.u8(..);
+                let limit = if random.bool() { damaged.len() } else { damaged.len().min(400) };
+                damaged[random.usize(..limit)] = random.u8(..);
             }
-            // A side that has grown is sound as far as anyone can tell, and only slow.
+            // A larger size cannot be detected as damage, and would only slow the test down.
             if Header::read(&damaged).is_ok_and(|header| header.size.iter().any(|&side| side > 512)) {
                 continue;
             }
-            refused += usize::from(decode(&damaged).is_err());
+            rejected += usize::from(decode(&damaged).is_err());
         }
-        assert!(refused > 0, "{codec:?}");
+        assert!(rejected > 0, "{codec:?}");
     }
 }
 
@@ -188,13 +192,20 @@ fn only_a_file_with_all_its_pixels_gets_its_end_marker() {
     ];
     for (kind, (file, marker_length)) in files.into_iter().enumerate() {
         assert_eq!(with_end_marker(&file), None);
-        let whole = decode(&file).unwrap();
+        let expected = decode(&file).unwrap();
         for length in 0..file.len() {
-            let cut = &file[..length];
+            let truncated = &file[..length];
             if length >= file.len() - marker_length {
-                assert!(with_end_marker(cut).as_ref() == Some(&file) && decode(cut).is_ok(), "{kind}: {length}");
+                assert!(
+                    with_end_marker(truncated).as_ref() == Some(&file) && decode(truncated).is_ok(),
+                    "{kind}: {length}"
+                );
             }
-            assert!(decode(cut).ok().is_none_or(|pixels| pixels == whole), "{kind}: {length} of {}", file.len());
+            assert!(
+                decode(truncated).ok().is_none_or(|pixels| pixels == expected),
+                "{kind}: {length} of {}",
+                file.len()
+            );
         }
     }
 }

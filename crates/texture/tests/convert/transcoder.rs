@@ -1,4 +1,4 @@
-//! Binomial's transcoder. The `-sys` crate has it only for `.basis` files, so a KTX2 is wrapped as one.
+//! Calls Binomial's transcoder. The `-sys` crate exposes it only for `.basis` files, so each KTX2 is repackaged as one.
 #![allow(unsafe_code, reason = "calls into C++")]
 
 use basis_universal_sys as sys;
@@ -6,7 +6,7 @@ use basis_universal_sys as sys;
 const HEADER_BYTES: usize = 77;
 const SLICE_ENTRY_BYTES: usize = 23;
 
-/// The texels of each level of a KTX2.
+/// Returns the RGBA bytes of each level of a KTX2.
 pub(crate) fn levels(file: &[u8], has_alpha: bool) -> Vec<Vec<u8>> {
     let ktx = ktx2::Reader::new(file).unwrap();
     let header = ktx.header();
@@ -20,31 +20,31 @@ pub(crate) fn levels(file: &[u8], has_alpha: bool) -> Vec<Vec<u8>> {
         // SAFETY: the lengths are those of the buffers, and the transcoder is deleted after its last use.
         unsafe {
             sys::basisu_encoder_init();
-            let own = sys::transcoder_new();
+            let transcoder = sys::transcoder_new();
             let output = bytes.as_mut_ptr().cast();
             let state = std::ptr::null_mut();
-            assert!(sys::transcoder_start_transcoding(own, start, length));
+            assert!(sys::transcoder_start_transcoding(transcoder, start, length));
             let read = sys::transcoder_transcode_image_level;
-            assert!(read(own, start, length, 0, level, output, texels, format, 0, 0, state, 0));
-            sys::transcoder_delete(own);
+            assert!(read(transcoder, start, length, 0, level, output, texels, format, 0, 0, state, 0));
+            sys::transcoder_delete(transcoder);
         }
         bytes
     };
     (0..header.level_count).map(level).collect()
 }
 
-/// Without the checksums, which transcoding does not look at.
+/// Repackages a KTX2 as a `.basis` file. The checksums are left zero, because transcoding ignores them.
 fn as_basis(ktx: &ktx2::Reader<&[u8]>, has_alpha: bool) -> Vec<u8> {
     let header = ktx.header();
     let global = ktx.supercompression_global_data();
-    let word = |at: usize| global.as_chunks().0.get(at).map_or(0, |&bytes| u32::from_le_bytes(bytes) as usize);
+    let word = |i: usize| global.as_chunks().0.get(i).map_or(0, |&bytes| u32::from_le_bytes(bytes) as usize);
     let is_etc1s = !global.is_empty();
     let level_count = ktx.levels().len();
     let slice_count = level_count << usize::from(is_etc1s && has_alpha);
     let mut data = global.get(20 + 20 * level_count..).unwrap_or_default().to_vec();
     let data_start = HEADER_BYTES + SLICE_ENTRY_BYTES * slice_count;
 
-    // Each with its width in bytes.
+    // Each field is a value and its width in bytes.
     let mut fields = vec![(0x4273, 2), (0x13, 2), (HEADER_BYTES, 2), (0, 8), (slice_count, 3), (1, 3)];
     fields.extend([((!is_etc1s).into(), 1), (usize::from(is_etc1s) | usize::from(has_alpha) << 2, 2), (0, 8), (0, 8)]);
     fields.extend([(word(0) & 0xffff, 2), (data_start, 4), (word(1), 3)]);

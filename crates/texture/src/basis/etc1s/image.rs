@@ -1,4 +1,4 @@
-//! All blocks of all mip levels, as the codebooks have to serve them.
+//! The blocks of all mip levels, which share one pair of codebooks.
 
 use std::ops::Range;
 
@@ -8,22 +8,24 @@ use crate::basis::blocks::{self, Texels};
 use crate::basis::lanes::TEXELS;
 use crate::{Class, Pixels};
 
-/// How much an error in each channel counts. Whole numbers keep the sums exact.
+/// The weight of each channel in the squared error. Integers keep the sums exact.
 pub(super) type Metric = [f32; 3];
-/// The sum of a metric.
+/// The channel weights of every metric add up to this.
 pub(super) const METRIC_SUM: f32 = 9.0;
 
-/// What is wholly opaque or clear must stay so, and with this weight it nearly always does by itself.
+/// A fully opaque or fully transparent block must remain so. With this weight, the search nearly always achieves that
+/// unaided.
 const SOLID_ALPHA_WEIGHT: f32 = 64.0;
-/// The error of a block whose texels deviate by this much counts as it is. That of a flat one is divided by the share.
-const BUSY: f32 = 12.0;
-const CALM_SHARE: f32 = 0.3;
+/// Detail masks error. A block whose texels have this standard deviation has a weight of one, and a flat block has a
+/// weight of `1 / FLAT_LAMBDA_RATIO`.
+const FULL_LAMBDA_DEVIATION: f32 = 12.0;
+const FLAT_LAMBDA_RATIO: f32 = 0.3;
 
 pub(super) struct Image {
     pub(super) blocks: Vec<Texels<3>>,
-    /// How much the error of each block counts.
+    /// The weight of each block's error.
     pub(super) weights: Vec<f32>,
-    /// For each level its colour and then, unless all are opaque, its alpha.
+    /// Each level has a colour slice, followed by an alpha slice unless all levels are opaque.
     pub(super) slices: Vec<Slice>,
     pub(super) metric: Metric,
 }
@@ -32,13 +34,13 @@ pub(super) struct Image {
 #[derive(Clone)]
 pub(super) struct Slice {
     pub(super) blocks: Range<usize>,
-    pub(super) across: usize,
+    pub(super) columns: usize,
     pub(super) is_alpha: bool,
 }
 
-/// The entries of the two codebooks that a block names.
+/// The indices of a block into the two codebooks.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) struct Pick {
+pub(super) struct Assignment {
     pub(super) endpoint: u16,
     pub(super) selector: u16,
 }
@@ -58,15 +60,15 @@ impl Image {
                 if is_alpha { [alpha; 3] } else { [red, green, blue] }
             }));
             weights.par_extend(blocks[start..].par_iter().with_min_len(1024).map(|block| weight(block, is_alpha)));
-            slices.push(Slice { blocks: start..blocks.len(), across: blocks::counts(pixels)[0], is_alpha });
+            slices.push(Slice { blocks: start..blocks.len(), columns: blocks::counts(pixels)[0], is_alpha });
         }
-        // The eye is keenest for green.
+        // The eye is most sensitive to green.
         let metric = if class == Class::Color { [3.0, 4.0, 2.0] } else { [3.0; 3] };
         Self { blocks, weights, slices, metric }
     }
 }
 
-/// An error shows most where there is no detail to hide it.
+/// Returns the weight of a block's error, which is highest where no detail masks it.
 fn weight(block: &Texels<3>, is_alpha: bool) -> f32 {
     if is_alpha && (block[0] == [0; TEXELS] || block[0] == [u8::MAX; TEXELS]) {
         return SOLID_ALPHA_WEIGHT;
@@ -75,15 +77,15 @@ fn weight(block: &Texels<3>, is_alpha: bool) -> f32 {
         let values = channel.iter().map(|&value| u32::from(value));
         16 * values.clone().map(|value| value * value).sum::<u32>() - values.sum::<u32>().pow(2)
     };
-    let detail = (block.iter().map(scatter).sum::<u32>() as f32 / 768.0).sqrt();
-    1.0 / (CALM_SHARE + (1.0 - CALM_SHARE) * (detail / BUSY).min(1.0))
+    let deviation = (block.iter().map(scatter).sum::<u32>() as f32 / 768.0).sqrt();
+    1.0 / (FLAT_LAMBDA_RATIO + (1.0 - FLAT_LAMBDA_RATIO) * (deviation / FULL_LAMBDA_DEVIATION).min(1.0))
 }
 
-/// The blocks that name each entry of a codebook.
-pub(super) fn users(picks: &[Pick], entries: usize, entry: impl Fn(&Pick) -> u16) -> Vec<Vec<u32>> {
+/// Lists the blocks that are assigned to each entry of a codebook.
+pub(super) fn members(assignments: &[Assignment], entries: usize, entry: impl Fn(&Assignment) -> u16) -> Vec<Vec<u32>> {
     let mut counts = vec![0; entries];
-    picks.iter().for_each(|pick| counts[usize::from(entry(pick))] += 1);
-    let mut users: Vec<Vec<u32>> = counts.into_iter().map(Vec::with_capacity).collect();
-    picks.iter().zip(0..).for_each(|(pick, block)| users[usize::from(entry(pick))].push(block));
-    users
+    assignments.iter().for_each(|assignment| counts[usize::from(entry(assignment))] += 1);
+    let mut members: Vec<Vec<u32>> = counts.into_iter().map(Vec::with_capacity).collect();
+    assignments.iter().zip(0..).for_each(|(assignment, block)| members[usize::from(entry(assignment))].push(block));
+    members
 }

@@ -1,155 +1,172 @@
-//! The symbols of a slice, from the BasisLZ appendix of the KTX 2.0 specification.
+//! Turns a slice into Huffman symbols, as the BasisLZ appendix of the KTX 2.0 specification defines them.
 
-use super::image::Pick;
+use super::image::Assignment;
 
-/// Where a block's endpoint comes from: the block to the left, above, or above and to the left, or else a step.
-pub(super) const STEP: usize = 3;
-/// Stands for a run of the last symbol of sources.
+/// Predictions 0 to 2 copy the endpoint of the left, the upper and the upper left block. This one says that a delta
+/// from the previous block's endpoint index follows.
+pub(super) const DELTA: usize = 3;
+/// This symbol repeats the last endpoint prediction symbol.
 pub(super) const REPEAT: usize = 256;
-/// The shortest run, of sources and of selectors.
-const RUN: usize = 3;
-/// The symbol for the length of a run of selectors whose length follows.
+/// The shortest run that is coded, for both predictions and selectors.
+const MIN_RUN: usize = 3;
+/// This run-length symbol says that the length of the selector run follows as a variable-length number.
 pub(super) const LONG_RUN: usize = 63;
-pub(super) const RECENT: usize = 64;
+pub(super) const HISTORY_LEN: usize = 64;
 
-/// The Huffman tables, in the order of the file.
+/// The Huffman tables, in the order in which the file stores them.
 #[derive(Clone, Copy)]
 pub(super) enum Table {
-    /// Those of 2 by 2 blocks.
-    Sources,
-    Steps,
-    /// An index, a place among the recent ones after those, and last a run of the first place.
+    /// A symbol holds the endpoint predictions of 2×2 blocks.
+    EndpointPredictions,
+    EndpointDeltas,
+    /// The symbols are the codebook indices, then the slots of the selector history, and last a run of its first slot.
     Selectors,
     RunLengths,
 }
 
 pub(super) trait Sink {
     fn symbol(&mut self, table: Table, symbol: usize);
-    /// A number in chunks of `chunk_bits`.
+    /// Emits a variable-length number in chunks of `chunk_bits`.
     fn number(&mut self, number: usize, chunk_bits: u32);
 }
 
-/// The selectors that were used lately. One that is used again moves halfway to the front.
+/// The selector history buffer. It approximates move-to-front: a selector that is used again moves halfway to the
+/// front.
 #[derive(Clone)]
-pub(super) struct Recent {
-    pub(super) indices: [u16; RECENT],
+pub(super) struct SelectorHistory {
+    pub(super) indices: [u16; HISTORY_LEN],
     next: usize,
 }
 
-impl Recent {
+impl SelectorHistory {
     pub(super) fn new() -> Self {
-        Self { indices: [0; RECENT], next: RECENT / 2 }
+        Self { indices: [0; HISTORY_LEN], next: HISTORY_LEN / 2 }
     }
 
     #[inline(always)]
     pub(super) fn find(&self, index: u16) -> Option<usize> {
-        let is_there = self.indices.iter().fold(false, |is_there, &own| is_there | (own == index));
-        is_there.then(|| self.indices.iter().position(|&own| own == index)).flatten()
+        let is_present = self.indices.iter().fold(false, |is_present, &other| is_present | (other == index));
+        is_present.then(|| self.indices.iter().position(|&other| other == index)).flatten()
     }
 
-    /// `place` is what [`Recent::find`] gave. Returns the places that have changed.
+    /// Records a use of `index`, for which [`SelectorHistory::find`] returned `slot`. Returns the slots that have
+    /// changed.
     #[inline(always)]
-    pub(super) fn note(&mut self, index: u16, place: Option<usize>) -> [usize; 2] {
-        if let Some(place) = place {
-            self.indices.swap(place, place / 2);
-            return [place, place / 2];
+    pub(super) fn record(&mut self, index: u16, slot: Option<usize>) -> [usize; 2] {
+        if let Some(slot) = slot {
+            self.indices.swap(slot, slot / 2);
+            return [slot, slot / 2];
         }
-        let place = self.next;
-        self.indices[place] = index;
-        self.next = if place + 1 == RECENT { RECENT / 2 } else { place + 1 };
-        [place; 2]
+        let slot = self.next;
+        self.indices[slot] = index;
+        self.next = if slot + 1 == HISTORY_LEN { HISTORY_LEN / 2 } else { slot + 1 };
+        [slot; 2]
     }
 }
 
-/// The endpoints that the block in column `x` can name without a step. `above` is empty for the first row.
+/// Returns the predicted endpoints of the block in column `x`. `above` is empty for the first row.
 #[inline(always)]
-pub(super) fn sources(above: &[Pick], before: Pick, x: usize) -> [Option<u16>; STEP] {
-    let at = |x: usize| above.get(x).map(|pick| pick.endpoint);
-    [(x > 0).then_some(before.endpoint), at(x), at(x.wrapping_sub(1))]
+pub(super) fn predictions(above: &[Assignment], previous: Assignment, x: usize) -> [Option<u16>; DELTA] {
+    let above_at = |x: usize| above.get(x).map(|assignment| assignment.endpoint);
+    [(x > 0).then_some(previous.endpoint), above_at(x), above_at(x.wrapping_sub(1))]
 }
 
-/// The source of each block of a slice.
-pub(super) fn sources_of(picks: &[Pick], across: usize) -> Vec<u8> {
-    let mut all = Vec::with_capacity(picks.len());
-    let mut above = &picks[..0];
-    for row in picks.chunks(across) {
-        all.extend(row.iter().enumerate().map(|(x, pick)| {
-            let sources = sources(above, row[x.saturating_sub(1)], x);
-            sources.iter().position(|&source| source == Some(pick.endpoint)).unwrap_or(STEP) as u8
+/// Returns the endpoint prediction of each block of a slice.
+pub(super) fn predictions_of(assignments: &[Assignment], columns: usize) -> Vec<u8> {
+    let mut result = Vec::with_capacity(assignments.len());
+    let mut above = &assignments[..0];
+    for row in assignments.chunks(columns) {
+        result.extend(row.iter().enumerate().map(|(x, assignment)| {
+            let predictions = predictions(above, row[x.saturating_sub(1)], x);
+            predictions.iter().position(|&prediction| prediction == Some(assignment.endpoint)).unwrap_or(DELTA) as u8
         }));
         above = row;
     }
-    all
+    result
 }
 
-/// `counts` are the lengths of the codebooks of endpoints and of selectors.
-pub(super) fn emit(picks: &[Pick], across: usize, [endpoints, selectors]: [usize; 2], sink: &mut impl Sink) {
-    let sources = sources_of(picks, across);
-    let squares = sources.chunks(2 * across).flat_map(|rows| {
-        let source = move |x: usize, y: usize| {
-            rows.get(y * across + x).filter(|_| x < across).map_or(0, |&own| usize::from(own))
+/// Emits the symbols of one slice, given the sizes of the endpoint and selector codebooks.
+pub(super) fn emit(
+    assignments: &[Assignment],
+    columns: usize,
+    [endpoints, selectors]: [usize; 2],
+    sink: &mut impl Sink,
+) {
+    let predictions = predictions_of(assignments, columns);
+    let quads = predictions.chunks(2 * columns).flat_map(|rows| {
+        let prediction = move |x: usize, y: usize| {
+            rows.get(y * columns + x).filter(|_| x < columns).map_or(0, |&other| usize::from(other))
         };
-        (0..across)
-            .step_by(2)
-            .map(move |x| source(x, 0) | source(x + 1, 0) << 2 | source(x, 1) << 4 | source(x + 1, 1) << 6)
+        (0..columns).step_by(2).map(move |x| {
+            prediction(x, 0) | prediction(x + 1, 0) << 2 | prediction(x, 1) << 4 | prediction(x + 1, 1) << 6
+        })
     });
-    let (squares, mut square, mut squares_covered): (Vec<usize>, _, _) = (squares.collect(), 0, 0);
-    let mut recent = Recent::new();
+    let quads: Vec<usize> = quads.collect();
+    let mut quad = 0;
+    let mut quads_covered = 0;
+    let mut history = SelectorHistory::new();
     let mut last_endpoint = 0;
     let mut blocks_covered = 0;
-    for (y, row) in picks.chunks(across).enumerate() {
-        for (x, &Pick { endpoint, selector }) in row.iter().enumerate() {
-            let block = y * across + x;
+    for (y, row) in assignments.chunks(columns).enumerate() {
+        for (x, &Assignment { endpoint, selector }) in row.iter().enumerate() {
+            let block = y * columns + x;
             if (x | y) % 2 == 0 {
-                if square >= squares_covered {
-                    let last = if square > 0 { squares[square - 1] } else { REPEAT };
-                    let run = squares[square..].iter().take_while(|&&own| own == last).count();
-                    sink.symbol(Table::Sources, if run < RUN { squares[square] } else { REPEAT });
-                    if run >= RUN {
-                        sink.number(run - RUN, 4);
-                        squares_covered = square + run;
+                if quad >= quads_covered {
+                    let last = if quad > 0 { quads[quad - 1] } else { REPEAT };
+                    let run = quads[quad..].iter().take_while(|&&other| other == last).count();
+                    sink.symbol(Table::EndpointPredictions, if run < MIN_RUN { quads[quad] } else { REPEAT });
+                    if run >= MIN_RUN {
+                        sink.number(run - MIN_RUN, 4);
+                        quads_covered = quad + run;
                     }
                 }
-                square += 1;
+                quad += 1;
             }
 
-            let (endpoint, last) =
-                (usize::from(endpoint), usize::from(std::mem::replace(&mut last_endpoint, endpoint)));
-            if usize::from(sources[block]) == STEP {
-                sink.symbol(Table::Steps, if endpoint < last { endpoint + endpoints - last } else { endpoint - last });
+            let last = usize::from(std::mem::replace(&mut last_endpoint, endpoint));
+            let endpoint = usize::from(endpoint);
+            if usize::from(predictions[block]) == DELTA {
+                sink.symbol(
+                    Table::EndpointDeltas,
+                    if endpoint < last { endpoint + endpoints - last } else { endpoint - last },
+                );
             }
 
             if block >= blocks_covered {
-                let run = picks[block..].iter().take_while(|pick| pick.selector == recent.indices[0]).count();
-                if run >= RUN {
-                    sink.symbol(Table::Selectors, selectors + RECENT);
-                    sink.symbol(Table::RunLengths, (run - RUN).min(LONG_RUN));
-                    if run - RUN >= LONG_RUN {
-                        sink.number(run - RUN, 7);
+                let run = assignments[block..]
+                    .iter()
+                    .take_while(|assignment| assignment.selector == history.indices[0])
+                    .count();
+                if run >= MIN_RUN {
+                    sink.symbol(Table::Selectors, selectors + HISTORY_LEN);
+                    sink.symbol(Table::RunLengths, (run - MIN_RUN).min(LONG_RUN));
+                    if run - MIN_RUN >= LONG_RUN {
+                        sink.number(run - MIN_RUN, 7);
                     }
                     blocks_covered = block + run;
                 } else {
-                    let place = recent.find(selector);
-                    sink.symbol(Table::Selectors, place.map_or(selector.into(), |place| selectors + place));
-                    recent.note(selector, place);
+                    let slot = history.find(selector);
+                    sink.symbol(Table::Selectors, slot.map_or(selector.into(), |slot| selectors + slot));
+                    history.record(selector, slot);
                 }
             }
         }
     }
 }
 
-/// How often each symbol of each [`Table`] occurs.
+/// The frequency of each symbol of each [`Table`].
 pub(super) struct Counts(pub(super) [Vec<u32>; 4]);
 
 impl Counts {
     pub(super) fn new([endpoints, selectors]: [usize; 2]) -> Self {
-        Self([REPEAT + 1, endpoints, selectors + RECENT + 1, LONG_RUN + 1].map(|symbols| vec![0; symbols]))
+        Self([REPEAT + 1, endpoints, selectors + HISTORY_LEN + 1, LONG_RUN + 1].map(|symbols| vec![0; symbols]))
     }
 
-    /// For when no block has a selector yet: `shares` of them take each index, and a third as many a recent one.
-    pub(super) fn expect_selectors(&mut self, shares: &[u32]) {
-        let recent = shares.iter().sum::<u32>() / (3 * RECENT as u32);
-        self.0[Table::Selectors as usize] = [shares, &[recent; RECENT + 1]].concat();
+    /// Estimates the selector counts before any block has a selector: each index has its given frequency, and the
+    /// history gets a third of their total.
+    pub(super) fn expect_selectors(&mut self, frequencies: &[u32]) {
+        let history = frequencies.iter().sum::<u32>() / (3 * HISTORY_LEN as u32);
+        self.0[Table::Selectors as usize] = [frequencies, &[history; HISTORY_LEN + 1]].concat();
     }
 }
 

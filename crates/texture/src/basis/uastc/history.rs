@@ -1,55 +1,56 @@
-//! The latest blocks, which a new one may copy in whole or in its weights, so that Zstandard finds a match.
+//! The most recent blocks. A new block may copy one of them, or only its weights, so that Zstandard finds a match.
 //!
-//! No candidate is unpacked to be scored. The error of a whole block is one dot product with the texels that it shows,
-//! and that of its weights, after the best new endpoints, is one dot product with the places of the new texels.
+//! No candidate is decoded to be scored. The error of a copied block is one dot product with its decoded texels. The
+//! error of copied weights, with the best endpoints for them, is one dot product with the new texels' projections onto
+//! their principal axis.
 
 use std::collections::VecDeque;
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::line::Precision;
+use super::line::Quantization;
 use super::modes::{MODES, Split};
 use super::search::Search;
-use crate::basis::blocks::{Texels, side_by_side};
-use crate::basis::lanes::{Cheapest, Floats, LANES, TEXELS, all, each, from_bytes, log2, square, sum};
+use crate::basis::blocks::{Texels, load_lanes};
+use crate::basis::lanes::{Best, Floats, LANES, TEXELS, array_of, from_bytes, log2, splat, square, sum};
 
-/// What a match costs besides its distance.
+/// The bits of a Zstandard match, not counting its offset.
 const MATCH_BITS: f32 = 18.0;
-/// What rounding the endpoints adds to the error of a channel, in squares of their spacing.
+/// Endpoint quantization adds this much error per channel, in units of the squared endpoint spacing.
 const ROUNDING_ERROR: f32 = 0.8;
 
 pub(super) struct History {
     capacity: usize,
-    blocks: VecDeque<Shown>,
-    weights: VecDeque<Weights>,
+    blocks: VecDeque<EarlierBlock>,
+    weights: VecDeque<EarlierWeights>,
 }
 
-/// A block as it was written.
+/// The bytes of a block, together with its decoded texels.
 #[derive(Clone, Copy)]
-pub(super) struct Written {
+pub(super) struct PackedBlock {
     pub(super) bytes: [u8; 16],
-    pub(super) shown: Texels<4>,
+    pub(super) decoded: Texels<4>,
 }
 
-struct Shown {
+struct EarlierBlock {
     index: usize,
-    written: Written,
+    packed: PackedBlock,
     texels: [[f32; TEXELS]; 4],
     sums: [f32; 4],
     squares: [f32; 4],
 }
 
-/// Those of a block that is one line.
-struct Weights {
+/// The weights of an earlier block that has a single line.
+struct EarlierWeights {
     index: usize,
     mode: u8,
     stored: [u8; TEXELS],
-    /// Sixteen times each weight's distance from their mean.
+    /// Each weight's deviation from the mean, times sixteen.
     centred: [f32; TEXELS],
-    per_square: f32,
-    /// Of the part of a block that is not its weights.
-    own_bits: f32,
+    inverse_squares: f32,
+    /// The bits of the fields before the weights, which a match does not cover.
+    literal_bits: f32,
 }
 
 impl History {
@@ -58,17 +59,17 @@ impl History {
     }
 
     #[inline(always)]
-    pub(super) fn add_block<S: Simd>(&mut self, simd: S, index: usize, written: Written) {
-        let texels = each!(channel in 4 => from_bytes(simd, &written.shown[channel]));
-        let shown = Shown {
+    pub(super) fn add_block<S: Simd>(&mut self, simd: S, index: usize, packed: PackedBlock) {
+        let texels = array_of!(channel in 4 => from_bytes(simd, &packed.decoded[channel]));
+        let block = EarlierBlock {
             index,
-            written,
-            texels: each!(channel in 4 => texels[channel].to_array()),
-            sums: each!(channel in 4 => texels[channel].reduce_sum()),
-            squares: each!(channel in 4 => square(texels[channel]).reduce_sum()),
+            packed,
+            texels: array_of!(channel in 4 => texels[channel].to_array()),
+            sums: array_of!(channel in 4 => texels[channel].reduce_sum()),
+            squares: array_of!(channel in 4 => square(texels[channel]).reduce_sum()),
         };
         self.blocks.truncate(self.capacity - 1);
-        self.blocks.push_front(shown);
+        self.blocks.push_front(block);
     }
 
     #[inline(always)]
@@ -76,84 +77,97 @@ impl History {
         let weights = from_bytes(simd, &stored);
         let centred = weights * 16.0 - weights.reduce_sum();
         let squares = square(centred).reduce_sum();
-        let own = &MODES[usize::from(mode)];
-        if own.split == Split::None && squares > 0.0 {
-            let per_square = 1.0 / squares;
-            let own_bits = own.weights_start().next_multiple_of(8) as f32;
+        let definition = &MODES[usize::from(mode)];
+        if definition.split == Split::None && squares > 0.0 {
+            let inverse_squares = 1.0 / squares;
+            let literal_bits = definition.weights_start().next_multiple_of(8) as f32;
             self.weights.truncate(self.capacity - 1);
-            self.weights.push_front(Weights { index, mode, stored, centred: centred.to_array(), per_square, own_bits });
+            self.weights.push_front(EarlierWeights {
+                index,
+                mode,
+                stored,
+                centred: centred.to_array(),
+                inverse_squares,
+                literal_bits,
+            });
         }
     }
 
-    /// Offers each block the earlier weights that suit it best. The first block has the index `first`.
+    /// Lets each block try the earlier weights that suit it best. `first` is the index of the batch's first block.
     #[simd]
-    pub(super) fn offer_weights<S: Simd, const C: usize>(&self, simd: S, first: usize, search: &mut Search<S, C>) {
-        // Whole numbers make the products exact.
+    pub(super) fn try_earlier_weights<S: Simd, const C: usize>(
+        &self,
+        simd: S,
+        first: usize,
+        search: &mut Search<S, C>,
+    ) {
+        // Rounding to integers makes the products exact.
         const SCALE: f32 = 4.0;
-        let places = each!(at in TEXELS => (search.whole.places[at] * SCALE).round_ties_even());
-        let mut best = Cheapest { values: [all(simd, 0.0), all(simd, f32::INFINITY)], ..Cheapest::new(simd) };
+        let projections = array_of!(i in TEXELS => (search.whole.projections[i] * SCALE).round_ties_even());
+        let mut best = Best { values: [splat(simd, 0.0), splat(simd, f32::INFINITY)], ..Best::new(simd) };
         for (age, earlier) in self.weights.iter().enumerate() {
-            let mut dots = [all(simd, 0.0); 4];
-            for at in 0..TEXELS {
-                dots[at % 4] = places[at].mul_add(earlier.centred[at], dots[at % 4]);
+            let mut dots = [splat(simd, 0.0); 4];
+            for i in 0..TEXELS {
+                dots[i % 4] = projections[i].mul_add(earlier.centred[i], dots[i % 4]);
             }
-            let explained = square((dots[0] + dots[1]) + (dots[2] + dots[3])) * (earlier.per_square / (SCALE * SCALE));
+            let explained =
+                square((dots[0] + dots[1]) + (dots[2] + dots[3])) * (earlier.inverse_squares / (SCALE * SCALE));
             let mode = &MODES[usize::from(earlier.mode)];
-            let price = search.price(mode, earlier.own_bits + match_bits(first, earlier.index));
+            let rate_cost = search.rate_cost(mode, earlier.literal_bits + match_bits(first, earlier.index));
             let rounding = mode.range.spacing * mode.range.spacing * (C as f32 * ROUNDING_ERROR);
-            best.offer(price - explained + rounding, [all(simd, age as f32), price]);
+            best.consider(rate_cost - explained + rounding, [splat(simd, age as f32), rate_cost]);
         }
-        let [age, price] = best.values;
+        let [age, rate_cost] = best.values;
         if (best.cost + search.whole.scatter.total()).simd_lt(search.best.cost * 1.25).all_false() {
             return;
         }
 
-        let chosen = each!(lane in LANES => &self.weights[age[lane] as usize]);
-        let modes = each!(lane in LANES => &MODES[usize::from(chosen[lane].mode)]);
-        let precision = Precision {
-            top: from_bytes(simd, &modes.map(|mode| mode.top())),
+        let chosen = array_of!(lane in LANES => &self.weights[age[lane] as usize]);
+        let modes = array_of!(lane in LANES => &MODES[usize::from(chosen[lane].mode)]);
+        let quantization = Quantization {
+            max_weight: from_bytes(simd, &modes.map(|mode| mode.max_weight())),
             spacing: Floats::load_array(simd, modes.map(|mode| mode.range.spacing)),
-            last_rank: from_bytes(simd, &modes.map(|mode| (mode.range.count() / 2 - 1) as u8)),
+            last_index: from_bytes(simd, &modes.map(|mode| (mode.range.count() / 2 - 1) as u8)),
         };
-        let [weights] = side_by_side(simd, &chosen.map(|earlier| [earlier.stored]));
-        let line = search.whole.fit_to_weights(simd, &precision, &weights);
-        search.offer_line(simd, from_bytes(simd, &chosen.map(|earlier| earlier.mode)), &precision, &line, price);
+        let [weights] = load_lanes(simd, &chosen.map(|earlier| [earlier.stored]));
+        let line = search.whole.fit_to_weights(simd, &quantization, &weights);
+        search.try_line(simd, from_bytes(simd, &chosen.map(|earlier| earlier.mode)), &quantization, &line, rate_cost);
     }
 
-    /// For each block, the cost of its best copy of an earlier one, if that is less than what it has.
+    /// Returns the best earlier block to copy for each lane, with its cost, if that is below the lane's current cost.
     #[simd]
     pub(super) fn best_copies<S: Simd, const C: usize>(
         &self,
         simd: S,
         first: usize,
         search: &Search<S, C>,
-    ) -> [Option<(f32, Written)>; LANES] {
+    ) -> [Option<(f32, PackedBlock)>; LANES] {
         let texels = &search.whole.texels;
         let mean = &search.whole.mean;
-        let squares = sum!(channel in C => sum!(at in TEXELS => square(texels[channel][at])));
-        let mut best = Cheapest { cost: search.plain_cost(), values: [all(simd, -1.0)] };
+        let squares = sum!(channel in C => sum!(i in TEXELS => square(texels[channel][i])));
+        let mut best = Best { cost: search.astc_cost(), values: [splat(simd, -1.0)] };
         for (age, earlier) in self.blocks.iter().enumerate() {
-            let price = search.bit_price * match_bits(first, earlier.index);
-            let at_least = sum!(channel in C => square(mean[channel] - earlier.sums[channel] * (1.0 / 16.0))) * 16.0;
-            let could_gain = (price + at_least).simd_lt(best.cost) & search.admits_alpha(earlier.sums[3]);
-            if could_gain.any_true() {
-                let mut dots = [all(simd, 0.0); 4];
+            let rate_cost = search.lambda * match_bits(first, earlier.index);
+            let min_error = sum!(channel in C => square(mean[channel] - earlier.sums[channel] * (1.0 / 16.0))) * 16.0;
+            let could_win = (rate_cost + min_error).simd_lt(best.cost) & search.accepts_alpha(earlier.sums[3]);
+            if could_win.any_true() {
+                let mut dots = [splat(simd, 0.0); 4];
                 for channel in 0..C {
-                    for at in 0..TEXELS {
-                        dots[at % 4] = texels[channel][at].mul_add(earlier.texels[channel][at], dots[at % 4]);
+                    for i in 0..TEXELS {
+                        dots[i % 4] = texels[channel][i].mul_add(earlier.texels[channel][i], dots[i % 4]);
                     }
                 }
                 let dot = (dots[0] + dots[1]) + (dots[2] + dots[3]);
                 let error = squares + sum!(channel in C => earlier.squares[channel]) - (dot + dot);
-                best.offer(could_gain.select(error + price, best.cost), [all(simd, age as f32)]);
+                best.consider(could_win.select(error + rate_cost, best.cost), [splat(simd, age as f32)]);
             }
         }
         let [age] = best.values;
-        each!(lane in LANES => (age[lane] >= 0.0).then(|| (best.cost[lane], self.blocks[age[lane] as usize].written)))
+        array_of!(lane in LANES => (age[lane] >= 0.0).then(|| (best.cost[lane], self.blocks[age[lane] as usize].packed)))
     }
 }
 
-/// Of a match between the middle of a batch and an earlier block.
+/// Estimates the bits of a match from the middle of a batch to an earlier block.
 #[inline(always)]
 fn match_bits(first: usize, earlier: usize) -> f32 {
     MATCH_BITS + log2((first + LANES / 2 - earlier) as f32)

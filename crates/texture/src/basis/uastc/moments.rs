@@ -1,15 +1,15 @@
-//! How the texels of a block spread in colour space, and what that says about the ways to split it.
+//! The covariance of a block's texels, which gives its principal axis and ranks the ways to split it.
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::modes::PATTERNS;
-use crate::basis::lanes::{Cheapest, Floats, Plane, TEXELS, all, each, square, sum};
+use super::modes::PARTITIONS;
+use crate::basis::lanes::{Best, Floats, Plane, TEXELS, array_of, splat, square, sum};
 
-/// What rounding to four weights leaves of the spread along a line.
-const ROUNDING_SHARE: f32 = 0.045;
+/// Quantizing to four weights leaves this ratio of the variance along a line as error.
+const QUANTIZATION_ERROR_RATIO: f32 = 0.045;
 
-/// The sums of the channels and of their products. Both are exact.
+/// The sums of the channels and of their pairwise products. Both are exact.
 #[derive(Clone, Copy)]
 pub(super) struct Moments<S: Simd, const C: usize> {
     sums: [Floats<S>; C],
@@ -17,17 +17,17 @@ pub(super) struct Moments<S: Simd, const C: usize> {
     products: [[Floats<S>; C]; C],
 }
 
-/// The sums of the products of the distances from the mean.
+/// The scatter matrix: the sums of the products of the deviations from the mean.
 #[derive(Clone, Copy)]
 pub(super) struct Scatter<S: Simd, const C: usize>([[Floats<S>; C]; C]);
 
 impl<S: Simd, const C: usize> Moments<S, C> {
-    /// Of the texels that have a bit in `subset`.
+    /// Accumulates the texels whose bit is set in `subset`.
     #[inline(always)]
     pub(super) fn of(simd: S, texels: &[Plane<S>; C], mut subset: u16) -> Self {
-        let mut moments = Self { sums: [all(simd, 0.0); C], products: [[all(simd, 0.0); C]; C] };
+        let mut moments = Self { sums: [splat(simd, 0.0); C], products: [[splat(simd, 0.0); C]; C] };
         while subset != 0 {
-            let texel = each!(channel in C => texels[channel][subset.trailing_zeros() as usize % TEXELS]);
+            let texel = array_of!(channel in C => texels[channel][subset.trailing_zeros() as usize % TEXELS]);
             for row in 0..C {
                 moments.sums[row] += texel[row];
                 for column in 0..row + 1 {
@@ -42,16 +42,16 @@ impl<S: Simd, const C: usize> Moments<S, C> {
     #[inline(always)]
     fn without(&self, part: &Self) -> Self {
         Self {
-            sums: each!(row in C => self.sums[row] - part.sums[row]),
-            products: each!(row in C => each!(column in C => self.products[row][column] - part.products[row][column])),
+            sums: array_of!(row in C => self.sums[row] - part.sums[row]),
+            products: array_of!(row in C => array_of!(column in C => self.products[row][column] - part.products[row][column])),
         }
     }
 
-    /// The mean and the scatter of the texels, given one over their number.
+    /// Returns the mean and the scatter matrix, given the reciprocal of the number of texels.
     #[inline(always)]
-    pub(super) fn centred(&self, share: Floats<S>) -> ([Floats<S>; C], Scatter<S, C>) {
-        let mean = each!(row in C => self.sums[row] * share);
-        let scatter = each!(row in C => each!(column in C => {
+    pub(super) fn centred(&self, inverse_count: Floats<S>) -> ([Floats<S>; C], Scatter<S, C>) {
+        let mean = array_of!(row in C => self.sums[row] * inverse_count);
+        let scatter = array_of!(row in C => array_of!(column in C => {
             let high = row.max(column);
             let low = row.min(column);
             self.products[high][low] - self.sums[high] * mean[low]
@@ -61,81 +61,85 @@ impl<S: Simd, const C: usize> Moments<S, C> {
 }
 
 impl<S: Simd, const C: usize> Scatter<S, C> {
-    /// The squared error of giving every texel the mean.
+    /// Returns the trace, which is the squared error of replacing every texel with the mean.
     #[inline(always)]
     pub(super) fn total(&self) -> Floats<S> {
         sum!(row in C => self.0[row][row])
     }
 
-    /// The direction of the greatest spread by power iteration, or zero if there is none.
+    /// Returns the principal axis, found by power iteration, or zero if all texels are equal.
     #[inline(always)]
     pub(super) fn axis(&self) -> [Floats<S>; C] {
-        let mut widest = Cheapest::new(self.0[0][0].token());
+        let mut widest = Best::new(self.0[0][0].token());
         for row in 0..C {
-            widest.offer(-self.0[row][row], self.0[row]);
+            widest.consider(-self.0[row][row], self.0[row]);
         }
         let mut axis = widest.values;
         let scale = (self.total() + 1e-3).recip();
         for _ in 0..3 {
-            axis = each!(row in C => sum!(column in C => self.0[row][column] * axis[column]) * scale);
+            axis = array_of!(row in C => sum!(column in C => self.0[row][column] * axis[column]) * scale);
         }
         let scale = (sum!(row in C => square(axis[row])) + 1e-12).sqrt().recip();
-        each!(row in C => axis[row] * scale)
+        array_of!(row in C => axis[row] * scale)
     }
 
-    /// About the error of one line through all channels but `apart`. Where one eigenvalue stands out, as it must for a
-    /// line to be of use, the Frobenius norm is close to it.
+    /// Estimates the error of one line through all channels except `excluded`. A line is useful only if one eigenvalue
+    /// dominates, and then the Frobenius norm is close to that eigenvalue.
     #[inline(always)]
-    fn line_error(&self, apart: Option<usize>) -> Floats<S> {
-        let mut total = all(self.0[0][0].token(), 0.0);
-        let mut squares = all(self.0[0][0].token(), 0.0);
+    fn line_error(&self, excluded: Option<usize>) -> Floats<S> {
+        let mut total = splat(self.0[0][0].token(), 0.0);
+        let mut squares = splat(self.0[0][0].token(), 0.0);
         for row in 0..C {
             for column in 0..row + 1 {
-                if apart != Some(row) && apart != Some(column) {
+                if excluded != Some(row) && excluded != Some(column) {
                     squares += square(self.0[row][column]) * if row == column { 1.0 } else { 2.0 };
                 }
             }
-            if apart != Some(row) {
+            if excluded != Some(row) {
                 total += self.0[row][row];
             }
         }
-        total - squares.sqrt() * (1.0 - ROUNDING_SHARE)
+        total - squares.sqrt() * (1.0 - QUANTIZATION_ERROR_RATIO)
     }
 }
 
-/// The two most promising of some choices, with their estimated errors.
-pub(super) type Ranking<S> = [Cheapest<S, 1>; 2];
+/// The two candidates with the lowest estimated errors.
+pub(super) type Ranking<S> = [Best<S, 1>; 2];
 
 #[inline(always)]
-fn rank<S: Simd>(ranking: &mut Ranking<S>, error: Floats<S>, choice: usize) {
+fn rank<S: Simd>(ranking: &mut Ranking<S>, error: Floats<S>, candidate: usize) {
     let [first, second] = ranking;
-    let choice = all(error.token(), choice as f32);
-    second.offer(error.max(first.cost), [error.simd_lt(first.cost).select(first.values[0], choice)]);
-    first.offer(error, [choice]);
+    let candidate = splat(error.token(), candidate as f32);
+    second.consider(error.max(first.cost), [error.simd_lt(first.cost).select(first.values[0], candidate)]);
+    first.consider(error, [candidate]);
 }
 
-/// Ranks the [`PATTERNS`].
+/// Ranks the [`PARTITIONS`] by the estimated error of a line through each subset.
 #[simd]
-pub(super) fn rank_patterns<S: Simd, const C: usize>(simd: S, texels: &[Plane<S>; C]) -> Ranking<S> {
+pub(super) fn rank_partitions<S: Simd, const C: usize>(simd: S, texels: &[Plane<S>; C]) -> Ranking<S> {
     let whole = Moments::of(simd, texels, u16::MAX);
-    let mut ranking = [Cheapest::new(simd); 2];
-    for (index, pattern) in PATTERNS.into_iter().enumerate() {
+    let mut ranking = [Best::new(simd); 2];
+    for (index, pattern) in PARTITIONS.into_iter().enumerate() {
         let smaller = if pattern.count_ones() < 8 { pattern } else { !pattern };
         let part = Moments::of(simd, texels, smaller);
         let count = smaller.count_ones() as f32;
-        let (_, own) = part.centred(all(simd, 1.0 / count));
-        let (_, other) = whole.without(&part).centred(all(simd, 1.0 / (16.0 - count)));
-        rank(&mut ranking, own.line_error(None) + other.line_error(None), index);
+        let (_, first) = part.centred(splat(simd, 1.0 / count));
+        let (_, second) = whole.without(&part).centred(splat(simd, 1.0 / (16.0 - count)));
+        rank(&mut ranking, first.line_error(None) + second.line_error(None), index);
     }
     ranking
 }
 
-/// Ranks the channels by what they gain from weights of their own.
+/// Ranks the channels by the estimated error if they get the second weight plane.
 #[inline(always)]
 pub(super) fn rank_channels<S: Simd, const C: usize>(simd: S, scatter: &Scatter<S, C>) -> Ranking<S> {
-    let mut ranking = [Cheapest::new(simd); 2];
+    let mut ranking = [Best::new(simd); 2];
     for channel in 0..C {
-        rank(&mut ranking, scatter.line_error(Some(channel)) + scatter.0[channel][channel] * ROUNDING_SHARE, channel);
+        rank(
+            &mut ranking,
+            scatter.line_error(Some(channel)) + scatter.0[channel][channel] * QUANTIZATION_ERROR_RATIO,
+            channel,
+        );
     }
     ranking
 }

@@ -1,14 +1,14 @@
-//! The table and the multiplier for the alpha of ETC2.
+//! The ETC2 hints: the modifier table and the multiplier for EAC alpha.
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use crate::basis::lanes::{Cheapest, LANES, Plane, all, each, to_bytes};
+use crate::basis::lanes::{Best, LANES, Plane, array_of, splat, to_bytes};
 
-/// What a block must say if its alpha does not vary.
+/// A block with constant alpha must have these hints.
 pub(super) const FLAT: [u8; 2] = [13, 1];
 
-/// The upper four modifiers of each table. The lower ones are their negatives, less one.
+/// The four non-negative modifiers of each table. Each `m` has the negative counterpart `-1 - m`.
 #[rustfmt::skip]
 const TABLES: [[u8; 4]; 16] = [
     [2, 5, 8, 14], [2, 6, 9, 12], [1, 4, 7, 12], [1, 3, 5, 12],
@@ -19,34 +19,34 @@ const TABLES: [[u8; 4]; 16] = [
 
 #[simd]
 pub(super) fn find<S: Simd>(simd: S, alpha: &Plane<S>) -> [[u8; LANES]; 2] {
-    let mut least = alpha[0];
-    let mut greatest = alpha[0];
+    let mut lowest = alpha[0];
+    let mut highest = alpha[0];
     for &value in alpha {
-        least = least.min(value);
-        greatest = greatest.max(value);
+        lowest = lowest.min(value);
+        highest = highest.max(value);
     }
-    let range = greatest - least;
-    let mut best = Cheapest::new(simd);
+    let range = highest - lowest;
+    let mut best = Best::new(simd);
     let is_flat = range.simd_eq(0.0);
     for (index, table) in TABLES.iter().enumerate().filter(|_| is_flat.any_false()) {
         let span = f32::from(2 * table[3] + 1);
-        let base = (least + range * (f32::from(table[3] + 1) / span) + 0.5).floor();
+        let base = (lowest + range * (f32::from(table[3] + 1) / span) + 0.5).floor();
         for step in [0.0, 1.0] {
             let multiplier = ((range / span).floor() + step).max(1.0).min(15.0);
-            let levels = each!(at in 8 => {
-                let modifier = f32::from(table[at / 2]);
-                (base + multiplier * if at % 2 == 0 { modifier } else { -1.0 - modifier }).max(0.0).min(255.0)
+            let levels = array_of!(i in 8 => {
+                let modifier = f32::from(table[i / 2]);
+                (base + multiplier * if i % 2 == 0 { modifier } else { -1.0 - modifier }).max(0.0).min(255.0)
             });
-            let mut error = all(simd, 0.0);
+            let mut error = splat(simd, 0.0);
             for &value in alpha {
-                let mut miss = all(simd, 255.0);
+                let mut distance = splat(simd, 255.0);
                 for level in levels {
-                    miss = miss.min((value - level).abs());
+                    distance = distance.min((value - level).abs());
                 }
-                error = miss.mul_add(miss, error);
+                error = distance.mul_add(distance, error);
             }
-            best.offer(error, [all(simd, index as f32), multiplier]);
+            best.consider(error, [splat(simd, index as f32), multiplier]);
         }
     }
-    each!(field in 2 => to_bytes(is_flat.select(all(simd, FLAT[field].into()), best.values[field])))
+    array_of!(field in 2 => to_bytes(is_flat.select(splat(simd, FLAT[field].into()), best.values[field])))
 }

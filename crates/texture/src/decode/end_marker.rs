@@ -1,6 +1,6 @@
-//! Telling a PNG or a JPEG that lacks only its end marker from one that lacks pixels.
+//! Distinguishes a PNG or a JPEG that lacks only its end marker from one that also lacks pixels.
 
-use crate::decode::decode_as_it_is;
+use super::decode_unrepaired;
 use crate::{Codec, Header, Pixels};
 
 const PNG_SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
@@ -11,37 +11,38 @@ const START_OF_IMAGE: [u8; 2] = [0xff, 0xd8];
 const END_OF_IMAGE: [u8; 2] = [0xff, 0xd9];
 const RESTART: [u8; 2] = [0xff, 0xd0];
 const START_OF_SCAN: u8 = 0xda;
-/// More than the blocks of one minimum coded unit can take.
+/// This length exceeds that of any minimum coded unit.
 const FILLER_BYTES: usize = 4096;
 
-/// `file` with its end marker, if it is a PNG or a JPEG that has all its pixels and lacks that marker.
+/// Returns `file` with its end marker appended, if it is a PNG or a JPEG that has all its pixels but lacks the marker.
 ///
-/// Browsers show such a file. One that has its marker is not decoded.
+/// Browsers display such a file. A file that has its marker is not decoded, and gives `None`.
 pub fn with_end_marker(file: &[u8]) -> Option<Vec<u8>> {
     if file.starts_with(PNG_SIGNATURE) {
-        let whole = [&file[..png_chunks_without_end(file)?], PNG_END].concat();
+        let repaired = [&file[..png_chunks_without_end(file)?], PNG_END].concat();
         // The PNG decoder reports missing rows.
-        return pixels(&whole).map(|_| whole);
+        return pixels(&repaired).map(|_| repaired);
     }
-    let is_open = file.starts_with(&START_OF_IMAGE) && !file.ends_with(&END_OF_IMAGE) && jpeg_lacks_end(file);
-    if !is_open || !has_all_scans(file) {
+    let lacks_marker = file.starts_with(&START_OF_IMAGE) && !file.ends_with(&END_OF_IMAGE) && jpeg_lacks_end(file);
+    if !lacks_marker || !has_all_scans(file) {
         return None;
     }
-    // The JPEG decoder makes up missing blocks in silence. If the last scan is whole, what follows it changes nothing.
+    // The JPEG decoder fills in missing blocks without an error. So filler bytes are appended: if the last scan is
+    // complete, they change no pixel.
     let scans = file.strip_suffix(&END_OF_IMAGE[..1]).unwrap_or(file);
-    let whole = [scans, &END_OF_IMAGE].concat();
-    let expected = pixels(&whole)?;
+    let repaired = [scans, &END_OF_IMAGE].concat();
+    let expected = pixels(&repaired)?;
     let is_same_with_filler = |step: usize| {
         // No byte is 0xff, which would start a marker.
-        let filler = Vec::from_iter((1..=FILLER_BYTES).map(|at| (at * step % 0xff) as u8));
-        // A scan that stops at the end of a restart interval goes on only after a marker.
+        let filler = Vec::from_iter((1..=FILLER_BYTES).map(|i| (i * step % 0xff) as u8));
+        // A scan that ends on a restart interval continues only after a restart marker.
         pixels(&[scans, &filler, &RESTART, &filler, &END_OF_IMAGE].concat()).as_ref() == Some(&expected)
     };
-    [97, 227].into_iter().all(is_same_with_filler).then_some(whole)
+    [97, 227].into_iter().all(is_same_with_filler).then_some(repaired)
 }
 
-/// Whether the file stops before the end marker of its codec.
-pub(crate) fn is_missing(file: &[u8], codec: Codec) -> bool {
+/// Returns whether the file ends before the end marker of its format.
+pub(super) fn is_missing(file: &[u8], codec: Codec) -> bool {
     match codec {
         Codec::Png => png_chunks_without_end(file).is_some(),
         Codec::Jpeg => jpeg_lacks_end(file),
@@ -50,10 +51,10 @@ pub(crate) fn is_missing(file: &[u8], codec: Codec) -> bool {
 }
 
 fn pixels(file: &[u8]) -> Option<Pixels> {
-    decode_as_it_is(file, &Header::read_within_limits(file).ok()?).ok()
+    decode_unrepaired(file, &Header::read_within_limits(file).ok()?).ok()
 }
 
-/// Where the last whole chunk ends. None if there is an `IEND` chunk.
+/// Returns the offset after the last complete chunk, or `None` if the file has an `IEND` chunk.
 fn png_chunks_without_end(file: &[u8]) -> Option<usize> {
     let mut end = PNG_SIGNATURE.len();
     while let Some(length) = file[end..].first_chunk().map(|&bytes| u32::from_be_bytes(bytes) as usize) {
@@ -71,10 +72,10 @@ fn jpeg_lacks_end(file: &[u8]) -> bool {
     !after_first_scan.any(|(marker, _)| marker == END_OF_IMAGE[1])
 }
 
-/// Whether the scans bring each coefficient of each component down to its last bit.
+/// Returns whether the scans deliver every coefficient of every component at full precision.
 fn has_all_scans(file: &[u8]) -> bool {
     let mut component_count = 0;
-    // For each component's id, a bit for each coefficient that is complete.
+    // Each component id has a mask with one bit for each coefficient that is complete.
     let mut complete = [0u64; 256];
     for segment in segments(file) {
         match segment {
@@ -89,7 +90,8 @@ fn has_all_scans(file: &[u8]) -> bool {
     complete.iter().filter(|&&coefficients| coefficients == u64::MAX).count() == component_count
 }
 
-/// The markers of a JPEG, each with its parameters. Those are stepped over, since they may hold a whole thumbnail.
+/// Iterates over the markers of a JPEG and their parameters. Parameters are not searched for markers, because they may
+/// contain a complete thumbnail.
 fn segments(file: &[u8]) -> impl Iterator<Item = (u8, &[u8])> {
     let mut rest = file;
     std::iter::from_fn(move || {

@@ -1,31 +1,32 @@
-//! The size that an image gets.
+//! Computes the size of an output image.
 
 use crate::{Codec, MAX_SIDE};
 
-/// KTX2 is made of blocks with this side.
-const BLOCK: u32 = 4;
-/// A side up to this long is never shortened to reach a power of two: it has no detail to spare.
+/// The width and height of a KTX2 block, in texels.
+const BLOCK_SIDE: u32 = 4;
+/// A side of up to this many texels is always rounded up to a power of two, because it cannot afford to lose detail.
 const SHORT_SIDE: u32 = 128;
 /// WebP stores a side in 14 bits.
 const MAX_WEBP_SIDE: u32 = 16383;
 
-/// Wishes for the size of an image. The default keeps it.
+/// The rules for resizing an image. The default keeps its size.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Resize {
-    /// Multiplies both sides, from 0 to 1.
+    /// This factor, from 0 to 1, scales the width and the height. It is applied first.
     pub scale: Option<f32>,
-    /// Then shrinks the image until neither side is longer than this.
+    /// The scaled image is shrunk, keeping its aspect ratio, until neither side exceeds this many texels.
     pub limit: Option<u32>,
-    /// Then takes each side to the nearest power of two within the limit.
+    /// This flag rounds each side to the nearest power of two within the limit. It is applied last.
     pub power_of_two: bool,
 }
 
 impl Resize {
-    /// The size that an image of `size` gets in `codec`. In KTX2 the sides are multiples of 4, whatever the limit.
+    /// Returns the output size for an image of `size` in `codec`. The sides of a KTX2 are multiples of 4, even if the
+    /// limit is smaller than that.
     pub fn apply(&self, size: [u32; 2], codec: Codec) -> [u32; 2] {
-        let most = if matches!(codec, Codec::Webp | Codec::LosslessWebp) { MAX_WEBP_SIDE } else { MAX_SIDE };
-        let limit = self.limit.map_or(most, |limit| limit.clamp(1, most));
+        let codec_limit = if matches!(codec, Codec::Webp | Codec::LosslessWebp) { MAX_WEBP_SIDE } else { MAX_SIDE };
+        let limit = self.limit.map_or(codec_limit, |limit| limit.clamp(1, codec_limit));
         let longest = f64::from(size[0].max(size[1]));
         let scale = self.scale.map_or(1.0, f64::from).min(1.0).min(f64::from(limit) / longest);
         size.map(|side| {
@@ -35,7 +36,11 @@ impl Resize {
                 let is_below_nearer = side > SHORT_SIDE && above - side > side - above / 2;
                 side = if is_below_nearer || above > limit { above / 2 } else { above };
             }
-            if codec.is_ktx2() { side.next_multiple_of(BLOCK).min(limit / BLOCK * BLOCK).max(BLOCK) } else { side }
+            if codec.is_ktx2() {
+                side.next_multiple_of(BLOCK_SIDE).min(limit / BLOCK_SIDE * BLOCK_SIDE).max(BLOCK_SIDE)
+            } else {
+                side
+            }
         })
     }
 }
@@ -45,7 +50,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn sides_follow_scale_limit_and_codec() {
+    fn size_follows_scale_limit_and_codec() {
         let cases = [
             ([30, 18], None, None, false, Codec::Png, [30, 18]),
             ([30, 18], None, None, false, Codec::Etc1s, [32, 20]),

@@ -1,19 +1,20 @@
-//! Reads the Huffman tables of a stranger's BasisLZ. The transcoder takes a code with a gap, and panics in the gap.
+//! Validates the Huffman tables of untrusted BasisLZ data. The transcoder accepts an incomplete code, and then panics
+//! on a bit string that has no symbol.
 
 use super::huffman::{LENGTH_ORDER, RUNS};
 
-/// The counts and lengths that the global data starts with, and the entry of each level that follows.
+/// The header of the global data, and each image descriptor after it, have this length.
 const ENTRY_BYTES: usize = 20;
 
-/// Whether the streams of the global data are all there, and their codes give each string of bits a meaning.
-pub(crate) fn has_sound_codes(global_data: &[u8], levels: u32) -> bool {
+/// Returns whether the global data contains all its streams, and all their Huffman codes are complete.
+pub(crate) fn has_valid_huffman_tables(global_data: &[u8], levels: u32) -> bool {
     let read = || {
         let (start, rest) = global_data.split_at_checked(ENTRY_BYTES * (1 + levels as usize))?;
         let length = |word: usize| u32::from_le_bytes(start.as_chunks().0[word]) as usize;
         let (endpoints, rest) = rest.split_at_checked(length(1))?;
         let (selectors, rest) = rest.split_at_checked(length(2))?;
         let mut selectors = Reader::new(selectors);
-        // Any of three flags says that the selectors have no code.
+        // The selector codebook has no Huffman table if any of its three flags is set.
         let selector_tables = usize::from(selectors.take(3) == 0);
         [(Reader::new(endpoints), 4), (selectors, selector_tables), (Reader::new(rest.get(..length(3))?), 4)]
             .into_iter()
@@ -22,7 +23,7 @@ pub(crate) fn has_sound_codes(global_data: &[u8], levels: u32) -> bool {
     read().is_some()
 }
 
-/// Bits from the lowest of each byte up, and zeros after the end.
+/// Reads bits, starting with the lowest bit of each byte. Bits past the end are zero.
 struct Reader<'a> {
     bytes: &'a [u8],
     position: usize,
@@ -34,13 +35,15 @@ impl<'a> Reader<'a> {
     }
 
     fn take(&mut self, count: u32) -> usize {
-        let places = self.position..self.position + count as usize;
-        self.position = places.end;
-        let bit = |place: usize| self.bytes.get(place / 8).map_or(0, |byte| usize::from(byte >> (place % 8) & 1));
-        places.rev().fold(0, |value, place| value << 1 | bit(place))
+        let positions = self.position..self.position + count as usize;
+        self.position = positions.end;
+        let bit =
+            |position: usize| self.bytes.get(position / 8).map_or(0, |byte| usize::from(byte >> (position % 8) & 1));
+        positions.rev().fold(0, |value, position| value << 1 | bit(position))
     }
 
-    /// The words of one length are consecutive numbers, in the order of their symbols.
+    /// Decodes one symbol of a canonical code, in which the codewords of each length are consecutive and in symbol
+    /// order.
     fn symbol(&mut self, lengths: &[usize]) -> Option<usize> {
         let mut rank = 0;
         (1..=*lengths.iter().max()?).find_map(|length| {
@@ -63,19 +66,19 @@ impl<'a> Reader<'a> {
         while lengths.len() < used {
             let symbol = self.symbol(&code)?;
             let run = |kind: usize| RUNS[kind].into_iter().find(|run| run.0 == symbol);
-            let (length, (_, least, further)) = match (run(0), run(1)) {
+            let (length, (_, min_count, extra_bits)) = match (run(0), run(1)) {
                 (Some(zeros), _) => (0, zeros),
                 (_, Some(repeats)) => (*lengths.last()?, repeats),
                 _ => (symbol, (symbol, 1, 0)),
             };
-            lengths.resize(lengths.len() + least + self.take(further), length);
+            lengths.resize(lengths.len() + min_count + self.take(extra_bits), length);
         }
         (is_complete(&code) && is_complete(&lengths)).then_some(())
     }
 }
 
-/// Kraft's sum is one, or a lone symbol has one bit.
+/// Returns whether the Kraft sum is one, or the code has a single symbol of one bit.
 fn is_complete(lengths: &[usize]) -> bool {
-    let shares = lengths.iter().filter(|&&length| length > 0).map(|length| 1 << (16 - length));
-    shares.clone().sum::<u32>() == 1 << 16 || shares.eq([1 << 15])
+    let terms = lengths.iter().filter(|&&length| length > 0).map(|length| 1 << (16 - length));
+    terms.clone().sum::<u32>() == 1 << 16 || terms.eq([1 << 15])
 }

@@ -1,18 +1,19 @@
-//! From a KTX2 to its pixels. The `basisu` crate indexes by some of a file's claims, so those are checked first.
+//! Transcodes a KTX2 to pixels. The `basisu` crate uses some values of the file as indices without checking them, so
+//! they are validated first.
 
 use basisu::{DecodeFlags, TargetFormat, Transcoder};
 
-use crate::basis::has_sound_codes;
+use crate::basis::has_valid_huffman_tables;
 use crate::{Codec, Error, Header, Result, ktx};
 
-/// The largest level of a file whose header was read, as RGBA.
-pub(crate) fn rgba_bytes(file: &[u8], header: &Header) -> Result<Vec<u8>> {
+/// Returns the base level as RGBA bytes. `header` must have been read from `file`.
+pub(super) fn rgba_bytes(file: &[u8], header: &Header) -> Result<Vec<u8>> {
     let index = ktx::read_fields(file)?.index;
     if index.kvd_byte_length > 0 && !(index.kvd_byte_offset | index.kvd_byte_length).is_multiple_of(4) {
-        return Err(Error::corrupt("its keys and values are not padded"));
+        return Err(Error::corrupt("its key/value data is not padded"));
     }
     let global_data = ktx::region(file, index.sgd_byte_offset, index.sgd_byte_length)?;
-    if header.codec == Codec::Etc1s && !has_sound_codes(global_data, header.levels) {
+    if header.codec == Codec::Etc1s && !has_valid_huffman_tables(global_data, header.levels) {
         return Err(Error::corrupt("its codebooks cannot be decoded"));
     }
     let transcoded = Transcoder::new(file).and_then(|ktx| ktx.transcode(0, TargetFormat::Rgba32, DecodeFlags::NONE));

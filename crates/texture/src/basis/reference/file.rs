@@ -1,6 +1,6 @@
-//! The `.basis` container, which is all that the reference encoder can hand over.
+//! Reads the `.basis` container, which is the only output that the bindings of the reference encoder offer.
 
-use super::Codebooks;
+use crate::basis::Codebooks;
 
 /// A file that the encoder has just written, so its offsets are trusted.
 pub(super) struct BasisFile(pub(super) Vec<u8>);
@@ -16,7 +16,7 @@ const SELECTORS: [Field; 2] = [(50, 4), (54, 3)];
 const TABLES: [Field; 2] = [(57, 4), (61, 4)];
 const SLICE_TABLE: Field = (65, 4);
 const SLICE_ENTRY_BYTES: usize = 23;
-/// Within an entry of the slice table.
+/// The offset and length of a slice's data, relative to its entry in the slice table.
 const SLICE_DATA: [Field; 2] = [(13, 4), (17, 4)];
 
 impl BasisFile {
@@ -30,7 +30,7 @@ impl BasisFile {
         }
     }
 
-    /// By image, then by level, then colour before alpha.
+    /// Returns the slices, ordered by image and then by level, with colour before alpha.
     pub(super) fn slices(&self) -> impl ExactSizeIterator<Item = &[u8]> {
         (0..self.number(SLICE_COUNT)).map(|slice| {
             let entry = self.number(SLICE_TABLE) + slice * SLICE_ENTRY_BYTES;

@@ -1,22 +1,25 @@
-//! Binomial's encoder, through `basis-universal-sys`. The safe crate above that cannot reach the fast UASTC levels.
+//! Binomial's Basis Universal encoder, called through `basis-universal-sys`. The safe wrapper crate does not expose the
+//! fast UASTC levels.
 //!
-//! Each compressor gets one thread, since its own threads would change the bytes.
+//! Each compressor gets one thread, because its output depends on its thread count.
 #![allow(unsafe_code, reason = "calls into C++")]
+
+mod file;
 
 use basis_universal_sys as sys;
 use rayon::prelude::*;
 
-use super::file::BasisFile;
 use super::{Payload, Slices, blocks};
 use crate::{Class, Error, MAX_SIDE, Pixels, Result};
+use file::BasisFile;
 
-/// Rate optimization tries the 256 blocks before each one, takes most of the time, and has no setter. But it stays
-/// within an image, so blocks are handed over as images of this many.
+/// Rate-distortion optimization compares each block with the 256 before it, which takes most of the time and cannot be
+/// configured. It never looks outside one image, so blocks are passed as strips of this many.
 const STRIP_BLOCKS: usize = 128;
-/// Strips that one compressor takes.
+/// One compressor encodes this many strips.
 const TASK_STRIPS: usize = 8;
 
-/// ETC1S quality, UASTC effort and UASTC rate weight for each level. They are what `-tq` means to gltfpack's users.
+/// The ETC1S quality, the UASTC effort and the UASTC RDO lambda for each level. They match gltfpack's `-tq`.
 const LEVELS: [(u8, u8, f32); 10] = [
     (1, 0, 4.0),
     (32, 0, 3.0),
@@ -31,41 +34,41 @@ const LEVELS: [(u8, u8, f32); 10] = [
 ];
 
 pub(super) fn etc1s(levels: &[Pixels], quality: u8, class: Class) -> Result<Payload> {
-    // An error in a normal shows as a facet in every highlight.
     let (quality, ..) = LEVELS[usize::from(quality - 1)];
-    let trades_error = class != Class::Normal;
-    // The crate's effort is fixed one step above gltfpack's. Where no error is traded, that fills larger codebooks, and
-    // a twelfth less quality gives the same size and PSNR again.
-    let quality = if trades_error { quality } else { quality - quality / 12 };
+    // Normal maps skip RDO, because their errors show as facets in every highlight.
+    let uses_rdo = class != Class::Normal;
+    // The bindings fix the compression level one step above gltfpack's. Without RDO, that fills larger codebooks, and a
+    // quality that is one twelfth lower restores the same size and PSNR.
+    let quality = if uses_rdo { quality } else { quality - quality / 12 };
     let mut job = Job::new();
     // SAFETY: the parameters are alive, and these are plain setters.
     unsafe {
         sys::compressor_params_set_quality_level(job.0, quality.into());
         sys::compressor_params_set_perceptual(job.0, class == Class::Color);
-        sys::compressor_params_set_no_endpoint_rdo(job.0, !trades_error);
-        sys::compressor_params_set_no_selector_rdo(job.0, !trades_error);
+        sys::compressor_params_set_no_endpoint_rdo(job.0, !uses_rdo);
+        sys::compressor_params_set_no_selector_rdo(job.0, !uses_rdo);
     }
     levels.iter().zip(0..).for_each(|(pixels, level)| job.set_image(0, level, pixels));
     let file = job.run()?;
 
     let slices: Vec<&[u8]> = file.slices().collect();
-    let level = |own: &[&[u8]]| Slices { color: own[0].to_vec(), alpha: own[1..].concat() };
+    let level = |slices: &[&[u8]]| Slices { color: slices[0].to_vec(), alpha: slices[1..].concat() };
     Ok(Payload::Etc1s(file.codebooks(), slices.chunks(slices.len() / levels.len()).map(level).collect()))
 }
 
-/// UASTC blocks stand alone, so one image is spread over all cores.
+/// Encodes UASTC. Its blocks are independent, so one image is spread over all cores.
 pub(super) fn uastc(levels: &[Pixels], quality: u8) -> Result<Payload> {
-    let (_, effort, rate_weight) = LEVELS[usize::from(quality - 1)];
+    let (_, effort, rdo_lambda) = LEVELS[usize::from(quality - 1)];
     let encode_level = |pixels: &Pixels| {
         let blocks = blocks::counts(pixels).iter().product();
         let tasks = (0..blocks).into_par_iter().step_by(STRIP_BLOCKS * TASK_STRIPS).with_max_len(1).map(|first| {
             let mut job = Job::new();
-            // SAFETY: as above.
+            // SAFETY: the parameters are alive, and these are plain setters.
             unsafe {
                 sys::compressor_params_set_uastc(job.0, true);
                 sys::compressor_params_set_pack_uastc_flags(job.0, effort.into());
-                sys::compressor_params_set_rdo_uastc(job.0, rate_weight > 0.0);
-                sys::compressor_params_set_rdo_uastc_quality_scalar(job.0, rate_weight);
+                sys::compressor_params_set_rdo_uastc(job.0, rdo_lambda > 0.0);
+                sys::compressor_params_set_rdo_uastc_quality_scalar(job.0, rdo_lambda);
             }
             for (start, index) in (first..blocks).step_by(STRIP_BLOCKS).take(TASK_STRIPS).zip(0..) {
                 job.set_image(index, 0, &strip(pixels, start, STRIP_BLOCKS.min(blocks - start)));
@@ -77,14 +80,14 @@ pub(super) fn uastc(levels: &[Pixels], quality: u8) -> Result<Payload> {
     levels.par_iter().map(encode_level).collect::<Result<_>>().map(Payload::Uastc)
 }
 
-/// `count` blocks from `first` on, side by side.
+/// Returns an image of one row of `count` blocks, starting with the block `first`.
 fn strip(pixels: &Pixels, first: usize, count: usize) -> Pixels {
     let blocks: Vec<_> = (first..first + count).map(|index| blocks::texels(pixels, index)).collect();
-    let texel = |at: usize| blocks[at / 4 % count].map(|channel| channel[at / (4 * count) * 4 + at % 4]);
+    let texel = |i: usize| blocks[i / 4 % count].map(|channel| channel[i / (4 * count) * 4 + i % 4]);
     Pixels::new([4 * count as u32, 4], (0..16 * count).map(texel).collect())
 }
 
-/// The parameters of one run, which own copies of its images.
+/// The parameters of one compressor run. They own copies of their images.
 struct Job(*mut sys::CompressorParams);
 
 impl Job {
@@ -117,10 +120,10 @@ impl Job {
             let compressor = sys::compressor_new(1);
             let is_ready = sys::compressor_init(compressor, self.0);
             drop(self);
-            let is_done =
+            let is_encoded =
                 is_ready && sys::compressor_process(compressor) == sys::basisu_basis_compressor_error_code_cECSuccess;
             let output = sys::compressor_get_output_basis_file(compressor);
-            let file = is_done.then(|| std::slice::from_raw_parts(output.pData, output.length).to_vec());
+            let file = is_encoded.then(|| std::slice::from_raw_parts(output.pData, output.length).to_vec());
             sys::compressor_delete(compressor);
             file
         };
@@ -130,7 +133,7 @@ impl Job {
 
 impl Drop for Job {
     fn drop(&mut self) {
-        // SAFETY: they came from `compressor_params_new`, and nothing uses them after this.
+        // SAFETY: the parameters came from `compressor_params_new`, and nothing uses them after this.
         unsafe { sys::compressor_params_delete(self.0) }
     }
 }
