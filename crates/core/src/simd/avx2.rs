@@ -1,6 +1,7 @@
-//! Eight lanes on x86-64.
+//! The AVX2 backend for x86-64, with eight lanes.
 //!
-//! Most AVX2 shuffles work on each half of a register apart, so those here end or begin with a step across halves.
+//! Most AVX2 shuffles work on each 128-bit half of a register separately, so the full-width ones here begin or end with
+//! a permutation across the halves.
 
 #![allow(unsafe_code)]
 
@@ -10,7 +11,7 @@ use bytemuck::cast;
 
 use super::{Lanes, Simd, Task, intrinsics};
 
-/// Proof that the processor has AVX2 and the bit instructions that came with it.
+/// A token that proves that the processor has AVX2, BMI1, BMI2 and POPCNT.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Avx2(());
 

@@ -1,4 +1,4 @@
-//! Four lanes on AArch64.
+//! The NEON backend for AArch64, with four lanes.
 
 #![allow(unsafe_code)]
 
@@ -8,7 +8,7 @@ use bytemuck::cast;
 
 use super::{Lanes, Simd, Task, intrinsics};
 
-/// Proof that the processor has NEON.
+/// A token that proves that the processor has NEON.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Neon(());
 

@@ -1,34 +1,34 @@
-//! Registers as numbers, so that a kernel reads like the scalar formula it computes.
+//! Wraps registers in number types with operators, so that a kernel reads like the scalar formula that it computes.
 
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Shl, Shr, Sub};
 
 use super::Lanes;
 
-/// An `i32` in every lane. Arithmetic wraps.
+/// A vector with an `i32` in every lane. Its arithmetic wraps on overflow.
 #[derive(Clone, Copy)]
 pub(crate) struct Int<L: Lanes>(pub(crate) L, pub(crate) L::Register);
 
-/// An `f32` in every lane.
+/// A vector with an `f32` in every lane.
 #[derive(Clone, Copy)]
 pub(crate) struct Float<L: Lanes>(L, L::Register);
 
-/// The right-hand side of an operation on `N`: another `N`, or one number for all lanes.
+/// The right-hand side of an operation on `N`, which is another `N` or a scalar that is broadcast to all lanes.
 pub(crate) trait Operand<N>: Copy {
-    fn like(self, other: N) -> N;
+    fn broadcast_like(self, other: N) -> N;
 }
 
 macro_rules! number {
     ($number:ident of $scalar:ty { $($trait:ident::$method:ident = $operation:ident),+ } $min:ident $max:ident) => {
         impl<L: Lanes> Operand<Self> for $number<L> {
             #[inline(always)]
-            fn like(self, _: Self) -> Self {
+            fn broadcast_like(self, _: Self) -> Self {
                 self
             }
         }
 
         impl<L: Lanes> Operand<$number<L>> for $scalar {
             #[inline(always)]
-            fn like(self, other: $number<L>) -> $number<L> {
+            fn broadcast_like(self, other: $number<L>) -> $number<L> {
                 $number(other.0, other.0.splat(bytemuck::cast(self)))
             }
         }
@@ -38,38 +38,38 @@ macro_rules! number {
 
             #[inline(always)]
             fn $method(self, other: R) -> Self {
-                Self(self.0, self.0.$operation(self.1, other.like(self).1))
+                Self(self.0, self.0.$operation(self.1, other.broadcast_like(self).1))
             }
         })+
 
         impl<L: Lanes> $number<L> {
-            /// `value` in every lane.
+            /// Returns a vector of the same backend with `value` in every lane.
             #[inline(always)]
             pub(crate) fn splat(self, value: $scalar) -> Self {
-                value.like(self)
+                value.broadcast_like(self)
             }
 
             #[inline(always)]
             pub(crate) fn min(self, other: impl Operand<Self>) -> Self {
-                Self(self.0, self.0.$min(self.1, other.like(self).1))
+                Self(self.0, self.0.$min(self.1, other.broadcast_like(self).1))
             }
 
             #[inline(always)]
             pub(crate) fn max(self, other: impl Operand<Self>) -> Self {
-                Self(self.0, self.0.$max(self.1, other.like(self).1))
+                Self(self.0, self.0.$max(self.1, other.broadcast_like(self).1))
             }
 
-            /// A quiet NaN gives `low`. Compilers for AArch64 treat a signalling one differently, so clamp the result of
-            /// arithmetic, not raw input.
+            /// Clamps each lane to `low..=high`. A quiet NaN gives `low`. Compilers for AArch64 treat a signalling NaN
+            /// differently, so clamp the result of arithmetic, and not raw input.
             #[inline(always)]
             pub(crate) fn clamp(self, low: $scalar, high: $scalar) -> Self {
                 self.max(low).min(high)
             }
 
-            /// `other` in the lanes of `mask`, and `self` in the rest.
+            /// Returns `other` in the lanes where `mask` is set, and `self` in the others.
             #[inline(always)]
             pub(crate) fn replace(self, mask: Int<L>, other: impl Operand<Self>) -> Self {
-                Self(self.0, self.0.select(mask.1, other.like(self).1, self.1))
+                Self(self.0, self.0.select(mask.1, other.broadcast_like(self).1, self.1))
             }
         }
     };
@@ -101,13 +101,13 @@ impl<L: Lanes> Shr<u32> for Int<L> {
 }
 
 impl<L: Lanes> Int<L> {
-    /// The `bits` bits from `start` upwards, as a signed number.
+    /// Extracts the `bits` bits from bit `start` upwards, and sign-extends them.
     #[inline(always)]
     pub(crate) fn signed_field(self, start: u32, bits: u32) -> Self {
         self << (32 - start - bits) >> (32 - bits)
     }
 
-    /// The mask of the lanes that have this bit set.
+    /// Returns a mask of the lanes in which this bit is set.
     #[inline(always)]
     pub(crate) fn has_bit(self, bit: u32) -> Self {
         self.signed_field(bit, 1)
@@ -130,7 +130,7 @@ impl<L: Lanes> Float<L> {
         Int(self.0, self.1)
     }
 
-    /// The nearest integer, which must fit an `i32`.
+    /// Rounds to the nearest integer, which must fit in an `i32`.
     #[inline(always)]
     pub(crate) fn round(self) -> Int<L> {
         Int(self.0, self.0.round_f32(self.1))
@@ -159,9 +159,9 @@ impl<L: Lanes> Float<L> {
         Self::from_bits(self.clamp(-limit, limit).to_bits() & is_number)
     }
 
-    /// The mask of the lanes that are greater than `other`.
+    /// Returns a mask of the lanes that are greater than `other`.
     #[inline(always)]
     pub(crate) fn greater(self, other: impl Operand<Self>) -> Int<L> {
-        Int(self.0, self.0.greater_f32(self.1, other.like(self).1))
+        Int(self.0, self.0.greater_f32(self.1, other.broadcast_like(self).1))
     }
 }

@@ -1,20 +1,20 @@
-//! A hint to the processor's cache.
+//! Software prefetching.
 
 #![allow(unsafe_code)]
 
-/// Starts to load a value of up to 64 bytes, and does not wait for it.
+/// Asks the processor to load a value of up to 64 bytes into its cache, without waiting for it.
 #[inline(always)]
 pub(crate) fn prefetch<T>(value: &T) {
     let start = std::ptr::from_ref(value).cast::<i8>();
-    line(start);
+    prefetch_line(start);
     if size_of::<T>() > align_of::<T>() {
-        line(start.wrapping_add(size_of::<T>() - 1));
+        prefetch_line(start.wrapping_add(size_of::<T>() - 1));
     }
 }
 
 #[inline(always)]
 #[allow(unused_variables, reason = "other processors get no hint")]
-fn line(address: *const i8) {
+fn prefetch_line(address: *const i8) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every such processor has the instruction, and it never faults.
     unsafe {

@@ -1,8 +1,8 @@
-//! One lane in plain Rust: the definition of each operation.
+//! The scalar backend, with one lane in plain Rust. It is the reference for each operation.
 
 use super::Lanes;
 
-/// The backend that every processor has.
+/// The token of the scalar backend, which runs on every processor.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Scalar;
 

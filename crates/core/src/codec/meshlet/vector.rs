@@ -1,4 +1,5 @@
-//! The vector kernel. A control or a pair of codes picks shuffles from a table, which is computed from the format.
+//! The vector kernel of the meshlet decoder. Each control byte or pair of triangle codes selects shuffles from a table
+//! that is computed from the format at compile time.
 
 use bytemuck::{Pod, Zeroable, bytes_of, cast, cast_slice_mut, pod_read_unaligned};
 
@@ -9,9 +10,9 @@ use crate::Index;
 use crate::codec::DecodeError;
 use crate::simd::Simd;
 
-/// The shuffle index that gives zero.
-const NOTHING: u8 = 0x80;
-/// The pairs of triangles that share a check of the destination's length.
+/// This shuffle index gives a zero byte.
+const ZERO_INDEX: u8 = 0x80;
+/// This many pairs of triangles share one bounds check of the destination.
 const BLOCK: usize = 4;
 
 #[inline(always)]
@@ -41,11 +42,11 @@ fn next_group<S: Simd, I: Index>(
     let widening = &WIDENINGS[usize::from(control)];
     let codes = simd.shuffle(simd.load_group(input.take(widening.len)?), simd.load_group(&widening.shuffle));
     let signs = simd.shift_right(simd.shift_left(codes, 31), 31);
-    let steps = simd.add(simd.xor(simd.shift_right_unsigned(codes, 1), signs), simd.splat(1));
+    let deltas = simd.add(simd.xor(simd.shift_right_unsigned(codes, 1), signs), simd.splat(1));
     let group = simd.add(
         *previous,
         simd.scan(
-            steps,
+            deltas,
             #[inline(always)]
             |a, b| simd.add(a, b),
         ),
@@ -69,7 +70,8 @@ pub(super) fn triangles<S: Simd, T: Triangle>(
     let table = if size == 3 { &NARROW_PAIRS } else { &WIDE_PAIRS };
     let mut state = simd.splat(0);
     let mut output: &mut [u8] = cast_slice_mut(triangles);
-    // Narrow triangles spill into the one that follows, which the last pair is sure to have.
+    // The 8-byte store of two 3-byte triangles spills into the next triangle, which exists because the last pair is
+    // written separately.
     let (blocks, single_pairs) = pairs.as_chunks::<BLOCK>();
     for block in blocks {
         let window = &mut output[..2 * size * (BLOCK - 1) + 8];
@@ -91,7 +93,8 @@ pub(super) fn triangles<S: Simd, T: Triangle>(
     Ok(())
 }
 
-/// Fills `rest` with the first of `values`. Its length is hard to predict, so the others go first and are overwritten.
+/// Fills `rest` with the first elements of `values`. A branch on its length would be hard to predict, so the surplus
+/// values are written first and then overwritten.
 #[inline(always)]
 fn write_rest<T: Copy, const N: usize>(rest: &mut [T], values: [T; N]) {
     let Some(last) = rest.len().checked_sub(1) else { return };
@@ -100,7 +103,7 @@ fn write_rest<T: Copy, const N: usize>(rest: &mut [T], values: [T; N]) {
     }
 }
 
-/// Spreads the steps of a control over four words.
+/// The shuffle that widens the deltas of one control byte to four words, and the number of bytes that they take.
 #[derive(Clone, Copy)]
 #[repr(align(32))]
 struct Widening {
@@ -109,7 +112,7 @@ struct Widening {
 }
 
 static WIDENINGS: [Widening; 256] = {
-    let mut table = [Widening { shuffle: [NOTHING; WINDOW], len: 0 }; 256];
+    let mut table = [Widening { shuffle: [ZERO_INDEX; WINDOW], len: 0 }; 256];
     let mut index = 0;
     while index < 256 * WINDOW {
         let control = index / WINDOW;
@@ -123,9 +126,10 @@ static WIDENINGS: [Widening; 256] = {
     table
 };
 
-/// What a pair of codes does to the state: the last two triangles as they are written, the one before, and the counter.
+/// The effect of a pair of codes on the decoder's state. The state holds the last two triangles in their output layout,
+/// the triangle before them, and the counter.
 ///
-/// Each byte of the new state is a byte of the old one, plus a byte of the input, plus a constant.
+/// Each byte of the new state is the sum of a byte of the old state, a byte of the input and a constant.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
 struct Transition {
@@ -146,11 +150,12 @@ impl Transition {
     /// Returns the bytes of the two triangles.
     #[inline(always)]
     fn apply<S: Simd>(&self, simd: S, state: &mut S::Register, input: &mut Input) -> Result<u64, DecodeError> {
-        // Only the first group counts, and a whole register loads as an operand, without an instruction of its own.
+        // Only the first group matters. A full register is loaded because that folds into the instruction as a memory
+        // operand.
         let row = bytes_of(self);
-        let spelled = simd.shuffle(simd.load_group(input.take(self.len as usize)?), simd.load(&row[WINDOW..]));
-        let fresh = simd.add_u8(spelled, simd.load(&row[2 * WINDOW..]));
-        *state = simd.add_u8(simd.shuffle(*state, simd.load(row)), fresh);
+        let explicit = simd.shuffle(simd.load_group(input.take(self.len as usize)?), simd.load(&row[WINDOW..]));
+        let addend = simd.add_u8(explicit, simd.load(&row[2 * WINDOW..]));
+        *state = simd.add_u8(simd.shuffle(*state, simd.load(row)), addend);
         Ok(cast::<_, [u64; 2]>(simd.first_group(*state))[0])
     }
 
@@ -166,13 +171,13 @@ impl Transition {
 
     const fn new(pair: u8, size: usize) -> Self {
         let mut this = Self {
-            from_state: [NOTHING; WINDOW],
-            from_input: [NOTHING; WINDOW],
+            from_state: [ZERO_INDEX; WINDOW],
+            from_input: [ZERO_INDEX; WINDOW],
             added: [0; WINDOW],
             len: 0,
             padding: 0,
         };
-        // Where the triangles are in the old state, latest first.
+        // These are the offsets of the triangles in the old state, most recent first.
         let earlier = [size, 0, Self::OLDEST];
         let mut index = 0;
         let mut counted = 0;
@@ -189,7 +194,7 @@ impl Transition {
                     this.from_input[byte] = this.len as u8;
                     this.len += 1;
                 }
-                // The second of the pair builds on the first, which is not in the old state.
+                // The second triangle of the pair refers to the first, which is not in the old state.
                 Source::Earlier { age, corner } if age < triangle => {
                     this.from_state[byte] = this.from_state[corner];
                     this.from_input[byte] = this.from_input[corner];

@@ -1,4 +1,4 @@
-//! The inner loops, a register at a time, for any instruction set.
+//! The inner loops of the vertex codec, for any vector backend.
 
 use super::tables::{COMPACTIONS, EXPANSIONS, UNPACKINGS};
 use super::{BAND, Column, ColumnAfterPrevious, ESCAPING_WIDTHS, Escapes, Kernel, PACK_WINDOW, scalar};
@@ -9,7 +9,7 @@ use crate::simd::Simd;
 pub(in crate::codec::vertex) struct Vector<S>(pub(in crate::codec::vertex) S);
 
 impl<S: Simd> Kernel for Vector<S> {
-    // Naming each kind of delta gives it a loop of its own.
+    // Passing each kind of delta as a constant specializes the loop for it.
     #[inline(always)]
     fn split(self, planes: &mut [Plane; 4], column: &ColumnAfterPrevious, delta: Delta, groups: usize) {
         match delta {
@@ -32,7 +32,7 @@ impl<S: Simd> Kernel for Vector<S> {
     fn count_escapes(self, plane: &Plane, groups: usize) -> Escapes {
         let simd = self.0;
         let mut escapes = Escapes::default();
-        for first in steps::<S>(groups) {
+        for first in register_starts::<S>(groups) {
             let deltas = simd.load(&plane.as_flattened()[first..]);
             for (counts, width) in escapes.iter_mut().zip(ESCAPING_WIDTHS) {
                 let (_, mask) = saturate(simd, deltas, width);
@@ -80,7 +80,7 @@ impl<S: Simd> Kernel for Vector<S> {
 
     #[inline(always)]
     fn interleave<const CHANNELS: usize>(self, block: &mut [u8], stride: usize, offset: usize, band: &[Column; BAND]) {
-        // With the stride a constant, the pieces that are written merge into whole registers.
+        // With a constant stride, the compiler merges the stores into whole registers.
         if stride == 4 * CHANNELS {
             interleave::<S, CHANNELS>(self.0, block, 4 * CHANNELS, 0, band);
         } else {
@@ -89,16 +89,16 @@ impl<S: Simd> Kernel for Vector<S> {
     }
 }
 
-/// The first vertex of each register of bytes, up to the end of `groups`.
+/// Iterates over the first vertex of each register of bytes, up to the end of `groups`.
 #[inline(always)]
-fn steps<S: Simd>(groups: usize) -> impl Iterator<Item = usize> {
+fn register_starts<S: Simd>(groups: usize) -> impl Iterator<Item = usize> {
     let registers = (groups * GROUP_LEN).div_ceil(S::BYTES).min(MAX_BLOCK_LEN / S::BYTES);
     (0..registers).map(|register| register * S::BYTES)
 }
 
 #[inline(always)]
 fn split<S: Simd>(simd: S, planes: &mut [Plane; 4], column: &ColumnAfterPrevious, delta: Delta, groups: usize) {
-    for first in steps::<S>(groups) {
+    for first in register_starts::<S>(groups) {
         let mut codes = [simd.splat(0); 4];
         for (quarter, code) in codes.iter_mut().enumerate() {
             let words = column[first + quarter * S::LANES..].as_flattened();
@@ -113,22 +113,22 @@ fn split<S: Simd>(simd: S, planes: &mut [Plane; 4], column: &ColumnAfterPrevious
 #[inline(always)]
 fn join<S: Simd>(simd: S, column: &mut Column, planes: &[Plane; 4], previous: Word, delta: Delta, groups: usize) {
     let mut previous = simd.splat(i32::from_le_bytes(previous));
-    for first in steps::<S>(groups) {
+    for first in register_starts::<S>(groups) {
         let mut bytes = [simd.splat(0); 4];
         for (bytes, plane) in bytes.iter_mut().zip(planes) {
             *bytes = simd.load(&plane.as_flattened()[first..]);
         }
 
-        // Each group is summed from zero, so that data has to pass between groups only once.
+        // Each group's prefix sum starts from zero, so that data crosses between groups only once.
         let mut sums = simd.join_bytes(bytes);
         let mut total = simd.splat(0);
         for sums in &mut sums {
-            let own = simd.scan(
+            let prefix = simd.scan(
                 difference(simd, *sums, delta),
                 #[inline(always)]
                 |a, b| add(simd, a, b, delta),
             );
-            *sums = add(simd, total, own, delta);
+            *sums = add(simd, total, prefix, delta);
             total = simd.splat_last_lane(*sums);
         }
 
@@ -142,7 +142,7 @@ fn join<S: Simd>(simd: S, column: &mut Column, planes: &[Plane; 4], previous: Wo
     }
 }
 
-/// The codes that lead from `previous` to `words`.
+/// Returns the zigzag-coded deltas, or the rotated XOR, from `previous` to `words`.
 #[inline(always)]
 fn subtract<S: Simd>(simd: S, words: S::Register, previous: S::Register, delta: Delta) -> S::Register {
     let (difference, sign_bit) = match delta {
@@ -154,7 +154,7 @@ fn subtract<S: Simd>(simd: S, words: S::Register, previous: S::Register, delta: 
     simd.xor(add(simd, difference, difference, delta), negative)
 }
 
-/// What [`add`] must add to the vertex before, given the codes of [`subtract`].
+/// Decodes the codes of [`subtract`] into the values that [`add`] combines with the previous vertex.
 #[inline(always)]
 fn difference<S: Simd>(simd: S, codes: S::Register, delta: Delta) -> S::Register {
     let magnitude_bits = match delta {
@@ -175,7 +175,7 @@ fn add<S: Simd>(simd: S, a: S::Register, b: S::Register, delta: Delta) -> S::Reg
     }
 }
 
-/// Fills each byte, or each half, with its lowest bit.
+/// Fills each byte, or each 16-bit half, with its lowest bit.
 #[inline(always)]
 fn spread_lowest_bit<S: Simd>(simd: S, a: S::Register, delta: Delta) -> S::Register {
     if delta == Delta::Bytes {
@@ -190,7 +190,7 @@ fn rotate_left<S: Simd>(simd: S, a: S::Register, count: u32) -> S::Register {
     simd.or(simd.shift_left(a, count), simd.shift_right_unsigned(a, (32 - count) % 32))
 }
 
-/// The deltas with the sentinel in place of those that escape, and the bit mask of those.
+/// Replaces the deltas that do not fit in `width` with the sentinel, and also returns a bit mask of them.
 #[inline(always)]
 fn saturate<S: Simd>(simd: S, deltas: S::Register, width: Width) -> (S::Register, u32) {
     let sentinel = splat_u8(simd, width.sentinel());
@@ -203,7 +203,8 @@ fn pack_with_escapes<S: Simd>(simd: S, output: &mut [u8; PACK_WINDOW], group: &G
     let deltas = simd.load_group(group);
     let (fields, mask) = saturate(simd, deltas, width);
 
-    // Neighbouring fields merge into the first byte of each two, and then of each four. Single bits are the mask.
+    // Adjacent fields are merged into the first byte of each pair, and then of each four. One-bit fields equal the
+    // mask.
     let pairs = simd.or(simd.shift_left(fields, width.bits() as u32), simd.shift_right_unsigned(fields, 8));
     let quads = simd.or(simd.shift_left(pairs, 4), simd.shift_right_unsigned(pairs, 16));
     let packed = match width {

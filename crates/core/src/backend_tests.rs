@@ -1,10 +1,8 @@
-//! Holds this processor's kernels to the bytes of the scalar ones, on good input and on bad.
+//! Checks that this processor's vector kernels give the same bytes as the scalar ones, on valid and on damaged input.
 
 #[allow(dead_code, reason = "the property tests use the rest")]
-#[path = "../../tests/properties/samples.rs"]
+#[path = "../tests/properties/samples.rs"]
 mod samples;
-
-use std::cell::Cell;
 
 use bytemuck::{Pod, cast_slice_mut};
 use fastrand::Rng;
@@ -13,12 +11,9 @@ use crate::Index;
 use crate::codec::meshlet;
 use crate::codec::vertex::{self, Effort, Version};
 use crate::filter::{self, ExponentMode};
+use crate::simd::SCALAR_ONLY;
 
-thread_local! {
-    pub(super) static SCALAR_ONLY: Cell<bool> = const { Cell::new(false) };
-}
-
-/// Runs `work` without and with vector instructions, and returns the result that both must give.
+/// Runs `work` on the scalar and on the vector backend, checks that the results are equal, and returns one of them.
 #[track_caller]
 fn on_both_backends<T: PartialEq>(work: impl Fn() -> T) -> T {
     let [scalar, vector] = [true, false].map(|scalar_only| {
@@ -74,7 +69,7 @@ fn meshlet_kernels_agree() {
     });
 }
 
-/// Encodes any floats, and decodes both the result and any bits.
+/// Checks a filter's encoder on `source`, and its decoder on both the encoded result and random bits.
 #[track_caller]
 fn check_filter<S, T: Pod + PartialEq>(
     rng: &mut Rng,
