@@ -76,7 +76,7 @@ fn references<I: Index>(references: &mut [I], controls: &[u8], input: &mut Input
     let mut previous = u32::MAX;
     for (group, &control) in references.chunks_mut(GROUP_LEN).zip(controls) {
         for step in 0..GROUP_LEN {
-            let len = format::step_len(control, step);
+            let len = format::delta_len(control, step);
             let word: u32 = bytemuck::pod_read_unaligned(&input.take(len)?[..4]);
             previous = previous.wrapping_add(unzigzag(word & ((1u64 << (8 * len)) - 1) as u32)).wrapping_add(1);
             if let Some(reference) = group.get_mut(step) {
@@ -95,7 +95,7 @@ fn triangles<T: Triangle>(triangles: &mut [T], codes: &[u8], input: &mut Input) 
         for (corner, source) in corners.iter_mut().zip(format::sources(code)) {
             *corner = match source {
                 Source::Earlier { age, corner } => earlier[age][corner],
-                Source::Spelled => input.take(1)?[0],
+                Source::Explicit => input.take(1)?[0],
                 Source::Counter => {
                     counter = counter.wrapping_add(1);
                     counter

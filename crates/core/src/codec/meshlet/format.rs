@@ -31,8 +31,8 @@ impl Tail {
 }
 
 #[inline]
-pub(super) const fn step_len(control: u8, step: usize) -> usize {
-    let bits = control as usize >> step;
+pub(super) const fn delta_len(control: u8, index: usize) -> usize {
+    let bits = control as usize >> index;
     if control == WIDE { 4 } else { bits & 1 | bits >> 3 & 2 }
 }
 
@@ -40,7 +40,7 @@ pub(super) const fn step_len(control: u8, step: usize) -> usize {
 #[derive(Clone, Copy)]
 pub(super) enum Source {
     Counter,
-    Spelled,
+    Explicit,
     /// The corner is copied from an earlier triangle. The latest triangle has age 0.
     Earlier {
         age: usize,
@@ -51,7 +51,7 @@ pub(super) enum Source {
 #[inline]
 pub(super) const fn sources(code: u8) -> [Source; 3] {
     const fn fresh(explicit: bool) -> Source {
-        if explicit { Source::Spelled } else { Source::Counter }
+        if explicit { Source::Explicit } else { Source::Counter }
     }
     if code >= RESTART {
         return [fresh(code > RESTART), fresh(code > RESTART + 1), fresh(code > RESTART + 2)];

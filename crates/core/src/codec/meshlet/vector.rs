@@ -117,7 +117,7 @@ static WIDENINGS: [Widening; 256] = {
     while index < 256 * WINDOW {
         let control = index / WINDOW;
         let byte = index % WINDOW;
-        if byte % 4 < format::step_len(control as u8, byte / 4) {
+        if byte % 4 < format::delta_len(control as u8, byte / 4) {
             table[control].shuffle[byte] = table[control].len as u8;
             table[control].len += 1;
         }
@@ -190,7 +190,7 @@ impl Transition {
                     this.added[byte] = counted;
                     counted += 1;
                 }
-                Source::Spelled => {
+                Source::Explicit => {
                     this.from_input[byte] = this.len as u8;
                     this.len += 1;
                 }
