@@ -1,3 +1,5 @@
+//! Converting many models into a folder.
+
 use std::collections::BTreeSet;
 use std::process::Stdio;
 
@@ -10,7 +12,7 @@ fn a_folder_is_mirrored_with_the_bytes_of_single_runs() {
     folder.write("assets/props/._crate.glb", "a resource fork");
     let outcome = folder.succeed("-i assets -o dist -cc");
     assert_eq!(folder.list("dist"), ["props/crate.glb", "props/wall.glb", "ring.glb"]);
-    assert_eq!(outcome.errors.lines().filter(|line| line.starts_with("converted")).count(), 3, "{}", outcome.errors);
+    assert_eq!(outcome.stderr.lines().filter(|line| line.starts_with("converted")).count(), 3, "{}", outcome.stderr);
     for (source, output) in
         [("ring.gltf", "ring"), ("props/crate.GLB", "props/crate"), ("props/wall.gltf", "props/wall")]
     {
@@ -19,7 +21,7 @@ fn a_folder_is_mirrored_with_the_bytes_of_single_runs() {
 }
 
 #[test]
-fn inputs_can_be_several_and_filtered() {
+fn several_inputs_can_be_given_and_filtered() {
     let folder = Folder::with_assets();
     let cases: [(&str, &[&str]); 5] = [
         ("-i scene.gltf assets/props", &["crate.glb", "scene.glb", "wall.glb"]),
@@ -41,7 +43,7 @@ fn one_bad_file_stops_the_others_only_if_asked() {
     folder.write("assets/bad.glb", vec![b'x'; 1 << 20]);
     let outcome = folder.run("-i assets -o dist -r report.json");
     assert_eq!((outcome.status, folder.list("dist").len()), (1, 3));
-    assert!(outcome.results.contains("bad.glb: this is not a glTF"), "{}", outcome.results);
+    assert!(outcome.stdout.contains("bad.glb: this is not a glTF"), "{}", outcome.stdout);
     let report = folder.json("report.json");
     assert_eq!((&report["version"], &report["totals"]["statuses"]["failed"]), (&json!(1), &json!(1)));
     assert_eq!(report["files"][3]["report"]["output"]["size"], folder.read("dist/ring.glb").len());
@@ -54,7 +56,7 @@ fn one_bad_file_stops_the_others_only_if_asked() {
 }
 
 #[test]
-fn clashes_and_sources_are_found_before_anything_is_written() {
+fn conflicting_outputs_are_refused_before_anything_is_written() {
     let folder = Folder::with_assets();
     folder.write("assets/RING.obj", "v 0 0 0");
     assert!(folder.fail("-i assets -o dist", 2).contains("would both become") && !folder.path("dist").exists());
@@ -73,7 +75,7 @@ fn clashes_and_sources_are_found_before_anything_is_written() {
 }
 
 #[test]
-fn an_output_folder_inside_the_input_is_no_input() {
+fn an_output_folder_inside_the_input_is_not_searched() {
     let folder = Folder::with_assets();
     (0..2).for_each(|_| _ = folder.succeed("-i assets -o assets/dist"));
     assert_eq!(folder.list("assets/dist").len(), 3);
@@ -114,7 +116,9 @@ fn models_share_the_images_in_a_texture_folder() {
 #[test]
 fn shards_are_disjoint_complete_and_stable() {
     let folder = Folder::new();
-    let add = |numbers: std::ops::Range<usize>| numbers.for_each(|at| folder.write(&format!("in/{at}.obj"), "v 0 0 0"));
+    let add = |numbers: std::ops::Range<usize>| {
+        numbers.for_each(|number| folder.write(&format!("in/{number}.obj"), "v 0 0 0"))
+    };
     let shards = |run: &str| {
         [1, 2, 3].map(|shard| {
             folder.succeed(&format!("-i in -o {run}{shard} --shard {shard}/3"));
@@ -131,10 +135,10 @@ fn shards_are_disjoint_complete_and_stable() {
 }
 
 #[test]
-fn a_killed_run_leaves_whole_outputs_and_the_next_completes() {
+fn a_killed_run_leaves_no_partial_output_and_the_next_run_completes() {
     let folder = Folder::new();
     let source = folder.pack("-i scene.gltf --preset plain").bytes;
-    (0..24).for_each(|at| folder.write(&format!("in/{at}.glb"), &source));
+    (0..24).for_each(|number| folder.write(&format!("in/{number}.glb"), &source));
     let whole = folder.pack("-i in/0.glb").bytes;
     folder.write("dist/.gltfpack-left.tmp", "half a file");
     for lines in [1, 5, 11] {
@@ -150,14 +154,14 @@ fn a_killed_run_leaves_whole_outputs_and_the_next_completes() {
 }
 
 #[test]
-fn limits_gate_the_build() {
+fn an_exceeded_threshold_fails_the_run() {
     let folder = Folder::with_assets();
     folder.succeed("-i assets -o dist --fail-above size=2MB,brotli=1MB,triangles=100k,draw-calls=50,gpu-memory=64MB");
     for limit in ["size=9kB", "brotli=2000", "triangles=2k", "draw-calls=1", "gpu-memory=20kB"] {
         let name = limit.split('=').next().unwrap();
         for command in ["-i assets -o dist", "-i scene.gltf -o out.glb", "inspect assets"] {
             let outcome = folder.run(&format!("{command} --fail-above {limit}"));
-            assert!(outcome.status == 1 && outcome.errors.contains(&format!("{name} is ")), "{command} {limit}");
+            assert!(outcome.status == 1 && outcome.stderr.contains(&format!("{name} is ")), "{command} {limit}");
         }
     }
 }

@@ -38,7 +38,7 @@ fn a_preset_gives_way_like_the_flags_that_it_stands_for() {
         "gltfpack.toml",
         "preset = 'web'\nfail-above.size = 1\n[[rule]]\nmatch = '*.gltf'\netc1s = false\nfail-above.triangles = 9999",
     );
-    assert!(folder.run("-i scene.gltf -o packed.glb").errors.contains("size is"));
+    assert!(folder.run("-i scene.gltf -o packed.glb").stderr.contains("size is"));
     let pack = |flags: &str| folder.pack(&format!("-i scene.gltf --fail-above size=1MB {flags}")).bytes;
     assert_eq!(pack("-c"), pack("--no-config -kn -km -ke -tl 2048"));
     assert_eq!(pack("--preset lossless"), pack("--no-config --preset lossless"));
@@ -49,7 +49,7 @@ fn paths_start_at_the_file() {
     let folder = Folder::with_assets();
     folder
         .write("tools/pack.toml", "input = '../assets'\noutput = 'out'\nexclude = ['props']\n[[rule]]\nmatch = 'x'\n");
-    assert!(folder.succeed("--config tools/pack.toml").errors.contains("no model matches the rule for \"x\""));
+    assert!(folder.succeed("--config tools/pack.toml").stderr.contains("no model matches the rule for \"x\""));
     assert_eq!(folder.list("tools/out"), ["ring.glb"]);
     folder.succeed("--config tools/pack.toml -i scene.gltf -o own.glb");
 }

@@ -1,10 +1,12 @@
+//! The messages and exit codes for bad input and wrong usage.
+
 use crate::support::*;
 
 #[test]
-fn bad_input_leaves_the_output_whole() {
+fn bad_input_leaves_the_old_output_unchanged() {
     let folder = Folder::new();
-    let whole = folder.pack("-i scene.gltf").bytes;
-    folder.write("short.glb", &whole[..whole.len() / 2]);
+    let original = folder.pack("-i scene.gltf").bytes;
+    folder.write("short.glb", &original[..original.len() / 2]);
     folder.write("broken.gltf", "{ \"asset\": { \"version\": \"2.0\" },\n \"nodes\": [,] }");
     folder.write("pointer.glb", "version https://git-lfs.github.com/spec/v1\n");
     folder.edit_scene("no-buffer.gltf", |json| json["buffers"][0]["uri"] = "gone.bin".into());
@@ -22,7 +24,7 @@ fn bad_input_leaves_the_output_whole() {
     for (file, cause) in cases {
         let message = folder.fail(&format!("-i {file} -o packed.glb"), 1);
         assert!(message.starts_with(&format!("error: {file}: ")) && message.contains(cause), "{message}");
-        assert_eq!(folder.read("packed.glb"), whole);
+        assert_eq!(folder.read("packed.glb"), original);
     }
 }
 
@@ -61,8 +63,8 @@ fn a_report_replaces_no_model_and_fails_before_the_output_changes() {
 fn bright_colours_are_repaired_unless_an_invalid_output_is_asked_for() {
     let folder = Folder::new();
     folder.write("bright.obj", "v 0 0 0 1.2 0 0\nv 1 0 0 0 1 0\nv 0 1 0 0 0 1\nf 1 2 3\n");
-    assert!(folder.succeed("-i bright.obj -o out.glb").errors.contains("were clamped"));
-    assert!(folder.succeed("-i bright.obj -o out.glb --keep-invalid").errors.contains("outside 0 to 1"));
-    assert!(folder.succeed("inspect bright.obj").results.contains("outside 0 to 1"));
-    assert!(folder.succeed("-i bright.obj -o out.h").errors.contains("were clamped"));
+    assert!(folder.succeed("-i bright.obj -o out.glb").stderr.contains("were clamped"));
+    assert!(folder.succeed("-i bright.obj -o out.glb --keep-invalid").stderr.contains("outside 0 to 1"));
+    assert!(folder.succeed("inspect bright.obj").stdout.contains("outside 0 to 1"));
+    assert!(folder.succeed("-i bright.obj -o out.h").stderr.contains("were clamped"));
 }

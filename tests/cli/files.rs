@@ -1,13 +1,15 @@
+//! The paths and formats of input and output files.
+
 use crate::support::*;
 
-/// The bytes of the fixture's image.
+/// Returns the bytes of the fixture's image.
 fn image(folder: &Folder) -> Vec<u8> {
     let model = folder.pack("-i scene.gltf");
     model.view(&model["images"][0]["bufferView"]).to_vec()
 }
 
 #[test]
-fn sloppy_paths_are_read_and_clean_ones_written() {
+fn unescaped_uris_are_read_and_escaped_ones_are_written() {
     let folder = Folder::new();
     let clean = folder.pack("-i scene.gltf").bytes;
     folder.write("my maps/grün 1.PNG", image(&folder));
@@ -55,7 +57,7 @@ fn a_fallback_makes_the_decoder_optional() {
     let fallback = folder.read(output["buffers"][1]["uri"].as_str().unwrap());
     for (at, view) in list(&output["bufferViews"]).iter().enumerate().filter(|(_, view)| view["buffer"] == 1) {
         let plain = &fallback[index(&view["byteOffset"])..][..index(&view["byteLength"])];
-        // The triangle codec may start a triangle at another corner.
+        // The index codec may rotate the vertices of a triangle.
         assert!(view["target"] == 34963 || plain == output.view(&at.into()), "view {at}");
     }
 }
@@ -70,7 +72,7 @@ fn a_vrm_gets_no_geometry_extension() {
 
 #[cfg(unix)]
 #[test]
-fn a_model_in_a_cache_of_links_finds_its_buffer() {
+fn a_symlinked_model_finds_its_symlinked_buffer() {
     let folder = Folder::new();
     for (name, blob) in [("scene.gltf", "blobs/1a"), ("scene.bin", "blobs/2b")] {
         folder.write(blob, folder.read(name));
@@ -81,12 +83,12 @@ fn a_model_in_a_cache_of_links_finds_its_buffer() {
 }
 
 #[test]
-fn a_header_says_what_it_holds_and_needs() {
+fn the_summary_of_a_header_gives_its_size_symbol_and_shaders() {
     let folder = Folder::new();
     let outcome = folder.run("-i scene.gltf -o scene.h -c -r report.json");
-    assert_eq!(outcome.status, 0, "{}", outcome.errors);
-    assert!(outcome.errors.contains("a header is not compressed"));
-    assert!(["flash", "scene_mesh", "SHADER_GOURAUD"].iter().all(|part| outcome.results.contains(part)));
+    assert_eq!(outcome.status, 0, "{}", outcome.stderr);
+    assert!(outcome.stderr.contains("a header is not compressed"));
+    assert!(["flash", "scene_mesh", "SHADER_GOURAUD"].iter().all(|part| outcome.stdout.contains(part)));
     assert!(String::from_utf8(folder.read("scene.h")).unwrap().contains("tgx::Mesh3Dv2<tgx::RGB565> scene_mesh"));
     assert_eq!(folder.json("report.json")["header"]["symbol"], "scene_mesh");
     assert!(folder.fail("-i scene.gltf -o scene.h --lods 0.5 --lod-files", 1).contains("no levels of detail"));

@@ -1,19 +1,19 @@
 //! End-to-end tests that run the real binary.
 
 mod batch;
-#[cfg(unix)]
-mod boundary;
 mod cache;
 mod config;
-mod failures;
 #[cfg(unix)]
-mod faults;
+mod confinement;
+mod failures;
 mod files;
-mod levels;
+mod lods;
 mod reports;
 mod sidecars;
 mod single;
 mod support;
+#[cfg(unix)]
+mod system_failures;
 mod textures;
 #[cfg(unix)]
 mod untrusted;

@@ -1,10 +1,10 @@
-//! No run harms a file of another model, and running again keeps the names.
+//! The names of buffers, images and levels. No run changes a file of another model, and a second run keeps the names.
 
 use std::fs;
 
 use crate::support::*;
 
-/// What the model in `name` draws, as the bytes of one GLB.
+/// Returns the model in `name` with all its sidecars, as the bytes of one GLB.
 fn content(folder: &Folder, name: &str) -> Vec<u8> {
     folder.pack(&format!("-i {name} --root . --preset lossless")).bytes
 }
@@ -13,7 +13,7 @@ fn buffer_uri(folder: &Folder, name: &str) -> String {
     folder.json(name)["buffers"][0]["uri"].as_str().unwrap().to_owned()
 }
 
-/// A folder with an empty `out`, and `wall.gltf`, whose image is `maps/wall.png`.
+/// Returns a folder with an empty `out`, and `wall.gltf`, whose image is `maps/wall.png`.
 fn with_wall() -> Folder {
     let folder = Folder::new();
     fs::create_dir(folder.path("out")).unwrap();
@@ -23,14 +23,14 @@ fn with_wall() -> Folder {
 }
 
 #[test]
-fn converting_in_place_spares_a_shared_buffer_and_keeps_its_new_name() {
+fn converting_in_place_preserves_a_shared_buffer_and_keeps_its_new_name() {
     let folder = Folder::new();
     folder.write("sibling.gltf", folder.read("scene.gltf"));
     let sibling = content(&folder, "sibling.gltf");
     let mut listings = Vec::new();
     for bits in [16, 14, 12] {
         let outcome = folder.succeed(&format!("-i scene.gltf -o scene.gltf -vp {bits}"));
-        assert!(outcome.results.contains(r#"the output has "scene-2.bin""#), "{}", outcome.results);
+        assert!(outcome.stdout.contains(r#"the output has "scene-2.bin""#), "{}", outcome.stdout);
         assert_eq!(buffer_uri(&folder, "scene.gltf"), "scene-2.bin");
         listings.push(folder.list(""));
     }
@@ -56,7 +56,7 @@ fn an_unrelated_file_keeps_its_name_in_any_letter_case() {
         assert_eq!(folder.read(&format!("out/{other}")), b"mine");
         let size = [output, buffer].map(|name| folder.read(&format!("out/{name}")).len());
         assert_eq!(folder.json("report.json")["output"]["size"], size[0] + size[1]);
-        assert_eq!(folder.succeed(&format!("compare scene.gltf out/{output}")).errors, "");
+        assert_eq!(folder.succeed(&format!("compare scene.gltf out/{output}")).stderr, "");
     }
 }
 
@@ -113,7 +113,7 @@ fn a_backup_of_an_output_keeps_its_buffer() {
 }
 
 #[test]
-fn a_copy_that_is_packed_in_place_spares_the_original() {
+fn a_copy_that_is_packed_in_place_preserves_the_original() {
     let folder = with_wall();
     folder.succeed("-i scene.gltf -o out/a-2.gltf");
     let original = content(&folder, "out/a-2.gltf");
@@ -125,7 +125,7 @@ fn a_copy_that_is_packed_in_place_spares_the_original() {
 }
 
 #[test]
-fn a_buffer_that_has_changed_since_is_not_ours() {
+fn a_buffer_that_was_edited_is_not_replaced() {
     let folder = with_wall();
     folder.succeed("-i scene.gltf -o out/a.gltf");
     folder.write("out/a.bin", "mine");
@@ -148,7 +148,7 @@ fn a_hard_link_keeps_the_old_content() {
 
 #[cfg(unix)]
 #[test]
-fn a_model_behind_a_symlink_is_not_parted_from_its_buffer() {
+fn an_output_through_a_symlink_preserves_the_buffer_of_the_target() {
     let folder = with_wall();
     let source = content(&folder, "scene.gltf");
     std::os::unix::fs::symlink("../scene.gltf", folder.path("out/a.gltf")).unwrap();
@@ -158,7 +158,7 @@ fn a_model_behind_a_symlink_is_not_parted_from_its_buffer() {
 }
 
 #[test]
-fn an_edited_image_leaves_no_pile() {
+fn old_versions_of_an_edited_image_do_not_accumulate() {
     let folder = with_wall();
     let first = folder.read("maps/wall.png");
     for side in [16, 20, 24, 28] {
@@ -171,12 +171,12 @@ fn an_edited_image_leaves_no_pile() {
 }
 
 #[test]
-fn a_batch_spares_the_buffer_of_a_source() {
-    for is_ours in [false, true] {
+fn a_batch_preserves_the_buffer_of_a_source() {
+    for is_earlier_output in [false, true] {
         let folder = Folder::new();
         folder.write("dist/a.bin", folder.read("scene.bin"));
         let mut source = folder.json("scene.gltf");
-        if is_ours {
+        if is_earlier_output {
             fs::remove_file(folder.path("dist/a.bin")).unwrap();
             folder.succeed("-i scene.gltf -o dist/a.gltf");
             source = folder.json("dist/a.gltf");
@@ -237,13 +237,13 @@ fn a_level_replaces_only_an_earlier_level_of_the_same_output() {
     let by_hand = folder.read("out/a.lod1.glb");
     for ratio in [0.5, 0.4] {
         let outcome = folder.succeed(&format!("-i scene.gltf -o out/a.glb --lods {ratio} --lod-files"));
-        assert!(outcome.errors.contains("a.lod1-2.glb"), "{}", outcome.errors);
+        assert!(outcome.stderr.contains("a.lod1-2.glb"), "{}", outcome.stderr);
     }
     assert!(folder.read("out/a.lod1.glb") == by_hand && folder.list("out") == ["a.glb", "a.lod1-2.glb", "a.lod1.glb"]);
 }
 
 #[test]
-fn a_manifest_proves_a_level_that_has_no_mark() {
+fn a_level_that_the_manifest_lists_is_replaced() {
     let folder = Folder::new();
     let level = folder.pack("-i scene.gltf").bytes;
     let files = json!([["scene.lod1.glb", format!("{:016x}", xxhash_rust::xxh3::xxh3_64(&level))]]);
@@ -256,12 +256,12 @@ fn a_manifest_proves_a_level_that_has_no_mark() {
 
 #[cfg(unix)]
 #[test]
-fn a_failed_write_leaves_no_images_and_the_source_whole() {
+fn a_failed_write_leaves_no_images_and_the_source_unchanged() {
     let folder = with_wall();
-    // More images than are held open, and a main file that is the largest.
-    let images = (0..40).map(|at| {
-        folder.write(&format!("maps/{at}.png"), pictures::png_file(&pictures::photo(4 + at, 4)));
-        json!({ "uri": format!("maps/{at}.png") })
+    // There are more images than the writer keeps open, and only the main file exceeds the size limit.
+    let images = (0..40).map(|number| {
+        folder.write(&format!("maps/{number}.png"), pictures::png_file(&pictures::photo(4 + number, 4)));
+        json!({ "uri": format!("maps/{number}.png") })
     });
     let mut json = folder.json("scene.gltf");
     json["images"] = images.collect();
@@ -274,13 +274,13 @@ fn a_failed_write_leaves_no_images_and_the_source_whole() {
     let source = folder.read("many.gltf");
     for output in ["out/a.gltf", "many.gltf"] {
         let outcome = folder.shell(&format!("ulimit -f 500; exec $0 -i many.gltf -o {output} --preset lossless"));
-        assert!(outcome.errors.starts_with(&format!("error: {output}: cannot be written")), "{}", outcome.errors);
+        assert!(outcome.stderr.starts_with(&format!("error: {output}: cannot be written")), "{}", outcome.stderr);
         assert!(folder.list("") == files && folder.read("many.gltf") == source && !folder.path("out/maps").exists());
     }
 }
 
 #[test]
-fn pruning_spares_the_images_of_other_runs() {
+fn pruning_preserves_the_images_of_other_runs() {
     let others = ["dist/by-hand.glb", "dist/more/", "elsewhere/", "by-hand.gltf"];
     for (output, is_first) in others.into_iter().flat_map(|output| [(output, false), (output, true)]) {
         let folder = Folder::with_assets();
@@ -294,7 +294,7 @@ fn pruning_spares_the_images_of_other_runs() {
         prune();
         assert!(!folder.path("dist/props").exists() && folder.list("dist/maps").len() == 2, "{output}");
 
-        // Once nothing uses it, an image goes if this batch wrote it.
+        // Once nothing uses an image, it is pruned if this batch wrote it.
         fs::remove_file(folder.path(&output.replace("more/", "more/wall.glb").replace("where/", "where/wall.glb")))
             .unwrap();
         prune();

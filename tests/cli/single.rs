@@ -1,18 +1,20 @@
+//! Converting one model.
+
 use crate::support::*;
 
 #[test]
-fn the_main_job_says_what_it_did() {
+fn a_conversion_prints_a_summary() {
     let folder = Folder::new();
-    let Outcome { status, results, errors } = folder.run("-i scene.gltf -o scene.glb");
-    assert_eq!((status, &*errors), (0, ""));
+    let Outcome { status, stdout, stderr } = folder.run("-i scene.gltf -o scene.glb");
+    assert_eq!((status, &*stderr), (0, ""));
     for line in
         ["scene.gltf -> scene.glb", "size", "triangles    2,306 -> 2,306", "draw calls   4 -> ", "a meshopt decoder"]
     {
-        assert!(results.contains(line), "{line}:\n{results}");
+        assert!(stdout.contains(line), "{line}:\n{stdout}");
     }
     assert!(folder.read("scene.glb").len() * 2 < folder.read("scene.bin").len());
-    assert_eq!(folder.run("-i scene.gltf -o scene.glb --quiet").results, "");
-    assert!(folder.run("-i scene.gltf -o scene.glb -vv").results.contains("POSITION"));
+    assert_eq!(folder.run("-i scene.gltf -o scene.glb --quiet").stdout, "");
+    assert!(folder.run("-i scene.gltf -o scene.glb -vv").stdout.contains("POSITION"));
 }
 
 #[test]
@@ -39,7 +41,7 @@ fn the_report_has_the_keys_of_gltfpack() {
 }
 
 #[test]
-fn standard_streams_carry_models() {
+fn a_model_can_be_piped_in_and_out() {
     let folder = Folder::new();
     let input = std::fs::File::open(folder.path("scene.gltf")).unwrap();
     let output = folder.command("-i - -o -").stdin(input).output().unwrap();
@@ -48,15 +50,15 @@ fn standard_streams_carry_models() {
 }
 
 #[test]
-fn text_from_a_model_cannot_steer_the_terminal() {
+fn control_characters_from_a_model_are_escaped() {
     let folder = Folder::new();
     folder.edit_scene("odd.gltf", |json| json["nodes"][0]["extensions"] = json!({ "A_\u{1b}[2J\nb": {} }));
-    assert!(folder.run("-i odd.gltf -o odd.glb").results.contains(r"A_\u{1b}[2J\nb"));
+    assert!(folder.run("-i odd.gltf -o odd.glb").stdout.contains(r"A_\u{1b}[2J\nb"));
 }
 
 #[test]
 fn a_report_can_go_to_standard_output() {
-    let report: Value = serde_json::from_str(&Folder::new().run("-i scene.gltf -o out.glb -r -").results).unwrap();
+    let report: Value = serde_json::from_str(&Folder::new().run("-i scene.gltf -o out.glb -r -").stdout).unwrap();
     assert_eq!(report["scene"]["animationCount"], 1);
 }
 
@@ -72,6 +74,6 @@ fn the_plain_preset_unpacks_a_packed_file() {
         Vec::from_iter(list(&model["nodes"]).iter().map(links))
     };
     assert_eq!(without_transforms(&plain), without_transforms(&packed));
-    let holder = &plain["nodes"][index(&plain.named("nodes", "ring")["children"][0])];
-    assert!(holder["scale"].is_null() && holder["translation"].is_null(), "{holder}");
+    let mesh_node = &plain["nodes"][index(&plain.named("nodes", "ring")["children"][0])];
+    assert!(mesh_node["scale"].is_null() && mesh_node["translation"].is_null(), "{mesh_node}");
 }

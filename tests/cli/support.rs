@@ -1,4 +1,4 @@
-//! A folder to run the binary in.
+//! A temporary folder in which the tests run the program.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -11,20 +11,20 @@ pub(crate) struct Folder(tempfile::TempDir);
 
 pub(crate) struct Outcome {
     pub(crate) status: i32,
-    pub(crate) results: String,
-    pub(crate) errors: String,
+    pub(crate) stdout: String,
+    pub(crate) stderr: String,
 }
 
 impl Outcome {
     fn of(mut command: Command) -> Self {
         let output = command.output().unwrap();
-        let [results, errors] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Self { status: output.status.code().expect("no signal"), results, errors }
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Self { status: output.status.code().expect("no signal"), stdout, stderr }
     }
 }
 
 impl Folder {
-    /// A new folder with a copy of the fixtures.
+    /// Creates a folder with a copy of the fixtures.
     pub(crate) fn new() -> Self {
         let folder = Self(tempfile::tempdir().unwrap());
         for file in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures")).unwrap().flatten() {
@@ -33,7 +33,7 @@ impl Folder {
         folder
     }
 
-    /// With `ring.gltf`, `props/crate.GLB` and `props/wall.gltf` in `assets`. Only the wall has an image of its own.
+    /// Also adds `ring.gltf`, `props/crate.GLB` and `props/wall.gltf` to `assets`. Only the wall has an image file.
     pub(crate) fn with_assets() -> Self {
         let folder = Self::new();
         folder.write("assets/props/crate.GLB", folder.pack("-i scene.gltf --preset plain").bytes);
@@ -42,12 +42,13 @@ impl Folder {
         folder.write("assets/props/wall.bin", folder.read("scene.bin"));
         folder.edit_scene("assets/ring.gltf", |_| {});
         folder.edit_scene("assets/props/wall.gltf", |json| {
-            (json["buffers"][0]["uri"], json["images"][0]) = ("wall.bin".into(), json!({ "uri": "wall.png" }));
+            json["buffers"][0]["uri"] = "wall.bin".into();
+            json["images"][0] = json!({ "uri": "wall.png" });
         });
         folder
     }
 
-    /// The files anywhere in a folder, by name, but for hidden ones.
+    /// Returns the sorted paths of all files below a folder, except hidden ones.
     pub(crate) fn list(&self, name: &str) -> Vec<String> {
         let entries = walkdir::WalkDir::new(self.path(name)).sort_by_file_name().into_iter().flatten();
         let files =
@@ -70,11 +71,15 @@ impl Folder {
         fs::read(self.path(name)).unwrap()
     }
 
+    pub(crate) fn text(&self, name: &str) -> String {
+        String::from_utf8(self.read(name)).unwrap()
+    }
+
     pub(crate) fn json(&self, name: &str) -> Value {
         serde_json::from_slice(&self.read(name)).unwrap()
     }
 
-    /// Writes the fixture again as `name`, after `change`.
+    /// Writes a copy of `scene.gltf` as `name`, after applying `change`.
     pub(crate) fn edit_scene(&self, name: &str, change: impl FnOnce(&mut Value)) {
         let mut json = self.json("scene.gltf");
         change(&mut json);
@@ -92,7 +97,7 @@ impl Folder {
         Outcome::of(self.command(line))
     }
 
-    /// Runs a shell's `script`, in which `$0` is the program.
+    /// Runs a shell `script`, in which `$0` is the program.
     #[cfg(unix)]
     pub(crate) fn shell(&self, script: &str) -> Outcome {
         let mut command = Command::new("sh");
@@ -103,7 +108,7 @@ impl Folder {
     #[track_caller]
     pub(crate) fn succeed(&self, line: &str) -> Outcome {
         let outcome = self.run(line);
-        assert_eq!(outcome.status, 0, "{line}: {}", outcome.errors);
+        assert_eq!(outcome.status, 0, "{line}: {}", outcome.stderr);
         outcome
     }
 
@@ -114,16 +119,16 @@ impl Folder {
         Model::new(self.read("packed.glb"))
     }
 
-    /// Runs `line`, which must fail with `status`, and returns its one line of complaint.
+    /// Runs `line`, which must fail with `status`, and returns its one-line error message.
     #[track_caller]
     pub(crate) fn fail(&self, line: &str, status: i32) -> String {
         let outcome = self.run(line);
         assert_eq!(
-            (outcome.status, outcome.errors.lines().count(), &*outcome.results),
+            (outcome.status, outcome.stderr.lines().count(), &*outcome.stdout),
             (status, 1, ""),
             "{}",
-            outcome.errors
+            outcome.stderr
         );
-        outcome.errors
+        outcome.stderr
     }
 }

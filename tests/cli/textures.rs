@@ -1,20 +1,22 @@
+//! The texture flags.
+
 use crate::support::pictures::*;
 use crate::support::shapes::{square, with};
 use crate::support::*;
 
-/// A folder with `wall.glb`, whose images are `maps/red brick.png` and `bumps.png`.
+/// Returns a folder with `wall.glb`, whose images are `maps/red brick.png` and `bumps.png`.
 fn folder() -> Folder {
     let folder = Folder::new();
     let material =
         json!({ "pbrMetallicRoughness": { "baseColorTexture": { "index": 0 } }, "normalTexture": { "index": 1 } });
-    let sketch = json!({
+    let scene = json!({
         "nodes": [{ "mesh": 0 }],
         "meshes": [{ "primitives": [with(square(), json!({ "material": 0 }))] }],
         "materials": [material],
         "textures": [{ "source": 0 }, { "source": 1 }],
         "images": [{ "uri": "maps/red%20brick.png" }, { "uri": "bumps.png" }],
     });
-    folder.write("wall.glb", glb(&sketch));
+    folder.write("wall.glb", glb(&scene));
     folder.write("maps/red brick.png", png_file(&photo(64, 48)));
     folder.write("bumps.png", png_file(&photo(32, 32)));
     folder
@@ -45,7 +47,7 @@ fn the_web_preset_writes_ktx2_and_the_plain_one_undoes_it() {
 }
 
 #[test]
-fn new_files_get_the_ending_of_their_format() {
+fn new_files_get_the_file_extension_of_their_format() {
     let folder = folder();
     let brick = folder.read("maps/red brick.png");
     assert_eq!(folder.run("-i wall.glb -o out.gltf -tw color --jpeg normal").status, 0);
@@ -59,11 +61,11 @@ fn new_files_get_the_ending_of_their_format() {
 }
 
 #[test]
-fn unchanged_images_can_stay_links() {
+fn unchanged_images_can_stay_external() {
     let folder = folder();
     assert_eq!(uris(&folder.pack("-i wall.glb -tr").json), ["maps/red%20brick.png", "bumps.png"]);
     assert_eq!(uris(&folder.pack("-i wall.glb -tr -tu normal").json), ["maps/red%20brick.png", ""]);
-    assert!(folder.run("-i wall.glb -o maps/out.glb -tr").errors.contains("not beside the output"));
+    assert!(folder.run("-i wall.glb -o maps/out.glb -tr").stderr.contains("not beside the output"));
 }
 
 #[test]
@@ -89,7 +91,7 @@ fn the_tga_and_bmp_of_an_obj_are_compressed() {
 }
 
 #[test]
-fn a_bad_image_is_one_line_of_error() {
+fn a_corrupt_image_is_an_error_that_names_its_material() {
     let folder = folder();
     folder.write("bumps.png", &folder.read("bumps.png")[..100]);
     assert!(
@@ -101,7 +103,7 @@ fn a_bad_image_is_one_line_of_error() {
 }
 
 #[test]
-fn a_missing_or_empty_image_can_stay_a_link() {
+fn a_missing_or_empty_image_can_keep_its_uri() {
     let folder = folder();
     folder.write("bumps.png", "");
     std::fs::remove_file(folder.path("maps/red brick.png")).unwrap();

@@ -1,11 +1,11 @@
-//! What a model can make us read and write.
+//! The files that an untrusted model can make the program read and write.
 
 use std::fs;
 use std::os::unix::fs::symlink;
 
 use crate::support::*;
 
-/// With `upload/scene.gltf`, whose image has `uri`, and an image that is not the stranger's.
+/// Returns a folder with `upload/scene.gltf`, whose image has `uri`, and a private image outside `upload`.
 fn uploaded(uri: &str) -> Folder {
     let folder = Folder::new();
     folder.write("private/secret.png", pictures::png_file(&pictures::photo(4, 4)));
@@ -16,22 +16,22 @@ fn uploaded(uri: &str) -> Folder {
 }
 
 #[test]
-fn the_root_holds_against_every_way_out() {
-    let ways = [
+fn no_uri_or_symlink_escapes_the_root() {
+    let uris = [
         "../private/secret.png",
         "..\\private\\secret.png",
         "%2e%2e%2fprivate%2fsecret.png",
         "ABSOLUTE/secret.png",
         "file://ABSOLUTE/secret.png",
         "link.png",
-        "door/secret.png",
-        "DOOR/Secret.PNG",
-        "door/../private/secret.png",
+        "symlink/secret.png",
+        "SYMLINK/Secret.PNG",
+        "symlink/../private/secret.png",
     ];
-    for uri in ways {
+    for uri in uris {
         let folder = uploaded(uri);
         symlink("../private/secret.png", folder.path("upload/link.png")).unwrap();
-        symlink("../private", folder.path("upload/door")).unwrap();
+        symlink("../private", folder.path("upload/symlink")).unwrap();
         folder.succeed("-i upload/scene.gltf -o out.glb --cache-dir cache --root .");
         let error = folder.fail("-i upload/scene.gltf -o out.glb --cache-dir cache", 1);
         assert!(error.contains("add --root ."), "{uri}: {error}");
@@ -42,7 +42,7 @@ fn the_root_holds_against_every_way_out() {
 }
 
 #[test]
-fn an_error_does_not_tell_what_exists_outside_the_root() {
+fn an_error_does_not_reveal_what_exists_outside_the_root() {
     for uri in ["../private/absent.png", "../private/../upload/scene.bin", "../absent/../upload/scene.bin"] {
         let error = uploaded(uri).fail("-i upload/scene.gltf -o out.glb --root upload", 1);
         assert!(error.contains("leads out of the folder of --root"), "{error}");
@@ -51,15 +51,15 @@ fn an_error_does_not_tell_what_exists_outside_the_root() {
 }
 
 #[test]
-fn the_root_holds_for_models_libraries_and_folders() {
+fn the_root_also_confines_models_mtl_files_and_folders() {
     let folder = uploaded("absent.png");
     fs::remove_file(folder.path("upload/scene.gltf")).unwrap();
     folder.write("private/paint.bin", "newmtl a\nKd 1 0 0\n");
     folder.write("private/other.obj", "v 0 0 0\n");
     folder.write("upload/a.obj", "mtllib ../private/paint.bin\nv 0 0 0\nusemtl a\np 1\n");
-    symlink("../private", folder.path("upload/door")).unwrap();
+    symlink("../private", folder.path("upload/symlink")).unwrap();
     let outcome = folder.run("-i upload -o out --root upload");
-    assert!(outcome.errors.contains("leads out of the folder of --root") && outcome.errors.contains("1 of 1 models"));
+    assert!(outcome.stderr.contains("leads out of the folder of --root") && outcome.stderr.contains("1 of 1 models"));
     symlink("../private/other.obj", folder.path("upload/b.obj")).unwrap();
     assert!(folder.fail("-i upload/b.obj -o b.glb --root upload", 1).contains("--root"));
     assert!(folder.fail("compare upload/a.obj upload/b.obj --root upload", 1).contains("--root"));
@@ -93,10 +93,10 @@ fn letter_case_may_differ_unless_that_is_ambiguous() {
 }
 
 #[test]
-fn an_output_stays_in_its_folder_and_makes_only_images() {
+fn an_image_is_written_inside_the_output_folder_with_an_image_extension() {
     let cases = [
         ("../private/secret.png", "secret.png"),
-        ("door/a.png", "a.png"),
+        ("symlink/a.png", "a.png"),
         ("hooks/pre-commit", "hooks/pre-commit.png"),
         ("page.html", "page.png"),
     ];
@@ -105,7 +105,7 @@ fn an_output_stays_in_its_folder_and_makes_only_images() {
         folder.write(&format!("upload/{uri}"), folder.read("private/secret.png"));
         folder.write("out/scene.gltf", "");
         folder.write("private/notes", "mine");
-        symlink("../private", folder.path("out/door")).unwrap();
+        symlink("../private", folder.path("out/symlink")).unwrap();
         symlink("../private/notes", folder.path("out/scene.bin")).unwrap();
         folder.succeed("-i upload/scene.gltf -o out/scene.gltf --root .");
         assert_eq!(folder.json("out/scene.gltf")["images"][0]["uri"], written);
@@ -114,7 +114,7 @@ fn an_output_stays_in_its_folder_and_makes_only_images() {
 }
 
 #[test]
-fn a_link_with_a_name_that_we_choose_is_replaced() {
+fn a_symlink_at_an_output_path_is_replaced_and_not_followed() {
     let lines = [
         ("scene.glb", "-i upload/scene.gltf -o upload/"),
         (".gltfpack-rs.json", "-i upload/scene.gltf -o upload/"),
@@ -131,7 +131,7 @@ fn a_link_with_a_name_that_we_choose_is_replaced() {
 }
 
 #[test]
-fn a_link_with_the_name_of_a_level_is_left_alone() {
+fn a_symlink_with_the_name_of_a_level_is_left_alone() {
     let folder = Folder::new();
     folder.write("private/notes", "mine");
     symlink("private/notes", folder.path("out.lod1.glb")).unwrap();

@@ -1,10 +1,12 @@
+//! `--verify`, `compare` and `inspect`.
+
 use gltfpack_testkit::shapes::{square, with};
 
 use crate::support::*;
 
 fn json_of(folder: &Folder, line: &str) -> (i32, Value) {
     let outcome = folder.run(&format!("{line} --json"));
-    (outcome.status, serde_json::from_str(&outcome.results).unwrap())
+    (outcome.status, serde_json::from_str(&outcome.stdout).unwrap())
 }
 
 #[test]
@@ -18,15 +20,15 @@ fn compare_lists_losses_and_fails_past_its_limits() {
         assert_eq!(folder.run(&format!("compare scene.gltf packed.glb {flags}")).status, 1, "{flags}");
     }
     folder.pack("-i scene.gltf --animations none");
-    assert!(folder.run("compare scene.gltf packed.glb").errors.contains("animations are lost: turn"));
+    assert!(folder.run("compare scene.gltf packed.glb").stderr.contains("animations are lost: turn"));
 }
 
 #[test]
-fn an_output_that_fails_its_proof_replaces_nothing() {
+fn an_output_that_fails_verification_replaces_nothing() {
     let folder = Folder::new();
     for flags in ["-cz -cf", "-si 0.2", "-tc", "--lods 0.5 --lod-files", "--animations none", "-vp 8", "-mi"] {
         assert!(
-            folder.succeed(&format!("-i scene.gltf -o out.gltf --verify {flags}")).results.contains("at rest"),
+            folder.succeed(&format!("-i scene.gltf -o out.gltf --verify {flags}")).stdout.contains("at rest"),
             "{flags}"
         );
     }
@@ -38,7 +40,7 @@ fn an_output_that_fails_its_proof_replaces_nothing() {
 }
 
 #[test]
-fn a_file_that_stays_a_link_has_to_be_beside_the_output() {
+fn an_external_file_of_an_extension_has_to_be_beside_the_output() {
     let folder = Folder::new();
     let mut scene = folder.json("scene.gltf");
     scene["extensions"]["X_reference"] = json!({ "uri": "scene.gltf" });
@@ -85,7 +87,7 @@ fn inspect_finds_faults_and_fails_on_them_only_if_strict() {
         glb(&json!({ "nodes": [{ "mesh": 0 }], "meshes": [{ "primitives": [primitive] }] })),
     );
     folder.write("assets/props/wall.png", &folder.read("assets/props/wall.png")[..200]);
-    assert!(folder.succeed("inspect assets").results.contains("normals that were not of unit length"));
+    assert!(folder.succeed("inspect assets").stdout.contains("normals that were not of unit length"));
     let (status, found) = json_of(&folder, "inspect assets --strict");
     let codes = Vec::from_iter(list(&found["files"]).iter().map(|file| file["faults"][0]["code"].as_str()));
     assert_eq!((status, codes), (1, vec![Some("normal-length"), None, Some("bad-image"), None]));

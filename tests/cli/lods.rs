@@ -1,3 +1,5 @@
+//! Levels of detail in separate files, and triangle budgets.
+
 use crate::support::*;
 
 fn with_hill() -> Folder {
@@ -11,7 +13,7 @@ fn with_hill() -> Folder {
 fn each_level_can_be_a_file_with_its_own_vertices() {
     let folder = with_hill();
     let outcome = folder.run("-i hill.glb -o out.v2.glb --lods 0.5,0.1 --lod-files -r report.json");
-    assert!(outcome.status == 0 && outcome.results.contains("level        2: "), "{}", outcome.results);
+    assert!(outcome.status == 0 && outcome.stdout.contains("level        2: "), "{}", outcome.stdout);
     let report = folder.json("report.json");
     for (name, level) in
         ["out.v2.glb", "out.v2.lod1.glb", "out.v2.lod2.glb"].into_iter().zip(list(&report["simplification"]))
@@ -47,7 +49,7 @@ fn a_level_replaces_neither_the_source_nor_the_report() {
 }
 
 #[test]
-fn a_budget_that_cannot_be_met_writes_nothing() {
+fn a_triangle_budget_that_cannot_be_met_writes_nothing() {
     let folder = with_hill();
     assert!(
         folder

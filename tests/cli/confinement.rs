@@ -1,11 +1,11 @@
-//! What a model may read by default, and what a config file that was merely found may do.
+//! The files that a model may read by default, and the paths that a config file may name without `--config`.
 
 use std::fs;
 use std::os::unix::fs::symlink;
 
 use crate::support::*;
 
-/// With `site/model/scene.gltf`, whose buffer and image have these URIs.
+/// Returns a folder with `site/model/scene.gltf`, whose buffer and image have these URIs.
 fn with_model(buffer: &str, image: &str) -> Folder {
     let folder = Folder::new();
     let picture = pictures::png_file(&pictures::photo(4, 4));
@@ -26,7 +26,7 @@ fn with_model(buffer: &str, image: &str) -> Folder {
 fn follow_advice(folder: &Folder, line: &str) -> String {
     let outcome = folder.run(line);
     assert_eq!(outcome.status, 1, "{line}");
-    let (_, advice) = outcome.errors.split_once("add --root ").expect(&outcome.errors);
+    let (_, advice) = outcome.stderr.split_once("add --root ").expect(&outcome.stderr);
     let root = advice.lines().next().unwrap();
     folder.succeed(&format!("{line} --root {root}"));
     root.to_owned()
@@ -51,7 +51,7 @@ fn the_error_gives_the_root_that_allows_all_files() {
 }
 
 #[test]
-fn a_refused_image_is_never_only_missing() {
+fn an_image_outside_the_root_is_an_error_even_where_a_missing_one_is_not() {
     let folder = with_model("scene.bin", "../../photo.png");
     for line in ["-o out.glb --keep-bad-images -i", "-o out.glb -tr -i", "inspect", "compare site/model/scene.gltf"] {
         assert_eq!(follow_advice(&folder, &format!("{line} site/model/scene.gltf")), ".");
@@ -64,11 +64,11 @@ fn a_batch_reads_all_of_its_input_folder_and_no_more() {
     folder.succeed("-i site -o dist");
     folder.succeed("inspect site");
     folder.write("private/secret.obj", "v 0 0 0\n");
-    for (target, link) in [("../private/secret.obj", "site/link.obj"), ("../private", "site/door")] {
-        symlink(target, folder.path(link)).unwrap();
+    for (target, name) in [("../private/secret.obj", "site/link.obj"), ("../private", "site/symlink")] {
+        symlink(target, folder.path(name)).unwrap();
         assert_eq!((folder.run("-i site -o dist").status, folder.list("dist").len()), (1, 1));
         assert_eq!(follow_advice(&folder, "-i site -o allowed"), ".");
-        fs::remove_file(folder.path(link)).unwrap();
+        fs::remove_file(folder.path(name)).unwrap();
     }
 }
 
@@ -96,12 +96,12 @@ fn a_model_in_a_hidden_folder_reads_its_own_files() {
 fn standard_input_reads_only_the_working_folder() {
     for (uri, status) in [("own.png", 0), ("../../photo.png", 1), (".env", 1)] {
         let outcome = with_model("scene.bin", uri).shell("cd site/model && $0 -i - -o out.glb < scene.gltf");
-        assert_eq!(outcome.status, status, "{uri}: {}", outcome.errors);
+        assert_eq!(outcome.status, status, "{uri}: {}", outcome.stderr);
     }
 }
 
 #[test]
-fn a_library_outside_is_an_error_unless_it_is_found_beside_the_model() {
+fn an_mtl_file_outside_the_root_is_an_error_unless_one_is_beside_the_model() {
     let folder = Folder::new();
     let obj = |library: &str| format!("mtllib {library}\nusemtl a\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n");
     let color = |flags: &str| {
@@ -110,7 +110,7 @@ fn a_library_outside_is_an_error_unless_it_is_found_beside_the_model() {
             .clone()
     };
     folder.write("model/a.obj", obj("../materials/a.mtl"));
-    assert!(folder.succeed("-i model/a.obj -o packed.glb --cache-dir cache").errors.contains("a.mtl"));
+    assert!(folder.succeed("-i model/a.obj -o packed.glb --cache-dir cache").stderr.contains("a.mtl"));
 
     folder.write("materials/a.mtl", "newmtl a\nKd 1 0 0\n");
     assert_eq!(follow_advice(&folder, "-i model/a.obj -o packed.glb --cache-dir cache"), ".");
@@ -122,27 +122,27 @@ fn a_library_outside_is_an_error_unless_it_is_found_beside_the_model() {
 }
 
 #[test]
-fn a_found_config_file_names_no_path_outside_its_folder() {
+fn an_implicit_config_file_may_name_no_path_outside_its_folder() {
     let keys = ["report", "summary", "html", "depfile", "cache-dir", "texture-dir", "root", "input"];
-    let paths = ["../private/notes.txt", "link", "door/notes.txt", "new/../../private/notes.txt", "ABSOLUTE"];
+    let paths = ["../private/notes.txt", "link", "symlink/notes.txt", "new/../../private/notes.txt", "ABSOLUTE"];
     let folder = Folder::new();
     folder.write("private/notes.txt", "mine");
     folder.write("upload/a.obj", "v 0 0 0\n");
     symlink("../private/notes.txt", folder.path("upload/link")).unwrap();
-    symlink("../private", folder.path("upload/door")).unwrap();
+    symlink("../private", folder.path("upload/symlink")).unwrap();
     let refuses = |config: &str, flags: &str| {
         folder.write("upload/gltfpack.toml", config);
         let outcome = folder.shell(&format!("cd upload && $0 {flags}"));
-        let is_named = outcome.status == 2 && outcome.errors.contains("add --config gltfpack.toml");
-        assert!(is_named && folder.list("private") == ["notes.txt"], "{config}: {}", outcome.errors);
+        let is_named = outcome.status == 2 && outcome.stderr.contains("add --config gltfpack.toml");
+        assert!(is_named && folder.list("private") == ["notes.txt"], "{config}: {}", outcome.stderr);
         assert_eq!(folder.read("private/notes.txt"), b"mine");
     };
     for (key, path) in keys.into_iter().flat_map(|key| paths.map(|path| (key, path))) {
         let path = path.replace("ABSOLUTE", folder.path("private/notes.txt").to_str().unwrap());
         refuses(&format!("{key} = '{path}'"), "-i a.obj -o a.glb");
     }
-    refuses("output = 'door/a.glb'", "-i a.obj");
-    refuses("[[rule]]\nmatch = '*'\ntexture-dir = 'door'", "-i a.obj -o a.glb");
+    refuses("output = 'symlink/a.glb'", "-i a.obj");
+    refuses("[[rule]]\nmatch = '*'\ntexture-dir = 'symlink'", "-i a.obj -o a.glb");
 
     folder.write("upload/in/props/a.obj", "v 0 0 0\n");
     for link in ["dist/props", "cache/entries"] {
@@ -158,11 +158,11 @@ fn a_found_config_file_names_no_path_outside_its_folder() {
 }
 
 #[test]
-fn a_found_config_file_is_named_in_the_summary() {
+fn an_implicit_config_file_is_named_in_the_summary() {
     let folder = Folder::with_assets();
     folder.write("gltfpack.toml", "report = 'report.json'\ncache-dir = '.cache'");
     for line in ["-i scene.gltf -o out.glb", "-i assets -o dist"] {
-        assert!(folder.succeed(line).results.contains(" gltfpack.toml\n"));
-        assert!(!folder.succeed(&format!("{line} --no-config")).results.contains("gltfpack.toml"));
+        assert!(folder.succeed(line).stdout.contains(" gltfpack.toml\n"));
+        assert!(!folder.succeed(&format!("{line} --no-config")).stdout.contains("gltfpack.toml"));
     }
 }

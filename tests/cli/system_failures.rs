@@ -1,4 +1,4 @@
-//! When the machine does not do its part.
+//! Full disks, closed pipes, signals and concurrent changes.
 
 use std::fs;
 use std::os::unix::process::ExitStatusExt;
@@ -18,17 +18,17 @@ fn a_write_that_fails_halfway_leaves_all_old_files() {
     let old = [folder.read("out.gltf"), folder.read("out.bin")];
     let outcome = folder.shell("ulimit -f 8; exec $0 -i scene.gltf -o out.gltf");
     assert_eq!(outcome.status, 1);
-    assert!(outcome.errors.starts_with("error: out-2.bin: cannot be written: "), "{}", outcome.errors);
+    assert!(outcome.stderr.starts_with("error: out-2.bin: cannot be written: "), "{}", outcome.stderr);
     assert!(old == [folder.read("out.gltf"), folder.read("out.bin")] && temporaries(&folder) == 0);
 }
 
 #[cfg(target_os = "linux")]
 #[test]
-fn results_that_find_no_room_are_a_failure() {
+fn a_full_standard_output_is_an_error() {
     let folder = Folder::new();
     for line in ["-i scene.gltf -o -", "inspect scene.gltf --json", "-i scene.gltf -o out.glb -r -"] {
         let outcome = folder.shell(&format!("$0 {line} > /dev/full"));
-        assert!(outcome.status == 1 && outcome.errors.contains("No space left"), "{line}: {}", outcome.errors);
+        assert!(outcome.status == 1 && outcome.stderr.contains("No space left"), "{line}: {}", outcome.stderr);
     }
 }
 
@@ -43,7 +43,7 @@ fn a_closed_pipe_fails_a_model_but_not_a_summary() {
 }
 
 #[test]
-fn a_signal_removes_what_is_half_written() {
+fn a_termination_signal_removes_temporary_files() {
     for (name, number) in [("INT", 2), ("TERM", 15)] {
         let folder = Folder::new();
         folder.write("out.bin", "old");
@@ -54,7 +54,7 @@ fn a_signal_removes_what_is_half_written() {
             assert!(child.try_wait().unwrap().is_none());
             std::thread::yield_now();
         }
-        // Tests in the background ignore the first, and then so must the program.
+        // A test that runs in the background inherits SIGINT as ignored, so SIGTERM always follows.
         folder.shell(&format!("kill -{name} {0}; sleep 0.3; kill -TERM {0}", child.id()));
         assert!([Some(number), Some(15)].contains(&child.wait().unwrap().signal()));
         assert_eq!((temporaries(&folder), folder.read("out.bin")), (0, b"old".to_vec()));
@@ -84,7 +84,7 @@ fn a_source_that_changes_is_an_error_or_was_read_whole() {
     let buffer = fs::File::options().write(true).open(folder.path("scene.bin")).unwrap();
     let outcomes = std::thread::scope(|scope| {
         scope.spawn(|| {
-            // Around the size from which a file is read in pieces.
+            // The size alternates around the threshold above which a file is read in chunks.
             for more in
                 (0..).map(|step| step % 2 * (9 << 20) + step % 1000).take_while(|_| !is_done.load(Ordering::Relaxed))
             {
@@ -98,7 +98,7 @@ fn a_source_that_changes_is_an_error_or_was_read_whole() {
     let failures = Vec::from_iter(outcomes.iter().filter(|outcome| outcome.status != 0));
     assert!(!failures.is_empty() && folder.read("packed.glb") == clean);
     assert!(
-        failures.iter().all(|own| own.status == 1 && own.errors.contains("scene.bin: changed while it was being read"))
+        failures.iter().all(|run| run.status == 1 && run.stderr.contains("scene.bin: changed while it was being read"))
     );
 }
 
@@ -112,18 +112,18 @@ fn claims_are_refused_in_little_memory_and_running_out_fails_only_that_model() {
     let run =
         |flags: &str| folder.shell(&format!("ulimit -v 1000000; exec $0 -i claim.glb -o out.glb --threads 2 {flags}"));
     let [refused, starved] = [run(""), run("--max-growth 20GB")];
-    assert!(refused.status == 1 && refused.errors.contains("--max-growth allows"), "{}", refused.errors);
+    assert!(refused.status == 1 && refused.stderr.contains("--max-growth allows"), "{}", refused.stderr);
     assert!(
-        starved.status == 1 && starved.errors.starts_with("error: out of memory in claim.glb"),
+        starved.status == 1 && starved.stderr.starts_with("error: out of memory in claim.glb"),
         "{}",
-        starved.errors
+        starved.stderr
     );
 
     (0..3).for_each(|at| folder.write(&format!("in/{at}.obj"), "v 0 0 0"));
     ["in/huge.glb", "in/vast.glb"].into_iter().for_each(|name| folder.write(name, folder.read("claim.glb")));
     let flags = "--threads 2 --max-growth 20GB --cache-dir cache -r report.json";
     let batch = folder.shell(&format!("ulimit -v 1000000; exec $0 -i in -o dist {flags}"));
-    assert!(batch.status == 1 && batch.errors.ends_with("error: 2 of 5 models failed\n"), "{}", batch.errors);
-    assert!(batch.results.contains("in/huge.glb: out of memory") && folder.list("dist").len() == 3);
+    assert!(batch.status == 1 && batch.stderr.ends_with("error: 2 of 5 models failed\n"), "{}", batch.stderr);
+    assert!(batch.stdout.contains("in/huge.glb: out of memory") && folder.list("dist").len() == 3);
     assert_eq!(folder.json("report.json")["files"][4]["status"], "failed");
 }
