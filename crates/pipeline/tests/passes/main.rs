@@ -1,16 +1,18 @@
 //! Tests the passes on small scenes. Each output is read back by code that is independent of the product.
 
 mod animation;
+mod close_surfaces;
 mod colors;
 mod comparing;
 mod conformance;
-mod derived;
+mod dequantizing;
+mod derived_data;
 mod draco;
+mod encodings;
 mod extensions;
 mod images;
 mod instances;
-mod keeping;
-mod layers;
+mod keep_options;
 mod limits;
 mod meshes;
 mod meshlet_spec;
@@ -22,14 +24,12 @@ mod positions;
 mod reading;
 mod remeshing;
 mod repairs;
-mod saved;
 mod scenes;
 mod simplifying;
 mod size_budget;
 mod skins_and_morphs;
 mod support;
 mod textures;
-mod unpacking;
 mod uvs;
 mod vrm;
 mod writing;
