@@ -69,7 +69,7 @@ fn convert(run: &Run, plan: &Plan, crashes: &CrashHistory, start: Instant) -> Ou
 
     // A missing input may be a typing mistake, in which case its outputs are still wanted.
     let may_prune = run.prune && run.inputs.iter().all(|input| input.exists());
-    let pruned = update.commit(may_prune.then_some(&run.inputs), &plan.sources)?;
+    let pruned = update.commit(may_prune.then_some(&run.inputs[..]), &plan.sources)?;
     let texture_folders = BTreeSet::from_iter(plan.tasks.iter().filter_map(Task::texture_folder));
     warn(register_texture_user(&run.output, texture_folders));
     remove_stale_temporaries(run, &plan.tasks);

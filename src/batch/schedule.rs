@@ -16,7 +16,7 @@ use super::update::ManifestUpdate;
 use super::{log, size};
 use crate::arguments::{Run, Verbosity, has_extension};
 use crate::failure::Outcome;
-use crate::progress::BatchProgress;
+use crate::progress::{BatchProgress, ModelProgress};
 use crate::reports::Reports;
 
 /// A model takes about this many bytes of memory for each byte of its files.
@@ -107,21 +107,29 @@ impl<'a, 'run> Scheduler<'a, 'run> {
             let _shared = (!runs_alone).then(|| self.isolation.read());
             let _memory = reserve_for_model(self.packer, size.saturating_mul(MEMORY_FACTOR));
             let bar = self.progress.start(&task.input.file_name().unwrap_or_default().to_string_lossy());
-            let report = match verdict {
-                Verdict::Crashed(crash) => Err(Error::limit(format_args!("{crash}, with no other model in progress"))
-                    .in_file(task.input.display())),
-                _ => self.crashes.track(index, || self.convert(task, &bar)),
-            };
-            let exceeded = report.as_ref().map_or(Vec::new(), |report| task.settings.thresholds.check_output(report));
-
-            let mut state = self.state();
-            state.has_failed |= report.is_err() || !exceeded.is_empty();
-            if let Ok(report) = &report {
-                state.update.record(&task.input, &report.written);
+            match verdict {
+                Verdict::Crashed(crash) => {
+                    let error = Error::limit(format_args!("{crash}, with no other model in progress"));
+                    self.record(index, Err(error.in_file(task.input.display())), bar)?;
+                }
+                // Recording a report allocates too, and a crash there must not be attributed to another model.
+                _ => self.crashes.track(index, || self.record(index, self.convert(task, &bar), bar))?,
             }
-            let result = state.reports.add(index, &task.input, &task.output, report.as_ref(), &exceeded)?;
-            self.progress.finish(bar, &log::lines(result, report.as_ref().ok(), self.run.verbosity));
         }
+        Ok(())
+    }
+
+    /// Adds a finished model to the manifest and the reports, and prints its lines.
+    fn record(&self, index: usize, report: Result<Report>, bar: ModelProgress) -> Outcome {
+        let task = &self.tasks[index];
+        let exceeded = report.as_ref().map_or(Vec::new(), |report| task.settings.thresholds.check_output(report));
+        let mut state = self.state();
+        state.has_failed |= report.is_err() || !exceeded.is_empty();
+        if let Ok(report) = &report {
+            state.update.record(&task.input, &report.written);
+        }
+        let result = state.reports.add(index, &task.input, &task.output, report.as_ref(), &exceeded)?;
+        self.progress.finish(bar, &log::lines(result, report.as_ref().ok(), self.run.verbosity));
         Ok(())
     }
 

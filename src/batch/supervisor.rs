@@ -3,6 +3,8 @@
 //! Neither a failed allocation nor the kernel's out-of-memory killer can be caught inside a process. The supervisor
 //! forks after the batch has been planned and before any thread has started, so a worker inherits the plan and the
 //! standard streams and nothing is done twice. After a restart, finished models come from the cache.
+//!
+//! The number of restarts needs no limit, since a model is in progress during at most two crashes.
 #![allow(unsafe_code, reason = "calls into the C library")]
 
 use std::ffi::c_int;
@@ -21,9 +23,6 @@ use crate::failure::{Failure, Outcome};
 use crate::signals::termination_signals;
 use crate::terminal::warn;
 
-/// A batch that crashes more often than this has too little memory as a whole.
-const MAX_RESTARTS: u32 = 100;
-
 /// Forks a worker process, and returns in the worker. The caller must be the only thread.
 ///
 /// The calling process stays behind as the supervisor. It ends with the worker's exit code or signal, and returns only
@@ -32,7 +31,6 @@ pub(super) fn fork_worker(tasks: &[Task]) -> Outcome<CrashHistory> {
     let cannot_start = |error: io::Error| Error::io("cannot start the batch's process", error);
     let mut history = CrashHistory::new(shared_flags(tasks.len()).map_err(cannot_start)?);
     let signals = BlockedSignals::new();
-    let mut restarts = 0;
     loop {
         let Some(worker) = fork().map_err(cannot_start)? else {
             signals.unblock();
@@ -44,11 +42,8 @@ pub(super) fn fork_worker(tasks: &[Task]) -> Outcome<CrashHistory> {
         let names = Vec::from_iter(models.iter().map(|&model| tasks[model].input.to_string_lossy())).join(", ");
         if models.is_empty() {
             return Err(Failure::Errors(vec![crash]));
-        } else if restarts == MAX_RESTARTS {
-            return Err(Failure::Errors(vec![format!("{crash} in {names}; giving up after {restarts} restarts")]));
         }
         warn([format!("{crash} in {names}; restarting the batch")]);
-        restarts += 1;
     }
 }
 

@@ -29,10 +29,13 @@ impl ManifestUpdate {
             for Task { input, output, .. } in tasks.iter().filter(|task| !task.output.exists()) {
                 let Ok(main) = output.strip_prefix(&folder.path) else { continue };
                 let Some(source) = folder.relative_path(input) else { continue };
-                manifest.models.entry(portable(main)).or_insert_with_key(|main| {
-                    pending.push(main.clone());
-                    ModelFiles { source, files: vec![(main.clone(), None)] }
-                });
+                let main = portable(main);
+                let placeholder = ModelFiles { source, files: vec![(main.clone(), None)] };
+                let model = manifest.models.entry(main.clone()).or_insert(placeholder);
+                // The placeholder may also be from a run that crashed or was killed.
+                if model.files.iter().all(|(_, hash)| hash.is_none()) {
+                    pending.push(main);
+                }
             }
             Ok(())
         })?;

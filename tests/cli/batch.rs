@@ -38,6 +38,22 @@ fn several_inputs_can_be_given_and_filtered() {
 }
 
 #[test]
+fn a_folder_is_searched_for_every_file_extension_that_can_be_imported() {
+    let folder = Folder::new();
+    let extensions = Vec::from_iter(gltfpack_import::file_extensions());
+    folder.write("in/notes.txt", "");
+    let error = folder.fail("-i in -o dist", 1);
+    assert!(extensions.iter().all(|extension| error.contains(&format!(".{extension}"))), "{error}");
+
+    for extension in &extensions {
+        folder.write(&format!("in/lower-{extension}.{extension}"), "");
+        folder.write(&format!("in/upper-{extension}.{}", extension.to_uppercase()), "");
+    }
+    folder.run("-i in -o dist -r report.json");
+    assert_eq!(folder.json("report.json")["totals"]["files"], 2 * extensions.len());
+}
+
+#[test]
 fn one_bad_file_stops_the_others_only_if_asked() {
     let folder = Folder::with_assets();
     folder.write("assets/bad.glb", vec![b'x'; 1 << 20]);

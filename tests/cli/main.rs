@@ -5,8 +5,12 @@ mod cache;
 mod config;
 #[cfg(unix)]
 mod confinement;
+#[cfg(target_os = "linux")]
+mod crashes;
 mod failures;
 mod files;
+mod html;
+mod inspect;
 mod lods;
 mod reports;
 mod sidecars;
@@ -18,3 +22,4 @@ mod textures;
 #[cfg(unix)]
 mod untrusted;
 mod verification;
+mod warnings;

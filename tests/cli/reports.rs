@@ -65,19 +65,3 @@ fn file_names_are_escaped_in_every_report() {
     assert!(table.contains(r"| `` in/<img src=x onerror=alert(1)>\|`*a*\n\u{1b}[2J.obj `` |"), "{table}");
     assert_eq!(folder.json("report.json")["files"][1]["input"], format!("in/{name}.obj"));
 }
-
-#[test]
-fn a_page_has_the_pictures_that_a_model_calls_for() {
-    let folder = Folder::new();
-    let captions = |line: &str| -> Vec<String> {
-        folder.succeed(&format!("{line} --html page.html"));
-        let page = folder.text("page.html");
-        assert!(!page.contains("http:") && !page.contains("https:"));
-        page.split("<figcaption>").skip(4).map(|rest| rest.split('<').next().unwrap().to_owned()).collect()
-    };
-    assert!(captions("-i scene.gltf -o out.glb").is_empty() && folder.text("page.html").contains("difference"));
-    assert_eq!(captions("-i scene.gltf -o out.glb --lods 0.3"), ["triangles of level 1"]);
-    assert_eq!(captions("-i scene.gltf -o out.glb --meshlets"), ["meshlets"]);
-    assert_eq!(captions("compare scene.gltf out.glb"), ["meshlets"]);
-    assert!(captions("-i scene.gltf -o out.glb --cluster-lod")[1].starts_with("clusters of level"));
-}

@@ -97,6 +97,12 @@ impl Folder {
         Outcome::of(self.command(line))
     }
 
+    /// Runs `line` with `--json`, and returns the exit code and the printed JSON.
+    pub(crate) fn run_json(&self, line: &str) -> (i32, Value) {
+        let outcome = self.run(&format!("{line} --json"));
+        (outcome.status, serde_json::from_str(&outcome.stdout).unwrap())
+    }
+
     /// Runs a shell `script`, in which `$0` is the program.
     #[cfg(unix)]
     pub(crate) fn shell(&self, script: &str) -> Outcome {

@@ -101,29 +101,3 @@ fn a_source_that_changes_is_an_error_or_was_read_whole() {
         failures.iter().all(|run| run.status == 1 && run.stderr.contains("scene.bin: changed while it was being read"))
     );
 }
-
-#[cfg(target_os = "linux")]
-#[test]
-fn claims_are_refused_in_little_memory_and_running_out_fails_only_that_model() {
-    let folder = Folder::new();
-    let accessors = json!([{ "type": "VEC3", "componentType": 5126, "count": 1_000_000_000 }]);
-    let meshes = json!([{ "primitives": [{ "attributes": { "POSITION": 0 } }] }]);
-    folder.write("claim.glb", glb(&json!({ "accessors": accessors, "meshes": meshes })));
-    let run =
-        |flags: &str| folder.shell(&format!("ulimit -v 1000000; exec $0 -i claim.glb -o out.glb --threads 2 {flags}"));
-    let [refused, starved] = [run(""), run("--max-growth 20GB")];
-    assert!(refused.status == 1 && refused.stderr.contains("--max-growth allows"), "{}", refused.stderr);
-    assert!(
-        starved.status == 1 && starved.stderr.starts_with("error: out of memory in claim.glb"),
-        "{}",
-        starved.stderr
-    );
-
-    (0..3).for_each(|at| folder.write(&format!("in/{at}.obj"), "v 0 0 0"));
-    ["in/huge.glb", "in/vast.glb"].into_iter().for_each(|name| folder.write(name, folder.read("claim.glb")));
-    let flags = "--threads 2 --max-growth 20GB --cache-dir cache -r report.json";
-    let batch = folder.shell(&format!("ulimit -v 1000000; exec $0 -i in -o dist {flags}"));
-    assert!(batch.status == 1 && batch.stderr.ends_with("error: 2 of 5 models failed\n"), "{}", batch.stderr);
-    assert!(batch.stdout.contains("in/huge.glb: out of memory") && folder.list("dist").len() == 3);
-    assert_eq!(folder.json("report.json")["files"][4]["status"], "failed");
-}
