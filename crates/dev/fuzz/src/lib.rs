@@ -1,6 +1,6 @@
 //! Generates random valid scenes and damaged ones, and defines the targets for a fuzzer.
 //!
-//! `docs/reliability.md` has the commands.
+//! `CONTRIBUTING.md` has the commands.
 
 mod corrupt;
 mod flags;
