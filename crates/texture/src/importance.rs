@@ -1,0 +1,168 @@
+//! How much an error in each texel, channel and frequency of an image shows on the screen.
+
+use std::ops::Range;
+
+/// The cosines of the eight frequencies of an 8-point DCT.
+const COSINES: [f32; 8] = [
+    1.0,
+    0.923_879_5,
+    std::f32::consts::FRAC_1_SQRT_2,
+    0.382_683_43,
+    0.0,
+    -0.382_683_43,
+    -std::f32::consts::FRAC_1_SQRT_2,
+    -0.923_879_5,
+];
+
+/// The weights of an image's errors.
+///
+/// An encoder minimizes `D + λ·bits`. The distortion `D` is the sum of the squared errors in 8-bit levels, each
+/// multiplied by the weights of its texel, its channel and its frequency.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Importance {
+    size: [u32; 2],
+    /// The cells lie over the image row by row. Their mean is 1, leaving out the unsampled ones, which are 0.
+    cells: Vec<f32>,
+    channels: [f32; 4],
+    levels: [f32; Self::LEVELS],
+}
+
+impl Default for Importance {
+    /// Gives every texel and every colour channel the same weight.
+    fn default() -> Self {
+        Self { size: [1, 1], cells: vec![1.0], channels: [1.0 / 3.0; 4], levels: [1.0, 0.0, 0.0, 0.0] }
+    }
+}
+
+impl Importance {
+    /// The number of mip levels that are told apart. The last one stands for all coarser levels too.
+    pub const LEVELS: usize = 4;
+
+    /// Creates the weights from a grid of `size` cells that covers the image, whatever the image's own size is.
+    ///
+    /// Only the ratios between the cells count. A cell of zero holds no texel that any surface samples, so its texels
+    /// may be replaced. A grid without a positive cell gives all texels the same weight.
+    ///
+    /// # Panics
+    ///
+    /// Panics if the number of cells does not match `size`.
+    pub fn new(size: [u32; 2], mut cells: Vec<f32>) -> Self {
+        assert_eq!(cells.len(), size[0] as usize * size[1] as usize, "cells for {size:?}");
+        let sampled = cells.iter().filter(|&&weight| weight > 0.0).count();
+        let mean = (cells.iter().map(|&weight| f64::from(weight)).sum::<f64>() / sampled as f64) as f32;
+        if !mean.is_normal() {
+            return Self::default();
+        }
+        cells.iter_mut().filter(|weight| **weight > 0.0).for_each(|weight| *weight = (*weight / mean).max(1e-6));
+        Self { size, cells, ..Self::default() }
+    }
+
+    /// Sets the relative weights of red, green, blue and alpha. A channel that no material reads has the weight zero.
+    #[must_use]
+    pub fn with_channels(self, channels: [f32; 4]) -> Self {
+        let colors: f32 = channels[..3].iter().sum();
+        let total = if colors.is_normal() { colors } else { channels[3] };
+        if total.is_normal() { Self { channels: channels.map(|weight| weight / total), ..self } } else { self }
+    }
+
+    /// Sets how much of the error is seen through each mip level of the encoded image, starting with the base level.
+    #[must_use]
+    pub fn with_levels(self, levels: [f32; Self::LEVELS]) -> Self {
+        let total: f32 = levels.iter().sum();
+        if total.is_normal() { Self { levels: levels.map(|weight| weight / total), ..self } } else { self }
+    }
+
+    /// Multiplies each sampled cell by a positive `factor`, which is given the UV of the cell's centre.
+    #[must_use]
+    pub fn scaled_by(self, factor: impl Fn([f32; 2]) -> f32) -> Self {
+        let [width, height] = self.size.map(|side| side as usize);
+        let centre =
+            |at: usize| [((at % width) as f32 + 0.5) / width as f32, ((at / width) as f32 + 0.5) / height as f32];
+        let scale = |(at, &weight): (usize, &f32)| if weight > 0.0 { weight * factor(centre(at)) } else { 0.0 };
+        let cells = self.cells.iter().enumerate().map(scale).collect();
+        Self { channels: self.channels, levels: self.levels, ..Self::new(self.size, cells) }
+    }
+
+    /// Returns the weights of red, green, blue and alpha. Those of the colours add up to 1 unless all three are zero.
+    pub fn channels(&self) -> [f32; 4] {
+        self.channels
+    }
+
+    /// Returns the ratio of the image that surfaces sample.
+    pub fn coverage(&self) -> f32 {
+        self.cells.iter().filter(|&&weight| weight > 0.0).count() as f32 / self.cells.len() as f32
+    }
+
+    /// Returns the bytes that determine these weights, for a cache to hash.
+    pub fn as_bytes(&self) -> [&[u8]; 4] {
+        use bytemuck::cast_slice;
+        [cast_slice(&self.size), cast_slice(&self.cells), cast_slice(&self.channels), cast_slice(&self.levels)]
+    }
+
+    pub(crate) fn levels(&self) -> [f32; Self::LEVELS] {
+        self.levels
+    }
+
+    /// Returns the weights for an image that is flipped vertically.
+    pub(crate) fn flipped(&self) -> Self {
+        Self { cells: self.cells.rchunks(self.size[0] as usize).flatten().copied().collect(), ..*self }
+    }
+
+    /// Returns the mean weight of each block of `side` by `side` texels, row by row, in an image of `size`.
+    pub(crate) fn of_blocks(&self, size: [u32; 2], side: u32) -> Vec<f32> {
+        let [columns, rows] = [0, 1].map(|axis| {
+            let cells =
+                |block: u32| self.cells_under(axis, block * side..size[axis].min((block + 1) * side), size[axis]);
+            Vec::from_iter((0..size[axis].div_ceil(side)).map(cells))
+        });
+        let mean = |columns: &Range<usize>, rows: &Range<usize>| {
+            let in_row = |row: usize| self.cells[row * self.size[0] as usize..][columns.clone()].iter().sum::<f32>();
+            rows.clone().map(in_row).sum::<f32>() / (columns.len() * rows.len()) as f32
+        };
+        rows.iter().flat_map(|rows| columns.iter().map(|columns| mean(columns, rows))).collect()
+    }
+
+    /// Returns the cells that overlap some `texels` along an axis of an image with `length` texels.
+    fn cells_under(&self, axis: usize, texels: Range<u32>, length: u32) -> Range<usize> {
+        let scaled = |texel: u32| u64::from(texel) * u64::from(self.size[axis]);
+        (scaled(texels.start) / u64::from(length)) as usize..scaled(texels.end).div_ceil(length.into()) as usize
+    }
+
+    /// Returns the weight of a coefficient of an 8×8 DCT, which is 1 for DC. A 4×4 DCT has the even `frequencies`.
+    ///
+    /// It is the power that is left of the frequency after a GPU's box-filtered mip levels and bilinear filtering.
+    pub(crate) fn of_frequency(&self, frequencies: [usize; 2]) -> f32 {
+        let mut cosines = frequencies.map(|frequency| COSINES[frequency]);
+        let mut in_level = 1.0;
+        let mut power = 0.0;
+        for weight in self.levels {
+            power += weight * in_level * cosines.map(|cosine| (2.0 + cosine) / 3.0).into_iter().product::<f32>();
+            in_level *= cosines.map(|cosine| (1.0 + cosine) / 2.0).into_iter().product::<f32>();
+            cosines = cosines.map(|cosine| 2.0 * cosine * cosine - 1.0);
+        }
+        power
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn blocks_get_the_mean_of_the_cells_that_they_overlap() {
+        let importance = Importance::new([4, 1], vec![0.0, 2.0, 6.0, 0.0]);
+        assert_eq!(importance.coverage(), 0.5);
+        assert_eq!(importance.of_blocks([16, 4], 4), [0.0, 0.5, 1.5, 0.0]);
+        assert_eq!(importance.of_blocks([16, 4], 8), [0.25, 0.75]);
+        assert_eq!(importance.of_blocks([6, 1], 4), [2.0 / 3.0, 0.75]);
+    }
+
+    #[test]
+    fn filtering_hides_high_frequencies() {
+        let magnified = Importance::default();
+        let minified = Importance::default().with_levels([0.0, 1.0, 0.0, 0.0]);
+        assert_eq!([magnified.of_frequency([0, 0]), minified.of_frequency([0, 0])], [1.0, 1.0]);
+        assert_eq!(magnified.of_frequency([4, 0]), 2.0 / 3.0);
+        assert_eq!(minified.of_frequency([4, 0]), 1.0 / 6.0);
+    }
+}
