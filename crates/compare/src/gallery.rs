@@ -116,9 +116,8 @@ fn in_false_colors(document: &Document, scene: usize, normalization: DMat4, came
             primitive.material = None;
             label(geometry, primitive);
         });
-        let scene_nodes = model.scene_nodes(scene);
         let group = model.group(
-            &[scene_nodes.stationary, scene_nodes.animated].concat(),
+            &model.scene_nodes(scene).all(),
             &model.pose(&AnimatedProperties::default()),
             &normalization,
         );

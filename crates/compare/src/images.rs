@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use foldhash::{HashMap, HashSet};
 use glam::{Vec2, Vec4};
-use gltfpack_document::{Bytes, Document, Image};
-use gltfpack_texture::{Alpha, Class, Pixels, Usage, Wrap, decode as decode_file, linear_from_srgb, resize};
+use gltfpack_document::{Bytes, Document, Image, Sampler, Texture};
+use gltfpack_texture::{Pixels, Wrap, decode as decode_file, halve, linear_from_srgb};
 
 use crate::parallel::map_limited;
 
@@ -34,6 +34,24 @@ pub(crate) struct Sampling {
     pub(crate) wrap: [Wrap; 2],
     pub(crate) is_srgb: bool,
     pub(crate) is_nearest_filtered: bool,
+    pub(crate) has_mips: bool,
+}
+
+impl Sampling {
+    pub(crate) fn of(document: &Document, texture: &Texture, is_srgb: bool) -> Self {
+        let setting = |key: &str| Some(document.samplers[texture.sampler?].fields.get(key)?.as_f64()? as u32);
+        let wrap = |key: &str| match setting(key) {
+            Some(Sampler::MIRRORED_REPEAT) => Wrap::Mirror,
+            Some(Sampler::CLAMP_TO_EDGE) => Wrap::Clamp,
+            _ => Wrap::Repeat,
+        };
+        Self {
+            wrap: [wrap("wrapS"), wrap("wrapT")],
+            is_srgb,
+            is_nearest_filtered: setting("magFilter") == Some(Sampler::NEAREST),
+            has_mips: !matches!(setting("minFilter"), Some(Sampler::NEAREST | Sampler::LINEAR)),
+        }
+    }
 }
 
 fn distinct(documents: [&Document; 2]) -> Vec<&Image> {
@@ -54,31 +72,53 @@ pub(crate) fn memory(documents: [&Document; 2], max_side: u32) -> (u64, u64) {
 
 /// Decodes up to `at_once` images at a time, and keeps the mip levels whose sides do not exceed `max_side`.
 pub(crate) fn decode(documents: [&Document; 2], max_side: u32, at_once: usize) -> Images {
-    let decode = |image: &&Image| image.bytes().and_then(|file| Some((file.clone(), MipChain::new(file, max_side)?)));
+    let decode = |image: &&Image| {
+        let file = image.bytes()?;
+        Some((file.clone(), MipChain::new(vec![decode_file(file).ok()?], false).up_to(max_side)))
+    };
     map_limited(&distinct(documents), at_once, decode).into_iter().flatten().collect()
 }
 
 impl MipChain {
-    fn new(file: &[u8], max_side: u32) -> Option<Self> {
-        let mut usage = Usage::new(Class::Data);
-        usage.alpha = Alpha::Data;
-        let mut levels = Vec::new();
-        let mut level = decode_file(file).ok()?;
-        let size = Vec2::from(level.size().map(|side| side as f32));
-        while level.size() != [1, 1] {
-            let size = level.size();
-            levels.extend((size[0].max(size[1]) <= max_side).then(|| level.clone()));
-            level = resize(level, size.map(|side| (side / 2).max(1)), false, &usage);
+    /// Completes `levels` down to one texel, as a GPU generates mip levels.
+    fn new(mut levels: Vec<Pixels>, is_srgb: bool) -> Self {
+        while let Some(last) = levels.last().filter(|last| last.size() != [1, 1]) {
+            levels.push(halve(last, is_srgb));
         }
-        levels.push(level);
-        Some(Self { size, levels })
+        Self { size: Vec2::from(levels[0].size().map(|side| side as f32)), levels }
+    }
+
+    /// Returns the chains for reading an image as linear data and as sRGB colours, if `is_read_as` asks for them.
+    pub(crate) fn for_color_spaces(levels: Vec<Pixels>, is_read_as: [bool; 2]) -> [Option<Self>; 2] {
+        let mut copies = std::iter::repeat_n(levels, is_read_as.into_iter().map(usize::from).sum());
+        [false, true].map(|is_srgb| is_read_as[usize::from(is_srgb)].then(|| Some(Self::new(copies.next()?, is_srgb)))?)
+    }
+
+    /// Drops the levels that have a side of more than `max_side` texels.
+    pub(crate) fn up_to(mut self, max_side: u32) -> Self {
+        self.levels.retain(|level| level.size().into_iter().all(|side| side <= max_side));
+        self
+    }
+
+    /// Returns whether the finest level has been dropped.
+    pub(crate) fn is_cut(&self) -> bool {
+        self.levels[0].size().map(|side| side as f32) != self.size.to_array()
     }
 
     /// Samples with trilinear filtering. `footprint` is the ratio of the image's area that one screen sample covers.
     pub(crate) fn sample(&self, uv: Vec2, footprint: f32, sampling: Sampling) -> Vec4 {
-        let level = (0.5 * (footprint * self.levels[0].texels().len() as f32).log2())
-            .max(0.0)
-            .min(self.levels.len() as f32 - 1.0);
+        self.sample_level(uv, 0.5 * libm::log2f(footprint * self.levels[0].texels().len() as f32), sampling)
+    }
+
+    /// Samples as the sampler says. `footprint` is the longer axis of a pixel, as a ratio of the image's longer side.
+    pub(crate) fn sample_footprint(&self, uv: Vec2, footprint: f32, sampling: Sampling) -> Vec4 {
+        let [width, height] = self.levels[0].size();
+        let texels = footprint * width.max(height) as f32;
+        self.sample_level(uv, if texels > 1.0 && sampling.has_mips { libm::log2f(texels) } else { 0.0 }, sampling)
+    }
+
+    fn sample_level(&self, uv: Vec2, level: f32, sampling: Sampling) -> Vec4 {
+        let level = level.max(0.0).min(self.levels.len() as f32 - 1.0);
         let finer = bilinear(
             &self.levels[level as usize],
             uv,
@@ -94,7 +134,7 @@ impl MipChain {
     }
 }
 
-fn bilinear(pixels: &Pixels, uv: Vec2, Sampling { wrap, is_srgb, is_nearest_filtered }: Sampling) -> Vec4 {
+fn bilinear(pixels: &Pixels, uv: Vec2, Sampling { wrap, is_srgb, is_nearest_filtered, .. }: Sampling) -> Vec4 {
     let [width, height] = pixels.size();
     let table = &BYTE_TO_FLOAT[usize::from(is_srgb)];
     let (left, right, across) = neighbours(uv.x, width, wrap[0]);

@@ -2,8 +2,7 @@
 
 use glam::{DAffine2, Vec2, Vec3, Vec4};
 use gltfpack_document::extensions::{Shading, TextureClass};
-use gltfpack_document::{AlphaMode, Document, Material, Sampler, TextureUse, UvTransform};
-use gltfpack_texture::Wrap;
+use gltfpack_document::{AlphaMode, Document, Material, TextureUse, UvTransform};
 use serde_json::Value;
 
 use crate::images::{Images, MipChain, Sampling};
@@ -96,17 +95,7 @@ impl<'a> TextureMap<'a> {
     fn new(texture_use: &TextureUse, document: &Document, images: &'a Images) -> Option<Self> {
         let texture = &document.textures[texture_use.texture];
         let mips = texture.images().into_iter().rev().find_map(|image| images.get(document.images[image].bytes()?))?;
-        let setting = |key: &str| Some(document.samplers[texture.sampler?].fields.get(key)?.as_f64()? as u32);
-        let wrap = |key: &str| match setting(key) {
-            Some(Sampler::MIRRORED_REPEAT) => Wrap::Mirror,
-            Some(Sampler::CLAMP_TO_EDGE) => Wrap::Clamp,
-            _ => Wrap::Repeat,
-        };
-        let sampling = Sampling {
-            wrap: [wrap("wrapS"), wrap("wrapT")],
-            is_srgb: texture_use.slot.class == TextureClass::Color,
-            is_nearest_filtered: setting("magFilter") == Some(Sampler::NEAREST),
-        };
+        let sampling = Sampling::of(document, texture, texture_use.slot.class == TextureClass::Color);
         let UvTransform { offset, rotation, scale } = texture_use.transform;
         let transform = DAffine2::from_scale_angle_translation(scale, -rotation, offset);
         Some(Self { mips, sampling, uv_set: texture_use.uv_set, transform })

@@ -66,7 +66,7 @@ pub(crate) struct PosedPair<'a> {
 
 impl<'a> ScenePair<'a> {
     pub(crate) fn new([old, new]: [&'a Model<'a>; 2], scene: usize) -> Self {
-        let normalization = old.normalization(&old.scene_nodes(scene), &old.pose(&AnimatedProperties::default()));
+        let normalization = old.normalization(&old.scene_nodes(scene).all(), &old.pose(&AnimatedProperties::default()));
         let instantiate = |model: &'a Model<'a>| {
             let scene_nodes = model.scene_nodes(scene);
             let pose = model.pose(&AnimatedProperties::default());

@@ -80,6 +80,12 @@ impl Plan {
     }
 }
 
+/// Returns the bytes that a document's geometry takes in one pose.
+pub(crate) fn of_posed_geometry(document: &Document) -> u64 {
+    let GeometryBytes { primitives, pose } = geometry(document);
+    primitives + pose
+}
+
 /// The memory for the decoded primitives of a document, and for one pose of it.
 struct GeometryBytes {
     primitives: u64,

@@ -53,6 +53,12 @@ pub(crate) struct SceneNodes {
     pub(crate) animated: Vec<Id<Node>>,
 }
 
+impl SceneNodes {
+    pub(crate) fn all(self) -> Vec<Id<Node>> {
+        [self.stationary, self.animated].concat()
+    }
+}
+
 pub(crate) fn deformable_meshes(document: &Document) -> Vec<Deformable> {
     let of_mesh = |mesh: &Mesh| Deformable {
         has_targets: mesh.primitives.iter().any(|primitive| !primitive.geometry.targets.is_empty()),
@@ -86,10 +92,13 @@ impl Deformation {
 }
 
 impl<'a> Model<'a> {
+    pub(crate) fn new(document: &'a Document, images: &'a Images) -> Self {
+        Self::with_edited_primitives(document, images, |_, _| {})
+    }
+
     /// Prepares both documents of a comparison in parallel.
     pub(crate) fn pair([before, after]: [&'a Document; 2], images: &'a Images) -> [Self; 2] {
-        let prepare = |document| Self::with_edited_primitives(document, images, |_, _| {});
-        rayon::join(|| prepare(before), || prepare(after)).into()
+        rayon::join(|| Self::new(before, images), || Self::new(after, images)).into()
     }
 
     /// Prepares a document, and lets `edit` change each primitive after it is decoded.
@@ -98,13 +107,15 @@ impl<'a> Model<'a> {
         images: &'a Images,
         edit: impl Fn(&Geometry, &mut DecodedPrimitive) + Sync,
     ) -> Self {
-        let primitive = |Primitive { geometry, material, .. }: &'a Primitive| {
-            let mut primitive = DecodedPrimitive::new(geometry, material.map(Id::index));
-            edit(geometry, &mut primitive);
-            primitive
+        let of_mesh = |(index, mesh): (usize, &'a Mesh)| {
+            let decode = |primitive: &'a Primitive| {
+                let mut decoded = DecodedPrimitive::new(primitive, index);
+                edit(&primitive.geometry, &mut decoded);
+                decoded
+            };
+            mesh.primitives.iter().map(decode).collect()
         };
-        let primitives: Vec<Vec<DecodedPrimitive>> =
-            document.meshes.par_iter().map(|mesh| mesh.primitives.iter().map(primitive).collect()).collect();
+        let primitives: Vec<Vec<DecodedPrimitive>> = document.meshes.par_iter().enumerate().map(of_mesh).collect();
         let deformable = deformable_meshes(document);
         let mut is_rigid = vec![false; primitives.len()];
         let rigid_nodes =
@@ -158,10 +169,10 @@ impl<'a> Model<'a> {
     }
 
     /// Returns a matrix that centres the scene and scales it to about one unit, so that `f32` is precise enough for it.
-    pub(crate) fn normalization(&self, scene_nodes: &SceneNodes, pose: &Pose) -> DMat4 {
+    pub(crate) fn normalization(&self, nodes: &[Id<Node>], pose: &Pose) -> DMat4 {
         let mut min = DVec3::INFINITY;
         let mut max = DVec3::NEG_INFINITY;
-        for &id in scene_nodes.stationary.iter().chain(&scene_nodes.animated) {
+        for &id in nodes {
             let node = &self.document.nodes[id];
             let joints = node.skin.map(|skin| joint_matrices(&self.document.skins[skin], pose, &DMat4::IDENTITY));
             let matrix = joints.and_then(|items| items.first().copied()).unwrap_or(pose.world[id.index()]);

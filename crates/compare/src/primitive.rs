@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use glam::{DMat3, DMat4, DVec3, Vec2, Vec3, Vec4};
-use gltfpack_document::{Attribute, Geometry, Mode, Stream};
+use gltfpack_document::{Attribute, Geometry, Id, Mode, Primitive, Stream};
 
 type Vectors<'a, const N: usize> = Cow<'a, [[f32; N]]>;
 
@@ -28,7 +28,11 @@ pub(crate) struct DecodedPrimitive<'a> {
     pub(crate) indices: Vec<[u32; 3]>,
     /// If this is not empty, each face is drawn in a false colour that its label chooses.
     pub(crate) labels: Vec<u32>,
+    /// The index of the mesh that has the primitive.
+    pub(crate) mesh: u32,
     pub(crate) material: Option<usize>,
+    /// The other materials that `KHR_materials_variants` can give it.
+    pub(crate) variants: Vec<usize>,
     pub(crate) vertices: Vertices<'a>,
     uv_sets: Vec<(u32, Vectors<'a, 2>)>,
     colors: Vec<Vec4>,
@@ -45,7 +49,12 @@ fn vectors<const N: usize>(stream: Option<&Stream>) -> Vectors<'_, N> {
 }
 
 impl<'a> DecodedPrimitive<'a> {
-    pub(crate) fn new(geometry: &'a Geometry, material: Option<usize>) -> Self {
+    pub(crate) fn new(primitive: &'a Primitive, mesh: usize) -> Self {
+        let geometry = &primitive.geometry;
+        let others = primitive.materials().into_iter().filter(|&material| Some(material) != primitive.material);
+        let mut variants = Vec::from_iter(others.map(Id::index));
+        variants.sort_unstable();
+        variants.dedup();
         let get = |attribute: Attribute| geometry.attributes.get(&attribute);
         let uv_set = |(attribute, stream): (&Attribute, &'a Stream)| match attribute {
             Attribute::TexCoord(set) => Some((*set, stream.vectors())),
@@ -70,7 +79,9 @@ impl<'a> DecodedPrimitive<'a> {
             },
             indices: face_indices(geometry),
             labels: Vec::new(),
-            material,
+            mesh: mesh as u32,
+            material: primitive.material.map(Id::index),
+            variants,
             vertices: Vertices {
                 positions: vectors(geometry.positions()),
                 normals: vectors(get(Attribute::Normal)),

@@ -72,15 +72,33 @@ impl Importance {
         if total.is_normal() { Self { levels: levels.map(|weight| weight / total), ..self } } else { self }
     }
 
-    /// Multiplies each sampled cell by a positive `factor`, which is given the UV of the cell's centre.
+    /// Returns weights for the same sampled texels that follow a measurement.
+    ///
+    /// `totals` is a coarser grid of `size` cells, each with the sum of the weights of its texels. It may be noisy, so it
+    /// is smoothed, and no sampled texel ends up with much less than a tenth of the mean weight.
     #[must_use]
-    pub fn scaled_by(self, factor: impl Fn([f32; 2]) -> f32) -> Self {
-        let [width, height] = self.size.map(|side| side as usize);
-        let centre =
-            |at: usize| [((at % width) as f32 + 0.5) / width as f32, ((at / width) as f32 + 0.5) / height as f32];
-        let scale = |(at, &weight): (usize, &f32)| if weight > 0.0 { weight * factor(centre(at)) } else { 0.0 };
-        let cells = self.cells.iter().enumerate().map(scale).collect();
-        Self { channels: self.channels, levels: self.levels, ..Self::new(self.size, cells) }
+    pub fn with_totals(&self, size: [u32; 2], totals: &[f32]) -> Self {
+        const MIN_WEIGHT: f32 = 0.1;
+        let fine_size = [0, 1].map(|axis| self.size[axis].max(size[axis]));
+        let mut cells = self.of_blocks(fine_size, 1);
+        let [width, height] = size.map(|side| side as usize);
+        let [columns, rows] =
+            [0, 1].map(|axis| Vec::from_iter((0..fine_size[axis]).map(|at| (at * size[axis] / fine_size[axis]) as usize)));
+        let coarse_cells = || rows.iter().flat_map(|y| columns.iter().map(move |x| y * width + x));
+        let mut counts = vec![0.0; totals.len()];
+        cells.iter().zip(coarse_cells()).for_each(|(&weight, coarse)| counts[coarse] += f32::from(weight > 0.0));
+
+        let smoothed = |values: &[f32], at: usize| -> f32 {
+            let taps = |centre: usize, side: usize| {
+                (centre.saturating_sub(1)..side.min(centre + 2)).map(move |at| (at, if at == centre { 3.0 } else { 1.0 }))
+            };
+            let of_row = |y: usize| taps(at % width, width).map(|(x, tap)| tap * values[y * width + x]).sum::<f32>();
+            taps(at / width, height).map(|(y, tap)| tap * of_row(y)).sum()
+        };
+        let floor = (MIN_WEIGHT * totals.iter().sum::<f32>() / counts.iter().sum::<f32>()).max(1e-20);
+        let weights = Vec::from_iter((0..totals.len()).map(|at| smoothed(totals, at) / smoothed(&counts, at) + floor));
+        cells.iter_mut().zip(coarse_cells()).filter(|(weight, _)| **weight > 0.0).for_each(|(weight, at)| *weight = weights[at]);
+        Self { channels: self.channels, levels: self.levels, ..Self::new(fine_size, cells) }
     }
 
     /// Returns the weights of red, green, blue and alpha. Those of the colours add up to 1 unless all three are zero.

@@ -3,15 +3,15 @@
 //! Filtering moves alpha towards its mean, so an alpha-tested image thins out or fills in with distance. The alpha of
 //! each level is therefore rescaled to preserve coverage, as in Castaño, "Computing Alpha Mipmaps", 2010.
 
-use crate::resample::resample;
+use crate::resample::{Filter, resample};
 use crate::{Alpha, Pixels, Usage};
 
 /// Returns `source` resized to `size`, followed by its mip levels down to 1×1 if `has_mips` is set.
 pub(crate) fn levels(source: Pixels, size: [u32; 2], usage: &Usage, has_mips: bool) -> Vec<Pixels> {
     let mask = if let Alpha::Mask(cutoff) = usage.alpha { AlphaTest::of(&source, cutoff) } else { None };
-    let mut levels = vec![if size == source.size() { source } else { resample(&{ source }, size, usage) }];
+    let mut levels = vec![if size == source.size() { source } else { resample(&{ source }, size, usage, Filter::CatmullRom) }];
     while let Some(previous) = levels.last().filter(|previous| has_mips && previous.size() != [1, 1]) {
-        levels.push(resample(previous, previous.size().map(|side| (side / 2).max(1)), usage));
+        levels.push(resample(previous, previous.size().map(|side| (side / 2).max(1)), usage, Filter::CatmullRom));
     }
     if let Some(mask) = mask {
         levels.iter_mut().for_each(|level| mask.restore_coverage(level));

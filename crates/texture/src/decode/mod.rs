@@ -77,23 +77,34 @@ fn decoder(file: &[u8]) -> Result<impl ImageDecoder> {
 pub fn decode(file: &[u8]) -> Result<Pixels> {
     let header = Header::read_within_limits(file)?;
     if end_marker::is_missing(file, header.codec) {
-        return decode_unrepaired(&end_marker::with_end_marker(file).ok_or_else(Error::truncated)?, &header);
+        return decode_unrepaired(&end_marker::with_end_marker(file).ok_or_else(Error::truncated)?, &header, 0);
     }
-    decode_unrepaired(file, &header)
+    decode_unrepaired(file, &header, 0)
 }
 
-/// Decodes like [`decode`], without checking for the end marker.
-fn decode_unrepaired(file: &[u8], header: &Header) -> Result<Pixels> {
+/// Decodes every mip level that an image file stores, starting with the base level. Only a KTX2 has more than one.
+///
+/// # Errors
+///
+/// It fails in the same cases as [`decode`].
+pub fn decode_levels(file: &[u8]) -> Result<Vec<Pixels>> {
+    let header = Header::read_within_limits(file)?;
+    let coarser = (1..header.levels.min(u32::BITS)).map(|level| decode_unrepaired(file, &header, level));
+    [decode(file)].into_iter().chain(coarser).collect()
+}
+
+/// Decodes a mip level like [`decode`], without checking for the end marker.
+fn decode_unrepaired(file: &[u8], header: &Header, level: u32) -> Result<Pixels> {
     let Header { codec, size, is_green_in_alpha, .. } = *header;
     let bytes = match codec.is_ktx2() {
-        true => transcode::rgba_bytes(file, header)?,
+        true => transcode::rgba_bytes(file, header, level)?,
         false => rgba_bytes(decoder(file)?).map_err(Error::corrupt)?,
     };
     let mut texels: Vec<[u8; 4]> = bytemuck::cast_vec(bytes);
     if is_green_in_alpha {
         texels.iter_mut().for_each(|texel| *texel = [texel[0], texel[3], 0, u8::MAX]);
     }
-    Ok(Pixels::new(size, texels))
+    Ok(Pixels::new(size.map(|side| (side >> level).max(1)), texels))
 }
 
 /// Decodes to RGBA. RGB is the most common input and is expanded in place, because a second copy would set the peak

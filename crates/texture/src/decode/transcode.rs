@@ -6,8 +6,8 @@ use basisu::{DecodeFlags, TargetFormat, Transcoder};
 use crate::basis::has_valid_huffman_tables;
 use crate::{Codec, Error, Header, Result, ktx};
 
-/// Returns the base level as RGBA bytes. `header` must have been read from `file`.
-pub(super) fn rgba_bytes(file: &[u8], header: &Header) -> Result<Vec<u8>> {
+/// Returns a mip level as RGBA bytes. `header` must have been read from `file`.
+pub(super) fn rgba_bytes(file: &[u8], header: &Header, level: u32) -> Result<Vec<u8>> {
     let index = ktx::read_fields(file)?.index;
     if index.kvd_byte_length > 0 && !(index.kvd_byte_offset | index.kvd_byte_length).is_multiple_of(4) {
         return Err(Error::corrupt("its key/value data is not padded"));
@@ -16,6 +16,6 @@ pub(super) fn rgba_bytes(file: &[u8], header: &Header) -> Result<Vec<u8>> {
     if header.codec == Codec::Etc1s && !has_valid_huffman_tables(global_data, header.levels) {
         return Err(Error::corrupt("its codebooks cannot be decoded"));
     }
-    let transcoded = Transcoder::new(file).and_then(|ktx| ktx.transcode(0, TargetFormat::Rgba32, DecodeFlags::NONE));
+    let transcoded = Transcoder::new(file).and_then(|ktx| ktx.transcode(level, TargetFormat::Rgba32, DecodeFlags::NONE));
     transcoded.map_err(|_| Error::corrupt("its blocks cannot be decoded"))
 }
