@@ -7,7 +7,7 @@ use std::ops::{Deref, DerefMut, Index, IndexMut};
 
 use crate::Document;
 
-/// The lists that a glTF link can point into.
+/// A kind identifies one of the arrays that a glTF index can refer to.
 #[allow(missing_docs, reason = "the specification's own nouns")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
@@ -28,13 +28,13 @@ pub enum Kind {
 }
 
 impl Kind {
-    /// Every kind, in the order of declaration.
+    /// This array lists every kind, in the order of declaration.
     pub const ALL: [Self; 14] = {
         use Kind::*;
         [Scene, Node, Mesh, Skin, Camera, Animation, Material, Texture, Sampler, Image, Accessor, View, Light, Variant]
     };
 
-    /// The JSON pointer of the list.
+    /// Returns the JSON pointer of the array that holds objects of this kind.
     pub const fn pointer(self) -> &'static str {
         match self {
             Self::Scene => "/scenes",
@@ -55,23 +55,23 @@ impl Kind {
     }
 }
 
-/// A type that lives in one of the document's arenas.
+/// This trait marks a type that is stored in one of the document's arenas.
 pub trait Object {
-    /// The list that holds objects of this type.
+    /// The kind identifies the array that holds objects of this type.
     const KIND: Kind;
 }
 
-/// An object of any kind. It prints as its JSON pointer.
+/// A handle refers to an object of any kind. It prints as the object's JSON pointer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Handle {
-    /// The list that holds the object.
+    /// The kind identifies the array that holds the object.
     pub kind: Kind,
-    /// Its position there.
+    /// The index is the object's position in that array.
     pub index: u32,
 }
 
 impl Handle {
-    /// The typed id, if the object is a `T`.
+    /// Returns the typed id, or `None` if the object is not a `T`.
     pub fn of<T: Object>(self) -> Option<Id<T>> {
         (self.kind == T::KIND).then(|| Id::new(self.index as usize))
     }
@@ -83,19 +83,19 @@ impl fmt::Display for Handle {
     }
 }
 
-/// The position of a `T` in its [`Arena`]. It prints as its JSON pointer.
+/// An id is the index of a `T` in its [`Arena`]. It prints as the object's JSON pointer.
 pub struct Id<T> {
     pub(crate) raw: u32,
     object: PhantomData<fn() -> T>,
 }
 
 impl<T> Id<T> {
-    /// The id of the object at `index`.
+    /// Creates the id of the object at `index`.
     pub const fn new(index: usize) -> Self {
         Self { raw: index as u32, object: PhantomData }
     }
 
-    /// The position in the arena.
+    /// Returns the index of the object in its arena.
     pub const fn index(self) -> usize {
         self.raw as usize
     }
@@ -107,7 +107,7 @@ impl<T: Object> From<Id<T>> for Handle {
     }
 }
 
-// Derives would ask the same traits of `T`.
+// Derived implementations would require the same traits of `T`.
 impl<T> Copy for Id<T> {}
 impl<T> Eq for Id<T> {}
 
@@ -153,28 +153,28 @@ impl<T: Object> fmt::Display for Id<T> {
     }
 }
 
-/// The objects of one kind. Passes add to it; only [`Document::compact`] removes from it.
+/// An arena holds the objects of one kind. Only [`Document::compact`] removes objects, so ids stay valid until then.
 #[derive(Clone, Debug)]
 pub struct Arena<T>(pub(crate) Vec<T>);
 
 impl<T> Arena<T> {
-    /// Appends an object.
+    /// Appends an object and returns its id.
     pub fn add(&mut self, object: T) -> Id<T> {
         self.0.push(object);
         Id::new(self.0.len() - 1)
     }
 
-    /// The ids that exist now. The iterator does not borrow the arena.
+    /// Returns the ids of the current objects. The iterator does not borrow the arena.
     pub fn ids(&self) -> impl DoubleEndedIterator<Item = Id<T>> + use<T> {
         (0..self.0.len()).map(Id::new)
     }
 
-    /// Each object with its id.
+    /// Iterates over the objects with their ids.
     pub fn entries(&self) -> impl DoubleEndedIterator<Item = (Id<T>, &T)> {
         self.0.iter().enumerate().map(|(index, object)| (Id::new(index), object))
     }
 
-    /// Each object with its id.
+    /// Iterates mutably over the objects with their ids.
     pub fn entries_mut(&mut self) -> impl Iterator<Item = (Id<T>, &mut T)> {
         self.ids().zip(&mut self.0)
     }
@@ -220,19 +220,19 @@ impl<T> IndexMut<Id<T>> for Arena<T> {
     }
 }
 
-/// A side table with one value for each object of a document, indexed by [`Handle`] or [`Id`].
+/// This side table holds one value for each object of a document, and is indexed by [`Handle`] or [`Id`].
 #[derive(Clone, Debug)]
 pub struct PerObject<V>([Vec<V>; Kind::ALL.len()]);
 
 impl<V> PerObject<V> {
-    /// A table over the objects that `document` has now.
+    /// Creates a table by calling `value` for each object that is currently in `document`.
     pub fn new(document: &Document, mut value: impl FnMut(Handle) -> V) -> Self {
         Self(
             Kind::ALL.map(|kind| (0..document.count(kind) as u32).map(|index| value(Handle { kind, index })).collect()),
         )
     }
 
-    /// The values for one kind of object.
+    /// Returns the values for all objects of one kind.
     pub fn of(&self, kind: Kind) -> &[V] {
         &self.0[kind as usize]
     }

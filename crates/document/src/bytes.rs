@@ -8,10 +8,10 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
-/// The share of a large hash that one task does.
+/// One task hashes this many bytes of a large array.
 const HASH_CHUNK: usize = 1 << 20;
 
-/// Bytes that are shared until someone changes them, and aligned for any glTF component type.
+/// This byte array is copied on write, and is aligned for any glTF component type.
 #[derive(Clone, Default)]
 pub struct Bytes {
     words: Arc<Vec<u32>>,
@@ -19,17 +19,17 @@ pub struct Bytes {
 }
 
 impl Bytes {
-    /// `len` zeros.
+    /// Creates an array of `len` zero bytes.
     pub fn zeroed(len: usize) -> Self {
         Self { words: Arc::new(vec![0; len.div_ceil(4)]), len }
     }
 
-    /// The bytes, copied first if they are shared.
+    /// Returns the bytes for writing, after copying them if they are shared.
     pub fn make_mut(&mut self) -> &mut [u8] {
         &mut bytemuck::cast_slice_mut(Arc::make_mut(&mut self.words).as_mut_slice())[..self.len]
     }
 
-    /// Equal for two values exactly when they share their storage.
+    /// Returns the address of the storage, which is equal for two arrays exactly when they share it.
     pub fn address(&self) -> usize {
         Arc::as_ptr(&self.words) as usize
     }

@@ -6,7 +6,7 @@ impl Document {
     /// Deletes the objects that `keep` does not mark, and renumbers all links. Lights and variants always stay.
     ///
     /// # Panics
-    /// If a kept object links to a deleted one.
+    /// Panics if a kept object links to a deleted one.
     pub fn compact(&mut self, keep: &PerObject<bool>) {
         fn retain<T: Object>(arena: &mut Arena<T>, keep: &PerObject<bool>) {
             let mut marks = keep.of(T::KIND).iter();

@@ -1,15 +1,15 @@
-//! The size of bytes as a web server sends them.
+//! Measures data after the compression that a web server applies.
 
 use brotli::enc::BrotliEncoderParams;
 
-/// After brotli at quality 9. The highest, 11, takes a minute for a large model.
+/// Returns the size of `bytes` after brotli at quality 9. The highest quality, 11, takes a minute for a large model.
 pub fn brotli_size(bytes: &[u8]) -> u64 {
     compressed_size(bytes, BrotliEncoderParams { quality: 9, ..Default::default() })
 }
 
-/// Several times faster than [`brotli_size`], and puts encodings of the same data in nearly the same order.
+/// Estimates the size several times faster than [`brotli_size`]. Both rank encodings of the same data almost alike.
 pub(crate) fn trial_size(bytes: &[u8]) -> u64 {
-    // Clearing the window would be most of the time for a short stream. Below 17 the library takes 32 MB of tables.
+    // A small window is quicker to clear, but below 17 bits the library allocates 32 MB of tables.
     let lgwin = (bytes.len().max(1).ilog2() as i32 + 1).clamp(17, 22);
     compressed_size(bytes, BrotliEncoderParams { quality: 5, lgwin, ..Default::default() })
 }

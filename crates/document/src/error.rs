@@ -4,10 +4,10 @@ use std::fmt::{self, Display};
 use std::io;
 use std::sync::Arc;
 
-/// A result with this crate's [`Error`].
+/// This is the result of an operation that fails with an [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// The category of an [`Error`], for a program to match on.
+/// The kind is the category of an [`Error`], which a program can match on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -21,11 +21,11 @@ pub enum ErrorKind {
     InvalidOptions,
     /// The output failed verification, or cannot meet a budget.
     CheckFailed,
-    /// The optimizer panicked, which is a bug.
+    /// The optimizer panicked or reached a state that should be impossible, which is a bug.
     Internal,
 }
 
-/// An error with its kind and its place.
+/// An error has a kind and a message, and may name a file, a place in that file and a lower-level cause.
 ///
 /// It prints as one line: the file, the place in that file, and the message. The message already describes the
 /// [`source`](std::error::Error::source), if there is one.

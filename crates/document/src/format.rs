@@ -3,7 +3,7 @@
 use gltfpack_core::filter;
 use serde::{Deserialize, Serialize};
 
-/// An accessor's `componentType`.
+/// A component type is an accessor's `componentType`.
 #[allow(missing_docs, reason = "named after the Rust types")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Component {
@@ -11,7 +11,7 @@ pub enum Component {
     U8 = 5121,
     I16 = 5122,
     U16 = 5123,
-    /// glTF has no such type, but exporters of ids write it. Repairs convert it.
+    /// glTF has no signed 32-bit type, but some exporters use it for ids. The reader or a repair pass converts it.
     I32 = 5124,
     U32 = 5125,
     F32 = 5126,
@@ -23,7 +23,7 @@ impl Component {
         all.into_iter().find(|&kind| kind as u64 == code)
     }
 
-    /// In bytes.
+    /// Returns the size of one component in bytes.
     pub const fn size(self) -> usize {
         match self {
             Self::I8 | Self::U8 => 1,
@@ -32,12 +32,12 @@ impl Component {
         }
     }
 
-    /// Whether it is one of the types that indices may have.
+    /// Returns whether this is an unsigned integer type, as indices require.
     pub const fn is_unsigned(self) -> bool {
         matches!(self, Self::U8 | Self::U16 | Self::U32)
     }
 
-    /// The stored value that stands for 1 when normalized.
+    /// Returns the stored value that represents 1 in a normalized accessor.
     pub const fn one(self) -> f32 {
         match self {
             Self::I8 => i8::MAX as f32,
@@ -51,7 +51,7 @@ impl Component {
     }
 }
 
-/// An accessor's `type`.
+/// An accessor's `type` says whether its elements are scalars, vectors or matrices.
 #[allow(missing_docs, reason = "the specification's own nouns")]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
@@ -67,7 +67,7 @@ pub enum AccessorType {
 }
 
 impl AccessorType {
-    /// The number of components.
+    /// Returns the number of components in one element.
     pub const fn width(self) -> usize {
         let (rows, columns) = self.rows_and_columns();
         rows * columns
@@ -86,44 +86,44 @@ impl AccessorType {
     }
 }
 
-/// The type of one element.
+/// A format describes one element of an accessor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Format {
-    /// The type of each component.
+    /// Every component of the element has this type.
     pub component: Component,
-    /// How many components there are.
+    /// The accessor type gives the number of components.
     pub accessor_type: AccessorType,
-    /// Whether integers stand for fractions of their largest value.
+    /// If this is set, integers are mapped to the range from 0 to 1, or from -1 to 1 if they are signed.
     pub normalized: bool,
 }
 
 impl Format {
-    /// Components that mean the number that they hold.
+    /// Creates a format whose components are not normalized.
     pub const fn plain(component: Component, accessor_type: AccessorType) -> Self {
         Self { component, accessor_type, normalized: false }
     }
 
-    /// Integers that stand for fractions.
+    /// Creates a format of normalized integers.
     pub const fn normalized(component: Component, accessor_type: AccessorType) -> Self {
         Self { component, accessor_type, normalized: true }
     }
 
-    /// 32-bit floats.
+    /// Creates a format of 32-bit floats.
     pub const fn float(accessor_type: AccessorType) -> Self {
         Self::plain(Component::F32, accessor_type)
     }
 
-    /// Whether the components are floats.
+    /// Returns whether the components are floats.
     pub const fn is_float(self) -> bool {
         matches!(self.component, Component::F32)
     }
 
-    /// In bytes, with the padding that aligns the columns of a matrix.
+    /// Returns the size of an element in bytes, including the padding that aligns the columns of a matrix.
     pub const fn size(self) -> usize {
         self.column_stride() * self.accessor_type.rows_and_columns().1
     }
 
-    /// The size as a vertex attribute, which is aligned to four bytes.
+    /// Returns the size of an element as a vertex attribute, which glTF aligns to four bytes.
     pub const fn padded_size(self) -> usize {
         self.size().next_multiple_of(4)
     }
@@ -136,7 +136,7 @@ impl Format {
     }
 }
 
-/// A filter of the meshopt extensions, which a loader undoes after decompressing.
+/// A meshopt filter is an encoding of elements that a loader decodes after decompression.
 #[allow(missing_docs, reason = "the specification's own nouns")]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
@@ -159,7 +159,7 @@ impl Filter {
         }
     }
 
-    /// Undoes the filter on word-aligned elements of an allowed `stride`.
+    /// Decodes word-aligned elements in place. The filter must allow `stride`.
     pub(crate) fn decode(self, data: &mut [u8], stride: usize) {
         use bytemuck::cast_slice_mut as cast;
         match (self, stride) {

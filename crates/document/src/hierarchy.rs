@@ -1,10 +1,10 @@
-//! The node forest, seen from below and in order. Nothing here recurses, so any depth works.
+//! Parents and top-down order of the nodes. Nothing here recurses, so any depth works.
 
 use glam::DMat4;
 
 use crate::{Arena, Id, Node};
 
-/// The parent of every node, and an order in which parents come first.
+/// A hierarchy records the parent of every node, and an order in which parents precede their children.
 #[derive(Clone, Debug)]
 pub struct Hierarchy {
     parents: Vec<Option<Id<Node>>>,
@@ -12,7 +12,7 @@ pub struct Hierarchy {
 }
 
 impl Hierarchy {
-    /// Every node must have at most one parent.
+    /// Builds the hierarchy of `nodes`, each of which must have at most one parent.
     pub fn new(nodes: &Arena<Node>) -> Self {
         let mut parents = vec![None; nodes.len()];
         let mut is_parent = vec![false; nodes.len()];
@@ -31,12 +31,12 @@ impl Hierarchy {
         Self { parents, top_down }
     }
 
-    /// The parent of a node.
+    /// Returns the parent of a node, or `None` for a root.
     pub fn parent(&self, node: Id<Node>) -> Option<Id<Node>> {
         self.parents[node.index()]
     }
 
-    /// Every node, after its parent.
+    /// Returns all nodes, with each parent before its children.
     pub fn top_down(&self) -> &[Id<Node>] {
         &self.top_down
     }
@@ -50,7 +50,7 @@ impl Hierarchy {
         values
     }
 
-    /// The world matrix of each node at rest.
+    /// Returns the world matrix of each node in the rest pose.
     pub fn world_matrices(&self, nodes: &Arena<Node>) -> Vec<DMat4> {
         self.inherit(DMat4::IDENTITY, |id, parent| *parent * nodes[id].transform.matrix())
     }

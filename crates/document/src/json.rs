@@ -1,39 +1,39 @@
-//! Paths into the parts of a document that stay JSON.
+//! Helpers for the parts of a document that are kept as JSON.
 
 use serde_json::Value;
 
-/// A JSON object that keeps its order and every digit of its numbers.
+/// This JSON object preserves the order of its members and every digit of its numbers.
 pub type JsonMap = serde_json::Map<String, Value>;
 
-/// Parses text whose depth has been held against the [`Limits`](crate::Limits).
+/// Parses text whose depth has already been checked against the [`Limits`](crate::Limits).
 pub(crate) fn parse<'a, T: serde::Deserialize<'a>>(text: &'a str) -> serde_json::Result<T> {
     let mut parser = parser(text);
     T::deserialize(&mut parser).and_then(|value| parser.end().map(|()| value))
 }
 
-/// For [`parse`].
+/// Returns a parser without a recursion limit, for text whose depth has already been checked.
 pub(crate) fn parser(text: &str) -> serde_json::Deserializer<serde_json::de::StrRead<'_>> {
     let mut parser = serde_json::Deserializer::from_str(text);
     parser.disable_recursion_limit();
     parser
 }
 
-/// A JSON number in its shortest exact form: `2`, not `2.0`.
+/// Converts a value to a JSON number in its shortest exact form, such as `2` instead of `2.0`.
 pub fn number(value: f64) -> Value {
     whole(value).map_or_else(|| value.into(), Value::from)
 }
 
-/// The value as an integer, if it is one that a double holds exactly.
+/// Returns the value as an integer, if it is one that a double represents exactly.
 pub(crate) fn whole(value: f64) -> Option<i64> {
     (value.fract() == 0.0 && value.abs() < (1u64 << f64::MANTISSA_DIGITS) as f64).then_some(value as i64)
 }
 
-/// The value as an index. Some exporters write `1.0`.
+/// Returns the value as an index. Some exporters write `1.0`.
 pub(crate) fn as_index(value: &Value) -> Option<u32> {
     u32::try_from(whole(value.as_f64()?)?).ok()
 }
 
-/// The numbers of an array of length `N`.
+/// Returns the numbers of an array of length `N`.
 pub(crate) fn as_numbers<const N: usize>(value: &Value) -> Option<[f64; N]> {
     value.as_array()?.iter().map(Value::as_f64).collect::<Option<Vec<f64>>>()?.try_into().ok()
 }
@@ -55,7 +55,7 @@ pub(crate) fn select<'a>(object: &'a JsonMap, path: &str, visit: &mut dyn FnMut(
     }
 }
 
-/// [`select`], for editing.
+/// Visits the same values as [`select`], mutably.
 pub(crate) fn select_mut(object: &mut JsonMap, path: &str, visit: &mut dyn FnMut(&mut Value)) {
     fn descend(value: &mut Value, path: Option<&str>, visit: &mut dyn FnMut(&mut Value)) {
         match (value, path.map(|path| (path, first_step(path)))) {
@@ -74,7 +74,7 @@ pub(crate) fn select_mut(object: &mut JsonMap, path: &str, visit: &mut dyn FnMut
     }
 }
 
-/// What is left of the `paths` that go through the member `key`.
+/// Returns the remainders of the `paths` that pass through the member `key`.
 pub(crate) fn paths_below<'a>(paths: &[&'a str], key: &str) -> Vec<&'a str> {
     let steps = paths.iter().filter(|path| !path.is_empty()).map(|path| first_step(path));
     steps.filter(|&(step, _)| step == "*" || step == key).map(|(_, rest)| rest.unwrap_or_default()).collect()
@@ -84,7 +84,7 @@ fn first_step(path: &str) -> (&str, Option<&str>) {
     path.split_once('/').map_or((path, None), |(step, rest)| (step, Some(rest)))
 }
 
-/// The object under `key`, which replaces whatever else is there.
+/// Returns the object under `key`. An empty object replaces a value that is absent or of another type.
 pub(crate) fn object_entry<'a>(object: &'a mut JsonMap, key: &str) -> &'a mut JsonMap {
     let entry = object.entry(key).or_insert(Value::Null);
     if !entry.is_object() {
@@ -93,7 +93,7 @@ pub(crate) fn object_entry<'a>(object: &'a mut JsonMap, key: &str) -> &'a mut Js
     entry.as_object_mut().expect("just made an object")
 }
 
-/// The double with the fewest decimal digits that rounds to `value`.
+/// Returns the double with the fewest decimal digits that rounds to `value`.
 pub fn shortest_single(value: f32) -> f64 {
     if value.fract() == 0.0 && value.abs() < 1e7 {
         return value.into();

@@ -44,7 +44,7 @@ pub use write::{
 };
 
 pub mod importer {
-    //! The parts of the glTF reader that a reader of another format needs too.
+    //! This module exposes the parts of the glTF reader that readers of other formats need.
 
     pub use crate::read::{GIT_LFS_SIGNATURE, PixelBudget, SourceKey, convert_to_png, open_referenced};
     pub use crate::text::decode_text;

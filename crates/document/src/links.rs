@@ -1,4 +1,4 @@
-//! Every link of a document, wherever it is written.
+//! Visits the references between objects, including those inside extensions.
 
 use serde_json::Value;
 
@@ -6,26 +6,26 @@ use crate::extensions::{self, Extension, LinkRule, Target};
 use crate::walk::Part;
 use crate::{Document, Handle, JsonMap, Kind, Owner, Pin, json};
 
-/// A reference from one object to another. Changing `index` redirects it.
+/// A link is a reference from one object to another. Changing `index` redirects it.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Link<'a> {
-    /// The list that it points into.
+    /// The kind identifies the array that the link refers to.
     pub kind: Kind,
-    /// The position there. While the reader checks the file, anything that is not an index shows as `u32::MAX`.
+    /// This is the index of the target. During validation, a value that is not an index appears as `u32::MAX`.
     pub index: &'a mut u32,
-    /// The extension that holds the link, or an empty string.
+    /// This names the extension that contains the link, and is empty for a core property.
     pub extension: &'static str,
-    /// Where the link is in its owner or its extension.
+    /// The path locates the link within its owner or its extension.
     pub path: &'static str,
-    /// What it pins on its target.
+    /// The link puts these pins on its target.
     pub pins: Pin,
-    /// Its extension has a value for no object, which `u32::MAX` is written as.
+    /// The extension allows an absent target, so `u32::MAX` is written as -1.
     pub(crate) is_optional: bool,
 }
 
 impl Link<'_> {
-    /// The object that it points to.
+    /// Returns the object that the link refers to.
     pub fn target(&self) -> Handle {
         Handle { kind: self.kind, index: *self.index }
     }

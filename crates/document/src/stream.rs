@@ -1,4 +1,4 @@
-//! A typed array: what an accessor describes, apart from where it lies in a file.
+//! Streams, which hold the elements of an accessor independently of any file layout.
 
 use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use crate::{AccessorType, Bytes, Component, Filter, Format, JsonMap, Meta};
 
-/// Elements in their stored type. A clone shares them.
+/// A stream holds the elements of an accessor in their stored type. A clone shares them.
 ///
 /// Two streams are equal when they store the same bytes in the same way, wherever they came from.
 #[derive(Clone, Debug)]
@@ -18,18 +18,18 @@ pub struct Stream {
     stride: usize,
     filter: Filter,
     bytes: Bytes,
-    /// Asks the writer to store only the elements that are not zero.
+    /// If this is set, the writer uses a sparse accessor that stores only the non-zero elements.
     pub sparse: bool,
     pub(crate) origin: Origin,
 }
 
-/// Where a stream stood in its source, and what its accessor and view carried besides the data.
+/// The origin records a stream's accessor and buffer view in the input, with their names, extras and extensions.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Origin {
     pub(crate) accessor: Option<u32>,
     pub(crate) view: Option<u32>,
     pub(crate) labels: Option<Box<Labels>>,
-    /// The JSON of an accessor that has no data, without its labels.
+    /// If the accessor has no data, this is its JSON without the name, extras and extensions.
     pub(crate) placeholder: Option<Box<JsonMap>>,
 }
 
@@ -37,99 +37,99 @@ pub(crate) struct Origin {
 pub(crate) struct Labels {
     pub(crate) accessor: Meta,
     pub(crate) view: Meta,
-    /// Of the `sparse` object, its `indices` and its `values`.
+    /// These belong to the `sparse` object, its `indices` and its `values`.
     pub(crate) sparse: [Meta; 3],
 }
 
 impl Stream {
-    /// Elements of `stride` bytes, of which any past the format's size are padding.
+    /// Creates a stream of elements that take `stride` bytes each. Bytes past the size of the format are padding.
     ///
     /// # Panics
-    /// If the stride is smaller than an element or does not divide the bytes.
+    /// Panics if the stride is smaller than an element, or does not divide the number of bytes.
     pub fn new(format: Format, stride: usize, bytes: Bytes) -> Self {
         assert!(stride >= format.size() && bytes.len().is_multiple_of(stride), "bytes are not whole elements");
         Self { format, stride, filter: Filter::None, bytes, sparse: false, origin: Origin::default() }
     }
 
-    /// `count` elements that start as zeros and that `fill` writes in place.
+    /// Creates a stream of `count` zeroed elements, which `fill` then writes in place.
     pub fn build<T: Pod>(format: Format, count: usize, fill: impl FnOnce(&mut [T])) -> Self {
         let mut bytes = Bytes::zeroed(count * size_of::<T>());
         fill(bytemuck::cast_slice_mut(bytes.make_mut()));
         Self::new(format, size_of::<T>(), bytes)
     }
 
-    /// A copy of `elements`.
+    /// Creates a stream from a copy of `elements`.
     pub fn from_slice<T: Pod>(format: Format, elements: &[T]) -> Self {
         Self::new(format, size_of::<T>(), bytemuck::cast_slice(elements).into())
     }
 
-    /// Float elements from their components in a row.
+    /// Creates a stream of floats from a flat list of components.
     pub fn from_floats(accessor_type: AccessorType, components: &[f32]) -> Self {
         Self::new(Format::float(accessor_type), accessor_type.width() * 4, bytemuck::cast_slice(components).into())
     }
 
-    /// Indices, which are 32 bits wide in memory. The writer narrows them.
+    /// Creates a stream of 32-bit indices. The writer narrows them where it can.
     pub fn from_indices(indices: Vec<u32>) -> Self {
         Self::new(Format::plain(Component::U32, AccessorType::Scalar), 4, Bytes::from_words(indices))
     }
 
-    /// Declares that the bytes are the input of `filter`, and the format that of its output.
+    /// Marks the bytes as encoded with `filter`. The format describes the decoded elements.
     ///
     /// # Panics
-    /// If the filter does not allow the stride.
+    /// Panics if the filter does not allow the stride.
     #[must_use]
     pub fn filtered(self, filter: Filter) -> Self {
         assert!(filter.allows_stride(self.stride), "{filter:?} does not allow a stride of {}", self.stride);
         Self { filter, ..self }
     }
 
-    /// Takes the data of `other`, and stays the same accessor: its index, name, extras and extensions remain.
+    /// Replaces the data with that of `other`, but keeps the accessor's index, name, extras and extensions.
     pub fn set(&mut self, other: Self) {
         *self = Self { origin: std::mem::take(&mut self.origin), ..other };
     }
 
-    /// The name, extras, extensions and pins of its accessor. None if that had no labels.
+    /// Returns the name, extras, extensions and pins of the accessor, or `None` if the input had none for this stream.
     pub fn meta_mut(&mut self) -> Option<&mut Meta> {
         self.origin.labels.as_mut().map(|labels| &mut labels.accessor)
     }
 
-    /// Whether it still is what an accessor without a view reads as. An extension may supply the real elements.
+    /// Returns whether the stream is still the zeros of an accessor without data, which an extension may fill.
     pub fn is_placeholder(&self) -> bool {
         let count = self.origin.placeholder.as_ref().and_then(|accessor| accessor.get("count")?.as_u64());
         count == Some(self.count() as u64) && self.bytes.iter().all(|&byte| byte == 0)
     }
 
-    /// The type of an element.
+    /// Returns the format of an element.
     pub fn format(&self) -> Format {
         self.format
     }
 
-    /// The filter that stands between the stored bytes and the values.
+    /// Returns the meshopt filter that the stored bytes are encoded with.
     pub fn filter(&self) -> Filter {
         self.filter
     }
 
-    /// The distance between elements, in bytes.
+    /// Returns the distance between elements in bytes.
     pub fn stride(&self) -> usize {
         self.stride
     }
 
-    /// The number of elements.
+    /// Returns the number of elements.
     pub fn count(&self) -> usize {
         self.bytes.len() / self.stride
     }
 
-    /// The stored bytes.
+    /// Returns the stored bytes.
     pub fn bytes(&self) -> &Bytes {
         &self.bytes
     }
 
-    /// The stored bytes as the core algorithms take them.
+    /// Returns the stored bytes in the form that the algorithms of `gltfpack-core` take.
     pub fn view(&self) -> VertexStream<'_> {
         VertexStream::from_bytes(&self.bytes, self.stride)
     }
 
-    /// The elements of a stream that [`Stream::from_indices`] made.
+    /// Returns the elements of a stream that [`Stream::from_indices`] made.
     pub fn indices(&self) -> &[u32] {
         bytemuck::cast_slice(&self.bytes)
     }
@@ -150,14 +150,14 @@ impl Stream {
         edit(bytemuck::cast_slice_mut(self.bytes.make_mut()))
     }
 
-    /// Moves the elements as `remap` says.
+    /// Moves the elements according to a remap table.
     pub fn remap(&mut self, remap: &Remap) {
         let mut bytes = Bytes::zeroed(remap.vertex_count() * self.stride);
         remap.apply_to_bytes(bytes.make_mut(), &self.bytes, self.stride);
         self.bytes = bytes;
     }
 
-    /// Keeps the elements at `positions`, in that order. The cost follows their number, not the stream's size.
+    /// Keeps the elements at `positions`, in that order. The cost depends on their number, not on the stream's size.
     pub fn select(&mut self, positions: &[u32]) {
         let mut bytes = Bytes::zeroed(positions.len() * self.stride);
         for (element, &position) in bytes.make_mut().chunks_exact_mut(self.stride).zip(positions) {
@@ -166,7 +166,7 @@ impl Stream {
         self.bytes = bytes;
     }
 
-    /// The same values with no filter.
+    /// Returns the stream with its filter decoded.
     #[must_use]
     pub fn unfiltered(&self) -> Cow<'_, Self> {
         if self.filter == Filter::None {
@@ -177,7 +177,7 @@ impl Stream {
         Cow::Owned(plain)
     }
 
-    /// Every component in a row, as the number that a shader would see.
+    /// Returns a flat list of all components, as the numbers that a shader would see.
     pub fn values(&self) -> Cow<'_, [f32]> {
         let mut values = self.stored_values();
         if self.format.normalized {
@@ -187,10 +187,10 @@ impl Stream {
         values
     }
 
-    /// [`Stream::values`] as vectors.
+    /// Returns [`Stream::values`] as vectors of `N` components.
     ///
     /// # Panics
-    /// If elements do not have `N` components.
+    /// Panics if the elements do not have `N` components.
     pub fn vectors<const N: usize>(&self) -> Cow<'_, [[f32; N]]> {
         assert_eq!(self.format.accessor_type.width(), N);
         match self.values() {
@@ -199,7 +199,7 @@ impl Stream {
         }
     }
 
-    /// Every component in a row, with normalized integers left whole.
+    /// Returns a flat list of all components, without applying `normalized`.
     fn stored_values(&self) -> Cow<'_, [f32]> {
         if self.format.is_float() && self.filter == Filter::None && self.stride == self.format.size() {
             return Cow::Borrowed(bytemuck::cast_slice(&self.bytes));
@@ -209,7 +209,7 @@ impl Stream {
         Cow::Owned(values)
     }
 
-    /// Calls `visit` with the exact stored number of every component, filter undone.
+    /// Calls `visit` with the exact stored value of every component, after decoding the filter.
     fn for_each_component(&self, visit: impl FnMut(f64)) {
         fn run<T: Pod + Into<f64>>(stream: &Stream, mut visit: impl FnMut(f64)) {
             let (rows, columns) = stream.format.accessor_type.rows_and_columns();
@@ -232,8 +232,8 @@ impl Stream {
         }
     }
 
-    /// The least and the greatest stored number in each lane of scalars or vectors, filter undone. None unless all are
-    /// finite.
+    /// Returns the minimum and maximum of each component of scalars or vectors, after decoding the filter. Returns
+    /// `None` if any value is not finite.
     pub(crate) fn stored_range(&self) -> Option<Vec<[f32; 2]>> {
         const RUN: usize = 1 << 13;
         fn of_lane<T: Pod + Into<f64> + PartialOrd + Sync>(stream: &Stream, lane: usize) -> Option<[f32; 2]> {
@@ -266,7 +266,7 @@ impl Stream {
         (0..self.format.accessor_type.width()).map(|lane| of_lane(&plain, lane)).collect()
     }
 
-    /// The bytes with elements `stride` apart and zeros between them.
+    /// Returns the bytes with the elements `stride` bytes apart, padded with zeros.
     pub fn bytes_at_stride(&self, stride: usize) -> Bytes {
         if stride == self.stride {
             return self.bytes.clone();

@@ -7,20 +7,20 @@ use serde_json::Value;
 use crate::extensions::{self, Extension};
 use crate::{Document, Handle, Id, JsonMap, Kind, Mesh, Meta, Object, Stream, json};
 
-/// The object that a link or an extension belongs to. Parts without an index of their own, such as a texture info
-/// or an animation channel, belong to the object that holds them.
+/// An owner is the object that a link or an extension belongs to. Parts without an index of their own, such as a
+/// texture info or an animation channel, belong to the object that contains them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Owner {
-    /// The document itself, or its `asset`.
+    /// The owner is the document itself, or its `asset`.
     Root,
-    /// An object in one of the lists.
+    /// The owner is an object in one of the document's arrays.
     Object(Handle),
-    /// A primitive, by its position in its mesh.
+    /// The owner is the primitive at this index of a mesh.
     Primitive(Id<Mesh>, usize),
 }
 
 impl Owner {
-    /// The object in one of the lists that is, or holds, the owner.
+    /// Returns the indexed object that is or contains the owner, or `None` for the root.
     pub fn handle(self) -> Option<Handle> {
         match self {
             Self::Root => None,
@@ -46,12 +46,12 @@ impl fmt::Display for Owner {
     }
 }
 
-/// What a walk meets.
+/// A walk visits these parts of each object.
 pub(crate) enum Part<'a> {
-    /// A typed link, with the name of its property.
+    /// This is a typed link, with the name of its property.
     Link(&'static str, Kind, &'a mut u32),
     Meta(&'a mut Meta),
-    /// Properties that stay JSON, with the row that describes them if they hold links.
+    /// These properties are kept as JSON. The row describes their links, if they have any.
     Fields(&'a mut JsonMap, Option<&'static Extension>),
 }
 
@@ -167,7 +167,7 @@ impl Document {
         }
     }
 
-    /// The name, extras, extensions and pins of an owner. Lights and variants are JSON inside the root's.
+    /// Returns the name, extras, extensions and pins of an owner. Lights and variants share those of the root.
     pub fn meta_mut(&mut self, owner: Owner) -> &mut Meta {
         let Handle { kind, index } = match owner {
             Owner::Root => return &mut self.meta,
@@ -201,8 +201,8 @@ impl Document {
         });
     }
 
-    /// Visits the extras of objects that stay JSON, such as texture infos, and removes those that `keep` refuses.
-    /// Extras inside extensions are the extension's business and are not visited.
+    /// Removes the extras of nested JSON objects, such as texture infos, for which `keep` is false. Extras inside
+    /// extensions are not visited.
     pub fn retain_nested_extras(&mut self, mut keep: impl FnMut(Owner) -> bool) {
         fn descend(object: &mut JsonMap, keep: &mut dyn FnMut() -> bool) {
             object.retain(|key, _| key != "extras" || keep());
@@ -214,7 +214,7 @@ impl Document {
         cameras.chain(materials).for_each(|(owner, fields)| descend(fields, &mut || keep(owner)));
     }
 
-    /// Visits every extension, those nested in known ones included, and removes those that `keep` refuses.
+    /// Visits every extension, including those nested in known ones, and removes those for which `keep` is false.
     pub fn retain_extensions(&mut self, mut keep: impl FnMut(Owner, &str, &mut Value) -> bool) {
         self.walk(|owner, part| part.retain_extensions(&mut |name, value| keep(owner, name, value)));
     }

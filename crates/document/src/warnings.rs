@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
-/// All occurrences of one kind of problem that was repaired, or that the user should know about.
+/// A warning collects all occurrences of one kind of problem that was repaired, or that the user should know about.
 ///
 /// It prints as its first message, followed by the number of further occurrences.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,7 +36,7 @@ impl Display for Warning {
     }
 }
 
-/// A list with one [`Warning`] for each code, in the order in which the codes first occurred.
+/// This list has one [`Warning`] for each code, in the order in which the codes first occurred.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Warnings(Vec<Warning>);
 

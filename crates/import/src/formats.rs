@@ -8,7 +8,7 @@ use crate::obj;
 /// No magic number in the table is longer than this many bytes.
 const MAX_MAGIC_LEN: u64 = 32;
 
-/// A kind of file that [`read`](crate::read) recognizes, whether or not it can read it.
+/// A format is a kind of file that [`read`](crate::read) recognizes, whether or not it can read it.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Format {
@@ -23,7 +23,7 @@ pub struct Format {
 
 type Reader = fn(Source, &dyn Resolver, &Limits) -> Result<Input>;
 
-/// How a format is recognized from the first bytes of a file.
+/// A signature says how a format is recognized from the first bytes of a file.
 #[derive(Debug)]
 enum Signature {
     /// The file starts with one of these magic numbers, in either letter case.

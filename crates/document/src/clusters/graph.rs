@@ -1,4 +1,4 @@
-//! The views of `GPRS_cluster_lod`.
+//! The buffer views of `GPRS_cluster_lod`.
 
 use bytemuck::{Pod, Zeroable};
 use gltfpack_core::bounds::Sphere;
@@ -17,16 +17,16 @@ struct ClusterRecord {
     refined: u32,
 }
 
-/// A group or a node.
+/// Groups and nodes share this record layout.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Record {
     centre: [f32; 3],
     radius: f32,
     error: f32,
-    /// The level of a group, or the group of a leaf.
+    /// This is the level of a group, or the group of a leaf node.
     number: u32,
-    /// The clusters of a group, or the children of a node.
+    /// The range selects the clusters of a group, or the children of a node.
     first: u32,
     count: u32,
 }
@@ -45,7 +45,7 @@ impl Record {
     }
 }
 
-/// A graph of clusters, laid out as `docs/extensions/GPRS_cluster_lod.md` says.
+/// These buffers hold a cluster LOD hierarchy in the layout of the `GPRS_cluster_lod` extension.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct LodBuffers {
     pub(crate) level_count: usize,
@@ -72,27 +72,28 @@ impl LodBuffers {
         }
     }
 
-    /// How many levels there are, the finest included. So many of the first nodes are roots.
+    /// Returns the number of levels, including the finest. The first `level_count` nodes are the roots.
     pub fn level_count(&self) -> usize {
         self.level_count
     }
 
-    /// The meshlets of all levels but the finest. Each of their buffers goes at the end of that level's.
+    /// Returns the meshlets of all levels except the finest. Their offsets assume that each buffer is appended to the
+    /// corresponding buffer of the finest level.
     pub fn coarse(&self) -> Option<&MeshletBuffers> {
         self.coarse.as_ref()
     }
 
-    /// 8 bytes for each meshlet of every level.
+    /// Returns the cluster records, which take 8 bytes for each meshlet of every level.
     pub fn clusters(&self) -> &Bytes {
         &self.clusters
     }
 
-    /// 32 bytes for each.
+    /// Returns the group records, which take 32 bytes each.
     pub fn groups(&self) -> &Bytes {
         &self.groups
     }
 
-    /// 32 bytes for each.
+    /// Returns the records of the bounding volume hierarchy, which take 32 bytes for each node.
     pub fn nodes(&self) -> &Bytes {
         &self.nodes
     }
@@ -127,7 +128,7 @@ impl LodBuffers {
         }
     }
 
-    /// Of `count` clusters, the first `finest_count` are those of `GPRS_meshlets`.
+    /// Validates a hierarchy of `count` clusters, of which the first `finest_count` belong to `GPRS_meshlets`.
     pub(super) fn check(&self, finest_count: usize, count: usize) -> Result<(), &'static str> {
         let (clusters, groups): (&[ClusterRecord], &[Record]) = (records(&self.clusters), records(&self.groups));
         require(clusters.len() == count, "each meshlet needs a cluster")?;
@@ -149,7 +150,7 @@ impl LodBuffers {
         let mut reached_nodes = Vec::from_iter((0..nodes.len()).map(|number| number < self.level_count));
         let mut reached_groups = vec![false; group_count];
         let reach = |mark: &mut bool| !std::mem::replace(mark, true);
-        // A node that is reached before its turn, and only once, comes after its only parent.
+        // If every node is reached exactly once and before it is visited, each has one parent that precedes it.
         let are_sound = nodes.iter().enumerate().all(|(number, node)| match node.number {
             _ if !reached_nodes[number] => false,
             NO_GROUP => node.below(&mut reached_nodes).is_some_and(|children| children.iter_mut().all(reach)),

@@ -1,4 +1,4 @@
-//! The four views of `GPRS_meshlets`.
+//! The four buffer views of `GPRS_meshlets`.
 
 use bytemuck::{Pod, Zeroable};
 use gltfpack_core::bounds::{Cone, Sphere};
@@ -12,7 +12,7 @@ use crate::Bytes;
 struct MeshletRecord {
     vertex_offset: u32,
     vertex_count: u32,
-    /// In bytes.
+    /// The offset is in bytes.
     triangle_offset: u32,
     triangle_count: u32,
     centre: [f32; 3],
@@ -28,7 +28,7 @@ struct ConeRecord {
     padding: u32,
 }
 
-/// At least one meshlet, laid out as `docs/extensions/GPRS_meshlets.md` says.
+/// These buffers hold at least one meshlet in the layout of the `GPRS_meshlets` extension.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct MeshletBuffers {
     pub(crate) meshlets: Bytes,
@@ -38,7 +38,7 @@ pub struct MeshletBuffers {
 }
 
 impl MeshletBuffers {
-    /// Offsets go on from the ends of the buffers that these come `after`.
+    /// Encodes meshlets. Their offsets continue from the ends of the buffers of `after`.
     pub(super) fn new<'a>(
         all: impl Iterator<Item = (Meshlet<'a>, &'a (Sphere, Cone))> + Clone,
         after: Option<&Self>,
@@ -66,27 +66,28 @@ impl MeshletBuffers {
         Self { meshlets, cones: store(cones), vertices: Bytes::from_words(vertices), triangles }
     }
 
-    /// The number of meshlets.
+    /// Returns the number of meshlets.
     pub fn count(&self) -> usize {
         self.records().len()
     }
 
-    /// 32 bytes for each: its two ranges and its sphere.
+    /// Returns the meshlet records. Each takes 32 bytes and holds a vertex range, a triangle range and a bounding
+    /// sphere.
     pub fn meshlets(&self) -> &Bytes {
         &self.meshlets
     }
 
-    /// 32 bytes for each.
+    /// Returns the normal cones, which take 32 bytes for each meshlet.
     pub fn cones(&self) -> &Bytes {
         &self.cones
     }
 
-    /// 32-bit indices into the primitive's attributes.
+    /// Returns the meshlets' vertices as 32-bit indices into the primitive's attributes.
     pub fn vertices(&self) -> &Bytes {
         &self.vertices
     }
 
-    /// Three bytes for each, with the run of each meshlet padded to a multiple of four.
+    /// Returns the triangles as three one-byte local indices each. Every meshlet is padded to a multiple of four bytes.
     pub fn triangles(&self) -> &Bytes {
         &self.triangles
     }
@@ -107,7 +108,8 @@ impl MeshletBuffers {
         spheres.zip(records(&self.cones).iter().map(cone))
     }
 
-    /// Takes the first offsets, and returns those that follow the last.
+    /// Validates the buffers, given the expected first vertex and triangle offsets. Returns the offsets after the last
+    /// meshlet.
     pub(super) fn check(&self, starts: [usize; 2], vertex_count: usize) -> Result<[usize; 2], &'static str> {
         require(self.count() > 0 && self.cones.len() == self.meshlets.len(), "each meshlet needs a cone")?;
         let ends = self.records().iter().try_fold(starts, |[vertex, byte], record| {
@@ -133,7 +135,7 @@ impl MeshletBuffers {
         records(&self.meshlets)
     }
 
-    /// In the units of the two offsets.
+    /// Returns the lengths of the vertex and triangle buffers, in the units of their offsets.
     fn lengths(&self) -> [usize; 2] {
         [records::<u32>(&self.vertices).len(), self.triangles.len()]
     }

@@ -1,4 +1,4 @@
-//! What `GPRS_meshlets` and `GPRS_cluster_lod` hold for a primitive: as bytes for a GPU, and as the core crate's types.
+//! The data of `GPRS_meshlets` and `GPRS_cluster_lod`, as bytes for a GPU and as the types of `gltfpack-core`.
 //!
 //! ```no_run
 //! use gltfpack_core::lod::Camera;
@@ -28,7 +28,7 @@ pub use meshlets::MeshletBuffers;
 
 use crate::Bytes;
 
-/// The meshlets of a primitive, and perhaps their coarser levels. Every number in them is in range.
+/// This holds the meshlets of a primitive and, optionally, their coarser levels. All offsets and indices are in range.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Clusters {
     pub(crate) finest: MeshletBuffers,
@@ -37,12 +37,12 @@ pub struct Clusters {
 }
 
 impl Clusters {
-    /// `bounds` are those of each meshlet, of which there is at least one.
+    /// Encodes at least one meshlet. `bounds` has one entry for each meshlet.
     pub fn of_meshlets(meshlets: &Meshlets, bounds: &[(Sphere, Cone)]) -> Self {
         Self { finest: MeshletBuffers::new(meshlets.iter().zip(bounds), None), lod: None, extras: None }
     }
 
-    /// `bounds` are those of each cluster, of which there is at least one.
+    /// Encodes a hierarchy of at least one cluster. `bounds` has one entry for each cluster.
     pub fn of_cluster_lod(lod: &ClusterLod, bounds: &[(Sphere, Cone)]) -> Self {
         let count = lod.clusters.partition_point(|cluster| cluster.refined.is_none());
         let all = lod.meshlets.iter().zip(bounds);
@@ -56,34 +56,35 @@ impl Clusters {
         Self { extras: Some(Box::new(extras)), ..self }
     }
 
-    /// The `extras` of `GPRS_meshlets`, which may hold the settings that it was built with.
+    /// Returns the `extras` of `GPRS_meshlets`, which may record the settings that built the meshlets.
     pub fn extras(&self) -> Option<&Value> {
         self.extras.as_deref()
     }
 
-    /// Each meshlet, and then each cluster of the coarser levels.
+    /// Iterates over the meshlets of the finest level, and then over those of the coarser levels.
     pub fn meshlets(&self) -> impl Iterator<Item = Meshlet<'_>> {
         self.sets().flat_map(MeshletBuffers::iter)
     }
 
-    /// The views of `GPRS_meshlets`, which hold the primitive's own triangles.
+    /// Returns the buffers of `GPRS_meshlets`, which hold the primitive's triangles at full detail.
     pub fn finest(&self) -> &MeshletBuffers {
         &self.finest
     }
 
-    /// The views of `GPRS_cluster_lod`.
+    /// Returns the buffers of `GPRS_cluster_lod`, if the primitive has coarser levels.
     pub fn lod(&self) -> Option<&LodBuffers> {
         self.lod.as_ref()
     }
 
-    /// The primitive's own triangles.
+    /// Decodes the meshlets of the finest level.
     pub fn to_meshlets(&self) -> Meshlets {
         let mut meshlets = Meshlets::default();
         self.finest.iter().for_each(|meshlet| meshlets.push(meshlet));
         meshlets
     }
 
-    /// All levels. The first clusters are those of [`to_meshlets`](Self::to_meshlets).
+    /// Decodes all levels, if there are coarser ones. The first clusters are those of
+    /// [`to_meshlets`](Self::to_meshlets).
     pub fn to_cluster_lod(&self) -> Option<ClusterLod> {
         let lod = self.lod()?;
         let mut meshlets = Meshlets::default();
@@ -91,12 +92,12 @@ impl Clusters {
         Some(lod.decode(meshlets, self.bounds().map(|(sphere, _)| sphere)))
     }
 
-    /// Of each meshlet, and then of each cluster of the coarser levels.
+    /// Iterates over the bounding spheres and normal cones, in the order of [`meshlets`](Self::meshlets).
     pub fn bounds(&self) -> impl Iterator<Item = (Sphere, Cone)> {
         self.sets().flat_map(MeshletBuffers::bounds)
     }
 
-    /// Names the first rule of the specifications that the bytes break, but for those on geometry.
+    /// Returns the first structural rule of the extensions that the buffers violate. Bounds are not checked.
     pub(crate) fn check(&self, vertex_count: usize) -> Result<(), &'static str> {
         self.sets().try_fold([0; 2], |starts, set| set.check(starts, vertex_count))?;
         let count = self.sets().map(MeshletBuffers::count).sum();
@@ -112,7 +113,7 @@ fn store<T: Pod>(records: impl IntoIterator<Item = T>) -> Bytes {
     bytemuck::cast_slice(&Vec::from_iter(records)).into()
 }
 
-/// Empty if the bytes are not a whole number of them.
+/// Casts bytes to records. The slice is empty if the length is not a multiple of the record size.
 fn records<T: Pod>(bytes: &Bytes) -> &[T] {
     bytemuck::try_cast_slice(bytes).unwrap_or_default()
 }

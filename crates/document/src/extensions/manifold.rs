@@ -1,6 +1,6 @@
-//! `EXT_mesh_manifold`, whose primitive must have the very accessor that the mesh has for its positions.
+//! `EXT_mesh_manifold`, whose primitive must use the same position accessor as its mesh.
 //!
-//! Those positions become a stream, so the link is removed on reading and made again on writing.
+//! The positions become a stream, so the reader removes the accessor index and the writer restores it.
 
 use serde_json::Value;
 

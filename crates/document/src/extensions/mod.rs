@@ -1,7 +1,8 @@
 //! Known extensions, as rows of data.
 //!
-//! A row says where an extension's links are, which textures it samples, which attributes it needs and what it pins.
-//! Passes read those facts and do not name extensions. An extension without a row is kept as it is.
+//! A row says where an extension's links are, which textures it samples, which attributes it needs and what it
+//! [pins](crate::Pin). Passes consult the rows instead of naming extensions. An extension without a row is unknown, and
+//! is preserved unchanged.
 
 pub(crate) mod manifold;
 pub(crate) mod properties;
@@ -19,52 +20,48 @@ pub use unknown::{may_hold_link, pins_of_unknown_declarations};
 
 use crate::{JsonMap, Kind, Meta, json};
 
-/// `KHR_animation_pointer`.
+/// This extension animates any property through a JSON pointer.
 pub const ANIMATION_POINTER: &str = "KHR_animation_pointer";
-/// `GPRS_cluster_lod`.
+/// This extension stores a cluster LOD hierarchy for a primitive.
 pub const CLUSTER_LOD: &str = "GPRS_cluster_lod";
-/// `GPRS_extra_indices`.
+/// This extension stores shadow, adjacency, tessellation and provoking-vertex index buffers.
 pub const EXTRA_INDICES: &str = "GPRS_extra_indices";
-/// `GPRS_opacity_maps`.
+/// This extension stores opacity micromaps for a primitive.
 pub const OPACITY_MAPS: &str = "GPRS_opacity_maps";
-/// `GPRS_meshlets`.
+/// This extension stores the meshlets of a primitive.
 pub const MESHLETS: &str = "GPRS_meshlets";
-/// `EXT_mesh_gpu_instancing`.
+/// This extension draws a node's mesh once for each instance.
 pub const INSTANCING: &str = "EXT_mesh_gpu_instancing";
-/// `FB_geometry_metadata`.
 pub(crate) const GEOMETRY_METADATA: &str = "FB_geometry_metadata";
-/// `EXT_structural_metadata`.
 const STRUCTURAL_METADATA: &str = "EXT_structural_metadata";
-/// `KHR_lights_punctual`.
 pub(crate) const LIGHTS: &str = "KHR_lights_punctual";
-/// `KHR_materials_variants`.
 pub(crate) const VARIANTS: &str = "KHR_materials_variants";
-/// `KHR_materials_emissive_strength`.
+/// This extension scales a material's emission above 1.
 pub const EMISSIVE_STRENGTH: &str = "KHR_materials_emissive_strength";
-/// `MSFT_lod`.
+/// This extension lists the levels of detail of a node or a material.
 pub const LOD: &str = "MSFT_lod";
-/// `KHR_mesh_quantization`.
+/// This extension allows integer types for positions, normals, tangents and UVs.
 pub const QUANTIZATION: &str = "KHR_mesh_quantization";
-/// `KHR_texture_transform`.
+/// This extension offsets, rotates and scales the UVs of a texture.
 pub const TEXTURE_TRANSFORM: &str = "KHR_texture_transform";
-/// `EXT_meshopt_compression`.
+/// This extension compresses buffer views with the meshopt codecs.
 pub const MESHOPT_EXT: &str = "EXT_meshopt_compression";
-/// `KHR_meshopt_compression`.
+/// This extension succeeds `EXT_meshopt_compression`, and adds a better vertex codec and the colour filter.
 pub const MESHOPT_KHR: &str = "KHR_meshopt_compression";
-/// `KHR_draco_mesh_compression`.
+/// This extension compresses primitives with Draco.
 pub const DRACO: &str = "KHR_draco_mesh_compression";
 
-/// The row for an extension.
+/// Returns the row of the extension called `name`, or `None` if the extension is unknown.
 pub fn find(name: &str) -> Option<&'static Extension> {
     TABLE.iter().find(|row| row.name == name)
 }
 
-/// The known extensions of an object, each with its JSON.
+/// Iterates over the known extensions of an object, with the JSON of each.
 pub fn known(meta: &Meta) -> impl Iterator<Item = (&'static Extension, &JsonMap)> {
     meta.extensions.iter().filter_map(|(name, value)| Some((find(name)?, value.as_object()?)))
 }
 
-/// The indices of the objects of one kind that the known extensions of an object link to.
+/// Returns the indices of the objects of one kind that the known extensions of an object link to.
 pub(crate) fn linked(meta: &Meta, kind: Kind) -> Vec<usize> {
     let mut indices = Vec::new();
     for (row, object) in known(meta) {

@@ -1,8 +1,8 @@
-//! What the specifications allow in the objects that stay JSON.
+//! The types and ranges that the specifications allow in the objects that are kept as JSON.
 
 use crate::Kind;
 
-/// What can carry an extension.
+/// A host is a kind of object that can have an extension.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Host {
     Root,
@@ -23,11 +23,11 @@ pub(crate) struct Property {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Allowed {
-    /// From the first to the second. One beyond them stands for the nearer.
+    /// The value is a number, and is clamped to this minimum and maximum.
     Number(f64, f64),
-    /// So many of such.
+    /// The value is an array of this many numbers, which are clamped likewise.
     Numbers(usize, f64, f64),
-    /// One that is not in the range means nothing.
+    /// The value is a number that passes this test. Any other is invalid, and is not clamped.
     Strictly(fn(f64) -> bool),
     Index,
     Code(&'static [u32]),
@@ -35,11 +35,11 @@ pub(crate) enum Allowed {
     Flag,
     Text,
     Object(&'static [Property]),
-    /// With at least one item.
+    /// The value is an array with at least one item.
     List(&'static Allowed),
 }
 
-/// Viewers hold numbers as floats.
+/// Viewers store numbers as 32-bit floats.
 pub(crate) const HUGE: f64 = f32::MAX as f64;
 
 pub(super) const fn optional(key: &'static str, allowed: Allowed) -> Property {
@@ -70,7 +70,7 @@ pub(super) const POSITIVE: Allowed = Allowed::Strictly(|value| value > 0.0);
 const NOT_ZERO: Allowed = Allowed::Strictly(|value| value != 0.0);
 const WRAP: Allowed = Allowed::Code(&[33071, 33648, 10497]);
 
-/// Extensions may add alpha modes, as they may add kinds of light.
+/// Any `alphaMode` is accepted, since extensions may define new ones.
 pub(crate) const MATERIAL: &[Property] = &[
     optional(
         "pbrMetallicRoughness",
@@ -82,7 +82,7 @@ pub(crate) const MATERIAL: &[Property] = &[
     optional("doubleSided", Allowed::Flag),
 ];
 
-/// Of every kind.
+/// This covers plain, normal and occlusion texture infos.
 pub(crate) const TEXTURE_INFO: Allowed = Allowed::Object(&[
     required("index", Allowed::Index),
     optional("texCoord", Allowed::Index),

@@ -17,7 +17,7 @@ pub(super) fn feature_ids(extension: &JsonMap) -> Pin {
     pins
 }
 
-/// Custom attributes are never rounded, but a property can also take its values from a core one, such as `COLOR_0`.
+/// Pins the primitives whose metadata is in a core attribute, such as `COLOR_0`. Custom attributes are never quantized.
 pub(super) fn property_attributes(document: &Document) -> Pins {
     let is_core = |name: &str| !matches!(Attribute::parse(name), Attribute::Custom(_));
     let reads_core = |set: &Value| {
@@ -42,28 +42,28 @@ fn property_attributes_of(extensions: &JsonMap) -> &[Value] {
     list.map_or(&[], Vec::as_slice)
 }
 
-/// Whether node 0 is the only root of the only scene, and has no transform.
+/// Returns whether node 0 is the only root of the only scene, and has no transform.
 pub(super) fn has_single_root(document: &Document) -> bool {
     matches!(&*document.scenes, [scene] if scene.nodes == [Id::new(0)])
         && document.nodes.first().is_some_and(|root| root.transform.matrix() == glam::DMat4::IDENTITY)
 }
 
-/// Renumbering keeps the order of nodes, so a first node that stays is still the first.
+/// Pins the root. Compaction preserves the order of nodes, so it remains node 0.
 pub(super) fn single_root(document: &Document) -> Pins {
     document.nodes.ids().take(1).map(|root| (root.into(), DISTINCT)).collect()
 }
 
-/// Every node keeps its index, since none is deleted.
+/// Pins every node, so that each keeps its index.
 pub(super) fn all_nodes(document: &Document) -> Pins {
     document.nodes.ids().map(|node| (node.into(), Pin::IDENTITY)).collect()
 }
 
-/// Every image keeps its index and its bytes.
+/// Pins every image, so that each keeps its index and its bytes.
 pub(super) fn all_images(document: &Document) -> Pins {
     document.images.ids().map(|image| (image.into(), Pin::IDENTITY | Pin::VALUES)).collect()
 }
 
-/// Every primitive keeps the order of its triangles and of their corners.
+/// Pins every mesh, so that its triangles and their corners keep their order.
 pub(super) fn triangle_order(document: &Document) -> Pins {
     document.meshes.ids().map(|mesh| (mesh.into(), Pin::ORDER)).collect()
 }

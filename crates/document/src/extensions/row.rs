@@ -1,4 +1,4 @@
-//! The facts that a row can state.
+//! The types and constructors of the extension table's rows.
 
 use std::ops::Range;
 
@@ -7,49 +7,49 @@ use serde_json::Value;
 use super::properties::{Allowed, Host, Property, required};
 use crate::{Document, ImageFormat, JsonMap, Kind, Owner, Pin};
 
-/// What the rest of the program needs to know about one extension.
+/// This row of the extension table describes one known extension.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Extension {
-    /// As it appears in files.
+    /// The name is the extension's key in a glTF file.
     pub name: &'static str,
     pub(crate) links: &'static [LinkRule],
-    /// What may carry it, and what it may hold there. None leaves it unchecked.
+    /// These are the objects that may have the extension, with the properties allowed there. `None` skips validation.
     pub(crate) homes: Option<[Option<Home>; 2]>,
-    /// The textures that it samples.
+    /// These slots hold the textures that the extension samples.
     pub textures: &'static [TextureSlot],
-    /// What it means for the attributes that a material needs.
+    /// The shading model determines which vertex attributes a material with this extension needs.
     pub shading: Shading,
     pins: Pin,
-    /// Further pins that depend on what it holds.
+    /// This returns further pins that depend on the extension's JSON.
     pins_by_content: fn(&JsonMap) -> Pin,
-    /// Pins on objects that neither carry it nor are linked from it.
+    /// This returns pins on objects that neither have the extension nor are linked from it.
     pins_elsewhere: fn(&Document) -> Pins,
-    /// The format of the image that it gives to a texture.
+    /// If the extension gives a texture another image source, this is the format of that image.
     pub image_format: Option<ImageFormat>,
-    /// The properties that are lengths in mesh space.
+    /// These properties of the extension are lengths in mesh space.
     pub mesh_lengths: &'static [&'static str],
-    /// The places where it names files.
+    /// These rules locate the URIs of external files.
     pub(crate) files: &'static [FileRule],
-    /// The paths of the objects whose keys the author chooses, so that `extensions` and `extras` are data there.
+    /// The objects at these paths have user-defined keys, so `extensions` and `extras` are ordinary data there.
     pub(crate) dictionaries: &'static [&'static str],
-    /// For an extension that stands only in `extensionsUsed`, whether what it declares is true of a document.
+    /// For an extension that appears only in `extensionsUsed`, this tests whether its claim holds for a document.
     pub(crate) declares: Option<fn(&Document) -> bool>,
-    /// It stores 64-bit values, so the chunks of a GLB must end on multiples of 8 bytes.
+    /// The extension stores 64-bit values, so the chunks of a GLB must end on multiples of 8 bytes.
     pub(crate) has_wide_values: bool,
 }
 
-/// Objects, each with what must not change about it.
+/// This list pairs objects with the pins that apply to them.
 pub type Pins = Vec<(Owner, Pin)>;
 
-/// A place where an extension names a file by a URI, and how it can hold the file itself.
+/// A rule says where an extension references an external file, and how that file can be embedded.
 #[derive(Debug)]
 pub(crate) enum FileRule {
-    /// The objects at `path` have a `uri`, or else a `bufferView` and a `mimeType`.
+    /// The objects at `path` have either a `uri`, or a `bufferView` and a `mimeType`.
     View {
         path: &'static str,
         mime_type: &'static str,
-        /// The property that must then hold the path which the file had.
+        /// If the extension needs the file's original path, it goes in this property.
         path_key: Option<&'static str>,
     },
     /// The extension has the URI of a JSON file under `uri_key`, or else its content under `key`.
@@ -58,10 +58,10 @@ pub(crate) enum FileRule {
 
 pub(crate) type Home = (Host, &'static [Property]);
 
-/// What a material extension means for the attributes of a primitive.
+/// The shading model of a material extension determines which vertex attributes a primitive needs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shading {
-    /// Nothing beyond the UV sets of its textures.
+    /// The extension needs only the UV sets of its textures.
     Ordinary,
     /// Normals and tangents are not read.
     Unlit,
@@ -71,23 +71,23 @@ pub enum Shading {
     Toon,
 }
 
-/// A place in a material that holds a texture info.
+/// A texture slot is a property of a material that holds a texture info.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct TextureSlot {
-    /// Keys joined by `/`.
+    /// The path leads from the material or its extension to the slot, with keys joined by `/`.
     pub path: &'static str,
-    /// What the texels mean.
+    /// The class says whether the texels are colours, normals or other data.
     pub class: TextureClass,
-    /// The channels that are sampled.
+    /// These groups list the channels that shaders sample.
     pub readings: &'static [Reading],
-    /// Alpha is the material's opacity, and counts only as its alpha mode says.
+    /// If this is set, alpha is the material's opacity, so its effect depends on the alpha mode.
     pub is_opacity: bool,
-    /// It is sampled at a UV set. A matcap is sampled by the normal instead.
+    /// If this is set, the texture is sampled with a UV set. A matcap is sampled with the normal instead.
     pub reads_uvs: bool,
 }
 
-/// Two extensions can have slots with one path, so a slot equals only itself.
+/// Two extensions can have slots with the same path, so slots are compared by address.
 impl PartialEq for TextureSlot {
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self, other)
@@ -96,46 +96,46 @@ impl PartialEq for TextureSlot {
 
 impl Eq for TextureSlot {}
 
-/// Channels of a texture that make one property of a material.
+/// A channel group is the range of a texture's channels that provides one material property.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Reading {
-    /// From 0 for red to 3 for alpha.
+    /// The channels are numbered from 0 for red to 3 for alpha.
     pub channels: Range<usize>,
-    /// The key beside the slot whose value they multiply, and the default of each of its components.
+    /// This is the key of the factor that multiplies the channels, and the default of each of its components.
     pub factor: Option<(&'static str, f64)>,
-    /// Without a factor, the texel that acts as no texture does, if there is one.
+    /// If there is no factor, this is the texel that has the same effect as no texture, if one exists.
     pub neutral: Option<[u8; 3]>,
 }
 
-/// What the texels of a texture mean.
+/// The class of a texture says how its texels are interpreted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum TextureClass {
-    /// sRGB colour.
+    /// The texels are sRGB colours.
     Color,
-    /// Tangent-space normals.
+    /// The texels are tangent-space normals.
     Normal,
-    /// Any other linear data.
+    /// The texels are any other linear data.
     Data,
 }
 
 #[derive(Debug)]
 pub(crate) struct LinkRule {
-    /// See [`crate::json::select`].
+    /// The path has the syntax of [`crate::json::select`].
     pub(crate) path: &'static str,
     pub(crate) target: Target,
-    /// What the link pins on its target, and on its owner too if they are peers.
+    /// These pins apply to the link's target, and also to its owner if both are of the same kind.
     pub(crate) pins: Pin,
-    /// Anything but an index, such as -1, stands for no object.
+    /// If this is set, any value that is not an index, such as -1, means no object.
     pub(crate) is_optional: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Target {
     Index(Kind),
-    /// An index that counts only in an owner of that same kind.
+    /// The value is an index only if the owner is of this kind too.
     Peer(Kind),
-    /// A JSON pointer that starts at an object.
+    /// The value is a JSON pointer to an object or one of its properties.
     Pointer,
 }
 
@@ -158,7 +158,7 @@ pub(super) const fn row(name: &'static str) -> Extension {
     }
 }
 
-/// An extension that is gone once the reader has done its work.
+/// Returns the row of an extension that the reader decodes and removes.
 pub(super) const fn storage(name: &'static str) -> Extension {
     Extension { homes: Some([None; 2]), ..row(name) }
 }
@@ -168,17 +168,17 @@ pub(super) const fn material(name: &'static str, properties: &'static [Property]
 }
 
 impl Extension {
-    /// What the extension, with this JSON, pins on the object that carries it.
+    /// Returns the pins that the extension, with this JSON, puts on the object that has it.
     pub fn pins_on_owner(&self, json: &Value) -> Pin {
         self.pins | json.as_object().map_or(Pin::empty(), self.pins_by_content)
     }
 
-    /// What the extension pins in a document that uses it, besides its owners and the targets of its links.
+    /// Returns the pins that the extension puts on objects other than its owners and the targets of its links.
     pub fn pins_in(&self, document: &Document) -> Pins {
         (self.pins_elsewhere)(document)
     }
 
-    /// Whether its name means something in `extensionsUsed` although no object carries it.
+    /// Returns whether the extension belongs in the `extensionsUsed` of `document` even if no object has it.
     pub fn is_declared_by(&self, document: &Document) -> bool {
         let is_needed_by_image = |format| document.images.iter().any(|image| image.format() == Some(format));
         self.declares.is_some_and(|holds| holds(document)) || self.image_format.is_some_and(is_needed_by_image)
@@ -243,11 +243,11 @@ impl Extension {
     }
 }
 
-/// An object that code or another object can tell from its neighbours.
+/// These pins keep an object separate and identifiable.
 pub(super) const DISTINCT: Pin = Pin::IDENTITY.union(Pin::LABELS);
-/// A node that also keeps its mesh on itself.
+/// These pins also keep a node's mesh on that node.
 pub(super) const WITH_MESH: Pin = DISTINCT.union(Pin::MESH_SPACE);
-/// Something other than the known slots samples a texture with the primitive's UVs.
+/// These pins keep the UVs of a primitive whose textures are sampled outside the known slots.
 pub(super) const SAMPLED: Pin = Pin::ATTRIBUTES.union(Pin::REAL_UVS);
 
 pub(crate) const fn link(path: &'static str, kind: Kind) -> LinkRule {
@@ -309,7 +309,8 @@ pub(super) const fn normal(path: &'static str) -> TextureSlot {
 }
 
 impl Reading {
-    /// The components of its factor in `holder`, one for each channel. None if it has none, or one of another shape.
+    /// Returns the factor in the slot's parent object, with one component for each channel. Returns `None` if the group
+    /// has no factor, or the JSON has the wrong type.
     pub fn factor_in(&self, holder: &JsonMap) -> Option<Vec<f64>> {
         let (key, default) = self.factor?;
         let components = match holder.get(key) {
@@ -322,7 +323,7 @@ impl Reading {
 }
 
 impl TextureSlot {
-    /// The last key of its path, such as `baseColorTexture`.
+    /// Returns the last key of the slot's path, such as `baseColorTexture`.
     pub fn name(&self) -> &'static str {
         self.path.rsplit('/').next().unwrap_or(self.path)
     }

@@ -13,7 +13,7 @@ use crate::{ImageFormat, Kind, Pin};
 const NODE: Host = Host::Object(Kind::Node);
 const WHITE: Option<[u8; 3]> = Some([u8::MAX; 3]);
 
-/// The slots of a material without extensions.
+/// This row describes the texture slots of a material without extensions.
 pub static CORE_MATERIAL: Extension = row("").textures(&[
     color_and_opacity("pbrMetallicRoughness/baseColorTexture", &[times(RGBA, "baseColorFactor", 1.0)]),
     data(
@@ -25,14 +25,14 @@ pub static CORE_MATERIAL: Extension = row("").textures(&[
     color("emissiveTexture", &[times(RGB, "emissiveFactor", 0.0)]),
 ]);
 
-/// The links of an accessor that is kept as JSON.
+/// This row describes the links of an accessor that is kept as JSON.
 pub(crate) static CORE_ACCESSOR: Extension = row("").links(&[
     link("bufferView", Kind::View),
     link("sparse/indices/bufferView", Kind::View),
     link("sparse/values/bufferView", Kind::View),
 ]);
 
-/// Every known extension.
+/// This table has a row for every known extension.
 pub static TABLE: &[Extension] = &[
     // Storage. The reader turns these into parts of the model, and the writer declares what it needs.
     storage(QUANTIZATION),
@@ -148,7 +148,7 @@ pub static TABLE: &[Extension] = &[
     row("EXT_texture_webp").image_source(ImageFormat::Webp),
     row("EXT_texture_avif").image_source(ImageFormat::Avif),
     row("MSFT_texture_dds").image_source(ImageFormat::Dds),
-    // No ASTC is made here, so another image could not take the place of this one.
+    // There is no ASTC encoder here, so this image cannot be replaced.
     row("EXT_texture_astc").image_source(ImageFormat::Astc).pins(Pin::VALUES),
     // Lights.
     row(LIGHTS)
@@ -201,10 +201,10 @@ pub static TABLE: &[Extension] = &[
     vrm::ANIMATION,
     row("VRMC_springBone_extended_collider"),
     material("VRMC_materials_hdr_emissiveMultiplier", &[]),
-    // Metadata. Packets and property tables are lists of the extensions' own, which are never renumbered.
+    // Metadata. Packets and property tables are the extensions' own arrays, which are never renumbered.
     row("KHR_xmp").dictionaries(&["@context", "packets/*"]).pins(Pin::IDENTITY),
     row("KHR_xmp_json_ld").dictionaries(&["packets/*", "packets/*/@context"]).pins(Pin::IDENTITY),
-    // The data in its view names nodes by their indices.
+    // The data in its buffer view refers to nodes by index.
     row("GRIFFEL_bim_data")
         .links(&[link("bufferView", Kind::View)])
         .pins(WITH_MESH)

@@ -1,4 +1,4 @@
-//! What the JSON of an extension without a row tells about the objects that it depends on.
+//! Heuristics for the objects that an unknown extension may depend on.
 
 use foldhash::HashSet;
 use serde_json::Value;
@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::{Pins, find, requirements};
 use crate::{Document, Id, Image, Texture, json};
 
-/// Whether an unknown extension may point at another object: it holds a whole number or a JSON pointer.
+/// Returns whether the JSON of an unknown extension contains an integer or a JSON pointer, which may be a link.
 pub fn may_hold_link(value: &Value) -> bool {
     match value {
         Value::Number(number) => number.as_f64().is_some_and(|value| value.fract() == 0.0),
@@ -17,7 +17,7 @@ pub fn may_hold_link(value: &Value) -> bool {
     }
 }
 
-/// What extensions without a row pin by standing only in `extensionsUsed`, where they describe the whole file.
+/// Returns the pins for unknown extensions that appear only in `extensionsUsed`, and so describe the whole file.
 pub fn pins_of_unknown_declarations(document: &Document) -> Pins {
     /// This draft marks polygons by the order of their triangles. It has no row, so that it can be dropped on request.
     const POLYGONS: &str = "FB_ngon_encoding";
@@ -32,24 +32,24 @@ pub fn pins_of_unknown_declarations(document: &Document) -> Pins {
 }
 
 impl Document {
-    /// Whether an extension without a row may point at other objects.
+    /// Returns whether any unknown extension may link to another object.
     pub fn has_unknown_links(&mut self) -> bool {
         let mut found = false;
         self.visit_extensions(|_, name, value| found |= find(name).is_none() && may_hold_link(value));
         found
     }
 
-    /// The textures that extensions without a row seem to sample: they hold the `index` of a texture info.
+    /// Returns the textures that unknown extensions appear to sample, judging by properties called `index`.
     pub fn unknown_texture_infos(&mut self) -> HashSet<Id<Texture>> {
         self.unknown_indices(|key| key == "index")
     }
 
-    /// The images that extensions without a row seem to link to, by the key that holds the index.
+    /// Returns the images that unknown extensions appear to link to, judging by the names of their properties.
     pub fn unknown_image_links(&mut self) -> HashSet<Id<Image>> {
         self.unknown_indices(|key| ["image", "thumbnail"].iter().any(|word| key.to_lowercase().contains(word)))
     }
 
-    /// The strings in extensions without a row. Any may be the name of an object.
+    /// Returns the strings in unknown extensions, any of which may be the name of an object.
     pub fn unknown_strings(&mut self) -> HashSet<String> {
         let mut found = HashSet::default();
         self.visit_unknown_leaves(&mut |_, leaf| {

@@ -1,6 +1,6 @@
 //! VRM avatars: version 0, which is one extension, and the `VRMC_` extensions of version 1.
 //!
-//! Exporters write -1 for a link that leads nowhere, so all links here are optional.
+//! Exporters write -1 for an absent link, so all links here are optional.
 
 use serde_json::{Value, json};
 
@@ -10,9 +10,9 @@ use crate::{Document, Hierarchy, JsonMap, Kind, Material, Pin, json};
 const VERSION_0: &str = "VRM";
 const PROPERTIES: &str = "materialProperties";
 const SPRING_ROOTS: &str = "secondaryAnimation/boneGroups/*/bones/*";
-/// The shader of a material that is drawn as its glTF properties say.
+/// This shader name means that the material is rendered from its glTF properties.
 const GLTF_SHADER: &str = "VRM_USE_GLTFSHADER";
-/// Expressions find a mesh through any node that draws it, and its primitives may be joined.
+/// Expressions find a mesh through any node that draws it, so its primitives may still be merged.
 const NAMED: Pin = Pin::IDENTITY.union(Pin::NAME);
 
 const fn bone(path: &'static str) -> LinkRule {
@@ -66,7 +66,7 @@ pub(super) const AVATAR: Extension = row("VRMC_vrm")
     ])
     .dictionaries(&["expressions/custom"]);
 
-/// MToon scrolls and turns UVs itself, and some viewers have one texture transform for all of its slots.
+/// MToon scrolls and rotates UVs itself, and some viewers use one texture transform for all of its slots.
 pub(super) const MTOON: Extension = material("VRMC_materials_mtoon", &[])
     .textures(&[
         color("shadeMultiplyTexture", &[alone(RGB, None)]),
@@ -89,7 +89,7 @@ pub(super) const SPRING_BONES: Extension = row("VRMC_springBone").links(&[
 pub(super) const CONSTRAINT: Extension =
     row("VRMC_node_constraint").links(&[bone("constraint/*/source")]).pins(DISTINCT);
 
-/// The translation of an expression's node is a weight, so no tolerance in the world applies to the keys.
+/// The translation of an expression's node is a weight, so a world-space tolerance does not apply to its keyframes.
 pub(super) const ANIMATION: Extension = row("VRMC_vrm_animation")
     .links(&[bone("humanoid/humanBones/*/node"), bone("expressions/*/*/node"), bone("lookAt/node")])
     .dictionaries(&["expressions/custom"])
@@ -108,8 +108,8 @@ fn shader_pins(properties: &JsonMap) -> Pin {
     attributes | outline_pins(outline_mode.is_some_and(|mode| mode != 0.0))
 }
 
-/// In VRM 0 every node below the root of a spring swings, and points at its first child. So none may go, and none
-/// may get a child for its mesh.
+/// In VRM 0, every node below the root of a spring is simulated and points at its first child. So none may be removed,
+/// and none may get a new child for its mesh.
 fn spring_chains(document: &Document) -> Pins {
     let mut is_root = vec![false; document.nodes.len()];
     if let Some(Value::Object(avatar)) = document.meta.extensions.get(VERSION_0) {
@@ -121,7 +121,7 @@ fn spring_chains(document: &Document) -> Pins {
     document.nodes.ids().filter(|node| swings[node.index()]).map(|node| (node.into(), WITH_MESH)).collect()
 }
 
-/// The list in which VRM 0 describes each material at that material's index.
+/// Returns VRM 0's `materialProperties`, which are indexed like the materials.
 fn property_list(document: &mut Document) -> Option<&mut Vec<Value>> {
     document.meta.extensions.0.as_mut()?.get_mut(VERSION_0)?.get_mut(PROPERTIES)?.as_array_mut()
 }
@@ -146,7 +146,7 @@ pub(crate) fn distribute_material_properties(document: &mut Document) {
     }
 }
 
-/// The inverse of [`distribute_material_properties`], for the materials that are left.
+/// Reverses [`distribute_material_properties`] for the remaining materials.
 pub(crate) fn gather_material_properties(document: &mut Document) {
     let take = |material: &mut Material| material.meta.extensions.0.as_mut()?.shift_remove(MATERIAL_0.name);
     let taken: Vec<Option<Value>> = document.materials.iter_mut().map(take).collect();

@@ -3,16 +3,17 @@
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-/// The part of the file system that a model may read. All its paths are canonical.
+/// A boundary is the part of the file system that a model may read. All its paths are canonical.
 #[derive(Debug)]
 pub(super) struct Boundary {
-    /// The folder that the user named: the model's own, or the input folder of a batch.
+    /// This is the folder that the user named: the model's own, or the input folder of a batch.
     pub(super) folder: PathBuf,
-    /// The folder of `--root`, which takes the place of `folder`.
+    /// The folder of `--root` replaces `folder`.
     pub(super) root: Option<PathBuf>,
-    /// The real folder of a model that the user named through a symlink. Content-addressed caches keep all files there.
+    /// This is the real folder of a model that the user named through a symlink. Content-addressed caches keep all
+    /// files there.
     pub(super) link_target: Option<PathBuf>,
-    /// The other inputs of the run lie below this path, so a `--root` that is advised must hold it too.
+    /// The other inputs of the run are below this path, so a suggested `--root` must contain it too.
     pub(super) other_inputs: Option<PathBuf>,
 }
 
@@ -28,14 +29,15 @@ impl Boundary {
         self.link_target.as_deref() == Some(folder)
     }
 
-    /// A hidden folder on the way to the model does not count, since the user named it.
+    /// Returns whether a component of the path starts with a dot. The ancestors of the model do not count, since the
+    /// user named them.
     pub(super) fn is_hidden(&self, path: &Path) -> bool {
         let is_named = |step: &Path| self.link_target.iter().chain([&self.folder]).any(|own| own.starts_with(step));
         let is_dotted = |step: &Path| step.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
         path.ancestors().any(|step| is_dotted(step) && !is_named(step))
     }
 
-    /// The narrowest root that allows all that is allowed now, and the `wanted` paths too.
+    /// Returns the narrowest root that contains both this boundary and the `wanted` paths.
     pub(super) fn widened(&self, wanted: impl IntoIterator<Item = PathBuf>) -> PathBuf {
         let mut wider = self.root.as_ref().unwrap_or(&self.folder).clone();
         let inputs = self.link_target.iter().chain(&self.other_inputs).filter(|_| self.root.is_none());
@@ -45,7 +47,7 @@ impl Boundary {
         wider
     }
 
-    /// The refusal of a file outside. It names the `--root` that allows the `wanted` paths.
+    /// Returns the error for a file outside the boundary. It suggests a `--root` that allows the `wanted` paths.
     pub(super) fn refuse_outside(&self, wanted: impl IntoIterator<Item = PathBuf>) -> io::Error {
         let wider = self.widened(wanted);
         refusal(match &self.root {
@@ -77,7 +79,7 @@ pub(super) fn join_lexically(base: &Path, path: &Path) -> PathBuf {
     joined
 }
 
-/// A canonical folder as the user would type it in the working folder.
+/// Formats a canonical folder as a shell argument, relative to the working folder where possible.
 fn typed(folder: &Path) -> String {
     let working = Path::new(".").canonicalize().unwrap_or_default();
     let path = match (folder.strip_prefix(&working), working.strip_prefix(folder)) {

@@ -12,59 +12,61 @@ use super::boundary::{Boundary, join_lexically, refuse_hidden};
 use super::file::WeakSource;
 use crate::{Resolver, Source};
 
-/// The names in a folder, by their lower case.
+/// A listing maps lower-case names to the entries of a folder.
 type Listing = HashMap<String, Vec<OsString>>;
 
-/// Resolves paths against the folder of a model. It reads nothing outside the folder that the user named, and no hidden
-/// file. Such a refusal is an error of the kind [`PermissionDenied`](io::ErrorKind::PermissionDenied).
+/// This resolver opens paths relative to the folder of a model. It refuses hidden files and files outside the folder
+/// that the user named, with an error of the kind [`PermissionDenied`](io::ErrorKind::PermissionDenied).
 #[derive(Debug)]
 pub struct Folder {
-    /// The model's own file, or an empty path.
+    /// This is the path of the model, or empty if the model is in memory.
     model: PathBuf,
-    /// The folder of the model, as it was given.
+    /// This is the folder of the model, as the caller gave it.
     path: PathBuf,
     boundary: Boundary,
-    /// The folder that holds all files of the model, so that the first refusal can give a `--root` for the later ones too.
+    /// This folder contains all files of the model, so that the first error can suggest a `--root` that allows them
+    /// all.
     needed_root: OnceLock<PathBuf>,
     listings: Mutex<HashMap<PathBuf, Listing>>,
-    /// By canonical path, so that a file is in memory once, however many names lead to it.
+    /// The key is the canonical path, so that a file is loaded once even if several paths lead to it.
     opened: Mutex<HashMap<PathBuf, WeakSource>>,
 }
 
-/// A file that a model may read.
+/// This identifies an existing file that a model may read.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Located {
-    /// From the folder as it was given, and with the letter case that the file has.
+    /// This path starts with the folder as the caller gave it, and has the file's actual letter case.
     pub path: PathBuf,
-    /// Canonical.
+    /// This is the canonical path of the file.
     pub real: PathBuf,
     is_hidden: bool,
 }
 
-/// The canonical path of a folder. An empty path is the working folder.
+/// Returns the canonical path of a folder. An empty path means the working folder.
 fn canonical(folder: &Path) -> io::Result<PathBuf> {
     folder.join(".").canonicalize()
 }
 
 impl Folder {
-    /// The folder that holds `file`.
+    /// Creates a resolver for the folder that contains `file`.
     pub fn beside(file: &Path) -> Self {
         let mut folder = Self { model: file.to_owned(), ..Self::new(file.parent().unwrap_or(Path::new(""))) };
         folder.boundary.link_target = file.canonicalize().ok().and_then(|real| Some(real.parent()?.to_owned()));
         folder
     }
 
-    /// The folder at `path`, for a model that has no file there. `root` is as in [`Folder::confined`].
+    /// Creates a resolver for the folder at `path`, for a model that is not a file. `root` is as in
+    /// [`Folder::confined`].
     ///
     /// # Errors
-    /// If `root` does not exist.
+    /// Fails if `root` does not exist.
     pub fn at(path: &Path, root: Option<&Path>) -> io::Result<Self> {
         Self::new(path).with_root(root)
     }
 
     fn new(path: &Path) -> Self {
-        // In a folder that does not exist, every lookup fails before it asks the boundary.
+        // If the folder does not exist, every lookup fails before the boundary is checked.
         let folder = canonical(path).unwrap_or_else(|_| path.to_owned());
         Self {
             model: PathBuf::new(),
@@ -82,24 +84,26 @@ impl Folder {
         Ok(self)
     }
 
-    /// The folder that the model's paths start at, as it was given.
+    /// Returns the folder that the model's paths are relative to, as the caller gave it.
     pub fn path(&self) -> &Path {
         &self.path
     }
 
-    /// [`Folder::beside`], where all of `root` may be read, and nothing outside it, whichever way leads there.
+    /// Creates a resolver like [`Folder::beside`]. If `root` is given, the model may read anything inside it and
+    /// nothing outside, even through a symlink.
     ///
     /// # Errors
-    /// If `root` does not exist, or `file` is outside it.
+    /// Fails if `root` does not exist, or `file` is outside it.
     pub fn confined(file: &Path, root: Option<&Path>) -> io::Result<Self> {
         Self::within(file, None, root, None)
     }
 
-    /// [`Folder::confined`] for a model that was found by searching `input_folder`. Without a root, it may read all of
-    /// that folder. `common_folder` holds all inputs of the run; it only widens the `--root` that an error advises.
+    /// Creates a resolver like [`Folder::confined`] for a model that was found by searching `input_folder`. Without a
+    /// root, the model may read all of that folder. `common_folder` contains all inputs of the run, and only widens the
+    /// `--root` that an error suggests.
     ///
     /// # Errors
-    /// If a folder does not exist, or `file` is one that may not be read.
+    /// Fails if a folder does not exist, or `file` may not be read.
     pub fn within(
         file: &Path,
         input_folder: Option<&Path>,
@@ -115,7 +119,7 @@ impl Folder {
         if file.as_os_str().is_empty() || input_folder.or(root).is_none() {
             return Ok(folder);
         }
-        // Of a file that is missing, the nearest folder that is there tells.
+        // A missing file is judged by its nearest existing ancestor.
         let nearest = Path::new(".").join(file).ancestors().find_map(|path| path.canonicalize().ok());
         match nearest.unwrap_or_default() {
             real if folder.boundary.is_hidden(&real) && input_folder.is_some() => Err(refuse_hidden()),
@@ -124,10 +128,10 @@ impl Folder {
         }
     }
 
-    /// Finds the file that [`Resolver::open`] would read. Letter case counts only if several files differ by no more.
+    /// Finds the file that [`Resolver::open`] would read. Letter case is ignored if no file matches exactly.
     ///
     /// # Errors
-    /// If there is none, or it may not be read.
+    /// Fails if the file does not exist, is ambiguous, or may not be read.
     pub fn locate(&self, name: &str) -> io::Result<Located> {
         match self.walk(name)? {
             file if file.is_hidden => Err(refuse_hidden()),
@@ -136,7 +140,7 @@ impl Folder {
         }
     }
 
-    /// Under `--root` the advice follows from the `written` path alone, so that it tells nothing of the files outside.
+    /// Under `--root`, the suggestion uses only the `written` path, so that it reveals nothing about the files outside.
     fn refuse_outside(&self, real: PathBuf, written: &Path) -> io::Error {
         if self.boundary.root.is_some() {
             return self.boundary.refuse_outside([written.to_owned()]);
@@ -148,8 +152,8 @@ impl Folder {
         self.boundary.refuse_outside([needed.clone(), real])
     }
 
-    /// Follows a path to its file. Under `--root` it stops at the first step that is not allowed, so that its errors do
-    /// not tell what exists there.
+    /// Resolves a path. Under `--root`, it stops at the first forbidden component, so that errors do not reveal what
+    /// exists there.
     pub(super) fn walk(&self, name: &str) -> io::Result<Located> {
         if name.starts_with(is_separator) && name[1..].starts_with(is_separator) {
             return Err(io::Error::other("it is on a network, and nothing is fetched"));
@@ -177,7 +181,7 @@ impl Folder {
         Ok(file)
     }
 
-    /// Moves the canonical path `real` on to one of its entries, and returns that as it is spelled.
+    /// Advances the canonical path `real` to one of its entries, and returns the entry's actual name.
     fn enter(
         &self,
         real: &mut PathBuf,
@@ -198,7 +202,7 @@ impl Folder {
         *real = match (next, &self.boundary.root) {
             (Ok(next), Some(root)) if !next.starts_with(root) && !root.starts_with(&next) => Err(leaves_root()),
             (Err(_), Some(_)) if is_link || !is_inside => Err(leaves_root()),
-            // A path from the exporter's machine may pass a folder that is closed to us. No `--root` would help.
+            // A path from the exporter's machine may cross a folder that we cannot access. No `--root` would help.
             (Err(error), None) if !is_inside => Err(io::Error::new(io::ErrorKind::NotFound, error)),
             (next, _) => next,
         }?;
@@ -221,10 +225,10 @@ impl Folder {
         }
     }
 
-    /// Opens what [`Folder::locate`] has found.
+    /// Opens a file that [`Folder::locate`] has found.
     ///
     /// # Errors
-    /// As [`Source::open`].
+    /// Fails as [`Source::open`] does.
     pub fn open_located(&self, file: &Located) -> io::Result<Source> {
         let opened = || self.opened.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(source) = opened().get(&file.real).and_then(WeakSource::upgrade) {

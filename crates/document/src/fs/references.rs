@@ -1,4 +1,4 @@
-//! The files that a glTF names, found without reading the model itself.
+//! Finds the files that a glTF references, without loading the model.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -13,31 +13,31 @@ use crate::read::uri;
 use crate::text::decode_text;
 use crate::uri::path_to_uri;
 
-/// The properties of the root that hold URIs.
+/// These properties of the root can contain URIs.
 const HOLDERS: [&str; 3] = ["buffers", "images", "extensions"];
 /// No extension nests a URI deeper than this.
 const MAX_DEPTH: usize = 8;
-/// The header of a GLB, and that of its JSON chunk.
+/// This is the size of a GLB's header plus the header of its JSON chunk.
 const GLB_PREFIX: usize = 20;
 const FILE_LENGTH_AT: usize = 8;
 const JSON_LENGTH_AT: usize = 12;
 
 type Object<'a> = BTreeMap<String, &'a RawValue>;
 
-/// What a `.gltf` or a GLB on disk says about its generator and its other files.
+/// These are the generator and the external files that the JSON of a `.gltf` or a GLB names.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct References {
-    /// `asset.generator`, or an empty string.
+    /// This is `asset.generator`, or empty if the file has none.
     pub generator: String,
-    /// The unescaped paths of the files that buffers, images and extensions name.
+    /// These are the percent-decoded paths of the files that buffers, images and extensions reference.
     pub paths: Vec<String>,
-    /// The path and the `byteLength` of each buffer that has a file.
+    /// This lists the path and the `byteLength` of each external buffer.
     pub buffers: Vec<(String, u64)>,
 }
 
 impl References {
-    /// Reads only the JSON of `model`. A file that is missing or is no glTF names nothing.
+    /// Reads the references from the JSON of `model`. They are empty if the file is missing or is not glTF.
     pub fn of(model: &Path) -> Self {
         let bytes = read_json(model).unwrap_or_default();
         let (text, _) = decode_text(&bytes, None);
@@ -55,13 +55,13 @@ impl References {
         }
     }
 
-    /// The canonical paths of the existing files that `model` names, wherever they are. None of them is opened.
+    /// Returns the canonical paths of the existing files that `model` references, in any folder. They are not opened.
     pub fn files_of(model: &Path) -> Vec<PathBuf> {
         let folder = Folder::beside(model);
         Self::of(model).paths.iter().filter_map(|path| folder.walk(path).ok()).map(|file| file.real).collect()
     }
 
-    /// Changes the URIs in a file that [`write`](crate::write()) has made. `renames` maps unescaped paths to new ones.
+    /// Rewrites the URIs in the output of [`write`](crate::write()). `renames` pairs old and new percent-decoded paths.
     pub fn rename(main: &[u8], renames: &[(String, String)]) -> Vec<u8> {
         let quoted = |path: &str| format!("\"{}\"", path_to_uri(path));
         let renames: HashMap<_, _> = renames.iter().map(|(old, new)| (quoted(old), quoted(new))).collect();
@@ -98,7 +98,7 @@ fn glb_json_length(file: &[u8]) -> Option<usize> {
     Some(u32::from_le_bytes(*length) as usize)
 }
 
-/// It does not use the thread pool, since callers hold locks.
+/// This does not use the thread pool, since callers hold locks.
 fn read_json(model: &Path) -> Option<Vec<u8>> {
     let size = model.metadata().ok().filter(std::fs::Metadata::is_file)?.len();
     let file = File::open(model).ok()?;
@@ -119,7 +119,7 @@ fn parse_root(json: &[u8]) -> Object<'_> {
     serde_json::Deserializer::from_slice(json).into_iter().next().and_then(Result::ok).unwrap_or_default()
 }
 
-/// A value of another kind gives the default.
+/// Parses a value, or returns the default if it has another type.
 fn parse<'a, T: serde::Deserialize<'a> + Default>(value: &'a RawValue) -> T {
     serde_json::from_str(value.get()).unwrap_or_default()
 }

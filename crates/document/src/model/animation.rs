@@ -4,45 +4,47 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Handle, Id, Meta, Node, Stream, extensions, links};
 
+/// An animation is a set of channels, and the samplers that hold their keyframes.
 #[derive(Clone, Debug, Default)]
 pub struct Animation {
     pub channels: Vec<Channel>,
-    /// The specification's `samplers`.
+    /// The samplers hold the keyframes, and several channels may share one.
     pub samplers: Vec<AnimationSampler>,
     pub meta: Meta,
 }
 
 impl Animation {
-    /// The first and the last time of any curve.
+    /// Returns the first and the last keyframe time over all samplers, in seconds.
     pub fn span(&self) -> (f32, f32) {
         let spans = self.samplers.iter().map(AnimationSampler::span);
         spans.reduce(|all, own| (all.0.min(own.0), all.1.max(own.1))).unwrap_or_default()
     }
 }
 
+/// A channel connects an animation sampler to the property that it animates.
 #[derive(Clone, Debug)]
 pub struct Channel {
-    /// An index into the animation's curves.
+    /// This is an index into the samplers of the animation.
     pub sampler: usize,
     pub node: Option<Id<Node>>,
     pub property: Property,
-    /// Of the `target` object.
+    /// This holds the extensions and extras of the channel's `target` object.
     pub target: Meta,
     pub meta: Meta,
 }
 
 impl Channel {
-    /// The object that `KHR_animation_pointer` names, and the path of the property inside it.
+    /// Returns the object that `KHR_animation_pointer` targets, and the path of the property within it.
     pub fn pointer(&self) -> Option<(Handle, &str)> {
         links::parse_pointer(self.target.extensions.get(extensions::ANIMATION_POINTER)?.get("pointer")?.as_str()?)
     }
 
-    /// What kind of values it has, whether or not it has a target.
+    /// Returns the animated property, after resolving a pointer to a node. The channel need not have a target.
     pub fn driven(&self) -> Property {
         self.node_property().map_or_else(|| self.property.clone(), |(_, property)| property)
     }
 
-    /// The node and the core property that the channel drives, whether directly or through a pointer.
+    /// Returns the node and the core property that the channel animates, directly or through a pointer.
     pub fn node_property(&self) -> Option<(Id<Node>, Property)> {
         let (node, property) = match self.pointer() {
             Some((object, path)) => (object.of()?, Property::parse(path.strip_prefix('/')?)),
@@ -52,14 +54,14 @@ impl Channel {
     }
 }
 
-/// A channel's `path`.
+/// A property is the `path` of a channel's target.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Property {
     Translation,
     Rotation,
     Scale,
     Weights,
-    /// One that an extension defines.
+    /// An extension defines this path.
     Other(String),
 }
 
@@ -75,7 +77,7 @@ impl Property {
         if let Self::Other(path) = self { path } else { self.kind() }
     }
 
-    /// The path of a core property, and one word for all others.
+    /// Returns the path of a core property, or `other`.
     pub(crate) fn kind(&self) -> &'static str {
         match self {
             Self::Translation => "translation",
@@ -87,25 +89,26 @@ impl Property {
     }
 }
 
-/// An animation sampler.
+/// An animation sampler holds keyframes and the way to interpolate between them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct AnimationSampler {
-    /// At least one, all finite.
+    /// The times are the sampler's `input`, in seconds. There is at least one, and all are finite.
     pub times: Stream,
-    /// A whole number of elements for each key, and three times that for cubic splines.
+    /// The values are the sampler's `output`. Every keyframe has the same number, which a cubic spline triples.
     pub values: Stream,
     pub interpolation: Interpolation,
     pub meta: Meta,
 }
 
 impl AnimationSampler {
-    /// The first and the last time.
+    /// Returns the first and the last keyframe time, in seconds.
     pub fn span(&self) -> (f32, f32) {
         let times = self.times.values();
         (times[0], times[times.len() - 1])
     }
 }
 
+/// The interpolation determines the value of a sampler between two keyframes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Interpolation {
@@ -116,7 +119,7 @@ pub enum Interpolation {
 }
 
 impl Interpolation {
-    /// A cubic key is an in-tangent, a value and an out-tangent.
+    /// Returns 3 for a cubic spline, whose keyframes have an in-tangent, a value and an out-tangent, and 1 otherwise.
     pub fn values_per_key(self) -> usize {
         if self == Self::CubicSpline { 3 } else { 1 }
     }

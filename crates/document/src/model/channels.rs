@@ -3,7 +3,8 @@
 use crate::{AccessorType, Animation, AnimationSampler, Channel, Interpolation, Meta, Property, Stream};
 
 impl Animation {
-    /// Removes the channels that `is_void` names. If the clip would be empty or shorter, it gets one without a target.
+    /// Removes the channels for which `should_remove` is true. If that would empty or shorten the animation, a channel
+    /// without a target is added to preserve its duration.
     pub fn remove_channels(&mut self, is_void: impl Fn(&Channel) -> bool) {
         let count = self.channels.len();
         let (start, end) = self.span();
@@ -34,7 +35,7 @@ impl Animation {
         }
     }
 
-    /// Removes the channels that `wanted` refuses, but for any that the clip needs to keep its start and its end.
+    /// Removes the channels for which `wanted` is false, except any that define the animation's start or end time.
     pub fn retain_channels(&mut self, mut wanted: impl FnMut(usize, &Channel) -> bool) {
         let mut keep: Vec<bool> =
             self.channels.iter().enumerate().map(|(index, channel)| wanted(index, channel)).collect();

@@ -1,27 +1,32 @@
-//! What `GPRS_extra_indices` and `GPRS_opacity_maps` hold for a primitive.
+//! The data of `GPRS_extra_indices` and `GPRS_opacity_maps`.
 
 use gltfpack_core::micromap::{MAX_LEVEL, Map, Micromaps};
 use serde_json::Value;
 
 use crate::{Bytes, Stream};
 
-/// The lists of `GPRS_extra_indices`. See [`Stream::from_indices`]. All are in range and of the right length.
+/// These are the index buffers of `GPRS_extra_indices`, as [`Stream::from_indices`] makes them. Their lengths and
+/// values are valid for the primitive.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct ExtraIndices {
+    /// This buffer draws the same triangles with fewer distinct vertices, for depth-only passes.
     pub shadow: Option<Stream>,
+    /// This buffer has six indices for each triangle, for geometry shaders with adjacency.
     pub adjacency: Option<Stream>,
+    /// This buffer has twelve indices for each triangle, for crack-free tessellation.
     pub tessellation: Option<Stream>,
-    /// The indices, and the table of vertices that they index.
+    /// This pair is the provoking-vertex index buffer, and the table that maps its indices to vertices.
     pub provoking: Option<[Stream; 2]>,
 }
 
 impl ExtraIndices {
+    /// Iterates over the index buffers that are present.
     pub fn lists(&self) -> impl Iterator<Item = &Stream> {
         [&self.shadow, &self.adjacency, &self.tessellation].into_iter().flatten().chain(self.provoking.iter().flatten())
     }
 }
 
-/// The views of `GPRS_opacity_maps`, as bytes for a GPU. Every offset and index in them is in range.
+/// These are the buffer views of `GPRS_opacity_maps`, ready for a GPU. Every offset and index in them is in range.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct OpacityMaps {
     pub(crate) data: Bytes,
@@ -31,7 +36,7 @@ pub struct OpacityMaps {
 }
 
 impl OpacityMaps {
-    /// Shares the maps of several primitives, which have so many triangles each.
+    /// Splits micromaps among primitives with the given triangle counts. The results share the map data.
     pub fn split(all: &Micromaps, triangle_counts: impl IntoIterator<Item = usize>) -> Vec<Self> {
         let mut data = Bytes::zeroed(all.data.len().next_multiple_of(4));
         data.make_mut()[..all.data.len()].copy_from_slice(&all.data);
@@ -51,24 +56,24 @@ impl OpacityMaps {
         Self { extras: Some(Box::new(extras)), ..self }
     }
 
-    /// The `extras` of the extension, which may hold the settings that it was built with.
+    /// Returns the `extras` of the extension, which may record the settings that built the maps.
     pub fn extras(&self) -> Option<&Value> {
         self.extras.as_deref()
     }
 
-    /// The states, the records of the maps, and an index for each triangle. The first two may be empty.
+    /// Returns the opacity states, the map records, and a map index for each triangle. The first two may be empty.
     pub fn views(&self) -> [&Bytes; 3] {
         [&self.data, &self.maps, &self.indices]
     }
 
-    /// A copy, for looking states up.
+    /// Copies the data into the type of `gltfpack-core`, which can look up opacity states.
     pub fn to_micromaps(&self) -> Micromaps {
         let maps = bytemuck::pod_collect_to_vec(&self.maps);
         let indices = bytemuck::pod_collect_to_vec(&self.indices);
         Micromaps { data: self.data.to_vec(), maps, indices }
     }
 
-    /// Whether each record names a format, a level and bytes that exist.
+    /// Returns whether every map record has a valid format, level and byte range.
     pub(crate) fn has_sound_maps(&self) -> bool {
         let is_sound = |map: &Map| {
             let is_known = map.level <= MAX_LEVEL.into() && (1..=2).contains(&map.format);

@@ -1,4 +1,4 @@
-//! Materials. They stay JSON, and the extension table says where their textures are.
+//! Materials, which are kept as JSON.
 
 use glam::{DAffine2, DVec2};
 use serde_json::Value;
@@ -9,13 +9,15 @@ use crate::{Id, JsonMap, Meta, Pin, Texture, json, number};
 
 const GLOSSY: &str = "KHR_materials_pbrSpecularGlossiness";
 
+/// A material is kept as JSON. The extension table says where its textures are.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Material {
-    /// The JSON properties, but for those in `meta`.
+    /// These are the material's JSON properties, except for those in `meta`.
     pub fields: JsonMap,
     pub meta: Meta,
 }
 
+/// The alpha mode says how a material's alpha is interpreted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AlphaMode {
     Opaque,
@@ -23,19 +25,20 @@ pub enum AlphaMode {
     Blend,
 }
 
-/// A texture in one of a material's slots.
+/// This describes how one slot of a material samples its texture.
 #[derive(Clone, Copy, Debug)]
 pub struct TextureUse {
     pub slot: &'static TextureSlot,
     pub texture: Id<Texture>,
-    /// The UV set that is really sampled, which a transform can override.
+    /// This is the UV set that is sampled, after any override by `KHR_texture_transform`.
     pub uv_set: u32,
     pub transform: UvTransform,
-    /// The set of the texture info itself, for viewers without transforms. An edit replaces it by `uv_set`.
+    /// This is the texture info's own `texCoord`, which viewers without `KHR_texture_transform` use. An edit sets it to
+    /// `uv_set`.
     pub named_set: u32,
 }
 
-/// `KHR_texture_transform`.
+/// A UV transform holds the properties of `KHR_texture_transform`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct UvTransform {
     pub offset: DVec2,
@@ -44,15 +47,17 @@ pub struct UvTransform {
 }
 
 impl UvTransform {
+    /// This transform leaves UVs unchanged.
     pub const IDENTITY: Self = Self { offset: DVec2::ZERO, rotation: 0.0, scale: DVec2::ONE };
 
-    /// From a vertex's UV to the place that is sampled.
+    /// Returns the matrix that maps a vertex's UV to the sampled texture coordinate.
     pub fn matrix(self) -> DAffine2 {
         DAffine2::from_scale_angle_translation(self.scale, -self.rotation, self.offset)
     }
 }
 
 impl Material {
+    /// Returns the alpha mode. An unknown mode counts as opaque.
     pub fn alpha_mode(&self) -> AlphaMode {
         match self.fields.get("alphaMode").and_then(Value::as_str) {
             Some("MASK") => AlphaMode::Mask,
@@ -61,62 +66,62 @@ impl Material {
         }
     }
 
-    /// Whether back faces are drawn too.
+    /// Returns whether back faces are drawn too.
     pub fn is_double_sided(&self) -> bool {
         self.fields.get("doubleSided").is_some_and(|json| *json == true)
     }
 
-    /// What alpha has to reach in a masked material.
+    /// Returns the alpha below which a masked material is transparent.
     pub fn alpha_cutoff(&self) -> f64 {
         self.fields.get("alphaCutoff").and_then(Value::as_f64).unwrap_or(0.5)
     }
 
-    /// The object with the base colour and the roughness, or with their counterparts in the older workflow.
+    /// Returns the JSON of the specular-glossiness extension if there is one, and of `pbrMetallicRoughness` otherwise.
     pub fn workflow(&self) -> &Value {
         self.meta.extensions.get(GLOSSY).or(self.fields.get("pbrMetallicRoughness")).unwrap_or(&Value::Null)
     }
 
-    /// Whether its [`Material::workflow`] is specular and glossiness.
+    /// Returns whether the material uses `KHR_materials_pbrSpecularGlossiness`.
     pub fn is_glossy(&self) -> bool {
         self.meta.extensions.contains_key(GLOSSY)
     }
 
-    /// Whether an extension turns its lighting off.
+    /// Returns whether an extension disables lighting for the material.
     pub fn is_unlit(&self) -> bool {
         self.layers().any(|(row, _)| row.shading == extensions::Shading::Unlit)
     }
 
-    /// The factor, with its alpha.
+    /// Returns the base colour factor or the diffuse factor, as linear RGBA.
     pub fn base_color(&self) -> [f64; 4] {
         let factor = &self.workflow()[if self.is_glossy() { "diffuseFactor" } else { "baseColorFactor" }];
         [0, 1, 2, 3].map(|channel| factor[channel].as_f64().unwrap_or(1.0))
     }
 
-    /// The factor, without any strength.
+    /// Returns the emissive factor, without any emissive strength.
     pub fn emissive_color(&self) -> [f64; 3] {
         [0, 1, 2]
             .map(|channel| self.fields.get("emissiveFactor").and_then(|json| json[channel].as_f64()).unwrap_or(0.0))
     }
 
-    /// The texture that multiplies [`Material::base_color`].
+    /// Returns the texture that multiplies [`Material::base_color`].
     pub fn base_texture(&self) -> Option<TextureUse> {
         let slot = if self.is_glossy() { "diffuseTexture" } else { "baseColorTexture" };
         self.textures().into_iter().find(|found| found.slot.name() == slot)
     }
 
-    /// The row of the core material and of each known extension, with the JSON that it describes.
+    /// Iterates over the core material and its known extensions, with the table row and the JSON of each.
     pub fn layers(&self) -> impl Iterator<Item = (&'static Extension, &JsonMap)> {
         std::iter::once((&extensions::CORE_MATERIAL, &self.fields)).chain(extensions::known(&self.meta))
     }
 
-    /// [`Material::layers`], for editing.
+    /// Iterates over the same layers as [`Material::layers`], mutably.
     pub fn layers_mut(&mut self) -> impl Iterator<Item = (&'static Extension, &mut JsonMap)> {
         let known = self.meta.extensions.iter_mut();
         let known = known.filter_map(|(name, value)| Some((extensions::find(name)?, value.as_object_mut()?)));
         std::iter::once((&extensions::CORE_MATERIAL, &mut self.fields)).chain(known)
     }
 
-    /// The textures in all known slots.
+    /// Returns the textures in all known slots.
     pub fn textures(&self) -> Vec<TextureUse> {
         let mut uses = Vec::new();
         for (row, layer) in self.layers() {
@@ -127,13 +132,13 @@ impl Material {
         uses
     }
 
-    /// The object that holds one of [`Material::textures`], with the factors beside it.
+    /// Returns the JSON object that contains a texture slot and its factors.
     pub fn holder(&self, slot: &TextureSlot) -> Option<&JsonMap> {
         let (_, layer) = self.layers().find(|(row, _)| row.has(slot))?;
         slot.path.split_once('/').map_or(Some(layer), |(parent, _)| layer.get(parent)?.as_object())
     }
 
-    /// [`Material::holder`], for editing.
+    /// Returns the same object as [`Material::slot_parent`], mutably.
     pub fn holder_mut(&mut self, slot: &TextureSlot) -> Option<&mut JsonMap> {
         let (_, layer) = self.layers_mut().find(|(row, _)| row.has(slot))?;
         match slot.path.split_once('/') {
@@ -144,7 +149,7 @@ impl Material {
 
     /// Lets `edit` change which texture each slot has, its UV set and its transform.
     pub fn edit_textures(&mut self, mut edit: impl FnMut(&mut TextureUse)) {
-        // A pointer may name a transform, even one that does nothing.
+        // An animation pointer may target a transform, even an identity one.
         let keeps_transforms = self.meta.pinned(Pin::REAL_UVS);
         for (row, layer) in self.layers_mut() {
             for slot in row.textures {
@@ -184,7 +189,7 @@ impl TextureUse {
         })
     }
 
-    /// The set goes on the texture info, where every loader finds it.
+    /// The UV set is written to the texture info, where every loader finds it.
     fn write(&self, info: &mut JsonMap, keeps_transform: bool) {
         fn put(object: &mut JsonMap, key: &str, value: Option<Value>) {
             match value {

@@ -6,25 +6,29 @@ use std::sync::Arc;
 
 use crate::{AccessorType, Clusters, ExtraIndices, Format, Id, Kind, Material, Meta, OpacityMaps, Stream, extensions};
 
+/// A mesh is a list of primitives that a node draws.
 #[derive(Clone, Debug, Default)]
 pub struct Mesh {
     pub primitives: Vec<Primitive>,
     pub weights: Vec<f64>,
     pub meta: Meta,
-    /// For passes to know the mesh again when its name is gone. Not stored in files.
+    /// Passes use this tag to identify the mesh after its name is removed. It is not written to files.
     pub tag: Option<u32>,
-    /// For each of its primitives' [`Geometry::levels`], as a share of its radius. Not stored in files.
+    /// This is the error of each of the [`Geometry::levels`], as a ratio of the mesh's radius. It is not written to
+    /// files.
     pub level_errors: Vec<f32>,
-    /// It is to get no coarser clusters. Not stored in files.
+    /// If this is set, the mesh gets no coarser cluster LOD levels. It is not written to files.
     pub keeps_detail: bool,
 }
 
 impl Mesh {
+    /// Returns the sum of [`Geometry::drawn_triangle_count`] over the primitives.
     pub fn triangle_count(&self) -> usize {
         self.primitives.iter().map(|primitive| primitive.geometry.drawn_triangle_count()).sum()
     }
 }
 
+/// A primitive is geometry that is drawn with one material.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Primitive {
     pub geometry: Geometry,
@@ -33,43 +37,44 @@ pub struct Primitive {
 }
 
 impl Primitive {
-    /// Every material that the primitive can be drawn with: its own, then those that extensions name.
+    /// Returns every material that the primitive can be drawn with: its own, and then those that extensions link to.
     pub fn materials(&self) -> Vec<Id<Material>> {
         let linked = extensions::linked(&self.meta, Kind::Material);
         self.material.into_iter().chain(linked.into_iter().map(Id::new)).collect()
     }
 }
 
-/// Streams by attribute, all of one count.
+/// This maps vertex attributes to their streams, which all have the same count.
 pub type Attributes = BTreeMap<Attribute, Stream>;
 
-/// The vertices and indices of a primitive.
+/// A geometry holds the vertices and indices of a primitive.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Geometry {
     pub mode: Mode,
     pub attributes: Attributes,
     pub targets: Vec<Attributes>,
-    /// See [`Stream::from_indices`]. All are below the vertex count.
+    /// The indices are 32-bit, as [`Stream::from_indices`] makes them, and all are below the vertex count.
     pub indices: Option<Stream>,
-    /// Indices for coarser levels of detail, some perhaps empty. Without any, all levels are alike. Not stored in
-    /// files.
+    /// These index buffers draw coarser levels of detail, and some may be empty. If there are none, every level uses
+    /// `indices`. They are not written to files.
     pub levels: Vec<Stream>,
-    /// Nothing depends on which corner of a triangle comes first, so the triangle codec may be used.
+    /// If this is set, nothing depends on the first corner of a triangle, so the triangle codec may rotate it.
     pub free_corners: bool,
-    /// Its triangles once more, as meshlets. Whoever changes the geometry must build them again or drop them.
+    /// These meshlets hold the same triangles. Code that changes the geometry must rebuild or drop them.
     pub clusters: Option<Arc<Clusters>>,
-    /// Further lists of its triangles. The same holds for these.
+    /// These index buffers hold the same triangles. Code that changes the geometry must rebuild or drop them.
     pub extra_indices: Option<Arc<ExtraIndices>>,
-    /// And for these, which also depend on its material and on which corner of a triangle comes first.
+    /// The opacity micromaps must be rebuilt or dropped if the geometry, the material or the corner order changes.
     pub opacity_maps: Option<Arc<OpacityMaps>>,
 }
 
 impl Geometry {
+    /// Returns the number of vertices, which is 0 if there are no attributes.
     pub fn vertex_count(&self) -> usize {
         self.attributes.values().next().map_or(0, Stream::count)
     }
 
-    /// The number of points, lines or triangles drawn.
+    /// Returns the number of points, lines or triangles that are drawn.
     pub fn element_count(&self) -> usize {
         let corners = self.indices.as_ref().map_or(self.vertex_count(), Stream::count);
         match self.mode {
@@ -83,11 +88,12 @@ impl Geometry {
         }
     }
 
+    /// Returns the number of triangles, which is 0 for points and lines.
     pub fn triangle_count(&self) -> usize {
         if self.mode >= Mode::Triangles { self.element_count() } else { 0 }
     }
 
-    /// [`Geometry::triangle_count`], less those that only join the parts of a strip.
+    /// Returns the number of triangles without the degenerate ones that join the parts of a strip.
     pub fn drawn_triangle_count(&self) -> usize {
         match &self.indices {
             Some(strip) if self.mode == Mode::TriangleStrip => {
@@ -97,36 +103,38 @@ impl Geometry {
         }
     }
 
-    /// Whether it has joints and weights, so that a skin can move it.
+    /// Returns whether the vertices have joints and weights.
     pub fn is_skinned(&self) -> bool {
         [Attribute::Joints(0), Attribute::Weights(0)].iter().all(|attribute| self.attributes.contains_key(attribute))
     }
 
-    /// Whether an attribute or the indices are a [placeholder](Stream::is_placeholder).
+    /// Returns whether an attribute or the index buffer is a [placeholder](Stream::is_placeholder).
     pub fn has_placeholders(&self) -> bool {
         self.attributes.values().chain(&self.indices).any(Stream::is_placeholder)
     }
 
+    /// Returns the `POSITION` attribute.
     pub fn positions(&self) -> Option<&Stream> {
         self.attributes.get(&Attribute::Position)
     }
 
-    /// Empty if it has none.
+    /// Returns the indices, or an empty slice if the geometry is not indexed.
     pub fn index_list(&self) -> &[u32] {
         self.indices.as_ref().map_or(&[], Stream::indices)
     }
 
-    /// The attributes, then those of each morph target.
+    /// Iterates over the attributes, and then over those of each morph target.
     pub fn streams(&self) -> impl Iterator<Item = (&Attribute, &Stream)> {
         self.attributes.iter().chain(self.targets.iter().flatten())
     }
 
-    /// The attributes, then those of each morph target.
+    /// Iterates mutably over the attributes, and then over those of each morph target.
     pub fn streams_mut(&mut self) -> impl Iterator<Item = (&Attribute, &mut Stream)> {
         self.attributes.iter_mut().chain(self.targets.iter_mut().flatten())
     }
 }
 
+/// The mode is the topology of a primitive.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Mode {
     Points,
@@ -146,6 +154,7 @@ impl Mode {
     }
 }
 
+/// An attribute is the semantic of a vertex stream, with its set index where it has one.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Attribute {
     Position,
@@ -155,11 +164,12 @@ pub enum Attribute {
     Color(u32),
     Joints(u32),
     Weights(u32),
-    /// An application's or an extension's attribute, by its full name.
+    /// An application or an extension defines this attribute, which keeps its full name.
     Custom(String),
 }
 
 impl Attribute {
+    /// Parses an attribute name, such as `TEXCOORD_0`. A name that glTF does not define is custom.
     pub fn parse(name: &str) -> Self {
         let numbered = name.split_once('_').and_then(|(semantic, set)| Some((semantic, set.parse().ok()?)));
         let attribute = match (name, numbered) {
@@ -176,7 +186,7 @@ impl Attribute {
         if attribute.to_string() == name { attribute } else { Self::Custom(name.to_owned()) }
     }
 
-    /// The name without its set, and one word for all custom attributes.
+    /// Returns the name without its set index, or `custom` for any custom attribute.
     pub fn semantic(&self) -> &'static str {
         match self {
             Self::Position => "POSITION",
@@ -201,7 +211,7 @@ impl Attribute {
         }
     }
 
-    /// Whether only `KHR_mesh_quantization` allows the format.
+    /// Returns whether the attribute needs `KHR_mesh_quantization` to be stored in `format`.
     pub fn is_quantized_as(&self, format: Format, in_target: bool) -> bool {
         match self {
             Self::Position | Self::Normal | Self::Tangent => !format.is_float(),

@@ -1,4 +1,4 @@
-//! What every kind of object can carry.
+//! The name, extras, extensions and pins that any object can have.
 
 use std::hash::{Hash, Hasher};
 use std::ops::{Deref, DerefMut};
@@ -9,49 +9,49 @@ use serde_json::Value;
 use crate::JsonMap;
 
 bitflags::bitflags! {
-    /// What must not change about an object, because something that passes do not model depends on it.
+    /// A pin forbids one kind of change to an object, because an extension or the user depends on it.
     ///
     /// Pins on a node, a mesh or a material also hold for the primitives that it draws, where they can apply.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct Pin: u8 {
-        /// The object is not merged or dissolved, and a node keeps its frame and its place in the hierarchy.
+        /// The object is not merged or removed, and a node keeps its coordinate frame and its place in the hierarchy.
         const IDENTITY = 1;
-        /// The name and the extras stay.
+        /// The name and the extras are kept.
         const LABELS = 1 << 1;
-        /// Positions keep their real values, and a node keeps its mesh on itself.
+        /// Positions stay in the original mesh space, and a node's mesh is not moved to another node.
         const MESH_SPACE = 1 << 2;
         /// No attribute is dropped or renumbered.
         const ATTRIBUTES = 1 << 3;
-        /// Texture coordinates keep their real values.
+        /// Texture coordinates are not rescaled for quantization.
         const REAL_UVS = 1 << 4;
-        /// Vertices, indices and keys keep their number and their order.
+        /// Vertices, indices and keyframes keep their number and their order.
         const ORDER = 1 << 5;
         /// Stored values are not rounded or repaired.
         const VALUES = 1 << 6;
-        /// The name stays.
+        /// The name is kept.
         const NAME = 1 << 7;
-        /// The streams stay as they are.
+        /// The streams are not changed in any way.
         const DATA = Self::ORDER.bits() | Self::VALUES.bits();
     }
 }
 
-/// An object's name, extras and extensions, and the pins that follow from them.
+/// This holds an object's name, extras and extensions, and the pins that follow from them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Meta {
     pub name: Option<String>,
     pub extras: Option<Box<Value>>,
     pub extensions: Extensions,
-    /// Not stored in files.
+    /// The pins restrict what passes may change. They are not written to files.
     pub pins: Pin,
 }
 
 impl Meta {
-    /// Whether a file would hold nothing for it.
+    /// Returns whether there is no name, no extras and no extension.
     pub fn is_empty(&self) -> bool {
         self.name.is_none() && self.extras.is_none() && self.extensions.is_empty()
     }
 
-    /// Whether the object has any of `pins`.
+    /// Returns whether the object has any of `pins`.
     pub fn pinned(&self, pins: Pin) -> bool {
         self.pins.intersects(pins)
     }
@@ -70,7 +70,7 @@ impl Meta {
         }
     }
 
-    /// The inverse of [`Meta::take_from`].
+    /// Reverses [`Meta::take_from`].
     pub(crate) fn merged_with(self, mut object: JsonMap) -> JsonMap {
         let extensions = self.extensions.into_json().map(|extensions| Value::Object(*extensions));
         let members = [
@@ -83,11 +83,12 @@ impl Meta {
     }
 }
 
-/// The `extensions` of an object. It acts as a [`JsonMap`], but takes one word while it is empty, as most are.
+/// The `extensions` of an object act as a [`JsonMap`], but take only one word while they are empty, as most are.
 #[derive(Clone, Debug, Default, Eq)]
 pub struct Extensions(pub(crate) Option<Box<JsonMap>>);
 
 impl Extensions {
+    /// Returns whether the object has no extensions.
     pub fn is_empty(&self) -> bool {
         self.0.as_ref().is_none_or(|all| all.is_empty())
     }

@@ -24,7 +24,7 @@ pub use transform::{Transform, Trs};
 
 use crate::{Arena, Bytes, Id, JsonMap, Kind, Object, Stream};
 
-/// A whole glTF asset.
+/// A document is a whole glTF asset. Fields that are named after a glTF property mean what the specification says.
 #[derive(Clone, Debug, Default)]
 pub struct Document {
     pub asset: Asset,
@@ -39,23 +39,23 @@ pub struct Document {
     pub textures: Arena<Texture>,
     pub samplers: Arena<Sampler>,
     pub images: Arena<Image>,
-    /// The source's accessors, for extensions that link to them. Core objects hold [`Stream`]s instead.
+    /// These are the input's accessors, kept for extensions that link to them. Core objects hold [`Stream`]s instead.
     pub accessors: Arena<Accessor>,
-    /// The source's buffer views, likewise.
+    /// These are the input's buffer views, kept for extensions that link to them.
     pub views: Arena<View>,
-    /// What the source's buffers carried, for the one buffer that replaces them.
+    /// This holds the names, extras and extensions of the input's buffers, for the one buffer that replaces them.
     pub buffer: Meta,
-    /// Extensions that a loader must understand, if they are still in use at the end.
+    /// These extensions are written to `extensionsRequired` if they are still in use.
     pub required: BTreeSet<String>,
-    /// Extensions that the source declares without attaching them to any object, where that may mean something.
+    /// These extensions are in the input's `extensionsUsed` and may affect the whole file, although no object has them.
     pub declared: BTreeSet<String>,
-    /// An unknown extension may link to anything, so every object must keep its index.
+    /// If this is set, an unknown extension may link to anything, so every object must keep its index.
     pub stable_indices: bool,
     pub meta: Meta,
 }
 
 impl Document {
-    /// The number of objects of a kind.
+    /// Returns the number of objects of a kind.
     pub fn count(&self, kind: Kind) -> usize {
         match kind {
             Kind::Scene => self.scenes.len(),
@@ -81,17 +81,18 @@ impl Document {
         }
     }
 
-    /// Every primitive of every mesh.
+    /// Iterates over the primitives of all meshes.
     pub fn primitives(&self) -> impl Iterator<Item = &Primitive> {
         self.meshes.iter().flat_map(|mesh| &mesh.primitives)
     }
 
-    /// Every primitive of every mesh.
+    /// Iterates mutably over the primitives of all meshes.
     pub fn primitives_mut(&mut self) -> impl Iterator<Item = &mut Primitive> {
         self.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives)
     }
 }
 
+/// The asset holds the metadata of a glTF file.
 #[derive(Clone, Debug, Default)]
 pub struct Asset {
     pub generator: Option<String>,
@@ -99,40 +100,43 @@ pub struct Asset {
     pub meta: Meta,
 }
 
+/// A scene lists the root nodes that are drawn together.
 #[derive(Clone, Debug, Default)]
 pub struct Scene {
     pub nodes: Vec<Id<Node>>,
     pub meta: Meta,
 }
 
+/// A skin lists the joints that deform a mesh.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Skin {
     pub joints: Vec<Id<Node>>,
     pub skeleton: Option<Id<Node>>,
-    /// At least one float matrix for each joint.
+    /// This stream has at least one float matrix for each joint.
     pub inverse_bind_matrices: Option<Stream>,
     pub meta: Meta,
 }
 
+/// A camera is kept as JSON.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Camera {
-    /// The JSON properties, but for those in `meta`.
+    /// These are the camera's JSON properties, except for those in `meta`.
     pub fields: JsonMap,
     pub meta: Meta,
 }
 
-/// A place in the source's list of accessors.
+/// This is an entry in the input's array of accessors.
 #[derive(Clone, Debug, Default)]
 pub struct Accessor {
-    /// The JSON properties, but for those in `meta`. Without them the place is vacant: its data became a stream.
+    /// These are the JSON properties, except for those in `meta`. They are `None` if the data became a stream.
     pub fields: Option<JsonMap>,
     pub meta: Meta,
 }
 
-/// A place in the source's list of buffer views.
+/// This is an entry in the input's array of buffer views.
 #[derive(Clone, Debug, Default)]
 pub struct View {
-    /// Decompressed. Without them the place is vacant: its data became streams or an image.
+    /// These are the decompressed bytes. They are `None` if the data became streams or an image.
     pub bytes: Option<Bytes>,
     pub stride: Option<usize>,
     pub target: Option<u32>,

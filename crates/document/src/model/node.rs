@@ -6,6 +6,7 @@ use glam::{DQuat, DVec3, Vec3, Vec4};
 
 use crate::{AccessorType, Camera, Id, Mesh, Meta, Skin, Stream, Transform, Trs};
 
+/// A node places a mesh, a camera and child nodes in a scene.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Node {
     pub transform: Transform,
@@ -14,24 +15,28 @@ pub struct Node {
     pub skin: Option<Id<Skin>>,
     pub camera: Option<Id<Camera>>,
     pub weights: Vec<f64>,
-    /// `EXT_mesh_gpu_instancing`.
+    /// The instances come from `EXT_mesh_gpu_instancing`.
     pub instances: Option<Box<Instances>>,
     pub meta: Meta,
 }
 
-/// The copies of a node's mesh.
+/// This holds the per-instance attributes of `EXT_mesh_gpu_instancing`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Instances {
-    /// At least one, all of the same count.
+    /// There is at least one attribute, and all have the same count.
     pub attributes: BTreeMap<String, Stream>,
     pub meta: Meta,
 }
 
 impl Instances {
+    /// This attribute holds the translation of each instance.
     pub const TRANSLATION: &str = "TRANSLATION";
+    /// This attribute holds the rotation of each instance, as a quaternion.
     pub const ROTATION: &str = "ROTATION";
+    /// This attribute holds the scale of each instance.
     pub const SCALE: &str = "SCALE";
 
+    /// Returns the number of instances.
     pub fn count(&self) -> usize {
         self.attributes.values().next().map_or(0, Stream::count)
     }
@@ -40,7 +45,7 @@ impl Instances {
         [Self::TRANSLATION, Self::ROTATION, Self::SCALE].into_iter().filter_map(|name| self.attributes.get(name))
     }
 
-    /// The transform of each copy, relative to the node.
+    /// Returns the transform of each instance, relative to the node.
     pub fn transforms(&self) -> Vec<Trs> {
         let translations = self.attributes.get(Self::TRANSLATION).map(Stream::vectors::<3>);
         let rotations = self.attributes.get(Self::ROTATION).map(Stream::vectors::<4>);

@@ -7,28 +7,29 @@ use serde_json::json;
 
 use crate::{Bytes, Id, JsonMap, Kind, Meta, extensions};
 
+/// A texture pairs an image with a sampler.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Texture {
     pub source: Option<Id<Image>>,
     pub sampler: Option<Id<Sampler>>,
-    /// Not stored in files. A caller's mark for what is to become of the texture, which sets it apart from its equals.
+    /// The caller may tag a texture to keep it apart from otherwise equal ones. The tag is not written to files.
     pub tag: Option<u32>,
     pub meta: Meta,
 }
 
 impl Texture {
-    /// The plain source, then those that extensions name.
+    /// Returns the core source, and then the images that extensions link to.
     pub fn images(&self) -> Vec<Id<Image>> {
         self.source.into_iter().chain(extensions::linked(&self.meta, Kind::Image).into_iter().map(Id::new)).collect()
     }
 
-    /// Takes away all of [`Texture::images`].
+    /// Removes all of [`Texture::images`] from the texture.
     pub fn clear_images(&mut self) {
         self.source = None;
         self.meta.extensions.retain(|name, _| extensions::find(name).is_none_or(|row| row.image_format.is_none()));
     }
 
-    /// Adds an image in the place that its format calls for.
+    /// Adds an image as the core source, or under the extension that its format requires.
     pub fn add_image(&mut self, image: Id<Image>, format: ImageFormat) {
         match format.extension() {
             Some(name) => _ = self.meta.extensions.entry(name).or_insert_with(|| json!({ "source": image.index() })),
@@ -37,45 +38,54 @@ impl Texture {
     }
 }
 
+/// A texture sampler is kept as JSON.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Sampler {
-    /// The JSON properties, but for those in `meta`.
+    /// These are the sampler's JSON properties, except for those in `meta`.
     pub fields: JsonMap,
     pub meta: Meta,
 }
 
 impl Sampler {
+    /// This filter takes the nearest texel.
     pub const NEAREST: u32 = 9728;
+    /// This filter interpolates between texels.
     pub const LINEAR: u32 = 9729;
+    /// This wrap mode tiles the texture.
     pub const REPEAT: u32 = 10497;
+    /// This wrap mode extends the edge texels.
     pub const CLAMP_TO_EDGE: u32 = 33071;
+    /// This wrap mode tiles the texture and mirrors every other tile.
     pub const MIRRORED_REPEAT: u32 = 33648;
 }
 
+/// An image holds an encoded file, or the URI of one that was not loaded.
 #[derive(Clone, Debug)]
 pub struct Image {
     pub data: ImageData,
-    /// The unescaped path of the image's own file, if it has one. A `.gltf` output writes it under this name.
+    /// This is the percent-decoded path of an external image. A `.gltf` output writes the image under this name.
     pub path: Option<String>,
-    /// The file at `path` holds these very bytes.
+    /// If this is set, the file at `path` has exactly these bytes.
     pub is_on_disk: bool,
-    /// What the source claims. It is used only for formats that [`Image::format`] does not know.
+    /// This is the MIME type that the input states. It is used only for formats that [`Image::format`] does not know.
     pub mime_type: Option<String>,
-    /// The index of the buffer view that held it in the source.
+    /// This is the index of the buffer view that held the image in the input.
     pub view: Option<u32>,
     pub meta: Meta,
 }
 
+/// The data of an image is either loaded, or left behind a URI.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum ImageData {
-    /// The encoded file.
+    /// These bytes are the encoded file.
     Bytes(Bytes),
-    /// A URI that is written as it is and never read.
+    /// This URI is never fetched, and is written unchanged.
     Remote(String),
-    /// A URI that leads to no image, and why. It is written as it is.
+    /// The image could not be read because of `problem`. Its URI is written unchanged.
     Unreadable { uri: String, problem: String },
 }
 
+/// An image format is a file format that glTF or a known extension allows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ImageFormat {
     Png,
@@ -84,17 +94,17 @@ pub enum ImageFormat {
     Ktx2,
     Avif,
     Dds,
-    /// A KTX2 file with ASTC blocks, and not with Basis Universal.
+    /// The image is a KTX2 file with ASTC blocks instead of Basis Universal data.
     Astc,
 }
 
 impl ImageFormat {
-    /// The extension without which a texture cannot have such an image.
+    /// Returns the glTF extension that a texture needs for this format, or `None` for PNG and JPEG.
     pub fn extension(self) -> Option<&'static str> {
         extensions::TABLE.iter().find(|row| row.image_format == Some(self)).map(|row| row.name)
     }
 
-    /// Of a file's name.
+    /// Returns the usual file extension, without the dot.
     pub fn file_extension(self) -> &'static str {
         match self {
             Self::Png => "png",
@@ -106,6 +116,7 @@ impl ImageFormat {
         }
     }
 
+    /// Returns the MIME type that glTF uses for the format.
     pub fn mime_type(self) -> &'static str {
         match self {
             Self::Png => "image/png",
@@ -119,12 +130,12 @@ impl ImageFormat {
 }
 
 impl Image {
-    /// An image without a file of its own.
+    /// Creates an image that has no external file.
     pub fn new(data: ImageData) -> Self {
         Self { data, path: None, is_on_disk: false, mime_type: None, view: None, meta: Meta::default() }
     }
 
-    /// Gives the image other bytes, and its path the ending that goes with them.
+    /// Replaces the bytes of the image, and changes the file extension of its path to match.
     pub fn replace(&mut self, bytes: Bytes, ending: &str) {
         self.path =
             self.path.as_ref().map(|path| Path::new(path).with_extension(ending).to_string_lossy().into_owned());
@@ -132,7 +143,7 @@ impl Image {
         self.is_on_disk = false;
     }
 
-    /// Drops the bytes and leaves a link to the file that holds them. Returns its path, if there is such a file.
+    /// Drops the bytes and refers to their file by URI instead. Returns the path, or `None` if they are not on disk.
     pub fn link_to_file(&mut self) -> Option<&str> {
         let path = self.path.as_deref().filter(|_| self.is_on_disk)?;
         self.mime_type = self.format().map(|format| format.mime_type().to_owned());
@@ -140,6 +151,7 @@ impl Image {
         Some(path)
     }
 
+    /// Returns the encoded file, if it is loaded.
     pub fn bytes(&self) -> Option<&Bytes> {
         match &self.data {
             ImageData::Bytes(bytes) => Some(bytes),
@@ -147,7 +159,7 @@ impl Image {
         }
     }
 
-    /// What the bytes are, whatever the source claims.
+    /// Detects the format from the bytes, and ignores the stated MIME type.
     pub fn format(&self) -> Option<ImageFormat> {
         match imagesize::image_type(self.bytes()?).ok()? {
             ImageType::Png => Some(ImageFormat::Png),
@@ -161,14 +173,14 @@ impl Image {
         }
     }
 
-    /// Width and height, from the header.
+    /// Returns the width and the height in pixels, from the header.
     pub fn size(&self) -> Option<[usize; 2]> {
         imagesize::blob_size(self.bytes()?).ok().map(|size| [size.width, size.height])
     }
 }
 
 fn has_astc_blocks(ktx2: &[u8]) -> bool {
-    /// From `VK_FORMAT_ASTC_4x4_UNORM_BLOCK` to `VK_FORMAT_ASTC_12x12_SRGB_BLOCK`.
+    /// The range is from `VK_FORMAT_ASTC_4x4_UNORM_BLOCK` to `VK_FORMAT_ASTC_12x12_SRGB_BLOCK`.
     const ASTC_FORMATS: std::ops::RangeInclusive<u32> = 157..=184;
     const VK_FORMAT_OFFSET: usize = 12;
     let vk_format = ktx2.get(VK_FORMAT_OFFSET..).and_then(<[u8]>::first_chunk);

@@ -4,7 +4,7 @@ use glam::{DMat3, DMat4, DQuat, DVec3, DVec4};
 
 use crate::{Error, Id, Node, Result};
 
-/// Translation, rotation and scale.
+/// This transform scales, then rotates, and then translates.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Trs {
     pub translation: DVec3,
@@ -13,9 +13,10 @@ pub struct Trs {
 }
 
 impl Trs {
+    /// This transform changes nothing.
     pub const IDENTITY: Self = Self { translation: DVec3::ZERO, rotation: DQuat::IDENTITY, scale: DVec3::ONE };
 
-    /// The rotation is normalized first, since files round it.
+    /// Returns the transform as a matrix. The rotation is normalized first, since files round it.
     pub fn matrix(&self) -> DMat4 {
         if self.rotation == DQuat::IDENTITY {
             return DMat4 { w_axis: self.translation.extend(1.0), ..DMat4::from_diagonal(self.scale.extend(1.0)) };
@@ -24,7 +25,7 @@ impl Trs {
         DMat4::from_scale_rotation_translation(self.scale, rotation, self.translation)
     }
 
-    /// The parts of a matrix that neither shears nor collapses space.
+    /// Decomposes a matrix. Returns `None` if it has shear, a zero scale, or a value that is not finite.
     pub fn of(matrix: &DMat4) -> Option<Self> {
         /// Rotations in files are rounded to floats.
         const MAX_SHEAR: f64 = 2e-6;
@@ -43,13 +44,15 @@ impl Trs {
         (is_square && matrix.is_finite()).then(|| Self { translation, rotation: rotation.normalize(), scale })
     }
 
-    /// A matrix as translation, rotation and scale, after another rotation if it shears.
+    /// Decomposes any affine matrix into a TRS and, if it has shear, a rotation that is applied before the TRS.
     ///
-    /// That is its singular value decomposition, here by Hestenes' method: pairs of columns turn until all are square.
+    /// This is the singular value decomposition by Hestenes' method, which rotates pairs of columns until all are
+    /// orthogonal.
     pub(crate) fn split(matrix: &DMat4) -> (Self, Option<DQuat>) {
         const PAIRS: [(usize, usize); 3] = [(0, 1), (1, 2), (0, 2)];
         const SWEEPS: usize = 12;
-        /// Rounding leaves the first shear at any scale. Files with six decimals have more at a small one.
+        /// Shear below the first value is rounding at any scale. With six decimals, a small scale can give up to the
+        /// second.
         const ROUNDING: [f64; 2] = [1e-4, 2e-3];
         let mut columns = [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(DVec4::truncate);
         let mut turn = DVec3::AXES;
@@ -65,7 +68,7 @@ impl Trs {
             }
         }
 
-        // From the longest column down, since a short one may have no direction.
+        // The longest column comes first, since a short one may have no direction.
         let mut order = [0, 1, 2];
         order.sort_by(|&a, &b| columns[b].length_squared().total_cmp(&columns[a].length_squared()));
         let [first, second, third] = order;
@@ -83,7 +86,7 @@ impl Trs {
     }
 }
 
-/// A node's transform, in the form that its file has.
+/// A node's transform is kept as TRS or as a matrix, whichever the file has.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Transform {
     Trs(Trs),
@@ -91,6 +94,7 @@ pub enum Transform {
 }
 
 impl Transform {
+    /// Returns the transform as a matrix.
     pub fn matrix(&self) -> DMat4 {
         match self {
             Self::Trs(trs) => trs.matrix(),
@@ -98,7 +102,7 @@ impl Transform {
         }
     }
 
-    /// A shear is lost, but the reader leaves none in a document.
+    /// Returns the transform as TRS. Shear would be lost, but the reader leaves none in a document.
     pub fn parts(&self) -> Trs {
         match self {
             Self::Trs(trs) => *trs,
@@ -106,7 +110,7 @@ impl Transform {
         }
     }
 
-    /// Viewers hold it in floats.
+    /// Fails if the transform overflows the 32-bit floats that viewers use.
     pub(crate) fn check_range(&self, node: Id<Node>) -> Result<()> {
         let fits = |vector: DVec3| vector.as_vec3().is_finite();
         let is_sound = match self {

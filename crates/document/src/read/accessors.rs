@@ -9,13 +9,13 @@ use crate::schema::{self, Labelled, Whole};
 use crate::stream::{Labels, Origin, copy_elements};
 use crate::{AccessorType, Bytes, Component, Error, Filter, Format, JsonMap, Kind, Meta, Result, Stream};
 
-/// The accessors of a file, with those that core objects use read into streams.
+/// This holds the accessors of a file, and a stream for each one that a core object uses.
 pub(super) struct Accessors {
     pub(super) json: Vec<schema::Accessor>,
     streams: Vec<Option<Stream>>,
-    /// Those that serve as indices, since many primitives may share one.
+    /// Index buffers are widened once, since many primitives may share one.
     widened: Vec<OnceLock<Option<Box<Indices>>>>,
-    /// The views that hold Draco streams, meshlets or opacity maps.
+    /// These buffer views hold Draco streams, meshlets or opacity maps.
     pub(super) packed_views: Vec<usize>,
     filled: foldhash::HashSet<Whole>,
 }
@@ -47,19 +47,19 @@ impl Accessors {
         index
     }
 
-    /// The stream of an accessor that a core object uses.
+    /// Returns the stream of an accessor that a core object uses.
     pub(super) fn get(&self, index: Whole, place: impl Display) -> Result<Stream> {
         let stream = lookup(&self.streams, index, Kind::Accessor.pointer(), place)?;
         Ok(stream.clone().expect("`core_uses` lists every accessor that an object takes"))
     }
 
-    /// [`Accessors::get`], as 32-bit indices that are all below `limit`.
+    /// Returns an accessor as 32-bit indices, and fails unless all are below `limit`.
     pub(super) fn indices(&self, index: Whole, limit: usize, place: impl Display + Copy) -> Result<Stream> {
         let stream = self.get(index, place)?;
         Indices::below(self.widened[index.get()].get_or_init(|| Indices::widen(stream)).as_deref(), limit, place)
     }
 
-    /// Whether an accessor stores only the elements that are not zero.
+    /// Returns whether an accessor is sparse and has no base data.
     pub(super) fn is_sparse(&self, index: Whole) -> bool {
         self.json.get(index.get()).is_some_and(|json| json.sparse.is_some() && json.buffer_view.is_none())
     }
@@ -80,7 +80,7 @@ fn core_uses(root: &schema::Root) -> impl Iterator<Item = Whole> {
         .chain(limits::instance_accessors(root))
 }
 
-/// Only vertex attributes have a repair for signed 32-bit integers, so any other accessor would reach the output so.
+/// Only vertex attributes have a repair for signed 32-bit integers, so any other use would make the output invalid.
 fn refuse_signed_words(root: &schema::Root, json: &[schema::Accessor]) -> Result<()> {
     let is_signed_word =
         |index: &Whole| json.get(index.get()).is_some_and(|own| own.component_type.0 == Component::I32 as u64);
@@ -134,7 +134,7 @@ pub(super) fn read(index: usize, accessor: &schema::Accessor, views: &Views) -> 
     Ok(stream)
 }
 
-/// The properties of an accessor, without its name, extras and extensions.
+/// Returns the properties of an accessor, without its name, extras and extensions.
 pub(super) fn fields_of(mut accessor: schema::Accessor) -> JsonMap {
     accessor.take_meta();
     match serde_json::to_value(accessor) {
@@ -192,13 +192,13 @@ fn substitute(base: &Stream, sparse: &schema::Sparse, views: &Views, place: &str
 }
 
 struct Indices {
-    /// 32 bits wide.
+    /// The indices are 32 bits wide.
     stream: Stream,
     largest: u32,
 }
 
 impl Indices {
-    /// None for a type that indices cannot have.
+    /// Returns `None` for a type that indices cannot have.
     fn widen(mut stream: Stream) -> Option<Box<Self>> {
         fn widen<T: bytemuck::Pod + Into<u32>>(bytes: &[u8]) -> Stream {
             Stream::from_indices(bytemuck::cast_slice::<u8, T>(bytes).iter().map(|&index| index.into()).collect())

@@ -1,4 +1,4 @@
-//! Buffers and buffer views, with meshopt compression undone.
+//! Loads buffers and buffer views, and decodes meshopt compression.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -10,26 +10,26 @@ use crate::extensions::{MESHOPT_EXT, MESHOPT_KHR};
 use crate::schema::{self, Codec, Labelled, Whole};
 use crate::{Bytes, Error, Filter, JsonMap, Kind, Meta, Result};
 
-/// No codec stores data in less than this share of its size, so a larger claim is refused before it is allocated.
+/// No codec exceeds this ratio, so a larger claimed size is rejected before it is allocated.
 const MAX_COMPRESSION_RATIO: u64 = 1024;
 
-/// The checked views of a file.
+/// This holds the validated buffer views of a file.
 pub(super) struct Views {
     pub(super) all: Vec<View>,
-    /// The views of a Draco fallback whose buffer is absent. They are empty, and no accessor names them.
+    /// These views belong to a Draco fallback whose buffer is absent. They are empty, and no accessor uses them.
     pub(super) absent: Vec<usize>,
-    /// The labels of the buffers. Where two disagree, the first counts.
+    /// This merges the names, extras and extensions of the buffers. The first buffer wins a conflict.
     pub(super) buffer_meta: Meta,
     pub(super) limits: Limits,
-    /// The bytes of the buffers.
+    /// This is the total size of the buffers in bytes.
     pub(super) stored: u64,
-    /// By [`Views::read_whole`].
+    /// This counts the bytes that [`Views::read_whole`] has copied.
     copied: AtomicU64,
 }
 
 pub(super) struct View {
     source: Source,
-    /// The filter that is still to be undone, and the size of the elements that it works on.
+    /// This is the filter that has yet to be decoded, and the size of its elements.
     pub(super) filter: (Filter, usize),
     pub(super) stride: Option<usize>,
     pub(super) target: Option<u32>,
@@ -79,7 +79,8 @@ impl Views {
         lookup(&self.all, index, Kind::View.pointer(), place)
     }
 
-    /// For the extensions that keep data in views of their own. Any number of them may name one view.
+    /// Reads a view for an extension. Any number of extensions may use one view, so each copy counts towards the
+    /// limits.
     pub(super) fn read_whole(&self, index: Whole, place: &str) -> Result<Bytes> {
         let view = self.get(index, place)?;
         let copied = self.copied.fetch_add(view.source.size(), Ordering::Relaxed) + view.source.size();
@@ -108,7 +109,7 @@ fn open_buffer(
     }
 }
 
-/// The bytes that a view names. A buffer's real size counts, not the one that it declares.
+/// Returns the bytes of a view. The buffer's actual size is used, not its `byteLength`.
 fn locate(buffers: &[Result<Source>], buffer: Whole, offset: Whole, len: Whole, place: &str) -> Result<Source> {
     let source = lookup(buffers, buffer, "/buffers", place)?.as_ref().map_err(Error::clone)?;
     source.slice(offset.0, len.0).ok_or_else(|| {
@@ -144,7 +145,7 @@ impl View {
         self.source.size() as usize
     }
 
-    /// Bytes as they are stored, before the filter.
+    /// Reads bytes without decoding the filter.
     pub(super) fn read_filtered(&self, offset: usize, len: usize, place: &str) -> Result<Bytes> {
         let part = self.source.slice(offset as u64, len as u64).ok_or_else(|| {
             let end = offset.saturating_add(len);
@@ -153,7 +154,7 @@ impl View {
         part.read().map_err(|error| Error::at(place, error))
     }
 
-    /// Bytes as a loader sees them.
+    /// Reads bytes and decodes the filter.
     pub(super) fn read(&self, offset: usize, len: usize, place: &str) -> Result<Bytes> {
         let (filter, element) = self.filter;
         if filter == Filter::None || offset.saturating_add(len) > self.size() {

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::ensure;
 use crate::{Attribute, Document, Error, Geometry, Hierarchy, Id, Kind, Node, Result, Stream, Warnings};
 
-/// Every link points at an object that exists. One that may point at none is cut instead.
+/// Checks that the target of every link exists. A dangling optional link is cleared instead.
 pub(super) fn links(document: &mut Document, warnings: &mut Warnings) -> Result<()> {
     let counts = Kind::ALL.map(|kind| document.count(kind));
     let mut result = Ok(());
@@ -30,7 +30,7 @@ pub(super) fn links(document: &mut Document, warnings: &mut Warnings) -> Result<
     result
 }
 
-/// The nodes form a forest.
+/// Checks that the nodes form a forest.
 pub(super) fn hierarchy(document: &Document) -> Result<Hierarchy> {
     let mut parents: Vec<Option<Id<Node>>> = vec![None; document.nodes.len()];
     for (id, node) in document.nodes.entries() {
@@ -43,14 +43,14 @@ pub(super) fn hierarchy(document: &Document) -> Result<Hierarchy> {
     let hierarchy = Hierarchy::new(&document.nodes);
     let roots = hierarchy.inherit(None, |id, root| root.or(Some(id)));
     if let Some(stray) = document.nodes.ids().find(|id| roots[id.index()].is_none()) {
-        // No root is above it, so climbing for long enough ends inside the cycle.
+        // This node has no root above it, so following its parents for long enough ends inside the cycle.
         let in_cycle = (0..parents.len()).fold(stray, |id, _| parents[id.index()].unwrap_or(id));
         return Err(Error::at(in_cycle, "is its own ancestor; the node hierarchy has a cycle"));
     }
     Ok(hierarchy)
 }
 
-/// No vertex has weight on a joint that its skin lacks.
+/// Checks that no vertex is weighted to a joint that its skin lacks.
 pub(super) fn joints(document: &Document) -> Result<()> {
     // Many nodes may share a mesh, and many primitives a vertex buffer.
     let mut by_mesh = HashMap::default();

@@ -11,8 +11,8 @@ use crate::extensions::{CLUSTER_LOD, MESHLETS};
 use crate::schema::{self, Whole};
 use crate::{Bytes, Clusters, Document, Error, LodBuffers, MeshletBuffers, Owner, Result, Warnings};
 
-/// Moves both extensions into the geometry, and returns the views that they took. They can be built again, so a
-/// flaw costs just them.
+/// Moves both extensions into the geometry, and returns the buffer views that they used. Invalid meshlets are dropped
+/// with a warning, since they can be rebuilt.
 pub(super) fn load(document: &mut Document, views: &Views, warnings: &mut Warnings) -> Vec<usize> {
     let mut known = HashMap::default();
     let mut taken = Vec::new();

@@ -84,7 +84,7 @@ fn is_json(text: &str) -> bool {
     text.trim_start().starts_with('{')
 }
 
-/// [`parse_and_repair`], for a caller that has no use for the warnings.
+/// Calls [`parse_and_repair`] and discards the warnings.
 pub(super) fn parse_json(text: &str, limits: &Limits) -> Result<schema::Root> {
     parse_and_repair(text, limits, &mut Warnings::default())
 }
@@ -103,7 +103,8 @@ pub(super) fn parse_and_repair(text: &str, limits: &Limits, warnings: &mut Warni
     Ok(root)
 }
 
-/// Parses the nodes on all cores, beside the rest. None if that is not worth a copy of the rest, or anything is amiss.
+/// Parses the nodes in parallel with each other and with the rest of the JSON. Returns `None` on any error, or if there
+/// are too few nodes to justify copying the rest.
 fn parse_with_nodes_apart(text: &str, node_bounds: &[usize]) -> Option<schema::Root> {
     let (&start, &end) = node_bounds.first().zip(node_bounds.last())?;
     if end - start < text.len() / 4 {
@@ -113,7 +114,7 @@ fn parse_with_nodes_apart(text: &str, node_bounds: &[usize]) -> Option<schema::R
         || json::parse(&[&text[..start], &text[end..]].concat()).ok(),
         || schema::Nodes::parse(text, node_bounds),
     );
-    // What is left of the list can only be something that is not a node.
+    // Anything that remains in the array is not a node.
     let root: schema::Root = root.filter(|root: &schema::Root| root.nodes.0.is_empty())?;
     Some(schema::Root { nodes: nodes?, ..root })
 }
@@ -126,8 +127,8 @@ fn check_version(asset: &schema::Asset) -> Result<()> {
     ensure(is_supported, place, || format!("this is glTF {version}; only glTF 2.0 is supported"))
 }
 
-/// Parses a text that has failed with `error` once more, through a tree that can be repaired. That is slow, so valid
-/// files never come here.
+/// Parses text that failed with `error` again, through a tree that can be repaired. This is slow, but valid files never
+/// need it.
 fn parse_leniently(text: &str, error: &serde_json::Error, warnings: &mut Warnings) -> Result<schema::Root> {
     let mut parser = json::parser(text);
     let mut tree: Value = parse_traced(&mut parser)?;
@@ -137,7 +138,7 @@ fn parse_leniently(text: &str, error: &serde_json::Error, warnings: &mut Warning
     }
     let mut repairs = Warnings::default();
     schema::Root::coerce(&mut tree, &"", &mut repairs);
-    // Only a key that stands twice needs no repair in the tree, which holds the later value, as JavaScript does.
+    // If nothing needed repair, the error was a duplicate key. The tree keeps the later value, as JavaScript does.
     if repairs.is_empty() {
         repairs.add(BAD_PROPERTY, format_args!("{error}; the later value counts"));
     }
@@ -145,7 +146,7 @@ fn parse_leniently(text: &str, error: &serde_json::Error, warnings: &mut Warning
     parse_traced(tree)
 }
 
-/// Its lists are objects, and it need not say its version.
+/// glTF 1.0 has objects where 2.0 has arrays, and need not state its version.
 fn is_first_version(root: &Value) -> bool {
     match &root["asset"]["version"] {
         Value::Null => ["meshes", "nodes", "scenes"].iter().any(|&key| root[key].is_object()),

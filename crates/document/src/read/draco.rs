@@ -1,4 +1,4 @@
-//! `KHR_draco_mesh_compression`, undone on reading.
+//! Decodes `KHR_draco_mesh_compression`.
 
 use std::collections::BTreeSet;
 
@@ -12,22 +12,22 @@ use crate::extensions::DRACO;
 use crate::schema::{self, Whole};
 use crate::{Bytes, Component, Error, Format, Kind, Mode, Result, Stream};
 
-/// Encoders split vertices, and some state the count from before that. A stream may hold this many times its claim.
+/// Encoders split vertices, and some state the count from before that. A stream may exceed its count by this factor.
 const COUNT_SLACK: u64 = 8;
-/// The byte of the header that is zero in a point cloud.
+/// The header byte at this offset is zero in a point cloud.
 const GEOMETRY_TYPE: usize = 7;
 
-/// One stream to decode. Primitives with equal jobs share the result.
+/// A job decodes one Draco stream. Primitives with equal jobs share the result.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Job {
     view: Whole,
-    /// Each by its name, with its id in the stream and its accessor.
+    /// Each attribute has its name, its id in the stream and its accessor.
     attributes: Vec<(String, Whole, Whole)>,
     indices: Option<Whole>,
 }
 
-/// Takes the views that cannot be read away from the accessors that a Draco stream fills, so that it is decoded instead
-/// of its fallback. Returns the views that nothing needs any more.
+/// Detaches unreadable fallback views from the accessors that a Draco stream fills, so that the stream is decoded
+/// instead. Returns the views that are no longer used.
 pub(super) fn detach_fallback(root: &mut schema::Root, is_unreadable: impl Fn(Whole) -> bool) -> BTreeSet<usize> {
     let mut detached = BTreeSet::new();
     let mut streams = Vec::new();
@@ -98,7 +98,7 @@ impl Job {
         Self { view: json.buffer_view, attributes, indices: primitive.indices }
     }
 
-    /// The accessors that the stream fills.
+    /// Iterates over the accessors that the stream fills.
     fn accessors(&self) -> impl Iterator<Item = Whole> {
         self.attributes.iter().map(|(.., accessor)| *accessor).chain(self.indices)
     }
@@ -107,7 +107,7 @@ impl Job {
         self.accessors().all(|index| accessors.json.get(index.get()).is_some_and(|json| json.buffer_view.is_some()))
     }
 
-    /// The attributes in the order of the job, and the indices unless it is a point cloud.
+    /// Returns the attributes in the order of the job, and the indices unless the stream is a point cloud.
     fn decode(&self, accessors: &Accessors, views: &Views, place: &str) -> Result<(Vec<Stream>, Option<Stream>)> {
         let accessor = |index: Whole| lookup(&accessors.json, index, Kind::Accessor.pointer(), place);
         let mut claimed = self.indices.map_or(Ok(0), |index| accessor(index).map(|json| json.count.0))?;
@@ -141,7 +141,7 @@ impl Job {
     }
 }
 
-/// The value of each point, as `format` if that is the type in the stream, and otherwise as near to it as can be.
+/// Returns the value of each point, in `format` if the stream has that type and in the closest type otherwise.
 fn gather(attribute: &PointAttribute, points: usize, format: Format) -> Option<Stream> {
     let component = match attribute.data_type() {
         DataType::Int8 => Component::I8,

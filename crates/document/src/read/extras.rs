@@ -12,7 +12,7 @@ use crate::extensions::{EXTRA_INDICES, OPACITY_MAPS};
 use crate::schema::{self, Whole};
 use crate::{Bytes, Document, ExtraIndices, Geometry, Mode, OpacityMaps, Owner, Result, Warnings, json};
 
-/// The accessors that a primitive's extra indices name.
+/// Iterates over the accessors of a primitive's extra index buffers.
 pub(super) fn accessors_of(primitive: &schema::Primitive) -> impl Iterator<Item = Whole> {
     let members = primitive.extensions.iter().filter_map(|all| all.get(EXTRA_INDICES)?.as_object()).flatten();
     members
@@ -21,8 +21,8 @@ pub(super) fn accessors_of(primitive: &schema::Primitive) -> impl Iterator<Item 
         .map(|index| Whole(index.into()))
 }
 
-/// Moves both extensions into the geometry, and returns the views that the maps took. They can be built again, so a
-/// flaw costs just them.
+/// Moves both extensions into the geometry, and returns the buffer views that the opacity maps used. Invalid data is
+/// dropped with a warning, since it can be rebuilt.
 pub(super) fn load(
     document: &mut Document,
     accessors: &Accessors,
@@ -75,7 +75,7 @@ fn extra_indices(json: &Value, geometry: &Geometry, accessors: &Accessors, place
 
 struct MapReader<'a> {
     views: &'a Views,
-    /// The maps that primitives share, by their two views, and without indices.
+    /// Primitives share these maps, which have no indices yet. The key is their two buffer views.
     arrays: HashMap<[Option<Whole>; 2], OpacityMaps>,
     taken: Vec<usize>,
 }

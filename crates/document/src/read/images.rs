@@ -39,10 +39,10 @@ pub(super) fn load(
     Ok(images)
 }
 
-/// Where the bytes of an image are.
+/// This says where the bytes of an image are.
 enum Found<'a> {
     View(&'a View),
-    /// With its path, unless it is a data URI.
+    /// The path is `None` for a data URI.
     File(Source, Option<String>),
     Nowhere(ImageData),
 }
@@ -96,11 +96,11 @@ fn load_one(found: Found, mut json: schema::Image, index: usize) -> Result<Image
     Ok(Image { data, path, is_on_disk, mime_type: json.mime_type, view, meta })
 }
 
-/// The images that are to become PNGs, since glTF does not allow their formats.
+/// A pixel budget checks images against the [`Limits`] before they are decoded.
 #[derive(Debug)]
 pub struct PixelBudget {
     limits: Limits,
-    /// The bytes of all files so far, and of their pixels.
+    /// These are the total encoded and decoded bytes of the images so far.
     sizes: [u64; 2],
 }
 
@@ -110,7 +110,8 @@ impl PixelBudget {
         Self { limits, sizes: [0; 2] }
     }
 
-    /// Counts an image towards the limits, by its header. One without any is left for [`convert_to_png`] to refuse.
+    /// Charges an image to the budget by the size in its header, and fails at `place` if that exceeds a limit. An image
+    /// without a readable header is accepted here, and fails in [`convert_to_png`].
     pub fn admit(&mut self, image: &Image, place: &str) -> Result<()> {
         let Ok((width, height)) = reader(image).and_then(ImageReader::into_dimensions) else { return Ok(()) };
         let most = self.limits.max_image_side;
@@ -134,7 +135,7 @@ fn reader(image: &Image) -> ImageResult<ImageReader<Cursor<&[u8]>>> {
     Ok(ImageReader::with_format(Cursor::new(bytes), format))
 }
 
-/// For an image that a [`PixelBudget`] has admitted.
+/// Converts an image to PNG. Check its size with [`PixelBudget::admit`] first.
 pub fn convert_to_png(image: &mut Image) -> ImageResult<()> {
     let mut reader = reader(image)?;
     let mut png = Cursor::new(Vec::new());

@@ -1,4 +1,4 @@
-//! Where the bytes of a file are, as it is stored.
+//! Measures what the stored bytes of a glTF file are used for.
 
 use foldhash::HashMap;
 use serde_json::Value;
@@ -10,25 +10,25 @@ use crate::text::decode_text;
 use crate::write::Usage;
 use crate::{Attribute, Content, Property, Result, Sizes, Warnings, json};
 
-/// What the JSON of a glTF says about its own bytes.
+/// An inventory breaks down the size of a glTF file, using only its JSON.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Inventory {
-    /// Without the data URIs in it.
+    /// This is the size of the JSON in bytes, without its data URIs.
     pub json_size: usize,
-    /// Of the buffer views, but for those of images. Streams that share a view share its bytes by their sizes.
+    /// The sizes cover all buffer views except those of images. A shared view is divided in proportion to its streams.
     pub sizes: Sizes,
-    /// `extensionsUsed`.
+    /// These are the file's `extensionsUsed`.
     pub used: Vec<String>,
-    /// `extensionsRequired`.
+    /// These are the file's `extensionsRequired`.
     pub required: Vec<String>,
 }
 
-/// A kind of data in a view, and its decoded bytes.
+/// A portion is one kind of data in a buffer view, with its label and its decoded size.
 type Share = (Content, String, usize);
 
 impl Inventory {
-    /// For a file that [`read`](crate::read) accepts. An OBJ has none.
+    /// Measures a file that [`read`](crate::read) accepts. Returns `None` for a file that is not glTF, such as an OBJ.
     pub fn of(source: Source) -> Result<Option<Self>> {
         if !container::is_gltf(&source)? {
             return Ok(None);
@@ -62,7 +62,7 @@ fn extension<'a>(all: &'a Option<Box<crate::JsonMap>>, name: &str) -> Option<&'a
     all.as_ref()?.get(name)
 }
 
-/// By view.
+/// Returns the portions of each buffer view.
 fn shares(root: &schema::Root) -> HashMap<Whole, Vec<Share>> {
     let mut shares: HashMap<Whole, Vec<Share>> = HashMap::default();
     let mut seen = vec![false; root.accessors.len()];
@@ -100,7 +100,7 @@ fn link(json: &Value) -> Option<Whole> {
     json::as_index(json).map(|index| Whole(index.into()))
 }
 
-/// Each accessor that a core object names, what for, and the view of its Draco stream.
+/// Returns each accessor that a core object uses, with its usage and the buffer view of its Draco stream.
 fn uses(root: &schema::Root) -> Vec<(Whole, Usage, Option<Whole>)> {
     let mut uses = Vec::new();
     for primitive in root.meshes.iter().flat_map(|mesh| &mesh.primitives) {

@@ -1,4 +1,4 @@
-//! What a file may claim, checked before anything is allocated for it.
+//! Limits on the sizes that a file claims, which are checked before memory is allocated.
 
 use foldhash::HashSet;
 
@@ -7,23 +7,23 @@ use crate::extensions::INSTANCING;
 use crate::schema::{self, Whole};
 use crate::{Result, json};
 
-/// What the model spends on a stream besides its elements, in bytes.
+/// A stream takes about this many bytes of memory besides its elements.
 const STREAM_OVERHEAD: u64 = 128;
 
-/// The most that a file may ask of its reader. The defaults are far above real use.
+/// The limits bound the memory and time that an untrusted file can demand. The defaults are far above real use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
-    /// The bytes by which data may grow: through compression, sparse accessors, or many objects that name the same
-    /// bytes. A number counts as four bytes.
+    /// Data may grow by this many bytes through decompression, sparse accessors, or objects that share the same bytes.
+    /// Each component counts as four bytes.
     pub max_growth: u64,
-    /// The objects in the JSON, of any kind.
+    /// The JSON may contain this many objects of any kind.
     pub max_objects: u64,
-    /// The levels of the JSON. It counts up to [`Limits::DEEPEST`].
+    /// The JSON may nest this many levels deep. A value above [`Limits::DEEPEST`] has no further effect.
     pub max_depth: u32,
-    /// The pixels along a side of an image.
+    /// An image may be this many pixels wide or high.
     pub max_image_side: u32,
-    /// The corners of one face of an OBJ. Cutting a concave one into triangles takes time by their square.
+    /// A face of an OBJ may have this many corners. Triangulating a concave face takes quadratic time.
     pub max_face_corners: u32,
 }
 
@@ -40,10 +40,10 @@ impl Default for Limits {
 }
 
 impl Limits {
-    /// Extras are parsed, compared and dropped by recursion, and a thread's stack holds so many levels.
+    /// JSON may never nest deeper than this, since extras are processed recursively on a thread's stack.
     pub const DEEPEST: u32 = 512;
 
-    /// For a file that is trusted.
+    /// These limits are as high as possible, for trusted input.
     pub const NONE: Self = Self {
         max_growth: u64::MAX,
         max_objects: u64::MAX,
@@ -52,7 +52,7 @@ impl Limits {
         max_face_corners: u32::MAX,
     };
 
-    /// Refuses to make `claimed` bytes out of `stored` ones. `place` names what asks for them.
+    /// Fails at `place` if expanding `stored` bytes to `claimed` bytes would exceed [`Limits::max_growth`].
     pub fn check_growth(&self, place: &str, claimed: u64, stored: u64) -> Result<()> {
         ensure(claimed.saturating_sub(stored) <= self.max_growth, place, || {
             format!("{stored} bytes would become {claimed}, and --max-growth allows {} more", self.max_growth)
@@ -60,7 +60,7 @@ impl Limits {
     }
 }
 
-/// The bytes of the files that `sources` are parts of. A file counts once, however often it is named.
+/// Returns the total size of `sources`. A file counts once, however often it is referenced.
 pub(super) fn stored_size<'a>(sources: impl Iterator<Item = &'a Source>) -> u64 {
     let files: HashSet<_> = sources.map(Source::key).collect();
     total(files.into_iter().map(|key| key.size))
@@ -70,7 +70,7 @@ pub(super) fn total(sizes: impl IntoIterator<Item = u64>) -> u64 {
     sizes.into_iter().fold(0, u64::saturating_add)
 }
 
-/// The bytes that the accessors come to, each once, or once for each object that works on it if that is more.
+/// Returns the decoded size of the accessors. Each counts once for every object that processes it, and at least once.
 pub(super) fn accessor_claim(root: &schema::Root) -> u64 {
     let count = |index: Whole| root.accessors.get(index.get()).map_or(0, |json| json.count.0);
     let part = |index: Whole, most: u64| {
@@ -92,7 +92,7 @@ pub(super) fn accessor_claim(root: &schema::Root) -> u64 {
             let sets = primitive.targets.iter().chain([attributes]);
             let streams = sets.flat_map(|set| set.values()).map(|&index| part(index, drawn));
             let own = if is_new { total(streams.chain(indices.map(size))) } else { 0 };
-            // A target that moves no position may be given zeros.
+            // A morph target without positions may be given zeros.
             let moving = primitive.targets.iter().filter(|target| target.contains_key("POSITION")).count() as u64;
             let zeros = STREAM_OVERHEAD + attributes.get("POSITION").map_or(0, |&index| part(index, drawn));
             uses = total([
@@ -103,7 +103,7 @@ pub(super) fn accessor_claim(root: &schema::Root) -> u64 {
             ]);
         }
     }
-    // So may the weights of a node.
+    // The morph weights of a node may be padded with zeros too.
     let weighted = root.nodes.0.iter().filter(|node| !node.weights.is_empty());
     uses = uses.saturating_add(total(weighted.filter_map(|node| Some(8 * targets.get(node.mesh?.index())?))));
     for clip in &root.animations {

@@ -30,13 +30,13 @@ use crate::{Bytes, Document, Error, Result, Warnings, json, schema};
 use accessors::Accessors;
 use buffers::Views;
 
-/// A document and what reading it turned up.
+/// An input is a document together with the warnings from reading it.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Input {
-    /// Every link and range in it is valid.
+    /// Every link and range in the document is valid.
     pub document: Document,
-    /// Flaws that were repaired.
+    /// The warnings describe the problems that the reader repaired or ignored.
     pub warnings: Warnings,
 }
 
@@ -106,7 +106,7 @@ fn parse_extension<T: serde::de::DeserializeOwned>(value: &serde_json::Value, pl
     json::parse(&value.to_string()).map_err(|error| Error::at(place, error))
 }
 
-/// The item that a link points to, or an error that names the link.
+/// Returns the item at `index`, or an error at `place` if there is none.
 fn lookup<'a, T>(items: &'a [T], index: schema::Whole, list: &str, place: impl std::fmt::Display) -> Result<&'a T> {
     let missing = || Error::at(place, format!("{list}/{} does not exist; the file has {}", index.0, items.len()));
     items.get(index.get()).ok_or_else(missing)

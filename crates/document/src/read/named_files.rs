@@ -1,4 +1,4 @@
-//! The files that extensions name. They move into the document, so that it is whole wherever it is written.
+//! Embeds the files that extensions reference, so that the output is complete wherever it is written.
 
 use std::path::Path;
 
@@ -11,7 +11,7 @@ use super::{Limits, Resolver, Source, SourceKey};
 use crate::extensions::{self, FileRule};
 use crate::{Bytes, Document, Error, JsonMap, Result, View, Warnings, json};
 
-/// Files of these kinds name further files by relative paths, which a data URI has no base for.
+/// These file types reference other files by relative paths, which do not work from a data URI.
 const NAMING_OTHERS: [&str; 7] = ["gltf", "glxf", "obj", "mpd", "m3u8", "html", "htm"];
 
 pub(super) fn embed(
@@ -52,15 +52,15 @@ struct Embedder<'a> {
     resolver: &'a dyn Resolver,
     limits: &'a Limits,
     warnings: &'a mut Warnings,
-    /// The index that the first of `views` gets.
+    /// The first of `views` gets this index.
     first_view: usize,
     views: Vec<View>,
-    /// They are held so that no other file gets the identity of one in `files`.
+    /// The sources are kept alive so that their keys in `files` stay unique.
     sources: Vec<Source>,
     files: HashSet<SourceKey>,
-    /// The bytes of all files, each counted once.
+    /// This is the size of all files, each counted once.
     stored: u64,
-    /// The bytes of all files, as often as they are named.
+    /// This is the size of all files, each counted once for every reference.
     embedded: u64,
 }
 
@@ -98,7 +98,8 @@ impl Embedder<'_> {
         Ok(())
     }
 
-    /// For an extension without a row. By glTF's conventions a URI is under a key that says so, and may hold its data.
+    /// Embeds the files of an unknown extension as data URIs. By glTF's conventions, the key of a URI identifies it as
+    /// one.
     fn as_data_uris(&mut self, value: &mut Value, place: &dyn Fn() -> String) -> Result<()> {
         let members = match value {
             Value::Object(members) => members,
@@ -131,7 +132,7 @@ impl Embedder<'_> {
         Ok(())
     }
 
-    /// The content and the path of a file. None for a URI that needs no file beside the model, or that leads to none.
+    /// Returns the content and the path of a file, or `None` if the URI is inline, remote, or of a missing file.
     fn read(&mut self, uri: Option<&Value>, place: &str) -> Result<Option<(Bytes, String)>> {
         let Some(uri) = uri.and_then(Value::as_str) else { return Ok(None) };
         let problem = match uri::resolve(uri, self.resolver) {
@@ -149,7 +150,7 @@ impl Embedder<'_> {
         Ok(None)
     }
 
-    /// A small model can name one large file very often.
+    /// Charges a file to the limits, since a small model can reference one large file many times.
     fn count(&mut self, source: &Source, place: &str) -> Result<()> {
         if self.files.insert(source.key()) {
             self.stored = self.stored.saturating_add(source.size());
@@ -160,7 +161,7 @@ impl Embedder<'_> {
     }
 }
 
-/// The file extension of a URI that is a relative path. Other URIs may be mere identifiers.
+/// Returns the file extension of a URI that is a relative path. Other URIs may be mere identifiers.
 fn relative_file_extension(uri: &str) -> Option<&str> {
     let is_relative = !uri.starts_with(['/', '#']) && !uri.contains(':');
     Path::new(uri).extension().filter(|_| is_relative)?.to_str()

@@ -5,8 +5,8 @@ use super::buffers::Views;
 use crate::schema::{self, Labelled, Whole};
 use crate::{Accessor, Document, Id, Kind, Result, View};
 
-/// Gives every accessor and view of the source a place in the document, and fills the places that something besides
-/// the core objects needs. The others stay vacant.
+/// Gives every accessor and buffer view of the input an entry in the document. Only the entries that an extension may
+/// need get data.
 pub(super) fn load(document: &mut Document, accessors: &Accessors, views: &Views) -> Result<()> {
     document.buffer = views.buffer_meta.clone();
     document.accessors = accessors.json.iter().map(|_| Accessor::default()).collect();
@@ -61,7 +61,7 @@ pub(super) fn load(document: &mut Document, accessors: &Accessors, views: &Views
     Ok(())
 }
 
-/// The views of an accessor that has been read, so all of them exist.
+/// Iterates over the views of an accessor that has been read, so all of them exist.
 fn views_of(accessor: &schema::Accessor) -> impl Iterator<Item = usize> {
     let sparse = accessor.sparse.iter().flat_map(|sparse| [sparse.indices.buffer_view, sparse.values.buffer_view]);
     accessor.buffer_view.into_iter().chain(sparse).map(Whole::get)

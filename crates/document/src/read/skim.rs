@@ -3,8 +3,8 @@
 use super::Limits;
 use crate::{Error, Result};
 
-/// Holds the text against the limits, after which it may be parsed without a limit on recursion. Returns where the
-/// list of nodes starts and where each of them ends, if the text is valid.
+/// Checks the text against the limits, after which it may be parsed without a recursion limit. For valid JSON, returns
+/// the offset at which the array of nodes starts, followed by the end of each node.
 pub(super) fn skim(text: &str, limits: &Limits) -> Result<Vec<usize>> {
     let bytes = text.as_bytes();
     let max_depth = limits.max_depth.min(Limits::DEEPEST);
@@ -50,12 +50,12 @@ pub(super) fn skim(text: &str, limits: &Limits) -> Result<Vec<usize>> {
     Ok(node_bounds)
 }
 
-/// The place of the first quote, bracket or brace, or of a byte that is much like one.
+/// Returns the offset of the first quote, bracket or brace. The bit test also matches a few harmless bytes.
 fn next_mark(bytes: &[u8]) -> Option<usize> {
     bytes.iter().position(|&byte| (byte == b'"') | (byte & 0x59 == 0x59))
 }
 
-/// The place of the closing quote, or one past the text.
+/// Returns the offset of the closing quote, or the length of the text.
 fn end_of_string(bytes: &[u8], opening: usize) -> usize {
     let mut at = opening + 1;
     while let Some(skipped) = bytes.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
@@ -67,7 +67,7 @@ fn end_of_string(bytes: &[u8], opening: usize) -> usize {
     bytes.len()
 }
 
-/// Under such a key, serde_json parses a string as JSON once more, which would hide levels from the count.
+/// serde_json parses a string under such a key as JSON again, which would bypass the depth limit.
 fn is_reserved(quoted: &[u8]) -> bool {
     matches!(quoted.get(1), Some(b'$' | b'\\'))
         && serde_json::from_slice::<String>(quoted).is_ok_and(|text| text.starts_with("$serde_json::private::"))

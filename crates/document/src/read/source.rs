@@ -15,7 +15,7 @@ const READ_CHUNK: usize = 4 << 20;
 /// A Git LFS pointer file starts with these bytes.
 pub const GIT_LFS_SIGNATURE: &[u8] = b"version https://git-lfs";
 
-/// An input file, or a byte range of one. A clone shares the storage.
+/// A source is an input file, or a byte range of one. A clone shares the storage.
 ///
 /// The bytes are either in memory or read on demand through [`ReadAt`].
 #[derive(Clone, Debug)]
@@ -24,7 +24,7 @@ pub struct Source {
     pub(crate) range: Range<u64>,
 }
 
-/// Storage that several threads can read at any offset, such as an open file.
+/// This trait is for storage that several threads can read at any offset, such as an open file.
 pub trait ReadAt: Debug + Send + Sync {
     /// Fills `destination` with the bytes that start at `offset`.
     fn read_exact_at(&self, destination: &mut [u8], offset: u64) -> io::Result<()>;
@@ -38,7 +38,7 @@ pub(crate) enum Backing {
     OnDemand(Box<dyn ReadAt>),
 }
 
-/// Identifies a [`Source`] for as long as it is alive. Clones have equal keys.
+/// A key identifies a [`Source`] for as long as the source is alive. Clones have equal keys.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SourceKey {
     address: usize,
@@ -136,7 +136,8 @@ impl From<Bytes> for Source {
     }
 }
 
-/// Opens the files that a model references, such as buffers and images. Any closure of this signature is a resolver.
+/// A resolver opens the files that a model references, such as buffers and images. Any closure with the signature of
+/// [`Resolver::open`] is a resolver.
 pub trait Resolver: Sync {
     /// Opens `path`, which is percent-decoded, uses `/` as its separator, and is usually relative to the model.
     ///

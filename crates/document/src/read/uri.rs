@@ -66,14 +66,14 @@ fn is_data(uri: &str) -> bool {
     uri.get(..5).is_some_and(|scheme| scheme.eq_ignore_ascii_case("data:"))
 }
 
-/// Whether the key of a property says that it holds a URI or a list of them, as `uri`, `audioUrl` and `faceURIs` do.
+/// Returns whether a property name indicates a URI or a list of URIs, as `uri`, `audioUrl` and `faceURIs` do.
 pub(crate) fn is_key(key: &str) -> bool {
     let key = key.strip_suffix('s').unwrap_or(key);
     let last_word = key.rsplit('_').next().unwrap_or(key);
     matches!(last_word, "uri" | "url") || ["Uri", "Url", "URI", "URL"].iter().any(|word| key.ends_with(word))
 }
 
-/// The paths that a URI may mean, the likelier first. A data URI and a remote one have none.
+/// Returns the paths that a URI may mean, most likely first. Data URIs and remote URIs have none.
 pub(crate) fn file_paths(uri: &str) -> Vec<String> {
     if is_data(uri) {
         return Vec::new();
@@ -89,7 +89,7 @@ pub(crate) fn file_paths(uri: &str) -> Vec<String> {
     paths
 }
 
-/// Escapes what no URI may hold as it is.
+/// Percent-encodes the characters that no URI may contain.
 fn escape_remote(uri: &str) -> String {
     const UNSAFE: &AsciiSet =
         &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').add(b'\\').add(b'^').add(b'`').add(b'{').add(b'|').add(b'}');

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::{Error, Result, json, schema};
 
-/// Every property of glTF 2.0, but for those in [`FREE_FORM`].
+/// This lists every property of glTF 2.0, except for those in [`FREE_FORM`].
 const PROPERTIES: &str = "accessors alphaCutoff alphaMode animations aspectRatio asset baseColorFactor \
     baseColorTexture buffer buffers bufferView bufferViews byteLength byteOffset byteStride camera cameras channels \
     children componentType copyright count doubleSided emissiveFactor emissiveTexture extensionsRequired \
@@ -14,11 +14,11 @@ const PROPERTIES: &str = "accessors alphaCutoff alphaMode animations aspectRatio
     perspective primitives rotation roughnessFactor sampler samplers scale scene scenes skeleton skin skins source \
     sparse strength target texCoord textures translation type uri values version weights wrapS wrapT xmag yfov ymag \
     zfar znear";
-/// The properties whose own keys the specification leaves open.
+/// The specification does not restrict the keys inside these properties.
 const FREE_FORM: [&str; 4] = ["attributes", "extensions", "extras", "targets"];
 
-/// A later version is read as 2.0 if it has nothing new. What is new may link to anything, so it can be neither
-/// dropped nor carried along.
+/// A later minor version is read as 2.0 if it has no new property. A new property may link to anything, so it can be
+/// neither dropped nor preserved safely.
 pub(super) fn check_properties(asset: &schema::Asset, text: &str) -> Result<()> {
     let minor = asset.version.split('.').nth(1).and_then(|minor| minor.parse::<u32>().ok());
     if minor.is_none_or(|minor| minor == 0) {
@@ -35,7 +35,7 @@ pub(super) fn check_properties(asset: &schema::Asset, text: &str) -> Result<()> 
     }
 }
 
-/// Returns its JSON pointer.
+/// Returns the JSON pointer of the first property that glTF 2.0 does not define.
 fn first_new_property(value: &Value, known: &foldhash::HashSet<&str>) -> Option<String> {
     match value {
         Value::Object(members) => members.iter().find_map(|(key, member)| match key.as_str() {

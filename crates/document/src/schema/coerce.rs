@@ -1,7 +1,7 @@
 //! Repairs values of the wrong JSON type, such as `"mesh": "0"` or `"interpolation": 0`.
 //!
-//! A value that has one plain meaning is converted. Any other is dropped, so that its property takes its default.
-//! What is left wrong after that, such as a required property, is for the parser to refuse.
+//! A value with one obvious meaning is converted. Any other is dropped, so that its property takes its default. The
+//! parser rejects what is still invalid after that, such as a missing required property.
 
 use std::fmt::Display;
 
@@ -11,21 +11,21 @@ use super::{Attributes, Codec, Draco, Instancing, Node, Nodes, PackedView, Real,
 use crate::extensions::{DRACO, INSTANCING, MESHOPT_EXT, MESHOPT_KHR};
 use crate::{AccessorType, Filter, Interpolation, JsonMap, Warnings};
 
-/// The code of the warning for a property that was converted or dropped.
+/// This is the code of the warning for a property that was converted or dropped.
 pub(crate) const BAD_PROPERTY: &str = "bad-property";
 
-/// A type that is parsed from JSON.
+/// This trait repairs the JSON that a type is parsed from.
 pub(crate) trait Coerce {
-    /// Converts `value` to the JSON type that `Self` is parsed from. Returns false if it has no such meaning.
+    /// Converts `value` to the JSON type that `Self` is parsed from. Returns false if that is not possible.
     fn coerce(value: &mut Value, place: &dyn Display, warnings: &mut Warnings) -> bool;
 
-    /// What replaces an item of a list that has no meaning. Without one, the item is removed.
+    /// Returns the replacement for an invalid item of an array. Without one, the item is removed.
     fn placeholder() -> Option<Value> {
         None
     }
 }
 
-/// The start of a value's JSON, for a message.
+/// Returns the start of a value's JSON, for a message.
 pub(crate) fn excerpt(value: &Value) -> String {
     value.to_string().chars().take(40).collect()
 }
@@ -83,7 +83,7 @@ pub(crate) fn quote_number(object: &mut JsonMap, key: &str, place: &dyn Display,
     }
 }
 
-/// The JSON key of a field of a schema struct.
+/// Returns the JSON key of a field of a schema struct.
 pub(super) fn camel_case(field: &str) -> String {
     let mut words = field.trim_start_matches("r#").split('_');
     let first = words.next().unwrap_or_default().to_owned();
@@ -121,7 +121,7 @@ impl Root {
 }
 
 impl Coerce for Whole {
-    /// Some exporters write -1 for a link to nothing. Any other number is left for the parser to judge.
+    /// Some exporters write -1 for an absent link. The parser validates any other number.
     fn coerce(value: &mut Value, place: &dyn Display, warnings: &mut Warnings) -> bool {
         unquote_number(value, place, warnings) && value.as_f64() != Some(-1.0)
     }
@@ -185,7 +185,7 @@ impl Coerce for Interpolation {
     }
 }
 
-/// These say how bytes are decoded, so a name that is unknown stays, and is an error.
+/// These enums say how bytes are decoded, so an unknown value is kept and becomes an error.
 macro_rules! storage_enums {
     ($($name:ty),*) => {$(
         impl Coerce for $name {

@@ -9,7 +9,7 @@ use serde::{Serialize, Serializer};
 
 use crate::{Id, json};
 
-/// A JSON object with values of one type.
+/// This is a JSON object whose values have one type.
 pub(crate) type Members<T> = BTreeMap<String, T>;
 
 /// Reads `null` as an absent property.
@@ -17,7 +17,7 @@ pub(super) fn or_default<'de, T: Deserialize<'de> + Default, D: Deserializer<'de
     Ok(Option::deserialize(json)?.unwrap_or_default())
 }
 
-/// The accessors of attributes, by name. One that is `null` is absent.
+/// This maps attribute names to accessors. A `null` accessor is treated as absent.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 pub(crate) struct Attributes(Members<Whole>);
 
@@ -48,7 +48,7 @@ impl DerefMut for Attributes {
     }
 }
 
-/// An index, a count or a size, which may be written as `1.0`. It is below 2^53, so sums of a few cannot overflow.
+/// This is an index, a count or a size, which may be written as `1.0`. It is below 2^53, so short sums cannot overflow.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 pub(crate) struct Whole(pub(crate) u64);
 
@@ -57,7 +57,7 @@ impl Whole {
         usize::try_from(self.0).unwrap_or(usize::MAX)
     }
 
-    /// An index too large for an id becomes one that is out of every range.
+    /// Converts to an id. An index that is too large becomes one that is out of every range.
     pub(crate) fn id<T>(self) -> Id<T> {
         Id::new(self.0.min(u32::MAX.into()) as usize)
     }
@@ -99,13 +99,13 @@ impl<'de> Deserialize<'de> for Whole {
     }
 }
 
-/// A number that is written without `.0`.
+/// This number is written without a trailing `.0`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Deserialize)]
 #[serde(transparent)]
 pub(crate) struct Real(pub(crate) f64);
 
 impl Real {
-    /// The shortest decimal that reads back as the same single-precision value.
+    /// Returns the shortest decimal that reads back as the same single-precision value.
     pub(crate) fn single(value: f32) -> Self {
         Self(json::shortest_single(value))
     }

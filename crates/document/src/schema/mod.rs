@@ -249,7 +249,7 @@ objects! {
     }
 }
 
-/// The `mode` of a compressed view.
+/// The codec is the `mode` of a compressed buffer view.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
 pub(crate) enum Codec {

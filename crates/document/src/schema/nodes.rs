@@ -10,12 +10,13 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::{Labelled, Real, Whole};
 use crate::{Node, Transform, Trs};
 
-/// Instances need accessors, so here they are still, or already, JSON among the extensions.
+/// Instances need accessors, so at this stage they are JSON among the node's extensions.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Nodes(pub(crate) Vec<Node>);
 
 impl Nodes {
-    /// `bounds` are the start of the list in `text` and the end of each node. None if one of them is not valid.
+    /// Parses the nodes, or returns `None` if any is invalid. `bounds` are the start of the array and the end of each
+    /// node.
     pub(crate) fn parse(text: &str, bounds: &[usize]) -> Option<Self> {
         let has_failed = AtomicBool::new(false);
         let parse = |(index, span): (usize, &[usize])| {

@@ -12,10 +12,10 @@ use crate::{
     Attribute, Attributes, Bytes, Component, Document, Error, Filter, Format, Geometry, Meta, Mode, Result, Stream,
 };
 
-/// The largest `byteStride` that glTF allows.
+/// This is the largest `byteStride` that glTF allows.
 const MAX_STRIDE: usize = 252;
 
-/// Where the elements of an accessor are.
+/// The storage says where the elements of an accessor are.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Storage {
     Dense(Location),
@@ -36,16 +36,16 @@ struct AccessorKey {
 pub(super) struct Accessors<'a> {
     options: &'a WriteOptions,
     stable_indices: bool,
-    /// An unknown extension may fill the accessors that have no data, so they are written as they came.
+    /// An unknown extension may fill the accessors that have no data, so they are written unchanged.
     keeps_placeholders: bool,
-    /// By their index in the source.
+    /// The key is the accessor's index in the input.
     placeholders: HashMap<Option<u32>, Whole>,
     pub(super) views: Views,
     slots: Slots<schema::Accessor>,
     by_key: HashMap<AccessorKey, usize>,
-    /// The accessors that need `min` and `max`.
+    /// These accessors need `min` and `max`.
     bounded: HashMap<usize, Stream>,
-    /// The accessors of shared streams, by address. Their bytes are held, so that no others get it.
+    /// This maps the addresses of shared streams to their accessors. Keeping the bytes keeps each address unique.
     known: HashMap<(usize, Format, Usage, Origin), (Bytes, Whole)>,
 }
 
@@ -69,7 +69,7 @@ impl<'a> Accessors<'a> {
         })
     }
 
-    /// The index that an object had in the source, if it must return there.
+    /// Returns the index that an object had in the input, if it must keep that index.
     pub(super) fn reserved(&self, origin: Option<u32>) -> Option<u32> {
         origin.filter(|_| self.stable_indices)
     }
@@ -78,7 +78,7 @@ impl<'a> Accessors<'a> {
         self.keeps_placeholders && stream.is_placeholder()
     }
 
-    /// The accessor of a stream that is a placeholder, with the type and the bounds that it had.
+    /// Adds the accessor of a placeholder stream, with its original type and bounds.
     fn add_placeholder(&mut self, stream: &Stream) -> Option<Whole> {
         let Origin { accessor, labels, placeholder, .. } = &stream.origin;
         let fields = placeholder.as_deref().filter(|_| self.is_placeholder(stream))?;
@@ -88,7 +88,7 @@ impl<'a> Accessors<'a> {
         Some(*self.placeholders.entry(*accessor).or_insert_with(|| self.slots.insert(place, json).into()))
     }
 
-    /// Any number of objects may share a stream, and only the first pays for its size.
+    /// Calls `add` only for the first use of a stream, since any number of objects may share it.
     fn once(
         &mut self,
         stream: &Stream,
@@ -128,7 +128,7 @@ impl<'a> Accessors<'a> {
         Some(self.add_index_list(stream, geometry.vertex_count(), codec))
     }
 
-    /// All its indices are below `bound`.
+    /// Adds an index buffer whose values are all below `bound`.
     pub(super) fn add_index_list(&mut self, stream: &Stream, bound: usize, codec: Codec) -> Whole {
         let component = index_type(bound);
         let format = Format { component, normalized: false, ..stream.format() };
@@ -231,9 +231,9 @@ impl<'a> Accessors<'a> {
         index.into()
     }
 
-    /// Writes the accessors, and hands over the views. A place that nothing returned to gets an accessor of one zero.
+    /// Writes the accessors and returns the views. A reserved index that is still vacant gets an accessor of one zero.
     pub(super) fn finish(mut self, root: &mut schema::Root) -> Result<Vec<PlannedView>> {
-        // It needs no view, but some loaders insist on one.
+        // That accessor needs no buffer view, but some loaders insist on one.
         let mut zero = None;
         let component_type = Whole(Component::U8 as u64);
         let mut placeholder = || {
@@ -300,7 +300,7 @@ fn narrow_indices(indices: &Stream, component: Component) -> Bytes {
     bytes
 }
 
-/// `min` and `max` describe the stored values, after any filter. None unless all are finite.
+/// Returns `min` and `max`, which describe the stored values after any filter, or `None` if a value is not finite.
 fn bounds(stream: &Stream) -> Option<(Vec<Real>, Vec<Real>)> {
     let (min, max) = stream.stored_range()?.into_iter().map(|range| range.map(Real::single).into()).unzip();
     Some((min, max))

@@ -15,17 +15,17 @@ pub(super) const OPAQUE_ALIGNMENT: usize = 8;
 const ALIGNMENT: usize = 4;
 
 pub(super) struct Binary {
-    /// Buffer 0.
+    /// The parts make up buffer 0.
     pub(super) parts: Parts,
-    /// Buffer 1, if any view is compressed.
+    /// The fallback is buffer 1, which exists if any view is compressed.
     pub(super) fallback: Option<Fallback>,
     pub(super) sizes: Sizes,
 }
 
-/// The buffer that compressed views decompress into.
+/// Compressed views decompress into the fallback buffer.
 pub(super) struct Fallback {
     len: usize,
-    /// Only when the file is to be written.
+    /// The bytes exist only if a fallback file is written.
     pub(super) bytes: Option<Bytes>,
 }
 
@@ -44,14 +44,14 @@ impl Fallback {
 /// Writes `root.buffer_views` and returns their bytes.
 pub(super) fn lay_out(mut views: Vec<PlannedView>, root: &mut schema::Root, options: &WriteOptions) -> Binary {
     let compression = options.compression.as_ref();
-    // The largest is always compressed, so that what a file needs of a viewer does not depend on its size.
+    // The largest view is always compressed, so that the required extensions do not depend on the size of the model.
     let largest = (0..views.len()).max_by_key(|&index| views[index].codec.map(|_| views[index].parts.len()));
     let encode = |(index, view): (usize, &mut PlannedView)| {
         (view.parts.len(), encode(view, compression, Some(index) != largest))
     };
     let encoded: Vec<_> = views.par_iter_mut().enumerate().with_max_len(1).map(encode).collect();
 
-    // Like content stands together for the general-purpose compressor, and images last, so that geometry arrives first.
+    // Similar data is adjacent so that it compresses better, and images come last so that geometry arrives first.
     let mut placed: Vec<_> = views.into_iter().zip(encoded).enumerate().collect();
     placed.sort_by_key(|(_, (view, _))| view.content);
     root.buffer_views = vec![schema::View::default(); placed.len()];

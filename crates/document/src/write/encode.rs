@@ -1,4 +1,4 @@
-//! The bytes that are stored for a view.
+//! Chooses and applies the meshopt encoding of a buffer view.
 
 use bytemuck::cast_slice;
 use gltfpack_core::codec::vertex::{self, DEFAULT_LEAST_SAVING, Effort, Version};
@@ -12,23 +12,23 @@ use crate::download::trial_size;
 use crate::schema::Codec;
 use crate::{Bytes, Filter};
 
-/// What a search tries. Of two that come out equal the first wins, which is the shorter.
+/// A search tries these thresholds. The first wins a tie, since it gives the shorter encoding.
 const LEAST_SAVINGS: [f32; 5] = [0.0, 0.25, DEFAULT_LEAST_SAVING, 0.65, 1.0];
-/// The JSON that a compressed view needs besides.
+/// A compressed view needs about this many more bytes of JSON.
 const EXTENSION_BYTES: usize = 100;
-/// A longer view is not tried without a codec, which would take most of the time.
+/// A longer view is not tried uncompressed, since that trial would dominate the time.
 const LONGEST_PLAIN: usize = 1 << 18;
-/// The elements in one part of a sample.
+/// A sample consists of runs of this many elements.
 const SAMPLE_PART: usize = 1 << 11;
 
-/// How the encodings of a view are compared.
+/// A search compares encodings of a view by their size after brotli.
 struct Search {
     savings: &'static [f32],
-    /// For version 1. Differences between bytes are longer than those between halves, but at times compress better.
+    /// These apply to version 1. Byte deltas are longer than 16-bit deltas, but sometimes compress better.
     efforts: &'static [Effort],
-    /// What a byte before brotli counts, against one after it.
+    /// This is the cost of a byte before brotli, relative to a byte after it.
     raw_weight: f64,
-    /// A longer view is judged by a sample of about so many elements.
+    /// A longer view is judged by a sample of about this many elements.
     sample: usize,
 }
 
@@ -39,13 +39,13 @@ const THOROUGH: Search =
     Search { savings: &LEAST_SAVINGS, efforts: &[Effort::Best, Effort::Fast], raw_weight: 0.01, sample: 1 << 17 };
 
 pub(super) struct Encoded {
-    /// For buffer 0.
+    /// These bytes go in buffer 0.
     pub(super) stored: Parts,
-    /// Only if a fallback is written.
+    /// The uncompressed bytes exist only if a fallback file is written.
     pub(super) plain: Option<Parts>,
 }
 
-/// A view that `may_stay_plain` loses its codec if that does not pay.
+/// Encodes a view. If `may_stay_plain` is set and compression saves nothing, the view is stored uncompressed.
 pub(super) fn encode(view: &mut PlannedView, compression: Option<&Compression>, may_stay_plain: bool) -> Encoded {
     let parts = std::mem::take(&mut view.parts);
     let Some((compression, (codec, element))) = compression.zip(view.codec) else {
@@ -75,7 +75,7 @@ fn is_better_plain(plain: &[u8], encoded: &[u8], size_target: SizeTarget) -> boo
     match size_target {
         SizeTarget::Shortest => false,
         _ if plain.len() <= encoded.len() + EXTENSION_BYTES => true,
-        // Values that repeat in no fixed order have differences that do not.
+        // Values that repeat in no fixed order compress better than their deltas do.
         SizeTarget::Searched if plain.len() <= LONGEST_PLAIN => THOROUGH.cost(plain) < THOROUGH.cost(encoded),
         _ => false,
     }

@@ -44,7 +44,7 @@ pub(super) fn glb(mut json: Parts, binary: Parts, alignment: usize) -> Result<Ve
         |_| Error::input(format!("a GLB cannot hold {size} bytes, which is over 4 GiB; write a .gltf instead"));
     let length: u32 = size.try_into().map_err(too_large)?;
 
-    // The library wants the binary chunk in one piece, which would be a further copy of nearly all.
+    // The `gltf` crate needs a contiguous binary chunk, which would copy almost the whole file again.
     let mut file = vec![0; size];
     let (start, rest) = file.split_at_mut(size - chunk_size(&binary));
     let header = gltf::binary::Header { magic: *b"glTF", version: 2, length };

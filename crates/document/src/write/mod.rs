@@ -26,28 +26,28 @@ use binary::Binary;
 pub use sizes::{Content, Size, Sizes};
 pub(crate) use views::Usage;
 
-/// The kind of file to write.
+/// The container is the kind of file to write.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Container {
-    /// One binary file.
+    /// The output is one binary file.
     #[default]
     Glb,
-    /// JSON, with a `.bin` file and the images that have a path beside it.
+    /// The output is JSON, with a `.bin` file and any external images beside it.
     Gltf,
 }
 
-/// Which of the two meshopt extensions to write.
+/// This selects which of the two meshopt extensions to write.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Meshopt {
-    /// `EXT_meshopt_compression`.
+    /// The output uses `EXT_meshopt_compression`.
     #[default]
     Ext,
-    /// `KHR_meshopt_compression`, which adds a better vertex codec and the colour filter.
+    /// The output uses `KHR_meshopt_compression`, which adds a better vertex codec and the colour filter.
     Khr,
 }
 
 impl Meshopt {
-    /// As it appears in files.
+    /// Returns the name of the extension.
     pub fn name(self) -> &'static str {
         match self {
             Self::Ext => extensions::MESHOPT_EXT,
@@ -55,74 +55,74 @@ impl Meshopt {
         }
     }
 
-    /// Whether the extension defines `filter`.
+    /// Returns whether the extension defines `filter`.
     pub fn allows(self, filter: Filter) -> bool {
         self == Self::Khr || filter != Filter::Color
     }
 }
 
-/// What the vertex codec is to make small.
+/// The size target says which size the vertex codec minimizes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SizeTarget {
-    /// The file.
+    /// The codec minimizes the size of the file itself.
     Shortest,
-    /// The file after gzip or brotli, at some cost before.
+    /// The codec accepts a somewhat larger file that is smaller after gzip or brotli.
     Compressible,
-    /// The same at any cost, by compressing several encodings of each view.
+    /// The codec compresses several encodings of each buffer view with brotli, and takes the smallest.
     Searched,
 }
 
-/// How to compress buffer views.
+/// These settings control the meshopt compression of buffer views.
 #[derive(Clone, Debug)]
 pub struct Compression {
-    /// The extension to declare.
+    /// The output declares this extension.
     pub extension: Meshopt,
-    /// For the vertex codec.
+    /// The vertex codec minimizes this size.
     pub size_target: SizeTarget,
-    /// The name of a file for an uncompressed copy, which makes the extension optional.
+    /// If this is set, an uncompressed copy is written under this file name, which makes the extension optional.
     pub fallback: Option<String>,
 }
 
-/// How to lay a document out.
+/// These options control how [`write()`] lays out a document.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct WriteOptions {
-    /// The kind of file.
+    /// The container selects `.glb` or `.gltf` output.
     pub container: Container,
-    /// The name of the `.bin` file beside a `.gltf`.
+    /// The `.bin` file beside a `.gltf` gets this name.
     pub bin_name: String,
-    /// Images that have a path get files of their own beside a GLB too.
+    /// If this is set, images that have a path are written as separate files even for a GLB.
     pub images_apart: bool,
-    /// None stores views as they are.
+    /// If this is `None`, buffer views are stored uncompressed.
     pub compression: Option<Compression>,
-    /// Stores the attributes of a primitive side by side.
+    /// If this is set, the attributes of each primitive are interleaved in one buffer view.
     pub interleave: bool,
 }
 
-/// A file that belongs beside the main one.
+/// A sidecar is a buffer or an image that belongs beside the main file.
 #[derive(Clone, Debug)]
 pub struct Sidecar {
-    /// Unescaped, and relative to the main file.
+    /// The path is relative to the main file, and is not percent-encoded.
     pub path: String,
-    /// The content.
+    /// The bytes are the content of the file.
     pub bytes: Bytes,
 }
 
-/// The files of a document, and what is in them.
+/// The output holds the files of a serialized document, and a breakdown of their size.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Output {
-    /// The GLB or the JSON.
+    /// The main file is the GLB or the JSON.
     pub main: Vec<u8>,
-    /// The files that it names.
+    /// The main file references these files.
     pub sidecars: Vec<Sidecar>,
-    /// The size of the JSON.
+    /// This is the size of the JSON in bytes.
     pub json_size: usize,
-    /// The size of everything else, in whichever file.
+    /// The sizes cover all binary data, in the main file and in the sidecars.
     pub sizes: Sizes,
-    /// `extensionsUsed`.
+    /// These are the output's `extensionsUsed`.
     pub used: Vec<String>,
-    /// `extensionsRequired`.
+    /// These are the output's `extensionsRequired`.
     pub required: Vec<String>,
 }
 

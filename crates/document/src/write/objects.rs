@@ -10,7 +10,7 @@ use crate::schema::{self, Labelled, Real, Whole};
 use crate::uri::path_to_uri;
 use crate::*;
 
-/// Everything but the accessors, views and buffers, and the images that go into files of their own.
+/// Converts everything except accessors, buffer views and buffers. Also returns the images that become separate files.
 pub(super) fn convert(
     document: Document,
     accessors: &mut Accessors,

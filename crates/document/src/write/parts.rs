@@ -1,16 +1,16 @@
-//! Bytes that are put together only once, in their final place.
+//! Collects byte arrays so that each is copied only once, into its final position.
 
 use rayon::prelude::*;
 
 use crate::Bytes;
 
-/// The share of a large copy that one task does.
+/// One task copies this many bytes of a large array.
 const COPY_CHUNK: usize = 1 << 20;
 
-/// Arrays in a row, with zeros in the gaps.
+/// The parts are consecutive arrays with zeros in the gaps.
 #[derive(Default)]
 pub(super) struct Parts {
-    /// Each with its offset.
+    /// Each array is paired with its offset.
     arrays: Vec<(usize, Bytes)>,
     len: usize,
 }
@@ -47,7 +47,7 @@ impl Parts {
         joined
     }
 
-    /// `zeros` has room for all. Each array is freed as soon as it is copied.
+    /// Copies the arrays into `zeros`, which must be large enough. Each array is freed as soon as it is copied.
     pub(super) fn move_to(self, mut zeros: &mut [u8]) {
         let is_large = self.len > COPY_CHUNK;
         let place = |(offset, bytes): (usize, Bytes)| (zeros.split_off_mut(offset..).expect("offsets ascend"), bytes);

@@ -1,8 +1,8 @@
-//! Where the bytes of a file go.
+//! The breakdown of a file's size by kind of data.
 
 use serde::{Deserialize, Serialize};
 
-/// What bytes hold.
+/// The content is the broad category of the data in a buffer view.
 #[allow(missing_docs, reason = "the names say it")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -11,28 +11,28 @@ pub enum Content {
     Index,
     Meshlet,
     Animation,
-    /// Inverse bind matrices and instances.
+    /// The data is inverse bind matrices or instance attributes.
     Transform,
     Image,
-    /// Views that extensions link to.
+    /// The data is in buffer views that extensions link to.
     Other,
 }
 
-/// The bytes of one kind of stream.
+/// A size counts the bytes of one kind of stream.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Size {
-    /// The broad kind.
+    /// The content is the broad category of the data.
     pub content: Content,
-    /// The narrow kind, such as `NORMAL` or `rotation keys`.
+    /// The label names the kind of stream, such as `NORMAL` or `rotation keys`.
     pub label: String,
-    /// After decompression.
+    /// This is the number of bytes after decompression.
     pub decoded: usize,
-    /// In the file.
+    /// This is the number of bytes in the file.
     pub stored: usize,
 }
 
-/// One entry for each kind of stream.
+/// This list has one [`Size`] for each kind of stream.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Sizes(Vec<Size>);
 
@@ -44,7 +44,7 @@ impl Sizes {
         }
     }
 
-    /// The bytes in the file that hold `content`.
+    /// Returns the number of bytes in the file that hold `content`.
     pub fn stored(&self, content: Content) -> usize {
         self.0.iter().filter(|size| size.content == content).map(|size| size.stored).sum()
     }

@@ -1,7 +1,7 @@
 //! A list in which some places are taken already and others are reserved.
 
-/// The accessors or views of the output. When indices must stay, the list starts as long as the source's, and an
-/// item that comes from a vacant place returns to it.
+/// The slots hold the accessors or buffer views of the output. If indices must be stable, there is a slot for each
+/// entry of the input, and an item returns to the slot that it came from.
 pub(super) struct Slots<T>(Vec<Option<T>>);
 
 impl<T> Slots<T> {

@@ -1,7 +1,7 @@
 //! Gathering arrays into buffer views.
 //!
-//! Like arrays share a view, whatever object they belong to: that saves JSON, and the codecs and the general-purpose
-//! compressor after them see longer runs of similar data.
+//! Similar arrays share a view, whatever object they belong to. That saves JSON, and gives the codecs and the
+//! general-purpose compressor longer runs of similar data.
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
@@ -16,7 +16,7 @@ use crate::{Bytes, Filter, Meta, View};
 pub(super) const ARRAY_BUFFER: u32 = 34962;
 pub(super) const ELEMENT_ARRAY_BUFFER: u32 = 34963;
 
-/// What an array is for.
+/// The usage says what an array is for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Usage {
     Attribute(&'static str),
@@ -67,17 +67,17 @@ pub(super) struct ViewKey {
     pub(super) usage: Usage,
     pub(super) stride: usize,
     pub(super) filter: Filter,
-    /// The view of the source, if indices must stay.
+    /// This is the index of the input's view, if indices must be stable.
     pub(super) origin: Option<u32>,
     pub(super) meta: Option<Meta>,
 }
 
-/// A view of the output, before its bytes are joined and compressed.
+/// This is a view of the output, before its bytes are joined and compressed.
 pub(super) struct PlannedView {
     pub(super) content: Content,
     pub(super) label: String,
     pub(super) parts: Parts,
-    /// The codec that suits it, with the size of its elements.
+    /// This is the codec that suits the view, with the size of its elements.
     pub(super) codec: Option<(Codec, usize)>,
     pub(super) filter: Filter,
     pub(super) stride: Option<usize>,
@@ -86,7 +86,7 @@ pub(super) struct PlannedView {
 }
 
 impl PlannedView {
-    /// Bytes that are stored as they are.
+    /// Plans a view that is never compressed.
     pub(super) fn opaque(content: Content, bytes: Bytes) -> Self {
         let label = if content == Content::Image { "images" } else { "extension data" }.to_owned();
         Self {
@@ -121,14 +121,14 @@ impl PlannedView {
     }
 }
 
-/// Where an array is in the output.
+/// A location is the position of an array in the output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Location {
     pub(super) view: usize,
     pub(super) offset: usize,
 }
 
-/// Bytes with their hash, so that a growing table does not read them again.
+/// The hash is stored with the bytes, so that a growing table does not read them again.
 #[derive(PartialEq, Eq)]
 struct Hashed(u64, Bytes);
 
@@ -142,9 +142,9 @@ pub(super) struct Views {
     slots: Slots<PlannedView>,
     by_key: HashMap<ViewKey, usize>,
     offsets: HashMap<(usize, Hashed), usize>,
-    /// Views of one array each, with the size of their records. That of an image is zero.
+    /// These views hold one array each. The key includes the record size, which is zero for an image.
     singles: HashMap<(Hashed, usize), usize>,
-    /// By their address, since every primitive may share one array of records.
+    /// Hashes are cached by address, since every primitive may share one array of records.
     hashes: HashMap<usize, Hashed>,
 }
 
@@ -177,14 +177,14 @@ impl Views {
         Location { view, offset }
     }
 
-    /// Equal images share a view, but for those that must return to their own.
+    /// Adds an image. Equal images share a view, unless each must keep its original view index.
     pub(super) fn add_image(&mut self, bytes: Bytes, origin: Option<u32>) -> usize {
         let hashed = Hashed(self.singles.hasher().hash_one(&bytes), bytes.clone());
         let insert = || self.slots.insert(origin, PlannedView::opaque(Content::Image, bytes));
         if origin.is_some() { insert() } else { *self.singles.entry((hashed, 0)).or_insert_with(insert) }
     }
 
-    /// A view of its own for records of `size` bytes, unless an equal one exists.
+    /// Adds a separate view for records of `size` bytes, unless an equal one exists.
     pub(super) fn add_records(&mut self, content: Content, label: &str, size: usize, bytes: &Bytes) -> usize {
         let hash = self
             .hashes
@@ -201,13 +201,13 @@ impl Views {
         self.slots.insert(None, placeholder())
     }
 
-    /// A place that nothing returned to gets a placeholder.
+    /// Returns the views. A reserved index that is still vacant gets a placeholder.
     pub(super) fn finish(self) -> Vec<PlannedView> {
         self.slots.into_places().into_iter().map(|view| view.unwrap_or_else(placeholder)).collect()
     }
 }
 
-/// The smallest valid view.
+/// Returns the smallest valid view.
 fn placeholder() -> PlannedView {
     PlannedView::opaque(Content::Other, Bytes::zeroed(1))
 }

@@ -6,13 +6,13 @@ use super::statements::Vertices;
 
 /// Marks a vertex without a colour. It is not NaN, which a file may hold and which is repaired with a warning.
 pub(super) const NO_COLOR: [f32; 4] = [f32::MIN; 4];
-/// No colour on a scale of 0 to 1 overshoots this far.
+/// A channel this large shows that colours range from 0 to 255, and not from 0 to 1.
 const LEAST_BYTE_PEAK: f32 = 16.0;
 
-/// ZBrush's `#MRGB` comments. A block of them has a mask, red, green and blue byte for each of the vertices before it.
+/// This holds ZBrush's `#MRGB` comments. A block has a mask, red, green and blue byte for each preceding vertex.
 #[derive(Default)]
 pub(super) struct Polypaint {
-    /// Each block, with the number of vertices that come before it in the file.
+    /// Each block is paired with the number of vertices that precede it in the file.
     blocks: Vec<(usize, Vec<[u8; 3]>)>,
 }
 

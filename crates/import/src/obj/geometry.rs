@@ -43,7 +43,7 @@ pub(super) fn build(
         geometry.attributes.insert(Attribute::TexCoord(0), gather(&distinct, 1, AccessorType::Vec2, uv));
     }
     if distinct.iter().all(|corner| corner[2] != ABSENT) {
-        // OBJ does not ask for unit length, so that is no flaw to warn of.
+        // OBJ does not require unit normals, so normalizing them needs no warning.
         let normal = |index: usize| {
             let normal = vertices.normals.get(index).unwrap_or_else(|| &face_normals[index - vertices.normals.len()]);
             glam::Vec3::from(*normal).normalize_or_zero().to_array()
@@ -64,8 +64,8 @@ fn gather<const N: usize>(
     })
 }
 
-/// The corners of each triangle, line or point. If normals are needed, a face without any gets its own, which are
-/// numbered after those of the file.
+/// Returns the corners of each triangle, line or point. If normals are needed, a face without any gets a face normal,
+/// which is numbered after the normals of the file.
 fn list_corners(
     vertices: &Vertices,
     mode: Mode,

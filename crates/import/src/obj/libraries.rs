@@ -10,22 +10,22 @@ use gltfpack_document::{Error, Resolver, Result, Source, Warnings};
 use super::mtl::{Definition, Place};
 use super::text::{excerpt, join_continued_lines, lines, split_keyword, without_comment};
 
-/// In bytes. Of a longer path, not every end is tried.
+/// Path suffixes longer than this many bytes are not tried.
 const LONGEST_END: usize = 260;
 
-/// The materials that the libraries of an OBJ define.
+/// This holds the materials that the libraries of an OBJ define.
 pub(super) struct Libraries<'a> {
     resolver: &'a dyn Resolver,
-    /// That of the OBJ, if it has more than ASCII to tell by. It overrules a guess at an old one for a library.
+    /// If the OBJ has a legacy encoding, it is used instead of detection for a library that is not Unicode.
     encoding: Option<&'static Encoding>,
-    /// Whether every library was found.
+    /// This is false if any library was not found.
     pub(super) is_complete: bool,
     requested: HashSet<String>,
-    /// The files that have been parsed. Any number of paths may lead to one, and holding it keeps its key unique.
+    /// These files have been parsed. Several paths may lead to one file, and keeping its source keeps its key unique.
     files: HashMap<SourceKey, Source>,
-    /// By the whole text of their `newmtl` statements.
+    /// The key is the whole text of the `newmtl` statement.
     definitions: HashMap<String, Definition>,
-    /// The keys of `definitions` that may end in a comment, by the name before it.
+    /// This maps a name without its trailing comment to the key in `definitions`.
     commented: HashMap<String, String>,
 }
 
@@ -42,7 +42,7 @@ impl<'a> Libraries<'a> {
         }
     }
 
-    /// `names` is one name, which may have spaces, or several.
+    /// Loads the libraries of an `mtllib` statement. `names` is one name, which may contain spaces, or several.
     pub(super) fn load(&mut self, names: &str, line: usize, warnings: &mut Warnings) -> Result<()> {
         if !self.requested.insert(names.to_owned()) {
             return Ok(());
@@ -96,8 +96,8 @@ impl<'a> Libraries<'a> {
         Ok(())
     }
 
-    /// The name that the text of a `usemtl` statement stands for, and its definition. A `#` is part of the name if the
-    /// library has it too.
+    /// Returns the name and the definition of the material that a `usemtl` statement refers to. A `#` is part of the
+    /// name if the library has it too.
     pub(super) fn resolve<'n>(&self, written: &'n str, warnings: &mut Warnings) -> (&'n str, Option<&Definition>) {
         if let Some(definition) = self.definitions.get(written) {
             return (written, Some(definition));
@@ -123,8 +123,8 @@ pub(super) fn cannot_read(name: &str, error: &dyn std::fmt::Display) -> String {
     format!("cannot read {:?}: {error}{}", without_comment(name), encoding_hint(name))
 }
 
-/// Whether a file is there but may not be read, such as one outside the model's folder. The user can mend that, so it
-/// is an error where a missing file is a warning.
+/// Returns whether a file may not be read, for example because it is outside the model's folder. The user can allow it,
+/// so this is an error although a missing file is only a warning.
 pub(super) fn is_refusal(error: &io::Error) -> bool {
     error.kind() == io::ErrorKind::PermissionDenied
 }
@@ -146,7 +146,8 @@ pub(super) fn find(
     }
 }
 
-/// Exporters write paths of the machine that they ran on, so ever shorter ends of the path are tried beside the model.
+/// Exporters write paths of the machine that they ran on, so ever shorter suffixes of the path are tried beside the
+/// model.
 fn find_any_end(resolver: &dyn Resolver, folder: &str, written: &str) -> io::Result<(String, Source)> {
     let path = written.trim_matches('"').replace('\\', "/");
     let ends = path.match_indices('/').map(|(slash, _)| &path[slash + 1..]);

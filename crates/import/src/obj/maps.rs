@@ -1,4 +1,4 @@
-//! From the maps of an MTL to the images of a document. A file is used as it is wherever glTF can sample it so.
+//! Converts the maps of an MTL to glTF images. A file is used unchanged if glTF can sample it that way.
 
 use std::io::Cursor;
 use std::path::Path;
@@ -14,27 +14,27 @@ use super::mtl::{Map, MapTransform};
 use super::pixels::{self, Channel, Layer};
 use super::text::without_comment;
 
-/// The position of a file in [`Images::files`].
+/// This is an index into [`Images::files`].
 type FileId = usize;
 
-/// A map whose file has been read.
+/// This is a map whose file has been read.
 #[derive(Clone, Copy)]
 pub(super) struct Loaded<'m> {
     pub(super) map: &'m Map,
     pub(super) file: FileId,
 }
 
-/// An image of the document, and the map whose options say how it is sampled.
+/// This pairs an image of the document with the map whose options say how it is sampled.
 #[derive(Clone, Copy)]
 pub(super) struct Sampled<'m> {
     pub(super) image: Id<Image>,
     pub(super) map: &'m Map,
 }
 
-/// A map, and what it gives to each channel of a packed image.
+/// A part is a map, and the source channel that it provides for each channel of a packed image.
 pub(super) type Part<'m> = (Loaded<'m>, [Option<Channel>; 4]);
 
-/// All that an image depends on, so that materials with the same maps share it.
+/// The key holds everything that an image depends on, so that materials with the same maps share it.
 #[derive(PartialEq, Eq, Hash)]
 enum Recipe {
     File(FileId),
@@ -42,7 +42,7 @@ enum Recipe {
     Packed { layers: Vec<LayerKey>, fills_rest: bool },
 }
 
-/// The file of a layer, its channels, the bits of its transform, and whether it is clamped.
+/// The key of a layer is its file, its channels, the bits of its transform, and whether it is clamped.
 type LayerKey = (FileId, [Option<Channel>; 4], [u32; 4], bool);
 
 pub(super) struct Images<'a> {
@@ -50,13 +50,13 @@ pub(super) struct Images<'a> {
     limits: Limits,
     converted: PixelBudget,
     files: Vec<Image>,
-    /// By the library and the path there.
+    /// The key is the library and the path that it states.
     by_name: HashMap<(String, String), Result<FileId, String>>,
     /// Any number of paths may lead to one file. Holding its source keeps its key unique.
     by_source: HashMap<SourceKey, (Source, FileId)>,
     made: HashMap<Recipe, Id<Image>>,
     decoded: HashSet<FileId>,
-    /// The bytes of the images that were made, and of the pixels that were decoded more than once.
+    /// This counts the bytes of generated images, and of pixels that were decoded more than once.
     growth: u64,
 }
 
@@ -93,7 +93,7 @@ impl<'a> Images<'a> {
         Ok(Loaded { map, file })
     }
 
-    /// The file of a map, or why it cannot be read. A file that may not be read is an error.
+    /// Returns the file of a map, or the reason why it cannot be read. A forbidden file is an error.
     fn file(&mut self, map: &Map, warnings: &mut Warnings) -> Result<Result<FileId, String>> {
         if let Some(known) = self.by_name.get(&name_of(map)) {
             return Ok(known.clone());
@@ -123,14 +123,14 @@ impl<'a> Images<'a> {
         Ok(self.files.len() - 1)
     }
 
-    /// The file of a map as it is.
+    /// Adds the file of a map to the document unchanged.
     pub(super) fn plain<'m>(&mut self, Loaded { map, file }: Loaded<'m>, document: &mut Document) -> Sampled<'m> {
         let image =
             self.made.entry(Recipe::File(file)).or_insert_with(|| document.images.add(self.files[file].clone()));
         Sampled { image: *image, map }
     }
 
-    /// The normal map for a bump map. Blender writes normal maps under that name, and others write grey height maps.
+    /// Returns the normal map for a bump map. Blender writes normal maps under that name, and others write height maps.
     pub(super) fn bump<'m>(&mut self, loaded: Loaded<'m>, document: &mut Document) -> Result<Sampled<'m>> {
         let Loaded { map, file } = loaded;
         let recipe = Recipe::Bump { file, channel: map.channel, clamps: map.clamps };
@@ -149,8 +149,8 @@ impl<'a> Images<'a> {
         Ok(Sampled { image, map })
     }
 
-    /// An image with the channels of one or more `parts`. If `fills_rest`, its other colour channels are 255; otherwise
-    /// nothing reads them. None, with a warning, if a map cannot be decoded.
+    /// Packs the channels of one or more `parts` into an image. If `fills_rest` is set, its other colour channels are
+    /// 255. Warns and returns `None` if a map cannot be decoded.
     pub(super) fn packed<'m>(
         &mut self,
         parts: &[Part<'m>],
@@ -158,7 +158,7 @@ impl<'a> Images<'a> {
         document: &mut Document,
         warnings: &mut Warnings,
     ) -> Result<Option<Sampled<'m>>> {
-        // The map with the largest tile gives the image its place, and the others repeat within it.
+        // The map with the largest tile defines the image's UV transform, and the others repeat within it.
         let repeats = |(loaded, _): &&Part| loaded.map.transform.scale.element_product().abs();
         let Some(&(host, _)) = parts.iter().min_by(|a, b| repeats(a).total_cmp(&repeats(b))) else { return Ok(None) };
         let transform_of = |loaded: Loaded| relative_transform(host.map.transform, loaded.map.transform);
@@ -201,7 +201,7 @@ impl<'a> Images<'a> {
         Ok(Some(Sampled { image, map: host.map }))
     }
 
-    /// The texels of a map, or why it has none. An image beyond the limits is an error.
+    /// Returns the texels of a map, or the reason why it cannot be decoded. An image beyond the limits is an error.
     fn decode(&mut self, Loaded { map, file }: Loaded) -> Result<Result<RgbaImage, String>> {
         let image = &self.files[file];
         PixelBudget::new(self.limits).admit(image, &map.place.to_string())?;
@@ -252,13 +252,13 @@ fn name_of(map: &Map) -> (String, String) {
     (map.place.library.clone(), map.path.clone())
 }
 
-/// The folder of the map's library, with its slash.
+/// Returns the folder of the map's library, with a trailing slash.
 fn folder_of(map: &Map) -> &str {
     let library = &map.place.library;
     &library[..library.rfind('/').map_or(0, |slash| slash + 1)]
 }
 
-/// From a place in the image of the `host` map to the place in that of another, with `v` running down.
+/// Returns the transform from the UVs of the `host` map to those of another, with `v` running down.
 fn relative_transform(host: MapTransform, other: MapTransform) -> MapTransform {
     let scale = other.scale / host.scale;
     let offset = other.flipped().offset - host.flipped().offset * scale;
@@ -269,7 +269,7 @@ fn relative_transform(host: MapTransform, other: MapTransform) -> MapTransform {
     }
 }
 
-/// Whether the layer's own image has each of its numbers in the channel that glTF reads it from.
+/// Returns whether the layer's image already has each value in the channel that glTF reads it from.
 fn is_in_place(layer: &Layer) -> bool {
     let is_own = |(channel, own): (&Option<Channel>, Channel)| match channel {
         None => true,

@@ -18,25 +18,25 @@ use super::maps::{Images, Loaded, Part, Sampled};
 use super::mtl::{Definition, MapTransform};
 use super::pixels::Channel;
 
-/// The illumination model with highlights and no more.
+/// This illumination model has specular highlights only.
 const HIGHLIGHT: f64 = 2.0;
-/// The illumination models that let light through.
+/// These illumination models are transparent.
 const SEE_THROUGH: [f64; 4] = [4.0, 6.0, 7.0, 9.0];
-/// The illumination models that mirror their surroundings.
+/// These illumination models reflect the environment.
 const REFLECTIVE: [f64; 6] = [3.0, 4.0, 5.0, 6.0, 7.0, 8.0];
-/// The `Ns` of a surface without roughness.
+/// This `Ns` means a roughness of zero.
 const SHARPEST_EXPONENT: f64 = 1000.0;
-/// The `Ks` that stands for the reflectance which the index of refraction gives.
+/// This `Ks` means the reflectance that the index of refraction gives.
 const NEUTRAL_SPECULAR: f64 = 0.5;
-/// The weight of a clear coat whose `Pc` is 1, as in Disney's BRDF.
+/// This is the weight of a clear coat whose `Pc` is 1, as in Disney's BRDF.
 const CLEARCOAT_WEIGHT: f64 = 0.25;
-/// MTL has no statement for it, and this is Blender's default.
+/// MTL has no statement for sheen roughness, so this is Blender's default.
 const SHEEN_ROUGHNESS: f64 = 0.5;
 const DEFAULT_IOR: f64 = 1.5;
 /// On an opaque surface, an index this near the default changes the reflectance by about 0.01 at most.
 const IOR_TOLERANCE: f64 = 0.075;
 
-/// A material, and what it does to the UVs of its faces.
+/// This is a glTF material, with the transform that must be applied to the UVs of its faces.
 #[derive(Clone, Copy)]
 pub(super) struct Surface {
     pub(super) material: Id<Material>,
@@ -44,14 +44,14 @@ pub(super) struct Surface {
     pub(super) transform: MapTransform,
 }
 
-/// The materials that an OBJ uses.
+/// This converts the materials that an OBJ uses.
 pub(super) struct Materials<'a> {
     libraries: Libraries<'a>,
     images: Images<'a>,
     surfaces: HashMap<String, Surface>,
 }
 
-/// The textures of a material, by glTF's slots.
+/// These are the textures of a material, named after glTF's slots.
 struct Textures<'m> {
     base_color: Option<Sampled<'m>>,
     metallic_roughness: Option<Sampled<'m>>,
@@ -70,13 +70,13 @@ impl<'a> Materials<'a> {
         Self { libraries, images: Images::new(resolver, limits), surfaces: HashMap::default() }
     }
 
-    /// The names of the materials that have been used, in no order.
+    /// Iterates over the names of the materials that have been used, in no particular order.
     pub(super) fn names(&self) -> impl Iterator<Item = &str> {
         self.surfaces.keys().map(String::as_str)
     }
 
-    /// The material that a `usemtl` names, which is added to the document on its first use. Faces without one get a
-    /// white dielectric, since glTF's default material is a metal.
+    /// Returns the material that a `usemtl` names, and adds it to the document on its first use. Faces without one get
+    /// a white dielectric, since glTF's default material is a metal.
     pub(super) fn surface(
         &mut self,
         written: &str,
@@ -155,7 +155,7 @@ impl<'m> Textures<'m> {
         let roughness = images.load(maps.roughness.as_ref().or(maps.specular_exponent.as_ref()), warnings)?;
         let metallic = images.load(maps.metallic.as_ref().or(maps.reflection.as_ref()), warnings)?;
         let parts = metallic_roughness_parts(roughness, metallic);
-        // The channel that has no map multiplies a factor, so only a factor of 0 lets it hold anything.
+        // A channel without a map still multiplies its factor, so it must be 255 unless that factor is 0.
         let fills_rest = roughness.is_none() || metallic.is_none() && definition.metallic_factor() > 0.0;
         let metallic_roughness = images.packed(&parts, fills_rest, document, warnings)?;
 
@@ -188,7 +188,7 @@ impl<'m> Textures<'m> {
     }
 }
 
-/// Whether `map_d` only says that the alpha of `map_Kd` counts.
+/// Returns whether `map_d` only selects the alpha channel of `map_Kd`.
 fn is_own_alpha(diffuse: Loaded, dissolve: Loaded) -> bool {
     diffuse.file == dissolve.file
         && diffuse.map.transform == dissolve.map.transform
@@ -203,7 +203,7 @@ fn base_color_parts<'m>(diffuse: Option<Loaded<'m>>, dissolve: Loaded<'m>) -> Ve
     color.into_iter().chain([(dissolve, [None, None, None, Some(opacity)])]).collect()
 }
 
-/// glTF has the roughness in green and the metalness in blue. One file that is named for both is packed so already.
+/// glTF stores roughness in green and metalness in blue. A file that is named for both is assumed to be packed already.
 fn metallic_roughness_parts<'m>(roughness: Option<Loaded<'m>>, metallic: Option<Loaded<'m>>) -> Vec<Part<'m>> {
     let is_same_file = roughness.zip(metallic).is_some_and(|(roughness, metallic)| roughness.file == metallic.file);
     let channel =
@@ -214,7 +214,7 @@ fn metallic_roughness_parts<'m>(roughness: Option<Loaded<'m>>, metallic: Option<
 }
 
 impl Definition {
-    /// The material as glTF has it. `info` adds a texture to the document, and returns its texture info.
+    /// Returns the glTF material. `info` adds a texture to the document, and returns its texture info.
     fn to_json(&self, textures: &Textures, mut info: impl FnMut(Sampled) -> Value) -> JsonMap {
         let [red, green, blue] = self.diffuse.filter(|_| !textures.has_diffuse).unwrap_or([1.0; 3]);
         let opacity = if textures.has_opacity { 1.0 } else { self.opacity() };
@@ -310,7 +310,7 @@ impl Definition {
         }
     }
 
-    /// The keywords of the statements that would change the look, but are left out.
+    /// Returns the keywords of the statements that affect appearance but are not converted.
     fn unconverted(&self, textures: &Textures) -> Vec<&str> {
         let lacks_tangents = positive(self.anisotropy).is_some() && textures.normal.is_none();
         self.unused.iter().map(String::as_str).chain(lacks_tangents.then_some("aniso")).collect()
@@ -353,12 +353,12 @@ fn positive(value: Option<f64>) -> Option<f64> {
     value.filter(|&value| value > 0.0)
 }
 
-/// The shortest JSON number that a viewer reads as the same float.
+/// Returns the shortest JSON number that a viewer reads as the same float.
 fn float(value: f64) -> Value {
     number(shortest_single(value.clamp(f32::MIN.into(), f32::MAX.into()) as f32))
 }
 
-/// A factor from 0 to 1.
+/// Returns a factor clamped to the range from 0 to 1.
 fn unit(value: f64) -> Value {
     float(value.clamp(0.0, 1.0))
 }

@@ -25,7 +25,7 @@ use libraries::Libraries;
 use materials::{Materials, Surface};
 use statements::{Elements, Statement};
 
-/// The elements that become one primitive.
+/// A batch holds the elements that become one primitive.
 struct Batch {
     node: Id<Node>,
     surface: Surface,
@@ -125,7 +125,7 @@ struct Tree<'a> {
 }
 
 impl<'a> Tree<'a> {
-    /// The node for a group of an object. Either name may be empty.
+    /// Returns the node for a group of an object, and creates it on first use. Either name may be empty.
     fn node(&mut self, object: &'a str, group: &'a str) -> Id<Node> {
         if let Some(&node) = self.by_names.get(&(object, group)) {
             return node;

@@ -6,12 +6,12 @@ use gltfpack_document::Warnings;
 use super::pixels::Channel;
 use super::text::{Numbers, excerpt, numbers, split_keyword, without_comment};
 
-/// The options of a map that take a word. All others take numbers.
+/// These map options take a word. All others take numbers.
 const WORD_OPTIONS: [&str; 7] = ["-blendu", "-blendv", "-cc", "-clamp", "-imfchan", "-type", "-colorspace"];
-/// Hints for renderers that are long gone.
+/// These statements are hints for obsolete renderers.
 const WITHOUT_EFFECT: [&str; 3] = ["sharpness", "map_aat", "km"];
 
-/// A material as its library states it.
+/// A definition is a material as its library states it.
 #[derive(Clone, Default)]
 pub(super) struct Definition {
     pub(super) ambient: Option<[f64; 3]>,
@@ -32,11 +32,11 @@ pub(super) struct Definition {
     pub(super) anisotropy: Option<f64>,
     pub(super) anisotropy_rotation: Option<f64>,
     pub(super) maps: Maps,
-    /// The keywords of statements that would change the look, but that glTF has no place for.
+    /// These are the keywords of statements that affect appearance, but have no glTF equivalent.
     pub(super) unused: Vec<String>,
 }
 
-/// The texture maps of a material.
+/// These are the texture maps of a material.
 #[derive(Clone, Default)]
 pub(super) struct Maps {
     pub(super) diffuse: Option<Map>,
@@ -52,7 +52,7 @@ pub(super) struct Maps {
     pub(super) bump: Option<Map>,
 }
 
-/// A line of a library.
+/// This identifies a line of a library.
 #[derive(Clone)]
 pub(super) struct Place {
     pub(super) library: String,
@@ -65,7 +65,7 @@ impl std::fmt::Display for Place {
     }
 }
 
-/// The `-s` and `-o` of a map. They apply to the UVs of the OBJ, whose `v` runs up the image.
+/// This holds the `-s` and `-o` options of a map. They apply to the UVs of the OBJ, whose `v` runs up the image.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct MapTransform {
     pub(super) scale: Vec2,
@@ -75,27 +75,27 @@ pub(super) struct MapTransform {
 impl MapTransform {
     pub(super) const IDENTITY: Self = Self { scale: Vec2::ONE, offset: Vec2::ZERO };
 
-    /// The same transform for coordinates whose `v` runs down the image, as glTF's does.
+    /// Returns the same transform for coordinates whose `v` runs down the image, as glTF's does.
     pub(super) fn flipped(self) -> Self {
         Self { offset: Vec2::new(self.offset.x, 1.0 - self.scale.y - self.offset.y), ..self }
     }
 }
 
-/// A statement that names an image.
+/// A map is a statement that names an image.
 #[derive(Clone)]
 pub(super) struct Map {
-    /// As it is written, perhaps with a comment after it.
+    /// The path is as written, and may end in a comment.
     pub(super) path: String,
     pub(super) transform: MapTransform,
     pub(super) clamps: bool,
-    /// `-imfchan`.
+    /// The channel comes from `-imfchan`.
     pub(super) channel: Option<Channel>,
-    /// `-bm`.
+    /// The strength comes from `-bm`.
     pub(super) strength: f32,
     pub(super) place: Place,
 }
 
-/// Where the arguments of a statement go.
+/// A field receives the arguments of a statement.
 enum Field<'a> {
     Color(&'a mut Option<[f64; 3]>),
     Number(&'a mut Option<f64>),
@@ -159,7 +159,7 @@ impl Definition {
                 *number = Some(value).filter(|value| count > 0 && value.is_finite()).or(*number);
                 stray
             }
-            // A reflection map with a `-type` is a picture of the surroundings, and says nothing about the surface.
+            // A reflection map with a `-type` is an environment map, and says nothing about the surface.
             Some(Field::Map(map)) if !(lowercase.ends_with("refl") && arguments.contains("-type ")) => {
                 *map = Map::parse(arguments, place).or(map.take());
                 None

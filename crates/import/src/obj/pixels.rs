@@ -8,10 +8,10 @@ use super::mtl::MapTransform;
 
 /// A map that repeats within a packed image makes that image larger, up to this many texels a side.
 const LARGEST_TILED_SIDE: u32 = 4096;
-/// How far the channels of a grey texel may differ, as they do in a JPEG.
+/// The channels of a grey texel may differ by this much, as they do in a JPEG.
 const GREY_TOLERANCE: u8 = 3;
 
-/// What a number is read from in a texel.
+/// A channel says how a scalar is read from a texel.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Channel {
     Red,
@@ -19,15 +19,15 @@ pub(super) enum Channel {
     Blue,
     Alpha,
     Luminance,
-    /// Alpha, or the luminance of an image that is opaque throughout.
+    /// This reads alpha, or luminance if the image is fully opaque.
     Opacity,
 }
 
 impl Channel {
-    /// The channels of a texel, in order.
+    /// These are the channels of a texel, in order.
     pub(super) const RGBA: [Self; 4] = [Self::Red, Self::Green, Self::Blue, Self::Alpha];
 
-    /// The channel that the argument of `-imfchan` names.
+    /// Returns the channel that the argument of `-imfchan` names.
     pub(super) fn from_option(word: &str) -> Option<Self> {
         match word {
             "r" => Some(Self::Red),
@@ -39,7 +39,7 @@ impl Channel {
         }
     }
 
-    /// The share that each channel of a texel of `image` has in the number.
+    /// Returns the weight of each RGBA channel of `image` in the scalar.
     fn weights(self, image: &RgbaImage) -> Vec4 {
         match self {
             Self::Red => Vec4::X,
@@ -57,12 +57,12 @@ pub(super) fn is_grey(image: &RgbaImage) -> bool {
     image.pixels().all(|texel| texel[0].abs_diff(texel[1]).max(texel[2].abs_diff(texel[1])) <= GREY_TOLERANCE)
 }
 
-/// One source of a packed image.
+/// A layer is one source of a packed image.
 pub(super) struct Layer {
     pub(super) image: RgbaImage,
-    /// What it gives to each channel of the packed image.
+    /// These are the source channels for each channel of the packed image.
     pub(super) channels: [Option<Channel>; 4],
-    /// From a place in the packed image to the place in this one, with `v` running down.
+    /// The transform maps UVs of the packed image to UVs of this one, with `v` running down.
     pub(super) transform: MapTransform,
     pub(super) clamps: bool,
 }
@@ -80,7 +80,7 @@ impl Layer {
         self.image.get_pixel(wrap(x, self.image.width()), wrap(y, self.image.height())).0.map(f32::from).into()
     }
 
-    /// The bilinear sample for the texel at `x` and `y` of a packed image of `size`.
+    /// Returns the bilinear sample for the texel at `x` and `y` of a packed image of `size`.
     fn sample(&self, x: u32, y: u32, size: UVec2) -> Vec4 {
         if size == self.size() && self.transform == MapTransform::IDENTITY {
             return self.image.get_pixel(x, y).0.map(f32::from).into();
@@ -94,7 +94,7 @@ impl Layer {
     }
 }
 
-/// An image that is large enough for the detail of all layers. A channel that no layer fills is 255.
+/// Packs layers into an image that is large enough for the detail of all. A channel that no layer fills is 255.
 pub(super) fn pack(layers: &[Layer]) -> RgbaImage {
     let side_needed = |layer: &Layer| {
         let tiled = (layer.size().as_vec2() * layer.transform.scale.abs()).ceil().as_uvec2();
@@ -114,7 +114,7 @@ pub(super) fn pack(layers: &[Layer]) -> RgbaImage {
     packed
 }
 
-/// The normal map of a height map, where a rise from black to white over one texel has a slope of 1.
+/// Converts a height map to a normal map. A rise from black to white over one texel has a slope of 1.
 pub(super) fn normals_from_heights(image: RgbaImage, channel: Channel, clamps: bool) -> RgbaImage {
     let weights = channel.weights(&image) / 255.0;
     let mut normals = RgbaImage::new(image.width(), image.height());

@@ -1,13 +1,14 @@
-//! Cutting polygons into triangles.
+//! Triangulates polygons.
 
 use glam::{DVec2, DVec3};
 
-/// The unit normal by Newell's method, which also suits concave and warped polygons. Zero if there is no area.
+/// Returns the unit normal by Newell's method, which suits concave and non-planar polygons, or zero if there is no
+/// area.
 pub(super) fn normal(points: &[DVec3]) -> DVec3 {
     points.windows(2).map(|edge| (edge[0] - points[0]).cross(edge[1] - points[0])).sum::<DVec3>().normalize_or_zero()
 }
 
-/// A fan from the first corner, as other readers make, unless one of its triangles would face backwards.
+/// Emits a fan from the first corner, as other readers do. If a triangle would face backwards, ear clipping is used.
 pub(super) fn triangulate(points: &[DVec3], normal: DVec3, mut emit: impl FnMut([usize; 3])) {
     let fan = (2..points.len()).map(|last| [0, last - 1, last]);
     let opposes = |[a, b, c]: [usize; 3]| (points[b] - points[a]).cross(points[c] - points[a]).dot(normal) < 0.0;

@@ -10,9 +10,9 @@ use rayon::prelude::*;
 use super::polygon;
 use super::statements::{ABSENT, Elements, FLAT, Statement, Vertices};
 
-/// The runs that are weighed at a time. It bounds the memory for their corners.
+/// This many runs are processed at a time, which bounds the memory for their corners.
 const WINDOW: usize = 64;
-/// The sum at a vertex is no longer than this where the two sides of a sheet cancel out.
+/// A sum of normals this short means that the two sides of a thin surface have cancelled out.
 const CANCELLED: f32 = 1e-5;
 
 /// Gives a normal to each corner that is in a smoothing group and has none.
@@ -67,7 +67,7 @@ pub(super) fn add_normals(vertices: &mut Vertices, statements: &mut [Statement])
     }
 }
 
-/// For each corner of a run, the group of its face, and the face's normal times its angle there.
+/// Returns, for each corner of a run, its smoothing group and its face's normal weighted by the corner's angle.
 fn weighted_normals(positions: &[DVec3], run: &Elements) -> Vec<(u32, Vec3)> {
     let mut weighed = Vec::with_capacity(run.corners.len());
     let mut changes = run.smoothing.iter().peekable();

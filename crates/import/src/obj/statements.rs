@@ -8,22 +8,22 @@ use super::colors::{self, NO_COLOR, Polypaint};
 use super::text::{Numbers, excerpt, lines, numbers, split_keyword, without_comment, words};
 
 const PIECE_SIZE: usize = 256 << 10;
-/// A model that is this many times further out than it is wide would lose its shape in floats.
+/// A model that is this many times further from the origin than it is wide would lose too much precision in floats.
 const FAR: f64 = 64.0;
 const LISTS: [(&str, &str); 3] = [("v", "vertices"), ("vt", "texture coordinates"), ("vn", "normals")];
-/// Hints for renderers that are long gone.
+/// These statements are hints for obsolete renderers.
 const WITHOUT_EFFECT: [&str; 8] = ["mg", "vp", "lod", "bevel", "c_interp", "d_interp", "shadow_obj", "trace_obj"];
 
-/// The position, UV and normal of a corner, counted from 0. The last two may be [`ABSENT`].
+/// A corner has zero-based position, UV and normal indices. The last two may be [`ABSENT`].
 pub(super) type Corner = [u32; 3];
 pub(super) const ABSENT: u32 = u32::MAX;
-/// The smoothing group of faces that are flat.
+/// Faces in this smoothing group are flat-shaded.
 pub(super) const FLAT: u32 = 0;
 
 #[derive(Default)]
 pub(super) struct Vertices {
     pub(super) positions: Vec<DVec3>,
-    /// In linear light. There are as many as there are positions, or none.
+    /// The colours are linear. There is one for each position, or there are none.
     pub(super) colors: Vec<[f32; 4]>,
     pub(super) uvs: Vec<[f32; 2]>,
     pub(super) normals: Vec<[f32; 3]>,
@@ -39,14 +39,14 @@ pub(super) enum Statement<'a> {
     Elements(Mode, Elements),
 }
 
-/// A run of faces, polylines or groups of points.
+/// This is a run of consecutive faces, polylines or groups of points.
 #[derive(Default)]
 pub(super) struct Elements {
     pub(super) corners: Vec<Corner>,
-    /// The number of corners in each.
+    /// This is the number of corners in each element.
     pub(super) sizes: Vec<u32>,
-    /// Each face from which on another smoothing group holds, with that group. The first ones are [`FLAT`]. Faces that
-    /// have normals have no use for a group, and never start one.
+    /// Each entry is the first face of a new smoothing group, with that group. Earlier faces are [`FLAT`]. Faces that
+    /// have normals never start a group.
     pub(super) smoothing: Vec<(usize, u32)>,
 }
 
@@ -58,7 +58,8 @@ impl Elements {
 }
 
 impl Vertices {
-    /// What to subtract from the positions, which is zero unless the model lies far out, as a survey does.
+    /// Returns the offset to subtract from the positions. It is zero unless the model is far from the origin, as in a
+    /// survey.
     pub(super) fn origin(&self) -> DVec3 {
         let finite = self.positions.iter().filter(|position| position.is_finite());
         let (min, max) = finite.fold((DVec3::MAX, DVec3::MIN), |(min, max), &at| (min.min(at), max.max(at)));
@@ -78,12 +79,12 @@ impl Vertices {
     }
 }
 
-/// How many lines, and how many entries of each of the [`LISTS`], some text holds.
+/// This counts the lines of some text, and its entries in each of the [`LISTS`].
 #[derive(Clone, Copy, Default)]
 struct Counts {
     lines: usize,
     entries: [usize; 3],
-    /// The group of its last `s` statement.
+    /// This is the group of the text's last `s` statement.
     smoothing: Option<u32>,
 }
 
@@ -164,7 +165,7 @@ fn smoothing_group(arguments: &str) -> u32 {
     }
 }
 
-/// Whether a line that is no statement is a vertex with a flaw. Skipping it would shift the indices of all later ones.
+/// Returns whether an unrecognized line is a malformed vertex. Skipping it would shift the indices of all later ones.
 fn resembles_vertex(line: &str) -> bool {
     let Some(rest) = line.trim_start().strip_prefix(['v', 'V']) else { return false };
     let rest = rest.strip_prefix(['t', 'T', 'n', 'N']).unwrap_or(rest);
@@ -180,7 +181,7 @@ struct Parser<'a> {
     vertices: Vertices,
     polypaint: Polypaint,
     statements: Vec<Statement<'a>>,
-    /// The first flaw that was passed over, which is the error of a file that has no elements left.
+    /// This is the first problem that was skipped. It becomes the error if no valid element remains.
     first_error: Option<Error>,
     warnings: Warnings,
 }
@@ -320,7 +321,7 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    /// None if the word is no corner. An error if its vertex does not exist.
+    /// Returns `None` if the word is not a corner, and an error if its vertex does not exist.
     fn corner(&mut self, word: &str) -> Result<Option<Corner>, String> {
         let own = [self.vertices.positions.len(), self.vertices.uvs.len(), self.vertices.normals.len()];
         let mut corner = [ABSENT; 3];

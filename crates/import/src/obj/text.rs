@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-/// Lines that end in LF, CR LF or CR, without their endings.
+/// Splits text into lines, which may end in LF, CR LF or CR.
 pub(super) fn lines(text: &str) -> impl Iterator<Item = &str> {
     let mut rest = text;
     std::iter::from_fn(move || {
@@ -32,7 +32,7 @@ pub(super) fn join_continued_lines(text: &str) -> Cow<'_, str> {
     joined.into()
 }
 
-/// The first word of a line and the rest, both trimmed.
+/// Returns the first word of a line and the rest, both trimmed.
 pub(super) fn split_keyword(line: &str) -> (&str, &str) {
     // Files that were joined have a byte order mark in the middle.
     let line = line.strip_prefix('\u{feff}').unwrap_or(line).trim_ascii();
@@ -40,12 +40,12 @@ pub(super) fn split_keyword(line: &str) -> (&str, &str) {
     (keyword, rest.trim_ascii_start())
 }
 
-/// The words before any comment. Names cannot be read this way: 3ds Max writes `Material #25`.
+/// Iterates over the words before any comment. Names cannot be read this way, since 3ds Max writes `Material #25`.
 pub(super) fn words(arguments: &str) -> impl Iterator<Item = &str> {
     arguments.split_ascii_whitespace().take_while(|word| !word.starts_with('#'))
 }
 
-/// A name without the comment after it. A `#` that starts a number or a hexadecimal colour belongs to the name.
+/// Returns a name without its trailing comment. A `#` that starts a number or a hexadecimal colour belongs to the name.
 pub(super) fn without_comment(name: &str) -> &str {
     let starts_comment = |&(at, _): &(usize, &str)| {
         let after = &name[at + 1..];
@@ -59,17 +59,17 @@ pub(super) fn without_comment(name: &str) -> &str {
     comment.map_or(name, |(at, _)| name[..at].trim_ascii_end())
 }
 
-/// The start of a line, for a message.
+/// Returns the start of a line, for a message.
 pub(super) fn excerpt(text: &str) -> String {
     text.chars().take(24).collect()
 }
 
-/// The numbers at the start of a statement's arguments.
+/// These are the numbers at the start of a statement's arguments.
 pub(super) struct Numbers<'a, const N: usize> {
-    /// Those that are absent are zero.
+    /// Absent values are zero.
     pub(super) values: [f64; N],
     pub(super) count: usize,
-    /// The first word that is not just a number, if it comes before the `N`th number or a comment.
+    /// This is the first word that is not purely a number, if it comes before the `N`th number or a comment.
     pub(super) stray: Option<&'a str>,
 }
 
@@ -97,7 +97,7 @@ pub(super) fn numbers<const N: usize>(arguments: &str) -> Result<Numbers<'_, N>,
     Ok(found)
 }
 
-/// The number before a comment or a separator, as in `1.5#top` or `1.5,`.
+/// Parses the number before a comment or a separator, as in `1.5#top` or `1.5,`.
 fn leading_number(word: &str) -> Result<Option<f64>, String> {
     let digits = word.split('#').next().unwrap_or_default().trim_end_matches([',', ';', 'f', '\0', '\x1a']);
     if digits.contains(',') && digits.replace(',', ".").parse::<f64>().is_ok() {

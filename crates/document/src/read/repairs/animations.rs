@@ -1,4 +1,4 @@
-//! Key times, and channels that do not fit their targets.
+//! Repairs keyframe times, and channels that do not match their targets.
 
 use foldhash::HashSet;
 
@@ -27,7 +27,7 @@ pub(super) fn repair(document: &mut Document, warnings: &mut Warnings) -> Result
             let is_repeat = key.is_some_and(|key| !seen.insert(key));
             if let Some(flaw) = flaw.or(is_repeat.then_some("has the same target as a later one")) {
                 warnings.add("channel-target", format_args!("{id}: a channel {flaw}; it now drives nothing"));
-                // It stays, since it may be what gives the clip its length.
+                // The channel is kept, since it may define the duration of the animation.
                 channel.target.extensions.shift_remove(ANIMATION_POINTER);
                 channel.node = None;
                 let times = sampler.times.clone();
@@ -46,7 +46,7 @@ pub(super) fn repair(document: &mut Document, warnings: &mut Warnings) -> Result
     Ok(())
 }
 
-/// Returns what makes the channel void, if anything does.
+/// Repairs the target of a channel. Returns the reason if the channel cannot animate it.
 fn target(
     id: Id<Animation>,
     channel: &mut Channel,
@@ -108,7 +108,7 @@ fn keys(id: Id<Animation>, sampler: &mut AnimationSampler, warnings: &mut Warnin
     Ok(())
 }
 
-/// The last key before time 0 moves there, with the value that a linear track has by then.
+/// Moves the last keyframe before time 0 to time 0. A linear sampler gets the interpolated value.
 fn cut_at_zero(sampler: &mut AnimationSampler, before_start: usize) {
     let count = sampler.times.count();
     let times = sampler.times.values().into_owned();

@@ -1,4 +1,4 @@
-//! The names, the types and the number of a primitive's streams.
+//! Repairs the names, the types and the number of a primitive's attributes.
 
 use std::collections::btree_map::Entry;
 
@@ -9,14 +9,14 @@ use crate::{
     AccessorType, Attribute, Attributes, Bytes, Component, Document, Format, Geometry, Owner, Result, Stream, Warnings,
 };
 
-/// The most that are filled in, which is more than viewers sample.
+/// At most this many UV sets are filled in, which is more than viewers sample.
 const MAX_UV_SETS: u32 = 8;
 
-/// Streams that are made once, since many primitives may share what they are made from.
+/// This caches generated streams, since many primitives may need the same one.
 #[derive(Default)]
 struct Made {
     zeros: HashMap<(AccessorType, usize), Stream>,
-    /// With the stream that each came from, which keeps its address from being used again.
+    /// Each result is stored with its source stream, so that the address in the key stays unique.
     converted: HashMap<(usize, &'static str), (Stream, Stream)>,
 }
 
@@ -88,7 +88,7 @@ fn is_of_extension(attribute: &str) -> bool {
     attribute.split_once(':').is_some_and(|(extension, _)| extension.contains('_'))
 }
 
-/// Viewers draw neither what is misnamed nor colours after a gap, so these become attributes of the application.
+/// Viewers ignore invalid attribute names and colour sets after a gap, so these become custom attributes.
 fn names(geometry: &mut Geometry, place: Owner, warnings: &mut Warnings) {
     let colors = (0..).take_while(|&set| geometry.attributes.contains_key(&Attribute::Color(set))).count() as u32;
     let is_misnamed = |attribute: &Attribute| match attribute {
@@ -104,7 +104,7 @@ fn names(geometry: &mut Geometry, place: Owner, warnings: &mut Warnings) {
     }
 }
 
-/// With `KHR_mesh_quantization`, which the writer declares where it is needed.
+/// This allows the types of `KHR_mesh_quantization`, which the writer declares where it is needed.
 fn has_valid_type(attribute: &Attribute, stream: &Stream, in_target: bool) -> bool {
     let Format { component, normalized, .. } = stream.format();
     let is_signed = !component.is_unsigned();

@@ -1,4 +1,4 @@
-//! Repairs of what glTF forbids and viewers put up with. Each gives a warning, and what has no meaning is an error.
+//! Repairs what glTF forbids but viewers tolerate. Each repair gives a warning, and anything beyond repair is an error.
 
 mod animations;
 mod meshes;
@@ -15,7 +15,7 @@ pub(super) use restart::split_at_restarts;
 /// A repair may take this many steps for each node of the file.
 const STEPS_PER_NODE: usize = 64;
 
-/// Gives what stays JSON the types and the ranges of its specification. Its links have not been checked yet.
+/// Repairs the types and ranges of the objects that are kept as JSON. Links have not been checked yet.
 pub(super) fn properties(document: &mut Document, warnings: &mut Warnings) -> Result<()> {
     relations::before_properties(document, warnings);
     properties::repair(document, warnings)?;

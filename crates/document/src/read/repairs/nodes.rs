@@ -1,4 +1,4 @@
-//! Transforms that glTF has no form for, and what a node says about its mesh.
+//! Repairs invalid node transforms, and node properties that do not match the node's mesh.
 
 use foldhash::HashMap;
 use glam::{DQuat, DVec3, DVec4};
@@ -6,9 +6,9 @@ use glam::{DQuat, DVec3, DVec4};
 use crate::read::ensure;
 use crate::{Document, Format, Id, Instances, Mesh, Node, Result, Transform, Trs, Warnings};
 
-/// How far from 1 the length of a rotation may be. The validator allows a little more.
+/// The length of a rotation may differ from 1 by this much. The Khronos validator allows a little more.
 const LENGTH_TOLERANCE: f64 = 0.005;
-/// How far a matrix may be from what its parts give. Likewise.
+/// A matrix may differ from its TRS decomposition by this much. The validator allows a little more here too.
 const MATRIX_TOLERANCE: f64 = 1e-5;
 
 pub(super) fn target_count(mesh: &Mesh) -> usize {
@@ -101,7 +101,7 @@ fn transform(id: Id<Node>, transform: &mut Transform, warnings: &mut Warnings) -
     }
 }
 
-/// Whether a viewer that takes a matrix apart in floats gets these back.
+/// Returns whether a viewer that decomposes a matrix in 32-bit floats recovers this scale.
 fn is_modest(scale: DVec3) -> bool {
     scale.abs().min_element() > 1e-6 && scale.abs().max_element() < 16.0
 }

@@ -1,4 +1,4 @@
-//! Holding the objects that stay JSON to [their rules](crate::extensions::properties).
+//! Repairs the objects that are kept as JSON according to [their rules](crate::extensions::properties).
 
 use std::fmt::{self, Display};
 
@@ -9,7 +9,7 @@ use crate::extensions::{self, CORE_MATERIAL, TextureSlot};
 use crate::schema::coerce::{BAD_PROPERTY, excerpt, quote_number, unquote_number};
 use crate::{Document, Error, JsonMap, Owner, Result, Warnings, json, number};
 
-/// A JSON pointer that is spelled out only if it is needed.
+/// This JSON pointer is formatted only if a message needs it.
 #[derive(Clone, Copy)]
 struct Place<'a>(&'a dyn Display, &'a dyn Display);
 
@@ -33,7 +33,7 @@ pub(super) fn repair(document: &mut Document, warnings: &mut Warnings) -> Result
     for (id, camera) in document.cameras.entries_mut() {
         checker.object(&mut camera.fields, CAMERA, Host::Other, &id)?;
     }
-    // The walk does not tell the parts of an animation apart, so its targets are taken out for the time.
+    // The walk does not distinguish the parts of an animation, so channel targets are taken out and checked separately.
     let channels = document.animations.iter_mut().flat_map(|clip| &mut clip.channels);
     let targets: Vec<_> = channels.map(|channel| std::mem::take(&mut channel.target)).collect();
     let mut last = None;
@@ -61,7 +61,7 @@ pub(super) fn repair(document: &mut Document, warnings: &mut Warnings) -> Result
 }
 
 impl Checker<'_> {
-    /// Whether something stays. What is dropped takes its default.
+    /// Returns whether a property is valid, and warns otherwise. A dropped property takes its default.
     fn keeps(&mut self, outcome: Result<()>) -> bool {
         outcome.map_err(|flaw| self.0.add(BAD_PROPERTY, format_args!("{flaw}; dropped"))).is_ok()
     }
@@ -162,7 +162,7 @@ impl Checker<'_> {
         if is_allowed { Ok(()) } else { Err(Error::at(place, format!("cannot be {}", excerpt(value)))) }
     }
 
-    /// Returns whether it is a number at all.
+    /// Clamps a number. Returns false if the value is not a number.
     fn clamp(&mut self, value: &mut Value, least: f64, most: f64, place: &dyn Display) -> bool {
         unquote_number(value, place, self.0);
         let Some(found) = value.as_f64() else { return false };

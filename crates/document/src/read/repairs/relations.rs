@@ -10,7 +10,7 @@ use crate::read::ensure;
 use crate::schema::coerce::{BAD_PROPERTY, excerpt, unquote_number};
 use crate::{Camera, Document, Error, Id, Result, Warnings, json, number};
 
-/// A number that a projection requires, what it must hold, and the value for a camera that has no such number.
+/// This is the key of a required projection property, its validity test, and the value that replaces an invalid one.
 type Required = (&'static str, fn(f64) -> bool, f64);
 
 const PERSPECTIVE: &[Required] = &[("yfov", |angle| angle > 0.0, 0.8), ("znear", |_| true, 0.1)];
@@ -26,7 +26,7 @@ pub(super) fn before_properties(document: &mut Document, warnings: &mut Warnings
     move_strong_emission(document, warnings);
 }
 
-/// Viewers draw a model whatever its cameras lack, so that must not fail it.
+/// Fills in missing projection properties. Viewers draw a model with an incomplete camera, so it is not an error.
 fn complete_projection(id: Id<Camera>, Camera { fields, .. }: &mut Camera, warnings: &mut Warnings) {
     let (kind, required) = match fields.get("type").and_then(Value::as_str) {
         Some("perspective") => ("perspective", PERSPECTIVE),

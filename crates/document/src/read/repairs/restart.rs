@@ -6,9 +6,9 @@ use crate::read::accessors::Accessors;
 use crate::schema::{self, Whole};
 use crate::{AccessorType, Component, Filter, Mode, Stream, Warnings};
 
-/// Allows the largest index of a type in strips, fans and loops, where it starts a new one.
+/// This extension lets the largest index of a type restart a strip, a fan or a loop.
 const KHR_RESTART: &str = "KHR_mesh_primitive_restart";
-/// Offers restarting indices in place of several primitives of a mesh, which stay in the file as the fallback.
+/// This extension replaces several primitives with one that restarts. The originals stay in the file as a fallback.
 const EXT_RESTART: &str = "EXT_mesh_primitive_restart";
 
 /// Turns each strip, fan or loop that restarts into a list of lines or triangles.
@@ -26,7 +26,7 @@ pub(in crate::read) fn split_at_restarts(root: &mut schema::Root, accessors: &mu
                 Mode::Points | Mode::Lines | Mode::Triangles => continue,
             };
             let Some(accessor) = primitive.indices else { continue };
-            // Flaws of the accessor are reported when the primitive is converted.
+            // An invalid accessor is reported when the primitive is converted.
             let Ok(indices) = accessors.get(accessor, "") else { continue };
             let Some(restart) = restart_index(&indices) else { continue };
             let vertices = primitive.attributes.values().next().and_then(|&first| accessors.get(first, "").ok());
@@ -50,7 +50,7 @@ pub(in crate::read) fn split_at_restarts(root: &mut schema::Root, accessors: &mu
     }
 }
 
-/// The largest value of the type. None for a type that indices cannot have.
+/// Returns the largest value of the index type, or `None` for a type that indices cannot have.
 fn restart_index(indices: &Stream) -> Option<u32> {
     let format = indices.format();
     let is_valid = format.component.is_unsigned()
@@ -59,7 +59,7 @@ fn restart_index(indices: &Stream) -> Option<u32> {
     is_valid.then(|| u32::MAX >> (32 - 8 * format.component.size()))
 }
 
-/// The lines or triangles of all runs between restarts. None if there is no restart.
+/// Returns the lines or triangles between restarts as one list, or `None` if there is no restart.
 fn unroll(indices: &Stream, restart: u32, mode: Mode) -> Option<Stream> {
     let indices: Vec<u32> = match indices.format().component {
         Component::U32 => indices.indices().to_vec(),

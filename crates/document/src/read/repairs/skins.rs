@@ -6,10 +6,10 @@ use super::STEPS_PER_NODE;
 use crate::read::ensure;
 use crate::{Document, Hierarchy, Id, Node, Result, Skin, Warnings};
 
-/// The trees of a document.
+/// A forest records which tree each node is in, and which scenes have that tree.
 struct Forest {
     root_of: Vec<Id<Node>>,
-    /// For each root, the scenes that list it.
+    /// This maps each root to the scenes that list it.
     scenes: HashMap<Id<Node>, Vec<usize>>,
 }
 
@@ -66,7 +66,7 @@ fn bind_matrices(id: Id<Skin>, skin: &mut Skin, warnings: &mut Warnings) -> Resu
     Ok(())
 }
 
-/// A scene that draws a skin must hold its joints. They can be added if that adds nothing to the picture.
+/// A scene that draws a skin must contain its joints. They are added if their tree draws nothing.
 fn list_skeletons(document: &mut Document, warnings: &mut Warnings) -> Result<()> {
     let forest = Forest::of(document);
     let shows = |node: &Node| node.mesh.is_some() || !node.meta.extensions.is_empty();
@@ -98,7 +98,7 @@ fn list_skeletons(document: &mut Document, warnings: &mut Warnings) -> Result<()
 /// Joints in several trees get a common root.
 fn join_skeletons(document: &mut Document, warnings: &mut Warnings) -> Result<()> {
     let forest = Forest::of(document);
-    // Each tree with the new root that it went under, which may have gone under another since.
+    // This maps a root to its new parent, which may have been given a parent too.
     let mut above: HashMap<Id<Node>, Id<Node>> = HashMap::default();
     for (id, skin) in document.skins.entries() {
         let scenes = forest.scenes_of(skin.joints[0]);
@@ -128,10 +128,10 @@ fn join_skeletons(document: &mut Document, warnings: &mut Warnings) -> Result<()
     Ok(())
 }
 
-/// `skeleton` must be above all joints. No viewer needs it.
+/// Drops a `skeleton` that is not an ancestor of all joints. No viewer needs it.
 fn skeleton_hints(document: &mut Document, warnings: &mut Warnings) {
     let hierarchy = Hierarchy::new(&document.nodes);
-    // In depth-first order, the nodes below one are the run that starts with it.
+    // In depth-first order, a subtree is a contiguous range that starts at its root.
     let mut sizes = vec![1; document.nodes.len()];
     for &id in hierarchy.top_down().iter().rev() {
         hierarchy.parent(id).into_iter().for_each(|parent| sizes[parent.index()] += sizes[id.index()]);
@@ -155,7 +155,7 @@ fn skeleton_hints(document: &mut Document, warnings: &mut Warnings) {
     }
 }
 
-/// In the order in which they first occur.
+/// Returns the distinct items, in the order of their first occurrence.
 fn distinct<T: Copy + Eq + std::hash::Hash>(items: impl Iterator<Item = T>) -> Vec<T> {
     let mut seen = HashSet::default();
     items.filter(|&item| seen.insert(item)).collect()
