@@ -149,7 +149,7 @@ pub(super) const STRANGERS: &[Flag] = &[
     })
     .serving(ALL),
     option("", "max-depth", Value("N"), "the most levels in the JSON, up to 512 (default: 128)", |to, value| {
-        value.clamped(1..=InputLimits::DEEPEST).map(|depth| to.options.reading.limits.max_depth = depth)
+        value.clamped(1..=InputLimits::DEPTH_CEILING).map(|depth| to.options.reading.limits.max_depth = depth)
     })
     .serving(ALL),
     option("", "max-image-side", Value("N"), "in pixels, up to 65535 (default: 16384)", |to, value| {

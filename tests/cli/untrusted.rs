@@ -88,7 +88,7 @@ fn letter_case_may_differ_unless_that_is_ambiguous() {
     folder.write("upload/maps/WOOD.png", folder.read("private/secret.png"));
     // A file system that ignores case has only one.
     if folder.list("upload/maps").len() == 2 {
-        assert!(folder.fail("-i upload/scene.gltf -o out.glb", 1).contains("several are but for letter case"));
+        assert!(folder.fail("-i upload/scene.gltf -o out.glb", 1).contains("differ from it only in letter case"));
     }
 }
 

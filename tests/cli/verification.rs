@@ -41,7 +41,7 @@ fn an_external_file_of_an_extension_has_to_be_beside_the_output() {
     folder.succeed("-i linking.gltf -o out.glb --verify");
     folder.write("away/other.txt", "");
     let errors = folder.fail("-i linking.gltf -o away/out.glb --verify", 1);
-    assert!(errors.contains("files that extensions name are missing: scene.gltf"), "{errors}");
+    assert!(errors.contains("referenced files are missing: scene.gltf (X_reference)"), "{errors}");
     folder.write("away/scene.gltf", folder.read("scene.gltf"));
     folder.succeed("-i linking.gltf -o away/out.glb --verify");
 }

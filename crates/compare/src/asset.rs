@@ -32,8 +32,10 @@ pub(crate) fn add_losses(Comparison { lost, defects, diagonal, .. }: &mut Compar
     defects.extend(requirements::defects(documents, *diagonal));
 
     let opens = |asset: &Asset, uri: &str| asset.resolver.open(&percent_decode_str(uri).decode_utf8_lossy()).is_ok();
-    let is_dangling = |uri: &&String| !opens(&assets[1], uri) && (!old.uris.contains(*uri) || opens(&assets[0], uri));
-    defects.extend(describe_list("files that extensions name are missing", new.uris.iter().filter(is_dangling)));
+    let is_dangling = |uri: &str| !opens(&assets[1], uri) && (!old.uris.contains_key(uri) || opens(&assets[0], uri));
+    let dangling = new.uris.iter().filter(|(uri, _)| is_dangling(uri));
+    defects
+        .extend(describe_list("referenced files are missing", dangling.map(|(uri, name)| format!("{uri} ({name})"))));
 
     let [Some(old_json), Some(new_json)] = &raw_jsons else { return };
     defects.extend(old_json.defects(new_json, shown_meshes(before).into_iter().map(|mesh| mesh.index())));

@@ -36,8 +36,8 @@ pub(crate) struct ExtensionValues {
     entries: BTreeMap<String, Vec<Entry>>,
     /// The names of the extensions, including those nested in others.
     pub(crate) names: BTreeSet<String>,
-    /// The relative URIs that the extensions contain.
-    pub(crate) uris: BTreeSet<String>,
+    /// The relative URIs that the extensions contain, each with the name of its extension.
+    pub(crate) uris: BTreeMap<String, String>,
     /// Whether an unknown extension is present, which may refer to any buffer view.
     has_unknown_links: bool,
 }
@@ -76,7 +76,9 @@ impl ExtensionValues {
         if value["shader"] == "VRM_USE_GLTFSHADER" {
             return;
         }
-        find_uris(value, &mut self.uris);
+        let mut uris = BTreeSet::new();
+        find_uris(value, &mut uris);
+        self.uris.extend(uris.into_iter().map(|uri| (uri, name.to_owned())));
         let list = LISTS.iter().find(|(extension, _)| *extension == name).and_then(|(_, key)| value[key].as_array());
         let is_of_material = owner.handle().is_some_and(|owner| owner.kind == Kind::Material);
         let row = extensions::find(name).filter(|_| is_of_material);
@@ -104,7 +106,7 @@ impl Entry {
         // These lengths are scaled with the mesh.
         object.retain(|key, _| !row.mesh_lengths.contains(&key.as_str()));
         let full_hash = digest(&object.clone().into());
-        for (factor, _) in row.textures.iter().flat_map(|slot| slot.readings).filter_map(|reading| reading.factor) {
+        for (factor, _) in row.textures.iter().flat_map(|slot| slot.channel_groups).filter_map(|group| group.factor) {
             object.shift_remove(factor);
         }
         Self { full_hash, hash_without_factors: digest(&object.into()), has_textures }
@@ -185,7 +187,7 @@ fn element_hashes(streams: &[&Stream]) -> Vec<u64> {
 fn content_hash(document: &Document, kind: Kind, index: u32) -> u32 {
     let index = index as usize;
     match kind {
-        Kind::View => hash(document.views[Id::new(index)].bytes.as_deref()) as u32,
+        Kind::BufferView => hash(document.views[Id::new(index)].bytes.as_deref()) as u32,
         Kind::Texture => {
             let image = document.textures[Id::new(index)].images().first().map(|&image| &document.images[image]);
             let pixels = image.and_then(|image| gltfpack_texture::decode(image.bytes()?).ok());

@@ -159,13 +159,17 @@ impl RawJson {
         let optional = optional.filter(is_unknown).filter(|name| after.declares(name));
         let placeholders = &self.placeholders(shown) - &after.placeholders(0..after.meshes.len());
         // Unless an unknown extension provides their data, such accessors are just zeros.
-        let has_provider = self.extensions_used.intersection(&after.extensions_used).any(|name| is_unknown(&name));
-        let placeholders = placeholders.into_iter().filter(|_| has_provider).map(|(name, _)| name);
+        let providers = self.extensions_used.intersection(&after.extensions_used).filter(is_unknown);
+        let providers = Vec::from_iter(providers.map(String::as_str)).join(" or ");
+        let placeholders = placeholders.into_iter().filter(|_| !providers.is_empty()).map(|(name, _)| name);
         let is_misaligned =
             after.declares(METADATA) && after.chunk_ends.is_some_and(|ends| ends.map(|end| end % 8) != [0; 2]);
         let lists = [
             describe_list("extensions are no longer required", optional),
-            describe_list("accessors that an extension fills in have lost their bounds, or got data", placeholders),
+            describe_list(
+                &format!("accessors that {providers} fills in have lost their bounds, or got data"),
+                placeholders,
+            ),
             describe_list(
                 "properties of a later glTF version are lost",
                 self.later_properties.difference(&after.later_properties),

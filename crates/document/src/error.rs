@@ -62,6 +62,11 @@ impl Error {
         Self::new(ErrorKind::LimitExceeded, message)
     }
 
+    /// Creates an error of the kind [`ErrorKind::BadInput`] whose message is `context`, a colon and `source`.
+    pub fn invalid(context: impl Display, source: impl std::error::Error + Send + Sync + 'static) -> Self {
+        Self::input(format_args!("{context}: {source}")).with_source(source)
+    }
+
     /// Creates an error of the kind [`ErrorKind::InvalidOptions`].
     pub fn options(message: impl Display) -> Self {
         Self::new(ErrorKind::InvalidOptions, message)

@@ -20,17 +20,17 @@ pub(crate) fn parser(text: &str) -> serde_json::Deserializer<serde_json::de::Str
 
 /// Converts a value to a JSON number in its shortest exact form, such as `2` instead of `2.0`.
 pub fn number(value: f64) -> Value {
-    whole(value).map_or_else(|| value.into(), Value::from)
+    exact_integer(value).map_or_else(|| value.into(), Value::from)
 }
 
 /// Returns the value as an integer, if it is one that a double represents exactly.
-pub(crate) fn whole(value: f64) -> Option<i64> {
+pub(crate) fn exact_integer(value: f64) -> Option<i64> {
     (value.fract() == 0.0 && value.abs() < (1u64 << f64::MANTISSA_DIGITS) as f64).then_some(value as i64)
 }
 
 /// Returns the value as an index. Some exporters write `1.0`.
 pub(crate) fn as_index(value: &Value) -> Option<u32> {
-    u32::try_from(whole(value.as_f64()?)?).ok()
+    u32::try_from(exact_integer(value.as_f64()?)?).ok()
 }
 
 /// Returns the numbers of an array of length `N`.

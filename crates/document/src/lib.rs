@@ -1,43 +1,38 @@
 #![doc = include_str!("../README.md")]
 
-mod arena;
 mod bytes;
 mod clusters;
 mod compact;
-mod download;
+mod compressed_size;
 mod error;
 pub mod extensions;
 mod format;
 #[cfg(feature = "fs")]
 mod fs;
-mod hierarchy;
 mod json;
 mod links;
 mod model;
 mod read;
 mod schema;
-mod stream;
 mod text;
+mod unknown_links;
 mod uri;
 mod walk;
 mod warnings;
 mod write;
 
-pub use arena::{Arena, Handle, Id, Kind, Object, PerObject};
 pub use bytes::Bytes;
 pub use clusters::{Clusters, LodBuffers, MeshletBuffers};
-pub use download::brotli_size;
+pub use compressed_size::brotli_size;
 pub use error::{Error, ErrorKind, Result};
+pub use extensions::{TextureUse, UvTransform};
 pub use format::{AccessorType, Component, Filter, Format};
 #[cfg(feature = "fs")]
 pub use fs::{Folder, Located, References, read_file};
-pub use hierarchy::Hierarchy;
 pub use json::{JsonMap, number, shortest_single};
 pub use links::Link;
 pub use model::*;
 pub use read::{Input, Inventory, Limits, ReadAt, Resolver, Source, is_gltf, read};
-pub use stream::Stream;
-pub use walk::Owner;
 pub use warnings::{Warning, Warnings};
 pub use write::{
     Compression, Container, Content, Meshopt, Output, Sidecar, Size, SizeTarget, Sizes, WriteOptions, write,

@@ -73,7 +73,7 @@ fn visit_row(owner: Owner, row: &'static Extension, object: &mut JsonMap, visit:
                 *value = redirect(Handle { kind, index: json::as_index(value).unwrap_or(u32::MAX) }).index.into();
             }
             Target::Pointer => {
-                if let Some((target, property)) = value.as_str().and_then(parse_pointer) {
+                if let Some((target, property)) = value.as_str().and_then(Handle::parse_pointer) {
                     *value = format!("{}{property}", redirect(target)).into();
                 }
             }
@@ -88,13 +88,4 @@ fn visit_row(owner: Owner, row: &'static Extension, object: &mut JsonMap, visit:
             info.get_mut("index").into_iter().for_each(|index| follow(&rule, index))
         });
     }
-}
-
-/// Splits a JSON pointer into the object that it starts at and the rest, which is empty or starts with `/`.
-pub(crate) fn parse_pointer(pointer: &str) -> Option<(Handle, &str)> {
-    Kind::ALL.into_iter().find_map(|kind| {
-        let rest = pointer.strip_prefix(kind.pointer())?.strip_prefix('/')?;
-        let (index, property) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-        Some((Handle { kind, index: index.parse().ok()? }, property))
-    })
 }

@@ -1,50 +1,9 @@
 //! The one traversal of a document's structure, and the visits of names, extras and extensions built on it.
 
-use std::fmt;
-
 use serde_json::Value;
 
 use crate::extensions::{self, Extension};
-use crate::{Document, Handle, Id, JsonMap, Kind, Mesh, Meta, Object, Stream, json};
-
-/// An owner is the object that a link or an extension belongs to. Parts without an index of their own, such as a
-/// texture info or an animation channel, belong to the object that contains them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Owner {
-    /// The owner is the document itself, or its `asset`.
-    Root,
-    /// The owner is an object in one of the document's arrays.
-    Object(Handle),
-    /// The owner is the primitive at this index of a mesh.
-    Primitive(Id<Mesh>, usize),
-}
-
-impl Owner {
-    /// Returns the indexed object that is or contains the owner, or `None` for the root.
-    pub fn handle(self) -> Option<Handle> {
-        match self {
-            Self::Root => None,
-            Self::Object(handle) => Some(handle),
-            Self::Primitive(mesh, _) => Some(mesh.into()),
-        }
-    }
-}
-
-impl<T: Object> From<Id<T>> for Owner {
-    fn from(id: Id<T>) -> Self {
-        Self::Object(id.into())
-    }
-}
-
-impl fmt::Display for Owner {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Root => Ok(()),
-            Self::Object(handle) => handle.fmt(f),
-            Self::Primitive(mesh, index) => write!(f, "{mesh}/primitives/{index}"),
-        }
-    }
-}
+use crate::{Document, Handle, Id, JsonMap, Kind, Meta, Object, Owner, Stream, json};
 
 /// A walk visits these parts of each object.
 pub(crate) enum Part<'a> {
@@ -81,10 +40,10 @@ impl<F: FnMut(Owner, Part<'_>)> Walker<F> {
     }
 
     fn streams<'a>(&mut self, streams: impl IntoIterator<Item = &'a mut Stream>) {
-        for labels in streams.into_iter().filter_map(|stream| stream.origin.labels.as_deref_mut()) {
-            [&mut labels.accessor, &mut labels.view]
+        for metas in streams.into_iter().filter_map(|stream| stream.origin.metas.as_deref_mut()) {
+            [&mut metas.accessor, &mut metas.view]
                 .into_iter()
-                .chain(&mut labels.sparse)
+                .chain(&mut metas.sparse)
                 .for_each(|meta| self.meta(meta));
         }
     }
@@ -187,7 +146,7 @@ impl Document {
             Kind::Sampler => &mut self.samplers.0[index].meta,
             Kind::Image => &mut self.images.0[index].meta,
             Kind::Accessor => &mut self.accessors.0[index].meta,
-            Kind::View => &mut self.views.0[index].meta,
+            Kind::BufferView => &mut self.views.0[index].meta,
             Kind::Light | Kind::Variant => &mut self.meta,
         }
     }

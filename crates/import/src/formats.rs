@@ -141,7 +141,7 @@ mod tests {
     }
 
     #[test]
-    fn json_is_told_from_obj_after_any_amount_of_whitespace() {
+    fn json_is_distinguished_from_obj_after_any_amount_of_whitespace() {
         for (content, name) in [("{}", "glTF"), ("v 0 0 0", "OBJ")] {
             for whitespace in [0, 3, 100_000] {
                 let text = "\n".repeat(whitespace) + content;

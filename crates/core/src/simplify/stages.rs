@@ -127,13 +127,13 @@ impl Stage<'_> {
             let (mut surface, mut metric, _) = self.extract(&partition[..SAMPLE.min(partition.len())], valences);
             let is_free =
                 |wedge: &&u32| !surface.flags[surface.points[**wedge as usize] as usize].has(VertexFlags::SHARED);
-            let free_corners = surface.triangles.as_flattened().iter().filter(is_free).count();
+            let can_rotate_triangles = surface.triangles.as_flattened().iter().filter(is_free).count();
             let mut reached = 0;
             collapse::run(&mut surface, &mut metric, self.options, stop, None, |step| {
                 reached = step.priority.max(reached);
                 removed[usize::from(reached)].fetch_add(step.triangles, Relaxed);
             });
-            free_corners
+            can_rotate_triangles
         };
         let spacing = (16 * SAMPLE).max(self.surface.triangles.len() / MAX_SAMPLES);
         let free_triangles =

@@ -130,7 +130,8 @@ impl LodBuffers {
 
     /// Validates a hierarchy of `count` clusters, of which the first `finest_count` belong to `GPRS_meshlets`.
     pub(super) fn check(&self, finest_count: usize, count: usize) -> Result<(), &'static str> {
-        let (clusters, groups): (&[ClusterRecord], &[Record]) = (records(&self.clusters), records(&self.groups));
+        let clusters: &[ClusterRecord] = records(&self.clusters);
+        let groups: &[Record] = records(&self.groups);
         require(clusters.len() == count, "each meshlet needs a cluster")?;
         let end = (0..).zip(groups).try_fold(0, |start, (number, group)| {
             let own = clusters[start..].iter().take_while(|cluster| cluster.group == number).count();
@@ -141,7 +142,7 @@ impl LodBuffers {
             true => cluster.refined == NO_GROUP,
             false => cluster.refined < cluster.group,
         };
-        require(clusters.iter().enumerate().all(has_origin), "a cluster was made from no earlier group")?;
+        require(clusters.iter().enumerate().all(has_origin), "a cluster has an invalid `refined` group")?;
         require(self.is_forest(groups.len()), "the nodes are not trees with one leaf for each group")
     }
 
@@ -151,11 +152,11 @@ impl LodBuffers {
         let mut reached_groups = vec![false; group_count];
         let reach = |mark: &mut bool| !std::mem::replace(mark, true);
         // If every node is reached exactly once and before it is visited, each has one parent that precedes it.
-        let are_sound = nodes.iter().enumerate().all(|(number, node)| match node.number {
+        let are_valid = nodes.iter().enumerate().all(|(number, node)| match node.number {
             _ if !reached_nodes[number] => false,
             NO_GROUP => node.below(&mut reached_nodes).is_some_and(|children| children.iter_mut().all(reach)),
             group => reached_groups.get_mut(group as usize).is_some_and(reach),
         });
-        are_sound && self.level_count <= nodes.len() && !reached_groups.contains(&false)
+        are_valid && self.level_count <= nodes.len() && !reached_groups.contains(&false)
     }
 }

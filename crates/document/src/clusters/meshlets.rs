@@ -122,12 +122,12 @@ impl MeshletBuffers {
             Ok::<_, &str>([vertex + vertices, byte + run_length(triangles)])
         })?;
         require([ends[0] - starts[0], ends[1] - starts[1]] == self.lengths(), "a view has the wrong length")?;
-        let is_sound = |meshlet: Meshlet| {
+        let is_valid = |meshlet: Meshlet| {
             let last_corner = meshlet.triangles.as_flattened().iter().copied().fold(0, u8::max);
             let last_vertex = meshlet.vertices.iter().copied().fold(0, u32::max);
             usize::from(last_corner) < meshlet.vertices.len() && (last_vertex as usize) < vertex_count
         };
-        require(self.iter().all(is_sound), "a meshlet names a vertex that does not exist")?;
+        require(self.iter().all(is_valid), "a meshlet references a vertex that does not exist")?;
         Ok(ends)
     }
 

@@ -16,7 +16,7 @@ pub(super) const ROW: Extension = row(NAME)
         link("mergeIndices", Kind::Accessor),
         link("mergeValues", Kind::Accessor),
     ])
-    .pins(Pin::all().difference(Pin::LABELS));
+    .pins(Pin::all().difference(Pin::NAME_AND_EXTRAS));
 
 pub(crate) fn unlink_positions(document: &mut Document) {
     document.meshes.iter_mut().for_each(|mesh| set_attributes(&mut mesh.meta, &serde_json::json!({})));

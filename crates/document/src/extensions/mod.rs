@@ -4,7 +4,9 @@
 //! [pins](crate::Pin). Passes consult the rows instead of naming extensions. An extension without a row is unknown, and
 //! is preserved unchanged.
 
+mod linked_objects;
 pub(crate) mod manifold;
+mod materials;
 pub(crate) mod properties;
 mod requirements;
 mod row;
@@ -12,7 +14,8 @@ mod table;
 mod unknown;
 pub(crate) mod vrm;
 
-pub use row::{Extension, Pins, Reading, Shading, TextureClass, TextureSlot};
+pub use materials::{TextureUse, UvTransform};
+pub use row::{ChannelGroup, Extension, Pins, Shading, TextureClass, TextureSlot};
 pub(crate) use row::{FileRule, LinkRule, Target, link};
 pub(crate) use table::CORE_ACCESSOR;
 pub use table::{CORE_MATERIAL, TABLE};

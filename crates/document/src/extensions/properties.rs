@@ -28,7 +28,7 @@ pub(crate) enum Allowed {
     /// The value is an array of this many numbers, which are clamped likewise.
     Numbers(usize, f64, f64),
     /// The value is a number that passes this test. Any other is invalid, and is not clamped.
-    Strictly(fn(f64) -> bool),
+    Satisfying(fn(f64) -> bool),
     Index,
     Code(&'static [u32]),
     Word(&'static [&'static str]),
@@ -40,7 +40,7 @@ pub(crate) enum Allowed {
 }
 
 /// Viewers store numbers as 32-bit floats.
-pub(crate) const HUGE: f64 = f32::MAX as f64;
+pub(crate) const FLOAT_MAX: f64 = f32::MAX as f64;
 
 pub(super) const fn optional(key: &'static str, allowed: Allowed) -> Property {
     Property { key, allowed, is_required: false }
@@ -51,23 +51,23 @@ pub(super) const fn required(key: &'static str, allowed: Allowed) -> Property {
 }
 
 pub(super) const fn any(key: &'static str) -> Property {
-    optional(key, Allowed::Number(-HUGE, HUGE))
+    optional(key, Allowed::Number(-FLOAT_MAX, FLOAT_MAX))
 }
 
 pub(super) const fn unit(key: &'static str) -> Property {
     optional(key, Allowed::Number(0.0, 1.0))
 }
 
-pub(super) const fn from(least: f64, key: &'static str) -> Property {
-    optional(key, Allowed::Number(least, HUGE))
+pub(super) const fn at_least(min: f64, key: &'static str) -> Property {
+    optional(key, Allowed::Number(min, FLOAT_MAX))
 }
 
 pub(super) const fn units(count: usize, key: &'static str) -> Property {
     optional(key, Allowed::Numbers(count, 0.0, 1.0))
 }
 
-pub(super) const POSITIVE: Allowed = Allowed::Strictly(|value| value > 0.0);
-const NOT_ZERO: Allowed = Allowed::Strictly(|value| value != 0.0);
+pub(super) const POSITIVE: Allowed = Allowed::Satisfying(|value| value > 0.0);
+const NOT_ZERO: Allowed = Allowed::Satisfying(|value| value != 0.0);
 const WRAP: Allowed = Allowed::Code(&[33071, 33648, 10497]);
 
 /// Any `alphaMode` is accepted, since extensions may define new ones.
@@ -78,7 +78,7 @@ pub(crate) const MATERIAL: &[Property] = &[
     ),
     units(3, "emissiveFactor"),
     optional("alphaMode", Allowed::Text),
-    from(0.0, "alphaCutoff"),
+    at_least(0.0, "alphaCutoff"),
     optional("doubleSided", Allowed::Flag),
 ];
 
@@ -91,9 +91,9 @@ pub(crate) const TEXTURE_INFO: Allowed = Allowed::Object(&[
 ]);
 
 pub(super) const TEXTURE_TRANSFORM: &[Property] = &[
-    optional("offset", Allowed::Numbers(2, -HUGE, HUGE)),
+    optional("offset", Allowed::Numbers(2, -FLOAT_MAX, FLOAT_MAX)),
     any("rotation"),
-    optional("scale", Allowed::Numbers(2, -HUGE, HUGE)),
+    optional("scale", Allowed::Numbers(2, -FLOAT_MAX, FLOAT_MAX)),
     optional("texCoord", Allowed::Index),
 ];
 
@@ -112,7 +112,7 @@ pub(crate) const CAMERA: &[Property] = &[
             optional("aspectRatio", POSITIVE),
             required("yfov", POSITIVE),
             optional("zfar", POSITIVE),
-            required("znear", Allowed::Number(1e-30, HUGE)),
+            required("znear", Allowed::Number(1e-30, FLOAT_MAX)),
         ]),
     ),
     optional(
@@ -121,7 +121,7 @@ pub(crate) const CAMERA: &[Property] = &[
             required("xmag", NOT_ZERO),
             required("ymag", NOT_ZERO),
             required("zfar", POSITIVE),
-            required("znear", Allowed::Number(0.0, HUGE)),
+            required("znear", Allowed::Number(0.0, FLOAT_MAX)),
         ]),
     ),
 ];
@@ -132,7 +132,7 @@ pub(super) const LIGHT: Allowed = Allowed::Object(&[
     required("type", Allowed::Text),
     optional("name", Allowed::Text),
     units(3, "color"),
-    from(0.0, "intensity"),
+    at_least(0.0, "intensity"),
     optional("range", POSITIVE),
     optional(
         "spot",

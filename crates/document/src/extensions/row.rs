@@ -15,7 +15,7 @@ pub struct Extension {
     pub name: &'static str,
     pub(crate) links: &'static [LinkRule],
     /// These are the objects that may have the extension, with the properties allowed there. `None` skips validation.
-    pub(crate) homes: Option<[Option<Home>; 2]>,
+    pub(crate) placements: Option<[Option<Placement>; 2]>,
     /// These slots hold the textures that the extension samples.
     pub textures: &'static [TextureSlot],
     /// The shading model determines which vertex attributes a material with this extension needs.
@@ -36,7 +36,7 @@ pub struct Extension {
     /// For an extension that appears only in `extensionsUsed`, this tests whether its claim holds for a document.
     pub(crate) declares: Option<fn(&Document) -> bool>,
     /// The extension stores 64-bit values, so the chunks of a GLB must end on multiples of 8 bytes.
-    pub(crate) has_wide_values: bool,
+    pub(crate) has_64_bit_values: bool,
 }
 
 /// This list pairs objects with the pins that apply to them.
@@ -56,7 +56,7 @@ pub(crate) enum FileRule {
     Json { uri_key: &'static str, key: &'static str },
 }
 
-pub(crate) type Home = (Host, &'static [Property]);
+pub(crate) type Placement = (Host, &'static [Property]);
 
 /// The shading model of a material extension determines which vertex attributes a primitive needs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,7 +80,7 @@ pub struct TextureSlot {
     /// The class says whether the texels are colours, normals or other data.
     pub class: TextureClass,
     /// These groups list the channels that shaders sample.
-    pub readings: &'static [Reading],
+    pub channel_groups: &'static [ChannelGroup],
     /// If this is set, alpha is the material's opacity, so its effect depends on the alpha mode.
     pub is_opacity: bool,
     /// If this is set, the texture is sampled with a UV set. A matcap is sampled with the normal instead.
@@ -99,7 +99,7 @@ impl Eq for TextureSlot {}
 /// A channel group is the range of a texture's channels that provides one material property.
 #[derive(Debug)]
 #[non_exhaustive]
-pub struct Reading {
+pub struct ChannelGroup {
     /// The channels are numbered from 0 for red to 3 for alpha.
     pub channels: Range<usize>,
     /// This is the key of the factor that multiplies the channels, and the default of each of its components.
@@ -143,7 +143,7 @@ pub(super) const fn row(name: &'static str) -> Extension {
     Extension {
         name,
         links: &[],
-        homes: None,
+        placements: None,
         textures: &[],
         shading: Shading::Ordinary,
         pins: Pin::empty(),
@@ -154,13 +154,13 @@ pub(super) const fn row(name: &'static str) -> Extension {
         files: &[],
         dictionaries: &[],
         declares: None,
-        has_wide_values: false,
+        has_64_bit_values: false,
     }
 }
 
 /// Returns the row of an extension that the reader decodes and removes.
 pub(super) const fn storage(name: &'static str) -> Extension {
-    Extension { homes: Some([None; 2]), ..row(name) }
+    Extension { placements: Some([None; 2]), ..row(name) }
 }
 
 pub(super) const fn material(name: &'static str, properties: &'static [Property]) -> Extension {
@@ -208,8 +208,8 @@ impl Extension {
         Self { declares: Some(holds), ..self }
     }
 
-    pub(super) const fn wide_values(self) -> Self {
-        Self { has_wide_values: true, ..self }
+    pub(super) const fn with_64_bit_values(self) -> Self {
+        Self { has_64_bit_values: true, ..self }
     }
 
     pub(super) const fn pins_by_content(self, pins_by_content: fn(&JsonMap) -> Pin) -> Self {
@@ -217,8 +217,8 @@ impl Extension {
     }
 
     pub(super) const fn on(self, host: Host, properties: &'static [Property]) -> Self {
-        let earlier = if let Some([earlier, _]) = self.homes { earlier } else { None };
-        Self { homes: Some([Some((host, properties)), earlier]), ..self }
+        let earlier = if let Some([earlier, _]) = self.placements { earlier } else { None };
+        Self { placements: Some([Some((host, properties)), earlier]), ..self }
     }
 
     pub(super) const fn links(self, links: &'static [LinkRule]) -> Self {
@@ -244,11 +244,11 @@ impl Extension {
 }
 
 /// These pins keep an object separate and identifiable.
-pub(super) const DISTINCT: Pin = Pin::IDENTITY.union(Pin::LABELS);
+pub(super) const DISTINCT: Pin = Pin::IDENTITY.union(Pin::NAME_AND_EXTRAS);
 /// These pins also keep a node's mesh on that node.
 pub(super) const WITH_MESH: Pin = DISTINCT.union(Pin::MESH_SPACE);
 /// These pins keep the UVs of a primitive whose textures are sampled outside the known slots.
-pub(super) const SAMPLED: Pin = Pin::ATTRIBUTES.union(Pin::REAL_UVS);
+pub(super) const SAMPLED: Pin = Pin::ATTRIBUTES.union(Pin::UV_SPACE);
 
 pub(crate) const fn link(path: &'static str, kind: Kind) -> LinkRule {
     LinkRule { path, target: Target::Index(kind), pins: Pin::empty(), is_optional: false }
@@ -280,40 +280,40 @@ pub(super) const RG: Range<usize> = 0..2;
 pub(super) const RGB: Range<usize> = 0..3;
 pub(super) const RGBA: Range<usize> = 0..4;
 
-pub(super) const fn times(channels: Range<usize>, factor: &'static str, default: f64) -> Reading {
-    Reading { channels, factor: Some((factor, default)), neutral: None }
+pub(super) const fn with_factor(channels: Range<usize>, factor: &'static str, default: f64) -> ChannelGroup {
+    ChannelGroup { channels, factor: Some((factor, default)), neutral: None }
 }
 
-pub(super) const fn alone(channels: Range<usize>, neutral: Option<[u8; 3]>) -> Reading {
-    Reading { channels, factor: None, neutral }
+pub(super) const fn without_factor(channels: Range<usize>, neutral: Option<[u8; 3]>) -> ChannelGroup {
+    ChannelGroup { channels, factor: None, neutral }
 }
 
-pub(super) const fn color(path: &'static str, readings: &'static [Reading]) -> TextureSlot {
-    TextureSlot { path, class: TextureClass::Color, readings, is_opacity: false, reads_uvs: true }
+pub(super) const fn color(path: &'static str, channel_groups: &'static [ChannelGroup]) -> TextureSlot {
+    TextureSlot { path, class: TextureClass::Color, channel_groups, is_opacity: false, reads_uvs: true }
 }
 
 pub(super) const fn matcap(path: &'static str) -> TextureSlot {
-    TextureSlot { reads_uvs: false, ..color(path, &const { [alone(RGB, None)] }) }
+    TextureSlot { reads_uvs: false, ..color(path, &const { [without_factor(RGB, None)] }) }
 }
 
-pub(super) const fn color_and_opacity(path: &'static str, readings: &'static [Reading]) -> TextureSlot {
-    TextureSlot { is_opacity: true, ..color(path, readings) }
+pub(super) const fn color_and_opacity(path: &'static str, channel_groups: &'static [ChannelGroup]) -> TextureSlot {
+    TextureSlot { is_opacity: true, ..color(path, channel_groups) }
 }
 
-pub(super) const fn data(path: &'static str, readings: &'static [Reading]) -> TextureSlot {
-    TextureSlot { class: TextureClass::Data, ..color(path, readings) }
+pub(super) const fn data(path: &'static str, channel_groups: &'static [ChannelGroup]) -> TextureSlot {
+    TextureSlot { class: TextureClass::Data, ..color(path, channel_groups) }
 }
 
 pub(super) const fn normal(path: &'static str) -> TextureSlot {
-    TextureSlot { class: TextureClass::Normal, ..color(path, &const { [alone(RGB, Some([128, 128, 255]))] }) }
+    TextureSlot { class: TextureClass::Normal, ..color(path, &const { [without_factor(RGB, Some([128, 128, 255]))] }) }
 }
 
-impl Reading {
+impl ChannelGroup {
     /// Returns the factor in the slot's parent object, with one component for each channel. Returns `None` if the group
     /// has no factor, or the JSON has the wrong type.
-    pub fn factor_in(&self, holder: &JsonMap) -> Option<Vec<f64>> {
+    pub fn factor_in(&self, parent: &JsonMap) -> Option<Vec<f64>> {
         let (key, default) = self.factor?;
-        let components = match holder.get(key) {
+        let components = match parent.get(key) {
             None => vec![default; self.channels.len()],
             Some(Value::Array(items)) => items.iter().map(Value::as_f64).collect::<Option<_>>()?,
             Some(single) => vec![single.as_f64()?],

@@ -1,6 +1,6 @@
 //! One row for each known extension.
 
-use super::properties::Allowed::{Flag, Index, List, Numbers, Strictly, Text};
+use super::properties::Allowed::{Flag, Index, List, Numbers, Satisfying, Text};
 use super::properties::{self, *};
 use super::row::*;
 use super::{
@@ -15,21 +15,21 @@ const WHITE: Option<[u8; 3]> = Some([u8::MAX; 3]);
 
 /// This row describes the texture slots of a material without extensions.
 pub static CORE_MATERIAL: Extension = row("").textures(&[
-    color_and_opacity("pbrMetallicRoughness/baseColorTexture", &[times(RGBA, "baseColorFactor", 1.0)]),
+    color_and_opacity("pbrMetallicRoughness/baseColorTexture", &[with_factor(RGBA, "baseColorFactor", 1.0)]),
     data(
         "pbrMetallicRoughness/metallicRoughnessTexture",
-        &[times(G, "roughnessFactor", 1.0), times(B, "metallicFactor", 1.0)],
+        &[with_factor(G, "roughnessFactor", 1.0), with_factor(B, "metallicFactor", 1.0)],
     ),
     normal("normalTexture"),
-    data("occlusionTexture", &[alone(R, WHITE)]),
-    color("emissiveTexture", &[times(RGB, "emissiveFactor", 0.0)]),
+    data("occlusionTexture", &[without_factor(R, WHITE)]),
+    color("emissiveTexture", &[with_factor(RGB, "emissiveFactor", 0.0)]),
 ]);
 
 /// This row describes the links of an accessor that is kept as JSON.
 pub(crate) static CORE_ACCESSOR: Extension = row("").links(&[
-    link("bufferView", Kind::View),
-    link("sparse/indices/bufferView", Kind::View),
-    link("sparse/values/bufferView", Kind::View),
+    link("bufferView", Kind::BufferView),
+    link("sparse/indices/bufferView", Kind::BufferView),
+    link("sparse/values/bufferView", Kind::BufferView),
 ]);
 
 /// This table has a row for every known extension.
@@ -48,11 +48,11 @@ pub static TABLE: &[Extension] = &[
     storage(OPACITY_MAPS),
     // Materials.
     material("KHR_materials_anisotropy", &[unit("anisotropyStrength"), any("anisotropyRotation")])
-        .textures(&[data("anisotropyTexture", &[alone(RGB, None)])])
+        .textures(&[data("anisotropyTexture", &[without_factor(RGB, None)])])
         .shading(Shading::Directional),
     material("KHR_materials_clearcoat", &[unit("clearcoatFactor"), unit("clearcoatRoughnessFactor")]).textures(&[
-        data("clearcoatTexture", &[times(R, "clearcoatFactor", 0.0)]),
-        data("clearcoatRoughnessTexture", &[times(G, "clearcoatRoughnessFactor", 0.0)]),
+        data("clearcoatTexture", &[with_factor(R, "clearcoatFactor", 0.0)]),
+        data("clearcoatRoughnessTexture", &[with_factor(G, "clearcoatRoughnessFactor", 0.0)]),
         normal("clearcoatNormalTexture"),
     ]),
     material(
@@ -60,47 +60,50 @@ pub static TABLE: &[Extension] = &[
         &[unit("diffuseTransmissionFactor"), units(3, "diffuseTransmissionColorFactor")],
     )
     .textures(&[
-        data("diffuseTransmissionTexture", &[times(A, "diffuseTransmissionFactor", 0.0)]),
-        color("diffuseTransmissionColorTexture", &[times(RGB, "diffuseTransmissionColorFactor", 1.0)]),
+        data("diffuseTransmissionTexture", &[with_factor(A, "diffuseTransmissionFactor", 0.0)]),
+        color("diffuseTransmissionColorTexture", &[with_factor(RGB, "diffuseTransmissionColorFactor", 1.0)]),
     ]),
-    material("KHR_materials_dispersion", &[from(0.0, "dispersion")]),
-    material(EMISSIVE_STRENGTH, &[from(0.0, "emissiveStrength")]),
-    material("KHR_materials_ior", &[optional("ior", Strictly(|ior| ior == 0.0 || ior >= 1.0))]),
+    material("KHR_materials_dispersion", &[at_least(0.0, "dispersion")]),
+    material(EMISSIVE_STRENGTH, &[at_least(0.0, "emissiveStrength")]),
+    material("KHR_materials_ior", &[optional("ior", Satisfying(|ior| ior == 0.0 || ior >= 1.0))]),
     material(
         "KHR_materials_iridescence",
         &[
             unit("iridescenceFactor"),
-            from(1.0, "iridescenceIor"),
-            from(0.0, "iridescenceThicknessMinimum"),
-            from(0.0, "iridescenceThicknessMaximum"),
+            at_least(1.0, "iridescenceIor"),
+            at_least(0.0, "iridescenceThicknessMinimum"),
+            at_least(0.0, "iridescenceThicknessMaximum"),
         ],
     )
     .textures(&[
-        data("iridescenceTexture", &[times(R, "iridescenceFactor", 0.0)]),
-        data("iridescenceThicknessTexture", &[alone(G, WHITE)]),
+        data("iridescenceTexture", &[with_factor(R, "iridescenceFactor", 0.0)]),
+        data("iridescenceThicknessTexture", &[without_factor(G, WHITE)]),
     ]),
     material(
         "KHR_materials_pbrSpecularGlossiness",
         &[units(4, "diffuseFactor"), units(3, "specularFactor"), unit("glossinessFactor")],
     )
     .textures(&[
-        color_and_opacity("diffuseTexture", &[times(RGBA, "diffuseFactor", 1.0)]),
-        color("specularGlossinessTexture", &[times(RGB, "specularFactor", 1.0), times(A, "glossinessFactor", 1.0)]),
+        color_and_opacity("diffuseTexture", &[with_factor(RGBA, "diffuseFactor", 1.0)]),
+        color(
+            "specularGlossinessTexture",
+            &[with_factor(RGB, "specularFactor", 1.0), with_factor(A, "glossinessFactor", 1.0)],
+        ),
     ]),
     material("KHR_materials_sheen", &[units(3, "sheenColorFactor"), unit("sheenRoughnessFactor")]).textures(&[
-        color("sheenColorTexture", &[times(RGB, "sheenColorFactor", 0.0)]),
-        data("sheenRoughnessTexture", &[times(A, "sheenRoughnessFactor", 0.0)]),
+        color("sheenColorTexture", &[with_factor(RGB, "sheenColorFactor", 0.0)]),
+        data("sheenRoughnessTexture", &[with_factor(A, "sheenRoughnessFactor", 0.0)]),
     ]),
     material(
         "KHR_materials_specular",
-        &[unit("specularFactor"), optional("specularColorFactor", Numbers(3, 0.0, HUGE))],
+        &[unit("specularFactor"), optional("specularColorFactor", Numbers(3, 0.0, FLOAT_MAX))],
     )
     .textures(&[
-        data("specularTexture", &[times(A, "specularFactor", 1.0)]),
-        color("specularColorTexture", &[times(RGB, "specularColorFactor", 1.0)]),
+        data("specularTexture", &[with_factor(A, "specularFactor", 1.0)]),
+        color("specularColorTexture", &[with_factor(RGB, "specularColorFactor", 1.0)]),
     ]),
     material("KHR_materials_transmission", &[unit("transmissionFactor")])
-        .textures(&[data("transmissionTexture", &[times(R, "transmissionFactor", 0.0)])]),
+        .textures(&[data("transmissionTexture", &[with_factor(R, "transmissionFactor", 0.0)])]),
     material("KHR_materials_unlit", &[]).shading(Shading::Unlit),
     row(VARIANTS)
         .on(Host::Root, &[required("variants", List(&VARIANT))])
@@ -109,33 +112,36 @@ pub static TABLE: &[Extension] = &[
     // Thickness is a length in mesh space, and viewers disagree on whether skins and instances scale it.
     material(
         "KHR_materials_volume",
-        &[from(0.0, "thicknessFactor"), optional("attenuationDistance", POSITIVE), units(3, "attenuationColor")],
+        &[at_least(0.0, "thicknessFactor"), optional("attenuationDistance", POSITIVE), units(3, "attenuationColor")],
     )
-    .textures(&[data("thicknessTexture", &[times(G, "thicknessFactor", 0.0)])])
+    .textures(&[data("thicknessTexture", &[with_factor(G, "thicknessFactor", 0.0)])])
     .mesh_lengths(&["thicknessFactor"])
     .pins(Pin::MESH_SPACE),
-    material("EXT_materials_bump", &[any("bumpFactor")]).textures(&[data("bumpTexture", &[alone(R, None)])]),
+    material("EXT_materials_bump", &[any("bumpFactor")]).textures(&[data("bumpTexture", &[without_factor(R, None)])]),
     material("ADOBE_materials_clearcoat_specular", &[any("clearcoatIor"), any("clearcoatSpecularFactor")])
-        .textures(&[data("clearcoatSpecularTexture", &[times(B, "clearcoatSpecularFactor", 1.0)])]),
-    material("ADOBE_materials_clearcoat_tint", &[optional("clearcoatTintFactor", Numbers(3, 0.0, HUGE))])
-        .textures(&[color("clearcoatTintTexture", &[times(RGB, "clearcoatTintFactor", 1.0)])]),
+        .textures(&[data("clearcoatSpecularTexture", &[with_factor(B, "clearcoatSpecularFactor", 1.0)])]),
+    material("ADOBE_materials_clearcoat_tint", &[optional("clearcoatTintFactor", Numbers(3, 0.0, FLOAT_MAX))])
+        .textures(&[color("clearcoatTintTexture", &[with_factor(RGB, "clearcoatTintFactor", 1.0)])]),
     // Its texture is grey, and the specification names no channel.
     material("ADOBE_materials_thin_transparency", &[any("transmissionFactor"), any("ior")])
-        .textures(&[data("transmissionTexture", &[alone(RGB, None)])]),
+        .textures(&[data("transmissionTexture", &[without_factor(RGB, None)])]),
     // These slots take no texture transform. Their normals have two channels, so they are encoded as plain data.
     material("MSFT_packing_normalRoughnessMetallic", &[])
-        .textures(&[data("normalRoughnessMetallicTexture", &[alone(RGBA, None)])])
+        .textures(&[data("normalRoughnessMetallicTexture", &[without_factor(RGBA, None)])])
         .pins(SAMPLED),
     material("MSFT_packing_occlusionRoughnessMetallic", &[])
         .textures(&[
-            data("occlusionRoughnessMetallicTexture", &[alone(RGB, None)]),
-            data("roughnessMetallicOcclusionTexture", &[alone(RGB, None)]),
-            data("normalTexture", &[alone(RG, None)]),
+            data("occlusionRoughnessMetallicTexture", &[without_factor(RGB, None)]),
+            data("roughnessMetallicOcclusionTexture", &[without_factor(RGB, None)]),
+            data("normalTexture", &[without_factor(RG, None)]),
         ])
         .pins(SAMPLED),
     // An MDL program can read any attribute, and positions in mesh space.
     row("NV_materials_mdl")
-        .links(&[link("modules/*/bufferView", Kind::View), link("bsdfMeasurements/*/bufferView", Kind::View)])
+        .links(&[
+            link("modules/*/bufferView", Kind::BufferView),
+            link("bsdfMeasurements/*/bufferView", Kind::BufferView),
+        ])
         .files(&[
             FileRule::View { path: "modules/*", mime_type: "application/vnd.mdl", path_key: Some("modulePath") },
             FileRule::View { path: "bsdfMeasurements/*", mime_type: "application/vnd.mdl-mbsdf", path_key: None },
@@ -157,7 +163,7 @@ pub static TABLE: &[Extension] = &[
         .links(&[link("light", Kind::Light)])
         .pins(Pin::IDENTITY),
     row("EXT_lights_ies")
-        .links(&[link("lights/*/bufferView", Kind::View)])
+        .links(&[link("lights/*/bufferView", Kind::BufferView)])
         .files(&[FileRule::View { path: "lights/*", mime_type: "application/x-ies-lm-63", path_key: None }])
         .pins(Pin::IDENTITY),
     row("EXT_lights_image_based").links(&[link("lights/*/specularImages/*/*", Kind::Image)]),
@@ -179,7 +185,7 @@ pub static TABLE: &[Extension] = &[
         peer("ids/*", Kind::Material).pinning(Pin::IDENTITY.union(SAMPLED)),
     ]),
     // Primitives. A splat's size and orientation are attributes in mesh space.
-    row("KHR_gaussian_splatting").pins(Pin::all().difference(Pin::ORDER.union(Pin::LABELS))),
+    row("KHR_gaussian_splatting").pins(Pin::all().difference(Pin::ORDER.union(Pin::NAME_AND_EXTRAS))),
     row("CESIUM_primitive_outline").links(&[link("indices", Kind::Accessor)]).pins(Pin::ORDER),
     row("EXT_mesh_primitive_edge_visibility")
         .links(&[
@@ -206,7 +212,7 @@ pub static TABLE: &[Extension] = &[
     row("KHR_xmp_json_ld").dictionaries(&["packets/*", "packets/*/@context"]).pins(Pin::IDENTITY),
     // The data in its buffer view refers to nodes by index.
     row("GRIFFEL_bim_data")
-        .links(&[link("bufferView", Kind::View)])
+        .links(&[link("bufferView", Kind::BufferView)])
         .pins(WITH_MESH)
         .pins_elsewhere(requirements::all_nodes),
     // It must be on the node that has the instances.
@@ -217,9 +223,9 @@ pub static TABLE: &[Extension] = &[
         .pins_by_content(requirements::feature_ids),
     row(STRUCTURAL_METADATA)
         .links(&[
-            link("propertyTables/*/properties/*/values", Kind::View),
-            link("propertyTables/*/properties/*/arrayOffsets", Kind::View),
-            link("propertyTables/*/properties/*/stringOffsets", Kind::View),
+            link("propertyTables/*/properties/*/values", Kind::BufferView),
+            link("propertyTables/*/properties/*/arrayOffsets", Kind::BufferView),
+            link("propertyTables/*/properties/*/stringOffsets", Kind::BufferView),
             link("propertyTextures/*/properties/*/index", Kind::Texture),
         ])
         .files(&[FileRule::Json { uri_key: "schemaUri", key: "schema" }])
@@ -232,7 +238,7 @@ pub static TABLE: &[Extension] = &[
             "propertyAttributes/*/properties",
             "properties",
         ])
-        .wide_values()
+        .with_64_bit_values()
         .pins(Pin::IDENTITY.union(SAMPLED))
         .pins_elsewhere(requirements::property_attributes),
 ];

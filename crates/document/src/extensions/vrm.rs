@@ -36,22 +36,22 @@ pub(super) const AVATAR_0: Extension = row(VERSION_0)
 /// Expressions find materials by name, and can replace their texture transforms.
 pub(super) const MATERIAL_0: Extension = material("VRM.materialProperties", &[])
     .textures(&[
-        color("textureProperties/_MainTex", &[alone(RGBA, None)]),
-        color("textureProperties/_ShadeTexture", &[alone(RGB, None)]),
-        color("textureProperties/_EmissionMap", &[alone(RGB, None)]),
-        color("textureProperties/_RimTexture", &[alone(RGB, None)]),
+        color("textureProperties/_MainTex", &[without_factor(RGBA, None)]),
+        color("textureProperties/_ShadeTexture", &[without_factor(RGB, None)]),
+        color("textureProperties/_EmissionMap", &[without_factor(RGB, None)]),
+        color("textureProperties/_RimTexture", &[without_factor(RGB, None)]),
         matcap("textureProperties/_SphereAdd"),
         normal("textureProperties/_BumpMap"),
         // Viewers disagree on the channels of these masks.
-        data("textureProperties/_ReceiveShadowTexture", &[alone(RGBA, None)]),
-        data("textureProperties/_ShadingGradeTexture", &[alone(RGB, None)]),
-        data("textureProperties/_OutlineWidthTexture", &[alone(RGB, None)]),
-        data("textureProperties/_UvAnimMaskTexture", &[alone(RGB, None)]),
+        data("textureProperties/_ReceiveShadowTexture", &[without_factor(RGBA, None)]),
+        data("textureProperties/_ShadingGradeTexture", &[without_factor(RGB, None)]),
+        data("textureProperties/_OutlineWidthTexture", &[without_factor(RGB, None)]),
+        data("textureProperties/_UvAnimMaskTexture", &[without_factor(RGB, None)]),
     ])
     // The textures of other shaders stay plain indices.
     .links(&[optional_link("textureProperties/*", Kind::Texture).pinning(Pin::VALUES)])
     .shading(Shading::Toon)
-    .pins(Pin::LABELS.union(Pin::REAL_UVS))
+    .pins(Pin::NAME_AND_EXTRAS.union(Pin::UV_SPACE))
     .pins_by_content(shader_pins);
 
 pub(super) const AVATAR: Extension = row("VRMC_vrm")
@@ -62,22 +62,22 @@ pub(super) const AVATAR: Extension = row("VRMC_vrm")
         optional_link("expressions/*/*/morphTargetBinds/*/node", Kind::Node).pinning(WITH_MESH),
         optional_link("expressions/*/*/materialColorBinds/*/material", Kind::Material).pinning(DISTINCT),
         optional_link("expressions/*/*/textureTransformBinds/*/material", Kind::Material)
-            .pinning(DISTINCT.union(Pin::REAL_UVS)),
+            .pinning(DISTINCT.union(Pin::UV_SPACE)),
     ])
     .dictionaries(&["expressions/custom"]);
 
 /// MToon scrolls and rotates UVs itself, and some viewers use one texture transform for all of its slots.
 pub(super) const MTOON: Extension = material("VRMC_materials_mtoon", &[])
     .textures(&[
-        color("shadeMultiplyTexture", &[alone(RGB, None)]),
-        data("shadingShiftTexture", &[alone(R, None)]),
+        color("shadeMultiplyTexture", &[without_factor(RGB, None)]),
+        data("shadingShiftTexture", &[without_factor(R, None)]),
         matcap("matcapTexture"),
-        color("rimMultiplyTexture", &[alone(RGB, None)]),
-        data("outlineWidthMultiplyTexture", &[alone(G, None)]),
-        data("uvAnimationMaskTexture", &[alone(B, None)]),
+        color("rimMultiplyTexture", &[without_factor(RGB, None)]),
+        data("outlineWidthMultiplyTexture", &[without_factor(G, None)]),
+        data("uvAnimationMaskTexture", &[without_factor(B, None)]),
     ])
     .shading(Shading::Toon)
-    .pins(Pin::REAL_UVS)
+    .pins(Pin::UV_SPACE)
     .pins_by_content(|mtoon| outline_pins(mtoon.get("outlineWidthMode").is_some_and(|mode| mode != "none")));
 
 pub(super) const SPRING_BONES: Extension = row("VRMC_springBone").links(&[
@@ -117,8 +117,8 @@ fn spring_chains(document: &Document) -> Pins {
             json::as_index(root).into_iter().for_each(|root| is_root[root as usize] = true);
         });
     }
-    let swings = Hierarchy::new(&document.nodes).inherit(false, |node, above| *above || is_root[node.index()]);
-    document.nodes.ids().filter(|node| swings[node.index()]).map(|node| (node.into(), WITH_MESH)).collect()
+    let is_simulated = Hierarchy::new(&document.nodes).inherit(false, |node, above| *above || is_root[node.index()]);
+    document.nodes.ids().filter(|node| is_simulated[node.index()]).map(|node| (node.into(), WITH_MESH)).collect()
 }
 
 /// Returns VRM 0's `materialProperties`, which are indexed like the materials.

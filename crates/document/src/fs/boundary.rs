@@ -12,7 +12,7 @@ pub(super) struct Boundary {
     pub(super) root: Option<PathBuf>,
     /// This is the real folder of a model that the user named through a symlink. Content-addressed caches keep all
     /// files there.
-    pub(super) link_target: Option<PathBuf>,
+    pub(super) symlink_target: Option<PathBuf>,
     /// The other inputs of the run are below this path, so a suggested `--root` must contain it too.
     pub(super) other_inputs: Option<PathBuf>,
 }
@@ -21,18 +21,18 @@ impl Boundary {
     pub(super) fn contains(&self, real: &Path) -> bool {
         match &self.root {
             Some(root) => real.starts_with(root),
-            None => real.starts_with(&self.folder) || real.parent().is_some_and(|own| self.is_link_target(own)),
+            None => real.starts_with(&self.folder) || real.parent().is_some_and(|own| self.is_symlink_target(own)),
         }
     }
 
-    fn is_link_target(&self, folder: &Path) -> bool {
-        self.link_target.as_deref() == Some(folder)
+    fn is_symlink_target(&self, folder: &Path) -> bool {
+        self.symlink_target.as_deref() == Some(folder)
     }
 
     /// Returns whether a component of the path starts with a dot. The ancestors of the model do not count, since the
     /// user named them.
     pub(super) fn is_hidden(&self, path: &Path) -> bool {
-        let is_named = |step: &Path| self.link_target.iter().chain([&self.folder]).any(|own| own.starts_with(step));
+        let is_named = |step: &Path| self.symlink_target.iter().chain([&self.folder]).any(|own| own.starts_with(step));
         let is_dotted = |step: &Path| step.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
         path.ancestors().any(|step| is_dotted(step) && !is_named(step))
     }
@@ -40,7 +40,7 @@ impl Boundary {
     /// Returns the narrowest root that contains both this boundary and the `wanted` paths.
     pub(super) fn widened(&self, wanted: impl IntoIterator<Item = PathBuf>) -> PathBuf {
         let mut wider = self.root.as_ref().unwrap_or(&self.folder).clone();
-        let inputs = self.link_target.iter().chain(&self.other_inputs).filter(|_| self.root.is_none());
+        let inputs = self.symlink_target.iter().chain(&self.other_inputs).filter(|_| self.root.is_none());
         for path in wanted.into_iter().chain(inputs.cloned()) {
             while !path.starts_with(&wider) && wider.pop() {}
         }
@@ -51,9 +51,11 @@ impl Boundary {
     pub(super) fn refuse_outside(&self, wanted: impl IntoIterator<Item = PathBuf>) -> io::Error {
         let wider = self.widened(wanted);
         refusal(match &self.root {
-            None => format!("it is outside the input's folder; to allow that, add --root {}", typed(&wider)),
+            None => format!("it is outside the input's folder; to allow that, add --root {}", shell_argument(&wider)),
             Some(root) if wider == *root => "it leads out of the folder of --root".to_owned(),
-            Some(_) => format!("it leads out of the folder of --root; to allow that, use --root {}", typed(&wider)),
+            Some(_) => {
+                format!("it leads out of the folder of --root; to allow that, use --root {}", shell_argument(&wider))
+            }
         })
     }
 }
@@ -80,7 +82,7 @@ pub(super) fn join_lexically(base: &Path, path: &Path) -> PathBuf {
 }
 
 /// Formats a canonical folder as a shell argument, relative to the working folder where possible.
-fn typed(folder: &Path) -> String {
+fn shell_argument(folder: &Path) -> String {
     let working = Path::new(".").canonicalize().unwrap_or_default();
     let path = match (folder.strip_prefix(&working), working.strip_prefix(folder)) {
         (Ok(_), Ok(_)) => ".".into(),

@@ -52,7 +52,7 @@ impl Folder {
     /// Creates a resolver for the folder that contains `file`.
     pub fn beside(file: &Path) -> Self {
         let mut folder = Self { model: file.to_owned(), ..Self::new(file.parent().unwrap_or(Path::new(""))) };
-        folder.boundary.link_target = file.canonicalize().ok().and_then(|real| Some(real.parent()?.to_owned()));
+        folder.boundary.symlink_target = file.canonicalize().ok().and_then(|real| Some(real.parent()?.to_owned()));
         folder
     }
 
@@ -71,7 +71,7 @@ impl Folder {
         Self {
             model: PathBuf::new(),
             path: path.to_owned(),
-            boundary: Boundary { folder, root: None, link_target: None, other_inputs: None },
+            boundary: Boundary { folder, root: None, symlink_target: None, other_inputs: None },
             needed_root: OnceLock::new(),
             listings: Mutex::default(),
             opened: Mutex::default(),
@@ -79,8 +79,8 @@ impl Folder {
     }
 
     fn with_root(mut self, root: Option<&Path>) -> io::Result<Self> {
-        let blame = |error: io::Error| io::Error::other(format!("the folder of --root: {error}"));
-        self.boundary.root = root.map(Path::canonicalize).transpose().map_err(blame)?;
+        let with_context = |error: io::Error| io::Error::new(error.kind(), format!("the folder of --root: {error}"));
+        self.boundary.root = root.map(Path::canonicalize).transpose().map_err(with_context)?;
         Ok(self)
     }
 
@@ -114,7 +114,7 @@ impl Folder {
         folder.boundary.other_inputs = common_folder.and_then(|common| canonical(common).ok());
         if let Some(input_folder) = input_folder {
             folder.boundary.folder = canonical(input_folder)?;
-            folder.boundary.link_target = None;
+            folder.boundary.symlink_target = None;
         }
         if file.as_os_str().is_empty() || input_folder.or(root).is_none() {
             return Ok(folder);
@@ -197,11 +197,11 @@ impl Folder {
             found = real.join(&other).symlink_metadata();
             name = other;
         }
-        let is_link = found.as_ref().is_ok_and(|entry| entry.is_symlink());
-        let next = if is_link { real.join(&name).canonicalize() } else { found.map(|_| real.join(&name)) };
+        let is_symlink = found.as_ref().is_ok_and(|entry| entry.is_symlink());
+        let next = if is_symlink { real.join(&name).canonicalize() } else { found.map(|_| real.join(&name)) };
         *real = match (next, &self.boundary.root) {
             (Ok(next), Some(root)) if !next.starts_with(root) && !root.starts_with(&next) => Err(leaves_root()),
-            (Err(_), Some(_)) if is_link || !is_inside => Err(leaves_root()),
+            (Err(_), Some(_)) if is_symlink || !is_inside => Err(leaves_root()),
             // A path from the exporter's machine may cross a folder that we cannot access. No `--root` would help.
             (Err(error), None) if !is_inside => Err(io::Error::new(io::ErrorKind::NotFound, error)),
             (next, _) => next,
@@ -220,7 +220,9 @@ impl Folder {
             listing
         });
         match listing.get(&key(name)).map_or(&[][..], Vec::as_slice) {
-            [_, _, ..] => Err(io::Error::other(format!("no file is {name:?}, and several are but for letter case"))),
+            [_, _, ..] => Err(io::Error::other(format!(
+                "{name:?} does not exist, and several files differ from it only in letter case"
+            ))),
             found => Ok(found.first().cloned()),
         }
     }

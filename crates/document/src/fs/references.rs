@@ -14,7 +14,7 @@ use crate::text::decode_text;
 use crate::uri::path_to_uri;
 
 /// These properties of the root can contain URIs.
-const HOLDERS: [&str; 3] = ["buffers", "images", "extensions"];
+const URI_PARENTS: [&str; 3] = ["buffers", "images", "extensions"];
 /// No extension nests a URI deeper than this.
 const MAX_DEPTH: usize = 8;
 /// This is the size of a GLB's header plus the header of its JSON chunk.
@@ -130,10 +130,10 @@ fn member<'a, T: serde::Deserialize<'a> + Default>(object: &Object<'a>, key: &st
 
 fn uris<'a>(root: &Object<'a>) -> Vec<&'a RawValue> {
     let mut found = Vec::new();
-    HOLDERS
+    URI_PARENTS
         .iter()
         .filter_map(|key| root.get(*key))
-        .for_each(|holder| collect_uris(holder, false, MAX_DEPTH, &mut found));
+        .for_each(|parent| collect_uris(parent, false, MAX_DEPTH, &mut found));
     found
 }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Handle, Id, Meta, Node, Stream, extensions, links};
+use crate::{Id, Meta, Node, Stream};
 
 /// An animation is a set of channels, and the samplers that hold their keyframes.
 #[derive(Clone, Debug, Default)]
@@ -31,27 +31,6 @@ pub struct Channel {
     /// This holds the extensions and extras of the channel's `target` object.
     pub target: Meta,
     pub meta: Meta,
-}
-
-impl Channel {
-    /// Returns the object that `KHR_animation_pointer` targets, and the path of the property within it.
-    pub fn pointer(&self) -> Option<(Handle, &str)> {
-        links::parse_pointer(self.target.extensions.get(extensions::ANIMATION_POINTER)?.get("pointer")?.as_str()?)
-    }
-
-    /// Returns the animated property, after resolving a pointer to a node. The channel need not have a target.
-    pub fn driven(&self) -> Property {
-        self.node_property().map_or_else(|| self.property.clone(), |(_, property)| property)
-    }
-
-    /// Returns the node and the core property that the channel animates, directly or through a pointer.
-    pub fn node_property(&self) -> Option<(Id<Node>, Property)> {
-        let (node, property) = match self.pointer() {
-            Some((object, path)) => (object.of()?, Property::parse(path.strip_prefix('/')?)),
-            None => (self.node?, self.property.clone()),
-        };
-        (!matches!(property, Property::Other(_))).then_some((node, property))
-    }
 }
 
 /// A property is the `path` of a channel's target.

@@ -5,10 +5,10 @@ use crate::{AccessorType, Animation, AnimationSampler, Channel, Interpolation, M
 impl Animation {
     /// Removes the channels for which `should_remove` is true. If that would empty or shorten the animation, a channel
     /// without a target is added to preserve its duration.
-    pub fn remove_channels(&mut self, is_void: impl Fn(&Channel) -> bool) {
+    pub fn remove_channels(&mut self, should_remove: impl Fn(&Channel) -> bool) {
         let count = self.channels.len();
         let (start, end) = self.span();
-        self.channels.retain(|channel| !is_void(channel));
+        self.channels.retain(|channel| !should_remove(channel));
         if count > 0 && self.channels.len() == count {
             return;
         }
@@ -63,12 +63,5 @@ impl Animation {
             }
             channel.sampler = renumbered[channel.sampler];
         }
-    }
-}
-
-impl Stream {
-    /// Returns whether the values are integers, or floats that a filter has rounded.
-    pub fn is_quantized(&self) -> bool {
-        !self.format().is_float() || self.filter() != crate::Filter::None
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use crate::{AccessorType, Clusters, ExtraIndices, Format, Id, Kind, Material, Meta, OpacityMaps, Stream, extensions};
+use crate::{AccessorType, Clusters, ExtraIndices, Format, Id, Material, Meta, OpacityMaps, Stream};
 
 /// A mesh is a list of primitives that a node draws.
 #[derive(Clone, Debug, Default)]
@@ -36,14 +36,6 @@ pub struct Primitive {
     pub meta: Meta,
 }
 
-impl Primitive {
-    /// Returns every material that the primitive can be drawn with: its own, and then those that extensions link to.
-    pub fn materials(&self) -> Vec<Id<Material>> {
-        let linked = extensions::linked(&self.meta, Kind::Material);
-        self.material.into_iter().chain(linked.into_iter().map(Id::new)).collect()
-    }
-}
-
 /// This maps vertex attributes to their streams, which all have the same count.
 pub type Attributes = BTreeMap<Attribute, Stream>;
 
@@ -59,7 +51,7 @@ pub struct Geometry {
     /// `indices`. They are not written to files.
     pub levels: Vec<Stream>,
     /// If this is set, nothing depends on the first corner of a triangle, so the triangle codec may rotate it.
-    pub free_corners: bool,
+    pub can_rotate_triangles: bool,
     /// These meshlets hold the same triangles. Code that changes the geometry must rebuild or drop them.
     pub clusters: Option<Arc<Clusters>>,
     /// These index buffers hold the same triangles. Code that changes the geometry must rebuild or drop them.

@@ -17,13 +17,13 @@ bitflags::bitflags! {
         /// The object is not merged or removed, and a node keeps its coordinate frame and its place in the hierarchy.
         const IDENTITY = 1;
         /// The name and the extras are kept.
-        const LABELS = 1 << 1;
+        const NAME_AND_EXTRAS = 1 << 1;
         /// Positions stay in the original mesh space, and a node's mesh is not moved to another node.
         const MESH_SPACE = 1 << 2;
         /// No attribute is dropped or renumbered.
         const ATTRIBUTES = 1 << 3;
         /// Texture coordinates are not rescaled for quantization.
-        const REAL_UVS = 1 << 4;
+        const UV_SPACE = 1 << 4;
         /// Vertices, indices and keyframes keep their number and their order.
         const ORDER = 1 << 5;
         /// Stored values are not rounded or repaired.

@@ -2,27 +2,35 @@
 #![allow(missing_docs, reason = "plain data that mirrors the specification")]
 
 mod animation;
+mod arena;
 mod channels;
-mod extras;
+mod hierarchy;
 mod material;
 mod mesh;
 mod meta;
 mod node;
+mod owner;
+pub(crate) mod stream;
 mod texture;
 mod transform;
+mod triangle_data;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub use animation::{Animation, AnimationSampler, Channel, Interpolation, Property};
-pub use extras::{ExtraIndices, OpacityMaps};
-pub use material::{AlphaMode, Material, TextureUse, UvTransform};
+pub use arena::{Arena, Handle, Id, Kind, Object, PerObject};
+pub use hierarchy::Hierarchy;
+pub use material::{AlphaMode, Material};
 pub use mesh::{Attribute, Attributes, Geometry, Mesh, Mode, Primitive};
 pub use meta::{Extensions, Meta, Pin};
 pub use node::{Instances, Node};
+pub use owner::Owner;
+pub use stream::Stream;
 pub use texture::{Image, ImageData, ImageFormat, Sampler, Texture};
 pub use transform::{Transform, Trs};
+pub use triangle_data::{ExtraIndices, OpacityMaps};
 
-use crate::{Arena, Bytes, Id, JsonMap, Kind, Object, Stream};
+use crate::{Bytes, JsonMap};
 
 /// A document is a whole glTF asset. Fields that are named after a glTF property mean what the specification says.
 #[derive(Clone, Debug, Default)]
@@ -42,7 +50,7 @@ pub struct Document {
     /// These are the input's accessors, kept for extensions that link to them. Core objects hold [`Stream`]s instead.
     pub accessors: Arena<Accessor>,
     /// These are the input's buffer views, kept for extensions that link to them.
-    pub views: Arena<View>,
+    pub views: Arena<BufferView>,
     /// This holds the names, extras and extensions of the input's buffers, for the one buffer that replaces them.
     pub buffer: Meta,
     /// These extensions are written to `extensionsRequired` if they are still in use.
@@ -51,6 +59,8 @@ pub struct Document {
     pub declared: BTreeSet<String>,
     /// If this is set, an unknown extension may link to anything, so every object must keep its index.
     pub stable_indices: bool,
+    /// This maps each extension to all pins that it imposes, so that a message can name it. It is not written to files.
+    pub pins_by_extension: BTreeMap<String, Pin>,
     pub meta: Meta,
 }
 
@@ -69,7 +79,7 @@ impl Document {
             Kind::Sampler => self.samplers.len(),
             Kind::Image => self.images.len(),
             Kind::Accessor => self.accessors.len(),
-            Kind::View => self.views.len(),
+            Kind::BufferView => self.views.len(),
             Kind::Light | Kind::Variant => {
                 let mut count = 0;
                 let path = &kind.pointer()["/extensions/".len()..];
@@ -135,7 +145,7 @@ pub struct Accessor {
 
 /// This is an entry in the input's array of buffer views.
 #[derive(Clone, Debug, Default)]
-pub struct View {
+pub struct BufferView {
     /// These are the decompressed bytes. They are `None` if the data became streams or an image.
     pub bytes: Option<Bytes>,
     pub stride: Option<usize>,
@@ -151,4 +161,4 @@ macro_rules! objects {
     };
 }
 
-objects!(Scene, Node, Mesh, Skin, Camera, Animation, Material, Texture, Sampler, Image, Accessor, View);
+objects!(Scene, Node, Mesh, Skin, Camera, Animation, Material, Texture, Sampler, Image, Accessor, BufferView);

@@ -3,9 +3,8 @@
 use std::path::Path;
 
 use imagesize::ImageType;
-use serde_json::json;
 
-use crate::{Bytes, Id, JsonMap, Kind, Meta, extensions};
+use crate::{Bytes, Id, JsonMap, Meta};
 
 /// A texture pairs an image with a sampler.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -15,27 +14,6 @@ pub struct Texture {
     /// The caller may tag a texture to keep it apart from otherwise equal ones. The tag is not written to files.
     pub tag: Option<u32>,
     pub meta: Meta,
-}
-
-impl Texture {
-    /// Returns the core source, and then the images that extensions link to.
-    pub fn images(&self) -> Vec<Id<Image>> {
-        self.source.into_iter().chain(extensions::linked(&self.meta, Kind::Image).into_iter().map(Id::new)).collect()
-    }
-
-    /// Removes all of [`Texture::images`] from the texture.
-    pub fn clear_images(&mut self) {
-        self.source = None;
-        self.meta.extensions.retain(|name, _| extensions::find(name).is_none_or(|row| row.image_format.is_none()));
-    }
-
-    /// Adds an image as the core source, or under the extension that its format requires.
-    pub fn add_image(&mut self, image: Id<Image>, format: ImageFormat) {
-        match format.extension() {
-            Some(name) => _ = self.meta.extensions.entry(name).or_insert_with(|| json!({ "source": image.index() })),
-            None => self.source = Some(image),
-        }
-    }
 }
 
 /// A texture sampler is kept as JSON.
@@ -99,11 +77,6 @@ pub enum ImageFormat {
 }
 
 impl ImageFormat {
-    /// Returns the glTF extension that a texture needs for this format, or `None` for PNG and JPEG.
-    pub fn extension(self) -> Option<&'static str> {
-        extensions::TABLE.iter().find(|row| row.image_format == Some(self)).map(|row| row.name)
-    }
-
     /// Returns the usual file extension, without the dot.
     pub fn file_extension(self) -> &'static str {
         match self {
@@ -136,15 +109,17 @@ impl Image {
     }
 
     /// Replaces the bytes of the image, and changes the file extension of its path to match.
-    pub fn replace(&mut self, bytes: Bytes, ending: &str) {
-        self.path =
-            self.path.as_ref().map(|path| Path::new(path).with_extension(ending).to_string_lossy().into_owned());
+    pub fn replace(&mut self, bytes: Bytes, file_extension: &str) {
+        self.path = self
+            .path
+            .as_ref()
+            .map(|path| Path::new(path).with_extension(file_extension).to_string_lossy().into_owned());
         self.data = ImageData::Bytes(bytes);
         self.is_on_disk = false;
     }
 
     /// Drops the bytes and refers to their file by URI instead. Returns the path, or `None` if they are not on disk.
-    pub fn link_to_file(&mut self) -> Option<&str> {
+    pub fn reference_file(&mut self) -> Option<&str> {
         let path = self.path.as_deref().filter(|_| self.is_on_disk)?;
         self.mime_type = self.format().map(|format| format.mime_type().to_owned());
         self.data = ImageData::Remote(crate::uri::path_to_uri(path));

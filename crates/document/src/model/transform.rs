@@ -31,17 +31,17 @@ impl Trs {
         const MAX_SHEAR: f64 = 2e-6;
         let scale = matrix.diagonal().truncate();
         let translation = matrix.w_axis.truncate();
-        let unturned = Self { translation, scale, ..Self::IDENTITY };
-        if scale.min_element() > 0.0 && matrix.is_finite() && *matrix == unturned.matrix() {
-            return Some(unturned);
+        let unrotated = Self { translation, scale, ..Self::IDENTITY };
+        if scale.min_element() > 0.0 && matrix.is_finite() && *matrix == unrotated.matrix() {
+            return Some(unrotated);
         }
         let [x, y, z] = [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(|axis| axis.truncate().try_normalize());
         let x = x?;
         let y = y?;
         let z = z?;
-        let is_square = [x.dot(y), y.dot(z), z.dot(x)].iter().all(|cosine| cosine.abs() <= MAX_SHEAR);
+        let is_orthogonal = [x.dot(y), y.dot(z), z.dot(x)].iter().all(|cosine| cosine.abs() <= MAX_SHEAR);
         let (scale, rotation, translation) = matrix.to_scale_rotation_translation();
-        (is_square && matrix.is_finite()).then(|| Self { translation, rotation: rotation.normalize(), scale })
+        (is_orthogonal && matrix.is_finite()).then(|| Self { translation, rotation: rotation.normalize(), scale })
     }
 
     /// Decomposes any affine matrix into a TRS and, if it has shear, a rotation that is applied before the TRS.
@@ -55,7 +55,7 @@ impl Trs {
         /// second.
         const ROUNDING: [f64; 2] = [1e-4, 2e-3];
         let mut columns = [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(DVec4::truncate);
-        let mut turn = DVec3::AXES;
+        let mut right_vectors = DVec3::AXES;
         let cosine = |(a, b): (usize, usize)| columns[a].normalize_or_zero().dot(columns[b].normalize_or_zero());
         let shortest = columns.map(DVec3::length).into_iter().fold(f64::MAX, f64::min);
         let shears =
@@ -63,7 +63,7 @@ impl Trs {
         for (a, b) in PAIRS.into_iter().cycle().take(if shears { 3 * SWEEPS } else { 0 }) {
             let difference = columns[a].length_squared() - columns[b].length_squared();
             let (sin, cos) = ((2.0 * columns[a].dot(columns[b])).atan2(difference) / 2.0).sin_cos();
-            for set in [&mut columns, &mut turn] {
+            for set in [&mut columns, &mut right_vectors] {
                 (set[a], set[b]) = (cos * set[a] + sin * set[b], cos * set[b] - sin * set[a]);
             }
         }
@@ -82,7 +82,7 @@ impl Trs {
         let rotation = |[x, y, z]: [DVec3; 3]| DQuat::from_mat3(&DMat3::from_cols(x, y, z)).normalize();
         let scale = DVec3::from([0, 1, 2].map(|axis| axes[axis].dot(columns[axis])));
         let outer = Self { translation: matrix.w_axis.truncate(), rotation: rotation(axes), scale };
-        (outer, shears.then(|| rotation(turn).inverse()))
+        (outer, shears.then(|| rotation(right_vectors).inverse()))
     }
 }
 
@@ -113,11 +113,11 @@ impl Transform {
     /// Fails if the transform overflows the 32-bit floats that viewers use.
     pub(crate) fn check_range(&self, node: Id<Node>) -> Result<()> {
         let fits = |vector: DVec3| vector.as_vec3().is_finite();
-        let is_sound = match self {
+        let is_valid = match self {
             Self::Trs(trs) => fits(trs.translation) && fits(trs.scale) && trs.rotation.is_finite(),
             Self::Matrix(matrix) => matrix.as_mat4().is_finite(),
         };
-        if is_sound { Ok(()) } else { Err(Error::at(node, "its transform comes to numbers that no float holds")) }
+        if is_valid { Ok(()) } else { Err(Error::at(node, "its transform overflows 32-bit floats")) }
     }
 }
 

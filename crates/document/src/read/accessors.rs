@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 
 use super::buffers::{View, Views};
 use super::{ensure, limits, lookup, try_each};
-use crate::schema::{self, Labelled, Whole};
-use crate::stream::{Labels, Origin, copy_elements};
+use crate::model::stream::{Origin, StreamMeta, copy_elements};
+use crate::schema::{self, HasMeta, Uint};
 use crate::{AccessorType, Bytes, Component, Error, Filter, Format, JsonMap, Kind, Meta, Result, Stream};
 
 /// This holds the accessors of a file, and a stream for each one that a core object uses.
@@ -16,8 +16,8 @@ pub(super) struct Accessors {
     /// Index buffers are widened once, since many primitives may share one.
     widened: Vec<OnceLock<Option<Box<Indices>>>>,
     /// These buffer views hold Draco streams, meshlets or opacity maps.
-    pub(super) packed_views: Vec<usize>,
-    filled: foldhash::HashSet<Whole>,
+    pub(super) consumed_views: Vec<usize>,
+    filled: foldhash::HashSet<Uint>,
 }
 
 impl Accessors {
@@ -27,14 +27,14 @@ impl Accessors {
         for index in core_uses(root) {
             used.get_mut(index.get()).into_iter().for_each(|used| *used = true);
         }
-        refuse_signed_words(root, &json)?;
+        reject_signed_32_bit(root, &json)?;
         let streams = try_each(used, |index, used| used.then(|| read(index, &json[index], views)).transpose())?;
         let widened = streams.iter().map(|_| OnceLock::new()).collect();
-        Ok(Self { json, streams, widened, packed_views: Vec::new(), filled: Default::default() })
+        Ok(Self { json, streams, widened, consumed_views: Vec::new(), filled: Default::default() })
     }
 
     /// Gives an accessor its decoded data. Returns its index, or a new one if it is absent or has other data already.
-    pub(super) fn fill(&mut self, index: Option<Whole>, data: Stream) -> Whole {
+    pub(super) fn fill(&mut self, index: Option<Uint>, data: Stream) -> Uint {
         let index = index.filter(|&index| self.filled.insert(index)).unwrap_or(self.streams.len().into());
         match self.streams.get_mut(index.get()) {
             Some(Some(stream)) => {
@@ -48,19 +48,19 @@ impl Accessors {
     }
 
     /// Returns the stream of an accessor that a core object uses.
-    pub(super) fn get(&self, index: Whole, place: impl Display) -> Result<Stream> {
+    pub(super) fn get(&self, index: Uint, place: impl Display) -> Result<Stream> {
         let stream = lookup(&self.streams, index, Kind::Accessor.pointer(), place)?;
         Ok(stream.clone().expect("`core_uses` lists every accessor that an object takes"))
     }
 
     /// Returns an accessor as 32-bit indices, and fails unless all are below `limit`.
-    pub(super) fn indices(&self, index: Whole, limit: usize, place: impl Display + Copy) -> Result<Stream> {
+    pub(super) fn indices(&self, index: Uint, limit: usize, place: impl Display + Copy) -> Result<Stream> {
         let stream = self.get(index, place)?;
         Indices::below(self.widened[index.get()].get_or_init(|| Indices::widen(stream)).as_deref(), limit, place)
     }
 
     /// Returns whether an accessor is sparse and has no base data.
-    pub(super) fn is_sparse(&self, index: Whole) -> bool {
+    pub(super) fn is_sparse(&self, index: Uint) -> bool {
         self.json.get(index.get()).is_some_and(|json| json.sparse.is_some() && json.buffer_view.is_none())
     }
 
@@ -69,9 +69,9 @@ impl Accessors {
     }
 }
 
-fn core_uses(root: &schema::Root) -> impl Iterator<Item = Whole> {
+fn core_uses(root: &schema::Root) -> impl Iterator<Item = Uint> {
     let primitives = root.meshes.iter().flat_map(|mesh| &mesh.primitives).flat_map(|primitive| {
-        attributes_of(primitive).chain(primitive.indices).chain(super::extras::accessors_of(primitive))
+        attributes_of(primitive).chain(primitive.indices).chain(super::triangle_data::accessors_of(primitive))
     });
     let samplers = root.animations.iter().flat_map(|animation| &animation.samplers);
     primitives
@@ -81,22 +81,22 @@ fn core_uses(root: &schema::Root) -> impl Iterator<Item = Whole> {
 }
 
 /// Only vertex attributes have a repair for signed 32-bit integers, so any other use would make the output invalid.
-fn refuse_signed_words(root: &schema::Root, json: &[schema::Accessor]) -> Result<()> {
-    let is_signed_word =
-        |index: &Whole| json.get(index.get()).is_some_and(|own| own.component_type.0 == Component::I32 as u64);
+fn reject_signed_32_bit(root: &schema::Root, json: &[schema::Accessor]) -> Result<()> {
+    let is_signed_32_bit =
+        |index: &Uint| json.get(index.get()).is_some_and(|own| own.component_type.0 == Component::I32 as u64);
     let primitives = root.meshes.iter().flat_map(|mesh| &mesh.primitives);
-    let attributes: foldhash::HashSet<Whole> = primitives.flat_map(attributes_of).filter(is_signed_word).collect();
-    match core_uses(root).filter(is_signed_word).find(|index| !attributes.contains(index)) {
-        Some(Whole(index)) => Err(Error::at(format!("/accessors/{index}"), "5124 is not a componentType of glTF 2.0")),
+    let attributes: foldhash::HashSet<Uint> = primitives.flat_map(attributes_of).filter(is_signed_32_bit).collect();
+    match core_uses(root).filter(is_signed_32_bit).find(|index| !attributes.contains(index)) {
+        Some(Uint(index)) => Err(Error::at(format!("/accessors/{index}"), "5124 is not a componentType of glTF 2.0")),
         None => Ok(()),
     }
 }
 
-fn attributes_of(primitive: &schema::Primitive) -> impl Iterator<Item = Whole> {
+fn attributes_of(primitive: &schema::Primitive) -> impl Iterator<Item = Uint> {
     primitive.targets.iter().chain([&primitive.attributes]).flat_map(|set| set.values().copied())
 }
 
-fn component(code: Option<Whole>, place: &str) -> Result<Component> {
+fn component(code: Option<Uint>, place: &str) -> Result<Component> {
     let code = code.unwrap_or_default().0;
     Component::from_code(code).ok_or_else(|| Error::at(place, format!("{code} is not a componentType of glTF 2.0")))
 }
@@ -114,7 +114,7 @@ pub(super) fn read(index: usize, accessor: &schema::Accessor, views: &Views) -> 
         Some(view) => read_array(view, accessor.byte_offset.get(), format, accessor.count.get(), &place)?,
         None => Stream::new(format, format.size(), Bytes::zeroed(accessor.count.get() * format.size())),
     };
-    let mut labels = Labels {
+    let mut metas = StreamMeta {
         accessor: accessor.clone().take_meta(),
         view: view.map(|view| view.meta.clone()).unwrap_or_default(),
         sparse: Default::default(),
@@ -122,13 +122,13 @@ pub(super) fn read(index: usize, accessor: &schema::Accessor, views: &Views) -> 
     if let Some(sparse) = &accessor.sparse {
         stream = substitute(&stream, sparse, views, &format!("{place}/sparse"))?;
         let mut sparse = sparse.clone();
-        labels.sparse = [sparse.take_meta(), sparse.indices.take_meta(), sparse.values.take_meta()];
+        metas.sparse = [sparse.take_meta(), sparse.indices.take_meta(), sparse.values.take_meta()];
     }
-    let labelled = ![&labels.accessor, &labels.view].into_iter().chain(&labels.sparse).all(Meta::is_empty);
+    let has_meta = ![&metas.accessor, &metas.view].into_iter().chain(&metas.sparse).all(Meta::is_empty);
     stream.origin = Origin {
         accessor: Some(index as u32),
         view: accessor.buffer_view.map(|view| view.0 as u32),
-        labels: labelled.then(|| Box::new(labels)),
+        metas: has_meta.then(|| Box::new(metas)),
         placeholder: (view.is_none() && accessor.sparse.is_none()).then(|| Box::new(fields_of(accessor.clone()))),
     };
     Ok(stream)

@@ -7,7 +7,7 @@ use gltfpack_core::codec::{sequence, triangles, vertex};
 use super::uri::{self, Resource};
 use super::{Limits, Resolver, Source, draco, ensure, limits, lookup, parse_extension, take_extension, try_each};
 use crate::extensions::{MESHOPT_EXT, MESHOPT_KHR};
-use crate::schema::{self, Codec, Labelled, Whole};
+use crate::schema::{self, Codec, HasMeta, Uint};
 use crate::{Bytes, Error, Filter, JsonMap, Kind, Meta, Result};
 
 /// No codec exceeds this ratio, so a larger claimed size is rejected before it is allocated.
@@ -57,13 +57,13 @@ impl Views {
             Ok(open_buffer(index, &buffer, binary_chunk.as_ref().filter(|_| index == 0), resolver))
         })?;
         let views = std::mem::take(&mut root.buffer_views);
-        let is_unreadable = |index: Whole| {
+        let is_unreadable = |index: Uint| {
             views.get(index.get()).is_some_and(|view| matches!(buffers.get(view.buffer.get()), Some(Err(_))))
         };
         let absent = draco::detach_fallback(root, is_unreadable);
         let stored = limits::stored_size(buffers.iter().flatten());
         limits.check_growth(
-            Kind::View.pointer(),
+            Kind::BufferView.pointer(),
             limits::total(views.iter().map(|view| view.byte_length.0)),
             stored,
         )?;
@@ -75,13 +75,13 @@ impl Views {
         Ok(Self { all, absent: Vec::from_iter(absent), buffer_meta, limits: *limits, stored, copied: 0.into() })
     }
 
-    pub(super) fn get(&self, index: Whole, place: impl std::fmt::Display) -> Result<&View> {
-        lookup(&self.all, index, Kind::View.pointer(), place)
+    pub(super) fn get(&self, index: Uint, place: impl std::fmt::Display) -> Result<&View> {
+        lookup(&self.all, index, Kind::BufferView.pointer(), place)
     }
 
     /// Reads a view for an extension. Any number of extensions may use one view, so each copy counts towards the
     /// limits.
-    pub(super) fn read_whole(&self, index: Whole, place: &str) -> Result<Bytes> {
+    pub(super) fn read_whole(&self, index: Uint, place: &str) -> Result<Bytes> {
         let view = self.get(index, place)?;
         let copied = self.copied.fetch_add(view.source.size(), Ordering::Relaxed) + view.source.size();
         self.limits.check_growth(place, copied, self.stored)?;
@@ -99,18 +99,19 @@ fn open_buffer(
     chunk: Option<&Source>,
     resolver: &dyn Resolver,
 ) -> Result<Source> {
-    let fail = |problem: &str| Error::at(format!("/buffers/{index}"), problem);
+    let place = format!("/buffers/{index}");
+    let fail = |problem: &str| Error::at(&place, problem);
     let Some(uri) = &buffer.uri else {
         return chunk.cloned().ok_or_else(|| fail("has no uri, and there is no binary chunk for it"));
     };
-    match uri::open(uri, resolver).map_err(|problem| fail(&problem))? {
+    match uri::resolve(uri, resolver).map_err(|error| error.with_place(&place))? {
         Resource::Inline { source, .. } | Resource::File { source, .. } => Ok(source),
         Resource::Remote(uri) => Err(fail(&format!("{uri:?} is not fetched; download it and use a relative path"))),
     }
 }
 
 /// Returns the bytes of a view. The buffer's actual size is used, not its `byteLength`.
-fn locate(buffers: &[Result<Source>], buffer: Whole, offset: Whole, len: Whole, place: &str) -> Result<Source> {
+fn locate(buffers: &[Result<Source>], buffer: Uint, offset: Uint, len: Uint, place: &str) -> Result<Source> {
     let source = lookup(buffers, buffer, "/buffers", place)?.as_ref().map_err(Error::clone)?;
     source.slice(offset.0, len.0).ok_or_else(|| {
         let end = offset.0 + len.0;
@@ -131,13 +132,13 @@ impl View {
         let (source, filter) = match packed.into_iter().flatten().next() {
             None => (locate(buffers, view.buffer, view.byte_offset, view.byte_length, &place)?, (Filter::None, 1)),
             Some(packed) => {
-                let packed: schema::PackedView = parse_extension(&packed, &place)?;
+                let packed: schema::MeshoptView = parse_extension(&packed, &place)?;
                 let encoded = locate(buffers, packed.buffer, packed.byte_offset, packed.byte_length, &place)?;
                 let decoded = decompress(&packed, view.byte_length, &encoded, &place)?;
                 (decoded.into(), (packed.filter, packed.byte_stride.get()))
             }
         };
-        let stride = view.byte_stride.map(Whole::get).filter(|&stride| stride != 0);
+        let stride = view.byte_stride.map(Uint::get).filter(|&stride| stride != 0);
         Ok(Self { source, filter, stride, target: view.target.map(|target| target.0 as u32), meta })
     }
 
@@ -151,7 +152,7 @@ impl View {
             let end = offset.saturating_add(len);
             Error::at(place, format!("needs {end} bytes, but its buffer view has {}", self.size()))
         })?;
-        part.read().map_err(|error| Error::at(place, error))
+        part.read().map_err(|error| Error::from(error).with_place(place))
     }
 
     /// Reads bytes and decodes the filter.
@@ -167,7 +168,7 @@ impl View {
     }
 }
 
-fn decompress(packed: &schema::PackedView, len: Whole, encoded: &Source, place: &str) -> Result<Bytes> {
+fn decompress(packed: &schema::MeshoptView, len: Uint, encoded: &Source, place: &str) -> Result<Bytes> {
     let count = packed.count.get();
     let stride = packed.byte_stride.get();
     ensure(count.checked_mul(stride) == Some(len.get()), place, || "its byteLength is not count times byteStride")?;
@@ -179,7 +180,7 @@ fn decompress(packed: &schema::PackedView, len: Whole, encoded: &Source, place: 
     let plausible = len.0 <= encoded.size().saturating_mul(MAX_COMPRESSION_RATIO);
     ensure(plausible, place, || format!("{} compressed bytes cannot hold {}", encoded.size(), len.0))?;
 
-    let encoded = encoded.read().map_err(|error| Error::at(place, error))?;
+    let encoded = encoded.read().map_err(|error| Error::from(error).with_place(place))?;
     let mut decoded = Bytes::zeroed(len.get());
     let bytes = decoded.make_mut();
     let result = match (packed.mode, stride) {
@@ -189,6 +190,6 @@ fn decompress(packed: &schema::PackedView, len: Whole, encoded: &Source, place: 
         (Codec::Indices, 2) => sequence::decode::<u16>(bytemuck::cast_slice_mut(bytes), &encoded),
         (Codec::Indices, _) => sequence::decode::<u32>(bytemuck::cast_slice_mut(bytes), &encoded),
     };
-    result.map_err(|error| Error::at(place, format!("its compressed data is corrupt: {error}")))?;
+    result.map_err(|error| Error::invalid("its compressed data is corrupt", error).with_place(place))?;
     Ok(decoded)
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::buffers::Views;
 use super::{ensure, parse_extension};
 use crate::extensions::{CLUSTER_LOD, MESHLETS};
-use crate::schema::{self, Whole};
+use crate::schema::{self, Uint};
 use crate::{Bytes, Clusters, Document, Error, LodBuffers, MeshletBuffers, Owner, Result, Warnings};
 
 /// Moves both extensions into the geometry, and returns the buffer views that they used. Invalid meshlets are dropped
@@ -29,7 +29,7 @@ pub(super) fn load(document: &mut Document, views: &Views, warnings: &mut Warnin
             };
             match known.entry((json, primitive.geometry.vertex_count())).or_insert_with_key(read) {
                 Ok(clusters) => primitive.geometry.clusters = Some(Arc::clone(clusters)),
-                Err(flaw) => warnings.add("meshlets-broken", format_args!("{flaw}; its meshlets were dropped")),
+                Err(problem) => warnings.add("meshlets-broken", format_args!("{problem}; its meshlets were dropped")),
             }
         }
     }
@@ -76,7 +76,7 @@ impl Reader<'_> {
         })
     }
 
-    fn view(&mut self, index: Whole) -> Result<Bytes> {
+    fn view(&mut self, index: Uint) -> Result<Bytes> {
         self.views.read_whole(index, &self.place).inspect(|_| self.taken.push(index.get()))
     }
 }

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_path_to_error::Segment;
 
-use super::skim::skim;
+use super::prescan::prescan;
 use super::{Limits, Source, ensure};
 use crate::schema::Coerce;
 use crate::schema::coerce::BAD_PROPERTY;
@@ -95,8 +95,8 @@ pub(super) fn parse_and_repair(text: &str, limits: &Limits, warnings: &mut Warni
     if !is_json(text) {
         return Err(Error::input(if text.is_empty() { "the file is empty" } else { "this is not a glTF or GLB file" }));
     }
-    let apart = parse_with_nodes_apart(text, &skim(text, limits)?);
-    let parsed = apart.map_or_else(|| json::parse(text), Ok);
+    let parallel = parse_nodes_in_parallel(text, &prescan(text, limits)?);
+    let parsed = parallel.map_or_else(|| json::parse(text), Ok);
     let mut root = parsed.or_else(|error| parse_leniently(text, &error, warnings))?;
     check_version(&root.asset)?;
     root.coerce_untyped(warnings);
@@ -105,7 +105,7 @@ pub(super) fn parse_and_repair(text: &str, limits: &Limits, warnings: &mut Warni
 
 /// Parses the nodes in parallel with each other and with the rest of the JSON. Returns `None` on any error, or if there
 /// are too few nodes to justify copying the rest.
-fn parse_with_nodes_apart(text: &str, node_bounds: &[usize]) -> Option<schema::Root> {
+fn parse_nodes_in_parallel(text: &str, node_bounds: &[usize]) -> Option<schema::Root> {
     let (&start, &end) = node_bounds.first().zip(node_bounds.last())?;
     if end - start < text.len() / 4 {
         return None;
@@ -120,8 +120,8 @@ fn parse_with_nodes_apart(text: &str, node_bounds: &[usize]) -> Option<schema::R
 }
 
 fn check_version(asset: &schema::Asset) -> Result<()> {
-    let (place, version, is_supported) = match asset.min_version.as_deref().filter(|least| !least.is_empty()) {
-        Some(least) => ("/asset/minVersion", least, matches!(least, "2" | "2.0" | "2.0.0")),
+    let (place, version, is_supported) = match asset.min_version.as_deref().filter(|minimum| !minimum.is_empty()) {
+        Some(minimum) => ("/asset/minVersion", minimum, matches!(minimum, "2" | "2.0" | "2.0.0")),
         None => ("/asset/version", &*asset.version, asset.version.split('.').next() == Some("2")),
     };
     ensure(is_supported, place, || format!("this is glTF {version}; only glTF 2.0 is supported"))
@@ -132,22 +132,22 @@ fn check_version(asset: &schema::Asset) -> Result<()> {
 fn parse_leniently(text: &str, error: &serde_json::Error, warnings: &mut Warnings) -> Result<schema::Root> {
     let mut parser = json::parser(text);
     let mut tree: Value = parse_traced(&mut parser)?;
-    parser.end().map_err(|error| Error::input(format_args!("invalid JSON: {error}")))?;
-    if is_first_version(&tree) {
+    parser.end().map_err(|error| Error::invalid("invalid JSON", error))?;
+    if is_gltf_1(&tree) {
         return Err(Error::input("this is glTF 1.0; only glTF 2.0 is supported"));
     }
     let mut repairs = Warnings::default();
     schema::Root::coerce(&mut tree, &"", &mut repairs);
     // If nothing needed repair, the error was a duplicate key. The tree keeps the later value, as JavaScript does.
     if repairs.is_empty() {
-        repairs.add(BAD_PROPERTY, format_args!("{error}; the later value counts"));
+        repairs.add(BAD_PROPERTY, format_args!("{error}; the later value is used"));
     }
     warnings.append(repairs);
     parse_traced(tree)
 }
 
 /// glTF 1.0 has objects where 2.0 has arrays, and need not state its version.
-fn is_first_version(root: &Value) -> bool {
+fn is_gltf_1(root: &Value) -> bool {
     match &root["asset"]["version"] {
         Value::Null => ["meshes", "nodes", "scenes"].iter().any(|&key| root[key].is_object()),
         version => version.to_string().trim_start_matches('"').starts_with(['0', '1']),
@@ -164,8 +164,12 @@ fn parse_traced<'a, T: Deserialize<'a>>(json: impl serde::Deserializer<'a, Error
         };
         let place: String = traced.path().iter().map(step).collect();
         let error = traced.into_inner();
-        let problem = if error.is_data() { error.to_string() } else { format!("invalid JSON: {error}") };
-        if place.is_empty() { Error::input(problem) } else { Error::at(place, problem) }
+        let error = if error.is_data() {
+            Error::input(&error).with_source(error)
+        } else {
+            Error::invalid("invalid JSON", error)
+        };
+        if place.is_empty() { error } else { error.with_place(place) }
     })
 }
 
@@ -174,9 +178,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn nodes_parsed_apart_are_those_of_the_whole_text() {
+    fn parallel_node_parsing_matches_sequential_parsing() {
         let node = r#"{"name":"}],{\"nodes\":[","extras":{"nodes":[{}]},"children":[1],"translation":[1,2,3]}"#;
-        for (members, is_apart) in [
+        for (members, is_separate) in [
             (r#""nodes":[N,N],"scenes":[{"nodes":[0]}]"#, true),
             ("\"extras\":\"nodes\",\"cameras\":[{}],\"nodes\" : [ N\r\n,\tN ] ", true),
             (r#""n\u006fdes":[N,N]"#, false),
@@ -189,8 +193,8 @@ mod tests {
             (r#""nodes":{"a":[N,N],"b":N}"#, false),
         ] {
             let text = format!(r#"{{"asset":{{"version":"2.0"}},{}}}"#, members.replace('N', node));
-            let apart = parse_with_nodes_apart(&text, &skim(&text, &Limits::default()).unwrap());
-            assert_eq!(apart, is_apart.then(|| json::parse(&text).unwrap()), "{members}");
+            let parallel = parse_nodes_in_parallel(&text, &prescan(&text, &Limits::default()).unwrap());
+            assert_eq!(parallel, is_separate.then(|| json::parse(&text).unwrap()), "{members}");
         }
     }
 }

@@ -9,7 +9,7 @@ use super::accessors::{Accessors, format_of};
 use super::buffers::Views;
 use super::{ensure, lookup, parse_extension, try_each};
 use crate::extensions::DRACO;
-use crate::schema::{self, Whole};
+use crate::schema::{self, Uint};
 use crate::{Bytes, Component, Error, Format, Kind, Mode, Result, Stream};
 
 /// Encoders split vertices, and some state the count from before that. A stream may exceed its count by this factor.
@@ -20,15 +20,15 @@ const GEOMETRY_TYPE: usize = 7;
 /// A job decodes one Draco stream. Primitives with equal jobs share the result.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Job {
-    view: Whole,
+    view: Uint,
     /// Each attribute has its name, its id in the stream and its accessor.
-    attributes: Vec<(String, Whole, Whole)>,
-    indices: Option<Whole>,
+    attributes: Vec<(String, Uint, Uint)>,
+    indices: Option<Uint>,
 }
 
 /// Detaches unreadable fallback views from the accessors that a Draco stream fills, so that the stream is decoded
 /// instead. Returns the views that are no longer used.
-pub(super) fn detach_fallback(root: &mut schema::Root, is_unreadable: impl Fn(Whole) -> bool) -> BTreeSet<usize> {
+pub(super) fn detach_fallback(root: &mut schema::Root, is_unreadable: impl Fn(Uint) -> bool) -> BTreeSet<usize> {
     let mut detached = BTreeSet::new();
     let mut streams = Vec::new();
     for primitive in root.meshes.iter().flat_map(|mesh| &mesh.primitives) {
@@ -40,7 +40,7 @@ pub(super) fn detach_fallback(root: &mut schema::Root, is_unreadable: impl Fn(Wh
         for index in job.accessors() {
             let accessor = root.accessors.get_mut(index.get());
             detached
-                .extend(accessor.and_then(|own| own.buffer_view.take_if(|view| is_unreadable(*view))).map(Whole::get));
+                .extend(accessor.and_then(|own| own.buffer_view.take_if(|view| is_unreadable(*view))).map(Uint::get));
         }
     }
     let dense = root.accessors.iter().filter_map(|accessor| accessor.buffer_view);
@@ -52,7 +52,7 @@ pub(super) fn detach_fallback(root: &mut schema::Root, is_unreadable: impl Fn(Wh
 
 /// Gives the accessors of compressed primitives their data, and removes the extension.
 pub(super) fn unpack(meshes: &mut [schema::Mesh], accessors: &mut Accessors, views: &Views) -> Result<()> {
-    accessors.packed_views.extend(&views.absent);
+    accessors.consumed_views.extend(&views.absent);
     let mut jobs = Vec::new();
     let mut numbers = HashMap::default();
     let mut users = Vec::new();
@@ -63,7 +63,7 @@ pub(super) fn unpack(meshes: &mut [schema::Mesh], accessors: &mut Accessors, vie
             let place = format!("/meshes/{mesh_index}/primitives/{index}/extensions/{DRACO}");
             let job = Job::new(parse_extension(&json, &place)?, primitive);
             views.get(job.view, &place)?;
-            accessors.packed_views.push(job.view.get());
+            accessors.consumed_views.push(job.view.get());
             if !job.has_fallback(accessors) {
                 let number = *numbers.entry(job).or_insert_with_key(|job| {
                     jobs.push((job.clone(), place));
@@ -85,7 +85,7 @@ pub(super) fn unpack(meshes: &mut [schema::Mesh], accessors: &mut Accessors, vie
         let (attributes, indices) = filled[number].clone();
         primitive.attributes.extend(attributes);
         primitive.indices = indices;
-        primitive.mode = Some(Whole(if indices.is_some() { Mode::Triangles } else { Mode::Points } as u64));
+        primitive.mode = Some(Uint(if indices.is_some() { Mode::Triangles } else { Mode::Points } as u64));
     }
     Ok(())
 }
@@ -99,7 +99,7 @@ impl Job {
     }
 
     /// Iterates over the accessors that the stream fills.
-    fn accessors(&self) -> impl Iterator<Item = Whole> {
+    fn accessors(&self) -> impl Iterator<Item = Uint> {
         self.attributes.iter().map(|(.., accessor)| *accessor).chain(self.indices)
     }
 
@@ -109,14 +109,14 @@ impl Job {
 
     /// Returns the attributes in the order of the job, and the indices unless the stream is a point cloud.
     fn decode(&self, accessors: &Accessors, views: &Views, place: &str) -> Result<(Vec<Stream>, Option<Stream>)> {
-        let accessor = |index: Whole| lookup(&accessors.json, index, Kind::Accessor.pointer(), place);
+        let accessor = |index: Uint| lookup(&accessors.json, index, Kind::Accessor.pointer(), place);
         let mut claimed = self.indices.map_or(Ok(0), |index| accessor(index).map(|json| json.count.0))?;
         for (.., index) in &self.attributes {
             claimed = claimed.max(accessor(*index)?.count.0);
         }
-        let most = (claimed + 1) * COUNT_SLACK;
+        let max_count = (claimed + 1) * COUNT_SLACK;
         let bytes = views.read_whole(self.view, place)?;
-        let limits = DecodeLimits::default().with_max_points(most).with_max_faces(most);
+        let limits = DecodeLimits::default().with_max_points(max_count).with_max_faces(max_count);
         let mut buffer = DecoderBuffer::new(&bytes).with_limits(limits);
         let mut mesh = draco_core::Mesh::new();
         let is_cloud = bytes.get(GEOMETRY_TYPE) == Some(&0);
@@ -124,9 +124,9 @@ impl Job {
             true => PointCloudDecoder::new().decode(&mut buffer, &mut mesh),
             false => MeshDecoder::new().decode(&mut buffer, &mut mesh),
         };
-        outcome.map_err(|error| Error::at(place, format!("the Draco stream is corrupt: {error}")))?;
+        outcome.map_err(|error| Error::invalid("the Draco stream is corrupt", error).with_place(place))?;
 
-        let attribute = |(name, id, index): &(String, Whole, Whole)| {
+        let attribute = |(name, id, index): &(String, Uint, Uint)| {
             let found = u32::try_from(id.0).ok().and_then(|id| mesh.attribute_by_unique_id(id));
             let found = found.ok_or_else(|| Error::at(place, format!("the Draco stream has no {name}")))?;
             let format = format_of(accessor(*index)?, place)?;

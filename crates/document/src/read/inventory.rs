@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{Limits, Source, accessors, container};
 use crate::extensions::{CLUSTER_LOD, DRACO, INSTANCING, MESHLETS, MESHOPT_EXT, MESHOPT_KHR};
-use crate::schema::{self, Codec, Whole};
+use crate::schema::{self, Codec, Uint};
 use crate::text::decode_text;
 use crate::write::Usage;
 use crate::{Attribute, Content, Property, Result, Sizes, Warnings, json};
@@ -25,7 +25,7 @@ pub struct Inventory {
 }
 
 /// A portion is one kind of data in a buffer view, with its label and its decoded size.
-type Share = (Content, String, usize);
+type Portion = (Content, String, usize);
 
 impl Inventory {
     /// Measures a file that [`read`](crate::read) accepts. Returns `None` for a file that is not glTF, such as an OBJ.
@@ -36,14 +36,14 @@ impl Inventory {
         let (bytes, _) = container::open(source, &mut Warnings::default())?;
         let (text, _) = decode_text(&bytes, None);
         let root = container::parse_json(&text, &Limits::NONE)?;
-        let mut shares = shares(&root);
+        let mut portions = portions(&root);
         let mut sizes = Sizes::default();
         for (index, view) in root.buffer_views.iter().enumerate() {
             let packed = [MESHOPT_EXT, MESHOPT_KHR].into_iter().find_map(|name| extension(&view.extensions, name));
             let stored = packed.and_then(|json| json["byteLength"].as_f64()).unwrap_or(view.byte_length.0 as f64);
             let other = || vec![(Content::Other, "other views".to_owned(), view.byte_length.get())];
-            let own = shares.remove(&index.into()).unwrap_or_else(other);
-            let total = own.iter().map(|share| share.2 as f64).sum::<f64>().max(1.0);
+            let own = portions.remove(&index.into()).unwrap_or_else(other);
+            let total = own.iter().map(|portion| portion.2 as f64).sum::<f64>().max(1.0);
             let mut passed = 0.0;
             for (content, label, decoded) in own {
                 let [start, end] = [passed, passed + decoded as f64].map(|at| (stored * at / total).round() as usize);
@@ -63,8 +63,8 @@ fn extension<'a>(all: &'a Option<Box<crate::JsonMap>>, name: &str) -> Option<&'a
 }
 
 /// Returns the portions of each buffer view.
-fn shares(root: &schema::Root) -> HashMap<Whole, Vec<Share>> {
-    let mut shares: HashMap<Whole, Vec<Share>> = HashMap::default();
+fn portions(root: &schema::Root) -> HashMap<Uint, Vec<Portion>> {
+    let mut portions: HashMap<Uint, Vec<Portion>> = HashMap::default();
     let mut seen = vec![false; root.accessors.len()];
     for (index, usage, draco) in uses(root) {
         let Some(accessor) = root.accessors.get(index.get()).filter(|_| !seen[index.get()]) else { continue };
@@ -76,7 +76,7 @@ fn shares(root: &schema::Root) -> HashMap<Whole, Vec<Share>> {
         });
         let dense = accessor.buffer_view.or(draco).map(|view| (view, accessor.count, size));
         for (view, count, size) in dense.into_iter().chain(sparse) {
-            shares.entry(view).or_default().push((
+            portions.entry(view).or_default().push((
                 usage.content(),
                 usage.label(),
                 count.get().saturating_mul(size.max(1)),
@@ -89,26 +89,26 @@ fn shares(root: &schema::Root) -> HashMap<Whole, Vec<Share>> {
         let views =
             members.filter(|(key, _)| !key.to_lowercase().ends_with("count")).filter_map(|(_, view)| link(view));
         for (view, json) in views.filter_map(|view| Some((view, root.buffer_views.get(view.get())?))) {
-            shares.insert(view, vec![(Content::Meshlet, "meshlets".to_owned(), json.byte_length.get())]);
+            portions.insert(view, vec![(Content::Meshlet, "meshlets".to_owned(), json.byte_length.get())]);
         }
     }
-    shares.extend(root.images.iter().filter_map(|image| Some((image.buffer_view?, Vec::new()))));
-    shares
+    portions.extend(root.images.iter().filter_map(|image| Some((image.buffer_view?, Vec::new()))));
+    portions
 }
 
-fn link(json: &Value) -> Option<Whole> {
-    json::as_index(json).map(|index| Whole(index.into()))
+fn link(json: &Value) -> Option<Uint> {
+    json::as_index(json).map(|index| Uint(index.into()))
 }
 
 /// Returns each accessor that a core object uses, with its usage and the buffer view of its Draco stream.
-fn uses(root: &schema::Root) -> Vec<(Whole, Usage, Option<Whole>)> {
+fn uses(root: &schema::Root) -> Vec<(Uint, Usage, Option<Uint>)> {
     let mut uses = Vec::new();
     for primitive in root.meshes.iter().flat_map(|mesh| &mesh.primitives) {
         let draco = extension(&primitive.extensions, DRACO).and_then(|json| link(&json["bufferView"]));
         let semantic = |name: &str| Attribute::parse(name).semantic();
         uses.extend(primitive.attributes.iter().map(|(name, &at)| (at, Usage::Attribute(semantic(name)), draco)));
         uses.extend(primitive.indices.map(|at| (at, Usage::Indices(Codec::Indices), draco)));
-        uses.extend(super::extras::accessors_of(primitive).map(|at| (at, Usage::Indices(Codec::Indices), None)));
+        uses.extend(super::triangle_data::accessors_of(primitive).map(|at| (at, Usage::Indices(Codec::Indices), None)));
         let deltas = primitive.targets.iter().flat_map(|target| target.iter());
         uses.extend(deltas.map(|(name, &at)| (at, Usage::MorphDelta(semantic(name)), None)));
     }
@@ -122,7 +122,8 @@ fn uses(root: &schema::Root) -> Vec<(Whole, Usage, Option<Whole>)> {
     }
     let binds = root.skins.iter().filter_map(|skin| skin.inverse_bind_matrices);
     uses.extend(binds.map(|at| (at, Usage::InverseBindMatrices, None)));
-    let copies = root.nodes.0.iter().filter_map(|node| node.meta.extensions.get(INSTANCING)?["attributes"].as_object());
-    uses.extend(copies.flatten().filter_map(|(name, at)| Some((link(at)?, Usage::Instances(name.clone()), None))));
+    let instances =
+        root.nodes.0.iter().filter_map(|node| node.meta.extensions.get(INSTANCING)?["attributes"].as_object());
+    uses.extend(instances.flatten().filter_map(|(name, at)| Some((link(at)?, Usage::Instances(name.clone()), None))));
     uses
 }

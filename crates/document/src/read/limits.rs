@@ -2,10 +2,10 @@
 
 use foldhash::HashSet;
 
-use super::{Source, ensure, extras};
+use super::{Source, triangle_data};
 use crate::extensions::INSTANCING;
-use crate::schema::{self, Whole};
-use crate::{Result, json};
+use crate::schema::{self, Uint};
+use crate::{Error, Result, json};
 
 /// A stream takes about this many bytes of memory besides its elements.
 const STREAM_OVERHEAD: u64 = 128;
@@ -19,7 +19,7 @@ pub struct Limits {
     pub max_growth: u64,
     /// The JSON may contain this many objects of any kind.
     pub max_objects: u64,
-    /// The JSON may nest this many levels deep. A value above [`Limits::DEEPEST`] has no further effect.
+    /// The JSON may nest this many levels deep. A value above [`Limits::DEPTH_CEILING`] has no further effect.
     pub max_depth: u32,
     /// An image may be this many pixels wide or high.
     pub max_image_side: u32,
@@ -41,22 +41,25 @@ impl Default for Limits {
 
 impl Limits {
     /// JSON may never nest deeper than this, since extras are processed recursively on a thread's stack.
-    pub const DEEPEST: u32 = 512;
+    pub const DEPTH_CEILING: u32 = 512;
 
     /// These limits are as high as possible, for trusted input.
     pub const NONE: Self = Self {
         max_growth: u64::MAX,
         max_objects: u64::MAX,
-        max_depth: Self::DEEPEST,
+        max_depth: Self::DEPTH_CEILING,
         max_image_side: u32::MAX,
         max_face_corners: u32::MAX,
     };
 
     /// Fails at `place` if expanding `stored` bytes to `claimed` bytes would exceed [`Limits::max_growth`].
     pub fn check_growth(&self, place: &str, claimed: u64, stored: u64) -> Result<()> {
-        ensure(claimed.saturating_sub(stored) <= self.max_growth, place, || {
-            format!("{stored} bytes would become {claimed}, and --max-growth allows {} more", self.max_growth)
-        })
+        if claimed.saturating_sub(stored) <= self.max_growth {
+            return Ok(());
+        }
+        let problem =
+            format!("{stored} bytes would become {claimed}, and --max-growth allows {} more", self.max_growth);
+        Err(Error::limit(problem).with_place(place))
     }
 }
 
@@ -72,12 +75,12 @@ pub(super) fn total(sizes: impl IntoIterator<Item = u64>) -> u64 {
 
 /// Returns the decoded size of the accessors. Each counts once for every object that processes it, and at least once.
 pub(super) fn accessor_claim(root: &schema::Root) -> u64 {
-    let count = |index: Whole| root.accessors.get(index.get()).map_or(0, |json| json.count.0);
-    let part = |index: Whole, most: u64| {
+    let count = |index: Uint| root.accessors.get(index.get()).map_or(0, |json| json.count.0);
+    let part = |index: Uint, max_count: u64| {
         let width = root.accessors.get(index.get()).map_or(0, |json| json.r#type.width() as u64);
-        count(index).min(most).saturating_mul(4 * width)
+        count(index).min(max_count).saturating_mul(4 * width)
     };
-    let size = |index: Whole| part(index, u64::MAX);
+    let size = |index: Uint| part(index, u64::MAX);
 
     let mut seen = HashSet::default();
     let mut uses = 0u64;
@@ -99,7 +102,7 @@ pub(super) fn accessor_claim(root: &schema::Root) -> u64 {
                 uses,
                 own,
                 zeros.saturating_mul(targets - moving),
-                total(extras::accessors_of(primitive).map(size)),
+                total(triangle_data::accessors_of(primitive).map(size)),
             ]);
         }
     }
@@ -108,15 +111,15 @@ pub(super) fn accessor_claim(root: &schema::Root) -> u64 {
     uses = uses.saturating_add(total(weighted.filter_map(|node| Some(8 * targets.get(node.mesh?.index())?))));
     for clip in &root.animations {
         let keys = |sampler: &schema::Sampler| size(sampler.input).saturating_add(size(sampler.output));
-        let driven = clip.channels.iter().filter_map(|channel| clip.samplers.get(channel.sampler.get()));
-        uses = uses.saturating_add(total(clip.samplers.iter().map(keys)).max(total(driven.map(keys))));
+        let animated = clip.channels.iter().filter_map(|channel| clip.samplers.get(channel.sampler.get()));
+        uses = uses.saturating_add(total(clip.samplers.iter().map(keys)).max(total(animated.map(keys))));
     }
     let binds = root.skins.iter().filter_map(|skin| skin.inverse_bind_matrices);
     let others = total(binds.chain(instance_accessors(root)).map(size));
     uses.saturating_add(others).max(total((0..root.accessors.len()).map(|index| size(index.into()))))
 }
 
-pub(super) fn instance_accessors(root: &schema::Root) -> impl Iterator<Item = Whole> {
+pub(super) fn instance_accessors(root: &schema::Root) -> impl Iterator<Item = Uint> {
     let sets = root.nodes.0.iter().filter_map(|node| node.meta.extensions.get(INSTANCING)?["attributes"].as_object());
-    sets.flat_map(|attributes| attributes.values().filter_map(json::as_index)).map(|index| Whole(index.into()))
+    sets.flat_map(|attributes| attributes.values().filter_map(json::as_index)).map(|index| Uint(index.into()))
 }

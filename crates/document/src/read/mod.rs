@@ -6,16 +6,16 @@ mod check;
 mod clusters;
 mod container;
 mod draco;
-mod extras;
+mod extension_buffers;
+mod extension_files;
 mod images;
 mod inventory;
 mod limits;
-mod named_files;
 mod objects;
-mod opaque;
+mod prescan;
 mod repairs;
-mod skim;
 pub(crate) mod source;
+mod triangle_data;
 pub(crate) mod uri;
 mod version;
 
@@ -83,13 +83,13 @@ fn build_document(
     draco::unpack(&mut root.meshes, &mut accessors, &views)?;
     repairs::split_at_restarts(&mut root, &mut accessors, warnings);
     let mut document = objects::convert(root, images, &accessors)?;
-    accessors.packed_views.extend(clusters::load(&mut document, &views, warnings));
-    let taken = extras::load(&mut document, &accessors, &views, warnings);
-    accessors.packed_views.extend(taken);
+    accessors.consumed_views.extend(clusters::load(&mut document, &views, warnings));
+    let taken = triangle_data::load(&mut document, &accessors, &views, warnings);
+    accessors.consumed_views.extend(taken);
     repairs::properties(&mut document, warnings)?;
-    opaque::load(&mut document, &accessors, &views)?;
+    extension_buffers::load(&mut document, &accessors, &views)?;
     check::links(&mut document, warnings)?;
-    named_files::embed(&mut document, resolver, limits, warnings)?;
+    extension_files::embed(&mut document, resolver, limits, warnings)?;
     let hierarchy = check::hierarchy(&document)?;
     repairs::structure(&mut document, &hierarchy, warnings)?;
     check::joints(&document)?;
@@ -103,11 +103,11 @@ fn take_extension(all: &mut crate::JsonMap, name: &str) -> Option<serde_json::Va
 
 /// Parses the JSON of an extension that the reader turns into part of the model.
 fn parse_extension<T: serde::de::DeserializeOwned>(value: &serde_json::Value, place: &str) -> Result<T> {
-    json::parse(&value.to_string()).map_err(|error| Error::at(place, error))
+    json::parse(&value.to_string()).map_err(|error| Error::at(place, &error).with_source(error))
 }
 
 /// Returns the item at `index`, or an error at `place` if there is none.
-fn lookup<'a, T>(items: &'a [T], index: schema::Whole, list: &str, place: impl std::fmt::Display) -> Result<&'a T> {
+fn lookup<'a, T>(items: &'a [T], index: schema::Uint, list: &str, place: impl std::fmt::Display) -> Result<&'a T> {
     let missing = || Error::at(place, format!("{list}/{} does not exist; the file has {}", index.0, items.len()));
     items.get(index.get()).ok_or_else(missing)
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::accessors::Accessors;
 use super::{ensure, lookup, parse_extension, take_extension, try_each};
 use crate::extensions::{self, INSTANCING};
-use crate::schema::{self, Labelled, Real, Whole};
+use crate::schema::{self, HasMeta, Real, Uint};
 use crate::*;
 
 pub(super) fn convert(mut root: schema::Root, images: Arena<Image>, accessors: &Accessors) -> Result<Document> {
@@ -15,7 +15,7 @@ pub(super) fn convert(mut root: schema::Root, images: Arena<Image>, accessors: &
     let mut document = Document {
         meta: root.take_meta(),
         asset: Asset { meta: root.asset.take_meta(), generator: root.asset.generator, copyright: root.asset.copyright },
-        scene: root.scene.map(Whole::id),
+        scene: root.scene.map(Uint::id),
         scenes: arena(root.scenes, |mut scene| Scene { meta: scene.take_meta(), nodes: ids(&scene.nodes) }),
         nodes: Arena(root.nodes.0),
         meshes: Arena(try_each(root.meshes, |index, json| mesh(Id::new(index), json, accessors))?),
@@ -26,8 +26,8 @@ pub(super) fn convert(mut root: schema::Root, images: Arena<Image>, accessors: &
         samplers: arena(root.samplers, |mut fields| Sampler { meta: Meta::take_from(&mut fields), fields }),
         textures: arena(root.textures, |mut texture| Texture {
             meta: texture.take_meta(),
-            source: texture.source.map(Whole::id),
-            sampler: texture.sampler.map(Whole::id),
+            source: texture.source.map(Uint::id),
+            sampler: texture.sampler.map(Uint::id),
             tag: None,
         }),
         images,
@@ -50,7 +50,7 @@ pub(super) fn convert(mut root: schema::Root, images: Arena<Image>, accessors: &
     Ok(document)
 }
 
-fn ids<T>(indices: &[Whole]) -> Vec<Id<T>> {
+fn ids<T>(indices: &[Uint]) -> Vec<Id<T>> {
     indices.iter().map(|index| index.id()).collect()
 }
 
@@ -89,7 +89,7 @@ fn primitive(place: Owner, mut json: schema::Primitive, accessors: &Accessors) -
     let meta = json.take_meta();
     let mut vertex_count = None;
     let mut attributes = |members: &schema::Attributes, in_target: bool| -> Result<Attributes> {
-        let read = |(name, &index): (&String, &Whole)| {
+        let read = |(name, &index): (&String, &Uint)| {
             let attribute = Attribute::parse(name);
             let mut stream = accessors.get(index, format_args!("{place}: {name}"))?;
             stream.sparse = in_target && accessors.is_sparse(index);
@@ -114,7 +114,7 @@ fn primitive(place: Owner, mut json: schema::Primitive, accessors: &Accessors) -
         let place = format_args!("{place}/indices");
         geometry.indices = Some(accessors.indices(index, geometry.vertex_count(), place)?);
     }
-    Ok(Primitive { geometry, material: json.material.map(Whole::id), meta })
+    Ok(Primitive { geometry, material: json.material.map(Uint::id), meta })
 }
 
 fn skin(id: Id<Skin>, mut json: schema::Skin, accessors: &Accessors) -> Result<Skin> {
@@ -123,7 +123,7 @@ fn skin(id: Id<Skin>, mut json: schema::Skin, accessors: &Accessors) -> Result<S
     let enough =
         |stream: &Stream| stream.format() == Format::float(AccessorType::Mat4) && stream.count() >= json.joints.len();
     ensure(matrices.as_ref().is_none_or(enough), id, || "inverseBindMatrices must hold a float MAT4 for each joint")?;
-    let skeleton = json.skeleton.map(Whole::id);
+    let skeleton = json.skeleton.map(Uint::id);
     Ok(Skin { meta: json.take_meta(), joints: ids(&json.joints), skeleton, inverse_bind_matrices: matrices })
 }
 
@@ -154,14 +154,14 @@ fn animation(id: Id<Animation>, mut json: schema::Animation, accessors: &Accesso
         let sampler = lookup(&animation.samplers, json.sampler, "samplers", place)?;
         let channel = Channel {
             sampler: json.sampler.get(),
-            node: json.target.node.map(Whole::id),
+            node: json.target.node.map(Uint::id),
             property: Property::parse(&json.target.path),
             target: json.target.take_meta(),
             meta: json.take_meta(),
         };
         let accessor_type = sampler.values.format().accessor_type;
         let one_per_key = sampler.values.count() == sampler.times.count() * sampler.interpolation.values_per_key();
-        let fits = match channel.driven() {
+        let fits = match channel.target_property() {
             Property::Translation | Property::Scale => accessor_type == AccessorType::Vec3 && one_per_key,
             Property::Rotation => accessor_type == AccessorType::Vec4 && one_per_key,
             Property::Weights => accessor_type == AccessorType::Scalar,

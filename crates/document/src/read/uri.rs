@@ -1,11 +1,13 @@
 //! The URIs of buffers and images.
 
+use std::error::Error as _;
 use std::io;
 
 use data_url::DataUrl;
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
 use super::{Resolver, Source, open_referenced};
+use crate::{Error, Result};
 
 pub(super) enum Resource {
     Inline {
@@ -20,34 +22,24 @@ pub(super) enum Resource {
     Remote(String),
 }
 
-/// Why a URI gives no resource.
-pub(super) struct Unavailable {
-    pub(super) problem: String,
-    /// The resolver will not read the file. Unlike a missing file, that always fails the model.
-    pub(super) is_refused: bool,
-}
-
-/// [`resolve`], for a resource that the model cannot do without.
-pub(super) fn open(uri: &str, resolver: &dyn Resolver) -> Result<Resource, String> {
-    resolve(uri, resolver).map_err(|unavailable| unavailable.problem)
-}
-
-pub(super) fn resolve(uri: &str, resolver: &dyn Resolver) -> Result<Resource, Unavailable> {
-    let invalid = |problem: &str| Unavailable { problem: problem.to_owned(), is_refused: false };
+/// Decodes a data URI, opens a file, or validates a remote URI. The error has no place yet.
+pub(super) fn resolve(uri: &str, resolver: &dyn Resolver) -> Result<Resource> {
     if is_data(uri) {
-        let data = DataUrl::process(uri).map_err(|_| invalid("the data URI has no comma"))?;
-        let (bytes, _) = data.decode_to_vec().map_err(|_| invalid("the data URI is not valid base64"))?;
+        let data =
+            DataUrl::process(uri).map_err(|error| Error::input("the data URI has no comma").with_source(error))?;
+        let not_base64 = |error| Error::input("the data URI is not valid base64").with_source(error);
+        let (bytes, _) = data.decode_to_vec().map_err(not_base64)?;
         let mime_type = format!("{}/{}", data.mime_type().type_, data.mime_type().subtype);
         return Ok(Resource::Inline { source: bytes.into(), mime_type });
     }
-    let mut failure: Option<Unavailable> = None;
+    let mut failure: Option<Error> = None;
     for path in file_paths(uri) {
         match open_referenced(resolver, &path) {
             Ok(source) => return Ok(Resource::File { source, path }),
             Err(error) => {
-                let is_refused = error.kind() == io::ErrorKind::PermissionDenied;
-                if failure.as_ref().is_none_or(|earlier| is_refused && !earlier.is_refused) {
-                    failure = Some(Unavailable { problem: format!("cannot read {path:?}: {error}"), is_refused });
+                let error = Error::io(format_args!("cannot read {path:?}"), error);
+                if failure.as_ref().is_none_or(|earlier| is_refusal(&error) && !is_refusal(earlier)) {
+                    failure = Some(error);
                 }
             }
         }
@@ -58,8 +50,14 @@ pub(super) fn resolve(uri: &str, resolver: &dyn Resolver) -> Result<Resource, Un
     let uri = escape_remote(uri);
     match fluent_uri::UriRef::parse(uri.as_str()) {
         Ok(_) => Ok(Resource::Remote(uri)),
-        Err(error) => Err(invalid(&format!("{uri:?} is not a valid URI: {error}"))),
+        Err(error) => Err(Error::input(format_args!("{uri:?} is not a valid URI: {error}"))),
     }
+}
+
+/// Returns whether the resolver refused to open a file. Unlike a missing file, that always fails the model.
+pub(super) fn is_refusal(error: &Error) -> bool {
+    let source = error.source().and_then(|source| source.downcast_ref::<io::Error>());
+    source.is_some_and(|source| source.kind() == io::ErrorKind::PermissionDenied)
 }
 
 fn is_data(uri: &str) -> bool {

@@ -25,7 +25,8 @@ pub(super) fn check_properties(asset: &schema::Asset, text: &str) -> Result<()> 
         return Ok(());
     }
     // Padding may follow the JSON.
-    let root: Value = serde::Deserialize::deserialize(&mut json::parser(text)).map_err(Error::input)?;
+    let root: Value = serde::Deserialize::deserialize(&mut json::parser(text))
+        .map_err(|error| Error::invalid("invalid JSON", error))?;
     match first_new_property(&root, &PROPERTIES.split(' ').collect()) {
         Some(place) => {
             let problem = format!("this property is new in glTF {}; only glTF 2.0 is supported", asset.version);

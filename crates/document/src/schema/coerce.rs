@@ -7,7 +7,7 @@ use std::fmt::Display;
 
 use serde_json::Value;
 
-use super::{Attributes, Codec, Draco, Instancing, Node, Nodes, PackedView, Real, Root, Whole};
+use super::{Attributes, Codec, Draco, Instancing, MeshoptView, Node, Nodes, Real, Root, Uint};
 use crate::extensions::{DRACO, INSTANCING, MESHOPT_EXT, MESHOPT_KHR};
 use crate::{AccessorType, Filter, Interpolation, JsonMap, Warnings};
 
@@ -68,7 +68,7 @@ pub(super) fn required<T: Coerce>(object: &mut JsonMap, key: &str, place: &dyn D
 }
 
 /// Repairs the `name` and the `extensions` that any object may have.
-pub(super) fn labels(object: &mut JsonMap, place: &dyn Display, warnings: &mut Warnings) {
+pub(super) fn name_and_extensions(object: &mut JsonMap, place: &dyn Display, warnings: &mut Warnings) {
     quote_number(object, "name", place, warnings);
     // An asset's version is the one other string that exporters write as a number.
     quote_number(object, "version", place, warnings);
@@ -97,13 +97,13 @@ impl Root {
             [("materials", &mut self.materials), ("samplers", &mut self.samplers), ("cameras", &mut self.cameras)];
         for (list, objects) in lists {
             for (index, object) in objects.iter_mut().enumerate() {
-                labels(object, &format_args!("/{list}/{index}"), warnings);
+                name_and_extensions(object, &format_args!("/{list}/{index}"), warnings);
             }
         }
         for (index, view) in self.buffer_views.iter_mut().enumerate() {
             let Some(all) = &mut view.extensions else { continue };
             for name in [MESHOPT_EXT, MESHOPT_KHR] {
-                required::<PackedView>(all, name, &format_args!("/bufferViews/{index}/extensions"), warnings);
+                required::<MeshoptView>(all, name, &format_args!("/bufferViews/{index}/extensions"), warnings);
             }
         }
         for (mesh_index, mesh) in self.meshes.iter_mut().enumerate() {
@@ -120,7 +120,7 @@ impl Root {
     }
 }
 
-impl Coerce for Whole {
+impl Coerce for Uint {
     /// Some exporters write -1 for an absent link. The parser validates any other number.
     fn coerce(value: &mut Value, place: &dyn Display, warnings: &mut Warnings) -> bool {
         unquote_number(value, place, warnings) && value.as_f64() != Some(-1.0)
@@ -202,7 +202,7 @@ impl Coerce for Attributes {
         let Value::Object(members) = value else { return false };
         members.retain(|name, index| {
             let place = format_args!("{place}/{name}");
-            let stays = index.is_null() || Whole::coerce(index, &place, warnings);
+            let stays = index.is_null() || Uint::coerce(index, &place, warnings);
             if !stays {
                 warn_of_drop(index, &place, warnings);
             }

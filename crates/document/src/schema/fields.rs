@@ -19,23 +19,23 @@ pub(super) fn or_default<'de, T: Deserialize<'de> + Default, D: Deserializer<'de
 
 /// This maps attribute names to accessors. A `null` accessor is treated as absent.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
-pub(crate) struct Attributes(Members<Whole>);
+pub(crate) struct Attributes(Members<Uint>);
 
 impl<'de> Deserialize<'de> for Attributes {
     fn deserialize<D: Deserializer<'de>>(json: D) -> Result<Self, D::Error> {
-        let members = Members::<Option<Whole>>::deserialize(json)?;
+        let members = Members::<Option<Uint>>::deserialize(json)?;
         Ok(members.into_iter().filter_map(|(name, index)| Some((name, index?))).collect())
     }
 }
 
-impl FromIterator<(String, Whole)> for Attributes {
-    fn from_iter<I: IntoIterator<Item = (String, Whole)>>(members: I) -> Self {
+impl FromIterator<(String, Uint)> for Attributes {
+    fn from_iter<I: IntoIterator<Item = (String, Uint)>>(members: I) -> Self {
         Self(members.into_iter().collect())
     }
 }
 
 impl Deref for Attributes {
-    type Target = Members<Whole>;
+    type Target = Members<Uint>;
 
     fn deref(&self) -> &Self::Target {
         &self.0
@@ -50,9 +50,9 @@ impl DerefMut for Attributes {
 
 /// This is an index, a count or a size, which may be written as `1.0`. It is below 2^53, so short sums cannot overflow.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
-pub(crate) struct Whole(pub(crate) u64);
+pub(crate) struct Uint(pub(crate) u64);
 
-impl Whole {
+impl Uint {
     pub(crate) fn get(self) -> usize {
         usize::try_from(self.0).unwrap_or(usize::MAX)
     }
@@ -63,39 +63,39 @@ impl Whole {
     }
 }
 
-impl From<usize> for Whole {
+impl From<usize> for Uint {
     fn from(value: usize) -> Self {
         Self(value as u64)
     }
 }
 
-impl<T> From<Id<T>> for Whole {
+impl<T> From<Id<T>> for Uint {
     fn from(id: Id<T>) -> Self {
         id.index().into()
     }
 }
 
-impl<'de> Deserialize<'de> for Whole {
+impl<'de> Deserialize<'de> for Uint {
     fn deserialize<D: Deserializer<'de>>(json: D) -> Result<Self, D::Error> {
-        struct WholeNumber;
+        struct UintVisitor;
 
-        impl Visitor<'_> for WholeNumber {
-            type Value = Whole;
+        impl Visitor<'_> for UintVisitor {
+            type Value = Uint;
 
             fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("a whole number from 0 up")
+                f.write_str("a non-negative integer")
             }
 
-            fn visit_u64<E: de::Error>(self, value: u64) -> Result<Whole, E> {
+            fn visit_u64<E: de::Error>(self, value: u64) -> Result<Uint, E> {
                 self.visit_f64(value as f64)
             }
 
-            fn visit_f64<E: de::Error>(self, value: f64) -> Result<Whole, E> {
-                let whole = json::whole(value).and_then(|whole| u64::try_from(whole).ok());
-                whole.map(Whole).ok_or_else(|| E::invalid_value(Unexpected::Float(value), &self))
+            fn visit_f64<E: de::Error>(self, value: f64) -> Result<Uint, E> {
+                let whole = json::exact_integer(value).and_then(|whole| u64::try_from(whole).ok());
+                whole.map(Uint).ok_or_else(|| E::invalid_value(Unexpected::Float(value), &self))
             }
         }
-        json.deserialize_f64(WholeNumber)
+        json.deserialize_f64(UintVisitor)
     }
 }
 
@@ -113,7 +113,7 @@ impl Real {
 
 impl Serialize for Real {
     fn serialize<S: Serializer>(&self, json: S) -> Result<S::Ok, S::Error> {
-        match json::whole(self.0) {
+        match json::exact_integer(self.0) {
             Some(whole) => json.serialize_i64(whole),
             None => json.serialize_f64(self.0),
         }

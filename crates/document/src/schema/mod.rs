@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub(crate) use coerce::Coerce;
-pub(crate) use fields::{Attributes, Real, Whole};
+pub(crate) use fields::{Attributes, Real, Uint};
 pub(crate) use nodes::Nodes;
 
 use crate::{AccessorType, Extensions, Filter, Interpolation, JsonMap, Meta, Pin, Warnings};
@@ -37,8 +37,8 @@ macro_rules! objects {
             pub(crate) extras: Option<Box<Value>>,
         }
 
-        impl Labelled for $name {
-            fn labels(&mut self) -> (&mut Option<String>, &mut Option<Box<JsonMap>>, &mut Option<Box<Value>>) {
+        impl HasMeta for $name {
+            fn meta_fields(&mut self) -> (&mut Option<String>, &mut Option<Box<JsonMap>>, &mut Option<Box<Value>>) {
                 (&mut self.name, &mut self.extensions, &mut self.extras)
             }
         }
@@ -46,7 +46,7 @@ macro_rules! objects {
         impl Coerce for $name {
             fn coerce(value: &mut Value, place: &dyn Display, warnings: &mut Warnings) -> bool {
                 let Value::Object(object) = value else { return false };
-                coerce::labels(object, place, warnings);
+                coerce::name_and_extensions(object, place, warnings);
                 $(coerce::required::<$kind>(object, &coerce::camel_case(stringify!($field)), place, warnings);)*
                 $(coerce::optional::<$option_kind>(object, &coerce::camel_case(stringify!($option)), place, warnings);)*
                 true
@@ -60,17 +60,17 @@ macro_rules! objects {
 }
 
 /// Moves a [`Meta`] in and out of a JSON object.
-pub(crate) trait Labelled: Sized {
-    fn labels(&mut self) -> (&mut Option<String>, &mut Option<Box<JsonMap>>, &mut Option<Box<Value>>);
+pub(crate) trait HasMeta: Sized {
+    fn meta_fields(&mut self) -> (&mut Option<String>, &mut Option<Box<JsonMap>>, &mut Option<Box<Value>>);
 
     fn take_meta(&mut self) -> Meta {
-        let (name, extensions, extras) = self.labels();
+        let (name, extensions, extras) = self.meta_fields();
         let extensions = Extensions(extensions.take());
         Meta { name: name.take(), extras: extras.take(), extensions, pins: Pin::empty() }
     }
 
     fn with_meta(mut self, meta: Meta) -> Self {
-        let (name, extensions, extras) = self.labels();
+        let (name, extensions, extras) = self.meta_fields();
         *name = meta.name;
         *extras = meta.extras;
         *extensions = meta.extensions.into_json();
@@ -97,7 +97,7 @@ objects! {
         animations: Vec<Animation>,
         nodes: Nodes,
         scenes: Vec<Scene>,
-        scene: Option<Whole>,
+        scene: Option<Uint>,
     }
     Asset {
         version: String,
@@ -107,59 +107,59 @@ objects! {
         copyright: Option<String>,
     }
     Buffer {
-        byte_length: Whole,
+        byte_length: Uint,
     } optional {
         uri: Option<String>,
     }
     View {
-        buffer: Whole,
-        byte_length: Whole,
+        buffer: Uint,
+        byte_length: Uint,
     } optional {
-        byte_offset: Whole,
-        byte_stride: Option<Whole>,
-        target: Option<Whole>,
+        byte_offset: Uint,
+        byte_stride: Option<Uint>,
+        target: Option<Uint>,
     }
-    PackedView {
-        buffer: Whole,
+    MeshoptView {
+        buffer: Uint,
         mode: Codec,
-        count: Whole,
-        byte_stride: Whole,
-        byte_length: Whole,
+        count: Uint,
+        byte_stride: Uint,
+        byte_length: Uint,
     } optional {
         filter: Filter,
-        byte_offset: Whole,
+        byte_offset: Uint,
     }
     Accessor {
         r#type: AccessorType,
-        component_type: Whole,
-        count: Whole,
+        component_type: Uint,
+        count: Uint,
     } optional {
-        byte_offset: Whole,
+        byte_offset: Uint,
         normalized: bool,
-        buffer_view: Option<Whole>,
+        buffer_view: Option<Uint>,
         min: Vec<Real>,
         max: Vec<Real>,
         sparse: Option<Box<Sparse>>,
     }
     Sparse {
-        count: Whole,
+        count: Uint,
         indices: SparseArray,
         values: SparseArray,
     } optional {}
     SparseArray {
-        buffer_view: Whole,
+        buffer_view: Uint,
     } optional {
-        byte_offset: Whole,
-        component_type: Option<Whole>,
+        byte_offset: Uint,
+        component_type: Option<Uint>,
     }
     Image {} optional {
         uri: Option<String>,
         mime_type: Option<String>,
-        buffer_view: Option<Whole>,
+        buffer_view: Option<Uint>,
     }
     Texture {} optional {
-        sampler: Option<Whole>,
-        source: Option<Whole>,
+        sampler: Option<Uint>,
+        source: Option<Uint>,
     }
     Mesh {} optional {
         primitives: Vec<Primitive>,
@@ -168,84 +168,84 @@ objects! {
     Primitive {
         attributes: Attributes,
     } optional {
-        indices: Option<Whole>,
-        material: Option<Whole>,
-        mode: Option<Whole>,
+        indices: Option<Uint>,
+        material: Option<Uint>,
+        mode: Option<Uint>,
         targets: Vec<Attributes>,
     }
     Draco {
-        buffer_view: Whole,
+        buffer_view: Uint,
         attributes: Attributes,
     } optional {}
     Skin {
-        joints: Vec<Whole>,
+        joints: Vec<Uint>,
     } optional {
-        inverse_bind_matrices: Option<Whole>,
-        skeleton: Option<Whole>,
+        inverse_bind_matrices: Option<Uint>,
+        skeleton: Option<Uint>,
     }
     Animation {} optional {
         samplers: Vec<Sampler>,
         channels: Vec<Channel>,
     }
     Sampler {
-        input: Whole,
-        output: Whole,
+        input: Uint,
+        output: Uint,
     } optional {
         interpolation: Interpolation,
     }
     Channel {
-        sampler: Whole,
+        sampler: Uint,
         target: Target,
     } optional {}
     Target {
         path: String,
     } optional {
-        node: Option<Whole>,
+        node: Option<Uint>,
     }
     Node {} optional {
-        mesh: Option<Whole>,
-        skin: Option<Whole>,
-        camera: Option<Whole>,
+        mesh: Option<Uint>,
+        skin: Option<Uint>,
+        camera: Option<Uint>,
         matrix: Option<Box<[Real; 16]>>,
         translation: Option<[Real; 3]>,
         rotation: Option<[Real; 4]>,
         scale: Option<[Real; 3]>,
         weights: Vec<Real>,
-        children: Vec<Whole>,
+        children: Vec<Uint>,
     }
     Instancing {
         attributes: Attributes,
     } optional {}
     Meshlets {
-        count: Whole,
-        meshlets: Whole,
-        cones: Whole,
-        vertices: Whole,
-        triangles: Whole,
+        count: Uint,
+        meshlets: Uint,
+        cones: Uint,
+        vertices: Uint,
+        triangles: Uint,
     } optional {}
     ClusterLod {
-        level_count: Whole,
-        clusters: Whole,
-        groups: Whole,
-        nodes: Whole,
+        level_count: Uint,
+        clusters: Uint,
+        groups: Uint,
+        nodes: Uint,
     } optional {
         coarse: Option<Meshlets>,
     }
     ExtraIndices {} optional {
-        shadow: Option<Whole>,
-        adjacency: Option<Whole>,
-        tessellation: Option<Whole>,
-        provoking: Option<Whole>,
-        reorder: Option<Whole>,
+        shadow: Option<Uint>,
+        adjacency: Option<Uint>,
+        tessellation: Option<Uint>,
+        provoking: Option<Uint>,
+        reorder: Option<Uint>,
     }
     OpacityMaps {
-        indices: Whole,
+        indices: Uint,
     } optional {
-        data: Option<Whole>,
-        maps: Option<Whole>,
+        data: Option<Uint>,
+        maps: Option<Uint>,
     }
     Scene {} optional {
-        nodes: Vec<Whole>,
+        nodes: Vec<Uint>,
     }
 }
 

@@ -7,7 +7,7 @@ use glam::{DMat4, DQuat, DVec3};
 use rayon::prelude::*;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Labelled, Real, Whole};
+use super::{HasMeta, Real, Uint};
 use crate::{Node, Transform, Trs};
 
 /// Instances need accessors, so at this stage they are JSON among the node's extensions.
@@ -64,10 +64,10 @@ fn from_json(mut json: super::Node) -> Node {
     };
     Node {
         transform,
-        children: json.children.into_iter().map(Whole::id).collect(),
-        mesh: json.mesh.map(Whole::id),
-        skin: json.skin.map(Whole::id),
-        camera: json.camera.map(Whole::id),
+        children: json.children.into_iter().map(Uint::id).collect(),
+        mesh: json.mesh.map(Uint::id),
+        skin: json.skin.map(Uint::id),
+        camera: json.camera.map(Uint::id),
         weights: json.weights.into_iter().map(|weight| weight.0).collect(),
         instances: None,
         meta,
@@ -76,11 +76,11 @@ fn from_json(mut json: super::Node) -> Node {
 
 fn to_json(node: &Node) -> super::Node {
     let mut json = super::Node {
-        mesh: node.mesh.map(Whole::from),
-        skin: node.skin.map(Whole::from),
-        camera: node.camera.map(Whole::from),
+        mesh: node.mesh.map(Uint::from),
+        skin: node.skin.map(Uint::from),
+        camera: node.camera.map(Uint::from),
         weights: node.weights.iter().copied().map(Real).collect(),
-        children: node.children.iter().copied().map(Whole::from).collect(),
+        children: node.children.iter().copied().map(Uint::from).collect(),
         ..Default::default()
     };
     match node.transform {

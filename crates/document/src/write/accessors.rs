@@ -6,8 +6,8 @@ use rayon::prelude::*;
 use super::WriteOptions;
 use super::slots::Slots;
 use super::views::{Location, PlannedView, Usage, ViewKey, Views};
-use crate::schema::{self, Codec, Labelled, Real, Whole};
-use crate::stream::{Labels, Origin, copy_elements};
+use crate::model::stream::{Origin, StreamMeta, copy_elements};
+use crate::schema::{self, Codec, HasMeta, Real, Uint};
 use crate::{
     Attribute, Attributes, Bytes, Component, Document, Error, Filter, Format, Geometry, Meta, Mode, Result, Stream,
 };
@@ -30,7 +30,7 @@ struct AccessorKey {
     format: Format,
     count: usize,
     origin: Option<u32>,
-    labels: Option<Box<Labels>>,
+    metas: Option<Box<StreamMeta>>,
 }
 
 pub(super) struct Accessors<'a> {
@@ -39,22 +39,23 @@ pub(super) struct Accessors<'a> {
     /// An unknown extension may fill the accessors that have no data, so they are written unchanged.
     keeps_placeholders: bool,
     /// The key is the accessor's index in the input.
-    placeholders: HashMap<Option<u32>, Whole>,
+    placeholders: HashMap<Option<u32>, Uint>,
     pub(super) views: Views,
     slots: Slots<schema::Accessor>,
     by_key: HashMap<AccessorKey, usize>,
     /// These accessors need `min` and `max`.
     bounded: HashMap<usize, Stream>,
     /// This maps the addresses of shared streams to their accessors. Keeping the bytes keeps each address unique.
-    known: HashMap<(usize, Format, Usage, Origin), (Bytes, Whole)>,
+    known: HashMap<(usize, Format, Usage, Origin), (Bytes, Uint)>,
 }
 
 impl<'a> Accessors<'a> {
     /// Starts from the accessors and views that the document keeps for its extensions.
     pub(super) fn new(document: &mut Document, keeps_placeholders: bool, options: &'a WriteOptions) -> Result<Self> {
-        let kept = std::mem::take(&mut document.accessors).0.into_iter().map(|accessor| {
+        let kept = std::mem::take(&mut document.accessors).0.into_iter().enumerate().map(|(index, accessor)| {
             let parse = |fields: crate::JsonMap| serde_json::from_value::<schema::Accessor>(fields.into());
-            Ok(accessor.fields.map(parse).transpose().map_err(Error::input)?.map(|json| json.with_meta(accessor.meta)))
+            let invalid = |error| Error::invalid("invalid accessor", error).with_place(format!("/accessors/{index}"));
+            Ok(accessor.fields.map(parse).transpose().map_err(invalid)?.map(|json| json.with_meta(accessor.meta)))
         });
         Ok(Self {
             options,
@@ -79,11 +80,11 @@ impl<'a> Accessors<'a> {
     }
 
     /// Adds the accessor of a placeholder stream, with its original type and bounds.
-    fn add_placeholder(&mut self, stream: &Stream) -> Option<Whole> {
-        let Origin { accessor, labels, placeholder, .. } = &stream.origin;
+    fn add_placeholder(&mut self, stream: &Stream) -> Option<Uint> {
+        let Origin { accessor, metas, placeholder, .. } = &stream.origin;
         let fields = placeholder.as_deref().filter(|_| self.is_placeholder(stream))?;
         let json: schema::Accessor = serde_json::from_value(fields.clone().into()).ok()?;
-        let json = json.with_meta(labels.as_ref().map(|labels| labels.accessor.clone()).unwrap_or_default());
+        let json = json.with_meta(metas.as_ref().map(|metas| metas.accessor.clone()).unwrap_or_default());
         let place = self.reserved(*accessor);
         Some(*self.placeholders.entry(*accessor).or_insert_with(|| self.slots.insert(place, json).into()))
     }
@@ -94,8 +95,8 @@ impl<'a> Accessors<'a> {
         stream: &Stream,
         stored: Format,
         usage: Usage,
-        add: impl FnOnce(&mut Self, Usage) -> Whole,
-    ) -> Whole {
+        add: impl FnOnce(&mut Self, Usage) -> Uint,
+    ) -> Uint {
         let is_shared = stream.bytes().is_shared();
         let key = (stream.bytes().address(), stored, usage.clone(), stream.origin.clone());
         if let Some(&(_, index)) = self.known.get(&key) {
@@ -106,11 +107,11 @@ impl<'a> Accessors<'a> {
         index
     }
 
-    pub(super) fn add(&mut self, stream: &Stream, usage: Usage) -> Whole {
+    pub(super) fn add(&mut self, stream: &Stream, usage: Usage) -> Uint {
         self.once(stream, stream.format(), usage, |this, usage| this.add_dense(stream, usage))
     }
 
-    fn add_dense(&mut self, stream: &Stream, usage: Usage) -> Whole {
+    fn add_dense(&mut self, stream: &Stream, usage: Usage) -> Uint {
         let stride = if usage.is_vertex_buffer() { stream.format().padded_size() } else { stream.format().size() };
         let compression = self.options.compression.as_ref();
         let keeps_filter =
@@ -121,15 +122,15 @@ impl<'a> Accessors<'a> {
         self.declare(stream, stream.format(), Storage::Dense(location), needs_bounds)
     }
 
-    pub(super) fn add_indices(&mut self, geometry: &Geometry) -> Option<Whole> {
+    pub(super) fn add_indices(&mut self, geometry: &Geometry) -> Option<Uint> {
         let stream = geometry.indices.as_ref()?;
         let whole_triangles = geometry.mode == Mode::Triangles && stream.count().is_multiple_of(3);
-        let codec = if whole_triangles && geometry.free_corners { Codec::Triangles } else { Codec::Indices };
+        let codec = if whole_triangles && geometry.can_rotate_triangles { Codec::Triangles } else { Codec::Indices };
         Some(self.add_index_list(stream, geometry.vertex_count(), codec))
     }
 
     /// Adds an index buffer whose values are all below `bound`.
-    pub(super) fn add_index_list(&mut self, stream: &Stream, bound: usize, codec: Codec) -> Whole {
+    pub(super) fn add_index_list(&mut self, stream: &Stream, bound: usize, codec: Codec) -> Uint {
         let component = index_type(bound);
         let format = Format { component, normalized: false, ..stream.format() };
         self.once(stream, format, Usage::Indices(codec), |this, usage| {
@@ -146,9 +147,8 @@ impl<'a> Accessors<'a> {
         }
         let mut add = |attribute: &Attribute, stream: &Stream| {
             let kind = attribute.semantic();
-            let labelled =
-                stream.origin.labels.as_ref().is_some_and(|labels| !labels.sparse.iter().all(Meta::is_empty));
-            let index = match (stream.sparse || labelled, in_target) {
+            let has_meta = stream.origin.metas.as_ref().is_some_and(|metas| !metas.sparse.iter().all(Meta::is_empty));
+            let index = match (stream.sparse || has_meta, in_target) {
                 (true, _) => self.once(stream, stream.format(), Usage::SparseValues(kind), |this, usage| {
                     this.add_sparse(stream, usage)
                 }),
@@ -188,7 +188,7 @@ impl<'a> Accessors<'a> {
         attributes.iter().zip(offsets).map(declare).collect()
     }
 
-    fn add_sparse(&mut self, stream: &Stream, usage: Usage) -> Whole {
+    fn add_sparse(&mut self, stream: &Stream, usage: Usage) -> Uint {
         let mut plain = stream.unfiltered().into_owned();
         let size = plain.format().size();
         let elements = plain.bytes().chunks_exact(plain.stride()).zip(0..);
@@ -207,22 +207,22 @@ impl<'a> Accessors<'a> {
     }
 
     fn store(&mut self, stream: &Stream, usage: Usage, stride: usize, filter: Filter, bytes: Bytes) -> Location {
-        let meta = stream.origin.labels.as_ref().map(|labels| &labels.view).filter(|meta| !meta.is_empty()).cloned();
+        let meta = stream.origin.metas.as_ref().map(|metas| &metas.view).filter(|meta| !meta.is_empty()).cloned();
         self.views.add(ViewKey { usage, stride, filter, origin: self.reserved(stream.origin.view), meta }, bytes)
     }
 
-    fn declare(&mut self, stream: &Stream, format: Format, storage: Storage, needs_bounds: bool) -> Whole {
-        let labels = stream
+    fn declare(&mut self, stream: &Stream, format: Format, storage: Storage, needs_bounds: bool) -> Uint {
+        let metas = stream
             .origin
-            .labels
+            .metas
             .clone()
-            .filter(|labels| !labels.sparse.iter().chain([&labels.accessor]).all(Meta::is_empty));
+            .filter(|metas| !metas.sparse.iter().chain([&metas.accessor]).all(Meta::is_empty));
         let key = AccessorKey {
             storage,
             format,
             count: stream.count(),
             origin: self.reserved(stream.origin.accessor),
-            labels,
+            metas,
         };
         let index = *self.by_key.entry(key).or_insert_with_key(|key| self.slots.insert(key.origin, key.json()));
         if needs_bounds {
@@ -235,16 +235,17 @@ impl<'a> Accessors<'a> {
     pub(super) fn finish(mut self, root: &mut schema::Root) -> Result<Vec<PlannedView>> {
         // That accessor needs no buffer view, but some loaders insist on one.
         let mut zero = None;
-        let component_type = Whole(Component::U8 as u64);
+        let component_type = Uint(Component::U8 as u64);
         let mut placeholder = || {
             let buffer_view = Some((*zero.get_or_insert_with(|| self.views.add_placeholder())).into());
-            schema::Accessor { component_type, count: Whole(1), buffer_view, ..Default::default() }
+            schema::Accessor { component_type, count: Uint(1), buffer_view, ..Default::default() }
         };
         root.accessors =
-            self.slots.into_places().into_iter().map(|json| json.unwrap_or_else(&mut placeholder)).collect();
+            self.slots.into_entries().into_iter().map(|json| json.unwrap_or_else(&mut placeholder)).collect();
         root.accessors.par_iter_mut().enumerate().try_for_each(|(index, json)| {
             if let Some(stream) = self.bounded.get(&index).filter(|_| json.min.is_empty() || json.max.is_empty()) {
-                let too_large = || Error::input("positions come to numbers that no float holds");
+                let too_large =
+                    || Error::at(format!("/accessors/{index}"), "the output positions overflow 32-bit floats");
                 (json.min, json.max) = bounds(stream).ok_or_else(too_large)?;
             }
             Ok::<_, Error>(())
@@ -255,11 +256,11 @@ impl<'a> Accessors<'a> {
 
 impl AccessorKey {
     fn json(&self) -> schema::Accessor {
-        let Labels { accessor, sparse: [sparse_meta, indices_meta, values_meta], .. } =
-            self.labels.as_deref().cloned().unwrap_or_default();
+        let StreamMeta { accessor, sparse: [sparse_meta, indices_meta, values_meta], .. } =
+            self.metas.as_deref().cloned().unwrap_or_default();
         let mut json = schema::Accessor {
             r#type: self.format.accessor_type,
-            component_type: Whole(self.format.component as u64),
+            component_type: Uint(self.format.component as u64),
             normalized: self.format.normalized,
             count: self.count.into(),
             ..Default::default()
@@ -267,11 +268,14 @@ impl AccessorKey {
         let array = |at: Location, component: Option<Component>| schema::SparseArray {
             buffer_view: at.view.into(),
             byte_offset: at.offset.into(),
-            component_type: component.map(|component| Whole(component as u64)),
+            component_type: component.map(|component| Uint(component as u64)),
             ..Default::default()
         };
         match self.storage {
-            Storage::Dense(at) => (json.buffer_view, json.byte_offset) = (Some(at.view.into()), at.offset.into()),
+            Storage::Dense(at) => {
+                json.buffer_view = Some(at.view.into());
+                json.byte_offset = at.offset.into();
+            }
             Storage::Sparse { count, indices, index_type, values } => {
                 let indices = array(indices, Some(index_type)).with_meta(indices_meta);
                 let values = array(values, None).with_meta(values_meta);

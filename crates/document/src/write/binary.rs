@@ -7,7 +7,7 @@ use super::encode::{Encoded, encode};
 use super::parts::Parts;
 use super::views::PlannedView;
 use super::{Content, Sizes, WriteOptions};
-use crate::schema::{self, Labelled, Whole};
+use crate::schema::{self, HasMeta, Uint};
 use crate::{Bytes, JsonMap};
 
 /// Extensions may keep 64-bit values in views of their own.
@@ -65,12 +65,12 @@ pub(super) fn lay_out(mut views: Vec<PlannedView>, root: &mut schema::Root, opti
         let mut json = schema::View {
             byte_offset: main.append(stored, alignment).into(),
             byte_length: len.into(),
-            byte_stride: view.stride.map(Whole::from),
-            target: view.target.map(|target| Whole(target.into())),
+            byte_stride: view.stride.map(Uint::from),
+            target: view.target.map(|target| Uint(target.into())),
             ..Default::default()
         };
         if let Some((compression, (mode, element))) = compression.zip(view.codec) {
-            let packed = schema::PackedView {
+            let packed = schema::MeshoptView {
                 byte_offset: json.byte_offset,
                 byte_length: stored_len.into(),
                 byte_stride: element.into(),
@@ -82,7 +82,7 @@ pub(super) fn lay_out(mut views: Vec<PlannedView>, root: &mut schema::Root, opti
             let packed = serde_json::to_value(packed).unwrap_or(Value::Null);
             view.meta.extensions.insert(compression.extension.name().to_owned(), packed);
             let offset = fallback.append(plain.unwrap_or(Parts::zeros(len)), ALIGNMENT);
-            json.buffer = Whole(1);
+            json.buffer = Uint(1);
             json.byte_offset = offset.into();
         }
         root.buffer_views[index] = json.with_meta(view.meta);

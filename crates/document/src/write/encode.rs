@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::parts::Parts;
 use super::views::PlannedView;
 use super::{Compression, Meshopt, SizeTarget};
-use crate::download::trial_size;
+use crate::compressed_size::trial_size;
 use crate::schema::Codec;
 use crate::{Bytes, Filter};
 
@@ -17,7 +17,7 @@ const LEAST_SAVINGS: [f32; 5] = [0.0, 0.25, DEFAULT_LEAST_SAVING, 0.65, 1.0];
 /// A compressed view needs about this many more bytes of JSON.
 const EXTENSION_BYTES: usize = 100;
 /// A longer view is not tried uncompressed, since that trial would dominate the time.
-const LONGEST_PLAIN: usize = 1 << 18;
+const MAX_UNCOMPRESSED_TRIAL: usize = 1 << 18;
 /// A sample consists of runs of this many elements.
 const SAMPLE_PART: usize = 1 << 11;
 
@@ -76,7 +76,7 @@ fn is_better_plain(plain: &[u8], encoded: &[u8], size_target: SizeTarget) -> boo
         SizeTarget::Shortest => false,
         _ if plain.len() <= encoded.len() + EXTENSION_BYTES => true,
         // Values that repeat in no fixed order compress better than their deltas do.
-        SizeTarget::Searched if plain.len() <= LONGEST_PLAIN => THOROUGH.cost(plain) < THOROUGH.cost(encoded),
+        SizeTarget::Searched if plain.len() <= MAX_UNCOMPRESSED_TRIAL => THOROUGH.cost(plain) < THOROUGH.cost(encoded),
         _ => false,
     }
 }

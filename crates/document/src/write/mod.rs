@@ -4,13 +4,13 @@ mod accessors;
 mod binary;
 mod clusters;
 mod encode;
-mod extras;
 mod file;
 mod objects;
 mod parts;
 mod scene_counts;
 mod sizes;
 mod slots;
+mod triangle_data;
 mod views;
 
 use std::collections::BTreeSet;
@@ -18,7 +18,7 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 
 use crate::extensions::{self, CLUSTER_LOD, EXTRA_INDICES, INSTANCING, MESHLETS, OPACITY_MAPS, QUANTIZATION};
-use crate::schema::{self, Labelled};
+use crate::schema::{self, HasMeta};
 use crate::uri::path_to_uri;
 use crate::{Bytes, Document, Error, Filter, Owner, Result, Stream};
 use accessors::Accessors;
@@ -92,7 +92,7 @@ pub struct WriteOptions {
     /// The `.bin` file beside a `.gltf` gets this name.
     pub bin_name: String,
     /// If this is set, images that have a path are written as separate files even for a GLB.
-    pub images_apart: bool,
+    pub separate_images: bool,
     /// If this is `None`, buffer views are stored uncompressed.
     pub compression: Option<Compression>,
     /// If this is set, the attributes of each primitive are interleaved in one buffer view.
@@ -127,6 +127,9 @@ pub struct Output {
 }
 
 /// Serializes a document. Equal streams are stored once, and the bytes are the same for any thread count.
+///
+/// # Errors
+/// Fails if a transform, a position or a keyframe is not finite as a 32-bit float, or if a GLB would exceed 4 GiB.
 pub fn write(mut document: Document, options: &WriteOptions) -> Result<Output> {
     check_ranges(&document)?;
     extensions::vrm::gather_material_properties(&mut document);
@@ -159,9 +162,9 @@ pub fn write(mut document: Document, options: &WriteOptions) -> Result<Output> {
     let buffer_meta = std::mem::take(&mut document.buffer);
     let has_unknown = used.iter().any(|name| extensions::find(name).is_none());
     // An unknown extension that has views of its own may store 64-bit values too.
-    let has_wide_values = used.iter().filter_map(|name| extensions::find(name)).any(|row| row.has_wide_values)
+    let has_64_bit_values = used.iter().filter_map(|name| extensions::find(name)).any(|row| row.has_64_bit_values)
         || has_unknown && document.views.iter().any(|view| view.bytes.is_some());
-    let alignment = if has_wide_values { binary::OPAQUE_ALIGNMENT } else { 1 };
+    let alignment = if has_64_bit_values { binary::OPAQUE_ALIGNMENT } else { 1 };
     let mut accessors = Accessors::new(&mut document, has_unknown, options)?;
     let (mut root, mut sidecars) = objects::convert(document, &mut accessors, options);
     let views = accessors.finish(&mut root)?;
@@ -205,7 +208,7 @@ pub fn write(mut document: Document, options: &WriteOptions) -> Result<Output> {
 fn check_ranges(document: &Document) -> Result<()> {
     let check = |owner: Owner, stream: &Stream| match stream.values().iter().all(|value| value.is_finite()) {
         true => Ok(()),
-        false => Err(Error::at(owner, "its data comes to numbers that no float holds")),
+        false => Err(Error::at(owner, "its data overflows 32-bit floats")),
     };
     let check_node = |(index, node): (usize, &crate::Node)| {
         let id = crate::Id::new(index);

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::accessors::Accessors;
 use super::views::Usage;
-use super::{Container, Sidecar, WriteOptions, clusters, extras};
+use super::{Container, Sidecar, WriteOptions, clusters, triangle_data};
 use crate::extensions::INSTANCING;
-use crate::schema::{self, Labelled, Real, Whole};
+use crate::schema::{self, HasMeta, Real, Uint};
 use crate::uri::path_to_uri;
 use crate::*;
 
@@ -21,10 +21,10 @@ pub(super) fn convert(
     }
     let Asset { generator, copyright, meta } = document.asset;
     let mut sidecars = BTreeMap::new();
-    let images_apart = options.images_apart || options.container == Container::Gltf;
+    let separate_images = options.separate_images || options.container == Container::Gltf;
     let root = schema::Root {
         asset: schema::Asset { version: "2.0".to_owned(), generator, copyright, ..Default::default() }.with_meta(meta),
-        scene: document.scene.map(Whole::from),
+        scene: document.scene.map(Uint::from),
         scenes: list(document.scenes, |scene| {
             schema::Scene { nodes: indices(scene.nodes), ..Default::default() }.with_meta(scene.meta)
         }),
@@ -36,18 +36,18 @@ pub(super) fn convert(
         materials: list(document.materials, |material| material.meta.merged_with(material.fields)),
         samplers: list(document.samplers, |sampler| sampler.meta.merged_with(sampler.fields)),
         textures: list(document.textures, |texture| {
-            let source = texture.source.map(Whole::from);
-            let sampler = texture.sampler.map(Whole::from);
+            let source = texture.source.map(Uint::from);
+            let sampler = texture.sampler.map(Uint::from);
             schema::Texture { source, sampler, ..Default::default() }.with_meta(texture.meta)
         }),
-        images: list(document.images, |object| image(object, accessors, images_apart, &mut sidecars)),
+        images: list(document.images, |object| image(object, accessors, separate_images, &mut sidecars)),
         ..Default::default()
     };
     (root.with_meta(document.meta), sidecars.into_iter().map(|(path, bytes)| Sidecar { path, bytes }).collect())
 }
 
-fn indices<T>(ids: Vec<Id<T>>) -> Vec<Whole> {
-    ids.into_iter().map(Whole::from).collect()
+fn indices<T>(ids: Vec<Id<T>>) -> Vec<Uint> {
+    ids.into_iter().map(Uint::from).collect()
 }
 
 fn reals(values: Vec<f64>) -> Vec<Real> {
@@ -71,15 +71,15 @@ fn mesh(mut mesh: Mesh, accessors: &mut Accessors) -> schema::Mesh {
         let json = schema::Primitive {
             attributes: accessors.add_attributes(&geometry.attributes, false),
             indices: accessors.add_indices(&geometry),
-            material: material.map(Whole::from),
-            mode: (geometry.mode != Mode::Triangles).then_some(Whole(geometry.mode as u64)),
+            material: material.map(Uint::from),
+            mode: (geometry.mode != Mode::Triangles).then_some(Uint(geometry.mode as u64)),
             targets: geometry.targets.iter().map(|target| accessors.add_attributes(target, true)).collect(),
             ..Default::default()
         };
         if let Some(all) = &geometry.clusters {
             clusters::attach(all, &mut meta, &mut accessors.views);
         }
-        extras::attach(&geometry, &mut meta, accessors);
+        triangle_data::attach(&geometry, &mut meta, accessors);
         json.with_meta(meta)
     };
     let primitives: Vec<schema::Primitive> = mesh.primitives.into_iter().map(primitive).collect();
@@ -95,7 +95,7 @@ fn skin(skin: Skin, accessors: &mut Accessors) -> schema::Skin {
         inverse_bind_matrices: skin
             .inverse_bind_matrices
             .map(|stream| accessors.add(&stream, Usage::InverseBindMatrices)),
-        skeleton: skin.skeleton.map(Whole::from),
+        skeleton: skin.skeleton.map(Uint::from),
         ..Default::default()
     };
     json.with_meta(skin.meta)
@@ -112,7 +112,7 @@ fn animation(animation: Animation, accessors: &mut Accessors) -> schema::Animati
     };
     let channel = |channel: Channel| {
         let path = channel.property.name().to_owned();
-        let node = channel.node.map(Whole::from);
+        let node = channel.node.map(Uint::from);
         let target = schema::Target { path, node, ..Default::default() }.with_meta(channel.target);
         schema::Channel { sampler: channel.sampler.into(), target, ..Default::default() }.with_meta(channel.meta)
     };
@@ -124,14 +124,14 @@ fn animation(animation: Animation, accessors: &mut Accessors) -> schema::Animati
 fn image(
     image: Image,
     accessors: &mut Accessors,
-    is_apart: bool,
+    is_separate: bool,
     sidecars: &mut BTreeMap<String, Bytes>,
 ) -> schema::Image {
     let mime_type = image.format().map(|format| format.mime_type().to_owned()).or(image.mime_type);
     let mut json = schema::Image { mime_type, ..Default::default() };
     match (image.data, image.path) {
         (ImageData::Remote(uri) | ImageData::Unreadable { uri, .. }, _) => json.uri = Some(uri),
-        (ImageData::Bytes(bytes), Some(path)) if is_apart => {
+        (ImageData::Bytes(bytes), Some(path)) if is_separate => {
             json.uri = Some(path_to_uri(&path));
             sidecars.insert(path, bytes);
         }

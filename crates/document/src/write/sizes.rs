@@ -39,7 +39,10 @@ pub struct Sizes(Vec<Size>);
 impl Sizes {
     pub(crate) fn add(&mut self, content: Content, label: String, decoded: usize, stored: usize) {
         match self.0.iter_mut().find(|size| size.label == label) {
-            Some(size) => (size.decoded, size.stored) = (size.decoded + decoded, size.stored + stored),
+            Some(size) => {
+                size.decoded += decoded;
+                size.stored += stored;
+            }
             None => self.0.push(Size { content, label, decoded, stored }),
         }
     }

@@ -24,7 +24,7 @@ impl<T> Slots<T> {
         self.0[index].as_mut().expect("the index came from `insert`")
     }
 
-    pub(super) fn into_places(self) -> Vec<Option<T>> {
+    pub(super) fn into_entries(self) -> Vec<Option<T>> {
         self.0
     }
 }

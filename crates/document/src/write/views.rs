@@ -11,7 +11,7 @@ use super::Content;
 use super::parts::Parts;
 use super::slots::Slots;
 use crate::schema::Codec;
-use crate::{Bytes, Filter, Meta, View};
+use crate::{BufferView, Bytes, Filter, Meta};
 
 pub(super) const ARRAY_BUFFER: u32 = 34962;
 pub(super) const ELEMENT_ARRAY_BUFFER: u32 = 34963;
@@ -149,8 +149,8 @@ pub(super) struct Views {
 }
 
 impl Views {
-    pub(super) fn new(kept: Vec<View>) -> Self {
-        let plan = |View { bytes, stride, target, meta }: View| {
+    pub(super) fn new(kept: Vec<BufferView>) -> Self {
+        let plan = |BufferView { bytes, stride, target, meta }: BufferView| {
             Some(PlannedView { stride, target, meta, ..PlannedView::opaque(Content::Other, bytes?) })
         };
         let slots = Slots::new(kept.into_iter().map(plan));
@@ -203,7 +203,7 @@ impl Views {
 
     /// Returns the views. A reserved index that is still vacant gets a placeholder.
     pub(super) fn finish(self) -> Vec<PlannedView> {
-        self.slots.into_places().into_iter().map(|view| view.unwrap_or_else(placeholder)).collect()
+        self.slots.into_entries().into_iter().map(|view| view.unwrap_or_else(placeholder)).collect()
     }
 }
 

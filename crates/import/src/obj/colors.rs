@@ -7,7 +7,7 @@ use super::statements::Vertices;
 /// Marks a vertex without a colour. It is not NaN, which a file may hold and which is repaired with a warning.
 pub(super) const NO_COLOR: [f32; 4] = [f32::MIN; 4];
 /// A channel this large shows that colours range from 0 to 255, and not from 0 to 1.
-const LEAST_BYTE_PEAK: f32 = 16.0;
+const MIN_BYTE_SCALE_PEAK: f32 = 16.0;
 
 /// This holds ZBrush's `#MRGB` comments. A block has a mask, red, green and blue byte for each preceding vertex.
 #[derive(Default)]
@@ -64,7 +64,7 @@ fn scale_bytes(colors: &mut [[f32; 4]]) {
     let channels = || given().flat_map(|color| &color[..3]).copied().filter(|value| value.is_finite());
     let peak = channels().fold(0.0, f32::max);
     let are_bytes =
-        peak > 1.0 && peak <= 255.0 && (peak >= LEAST_BYTE_PEAK || channels().all(|value| value.fract() == 0.0));
+        peak > 1.0 && peak <= 255.0 && (peak >= MIN_BYTE_SCALE_PEAK || channels().all(|value| value.fract() == 0.0));
     for color in colors.iter_mut().filter(|color| are_bytes && **color != NO_COLOR) {
         let scaled = if color[3] > 1.0 { 4 } else { 3 };
         color[..scaled].iter_mut().for_each(|value| *value /= 255.0);

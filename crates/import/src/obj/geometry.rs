@@ -4,7 +4,7 @@ use glam::{DVec3, Vec2};
 use gltfpack_core::{VertexStream, weld};
 use gltfpack_document::{AccessorType, Attribute, Format, Geometry, Mode, Stream};
 
-use super::materials::Surface;
+use super::materials::ConvertedMaterial;
 use super::polygon;
 use super::statements::{ABSENT, Corner, Elements, Vertices};
 
@@ -13,7 +13,7 @@ pub(super) fn build(
     origin: DVec3,
     mode: Mode,
     runs: Vec<Elements>,
-    surface: &Surface,
+    converted: &ConvertedMaterial,
     needs_normals: bool,
 ) -> Geometry {
     let (corners, face_normals) = list_corners(vertices, mode, runs, needs_normals);
@@ -34,10 +34,10 @@ pub(super) fn build(
         geometry.attributes.insert(Attribute::Color(0), colors);
     }
     // glTF asks for UVs wherever a texture is sampled.
-    if surface.is_textured || distinct.iter().any(|corner| corner[1] != ABSENT) {
+    if converted.is_textured || distinct.iter().any(|corner| corner[1] != ABSENT) {
         let uv = |index: usize| {
             let uv = vertices.uvs.get(index).map_or(Vec2::ZERO, |&uv| uv.into());
-            let uv = uv * surface.transform.scale + surface.transform.offset;
+            let uv = uv * converted.transform.scale + converted.transform.offset;
             [uv.x, 1.0 - uv.y]
         };
         geometry.attributes.insert(Attribute::TexCoord(0), gather(&distinct, 1, AccessorType::Vec2, uv));

@@ -5,13 +5,13 @@ use std::io;
 use encoding_rs::Encoding;
 use foldhash::{HashMap, HashSet};
 use gltfpack_document::importer::{SourceKey, decode_text, open_referenced};
-use gltfpack_document::{Error, Resolver, Result, Source, Warnings};
+use gltfpack_document::{Error, ErrorKind, Resolver, Result, Source, Warnings};
 
-use super::mtl::{Definition, Place};
+use super::mtl::{Definition, Location};
 use super::text::{excerpt, join_continued_lines, lines, split_keyword, without_comment};
 
 /// Path suffixes longer than this many bytes are not tried.
-const LONGEST_END: usize = 260;
+const MAX_SUFFIX_LEN: usize = 260;
 
 /// This holds the materials that the libraries of an OBJ define.
 pub(super) struct Libraries<'a> {
@@ -59,12 +59,14 @@ impl<'a> Libraries<'a> {
             match outcome {
                 Ok((_, source)) if self.files.contains_key(&source.key()) => {}
                 Ok((path, source)) => {
-                    let bytes = source.read_shared().map_err(|error| Error::at(&path, error))?;
+                    let bytes = source
+                        .read_shared()
+                        .map_err(|error| Error::io(format!("cannot read {path:?}"), error).with_place(&place))?;
                     let (text, _) = decode_text(&bytes, self.encoding);
                     self.parse(path, &text, warnings)?;
                     self.files.insert(source.key(), source);
                 }
-                Err(error) if is_refusal(&error) => return Err(Error::at(place, cannot_read(name, &error))),
+                Err(error) if is_refusal(&error) => return Err(refusal(name, error).with_place(place)),
                 Err(error) => {
                     self.is_complete = false;
                     let problem = cannot_read(name, &error);
@@ -77,15 +79,16 @@ impl<'a> Libraries<'a> {
 
     fn parse(&mut self, library: String, text: &str, warnings: &mut Warnings) -> Result<()> {
         let mut current = &mut Definition::default();
-        let mut place = Place { library, line: 0 };
+        let mut place = Location { library, line: 0 };
         for (keyword, arguments) in lines(&join_continued_lines(text)).map(split_keyword) {
             place.line += 1;
             if !keyword.eq_ignore_ascii_case("newmtl") {
                 current.apply(keyword, arguments, &place, warnings).map_err(|problem| Error::at(&place, problem))?;
                 continue;
             }
-            if is_garbled(arguments) && self.definitions.contains_key(arguments) {
-                let problem = format!("this name cannot be told from an earlier one{}", encoding_hint(arguments));
+            if has_invalid_characters(arguments) && self.definitions.contains_key(arguments) {
+                let problem =
+                    format!("this name cannot be distinguished from an earlier one{}", encoding_hint(arguments));
                 return Err(Error::at(place, problem));
             }
             if without_comment(arguments) != arguments {
@@ -111,12 +114,16 @@ impl<'a> Libraries<'a> {
     }
 }
 
-pub(super) fn is_garbled(name: &str) -> bool {
+pub(super) fn has_invalid_characters(name: &str) -> bool {
     name.contains(char::REPLACEMENT_CHARACTER)
 }
 
 fn encoding_hint(name: &str) -> &'static str {
-    if is_garbled(name) { "; the name is in no known encoding, so save the OBJ and its MTL as UTF-8" } else { "" }
+    if has_invalid_characters(name) {
+        "; the name is in no known encoding, so save the OBJ and its MTL as UTF-8"
+    } else {
+        ""
+    }
 }
 
 pub(super) fn cannot_read(name: &str, error: &dyn std::fmt::Display) -> String {
@@ -129,6 +136,11 @@ pub(super) fn is_refusal(error: &io::Error) -> bool {
     error.kind() == io::ErrorKind::PermissionDenied
 }
 
+/// Returns the error for a file that may not be read.
+pub(super) fn refusal(name: &str, source: io::Error) -> Error {
+    Error::new(ErrorKind::Io, cannot_read(name, &source)).with_source(source)
+}
+
 /// Opens the file that a statement names, and returns its path. A `#` starts a comment unless the file has it too.
 pub(super) fn find(
     resolver: &dyn Resolver,
@@ -138,8 +150,8 @@ pub(super) fn find(
     warnings: &mut Warnings,
 ) -> io::Result<(String, Source)> {
     let name = without_comment(written);
-    match find_any_end(resolver, folder, written) {
-        Err(_) if name != written => find_any_end(resolver, folder, name).inspect(|_| {
+    match find_by_suffix(resolver, folder, written) {
+        Err(_) if name != written => find_by_suffix(resolver, folder, name).inspect(|_| {
             warnings.add("stray-text", format_args!("{place}: the comment after {:?} was ignored", excerpt(name)));
         }),
         outcome => outcome,
@@ -148,11 +160,11 @@ pub(super) fn find(
 
 /// Exporters write paths of the machine that they ran on, so ever shorter suffixes of the path are tried beside the
 /// model.
-fn find_any_end(resolver: &dyn Resolver, folder: &str, written: &str) -> io::Result<(String, Source)> {
+fn find_by_suffix(resolver: &dyn Resolver, folder: &str, written: &str) -> io::Result<(String, Source)> {
     let path = written.trim_matches('"').replace('\\', "/");
-    let ends = path.match_indices('/').map(|(slash, _)| &path[slash + 1..]);
-    let ends = ends.filter(|end| !end.starts_with('/') && end.len() <= LONGEST_END);
+    let suffixes = path.match_indices('/').map(|(slash, _)| &path[slash + 1..]);
+    let suffixes = suffixes.filter(|end| !end.starts_with('/') && end.len() <= MAX_SUFFIX_LEN);
     let open = |path: String| open_referenced(resolver, &path).map(|source| (path, source));
     let whole = open(if path.starts_with('/') { path.clone() } else { format!("{folder}{path}") });
-    whole.or_else(|error| ends.filter_map(|end| open(format!("{folder}{end}")).ok()).next().ok_or(error))
+    whole.or_else(|error| suffixes.filter_map(|end| open(format!("{folder}{end}")).ok()).next().ok_or(error))
 }

@@ -9,7 +9,7 @@ use gltfpack_document::{Document, Error, Id, Image, ImageData, Limits, Resolver,
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{DynamicImage, ImageReader, RgbaImage};
 
-use super::libraries::{cannot_read, find, is_refusal};
+use super::libraries::{cannot_read, find, is_refusal, refusal};
 use super::mtl::{Map, MapTransform};
 use super::pixels::{self, Channel, Layer};
 use super::text::without_comment;
@@ -19,24 +19,24 @@ type FileId = usize;
 
 /// This is a map whose file has been read.
 #[derive(Clone, Copy)]
-pub(super) struct Loaded<'m> {
+pub(super) struct LoadedMap<'m> {
     pub(super) map: &'m Map,
     pub(super) file: FileId,
 }
 
 /// This pairs an image of the document with the map whose options say how it is sampled.
 #[derive(Clone, Copy)]
-pub(super) struct Sampled<'m> {
+pub(super) struct MapImage<'m> {
     pub(super) image: Id<Image>,
     pub(super) map: &'m Map,
 }
 
 /// A part is a map, and the source channel that it provides for each channel of a packed image.
-pub(super) type Part<'m> = (Loaded<'m>, [Option<Channel>; 4]);
+pub(super) type Part<'m> = (LoadedMap<'m>, [Option<Channel>; 4]);
 
 /// The key holds everything that an image depends on, so that materials with the same maps share it.
 #[derive(PartialEq, Eq, Hash)]
-enum Recipe {
+enum ImageKey {
     File(FileId),
     Bump { file: FileId, channel: Option<Channel>, clamps: bool },
     Packed { layers: Vec<LayerKey>, fills_rest: bool },
@@ -54,7 +54,7 @@ pub(super) struct Images<'a> {
     by_name: HashMap<(String, String), Result<FileId, String>>,
     /// Any number of paths may lead to one file. Holding its source keeps its key unique.
     by_source: HashMap<SourceKey, (Source, FileId)>,
-    made: HashMap<Recipe, Id<Image>>,
+    generated: HashMap<ImageKey, Id<Image>>,
     decoded: HashSet<FileId>,
     /// This counts the bytes of generated images, and of pixels that were decoded more than once.
     growth: u64,
@@ -69,28 +69,28 @@ impl<'a> Images<'a> {
             files: Vec::new(),
             by_name: HashMap::default(),
             by_source: HashMap::default(),
-            made: HashMap::default(),
+            generated: HashMap::default(),
             decoded: HashSet::default(),
             growth: 0,
         }
     }
 
     /// Loads a map that the material can do without. One that cannot be read is left out, with a warning.
-    pub(super) fn load<'m>(&mut self, map: Option<&'m Map>, warnings: &mut Warnings) -> Result<Option<Loaded<'m>>> {
+    pub(super) fn load<'m>(&mut self, map: Option<&'m Map>, warnings: &mut Warnings) -> Result<Option<LoadedMap<'m>>> {
         let Some(map) = map else { return Ok(None) };
         let file = self.file(map, warnings)?.map_err(|problem| warn_of_missing_map(&problem, warnings));
-        Ok(file.ok().map(|file| Loaded { map, file }))
+        Ok(file.ok().map(|file| LoadedMap { map, file }))
     }
 
     /// Loads a map. One that cannot be read becomes an unreadable image, which the caller's options decide on.
-    pub(super) fn load_essential<'m>(&mut self, map: &'m Map, warnings: &mut Warnings) -> Result<Loaded<'m>> {
+    pub(super) fn load_essential<'m>(&mut self, map: &'m Map, warnings: &mut Warnings) -> Result<LoadedMap<'m>> {
         let file = self.file(map, warnings)?.unwrap_or_else(|problem| {
             let uri = path_to_uri(&format!("{}{}", folder_of(map), without_comment(&map.path)));
             self.files.push(Image::new(ImageData::Unreadable { uri, problem }));
             self.by_name.insert(name_of(map), Ok(self.files.len() - 1));
             self.files.len() - 1
         });
-        Ok(Loaded { map, file })
+        Ok(LoadedMap { map, file })
     }
 
     /// Returns the file of a map, or the reason why it cannot be read. A forbidden file is an error.
@@ -100,8 +100,8 @@ impl<'a> Images<'a> {
         }
         let outcome = match find(self.resolver, folder_of(map), &map.path, &map.place, warnings) {
             Ok((path, source)) => self.read(path, source),
-            Err(error) if is_refusal(&error) => return Err(Error::at(&map.place, cannot_read(&map.path, &error))),
-            Err(error) => Err(Error::input(error)),
+            Err(error) if is_refusal(&error) => return Err(refusal(&map.path, error).with_place(&map.place)),
+            Err(error) => Err(error.into()),
         };
         let outcome = outcome.map_err(|error| format!("{}: {}", map.place, cannot_read(&map.path, &error)));
         self.by_name.insert(name_of(map), outcome.clone());
@@ -112,7 +112,7 @@ impl<'a> Images<'a> {
         if let Some(&(_, known)) = self.by_source.get(&source.key()) {
             return Ok(known);
         }
-        let data = ImageData::Bytes(source.read_shared().map_err(Error::input)?);
+        let data = ImageData::Bytes(source.read_shared()?);
         let mut image = Image { path: Some(path.clone()), is_on_disk: true, ..Image::new(data) };
         if image.format().is_none() {
             self.converted.admit(&image, &path)?;
@@ -124,17 +124,21 @@ impl<'a> Images<'a> {
     }
 
     /// Adds the file of a map to the document unchanged.
-    pub(super) fn plain<'m>(&mut self, Loaded { map, file }: Loaded<'m>, document: &mut Document) -> Sampled<'m> {
+    pub(super) fn plain<'m>(
+        &mut self,
+        LoadedMap { map, file }: LoadedMap<'m>,
+        document: &mut Document,
+    ) -> MapImage<'m> {
         let image =
-            self.made.entry(Recipe::File(file)).or_insert_with(|| document.images.add(self.files[file].clone()));
-        Sampled { image: *image, map }
+            self.generated.entry(ImageKey::File(file)).or_insert_with(|| document.images.add(self.files[file].clone()));
+        MapImage { image: *image, map }
     }
 
     /// Returns the normal map for a bump map. Blender writes normal maps under that name, and others write height maps.
-    pub(super) fn bump<'m>(&mut self, loaded: Loaded<'m>, document: &mut Document) -> Result<Sampled<'m>> {
-        let Loaded { map, file } = loaded;
-        let recipe = Recipe::Bump { file, channel: map.channel, clamps: map.clamps };
-        let image = match self.made.get(&recipe) {
+    pub(super) fn bump<'m>(&mut self, loaded: LoadedMap<'m>, document: &mut Document) -> Result<MapImage<'m>> {
+        let LoadedMap { map, file } = loaded;
+        let image_key = ImageKey::Bump { file, channel: map.channel, clamps: map.clamps };
+        let image = match self.generated.get(&image_key) {
             Some(&known) => known,
             None => match self.decode(loaded)?.ok().filter(pixels::is_grey) {
                 Some(heights) => {
@@ -145,8 +149,8 @@ impl<'a> Images<'a> {
                 None => self.plain(loaded, document).image,
             },
         };
-        self.made.insert(recipe, image);
-        Ok(Sampled { image, map })
+        self.generated.insert(image_key, image);
+        Ok(MapImage { image, map })
     }
 
     /// Packs the channels of one or more `parts` into an image. If `fills_rest` is set, its other colour channels are
@@ -157,18 +161,18 @@ impl<'a> Images<'a> {
         fills_rest: bool,
         document: &mut Document,
         warnings: &mut Warnings,
-    ) -> Result<Option<Sampled<'m>>> {
+    ) -> Result<Option<MapImage<'m>>> {
         // The map with the largest tile defines the image's UV transform, and the others repeat within it.
         let repeats = |(loaded, _): &&Part| loaded.map.transform.scale.element_product().abs();
         let Some(&(host, _)) = parts.iter().min_by(|a, b| repeats(a).total_cmp(&repeats(b))) else { return Ok(None) };
-        let transform_of = |loaded: Loaded| relative_transform(host.map.transform, loaded.map.transform);
+        let transform_of = |loaded: LoadedMap| relative_transform(host.map.transform, loaded.map.transform);
         let key = |&(loaded, channels): &Part| {
             let MapTransform { scale, offset } = transform_of(loaded);
             (loaded.file, channels, [scale.x, scale.y, offset.x, offset.y].map(f32::to_bits), loaded.map.clamps)
         };
-        let recipe = Recipe::Packed { layers: parts.iter().map(key).collect(), fills_rest };
-        if let Some(&image) = self.made.get(&recipe) {
-            return Ok(Some(Sampled { image, map: host.map }));
+        let image_key = ImageKey::Packed { layers: parts.iter().map(key).collect(), fills_rest };
+        if let Some(&image) = self.generated.get(&image_key) {
+            return Ok(Some(MapImage { image, map: host.map }));
         }
 
         let mut layers = Vec::new();
@@ -176,7 +180,7 @@ impl<'a> Images<'a> {
             let transform = transform_of(loaded);
             if transform.scale != transform.scale.round() {
                 let message = format_args!(
-                    "{}: its -s is no multiple of that of the map it is packed with, so it fits only within one tile",
+                    "{}: its -s is not a multiple of that of the map it is packed with, so it is correct only within one tile",
                     loaded.map.place
                 );
                 warnings.add("map-scale", message);
@@ -197,12 +201,12 @@ impl<'a> Images<'a> {
             let suffix = if has_alpha { "alpha" } else { "metallic-roughness" };
             self.encode(pixels::pack(&layers), has_alpha, parts[0].0, suffix, document)?
         };
-        self.made.insert(recipe, image);
-        Ok(Some(Sampled { image, map: host.map }))
+        self.generated.insert(image_key, image);
+        Ok(Some(MapImage { image, map: host.map }))
     }
 
     /// Returns the texels of a map, or the reason why it cannot be decoded. An image beyond the limits is an error.
-    fn decode(&mut self, Loaded { map, file }: Loaded) -> Result<Result<RgbaImage, String>> {
+    fn decode(&mut self, LoadedMap { map, file }: LoadedMap) -> Result<Result<RgbaImage, String>> {
         let image = &self.files[file];
         PixelBudget::new(self.limits).admit(image, &map.place.to_string())?;
         let decode = || {
@@ -223,7 +227,7 @@ impl<'a> Images<'a> {
         &mut self,
         texels: RgbaImage,
         has_alpha: bool,
-        origin: Loaded,
+        origin: LoadedMap,
         suffix: &str,
         document: &mut Document,
     ) -> Result<Id<Image>> {
@@ -231,7 +235,9 @@ impl<'a> Images<'a> {
         let texels = if has_alpha { texels } else { texels.into_rgb8().into() };
         let mut png = Vec::new();
         let encoder = PngEncoder::new_with_quality(&mut png, CompressionType::Default, FilterType::Adaptive);
-        texels.write_with_encoder(encoder).map_err(|error| Error::at(&origin.map.place, error))?;
+        texels
+            .write_with_encoder(encoder)
+            .map_err(|error| Error::invalid("cannot encode a PNG", error).with_place(&origin.map.place))?;
         self.grow(png.len(), origin.map)?;
         let stem = self.files[origin.file].path.as_ref().and_then(|path| Path::new(path).file_stem());
         let path = stem.map(|stem| format!("{}-{suffix}.png", stem.to_string_lossy()));
@@ -245,7 +251,7 @@ impl<'a> Images<'a> {
 }
 
 fn warn_of_missing_map(problem: &str, warnings: &mut Warnings) {
-    warnings.add("missing-map", format_args!("{problem}; the material goes without that map"));
+    warnings.add("missing-map", format_args!("{problem}; the map was left out"));
 }
 
 fn name_of(map: &Map) -> (String, String) {

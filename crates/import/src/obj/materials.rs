@@ -14,18 +14,18 @@ use gltfpack_document::{
 use serde_json::{Value, json};
 
 use super::libraries::Libraries;
-use super::maps::{Images, Loaded, Part, Sampled};
+use super::maps::{Images, LoadedMap, MapImage, Part};
 use super::mtl::{Definition, MapTransform};
 use super::pixels::Channel;
 
 /// This illumination model has specular highlights only.
 const HIGHLIGHT: f64 = 2.0;
 /// These illumination models are transparent.
-const SEE_THROUGH: [f64; 4] = [4.0, 6.0, 7.0, 9.0];
+const TRANSPARENT: [f64; 4] = [4.0, 6.0, 7.0, 9.0];
 /// These illumination models reflect the environment.
 const REFLECTIVE: [f64; 6] = [3.0, 4.0, 5.0, 6.0, 7.0, 8.0];
 /// This `Ns` means a roughness of zero.
-const SHARPEST_EXPONENT: f64 = 1000.0;
+const MAX_EXPONENT: f64 = 1000.0;
 /// This `Ks` means the reflectance that the index of refraction gives.
 const NEUTRAL_SPECULAR: f64 = 0.5;
 /// This is the weight of a clear coat whose `Pc` is 1, as in Disney's BRDF.
@@ -38,7 +38,7 @@ const IOR_TOLERANCE: f64 = 0.075;
 
 /// This is a glTF material, with the transform that must be applied to the UVs of its faces.
 #[derive(Clone, Copy)]
-pub(super) struct Surface {
+pub(super) struct ConvertedMaterial {
     pub(super) material: Id<Material>,
     pub(super) is_textured: bool,
     pub(super) transform: MapTransform,
@@ -48,17 +48,17 @@ pub(super) struct Surface {
 pub(super) struct Materials<'a> {
     libraries: Libraries<'a>,
     images: Images<'a>,
-    surfaces: HashMap<String, Surface>,
+    by_name: HashMap<String, ConvertedMaterial>,
 }
 
 /// These are the textures of a material, named after glTF's slots.
 struct Textures<'m> {
-    base_color: Option<Sampled<'m>>,
-    metallic_roughness: Option<Sampled<'m>>,
-    normal: Option<Sampled<'m>>,
-    emissive: Option<Sampled<'m>>,
-    specular: Option<Sampled<'m>>,
-    sheen: Option<Sampled<'m>>,
+    base_color: Option<MapImage<'m>>,
+    metallic_roughness: Option<MapImage<'m>>,
+    normal: Option<MapImage<'m>>,
+    emissive: Option<MapImage<'m>>,
+    specular: Option<MapImage<'m>>,
+    sheen: Option<MapImage<'m>>,
     has_diffuse: bool,
     has_opacity: bool,
     has_roughness: bool,
@@ -67,27 +67,27 @@ struct Textures<'m> {
 
 impl<'a> Materials<'a> {
     pub(super) fn new(libraries: Libraries<'a>, resolver: &'a dyn Resolver, limits: Limits) -> Self {
-        Self { libraries, images: Images::new(resolver, limits), surfaces: HashMap::default() }
+        Self { libraries, images: Images::new(resolver, limits), by_name: HashMap::default() }
     }
 
     /// Iterates over the names of the materials that have been used, in no particular order.
     pub(super) fn names(&self) -> impl Iterator<Item = &str> {
-        self.surfaces.keys().map(String::as_str)
+        self.by_name.keys().map(String::as_str)
     }
 
     /// Returns the material that a `usemtl` names, and adds it to the document on its first use. Faces without one get
     /// a white dielectric, since glTF's default material is a metal.
-    pub(super) fn surface(
+    pub(super) fn convert(
         &mut self,
         written: &str,
         document: &mut Document,
         warnings: &mut Warnings,
-    ) -> Result<Surface> {
-        if let Some(&known) = self.surfaces.get(written) {
+    ) -> Result<ConvertedMaterial> {
+        if let Some(&known) = self.by_name.get(written) {
             return Ok(known);
         }
         let (name, found) = self.libraries.resolve(written, warnings);
-        if let Some(&known) = self.surfaces.get(name) {
+        if let Some(&known) = self.by_name.get(name) {
             return Ok(known);
         }
         if found.is_none() && self.libraries.is_complete && !name.is_empty() {
@@ -106,17 +106,17 @@ impl<'a> Materials<'a> {
         let shared = first.filter(|&first| textures.all().all(|texture| texture.map.transform == first));
         let mut fields = definition.to_json(&textures, |texture| texture_info(texture, shared.is_none(), document));
         let meta = Meta { name: (!name.is_empty()).then(|| name.to_owned()), ..Meta::take_from(&mut fields) };
-        let surface = Surface {
+        let converted = ConvertedMaterial {
             material: document.materials.add(Material { fields, meta }),
             is_textured: first.is_some(),
             transform: shared.unwrap_or(MapTransform::IDENTITY),
         };
-        self.surfaces.insert(name.to_owned(), surface);
-        Ok(surface)
+        self.by_name.insert(name.to_owned(), converted);
+        Ok(converted)
     }
 }
 
-fn texture_info(Sampled { image, map }: Sampled, with_transform: bool, document: &mut Document) -> Value {
+fn texture_info(MapImage { image, map }: MapImage, with_transform: bool, document: &mut Document) -> Value {
     let clamping = || Sampler {
         fields: object(json!({ "wrapS": Sampler::CLAMP_TO_EDGE, "wrapT": Sampler::CLAMP_TO_EDGE })),
         ..Sampler::default()
@@ -181,7 +181,7 @@ impl<'m> Textures<'m> {
         })
     }
 
-    fn all(&self) -> impl Iterator<Item = Sampled<'m>> {
+    fn all(&self) -> impl Iterator<Item = MapImage<'m>> {
         [self.base_color, self.metallic_roughness, self.normal, self.emissive, self.specular, self.sheen]
             .into_iter()
             .flatten()
@@ -189,14 +189,14 @@ impl<'m> Textures<'m> {
 }
 
 /// Returns whether `map_d` only selects the alpha channel of `map_Kd`.
-fn is_own_alpha(diffuse: Loaded, dissolve: Loaded) -> bool {
+fn is_own_alpha(diffuse: LoadedMap, dissolve: LoadedMap) -> bool {
     diffuse.file == dissolve.file
         && diffuse.map.transform == dissolve.map.transform
         && dissolve.map.channel.is_none_or(|channel| channel == Channel::Alpha)
 }
 
 /// glTF has the opacity in the alpha of the base colour.
-fn base_color_parts<'m>(diffuse: Option<Loaded<'m>>, dissolve: Loaded<'m>) -> Vec<Part<'m>> {
+fn base_color_parts<'m>(diffuse: Option<LoadedMap<'m>>, dissolve: LoadedMap<'m>) -> Vec<Part<'m>> {
     let is_same_file = diffuse.is_some_and(|diffuse| diffuse.file == dissolve.file);
     let opacity = dissolve.map.channel.unwrap_or(if is_same_file { Channel::Alpha } else { Channel::Opacity });
     let color = diffuse.map(|diffuse| (diffuse, [Some(Channel::Red), Some(Channel::Green), Some(Channel::Blue), None]));
@@ -204,10 +204,11 @@ fn base_color_parts<'m>(diffuse: Option<Loaded<'m>>, dissolve: Loaded<'m>) -> Ve
 }
 
 /// glTF stores roughness in green and metalness in blue. A file that is named for both is assumed to be packed already.
-fn metallic_roughness_parts<'m>(roughness: Option<Loaded<'m>>, metallic: Option<Loaded<'m>>) -> Vec<Part<'m>> {
+fn metallic_roughness_parts<'m>(roughness: Option<LoadedMap<'m>>, metallic: Option<LoadedMap<'m>>) -> Vec<Part<'m>> {
     let is_same_file = roughness.zip(metallic).is_some_and(|(roughness, metallic)| roughness.file == metallic.file);
-    let channel =
-        |loaded: Loaded, own: Channel| loaded.map.channel.or(Some(if is_same_file { own } else { Channel::Luminance }));
+    let channel = |loaded: LoadedMap, own: Channel| {
+        loaded.map.channel.or(Some(if is_same_file { own } else { Channel::Luminance }))
+    };
     let roughness = roughness.map(|loaded| (loaded, [None, channel(loaded, Channel::Green), None, None]));
     let metallic = metallic.map(|loaded| (loaded, [None, None, channel(loaded, Channel::Blue), None]));
     roughness.into_iter().chain(metallic).collect()
@@ -215,7 +216,7 @@ fn metallic_roughness_parts<'m>(roughness: Option<Loaded<'m>>, metallic: Option<
 
 impl Definition {
     /// Returns the glTF material. `info` adds a texture to the document, and returns its texture info.
-    fn to_json(&self, textures: &Textures, mut info: impl FnMut(Sampled) -> Value) -> JsonMap {
+    fn to_json(&self, textures: &Textures, mut info: impl FnMut(MapImage) -> Value) -> JsonMap {
         let [red, green, blue] = self.diffuse.filter(|_| !textures.has_diffuse).unwrap_or([1.0; 3]);
         let opacity = if textures.has_opacity { 1.0 } else { self.opacity() };
         let color = [red, green, blue, opacity].map(unit);
@@ -234,7 +235,7 @@ impl Definition {
         }
         if textures.has_opacity || opacity < 1.0 {
             material["alphaMode"] = "BLEND".into();
-        } else if textures.has_diffuse && self.has_model(&SEE_THROUGH) {
+        } else if textures.has_diffuse && self.has_model(&TRANSPARENT) {
             material["alphaMode"] = "MASK".into();
         }
         if let Some(texture) = textures.normal {
@@ -326,7 +327,7 @@ impl Definition {
     }
 
     fn roughness_factor(&self) -> f64 {
-        let of_exponent = |exponent: f64| 1.0 - (exponent / SHARPEST_EXPONENT).clamp(0.0, 1.0).sqrt();
+        let of_exponent = |exponent: f64| 1.0 - (exponent / MAX_EXPONENT).clamp(0.0, 1.0).sqrt();
         let of_model = if self.has_model(&[HIGHLIGHT]) { 0.0 } else { 1.0 };
         self.roughness.or(self.specular_exponent.map(of_exponent)).unwrap_or(of_model)
     }
@@ -340,7 +341,7 @@ impl Definition {
     /// 3ds Max and Maya write `Tf 1 1 1` for opaque materials. So `Tf` counts only beside `Pr`, as Blender writes it,
     /// or where it filters the light of a model that lets some through.
     fn transmission(&self) -> f64 {
-        let counts = |&filter: &f64| self.roughness.is_some() || self.has_model(&SEE_THROUGH) && filter < 1.0;
+        let counts = |&filter: &f64| self.roughness.is_some() || self.has_model(&TRANSPARENT) && filter < 1.0;
         self.transmission_filter.map(mean).filter(counts).unwrap_or(0.0)
     }
 }

@@ -22,13 +22,13 @@ use gltfpack_document::{
 use rayon::prelude::*;
 
 use libraries::Libraries;
-use materials::{Materials, Surface};
+use materials::{ConvertedMaterial, Materials};
 use statements::{Elements, Statement};
 
 /// A batch holds the elements that become one primitive.
 struct Batch {
     node: Id<Node>,
-    surface: Surface,
+    converted: ConvertedMaterial,
     mode: Mode,
     runs: Vec<Elements>,
 }
@@ -68,7 +68,7 @@ fn build_document(
     }
 
     let mut materials = Materials::new(libraries, resolver, *limits);
-    let mut tree = Tree::default();
+    let mut builder = SceneBuilder::default();
     let mut object = "";
     let mut group = "";
     let mut material = "";
@@ -76,15 +76,18 @@ fn build_document(
     let mut numbers = HashMap::default();
     for statement in statements {
         match statement {
-            Statement::Object(name) => (object, group) = (name, ""),
+            Statement::Object(name) => {
+                object = name;
+                group = "";
+            }
             Statement::Group(name) => group = if name == "default" || name == object { "" } else { name },
             Statement::Material(name) => material = name,
             Statement::Library(..) => {}
             Statement::Elements(mode, elements) => {
-                let node = tree.node(object, group);
-                let surface = materials.surface(material, &mut tree.document, warnings)?;
-                let number = *numbers.entry((node, surface.material, mode)).or_insert_with(|| {
-                    batches.push(Batch { node, surface, mode, runs: Vec::new() });
+                let node = builder.node(object, group);
+                let converted = materials.convert(material, &mut builder.document, warnings)?;
+                let number = *numbers.entry((node, converted.material, mode)).or_insert_with(|| {
+                    batches.push(Batch { node, converted, mode, runs: Vec::new() });
                     batches.len() - 1
                 });
                 batches[number].runs.push(elements);
@@ -92,18 +95,18 @@ fn build_document(
         }
     }
 
-    let names = tree.by_names.keys().flat_map(|&(object, group)| [object, group]);
-    if names.chain(materials.names()).any(libraries::is_garbled) {
+    let names = builder.by_names.keys().flat_map(|&(object, group)| [object, group]);
+    if names.chain(materials.names()).any(libraries::has_invalid_characters) {
         warnings.add("text-encoding", "some names are in no known encoding; the bad characters became U+FFFD");
     }
 
     let origin = vertices.origin();
-    let build = |Batch { node, surface, mode, runs }: Batch| {
+    let build = |Batch { node, converted, mode, runs }: Batch| {
         let needs_normals = has_normals || runs.iter().any(|run| !run.smoothing.is_empty());
-        let geometry = geometry::build(&vertices, origin, mode, runs, &surface, needs_normals);
-        (node, Primitive { geometry, material: Some(surface.material), meta: Meta::default() })
+        let geometry = geometry::build(&vertices, origin, mode, runs, &converted, needs_normals);
+        (node, Primitive { geometry, material: Some(converted.material), meta: Meta::default() })
     };
-    let Tree { mut document, roots, .. } = tree;
+    let SceneBuilder { mut document, roots, .. } = builder;
     for (node, primitive) in batches.into_par_iter().map(build).collect::<Vec<_>>() {
         let node = &mut document.nodes[node];
         let mesh = || document.meshes.add(Mesh { meta: node.meta.clone(), ..Mesh::default() });
@@ -118,13 +121,13 @@ fn build_document(
 }
 
 #[derive(Default)]
-struct Tree<'a> {
+struct SceneBuilder<'a> {
     document: Document,
     roots: Vec<Id<Node>>,
     by_names: HashMap<(&'a str, &'a str), Id<Node>>,
 }
 
-impl<'a> Tree<'a> {
+impl<'a> SceneBuilder<'a> {
     /// Returns the node for a group of an object, and creates it on first use. Either name may be empty.
     fn node(&mut self, object: &'a str, group: &'a str) -> Id<Node> {
         if let Some(&node) = self.by_names.get(&(object, group)) {

@@ -54,12 +54,12 @@ pub(super) struct Maps {
 
 /// This identifies a line of a library.
 #[derive(Clone)]
-pub(super) struct Place {
+pub(super) struct Location {
     pub(super) library: String,
     pub(super) line: usize,
 }
 
-impl std::fmt::Display for Place {
+impl std::fmt::Display for Location {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}, line {}", self.library, self.line)
     }
@@ -92,7 +92,7 @@ pub(super) struct Map {
     pub(super) channel: Option<Channel>,
     /// The strength comes from `-bm`.
     pub(super) strength: f32,
-    pub(super) place: Place,
+    pub(super) place: Location,
 }
 
 /// A field receives the arguments of a statement.
@@ -142,7 +142,7 @@ impl Definition {
         &mut self,
         keyword: &str,
         arguments: &str,
-        place: &Place,
+        place: &Location,
         warnings: &mut Warnings,
     ) -> Result<(), String> {
         let lowercase = keyword.to_ascii_lowercase();
@@ -185,7 +185,7 @@ impl Definition {
 
 impl Map {
     /// Options come first, and all that follows them is the file's name, spaces included.
-    fn parse(arguments: &str, place: &Place) -> Option<Self> {
+    fn parse(arguments: &str, place: &Location) -> Option<Self> {
         let mut map = Self {
             path: String::new(),
             transform: MapTransform::IDENTITY,
@@ -208,7 +208,7 @@ impl Map {
             && option.starts_with('-')
             && !after.is_empty()
         {
-            let most = match option {
+            let max_values = match option {
                 "-s" | "-o" | "-t" => 3,
                 "-mm" => 2,
                 _ => 1,
@@ -216,7 +216,7 @@ impl Map {
             let mut values = Vec::new();
             rest = after;
             while let (word, after) = split_keyword(rest)
-                && values.len() < most
+                && values.len() < max_values
                 && (WORD_OPTIONS.contains(&option) || word.parse::<f32>().is_ok_and(f32::is_finite))
             {
                 values.push(word);

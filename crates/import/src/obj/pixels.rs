@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::mtl::MapTransform;
 
 /// A map that repeats within a packed image makes that image larger, up to this many texels a side.
-const LARGEST_TILED_SIDE: u32 = 4096;
+const MAX_TILED_SIDE: u32 = 4096;
 /// The channels of a grey texel may differ by this much, as they do in a JPEG.
 const GREY_TOLERANCE: u8 = 3;
 
@@ -98,7 +98,7 @@ impl Layer {
 pub(super) fn pack(layers: &[Layer]) -> RgbaImage {
     let side_needed = |layer: &Layer| {
         let tiled = (layer.size().as_vec2() * layer.transform.scale.abs()).ceil().as_uvec2();
-        tiled.min(layer.size().max(UVec2::splat(LARGEST_TILED_SIDE)))
+        tiled.min(layer.size().max(UVec2::splat(MAX_TILED_SIDE)))
     };
     let size = layers.iter().map(side_needed).fold(UVec2::ONE, UVec2::max);
     let mut packed = RgbaImage::from_pixel(size.x, size.y, [u8::MAX; 4].into());

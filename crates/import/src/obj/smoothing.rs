@@ -30,10 +30,10 @@ pub(super) fn add_normals(vertices: &mut Vertices, statements: &mut [Statement])
     let mut first_groups = vec![(FLAT, ABSENT); positions.len()];
     let mut further_groups = HashMap::default();
     for window in runs.chunks_mut(WINDOW) {
-        let weighed: Vec<_> = window.par_iter().map(|run| weighted_normals(positions, run)).collect();
+        let weighted: Vec<_> = window.par_iter().map(|run| weighted_normals(positions, run)).collect();
         // Sums are taken in the order of the file, so they do not depend on the thread count.
-        for (run, weighed) in window.iter_mut().zip(weighed) {
-            let corners = run.corners.iter_mut().zip(weighed);
+        for (run, weighted) in window.iter_mut().zip(weighted) {
+            let corners = run.corners.iter_mut().zip(weighted);
             for (corner, (group, normal)) in
                 corners.filter(|(corner, (group, _))| corner[2] == ABSENT && *group != FLAT)
             {
@@ -69,7 +69,7 @@ pub(super) fn add_normals(vertices: &mut Vertices, statements: &mut [Statement])
 
 /// Returns, for each corner of a run, its smoothing group and its face's normal weighted by the corner's angle.
 fn weighted_normals(positions: &[DVec3], run: &Elements) -> Vec<(u32, Vec3)> {
-    let mut weighed = Vec::with_capacity(run.corners.len());
+    let mut weighted = Vec::with_capacity(run.corners.len());
     let mut changes = run.smoothing.iter().peekable();
     let mut group = FLAT;
     let mut points = Vec::new();
@@ -78,16 +78,17 @@ fn weighted_normals(positions: &[DVec3], run: &Elements) -> Vec<(u32, Vec3)> {
             group = next;
         }
         points.clear();
-        points.extend(run.corners[weighed.len()..][..size as usize].iter().map(|corner| positions[corner[0] as usize]));
+        points
+            .extend(run.corners[weighted.len()..][..size as usize].iter().map(|corner| positions[corner[0] as usize]));
         let normal = polygon::normal(&points).as_vec3();
         let edge = |from: usize| (points[(from + 1) % points.len()] - points[from]).normalize_or_zero().as_vec3();
         let mut incoming = edge(points.len() - 1);
         for outgoing in (0..points.len()).map(edge) {
             // `angle_between` is a polynomial, which every system rounds alike. It is NaN beside an edge of no length.
             let angle = outgoing.angle_between(-incoming);
-            weighed.push((group, if angle.is_nan() { Vec3::ZERO } else { normal * angle }));
+            weighted.push((group, if angle.is_nan() { Vec3::ZERO } else { normal * angle }));
             incoming = outgoing;
         }
     }
-    weighed
+    weighted
 }

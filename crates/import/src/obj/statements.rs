@@ -115,7 +115,7 @@ pub(super) fn parse<'a>(
         let mut parser = Parser { at: starts[index], totals: total.entries, max_corners, ..Parser::default() };
         for line in lines(piece) {
             parser.at.lines += 1;
-            parser.statement(line).map_err(|problem| Error::at(format!("line {}", parser.at.lines), problem))?;
+            parser.statement(line).map_err(|error| error.with_place(format!("line {}", parser.at.lines)))?;
         }
         Ok(parser)
     };
@@ -187,12 +187,14 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    fn statement(&mut self, line: &'a str) -> Result<(), String> {
+    fn statement(&mut self, line: &'a str) -> Result<()> {
         let (keyword, arguments) = split_keyword(line);
-        let most = self.max_corners as usize;
+        let max_corners = self.max_corners as usize;
         match keyword {
-            "f" | "fo" if arguments.len() > most && words(arguments).nth(most).is_some() => {
-                return Err(format!("the face has more than the {most} corners of --max-face-corners"));
+            "f" | "fo" if arguments.len() > max_corners && words(arguments).nth(max_corners).is_some() => {
+                return Err(Error::limit(format!(
+                    "the face has more than the {max_corners} corners of --max-face-corners"
+                )));
             }
             "v" => self.vertex(arguments)?,
             "vt" => {
@@ -216,10 +218,10 @@ impl<'a> Parser<'a> {
             _ if keyword.trim_matches(['\0', '\x1a']).is_empty() => {}
             _ if keyword.starts_with('#') || WITHOUT_EFFECT.contains(&keyword) => {}
             _ if resembles_vertex(line) => {
-                return Err(format!(
+                return Err(Error::input(format!(
                     "{:?} is not an OBJ statement; write `v`, `vt` or `vn` and a space",
                     excerpt(line)
-                ));
+                )));
             }
             _ => {
                 let message = format_args!("line {}: {:?} is not supported; skipped", self.at.lines, excerpt(keyword));
@@ -234,8 +236,8 @@ impl<'a> Parser<'a> {
         self.warnings.add("stray-text", message);
     }
 
-    fn numbers<const N: usize>(&mut self, arguments: &'a str) -> Result<Numbers<'a, N>, String> {
-        let found = numbers(arguments)?;
+    fn numbers<const N: usize>(&mut self, arguments: &'a str) -> Result<Numbers<'a, N>> {
+        let found = numbers(arguments).map_err(Error::input)?;
         found.stray.into_iter().for_each(|word| self.warn_of_stray_text(word));
         Ok(found)
     }
@@ -249,7 +251,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Four numbers are a position with a weight for curves; six or seven have a colour.
-    fn vertex(&mut self, arguments: &'a str) -> Result<(), String> {
+    fn vertex(&mut self, arguments: &'a str) -> Result<()> {
         let Numbers { values: [x, y, z, red, green, blue, alpha], count, .. } = self.numbers(arguments)?;
         if count < 3 {
             // Viewers count the line, so skipping it would shift the indices of all later vertices.
@@ -267,18 +269,18 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    fn element(&mut self, mode: Mode, least: usize, arguments: &str) {
+    fn element(&mut self, mode: Mode, min_corners: usize, arguments: &str) {
         let mut run = match self.statements.pop_if(|last| matches!(last, Statement::Elements(kind, _) if *kind == mode))
         {
             Some(Statement::Elements(_, run)) => run,
             _ => Elements::default(),
         };
         let start = run.corners.len();
-        let outcome = self.corners(arguments, least, &mut run.corners);
+        let outcome = self.corners(arguments, min_corners, &mut run.corners);
         let corners = &run.corners[start..];
         let line = self.at.lines;
         match outcome {
-            Ok(()) if corners.len() >= least => {
+            Ok(()) if corners.len() >= min_corners => {
                 let group = self.at.smoothing.filter(|_| mode == Mode::Triangles).unwrap_or(FLAT);
                 let current = run.smoothing.last().map_or(FLAT, |&(_, group)| group);
                 if group != current && corners.iter().any(|corner| corner[2] == ABSENT) {
@@ -300,7 +302,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Appends the corners of one element. Text may follow them once there are `least`.
-    fn corners(&mut self, arguments: &str, least: usize, corners: &mut Vec<Corner>) -> Result<(), String> {
+    fn corners(&mut self, arguments: &str, min_corners: usize, corners: &mut Vec<Corner>) -> Result<(), String> {
         for (count, word) in words(arguments).enumerate() {
             if let Some(corner) = self.corner(word)? {
                 corners.push(corner);
@@ -310,7 +312,7 @@ impl<'a> Parser<'a> {
                 word.split_at(word.find(|letter| !matches!(letter, '0'..='9' | '/' | '-')).unwrap_or(0));
             match self.corner(indices)? {
                 Some(corner) => corners.push(corner),
-                None if count >= least => {}
+                None if count >= min_corners => {}
                 None => return Err(format!("{:?} is not a corner, such as 1/2/3", excerpt(word))),
             }
             self.warn_of_stray_text(word);

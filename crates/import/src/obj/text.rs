@@ -19,14 +19,14 @@ pub(super) fn join_continued_lines(text: &str) -> Cow<'_, str> {
         return text.into();
     }
     let mut joined = String::with_capacity(text.len());
-    let mut owed = 0;
+    let mut pending_newlines = 0;
     for line in lines(text) {
         // A comment may end in a Windows folder.
         let start = line.trim_ascii_end().strip_suffix('\\').filter(|_| !line.contains('#'));
         joined.extend([start.unwrap_or(line), " "]);
-        owed += 1;
+        pending_newlines += 1;
         if start.is_none() {
-            joined.extend(std::iter::repeat_n('\n', std::mem::take(&mut owed)));
+            joined.extend(std::iter::repeat_n('\n', std::mem::take(&mut pending_newlines)));
         }
     }
     joined.into()

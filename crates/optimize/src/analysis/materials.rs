@@ -37,7 +37,7 @@ impl MaterialInputs {
         let texture = |slot: &str| textures.iter().copied().find(|info| info.slot.name() == slot);
         let factor = |key: &str| material.workflow()[key].as_f64().unwrap_or(1.0);
         let extension_factor = |name: &str, key: &str| material.meta.extensions.get(name)?[key].as_f64();
-        let workflow = if material.is_glossy() {
+        let workflow = if material.is_specular_glossiness() {
             Workflow::SpecularGlossiness {
                 glossiness: factor("glossinessFactor"),
                 texture: texture("specularGlossinessTexture"),

@@ -50,14 +50,15 @@ pub(crate) fn texture_usage(document: &Document, material: &Material, slot: &Tex
         TextureClass::Normal => Class::Normal,
         TextureClass::Data => Class::Data,
     });
-    let reads = |channel: usize| slot.readings.iter().any(|reading| reading.channels.contains(&channel));
+    let reads = |channel: usize| slot.channel_groups.iter().any(|group| group.channels.contains(&channel));
     usage.channels = [0, 1, 2].map(reads);
     usage.alpha = match (slot.is_opacity, material.alpha_mode()) {
         (true, AlphaMode::Blend) => Alpha::Blend,
         // An animation pointer may change the cutoff or the alpha factor.
-        (true, AlphaMode::Mask) if material.meta.pinned(Pin::LABELS) => Alpha::Data,
+        (true, AlphaMode::Mask) if material.meta.pinned(Pin::NAME_AND_EXTRAS) => Alpha::Data,
         (true, AlphaMode::Mask) if material.alpha_cutoff() > 0.0 => {
-            let factor = material.holder(slot).and_then(|holder| slot.readings.last()?.factor_in(holder)?.pop());
+            let factor =
+                material.slot_parent(slot).and_then(|parent| slot.channel_groups.last()?.factor_in(parent)?.pop());
             Alpha::Mask((material.alpha_cutoff() / factor.unwrap_or(1.0)) as f32)
         }
         (false, _) if reads(3) => Alpha::Data,

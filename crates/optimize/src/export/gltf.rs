@@ -56,7 +56,7 @@ fn link_images(document: &mut Document) -> (Vec<ImageLink>, Warnings) {
     let mut notes = Warnings::default();
     for (id, image) in document.images.entries_mut() {
         let has_bytes = image.bytes().is_some();
-        match image.link_to_file() {
+        match image.reference_file() {
             Some(path) => links.push(ImageLink { image: id.to_string(), path: path.to_owned() }),
             None if has_bytes => {
                 notes.add("link-impossible", format_args!("{id} is stored although -tr is given: no file holds it"));
@@ -82,7 +82,7 @@ fn write_options(layout: &Layout, options: &Options) -> WriteOptions {
     let mut write = WriteOptions::default();
     write.container = if layout.format == OutputFormat::Gltf { Container::Gltf } else { Container::Glb };
     write.bin_name = bin_name.unwrap_or_default();
-    write.images_apart = layout.image_folder.is_some();
+    write.separate_images = layout.image_folder.is_some();
     write.interleave = options.mesh.interleave;
     write.compression = (level != Level::Off).then_some(compression);
     write

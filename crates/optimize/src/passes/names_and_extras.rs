@@ -69,7 +69,7 @@ pub(crate) fn drop_unwanted(document: &mut Document, keep: &Keep, report: &mut R
     document.visit_metas(|owner, meta| {
         let is_top_level = previous.replace(owner) != Some(owner);
         meta.name.iter().for_each(|name| unmatched.retain(|pattern| !pattern.matches(name)));
-        if is_top_level && meta.pinned(Pin::LABELS) {
+        if is_top_level && meta.pinned(Pin::NAME_AND_EXTRAS) {
             pinned.insert(owner);
         }
         if pinned.contains(&owner) {

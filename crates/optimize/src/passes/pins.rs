@@ -10,7 +10,7 @@ use crate::passes::names_and_extras;
 use crate::{Keep, Report};
 
 /// A primitive inherits these pins from its mesh, its nodes and its materials.
-const INHERITED: Pin = Pin::MESH_SPACE.union(Pin::ATTRIBUTES).union(Pin::REAL_UVS);
+const INHERITED: Pin = Pin::MESH_SPACE.union(Pin::ATTRIBUTES).union(Pin::UV_SPACE);
 
 /// Removes every extension that is not in the extension table, and the animation channels that target one.
 pub(crate) fn drop_unknown_extensions(document: &mut Document, report: &mut Report) {
@@ -43,7 +43,9 @@ pub(crate) fn drop_unknown_extensions(document: &mut Document, report: &mut Repo
 /// Sets the pins of every object, and reports what unknown extensions prevent.
 pub(crate) fn pin(document: &mut Document, keep: &Keep, report: &mut Report) {
     let (mut pins, UnknownExtensions { linking, others }) = extension_pins(document);
-    pins.extend(pointer_targets(document));
+    let pointer_pins = pointer_targets(document);
+    pointer_pins.iter().for_each(|&(_, pins)| record(&mut document.pins_by_extension, ANIMATION_POINTER, pins));
+    pins.extend(pointer_pins);
     // Engines bind a file that holds only animations or skeletons to another file's meshes by node names and paths.
     let has_rig = !document.animations.is_empty() || !document.skins.is_empty();
     if has_rig && document.nodes.iter().all(|node| node.mesh.is_none()) {
@@ -67,7 +69,7 @@ pub(crate) fn pin(document: &mut Document, keep: &Keep, report: &mut Report) {
 
     document.stable_indices = !linking.is_empty();
     let global_pins = match (document.stable_indices, keep.scene) {
-        (true, _) => INHERITED | Pin::IDENTITY | Pin::LABELS,
+        (true, _) => INHERITED | Pin::IDENTITY | Pin::NAME_AND_EXTRAS,
         (false, true) => Pin::IDENTITY | Pin::MESH_SPACE,
         (false, false) => Pin::empty(),
     };
@@ -100,9 +102,12 @@ fn extension_pins(document: &mut Document) -> (Pins, UnknownExtensions) {
     let mut pins = Pins::new();
     let mut unknown = UnknownExtensions::default();
     let mut known_extensions = BTreeMap::new();
+    let mut by_extension = BTreeMap::new();
     document.visit_extensions(|owner, name, value| match extensions::find(name) {
         Some(extension) => {
-            pins.push((owner, extension.pins_on_owner(value)));
+            let owner_pins = extension.pins_on_owner(value);
+            pins.push((owner, owner_pins));
+            record(&mut by_extension, name, owner_pins);
             known_extensions.insert(extension.name, extension);
         }
         None => {
@@ -115,6 +120,7 @@ fn extension_pins(document: &mut Document) -> (Pins, UnknownExtensions) {
     if !pins.is_empty() {
         document.visit_links(|owner, link| {
             if !link.pins.is_empty() {
+                record(&mut by_extension, link.extension, link.pins);
                 let peer = owner.handle().filter(|owner| owner.kind == link.kind);
                 pins.extend(peer.into_iter().chain([link.target()]).map(|end| (Owner::Object(end), link.pins)));
             }
@@ -123,7 +129,11 @@ fn extension_pins(document: &mut Document) -> (Pins, UnknownExtensions) {
     known_extensions.extend(
         document.declared.iter().filter_map(|name| extensions::find(name)).map(|extension| (extension.name, extension)),
     );
-    pins.extend(known_extensions.values().flat_map(|extension| extension.pins_in(document)));
+    for (name, extension) in known_extensions {
+        let others = extension.pins_in(document);
+        record(&mut by_extension, name, others.iter().map(|&(_, pins)| pins).collect());
+        pins.extend(others);
+    }
     pins.extend(extensions::pins_of_unknown_declarations(document));
     unknown.others.extend(document.declared.iter().filter(|name| extensions::find(name).is_none()).cloned());
     if !unknown.linking.is_empty() || !unknown.others.is_empty() {
@@ -134,7 +144,31 @@ fn extension_pins(document: &mut Document) -> (Pins, UnknownExtensions) {
             pins.extend(is_mentioned.then_some((owner, Pin::IDENTITY | Pin::NAME)));
         });
     }
+    unknown.linking.iter().chain(&unknown.others).for_each(|name| record(&mut by_extension, name, Pin::all()));
+    document.pins_by_extension = by_extension;
     (pins, unknown)
+}
+
+fn record(by_extension: &mut BTreeMap<String, Pin>, name: &str, pins: Pin) {
+    match by_extension.get_mut(name) {
+        Some(recorded) => *recorded |= pins,
+        None => _ = by_extension.insert(name.to_owned(), pins),
+    }
+}
+
+/// Names the extensions that impose any of `pins` somewhere in the document, joined by "or", for a message.
+pub(crate) fn imposed_by(document: &Document, pins: Pin) -> Option<String> {
+    let imposing = document.pins_by_extension.iter().filter(|(_, imposed)| imposed.intersects(pins));
+    let names = Vec::from_iter(imposing.map(|(name, _)| name.as_str()));
+    (!names.is_empty()).then(|| names.join(" or "))
+}
+
+/// Returns the reason why a pass must not change the vertices of a primitive that has any of `pins`.
+pub(crate) fn vertices_reason(document: &Document, pins: Pin) -> String {
+    match imposed_by(document, pins) {
+        Some(names) => format!("{names} depends on its vertices"),
+        None => "its vertices must be preserved".to_owned(),
+    }
 }
 
 /// Pins the primitives that have accessors without data, which an unknown extension anywhere in the file may fill.
@@ -154,11 +188,14 @@ fn pointer_targets(document: &Document) -> Pins {
             Some((target, path)) => {
                 pins.push((Owner::Object(target), pointer_pins(path)));
                 pins.extend(
-                    primitive_at(document, target, path).map(|primitive| (primitive, Pin::IDENTITY | Pin::LABELS)),
+                    primitive_at(document, target, path)
+                        .map(|primitive| (primitive, Pin::IDENTITY | Pin::NAME_AND_EXTRAS)),
                 );
             }
             // This pointer targets the extras or extensions of the root object.
-            None if channel.target.extensions.contains_key(ANIMATION_POINTER) => pins.push((Owner::Root, Pin::LABELS)),
+            None if channel.target.extensions.contains_key(ANIMATION_POINTER) => {
+                pins.push((Owner::Root, Pin::NAME_AND_EXTRAS))
+            }
             None => {}
         }
     }
@@ -189,7 +226,7 @@ fn unknown_extension_pins(owner: Owner) -> Pin {
 fn pointer_pins(path: &str) -> Pin {
     match path {
         _ if path.starts_with("/weights") => Pin::MESH_SPACE,
-        _ if path.contains(TEXTURE_TRANSFORM) => Pin::REAL_UVS,
+        _ if path.contains(TEXTURE_TRANSFORM) => Pin::UV_SPACE,
         _ => Pin::empty(),
     }
 }

@@ -99,7 +99,7 @@ fn a_file_that_an_extension_names_must_be_in_the_output() {
     let lights = json!({ "extensions": { "EXT_lights_ies": { "lights": [{ "uri": "lamp.ies" }] } } });
     let source = single(square(), lights);
     let failures = failures_of(&source, source.clone(), Options::default());
-    assert!(failures.starts_with("files that extensions name are missing: lamp.ies"), "{failures}");
+    assert!(failures.starts_with("referenced files are missing: lamp.ies (EXT_lights_ies)"), "{failures}");
 }
 
 #[test]

@@ -55,7 +55,7 @@ fn a_scene_needs_triangles_of_a_size_that_floats_hold() {
     for gltf in [json!({}), single(with(square(), json!({ "mode": 0 }))), scaled(0.0), single(degenerate)] {
         assert!(error_of(&gltf, ErrorKind::BadInput, |_| {}).contains("shows no triangles"));
     }
-    assert!(error_of(&scaled(1e39), ErrorKind::BadInput, |_| {}).contains("no float holds"));
+    assert!(error_of(&scaled(1e39), ErrorKind::BadInput, |_| {}).contains("overflow"));
     let huge = [1e30; 3];
     let nested = json!({ "nodes": [{ "children": [1], "scale": huge }, { "mesh": 0, "scale": huge }] });
     assert!(error_of(&with(single(square()), nested), ErrorKind::LimitExceeded, |_| {}).contains("too large"));

@@ -113,7 +113,7 @@ fn the_dequantization_scale_is_not_folded_into_a_matrix() {
 #[test]
 fn numbers_that_overflow_floats_are_an_error() {
     let nodes = json!([{ "scale": [1e30, 1e30, 1e30], "children": [1] }, { "scale": [1e30, 1e30, 1e30], "mesh": 0 }]);
-    assert!(error_of(&glb(&with(single(square()), json!({ "nodes": nodes })))).contains("no float holds"));
+    assert!(error_of(&glb(&with(single(square()), json!({ "nodes": nodes })))).contains("overflow"));
 }
 
 #[test]

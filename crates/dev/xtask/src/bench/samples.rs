@@ -46,7 +46,7 @@ pub(crate) fn write(files: &[PathBuf], scratch: &Path) -> Result<Vec<Sample>> {
                 let is_blended = material.alpha_mode() != AlphaMode::Opaque;
                 let [min, max] = decode(image)?.bounds();
                 let sampled: [bool; 4] = std::array::from_fn(|channel| {
-                    slot.readings.iter().any(|reading| reading.channels.contains(&channel))
+                    slot.channel_groups.iter().any(|group| group.channels.contains(&channel))
                         && (channel < 3 || is_blended && min[3] < u8::MAX)
                 });
                 if (0..4).all(|channel| !sampled[channel] || max[channel] - min[channel] <= 2) {

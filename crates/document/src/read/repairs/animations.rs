@@ -17,7 +17,7 @@ pub(super) fn repair(document: &mut Document, warnings: &mut Warnings) -> Result
         let mut seen = HashSet::default();
         for channel in clip.channels.iter_mut().rev() {
             let sampler = &mut clip.samplers[channel.sampler];
-            let flaw = target(id, channel, sampler, &mut document.nodes, &document.meshes)?;
+            let problem = target(id, channel, sampler, &mut document.nodes, &document.meshes)?;
             let pointer = channel.target.extensions.get(ANIMATION_POINTER).map(|json| json["pointer"].to_string());
             let key = match channel.node_property() {
                 Some((node, property)) => Some((Some(node), property)),
@@ -25,8 +25,8 @@ pub(super) fn repair(document: &mut Document, warnings: &mut Warnings) -> Result
                 None => pointer.map(|pointer| (None, Property::Other(pointer))),
             };
             let is_repeat = key.is_some_and(|key| !seen.insert(key));
-            if let Some(flaw) = flaw.or(is_repeat.then_some("has the same target as a later one")) {
-                warnings.add("channel-target", format_args!("{id}: a channel {flaw}; it now drives nothing"));
+            if let Some(problem) = problem.or(is_repeat.then_some("has the same target as a later one")) {
+                warnings.add("channel-target", format_args!("{id}: a channel {problem}; its target was removed"));
                 // The channel is kept, since it may define the duration of the animation.
                 channel.target.extensions.shift_remove(ANIMATION_POINTER);
                 channel.node = None;
@@ -63,8 +63,8 @@ fn target(
     let Some((node, property)) = channel.node_property() else { return Ok(None) };
     let node = &mut nodes[node];
     let format = sampler.values.format();
-    let takes_fractions = matches!(property, Property::Rotation | Property::Weights);
-    if format.component != Component::F32 && !(takes_fractions && format.normalized) {
+    let allows_normalized = matches!(property, Property::Rotation | Property::Weights);
+    if format.component != Component::F32 && !(allows_normalized && format.normalized) {
         sampler.values.edit_values(|_| ());
     }
     if property == Property::Weights {
@@ -73,7 +73,7 @@ fn target(
         ensure(targets == 0 || targets == per_key, id, || {
             format!("has {per_key} weights for {targets} morph targets")
         })?;
-        return Ok((targets == 0).then_some("drives the weights of a node without morph targets"));
+        return Ok((targets == 0).then_some("animates the weights of a node without morph targets"));
     }
     node.transform = Transform::Trs(node.transform.parts());
     Ok(None)
@@ -86,14 +86,18 @@ fn is_json_pointer(text: &str) -> bool {
 fn keys(id: Id<Animation>, sampler: &mut AnimationSampler, warnings: &mut Warnings) -> Result<()> {
     let times = sampler.times.values();
     ensure(times.is_sorted(), id, || "the times of a sampler go backwards")?;
-    let is_rising = times.is_sorted_by(|a, b| a < b);
+    let is_increasing = times.is_sorted_by(|a, b| a < b);
     let before_start = times.partition_point(|&time| time < 0.0);
     if before_start > 0 {
-        warnings.add("key-times", format_args!("{id}: its keys before time 0, which no viewer plays, were dropped"));
+        warnings
+            .add("key-times", format_args!("{id}: its keyframes before time 0, which no viewer plays, were dropped"));
         cut_at_zero(sampler, before_start);
     }
-    if !is_rising {
-        warnings.add("key-times", format_args!("{id}: keys at equal times were moved apart by the least step"));
+    if !is_increasing {
+        warnings.add(
+            "key-times",
+            format_args!("{id}: keyframes at equal times were moved apart by the smallest possible step"),
+        );
         let last = sampler.times.edit_values(|times| {
             (1..times.len()).for_each(|key| times[key] = times[key].max(times[key - 1].next_up()));
             times[times.len() - 1]

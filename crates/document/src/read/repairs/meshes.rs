@@ -14,13 +14,13 @@ const MAX_UV_SETS: u32 = 8;
 
 /// This caches generated streams, since many primitives may need the same one.
 #[derive(Default)]
-struct Made {
+struct StreamCache {
     zeros: HashMap<(AccessorType, usize), Stream>,
     /// Each result is stored with its source stream, so that the address in the key stays unique.
     converted: HashMap<(usize, &'static str), (Stream, Stream)>,
 }
 
-impl Made {
+impl StreamCache {
     fn zeros(&mut self, accessor_type: AccessorType, count: usize) -> Stream {
         let format = Format::float(accessor_type);
         let make = || Stream::new(format, format.size(), Bytes::zeroed(count * format.size()));
@@ -31,7 +31,7 @@ impl Made {
         let make = || {
             let values = stream.values();
             let format = stream.format();
-            let made = match attribute {
+            let converted = match attribute {
                 Attribute::Joints(_) => {
                     let joints = Vec::from_iter(values.iter().map(|&joint| joint as u16));
                     Stream::from_slice(Format::plain(Component::U16, format.accessor_type), joints.as_chunks::<4>().0)
@@ -43,11 +43,11 @@ impl Made {
                 }
                 _ => Stream::from_floats(format.accessor_type, &values),
             };
-            (stream.clone(), made)
+            (stream.clone(), converted)
         };
-        let made =
+        let converted =
             self.converted.entry((stream.bytes().address(), attribute.semantic())).or_insert_with(make).1.clone();
-        stream.set(made);
+        stream.set(converted);
     }
 }
 
@@ -57,12 +57,12 @@ pub(super) fn repair(document: &mut Document, warnings: &mut Warnings) -> Result
             .textures()
             .iter()
             .filter(|texture| texture.slot.reads_uvs)
-            .map(|texture| texture.uv_set.max(texture.named_set).saturating_add(1))
+            .map(|texture| texture.uv_set.max(texture.fallback_uv_set).saturating_add(1))
             .max()
             .unwrap_or(0)
     };
     let sampled = Vec::from_iter(document.materials.iter().map(sets_of));
-    let mut made = Made::default();
+    let mut cache = StreamCache::default();
     for (id, mesh) in document.meshes.entries_mut() {
         let targets = mesh.primitives.iter().map(|primitive| primitive.geometry.targets.len()).max().unwrap_or(0);
         if !mesh.weights.is_empty() && mesh.weights.len() != targets {
@@ -74,10 +74,10 @@ pub(super) fn repair(document: &mut Document, warnings: &mut Warnings) -> Result
             let needed = primitive.materials().iter().map(|material| sampled[material.index()]).max().unwrap_or(0);
             let geometry = &mut primitive.geometry;
             names(geometry, place, warnings);
-            types(geometry, &mut made, place, warnings);
+            types(geometry, &mut cache, place, warnings);
             if geometry.positions().is_some() {
-                uv_sets(geometry, needed, &mut made, place, warnings)?;
-                morph_targets(geometry, targets, &mut made, place, warnings);
+                uv_sets(geometry, needed, &mut cache, place, warnings)?;
+                morph_targets(geometry, targets, &mut cache, place, warnings);
             }
         }
     }
@@ -98,7 +98,10 @@ fn names(geometry: &mut Geometry, place: Owner, warnings: &mut Warnings) {
     };
     for set in geometry.targets.iter_mut().chain([&mut geometry.attributes]) {
         for (attribute, stream) in Vec::from_iter(set.extract_if(.., |attribute, _| is_misnamed(attribute))) {
-            warnings.add("attribute-name", format_args!("{place}: glTF has no {attribute} here; it is _{attribute}"));
+            warnings.add(
+                "attribute-name",
+                format_args!("{place}: {attribute} is not a valid attribute here; renamed to _{attribute}"),
+            );
             set.entry(Attribute::Custom(format!("_{attribute}"))).or_insert(stream);
         }
     }
@@ -125,40 +128,54 @@ fn has_valid_type(attribute: &Attribute, stream: &Stream, in_target: bool) -> bo
     }
 }
 
-fn types(geometry: &mut Geometry, made: &mut Made, place: Owner, warnings: &mut Warnings) {
+fn types(geometry: &mut Geometry, cache: &mut StreamCache, place: Owner, warnings: &mut Warnings) {
     let base_streams = geometry.attributes.len();
     for (index, (attribute, stream)) in geometry.streams_mut().enumerate() {
         if !has_valid_type(attribute, stream, index >= base_streams) {
             warnings
                 .add("attribute-type", format_args!("{place}: {attribute} had a type that glTF forbids; converted"));
-            made.convert(stream, attribute);
+            cache.convert(stream, attribute);
         }
     }
 }
 
 /// A GPU reads zeros from an attribute that is absent.
-fn uv_sets(geometry: &mut Geometry, needed: u32, made: &mut Made, place: Owner, warnings: &mut Warnings) -> Result<()> {
+fn uv_sets(
+    geometry: &mut Geometry,
+    needed: u32,
+    cache: &mut StreamCache,
+    place: Owner,
+    warnings: &mut Warnings,
+) -> Result<()> {
     let stored = geometry.attributes.keys().map(|name| if let Attribute::TexCoord(set) = *name { set } else { 0 });
     let last = stored.max().unwrap_or(0);
     let vertices = geometry.vertex_count();
     for set in (0..needed.max(last)).map(Attribute::TexCoord) {
         if let Entry::Vacant(vacant) = geometry.attributes.entry(set.clone()) {
-            ensure(needed.max(last) <= MAX_UV_SETS, place, || format!("has no {set}, and needs a far later set"))?;
-            warnings.add("uvs-missing", format_args!("{place} needs {set} and has none; it got zeros"));
-            vacant.insert(made.zeros(AccessorType::Vec2, vertices));
+            ensure(needed.max(last) <= MAX_UV_SETS, place, || {
+                format!("has no {set}, and uses too high a set index to fill the gap")
+            })?;
+            warnings.add("uvs-missing", format_args!("{place} needs {set} and has none; filled with zeros"));
+            vacant.insert(cache.zeros(AccessorType::Vec2, vertices));
         }
     }
     Ok(())
 }
 
-fn morph_targets(geometry: &mut Geometry, count: usize, made: &mut Made, place: Owner, warnings: &mut Warnings) {
+fn morph_targets(
+    geometry: &mut Geometry,
+    count: usize,
+    cache: &mut StreamCache,
+    place: Owner,
+    warnings: &mut Warnings,
+) {
     let vertices = geometry.vertex_count();
     let Geometry { attributes, targets, .. } = geometry;
     let is_movable = |attribute: &Attribute| {
         attributes.contains_key(attribute) && !matches!(attribute, Attribute::Joints(_) | Attribute::Weights(_))
     };
-    let is_sound = |target: &Attributes| !target.is_empty() && target.keys().all(is_movable);
-    if targets.len() == count && targets.iter().all(is_sound) {
+    let is_valid = |target: &Attributes| !target.is_empty() && target.keys().all(is_movable);
+    if targets.len() == count && targets.iter().all(is_valid) {
         return;
     }
     warnings.add("morph-targets", format_args!("{place}: its morph targets did not fit its mesh; repaired"));
@@ -166,7 +183,7 @@ fn morph_targets(geometry: &mut Geometry, count: usize, made: &mut Made, place: 
     for target in targets {
         target.retain(|attribute, _| is_movable(attribute));
         if target.is_empty() {
-            target.insert(Attribute::Position, made.zeros(AccessorType::Vec3, vertices));
+            target.insert(Attribute::Position, cache.zeros(AccessorType::Vec3, vertices));
         }
     }
 }

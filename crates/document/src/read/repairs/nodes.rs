@@ -86,15 +86,18 @@ fn transform(id: Id<Node>, transform: &mut Transform, warnings: &mut Warnings) -
         Transform::Matrix(matrix) => {
             let is_affine = matrix.row(3).abs_diff_eq(DVec4::W, 1e-4);
             ensure(is_affine, id, || "the last row of its matrix is not 0, 0, 0, 1; is it transposed?")?;
-            let is_exact = |trs: Trs| trs.matrix().abs_diff_eq(**matrix, MATRIX_TOLERANCE) && is_modest(trs.scale);
+            let is_exact =
+                |trs: Trs| trs.matrix().abs_diff_eq(**matrix, MATRIX_TOLERANCE) && survives_decomposition(trs.scale);
             if matrix.row(3) == DVec4::W && Trs::of(matrix).is_some_and(is_exact) {
                 return Ok(None);
             }
             let (outer, inner) = Trs::split(matrix);
             *transform = Transform::Trs(inner.map_or(outer, |rotation| Trs { rotation, ..Trs::IDENTITY }));
             if inner.is_some() {
-                warnings
-                    .add("matrix-shear", format_args!("{id}: glTF allows no shear in one node, so it got a parent"));
+                warnings.add(
+                    "matrix-shear",
+                    format_args!("{id}: glTF allows no shear in one node, so a parent node was added"),
+                );
             }
             Ok(inner.map(|_| outer))
         }
@@ -102,6 +105,6 @@ fn transform(id: Id<Node>, transform: &mut Transform, warnings: &mut Warnings) -
 }
 
 /// Returns whether a viewer that decomposes a matrix in 32-bit floats recovers this scale.
-fn is_modest(scale: DVec3) -> bool {
+fn survives_decomposition(scale: DVec3) -> bool {
     scale.abs().min_element() > 1e-6 && scale.abs().max_element() < 16.0
 }

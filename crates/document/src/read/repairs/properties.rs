@@ -4,16 +4,16 @@ use std::fmt::{self, Display};
 
 use serde_json::Value;
 
-use crate::extensions::properties::{Allowed, CAMERA, HUGE, Host, MATERIAL, Property, SAMPLER, TEXTURE_INFO};
+use crate::extensions::properties::{Allowed, CAMERA, FLOAT_MAX, Host, MATERIAL, Property, SAMPLER, TEXTURE_INFO};
 use crate::extensions::{self, CORE_MATERIAL, TextureSlot};
 use crate::schema::coerce::{BAD_PROPERTY, excerpt, quote_number, unquote_number};
 use crate::{Document, Error, JsonMap, Owner, Result, Warnings, json, number};
 
 /// This JSON pointer is formatted only if a message needs it.
 #[derive(Clone, Copy)]
-struct Place<'a>(&'a dyn Display, &'a dyn Display);
+struct JsonPointer<'a>(&'a dyn Display, &'a dyn Display);
 
-impl Display for Place<'_> {
+impl Display for JsonPointer<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}/{}", self.0, self.1)
     }
@@ -63,16 +63,19 @@ pub(super) fn repair(document: &mut Document, warnings: &mut Warnings) -> Result
 impl Checker<'_> {
     /// Returns whether a property is valid, and warns otherwise. A dropped property takes its default.
     fn keeps(&mut self, outcome: Result<()>) -> bool {
-        outcome.map_err(|flaw| self.0.add(BAD_PROPERTY, format_args!("{flaw}; dropped"))).is_ok()
+        outcome.map_err(|problem| self.0.add(BAD_PROPERTY, format_args!("{problem}; dropped"))).is_ok()
     }
 
     fn extensions(&mut self, all: &mut JsonMap, host: Host, owner: &dyn Display) {
         all.retain(|name, json| {
-            let place = Place(&Place(owner, &"extensions"), name);
+            let place = JsonPointer(&JsonPointer(owner, &"extensions"), name);
             let outcome = match (extensions::find(name), json) {
                 (_, Value::Null) => return false,
                 (Some(row), Value::Object(object)) => {
-                    match row.homes.map(|homes| homes.into_iter().flatten().find(|home| home.0 == host)) {
+                    match row
+                        .placements
+                        .map(|placements| placements.into_iter().flatten().find(|placement| placement.0 == host))
+                    {
                         None => Ok(()),
                         Some(None) => Err(Error::at(place, "has no meaning on this object")),
                         Some(Some((_, properties))) => {
@@ -90,15 +93,15 @@ impl Checker<'_> {
 
     fn slots(&mut self, layer: &mut JsonMap, slots: &[TextureSlot], place: &dyn Display) {
         for slot in slots {
-            let holder = match slot.path.split_once('/') {
+            let parent = match slot.path.split_once('/') {
                 Some((parent, _)) => layer.get_mut(parent).and_then(Value::as_object_mut),
                 None => Some(&mut *layer),
             };
-            let Some(holder) = holder else { continue };
-            let Some(info) = holder.get_mut(slot.name()) else { continue };
-            let outcome = self.value(info, TEXTURE_INFO, Host::TextureInfo, &Place(place, &slot.path));
+            let Some(parent) = parent else { continue };
+            let Some(info) = parent.get_mut(slot.name()) else { continue };
+            let outcome = self.value(info, TEXTURE_INFO, Host::TextureInfo, &JsonPointer(place, &slot.path));
             if info.is_null() || !self.keeps(outcome) {
-                holder.shift_remove(slot.name());
+                parent.shift_remove(slot.name());
             }
         }
     }
@@ -111,7 +114,7 @@ impl Checker<'_> {
                 self.extensions(all, host, place);
                 !all.is_empty()
             }
-            _ if key == "extensions" => self.keeps(Err(Error::at(Place(place, key), "is not an object"))),
+            _ if key == "extensions" => self.keeps(Err(Error::at(JsonPointer(place, key), "is not an object"))),
             _ => true,
         });
         for &Property { key, allowed, is_required } in properties {
@@ -119,7 +122,7 @@ impl Checker<'_> {
                 quote_number(object, key, place, self.0);
             }
             let outcome = match object.get_mut(key) {
-                Some(member) => self.value(member, allowed, Host::Other, &Place(place, &key)),
+                Some(member) => self.value(member, allowed, Host::Other, &JsonPointer(place, &key)),
                 None if is_required => Err(Error::at(place, format!("has no {key}"))),
                 None => continue,
             };
@@ -133,7 +136,7 @@ impl Checker<'_> {
     }
 
     fn value(&mut self, value: &mut Value, allowed: Allowed, host: Host, place: &dyn Display) -> Result<()> {
-        if matches!(allowed, Allowed::Strictly(_) | Allowed::Index | Allowed::Code(_)) {
+        if matches!(allowed, Allowed::Satisfying(_) | Allowed::Index | Allowed::Code(_)) {
             unquote_number(value, place, self.0);
         }
         let is_allowed = match (allowed, &mut *value) {
@@ -142,14 +145,14 @@ impl Checker<'_> {
             }
             (Allowed::List(&allowed), Value::Array(items)) if !items.is_empty() => {
                 let mut items = items.iter_mut().enumerate();
-                return items.try_for_each(|(at, item)| self.value(item, allowed, host, &Place(place, &at)));
+                return items.try_for_each(|(at, item)| self.value(item, allowed, host, &JsonPointer(place, &at)));
             }
-            (Allowed::Numbers(count, least, most), Value::Array(items)) => {
-                items.len() == count && items.iter_mut().all(|item| self.clamp(item, least, most, place))
+            (Allowed::Numbers(count, min, max), Value::Array(items)) => {
+                items.len() == count && items.iter_mut().all(|item| self.clamp(item, min, max, place))
             }
-            (Allowed::Number(least, most), value) => self.clamp(value, least, most, place),
-            (Allowed::Strictly(holds), value) => {
-                value.as_f64().is_some_and(holds) && self.clamp(value, -HUGE, HUGE, place)
+            (Allowed::Number(min, max), value) => self.clamp(value, min, max, place),
+            (Allowed::Satisfying(holds), value) => {
+                value.as_f64().is_some_and(holds) && self.clamp(value, -FLOAT_MAX, FLOAT_MAX, place)
             }
             (Allowed::Index, value) => json::as_index(value).map(|index| *value = index.into()).is_some(),
             (Allowed::Code(codes), value) => {
@@ -163,10 +166,10 @@ impl Checker<'_> {
     }
 
     /// Clamps a number. Returns false if the value is not a number.
-    fn clamp(&mut self, value: &mut Value, least: f64, most: f64, place: &dyn Display) -> bool {
+    fn clamp(&mut self, value: &mut Value, min: f64, max: f64, place: &dyn Display) -> bool {
         unquote_number(value, place, self.0);
         let Some(found) = value.as_f64() else { return false };
-        let nearest = found.clamp(least, most);
+        let nearest = found.clamp(min, max);
         if nearest != found {
             self.0.add("out-of-range", format_args!("{place}: {found} is out of range; using {nearest}"));
             *value = number(nearest);

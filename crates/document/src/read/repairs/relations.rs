@@ -23,7 +23,7 @@ const ORTHOGRAPHIC: &[Required] = &[
 
 pub(super) fn before_properties(document: &mut Document, warnings: &mut Warnings) {
     document.cameras.entries_mut().for_each(|(id, camera)| complete_projection(id, camera, warnings));
-    move_strong_emission(document, warnings);
+    move_emission_to_strength(document, warnings);
 }
 
 /// Fills in missing projection properties. Viewers draw a model with an incomplete camera, so it is not an error.
@@ -46,7 +46,7 @@ fn complete_projection(id: Id<Camera>, Camera { fields, .. }: &mut Camera, warni
 }
 
 /// An emissive factor above 1 has a valid form that looks the same, so it is not left to be clamped.
-fn move_strong_emission(document: &mut Document, warnings: &mut Warnings) {
+fn move_emission_to_strength(document: &mut Document, warnings: &mut Warnings) {
     for (id, material) in document.materials.entries_mut() {
         let Some(factor) = material.fields.get("emissiveFactor").and_then(json::as_numbers::<3>) else { continue };
         let peak = factor.into_iter().fold(0.0, f64::max);
@@ -74,7 +74,7 @@ pub(super) fn after_properties(document: &mut Document, warnings: &mut Warnings)
             let before = variants.len();
             variants.retain(|variant| seen.insert(variant.as_u64()));
             if variants.len() < before {
-                warnings.add("variant-twice", "a primitive had several materials for one variant; the first stays");
+                warnings.add("variant-twice", "a primitive had several materials for one variant; the first was kept");
             }
             !variants.is_empty()
         });

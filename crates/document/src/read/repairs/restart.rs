@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use crate::read::accessors::Accessors;
-use crate::schema::{self, Whole};
+use crate::schema::{self, Uint};
 use crate::{AccessorType, Component, Filter, Mode, Stream, Warnings};
 
 /// This extension lets the largest index of a type restart a strip, a fan or a loop.
@@ -15,7 +15,7 @@ const EXT_RESTART: &str = "EXT_mesh_primitive_restart";
 pub(in crate::read) fn split_at_restarts(root: &mut schema::Root, accessors: &mut Accessors, warnings: &mut Warnings) {
     let is_declared = root.extensions_used.iter().chain(&root.extensions_required).any(|name| name == KHR_RESTART);
     // Many primitives may share one accessor.
-    let mut lists: HashMap<(Whole, Mode), Option<Whole>> = HashMap::default();
+    let mut lists: HashMap<(Uint, Mode), Option<Uint>> = HashMap::default();
     for (mesh_index, mesh) in root.meshes.iter_mut().enumerate() {
         mesh.extensions.iter_mut().for_each(|all| _ = all.shift_remove(EXT_RESTART));
         for (index, primitive) in mesh.primitives.iter_mut().enumerate() {
@@ -41,7 +41,7 @@ pub(in crate::read) fn split_at_restarts(root: &mut schema::Root, accessors: &mu
                 continue;
             }
             primitive.indices = list;
-            primitive.mode = Some(Whole(list_mode as u64));
+            primitive.mode = Some(Uint(list_mode as u64));
             if !is_declared {
                 let place = format_args!("/meshes/{mesh_index}/primitives/{index}");
                 warnings.add("primitive-restart", format_args!("{place} restarts without {KHR_RESTART}; split there"));

@@ -35,7 +35,7 @@ pub(super) fn repair(document: &mut Document, hierarchy: &Hierarchy, warnings: &
                 document.scenes[id].nodes.push(root);
             }
             if steps + originals.len() > allowed {
-                return Err(Error::at(id, "too many of the scenes' roots have parents"));
+                return Err(Error::limit("too many of the scenes' roots have parents").with_place(id));
             }
         }
     }

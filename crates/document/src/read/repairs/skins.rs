@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::STEPS_PER_NODE;
 use crate::read::ensure;
-use crate::{Document, Hierarchy, Id, Node, Result, Skin, Warnings};
+use crate::{Document, Error, Hierarchy, Id, Node, Result, Skin, Warnings};
 
 /// A forest records which tree each node is in, and which scenes have that tree.
 struct Forest {
@@ -37,7 +37,8 @@ pub(super) fn repair(document: &mut Document, warnings: &mut Warnings) -> Result
         bind_matrices(id, skin, warnings)?;
         let mut seen = HashSet::default();
         for joint in skin.joints.iter_mut().filter(|joint| !seen.insert(**joint)) {
-            warnings.add("joint-twice", format_args!("{id} lists {joint} twice; a new child stands in for it"));
+            warnings
+                .add("joint-twice", format_args!("{id} lists {joint} twice; a new child node replaces the duplicate"));
             let child = document.nodes.add(Node::default());
             document.nodes[std::mem::replace(joint, child)].children.push(child);
         }
@@ -81,7 +82,9 @@ fn list_skeletons(document: &mut Document, warnings: &mut Warnings) -> Result<()
     let allowed = STEPS_PER_NODE * (document.nodes.len() + listed);
     for (tree, skin) in distinct(users) {
         steps += roots[skin.index()].len() * forest.scenes_of(tree).len().max(1);
-        ensure(steps <= allowed, skin, || "its joints are in too many trees, for the scenes that draw it")?;
+        if steps > allowed {
+            return Err(Error::limit("its joints are in too many trees and scenes to repair").with_place(skin));
+        }
         for &root in &roots[skin.index()] {
             let lacks_it =
                 |&&scene: &&usize| forest.scenes_of(root).binary_search(&scene).is_err() && added.insert((root, scene));
@@ -114,7 +117,7 @@ fn join_skeletons(document: &mut Document, warnings: &mut Warnings) -> Result<()
             let trees = distinct(skin.joints.iter().map(|joint| forest.root_of[joint.index()]));
             let agree = trees.into_iter().all(|root| forest.scenes_of(root) == scenes);
             ensure(agree, id, || "its joints have no common root, and are in different scenes")?;
-            warnings.add("joints-apart", format_args!("{id}: its joints had no common root, and got one"));
+            warnings.add("joints-apart", format_args!("{id}: its joints had no common root, so one was added"));
             let root = document.nodes.add(Node { children, ..Node::default() });
             above.extend(document.nodes[root].children.iter().map(|&child| (child, root)));
         }
@@ -150,7 +153,8 @@ fn skeleton_hints(document: &mut Document, warnings: &mut Warnings) {
             skin.joints.iter().all(|joint| run.contains(&starts[joint.index()]))
         };
         if skin.skeleton.take_if(|top| !is_above_all(*top)).is_some() {
-            warnings.add("skeleton", format_args!("{id}: its skeleton was not above all of its joints; dropped"));
+            warnings
+                .add("skeleton", format_args!("{id}: its skeleton was not an ancestor of all of its joints; dropped"));
         }
     }
 }

@@ -28,9 +28,13 @@ pub(crate) fn select_animations(document: &mut Document, patterns: &[Pattern], r
             dropped += 1;
         }
     }
-    document.stable_indices = document.has_unknown_links();
+    let linking = Vec::from_iter(document.unknown_linking_extensions());
+    document.stable_indices = !linking.is_empty();
     if dropped > 0 {
-        let action = if document.stable_indices { "emptied, since an extension may link to them," } else { "dropped" };
+        let action = match document.stable_indices {
+            true => format!("emptied, since {} may link to them,", linking.join(" or ")),
+            false => "dropped".to_owned(),
+        };
         let text = format_args!("{action} {dropped} of {} animations, as --animations asks", document.animations.len());
         report.notes.add("animations-selected", text);
     }

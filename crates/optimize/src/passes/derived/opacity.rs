@@ -66,7 +66,7 @@ pub(super) fn build(document: &mut Document, options: &Options, report: &mut Rep
     {
         let geometry = &mut document.meshes[mesh].primitives[index].geometry;
         geometry.opacity_maps = Some(Arc::new(maps.with_extras(opacity_settings::to_json(options))));
-        geometry.free_corners = false;
+        geometry.can_rotate_triangles = false;
     }
     Ok(())
 }

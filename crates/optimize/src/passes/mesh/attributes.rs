@@ -48,7 +48,7 @@ pub(crate) fn drop_unused_attributes(document: &mut Document, keep: &Keep, repor
     for (material, sets) in document.materials.iter_mut().zip(&uv_sets) {
         material.edit_textures(|texture| {
             // Renumbering loses the fallback `texCoord` for viewers without `KHR_texture_transform`.
-            document.required.extend((texture.named_set != texture.uv_set).then(|| TEXTURE_TRANSFORM.to_owned()));
+            document.required.extend((texture.fallback_uv_set != texture.uv_set).then(|| TEXTURE_TRANSFORM.to_owned()));
             texture.uv_set = renumber(sets, texture.uv_set).unwrap_or(texture.uv_set);
         });
     }

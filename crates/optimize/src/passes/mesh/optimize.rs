@@ -36,7 +36,7 @@ pub(crate) fn optimize(document: &mut Document, options: &Options, progress: &(d
 /// primitives that are otherwise unchanged.
 pub(crate) fn allow_triangle_rotation(document: &mut Document) {
     for Primitive { geometry, meta, .. } in document.primitives_mut() {
-        geometry.free_corners = !meta.pinned(Pin::ORDER) && geometry.opacity_maps.is_none();
+        geometry.can_rotate_triangles = !meta.pinned(Pin::ORDER) && geometry.opacity_maps.is_none();
     }
 }
 

@@ -181,7 +181,7 @@ impl Builder {
             let edge_count = self.edges.len();
             self.edges.extend(samplers.map(|&sampler| (member, sampler)));
             let morphs = geometry.targets.iter().any(|target| target.contains_key(attribute));
-            let pinned = primitive.meta.pinned(Pin::REAL_UVS | Pin::VALUES);
+            let pinned = primitive.meta.pinned(Pin::UV_SPACE | Pin::VALUES);
             self.members[member].has_other_inputs |= morphs;
             self.members[member].is_pinned |= pinned || self.edges.len() == edge_count;
             sets.push((set, member));

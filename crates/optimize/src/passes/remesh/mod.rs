@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use crate::analysis::{self, MeshInstances, SampledMaterials};
 use crate::passes::mesh::MeshOverrides;
-use crate::passes::scene;
+use crate::passes::{pins, scene};
 use crate::{Report, Statistics};
 use source::Source;
 
@@ -106,12 +106,13 @@ fn resolutions(document: &Document, scene_resolution: u32) -> Vec<u32> {
 }
 
 fn install(document: &mut Document, id: Id<Mesh>, remeshed: Option<(Geometry, Material)>, report: &mut Report) {
+    let pinned_reason = pins::vertices_reason(document, Pin::DATA | Pin::ATTRIBUTES);
     let primitives = &mut document.meshes[id].primitives;
     for (index, primitive) in
         primitives.iter().enumerate().filter(|(_, primitive)| primitive.geometry.triangle_count() > 0)
     {
         let reason = match (is_replaceable(primitive), &remeshed) {
-            (false, _) => "an extension depends on its vertices",
+            (false, _) => pinned_reason.as_str(),
             (true, None) => "none of it is visible",
             (true, Some(_)) => continue,
         };

@@ -61,7 +61,7 @@ pub(super) fn geometry(remeshed: &Remeshed, source: &Source) -> Geometry {
     };
     let targets =
         (0..source.parts.iter().map(|part| part.geometry.targets.len()).max().unwrap_or(0)).map(target).collect();
-    let mut geometry = Geometry { attributes, targets, free_corners: true, ..Geometry::default() };
+    let mut geometry = Geometry { attributes, targets, can_rotate_triangles: true, ..Geometry::default() };
     if is_unlit(source) {
         geometry.indices = Some(Stream::from_indices(remeshed.indices.clone()));
     } else {

@@ -95,7 +95,7 @@ fn raise_factors(
         let material = &document.materials[id];
         // A lookup by name would miss the copy of a material, and an animation would restore the old factor.
         let is_fixed = has_others && material.meta.pinned(Pin::IDENTITY) || animated.contains(&id);
-        let Some(peak) = peak.filter(|_| !is_fixed && !material.is_glossy()) else { continue };
+        let Some(peak) = peak.filter(|_| !is_fixed && !material.is_specular_glossiness()) else { continue };
         let factor = Vec4::from(material.base_color().map(|value| value as f32));
         let gain = peak.min(factor.recip()).max(Vec4::ONE);
         if gain == Vec4::ONE {

@@ -24,7 +24,9 @@ pub(crate) fn image_sources(document: &mut Document, report: &mut Report) {
         if sorted.source != texture.source || !texture.meta.extensions.keys().all(is_in_place) {
             let needed = images.iter().filter(|_| sorted.source.is_none()).filter_map(|(_, format)| format.extension());
             document.required.extend(needed.take(1).map(str::to_owned));
-            let message = format_args!("{id}: an image was moved to the source or extension that its format requires");
+            let places =
+                Vec::from_iter(images.iter().map(|(_, format)| format.extension().unwrap_or("source"))).join(" and ");
+            let message = format_args!("{id}: an image was moved, since its format requires {places}");
             report.warnings.add("image-extension", message);
             *texture = sorted;
         }

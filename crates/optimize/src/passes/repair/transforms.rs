@@ -25,7 +25,7 @@ pub(crate) fn animations(document: &mut Document, keep: &Keep, report: &mut Repo
                 .warnings
                 .add("keys-not-finite", format_args!("{id}: NaN or infinite keys took the value of a neighbour"));
         }
-        let rotations = animation.channels.iter().filter(|channel| channel.driven() == Property::Rotation);
+        let rotations = animation.channels.iter().filter(|channel| channel.target_property() == Property::Rotation);
         for index in BTreeSet::from_iter(rotations.map(|channel| channel.sampler)) {
             let AnimationSampler { values, interpolation, .. } = &mut animation.samplers[index];
             normalize_rotations(id, values, interpolation.values_per_key(), keep, report);

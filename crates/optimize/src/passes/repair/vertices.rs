@@ -36,8 +36,8 @@ const CUSTOM_NOT_FINITE: Problem =
     ("custom-not-finite", "NaN or infinite values of a custom attribute were made finite");
 const COLOR_RANGE_KEPT: Problem = (INVALID_KEPT, "glTF forbids its colours outside 0 to 1");
 const CUSTOM_KEPT: Problem = (INVALID_KEPT, "glTF forbids the NaN or the 32-bit integers of a custom attribute");
-const VALUES_KEPT: Problem =
-    (INVALID_KEPT, "glTF forbids values that --keep-data or a required unknown extension preserves");
+/// The message ends with the flag or the extensions that are responsible.
+const VALUES_KEPT: Problem = (INVALID_KEPT, "glTF forbids values that are preserved for");
 
 /// Repairs the vertex attributes of all primitives.
 ///
@@ -79,7 +79,10 @@ pub(crate) fn vertices(document: &mut Document, keep: &Keep, report: &mut Report
         problems.extend((is_out_of_range && keeps_invalid).then_some(COLOR_RANGE_KEPT));
         (problems, is_out_of_range && !keeps_invalid)
     };
-    let requires_unknown = document.required.iter().any(|name| extensions::find(name).is_none());
+    let unknown =
+        Vec::from_iter(document.required.iter().map(String::as_str).filter(|name| extensions::find(name).is_none()));
+    let requires_unknown = !unknown.is_empty();
+    let preserved_for = if keep.data { "--keep-data".to_owned() } else { unknown.join(" or ") };
     let is_preserved = |primitive: &Primitive| keep.data || requires_unknown && primitive.meta.pinned(Pin::VALUES);
     // Preserved primitives may share one vertex buffer, which is checked only once.
     let mut seen = HashSet::default();
@@ -93,7 +96,12 @@ pub(crate) fn vertices(document: &mut Document, keep: &Keep, report: &mut Report
     };
     let mut has_out_of_range_colors = false;
     for (owner, (problems, is_out_of_range)) in for_each_geometry(document, plan, examine) {
-        problems.into_iter().for_each(|(code, text)| report.warnings.add(code, format_args!("{owner}: {text}")));
+        for problem @ (code, text) in problems {
+            match problem == VALUES_KEPT {
+                true => report.warnings.add(code, format_args!("{owner}: {text} {preserved_for}")),
+                false => report.warnings.add(code, format_args!("{owner}: {text}")),
+            }
+        }
         has_out_of_range_colors |= is_out_of_range;
     }
     if has_out_of_range_colors {

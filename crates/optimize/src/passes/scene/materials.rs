@@ -24,7 +24,7 @@ pub(super) fn canonicalize(document: &mut Document) {
         "doubleSided": false,
     });
     // An animation pointer needs every object on its path to exist.
-    for material in document.materials.iter_mut().filter(|material| !material.meta.pinned(Pin::LABELS)) {
+    for material in document.materials.iter_mut().filter(|material| !material.meta.pinned(Pin::NAME_AND_EXTRAS)) {
         material.layers_mut().for_each(|(_, layer)| reformat_members(layer, |float| float));
         reformat_members(&mut material.fields, |float| shortest_single(float as f32));
         remove_defaults(&mut material.fields, &defaults);

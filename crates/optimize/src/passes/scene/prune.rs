@@ -93,7 +93,7 @@ impl Reachability {
             let handles = (0..document.count(kind) as u32).map(|index| Handle { kind, index });
             pending.extend(handles.filter(|&handle| match kind {
                 Kind::Scene | Kind::Animation => true,
-                Kind::Accessor | Kind::View => false,
+                Kind::Accessor | Kind::BufferView => false,
                 _ => is_library || document.meta_mut(Owner::Object(handle)).pinned(Pin::IDENTITY),
             }));
         }

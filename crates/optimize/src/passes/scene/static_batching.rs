@@ -225,7 +225,7 @@ pub(super) fn join_within_meshes(document: &mut Document, force: bool) {
     };
     // An animation pointer may refer to a primitive by its index.
     let candidates: Vec<_> =
-        drawn().filter(|(_, mesh)| mesh.primitives.len() > 1 && !mesh.meta.pinned(Pin::LABELS)).collect();
+        drawn().filter(|(_, mesh)| mesh.primitives.len() > 1 && !mesh.meta.pinned(Pin::NAME_AND_EXTRAS)).collect();
     for (id, primitives) in candidates.into_par_iter().filter_map(regroup).collect::<Vec<_>>() {
         document.meshes[id].primitives = primitives;
     }

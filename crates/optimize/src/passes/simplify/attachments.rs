@@ -5,6 +5,7 @@ use gltfpack_document::{Document, Node, Pin, extensions};
 
 use crate::Keep;
 use crate::analysis;
+use crate::passes::pins;
 
 /// Where the levels of a node's mesh are attached.
 #[derive(Clone, Copy, PartialEq)]
@@ -14,7 +15,29 @@ pub(super) enum LodAttachment {
     /// The mesh moves to a new child node, which carries the levels.
     NewChild,
     /// No node can carry the levels, for the given reason.
-    Impossible(&'static str),
+    Impossible(Obstacle),
+}
+
+/// The reason why no node can carry the levels of a mesh.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Obstacle {
+    ExistingLevels,
+    MorphTargets,
+    PinnedMesh,
+    KeepScene,
+}
+
+impl Obstacle {
+    /// Returns the reason for a message, with the names of the extensions that are responsible.
+    pub(super) fn describe(self, document: &Document) -> String {
+        match (self, pins::imposed_by(document, Pin::MESH_SPACE)) {
+            (Self::ExistingLevels, _) => "it has MSFT_lod levels already".to_owned(),
+            (Self::KeepScene, _) => "--keep-scene keeps its mesh on that node".to_owned(),
+            (Self::MorphTargets, Some(names)) => format!("{names} may drive its morph targets"),
+            (Self::PinnedMesh, Some(names)) => format!("{names} needs its mesh to stay on that node"),
+            (Self::MorphTargets | Self::PinnedMesh, None) => "its mesh must stay on that node".to_owned(),
+        }
+    }
 }
 
 /// Returns the attachment for each node.
@@ -36,17 +59,15 @@ pub(super) fn find(document: &Document, keep: &Keep) -> Vec<LodAttachment> {
         let mut primitives = node.mesh.iter().flat_map(|&mesh| &document.meshes[mesh].primitives);
         let is_pinned_by_extension = !keep.scene || document.stable_indices || is_pointer_target[index];
         match node.meta.pinned(Pin::MESH_SPACE) {
-            _ if has_levels[index] => LodAttachment::Impossible("it has MSFT_lod levels already"),
+            _ if has_levels[index] => LodAttachment::Impossible(Obstacle::ExistingLevels),
             false if has_only_mesh && !is_animated[index] => LodAttachment::SameNode,
             false => LodAttachment::NewChild,
             true if is_pinned_by_extension && primitives.any(|primitive| !primitive.geometry.targets.is_empty()) => {
-                LodAttachment::Impossible("an extension may drive its morph targets")
+                LodAttachment::Impossible(Obstacle::MorphTargets)
             }
             true if has_only_mesh => LodAttachment::SameNode,
-            true if is_pinned_by_extension => {
-                LodAttachment::Impossible("an extension needs its mesh to stay on that node")
-            }
-            true => LodAttachment::Impossible("--keep-scene keeps its mesh on that node"),
+            true if is_pinned_by_extension => LodAttachment::Impossible(Obstacle::PinnedMesh),
+            true => LodAttachment::Impossible(Obstacle::KeepScene),
         }
     };
     document.nodes.iter().enumerate().map(attachment).collect()

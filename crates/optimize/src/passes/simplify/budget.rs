@@ -18,15 +18,16 @@ pub(super) fn simplify_to_budget(
     jobs: &[Job],
     budget: u64,
     fixed: u64,
+    pinning_extensions: Option<&str>,
     scene_size: f64,
     options: &SimplifyOptions,
     report: &mut Report,
 ) -> Result<Vec<JobResult>> {
     let fail = |count: u64, reason: &str| {
-        let excluded = if fixed > 0 {
-            format!(" ({fixed} are in meshes that a rule or an extension excludes)")
-        } else {
-            String::new()
+        let excluded = match pinning_extensions {
+            _ if fixed == 0 => String::new(),
+            Some(names) => format!(" ({fixed} are in meshes that a rule or {names} excludes)"),
+            None => format!(" ({fixed} are in meshes that a rule excludes)"),
         };
         Error::check(format_args!(
             "cannot meet a budget of {budget} triangles: {} are left{excluded}, since {reason}",

@@ -20,7 +20,7 @@ const SCREEN_PIXELS: f64 = 1920.0 * 1080.0;
 pub(crate) fn only_level(document: &mut Document, level: usize) {
     for mesh in document.meshes.iter_mut().filter(|mesh| !mesh.level_errors.is_empty()) {
         let has_any = mesh.primitives.iter().any(|primitive| at_level(primitive, level).is_some());
-        let keeps_indices = mesh.meta.pinned(Pin::LABELS) || !has_any;
+        let keeps_indices = mesh.meta.pinned(Pin::NAME_AND_EXTRAS) || !has_any;
         let select = |primitive: &Primitive| {
             at_level(primitive, level).or_else(|| keeps_indices.then(|| placeholder(primitive)))
         };

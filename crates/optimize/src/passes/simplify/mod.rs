@@ -17,7 +17,7 @@ mod summary;
 mod targets;
 mod weld;
 
-use gltfpack_document::{Document, Result};
+use gltfpack_document::{Document, Pin, Result};
 use rayon::prelude::*;
 
 pub(crate) use clusters::{cluster_lod, primitive_locks};
@@ -26,7 +26,7 @@ pub(crate) use merged_mesh::Locks;
 
 use crate::analysis::MeshInstances;
 use crate::passes::mesh::MeshOverrides;
-use crate::passes::scene;
+use crate::passes::{pins, scene};
 use crate::{Options, Report, Target};
 use job::Job;
 use targets::MeshTarget;
@@ -68,7 +68,16 @@ pub(crate) fn run(
     let mut results: Vec<_> = independent.into_par_iter().with_max_len(1).map(simplify).collect();
     if let Some(budget) = budget {
         let fixed = untouched + results.iter().map(|result| result.drawn_triangles(0)).sum::<u64>();
-        results.extend(budget::simplify_to_budget(&budgeted, budget, fixed, instances.scene_size, options, report)?);
+        let pinning = pins::imposed_by(document, Pin::DATA);
+        results.extend(budget::simplify_to_budget(
+            &budgeted,
+            budget,
+            fixed,
+            pinning.as_deref(),
+            instances.scene_size,
+            options,
+            report,
+        )?);
     }
     summary::report(&results, untouched, instances.scene_size, options, report);
     results.into_iter().for_each(|result| result.write_back(document));

@@ -10,6 +10,7 @@ use super::merged_mesh::Locks;
 use super::shared_borders;
 use crate::analysis::{MeshInstances, is_blended};
 use crate::passes::mesh::{MeshOverride, MeshOverrides};
+use crate::passes::pins;
 use crate::support::{group_by, identity};
 use crate::{Options, Report};
 
@@ -26,10 +27,9 @@ pub(super) fn take_jobs(
     let is_pinned = |mesh: &Mesh| mesh.primitives.iter().any(|primitive| primitive.meta.pinned(Pin::DATA));
     let selected = document.meshes.entries().filter(|(_, mesh)| is_selected(overrides.of(mesh)));
     let (pinned, unpinned): (Vec<_>, Vec<_>) = selected.partition(|(_, mesh)| is_pinned(mesh));
+    let reason = pins::vertices_reason(document, Pin::DATA);
     for (id, _) in pinned {
-        report
-            .notes
-            .add("simplify-pinned", format_args!("{id} is not simplified, since an extension depends on its vertices"));
+        report.notes.add("simplify-pinned", format_args!("{id} is not simplified, since {reason}"));
     }
     let writes_levels = writes_levels(document, options, report);
     let key = |id: Id<Mesh>, mesh: &Mesh| {
@@ -62,7 +62,7 @@ pub(super) fn take_jobs(
             size: instances.bounds[first.index()].extent() * scale,
             is_blended: any(&|_, primitive| is_blended(document, primitive)),
             keeps_primitives: any(&|mesh, primitive| {
-                mesh.meta.pinned(Pin::LABELS) || primitive.meta.pinned(Pin::IDENTITY)
+                mesh.meta.pinned(Pin::NAME_AND_EXTRAS) || primitive.meta.pinned(Pin::IDENTITY)
             }),
             geometries: meshes.iter().fold(Vec::new(), |_, &id| take_geometries(&mut document.meshes[id])),
             meshes,
@@ -84,7 +84,8 @@ fn writes_levels(document: &Document, options: &Options, report: &mut Report) ->
     for ((id, node), attachment) in document.nodes.entries().zip(attachments::find(document, &options.keep)) {
         match (node.mesh, attachment) {
             (None, _) => {}
-            (Some(_), LodAttachment::Impossible(reason)) => {
+            (Some(_), LodAttachment::Impossible(obstacle)) => {
+                let reason = obstacle.describe(document);
                 let text = format_args!("{id} gets no levels of detail, since {reason}; --lod-files needs no nodes");
                 report.notes.add("lods-skipped", text);
             }

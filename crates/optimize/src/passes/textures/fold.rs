@@ -1,6 +1,6 @@
 //! Folding single-colour textures into material factors.
 
-use gltfpack_document::extensions::{CORE_MATERIAL, Reading, Shading, TextureClass, TextureSlot};
+use gltfpack_document::extensions::{CORE_MATERIAL, ChannelGroup, Shading, TextureClass, TextureSlot};
 use gltfpack_document::{Document, Id, JsonMap, Meta, Pin, Texture, TextureUse, number, shortest_single};
 use gltfpack_texture::{Alpha, linear_from_srgb};
 use serde_json::Value;
@@ -50,9 +50,9 @@ fn fold(
         return false;
     }
     let image = slot_use.sources[0];
-    let Some(holder) = document.materials[material].holder_mut(slot) else { return false };
-    let Some(folded) = folded(holder, slot, slot_use.usage.alpha, source_images[&image].bounds) else { return false };
-    *holder = folded;
+    let Some(parent) = document.materials[material].slot_parent_mut(slot) else { return false };
+    let Some(folded) = folded(parent, slot, slot_use.usage.alpha, source_images[&image].bounds) else { return false };
+    *parent = folded;
     // Keeping an object's name is no reason to keep the object.
     for image in document.textures[slot_use.texture].images() {
         document.images[image].meta.pins = Pin::empty();
@@ -68,11 +68,11 @@ fn may_fold(document: &Document, (material, slot): MaterialSlot, texture: Id<Tex
     let material = &document.materials[material];
     let texture = &document.textures[texture];
     let is_kept_by_name = |meta: &Meta| {
-        meta.pinned(Pin::LABELS)
+        meta.pinned(Pin::NAME_AND_EXTRAS)
             || meta.name.as_ref().is_some_and(|name| keep.names.iter().any(|glob| glob.matches(name)))
     };
     let mut metas = texture.images().into_iter().map(|image| &document.images[image].meta).chain([&texture.meta]);
-    let has_extras = material.holder(slot).is_some_and(|holder| holder[slot.name()].get("extras").is_some());
+    let has_extras = material.slot_parent(slot).is_some_and(|parent| parent[slot.name()].get("extras").is_some());
     let is_kept = metas.any(|meta| is_kept_by_name(meta) || keep.extras && meta.extras.is_some());
     // Viewers derive missing tangents from the UVs of the base normal map, for the other normal maps too.
     let is_other_normal = |other: &TextureUse| other.slot.class == TextureClass::Normal && !is_base_normal(other.slot);
@@ -87,17 +87,17 @@ fn may_fold(document: &Document, (material, slot): MaterialSlot, texture: Id<Tex
         || defines_tangents)
 }
 
-/// Returns `holder` with the texture multiplied into its factors, or `None` if the factors cannot replace the texture.
-fn folded(holder: &JsonMap, slot: &TextureSlot, alpha: Alpha, [min, max]: [[u8; 4]; 2]) -> Option<JsonMap> {
+/// Returns `parent` with the texture multiplied into its factors, or `None` if the factors cannot replace the texture.
+fn folded(parent: &JsonMap, slot: &TextureSlot, alpha: Alpha, [min, max]: [[u8; 4]; 2]) -> Option<JsonMap> {
     let value = |channel: usize| match channel {
         3 if alpha == Alpha::Unused => Some(1.0),
         _ if min[channel] != max[channel] => None,
         0..3 if slot.class == TextureClass::Color => Some(linear_from_srgb(min[channel])),
         _ => Some(f64::from(min[channel]) / 255.0),
     };
-    let mut folded = holder.clone();
+    let mut folded = parent.clone();
     folded.shift_remove(slot.name());
-    for reading @ Reading { channels, factor, neutral, .. } in slot.readings {
+    for group @ ChannelGroup { channels, factor, neutral, .. } in slot.channel_groups {
         let Some((key, _)) = *factor else {
             let is_near = |texel: [u8; 4], neutral: [u8; 3]| {
                 channels.clone().all(|channel| texel[channel].abs_diff(neutral[channel]) <= NEUTRAL_TOLERANCE)
@@ -108,7 +108,7 @@ fn folded(holder: &JsonMap, slot: &TextureSlot, alpha: Alpha, [min, max]: [[u8; 
         let product =
             |(factor, channel): (f64, usize)| Some(number(shortest_single((factor * value(channel)?) as f32)));
         let mut products: Vec<Value> =
-            reading.factor_in(holder)?.into_iter().zip(channels.clone()).map(product).collect::<Option<_>>()?;
+            group.factor_in(parent)?.into_iter().zip(channels.clone()).map(product).collect::<Option<_>>()?;
         folded.insert(key.to_owned(), if products.len() == 1 { products.pop()? } else { products.into() });
     }
     Some(folded)

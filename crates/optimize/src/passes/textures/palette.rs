@@ -11,6 +11,7 @@ use serde_json::json;
 
 use crate::Report;
 use crate::analysis::image_error;
+use crate::passes::pins;
 use crate::support::group_by;
 
 /// Each material gets a square of this side in texels, which is one block if the texture is compressed later.
@@ -63,7 +64,10 @@ pub(crate) fn merge_flat_materials(document: &mut Document, report: &mut Report)
     }
     let count = pinned.into_iter().filter(|&material| split(&document.materials[material]).is_some()).count();
     if count > 1 {
-        let reason = "-km (which --preset web includes), a --keep flag or an extension keeps them separate";
+        let reason = match pins::imposed_by(document, Pin::all()) {
+            Some(names) => format!("-km (which --preset web includes), a --keep flag or {names} keeps them separate"),
+            None => "-km (which --preset web includes) or a --keep flag keeps them separate".to_owned(),
+        };
         report.notes.add("palette-kept", format_args!("left {count} flat materials out of the palette: {reason}"));
     }
     Ok(())
@@ -71,7 +75,7 @@ pub(crate) fn merge_flat_materials(document: &mut Document, report: &mut Report)
 
 /// Returns the slots of the core material whose textures can replace factors.
 fn slots() -> impl Iterator<Item = &'static TextureSlot> {
-    CORE_MATERIAL.textures.iter().filter(|slot| slot.readings.iter().all(|reading| reading.factor.is_some()))
+    CORE_MATERIAL.textures.iter().filter(|slot| slot.channel_groups.iter().all(|group| group.factor.is_some()))
 }
 
 /// Splits an untextured material into its other properties and its swatch. Blended materials gain nothing from a
@@ -84,17 +88,17 @@ fn split(material: &Material) -> Option<(Material, Vec<[u8; 4]>)> {
     let mut remainder = with_holders(material);
     let mut swatch = Vec::new();
     for slot in slots() {
-        let holder = remainder.holder_mut(slot)?;
+        let parent = remainder.slot_parent_mut(slot)?;
         let mut texel = [u8::MAX; 4];
-        for reading in slot.readings {
-            for (channel, value) in reading.channels.clone().zip(reading.factor_in(holder)?).take(3) {
+        for group in slot.channel_groups {
+            for (channel, value) in group.channels.clone().zip(group.factor_in(parent)?).take(3) {
                 texel[channel] = match slot.class {
                     _ if !(0.0..=1.0).contains(&value) => return None,
                     TextureClass::Color => srgb_from_linear(value as f32),
                     _ => (value * 255.0).round() as u8,
                 };
             }
-            holder.shift_remove(reading.factor?.0);
+            parent.shift_remove(group.factor?.0);
         }
         swatch.push(texel);
     }
@@ -103,8 +107,8 @@ fn split(material: &Material) -> Option<(Material, Vec<[u8; 4]>)> {
 
 fn with_holders(material: &Material) -> Material {
     let mut material = material.clone();
-    for (holder, _) in slots().filter_map(|slot| slot.path.split_once('/')) {
-        material.fields.entry(holder).or_insert_with(|| json!({}));
+    for (parent, _) in slots().filter_map(|slot| slot.path.split_once('/')) {
+        material.fields.entry(parent).or_insert_with(|| json!({}));
     }
     material
 }
@@ -118,17 +122,17 @@ fn merge(document: &mut Document, members: &[Member]) -> Result<()> {
     let mut merged = with_holders(&document.materials[members[0].material]);
     for (layer, slot) in slots().enumerate() {
         let is_varied = members.iter().any(|member| member.swatch[layer] != members[0].swatch[layer]);
-        let Some(holder) = merged.holder_mut(slot).filter(|_| is_varied) else { continue };
+        let Some(parent) = merged.slot_parent_mut(slot).filter(|_| is_varied) else { continue };
         let row = (0..columns * CELL).map(|x| members[(x / CELL).min(members.len() - 1)].swatch[layer]);
         let png =
             encode_png(&Pixels::new([columns * CELL, CELL].map(|side| side as u32), Vec::from_iter(row).repeat(CELL)));
         let png = png.map_err(|error| image_error("the palette", error))?;
         let source = Some(document.images.add(Image::new(ImageData::Bytes(png[..].into()))));
         let texture = document.textures.add(Texture { source, sampler, ..Texture::default() });
-        holder.insert(slot.name().to_owned(), json!({ "index": texture.index(), "texCoord": uv_set }));
-        for (reading, (key, _)) in slot.readings.iter().filter_map(|reading| Some((reading, reading.factor?))) {
-            let width = reading.channels.len();
-            holder.insert(key.to_owned(), if width == 1 { json!(1) } else { json!(vec![1; width]) });
+        parent.insert(slot.name().to_owned(), json!({ "index": texture.index(), "texCoord": uv_set }));
+        for (group, (key, _)) in slot.channel_groups.iter().filter_map(|group| Some((group, group.factor?))) {
+            let width = group.channels.len();
+            parent.insert(key.to_owned(), if width == 1 { json!(1) } else { json!(vec![1; width]) });
         }
     }
     let is_textured = !merged.textures().is_empty();

@@ -54,7 +54,7 @@ fn accessors_that_an_extension_fills_stay_without_data() {
     };
     assert_eq!(faults(&placeholder(9), &placeholder(9)), "");
     for damaged in [placeholder(0), scene(floats(&[[0.0; 3]; 2]), json!({}))] {
-        assert!(faults(&placeholder(9), &damaged).starts_with("accessors that an extension fills in"));
+        assert!(faults(&placeholder(9), &damaged).starts_with("accessors that X_codec fills in"));
     }
 }
 

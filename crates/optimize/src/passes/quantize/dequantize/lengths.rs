@@ -17,7 +17,7 @@ pub(super) fn dequantize(document: &mut Document, sets: &UnionFind, preferred: &
             if definition.layers().any(|(extension, _)| !extension.mesh_lengths.is_empty()) {
                 sets.join(*first_mesh[material.index()].get_or_insert(id.index()), id.index());
                 // An animation pointer may overwrite the length.
-                preferred[id.index()].take_if(|_| definition.meta.pinned(Pin::LABELS));
+                preferred[id.index()].take_if(|_| definition.meta.pinned(Pin::NAME_AND_EXTRAS));
             }
         }
     }

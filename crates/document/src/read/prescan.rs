@@ -5,9 +5,9 @@ use crate::{Error, Result};
 
 /// Checks the text against the limits, after which it may be parsed without a recursion limit. For valid JSON, returns
 /// the offset at which the array of nodes starts, followed by the end of each node.
-pub(super) fn skim(text: &str, limits: &Limits) -> Result<Vec<usize>> {
+pub(super) fn prescan(text: &str, limits: &Limits) -> Result<Vec<usize>> {
     let bytes = text.as_bytes();
-    let max_depth = limits.max_depth.min(Limits::DEEPEST);
+    let max_depth = limits.max_depth.min(Limits::DEPTH_CEILING);
     let mut at = 0;
     let mut depth = 0u32;
     let mut objects = 0;
@@ -29,14 +29,14 @@ pub(super) fn skim(text: &str, limits: &Limits) -> Result<Vec<usize>> {
                 at = end;
             }
             b'{' | b'[' => {
-                depth = depth + 1;
-                objects = objects + u64::from(byte == b'{');
+                depth += 1;
+                objects += u64::from(byte == b'{');
                 if depth > max_depth {
                     let problem = format!("the JSON nests deeper than the {max_depth} levels of --max-depth");
-                    return Err(Error::at(place(at), problem));
+                    return Err(Error::limit(problem).with_place(place(at)));
                 } else if objects > limits.max_objects {
                     let problem = format!("the JSON has more than the {} objects of --max-objects", objects - 1);
-                    return Err(Error::at(place(at), problem));
+                    return Err(Error::limit(problem).with_place(place(at)));
                 }
             }
             b'}' | b']' => depth = depth.saturating_sub(1),

@@ -28,13 +28,13 @@ pub struct Stream {
 pub(crate) struct Origin {
     pub(crate) accessor: Option<u32>,
     pub(crate) view: Option<u32>,
-    pub(crate) labels: Option<Box<Labels>>,
+    pub(crate) metas: Option<Box<StreamMeta>>,
     /// If the accessor has no data, this is its JSON without the name, extras and extensions.
     pub(crate) placeholder: Option<Box<JsonMap>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Labels {
+pub(crate) struct StreamMeta {
     pub(crate) accessor: Meta,
     pub(crate) view: Meta,
     /// These belong to the `sparse` object, its `indices` and its `values`.
@@ -90,7 +90,7 @@ impl Stream {
 
     /// Returns the name, extras, extensions and pins of the accessor, or `None` if the input had none for this stream.
     pub fn meta_mut(&mut self) -> Option<&mut Meta> {
-        self.origin.labels.as_mut().map(|labels| &mut labels.accessor)
+        self.origin.metas.as_mut().map(|metas| &mut metas.accessor)
     }
 
     /// Returns whether the stream is still the zeros of an accessor without data, which an extension may fill.
@@ -107,6 +107,11 @@ impl Stream {
     /// Returns the meshopt filter that the stored bytes are encoded with.
     pub fn filter(&self) -> Filter {
         self.filter
+    }
+
+    /// Returns whether the values are integers, or floats that a filter has rounded.
+    pub fn is_quantized(&self) -> bool {
+        !self.format().is_float() || self.filter() != Filter::None
     }
 
     /// Returns the distance between elements in bytes.
@@ -239,15 +244,15 @@ impl Stream {
         fn of_lane<T: Pod + Into<f64> + PartialOrd + Sync>(stream: &Stream, lane: usize) -> Option<[f32; 2]> {
             let step = stream.stride / size_of::<T>();
             let of_run = |run: &[T]| {
-                let mut least = run[lane];
-                let mut greatest = run[lane];
+                let mut min = run[lane];
+                let mut max = run[lane];
                 let mut is_ordered = true;
                 for &value in run[lane..].iter().step_by(step) {
                     is_ordered &= value.partial_cmp(&value).is_some();
-                    least = if value < least { value } else { least };
-                    greatest = if value > greatest { value } else { greatest };
+                    min = if value < min { value } else { min };
+                    max = if value > max { value } else { max };
                 }
-                Some([least, greatest].map(|end| end.into() as f32))
+                Some([min, max].map(|end| end.into() as f32))
                     .filter(|ends| is_ordered && ends.iter().all(|end| end.is_finite()))
             };
             let runs = bytemuck::cast_slice::<u8, T>(&stream.bytes).par_chunks(RUN * step).with_min_len(8);

@@ -6,13 +6,13 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use foldhash::HashSet;
 use serde_json::Value;
 
-use super::uri::{self, Resource, Unavailable};
+use super::uri::{self, Resource};
 use super::{Limits, Resolver, Source, SourceKey};
 use crate::extensions::{self, FileRule};
-use crate::{Bytes, Document, Error, JsonMap, Result, View, Warnings, json};
+use crate::{BufferView, Bytes, Document, Error, JsonMap, Result, Warnings, json};
 
 /// These file types reference other files by relative paths, which do not work from a data URI.
-const NAMING_OTHERS: [&str; 7] = ["gltf", "glxf", "obj", "mpd", "m3u8", "html", "htm"];
+const FILES_WITH_REFERENCES: [&str; 7] = ["gltf", "glxf", "obj", "mpd", "m3u8", "html", "htm"];
 
 pub(super) fn embed(
     document: &mut Document,
@@ -54,7 +54,7 @@ struct Embedder<'a> {
     warnings: &'a mut Warnings,
     /// The first of `views` gets this index.
     first_view: usize,
-    views: Vec<View>,
+    views: Vec<BufferView>,
     /// The sources are kept alive so that their keys in `files` stay unique.
     sources: Vec<Source>,
     files: HashSet<SourceKey>,
@@ -69,9 +69,9 @@ impl Embedder<'_> {
         match *rule {
             FileRule::View { path, mime_type, path_key } => {
                 let mut result = Ok(());
-                json::select_mut(extension, path, &mut |holder| {
-                    if let (Value::Object(holder), Ok(())) = (holder, &result) {
-                        result = self.as_view(holder, mime_type, path_key, place);
+                json::select_mut(extension, path, &mut |parent| {
+                    if let (Value::Object(parent), Ok(())) = (parent, &result) {
+                        result = self.as_view(parent, mime_type, path_key, place);
                     }
                 });
                 result
@@ -79,8 +79,9 @@ impl Embedder<'_> {
             FileRule::Json { uri_key, key } => {
                 let Some((bytes, path)) = self.read(extension.get(uri_key), place)? else { return Ok(()) };
                 let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-                let content: JsonMap = serde_json::from_slice(text)
-                    .map_err(|error| Error::at(place, format!("{path:?} is not a JSON object: {error}")))?;
+                let content: JsonMap = serde_json::from_slice(text).map_err(|error| {
+                    Error::invalid(format!("{path:?} is not a JSON object"), error).with_place(place)
+                })?;
                 extension.shift_remove(uri_key);
                 extension.entry(key).or_insert(content.into());
                 Ok(())
@@ -88,13 +89,13 @@ impl Embedder<'_> {
         }
     }
 
-    fn as_view(&mut self, holder: &mut JsonMap, mime_type: &str, path_key: Option<&str>, place: &str) -> Result<()> {
-        let Some((bytes, path)) = self.read(holder.get("uri"), place)? else { return Ok(()) };
-        holder.shift_remove("uri");
-        holder.insert("bufferView".to_owned(), (self.first_view + self.views.len()).into());
-        holder.insert("mimeType".to_owned(), mime_type.into());
-        holder.extend(path_key.map(|key| (key.to_owned(), path.into())));
-        self.views.push(View { bytes: Some(bytes), ..View::default() });
+    fn as_view(&mut self, parent: &mut JsonMap, mime_type: &str, path_key: Option<&str>, place: &str) -> Result<()> {
+        let Some((bytes, path)) = self.read(parent.get("uri"), place)? else { return Ok(()) };
+        parent.shift_remove("uri");
+        parent.insert("bufferView".to_owned(), (self.first_view + self.views.len()).into());
+        parent.insert("mimeType".to_owned(), mime_type.into());
+        parent.extend(path_key.map(|key| (key.to_owned(), path.into())));
+        self.views.push(BufferView { bytes: Some(bytes), ..BufferView::default() });
         Ok(())
     }
 
@@ -123,8 +124,8 @@ impl Embedder<'_> {
 
     fn as_data_uri(&mut self, uri: &mut Value, mime_type: &str, place: &dyn Fn() -> String) -> Result<()> {
         let Some(kind) = uri.as_str().and_then(relative_file_extension) else { return Ok(()) };
-        if NAMING_OTHERS.iter().any(|other| other.eq_ignore_ascii_case(kind)) {
-            let problem = "may name other files, so it stays a link and must be copied beside the output";
+        if FILES_WITH_REFERENCES.iter().any(|other| other.eq_ignore_ascii_case(kind)) {
+            let problem = "may reference other files, so it is not embedded and must be copied beside the output";
             self.warnings.add("file-linked", format_args!("{}: {uri} {problem}", place()));
         } else if let Some((bytes, _)) = self.read(Some(uri), &place())? {
             *uri = format!("data:{mime_type};base64,{}", BASE64_STANDARD.encode(&*bytes)).into();
@@ -139,14 +140,14 @@ impl Embedder<'_> {
             Ok(Resource::Inline { .. } | Resource::Remote(_)) => return Ok(None),
             Ok(Resource::File { source, path }) if source.size() > 0 => {
                 self.count(&source, place)?;
-                let unreadable = |error| Error::at(place, format!("cannot read {path:?}: {error}"));
+                let unreadable = |error| Error::io(format!("cannot read {path:?}"), error).with_place(place);
                 return Ok(Some((source.read_shared().map_err(unreadable)?, path)));
             }
             Ok(Resource::File { path, .. }) => format!("{path:?} is empty"),
-            Err(Unavailable { problem, is_refused: true }) => return Err(Error::at(place, problem)),
-            Err(Unavailable { problem, .. }) => problem,
+            Err(error) if uri::is_refusal(&error) => return Err(error.with_place(place)),
+            Err(error) => error.to_string(),
         };
-        self.warnings.add("file-missing", format_args!("{place}: {problem}; the link stays as it is"));
+        self.warnings.add("file-missing", format_args!("{place}: {problem}; the URI was kept"));
         Ok(None)
     }
 

@@ -9,16 +9,16 @@ use super::accessors::Accessors;
 use super::buffers::Views;
 use super::{ensure, parse_extension};
 use crate::extensions::{EXTRA_INDICES, OPACITY_MAPS};
-use crate::schema::{self, Whole};
+use crate::schema::{self, Uint};
 use crate::{Bytes, Document, ExtraIndices, Geometry, Mode, OpacityMaps, Owner, Result, Warnings, json};
 
 /// Iterates over the accessors of a primitive's extra index buffers.
-pub(super) fn accessors_of(primitive: &schema::Primitive) -> impl Iterator<Item = Whole> {
+pub(super) fn accessors_of(primitive: &schema::Primitive) -> impl Iterator<Item = Uint> {
     let members = primitive.extensions.iter().filter_map(|all| all.get(EXTRA_INDICES)?.as_object()).flatten();
     members
         .filter(|(key, _)| *key != "extras")
         .filter_map(|(_, link)| json::as_index(link))
-        .map(|index| Whole(index.into()))
+        .map(|index| Uint(index.into()))
 }
 
 /// Moves both extensions into the geometry, and returns the buffer views that the opacity maps used. Invalid data is
@@ -39,13 +39,15 @@ pub(super) fn load(
                 [EXTRA_INDICES, OPACITY_MAPS].map(|name| super::take_extension(&mut primitive.meta.extensions, name));
             match lists.map(|json| extra_indices(&json, geometry, accessors, &place)).transpose() {
                 Ok(lists) => geometry.extra_indices = lists.map(Arc::new),
-                Err(flaw) => {
-                    warnings.add("extra-indices-broken", format_args!("{flaw}; its extra indices were dropped"))
+                Err(problem) => {
+                    warnings.add("extra-indices-broken", format_args!("{problem}; its extra indices were dropped"))
                 }
             }
             match maps.map(|json| reader.read(&json, geometry, &place)).transpose() {
                 Ok(maps) => geometry.opacity_maps = maps.map(Arc::new),
-                Err(flaw) => warnings.add("opacity-maps-broken", format_args!("{flaw}; its opacity maps were dropped")),
+                Err(problem) => {
+                    warnings.add("opacity-maps-broken", format_args!("{problem}; its opacity maps were dropped"))
+                }
             }
         }
     }
@@ -56,11 +58,12 @@ fn extra_indices(json: &Value, geometry: &Geometry, accessors: &Accessors, place
     let json: schema::ExtraIndices = parse_extension(json, place)?;
     let vertices = geometry.vertex_count();
     let triangles = geometry.drawn_triangle_count();
-    let list = |index: Option<Whole>, bound: usize, width: Option<usize>| {
+    let list = |index: Option<Uint>, bound: usize, width: Option<usize>| {
         let Some(index) = index else { return Ok(None) };
         let list = accessors.indices(index, bound, place)?;
         let fits = width.is_none_or(|width| list.count() == triangles * width);
-        ensure(fits, place, || "a list of extra indices does not fit the number of triangles").map(|()| Some(list))
+        ensure(fits, place, || "an index buffer of GPRS_extra_indices does not match the number of triangles")
+            .map(|()| Some(list))
     };
     ensure(json.provoking.is_some() == json.reorder.is_some(), place, || "`provoking` and `reorder` need each other")?;
     let table = list(json.reorder, vertices, None)?;
@@ -76,7 +79,7 @@ fn extra_indices(json: &Value, geometry: &Geometry, accessors: &Accessors, place
 struct MapReader<'a> {
     views: &'a Views,
     /// Primitives share these maps, which have no indices yet. The key is their two buffer views.
-    arrays: HashMap<[Option<Whole>; 2], OpacityMaps>,
+    arrays: HashMap<[Option<Uint>; 2], OpacityMaps>,
     taken: Vec<usize>,
 }
 
@@ -90,16 +93,17 @@ impl MapReader<'_> {
                 maps: self.view(json.maps, place)?,
                 ..Default::default()
             };
-            ensure(array.has_sound_maps(), place, || "a map has a level, a format or an offset that is out of range")?;
+            ensure(array.has_valid_maps(), place, || "a map has a level, a format or an offset that is out of range")?;
             self.arrays.insert(key, array);
         }
         let indices = self.view(Some(json.indices), place)?;
         let maps = OpacityMaps { indices, extras: json.extras, ..self.arrays[&key].clone() };
-        let fits = geometry.mode == Mode::Triangles && maps.has_sound_indices(geometry.triangle_count());
-        ensure(fits, place, || "there must be an index of a map for each triangle of a list").map(|()| maps)
+        let fits = geometry.mode == Mode::Triangles && maps.has_valid_indices(geometry.triangle_count());
+        ensure(fits, place, || "GPRS_opacity_maps needs a triangle list, and a valid map index for each triangle")
+            .map(|()| maps)
     }
 
-    fn view(&mut self, index: Option<Whole>, place: &str) -> Result<Bytes> {
+    fn view(&mut self, index: Option<Uint>, place: &str) -> Result<Bytes> {
         let Some(index) = index else { return Ok(Bytes::default()) };
         self.views.read_whole(index, place).inspect(|_| self.taken.push(index.get()))
     }

@@ -74,18 +74,18 @@ impl OpacityMaps {
     }
 
     /// Returns whether every map record has a valid format, level and byte range.
-    pub(crate) fn has_sound_maps(&self) -> bool {
-        let is_sound = |map: &Map| {
+    pub(crate) fn has_valid_maps(&self) -> bool {
+        let is_valid = |map: &Map| {
             let is_known = map.level <= MAX_LEVEL.into() && (1..=2).contains(&map.format);
             is_known && map.offset as usize <= self.data.len() && map.range().end <= self.data.len()
         };
-        self.maps.is_empty() || bytemuck::try_cast_slice(&self.maps).is_ok_and(|maps| maps.iter().all(is_sound))
+        self.maps.is_empty() || bytemuck::try_cast_slice(&self.maps).is_ok_and(|maps| maps.iter().all(is_valid))
     }
 
-    pub(crate) fn has_sound_indices(&self, triangle_count: usize) -> bool {
+    pub(crate) fn has_valid_indices(&self, triangle_count: usize) -> bool {
         let range = -4..(self.maps.len() / size_of::<Map>()) as i64;
-        let is_sound =
+        let is_valid =
             |all: &[i32]| all.len() == triangle_count && all.iter().all(|&index| range.contains(&index.into()));
-        bytemuck::try_cast_slice(&self.indices).is_ok_and(is_sound)
+        bytemuck::try_cast_slice(&self.indices).is_ok_and(is_valid)
     }
 }

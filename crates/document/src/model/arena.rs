@@ -22,7 +22,7 @@ pub enum Kind {
     Sampler,
     Image,
     Accessor,
-    View,
+    BufferView,
     Light,
     Variant,
 }
@@ -31,7 +31,10 @@ impl Kind {
     /// This array lists every kind, in the order of declaration.
     pub const ALL: [Self; 14] = {
         use Kind::*;
-        [Scene, Node, Mesh, Skin, Camera, Animation, Material, Texture, Sampler, Image, Accessor, View, Light, Variant]
+        [
+            Scene, Node, Mesh, Skin, Camera, Animation, Material, Texture, Sampler, Image, Accessor, BufferView, Light,
+            Variant,
+        ]
     };
 
     /// Returns the JSON pointer of the array that holds objects of this kind.
@@ -48,7 +51,7 @@ impl Kind {
             Self::Sampler => "/samplers",
             Self::Image => "/images",
             Self::Accessor => "/accessors",
-            Self::View => "/bufferViews",
+            Self::BufferView => "/bufferViews",
             Self::Light => "/extensions/KHR_lights_punctual/lights",
             Self::Variant => "/extensions/KHR_materials_variants/variants",
         }
@@ -71,6 +74,15 @@ pub struct Handle {
 }
 
 impl Handle {
+    /// Splits a JSON pointer into the object that it starts at and the rest, which is empty or starts with `/`.
+    pub(crate) fn parse_pointer(pointer: &str) -> Option<(Self, &str)> {
+        Kind::ALL.into_iter().find_map(|kind| {
+            let rest = pointer.strip_prefix(kind.pointer())?.strip_prefix('/')?;
+            let (index, property) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+            Some((Self { kind, index: index.parse().ok()? }, property))
+        })
+    }
+
     /// Returns the typed id, or `None` if the object is not a `T`.
     pub fn of<T: Object>(self) -> Option<Id<T>> {
         (self.kind == T::KIND).then(|| Id::new(self.index as usize))
