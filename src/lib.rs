@@ -36,7 +36,7 @@ pub fn main() -> ExitCode {
     execute().and_then(|()| Ok(terminal::check_stdout()?)).map_or_else(Failure::print, |()| ExitCode::SUCCESS)
 }
 
-/// What `flags` and the content of a `config` file ask for the model `input`, which is to become `output`.
+/// Returns the options that `flags` and the content of a `config` file give for converting `input` to `output`.
 pub fn options(flags: &[&str], config: &[u8], input: &Path, output: &Path) -> Result<Options, String> {
     let config = flags::Config::parse("gltfpack.toml".as_ref(), config, flags::typed(flags)?)?;
     config.model_settings(&config.rules_for(input), output).map(|settings| settings.options)

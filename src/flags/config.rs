@@ -1,64 +1,48 @@
-//! `gltfpack.toml`: the long flags as keys, for all models and in rules for some.
+//! Reads `gltfpack.toml`, which has the long flags as keys: at the top for all models, and in rules for some.
 
 use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf, absolute};
 
+use gltfpack_pipeline::flags::{Flag, Given, Layer, Scope, merge, texts_of_key, unknown_key};
+use serde_json::Value as Json;
 use toml::Spanned;
-use toml::de::{DeTable, DeValue};
+use toml::de::{DeString, DeTable, DeValue};
 
 use super::confinement::Confinement;
-use super::flag::{Flag, Given, Reach, Takes};
-use super::{ModelSettings, Settings, closest, table};
+use super::settings::{ModelSettings, Settings};
+use super::table;
 use crate::arguments::{PathGlob, is_standard_stream};
 
-const PRESET: &str = "preset";
-/// Its limits add up, so that a rule with one does not lift the others.
-const GATE: &str = "fail-above";
 const CACHE: &str = "cache-dir";
 const OUTPUT: &str = "output";
 const RULE: &str = "rule";
 const MATCH: &str = "match";
-/// A later flag wins by itself, but for these. Each also takes back the others from the layers below it.
-const RIVALS: [(&str, &[&str]); 7] = [
-    ("animations", &["animations"]),
-    ("input", &["input"]),
-    ("output", &["output"]),
-    ("include", &["include"]),
-    ("compress", &["compress-more", "compress-most"]),
-    ("simplify", &["triangle-budget"]),
-    ("triangle-budget", &["simplify"]),
-];
 
-/// The flags of the config file, and over them those that were typed.
+/// The flags of the config file, and those of the command line, which override them.
 #[derive(Default)]
 pub(crate) struct Config {
-    /// Absolute.
+    /// The folder of the file is an absolute path.
     folder: PathBuf,
     defaults: Layer,
-    rules: Vec<(Vec<PathGlob>, Layer)>,
+    rules: Vec<Rule>,
     typed: Vec<Given>,
-    /// Some if the file was merely found.
+    /// A file is confined unless the user named it.
     confinement: Option<Confinement>,
 }
 
-#[derive(Default)]
-struct Layer {
-    flags: Vec<Given>,
-    /// Those of its preset, if it has one.
-    preset: Option<Vec<Given>>,
-    /// The keys that are set to false.
-    switched_off: Vec<&'static str>,
+struct Rule {
+    globs: Vec<PathGlob>,
+    layer: Layer,
 }
 
 impl Config {
-    /// A file that `is_found`, and was not named by the user, may name no path outside its own folder.
+    /// Reads the file at `path`. One that `is_found`, and not named by the user, may name no path outside its folder.
     pub(super) fn new(path: Option<&Path>, is_found: bool, typed: Vec<Given>) -> Result<Self, String> {
         let Some(path) = path else { return Ok(Self { typed, ..Self::default() }) };
         let confinement = is_found.then(|| Confinement::of(path)).transpose()?;
         let bytes = fs::read(path).map_err(|error| format!("{}: {error}", path.display()))?;
-        let recipes = Self::parse_confined(path, &bytes, typed, confinement.as_ref())?;
-        Ok(Self { confinement, ..recipes })
+        Self::parse_confined(path, &bytes, typed, confinement)
     }
 
     pub(crate) fn parse(path: &Path, bytes: &[u8], typed: Vec<Given>) -> Result<Self, String> {
@@ -69,75 +53,49 @@ impl Config {
         path: &Path,
         bytes: &[u8],
         typed: Vec<Given>,
-        confinement: Option<&Confinement>,
+        confinement: Option<Confinement>,
     ) -> Result<Self, String> {
         let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-        let file = File { path, text: &text, confinement };
-        let root = DeTable::parse(&text).map_err(|error| file.blame(error.span().unwrap_or(0..0), error.message()))?;
-
+        let file = File { path, text: &text, confinement: confinement.as_ref() };
+        let root = DeTable::parse(&text).map_err(|error| file.error(error.span().unwrap_or(0..0), error.message()))?;
+        let defaults = file.layer(root.get_ref(), RULE)?;
+        let rules = root.get_ref().get(RULE).map_or(&[][..], items);
+        let rules = rules.iter().map(|rule| file.rule(rule)).collect::<Result<_, _>>()?;
         let folder = absolute(path).ok().and_then(|path| Some(path.parent()?.to_owned())).unwrap_or_default();
-        let mut recipes = Self { folder, defaults: file.layer(root.get_ref(), RULE)?, typed, ..Self::default() };
-        for rule in root.get_ref().get(RULE).map_or(&[][..], items) {
-            let DeValue::Table(keys) = rule.get_ref() else {
-                return Err(file.blame(rule.span(), "write a rule as [[rule]]"));
-            };
-            let globs = keys.get(MATCH).ok_or_else(|| file.blame(rule.span(), "a rule needs match = \"GLOB\""))?;
-            let glob = |value: &Spanned<DeValue>| text_of(value.get_ref())?.parse();
-            let parsed: Result<_, String> = items(globs).iter().map(glob).collect();
-            recipes
-                .rules
-                .push((parsed.map_err(|problem| file.blame(globs.span(), &problem))?, file.layer(keys, MATCH)?));
-        }
-        Ok(recipes)
+        Ok(Self { folder, defaults, rules, typed, confinement })
     }
 
-    /// Fails if a file that was merely found chose the output folder, and a symlink in that leads `folder` elsewhere.
+    /// Fails if a confined file chose the output folder, and a symlink in that leads `folder` elsewhere.
     pub(crate) fn check_output_folder(&self, folder: &Path) -> Result<(), String> {
         let is_typed = self.typed.iter().any(|given| given.flag.long == OUTPUT);
         self.confinement.iter().filter(|_| !is_typed).try_for_each(|confinement| confinement.check(folder))
     }
 
-    /// The numbers of the rules that match a model.
+    /// Returns the indices of the rules that match a model.
     pub(crate) fn rules_for(&self, input: &Path) -> Vec<usize> {
         let from_file = || pathdiff::diff_paths(absolute(input).ok()?, &self.folder);
         let path = &(!self.rules.is_empty()).then(from_file).flatten().unwrap_or(input.to_owned());
-        (0..self.rules.len()).filter(|&rule| self.rules[rule].0.iter().any(|glob| glob.matches(path))).collect()
+        (0..self.rules.len()).filter(|&rule| self.rules[rule].globs.iter().any(|glob| glob.matches(path))).collect()
     }
 
-    /// A warning for each rule that is not among `used`.
+    /// Returns a warning for each rule that is not among `used`.
     pub(crate) fn unused_rules(&self, used: &[usize]) -> impl Iterator<Item = String> {
-        let idle = self.rules.iter().enumerate().filter(move |(rule, _)| !used.contains(rule));
-        idle.filter_map(|(_, (globs, _))| Some(format!("no model matches the rule for {}", globs.first()?)))
+        let unused = self.rules.iter().enumerate().filter(move |(index, _)| !used.contains(index));
+        unused.filter_map(|(_, rule)| Some(format!("no model matches the rule for {}", rule.globs.first()?)))
     }
 
+    /// Applies the defaults, then `rules`, and then the command line.
     pub(super) fn settings(&self, rules: &[usize]) -> Result<Settings, String> {
-        // Each with whether it came from a preset.
-        let mut flags: Vec<(&Given, bool)> = Vec::new();
-        for layer in [&self.defaults].into_iter().chain(rules.iter().map(|&rule| &self.rules[rule].1)) {
-            let drops_preset = layer.preset.is_some() || layer.switched_off.contains(&PRESET);
-            let is_replaced = |long: &str| long != GATE && layer.flags.iter().any(|own| own.flag.long == long);
-            flags.retain(|&(below, is_preset)| if is_preset { !drops_preset } else { !is_replaced(below.flag.long) });
-            flags.extend(layer.preset.iter().flatten().map(|given| (given, true)));
-            flags.retain(|(below, _)| {
-                !layer.switched_off.contains(&below.flag.long) && !is_taken_back(below, &layer.flags)
-            });
-            flags.extend(layer.flags.iter().map(|given| (given, false)));
-        }
-        let drops_preset = self.typed.iter().any(|given| given.flag.long == PRESET);
-        flags.retain(|&(below, is_preset)| !(is_taken_back(below, &self.typed) || is_preset && drops_preset));
+        let layers = [&self.defaults].into_iter().chain(rules.iter().map(|&rule| &self.rules[rule].layer));
         let mut settings = Settings::default();
-        settings.apply_as_defaults(flags.into_iter().map(|(given, _)| given))?;
-        settings.apply(&self.typed).map(|()| settings)
+        settings.apply_defaults(&merge(layers, &self.typed))?;
+        settings.apply(&self.typed)?;
+        Ok(settings)
     }
 
     pub(crate) fn model_settings(&self, rules: &[usize], output: &Path) -> Result<ModelSettings, String> {
-        self.settings(rules)?.into_recipe(output)
+        self.settings(rules)?.for_output(output)
     }
-}
-
-fn is_taken_back(below: &Given, above: &[Given]) -> bool {
-    let mut winners = RIVALS.iter().filter(|(_, losers)| losers.contains(&below.flag.long));
-    winners.any(|(winner, _)| above.iter().any(|given| given.flag.long == *winner))
 }
 
 struct File<'a> {
@@ -147,32 +105,37 @@ struct File<'a> {
 }
 
 impl File<'_> {
-    fn blame(&self, place: Range<usize>, problem: &str) -> String {
-        let line = 1 + self.text.bytes().take(place.start).filter(|&byte| byte == b'\n').count();
+    fn error(&self, span: Range<usize>, problem: &str) -> String {
+        let line = 1 + self.text.bytes().take(span.start).filter(|&byte| byte == b'\n').count();
         format!("{}: line {line}: {problem}", self.path.display())
     }
 
-    /// All keys but `own`, which tells a rule from the top of the file.
-    fn layer(&self, keys: &DeTable, own: &str) -> Result<Layer, String> {
-        let mut entries: Vec<_> = keys.iter().filter(|(key, _)| key.get_ref() != own).collect();
-        entries.sort_by_key(|(key, _)| key.span().start);
+    fn rule(&self, rule: &Spanned<DeValue>) -> Result<Rule, String> {
+        let DeValue::Table(keys) = rule.get_ref() else {
+            return Err(self.error(rule.span(), "write a rule as [[rule]]"));
+        };
+        let patterns = keys.get(MATCH).ok_or_else(|| self.error(rule.span(), "a rule needs match = \"GLOB\""))?;
+        let glob = |value: &Spanned<DeValue>| to_json(value).as_str().ok_or("expected a glob as a string")?.parse();
+        let globs: Result<_, String> = items(patterns).iter().map(glob).collect();
+        let globs = globs.map_err(|problem| self.error(patterns.span(), &problem))?;
+        Ok(Rule { globs, layer: self.layer(keys, MATCH)? })
+    }
+
+    /// Reads all keys except `own_key`, which is `rule` at the top of the file and `match` in a rule.
+    fn layer(&self, keys: &DeTable, own_key: &str) -> Result<Layer, String> {
         let mut layer = Layer::default();
+        // Each value is applied once here, so that an error has its line even if its rule matches no model.
         let mut trial = Settings::default();
-        for (key, value) in entries {
+        for (key, value) in in_file_order(keys).into_iter().filter(|(key, _)| key.get_ref() != own_key) {
             let mut add = || {
-                let flag = flag_named(key.get_ref(), own)?;
-                let texts = values(flag, value).map_err(|problem| format!("{}: {problem}", flag.long))?;
-                let flags: Vec<Given> = texts.into_iter().map(|text| self.given(flag, text)).collect();
-                trial.apply(&flags)?;
-                flags.iter().try_for_each(|given| self.check_path(given))?;
-                match &flags[..] {
-                    [] => layer.switched_off.push(flag.long),
-                    [preset] if flag.long == PRESET => layer.preset = Some(super::preset_flags(&preset.value)?),
-                    _ => layer.flags.extend(flags),
-                }
-                Ok(())
+                let flag = flag_named(key.get_ref(), own_key)?;
+                let texts = texts_of_key(flag, &to_json(value))?;
+                let uses: Vec<Given> = texts.into_iter().map(|text| self.given(flag, text)).collect();
+                trial.apply(&uses)?;
+                uses.iter().try_for_each(|given| self.check_path(given))?;
+                layer.add(flag, uses)
             };
-            add().map_err(|problem: String| self.blame(key.span(), &problem))?;
+            add().map_err(|problem| self.error(key.span(), &problem))?;
         }
         Ok(layer)
     }
@@ -184,7 +147,7 @@ impl File<'_> {
         checked.map_err(|problem| format!("{}: {problem}", flag.long))
     }
 
-    /// A path starts at the file's own folder.
+    /// Returns one use of a flag. A path is relative to the file's folder.
     fn given(&self, flag: &'static Flag, text: String) -> Given {
         let is_path = flag.takes_path() && !is_standard_stream(text.as_ref());
         let folder = self.path.parent().filter(|_| is_path);
@@ -192,55 +155,39 @@ impl File<'_> {
     }
 }
 
-fn flag_named(key: &str, own: &str) -> Result<&'static Flag, String> {
-    let Some(flag) = table::find(&format!("--{key}")) else {
-        let known = table::flags().map(|flag| flag.long).chain([own]).map(str::to_owned);
-        let meant = table::find(&format!("-{key}")).map(|flag| flag.long.to_owned()).or_else(|| closest(key, known));
-        let advice =
-            meant.map_or("the keys are the long flags of -h".to_owned(), |name| format!("did you mean {name}?"));
-        return Err(format!("unknown key {key:?}; {advice}"));
-    };
-    match flag.reach {
-        Reach::Typed => Err(format!("{key} works only on the command line")),
-        Reach::Run | Reach::Batch if own == MATCH => {
+fn flag_named(key: &str, own_key: &str) -> Result<&'static Flag, String> {
+    let flag = table::find(key).ok_or_else(|| unknown_key(key, &Vec::from_iter(table::flags()), &[own_key]))?;
+    match flag.scope {
+        Scope::CommandLine => Err(format!("{key} works only on the command line")),
+        Scope::Run | Scope::Batch if own_key == MATCH => {
             Err(format!("{key} is for the whole run; put it above the first rule"))
         }
         _ => Ok(flag),
     }
 }
 
-/// One for each use of the flag that `value` stands for.
-fn values(flag: &Flag, value: &Spanned<DeValue>) -> Result<Vec<String>, String> {
-    match (value.get_ref(), flag.takes) {
-        (DeValue::Boolean(false), _) => Ok(Vec::new()),
-        (DeValue::Boolean(true), Takes::Nothing | Takes::Optional(_) | Takes::Classes) => Ok(vec![String::new()]),
-        (_, Takes::Nothing) => Err("expected true or false".to_owned()),
-        (DeValue::Table(members), takes) => {
-            let separator = if matches!(takes, Takes::ClassesAndValue(_)) { ' ' } else { '=' };
-            let mut members: Vec<_> = members.iter().collect();
-            members.sort_by_key(|(key, _)| key.span().start);
-            members
-                .iter()
-                .map(|(key, value)| Ok(format!("{}{separator}{}", key.get_ref(), text_of(value.get_ref())?)))
-                .collect()
-        }
-        _ => {
-            let texts = items(value).iter().map(|item| text_of(item.get_ref())).collect::<Result<Vec<_>, _>>()?;
-            Ok(if flag.repeats || texts.is_empty() { texts } else { vec![texts.join(",")] })
-        }
-    }
+fn in_file_order<'a, 'i>(table: &'a DeTable<'i>) -> Vec<(&'a Spanned<DeString<'i>>, &'a Spanned<DeValue<'i>>)> {
+    let mut entries = Vec::from_iter(table.iter());
+    entries.sort_by_key(|(key, _)| key.span().start);
+    entries
 }
 
-/// Those of an array, or else the value itself.
+/// Returns the items of an array, or else the value itself.
 fn items<'a, 'i>(value: &'a Spanned<DeValue<'i>>) -> &'a [Spanned<DeValue<'i>>] {
     if let DeValue::Array(items) = value.get_ref() { items } else { std::slice::from_ref(value) }
 }
 
-fn text_of(value: &DeValue) -> Result<String, String> {
-    match value {
-        DeValue::String(text) => Ok(text.to_string()),
-        DeValue::Integer(number) => Ok(number.to_string()),
-        DeValue::Float(number) => Ok(number.to_string()),
-        _ => Err("expected a number or a string".to_owned()),
+/// Converts a value for the library. Numbers stay text, as they are on a command line.
+fn to_json(value: &Spanned<DeValue>) -> Json {
+    match value.get_ref() {
+        DeValue::Boolean(is_on) => Json::Bool(*is_on),
+        DeValue::String(text) => text.to_string().into(),
+        DeValue::Integer(number) => number.to_string().into(),
+        DeValue::Float(number) => number.to_string().into(),
+        DeValue::Datetime(_) => Json::Null,
+        DeValue::Array(items) => items.iter().map(to_json).collect(),
+        DeValue::Table(table) => {
+            in_file_order(table).into_iter().map(|(key, value)| (key.get_ref().to_string(), to_json(value))).collect()
+        }
     }
 }

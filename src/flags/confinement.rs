@@ -1,10 +1,10 @@
-//! Keeping a config file that was merely found inside its own folder. It may have come with an upload.
+//! Confines the paths of a config file that the user did not name, since it may have come with a download.
 
 use std::path::{Component, Path, PathBuf};
 
 use walkdir::WalkDir;
 
-/// The cache keeps its entries in folders so many levels below its own.
+/// The cache keeps its entries in folders this many levels below its own.
 const CACHE_DEPTH: usize = 2;
 
 /// The canonical folder of a config file that the user did not name.
@@ -31,7 +31,7 @@ impl Confinement {
         Err(format!("{path} leads out of the folder of {config}; if you trust that file, add --config {config}"))
     }
 
-    /// [`Confinement::check`] for a cache, and for the symlinks among its folders.
+    /// Fails if a cache, or a symlink among its folders, leads out of the folder.
     pub(super) fn check_cache(&self, cache: &Path) -> Result<(), String> {
         self.check(cache)?;
         let entries = WalkDir::new(cache).max_depth(CACHE_DEPTH).follow_links(true).into_iter().flatten();
@@ -39,7 +39,7 @@ impl Confinement {
     }
 }
 
-/// The canonical path that `path` has, or will have once its folders are made. None for a symlink to nothing.
+/// Returns the canonical path that `path` has, or will have once its folders are made. A broken symlink has none.
 fn resolve(path: &Path) -> Option<PathBuf> {
     let mut real = Path::new(".").canonicalize().ok()?;
     for step in path.components() {

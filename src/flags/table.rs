@@ -1,191 +1,224 @@
-//! Every flag, once. Those of the larger topics are in files of their own.
+//! The flags for files, batches and resources, and the lookup of these together with the library's options.
 
-use gltfpack_core::order::{DEFAULT_FIFO_SIZE, DEFAULT_OVERDRAW_THRESHOLD};
-use gltfpack_pipeline::{Effort, Keys, Level, Meshopt, PositionFormat};
+use gltfpack_pipeline::OutputFormat;
+use gltfpack_pipeline::flags::Command::{self, Compare, Inspect, Pack};
+use gltfpack_pipeline::flags::Takes::{self, Required};
+use gltfpack_pipeline::flags::{Flag, Row, Scope, TOPICS, Value};
 
-use super::engines::ENGINES;
-use super::flag::Takes::{Optional, Value};
-use super::flag::{Flag, option, switch};
-use super::meshlets::MESHLETS;
-use super::running::{BATCH, CHECKS, FILES, RUNNING, STRANGERS};
-use super::settings::Floats;
-use super::simplify::SIMPLIFICATION;
-use super::textures::TEXTURES;
+use crate::arguments::{Run, Thresholds, Verbosity};
 
-pub(super) static TOPICS: &[(&str, &[Flag])] = &[
-    ("Files", FILES),
-    ("Compression", COMPRESSION),
-    ("Vertex precision", PRECISION),
-    ("Textures (C is color, normal or attrib, or several with commas; all if left out)", TEXTURES),
-    ("Meshes", MESHES),
-    ("Simplification", SIMPLIFICATION),
-    ("Meshlets", MESHLETS),
-    ("Strips, further indices and opacity maps", ENGINES),
-    ("Scene", SCENE),
-    ("Animation", ANIMATION),
-    ("Folders", BATCH),
-    ("Checks", CHECKS),
-    ("Files from strangers", STRANGERS),
-    ("Running", RUNNING),
-];
+pub(super) const INPUT: &str = "input";
 
-/// Each with its purpose and the flags that it stands for.
-pub(super) static PRESETS: [(&str, (&str, &str)); 5] = [
-    ("web", ("for a web page", "-cc -kn -km -ke -tc -tu normal -tl 2048")),
-    ("full", ("every stage", "-cc --simplify-to-error --meshlets -tc -tu normal")),
-    ("gltfpack", ("gltfpack's defaults, without its damage", "--no-compress")),
-    ("plain", ("undo packing, for editors", "--no-compress -noq --keep-scene --keep-keys -ke -kv --unpack-textures")),
-    ("lossless", ("compress, and change no value", "-c -noq --keep-scene --keep-keys --keep-data -ke -kv")),
-];
+/// What the flags of this table set.
+#[derive(Default)]
+pub(super) struct RunSettings {
+    pub(super) run: Run,
+    pub(super) thresholds: Thresholds,
+    pub(super) skips_config: bool,
+}
+
+pub(super) enum Action {
+    Switch(fn(&mut RunSettings)),
+    Option(Setter),
+}
+
+type Setter = fn(&mut RunSettings, &mut Value) -> Result<(), String>;
+type Rows = &'static [Row<Action>];
+
+/// The help lists the first topic before those of the library, and the others after them.
+static RUN_TOPICS: [(&str, Rows); 4] = [("Files", FILES), ("Checks", CHECKS), ("Batches", BATCH), ("Running", RUNNING)];
+
+/// Returns every flag with its heading, in the order of the help.
+pub(super) fn by_topic() -> impl Iterator<Item = (&'static str, &'static Flag)> {
+    fn flatten<A>(
+        topics: &'static [(&'static str, &'static [Row<A>])],
+    ) -> impl Iterator<Item = (&'static str, &'static Flag)> {
+        topics.iter().flat_map(|&(topic, rows)| rows.iter().map(move |row| (topic, &row.flag)))
+    }
+    flatten(&RUN_TOPICS[..1]).chain(flatten(TOPICS)).chain(flatten(&RUN_TOPICS[1..]))
+}
 
 pub(super) fn flags() -> impl Iterator<Item = &'static Flag> {
-    TOPICS.iter().flat_map(|(_, flags)| *flags)
+    by_topic().map(|(_, flag)| flag)
 }
 
-pub(super) fn find(word: &str) -> Option<&'static Flag> {
-    match word.strip_prefix("--") {
-        Some(long) => flags().find(|flag| flag.long == long),
-        None => flags().find(|flag| !flag.short.is_empty() && word.strip_prefix('-') == Some(flag.short)),
-    }
+pub(super) fn find(long: &str) -> Option<&'static Flag> {
+    flags().find(|flag| flag.long == long)
 }
 
-const COMPRESSION: &[Flag] = &[
-    switch("c", "compress", "write EXT_meshopt_compression (the default)", |to| to.compress(Level::Basic)),
-    switch("cc", "compress-more", "also order and filter data for size", |to| to.compress(Level::High)),
-    switch("cz", "compress-most", "-cc with KHR_meshopt_compression, which needs a recent decoder", |to| {
-        to.compress_with(Meshopt::Khr, Level::High);
+/// Returns the action of a flag, unless the flag is one of the library's.
+pub(super) fn action(flag: &Flag) -> Option<&'static Action> {
+    RUN_TOPICS.iter().flat_map(|(_, rows)| *rows).find(|row| row.flag.long == flag.long).map(|row| &row.action)
+}
+
+const fn switch(short: &'static str, long: &'static str, help: &'static str, set: fn(&mut RunSettings)) -> Row<Action> {
+    Row::new(short, long, Takes::Nothing, help, Action::Switch(set)).scope(Scope::Run)
+}
+
+const fn option(short: &'static str, long: &'static str, takes: Takes, help: &'static str, set: Setter) -> Row<Action> {
+    Row::new(short, long, takes, help, Action::Option(set)).scope(Scope::Run)
+}
+
+const FILES: Rows = &[
+    option(
+        "i",
+        INPUT,
+        Required("PATH"),
+        "Read .gltf, .glb, .vrm or .obj files, folders, or - for stdin",
+        |to, value| value.path().map(|path| to.run.inputs.push(path)),
+    )
+    .commands(Command::ALL)
+    .repeats()
+    .overrides(&[INPUT])
+    .common(),
+    option(
+        "o",
+        "output",
+        Required("PATH"),
+        "Write a .glb, .gltf, .vrm or .h file, a folder, or - for stdout",
+        |to, value| {
+            let earlier = std::mem::replace(&mut to.run.output, value.path()?);
+            if earlier.as_os_str().is_empty() { Ok(()) } else { Err("only one output can be given".to_owned()) }
+        },
+    )
+    .overrides(&["output"])
+    .common(),
+    option("r", "report", Required("FILE"), "Write a JSON report; - is standard output", |to, value| {
+        value.path().map(|path| to.run.reports.report = Some(path))
     }),
-    switch("cf", "compress-fallback", "also write a .fallback.bin for loaders without a decoder", |to| {
-        to.options.compression.fallback = true;
-        to.compress(Level::Basic);
+    option("", "summary", Required("FILE"), "Write a Markdown table, for a pull request", |to, value| {
+        value.path().map(|path| to.run.reports.summary = Some(path))
     }),
-    option("ce", "compress-extension", Value("ext|khr"), "which meshopt extension to write", |to, value| {
-        value
-            .one_of(&[("ext", Meshopt::Ext), ("khr", Meshopt::Khr)])
-            .map(|choice| to.compress_with(choice, Level::Basic))
+    option("", "html", Required("FILE"), "Write an HTML report with pictures", |to, value| {
+        value.path().map(|path| to.run.reports.html = Some(path))
+    })
+    .commands(&[Pack, Compare]),
+    option("", "depfile", Required("FILE"), "List the files that were read, for Ninja and Make", |to, value| {
+        value.path().map(|path| to.run.reports.depfile = Some(path))
     }),
+    switch("", "json", "Print the results of inspect or compare as JSON", |to| to.run.json = true)
+        .scope(Scope::CommandLine)
+        .commands(&[Inspect, Compare]),
     option(
         "",
-        "effort",
-        Value("normal|max"),
-        "max takes longer, for less after brotli and better KTX2",
+        "config",
+        Required("FILE"),
+        "Read defaults and rules from FILE (default: ./gltfpack.toml)",
         |to, value| {
-            value.one_of(&[("normal", Effort::Normal), ("max", Effort::Max)]).map(|choice| to.options.effort = choice)
+            to.run.config = Some(value.path()?);
+            to.skips_config = false;
+            Ok(())
+        },
+    )
+    .scope(Scope::CommandLine),
+    switch("", "no-config", "Read no config file", |to| to.skips_config = true).scope(Scope::CommandLine),
+];
+
+const CHECKS: Rows = &[
+    option(
+        "",
+        "fail-above",
+        Required("LIMITS"),
+        "Fail above any of size=2MB,brotli=1MB,triangles=100k,draw-calls=50,gpu-memory=64MB",
+        |to, value| to.thresholds.add(&value.parsed::<String>()?),
+    )
+    .scope(Scope::Model)
+    .commands(&[Pack, Inspect])
+    .accumulates(),
+    switch("", "strict", "Fail on any fault (inspect), or on a lost name or extension (compare)", |to| {
+        to.run.strict = true
+    })
+    .scope(Scope::CommandLine)
+    .commands(&[Inspect, Compare]),
+];
+
+const BATCH: Rows = &[
+    option("", "include", Required("GLOB"), "Take only the files that match; can be repeated", |to, value| {
+        value.parsed().map(|glob| to.run.filter.include.push(glob))
+    })
+    .scope(Scope::Batch)
+    .commands(&[Pack, Inspect])
+    .repeats()
+    .overrides(&["include"]),
+    option("", "exclude", Required("GLOB"), "Skip the files and folders that match; can be repeated", |to, value| {
+        value.parsed().map(|glob| to.run.filter.exclude.push(glob))
+    })
+    .scope(Scope::Batch)
+    .commands(&[Pack, Inspect])
+    .repeats(),
+    option(
+        "",
+        "format",
+        Required("glb|gltf|vrm|h"),
+        "Choose the format of the outputs (default: glb, or vrm for a VRM)",
+        |to, value| {
+            let formats = OutputFormat::ALL.map(|format| (format.file_extension(), format));
+            value.one_of(&formats).map(|format| to.run.format = Some(format))
+        },
+    )
+    .scope(Scope::Batch),
+    option("", "shard", Required("K/N"), "Convert part K of N; a file's path alone decides its part", |to, value| {
+        value.parsed().map(|shard| to.run.shard = Some(shard))
+    })
+    .scope(Scope::Batch),
+    switch("", "prune", "Remove earlier outputs whose sources are gone", |to| to.run.prune = true).scope(Scope::Batch),
+    switch("", "fail-fast", "Start no more models after one has failed", |to| to.run.fail_fast = true)
+        .scope(Scope::Batch),
+];
+
+const RUNNING: Rows = &[
+    option("", "threads", Required("N"), "Use N threads (default: 0, which is one for each core)", |to, value| {
+        value.clamped(0..=1024).map(|threads| to.run.resources.threads = threads as usize)
+    })
+    .commands(Command::ALL),
+    option(
+        "tj",
+        "texture-threads",
+        Required("N"),
+        "Encode images on N threads (default: as --threads)",
+        |to, value| {
+            let threads = value.clamped(0..=1024)?;
+            to.run.resources.texture_threads = (threads > 0).then_some(threads as usize);
+            Ok(())
         },
     ),
-    switch("", "no-compress", "quantize, but need no decoder", |to| to.level = Some(Level::Off)),
-    switch("noq", "no-quantize", "keep floats; without a -c flag, add no geometry extension", |to| {
-        to.floats = Floats::Asked
-    }),
-];
-
-const PRECISION: &[Flag] = &[
-    option("vp", "position-bits", Value("N"), "1 to 16 (default: 14, and more where a part needs it)", |to, value| {
-        value.clamped(1..=16).map(|bits| to.precision().position_bits = Some(bits))
-    }),
-    option("vt", "uv-bits", Value("N"), "1 to 16 (default: 12, and more where a texel needs it)", |to, value| {
-        value.clamped(1..=16).map(|bits| to.precision().uv_bits = Some(bits))
-    }),
-    option("vn", "normal-bits", Value("N"), "1 to 16, and up to 8 for tangents (default: 8)", |to, value| {
-        value.clamped(1..=16).map(|bits| to.precision().normal_bits = bits)
-    }),
-    option("vc", "color-bits", Value("N"), "1 to 16 (default: 8, and more for dark colours)", |to, value| {
-        value.clamped(1..=16).map(|bits| to.precision().color_bits = Some(bits))
-    }),
-    switch("vpi", "integer-positions", "store positions as integers (the default)", |to| {
-        to.precision().position_format = PositionFormat::Integer;
-    }),
-    switch("vpn", "normalized-positions", "store positions as normalized integers", |to| {
-        to.precision().position_format = PositionFormat::Normalized;
-    }),
-    switch("vpf", "float-positions", "store positions as rounded floats, which need no transform", |to| {
-        to.precision().position_format = PositionFormat::Float;
-    }),
-    switch("vtf", "float-uvs", "store UVs as rounded floats, which need no transform", |to| {
-        to.precision().float_uvs = true
-    }),
-    switch("vnf", "float-normals", "store normals as rounded floats", |to| to.precision().float_normals = true),
-];
-
-const MESHES: &[Flag] = &[
-    switch("vi", "interleave", "store the attributes of a vertex side by side (larger)", |to| {
-        to.options.mesh.interleave = true
-    }),
-    switch("kv", "keep-attributes", "keep attributes that no material needs", |to| to.options.keep.attributes = true),
     option(
-        "gn",
-        "generate-normals",
-        Value("A"),
-        "add missing normals, sharp where faces turn over A degrees",
-        |to, value| value.up_to(180.0).map(|angle| to.editing().mesh.crease_angle = Some(angle)),
+        "",
+        "memory-limit",
+        Required("SIZE"),
+        "Limit the memory for work in parallel (default: half of all memory)",
+        |to, value| value.size_with_unit().map(|bytes| to.run.resources.memory_limit = Some(bytes)),
+    )
+    .commands(&[Pack, Compare]),
+    option(
+        "",
+        "cache-dir",
+        Required("DIR"),
+        "Cache results in DIR (default: the user's cache, for batches only)",
+        |to, value| {
+            to.run.resources.cache_folder = Some(value.path()?);
+            to.run.resources.no_cache = false;
+            Ok(())
+        },
     ),
-    switch("gt", "generate-tangents", "make MikkTSpace tangents where a material reads them", |to| {
-        to.editing().mesh.tangents = true
+    option("", "cache-limit", Required("SIZE"), "Limit the size of the cache (default: 4GB)", |to, value| {
+        value.size_with_unit().map(|bytes| to.run.resources.cache_limit = Some(bytes))
     }),
-    option("", "weld-tolerance", Value("D"), "join vertices up to D apart, in the units of their mesh", |to, value| {
-        value.at_least(0.0).map(|distance| to.editing().mesh.weld_tolerance = Some(distance))
+    switch("", "no-cache", "Neither read nor write a cache", |to| to.run.resources.no_cache = true),
+    switch("q", "quiet", "Print only warnings and errors", |to| to.run.verbosity = Verbosity::Quiet)
+        .commands(Command::ALL),
+    switch("v", "verbose", "Print details and every warning", |to| to.run.verbosity = Verbosity::Verbose)
+        .commands(Command::ALL)
+        .common(),
+    switch("vv", "very-verbose", "Also print the size of each kind of data", |to| {
+        to.run.verbosity = Verbosity::Streams
     }),
-    option("", "overdraw", Optional("T"), "reduce overdraw at up to T times the cache misses (1.05)", |to, value| {
-        let threshold = if value.is_absent() { Ok(DEFAULT_OVERDRAW_THRESHOLD) } else { value.at_least(1.0) };
-        threshold.map(|threshold| to.editing().mesh.overdraw_threshold = Some(threshold))
-    }),
-    option("", "fifo", Optional("N"), "order triangles for a FIFO cache of N vertices (16)", |to, value| {
-        let size =
-            if value.is_absent() { Ok(DEFAULT_FIFO_SIZE) } else { value.clamped(3..=1024).map(|size| size as usize) };
-        size.map(|size| to.editing().mesh.fifo_size = Some(size))
-    }),
-];
-
-const SCENE: &[Flag] = &[
-    switch("kn", "keep-named-nodes", "keep named nodes with their frames, and the names of meshes", |to| {
-        to.options.keep.named_nodes = true;
-    }),
-    switch("km", "keep-named-materials", "keep named materials, and the names of textures and images", |to| {
-        to.options.keep.named_materials = true;
-    }),
-    switch("ke", "keep-extras", "keep extras, and the objects that have them", |to| to.options.keep.extras = true),
-    option("", "keep", Value("GLOB"), "keep the objects whose name matches; can be repeated", |to, value| {
-        value.parsed().map(|pattern| to.options.keep.names.push(pattern))
-    })
-    .repeating(),
-    switch("", "keep-scene", "keep every node, mesh and material, with its name", |to| to.options.keep.scene = true),
-    switch("", "keep-data", "keep every vertex and key bit for bit: no welding, ordering, rounding or repair", |to| {
-        to.options.keep.data = true
-    }),
-    switch("", "keep-invalid", "pass through what glTF forbids and no repair removes without a loss", |to| {
-        to.options.keep.invalid = true
-    }),
-    switch("mm", "merge-copies", "bake the copies of a mesh and join them: fewer calls, more bytes", |to| {
-        to.copies().merge = true
-    }),
-    switch("mi", "instance-copies", "draw the copies of a mesh with EXT_mesh_gpu_instancing", |to| {
-        to.copies().instance = true
-    }),
-    switch("", "drop-unknown", "drop unknown extensions, and optimize what they held in place", |to| {
-        to.options.drop_unknown = true
-    }),
-];
-
-const ANIMATION: &[Flag] = &[
-    option("", "animations", Value("GLOB"), "keep only the clips whose name matches; can be repeated", |to, value| {
-        value.parsed().map(|pattern| to.options.animation.clips.push(pattern))
-    })
-    .repeating(),
-    option("at", "translation-bits", Value("N"), "1 to 24 (default: what the model's size needs)", |to, value| {
-        value.clamped(1..=24).map(|bits| to.editing().animation.translation_bits = Some(bits))
-    }),
-    option("ar", "rotation-bits", Value("N"), "4 to 16 (default: what each node's reach needs)", |to, value| {
-        value.clamped(4..=16).map(|bits| to.editing().animation.rotation_bits = Some(bits))
-    }),
-    option("as", "scale-bits", Value("N"), "1 to 24 (default: what each node's reach needs)", |to, value| {
-        value.clamped(1..=24).map(|bits| to.editing().animation.scale_bits = Some(bits))
-    }),
-    option("af", "frame-rate", Value("N"), "resample at 1 to 100 keys a second; 0 adds no new times", |to, value| {
-        let keys = |rate: u32| if rate == 0 { Keys::AtSourceTimes } else { Keys::PerSecond(rate) };
-        value.clamped(0..=100).map(|rate| to.editing().animation.keys = keys(rate))
-    }),
-    switch("ac", "keep-constant", "keep tracks that only repeat the rest pose", |to| {
-        to.options.animation.keep_constant = true
-    }),
-    switch("", "keep-keys", "keep every track and every key", |to| to.options.animation.keys = Keys::All),
+    // clap acts on these two while it parses.
+    switch("", "version", "Print the version, as -v alone does", |_| {})
+        .scope(Scope::CommandLine)
+        .commands(Command::ALL),
+    switch("h", "help", "Print the common flags with -h, or all with --help", |_| {})
+        .scope(Scope::CommandLine)
+        .commands(Command::ALL)
+        .common(),
 ];

@@ -17,7 +17,7 @@ triangle-budget = 1_000
 "#;
 
 #[test]
-fn rules_lie_over_defaults_and_flags_over_both() {
+fn rules_override_defaults_and_flags_override_both() {
     let folder = Folder::with_assets();
     folder.write("gltfpack.toml", format!("\u{feff}{}", CONFIG.replace('\n', "\r\n")));
     folder.succeed("-i assets -o dist");
@@ -32,7 +32,7 @@ fn rules_lie_over_defaults_and_flags_over_both() {
 }
 
 #[test]
-fn a_preset_gives_way_like_the_flags_that_it_stands_for() {
+fn a_preset_is_overridden_like_the_flags_that_it_stands_for() {
     let folder = Folder::new();
     folder.write(
         "gltfpack.toml",
@@ -45,7 +45,7 @@ fn a_preset_gives_way_like_the_flags_that_it_stands_for() {
 }
 
 #[test]
-fn paths_start_at_the_file() {
+fn paths_are_relative_to_the_file() {
     let folder = Folder::with_assets();
     folder
         .write("tools/pack.toml", "input = '../assets'\noutput = 'out'\nexclude = ['props']\n[[rule]]\nmatch = 'x'\n");

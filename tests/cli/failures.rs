@@ -40,7 +40,11 @@ fn an_output_that_cannot_be_written_is_named() {
 #[test]
 fn wrong_usage_has_its_own_status() {
     let folder = Folder::new();
-    assert!(folder.fail("-i scene.gltf -o scene.glb --no-compres", 2).contains("did you mean --no-compress?"));
+    assert!(
+        folder
+            .fail("-i scene.gltf -o scene.glb --no-compres", 2)
+            .contains("a similar argument exists: '--no-compress'")
+    );
     assert!(folder.fail("-i scene.gltf", 2).contains("-o"));
     assert!(folder.fail("-i scene.gltf -o scene.fbx", 2).contains(".glb"));
     assert!(!folder.path("scene.glb").exists());

@@ -1,5 +1,6 @@
 //! Settings for meshes that are chosen by name.
 
+use std::fmt;
 use std::str::FromStr;
 
 use gltfpack_document::Error;
@@ -12,6 +13,7 @@ use super::rule::{self, Setting};
 /// It is parsed from `GLOB=SETTINGS`, such as `face=keep` or `tree*=ratio=0.1,error=0.05,bits=10`.
 #[derive(Clone, Debug)]
 pub struct MeshRule {
+    text: String,
     pub(crate) pattern: Pattern,
     pub(crate) changes: Vec<MeshSetting>,
 }
@@ -25,12 +27,12 @@ pub(crate) enum MeshSetting {
 }
 
 impl MeshRule {
-    /// Whether it simplifies what it matches, even if nothing else is simplified.
+    /// Returns whether the rule simplifies the meshes that it matches, even if nothing else is simplified.
     pub fn has_ratio(&self) -> bool {
         self.changes.iter().any(|change| matches!(change, MeshSetting::Ratio(_)))
     }
 
-    /// The limit on the error that it sets.
+    /// Returns the limit on the error of simplification, if the rule sets one.
     pub fn error(&self) -> Option<f32> {
         self.changes
             .iter()
@@ -38,12 +40,18 @@ impl MeshRule {
             .find_map(|change| if let MeshSetting::Error(error) = change { Some(*error) } else { None })
     }
 
-    /// The bits that it gives to positions.
+    /// Returns the bits of positions, if the rule sets them.
     pub fn position_bits(&self) -> Option<u32> {
         self.changes
             .iter()
             .rev()
             .find_map(|change| if let MeshSetting::Bits(bits) = change { Some(*bits) } else { None })
+    }
+}
+
+impl fmt::Display for MeshRule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
     }
 }
 
@@ -61,6 +69,6 @@ impl FromStr for MeshRule {
             },
             _ => Err(Error::input(format_args!("{:?} is none of keep, ratio=R, error=E, bits=N", setting.text))),
         };
-        rule::parse(rule, change).map(|(pattern, changes)| Self { pattern, changes })
+        rule::parse(rule, change).map(|(pattern, changes)| Self { text: rule.to_owned(), pattern, changes })
     }
 }

@@ -1,34 +1,35 @@
-//! How meshlets are built.
+//! The options for meshlets.
 
 use gltfpack_core::meshlet::{Limits, Spatial};
 use serde::{Deserialize, Serialize};
 
-/// How meshlets are built, for `GPRS_meshlets`.
+/// The options for the meshlets of `GPRS_meshlets`.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct MeshletOptions {
-    /// What they are for.
+    /// The kind selects the algorithm that builds the meshlets.
     pub kind: MeshletKind,
-    /// None is 64 vertices and 124 triangles, or 64 triangles for ray tracing.
+    /// A meshlet stays within these limits. The default is 64 vertices and 124 triangles, or 64 triangles for ray
+    /// tracing.
     pub limits: Option<Limits>,
-    /// For rasterization: from 0, for the roundest meshlets, to 1, for the flattest. None is 0.25.
+    /// The cone weight of raster meshlets goes from 0, for the roundest, to 1, for the flattest. The default is 0.25.
     pub cone_weight: Option<f32>,
-    /// Adds coarser levels, as `GPRS_cluster_lod`.
+    /// This flag adds coarser levels, as `GPRS_cluster_lod`.
     pub cluster_lod: bool,
 }
 
-/// What meshlets are for.
+/// The use that meshlets are built for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum MeshletKind {
-    /// Full and round, for mesh shaders.
+    /// The meshlets are full and round, for mesh shaders.
     #[default]
     Raster,
-    /// With boxes of little surface, for acceleration structures.
+    /// The meshlets have bounding boxes of little surface area, for acceleration structures.
     #[serde(rename = "raytrace")]
     RayTracing,
-    /// In the order of the indices.
+    /// The meshlets follow the order of the indices.
     Scan,
 }
 

@@ -1,5 +1,6 @@
-//! What a run is asked to do. The defaults are those of the bare command.
+//! The options of the optimizer, with their presets, their validation and their flags.
 
+pub mod flags;
 mod format;
 mod mesh_rule;
 mod meshlets;
@@ -15,6 +16,7 @@ use std::str::FromStr;
 use globset::{Glob, GlobMatcher};
 use gltfpack_document::{Error, Filter, Limits};
 
+pub use flags::Preset;
 pub use format::OutputFormat;
 pub use gltfpack_core::meshlet::Limits as MeshletLimits;
 pub use gltfpack_core::micromap::{Format as OpacityFormat, Options as OpacityMapOptions};
@@ -26,135 +28,152 @@ pub use meshlets::{MeshletKind, MeshletOptions};
 pub use simplify::{SimplifyOptions, Target};
 pub use textures::{TextureOptions, TextureRule, TextureSettings};
 
-/// Everything that decides the output.
+/// The options that decide an output. The defaults are those of the command without flags.
+///
+/// The serde form is a map with the keys of the config file, which are the long flags. It has the keys about one model,
+/// so `input`, `threads`, `fail-above` and `rule` are unknown keys, and errors. As in the config file, `preset` applies
+/// first, the other keys apply in order, and gltfpack's numbers are clamped. The `toml` crate keeps the order of keys
+/// only with its `preserve_order` feature.
+///
+/// ```
+/// let options: gltfpack_optimize::Options = serde_json::from_str(r#"{ "preset": "web", "simplify": 0.5 }"#)?;
+/// assert!(options.keep.named_nodes && options.simplify.target.is_some());
+/// # Ok::<(), serde_json::Error>(())
+/// ```
+///
+/// Serializing leaves out defaults and the fields that only add to the report. It fails for a value that no key can
+/// express, such as [`Quality::Loss`].
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
-    /// What the source may name and claim.
+    /// These options limit which files a model may read, and how large it may be.
     pub reading: Reading,
-    /// What stays although nothing draws it.
+    /// These options keep names and data that would otherwise be dropped.
     pub keep: Keep,
-    /// What becomes of a mesh that several nodes draw.
+    /// These options apply to meshes that several nodes draw.
     pub copies: Copies,
-    /// Welding and ordering.
+    /// These options control welding, ordering and generated attributes.
     pub mesh: MeshOptions,
-    /// Fewer triangles, and levels of detail.
+    /// These options control simplification and levels of detail.
     pub simplify: SimplifyOptions,
-    /// Meshlets and cluster LOD, beside the ordinary indices.
+    /// If this is set, meshlets are written beside the ordinary indices.
     pub meshlets: Option<MeshletOptions>,
-    /// Further index lists, beside the ordinary one.
+    /// These index lists are written beside the ordinary one.
     pub extra_indices: ExtraIndices,
-    /// Opacity micromaps for masked materials.
+    /// If this is set, masked materials get opacity micromaps.
     pub opacity_maps: Option<OpacityMapOptions>,
-    /// Drops the source's meshlets and cluster LOD, which are otherwise kept or built again.
+    /// This flag drops the source's meshlets and cluster LOD, which are otherwise kept or rebuilt.
     pub drop_meshlets: bool,
-    /// Drops those, and the source's extra indices and opacity maps too.
+    /// This flag drops the source's meshlets, cluster LOD, extra indices and opacity maps.
     pub drop_derived: bool,
-    /// Clips and their keys.
+    /// These options select animations, and control their keyframes.
     pub animation: AnimationOptions,
-    /// The precision of vertex attributes.
+    /// These options set the precision of vertex attributes.
     pub quantization: Quantization,
-    /// What becomes of images.
+    /// These options control how images are resized, encoded and stored.
     pub textures: TextureOptions,
-    /// How buffer views are stored.
+    /// These options control the meshopt compression of buffer views.
     pub compression: Compression,
-    /// How much time may be spent on a smaller file.
+    /// The effort trades time for a smaller file.
     pub effort: Effort,
-    /// Removes extensions that this version does not know, and with them the caution that they call for.
+    /// This flag drops unknown extensions, so that the objects they may refer to can be optimized.
     pub drop_unknown: bool,
-    /// In bytes. Textures, precision and triangles are lowered until the output's files fit, and the run fails if
-    /// nothing does. The files of coarser levels do not count.
+    /// The budget is in bytes. Textures, precision and triangles are lowered until the output's files fit, and the run
+    /// fails if they cannot. The files of coarser levels do not count.
     pub size_budget: Option<u64>,
-    /// What is measured of the output.
+    /// These options control what is measured and verified in the output.
     pub checks: Checks,
 }
 
 impl Options {
-    /// Whether skinned positions keep their real values, as they must in a file that Blender can read.
+    /// Returns whether skinned positions stay floats, as they must in a file that Blender can read.
     ///
-    /// Blender has no meshopt decoder, and takes the rest pose of an armature from the inverse bind matrices. With a grid
-    /// in them it puts the bones thousands of units away, where floats no longer hold their directions.
+    /// Blender has no meshopt decoder, and takes the rest pose of an armature from the inverse bind matrices. If those
+    /// also dequantize, it puts the bones thousands of units away, where floats are too coarse for their directions.
     pub(crate) fn has_floats_in_skins(&self) -> bool {
         let needs_no_decoder = self.compression.level == Level::Off || self.compression.fallback;
         needs_no_decoder && self.quantization.position_format != PositionFormat::Normalized
     }
 }
 
-/// How much time may be spent on a smaller file. Precision is the same for each.
+/// The amount of time that may be spent on a smaller file. It does not affect precision.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Effort {
-    /// Choices follow rules.
+    /// Encodings are chosen by heuristics.
     #[default]
     Normal,
-    /// Several encodings of each view are tried, and the smallest after brotli stays. KTX2 gets a wider search.
+    /// Several encodings of each buffer view are tried, and the smallest after brotli is kept. KTX2 gets a wider
+    /// search.
     Max,
 }
 
-/// What stays although nothing draws it.
+/// The names and data that are kept although they do not affect rendering.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Keep {
-    /// Named nodes with their frames, and the names of meshes, skins and cameras.
+    /// This flag keeps named nodes with their transforms, and the names of meshes, skins and cameras.
     pub named_nodes: bool,
-    /// Named materials, and the names of textures, samplers and images.
+    /// This flag keeps named materials, and the names of textures, samplers and images.
     pub named_materials: bool,
-    /// Objects of any kind whose name matches.
+    /// Objects of any kind are kept if their name matches one of these patterns.
     pub names: Vec<Pattern>,
-    /// Extras, and the objects that have them.
+    /// This flag keeps extras, and the objects that have them.
     pub extras: bool,
-    /// Vertex attributes that no material needs.
+    /// This flag keeps vertex attributes that no material uses.
     pub attributes: bool,
-    /// Every object, with its name and its place.
+    /// This flag keeps every node, mesh and material, with its index and its name.
     pub scene: bool,
-    /// Every vertex and every key, bit for bit, valid or not. Compression is then the only change to data.
+    /// This flag keeps every vertex and keyframe bit for bit, even invalid ones. Options that change meshes, such as
+    /// simplification, are then errors.
     pub data: bool,
-    /// What glTF forbids and no repair removes without a loss, which is otherwise an error.
+    /// This flag keeps invalid data that cannot be repaired without loss, which is otherwise an error.
     pub invalid: bool,
 }
 
-/// What becomes of a mesh that several nodes draw. With neither option it is stored once and drawn by each.
+/// The options for a mesh that several nodes draw. By default it is stored once, and has a draw call for each node.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Copies {
-    /// Bakes the copies into one mesh, and lets blended primitives be joined.
+    /// This flag joins the copies into one mesh, and allows blended primitives to be joined.
     pub merge: bool,
-    /// Draws the copies with `EXT_mesh_gpu_instancing`. Where both apply, this wins.
+    /// This flag draws the copies with `EXT_mesh_gpu_instancing`. It takes precedence over `merge`.
     pub instance: bool,
 }
 
-/// Clips and their keys. A precision that is not given follows from how far an error would move the model.
+/// The options for animations. A precision that is not given follows from how far an error would move the model.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct AnimationOptions {
-    /// If there are any, only the clips whose name matches one stay.
+    /// If there are any patterns, only the animations whose names match one are kept.
     pub clips: Vec<Pattern>,
-    /// Keeps constant tracks that equal the rest pose.
+    /// This flag keeps channels that only repeat the rest pose.
     pub keep_constant: bool,
-    /// Which keys are stored.
+    /// This chooses which keyframes are stored.
     pub keys: Keys,
-    /// Of the mantissa, from 1 to 24.
+    /// Translations keep this many bits of their mantissa, from 1 to 24.
     pub translation_bits: Option<u32>,
-    /// Of each component, from 4 to 16.
+    /// Each component of a rotation has this many bits, from 4 to 16.
     pub rotation_bits: Option<u32>,
-    /// Of the mantissa, from 1 to 24.
+    /// Scales keep this many bits of their mantissa, from 1 to 24.
     pub scale_bits: Option<u32>,
     /// This factor multiplies every tolerance. A size budget raises it.
     pub slack: Option<f32>,
 }
 
-/// Which keys of a track are stored.
+/// The choice of which keyframes of a channel are stored.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Keys {
-    /// Those of the source, some of them, or evenly spaced ones: whichever is smallest within the error.
+    /// The channel has either a subset of the source's keyframes or evenly spaced ones, whichever is smaller within the
+    /// tolerance.
     #[default]
     Smallest,
-    /// The same, but never at a time that the source does not have.
+    /// The channel has a subset of the source's keyframes, and is never resampled.
     AtSourceTimes,
-    /// This many in a second, for linear tracks that keep their motion that way.
+    /// A linear channel is resampled at this rate, from 1 to 100, if that preserves its motion.
     PerSecond(u32),
-    /// Those of the source, in every track.
+    /// Every channel keeps all its keyframes.
     All,
 }
 
@@ -174,7 +193,7 @@ impl fmt::Display for Pattern {
     }
 }
 
-/// Only the text, since the cache knows options by this form.
+/// This prints only the glob, since the cache's keys include the debug form of the options.
 impl fmt::Debug for Pattern {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:?}", self.0.glob().glob())
@@ -189,54 +208,67 @@ impl FromStr for Pattern {
     }
 }
 
-/// Welding and ordering.
+/// The options for welding, ordering and generated attributes.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct MeshOptions {
-    /// Joins vertices that are at most this far apart, in the units of their mesh.
+    /// Vertices are welded if they are at most this far apart, in the units of their mesh.
     pub weld_tolerance: Option<f32>,
-    /// Orders triangles for a first-in, first-out cache of this many vertices, at least 3.
+    /// Triangles are ordered for a first-in, first-out cache of this many vertices, from 3 to 1024.
     pub fifo_size: Option<usize>,
-    /// Reduces overdraw, at up to this many times the vertex cache misses.
+    /// Triangles are ordered for less overdraw, with up to this many times the vertex cache misses.
     pub overdraw_threshold: Option<f32>,
-    /// Writes triangles as strips, joined by degenerate ones.
+    /// This flag writes triangle strips, which are joined by degenerate triangles.
     pub strips: bool,
-    /// Stores the attributes of a vertex side by side.
+    /// This flag interleaves the attributes of each vertex.
     pub interleave: bool,
-    /// Generates missing normals, with sharp edges where faces turn by more than this many degrees.
+    /// Missing normals are generated, with sharp edges where faces meet at more than this many degrees.
     pub crease_angle: Option<f32>,
-    /// Generates MikkTSpace tangents where a material reads them, in place of any that are there.
+    /// This flag generates MikkTSpace tangents where a material uses them, replacing any that exist.
     pub tangents: bool,
-    /// For meshes that differ from the rest. A later one wins.
+    /// These rules override the options for meshes that they match. A later rule wins.
     pub rules: Vec<MeshRule>,
 }
 
-/// The precision of vertex attributes. Bit counts are held to 1 to 16.
+/// The precision of vertex attributes. Each number of bits must be from 1 to 16.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Quantization {
-    /// Without it, attributes that only `KHR_mesh_quantization` allows become floats.
+    /// If this is false, attributes are stored as floats unless core glTF allows their type.
     pub enabled: bool,
-    /// For the longest side of the scene. None is 14, and more for meshes that need it.
+    /// This flag asks for quantization even where the output format has none by default, as VRM does. A precision
+    /// that differs from the default asks for it too, and so does compression.
+    pub explicit: bool,
+    /// Positions have this many bits along the longest side of the scene. The default is 14, or more for meshes that
+    /// need it.
     pub position_bits: Option<u32>,
-    /// For the range of a material's UVs. None is 12, and more where a UV would move by a texel.
+    /// UVs have this many bits across the UV range of their material. The default is 12, or more where a UV would move
+    /// by a texel.
     pub uv_bits: Option<u32>,
-    /// For normals, and up to 8 of them for tangents.
+    /// Normals have this many bits, and so do tangents, up to 8.
     pub normal_bits: u32,
-    /// The bits of vertex colours. None is 8, and more for dark colours.
+    /// Vertex colours have this many bits. The default is 8, or more for dark colours.
     pub color_bits: Option<u32>,
-    /// The type of positions.
+    /// Positions are stored in this type.
     pub position_format: PositionFormat,
-    /// Rounds UVs, but stores them as floats with their real values.
+    /// This flag stores UVs as rounded floats, which need no texture transform.
     pub float_uvs: bool,
-    /// Rounds normals, but stores them as floats.
+    /// This flag stores normals as rounded floats.
     pub float_normals: bool,
+}
+
+impl Quantization {
+    /// Returns whether any precision or type differs from its default.
+    fn is_customized(&self) -> bool {
+        *self != Self { enabled: self.enabled, explicit: self.explicit, ..Self::default() }
+    }
 }
 
 impl Default for Quantization {
     fn default() -> Self {
         Self {
             enabled: true,
+            explicit: false,
             position_bits: None,
             uv_bits: None,
             normal_bits: 8,
@@ -252,89 +284,97 @@ impl Default for Quantization {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum PositionFormat {
-    /// Steps of a grid, which a transform turns into lengths.
+    /// Positions are integers, which the node's transform dequantizes.
     Integer,
-    /// The same, as fractions of 65,535.
+    /// Positions are normalized integers, which the node's transform dequantizes.
     Normalized,
-    /// Rounded floats with their real values, which need no transform.
+    /// Positions are rounded floats, which need no transform.
     Float,
 }
 
-/// How buffer views are stored.
+/// The options for the meshopt compression of buffer views.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Compression {
-    /// How far to go.
+    /// The level decides whether data is compressed, and how much.
     pub level: Level,
-    /// Which extension a loader must know.
+    /// A viewer has to support this extension.
     pub extension: Meshopt,
-    /// Also writes an uncompressed `.fallback.bin`, which makes the extension optional.
+    /// This flag also writes an uncompressed `.fallback.bin`, which makes the extension optional.
     pub fallback: bool,
 }
 
-/// How far compression goes.
+/// The level of meshopt compression.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Level {
-    /// Views are stored as they are.
-    Off,
-    /// The codecs, on data that is ordered for the GPU.
+    /// [`Options::resolve`] chooses the level. It is [`Level::Off`] for VRM and without quantization, unless an
+    /// extension or a fallback is chosen, and otherwise [`Level::Basic`].
     #[default]
+    Auto,
+    /// Buffer views are not compressed.
+    Off,
+    /// Data is ordered for the GPU, and then compressed.
     Basic,
-    /// Data is ordered for the codecs and goes through their lossy filters.
+    /// Data is ordered for compression, and passes through the codecs' lossy filters.
     High,
 }
 
 impl Compression {
-    /// Whether streams should be stored through `filter`, although that costs a little precision.
+    /// Returns whether the extension or the fallback is set, either of which asks for compression.
+    fn is_customized(&self) -> bool {
+        self.fallback || self.extension != Meshopt::default()
+    }
+
+    /// Returns whether streams should be stored through `filter`, although that costs a little precision.
     pub(crate) fn wants(&self, filter: Filter) -> bool {
         self.level == Level::High && self.extension.allows(filter)
     }
 }
 
-/// Which further index lists each primitive of triangles gets.
+/// The additional index lists that each triangle primitive gets.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ExtraIndices {
-    /// Triangles that ignore the seams of attributes that a depth pass does not read.
+    /// The shadow list ignores the seams of attributes that a depth pass does not read.
     pub shadow: bool,
-    /// Six indices for each triangle, for geometry shaders.
+    /// The adjacency list has six indices for each triangle, for geometry shaders.
     pub adjacency: bool,
-    /// Twelve for each triangle, for tessellating without cracks.
+    /// The tessellation list has twelve indices for each triangle, for tessellating without cracks.
     pub tessellation: bool,
-    /// Triangles whose first index is their number, for visibility buffers.
+    /// In the provoking list, the first index of each triangle is its number, for visibility buffers.
     pub provoking: bool,
 }
 
-/// What a source may name and claim. By default a model reads only inside its own folder. It never reads a hidden file.
+/// The limits on what a model may read. By default it reads only inside its own folder, and never a hidden file.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Reading {
-    /// A model may read inside this folder and nowhere else, whichever way leads there. A [`Resolver`](gltfpack_document::Resolver) of your own is
-    /// not held to it.
+    /// The model may read only inside this folder, even through symlinks. This does not restrict a
+    /// [`Resolver`](gltfpack_document::Resolver) of your own.
     pub root: Option<PathBuf>,
-    /// The folder that was searched for the model. Without a `root`, the model may read all of it.
+    /// This is the folder that was searched for the model. Without a `root`, the model may read all of it.
     pub input_folder: Option<PathBuf>,
-    /// A folder that holds all inputs of the run. It allows nothing, but the `root` that an error advises includes it.
+    /// This folder holds all inputs of the run. It grants no access, but the `root` that an error suggests includes it.
     pub common_folder: Option<PathBuf>,
-    /// Its growth also bounds what baking copies may add.
+    /// These limits apply to the sizes in the input. The limit on growth also applies to merging copies.
     pub limits: Limits,
 }
 
-/// What is measured of an output.
+/// The measurements that are made of an output.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Checks {
-    /// Reads the output back and compares it with its source. If that fails, nothing is written.
+    /// This flag reads the output back and compares it with its source. If that fails, nothing is written.
     pub verify: bool,
-    /// The largest distance between the surfaces that verification accepts, as a ratio of the model's diagonal. None is
-    /// the default of the comparison, and more for the loss that the options ask for.
+    /// Verification accepts surfaces up to this far apart, as a ratio of the model's diagonal. The default is that of a
+    /// comparison, plus the loss that the options ask for.
     pub max_distance: Option<f64>,
-    /// The lowest PSNR of the pictures that verification accepts, in decibels. None is the default of the comparison, and
-    /// less for the loss that the options ask for.
+    /// Verification accepts rendered pictures with at least this PSNR, in decibels. The default is that of a
+    /// comparison, less the loss that the options ask for.
     pub min_psnr: Option<f64>,
-    /// Adds pictures of the source and the output to the report.
+    /// This flag adds pictures of the source and the output to the report.
     pub pictures: bool,
-    /// Adds the size of the output after brotli to the report.
+    /// This flag adds the size of the output after brotli to the report.
     pub brotli: bool,
 }

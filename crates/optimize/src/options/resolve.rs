@@ -1,65 +1,154 @@
-//! Checking options against each other and against the output format.
+//! Choosing defaults, and checking options against each other and against the output format.
 
 use gltfpack_document::{Error, Result, Warnings};
 
-use super::{Options, OutputFormat};
+use super::flags::check_ranges;
+use super::{
+    BasisEncoder, Codec, Effort, Level, MeshRule, MeshletKind, Options, OutputFormat, SimplifyOptions, Target,
+    TextureSettings,
+};
 
 impl Options {
     /// Returns the options with every default chosen for `format`, and adds a warning for each that has no effect.
     ///
-    /// Resolving resolved options changes nothing.
+    /// The warnings have the code `options`. Resolving resolved options changes nothing.
     ///
     /// # Errors
     /// If an option is out of range, or contradicts another option or the format.
-    pub fn resolve(&self, format: OutputFormat, _warnings: &mut Warnings) -> Result<Self> {
-        if format == OutputFormat::Tgx {
-            check_tgx(self)?;
-        } else {
-            check_meshlets(self)?;
-            check_opacity_maps(self)?;
+    pub fn resolve(&self, format: OutputFormat, warnings: &mut Warnings) -> Result<Self> {
+        check_ranges(self).map_err(Error::options)?;
+        if let Some(conflict) = conflict(self, format) {
+            return Err(Error::options(conflict));
         }
-        Ok(self.clone())
+        let resolved = with_defaults(self, format);
+        let ineffective = ineffective_encoding(self, resolved.compression.level, format);
+        for (applies, message) in ineffective.into_iter().chain(ineffective_others(self)) {
+            if applies {
+                warnings.add("options", message);
+            }
+        }
+        Ok(resolved)
+    }
+
+    /// Returns whether any mesh has a ratio, a budget or an error to be simplified to.
+    fn has_simplification_target(&self) -> bool {
+        self.simplify.target.is_some()
+            || !self.simplify.levels.is_empty()
+            || self.mesh.rules.iter().any(MeshRule::has_ratio)
+    }
+
+    fn has_cluster_lod(&self) -> bool {
+        self.meshlets.as_ref().is_some_and(|meshlets| meshlets.cluster_lod)
     }
 }
 
-fn check_meshlets(options: &Options) -> Result<()> {
-    if options.meshlets.as_ref().is_some_and(|wanted| !wanted.are_valid()) {
-        return Err(Error::options(
-            "a meshlet has 3 to 256 vertices and 1 to 512 triangles, and a cone weight is 0 to 1",
-        ));
+fn with_defaults(requested: &Options, format: OutputFormat) -> Options {
+    let mut options = requested.clone();
+    let Options { compression, quantization, .. } = &mut options;
+    // VRM importers are not known to read quantized or compressed data.
+    let is_vrm = format == OutputFormat::Vrm;
+    if compression.level == Level::Auto {
+        let compresses = compression.is_customized() || quantization.enabled && !is_vrm;
+        compression.level = if compresses { Level::Basic } else { Level::Off };
     }
-    Ok(())
+    if is_vrm && compression.level == Level::Off {
+        quantization.enabled &= quantization.explicit || quantization.is_customized();
+    }
+    quantization.explicit = is_vrm && quantization.enabled;
+    options
 }
 
-fn check_opacity_maps(options: &Options) -> Result<()> {
-    if options.opacity_maps.as_ref().is_some_and(|wanted| !wanted.is_valid()) {
-        return Err(Error::options("an opacity map has at most 12 levels, and an edge of 0 or more texels"));
-    }
-    if options.opacity_maps.is_some() && options.textures.may_flip_colors() {
-        let problem = "opacity maps cannot tell whether an engine will undo a flipped texture";
-        let remedy = "leave out -tfy and any rule that flips, or leave out --opacity-maps and add --drop-derived";
-        return Err(Error::options(format_args!("{problem}; {remedy}")));
-    }
-    Ok(())
+/// Returns the message for the first contradiction among the options and the format.
+fn conflict(options: &Options, format: OutputFormat) -> Option<&'static str> {
+    let Options { mesh, simplify, .. } = options;
+    let is_header = format == OutputFormat::Tgx;
+    let changes_meshes = options.has_simplification_target()
+        || simplify.remesh.is_some()
+        || mesh.strips
+        || mesh.crease_angle.is_some()
+        || mesh.tangents
+        || !mesh.rules.is_empty();
+    let conflicts = [
+        (simplify.level_files && simplify.levels.is_empty(), "--lod-files needs --lods"),
+        (
+            options.keep.data && changes_meshes,
+            "--keep-data and --preset lossless would undo the options that change meshes, such as -si, -gn and --strips",
+        ),
+        (
+            !is_header && options.opacity_maps.is_some() && options.textures.may_flip_colors(),
+            "opacity maps cannot tell whether an engine will undo a flipped texture; leave out -tfy and any rule that \
+             flips, or leave out --opacity-maps and add --drop-derived",
+        ),
+        (
+            is_header && simplify.remesh.is_some(),
+            "--remesh writes glTF; remesh into a GLB, and make the header from that",
+        ),
+        (
+            is_header && (!simplify.levels.is_empty() || options.has_cluster_lod()),
+            "a TGX mesh has no levels of detail for --lods or --cluster-lod; write a header for each level, with -si \
+             or --triangle-budget",
+        ),
+        (
+            is_header && (options.size_budget.is_some() || options.checks.verify),
+            "--size-budget and --verify work on glTF, and not on a header",
+        ),
+    ];
+    conflicts.into_iter().find_map(|(applies, message)| applies.then_some(message))
 }
 
-/// Refuses what asks for more than one mesh.
-fn check_tgx(options: &Options) -> Result<()> {
-    let meshlets = options.meshlets.clone().unwrap_or_default();
-    if !meshlets.are_valid() {
-        return Err(Error::options("the limits or the cone weight of meshlets are out of range"));
-    }
-    if options.simplify.remesh.is_some() {
-        return Err(Error::options("--remesh writes glTF; remesh into a GLB, and make the header from that"));
-    }
-    if !options.simplify.levels.is_empty() || meshlets.cluster_lod {
-        let advice = "write a header for each level, with -si or --triangle-budget";
-        return Err(Error::options(format_args!(
-            "a TGX mesh has no levels of detail for --lods or --cluster-lod; {advice}"
-        )));
-    }
-    if options.size_budget.is_some() || options.checks.verify {
-        return Err(Error::options("--size-budget and --verify work on glTF, and not on a header"));
-    }
-    Ok(())
+/// Returns the warnings about compression and encoders, each with whether it applies. `level` is the resolved one.
+fn ineffective_encoding(options: &Options, level: Level, format: OutputFormat) -> [(bool, &'static str); 4] {
+    let textures = &options.textures;
+    let is_header = format == OutputFormat::Tgx;
+    // Without a codec, a KTX2 that is changed stays a KTX2.
+    let may_be_ktx2 = |class: TextureSettings| class.codec.map_or(class.is_set(), Codec::is_ktx2);
+    let may_write_ktx2 = !is_header && (textures.any_class(may_be_ktx2) || !textures.rules.is_empty());
+    let is_reference = textures.basis_encoder == BasisEncoder::Reference;
+    let effort_is_for_geometry = options.effort == Effort::Max && (is_reference || !may_write_ktx2);
+    let has_budget = options.size_budget.is_some();
+    [
+        (
+            is_header && options.compression.level == Level::Basic,
+            "a header is not compressed, so -c, -ce and -cf have no effect",
+        ),
+        (
+            effort_is_for_geometry && (level == Level::Off || is_header),
+            "this output is not compressed, so --effort has no effect",
+        ),
+        (
+            effort_is_for_geometry && has_budget,
+            "--size-budget counts bytes before brotli, so --effort has no effect on geometry",
+        ),
+        (is_reference && !may_write_ktx2 && !has_budget, "no KTX2 is written, so --basis-encoder has no effect"),
+    ]
+}
+
+/// Returns the warnings about options that depend on another one, each with whether it applies.
+fn ineffective_others(options: &Options) -> [(bool, &'static str); 6] {
+    let Options { checks, quantization, meshlets, .. } = options;
+    let SimplifyOptions { target, error, permissive, update, at_any_cost, lock_borders, .. } = options.simplify;
+    let simplifies = options.has_simplification_target();
+    [
+        (
+            !checks.verify && (checks.max_distance.is_some() || checks.min_psnr.is_some()),
+            "--max-distance and --min-psnr have no effect without --verify",
+        ),
+        (!quantization.enabled && quantization.explicit, "precision flags have no effect with -noq"),
+        (
+            !simplifies && (error.is_some() || permissive || update || at_any_cost),
+            "-se, -sp, -sv and -sa have no effect without -si, --simplify-to-error, --triangle-budget or --lods",
+        ),
+        (
+            !simplifies && !options.has_cluster_lod() && lock_borders,
+            "-slb has no effect without --cluster-lod, -si, --simplify-to-error, --triangle-budget or --lods",
+        ),
+        (
+            at_any_cost && target == Some(Target::Error) && options.simplify.levels.is_empty(),
+            "-sa has no effect with --simplify-to-error, which has no ratio to reach",
+        ),
+        (
+            meshlets.as_ref().is_some_and(|all| all.cone_weight.is_some() && all.kind != MeshletKind::Raster),
+            "--cone-weight has an effect only with --meshlets=raster",
+        ),
+    ]
 }

@@ -9,7 +9,7 @@ use super::Pattern;
 pub(crate) struct Setting<'a> {
     pub(crate) text: &'a str,
     pub(crate) key: &'a str,
-    /// Empty if there is none.
+    /// The value is empty if there is none.
     pub(crate) value: &'a str,
 }
 

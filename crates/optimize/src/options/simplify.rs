@@ -1,32 +1,32 @@
-//! How far meshes are simplified.
+//! The options for simplification.
 
 use std::path::{Path, PathBuf};
 
-/// How far meshes are simplified. The default leaves them as they are.
+/// The options for simplification and levels of detail. The default leaves meshes as they are.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct SimplifyOptions {
-    /// First replaces each mesh by a closed shell with vertex colours. The longest side of the scene has this many
-    /// voxels, from 4 to 256.
+    /// If this is set, each mesh is first replaced by a closed shell with vertex colours. The longest side of the scene
+    /// has this many voxels, from 4 to 256.
     pub remesh: Option<u32>,
-    /// What the output's own meshes are brought down to.
+    /// The most detailed level is simplified to this target.
     pub target: Option<Target>,
-    /// The greatest error, as a share of a mesh's size, or under a budget of the scene's. None is 0.01, up to 0.02
-    /// for a mesh that is small in its scene, 0.0001 for [`Target::Error`], and 0.1 for levels of detail. It bounds
-    /// the distance from the source at rest, in both directions.
+    /// This limits the distance from the source in the rest pose, in both directions. It is a ratio of the mesh's size,
+    /// or of the scene's under a budget. The default is 0.01, up to 0.02 for a mesh that is small in its scene, 0.0001
+    /// for [`Target::Error`], and 0.1 for levels of detail.
     pub error: Option<f32>,
-    /// Collapses across the seams of normals and colours, which would hold a faceted model.
+    /// This flag allows collapses across the seams of normals and colours, which a faceted model needs.
     pub permissive: bool,
-    /// Moves the vertices that remain to where they fit best.
+    /// This flag moves the remaining vertices to where they fit best.
     pub update: bool,
-    /// Reaches each ratio whatever the error.
+    /// This flag reaches each ratio whatever the error.
     pub at_any_cost: bool,
-    /// Keeps the vertices of open borders.
+    /// This flag keeps the vertices of open borders.
     pub lock_borders: bool,
-    /// For each coarser level of detail, its share of the output's triangles, in falling order. They are always
-    /// permissive.
+    /// Each coarser level of detail has this ratio of the output's triangles, in decreasing order. These levels are
+    /// always simplified permissively.
     pub levels: Vec<f32>,
-    /// Writes each level to a file of its own, in place of `MSFT_lod`.
+    /// This flag writes each level to its own file, in place of `MSFT_lod`.
     pub level_files: bool,
 }
 
@@ -36,7 +36,7 @@ impl SimplifyOptions {
     /// The default limit for [`Target::Error`]. It is about one and a half steps of the default quantization grid.
     pub const INVISIBLE_ERROR: f32 = 1e-4;
 
-    /// The files that are written for the coarser levels: `scene.lod1.glb` and so on for `scene.glb`.
+    /// Returns the files that are written for the coarser levels, such as `scene.lod1.glb` for `scene.glb`.
     pub fn level_paths(&self, output: &Path) -> Vec<PathBuf> {
         let path = |level: usize| {
             output.with_extension(format!("lod{level}")).with_added_extension(output.extension().unwrap_or_default())
@@ -45,14 +45,14 @@ impl SimplifyOptions {
     }
 }
 
-/// How many triangles are wanted.
+/// The number of triangles that simplification aims for.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Target {
-    /// This share of each mesh's triangles and points.
+    /// Each mesh keeps this ratio of its triangles and points, from 0 to 1.
     Ratio(f32),
-    /// At most so many, counting each copy that is drawn. The run fails if that cannot be met.
+    /// The scene draws at most this many triangles, counting each copy. The run fails if that cannot be met.
     Budget(u64),
-    /// As few as the error allows. Points all stay.
+    /// Each mesh keeps as few triangles as the error allows, and all its points.
     Error,
 }

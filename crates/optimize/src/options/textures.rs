@@ -1,5 +1,6 @@
-//! What is to become of images.
+//! The options for images.
 
+use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
 
@@ -10,31 +11,31 @@ use gltfpack_texture::{BasisEncoder, Codec, Quality, Resize};
 use super::Pattern;
 use super::rule::{self, Setting};
 
-/// What is to become of images. The default leaves their bytes alone.
+/// The options for images. The default leaves their bytes unchanged.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct TextureOptions {
-    /// For sRGB slots, such as base colour and emission.
+    /// These settings apply to sRGB textures, such as base colour and emission.
     pub color: TextureSettings,
-    /// For normal maps.
+    /// These settings apply to normal maps.
     pub normal: TextureSettings,
-    /// For all other slots, such as roughness and occlusion.
+    /// These settings apply to all other textures, such as roughness and occlusion.
     pub attrib: TextureSettings,
-    /// Laid over the settings of the class, in order.
+    /// These rules override the settings of a texture's class. A later rule wins.
     pub rules: Vec<TextureRule>,
-    /// What encodes KTX2. [`Effort::Max`](crate::Effort::Max) makes the native one thorough.
+    /// This encoder writes KTX2. [`Effort::Max`](crate::Effort::Max) widens the search of the native one.
     pub basis_encoder: BasisEncoder,
-    /// Keeps a PNG or a JPEG beside each KTX2 or WebP, which makes their extensions optional.
+    /// This flag keeps a PNG or a JPEG beside each KTX2 or WebP, which makes their extensions optional.
     pub fallback: bool,
-    /// Turns KTX2 and WebP into PNG, where no codec is asked for.
+    /// This flag converts KTX2 and WebP to PNG, unless a codec is chosen.
     pub unpack: bool,
-    /// An unchanged image that has a file of its own stays a link to that file.
+    /// With this flag, the output refers to the source's file of each unchanged image.
     pub link_files: bool,
-    /// An image that cannot be read stays as it is, with a warning in place of an error.
+    /// This flag keeps an image that cannot be decoded, with a warning in place of an error.
     pub keep_bad: bool,
-    /// Merges materials that differ only in flat colours into one with a small texture.
+    /// This flag merges materials that differ only in flat colours into one with a palette texture.
     pub palette: bool,
-    /// Fills [`Report::images`](crate::Report::images), which takes decoding each new image.
+    /// This flag fills [`Report::images`](crate::Report::images), for which each new image has to be decoded.
     pub describe: bool,
     /// Images go into this folder and not into the output, each named after its content, so that models share them.
     pub folder: Option<PathBuf>,
@@ -65,21 +66,25 @@ impl TextureOptions {
     }
 
     pub(crate) fn any_class(&self, test: impl Fn(TextureSettings) -> bool) -> bool {
-        [self.color, self.normal, self.attrib].into_iter().any(test)
+        self.classes().into_iter().any(test)
+    }
+
+    pub(super) fn classes(&self) -> [TextureSettings; 3] {
+        [self.color, self.normal, self.attrib]
     }
 }
 
-/// What is to become of one image.
+/// The settings for one class of textures, or for one image.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct TextureSettings {
-    /// None keeps the source's. An image whose alpha is in use becomes a PNG in place of a JPEG.
+    /// The image is encoded with this codec, or else with the source's. If its alpha is used, PNG replaces JPEG.
     pub codec: Option<Codec>,
-    /// None is level 8. Alone, it counts only if no class has a codec.
+    /// The quality defaults to level 8. As the only setting of a class, it applies only if no class has a codec.
     pub quality: Option<Quality>,
-    /// Its size.
+    /// The image is resized by these rules.
     pub resize: Resize,
-    /// Turns it upside down.
+    /// This flag flips the image vertically.
     pub flip: bool,
 }
 
@@ -94,6 +99,7 @@ impl TextureSettings {
 /// It is parsed from `GLOB=SETTINGS`, such as `logo*=webp-lossless` or `normalTexture=uastc,quality=9,limit=1024`.
 #[derive(Clone, Debug)]
 pub struct TextureRule {
+    text: String,
     pub(crate) pattern: Pattern,
     changes: Vec<Change>,
 }
@@ -110,7 +116,7 @@ enum Change {
 }
 
 impl TextureRule {
-    /// None stands for an image that is left alone.
+    /// Returns the settings after this rule. None stands for an image that is left unchanged.
     pub(crate) fn apply(&self, settings: Option<TextureSettings>) -> Option<TextureSettings> {
         self.changes.iter().fold(settings, |settings, &change| {
             let mut settings = settings.unwrap_or_default();
@@ -128,11 +134,17 @@ impl TextureRule {
     }
 }
 
+impl fmt::Display for TextureRule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
 impl FromStr for TextureRule {
     type Err = Error;
 
     fn from_str(rule: &str) -> Result<Self, Error> {
-        rule::parse(rule, parse_change).map(|(pattern, changes)| Self { pattern, changes })
+        rule::parse(rule, parse_change).map(|(pattern, changes)| Self { text: rule.to_owned(), pattern, changes })
     }
 }
 

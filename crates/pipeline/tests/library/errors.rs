@@ -23,7 +23,7 @@ fn bad_input_has_its_file_and_its_place() {
 }
 
 #[test]
-fn a_limit_is_told_from_bad_input() {
+fn an_exceeded_limit_is_not_bad_input() {
     assert_eq!(error_with(|options| options.reading.limits.max_objects = 2).kind(), ErrorKind::LimitExceeded);
     assert_eq!(error_with(|options| options.reading.limits.max_image_side = 8).kind(), ErrorKind::LimitExceeded);
 }

@@ -2,6 +2,7 @@
 
 mod errors;
 mod in_memory;
+mod options;
 
 use gltfpack_testkit::shapes::{bump, with};
 use gltfpack_testkit::{glb, png};
@@ -18,7 +19,7 @@ fn scene() -> Value {
     })
 }
 
-/// The scene as a GLB, with `changes` laid over it.
+/// The scene as a GLB, with `changes` applied.
 fn model(changes: Value) -> Vec<u8> {
     glb(&with(scene(), changes))
 }
