@@ -1,57 +1,16 @@
 //! The one traversal of a document's structure, and the visits of names, extras and extensions built on it.
 
-use std::fmt;
-
 use serde_json::Value;
 
 use crate::extensions::{self, Extension};
-use crate::{Document, Handle, Id, JsonMap, Kind, Mesh, Meta, Object, Stream, json};
+use crate::{Document, Handle, Id, JsonMap, Kind, Meta, Object, Owner, Stream, json};
 
-/// The object that a link or an extension belongs to. Parts without an index of their own, such as a texture info
-/// or an animation channel, belong to the object that holds them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Owner {
-    /// The document itself, or its `asset`.
-    Root,
-    /// An object in one of the lists.
-    Object(Handle),
-    /// A primitive, by its position in its mesh.
-    Primitive(Id<Mesh>, usize),
-}
-
-impl Owner {
-    /// The object in one of the lists that is, or holds, the owner.
-    pub fn handle(self) -> Option<Handle> {
-        match self {
-            Self::Root => None,
-            Self::Object(handle) => Some(handle),
-            Self::Primitive(mesh, _) => Some(mesh.into()),
-        }
-    }
-}
-
-impl<T: Object> From<Id<T>> for Owner {
-    fn from(id: Id<T>) -> Self {
-        Self::Object(id.into())
-    }
-}
-
-impl fmt::Display for Owner {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Root => Ok(()),
-            Self::Object(handle) => handle.fmt(f),
-            Self::Primitive(mesh, index) => write!(f, "{mesh}/primitives/{index}"),
-        }
-    }
-}
-
-/// What a walk meets.
+/// A walk visits these parts of each object.
 pub(crate) enum Part<'a> {
-    /// A typed link, with the name of its property.
+    /// This is a typed link, with the name of its property.
     Link(&'static str, Kind, &'a mut u32),
     Meta(&'a mut Meta),
-    /// Properties that stay JSON, with the row that describes them if they hold links.
+    /// These properties are kept as JSON. The row describes their links, if they have any.
     Fields(&'a mut JsonMap, Option<&'static Extension>),
 }
 
@@ -81,10 +40,10 @@ impl<F: FnMut(Owner, Part<'_>)> Walker<F> {
     }
 
     fn streams<'a>(&mut self, streams: impl IntoIterator<Item = &'a mut Stream>) {
-        for labels in streams.into_iter().filter_map(|stream| stream.origin.labels.as_deref_mut()) {
-            [&mut labels.accessor, &mut labels.view]
+        for metas in streams.into_iter().filter_map(|stream| stream.origin.metas.as_deref_mut()) {
+            [&mut metas.accessor, &mut metas.view]
                 .into_iter()
-                .chain(&mut labels.sparse)
+                .chain(&mut metas.sparse)
                 .for_each(|meta| self.meta(meta));
         }
     }
@@ -167,7 +126,7 @@ impl Document {
         }
     }
 
-    /// The name, extras, extensions and pins of an owner. Lights and variants are JSON inside the root's.
+    /// Returns the name, extras, extensions and pins of an owner. Lights and variants share those of the root.
     pub fn meta_mut(&mut self, owner: Owner) -> &mut Meta {
         let Handle { kind, index } = match owner {
             Owner::Root => return &mut self.meta,
@@ -187,7 +146,7 @@ impl Document {
             Kind::Sampler => &mut self.samplers.0[index].meta,
             Kind::Image => &mut self.images.0[index].meta,
             Kind::Accessor => &mut self.accessors.0[index].meta,
-            Kind::View => &mut self.views.0[index].meta,
+            Kind::BufferView => &mut self.views.0[index].meta,
             Kind::Light | Kind::Variant => &mut self.meta,
         }
     }
@@ -201,8 +160,8 @@ impl Document {
         });
     }
 
-    /// Visits the extras of objects that stay JSON, such as texture infos, and removes those that `keep` refuses.
-    /// Extras inside extensions are the extension's business and are not visited.
+    /// Removes the extras of nested JSON objects, such as texture infos, for which `keep` is false. Extras inside
+    /// extensions are not visited.
     pub fn retain_nested_extras(&mut self, mut keep: impl FnMut(Owner) -> bool) {
         fn descend(object: &mut JsonMap, keep: &mut dyn FnMut() -> bool) {
             object.retain(|key, _| key != "extras" || keep());
@@ -214,7 +173,7 @@ impl Document {
         cameras.chain(materials).for_each(|(owner, fields)| descend(fields, &mut || keep(owner)));
     }
 
-    /// Visits every extension, those nested in known ones included, and removes those that `keep` refuses.
+    /// Visits every extension, including those nested in known ones, and removes those for which `keep` is false.
     pub fn retain_extensions(&mut self, mut keep: impl FnMut(Owner, &str, &mut Value) -> bool) {
         self.walk(|owner, part| part.retain_extensions(&mut |name, value| keep(owner, name, value)));
     }

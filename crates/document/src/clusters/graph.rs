@@ -1,4 +1,4 @@
-//! The views of `GPRS_cluster_lod`.
+//! The buffer views of `GPRS_cluster_lod`.
 
 use bytemuck::{Pod, Zeroable};
 use gltfpack_core::bounds::Sphere;
@@ -17,16 +17,16 @@ struct ClusterRecord {
     refined: u32,
 }
 
-/// A group or a node.
+/// Groups and nodes share this record layout.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Record {
     centre: [f32; 3],
     radius: f32,
     error: f32,
-    /// The level of a group, or the group of a leaf.
+    /// This is the level of a group, or the group of a leaf node.
     number: u32,
-    /// The clusters of a group, or the children of a node.
+    /// The range selects the clusters of a group, or the children of a node.
     first: u32,
     count: u32,
 }
@@ -45,7 +45,7 @@ impl Record {
     }
 }
 
-/// A graph of clusters, laid out as `docs/extensions/GPRS_cluster_lod.md` says.
+/// These buffers hold a cluster LOD hierarchy in the layout of the `GPRS_cluster_lod` extension.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct LodBuffers {
     pub(crate) level_count: usize,
@@ -72,27 +72,28 @@ impl LodBuffers {
         }
     }
 
-    /// How many levels there are, the finest included. So many of the first nodes are roots.
+    /// Returns the number of levels, including the finest. The first `level_count` nodes are the roots.
     pub fn level_count(&self) -> usize {
         self.level_count
     }
 
-    /// The meshlets of all levels but the finest. Each of their buffers goes at the end of that level's.
+    /// Returns the meshlets of all levels except the finest. Their offsets assume that each buffer is appended to the
+    /// corresponding buffer of the finest level.
     pub fn coarse(&self) -> Option<&MeshletBuffers> {
         self.coarse.as_ref()
     }
 
-    /// 8 bytes for each meshlet of every level.
+    /// Returns the cluster records, which take 8 bytes for each meshlet of every level.
     pub fn clusters(&self) -> &Bytes {
         &self.clusters
     }
 
-    /// 32 bytes for each.
+    /// Returns the group records, which take 32 bytes each.
     pub fn groups(&self) -> &Bytes {
         &self.groups
     }
 
-    /// 32 bytes for each.
+    /// Returns the records of the bounding volume hierarchy, which take 32 bytes for each node.
     pub fn nodes(&self) -> &Bytes {
         &self.nodes
     }
@@ -127,9 +128,10 @@ impl LodBuffers {
         }
     }
 
-    /// Of `count` clusters, the first `finest_count` are those of `GPRS_meshlets`.
+    /// Validates a hierarchy of `count` clusters, of which the first `finest_count` belong to `GPRS_meshlets`.
     pub(super) fn check(&self, finest_count: usize, count: usize) -> Result<(), &'static str> {
-        let (clusters, groups): (&[ClusterRecord], &[Record]) = (records(&self.clusters), records(&self.groups));
+        let clusters: &[ClusterRecord] = records(&self.clusters);
+        let groups: &[Record] = records(&self.groups);
         require(clusters.len() == count, "each meshlet needs a cluster")?;
         let end = (0..).zip(groups).try_fold(0, |start, (number, group)| {
             let own = clusters[start..].iter().take_while(|cluster| cluster.group == number).count();
@@ -140,7 +142,7 @@ impl LodBuffers {
             true => cluster.refined == NO_GROUP,
             false => cluster.refined < cluster.group,
         };
-        require(clusters.iter().enumerate().all(has_origin), "a cluster was made from no earlier group")?;
+        require(clusters.iter().enumerate().all(has_origin), "a cluster has an invalid `refined` group")?;
         require(self.is_forest(groups.len()), "the nodes are not trees with one leaf for each group")
     }
 
@@ -149,12 +151,12 @@ impl LodBuffers {
         let mut reached_nodes = Vec::from_iter((0..nodes.len()).map(|number| number < self.level_count));
         let mut reached_groups = vec![false; group_count];
         let reach = |mark: &mut bool| !std::mem::replace(mark, true);
-        // A node that is reached before its turn, and only once, comes after its only parent.
-        let are_sound = nodes.iter().enumerate().all(|(number, node)| match node.number {
+        // If every node is reached exactly once and before it is visited, each has one parent that precedes it.
+        let are_valid = nodes.iter().enumerate().all(|(number, node)| match node.number {
             _ if !reached_nodes[number] => false,
             NO_GROUP => node.below(&mut reached_nodes).is_some_and(|children| children.iter_mut().all(reach)),
             group => reached_groups.get_mut(group as usize).is_some_and(reach),
         });
-        are_sound && self.level_count <= nodes.len() && !reached_groups.contains(&false)
+        are_valid && self.level_count <= nodes.len() && !reached_groups.contains(&false)
     }
 }

@@ -4,7 +4,7 @@ use glam::{DMat3, DMat4, DQuat, DVec3, DVec4};
 
 use crate::{Error, Id, Node, Result};
 
-/// Translation, rotation and scale.
+/// This transform scales, then rotates, and then translates.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Trs {
     pub translation: DVec3,
@@ -13,9 +13,10 @@ pub struct Trs {
 }
 
 impl Trs {
+    /// This transform changes nothing.
     pub const IDENTITY: Self = Self { translation: DVec3::ZERO, rotation: DQuat::IDENTITY, scale: DVec3::ONE };
 
-    /// The rotation is normalized first, since files round it.
+    /// Returns the transform as a matrix. The rotation is normalized first, since files round it.
     pub fn matrix(&self) -> DMat4 {
         if self.rotation == DQuat::IDENTITY {
             return DMat4 { w_axis: self.translation.extend(1.0), ..DMat4::from_diagonal(self.scale.extend(1.0)) };
@@ -24,35 +25,37 @@ impl Trs {
         DMat4::from_scale_rotation_translation(self.scale, rotation, self.translation)
     }
 
-    /// The parts of a matrix that neither shears nor collapses space.
+    /// Decomposes a matrix. Returns `None` if it has shear, a zero scale, or a value that is not finite.
     pub fn of(matrix: &DMat4) -> Option<Self> {
         /// Rotations in files are rounded to floats.
         const MAX_SHEAR: f64 = 2e-6;
         let scale = matrix.diagonal().truncate();
         let translation = matrix.w_axis.truncate();
-        let unturned = Self { translation, scale, ..Self::IDENTITY };
-        if scale.min_element() > 0.0 && matrix.is_finite() && *matrix == unturned.matrix() {
-            return Some(unturned);
+        let unrotated = Self { translation, scale, ..Self::IDENTITY };
+        if scale.min_element() > 0.0 && matrix.is_finite() && *matrix == unrotated.matrix() {
+            return Some(unrotated);
         }
         let [x, y, z] = [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(|axis| axis.truncate().try_normalize());
         let x = x?;
         let y = y?;
         let z = z?;
-        let is_square = [x.dot(y), y.dot(z), z.dot(x)].iter().all(|cosine| cosine.abs() <= MAX_SHEAR);
+        let is_orthogonal = [x.dot(y), y.dot(z), z.dot(x)].iter().all(|cosine| cosine.abs() <= MAX_SHEAR);
         let (scale, rotation, translation) = matrix.to_scale_rotation_translation();
-        (is_square && matrix.is_finite()).then(|| Self { translation, rotation: rotation.normalize(), scale })
+        (is_orthogonal && matrix.is_finite()).then(|| Self { translation, rotation: rotation.normalize(), scale })
     }
 
-    /// A matrix as translation, rotation and scale, after another rotation if it shears.
+    /// Decomposes any affine matrix into a TRS and, if it has shear, a rotation that is applied before the TRS.
     ///
-    /// That is its singular value decomposition, here by Hestenes' method: pairs of columns turn until all are square.
+    /// This is the singular value decomposition by Hestenes' method, which rotates pairs of columns until all are
+    /// orthogonal.
     pub(crate) fn split(matrix: &DMat4) -> (Self, Option<DQuat>) {
         const PAIRS: [(usize, usize); 3] = [(0, 1), (1, 2), (0, 2)];
         const SWEEPS: usize = 12;
-        /// Rounding leaves the first shear at any scale. Files with six decimals have more at a small one.
+        /// Shear below the first value is rounding at any scale. With six decimals, a small scale can give up to the
+        /// second.
         const ROUNDING: [f64; 2] = [1e-4, 2e-3];
         let mut columns = [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(DVec4::truncate);
-        let mut turn = DVec3::AXES;
+        let mut right_vectors = DVec3::AXES;
         let cosine = |(a, b): (usize, usize)| columns[a].normalize_or_zero().dot(columns[b].normalize_or_zero());
         let shortest = columns.map(DVec3::length).into_iter().fold(f64::MAX, f64::min);
         let shears =
@@ -60,12 +63,12 @@ impl Trs {
         for (a, b) in PAIRS.into_iter().cycle().take(if shears { 3 * SWEEPS } else { 0 }) {
             let difference = columns[a].length_squared() - columns[b].length_squared();
             let (sin, cos) = ((2.0 * columns[a].dot(columns[b])).atan2(difference) / 2.0).sin_cos();
-            for set in [&mut columns, &mut turn] {
+            for set in [&mut columns, &mut right_vectors] {
                 (set[a], set[b]) = (cos * set[a] + sin * set[b], cos * set[b] - sin * set[a]);
             }
         }
 
-        // From the longest column down, since a short one may have no direction.
+        // The longest column comes first, since a short one may have no direction.
         let mut order = [0, 1, 2];
         order.sort_by(|&a, &b| columns[b].length_squared().total_cmp(&columns[a].length_squared()));
         let [first, second, third] = order;
@@ -79,11 +82,11 @@ impl Trs {
         let rotation = |[x, y, z]: [DVec3; 3]| DQuat::from_mat3(&DMat3::from_cols(x, y, z)).normalize();
         let scale = DVec3::from([0, 1, 2].map(|axis| axes[axis].dot(columns[axis])));
         let outer = Self { translation: matrix.w_axis.truncate(), rotation: rotation(axes), scale };
-        (outer, shears.then(|| rotation(turn).inverse()))
+        (outer, shears.then(|| rotation(right_vectors).inverse()))
     }
 }
 
-/// A node's transform, in the form that its file has.
+/// A node's transform is kept as TRS or as a matrix, whichever the file has.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Transform {
     Trs(Trs),
@@ -91,6 +94,7 @@ pub enum Transform {
 }
 
 impl Transform {
+    /// Returns the transform as a matrix.
     pub fn matrix(&self) -> DMat4 {
         match self {
             Self::Trs(trs) => trs.matrix(),
@@ -98,7 +102,7 @@ impl Transform {
         }
     }
 
-    /// A shear is lost, but the reader leaves none in a document.
+    /// Returns the transform as TRS. Shear would be lost, but the reader leaves none in a document.
     pub fn parts(&self) -> Trs {
         match self {
             Self::Trs(trs) => *trs,
@@ -106,14 +110,14 @@ impl Transform {
         }
     }
 
-    /// Viewers hold it in floats.
+    /// Fails if the transform overflows the 32-bit floats that viewers use.
     pub(crate) fn check_range(&self, node: Id<Node>) -> Result<()> {
         let fits = |vector: DVec3| vector.as_vec3().is_finite();
-        let is_sound = match self {
+        let is_valid = match self {
             Self::Trs(trs) => fits(trs.translation) && fits(trs.scale) && trs.rotation.is_finite(),
             Self::Matrix(matrix) => matrix.as_mat4().is_finite(),
         };
-        if is_sound { Ok(()) } else { Err(Error::at(node, "its transform comes to numbers that no float holds")) }
+        if is_valid { Ok(()) } else { Err(Error::at(node, "its transform overflows 32-bit floats")) }
     }
 }
 

@@ -1,31 +1,31 @@
 //! Repairs values of the wrong JSON type, such as `"mesh": "0"` or `"interpolation": 0`.
 //!
-//! A value that has one plain meaning is converted. Any other is dropped, so that its property takes its default.
-//! What is left wrong after that, such as a required property, is for the parser to refuse.
+//! A value with one obvious meaning is converted. Any other is dropped, so that its property takes its default. The
+//! parser rejects what is still invalid after that, such as a missing required property.
 
 use std::fmt::Display;
 
 use serde_json::Value;
 
-use super::{Attributes, Codec, Draco, Instancing, Node, Nodes, PackedView, Real, Root, Whole};
+use super::{Attributes, Codec, Draco, Instancing, MeshoptView, Node, Nodes, Real, Root, Uint};
 use crate::extensions::{DRACO, INSTANCING, MESHOPT_EXT, MESHOPT_KHR};
 use crate::{AccessorType, Filter, Interpolation, JsonMap, Warnings};
 
-/// The code of the warning for a property that was converted or dropped.
+/// This is the code of the warning for a property that was converted or dropped.
 pub(crate) const BAD_PROPERTY: &str = "bad-property";
 
-/// A type that is parsed from JSON.
+/// This trait repairs the JSON that a type is parsed from.
 pub(crate) trait Coerce {
-    /// Converts `value` to the JSON type that `Self` is parsed from. Returns false if it has no such meaning.
+    /// Converts `value` to the JSON type that `Self` is parsed from. Returns false if that is not possible.
     fn coerce(value: &mut Value, place: &dyn Display, warnings: &mut Warnings) -> bool;
 
-    /// What replaces an item of a list that has no meaning. Without one, the item is removed.
+    /// Returns the replacement for an invalid item of an array. Without one, the item is removed.
     fn placeholder() -> Option<Value> {
         None
     }
 }
 
-/// The start of a value's JSON, for a message.
+/// Returns the start of a value's JSON, for a message.
 pub(crate) fn excerpt(value: &Value) -> String {
     value.to_string().chars().take(40).collect()
 }
@@ -68,7 +68,7 @@ pub(super) fn required<T: Coerce>(object: &mut JsonMap, key: &str, place: &dyn D
 }
 
 /// Repairs the `name` and the `extensions` that any object may have.
-pub(super) fn labels(object: &mut JsonMap, place: &dyn Display, warnings: &mut Warnings) {
+pub(super) fn name_and_extensions(object: &mut JsonMap, place: &dyn Display, warnings: &mut Warnings) {
     quote_number(object, "name", place, warnings);
     // An asset's version is the one other string that exporters write as a number.
     quote_number(object, "version", place, warnings);
@@ -83,7 +83,7 @@ pub(crate) fn quote_number(object: &mut JsonMap, key: &str, place: &dyn Display,
     }
 }
 
-/// The JSON key of a field of a schema struct.
+/// Returns the JSON key of a field of a schema struct.
 pub(super) fn camel_case(field: &str) -> String {
     let mut words = field.trim_start_matches("r#").split('_');
     let first = words.next().unwrap_or_default().to_owned();
@@ -97,13 +97,13 @@ impl Root {
             [("materials", &mut self.materials), ("samplers", &mut self.samplers), ("cameras", &mut self.cameras)];
         for (list, objects) in lists {
             for (index, object) in objects.iter_mut().enumerate() {
-                labels(object, &format_args!("/{list}/{index}"), warnings);
+                name_and_extensions(object, &format_args!("/{list}/{index}"), warnings);
             }
         }
         for (index, view) in self.buffer_views.iter_mut().enumerate() {
             let Some(all) = &mut view.extensions else { continue };
             for name in [MESHOPT_EXT, MESHOPT_KHR] {
-                required::<PackedView>(all, name, &format_args!("/bufferViews/{index}/extensions"), warnings);
+                required::<MeshoptView>(all, name, &format_args!("/bufferViews/{index}/extensions"), warnings);
             }
         }
         for (mesh_index, mesh) in self.meshes.iter_mut().enumerate() {
@@ -120,8 +120,8 @@ impl Root {
     }
 }
 
-impl Coerce for Whole {
-    /// Some exporters write -1 for a link to nothing. Any other number is left for the parser to judge.
+impl Coerce for Uint {
+    /// Some exporters write -1 for an absent link. The parser validates any other number.
     fn coerce(value: &mut Value, place: &dyn Display, warnings: &mut Warnings) -> bool {
         unquote_number(value, place, warnings) && value.as_f64() != Some(-1.0)
     }
@@ -185,7 +185,7 @@ impl Coerce for Interpolation {
     }
 }
 
-/// These say how bytes are decoded, so a name that is unknown stays, and is an error.
+/// These enums say how bytes are decoded, so an unknown value is kept and becomes an error.
 macro_rules! storage_enums {
     ($($name:ty),*) => {$(
         impl Coerce for $name {
@@ -202,7 +202,7 @@ impl Coerce for Attributes {
         let Value::Object(members) = value else { return false };
         members.retain(|name, index| {
             let place = format_args!("{place}/{name}");
-            let stays = index.is_null() || Whole::coerce(index, &place, warnings);
+            let stays = index.is_null() || Uint::coerce(index, &place, warnings);
             if !stays {
                 warn_of_drop(index, &place, warnings);
             }

@@ -4,13 +4,13 @@ mod accessors;
 mod binary;
 mod clusters;
 mod encode;
-mod extras;
 mod file;
 mod objects;
 mod parts;
 mod scene_counts;
 mod sizes;
 mod slots;
+mod triangle_data;
 mod views;
 
 use std::collections::BTreeSet;
@@ -18,7 +18,7 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 
 use crate::extensions::{self, CLUSTER_LOD, EXTRA_INDICES, INSTANCING, MESHLETS, OPACITY_MAPS, QUANTIZATION};
-use crate::schema::{self, Labelled};
+use crate::schema::{self, HasMeta};
 use crate::uri::path_to_uri;
 use crate::{Bytes, Document, Error, Filter, Owner, Result, Stream};
 use accessors::Accessors;
@@ -26,28 +26,28 @@ use binary::Binary;
 pub use sizes::{Content, Size, Sizes};
 pub(crate) use views::Usage;
 
-/// The kind of file to write.
+/// The container is the kind of file to write.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Container {
-    /// One binary file.
+    /// The output is one binary file.
     #[default]
     Glb,
-    /// JSON, with a `.bin` file and the images that have a path beside it.
+    /// The output is JSON, with a `.bin` file and any external images beside it.
     Gltf,
 }
 
-/// Which of the two meshopt extensions to write.
+/// This selects which of the two meshopt extensions to write.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Meshopt {
-    /// `EXT_meshopt_compression`.
+    /// The output uses `EXT_meshopt_compression`.
     #[default]
     Ext,
-    /// `KHR_meshopt_compression`, which adds a better vertex codec and the colour filter.
+    /// The output uses `KHR_meshopt_compression`, which adds a better vertex codec and the colour filter.
     Khr,
 }
 
 impl Meshopt {
-    /// As it appears in files.
+    /// Returns the name of the extension.
     pub fn name(self) -> &'static str {
         match self {
             Self::Ext => extensions::MESHOPT_EXT,
@@ -55,78 +55,81 @@ impl Meshopt {
         }
     }
 
-    /// Whether the extension defines `filter`.
+    /// Returns whether the extension defines `filter`.
     pub fn allows(self, filter: Filter) -> bool {
         self == Self::Khr || filter != Filter::Color
     }
 }
 
-/// What the vertex codec is to make small.
+/// The size target says which size the vertex codec minimizes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SizeTarget {
-    /// The file.
+    /// The codec minimizes the size of the file itself.
     Shortest,
-    /// The file after gzip or brotli, at some cost before.
+    /// The codec accepts a somewhat larger file that is smaller after gzip or brotli.
     Compressible,
-    /// The same at any cost, by compressing several encodings of each view.
+    /// The codec compresses several encodings of each buffer view with brotli, and takes the smallest.
     Searched,
 }
 
-/// How to compress buffer views.
+/// These settings control the meshopt compression of buffer views.
 #[derive(Clone, Debug)]
 pub struct Compression {
-    /// The extension to declare.
+    /// The output declares this extension.
     pub extension: Meshopt,
-    /// For the vertex codec.
+    /// The vertex codec minimizes this size.
     pub size_target: SizeTarget,
-    /// The name of a file for an uncompressed copy, which makes the extension optional.
+    /// If this is set, an uncompressed copy is written under this file name, which makes the extension optional.
     pub fallback: Option<String>,
 }
 
-/// How to lay a document out.
+/// These options control how [`write()`] lays out a document.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct WriteOptions {
-    /// The kind of file.
+    /// The container selects `.glb` or `.gltf` output.
     pub container: Container,
-    /// The name of the `.bin` file beside a `.gltf`.
+    /// The `.bin` file beside a `.gltf` gets this name.
     pub bin_name: String,
-    /// Images that have a path get files of their own beside a GLB too.
-    pub images_apart: bool,
-    /// None stores views as they are.
+    /// If this is set, images that have a path are written as separate files even for a GLB.
+    pub separate_images: bool,
+    /// If this is `None`, buffer views are stored uncompressed.
     pub compression: Option<Compression>,
-    /// Stores the attributes of a primitive side by side.
+    /// If this is set, the attributes of each primitive are interleaved in one buffer view.
     pub interleave: bool,
 }
 
-/// A file that belongs beside the main one.
+/// A sidecar is a buffer or an image that belongs beside the main file.
 #[derive(Clone, Debug)]
 pub struct Sidecar {
-    /// Unescaped, and relative to the main file.
+    /// The path is relative to the main file, and is not percent-encoded.
     pub path: String,
-    /// The content.
+    /// The bytes are the content of the file.
     pub bytes: Bytes,
 }
 
-/// The files of a document, and what is in them.
+/// The output holds the files of a serialized document, and a breakdown of their size.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Output {
-    /// The GLB or the JSON.
+    /// The main file is the GLB or the JSON.
     pub main: Vec<u8>,
-    /// The files that it names.
+    /// The main file references these files.
     pub sidecars: Vec<Sidecar>,
-    /// The size of the JSON.
+    /// This is the size of the JSON in bytes.
     pub json_size: usize,
-    /// The size of everything else, in whichever file.
+    /// The sizes cover all binary data, in the main file and in the sidecars.
     pub sizes: Sizes,
-    /// `extensionsUsed`.
+    /// These are the output's `extensionsUsed`.
     pub used: Vec<String>,
-    /// `extensionsRequired`.
+    /// These are the output's `extensionsRequired`.
     pub required: Vec<String>,
 }
 
 /// Serializes a document. Equal streams are stored once, and the bytes are the same for any thread count.
+///
+/// # Errors
+/// Fails if a transform, a position or a keyframe is not finite as a 32-bit float, or if a GLB would exceed 4 GiB.
 pub fn write(mut document: Document, options: &WriteOptions) -> Result<Output> {
     check_ranges(&document)?;
     extensions::vrm::gather_material_properties(&mut document);
@@ -159,9 +162,9 @@ pub fn write(mut document: Document, options: &WriteOptions) -> Result<Output> {
     let buffer_meta = std::mem::take(&mut document.buffer);
     let has_unknown = used.iter().any(|name| extensions::find(name).is_none());
     // An unknown extension that has views of its own may store 64-bit values too.
-    let has_wide_values = used.iter().filter_map(|name| extensions::find(name)).any(|row| row.has_wide_values)
+    let has_64_bit_values = used.iter().filter_map(|name| extensions::find(name)).any(|row| row.has_64_bit_values)
         || has_unknown && document.views.iter().any(|view| view.bytes.is_some());
-    let alignment = if has_wide_values { binary::OPAQUE_ALIGNMENT } else { 1 };
+    let alignment = if has_64_bit_values { binary::OPAQUE_ALIGNMENT } else { 1 };
     let mut accessors = Accessors::new(&mut document, has_unknown, options)?;
     let (mut root, mut sidecars) = objects::convert(document, &mut accessors, options);
     let views = accessors.finish(&mut root)?;
@@ -205,7 +208,7 @@ pub fn write(mut document: Document, options: &WriteOptions) -> Result<Output> {
 fn check_ranges(document: &Document) -> Result<()> {
     let check = |owner: Owner, stream: &Stream| match stream.values().iter().all(|value| value.is_finite()) {
         true => Ok(()),
-        false => Err(Error::at(owner, "its data comes to numbers that no float holds")),
+        false => Err(Error::at(owner, "its data overflows 32-bit floats")),
     };
     let check_node = |(index, node): (usize, &crate::Node)| {
         let id = crate::Id::new(index);

@@ -4,7 +4,7 @@ use glam::{DVec3, Vec2};
 use gltfpack_core::{VertexStream, weld};
 use gltfpack_document::{AccessorType, Attribute, Format, Geometry, Mode, Stream};
 
-use super::materials::Surface;
+use super::materials::ConvertedMaterial;
 use super::polygon;
 use super::statements::{ABSENT, Corner, Elements, Vertices};
 
@@ -13,7 +13,7 @@ pub(super) fn build(
     origin: DVec3,
     mode: Mode,
     runs: Vec<Elements>,
-    surface: &Surface,
+    converted: &ConvertedMaterial,
     needs_normals: bool,
 ) -> Geometry {
     let (corners, face_normals) = list_corners(vertices, mode, runs, needs_normals);
@@ -34,16 +34,16 @@ pub(super) fn build(
         geometry.attributes.insert(Attribute::Color(0), colors);
     }
     // glTF asks for UVs wherever a texture is sampled.
-    if surface.is_textured || distinct.iter().any(|corner| corner[1] != ABSENT) {
+    if converted.is_textured || distinct.iter().any(|corner| corner[1] != ABSENT) {
         let uv = |index: usize| {
             let uv = vertices.uvs.get(index).map_or(Vec2::ZERO, |&uv| uv.into());
-            let uv = uv * surface.transform.scale + surface.transform.offset;
+            let uv = uv * converted.transform.scale + converted.transform.offset;
             [uv.x, 1.0 - uv.y]
         };
         geometry.attributes.insert(Attribute::TexCoord(0), gather(&distinct, 1, AccessorType::Vec2, uv));
     }
     if distinct.iter().all(|corner| corner[2] != ABSENT) {
-        // OBJ does not ask for unit length, so that is no flaw to warn of.
+        // OBJ does not require unit normals, so normalizing them needs no warning.
         let normal = |index: usize| {
             let normal = vertices.normals.get(index).unwrap_or_else(|| &face_normals[index - vertices.normals.len()]);
             glam::Vec3::from(*normal).normalize_or_zero().to_array()
@@ -64,8 +64,8 @@ fn gather<const N: usize>(
     })
 }
 
-/// The corners of each triangle, line or point. If normals are needed, a face without any gets its own, which are
-/// numbered after those of the file.
+/// Returns the corners of each triangle, line or point. If normals are needed, a face without any gets a face normal,
+/// which is numbered after the normals of the file.
 fn list_corners(
     vertices: &Vertices,
     mode: Mode,

@@ -8,22 +8,22 @@ use super::colors::{self, NO_COLOR, Polypaint};
 use super::text::{Numbers, excerpt, lines, numbers, split_keyword, without_comment, words};
 
 const PIECE_SIZE: usize = 256 << 10;
-/// A model that is this many times further out than it is wide would lose its shape in floats.
+/// A model that is this many times further from the origin than it is wide would lose too much precision in floats.
 const FAR: f64 = 64.0;
 const LISTS: [(&str, &str); 3] = [("v", "vertices"), ("vt", "texture coordinates"), ("vn", "normals")];
-/// Hints for renderers that are long gone.
+/// These statements are hints for obsolete renderers.
 const WITHOUT_EFFECT: [&str; 8] = ["mg", "vp", "lod", "bevel", "c_interp", "d_interp", "shadow_obj", "trace_obj"];
 
-/// The position, UV and normal of a corner, counted from 0. The last two may be [`ABSENT`].
+/// A corner has zero-based position, UV and normal indices. The last two may be [`ABSENT`].
 pub(super) type Corner = [u32; 3];
 pub(super) const ABSENT: u32 = u32::MAX;
-/// The smoothing group of faces that are flat.
+/// Faces in this smoothing group are flat-shaded.
 pub(super) const FLAT: u32 = 0;
 
 #[derive(Default)]
 pub(super) struct Vertices {
     pub(super) positions: Vec<DVec3>,
-    /// In linear light. There are as many as there are positions, or none.
+    /// The colours are linear. There is one for each position, or there are none.
     pub(super) colors: Vec<[f32; 4]>,
     pub(super) uvs: Vec<[f32; 2]>,
     pub(super) normals: Vec<[f32; 3]>,
@@ -39,14 +39,14 @@ pub(super) enum Statement<'a> {
     Elements(Mode, Elements),
 }
 
-/// A run of faces, polylines or groups of points.
+/// This is a run of consecutive faces, polylines or groups of points.
 #[derive(Default)]
 pub(super) struct Elements {
     pub(super) corners: Vec<Corner>,
-    /// The number of corners in each.
+    /// This is the number of corners in each element.
     pub(super) sizes: Vec<u32>,
-    /// Each face from which on another smoothing group holds, with that group. The first ones are [`FLAT`]. Faces that
-    /// have normals have no use for a group, and never start one.
+    /// Each entry is the first face of a new smoothing group, with that group. Earlier faces are [`FLAT`]. Faces that
+    /// have normals never start a group.
     pub(super) smoothing: Vec<(usize, u32)>,
 }
 
@@ -58,7 +58,8 @@ impl Elements {
 }
 
 impl Vertices {
-    /// What to subtract from the positions, which is zero unless the model lies far out, as a survey does.
+    /// Returns the offset to subtract from the positions. It is zero unless the model is far from the origin, as in a
+    /// survey.
     pub(super) fn origin(&self) -> DVec3 {
         let finite = self.positions.iter().filter(|position| position.is_finite());
         let (min, max) = finite.fold((DVec3::MAX, DVec3::MIN), |(min, max), &at| (min.min(at), max.max(at)));
@@ -78,12 +79,12 @@ impl Vertices {
     }
 }
 
-/// How many lines, and how many entries of each of the [`LISTS`], some text holds.
+/// This counts the lines of some text, and its entries in each of the [`LISTS`].
 #[derive(Clone, Copy, Default)]
 struct Counts {
     lines: usize,
     entries: [usize; 3],
-    /// The group of its last `s` statement.
+    /// This is the group of the text's last `s` statement.
     smoothing: Option<u32>,
 }
 
@@ -114,7 +115,7 @@ pub(super) fn parse<'a>(
         let mut parser = Parser { at: starts[index], totals: total.entries, max_corners, ..Parser::default() };
         for line in lines(piece) {
             parser.at.lines += 1;
-            parser.statement(line).map_err(|problem| Error::at(format!("line {}", parser.at.lines), problem))?;
+            parser.statement(line).map_err(|error| error.with_place(format!("line {}", parser.at.lines)))?;
         }
         Ok(parser)
     };
@@ -164,7 +165,7 @@ fn smoothing_group(arguments: &str) -> u32 {
     }
 }
 
-/// Whether a line that is no statement is a vertex with a flaw. Skipping it would shift the indices of all later ones.
+/// Returns whether an unrecognized line is a malformed vertex. Skipping it would shift the indices of all later ones.
 fn resembles_vertex(line: &str) -> bool {
     let Some(rest) = line.trim_start().strip_prefix(['v', 'V']) else { return false };
     let rest = rest.strip_prefix(['t', 'T', 'n', 'N']).unwrap_or(rest);
@@ -180,18 +181,20 @@ struct Parser<'a> {
     vertices: Vertices,
     polypaint: Polypaint,
     statements: Vec<Statement<'a>>,
-    /// The first flaw that was passed over, which is the error of a file that has no elements left.
+    /// This is the first problem that was skipped. It becomes the error if no valid element remains.
     first_error: Option<Error>,
     warnings: Warnings,
 }
 
 impl<'a> Parser<'a> {
-    fn statement(&mut self, line: &'a str) -> Result<(), String> {
+    fn statement(&mut self, line: &'a str) -> Result<()> {
         let (keyword, arguments) = split_keyword(line);
-        let most = self.max_corners as usize;
+        let max_corners = self.max_corners as usize;
         match keyword {
-            "f" | "fo" if arguments.len() > most && words(arguments).nth(most).is_some() => {
-                return Err(format!("the face has more than the {most} corners of --max-face-corners"));
+            "f" | "fo" if arguments.len() > max_corners && words(arguments).nth(max_corners).is_some() => {
+                return Err(Error::limit(format!(
+                    "the face has more than the {max_corners} corners of --max-face-corners"
+                )));
             }
             "v" => self.vertex(arguments)?,
             "vt" => {
@@ -215,10 +218,10 @@ impl<'a> Parser<'a> {
             _ if keyword.trim_matches(['\0', '\x1a']).is_empty() => {}
             _ if keyword.starts_with('#') || WITHOUT_EFFECT.contains(&keyword) => {}
             _ if resembles_vertex(line) => {
-                return Err(format!(
+                return Err(Error::input(format!(
                     "{:?} is not an OBJ statement; write `v`, `vt` or `vn` and a space",
                     excerpt(line)
-                ));
+                )));
             }
             _ => {
                 let message = format_args!("line {}: {:?} is not supported; skipped", self.at.lines, excerpt(keyword));
@@ -233,8 +236,8 @@ impl<'a> Parser<'a> {
         self.warnings.add("stray-text", message);
     }
 
-    fn numbers<const N: usize>(&mut self, arguments: &'a str) -> Result<Numbers<'a, N>, String> {
-        let found = numbers(arguments)?;
+    fn numbers<const N: usize>(&mut self, arguments: &'a str) -> Result<Numbers<'a, N>> {
+        let found = numbers(arguments).map_err(Error::input)?;
         found.stray.into_iter().for_each(|word| self.warn_of_stray_text(word));
         Ok(found)
     }
@@ -248,7 +251,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Four numbers are a position with a weight for curves; six or seven have a colour.
-    fn vertex(&mut self, arguments: &'a str) -> Result<(), String> {
+    fn vertex(&mut self, arguments: &'a str) -> Result<()> {
         let Numbers { values: [x, y, z, red, green, blue, alpha], count, .. } = self.numbers(arguments)?;
         if count < 3 {
             // Viewers count the line, so skipping it would shift the indices of all later vertices.
@@ -266,18 +269,18 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    fn element(&mut self, mode: Mode, least: usize, arguments: &str) {
+    fn element(&mut self, mode: Mode, min_corners: usize, arguments: &str) {
         let mut run = match self.statements.pop_if(|last| matches!(last, Statement::Elements(kind, _) if *kind == mode))
         {
             Some(Statement::Elements(_, run)) => run,
             _ => Elements::default(),
         };
         let start = run.corners.len();
-        let outcome = self.corners(arguments, least, &mut run.corners);
+        let outcome = self.corners(arguments, min_corners, &mut run.corners);
         let corners = &run.corners[start..];
         let line = self.at.lines;
         match outcome {
-            Ok(()) if corners.len() >= least => {
+            Ok(()) if corners.len() >= min_corners => {
                 let group = self.at.smoothing.filter(|_| mode == Mode::Triangles).unwrap_or(FLAT);
                 let current = run.smoothing.last().map_or(FLAT, |&(_, group)| group);
                 if group != current && corners.iter().any(|corner| corner[2] == ABSENT) {
@@ -299,7 +302,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Appends the corners of one element. Text may follow them once there are `least`.
-    fn corners(&mut self, arguments: &str, least: usize, corners: &mut Vec<Corner>) -> Result<(), String> {
+    fn corners(&mut self, arguments: &str, min_corners: usize, corners: &mut Vec<Corner>) -> Result<(), String> {
         for (count, word) in words(arguments).enumerate() {
             if let Some(corner) = self.corner(word)? {
                 corners.push(corner);
@@ -309,7 +312,7 @@ impl<'a> Parser<'a> {
                 word.split_at(word.find(|letter| !matches!(letter, '0'..='9' | '/' | '-')).unwrap_or(0));
             match self.corner(indices)? {
                 Some(corner) => corners.push(corner),
-                None if count >= least => {}
+                None if count >= min_corners => {}
                 None => return Err(format!("{:?} is not a corner, such as 1/2/3", excerpt(word))),
             }
             self.warn_of_stray_text(word);
@@ -320,7 +323,7 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    /// None if the word is no corner. An error if its vertex does not exist.
+    /// Returns `None` if the word is not a corner, and an error if its vertex does not exist.
     fn corner(&mut self, word: &str) -> Result<Option<Corner>, String> {
         let own = [self.vertices.positions.len(), self.vertices.uvs.len(), self.vertices.normals.len()];
         let mut corner = [ABSENT; 3];

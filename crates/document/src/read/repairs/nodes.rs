@@ -1,4 +1,4 @@
-//! Transforms that glTF has no form for, and what a node says about its mesh.
+//! Repairs invalid node transforms, and node properties that do not match the node's mesh.
 
 use foldhash::HashMap;
 use glam::{DQuat, DVec3, DVec4};
@@ -6,9 +6,9 @@ use glam::{DQuat, DVec3, DVec4};
 use crate::read::ensure;
 use crate::{Document, Format, Id, Instances, Mesh, Node, Result, Transform, Trs, Warnings};
 
-/// How far from 1 the length of a rotation may be. The validator allows a little more.
+/// The length of a rotation may differ from 1 by this much. The Khronos validator allows a little more.
 const LENGTH_TOLERANCE: f64 = 0.005;
-/// How far a matrix may be from what its parts give. Likewise.
+/// A matrix may differ from its TRS decomposition by this much. The validator allows a little more here too.
 const MATRIX_TOLERANCE: f64 = 1e-5;
 
 pub(super) fn target_count(mesh: &Mesh) -> usize {
@@ -86,22 +86,25 @@ fn transform(id: Id<Node>, transform: &mut Transform, warnings: &mut Warnings) -
         Transform::Matrix(matrix) => {
             let is_affine = matrix.row(3).abs_diff_eq(DVec4::W, 1e-4);
             ensure(is_affine, id, || "the last row of its matrix is not 0, 0, 0, 1; is it transposed?")?;
-            let is_exact = |trs: Trs| trs.matrix().abs_diff_eq(**matrix, MATRIX_TOLERANCE) && is_modest(trs.scale);
+            let is_exact =
+                |trs: Trs| trs.matrix().abs_diff_eq(**matrix, MATRIX_TOLERANCE) && survives_decomposition(trs.scale);
             if matrix.row(3) == DVec4::W && Trs::of(matrix).is_some_and(is_exact) {
                 return Ok(None);
             }
             let (outer, inner) = Trs::split(matrix);
             *transform = Transform::Trs(inner.map_or(outer, |rotation| Trs { rotation, ..Trs::IDENTITY }));
             if inner.is_some() {
-                warnings
-                    .add("matrix-shear", format_args!("{id}: glTF allows no shear in one node, so it got a parent"));
+                warnings.add(
+                    "matrix-shear",
+                    format_args!("{id}: glTF allows no shear in one node, so a parent node was added"),
+                );
             }
             Ok(inner.map(|_| outer))
         }
     }
 }
 
-/// Whether a viewer that takes a matrix apart in floats gets these back.
-fn is_modest(scale: DVec3) -> bool {
+/// Returns whether a viewer that decomposes a matrix in 32-bit floats recovers this scale.
+fn survives_decomposition(scale: DVec3) -> bool {
     scale.abs().min_element() > 1e-6 && scale.abs().max_element() < 16.0
 }

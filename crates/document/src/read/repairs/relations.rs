@@ -10,7 +10,7 @@ use crate::read::ensure;
 use crate::schema::coerce::{BAD_PROPERTY, excerpt, unquote_number};
 use crate::{Camera, Document, Error, Id, Result, Warnings, json, number};
 
-/// A number that a projection requires, what it must hold, and the value for a camera that has no such number.
+/// This is the key of a required projection property, its validity test, and the value that replaces an invalid one.
 type Required = (&'static str, fn(f64) -> bool, f64);
 
 const PERSPECTIVE: &[Required] = &[("yfov", |angle| angle > 0.0, 0.8), ("znear", |_| true, 0.1)];
@@ -23,10 +23,10 @@ const ORTHOGRAPHIC: &[Required] = &[
 
 pub(super) fn before_properties(document: &mut Document, warnings: &mut Warnings) {
     document.cameras.entries_mut().for_each(|(id, camera)| complete_projection(id, camera, warnings));
-    move_strong_emission(document, warnings);
+    move_emission_to_strength(document, warnings);
 }
 
-/// Viewers draw a model whatever its cameras lack, so that must not fail it.
+/// Fills in missing projection properties. Viewers draw a model with an incomplete camera, so it is not an error.
 fn complete_projection(id: Id<Camera>, Camera { fields, .. }: &mut Camera, warnings: &mut Warnings) {
     let (kind, required) = match fields.get("type").and_then(Value::as_str) {
         Some("perspective") => ("perspective", PERSPECTIVE),
@@ -46,7 +46,7 @@ fn complete_projection(id: Id<Camera>, Camera { fields, .. }: &mut Camera, warni
 }
 
 /// An emissive factor above 1 has a valid form that looks the same, so it is not left to be clamped.
-fn move_strong_emission(document: &mut Document, warnings: &mut Warnings) {
+fn move_emission_to_strength(document: &mut Document, warnings: &mut Warnings) {
     for (id, material) in document.materials.entries_mut() {
         let Some(factor) = material.fields.get("emissiveFactor").and_then(json::as_numbers::<3>) else { continue };
         let peak = factor.into_iter().fold(0.0, f64::max);
@@ -74,7 +74,7 @@ pub(super) fn after_properties(document: &mut Document, warnings: &mut Warnings)
             let before = variants.len();
             variants.retain(|variant| seen.insert(variant.as_u64()));
             if variants.len() < before {
-                warnings.add("variant-twice", "a primitive had several materials for one variant; the first stays");
+                warnings.add("variant-twice", "a primitive had several materials for one variant; the first was kept");
             }
             !variants.is_empty()
         });

@@ -4,12 +4,12 @@ use foldhash::{HashMap, HashSet};
 
 use super::STEPS_PER_NODE;
 use crate::read::ensure;
-use crate::{Document, Hierarchy, Id, Node, Result, Skin, Warnings};
+use crate::{Document, Error, Hierarchy, Id, Node, Result, Skin, Warnings};
 
-/// The trees of a document.
+/// A forest records which tree each node is in, and which scenes have that tree.
 struct Forest {
     root_of: Vec<Id<Node>>,
-    /// For each root, the scenes that list it.
+    /// This maps each root to the scenes that list it.
     scenes: HashMap<Id<Node>, Vec<usize>>,
 }
 
@@ -37,7 +37,8 @@ pub(super) fn repair(document: &mut Document, warnings: &mut Warnings) -> Result
         bind_matrices(id, skin, warnings)?;
         let mut seen = HashSet::default();
         for joint in skin.joints.iter_mut().filter(|joint| !seen.insert(**joint)) {
-            warnings.add("joint-twice", format_args!("{id} lists {joint} twice; a new child stands in for it"));
+            warnings
+                .add("joint-twice", format_args!("{id} lists {joint} twice; a new child node replaces the duplicate"));
             let child = document.nodes.add(Node::default());
             document.nodes[std::mem::replace(joint, child)].children.push(child);
         }
@@ -66,7 +67,7 @@ fn bind_matrices(id: Id<Skin>, skin: &mut Skin, warnings: &mut Warnings) -> Resu
     Ok(())
 }
 
-/// A scene that draws a skin must hold its joints. They can be added if that adds nothing to the picture.
+/// A scene that draws a skin must contain its joints. They are added if their tree draws nothing.
 fn list_skeletons(document: &mut Document, warnings: &mut Warnings) -> Result<()> {
     let forest = Forest::of(document);
     let shows = |node: &Node| node.mesh.is_some() || !node.meta.extensions.is_empty();
@@ -81,7 +82,9 @@ fn list_skeletons(document: &mut Document, warnings: &mut Warnings) -> Result<()
     let allowed = STEPS_PER_NODE * (document.nodes.len() + listed);
     for (tree, skin) in distinct(users) {
         steps += roots[skin.index()].len() * forest.scenes_of(tree).len().max(1);
-        ensure(steps <= allowed, skin, || "its joints are in too many trees, for the scenes that draw it")?;
+        if steps > allowed {
+            return Err(Error::limit("its joints are in too many trees and scenes to repair").with_place(skin));
+        }
         for &root in &roots[skin.index()] {
             let lacks_it =
                 |&&scene: &&usize| forest.scenes_of(root).binary_search(&scene).is_err() && added.insert((root, scene));
@@ -98,7 +101,7 @@ fn list_skeletons(document: &mut Document, warnings: &mut Warnings) -> Result<()
 /// Joints in several trees get a common root.
 fn join_skeletons(document: &mut Document, warnings: &mut Warnings) -> Result<()> {
     let forest = Forest::of(document);
-    // Each tree with the new root that it went under, which may have gone under another since.
+    // This maps a root to its new parent, which may have been given a parent too.
     let mut above: HashMap<Id<Node>, Id<Node>> = HashMap::default();
     for (id, skin) in document.skins.entries() {
         let scenes = forest.scenes_of(skin.joints[0]);
@@ -114,7 +117,7 @@ fn join_skeletons(document: &mut Document, warnings: &mut Warnings) -> Result<()
             let trees = distinct(skin.joints.iter().map(|joint| forest.root_of[joint.index()]));
             let agree = trees.into_iter().all(|root| forest.scenes_of(root) == scenes);
             ensure(agree, id, || "its joints have no common root, and are in different scenes")?;
-            warnings.add("joints-apart", format_args!("{id}: its joints had no common root, and got one"));
+            warnings.add("joints-apart", format_args!("{id}: its joints had no common root, so one was added"));
             let root = document.nodes.add(Node { children, ..Node::default() });
             above.extend(document.nodes[root].children.iter().map(|&child| (child, root)));
         }
@@ -128,10 +131,10 @@ fn join_skeletons(document: &mut Document, warnings: &mut Warnings) -> Result<()
     Ok(())
 }
 
-/// `skeleton` must be above all joints. No viewer needs it.
+/// Drops a `skeleton` that is not an ancestor of all joints. No viewer needs it.
 fn skeleton_hints(document: &mut Document, warnings: &mut Warnings) {
     let hierarchy = Hierarchy::new(&document.nodes);
-    // In depth-first order, the nodes below one are the run that starts with it.
+    // In depth-first order, a subtree is a contiguous range that starts at its root.
     let mut sizes = vec![1; document.nodes.len()];
     for &id in hierarchy.top_down().iter().rev() {
         hierarchy.parent(id).into_iter().for_each(|parent| sizes[parent.index()] += sizes[id.index()]);
@@ -150,12 +153,13 @@ fn skeleton_hints(document: &mut Document, warnings: &mut Warnings) {
             skin.joints.iter().all(|joint| run.contains(&starts[joint.index()]))
         };
         if skin.skeleton.take_if(|top| !is_above_all(*top)).is_some() {
-            warnings.add("skeleton", format_args!("{id}: its skeleton was not above all of its joints; dropped"));
+            warnings
+                .add("skeleton", format_args!("{id}: its skeleton was not an ancestor of all of its joints; dropped"));
         }
     }
 }
 
-/// In the order in which they first occur.
+/// Returns the distinct items, in the order of their first occurrence.
 fn distinct<T: Copy + Eq + std::hash::Hash>(items: impl Iterator<Item = T>) -> Vec<T> {
     let mut seen = HashSet::default();
     items.filter(|&item| seen.insert(item)).collect()

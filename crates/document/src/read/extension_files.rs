@@ -1,4 +1,4 @@
-//! The files that extensions name. They move into the document, so that it is whole wherever it is written.
+//! Embeds the files that extensions reference, so that the output is complete wherever it is written.
 
 use std::path::Path;
 
@@ -6,13 +6,13 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use foldhash::HashSet;
 use serde_json::Value;
 
-use super::uri::{self, Resource, Unavailable};
+use super::uri::{self, Resource};
 use super::{Limits, Resolver, Source, SourceKey};
 use crate::extensions::{self, FileRule};
-use crate::{Bytes, Document, Error, JsonMap, Result, View, Warnings, json};
+use crate::{BufferView, Bytes, Document, Error, JsonMap, Result, Warnings, json};
 
-/// Files of these kinds name further files by relative paths, which a data URI has no base for.
-const NAMING_OTHERS: [&str; 7] = ["gltf", "glxf", "obj", "mpd", "m3u8", "html", "htm"];
+/// These file types reference other files by relative paths, which do not work from a data URI.
+const FILES_WITH_REFERENCES: [&str; 7] = ["gltf", "glxf", "obj", "mpd", "m3u8", "html", "htm"];
 
 pub(super) fn embed(
     document: &mut Document,
@@ -52,15 +52,15 @@ struct Embedder<'a> {
     resolver: &'a dyn Resolver,
     limits: &'a Limits,
     warnings: &'a mut Warnings,
-    /// The index that the first of `views` gets.
+    /// The first of `views` gets this index.
     first_view: usize,
-    views: Vec<View>,
-    /// They are held so that no other file gets the identity of one in `files`.
+    views: Vec<BufferView>,
+    /// The sources are kept alive so that their keys in `files` stay unique.
     sources: Vec<Source>,
     files: HashSet<SourceKey>,
-    /// The bytes of all files, each counted once.
+    /// This is the size of all files, each counted once.
     stored: u64,
-    /// The bytes of all files, as often as they are named.
+    /// This is the size of all files, each counted once for every reference.
     embedded: u64,
 }
 
@@ -69,9 +69,9 @@ impl Embedder<'_> {
         match *rule {
             FileRule::View { path, mime_type, path_key } => {
                 let mut result = Ok(());
-                json::select_mut(extension, path, &mut |holder| {
-                    if let (Value::Object(holder), Ok(())) = (holder, &result) {
-                        result = self.as_view(holder, mime_type, path_key, place);
+                json::select_mut(extension, path, &mut |parent| {
+                    if let (Value::Object(parent), Ok(())) = (parent, &result) {
+                        result = self.as_view(parent, mime_type, path_key, place);
                     }
                 });
                 result
@@ -79,8 +79,9 @@ impl Embedder<'_> {
             FileRule::Json { uri_key, key } => {
                 let Some((bytes, path)) = self.read(extension.get(uri_key), place)? else { return Ok(()) };
                 let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-                let content: JsonMap = serde_json::from_slice(text)
-                    .map_err(|error| Error::at(place, format!("{path:?} is not a JSON object: {error}")))?;
+                let content: JsonMap = serde_json::from_slice(text).map_err(|error| {
+                    Error::invalid(format!("{path:?} is not a JSON object"), error).with_place(place)
+                })?;
                 extension.shift_remove(uri_key);
                 extension.entry(key).or_insert(content.into());
                 Ok(())
@@ -88,17 +89,18 @@ impl Embedder<'_> {
         }
     }
 
-    fn as_view(&mut self, holder: &mut JsonMap, mime_type: &str, path_key: Option<&str>, place: &str) -> Result<()> {
-        let Some((bytes, path)) = self.read(holder.get("uri"), place)? else { return Ok(()) };
-        holder.shift_remove("uri");
-        holder.insert("bufferView".to_owned(), (self.first_view + self.views.len()).into());
-        holder.insert("mimeType".to_owned(), mime_type.into());
-        holder.extend(path_key.map(|key| (key.to_owned(), path.into())));
-        self.views.push(View { bytes: Some(bytes), ..View::default() });
+    fn as_view(&mut self, parent: &mut JsonMap, mime_type: &str, path_key: Option<&str>, place: &str) -> Result<()> {
+        let Some((bytes, path)) = self.read(parent.get("uri"), place)? else { return Ok(()) };
+        parent.shift_remove("uri");
+        parent.insert("bufferView".to_owned(), (self.first_view + self.views.len()).into());
+        parent.insert("mimeType".to_owned(), mime_type.into());
+        parent.extend(path_key.map(|key| (key.to_owned(), path.into())));
+        self.views.push(BufferView { bytes: Some(bytes), ..BufferView::default() });
         Ok(())
     }
 
-    /// For an extension without a row. By glTF's conventions a URI is under a key that says so, and may hold its data.
+    /// Embeds the files of an unknown extension as data URIs. By glTF's conventions, the key of a URI identifies it as
+    /// one.
     fn as_data_uris(&mut self, value: &mut Value, place: &dyn Fn() -> String) -> Result<()> {
         let members = match value {
             Value::Object(members) => members,
@@ -122,8 +124,8 @@ impl Embedder<'_> {
 
     fn as_data_uri(&mut self, uri: &mut Value, mime_type: &str, place: &dyn Fn() -> String) -> Result<()> {
         let Some(kind) = uri.as_str().and_then(relative_file_extension) else { return Ok(()) };
-        if NAMING_OTHERS.iter().any(|other| other.eq_ignore_ascii_case(kind)) {
-            let problem = "may name other files, so it stays a link and must be copied beside the output";
+        if FILES_WITH_REFERENCES.iter().any(|other| other.eq_ignore_ascii_case(kind)) {
+            let problem = "may reference other files, so it is not embedded and must be copied beside the output";
             self.warnings.add("file-linked", format_args!("{}: {uri} {problem}", place()));
         } else if let Some((bytes, _)) = self.read(Some(uri), &place())? {
             *uri = format!("data:{mime_type};base64,{}", BASE64_STANDARD.encode(&*bytes)).into();
@@ -131,25 +133,25 @@ impl Embedder<'_> {
         Ok(())
     }
 
-    /// The content and the path of a file. None for a URI that needs no file beside the model, or that leads to none.
+    /// Returns the content and the path of a file, or `None` if the URI is inline, remote, or of a missing file.
     fn read(&mut self, uri: Option<&Value>, place: &str) -> Result<Option<(Bytes, String)>> {
         let Some(uri) = uri.and_then(Value::as_str) else { return Ok(None) };
         let problem = match uri::resolve(uri, self.resolver) {
             Ok(Resource::Inline { .. } | Resource::Remote(_)) => return Ok(None),
             Ok(Resource::File { source, path }) if source.size() > 0 => {
                 self.count(&source, place)?;
-                let unreadable = |error| Error::at(place, format!("cannot read {path:?}: {error}"));
+                let unreadable = |error| Error::io(format!("cannot read {path:?}"), error).with_place(place);
                 return Ok(Some((source.read_shared().map_err(unreadable)?, path)));
             }
             Ok(Resource::File { path, .. }) => format!("{path:?} is empty"),
-            Err(Unavailable { problem, is_refused: true }) => return Err(Error::at(place, problem)),
-            Err(Unavailable { problem, .. }) => problem,
+            Err(error) if uri::is_refusal(&error) => return Err(error.with_place(place)),
+            Err(error) => error.to_string(),
         };
-        self.warnings.add("file-missing", format_args!("{place}: {problem}; the link stays as it is"));
+        self.warnings.add("file-missing", format_args!("{place}: {problem}; the URI was kept"));
         Ok(None)
     }
 
-    /// A small model can name one large file very often.
+    /// Charges a file to the limits, since a small model can reference one large file many times.
     fn count(&mut self, source: &Source, place: &str) -> Result<()> {
         if self.files.insert(source.key()) {
             self.stored = self.stored.saturating_add(source.size());
@@ -160,7 +162,7 @@ impl Embedder<'_> {
     }
 }
 
-/// The file extension of a URI that is a relative path. Other URIs may be mere identifiers.
+/// Returns the file extension of a URI that is a relative path. Other URIs may be mere identifiers.
 fn relative_file_extension(uri: &str) -> Option<&str> {
     let is_relative = !uri.starts_with(['/', '#']) && !uri.contains(':');
     Path::new(uri).extension().filter(|_| is_relative)?.to_str()
