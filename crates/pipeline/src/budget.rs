@@ -16,13 +16,11 @@ const MIN_UTILIZATION: f64 = 0.95;
 /// If severities this close are on both sides of the budget, the size jumps between them.
 const MIN_SEVERITY_STEP: f32 = 2e-3;
 const MAX_ATTEMPTS: usize = 14;
-/// Images are left alone up to this loss, since `-cc` may be enough.
-const MIN_TEXTURE_LOSS: f32 = 0.01;
 
 /// The settings at one severity.
 #[derive(Clone, Copy)]
 struct Settings {
-    /// This is the value of [`Quality::Loss`].
+    /// This runs from 0 for the source to 1 for the lowest quality level.
     texture_loss: f32,
     texture_side: f32,
     /// At least this ratio of the triangles stays. Flat parts would otherwise lose all theirs at the first step.
@@ -93,15 +91,15 @@ impl Settings {
     fn lower_textures(&self, Options { textures, .. }: &mut Options) {
         let side = self.texture_side.round() as u32;
         for class in [&mut textures.color, &mut textures.normal, &mut textures.attrib] {
+            let level = (11.0 - 10.0 * self.texture_loss).round() as u8;
             let requested = match (class.quality, class.codec) {
-                (Some(Quality::Level(level)), _) => Quality::loss_at(level),
-                (Some(Quality::Loss(loss)), _) => loss,
-                (Some(_), _) => f32::INFINITY,
-                (None, Some(codec)) if codec != Codec::Png => Quality::loss_at(Quality::DEFAULT_LEVEL),
-                (None, _) => MIN_TEXTURE_LOSS,
+                (Some(Quality::Level(level)), _) => level,
+                (Some(_), _) => 0,
+                (None, Some(codec)) if codec != Codec::Png => Quality::DEFAULT_LEVEL,
+                (None, _) => 11,
             };
-            if self.texture_loss > requested {
-                class.quality = Some(Quality::Loss(self.texture_loss));
+            if level < requested {
+                class.quality = Some(Quality::Level(level));
             }
             class.resize.limit = Some(class.resize.limit.map_or(side, |limit| limit.min(side)));
         }

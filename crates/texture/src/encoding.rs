@@ -1,78 +1,66 @@
-//! Maps a quality level to the settings of each encoder.
+//! Encodes an image with any codec, at a trade-off between error and bytes.
+//!
+//! One number sets that trade-off for every lossy codec: lambda, the distortion that one bit is worth, in the units of
+//! [`Importance`].
+
+use std::borrow::Cow;
 
 use crate::basis::{self, Format};
-use crate::{BasisEncoder, Class, Codec};
+use crate::ktx::{self, Layout};
+use crate::{BasisEncoder, Class, Codec, Importance, Pixels, Result, Usage, channels, fill, jpeg, mips, png, webp};
 
-/// A codec together with the settings of its encoder.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Encoding {
-    Png,
-    /// The colours of the PNG are first quantized to multiples of this step.
-    QuantizedPng(f32),
-    /// The JPEG has this quality, up to 100, and its chroma subsampling follows from the quality.
-    Jpeg(u8),
-    /// The JPEG has this quality, up to 100, and 4:2:0 chroma subsampling.
-    SubsampledJpeg(u8),
-    /// The lossy WebP has this quality, up to 100.
-    Webp(u8),
-    LosslessWebp,
-    Basis(basis::Settings),
+/// Returns the levels that [`encode_at`] takes for `codec`: the image, and its mip levels if the codec stores them.
+///
+/// The channels and the texels that nothing samples are replaced with values that take few bytes.
+pub(crate) fn prepare(mut pixels: Pixels, codec: Codec, usage: &Usage, importance: &Importance) -> Vec<Pixels> {
+    channels::replace_unsampled(&mut pixels, codec, usage);
+    if codec.is_ktx2() {
+        // The levels are filled after they are made, so that no filled texel reaches a sampled one.
+        let mut levels = mips::levels(pixels, usage);
+        levels.iter_mut().for_each(|level| fill::fill(level, importance, &Usage { has_mips: false, ..*usage }));
+        return levels;
+    }
+    let fill = if codec.is_lossless() { fill::fill_flat } else { fill::fill };
+    fill(&mut pixels, importance, usage);
+    vec![pixels]
 }
 
-/// The native encoders accept fractional levels. With this many steps per level, a binary search needs six attempts.
-const STEPS_PER_LEVEL: u8 = 7;
+/// Encodes the `levels` from [`prepare`], minimizing the distortion plus `lambda` times the bits. A lossless codec
+/// ignores lambda.
+///
+/// Owned levels are freed as early as possible, which lowers the peak memory of a KTX2.
+pub(crate) fn encode_at(
+    levels: Cow<[Pixels]>,
+    codec: Codec,
+    lambda: f32,
+    usage: &Usage,
+    importance: &Importance,
+    basis_encoder: BasisEncoder,
+) -> Result<Vec<u8>> {
+    let size = levels[0].size();
+    let format = match codec {
+        Codec::Png => return png::encode(&levels[0]),
+        Codec::LosslessWebp => return webp::encode(&levels[0], None),
+        Codec::Jpeg => return jpeg_at(&levels[0], &importance.with_gutter(size), lambda, usage),
+        Codec::Webp => return webp_at(&levels[0], &importance.with_gutter(size), lambda),
+        Codec::Etc1s => Format::Etc1s,
+        Codec::Uastc => Format::Uastc,
+    };
+    let layout = match levels.iter().all(Pixels::is_opaque) {
+        true if usage.is_red_only() => Layout::Red,
+        true => Layout::Rgb,
+        false => Layout::Rgba,
+    };
+    let settings = basis::Settings { format, lambda, class: usage.class, encoder: basis_encoder };
+    ktx::write(basis::encode(levels, settings, importance)?, size, layout, usage.class == Class::Color)
+}
 
-impl Encoding {
-    /// Returns the encoding for a quality level, which is clamped to `1..=10`.
-    pub(crate) fn at_level(codec: Codec, level: u8, class: Class, encoder: BasisEncoder) -> Self {
-        let level = level.clamp(1, 10);
-        // Normal maps get a higher quality, because their errors show as facets in every highlight.
-        let is_normal = class == Class::Normal;
-        match codec {
-            Codec::Png => Self::Png,
-            Codec::Jpeg => Self::jpeg(level.into(), class),
-            Codec::Webp => Self::Webp(if is_normal { 50 + 5 * level } else { 20 + 8 * level }),
-            Codec::LosslessWebp => Self::LosslessWebp,
-            Codec::Etc1s | Codec::Uastc => Self::basis(codec, level.into(), encoder),
-        }
-    }
+fn jpeg_at(pixels: &Pixels, _: &Importance, lambda: f32, usage: &Usage) -> Result<Vec<u8>> {
+    let scale = 16.0 * lambda.sqrt();
+    let quality = if scale < 100.0 { 101.0 - scale / 2.0 } else { 5000.0 / scale }.clamp(1.0, 100.0) as u8;
+    jpeg::encode(pixels, quality, jpeg::subsamples_chroma(quality, usage.class))
+}
 
-    /// Returns a KTX2 encoding. `level` may be fractional, and is clamped to `1..=10`.
-    pub(crate) fn basis(codec: Codec, level: f32, encoder: BasisEncoder) -> Self {
-        let format = if codec == Codec::Etc1s { Format::Etc1s } else { Format::Uastc };
-        Self::Basis(basis::Settings { format, quality: level.clamp(1.0, 10.0), encoder })
-    }
-
-    /// Returns a JPEG encoding. `level` may be fractional, and may exceed 10.
-    pub(crate) fn jpeg(level: f32, class: Class) -> Self {
-        let quality = if class == Class::Normal { 68.0 + 3.0 * level } else { 45.0 + 5.0 * level };
-        Self::Jpeg(quality.round().min(100.0) as u8)
-    }
-
-    /// Lists the encodings to search for a PSNR: first those of `codec`, then those of its fallback. Each list runs
-    /// from the smallest file to the best quality.
-    pub(crate) fn candidates(codec: Codec, encoder: BasisEncoder) -> Vec<Vec<Self>> {
-        let steps: u8 = if encoder == BasisEncoder::Reference { 1 } else { STEPS_PER_LEVEL };
-        let level = move |step: u8| f32::from(step) / f32::from(steps);
-        let levels = |codec: Codec| (steps..=10 * steps).map(|step| Self::basis(codec, level(step), encoder)).collect();
-        match codec {
-            Codec::Png => vec![vec![Self::Png]],
-            Codec::Jpeg => vec![(1..=100).map(Self::Jpeg).collect()],
-            Codec::Webp => vec![(0..=100).map(Self::Webp).collect(), vec![Self::LosslessWebp]],
-            Codec::LosslessWebp => vec![vec![Self::LosslessWebp]],
-            Codec::Etc1s => vec![levels(Codec::Etc1s), levels(Codec::Uastc)],
-            Codec::Uastc => vec![levels(Codec::Uastc)],
-        }
-    }
-
-    pub(crate) fn codec(self) -> Codec {
-        match self {
-            Self::Png | Self::QuantizedPng(_) => Codec::Png,
-            Self::Jpeg(_) | Self::SubsampledJpeg(_) => Codec::Jpeg,
-            Self::Webp(_) => Codec::Webp,
-            Self::LosslessWebp => Codec::LosslessWebp,
-            Self::Basis(basis::Settings { format: Format::Etc1s, .. }) => Codec::Etc1s,
-            Self::Basis(basis::Settings { format: Format::Uastc, .. }) => Codec::Uastc,
-        }
-    }
+fn webp_at(pixels: &Pixels, _: &Importance, lambda: f32) -> Result<Vec<u8>> {
+    webp::encode(pixels, Some((105.0 - 11.4 * lambda.sqrt()).min(100.0) as u8))
 }

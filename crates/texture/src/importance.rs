@@ -2,6 +2,11 @@
 
 use std::ops::Range;
 
+use crate::mask::Mask;
+
+/// The weight that an encoder gives to unsampled texels, which keeps their colours plausible.
+const UNSAMPLED_WEIGHT: f32 = 1.0 / 256.0;
+
 /// The cosines of the eight frequencies of an 8-point DCT.
 const COSINES: [f32; 8] = [
     1.0,
@@ -122,6 +127,57 @@ impl Importance {
         rows.iter().flat_map(|rows| columns.iter().map(|columns| mean(columns, rows))).collect()
     }
 
+    /// Returns the texels that overlap a sampled cell, in an image of `size`.
+    pub(crate) fn sampled(&self, [width, height]: [u32; 2]) -> Mask {
+        let columns = Vec::from_iter((0..width).map(|x| self.cells_under(0, x..x + 1, width)));
+        let mut flags = Vec::with_capacity(width as usize * height as usize);
+        let mut previous = 0..0;
+        for rows in (0..height).map(|y| self.cells_under(1, y..y + 1, height)) {
+            if std::mem::replace(&mut previous, rows.clone()) == rows {
+                flags.extend_from_within(flags.len() - width as usize..);
+                continue;
+            }
+            let cells =
+                |row: usize, columns: &Range<usize>| &self.cells[row * self.size[0] as usize..][columns.clone()];
+            let is_sampled = |columns| rows.clone().flat_map(|row| cells(row, columns)).any(|&weight| weight > 0.0);
+            flags.extend(columns.iter().map(is_sampled));
+        }
+        Mask::new(width as usize, flags)
+    }
+
+    /// Returns weights that are equal for all sampled cells and for the given `channels`, as those of a PSNR are.
+    pub(crate) fn uniform(&self, channels: [bool; 4]) -> Self {
+        let cells = self.cells.iter().map(|&weight| if weight > 0.0 { 1.0 } else { 0.0 }).collect();
+        Self::new(self.size, cells).with_channels(channels.map(|is_sampled| u8::from(is_sampled).into()))
+    }
+
+    /// Returns the weights for an encoder of an image of `size`, in which the texels that filtering mixes into sampled
+    /// ones count too. No cell is zero.
+    pub(crate) fn with_gutter(&self, size: [u32; 2]) -> Self {
+        let reach: f32 = self.levels.iter().zip(0..).map(|(weight, level)| weight * (1 << level) as f32).sum();
+        let mut cells = self.cells.clone();
+        spread(
+            &mut cells,
+            self.size[0] as usize,
+            [0, 1].map(|axis| size[axis] as f32 / self.size[axis] as f32 / reach),
+        );
+        Self { cells, ..*self }
+    }
+
+    /// Returns the weight of each block of 4×4 texels in a stored mip `level`, which has `size`. None is zero.
+    pub(crate) fn of_mip_blocks(&self, size: [u32; 2], level: usize) -> Vec<f32> {
+        /// The base level counts at least this much, since a viewer can always come closer.
+        const MIN_BASE_WEIGHT: f32 = 1.0 / 16.0;
+        // A texel covers four of the level before it. It never counts for less than those, since a viewer can always
+        // move away.
+        let weights = self.levels.iter().zip(0..=level).map(|(weight, level)| weight * (1 << (2 * level)) as f32);
+        let of_level = weights.fold(MIN_BASE_WEIGHT, f32::max);
+        let mut blocks = self.of_blocks(size, 4);
+        blocks.iter_mut().for_each(|weight| *weight *= of_level);
+        spread(&mut blocks, size[0].div_ceil(4) as usize, [4.0; 2]);
+        blocks
+    }
+
     /// Returns the cells that overlap some `texels` along an axis of an image with `length` texels.
     fn cells_under(&self, axis: usize, texels: Range<u32>, length: u32) -> Range<usize> {
         let scaled = |texel: u32| u64::from(texel) * u64::from(self.size[axis]);
@@ -144,6 +200,33 @@ impl Importance {
     }
 }
 
+/// Lets the weights of a grid fall off gradually, also around its edges. `spacing` is the distance between two cells
+/// along each axis, in units of the filter's radius.
+fn spread(cells: &mut [f32], width: usize, spacing: [f32; 2]) {
+    let [across, down] = spacing.map(|spacing| 1.0 / (1.0 + 1.5 * spacing));
+    let height = cells.len() / width;
+    // The second lap carries weight around the edge, where it soon falls below that of unsampled texels.
+    let laps = |length: usize| (0..length).chain(0..length.min(32));
+    for row in cells.chunks_mut(width) {
+        let mut carried = [UNSAMPLED_WEIGHT; 2];
+        for x in laps(width) {
+            for (carried, x) in carried.iter_mut().zip([x, width - 1 - x]) {
+                row[x] = row[x].max(*carried);
+                *carried = (row[x] * across).max(UNSAMPLED_WEIGHT);
+            }
+        }
+    }
+    let mut carried = [vec![0.0; width], vec![0.0; width]];
+    for y in laps(height) {
+        for (carried, y) in carried.iter_mut().zip([y, height - 1 - y]) {
+            for (weight, carried) in cells[y * width..].iter_mut().zip(carried) {
+                *weight = weight.max(*carried);
+                *carried = *weight * down;
+            }
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -155,6 +238,14 @@ mod tests {
         assert_eq!(importance.of_blocks([16, 4], 4), [0.0, 0.5, 1.5, 0.0]);
         assert_eq!(importance.of_blocks([16, 4], 8), [0.25, 0.75]);
         assert_eq!(importance.of_blocks([6, 1], 4), [2.0 / 3.0, 0.75]);
+    }
+
+    #[test]
+    fn the_gutter_falls_off_on_both_sides_and_coarser_levels_count_more() {
+        let importance = Importance::new([6, 1], vec![1.0, 0.0, 0.0, 0.0, 0.0, 0.0]);
+        assert_eq!(importance.with_gutter([12, 2]).cells, [1.0, 0.25, 0.0625, 0.015625, 0.0625, 0.25]);
+        let importance = Importance::default().with_levels([0.5, 0.5, 0.0, 0.0]);
+        assert_eq!([0, 1, 5].map(|level| importance.of_mip_blocks([4, 4], level)), [[0.5], [2.0], [2.0]]);
     }
 
     #[test]

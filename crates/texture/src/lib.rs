@@ -1,20 +1,25 @@
 #![doc = include_str!("../README.md")]
 
 mod basis;
+mod channels;
 mod codec;
 mod convert;
 mod decode;
+mod detail;
 mod encoding;
 mod error;
+mod fill;
 mod header;
 mod importance;
 mod jpeg;
 mod ktx;
 mod limits;
+mod mask;
 mod mips;
 mod pixels;
 #[cfg_attr(not(feature = "oxipng"), path = "fallback/png.rs")]
 mod png;
+mod quality;
 mod resample;
 mod size;
 mod srgb;
@@ -24,8 +29,9 @@ mod usage;
 mod webp;
 
 pub use basis::{BasisEncoder, with_each_instruction_set};
+pub use channels::ChannelStatistics;
 pub use codec::Codec;
-pub use convert::{Converted, Quality, Recipe, convert};
+pub use convert::{Converted, Recipe, convert};
 pub use decode::{decode, with_end_marker};
 pub use error::{Error, Result};
 pub use header::Header;
@@ -33,6 +39,7 @@ pub use importance::Importance;
 pub use ktx::with_key_value_data;
 pub use limits::{MAX_SIDE, MAX_SOURCE_SIDE};
 pub use pixels::{EXACT_PSNR, Pixels};
+pub use quality::Quality;
 pub use size::Resize;
 pub use srgb::{linear_from_srgb, srgb_from_linear};
 pub use usage::{Alpha, Class, Usage, Wrap};
@@ -60,5 +67,5 @@ pub fn resize(mut pixels: Pixels, size: [u32; 2], flip_y: bool, usage: &Usage) -
     if flip_y {
         pixels.flip();
     }
-    mips::levels(pixels, size, usage, false).swap_remove(0)
+    if size == pixels.size() { pixels } else { mips::resized(&pixels, size, usage) }
 }

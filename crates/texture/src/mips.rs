@@ -3,18 +3,28 @@
 //! Filtering moves alpha towards its mean, so an alpha-tested image thins out or fills in with distance. The alpha of
 //! each level is therefore rescaled to preserve coverage, as in Castaño, "Computing Alpha Mipmaps", 2010.
 
-use crate::resample::resample;
+use crate::resample::{Filter, resample};
 use crate::{Alpha, Pixels, Usage};
 
-/// Returns `source` resized to `size`, followed by its mip levels down to 1×1 if `has_mips` is set.
-pub(crate) fn levels(source: Pixels, size: [u32; 2], usage: &Usage, has_mips: bool) -> Vec<Pixels> {
-    let mask = if let Alpha::Mask(cutoff) = usage.alpha { AlphaTest::of(&source, cutoff) } else { None };
-    let mut levels = vec![if size == source.size() { source } else { resample(&{ source }, size, usage) }];
-    while let Some(previous) = levels.last().filter(|previous| has_mips && previous.size() != [1, 1]) {
-        levels.push(resample(previous, previous.size().map(|side| (side / 2).max(1)), usage));
+/// Returns `source` resized to `size`.
+pub(crate) fn resized(source: &Pixels, size: [u32; 2], usage: &Usage) -> Pixels {
+    let mut resized = resample(source, size, usage, Filter::CatmullRom);
+    if let Some(test) = AlphaTest::of(source, usage) {
+        test.restore_coverage(&mut resized);
     }
-    if let Some(mask) = mask {
-        levels.iter_mut().for_each(|level| mask.restore_coverage(level));
+    resized
+}
+
+/// Returns `base`, followed by its mip levels down to 1×1 if the sampler reads them.
+///
+/// A GPU makes the levels of a PNG or a JPEG with a box filter, so that filter keeps the look of the source.
+pub(crate) fn levels(base: Pixels, usage: &Usage) -> Vec<Pixels> {
+    let mut levels = vec![base];
+    while let Some(previous) = levels.last().filter(|previous| usage.has_mips && previous.size() != [1, 1]) {
+        levels.push(resample(previous, previous.size().map(|side| (side / 2).max(1)), usage, Filter::Box));
+    }
+    if let Some(test) = AlphaTest::of(&levels[0], usage) {
+        levels[1..].iter_mut().for_each(|level| test.restore_coverage(level));
     }
     levels
 }
@@ -27,8 +37,9 @@ struct AlphaTest {
 }
 
 impl AlphaTest {
-    /// Measures the coverage of `source`. Returns `None` if the cutoff passes every alpha value or none.
-    fn of(source: &Pixels, cutoff: f32) -> Option<Self> {
+    /// Measures the coverage of `source`. Returns `None` unless a cutoff passes some alpha values and fails others.
+    fn of(source: &Pixels, usage: &Usage) -> Option<Self> {
+        let Alpha::Mask(cutoff) = usage.alpha else { return None };
         let threshold = (cutoff * 255.0).ceil() as usize;
         (1..=255).contains(&threshold).then(|| Self { threshold, coverage: coverages(source)[threshold] })
     }

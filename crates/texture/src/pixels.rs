@@ -1,5 +1,7 @@
 //! A decoded image in memory.
 
+use crate::Importance;
+
 /// The PSNR, in decibels, that [`Pixels::psnr`] returns for identical images, because a report cannot hold infinity. No
 /// other result is higher.
 pub const EXACT_PSNR: f64 = 100.0;
@@ -56,13 +58,21 @@ impl Pixels {
     ///
     /// Panics if the two images differ in size.
     pub fn psnr(&self, other: &Self, channels: [bool; 4]) -> f64 {
+        self.sampled_psnr(other, channels, &Importance::default())
+    }
+
+    /// Returns the [`Pixels::psnr`] of the texels that `importance` calls sampled, which all count alike.
+    pub(crate) fn sampled_psnr(&self, other: &Self, channels: [bool; 4], importance: &Importance) -> f64 {
         assert_eq!(self.size, other.size);
+        let mask = importance.sampled(self.size);
         let mut squared_errors = [0u64; 4];
-        for (a, b) in self.texels.iter().zip(&other.texels) {
+        let mut count = 0;
+        for ((a, b), _) in self.texels.iter().zip(&other.texels).zip(mask.flags()).filter(|(_, counts)| **counts) {
+            count += 1;
             (0..4).for_each(|i| squared_errors[i] += u64::from(a[i].abs_diff(b[i])).pow(2));
         }
         let counted: Vec<u64> = (0..4).filter(|&i| channels[i]).map(|i| squared_errors[i]).collect();
-        let mean = counted.iter().sum::<u64>() as f64 / (counted.len() * self.texels.len()) as f64;
+        let mean = counted.iter().sum::<u64>() as f64 / (counted.len() * count) as f64;
         (10.0 * (255.0 * 255.0 / mean).log10()).min(EXACT_PSNR)
     }
 
@@ -82,21 +92,17 @@ impl Pixels {
         self.bounds()[0][3] == u8::MAX
     }
 
-    /// Quantizes the colour channels to the nearest multiple of `step`, which is at least 1. Black, white and alpha are
-    /// unchanged. The fractional part of `step` is the ratio of rows that use the next larger integer step.
-    pub(crate) fn quantized(&self, step: f32) -> Self {
-        let mut quantized = self.clone();
-        for (row, texels) in quantized.texels.chunks_mut(self.size[0] as usize).enumerate() {
-            let step = (step + row as f32 / self.size[1] as f32) as u8;
-            let colors = texels.iter_mut().flat_map(|texel| &mut texel[..3]).filter(|byte| **byte != u8::MAX);
-            colors.for_each(|byte| *byte = byte.saturating_add(step / 2) / step * step);
-        }
-        quantized
-    }
-
-    /// Returns whether most texels equal their predecessor, which is typical of a drawing and not of a photograph.
-    pub(crate) fn is_mostly_flat(&self) -> bool {
-        2 * self.texels.array_windows().filter(|[a, b]| a == b).count() > self.texels.len()
+    /// Returns the texel at `x` and `y` of the bilinear enlargement to twice the size. Edges are clamped.
+    #[inline]
+    pub(crate) fn doubled_at(&self, x: usize, y: usize) -> [u8; 4] {
+        let nearest_two = |position: usize, side: u32| {
+            [position / 2, if position % 2 == 0 { (position / 2).saturating_sub(1) } else { position / 2 + 1 }]
+                .map(|texel| texel.min(side as usize - 1))
+        };
+        let [near, far] = nearest_two(x, self.size[0]);
+        let [near_row, far_row] = nearest_two(y, self.size[1]).map(|y| [self.row(y)[near], self.row(y)[far]]);
+        let mix = |[near, far]: [[u8; 4]; 2], channel: usize| 3 * u16::from(near[channel]) + u16::from(far[channel]);
+        std::array::from_fn(|channel| ((3 * mix(near_row, channel) + mix(far_row, channel) + 8) / 16) as u8)
     }
 
     pub(crate) fn flip(&mut self) {
@@ -110,11 +116,18 @@ impl Pixels {
     /// spends nearly all its bytes on such texels.
     pub fn has_at_most_details(&self, limit: usize) -> bool {
         let mut count = 0;
-        (0..self.size[1] as usize).all(|y| {
+        self.details_by_row().all(|details| {
+            count += details;
+            count <= limit
+        })
+    }
+
+    /// Counts the texels of each row that differ from both their left and their upper neighbour.
+    pub(crate) fn details_by_row(&self) -> impl Iterator<Item = usize> {
+        (0..self.size[1] as usize).map(|y| {
             let above = y.checked_sub(1).map(|y| self.row(y));
             let changes = (1..).zip(self.row(y).array_windows()).filter(|(_, [left, texel])| left != texel);
-            count += changes.filter(|&(x, [_, texel])| above.is_none_or(|above| above[x] != *texel)).count();
-            count <= limit
+            changes.filter(|&(x, [_, texel])| above.is_none_or(|above| above[x] != *texel)).count()
         })
     }
 

@@ -1,4 +1,4 @@
-//! Resamples an image in linear light, with a Catmull-Rom filter.
+//! Resamples an image in linear light, with a Catmull-Rom filter or a box filter.
 //!
 //! See Mitchell and Netravali, "Reconstruction Filters in Computer Graphics", 1988. In linear light, even the mild
 //! ringing of this cubic draws a dark halo along each bright edge, so each result is clamped to the range of the source
@@ -12,8 +12,6 @@ use rayon::prelude::*;
 use crate::srgb::{TO_LINEAR, srgb_from_linear};
 use crate::{Alpha, Class, Pixels, Usage, Wrap};
 
-/// The radius of the filter, in texels of the smaller image.
-const RADIUS: f64 = 2.0;
 /// One parallel task produces this many output rows.
 const BAND_ROWS: usize = 32;
 /// Below this alpha, a colour fades from the alpha-weighted mean to the unweighted mean, which needs no division by
@@ -23,7 +21,14 @@ const MIN_UNPREMULTIPLY_ALPHA: f32 = 1.0 / 16.0;
 /// renormalize.
 const MIN_NORMAL_LENGTH: f32 = 0.05;
 
-pub(crate) fn resample(source: &Pixels, size: [u32; 2], usage: &Usage) -> Pixels {
+#[derive(Clone, Copy)]
+pub(crate) enum Filter {
+    Box,
+    CatmullRom,
+}
+
+pub(crate) fn resample(source: &Pixels, size: [u32; 2], usage: &Usage, kind: Filter) -> Pixels {
+    let axes = [0, 1].map(|axis| Axis::new(source.size()[axis], size[axis], usage.wrap[axis], usage, kind));
     let linear: [f32; 256] = from_fn(|byte| byte as f32 / 255.0);
     let colors = if usage.class == Class::Color { &*TO_LINEAR } else { &linear };
     let load = |texel: [u8; 4]| {
@@ -39,9 +44,9 @@ pub(crate) fn resample(source: &Pixels, size: [u32; 2], usage: &Usage) -> Pixels
         [red, green, blue, to_byte(alpha)]
     };
     match usage.alpha {
-        Alpha::Unused | Alpha::Data => filter(source, size, usage, load, store),
+        Alpha::Unused | Alpha::Data => filter(source, axes, load, store),
         Alpha::Blend | Alpha::Mask(_) => {
-            filter(source, size, usage, |texel| with_premultiplied(load(texel)), |sums| store(unpremultiplied(sums)))
+            filter(source, axes, |texel| with_premultiplied(load(texel)), |sums| store(unpremultiplied(sums)))
         }
     }
 }
@@ -73,12 +78,11 @@ fn unpremultiplied(sums: [f32; 8]) -> [f32; 4] {
 /// only a few rows of floats exist at a time.
 fn filter<const N: usize>(
     source: &Pixels,
-    size: [u32; 2],
-    usage: &Usage,
+    [horizontal, vertical]: [Axis; 2],
     load: impl Fn([u8; 4]) -> [f32; N] + Sync,
     store: impl Fn([f32; N]) -> [u8; 4] + Sync,
 ) -> Pixels {
-    let [horizontal, vertical] = [0, 1].map(|axis| Axis::new(source.size()[axis], size[axis], usage.wrap[axis], usage));
+    let size = [&horizontal, &vertical].map(|axis| axis.kernels.len() as u32);
     let width = size[0] as usize;
     let support = horizontal.kernels[0].first..horizontal.kernels.iter().map(Kernel::end).max().unwrap_or(0);
     let columns: Vec<usize> = support.map(|x| horizontal.wrapped(x)).collect();
@@ -147,7 +151,7 @@ struct Axis {
 }
 
 impl Axis {
-    fn new(from: u32, to: u32, wrap: Wrap, usage: &Usage) -> Self {
+    fn new(from: u32, to: u32, wrap: Wrap, usage: &Usage, kind: Filter) -> Self {
         let step = f64::from(from) / f64::from(to);
         let kernel = |i: u32| {
             let centre = (f64::from(i) + 0.5) * step;
@@ -155,9 +159,17 @@ impl Axis {
                 return Kernel { first: centre as isize, weights: vec![1.0] };
             }
             let filter_scale = step.max(1.0);
-            let [first, last] = [-RADIUS, RADIUS].map(|offset| (centre + offset * filter_scale - 0.5).floor() as isize);
-            let weights: Vec<f64> =
-                (first + 1..=last).map(|texel| catmull_rom((texel as f64 + 0.5 - centre) / filter_scale)).collect();
+            // The radius and the distances are in texels of the source.
+            let radius = match kind {
+                Filter::Box => (filter_scale + 1.0) / 2.0,
+                Filter::CatmullRom => 2.0 * filter_scale,
+            };
+            let weight = |distance: f64| match kind {
+                Filter::Box => (radius - distance.abs()).min(1.0),
+                Filter::CatmullRom => catmull_rom(distance / filter_scale),
+            };
+            let [first, last] = [-radius, radius].map(|offset| (centre + offset - 0.5).floor() as isize);
+            let weights: Vec<f64> = (first + 1..=last).map(|texel| weight(texel as f64 + 0.5 - centre)).collect();
             let total: f64 = weights.iter().sum();
             Kernel { first: first + 1, weights: weights.iter().map(|weight| (weight / total) as f32).collect() }
         };

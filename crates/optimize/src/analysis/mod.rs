@@ -1,5 +1,6 @@
 //! Read-only facts about a document. Nothing here imports a pass or changes the document.
 
+mod coverage;
 mod efficiency;
 mod images;
 mod instances;
@@ -8,8 +9,11 @@ mod materials;
 mod primitives;
 mod sampling;
 mod scene;
+mod sensitivity;
 mod statistics;
+mod uv_grid;
 
+pub(crate) use coverage::{SampledImage, coverage};
 pub use efficiency::Efficiency;
 pub(crate) use images::{describe_image, image_error, image_name};
 pub(crate) use instances::{MAX_MAGNIFICATION, MeshInstances};
@@ -21,4 +25,5 @@ pub(crate) use scene::{
     bind_matrices, existing_levels, extremes, for_each_copy, grown_matrices, hidden_nodes, joint_scales, joints,
     largest_scale, mesh_reach, mesh_users, morph_bounds, moving_nodes, rest_bounds, shown,
 };
+pub(crate) use sensitivity::{Finish, sensitivities};
 pub use statistics::{GpuMemory, Statistics};

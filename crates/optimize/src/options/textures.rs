@@ -32,6 +32,9 @@ pub struct TextureOptions {
     pub link_files: bool,
     /// An image that cannot be read stays as it is, with a warning in place of an error.
     pub keep_bad: bool,
+    /// Texels and colour channels that no surface samples are kept, and so is resolution that holds no detail. Code
+    /// that moves textures or gives them to other meshes needs this.
+    pub keep_texels: bool,
     /// Merges materials that differ only in flat colours into one with a small texture.
     pub palette: bool,
     /// Fills [`Report::images`](crate::Report::images), which takes decoding each new image.
@@ -53,8 +56,7 @@ impl TextureOptions {
             TextureClass::Data => self.attrib,
         };
         // As in gltfpack, `-tc color -tq 3` is about colour alone.
-        let has_only_quality = own == TextureSettings { quality: own.quality, ..TextureSettings::default() }
-            && !matches!(own.quality, Some(Quality::Loss(_)));
+        let has_only_quality = own == TextureSettings { quality: own.quality, ..TextureSettings::default() };
         let any_has_codec = self.any_class(|class| class.codec.is_some());
         if has_only_quality && any_has_codec { TextureSettings::default() } else { own }
     }

@@ -178,14 +178,13 @@ fn simplified_psnr(error: f64) -> f64 {
 /// Returns the PSNR that the codec of a texture class has to hold, unless the codec is lossless.
 fn codec_psnr(class: TextureSettings) -> Option<f64> {
     let [best, worst] = CODEC_PSNR;
-    let of_loss = |loss: f32| {
-        let default = Quality::loss_at(Quality::DEFAULT_LEVEL);
-        best + (worst - best) * f64::from((loss - default) / (1.0 - default)).max(0.0)
+    let of_level = |level: u8| {
+        let default = f64::from(Quality::DEFAULT_LEVEL);
+        best + (worst - best) * ((default - f64::from(level)) / (default - 1.0)).max(0.0)
     };
     match (class.quality, class.codec) {
-        (Some(Quality::Loss(loss)), _) => Some(of_loss(loss)),
         (_, Some(Codec::Png | Codec::LosslessWebp)) => None,
-        (Some(Quality::Level(level)), _) => Some(of_loss(Quality::loss_at(level))),
+        (Some(Quality::Level(level)), _) => Some(of_level(level)),
         (Some(Quality::Psnr(psnr)), _) => Some(best.min(f64::from(psnr) - 3.0)),
         // A lossy source keeps its codec when it changes.
         _ => (class != TextureSettings::default()).then_some(best),

@@ -15,7 +15,11 @@ fn wood(path: &str) -> io::Result<Source> {
 }
 
 fn origin() -> Origin<'static> {
-    Origin::Memory { bytes: model(json!({ "images": [{ "uri": "maps/wood.png" }] })), name: "in", resolver: Some(&wood) }
+    Origin::Memory {
+        bytes: model(json!({ "images": [{ "uri": "maps/wood.png" }] })),
+        name: "in",
+        resolver: Some(&wood),
+    }
 }
 
 fn in_memory(name: &str, options: &Options) -> BTreeMap<String, Vec<u8>> {
@@ -36,7 +40,11 @@ fn every_format_has_the_same_files_in_memory_as_on_disk() {
         ("a.vrm", Options::default(), "a.vrm"),
         ("a.h", Options::default(), "a.h"),
         ("a.gltf", Options::default(), "a.bin a.gltf maps/wood.png"),
-        ("a.gltf", with_more_files, "a.bin a.fallback.bin a.gltf a.lod1.bin a.lod1.fallback.bin a.lod1.gltf maps/wood.png"),
+        (
+            "a.gltf",
+            with_more_files,
+            "a.bin a.fallback.bin a.gltf a.lod1.bin a.lod1.fallback.bin a.lod1.gltf maps/wood.png",
+        ),
     ];
     for (name, options, expected) in cases {
         let files = in_memory(name, &options);

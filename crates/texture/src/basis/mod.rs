@@ -14,15 +14,19 @@ use std::cell::Cell;
 
 use rayon::prelude::*;
 
-use crate::{Class, Pixels, Result};
+use crate::{Class, Importance, Pixels, Result};
 pub(crate) use etc1s::has_valid_huffman_tables;
 use lanes::InstructionSet;
+
+/// Bilinear filtering leaves about this ratio of the squared error of a block codec.
+const FILTERED_POWER: f32 = 0.5;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Settings {
     pub(crate) format: Format,
-    /// The quality runs from 1 to 10. The reference encoder rounds it to an integer.
-    pub(crate) quality: f32,
+    /// The distortion that one bit is worth. The reference encoder takes the quality level that is nearest to it.
+    pub(crate) lambda: f32,
+    pub(crate) class: Class,
     pub(crate) encoder: BasisEncoder,
 }
 
@@ -30,6 +34,20 @@ pub(crate) struct Settings {
 pub(crate) enum Format {
     Etc1s,
     Uastc,
+}
+
+impl Format {
+    /// Returns the lambda of each quality level.
+    pub(crate) fn lambdas(self) -> [f32; 10] {
+        match self {
+            Self::Etc1s => [61.0, 29.0, 19.5, 14.5, 11.0, 8.0, 6.1, 4.7, 2.9, 1.4],
+            Self::Uastc => [9.3, 6.0, 4.0, 3.0, 2.3, 1.8, 1.4, 1.1, 0.47, 0.02],
+        }
+    }
+
+    fn nearest_level(self, lambda: f32) -> u8 {
+        1 + self.lambdas().array_windows().filter(|[coarse, fine]| lambda * lambda < coarse * fine).count() as u8
+    }
 }
 
 /// The implementation that encodes ETC1S and UASTC.
@@ -90,29 +108,26 @@ pub fn with_each_instruction_set<T>(work: impl Fn() -> T) -> Vec<T> {
 }
 
 /// Encodes a mip chain. Owned levels are freed as early as possible.
-pub(crate) fn encode(levels: Cow<[Pixels]>, settings: Settings, class: Class) -> Result<Payload> {
+pub(crate) fn encode(levels: Cow<[Pixels]>, settings: Settings, importance: &Importance) -> Result<Payload> {
     let simd = FORCED_SET.get().unwrap_or_else(InstructionSet::new);
-    let Settings { format, quality, encoder } = settings;
+    let Settings { format, lambda, class, encoder } = settings;
     let is_thorough = encoder == BasisEncoder::Thorough;
+    let unfiltered_lambda = lambda / FILTERED_POWER;
     match (format, encoder) {
-        (Format::Etc1s, BasisEncoder::Reference) => reference::etc1s(&levels, quality.round() as u8, class),
-        (Format::Etc1s, _) => Ok(etc1s::encode(simd, &levels, quality, class, is_thorough)),
-        (Format::Uastc, BasisEncoder::Reference) => reference::uastc(&levels, quality.round() as u8),
+        (Format::Etc1s, BasisEncoder::Reference) => reference::etc1s(&levels, format.nearest_level(lambda), class),
+        (Format::Etc1s, _) => Ok(etc1s::encode(simd, &levels, importance, unfiltered_lambda, is_thorough)),
+        (Format::Uastc, BasisEncoder::Reference) => reference::uastc(&levels, format.nearest_level(lambda)),
         (Format::Uastc, _) => {
-            let blocks = |pixels: &Pixels| uastc::encode(simd, pixels, quality, class, is_thorough);
+            let blocks = |level: usize, pixels: &Pixels| {
+                let weights = importance.of_mip_blocks(pixels.size(), level);
+                uastc::encode(simd, pixels, &weights, unfiltered_lambda, is_thorough)
+            };
             Ok(Payload::Uastc(match levels {
-                Cow::Borrowed(levels) => levels.par_iter().map(blocks).collect(),
-                Cow::Owned(levels) => levels.into_par_iter().map(|pixels| blocks(&pixels)).collect(),
+                Cow::Borrowed(levels) => levels.par_iter().enumerate().map(|(i, pixels)| blocks(i, pixels)).collect(),
+                Cow::Owned(levels) => {
+                    levels.into_par_iter().enumerate().map(|(i, pixels)| blocks(i, &pixels)).collect()
+                }
             }))
         }
     }
-}
-
-/// Returns the Lagrange multiplier of rate-distortion optimization, which is the squared error that one bit is worth.
-/// It is interpolated between the values for the ten integer qualities.
-fn lambda(lambdas: &[f32; 10], quality: f32, class: Class) -> f32 {
-    let below = (quality as usize).min(9);
-    let lambda = lambdas[below - 1] + (lambdas[below] - lambdas[below - 1]) * (quality - below as f32);
-    // Normal maps get more bits, because their errors show as facets in every highlight.
-    if class == Class::Normal { 0.7 * lambda } else { lambda }
 }

@@ -92,7 +92,7 @@ fn has_all_scans(file: &[u8]) -> bool {
 
 /// Iterates over the markers of a JPEG and their parameters. Parameters are not searched for markers, because they may
 /// contain a complete thumbnail.
-fn segments(file: &[u8]) -> impl Iterator<Item = (u8, &[u8])> {
+pub(super) fn segments(file: &[u8]) -> impl Iterator<Item = (u8, &[u8])> {
     let mut rest = file;
     std::iter::from_fn(move || {
         let start = rest.array_windows().position(|pair| matches!(pair, [0xff, 0xc0..=0xfe]))?;

@@ -1,6 +1,7 @@
 //! Decodes image files to pixels, in safe Rust.
 
 mod end_marker;
+mod noise;
 mod transcode;
 
 use std::io::Cursor;
@@ -9,6 +10,7 @@ use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader, Ima
 
 use crate::{Codec, Error, Header, MAX_SOURCE_SIDE, Pixels, Result, ktx};
 pub use end_marker::with_end_marker;
+pub(crate) use noise::jpeg_noise;
 
 impl Header {
     /// Reads the header of an image file without decoding its pixels.

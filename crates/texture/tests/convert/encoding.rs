@@ -128,7 +128,10 @@ fn an_unreachable_psnr_is_an_error() {
     for codec in [Codec::Etc1s, Codec::Uastc, Codec::Jpeg] {
         let mut recipe = Recipe::new(codec, [32, 32]);
         recipe.quality = Some(Quality::Psnr(70.0));
-        assert_eq!(convert(&png_file(&photo(32, 32)), None, &color(), &recipe).err(), Some(Error::OutOfReach));
+        assert_eq!(
+            convert(&png_file(&photo(32, 32)), None, &color(), &Importance::default(), &recipe).err(),
+            Some(Error::OutOfReach)
+        );
     }
 }
 

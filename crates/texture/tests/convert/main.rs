@@ -23,7 +23,7 @@ fn color() -> Usage {
 fn convert_with(source: &[u8], usage: &Usage, codec: Codec, change: impl FnOnce(&mut Recipe)) -> Converted {
     let mut recipe = Recipe::new(codec, Resize::default().apply(Header::read(source).unwrap().size, codec));
     change(&mut recipe);
-    convert(source, None, usage, &recipe).unwrap()
+    convert(source, None, usage, &Importance::default(), &recipe).unwrap()
 }
 
 fn encode(source: &Picture, usage: &Usage, codec: Codec) -> Vec<u8> {

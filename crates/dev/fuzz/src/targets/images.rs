@@ -1,7 +1,9 @@
 //! Fuzzes the image decoders and the KTX2 encoders.
 
 use gltfpack_testkit::pictures::{levels, paint, photo, png_file, with_alpha};
-use gltfpack_texture::{Alpha, BasisEncoder, Class, Codec, Header, Quality, Recipe, Usage, convert, decode};
+use gltfpack_texture::{
+    Alpha, BasisEncoder, Class, Codec, Header, Importance, Quality, Recipe, Usage, convert, decode,
+};
 
 use crate::trial::limits;
 
@@ -12,7 +14,9 @@ pub(super) fn seeds() -> Vec<Vec<u8>> {
         let source = png_file(&picture);
         let mut usage = Usage::new(Class::Color);
         usage.alpha = alpha;
-        let encode = |codec: Codec| convert(&source, None, &usage, &Recipe::new(codec, [8, 4])).expect("a valid image");
+        let encode = |codec: Codec| {
+            convert(&source, None, &usage, &Importance::default(), &Recipe::new(codec, [8, 4])).expect("a valid image")
+        };
         seeds.extend(Codec::ALL.into_iter().map(|codec| encode(codec).file.unwrap_or(source.clone())));
     }
     seeds
@@ -43,7 +47,10 @@ pub(super) fn encoder(input: &[u8]) {
     usage.alpha = if kind & 4 == 0 { Alpha::Unused } else { Alpha::Data };
     recipe.basis_encoder = if kind & 8 == 0 { BasisEncoder::Native } else { BasisEncoder::Thorough };
     recipe.quality = Some(Quality::Level(level));
-    let file = convert(&source, None, &usage, &recipe).expect("a valid image").file.expect("a new format");
+    let file = convert(&source, None, &usage, &Importance::default(), &recipe)
+        .expect("a valid image")
+        .file
+        .expect("a new format");
     let is_opaque = levels(&file).iter().all(|level| level.pixels().all(|texel| texel[3] == u8::MAX));
     assert!(is_opaque || usage.alpha == Alpha::Data);
 }

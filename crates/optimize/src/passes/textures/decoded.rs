@@ -35,12 +35,14 @@ pub(crate) fn decode_slots(
     options.color.resize.power_of_two = true;
     repair::containers(document, &options, report);
     let reachable = scene::reached(document);
-    let mut uses = uses::collect(document, &reachable, &options, report);
+    let mut uses = uses::collect(document, &reachable, &options, &Keep::default(), report);
     uses.retain(|slot_use| slot_use.slot.is_some());
     // An image that a rule excludes from conversion still has to be decoded.
     uses.iter_mut()
         .filter(|slot_use| !slot_use.sources.is_empty())
         .for_each(|slot_use| _ = slot_use.settings.get_or_insert_default());
+    // The pixels are stored as they are, so nothing is gained by finding the unsampled ones.
+    uses.iter_mut().for_each(|slot_use| slot_use.is_open = true);
     let mut scheduler = Scheduler::new(document, context);
     let source_images = inspect::images(document, &reachable, &mut uses, &mut scheduler, &options, report)?;
     fold::single_colors(document, &mut uses, &source_images, &Keep::default(), report);

@@ -1,17 +1,23 @@
-//! Folding single-colour textures into material factors.
+//! Folding single-colour textures and unused channels into material factors.
 
 use gltfpack_document::extensions::{CORE_MATERIAL, Reading, Shading, TextureClass, TextureSlot};
 use gltfpack_document::{Document, Id, JsonMap, Meta, Pin, Texture, TextureUse, number, shortest_single};
-use gltfpack_texture::{Alpha, linear_from_srgb};
+use gltfpack_texture::{Alpha, ChannelStatistics, linear_from_srgb};
 use serde_json::Value;
 
-use super::inspect::SourceImages;
+use super::inspect::{SourceImage, SourceImages};
 use super::uses::SlotUse;
 use crate::analysis::{MaterialSlot, describe_image};
 use crate::{Keep, Report};
 
 /// A flat normal is stored as 127 or 128, and JPEG's colour conversion can add an error of one more.
 const NEUTRAL_TOLERANCE: u8 = 1;
+/// In a lossy source, a channel is constant if its values span at most this many levels.
+const NOISE_RANGE: u8 = 4;
+/// A lossy codec leaks the detail of one channel into the others. A channel of data is taken to be zero if its mean and
+/// its maximum are no more than these.
+const LEAKED_MEAN: f32 = 2.0;
+const LEAKED_MAX: u8 = 32;
 
 /// Folds each single-colour texture and removes its use from `uses`. Pruning later deletes what is left unused.
 pub(super) fn single_colors(
@@ -33,6 +39,47 @@ pub(super) fn single_colors(
     }
 }
 
+/// Stops sampling each channel of data that is zero or has a zero factor, if the texture has other channels that vary.
+/// Most often that is metalness, which leaves a grey image of roughness.
+///
+/// A factor cannot replace any other constant, since the channel that it multiplies would still have to be white.
+pub(super) fn zero_channels(document: &mut Document, uses: &mut [SlotUse], source_images: &SourceImages, keep: &Keep) {
+    for slot_use in uses {
+        let Some((material, slot)) = slot_use.closed_slot() else { continue };
+        if slot.class != TextureClass::Data
+            || slot.readings.len() < 2
+            || !may_fold(document, (material, slot), slot_use.texture, keep)
+        {
+            continue;
+        }
+        let Some(holder) = document.materials[material].holder_mut(slot) else { continue };
+        let source = &source_images[&slot_use.sources[0]];
+        let zero = slot.readings.iter().rev().find_map(|reading| {
+            let (key, _) = reading.factor?;
+            let channel = reading.channels.start;
+            let [factor] = reading.factor_in(holder)?[..] else { return None };
+            (channel < 3 && (factor == 0.0 || is_zero(source, channel))).then_some((key, channel))
+        });
+        if let Some((key, channel)) = zero {
+            holder.insert(key.to_owned(), number(0.0));
+            slot_use.usage.channels[channel] = false;
+        }
+    }
+}
+
+fn is_zero(source: &SourceImage, channel: usize) -> bool {
+    let ChannelStatistics { max, mean, .. } = source.statistics;
+    let is_leaked = !source.header.codec.is_lossless() && mean[channel] <= LEAKED_MEAN && max[channel] <= LEAKED_MAX;
+    max[channel] == 0 || is_leaked
+}
+
+/// Returns the value of a channel, if that is the same in all sampled texels but for the noise of a lossy source.
+fn constant(source: &SourceImage, channel: usize) -> Option<u8> {
+    let ChannelStatistics { min, max, mean, .. } = source.statistics;
+    let is_exact = source.header.codec.is_lossless() || source.needs_exact_texels || channel == 3;
+    (max[channel] - min[channel] <= if is_exact { 0 } else { NOISE_RANGE }).then_some(mean[channel].round() as u8)
+}
+
 fn is_base_normal(slot: &TextureSlot) -> bool {
     slot.class == TextureClass::Normal && CORE_MATERIAL.textures.contains(slot)
 }
@@ -51,7 +98,7 @@ fn fold(
     }
     let image = slot_use.sources[0];
     let Some(holder) = document.materials[material].holder_mut(slot) else { return false };
-    let Some(folded) = folded(holder, slot, slot_use.usage.alpha, source_images[&image].bounds) else { return false };
+    let Some(folded) = folded(holder, slot, slot_use.usage.alpha, &source_images[&image]) else { return false };
     *holder = folded;
     // Keeping an object's name is no reason to keep the object.
     for image in document.textures[slot_use.texture].images() {
@@ -88,12 +135,12 @@ fn may_fold(document: &Document, (material, slot): MaterialSlot, texture: Id<Tex
 }
 
 /// Returns `holder` with the texture multiplied into its factors, or `None` if the factors cannot replace the texture.
-fn folded(holder: &JsonMap, slot: &TextureSlot, alpha: Alpha, [min, max]: [[u8; 4]; 2]) -> Option<JsonMap> {
+fn folded(holder: &JsonMap, slot: &TextureSlot, alpha: Alpha, source: &SourceImage) -> Option<JsonMap> {
+    let ChannelStatistics { min, max, .. } = source.statistics;
     let value = |channel: usize| match channel {
         3 if alpha == Alpha::Unused => Some(1.0),
-        _ if min[channel] != max[channel] => None,
-        0..3 if slot.class == TextureClass::Color => Some(linear_from_srgb(min[channel])),
-        _ => Some(f64::from(min[channel]) / 255.0),
+        0..3 if slot.class == TextureClass::Color => constant(source, channel).map(linear_from_srgb),
+        _ => constant(source, channel).map(|byte| f64::from(byte) / 255.0),
     };
     let mut folded = holder.clone();
     folded.shift_remove(slot.name());

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use gltfpack_document::{Bytes, Document, Error, Id, Image, ImageData, PerObject, Result};
-use gltfpack_texture::{self as texture, Codec, Header, Pixels};
+use gltfpack_texture::{self as texture, ChannelStatistics, Codec, Header, Importance, Pixels};
 use rayon::prelude::*;
 
 use super::TextureOptions;
@@ -12,15 +12,17 @@ use super::schedule::Scheduler;
 use super::swatches::TexelMappings;
 use super::uses::SlotUse;
 use crate::Report;
-use crate::analysis::describe_image;
+use crate::analysis::{self, SampledImage, describe_image};
 
 /// A source image that decodes, and the facts about its pixels.
 #[derive(Clone)]
 pub(super) struct SourceImage {
     pub(super) bytes: Bytes,
     pub(super) header: Header,
-    /// These are the minimum and the maximum of each channel.
-    pub(super) bounds: [[u8; 4]; 2],
+    /// These weights of the texels hold for all slots that sample the image.
+    pub(super) coverage: Arc<Importance>,
+    /// The statistics are those of the sampled texels.
+    pub(super) statistics: ChannelStatistics,
     /// The pixels are retained where decoding again would be much of the work, or would save no memory.
     pub(super) pixels: Option<Arc<Pixels>>,
     /// Single texels cover whole faces, so the image must not be resized or encoded with loss.
@@ -126,6 +128,8 @@ fn decode_sources(
         }
     }
     let mappings = TexelMappings::of(document, reachable, uses);
+    let sizes = distinct.iter().map(|(_, (_, _, header, _))| header.as_ref().map_or([1, 1], |header| header.size));
+    let coverages = analysis::coverage(document, reachable, &sampled_images(sizes, uses, &by_image));
     let mut images_by_index = vec![Vec::new(); distinct.len()];
     document
         .images
@@ -136,10 +140,31 @@ fn decode_sources(
         let header = header?;
         let pixels = texture::decode(bytes)?;
         let needs_exact_texels = mappings.needs_exact_texels(&images_by_index[index], &pixels);
-        let bounds = pixels.bounds();
+        let coverage = if needs_exact_texels { Arc::default() } else { coverages[index].clone() };
+        let statistics = ChannelStatistics::of(&pixels, &coverage);
         let pixels = retains_pixels.then(|| Arc::new(pixels));
-        Ok(SourceImage { bytes: bytes.clone(), header, bounds, pixels, needs_exact_texels, index })
+        Ok(SourceImage { bytes: bytes.clone(), header, coverage, statistics, pixels, needs_exact_texels, index })
     };
     let source_images = scheduler.run(distinct, |_| 0, inspect);
     Ok(by_image.into_iter().map(|(id, index)| (id, source_images[index].clone())).collect())
+}
+
+/// Lists the slots of each distinct image. One that any use may sample anywhere gets none.
+fn sampled_images(
+    sizes: impl Iterator<Item = [u32; 2]>,
+    uses: &[SlotUse],
+    indices: &HashMap<Id<Image>, usize>,
+) -> Vec<SampledImage> {
+    let mut images = Vec::from_iter(sizes.map(|size| SampledImage { size, slots: Vec::new() }));
+    let mut open = Vec::new();
+    for slot_use in uses.iter().filter(|slot_use| slot_use.settings.is_some()) {
+        for index in slot_use.sources.iter().map(|image| indices[image]) {
+            match slot_use.closed_slot() {
+                Some(slot) => images[index].slots.push(slot),
+                None => open.push(index),
+            }
+        }
+    }
+    open.into_iter().for_each(|index| images[index].slots.clear());
+    images
 }

@@ -3,17 +3,26 @@
 use std::sync::Arc;
 
 use gltfpack_document::{Bytes, Result};
-use gltfpack_texture::{self as texture, Alpha, Codec, EXACT_PSNR, Recipe, Usage};
+use gltfpack_texture::{self as texture, Alpha, Codec, EXACT_PSNR, Importance, Recipe, Usage};
 
 use super::inspect::SourceImage;
+use super::weights;
 use crate::analysis::image_error;
 use crate::context::CacheKey;
 use crate::{CachedImage, ImageCache, Report};
+
+/// The sensitivity of an image is an estimate, so it is held to this range.
+const MIN_SENSITIVITY: f32 = 0.1;
+const MAX_SENSITIVITY: f32 = 2.0;
 
 /// One image to encode, for all the slots that can share it.
 pub(super) struct Job {
     pub(super) source: SourceImage,
     pub(super) usage: Usage,
+    /// These are the highest sensitivities of red, green, blue and alpha in any of the slots.
+    pub(super) sensitivities: [f32; 4],
+    /// [`Job::weigh`] completes these weights.
+    pub(super) importance: Arc<Importance>,
     pub(super) recipe: Recipe,
     /// This is the size that the image would have as a PNG, which needs no whole blocks.
     pub(super) unpadded_size: [u32; 2],
@@ -42,12 +51,25 @@ type Converted = (Option<Bytes>, Codec, Option<f64>);
 impl Job {
     /// Drops an opaque alpha channel, and avoids JPEG where alpha is needed. All uses of the job must be known.
     pub(super) fn resolve_alpha(&mut self, report: &mut Report) {
-        if self.source.bounds[0][3] == u8::MAX {
+        if self.source.statistics.min[3] == u8::MAX {
             self.usage.alpha = Alpha::Unused;
         } else if self.usage.alpha != Alpha::Unused && self.recipe.codec == Codec::Jpeg {
             self.recipe.codec = Codec::Png;
             report.notes.add("jpeg-alpha", format_args!("{} needs its alpha, so it is a PNG", self.description));
         }
+    }
+
+    /// Sets the weights of the channels, of the mip levels and of the whole image. Alpha must be resolved.
+    pub(super) fn weigh(&mut self) {
+        if self.usage.alpha == Alpha::Unused {
+            self.sensitivities[3] = 0.0;
+        }
+        let [red, green, blue, alpha] = self.sensitivities;
+        let colors = red + green + blue;
+        self.recipe.sensitivity = if colors > 0.0 { colors } else { alpha }.clamp(MIN_SENSITIVITY, MAX_SENSITIVITY);
+        let importance = Importance::clone(&self.source.coverage).with_channels(self.sensitivities);
+        self.importance =
+            Arc::new(if self.usage.has_mips { importance.with_levels(weights::LEVELS) } else { importance });
     }
 
     pub(super) fn has_work(&self) -> bool {
@@ -67,7 +89,10 @@ impl Job {
 
     pub(super) fn cache_key(&self) -> CacheKey {
         let settings = format!("{:?}\n", (self.usage, self.recipe));
-        blake3::Hasher::new().update(settings.as_bytes()).update(&self.source.bytes).finalize().into()
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(settings.as_bytes());
+        self.importance.as_bytes().into_iter().for_each(|bytes| _ = hasher.update(bytes));
+        hasher.update(&self.source.bytes).finalize().into()
     }
 
     pub(super) fn run(mut self, cache: Option<&dyn ImageCache>) -> Result<EncodedImage> {
@@ -90,7 +115,8 @@ impl Job {
             Some(image) => image,
             None => {
                 let decoded = self.source.pixels.take().map(Arc::unwrap_or_clone);
-                let converted = texture::convert(&self.source.bytes, decoded, &self.usage, &self.recipe)?;
+                let converted =
+                    texture::convert(&self.source.bytes, decoded, &self.usage, &self.importance, &self.recipe)?;
                 let image = CachedImage { file: converted.file, codec: converted.codec, psnr: converted.psnr };
                 entry.inspect(|(cache, key)| cache.put(key, &image));
                 image

@@ -17,6 +17,7 @@ mod repair;
 mod schedule;
 mod swatches;
 mod uses;
+mod weights;
 
 use gltfpack_document::Document;
 

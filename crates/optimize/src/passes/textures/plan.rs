@@ -4,21 +4,19 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use foldhash::{HashMap, HashSet};
 use gltfpack_document::{Document, Id, Kind, PerObject, Result, Texture};
-use gltfpack_texture::{Alpha, BasisEncoder, Class, Codec, Quality, Recipe};
+use gltfpack_texture::{Alpha, BasisEncoder, Class, Codec, Recipe};
 
 use super::inspect::SourceImages;
 use super::install::Results;
 use super::job::{EncodedImage, Job};
 use super::schedule::Scheduler;
 use super::uses::{self, SlotUse};
+use super::weights::Sensitivities;
 use super::{TextureOptions, TextureSettings, fold, inspect, repair};
 use crate::analysis::{describe_image, image_name};
 use crate::context::Claim;
 use crate::passes::scene;
 use crate::{Context, Effort, Options, Report};
-
-/// Each image's loss is lower than the requested one by up to this much, so that their sizes do not all jump at once.
-const STAGGER: f32 = 0.06;
 
 /// A pass gives this tag to a texture whose image it creates, or whose sampling it changes. [`Plan::update`] plans
 /// those.
@@ -46,7 +44,7 @@ impl<'a> Plan<'a> {
             || document.images.iter().any(|image| inspect::header_defect(image).is_some())
         {
             let reachable = scene::reached(document);
-            let uses = uses::collect(document, &reachable, &options.textures, report);
+            let uses = uses::collect(document, &reachable, &options.textures, &options.keep, report);
             plan.add(document, &reachable, uses, options, report)?;
         }
         Ok(plan)
@@ -67,7 +65,7 @@ impl<'a> Plan<'a> {
         }
         let reachable = scene::reached(document);
         // The rules that match nothing have been reported already.
-        let mut uses = uses::collect(document, &reachable, &options.textures, &mut Report::default());
+        let mut uses = uses::collect(document, &reachable, &options.textures, &options.keep, &mut Report::default());
         uses.retain(|slot_use| unplanned.contains(&slot_use.texture));
         self.add(document, &reachable, uses, options, report)
     }
@@ -105,13 +103,22 @@ impl<'a> Plan<'a> {
         let source_images =
             &inspect::images(document, reachable, &mut uses, &mut self.scheduler, &options.textures, report)?;
         fold::single_colors(document, &mut uses, source_images, &options.keep, report);
+        fold::zero_channels(document, &mut uses, source_images, &options.keep);
+        let sensitivities = Sensitivities::of(document, &uses, source_images);
         let encoder = match (options.textures.basis_encoder, options.effort) {
             (BasisEncoder::Native, Effort::Max) => BasisEncoder::Thorough,
             (encoder, _) => encoder,
         };
         let options = &options.textures;
-        let mut planner =
-            Planner { document, source_images, options, encoder, jobs: Vec::new(), by_source: HashMap::default() };
+        let mut planner = Planner {
+            document,
+            source_images,
+            sensitivities,
+            options,
+            encoder,
+            jobs: Vec::new(),
+            by_source: HashMap::default(),
+        };
         let jobs_for = |slot_use: &SlotUse| {
             let settings = planner.restrict(slot_use, slot_use.settings?, report);
             Some(planner.jobs_for(slot_use, settings))
@@ -120,6 +127,7 @@ impl<'a> Plan<'a> {
         let mut jobs = planner.jobs;
         for job in &mut jobs {
             job.resolve_alpha(report);
+            job.weigh();
             self.scheduler.check_memory(job.memory(), &job.description, "; -tl N makes it smaller", report)?;
         }
 
@@ -185,6 +193,7 @@ impl<'a> Plan<'a> {
 struct Planner<'a> {
     document: &'a Document,
     source_images: &'a SourceImages,
+    sensitivities: Sensitivities,
     options: &'a TextureOptions,
     encoder: BasisEncoder,
     jobs: Vec<Job>,
@@ -259,11 +268,7 @@ impl Planner<'_> {
         recipe.measures = self.options.describe;
         // The encoder is part of the cache key, so images of other formats use the default to avoid needless misses.
         recipe.basis_encoder = if codec.is_ktx2() { self.encoder } else { BasisEncoder::default() };
-        if let Some(Quality::Loss(loss)) = settings.quality.filter(|_| settings.codec.is_none()) {
-            let staggered = loss - STAGGER * (source.index as f32 * std::f32::consts::GOLDEN_RATIO).fract();
-            recipe.quality = (staggered > 0.0).then_some(Quality::Loss(staggered));
-            recipe.may_become_jpeg = true;
-        }
+        recipe.may_shrink = slot_use.is_optimized() && !self.options.keep_texels && !codec.is_lossless();
 
         // Slots of different classes can share an image only if it is not resampled and its format stores no colour
         // space.
@@ -275,6 +280,8 @@ impl Planner<'_> {
             self.jobs.push(Job {
                 source: source.clone(),
                 usage: slot_use.usage,
+                sensitivities: [0.0; 4],
+                importance: source.coverage.clone(),
                 recipe,
                 unpadded_size: settings.resize.apply(source.header.size, Codec::Png),
                 forces_encoding: false,
@@ -290,6 +297,8 @@ impl Planner<'_> {
             job.description = describe_image(self.document, image, slot_use.slot);
         }
         job.usage = job.usage.union(slot_use.usage);
+        let sensitivities = self.sensitivities.of_use(self.document, slot_use);
+        job.sensitivities = std::array::from_fn(|channel| job.sensitivities[channel].max(sensitivities[channel]));
         job.forces_encoding |= settings.codec.is_some();
         index
     }

@@ -8,8 +8,8 @@ use gltfpack_document::{Document, Id, Image, ImageFormat, Material, PerObject, P
 use gltfpack_texture::{Alpha, Class, Usage};
 
 use super::{TextureOptions, TextureSettings};
-use crate::Report;
 use crate::analysis::{MaterialSlot, texture_usage};
+use crate::{Keep, Report};
 
 /// One use of a texture by a material slot.
 pub(super) struct SlotUse {
@@ -20,12 +20,21 @@ pub(super) struct SlotUse {
     pub(super) usage: Usage,
     /// `None` leaves the texture unchanged. The default settings change only what a fallback or unpacking requires.
     pub(super) settings: Option<TextureSettings>,
+    /// Other meshes or other materials than this document's may use the image, so it must not be fitted to these.
+    pub(super) is_open: bool,
 }
 
 impl SlotUse {
     /// Returns whether the options ask for a smaller image, and not only for a format that more viewers read.
     pub(super) fn is_optimized(&self) -> bool {
         self.settings.is_some_and(TextureSettings::is_set)
+    }
+
+    /// Returns the slot, if the texels that the document's UVs do not reach through it may be replaced. Whether a viewer
+    /// undoes a flip is not known.
+    pub(super) fn closed_slot(&self) -> Option<MaterialSlot> {
+        self.slot
+            .filter(|_| self.is_optimized() && !self.is_open && self.settings.is_some_and(|settings| !settings.flip))
     }
 }
 
@@ -46,8 +55,11 @@ pub(super) fn collect(
     document: &Document,
     reachable: &PerObject<bool>,
     options: &TextureOptions,
+    keep: &Keep,
     report: &mut Report,
 ) -> Vec<SlotUse> {
+    // Models go on sharing an image in a folder only if they all encode it alike.
+    let is_open = options.keep_texels || options.folder.is_some() || keep.scene || keep.data;
     let mut matched = vec![false; options.rules.len()];
     let mut uses = Vec::new();
     for (id, material) in document.materials.entries().filter(|&(id, _)| reachable[id]) {
@@ -61,13 +73,21 @@ pub(super) fn collect(
                 }
             }
             let usage = texture_usage(document, material, slot, &document.textures[texture]);
-            let mut slot_use =
-                SlotUse { slot: Some((id, slot)), texture, sources: sources(document, texture), usage, settings };
+            let mut slot_use = SlotUse {
+                slot: Some((id, slot)),
+                texture,
+                sources: sources(document, texture),
+                usage,
+                settings,
+                is_open,
+            };
             slot_use.settings = settings.filter(|_| needs_conversion(document, &slot_use, options));
             // An editor or an unknown extension may read any channel.
             if !slot_use.is_optimized() || document.stable_indices || material.meta.pinned(Pin::VALUES) {
                 slot_use.usage.channels = [true; 3];
                 slot_use.usage.alpha = if usage.alpha == Alpha::Unused { Alpha::Data } else { usage.alpha };
+            } else if options.keep_texels {
+                slot_use.usage.channels = [true; 3];
             }
             uses.push(slot_use);
         }
@@ -92,7 +112,7 @@ fn without_slots(
     for texture in document.textures.ids().filter(|&texture| reachable[texture] && !sampled.contains(&texture)) {
         let sources = sources(document, texture);
         let usage = Usage::new(Class::Data);
-        let mut slot_use = SlotUse { slot: None, texture, sources, usage, settings: None };
+        let mut slot_use = SlotUse { slot: None, texture, sources, usage, settings: None, is_open: true };
         slot_use.usage.alpha = Alpha::Data;
         slot_use.settings = needs_conversion(document, &slot_use, options).then(TextureSettings::default);
         uses.push(slot_use);

@@ -49,7 +49,7 @@ const LOSSY_VARIANTS: [fn(&mut Options); 8] = [
     |options| encode_as(options, Codec::Jpeg),
     |options| options.textures.color.resize.limit = Some(4),
     |options| options.textures.color.resize.power_of_two = true,
-    |options| options.textures.color.quality = Some(Quality::Loss(0.9)),
+    |options| options.textures.color.quality = Some(Quality::Level(2)),
     |options| options.textures.rules.push("*=etc1s,psnr=20,scale=0.5".parse().unwrap()),
 ];
 

@@ -105,7 +105,7 @@ impl Round<'_> {
             let mut x = 0;
             // A run of identical blocks gets one assignment, and shares its bits.
             for run in self.image.blocks[block..][..row.len()].chunk_by(|a, b| a == b) {
-                let lambda = self.lambda / (self.image.weights[block] * run.len() as f32);
+                let lambda = self.lambda / self.image.weights[block..][..run.len()].iter().sum::<f32>();
                 let endpoints = self.candidates(simd, row[x], previous, symbols::predictions(above, previous, x));
                 previous = self.assign_block(simd, &state, &run[0], row[x], endpoints, lambda);
                 run.iter().for_each(|_| state.record(previous.selector, self.selectors));

@@ -28,19 +28,14 @@ use rayon::prelude::*;
 
 use super::Payload;
 use super::lanes::{InstructionSet, TEXELS};
-use crate::{Class, Pixels};
+use crate::{Importance, Pixels};
 use endpoint::Endpoint;
-use image::{Assignment, Image, members};
+use image::{Assignment, Image, METRIC_SUM, members};
 use rates::Rates;
 use selector::{Errors, Selector};
 use symbols::{Counts, DELTA, Table};
 pub(crate) use validate::has_valid_huffman_tables;
 
-/// The squared error that one bit is worth, at each quality level.
-const LAMBDAS: [f32; 10] = [1100.0, 520.0, 350.0, 260.0, 195.0, 145.0, 110.0, 84.0, 52.0, 26.0];
-/// An image with fewer blocks gets a lower lambda. It has few bytes to save, and may be a palette in which each texel
-/// colours a whole part.
-const FEW_BLOCKS: f32 = 4096.0;
 /// The largest size of a codebook. A Huffman table has at most 16,383 symbols, and some of them are not codebook
 /// indices.
 const MAX_ENTRIES: usize = 16128;
@@ -50,13 +45,12 @@ const NEW_SELECTOR_BITS: f32 = 48.0;
 pub(super) fn encode(
     simd: InstructionSet,
     levels: &[Pixels],
-    quality: f32,
-    class: Class,
+    importance: &Importance,
+    lambda: f32,
     is_thorough: bool,
 ) -> Payload {
-    let image = Image::new(levels, class);
-    let lambda_scale = (image.blocks.len() as f32 / FEW_BLOCKS).sqrt().min(1.0);
-    let lambda = super::lambda(&LAMBDAS, quality, class) * lambda_scale;
+    let image = Image::new(levels, importance);
+    let lambda = lambda * METRIC_SUM;
     let (endpoints, assignments) = initial::endpoints(simd, &image, lambda);
     let (selectors, frequencies): (_, Vec<u32>) =
         initial::selectors(simd, &image, &endpoints, &assignments, lambda).into_iter().unzip();

@@ -21,7 +21,7 @@ use rayon::prelude::*;
 
 use super::blocks::{self, Texels, load_lanes};
 use super::lanes::{InstructionSet, LANES, TEXELS, array_of, from_bytes, square, sum};
-use crate::{Class, Pixels};
+use crate::Pixels;
 use batch::EncodedBatch;
 use history::{History, PackedBlock};
 use search::Search;
@@ -30,8 +30,9 @@ use search::Search;
 const TASK_BLOCKS: usize = 8192;
 /// The estimated bits of a block that repeats its predecessor.
 const REPEAT_BITS: f32 = 8.0;
-/// The squared error that one bit is worth, at each quality level.
-const LAMBDAS: [f32; 10] = [56.0, 36.0, 24.0, 18.0, 14.0, 11.0, 8.5, 6.5, 2.8, 0.0];
+/// Endpoints and weights are refined below this lambda. Above it, rate-distortion optimization gives up more quality
+/// than refinement gains.
+const MAX_REFINED_LAMBDA: f32 = 1.0;
 
 /// The settings that trade encoding time for quality.
 #[derive(Clone, Copy)]
@@ -47,14 +48,20 @@ struct Effort {
     tries_all_hints: bool,
 }
 
-/// Encodes one image, and returns its 16-byte blocks row by row.
-pub(super) fn encode(simd: InstructionSet, pixels: &Pixels, quality: f32, class: Class, is_thorough: bool) -> Vec<u8> {
+/// Encodes one image whose blocks have these `weights`, and returns its 16-byte blocks row by row. `lambda` is in units
+/// of the squared error of one channel.
+pub(super) fn encode(
+    simd: InstructionSet,
+    pixels: &Pixels,
+    weights: &[f32],
+    lambda: f32,
+    is_thorough: bool,
+) -> Vec<u8> {
     let effort = match is_thorough {
         true => Effort { refits: 3, refinements: 2, splits: 2, history: 2048, tries_all_hints: true },
-        // Below the top levels, rate-distortion optimization gives up more quality than refinement gains.
         false => Effort {
             refits: 2,
-            refinements: usize::from(quality >= 9.0),
+            refinements: usize::from(lambda < MAX_REFINED_LAMBDA),
             splits: 1,
             history: 512,
             tries_all_hints: false,
@@ -62,17 +69,21 @@ pub(super) fn encode(simd: InstructionSet, pixels: &Pixels, quality: f32, class:
     };
     let mut bytes = vec![[0; 16]; blocks::counts(pixels).iter().product()];
     bytes.par_chunks_mut(TASK_BLOCKS).enumerate().with_max_len(1).for_each(|(task, bytes)| {
-        let lambda = super::lambda(&LAMBDAS, quality, class);
-        let history = History::new(effort.history);
-        let mut encoder = Encoder { lambda, effort, history, previous: None };
+        let mut encoder = Encoder { effort, history: History::new(effort.history), previous: None };
         let mut last_batch = None;
+        let mut last_lambdas = [0.0; LANES];
         let mut packed = [[0; 16]; LANES];
         for (bytes, first) in bytes.chunks_mut(LANES).zip((task * TASK_BLOCKS..).step_by(LANES)) {
-            let batch = std::array::from_fn(|lane| blocks::texels(pixels, first + lane.min(bytes.len() - 1)));
-            if last_batch.replace(batch) != Some(batch) {
+            let indices: [usize; LANES] = std::array::from_fn(|lane| first + lane.min(bytes.len() - 1));
+            let batch = indices.map(|index| blocks::texels(pixels, index));
+            // The search adds up the errors of three channels.
+            let lambdas = indices.map(|index| 3.0 * lambda / weights[index]);
+            let needs_more_bits = lambdas.iter().zip(last_lambdas).any(|(&lambda, last)| 2.0 * lambda < last);
+            if last_batch.replace(batch) != Some(batch) || needs_more_bits {
+                last_lambdas = lambdas;
                 packed = match batch.iter().all(|block| block[3] == [u8::MAX; TEXELS]) {
-                    true => dispatch!(simd, simd => encoder.encode::<_, 3>(simd, &batch, first)),
-                    false => dispatch!(simd, simd => encoder.encode::<_, 4>(simd, &batch, first)),
+                    true => dispatch!(simd, simd => encoder.encode::<_, 3>(simd, &batch, lambdas, first)),
+                    false => dispatch!(simd, simd => encoder.encode::<_, 4>(simd, &batch, lambdas, first)),
                 };
             }
             bytes.copy_from_slice(&packed[..bytes.len()]);
@@ -82,7 +93,6 @@ pub(super) fn encode(simd: InstructionSet, pixels: &Pixels, quality: f32, class:
 }
 
 struct Encoder {
-    lambda: f32,
     effort: Effort,
     history: History,
     previous: Option<PackedBlock>,
@@ -95,16 +105,14 @@ impl Encoder {
         &mut self,
         simd: S,
         batch: &[Texels<4>; LANES],
+        lambdas: [f32; LANES],
         first: usize,
     ) -> [[u8; 16]; LANES] {
-        let mut search = Search::<S, C>::new(simd, &load_lanes(simd, batch), self.lambda);
+        let mut search = Search::<S, C>::new(simd, &load_lanes(simd, batch), lambdas);
         search.try_modes(simd, self.effort);
         let mode_costs = search.best.cost;
-        let mut copies = [None; LANES];
-        if self.lambda > 0.0 {
-            self.history.try_earlier_weights(simd, first, &mut search);
-            copies = self.history.best_copies(simd, first, &search);
-        }
+        self.history.try_earlier_weights(simd, first, &mut search);
+        let copies = self.history.best_copies(simd, first, &search);
 
         // Hints take much of the time, so they are computed only once a block is not a copy.
         let costs = search.astc_cost();

@@ -55,7 +55,7 @@ pub(super) struct Search<S: Simd, const C: usize> {
 impl<S: Simd, const C: usize> Search<S, C> {
     /// Starts a search with a solid colour as the best encoding.
     #[simd]
-    pub(super) fn new(simd: S, texels: &[Plane<S>; C], lambda: f32) -> Self {
+    pub(super) fn new(simd: S, texels: &[Plane<S>; C], lambdas: [f32; LANES]) -> Self {
         let zero = splat(simd, 0.0);
         let one = splat(simd, 1.0);
         let whole = Part::new(simd, texels, &[one; TEXELS], &[one; C]);
@@ -64,7 +64,7 @@ impl<S: Simd, const C: usize> Search<S, C> {
         let deviation = (whole.scatter.total().max(0.0) * (1.0 / 48.0)).sqrt();
         let lambda = ((deviation * (1.0 / FULL_LAMBDA_DEVIATION)).min(1.0) * (1.0 - FLAT_LAMBDA_RATIO)
             + FLAT_LAMBDA_RATIO)
-            * lambda;
+            * Floats::load_array(simd, lambdas);
 
         let color = array_of!(channel in C => whole.mean[channel].round_ties_even());
         let error = sum!(channel in C => sum!(i in TEXELS => square(texels[channel][i] - color[channel])));

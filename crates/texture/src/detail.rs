@@ -1,0 +1,56 @@
+//! Finds the resolution that holds no detail.
+
+use rayon::prelude::*;
+
+use crate::{Codec, Importance, Pixels, Usage, mips};
+
+/// No side is halved to fewer texels than this, since so small an image has few bytes to save.
+const MIN_SIDE: u32 = 64;
+/// Errors are measured in blocks with this many texels per side.
+const BLOCK_SIDE: usize = 8;
+/// A codec leaves a mean squared error of about 0.7 lambda in an image that is full of detail. Halving may add this
+/// many times lambda to the whole image, and the second figure to its worst block, so that a small label stays sharp.
+const MAX_MEAN_ERROR: f32 = 0.2;
+const MAX_BLOCK_ERROR: f32 = 4.0;
+
+/// Returns the image at half its size, if enlarging that again loses much less than `codec` does at `lambda`.
+pub(crate) fn halved_without_loss(
+    pixels: &Pixels,
+    codec: Codec,
+    lambda: f32,
+    usage: &Usage,
+    importance: &Importance,
+) -> Option<Pixels> {
+    let multiple = if codec.is_ktx2() { 8 } else { 2 };
+    let can_halve = pixels.size().iter().all(|&side| side >= 2 * MIN_SIDE && side % multiple == 0);
+    if !can_halve || usage.is_pixelated || codec.is_lossless() {
+        return None;
+    }
+    let half = mips::resized(pixels, pixels.size().map(|side| side / 2), usage);
+    let weights = importance.of_blocks(pixels.size(), BLOCK_SIDE as u32);
+    let columns = (pixels.size()[0] as usize).div_ceil(BLOCK_SIDE);
+    let error_of_row = |(row, weights): (usize, &[f32])| {
+        let mut sum = 0.0;
+        for (column, &weight) in weights.iter().enumerate().filter(|(_, weight)| **weight > 0.0) {
+            let error = weight * block_error(pixels, &half, [column, row], importance.channels());
+            sum += Some(error).filter(|&error| error <= MAX_BLOCK_ERROR * lambda)?;
+        }
+        Some(sum)
+    };
+    let errors: Vec<f32> = weights.par_chunks(columns).enumerate().map(error_of_row).collect::<Option<_>>()?;
+    (errors.iter().sum::<f32>() <= MAX_MEAN_ERROR * lambda * weights.iter().sum::<f32>()).then_some(half)
+}
+
+/// Returns the mean squared error of one block after the bilinear enlargement of `half`.
+fn block_error(pixels: &Pixels, half: &Pixels, block: [usize; 2], channel_weights: [f32; 4]) -> f32 {
+    let [columns, rows] =
+        [0, 1].map(|axis| block[axis] * BLOCK_SIDE..(pixels.size()[axis] as usize).min((block[axis] + 1) * BLOCK_SIDE));
+    let mut sums = [0u32; 4];
+    for (x, y) in rows.clone().flat_map(|y| columns.clone().map(move |x| (x, y))) {
+        let [exact, enlarged] = [pixels.row(y)[x], half.doubled_at(x, y)];
+        sums =
+            std::array::from_fn(|channel| sums[channel] + u32::from(exact[channel].abs_diff(enlarged[channel])).pow(2));
+    }
+    let weighted: f32 = sums.into_iter().zip(channel_weights).map(|(sum, weight)| sum as f32 * weight).sum();
+    weighted / (columns.len() * rows.len()) as f32
+}
