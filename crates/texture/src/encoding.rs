@@ -41,7 +41,7 @@ pub(crate) fn encode_at(
     let format = match codec {
         Codec::Png => return png::encode(&levels[0]),
         Codec::LosslessWebp => return webp::encode(&levels[0], None),
-        Codec::Jpeg => return jpeg_at(&levels[0], &importance.with_gutter(size), lambda, usage),
+        Codec::Jpeg => return jpeg::encode(&levels[0], &importance.with_gutter(size), lambda),
         Codec::Webp => return webp_at(&levels[0], &importance.with_gutter(size), lambda),
         Codec::Etc1s => Format::Etc1s,
         Codec::Uastc => Format::Uastc,
@@ -53,12 +53,6 @@ pub(crate) fn encode_at(
     };
     let settings = basis::Settings { format, lambda, class: usage.class, encoder: basis_encoder };
     ktx::write(basis::encode(levels, settings, importance)?, size, layout, usage.class == Class::Color)
-}
-
-fn jpeg_at(pixels: &Pixels, _: &Importance, lambda: f32, usage: &Usage) -> Result<Vec<u8>> {
-    let scale = 16.0 * lambda.sqrt();
-    let quality = if scale < 100.0 { 101.0 - scale / 2.0 } else { 5000.0 / scale }.clamp(1.0, 100.0) as u8;
-    jpeg::encode(pixels, quality, jpeg::subsamples_chroma(quality, usage.class))
 }
 
 fn webp_at(pixels: &Pixels, _: &Importance, lambda: f32) -> Result<Vec<u8>> {

@@ -10,6 +10,7 @@ mod encoding;
 mod error;
 mod fill;
 mod header;
+mod huffman;
 mod importance;
 mod jpeg;
 mod ktx;
@@ -57,9 +58,10 @@ pub fn encode_png(pixels: &Pixels) -> Result<Vec<u8>> {
 ///
 /// # Errors
 ///
-/// Returns [`Error::Encoder`] if the encoder fails.
+/// Returns [`Error::TooLarge`] if a side exceeds 65535 texels.
 pub fn encode_jpeg(pixels: &Pixels, quality: u8) -> Result<Vec<u8>> {
-    jpeg::encode(pixels, quality, false)
+    let loss = f32::from(101 - quality.clamp(1, 100));
+    jpeg::encode(pixels, &Importance::default(), 0.03 * loss * loss)
 }
 
 /// Resamples `pixels` to `size`, which is a width and a height in texels, and flips them vertically if `flip_y` is set.

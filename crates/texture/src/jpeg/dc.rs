@@ -8,8 +8,6 @@ use super::signal::{Transformed, step_with_cost};
 const CATEGORIES: usize = 12;
 /// The difference between two levels must fit the last category.
 const MAX_LEVEL: f32 = 1023.0;
-/// A block that nothing samples still follows its mean roughly, since coarse mip levels mix it into its neighbours.
-const MIN_WEIGHT: f32 = 1.0 / 1024.0;
 
 /// The steps to try, by the bits that an error of one step is worth. A flat area has the same error in every block, so
 /// no formula predicts the best step.
@@ -86,7 +84,7 @@ impl DcQuantizer {
 
     fn distortion(&self, block: &Transformed, level: i32) -> f32 {
         let error = self.in_steps(block) - level as f32;
-        block.weight.max(MIN_WEIGHT) * self.step_cost * error * error
+        block.weight * self.step_cost * error * error
     }
 }
 

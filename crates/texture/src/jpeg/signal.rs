@@ -10,9 +10,11 @@ use crate::Importance;
 /// The width and the height of a tile of the training set, in texels. It has whole blocks at both resolutions.
 const TILE: [usize; 2] = [128, 16];
 
-/// The training set has about this many tiles that surfaces sample, and at least one in `MAX_STRIDE` tiles.
-const TRAINING_TILES: f32 = 48.0;
-const MAX_STRIDE: u32 = 32;
+/// The training set has about this many tiles that count, and at least one in `MAX_STRIDE` tiles.
+const TRAINING_TILES: usize = 48;
+const MAX_STRIDE: usize = 32;
+/// A part of the image with less weight than this has too few levels to learn from.
+const MIN_TRAINING_WEIGHT: f32 = 1.0 / 64.0;
 
 /// The weights at one resolution. They are divided by λ, so that a weighted squared error is a number of bits.
 pub(super) struct Weights {
@@ -40,20 +42,27 @@ impl Weights {
 
     fn new(importance: &Importance, size: [u32; 2], block_side: usize, frequencies: Spectrum) -> Self {
         let blocks = importance.of_blocks(size, block_side as u32);
+        let stride = training_stride(importance, size);
         let size = size.map(|side| side as usize);
         let [columns, rows] = size.map(|side| side.div_ceil(block_side));
-        let tiles = [0, 1].map(|axis| size[axis].div_ceil(TILE[axis]));
-        let sampled_tiles = (tiles[0] * tiles[1]) as f32 * importance.coverage();
-        let stride = ((sampled_tiles / TRAINING_TILES) as u32).clamp(1, MAX_STRIDE);
+        let tiles_in_row = size[0].div_ceil(TILE[0]);
         // Multiples of the golden ratio spread the tiles evenly, whatever the period of the image's content is.
         let is_chosen = |tile: usize| (tile as u32).wrapping_mul(0x9e37_79b9) <= u32::MAX / stride;
         let length = TILE[0] / block_side;
         let runs = |row: usize| {
-            let chosen = (0..tiles[0]).filter(move |x| is_chosen(row * block_side / TILE[1] * tiles[0] + x));
+            let chosen = (0..tiles_in_row).filter(move |x| is_chosen(row * block_side / TILE[1] * tiles_in_row + x));
             chosen.map(move |x| (row, x * length..columns.min((x + 1) * length)))
         };
         Self { blocks, frequencies, training_set: (0..rows).flat_map(runs).collect() }
     }
+}
+
+/// Returns the number of tiles for each one in the training set.
+fn training_stride(importance: &Importance, size: [u32; 2]) -> u32 {
+    const SIDE: usize = 32;
+    let squares = importance.of_blocks(size, SIDE as u32);
+    let texels = SIDE * SIDE * squares.into_iter().filter(|&weight| weight >= MIN_TRAINING_WEIGHT).count();
+    (texels / (TILE[0] * TILE[1] * TRAINING_TILES)).clamp(1, MAX_STRIDE) as u32
 }
 
 /// The coefficients of a block, and the weight of the block.
