@@ -12,8 +12,7 @@ use walkdir::WalkDir;
 use super::{NAME, cargo, stdout_of};
 
 const INTRODUCTION: &str = "\
-gltfpack-rs includes the Rust standard library (MIT OR Apache-2.0) and the packages below. It is based in part on the
-work of the Independent JPEG Group.
+gltfpack-rs includes the Rust standard library (MIT OR Apache-2.0) and the packages below.
 ";
 const STATIC_LIBRARIES: &str = "
 This build also includes the GNU C Library (LGPL-2.1-or-later, https://www.gnu.org/software/libc/), and libstdc++ and
