@@ -1,20 +1,26 @@
 #![doc = include_str!("../README.md")]
 
 mod basis;
+mod channels;
 mod codec;
 mod convert;
 mod decode;
+mod detail;
 mod encoding;
 mod error;
+mod fill;
 mod header;
+mod huffman;
 mod importance;
 mod jpeg;
 mod ktx;
 mod limits;
+mod mask;
 mod mips;
 mod pixels;
 #[cfg_attr(not(feature = "oxipng"), path = "fallback/png.rs")]
 mod png;
+mod quality;
 mod resample;
 mod shrink;
 mod size;
@@ -25,8 +31,9 @@ mod usage;
 mod webp;
 
 pub use basis::{BasisEncoder, with_each_instruction_set};
+pub use channels::ChannelStatistics;
 pub use codec::Codec;
-pub use convert::{Converted, Quality, Recipe, convert};
+pub use convert::{Converted, Recipe, convert, encode_at};
 pub use decode::{decode, decode_levels, with_end_marker};
 pub use error::{Error, Result};
 pub use header::Header;
@@ -34,7 +41,8 @@ pub use importance::Importance;
 pub use ktx::with_key_value_data;
 pub use limits::{MAX_SIDE, MAX_SOURCE_SIDE};
 pub use pixels::{EXACT_PSNR, Pixels};
-pub use shrink::halve;
+pub use quality::Quality;
+pub use shrink::{halve, shrink};
 pub use size::Resize;
 pub use srgb::{linear_from_srgb, srgb_from_linear};
 pub use usage::{Alpha, Class, Usage, Wrap};
@@ -52,9 +60,10 @@ pub fn encode_png(pixels: &Pixels) -> Result<Vec<u8>> {
 ///
 /// # Errors
 ///
-/// Returns [`Error::Encoder`] if the encoder fails.
+/// Returns [`Error::TooLarge`] if a side exceeds 65535 texels.
 pub fn encode_jpeg(pixels: &Pixels, quality: u8) -> Result<Vec<u8>> {
-    jpeg::encode(pixels, quality, false)
+    let loss = f32::from(101 - quality.clamp(1, 100));
+    jpeg::encode(pixels, &Importance::default(), 0.03 * loss * loss)
 }
 
 /// Resamples `pixels` to `size`, which is a width and a height in texels, and flips them vertically if `flip_y` is set.
@@ -62,5 +71,5 @@ pub fn resize(mut pixels: Pixels, size: [u32; 2], flip_y: bool, usage: &Usage) -
     if flip_y {
         pixels.flip();
     }
-    mips::levels(pixels, size, usage, false).swap_remove(0)
+    if size == pixels.size() { pixels } else { mips::resized(&pixels, size, usage) }
 }

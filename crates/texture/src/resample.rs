@@ -12,8 +12,6 @@ use rayon::prelude::*;
 use crate::srgb::{TO_LINEAR, srgb_from_linear};
 use crate::{Alpha, Class, Pixels, Usage, Wrap};
 
-/// The radius of the filter, in texels of the smaller image.
-const RADIUS: f64 = 2.0;
 /// One parallel task produces this many output rows.
 const BAND_ROWS: usize = 32;
 /// Below this alpha, a colour fades from the alpha-weighted mean to the unweighted mean, which needs no division by
@@ -25,9 +23,8 @@ const MIN_NORMAL_LENGTH: f32 = 0.05;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Filter {
-    CatmullRom,
-    /// Each source texel counts by the area that it shares with the new texel.
     Box,
+    CatmullRom,
 }
 
 pub(crate) fn resample(source: &Pixels, size: [u32; 2], usage: &Usage, kind: Filter) -> Pixels {
@@ -162,13 +159,14 @@ impl Axis {
                 return Kernel { first: centre as isize, weights: vec![1.0] };
             }
             let filter_scale = step.max(1.0);
+            // The radius and the distances are in texels of the source.
             let radius = match kind {
-                Filter::CatmullRom => RADIUS * filter_scale,
                 Filter::Box => (filter_scale + 1.0) / 2.0,
+                Filter::CatmullRom => 2.0 * filter_scale,
             };
             let weight = |distance: f64| match kind {
+                Filter::Box => (radius - distance.abs()).min(1.0),
                 Filter::CatmullRom => catmull_rom(distance / filter_scale),
-                Filter::Box => (radius - distance.abs()).clamp(0.0, 1.0),
             };
             let [first, last] = [-radius, radius].map(|offset| (centre + offset - 0.5).floor() as isize);
             let weights: Vec<f64> = (first + 1..=last).map(|texel| weight(texel as f64 + 0.5 - centre)).collect();

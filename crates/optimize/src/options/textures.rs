@@ -33,6 +33,9 @@ pub struct TextureOptions {
     pub link_files: bool,
     /// This flag keeps an image that cannot be decoded, with a warning in place of an error.
     pub keep_bad: bool,
+    /// This flag keeps the texels and colour channels that no surface samples, and resolution that holds no detail.
+    /// Code that moves textures or gives them to other meshes needs it.
+    pub keep_texels: bool,
     /// This flag merges materials that differ only in flat colours into one with a palette texture.
     pub palette: bool,
     /// This flag fills [`Report::images`](crate::Report::images), for which each new image has to be decoded.
@@ -54,8 +57,7 @@ impl TextureOptions {
             TextureClass::Data => self.attrib,
         };
         // As in gltfpack, `-tc color -tq 3` is about colour alone.
-        let has_only_quality = own == TextureSettings { quality: own.quality, ..TextureSettings::default() }
-            && !matches!(own.quality, Some(Quality::Loss(_)));
+        let has_only_quality = own == TextureSettings { quality: own.quality, ..TextureSettings::default() };
         let any_has_codec = self.any_class(|class| class.codec.is_some());
         if has_only_quality && any_has_codec { TextureSettings::default() } else { own }
     }
