@@ -1,6 +1,6 @@
 //! The summary that is printed at the end of a run.
 
-use gltfpack_pipeline::{Comparison, EXACT_PSNR, HeaderReport, ImageReport, LevelReport, Measure, Report, Statistics};
+use gltfpack_pipeline::{Comparison, EXACT_PSNR, HeaderReport, ImageReport, LevelReport, LookReport, Measure, Report, Statistics};
 use indicatif::{DecimalBytes, HumanCount};
 
 use crate::arguments::{Run, Verbosity, is_standard_stream};
@@ -16,6 +16,9 @@ const DECODERS: [(&str, &str); 6] = [
     ("EXT_texture_webp", "a WebP decoder"),
     ("EXT_texture_avif", "an AVIF decoder"),
 ];
+
+/// Without `-v`, the summary of a search lists this many images.
+const MAX_IMAGES: usize = 16;
 
 /// Returns the stream for the summary. That is standard output, unless the model or a report file is written there.
 pub(crate) fn stream(run: &Run) -> Stream {
@@ -37,7 +40,16 @@ pub(crate) fn rows(report: &Report, verbosity: Verbosity) -> Vec<(&'static str, 
     let levels = report.simplification.iter().enumerate();
     rows.extend(levels.filter(|&(index, level)| index > 0 || level.error > 0.0).map(describe_level));
     rows.extend(describe_meshlets(&report.output).map(|text| ("meshlets", text)));
-    rows.extend((!report.budget_choices.is_empty()).then(|| ("size budget", report.budget_choices.join(", "))));
+    if let Some(look) = &report.look {
+        rows.push(("look", describe_look(look)));
+        rows.extend((!look.geometry.is_empty()).then(|| ("geometry", look.geometry.join(", "))));
+    }
+    if verbosity >= Verbosity::Verbose || report.look.is_some() {
+        let listed = if verbosity >= Verbosity::Verbose { usize::MAX } else { MAX_IMAGES };
+        rows.extend(report.images.iter().take(listed).map(|image| ("image", describe_image(image))));
+        let others = report.images.len().saturating_sub(listed);
+        rows.extend((others > 0).then(|| ("image", format!("and {others} more, which -v lists"))));
+    }
     rows.extend(report.comparison.iter().flat_map(describe_comparison));
     rows.extend(report.is_cached.then(|| ("cache", "unchanged since an earlier run".to_owned())));
     if verbosity >= Verbosity::Verbose {
@@ -51,7 +63,6 @@ pub(crate) fn rows(report: &Report, verbosity: Verbosity) -> Vec<(&'static str, 
             ("keys", change(|counts| counts.keys as u64)),
             ("JSON", DecimalBytes(report.json_size as u64).to_string()),
         ]);
-        rows.extend(report.images.iter().map(|image| ("image", describe_image(image))));
     }
     if verbosity >= Verbosity::Streams {
         rows.extend(report.sizes().iter().map(|size| {
@@ -67,6 +78,11 @@ pub(crate) fn rows(report: &Report, verbosity: Verbosity) -> Vec<(&'static str, 
     rows.extend((warning_count > 0).then(|| ("warnings", warning_count.to_string())));
     rows.extend(warnings::lines(report.notes(), verbosity).into_iter().map(|note| ("note", note)));
     rows
+}
+
+pub(crate) fn describe_look(&LookReport { psnr, screen_size, .. }: &LookReport) -> String {
+    let distance = screen_size.map_or("close range".to_owned(), |size| format!("{size} pixels"));
+    if psnr < EXACT_PSNR { format!("PSNR {psnr:.1} dB at {distance}") } else { format!("identical at {distance}") }
 }
 
 pub(crate) fn describe_comparison(comparison: &Comparison) -> Vec<(&'static str, String)> {

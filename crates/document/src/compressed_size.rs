@@ -8,7 +8,7 @@ pub fn brotli_size(bytes: &[u8]) -> u64 {
 }
 
 /// Estimates the size several times faster than [`brotli_size`]. Both rank encodings of the same data almost alike.
-pub(crate) fn trial_size(bytes: &[u8]) -> u64 {
+pub fn quick_brotli_size(bytes: &[u8]) -> u64 {
     // A small window is quicker to clear, but below 17 bits the library allocates 32 MB of tables.
     let lgwin = (bytes.len().max(1).ilog2() as i32 + 1).clamp(17, 22);
     compressed_size(bytes, BrotliEncoderParams { quality: 5, lgwin, ..Default::default() })

@@ -23,7 +23,7 @@ mod write;
 
 pub use bytes::Bytes;
 pub use clusters::{Clusters, LodBuffers, MeshletBuffers};
-pub use compressed_size::brotli_size;
+pub use compressed_size::{brotli_size, quick_brotli_size};
 pub use error::{Error, ErrorKind, Result};
 pub use extensions::{TextureUse, UvTransform};
 pub use format::{AccessorType, Component, Filter, Format};

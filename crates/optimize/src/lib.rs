@@ -7,13 +7,16 @@ pub mod options;
 mod passes;
 mod report;
 mod support;
+mod tunable;
 
 pub use analysis::{Efficiency, GpuMemory, Statistics};
 pub use context::{CachedImage, Context, ImageCache, MemoryBudget, MemoryUse, Progress, Reservation};
 pub use options::Options;
 use options::*;
+pub use passes::mesh::{GeometryTuning, MeshTuning};
 pub use passes::optimize;
-pub use passes::textures::{check_image_sizes, describe_images};
+pub use passes::textures::{EncodedImage, TunableImage, check_image_sizes, describe_images};
+pub use tunable::{Freedom, MeshGroups, Tunable, TunedGeometry};
 pub use report::{HeaderReport, INVALID_KEPT, ImageReport, LevelReport, Report, SimplifyEffort};
 
 /// The name and version that outputs and reports give as their generator.

@@ -1,6 +1,5 @@
 #![doc = include_str!("../README.md")]
 
-mod budget;
 mod cache;
 mod compare;
 mod files;
@@ -13,6 +12,7 @@ mod panic;
 #[doc(hidden)]
 pub mod process;
 mod report;
+mod search;
 mod system;
 mod verify;
 
@@ -32,6 +32,7 @@ pub use input::Origin;
 pub use inspect::{Advice, Inspection, inspect};
 pub use packer::{Destination, Packer, Resources, pack, pack_bytes};
 pub use report::{Report, Written};
+pub use search::LookReport;
 
 /// The examples of the manual's page on the library, which run as tests.
 #[cfg(doctest)]

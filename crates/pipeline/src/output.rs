@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::Path;
 
 use gltfpack_document::{Document, Error, Result, Warnings};
-use gltfpack_optimize::export::{self, ImageLink, Layout, ModelFiles};
+use gltfpack_optimize::export::{self, Export, ImageLink, Layout, ModelFiles};
 use gltfpack_optimize::{Context, Progress, Statistics, optimize};
 
 use crate::report::Report;
@@ -22,6 +22,15 @@ pub(crate) struct Model {
     pub(crate) warnings: Warnings,
 }
 
+impl Model {
+    /// Returns the report that the passes start from.
+    pub(crate) fn first_report(&self) -> gltfpack_optimize::Report {
+        let mut report = gltfpack_optimize::Report::default();
+        report.warnings = self.warnings.clone();
+        report
+    }
+}
+
 /// The files of an output, with its report.
 pub(crate) struct Output {
     pub(crate) report: Report,
@@ -32,23 +41,38 @@ pub(crate) struct Output {
 
 /// Optimizes and serializes a model.
 pub(crate) fn build(
-    model: Model,
+    mut model: Model,
     layout: &Layout,
     options: &Options,
     context: &Context,
     progress: &dyn Progress,
 ) -> Result<Output> {
-    let mut passes = gltfpack_optimize::Report::default();
-    passes.warnings = model.warnings;
-    let export = if layout.format == OutputFormat::Tgx {
-        export::tgx(model.document, layout, options, context, &mut passes, progress)?
-    } else {
-        let levels = optimize(model.document, options, context, &mut passes, progress)?;
-        progress.update("compressing", 0.85);
-        export::gltf(levels, layout, options, &mut passes)?
-    };
+    let mut passes = model.first_report();
+    let document = std::mem::take(&mut model.document);
+    if layout.format == OutputFormat::Tgx {
+        let header = export::tgx(document, layout, options, context, &mut passes, progress)?;
+        return Ok(with_report(&model, header, passes));
+    }
+    let levels = optimize(document, options, context, &mut passes, progress)?;
+    progress.update("compressing", 0.85);
+    export(&model, levels, layout, options, passes)
+}
+
+/// Serializes the optimized documents of a model as glTF.
+pub(crate) fn export(
+    model: &Model,
+    levels: Vec<Document>,
+    layout: &Layout,
+    options: &Options,
+    mut passes: gltfpack_optimize::Report,
+) -> Result<Output> {
+    let files = export::gltf(levels, layout, options, &mut passes)?;
+    Ok(with_report(model, files, passes))
+}
+
+fn with_report(model: &Model, export: Export, passes: gltfpack_optimize::Report) -> Output {
     let report = Report {
-        input: model.statistics,
+        input: model.statistics.clone(),
         input_size: model.size,
         output: export.statistics,
         output_size: export.levels[0].contents().map(|file| file.len() as u64).sum(),
@@ -64,7 +88,7 @@ pub(crate) fn build(
         notes: passes.notes,
         ..Report::default()
     };
-    Ok(Output { report, levels: export.levels, links: export.links })
+    Output { report, levels: export.levels, links: export.links }
 }
 
 impl Output {

@@ -13,10 +13,10 @@ use rayon::ThreadPoolBuilder;
 use crate::cache::{Cache, OutputEntry};
 use crate::files::{self, Neighbours, OutputPaths};
 use crate::input::{Origin, Reader};
-use crate::output::{self, Model, Output};
+use crate::output::{self, Output};
 use crate::panic::catch_panic;
 use crate::report::Report;
-use crate::{Level, Options, OutputFormat, budget, system, verify};
+use crate::{Level, Options, OutputFormat, search, system, verify};
 
 /// Where an output goes.
 #[non_exhaustive]
@@ -186,15 +186,14 @@ impl Packer {
         let model = reader.read()?;
         let original = source_file.map(|file| verify::Original { document: model.document.clone(), file });
 
-        let build = |model: Model, options: &Options| output::build(model, layout, options, &self.context, progress);
-        let built = match options.size_budget {
-            None => build(model, options).map(|output| (output, options.clone())),
-            Some(bytes) => budget::meet(bytes, options, |attempt| build(model.clone(), attempt)),
+        let built = match options.searches() && layout.format != OutputFormat::Tgx {
+            true => search::run(&model, layout, options, &self.context, progress),
+            false => output::build(model, layout, options, &self.context, progress),
         };
-        let verified = built.and_then(|(mut output, final_options)| {
+        let verified = built.and_then(|mut output| {
             progress.update("verifying", 0.95);
             let memory = &self.context.memory;
-            verify::run(&mut output, original.as_ref(), reader.resolver(), main_path, &final_options, memory)?;
+            verify::run(&mut output, original.as_ref(), reader.resolver(), main_path, options, memory)?;
             Ok(output)
         });
         verified.map_err(|error| error.in_file(&reader.name))

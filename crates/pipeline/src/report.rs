@@ -8,6 +8,8 @@ use gltfpack_optimize::{GENERATOR, GpuMemory, HeaderReport, ImageReport, LevelRe
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::search::LookReport;
+
 /// The report of a run.
 ///
 /// [`Report::to_json`] gives its stable form. The form that serde gives is for the cache, and may change.
@@ -43,6 +45,8 @@ pub struct Report {
     pub comparison: Option<Comparison>,
     /// Pictures of the source and the output are drawn if [`Checks::pictures`](crate::Checks::pictures) is set.
     pub pictures: Vec<Picture>,
+    /// The look is measured by a search, and by a comparison with a screen size.
+    pub look: Option<LookReport>,
     /// Each entry describes a setting that was lowered to meet [`Options::size_budget`](crate::Options::size_budget).
     pub budget_choices: Vec<String>,
     /// This is true if the output came from the cache.
@@ -132,6 +136,7 @@ impl Report {
             ("gpuMemory", json!(self.gpu_memory)),
             ("brotliSize", json!(self.brotli_size)),
             ("comparison", json!(self.comparison)),
+            ("look", json!(self.look)),
             ("budgetChoices", json!(Some(&self.budget_choices).filter(|choices| !choices.is_empty()))),
         ];
         optional.into_iter().filter(|(_, value)| !value.is_null()).for_each(|(key, value)| json[key] = value);

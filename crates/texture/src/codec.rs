@@ -49,6 +49,11 @@ impl Codec {
         matches!(self, Self::Png | Self::Jpeg)
     }
 
+    /// Returns whether this build has an encoder for the codec.
+    pub fn can_be_written(self) -> bool {
+        self != Self::Uastc || cfg!(feature = "zstd")
+    }
+
     /// Returns whether the codec can store every texel exactly.
     pub fn is_lossless(self) -> bool {
         matches!(self, Self::Png | Self::LosslessWebp)

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use crate::decode::jpeg_noise;
 use crate::{
     Alpha, BasisEncoder, Class, Codec, EXACT_PSNR, Error, Header, Importance, Pixels, Quality, Result, Usage, decode,
-    detail, encoding, quality, resize, transparent,
+    decode_levels, detail, encoding, quality, resize, transparent,
 };
 
 /// With at most this many colours or texels, a lossless WebP is quick to encode and often smaller than a lossy one.
@@ -140,6 +140,37 @@ pub fn convert(
         return Ok(unchanged);
     }
     Ok(Converted { file: Some(encoded.file), codec: encoded.codec, psnr: encoded.psnr })
+}
+
+/// Encodes `pixels` for the least distortion plus `lambda` times the bits, unless the recipe has a quality of its own.
+///
+/// It also returns the mip levels that the file decodes to, for a search that measures its own distortion.
+///
+/// # Errors
+///
+/// Returns an error if the encoder fails or is not part of this build.
+pub fn encode_at(
+    pixels: Pixels,
+    usage: &Usage,
+    importance: &Importance,
+    recipe: &Recipe,
+    lambda: f32,
+) -> Result<(Converted, Vec<Pixels>)> {
+    let pixels = resize(pixels, recipe.size, recipe.flips, usage);
+    let recipe = &Recipe { may_shrink: false, measures: false, ..*recipe };
+    let conversion = Conversion::new(usage, importance, recipe);
+    let of_level = |level: u8| quality::level_lambdas(recipe.codec)[usize::from(level.clamp(1, 10) - 1)] / recipe.sensitivity;
+    let Encoded { file, codec, .. } = match recipe.quality {
+        None => conversion.at_lambda(pixels.clone(), lambda),
+        Some(Quality::Level(level)) => conversion.at_lambda(pixels.clone(), of_level(level)),
+        Some(Quality::Psnr(min_psnr)) => match conversion.smallest_with_psnr(pixels.clone(), min_psnr.into()) {
+            Err(Error::OutOfReach) => conversion.encode(vec![pixels.clone()].into(), Codec::Png, 0.0, false),
+            result => result,
+        },
+    }?;
+    let levels = decode_levels(&file)?;
+    let psnr = pixels.sampled_psnr(&levels[0], usage.sampled(), &conversion.importance);
+    Ok((Converted { file: Some(file), codec, psnr: Some(psnr) }, levels))
 }
 
 /// Returns the lambda of a quality level, which is clamped to `1..=10`.

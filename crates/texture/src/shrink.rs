@@ -53,7 +53,10 @@ fn mean_of_bytes(four: [[u8; 4]; 4]) -> [u8; 4] {
 
 /// Shrinks `source` to `size`. `magnification` is the mean ratio of a texel's area that one pixel leaves unfilled on the
 /// screen, from 0 for a result that is always minified to 1 for one that is greatly magnified.
-pub(crate) fn shrink(source: &Pixels, size: [u32; 2], usage: &Usage, magnification: f32) -> Pixels {
+pub fn shrink(source: &Pixels, size: [u32; 2], usage: &Usage, magnification: f32) -> Pixels {
+    if source.size() == size {
+        return source.clone();
+    }
     let is_srgb = usage.class == Class::Color;
     let mut level: Option<Pixels> = None;
     // Halving is much faster than a general filter, and exact as long as the sides are even.

@@ -135,7 +135,7 @@ impl ViewerMaterial {
             alpha_mode: material.alpha_mode(),
             alpha_cutoff: material.alpha_cutoff() as f32,
             is_double_sided: material.is_double_sided(),
-            is_glossy: material.is_glossy(),
+            is_glossy: material.is_specular_glossiness(),
             is_lit,
             is_animated: false,
         }

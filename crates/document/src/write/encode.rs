@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::parts::Parts;
 use super::views::PlannedView;
 use super::{Compression, Meshopt, SizeTarget};
-use crate::compressed_size::trial_size;
+use crate::compressed_size::quick_brotli_size;
 use crate::schema::Codec;
 use crate::{Bytes, Filter};
 
@@ -94,7 +94,7 @@ fn vertices(bytes: &[u8], stride: usize, &Compression { extension, size_target, 
 
 impl Search {
     fn cost(&self, bytes: &[u8]) -> f64 {
-        trial_size(bytes) as f64 + bytes.len() as f64 * self.raw_weight
+        quick_brotli_size(bytes) as f64 + bytes.len() as f64 * self.raw_weight
     }
 
     fn run(&self, bytes: &[u8], stride: usize, version: Version) -> (Effort, f32) {

@@ -2,6 +2,7 @@
 
 pub mod flags;
 mod format;
+mod look;
 mod mesh_rule;
 mod meshlets;
 mod resolve;
@@ -22,10 +23,12 @@ pub use gltfpack_core::meshlet::Limits as MeshletLimits;
 pub use gltfpack_core::micromap::{Format as OpacityFormat, Options as OpacityMapOptions};
 pub use gltfpack_document::Meshopt;
 pub use gltfpack_texture::{BasisEncoder, Codec, Quality, Resize};
+pub use look::LookOptions;
 pub use mesh_rule::MeshRule;
 pub(crate) use mesh_rule::MeshSetting;
 pub use meshlets::{MeshletKind, MeshletOptions};
 pub use simplify::{SimplifyOptions, Target};
+pub(crate) use textures::SearchedFormats;
 pub use textures::{TextureOptions, TextureRule, TextureSettings};
 
 /// The options that decide an output. The defaults are those of the command without flags.
@@ -42,7 +45,7 @@ pub use textures::{TextureOptions, TextureRule, TextureSettings};
 /// ```
 ///
 /// Serializing leaves out defaults and the fields that only add to the report. It fails for a value that no key can
-/// express, such as [`Quality::Loss`].
+/// express.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
@@ -78,8 +81,10 @@ pub struct Options {
     pub effort: Effort,
     /// This flag drops unknown extensions, so that the objects they may refer to can be optimized.
     pub drop_unknown: bool,
-    /// The budget is in bytes. Textures, precision and triangles are lowered until the output's files fit, and the run
-    /// fails if they cannot. The files of coarser levels do not count.
+    /// These options ask for the smallest output that keeps a look.
+    pub look: LookOptions,
+    /// The budget is in bytes. If the output's files do not fit, a search finds the best look that does, and the run
+    /// fails if there is none. The files of coarser levels do not count.
     pub size_budget: Option<u64>,
     /// These options control what is measured and verified in the output.
     pub checks: Checks,
@@ -157,8 +162,6 @@ pub struct AnimationOptions {
     pub rotation_bits: Option<u32>,
     /// Scales keep this many bits of their mantissa, from 1 to 24.
     pub scale_bits: Option<u32>,
-    /// This factor multiplies every tolerance. A size budget raises it.
-    pub slack: Option<f32>,
 }
 
 /// The choice of which keyframes of a channel are stored.
@@ -245,8 +248,8 @@ pub struct Quantization {
     /// UVs have this many bits across the UV range of their material. The default is 12, or more where a UV would move
     /// by a texel.
     pub uv_bits: Option<u32>,
-    /// Normals have this many bits, and so do tangents, up to 8.
-    pub normal_bits: u32,
+    /// Normals have this many bits, and so do tangents, up to 8. The default is 8.
+    pub normal_bits: Option<u32>,
     /// Vertex colours have this many bits. The default is 8, or more for dark colours.
     pub color_bits: Option<u32>,
     /// Positions are stored in this type.
@@ -271,7 +274,7 @@ impl Default for Quantization {
             explicit: false,
             position_bits: None,
             uv_bits: None,
-            normal_bits: 8,
+            normal_bits: None,
             color_bits: None,
             position_format: PositionFormat::Integer,
             float_uvs: false,

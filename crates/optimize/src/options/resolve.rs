@@ -97,7 +97,7 @@ fn conflict(options: &Options, format: OutputFormat) -> Option<&'static str> {
 }
 
 /// Returns the warnings about compression and encoders, each with whether it applies. `level` is the resolved one.
-fn ineffective_encoding(options: &Options, level: Level, format: OutputFormat) -> [(bool, &'static str); 4] {
+fn ineffective_encoding(options: &Options, level: Level, format: OutputFormat) -> [(bool, &'static str); 5] {
     let textures = &options.textures;
     let is_header = format == OutputFormat::Tgx;
     // Without a codec, a KTX2 that is changed stays a KTX2.
@@ -119,16 +119,18 @@ fn ineffective_encoding(options: &Options, level: Level, format: OutputFormat) -
             effort_is_for_geometry && has_budget,
             "--size-budget counts bytes before brotli, so --effort has no effect on geometry",
         ),
-        (is_reference && !may_write_ktx2 && !has_budget, "no KTX2 is written, so --basis-encoder has no effect"),
+        (is_header && options.searches(), "a header is not rendered, so the flags of a search for a look have no effect"),
+        (is_reference && !may_write_ktx2 && options.look.gpu_memory_budget.is_none(), "no KTX2 is written, so --basis-encoder has no effect"),
     ]
 }
 
 /// Returns the warnings about options that depend on another one, each with whether it applies.
-fn ineffective_others(options: &Options) -> [(bool, &'static str); 6] {
+fn ineffective_others(options: &Options) -> [(bool, &'static str); 7] {
     let Options { checks, quantization, meshlets, .. } = options;
     let SimplifyOptions { target, error, permissive, update, at_any_cost, lock_borders, .. } = options.simplify;
-    let simplifies = options.has_simplification_target();
+    let simplifies = options.has_simplification_target() || options.searches();
     [
+        (options.look.never_larger && !options.searches(), "--never-larger has no effect without a search for a look"),
         (
             !checks.verify && (checks.max_distance.is_some() || checks.min_psnr.is_some()),
             "--max-distance and --min-psnr have no effect without --verify",

@@ -42,6 +42,15 @@ pub struct TextureOptions {
     pub describe: bool,
     /// Images go into this folder and not into the output, each named after its content, so that models share them.
     pub folder: Option<PathBuf>,
+    /// A search chooses what these options leave open.
+    pub(crate) search: Option<SearchedFormats>,
+}
+
+/// The formats that a search may choose for an image that has no codec of its own.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct SearchedFormats {
+    /// WebP and KTX2 are allowed, and not only the formats of core glTF.
+    pub(crate) has_extensions: bool,
 }
 
 impl TextureOptions {
@@ -59,12 +68,13 @@ impl TextureOptions {
         // As in gltfpack, `-tc color -tq 3` is about colour alone.
         let has_only_quality = own == TextureSettings { quality: own.quality, ..TextureSettings::default() };
         let any_has_codec = self.any_class(|class| class.codec.is_some());
-        if has_only_quality && any_has_codec { TextureSettings::default() } else { own }
+        let settings = if has_only_quality && any_has_codec { TextureSettings::default() } else { own };
+        TextureSettings { search: self.search, ..settings }
     }
 
     /// Returns whether any image may be encoded again.
     pub fn may_change_images(&self) -> bool {
-        self.any_class(TextureSettings::is_set) || !self.rules.is_empty() || self.fallback || self.unpack
+        self.any_class(TextureSettings::is_set) || !self.rules.is_empty() || self.fallback || self.unpack || self.search.is_some()
     }
 
     pub(crate) fn any_class(&self, test: impl Fn(TextureSettings) -> bool) -> bool {
@@ -88,6 +98,7 @@ pub struct TextureSettings {
     pub resize: Resize,
     /// This flag flips the image vertically.
     pub flip: bool,
+    pub(crate) search: Option<SearchedFormats>,
 }
 
 impl TextureSettings {

@@ -20,7 +20,7 @@ pub(crate) mod textures;
 use gltfpack_document::{Document, Result, Warnings};
 
 use crate::{Context, Options, OutputFormat, Progress, Report};
-use mesh::MeshOverrides;
+use mesh::{GeometryTuning, MeshOverrides};
 use textures::Plan;
 
 /// Runs all passes on a document, and adds their results to `report`.
@@ -39,16 +39,14 @@ pub fn optimize(
     progress: &dyn Progress,
 ) -> Result<Vec<Document>> {
     progress.update("checking", 0.1);
-    let options = options.resolve(OutputFormat::Glb, &mut Warnings::default())?;
-    let options =
-        &derived::inherit_settings(&document, &options).resolve(OutputFormat::Glb, &mut Warnings::default())?;
-    prepare(&mut document, options, report);
+    let options = &prepare(&mut document, options, report)?;
 
     // Rules and errors refer to images by name, so the source's images are planned before any name is dropped.
     let mut plan = Plan::new(&mut document, options, context, report)?;
     let overrides = MeshOverrides::settle(&mut document, options, report);
     let first_half = |document: &mut Document, report: &mut Report, progress: &dyn Progress| {
-        clean_up_and_simplify(document, options, &overrides, report, progress)
+        clean_up(document, options, &overrides, report, progress)?;
+        simplify(document, options, &overrides, report, progress)
     };
 
     // Encoding takes most of a run, so it starts as soon as no later pass can change which images are needed.
@@ -64,18 +62,7 @@ pub fn optimize(
         quantize_and_order(&mut document, options, &overrides, report, progress);
         Ok(())
     })?;
-    textures::finish(&mut document, images, &options.textures, report);
-
-    // The file of each level has its own vertex order, and so its own meshlets.
-    let level_count = if options.simplify.level_files { options.simplify.levels.len() + 1 } else { 1 };
-    let mut levels = vec![document; level_count];
-    for (level, document) in levels.iter_mut().enumerate() {
-        if level_count > 1 {
-            simplify::only_level(document, level);
-        }
-        finish(document, options, report, progress)?;
-    }
-    Ok(levels)
+    finish(document, images, options, report, progress)
 }
 
 /// Returns whether a pass replaces textures, or the UVs that sample them.
@@ -101,8 +88,12 @@ fn encode_beside(
     geometry_result.and(images)
 }
 
-/// Drops what the options exclude, and pins what must not change, since every later pass consults the pins.
-fn prepare(document: &mut Document, options: &Options, report: &mut Report) {
+/// Drops what the options exclude, and pins what must not change, since every later pass consults the pins. It returns
+/// the options that apply to this document.
+pub(crate) fn prepare(document: &mut Document, options: &Options, report: &mut Report) -> Result<Options> {
+    let options = options.resolve(OutputFormat::Glb, &mut Warnings::default())?;
+    let resolved = derived::inherit_settings(document, &options).resolve(OutputFormat::Glb, &mut Warnings::default())?;
+    let options = &resolved;
     derived::drop_outdated(document, options);
     if options.drop_unknown {
         pins::drop_unknown_extensions(document, report);
@@ -110,10 +101,11 @@ fn prepare(document: &mut Document, options: &Options, report: &mut Report) {
     animation::select_animations(document, &options.animation.clips, report);
     pins::pin(document, &options.keep, report);
     repair::image_sources(document, report);
+    Ok(resolved)
 }
 
-/// Runs the passes that work on real values: repairs, animation, the scene graph, remeshing and simplification.
-fn clean_up_and_simplify(
+/// Runs the passes that work on real values: repairs, animation, the scene graph and remeshing.
+pub(crate) fn clean_up(
     document: &mut Document,
     options: &Options,
     overrides: &MeshOverrides,
@@ -151,7 +143,7 @@ fn clean_up_and_simplify(
 
     // A node that loses all its channels becomes static, so animation comes before flattening.
     progress.update("animation", 0.15);
-    animation::optimize(document, options, report);
+    animation::optimize(document, options, 1.0, report);
     progress.update("flattening", 0.2);
     scene::restructure(document, options)?;
     scene::prune(document);
@@ -162,14 +154,34 @@ fn clean_up_and_simplify(
         progress.update("remeshing", 0.21);
         remesh::run(document, resolution, overrides, report)?;
     }
-    progress.update("simplifying", 0.22);
-    simplify::run(document, options, overrides, report)?;
-    overrides.mark_exempt(document);
+    Ok(())
+}
+
+/// Applies the choices of a search that no later pass reads.
+pub(crate) fn apply_tuning(document: &mut Document, options: &Options, tuning: &GeometryTuning, report: &mut Report) {
+    mesh::drop_tangents(document, tuning);
+    if let Some(slack) = tuning.animation_slack {
+        animation::optimize(document, options, slack.into(), report);
+    }
+}
+
+pub(crate) fn simplify(
+    document: &mut Document,
+    options: &Options,
+    overrides: &MeshOverrides,
+    report: &mut Report,
+    progress: &dyn Progress,
+) -> Result<()> {
+    if !options.keep.data {
+        progress.update("simplifying", 0.22);
+        simplify::run(document, options, overrides, report)?;
+        overrides.mark_exempt(document);
+    }
     Ok(())
 }
 
 /// Runs the passes that decide how vertices and indices are stored.
-fn quantize_and_order(
+pub(crate) fn quantize_and_order(
     document: &mut Document,
     options: &Options,
     overrides: &MeshOverrides,
@@ -190,8 +202,30 @@ fn quantize_and_order(
     }
 }
 
+/// Installs the images, and returns the document of each output file.
+pub(crate) fn finish(
+    mut document: Document,
+    images: textures::Results,
+    options: &Options,
+    report: &mut Report,
+    progress: &dyn Progress,
+) -> Result<Vec<Document>> {
+    textures::finish(&mut document, images, &options.textures, report);
+
+    // The file of each level has its own vertex order, and so its own meshlets.
+    let level_count = if options.simplify.level_files { options.simplify.levels.len() + 1 } else { 1 };
+    let mut levels = vec![document; level_count];
+    for (level, document) in levels.iter_mut().enumerate() {
+        if level_count > 1 {
+            simplify::only_level(document, level);
+        }
+        add_derived_data(document, options, report, progress)?;
+    }
+    Ok(levels)
+}
+
 /// Adds the data that depends on the final nodes, vertex order, bounds or texels.
-fn finish(document: &mut Document, options: &Options, report: &mut Report, progress: &dyn Progress) -> Result<()> {
+fn add_derived_data(document: &mut Document, options: &Options, report: &mut Report, progress: &dyn Progress) -> Result<()> {
     if !options.keep.scene && !document.stable_indices {
         scene::name_ambiguous_animated_nodes(document);
     }

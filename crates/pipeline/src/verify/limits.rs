@@ -31,6 +31,8 @@ const MAX_MAGNIFIED_NOISE: f64 = 10.0;
 const TANGENTS_PSNR: f64 = 23.0;
 /// Generated normals replace flat shading, and have to hold this PSNR.
 const NORMALS_PSNR: f64 = 16.0;
+/// These pictures have other lights and another size than those of a search, so they may be this many decibels worse.
+const SEARCH_MARGIN: f64 = 8.0;
 /// No combination of options lowers the limit below this PSNR, which a ruined model still fails.
 const MIN_PSNR: f64 = 14.0;
 
@@ -63,16 +65,19 @@ pub(super) struct Run<'a> {
 
 impl Run<'_> {
     pub(super) fn limits(&self, comparison: &Comparison) -> Limits {
-        let Options { mesh, quantization, animation, simplify, textures, .. } = self.options;
+        let Options { mesh, quantization, simplify, textures, .. } = self.options;
+        let search = self.report.look.as_ref();
         let mut limits = Limits::default();
         let position_bits =
             mesh.rules.iter().filter_map(MeshRule::position_bits).chain(quantization.position_bits).min();
         let step = position_bits.map_or(0.0, |bits| 0.5f64.powi(bits as i32));
+        let step = search.and_then(|look| look.position_step).map_or(step, |searched| step.max(searched));
         let estimate = self.simplified().map_or(0.0, |level| f64::from(level.error) / comparison.diagonal).max(0.0);
         let error_limit = self.error_limit(comparison).unwrap_or(ESTIMATE_MARGIN * estimate);
         // A model that stayed well within the limit has to look as good as its actual error implies.
         let error = error_limit.min(ESTIMATE_MARGIN * estimate);
-        limits.max_distance = limits.max_distance * animation.slack.map_or(1.0, f64::from) + error_limit + step;
+        let slack = search.and_then(|look| look.animation_slack).map_or(1.0, f64::from);
+        limits.max_distance = limits.max_distance * slack + error_limit + step;
         limits.max_turned = FLIPPED_FACTOR * error;
 
         let Quantization { uv_bits, normal_bits, color_bits, .. } = *quantization;
@@ -81,10 +86,10 @@ impl Run<'_> {
             self.simplified().map(|_| simplified_psnr(error)),
             position_bits.filter(|&bits| bits < 14).map(|bits| rounded_psnr(bits, 14)),
             uv_bits.filter(|&bits| bits < 12).map(|bits| rounded_psnr(bits, 12)),
-            Some(normal_bits.min(color_bits.unwrap_or(8))).filter(|&bits| bits < 8).map(|bits| rounded_psnr(bits, 8)),
+            Some(normal_bits.unwrap_or(8).min(color_bits.unwrap_or(8))).filter(|&bits| bits < 8).map(|bits| rounded_psnr(bits, 8)),
             mesh.crease_angle.map(|_| NORMALS_PSNR),
             mesh.tangents.then_some(TANGENTS_PSNR),
-            self.images_psnr(),
+            search.map_or_else(|| self.images_psnr(), |look| Some(look.psnr - SEARCH_MARGIN)),
         ];
         let noise: f64 = psnrs.into_iter().flatten().map(|psnr| 10f64.powf(-psnr / 10.0)).sum();
         limits.min_psnr = ((-100.0 * noise.log10()).round() / 10.0).max(MIN_PSNR);
@@ -96,7 +101,7 @@ impl Run<'_> {
         let welded = mesh.weld_tolerance.map_or(0.0, |_| f64::INFINITY);
         limits.max_closed_gap = 2.0 * (error_limit + step) + welded;
         let moves_vertices =
-            simplify.update || simplify.remesh.is_some() || position_bits.is_some_and(|bits| bits < 14);
+            search.is_some() || simplify.update || simplify.remesh.is_some() || position_bits.is_some_and(|bits| bits < 14);
         let is_sloppy = self.simplified().is_some_and(|level| level.effort == SimplifyEffort::Sloppy);
         let default = self.simplified().map_or(0.0, |_| SIMPLIFIED_CHANGES);
         let allowed = |is_requested: bool| if is_requested || moves_vertices || is_sloppy { 1.0 } else { default };
@@ -110,12 +115,16 @@ impl Run<'_> {
     /// Returns the finest level, if simplification has changed it.
     fn simplified(&self) -> Option<&LevelReport> {
         let Options { mesh, simplify, .. } = self.options;
-        let is_requested = simplify.target.is_some() || mesh.rules.iter().any(MeshRule::has_ratio);
+        let is_requested = simplify.target.is_some() || mesh.rules.iter().any(MeshRule::has_ratio) || self.is_simplified_by_search();
         let Report { simplification, input, output, .. } = self.report;
         simplification.first().filter(|level| is_requested && (level.error > 0.0 || output.triangles < input.triangles))
     }
 
-    /// Returns whether points were removed. Only a target ratio does that, and no limit on the error applies to it.
+    fn is_simplified_by_search(&self) -> bool {
+        self.report.look.is_some() && self.options.simplify.target.is_none()
+    }
+
+    /// Returns whether points were removed. Only a target ratio or a search does that, and no limit on the error applies to it.
     fn has_removed_points(&self) -> bool {
         let keeps_points = matches!(self.options.simplify.target, Some(Target::Error | Target::Budget(_)));
         !keeps_points && self.simplified().is_some_and(|level| level.points > 0)
@@ -124,7 +133,8 @@ impl Run<'_> {
     /// Returns how far the options let simplification move a surface, as a ratio of the diagonal, if they set a limit.
     fn error_limit(&self, comparison: &Comparison) -> Option<f64> {
         let Options { mesh, simplify, .. } = self.options;
-        if simplify.at_any_cost || self.simplified()?.effort == SimplifyEffort::Sloppy || self.has_removed_points() {
+        let has_no_limit = simplify.at_any_cost || self.is_simplified_by_search() || self.has_removed_points();
+        if has_no_limit || self.simplified()?.effort == SimplifyEffort::Sloppy {
             return None;
         }
         let asked = simplify.error.unwrap_or(if simplify.target == Some(Target::Error) {

@@ -11,7 +11,7 @@ use crate::support::*;
 
 fn between(before: &[u8], after: &[u8]) -> Comparison {
     let origin = |bytes: &[u8]| Origin::Memory { bytes: bytes.to_vec(), name: "test.glb", resolver: None };
-    compare(origin(before), origin(after), &Default::default(), false).unwrap().comparison.unwrap()
+    compare(origin(before), origin(after), &Default::default()).unwrap().comparison.unwrap()
 }
 
 fn faults(before: &Value, after: &Value) -> String {

@@ -7,9 +7,11 @@ use crate::options::Options;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Preset {
-    /// This preset is for a web page. It has high compression and KTX2 textures of up to 2048 pixels, and it keeps
-    /// names and extras.
+    /// This preset is for a web page. It searches for the smallest download that looks like the source at close range,
+    /// within the GPU memory of a phone, and it keeps names and extras.
     Web,
+    /// This preset is [`Preset::Web`] for one object that is seen whole in a viewer.
+    Product,
     /// This preset runs every stage: high compression, invisible simplification, meshlets and KTX2.
     Full,
     /// This preset quantizes and does not compress, as gltfpack does by default.
@@ -22,12 +24,17 @@ pub enum Preset {
 
 impl Preset {
     /// This array lists every preset.
-    pub const ALL: [Self; 5] = [Self::Web, Self::Full, Self::Gltfpack, Self::Plain, Self::Lossless];
+    pub const ALL: [Self; 6] = [Self::Web, Self::Product, Self::Full, Self::Gltfpack, Self::Plain, Self::Lossless];
 
     /// Returns the name, the purpose and the flags.
     fn definition(self) -> [&'static str; 3] {
         match self {
-            Self::Web => ["web", "For a web page", "-cc -kn -km -ke -tc -tu normal -tl 2048"],
+            Self::Web => ["web", "For a web page", "-cc -kn -km -ke --gpu-memory-budget 128MB --never-larger --target-psnr 40"],
+            Self::Product => [
+                "product",
+                "For one object in a viewer",
+                "-cc -kn -km -ke --gpu-memory-budget 128MB --never-larger --target-psnr 40 --screen-size 1280",
+            ],
             Self::Full => ["full", "Every stage", "-cc --simplify-to-error --meshlets -tc -tu normal"],
             Self::Gltfpack => ["gltfpack", "As gltfpack without -c", "--no-compress"],
             Self::Plain => {

@@ -17,12 +17,13 @@ use crate::{Options, Report};
 use samplers::{OptimizedSampler, Outcome};
 use tolerance::Tolerance;
 
-/// Drops the channels and keyframes that change nothing, and quantizes the rest.
-pub(crate) fn optimize(document: &mut Document, options: &Options, report: &mut Report) {
+/// Drops the channels and keyframes that change nothing, and quantizes the rest. `slack` multiplies every
+/// tolerance.
+pub(crate) fn optimize(document: &mut Document, options: &Options, slack: f64, report: &mut Report) {
     if document.animations.is_empty() {
         return;
     }
-    let tolerances = tolerance::tolerances(document, options.animation.slack.map_or(1.0, f64::from));
+    let tolerances = tolerance::tolerances(document, slack);
     let mut animations = std::mem::take(&mut document.animations);
     let optimized = samplers::optimize(&animations, &tolerances, options);
     let idle = idle_channels(document, &animations, &optimized, &tolerances, options);

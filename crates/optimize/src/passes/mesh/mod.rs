@@ -9,6 +9,7 @@ mod optimize;
 mod overrides;
 mod shading;
 mod snap;
+mod tuning;
 
 pub(crate) use attributes::drop_unused_attributes;
 pub(crate) use influences::Influences;
@@ -19,3 +20,5 @@ pub(crate) use optimize::{allow_triangle_rotation, optimize, order_vertices};
 pub(crate) use overrides::{MeshOverride, MeshOverrides};
 pub(crate) use shading::generate_shading;
 pub(crate) use snap::snap_positions;
+pub(crate) use tuning::drop_tangents;
+pub use tuning::{GeometryTuning, MeshTuning};

@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 use gltfpack_document::{Document, Hierarchy, Mesh, Meta};
 
+use super::{GeometryTuning, MeshTuning};
 use crate::analysis;
 use crate::options::MeshSetting;
 use crate::{MeshRule, Options, Report};
@@ -18,10 +19,20 @@ pub(crate) struct MeshOverride {
     pub(crate) error: Option<f32>,
     /// The number of bits for quantized positions.
     pub(crate) position_bits: Option<u32>,
+    /// A search has chosen this where the rules leave a choice.
+    pub(crate) tuning: MeshTuning,
 }
 
-/// The distinct overrides of a document, indexed by [`Mesh::tag`].
-pub(crate) struct MeshOverrides(Vec<MeshOverride>);
+/// The settings that differ between the meshes of a document.
+#[derive(Default)]
+pub(crate) struct MeshOverrides {
+    /// These are indexed by [`Mesh::tag`].
+    distinct: Vec<MeshOverride>,
+    /// See [`GeometryTuning::position_scale`].
+    pub(crate) position_scale: Option<f32>,
+    /// See [`GeometryTuning::ignores_small_parts`].
+    pub(crate) ignores_small_parts: bool,
+}
 
 impl MeshOverrides {
     /// Tags each mesh that a rule matches with the index of its override.
@@ -30,7 +41,7 @@ impl MeshOverrides {
     /// mesh it is not copied, and the rules of all its nodes apply to it.
     pub(crate) fn settle(document: &mut Document, options: &Options, report: &mut Report) -> Self {
         let rules = &options.mesh.rules;
-        let mut overrides = Self(Vec::new());
+        let mut overrides = Self::default();
         if rules.is_empty() {
             return overrides;
         }
@@ -76,7 +87,7 @@ impl MeshOverrides {
 
     fn warn_of_ineffective_settings(&self, options: &Options, report: &mut Report) {
         let simplifies_all = options.simplify.target.is_some() || !options.simplify.levels.is_empty();
-        for entry in &self.0 {
+        for entry in &self.distinct {
             if entry.error.is_some() && entry.ratio.is_none() && !simplifies_all {
                 report.warnings.add("rule-error-idle", "a rule's error has no effect on a mesh that is not simplified");
             }
@@ -94,16 +105,33 @@ impl MeshOverrides {
             MeshSetting::Error(error) => MeshOverride { error: Some(error), ..combined },
             MeshSetting::Bits(bits) => MeshOverride { position_bits: Some(bits), ..combined },
         });
-        (combined != MeshOverride::default()).then(|| {
-            let index = self.0.iter().position(|other| *other == combined).unwrap_or(self.0.len());
-            self.0.resize(self.0.len().max(index + 1), combined);
+        self.intern(combined)
+    }
+
+    fn intern(&mut self, entry: MeshOverride) -> Option<u32> {
+        (entry != MeshOverride::default()).then(|| {
+            let index = self.distinct.iter().position(|other| *other == entry).unwrap_or(self.distinct.len());
+            self.distinct.resize(self.distinct.len().max(index + 1), entry);
             index as u32
         })
     }
 
+    /// Returns these overrides together with the choices of a search, and tags the meshes for them.
+    pub(crate) fn with_tuning(&self, document: &mut Document, tuning: &GeometryTuning) -> Self {
+        let GeometryTuning { position_scale, ignores_small_parts, .. } = *tuning;
+        let mut tuned = Self { distinct: Vec::new(), position_scale, ignores_small_parts };
+        for (index, mesh) in document.meshes.iter_mut().enumerate() {
+            let rule = self.of(mesh);
+            let mut tuning = tuning.meshes.get(index).copied().unwrap_or_default();
+            tuning.error.take_if(|_| rule.is_exempt || rule.ratio.is_some());
+            mesh.tag = tuned.intern(MeshOverride { tuning, ..rule });
+        }
+        tuned
+    }
+
     /// Returns the override for a mesh, which is the default one if no rule matches it.
     pub(crate) fn of(&self, mesh: &Mesh) -> MeshOverride {
-        mesh.tag.map_or_else(MeshOverride::default, |tag| self.0[tag as usize])
+        mesh.tag.map_or_else(MeshOverride::default, |tag| self.distinct[tag as usize])
     }
 
     /// Marks the exempt meshes in the document for cluster LOD, which is built after the overrides have been dropped.
@@ -111,8 +139,15 @@ impl MeshOverrides {
         document.meshes.iter_mut().for_each(|mesh| mesh.keeps_detail = self.of(mesh).is_exempt);
     }
 
-    /// Returns whether any override sets a simplification ratio.
-    pub(crate) fn any_has_ratio(&self) -> bool {
-        self.0.iter().any(|entry| entry.ratio.is_some())
+    /// Returns whether any override simplifies its meshes.
+    pub(crate) fn any_simplifies(&self) -> bool {
+        self.distinct.iter().any(MeshOverride::simplifies)
+    }
+}
+
+impl MeshOverride {
+    /// Returns whether the mesh is simplified even if the options set no target.
+    pub(crate) fn simplifies(&self) -> bool {
+        self.ratio.is_some() || self.tuning.error.is_some()
     }
 }

@@ -17,8 +17,8 @@ const VISIBLE_LEVELS: f32 = 1.5;
 /// With the additional bits, a colour changes by at most this many sRGB levels.
 const REFINED_LEVELS: f32 = 0.5;
 
-pub(super) fn quantize(geometry: &mut Geometry, options: &Options) {
-    let requested = options.quantization.color_bits.map(clamp_bits);
+pub(super) fn quantize(geometry: &mut Geometry, bits: Option<u32>, options: &Options) {
+    let requested = bits.map(clamp_bits);
     let filtered = options.compression.wants(Filter::Color) && !options.mesh.interleave;
     for (_, stream) in geometry.attributes.iter_mut().filter(|(attribute, _)| matches!(attribute, Attribute::Color(_)))
     {

@@ -9,13 +9,14 @@ use super::clamp_bits;
 use super::encode::{convert, through_filter, with_exponent};
 use crate::Options;
 
+const DEFAULT_BITS: u32 = 8;
 /// A signed component needs at least two bits.
 const MIN_BITS: u32 = 2;
 /// Tangents only orient a normal texture, so more bits than this make no visible difference.
 const MAX_TANGENT_BITS: u32 = 8;
 
-pub(super) fn quantize(geometry: &mut Geometry, options: &Options) {
-    let normal_bits = clamp_bits(options.quantization.normal_bits).max(MIN_BITS);
+pub(super) fn quantize(geometry: &mut Geometry, bits: Option<u32>, options: &Options) {
+    let normal_bits = clamp_bits(bits.unwrap_or(DEFAULT_BITS)).max(MIN_BITS);
     let octahedral = options.compression.wants(Filter::Octahedral) && !options.mesh.interleave;
     let kinds = [
         (Attribute::Normal, normal_bits, options.quantization.float_normals),

@@ -36,15 +36,17 @@ pub(crate) fn vertices(document: &mut Document, options: &Options, overrides: &M
         return;
     }
     let positions = PositionPlan::new(document, options, overrides, report);
-    let uvs = UvPlan::new(document, &options.quantization, report);
-    let plan = |_: &Document, mesh, index, primitive: &Primitive| {
-        (!primitive.meta.pinned(Pin::VALUES)).then(|| (positions.grid_of(mesh, primitive), uvs.grids_of(mesh, index)))
+    let uvs = UvPlan::new(document, &options.quantization, overrides, report);
+    let plan = |document: &Document, mesh, index, primitive: &Primitive| {
+        let tuning = overrides.of(&document.meshes[mesh]).tuning;
+        let bits = [options.quantization.normal_bits.or(tuning.normal_bits), options.quantization.color_bits.or(tuning.color_bits)];
+        (!primitive.meta.pinned(Pin::VALUES)).then(|| (positions.grid_of(mesh, primitive), uvs.grids_of(mesh, index), bits))
     };
-    for_each_geometry(document, plan, |geometry, (position_grid, uv_grids)| {
-        positions.apply(geometry, *position_grid);
+    for_each_geometry(document, plan, |geometry, &(position_grid, uv_grids, [normal_bits, color_bits])| {
+        positions.apply(geometry, position_grid);
         uvs.apply(geometry, uv_grids);
-        directions::quantize(geometry, options);
-        colors::quantize(geometry, options);
+        directions::quantize(geometry, normal_bits, options);
+        colors::quantize(geometry, color_bits, options);
         weights::quantize(geometry);
     });
     transforms::add_to_scene(document, &positions, options);

@@ -84,7 +84,9 @@ impl PositionPlan {
         let options = &all_options.quantization;
         let override_bits: Vec<Option<u32>> =
             document.meshes.iter().map(|mesh| overrides.of(mesh).position_bits).collect();
+        let scale = overrides.position_scale.map_or(1.0, f64::from);
         let requantize = options.position_bits.is_some()
+            || scale > 1.0
             || override_bits.iter().any(Option::is_some)
             || options.position_format != PositionFormat::Integer;
         let normalized = options.position_format == PositionFormat::Normalized;
@@ -106,18 +108,18 @@ impl PositionPlan {
             .filter(|(mesh, _)| may_quantize(mesh))
             .map(|(_, bounds)| *bounds)
             .collect();
-        let step = step_across(&scene_bounds, options.position_bits.unwrap_or(DEFAULT_BITS));
+        let step = step_across(&scene_bounds, options.position_bits.unwrap_or(DEFAULT_BITS), scale);
 
         let users = analysis::mesh_users(document);
         let scene_sizes = scene_size::scene_sizes(document, &mesh_bounds);
         let requirement = |(index, mesh): (usize, &Mesh)| {
             let detail = (mesh.primitives.par_iter().zip(&components[index]).zip(&boxes[index]))
-                .filter(|((primitive, _), _)| plan.quantizes(primitive))
+                .filter(|((primitive, _), _)| plan.quantizes(primitive) && !overrides.ignores_small_parts)
                 .map(|((primitive, components), bounds)| {
                     detail::coarsest_step(&primitive.geometry, components, bounds, step)
                 })
                 .reduce(|| step, f64::min);
-            let in_world = scene_sizes[index] * MAX_WORLD_STEP;
+            let in_world = scene_sizes[index] * MAX_WORLD_STEP * scale;
             let limits = [(detail, DETAIL_MARGIN), (in_world, WORLD_MARGIN)]
                 .into_iter()
                 .filter(|(limit, _)| *limit < step && *limit > 0.0);
@@ -150,7 +152,7 @@ impl PositionPlan {
         }
         for ((requirement, bounds), bits) in requirements.iter_mut().zip(&mesh_bounds).zip(&override_bits) {
             if let Some(bits) = bits.filter(|_| requirement.step > 0.0 && bounds.extent() > 0.0) {
-                requirement.step = step_across(bounds, bits);
+                requirement.step = step_across(bounds, bits, 1.0);
             }
         }
         let refined = plan.assign(document, &requirements, &mesh_bounds, (scene_bounds, step));
@@ -339,9 +341,10 @@ impl PositionPlan {
     }
 }
 
-/// Returns the step of a grid with `bits` bits, rounded to print with few digits. Loaders hold it in an `f32` anyway.
-fn step_across(bounds: &Bounds, bits: u32) -> f64 {
-    let step = if bounds.extent() > 0.0 { bounds.extent() / f64::from((1 << clamp_bits(bits)) - 1) } else { 1.0 };
+/// Returns the step of a grid with `bits` bits, times `scale`. It is rounded to print with few digits, since loaders
+/// hold it in an `f32` anyway.
+fn step_across(bounds: &Bounds, bits: u32, scale: f64) -> f64 {
+    let step = if bounds.extent() > 0.0 { scale * bounds.extent() / f64::from((1 << clamp_bits(bits)) - 1) } else { 1.0 };
     Some(step as f32).filter(|single| single.is_normal()).map_or(step, shortest_single)
 }
 

@@ -18,7 +18,7 @@ pub(super) struct TexelGrid {
     origin: DVec2,
     density: DVec2,
     /// The texture has nearest magnification, so a UV must not leave its texel.
-    is_nearest: bool,
+    pub(super) is_nearest: bool,
 }
 
 impl TexelGrid {

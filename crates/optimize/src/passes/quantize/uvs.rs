@@ -8,6 +8,7 @@ use super::clamp_bits;
 use super::encode::{convert, exponent_below, with_exponent, with_exponents};
 use super::texels::TexelGrid;
 use super::uv_groups::{UvGroup, UvGroups};
+use crate::passes::mesh::MeshOverrides;
 use crate::{Quantization, Report};
 
 const DEFAULT_BITS: u32 = 12;
@@ -27,9 +28,10 @@ enum Grid {
 
 impl UvGroup {
     /// Returns the grid, and whether the default or requested bits alone would move a UV by a texel.
-    fn grid(&self, options: &Quantization) -> (Grid, bool) {
+    /// `scale` multiplies the default step.
+    fn grid(&self, options: &Quantization, scale: f64) -> (Grid, bool) {
         let bits = options.uv_bits;
-        if self.min.x > self.max.x || self.is_quantized && bits.is_none() {
+        if self.min.x > self.max.x || self.is_quantized && bits.is_none() && scale <= 1.0 {
             return (Grid::Kept, false);
         }
         let range = self.max - self.min;
@@ -38,10 +40,12 @@ impl UvGroup {
         // assumed.
         let density = if self.density == DVec2::ZERO { DVec2::splat((1 << DEFAULT_BITS).into()) } else { self.density };
         let too_coarse = (range / steps * density).cmpgt(DVec2::splat(MAX_TEXELS_PER_STEP));
-        let step =
-            if bits.is_some() { range / steps } else { DVec2::select(too_coarse, density.recip(), range / steps) };
+        let default_step = DVec2::select(too_coarse, density.recip(), range / steps);
+        let step = if bits.is_some() { range / steps } else { default_step * scale };
 
-        let texels = self.texels.filter(|_| bits.is_none());
+        // A grid that is coarser than the texels cannot meet all their edges.
+        let skips_texels = scale > 1.0 && (step * density).max_element() > MAX_TEXELS_PER_STEP;
+        let texels = self.texels.filter(|texels| bits.is_none() && (!skips_texels || texels.is_nearest));
         let (origin, step) = texels.map_or((self.min, step), |texels| texels.align(self.min, step));
 
         // Viewers disagree on the order of rotation and non-uniform scale, so a rotated texture gets no additional
@@ -69,9 +73,20 @@ pub(super) struct UvPlan {
 }
 
 impl UvPlan {
-    pub(super) fn new(document: &Document, options: &Quantization, report: &mut Report) -> Self {
+    pub(super) fn new(document: &Document, options: &Quantization, overrides: &MeshOverrides, report: &mut Report) -> Self {
         let uv_groups = UvGroups::new(document);
-        let (grids, coarse): (Vec<Grid>, Vec<bool>) = uv_groups.groups.iter().map(|group| group.grid(options)).unzip();
+        let mut scales = vec![f32::INFINITY; uv_groups.groups.len()];
+        for (id, mesh) in document.meshes.entries() {
+            let scale = overrides.of(mesh).tuning.uv_scale.unwrap_or(1.0);
+            for &(_, group) in (0..mesh.primitives.len()).flat_map(|index| uv_groups.of_primitive(id, index)) {
+                scales[group] = scales[group].min(scale);
+            }
+        }
+        // Nothing has measured the UVs that no texture samples.
+        let grid = |(group, scale): (&UvGroup, f32)| {
+            group.grid(options, if scale.is_finite() && group.density != DVec2::ZERO { scale.into() } else { 1.0 })
+        };
+        let (grids, coarse): (Vec<Grid>, Vec<bool>) = uv_groups.groups.iter().zip(scales).map(grid).unzip();
         match (options.uv_bits, coarse.contains(&true)) {
             (Some(bits), true) => {
                 let advice = "leave out -vt to have precision chosen for each material";

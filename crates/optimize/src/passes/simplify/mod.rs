@@ -39,7 +39,7 @@ pub(crate) fn run(
     report: &mut Report,
 ) -> Result<()> {
     let options = &all_options.simplify;
-    if options.target.is_none() && options.levels.is_empty() && !overrides.any_has_ratio() {
+    if options.target.is_none() && options.levels.is_empty() && !overrides.any_simplifies() {
         return Ok(());
     }
     let instances = MeshInstances::of(document);
@@ -60,6 +60,7 @@ pub(crate) fn run(
         jobs.into_iter().partition(|job| budget.is_some() && job.rule.ratio.is_none());
     let simplify = |job: Job| {
         let target = match (job.rule.ratio, options.target) {
+            _ if job.rule.tuning.error.is_some() => MeshTarget::for_search(&job, options),
             (None, Some(Target::Error)) => MeshTarget::for_error(&job, options),
             (rule_ratio, _) => MeshTarget::for_ratio(&job, rule_ratio.unwrap_or(ratio), instances.scene_size, options),
         };

@@ -23,7 +23,7 @@ pub(super) fn take_jobs(
     report: &mut Report,
 ) -> Vec<Job> {
     let applies_to_all = options.simplify.target.is_some() || !options.simplify.levels.is_empty();
-    let is_selected = |rule: MeshOverride| !rule.is_exempt && (applies_to_all || rule.ratio.is_some());
+    let is_selected = |rule: MeshOverride| !rule.is_exempt && (applies_to_all || rule.simplifies());
     let is_pinned = |mesh: &Mesh| mesh.primitives.iter().any(|primitive| primitive.meta.pinned(Pin::DATA));
     let selected = document.meshes.entries().filter(|(_, mesh)| is_selected(overrides.of(mesh)));
     let (pinned, unpinned): (Vec<_>, Vec<_>) = selected.partition(|(_, mesh)| is_pinned(mesh));

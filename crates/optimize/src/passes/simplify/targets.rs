@@ -1,6 +1,7 @@
 //! The triangle target and the error limit of one mesh.
 
 use gltfpack_core::simplify::Limit;
+use gltfpack_document::{Geometry, Mode};
 
 use super::effort::{LodTarget, TriangleTarget};
 use super::job::Job;
@@ -10,6 +11,8 @@ use crate::{SimplifyEffort, SimplifyOptions};
 const SMALL_MESH_ERROR: f32 = 0.02;
 /// A coarser level is only seen from a distance at which its error is small, so its relative error limit is far higher.
 const LEVEL_ERROR: f32 = 0.1;
+/// A search typically keeps about this ratio of the triangles.
+const SEARCHED_RATIO: f32 = 0.5;
 
 /// The target for the finest level of a mesh.
 #[derive(Clone, Copy)]
@@ -45,6 +48,22 @@ impl MeshTarget {
             ratio: 1.0,
             point_ratio: 1.0,
             limit,
+            effort: options.initial_effort(),
+        }
+    }
+
+    /// Returns the target for the error that a search has chosen, within any limit that the options set.
+    pub(super) fn for_search(job: &Job, options: &SimplifyOptions) -> Self {
+        let limit = job.rule.error.or(options.error).map_or(f64::INFINITY, |error| f64::from(error) * job.size);
+        let error = job.rule.tuning.error.map_or(0.0, f64::from).min(limit);
+        // A cloud is taken for a surface, whose points are thinned until they lie about the error apart.
+        let points = job.geometries.iter().filter(|it| it.mode == Mode::Points).map(Geometry::vertex_count).sum::<usize>();
+        let points_per_error = points as f64 * (error / job.size.max(f64::MIN_POSITIVE)).powi(2);
+        Self {
+            triangles: TriangleTarget::Minimum,
+            ratio: SEARCHED_RATIO,
+            point_ratio: points_per_error.max(1.0).recip() as f32,
+            limit: Limit::Absolute((error / job.scale) as f32),
             effort: options.initial_effort(),
         }
     }

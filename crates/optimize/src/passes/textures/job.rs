@@ -9,13 +9,14 @@ use super::inspect::SourceImage;
 use super::weights;
 use crate::analysis::image_error;
 use crate::context::CacheKey;
-use crate::{CachedImage, ImageCache, Report};
+use crate::{CachedImage, ImageCache, Report, TextureSettings};
 
 /// The sensitivity of an image is an estimate, so it is held to this range.
 const MIN_SENSITIVITY: f32 = 0.1;
 const MAX_SENSITIVITY: f32 = 2.0;
 
 /// One image to encode, for all the slots that can share it.
+#[derive(Clone)]
 pub(super) struct Job {
     pub(super) source: SourceImage,
     pub(super) usage: Usage,
@@ -28,12 +29,15 @@ pub(super) struct Job {
     pub(super) unpadded_size: [u32; 2],
     /// The codec was requested explicitly, so the image is encoded again even if the source already uses it.
     pub(super) forces_encoding: bool,
+    /// A search chooses what these settings leave open. The recipe then gives the largest size.
+    pub(super) search: Option<TextureSettings>,
     pub(super) name: Option<String>,
     pub(super) description: String,
 }
 
-/// The result of a [`Job`].
-pub(super) struct EncodedImage {
+/// An encoded image, or a source that is kept.
+#[derive(Clone)]
+pub struct EncodedImage {
     pub(super) source: Bytes,
     /// These are the source's own bytes, at the same address, if the image is unchanged.
     pub(super) bytes: Bytes,
@@ -43,6 +47,13 @@ pub(super) struct EncodedImage {
     pub(super) name: Option<String>,
     /// The warning says why the codec is not the requested one.
     pub(super) psnr_warning: Option<String>,
+}
+
+impl EncodedImage {
+    /// Returns the bytes of the image file.
+    pub fn file(&self) -> &Bytes {
+        &self.bytes
+    }
 }
 
 /// The new file, or `None` if the source is kept, with its codec and its PSNR.
@@ -55,7 +66,9 @@ impl Job {
             self.usage.alpha = Alpha::Unused;
         } else if self.usage.alpha != Alpha::Unused && self.recipe.codec == Codec::Jpeg {
             self.recipe.codec = Codec::Png;
-            report.notes.add("jpeg-alpha", format_args!("{} needs its alpha, so it is a PNG", self.description));
+            if self.search.is_none_or(|settings| settings.codec.is_some()) {
+ report.notes.add("jpeg-alpha", format_args!("{} needs its alpha, so it is a PNG", self.description));
+}
         }
     }
 
@@ -77,6 +90,7 @@ impl Job {
         let Recipe { codec, size, quality, flips, .. } = self.recipe;
         let drops_alpha = codec == Codec::Png && header.has_alpha && self.usage.alpha == Alpha::Unused;
         self.forces_encoding
+            || self.search.is_some()
             || drops_alpha
             || flips
             || quality.is_some()
@@ -105,8 +119,14 @@ impl Job {
             }
             Some(Err(error)) => return Err(image_error(&self.description, error)),
         };
-        let bytes = file.unwrap_or_else(|| self.source.bytes.clone());
-        Ok(EncodedImage { source: self.source.bytes, bytes, codec, psnr, name: self.name, psnr_warning: None })
+        Ok(self.result(file, codec, psnr))
+    }
+
+    /// Returns the result for a new `file`, or for keeping the source.
+    pub(super) fn result(&self, file: Option<Bytes>, codec: Codec, psnr: Option<f64>) -> EncodedImage {
+        let source = self.source.bytes.clone();
+        let bytes = file.unwrap_or_else(|| source.clone());
+        EncodedImage { source, bytes, codec, psnr, name: self.name.clone(), psnr_warning: None }
     }
 
     fn convert(&mut self, cache: Option<&dyn ImageCache>) -> texture::Result<Converted> {

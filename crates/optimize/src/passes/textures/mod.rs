@@ -16,6 +16,7 @@ mod plan;
 mod repair;
 mod schedule;
 mod swatches;
+mod tunable;
 mod uses;
 mod weights;
 
@@ -24,10 +25,12 @@ use gltfpack_document::Document;
 pub(crate) use decoded::{DecodedTexture, decode_slots};
 pub use inspect::check_image_sizes;
 pub(crate) use install::Results;
+pub use job::EncodedImage;
 pub(crate) use palette::merge_flat_materials;
 pub(crate) use plan::Plan;
 #[cfg(test)]
 pub(crate) use plan::UNPLANNED;
+pub use tunable::TunableImage;
 
 use crate::{ImageReport, Report, TextureOptions, TextureSettings};
 

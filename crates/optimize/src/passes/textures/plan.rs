@@ -10,6 +10,7 @@ use super::inspect::SourceImages;
 use super::install::Results;
 use super::job::{EncodedImage, Job};
 use super::schedule::Scheduler;
+use super::tunable::TunableImage;
 use super::uses::{self, SlotUse};
 use super::weights::Sensitivities;
 use super::{TextureOptions, TextureSettings, fold, inspect, repair};
@@ -73,6 +74,37 @@ impl<'a> Plan<'a> {
     /// Returns whether no image has to be encoded.
     pub(crate) fn is_empty(&self) -> bool {
         self.tags.is_empty()
+    }
+
+    /// Returns each job as an image for a search, with the textures of `document` that get it.
+    pub(crate) fn tunable_images(&self, document: &Document) -> Vec<TunableImage<'_>> {
+        let image = |job| TunableImage { job, textures: Vec::new(), is_fallback: true };
+        let mut images = Vec::from_iter(self.jobs.iter().map(image));
+        for (id, texture) in document.textures.entries() {
+            texture.tag.iter().flat_map(|&tag| &self.tags[tag as usize]).for_each(|&job| images[job].textures.push(id));
+            self.shown_job(texture).inspect(|&job| images[job].is_fallback = false);
+        }
+        images
+    }
+
+    /// Returns the job whose image a viewer with every extension shows for `texture`.
+    pub(crate) fn shown_job(&self, texture: &Texture) -> Option<usize> {
+        self.tags[texture.tag? as usize].last().copied()
+    }
+
+    /// Returns whether a search chooses the image of `texture`.
+    pub(crate) fn is_searched(&self, texture: &Texture) -> bool {
+        self.shown_job(texture).is_some_and(|job| self.jobs[job].search.is_some())
+    }
+
+    /// Runs the tasks of a search within the memory limit.
+    pub(crate) fn run_tasks<T: Send, R: Send>(&self, tasks: Vec<(u64, T)>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
+        self.scheduler.run(tasks, |_| 0, work)
+    }
+
+    /// Returns the results for one image from each job.
+    pub(crate) fn results(&self, images: Vec<EncodedImage>) -> Results {
+        Results { images, tags: self.tags.clone() }
     }
 
     fn drop_unused_jobs(&mut self, document: &Document) {
@@ -221,6 +253,7 @@ impl Planner<'_> {
             Some(codec) if codec.is_lossless() => Some(codec),
             Some(_) if has(&Codec::is_lossless) => Some(Codec::Png),
             Some(codec) if !has(&|source_codec| is_readable(source_codec, codec)) => Some(Codec::Png),
+            None if requested.search.is_some() && has(&|codec| codec == Codec::Png) => Some(Codec::Png),
             _ => None,
         };
         let size = self.source_images[&slot_use.sources[0]].header.size;
@@ -241,7 +274,7 @@ impl Planner<'_> {
         let extension_codec = codecs().find(|codec| !codec.is_plain()).filter(|_| !self.options.unpack);
         let codec = settings.codec.or(extension_codec).or(plain).unwrap_or(Codec::Png);
 
-        let had_fallback = settings.codec.is_none() && plain.is_some();
+        let had_fallback = settings.codec.is_none() && settings.search.is_none() && plain.is_some();
         let fallback = (!codec.is_plain() && (self.options.fallback || had_fallback)).then(|| {
             self.job(slot_use, plain.unwrap_or(Codec::Png), TextureSettings { codec: None, quality: None, ..settings })
         });
@@ -267,14 +300,15 @@ impl Planner<'_> {
         recipe.flips = settings.flip;
         recipe.measures = self.options.describe;
         // The encoder is part of the cache key, so images of other formats use the default to avoid needless misses.
-        recipe.basis_encoder = if codec.is_ktx2() { self.encoder } else { BasisEncoder::default() };
+        recipe.basis_encoder = if codec.is_ktx2() || settings.search.is_some() { self.encoder } else { BasisEncoder::default() };
         recipe.may_shrink = slot_use.is_optimized() && !self.options.keep_texels && !codec.is_lossless();
 
         // Slots of different classes can share an image only if it is not resampled and its format stores no colour
         // space.
-        let is_classless = !codec.is_ktx2() && recipe.size == source.header.size;
+        let search = settings.search.map(|_| settings);
+        let is_classless = !codec.is_ktx2() && recipe.size == source.header.size && search.is_none();
         let is_compatible =
-            |job: &Job| job.recipe == recipe && (is_classless || job.usage.class == slot_use.usage.class);
+            |job: &Job| job.recipe == recipe && job.search == search && (is_classless || job.usage.class == slot_use.usage.class);
         let candidates = self.by_source.entry(source.index).or_default();
         let index = candidates.iter().copied().find(|&index| is_compatible(&self.jobs[index])).unwrap_or_else(|| {
             self.jobs.push(Job {
@@ -285,6 +319,7 @@ impl Planner<'_> {
                 recipe,
                 unpadded_size: settings.resize.apply(source.header.size, Codec::Png),
                 forces_encoding: false,
+                search,
                 name: image_name(&self.document.images[image]).map(str::to_owned),
                 description: describe_image(self.document, image, slot_use.slot),
             });

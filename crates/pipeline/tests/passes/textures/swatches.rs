@@ -79,7 +79,7 @@ fn palette_faults(primitives: &[Value], before: &Picture, after: &Picture) -> us
         let bytes = glb(&scene(primitives, &png_file(image), LINEAR));
         Origin::Memory { bytes, name: "test.glb", resolver: None }
     };
-    let comparison = compare(origin(before), origin(after), &Default::default(), false).unwrap().comparison.unwrap();
+    let comparison = compare(origin(before), origin(after), &Default::default()).unwrap().comparison.unwrap();
     comparison.faults(ComparisonLimits::default()).iter().filter(|fault| fault.contains("palette")).count()
 }
 

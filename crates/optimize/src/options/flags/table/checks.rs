@@ -7,15 +7,6 @@ use super::{Rows, float, option, switch, toggle, unless_default};
 use crate::options::flags::{Command, Scope};
 
 pub(super) const CHECKS: Rows = &[
-    option(
-        "",
-        "size-budget",
-        Required("SIZE"),
-        "Lower the quality until each output fits, as in 2MB",
-        |to, value| value.size().map(|bytes| to.options.size_budget = Some(bytes)),
-        |from| from.size_budget.into(),
-    )
-    .common(),
     toggle("", "verify", "Check that each output looks like its source", |all| &mut all.checks.verify).common(),
     switch(
         "",

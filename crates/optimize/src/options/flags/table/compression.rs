@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 
 use super::Takes::Required;
 use super::{Rows, name_of, option, switch, unless_default};
-use crate::options::{Effort, Level, Meshopt, PositionFormat, Preset, Quantization};
+use crate::options::{Effort, Level, Meshopt, PositionFormat, Preset};
 
 const EXTENSIONS: [(&str, Meshopt); 2] = [("ext", Meshopt::Ext), ("khr", Meshopt::Khr)];
 const EFFORTS: [(&str, Effort); 2] = [("normal", Effort::Normal), ("max", Effort::Max)];
@@ -14,7 +14,7 @@ pub(super) const COMPRESSION: Rows = &[
         "",
         "preset",
         Required("NAME"),
-        "Start from web, full, gltfpack, plain or lossless",
+        "Start from web, product, full, gltfpack, plain or lossless",
         |to, value| to.apply_defaults(&Preset::parse(value)?.flags()),
         |_| Json::Null,
     )
@@ -109,8 +109,8 @@ pub(super) const PRECISION: Rows = &[
         "normal-bits",
         Required("N"),
         "Use 1 to 16 bits, and at most 8 for tangents (default: 8)",
-        |to, value| value.clamped(1..=16).map(|bits| to.precision().normal_bits = bits),
-        |from| unless_default(from.quantization.normal_bits, Quantization::default().normal_bits).into(),
+        |to, value| value.clamped(1..=16).map(|bits| to.precision().normal_bits = Some(bits)),
+        |from| from.quantization.normal_bits.into(),
     ),
     option(
         "vc",

@@ -4,6 +4,7 @@ mod animation;
 mod checks;
 mod compression;
 mod engines;
+mod look;
 mod meshes;
 mod meshlets;
 mod scene;
@@ -23,6 +24,7 @@ type Rows = &'static [Row<Access>];
 /// Options are serialized in this order, so a flag that others override, such as `--keep-data`, comes after them.
 pub static TOPICS: &[(&str, &[Row<Access>])] = &[
     ("Compression", compression::COMPRESSION),
+    ("The smallest file for a look, or the best look for a size", look::LOOK),
     ("Vertex precision", compression::PRECISION),
     ("Textures (C is color, normal or attrib, or several with commas; the default is all)", textures::TEXTURES),
     ("Meshes", meshes::MESHES),

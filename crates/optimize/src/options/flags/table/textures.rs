@@ -161,6 +161,9 @@ pub(super) const TEXTURES: Rows = &[
         },
         |from| from.textures.palette,
     ),
+    toggle("", "keep-texels", "Keep texels that no mesh samples, for code that moves textures", |all| {
+        &mut all.textures.keep_texels
+    }),
     toggle("", "keep-bad-images", "Keep images that cannot be decoded, with a warning", |all| {
         &mut all.textures.keep_bad
     }),
