@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::io::{self, Write};
 use std::path::Path;
 
-use gltfpack_pipeline::{GENERATOR, Picture, Report, Warning};
+use gltfpack_pipeline::{EXACT_PSNR, GENERATOR, Picture, Report, Warning};
 use indicatif::{DecimalBytes, HumanCount};
 
 use super::spool::{Fragment, Spool};
@@ -251,6 +251,7 @@ impl<'a> Page<'a> {
 fn numeric_cells(result: &ModelResult) -> [Option<(f64, String)>; COLUMNS.len() - 2] {
     let bytes = |size: u64| (size as f64, DecimalBytes(size).to_string());
     let counts = |Change { before, after }| (after as f64, format!("{} → {}", HumanCount(before), HumanCount(after)));
+    let decibels = |psnr: f64| if psnr < EXACT_PSNR { format!("{psnr:.1} dB") } else { "identical".to_owned() };
     let Change { before, after } = result.size;
     [
         (result.warning_count > 0).then(|| (result.warning_count as f64, result.warning_count.to_string())),
@@ -260,6 +261,6 @@ fn numeric_cells(result: &ModelResult) -> [Option<(f64, String)>; COLUMNS.len() 
         Some(counts(result.triangles)),
         Some(counts(result.draw_calls)),
         result.difference.map(|measure| (measure.distance, format!("{:.4}%", measure.distance * 100.0))),
-        result.difference.map(|measure| (measure.psnr, format!("{:.1} dB", measure.psnr))),
+        result.difference.map(|measure| (measure.psnr, decibels(measure.psnr))),
     ]
 }

@@ -14,7 +14,7 @@ fn oversized_model() -> Vec<u8> {
 }
 
 fn run_in_one_gigabyte(folder: &Folder, line: &str) -> Outcome {
-    folder.shell(&format!("ulimit -c 0; ulimit -v 1000000; $0 {line} --threads 2; exit $?"))
+    folder.shell(&format!("ulimit -c 0; ulimit -v 1000000; RUST_BACKTRACE=0 $0 {line} --threads 2; exit $?"))
 }
 
 fn statuses(folder: &Folder) -> Value {
