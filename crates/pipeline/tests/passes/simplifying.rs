@@ -588,3 +588,23 @@ fn the_requested_error_bounds_the_true_distance() {
         }
     }
 }
+
+#[test]
+fn messages_name_the_extension_that_prevents_simplification() {
+    let outline = json!({ "extensions": { "CESIUM_primitive_outline": {} } });
+    let unrelated = json!({ "materials": [{ "extensions": { "KHR_materials_unlit": {} } }] });
+    let input = with(single(with(bump(8), outline)), unrelated);
+    let reason = "since CESIUM_primitive_outline depends on its vertices";
+    assert!(note(&run(&input, ratio(0.5)).1, "simplify-pinned").ends_with(reason));
+    assert!(note(&run(&input, |options| options.simplify.remesh = Some(8)).1, "remesh-skipped").ends_with(reason));
+    let error = try_pack(&glb(&input), &options(budget(2))).err().unwrap();
+    assert!(error.message().contains("a rule or CESIUM_primitive_outline excludes"), "{error}");
+}
+
+#[test]
+fn a_note_names_the_extension_that_prevents_levels_of_detail() {
+    let nodes = json!([{ "mesh": 0, "children": [1], "extensions": { "AGI_stk_metadata": {} } }, {}]);
+    let input = with(single(bump(8)), json!({ "nodes": nodes }));
+    let (_, report) = run(&input, |options| options.simplify.levels = vec![0.5]);
+    assert!(note(&report, "lods-skipped").contains("since AGI_stk_metadata needs its mesh to stay on that node"));
+}
