@@ -40,9 +40,9 @@ pub(crate) fn encode_at(
     let size = levels[0].size();
     let format = match codec {
         Codec::Png => return png::encode(&levels[0]),
-        Codec::LosslessWebp => return webp::encode(&levels[0], None),
+        Codec::LosslessWebp => return webp::encode_lossless(&levels[0]),
         Codec::Jpeg => return jpeg::encode(&levels[0], &importance.with_gutter(size), lambda),
-        Codec::Webp => return webp_at(&levels[0], &importance.with_gutter(size), lambda),
+        Codec::Webp => return webp::encode(&levels[0], &importance.with_gutter(size), lambda),
         Codec::Etc1s => Format::Etc1s,
         Codec::Uastc => Format::Uastc,
     };
@@ -53,8 +53,4 @@ pub(crate) fn encode_at(
     };
     let settings = basis::Settings { format, lambda, class: usage.class, encoder: basis_encoder };
     ktx::write(basis::encode(levels, settings, importance)?, size, layout, usage.class == Class::Color)
-}
-
-fn webp_at(pixels: &Pixels, _: &Importance, lambda: f32) -> Result<Vec<u8>> {
-    webp::encode(pixels, Some((105.0 - 11.4 * lambda.sqrt()).min(100.0) as u8))
 }

@@ -26,7 +26,6 @@ mod size;
 mod srgb;
 mod transparent;
 mod usage;
-#[cfg_attr(not(feature = "libwebp"), path = "fallback/webp.rs")]
 mod webp;
 
 pub use basis::{BasisEncoder, with_each_instruction_set};

@@ -7,16 +7,16 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, mask32x16};
 
 /// The instruction set that `dispatch!` runs a function with.
-pub(super) type InstructionSet = fearless_simd::Level;
+pub(crate) type InstructionSet = fearless_simd::Level;
 
-pub(super) const LANES: usize = 16;
+pub(crate) const LANES: usize = 16;
 /// The number of texels in a 4×4 block. They are indexed row by row.
-pub(super) const TEXELS: usize = 16;
+pub(crate) const TEXELS: usize = 16;
 
-pub(super) type Floats<S> = f32x16<S>;
-pub(super) type Mask<S> = mask32x16<S>;
+pub(crate) type Floats<S> = f32x16<S>;
+pub(crate) type Mask<S> = mask32x16<S>;
 /// One channel of sixteen blocks: a vector for each texel, with one block in each lane.
-pub(super) type Plane<S> = [Floats<S>; TEXELS];
+pub(crate) type Plane<S> = [Floats<S>; TEXELS];
 
 /// Builds an array by evaluating `$value` for each index. The closure of `array::from_fn` might be compiled as a
 /// separate function, without the instruction set.
@@ -48,46 +48,46 @@ macro_rules! sum {
         total.expect("the count is not zero")
     }};
 }
-pub(super) use {array_of, sum};
+pub(crate) use {array_of, sum};
 
 /// Adds two values. The signature lets the compiler infer that a total has the type of its terms.
 #[inline(always)]
-pub(super) fn add<T: std::ops::Add<Output = T>>(total: T, term: T) -> T {
+pub(crate) fn add<T: std::ops::Add<Output = T>>(total: T, term: T) -> T {
     total + term
 }
 
 #[inline(always)]
-pub(super) fn splat<S: Simd>(simd: S, value: f32) -> Floats<S> {
+pub(crate) fn splat<S: Simd>(simd: S, value: f32) -> Floats<S> {
     Floats::splat(simd, value)
 }
 
 #[inline(always)]
-pub(super) fn from_bytes<S: Simd>(simd: S, bytes: &[u8; LANES]) -> Floats<S> {
+pub(crate) fn from_bytes<S: Simd>(simd: S, bytes: &[u8; LANES]) -> Floats<S> {
     fearless_simd::i32x16::load_array(simd, array_of!(lane in LANES => i32::from(bytes[lane]))).to_float()
 }
 
 /// Converts lanes that hold integers from 0 to 255 to bytes.
 #[inline(always)]
-pub(super) fn to_bytes<S: Simd>(values: Floats<S>) -> [u8; LANES] {
+pub(crate) fn to_bytes<S: Simd>(values: Floats<S>) -> [u8; LANES] {
     let words: fearless_simd::i32x16<S> = values.to_int();
     array_of!(lane in LANES => words[lane] as u8)
 }
 
 #[inline(always)]
-pub(super) fn square<S: Simd>(value: Floats<S>) -> Floats<S> {
+pub(crate) fn square<S: Simd>(value: Floats<S>) -> Floats<S> {
     value * value
 }
 
 /// Returns the first lane that holds the minimum, and that minimum.
 #[inline(always)]
-pub(super) fn argmin<S: Simd>(values: Floats<S>) -> (usize, f32) {
+pub(crate) fn argmin<S: Simd>(values: Floats<S>) -> (usize, f32) {
     let min = values.reduce_min();
     (values.simd_eq(min).to_bitmask().trailing_zeros() as usize, min)
 }
 
 /// Copies the lanes of `new` in which `mask` is set to `old`.
 #[inline(always)]
-pub(super) fn blend<S: Simd>(mask: Mask<S>, old: &mut [Floats<S>], new: &[Floats<S>]) {
+pub(crate) fn blend<S: Simd>(mask: Mask<S>, old: &mut [Floats<S>], new: &[Floats<S>]) {
     for (old, &new) in old.iter_mut().zip(new) {
         *old = mask.select(new, *old);
     }
@@ -96,19 +96,19 @@ pub(super) fn blend<S: Simd>(mask: Mask<S>, old: &mut [Floats<S>], new: &[Floats
 /// Tracks the candidate with the lowest cost in each lane, together with its `N` values. The first candidate wins a
 /// tie.
 #[derive(Clone, Copy)]
-pub(super) struct Best<S: Simd, const N: usize> {
-    pub(super) cost: Floats<S>,
-    pub(super) values: [Floats<S>; N],
+pub(crate) struct Best<S: Simd, const N: usize> {
+    pub(crate) cost: Floats<S>,
+    pub(crate) values: [Floats<S>; N],
 }
 
 impl<S: Simd, const N: usize> Best<S, N> {
     #[inline(always)]
-    pub(super) fn new(simd: S) -> Self {
+    pub(crate) fn new(simd: S) -> Self {
         Self { cost: splat(simd, f32::INFINITY), values: [splat(simd, 0.0); N] }
     }
 
     #[inline(always)]
-    pub(super) fn consider(&mut self, cost: Floats<S>, values: [Floats<S>; N]) {
+    pub(crate) fn consider(&mut self, cost: Floats<S>, values: [Floats<S>; N]) {
         blend(cost.simd_lt(self.cost), &mut self.values, &values);
         self.cost = self.cost.min(cost);
     }
@@ -116,7 +116,7 @@ impl<S: Simd, const N: usize> Best<S, N> {
 
 /// Approximates the base-2 logarithm to within 0.01. Unlike the system's logarithm, it gives the same bits on every
 /// machine.
-pub(super) fn log2(value: f32) -> f32 {
+pub(crate) fn log2(value: f32) -> f32 {
     let exponent = value.to_bits() >> 23;
     let fraction = (value.to_bits() & 0x7f_ffff) as f32 / 8_388_608.0;
     exponent as f32 - 127.0 + fraction + 0.346 * fraction * (1.0 - fraction)

@@ -1,0 +1,148 @@
+//! Finds the YUV 4:2:0 planes that the decoder turns into the closest RGB, by weighted least squares.
+
+use std::array::from_fn;
+
+use rayon::prelude::*;
+
+use crate::Pixels;
+
+/// The change in red, green and blue for a step of Y, and for steps of U and V (ITU-R BT.601, limited range).
+const RGB_PER_Y: f32 = 1.164_4;
+const RGB_PER_CHROMA: [[f32; 3]; 2] = [[0.0, -0.391_8, 2.017_2], [1.596, -0.813, 0.0]];
+const CHROMA_PER_RGB: [[f32; 3]; 2] = [[-0.148_2, -0.291, 0.439_2], [0.439_2, -0.367_8, -0.071_4]];
+
+/// The weighted squared error of RGB, rewritten as a sum of three squares.
+///
+/// The planes are coded in turn: the minor chroma plane, the major one, and luma. Each makes up for the errors of the
+/// earlier ones as far as it can, so a plane's weight is only that of the error which remains. With two weighted
+/// channels nothing remains of the minor plane's error, and with one nothing remains of either chroma plane's. Such a
+/// plane then gets no levels, and stays constant.
+pub(super) struct ColorMetric {
+    /// The weights of red, green and blue, which add up to 1.
+    pub(super) channels: [f32; 3],
+    pub(super) luma: f32,
+    /// The weights of U and V.
+    pub(super) chroma: [f32; 2],
+    /// The index of the major chroma plane.
+    pub(super) major: usize,
+    /// The change in the major plane that makes up for lowering the minor plane by 1.
+    pub(super) coupling: f32,
+}
+
+impl ColorMetric {
+    pub(super) fn new([red, green, blue, _]: [f32; 4]) -> Self {
+        let total = red + green + blue;
+        let channels = if total > 0.0 { [red, green, blue] } else { [1.0 / 3.0; 3] };
+        // Luma cancels the weighted mean of the change in RGB, which leaves the covariance.
+        let centred = RGB_PER_CHROMA.map(|change| change.map(|value| value - dot(channels, change)));
+        let covariance = |a: usize, b: usize| total * dot(channels, from_fn(|at| centred[a][at] * centred[b][at]));
+        let mut chroma = [covariance(0, 0), covariance(1, 1)];
+        let major = usize::from(chroma[1] > chroma[0]);
+        let coupling = if chroma[major] > 1e-6 { covariance(0, 1) / chroma[major] } else { 0.0 };
+        chroma[1 - major] = (chroma[1 - major] - coupling * covariance(0, 1)).max(0.0);
+        Self { channels, luma: total * RGB_PER_Y * RGB_PER_Y, chroma, major, coupling }
+    }
+}
+
+#[inline(always)]
+fn dot(a: [f32; 3], b: [f32; 3]) -> f32 {
+    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+}
+
+/// The samples that a pass aims for. The last row and column are repeated to fill whole macroblocks.
+pub(super) struct Plane<T> {
+    width: usize,
+    samples: Vec<T>,
+}
+
+impl<T: bytemuck::Pod + Send> Plane<T> {
+    /// Creates a plane of `size`, padded to a multiple of `side`. `fill` writes the row with a given index.
+    fn new([width, height]: [usize; 2], side: usize, fill: impl Fn(usize, &mut [T]) + Sync) -> Self {
+        let padded_width = width.next_multiple_of(side);
+        let mut samples = bytemuck::zeroed_vec(padded_width * height.next_multiple_of(side));
+        samples.par_chunks_mut(padded_width).with_min_len(16).enumerate().for_each(|(y, row): (_, &mut [T])| {
+            let (inside, padding) = row.split_at_mut(width);
+            fill(y.min(height - 1), inside);
+            padding.fill(inside[width - 1]);
+        });
+        Self { width: padded_width, samples }
+    }
+
+    /// Returns the part of row `y` that lies in a `column` of macroblocks with this `SIDE`.
+    #[inline(always)]
+    pub(super) fn row<const SIDE: usize>(&self, column: usize, y: usize) -> &[T; SIDE] {
+        &self.samples[y * self.width..].as_chunks().0[column]
+    }
+}
+
+/// Returns U and V at half the size, such that the decoder's bilinear enlargement is closest to the image's chroma.
+///
+/// The normal equations of that enlargement have a closed solution. Its taps lie on every other texel, going outwards
+/// from the two that a sample covers, and each is -1/3 of the one before. The last tap here stands for all the rest.
+pub(super) fn chroma_planes(pixels: &Pixels) -> Plane<[f32; 2]> {
+    const TAPS: [i16; 4] = [36, -12, 4, -1];
+    const SUM: f32 = 54.0;
+    const MARGIN: usize = 2 * TAPS.len();
+    let [width, height] = pixels.size().map(|side| side as usize);
+    Plane::new([width.div_ceil(2), height.div_ceil(2)], 8, |y, row: &mut [[f32; 2]]| {
+        let mut sums = vec![[0i16; 4]; width];
+        for (distance, tap) in TAPS.into_iter().enumerate() {
+            let rows = [(2 * y).saturating_sub(2 * distance), (2 * y + 1 + 2 * distance).min(height - 1)];
+            let [above, below] = rows.map(|y| pixels.row(y).as_flattened());
+            for ((sum, &above), &below) in sums.as_flattened_mut().iter_mut().zip(above).zip(below) {
+                *sum += tap * (i16::from(above) + i16::from(below));
+            }
+        }
+        let mut chroma = vec![[0.0; 2]; width + 2 * MARGIN];
+        for (chroma, sum) in chroma[MARGIN..].iter_mut().zip(&sums) {
+            let rgb = [sum[0].into(), sum[1].into(), sum[2].into()];
+            *chroma = [dot(CHROMA_PER_RGB[0], rgb), dot(CHROMA_PER_RGB[1], rgb)];
+        }
+        let (first, last) = (chroma[MARGIN], chroma[MARGIN + width - 1]);
+        chroma[..MARGIN].fill(first);
+        chroma[MARGIN + width..].fill(last);
+        for (sample, window) in row.iter_mut().zip(chroma.windows(2 * MARGIN + 1).step_by(2)) {
+            let mut sum = [0.0; 2];
+            for (distance, tap) in TAPS.into_iter().enumerate() {
+                let (left, right) = (window[MARGIN - 2 * distance], window[MARGIN + 1 + 2 * distance]);
+                sum = from_fn(|plane| sum[plane] + f32::from(tap) * (left[plane] + right[plane]));
+            }
+            *sample = sum.map(|sum| sum * (1.0 / (SUM * SUM)) + 128.0);
+        }
+    })
+}
+
+/// Returns the luma that is closest to the image together with the decoded chroma.
+///
+/// `decoded` returns the chroma samples for a plane, a column of macroblocks and a row of samples.
+pub(super) fn luma_plane<'a>(
+    pixels: &Pixels,
+    metric: &ColorMetric,
+    decoded: impl Fn(usize, usize, usize) -> &'a [u8; 8] + Sync,
+) -> Plane<f32> {
+    let [width, height] = pixels.size().map(|side| side as usize);
+    let per_channel = metric.channels.map(|weight| weight / RGB_PER_Y);
+    let per_chroma = RGB_PER_CHROMA.map(|change| dot(per_channel, change));
+    Plane::new([width, height], 16, |y, row: &mut [f32]| {
+        let near = y / 2;
+        let far = if y % 2 == 0 { near.saturating_sub(1) } else { (near + 1).min((height - 1) / 2) };
+        // This is the brightness that chroma adds, with a margin of one sample on each side.
+        let mut added = vec![0.0; width.div_ceil(16) * 8 + 2];
+        for (column, added) in added[1..].as_chunks_mut::<8>().0.iter_mut().enumerate() {
+            for (plane, factor) in per_chroma.into_iter().enumerate() {
+                let (near, far) = (decoded(plane, column, near), decoded(plane, column, far));
+                *added =
+                    from_fn(|x| added[x] + factor * (0.75 * f32::from(near[x]) + 0.25 * f32::from(far[x]) - 128.0));
+            }
+        }
+        added[0] = added[1];
+        added[width.div_ceil(2) + 1] = added[width.div_ceil(2)];
+        let enlarged = added.array_windows().map(|[left, own, right]| [left, right].map(|far| 0.75 * own + 0.25 * far));
+        let enlarged = Vec::from_iter(enlarged);
+        for ((luma, &texel), added) in row.iter_mut().zip(pixels.row(y)).zip(enlarged.as_flattened()) {
+            // Shifts vectorize where loads of single bytes do not.
+            let rgb = [0, 8, 16].map(|shift| (i32::from_le_bytes(texel) >> shift & 0xff) as f32);
+            *luma = (16.0 + dot(per_channel, rgb) - added).clamp(0.0, 255.0);
+        }
+    })
+}
