@@ -1,6 +1,6 @@
 //! `gltfpack-rs compare` measures whether two models show the same scene.
 
-use gltfpack_pipeline::{Comparison, ComparisonLimits, GENERATOR, Lost, Report, Statistics};
+use gltfpack_pipeline::{Comparison, GENERATOR, Lost, Options, Report, Statistics, comparison_limits};
 use indicatif::{DecimalBytes, HumanCount};
 use serde_json::json;
 
@@ -14,17 +14,18 @@ use crate::{resources, signals, summary};
 /// Without `-v`, a long list of losses shows only this many items.
 const MAX_LISTED: usize = 5;
 
-pub(crate) fn run(run: &Run, limits: ComparisonLimits) -> Outcome {
+pub(crate) fn run(run: &Run, mut options: Options) -> Outcome {
     let before = &run.inputs[0];
     let after = &run.inputs[1];
     reports::check_paths(&run.reports, &run.inputs)?;
     signals::clean_up_on_termination();
     let packer = resources::start_packer(run)?;
-    let with_pictures = run.reports.html.is_some();
-    let report = packer.compare(origin(before)?, origin(after)?, &run.reading, with_pictures)?;
+    options.reading = run.reading.clone();
+    options.checks.pictures = run.reports.html.is_some();
+    let report = packer.compare(origin(before)?, origin(after)?, &options)?;
     let comparison = report.comparison.clone().unwrap_or_default();
 
-    let mut faults = comparison.faults(limits);
+    let mut faults = comparison.faults(comparison_limits(&options.checks));
     let losses = describe_losses(&comparison.lost, run.verbosity);
     let failing_losses = losses.iter().filter(|(kind, _)| *kind == "animations" || run.strict);
     faults.extend(failing_losses.map(|(kind, list)| format!("{kind} are lost: {list}")));
@@ -40,6 +41,7 @@ pub(crate) fn run(run: &Run, limits: ComparisonLimits) -> Outcome {
             ("triangles", format!("{} -> {}", HumanCount(report.input.triangles), HumanCount(report.output.triangles))),
         ];
         rows.extend(summary::describe_comparison(&comparison));
+        rows.extend(report.look.iter().map(|look| ("look", summary::describe_look(look))));
         rows.extend(losses.iter().map(|(kind, list)| ("lost", format!("{kind}: {list}"))));
         rows.push(("verdict", if faults.is_empty() { "the same scene" } else { "not the same scene" }.to_owned()));
         print(summary::stream(run), block(format!("{} -> {}", before.display(), after.display()), rows));
@@ -69,7 +71,7 @@ fn to_json(run: &Run, report: &Report, comparison: &Comparison, faults: &[String
         let file = run.inputs[input].to_string_lossy();
         json!({ "file": file, "size": size, "statistics": statistics })
     };
-    let overview = json!({
+    let mut overview = json!({
         "version": Report::VERSION,
         "generator": GENERATOR,
         "passed": faults.is_empty(),
@@ -77,5 +79,8 @@ fn to_json(run: &Run, report: &Report, comparison: &Comparison, faults: &[String
         "before": model(0, report.input_size, &report.input),
         "after": model(1, report.output_size, &report.output),
     });
+    if let Some(look) = &report.look {
+        overview["look"] = json!(look);
+    }
     reports::merge_objects(overview, json!(comparison))
 }

@@ -51,6 +51,6 @@ fn execute() -> Outcome {
         Request::Pack(run, config) if run.is_batch => batch::run(&run, &config),
         Request::Pack(run, config) => single::run(&run, &config),
         Request::Inspect(run, thresholds) => inspect::run(&run, &thresholds),
-        Request::Compare(run, limits) => compare::run(&run, limits),
+        Request::Compare(run, options) => compare::run(&run, *options),
     }
 }

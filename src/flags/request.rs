@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf, is_separator};
 
 use gltfpack_pipeline::flags::{Command, Given, Scope};
-use gltfpack_pipeline::{ComparisonLimits, OutputFormat, Reading, comparison_limits};
+use gltfpack_pipeline::{Options, OutputFormat, Reading};
 
 use super::config::Config;
 use super::settings::Settings;
@@ -17,7 +17,7 @@ pub(crate) enum Request {
     Print(Vec<String>),
     Pack(Box<Run>, Config),
     Inspect(Box<Run>, Thresholds),
-    Compare(Box<Run>, ComparisonLimits),
+    Compare(Box<Run>, Box<Options>),
 }
 
 impl Request {
@@ -34,7 +34,7 @@ impl Request {
                 Err(ONE_STREAM.to_owned())
             }
             (Command::Compare, 2) => {
-                Ok(Self::Compare(with_reading(run, options.reading), comparison_limits(&options.checks)))
+                Ok(Self::Compare(with_reading(run, options.reading.clone()), Box::new(options)))
             }
             (Command::Compare, _) => Err("name two models: compare BEFORE AFTER".to_owned()),
         }

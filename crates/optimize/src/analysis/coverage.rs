@@ -108,7 +108,7 @@ impl<'a> Surfaces<'a> {
         let mapping = |&(id, slot): &MaterialSlot| {
             let material = &self.document.materials[id];
             // Animations, avatars and unknown extensions pin the UVs of the materials whose textures they may move.
-            let is_fixed = slot.reads_uvs && !material.meta.pinned(Pin::REAL_UVS) && self.by_material.contains_key(&id);
+            let is_fixed = slot.reads_uvs && !material.meta.pinned(Pin::UV_SPACE) && self.by_material.contains_key(&id);
             let info = material.textures().into_iter().find(|info| is_fixed && info.slot == slot)?;
             let wrap = texture_usage(self.document, material, slot, &self.document.textures[info.texture]).wrap;
             Some(Mapping { material: id, uv_set: info.uv_set, transform: info.transform.matrix(), wrap })
@@ -123,7 +123,7 @@ impl<'a> Surfaces<'a> {
         let mut draws = Vec::new();
         for mapping in mappings {
             for &(Primitive { geometry, meta, .. }, scale) in &self.by_material[&mapping.material] {
-                if meta.pinned(Pin::REAL_UVS | Pin::VALUES) || geometry.has_placeholders() {
+                if meta.pinned(Pin::UV_SPACE | Pin::VALUES) || geometry.has_placeholders() {
                     return None;
                 }
                 draws.push(((identity(geometry), mapping.key().1), (geometry, mapping, scale)));

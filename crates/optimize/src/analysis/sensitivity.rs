@@ -3,7 +3,7 @@
 //! A sensitivity is the mean squared error on the screen, in 8-bit levels, that an error of one level causes. The three
 //! channels of a white material's base colour add up to 1.
 
-use gltfpack_document::extensions::{Reading, TextureClass, TextureSlot};
+use gltfpack_document::extensions::{ChannelGroup, TextureClass, TextureSlot};
 use gltfpack_document::{Material, Pin};
 
 /// Occlusion darkens only indirect light, and its error is compressed by the sRGB curve.
@@ -41,7 +41,7 @@ impl Finish {
 pub(crate) fn sensitivities(slot: &TextureSlot, material: Option<&Material>, finish: Finish) -> [f32; 4] {
     // An animation pointer may change any factor.
     let holder =
-        material.filter(|material| !material.meta.pinned(Pin::LABELS)).and_then(|material| material.slot_parent(slot));
+        material.filter(|material| !material.meta.pinned(Pin::NAME_AND_EXTRAS)).and_then(|material| material.slot_parent(slot));
     let mut sensitivities = [0.0; 4];
     for reading in slot.channel_groups {
         let factors = holder.filter(|_| slot.class == TextureClass::Color).and_then(|holder| reading.factor_in(holder));
@@ -53,7 +53,7 @@ pub(crate) fn sensitivities(slot: &TextureSlot, material: Option<&Material>, fin
     sensitivities
 }
 
-fn of_channel(slot: &TextureSlot, reading: &Reading, channel: usize, finish: Finish) -> f32 {
+fn of_channel(slot: &TextureSlot, reading: &ChannelGroup, channel: usize, finish: Finish) -> f32 {
     match (slot.class, channel, reading.factor.map(|(key, _)| key)) {
         (_, 3, _) if slot.is_opacity => OPACITY,
         // The eye is most sensitive to green.

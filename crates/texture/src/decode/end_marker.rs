@@ -51,7 +51,7 @@ pub(super) fn is_missing(file: &[u8], codec: Codec) -> bool {
 }
 
 fn pixels(file: &[u8]) -> Option<Pixels> {
-    decode_unrepaired(file, &Header::read_within_limits(file).ok()?).ok()
+    decode_unrepaired(file, &Header::read_within_limits(file).ok()?, 0).ok()
 }
 
 /// Returns the offset after the last complete chunk, or `None` if the file has an `IEND` chunk.
