@@ -1,6 +1,8 @@
 //! The summary that is printed at the end of a run.
 
-use gltfpack_pipeline::{Comparison, EXACT_PSNR, HeaderReport, ImageReport, LevelReport, LookReport, Measure, Report, Statistics};
+use gltfpack_pipeline::{
+    Comparison, EXACT_PSNR, HeaderReport, ImageReport, LevelReport, LookReport, Measure, Report, Statistics,
+};
 use indicatif::{DecimalBytes, HumanCount};
 
 use crate::arguments::{Run, Verbosity, is_standard_stream};

@@ -33,9 +33,7 @@ impl Request {
             (Command::Compare, _) if run.json && run.reports.paths().any(is_standard_stream) => {
                 Err(ONE_STREAM.to_owned())
             }
-            (Command::Compare, 2) => {
-                Ok(Self::Compare(with_reading(run, options.reading.clone()), Box::new(options)))
-            }
+            (Command::Compare, 2) => Ok(Self::Compare(with_reading(run, options.reading.clone()), Box::new(options))),
             (Command::Compare, _) => Err("name two models: compare BEFORE AFTER".to_owned()),
         }
     }

@@ -116,11 +116,8 @@ fn in_false_colors(document: &Document, scene: usize, normalization: DMat4, came
             primitive.material = None;
             label(geometry, primitive);
         });
-        let group = model.group(
-            &model.scene_nodes(scene).all(),
-            &model.pose(&AnimatedProperties::default()),
-            &normalization,
-        );
+        let group =
+            model.group(&model.scene_nodes(scene).all(), &model.pose(&AnimatedProperties::default()), &normalization);
         Picture::new(caption, &render(camera, World(&[&group])))
     };
     let mut pictures = Vec::new();

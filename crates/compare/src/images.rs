@@ -91,7 +91,8 @@ impl MipChain {
     /// Returns the chains for reading an image as linear data and as sRGB colours, if `is_read_as` asks for them.
     pub(crate) fn for_color_spaces(levels: Vec<Pixels>, is_read_as: [bool; 2]) -> [Option<Self>; 2] {
         let mut copies = std::iter::repeat_n(levels, is_read_as.into_iter().map(usize::from).sum());
-        [false, true].map(|is_srgb| is_read_as[usize::from(is_srgb)].then(|| Some(Self::new(copies.next()?, is_srgb)))?)
+        [false, true]
+            .map(|is_srgb| is_read_as[usize::from(is_srgb)].then(|| Some(Self::new(copies.next()?, is_srgb)))?)
     }
 
     /// Drops the levels that have a side of more than `max_side` texels.

@@ -16,8 +16,8 @@ use options::*;
 pub use passes::mesh::{GeometryTuning, MeshTuning};
 pub use passes::optimize;
 pub use passes::textures::{EncodedImage, TunableImage, check_image_sizes, describe_images};
-pub use tunable::{Freedom, MeshGroups, Tunable, TunedGeometry};
 pub use report::{HeaderReport, INVALID_KEPT, ImageReport, LevelReport, Report, SimplifyEffort};
+pub use tunable::{Freedom, MeshGroups, Tunable, TunedGeometry};
 
 /// The name and version that outputs and reports give as their generator.
 pub const GENERATOR: &str = concat!("gltfpack-rs ", env!("CARGO_PKG_VERSION"));

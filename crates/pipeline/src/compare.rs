@@ -46,7 +46,8 @@ impl Packer {
                 Asset { document: &new.document, file: &new_file, resolver: after.resolver() },
             ];
             let mut pictures = Vec::new();
-            let comparison = verify::measure(assets, &self.context.memory, options.checks.pictures.then_some(&mut pictures));
+            let comparison =
+                verify::measure(assets, &self.context.memory, options.checks.pictures.then_some(&mut pictures));
             let look = options.look.screen_size.filter(|_| comparison.is_ok()).map(|size| {
                 let _reservation = self.context.memory.reserve(MemoryUse::Comparison, Studio::memory(&old.document));
                 let psnr = Studio::new(&old.document, Some(size)).measure(&new.document, |_| None).psnr();

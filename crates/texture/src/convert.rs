@@ -159,7 +159,8 @@ pub fn encode_at(
     let pixels = resize(pixels, recipe.size, recipe.flips, usage);
     let recipe = &Recipe { may_shrink: false, measures: false, ..*recipe };
     let conversion = Conversion::new(usage, importance, recipe);
-    let of_level = |level: u8| quality::level_lambdas(recipe.codec)[usize::from(level.clamp(1, 10) - 1)] / recipe.sensitivity;
+    let of_level =
+        |level: u8| quality::level_lambdas(recipe.codec)[usize::from(level.clamp(1, 10) - 1)] / recipe.sensitivity;
     let Encoded { file, codec, .. } = match recipe.quality {
         None => conversion.at_lambda(pixels.clone(), lambda),
         Some(Quality::Level(level)) => conversion.at_lambda(pixels.clone(), of_level(level)),

@@ -87,22 +87,27 @@ impl Importance {
         let fine_size = [0, 1].map(|axis| self.size[axis].max(size[axis]));
         let mut cells = self.of_blocks(fine_size, 1);
         let [width, height] = size.map(|side| side as usize);
-        let [columns, rows] =
-            [0, 1].map(|axis| Vec::from_iter((0..fine_size[axis]).map(|at| (at * size[axis] / fine_size[axis]) as usize)));
+        let [columns, rows] = [0, 1]
+            .map(|axis| Vec::from_iter((0..fine_size[axis]).map(|at| (at * size[axis] / fine_size[axis]) as usize)));
         let coarse_cells = || rows.iter().flat_map(|y| columns.iter().map(move |x| y * width + x));
         let mut counts = vec![0.0; totals.len()];
         cells.iter().zip(coarse_cells()).for_each(|(&weight, coarse)| counts[coarse] += f32::from(weight > 0.0));
 
         let smoothed = |values: &[f32], at: usize| -> f32 {
             let taps = |centre: usize, side: usize| {
-                (centre.saturating_sub(1)..side.min(centre + 2)).map(move |at| (at, if at == centre { 3.0 } else { 1.0 }))
+                (centre.saturating_sub(1)..side.min(centre + 2))
+                    .map(move |at| (at, if at == centre { 3.0 } else { 1.0 }))
             };
             let of_row = |y: usize| taps(at % width, width).map(|(x, tap)| tap * values[y * width + x]).sum::<f32>();
             taps(at / width, height).map(|(y, tap)| tap * of_row(y)).sum()
         };
         let floor = (MIN_WEIGHT * totals.iter().sum::<f32>() / counts.iter().sum::<f32>()).max(1e-20);
         let weights = Vec::from_iter((0..totals.len()).map(|at| smoothed(totals, at) / smoothed(&counts, at) + floor));
-        cells.iter_mut().zip(coarse_cells()).filter(|(weight, _)| **weight > 0.0).for_each(|(weight, at)| *weight = weights[at]);
+        cells
+            .iter_mut()
+            .zip(coarse_cells())
+            .filter(|(weight, _)| **weight > 0.0)
+            .for_each(|(weight, at)| *weight = weights[at]);
         Self { channels: self.channels, levels: self.levels, ..Self::new(fine_size, cells) }
     }
 

@@ -35,7 +35,9 @@ pub fn halve(source: &Pixels, is_srgb: bool) -> Pixels {
             // Equal texels, which most masks and unsampled areas have, need no conversion.
             if is_srgb && four != [four[0]; 4] {
                 for (channel, byte) in texel[..3].iter_mut().enumerate() {
-                    *byte = srgb_from_linear(four.iter().map(|texel| to_linear[usize::from(texel[channel])]).sum::<f32>() / 4.0);
+                    *byte = srgb_from_linear(
+                        four.iter().map(|texel| to_linear[usize::from(texel[channel])]).sum::<f32>() / 4.0,
+                    );
                 }
             }
         }
@@ -47,7 +49,8 @@ pub fn halve(source: &Pixels, is_srgb: bool) -> Pixels {
 fn mean_of_bytes(four: [[u8; 4]; 4]) -> [u8; 4] {
     const EVEN_BYTES: u32 = 0x00ff_00ff;
     let words = four.map(u32::from_ne_bytes);
-    let mean = |shift: u32| (words.iter().map(|word| word >> shift & EVEN_BYTES).sum::<u32>() + 0x0002_0002) >> 2 & EVEN_BYTES;
+    let mean =
+        |shift: u32| (words.iter().map(|word| word >> shift & EVEN_BYTES).sum::<u32>() + 0x0002_0002) >> 2 & EVEN_BYTES;
     (mean(0) | mean(8) << 8).to_ne_bytes()
 }
 
@@ -89,14 +92,16 @@ fn sharpen(source: &Pixels, amount: f32, usage: &Usage) -> Pixels {
     let filter = |before: f32, centre: f32, after: f32| centre + amount * (2.0 * centre - before - after);
     let rows = sharpened.texels_mut().par_chunks_mut(width).enumerate().with_min_len(BAND_ROWS);
     rows.for_each_init(Vec::new, |line, (y, row)| {
-        let [above, centre, below] = [-1, 0, 1].map(|by| source.row(usage.wrap[1].apply(y as isize + by, height)).as_flattened());
+        let [above, centre, below] =
+            [-1, 0, 1].map(|by| source.row(usage.wrap[1].apply(y as isize + by, height)).as_flattened());
         line.clear();
         line.resize(4, 0.0);
         line.extend(above.iter().zip(centre).zip(below).map(|((&a, &c), &b)| filter(a.into(), c.into(), b.into())));
         let [left, right] = [-1, width as isize].map(|x| 4 * (usage.wrap[0].apply(x, width) + 1));
         line.extend_from_within(right..right + 4);
         line.copy_within(left..left + 4, 0);
-        for (byte, ((&a, &c), &b)) in row.as_flattened_mut().iter_mut().zip(line.iter().zip(&line[4..]).zip(&line[8..])) {
+        for (byte, ((&a, &c), &b)) in row.as_flattened_mut().iter_mut().zip(line.iter().zip(&line[4..]).zip(&line[8..]))
+        {
             *byte = (filter(a, c, b) + 0.5) as u8;
         }
     });

@@ -55,7 +55,8 @@ impl Lights {
 
 /// Returns the radiance that a white Lambertian surface reflects.
 pub(super) fn diffuse(normal: Vec3, occlusion: f32) -> f32 {
-    let [a, b] = LIGHTS.each_ref().map(|lights| lights.unoccluded_power(occlusion) * lights.cosines(normal).max(Vec4::ZERO));
+    let [a, b] =
+        LIGHTS.each_ref().map(|lights| lights.unoccluded_power(occlusion) * lights.cosines(normal).max(Vec4::ZERO));
     SKY * occlusion + 4.0 * (a + b).element_sum()
 }
 

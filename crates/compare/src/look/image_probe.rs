@@ -46,7 +46,10 @@ pub struct Sensitivity {
 }
 
 impl<'a> ImageProbe<'a> {
-    pub(super) fn new(materials: impl Iterator<Item = (&'a ViewerMaterial, &'a Probes)>, textures: &[Id<Texture>]) -> Self {
+    pub(super) fn new(
+        materials: impl Iterator<Item = (&'a ViewerMaterial, &'a Probes)>,
+        textures: &[Id<Texture>],
+    ) -> Self {
         let as_use = |(material, probes): (&'a ViewerMaterial, &'a Probes)| {
             let maps = (0..material.maps.len()).filter(|&map| textures.contains(&material.maps[map].texture));
             Use { material, probes, maps: maps.collect() }
@@ -71,13 +74,18 @@ impl<'a> ImageProbe<'a> {
     pub fn sensitivity(&self) -> Sensitivity {
         let source_side = self.maps().map(|map| map.side).fold(1.0, f32::max);
         let cells = vec![0.0; GRID_SIDE * GRID_SIDE];
-        let mut sums = Sensitivity { total: 0.0, channels: Vec4::ZERO, cells, footprints: [0.0; FOOTPRINT_BINS], source_side };
+        let mut sums =
+            Sensitivity { total: 0.0, channels: Vec4::ZERO, cells, footprints: [0.0; FOOTPRINT_BINS], source_side };
         for it in &self.uses {
             let map = &it.material.maps[it.maps[0]];
-            let effects: Vec<Vec4> = (0..it.probes.points.len()).into_par_iter().map(|probe| it.effects(probe)).collect();
-            for (lookup, effects) in it.probes.lookups.iter().skip(it.maps[0]).step_by(it.material.maps.len()).zip(effects) {
+            let effects: Vec<Vec4> =
+                (0..it.probes.points.len()).into_par_iter().map(|probe| it.effects(probe)).collect();
+            for (lookup, effects) in
+                it.probes.lookups.iter().skip(it.maps[0]).step_by(it.material.maps.len()).zip(effects)
+            {
                 let cell = lookup.uv * GRID_SIDE as f32;
-                let [x, y] = [0, 1].map(|axis| map.sampling.wrap[axis].apply(cell[axis].floor() as i32 as isize, GRID_SIDE));
+                let [x, y] =
+                    [0, 1].map(|axis| map.sampling.wrap[axis].apply(cell[axis].floor() as i32 as isize, GRID_SIDE));
                 let bin = (2.0 * libm::log2f(lookup.footprint * source_side) + 0.5) as usize;
                 sums.channels += effects;
                 sums.cells[y * GRID_SIDE + x] += effects.element_sum();

@@ -100,7 +100,9 @@ impl ViewerMaterial {
         SLOTS.iter().for_each(|&(_, input, factor)| factors[input as usize] = Vec4::splat(factor));
         let mut slots = Vec::new();
         // Vendor extensions reuse the names of slots for other things.
-        for (row, _) in material.layers().filter(|(row, _)| row.name == CORE_MATERIAL.name || row.name.starts_with("KHR_")) {
+        for (row, _) in
+            material.layers().filter(|(row, _)| row.name == CORE_MATERIAL.name || row.name.starts_with("KHR_"))
+        {
             for slot in row.textures {
                 let Some(&(_, input, _)) = SLOTS.iter().find(|(name, ..)| *name == slot.name()) else { continue };
                 // A later slot for the same input replaces the earlier one, as the diffuse texture does.
@@ -116,7 +118,8 @@ impl ViewerMaterial {
         let number = |json: &Value, default: f32| json.as_f64().map_or(default, |value| value as f32);
         let field = |key: &str| material.fields.get(key).unwrap_or(&Value::Null);
         let extension = |name: &str| material.meta.extensions.get(name).unwrap_or(&Value::Null);
-        factors[Input::Emissive as usize] *= number(&extension("KHR_materials_emissive_strength")["emissiveStrength"], 1.0);
+        factors[Input::Emissive as usize] *=
+            number(&extension("KHR_materials_emissive_strength")["emissiveStrength"], 1.0);
         let normal_infos = [field("normalTexture"), &extension("KHR_materials_clearcoat")["clearcoatNormalTexture"]];
         let ior = number(&extension("KHR_materials_ior")["ior"], 1.5);
         let map = |texture_use: &TextureUse| {

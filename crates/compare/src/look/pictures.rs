@@ -46,8 +46,10 @@ impl Band {
     fn regions(&self) -> impl Iterator<Item = impl Iterator<Item = usize> + Clone> {
         let [width, height] = [self.view.size.x as usize, self.rows.len()];
         let span = |start: usize, side: usize| start..side.min(start + REGION_SIDE);
-        let corners = (0..height).step_by(REGION_SIDE).flat_map(move |y| (0..width).step_by(REGION_SIDE).map(move |x| (x, y)));
-        corners.map(move |(left, top)| span(top, height).flat_map(move |y| span(left, width).map(move |x| y * width + x)))
+        let corners =
+            (0..height).step_by(REGION_SIDE).flat_map(move |y| (0..width).step_by(REGION_SIDE).map(move |x| (x, y)));
+        corners
+            .map(move |(left, top)| span(top, height).flat_map(move |y| span(left, width).map(move |x| y * width + x)))
     }
 
     /// Counts the pixels that the model covers.

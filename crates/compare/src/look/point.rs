@@ -92,6 +92,7 @@ fn cotangent_frame(normal: Vec3, edges: [Vec3; 2], [a, b, c]: [Vec2; 3]) -> [Vec
 impl Frame {
     /// Returns the unit normal for a vector from a normal texture.
     pub(super) fn perturbed(&self, vector: Vec3, scale: f32) -> Vec3 {
-        ((self.tangent * vector.x + self.bitangent * vector.y) * scale + self.normal * vector.z).normalize_or(self.normal)
+        ((self.tangent * vector.x + self.bitangent * vector.y) * scale + self.normal * vector.z)
+            .normalize_or(self.normal)
     }
 }

@@ -166,7 +166,8 @@ fn point_on<'a>(
 
     // A surface covers pixels in proportion to the cosine of the angle at which it is seen.
     let is_front = !material.is_double_sided || (random[2] * 64.0).fract() < 0.5;
-    let normal = area_normal(corners).normalize_or(DVec3::Z) * if is_front != instance.is_mirrored { 1.0 } else { -1.0 };
+    let normal =
+        area_normal(corners).normalize_or(DVec3::Z) * if is_front != instance.is_mirrored { 1.0 } else { -1.0 };
     let cosine = random[2].sqrt().max(MIN_COSINE);
     let (sine_of_turn, cosine_of_turn) = libm::sincos(std::f64::consts::TAU * random[3]);
     let (x, y) = normal.any_orthonormal_pair();

@@ -63,15 +63,23 @@ pub(super) fn rasterize<'a>(scene: &Scene<'a>, view: &View, rows: Range<usize>) 
             let pixel = &mut pixels[(row - rows.start) * width + column];
             fragment.covered &= fragment.depth.cmpge(Vec4::splat(view.near));
             fragment.covered &= fragment.depth.cmplt(pixel.depth + DEPTH_TOLERANCE);
-            if fragment.covered.any() && (material.alpha_mode != AlphaMode::Mask || scene.passes_alpha_test(&fragment.point)) {
+            if fragment.covered.any()
+                && (material.alpha_mode != AlphaMode::Mask || scene.passes_alpha_test(&fragment.point))
+            {
                 if material.is_transparent() { pixel.add_transparent(fragment) } else { pixel.add_opaque(fragment) }
             }
         };
         if !face.is_triangle() {
-            lines.for_each(|row| columns.clone().for_each(|column| plot(column, row, stroke(face, [a, b], view, column, row))));
-        } else if let Some(triangle) = Triangle::new(face, corners, view).filter(|it| it.is_front || material.is_double_sided) {
+            lines.for_each(|row| {
+                columns.clone().for_each(|column| plot(column, row, stroke(face, [a, b], view, column, row)))
+            });
+        } else if let Some(triangle) =
+            Triangle::new(face, corners, view).filter(|it| it.is_front || material.is_double_sided)
+        {
             for row in lines {
-                triangle.span(row, columns.clone()).for_each(|column| plot(column, row, triangle.fragment(column, row)));
+                triangle
+                    .span(row, columns.clone())
+                    .for_each(|column| plot(column, row, triangle.fragment(column, row)));
             }
         }
     });
@@ -109,7 +117,8 @@ impl<'a> Triangle<'a> {
             origin: a.xy(),
             depths: Vec3::new(a.z, b.z, c.z),
             steps,
-            offsets: [0, 1, 2].map(|corner| (SAMPLES[0] * steps[0][corner] + SAMPLES[1] * steps[1][corner]) * view.pixel),
+            offsets: [0, 1, 2]
+                .map(|corner| (SAMPLES[0] * steps[0][corner] + SAMPLES[1] * steps[1][corner]) * view.pixel),
             pixel: view.pixel,
             is_front: (area > 0.0) != face.instance.is_mirrored,
         })
@@ -118,7 +127,8 @@ impl<'a> Triangle<'a> {
     /// Returns the `columns` of a row in which the triangle may cover a sample.
     fn span(&self, row: usize, columns: Range<usize>) -> Range<usize> {
         // Each weight is linear along the row, and bounds the span on one side.
-        let largest = Vec3::X + self.steps[1] * (row as f32 - self.origin.y) + Vec3::from(self.offsets.map(Vec4::max_element));
+        let largest =
+            Vec3::X + self.steps[1] * (row as f32 - self.origin.y) + Vec3::from(self.offsets.map(Vec4::max_element));
         let zeros = -largest / self.steps[0];
         let min = Vec3::select(self.steps[0].cmpgt(Vec3::ZERO), zeros, Vec3::NEG_INFINITY).max_element();
         let max = Vec3::select(self.steps[0].cmplt(Vec3::ZERO), zeros, Vec3::INFINITY).min_element();
@@ -130,7 +140,12 @@ impl<'a> Triangle<'a> {
         let weights = Vec3::X + self.steps[0] * offset.x + self.steps[1] * offset.y;
         let [a, b, c] = [0, 1, 2].map(|corner| self.offsets[corner] + weights[corner]);
         Fragment {
-            point: Point { face: self.face, weights, gradients: self.steps.map(|step| step * self.pixel), is_front: self.is_front },
+            point: Point {
+                face: self.face,
+                weights,
+                gradients: self.steps.map(|step| step * self.pixel),
+                is_front: self.is_front,
+            },
             depth: b * (self.depths.y - self.depths.x) + c * (self.depths.z - self.depths.x) + self.depths.x,
             covered: a.min(b).min(c).cmpge(Vec4::ZERO),
         }
@@ -182,8 +197,11 @@ impl<'a> Pixel<'a> {
         for Fragment { point, depth, covered } in &self.transparent {
             add(point, *covered & depth.cmplt(self.depth + DEPTH_TOLERANCE));
         }
-        let faces = self.opaque.map(|point| point.map(|point| (std::ptr::from_ref(point.face.instance), point.face.element)));
-        for (sample, point) in self.opaque.iter().enumerate().filter(|&(sample, _)| !faces[..sample].contains(&faces[sample])) {
+        let faces =
+            self.opaque.map(|point| point.map(|point| (std::ptr::from_ref(point.face.instance), point.face.element)));
+        for (sample, point) in
+            self.opaque.iter().enumerate().filter(|&(sample, _)| !faces[..sample].contains(&faces[sample]))
+        {
             point.inspect(|point| add(point, BVec4A::from_array(faces.map(|face| face == faces[sample]))));
         }
         uncovered.element_sum()

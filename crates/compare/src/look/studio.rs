@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::distortion::Weights;
 use super::material::{self, ViewerMaterial};
 use super::pictures::{self, Band, Pictures, REGION_SIDE};
-use super::probes::{self, Surface, Probe, Probes, surface_area};
+use super::probes::{self, Probe, Probes, Surface, surface_area};
 use super::scene::{DecodedTexture, Scene};
 use super::textures::{self, ImageFile, TextureCache};
 use super::views::Rig;
@@ -96,7 +96,8 @@ impl Studio {
         let mut mesh_areas = vec![0.0; document.meshes.len()];
         let instances = || groups.iter().flat_map(|group| &group.instances);
         let total_area = instances().map(surface_area).sum::<f64>().max(f64::MIN_POSITIVE);
-        instances().for_each(|instance| mesh_areas[instance.primitive.mesh as usize] += surface_area(instance) / total_area);
+        instances()
+            .for_each(|instance| mesh_areas[instance.primitive.mesh as usize] += surface_area(instance) / total_area);
         let [diameter, pixel] = [rig.diameter, pixel].map(|length| length / metre);
         Self { normalization, pictures, cache, materials, probes, users, mesh_areas, diameter, pixel }
     }
@@ -132,7 +133,8 @@ impl Studio {
             rayon::join(|| Model::new(document, &no_images), || self.cache.textures(&files, &materials));
         let [shown, _] = mesh_nodes(&model);
         let group = model.group(&shown, &model.pose(&AnimatedProperties::default()), &self.normalization);
-        let by_mesh = self.pictures.compare(&Scene::new(World(&[&group]), &materials, &textures), self.mesh_areas.len());
+        let by_mesh =
+            self.pictures.compare(&Scene::new(World(&[&group]), &materials, &textures), self.mesh_areas.len());
         Look { distortion: by_mesh.iter().copied().sum(), by_mesh }
     }
 
@@ -155,10 +157,17 @@ fn mesh_nodes(model: &Model) -> [Vec<Id<Node>>; 2] {
 }
 
 /// Returns the pictures, and for each material the probes that they show. Those are kept only with a screen size.
-fn render_reference(scene: &Scene, rig: &Rig, pixel: f64, has_screen_size: bool, material_count: usize) -> (Pictures, Vec<Probes>) {
+fn render_reference(
+    scene: &Scene,
+    rig: &Rig,
+    pixel: f64,
+    has_screen_size: bool,
+    material_count: usize,
+) -> (Pictures, Vec<Probes>) {
     let survey_spacing = rig.diameter / SURVEY_SIDE;
     let survey = pictures::bands(rig.views(survey_spacing, survey_spacing / 4.0));
-    let covered: usize = survey.par_iter().filter(|band| !band.view.is_cutaway()).map(|band| band.coverage(scene)).sum();
+    let covered: usize =
+        survey.par_iter().filter(|band| !band.view.is_cutaway()).map(|band| band.coverage(scene)).sum();
     let bands = pictures::bands(rig.views(survey_spacing * (covered as f64 / RENDERED_PIXELS).sqrt(), pixel));
 
     let render = |(number, band): (usize, Band)| {
@@ -181,7 +190,8 @@ fn render_reference(scene: &Scene, rig: &Rig, pixel: f64, has_screen_size: bool,
     let (bands, seen): (Vec<_>, Vec<_>) = bands.into_par_iter().enumerate().with_max_len(1).map(render).unzip();
 
     let [outside, cutaway] = [false, true].map(|is_cutaway| {
-        let pixels = bands.iter().filter(|(band, _)| band.view.is_cutaway() == is_cutaway).flat_map(|(_, pixels)| pixels);
+        let pixels =
+            bands.iter().filter(|(band, _)| band.view.is_cutaway() == is_cutaway).flat_map(|(_, pixels)| pixels);
         (pixels.filter(|pixel| pixel.mesh.is_some()).count().max(1) as f32).recip()
     });
     let mut probes = Vec::from_iter((0..material_count).map(|_| Probes::default()));
@@ -198,7 +208,11 @@ fn render_reference(scene: &Scene, rig: &Rig, pixel: f64, has_screen_size: bool,
 }
 
 /// Returns, for each material, the instances that have it in some variant. The first group is that of the pictures.
-fn surfaces<'a>(groups: &'a [InstanceGroup<'a>; 2], material_count: usize, has_screen_size: bool) -> Vec<Vec<Surface<'a>>> {
+fn surfaces<'a>(
+    groups: &'a [InstanceGroup<'a>; 2],
+    material_count: usize,
+    has_screen_size: bool,
+) -> Vec<Vec<Surface<'a>>> {
     let [shown, others] = groups.each_ref().map(|group| group.instances.iter().map(surface_area).sum::<f64>());
     let mut surfaces = Vec::from_iter((0..material_count).map(|_| Vec::new()));
     let mut add = |instance: &'a Instance<'a>, is_shown: bool| {
@@ -241,8 +255,10 @@ fn sample_source(
     probes.iter_mut().for_each(|probes| probes.texels = vec![Vec4::ONE; probes.lookups.len()]);
     for ((id, texture), (decoded, users)) in document.textures.entries().zip(textures.iter().zip(users)) {
         let is_read_as = decoded.chains.each_ref().map(Option::is_some);
-        let file = textures::file_of(document, texture).filter(|_| decoded.chains.iter().flatten().any(|chain| chain.is_cut()));
-        let chains = file.map_or_else(|| decoded.chains.clone(), |file| textures::decode(&file.bytes, is_read_as, u32::MAX));
+        let file = textures::file_of(document, texture)
+            .filter(|_| decoded.chains.iter().flatten().any(|chain| chain.is_cut()));
+        let chains =
+            file.map_or_else(|| decoded.chains.clone(), |file| textures::decode(&file.bytes, is_read_as, u32::MAX));
         let decoded = DecodedTexture { chains, is_flipped: false };
         for &user in users {
             let maps = &materials[user].maps;

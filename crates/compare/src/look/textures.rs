@@ -64,7 +64,8 @@ impl TextureCache {
     /// Decodes the textures of the reference model.
     pub(super) fn new(document: &Document, materials: &[ViewerMaterial]) -> (Self, Vec<DecodedTexture>) {
         let counts = texel_counts(document);
-        let fits = |side: &u32| counts.clone().map(|count| count.min(u64::from(*side).pow(2))).sum::<u64>() <= MAX_TEXELS;
+        let fits =
+            |side: &u32| counts.clone().map(|count| count.min(u64::from(*side).pow(2))).sum::<u64>() <= MAX_TEXELS;
         let max_side = (0..=15).rev().map(|exponent| 1 << exponent).find(fits).unwrap_or(1);
         let at_once = (MAX_TEXELS_AT_ONCE / counts.clone().max().unwrap_or(1).max(1)).max(1) as usize;
         let mut cache = Self { chains: HashMap::default(), max_side, at_once };
@@ -90,7 +91,9 @@ impl TextureCache {
             color_spaces[map.texture.index()][usize::from(map.sampling.is_srgb)] = true;
         }
         let mut wanted = HashMap::<&Bytes, [bool; 2]>::default();
-        for (file, is_read_as) in files.iter().zip(color_spaces).filter_map(|(file, spaces)| Some((file.as_ref()?, spaces))) {
+        for (file, is_read_as) in
+            files.iter().zip(color_spaces).filter_map(|(file, spaces)| Some((file.as_ref()?, spaces)))
+        {
             let merged = wanted.entry(&file.bytes).or_default();
             *merged = [0, 1].map(|space| merged[space] || is_read_as[space]);
         }

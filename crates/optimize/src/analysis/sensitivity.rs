@@ -40,8 +40,9 @@ impl Finish {
 /// Returns the sensitivities of red, green, blue and alpha in a slot. Factors count only if `material` is given.
 pub(crate) fn sensitivities(slot: &TextureSlot, material: Option<&Material>, finish: Finish) -> [f32; 4] {
     // An animation pointer may change any factor.
-    let holder =
-        material.filter(|material| !material.meta.pinned(Pin::NAME_AND_EXTRAS)).and_then(|material| material.slot_parent(slot));
+    let holder = material
+        .filter(|material| !material.meta.pinned(Pin::NAME_AND_EXTRAS))
+        .and_then(|material| material.slot_parent(slot));
     let mut sensitivities = [0.0; 4];
     for reading in slot.channel_groups {
         let factors = holder.filter(|_| slot.class == TextureClass::Color).and_then(|holder| reading.factor_in(holder));

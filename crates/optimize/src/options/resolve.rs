@@ -119,8 +119,14 @@ fn ineffective_encoding(options: &Options, level: Level, format: OutputFormat) -
             effort_is_for_geometry && has_budget,
             "--size-budget counts bytes before brotli, so --effort has no effect on geometry",
         ),
-        (is_header && options.searches(), "a header is not rendered, so the flags of a search for a look have no effect"),
-        (is_reference && !may_write_ktx2 && options.look.gpu_memory_budget.is_none(), "no KTX2 is written, so --basis-encoder has no effect"),
+        (
+            is_header && options.searches(),
+            "a header is not rendered, so the flags of a search for a look have no effect",
+        ),
+        (
+            is_reference && !may_write_ktx2 && options.look.gpu_memory_budget.is_none(),
+            "no KTX2 is written, so --basis-encoder has no effect",
+        ),
     ]
 }
 

@@ -74,7 +74,11 @@ impl TextureOptions {
 
     /// Returns whether any image may be encoded again.
     pub fn may_change_images(&self) -> bool {
-        self.any_class(TextureSettings::is_set) || !self.rules.is_empty() || self.fallback || self.unpack || self.search.is_some()
+        self.any_class(TextureSettings::is_set)
+            || !self.rules.is_empty()
+            || self.fallback
+            || self.unpack
+            || self.search.is_some()
     }
 
     pub(crate) fn any_class(&self, test: impl Fn(TextureSettings) -> bool) -> bool {

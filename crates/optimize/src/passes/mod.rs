@@ -92,7 +92,8 @@ fn encode_beside(
 /// the options that apply to this document.
 pub(crate) fn prepare(document: &mut Document, options: &Options, report: &mut Report) -> Result<Options> {
     let options = options.resolve(OutputFormat::Glb, &mut Warnings::default())?;
-    let resolved = derived::inherit_settings(document, &options).resolve(OutputFormat::Glb, &mut Warnings::default())?;
+    let resolved =
+        derived::inherit_settings(document, &options).resolve(OutputFormat::Glb, &mut Warnings::default())?;
     let options = &resolved;
     derived::drop_outdated(document, options);
     if options.drop_unknown {
@@ -225,7 +226,12 @@ pub(crate) fn finish(
 }
 
 /// Adds the data that depends on the final nodes, vertex order, bounds or texels.
-fn add_derived_data(document: &mut Document, options: &Options, report: &mut Report, progress: &dyn Progress) -> Result<()> {
+fn add_derived_data(
+    document: &mut Document,
+    options: &Options,
+    report: &mut Report,
+    progress: &dyn Progress,
+) -> Result<()> {
     if !options.keep.scene && !document.stable_indices {
         scene::name_ambiguous_animated_nodes(document);
     }

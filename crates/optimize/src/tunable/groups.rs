@@ -54,11 +54,15 @@ pub struct Freedom {
 }
 
 impl Freedom {
-    pub(super) fn of(document: &Document, Options { quantization, keep, mesh, simplify, animation, .. }: &Options) -> Self {
+    pub(super) fn of(
+        document: &Document,
+        Options { quantization, keep, mesh, simplify, animation, .. }: &Options,
+    ) -> Self {
         let has = |attribute: Attribute| {
             !keep.data && document.primitives().any(|primitive| primitive.geometry.attributes.contains_key(&attribute))
         };
-        let may_round = |attribute: Attribute, bits: Option<u32>| quantization.enabled && bits.is_none() && has(attribute);
+        let may_round =
+            |attribute: Attribute, bits: Option<u32>| quantization.enabled && bits.is_none() && has(attribute);
         Self {
             positions: may_round(Attribute::Position, quantization.position_bits),
             uvs: may_round(Attribute::TexCoord(0), quantization.uv_bits) && !document.textures.is_empty(),
@@ -80,9 +84,11 @@ pub(super) fn restricted(
 ) -> GeometryTuning {
     // A UV that moves by a fraction of a texel of a palette can recolour a face.
     let has_plain_textures = |material: &Material| {
-        options.textures.search.is_none() || material.textures().iter().all(|info| is_searched(&document.textures[info.texture]))
+        options.textures.search.is_none()
+            || material.textures().iter().all(|info| is_searched(&document.textures[info.texture]))
     };
-    let by_material = Vec::from_iter(document.materials.iter().map(|it| [has_plain_textures(it), derives_tangents(it)]));
+    let by_material =
+        Vec::from_iter(document.materials.iter().map(|it| [has_plain_textures(it), derives_tangents(it)]));
     let restrict = |(&tuning, mesh): (&MeshTuning, &Mesh)| {
         let materials = || mesh.primitives.iter().flat_map(Primitive::materials);
         let [may_move_uvs, derives_tangents] = [0, 1].map(|test| materials().all(|id| by_material[id.index()][test]));

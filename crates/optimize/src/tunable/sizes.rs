@@ -42,7 +42,9 @@ impl Tunable<'_> {
                 triangles::encode(stream.indices(), triangles::Version::V1)
             }
             (Some(_), _) => sequence::encode(stream.indices()),
-            (None, stride @ ..=MAX_STRIDE) if stride.is_multiple_of(4) && stream.bytes().len().is_multiple_of(stride) => {
+            (None, stride @ ..=MAX_STRIDE)
+                if stride.is_multiple_of(4) && stream.bytes().len().is_multiple_of(stride) =>
+            {
                 vertex::encode(stream.bytes(), stride, version, Effort::Best)
             }
             (None, _) => stream.bytes().to_vec(),

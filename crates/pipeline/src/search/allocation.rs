@@ -88,7 +88,12 @@ pub(super) struct Allocation<'a> {
 }
 
 impl<'a> Allocation<'a> {
-    pub(super) fn new(model: &'a Model, layout: &'a Layout, tunable: &'a Tunable<'a>, studio: &'a Studio) -> Result<Self> {
+    pub(super) fn new(
+        model: &'a Model,
+        layout: &'a Layout,
+        tunable: &'a Tunable<'a>,
+        studio: &'a Studio,
+    ) -> Result<Self> {
         let options = tunable.options();
         let keeps_small_parts = options.look.screen_size.is_none() && options.size_budget.is_none();
         let tasks = tunable.images().into_iter().map(|image| (image.memory(), image)).collect();
@@ -124,17 +129,31 @@ impl<'a> Allocation<'a> {
             progress.update("searching", 0.9 - 0.6 / round as f32);
             let prices = self.refine(goal, aim, range)?;
             let mut usage = self.usage(goal, self.chosen_cost(prices));
-            let is_stalled = last.is_some_and(|(price, before)| is_far(price, prices.byte, STALL[0]) && !is_far(before, usage, STALL[1]));
+            let is_stalled = last.is_some_and(|(price, before)| {
+                is_far(price, prices.byte, STALL[0]) && !is_far(before, usage, STALL[1])
+            });
             let is_last = round == MAX_ROUNDS || is_stalled || !is_far(range[0], range[1], 1.03);
             let predicted = usage;
             // A prediction is only worth checking if it is close, or if nothing closer can be found.
             if is_last || !is_far(usage, aim, 1.0 / goal.close()) || usage < 1.0 && round > MAX_ROUNDS / 3 {
                 let outcome = self.build(prices)?;
                 usage = goal.usage(outcome.output.report.output_size as f64, outcome.error);
-                best = best.into_iter().chain([outcome]).min_by(|a, b| goal.rank(a).partial_cmp(&goal.rank(b)).expect("no NaN"));
+                best = best
+                    .into_iter()
+                    .chain([outcome])
+                    .min_by(|a, b| goal.rank(a).partial_cmp(&goal.rank(b)).expect("no NaN"));
             }
-            if std::env::var_os("TRACE").is_some() { eprintln!("round {round} price {:.3e} gpu {} predicted {predicted:.3} usage {usage:.3} geometry {:?}", prices.byte, prices.gpu_byte, self.geometry.choose(prices, false).cost); }
-            if (goal.close()..=1.0).contains(&usage) || is_last && (is_stalled || usage <= 1.0 || best.as_ref().is_some_and(|best| goal.is_met_by(best))) {
+            if std::env::var_os("TRACE").is_some() {
+                eprintln!(
+                    "round {round} price {:.3e} gpu {} predicted {predicted:.3} usage {usage:.3} geometry {:?}",
+                    prices.byte,
+                    prices.gpu_byte,
+                    self.geometry.choose(prices, false).cost
+                );
+            }
+            if (goal.close()..=1.0).contains(&usage)
+                || is_last && (is_stalled || usage <= 1.0 || best.as_ref().is_some_and(|best| goal.is_met_by(best)))
+            {
                 break;
             }
             // A correction from a real output makes the earlier bounds, which were predictions, unreliable.
@@ -163,7 +182,8 @@ impl<'a> Allocation<'a> {
         for pass in 1..=MAX_GEOMETRY_PASSES + 1 {
             self.prices.byte = self.solve(goal, aim, range, true);
             if matches!(goal, Goal::Size(_)) {
-                self.prices.typical_error = self.error(self.predicted_cost(self.prices, true)).max(f64::MIN_POSITIVE.sqrt());
+                self.prices.typical_error =
+                    self.error(self.predicted_cost(self.prices, true)).max(f64::MIN_POSITIVE.sqrt());
             }
             if pass > MAX_GEOMETRY_PASSES || !self.geometry.refine(self.prices)? {
                 break;
@@ -195,11 +215,16 @@ impl<'a> Allocation<'a> {
         let byte = sides[usize::from(matches!(goal, Goal::Size(_)))];
         // A prediction that contradicts a measured end of the range is of no use.
         let is_bounded = range[0] > BYTE_PRICES[0] && range[1] < BYTE_PRICES[1];
-        if is_bounded && range.iter().any(|&end| !is_far(end, byte, 1.01)) { (range[0] * range[1]).sqrt() } else { byte }
+        if is_bounded && range.iter().any(|&end| !is_far(end, byte, 1.01)) {
+            (range[0] * range[1]).sqrt()
+        } else {
+            byte
+        }
     }
 
     fn predicted_cost(&self, prices: Prices, guesses: bool) -> Cost {
-        self.images.iter().map(|search| search.predict(prices)).sum::<Cost>() + self.geometry.choose(prices, guesses).cost
+        self.images.iter().map(|search| search.predict(prices)).sum::<Cost>()
+            + self.geometry.choose(prices, guesses).cost
     }
 
     fn chosen_images(&self, prices: Prices) -> impl Iterator<Item = &Candidate> {
@@ -237,7 +262,10 @@ impl<'a> Allocation<'a> {
         // At close range the probes have measured each image at its own finest level, which one picture size cannot do.
         let pictures = match self.tunable.options().look.screen_size {
             Some(_) => self.studio.measure(geometry.document(), file).distortion.pictures,
-            None => self.studio.measure(geometry.document(), |_| None).distortion.pictures + self.image_cost(prices).distortion.pictures,
+            None => {
+                self.studio.measure(geometry.document(), |_| None).distortion.pictures
+                    + self.image_cost(prices).distortion.pictures
+            }
         };
         let (levels, report) = self.tunable.finish(geometry, images, &())?;
         let output = output::export(self.model, levels, self.layout, self.tunable.options(), report)?;

@@ -63,13 +63,15 @@ impl Curves {
     pub(super) fn add(&mut self, level: f64, effects: Vec<Effect>) {
         let groups = 0..effects.len();
         self.measured.insert(self.measured.partition_point(|(other, _)| *other < level), (level, effects));
-        self.effects = groups.map(|group| self.levels.iter().map(|&level| self.interpolate(group, level)).collect()).collect();
+        self.effects =
+            groups.map(|group| self.levels.iter().map(|&level| self.interpolate(group, level)).collect()).collect();
     }
 
     /// Returns each level with its effect on a group. Unless `guesses` is set, only the known levels are included.
     pub(super) fn choices(&self, group: usize, guesses: bool) -> impl Iterator<Item = (f64, Effect)> {
         let effects = self.effects.get(group).into_iter().flatten().copied();
-        let coarser = self.levels.iter().copied().zip(effects).skip(1).filter(move |&(level, _)| guesses || self.is_known(level));
+        let coarser =
+            self.levels.iter().copied().zip(effects).skip(1).filter(move |&(level, _)| guesses || self.is_known(level));
         [(0.0, Effect::none())].into_iter().chain(coarser)
     }
 
@@ -88,7 +90,10 @@ impl Curves {
             true => libm::pow(error_ratio, towards_low),
             false => libm::pow(self.growth, level - high_level),
         };
-        Effect { bytes: high.bytes * libm::pow(low.bytes / high.bytes, towards_low), distortion: high.distortion * error_factor }
+        Effect {
+            bytes: high.bytes * libm::pow(low.bytes / high.bytes, towards_low),
+            distortion: high.distortion * error_factor,
+        }
     }
 }
 

@@ -41,7 +41,8 @@ pub(super) fn finish(Outcome { mut output, tuning, error }: Outcome, options: &O
         geometry: geometry_choices(&tuning, report),
     };
     if let Some(target) = look.target_psnr.filter(|&target| look.psnr < f64::from(target) - 0.05) {
-        let message = format_args!("the other options allow {:.1} dB at most, and the target is {target} dB", look.psnr);
+        let message =
+            format_args!("the other options allow {:.1} dB at most, and the target is {target} dB", look.psnr);
         // A preset's target gives way to its limits by design.
         let messages = if options.look.never_larger { &mut report.notes } else { &mut report.warnings };
         messages.add("target-unreached", message);

@@ -54,11 +54,15 @@ impl<'a> GeometrySearch<'a> {
     pub(super) fn new(tunable: &'a Tunable<'a>, studio: &'a Studio, keeps_small_parts: bool) -> Result<Self> {
         let scale = Scale::new(studio, keeps_small_parts);
         let freedom = tunable.freedom();
-        let (curves, first): (Vec<_>, Vec<_>) = Setting::ALL.into_iter().map(|setting| scale.curves(setting, freedom)).unzip();
+        let (curves, first): (Vec<_>, Vec<_>) =
+            Setting::ALL.into_iter().map(|setting| scale.curves(setting, freedom)).unzip();
         let groups = tunable.mesh_groups(MAX_GROUPS);
         let mut search = Self { tunable, studio, scale, freedom, groups, finest: Measurement::default(), curves };
         search.finest = search.measure(Setting::Positions, 0.0)?;
-        let levels = Setting::ALL.into_iter().zip(first).flat_map(|(setting, levels)| levels.into_iter().map(move |level| (setting, level)));
+        let levels = Setting::ALL
+            .into_iter()
+            .zip(first)
+            .flat_map(|(setting, levels)| levels.into_iter().map(move |level| (setting, level)));
         search.add_levels(levels.collect())?;
         Ok(search)
     }
@@ -83,7 +87,8 @@ impl<'a> GeometrySearch<'a> {
                 passed += bytes;
                 passed >= interest / 2.0
             })?;
-            (setting == Setting::Keyframes || interest >= MIN_INTEREST * total).then(|| (setting, curves.nearest(median)))
+            (setting == Setting::Keyframes || interest >= MIN_INTEREST * total)
+                .then(|| (setting, curves.nearest(median)))
         };
         let wanted = Vec::from_iter(Setting::ALL.into_iter().filter_map(most_wanted));
         let has_new_levels = !wanted.is_empty();
@@ -93,10 +98,22 @@ impl<'a> GeometrySearch<'a> {
     fn add_levels(&mut self, levels: Vec<(Setting, f64)>) -> Result<()> {
         let triangles: usize = self.tunable.reference().meshes.iter().map(|mesh| mesh.triangle_count()).sum();
         for levels in levels.chunks((MAX_TRIANGLES_AT_ONCE / triangles.max(1)).max(1)) {
-            let measure = |&(setting, level): &(Setting, f64)| Ok(self.effects(setting, level, &self.measure(setting, level)?));
+            let measure =
+                |&(setting, level): &(Setting, f64)| Ok(self.effects(setting, level, &self.measure(setting, level)?));
             let effects: Vec<Result<_>> = levels.par_iter().with_max_len(1).map(measure).collect();
             for (&(setting, level), effects) in levels.iter().zip(effects) {
-                if std::env::var_os("TRACE").is_some() { eprintln!("   {setting:?} {level}: {:?}", effects.as_ref().unwrap().iter().take(6).map(|e: &Effect| format!("{:.3} {:.3}", e.bytes, e.distortion.weighted)).collect::<Vec<_>>()); }
+                if std::env::var_os("TRACE").is_some() {
+                    eprintln!(
+                        "   {setting:?} {level}: {:?}",
+                        effects
+                            .as_ref()
+                            .unwrap()
+                            .iter()
+                            .take(6)
+                            .map(|e: &Effect| format!("{:.3} {:.3}", e.bytes, e.distortion.weighted))
+                            .collect::<Vec<_>>()
+                    );
+                }
                 self.curves[setting as usize].add(level, effects?);
             }
         }
@@ -114,13 +131,20 @@ impl<'a> GeometrySearch<'a> {
         if setting == Setting::Keyframes {
             return Ok(Measurement { groups: Vec::new(), animation_bytes });
         }
-        let (sizes, look) =
-            rayon::join(|| self.tunable.mesh_sizes(&geometry, &self.groups), || self.studio.measure(geometry.document(), |_| None));
+        let (sizes, look) = rayon::join(
+            || self.tunable.mesh_sizes(&geometry, &self.groups),
+            || self.studio.measure(geometry.document(), |_| None),
+        );
         let mut groups = Vec::from_iter(sizes.into_iter().map(|bytes| Cost { bytes: bytes as f64, ..Cost::default() }));
         for (&group, distortion) in self.groups.of_mesh.iter().zip(look.by_mesh) {
             groups[group].distortion = groups[group].distortion + distortion;
         }
-        if std::env::var_os("TRACE").is_some() && level == 0.0 { eprintln!("   finest {:?}", groups.iter().take(6).map(|c| (c.bytes, c.distortion.pictures as f32)).collect::<Vec<_>>()); }
+        if std::env::var_os("TRACE").is_some() && level == 0.0 {
+            eprintln!(
+                "   finest {:?}",
+                groups.iter().take(6).map(|c| (c.bytes, c.distortion.pictures as f32)).collect::<Vec<_>>()
+            );
+        }
         Ok(Measurement { groups, animation_bytes })
     }
 
@@ -157,8 +181,11 @@ impl<'a> GeometrySearch<'a> {
         let choices = curves(Setting::Positions).choices(0, guesses).map(at_position_level);
         let mut choice = prices.cheapest(choices, |choice| choice.cost).expect("level 0 can always be chosen");
 
-        let cost = |&(_, effect): &(f64, Effect)| effect.on(Cost { bytes: self.finest.animation_bytes, ..Cost::default() });
-        let keyframes = prices.cheapest(curves(Setting::Keyframes).choices(0, guesses), cost).expect("level 0 can always be chosen");
+        let cost =
+            |&(_, effect): &(f64, Effect)| effect.on(Cost { bytes: self.finest.animation_bytes, ..Cost::default() });
+        let keyframes = prices
+            .cheapest(curves(Setting::Keyframes).choices(0, guesses), cost)
+            .expect("level 0 can always be chosen");
         choice.levels.resize(self.groups.count.max(1), Levels::default());
         choice.levels[0][Setting::Keyframes as usize] = keyframes.0;
         Choice { cost: choice.cost + cost(&keyframes), ..choice }
@@ -175,7 +202,9 @@ impl<'a> GeometrySearch<'a> {
             let mut precision = positions;
             for setting in Setting::ATTRIBUTES {
                 let choices = self.curves[setting as usize].choices(group, guesses);
-                let (level, effect) = prices.cheapest(choices, |(_, effect)| effect.on(simplified)).expect("level 0 can always be chosen");
+                let (level, effect) = prices
+                    .cheapest(choices, |(_, effect)| effect.on(simplified))
+                    .expect("level 0 can always be chosen");
                 levels[setting as usize] = level;
                 precision.bytes = (precision.bytes + effect.bytes - 1.0).max(MIN_PRECISION_RATIO);
                 precision.distortion = precision.distortion + effect.distortion;

@@ -110,7 +110,11 @@ impl<'a> ImageSearch<'a> {
         let extrapolated = self.anchor.map(|(index, then)| {
             let cost = self.candidates[index].cost;
             let power = |exponent: f64| libm::pow(prices.byte / then.byte, exponent);
-            Cost { bytes: cost.bytes * power(BYTES_EXPONENT), distortion: cost.distortion * power(ERROR_EXPONENT), ..cost }
+            Cost {
+                bytes: cost.bytes * power(BYTES_EXPONENT),
+                distortion: cost.distortion * power(ERROR_EXPONENT),
+                ..cost
+            }
         });
         let lossy = extrapolated.or_else(|| Some(self.typical_cost(self.first_size(prices)?, prices)));
         let others = self.candidates.iter().filter(|candidate| candidate.settings.is_none());
@@ -138,13 +142,15 @@ impl<'a> ImageSearch<'a> {
         let Some(first_size) = self.first_size(prices) else { return Ok(()) };
         let source = self.image.decode()?;
         let is_near = |a: f64, b: f64| a <= b * SAME_PRICES && b <= a * SAME_PRICES;
-        let is_explored = self.explored_at.is_some_and(|then| is_near(then.byte, prices.byte) && then.gpu_byte == prices.gpu_byte);
+        let is_explored =
+            self.explored_at.is_some_and(|then| is_near(then.byte, prices.byte) && then.gpu_byte == prices.gpu_byte);
         let best = match self.anchor.and_then(|(index, _)| self.candidates[index].settings) {
             Some(Settings { codec, size, .. }) if is_explored => self.attempt(&source, codec, size, prices)?,
             last => {
                 // The typical cost is a poor guide to the size, but a good one to how the size moves with the price.
                 let then = self.anchor.and_then(|(_, then)| self.first_size(then));
-                let size = last.zip(then).map_or(first_size, |(last, then)| (last.size + first_size).saturating_sub(then));
+                let size =
+                    last.zip(then).map_or(first_size, |(last, then)| (last.size + first_size).saturating_sub(then));
                 self.explored_at = Some(prices);
                 self.explore(&source, size.min(self.sizes.len() - 1), prices)?
             }
@@ -164,12 +170,16 @@ impl<'a> ImageSearch<'a> {
         let mut bests = Vec::new();
         for is_ktx2 in [false, true] {
             let family = Vec::from_iter(tried.iter().copied().filter(|(codec, _)| codec.is_ktx2() == is_ktx2));
-            let Some((codec, best)) = prices.cheapest(family.iter().copied(), |&(_, index)| self.candidates[index].cost) else {
+            let Some((codec, best)) =
+                prices.cheapest(family.iter().copied(), |&(_, index)| self.candidates[index].cost)
+            else {
                 continue;
             };
             // A finer quality may still need the full chroma of JPEG, or the precision of UASTC.
             let limit = HOPELESS * self.price_of(best, prices);
-            let hopeless = Vec::from_iter(family.into_iter().filter(|&(_, index)| !is_ktx2 && self.price_of(index, prices) > limit));
+            let hopeless = Vec::from_iter(
+                family.into_iter().filter(|&(_, index)| !is_ktx2 && self.price_of(index, prices) > limit),
+            );
             self.hopeless.extend(hopeless.into_iter().map(|(codec, _)| codec));
             bests.push(self.climb(source, codec, (size, best), prices)?);
         }
@@ -177,7 +187,13 @@ impl<'a> ImageSearch<'a> {
     }
 
     /// Moves to smaller sizes, or else to larger ones, while that lowers the cost.
-    fn climb(&mut self, source: &Pixels, codec: Codec, (start, mut best): (usize, usize), prices: Prices) -> Result<usize> {
+    fn climb(
+        &mut self,
+        source: &Pixels,
+        codec: Codec,
+        (start, mut best): (usize, usize),
+        prices: Prices,
+    ) -> Result<usize> {
         let first = best;
         let smaller = Vec::from_iter(start + 1..self.sizes.len());
         let larger = Vec::from_iter((0..start).rev());
@@ -214,7 +230,8 @@ impl<'a> ImageSearch<'a> {
         let lambda = if self.image.takes_lambda(codec) { (prices.byte / 8.0 / per_texel) as f32 } else { 0.0 };
         let lambda = lambda.clamp(LAMBDAS[0], LAMBDAS[1]);
         let is_same = |other: Settings| {
-            (other.codec, other.size) == (codec, size) && other.lambda.max(lambda) <= other.lambda.min(lambda) * SAME_LAMBDA
+            (other.codec, other.size) == (codec, size)
+                && other.lambda.max(lambda) <= other.lambda.min(lambda) * SAME_LAMBDA
         };
         if let Some(index) = self.candidates.iter().position(|candidate| candidate.settings.is_some_and(is_same)) {
             return Ok(index);
@@ -224,7 +241,17 @@ impl<'a> ImageSearch<'a> {
         let importance = sensitivity.importance(self.image.coverage(), side(dimensions));
         let (encoded, levels) = self.image.encode(pixels, codec, &importance, lambda)?;
         let distortion = self.probe.distortion(levels, self.image.is_flipped());
-        if std::env::var_os("TRACE").is_some() { eprintln!("   {:?} {codec:?} {dimensions:?} l={lambda:.2} {} B pic {:.3} w {:.3} res {:.3} J {:.3}", self.image.textures(), encoded.file().len(), distortion.pictures, distortion.weighted, self.sizes[size].1.weighted, prices.of(Cost{bytes: encoded.file().len() as f64, gpu_memory:0.0, distortion})); }
+        if std::env::var_os("TRACE").is_some() {
+            eprintln!(
+                "   {:?} {codec:?} {dimensions:?} l={lambda:.2} {} B pic {:.3} w {:.3} res {:.3} J {:.3}",
+                self.image.textures(),
+                encoded.file().len(),
+                distortion.pictures,
+                distortion.weighted,
+                self.sizes[size].1.weighted,
+                prices.of(Cost { bytes: encoded.file().len() as f64, gpu_memory: 0.0, distortion })
+            );
+        }
         Ok(self.add(encoded, distortion, Some(Settings { codec, size, lambda })))
     }
 

@@ -52,7 +52,10 @@ pub(crate) fn run(
         && let Some(relaxed) = without_fixed_qualities(&options)
     {
         output = search(model, layout, &relaxed, max_size, context, progress)?;
-        output.report.notes.add("budget-overrides", "the budget could be met only below the quality that other flags set");
+        output
+            .report
+            .notes
+            .add("budget-overrides", "the budget could be met only below the quality that other flags set");
     }
     overrun(&output.report, &options).map_or(Ok(output), |message| Err(Error::check(message)))
 }
@@ -114,10 +117,17 @@ fn overrun(report: &Report, options: &Options) -> Option<String> {
 fn without_fixed_qualities(options: &Options) -> Option<Options> {
     let mut relaxed = options.clone();
     let Options { quantization, simplify, textures, .. } = &mut relaxed;
-    let bits = [&mut quantization.position_bits, &mut quantization.uv_bits, &mut quantization.normal_bits, &mut quantization.color_bits];
-    let qualities = [&mut textures.color, &mut textures.normal, &mut textures.attrib].map(|class| class.quality.take().is_some());
+    let bits = [
+        &mut quantization.position_bits,
+        &mut quantization.uv_bits,
+        &mut quantization.normal_bits,
+        &mut quantization.color_bits,
+    ];
+    let qualities =
+        [&mut textures.color, &mut textures.normal, &mut textures.attrib].map(|class| class.quality.take().is_some());
     // Missing a triangle budget is an error, so that stays.
     let target = simplify.target.take_if(|target| !matches!(target, Target::Budget(_)));
-    let has_changed = bits.map(|bits| bits.take().is_some()).contains(&true) || qualities.contains(&true) || target.is_some();
+    let has_changed =
+        bits.map(|bits| bits.take().is_some()).contains(&true) || qualities.contains(&true) || target.is_some();
     (has_changed && options.size_budget.is_some()).then_some(relaxed)
 }

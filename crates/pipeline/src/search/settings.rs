@@ -70,7 +70,8 @@ impl Scale {
         let level_of = |pixels: f64, finest: f64| libm::log2(pixels * self.pixel / (self.diameter * finest));
         let position_level = |pixels: f64| level_of(pixels, DEFAULT_POSITION_STEP * FINEST_POSITION_SCALE);
         let default_position_level = -libm::log2(FINEST_POSITION_SCALE);
-        let limit = |close: f64, otherwise: f64| if self.keeps_small_parts { close.clamp(0.0, otherwise) } else { otherwise };
+        let limit =
+            |close: f64, otherwise: f64| if self.keeps_small_parts { close.clamp(0.0, otherwise) } else { otherwise };
         // The error of a silhouette grows in proportion to its displacement, and other errors with its square.
         let (coarsest, spacing, growth, first) = match setting {
             Setting::Uvs => (10.0, 1.0, 4.0, vec![4.0]),
@@ -86,15 +87,19 @@ impl Scale {
             }
             Setting::Keyframes => (limit(0.0, 7.0), 1.0, 4.0, vec![1.0]),
         };
-        let curves = Curves::new(if setting.is_free(freedom) && coarsest >= 1.0 { coarsest } else { 0.0 }, spacing, growth);
-        let mut first = Vec::from_iter(first.into_iter().filter(|_| curves.is_open()).map(|level| curves.nearest(level)));
+        let curves =
+            Curves::new(if setting.is_free(freedom) && coarsest >= 1.0 { coarsest } else { 0.0 }, spacing, growth);
+        let mut first =
+            Vec::from_iter(first.into_iter().filter(|_| curves.is_open()).map(|level| curves.nearest(level)));
         first.dedup();
         (curves, first)
     }
 
     /// Returns the tuning for the `levels` of each group.
     pub(super) fn tuning(self, levels: &[Levels], groups: &MeshGroups, freedom: Freedom) -> GeometryTuning {
-        let level = |group: usize, setting: Setting| levels.get(group).filter(|_| setting.is_free(freedom)).map(|it| it[setting as usize]);
+        let level = |group: usize, setting: Setting| {
+            levels.get(group).filter(|_| setting.is_free(freedom)).map(|it| it[setting as usize])
+        };
         let coarser = |group: usize, setting: Setting| level(group, setting).filter(|&level| level > 0.0);
         let scaled = |finest: f64| move |level: f64| (finest * libm::exp2(level)) as f32;
         let of_mesh = |&group: &usize| {

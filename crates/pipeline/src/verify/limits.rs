@@ -86,7 +86,9 @@ impl Run<'_> {
             self.simplified().map(|_| simplified_psnr(error)),
             position_bits.filter(|&bits| bits < 14).map(|bits| rounded_psnr(bits, 14)),
             uv_bits.filter(|&bits| bits < 12).map(|bits| rounded_psnr(bits, 12)),
-            Some(normal_bits.unwrap_or(8).min(color_bits.unwrap_or(8))).filter(|&bits| bits < 8).map(|bits| rounded_psnr(bits, 8)),
+            Some(normal_bits.unwrap_or(8).min(color_bits.unwrap_or(8)))
+                .filter(|&bits| bits < 8)
+                .map(|bits| rounded_psnr(bits, 8)),
             mesh.crease_angle.map(|_| NORMALS_PSNR),
             mesh.tangents.then_some(TANGENTS_PSNR),
             search.map_or_else(|| self.images_psnr(), |look| Some(look.psnr - SEARCH_MARGIN)),
@@ -100,8 +102,10 @@ impl Run<'_> {
 
         let welded = mesh.weld_tolerance.map_or(0.0, |_| f64::INFINITY);
         limits.max_closed_gap = 2.0 * (error_limit + step) + welded;
-        let moves_vertices =
-            search.is_some() || simplify.update || simplify.remesh.is_some() || position_bits.is_some_and(|bits| bits < 14);
+        let moves_vertices = search.is_some()
+            || simplify.update
+            || simplify.remesh.is_some()
+            || position_bits.is_some_and(|bits| bits < 14);
         let is_sloppy = self.simplified().is_some_and(|level| level.effort == SimplifyEffort::Sloppy);
         let default = self.simplified().map_or(0.0, |_| SIMPLIFIED_CHANGES);
         let allowed = |is_requested: bool| if is_requested || moves_vertices || is_sloppy { 1.0 } else { default };
@@ -115,7 +119,8 @@ impl Run<'_> {
     /// Returns the finest level, if simplification has changed it.
     fn simplified(&self) -> Option<&LevelReport> {
         let Options { mesh, simplify, .. } = self.options;
-        let is_requested = simplify.target.is_some() || mesh.rules.iter().any(MeshRule::has_ratio) || self.is_simplified_by_search();
+        let is_requested =
+            simplify.target.is_some() || mesh.rules.iter().any(MeshRule::has_ratio) || self.is_simplified_by_search();
         let Report { simplification, input, output, .. } = self.report;
         simplification.first().filter(|level| is_requested && (level.error > 0.0 || output.triangles < input.triangles))
     }

@@ -69,7 +69,7 @@ fn only_what_differs_from_the_defaults_is_serialized() {
 #[test]
 fn a_value_without_a_key_is_not_dropped_in_silence() {
     let mut options = Options::default();
-    options.textures.color.quality = Some(Quality::Loss(0.5));
+    options.textures.basis_encoder = gltfpack_pipeline::BasisEncoder::Thorough;
     assert!(serde_json::to_string(&options).unwrap_err().to_string().contains("no key"));
 }
 

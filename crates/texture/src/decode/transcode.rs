@@ -16,6 +16,7 @@ pub(super) fn rgba_bytes(file: &[u8], header: &Header, level: u32) -> Result<Vec
     if header.codec == Codec::Etc1s && !has_valid_huffman_tables(global_data, header.levels) {
         return Err(Error::corrupt("its codebooks cannot be decoded"));
     }
-    let transcoded = Transcoder::new(file).and_then(|ktx| ktx.transcode(level, TargetFormat::Rgba32, DecodeFlags::NONE));
+    let transcoded =
+        Transcoder::new(file).and_then(|ktx| ktx.transcode(level, TargetFormat::Rgba32, DecodeFlags::NONE));
     transcoded.map_err(|_| Error::corrupt("its blocks cannot be decoded"))
 }

@@ -29,7 +29,9 @@ impl Preset {
     /// Returns the name, the purpose and the flags.
     fn definition(self) -> [&'static str; 3] {
         match self {
-            Self::Web => ["web", "For a web page", "-cc -kn -km -ke --gpu-memory-budget 128MB --never-larger --target-psnr 40"],
+            Self::Web => {
+                ["web", "For a web page", "-cc -kn -km -ke --gpu-memory-budget 128MB --never-larger --target-psnr 40"]
+            }
             Self::Product => [
                 "product",
                 "For one object in a viewer",

@@ -39,8 +39,12 @@ pub(crate) fn vertices(document: &mut Document, options: &Options, overrides: &M
     let uvs = UvPlan::new(document, &options.quantization, overrides, report);
     let plan = |document: &Document, mesh, index, primitive: &Primitive| {
         let tuning = overrides.of(&document.meshes[mesh]).tuning;
-        let bits = [options.quantization.normal_bits.or(tuning.normal_bits), options.quantization.color_bits.or(tuning.color_bits)];
-        (!primitive.meta.pinned(Pin::VALUES)).then(|| (positions.grid_of(mesh, primitive), uvs.grids_of(mesh, index), bits))
+        let bits = [
+            options.quantization.normal_bits.or(tuning.normal_bits),
+            options.quantization.color_bits.or(tuning.color_bits),
+        ];
+        (!primitive.meta.pinned(Pin::VALUES))
+            .then(|| (positions.grid_of(mesh, primitive), uvs.grids_of(mesh, index), bits))
     };
     for_each_geometry(document, plan, |geometry, &(position_grid, uv_grids, [normal_bits, color_bits])| {
         positions.apply(geometry, position_grid);

@@ -344,7 +344,8 @@ impl PositionPlan {
 /// Returns the step of a grid with `bits` bits, times `scale`. It is rounded to print with few digits, since loaders
 /// hold it in an `f32` anyway.
 fn step_across(bounds: &Bounds, bits: u32, scale: f64) -> f64 {
-    let step = if bounds.extent() > 0.0 { scale * bounds.extent() / f64::from((1 << clamp_bits(bits)) - 1) } else { 1.0 };
+    let step =
+        if bounds.extent() > 0.0 { scale * bounds.extent() / f64::from((1 << clamp_bits(bits)) - 1) } else { 1.0 };
     Some(step as f32).filter(|single| single.is_normal()).map_or(step, shortest_single)
 }
 

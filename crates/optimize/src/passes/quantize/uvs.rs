@@ -73,7 +73,12 @@ pub(super) struct UvPlan {
 }
 
 impl UvPlan {
-    pub(super) fn new(document: &Document, options: &Quantization, overrides: &MeshOverrides, report: &mut Report) -> Self {
+    pub(super) fn new(
+        document: &Document,
+        options: &Quantization,
+        overrides: &MeshOverrides,
+        report: &mut Report,
+    ) -> Self {
         let uv_groups = UvGroups::new(document);
         let mut scales = vec![f32::INFINITY; uv_groups.groups.len()];
         for (id, mesh) in document.meshes.entries() {

@@ -57,7 +57,8 @@ impl MeshTarget {
         let limit = job.rule.error.or(options.error).map_or(f64::INFINITY, |error| f64::from(error) * job.size);
         let error = job.rule.tuning.error.map_or(0.0, f64::from).min(limit);
         // A cloud is taken for a surface, whose points are thinned until they lie about the error apart.
-        let points = job.geometries.iter().filter(|it| it.mode == Mode::Points).map(Geometry::vertex_count).sum::<usize>();
+        let points =
+            job.geometries.iter().filter(|it| it.mode == Mode::Points).map(Geometry::vertex_count).sum::<usize>();
         let points_per_error = points as f64 * (error / job.size.max(f64::MIN_POSITIVE)).powi(2);
         Self {
             triangles: TriangleTarget::Minimum,

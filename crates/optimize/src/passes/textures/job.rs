@@ -67,8 +67,8 @@ impl Job {
         } else if self.usage.alpha != Alpha::Unused && self.recipe.codec == Codec::Jpeg {
             self.recipe.codec = Codec::Png;
             if self.search.is_none_or(|settings| settings.codec.is_some()) {
- report.notes.add("jpeg-alpha", format_args!("{} needs its alpha, so it is a PNG", self.description));
-}
+                report.notes.add("jpeg-alpha", format_args!("{} needs its alpha, so it is a PNG", self.description));
+            }
         }
     }
 

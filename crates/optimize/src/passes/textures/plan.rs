@@ -300,15 +300,17 @@ impl Planner<'_> {
         recipe.flips = settings.flip;
         recipe.measures = self.options.describe;
         // The encoder is part of the cache key, so images of other formats use the default to avoid needless misses.
-        recipe.basis_encoder = if codec.is_ktx2() || settings.search.is_some() { self.encoder } else { BasisEncoder::default() };
+        recipe.basis_encoder =
+            if codec.is_ktx2() || settings.search.is_some() { self.encoder } else { BasisEncoder::default() };
         recipe.may_shrink = slot_use.is_optimized() && !self.options.keep_texels && !codec.is_lossless();
 
         // Slots of different classes can share an image only if it is not resampled and its format stores no colour
         // space.
         let search = settings.search.map(|_| settings);
         let is_classless = !codec.is_ktx2() && recipe.size == source.header.size && search.is_none();
-        let is_compatible =
-            |job: &Job| job.recipe == recipe && job.search == search && (is_classless || job.usage.class == slot_use.usage.class);
+        let is_compatible = |job: &Job| {
+            job.recipe == recipe && job.search == search && (is_classless || job.usage.class == slot_use.usage.class)
+        };
         let candidates = self.by_source.entry(source.index).or_default();
         let index = candidates.iter().copied().find(|&index| is_compatible(&self.jobs[index])).unwrap_or_else(|| {
             self.jobs.push(Job {

@@ -49,7 +49,8 @@ impl TunableImage<'_> {
         let largest = self.job.unpadded_size;
         // Three quarters of a power of two can still be halved evenly by the GPU, down to its last mip levels.
         let ratios = if settings.resize.power_of_two { &[4][..] } else { &[4, 3] };
-        let scaled = |divisor: u32| ratios.iter().map(move |quarters| largest.map(|side| (side * quarters / divisor).max(1)));
+        let scaled =
+            |divisor: u32| ratios.iter().map(move |quarters| largest.map(|side| (side * quarters / divisor).max(1)));
         let smaller = successors(Some(4), |divisor| Some(divisor * 2)).flat_map(scaled).skip(1);
         [largest].into_iter().chain(smaller.take_while(|size| size[0].max(size[1]) >= MIN_SIDE)).collect()
     }
@@ -67,7 +68,11 @@ impl TunableImage<'_> {
             (Codec::Etc1s, for_gpu && formats.has_extensions),
             (Codec::Uastc, for_gpu && formats.has_extensions),
         ];
-        choices.into_iter().filter(|&(codec, is_allowed)| is_allowed && codec.can_be_written()).map(|(codec, _)| codec).collect()
+        choices
+            .into_iter()
+            .filter(|&(codec, is_allowed)| is_allowed && codec.can_be_written())
+            .map(|(codec, _)| codec)
+            .collect()
     }
 
     /// Returns whether lambda has an effect with `codec`. It has none without loss, or if a quality was asked for.
@@ -94,7 +99,8 @@ impl TunableImage<'_> {
             Some(Codec::Jpeg | Codec::Webp) if codec.is_plain() => true,
             _ => codec.file_extension() == recipe.codec.file_extension(),
         };
-        let is_allowed = has_right_format && source.header.size == recipe.size && !recipe.flips && recipe.quality.is_none();
+        let is_allowed =
+            has_right_format && source.header.size == recipe.size && !recipe.flips && recipe.quality.is_none();
         is_allowed.then(|| self.job.result(None, codec, Some(EXACT_PSNR)))
     }
 
@@ -115,7 +121,12 @@ impl TunableImage<'_> {
     /// If the image cannot be decoded.
     pub fn decode(&self) -> Result<Arc<Pixels>> {
         let decode = || texture::decode(&self.job.source.bytes).map(Arc::new);
-        self.job.source.pixels.clone().map_or_else(decode, Ok).map_err(|error| image_error(&self.job.description, error))
+        self.job
+            .source
+            .pixels
+            .clone()
+            .map_or_else(decode, Ok)
+            .map_err(|error| image_error(&self.job.description, error))
     }
 
     /// Shrinks the source's pixels, as [`gltfpack_texture::shrink`] does.
@@ -127,7 +138,13 @@ impl TunableImage<'_> {
     ///
     /// # Errors
     /// If the encoder fails.
-    pub fn encode(&self, pixels: Pixels, codec: Codec, importance: &Importance, lambda: f32) -> Result<(EncodedImage, Vec<Pixels>)> {
+    pub fn encode(
+        &self,
+        pixels: Pixels,
+        codec: Codec,
+        importance: &Importance,
+        lambda: f32,
+    ) -> Result<(EncodedImage, Vec<Pixels>)> {
         let mut recipe = self.job.recipe;
         let mut padding = Resize::default();
         padding.limit = self.job.search.and_then(|settings| settings.resize.limit);
