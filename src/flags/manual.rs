@@ -6,9 +6,9 @@ use super::parser::{self, Help};
 use super::spellings;
 
 const DESCRIPTION: &str = "\
-gltfpack-rs welds, reorders, quantizes and simplifies meshes, builds meshlets, compresses textures, and writes glTF with \
-EXT_meshopt_compression. If two flags contradict each other, the later one wins. Results go to standard output, and \
-progress and warnings go to standard error.";
+gltfpack-rs welds, reorders, quantizes and simplifies meshes, builds meshlets, compresses textures, and writes glTF \
+with EXT_meshopt_compression. If two flags contradict each other, the later one wins. Results go to standard output, \
+and progress and warnings go to standard error.";
 const FILES: &str = "\
 ./gltfpack.toml has defaults, and [[rule]] tables for the models that match a glob. Its keys are the long flags.
 

@@ -72,7 +72,7 @@ fn conflict(options: &Options, format: OutputFormat) -> Option<&'static str> {
         (simplify.level_files && simplify.levels.is_empty(), "--lod-files needs --lods"),
         (
             options.keep.data && changes_meshes,
-            "--keep-data and --preset lossless would undo the options that change meshes, such as -si, -gn and --strips",
+            "--keep-data and --preset lossless would undo the options that change meshes, such as -si and -gn",
         ),
         (
             !is_header && options.opacity_maps.is_some() && options.textures.may_flip_colors(),
