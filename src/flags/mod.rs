@@ -18,7 +18,7 @@ mod tests;
 
 use std::ffi::OsString;
 
-use clap::error::ErrorKind;
+use clap::error::{ContextKind, ErrorKind};
 use gltfpack_pipeline::GENERATOR;
 use gltfpack_pipeline::flags::{Command, Given};
 
@@ -26,6 +26,8 @@ pub(crate) use config::Config;
 use parser::Help;
 pub(crate) use request::Request;
 pub(crate) use settings::ModelSettings;
+
+const NAME_THE_FILES: &str = "name the files with -i INPUT -o OUTPUT";
 
 /// Parses the arguments after the program's name. The error is one line for the user.
 pub(crate) fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Request, String> {
@@ -68,16 +70,20 @@ fn print(text: &str) -> Request {
 
 /// Returns clap's message and its suggestion on one line, as every error of the program is.
 fn one_line(error: &clap::Error, words: &[OsString]) -> String {
+    // clap takes any stray word for a subcommand, although it is more likely a file.
+    if let Some(word) = error.get(ContextKind::InvalidSubcommand)
+        && error.get(ContextKind::SuggestedSubcommand).is_none()
+    {
+        return format!("unexpected argument '{word}' found; {NAME_THE_FILES}");
+    }
     let text = error.to_string();
     let mut paragraphs = text.trim_start_matches("error: ").split("\n\n");
     let message = Vec::from_iter(paragraphs.next().unwrap_or_default().lines().map(str::trim)).join(" ");
     let mut tips = paragraphs.flat_map(str::lines).filter_map(|line| line.trim().strip_prefix("tip: "));
     let advice = match (tips.find(|tip| tip.contains("similar")), error.kind()) {
         (Some(tip), _) => tip,
-        (None, ErrorKind::UnknownArgument) if message.contains("'-") => "--help lists the flags of each command",
-        (None, ErrorKind::UnknownArgument | ErrorKind::InvalidSubcommand | ErrorKind::ArgumentConflict) => {
-            "name the files with -i INPUT -o OUTPUT"
-        }
+        (None, ErrorKind::UnknownArgument) if message.contains("'-") => "--help lists the flags of this command",
+        (None, ErrorKind::UnknownArgument) => NAME_THE_FILES,
         (None, _) => return spellings::restore(message, words),
     };
     format!("{}; {advice}", spellings::restore(message, words))

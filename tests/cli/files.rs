@@ -91,6 +91,6 @@ fn the_summary_of_a_header_gives_its_size_symbol_and_shaders() {
     assert!(["flash", "scene_mesh", "SHADER_GOURAUD"].iter().all(|part| outcome.stdout.contains(part)));
     assert!(String::from_utf8(folder.read("scene.h")).unwrap().contains("tgx::Mesh3Dv2<tgx::RGB565> scene_mesh"));
     assert_eq!(folder.json("report.json")["header"]["symbol"], "scene_mesh");
-    assert!(folder.fail("-i scene.gltf -o scene.h --lods 0.5 --lod-files", 1).contains("no levels of detail"));
+    assert!(folder.fail("-i scene.gltf -o scene.h --lods 0.5 --lod-files", 2).contains("no levels of detail"));
     assert!(folder.fail("-i scene.gltf -o nowhere/scene.h", 1).contains("its folder"));
 }
