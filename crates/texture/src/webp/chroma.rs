@@ -12,7 +12,7 @@ use super::predict::Border;
 use super::rates::{Rates, Statistics};
 use super::tokens::{BlockType, Contexts, Levels, Sink, put_block};
 use super::transform::{reconstruct, residual_dct};
-use super::trellis::{Layout, Trellis};
+use super::trellis::{Layout, Quantized, Trellis};
 use super::wavefront::{self, Grid, Neighbours, Pass};
 
 /// The chroma of a macroblock. Each array has an entry for U and one for V.
@@ -39,6 +39,23 @@ impl Chroma {
             put_block(sink, BlockType::Chroma, self.contexts[index / 4].of(index % 4), levels);
         }
     }
+
+    /// Takes the levels and samples of a `plane` from the lanes of the chosen mode.
+    #[inline(always)]
+    fn keep<S: Simd>(&mut self, plane: usize, trellis: &Trellis<S>, predictions: &Blocks<S>, quantized: &Quantized<S>) {
+        let first_lane = 4 * self.mode as usize;
+        let samples = reconstruct(quantized.cost.simd, predictions, &quantized.coefficients);
+        self.coded[plane] = quantized.coded >> first_lane & 15;
+        self.contexts[plane] = trellis.layout.contexts(self.coded[plane]);
+        for block in 0..4 {
+            self.levels[plane][block] = quantized.levels(first_lane + block, trellis.steps);
+            self.bits_if_empty += trellis.rates.of_empty(self.contexts[plane].of(block));
+            for (index, samples) in samples.iter().enumerate() {
+                let (x, y) = (block % 2 * 4 + index % 4, block / 2 * 4 + index / 4);
+                self.samples[plane][y][x] = samples[first_lane + block] as u8;
+            }
+        }
+    }
 }
 
 pub(super) fn code(plan: &Plan, target: Plane<[f32; 2]>, budget: ModeBudget) -> Grid<Chroma> {
@@ -61,7 +78,7 @@ impl Pass for ChromaPass<'_> {
     type Model = Model;
 
     fn model(&self, statistics: &Statistics) -> Model {
-        let price = (1.0_f32) * self.budget.price(statistics.macroblocks(), statistics.mode_bits);
+        let price = self.budget.price(statistics.macroblocks(), statistics.mode_bits);
         let mode_costs = Mode::ALL.map(|mode| price * Symbol::chroma(mode).bits());
         Model { rates: Rates::new(BlockType::Chroma, &statistics.tokens), mode_costs }
     }
@@ -93,13 +110,12 @@ fn choose<S: Simd>(
     let Plan { metric, weights, segments, .. } = pass.plan;
     let steps = segments.quantizer(at).chroma;
     let block_weights = weights.of_chroma(at);
-    let layouts = [0, 1].map(|plane| Layout::chroma(neighbours.context(|chroma| chroma.coded[plane])));
     let trellises = array_of!(plane in 2 => Trellis {
         steps,
         weights: array_of!(kind in 2 => for_each_mode(simd, block_weights[kind]) * metric.chroma[plane]),
         frequencies: &weights.chroma_frequencies,
         rates: &model.rates,
-        layout: layouts[plane],
+        layout: Layout::chroma(neighbours.context(|chroma| chroma.coded[plane])),
     });
     let borders = [0, 1].map(|plane| Border::new(neighbours.map(|chroma| &chroma.samples[plane])));
     let predictions = [borders[0].predict_chroma(simd), borders[1].predict_chroma(simd)];
@@ -126,17 +142,7 @@ fn choose<S: Simd>(
         bits_if_empty: 0.0,
     };
     for (plane, quantized) in [(minor, &minor_levels), (major, &major_levels)] {
-        let samples = reconstruct(simd, &predictions[plane], &quantized.coefficients);
-        chroma.coded[plane] = quantized.coded >> (4 * best) & 15;
-        chroma.contexts[plane] = layouts[plane].contexts(chroma.coded[plane]);
-        for block in 0..4 {
-            chroma.levels[plane][block] = quantized.levels(4 * best + block, steps);
-            chroma.bits_if_empty += model.rates.of_empty(chroma.contexts[plane].of(block));
-            for (index, samples) in samples.iter().enumerate() {
-                chroma.samples[plane][block / 2 * 4 + index / 4][block % 2 * 4 + index % 4] =
-                    samples[4 * best + block] as u8;
-            }
-        }
+        chroma.keep(plane, &trellises[plane], &predictions[plane], quantized);
     }
     chroma
 }

@@ -42,6 +42,15 @@ impl ColorMetric {
         chroma[1 - major] = (chroma[1 - major] - coupling * covariance(0, 1)).max(0.0);
         Self { channels, luma: total * RGB_PER_Y * RGB_PER_Y, chroma, major, coupling }
     }
+
+    /// Returns the major and the minor chroma of a texel, scaled so that a squared distance is a weighted error.
+    #[inline(always)]
+    pub(super) fn weighted_chroma(&self, [red, green, blue, _]: [u8; 4]) -> [f32; 2] {
+        let (major, minor) = (self.major, 1 - self.major);
+        let chroma = CHROMA_PER_RGB.map(|row| dot(row, [red.into(), green.into(), blue.into()]));
+        let compensated = chroma[major] + self.coupling * chroma[minor];
+        [compensated * self.chroma[major].sqrt(), chroma[minor] * self.chroma[minor].sqrt()]
+    }
 }
 
 #[inline(always)]
@@ -75,19 +84,34 @@ impl<T: bytemuck::Pod + Send> Plane<T> {
     }
 }
 
-/// Returns U and V at half the size, such that the decoder's bilinear enlargement is closest to the image's chroma.
+/// The distances of the chroma filter's taps from the two texels that a sample covers. The taps between are near zero.
+const TAP_DISTANCES: [usize; 5] = [0, 1, 2, 4, 6];
+/// The taps on one side add up to this.
+const TAP_SUM: i16 = 32;
+
+/// Returns the taps of the filter whose result, after the decoder's bilinear enlargement, is closest to its input.
 ///
-/// The normal equations of that enlargement have a closed solution. Its taps lie on every other texel, going outwards
-/// from the two that a sample covers, and each is -1/3 of the one before. The last tap here stands for all the rest.
-pub(super) fn chroma_planes(pixels: &Pixels) -> Plane<[f32; 2]> {
-    const TAPS: [i16; 4] = [36, -12, 4, -1];
-    const SUM: f32 = 54.0;
-    const MARGIN: usize = 2 * TAPS.len();
+/// The two sets solve the normal equations for an error that is seen in the base level and in the first mip level.
+fn chroma_taps(base_level_weight: f32) -> [i16; 5] {
+    const BASE: [f32; 5] = [42.0, 1.0, -15.0, 6.0, -2.0];
+    const MIP: [f32; 5] = [45.0, -8.0, -7.0, 2.0, 0.0];
+    // Coarser levels weigh low frequencies, which both filters pass, so the base level counts for more than its ratio.
+    let blend = (1.4 * base_level_weight).min(1.0);
+    let mut taps = from_fn(|at| (MIP[at] + blend * (BASE[at] - MIP[at])).round() as i16);
+    taps[0] = TAP_SUM - taps[1..].iter().sum::<i16>();
+    taps
+}
+
+/// Returns U and V at half the size. `base_level_weight` is the ratio of the error that is seen without mip levels.
+pub(super) fn chroma_planes(pixels: &Pixels, base_level_weight: f32) -> Plane<[f32; 2]> {
+    const MARGIN: usize = 8;
+    const SCALE: f32 = 1.0 / (4 * TAP_SUM * TAP_SUM) as f32;
+    let taps = chroma_taps(base_level_weight);
     let [width, height] = pixels.size().map(|side| side as usize);
     Plane::new([width.div_ceil(2), height.div_ceil(2)], 8, |y, row: &mut [[f32; 2]]| {
         let mut sums = vec![[0i16; 4]; width];
-        for (distance, tap) in TAPS.into_iter().enumerate() {
-            let rows = [(2 * y).saturating_sub(2 * distance), (2 * y + 1 + 2 * distance).min(height - 1)];
+        for (distance, tap) in TAP_DISTANCES.into_iter().zip(taps) {
+            let rows = [(2 * y).saturating_sub(distance), (2 * y + 1 + distance).min(height - 1)];
             let [above, below] = rows.map(|y| pixels.row(y).as_flattened());
             for ((sum, &above), &below) in sums.as_flattened_mut().iter_mut().zip(above).zip(below) {
                 *sum += tap * (i16::from(above) + i16::from(below));
@@ -103,11 +127,11 @@ pub(super) fn chroma_planes(pixels: &Pixels) -> Plane<[f32; 2]> {
         chroma[MARGIN + width..].fill(last);
         for (sample, window) in row.iter_mut().zip(chroma.windows(2 * MARGIN + 1).step_by(2)) {
             let mut sum = [0.0; 2];
-            for (distance, tap) in TAPS.into_iter().enumerate() {
-                let (left, right) = (window[MARGIN - 2 * distance], window[MARGIN + 1 + 2 * distance]);
+            for (distance, tap) in TAP_DISTANCES.into_iter().zip(taps) {
+                let (left, right) = (window[MARGIN - distance], window[MARGIN + 1 + distance]);
                 sum = from_fn(|plane| sum[plane] + f32::from(tap) * (left[plane] + right[plane]));
             }
-            *sample = sum.map(|sum| sum * (1.0 / (SUM * SUM)) + 128.0);
+            *sample = sum.map(|sum| sum * SCALE + 128.0);
         }
     })
 }
@@ -120,29 +144,46 @@ pub(super) fn luma_plane<'a>(
     metric: &ColorMetric,
     decoded: impl Fn(usize, usize, usize) -> &'a [u8; 8] + Sync,
 ) -> Plane<f32> {
-    let [width, height] = pixels.size().map(|side| side as usize);
-    let per_channel = metric.channels.map(|weight| weight / RGB_PER_Y);
-    let per_chroma = RGB_PER_CHROMA.map(|change| dot(per_channel, change));
-    Plane::new([width, height], 16, |y, row: &mut [f32]| {
-        let near = y / 2;
-        let far = if y % 2 == 0 { near.saturating_sub(1) } else { (near + 1).min((height - 1) / 2) };
-        // This is the brightness that chroma adds, with a margin of one sample on each side.
-        let mut added = vec![0.0; width.div_ceil(16) * 8 + 2];
-        for (column, added) in added[1..].as_chunks_mut::<8>().0.iter_mut().enumerate() {
-            for (plane, factor) in per_chroma.into_iter().enumerate() {
-                let (near, far) = (decoded(plane, column, near), decoded(plane, column, far));
-                *added =
-                    from_fn(|x| added[x] + factor * (0.75 * f32::from(near[x]) + 0.25 * f32::from(far[x]) - 128.0));
-            }
-        }
-        added[0] = added[1];
-        added[width.div_ceil(2) + 1] = added[width.div_ceil(2)];
-        let enlarged = added.array_windows().map(|[left, own, right]| [left, right].map(|far| 0.75 * own + 0.25 * far));
-        let enlarged = Vec::from_iter(enlarged);
-        for ((luma, &texel), added) in row.iter_mut().zip(pixels.row(y)).zip(enlarged.as_flattened()) {
-            // Shifts vectorize where loads of single bytes do not.
-            let rgb = [0, 8, 16].map(|shift| (i32::from_le_bytes(texel) >> shift & 0xff) as f32);
-            *luma = (16.0 + dot(per_channel, rgb) - added).clamp(0.0, 255.0);
+    let size = pixels.size().map(|side| side as usize);
+    Plane::new(size, 16, |y, row: &mut [f32]| {
+        let [u, v] = [0, 1].map(|plane| enlarged_row(size, y, |column, y| decoded(plane, column, y)));
+        let chroma = u.as_flattened().iter().zip(v.as_flattened());
+        for ((luma, &texel), (&u, &v)) in row.iter_mut().zip(pixels.row(y)).zip(chroma) {
+            *luma = best_luma(texel, [u, v], metric.channels);
         }
     })
+}
+
+/// Returns row `y` of a chroma plane as the decoder enlarges it for an image of `size`, in pairs and centred on zero.
+fn enlarged_row<'a>(
+    [width, height]: [usize; 2],
+    y: usize,
+    decoded: impl Fn(usize, usize) -> &'a [u8; 8],
+) -> Vec<[f32; 2]> {
+    let near = y / 2;
+    let far = if y.is_multiple_of(2) { near.saturating_sub(1) } else { (near + 1).min((height - 1) / 2) };
+    // The row has a margin of one sample on each side.
+    let mut row = vec![0.0; width.div_ceil(16) * 8 + 2];
+    for (column, samples) in row[1..].as_chunks_mut::<8>().0.iter_mut().enumerate() {
+        let (near, far) = (decoded(column, near), decoded(column, far));
+        *samples = from_fn(|x| 0.75 * f32::from(near[x]) + 0.25 * f32::from(far[x]) - 128.0);
+    }
+    row[0] = row[1];
+    row[width.div_ceil(2) + 1] = row[width.div_ceil(2)];
+    let pair = |((left, own), right): ((&f32, &f32), &f32)| [0.75 * own + 0.25 * left, 0.75 * own + 0.25 * right];
+    row.iter().zip(&row[1..]).zip(&row[2..]).map(pair).collect()
+}
+
+#[inline(always)]
+fn best_luma(texel: [u8; 4], [u, v]: [f32; 2], weights: [f32; 3]) -> f32 {
+    // Shifts vectorize where loads of single bytes do not.
+    let rgb: [f32; 3] = from_fn(|channel| (i32::from_le_bytes(texel) >> (8 * channel) & 0xff) as f32);
+    let wanted: [f32; 3] = from_fn(|at| rgb[at] - RGB_PER_CHROMA[0][at] * u - RGB_PER_CHROMA[1][at] * v);
+    let mean = dot(weights, wanted);
+    // The decoder clamps, so a channel at the end of its range may overshoot. It keeps a trace of its weight, in case
+    // all channels do.
+    let is_clamped = |at: usize| (rgb[at] > 250.0) & (mean > wanted[at]) | (rgb[at] < 5.0) & (mean < wanted[at]);
+    let weights: [f32; 3] = from_fn(|at| if is_clamped(at) { weights[at] / 1024.0 } else { weights[at] });
+    let mean = dot(weights, wanted) / (weights[0] + weights[1] + weights[2]);
+    (16.0 + mean * (1.0 / RGB_PER_Y)).clamp(0.0, 255.0)
 }

@@ -13,6 +13,7 @@ mod chroma;
 mod color;
 mod container;
 mod frame;
+mod inheritance;
 mod lanes;
 #[cfg_attr(not(feature = "libwebp"), path = "../fallback/webp.rs")]
 mod lossless;
@@ -74,11 +75,11 @@ fn code_frame(simd: InstructionSet, pixels: &Pixels, importance: &Importance, la
     let grid = size.map(|side| side.div_ceil(16) as usize);
     let budget = ModeBudget::new(grid[0] * grid[1]);
     let metric = ColorMetric::new(importance.channels());
-    let weights = Weights::new(importance, size, lambda);
+    let weights = Weights::new(pixels, importance, &metric, lambda);
     let segments = Segments::new(pixels, &metric, &weights, budget.has_flags);
     let plan = Plan { simd, grid, metric, weights, segments };
 
-    let chroma = chroma::code(&plan, color::chroma_planes(pixels), budget);
+    let chroma = chroma::code(&plan, color::chroma_planes(pixels, importance.levels()[0]), budget);
     let target = color::luma_plane(pixels, &plan.metric, |plane, x, y| &chroma[y / 8][x].samples[plane][y % 8]);
     let luma = luma::code(&plan, target, &chroma, budget);
     Frame { size, segments: plan.segments, has_skip_flags: budget.has_flags, luma, chroma }

@@ -8,6 +8,8 @@ use super::tokens::{BlockType, Counts, Sink, put_magnitude};
 
 /// The tables of bytes count in this fraction of a bit.
 pub(super) const BYTE_UNIT: f32 = 0.125;
+/// A default probability counts as this many observations.
+const PRIOR: u64 = 48;
 
 /// The bits of the tokens at one position, in each of the three contexts. They include the sign, and the decision that
 /// the block does not end.
@@ -78,14 +80,12 @@ struct Tree {
 
 impl Tree {
     fn new(at: [usize; 3], counts: &Counts) -> Self {
-        // The default probabilities count as this many observations.
-        let prior = (16.0_f32) as u64;
         let [block_type, band, context] = at;
         let branches: [[f32; 2]; 11] = from_fn(|branch| {
             let default = u64::from(DEFAULT_TOKEN_PROBABILITIES[block_type][band][context][branch]);
             let [falses, trues] = counts.0[block_type][band][context][branch].map(u64::from);
-            let total = falses + trues + prior;
-            let estimate = ((256 * falses + prior * default + total / 2) / total).clamp(1, 255) as u8;
+            let total = falses + trues + PRIOR;
+            let estimate = ((256 * falses + PRIOR * default + total / 2) / total).clamp(1, 255) as u8;
             [false, true].map(|value| bits(value, estimate))
         });
         let magnitudes = from_fn(|magnitude| {

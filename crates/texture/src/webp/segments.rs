@@ -16,6 +16,8 @@ use crate::basis::lanes::log2;
 const ITERATIONS: usize = 8;
 /// The segments' part of the frame header takes about this many bits.
 const HEADER_BITS: f64 = 96.0;
+/// The bits that a step one octave off loses, for each unit of a macroblock's detail.
+const STIFFNESS_PER_DETAIL: f32 = 16.0;
 
 pub(super) struct Segments {
     /// There is one quantizer, or there are four.
@@ -37,26 +39,33 @@ struct Preference {
 
 impl Preference {
     fn loss(self, shift: f32) -> f32 {
-        self.stiffness * (shift - self.shift) * (shift - self.shift)
+        let excess = shift - self.shift;
+        // Even a flat macroblock needs a step that is fine enough to reach its colour.
+        let coarseness = excess.max(0.0) * excess.max(0.0);
+        self.stiffness * excess * excess + coarseness * coarseness
     }
 }
 
 impl Segments {
     pub(super) fn new(pixels: &Pixels, metric: &ColorMetric, weights: &Weights, may_split: bool) -> Self {
         let [columns, rows] = pixels.size().map(|side| side.div_ceil(16) as usize);
-        let ideal = IdealSteps::new(metric, weights);
-        let prefer = |index: usize| {
+        let measure = |index: usize| {
             let at = [index % columns, index / columns];
-            let [dc, _] = weights.of_luma(at);
-            let sum: f32 = dc.iter().sum();
-            let detail = detail(pixels, metric, at) * sum / 16.0;
-            let bits = log2(1.0 + (1.0_f32) * detail);
+            let [subblocks, _] = weights.of_luma(at);
+            let sum: f32 = subblocks.iter().sum();
             // The levels go to the heavier subblocks.
-            let weight = dc.iter().map(|weight| weight * weight).sum::<f32>() / sum;
-            let shift = ideal.shift(weight) + (0.0_f32) * (bits.min((2.0_f32)) - 1.0);
-            Preference { shift, stiffness: (16.0_f32) * bits + (0.1_f32) }
+            let weight = subblocks.iter().map(|weight| weight * weight).sum::<f32>() / sum;
+            // The detail is roughly proportional to the macroblock's bits.
+            (weight, log2(1.0 + roughness(pixels, metric, at) * sum / 16.0))
         };
-        let preferences: Vec<_> = (0..columns * rows).into_par_iter().with_min_len(256).map(prefer).collect();
+        let measures: Vec<_> = (0..columns * rows).into_par_iter().with_min_len(256).map(measure).collect();
+        let detail: f64 = measures.iter().map(|&(_, detail)| f64::from(detail.min(2.0))).sum();
+        let ideal = IdealSteps::new(metric, weights, detail as f32 / measures.len() as f32);
+        let [finest, coarsest] = ideal.shifts();
+        let preferences = Vec::from_iter(measures.into_iter().map(|(weight, detail)| Preference {
+            shift: (-0.5 * log2(weight)).clamp(finest, coarsest),
+            stiffness: STIFFNESS_PER_DETAIL * detail + 0.1,
+        }));
 
         let mut ids = vec![0; preferences.len()];
         let mean = centres(&preferences, &ids)[0].0;
@@ -72,7 +81,7 @@ impl Segments {
         }
         let deltas = ideal.deltas(mean);
         Self {
-            quantizers: shifts.into_iter().map(|shift| ideal.quantizer(shift, deltas)).collect(),
+            quantizers: shifts.into_iter().map(|shift| ideal.quantizer(shift, mean, deltas)).collect(),
             deltas,
             columns,
             ids,
@@ -96,7 +105,7 @@ impl Segments {
 }
 
 /// Returns the weighted mean of the squared differences between diagonal neighbours, on four rows of a macroblock.
-fn detail(pixels: &Pixels, metric: &ColorMetric, [column, row]: [usize; 2]) -> f32 {
+fn roughness(pixels: &Pixels, metric: &ColorMetric, [column, row]: [usize; 2]) -> f32 {
     let [width, height] = pixels.size().map(|side| side as usize);
     let mut sums = [0u32; 4];
     for y in (16 * row + 1..height).step_by(4).take(4) {
@@ -110,7 +119,7 @@ fn detail(pixels: &Pixels, metric: &ColorMetric, [column, row]: [usize; 2]) -> f
     metric.channels.iter().zip(sums).map(|(weight, sum)| weight * sum as f32).sum::<f32>() / 64.0
 }
 
-/// Returns a segment for each macroblock, and the sum of the losses and the bits of the segment map.
+/// Runs Lloyd's algorithm. Returns a segment for each macroblock, and the sum of the losses and the bits of the segment map.
 fn split(preferences: &[Preference], mean: f32, deviation: f32) -> (Vec<u8>, f64) {
     let mut segments = [-1.5, -0.5, 0.5, 1.5].map(|offset| (mean + offset * deviation, 2.0));
     let mut ids = vec![0; preferences.len()];

@@ -15,6 +15,10 @@ use super::tables::ZIGZAG;
 use super::tokens::{Contexts, Levels};
 
 const MAX_MAGNITUDE: f32 = 2047.0;
+/// A level never pays for its token if it removes less distortion than this, in bits.
+const MIN_GAIN: f32 = 3.0;
+/// A block is likely to get a level if one removes more distortion than this.
+const LIKELY_GAIN: f32 = 5.5;
 
 /// Everything but the coefficients that decides the levels of sixteen blocks.
 #[derive(Clone, Copy)]
@@ -83,6 +87,7 @@ pub(super) struct Quantized<S: Simd> {
 }
 
 impl<S: Simd> Quantized<S> {
+    /// Returns the levels of the block in a `lane`, which was quantized with `steps`.
     #[inline(always)]
     pub(super) fn levels(&self, lane: usize, steps: Steps) -> Levels {
         if self.coded >> lane & 1 == 0 {
@@ -113,6 +118,11 @@ impl<S: Simd> Path<S> {
     #[inline(always)]
     fn entering(self, state: i32, position: usize) -> Self {
         Self { states: self.states | state << (2 * position), ..self }
+    }
+
+    #[inline(always)]
+    fn state(self, position: usize) -> Ints<S> {
+        (self.states >> (2 * position as u32)) & 3
     }
 
     #[inline(always)]
@@ -165,6 +175,45 @@ impl<S: Simd> Trellis<'_, S> {
         quantize(self.weights[0].simd, self, coefficients)
     }
 
+    /// Returns a rough cost of each block, which is good enough to rule out prediction modes.
+    #[inline(always)]
+    pub(super) fn estimate(&self, coefficients: &Blocks<S>) -> Floats<S> {
+        let mut total = splat(self.weights[0].simd, 0.0);
+        for position in self.rates.first..16 {
+            let Scaled { magnitude, weight } = self.scaled(coefficients, position);
+            // A coefficient is either dropped, or coded in a number of bits that grows slowly.
+            total += (weight * magnitude * magnitude).min(magnitude.sqrt() * 4.0 + 2.0);
+        }
+        total
+    }
+
+    /// Returns the best path from each lane's `context` that stops at or before the position `end`. `large_levels`
+    /// receives the level that state 2 stands for at each coefficient.
+    #[inline(always)]
+    fn search(&self, coefficients: &Blocks<S>, context: Ints<S>, end: usize, large_levels: &mut Blocks<S>) -> Path<S> {
+        let (simd, rates) = (context.simd, self.rates);
+        let unreachable = Path { cost: splat(simd, f32::INFINITY), states: Ints::splat(simd, 0) };
+        let mut paths = array_of!(state in 3 => Path {
+            cost: context.simd_eq(state as i32).select(splat(simd, 0.0), unreachable.cost),
+            ..unreachable
+        });
+        let mut best = Path::best(&paths, rates.ends[rates.first]);
+        for position in rates.first..end {
+            let scaled = self.scaled(coefficients, position);
+            let (tokens, ends) = (&rates.positions[position], rates.ends[position + 1]);
+            let one = Path::best(&paths, tokens.one).plus(scaled.change(splat(simd, 1.0))).entering(1, position);
+            best = best.or(one.plus(ends[1]));
+            let mut large = unreachable;
+            if scaled.magnitude.simd_gt(1.5).any_true() {
+                (large_levels[ZIGZAG[position]], large) = scaled.large_level(&paths, tokens);
+                large = large.entering(2, position);
+                best = best.or(large.plus(ends[2]));
+            }
+            paths = [Path::best(&paths, tokens.zero), one, large];
+        }
+        best
+    }
+
     #[inline(always)]
     fn scaled(&self, coefficients: &Blocks<S>, position: usize) -> Scaled<S> {
         let (index, step) = (ZIGZAG[position], self.steps.at(position));
@@ -187,48 +236,25 @@ fn quantize<S: Simd>(simd: S, trellis: &Trellis<S>, coefficients: &Blocks<S>) ->
         let distortion = weight * magnitude * magnitude;
         let shortfall = (-magnitude + 1.0).max(0.0);
         let gain = distortion - weight * shortfall * shortfall;
-        end = if gain.simd_gt((3.0_f32)).any_true() { position + 1 } else { end };
+        end = if gain.simd_gt(MIN_GAIN).any_true() { position + 1 } else { end };
         best_gain = best_gain.max(gain);
         cost_if_skipped += distortion;
     }
 
     // A block's context depends on other lanes. It is guessed here, and the cost is corrected below.
-    let guess = context_lanes(simd, layout.contexts(best_gain.simd_gt((7.0_f32)).to_bitmask() as u16));
-    let start = Path { cost: trellis.weights[1] * (3.0_f32) + (0.0_f32), states: Ints::splat(simd, 0) };
-    let unreachable = Path { cost: splat(simd, f32::INFINITY), ..start };
-    let mut paths = array_of!(context in 3 => Path {
-        cost: guess.simd_eq(context as i32).select(start.cost, unreachable.cost),
-        ..start
-    });
-    let ends = rates.ends[rates.first];
-    let empty = guess.simd_eq(1).select(splat(simd, ends[1]), splat(simd, ends[2]));
-    let mut best = Path { cost: guess.simd_eq(0).select(splat(simd, ends[0]), empty), ..start };
-
-    // The array holds each position's large level until the path is known.
+    let guess = context_lanes(simd, layout.contexts(best_gain.simd_gt(LIKELY_GAIN).to_bitmask() as u16));
     let mut chosen = [zero; 16];
-    for position in rates.first..end {
-        let scaled = trellis.scaled(coefficients, position);
-        let (tokens, ends) = (&rates.positions[position], rates.ends[position + 1]);
-        let one = Path::best(&paths, tokens.one).plus(scaled.change(splat(simd, 1.0))).entering(1, position);
-        best = best.or(one.plus(ends[1]));
-        let mut large = unreachable;
-        if scaled.magnitude.simd_gt(1.5).any_true() {
-            (chosen[ZIGZAG[position]], large) = scaled.large_level(&paths, tokens);
-            large = large.entering(2, position);
-            best = best.or(large.plus(ends[2]));
-        }
-        paths = [Path::best(&paths, tokens.zero), one, large];
-    }
+    let best = trellis.search(coefficients, guess, end, &mut chosen);
     for position in rates.first..end {
         let index = ZIGZAG[position];
-        let state = (best.states >> (2 * position as u32)) & 3;
+        let state = best.state(position);
         let level = state.simd_eq(2).select(chosen[index], state.to_float());
         chosen[index] = (level * steps.at(position)).copysign(coefficients[index]);
     }
 
     let is_empty = best.states.simd_eq(0);
     let coded = !is_empty.to_bitmask() as u16;
-    let opening = is_empty.select(Ints::splat(simd, 0), ((best.states >> (2 * rates.first as u32)) & 3) + 1);
+    let opening = is_empty.select(Ints::splat(simd, 0), best.state(rates.first) + 1);
     let actual = context_lanes(simd, layout.contexts(coded));
     let correction = lookup(&rates.openings, (actual << 2) + opening) - lookup(&rates.openings, (guess << 2) + opening);
     Quantized {

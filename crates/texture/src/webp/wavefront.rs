@@ -58,28 +58,22 @@ pub(super) trait Pass: Sync {
     ) -> Self::Macroblock;
 }
 
+/// Codes a grid of `columns` by `rows` macroblocks.
 pub(super) fn run<P: Pass>(pass: &P, [columns, rows]: [usize; 2]) -> Grid<P::Macroblock> {
     let mut statistics = Statistics::default();
-    let mut grid: Grid<P::Macroblock> = Vec::new();
-    for round in 0..(1.0_f32) as usize {
-        let _ = round;
-        grid = (0..rows).map(|_| Vec::with_capacity(columns)).collect();
-        let mut diagonal = 0;
-        while grid[rows - 1].len() < columns {
-            diagonal += 1;
-            let end =
-                |y: usize| (diagonal * TILE_COLUMNS).saturating_sub(y / TILE_ROWS * TILE_COLUMNS + y).min(columns);
-            let bands = (0..rows).step_by(TILE_ROWS).map(|top| top..rows.min(top + TILE_ROWS));
-            let bands = Vec::from_iter(bands.filter(|band| band.clone().any(|y| grid[y].len() < end(y))));
-            let model = pass.model(&statistics);
-            let tiles: Vec<_> =
-                bands.par_iter().map(|band| code_tile(pass, &model, &grid, band.clone(), end)).collect();
-            for (band, (tile, tile_statistics)) in bands.into_iter().zip(tiles) {
-                grid[band].iter_mut().zip(tile).for_each(|(row, macroblocks)| row.extend(macroblocks));
-                statistics.add(&tile_statistics);
-            }
+    let mut grid: Grid<P::Macroblock> = (0..rows).map(|_| Vec::with_capacity(columns)).collect();
+    let mut diagonal = 0;
+    while grid[rows - 1].len() < columns {
+        diagonal += 1;
+        let end = |y: usize| (diagonal * TILE_COLUMNS).saturating_sub(y / TILE_ROWS * TILE_COLUMNS + y).min(columns);
+        let bands = (0..rows).step_by(TILE_ROWS).map(|top| top..rows.min(top + TILE_ROWS));
+        let bands = Vec::from_iter(bands.filter(|band| band.clone().any(|y| grid[y].len() < end(y))));
+        let model = pass.model(&statistics);
+        let tiles: Vec<_> = bands.par_iter().map(|band| code_tile(pass, &model, &grid, band.clone(), end)).collect();
+        for (band, (tile, tile_statistics)) in bands.into_iter().zip(tiles) {
+            grid[band].iter_mut().zip(tile).for_each(|(row, macroblocks)| row.extend(macroblocks));
+            statistics.add(&tile_statistics);
         }
-        statistics.mode_bits = 0.0;
     }
     grid
 }

@@ -2,13 +2,22 @@
 
 use std::array::from_fn;
 
-use crate::Importance;
+use super::color::ColorMetric;
+use super::inheritance::inherited_weights;
+use crate::{Importance, Pixels};
 
-/// Multiplied by the weight of a plane and that of a frequency, these give the weight of a coefficient.
+/// The power that the decoder's enlargement gives each frequency of chroma along one axis.
+const ENLARGEMENT: [f32; 4] = [2.0, 1.78, 1.25, 0.72];
+/// With this weight, a macroblock corrects its mean once that is some ten levels off.
+const PLAUSIBLE_DC: f32 = 1e-4;
+
+/// The weights of subblocks. Multiplied by those of a plane and a frequency, they give the weight of a coefficient.
 pub(super) struct Weights {
     /// The number of luma subblocks that cover a row and a column of the image.
     size: [usize; 2],
     subblocks: Vec<f32>,
+    /// The weight that the DC of each macroblock's chroma has in addition.
+    inherited: Vec<f32>,
     /// The least weight of a DC coefficient. It keeps the mean colour of unsampled blocks near that of the source,
     /// because coarse mip levels mix them in.
     min_dc: f32,
@@ -18,30 +27,20 @@ pub(super) struct Weights {
 }
 
 impl Weights {
-    pub(super) fn new(importance: &Importance, size: [u32; 2], lambda: f32) -> Self {
-        // A coefficient is twice that of an orthonormal transform.
-        let scale = (1.0_f32) * 0.25 / lambda;
-        let mut subblocks = importance.of_blocks(size, 4);
-        subblocks.iter_mut().for_each(|weight| *weight *= scale);
-        // This is the power that the decoder's enlargement gives each frequency of chroma along one axis.
-        const ENLARGEMENT: [f32; 4] = [2.0, 1.78, 1.25, 0.72];
-        let dc = |index: usize, factor: f32| if index == 0 { factor } else { 1.0 };
-        let of = |frequencies: [usize; 2]| importance.of_frequency(frequencies);
+    pub(super) fn new(pixels: &Pixels, importance: &Importance, metric: &ColorMetric, lambda: f32) -> Self {
+        // A coefficient is twice that of an orthonormal transform, and a Y2 coefficient twice that again.
+        let scale = 0.25 / lambda;
+        let of_blocks =
+            |side| Vec::from_iter(importance.of_blocks(pixels.size(), side).into_iter().map(|weight| weight * scale));
+        let table = |weight: &dyn Fn(usize, usize) -> f32| from_fn(|index| weight(index % 4, index / 4));
         Self {
-            size: size.map(|side| side.div_ceil(4) as usize),
-            subblocks,
-            min_dc: (1e-4_f32).min(scale / 16.0),
-            luma_frequencies: from_fn(|index| dc(index, (1.0_f32)) * of([index % 4 * 2, index / 4 * 2])),
-            y2_frequencies: from_fn(|index| {
-                dc(index, (1.0_f32)) * (1.0_f32) * 0.25 * of([index % 4 / 2, index / 4 / 2])
-            }),
-            chroma_frequencies: from_fn(|index| {
-                dc(index, (1.0_f32))
-                    * (1.0_f32)
-                    * ENLARGEMENT[index % 4]
-                    * ENLARGEMENT[index / 4]
-                    * of([index % 4, index / 4])
-            }),
+            size: pixels.size().map(|side| side.div_ceil(4) as usize),
+            subblocks: of_blocks(4),
+            inherited: inherited_weights(pixels, metric, &of_blocks(16)),
+            min_dc: PLAUSIBLE_DC.min(scale / 16.0),
+            luma_frequencies: table(&|x, y| importance.of_frequency([2 * x, 2 * y])),
+            y2_frequencies: table(&|x, y| 0.25 * importance.of_frequency([x / 2, y / 2])),
+            chroma_frequencies: table(&|x, y| ENLARGEMENT[x] * ENLARGEMENT[y] * importance.of_frequency([x, y])),
         }
     }
 
@@ -51,19 +50,18 @@ impl Weights {
         [weights.map(|weight| weight.max(self.min_dc)), weights]
     }
 
-    /// Returns the same for the subblocks of a chroma plane.
+    /// Returns the weights of the DC coefficients and of the AC coefficients of a macroblock's chroma subblocks.
     pub(super) fn of_chroma(&self, [column, row]: [usize; 2]) -> [[f32; 4]; 2] {
         let weights: [f32; 4] = from_fn(|index| {
             let (x, y) = (4 * column + index % 2 * 2, 4 * row + index / 2 * 2);
             let inside = self.at(x, y) + self.at(x + 1, y) + self.at(x, y + 1) + self.at(x + 1, y + 1);
             // The enlargement and the loop filter carry a little of the error into the blocks around.
-            let around = self.at(x.wrapping_sub(1), y)
-                + self.at(x + 1, y.wrapping_sub(1))
-                + self.at(x + 2, y + 1)
-                + self.at(x, y + 2);
-            (inside / 4.0).max(around * (1.0 / 64.0_f32))
+            let before = self.at(x.wrapping_sub(1), y) + self.at(x + 1, y.wrapping_sub(1));
+            let after = self.at(x + 2, y + 1) + self.at(x, y + 2);
+            (inside / 4.0).max((before + after) / 64.0)
         });
-        [weights.map(|weight| weight.max(self.min_dc)), weights]
+        let inherited = self.inherited[row * self.size[0].div_ceil(4) + column];
+        [weights.map(|weight| (weight + inherited).max(self.min_dc)), weights]
     }
 
     fn at(&self, x: usize, y: usize) -> f32 {
