@@ -8,12 +8,14 @@ use super::Plan;
 use super::color::Plane;
 use super::lanes::{Blocks, Floats, array_of};
 use super::modes::{Mode, ModeBudget, Symbol};
+use super::overshoot::Overshoot;
 use super::predict::Border;
 use super::rates::{Rates, Statistics};
 use super::tokens::{BlockType, Contexts, Levels, Sink, put_block};
 use super::transform::{reconstruct, residual_dct};
 use super::trellis::{Layout, Quantized, Trellis};
 use super::wavefront::{self, Grid, Neighbours, Pass};
+use crate::Pixels;
 
 /// The chroma of a macroblock. Each array has an entry for U and one for V.
 pub(super) struct Chroma {
@@ -58,12 +60,13 @@ impl Chroma {
     }
 }
 
-pub(super) fn code(plan: &Plan, target: Plane<[f32; 2]>, budget: ModeBudget) -> Grid<Chroma> {
-    wavefront::run(&ChromaPass { plan, target, budget: budget.for_chroma() }, plan.grid)
+pub(super) fn code(plan: &Plan, pixels: &Pixels, target: Plane<[f32; 2]>, budget: ModeBudget) -> Grid<Chroma> {
+    wavefront::run(&ChromaPass { plan, pixels, target, budget: budget.for_chroma() }, plan.grid)
 }
 
 struct ChromaPass<'a> {
     plan: &'a Plan,
+    pixels: &'a Pixels,
     target: Plane<[f32; 2]>,
     budget: ModeBudget,
 }
@@ -119,11 +122,16 @@ fn choose<S: Simd>(
     });
     let borders = [0, 1].map(|plane| Border::new(neighbours.map(|chroma| &chroma.samples[plane])));
     let predictions = [borders[0].predict_chroma(simd), borders[1].predict_chroma(simd)];
+    let mut target = [load(simd, &pass.target, at, 0), load(simd, &pass.target, at, 1)];
+    // The sum is four times the mean, which turns the weight of a coefficient into that of a texel.
+    if let Some(overshoot) = Overshoot::find(pass.pixels, metric, at, block_weights[1].iter().sum()) {
+        overshoot.flatten(simd, &mut target, [borders[0].mean, borders[1].mean]);
+    }
 
     let (major, minor) = (metric.major, 1 - metric.major);
-    let minor_residual = residual_dct(simd, &load(simd, &pass.target, at, minor), &predictions[minor]);
+    let minor_residual = residual_dct(simd, &target[minor], &predictions[minor]);
     let minor_levels = trellises[minor].quantize(&minor_residual);
-    let mut major_residual = residual_dct(simd, &load(simd, &pass.target, at, major), &predictions[major]);
+    let mut major_residual = residual_dct(simd, &target[major], &predictions[major]);
     for index in 0..16 {
         major_residual[index] += (minor_residual[index] - minor_levels.coefficients[index]) * metric.coupling;
     }
@@ -157,6 +165,6 @@ fn load<S: Simd>(simd: S, target: &Plane<[f32; 2]>, [column, row]: [usize; 2], p
     let rows = array_of!(y in 8 => target.row::<8>(column, 8 * row + y));
     array_of!(index in 16 => {
         let (x, y) = (index % 4, index / 4);
-        for_each_mode(simd, [rows[y][x][plane], rows[y][x + 4][plane], rows[y + 4][x][plane], rows[y + 4][x + 4][plane]])
+        for_each_mode(simd, array_of!(block in 4 => rows[block / 2 * 4 + y][block % 2 * 4 + x][plane]))
     })
 }

@@ -9,7 +9,7 @@ use crate::Pixels;
 /// The change in red, green and blue for a step of Y, and for steps of U and V (ITU-R BT.601, limited range).
 const RGB_PER_Y: f32 = 1.164_4;
 const RGB_PER_CHROMA: [[f32; 3]; 2] = [[0.0, -0.391_8, 2.017_2], [1.596, -0.813, 0.0]];
-const CHROMA_PER_RGB: [[f32; 3]; 2] = [[-0.148_2, -0.291, 0.439_2], [0.439_2, -0.367_8, -0.071_4]];
+pub(super) const CHROMA_PER_RGB: [[f32; 3]; 2] = [[-0.148_2, -0.291, 0.439_2], [0.439_2, -0.367_8, -0.071_4]];
 
 /// The weighted squared error of RGB, rewritten as a sum of three squares.
 ///
@@ -27,6 +27,8 @@ pub(super) struct ColorMetric {
     pub(super) major: usize,
     /// The change in the major plane that makes up for lowering the minor plane by 1.
     pub(super) coupling: f32,
+    /// The change in red, green and blue for a step of U and of V, after luma has made up for it.
+    pub(super) residual_rgb: [[f32; 3]; 2],
 }
 
 impl ColorMetric {
@@ -34,13 +36,14 @@ impl ColorMetric {
         let total = red + green + blue;
         let channels = if total > 0.0 { [red, green, blue] } else { [1.0 / 3.0; 3] };
         // Luma cancels the weighted mean of the change in RGB, which leaves the covariance.
-        let centred = RGB_PER_CHROMA.map(|change| change.map(|value| value - dot(channels, change)));
-        let covariance = |a: usize, b: usize| total * dot(channels, from_fn(|at| centred[a][at] * centred[b][at]));
+        let residual_rgb = RGB_PER_CHROMA.map(|change| change.map(|value| value - dot(channels, change)));
+        let covariance =
+            |a: usize, b: usize| total * dot(channels, from_fn(|at| residual_rgb[a][at] * residual_rgb[b][at]));
         let mut chroma = [covariance(0, 0), covariance(1, 1)];
         let major = usize::from(chroma[1] > chroma[0]);
         let coupling = if chroma[major] > 1e-6 { covariance(0, 1) / chroma[major] } else { 0.0 };
         chroma[1 - major] = (chroma[1 - major] - coupling * covariance(0, 1)).max(0.0);
-        Self { channels, luma: total * RGB_PER_Y * RGB_PER_Y, chroma, major, coupling }
+        Self { channels, luma: total * RGB_PER_Y * RGB_PER_Y, chroma, major, coupling, residual_rgb }
     }
 
     /// Returns the major and the minor chroma of a texel, scaled so that a squared distance is a weighted error.

@@ -103,8 +103,8 @@ impl Frame {
         // The colour space is BT.601, and the decoder clamps samples.
         coder.literal(0, 2);
         let segment_probabilities = self.write_segment_header(&mut coder);
-        // The loop filter is the normal one, without sharpness, and no mode adjusts its level. A level of zero would turn it off for all
-        // segments.
+        // The loop filter is the normal one, without sharpness, and no mode adjusts its level. A level of zero here
+        // would turn it off for all segments.
         coder.flag(false);
         coder.literal(self.segments.quantizers.iter().map(|quantizer| quantizer.filter_level).max().unwrap_or(0), 6);
         coder.literal(0, 3);

@@ -12,7 +12,7 @@ pub(crate) fn encode(pixels: &Pixels) -> Result<Vec<u8>> {
     write(pixels, 4, 75.0)
 }
 
-/// Encodes a lossless WebP that has `values` in its green channel. The effort is low, to keep up with the lossy encoder.
+/// Encodes a lossless WebP that has `values` in its green channel. A low effort keeps up with the lossy encoder.
 pub(super) fn encode_green(values: &[u8], size: [u32; 2]) -> Result<Vec<u8>> {
     write(&Pixels::new(size, values.iter().map(|&value| [0, value, 0, u8::MAX]).collect()), 3, 30.0)
 }

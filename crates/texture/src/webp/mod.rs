@@ -19,6 +19,7 @@ mod lanes;
 mod lossless;
 mod luma;
 mod modes;
+mod overshoot;
 mod predict;
 mod quantizer;
 mod rates;
@@ -79,7 +80,7 @@ fn code_frame(simd: InstructionSet, pixels: &Pixels, importance: &Importance, la
     let segments = Segments::new(pixels, &metric, &weights, budget.has_flags);
     let plan = Plan { simd, grid, metric, weights, segments };
 
-    let chroma = chroma::code(&plan, color::chroma_planes(pixels, importance.levels()[0]), budget);
+    let chroma = chroma::code(&plan, pixels, color::chroma_planes(pixels, importance.levels()[0]), budget);
     let target = color::luma_plane(pixels, &plan.metric, |plane, x, y| &chroma[y / 8][x].samples[plane][y % 8]);
     let luma = luma::code(&plan, target, &chroma, budget);
     Frame { size, segments: plan.segments, has_skip_flags: budget.has_flags, luma, chroma }

@@ -17,7 +17,7 @@ pub(super) struct Border {
     pub(super) above_right: [u8; 4],
     pub(super) left: [u8; 16],
     pub(super) corner: u8,
-    mean: u8,
+    pub(super) mean: u8,
 }
 
 impl Border {

@@ -119,7 +119,7 @@ fn roughness(pixels: &Pixels, metric: &ColorMetric, [column, row]: [usize; 2]) -
     metric.channels.iter().zip(sums).map(|(weight, sum)| weight * sum as f32).sum::<f32>() / 64.0
 }
 
-/// Runs Lloyd's algorithm. Returns a segment for each macroblock, and the sum of the losses and the bits of the segment map.
+/// Runs Lloyd's algorithm. Returns a segment for each macroblock, and the sum of the losses and the map's bits.
 fn split(preferences: &[Preference], mean: f32, deviation: f32) -> (Vec<u8>, f64) {
     let mut segments = [-1.5, -0.5, 0.5, 1.5].map(|offset| (mean + offset * deviation, 2.0));
     let mut ids = vec![0; preferences.len()];

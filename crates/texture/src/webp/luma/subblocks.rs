@@ -13,7 +13,7 @@ use crate::webp::trellis::{Layout, Trellis};
 /// The search gives up early on the assumption that each remaining subblock costs this many bits.
 const MIN_SUBBLOCK_COST: f32 = 0.5;
 
-/// Chooses a mode for each subblock in turn, with one mode in each lane. Returns `None` if that costs more than `limit`.
+/// Chooses a mode for each subblock in turn, with one mode in each lane. Returns `None` if the cost exceeds `limit`.
 #[simd]
 pub(super) fn choose<S: Simd>(simd: S, search: &Search<S>, limit: f32) -> Option<Luma> {
     let Search { plan, model, quantizer, .. } = search;
