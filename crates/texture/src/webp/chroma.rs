@@ -8,12 +8,14 @@ use super::Plan;
 use super::color::Plane;
 use super::lanes::{Blocks, Floats, array_of};
 use super::modes::{Mode, ModeBudget, Symbol};
+use super::overshoot::Overshoot;
 use super::predict::Border;
 use super::rates::{Rates, Statistics};
 use super::tokens::{BlockType, Contexts, Levels, Sink, put_block};
 use super::transform::{reconstruct, residual_dct};
-use super::trellis::{Layout, Trellis};
+use super::trellis::{Layout, Quantized, Trellis};
 use super::wavefront::{self, Grid, Neighbours, Pass};
+use crate::Pixels;
 
 /// The chroma of a macroblock. Each array has an entry for U and one for V.
 pub(super) struct Chroma {
@@ -39,14 +41,32 @@ impl Chroma {
             put_block(sink, BlockType::Chroma, self.contexts[index / 4].of(index % 4), levels);
         }
     }
+
+    /// Takes the levels and samples of a `plane` from the lanes of the chosen mode.
+    #[inline(always)]
+    fn keep<S: Simd>(&mut self, plane: usize, trellis: &Trellis<S>, predictions: &Blocks<S>, quantized: &Quantized<S>) {
+        let first_lane = 4 * self.mode as usize;
+        let samples = reconstruct(quantized.cost.simd, predictions, &quantized.coefficients);
+        self.coded[plane] = quantized.coded >> first_lane & 15;
+        self.contexts[plane] = trellis.layout.contexts(self.coded[plane]);
+        for block in 0..4 {
+            self.levels[plane][block] = quantized.levels(first_lane + block, trellis.steps);
+            self.bits_if_empty += trellis.rates.of_empty(self.contexts[plane].of(block));
+            for (index, samples) in samples.iter().enumerate() {
+                let (x, y) = (block % 2 * 4 + index % 4, block / 2 * 4 + index / 4);
+                self.samples[plane][y][x] = samples[first_lane + block] as u8;
+            }
+        }
+    }
 }
 
-pub(super) fn code(plan: &Plan, target: Plane<[f32; 2]>, budget: ModeBudget) -> Grid<Chroma> {
-    wavefront::run(&ChromaPass { plan, target, budget: budget.for_chroma() }, plan.grid)
+pub(super) fn code(plan: &Plan, pixels: &Pixels, target: Plane<[f32; 2]>, budget: ModeBudget) -> Grid<Chroma> {
+    wavefront::run(&ChromaPass { plan, pixels, target, budget: budget.for_chroma() }, plan.grid)
 }
 
 struct ChromaPass<'a> {
     plan: &'a Plan,
+    pixels: &'a Pixels,
     target: Plane<[f32; 2]>,
     budget: ModeBudget,
 }
@@ -61,7 +81,7 @@ impl Pass for ChromaPass<'_> {
     type Model = Model;
 
     fn model(&self, statistics: &Statistics) -> Model {
-        let price = (1.0_f32) * self.budget.price(statistics.macroblocks(), statistics.mode_bits);
+        let price = self.budget.price(statistics.macroblocks(), statistics.mode_bits);
         let mode_costs = Mode::ALL.map(|mode| price * Symbol::chroma(mode).bits());
         Model { rates: Rates::new(BlockType::Chroma, &statistics.tokens), mode_costs }
     }
@@ -93,21 +113,25 @@ fn choose<S: Simd>(
     let Plan { metric, weights, segments, .. } = pass.plan;
     let steps = segments.quantizer(at).chroma;
     let block_weights = weights.of_chroma(at);
-    let layouts = [0, 1].map(|plane| Layout::chroma(neighbours.context(|chroma| chroma.coded[plane])));
     let trellises = array_of!(plane in 2 => Trellis {
         steps,
         weights: array_of!(kind in 2 => for_each_mode(simd, block_weights[kind]) * metric.chroma[plane]),
         frequencies: &weights.chroma_frequencies,
         rates: &model.rates,
-        layout: layouts[plane],
+        layout: Layout::chroma(neighbours.context(|chroma| chroma.coded[plane])),
     });
     let borders = [0, 1].map(|plane| Border::new(neighbours.map(|chroma| &chroma.samples[plane])));
     let predictions = [borders[0].predict_chroma(simd), borders[1].predict_chroma(simd)];
+    let mut target = [load(simd, &pass.target, at, 0), load(simd, &pass.target, at, 1)];
+    // The sum is four times the mean, which turns the weight of a coefficient into that of a texel.
+    if let Some(overshoot) = Overshoot::find(pass.pixels, metric, at, block_weights[1].iter().sum()) {
+        overshoot.flatten(simd, &mut target, [borders[0].mean, borders[1].mean]);
+    }
 
     let (major, minor) = (metric.major, 1 - metric.major);
-    let minor_residual = residual_dct(simd, &load(simd, &pass.target, at, minor), &predictions[minor]);
+    let minor_residual = residual_dct(simd, &target[minor], &predictions[minor]);
     let minor_levels = trellises[minor].quantize(&minor_residual);
-    let mut major_residual = residual_dct(simd, &load(simd, &pass.target, at, major), &predictions[major]);
+    let mut major_residual = residual_dct(simd, &target[major], &predictions[major]);
     for index in 0..16 {
         major_residual[index] += (minor_residual[index] - minor_levels.coefficients[index]) * metric.coupling;
     }
@@ -126,17 +150,7 @@ fn choose<S: Simd>(
         bits_if_empty: 0.0,
     };
     for (plane, quantized) in [(minor, &minor_levels), (major, &major_levels)] {
-        let samples = reconstruct(simd, &predictions[plane], &quantized.coefficients);
-        chroma.coded[plane] = quantized.coded >> (4 * best) & 15;
-        chroma.contexts[plane] = layouts[plane].contexts(chroma.coded[plane]);
-        for block in 0..4 {
-            chroma.levels[plane][block] = quantized.levels(4 * best + block, steps);
-            chroma.bits_if_empty += model.rates.of_empty(chroma.contexts[plane].of(block));
-            for (index, samples) in samples.iter().enumerate() {
-                chroma.samples[plane][block / 2 * 4 + index / 4][block % 2 * 4 + index % 4] =
-                    samples[4 * best + block] as u8;
-            }
-        }
+        chroma.keep(plane, &trellises[plane], &predictions[plane], quantized);
     }
     chroma
 }
@@ -151,6 +165,6 @@ fn load<S: Simd>(simd: S, target: &Plane<[f32; 2]>, [column, row]: [usize; 2], p
     let rows = array_of!(y in 8 => target.row::<8>(column, 8 * row + y));
     array_of!(index in 16 => {
         let (x, y) = (index % 4, index / 4);
-        for_each_mode(simd, [rows[y][x][plane], rows[y][x + 4][plane], rows[y + 4][x][plane], rows[y + 4][x + 4][plane]])
+        for_each_mode(simd, array_of!(block in 4 => rows[block / 2 * 4 + y][block % 2 * 4 + x][plane]))
     })
 }
