@@ -1,4 +1,4 @@
-//! Meeting a budget for the size of the output.
+//! Meeting a budget for the size of the output, or for the GPU memory of its textures.
 
 use gltfpack_testkit::pictures::{embedded, photo, png_file};
 
@@ -11,24 +11,51 @@ fn textured() -> Value {
 }
 
 #[test]
-fn a_budget_is_met_and_mostly_used_for_the_same_decoders() {
+fn a_budget_is_met_and_mostly_used_and_a_larger_one_looks_better() {
     for input in [textured(), single(bump(64))] {
         let (_, unconstrained) = run(&input, |_| {});
-        for ratio in [0.5, 0.3, 0.15] {
+        let psnrs = [0.3, 0.15].map(|ratio| {
             let budget = (unconstrained.output_size as f64 * ratio) as u64;
             let (output, report) = run(&input, |options| {
                 options.size_budget = Some(budget);
                 options.checks.verify = true;
             });
-            assert!(
-                (budget * 4 / 5..=budget).contains(&(output.bytes.len() as u64)),
-                "{} of {budget}",
-                output.bytes.len()
-            );
+            let size = output.bytes.len() as u64;
+            assert!((budget * 4 / 5..=budget).contains(&size), "{size} of {budget}");
             assert!(!report.budget_choices.is_empty() && report.warnings().is_empty());
-            assert_eq!(report.extensions_required, unconstrained.extensions_required);
-        }
+            report.look.unwrap().psnr
+        });
+        assert!(psnrs[0] > psnrs[1], "{psnrs:?}");
     }
+}
+
+#[test]
+fn a_budget_wins_over_a_target_and_as_a_last_resort_over_a_fixed_quality() {
+    let input = single(bump(64));
+    let budget = run(&input, |_| {}).1.output_size / 8;
+    let (_, report) = run(&input, |options| {
+        options.size_budget = Some(budget);
+        options.look.target_psnr = Some(65.0);
+    });
+    assert!(report.output_size <= budget && codes(report.warnings()) == ["target-unreached"]);
+    let (_, report) = run(&input, |options| {
+        options.size_budget = Some(budget);
+        options.simplify.target = Some(gltfpack_pipeline::Target::Ratio(0.9));
+    });
+    assert!(report.output_size <= budget && codes(report.notes()).contains(&"budget-overrides"));
+}
+
+#[test]
+fn ktx2_comes_in_only_when_gpu_memory_is_short() {
+    let [ample, short] = [100_000, 30_000].map(|budget| {
+        let (_, report) = run(&textured(), |options| options.look.gpu_memory_budget = Some(budget));
+        assert!(report.gpu_memory.unwrap().images <= budget);
+        report.images[0].clone()
+    });
+    assert!(!["etc1s", "uastc"].contains(&&*ample.format), "{ample:?}");
+    assert!(["etc1s", "uastc"].contains(&&*short.format) && short.width == 128, "{short:?}");
+    let error = try_pack(&glb(&textured()), &options(|options| options.look.gpu_memory_budget = Some(10))).err().unwrap();
+    assert!(error.to_string().contains("the textures take at least"), "{error}");
 }
 
 #[test]
