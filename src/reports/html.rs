@@ -10,7 +10,7 @@ use indicatif::{DecimalBytes, HumanCount};
 use super::spool::{Fragment, Spool};
 use crate::arguments::Run;
 use crate::results::{Change, ModelResult, Status, Totals};
-use crate::summary::describe_comparison;
+use crate::summary::{describe_comparison, describe_look};
 use crate::terminal::{percent, printable};
 use crate::warnings;
 
@@ -66,7 +66,7 @@ fn details(report: &Report) -> String {
     let figures = String::from_iter(report.pictures.iter().map(figure));
 
     let mut facts = Vec::from_iter(report.comparison.iter().flat_map(describe_comparison));
-    facts.extend(report.look.iter().map(|look| ("look", summary::describe_look(look))));
+    facts.extend(report.look.iter().map(|look| ("look", describe_look(look))));
     facts.extend((!report.budget_choices.is_empty()).then(|| ("size budget", report.budget_choices.join(", "))));
     let facts = facts.iter().map(|(label, text)| format!("<dt>{label}<dd>{}", escape(text)));
     let notes = report.notes().iter().map(|note| format!("<dt>note<dd>{}", expandable(note)));

@@ -36,11 +36,11 @@ fn a_preset_is_overridden_like_the_flags_that_it_stands_for() {
     let folder = Folder::new();
     folder.write(
         "gltfpack.toml",
-        "preset = 'web'\nfail-above.size = 1\n[[rule]]\nmatch = '*.gltf'\netc1s = false\nfail-above.triangles = 9999",
+        "preset = 'web'\nfail-above.size = 1\n[[rule]]\nmatch = '*.gltf'\nkeep-extras = false\nfail-above.triangles = 9999",
     );
     assert!(folder.run("-i scene.gltf -o packed.glb").stderr.contains("size is"));
     let pack = |flags: &str| folder.pack(&format!("-i scene.gltf --fail-above size=1MB {flags}")).bytes;
-    assert_eq!(pack("-c"), pack("--no-config -kn -km -ke -tl 2048"));
+    assert_eq!(pack("-c"), pack("--no-config -kn -km --gpu-memory-budget 128MB --never-larger"));
     assert_eq!(pack("--preset lossless"), pack("--no-config --preset lossless"));
 }
 

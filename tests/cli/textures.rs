@@ -27,9 +27,9 @@ fn uris(json: &Value) -> Vec<&str> {
 }
 
 #[test]
-fn the_web_preset_writes_ktx2_and_the_plain_one_undoes_it() {
+fn ktx2_is_reported_and_the_plain_preset_undoes_it() {
     let folder = folder();
-    let web = folder.pack("-i wall.glb --preset web -r report.json");
+    let web = folder.pack("-i wall.glb -cc -tc -tu normal -r report.json");
     let formats = list(&web["images"]).iter().map(|image| check_ktx(web.view(&image["bufferView"])).format);
     assert_eq!(Vec::from_iter(formats), ["ETC1S RGB", "UASTC RGB"]);
     let entry = &folder.json("report.json")["images"][0];
@@ -71,7 +71,7 @@ fn unchanged_images_can_stay_external() {
 #[test]
 fn threads_and_the_memory_limit_change_no_byte() {
     let folder = folder();
-    let pack = |flags: &str| folder.pack(&format!("-i wall.glb --preset web {flags}")).bytes;
+    let pack = |flags: &str| folder.pack(&format!("-i wall.glb --preset web -tc -tu normal {flags}")).bytes;
     let alone = pack("--threads 1");
     assert!(
         ["--threads 4", "-tj 3", "--threads 4 -tj 1 --memory-limit 300kB"].iter().all(|flags| pack(flags) == alone)

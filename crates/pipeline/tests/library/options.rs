@@ -55,9 +55,9 @@ fn only_what_differs_from_the_defaults_is_serialized() {
     options.simplify.target = Some(Target::Ratio(0.1));
     let expected = json!({
         "compress-more": true,
-        "etc1s": ["color", "attrib"],
-        "uastc": ["normal"],
-        "texture-limit": 2048,
+        "target-psnr": 40,
+        "gpu-memory-budget": "128000000B",
+        "never-larger": true,
         "simplify": 0.1,
         "keep-named-nodes": true,
         "keep-named-materials": true,
