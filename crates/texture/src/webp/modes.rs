@@ -111,7 +111,7 @@ pub(super) fn subblock_context(
 ) -> [SubblockMode; 2] {
     [
         if index >= 4 { own[index - 4] } else { above.map_or(0, |modes| modes[index + 12]) },
-        if index % 4 > 0 { own[index - 1] } else { left.map_or(0, |modes| modes[index + 3]) },
+        if !index.is_multiple_of(4) { own[index - 1] } else { left.map_or(0, |modes| modes[index + 3]) },
     ]
 }
 

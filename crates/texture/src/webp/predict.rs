@@ -138,19 +138,19 @@ const fn tap(mode: usize, x: usize, y: usize) -> Tap {
         5 => Triple(CORNER + x - y),
         // Vertical and right.
         6 if x == 0 && y >= 2 => Triple(CORNER + 1 - y),
-        6 if y % 2 == 0 => Pair(CORNER + x - y / 2),
+        6 if y.is_multiple_of(2) => Pair(CORNER + x - y / 2),
         6 => Triple(CORNER + x - y / 2),
         // Vertical and left.
         7 if x == 3 && y >= 2 => Triple(CORNER + 4 + y),
-        7 if y % 2 == 0 => Pair(CORNER + 1 + x + y / 2),
+        7 if y.is_multiple_of(2) => Pair(CORNER + 1 + x + y / 2),
         7 => Triple(CORNER + 2 + x + y / 2),
         // Horizontal and down.
         8 if y == 0 && x >= 2 => Triple(CORNER - 1 + x),
-        8 if x % 2 == 0 => Pair(CORNER - 1 - y + x / 2),
+        8 if x.is_multiple_of(2) => Pair(CORNER - 1 - y + x / 2),
         8 => Triple(CORNER - y + x / 2),
         // Horizontal and up.
         _ if y + x / 2 >= 3 => Pair(0),
-        _ if x % 2 == 0 => Pair(CORNER - 2 - y - x / 2),
+        _ if x.is_multiple_of(2) => Pair(CORNER - 2 - y - x / 2),
         _ => Triple(CORNER - 2 - y - x / 2),
     }
 }

@@ -245,8 +245,7 @@ fn quantize<S: Simd>(simd: S, trellis: &Trellis<S>, coefficients: &Blocks<S>) ->
     let guess = context_lanes(simd, layout.contexts(best_gain.simd_gt(LIKELY_GAIN).to_bitmask() as u16));
     let mut chosen = [zero; 16];
     let best = trellis.search(coefficients, guess, end, &mut chosen);
-    for position in rates.first..end {
-        let index = ZIGZAG[position];
+    for (position, index) in (rates.first..end).map(|position| (position, ZIGZAG[position])) {
         let state = best.state(position);
         let level = state.simd_eq(2).select(chosen[index], state.to_float());
         chosen[index] = (level * steps.at(position)).copysign(coefficients[index]);
