@@ -16,6 +16,10 @@ const BYTE_PRICES: [f64; 2] = [1e-11, 1e2];
 const GPU_PRICES: [f64; 2] = [1.0 / 512.0, 8.0];
 const GPU_PRICE_STEP: f64 = 4.0;
 const MAX_ROUNDS: usize = 12;
+/// Until a price on each side of the goal is known, the price changes by at least these factors from round to round.
+const MIN_STEPS: [f64; 7] = [1.05, 1.15, 1.5, 4.0, 10.0, 100.0, 1e4];
+/// If prices this close are on both sides of the goal, the result jumps between them.
+const MIN_BRACKET: f64 = 1.08;
 /// Each round measures new levels of the geometry at most this often.
 const MAX_GEOMETRY_PASSES: usize = 3;
 /// The search ends once the error, or the size, is at least this ratio of its limit.
@@ -24,7 +28,7 @@ const CLOSE_SIZE: f64 = 0.96;
 /// With a screen size, the surfaces that no picture shows may have this many times the error of the pictures.
 const HIDDEN_ERROR_FACTOR: f64 = 3.0;
 /// A limit is out of reach if a change of the price by the first factor moves the result by less than the second.
-const STALL: [f64; 2] = [8.0, 1.02];
+const STALL: [f64; 2] = [3.9, 1.01];
 
 /// The limit that a search has to hold. It minimizes the other quantity.
 #[derive(Clone, Copy)]
@@ -51,25 +55,41 @@ impl Goal {
         }
     }
 
+    fn usage_by(self, outcome: &Outcome) -> f64 {
+        self.usage(outcome.output.report.output_size as f64, outcome.error)
+    }
+
     pub(super) fn is_met_by(self, outcome: &Outcome) -> bool {
-        self.usage(outcome.output.report.output_size as f64, outcome.error) <= 1.0
+        self.usage_by(outcome) <= 1.0
     }
 
     fn close(self) -> f64 {
         if matches!(self, Self::Error(_)) { CLOSE_ERROR } else { CLOSE_SIZE }
     }
 
-    /// Returns whether a result at some `usage` asks for a higher price of a byte than it had.
-    fn wants_fewer_bytes(self, usage: f64, aim: f64) -> bool {
-        (usage > aim) == matches!(self, Self::Size(_))
+    fn aim(self) -> f64 {
+        (1.0 + self.close()) / 2.0
     }
 
-    /// Returns a key by which better outcomes sort first.
-    fn rank(self, outcome: &Outcome) -> (bool, f64) {
-        let misses = !self.is_met_by(outcome);
-        let is_by_size = matches!(self, Self::Error(_)) != misses;
-        (misses, if is_by_size { outcome.output.report.output_size as f64 } else { outcome.error })
+    /// Returns whether a result at some `usage` asks for a higher price of a byte than it had.
+    fn wants_fewer_bytes(self, usage: f64) -> bool {
+        (usage > self.aim()) == matches!(self, Self::Size(_))
     }
+}
+
+/// Returns a key by which usages sort from the best: those within the limit, and then by their distance from it.
+fn rank(usage: f64) -> (bool, u64) {
+    (usage > 1.0, (usage - 1.0).abs().to_bits())
+}
+
+/// One price that has been tried.
+#[derive(Clone, Copy)]
+struct Round {
+    prices: Prices,
+    /// These are the costs of the cheapest measured choices, added up.
+    cost: Cost,
+    /// This is the usage of the limit by the real output, if that has been built.
+    measured_usage: Option<f64>,
 }
 
 /// The state of a search, which keeps its measurements from one goal to the next.
@@ -118,69 +138,83 @@ impl<'a> Allocation<'a> {
 
     /// Returns the best output that meets `goal`, or else the one that comes closest.
     pub(super) fn meet(&mut self, goal: Goal, progress: &dyn Progress) -> Result<Outcome> {
-        let aim = (1.0 + goal.close()) / 2.0;
-        let mut range = BYTE_PRICES;
-        let mut best: Option<Outcome> = None;
-        let mut last: Option<(f64, f64)> = None;
         if let Goal::Error(limit) = goal {
             self.prices.typical_error = limit;
         }
-        for round in 1..=MAX_ROUNDS {
-            progress.update("searching", 0.9 - 0.6 / round as f32);
-            let prices = self.refine(goal, aim, range)?;
-            let mut usage = self.usage(goal, self.chosen_cost(prices));
-            let is_stalled = last.is_some_and(|(price, before)| {
-                is_far(price, prices.byte, STALL[0]) && !is_far(before, usage, STALL[1])
-            });
-            let is_last = round == MAX_ROUNDS || is_stalled || !is_far(range[0], range[1], 1.03);
-            let predicted = usage;
-            // A prediction is only worth checking if it is close, or if nothing closer can be found.
-            if is_last || !is_far(usage, aim, 1.0 / goal.close()) || usage < 1.0 && round > MAX_ROUNDS / 3 {
-                let outcome = self.build(prices)?;
-                usage = goal.usage(outcome.output.report.output_size as f64, outcome.error);
-                best = best
-                    .into_iter()
-                    .chain([outcome])
-                    .min_by(|a, b| goal.rank(a).partial_cmp(&goal.rank(b)).expect("no NaN"));
+        let mut rounds: Vec<Round> = Vec::new();
+        let mut best: Option<Outcome> = None;
+        let mut range = BYTE_PRICES;
+        loop {
+            progress.update("searching", 0.9 - 0.6 / (rounds.len() + 1) as f32);
+            let prices = self.refine(goal, range)?;
+            let mut round = Round { prices, cost: self.chosen_cost(prices), measured_usage: None };
+            // A prediction is only worth checking if it is close.
+            if !is_far(self.usage(goal, round.cost), goal.aim(), 1.0 / goal.close()) {
+                round.measured_usage = Some(self.check(goal, prices, &mut best)?);
             }
-            if std::env::var_os("TRACE").is_some() {
-                eprintln!(
-                    "round {round} price {:.3e} gpu {} predicted {predicted:.3} usage {usage:.3} geometry {:?}",
-                    prices.byte,
-                    prices.gpu_byte,
-                    self.geometry.choose(prices, false).cost
-                );
-            }
-            if (goal.close()..=1.0).contains(&usage)
-                || is_last && (is_stalled || usage <= 1.0 || best.as_ref().is_some_and(|best| goal.is_met_by(best)))
-            {
+            if std::env::var_os("TRACE").is_some() { eprintln!("round price {:.3e} gpu {} usage {:.3} {:?} factor {:.2} geometry {:.0} B {:.2}", prices.byte, prices.gpu_byte, self.usage(goal, round.cost), round.measured_usage, self.error_factor, self.geometry.choose(prices, false).cost.bytes, self.geometry.choose(prices, false).cost.distortion.pictures); }
+            rounds.push(round);
+            if round.measured_usage.is_some_and(|usage| (goal.close()..=1.0).contains(&usage)) {
                 break;
             }
-            // A correction from a real output makes the earlier bounds, which were predictions, unreliable.
-            if is_far(predicted, usage, 1.02) || is_last {
-                range = BYTE_PRICES;
+            let mut next = self.next_range(goal, &rounds);
+            // Where the predictions lead no further, the best of them is checked. Its correction may reopen the search.
+            while next.is_none()
+                && let Some(round) = self.best_round(goal, &mut rounds).filter(|round| round.measured_usage.is_none())
+            {
+                round.measured_usage = Some(self.check(goal, round.prices, &mut best)?);
+                next = self.next_range(goal, &rounds);
             }
-            range[usize::from(!goal.wants_fewer_bytes(usage, aim))] = prices.byte;
-            if last.is_none_or(|(_, before)| is_far(before, usage, STALL[1])) {
-                last = Some((prices.byte, usage));
-            } else {
-                // The predictions promise a change that does not come, so the next step is longer than they suggest.
-                let factor = libm::sqrt(STALL[0]);
-                match goal.wants_fewer_bytes(usage, aim) {
-                    true if range[1] == BYTE_PRICES[1] => range[0] = (range[0] * factor).min(range[1]),
-                    false if range[0] == BYTE_PRICES[0] => range[1] = (range[1] / factor).max(range[0]),
-                    _ => {}
-                }
-            }
+            let Some(next) = next else { break };
+            range = next;
         }
-        Ok(best.expect("the last round builds an output"))
+        Ok(best.expect("the best round has been checked"))
+    }
+
+    /// Builds the output for `prices`, keeps it if it is the `best` so far, and returns its usage of the goal's limit.
+    fn check(&mut self, goal: Goal, prices: Prices, best: &mut Option<Outcome>) -> Result<f64> {
+        let outcome = self.build(prices)?;
+        let usage = goal.usage_by(&outcome);
+        if best.as_ref().is_none_or(|best| rank(usage) <= rank(goal.usage_by(best))) {
+            *best = Some(outcome);
+        }
+        Ok(usage)
+    }
+
+    fn usage_in(&self, goal: Goal, round: &Round) -> f64 {
+        round.measured_usage.unwrap_or_else(|| self.usage(goal, round.cost))
+    }
+
+    fn best_round<'r>(&self, goal: Goal, rounds: &'r mut [Round]) -> Option<&'r mut Round> {
+        // Of rounds with the same error, the last one has gone furthest in saving bytes.
+        rounds.iter_mut().rev().min_by_key(|round| rank(self.usage_in(goal, round)))
+    }
+
+    /// Returns the range for the next price of a byte, or `None` if no price can come closer to the goal.
+    fn next_range(&self, goal: Goal, rounds: &[Round]) -> Option<[f64; 2]> {
+        let on_side = |is_low: bool| {
+            let is_on_side = move |round: &&Round| goal.wants_fewer_bytes(self.usage_in(goal, round)) == is_low;
+            rounds.iter().filter(is_on_side).map(|round| round.prices.byte)
+        };
+        let [low, high] = [on_side(true).reduce(f64::max), on_side(false).reduce(f64::min)];
+        if let Some((low, high)) = low.zip(high) {
+            // Each round takes at least a fifth off the bracket, however wrong the predictions are.
+            let margin = libm::pow(high / low, 0.2);
+            return (high > low * MIN_BRACKET && rounds.len() < MAX_ROUNDS).then_some([low * margin, high / margin]);
+        }
+        // While the goal stays on one side, the steps have to grow. A long one that changes nothing shows it out of reach.
+        let step = *MIN_STEPS.get(rounds.len() - 1)?;
+        let is_stalled = matches!(rounds, [.., a, b] if is_far(a.prices.byte, b.prices.byte, STALL[0])
+            && !is_far(self.usage(goal, a.cost), self.usage(goal, b.cost), STALL[1]));
+        let range = [low.map_or(BYTE_PRICES[0], |low| low * step), high.map_or(BYTE_PRICES[1], |high| high / step)];
+        (range[0] <= range[1] && !is_stalled).then_some(range)
     }
 
     /// Moves the price to where the goal is predicted to be met, and measures the choices there. It returns the prices
     /// at which to choose among those.
-    fn refine(&mut self, goal: Goal, aim: f64, range: [f64; 2]) -> Result<Prices> {
+    fn refine(&mut self, goal: Goal, range: [f64; 2]) -> Result<Prices> {
         for pass in 1..=MAX_GEOMETRY_PASSES + 1 {
-            self.prices.byte = self.solve(goal, aim, range, true);
+            self.prices.byte = self.solve(goal, range, true);
             if matches!(goal, Goal::Size(_)) {
                 self.prices.typical_error =
                     self.error(self.predicted_cost(self.prices, true)).max(f64::MIN_POSITIVE.sqrt());
@@ -189,7 +223,7 @@ impl<'a> Allocation<'a> {
                 break;
             }
         }
-        self.prices.byte = self.solve(goal, aim, range, false);
+        self.prices.byte = self.solve(goal, range, false);
         let budget = self.tunable.options().look.gpu_memory_budget.map_or(f64::INFINITY, |bytes| bytes as f64);
         loop {
             let prices = self.prices;
@@ -206,20 +240,13 @@ impl<'a> Allocation<'a> {
         }
     }
 
-    /// Returns the price of a byte in `range` at which the predictions use `aim` of the goal's limit.
-    fn solve(&self, goal: Goal, aim: f64, range: [f64; 2], guesses: bool) -> f64 {
+    /// Returns the price of a byte in `range` at which the predictions come closest to the goal.
+    fn solve(&self, goal: Goal, range: [f64; 2], guesses: bool) -> f64 {
         let usage = |byte: f64| self.usage(goal, self.predicted_cost(Prices { byte, ..self.prices }, guesses));
         // An error that the options cause cannot be bought back, so a few percent more than that has to do.
-        let aim = if matches!(goal, Goal::Error(_)) { aim.max(usage(BYTE_PRICES[0]) * 1.03) } else { aim };
-        let sides = boundary(range, |byte| goal.wants_fewer_bytes(usage(byte), aim));
-        let byte = sides[usize::from(matches!(goal, Goal::Size(_)))];
-        // A prediction that contradicts a measured end of the range is of no use.
-        let is_bounded = range[0] > BYTE_PRICES[0] && range[1] < BYTE_PRICES[1];
-        if is_bounded && range.iter().any(|&end| !is_far(end, byte, 1.01)) {
-            (range[0] * range[1]).sqrt()
-        } else {
-            byte
-        }
+        let floor = if matches!(goal, Goal::Error(_)) { usage(BYTE_PRICES[0]) * 1.03 } else { 0.0 };
+        let sides = boundary(range, |byte| usage(byte) <= floor || goal.wants_fewer_bytes(usage(byte)));
+        sides[usize::from(matches!(goal, Goal::Size(_)))]
     }
 
     fn predicted_cost(&self, prices: Prices, guesses: bool) -> Cost {

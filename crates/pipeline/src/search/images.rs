@@ -18,6 +18,7 @@ const ERROR_EXPONENT: f64 = 0.55;
 /// as this ratio of them.
 const TYPICAL_BYTES_PER_TEXEL: f64 = 0.07;
 const TYPICAL_CODEC_ERROR: f64 = 0.9;
+const TYPICAL_STEEPNESS: f64 = 1.3;
 /// An image is encoded again only if its lambda has changed by more than this factor.
 const SAME_LAMBDA: f32 = 1.04;
 /// Other formats and sizes are tried again only if the prices have changed by more than this factor.
@@ -48,6 +49,15 @@ struct Settings {
     lambda: f32,
 }
 
+/// The best lossy candidate of the last refinement, from which others are predicted.
+#[derive(Clone, Copy)]
+struct Anchor {
+    candidate: usize,
+    prices: Prices,
+    /// The candidate was encoded for this price of a byte.
+    encoder_price: f64,
+}
+
 /// The state of the search for one image.
 pub(super) struct ImageSearch<'a> {
     pub(super) image: TunableImage<'a>,
@@ -57,8 +67,7 @@ pub(super) struct ImageSearch<'a> {
     /// Each size, from the largest down, with the distortion that its resolution alone causes.
     sizes: Vec<([u32; 2], Distortion)>,
     candidates: Vec<Candidate>,
-    /// These are the best lossy candidate of the last refinement, and its prices.
-    anchor: Option<(usize, Prices)>,
+    anchor: Option<Anchor>,
     /// Formats and sizes were last compared at these prices.
     explored_at: Option<Prices>,
     hopeless: Vec<Codec>,
@@ -107,18 +116,24 @@ impl<'a> ImageSearch<'a> {
 
     /// Predicts the costs of the best candidate after refining at `prices`.
     pub(super) fn predict(&self, prices: Prices) -> Cost {
-        let extrapolated = self.anchor.map(|(index, then)| {
-            let cost = self.candidates[index].cost;
-            let power = |exponent: f64| libm::pow(prices.byte / then.byte, exponent);
-            Cost {
-                bytes: cost.bytes * power(BYTES_EXPONENT),
-                distortion: cost.distortion * power(ERROR_EXPONENT),
-                ..cost
-            }
-        });
+        let extrapolated = self.anchor.map(|anchor| self.extrapolate(anchor, self.encoder_price(prices)));
         let lossy = extrapolated.or_else(|| Some(self.typical_cost(self.first_size(prices)?, prices)));
         let others = self.candidates.iter().filter(|candidate| candidate.settings.is_none());
         prices.cheapest(others.map(|candidate| candidate.cost).chain(lossy), |&cost| cost).unwrap_or_default()
+    }
+
+    fn extrapolate(&self, anchor: Anchor, encoder_price: f64) -> Cost {
+        let cost = self.candidates[anchor.candidate].cost;
+        let power = |exponent: f64| libm::pow(encoder_price / anchor.encoder_price, exponent);
+        Cost { bytes: cost.bytes * power(BYTES_EXPONENT), distortion: cost.distortion * power(ERROR_EXPONENT), ..cost }
+    }
+
+    /// Returns the price of a byte for the encoder, which knows nothing of the penalty on concentrated errors.
+    fn encoder_price(&self, prices: Prices) -> f64 {
+        let Some(anchor) = self.anchor else { return prices.byte / TYPICAL_STEEPNESS };
+        // The price and the penalty depend on each other, and the geometric mean damps the iteration.
+        let improve = |price: f64, _| (price * prices.byte / prices.steepness(self.extrapolate(anchor, price).distortion)).sqrt();
+        (0..6).fold(prices.byte, improve)
     }
 
     fn first_size(&self, prices: Prices) -> Option<usize> {
@@ -144,18 +159,18 @@ impl<'a> ImageSearch<'a> {
         let is_near = |a: f64, b: f64| a <= b * SAME_PRICES && b <= a * SAME_PRICES;
         let is_explored =
             self.explored_at.is_some_and(|then| is_near(then.byte, prices.byte) && then.gpu_byte == prices.gpu_byte);
-        let best = match self.anchor.and_then(|(index, _)| self.candidates[index].settings) {
+        let best = match self.anchor.and_then(|anchor| self.candidates[anchor.candidate].settings) {
             Some(Settings { codec, size, .. }) if is_explored => self.attempt(&source, codec, size, prices)?,
             last => {
                 // The typical cost is a poor guide to the size, but a good one to how the size moves with the price.
-                let then = self.anchor.and_then(|(_, then)| self.first_size(then));
+                let then = self.anchor.and_then(|anchor| self.first_size(anchor.prices));
                 let size =
                     last.zip(then).map_or(first_size, |(last, then)| (last.size + first_size).saturating_sub(then));
                 self.explored_at = Some(prices);
                 self.explore(&source, size.min(self.sizes.len() - 1), prices)?
             }
         };
-        self.anchor = Some((best, prices));
+        self.anchor = Some(Anchor { candidate: best, prices, encoder_price: self.encoder_price(prices) });
         Ok(())
     }
 
@@ -225,9 +240,8 @@ impl<'a> ImageSearch<'a> {
     /// Returns the index of the candidate for a codec and a size at `prices`, and encodes it if it is new.
     fn attempt(&mut self, source: &Pixels, codec: Codec, size: usize, prices: Prices) -> Result<usize> {
         let sensitivity = self.sensitivity.as_ref().expect("an image with sizes has a sensitivity");
-        let steepness = self.anchor.map_or(1.0, |(index, _)| prices.steepness(self.candidates[index].cost.distortion));
-        let per_texel = sensitivity.total() * steepness / self.sampled_texels(size);
-        let lambda = if self.image.takes_lambda(codec) { (prices.byte / 8.0 / per_texel) as f32 } else { 0.0 };
+        let per_texel = sensitivity.total() / self.sampled_texels(size);
+        let lambda = if self.image.takes_lambda(codec) { (self.encoder_price(prices) / 8.0 / per_texel) as f32 } else { 0.0 };
         let lambda = lambda.clamp(LAMBDAS[0], LAMBDAS[1]);
         let is_same = |other: Settings| {
             (other.codec, other.size) == (codec, size)
