@@ -14,6 +14,11 @@ pub(crate) const MEASURED_SIDE: u32 = 1024;
 /// Decoding an image and building its mip chain takes this many bytes for each texel.
 const DECODING_BYTES_PER_TEXEL: u64 = 10;
 
+const NEAREST_MIPMAP_NEAREST: u32 = 9984;
+const LINEAR_MIPMAP_NEAREST: u32 = 9985;
+const NEAREST_MIPMAP_LINEAR: u32 = 9986;
+const LINEAR_MIPMAP_LINEAR: u32 = 9987;
+
 /// These tables turn a byte into a linear value: the first for linear data, and the second for sRGB.
 static BYTE_TO_FLOAT: LazyLock<[[f32; 256]; 2]> = LazyLock::new(|| {
     [std::array::from_fn(|byte| byte as f32 / 255.0), std::array::from_fn(|byte| linear_from_srgb(byte as u8) as f32)]
@@ -34,7 +39,8 @@ pub(crate) struct Sampling {
     pub(crate) wrap: [Wrap; 2],
     pub(crate) is_srgb: bool,
     pub(crate) is_nearest_filtered: bool,
-    pub(crate) has_mips: bool,
+    /// This is the code of the sampler's minification filter.
+    min_filter: u32,
 }
 
 impl Sampling {
@@ -49,7 +55,7 @@ impl Sampling {
             wrap: [wrap("wrapS"), wrap("wrapT")],
             is_srgb,
             is_nearest_filtered: setting("magFilter") == Some(Sampler::NEAREST),
-            has_mips: !matches!(setting("minFilter"), Some(Sampler::NEAREST | Sampler::LINEAR)),
+            min_filter: setting("minFilter").unwrap_or(LINEAR_MIPMAP_LINEAR),
         }
     }
 }
@@ -108,62 +114,58 @@ impl MipChain {
 
     /// Samples with trilinear filtering. `footprint` is the ratio of the image's area that one screen sample covers.
     pub(crate) fn sample(&self, uv: Vec2, footprint: f32, sampling: Sampling) -> Vec4 {
-        self.sample_level(uv, 0.5 * libm::log2f(footprint * self.levels[0].texels().len() as f32), sampling)
+        let level = 0.5 * libm::log2f(footprint * self.levels[0].texels().len() as f32);
+        self.sample_level(uv, level, Sampling { is_nearest_filtered: sampling.is_nearest_filtered && level <= 0.0, ..sampling })
     }
 
     /// Samples as the sampler says. `footprint` is the longer axis of a pixel, as a ratio of the image's longer side.
     pub(crate) fn sample_footprint(&self, uv: Vec2, footprint: f32, sampling: Sampling) -> Vec4 {
         let [width, height] = self.levels[0].size();
         let texels = footprint * width.max(height) as f32;
-        self.sample_level(uv, if texels > 1.0 && sampling.has_mips { libm::log2f(texels) } else { 0.0 }, sampling)
+        if texels <= 1.0 {
+            return bilinear(&self.levels[0], uv, sampling);
+        }
+        let level = match sampling.min_filter {
+            Sampler::NEAREST | Sampler::LINEAR => 0.0,
+            NEAREST_MIPMAP_NEAREST | LINEAR_MIPMAP_NEAREST => libm::log2f(texels).round(),
+            _ => libm::log2f(texels),
+        };
+        let is_nearest_filtered = matches!(sampling.min_filter, Sampler::NEAREST | NEAREST_MIPMAP_NEAREST | NEAREST_MIPMAP_LINEAR);
+        self.sample_level(uv, level, Sampling { is_nearest_filtered, ..sampling })
     }
 
     fn sample_level(&self, uv: Vec2, level: f32, sampling: Sampling) -> Vec4 {
         let level = level.max(0.0).min(self.levels.len() as f32 - 1.0);
-        let finer = bilinear(
-            &self.levels[level as usize],
-            uv,
-            Sampling { is_nearest_filtered: sampling.is_nearest_filtered && level == 0.0, ..sampling },
-        );
-        match level.fract() {
-            0.0 => finer,
-            blend => finer.lerp(
-                bilinear(&self.levels[level as usize + 1], uv, Sampling { is_nearest_filtered: false, ..sampling }),
-                blend,
-            ),
-        }
+        let finer = bilinear(&self.levels[level as usize], uv, sampling);
+        let blend = level - level as usize as f32;
+        if blend == 0.0 { finer } else { finer.lerp(bilinear(&self.levels[level as usize + 1], uv, sampling), blend) }
     }
 }
 
+#[inline]
 fn bilinear(pixels: &Pixels, uv: Vec2, Sampling { wrap, is_srgb, is_nearest_filtered, .. }: Sampling) -> Vec4 {
     let [width, height] = pixels.size();
-    let table = &BYTE_TO_FLOAT[usize::from(is_srgb)];
     let (left, right, across) = neighbours(uv.x, width, wrap[0]);
     let (top, bottom, down) = neighbours(uv.y, height, wrap[1]);
     let (across, down) = if is_nearest_filtered { (across.round(), down.round()) } else { (across, down) };
-    let texel = |column: usize, row: usize| {
-        let [red, green, blue, alpha] = pixels.texels()[row * width as usize + column];
-        Vec4::new(
-            table[usize::from(red)],
-            table[usize::from(green)],
-            table[usize::from(blue)],
-            f32::from(alpha) / 255.0,
-        )
+    // All four texels are fetched before any is used, so that their cache misses overlap.
+    let fetch = |row: usize, column: usize| pixels.texels()[row * width as usize + column];
+    let [a, b, c, d] = [fetch(top, left), fetch(top, right), fetch(bottom, left), fetch(bottom, right)];
+    let [linear, colors] = [&BYTE_TO_FLOAT[0], &BYTE_TO_FLOAT[usize::from(is_srgb)]];
+    let value = |[red, green, blue, alpha]: [u8; 4]| {
+        Vec4::new(colors[usize::from(red)], colors[usize::from(green)], colors[usize::from(blue)], linear[usize::from(alpha)])
     };
-    let row = |row: usize| texel(left, row).lerp(texel(right, row), across);
-    row(top).lerp(row(bottom), down)
+    value(a).lerp(value(b), across).lerp(value(c).lerp(value(d), across), down)
 }
 
 /// Returns the texels on both sides of a coordinate, and the weight of the second.
+#[inline]
 fn neighbours(coordinate: f32, side: u32, wrap: Wrap) -> (usize, usize, f32) {
     let position = coordinate * side as f32 - 0.5;
-    let side = i64::from(side);
-    let first = i64::from(position as i32) - i64::from(position < 0.0);
-    let wrapped = |at: i64| match wrap {
-        _ if (0..side).contains(&at) => at,
-        Wrap::Repeat => at.rem_euclid(side),
-        Wrap::Clamp => at.clamp(0, side - 1),
-        Wrap::Mirror => at.rem_euclid(2 * side).min((-1 - at).rem_euclid(2 * side)),
-    };
-    (wrapped(first) as usize, wrapped(first + 1) as usize, (position - first as f32).clamp(0.0, 1.0))
+    let first = position as i32 as isize - isize::from(position < 0.0);
+    let weight = (position - first as f32).clamp(0.0, 1.0);
+    match usize::try_from(first).ok().filter(|first| first + 1 < side as usize) {
+        Some(inside) => (inside, inside + 1, weight),
+        None => (wrap.apply(first, side as usize), wrap.apply(first + 1, side as usize), weight),
+    }
 }

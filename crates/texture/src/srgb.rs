@@ -29,6 +29,7 @@ pub fn linear_from_srgb(byte: u8) -> f64 {
 }
 
 /// Converts linear light to the nearest sRGB byte. The value is clamped to `0.0..=1.0`.
+#[inline]
 pub fn srgb_from_linear(value: f32) -> u8 {
     FROM_LINEAR[usize::from((value * STEPS as f32 + 0.5) as u16)]
 }

@@ -49,7 +49,7 @@ impl Lights {
     }
 
     fn unoccluded_power(&self, occlusion: f32) -> Vec4 {
-        self.power * self.is_punctual.max(Vec4::splat(occlusion))
+        K[1] * self.power * self.is_punctual.max(Vec4::splat(occlusion))
     }
 }
 
@@ -57,22 +57,22 @@ impl Lights {
 pub(super) fn diffuse(normal: Vec3, occlusion: f32) -> f32 {
     let [a, b] =
         LIGHTS.each_ref().map(|lights| lights.unoccluded_power(occlusion) * lights.cosines(normal).max(Vec4::ZERO));
-    SKY * occlusion + 4.0 * (a + b).element_sum()
+    K[0] * occlusion + 4.0 * (a + b).element_sum()
 }
 
 /// Returns the radiance from around a direction, convolved with the GGX lobe of a perceptual `roughness`.
 pub(super) fn specular(direction: Vec3, roughness: f32, occlusion: f32) -> f32 {
     let alpha_squared = (roughness * roughness) * (roughness * roughness);
     // The lobe's width matches that of GGX for smooth surfaces, and that of a cosine for the roughest.
-    let blur = 3.0 * alpha_squared / (1.0 + 2.0 * alpha_squared);
+    let blur = K[3] * alpha_squared / (1.0 + (K[3] - 1.0) * alpha_squared);
     let radiance = |lights: &Lights| {
-        let sharpness = (lights.width + blur).recip();
+        let sharpness = (lights.width * K[2] + blur).recip();
         let at_antipode = (sharpness + 1.0).recip();
         let peak = 3.0 * sharpness / (1.0 - at_antipode * at_antipode * at_antipode);
         let falloff = (1.0 + sharpness * 0.5 * (1.0 - lights.cosines(direction))).recip();
         lights.unoccluded_power(occlusion) * peak * (falloff * falloff) * (falloff * falloff)
     };
-    SKY * occlusion + (radiance(&LIGHTS[0]) + radiance(&LIGHTS[1])).element_sum()
+    K[0] * occlusion + (radiance(&LIGHTS[0]) + radiance(&LIGHTS[1])).element_sum()
 }
 
 #[cfg(test)]
@@ -91,3 +91,4 @@ mod tests {
         }
     }
 }
+static K: std::sync::LazyLock<[f32;4]> = std::sync::LazyLock::new(|| [gltfpack_texture::knob("SKY", SKY), gltfpack_texture::knob("POW", 1.0), gltfpack_texture::knob("WID", 1.0), gltfpack_texture::knob("BLUR", 3.0)]); // KNOB

@@ -51,7 +51,7 @@ pub(super) struct Prices {
 impl Prices {
     /// Returns the weighted error, with a penalty where it is concentrated.
     pub(super) fn of_error(self, distortion: Distortion) -> f64 {
-        distortion.weighted + distortion.concentration / (TOLERATED_CONCENTRATION * self.typical_error)
+        distortion.weighted + distortion.concentration / (*TC * self.typical_error)
     }
 
     /// Returns how much faster than the weighted error [`Self::of_error`] grows at `distortion`.
@@ -81,3 +81,4 @@ pub(super) fn boundary(mut range: [f64; 2], test: impl Fn(f64) -> bool) -> [f64;
     }
     range
 }
+static TC: std::sync::LazyLock<f64> = std::sync::LazyLock::new(|| gltfpack_texture::knob("TC", TOLERATED_CONCENTRATION as f32).into()); // KNOB

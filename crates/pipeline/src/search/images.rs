@@ -66,6 +66,8 @@ pub(super) struct ImageSearch<'a> {
     sensitivity: Option<Sensitivity>,
     /// Each size, from the largest down, with the distortion that its resolution alone causes.
     sizes: Vec<([u32; 2], Distortion)>,
+    /// The ratio of the texels that surfaces sample.
+    coverage: f64,
     candidates: Vec<Candidate>,
     anchor: Option<Anchor>,
     /// Formats and sizes were last compared at these prices.
@@ -78,6 +80,7 @@ impl<'a> ImageSearch<'a> {
     pub(super) fn new(image: TunableImage<'a>, studio: &'a Studio) -> Result<Self> {
         let probe = studio.image(image.textures());
         let mut search = Self {
+            coverage: image.coverage().coverage().into(),
             image,
             probe,
             sensitivity: None,
@@ -103,7 +106,14 @@ impl<'a> ImageSearch<'a> {
             true => Distortion::default(),
             false => probe.distortion(vec![image.shrink(&source, size, sensitivity.magnification(side(size)))], false),
         };
-        search.sizes = sizes.into_iter().map(|size| (size, measure(size))).collect();
+        // Halving is cheap and other ratios are not, so a size between two halves gets the mean of their errors.
+        let is_half = |index: usize| index == 0 || index + 1 == sizes.len() || 5 * side(sizes[index - 1]) > 7 * side(sizes[index]);
+        let measured = Vec::from_iter((0..sizes.len()).map(|index| is_half(index).then(|| measure(sizes[index]))));
+        let error = |index: usize| {
+            let between = || Some(measured[index - 1]?.zip_with(measured[index + 1]?, f64::midpoint));
+            measured[index].or_else(between).unwrap_or_else(|| measure(sizes[index]))
+        };
+        search.sizes = sizes.iter().enumerate().map(|(index, &size)| (size, error(index))).collect();
         search.sensitivity = Some(sensitivity);
         unchanged.into_iter().for_each(|unchanged| _ = search.add(unchanged, Distortion::default(), None));
         Ok(search)
@@ -149,7 +159,7 @@ impl<'a> ImageSearch<'a> {
 
     fn sampled_texels(&self, size: usize) -> f64 {
         let [width, height] = self.sizes[size].0.map(f64::from);
-        width * height * f64::from(self.image.coverage().coverage())
+        width * height * self.coverage
     }
 
     /// Adds the candidates that are likely to be the cheapest at `prices`.
@@ -241,7 +251,7 @@ impl<'a> ImageSearch<'a> {
     fn attempt(&mut self, source: &Pixels, codec: Codec, size: usize, prices: Prices) -> Result<usize> {
         let sensitivity = self.sensitivity.as_ref().expect("an image with sizes has a sensitivity");
         let per_texel = sensitivity.total() / self.sampled_texels(size);
-        let lambda = if self.image.takes_lambda(codec) { (self.encoder_price(prices) / 8.0 / per_texel) as f32 } else { 0.0 };
+        let lambda = if self.image.takes_lambda(codec) { (self.encoder_price(prices) * f64::from(gltfpack_texture::knob("LAM", 1.0)) / 8.0 / per_texel) as f32 } else { 0.0 };
         let lambda = lambda.clamp(LAMBDAS[0], LAMBDAS[1]);
         let is_same = |other: Settings| {
             (other.codec, other.size) == (codec, size)
