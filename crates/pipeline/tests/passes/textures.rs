@@ -1,5 +1,6 @@
 //! The image that each texture slot gets.
 
+mod savings;
 mod swatches;
 
 use gltfpack_pipeline::Quality;
