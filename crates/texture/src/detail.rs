@@ -10,8 +10,8 @@ const MIN_SIDE: u32 = 64;
 const BLOCK_SIDE: usize = 8;
 /// A codec leaves a mean squared error of about 0.7 lambda in an image that is full of detail. Halving may add this
 /// many times lambda to the whole image, and the second figure to its worst block, so that a small label stays sharp.
-const MAX_MEAN_ERROR: f32 = 0.2;
-const MAX_BLOCK_ERROR: f32 = 4.0;
+const MAX_MEAN_ERROR: f32 = 0.3;
+const MAX_BLOCK_ERROR: f32 = 5.0;
 
 /// Returns the image at half its size, if enlarging that again loses much less than `codec` does at `lambda`.
 pub(crate) fn halved_without_loss(

@@ -24,17 +24,22 @@ pub(crate) struct SampledImage {
     pub(crate) slots: Vec<MaterialSlot>,
 }
 
-/// Returns the weights of the texels of each image, as the `reachable` meshes sample them.
+/// The way in which surfaces sample an image. The default stands for sampling that is not known.
+#[derive(Clone, Default)]
+pub(crate) struct Coverage {
+    /// These are the weights of the texels.
+    pub(crate) importance: Arc<Importance>,
+    /// This is the area in the world that the whole image would cover once, at its mean density.
+    pub(crate) area: Option<f64>,
+}
+
+/// Returns how the `reachable` meshes sample each image.
 ///
 /// All texels count alike in an image whose sampling can change at run time or is not known.
-pub(crate) fn coverage(
-    document: &Document,
-    reachable: &PerObject<bool>,
-    images: &[SampledImage],
-) -> Vec<Arc<Importance>> {
-    let mut importances = vec![Arc::default(); images.len()];
+pub(crate) fn coverage(document: &Document, reachable: &PerObject<bool>, images: &[SampledImage]) -> Vec<Coverage> {
+    let mut coverages = vec![Coverage::default(); images.len()];
     if images.iter().all(|image| image.slots.is_empty()) {
-        return importances;
+        return coverages;
     }
     let surfaces = Surfaces::of(document, reachable);
     let side = max_side(images);
@@ -46,12 +51,12 @@ pub(crate) fn coverage(
     }));
     let rasterize = |users: &Vec<(usize, [u32; 2], Vec<Mapping>)>| {
         let (_, size, mappings) = &users[0];
-        Arc::new(surfaces.rasterize(mappings, *size).unwrap_or_default())
+        surfaces.rasterize(mappings, *size).unwrap_or_default()
     };
-    for (users, importance) in grids.iter().zip(grids.par_iter().map(rasterize).collect::<Vec<_>>()) {
-        users.iter().for_each(|(index, ..)| importances[*index] = importance.clone());
+    for (users, coverage) in grids.iter().zip(grids.par_iter().map(rasterize).collect::<Vec<_>>()) {
+        users.iter().for_each(|(index, ..)| coverages[*index] = coverage.clone());
     }
-    importances
+    coverages
 }
 
 fn max_side(images: &[SampledImage]) -> u32 {
@@ -119,7 +124,7 @@ impl<'a> Surfaces<'a> {
         Some(mappings)
     }
 
-    fn rasterize(&self, mappings: &[Mapping], size: [u32; 2]) -> Option<Importance> {
+    fn rasterize(&self, mappings: &[Mapping], size: [u32; 2]) -> Option<Coverage> {
         let mut draws = Vec::new();
         for mapping in mappings {
             for &(Primitive { geometry, meta, .. }, scale) in &self.by_material[&mapping.material] {
@@ -134,7 +139,9 @@ impl<'a> Surfaces<'a> {
             let (geometry, mapping, _) = copies[0];
             add_geometry(&mut grid, geometry, mapping, copies.iter().map(|(.., scale)| scale).sum())?;
         }
-        Some(Importance::new(size, grid.into_weights()))
+        let area = grid.area_of_image();
+        let importance = grid.into_weights().map(|weights| Importance::new(size, weights)).unwrap_or_default();
+        Some(Coverage { importance: Arc::new(importance), area })
     }
 }
 
@@ -166,7 +173,7 @@ fn add_geometry(grid: &mut UvGrid, geometry: &Geometry, mapping: &Mapping, area_
         let [a, b, c] = vertices.map(|vertex| Vec3::from(positions[vertex]).as_dvec3());
         let area = (b - a).cross(c - a).length() / 2.0 * area_scale;
         let uv = |vertex: usize| -> DVec2 { mapping.transform.transform_point2(Vec2::from(uvs[vertex]).as_dvec2()) };
-        grid.add(vertices.map(uv), if area.is_finite() { area } else { 0.0 }, mapping.wrap)?;
+        grid.add(vertices.map(uv), if area.is_finite() { area } else { 0.0 }, mapping.wrap);
     }
     Some(())
 }

@@ -13,7 +13,7 @@ mod sensitivity;
 mod statistics;
 mod uv_grid;
 
-pub(crate) use coverage::{SampledImage, coverage};
+pub(crate) use coverage::{Coverage, SampledImage, coverage};
 pub use efficiency::Efficiency;
 pub(crate) use images::{describe_image, image_error, image_name};
 pub(crate) use instances::{MAX_MAGNIFICATION, MeshInstances};

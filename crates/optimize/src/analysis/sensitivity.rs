@@ -7,12 +7,12 @@ use gltfpack_document::extensions::{Reading, TextureClass, TextureSlot};
 use gltfpack_document::{Material, Pin};
 
 /// Occlusion darkens only indirect light, and its error is compressed by the sRGB curve.
-const OCCLUSION: f32 = 0.1;
-const METALNESS: f32 = 0.1;
+const OCCLUSION: f32 = 0.07;
+const METALNESS: f32 = 0.05;
 /// This holds for the data of material extensions.
 const OTHER_DATA: f32 = 0.3;
 /// A tilted normal changes diffuse light by this much along each axis.
-const DIFFUSE_NORMAL: f32 = 0.1;
+const DIFFUSE_NORMAL: f32 = 0.2;
 /// Z changes the direction of a normal only as far as the normal is tilted.
 const NORMAL_Z_RATIO: f32 = 0.15;
 /// An error in alpha shows as much as the surface differs from what is behind it.
@@ -33,7 +33,7 @@ impl Finish {
 
     /// Returns the sensitivity of reflections to a normal, which grows as they get brighter and sharper.
     fn reflections(self) -> f32 {
-        (0.02 + 0.18 * self.metalness) / (self.roughness * self.roughness).max(0.1)
+        (0.1 + 0.4 * self.metalness) / (self.roughness * self.roughness).max(0.1)
     }
 }
 
@@ -42,12 +42,15 @@ pub(crate) fn sensitivities(slot: &TextureSlot, material: Option<&Material>, fin
     // An animation pointer may change any factor.
     let holder =
         material.filter(|material| !material.meta.pinned(Pin::LABELS)).and_then(|material| material.holder(slot));
+    // The scale of a normal map and the strength of an occlusion map are in the texture info.
+    let number = |key: &str| holder?.get(slot.name())?[key].as_f64();
+    let gain = number("scale").or(number("strength")).map_or(1.0, |gain| (gain * gain) as f32);
     let mut sensitivities = [0.0; 4];
     for reading in slot.readings {
         let factors = holder.filter(|_| slot.class == TextureClass::Color).and_then(|holder| reading.factor_in(holder));
         for (index, channel) in reading.channels.clone().enumerate() {
-            let factor = factors.as_ref().map_or(1.0, |factors| factors[index] as f32);
-            sensitivities[channel] = of_channel(slot, reading, channel, finish) * factor.max(MIN_FACTOR).min(1.0);
+            let factor = factors.as_ref().map_or(gain, |factors| factors[index] as f32);
+            sensitivities[channel] = of_channel(slot, reading, channel, finish) * factor.clamp(MIN_FACTOR, 1.0);
         }
     }
     sensitivities
@@ -59,7 +62,7 @@ fn of_channel(slot: &TextureSlot, reading: &Reading, channel: usize, finish: Fin
         // The eye is most sensitive to green.
         (TextureClass::Color, 0..3, _) => [0.32, 0.42, 0.26][channel],
         (TextureClass::Normal, ..) => (DIFFUSE_NORMAL + finish.reflections()) * [1.0, 1.0, NORMAL_Z_RATIO][channel],
-        (.., Some("roughnessFactor")) => 0.05 + 0.25 * finish.reflections(),
+        (.., Some("roughnessFactor")) => 0.02 + 0.06 * finish.reflections(),
         (.., Some("metallicFactor")) => METALNESS,
         _ if slot.path == "occlusionTexture" => OCCLUSION,
         _ => OTHER_DATA,

@@ -20,19 +20,36 @@ pub(super) struct UvGrid {
     /// This is positive for each cell that a triangle touches. It stands in for the density where that is lower, as it is
     /// under a face that maps to a point or a line.
     touches: Vec<f32>,
-    visits_left: usize,
+    /// This is `None` once a triangle could not be rasterized.
+    visits_left: Option<usize>,
+    /// These are the sums of the triangles' areas in the world and in UV space.
+    areas: [f64; 2],
 }
 
 impl UvGrid {
     pub(super) fn new(size: [u32; 2]) -> Self {
         let size = size.map(|side| side as usize);
         let cells = size[0] * size[1];
-        Self { size, densities: vec![0.0; cells], touches: vec![0.0; cells], visits_left: VISITS * cells }
+        Self {
+            size,
+            densities: vec![0.0; cells],
+            touches: vec![0.0; cells],
+            visits_left: Some(VISITS * cells),
+            areas: [0.0; 2],
+        }
     }
 
-    /// Adds a triangle that covers `area` in the world. A line or a point repeats a corner. Returns `None` if the UVs
-    /// are not finite or the work is used up, after which the grid is incomplete.
-    pub(super) fn add(&mut self, uvs: [DVec2; 3], area: f64, wrap: [Wrap; 2]) -> Option<()> {
+    /// Adds a triangle that covers `area` in the world. A line or a point repeats a corner.
+    pub(super) fn add(&mut self, uvs: [DVec2; 3], area: f64, wrap: [Wrap; 2]) {
+        let uv_area = (uvs[1] - uvs[0]).perp_dot(uvs[2] - uvs[0]).abs() / 2.0;
+        if uv_area > 0.0 {
+            self.areas = [self.areas[0] + area, self.areas[1] + uv_area];
+        }
+        self.visits_left = self.visits_left.and_then(|visits| self.rasterize(uvs, area, wrap, visits + VISITS));
+    }
+
+    /// Returns how many of the `visits` are left, or `None` if they are used up or the UVs are not finite.
+    fn rasterize(&mut self, uvs: [DVec2; 3], area: f64, wrap: [Wrap; 2], mut visits: usize) -> Option<usize> {
         let triangle = Triangle::new(uvs.map(|uv| uv * DVec2::from(self.size.map(|side| side as f64))))?;
         let [top, middle, bottom] = triangle.0;
         let inner_cells = (middle - top).perp_dot(bottom - top).abs() / 2.0;
@@ -40,10 +57,9 @@ impl UvGrid {
         let density = (area / inner_cells) as f32;
         let touch = ((area / (inner_cells + border_cells)) as f32).max(f32::MIN_POSITIVE);
 
-        self.visits_left += VISITS;
         for y in cells_between(top.y, bottom.y) {
             let columns = self.distinct_columns(triangle.span_of_row(y as f64), wrap[0]);
-            self.visits_left = self.visits_left.checked_sub(columns.len())?;
+            visits = visits.checked_sub(columns.len())?;
             let centres = triangle.centres_of_row(y as f64);
             let row = wrapped(y, self.size[1], wrap[1]) * self.size[0];
             for x in columns {
@@ -54,7 +70,7 @@ impl UvGrid {
                 }
             }
         }
-        Some(())
+        Some(visits)
     }
 
     /// Returns the columns between two coordinates, less those that only repeat the others.
@@ -67,8 +83,15 @@ impl UvGrid {
         }
     }
 
+    /// Returns the mean area in the world of a unit square of UVs.
+    pub(super) fn area_of_image(&self) -> Option<f64> {
+        Some(self.areas[0] / self.areas[1]).filter(|area| area.is_normal())
+    }
+
     /// Returns the weight of each cell, which grows with the root of its surface, and is zero if nothing touches it.
-    pub(super) fn into_weights(self) -> Vec<f32> {
+    /// Returns `None` if the grid is incomplete.
+    pub(super) fn into_weights(self) -> Option<Vec<f32>> {
+        self.visits_left?;
         let mut cells = self.touches;
         cells.iter_mut().zip(self.densities).for_each(|(cell, density)| *cell = cell.max(density).min(f32::MAX));
         let mut sampled = Vec::from_iter(cells.iter().copied().filter(|&cell| cell > 0.0));
@@ -77,7 +100,7 @@ impl UvGrid {
             let weight = |surface: f32| (surface / median).sqrt().clamp(1.0 / MAX_WEIGHT_RATIO, MAX_WEIGHT_RATIO);
             cells.iter_mut().filter(|cell| **cell > 0.0).for_each(|cell| *cell = weight(*cell));
         }
-        cells
+        Some(cells)
     }
 }
 
@@ -131,9 +154,9 @@ mod tests {
     /// Returns the cells of a grid of 4×4 that a triangle touches. Its corners are in units of cells.
     fn touched(corners: [[f64; 2]; 3], wrap: Wrap) -> Option<String> {
         let mut grid = UvGrid::new([4, 4]);
-        grid.add(corners.map(|corner| DVec2::from(corner) / 4.0), 1.0, [wrap; 2])?;
+        grid.add(corners.map(|corner| DVec2::from(corner) / 4.0), 1.0, [wrap; 2]);
         let row = |row: &[f32]| String::from_iter(row.iter().map(|&weight| if weight > 0.0 { '#' } else { '.' }));
-        Some(Vec::from_iter(grid.into_weights().chunks(4).map(row)).join(" "))
+        Some(Vec::from_iter(grid.into_weights()?.chunks(4).map(row)).join(" "))
     }
 
     #[test]
@@ -165,9 +188,9 @@ mod tests {
         for (cell, area) in [1.0, 1.0, 4.0, 1e4, 0.0].into_iter().enumerate() {
             let [left, right] = [cell, cell + 1].map(|edge| edge as f64 / 6.0);
             for corners in [[[left, 0.0], [right, 0.0], [left, 1.0]], [[right, 0.0], [right, 1.0], [left, 1.0]]] {
-                grid.add(corners.map(DVec2::from), area, [Wrap::Repeat; 2]).unwrap();
+                grid.add(corners.map(DVec2::from), area, [Wrap::Repeat; 2]);
             }
         }
-        assert_eq!(grid.into_weights(), [1.0, 1.0, 2.0, 3.0, 1.0 / 3.0, 0.0]);
+        assert_eq!(grid.into_weights().unwrap(), [1.0, 1.0, 2.0, 3.0, 1.0 / 3.0, 0.0]);
     }
 }

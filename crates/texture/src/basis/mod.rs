@@ -40,8 +40,8 @@ impl Format {
     /// Returns the lambda of each quality level.
     pub(crate) fn lambdas(self) -> [f32; 10] {
         match self {
-            Self::Etc1s => [61.0, 29.0, 19.5, 14.5, 11.0, 8.0, 6.1, 4.7, 2.9, 1.4],
-            Self::Uastc => [9.3, 6.0, 4.0, 3.0, 2.3, 1.8, 1.4, 1.1, 0.47, 0.02],
+            Self::Etc1s => [61.0, 31.0, 21.0, 16.0, 12.0, 8.8, 6.7, 5.2, 3.0, 1.4],
+            Self::Uastc => [6.0, 3.8, 2.6, 1.9, 1.4, 1.0, 0.75, 0.55, 0.22, 0.01],
         }
     }
 

@@ -17,7 +17,7 @@ const NOISE_RANGE: u8 = 4;
 /// A lossy codec leaks the detail of one channel into the others. A channel of data is taken to be zero if its mean and
 /// its maximum are no more than these.
 const LEAKED_MEAN: f32 = 2.0;
-const LEAKED_MAX: u8 = 32;
+const LEAKED_MAX: u8 = 64;
 
 /// Folds each single-colour texture and removes its use from `uses`. Pruning later deletes what is left unused.
 pub(super) fn single_colors(

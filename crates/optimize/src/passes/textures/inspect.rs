@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use gltfpack_document::{Bytes, Document, Error, Id, Image, ImageData, PerObject, Result};
-use gltfpack_texture::{self as texture, ChannelStatistics, Codec, Header, Importance, Pixels};
+use gltfpack_texture::{self as texture, ChannelStatistics, Codec, Header, Pixels};
 use rayon::prelude::*;
 
 use super::TextureOptions;
@@ -12,15 +12,15 @@ use super::schedule::Scheduler;
 use super::swatches::TexelMappings;
 use super::uses::SlotUse;
 use crate::Report;
-use crate::analysis::{self, SampledImage, describe_image};
+use crate::analysis::{self, Coverage, SampledImage, describe_image};
 
 /// A source image that decodes, and the facts about its pixels.
 #[derive(Clone)]
 pub(super) struct SourceImage {
     pub(super) bytes: Bytes,
     pub(super) header: Header,
-    /// These weights of the texels hold for all slots that sample the image.
-    pub(super) coverage: Arc<Importance>,
+    /// The coverage holds for all slots that sample the image.
+    pub(super) coverage: Coverage,
     /// The statistics are those of the sampled texels.
     pub(super) statistics: ChannelStatistics,
     /// The pixels are retained where decoding again would be much of the work, or would save no memory.
@@ -140,8 +140,8 @@ fn decode_sources(
         let header = header?;
         let pixels = texture::decode(bytes)?;
         let needs_exact_texels = mappings.needs_exact_texels(&images_by_index[index], &pixels);
-        let coverage = if needs_exact_texels { Arc::default() } else { coverages[index].clone() };
-        let statistics = ChannelStatistics::of(&pixels, &coverage);
+        let coverage = if needs_exact_texels { Coverage::default() } else { coverages[index].clone() };
+        let statistics = ChannelStatistics::of(&pixels, &coverage.importance);
         let pixels = retains_pixels.then(|| Arc::new(pixels));
         Ok(SourceImage { bytes: bytes.clone(), header, coverage, statistics, pixels, needs_exact_texels, index })
     };

@@ -6,14 +6,9 @@ use gltfpack_document::{Bytes, Result};
 use gltfpack_texture::{self as texture, Alpha, Codec, EXACT_PSNR, Importance, Recipe, Usage};
 
 use super::inspect::SourceImage;
-use super::weights;
 use crate::analysis::image_error;
 use crate::context::CacheKey;
 use crate::{CachedImage, ImageCache, Report};
-
-/// The sensitivity of an image is an estimate, so it is held to this range.
-const MIN_SENSITIVITY: f32 = 0.1;
-const MAX_SENSITIVITY: f32 = 2.0;
 
 /// One image to encode, for all the slots that can share it.
 pub(super) struct Job {
@@ -21,7 +16,7 @@ pub(super) struct Job {
     pub(super) usage: Usage,
     /// These are the highest sensitivities of red, green, blue and alpha in any of the slots.
     pub(super) sensitivities: [f32; 4],
-    /// [`Job::weigh`] completes these weights.
+    /// [`weigh`](super::weights::weigh) completes these weights.
     pub(super) importance: Arc<Importance>,
     pub(super) recipe: Recipe,
     /// This is the size that the image would have as a PNG, which needs no whole blocks.
@@ -57,19 +52,6 @@ impl Job {
             self.recipe.codec = Codec::Png;
             report.notes.add("jpeg-alpha", format_args!("{} needs its alpha, so it is a PNG", self.description));
         }
-    }
-
-    /// Sets the weights of the channels, of the mip levels and of the whole image. Alpha must be resolved.
-    pub(super) fn weigh(&mut self) {
-        if self.usage.alpha == Alpha::Unused {
-            self.sensitivities[3] = 0.0;
-        }
-        let [red, green, blue, alpha] = self.sensitivities;
-        let colors = red + green + blue;
-        self.recipe.sensitivity = if colors > 0.0 { colors } else { alpha }.clamp(MIN_SENSITIVITY, MAX_SENSITIVITY);
-        let importance = Importance::clone(&self.source.coverage).with_channels(self.sensitivities);
-        self.importance =
-            Arc::new(if self.usage.has_mips { importance.with_levels(weights::LEVELS) } else { importance });
     }
 
     pub(super) fn has_work(&self) -> bool {

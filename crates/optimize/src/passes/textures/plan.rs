@@ -11,7 +11,7 @@ use super::install::Results;
 use super::job::{EncodedImage, Job};
 use super::schedule::Scheduler;
 use super::uses::{self, SlotUse};
-use super::weights::Sensitivities;
+use super::weights::{self, Sensitivities};
 use super::{TextureOptions, TextureSettings, fold, inspect, repair};
 use crate::analysis::{describe_image, image_name};
 use crate::context::Claim;
@@ -127,9 +127,10 @@ impl<'a> Plan<'a> {
         let mut jobs = planner.jobs;
         for job in &mut jobs {
             job.resolve_alpha(report);
-            job.weigh();
             self.scheduler.check_memory(job.memory(), &job.description, "; -tl N makes it smaller", report)?;
         }
+
+        weights::weigh(&mut jobs);
 
         let mut tags_by_jobs = HashMap::default();
         let tag_of = |(slot_use, job_indices): (&SlotUse, Option<Vec<usize>>)| {
@@ -281,7 +282,7 @@ impl Planner<'_> {
                 source: source.clone(),
                 usage: slot_use.usage,
                 sensitivities: [0.0; 4],
-                importance: source.coverage.clone(),
+                importance: source.coverage.importance.clone(),
                 recipe,
                 unpadded_size: settings.resize.apply(source.header.size, Codec::Png),
                 forces_encoding: false,

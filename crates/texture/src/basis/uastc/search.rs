@@ -21,7 +21,7 @@ const OPAQUE_ALPHA_BITS: f32 = 14.0;
 /// Detail masks error. A block whose texels have this standard deviation gets the full lambda, and a flat block gets
 /// `FLAT_LAMBDA_RATIO` of it.
 const FULL_LAMBDA_DEVIATION: f32 = 16.0;
-const FLAT_LAMBDA_RATIO: f32 = 0.025;
+const FLAT_LAMBDA_RATIO: f32 = 0.25;
 /// Error estimates are scaled by this factor before they rule out a mode. They assume evenly spread texels, but those
 /// of a drawing have few distinct values and fit much better.
 const ESTIMATE_SCALE: f32 = 0.1;
