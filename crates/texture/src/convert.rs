@@ -208,11 +208,7 @@ impl<'a> Conversion<'a> {
             // Each texel now covers four times the surface.
             lambda /= if self.recipe.uses_reference_encoder() { 1.0 } else { 4.0 };
         }
-        let mut levels = encoding::prepare(pixels, codec, usage, importance);
-        if codec == Codec::Webp && matches!(usage.alpha, Alpha::Blend | Alpha::Mask(_)) {
-            transparent::flatten(&mut levels[0]);
-        }
-        let lossy = self.encode(levels.into(), codec, lambda, self.recipe.measures)?;
+        let lossy = self.encode(self.prepare(pixels, codec).into(), codec, lambda, self.recipe.measures)?;
         Ok(lossless.filter(|lossless| lossless.file.len() <= lossy.file.len()).unwrap_or(lossy))
     }
 
@@ -220,7 +216,7 @@ impl<'a> Conversion<'a> {
         let codec = self.recipe.codec;
         // Lossless WebP may be the smaller one at any PSNR, and UASTC is never smaller than ETC1S.
         let lossless = (codec == Codec::Webp).then(|| self.lossless_webp(pixels.clone())).transpose()?;
-        let levels = encoding::prepare(pixels, codec, self.usage, &self.importance);
+        let levels = self.prepare(pixels, codec);
         let mut smallest = self.bisect(&levels, codec, min_psnr)?;
         if smallest.is_none() && codec == Codec::Etc1s {
             smallest = self.bisect(&levels, Codec::Uastc, min_psnr)?;
@@ -247,8 +243,17 @@ impl<'a> Conversion<'a> {
     }
 
     fn lossless_webp(&self, pixels: Pixels) -> Result<Encoded> {
-        let levels = encoding::prepare(pixels, Codec::LosslessWebp, self.usage, &self.importance);
-        self.encode(levels.into(), Codec::LosslessWebp, 0.0, false)
+        self.encode(self.prepare(pixels, Codec::LosslessWebp).into(), Codec::LosslessWebp, 0.0, false)
+    }
+
+    fn prepare(&self, pixels: Pixels, codec: Codec) -> Vec<Pixels> {
+        let mut levels = encoding::prepare(pixels, codec, self.usage, &self.importance);
+        // A PSNR target covers transparent texels too.
+        let may_flatten = self.recipe.codec == Codec::Webp && !matches!(self.recipe.quality, Some(Quality::Psnr(_)));
+        if may_flatten && matches!(self.usage.alpha, Alpha::Blend | Alpha::Mask(_)) {
+            transparent::flatten(&mut levels[0]);
+        }
+        levels
     }
 
     fn encode(&self, levels: Cow<[Pixels]>, codec: Codec, lambda: f32, measures: bool) -> Result<Encoded> {

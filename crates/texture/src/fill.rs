@@ -117,12 +117,12 @@ mod tests {
         let greys = filled([1.0, 0.0, 0.0, 0.0]);
         assert_eq!((&greys[14..18], &greys[126..]), (&[40, 60, 40, 60][..], &[200, 220][..]));
         assert!(greys[18..126].array_windows().all(|[a, b]| a.abs_diff(*b) < 16), "{greys:?}");
-        assert_eq!(greys[24], 50);
+        assert!(greys[18..32].iter().all(|grey| (40..80).contains(grey)), "{greys:?}");
     }
 
     #[test]
-    fn a_level_that_is_seen_keeps_the_mean_of_its_gutter() {
-        let mean = filled([1.0; Importance::LEVELS])[24..32].iter().map(|&grey| u32::from(grey)).sum::<u32>() / 8;
-        assert!(mean.abs_diff(210) < 12, "{mean}");
+    fn a_level_that_is_seen_keeps_a_wider_gutter_without_its_detail() {
+        let greys = filled([1.0; Importance::LEVELS]);
+        assert!(greys[24..32].iter().all(|&grey| grey > 170) && greys[24..29].is_sorted(), "{greys:?}");
     }
 }

@@ -19,11 +19,14 @@ pub(crate) fn resized(source: &Pixels, size: [u32; 2], usage: &Usage) -> Pixels 
 ///
 /// A GPU makes the levels of a PNG or a JPEG with a box filter, so that filter keeps the look of the source.
 pub(crate) fn levels(base: Pixels, usage: &Usage) -> Vec<Pixels> {
+    let test = AlphaTest::of(&base, usage);
+    // A box filter leaves too few distinct values of a mask's alpha to restore its coverage.
+    let filter = if test.is_some() { Filter::CatmullRom } else { Filter::Box };
     let mut levels = vec![base];
     while let Some(previous) = levels.last().filter(|previous| usage.has_mips && previous.size() != [1, 1]) {
-        levels.push(resample(previous, previous.size().map(|side| (side / 2).max(1)), usage, Filter::Box));
+        levels.push(resample(previous, previous.size().map(|side| (side / 2).max(1)), usage, filter));
     }
-    if let Some(test) = AlphaTest::of(&levels[0], usage) {
+    if let Some(test) = test {
         levels[1..].iter_mut().for_each(|level| test.restore_coverage(level));
     }
     levels

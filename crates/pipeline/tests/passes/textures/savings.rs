@@ -275,8 +275,9 @@ fn the_noise_of_a_jpeg_gets_no_bytes() {
 
 #[test]
 fn a_source_stays_if_it_is_smaller_unless_a_gpu_format_is_requested() {
-    let source =
-        png_file(&paint(256, 256, |x, y| [(x % 8 * 36) as u8, (y % 8 * 36) as u8, (x * y % 8 * 36) as u8, 255]));
+    let tile = noisy(8);
+    let tiled = png_file(&paint(256, 256, |x, y| tile[(x % 8, y % 8)].0));
+    let source = gltfpack_texture::encode_png(&gltfpack_texture::decode(&tiled).unwrap()).unwrap();
     let input = gallery(&[textured(json!({}))], &[embedded(&source)]);
     let stored = |codec| only_file(&run(&input, |options| encode_as(options, codec)).0).to_vec();
     assert!(stored(Codec::Jpeg) == source);
