@@ -115,7 +115,11 @@ impl MipChain {
     /// Samples with trilinear filtering. `footprint` is the ratio of the image's area that one screen sample covers.
     pub(crate) fn sample(&self, uv: Vec2, footprint: f32, sampling: Sampling) -> Vec4 {
         let level = 0.5 * libm::log2f(footprint * self.levels[0].texels().len() as f32);
-        self.sample_level(uv, level, Sampling { is_nearest_filtered: sampling.is_nearest_filtered && level <= 0.0, ..sampling })
+        self.sample_level(
+            uv,
+            level,
+            Sampling { is_nearest_filtered: sampling.is_nearest_filtered && level <= 0.0, ..sampling },
+        )
     }
 
     /// Samples as the sampler says. `footprint` is the longer axis of a pixel, as a ratio of the image's longer side.
@@ -130,7 +134,8 @@ impl MipChain {
             NEAREST_MIPMAP_NEAREST | LINEAR_MIPMAP_NEAREST => libm::log2f(texels).round(),
             _ => libm::log2f(texels),
         };
-        let is_nearest_filtered = matches!(sampling.min_filter, Sampler::NEAREST | NEAREST_MIPMAP_NEAREST | NEAREST_MIPMAP_LINEAR);
+        let is_nearest_filtered =
+            matches!(sampling.min_filter, Sampler::NEAREST | NEAREST_MIPMAP_NEAREST | NEAREST_MIPMAP_LINEAR);
         self.sample_level(uv, level, Sampling { is_nearest_filtered, ..sampling })
     }
 
@@ -153,7 +158,12 @@ fn bilinear(pixels: &Pixels, uv: Vec2, Sampling { wrap, is_srgb, is_nearest_filt
     let [a, b, c, d] = [fetch(top, left), fetch(top, right), fetch(bottom, left), fetch(bottom, right)];
     let [linear, colors] = [&BYTE_TO_FLOAT[0], &BYTE_TO_FLOAT[usize::from(is_srgb)]];
     let value = |[red, green, blue, alpha]: [u8; 4]| {
-        Vec4::new(colors[usize::from(red)], colors[usize::from(green)], colors[usize::from(blue)], linear[usize::from(alpha)])
+        Vec4::new(
+            colors[usize::from(red)],
+            colors[usize::from(green)],
+            colors[usize::from(blue)],
+            linear[usize::from(alpha)],
+        )
     };
     value(a).lerp(value(b), across).lerp(value(c).lerp(value(d), across), down)
 }

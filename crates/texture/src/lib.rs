@@ -72,5 +72,3 @@ pub fn resize(mut pixels: Pixels, size: [u32; 2], flip_y: bool, usage: &Usage) -
     }
     if size == pixels.size() { pixels } else { mips::resized(&pixels, size, usage) }
 }
-/// KNOB
-pub fn knob(name: &str, default: f32) -> f32 { std::env::var(name).map_or(default, |v| v.parse().unwrap()) }

@@ -69,12 +69,12 @@ pub fn shrink(source: &Pixels, size: [u32; 2], usage: &Usage, magnification: f32
         level = Some(halve(current, is_srgb));
     }
     let last = level.as_ref().unwrap_or(source);
-    let mut sharpness = crate::knob("SHARP", MAGNIFIED_SHARPNESS) * magnification;
+    let mut sharpness = MAGNIFIED_SHARPNESS * magnification;
     if last.size() == size {
         return sharpen(last, sharpness, usage);
     }
     let scale = size[0] as f32 / last.size()[0] as f32;
-    sharpness += crate::knob("MIS", MISALIGNED_SHARPNESS) * (scale * scale).min(1.0);
+    sharpness += MISALIGNED_SHARPNESS * (scale * scale).min(1.0);
     // A GPU neither renormalizes normals nor weighs colours by alpha.
     let plain = Usage { class: if is_srgb { Class::Color } else { Class::Data }, alpha: Alpha::Data, ..*usage };
     sharpen(&resample(last, size, &plain, Filter::Box), sharpness, usage)

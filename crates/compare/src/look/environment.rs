@@ -5,8 +5,8 @@
 
 use glam::{Vec3, Vec4};
 
-/// The radiance of the sky. With the lights, a white surface that faces the camera has a radiance of about 1.
-const SKY: f32 = 0.36;
+/// The radiance of the sky. It gives a quarter of the light, as in a photo studio.
+const SKY: f32 = 0.25;
 
 /// Four lights, one in each lane.
 struct Lights {
@@ -27,7 +27,7 @@ const LIGHTS: [Lights; 2] = [
             Vec4::new(0.6, 0.36, 0.96, -0.336),
             Vec4::new(0.64, 0.48, 0.28, 0.899_28),
         ],
-        power: Vec4::new(0.07, 0.1, 0.11, 0.05),
+        power: Vec4::new(0.105, 0.15, 0.165, 0.075),
         width: Vec4::new(0.001, 0.05, 0.08, 0.03),
         is_punctual: Vec4::X,
     },
@@ -37,7 +37,7 @@ const LIGHTS: [Lights; 2] = [
             Vec4::new(0.0, 0.48, 0.48, -0.8),
             Vec4::new(-0.28, -0.6, -0.8, 0.36),
         ],
-        power: Vec4::new(0.07, 0.06, 0.05, 0.02),
+        power: Vec4::new(0.105, 0.09, 0.075, 0.03),
         width: Vec4::new(0.04, 0.03, 0.06, 0.1),
         is_punctual: Vec4::ZERO,
     },
@@ -49,7 +49,7 @@ impl Lights {
     }
 
     fn unoccluded_power(&self, occlusion: f32) -> Vec4 {
-        K[1] * self.power * self.is_punctual.max(Vec4::splat(occlusion))
+        self.power * self.is_punctual.max(Vec4::splat(occlusion))
     }
 }
 
@@ -57,22 +57,22 @@ impl Lights {
 pub(super) fn diffuse(normal: Vec3, occlusion: f32) -> f32 {
     let [a, b] =
         LIGHTS.each_ref().map(|lights| lights.unoccluded_power(occlusion) * lights.cosines(normal).max(Vec4::ZERO));
-    K[0] * occlusion + 4.0 * (a + b).element_sum()
+    SKY * occlusion + 4.0 * (a + b).element_sum()
 }
 
 /// Returns the radiance from around a direction, convolved with the GGX lobe of a perceptual `roughness`.
 pub(super) fn specular(direction: Vec3, roughness: f32, occlusion: f32) -> f32 {
     let alpha_squared = (roughness * roughness) * (roughness * roughness);
     // The lobe's width matches that of GGX for smooth surfaces, and that of a cosine for the roughest.
-    let blur = K[3] * alpha_squared / (1.0 + (K[3] - 1.0) * alpha_squared);
+    let blur = 3.0 * alpha_squared / (1.0 + 2.0 * alpha_squared);
     let radiance = |lights: &Lights| {
-        let sharpness = (lights.width * K[2] + blur).recip();
+        let sharpness = (lights.width + blur).recip();
         let at_antipode = (sharpness + 1.0).recip();
         let peak = 3.0 * sharpness / (1.0 - at_antipode * at_antipode * at_antipode);
         let falloff = (1.0 + sharpness * 0.5 * (1.0 - lights.cosines(direction))).recip();
         lights.unoccluded_power(occlusion) * peak * (falloff * falloff) * (falloff * falloff)
     };
-    K[0] * occlusion + (radiance(&LIGHTS[0]) + radiance(&LIGHTS[1])).element_sum()
+    SKY * occlusion + (radiance(&LIGHTS[0]) + radiance(&LIGHTS[1])).element_sum()
 }
 
 #[cfg(test)]
@@ -91,4 +91,3 @@ mod tests {
         }
     }
 }
-static K: std::sync::LazyLock<[f32;4]> = std::sync::LazyLock::new(|| [gltfpack_texture::knob("SKY", SKY), gltfpack_texture::knob("POW", 1.0), gltfpack_texture::knob("WID", 1.0), gltfpack_texture::knob("BLUR", 3.0)]); // KNOB

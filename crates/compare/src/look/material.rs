@@ -108,9 +108,9 @@ impl ViewerMaterial {
                 // A later slot for the same input replaces the earlier one, as the diffuse texture does.
                 slots.retain(|&(_, other)| other != input);
                 slots.extend((is_lit || input == Input::BaseColor).then_some((slot, input)));
-                for reading in slot.channel_groups {
-                    let values = material.slot_parent(slot).and_then(|holder| reading.factor_in(holder));
-                    let channels = reading.channels.clone().zip(values.unwrap_or_default());
+                for group in slot.channel_groups {
+                    let values = material.slot_parent(slot).and_then(|parent| group.factor_in(parent));
+                    let channels = group.channels.clone().zip(values.unwrap_or_default());
                     channels.for_each(|(channel, value)| factors[input as usize][channel] = value as f32);
                 }
             }
@@ -172,7 +172,7 @@ impl Map {
         let size = Vec2::from(size.map(|side| side.max(1) as f32));
         let is_read = |channel: usize| {
             let is_ignored_opacity = channel == 3 && slot.is_opacity && alpha_mode == AlphaMode::Opaque;
-            !is_ignored_opacity && slot.channel_groups.iter().any(|reading| reading.channels.contains(&channel))
+            !is_ignored_opacity && slot.channel_groups.iter().any(|group| group.channels.contains(&channel))
         };
         Some(Self {
             texture,

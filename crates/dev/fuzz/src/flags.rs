@@ -42,7 +42,13 @@ const LOSSLESS: &[&[&str]] = &[
 
 const LOSSY: &[&[&str]] = &[
     &["-si 0.5", "-si 0.1 -sa", "-si 0.3 -sp -sv", "-si 0 -se 1 -slb", "--triangle-budget 40", "--simplify-to-error"],
-    &["--remesh 8", "--mesh-rule m*=ratio=0.2,bits=6", "--weld-tolerance 0.05", "--size-budget 8kB", "--target-psnr 30 --screen-size 64"],
+    &[
+        "--remesh 8",
+        "--mesh-rule m*=ratio=0.2,bits=6",
+        "--weld-tolerance 0.05",
+        "--size-budget 8kB",
+        "--target-psnr 30 --screen-size 64",
+    ],
     &["-vp 1 -vt 1 -vn 1 -vc 1", "-vp 8 -vn 4"],
     &["-gn 30", "-gt", "-gn 80 -gt"],
     &["-af 10", "-at 2 -ar 4 -as 2", "--animations clip0"],

@@ -90,9 +90,9 @@ impl<'a> Tunable<'a> {
         let mut report = self.report.clone();
         let mut options = self.options.clone();
         if tuning.meshes.iter().any(|mesh| mesh.error.is_some()) {
-            options.simplify.permissive = gltfpack_texture::knob("PERM", 1.0) > 0.0;
+            options.simplify.permissive = true;
             // Levels of detail could no longer share their vertices.
-            options.simplify.update |= options.simplify.levels.is_empty() && gltfpack_texture::knob("UPD", 1.0) > 0.0;
+            options.simplify.update |= options.simplify.levels.is_empty();
         }
         let tuning = groups::restricted(tuning, &document, &options, |texture| self.plan.is_searched(texture));
         let overrides = self.overrides.with_tuning(&mut document, &tuning);

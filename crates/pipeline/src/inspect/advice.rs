@@ -114,19 +114,28 @@ pub(super) fn for_model(model: &Model, context: &Context, inspection: &Inspectio
 /// The flags, the measure that they lower, and a function that estimates by how much they lower it for one image.
 type Estimate = (&'static str, Measure, fn(&ImageReport) -> f64);
 
-const IMAGE_ESTIMATES: [Estimate; 3] = [
+const IMAGE_ESTIMATES: [Estimate; 5] = [
+    // On public product models, the search leaves about this many bytes for each texel that can be seen.
+    ("--preset web", Measure::Size, |image| bytes_above(image, 0.1, 2048)),
+    ("--preset product", Measure::Size, |image| bytes_above(image, 0.1, 1024)),
     // ETC1S takes half a byte or a byte for each texel, in place of four.
     ("-tc", Measure::GpuMemory, |image| match &*image.format {
         "etc1s" | "uastc" => 0.0,
         _ => image.gpu_memory as f64 * 0.8,
     }),
     // A lossy WebP of a detailed texture takes about a fifth of a byte for each texel.
-    ("-tw", Measure::Size, |image| match &*image.format {
-        "png" | "jpeg" => (image.bytes as f64 - 0.2 * f64::from(image.width) * f64::from(image.height)).max(0.0),
-        _ => 0.0,
-    }),
+    ("-tw", Measure::Size, |image| bytes_above(image, 0.2, u32::MAX)),
     ("-tl 2048", Measure::GpuMemory, |image| {
         let scale = f64::from(LARGE_SIDE) / f64::from(image.width.max(image.height).max(LARGE_SIDE));
         image.gpu_memory as f64 * (1.0 - scale * scale)
     }),
 ];
+
+/// Returns by how much a PNG or a JPEG exceeds `bytes_per_texel`, once no side is longer than `max_side`.
+fn bytes_above(image: &ImageReport, bytes_per_texel: f64, max_side: u32) -> f64 {
+    let texels: f64 = [image.width, image.height].map(|side| f64::from(side.min(max_side))).iter().product();
+    match &*image.format {
+        "png" | "jpeg" => (image.bytes as f64 - bytes_per_texel * texels).max(0.0),
+        _ => 0.0,
+    }
+}

@@ -20,6 +20,10 @@ const MAX_ROUNDS: usize = 12;
 const MIN_STEPS: [f64; 7] = [1.05, 1.15, 1.5, 4.0, 10.0, 100.0, 1e4];
 /// If prices this close are on both sides of the goal, the result jumps between them.
 const MIN_BRACKET: f64 = 1.08;
+/// Choices that were measured at one price are near the best at prices within this factor of it.
+const MAX_SETTLING: f64 = 1.6;
+/// A prediction keeps this far within its limit, since the real output differs a little.
+const SAFE_USAGE: f64 = 0.99;
 /// Each round measures new levels of the geometry at most this often.
 const MAX_GEOMETRY_PASSES: usize = 3;
 /// The search ends once the error, or the size, is at least this ratio of its limit.
@@ -147,12 +151,31 @@ impl<'a> Allocation<'a> {
         loop {
             progress.update("searching", 0.9 - 0.6 / (rounds.len() + 1) as f32);
             let prices = self.refine(goal, range)?;
+            let prices = self.settle(goal, prices).unwrap_or(prices);
+            // New candidates may be cheaper at the prices of earlier rounds too.
+            for round in &mut rounds {
+                let cost = self.chosen_cost(round.prices);
+                if cost.bytes != round.cost.bytes {
+                    *round = Round { cost, measured_usage: None, ..*round };
+                }
+            }
             let mut round = Round { prices, cost: self.chosen_cost(prices), measured_usage: None };
             // A prediction is only worth checking if it is close.
             if !is_far(self.usage(goal, round.cost), goal.aim(), 1.0 / goal.close()) {
                 round.measured_usage = Some(self.check(goal, prices, &mut best)?);
             }
-            if std::env::var_os("TRACE").is_some() { eprintln!("round price {:.3e} gpu {} usage {:.3} {:?} factor {:.2} geometry {:.0} B {:.2}", prices.byte, prices.gpu_byte, self.usage(goal, round.cost), round.measured_usage, self.error_factor, self.geometry.choose(prices, false).cost.bytes, self.geometry.choose(prices, false).cost.distortion.pictures); }
+            if std::env::var_os("TRACE").is_some() {
+                eprintln!(
+                    "round price {:.3e} gpu {} usage {:.3} {:?} factor {:.2} geometry {:.0} B {:.2}",
+                    prices.byte,
+                    prices.gpu_byte,
+                    self.usage(goal, round.cost),
+                    round.measured_usage,
+                    self.error_factor,
+                    self.geometry.choose(prices, false).cost.bytes,
+                    self.geometry.choose(prices, false).cost.distortion.pictures
+                );
+            }
             rounds.push(round);
             if round.measured_usage.is_some_and(|usage| (goal.close()..=1.0).contains(&usage)) {
                 break;
@@ -169,6 +192,20 @@ impl<'a> Allocation<'a> {
             range = next;
         }
         Ok(best.expect("the best round has been checked"))
+    }
+
+    /// Returns prices near `prices` at which the choices that have been measured already come close to the goal.
+    fn settle(&self, goal: Goal, prices: Prices) -> Option<Prices> {
+        let usage = |byte: f64| self.usage(goal, self.chosen_cost(Prices { byte, ..prices }));
+        let range = [prices.byte / MAX_SETTLING, prices.byte * MAX_SETTLING];
+        let sides = boundary(range, |byte| (usage(byte) <= SAFE_USAGE) == matches!(goal, Goal::Error(_)));
+        let settled = Prices { byte: sides[usize::from(matches!(goal, Goal::Size(_)))], ..prices };
+        let fits_gpu = self.image_cost(settled).gpu_memory <= self.gpu_memory_budget();
+        (fits_gpu && (goal.close()..=SAFE_USAGE).contains(&usage(settled.byte))).then_some(settled)
+    }
+
+    fn gpu_memory_budget(&self) -> f64 {
+        self.tunable.options().look.gpu_memory_budget.map_or(f64::INFINITY, |bytes| bytes as f64)
     }
 
     /// Builds the output for `prices`, keeps it if it is the `best` so far, and returns its usage of the goal's limit.
@@ -224,7 +261,7 @@ impl<'a> Allocation<'a> {
             }
         }
         self.prices.byte = self.solve(goal, range, false);
-        let budget = self.tunable.options().look.gpu_memory_budget.map_or(f64::INFINITY, |bytes| bytes as f64);
+        let budget = self.gpu_memory_budget();
         loop {
             let prices = self.prices;
             let tasks = self.images.iter_mut().map(|search| (search.image.memory(), search)).collect();

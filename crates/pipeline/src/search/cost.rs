@@ -81,4 +81,5 @@ pub(super) fn boundary(mut range: [f64; 2], test: impl Fn(f64) -> bool) -> [f64;
     }
     range
 }
-static TC: std::sync::LazyLock<f64> = std::sync::LazyLock::new(|| gltfpack_texture::knob("TC", TOLERATED_CONCENTRATION as f32).into()); // KNOB
+static TC: std::sync::LazyLock<f64> =
+    std::sync::LazyLock::new(|| std::env::var("TC").map_or(TOLERATED_CONCENTRATION, |v| v.parse().unwrap())); // KNOB

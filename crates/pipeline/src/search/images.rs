@@ -106,14 +106,7 @@ impl<'a> ImageSearch<'a> {
             true => Distortion::default(),
             false => probe.distortion(vec![image.shrink(&source, size, sensitivity.magnification(side(size)))], false),
         };
-        // Halving is cheap and other ratios are not, so a size between two halves gets the mean of their errors.
-        let is_half = |index: usize| index == 0 || index + 1 == sizes.len() || 5 * side(sizes[index - 1]) > 7 * side(sizes[index]);
-        let measured = Vec::from_iter((0..sizes.len()).map(|index| is_half(index).then(|| measure(sizes[index]))));
-        let error = |index: usize| {
-            let between = || Some(measured[index - 1]?.zip_with(measured[index + 1]?, f64::midpoint));
-            measured[index].or_else(between).unwrap_or_else(|| measure(sizes[index]))
-        };
-        search.sizes = sizes.iter().enumerate().map(|(index, &size)| (size, error(index))).collect();
+        search.sizes = sizes.into_iter().map(|size| (size, measure(size))).collect();
         search.sensitivity = Some(sensitivity);
         unchanged.into_iter().for_each(|unchanged| _ = search.add(unchanged, Distortion::default(), None));
         Ok(search)
@@ -133,16 +126,21 @@ impl<'a> ImageSearch<'a> {
     }
 
     fn extrapolate(&self, anchor: Anchor, encoder_price: f64) -> Cost {
-        let cost = self.candidates[anchor.candidate].cost;
+        let Candidate { cost, settings, .. } = self.candidates[anchor.candidate];
         let power = |exponent: f64| libm::pow(encoder_price / anchor.encoder_price, exponent);
-        Cost { bytes: cost.bytes * power(BYTES_EXPONENT), distortion: cost.distortion * power(ERROR_EXPONENT), ..cost }
+        // No quality of the codec removes the error of the resolution.
+        let of_resolution = settings.map_or_else(Distortion::default, |settings| self.sizes[settings.size].1);
+        let scaled = |error: f64, fixed: f64| fixed.min(error) + (error - fixed).max(0.0) * power(ERROR_EXPONENT);
+        let distortion = cost.distortion.zip_with(of_resolution, scaled);
+        Cost { bytes: cost.bytes * power(BYTES_EXPONENT), distortion, ..cost }
     }
 
     /// Returns the price of a byte for the encoder, which knows nothing of the penalty on concentrated errors.
     fn encoder_price(&self, prices: Prices) -> f64 {
         let Some(anchor) = self.anchor else { return prices.byte / TYPICAL_STEEPNESS };
         // The price and the penalty depend on each other, and the geometric mean damps the iteration.
-        let improve = |price: f64, _| (price * prices.byte / prices.steepness(self.extrapolate(anchor, price).distortion)).sqrt();
+        let improve =
+            |price: f64, _| (price * prices.byte / prices.steepness(self.extrapolate(anchor, price).distortion)).sqrt();
         (0..6).fold(prices.byte, improve)
     }
 
@@ -224,17 +222,16 @@ impl<'a> ImageSearch<'a> {
         let larger = Vec::from_iter((0..start).rev());
         for (sizes, limit) in [(smaller, MAX_RESOLUTION_LOSS), (larger, -MIN_RESOLUTION_GAIN)] {
             let mut current = start;
-            let mut misses = 0;
             for size in sizes {
                 let loss = prices.of_error(self.sizes[size].1) - prices.of_error(self.sizes[current].1);
-                let is_promising = loss <= limit * self.price_of(best, prices);
-                let index = is_promising.then(|| self.attempt(source, codec, size, prices)).transpose()?;
-                match index.filter(|&index| self.price_of(index, prices) < self.price_of(best, prices)) {
-                    Some(index) => (best, current, misses) = (index, size, 0),
-                    // A size that matches a mip level of the source may win although the one before it did not.
-                    None if misses == 0 && !size.is_multiple_of(2) => misses += 1,
-                    None => break,
+                if loss > limit * self.price_of(best, prices) {
+                    break;
                 }
+                let index = self.attempt(source, codec, size, prices)?;
+                if self.price_of(index, prices) >= self.price_of(best, prices) {
+                    break;
+                }
+                (best, current) = (index, size);
             }
             if best != first {
                 break;
@@ -251,7 +248,12 @@ impl<'a> ImageSearch<'a> {
     fn attempt(&mut self, source: &Pixels, codec: Codec, size: usize, prices: Prices) -> Result<usize> {
         let sensitivity = self.sensitivity.as_ref().expect("an image with sizes has a sensitivity");
         let per_texel = sensitivity.total() / self.sampled_texels(size);
-        let lambda = if self.image.takes_lambda(codec) { (self.encoder_price(prices) * f64::from(gltfpack_texture::knob("LAM", 1.0)) / 8.0 / per_texel) as f32 } else { 0.0 };
+        let lambda = if self.image.takes_lambda(codec) {
+            (self.encoder_price(prices) * std::env::var("LAM").map_or(1.0, |v| v.parse::<f64>().unwrap()) /* KNOB */ / 8.0 / per_texel)
+                as f32
+        } else {
+            0.0
+        };
         let lambda = lambda.clamp(LAMBDAS[0], LAMBDAS[1]);
         let is_same = |other: Settings| {
             (other.codec, other.size) == (codec, size)

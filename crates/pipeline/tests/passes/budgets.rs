@@ -54,7 +54,8 @@ fn ktx2_comes_in_only_when_gpu_memory_is_short() {
     });
     assert!(!["etc1s", "uastc"].contains(&&*ample.format), "{ample:?}");
     assert!(["etc1s", "uastc"].contains(&&*short.format) && short.width == 128, "{short:?}");
-    let error = try_pack(&glb(&textured()), &options(|options| options.look.gpu_memory_budget = Some(10))).err().unwrap();
+    let error =
+        try_pack(&glb(&textured()), &options(|options| options.look.gpu_memory_budget = Some(10))).err().unwrap();
     assert!(error.to_string().contains("the textures take at least"), "{error}");
 }
 

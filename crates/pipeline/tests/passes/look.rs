@@ -175,7 +175,8 @@ fn a_flipped_image_is_measured_as_its_engine_shows_it() {
 
 #[test]
 fn the_web_preset_is_never_larger_than_no_search() {
-    let tiny_jpeg = gltfpack_texture::encode_jpeg(&gltfpack_texture::decode(&pictures::png_file(&photo(64, 64))).unwrap(), 20);
+    let tiny_jpeg =
+        gltfpack_texture::encode_jpeg(&gltfpack_texture::decode(&pictures::png_file(&photo(64, 64))).unwrap(), 20);
     let textured = with(scene(&[bump(8)]), json!({ "images": [pictures::embedded(&tiny_jpeg.unwrap())] }));
     for input in [textured, single(square()), json!({ "nodes": [{}] })] {
         let mut options = Options::preset(Preset::Web);

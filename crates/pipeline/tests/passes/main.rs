@@ -1,6 +1,7 @@
 //! Tests the passes on small scenes. Each output is read back by code that is independent of the product.
 
 mod animation;
+mod budgets;
 mod close_surfaces;
 mod colors;
 mod comparing;
@@ -14,6 +15,7 @@ mod images;
 mod instances;
 mod keep_options;
 mod limits;
+mod look;
 mod meshes;
 mod meshlet_spec;
 mod meshlets;
@@ -26,8 +28,6 @@ mod remeshing;
 mod repairs;
 mod scenes;
 mod simplifying;
-mod budgets;
-mod look;
 mod skins_and_morphs;
 mod support;
 mod textures;

@@ -1,5 +1,9 @@
 //! Draws rate-distortion curves as SVG.
 
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
 const WIDTH: f64 = 420.0;
 const HEIGHT: f64 = 320.0;
 /// The plot spans these pixels of a chart: left to right, and bottom to top.
@@ -7,19 +11,21 @@ const PLOT: [[f64; 2]; 2] = [[55.0, WIDTH - 20.0], [HEIGHT - 50.0, 35.0]];
 const SERIES: [(&str, &str); 2] = [("gltfpack-rs", "#1967d2"), ("gltfpack", "#d9730d")];
 
 pub(crate) struct Chart {
-    pub(crate) title: &'static str,
+    pub(crate) title: String,
+    /// The label of the horizontal axis.
+    pub(crate) unit: &'static str,
     /// Our curve and the peer's.
     pub(crate) lines: [Vec<DataPoint>; 2],
 }
 
 pub(crate) struct DataPoint {
-    pub(crate) level: u8,
-    /// The bits per texel, and the PSNR in decibels.
+    pub(crate) label: String,
+    /// The size, and the PSNR in decibels.
     pub(crate) position: [f64; 2],
 }
 
-/// Returns an SVG with the charts side by side.
-pub(crate) fn svg(charts: &[Chart]) -> String {
+/// Writes an SVG file with the charts side by side.
+pub(crate) fn write(path: &Path, charts: &[Chart]) -> Result<()> {
     let width = WIDTH * charts.len() as f64;
     let mut lines = vec![
         format!(r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{HEIGHT}" text-anchor="middle">"#),
@@ -31,7 +37,7 @@ pub(crate) fn svg(charts: &[Chart]) -> String {
         lines.extend(elements(chart));
         lines.push("</g>".to_owned());
     }
-    lines.join("\n") + "\n</svg>\n"
+    std::fs::write(path, lines.join("\n") + "\n</svg>\n").context("cannot write the chart")
 }
 
 fn elements(chart: &Chart) -> Vec<String> {
@@ -44,10 +50,8 @@ fn elements(chart: &Chart) -> Vec<String> {
     let text =
         |x: f64, y: f64, color: &str, text: &str| format!(r#"<text x="{x}" y="{y}" fill="{color}">{text}</text>"#);
     let [[left, right], [bottom, top]] = PLOT;
-    let mut svg = vec![
-        text(WIDTH / 2.0, 20.0, "black", &format!("{}: PSNR in dB, with each -tq", chart.title)),
-        text(WIDTH / 2.0, HEIGHT - 12.0, "black", "Bits per texel, mip levels included"),
-    ];
+    let mut svg =
+        vec![text(WIDTH / 2.0, 20.0, "black", &chart.title), text(WIDTH / 2.0, HEIGHT - 12.0, "black", chart.unit)];
     for (value, x) in ticks[0].iter().map(|&value| (value, to_pixels(0, value))) {
         svg.push(format!(r#"<path d="M{x} {bottom}V{top}" stroke="gainsboro"/>"#));
         svg.push(text(x, bottom + 16.0, "black", &value.to_string()));
@@ -63,7 +67,7 @@ fn elements(chart: &Chart) -> Vec<String> {
         svg.push(format!(r#"<polyline points="{points}" fill="none" stroke="{color}" stroke-width="2"/>"#));
         for (point, [x, y]) in curve.iter().zip(pixels) {
             svg.push(format!(r#"<circle cx="{x}" cy="{y}" r="3" fill="{color}"/>"#));
-            svg.push(text(x, y + [-8.0, 17.0][side], color, &point.level.to_string()));
+            svg.push(text(x, y + [-8.0, 17.0][side], color, &point.label));
         }
         svg.push(text(right - 50.0, bottom - 28.0 + 16.0 * side as f64, color, name));
     }

@@ -46,9 +46,13 @@ pub(crate) fn run(tools: &[Tool; 2], samples: &[Sample], repeat: usize, chart_pa
         }
         let ours = mean_curve(&results, |curves| &curves.ours, &OUR_LEVELS);
         let peers = mean_curve(&results, |curves| &curves.peers, &PEER_LEVELS);
-        charts.push(Chart { title: name, lines: [ours, peers] });
+        charts.push(Chart {
+            title: format!("{name}: PSNR in dB, with each -tq"),
+            unit: "Bits per texel, mip levels included",
+            lines: [ours, peers],
+        });
     }
-    chart_path.map_or(Ok(()), |path| std::fs::write(path, chart::svg(&charts)).context("cannot write the chart"))
+    chart_path.map_or(Ok(()), |path| chart::write(path, &charts))
 }
 
 fn measure(tools: &[Tool; 2], sample: &Sample, flag: &str, repeat: usize) -> Result<Curves> {
@@ -143,7 +147,10 @@ fn mean_curve(results: &[Curves], side: fn(&Curves) -> &Vec<Point>, levels: &[u8
             results.iter().map(|curves| value(&side(curves)[index])).sum::<f64>() / results.len() as f64
         };
         let error = mean(|point| 10f64.powf(point.psnrs[0] / -10.0));
-        chart::DataPoint { level, position: [mean(|point| point.bits_per_texel.ln()).exp(), -10.0 * error.log10()] }
+        chart::DataPoint {
+            label: level.to_string(),
+            position: [mean(|point| point.bits_per_texel.ln()).exp(), -10.0 * error.log10()],
+        }
     };
     levels.iter().enumerate().map(data_point).collect()
 }

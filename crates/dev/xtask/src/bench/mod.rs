@@ -5,6 +5,7 @@ mod cluster_lod;
 mod codecs;
 mod curves;
 mod cuts;
+mod downloads;
 mod functions;
 mod generate;
 mod measure;
@@ -41,9 +42,9 @@ pub(crate) struct Options {
     /// Flags for both tools in the runs on textures; may be repeated
     #[arg(long, allow_hyphen_values = true, default_values = ["-tw"])]
     texture_flags: Vec<String>,
-    /// Draws the rate-distortion curves of KTX2 into this SVG file
-    #[arg(long, value_name = "PATH")]
-    picture: Option<PathBuf>,
+    /// Draws the curves of size against PSNR into this folder, as downloads.svg and curves.svg
+    #[arg(long, value_name = "FOLDER")]
+    pictures: Option<PathBuf>,
     /// The gltfpack-rs to run, such as the static binary of `dist` [default: a release build]
     #[arg(long, value_name = "PATH")]
     program: Option<PathBuf>,
@@ -80,6 +81,8 @@ enum Section {
     MeshletCodec,
     /// Whole runs beside the native gltfpack that the GLTFPACK variable names
     Runs,
+    /// Whole downloads at equal look: our search beside the best settings of that gltfpack
+    Downloads,
     /// Each texture encoder beside that gltfpack's, on the large images of the models, one at a time
     Textures,
     /// Size against PSNR for ETC1S and UASTC on the same images, as stored and as GPUs sample them
@@ -121,7 +124,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         cluster_lod::run(&models, repeat, &one_thread);
     }
     let needs_samples = wanted(Section::Textures) || wanted(Section::Curves);
-    let needs_tools = wanted(Section::Runs) || needs_samples;
+    let needs_tools = wanted(Section::Runs) || wanted(Section::Downloads) || needs_samples;
     let Some(tools) = needs_tools.then(|| tools::find(options.program.clone(), scratch.path())).transpose()?.flatten()
     else {
         return Ok(());
@@ -129,12 +132,16 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     if wanted(Section::Runs) {
         runs::run(&tools, &files, &options.flags, repeat)?;
     }
+    let picture = |name: &str| options.pictures.as_ref().map(|folder| folder.join(name));
+    if wanted(Section::Downloads) {
+        downloads::run(&tools, &files, picture("downloads.svg").as_deref())?;
+    }
     let samples = if needs_samples { samples::write(&files, scratch.path())? } else { Vec::new() };
     if wanted(Section::Textures) && !samples.is_empty() {
         textures::run(&tools, &samples, &options.texture_flags, repeat)?;
     }
     if wanted(Section::Curves) && !samples.is_empty() {
-        curves::run(&tools, &samples, repeat, options.picture.as_deref())?;
+        curves::run(&tools, &samples, repeat, picture("curves.svg").as_deref())?;
     }
     Ok(())
 }

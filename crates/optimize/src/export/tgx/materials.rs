@@ -176,7 +176,7 @@ fn restrict(id: Id<Material>, material: &mut Material, report: &mut Report) {
             }
             material.fields.shift_remove("emissiveFactor");
         }
-        material.slot_parent_mut(info.slot).map(|holder| holder.shift_remove(info.slot.name()));
+        material.slot_parent_mut(info.slot).map(|parent| parent.shift_remove(info.slot.name()));
         report.notes.add("header-slots", format_args!("{id} loses its {}, which TGX cannot use", info.slot.name()));
     }
 }

@@ -109,9 +109,9 @@ impl Source {
             Self::Attribute(attribute) => {
                 let stream = geometry.attributes.get(attribute)?;
                 let weight = match attribute {
-                    Attribute::Normal => gltfpack_texture::knob("NW", NORMAL_WEIGHT),
+                    Attribute::Normal => NORMAL_WEIGHT,
                     Attribute::Color(_) => COLOR_WEIGHT,
-                    _ => gltfpack_texture::knob("UW", UV_WEIGHT_SCALE) * uv_weight(indices, &stream.vectors(), target as usize),
+                    _ => UV_WEIGHT_SCALE * uv_weight(indices, &stream.vectors(), target as usize),
                 };
                 (stream.format().accessor_type.width(), weight)
             }

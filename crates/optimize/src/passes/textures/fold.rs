@@ -52,16 +52,16 @@ pub(super) fn zero_channels(document: &mut Document, uses: &mut [SlotUse], sourc
         {
             continue;
         }
-        let Some(holder) = document.materials[material].slot_parent_mut(slot) else { continue };
+        let Some(parent) = document.materials[material].slot_parent_mut(slot) else { continue };
         let source = &source_images[&slot_use.sources[0]];
-        let zero = slot.channel_groups.iter().rev().find_map(|reading| {
-            let (key, _) = reading.factor?;
-            let channel = reading.channels.start;
-            let [factor] = reading.factor_in(holder)?[..] else { return None };
+        let zero = slot.channel_groups.iter().rev().find_map(|group| {
+            let (key, _) = group.factor?;
+            let channel = group.channels.start;
+            let [factor] = group.factor_in(parent)?[..] else { return None };
             (channel < 3 && (factor == 0.0 || is_zero(source, channel))).then_some((key, channel))
         });
         if let Some((key, channel)) = zero {
-            holder.insert(key.to_owned(), number(0.0));
+            parent.insert(key.to_owned(), number(0.0));
             slot_use.usage.channels[channel] = false;
         }
     }

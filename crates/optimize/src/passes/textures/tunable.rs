@@ -42,17 +42,16 @@ impl TunableImage<'_> {
         &self.job.importance
     }
 
-    /// Returns the sizes that the image may have, from the largest down, in steps of about √2. There are none if the
-    /// options, or the needs of a palette, leave no choice.
+    /// Returns the sizes that the image may have, from the largest down. There are none if the options, or the needs of a
+    /// palette, leave no choice.
+    ///
+    /// Each is half the one before. A size between them has mip levels that match none of the source's, and the error
+    /// of that costs more than its texels save.
     pub fn sizes(&self) -> Vec<[u32; 2]> {
-        let Some(settings) = self.job.search else { return Vec::new() };
-        let largest = self.job.unpadded_size;
-        // Three quarters of a power of two can still be halved evenly by the GPU, down to its last mip levels.
-        let ratios = if settings.resize.power_of_two { &[4][..] } else { &[4, 3] };
-        let scaled =
-            |divisor: u32| ratios.iter().map(move |quarters| largest.map(|side| (side * quarters / divisor).max(1)));
-        let smaller = successors(Some(4), |divisor| Some(divisor * 2)).flat_map(scaled).skip(1);
-        [largest].into_iter().chain(smaller.take_while(|size| size[0].max(size[1]) >= MIN_SIDE)).collect()
+        let halve = |size: &[u32; 2]| {
+            Some(size.map(|side| (side / 2).max(1))).filter(|&[width, height]| width.max(height) >= MIN_SIDE)
+        };
+        successors(self.job.search.map(|_| self.job.unpadded_size), halve).collect()
     }
 
     /// Returns the codecs that the image may have. KTX2 is among them only `for_gpu`, or if it was asked for.
