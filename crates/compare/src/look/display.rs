@@ -21,7 +21,8 @@ static SRGB: LazyLock<[f32; STEPS + 2]> = LazyLock::new(|| {
 pub(super) fn levels(radiance: Vec3A) -> Vec3A {
     let table = &*SRGB;
     neutral_tone_map(radiance.max(Vec3A::ZERO)).map(|linear| {
-        let position = linear.min(1.0).max(0.0).sqrt() * STEPS as f32;
+        // Rounding may leave a tiny negative value, and `min` replaces a NaN.
+        let position = linear.abs().min(1.0).sqrt() * STEPS as f32;
         let below = position as usize;
         table[below] + (table[below + 1] - table[below]) * (position - below as f32)
     })

@@ -88,7 +88,8 @@ impl Weights {
         Self { pictures: self.pictures * factor, surface: self.surface * factor, weighted: self.weighted * factor }
     }
 
-    /// Returns the distortion of a squared `error`, in a region whose mean squared error is `around`.
+    /// Returns the distortion of a squared `error`, where the other samples of its region have the mean `around`.
+    /// The sample's own error is left out of that, or one glint would count as a whole damaged region.
     pub(super) fn apply(self, error: f32, around: f32) -> Distortion {
         let error = f64::from(error);
         let weighted = error * f64::from(self.weighted);

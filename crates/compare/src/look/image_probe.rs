@@ -116,8 +116,10 @@ impl Use<'_> {
         let mut errors = &errors[..];
         let of_region = |region: &[super::probes::Probe]| {
             let pairs = region.iter().zip(errors.split_off(..region.len()).unwrap_or_default());
-            let mean = pairs.clone().map(|(probe, error)| probe.share_of_region * error).sum();
-            pairs.map(|(probe, &error)| probe.weights.apply(error, mean)).sum::<Distortion>()
+            let mean: f32 = pairs.clone().map(|(probe, error)| probe.share_of_region * error).sum();
+            pairs
+                .map(|(probe, &error)| probe.weights.apply(error, mean - probe.share_of_region * error))
+                .sum::<Distortion>()
         };
         probes.points.chunk_by(|a, b| a.region == b.region).map(of_region).sum()
     }

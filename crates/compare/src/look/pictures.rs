@@ -96,9 +96,11 @@ impl Band {
                 Some((old.mesh.or(new.mesh)?, squared_error(old.levels.into(), new.levels.into())))
             };
             let errors = Vec::from_iter(old.iter().zip(new).filter_map(error));
-            let mean = errors.iter().map(|(_, error)| error).sum::<f32>() / (REGION_SIDE * REGION_SIDE) as f32;
+            let sum: f32 = errors.iter().map(|(_, error)| error).sum();
+            let of_pixel =
+                |&(_, error): &(u32, f32)| weights.apply(error, (sum - error) / (REGION_SIDE * REGION_SIDE) as f32);
             for run in errors.chunk_by(|a, b| a.0 == b.0) {
-                parts.push((run[0].0, weights.apply(run.iter().map(|(_, error)| error).sum(), mean)));
+                parts.push((run[0].0, run.iter().map(of_pixel).sum()));
             }
         }
         parts

@@ -164,18 +164,6 @@ impl<'a> Allocation<'a> {
             if !is_far(self.usage(goal, round.cost), goal.aim(), 1.0 / goal.close()) {
                 round.measured_usage = Some(self.check(goal, prices, &mut best)?);
             }
-            if std::env::var_os("TRACE").is_some() {
-                eprintln!(
-                    "round price {:.3e} gpu {} usage {:.3} {:?} factor {:.2} geometry {:.0} B {:.2}",
-                    prices.byte,
-                    prices.gpu_byte,
-                    self.usage(goal, round.cost),
-                    round.measured_usage,
-                    self.error_factor,
-                    self.geometry.choose(prices, false).cost.bytes,
-                    self.geometry.choose(prices, false).cost.distortion.pictures
-                );
-            }
             rounds.push(round);
             if round.measured_usage.is_some_and(|usage| (goal.close()..=1.0).contains(&usage)) {
                 break;

@@ -7,7 +7,7 @@ use gltfpack_compare::Distortion;
 
 /// The error in a region counts twice where it is this many times the error of the whole model. That keeps a label or a
 /// face from paying for the rest.
-const TOLERATED_CONCENTRATION: f64 = 8.0;
+const TOLERATED_CONCENTRATION: f64 = 3.0;
 
 /// The costs of one choice, or of all choices together.
 #[derive(Clone, Copy, Debug, Default)]
@@ -51,7 +51,7 @@ pub(super) struct Prices {
 impl Prices {
     /// Returns the weighted error, with a penalty where it is concentrated.
     pub(super) fn of_error(self, distortion: Distortion) -> f64 {
-        distortion.weighted + distortion.concentration / (*TC * self.typical_error)
+        distortion.weighted + distortion.concentration / (TOLERATED_CONCENTRATION * self.typical_error)
     }
 
     /// Returns how much faster than the weighted error [`Self::of_error`] grows at `distortion`.
@@ -81,5 +81,3 @@ pub(super) fn boundary(mut range: [f64; 2], test: impl Fn(f64) -> bool) -> [f64;
     }
     range
 }
-static TC: std::sync::LazyLock<f64> =
-    std::sync::LazyLock::new(|| std::env::var("TC").map_or(TOLERATED_CONCENTRATION, |v| v.parse().unwrap())); // KNOB

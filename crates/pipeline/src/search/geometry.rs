@@ -102,18 +102,6 @@ impl<'a> GeometrySearch<'a> {
                 |&(setting, level): &(Setting, f64)| Ok(self.effects(setting, level, &self.measure(setting, level)?));
             let effects: Vec<Result<_>> = levels.par_iter().with_max_len(1).map(measure).collect();
             for (&(setting, level), effects) in levels.iter().zip(effects) {
-                if std::env::var_os("TRACE").is_some() {
-                    eprintln!(
-                        "   {setting:?} {level}: {:?}",
-                        effects
-                            .as_ref()
-                            .unwrap()
-                            .iter()
-                            .take(6)
-                            .map(|e: &Effect| format!("{:.3} {:.3}", e.bytes, e.distortion.weighted))
-                            .collect::<Vec<_>>()
-                    );
-                }
                 self.curves[setting as usize].add(level, effects?);
             }
         }
@@ -138,12 +126,6 @@ impl<'a> GeometrySearch<'a> {
         let mut groups = Vec::from_iter(sizes.into_iter().map(|bytes| Cost { bytes: bytes as f64, ..Cost::default() }));
         for (&group, distortion) in self.groups.of_mesh.iter().zip(look.by_mesh) {
             groups[group].distortion = groups[group].distortion + distortion;
-        }
-        if std::env::var_os("TRACE").is_some() && level == 0.0 {
-            eprintln!(
-                "   finest {:?}",
-                groups.iter().take(6).map(|c| (c.bytes, c.distortion.pictures as f32)).collect::<Vec<_>>()
-            );
         }
         Ok(Measurement { groups, animation_bytes })
     }

@@ -248,12 +248,8 @@ impl<'a> ImageSearch<'a> {
     fn attempt(&mut self, source: &Pixels, codec: Codec, size: usize, prices: Prices) -> Result<usize> {
         let sensitivity = self.sensitivity.as_ref().expect("an image with sizes has a sensitivity");
         let per_texel = sensitivity.total() / self.sampled_texels(size);
-        let lambda = if self.image.takes_lambda(codec) {
-            (self.encoder_price(prices) * std::env::var("LAM").map_or(1.0, |v| v.parse::<f64>().unwrap()) /* KNOB */ / 8.0 / per_texel)
-                as f32
-        } else {
-            0.0
-        };
+        let lambda =
+            if self.image.takes_lambda(codec) { (self.encoder_price(prices) / 8.0 / per_texel) as f32 } else { 0.0 };
         let lambda = lambda.clamp(LAMBDAS[0], LAMBDAS[1]);
         let is_same = |other: Settings| {
             (other.codec, other.size) == (codec, size)
@@ -267,17 +263,6 @@ impl<'a> ImageSearch<'a> {
         let importance = sensitivity.importance(self.image.coverage(), side(dimensions));
         let (encoded, levels) = self.image.encode(pixels, codec, &importance, lambda)?;
         let distortion = self.probe.distortion(levels, self.image.is_flipped());
-        if std::env::var_os("TRACE").is_some() {
-            eprintln!(
-                "   {:?} {codec:?} {dimensions:?} l={lambda:.2} {} B pic {:.3} w {:.3} res {:.3} J {:.3}",
-                self.image.textures(),
-                encoded.file().len(),
-                distortion.pictures,
-                distortion.weighted,
-                self.sizes[size].1.weighted,
-                prices.of(Cost { bytes: encoded.file().len() as f64, gpu_memory: 0.0, distortion })
-            );
-        }
         Ok(self.add(encoded, distortion, Some(Settings { codec, size, lambda })))
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use gltfpack_pipeline::{Destination, ErrorKind, Level, Options, Origin, Preset, Quality, Target, pack, pack_bytes};
+use gltfpack_pipeline::{Destination, ErrorKind, Level, Options, Origin, Preset, Target, pack, pack_bytes};
 use gltfpack_testkit::Model;
 use serde_json::json;
 
