@@ -81,7 +81,10 @@ fn threads_and_the_memory_limit_change_no_byte() {
 #[test]
 fn the_tga_and_bmp_of_an_obj_are_compressed() {
     let folder = Folder::new();
-    folder.write("box.obj", "mtllib box.mtl\nusemtl a\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nvt 1 1\nf 1/1 2/2 3/1\n");
+    folder.write(
+        "box.obj",
+        "mtllib box.mtl\nusemtl a\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nvt 2 0\nvt 0 2\nf 1/1 2/2 3/3\n",
+    );
     for name in ["skin.tga", "skin.bmp"] {
         photo(16, 16).save(folder.path(name)).unwrap();
         folder.write("box.mtl", format!("newmtl a\nmap_Kd {name}\n"));

@@ -4,7 +4,7 @@ use crate::basis::Format;
 use crate::{BasisEncoder, Codec};
 
 /// The lambda of JPEG and WebP at each quality level.
-const LAMBDAS: [f32; 10] = [40.0, 30.0, 22.0, 16.0, 11.5, 8.0, 5.5, 3.5, 1.6, 0.4];
+const LAMBDAS: [f32; 10] = [75.0, 48.0, 32.0, 21.0, 14.0, 9.4, 6.2, 4.0, 1.7, 0.4];
 /// An ETC1S image with fewer texels gets a lower lambda, since it has few bytes to save.
 const FEW_TEXELS: f32 = 49152.0;
 
