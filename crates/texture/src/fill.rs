@@ -123,6 +123,6 @@ mod tests {
     #[test]
     fn a_level_that_is_seen_keeps_a_wider_gutter_without_its_detail() {
         let greys = filled([1.0; Importance::LEVELS]);
-        assert!(greys[24..32].iter().all(|&grey| grey > 170) && greys[24..29].is_sorted(), "{greys:?}");
+        assert!(greys[24..32].iter().all(|grey| (175..200).contains(grey)), "{greys:?}");
     }
 }

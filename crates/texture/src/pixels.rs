@@ -96,7 +96,7 @@ impl Pixels {
     #[inline]
     pub(crate) fn doubled_at(&self, x: usize, y: usize) -> [u8; 4] {
         let nearest_two = |position: usize, side: u32| {
-            [position / 2, if position % 2 == 0 { (position / 2).saturating_sub(1) } else { position / 2 + 1 }]
+            [position / 2, if position.is_multiple_of(2) { (position / 2).saturating_sub(1) } else { position / 2 + 1 }]
                 .map(|texel| texel.min(side as usize - 1))
         };
         let [near, far] = nearest_two(x, self.size[0]);

@@ -255,7 +255,7 @@ impl<S: Simd, const C: usize> Part<S, C> {
         let mut squares = zero;
         let mut products = [zero; C];
         for (i, &fraction) in fractions.iter().enumerate() {
-            total = total + fraction;
+            total += fraction;
             squares = fraction.mul_add(fraction, squares);
             products = array_of!(channel in C => fraction.mul_add(self.texels[channel][i], products[channel]));
         }
