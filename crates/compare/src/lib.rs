@@ -33,7 +33,7 @@ use gltfpack_document::{Document, Result, Source};
 pub use asset::Asset;
 pub use comparison::{Comparison, Details, Limits, Measure, Motion, Tally};
 pub use gallery::Picture;
-pub use look::{Distortion, ImageFile, ImageProbe, Look, Sensitivity, Studio};
+pub use look::{Distortion, ErrorMap, ImageFile, ImageProbe, Look, Sensitivity, Studio};
 pub use lost::Lost;
 pub use memory::Plan;
 

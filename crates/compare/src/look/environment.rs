@@ -14,7 +14,7 @@ struct Lights {
     direction: [Vec4; 3],
     /// The radiance of each light, averaged over the whole sphere.
     power: Vec4,
-    /// The reciprocal of each light's sharpness.
+    /// The reciprocal of each light's sharpness. Wider lights would hide errors in the normals of polished dielectrics.
     width: Vec4,
     /// A punctual light has 1 here, since ambient occlusion does not darken it.
     is_punctual: Vec4,
@@ -28,7 +28,7 @@ const LIGHTS: [Lights; 2] = [
             Vec4::new(0.64, 0.48, 0.28, 0.899_28),
         ],
         power: Vec4::new(0.105, 0.15, 0.165, 0.075),
-        width: Vec4::new(0.001, 0.05, 0.08, 0.03),
+        width: Vec4::new(0.0005, 0.025, 0.04, 0.015),
         is_punctual: Vec4::X,
     },
     Lights {
@@ -38,7 +38,7 @@ const LIGHTS: [Lights; 2] = [
             Vec4::new(-0.28, -0.6, -0.8, 0.36),
         ],
         power: Vec4::new(0.105, 0.09, 0.075, 0.03),
-        width: Vec4::new(0.04, 0.03, 0.06, 0.1),
+        width: Vec4::new(0.02, 0.015, 0.03, 0.05),
         is_punctual: Vec4::ZERO,
     },
 ];

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use super::Distortion;
 use super::material::{Map, ViewerMaterial};
+use super::point::Lookup;
 use super::probes::Probes;
 use super::scene::DecodedTexture;
 use crate::images::MipChain;
@@ -31,6 +32,16 @@ struct Use<'a> {
     probes: &'a Probes,
     /// These are the indices of the material's maps that have the image.
     maps: Vec<usize>,
+}
+
+/// The errors that replacing an image causes, and where in the image they are.
+#[derive(Clone, Debug, Default)]
+pub struct ErrorMap {
+    /// The distortion of the whole model.
+    pub distortion: Distortion,
+    /// For each cell of the grid, the sum of its probes' weights, and that sum with each weight multiplied by the mean
+    /// error around its probe.
+    cells: Vec<Vec2>,
 }
 
 /// How strongly small errors in an image show, by place, by channel and by mip level.
@@ -62,12 +73,14 @@ impl<'a> ImageProbe<'a> {
         self.uses.is_empty()
     }
 
-    /// Returns the distortion if the image is replaced. Mip levels that `levels` lacks are made as a GPU makes them.
-    pub fn distortion(&self, levels: Vec<Pixels>, is_flipped: bool) -> Distortion {
+    /// Returns the errors if the image is replaced. Mip levels that `levels` lacks are made as a GPU makes them.
+    pub fn errors(&self, levels: Vec<Pixels>, is_flipped: bool) -> ErrorMap {
         let is_read_as = [false, true].map(|is_srgb| self.maps().any(|map| map.sampling.is_srgb == is_srgb));
         let chains = MipChain::for_color_spaces(levels, is_read_as).map(|chain| chain.map(Arc::new));
         let texture = DecodedTexture { chains, is_flipped };
-        self.uses.iter().map(|it| it.distortion(&texture)).sum()
+        let mut map = ErrorMap { cells: vec![Vec2::ZERO; GRID_SIDE * GRID_SIDE], ..ErrorMap::default() };
+        self.uses.iter().for_each(|it| it.add_errors(&texture, &mut map));
+        map
     }
 
     /// Measures the effect of a small change to each channel at each probe.
@@ -77,18 +90,12 @@ impl<'a> ImageProbe<'a> {
         let mut sums =
             Sensitivity { total: 0.0, channels: Vec4::ZERO, cells, footprints: [0.0; FOOTPRINT_BINS], source_side };
         for it in &self.uses {
-            let map = &it.material.maps[it.maps[0]];
             let effects: Vec<Vec4> =
                 (0..it.probes.points.len()).into_par_iter().map(|probe| it.effects(probe)).collect();
-            for (lookup, effects) in
-                it.probes.lookups.iter().skip(it.maps[0]).step_by(it.material.maps.len()).zip(effects)
-            {
-                let cell = lookup.uv * GRID_SIDE as f32;
-                let [x, y] =
-                    [0, 1].map(|axis| map.sampling.wrap[axis].apply(cell[axis].floor() as i32 as isize, GRID_SIDE));
+            for ((lookup, cell), effects) in it.places().zip(effects) {
                 let bin = (2.0 * libm::log2f(lookup.footprint * source_side) + 0.5) as usize;
                 sums.channels += effects;
-                sums.cells[y * GRID_SIDE + x] += effects.element_sum();
+                sums.cells[cell] += effects.element_sum();
                 sums.footprints[bin.min(FOOTPRINT_BINS - 1)] += effects.element_sum();
             }
         }
@@ -104,7 +111,17 @@ impl<'a> ImageProbe<'a> {
 }
 
 impl Use<'_> {
-    fn distortion(&self, texture: &DecodedTexture) -> Distortion {
+    /// Returns where each probe samples the image, with the index of that cell of the grid.
+    fn places(&self) -> impl Iterator<Item = (&Lookup, usize)> {
+        let wrap = self.material.maps[self.maps[0]].sampling.wrap;
+        self.probes.lookups.iter().skip(self.maps[0]).step_by(self.material.maps.len()).map(move |lookup| {
+            let cell = lookup.uv * GRID_SIDE as f32;
+            let [x, y] = [0, 1].map(|axis| wrap[axis].apply(cell[axis].floor() as i32 as isize, GRID_SIDE));
+            (lookup, y * GRID_SIDE + x)
+        })
+    }
+
+    fn add_errors(&self, texture: &DecodedTexture, map: &mut ErrorMap) {
         let Self { material, probes, maps } = self;
         let error = |probe: usize| {
             let lookups = &probes.lookups[probe * material.maps.len()..];
@@ -113,15 +130,23 @@ impl Use<'_> {
             })
         };
         let errors: Vec<f32> = (0..probes.points.len()).into_par_iter().with_min_len(1 << 10).map(error).collect();
-        let mut errors = &errors[..];
-        let of_region = |region: &[super::probes::Probe]| {
-            let pairs = region.iter().zip(errors.split_off(..region.len()).unwrap_or_default());
-            let mean: f32 = pairs.clone().map(|(probe, error)| probe.share_of_region * error).sum();
-            pairs
-                .map(|(probe, &error)| probe.weights.apply(error, mean - probe.share_of_region * error))
-                .sum::<Distortion>()
-        };
-        probes.points.chunk_by(|a, b| a.region == b.region).map(of_region).sum()
+        let cells = self.places().map(|(_, cell)| cell);
+        let samples = Vec::from_iter(probes.points.iter().zip(errors).zip(cells));
+        let mut sums = vec![Vec2::ZERO; map.cells.len()];
+        for &((probe, error), cell) in &samples {
+            sums[cell] += Vec2::new(1.0, error) * probe.weights.weighted;
+        }
+        for region in samples.chunk_by(|((a, _), _), ((b, _), _)| a.region == b.region) {
+            let mean: f32 = region.iter().map(|((probe, error), _)| probe.share_of_region * error).sum();
+            for &((probe, error), cell) in region {
+                // A small label is lost in its region of a picture, but all pictures sample its cell.
+                let weight = probe.weights.weighted;
+                let in_cell = (sums[cell].y - weight * error) / sums[cell].x;
+                let around = (mean - probe.share_of_region * error).max(in_cell);
+                map.distortion = map.distortion + probe.weights.apply(error, around);
+                map.cells[cell] += Vec2::new(1.0, around) * weight;
+            }
+        }
     }
 
     /// Returns the weighted distortion at a probe for a squared error of 1 in each channel.
@@ -154,6 +179,19 @@ impl Sensitivity {
     /// Returns the [`Distortion::weighted`] that results if every filtered texel has a mean squared error of 1.
     pub fn total(&self) -> f64 {
         self.total
+    }
+
+    /// Returns the sensitivity of the weighted distortion plus `penalty` times its [`Distortion::concentration`], near an
+    /// encoding with the given `errors`. Encoding again with it is one step of iteratively reweighted least squares.
+    pub fn with_penalty(&self, errors: &ErrorMap, penalty: f64) -> Self {
+        // The next encoding has less error where it gets more weight, so an unlimited step would overshoot.
+        const MAX_FACTOR: f32 = 12.0;
+        let factor =
+            |sums: &Vec2| (1.0 + 2.0 * penalty as f32 * sums.y / sums.x.max(f32::MIN_POSITIVE)).min(MAX_FACTOR);
+        let cells = Vec::from_iter(self.cells.iter().zip(&errors.cells).map(|(cell, sums)| cell * factor(sums)));
+        let [before, after] = [&self.cells, &cells].map(|cells| cells.iter().sum::<f32>().max(f32::MIN_POSITIVE));
+        let gain = after / before;
+        Self { total: self.total * f64::from(gain), channels: self.channels * gain, cells, ..*self }
     }
 
     /// Returns the weights for encoding the image with a longer side of `side` texels. `coverage` says which texels and

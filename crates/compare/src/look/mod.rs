@@ -22,6 +22,6 @@ mod textures;
 mod views;
 
 pub use distortion::Distortion;
-pub use image_probe::{ImageProbe, Sensitivity};
+pub use image_probe::{ErrorMap, ImageProbe, Sensitivity};
 pub use studio::{Look, Studio};
 pub use textures::ImageFile;

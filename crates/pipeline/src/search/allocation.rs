@@ -31,8 +31,10 @@ const CLOSE_ERROR: f64 = 0.88;
 const CLOSE_SIZE: f64 = 0.96;
 /// With a screen size, the surfaces that no picture shows may have this many times the error of the pictures.
 const HIDDEN_ERROR_FACTOR: f64 = 3.0;
-/// A limit is out of reach if a change of the price by the first factor moves the result by less than the second.
-const STALL: [f64; 2] = [3.9, 1.01];
+/// A limit is out of reach if a long step of the price moves the result by less than this factor. The step has to be long
+/// enough to change the size of an image, since a lossless codec has no other way to follow the price.
+const MIN_PROGRESS: f64 = 1.01;
+const LONG_STEP: f64 = 30.0;
 
 /// The limit that a search has to hold. It minimizes the other quantity.
 #[derive(Clone, Copy)]
@@ -229,8 +231,8 @@ impl<'a> Allocation<'a> {
         }
         // While the goal stays on one side, the steps have to grow. A long one that changes nothing shows it out of reach.
         let step = *MIN_STEPS.get(rounds.len() - 1)?;
-        let is_stalled = matches!(rounds, [.., a, b] if is_far(a.prices.byte, b.prices.byte, STALL[0])
-            && !is_far(self.usage(goal, a.cost), self.usage(goal, b.cost), STALL[1]));
+        let is_stalled = matches!(rounds, [.., a, b] if is_far(a.prices.byte, b.prices.byte, LONG_STEP)
+            && !is_far(self.usage(goal, a.cost), self.usage(goal, b.cost), MIN_PROGRESS));
         let range = [low.map_or(BYTE_PRICES[0], |low| low * step), high.map_or(BYTE_PRICES[1], |high| high / step)];
         (range[0] <= range[1] && !is_stalled).then_some(range)
     }

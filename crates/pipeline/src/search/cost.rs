@@ -7,7 +7,7 @@ use gltfpack_compare::Distortion;
 
 /// The error in a region counts twice where it is this many times the error of the whole model. That keeps a label or a
 /// face from paying for the rest.
-const TOLERATED_CONCENTRATION: f64 = 3.0;
+const TOLERATED_CONCENTRATION: f64 = 5.0;
 
 /// The costs of one choice, or of all choices together.
 #[derive(Clone, Copy, Debug, Default)]
@@ -51,13 +51,12 @@ pub(super) struct Prices {
 impl Prices {
     /// Returns the weighted error, with a penalty where it is concentrated.
     pub(super) fn of_error(self, distortion: Distortion) -> f64 {
-        distortion.weighted + distortion.concentration / (TOLERATED_CONCENTRATION * self.typical_error)
+        distortion.weighted + self.penalty() * distortion.concentration
     }
 
-    /// Returns how much faster than the weighted error [`Self::of_error`] grows at `distortion`.
-    pub(super) fn steepness(self, distortion: Distortion) -> f64 {
-        let ratio = self.of_error(distortion) / distortion.weighted;
-        if ratio.is_finite() { 2.0 * ratio - 1.0 } else { 1.0 }
+    /// Returns the price of the concentration of errors.
+    pub(super) fn penalty(self) -> f64 {
+        (TOLERATED_CONCENTRATION * self.typical_error).recip()
     }
 
     pub(super) fn of(self, cost: Cost) -> f64 {

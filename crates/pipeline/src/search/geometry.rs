@@ -20,6 +20,8 @@ const MAX_TRIANGLES_AT_ONCE: usize = 2 << 20;
 const MIN_INTEREST: f64 = 0.1;
 /// Precision leaves at least this ratio of a mesh's bytes, since its indices stay.
 const MIN_PRECISION_RATIO: f64 = 0.1;
+/// Errors of geometry count this many times. They gather along silhouettes and in highlights, which sparse pixels miss.
+const GEOMETRY_WEIGHT: f64 = 2.0;
 /// No picture is taken in motion. Doubling the tolerance of keyframes is taken to add this error, which is about what a
 /// drift of a third of a pixel in a picture of 1024 adds.
 const KEYFRAME_ERROR: f64 = 1.0;
@@ -149,6 +151,7 @@ impl<'a> GeometrySearch<'a> {
             let area = if area > 0.0 { area } else { (areas.len() as f64).recip() };
             effects[group].distortion.weighted += Studio::HIDDEN_WEIGHT * area * total;
         }
+        effects.iter_mut().for_each(|effect| effect.distortion.weighted *= GEOMETRY_WEIGHT);
         effects
     }
 

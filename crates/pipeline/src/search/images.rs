@@ -2,8 +2,9 @@
 //!
 //! The quality needs no search, since each encoder takes the price of a bit. Formats and sizes are tried, starting from
 //! the best so far and moving to neighbouring sizes while that pays. Every candidate is a real file, measured on the model.
+//! The errors of the best one give more weight to the places that have suffered most.
 
-use gltfpack_compare::{Distortion, ImageProbe, Sensitivity, Studio};
+use gltfpack_compare::{Distortion, ErrorMap, ImageProbe, Sensitivity, Studio};
 use gltfpack_document::Result;
 use gltfpack_optimize::options::Codec;
 use gltfpack_optimize::{EncodedImage, TunableImage};
@@ -18,7 +19,6 @@ const ERROR_EXPONENT: f64 = 0.55;
 /// as this ratio of them.
 const TYPICAL_BYTES_PER_TEXEL: f64 = 0.07;
 const TYPICAL_CODEC_ERROR: f64 = 0.9;
-const TYPICAL_STEEPNESS: f64 = 1.3;
 /// An image is encoded again only if its lambda has changed by more than this factor.
 const SAME_LAMBDA: f32 = 1.04;
 /// Other formats and sizes are tried again only if the prices have changed by more than this factor.
@@ -37,6 +37,7 @@ const LAMBDAS: [f32; 2] = [0.02, 2000.0];
 pub(super) struct Candidate {
     pub(super) image: EncodedImage,
     pub(super) cost: Cost,
+    errors: ErrorMap,
     /// The source's own file has no settings.
     settings: Option<Settings>,
 }
@@ -47,6 +48,8 @@ struct Settings {
     /// This is an index into the sizes.
     size: usize,
     lambda: f32,
+    /// This is true if the errors of an earlier candidate have steered the encoder.
+    is_reweighted: bool,
 }
 
 /// The best lossy candidate of the last refinement, from which others are predicted.
@@ -54,8 +57,6 @@ struct Settings {
 struct Anchor {
     candidate: usize,
     prices: Prices,
-    /// The candidate was encoded for this price of a byte.
-    encoder_price: f64,
 }
 
 /// The state of the search for one image.
@@ -96,19 +97,21 @@ impl<'a> ImageSearch<'a> {
         // The loss in an image that no surface shows cannot be measured, so it gets none that was not asked for.
         if sizes.is_empty() || probe.is_empty() {
             let encoded = unchanged.map_or_else(|| image.encode_as_requested(), Ok)?;
-            let distortion = decode_levels(encoded.file()).map(|levels| probe.distortion(levels, image.is_flipped()));
-            search.add(encoded, distortion.unwrap_or_default(), None);
+            let errors = decode_levels(encoded.file()).map(|levels| probe.errors(levels, image.is_flipped()));
+            search.add(encoded, errors.unwrap_or_default(), None);
             return Ok(search);
         }
         let sensitivity = probe.sensitivity();
         let source = image.decode()?;
         let measure = |size: [u32; 2]| match size == source.size() {
             true => Distortion::default(),
-            false => probe.distortion(vec![image.shrink(&source, size, sensitivity.magnification(side(size)))], false),
+            false => {
+                probe.errors(vec![image.shrink(&source, size, sensitivity.magnification(side(size)))], false).distortion
+            }
         };
         search.sizes = sizes.into_iter().map(|size| (size, measure(size))).collect();
         search.sensitivity = Some(sensitivity);
-        unchanged.into_iter().for_each(|unchanged| _ = search.add(unchanged, Distortion::default(), None));
+        unchanged.into_iter().for_each(|unchanged| _ = search.add(unchanged, ErrorMap::default(), None));
         Ok(search)
     }
 
@@ -119,29 +122,20 @@ impl<'a> ImageSearch<'a> {
 
     /// Predicts the costs of the best candidate after refining at `prices`.
     pub(super) fn predict(&self, prices: Prices) -> Cost {
-        let extrapolated = self.anchor.map(|anchor| self.extrapolate(anchor, self.encoder_price(prices)));
+        let extrapolated = self.anchor.map(|anchor| self.extrapolate(anchor, prices));
         let lossy = extrapolated.or_else(|| Some(self.typical_cost(self.first_size(prices)?, prices)));
         let others = self.candidates.iter().filter(|candidate| candidate.settings.is_none());
         prices.cheapest(others.map(|candidate| candidate.cost).chain(lossy), |&cost| cost).unwrap_or_default()
     }
 
-    fn extrapolate(&self, anchor: Anchor, encoder_price: f64) -> Cost {
+    fn extrapolate(&self, anchor: Anchor, prices: Prices) -> Cost {
         let Candidate { cost, settings, .. } = self.candidates[anchor.candidate];
-        let power = |exponent: f64| libm::pow(encoder_price / anchor.encoder_price, exponent);
+        let power = |exponent: f64| libm::pow(prices.byte / anchor.prices.byte, exponent);
         // No quality of the codec removes the error of the resolution.
         let of_resolution = settings.map_or_else(Distortion::default, |settings| self.sizes[settings.size].1);
         let scaled = |error: f64, fixed: f64| fixed.min(error) + (error - fixed).max(0.0) * power(ERROR_EXPONENT);
         let distortion = cost.distortion.zip_with(of_resolution, scaled);
         Cost { bytes: cost.bytes * power(BYTES_EXPONENT), distortion, ..cost }
-    }
-
-    /// Returns the price of a byte for the encoder, which knows nothing of the penalty on concentrated errors.
-    fn encoder_price(&self, prices: Prices) -> f64 {
-        let Some(anchor) = self.anchor else { return prices.byte / TYPICAL_STEEPNESS };
-        // The price and the penalty depend on each other, and the geometric mean damps the iteration.
-        let improve =
-            |price: f64, _| (price * prices.byte / prices.steepness(self.extrapolate(anchor, price).distortion)).sqrt();
-        (0..6).fold(prices.byte, improve)
     }
 
     fn first_size(&self, prices: Prices) -> Option<usize> {
@@ -164,6 +158,11 @@ impl<'a> ImageSearch<'a> {
     pub(super) fn refine(&mut self, prices: Prices) -> Result<()> {
         let Some(first_size) = self.first_size(prices) else { return Ok(()) };
         let source = self.image.decode()?;
+        if self.anchor.is_none() {
+            // A first encoding shows where the errors concentrate.
+            let candidate = self.attempt(&source, self.image.codecs(false)[0], first_size, prices)?;
+            self.anchor = Some(Anchor { candidate, prices });
+        }
         let is_near = |a: f64, b: f64| a <= b * SAME_PRICES && b <= a * SAME_PRICES;
         let is_explored =
             self.explored_at.is_some_and(|then| is_near(then.byte, prices.byte) && then.gpu_byte == prices.gpu_byte);
@@ -178,7 +177,7 @@ impl<'a> ImageSearch<'a> {
                 self.explore(&source, size.min(self.sizes.len() - 1), prices)?
             }
         };
-        self.anchor = Some(Anchor { candidate: best, prices, encoder_price: self.encoder_price(prices) });
+        self.anchor = Some(Anchor { candidate: best, prices });
         Ok(())
     }
 
@@ -247,12 +246,15 @@ impl<'a> ImageSearch<'a> {
     /// Returns the index of the candidate for a codec and a size at `prices`, and encodes it if it is new.
     fn attempt(&mut self, source: &Pixels, codec: Codec, size: usize, prices: Prices) -> Result<usize> {
         let sensitivity = self.sensitivity.as_ref().expect("an image with sizes has a sensitivity");
+        let errors = self.anchor.map(|anchor| &self.candidates[anchor.candidate].errors);
+        let reweighted = errors.map(|errors| sensitivity.with_penalty(errors, prices.penalty()));
+        let sensitivity = reweighted.as_ref().unwrap_or(sensitivity);
         let per_texel = sensitivity.total() / self.sampled_texels(size);
-        let lambda =
-            if self.image.takes_lambda(codec) { (self.encoder_price(prices) / 8.0 / per_texel) as f32 } else { 0.0 };
+        let is_reweighted = reweighted.is_some() && self.image.takes_lambda(codec);
+        let lambda = if self.image.takes_lambda(codec) { (prices.byte / 8.0 / per_texel) as f32 } else { 0.0 };
         let lambda = lambda.clamp(LAMBDAS[0], LAMBDAS[1]);
         let is_same = |other: Settings| {
-            (other.codec, other.size) == (codec, size)
+            (other.codec, other.size, other.is_reweighted) == (codec, size, is_reweighted)
                 && other.lambda.max(lambda) <= other.lambda.min(lambda) * SAME_LAMBDA
         };
         if let Some(index) = self.candidates.iter().position(|candidate| candidate.settings.is_some_and(is_same)) {
@@ -262,18 +264,19 @@ impl<'a> ImageSearch<'a> {
         let pixels = self.image.shrink(source, dimensions, sensitivity.magnification(side(dimensions)));
         let importance = sensitivity.importance(self.image.coverage(), side(dimensions));
         let (encoded, levels) = self.image.encode(pixels, codec, &importance, lambda)?;
-        let distortion = self.probe.distortion(levels, self.image.is_flipped());
-        Ok(self.add(encoded, distortion, Some(Settings { codec, size, lambda })))
+        let errors = self.probe.errors(levels, self.image.is_flipped());
+        Ok(self.add(encoded, errors, Some(Settings { codec, size, lambda, is_reweighted })))
     }
 
-    fn add(&mut self, image: EncodedImage, mut distortion: Distortion, settings: Option<Settings>) -> usize {
+    fn add(&mut self, image: EncodedImage, errors: ErrorMap, settings: Option<Settings>) -> usize {
+        let mut distortion = errors.distortion;
         let mut gpu_memory = self.image.gpu_memory(image.file()) as f64;
         // A viewer loads only one of a texture's images.
         if self.image.is_fallback() {
             (distortion.pictures, distortion.surface, gpu_memory) = (0.0, 0.0, 0.0);
         }
         let cost = Cost { bytes: image.file().len() as f64, gpu_memory, distortion };
-        self.candidates.push(Candidate { image, cost, settings });
+        self.candidates.push(Candidate { image, cost, errors, settings });
         self.candidates.len() - 1
     }
 }
