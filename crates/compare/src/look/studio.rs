@@ -27,6 +27,8 @@ const SURVEY_SIDE: f64 = 40.0;
 /// those are smaller. That is what a person sees of a wall at arm's length.
 const CLOSE_RANGE_SIZE: f64 = 2048.0;
 const CLOSE_RANGE_PIXEL: f64 = 1e-3;
+/// At close range, each textured material has at least this ratio of an equal share of the weight.
+const MIN_MATERIAL_WEIGHT: f64 = 0.5;
 /// The probes and the pictures take about this many bytes.
 const BASE_BYTES: u64 = 96 << 20;
 
@@ -40,6 +42,7 @@ pub struct Studio {
     /// The materials that have each texture.
     users: Vec<Vec<usize>>,
     mesh_areas: Vec<f64>,
+    screen_size: Option<u32>,
     diameter: f64,
     pixel: f64,
 }
@@ -87,7 +90,7 @@ impl Studio {
         let pixel = screen_size.map_or(close_range_pixel, |size| rig.diameter / f64::from(size.max(1)));
         let (pictures, seen) = render_reference(&scene, &rig, pixel, screen_size.is_some(), materials.len());
 
-        let surfaces = surfaces(&groups, materials.len(), screen_size.is_some());
+        let surfaces = surfaces(&groups, &materials, screen_size.is_some());
         let mut probes = probes::on_surfaces(&materials, &surfaces, screen_size.map_or(0.0, |_| pixel));
         probes.iter_mut().zip(seen).for_each(|(probes, seen)| probes.append(seen));
         let users = users(document, &materials);
@@ -99,12 +102,17 @@ impl Studio {
         instances()
             .for_each(|instance| mesh_areas[instance.primitive.mesh as usize] += surface_area(instance) / total_area);
         let [diameter, pixel] = [rig.diameter, pixel].map(|length| length / metre);
-        Self { normalization, pictures, cache, materials, probes, users, mesh_areas, diameter, pixel }
+        Self { normalization, pictures, cache, materials, probes, users, mesh_areas, screen_size, diameter, pixel }
     }
 
     /// Estimates the peak memory of a studio for `document` while it measures a similar model, in bytes.
     pub fn memory(document: &Document) -> u64 {
         BASE_BYTES + crate::memory::of_posed_geometry(document) + textures::memory(document)
+    }
+
+    /// Returns the pixels that the model's diameter spans, or `None` at close range.
+    pub fn screen_size(&self) -> Option<u32> {
+        self.screen_size
     }
 
     /// Returns the largest width of the model in any picture, in world units.
@@ -210,11 +218,11 @@ fn render_reference(
 /// Returns, for each material, the instances that have it in some variant. The first group is that of the pictures.
 fn surfaces<'a>(
     groups: &'a [InstanceGroup<'a>; 2],
-    material_count: usize,
+    materials: &[ViewerMaterial],
     has_screen_size: bool,
 ) -> Vec<Vec<Surface<'a>>> {
     let [shown, others] = groups.each_ref().map(|group| group.instances.iter().map(surface_area).sum::<f64>());
-    let mut surfaces = Vec::from_iter((0..material_count).map(|_| Vec::new()));
+    let mut surfaces = Vec::from_iter(materials.iter().map(|_| Vec::new()));
     let mut add = |instance: &'a Instance<'a>, is_shown: bool| {
         let per_area = if is_shown { shown } else { shown.max(others) }.recip() as f32;
         let materials = instance.primitive.material.iter().chain(&instance.primitive.variants);
@@ -232,7 +240,25 @@ fn surfaces<'a>(
     };
     groups[0].instances.iter().for_each(|instance| add(instance, true));
     groups[1].instances.iter().for_each(|instance| add(instance, false));
+    if !has_screen_size {
+        raise_small_materials(&mut surfaces, materials);
+    }
     surfaces
+}
+
+/// Gives each textured material a minimum weight. At close range, a small object can fill the screen like a large one.
+fn raise_small_materials(surfaces: &mut [Vec<Surface>], materials: &[ViewerMaterial]) {
+    let is_textured =
+        |(surfaces, material): &(&mut Vec<Surface>, &ViewerMaterial)| !surfaces.is_empty() && !material.maps.is_empty();
+    let textured = Vec::from_iter(surfaces.iter_mut().zip(materials).filter(is_textured));
+    let minimum = MIN_MATERIAL_WEIGHT / textured.len() as f64;
+    for (surfaces, _) in textured {
+        let weight: f64 = surfaces.iter().map(|it| f64::from(it.weights.weighted) * surface_area(it.instance)).sum();
+        let factor = (minimum / weight) as f32;
+        if factor > 1.0 && factor.is_finite() {
+            surfaces.iter_mut().for_each(|surface| surface.weights = surface.weights.scaled(factor));
+        }
+    }
 }
 
 fn users(document: &Document, materials: &[ViewerMaterial]) -> Vec<Vec<usize>> {

@@ -3,9 +3,10 @@
 mod groups;
 mod sizes;
 
-use gltfpack_document::{Document, Result, Texture};
-use gltfpack_texture::Codec;
+use gltfpack_document::{Document, Hierarchy, Result, Texture};
+use gltfpack_texture::{Codec, Header};
 
+use crate::analysis;
 use crate::passes::mesh::{GeometryTuning, MeshOverrides};
 use crate::passes::textures::{EncodedImage, Plan, TunableImage};
 use crate::{Context, Level, Options, OutputFormat, Progress, Report, SearchedFormats, passes};
@@ -38,7 +39,8 @@ impl<'a> Tunable<'a> {
         context: &'a Context,
         mut report: Report,
     ) -> Result<Self> {
-        let options = passes::prepare(&mut document, &for_search(options, format), &mut report)?;
+        let options = for_search(options, format, &document, &mut report);
+        let options = passes::prepare(&mut document, &options, &mut report)?;
         let mut plan = Plan::new(&mut document, &options, context, &mut report)?;
         let overrides = MeshOverrides::settle(&mut document, &options, &mut report);
         passes::clean_up(&mut document, &options, &overrides, &mut report, &())?;
@@ -64,6 +66,17 @@ impl<'a> Tunable<'a> {
     /// Returns which choices about geometry the options and the model leave open.
     pub fn freedom(&self) -> Freedom {
         Freedom::of(&self.reference, &self.options)
+    }
+
+    /// Returns whether an animation enlarges a node so much that the rest pose says little about its size on the screen.
+    pub fn has_growing_nodes(&self) -> bool {
+        const MAX_GROWTH: f64 = 2.0;
+        let document = &self.reference;
+        let hierarchy = Hierarchy::new(&document.nodes);
+        let at_rest = hierarchy.world_matrices(&document.nodes);
+        let grown = analysis::grown_matrices(document, &hierarchy, &analysis::extremes(document));
+        (grown.iter().zip(&at_rest))
+            .any(|(grown, at_rest)| analysis::largest_scale(grown) > MAX_GROWTH * analysis::largest_scale(at_rest))
     }
 
     /// Returns the images that have to be encoded.
@@ -121,7 +134,7 @@ impl<'a> Tunable<'a> {
 }
 
 /// Returns the options with which the passes run under a search.
-fn for_search(requested: &Options, format: OutputFormat) -> Options {
+fn for_search(requested: &Options, format: OutputFormat, document: &Document, report: &mut Report) -> Options {
     let mut options = requested.clone();
     if options.compression.level == Level::Basic && options.quantization.enabled {
         options.compression.level = Level::High;
@@ -133,8 +146,14 @@ fn for_search(requested: &Options, format: OutputFormat) -> Options {
         && !textures.fallback
         && !textures.unpack
         && format != OutputFormat::Vrm;
-    if textures.folder.is_some() && options.size_budget.is_none() {
+    let headers = document.images.iter().filter_map(|image| Header::read(image.bytes()?).ok());
+    let gpu_memory: u64 = headers.map(|header| header.gpu_memory(true)).sum();
+    let fits_gpu = options.look.gpu_memory_budget.is_none_or(|budget| gpu_memory <= budget);
+    if textures.folder.is_some() && options.size_budget.is_none() && fits_gpu {
         // Models go on sharing an image in a folder only if they all encode it alike.
+        if !document.images.is_empty() {
+            report.notes.add("shared-images", "images in a --texture-dir are not searched; -tq sets their quality");
+        }
         for class in [&mut textures.color, &mut textures.normal, &mut textures.attrib] {
             class.codec = class.codec.or(is_open.then_some(Codec::Webp));
         }

@@ -12,12 +12,17 @@ use crate::output::{self, Model, Output};
 
 /// The price of a byte is searched in this range.
 const BYTE_PRICES: [f64; 2] = [1e-11, 1e2];
-/// The price of a byte of GPU memory is searched in this range, and rises by the factor while the textures do not fit.
-const GPU_PRICES: [f64; 2] = [1.0 / 512.0, 8.0];
+/// The price of the whole GPU memory budget is searched in this range, whose end is above any error of 8-bit pictures. It
+/// rises by the factor while the textures do not fit.
+const GPU_BUDGET_PRICES: [f64; 2] = [1e-2, 1e9];
 const GPU_PRICE_STEP: f64 = 4.0;
+/// A byte of GPU memory that costs less than this ratio of a downloaded byte changes no choice.
+const MIN_GPU_PRICE_RATIO: f64 = 1.0 / 512.0;
+/// Above this PSNR, errors are too small to count as concentrated anywhere.
+const MAX_TYPICAL_PSNR: f64 = 50.0;
 const MAX_ROUNDS: usize = 12;
 /// Until a price on each side of the goal is known, the price changes by at least these factors from round to round.
-const MIN_STEPS: [f64; 7] = [1.05, 1.15, 1.5, 4.0, 10.0, 100.0, 1e4];
+const MIN_STEPS: [f64; 7] = [1.05, 1.15, 1.5, 4.0, 10.0, 100.0, f64::INFINITY];
 /// If prices this close are on both sides of the goal, the result jumps between them.
 const MIN_BRACKET: f64 = 1.08;
 /// Choices that were measured at one price are near the best at prices within this factor of it.
@@ -120,8 +125,10 @@ impl<'a> Allocation<'a> {
         tunable: &'a Tunable<'a>,
         studio: &'a Studio,
     ) -> Result<Self> {
-        let options = tunable.options();
-        let keeps_small_parts = options.look.screen_size.is_none() && options.size_budget.is_none();
+        // No picture shows a morph target, just as none shows a small part at close range.
+        let is_morphed = tunable.reference().primitives().any(|primitive| !primitive.geometry.targets.is_empty());
+        let keeps_small_parts =
+            (studio.screen_size().is_none() || is_morphed) && tunable.options().size_budget.is_none();
         let tasks = tunable.images().into_iter().map(|image| (image.memory(), image)).collect();
         // The images stay on this thread, which may have to wait for memory.
         let mut geometry = None;
@@ -195,14 +202,18 @@ impl<'a> Allocation<'a> {
     }
 
     fn gpu_memory_budget(&self) -> f64 {
-        self.tunable.options().look.gpu_memory_budget.map_or(f64::INFINITY, |bytes| bytes as f64)
+        self.tunable.options().look.gpu_memory_budget.map_or(f64::INFINITY, |bytes| bytes.max(1) as f64)
     }
 
     /// Builds the output for `prices`, keeps it if it is the `best` so far, and returns its usage of the goal's limit.
     fn check(&mut self, goal: Goal, prices: Prices, best: &mut Option<Outcome>) -> Result<f64> {
         let outcome = self.build(prices)?;
         let usage = goal.usage_by(&outcome);
-        if best.as_ref().is_none_or(|best| rank(usage) <= rank(goal.usage_by(best))) {
+        let key = |outcome: &Outcome| {
+            let texture_memory = outcome.output.report.gpu_memory.unwrap_or_default().images;
+            (texture_memory as f64 > self.gpu_memory_budget(), rank(goal.usage_by(outcome)))
+        };
+        if best.as_ref().is_none_or(|best| key(&outcome) <= key(best)) {
             *best = Some(outcome);
         }
         Ok(usage)
@@ -233,8 +244,12 @@ impl<'a> Allocation<'a> {
         let step = *MIN_STEPS.get(rounds.len() - 1)?;
         let is_stalled = matches!(rounds, [.., a, b] if is_far(a.prices.byte, b.prices.byte, LONG_STEP)
             && !is_far(self.usage(goal, a.cost), self.usage(goal, b.cost), MIN_PROGRESS));
-        let range = [low.map_or(BYTE_PRICES[0], |low| low * step), high.map_or(BYTE_PRICES[1], |high| high / step)];
-        (range[0] <= range[1] && !is_stalled).then_some(range)
+        let [min, max] = BYTE_PRICES;
+        let range = [low.map_or(min, |low| (low * step).min(max)), high.map_or(max, |high| (high / step).max(min))];
+        let is_at_end = low.is_some_and(|low| low >= max) || high.is_some_and(|high| high <= min);
+        // A missed size budget fails the model, so it is given up only at the highest price.
+        let must_go_on = matches!(goal, Goal::Size(_)) && low.is_some();
+        (!is_at_end && (must_go_on || !is_stalled)).then_some(range)
     }
 
     /// Moves the price to where the goal is predicted to be met, and measures the choices there. It returns the prices
@@ -244,7 +259,7 @@ impl<'a> Allocation<'a> {
             self.prices.byte = self.solve(goal, range, true);
             if matches!(goal, Goal::Size(_)) {
                 self.prices.typical_error =
-                    self.error(self.predicted_cost(self.prices, true)).max(f64::MIN_POSITIVE.sqrt());
+                    self.error(self.predicted_cost(self.prices, true)).max(Distortion::error_at(MAX_TYPICAL_PSNR));
             }
             if pass > MAX_GEOMETRY_PASSES || !self.geometry.refine(self.prices)? {
                 break;
@@ -259,11 +274,12 @@ impl<'a> Allocation<'a> {
             let exceeds_budget = |gpu_byte: f64| self.image_cost(Prices { gpu_byte, ..prices }).gpu_memory > budget;
             if !exceeds_budget(0.0) {
                 return Ok(Prices { gpu_byte: 0.0, ..prices });
-            } else if !exceeds_budget(prices.gpu_byte) || prices.gpu_byte >= GPU_PRICES[1] {
-                let [_, gpu_byte] = boundary([GPU_PRICES[0] / 64.0, prices.gpu_byte], exceeds_budget);
+            } else if !exceeds_budget(prices.gpu_byte) || prices.gpu_byte * budget >= GPU_BUDGET_PRICES[1] {
+                let [_, gpu_byte] = boundary([prices.gpu_byte / 256.0, prices.gpu_byte], exceeds_budget);
                 return Ok(Prices { gpu_byte, ..prices });
             }
-            self.prices.gpu_byte = (prices.gpu_byte * GPU_PRICE_STEP).max(GPU_PRICES[0]);
+            let lowest = (MIN_GPU_PRICE_RATIO * prices.byte).max(GPU_BUDGET_PRICES[0] / budget);
+            self.prices.gpu_byte = (prices.gpu_byte * GPU_PRICE_STEP).max(lowest);
         }
     }
 
@@ -314,7 +330,7 @@ impl<'a> Allocation<'a> {
             Some(ImageFile { bytes: images[index].file().clone(), is_flipped: self.images[index].image.is_flipped() })
         };
         // At close range the probes have measured each image at its own finest level, which one picture size cannot do.
-        let pictures = match self.tunable.options().look.screen_size {
+        let pictures = match self.studio.screen_size() {
             Some(_) => self.studio.measure(geometry.document(), file).distortion.pictures,
             None => {
                 self.studio.measure(geometry.document(), |_| None).distortion.pictures

@@ -42,7 +42,7 @@ impl Sum for Cost {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Prices {
     pub(super) byte: f64,
-    /// A byte of GPU memory costs this many bytes of download. It is zero while the textures fit their budget.
+    /// The price of a byte of GPU memory is zero while the textures fit their budget.
     pub(super) gpu_byte: f64,
     /// The mean squared error that the whole model is expected to have.
     pub(super) typical_error: f64,
@@ -60,7 +60,7 @@ impl Prices {
     }
 
     pub(super) fn of(self, cost: Cost) -> f64 {
-        self.of_error(cost.distortion) + self.byte * (cost.bytes + self.gpu_byte * cost.gpu_memory)
+        self.of_error(cost.distortion) + self.byte * cost.bytes + self.gpu_byte * cost.gpu_memory
     }
 
     /// Returns the first of the cheapest `choices`.

@@ -30,19 +30,25 @@ pub struct LookReport {
 }
 
 /// Returns the output of a search, with the search's part of the report.
-pub(super) fn finish(Outcome { mut output, tuning, error }: Outcome, options: &Options) -> Output {
+pub(super) fn finish(
+    Outcome { mut output, tuning, error }: Outcome,
+    screen_size: Option<u32>,
+    options: &Options,
+) -> Output {
     let report = &mut output.report;
     let look = LookReport {
         psnr: Distortion::psnr_of(error),
         target_psnr: options.target_psnr(),
-        screen_size: options.look.screen_size,
+        screen_size,
         position_step: position_step(&tuning),
         animation_slack: tuning.animation_slack,
         geometry: geometry_choices(&tuning, report),
     };
     if let Some(target) = look.target_psnr.filter(|&target| look.psnr < f64::from(target) - 0.05) {
-        let message =
-            format_args!("the other options allow {:.1} dB at most, and the target is {target} dB", look.psnr);
+        let message = format_args!(
+            "the budgets and the other flags allow {:.1} dB at most, and the target is {target} dB",
+            look.psnr
+        );
         // A preset's target gives way to its limits by design.
         let messages = if options.look.never_larger { &mut report.notes } else { &mut report.warnings };
         messages.add("target-unreached", message);

@@ -74,7 +74,8 @@ fn search(
     progress.update("rendering", 0.15);
     let memory = Studio::memory(tunable.reference());
     let _reservation = context.memory.reserve(MemoryUse::Comparison, memory);
-    let studio = Studio::new(tunable.reference(), options.look.screen_size);
+    let screen_size = options.look.screen_size.filter(|_| !tunable.has_growing_nodes());
+    let studio = Studio::new(tunable.reference(), screen_size);
     progress.update("measuring", 0.2);
     let mut allocation = Allocation::new(model, layout, &tunable, &studio)?;
 
@@ -83,7 +84,10 @@ fn search(
     if let Some(goal) = max_size.map(Goal::Size).filter(|goal| outcome.as_ref().is_none_or(|it| !goal.is_met_by(it))) {
         outcome = Some(allocation.meet(goal, progress)?);
     }
-    let mut output = describe::finish(outcome.expect("a search has a target or a budget"), options);
+    let mut output = describe::finish(outcome.expect("a search has a target or a budget"), screen_size, options);
+    if screen_size != options.look.screen_size {
+        output.report.notes.add("close-range", "an animation enlarges a node, so close-range detail is kept");
+    }
     if memory > context.memory.limit() {
         let [needed, limit] = [memory.div_ceil(1_000_000), context.memory.limit() / 1_000_000];
         let message = format_args!("rendering the model may need {needed} MB, and the memory limit is {limit} MB");
@@ -105,7 +109,11 @@ fn overrun(report: &Report, options: &Options) -> Option<String> {
     let Report { output_size, json_size, output, gpu_memory, .. } = report;
     let texture_memory = gpu_memory.unwrap_or_default().images;
     if let Some(budget) = options.size_budget.filter(|budget| budget < output_size) {
-        let advice = if output.animations > 1 { "; --animations GLOB drops clips" } else { "" };
+        let hints = [
+            (output.animations > 1, "; --animations GLOB drops clips"),
+            (output.triangles == 0 && output.draw_calls > 0, "; -si R drops points"),
+        ];
+        let advice = String::from_iter(hints.into_iter().filter_map(|(applies, hint)| applies.then_some(hint)));
         let minimum = format!("it takes at least {output_size}, of which {json_size} are JSON{advice}");
         return Some(format!("cannot meet a size budget of {budget} bytes: {minimum}"));
     }

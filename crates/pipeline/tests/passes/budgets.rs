@@ -92,3 +92,24 @@ fn a_budget_gives_up_loose_packing_first() {
     assert!(tight.bytes.len() < loose.bytes.len());
     assert!(report.budget_choices.is_empty());
 }
+
+#[test]
+fn a_gpu_memory_budget_wins_over_a_target_that_it_rules_out() {
+    for codec in [None, Some(Codec::Jpeg)] {
+        let (_, report) = run(&textured(), |options| {
+            each_class(options, |class| class.codec = codec);
+            options.look.gpu_memory_budget = Some(2000);
+        });
+        assert!(report.gpu_memory.unwrap().images <= 2000 && codes(report.warnings()) == ["target-unreached"]);
+    }
+}
+
+#[test]
+fn a_budget_is_met_where_the_geometry_is_exact() {
+    let positions = floats(&[[0.0; 3], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]]);
+    let attributes = json!({ "POSITION": positions, "TEXCOORD_0": floats(&[[0.0; 2], [1.0, 0.0], [0.0, 1.0]]) });
+    let mut input = textured();
+    input["meshes"][0] = mesh(json!({ "attributes": attributes, "material": 0 }));
+    let budget = run(&input, |_| {}).1.output_size / 2;
+    assert!(run(&input, |options| options.size_budget = Some(budget)).1.output_size <= budget);
+}

@@ -197,3 +197,24 @@ fn the_bytes_are_the_same_for_any_threads_and_memory() {
     });
     assert!(one == many);
 }
+
+#[test]
+fn a_node_that_grows_keeps_its_texture() {
+    let mut input = scene(&[ball([0.0; 3], 1.0), ball([3.0, 0.0, 0.0], 1.0)]);
+    input["materials"][1] = json!({});
+    input["nodes"][0]["scale"] = json!([0.01, 0.01, 0.01]);
+    input["animations"] = json!([clip(&[(0, "scale", &[0.0, 1.0], floats(&[[0.01; 3], [1.0; 3]]))])]);
+    for screen_size in [None, Some(SCREEN)] {
+        let images = run(&input, look(40.0, screen_size)).1.images;
+        assert!(images[0].width >= 64 && images[0].psnr > 28.0, "{images:?}");
+    }
+}
+
+#[test]
+fn a_flat_mesh_keeps_the_precision_of_its_morph_target() {
+    let deltas = floats(&[[0.0, 0.0, 0.123], [0.0, 0.0, 0.456], [0.0, 0.0, 0.789]]);
+    let positions = floats(&[[0.0; 3], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]]);
+    let input = single(json!({ "attributes": { "POSITION": positions }, "targets": [{ "POSITION": deltas }] }));
+    let step = run(&input, look(40.0, Some(SCREEN))).1.look.unwrap().position_step.unwrap();
+    assert!(step < 1.0 / f64::from(SCREEN), "{step}");
+}
