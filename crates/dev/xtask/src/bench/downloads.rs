@@ -88,17 +88,16 @@ fn measure([ours, peer]: &[Tool; 2], file: &Path) -> Result<[Match; 3]> {
     Ok([a?, b?, c?])
 }
 
-/// Returns the fewest bytes with which any point, or any line between two points, reaches `psnr`. If none does, the peer
-/// gets the benefit of the doubt, with the bytes of its best point.
+/// Returns the bytes at `psnr` on the Pareto front of `points`, interpolated between its neighbours on a logarithmic scale.
+/// Beyond the ends of the front, it returns the bytes of the nearest point.
 fn least_bytes(points: &[Point], psnr: f64) -> f64 {
-    let between = |low: &Point, high: &Point| {
-        let ratio = (psnr - low.psnr) / (high.psnr - low.psnr);
-        low.bytes * (high.bytes / low.bytes).powf(ratio)
-    };
-    let (above, below): (Vec<&Point>, Vec<&Point>) = points.iter().partition(|point| point.psnr >= psnr);
-    let lines = above.iter().flat_map(|high| below.iter().map(|low| between(low, high)));
-    let best = points.iter().max_by(|a, b| a.psnr.total_cmp(&b.psnr)).map_or(f64::NAN, |point| point.bytes);
-    above.iter().map(|point| point.bytes).chain(lines).reduce(f64::min).unwrap_or(best)
+    let is_beaten = |point: &Point| points.iter().any(|other| other.bytes < point.bytes && other.psnr >= point.psnr);
+    let mut front = Vec::from_iter(points.iter().filter(|point| !is_beaten(point)));
+    front.sort_by(|a, b| a.psnr.total_cmp(&b.psnr));
+    let above = front.partition_point(|point| point.psnr < psnr);
+    let [low, high] = [above.saturating_sub(1), above.min(front.len() - 1)].map(|index| front[index]);
+    let ratio = if high.psnr > low.psnr { (psnr - low.psnr) / (high.psnr - low.psnr) } else { 0.0 };
+    low.bytes * (high.bytes / low.bytes).powf(ratio)
 }
 
 #[cfg(test)]
@@ -106,7 +105,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_peer_gets_its_cheapest_line() {
+    fn settings_that_others_beat_are_left_out() {
         let points = [(100.0, 30.0), (900.0, 34.0), (400.0, 40.0)].map(|(bytes, psnr)| Point { bytes, psnr });
         assert_eq!([25.0, 35.0, 45.0].map(|psnr| least_bytes(&points, psnr).round()), [100.0, 200.0, 400.0]);
     }
