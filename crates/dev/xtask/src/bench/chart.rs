@@ -67,7 +67,7 @@ fn elements(chart: &Chart) -> Vec<String> {
         svg.push(format!(r#"<polyline points="{points}" fill="none" stroke="{color}" stroke-width="2"/>"#));
         for (point, [x, y]) in curve.iter().zip(pixels) {
             svg.push(format!(r#"<circle cx="{x}" cy="{y}" r="3" fill="{color}"/>"#));
-            svg.push(text(x, y + [-8.0, 17.0][side], color, &point.label));
+            svg.push(text(x + [-22.0, 28.0][side], y + [-6.0, 8.0][side], color, &point.label));
         }
         svg.push(text(right - 50.0, bottom - 28.0 + 16.0 * side as f64, color, name));
     }
