@@ -111,7 +111,9 @@ impl<'a> ImageSearch<'a> {
         };
         search.sizes = sizes.into_iter().map(|size| (size, measure(size))).collect();
         search.sensitivity = Some(sensitivity);
-        unchanged.into_iter().for_each(|unchanged| _ = search.add(unchanged, ErrorMap::default(), None));
+        if let Some(unchanged) = unchanged {
+            search.add(unchanged, ErrorMap::default(), None);
+        }
         Ok(search)
     }
 
@@ -158,24 +160,27 @@ impl<'a> ImageSearch<'a> {
     pub(super) fn refine(&mut self, prices: Prices) -> Result<()> {
         let Some(first_size) = self.first_size(prices) else { return Ok(()) };
         let source = self.image.decode()?;
-        if self.anchor.is_none() {
-            // A first encoding shows where the errors concentrate.
-            let candidate = self.attempt(&source, self.image.codecs(false)[0], first_size, prices)?;
-            self.anchor = Some(Anchor { candidate, prices });
-        }
+        let anchor = match self.anchor {
+            Some(anchor) => anchor,
+            None => {
+                // A first encoding shows where the errors concentrate.
+                let candidate = self.attempt(&source, self.image.codecs(false)[0], first_size, prices)?;
+                *self.anchor.insert(Anchor { candidate, prices })
+            }
+        };
+        let Settings { codec, size, .. } =
+            self.candidates[anchor.candidate].settings.expect("an anchor has been encoded");
         let is_near = |a: f64, b: f64| a <= b * SAME_PRICES && b <= a * SAME_PRICES;
         let is_explored =
             self.explored_at.is_some_and(|then| is_near(then.byte, prices.byte) && then.gpu_byte == prices.gpu_byte);
-        let best = match self.anchor.and_then(|anchor| self.candidates[anchor.candidate].settings) {
-            Some(Settings { codec, size, .. }) if is_explored => self.attempt(&source, codec, size, prices)?,
-            last => {
-                // The typical cost is a poor guide to the size, but a good one to how the size moves with the price.
-                let then = self.anchor.and_then(|anchor| self.first_size(anchor.prices));
-                let size =
-                    last.zip(then).map_or(first_size, |(last, then)| (last.size + first_size).saturating_sub(then));
-                self.explored_at = Some(prices);
-                self.explore(&source, size.min(self.sizes.len() - 1), prices)?
-            }
+        let best = if is_explored {
+            self.attempt(&source, codec, size, prices)?
+        } else {
+            // The typical cost is a poor guide to the size, but a good one to how the size moves with the price.
+            let then = self.first_size(anchor.prices).unwrap_or(first_size);
+            let size = (size + first_size).saturating_sub(then).min(self.sizes.len() - 1);
+            self.explored_at = Some(prices);
+            self.explore(&source, size, prices)?
         };
         self.anchor = Some(Anchor { candidate: best, prices });
         Ok(())
@@ -197,7 +202,7 @@ impl<'a> ImageSearch<'a> {
             else {
                 continue;
             };
-            // A finer quality may still need the full chroma of JPEG, or the precision of UASTC.
+            // Both KTX2 codecs stay in the search, since their order changes with the price of GPU memory.
             let limit = HOPELESS * self.price_of(best, prices);
             let hopeless = Vec::from_iter(
                 family.into_iter().filter(|&(_, index)| !is_ktx2 && self.price_of(index, prices) > limit),
