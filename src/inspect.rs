@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::path::Path;
 
-use gltfpack_pipeline::{Advice, Efficiency, GENERATOR, Inspection, Report, Statistics};
+use gltfpack_pipeline::{Advice, Efficiency, GENERATOR, Inspection, ProfileCheck, Report, Statistics};
 use indicatif::{DecimalBytes, HumanCount};
 use serde_json::json;
 
@@ -12,9 +12,9 @@ use crate::discover::{self, ModelPath};
 use crate::failure::{Failure, Outcome};
 use crate::input::origin;
 use crate::reports::merge_objects;
-use crate::summary::{describe_image, describe_required_extensions};
+use crate::summary::describe_image;
 use crate::terminal::{Stream, block, percent, print, print_json};
-use crate::{resources, warnings};
+use crate::{resources, viewers, warnings};
 
 /// Without `-v`, only this many of the largest images are listed.
 const MAX_IMAGES: usize = 12;
@@ -32,19 +32,25 @@ pub(crate) fn run(run: &Run, thresholds: &Thresholds) -> Outcome {
         reading.input_folder.clone_from(input_folder);
         let inspection =
             origin(path).and_then(|origin| gltfpack_pipeline::inspect(origin, &reading, thresholds.needs_brotli()));
+        let checks = run.profile.zip(inspection.as_ref().ok()).map(|(profile, model)| profile.check(model));
         let problems: Vec<String> = match &inspection {
             Err(error) => vec![error.to_string()],
             Ok(model) => {
                 let faults = warnings::lines(model.faults.iter().filter(|_| run.strict), run.verbosity);
-                let problems = thresholds.check_model(model).into_iter().chain(faults);
+                let problems = thresholds
+                    .check_model(model)
+                    .into_iter()
+                    .chain(checks.iter().flatten().filter(|check| !check.passed).map(describe_check))
+                    .chain(faults);
                 problems.map(|problem| format!("{}: {problem}", path.display())).collect()
             }
         };
         if run.json {
             let status = json!({ "file": path.to_string_lossy(), "passed": problems.is_empty(), "problems": problems });
-            entries.push(merge_objects(status, json!(inspection.ok())));
+            let profile = checks.map_or(json!({}), |checks| json!({ "profile": checks }));
+            entries.push(merge_objects(merge_objects(status, json!(inspection.ok())), profile));
         } else if let Some(model) = inspection.ok().filter(|_| run.verbosity > Verbosity::Quiet) {
-            print(Stream::Stdout, lines(path, &model, run.verbosity));
+            print(Stream::Stdout, lines(path, &model, checks.as_deref().unwrap_or_default(), run.verbosity));
         }
         errors.extend(problems);
     }
@@ -56,7 +62,7 @@ pub(crate) fn run(run: &Run, thresholds: &Thresholds) -> Outcome {
     if errors.is_empty() { Ok(()) } else { Err(Failure::Errors(errors)) }
 }
 
-fn lines(path: &Path, model: &Inspection, verbosity: Verbosity) -> Vec<String> {
+fn lines(path: &Path, model: &Inspection, checks: &[ProfileCheck], verbosity: Verbosity) -> Vec<String> {
     let gpu = model.gpu_memory;
     let Statistics { triangles, draw_calls, vertices, nodes, materials, animations, .. } = model.statistics;
     let [total, geometry, images] = [gpu.total(), gpu.geometry, gpu.images].map(DecimalBytes);
@@ -76,13 +82,14 @@ fn lines(path: &Path, model: &Inspection, verbosity: Verbosity) -> Vec<String> {
     rows.push(("triangles", format!("{triangles} drawn, {vertices} vertices stored")));
     rows.push(("objects", format!("nodes: {nodes}, materials: {materials}, animations: {animations}")));
     rows.extend(model.efficiency.into_iter().flat_map(describe_efficiency));
-    rows.push(("viewer needs", describe_required_extensions(&model.extensions_required)));
+    rows.extend(viewers::rows(&model.extensions_required, &model.viewers));
     if !model.advice.is_empty() {
         rows.push(("would help", "each line compares one run with the model as it is now".to_owned()));
         rows.extend(model.advice.iter().map(|advice| ("", describe_advice(advice))));
     }
     rows.extend(warnings::lines(model.faults.iter(), verbosity).into_iter().map(|fault| ("fault", fault)));
     rows.extend(model.faults.is_empty().then(|| ("faults", "none".to_owned())));
+    rows.extend(checks.iter().map(|check| (if check.passed { "passes" } else { "fails" }, describe_check(check))));
     block(path.display().to_string(), rows)
 }
 
@@ -121,6 +128,11 @@ fn describe_efficiency(
         ("overdraw", format!("{overdraw:.2} pixels shaded per pixel covered")),
         ("coverage", format!("{:.0}% of the bounds", coverage * 100.0)),
     ]
+}
+
+fn describe_check(ProfileCheck { measure, value, limit, flags, .. }: &ProfileCheck) -> String {
+    let advice = flags.as_ref().map(|flags| format!("; pack it with {flags}")).unwrap_or_default();
+    format!("{measure}: {value}, and the profile allows {limit}{advice}")
 }
 
 fn describe_advice(&Advice { flags, measure, from, to, is_estimate, .. }: &Advice) -> String {

@@ -19,6 +19,7 @@ mod signals;
 mod single;
 mod summary;
 mod terminal;
+mod viewers;
 mod warnings;
 
 use std::path::Path;

@@ -7,17 +7,7 @@ use indicatif::{DecimalBytes, HumanCount};
 
 use crate::arguments::{Run, Verbosity, is_standard_stream};
 use crate::terminal::{Stream, percent};
-use crate::warnings;
-
-/// A viewer has to be given a decoder for each of these extensions.
-const DECODERS: [(&str, &str); 6] = [
-    ("KHR_draco_mesh_compression", "a Draco decoder"),
-    ("EXT_meshopt_compression", "a meshopt decoder"),
-    ("KHR_meshopt_compression", "a recent meshopt decoder"),
-    ("KHR_texture_basisu", "a KTX2 transcoder"),
-    ("EXT_texture_webp", "a WebP decoder"),
-    ("EXT_texture_avif", "an AVIF decoder"),
-];
+use crate::{viewers, warnings};
 
 /// Without `-v`, the summary of a search lists this many images.
 const MAX_IMAGES: usize = 16;
@@ -42,6 +32,10 @@ pub(crate) fn rows(report: &Report, verbosity: Verbosity) -> Vec<(&'static str, 
     let levels = report.simplification.iter().enumerate();
     rows.extend(levels.filter(|&(index, level)| index > 0 || level.error > 0.0).map(describe_level));
     rows.extend(describe_meshlets(&report.output).map(|text| ("meshlets", text)));
+    if let [first, ..] = &report.clips[..] {
+        let size = DecimalBytes(report.clips.iter().map(|clip| clip.size).sum());
+        rows.push(("clips", format!("{} files of {size} in all, such as {}", report.clips.len(), first.file)));
+    }
     if let Some(look) = &report.look {
         rows.push(("look", describe_look(look)));
         rows.extend((!look.geometry.is_empty()).then(|| ("geometry", look.geometry.join(", "))));
@@ -74,7 +68,7 @@ pub(crate) fn rows(report: &Report, verbosity: Verbosity) -> Vec<(&'static str, 
     }
     match &report.header {
         Some(header) => rows.extend(describe_header(header)),
-        None => rows.push(("viewer needs", describe_required_extensions(&report.extensions_required))),
+        None => rows.extend(viewers::rows(&report.extensions_required, &report.viewers)),
     }
     let warning_count = warnings::about_model(report).count();
     rows.extend((warning_count > 0).then(|| ("warnings", warning_count.to_string())));
@@ -134,16 +128,4 @@ pub(crate) fn describe_image(image: &ImageReport) -> String {
     let name = image.name.clone().unwrap_or_else(|| index.to_string());
     let loss = if *psnr < EXACT_PSNR { format!(", {psnr:.1} dB") } else { String::new() };
     format!("{name}: {format} {width}x{height}, {bytes}, {gpu} on the GPU{loss}")
-}
-
-pub(crate) fn describe_required_extensions(required: &[String]) -> String {
-    let describe = |extension: &String| match DECODERS.iter().find(|(name, _)| name == extension) {
-        Some((_, decoder)) => format!("{extension} ({decoder})"),
-        None => extension.clone(),
-    };
-    if required.is_empty() {
-        "nothing beyond glTF 2.0".to_owned()
-    } else {
-        required.iter().map(describe).collect::<Vec<_>>().join(", ")
-    }
 }

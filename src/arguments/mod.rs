@@ -6,7 +6,7 @@ mod thresholds;
 
 use std::path::{Path, PathBuf};
 
-use gltfpack_pipeline::{OutputFormat, Reading};
+use gltfpack_pipeline::{OutputFormat, Profile, Reading};
 
 pub(crate) use filter::{Filter, PathGlob};
 pub(crate) use shard::Shard;
@@ -28,6 +28,8 @@ pub(crate) struct Run {
     pub(crate) reports: ReportFiles,
     pub(crate) json: bool,
     pub(crate) strict: bool,
+    /// `inspect` holds each model to these limits.
+    pub(crate) profile: Option<Profile>,
     pub(crate) resources: ResourceLimits,
     /// What inputs may read, before any rule of the config file applies.
     pub(crate) reading: Reading,

@@ -103,7 +103,9 @@ fn argument(flag: &'static Flag) -> Arg {
     match (flag.long, flag.takes) {
         ("help", _) => argument.action(ArgAction::HelpShort),
         ("version", _) => argument.action(ArgAction::Version),
-        (table::INPUT, _) => with_values(argument).value_name(PATHS).num_args(1..),
+        (_, Takes::Required(name)) if flag.repeats && flag.takes_path() => {
+            with_values(argument).value_name(name).num_args(1..)
+        }
         (_, Takes::Nothing) => with_values(argument).num_args(0).default_missing_value(""),
         (_, Takes::Required(name)) => with_values(argument).value_name(name),
         (_, Takes::Optional(name)) => with_values(argument).value_name(name).num_args(0..=1).default_missing_value(""),

@@ -39,16 +39,18 @@ impl Request {
     }
 
     fn pack(named_config: Option<PathBuf>, skips_config: bool, typed: Vec<Given>) -> Result<Self, String> {
-        let batch_flag = typed.iter().map(|given| given.flag).find(|flag| flag.scope == Scope::Batch);
+        let batch_flags =
+            Vec::from_iter(typed.iter().map(|given| given.flag).filter(|flag| flag.scope == Scope::Batch));
         let is_found = named_config.is_none();
         let default_config = || Some(PathBuf::from("gltfpack.toml")).filter(|path| path.is_file());
         let config_path = named_config.or_else(default_config).filter(|_| !skips_config);
         let config = Config::new(config_path.as_deref(), is_found, typed)?;
 
         let Settings { program, model } = config.settings(&[])?;
+        let merges = model.options.edits.merge.is_some();
         let mut run = with_reading(program.run, model.options.reading);
         run.config = config_path;
-        run.is_batch = is_batch(&run)?;
+        run.is_batch = is_batch(&run, merges)?;
         let streams = run.reports.paths().chain([&*run.output]).filter(|path| is_standard_stream(path));
         if streams.count() > 1 {
             return Err(ONE_STREAM.to_owned());
@@ -56,7 +58,8 @@ impl Request {
         if is_standard_stream(&run.output) && run.reports.depfile.is_some() {
             return Err("--depfile needs an output file".to_owned());
         }
-        match batch_flag.filter(|_| !run.is_batch) {
+        // The flags that select files, which `inspect` takes too, also select the ones to merge.
+        match batch_flags.iter().find(|flag| !(run.is_batch || merges && flag.commands.contains(&Command::Inspect))) {
             Some(flag) => Err(format!("--{} is for folders and several inputs", flag.long)),
             None => Ok(Self::Pack(run, config)),
         }
@@ -64,7 +67,7 @@ impl Request {
 }
 
 /// Returns whether the output is a folder. It fails if the inputs and the output do not fit each other.
-fn is_batch(Run { inputs, output, .. }: &Run) -> Result<bool, String> {
+fn is_batch(Run { inputs, output, .. }: &Run, merges: bool) -> Result<bool, String> {
     let ends_in_slash = output.to_string_lossy().ends_with(is_separator);
     let names_file = is_standard_stream(output) || !ends_in_slash && OutputFormat::from_path(output).is_ok();
     // A missing input without a file extension was meant as a folder, so the error should be about the input.
@@ -77,7 +80,10 @@ fn is_batch(Run { inputs, output, .. }: &Run) -> Result<bool, String> {
         (true, true) => "name the files with -i INPUT -o OUTPUT; -h shows examples".to_owned(),
         (true, _) => "name the model to read with -i".to_owned(),
         (_, true) => "name the file or the folder to write with -o".to_owned(),
-        _ if names_file && has_many => format!("-o {}: several models need an output folder", output.display()),
+        _ if merges && is_batch => format!("-o {}: --merge writes one file, so name that", output.display()),
+        _ if names_file && has_many && !merges => {
+            format!("-o {}: several models need an output folder, or --merge", output.display())
+        }
         _ if !names_file && !is_batch => {
             format!("-o {}: the name must end in .glb, .gltf, .vrm or .h, or in / for a folder", output.display())
         }

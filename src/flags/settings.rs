@@ -50,10 +50,15 @@ impl Settings {
     pub(super) fn for_output(self, output: &Path) -> Result<ModelSettings, String> {
         let RunSettings { run, thresholds, .. } = self.program;
         let Builder { mut options, mut warnings, .. } = self.model;
-        let has_sidecars =
-            options.compression.fallback || options.textures.folder.is_some() || options.simplify.level_files;
+        let has_sidecars = options.compression.fallback
+            || options.textures.folder.is_some()
+            || options.simplify.level_files
+            || options.animation.clip_files;
         if is_standard_stream(output) && has_sidecars {
-            return Err("-o - writes only one GLB; -cf, --texture-dir and --lod-files need an output file".to_owned());
+            return Err(
+                "-o - writes only one GLB; -cf, --texture-dir, --lod-files and --split-animations need an output file"
+                    .to_owned(),
+            );
         }
         options.textures.describe =
             run.reports.report.is_some() || run.verbosity >= Verbosity::Verbose || thresholds.needs_gpu_memory();

@@ -1,9 +1,9 @@
 //! The flags for files, batches and resources, and the lookup of these together with the library's options.
 
-use gltfpack_pipeline::OutputFormat;
 use gltfpack_pipeline::flags::Command::{self, Compare, Inspect, Pack};
 use gltfpack_pipeline::flags::Takes::{self, Required};
 use gltfpack_pipeline::flags::{Flag, Row, Scope, TOPICS, Value};
+use gltfpack_pipeline::{OutputFormat, Profile};
 
 use crate::arguments::{Run, Thresholds, Verbosity};
 
@@ -125,6 +125,20 @@ const CHECKS: Rows = &[
     .scope(Scope::Model)
     .commands(&[Pack, Inspect])
     .accumulates(),
+    option(
+        "",
+        "profile",
+        Required("NAME"),
+        "Fail outside the Khronos limits of 3d-commerce, mobile, desktop, planner or banner",
+        |to, value| {
+            value
+                .one_of(&Profile::ALL.map(|profile| (profile.name(), profile)))
+                .map(|profile| to.run.profile = Some(profile))
+        },
+    )
+    .choices(|| Profile::ALL.map(Profile::name).to_vec())
+    .scope(Scope::CommandLine)
+    .commands(&[Inspect]),
     switch("", "strict", "Fail on any fault (inspect), or on a lost name or extension (compare)", |to| {
         to.run.strict = true
     })

@@ -1,9 +1,11 @@
 #![doc = include_str!("../README.md")]
 
+mod append;
 mod bytes;
 mod clusters;
 mod compact;
 mod compressed_size;
+mod draco;
 mod error;
 pub mod extensions;
 mod format;
@@ -24,6 +26,7 @@ mod write;
 pub use bytes::Bytes;
 pub use clusters::{Clusters, LodBuffers, MeshletBuffers};
 pub use compressed_size::{brotli_size, quick_brotli_size};
+pub use draco::{Draco, DracoStream, DracoUse};
 pub use error::{Error, ErrorKind, Result};
 pub use extensions::{TextureUse, UvTransform};
 pub use format::{AccessorType, Component, Filter, Format};

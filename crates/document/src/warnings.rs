@@ -58,6 +58,15 @@ impl Warnings {
         self.0.retain(|warning| !codes.contains(&&*warning.code));
     }
 
+    /// Puts the name of a file before each message.
+    #[must_use]
+    pub fn in_file(mut self, file: impl Display) -> Self {
+        for Warning { message, others, .. } in &mut self.0 {
+            others.iter_mut().chain([message]).for_each(|text| *text = format!("{file}: {text}"));
+        }
+        self
+    }
+
     /// Records all occurrences in `later`, after the ones in this list.
     pub fn append(&mut self, later: Self) {
         for new in later.0 {

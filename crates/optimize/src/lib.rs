@@ -9,13 +9,13 @@ mod report;
 mod support;
 mod tunable;
 
-pub use analysis::{Efficiency, GpuMemory, Statistics};
+pub use analysis::{Compatibility, Dimensions, Efficiency, Features, GpuMemory, Statistics};
 pub use context::{CachedImage, Context, ImageCache, MemoryBudget, MemoryUse, Progress, Reservation};
 pub use options::Options;
 use options::*;
 pub use passes::mesh::{GeometryTuning, MeshTuning};
-pub use passes::optimize;
 pub use passes::textures::{EncodedImage, TunableImage, check_image_sizes, describe_images};
+pub use passes::{edit, optimize};
 pub use report::{HeaderReport, INVALID_KEPT, ImageReport, LevelReport, Report, SimplifyEffort};
 pub use tunable::{Freedom, MeshGroups, Tunable, TunedGeometry};
 

@@ -8,7 +8,7 @@ use std::time::SystemTime;
 
 use blake3::Hash;
 use foldhash::HashSet;
-use gltfpack_document::{Error, ErrorKind, Folder, Input, Limits, Resolver, Result, Source};
+use gltfpack_document::{Error, ErrorKind, Folder, Input, Limits, Resolver, Result, Source, Warnings};
 use gltfpack_optimize::options::Reading;
 use gltfpack_optimize::{Statistics, check_image_sizes};
 
@@ -37,6 +37,8 @@ pub enum Origin<'a> {
         /// This folder takes the place of the model's own. An empty path is the working folder.
         folder: &'a Path,
     },
+    /// The models are merged into one, as [`Edits::merge`](crate::Edits::merge) says. Only packing takes this.
+    Several(Vec<Origin<'a>>),
 }
 
 impl Origin<'_> {
@@ -44,6 +46,10 @@ impl Origin<'_> {
         match self {
             Self::File(path) => path.display().to_string(),
             Self::Memory { name, .. } | Self::Piped { name, .. } => (*name).to_owned(),
+            Self::Several(origins) => match &origins[..] {
+                [only] => only.name(),
+                _ => "the merged model".to_owned(),
+            },
         }
     }
 }
@@ -126,11 +132,13 @@ impl<'a> Reader<'a> {
             Origin::File(path) => (Folder::within(path, input_folder, root, common_folder), None),
             Origin::Memory { resolver, .. } => (Folder::at("".as_ref(), None), resolver.or(Some(&no_files))),
             Origin::Piped { folder, .. } => (Folder::at(folder, root), None),
+            Origin::Several(_) => return Err(Error::options("expected one model, and not several")),
         };
         let folder = folder.map_err(with_name)?;
         let opened = match origin {
             Origin::File(path) => OpenedFile::open(Some(path.to_owned()), || Source::open(path)),
             Origin::Memory { bytes, .. } | Origin::Piped { bytes, .. } => OpenedFile::open(None, || Ok(bytes.into())),
+            Origin::Several(_) => unreachable!("it was refused above"),
         };
         let (mut main, source) = opened.map_err(with_name)?;
         main.hash = hashes_files.then(|| hash(&source)).transpose().map_err(with_name)?;
@@ -165,7 +173,13 @@ impl<'a> Reader<'a> {
             Ok(input)
         });
         let Input { document, warnings, .. } = checked.map_err(|error| error.in_file(&self.name))?;
-        Ok(Model { statistics: Statistics::of(&document), document, size: self.total_size(), warnings })
+        Ok(Model {
+            statistics: Statistics::of(&document),
+            document,
+            size: self.total_size(),
+            warnings,
+            notes: Warnings::default(),
+        })
     }
 
     /// Returns the bytes of all files that were opened. A file counts once, however many names lead to it.

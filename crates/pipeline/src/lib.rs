@@ -4,6 +4,7 @@ mod cache;
 mod compare;
 mod files;
 mod input;
+mod inputs;
 mod inspect;
 mod output;
 mod packer;
@@ -21,7 +22,8 @@ pub use gltfpack_document::{Content, Error, ErrorKind, Limits as InputLimits, Re
 pub use gltfpack_document::{Warning, Warnings};
 pub use gltfpack_optimize::options::*;
 pub use gltfpack_optimize::{
-    Efficiency, GpuMemory, HeaderReport, ImageReport, LevelReport, SimplifyEffort, Statistics,
+    Compatibility, Dimensions, Efficiency, GpuMemory, HeaderReport, ImageReport, LevelReport, SimplifyEffort,
+    Statistics,
 };
 pub use gltfpack_optimize::{GENERATOR, Progress};
 pub use gltfpack_texture::EXACT_PSNR;
@@ -29,9 +31,9 @@ pub use gltfpack_texture::EXACT_PSNR;
 pub use cache::Cache;
 pub use compare::{compare, comparison_limits};
 pub use input::Origin;
-pub use inspect::{Advice, Inspection, inspect};
+pub use inspect::{Advice, Inspection, Profile, ProfileCheck, inspect};
 pub use packer::{Destination, Packer, Resources, pack, pack_bytes};
-pub use report::{Report, Written};
+pub use report::{ClipReport, Report, Written};
 pub use search::LookReport;
 
 /// The examples of the manual's page on the library, which run as tests.

@@ -8,10 +8,10 @@ use gltfpack_document::{Document, Error, Result, Warnings};
 use gltfpack_optimize::export::{self, Export, ImageLink, Layout, ModelFiles};
 use gltfpack_optimize::{Context, Progress, Statistics, optimize};
 
-use crate::report::Report;
+use crate::report::{ClipReport, Report};
 use crate::{Options, OutputFormat};
 
-/// A source model, as it was read.
+/// A source model, as it was read and edited.
 #[derive(Clone)]
 pub(crate) struct Model {
     pub(crate) document: Document,
@@ -20,6 +20,8 @@ pub(crate) struct Model {
     pub(crate) size: u64,
     /// The warnings tell of the defects that reading repaired.
     pub(crate) warnings: Warnings,
+    /// The notes tell of the edits.
+    pub(crate) notes: Warnings,
 }
 
 impl Model {
@@ -27,6 +29,7 @@ impl Model {
     pub(crate) fn first_report(&self) -> gltfpack_optimize::Report {
         let mut report = gltfpack_optimize::Report::default();
         report.warnings = self.warnings.clone();
+        report.notes = self.notes.clone();
         report
     }
 }
@@ -34,8 +37,8 @@ impl Model {
 /// The files of an output, with its report.
 pub(crate) struct Output {
     pub(crate) report: Report,
-    /// The main file comes first, and then the file of each coarser level of detail.
-    pub(crate) levels: Vec<ModelFiles>,
+    /// The main file comes first, then the file of each coarser level of detail, and then that of each animation.
+    pub(crate) models: Vec<ModelFiles>,
     pub(crate) links: Vec<ImageLink>,
 }
 
@@ -51,7 +54,7 @@ pub(crate) fn build(
     let document = std::mem::take(&mut model.document);
     if layout.format == OutputFormat::Tgx {
         let header = export::tgx(document, layout, options, context, &mut passes, progress)?;
-        return Ok(with_report(&model, header, passes));
+        return Ok(with_report(&model, header, layout, passes));
     }
     let levels = optimize(document, options, context, &mut passes, progress)?;
     progress.update("compressing", 0.85);
@@ -67,15 +70,22 @@ pub(crate) fn export(
     mut passes: gltfpack_optimize::Report,
 ) -> Result<Output> {
     let files = export::gltf(levels, layout, options, &mut passes)?;
-    Ok(with_report(model, files, passes))
+    Ok(with_report(model, files, layout, passes))
 }
 
-fn with_report(model: &Model, export: Export, passes: gltfpack_optimize::Report) -> Output {
+fn with_report(model: &Model, export: Export, layout: &Layout, passes: gltfpack_optimize::Report) -> Output {
+    let size = |files: &ModelFiles| files.contents().map(|file| file.len() as u64).sum();
+    let describe_clip = |files: &ModelFiles| ClipReport {
+        file: files.role.path(&layout.file_name).to_string_lossy().into_owned(),
+        size: size(files),
+    };
     let report = Report {
         input: model.statistics.clone(),
         input_size: model.size,
         output: export.statistics,
-        output_size: export.levels[0].contents().map(|file| file.len() as u64).sum(),
+        output_size: size(&export.levels[0]),
+        clips: export.clips.iter().map(describe_clip).collect(),
+        viewers: export.viewers,
         json_size: export.json_size,
         sizes: export.sizes,
         extensions_used: export.extensions_used,
@@ -88,7 +98,7 @@ fn with_report(model: &Model, export: Export, passes: gltfpack_optimize::Report)
         notes: passes.notes,
         ..Report::default()
     };
-    Output { report, levels: export.levels, links: export.links }
+    Output { report, models: export.levels.into_iter().chain(export.clips).collect(), links: export.links }
 }
 
 impl Output {
@@ -102,19 +112,17 @@ impl Output {
 
     /// Writes the main file, which has to be the only one, to a stream.
     pub(crate) fn write_to(mut self, stream: &mut dyn Write) -> Result<Report> {
-        let written = stream.write_all(&self.levels[0].main).and_then(|()| stream.flush());
+        let written = stream.write_all(&self.models[0].main).and_then(|()| stream.flush());
         written.map_err(|error| Error::io("cannot write the output", error))?;
         self.warn_of_broken_links("".as_ref());
         Ok(self.report)
     }
 
     /// Adds all files to a map, under their paths relative to the main file `name`.
-    pub(crate) fn insert_into(self, files: &mut BTreeMap<String, Vec<u8>>, name: &str, options: &Options) -> Report {
-        let main = Path::new(name);
-        let paths = [main.to_owned()].into_iter().chain(options.simplify.level_paths(main));
-        for (path, level) in paths.zip(self.levels) {
-            files.insert(path.file_name().unwrap_or_default().to_string_lossy().into_owned(), level.main);
-            files.extend(level.sidecars.into_iter().map(|sidecar| (sidecar.path, sidecar.bytes.to_vec())));
+    pub(crate) fn insert_into(self, files: &mut BTreeMap<String, Vec<u8>>, name: &str) -> Report {
+        for ModelFiles { role, main, sidecars } in self.models {
+            files.insert(role.path(name.as_ref()).file_name().unwrap_or_default().to_string_lossy().into_owned(), main);
+            files.extend(sidecars.into_iter().map(|sidecar| (sidecar.path, sidecar.bytes.to_vec())));
         }
         self.report
     }

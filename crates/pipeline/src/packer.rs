@@ -12,7 +12,8 @@ use rayon::ThreadPoolBuilder;
 
 use crate::cache::{Cache, OutputEntry};
 use crate::files::{self, Neighbours, OutputPaths};
-use crate::input::{Origin, Reader};
+use crate::input::Origin;
+use crate::inputs::Inputs;
 use crate::output::{self, Output};
 use crate::panic::catch_panic;
 use crate::report::Report;
@@ -148,55 +149,53 @@ impl Packer {
         options.textures.describe |= self.cache.is_some();
 
         progress.update("reading", 0.0);
-        let mut reader = Reader::open(origin, &options.reading, self.cache.is_some())?;
-        let entry = self.cache.as_ref().and_then(|cache| OutputEntry::new(cache, &reader, &options, &layout));
-        let cached = entry.as_ref().and_then(|entry| entry.get(&reader));
-        paths.iter().try_for_each(|paths| paths.check_levels(&reader.sources()))?;
+        let mut inputs = Inputs::open(origin, &options, self.cache.is_some())?;
+        let entry = self.cache.as_ref().and_then(|cache| OutputEntry::new(cache, inputs.readers(), &options, &layout));
+        let cached = entry.as_ref().and_then(|entry| entry.get(inputs.readers()));
+        paths.iter().try_for_each(|paths| paths.check_levels(&options, &inputs.sources()))?;
         let mut output = match cached {
             Some(output) => output,
             None => {
                 let main_path = paths.as_ref().map(OutputPaths::main);
-                let output = self.convert(&mut reader, &layout, main_path, &options, progress)?;
-                entry.inspect(|entry| entry.put(&reader, &output));
+                let output = self.convert(&mut inputs, &layout, main_path, &options, progress)?;
+                entry.inspect(|entry| entry.put(inputs.readers(), &output));
                 output
             }
         };
         output.report.warnings.append(option_warnings);
 
         let report = match (paths, destination) {
-            (Some(paths), _) => files::commit(&paths, output, &reader.sources(), &self.batch)?,
-            (None, Destination::Memory { name, files }) => output.insert_into(files, name, &options),
+            (Some(paths), _) => files::commit(&paths, output, &inputs.sources(), &self.batch)?,
+            (None, Destination::Memory { name, files }) => output.insert_into(files, name),
             (None, Destination::Stream(stream)) => output.write_to(stream)?,
             (None, Destination::File(_) | Destination::Entry(_)) => unreachable!("a file has paths"),
         };
-        Ok(Report { sources: reader.paths(), missing: reader.missing(), ..report })
+        Ok(Report { sources: inputs.paths(), missing: inputs.missing(), ..report })
     }
 
-    /// Reads, optimizes, serializes and verifies a model, all in memory.
+    /// Reads, edits, optimizes, serializes and verifies a model, all in memory.
     fn convert(
         &self,
-        reader: &mut Reader,
+        inputs: &mut Inputs,
         layout: &Layout,
         main_path: Option<&Path>,
         options: &Options,
         progress: &dyn Progress,
     ) -> Result<Output> {
         let is_compared = (options.checks.verify || options.checks.pictures) && layout.format != OutputFormat::Tgx;
-        let source_file = reader.source().filter(|_| is_compared);
-        let model = reader.read()?;
+        let source_file = is_compared.then(|| inputs.source(options));
+        let (model, options) = inputs.read(options)?;
         let original = source_file.map(|file| verify::Original { document: model.document.clone(), file });
-
         let built = match options.searches() && layout.format != OutputFormat::Tgx {
-            true => search::run(&model, layout, options, &self.context, progress),
-            false => output::build(model, layout, options, &self.context, progress),
+            true => search::run(&model, layout, &options, &self.context, progress),
+            false => output::build(model, layout, &options, &self.context, progress),
         };
         let verified = built.and_then(|mut output| {
             progress.update("verifying", 0.95);
-            let memory = &self.context.memory;
-            verify::run(&mut output, original.as_ref(), reader.resolver(), main_path, options, memory)?;
+            verify::run(&mut output, original.as_ref(), inputs, main_path, &options, &self.context.memory)?;
             Ok(output)
         });
-        verified.map_err(|error| error.in_file(&reader.name))
+        verified.map_err(|error| error.in_file(&inputs.name))
     }
 }
 
@@ -213,6 +212,7 @@ impl Destination<'_> {
             Self::Stream(_) => {
                 let other_files = [
                     (options.simplify.level_files, "a file for each level"),
+                    (options.animation.clip_files, "a file for each animation"),
                     (
                         options.compression.fallback && options.compression.level != Level::Off,
                         "a fallback is a second file, so it",

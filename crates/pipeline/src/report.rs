@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use gltfpack_compare::{Comparison, Picture};
 use gltfpack_document::{Content, Size, Sizes, Warning, Warnings};
-use gltfpack_optimize::{GENERATOR, GpuMemory, HeaderReport, ImageReport, LevelReport, Statistics};
+use gltfpack_optimize::{Compatibility, GENERATOR, GpuMemory, HeaderReport, ImageReport, LevelReport, Statistics};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -22,7 +22,7 @@ pub struct Report {
     pub output: Statistics,
     /// The size of the source and of the files that it refers to, in bytes.
     pub input_size: u64,
-    /// The size of the output and of its sidecars, in bytes. The files of coarser levels of detail do not count.
+    /// The size of the output and of its sidecars, in bytes. The files of coarser levels and of clips do not count.
     pub output_size: u64,
     /// The size of the output's JSON, in bytes.
     pub json_size: usize,
@@ -30,6 +30,10 @@ pub struct Report {
     pub extensions_used: Vec<String>,
     /// The output's `extensionsRequired`.
     pub extensions_required: Vec<String>,
+    /// The list says which viewers load the output. It is empty for a TGX header.
+    pub viewers: Vec<Compatibility>,
+    /// The list has the file of each animation, if those are split from the model.
+    pub clips: Vec<ClipReport>,
     /// The output's images are listed if [`TextureOptions::describe`](crate::TextureOptions::describe) is set.
     pub images: Vec<ImageReport>,
     /// The first entry describes the output's own meshes, and each further one a level of detail. The list is empty if
@@ -128,6 +132,7 @@ impl Report {
             "simplification": self.simplification,
             "extensionsUsed": self.extensions_used,
             "extensionsRequired": self.extensions_required,
+            "viewers": self.viewers,
             "warnings": self.warnings,
             "notes": self.notes,
         });
@@ -137,11 +142,22 @@ impl Report {
             ("brotliSize", json!(self.brotli_size)),
             ("comparison", json!(self.comparison)),
             ("look", json!(self.look)),
+            ("clips", json!(Some(&self.clips).filter(|clips| !clips.is_empty()))),
             ("budgetChoices", json!(Some(&self.budget_choices).filter(|choices| !choices.is_empty()))),
         ];
         optional.into_iter().filter(|(_, value)| !value.is_null()).for_each(|(key, value)| json[key] = value);
         json
     }
+}
+
+/// The file of one animation.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ClipReport {
+    /// The name of the file, which is beside the main one.
+    pub file: String,
+    /// The size of the file and of its sidecars, in bytes.
+    pub size: u64,
 }
 
 /// One file of an output on disk.

@@ -2,7 +2,10 @@
 
 use serde_json::json;
 
-use crate::{Channel, Handle, Id, Image, ImageFormat, Kind, Material, Node, Primitive, Property, Texture, extensions};
+use crate::{
+    AlphaMode, Arena, Channel, Handle, Id, Image, ImageFormat, Kind, Material, Node, Primitive, Property, Texture,
+    extensions,
+};
 
 impl Channel {
     /// Returns the object that `KHR_animation_pointer` targets, and the path of the property within it.
@@ -30,6 +33,11 @@ impl Primitive {
     pub fn materials(&self) -> Vec<Id<Material>> {
         let linked = extensions::linked(&self.meta, Kind::Material);
         self.material.into_iter().chain(linked.into_iter().map(Id::new)).collect()
+    }
+
+    /// Returns whether any of those materials is alpha-blended, which makes the order of drawing visible.
+    pub fn is_blended(&self, materials: &Arena<Material>) -> bool {
+        self.materials().into_iter().any(|material| materials[material].alpha_mode() == AlphaMode::Blend)
     }
 }
 

@@ -4,10 +4,8 @@ use glam::{DAffine2, DVec2};
 use serde_json::Value;
 
 use super::properties::FLOAT_MAX;
-use crate::extensions::{self, Extension, TextureSlot};
+use crate::extensions::{self, Extension, SPECULAR_GLOSSINESS, TextureSlot};
 use crate::{Id, JsonMap, Material, Pin, Texture, json, number};
-
-const SPECULAR_GLOSSINESS: &str = "KHR_materials_pbrSpecularGlossiness";
 
 /// This describes how one slot of a material samples its texture.
 #[derive(Clone, Copy, Debug)]

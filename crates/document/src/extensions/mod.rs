@@ -4,6 +4,7 @@
 //! [pins](crate::Pin). Passes consult the rows instead of naming extensions. An extension without a row is unknown, and
 //! is preserved unchanged.
 
+mod declarations;
 mod linked_objects;
 pub(crate) mod manifold;
 mod materials;
@@ -35,10 +36,26 @@ pub const OPACITY_MAPS: &str = "GPRS_opacity_maps";
 pub const MESHLETS: &str = "GPRS_meshlets";
 /// This extension draws a node's mesh once for each instance.
 pub const INSTANCING: &str = "EXT_mesh_gpu_instancing";
+/// This extension gives the instances of a node their feature ids.
+pub const INSTANCE_FEATURES: &str = "EXT_instance_features";
 pub(crate) const GEOMETRY_METADATA: &str = "FB_geometry_metadata";
 const STRUCTURAL_METADATA: &str = "EXT_structural_metadata";
-pub(crate) const LIGHTS: &str = "KHR_lights_punctual";
-pub(crate) const VARIANTS: &str = "KHR_materials_variants";
+/// This extension holds point, spot and directional lights.
+pub const LIGHTS: &str = "KHR_lights_punctual";
+/// This extension lights a scene with an environment map.
+pub const IMAGE_BASED_LIGHTS: &str = "EXT_lights_image_based";
+/// This extension gives primitives other materials, in named sets.
+pub const VARIANTS: &str = "KHR_materials_variants";
+/// This archived extension describes a material by its diffuse colour, its specular colour and its glossiness.
+pub const SPECULAR_GLOSSINESS: &str = "KHR_materials_pbrSpecularGlossiness";
+/// This extension scales and tints the specular reflection of a dielectric.
+pub const SPECULAR: &str = "KHR_materials_specular";
+/// This extension sets a material's index of refraction.
+pub const IOR: &str = "KHR_materials_ior";
+/// This extension shows a material's base colour without lighting.
+pub const UNLIT: &str = "KHR_materials_unlit";
+/// This extension makes a transmissive surface the boundary of a volume.
+pub const VOLUME: &str = "KHR_materials_volume";
 /// This extension scales a material's emission above 1.
 pub const EMISSIVE_STRENGTH: &str = "KHR_materials_emissive_strength";
 /// This extension lists the levels of detail of a node or a material.

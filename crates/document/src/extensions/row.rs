@@ -37,6 +37,10 @@ pub struct Extension {
     pub(crate) declares: Option<fn(&Document) -> bool>,
     /// The extension stores 64-bit values, so the chunks of a GLB must end on multiples of 8 bytes.
     pub(crate) has_64_bit_values: bool,
+    /// The root has a list under the first key, and other objects have an index into it under the second.
+    pub(crate) root_list: Option<[&'static str; 2]>,
+    /// If a file with this extension cannot be merged with others, this says why.
+    pub(crate) merge_obstacle: Option<&'static str>,
 }
 
 /// This list pairs objects with the pins that apply to them.
@@ -155,6 +159,8 @@ pub(super) const fn row(name: &'static str) -> Extension {
         dictionaries: &[],
         declares: None,
         has_64_bit_values: false,
+        root_list: None,
+        merge_obstacle: None,
     }
 }
 
@@ -184,6 +190,16 @@ impl Extension {
         self.declares.is_some_and(|holds| holds(document)) || self.image_format.is_some_and(is_needed_by_image)
     }
 
+    /// Returns whether objects refer to a list that the extension keeps at the root.
+    pub fn has_root_list(&self) -> bool {
+        self.root_list.is_some()
+    }
+
+    /// Returns whether the extension is a part of a material's definition.
+    pub fn is_for_materials(&self) -> bool {
+        matches!(self.placements, Some([Some((Host::Object(Kind::Material), _)), None]))
+    }
+
     pub(crate) fn has(&self, slot: &TextureSlot) -> bool {
         self.textures.contains(slot)
     }
@@ -210,6 +226,14 @@ impl Extension {
 
     pub(super) const fn with_64_bit_values(self) -> Self {
         Self { has_64_bit_values: true, ..self }
+    }
+
+    pub(super) const fn root_list(self, list: &'static str, index: &'static str) -> Self {
+        Self { root_list: Some([list, index]), ..self }
+    }
+
+    pub(super) const fn prevents_merging(self, reason: &'static str) -> Self {
+        Self { merge_obstacle: Some(reason), ..self }
     }
 
     pub(super) const fn pins_by_content(self, pins_by_content: fn(&JsonMap) -> Pin) -> Self {

@@ -4,9 +4,10 @@ use super::properties::Allowed::{Flag, Index, List, Numbers, Satisfying, Text};
 use super::properties::{self, *};
 use super::row::*;
 use super::{
-    ANIMATION_POINTER, CLUSTER_LOD, DRACO, EMISSIVE_STRENGTH, EXTRA_INDICES, GEOMETRY_METADATA, INSTANCING, LIGHTS,
-    LOD, MESHLETS, MESHOPT_EXT, MESHOPT_KHR, OPACITY_MAPS, QUANTIZATION, STRUCTURAL_METADATA, TEXTURE_TRANSFORM,
-    VARIANTS, manifold, requirements, vrm,
+    ANIMATION_POINTER, CLUSTER_LOD, DRACO, EMISSIVE_STRENGTH, EXTRA_INDICES, GEOMETRY_METADATA, IMAGE_BASED_LIGHTS,
+    INSTANCE_FEATURES, INSTANCING, IOR, LIGHTS, LOD, MESHLETS, MESHOPT_EXT, MESHOPT_KHR, OPACITY_MAPS, QUANTIZATION,
+    SPECULAR, SPECULAR_GLOSSINESS, STRUCTURAL_METADATA, TEXTURE_TRANSFORM, UNLIT, VARIANTS, VOLUME, manifold,
+    requirements, vrm,
 };
 use crate::{ImageFormat, Kind, Pin};
 
@@ -65,7 +66,7 @@ pub static TABLE: &[Extension] = &[
     ]),
     material("KHR_materials_dispersion", &[at_least(0.0, "dispersion")]),
     material(EMISSIVE_STRENGTH, &[at_least(0.0, "emissiveStrength")]),
-    material("KHR_materials_ior", &[optional("ior", Satisfying(|ior| ior == 0.0 || ior >= 1.0))]),
+    material(IOR, &[optional("ior", Satisfying(|ior| ior == 0.0 || ior >= 1.0))]),
     material(
         "KHR_materials_iridescence",
         &[
@@ -79,39 +80,33 @@ pub static TABLE: &[Extension] = &[
         data("iridescenceTexture", &[with_factor(R, "iridescenceFactor", 0.0)]),
         data("iridescenceThicknessTexture", &[without_factor(G, WHITE)]),
     ]),
-    material(
-        "KHR_materials_pbrSpecularGlossiness",
-        &[units(4, "diffuseFactor"), units(3, "specularFactor"), unit("glossinessFactor")],
-    )
-    .textures(&[
-        color_and_opacity("diffuseTexture", &[with_factor(RGBA, "diffuseFactor", 1.0)]),
-        color(
-            "specularGlossinessTexture",
-            &[with_factor(RGB, "specularFactor", 1.0), with_factor(A, "glossinessFactor", 1.0)],
-        ),
-    ]),
+    material(SPECULAR_GLOSSINESS, &[units(4, "diffuseFactor"), units(3, "specularFactor"), unit("glossinessFactor")])
+        .textures(&[
+            color_and_opacity("diffuseTexture", &[with_factor(RGBA, "diffuseFactor", 1.0)]),
+            color(
+                "specularGlossinessTexture",
+                &[with_factor(RGB, "specularFactor", 1.0), with_factor(A, "glossinessFactor", 1.0)],
+            ),
+        ]),
     material("KHR_materials_sheen", &[units(3, "sheenColorFactor"), unit("sheenRoughnessFactor")]).textures(&[
         color("sheenColorTexture", &[with_factor(RGB, "sheenColorFactor", 0.0)]),
         data("sheenRoughnessTexture", &[with_factor(A, "sheenRoughnessFactor", 0.0)]),
     ]),
-    material(
-        "KHR_materials_specular",
-        &[unit("specularFactor"), optional("specularColorFactor", Numbers(3, 0.0, FLOAT_MAX))],
-    )
-    .textures(&[
-        data("specularTexture", &[with_factor(A, "specularFactor", 1.0)]),
-        color("specularColorTexture", &[with_factor(RGB, "specularColorFactor", 1.0)]),
-    ]),
+    material(SPECULAR, &[unit("specularFactor"), optional("specularColorFactor", Numbers(3, 0.0, FLOAT_MAX))])
+        .textures(&[
+            data("specularTexture", &[with_factor(A, "specularFactor", 1.0)]),
+            color("specularColorTexture", &[with_factor(RGB, "specularColorFactor", 1.0)]),
+        ]),
     material("KHR_materials_transmission", &[unit("transmissionFactor")])
         .textures(&[data("transmissionTexture", &[with_factor(R, "transmissionFactor", 0.0)])]),
-    material("KHR_materials_unlit", &[]).shading(Shading::Unlit),
+    material(UNLIT, &[]).shading(Shading::Unlit),
     row(VARIANTS)
         .on(Host::Root, &[required("variants", List(&VARIANT))])
         .on(Host::Primitive, &[required("mappings", List(&MAPPING))])
         .links(&[link("mappings/*/material", Kind::Material), link("mappings/*/variants/*", Kind::Variant)]),
     // Thickness is a length in mesh space, and viewers disagree on whether skins and instances scale it.
     material(
-        "KHR_materials_volume",
+        VOLUME,
         &[at_least(0.0, "thicknessFactor"), optional("attenuationDistance", POSITIVE), units(3, "attenuationColor")],
     )
     .textures(&[data("thicknessTexture", &[with_factor(G, "thicknessFactor", 0.0)])])
@@ -147,7 +142,8 @@ pub static TABLE: &[Extension] = &[
             FileRule::View { path: "bsdfMeasurements/*", mime_type: "application/vnd.mdl-mbsdf", path_key: None },
         ])
         .pins(DISTINCT.union(SAMPLED).union(Pin::MESH_SPACE))
-        .pins_elsewhere(requirements::all_images),
+        .pins_elsewhere(requirements::all_images)
+        .prevents_merging("refers to images by their indices"),
     // Textures.
     row(TEXTURE_TRANSFORM).on(Host::TextureInfo, properties::TEXTURE_TRANSFORM),
     row("KHR_texture_basisu").image_source(ImageFormat::Ktx2),
@@ -163,12 +159,13 @@ pub static TABLE: &[Extension] = &[
         .links(&[link("light", Kind::Light)])
         .pins(Pin::IDENTITY),
     row("EXT_lights_ies")
+        .root_list("lights", "light")
         .links(&[link("lights/*/bufferView", Kind::BufferView)])
         .files(&[FileRule::View { path: "lights/*", mime_type: "application/x-ies-lm-63", path_key: None }])
         .pins(Pin::IDENTITY),
-    row("EXT_lights_image_based").links(&[link("lights/*/specularImages/*/*", Kind::Image)]),
+    row(IMAGE_BASED_LIGHTS).root_list("lights", "light").links(&[link("lights/*/specularImages/*/*", Kind::Image)]),
     // Scenes and animation.
-    row("CESIUM_RTC"),
+    row("CESIUM_RTC").prevents_merging("would move the other models too"),
     row(GEOMETRY_METADATA),
     row("GODOT_single_root").declares(requirements::has_single_root).pins_elsewhere(requirements::single_root),
     row("AGI_articulations").pins(DISTINCT),
@@ -208,15 +205,19 @@ pub static TABLE: &[Extension] = &[
     row("VRMC_springBone_extended_collider"),
     material("VRMC_materials_hdr_emissiveMultiplier", &[]),
     // Metadata. Packets and property tables are the extensions' own arrays, which are never renumbered.
-    row("KHR_xmp").dictionaries(&["@context", "packets/*"]).pins(Pin::IDENTITY),
-    row("KHR_xmp_json_ld").dictionaries(&["packets/*", "packets/*/@context"]).pins(Pin::IDENTITY),
+    row("KHR_xmp").root_list("packets", "packet").dictionaries(&["@context", "packets/*"]).pins(Pin::IDENTITY),
+    row("KHR_xmp_json_ld")
+        .root_list("packets", "packet")
+        .dictionaries(&["packets/*", "packets/*/@context"])
+        .pins(Pin::IDENTITY),
     // The data in its buffer view refers to nodes by index.
     row("GRIFFEL_bim_data")
         .links(&[link("bufferView", Kind::BufferView)])
         .pins(WITH_MESH)
-        .pins_elsewhere(requirements::all_nodes),
+        .pins_elsewhere(requirements::all_nodes)
+        .prevents_merging("refers to nodes by their indices"),
     // It must be on the node that has the instances.
-    row("EXT_instance_features").pins(Pin::IDENTITY.union(Pin::MESH_SPACE)),
+    row(INSTANCE_FEATURES).pins(Pin::IDENTITY.union(Pin::MESH_SPACE)),
     row("EXT_mesh_features")
         .links(&[link("featureIds/*/texture/index", Kind::Texture)])
         .pins(Pin::IDENTITY)

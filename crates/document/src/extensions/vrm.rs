@@ -177,3 +177,8 @@ fn plain_properties(material: &Material) -> Value {
         "tagMap": {},
     })
 }
+
+/// Returns whether a document is an avatar of either version.
+pub(crate) fn is_avatar(document: &Document) -> bool {
+    [AVATAR_0.name, AVATAR.name].iter().any(|name| document.meta.extensions.contains_key(*name))
+}

@@ -50,6 +50,15 @@ impl Hierarchy {
         values
     }
 
+    /// Marks the ancestors of each marked node. `marks` is indexed as the nodes are.
+    pub fn mark_ancestors(&self, marks: &mut [bool]) {
+        for &id in self.top_down.iter().rev() {
+            if let Some(parent) = self.parent(id) {
+                marks[parent.index()] |= marks[id.index()];
+            }
+        }
+    }
+
     /// Returns the world matrix of each node in the rest pose.
     pub fn world_matrices(&self, nodes: &Arena<Node>) -> Vec<DMat4> {
         self.inherit(DMat4::IDENTITY, |id, parent| *parent * nodes[id].transform.matrix())

@@ -192,6 +192,11 @@ impl Attribute {
         }
     }
 
+    /// Returns whether the attribute is neither custom, nor a further set of colours, joints or weights.
+    pub fn is_common(&self) -> bool {
+        !matches!(self, Self::Custom(_) | Self::Color(1..) | Self::Joints(1..) | Self::Weights(1..))
+    }
+
     pub(crate) fn allows(&self, accessor_type: AccessorType, in_target: bool) -> bool {
         match self {
             Self::Position | Self::Normal => accessor_type == AccessorType::Vec3,

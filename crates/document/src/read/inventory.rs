@@ -8,7 +8,7 @@ use crate::extensions::{CLUSTER_LOD, DRACO, INSTANCING, MESHLETS, MESHOPT_EXT, M
 use crate::schema::{self, Codec, Uint};
 use crate::text::decode_text;
 use crate::write::Usage;
-use crate::{Attribute, Content, Property, Result, Sizes, Warnings, json};
+use crate::{Attribute, Content, DracoUse, Property, Result, Sizes, Warnings, json};
 
 /// An inventory breaks down the size of a glTF file, using only its JSON.
 #[derive(Clone, Debug, Default)]
@@ -22,6 +22,8 @@ pub struct Inventory {
     pub used: Vec<String>,
     /// These are the file's `extensionsRequired`.
     pub required: Vec<String>,
+    /// This describes the primitives that Draco compresses.
+    pub draco: DracoUse,
 }
 
 /// A portion is one kind of data in a buffer view, with its label and its decoded size.
@@ -54,7 +56,13 @@ impl Inventory {
         let uris = root.buffers.iter().map(|buffer| &buffer.uri).chain(root.images.iter().map(|image| &image.uri));
         let inline: usize = uris.flatten().filter(|uri| uri.starts_with("data:")).map(String::len).sum();
         let json_size = bytes.len().saturating_sub(inline);
-        Ok(Some(Self { json_size, sizes, used: root.extensions_used, required: root.extensions_required }))
+        Ok(Some(Self {
+            json_size,
+            sizes,
+            draco: DracoUse::of(&root),
+            used: root.extensions_used,
+            required: root.extensions_required,
+        }))
     }
 }
 

@@ -9,7 +9,8 @@ use super::views::{Location, PlannedView, Usage, ViewKey, Views};
 use crate::model::stream::{Origin, StreamMeta, copy_elements};
 use crate::schema::{self, Codec, HasMeta, Real, Uint};
 use crate::{
-    Attribute, Attributes, Bytes, Component, Document, Error, Filter, Format, Geometry, Meta, Mode, Result, Stream,
+    Attribute, Attributes, Bytes, Component, Document, DracoStream, Error, Filter, Format, Geometry, Meta, Mode,
+    Result, Stream,
 };
 
 /// This is the largest `byteStride` that glTF allows.
@@ -19,7 +20,17 @@ const MAX_STRIDE: usize = 252;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Storage {
     Dense(Location),
-    Sparse { count: usize, indices: Location, index_type: Component, values: Location },
+    Sparse {
+        count: usize,
+        indices: Location,
+        index_type: Component,
+        values: Location,
+    },
+    /// The elements are this attribute of the Draco stream in this view. The indices come after the last attribute.
+    Draco {
+        view: usize,
+        attribute: usize,
+    },
     Zeros,
 }
 
@@ -163,6 +174,28 @@ impl<'a> Accessors<'a> {
         attributes.iter().map(|(attribute, stream)| (attribute.to_string(), add(attribute, stream))).collect()
     }
 
+    /// Adds the accessors for the attributes and the indices that the Draco stream in `view` decodes to.
+    pub(super) fn add_draco(
+        &mut self,
+        geometry: &Geometry,
+        draco: &DracoStream,
+        view: usize,
+    ) -> (schema::Attributes, Option<Uint>) {
+        let mut attributes = schema::Attributes::default();
+        for (attribute, (name, stream)) in geometry.attributes.iter().enumerate() {
+            let index =
+                self.declare_count(stream, stream.format(), draco.vertex_count, Storage::Draco { view, attribute });
+            self.bounded.extend((*name == Attribute::Position).then(|| (index, draco.positions.clone())));
+            attributes.insert(name.to_string(), index.into());
+        }
+        let indices = geometry.indices.as_ref().map(|stream| {
+            let format = Format { component: index_type(draco.vertex_count), ..stream.format() };
+            self.declare_count(stream, format, draco.index_count, Storage::Draco { view, attribute: attributes.len() })
+                .into()
+        });
+        (attributes, indices)
+    }
+
     fn add_interleaved(&mut self, attributes: &Attributes, stride: usize) -> schema::Attributes {
         let Some(first) = attributes.values().next() else { return Default::default() };
         let mut bytes = Bytes::zeroed(first.count() * stride);
@@ -212,23 +245,19 @@ impl<'a> Accessors<'a> {
     }
 
     fn declare(&mut self, stream: &Stream, format: Format, storage: Storage, needs_bounds: bool) -> Uint {
+        let index = self.declare_count(stream, format, stream.count(), storage);
+        self.bounded.extend(needs_bounds.then(|| (index, stream.clone())));
+        index.into()
+    }
+
+    fn declare_count(&mut self, stream: &Stream, format: Format, count: usize, storage: Storage) -> usize {
         let metas = stream
             .origin
             .metas
             .clone()
             .filter(|metas| !metas.sparse.iter().chain([&metas.accessor]).all(Meta::is_empty));
-        let key = AccessorKey {
-            storage,
-            format,
-            count: stream.count(),
-            origin: self.reserved(stream.origin.accessor),
-            metas,
-        };
-        let index = *self.by_key.entry(key).or_insert_with_key(|key| self.slots.insert(key.origin, key.json()));
-        if needs_bounds {
-            self.bounded.insert(index, stream.clone());
-        }
-        index.into()
+        let key = AccessorKey { storage, format, count, origin: self.reserved(stream.origin.accessor), metas };
+        *self.by_key.entry(key).or_insert_with_key(|key| self.slots.insert(key.origin, key.json()))
     }
 
     /// Writes the accessors and returns the views. A reserved index that is still vacant gets an accessor of one zero.
@@ -282,7 +311,7 @@ impl AccessorKey {
                 let sparse = schema::Sparse { count: count.into(), indices, values, ..Default::default() };
                 json.sparse = Some(Box::new(sparse.with_meta(sparse_meta)));
             }
-            Storage::Zeros => {}
+            Storage::Draco { .. } | Storage::Zeros => {}
         }
         json.with_meta(accessor)
     }
@@ -290,7 +319,7 @@ impl AccessorKey {
 
 /// The largest value of an index type restarts primitives, so 16 bits serve up to 65,535 vertices. Bytes are never
 /// used: the codecs do not take them, and neither do several graphics APIs.
-fn index_type(vertex_count: usize) -> Component {
+pub(super) fn index_type(vertex_count: usize) -> Component {
     if vertex_count > usize::from(u16::MAX) { Component::U32 } else { Component::U16 }
 }
 

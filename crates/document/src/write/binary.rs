@@ -60,7 +60,7 @@ pub(super) fn lay_out(mut views: Vec<PlannedView>, root: &mut schema::Root, opti
     let mut sizes = Sizes::default();
     for (index, (mut view, (len, Encoded { stored, plain }))) in placed {
         let stored_len = stored.len();
-        sizes.add(view.content, view.label, len, stored_len);
+        sizes.add(view.content, view.label, view.decoded_size.unwrap_or(len), stored_len);
         let alignment = if view.content == Content::Other && stored_len > 1 { OPAQUE_ALIGNMENT } else { ALIGNMENT };
         let mut json = schema::View {
             byte_offset: main.append(stored, alignment).into(),

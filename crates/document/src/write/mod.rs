@@ -3,6 +3,7 @@
 mod accessors;
 mod binary;
 mod clusters;
+mod draco;
 mod encode;
 mod file;
 mod objects;
@@ -17,10 +18,10 @@ use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
-use crate::extensions::{self, CLUSTER_LOD, EXTRA_INDICES, INSTANCING, MESHLETS, OPACITY_MAPS, QUANTIZATION};
+use crate::extensions::{self, CLUSTER_LOD, DRACO, EXTRA_INDICES, INSTANCING, MESHLETS, OPACITY_MAPS, QUANTIZATION};
 use crate::schema::{self, HasMeta};
 use crate::uri::path_to_uri;
-use crate::{Bytes, Document, Error, Filter, Owner, Result, Stream};
+use crate::{Bytes, Document, Draco, DracoUse, Error, Filter, Owner, Result, Stream};
 use accessors::Accessors;
 use binary::Binary;
 pub use sizes::{Content, Size, Sizes};
@@ -95,6 +96,8 @@ pub struct WriteOptions {
     pub separate_images: bool,
     /// If this is `None`, buffer views are stored uncompressed.
     pub compression: Option<Compression>,
+    /// If this is set, the triangle primitives that Draco can hold are compressed with it.
+    pub draco: Option<Draco>,
     /// If this is set, the attributes of each primitive are interleaved in one buffer view.
     pub interleave: bool,
 }
@@ -124,6 +127,8 @@ pub struct Output {
     pub used: Vec<String>,
     /// These are the output's `extensionsRequired`.
     pub required: Vec<String>,
+    /// This describes the primitives that Draco compresses.
+    pub draco: DracoUse,
 }
 
 /// Serializes a document. Equal streams are stored once, and the bytes are the same for any thread count.
@@ -134,8 +139,8 @@ pub fn write(mut document: Document, options: &WriteOptions) -> Result<Output> {
     check_ranges(&document)?;
     extensions::vrm::gather_material_properties(&mut document);
     scene_counts::update(&mut document);
+    document.drop_false_declarations();
     let mut used = std::mem::take(&mut document.declared);
-    used.retain(|name| extensions::find(name).is_none_or(|row| row.is_declared_by(&document)));
     let mut required = std::mem::take(&mut document.required);
     document.visit_extensions(|_, name, _| {
         if !used.contains(name) {
@@ -159,6 +164,11 @@ pub fn write(mut document: Document, options: &WriteOptions) -> Result<Output> {
         used.extend(own.into_iter().flatten().map(str::to_owned));
     }
 
+    let draco_streams = options.draco.map(|how| draco::Streams::encode(&document, how)).unwrap_or_default();
+    if !draco_streams.is_empty() {
+        used.insert(DRACO.to_owned());
+        required.insert(DRACO.to_owned());
+    }
     let buffer_meta = std::mem::take(&mut document.buffer);
     let has_unknown = used.iter().any(|name| extensions::find(name).is_none());
     // An unknown extension that has views of its own may store 64-bit values too.
@@ -166,7 +176,7 @@ pub fn write(mut document: Document, options: &WriteOptions) -> Result<Output> {
         || has_unknown && document.views.iter().any(|view| view.bytes.is_some());
     let alignment = if has_64_bit_values { binary::OPAQUE_ALIGNMENT } else { 1 };
     let mut accessors = Accessors::new(&mut document, has_unknown, options)?;
-    let (mut root, mut sidecars) = objects::convert(document, &mut accessors, options);
+    let (mut root, mut sidecars) = objects::convert(document, &draco_streams, &mut accessors, options);
     let views = accessors.finish(&mut root)?;
     let Binary { mut parts, fallback, mut sizes } = binary::lay_out(views, &mut root, options);
     for Sidecar { bytes, .. } in &sidecars {
@@ -201,7 +211,15 @@ pub fn write(mut document: Document, options: &WriteOptions) -> Result<Output> {
     let json = file::json(&mut root)?;
     let json_size = json.len();
     let main = if in_own_file { file::gltf(json) } else { file::glb(json, parts, alignment)? };
-    Ok(Output { main, sidecars, json_size, sizes, used: root.extensions_used, required: root.extensions_required })
+    Ok(Output {
+        main,
+        sidecars,
+        json_size,
+        sizes,
+        draco: DracoUse::of(&root),
+        used: root.extensions_used,
+        required: root.extensions_required,
+    })
 }
 
 /// Products of finite numbers need not be finite. Positions are checked with their bounds.

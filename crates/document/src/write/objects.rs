@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::accessors::Accessors;
 use super::views::Usage;
-use super::{Container, Sidecar, WriteOptions, clusters, triangle_data};
+use super::{Container, Sidecar, WriteOptions, clusters, draco, triangle_data};
 use crate::extensions::INSTANCING;
 use crate::schema::{self, HasMeta, Real, Uint};
 use crate::uri::path_to_uri;
@@ -13,6 +13,7 @@ use crate::*;
 /// Converts everything except accessors, buffer views and buffers. Also returns the images that become separate files.
 pub(super) fn convert(
     document: Document,
+    draco_streams: &draco::Streams,
     accessors: &mut Accessors,
     options: &WriteOptions,
 ) -> (schema::Root, Vec<Sidecar>) {
@@ -28,7 +29,9 @@ pub(super) fn convert(
         scenes: list(document.scenes, |scene| {
             schema::Scene { nodes: indices(scene.nodes), ..Default::default() }.with_meta(scene.meta)
         }),
-        meshes: list(document.meshes, |object| mesh(object, accessors)),
+        meshes: (document.meshes.0.into_iter().enumerate())
+            .map(|(index, object)| mesh(object, |primitive| draco_streams.get(index, primitive), accessors))
+            .collect(),
         nodes: schema::Nodes(list(document.nodes, |object| node(object, accessors))),
         skins: list(document.skins, |object| skin(object, accessors)),
         animations: list(document.animations, |object| animation(object, accessors)),
@@ -66,23 +69,30 @@ fn node(mut node: Node, accessors: &mut Accessors) -> Node {
     node
 }
 
-fn mesh(mut mesh: Mesh, accessors: &mut Accessors) -> schema::Mesh {
-    let primitive = |Primitive { geometry, material, mut meta }: Primitive| {
-        let json = schema::Primitive {
-            attributes: accessors.add_attributes(&geometry.attributes, false),
-            indices: accessors.add_indices(&geometry),
-            material: material.map(Uint::from),
-            mode: (geometry.mode != Mode::Triangles).then_some(Uint(geometry.mode as u64)),
-            targets: geometry.targets.iter().map(|target| accessors.add_attributes(target, true)).collect(),
-            ..Default::default()
+fn mesh<'a>(
+    mut mesh: Mesh,
+    draco_stream: impl Fn(usize) -> Option<&'a DracoStream>,
+    accessors: &mut Accessors,
+) -> schema::Mesh {
+    let primitive = |(index, Primitive { geometry, material, mut meta }): (usize, Primitive)| {
+        let mut json = match draco_stream(index) {
+            Some(stream) => draco::primitive(&geometry, stream, &mut meta, accessors),
+            None => schema::Primitive {
+                attributes: accessors.add_attributes(&geometry.attributes, false),
+                indices: accessors.add_indices(&geometry),
+                mode: (geometry.mode != Mode::Triangles).then_some(Uint(geometry.mode as u64)),
+                targets: geometry.targets.iter().map(|target| accessors.add_attributes(target, true)).collect(),
+                ..Default::default()
+            },
         };
+        json.material = material.map(Uint::from);
         if let Some(all) = &geometry.clusters {
             clusters::attach(all, &mut meta, &mut accessors.views);
         }
         triangle_data::attach(&geometry, &mut meta, accessors);
         json.with_meta(meta)
     };
-    let primitives: Vec<schema::Primitive> = mesh.primitives.into_iter().map(primitive).collect();
+    let primitives: Vec<schema::Primitive> = mesh.primitives.into_iter().enumerate().map(primitive).collect();
     if let Some(positions) = primitives.first().and_then(|first| first.attributes.get("POSITION")) {
         extensions::manifold::link_positions(&mut mesh.meta, positions.get());
     }

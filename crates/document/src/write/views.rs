@@ -77,6 +77,8 @@ pub(super) struct PlannedView {
     pub(super) content: Content,
     pub(super) label: String,
     pub(super) parts: Parts,
+    /// If the parts are compressed already, this is their size after decoding.
+    pub(super) decoded_size: Option<usize>,
     /// This is the codec that suits the view, with the size of its elements.
     pub(super) codec: Option<(Codec, usize)>,
     pub(super) filter: Filter,
@@ -93,6 +95,7 @@ impl PlannedView {
             content,
             label,
             parts: bytes.into(),
+            decoded_size: None,
             codec: None,
             filter: Filter::None,
             stride: None,
@@ -112,6 +115,7 @@ impl PlannedView {
             content: key.usage.content(),
             label: key.usage.label(),
             parts: Parts::default(),
+            decoded_size: None,
             codec: Some(codec),
             filter: key.filter,
             stride: key.usage.is_vertex_buffer().then_some(key.stride),
@@ -142,7 +146,7 @@ pub(super) struct Views {
     slots: Slots<PlannedView>,
     by_key: HashMap<ViewKey, usize>,
     offsets: HashMap<(usize, Hashed), usize>,
-    /// These views hold one array each. The key includes the record size, which is zero for an image.
+    /// These views hold one array each. The key includes the record size, which is 0 for an image and 1 for other bytes.
     singles: HashMap<(Hashed, usize), usize>,
     /// Hashes are cached by address, since every primitive may share one array of records.
     hashes: HashMap<usize, Hashed>,
@@ -194,6 +198,18 @@ impl Views {
             let label = label.to_owned();
             let codec = Some((Codec::Attributes, size));
             self.slots.insert(None, PlannedView { label, codec, ..PlannedView::opaque(content, bytes.clone()) })
+        })
+    }
+
+    /// Adds a separate view for bytes that are compressed already, unless an equal one exists.
+    pub(super) fn add_encoded(&mut self, content: Content, label: &str, bytes: Bytes, decoded_size: usize) -> usize {
+        let hashed = Hashed(self.singles.hasher().hash_one(&bytes), bytes.clone());
+        *self.singles.entry((hashed, 1)).or_insert_with(|| {
+            let label = label.to_owned();
+            self.slots.insert(
+                None,
+                PlannedView { label, decoded_size: Some(decoded_size), ..PlannedView::opaque(content, bytes) },
+            )
         })
     }
 

@@ -1,11 +1,14 @@
 //! Read-only facts about a document. Nothing here imports a pass or changes the document.
 
+mod compatibility;
 mod coverage;
+mod dimensions;
 mod efficiency;
 mod images;
 mod instances;
 mod material_sampler;
 mod materials;
+mod posed;
 mod primitives;
 mod sampling;
 mod scene;
@@ -13,13 +16,16 @@ mod sensitivity;
 mod statistics;
 mod uv_grid;
 
+pub use compatibility::{Compatibility, Features};
 pub(crate) use coverage::{Coverage, SampledImage, coverage};
+pub use dimensions::Dimensions;
 pub use efficiency::Efficiency;
 pub(crate) use images::{describe_image, image_error, image_name};
 pub(crate) use instances::{MAX_MAGNIFICATION, MeshInstances};
 pub(crate) use material_sampler::{SampledInput, SampledMaterial, SampledMaterials};
 pub(crate) use materials::{MaterialInputs, Workflow, is_invisible, material_index};
-pub(crate) use primitives::{as_list, corners_per_element, has_lines_or_points, is_blended, placing_streams, unroll};
+pub(crate) use posed::posed_bounds;
+pub(crate) use primitives::{as_list, corners_per_element, has_lines_or_points, placing_streams, target_names, unroll};
 pub(crate) use sampling::{MaterialSlot, TextureSampling, has_mips, texture_usage};
 pub(crate) use scene::{
     bind_matrices, existing_levels, extremes, for_each_copy, grown_matrices, hidden_nodes, joint_scales, joints,

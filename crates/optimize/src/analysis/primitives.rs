@@ -1,11 +1,6 @@
 //! Facts about single primitives.
 
-use gltfpack_document::{AlphaMode, Attribute, Document, Geometry, Mesh, Mode, Primitive, Stream};
-
-/// Returns whether any material of a primitive is alpha-blended, which makes its draw order visible.
-pub(crate) fn is_blended(document: &Document, primitive: &Primitive) -> bool {
-    primitive.materials().into_iter().any(|material| document.materials[material].alpha_mode() == AlphaMode::Blend)
-}
+use gltfpack_document::{Attribute, Geometry, Mesh, Mode, Stream};
 
 /// Returns whether any primitive of a mesh draws lines or points.
 pub(crate) fn has_lines_or_points(mesh: &Mesh) -> bool {
@@ -61,4 +56,13 @@ pub(crate) fn unroll(geometry: &mut Geometry) -> bool {
     let list = (0..elements * corners).map(|slot| source[corner(slot / corners, slot % corners)]).collect();
     stream.set(Stream::from_indices(list));
     mode == geometry.mode
+}
+
+/// Returns the names of a mesh's morph targets, if its extras have one for each.
+pub(crate) fn target_names(mesh: &Mesh) -> Option<Vec<&str>> {
+    let first = mesh.primitives.first()?;
+    let names =
+        [&mesh.meta, &first.meta].into_iter().find_map(|meta| meta.extras.as_ref()?["targetNames"].as_array())?;
+    let names: Vec<&str> = names.iter().map(|name| name.as_str()).collect::<Option<_>>()?;
+    (names.len() == first.geometry.targets.len()).then_some(names)
 }

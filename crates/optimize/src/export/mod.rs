@@ -1,5 +1,6 @@
 //! Serializing a document into named byte buffers, as glTF or as a TGX header.
 
+mod clips;
 mod gltf;
 pub mod names;
 mod tgx;
@@ -9,7 +10,7 @@ use std::path::PathBuf;
 use gltfpack_document::{Result, Sidecar, Sizes};
 use serde::{Deserialize, Serialize};
 
-use crate::{GpuMemory, HeaderReport, OutputFormat, Statistics};
+use crate::{Compatibility, GpuMemory, HeaderReport, OutputFormat, Role, Statistics};
 pub use gltf::gltf;
 pub use tgx::tgx;
 
@@ -44,6 +45,8 @@ impl Layout {
 pub struct Export {
     /// The first entry holds the main file, and each further one the file of a coarser level of detail.
     pub levels: Vec<ModelFiles>,
+    /// Each entry holds the file of one animation, if those are split from the model.
+    pub clips: Vec<ModelFiles>,
     /// These images remain references to the source's image files.
     pub links: Vec<ImageLink>,
     /// The statistics count what the output stores and draws.
@@ -56,6 +59,8 @@ pub struct Export {
     pub extensions_used: Vec<String>,
     /// The output's `extensionsRequired`.
     pub extensions_required: Vec<String>,
+    /// The list says which viewers load the output.
+    pub viewers: Vec<Compatibility>,
     /// The GPU memory is computed if [`TextureOptions::describe`](crate::options::TextureOptions::describe) is set.
     pub gpu_memory: Option<GpuMemory>,
     /// The header is described if the output is a TGX header.
@@ -65,6 +70,8 @@ pub struct Export {
 /// A model's main file and the files that it refers to.
 #[derive(Clone, Debug)]
 pub struct ModelFiles {
+    /// The role says what the model holds.
+    pub role: Role,
     /// The bytes of the GLB, the JSON or the header.
     pub main: Vec<u8>,
     /// The buffers and images that are stored in files of their own.

@@ -7,6 +7,8 @@ use foldhash::{HashMap, HashSet};
 use gltfpack_document::{Bytes, Document, ImageFormat};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::support::UniqueNames;
+
 /// The file extensions of the main buffer and of the uncompressed fallback buffer.
 pub const BUFFER_EXTENSIONS: [&str; 2] = ["bin", "fallback.bin"];
 
@@ -46,11 +48,19 @@ pub fn file_name_hash(path: &Path) -> u64 {
     xxh3_64(path.file_name().unwrap_or_default().as_encoded_bytes())
 }
 
-/// Returns the end of `asset.generator` in the file of a coarser level of detail.
-///
-/// The main file does not refer to that file, so this is the only record of which output it belongs to.
-pub fn level_suffix(main: &Path, level: usize) -> String {
-    format!(", level {level} of {}", main.file_name().unwrap_or_default().display())
+/// Returns a label for each animation that any file system takes, and that differs from the others in any letter case.
+pub(super) fn clip_labels<'a>(names: impl Iterator<Item = Option<&'a str>>) -> Vec<String> {
+    const MAX_CHARACTERS: usize = 40;
+    let mut taken = UniqueNames::default();
+    let label = |(index, name): (usize, Option<&str>)| {
+        let safe = |letter: char| if letter.is_alphanumeric() || letter == '-' { letter } else { '_' };
+        let name = name.filter(|name| !name.is_empty());
+        let label: String =
+            name.map_or(index.to_string(), |name| name.chars().take(MAX_CHARACTERS).map(safe).collect());
+        let folded = label.to_lowercase();
+        label + &taken.claim(&folded)[folded.len()..]
+    };
+    names.enumerate().map(label).collect()
 }
 
 /// Returns `name` with the hash of its content before the file extension. Any output may share such a file.

@@ -1,22 +1,27 @@
 //! The options of the optimizer, with their presets, their validation and their flags.
 
+mod edits;
 pub mod flags;
 mod format;
 mod look;
 mod mesh_rule;
 mod meshlets;
 mod resolve;
+mod role;
 mod rule;
 mod simplify;
 mod textures;
+mod viewers;
 
 use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
 
 use globset::{Glob, GlobMatcher};
-use gltfpack_document::{Error, Filter, Limits};
+use gltfpack_document::extensions::QUANTIZATION;
+use gltfpack_document::{Draco, Error, Filter, Geometry, Limits};
 
+pub use edits::{Axis, Edits, Merge, Pivot, Scale};
 pub use flags::Preset;
 pub use format::OutputFormat;
 pub use gltfpack_core::meshlet::Limits as MeshletLimits;
@@ -27,9 +32,12 @@ pub use look::LookOptions;
 pub use mesh_rule::MeshRule;
 pub(crate) use mesh_rule::MeshSetting;
 pub use meshlets::{MeshletKind, MeshletOptions};
+pub use role::Role;
 pub use simplify::{SimplifyOptions, Target};
-pub(crate) use textures::SearchedFormats;
+pub(crate) use textures::{ReadableImages, SearchedFormats};
 pub use textures::{TextureOptions, TextureRule, TextureSettings};
+pub(crate) use viewers::{Limitation, describe_lack};
+pub use viewers::{Viewer, Viewers};
 
 /// The options that decide an output. The defaults are those of the command without flags.
 ///
@@ -51,6 +59,10 @@ pub use textures::{TextureOptions, TextureRule, TextureSettings};
 pub struct Options {
     /// These options limit which files a model may read, and how large it may be.
     pub reading: Reading,
+    /// These viewers have to load the output with no set-up. They decide the options for storage that are left open.
+    pub viewers: Viewers,
+    /// These options change the model before it is optimized.
+    pub edits: Edits,
     /// These options keep names and data that would otherwise be dropped.
     pub keep: Keep,
     /// These options apply to meshes that several nodes draw.
@@ -75,7 +87,7 @@ pub struct Options {
     pub quantization: Quantization,
     /// These options control how images are resized, encoded and stored.
     pub textures: TextureOptions,
-    /// These options control the meshopt compression of buffer views.
+    /// These options control the compression of geometry and keyframes.
     pub compression: Compression,
     /// The effort trades time for a smaller file.
     pub effort: Effort,
@@ -91,13 +103,31 @@ pub struct Options {
 }
 
 impl Options {
-    /// Returns whether skinned positions stay floats, as they must in a file that Blender can read.
-    ///
-    /// Blender has no meshopt decoder, and takes the rest pose of an armature from the inverse bind matrices. If those
-    /// also dequantize, it puts the bones thousands of units away, where floats are too coarse for their directions.
+    /// Returns whether skinned positions stay floats. If no viewer is named, they do in any file that Blender can read.
     pub(crate) fn has_floats_in_skins(&self) -> bool {
         let needs_no_decoder = self.compression.level == Level::Off || self.compression.fallback;
-        needs_no_decoder && self.quantization.position_format != PositionFormat::Normalized
+        let is_needed =
+            if self.viewers.is_empty() { needs_no_decoder } else { self.viewers.have(Limitation::QuantizedSkins) };
+        is_needed && self.quantization.position_format != PositionFormat::Normalized
+    }
+
+    /// Returns whether attributes may have the types of `KHR_mesh_quantization`.
+    pub(crate) fn allows_integer_attributes(&self) -> bool {
+        self.quantization.enabled && self.viewers.load(QUANTIZATION)
+    }
+
+    /// Returns the settings of the Draco encoder, if it is in use.
+    pub(crate) fn draco(&self) -> Option<Draco> {
+        let mut draco = Draco::default();
+        draco.skips_uncommon_attributes = self.viewers.have(Limitation::UncommonAttributesInDraco);
+        // Other predictions win on small and faceted meshes, and hardly ever on a large and smooth one.
+        draco.max_searched_triangles = if self.effort == Effort::Max { usize::MAX } else { 1 << 15 };
+        self.compression.draco.then_some(draco)
+    }
+
+    /// Returns whether Draco compresses a geometry, whose attributes are then rounded floats.
+    pub(crate) fn uses_draco_for(&self, geometry: &Geometry) -> bool {
+        self.draco().is_some_and(|draco| draco.suits(geometry))
     }
 }
 
@@ -152,6 +182,8 @@ pub struct Copies {
 pub struct AnimationOptions {
     /// If there are any patterns, only the animations whose names match one are kept.
     pub clips: Vec<Pattern>,
+    /// This flag writes each animation to its own file, which holds the nodes and none of the meshes.
+    pub clip_files: bool,
     /// This flag keeps channels that only repeat the rest pose.
     pub keep_constant: bool,
     /// This chooses which keyframes are stored.
@@ -261,6 +293,11 @@ pub struct Quantization {
 }
 
 impl Quantization {
+    /// Returns whether `-vpi` or `-vpn` asks for integers, which are otherwise only the default.
+    fn asks_for_integer_positions(&self) -> bool {
+        self.enabled && (self.position_format == PositionFormat::Normalized || self.explicit && !self.is_customized())
+    }
+
     /// Returns whether any precision or type differs from its default.
     fn is_customized(&self) -> bool {
         *self != Self { enabled: self.enabled, explicit: self.explicit, ..Self::default() }
@@ -295,7 +332,7 @@ pub enum PositionFormat {
     Float,
 }
 
-/// The options for the meshopt compression of buffer views.
+/// The options for the compression of geometry and keyframes.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Compression {
@@ -305,14 +342,16 @@ pub struct Compression {
     pub extension: Meshopt,
     /// This flag also writes an uncompressed `.fallback.bin`, which makes the extension optional.
     pub fallback: bool,
+    /// This flag compresses triangles with `KHR_draco_mesh_compression`. The other fields then apply to all other data.
+    pub draco: bool,
 }
 
 /// The level of meshopt compression.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Level {
-    /// [`Options::resolve`] chooses the level. It is [`Level::Off`] for VRM and without quantization, unless an
-    /// extension or a fallback is chosen, and otherwise [`Level::Basic`].
+    /// [`Options::resolve`] chooses the level. It is [`Level::Off`] for VRM, with Draco and without quantization,
+    /// unless an extension or a fallback is chosen, and otherwise [`Level::Basic`]. Viewers get the highest that they load.
     #[default]
     Auto,
     /// Buffer views are not compressed.

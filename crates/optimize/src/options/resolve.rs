@@ -3,9 +3,10 @@
 use gltfpack_document::{Error, Result, Warnings};
 
 use super::flags::check_ranges;
+use super::viewers;
 use super::{
-    BasisEncoder, Codec, Effort, Level, MeshRule, MeshletKind, Options, OutputFormat, SimplifyOptions, Target,
-    TextureSettings,
+    BasisEncoder, Codec, Compression, Effort, ExtraIndices, Level, MeshRule, MeshletKind, Options, OutputFormat,
+    SimplifyOptions, Target, TextureSettings,
 };
 
 impl Options {
@@ -17,11 +18,15 @@ impl Options {
     /// If an option is out of range, or contradicts another option or the format.
     pub fn resolve(&self, format: OutputFormat, warnings: &mut Warnings) -> Result<Self> {
         check_ranges(self).map_err(Error::options)?;
-        if let Some(conflict) = conflict(self, format) {
+        if let Some(conflict) = conflict(self, format)
+            .map(str::to_owned)
+            .or_else(|| draco_conflict(self))
+            .or_else(|| viewers::conflict(self))
+        {
             return Err(Error::options(conflict));
         }
         let resolved = with_defaults(self, format);
-        let ineffective = ineffective_encoding(self, resolved.compression.level, format);
+        let ineffective = ineffective_encoding(self, &resolved.compression, format);
         for (applies, message) in ineffective.into_iter().chain(ineffective_others(self)) {
             if applies {
                 warnings.add("options", message);
@@ -37,6 +42,24 @@ impl Options {
             || self.mesh.rules.iter().any(MeshRule::has_ratio)
     }
 
+    /// Returns the first flag that Draco cannot go with, and the reason.
+    pub(crate) fn draco_obstacle(&self) -> Option<(&'static str, &'static str)> {
+        const REORDERS: &str = "Draco chooses its own order of vertices and triangles";
+        let Self { mesh, .. } = self;
+        let obstacles = [
+            (self.meshlets.is_some(), "meshlets", REORDERS),
+            (self.extra_indices != ExtraIndices::default(), "extra indices", REORDERS),
+            (self.opacity_maps.is_some(), "opacity maps", REORDERS),
+            (mesh.strips, "--strips", REORDERS),
+            (mesh.fifo_size.is_some(), "--fifo", REORDERS),
+            (mesh.overdraw_threshold.is_some(), "--overdraw", REORDERS),
+            (self.keep.data, "--keep-data or --preset lossless", REORDERS),
+            (mesh.interleave, "-vi", "a Draco stream has no vertex buffer to interleave"),
+            (self.quantization.asks_for_integer_positions(), "-vpi or -vpn", "Draco decodes positions to floats"),
+        ];
+        obstacles.into_iter().find_map(|(applies, flag, reason)| applies.then_some((flag, reason)))
+    }
+
     fn has_cluster_lod(&self) -> bool {
         self.meshlets.as_ref().is_some_and(|meshlets| meshlets.cluster_lod)
     }
@@ -44,18 +67,26 @@ impl Options {
 
 fn with_defaults(requested: &Options, format: OutputFormat) -> Options {
     let mut options = requested.clone();
+    if !options.viewers.is_empty() {
+        viewers::choose_storage(&mut options);
+    }
     let Options { compression, quantization, .. } = &mut options;
     // VRM importers are not known to read quantized or compressed data.
     let is_vrm = format == OutputFormat::Vrm;
     if compression.level == Level::Auto {
-        let compresses = compression.is_customized() || quantization.enabled && !is_vrm;
+        let compresses = compression.is_customized() || quantization.enabled && !is_vrm && !compression.draco;
         compression.level = if compresses { Level::Basic } else { Level::Off };
     }
-    if is_vrm && compression.level == Level::Off {
+    if is_vrm && compression.level == Level::Off && !compression.draco && requested.viewers.is_empty() {
         quantization.enabled &= quantization.explicit || quantization.is_customized();
     }
-    quantization.explicit = is_vrm && quantization.enabled;
+    quantization.explicit = is_vrm && quantization.enabled && !compression.draco && requested.viewers.is_empty();
     options
+}
+
+fn draco_conflict(options: &Options) -> Option<String> {
+    let (flag, reason) = options.draco_obstacle().filter(|_| options.compression.draco)?;
+    Some(format!("--draco cannot go with {flag}: {reason}"))
 }
 
 /// Returns the message for the first contradiction among the options and the format.
@@ -92,12 +123,20 @@ fn conflict(options: &Options, format: OutputFormat) -> Option<&'static str> {
             is_header && (options.size_budget.is_some() || options.checks.verify),
             "--size-budget and --verify work on glTF, and not on a header",
         ),
+        (
+            is_header && (options.compression.draco || !options.viewers.is_empty() || options.animation.clip_files),
+            "--for, --draco and --split-animations work on glTF, and not on a header",
+        ),
     ];
     conflicts.into_iter().find_map(|(applies, message)| applies.then_some(message))
 }
 
-/// Returns the warnings about compression and encoders, each with whether it applies. `level` is the resolved one.
-fn ineffective_encoding(options: &Options, level: Level, format: OutputFormat) -> [(bool, &'static str); 5] {
+/// Returns the warnings about compression and encoders, each with whether it applies. `compression` is resolved.
+fn ineffective_encoding(
+    options: &Options,
+    compression: &Compression,
+    format: OutputFormat,
+) -> [(bool, &'static str); 5] {
     let textures = &options.textures;
     let is_header = format == OutputFormat::Tgx;
     // Without a codec, a KTX2 that is changed stays a KTX2.
@@ -112,11 +151,11 @@ fn ineffective_encoding(options: &Options, level: Level, format: OutputFormat) -
             "a header is not compressed, so -c, -ce and -cf have no effect",
         ),
         (
-            effort_is_for_geometry && (level == Level::Off || is_header),
+            effort_is_for_geometry && (compression.level == Level::Off && !compression.draco || is_header),
             "this output is not compressed, so --effort has no effect",
         ),
         (
-            effort_is_for_geometry && has_budget,
+            effort_is_for_geometry && has_budget && !compression.draco,
             "--size-budget counts bytes before brotli, so --effort has no effect on geometry",
         ),
         (

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use super::Role;
+
 /// The options for simplification and levels of detail. The default leaves meshes as they are.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -38,10 +40,7 @@ impl SimplifyOptions {
 
     /// Returns the files that are written for the coarser levels, such as `scene.lod1.glb` for `scene.glb`.
     pub fn level_paths(&self, output: &Path) -> Vec<PathBuf> {
-        let path = |level: usize| {
-            output.with_extension(format!("lod{level}")).with_added_extension(output.extension().unwrap_or_default())
-        };
-        (1..=self.levels.len()).filter(|_| self.level_files).map(path).collect()
+        (1..=self.levels.len()).filter(|_| self.level_files).map(|level| Role::Level(level).path(output)).collect()
     }
 }
 

@@ -44,13 +44,42 @@ pub struct TextureOptions {
     pub folder: Option<PathBuf>,
     /// A search chooses what these options leave open.
     pub(crate) search: Option<SearchedFormats>,
+    /// The viewers read these formats, so an image in any other is converted.
+    pub(crate) readable: ReadableImages,
+}
+
+/// Which image formats the viewers read. All of them read PNG.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct ReadableImages {
+    pub(crate) jpeg: bool,
+    pub(crate) webp: bool,
+    pub(crate) ktx2: bool,
+}
+
+impl ReadableImages {
+    const ALL: Self = Self { jpeg: true, webp: true, ktx2: true };
+
+    pub(crate) fn has(self, codec: Codec) -> bool {
+        match codec {
+            Codec::Png => true,
+            Codec::Jpeg => self.jpeg,
+            _ if codec.is_ktx2() => self.ktx2,
+            _ => self.webp,
+        }
+    }
+}
+
+impl Default for ReadableImages {
+    fn default() -> Self {
+        Self::ALL
+    }
 }
 
 /// The formats that a search may choose for an image that has no codec of its own.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct SearchedFormats {
-    /// WebP and KTX2 are allowed, and not only the formats of core glTF.
-    pub(crate) has_extensions: bool,
+    /// The search chooses among these formats and PNG.
+    pub(crate) allowed: ReadableImages,
 }
 
 impl TextureOptions {
@@ -77,8 +106,31 @@ impl TextureOptions {
         self.any_class(TextureSettings::is_set)
             || !self.rules.is_empty()
             || self.fallback
-            || self.unpack
+            || self.may_unpack()
             || self.search.is_some()
+    }
+
+    /// Returns whether an image may be converted only because of its format.
+    pub(crate) fn may_unpack(&self) -> bool {
+        self.unpack || self.readable != ReadableImages::ALL
+    }
+
+    /// Returns whether an image with `codec` has to get another format, unless a flag chooses one.
+    pub(crate) fn unpacks(&self, codec: Codec) -> bool {
+        self.unpack && !codec.is_plain() || !self.readable.has(codec)
+    }
+
+    /// Returns the lossless codec that an unpacked image gets.
+    pub(crate) fn unpacked_codec(&self) -> Codec {
+        let takes_webp = !self.unpacks(Codec::LosslessWebp) && !self.fallback && Codec::LosslessWebp.can_be_written();
+        if takes_webp { Codec::LosslessWebp } else { Codec::Png }
+    }
+
+    /// Iterates over the codecs that classes and rules ask for.
+    pub(super) fn codecs(&self) -> impl Iterator<Item = Codec> {
+        let changes = self.rules.iter().flat_map(|rule| &rule.changes);
+        let of_rules = changes.filter_map(|change| if let Change::Codec(codec) = change { Some(*codec) } else { None });
+        self.classes().into_iter().filter_map(|class| class.codec).chain(of_rules)
     }
 
     pub(crate) fn any_class(&self, test: impl Fn(TextureSettings) -> bool) -> bool {

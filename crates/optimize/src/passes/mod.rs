@@ -4,6 +4,7 @@
 
 mod animation;
 mod derived;
+pub mod edit;
 pub(crate) mod mesh;
 mod meshlets;
 mod names_and_extras;
@@ -16,6 +17,7 @@ pub(crate) mod simplify;
 #[cfg(test)]
 mod tests;
 pub(crate) mod textures;
+mod viewers;
 
 use gltfpack_document::{Document, Result, Warnings};
 
@@ -88,19 +90,24 @@ fn encode_beside(
     geometry_result.and(images)
 }
 
-/// Drops what the options exclude, and pins what must not change, since every later pass consults the pins. It returns
+/// Applies the edits, drops what the options exclude, and pins what must not change, since every later pass consults the pins. It returns
 /// the options that apply to this document.
 pub(crate) fn prepare(document: &mut Document, options: &Options, report: &mut Report) -> Result<Options> {
     let options = options.resolve(OutputFormat::Glb, &mut Warnings::default())?;
+    let options = edit::apply(document, &options, report)?;
     let resolved =
-        derived::inherit_settings(document, &options).resolve(OutputFormat::Glb, &mut Warnings::default())?;
+        derived::inherit_settings(document, &options)?.resolve(OutputFormat::Glb, &mut Warnings::default())?;
     let options = &resolved;
     derived::drop_outdated(document, options);
     if options.drop_unknown {
         pins::drop_unknown_extensions(document, report);
     }
     animation::select_animations(document, &options.animation.clips, report);
+    if options.animation.clip_files {
+        animation::pin_target_names(document);
+    }
     pins::pin(document, &options.keep, report);
+    viewers::replace_unsupported(document, options, report)?;
     repair::image_sources(document, report);
     Ok(resolved)
 }
@@ -212,6 +219,10 @@ pub(crate) fn finish(
     progress: &dyn Progress,
 ) -> Result<Vec<Document>> {
     textures::finish(&mut document, images, &options.textures, report);
+    viewers::finish(&mut document, options, report);
+    if options.animation.clip_files {
+        animation::name_targets(&mut document);
+    }
 
     // The file of each level has its own vertex order, and so its own meshlets.
     let level_count = if options.simplify.level_files { options.simplify.levels.len() + 1 } else { 1 };

@@ -3,8 +3,11 @@
 mod bounds;
 mod bvh;
 mod decimal;
+pub(crate) mod deform;
 mod geometries;
 mod groups;
+mod influences;
+mod names;
 mod union_find;
 
 pub(crate) use bounds::Bounds;
@@ -12,4 +15,6 @@ pub(crate) use bvh::{Aabb, Bvh};
 pub(crate) use decimal::{shortest_relative, shortest_within};
 pub(crate) use geometries::{for_each_geometry, identity};
 pub(crate) use groups::group_by;
+pub(crate) use influences::Influences;
+pub(crate) use names::UniqueNames;
 pub(crate) use union_find::UnionFind;

@@ -3,13 +3,13 @@
 mod groups;
 mod sizes;
 
-use gltfpack_document::{Document, Hierarchy, Result, Texture};
+use gltfpack_document::{Document, Hierarchy, Result, Texture, Warnings};
 use gltfpack_texture::{Codec, Header};
 
 use crate::analysis;
 use crate::passes::mesh::{GeometryTuning, MeshOverrides};
 use crate::passes::textures::{EncodedImage, Plan, TunableImage};
-use crate::{Context, Level, Options, OutputFormat, Progress, Report, SearchedFormats, passes};
+use crate::{Context, Level, Options, OutputFormat, Progress, ReadableImages, Report, SearchedFormats, passes};
 pub use groups::{Freedom, MeshGroups};
 
 /// A model that has been through every pass before simplification, with its images planned but not encoded.
@@ -39,7 +39,8 @@ impl<'a> Tunable<'a> {
         context: &'a Context,
         mut report: Report,
     ) -> Result<Self> {
-        let options = for_search(options, format, &document, &mut report);
+        let options = options.resolve(format, &mut Warnings::default())?;
+        let options = for_search(&options, format, &document, &mut report);
         let options = passes::prepare(&mut document, &options, &mut report)?;
         let mut plan = Plan::new(&mut document, &options, context, &mut report)?;
         let overrides = MeshOverrides::settle(&mut document, &options, &mut report);
@@ -146,6 +147,8 @@ fn for_search(requested: &Options, format: OutputFormat, document: &Document, re
         && !textures.fallback
         && !textures.unpack
         && format != OutputFormat::Vrm;
+    let readable = textures.readable;
+    let allowed = ReadableImages { webp: readable.webp && is_open, ktx2: readable.ktx2 && is_open, ..readable };
     let headers = document.images.iter().filter_map(|image| Header::read(image.bytes()?).ok());
     let gpu_memory: u64 = headers.map(|header| header.gpu_memory(true)).sum();
     let fits_gpu = options.look.gpu_memory_budget.is_none_or(|budget| gpu_memory <= budget);
@@ -155,10 +158,10 @@ fn for_search(requested: &Options, format: OutputFormat, document: &Document, re
             report.notes.add("shared-images", "images in a --texture-dir are not searched; -tq sets their quality");
         }
         for class in [&mut textures.color, &mut textures.normal, &mut textures.attrib] {
-            class.codec = class.codec.or(is_open.then_some(Codec::Webp));
+            class.codec = class.codec.or(allowed.webp.then_some(Codec::Webp));
         }
     } else {
-        textures.search = Some(SearchedFormats { has_extensions: is_open });
+        textures.search = Some(SearchedFormats { allowed });
     }
     options
 }

@@ -3,10 +3,11 @@
 use foldhash::HashSet;
 use gltfpack_core::codec::vertex::{self, Effort, Version};
 use gltfpack_core::codec::{sequence, triangles};
-use gltfpack_document::{Geometry, Mode, Stream, quick_brotli_size};
+use gltfpack_document::{Document, DracoStream, Geometry, Mode, Primitive, Stream, quick_brotli_size};
 use rayon::prelude::*;
 
 use super::{MeshGroups, Tunable, TunedGeometry};
+use crate::support::identity;
 use crate::{Level, Meshopt};
 
 /// The vertex codec takes elements of up to this many bytes, in multiples of four.
@@ -18,11 +19,31 @@ type Part<'a> = (&'a Stream, Option<Mode>);
 impl Tunable<'_> {
     /// Estimates the bytes of each group of meshes. Those are the bytes after brotli, unless there is a size budget.
     pub fn mesh_sizes(&self, geometry: &TunedGeometry, groups: &MeshGroups) -> Vec<u64> {
-        let mut parts = vec![Vec::new(); groups.count];
-        for (mesh, &group) in geometry.document.meshes.iter().zip(&groups.of_mesh) {
-            parts[group].extend(mesh.primitives.iter().flat_map(|primitive| parts_of(&primitive.geometry)));
+        let document = &geometry.document;
+        let mut members = vec![Vec::new(); groups.count];
+        for (mesh, &group) in document.meshes.iter().zip(&groups.of_mesh) {
+            members[group].extend(&mesh.primitives);
         }
-        parts.into_par_iter().map(|parts| self.size(parts)).collect()
+        members.into_par_iter().map(|primitives| self.primitives_size(document, primitives)).collect()
+    }
+
+    fn primitives_size(&self, document: &Document, mut primitives: Vec<&Primitive>) -> u64 {
+        let mut seen = HashSet::default();
+        primitives.retain(|primitive| seen.insert(identity(&primitive.geometry)));
+        let encode = |primitive: &&Primitive| {
+            let mut draco = self.options.draco()?;
+            draco.max_searched_triangles = 0;
+            draco.encode(&primitive.geometry, primitive.is_blended(&document.materials))
+        };
+        let streams: Vec<Option<DracoStream>> = primitives.par_iter().map(encode).collect();
+        let mut parts = Vec::new();
+        for (primitive, stream) in primitives.iter().zip(&streams) {
+            match stream {
+                Some(stream) => parts.extend(stream.targets.iter().flatten().map(|(_, deltas)| (deltas, None))),
+                None => parts.extend(parts_of(&primitive.geometry)),
+            }
+        }
+        self.size(parts) + streams.iter().flatten().map(|stream| stream.bytes.len() as u64).sum::<u64>()
     }
 
     /// Estimates the bytes of all keyframes in the same way.

@@ -6,7 +6,7 @@
 
 use gltfpack_document::Sidecar;
 use gltfpack_optimize::export::{ImageLink, Layout, ModelFiles};
-use gltfpack_optimize::options::{Options, Reading};
+use gltfpack_optimize::options::{Options, Reading, Role};
 use serde::{Deserialize, Serialize};
 
 use super::{Cache, Key};
@@ -25,59 +25,64 @@ pub(crate) struct OutputEntry<'a> {
 struct Header {
     report: Report,
     links: Vec<ImageLink>,
-    /// Each level has the names of its sidecars here. Their bytes follow those of its main file.
-    sidecars: Vec<Vec<String>>,
+    /// Each model file has its role and the names of its sidecars here. Their bytes follow its own.
+    models: Vec<(Role, Vec<String>)>,
 }
 
 impl<'a> OutputEntry<'a> {
-    pub(crate) fn new(cache: &'a Cache, reader: &Reader, options: &Options, layout: &Layout) -> Option<Self> {
+    pub(crate) fn new(cache: &'a Cache, readers: &[Reader], options: &Options, layout: &Layout) -> Option<Self> {
         let mut options = options.clone();
         // Folders count only through their effects, which are the layout and the set of refused files.
         let limits = options.reading.limits;
         options.reading = Reading::default();
         options.reading.limits = limits;
         options.textures.folder = None;
-        let settings = format!("{layout:?} {options:?}");
-        let dependencies_key = cache.key(&[b"model", settings.as_bytes(), reader.main_hash()?.as_bytes()]);
-        Some(Self { cache, dependencies_key })
+        // Merged nodes and added animations are named after their files, and warnings name those too.
+        let has_several = options.edits.merge.is_some() || readers.len() > 1;
+        let names = Vec::from_iter(readers.iter().filter(|_| has_several).map(|reader| &reader.name));
+        let hashes = readers.iter().map(Reader::main_hash).collect::<Option<Vec<_>>>()?;
+        let settings = format!("{layout:?} {options:?} {names:?} {hashes:?}");
+        Some(Self { cache, dependencies_key: cache.key(&[b"model", settings.as_bytes()]) })
     }
 
-    fn output_key(&self, reader: &Reader) -> Key {
-        let dependencies = format!("{:?}", (reader.dependencies(), reader.refused()));
-        self.cache.key(&[b"output", self.dependencies_key.as_bytes(), dependencies.as_bytes()])
+    fn output_key(&self, readers: &[Reader]) -> Key {
+        let dependencies = Vec::from_iter(readers.iter().map(|reader| (reader.dependencies(), reader.refused())));
+        self.cache.key(&[b"output", self.dependencies_key.as_bytes(), format!("{dependencies:?}").as_bytes()])
     }
 
-    /// Returns the cached output. After a hit, `reader` has recorded all files that a run would have read.
-    pub(crate) fn get(&self, reader: &Reader) -> Option<Output> {
-        let (names, _): (Vec<String>, _) = self.cache.load(self.dependencies_key).unwrap_or_default();
-        reader.open_all(&names);
-        let (Header { report, links, sidecars }, files) = self.cache.load(self.output_key(reader))?;
+    /// Returns the cached output. After a hit, the readers have recorded all files that a run would have read.
+    pub(crate) fn get(&self, readers: &[Reader]) -> Option<Output> {
+        let (names, _): (Vec<Vec<String>>, _) = self.cache.load(self.dependencies_key).unwrap_or_default();
+        readers.iter().zip(&names).for_each(|(reader, names)| reader.open_all(names));
+        let (Header { report, links, models }, files) = self.cache.load(self.output_key(readers))?;
         let mut files = files.into_iter();
-        let level = |names: Vec<String>| {
+        let model = |(role, names): (Role, Vec<String>)| {
             let main = files.next()?;
             let sidecars =
                 names.into_iter().zip(&mut files).map(|(path, bytes)| Sidecar { path, bytes: bytes[..].into() });
-            Some(ModelFiles { main, sidecars: sidecars.collect() })
+            Some(ModelFiles { role, main, sidecars: sidecars.collect() })
         };
-        let levels = sidecars.into_iter().map(level).collect::<Option<_>>()?;
-        Some(Output { report: Report { is_cached: true, ..report }, levels, links })
+        let models = models.into_iter().map(model).collect::<Option<_>>()?;
+        Some(Output { report: Report { is_cached: true, ..report }, models, links })
     }
 
     /// Stores an output, unless one of its sources has changed since it was hashed.
-    pub(crate) fn put(&self, reader: &Reader, output: &Output) {
-        if reader.check_unchanged().is_err() {
+    pub(crate) fn put(&self, readers: &[Reader], output: &Output) {
+        if readers.iter().any(|reader| reader.check_unchanged().is_err()) {
             return;
         }
         let mut report = output.report.clone();
         // This warning is about the machine, and a later run encodes nothing.
         report.warnings.remove(&["memory-limit"]);
-        let sidecar_names = |level: &ModelFiles| level.sidecars.iter().map(|sidecar| sidecar.path.clone()).collect();
-        let sidecars = output.levels.iter().map(sidecar_names).collect();
-        let files = Vec::from_iter(output.levels.iter().flat_map(ModelFiles::contents));
-        self.cache.store(self.output_key(reader), &Header { report, links: output.links.clone(), sidecars }, &files);
-
-        let names = Vec::from_iter(reader.dependencies().into_iter().map(|(name, _)| name));
-        if !names.is_empty() {
+        let describe = |model: &ModelFiles| {
+            (model.role.clone(), model.sidecars.iter().map(|sidecar| sidecar.path.clone()).collect())
+        };
+        let models = output.models.iter().map(describe).collect();
+        let files = Vec::from_iter(output.models.iter().flat_map(ModelFiles::contents));
+        self.cache.store(self.output_key(readers), &Header { report, links: output.links.clone(), models }, &files);
+        let names_of = |reader: &Reader| Vec::from_iter(reader.dependencies().into_iter().map(|(name, _)| name));
+        let names = Vec::from_iter(readers.iter().map(names_of));
+        if names.iter().any(|names| !names.is_empty()) {
             self.cache.store(self.dependencies_key, &names, &[]);
         }
     }

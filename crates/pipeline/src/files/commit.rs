@@ -16,7 +16,7 @@ use gltfpack_optimize::export::ModelFiles;
 use gltfpack_optimize::export::names::{
     BUFFER_EXTENSIONS, buffer_names, sanitized_file_name, sanitized_path, with_content_hash,
 };
-use gltfpack_optimize::options::OutputFormat;
+use gltfpack_optimize::options::{OutputFormat, Role};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::staged::Transaction;
@@ -33,8 +33,8 @@ pub(crate) fn commit(
     batch: &Mutex<Option<Neighbours>>,
 ) -> Result<Report> {
     output.warn_of_broken_links(paths.main());
-    let Output { report, levels, .. } = output;
-    let commit = Commit::new(paths, &levels, sources);
+    let Output { report, models, .. } = output;
+    let commit = Commit::new(paths, &models, sources);
     if commit.is_one_file() {
         return commit.run(&mut Neighbours::default(), report).map(|(report, _)| report);
     }
@@ -60,7 +60,7 @@ struct Commit<'a> {
     paths: &'a OutputPaths,
     /// The user named this path, which is that of the finest level of detail.
     main: &'a Path,
-    levels: &'a [ModelFiles],
+    models: &'a [ModelFiles],
     sources: &'a Sources,
     /// This is true if the main file replaces the source model.
     is_in_place: bool,
@@ -69,18 +69,18 @@ struct Commit<'a> {
 }
 
 impl<'a> Commit<'a> {
-    fn new(paths: &'a OutputPaths, levels: &'a [ModelFiles], sources: &'a Sources) -> Self {
+    fn new(paths: &'a OutputPaths, models: &'a [ModelFiles], sources: &'a Sources) -> Self {
         let main = paths.main();
         let canonical = main.canonicalize().ok();
         // A model in another folder would not find the sidecars that are beside the symlink.
         let is_elsewhere = canonical
             .as_ref()
             .is_some_and(|canonical| canonical.is_file() && canonical.parent() != Some(&paths.folders[0]));
-        let follows_symlink = paths.follows_symlink && (!is_elsewhere || levels[0].sidecars.is_empty());
+        let follows_symlink = paths.follows_symlink && (!is_elsewhere || models[0].sidecars.is_empty());
         Self {
             paths,
             main,
-            levels,
+            models,
             sources,
             is_in_place: canonical.is_some() && canonical == sources.model,
             follows_symlink,
@@ -93,7 +93,7 @@ impl<'a> Commit<'a> {
             let mut names = buffer_names(self.main, BUFFER_EXTENSIONS[1]);
             names.next().is_some_and(|name| self.main.with_file_name(name).exists())
         };
-        matches!(self.levels, [only] if only.sidecars.is_empty()) && !self.is_json() && !had_fallback()
+        matches!(self.models, [only] if only.sidecars.is_empty()) && !self.is_json() && !had_fallback()
     }
 
     fn is_json(&self) -> bool {
@@ -108,16 +108,17 @@ impl<'a> Commit<'a> {
         let mut naming = Naming { commit: self, neighbours, taken: Default::default(), wanted: HashSet::default() };
         let mut earlier = Vec::new();
         let mut written = Vec::new();
-        for (level, files) in self.levels.iter().enumerate() {
-            let model = naming.level_path(level, &mut report);
-            if !self.is_one_file() && (!model.is_symlink() || level == 0 && self.follows_symlink) {
+        for files in self.models {
+            let is_main = files.role == Role::Main;
+            let model = naming.model_path(&files.role, &mut report);
+            if !self.is_one_file() && (!model.is_symlink() || is_main && self.follows_symlink) {
                 earlier
                     .extend(ownership::own_sidecars(&model, self.main).iter().map(|name| model.with_file_name(name)));
             }
             let mut renames = Vec::new();
-            let mut level_files = Vec::new();
+            let mut own_files = Vec::new();
             for sidecar in &files.sidecars {
-                let (name, is_new) = naming.sidecar_name(level, &model, sidecar);
+                let (name, is_new) = naming.sidecar_name(&files.role, &model, sidecar);
                 let path = model.with_file_name(&name);
                 if is_new {
                     transaction.add(&path, &sidecar.bytes)?;
@@ -125,15 +126,15 @@ impl<'a> Commit<'a> {
                 if name != sidecar.path {
                     renames.push((sidecar.path.clone(), name));
                 }
-                level_files.push(Written { path, hash: xxh3_64(&sidecar.bytes), is_reused: !is_new });
+                own_files.push(Written { path, hash: xxh3_64(&sidecar.bytes), is_reused: !is_new });
             }
-            let bytes = renamed(&files.main, &renames, level, &mut report);
-            transaction.replace(match level == 0 && self.follows_symlink {
+            let bytes = renamed(&files.main, &renames, is_main, &mut report);
+            transaction.replace(match is_main && self.follows_symlink {
                 true => Staged::write_through(&model, |file| file.write_all(&bytes))?,
                 false => Staged::write(&model, &[&bytes])?,
             })?;
-            level_files.push(Written { path: model, hash: xxh3_64(&bytes), is_reused: false });
-            written.push(level_files);
+            own_files.push(Written { path: model, hash: xxh3_64(&bytes), is_reused: false });
+            written.push(own_files);
         }
         let wanted = naming.wanted;
         transaction.commit()?;
@@ -156,13 +157,13 @@ impl<'a> Commit<'a> {
     }
 }
 
-/// Returns the main file of a level with the final names of its sidecars, and updates the report for the finest level.
-fn renamed<'a>(main: &'a [u8], renames: &[(String, String)], level: usize, report: &mut Report) -> Cow<'a, [u8]> {
+/// Returns a model file with the final names of its sidecars, and updates the report if it is the main file.
+fn renamed<'a>(main: &'a [u8], renames: &[(String, String)], is_main: bool, report: &mut Report) -> Cow<'a, [u8]> {
     if renames.is_empty() {
         return main.into();
     }
     let renamed = References::rename(main, renames);
-    if level == 0 {
+    if is_main {
         let growth = renamed.len() as isize - main.len() as isize;
         report.output_size = report.output_size.saturating_add_signed(growth as i64);
         report.json_size = report.json_size.saturating_add_signed(growth);
@@ -184,31 +185,38 @@ struct Naming<'a> {
 }
 
 impl Naming<'_> {
-    /// The main file has the name that the user gave. The file of a coarser level replaces only an earlier one of its own.
-    fn level_path(&mut self, level: usize, report: &mut Report) -> PathBuf {
-        let Commit { paths, main, sources, .. } = self.commit;
-        let wanted = &paths.levels[level];
-        if level == 0 {
+    /// The main file has the name that the user gave. The file of a level or a clip replaces only an earlier one of its own.
+    fn model_path(&mut self, role: &Role, report: &mut Report) -> PathBuf {
+        let Commit { main, sources, .. } = self.commit;
+        let wanted = &role.path(main);
+        if *role == Role::Main {
             return wanted.clone();
         }
         let is_usable = |path: &PathBuf| {
             let is_source = || path.canonicalize().is_ok_and(|canonical| sources.files.contains(&canonical));
-            let is_own = || ownership::is_own_level(path, main, level) || self.neighbours.is_recorded(path);
+            let is_own = || ownership::has_role(path, main, role) || self.neighbours.is_recorded(path);
             !path.is_symlink() && is_own() && !is_source() || !self.neighbours.is_taken(path)
         };
-        let path = names::level_paths(wanted).find(is_usable).expect("a folder has only so many files");
+        let path = names::model_paths(wanted).find(is_usable).expect("a folder has only so many files");
         if path != *wanted {
+            let [old_name, new_name] =
+                [wanted, &path].map(|path| path.file_name().unwrap_or_default().to_string_lossy());
+            report
+                .clips
+                .iter_mut()
+                .filter(|clip| clip.file == old_name)
+                .for_each(|clip| clip.file = new_name.to_string());
             let [wanted, path] = [wanted, &path].map(|path| path.display());
-            let problem = "is not known to be an earlier level of this output, and stays";
-            report.warnings.add("level-renamed", format_args!("{wanted} {problem}; level {level} is {path}"));
+            let problem = "is not known to be an earlier file of this output, and stays";
+            report.warnings.add("level-renamed", format_args!("{wanted} {problem}; {role} is {path}"));
         }
         path
     }
 
     /// Returns the first name that is free or already holds the sidecar's bytes, and whether the file is still to be written.
-    fn sidecar_name(&mut self, level: usize, model: &Path, sidecar: &Sidecar) -> (String, bool) {
+    fn sidecar_name(&mut self, role: &Role, model: &Path, sidecar: &Sidecar) -> (String, bool) {
         let is_buffer = |extension: &&'static str| {
-            buffer_names(&self.commit.paths.levels[level], extension).next().as_ref() == Some(&sidecar.path)
+            buffer_names(&role.path(self.commit.main), extension).next().as_ref() == Some(&sidecar.path)
         };
         let chosen = match BUFFER_EXTENSIONS.into_iter().find(is_buffer) {
             Some(extension) => buffer_names(model, extension).find_map(|name| self.claim(model, name, sidecar)),

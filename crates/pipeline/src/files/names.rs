@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use gltfpack_optimize::export::names::{file_name_hash, with_hash};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-/// Returns the paths for the file of a level, in order of preference: `scene.lod1.glb`, `scene.lod1-2.glb` and so on.
-pub(super) fn level_paths(level: &Path) -> impl Iterator<Item = PathBuf> {
+/// Returns the paths for the file of a level or a clip, in order of preference: `scene.lod1.glb`, `scene.lod1-2.glb` and so on.
+pub(super) fn model_paths(wanted: &Path) -> impl Iterator<Item = PathBuf> {
     let numbered = (2..).map(move |number: usize| {
-        let mut name = level.file_stem().unwrap_or_default().to_owned();
+        let mut name = wanted.file_stem().unwrap_or_default().to_owned();
         name.push(format!("-{number}"));
-        level.with_file_name(name).with_added_extension(level.extension().unwrap_or_default())
+        wanted.with_file_name(name).with_added_extension(wanted.extension().unwrap_or_default())
     });
-    [level.to_owned()].into_iter().chain(numbered)
+    [wanted.to_owned()].into_iter().chain(numbered)
 }
 
 /// Returns the names for an image of the model `main` whose own name is taken.

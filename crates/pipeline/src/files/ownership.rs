@@ -5,14 +5,15 @@ use std::path::Path;
 
 use gltfpack_document::References;
 use gltfpack_optimize::GENERATOR_PREFIX;
-use gltfpack_optimize::export::names::{is_buffer_name, level_suffix, sanitized_path};
+use gltfpack_optimize::export::names::{is_buffer_name, sanitized_path};
+use gltfpack_optimize::options::Role;
 
 use super::names::is_owned_name;
 
-/// Returns whether the file at `path` was written as this level of detail of `main`.
-pub(super) fn is_own_level(path: &Path, main: &Path, level: usize) -> bool {
+/// Returns whether the file at `path` was written in this role beside `main`.
+pub(super) fn has_role(path: &Path, main: &Path, role: &Role) -> bool {
     let generator = References::of(path).generator;
-    generator.starts_with(GENERATOR_PREFIX) && generator.ends_with(&level_suffix(main, level))
+    generator.starts_with(GENERATOR_PREFIX) && generator.ends_with(&role.generator_suffix(main))
 }
 
 /// Returns the sidecars that the file at `model` refers to and that were written for it.

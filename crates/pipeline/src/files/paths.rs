@@ -10,8 +10,7 @@ use super::parent_of;
 use crate::input::Sources;
 
 pub(crate) struct OutputPaths {
-    /// The path of the main file comes first, and then that of each coarser level of detail.
-    pub(super) levels: Vec<PathBuf>,
+    main: PathBuf,
     pub(super) format: OutputFormat,
     /// The path from the output's folder to the folder for images, as [`folder_uri`] gives it.
     pub(crate) image_folder: Option<String>,
@@ -24,7 +23,6 @@ pub(crate) struct OutputPaths {
 impl OutputPaths {
     /// Checks that the main file can go to `main`, and creates the folder for images if there is to be one.
     pub(crate) fn new(main: &Path, format: OutputFormat, options: &Options, follows_symlink: bool) -> Result<Self> {
-        let levels = [main.to_owned()].into_iter().chain(options.simplify.level_paths(main)).collect();
         let mut folders = vec![canonical_parent(main).map_err(|error| error.in_file(main.display()))?];
         let mut image_folder = None;
         if let Some(folder) = options.textures.folder.as_deref().filter(|_| format != OutputFormat::Tgx) {
@@ -34,17 +32,17 @@ impl OutputPaths {
             image_folder = Some(folder_uri(relative.as_ref().unwrap_or(&canonical))?);
             folders.push(canonical);
         }
-        Ok(Self { levels, format, image_folder, folders, follows_symlink })
+        Ok(Self { main: main.to_owned(), format, image_folder, folders, follows_symlink })
     }
 
     pub(crate) fn main(&self) -> &Path {
-        &self.levels[0]
+        &self.main
     }
 
     /// Fails if the file of a level would have the name of a source, which is most likely a mistake.
-    pub(crate) fn check_levels(&self, sources: &Sources) -> Result<()> {
+    pub(crate) fn check_levels(&self, options: &Options, sources: &Sources) -> Result<()> {
         let is_source = |path: &&PathBuf| path.canonicalize().is_ok_and(|canonical| sources.files.contains(&canonical));
-        match self.levels[1..].iter().find(is_source) {
+        match options.simplify.level_paths(&self.main).iter().find(is_source) {
             Some(path) => Err(Error::options("a level of detail would replace the source").in_file(path.display())),
             None => Ok(()),
         }

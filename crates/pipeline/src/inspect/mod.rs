@@ -1,14 +1,19 @@
 //! What a model costs as it is, and what is wrong with it.
 
 mod advice;
+mod profile;
 
 use gltfpack_document::{Document, Error, Image, Inventory, Result, Size, Warning, Warnings};
 use gltfpack_optimize::options::Reading;
-use gltfpack_optimize::{Context, Efficiency, GpuMemory, INVALID_KEPT, ImageReport, MemoryBudget, Statistics};
+use gltfpack_optimize::{
+    Compatibility, Context, Dimensions, Efficiency, Features, GpuMemory, INVALID_KEPT, ImageReport, MemoryBudget,
+    Statistics,
+};
 use rayon::prelude::*;
 use serde::Serialize;
 
 pub use advice::Advice;
+pub use profile::{Profile, ProfileCheck};
 
 use crate::input::{Origin, Reader};
 use crate::panic::catch_panic;
@@ -40,6 +45,10 @@ pub struct Inspection {
     pub extensions_used: Vec<String>,
     /// The file's `extensionsRequired`.
     pub extensions_required: Vec<String>,
+    /// The list says which viewers load the file. It is empty for a format other than glTF.
+    pub viewers: Vec<Compatibility>,
+    /// The dimensions are those of the rest pose.
+    pub dimensions: Dimensions,
     /// The advice lists flags that would help, with the largest relative saving first.
     pub advice: Vec<Advice>,
     /// There is one entry for each kind of defect that a run would repair, and one for images that cannot be decoded.
@@ -58,7 +67,11 @@ fn describe(mut reader: Reader, with_brotli: bool) -> Result<Inspection> {
     let source = reader.source();
     let model = reader.read()?;
     let with_name = |error: Error| error.in_file(&reader.name);
-    let inventory = source.clone().map(Inventory::of).transpose().map_err(with_name)?.flatten().unwrap_or_default();
+    let inventory = source.clone().map(Inventory::of).transpose().map_err(with_name)?.flatten();
+    let compatibility =
+        |inventory: &Inventory| Features::of(&model.document).compatibility(&inventory.required, inventory.draco);
+    let viewers = inventory.as_ref().map(compatibility).unwrap_or_default();
+    let inventory = inventory.unwrap_or_default();
     let dependencies = reader.dependencies().into_iter().filter_map(|(name, _)| reader.resolver().open(&name).ok());
     let files = source.into_iter().chain(dependencies).filter_map(|file| file.read().ok());
 
@@ -74,6 +87,8 @@ fn describe(mut reader: Reader, with_brotli: bool) -> Result<Inspection> {
         efficiency: Efficiency::of(&model.document),
         extensions_used: inventory.used,
         extensions_required: inventory.required,
+        viewers,
+        dimensions: Dimensions::of(&model.document),
         advice: Vec::new(),
         faults: Vec::new(),
     };

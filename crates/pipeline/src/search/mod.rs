@@ -99,7 +99,7 @@ fn search(
 /// Returns whether `plain` is smaller than `searched`, as it is or as a download.
 fn is_smaller(plain: &Output, searched: &Output) -> bool {
     let [plain_size, searched_size] = [plain, searched].map(|output| output.report.output_size);
-    let download = |output: &Output| output.levels[0].contents().map(brotli_size).sum::<u64>();
+    let download = |output: &Output| output.models[0].contents().map(brotli_size).sum::<u64>();
     // Brotli is slow, and does not make up for a factor of four between two compressed files.
     plain_size <= searched_size || plain_size < 4 * searched_size && download(plain) < download(searched)
 }

@@ -10,9 +10,13 @@ use std::io;
 use std::path::Path;
 
 use gltfpack_compare::{Asset, Comparison, Picture, Plan};
-use gltfpack_document::extensions::{CLUSTER_LOD, EXTRA_INDICES, MESHLETS, OPACITY_MAPS};
+use gltfpack_document::extensions::{
+    CLUSTER_LOD, EXTRA_INDICES, INSTANCE_FEATURES, INSTANCING, MESHLETS, OPACITY_MAPS,
+};
 use gltfpack_document::{Document, Error, Limits as InputLimits, Resolver, Result, Source, brotli_size, extensions};
+use gltfpack_optimize::edit::{self, Part};
 use gltfpack_optimize::export::{ImageLink, ModelFiles};
+use gltfpack_optimize::options::Role;
 use gltfpack_optimize::{MemoryBudget, MemoryUse, Options};
 
 use crate::output::Output;
@@ -25,7 +29,7 @@ pub(crate) struct Original {
     pub(crate) file: Source,
 }
 
-/// The files of one level of an output, as a viewer would find them.
+/// One model file of an output with its sidecars, as a viewer would find them.
 struct OutputFiles<'a> {
     files: &'a ModelFiles,
     links: &'a [ImageLink],
@@ -54,7 +58,7 @@ impl Resolver for OutputFiles<'_> {
 /// The output is compared with `source` if there is one. `resolver` opens the source's files, and `destination` is the
 /// path that the output will be written to.
 pub(crate) fn run(
-    Output { report, levels, links }: &mut Output,
+    Output { report, models, links }: &mut Output,
     source: Option<&Original>,
     resolver: &dyn Resolver,
     destination: Option<&Path>,
@@ -62,21 +66,30 @@ pub(crate) fn run(
     memory: &MemoryBudget,
 ) -> Result<()> {
     let checks = &options.checks;
-    report.brotli_size = checks.brotli.then(|| levels[0].contents().map(brotli_size).sum());
+    report.brotli_size = checks.brotli.then(|| models[0].contents().map(brotli_size).sum());
     let Some(Original { document: source, file }) = source else { return Ok(()) };
 
     let failure = |reason: &dyn Display| Error::check(format_args!("its output fails --verify: {reason}"));
     let unreadable = |error: Error| failure(&error).with_source(error);
-    let levels = Vec::from_iter(levels.iter().map(|files| OutputFiles { files, links, source_resolver: resolver }));
-    levels[1..].iter().try_for_each(|level| level.read().map(drop)).map_err(unreadable)?;
-    let (output, output_file) = levels[0].read().map_err(unreadable)?;
+    let models = Vec::from_iter(models.iter().map(|files| OutputFiles { files, links, source_resolver: resolver }));
+    let (mut output, output_file) = models[0].read().map_err(unreadable)?;
+    for model in &models[1..] {
+        let (document, _) = model.read().map_err(unreadable)?;
+        // A clip has to find its nodes by their names, as it does in an engine.
+        if let role @ Role::Clip(_) = &model.files.role {
+            let mut binding = gltfpack_optimize::Report::default();
+            edit::join_animations(&mut output, Part { name: role.to_string(), document }, &mut binding)
+                .map_err(unreadable)?;
+            binding.warnings.first().map_or(Ok(()), |warning| Err(failure(warning)))?;
+        }
+    }
     if checks.verify {
-        levels.iter().try_for_each(|level| schema::validate(&level.files.main)).map_err(unreadable)?;
+        models.iter().try_for_each(|model| schema::validate(&model.files.main)).map_err(unreadable)?;
     }
 
     // An extension may keep a reference to one of the source's files, which works if that file is beside the output.
     let is_beside = |path: &str| destination.is_some_and(|main| main.with_file_name(path).is_file());
-    let output_resolver = |path: &str| match levels[0].open(path) {
+    let output_resolver = |path: &str| match models[0].open(path) {
         Err(_) if is_beside(path) => resolver.open(path),
         opened => opened,
     };
@@ -112,6 +125,7 @@ fn failures(comparison: &Comparison, run: &Run) -> Vec<String> {
     let may_be_dropped = |name: &str| match name {
         MESHLETS | CLUSTER_LOD => options.drop_derived || options.drop_meshlets,
         EXTRA_INDICES | OPACITY_MAPS => options.drop_derived,
+        INSTANCE_FEATURES => options.viewers.iter().any(|viewer| !viewer.loads(INSTANCING)),
         _ => options.drop_unknown && extensions::find(name).is_none(),
     };
     let mut failures = comparison.faults(override_limits(run.limits(comparison), &options.checks));

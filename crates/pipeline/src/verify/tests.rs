@@ -24,8 +24,8 @@ fn failures_of(source: &[u8], output: Vec<u8>, mut options: Options) -> String {
     let (_, report) = packed(source, &options);
     let file = Source::from(source.to_vec());
     let document = gltfpack_document::read(file.clone(), &files, &InputLimits::NONE).unwrap().document;
-    let levels = vec![ModelFiles { main: output, sidecars: Vec::new() }];
-    let mut output = Output { report, levels, links: Vec::new() };
+    let models = vec![ModelFiles { role: gltfpack_optimize::options::Role::Main, main: output, sidecars: Vec::new() }];
+    let mut output = Output { report, models, links: Vec::new() };
     let result = run(&mut output, Some(&Original { document, file }), &files, None, &options, &MemoryBudget::default());
     result.err().map_or(String::new(), |error| error.to_string().replace("its output fails --verify: ", ""))
 }

@@ -24,7 +24,7 @@ use gltfpack_document::{Document, Error, Pin, Result, Warnings};
 
 use super::{Export, Layout, ModelFiles};
 use crate::passes::mesh::MeshOverrides;
-use crate::passes::{mesh, pins, repair, scene, simplify};
+use crate::passes::{edit, mesh, pins, repair, scene, simplify};
 use crate::{Context, Options, Progress, Report, Statistics, Target};
 use crate::{HeaderReport, OutputFormat};
 use grid::Grid;
@@ -67,7 +67,7 @@ pub fn tgx(
 ) -> Result<Export> {
     progress.update("checking", 0.1);
     let options = options.resolve(OutputFormat::Tgx, &mut Warnings::default())?;
-    let options = &options::applicable(&options, report);
+    let options = &options::applicable(&edit::apply(&mut document, &options, report)?, report);
     pins::drop_unknown_extensions(&mut document, report);
     let overrides = MeshOverrides::settle(&mut document, options, report);
     restrict::to_static_scene(&mut document, report);
@@ -114,7 +114,7 @@ pub fn tgx(
     let name = &layout.file_name.file_stem().unwrap_or_default().to_string_lossy();
     let (header, statistics) = report::describe(&model, name, options.textures.describe, report);
     let text = text::Header { model: &model, name, report: &header }.to_string();
-    let levels = vec![ModelFiles { main: text.into_bytes(), sidecars: Vec::new() }];
+    let levels = vec![ModelFiles { role: crate::Role::Main, main: text.into_bytes(), sidecars: Vec::new() }];
     Ok(Export { levels, statistics, header: Some(header), ..Export::default() })
 }
 

@@ -4,10 +4,10 @@ use glam::{DMat4, Vec2, Vec3};
 use gltfpack_document::{Attribute, Document, Geometry, Hierarchy, Result};
 
 use super::materials::{Mapping, PhongMaterial};
-use super::{pose, tiling};
+use super::tiling;
 use crate::Report;
 use crate::analysis;
-use crate::support::group_by;
+use crate::support::{deform, group_by};
 
 /// Each tint needs its own copy of the texture. The first count is always allowed, and up to the second while all
 /// copies together stay within [`TINT_TEXELS`].
@@ -110,12 +110,12 @@ fn append_triangles(geometry: &Geometry, matrix: &DMat4, mapping: Option<&Mappin
         .map(|stream| stream.vectors::<2>());
     let colors = get(Attribute::Color(0)).map(|stream| (stream.values(), stream.format().accessor_type.width()));
 
-    let normal_matrix = pose::normal_matrix(matrix);
+    let normal_matrix = deform::normal_matrix(matrix);
     let corner = |vertex: usize| Corner {
-        position: pose::transform_point(matrix, positions[vertex].into()),
+        position: deform::transform_point(matrix, positions[vertex].into()),
         normal: normals
             .as_ref()
-            .map_or(Vec3::ZERO, |values| pose::transform_normal(&normal_matrix, values[vertex].into())),
+            .map_or(Vec3::ZERO, |values| deform::transform_normal(&normal_matrix, values[vertex].into())),
         uv: mapping
             .map_or(Vec2::ZERO, |mapping| mapping.transform_uv(uvs.as_ref().map_or([0.0; 2], |values| values[vertex]))),
     };

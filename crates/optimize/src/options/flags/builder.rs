@@ -1,6 +1,6 @@
 //! Applying flags to options, in order.
 
-use super::{Given, table};
+use super::{Given, Preset, table};
 use crate::options::{Copies, Level, Meshopt, Options, Quantization};
 
 /// Options that are being set by a sequence of flags. Where two flags contradict each other, the later one wins.
@@ -14,6 +14,8 @@ pub struct Builder {
     /// `-noq` was given directly, and not by a preset or a config file. As in gltfpack, it then stays in force even if
     /// a later flag sets a precision.
     floats_are_final: bool,
+    /// The level of compression comes from a preset, so `--for` and `--draco` replace it.
+    level_is_preset: bool,
 }
 
 impl Builder {
@@ -42,9 +44,34 @@ impl Builder {
         Ok(())
     }
 
+    /// Applies a preset. Its meshopt compression yields to `--for` and `--draco`, whichever comes first.
+    pub(super) fn apply_preset(&mut self, preset: Preset) -> Result<(), String> {
+        let was_open = self.options.compression.level == Level::Auto || self.level_is_preset;
+        self.apply_defaults(&preset.flags())?;
+        self.level_is_preset = was_open && self.options.compression.level > Level::Off;
+        if self.options.compression.draco || !self.options.viewers.is_empty() {
+            self.replacing_preset_compression();
+        }
+        Ok(())
+    }
+
+    /// Returns the options for a flag that chooses the compression in place of a preset.
+    pub(super) fn replacing_preset_compression(&mut self) -> &mut Options {
+        if std::mem::take(&mut self.level_is_preset) {
+            self.options.compression.level = Level::Auto;
+        }
+        &mut self.options
+    }
+
+    pub(super) fn stop_compressing(&mut self) {
+        self.options.compression.level = Level::Off;
+        self.level_is_preset = false;
+    }
+
     /// Raises the level of compression. As in gltfpack, `-cc` stays in force after `-c`.
     pub(super) fn compress(&mut self, level: Level) {
         self.options.compression.level = self.options.compression.level.max(level);
+        self.level_is_preset = false;
     }
 
     pub(super) fn compress_with(&mut self, extension: Meshopt, level: Level) {

@@ -64,6 +64,11 @@ impl<'a> Value<'a> {
         chosen.map(|(_, choice)| *choice).ok_or_else(|| format!("expected one of {}", names()))
     }
 
+    /// Parses one of the names in `choices`, or returns the default if the value was left out.
+    pub(super) fn one_of_or_default<T: Copy + Default>(&self, choices: &[(&str, T)]) -> Result<T, String> {
+        if self.is_absent() { Ok(T::default()) } else { self.one_of(choices) }
+    }
+
     /// Parses a comma-separated list of the names in `choices`.
     pub(super) fn some_of<T: Copy>(&self, choices: &[(&str, T)]) -> Result<Vec<T>, String> {
         let choose = |name: &str| Value::new(name.trim().as_ref()).one_of(choices);

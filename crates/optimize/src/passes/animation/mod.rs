@@ -3,6 +3,7 @@
 mod channels;
 mod key_times;
 mod keyframes;
+mod names;
 mod rest;
 mod rounding;
 mod samplers;
@@ -12,6 +13,7 @@ use foldhash::HashSet;
 use gltfpack_document::{AccessorType, Animation, Channel, Document, Id, Node, Pin, Property, Stream};
 
 pub(crate) use channels::select_animations;
+pub(crate) use names::{name_targets, pin_target_names};
 
 use crate::{Options, Report};
 use samplers::{OptimizedSampler, Outcome};
@@ -72,7 +74,7 @@ fn idle_channels(
     let animated: HashSet<_> = moving.filter_map(|(channel, _)| node_target(channel)).collect();
 
     // The animations of a file without meshes play on another file's skeleton, which has its own rest pose.
-    let has_meshes = document.nodes.iter().any(|node| node.mesh.is_some());
+    let has_meshes = !options.animation.clip_files && document.nodes.iter().any(|node| node.mesh.is_some());
     let idle_flags = |(animation, at_rest): (&Animation, Vec<bool>)| {
         let may_drop = has_meshes && !has_fixed_indices(document, animation) && !options.animation.keep_constant;
         let is_idle = |(channel, at_rest): (&Channel, bool)| {

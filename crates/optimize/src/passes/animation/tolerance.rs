@@ -10,8 +10,8 @@ use gltfpack_document::{Document, Hierarchy, Id, Mesh, Node, Property, Skin};
 use rayon::prelude::*;
 
 use crate::analysis;
-use crate::passes::mesh::Influences;
 use crate::support::Bounds;
+use crate::support::Influences;
 
 /// A vertex may move by this ratio of the size of its rig.
 const RIG_ERROR: f64 = 5e-4;

@@ -1,16 +1,16 @@
 //! The source's own derived data: meshlets, cluster LOD, extra indices and opacity maps. A pass could invalidate it, so
 //! it is rebuilt with the source's settings.
 
-use gltfpack_document::{Document, Geometry};
+use gltfpack_document::{Document, Error, Geometry, Result};
 
 use super::opacity_settings;
 use crate::{ExtraIndices, MeshletOptions, Options};
 
 /// Returns `options` with a request to rebuild the source's derived data, unless that is kept unchanged or dropped.
-pub(crate) fn inherit_settings(document: &Document, options: &Options) -> Options {
+pub(crate) fn inherit_settings(document: &Document, options: &Options) -> Result<Options> {
     let mut options = options.clone();
     if options.drop_derived {
-        return options;
+        return Ok(options);
     }
     let geometries = || document.primitives().map(|primitive| &primitive.geometry);
 
@@ -30,7 +30,15 @@ pub(crate) fn inherit_settings(document: &Document, options: &Options) -> Option
         options.opacity_maps =
             opacity_settings::of_source(geometries().filter_map(|geometry| geometry.opacity_maps.as_deref()));
     }
-    options
+    if let Some((data, reason)) = options.draco_obstacle().filter(|_| options.compression.draco) {
+        if options.viewers.is_empty() {
+            return Err(Error::input(format_args!(
+                "--draco cannot keep its {data}: {reason}; --drop-derived drops them"
+            )));
+        }
+        options.compression.draco = false;
+    }
+    Ok(options)
 }
 
 /// Removes the source's derived data, except for data that no pass will invalidate or rebuild.

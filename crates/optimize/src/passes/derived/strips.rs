@@ -16,7 +16,7 @@ pub(super) fn build(document: &mut Document, report: &mut Report) {
         let reason = match geometry.opacity_maps {
             Some(_) => "its opacity maps need a list for ray tracing",
             None if primitive.meta.pinned(Pin::ORDER) => "its index order must not change",
-            None => return Some(analysis::is_blended(document, primitive)),
+            None => return Some(primitive.is_blended(&document.materials)),
         };
         report.notes.add("strip-skipped", format_args!("{} stays a list, since {reason}", Owner::Primitive(id, index)));
         None

@@ -1,7 +1,7 @@
 //! Passes that optimize the vertices and indices of primitives.
 
 mod attributes;
-mod influences;
+
 mod join;
 mod lists;
 mod morphs;
@@ -12,7 +12,7 @@ mod snap;
 mod tuning;
 
 pub(crate) use attributes::drop_unused_attributes;
-pub(crate) use influences::Influences;
+
 pub(crate) use join::{Piece, join};
 pub(crate) use lists::{has_non_finite, make_lists};
 pub(crate) use morphs::shrink_morph_targets;

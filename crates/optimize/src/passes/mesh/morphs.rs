@@ -3,7 +3,7 @@
 use gltfpack_document::{Attribute, Document, Filter, Geometry, Pin, Primitive, Stream};
 
 use crate::support::for_each_geometry;
-use crate::{Level, Options};
+use crate::{Level, Limitation, Options};
 
 /// A sparse accessor adds about this many bytes of JSON.
 const SPARSE_JSON_BYTES: usize = 120;
@@ -17,7 +17,7 @@ pub(crate) fn shrink_morph_targets(document: &mut Document, options: &Options) {
         // Unquantized files go to importers that merge the primitives of a mesh, which need the same attributes in
         // each.
         let keeps_attributes =
-            !options.quantization.enabled || options.keep.attributes || primitive.meta.pinned(Pin::ATTRIBUTES);
+            !options.allows_integer_attributes() || options.keep.attributes || primitive.meta.pinned(Pin::ATTRIBUTES);
         (!primitive.geometry.targets.is_empty()).then_some(keeps_attributes)
     };
     let is_compressed = options.compression.level != Level::Off;
@@ -27,7 +27,8 @@ pub(crate) fn shrink_morph_targets(document: &mut Document, options: &Options) {
         }
         for stream in geometry.targets.iter_mut().flat_map(|target| target.values_mut()) {
             clear_negative_zeros(stream);
-            stream.sparse = is_smaller_sparse(stream, is_compressed);
+            stream.sparse =
+                !options.viewers.have(Limitation::SparseAccessors) && is_smaller_sparse(stream, is_compressed);
         }
     });
 }

@@ -18,8 +18,7 @@ pub(crate) fn optimize(document: &mut Document, options: &Options, progress: &(d
     let done = AtomicUsize::new(0);
     let plan = |document: &Document, _, _, primitive: &Primitive| {
         let may_reorder = !primitive.meta.pinned(Pin::ORDER) && primitive.geometry.positions().is_some();
-        (may_reorder && primitive.geometry.element_count() > 0)
-            .then(|| crate::analysis::is_blended(document, primitive))
+        (may_reorder && primitive.geometry.element_count() > 0).then(|| primitive.is_blended(&document.materials))
     };
     for_each_geometry(document, plan, |geometry, &blended| {
         let elements = geometry.element_count();

@@ -34,7 +34,7 @@ pub(crate) fn build(document: &mut Document, options: &Options, report: &mut Rep
     let mut locks = requested.cluster_lod.then(|| simplify::primitive_locks(document));
     let plan = |document: &Document, id: Id<Mesh>, index: usize, primitive: &Primitive| {
         (primitive.geometry.drawn_triangle_count() > 0).then(|| Task {
-            kind: if analysis::is_blended(document, primitive) { MeshletKind::Scan } else { requested.kind },
+            kind: if primitive.is_blended(&document.materials) { MeshletKind::Scan } else { requested.kind },
             locks: (locks.as_mut().filter(|_| !document.meshes[id].keeps_detail))
                 .map(|by_mesh| std::mem::take(&mut by_mesh[id.index()][index])),
         })

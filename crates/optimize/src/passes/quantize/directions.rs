@@ -18,14 +18,19 @@ const MAX_TANGENT_BITS: u32 = 8;
 pub(super) fn quantize(geometry: &mut Geometry, bits: Option<u32>, options: &Options) {
     let normal_bits = clamp_bits(bits.unwrap_or(DEFAULT_BITS)).max(MIN_BITS);
     let octahedral = options.compression.wants(Filter::Octahedral) && !options.mesh.interleave;
+    let is_for_draco = options.uses_draco_for(geometry);
+    let needs_floats = is_for_draco || !options.allows_integer_attributes();
     let kinds = [
-        (Attribute::Normal, normal_bits, options.quantization.float_normals),
-        (Attribute::Tangent, normal_bits.min(MAX_TANGENT_BITS), false),
+        (Attribute::Normal, normal_bits, needs_floats || options.quantization.float_normals),
+        (Attribute::Tangent, normal_bits.min(MAX_TANGENT_BITS), needs_floats),
     ];
     for (attribute, bits, as_floats) in kinds {
         if let Some(stream) = geometry.attributes.get_mut(&attribute) {
             let is_done = stream.format().component == component(bits) && bits.is_multiple_of(8);
             match (as_floats, octahedral) {
+                (true, _) if is_for_draco && attribute == Attribute::Normal => {
+                    stream.set(octahedral_floats(stream, bits))
+                }
                 (true, _) => stream.set(float_directions(stream, bits)),
                 (false, true) if !(is_done && stream.filter() == Filter::Octahedral) => {
                     stream.set(filtered(stream, bits))
@@ -83,11 +88,31 @@ fn filtered(source: &Stream, bits: u32) -> Stream {
     stream.filtered(Filter::Octahedral)
 }
 
+/// Rounds normals to an octahedral grid, and stores them as floats. Draco's grid has the same points.
+fn octahedral_floats(source: &Stream, bits: u32) -> Stream {
+    let one = snorm(1.0, bits) as f32;
+    convert(source, Format::float(source.format().accessor_type), |vector| {
+        let normal = unit(vector);
+        let scaled = normal * (one / normal.abs().element_sum());
+        // The magnitudes have to sum to `one`, so the component that was rounded most makes up the difference.
+        let mut steps = scaled.abs().round();
+        let excess = steps.element_sum() - one;
+        let axis = ((steps - scaled.abs()) * excess).max_position();
+        steps[axis] -= excess;
+        // Adding zero removes the sign of -0, which would keep equal vertices apart.
+        (steps.copysign(scaled).normalize() + 0.0).to_array()
+    })
+}
+
 fn float_directions(source: &Stream, bits: u32) -> Stream {
     // With fewer bits than this, a vector would be too far from unit length.
     const MIN_FLOAT_BITS: u32 = 9;
-    let directions = convert(source, Format::float(source.format().accessor_type), |vector| {
-        if bits < 8 { rounded_direction(vector, bits) } else { unit(vector) }.to_array()
+    let mut directions = source.clone();
+    let width = source.format().accessor_type.width();
+    directions.edit_values(|values| {
+        for vector in values.chunks_exact_mut(width) {
+            if bits < 8 { rounded_direction(vector, bits) } else { unit(vector) }.write_to_slice(vector);
+        }
     });
     with_exponent(&directions, 1 - bits.max(MIN_FLOAT_BITS) as i32)
 }

@@ -36,7 +36,7 @@ pub(crate) fn vertices(document: &mut Document, options: &Options, overrides: &M
         return;
     }
     let positions = PositionPlan::new(document, options, overrides, report);
-    let uvs = UvPlan::new(document, &options.quantization, overrides, report);
+    let uvs = UvPlan::new(document, options, overrides, report);
     let plan = |document: &Document, mesh, index, primitive: &Primitive| {
         let tuning = overrides.of(&document.meshes[mesh]).tuning;
         let bits = [
@@ -47,12 +47,19 @@ pub(crate) fn vertices(document: &mut Document, options: &Options, overrides: &M
             .then(|| (positions.grid_of(mesh, primitive), uvs.grids_of(mesh, index), bits))
     };
     for_each_geometry(document, plan, |geometry, &(position_grid, uv_grids, [normal_bits, color_bits])| {
+        let is_for_draco = options.uses_draco_for(geometry);
         positions.apply(geometry, position_grid);
-        uvs.apply(geometry, uv_grids);
+        uvs.apply(geometry, uv_grids, is_for_draco);
         directions::quantize(geometry, normal_bits, options);
         colors::quantize(geometry, color_bits, options);
         weights::quantize(geometry);
+        if is_for_draco {
+            convert_to_floats(geometry);
+        }
     });
+    if !options.allows_integer_attributes() {
+        for_each_geometry(document, |_, _, _, _| Some(()), |geometry, ()| convert_to_floats(geometry));
+    }
     transforms::add_to_scene(document, &positions, options);
     uvs.add_texture_transforms(document);
 }

@@ -87,6 +87,7 @@ impl PositionPlan {
         let scale = overrides.position_scale.map_or(1.0, f64::from);
         let requantize = options.position_bits.is_some()
             || scale > 1.0
+            || all_options.compression.draco
             || override_bits.iter().any(Option::is_some)
             || options.position_format != PositionFormat::Integer;
         let normalized = options.position_format == PositionFormat::Normalized;
@@ -132,6 +133,7 @@ impl PositionPlan {
                 step * 2f64.powi(exponent_below(wanted / step))
             };
             let needs_floats = options.position_format == PositionFormat::Float
+                || mesh.primitives.iter().any(|primitive| all_options.uses_draco_for(&primitive.geometry))
                 || !transforms::can_take_transform(document, mesh, &users[index], floats_in_skins);
             (Requirement { step, needs_floats: needs_floats || step == 0.0 }, detail)
         };

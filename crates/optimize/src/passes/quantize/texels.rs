@@ -12,6 +12,9 @@ const MAX_GROWTH: f64 = 1.25;
 /// A grid shared by two textures has at most this many times the edges of the denser one.
 const MAX_SHARED_DENSITY: f64 = 8.0;
 
+/// Chance puts one value in 256 on an edge, so more than this ratio of them is by design.
+const MIN_RATIO_ON_EDGES: f64 = 1.0 / 16.0;
+
 /// The texel edges of a texture in UV space. On each axis there is one at `origin`, and there are `density` per unit.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct TexelGrid {
@@ -86,6 +89,15 @@ impl TexelGrid {
         let leaves_texel = is_on_edge(after) || after.signum() != before.signum();
         let needs_precision = if is_on_edge(before) { !is_on_edge(after) } else { self.is_nearest && leaves_texel };
         if needs_precision { exponent.min(super::exponent_below(self.tolerance(axis, value) / 16.0)) } else { exponent }
+    }
+
+    /// Returns whether UVs, as a flat list of components, depend on the edges, and do not meet them only by chance.
+    pub(super) fn is_followed_by(&self, values: &[f32]) -> bool {
+        let is_on_edge = |&(at, &value): &(usize, &f32)| {
+            self.offset_from_edge(at % 2, value.into()).abs() <= self.tolerance(at % 2, value.into())
+        };
+        self.is_nearest
+            || values.iter().enumerate().filter(is_on_edge).count() as f64 > MIN_RATIO_ON_EDGES * values.len() as f64
     }
 
     /// Returns the distance within which a value counts as on an edge. It grows with the spacing of floats far from

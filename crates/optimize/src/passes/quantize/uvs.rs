@@ -9,7 +9,7 @@ use super::encode::{convert, exponent_below, with_exponent, with_exponents};
 use super::texels::TexelGrid;
 use super::uv_groups::{UvGroup, UvGroups};
 use crate::passes::mesh::MeshOverrides;
-use crate::{Quantization, Report};
+use crate::{Options, Quantization, Report};
 
 const DEFAULT_BITS: u32 = 12;
 const MAX_STEPS: f64 = u16::MAX as f64;
@@ -29,9 +29,9 @@ enum Grid {
 impl UvGroup {
     /// Returns the grid, and whether the default or requested bits alone would move a UV by a texel.
     /// `scale` multiplies the default step.
-    fn grid(&self, options: &Quantization, scale: f64) -> (Grid, bool) {
+    fn grid(&self, options: &Quantization, scale: f64, for_draco: bool) -> (Grid, bool) {
         let bits = options.uv_bits;
-        if self.min.x > self.max.x || self.is_quantized && bits.is_none() && scale <= 1.0 {
+        if self.min.x > self.max.x || self.is_quantized && bits.is_none() && scale <= 1.0 && !for_draco {
             return (Grid::Kept, false);
         }
         let range = self.max - self.min;
@@ -50,7 +50,8 @@ impl UvGroup {
 
         // Viewers disagree on the order of rotation and non-uniform scale, so a rotated texture gets no additional
         // scale.
-        let takes_transform = !options.float_uvs && !self.is_pinned && !self.has_other_inputs && !self.is_rotated;
+        let takes_transform =
+            !options.float_uvs && !for_draco && !self.is_pinned && !self.has_other_inputs && !self.is_rotated;
         let grid = if takes_transform && (self.max - origin - step * MAX_STEPS).max_element() <= 0.0 {
             // An axis with no range keeps a scale of 1, so that tangents can still be derived.
             Grid::Integer {
@@ -75,10 +76,11 @@ pub(super) struct UvPlan {
 impl UvPlan {
     pub(super) fn new(
         document: &Document,
-        options: &Quantization,
+        all_options: &Options,
         overrides: &MeshOverrides,
         report: &mut Report,
     ) -> Self {
+        let options = &all_options.quantization;
         let uv_groups = UvGroups::new(document);
         let mut scales = vec![f32::INFINITY; uv_groups.groups.len()];
         for (id, mesh) in document.meshes.entries() {
@@ -89,7 +91,11 @@ impl UvPlan {
         }
         // Nothing has measured the UVs that no texture samples.
         let grid = |(group, scale): (&UvGroup, f32)| {
-            group.grid(options, if scale.is_finite() && group.density != DVec2::ZERO { scale.into() } else { 1.0 })
+            group.grid(
+                options,
+                if scale.is_finite() && group.density != DVec2::ZERO { scale.into() } else { 1.0 },
+                all_options.compression.draco,
+            )
         };
         let (grids, coarse): (Vec<Grid>, Vec<bool>) = uv_groups.groups.iter().zip(scales).map(grid).unzip();
         match (options.uv_bits, coarse.contains(&true)) {
@@ -111,12 +117,18 @@ impl UvPlan {
         self.uv_groups.of_primitive(mesh, primitive)
     }
 
-    pub(super) fn apply(&self, geometry: &mut Geometry, grids: &[(u32, usize)]) {
+    pub(super) fn apply(&self, geometry: &mut Geometry, grids: &[(u32, usize)], is_for_draco: bool) {
         for &(set, grid) in grids {
             for (_, stream) in geometry.streams_mut().filter(|(attribute, _)| **attribute == Attribute::TexCoord(set)) {
                 match self.grids[grid] {
                     Grid::Kept => {}
                     Grid::Float { exponent, texels: None } => stream.set(with_exponent(stream, exponent)),
+                    // In a Draco stream, one precise value makes all others as costly.
+                    Grid::Float { exponent, texels: Some(texels) }
+                        if is_for_draco && !texels.is_followed_by(&stream.values()) =>
+                    {
+                        stream.set(with_exponent(stream, exponent))
+                    }
                     Grid::Float { exponent, texels: Some(texels) } => {
                         let exponent = |at: usize, value: f32| texels.exponent_for(at % 2, value.into(), exponent);
                         stream.set(with_exponents(AccessorType::Vec2, &stream.values(), exponent));

@@ -2,7 +2,7 @@
 
 use gltfpack_document::{AccessorType, Component, Format, Geometry};
 
-use crate::passes::mesh::Influences;
+use crate::support::Influences;
 
 /// Quantizes weights to 255 steps that sum to exactly one over all sets, and sorts them in descending order. A fixed
 /// order lets equal vertices weld, and a viewer that reads only one set gets the four largest influences.

@@ -6,7 +6,7 @@ use gltfpack_document::{Attribute, Document, Geometry, Mode, Pin, Primitive, Str
 use rayon::prelude::*;
 
 use super::{INVALID_KEPT, colors, custom};
-use crate::passes::mesh::Influences;
+use crate::support::Influences;
 use crate::support::for_each_geometry;
 use crate::{Keep, Report};
 

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::origins::clusters;
 use super::partition::{NewNode, Partition, Placement};
 use crate::Options;
-use crate::analysis::is_blended;
+
 use crate::analysis::mesh_users;
 use crate::passes::mesh::{Piece, join};
 use crate::support::{group_by, identity};
@@ -97,7 +97,7 @@ fn eligibility(document: &Document, force: bool) -> Vec<Eligibility> {
             let is_shared = uses[&identity(&primitive.geometry)] > 1;
             let is_pinned = tag.is_some() || meta.pinned(Pin::IDENTITY) || primitive.meta.pinned(Pin::MESH_SPACE);
             let merge_key = merge_key(primitive)
-                .filter(|_| !is_pinned && (force || !is_shared && !is_blended(document, primitive)));
+                .filter(|_| !is_pinned && (force || !is_shared && !primitive.is_blended(&document.materials)));
             let is_movable = merge_key.is_some();
             let next = merge_keys.len();
             eligibility
@@ -217,7 +217,8 @@ pub(super) fn join_within_meshes(document: &mut Document, force: bool) {
     }
     let regroup = |(id, mesh): (Id<Mesh>, &Mesh)| {
         let keyed = mesh.primitives.iter().enumerate().map(|(index, primitive)| {
-            let may_merge = force || uses[&identity(&primitive.geometry)] == 1 && !is_blended(document, primitive);
+            let may_merge =
+                force || uses[&identity(&primitive.geometry)] == 1 && !primitive.is_blended(&document.materials);
             (merge_key(primitive).filter(|_| may_merge).ok_or(index), Piece { primitive, matrix: None })
         });
         let groups = group_by(keyed);

@@ -5,7 +5,7 @@ use gltfpack_core::simplify::uv_weight;
 use gltfpack_document::{Attribute, Geometry, Stream};
 use rayon::prelude::*;
 
-use crate::passes::mesh::Influences;
+use crate::support::Influences;
 
 const NORMAL_WEIGHT: f32 = 0.5;
 const COLOR_WEIGHT: f32 = 1.0;

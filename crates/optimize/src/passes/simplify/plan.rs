@@ -8,7 +8,7 @@ use super::attachments::{self, LodAttachment};
 use super::job::Job;
 use super::merged_mesh::Locks;
 use super::shared_borders;
-use crate::analysis::{MeshInstances, is_blended};
+use crate::analysis::MeshInstances;
 use crate::passes::mesh::{MeshOverride, MeshOverrides};
 use crate::passes::pins;
 use crate::support::{group_by, identity};
@@ -60,7 +60,7 @@ pub(super) fn take_jobs(
             instance_count: indices.map(|mesh| instances.matrices[mesh].len() as u64).sum(),
             scale,
             size: instances.bounds[first.index()].extent() * scale,
-            is_blended: any(&|_, primitive| is_blended(document, primitive)),
+            is_blended: any(&|_, primitive| primitive.is_blended(&document.materials)),
             keeps_primitives: any(&|mesh, primitive| {
                 mesh.meta.pinned(Pin::NAME_AND_EXTRAS) || primitive.meta.pinned(Pin::IDENTITY)
             }),

@@ -6,7 +6,7 @@ use gltfpack_document::{Attribute, Geometry};
 
 use crate::analysis;
 use crate::analysis::MAX_MAGNIFICATION;
-use crate::passes::mesh::Influences;
+use crate::support::Influences;
 
 /// Returns the vertices that a morph target or one of the sorted `joints` magnifies.
 pub(super) fn magnified(geometry: &Geometry, indices: &[u32], joints: &[u16]) -> Vec<u32> {

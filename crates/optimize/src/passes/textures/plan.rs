@@ -167,8 +167,8 @@ impl<'a> Plan<'a> {
         let mut tags_by_jobs = HashMap::default();
         let tag_of = |(slot_use, job_indices): (&SlotUse, Option<Vec<usize>>)| {
             let job_indices = job_indices
-                .filter(|job_indices| options.unpack || job_indices.iter().any(|&job| jobs[job].has_work()))?;
-            if !options.unpack && job_indices.len() < document.textures[slot_use.texture].images().len() {
+                .filter(|job_indices| options.may_unpack() || job_indices.iter().any(|&job| jobs[job].has_work()))?;
+            if !options.may_unpack() && job_indices.len() < document.textures[slot_use.texture].images().len() {
                 let texture = slot_use.texture;
                 let advice = "--texture-fallback keeps a PNG or a JPEG";
                 report.notes.add("sources-dropped", format_args!("{texture} lost an alternative image; {advice}"));
@@ -271,9 +271,10 @@ impl Planner<'_> {
 
     fn jobs_for(&mut self, slot_use: &SlotUse, settings: TextureSettings) -> Vec<usize> {
         let codecs = || slot_use.sources.iter().map(|image| self.source_images[image].header.codec);
+        let codecs = || codecs().filter(|&codec| !self.options.unpacks(codec));
         let plain = codecs().find(|codec| codec.is_plain());
-        let extension_codec = codecs().find(|codec| !codec.is_plain()).filter(|_| !self.options.unpack);
-        let codec = settings.codec.or(extension_codec).or(plain).unwrap_or(Codec::Png);
+        let extension_codec = codecs().find(|codec| !codec.is_plain());
+        let codec = settings.codec.or(extension_codec).or(plain).unwrap_or(self.options.unpacked_codec());
 
         let had_fallback = settings.codec.is_none() && settings.search.is_none() && plain.is_some();
         let fallback = (!codec.is_plain() && (self.options.fallback || had_fallback)).then(|| {

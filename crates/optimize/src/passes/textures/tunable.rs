@@ -59,13 +59,14 @@ impl TunableImage<'_> {
         let Some(formats) = self.job.search.filter(|settings| settings.codec.is_none()).and_then(|it| it.search) else {
             return vec![self.job.recipe.codec];
         };
-        let is_opaque = self.job.usage.alpha == Alpha::Unused;
+        let allowed = formats.allowed;
+        let takes_jpeg = allowed.jpeg && self.job.usage.alpha == Alpha::Unused;
         let choices = [
-            (Codec::Webp, formats.has_extensions),
-            (Codec::Jpeg, is_opaque),
-            (Codec::Png, !is_opaque && !formats.has_extensions),
-            (Codec::Etc1s, for_gpu && formats.has_extensions),
-            (Codec::Uastc, for_gpu && formats.has_extensions),
+            (Codec::Webp, allowed.webp),
+            (Codec::Jpeg, takes_jpeg),
+            (Codec::Png, !takes_jpeg && !allowed.webp),
+            (Codec::Etc1s, for_gpu && allowed.ktx2),
+            (Codec::Uastc, for_gpu && allowed.ktx2),
         ];
         choices
             .into_iter()

@@ -5,7 +5,7 @@ use std::path::Path;
 use foldhash::HashSet;
 use gltfpack_document::extensions::TextureSlot;
 use gltfpack_document::{Document, Id, Image, ImageFormat, Material, PerObject, Pin, Texture, TextureUse};
-use gltfpack_texture::{Alpha, Class, Usage};
+use gltfpack_texture::{Alpha, Class, Codec, Usage};
 
 use super::{TextureOptions, TextureSettings};
 use crate::analysis::{MaterialSlot, texture_usage};
@@ -139,7 +139,14 @@ fn needs_conversion(document: &Document, slot_use: &SlotUse, options: &TextureOp
     let sources = &slot_use.sources;
     let images = || sources.iter().map(|&image| &document.images[image]);
     let is_pinned = texture.meta.pinned(Pin::VALUES) || images().any(|image| image.meta.pinned(Pin::VALUES));
-    let needs_extension = images().any(|image| matches!(image.format(), Some(ImageFormat::Ktx2 | ImageFormat::Webp)));
-    let needs_core_format = needs_extension && (options.unpack || options.fallback && texture.source.is_none());
-    !is_pinned && !sources.is_empty() && (slot_use.is_optimized() || needs_core_format)
+    let codec_of = |image: &Image| match image.format()? {
+        ImageFormat::Jpeg => Some(Codec::Jpeg),
+        ImageFormat::Webp => Some(Codec::Webp),
+        ImageFormat::Ktx2 => Some(Codec::Etc1s),
+        _ => None,
+    };
+    let lacks_fallback = options.fallback && texture.source.is_none();
+    let needs_other_format =
+        images().filter_map(codec_of).any(|codec| options.unpacks(codec) || lacks_fallback && !codec.is_plain());
+    !is_pinned && !sources.is_empty() && (slot_use.is_optimized() || needs_other_format)
 }

@@ -4,10 +4,13 @@ use serde_json::Value as Json;
 
 use super::Takes::Required;
 use super::{Rows, name_of, option, switch, unless_default};
-use crate::options::{Effort, Level, Meshopt, PositionFormat, Preset};
+use crate::options::{Effort, Level, Meshopt, PositionFormat, Preset, Viewer};
 
 const EXTENSIONS: [(&str, Meshopt); 2] = [("ext", Meshopt::Ext), ("khr", Meshopt::Khr)];
 const EFFORTS: [(&str, Effort); 2] = [("normal", Effort::Normal), ("max", Effort::Max)];
+
+/// `--for` and `--draco` replace these flags of a preset.
+const MESHOPT_FLAGS: &[&str] = &["compress", "compress-more", "compress-most"];
 
 pub(super) const COMPRESSION: Rows = &[
     option(
@@ -15,11 +18,34 @@ pub(super) const COMPRESSION: Rows = &[
         "preset",
         Required("NAME"),
         "Start from web, product, full, gltfpack, plain or lossless",
-        |to, value| to.apply_defaults(&Preset::parse(value)?.flags()),
+        |to, value| to.apply_preset(Preset::parse(value)?),
         |_| Json::Null,
     )
     .choices(|| Preset::ALL.map(Preset::name).to_vec())
     .common(),
+    option(
+        "",
+        "for",
+        Required("VIEWERS"),
+        "Write for three, babylon, playcanvas, model-viewer, cesium, godot, unity, bevy, blender or any",
+        |to, value| {
+            let viewers = value.some_of(&Viewer::ALL.map(|viewer| (viewer.name(), viewer)))?;
+            to.replacing_preset_compression().viewers = viewers.into_iter().collect();
+            Ok(())
+        },
+        |from| from.viewers.iter().map(Viewer::name).collect(),
+    )
+    .choices(|| Viewer::ALL.map(Viewer::name).to_vec())
+    .overrides(MESHOPT_FLAGS)
+    .common(),
+    switch(
+        "",
+        "draco",
+        "Write KHR_draco_mesh_compression, and meshopt only if a -c flag asks",
+        |to| to.replacing_preset_compression().compression.draco = true,
+        |from| from.compression.draco,
+    )
+    .overrides(MESHOPT_FLAGS),
     switch(
         "c",
         "compress",
@@ -74,7 +100,7 @@ pub(super) const COMPRESSION: Rows = &[
         "",
         "no-compress",
         "Only quantize, so that viewers need no meshopt decoder",
-        |to| to.options.compression.level = Level::Off,
+        |to| to.stop_compressing(),
         |from| from.compression.level == Level::Off,
     ),
     switch(

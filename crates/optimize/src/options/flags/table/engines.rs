@@ -41,7 +41,7 @@ pub(super) const ENGINES: Rows = &[
         Optional("STATES"),
         "Add GPRS_opacity_maps for MASK materials, with 4 (the default) or 2 states",
         |to, value| {
-            maps(to).format = if value.is_absent() { OpacityFormat::default() } else { value.one_of(&FORMATS)? };
+            maps(to).format = value.one_of_or_default(&FORMATS)?;
             Ok(())
         },
         |from| name_of(&FORMATS, from.opacity_maps.map(|maps| maps.format)),

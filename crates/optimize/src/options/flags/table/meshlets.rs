@@ -25,7 +25,7 @@ pub(super) const MESHLETS: Rows = &[
         Optional("KIND"),
         "Add GPRS_meshlets: raster (the default), raytrace or scan",
         |to, value| {
-            meshlets(to).kind = if value.is_absent() { MeshletKind::default() } else { value.one_of(&KINDS)? };
+            meshlets(to).kind = value.one_of_or_default(&KINDS)?;
             Ok(())
         },
         |from| name_of(&KINDS, from.meshlets.as_ref().map(|meshlets| meshlets.kind)),

@@ -3,6 +3,7 @@
 mod animation;
 mod checks;
 mod compression;
+mod edits;
 mod engines;
 mod look;
 mod meshes;
@@ -33,6 +34,7 @@ pub static TOPICS: &[(&str, &[Row<Access>])] = &[
     ("Strips, extra indices and opacity maps", engines::ENGINES),
     ("Animation", animation::ANIMATION),
     ("Scene", scene::SCENE),
+    ("Edits", edits::EDITS),
     ("Checks", checks::CHECKS),
     (LIMITS, checks::LIMITS),
 ];

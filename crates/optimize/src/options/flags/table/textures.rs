@@ -32,7 +32,7 @@ pub(super) const TEXTURES: Rows = &[
         "tw",
         "webp",
         Classes,
-        "Write WebP, for the smallest download",
+        "Write WebP, which is smaller than JPEG and PNG",
         |to, classes| set_codec(to, classes, Codec::Webp),
         |from| classes_with_codec(from, Codec::Webp),
     )

@@ -11,14 +11,14 @@ use gltfpack_document::Document;
 
 use crate::Options;
 
-/// Dequantizes positions and UVs if the output is not quantized, or only skinned positions if the output stores those
+/// Dequantizes positions and UVs if the output has no integer ones, or only skinned positions if the output stores those
 /// as floats.
 pub(crate) fn dequantize(document: &mut Document, options: &Options) {
     // An unknown extension may set any transform.
     if document.stable_indices {
         return;
     }
-    if !options.quantization.enabled {
+    if !options.allows_integer_attributes() {
         positions::dequantize(document, |_| true);
         uvs::dequantize(document);
     } else if options.has_floats_in_skins() {

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::origins::clusters;
 use super::partition::{NewNode, Placement, RigidGroup};
-use crate::analysis::{has_lines_or_points, is_blended};
+use crate::analysis::has_lines_or_points;
 use crate::support::group_by;
 use framing::Batch;
 
@@ -18,7 +18,7 @@ pub(super) fn batch(document: &mut Document, placements: &mut Vec<Placement>) ->
     // Viewers depth-sort blended nodes but not instances, and they disagree on whether an instance scales the thickness
     // of a volume. three.js cannot instance lines or points.
     let prevents_instancing =
-        |primitive: &Primitive| primitive.meta.pinned(Pin::MESH_SPACE) || is_blended(document, primitive);
+        |primitive: &Primitive| primitive.meta.pinned(Pin::MESH_SPACE) || primitive.is_blended(&document.materials);
     let can_instance = |mesh: &Mesh| !mesh.primitives.iter().any(prevents_instancing) && !has_lines_or_points(mesh);
     let is_instanceable: Vec<bool> = document.meshes.iter().map(can_instance).collect();
     let candidates = placements.iter().filter(|placement| {

@@ -1,0 +1,36 @@
+//! Keeps one material variant.
+
+use gltfpack_document::extensions::VARIANTS;
+use gltfpack_document::{Document, Error, Id, Result};
+use serde_json::Value;
+
+use crate::Report;
+
+/// Gives each primitive its material in the variant called `name`, and removes all variants.
+pub(super) fn select(document: &mut Document, name: &str, report: &mut Report) -> Result<()> {
+    // One flag may serve a folder in which only some models have variants.
+    let Some(root) = document.meta.extensions.shift_remove(VARIANTS) else {
+        report.warnings.add("no-variants", "the model has no material variants, so --variant does not apply");
+        return Ok(());
+    };
+    let names =
+        Vec::from_iter(items(&root["variants"]).iter().map(|variant| variant["name"].as_str().unwrap_or_default()));
+    let exact = names.iter().position(|other| *other == name);
+    let index = exact.or_else(|| names.iter().position(|other| other.to_lowercase() == name.to_lowercase()));
+    let index = index.ok_or_else(|| {
+        let listed = Vec::from_iter(names.iter().map(|name| format!("{name:?}"))).join(", ");
+        Error::input(format_args!("no material variant is called {name:?}; the model has {listed}"))
+    })?;
+    for primitive in document.primitives_mut().filter(|primitive| !primitive.meta.extensions.is_empty()) {
+        let extension = primitive.meta.extensions.shift_remove(VARIANTS).unwrap_or_default();
+        let mapping =
+            items(&extension["mappings"]).iter().find(|mapping| items(&mapping["variants"]).contains(&index.into()));
+        let material = mapping.and_then(|mapping| mapping["material"].as_u64());
+        primitive.material = material.map(|index| Id::new(index as usize)).or(primitive.material);
+    }
+    Ok(())
+}
+
+fn items(json: &Value) -> &[Value] {
+    json.as_array().map_or(&[], Vec::as_slice)
+}
