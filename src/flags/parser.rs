@@ -3,8 +3,8 @@
 use std::ffi::OsString;
 
 use clap::{Arg, ArgAction, ArgMatches, value_parser};
-use gltfpack_pipeline::Preset;
 use gltfpack_pipeline::flags::{Command, Flag, Given, Takes};
+use gltfpack_pipeline::{Preset, Viewer};
 
 use super::table;
 
@@ -66,7 +66,7 @@ pub(super) fn main_command(help: Help, filter: impl Fn(&Flag) -> bool) -> clap::
     });
     let after_help = match help {
         Help::Short => format!("C limits a flag to color, normal or attrib textures, as in -tu normal.\n\n{EXAMPLES}"),
-        Help::Full => format!("{}\n\n{EXAMPLES}\n\n{EXIT_STATUS}", presets()),
+        Help::Full => format!("{}\n\n{}\n\n{EXAMPLES}\n\n{EXIT_STATUS}", presets(), viewers()),
     };
     base(NAME)
         .about("Optimize a glTF model: the same scene in fewer bytes")
@@ -94,6 +94,10 @@ fn base(name: &'static str) -> clap::Command {
 fn presets() -> String {
     let line = |preset: Preset| format!("\n  {:10}{}: {}", preset.name(), preset.purpose(), preset.command_line());
     format!("Presets, which later flags override:{}", Preset::ALL.map(line).concat())
+}
+
+fn viewers() -> String {
+    format!("Viewers for --for:\n  {}", Viewer::ALL.map(Viewer::name).join(", "))
 }
 
 fn argument(flag: &'static Flag) -> Arg {

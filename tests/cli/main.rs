@@ -2,6 +2,7 @@
 
 mod batch;
 mod cache;
+mod clips;
 mod config;
 #[cfg(unix)]
 mod confinement;
@@ -12,6 +13,7 @@ mod files;
 mod html;
 mod inspect;
 mod lods;
+mod merging;
 mod reports;
 mod sidecars;
 mod single;
@@ -22,4 +24,5 @@ mod textures;
 #[cfg(unix)]
 mod untrusted;
 mod verification;
+mod viewers;
 mod warnings;

@@ -13,7 +13,21 @@ pub(crate) enum Loss {
 /// These flags cause no visible loss. A command line takes at most one entry of each row, in this order.
 const LOSSLESS: &[&[&str]] = &[
     &["--preset plain", "--preset lossless", "--preset gltfpack", "", "", "", "", ""],
-    &["-c", "-cc", "-cc", "-cz", "-ce khr", "--no-compress", "-noq", "-noq -cc"],
+    &[
+        "-c",
+        "-cc",
+        "-cc",
+        "-cz",
+        "-ce khr",
+        "--no-compress",
+        "-noq",
+        "-noq -cc",
+        "--draco",
+        "--draco -cc",
+        "--for any",
+        "--for cesium",
+        "--for three,blender",
+    ],
     &["--effort max"],
     &["-vpn", "-vpf", "-vp 16"],
     &["-vtf", "-vt 16"],
@@ -24,7 +38,7 @@ const LOSSLESS: &[&[&str]] = &[
     &["-kn", "--keep n*"],
     &["-km"],
     &["-ke"],
-    &["-mm", "-mi", "-mm -mi", "--keep-scene"],
+    &["-mm", "-mi", "-mm -mi", "--apply-transforms", "--keep-scene"],
     &["--drop-unknown"],
     &["--overdraw", "--fifo"],
     &[
@@ -38,6 +52,7 @@ const LOSSLESS: &[&[&str]] = &[
     &["-ac", "--keep-keys", "-af 0", "-at 20 -ar 16 -as 20"],
     &["--png", "--palette", "--unpack-textures"],
     &["--lods 0.5,0.2"],
+    &["--center bottom", "--scale 0.01 --up-axis z", "--rotate 10,20,30", "--metal-rough", "--unlit"],
 ];
 
 const LOSSY: &[&[&str]] = &[

@@ -52,9 +52,16 @@ impl Trial {
 
     /// Returns whether a valid scene was rejected because its flags contradict each other, or ask for the impossible.
     pub fn is_flag_conflict(error: &Error) -> bool {
-        ["would undo the earlier flags", "cannot meet a", "a flipped texture"]
-            .iter()
-            .any(|reason| error.to_string().contains(reason))
+        [
+            "would undo the earlier flags",
+            "cannot meet a",
+            "a flipped texture",
+            "--draco cannot go with",
+            "contradicts --for",
+            "which the model requires",
+        ]
+        .iter()
+        .any(|reason| error.to_string().contains(reason))
     }
 
     /// Optimizes the model, and returns the output and its report.

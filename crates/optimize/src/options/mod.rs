@@ -174,6 +174,8 @@ pub struct Copies {
     pub merge: bool,
     /// This flag draws the copies with `EXT_mesh_gpu_instancing`. It takes precedence over `merge`.
     pub instance: bool,
+    /// This flag moves the transforms of static meshes into their vertices, even where that saves no draw call.
+    pub apply_transforms: bool,
 }
 
 /// The options for animations. A precision that is not given follows from how far an error would move the model.

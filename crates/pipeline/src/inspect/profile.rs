@@ -153,6 +153,12 @@ fn placement_checks(model: &Inspection) -> [ProfileCheck; 2] {
             factor == Some(1.0),
             factor.map(|factor| format!("--scale {factor}")),
         ),
-        check("root-transform", transform.to_owned(), "none".to_owned(), is_clean, Some("-vpf -mm".to_owned())),
+        check(
+            "root-transform",
+            transform.to_owned(),
+            "none".to_owned(),
+            is_clean,
+            Some("--apply-transforms".to_owned()),
+        ),
     ]
 }

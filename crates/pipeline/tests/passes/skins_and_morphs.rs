@@ -2,18 +2,6 @@
 
 use crate::support::*;
 
-/// Returns a square that is skinned to nodes 1 and 2, of which the second is animated.
-fn rig(primitive: Value) -> Value {
-    let primitive = attribute(primitive, "JOINTS_0", accessor::<u8, 4>(&[[0, 1, 0, 0]; 4]));
-    let weights = [1.0, 0.6, 0.2, 0.0].map(|weight: f32| [weight, 1.0 - weight, 0.0, 0.0]);
-    json!({
-        "nodes": [{ "mesh": 0, "skin": 0, "translation": [9, 9, 9] }, { "children": [2] }, { "translation": [0, 0, 0.5] }],
-        "meshes": [mesh(attribute(primitive, "WEIGHTS_0", floats(&weights)))],
-        "skins": [{ "joints": [1, 2] }],
-        "animations": [clip(&[(2, "rotation", &[0.0, 1.0], floats(&[[0.0, 0.0, 0.0, 1.0], [0.0, 0.6, 0.0, 0.8]]))])],
-    })
-}
-
 #[test]
 fn inverse_bind_matrices_dequantize_a_skinned_mesh() {
     let output = survives(&rig(surface(1, |uv| (uv + 0.5).extend(0.25))), 4.0 * STEP);

@@ -187,3 +187,50 @@ pub(crate) fn without_key(glb: &[u8], key: &str) -> Vec<u8> {
     }
     bytes
 }
+
+/// Returns a square that is skinned to nodes 1 and 2, of which the second is animated.
+pub(crate) fn rig(primitive: Value) -> Value {
+    let primitive = attribute(primitive, "JOINTS_0", accessor::<u8, 4>(&[[0, 1, 0, 0]; 4]));
+    let weights = [1.0, 0.6, 0.2, 0.0].map(|weight: f32| [weight, 1.0 - weight, 0.0, 0.0]);
+    json!({
+        "nodes": [{ "mesh": 0, "skin": 0, "translation": [9, 9, 9] }, { "children": [2] }, { "translation": [0, 0, 0.5] }],
+        "meshes": [mesh(attribute(primitive, "WEIGHTS_0", floats(&weights)))],
+        "skins": [{ "joints": [1, 2] }],
+        "animations": [clip(&[(2, "rotation", &[0.0, 1.0], floats(&[[0.0, 0.0, 0.0, 1.0], [0.0, 0.6, 0.0, 0.8]]))])],
+    })
+}
+
+/// Returns the options for the keys of a config file.
+pub(crate) fn keys(keys: Value) -> Options {
+    serde_json::from_value(keys).unwrap()
+}
+
+/// Packs a scene with the keys of a config file, and with verification.
+#[track_caller]
+pub(crate) fn run_keys(input: &Value, config: Value) -> (Model, Report) {
+    try_pack(&glb(input), &keys(with(json!({ "verify": true }), config))).unwrap()
+}
+
+/// Returns the error of packing a scene with the keys of a config file.
+#[track_caller]
+pub(crate) fn error_with_keys(input: &Value, config: Value) -> String {
+    try_pack(&glb(input), &keys(config)).err().expect("an error").to_string()
+}
+
+/// Returns a model without compression and with the same values, since the test kit does not decode Draco.
+pub(crate) fn decoded(model: &Model) -> Model {
+    try_pack(&model.bytes, &keys(json!({ "preset": "lossless", "no-compress": true }))).unwrap().0
+}
+
+pub(crate) fn required(model: &Model) -> Vec<&str> {
+    list(&model["extensionsRequired"]).iter().filter_map(Value::as_str).collect()
+}
+
+/// Returns a bump with two morph targets, of which a clip animates the weights.
+pub(crate) fn morphing() -> Value {
+    let target =
+        |scale: f32| json!({ "POSITION": floats(&Vec::from_iter((0..25).map(|i| [0.0, 0.0, scale * i as f32]))) });
+    let mut input = single(with(bump(4), json!({ "targets": [target(0.01), target(-0.02)] })));
+    input["animations"] = json!([clip(&[(0, "weights", &[0.0, 1.0], scalars(&[0.0, 0.5, 1.0, 0.0]))])]);
+    input
+}

@@ -45,7 +45,10 @@ pub(super) fn bake(
     });
     let groups = group_by(candidates.map(|placement| ((placement.rigid_group, placement.skin), placement)));
     let batches: Vec<_> = (groups.into_par_iter())
-        .flat_map(|group| StaticBatch::partition(group, &eligibility, partition))
+        .flat_map(|group| match options.copies.apply_transforms {
+            true => StaticBatch::around_origins(group),
+            false => StaticBatch::partition(group, &eligibility, partition),
+        })
         .map(|batch| (batch.mesh(document, &eligibility), batch))
         .collect();
 
@@ -155,6 +158,11 @@ impl<'a> StaticBatch<'a> {
         {
             return vec![Self { members, transform: super::flatten::shortened(trs), to_node: None }];
         }
+        Self::around_origins(members)
+    }
+
+    /// Returns batches whose vertices take the transforms of all members. Only a distant one keeps a translation.
+    fn around_origins(members: Vec<&'a Placement>) -> Vec<Self> {
         let batch = |(translation, members): (DVec3, _)| Self {
             members,
             transform: Transform::Trs(Trs { translation, ..Trs::IDENTITY }),

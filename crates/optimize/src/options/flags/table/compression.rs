@@ -27,7 +27,7 @@ pub(super) const COMPRESSION: Rows = &[
         "",
         "for",
         Required("VIEWERS"),
-        "Write for three, babylon, playcanvas, model-viewer, cesium, godot, unity, bevy, blender or any",
+        "Write what viewers load with no set-up, such as three,blender or any",
         |to, value| {
             let viewers = value.some_of(&Viewer::ALL.map(|viewer| (viewer.name(), viewer)))?;
             to.replacing_preset_compression().viewers = viewers.into_iter().collect();
@@ -109,8 +109,7 @@ pub(super) const COMPRESSION: Rows = &[
         "Keep floats; without a -c flag, any viewer loads the output",
         |to| to.keep_floats(),
         |from| !from.quantization.enabled,
-    )
-    .common(),
+    ),
 ];
 
 pub(super) const PRECISION: Rows = &[

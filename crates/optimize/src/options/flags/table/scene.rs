@@ -2,6 +2,7 @@
 
 use super::Takes::Required;
 use super::{Rows, option, switch, texts, toggle};
+use crate::options::PositionFormat;
 
 pub(super) const SCENE: Rows = &[
     toggle("kn", "keep-named-nodes", "Keep named nodes, and the names of meshes", |all| &mut all.keep.named_nodes)
@@ -33,6 +34,17 @@ pub(super) const SCENE: Rows = &[
         "Draw the copies of a mesh with EXT_mesh_gpu_instancing",
         |to| to.copies().instance = true,
         |from| from.copies.instance,
+    ),
+    switch(
+        "",
+        "apply-transforms",
+        "As -mm -vpf, and move the transforms of static meshes into their vertices",
+        |to| {
+            to.copies().merge = true;
+            to.copies().apply_transforms = true;
+            to.options.quantization.position_format = PositionFormat::Float;
+        },
+        |from| from.copies.apply_transforms,
     ),
     toggle("", "keep-scene", "Keep every node, mesh and material, with its name", |all| &mut all.keep.scene),
     toggle("", "keep-data", "Keep every vertex and keyframe bit for bit, even invalid ones", |all| &mut all.keep.data),

@@ -1,0 +1,5 @@
+//! Edits that change what a model shows.
+
+mod materials;
+mod merging;
+mod placement;
