@@ -34,7 +34,11 @@ pub(crate) fn rows(report: &Report, verbosity: Verbosity) -> Vec<(&'static str, 
     rows.extend(describe_meshlets(&report.output).map(|text| ("meshlets", text)));
     if let [first, ..] = &report.clips[..] {
         let size = DecimalBytes(report.clips.iter().map(|clip| clip.size).sum());
-        rows.push(("clips", format!("{} files of {size} in all, such as {}", report.clips.len(), first.file)));
+        let files = match report.clips.len() {
+            1 => first.file.clone(),
+            count => format!("{count} files such as {}", first.file),
+        };
+        rows.push(("clips", format!("{size} in {files}")));
     }
     if let Some(look) = &report.look {
         rows.push(("look", describe_look(look)));

@@ -46,9 +46,9 @@ fn lowest_bit(value: f64) -> f64 {
     if bits & MANTISSA == 0 { value } else { value - f64::from_bits(bits & (bits - 1)) }
 }
 
-/// Returns the fewest bits with which Draco's octahedral grid holds all `normals`, if it does with any.
-pub(super) fn octahedral_bits(normals: &[[f32; 3]]) -> Option<u32> {
-    (2..=MAX_OCTAHEDRAL_BITS).find(|bits| {
+/// Returns the fewest bits, from `min_bits` up, with which Draco's octahedral grid holds all `normals`, if it does with any.
+pub(super) fn octahedral_bits(normals: &[[f32; 3]], min_bits: u32) -> Option<u32> {
+    (min_bits.max(2)..=MAX_OCTAHEDRAL_BITS).find(|bits| {
         let one = ((1 << (bits - 1)) - 1) as f32;
         normals.iter().map(|&normal| Vec3::from(normal)).all(|normal| {
             let on_grid = (normal * (one / normal.abs().element_sum())).round();
@@ -71,9 +71,10 @@ mod tests {
 
     #[test]
     fn finds_the_coarsest_octahedral_grid() {
-        assert_eq!(octahedral_bits(&[[0.0, -1.0, 0.0], [1.0, 0.0, 0.0]]), Some(2));
-        assert_eq!(octahedral_bits(&[Vec3::new(100.0, -20.0, 7.0).normalize().into()]), Some(8));
-        assert_eq!(octahedral_bits(&[[0.0; 3]]), None);
-        assert_eq!(octahedral_bits(&[[0.0, 2.0, 0.0]]), None);
+        assert_eq!(octahedral_bits(&[[0.0, -1.0, 0.0], [1.0, 0.0, 0.0]], 0), Some(2));
+        assert_eq!(octahedral_bits(&[[0.0, -1.0, 0.0]], 8), Some(8));
+        assert_eq!(octahedral_bits(&[Vec3::new(100.0, -20.0, 7.0).normalize().into()], 0), Some(8));
+        assert_eq!(octahedral_bits(&[[0.0; 3]], 0), None);
+        assert_eq!(octahedral_bits(&[[0.0, 2.0, 0.0]], 0), None);
     }
 }

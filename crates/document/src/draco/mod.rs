@@ -26,6 +26,8 @@ pub struct Draco {
     pub skips_uncommon_attributes: bool,
     /// For a primitive with at most this many triangles, the encoder tries several predictions and keeps the best.
     pub max_searched_triangles: usize,
+    /// Normals are coded with at least this many bits, even if they lie on a coarser grid.
+    pub min_normal_bits: u32,
 }
 
 /// A primitive as a Draco stream. The id of each attribute is its position among those of the geometry.
@@ -110,7 +112,7 @@ impl Draco {
 
         let mut mesh = triangles_of(&geometry);
         for (id, values) in (0..).zip(&attributes) {
-            mesh.add_attribute(values.attribute(id, &mut options));
+            mesh.add_attribute(values.attribute(id, self.min_normal_bits, &mut options));
             if keeps_order {
                 // The other predictions need Edgebreaker's connectivity, and Google's decoder refuses them without it.
                 Prediction::Difference.select(id, &mut options);

@@ -44,7 +44,7 @@ impl<'a> Values<'a> {
     }
 
     /// Returns the attribute for a mesh, and adds its quantization and its prediction to `options`.
-    pub(super) fn attribute(&self, id: i32, options: &mut EncoderOptions) -> PointAttribute {
+    pub(super) fn attribute(&self, id: i32, min_normal_bits: u32, options: &mut EncoderOptions) -> PointAttribute {
         let format = self.distinct.format();
         let width = format.accessor_type.width();
         let mut bytes = self.distinct.bytes_at_stride(format.size()).to_vec();
@@ -52,7 +52,7 @@ impl<'a> Values<'a> {
         if format.is_float() {
             let values = self.distinct.values();
             if kind == GeometryAttributeType::Normal
-                && let Some(bits) = grid::octahedral_bits(values.as_chunks().0)
+                && let Some(bits) = grid::octahedral_bits(values.as_chunks().0, min_normal_bits)
             {
                 options.set_attribute_quantization(id, bits as i32);
             } else if let Some(Grid { bits, far_corner }) = Grid::of(&values, width) {

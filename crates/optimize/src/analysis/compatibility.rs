@@ -56,7 +56,7 @@ impl Features {
             Limitation::IntegerInstances => Some("quantized instances"),
             Limitation::QuantizedSkins => Some("quantized skins"),
 
-            Limitation::TextureTransforms => None,
+            Limitation::TextureTransforms | Limitation::CoarseNormalsInDraco => None,
         };
         let of_viewer = |viewer: Viewer| {
             let missing = || required.iter().filter(move |name| !viewer.loads(name));

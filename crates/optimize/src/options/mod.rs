@@ -122,6 +122,8 @@ impl Options {
         draco.skips_uncommon_attributes = self.viewers.have(Limitation::UncommonAttributesInDraco);
         // Other predictions win on small and faceted meshes, and hardly ever on a large and smooth one.
         draco.max_searched_triangles = if self.effort == Effort::Max { usize::MAX } else { 1 << 15 };
+        let is_affected = self.viewers.is_empty() || self.viewers.have(Limitation::CoarseNormalsInDraco);
+        draco.min_normal_bits = if is_affected { self.quantization.normal_bits.unwrap_or(8).min(8) } else { 0 };
         self.compression.draco.then_some(draco)
     }
 

@@ -53,6 +53,8 @@ pub(crate) enum Limitation {
     QuantizedSkins,
     /// The viewer drops custom attributes, and further sets of colours, joints and weights, from a Draco stream.
     UncommonAttributesInDraco,
+    /// The viewer decodes Draco's normals with one step too many, which shows if there are fewer than 8 bits.
+    CoarseNormalsInDraco,
     /// The viewer drops the morph targets of a primitive that Draco compresses.
     MorphTargetsWithDraco,
 }

@@ -119,7 +119,7 @@ const CESIUM: Row = Row {
         &["CESIUM_RTC", "CESIUM_primitive_outline", INSTANCE_FEATURES, "EXT_mesh_features", "EXT_structural_metadata"],
     ],
     with_setup: &[],
-    limitations: &[SparseAccessors, IntegerKeyframes],
+    limitations: &[SparseAccessors, IntegerKeyframes, CoarseNormalsInDraco],
 };
 
 /// This row is from `gltf_document.cpp` of Godot 4.6.

@@ -16,7 +16,8 @@ const MIN_BITS: u32 = 2;
 const MAX_TANGENT_BITS: u32 = 8;
 
 pub(super) fn quantize(geometry: &mut Geometry, bits: Option<u32>, options: &Options) {
-    let normal_bits = clamp_bits(bits.unwrap_or(DEFAULT_BITS)).max(MIN_BITS);
+    let min_bits = options.draco().map_or(0, |draco| draco.min_normal_bits).max(MIN_BITS);
+    let normal_bits = clamp_bits(bits.unwrap_or(DEFAULT_BITS)).max(min_bits);
     let octahedral = options.compression.wants(Filter::Octahedral) && !options.mesh.interleave;
     let is_for_draco = options.uses_draco_for(geometry);
     let needs_floats = is_for_draco || !options.allows_integer_attributes();

@@ -12,6 +12,11 @@ pub(super) fn expand(document: &mut Document, max_growth: u64, report: &mut Repo
     if count as u64 * size_of::<Node>() as u64 > max_growth {
         return Err(Error::limit(format_args!("a node for each of its {count} instances would exceed --max-growth")));
     }
+    if count > 0 {
+        report
+            .notes
+            .add("instances-expanded", "a viewer has no instancing, so each instance is a node; -mm joins them");
+    }
     let mut copies = vec![Vec::new(); document.nodes.len()];
     for id in document.nodes.ids() {
         let node = &mut document.nodes[id];

@@ -6,7 +6,8 @@ mod texture_transforms;
 use std::collections::BTreeSet;
 
 use gltfpack_document::extensions::{self, INSTANCING, TEXTURE_TRANSFORM};
-use gltfpack_document::{Document, Id, Instances, Result, Stream};
+use gltfpack_document::{Document, Id, ImageFormat, Instances, Result, Stream};
+use gltfpack_texture::Codec;
 
 use crate::options::{Limitation, describe_lack};
 use crate::passes::quantize::with_exponent;
@@ -20,6 +21,21 @@ pub(crate) fn replace_unsupported(document: &mut Document, options: &Options, re
     let viewers = &options.viewers;
     if !viewers.load(INSTANCING) {
         instances::expand(document, options.reading.limits.max_growth, report)?;
+    }
+    let formats = [
+        (ImageFormat::Jpeg, Codec::Jpeg, "JPEG"),
+        (ImageFormat::Webp, Codec::Webp, "WebP"),
+        (ImageFormat::Ktx2, Codec::Etc1s, "KTX2"),
+    ];
+    for (format, codec, name) in formats {
+        let is_used = || document.images.iter().any(|image| image.format() == Some(format));
+        if let Some(viewer) = viewers.lacking_codec(codec).filter(|_| is_used() && !options.textures.fallback) {
+            let message = format_args!(
+                "{} reads no {name} by default, so those images are converted, and may grow",
+                viewer.title()
+            );
+            report.notes.add("images-converted", message);
+        }
     }
     if !viewers.load(TEXTURE_TRANSFORM) || viewers.have(Limitation::TextureTransforms) {
         texture_transforms::bake(document, report);

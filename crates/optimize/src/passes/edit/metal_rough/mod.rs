@@ -63,7 +63,7 @@ const SPECULAR_KEYS: [(&str, &str); 2] =
 
 pub(super) fn convert(document: &mut Document, reflection: Reflection, report: &mut Report) -> Result<()> {
     let mut images = Images::default();
-    let mut count = 0;
+
     for id in document.materials.ids() {
         let Some(source) = Source::of(&document.materials[id]) else { continue };
         let approximated = match reflection {
@@ -83,12 +83,9 @@ pub(super) fn convert(document: &mut Document, reflection: Reflection, report: &
             material.meta.extensions.insert(SPECULAR.to_owned(), source.renamed(SPECULAR_KEYS).into());
             material.meta.extensions.insert(IOR.to_owned(), json!({ "ior": REFLECTIVE_IOR }));
         }
-        count += 1;
     }
     retarget_pointers(document, report);
-    report
-        .notes
-        .add("metal-rough", format_args!("converted {count} specular-glossiness materials to metallic-roughness"));
+    report.notes.add("metal-rough", "converted specular-glossiness materials to metallic-roughness");
     Ok(())
 }
 
