@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use gltfpack_pipeline::{Destination, Error, Options, Origin, Packer, Report, Result};
+use gltfpack_pipeline::{Destination, Error, Options, Origin, Packer, Report, Result, Role};
 
 use crate::arguments::{Run, Verbosity, is_standard_stream};
 use crate::failure::{Failure, Outcome};
@@ -62,11 +62,12 @@ pub(crate) fn run(run: &Run, config: &Config) -> Outcome {
     Failure::if_any(&run.output, &exceeded)
 }
 
-/// Returns the models that the inputs name or contain. An earlier output in an input folder is not one of them.
+/// Returns the models that the inputs name or contain. The files of an earlier output are not among them.
 fn models_to_merge(run: &Run, options: &mut Options) -> Outcome<Vec<PathBuf>> {
     let mut models = discover::models(run, None)?.models;
     let output = run.output.canonicalize().ok();
-    models.retain(|model| model.input_folder.is_none() || output.is_none() || model.path.canonicalize().ok() != output);
+    let is_output = |path: PathBuf| output.as_ref().is_some_and(|main| Role::of(&path, main).is_some());
+    models.retain(|model| model.input_folder.is_none() || !model.path.canonicalize().is_ok_and(is_output));
     let first = models.first().ok_or_else(|| discover::no_models(run))?;
     let has_one_folder = models.iter().all(|model| model.input_folder == first.input_folder);
     options.reading.input_folder = first.input_folder.clone().filter(|_| has_one_folder);

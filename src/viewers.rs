@@ -23,7 +23,10 @@ pub(crate) fn rows(required: &[String], viewers: &[Compatibility]) -> Vec<(&'sta
         Vec::from_iter(entries.iter().map(|entry| describe(entry))).join(separator)
     };
     let titles = |entries| list(entries, &|entry| title(entry).to_owned(), ", ");
-    let advice = format!("; for those, add --for {}", list(&refusing, &|entry| entry.viewer.clone(), ","));
+    let advice = format!(
+        "; for those, add --for {} and drop any compression flag",
+        list(&refusing, &|entry| entry.viewer.clone(), ",")
+    );
     let rows = [
         ("viewer needs", describe_required_extensions(required)),
         ("loads in", titles(&ready)),

@@ -113,3 +113,15 @@ fn a_split_clip_finds_morph_targets_that_have_moved_to_another_node() {
     assert_same_scene(&Model::of(&source), &folder.pack("-i a.gltf --add-animations a.clip-0.gltf"), 0.02);
     assert!(folder.fail("-i model.glb -o - --split-animations", 2).contains("need an output file"));
 }
+
+#[test]
+fn split_clips_target_names_that_no_other_node_has() {
+    let folder = Folder::new();
+    folder.write("model.glb", glb(&arms(&[sliding("Go", &[3], 1.0)])));
+    folder.succeed("-i model.glb -o a.glb --split-animations -kn --verify");
+    let clip = Model::new(folder.read("a.clip-Go.glb"));
+    let target = clip["animations"][0]["channels"][0]["target"]["node"].as_u64().unwrap();
+    assert_eq!(clip["nodes"][target as usize]["name"], "hand-2");
+    let error = folder.fail("-i model.glb -o a.clip-Go.glb --add-animations a.clip-Go.glb", 1);
+    assert!(error.contains("would replace the source of its animations"), "{error}");
+}

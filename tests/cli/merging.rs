@@ -7,7 +7,7 @@ fn a_folder_is_merged_without_its_earlier_output() {
     let folder = Folder::with_assets();
     for _ in 0..2 {
         let outcome =
-            folder.succeed("-i assets -o assets/all.glb --merge scenes --exclude **/ring.gltf --verify --depfile deps");
+            folder.succeed("-i assets -o assets/all.glb --merge scenes --exclude **/ring.gltf --lods 0.5 --lod-files --verify --depfile deps");
         assert!(outcome.stdout.starts_with("2 models -> assets/all.glb"), "{}", outcome.stdout);
     }
     let output = Model::new(folder.read("assets/all.glb"));

@@ -9,7 +9,7 @@ fn the_summary_and_inspect_say_where_a_file_loads() {
     for text in [summary, folder.succeed("inspect out.glb").stdout] {
         assert!(text.contains("loads in     Babylon.js"), "{text}");
         assert!(
-            text.contains("model-viewer (meshoptDecoderLocation)") && text.contains("godot,bevy,blender\n"),
+            text.contains("model-viewer (meshoptDecoderLocation)") && text.contains("godot,bevy,blender and drop"),
             "{text}"
         );
     }
@@ -51,4 +51,26 @@ fn a_profile_names_the_flags_that_meet_it() {
     let (status, json) = folder.run_json("inspect out.glb --profile 3d-commerce");
     assert_eq!((status, json["dimensions"]["size"][0].as_f64()), (0, Some(4.0)));
     assert!((100.0..=128.0).contains(&json["dimensions"]["texelDensity"].as_f64().unwrap()));
+}
+
+#[test]
+fn a_viewer_that_ignores_an_extension_without_a_fallback_does_not_load_the_file() {
+    let folder = Folder::new();
+    let material =
+        json!({ "extensions": { "KHR_materials_pbrSpecularGlossiness": { "diffuseFactor": [1, 0, 0, 1] } } });
+    let primitive = shapes::with(shapes::square(), json!({ "material": 0 }));
+    let scene = json!({ "nodes": [{ "mesh": 0 }], "meshes": [{ "primitives": [primitive] }], "materials": [material] });
+    folder.write("old.glb", glb(&scene));
+    let text = folder.succeed("inspect old.glb").stdout;
+    assert!(text.contains("not in       three.js, model-viewer"), "{text}");
+}
+
+#[test]
+fn viewers_add_up_and_an_animated_root_gets_a_parent() {
+    let folder = Folder::new();
+    assert!(folder.pack("-i scene.gltf --for godot --for blender")["extensionsRequired"].is_null());
+    let output = folder.pack("-i clownfish.glb --scale 2 --apply-transforms -kn");
+    for root in list(&output["scenes"][0]["nodes"]) {
+        assert!(output["nodes"][root.as_u64().unwrap() as usize]["scale"].is_null());
+    }
 }

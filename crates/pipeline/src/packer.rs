@@ -152,7 +152,7 @@ impl Packer {
         let mut inputs = Inputs::open(origin, &options, self.cache.is_some())?;
         let entry = self.cache.as_ref().and_then(|cache| OutputEntry::new(cache, inputs.readers(), &options, &layout));
         let cached = entry.as_ref().and_then(|entry| entry.get(inputs.readers()));
-        paths.iter().try_for_each(|paths| paths.check_levels(&options, &inputs.sources()))?;
+        paths.iter().try_for_each(|paths| paths.check_sources(&options, &inputs.sources()))?;
         let mut output = match cached {
             Some(output) => output,
             None => {

@@ -28,6 +28,14 @@ impl Role {
         main.with_extension(label).with_added_extension(main.extension().unwrap_or_default())
     }
 
+    /// Returns the role that has `path` beside `main`, if there is one.
+    pub fn of(path: &Path, main: &Path) -> Option<Self> {
+        let label = Path::new(path.file_stem()?).extension().unwrap_or_default().to_str()?;
+        let level = label.strip_prefix("lod").and_then(|level| level.parse().ok()).map(Self::Level);
+        let clip = label.strip_prefix("clip-").map(|name| Self::Clip(name.to_owned()));
+        [Some(Self::Main), level, clip].into_iter().flatten().find(|role| role.path(main) == path)
+    }
+
     /// Returns the end of the file's `asset.generator`.
     ///
     /// The main file does not refer to the others, so this is the only record of which output they belong to.

@@ -220,6 +220,9 @@ pub(crate) fn finish(
 ) -> Result<Vec<Document>> {
     textures::finish(&mut document, images, &options.textures, report);
     viewers::finish(&mut document, options, report);
+    if options.copies.apply_transforms {
+        scene::clear_root_transforms(&mut document, report);
+    }
     if options.animation.clip_files {
         animation::name_targets(&mut document);
     }

@@ -39,11 +39,18 @@ impl OutputPaths {
         &self.main
     }
 
-    /// Fails if the file of a level would have the name of a source, which is most likely a mistake.
-    pub(crate) fn check_levels(&self, options: &Options, sources: &Sources) -> Result<()> {
+    /// Fails if a level would have the name of a source, or the model that of a file with its animations. Either is most
+    /// likely a mistake.
+    pub(crate) fn check_sources(&self, options: &Options, sources: &Sources) -> Result<()> {
         let is_source = |path: &&PathBuf| path.canonicalize().is_ok_and(|canonical| sources.files.contains(&canonical));
-        match options.simplify.level_paths(&self.main).iter().find(is_source) {
-            Some(path) => Err(Error::options("a level of detail would replace the source").in_file(path.display())),
+        if let Some(path) = options.simplify.level_paths(&self.main).iter().find(is_source) {
+            return Err(Error::options("a level of detail would replace the source").in_file(path.display()));
+        }
+        let main = self.main.canonicalize().ok();
+        match options.edits.animation_files.iter().find(|path| main.is_some() && path.canonicalize().ok() == main) {
+            Some(path) => {
+                Err(Error::options("the output would replace the source of its animations").in_file(path.display()))
+            }
             None => Ok(()),
         }
     }

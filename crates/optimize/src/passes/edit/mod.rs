@@ -55,8 +55,8 @@ pub fn apply(document: &mut Document, options: &Options, report: &mut Report) ->
         })?;
     }
     if edits.unlit {
-        dropping_released(document, options, report, |document, _| {
-            unlit::convert(document);
+        dropping_released(document, options, report, |document, report| {
+            unlit::convert(document, report);
             Ok(())
         })?;
     }

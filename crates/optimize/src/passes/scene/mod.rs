@@ -16,7 +16,7 @@ use gltfpack_document::{Document, Result};
 pub(crate) use bindings::name_ambiguous_animated_nodes;
 pub(crate) use merge::{merge_equal_materials, merge_equal_meshes};
 pub(crate) use prune::{delete_unlinked, prune, prune_and_report, reached};
-pub(crate) use reparent::{move_mesh_to_child, retarget_weights};
+pub(crate) use reparent::{clear_root_transforms, move_mesh_to_child, retarget_weights};
 
 use crate::Options;
 use partition::Partition;

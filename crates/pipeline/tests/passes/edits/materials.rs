@@ -92,3 +92,12 @@ fn one_variant_becomes_the_default_and_the_others_go() {
     assert!(error_with_keys(&input, json!({ "variant": "Blue" })).ends_with(r#"the model has "Dark", "Light""#));
     assert_eq!(codes(run_keys(&single(square()), json!({ "variant": "Dark" })).1.warnings()), ["no-variants"]);
 }
+
+#[test]
+fn an_emissive_cut_out_keeps_its_holes() {
+    let mut cut_out =
+        with(red(0.0), json!({ "alphaMode": "MASK", "emissiveFactor": [1, 1, 1], "emissiveTexture": { "index": 2 } }));
+    cut_out["pbrMetallicRoughness"]["baseColorTexture"] = json!({ "index": 0 });
+    let (output, _) = run_keys(&with_three_textures(gallery(&[cut_out], &[])), json!({ "unlit": true }));
+    assert_eq!(output.count("images"), 2);
+}

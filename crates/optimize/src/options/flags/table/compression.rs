@@ -30,11 +30,13 @@ pub(super) const COMPRESSION: Rows = &[
         "Write what viewers load with no set-up, such as three,blender or any",
         |to, value| {
             let viewers = value.some_of(&Viewer::ALL.map(|viewer| (viewer.name(), viewer)))?;
-            to.replacing_preset_compression().viewers = viewers.into_iter().collect();
+            let options = to.replacing_preset_compression();
+            options.viewers = options.viewers.iter().chain(viewers).collect();
             Ok(())
         },
         |from| from.viewers.iter().map(Viewer::name).collect(),
     )
+    .repeats()
     .choices(|| Viewer::ALL.map(Viewer::name).to_vec())
     .overrides(MESHOPT_FLAGS)
     .common(),
