@@ -8,6 +8,7 @@
 //! | Quantize and compress a mesh | [`quantize`], [`filter`], [`codec`], [`strip`] |
 //! | Make levels of detail | [`simplify`], [`remesh`], [`lod`], [`cluster_lod`] |
 //! | Prepare data for mesh shaders and ray tracing | [`meshlet`], [`bounds`], [`partition`], [`micromap`] |
+//! | Unwrap a mesh, pack an atlas and cast rays, as baking needs | [`atlas`], [`raycast`] |
 //! | Generate extra index buffers, normals and tangents | [`indices`], [`shading`] |
 //!
 //! # Conventions
@@ -26,6 +27,7 @@
 )]
 
 pub mod analyze;
+pub mod atlas;
 pub mod bounds;
 pub mod cluster_lod;
 pub mod codec;
@@ -37,6 +39,7 @@ pub mod micromap;
 pub mod order;
 pub mod partition;
 pub mod quantize;
+pub mod raycast;
 pub mod remesh;
 pub mod shading;
 pub mod simplify;

@@ -14,6 +14,7 @@ mod panic;
 pub mod process;
 mod report;
 mod search;
+mod shared_atlas;
 mod system;
 mod verify;
 

@@ -30,6 +30,16 @@ pub(crate) fn fill(pixels: &mut Pixels, importance: &Importance, usage: &Usage) 
     fill_with(pixels, importance, usage, Interpolation::Bilinear);
 }
 
+/// Replaces each texel that is not `is_known` with a smooth blend of the known ones around it.
+///
+/// # Panics
+///
+/// Panics if there is not one flag for each texel.
+pub fn fill_gaps(pixels: &mut Pixels, is_known: Vec<bool>) {
+    assert_eq!(is_known.len(), pixels.texels().len(), "each texel needs a flag");
+    fill_level(pixels, Mask::new(pixels.size()[0] as usize, is_known), 0, Interpolation::Bilinear);
+}
+
 /// Fills the unsampled texels with flat squares, if that leaves a lossless codec clearly less to store.
 pub(crate) fn fill_flat(pixels: &mut Pixels, importance: &Importance, usage: &Usage) {
     if importance.coverage() < 1.0 && !pixels.has_at_most_colors(PALETTE_COLORS) {

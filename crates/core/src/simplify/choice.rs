@@ -115,10 +115,11 @@ impl<'a> Chooser<'a> {
 
         let mut obstacle = Obstacle::Seams;
         let mut is_blocked = false;
+        let importance = metric.squared_importance(point);
         while let Some(i) = self.cheapest() {
             let candidate = &mut self.candidates[i];
             let Candidate { target, distance, error, stage, .. } = *candidate;
-            let priority = priority(candidate.cost(), region.area());
+            let priority = priority(candidate.cost() * importance, region.area());
             let offset = || surface.position(target.point) - surface.position(point);
             if error > self.limit {
                 return Choice::Never(Obstacle::Limit);

@@ -35,6 +35,8 @@ pub(super) struct StopCondition {
 pub(super) struct CollapseStep {
     /// This error is squared.
     pub(super) error: f32,
+    /// This is the factor by which the importance scaled the squared error.
+    pub(super) importance: f32,
     pub(super) triangles: u32,
     pub(super) priority: Priority,
 }
@@ -52,7 +54,7 @@ pub(super) fn run(
     let mut fans = Fans::new(surface);
     feature_edges::add_constraints(surface, &mut fans, metric, options);
     let points = surface.positions.len() as u32;
-    let components = options.prune.then(|| Components::of(surface));
+    let components = options.prune.then(|| Components::of(surface, metric));
     let mut collapser = Collapser {
         chooser: Chooser::new(surface, options, stop.limit),
         queue: Queue::new(points as usize + components.as_ref().map_or(0, |components| components.list.len())),
@@ -76,12 +78,19 @@ pub(super) fn run(
         if points > MAX_CACHED_POINTS {
             collapser.prefetch_upcoming();
         }
-        let error = match item.checked_sub(points).zip(components.as_ref()) {
-            Some((component, components)) => collapser.prune(components, component),
-            None => collapser.visit(item, Some(priority)),
+        let (importance, error) = match item.checked_sub(points).zip(components.as_ref()) {
+            Some((component, components)) => {
+                (components.list[component as usize].importance, collapser.prune(components, component))
+            }
+            None => (collapser.metric.squared_importance(item), collapser.visit(item, Some(priority))),
         };
         if let Some(error) = error {
-            on_step(CollapseStep { error, triangles: (before - collapser.fans.triangle_count) as u32, priority });
+            on_step(CollapseStep {
+                error,
+                importance,
+                triangles: (before - collapser.fans.triangle_count) as u32,
+                priority,
+            });
         }
     };
     surface.triangles = collapser.fans.triangles();
@@ -171,7 +180,7 @@ impl Collapser<'_> {
                 let corners =
                     triangles.iter().flat_map(|&face| self.surface.points_of(self.surface.triangles[face as usize]));
                 let area: f32 = corners.map(|point| self.metric.regions[point as usize].area()).sum();
-                let priority = priority(component.error, area / (3 * triangles.len()) as f32);
+                let priority = priority(component.error * component.importance, area / (3 * triangles.len()) as f32);
                 self.queue.set(self.obstacles.len() as u32 + number, priority);
             }
         }

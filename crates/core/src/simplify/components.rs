@@ -2,6 +2,7 @@
 
 use glam::Vec3A;
 
+use super::metric::Metric;
 use super::surface::{SIDE, Surface};
 use super::{Limit, VertexFlags};
 use crate::bounding_cube::BoundingCube;
@@ -44,15 +45,19 @@ pub(super) struct Components {
 pub(super) struct Component {
     /// The error of removing a component is its squared radius around the centre of its bounding box.
     pub(super) error: f32,
+    /// This is the highest squared importance of its points.
+    pub(super) importance: f32,
     pub(super) is_locked: bool,
 }
 
 impl Components {
-    pub(super) fn of(surface: &Surface) -> Self {
+    pub(super) fn of(surface: &Surface, metric: &Metric) -> Self {
         let triangles = surface.triangles.iter().map(|&triangle| surface.points_of(triangle));
         let (labels, mut list) = measure((0..surface.positions.len() as u32).collect(), triangles, &surface.positions);
-        for (flags, &label) in surface.flags.iter().zip(&labels) {
-            list[label as usize].is_locked |= flags.has(VertexFlags::LOCK | VertexFlags::SHARED | VertexFlags::UNDONE);
+        for ((flags, &label), point) in surface.flags.iter().zip(&labels).zip(0..) {
+            let component = &mut list[label as usize];
+            component.importance = component.importance.max(metric.squared_importance(point));
+            component.is_locked |= flags.has(VertexFlags::LOCK | VertexFlags::SHARED | VertexFlags::UNDONE);
         }
         let owners = surface.triangles.iter().map(|triangle| labels[surface.points[triangle[0] as usize] as usize]);
         Self { triangles: Groups::new(owners.zip(0..), list.len()), list }

@@ -20,6 +20,8 @@ pub(super) struct Metric {
     /// This holds each point's index into `edge_quadrics`, or [`NONE`].
     edge_quadric_of: Vec<u32>,
     edge_quadrics: Vec<EdgeQuadric>,
+    /// This holds the integral of the importance over each point's region. It is empty if the vertices have none.
+    importance: Vec<f32>,
     /// This holds, for each point, the part of the attribute error that depends only on the move. It is empty without
     /// attributes.
     attribute_quadrics: Vec<Quadric>,
@@ -124,6 +126,7 @@ impl Metric {
             regions: bytemuck::zeroed_vec(points),
             edge_quadric_of: vec![NONE; points],
             edge_quadrics: Vec::new(),
+            importance: vec![0.0; surface.importance.len()],
             attribute_quadrics: bytemuck::zeroed_vec(points * blocks.min(1)),
             areas: vec![0.0; wedges * blocks.min(1)],
             gradients: bytemuck::zeroed_vec(wedges * blocks),
@@ -135,6 +138,9 @@ impl Metric {
     pub(super) fn new(surface: &Surface, options: &Options) -> Self {
         let mut metric = Self::empty(surface);
         surface.triangles.iter().for_each(|&triangle| metric.add_triangle(surface, triangle));
+        for ((sum, region), own) in metric.importance.iter_mut().zip(&metric.regions).zip(&surface.importance) {
+            *sum = own * region.area();
+        }
         let regularization = match options.regularize {
             Regularize::Off => 0.0,
             Regularize::Light => 0.0003,
@@ -230,6 +236,9 @@ impl Metric {
         for (from, to) in points {
             let Region { planes, normal_and_area } = other.regions[from as usize];
             self.regions[to as usize].add(planes, normal_and_area);
+            if let Some(sum) = self.importance.get_mut(to as usize) {
+                *sum += other.importance[from as usize];
+            }
             other
                 .edge_quadric(from)
                 .into_iter()
@@ -267,6 +276,13 @@ impl Metric {
         }
     }
 
+    /// Returns the factor for a point's squared errors, which is the square of the mean importance of its region.
+    #[inline]
+    pub(super) fn squared_importance(&self, point: u32) -> f32 {
+        let mean = |sum: &f32| sum / self.regions[point as usize].area().max(f32::MIN_POSITIVE);
+        self.importance.get(point as usize).map_or(1.0, |sum| mean(sum) * mean(sum))
+    }
+
     /// Returns the mean squared distance from a point's planes and edges, as a function of its move.
     #[inline(always)]
     pub(super) fn distance(&self, point: u32) -> Quadric {
@@ -295,6 +311,9 @@ impl Metric {
         let d = surface.position(target) - surface.position(point);
         let Region { planes, normal_and_area } = self.regions[point as usize];
         self.regions[target as usize].add(planes.translated(d), normal_and_area);
+        if let Some(&sum) = self.importance.get(point as usize) {
+            self.importance[target as usize] += sum;
+        }
         if let Some(edge_quadric) = self.edge_quadric(point) {
             self.add_edge_quadric(target, edge_quadric.planes.translated(d), edge_quadric.length);
         }

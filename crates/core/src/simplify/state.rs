@@ -50,7 +50,9 @@ impl<'a> SimplifierState<'a> {
         let mut steps = Vec::new();
         let unit = self.scale / SIDE;
         self.options.estimate_only = true;
-        self.advance(0, |step| steps.push(Step { error: step.error.sqrt() * unit, triangles: step.triangles }));
+        self.advance(0, |step| {
+            steps.push(Step { error: (step.error * step.importance).sqrt() * unit, triangles: step.triangles })
+        });
         steps.sort_by(|a, b| a.error.total_cmp(&b.error));
         steps
     }

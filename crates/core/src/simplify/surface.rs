@@ -31,6 +31,8 @@ pub(super) struct Surface {
     pub(super) triangles: Vec<Triangle>,
     pub(super) positions: Vec<Vec3A>,
     pub(super) flags: Vec<VertexFlags>,
+    /// This holds the importance of each point, or is empty.
+    pub(super) importance: Vec<f32>,
     /// This holds the point of each wedge.
     pub(super) points: Vec<u32>,
     /// This holds the caller's vertex for each wedge.
@@ -62,10 +64,12 @@ impl Surface {
         let attributes = vertices.attributes_of(&used.items);
         let flags = used.gather(vertices.flags);
         let groups = used.gather(vertices.groups);
+        let importance = used.gather(vertices.importance);
         let subset = Vertices::new(&positions)
             .with_attributes(&attributes, vertices.weights)
             .with_flags(&flags)
-            .with_groups(&groups);
+            .with_groups(&groups)
+            .with_importance(&importance);
         let (surface, cube) = Self::of_all(mesh::triangles(&indices), &subset);
         (Self { vertices: used.items, ..surface }, cube)
     }
@@ -80,6 +84,10 @@ impl Surface {
         for (&point, &vertex_flags) in points.iter().zip(vertices.flags) {
             flags[point as usize] = flags[point as usize] | vertex_flags;
         }
+        let mut importance = vec![0.0; positions.len().min(vertices.importance.len())];
+        for (&point, &value) in points.iter().zip(vertices.importance) {
+            importance[point as usize] = sanitize(value, MAX_VALUE).max(importance[point as usize]);
+        }
         let is_nondegenerate = |triangle: &Triangle| {
             let [a, b, c] = triangle.map(|vertex| points[vertex as usize]);
             a != b && b != c && c != a
@@ -91,7 +99,21 @@ impl Surface {
         let origins: Vec<u32> = (0..points.len() as u32).into_par_iter().with_min_len(CHUNK).collect();
         let (values, blocks) = weighted_values(vertices, &origins);
         let groups = vertices.groups.to_vec();
-        (Self { triangles, positions, flags, points, vertices: origins.clone(), origins, groups, values, blocks }, cube)
+        (
+            Self {
+                triangles,
+                positions,
+                flags,
+                importance,
+                points,
+                vertices: origins.clone(),
+                origins,
+                groups,
+                values,
+                blocks,
+            },
+            cube,
+        )
     }
 
     /// Returns a copy without the attributes and the groups, which take most of the memory.
@@ -100,6 +122,7 @@ impl Surface {
             triangles: self.triangles.clone(),
             positions: self.positions.clone(),
             flags: self.flags.clone(),
+            importance: self.importance.clone(),
             points: self.points.clone(),
             vertices: self.vertices.clone(),
             origins: self.origins.clone(),
@@ -126,6 +149,7 @@ impl Surface {
             points: wedges.gather(&self.points).into_iter().map(|point| points.add(point)).collect(),
             positions: points.gather(&self.positions),
             flags: points.gather(&self.flags),
+            importance: points.gather(&self.importance),
             vertices: wedges.gather(&self.vertices),
             origins: wedges.gather(&self.origins),
             groups: wedges.gather(&self.groups),

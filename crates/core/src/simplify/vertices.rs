@@ -15,12 +15,13 @@ pub struct Vertices<'a> {
     pub(crate) weights: &'a [f32],
     pub(crate) flags: &'a [VertexFlags],
     pub(crate) groups: &'a [u32],
+    pub(super) importance: &'a [f32],
 }
 
 impl<'a> Vertices<'a> {
     /// Creates vertices that have only positions.
     pub fn new(positions: impl Into<Vectors<'a, 3>>) -> Self {
-        Self { positions: positions.into(), attributes: None, weights: &[], flags: &[], groups: &[] }
+        Self { positions: positions.into(), attributes: None, weights: &[], flags: &[], groups: &[], importance: &[] }
     }
 
     /// Adds attributes, with one value per weight for each vertex.
@@ -72,6 +73,21 @@ impl<'a> Vertices<'a> {
     pub fn with_groups(self, groups: &'a [u32]) -> Self {
         assert!([0, self.positions.len()].contains(&groups.len()), "there must be groups for all vertices or for none");
         Self { groups, ..self }
+    }
+
+    /// Adds the importance of each vertex, such as how much contrast it has or how often it is seen. The default is 1.
+    ///
+    /// Errors are multiplied by it to decide the order of collapses. The limit and the reported error are unaffected.
+    ///
+    /// # Panics
+    /// Panics if there are values for some vertices only.
+    #[must_use]
+    pub fn with_importance(self, importance: &'a [f32]) -> Self {
+        assert!(
+            [0, self.positions.len()].contains(&importance.len()),
+            "there must be a value for all vertices or for none"
+        );
+        Self { importance, ..self }
     }
 
     /// Returns the attributes of a vertex, as the bytes of one float per weight.

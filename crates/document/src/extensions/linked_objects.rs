@@ -1,6 +1,6 @@
 //! The animation targets, materials and images that core objects link to, either directly or through extensions.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{
     AlphaMode, Arena, Channel, Handle, Id, Image, ImageFormat, Kind, Material, Node, Primitive, Property, Texture,
@@ -33,6 +33,15 @@ impl Primitive {
     pub fn materials(&self) -> Vec<Id<Material>> {
         let linked = extensions::linked(&self.meta, Kind::Material);
         self.material.into_iter().chain(linked.into_iter().map(Id::new)).collect()
+    }
+
+    /// Returns the material that the primitive has while a variant of `KHR_materials_variants` is selected.
+    pub fn material_in(&self, variant: usize) -> Option<Id<Material>> {
+        let mappings = self.meta.extensions.get(extensions::VARIANTS).and_then(|json| json["mappings"].as_array());
+        let applies =
+            |mapping: &&Value| mapping["variants"].as_array().is_some_and(|all| all.contains(&variant.into()));
+        let material = mappings.into_iter().flatten().find(applies).and_then(|mapping| mapping["material"].as_u64());
+        material.map(|index| Id::new(index as usize)).or(self.material)
     }
 
     /// Returns whether any of those materials is alpha-blended, which makes the order of drawing visible.

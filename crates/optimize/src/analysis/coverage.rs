@@ -159,7 +159,9 @@ fn add_geometry(grid: &mut UvGrid, geometry: &Geometry, mapping: &Mapping, area_
     let mut streams: [Stream; 2] =
         [geometry.positions()?.clone(), geometry.attributes.get(&uv_set).filter(|_| !is_morphed)?.clone()];
     let list = as_list(geometry);
-    let indices = list.index_list();
+    // A primitive with baked maps for one coarser level of detail draws nothing at the others.
+    let indices =
+        list.indices.iter().chain(&list.levels).map(Stream::indices).find(|it| !it.is_empty()).unwrap_or_default();
     // Many primitives may share one long stream, which must not be converted to floats for each.
     let is_gathered = indices.len() < geometry.vertex_count();
     streams.iter_mut().filter(|_| is_gathered).for_each(|stream| stream.select(indices));

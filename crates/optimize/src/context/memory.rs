@@ -2,7 +2,10 @@
 
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
+use gltfpack_document::{Error, Result};
+
 use super::may_block;
+use crate::Report;
 
 /// The purpose of a [`Reservation`].
 ///
@@ -70,6 +73,33 @@ impl MemoryBudget {
         let must_wait = |usage: &mut Usage| may_block() && self.available(usage, purpose) < bytes;
         let mut usage = self.released.wait_while(self.usage(), must_wait).unwrap_or_else(PoisonError::into_inner);
         self.record(&mut usage, purpose, bytes)
+    }
+
+    /// Checks the memory that a task needs. A task over the limit gets a warning and will run alone. One that exceeds
+    /// the machine's memory is an error.
+    pub(crate) fn check(&self, memory: u64, description: &str, advice: &str, report: &mut Report) -> Result<()> {
+        let needs = |bound: &str, bytes: u64| {
+            let [needed, bytes] = [memory.div_ceil(1_000_000), bytes / 1_000_000];
+            format!("{description} may need {needed} MB, and {bound} {bytes} MB{advice}")
+        };
+        let limit = self.limit();
+        if memory > limit.max(self.system_memory()) {
+            return Err(Error::limit(needs("this machine has", self.system_memory())));
+        } else if memory > limit {
+            report.warnings.add("memory-limit", needs("the memory limit is", limit));
+        }
+        Ok(())
+    }
+
+    /// [Checks](Self::check) the memory that an image task needs, and reserves it.
+    pub(crate) fn reserve_checked(
+        &self,
+        memory: u64,
+        description: &str,
+        advice: &str,
+        report: &mut Report,
+    ) -> Result<Reservation<'_>> {
+        self.check(memory, description, advice, report).map(|()| self.reserve(MemoryUse::ImageTask, memory))
     }
 
     /// Reserves the bytes that `choose` returns when it is given the bytes that are available.

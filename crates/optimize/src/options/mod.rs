@@ -1,5 +1,7 @@
 //! The options of the optimizer, with their presets, their validation and their flags.
 
+mod atlas;
+mod bake;
 mod edits;
 pub mod flags;
 mod format;
@@ -21,6 +23,9 @@ use globset::{Glob, GlobMatcher};
 use gltfpack_document::extensions::QUANTIZATION;
 use gltfpack_document::{Draco, Error, Filter, Geometry, Limits};
 
+pub use atlas::Atlas;
+pub(crate) use atlas::{AtlasEntry, AtlasPage, Islands, NewImage};
+pub use bake::BakeOptions;
 pub use edits::{Axis, Edits, Merge, Pivot, Scale};
 pub use flags::Preset;
 pub use format::OutputFormat;
@@ -71,6 +76,8 @@ pub struct Options {
     pub mesh: MeshOptions,
     /// These options control simplification and levels of detail.
     pub simplify: SimplifyOptions,
+    /// These options merge materials into atlases, and bake maps.
+    pub bake: BakeOptions,
     /// If this is set, meshlets are written beside the ordinary indices.
     pub meshlets: Option<MeshletOptions>,
     /// These index lists are written beside the ordinary one.

@@ -93,14 +93,18 @@ fn draco_conflict(options: &Options) -> Option<String> {
 fn conflict(options: &Options, format: OutputFormat) -> Option<&'static str> {
     let Options { mesh, simplify, .. } = options;
     let is_header = format == OutputFormat::Tgx;
+    let makes_textures = options.bake.maps || options.bake.occlusion || options.bake.atlas.is_some();
     let changes_meshes = options.has_simplification_target()
         || simplify.remesh.is_some()
         || mesh.strips
         || mesh.crease_angle.is_some()
         || mesh.tangents
-        || !mesh.rules.is_empty();
+        || !mesh.rules.is_empty()
+        || simplify.remove_hidden
+        || makes_textures;
     let conflicts = [
         (simplify.level_files && simplify.levels.is_empty(), "--lod-files needs --lods"),
+        (options.keep.scene && makes_textures, "--keep-scene keeps every material, which --atlas and baking replace"),
         (
             options.keep.data && changes_meshes,
             "--keep-data and --preset lossless would undo the options that change meshes, such as -si and -gn",
@@ -170,8 +174,8 @@ fn ineffective_encoding(
 }
 
 /// Returns the warnings about options that depend on another one, each with whether it applies.
-fn ineffective_others(options: &Options) -> [(bool, &'static str); 7] {
-    let Options { checks, quantization, meshlets, .. } = options;
+fn ineffective_others(options: &Options) -> [(bool, &'static str); 8] {
+    let Options { bake, checks, quantization, meshlets, .. } = options;
     let SimplifyOptions { target, error, permissive, update, at_any_cost, lock_borders, .. } = options.simplify;
     let simplifies = options.has_simplification_target() || options.searches();
     [
@@ -179,6 +183,10 @@ fn ineffective_others(options: &Options) -> [(bool, &'static str); 7] {
         (
             !checks.verify && (checks.max_distance.is_some() || checks.min_psnr.is_some()),
             "--max-distance and --min-psnr have no effect without --verify",
+        ),
+        (
+            bake.size.is_some() && !bake.maps && !bake.occlusion,
+            "--bake-size has no effect without --bake or --bake-occlusion",
         ),
         (!quantization.enabled && quantization.explicit, "precision flags have no effect with -noq"),
         (

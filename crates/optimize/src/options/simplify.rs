@@ -11,15 +11,17 @@ pub struct SimplifyOptions {
     /// If this is set, each mesh is first replaced by a closed shell with vertex colours. The longest side of the scene
     /// has this many voxels, from 4 to 256.
     pub remesh: Option<u32>,
+    /// This flag removes the triangles that no view from outside shows, in any pose.
+    pub remove_hidden: bool,
     /// The most detailed level is simplified to this target.
     pub target: Option<Target>,
     /// This limits the distance from the source in the rest pose, in both directions. It is a ratio of the mesh's size,
     /// or of the scene's under a budget. The default is 0.01, up to 0.02 for a mesh that is small in its scene, 0.0001
     /// for [`Target::Error`], and 0.1 for levels of detail.
     pub error: Option<f32>,
-    /// This flag allows collapses across the seams of normals and colours, which a faceted model needs.
+    /// This flag allows collapses across the seams of normals and colours, which a faceted model needs. A budget implies it.
     pub permissive: bool,
-    /// This flag moves the remaining vertices to where they fit best.
+    /// This flag moves the remaining vertices to where they fit best. A budget implies it, unless there are levels.
     pub update: bool,
     /// This flag reaches each ratio whatever the error.
     pub at_any_cost: bool,

@@ -3,6 +3,8 @@
 //! A pass is a plain function of the document and its options that adds to the report. It does not print or read files.
 
 mod animation;
+mod atlas;
+mod bake;
 mod derived;
 pub mod edit;
 pub(crate) mod mesh;
@@ -13,6 +15,7 @@ mod quantize;
 mod remesh;
 pub(crate) mod repair;
 pub(crate) mod scene;
+mod shared_atlas;
 pub(crate) mod simplify;
 #[cfg(test)]
 mod tests;
@@ -21,7 +24,10 @@ mod viewers;
 
 use gltfpack_document::{Document, Result, Warnings};
 
+pub use shared_atlas::AtlasSources;
+
 use crate::{Context, Options, OutputFormat, Progress, Report};
+use bake::Bake;
 use mesh::{GeometryTuning, MeshOverrides};
 use textures::Plan;
 
@@ -47,7 +53,7 @@ pub fn optimize(
     let mut plan = Plan::new(&mut document, options, context, report)?;
     let overrides = MeshOverrides::settle(&mut document, options, report);
     let first_half = |document: &mut Document, report: &mut Report, progress: &dyn Progress| {
-        clean_up(document, options, &overrides, report, progress)?;
+        clean_up(document, options, &overrides, context, report, progress)?;
         simplify(document, options, &overrides, report, progress)
     };
 
@@ -69,7 +75,13 @@ pub fn optimize(
 
 /// Returns whether a pass replaces textures, or the UVs that sample them.
 fn changes_textures(options: &Options) -> bool {
-    options.simplify.remesh.is_some()
+    let Options { simplify, bake, .. } = options;
+    simplify.remesh.is_some() || simplify.remove_hidden || bake.maps || bake.occlusion || bake.atlas.is_some()
+}
+
+/// Returns whether [`clean_up`] simplifies, since it bakes textures for the result. Occlusion that levels share comes first.
+fn simplifies_before_baking(Options { simplify, bake, .. }: &Options) -> bool {
+    bake.maps || bake.occlusion && simplify.target.is_some() && simplify.levels.is_empty()
 }
 
 /// Encodes the images of `plan` while `geometry` runs. The slower of the two is the one that reports progress.
@@ -112,14 +124,8 @@ pub(crate) fn prepare(document: &mut Document, options: &Options, report: &mut R
     Ok(resolved)
 }
 
-/// Runs the passes that work on real values: repairs, animation, the scene graph and remeshing.
-pub(crate) fn clean_up(
-    document: &mut Document,
-    options: &Options,
-    overrides: &MeshOverrides,
-    report: &mut Report,
-    progress: &dyn Progress,
-) -> Result<()> {
+/// Repairs the data, and drops what nothing uses.
+fn repair(document: &mut Document, options: &Options, report: &mut Report) -> Result<()> {
     names_and_extras::drop_unwanted(document, &options.keep, report);
     mesh::allow_triangle_rotation(document);
     if options.keep.data {
@@ -141,7 +147,26 @@ pub(crate) fn clean_up(
     mesh::drop_unused_attributes(document, &options.keep, report);
     repair::vertices(document, &options.keep, report);
     mesh::generate_shading(document, options, report);
-    repair::reject_invalid(&options.keep, report)?;
+    repair::reject_invalid(&options.keep, report)
+}
+
+/// Runs the passes that work on real values: repairs, atlases, animation, the scene graph, remeshing and baking.
+pub(crate) fn clean_up(
+    document: &mut Document,
+    options: &Options,
+    overrides: &MeshOverrides,
+    context: &Context,
+    report: &mut Report,
+    progress: &dyn Progress,
+) -> Result<()> {
+    repair(document, options, report)?;
+    if options.keep.data {
+        return Ok(());
+    }
+    if let Some(max_side) = options.bake.atlas {
+        progress.update("atlas", 0.12);
+        atlas::merge_materials(document, max_side, options, context, report)?;
+    }
     // The palette needs a free UV set, so it follows the removal of unused attributes.
     if options.textures.palette {
         textures::merge_flat_materials(document, report)?;
@@ -158,11 +183,37 @@ pub(crate) fn clean_up(
 
     // Meshes that move together have been joined, so the borders between them need no locks.
     mesh::snap_positions(document, &options.mesh);
-    if let Some(resolution) = options.simplify.remesh {
+    if options.simplify.remove_hidden {
+        progress.update("visibility", 0.2);
+        mesh::remove_hidden(document, overrides, report);
+        scene::prune(document);
+    }
+    reshape(document, options, overrides, context, report, progress)
+}
+
+/// Remeshes and bakes.
+fn reshape(
+    document: &mut Document,
+    options: &Options,
+    overrides: &MeshOverrides,
+    context: &Context,
+    report: &mut Report,
+    progress: &dyn Progress,
+) -> Result<()> {
+    let bake = options.bake.maps.then(|| Bake::begin(document, options, overrides, report)).transpose()?;
+    if let Some(resolution) = options.simplify.remesh.filter(|_| bake.is_none()) {
         progress.update("remeshing", 0.21);
         remesh::run(document, resolution, overrides, report)?;
     }
-    Ok(())
+    if simplifies_before_baking(options) {
+        progress.update("simplifying", 0.22);
+        simplify::run(document, options, overrides, report)?;
+    }
+    match bake {
+        Some(bake) => bake.finish(document, options, context, report, progress),
+        None if options.bake.occlusion => bake::add_occlusion(document, options, context, report, progress),
+        None => Ok(()),
+    }
 }
 
 /// Applies the choices of a search that no later pass reads.
@@ -180,11 +231,11 @@ pub(crate) fn simplify(
     report: &mut Report,
     progress: &dyn Progress,
 ) -> Result<()> {
-    if !options.keep.data {
+    if !options.keep.data && !simplifies_before_baking(options) {
         progress.update("simplifying", 0.22);
         simplify::run(document, options, overrides, report)?;
-        overrides.mark_exempt(document);
     }
+    overrides.mark_exempt(document);
     Ok(())
 }
 
@@ -207,6 +258,10 @@ pub(crate) fn quantize_and_order(
     mesh::shrink_morph_targets(document, options);
     if !options.simplify.levels.is_empty() && !options.simplify.level_files {
         simplify::link_levels(document, &options.keep);
+        // A level that saves no triangles is left out, and so are its baked maps.
+        if options.bake.maps {
+            scene::prune(document);
+        }
     }
 }
 

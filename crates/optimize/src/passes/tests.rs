@@ -4,7 +4,7 @@ use gltfpack_document::{Document, Image, ImageData, ImageFormat, Material, Pin, 
 use gltfpack_texture::{Pixels, encode_png};
 use serde_json::json;
 
-use super::textures::{self, Plan, UNPLANNED};
+use super::textures::{self, Plan, unplanned_tag};
 use crate::{Codec, Context, Options, Report};
 
 /// Adds a material with a detailed texture of its own, as a baking pass would.
@@ -38,7 +38,7 @@ fn formats_after(pass: impl FnOnce(&mut Document)) -> Vec<Option<ImageFormat>> {
 
 #[test]
 fn an_image_that_a_pass_makes_is_encoded_like_those_of_the_source() {
-    let formats = formats_after(|document| add_textured_material(document, 100, Some(UNPLANNED)));
+    let formats = formats_after(|document| add_textured_material(document, 100, Some(unplanned_tag(Codec::Png))));
     assert_eq!(formats, [Some(ImageFormat::Ktx2); 2]);
 }
 
@@ -46,7 +46,7 @@ fn an_image_that_a_pass_makes_is_encoded_like_those_of_the_source() {
 fn an_image_that_a_pass_replaces_is_planned_again() {
     let formats = formats_after(|document| {
         *document = Document::default();
-        add_textured_material(document, 100, Some(UNPLANNED));
+        add_textured_material(document, 100, Some(unplanned_tag(Codec::Png)));
     });
     assert_eq!(formats, [Some(ImageFormat::Ktx2)]);
 }

@@ -56,7 +56,7 @@ pub struct Freedom {
 impl Freedom {
     pub(super) fn of(
         document: &Document,
-        Options { quantization, keep, mesh, simplify, animation, .. }: &Options,
+        Options { quantization, keep, mesh, simplify, bake, animation, .. }: &Options,
     ) -> Self {
         let has = |attribute: Attribute| {
             !keep.data && document.primitives().any(|primitive| primitive.geometry.attributes.contains_key(&attribute))
@@ -69,7 +69,7 @@ impl Freedom {
             normals: may_round(Attribute::Normal, quantization.normal_bits),
             colors: may_round(Attribute::Color(0), quantization.color_bits),
             tangents: has(Attribute::Tangent) && !keep.attributes && !mesh.tangents,
-            triangles: has(Attribute::Position) && simplify.target.is_none(),
+            triangles: has(Attribute::Position) && simplify.target.is_none() && !bake.maps,
             keyframes: !keep.data && !document.animations.is_empty() && animation.keys != Keys::All,
         }
     }

@@ -44,7 +44,7 @@ impl<'a> Tunable<'a> {
         let options = passes::prepare(&mut document, &options, &mut report)?;
         let mut plan = Plan::new(&mut document, &options, context, &mut report)?;
         let overrides = MeshOverrides::settle(&mut document, &options, &mut report);
-        passes::clean_up(&mut document, &options, &overrides, &mut report, &())?;
+        passes::clean_up(&mut document, &options, &overrides, context, &mut report, &())?;
         plan.update(&mut document, &options, &mut report)?;
         Ok(Self { reference: document, options, overrides, plan, report })
     }

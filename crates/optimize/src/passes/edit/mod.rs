@@ -43,9 +43,9 @@ pub fn apply(document: &mut Document, options: &Options, report: &mut Report) ->
     if let Some(name) = &edits.variant {
         dropping_released(document, options, report, |document, report| variant::select(document, name, report))?;
     }
-    let converts = edits.metal_rough || edits.unlit || !viewers.load(SPECULAR_GLOSSINESS);
+    let converts = edits.metal_rough || edits.unlit || options.bake.maps || !viewers.load(SPECULAR_GLOSSINESS);
     if converts && document.materials.iter().any(|material| material.is_specular_glossiness()) {
-        let reflection = match viewers.load(SPECULAR) && viewers.load(IOR) {
+        let reflection = match !options.bake.maps && viewers.load(SPECULAR) && viewers.load(IOR) {
             _ if edits.unlit => metal_rough::Reflection::Dropped,
             true => metal_rough::Reflection::Extensions,
             false => metal_rough::Reflection::Metalness,

@@ -1,7 +1,7 @@
 //! Keeps one material variant.
 
 use gltfpack_document::extensions::VARIANTS;
-use gltfpack_document::{Document, Error, Id, Result};
+use gltfpack_document::{Document, Error, Result};
 use serde_json::Value;
 
 use crate::Report;
@@ -22,11 +22,8 @@ pub(super) fn select(document: &mut Document, name: &str, report: &mut Report) -
         Error::input(format_args!("no material variant is called {name:?}; the model has {listed}"))
     })?;
     for primitive in document.primitives_mut().filter(|primitive| !primitive.meta.extensions.is_empty()) {
-        let extension = primitive.meta.extensions.shift_remove(VARIANTS).unwrap_or_default();
-        let mapping =
-            items(&extension["mappings"]).iter().find(|mapping| items(&mapping["variants"]).contains(&index.into()));
-        let material = mapping.and_then(|mapping| mapping["material"].as_u64());
-        primitive.material = material.map(|index| Id::new(index as usize)).or(primitive.material);
+        primitive.material = primitive.material_in(index);
+        primitive.meta.extensions.shift_remove(VARIANTS);
     }
     Ok(())
 }

@@ -18,7 +18,8 @@ pub(crate) fn optimize(document: &mut Document, options: &Options, progress: &(d
     let done = AtomicUsize::new(0);
     let plan = |document: &Document, _, _, primitive: &Primitive| {
         let may_reorder = !primitive.meta.pinned(Pin::ORDER) && primitive.geometry.positions().is_some();
-        (may_reorder && primitive.geometry.element_count() > 0).then(|| primitive.is_blended(&document.materials))
+        (may_reorder && (primitive.geometry.element_count() > 0 || !primitive.geometry.levels.is_empty()))
+            .then(|| primitive.is_blended(&document.materials))
     };
     for_each_geometry(document, plan, |geometry, &blended| {
         let elements = geometry.element_count();
@@ -47,12 +48,16 @@ fn sort_points(geometry: &mut Geometry) {
     }
 }
 
-fn optimize_list(geometry: &mut Geometry, blended: bool, options: &Options) {
+/// Merges the vertices that have the same bits in every stream.
+pub(crate) fn weld_equal_vertices(geometry: &mut Geometry) {
     let welded = weld::exact(&Vec::from_iter(geometry.streams().map(|(_, stream)| stream.view())));
     if !welded.is_identity() {
         remap_vertices(geometry, &welded);
     }
-    drop(welded);
+}
+
+fn optimize_list(geometry: &mut Geometry, blended: bool, options: &Options) {
+    weld_equal_vertices(geometry);
     let mut finest = geometry.indices.take();
     let mut levels = std::mem::take(&mut geometry.levels);
     for list in finest.iter_mut().chain(&mut levels).filter(|list| geometry.mode == Mode::Triangles && list.count() > 0)

@@ -77,7 +77,7 @@ fn can_generate(primitive: &Primitive) -> bool {
 }
 
 /// Generates normals across all primitives of a mesh at once, so that no seam shows between its materials.
-fn add_normals(mut geometries: Vec<&mut Geometry>, crease_angle: f32) {
+pub(crate) fn add_normals(mut geometries: Vec<&mut Geometry>, crease_angle: f32) {
     let corner_normals = |target: Option<usize>| {
         let mut all_indices = Vec::new();
         let mut positions = Vec::new();
@@ -114,7 +114,8 @@ fn add_normals(mut geometries: Vec<&mut Geometry>, crease_angle: f32) {
     }
 }
 
-fn add_tangents(geometry: &mut Geometry, uv_set: &u32) -> Option<()> {
+/// Generates MikkTSpace tangents for a UV set. Returns `None` if the geometry lacks that set or normals.
+pub(crate) fn add_tangents(geometry: &mut Geometry, uv_set: &u32) -> Option<()> {
     let positions = geometry.positions()?.vectors();
     let normals = geometry.attributes.get(&Attribute::Normal)?.vectors();
     let uvs = geometry.attributes.get(&Attribute::TexCoord(*uv_set))?.vectors();
@@ -127,7 +128,7 @@ fn add_tangents(geometry: &mut Geometry, uv_set: &u32) -> Option<()> {
 }
 
 /// Splits each vertex whose corners differ in `values`, and returns one corner for each resulting vertex.
-fn split_vertices(geometry: &mut Geometry, values: VertexStream) -> Vec<u32> {
+pub(crate) fn split_vertices(geometry: &mut Geometry, values: VertexStream) -> Vec<u32> {
     let split = weld::exact(&[VertexStream::new(geometry.index_list()), values]);
     let sources = split.apply_to_vertices(geometry.index_list());
     let corners = Vec::from_iter(0..values.len() as u32);
@@ -136,6 +137,7 @@ fn split_vertices(geometry: &mut Geometry, values: VertexStream) -> Vec<u32> {
     split.apply_to_vertices(&corners)
 }
 
-fn gather<const N: usize>(accessor_type: AccessorType, values: &[[f32; N]], corners: &[u32]) -> Stream {
+/// Returns the `values` of some corners as a stream.
+pub(crate) fn gather<const N: usize>(accessor_type: AccessorType, values: &[[f32; N]], corners: &[u32]) -> Stream {
     Stream::from_floats(accessor_type, &Vec::from_iter(corners.iter().flat_map(|&corner| values[corner as usize])))
 }

@@ -15,7 +15,7 @@ const MIN_BITS: u32 = 2;
 /// Tangents only orient a normal texture, so more bits than this make no visible difference.
 const MAX_TANGENT_BITS: u32 = 8;
 
-pub(super) fn quantize(geometry: &mut Geometry, bits: Option<u32>, options: &Options) {
+pub(crate) fn quantize(geometry: &mut Geometry, bits: Option<u32>, options: &Options) {
     let min_bits = options.draco().map_or(0, |draco| draco.min_normal_bits).max(MIN_BITS);
     let normal_bits = clamp_bits(bits.unwrap_or(DEFAULT_BITS)).max(min_bits);
     let octahedral = options.compression.wants(Filter::Octahedral) && !options.mesh.interleave;

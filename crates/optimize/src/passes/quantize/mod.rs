@@ -24,6 +24,7 @@ use crate::passes::mesh::MeshOverrides;
 use crate::support::for_each_geometry;
 use crate::{Options, Report};
 pub(crate) use dequantize::dequantize;
+pub(crate) use directions::quantize as directions;
 pub(crate) use encode::{exponent_below, rotations, with_exponent, with_exponents, with_mantissa_bits};
 use positions::PositionPlan;
 use uvs::UvPlan;

@@ -4,18 +4,20 @@ mod output;
 mod source;
 
 use gltfpack_core::remesh::{self, RESOLUTIONS};
+use gltfpack_document::extensions::{TextureClass, VARIANTS};
 use gltfpack_document::{
     Document, Error, Geometry, Hierarchy, Id, Material, Mesh, Meta, Mode, Owner, Pin, Primitive, Result,
 };
 use rayon::prelude::*;
 
-use crate::analysis::{self, MeshInstances, SampledMaterials};
+use crate::analysis::{self, MeshInstances, SampledMaterials, Surface};
 use crate::passes::mesh::MeshOverrides;
 use crate::passes::{pins, scene};
 use crate::{Report, Statistics};
 use source::Source;
 
-const VARIANTS: &str = "KHR_materials_variants";
+/// Images are scaled down to this side, which still leaves several texels per voxel of the finest grid.
+const MAX_TEXTURE_SIDE: u32 = 1024;
 /// This limits the surface area of all meshes, in voxel faces. Each face takes about 500 bytes and a few microseconds.
 const MAX_AREA: f64 = 4e6;
 
@@ -27,10 +29,11 @@ pub(crate) fn run(
     overrides: &MeshOverrides,
     report: &mut Report,
 ) -> Result<()> {
-    if !RESOLUTIONS.contains(&resolution) {
-        return Err(Error::options("--remesh takes 4 to 256 voxels along a side"));
+    let materials =
+        SampledMaterials::read(document, MAX_TEXTURE_SIDE, |_, info| info.slot.class != TextureClass::Normal);
+    for error in &materials.errors {
+        report.warnings.add("remesh-texture", format_args!("{error}, so remeshing ignores its colours"));
     }
-    let materials = SampledMaterials::read(document, report);
     let source = |id: Id<Mesh>| {
         let mesh = &document.meshes[id];
         Source::of(
@@ -39,23 +42,13 @@ pub(crate) fn run(
         )
     };
     let jobs: Vec<(Source, u32)> = document.meshes.ids().map(source).zip(resolutions(document, resolution)).collect();
-    let area: f64 = jobs.iter().map(|(source, voxels)| source.voxel_area(*voxels)).sum();
-    if area > MAX_AREA {
-        let advice = (f64::from(resolution) * (MAX_AREA / area).sqrt()) as u32;
-        let advice = if advice < *RESOLUTIONS.start() {
-            "remesh it in parts".to_owned()
-        } else {
-            format!("try --remesh {advice}")
-        };
-        return Err(Error::limit(format_args!(
-            "its surface covers {area:.0} voxels, and the limit for remeshing is {MAX_AREA}; {advice}"
-        )));
-    }
+    check_size(&jobs, resolution)?;
     let remesh_one = |(source, voxels): (Source, u32)| {
         let options = remesh::Options::new(voxels);
-        let remeshed = remesh::painted(&source.indices, &source.positions, &options, |place| source.color(place));
+        let remeshed =
+            remesh::painted(&source.surface.indices, &source.surface.positions, &options, |place| source.color(place));
         (!remeshed.indices.is_empty())
-            .then(|| (output::geometry(&remeshed, &source), output::material(&remeshed, &source)))
+            .then(|| (output::painted_geometry(&remeshed, &source), output::material(&remeshed, &source)))
     };
     let replacements: Vec<_> = jobs.into_par_iter().with_max_len(1).map(remesh_one).collect();
 
@@ -78,6 +71,44 @@ pub(crate) fn run(
     }
     scene::merge_equal_materials(document);
     scene::prune(document);
+    Ok(())
+}
+
+/// Replaces the geometry of each selected primitive with a watertight surface, which has nothing but its positions,
+/// its skin and its morph targets.
+pub(crate) fn shapes(document: &mut Document, resolution: u32, is_selected: impl Fn(&Primitive) -> bool) -> Result<()> {
+    let materials = SampledMaterials::read(document, 1, |_, _| false);
+    let mut jobs = Vec::new();
+    for (mesh, voxels) in document.meshes.iter().zip(resolutions(document, resolution)) {
+        let selected = mesh.primitives.iter().filter(|primitive| is_selected(primitive));
+        jobs.extend(selected.map(|primitive| (Source::of([primitive].into_iter(), &materials), voxels)));
+    }
+    check_size(&jobs, resolution)?;
+    let remesh_one = |(source, voxels): (Source, u32)| {
+        let Surface { indices, positions, .. } = &source.surface;
+        let remeshed = remesh::surface(indices, positions, &remesh::Options::new(voxels));
+        (!remeshed.indices.is_empty()).then(|| output::geometry(&remeshed, &source))
+    };
+    let shapes: Vec<Option<Geometry>> = jobs.into_par_iter().with_max_len(1).map(remesh_one).collect();
+    for (primitive, shape) in document.primitives_mut().filter(|primitive| is_selected(primitive)).zip(shapes) {
+        shape.into_iter().for_each(|shape| primitive.geometry = shape);
+    }
+    Ok(())
+}
+
+fn check_size(jobs: &[(Source, u32)], resolution: u32) -> Result<()> {
+    let area: f64 = jobs.iter().map(|(source, voxels)| source.voxel_area(*voxels)).sum();
+    if area > MAX_AREA {
+        let advice = (f64::from(resolution) * (MAX_AREA / area).sqrt()) as u32;
+        let advice = if advice < *RESOLUTIONS.start() {
+            "remesh it in parts".to_owned()
+        } else {
+            format!("try --remesh {advice}")
+        };
+        return Err(Error::limit(format_args!(
+            "its surface covers {area:.0} voxels, and the limit for remeshing is {MAX_AREA}; {advice}"
+        )));
+    }
     Ok(())
 }
 

@@ -8,12 +8,14 @@ use gltfpack_core::{VertexStream, shading, weld};
 use gltfpack_document::{AccessorType, Attribute, Attributes, Component, Format, Geometry, Material, Stream};
 use serde_json::json;
 
-use super::source::{FloatStream, Source, SurfacePoint};
+use super::source::Source;
+use crate::analysis::{FloatStream, SurfacePoint};
 
 /// The angle is in radians. It keeps the corners of a box sharp, and smooths the steps that voxels leave on a curve.
 const CREASE_ANGLE: f32 = 1.2;
 const SMOOTHING: u32 = 1;
 
+/// Returns the remeshed positions, with the skin and the morph targets of the source.
 pub(super) fn geometry(remeshed: &Remeshed, source: &Source) -> Geometry {
     let points: Vec<SurfacePoint> = remeshed.sources.iter().map(|&place| source.locate(place)).collect();
     // A value is zero where the source primitive lacks the stream.
@@ -21,7 +23,7 @@ pub(super) fn geometry(remeshed: &Remeshed, source: &Source) -> Geometry {
                     interpolate: fn(&FloatStream, &SurfacePoint) -> Vec4|
      -> Vec<Vec4> {
         let values: Vec<Option<FloatStream>> =
-            source.parts.iter().map(|part| find(part.geometry).map(FloatStream::of)).collect();
+            source.surface.parts.iter().map(|part| find(part.geometry).map(FloatStream::of)).collect();
         points
             .iter()
             .map(|point| values[point.part].as_ref().map_or(Vec4::ZERO, |values| interpolate(values, point)))
@@ -34,11 +36,11 @@ pub(super) fn geometry(remeshed: &Remeshed, source: &Source) -> Geometry {
         )
     };
 
-    let mut attributes = Attributes::from([
-        (Attribute::Position, Stream::from_floats(AccessorType::Vec3, remeshed.positions.as_flattened())),
-        (Attribute::Color(0), vec3_stream(remeshed.colors.iter().map(|&color| color.into()).collect())),
-    ]);
-    let names = source.parts.iter().flat_map(|part| part.geometry.attributes.keys());
+    let mut attributes = Attributes::from([(
+        Attribute::Position,
+        Stream::from_floats(AccessorType::Vec3, remeshed.positions.as_flattened()),
+    )]);
+    let names = source.surface.parts.iter().flat_map(|part| part.geometry.attributes.keys());
     for attribute in
         BTreeSet::from_iter(names.filter(|name| matches!(name, Attribute::Joints(_) | Attribute::Weights(_))))
     {
@@ -59,12 +61,20 @@ pub(super) fn geometry(remeshed: &Remeshed, source: &Source) -> Geometry {
         });
         Attributes::from([(Attribute::Position, vec3_stream(deltas))])
     };
-    let targets =
-        (0..source.parts.iter().map(|part| part.geometry.targets.len()).max().unwrap_or(0)).map(target).collect();
+    let targets = (0..source.surface.parts.iter().map(|part| part.geometry.targets.len()).max().unwrap_or(0))
+        .map(target)
+        .collect();
     let mut geometry = Geometry { attributes, targets, can_rotate_triangles: true, ..Geometry::default() };
-    if is_unlit(source) {
-        geometry.indices = Some(Stream::from_indices(remeshed.indices.clone()));
-    } else {
+    geometry.indices = Some(Stream::from_indices(remeshed.indices.clone()));
+    geometry
+}
+
+/// Returns the geometry with vertex colours, and with normals unless it is unlit.
+pub(super) fn painted_geometry(remeshed: &Remeshed, source: &Source) -> Geometry {
+    let mut geometry = geometry(remeshed, source);
+    let colors = Vec::from_iter(remeshed.colors.iter().flat_map(|color| &color[..3]).copied());
+    geometry.attributes.insert(Attribute::Color(0), Stream::from_floats(AccessorType::Vec3, &colors));
+    if !is_unlit(source) {
         add_normals(&mut geometry, remeshed);
     }
     geometry
@@ -82,7 +92,7 @@ fn add_normals(geometry: &mut Geometry, remeshed: &Remeshed) {
 }
 
 fn is_unlit(source: &Source) -> bool {
-    source.parts.iter().all(|part| part.material.is_unlit)
+    source.materials.iter().all(|material| material.is_unlit)
 }
 
 /// Returns a white material with the mean roughness and metalness of the visible surface. Both are rounded to tenths,
@@ -94,11 +104,7 @@ pub(super) fn material(remeshed: &Remeshed, source: &Source) -> Material {
         return material;
     }
     let sample_factors = |point: SurfacePoint| {
-        source
-            .sample(&source.parts[point.part].material.metallic_roughness, &point)
-            .max(Vec4::ZERO)
-            .min(Vec4::ONE)
-            .as_dvec4()
+        point.sample(&source.materials[point.part].metallic_roughness).max(Vec4::ZERO).min(Vec4::ONE).as_dvec4()
     };
     let sum: DVec4 = remeshed.sources.iter().map(|&place| sample_factors(source.locate(place))).sum();
     let mean = (sum * 10.0 / remeshed.sources.len() as f64).round() / 10.0;

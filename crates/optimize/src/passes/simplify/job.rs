@@ -161,6 +161,6 @@ impl JobResult {
     }
 }
 
-fn is_drawn_as(geometry: &Geometry, mode: Mode) -> bool {
+pub(super) fn is_drawn_as(geometry: &Geometry, mode: Mode) -> bool {
     geometry.mode == mode && geometry.positions().is_some()
 }

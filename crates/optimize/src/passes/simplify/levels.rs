@@ -33,9 +33,12 @@ pub(crate) fn only_level(document: &mut Document, level: usize) {
         mesh::order_vertices(geometry);
         geometry.indices.take_if(|_| geometry.mode == Mode::Points);
     });
+    // Each level may have baked maps of its own.
+    scene::prune(document);
 }
 
-fn indices_at(geometry: &Geometry, level: usize) -> Option<&Stream> {
+/// Returns the indices that a geometry draws at one level.
+pub(crate) fn indices_at(geometry: &Geometry, level: usize) -> Option<&Stream> {
     level.checked_sub(1).and_then(|coarser| geometry.levels.get(coarser)).or(geometry.indices.as_ref())
 }
 
@@ -90,6 +93,9 @@ pub(crate) fn link_levels(document: &mut Document, keep: &Keep) {
             nodes.map(|&node| Channel { node: Some(node), ..channel.clone() }).collect::<Vec<_>>()
         };
         clip.channels.extend(clip.channels.iter().flat_map(lod_channels).collect::<Vec<_>>());
+    }
+    for mesh in document.meshes.iter_mut().filter(|mesh| !mesh.level_errors.is_empty()) {
+        mesh.primitives = mesh.primitives.iter().filter_map(|primitive| at_level(primitive, 0)).collect();
     }
     document.primitives_mut().for_each(|primitive| primitive.geometry.levels.clear());
 }

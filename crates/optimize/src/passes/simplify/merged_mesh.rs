@@ -8,7 +8,7 @@ use gltfpack_core::{VertexStream, weld};
 use gltfpack_document::{Attribute, Geometry, Stream};
 
 use super::attributes::WeightedAttributes;
-use super::poses;
+use super::{importance, poses};
 
 /// The bits of a position, for use as a hash key.
 pub(super) type PositionKey = [u32; 3];
@@ -37,6 +37,8 @@ pub(super) struct MergedMesh {
     positions: Vec<[f32; 3]>,
     attributes: WeightedAttributes,
     flags: Vec<VertexFlags>,
+    /// This is empty if all vertices are equally important.
+    importance: Vec<f32>,
     /// These are the [`face_ids`] of each primitive.
     ids: Vec<Vec<Attribute>>,
     /// The vertex groups are computed on demand for each kind of [`Seams`].
@@ -56,6 +58,7 @@ pub(super) enum Seams {
 impl MergedMesh {
     /// Merges the geometries, of whose triangles about `ratio` will remain.
     pub(super) fn new(mut geometries: Vec<Geometry>, ratio: f32, locks: &Locks, keeps_order: bool) -> Self {
+        let importance = importance::take(&mut geometries);
         let attributes = WeightedAttributes::of(&geometries, ratio);
         let ids = geometries.iter().map(face_ids).collect();
         let [mut starts, mut indices, mut fixed, mut magnified] = [(); 4].map(|()| Vec::new());
@@ -84,7 +87,18 @@ impl MergedMesh {
             .filter(|(_, position)| !locks.positions.is_empty() && locks.positions.contains(&position_key(**position)));
         let locked = on_shared_border.map(|(vertex, _)| vertex).chain(magnified).chain(fixed.iter().copied());
         locked.for_each(|vertex| flags[vertex as usize] = VertexFlags::LOCK);
-        Self { geometries, starts, indices, fixed, positions, attributes, flags, ids, groups: Default::default() }
+        Self {
+            geometries,
+            starts,
+            indices,
+            fixed,
+            positions,
+            attributes,
+            flags,
+            importance,
+            ids,
+            groups: Default::default(),
+        }
     }
 
     /// Returns the number of triangles that are left unsimplified because a pose needs them.
@@ -101,7 +115,7 @@ impl MergedMesh {
         let groups = seams.map_or(&[][..], |seams| self.groups[seams as usize].get_or_init(|| self.groups(seams)));
         let vertices =
             Vertices::new(&self.positions).with_attributes(&self.attributes.values, &self.attributes.weights);
-        vertices.with_flags(&self.flags).with_groups(groups)
+        vertices.with_flags(&self.flags).with_groups(groups).with_importance(&self.importance)
     }
 
     /// Preserves the seams of [`Seams::Mapping`] in permissive mode, but not in sloppy simplification.

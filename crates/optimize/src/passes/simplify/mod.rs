@@ -6,6 +6,7 @@ mod attributes;
 mod budget;
 mod clusters;
 mod effort;
+mod importance;
 mod job;
 mod levels;
 mod merged_mesh;
@@ -21,15 +22,20 @@ use gltfpack_document::{Document, Pin, Result};
 use rayon::prelude::*;
 
 pub(crate) use clusters::{cluster_lod, primitive_locks};
-pub(crate) use levels::{link_levels, only_level};
+pub(crate) use levels::{indices_at, link_levels, only_level};
 pub(crate) use merged_mesh::Locks;
 
 use crate::analysis::MeshInstances;
 use crate::passes::mesh::MeshOverrides;
 use crate::passes::{pins, scene};
-use crate::{Options, Report, Target};
+use crate::{Options, Report, SimplifyOptions, Target};
 use job::Job;
 use targets::MeshTarget;
+
+/// Rays and texels are spent on finding what shows only if at most this many triangles remain. With more, all errors are small.
+const FEW_TRIANGLES: f32 = 20_000.0;
+/// The same holds for this ratio of the source's triangles.
+const LOW_RATIO: f32 = 0.45;
 
 /// Simplifies all meshes, and leaves their coarser levels in [`Geometry::levels`](gltfpack_document::Geometry::levels).
 pub(crate) fn run(
@@ -38,12 +44,12 @@ pub(crate) fn run(
     overrides: &MeshOverrides,
     report: &mut Report,
 ) -> Result<()> {
-    let options = &all_options.simplify;
+    let options = &with_implied_modes(all_options);
     if options.target.is_none() && options.levels.is_empty() && !overrides.any_simplifies() {
         return Ok(());
     }
     let instances = MeshInstances::of(document);
-    let jobs = plan::take_jobs(document, &instances, all_options, overrides, report);
+    let mut jobs = plan::take_jobs(document, &instances, all_options, overrides, report);
     let untouched = document
         .meshes
         .iter()
@@ -56,6 +62,12 @@ pub(crate) fn run(
         Some(Target::Ratio(ratio)) => (ratio, None),
         Some(Target::Budget(budget)) => (1.0, Some(budget)),
     };
+    let source_count: u64 = jobs.iter().map(|job| job.triangle_count() as u64 * job.instance_count).sum();
+    let coarsest =
+        budget.map_or(source_count as f32 * ratio, |budget| budget as f32) * options.levels.last().unwrap_or(&1.0);
+    if coarsest <= FEW_TRIANGLES.min(source_count as f32 * LOW_RATIO) && instances.scene_size > 0.0 {
+        importance::assign(document, &mut jobs, instances.scene_size, !all_options.bake.maps);
+    }
     let (budgeted, independent): (Vec<Job>, Vec<Job>) =
         jobs.into_iter().partition(|job| budget.is_some() && job.rule.ratio.is_none());
     let simplify = |job: Job| {
@@ -84,4 +96,14 @@ pub(crate) fn run(
     results.into_iter().for_each(|result| result.write_back(document));
     scene::prune(document);
     Ok(())
+}
+
+/// A budget asks for the best look at any change of the vertices, and so does baking, which replaces their attributes.
+fn with_implied_modes(Options { simplify, bake, .. }: &Options) -> SimplifyOptions {
+    let has_budget = matches!(simplify.target, Some(Target::Budget(_)));
+    let mut options = simplify.clone();
+    options.permissive |= has_budget || bake.maps;
+    // Without baking, levels share their vertices as long as none moves.
+    options.update |= has_budget && simplify.levels.is_empty() || bake.maps;
+    options
 }

@@ -120,7 +120,7 @@ fn decode_sources(
             if index == distinct.len() {
                 let header = Header::read_within_limits(bytes);
                 let memory = header.as_ref().map_or(0, Header::decoding_memory);
-                scheduler.check_memory(memory, &describe_image(document, id, slot_use.slot), "", report)?;
+                scheduler.context.memory.check(memory, &describe_image(document, id, slot_use.slot), "", report)?;
                 let is_slow = slot_use.settings.and_then(|settings| settings.codec).is_some_and(Codec::is_ktx2);
                 let size = header.as_ref().map_or(0, |header| 4 * u64::from(header.size[0] * header.size[1]));
                 distinct.push((memory, (index, bytes, header, (are_few || !is_slow) && scheduler.try_retain(size))));

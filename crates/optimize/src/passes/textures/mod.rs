@@ -11,6 +11,7 @@ mod inspect;
 mod install;
 mod islands;
 mod job;
+mod new_image;
 mod palette;
 mod plan;
 mod repair;
@@ -26,10 +27,11 @@ pub(crate) use decoded::{DecodedTexture, decode_slots};
 pub use inspect::check_image_sizes;
 pub(crate) use install::Results;
 pub use job::EncodedImage;
+pub(crate) use new_image::to_texel;
 pub(crate) use palette::merge_flat_materials;
 pub(crate) use plan::Plan;
 #[cfg(test)]
-pub(crate) use plan::UNPLANNED;
+pub(crate) use plan::unplanned_tag;
 pub use tunable::TunableImage;
 
 use crate::{ImageReport, Report, TextureOptions, TextureSettings};

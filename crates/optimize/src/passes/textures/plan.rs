@@ -19,9 +19,11 @@ use crate::context::Claim;
 use crate::passes::scene;
 use crate::{Context, Effort, Options, Report};
 
-/// A pass gives this tag to a texture whose image it creates, or whose sampling it changes. [`Plan::update`] plans
-/// those.
-pub(crate) const UNPLANNED: u32 = u32::MAX;
+/// Returns the tag for a texture whose PNG a pass has made, and which gets `codec` unless an option chooses another.
+/// [`Plan::update`] plans those.
+pub(crate) fn unplanned_tag(codec: Codec) -> u32 {
+    u32::MAX - codec as u32
+}
 
 /// The images that are to be encoded.
 pub(crate) struct Plan<'a> {
@@ -53,22 +55,28 @@ impl<'a> Plan<'a> {
 
     /// Brings the plan up to date after passes that made, changed or dropped textures.
     ///
-    /// The images of dropped textures are not encoded, and textures with the tag [`UNPLANNED`] are planned like those
+    /// The images of dropped textures are not encoded, and textures with an [`unplanned_tag`] are planned like those
     /// of the source.
     pub(crate) fn update(&mut self, document: &mut Document, options: &Options, report: &mut Report) -> Result<()> {
-        let mut unplanned = HashSet::default();
-        for (id, texture) in document.textures.entries_mut() {
-            unplanned.extend(texture.tag.take_if(|tag| *tag == UNPLANNED).map(|_| id));
-        }
+        let unplanned = Codec::ALL.map(|codec| {
+            let take_tag =
+                |(id, texture): (_, &mut Texture)| texture.tag.take_if(|tag| *tag == unplanned_tag(codec)).map(|_| id);
+            (codec, HashSet::from_iter(document.textures.entries_mut().filter_map(take_tag)))
+        });
         self.drop_unused_jobs(document);
-        if unplanned.is_empty() {
-            return Ok(());
+        for (codec, textures) in unplanned.into_iter().filter(|(_, textures)| !textures.is_empty()) {
+            let mut with_codec = options.textures.clone();
+            if codec != Codec::Png && with_codec.search.is_none() {
+                let TextureOptions { color, normal, attrib, .. } = &mut with_codec;
+                [color, normal, attrib].into_iter().for_each(|class| _ = class.codec.get_or_insert(codec));
+            }
+            let reachable = scene::reached(document);
+            // The rules that match nothing have been reported already.
+            let mut uses = uses::collect(document, &reachable, &with_codec, &options.keep, &mut Report::default());
+            uses.retain(|slot_use| textures.contains(&slot_use.texture));
+            self.add(document, &reachable, uses, options, report)?;
         }
-        let reachable = scene::reached(document);
-        // The rules that match nothing have been reported already.
-        let mut uses = uses::collect(document, &reachable, &options.textures, &options.keep, &mut Report::default());
-        uses.retain(|slot_use| unplanned.contains(&slot_use.texture));
-        self.add(document, &reachable, uses, options, report)
+        Ok(())
     }
 
     /// Returns whether no image has to be encoded.
@@ -159,7 +167,7 @@ impl<'a> Plan<'a> {
         let mut jobs = planner.jobs;
         for job in &mut jobs {
             job.resolve_alpha(report);
-            self.scheduler.check_memory(job.memory(), &job.description, "; -tl N makes it smaller", report)?;
+            self.scheduler.context.memory.check(job.memory(), &job.description, "; -tl N makes it smaller", report)?;
         }
 
         weights::weigh(&mut jobs);

@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use gltfpack_document::{Document, Error, Result};
+use gltfpack_document::Document;
 use rayon::{Scope, ThreadPool};
 
-use crate::{Context, MemoryBudget, MemoryUse, Report, Reservation};
+use crate::{Context, MemoryBudget, MemoryUse, Reservation};
 
 pub(super) struct Scheduler<'a> {
     pub(super) context: &'a Context,
@@ -23,22 +23,6 @@ impl<'a> Scheduler<'a> {
     /// Returns the largest number of tasks that run at once.
     pub(super) fn threads(&self) -> usize {
         self.context.texture_pool.as_ref().map_or_else(rayon::current_num_threads, ThreadPool::current_num_threads)
-    }
-
-    /// Checks the memory that a task needs. A task over the limit gets a warning and will run alone. One that exceeds
-    /// the machine's memory is an error.
-    pub(super) fn check_memory(&self, memory: u64, description: &str, advice: &str, report: &mut Report) -> Result<()> {
-        let needs = |bound: &str, bytes: u64| {
-            let [needed, bytes] = [memory.div_ceil(1_000_000), bytes / 1_000_000];
-            format!("{description} may need {needed} MB, and {bound} {bytes} MB{advice}")
-        };
-        let limit = self.context.memory.limit();
-        if memory > limit.max(self.context.memory.system_memory()) {
-            return Err(Error::limit(needs("this machine has", self.context.memory.system_memory())));
-        } else if memory > limit {
-            report.warnings.add("memory-limit", needs("the memory limit is", limit));
-        }
-        Ok(())
     }
 
     /// Reserves memory for data that only saves time, if all such data stays within an eighth of the limit.

@@ -1,6 +1,7 @@
 //! The table of options, with a file for each topic. To add an option, add a field and one row.
 
 mod animation;
+mod bake;
 mod checks;
 mod compression;
 mod edits;
@@ -30,6 +31,7 @@ pub static TOPICS: &[(&str, &[Row<Access>])] = &[
     ("Textures (C is color, normal or attrib, or several with commas; the default is all)", textures::TEXTURES),
     ("Meshes", meshes::MESHES),
     ("Simplification", simplify::SIMPLIFICATION),
+    ("Atlases and baking", bake::BAKING),
     ("Meshlets", meshlets::MESHLETS),
     ("Strips, extra indices and opacity maps", engines::ENGINES),
     ("Animation", animation::ANIMATION),

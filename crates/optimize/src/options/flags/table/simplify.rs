@@ -79,6 +79,13 @@ pub(super) const SIMPLIFICATION: Rows = &[
         |to, value| value.clamped(RESOLUTIONS).map(|voxels| to.editing().simplify.remesh = Some(voxels)),
         |from| from.simplify.remesh.into(),
     ),
+    switch(
+        "",
+        "remove-hidden",
+        "Remove triangles that cannot be seen from outside",
+        |to| to.editing().simplify.remove_hidden = true,
+        |from| from.simplify.remove_hidden,
+    ),
     option(
         "",
         "mesh-rule",
