@@ -1,5 +1,6 @@
 //! Optimizes many models into one folder.
 
+mod atlas;
 mod crashes;
 mod log;
 mod manifest;
@@ -65,7 +66,7 @@ fn convert(run: &Run, plan: &Plan, crashes: &CrashHistory, start: Instant) -> Ou
     let outputs = plan.tasks.iter().map(|task| &*task.output);
     start_batch(&packer, plan.sources.clone(), Manifest::read(&run.output).files_of(&run.output, outputs));
     let mut reports = Reports::new(run, &plan.warnings);
-    schedule::convert_all(run, &plan.tasks, &packer, crashes, &mut reports, &mut update)?;
+    schedule::convert_all(run, plan, &packer, crashes, &mut reports, &mut update)?;
 
     // A missing input may be a typing mistake, in which case its outputs are still wanted.
     let may_prune = run.prune && run.inputs.iter().all(|input| input.exists());

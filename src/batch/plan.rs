@@ -5,7 +5,7 @@ use std::collections::hash_map::{Entry, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use gltfpack_pipeline::OutputFormat;
+use gltfpack_pipeline::{Options, OutputFormat};
 
 use super::manifest::{Manifest, portable};
 use crate::arguments::{Run, has_extension};
@@ -14,6 +14,7 @@ use crate::failure::{Failure, Outcome};
 use crate::flags::{Config, ModelSettings};
 
 /// The conversion of one model.
+#[derive(Clone)]
 pub(super) struct Task {
     pub(super) input: PathBuf,
     /// The input folder in which the model was found. It is `None` if the user named the file itself.
@@ -25,6 +26,8 @@ pub(super) struct Task {
 pub(super) struct Plan {
     /// The tasks of this shard.
     pub(super) tasks: Vec<Task>,
+    /// The tasks of all shards that share an atlas.
+    pub(super) atlas_tasks: Vec<Task>,
     /// The inputs of all shards.
     pub(super) sources: Vec<PathBuf>,
     pub(super) searched_folders: Vec<PathBuf>,
@@ -63,19 +66,33 @@ impl Plan {
         let output_folders: BTreeSet<&Path> = tasks.iter().filter_map(|task| task.output.parent()).collect();
         output_folders.into_iter().try_for_each(|folder| config.check_output_folder(folder)).map_err(Failure::Usage)?;
         let sources = tasks.iter().map(|task| task.input.clone()).collect();
+        let atlas_tasks = tasks.iter().filter(|task| task.atlas_folder().is_some()).cloned().collect();
         tasks.retain(|task| run.shard.is_none_or(|shard| shard.contains(&task.output_name(run))));
 
         let used_rules: Vec<usize> = shared_settings.keys().flat_map(|(rules, _)| rules).copied().collect();
         let warnings: BTreeSet<&String> = shared_settings.values().flat_map(|settings| &settings.warnings).collect();
         let unused_rules = config.unused_rules(&used_rules).filter(|_| run.filter.include.is_empty());
         let warnings = warnings.into_iter().cloned().chain(unused_rules).collect();
-        Ok(Self { tasks, sources, searched_folders: folders, warnings })
+        Ok(Self { tasks, atlas_tasks, sources, searched_folders: folders, warnings })
     }
 }
 
 impl Task {
     pub(super) fn texture_folder(&self) -> Option<&Path> {
         self.settings.options.textures.folder.as_deref()
+    }
+
+    /// Returns the folder for images, if the model shares an atlas with the others that use it.
+    pub(super) fn atlas_folder(&self) -> Option<&Path> {
+        self.texture_folder().filter(|_| self.settings.options.bake.atlas.is_some())
+    }
+
+    /// Returns the options, with the folders that the model may read.
+    pub(super) fn options(&self, run: &Run) -> Options {
+        let mut options = self.settings.options.clone();
+        options.reading.input_folder.clone_from(&self.input_folder);
+        options.reading.common_folder.clone_from(&run.reading.common_folder);
+        options
     }
 
     /// Returns the output's path inside the output folder, in a form that is the same on every system.

@@ -10,8 +10,9 @@ use std::{fs, thread};
 use gltfpack_pipeline::process::reserve_for_model;
 use gltfpack_pipeline::{Destination, Error, Origin, OutputFormat, Packer, Progress, Report, Result};
 
+use super::atlas::{self, Atlases};
 use super::crashes::{CrashHistory, Verdict};
-use super::plan::Task;
+use super::plan::{Plan, Task};
 use super::update::ManifestUpdate;
 use super::{log, size};
 use crate::arguments::{Run, Verbosity, has_extension};
@@ -42,6 +43,7 @@ struct Scheduler<'a, 'run> {
     run: &'a Run,
     tasks: &'a [Task],
     packer: &'a Packer,
+    atlases: Atlases,
     crashes: &'a CrashHistory,
     progress: BatchProgress,
     /// A model that has to run alone holds this lock for writing, and any other model holds it for reading.
@@ -52,7 +54,7 @@ struct Scheduler<'a, 'run> {
 /// Converts the models, and records each one in `reports` and its files in `update`.
 pub(super) fn convert_all(
     run: &Run,
-    tasks: &[Task],
+    Plan { tasks, atlas_tasks, .. }: &Plan,
     packer: &Packer,
     crashes: &CrashHistory,
     reports: &mut Reports,
@@ -70,6 +72,7 @@ pub(super) fn convert_all(
         run,
         tasks,
         packer,
+        atlases: atlas::build(run, atlas_tasks, packer)?,
         crashes,
         progress: BatchProgress::new(tasks.len(), run.verbosity > Verbosity::Quiet),
         isolation: RwLock::new(()),
@@ -134,12 +137,11 @@ impl<'a, 'run> Scheduler<'a, 'run> {
     }
 
     fn convert(&self, task: &Task, progress: &dyn Progress) -> Result<Report> {
-        let Task { input, input_folder, output, settings } = task;
+        let Task { input, output, .. } = task;
         let folder = output.parent().unwrap_or(output);
         fs::create_dir_all(folder).map_err(|error| Error::io("cannot be created", error).in_file(folder.display()))?;
-        let mut options = settings.options.clone();
-        options.reading.input_folder.clone_from(input_folder);
-        options.reading.common_folder.clone_from(&self.run.reading.common_folder);
+        let mut options = task.options(self.run);
+        options.bake.shared_atlas = task.atlas_folder().map(|folder| self.atlases[folder].clone());
         // A texture folder names images by their content. Otherwise two models could race for one name.
         if has_extension(output, OutputFormat::Gltf.file_extension()) && !options.textures.link_files {
             options.textures.folder.get_or_insert_with(|| folder.to_owned());

@@ -6,7 +6,9 @@ use super::{Chart, Footprint, Placement, pack};
 use crate::parallel::*;
 
 /// Charts are packed on a grid with about this many cells along a side, unless they are too many for that.
-const GRID_SIDE: u32 = 1024;
+const GRID_SIDE: u32 = 512;
+/// A typical chart has at least this many cells along a side, as far as the texels allow.
+const MIN_CHART_CELLS: u32 = 24;
 /// At most this ratio of a page goes to the gutters that charts of no size would have. More charts get more pages.
 const MAX_GUTTER_RATIO: f64 = 0.4;
 /// The first scale that is tried would fill this ratio of the pages.
@@ -28,8 +30,7 @@ pub fn arrange(charts: &mut [Chart], side: u32, gutter: f32) -> usize {
         side >= 16 && (0.0..=side as f32 / 8.0).contains(&gutter),
         "a gutter of {gutter} does not suit {side} texels"
     );
-    let is_crowded = charts.len() > (GRID_SIDE as usize / 16).pow(2);
-    let cells = if is_crowded { side } else { side.min(GRID_SIDE) };
+    let cells = (charts.len().isqrt() as u32 * MIN_CHART_CELLS).max(GRID_SIDE).min(side);
     let margin = gutter * cells as f32 / side as f32;
     let page_area = f64::from(cells).powi(2);
     let gutters = charts.len() as f64 * f64::from(2.0 * margin + 1.0).ceil().powi(2);

@@ -77,7 +77,7 @@ pub fn pack(footprints: &[Footprint], size: [u32; 2], max_pages: usize, may_turn
 /// One orientation of a footprint.
 struct Shape {
     size: [u32; 2],
-    /// The longest run comes first, since it is the likeliest to collide.
+    /// The longest run comes first, since it is the likeliest to collide. Each of the others is far from those before it.
     runs: Vec<(u32, Range<u32>)>,
     /// This is the mean row of the cells.
     centre: u32,
@@ -86,7 +86,8 @@ struct Shape {
 impl Shape {
     fn new(footprint: &Footprint) -> Self {
         let mut runs = footprint.runs().to_vec();
-        runs.sort_by_key(|(_, cells)| Reverse(cells.len()));
+        let longest = runs.iter().max_by_key(|(_, cells)| cells.len()).cloned();
+        runs.sort_by_key(|run| (Some(run) != longest.as_ref(), run.0.reverse_bits()));
         let moment: u64 = runs.iter().map(|(row, cells)| u64::from(*row) * cells.len() as u64).sum();
         Self { size: footprint.size(), runs, centre: (moment / footprint.area().max(1)) as u32 }
     }
@@ -161,8 +162,8 @@ impl Row {
         if self.longest_gap < length {
             return None;
         }
-        let later = &self.gaps[self.gaps.partition_point(|gap| gap.end <= start)..];
-        later.iter().map(|gap| gap.start.max(start)..gap.end).find(|gap| gap.len() >= length).map(|gap| gap.start)
+        let fits = |gap: &&Range<u32>| gap.start.max(start) + length as u32 <= gap.end;
+        self.gaps.iter().find(fits).map(|gap| gap.start.max(start))
     }
 
     fn take(&mut self, cells: Range<u32>) {

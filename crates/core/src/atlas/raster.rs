@@ -50,6 +50,6 @@ pub fn spans(
 /// assert_eq!(gltfpack_core::atlas::nearest_weights(triangle, [1.0, -3.0]), [0.5, 0.5, 0.0]);
 /// ```
 pub fn nearest_weights(triangle: UvTriangle, point: [f32; 2]) -> [f32; 3] {
-    let lift = |[x, y]: [f32; 2]| glam::Vec3A::new(x, y, 0.0);
+    let lift = |[x, y]: [f32; 2]| [x, y, 0.0];
     crate::raycast::nearest_weights(triangle.map(lift), lift(point))
 }

@@ -66,7 +66,7 @@ impl Leaf {
             let vector = |quad: &Quad| Vec3A::from_array(quad.map(|coordinates| coordinates[lane]));
             let [to_b, to_c] = self.edges.each_ref().map(vector);
             let offset = point - vector(&self.first_corners);
-            let weights = nearest_weights([Vec3A::ZERO, to_b, to_c], offset);
+            let weights = weights_nearest_origin([-offset, to_b - offset, to_c - offset]);
             Hit {
                 triangle: self.triangles[lane],
                 weights,
@@ -78,8 +78,17 @@ impl Leaf {
 }
 
 /// Returns the barycentric coordinates of the point of a triangle that is nearest to `point`.
-pub(crate) fn nearest_weights(corners: [Vec3A; 3], point: Vec3A) -> [f32; 3] {
-    let [a, b, c] = corners.map(|corner| corner - point);
+///
+/// ```
+/// let triangle = [[0.0, 0.0, 0.0], [2.0, 0.0, 0.0], [0.0, 2.0, 0.0]];
+/// assert_eq!(gltfpack_core::raycast::nearest_weights(triangle, [1.0, -3.0, 5.0]), [0.5, 0.5, 0.0]);
+/// ```
+pub fn nearest_weights(corners: [[f32; 3]; 3], point: [f32; 3]) -> [f32; 3] {
+    weights_nearest_origin(corners.map(|corner| Vec3A::from(corner) - Vec3A::from(point)))
+}
+
+#[inline]
+fn weights_nearest_origin([a, b, c]: [Vec3A; 3]) -> [f32; 3] {
     let normal = (b - a).cross(c - a);
     let areas = Vec3A::new(b.cross(c - b).dot(normal), c.cross(a - c).dot(normal), a.cross(b - a).dot(normal));
     if areas.cmpge(Vec3A::ZERO).all() && areas.element_sum().is_normal() {

@@ -17,7 +17,7 @@ use glam::{Vec3A, Vec4};
 
 use crate::{Index, Vectors, index, mesh};
 use leaf::Leaf;
-pub(crate) use leaf::nearest_weights;
+pub use leaf::nearest_weights;
 
 /// A box is entered this ratio early, so that rounding cannot make a ray miss a flat one.
 const BOX_SLACK: f32 = 1.0 - 1e-5;

@@ -115,7 +115,7 @@ impl<'a> Chooser<'a> {
 
         let mut obstacle = Obstacle::Seams;
         let mut is_blocked = false;
-        let importance = metric.squared_importance(point);
+        let importance = metric.error_factor(point);
         while let Some(i) = self.cheapest() {
             let candidate = &mut self.candidates[i];
             let Candidate { target, distance, error, stage, .. } = *candidate;

@@ -82,7 +82,7 @@ pub(super) fn run(
             Some((component, components)) => {
                 (components.list[component as usize].importance, collapser.prune(components, component))
             }
-            None => (collapser.metric.squared_importance(item), collapser.visit(item, Some(priority))),
+            None => (collapser.metric.error_factor(item), collapser.visit(item, Some(priority))),
         };
         if let Some(error) = error {
             on_step(CollapseStep {

@@ -45,7 +45,7 @@ pub(super) struct Components {
 pub(super) struct Component {
     /// The error of removing a component is its squared radius around the centre of its bounding box.
     pub(super) error: f32,
-    /// This is the highest squared importance of its points.
+    /// This is its [`Metric::error_factor`], with the importance of its most important point.
     pub(super) importance: f32,
     pub(super) is_locked: bool,
 }
@@ -54,10 +54,15 @@ impl Components {
     pub(super) fn of(surface: &Surface, metric: &Metric) -> Self {
         let triangles = surface.triangles.iter().map(|&triangle| surface.points_of(triangle));
         let (labels, mut list) = measure((0..surface.positions.len() as u32).collect(), triangles, &surface.positions);
+        let mut areas = vec![0.0; list.len()];
         for ((flags, &label), point) in surface.flags.iter().zip(&labels).zip(0..) {
+            areas[label as usize] += metric.regions[point as usize].area();
             let component = &mut list[label as usize];
             component.importance = component.importance.max(metric.squared_importance(point));
             component.is_locked |= flags.has(VertexFlags::LOCK | VertexFlags::SHARED | VertexFlags::UNDONE);
+        }
+        for (component, area) in list.iter_mut().zip(areas).filter(|_| !surface.importance.is_empty()) {
+            component.importance *= f32::sqrt(area);
         }
         let owners = surface.triangles.iter().map(|triangle| labels[surface.points[triangle[0] as usize] as usize]);
         Self { triangles: Groups::new(owners.zip(0..), list.len()), list }

@@ -276,7 +276,17 @@ impl Metric {
         }
     }
 
-    /// Returns the factor for a point's squared errors, which is the square of the mean importance of its region.
+    /// Returns the factor for a point's squared errors. It is the width of its region, times its squared mean importance.
+    #[inline]
+    pub(super) fn error_factor(&self, point: u32) -> f32 {
+        if self.importance.is_empty() {
+            1.0
+        } else {
+            self.squared_importance(point) * self.regions[point as usize].area().sqrt()
+        }
+    }
+
+    /// Returns the square of the mean importance of a point's region.
     #[inline]
     pub(super) fn squared_importance(&self, point: u32) -> f32 {
         let mean = |sum: &f32| sum / self.regions[point as usize].area().max(f32::MIN_POSITIVE);

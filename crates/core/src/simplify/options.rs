@@ -127,7 +127,7 @@ pub struct Moved {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Step {
-    /// The estimated error of the step, in the units of the positions, times the importance of its vertices.
+    /// The estimated error of the step, in the units of the positions, and weighted as [`with_importance`](super::Vertices::with_importance) says.
     pub error: f32,
     /// The number of triangles that the step removes.
     pub triangles: u32,

@@ -84,9 +84,11 @@ impl Surface {
         for (&point, &vertex_flags) in points.iter().zip(vertices.flags) {
             flags[point as usize] = flags[point as usize] | vertex_flags;
         }
+        // The importance multiplies the root of a width, which is measured on the scale of the surface.
+        let unit = (cube.side / SIDE).sqrt();
         let mut importance = vec![0.0; positions.len().min(vertices.importance.len())];
         for (&point, &value) in points.iter().zip(vertices.importance) {
-            importance[point as usize] = sanitize(value, MAX_VALUE).max(importance[point as usize]);
+            importance[point as usize] = sanitize(value * unit, MAX_VALUE).max(importance[point as usize]);
         }
         let is_nondegenerate = |triangle: &Triangle| {
             let [a, b, c] = triangle.map(|vertex| points[vertex as usize]);

@@ -75,9 +75,10 @@ impl<'a> Vertices<'a> {
         Self { groups, ..self }
     }
 
-    /// Adds the importance of each vertex, such as how much contrast it has or how often it is seen. The default is 1.
+    /// Adds the importance of each vertex, such as how much contrast it has or how often it is seen.
     ///
-    /// Errors are multiplied by it to decide the order of collapses. The limit and the reported error are unaffected.
+    /// The order of collapses then aims at the least error in a picture: each error is multiplied by the importance, and
+    /// by the root of the width of the area that it affects. The limit and the reported error are unaffected.
     ///
     /// # Panics
     /// Panics if there are values for some vertices only.

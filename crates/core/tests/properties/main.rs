@@ -1,6 +1,7 @@
 //! Seeded property tests of the public functions.
 
 mod analyze;
+mod atlas;
 mod bounds;
 mod cluster_lod;
 mod conventions;
@@ -15,6 +16,7 @@ mod micromap;
 mod order;
 mod partition;
 mod quantize;
+mod raycast;
 mod remesh;
 mod samples;
 mod shading;

@@ -65,7 +65,6 @@ pub(crate) struct Islands {
 /// An image that a pass has made.
 #[derive(Hash)]
 pub(crate) struct NewImage {
-    pub(crate) name: String,
     pub(crate) png: Bytes,
     /// The image gets this codec, unless an option chooses another.
     pub(crate) codec: Codec,

@@ -31,6 +31,12 @@ const MAX_MAGNIFIED_NOISE: f64 = 10.0;
 const TANGENTS_PSNR: f64 = 23.0;
 /// Generated normals replace flat shading, and have to hold this PSNR.
 const NORMALS_PSNR: f64 = 16.0;
+/// Baked maps resample every texture, and have to hold this PSNR.
+const BAKED_PSNR: f64 = 26.0;
+/// Baked occlusion darkens the model, and has to hold this PSNR.
+const OCCLUSION_PSNR: f64 = 18.0;
+/// An atlas has other mip levels than its sources, and has to hold this PSNR.
+const ATLAS_PSNR: f64 = 28.0;
 /// These pictures have other lights and another size than those of a search, so they may be this many decibels worse.
 const SEARCH_MARGIN: f64 = 8.0;
 /// No combination of options lowers the limit below this PSNR, which a ruined model still fails.
@@ -65,7 +71,7 @@ pub(super) struct Run<'a> {
 
 impl Run<'_> {
     pub(super) fn limits(&self, comparison: &Comparison) -> Limits {
-        let Options { mesh, quantization, simplify, textures, .. } = self.options;
+        let Options { bake, mesh, quantization, simplify, textures, .. } = self.options;
         let search = self.report.look.as_ref();
         let mut limits = Limits::default();
         let position_bits =
@@ -91,6 +97,9 @@ impl Run<'_> {
                 .map(|bits| rounded_psnr(bits, 8)),
             mesh.crease_angle.map(|_| NORMALS_PSNR),
             mesh.tangents.then_some(TANGENTS_PSNR),
+            bake.maps.then_some(BAKED_PSNR),
+            bake.occlusion.then_some(OCCLUSION_PSNR),
+            bake.atlas.map(|_| ATLAS_PSNR),
             search.map_or_else(|| self.images_psnr(), |look| Some(look.psnr - SEARCH_MARGIN)),
         ];
         let noise: f64 = psnrs.into_iter().flatten().map(|psnr| 10f64.powf(-psnr / 10.0)).sum();
@@ -100,10 +109,16 @@ impl Run<'_> {
             limits.min_psnr = 0.0;
         }
 
-        let welded = mesh.weld_tolerance.map_or(0.0, |_| f64::INFINITY);
+        if simplify.remove_hidden {
+            // What was removed may be anywhere inside the model, so only the pictures are meaningful.
+            (limits.max_distance, limits.max_turned) = (1.0, 1.0);
+        }
+        let welded = if mesh.weld_tolerance.is_some() || simplify.remove_hidden { f64::INFINITY } else { 0.0 };
         limits.max_closed_gap = 2.0 * (error_limit + step) + welded;
         let moves_vertices = search.is_some()
             || simplify.update
+            || bake.maps
+            || matches!(simplify.target, Some(Target::Budget(_)))
             || simplify.remesh.is_some()
             || position_bits.is_some_and(|bits| bits < 14);
         let is_sloppy = self.simplified().is_some_and(|level| level.effort == SimplifyEffort::Sloppy);
@@ -112,7 +127,7 @@ impl Run<'_> {
         // Dark colours need 12 bits.
         limits.max_vertex_color_changes = allowed(color_bits.is_some_and(|bits| bits < 12));
         limits.max_swatch_changes = allowed(uv_bits.is_some() || textures.may_flip_colors());
-        limits.max_texel_edge_changes = allowed(uv_bits.is_some());
+        limits.max_texel_edge_changes = allowed(uv_bits.is_some() || bake.atlas.is_some());
         limits
     }
 

@@ -84,8 +84,9 @@ fn image(layout: &Layout, map: &Map, peaks: &[Vec4], options: &TextureOptions) -
     let look = &layout.members[0].look;
     let mut canvas = Canvas::new(map);
     for &input in &map.inputs {
-        let painter =
-            |member: usize| Painter::new(&layout.members[member].look.inputs[input], peaks[input], look.remainder.alpha_mode());
+        let painter = |member: usize| {
+            Painter::new(&layout.members[member].look.inputs[input], peaks[input], look.remainder.alpha_mode())
+        };
         if let Some(background) = map.background {
             canvas.clear(&painter(background)?);
         }
@@ -105,7 +106,7 @@ fn image(layout: &Layout, map: &Map, peaks: &[Vec4], options: &TextureOptions) -
     let codec =
         by_size.max_by_key(|&(is_lossless, texels, _)| (is_lossless, texels)).map_or(Codec::Png, |(.., codec)| codec);
     let slot = look.inputs[map.inputs[0]].slot;
-    NewImage::new(slot.name().trim_end_matches("Texture"), &pixels, slot.class, codec, options)
+    NewImage::new(&pixels, slot.class, codec, options)
 }
 
 /// One input of one member, decoded.

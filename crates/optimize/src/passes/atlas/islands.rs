@@ -49,8 +49,11 @@ impl Islands {
         let is_inside =
             min.cmpge(Vec2::splat(-BORDER_TOLERANCE)) & max.cmple(size + BORDER_TOLERANCE) & size.cmpgt(Vec2::ZERO);
         let is_clipped = is_inside & BVec2::splat(clips);
-        let gutter =
-            if texels == [0; 2] { SWATCH_RADIUS } else { (size.max_element() * GUTTER_RATIO).max(cell as f32) };
+        let gutter = if texels == [0; 2] {
+            SWATCH_RADIUS
+        } else {
+            (size.max_element() * GUTTER_RATIO).max(BLOCK.max(cell / 2) as f32)
+        };
         let first = Vec2::select(is_clipped, Vec2::ZERO, (min - gutter) / cell as f32).floor();
         let end = Vec2::select(is_clipped, size, max + gutter) / cell as f32;
         let grid: [u32; 2] = (end.ceil() - first).as_uvec2().into();

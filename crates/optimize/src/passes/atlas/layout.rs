@@ -18,6 +18,10 @@ use crate::options::{Islands, Limitation};
 const MAX_REDUCTION: u32 = 4;
 /// These multiples of the side of a square with the area of all islands are tried as the width.
 const WIDTHS: [f64; 6] = [0.75, 0.9, 1.03, 1.1, 1.25, 1.5];
+/// Islands move by multiples of this many texels, if there is room for that.
+const WIDE_CELL: u32 = 16;
+/// A better layout may have this many times the texels of the smallest.
+const MAX_EXCESS: f64 = 1.3;
 /// An image is cropped only if that leaves at most this ratio of its texels.
 const MAX_CROPPED_RATIO: f64 = 0.7;
 
@@ -59,16 +63,12 @@ impl<'a> Layout<'a> {
         members.sort_by_key(|member| Reverse(UVec2::from(member.look.texels()).element_product()));
         let mut pages = Vec::new();
         while members.len() > 1 {
-            let mut best = Self::smallest(&members, max_side, may_crop);
+            let mut best = Self::best(&members, max_side, may_crop);
             // Otherwise a bisection finds how many of the smallest members fit beside the largest.
             let [mut fitting, mut failing] = [1, if best.is_some() { 1 } else { members.len() }];
             while failing - fitting > 1 {
                 let count = usize::midpoint(fitting, failing);
-                match Self::smallest(
-                    &[&members[..1], &members[members.len() + 1 - count..]].concat(),
-                    max_side,
-                    may_crop,
-                ) {
+                match Self::best(&[&members[..1], &members[members.len() + 1 - count..]].concat(), max_side, may_crop) {
                     Some(layout) => (best, fitting) = (Some(layout), count),
                     None => failing = count,
                 }
@@ -80,22 +80,28 @@ impl<'a> Layout<'a> {
         pages
     }
 
-    /// Returns a layout with gutters all around, unless only one without those at the borders of the sources fits, or
-    /// keeps to their number of texels.
-    fn smallest(members: &[&'a Member], max_side: u32, may_crop: bool) -> Option<Self> {
+    /// Returns the best layout that has no more texels than the sources. If there is none, it is the best that fits.
+    ///
+    /// Wide cells keep more mip levels as the sources have them. Without gutters at the borders of the sources, whole
+    /// images fit side by side.
+    fn best(members: &[&'a Member], max_side: u32, may_crop: bool) -> Option<Self> {
         let images =
             HashSet::from_iter(members.iter().flat_map(|it| it.look.images()).map(|it| (it.digest, it.header.size)));
         let source: u64 = images.into_iter().map(|(_, [width, height])| u64::from(width * height)).sum();
-        let padded = Self::new(members, max_side, false, may_crop);
-        if padded.as_ref().is_some_and(|layout| layout.texels() <= source || source == 0) {
-            return padded;
+        let mut larger = Vec::new();
+        for (cell, clips) in [(WIDE_CELL, false), (BLOCK, false), (BLOCK, true)] {
+            match Self::new(members, max_side, cell, clips, may_crop) {
+                Some(layout) if layout.texels() <= source => return Some(layout),
+                layout => larger.extend(layout),
+            }
         }
-        padded.into_iter().chain(Self::new(members, max_side, true, may_crop)).min_by_key(Self::texels)
+        let least = larger.iter().map(Self::texels).min()?;
+        larger.into_iter().find(|layout| layout.texels() as f64 <= MAX_EXCESS * least as f64)
     }
 
-    fn new(members: &[&'a Member], max_side: u32, clips: bool, may_crop: bool) -> Option<Self> {
+    fn new(members: &[&'a Member], max_side: u32, min_cell: u32, clips: bool, may_crop: bool) -> Option<Self> {
         let mut maps = maps(members);
-        let cell = BLOCK * maps.iter().map(|map| map.reduction).max().unwrap_or(1);
+        let cell = maps.iter().map(|map| BLOCK * map.reduction).fold(min_cell, u32::max);
         let mut islands: Vec<Islands> = members.par_iter().map(|member| Islands::of(member, cell, clips)).collect();
         let footprints = Vec::from_iter(islands.iter().flat_map(Islands::footprints));
         let (placements, cells) = pack_tightly(&footprints, max_side / cell)?;

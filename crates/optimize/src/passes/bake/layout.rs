@@ -6,9 +6,9 @@ use gltfpack_document::{AccessorType, Attribute, Geometry, Stream};
 
 use crate::passes::mesh::{gather, split_vertices};
 
-/// Returns the gutter of each chart, in texels. It holds through the mip levels down to a side of about 256.
+/// Returns the least gutter of each chart, in texels. Packing leaves about twice as much.
 pub(super) fn gutter(side: u32) -> f32 {
-    (side as f32 / 512.0).clamp(1.0, 4.0)
+    (side as f32 / 1024.0).clamp(1.0, 4.0)
 }
 
 /// Returns the charts of a geometry, in the units of the world. A normal map needs `seams_at_creases`, since its texels

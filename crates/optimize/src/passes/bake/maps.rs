@@ -50,8 +50,8 @@ impl<'a> Maps<'a> {
             self.texel(triangle, centre, &materials[triangle.geometry], strength)
         });
 
-        let mut add = |name: &str, pixels: &Pixels, class: TextureClass| -> Result<Value> {
-            let image = NewImage::new(name, pixels, class, Codec::Jpeg, options)?;
+        let mut add = |pixels: &Pixels, class: TextureClass| -> Result<Value> {
+            let image = NewImage::new(pixels, class, Codec::Jpeg, options)?;
             Ok(json!({ "index": image.add_to(document, false).index() }))
         };
         let mut material = self.level.group.remainder(variant).clone();
@@ -60,14 +60,13 @@ impl<'a> Maps<'a> {
                 let [red, green, blue] = [red, green, blue].map(linear);
                 json!({ "baseColorFactor": [red, green, blue, ratio(alpha)] })
             }
-            _ => json!({ "baseColorTexture": add("baseColor", &color, TextureClass::Color)? }),
+            _ => json!({ "baseColorTexture": add(&color, TextureClass::Color)? }),
         };
         if !material.is_unlit() {
             let [occlusion, roughness, metalness, _] = constants(&finish);
             let has_occlusion = occlusion.is_none_or(|byte| byte < u8::MAX - CONSTANT_RANGE);
             let factors = roughness.zip(metalness);
-            let texture = (has_occlusion || factors.is_none())
-                .then(|| add("occlusionRoughnessMetallic", &finish, TextureClass::Data));
+            let texture = (has_occlusion || factors.is_none()).then(|| add(&finish, TextureClass::Data));
             let texture = texture.transpose()?;
             material
                 .fields
@@ -80,14 +79,12 @@ impl<'a> Maps<'a> {
                 None => workflow["metallicRoughnessTexture"] = texture.into(),
             }
             if constants(&normal)[..2].iter().any(|byte| byte.is_none_or(|byte| byte.abs_diff(128) > CONSTANT_RANGE)) {
-                material.fields.insert("normalTexture".to_owned(), add("normal", &normal, TextureClass::Normal)?);
+                material.fields.insert("normalTexture".to_owned(), add(&normal, TextureClass::Normal)?);
             }
             let factor = match constants(&emission) {
                 [Some(red), Some(green), Some(blue), _] => [red, green, blue].map(linear),
                 _ => {
-                    material
-                        .fields
-                        .insert("emissiveTexture".to_owned(), add("emissive", &emission, TextureClass::Color)?);
+                    material.fields.insert("emissiveTexture".to_owned(), add(&emission, TextureClass::Color)?);
                     [1.0; 3]
                 }
             };

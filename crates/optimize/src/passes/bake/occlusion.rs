@@ -152,8 +152,7 @@ pub(crate) fn add_occlusion(
                 .min(point.occlusion(materials.get(primitive(receiver).material))),
         )]
     });
-    let texture = NewImage::new("occlusion", &pixels, TextureClass::Data, Codec::Jpeg, &options.textures)?
-        .add_to(document, false);
+    let texture = NewImage::new(&pixels, TextureClass::Data, Codec::Jpeg, &options.textures)?.add_to(document, false);
 
     for (index, mut geometry) in page {
         let receiver @ &Receiver { mesh, index, uv_set } = &receivers[index];

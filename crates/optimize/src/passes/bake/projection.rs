@@ -11,7 +11,7 @@ use super::groups::material_in;
 use crate::analysis::{SampledMaterial, SampledMaterials, Surface, SurfacePoint};
 
 /// A ray reaches this many typical edges of the simplified surface, to each side of it.
-const REACH_IN_EDGES: f32 = 1.0;
+const REACH_IN_EDGES: f32 = 0.5;
 /// It reaches at most this ratio of the size of the source.
 const MAX_REACH: f32 = 0.04;
 /// A surface within this ratio of the reach is the one that the ray starts from.
@@ -63,6 +63,8 @@ pub(super) struct Sample<'a> {
     pub(super) material: &'a SampledMaterial,
     /// This is 1 if the simplified surface shows the front of the source, and -1 if it shows the back.
     pub(super) side: f32,
+    /// This is set if the simplified surface spans a gap of the source here, and the point is only the nearest one.
+    is_in_gap: bool,
 }
 
 impl<'a> Projection<'a> {
@@ -107,25 +109,31 @@ impl<'a> Projection<'a> {
             let mut point = surface.point(hit.triangle, hit.weights);
             point.footprint = footprint;
             let side = if surface.area_vector(hit.triangle).dot(outward) < 0.0 { -1.0 } else { 1.0 };
-            Sample { point, material: materials[point.part], side }
+            Sample { point, material: materials[point.part], side, is_in_gap: false }
         };
         let has_masks = materials.iter().any(|material| material.alpha_mode == AlphaMode::Mask);
         let is_solid = |hit: &Hit| !has_masks || !sample(hit).is_cut_out();
         let ray = Ray::new(position + outward * height, -outward, height + self.reach);
         let hit = bvh.first_hit(&ray, |hit| hit.is_front && is_solid(hit));
-        let hit = hit.or_else(|| bvh.first_hit(&ray, |hit| hit.is_front).filter(|_| has_masks));
-        let hit = hit
-            .or_else(|| bvh.nearest(position, self.reach, |hit| surface.area_vector(hit.triangle).dot(outward) > 0.0));
-        hit.or_else(|| bvh.nearest(position, f32::INFINITY, |_| true)).as_ref().map(sample)
+        let hit = hit.or_else(|| has_masks.then(|| bvh.first_hit(&ray, |hit| hit.is_front)).flatten());
+        if let Some(hit) = hit {
+            return Some(sample(&hit));
+        }
+        let hit = bvh.nearest(position, self.reach, |hit| surface.area_vector(hit.triangle).dot(outward) > 0.0);
+        let hit = hit.or_else(|| bvh.nearest(position, f32::INFINITY, |_| true))?;
+        let is_in_gap = has_masks && hit.distance * hit.distance > footprint && !bvh.is_blocked(&ray, |_| true);
+        Some(Sample { is_in_gap, ..sample(&hit) })
     }
 }
 
 impl Sample<'_> {
     /// Returns the base colour. Alpha is 1 if the material ignores it, and is rescaled so that a mask's cutoff is a half.
+    /// Where the baked material is masked anyway, it cuts out the gaps of the source, such as those of a net.
     pub(super) fn color(&self) -> Vec4 {
         let color = self.point.color(self.material);
         let cutoff = self.material.alpha_cutoff;
         color.with_w(match self.material.alpha_mode {
+            _ if self.is_in_gap => 0.0,
             AlphaMode::Blend => color.w,
             AlphaMode::Mask if color.w < cutoff => 0.5 * color.w / cutoff,
             AlphaMode::Mask if cutoff < 1.0 => 0.5 + 0.5 * (color.w - cutoff) / (1.0 - cutoff),

@@ -13,6 +13,11 @@ use super::layout::gutter;
 /// One parallel task shades this many rows.
 const BAND_ROWS: u32 = 16;
 
+/// Texels are shaded up to this far from a triangle.
+fn margin(side: u32) -> f32 {
+    2.0 * gutter(side)
+}
+
 /// The triangles of one page of an atlas.
 pub(super) struct Raster {
     side: u32,
@@ -60,7 +65,7 @@ impl Raster {
             for (index, vertices) in (0..).zip(geometry.index_list().as_chunks::<3>().0) {
                 let corners = vertices.map(|vertex| uvs[vertex as usize].map(|value| value * side as f32));
                 let [a, b, c] = corners.map(|[_, y]| y);
-                let [first, last] = [a.min(b).min(c) - gutter(side), a.max(b).max(c) + gutter(side)]
+                let [first, last] = [a.min(b).min(c) - margin(side), a.max(b).max(c) + margin(side)]
                     .map(|y| (y as u32).min(side - 1) / BAND_ROWS);
                 (first..=last).for_each(|band| raster.bands[band as usize].push(raster.triangles.len() as u32));
                 raster.triangles.push(Triangle { geometry: number, index, corners });
@@ -89,7 +94,7 @@ impl Raster {
             let mut nearest = vec![(f32::INFINITY, None); texels.len()];
             for triangle in self.bands[band].iter().map(|&index| &self.triangles[index as usize]) {
                 for (row, columns) in
-                    spans(triangle.corners, gutter(self.side), top..self.side.min(top + BAND_ROWS), self.side)
+                    spans(triangle.corners, margin(self.side), top..self.side.min(top + BAND_ROWS), self.side)
                 {
                     for at in columns.map(|column| ((row - top) * self.side + column) as usize) {
                         let distance = triangle.squared_distance(centre(at));

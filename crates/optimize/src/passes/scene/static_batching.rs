@@ -17,6 +17,8 @@ use crate::support::{group_by, identity};
 
 /// A merged primitive stops growing at this many indices, so that counts fit their types and loaders can allocate it.
 const MAX_INDICES: usize = 1 << 30;
+/// This many vertices take about as many bytes as one small texture.
+const MAX_COPIED_VERTICES: usize = 1 << 15;
 
 /// Describes which primitives of one mesh can be batched.
 struct Eligibility {
@@ -38,7 +40,11 @@ pub(super) fn bake(
     if options.copies.merge {
         check_growth(document, placements, &options.reading.limits)?;
     }
-    let eligibility = eligibility(document, options.copies.merge);
+    let eligibility = eligibility(
+        document,
+        options.copies.merge,
+        options.bake.atlas.is_some() && are_copies_cheap(document, placements),
+    );
     let candidates = placements.iter().filter(|placement| {
         let is_invertible = placement.matrix.determinant().is_normal() && placement.matrix.is_finite();
         is_invertible && !eligibility[placement.mesh.index()].movable.is_empty()
@@ -85,7 +91,15 @@ fn check_growth(document: &Document, placements: &[Placement], limits: &Limits) 
     limits.check_growth("the copies that -mm bakes", baked.fold(0, u64::saturating_add), stored)
 }
 
-fn eligibility(document: &Document, force: bool) -> Vec<Eligibility> {
+/// Returns whether batching the copies of meshes adds few vertices. An atlas is made to save draw calls, so it does then.
+fn are_copies_cheap(document: &Document, placements: &[Placement]) -> bool {
+    let primitives = placements.iter().flat_map(|placement| &document.meshes[placement.mesh].primitives);
+    let mut seen = HashSet::default();
+    let copies = primitives.filter(|primitive| !seen.insert(identity(&primitive.geometry)));
+    copies.map(|primitive| primitive.geometry.vertex_count()).sum::<usize>() <= MAX_COPIED_VERTICES
+}
+
+fn eligibility(document: &Document, force: bool, joins_copies: bool) -> Vec<Eligibility> {
     let mut uses = HashMap::default();
     for (mesh, users) in document.meshes.iter().zip(mesh_users(document)) {
         mesh.primitives
@@ -99,8 +113,9 @@ fn eligibility(document: &Document, force: bool) -> Vec<Eligibility> {
         for (index, primitive) in primitives.iter().enumerate() {
             let is_shared = uses[&identity(&primitive.geometry)] > 1;
             let is_pinned = tag.is_some() || meta.pinned(Pin::IDENTITY) || primitive.meta.pinned(Pin::MESH_SPACE);
-            let merge_key = merge_key(primitive)
-                .filter(|_| !is_pinned && (force || !is_shared && !primitive.is_blended(&document.materials)));
+            let merge_key = merge_key(primitive).filter(|_| {
+                !is_pinned && (force || (joins_copies || !is_shared) && !primitive.is_blended(&document.materials))
+            });
             let is_movable = merge_key.is_some();
             let next = merge_keys.len();
             eligibility

@@ -40,7 +40,9 @@ pub(super) fn simplify_to_budget(
     };
     let ratio =
         (available as f64 / drawn_triangles(jobs, jobs.iter().map(Job::triangle_count)).max(1) as f64).min(1.0) as f32;
-    let first = options.initial_effort();
+    // Without attributes there is no texture to tear, and the default limit would only keep what does not show.
+    let is_bare = jobs.iter().all(|job| job.is_baked) && options.error.is_none();
+    let first = if is_bare { SimplifyEffort::Sloppy } else { options.initial_effort() };
     let last = if options.error.is_some() && !options.at_any_cost {
         SimplifyEffort::Permissive
     } else {

@@ -21,7 +21,7 @@ const DETAIL: f32 = 1.0 / 128.0;
 /// Black on white makes a vertex this much more important.
 const CONTRAST_WEIGHT: f32 = 4.0;
 /// Only a surface within this ratio of the scene's side covers a point, since the camera may be inside a room.
-const COVER_DISTANCE: f32 = 0.15;
+const COVER_DISTANCE: f32 = 0.25;
 /// A covered vertex keeps this importance, since an animation or the user may uncover it.
 const COVERED_IMPORTANCE: f32 = 0.1;
 const RAYS: usize = 24;
@@ -71,6 +71,8 @@ struct ShadedMesh<'a> {
 impl ShadedMesh<'_> {
     /// Returns the importance of each vertex. It is equal at equal positions, so it adds no seam.
     fn importance(&self, by_color: bool) -> Vec<f32> {
+        // The simplifier weighs errors by the root of a width, which has to mean the same in every mesh.
+        let unit = (DETAIL * self.scene_size).sqrt().recip();
         let mut of_triangles = self.openness();
         if by_color {
             of_triangles
@@ -85,7 +87,7 @@ impl ShadedMesh<'_> {
                 of_points[point] = of_points[point].max(value);
             }
         }
-        leaders.iter().map(|&point| of_points[point as usize]).collect()
+        leaders.iter().map(|&point| of_points[point as usize] * unit).collect()
     }
 
     /// Returns the centre of a triangle, on a grid whose cells are `ratio` of the scene's side.

@@ -1,5 +1,7 @@
 //! Simplifying one mesh, together with all meshes that share its geometry.
 
+use std::cell::LazyCell;
+
 use gltfpack_core::simplify::{Obstacle, Options, Regularize};
 use gltfpack_core::weld::remove_duplicate_triangles;
 use gltfpack_document::{Document, Geometry, Id, Mesh, Mode};
@@ -28,6 +30,10 @@ pub(super) struct Job {
     /// This is the longest side of the mesh's bounding box, in world units.
     pub(super) size: f64,
     pub(super) is_blended: bool,
+    /// Maps will be baked for the result.
+    pub(super) is_baked: bool,
+    /// The vertices of each level are fitted to the source.
+    pub(super) is_fitted: bool,
     /// Something refers to the primitives by index, so none may be removed.
     pub(super) keeps_primitives: bool,
 }
@@ -104,7 +110,11 @@ impl Job {
         let mut lists = Vec::new();
         let mut moved = Vec::new();
         let mut levels = Vec::new();
+        let fitter = LazyCell::new(|| merged.fitter());
         for Lod { simplified: mut level, requested, effort } in lods {
+            if self.is_fitted && level.error > 0.0 {
+                fitter.fit(&mut level);
+            }
             if !self.is_blended {
                 remove_duplicate_triangles(&mut level.indices, merged.vertex_count());
             }
@@ -128,6 +138,7 @@ impl Job {
             moved.extend(options.update.then(|| merged.with_moved_vertices(&level.moved)));
             lists.push(level_lists);
         }
+        drop(fitter);
         for (index, (primitive_index, source)) in primitives.into_iter().zip(merged.into_geometries()).enumerate() {
             let level_lists = lists.iter_mut().map(|lists| std::mem::take(&mut lists[index]));
             self.geometries[primitive_index] = match options.update {

@@ -8,6 +8,7 @@ use gltfpack_core::{VertexStream, weld};
 use gltfpack_document::{Attribute, Geometry, Stream};
 
 use super::attributes::WeightedAttributes;
+use super::fit::Fitter;
 use super::{importance, poses};
 
 /// The bits of a position, for use as a hash key.
@@ -116,6 +117,11 @@ impl MergedMesh {
         let vertices =
             Vertices::new(&self.positions).with_attributes(&self.attributes.values, &self.attributes.weights);
         vertices.with_flags(&self.flags).with_groups(groups).with_importance(&self.importance)
+    }
+
+    /// Returns the source for fitting. The vertices must have been given their importance.
+    pub(super) fn fitter(&self) -> Fitter<'_> {
+        Fitter::new(&self.indices, &self.positions, &self.importance, self.attributes.weights.is_empty())
     }
 
     /// Preserves the seams of [`Seams::Mapping`] in permissive mode, but not in sloppy simplification.

@@ -6,6 +6,7 @@ mod attributes;
 mod budget;
 mod clusters;
 mod effort;
+mod fit;
 mod importance;
 mod job;
 mod levels;
@@ -67,6 +68,9 @@ pub(crate) fn run(
         budget.map_or(source_count as f32 * ratio, |budget| budget as f32) * options.levels.last().unwrap_or(&1.0);
     if coarsest <= FEW_TRIANGLES.min(source_count as f32 * LOW_RATIO) && instances.scene_size > 0.0 {
         importance::assign(document, &mut jobs, instances.scene_size, !all_options.bake.maps);
+        // Fitting lowers the mean distance, and may raise the largest, so it is left out where a limit was asked for.
+        let may_fit = options.update && options.error.is_none() && (budget.is_some() || all_options.bake.maps);
+        jobs.iter_mut().for_each(|job| job.is_fitted = may_fit && job.rule.error.is_none());
     }
     let (budgeted, independent): (Vec<Job>, Vec<Job>) =
         jobs.into_iter().partition(|job| budget.is_some() && job.rule.ratio.is_none());

@@ -61,6 +61,8 @@ pub(super) fn take_jobs(
             scale,
             size: instances.bounds[first.index()].extent() * scale,
             is_blended: any(&|_, primitive| primitive.is_blended(&document.materials)),
+            is_fitted: false,
+            is_baked: options.bake.maps,
             keeps_primitives: any(&|mesh, primitive| {
                 mesh.meta.pinned(Pin::NAME_AND_EXTRAS) || primitive.meta.pinned(Pin::IDENTITY)
             }),

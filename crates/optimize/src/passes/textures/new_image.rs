@@ -22,18 +22,12 @@ pub(crate) fn to_texel(value: Vec4, class: TextureClass) -> [u8; 4] {
 
 impl NewImage {
     /// Stores pixels until they are encoded. They get `codec` unless an option chooses another.
-    pub(crate) fn new(
-        name: &str,
-        pixels: &Pixels,
-        class: TextureClass,
-        codec: Codec,
-        options: &TextureOptions,
-    ) -> Result<Self> {
+    pub(crate) fn new(pixels: &Pixels, class: TextureClass, codec: Codec, options: &TextureOptions) -> Result<Self> {
         let loses_alpha = codec == Codec::Jpeg && pixels.bounds()[0][3] < u8::MAX;
         let codec = if loses_alpha || options.unpacks(codec) { Codec::Png } else { codec };
         let is_final = codec == Codec::Png && options.of_class(class).codec.is_none() && options.search.is_none();
         let png = if is_final { encode_plain_png(pixels) } else { store_png(pixels) };
-        Ok(Self { name: name.to_owned(), png: png.map_err(|error| image_error(name, error))?[..].into(), codec })
+        Ok(Self { png: png.map_err(|error| image_error("a new image", error))?[..].into(), codec })
     }
 
     /// Adds a texture that shows the image. It is clamped, since the opposite edges of an atlas are unrelated.
@@ -46,8 +40,7 @@ impl NewImage {
         ];
         let fields = fields.into_iter().map(|(key, code)| (key.to_owned(), code.into())).collect();
         let sampler = Some(document.samplers.add(Sampler { fields, ..Sampler::default() }));
-        let image =
-            Image { path: Some(format!("{}.png", self.name)), ..Image::new(ImageData::Bytes(self.png.clone())) };
+        let image = Image::new(ImageData::Bytes(self.png.clone()));
         let source = Some(document.images.add(image));
         document.textures.add(Texture { source, sampler, tag: Some(unplanned_tag(self.codec)), ..Texture::default() })
     }
