@@ -1,5 +1,6 @@
 //! End-to-end tests that run the real binary.
 
+mod atlases;
 mod batch;
 mod cache;
 mod clips;

@@ -11,7 +11,7 @@ use std::path::Path;
 
 use gltfpack_compare::{Asset, Comparison, Picture, Plan};
 use gltfpack_document::extensions::{
-    CLUSTER_LOD, EXTRA_INDICES, INSTANCE_FEATURES, INSTANCING, MESHLETS, OPACITY_MAPS,
+    CLUSTER_LOD, EMISSIVE_STRENGTH, EXTRA_INDICES, INSTANCE_FEATURES, INSTANCING, MESHLETS, OPACITY_MAPS, VARIANTS,
 };
 use gltfpack_document::{Document, Error, Limits as InputLimits, Resolver, Result, Source, brotli_size, extensions};
 use gltfpack_optimize::edit::{self, Part};
@@ -122,9 +122,14 @@ pub(crate) fn measure(
 fn failures(comparison: &Comparison, run: &Run) -> Vec<String> {
     let options = run.options;
     let lost = &comparison.lost;
+    let folds_factors = options.bake.maps || options.bake.atlas.is_some();
+    let is_for_materials = |name: &str| extensions::find(name).is_some_and(|row| row.is_for_materials());
     let may_be_dropped = |name: &str| match name {
         MESHLETS | CLUSTER_LOD => options.drop_derived || options.drop_meshlets,
         EXTRA_INDICES | OPACITY_MAPS => options.drop_derived,
+        // The maps of all variants may be equal, and an emission that is not seen needs no strength.
+        VARIANTS | EMISSIVE_STRENGTH if folds_factors => true,
+        _ if options.simplify.remove_hidden && is_for_materials(name) => true,
         INSTANCE_FEATURES => options.viewers.iter().any(|viewer| !viewer.loads(INSTANCING)),
         _ => options.drop_unknown && extensions::find(name).is_none(),
     };
@@ -133,6 +138,7 @@ fn failures(comparison: &Comparison, run: &Run) -> Vec<String> {
         failures.extend(lost.animations.iter().map(|name| format!("animation {name:?} is lost")));
     }
     failures.extend(lost.extensions.iter().filter(|name| !may_be_dropped(name)).map(|name| format!("{name} is lost")));
-    failures.extend(lost.values.iter().map(|name| format!("the values of {name} have changed")));
+    let changed = lost.values.iter().filter(|name| !(folds_factors && (is_for_materials(name) || *name == VARIANTS)));
+    failures.extend(changed.map(|name| format!("the values of {name} have changed")));
     failures
 }

@@ -1,6 +1,8 @@
 //! Tests the passes on small scenes. Each output is read back by code that is independent of the product.
 
 mod animation;
+mod atlases;
+mod baking;
 mod budgets;
 mod close_surfaces;
 mod colors;
@@ -13,6 +15,7 @@ mod draco_output;
 mod edits;
 mod encodings;
 mod extensions;
+mod hidden;
 mod images;
 mod instances;
 mod keep_options;

@@ -234,3 +234,21 @@ pub(crate) fn morphing() -> Value {
     input["animations"] = json!([clip(&[(0, "weights", &[0.0, 1.0], scalars(&[0.0, 0.5, 1.0, 0.0]))])]);
     input
 }
+
+/// Returns the texel of a texture that the surface has at a point. It must have the UVs of the base colour.
+#[track_caller]
+pub(crate) fn texel_at(model: &Model, info: &Value, point: [f64; 3]) -> [u8; 4] {
+    let point = glam::DVec3::from(point);
+    let uv = model.draw(Pose::Rest).iter().find_map(|element| {
+        let [a, b, c] = [0, 1, 2].map(|corner| &element.corners[corner]);
+        let area = |p: &Corner, q: &Corner| (p.position - point).cross(q.position - point).z;
+        let weights = glam::DVec3::new(area(b, c), area(c, a), area(a, b));
+        let weights = weights / weights.element_sum();
+        let z = weights.dot(glam::DVec3::new(a.position.z, b.position.z, c.position.z));
+        (weights.min_element() >= 0.0 && (z - point.z).abs() < 2e-3)
+            .then(|| a.uv * weights.x + b.uv * weights.y + c.uv * weights.z)
+    });
+    let uv = uv.expect("a triangle at the point");
+    let picture = pictures::picture(file_of(model, info).0);
+    picture[((uv.x * f64::from(picture.width())) as u32, (uv.y * f64::from(picture.height())) as u32)].0
+}

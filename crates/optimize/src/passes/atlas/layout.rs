@@ -5,25 +5,50 @@ use std::cmp::Reverse;
 use foldhash::HashSet;
 use glam::{IVec2, UVec2};
 use gltfpack_core::atlas::{Footprint, Placement, pack};
-use gltfpack_document::extensions::{TEXTURE_TRANSFORM, TextureClass};
+use gltfpack_document::extensions::TextureClass;
 use rayon::prelude::*;
 
 use super::islands::BLOCK;
 use super::look::Input;
 use super::members::Member;
-use crate::Options;
-use crate::options::{Islands, Limitation};
+use crate::options::Islands;
 
 /// An image has at least the inverse of this ratio of the resolution of the atlas, along a side.
 const MAX_REDUCTION: u32 = 4;
 /// These multiples of the side of a square with the area of all islands are tried as the width.
 const WIDTHS: [f64; 6] = [0.75, 0.9, 1.03, 1.1, 1.25, 1.5];
-/// Islands move by multiples of this many texels, if there is room for that.
-const WIDE_CELL: u32 = 16;
+/// These plans are tried in turn, from the best look to the fewest texels.
+const PLANS: [Plan; 5] = [
+    Plan { min_cell: 4 * BLOCK, clips: false, halves_data: false },
+    Plan { min_cell: BLOCK, clips: false, halves_data: false },
+    Plan { min_cell: BLOCK, clips: true, halves_data: false },
+    Plan { min_cell: BLOCK, clips: false, halves_data: true },
+    Plan { min_cell: BLOCK, clips: true, halves_data: true },
+];
 /// A better layout may have this many times the texels of the smallest.
 const MAX_EXCESS: f64 = 1.3;
 /// An image is cropped only if that leaves at most this ratio of its texels.
 const MAX_CROPPED_RATIO: f64 = 0.7;
+
+/// One way to lay out a page.
+#[derive(Clone, Copy)]
+struct Plan {
+    /// Islands move by multiples of this many texels. More keep more mip levels as the sources have them.
+    min_cell: u32,
+    /// There is no gutter beyond the border of a source, so that whole images fit side by side.
+    clips: bool,
+    /// Roughness and other data get half their resolution, which shows least.
+    halves_data: bool,
+}
+
+/// What the pages of one group have to keep to.
+pub(super) struct Limits {
+    pub(super) max_side: u32,
+    /// The viewers apply a transform to each texture.
+    pub(super) may_crop: bool,
+    /// Other materials need the images with these digests too, so a page does not replace them.
+    pub(super) kept_images: HashSet<u128>,
+}
 
 /// The members of one page, with their places.
 pub(super) struct Layout<'a> {
@@ -56,19 +81,18 @@ impl Map {
 }
 
 impl<'a> Layout<'a> {
-    /// Divides members among as few pages as fit `max_side`. One that shares a page with no other gets none.
-    pub(super) fn of_pages(mut members: Vec<&'a Member>, max_side: u32, options: &Options) -> Vec<Self> {
-        let may_crop = options.viewers.load(TEXTURE_TRANSFORM) && !options.viewers.have(Limitation::TextureTransforms);
+    /// Divides members among as few pages as fit the limits. One that shares a page with no other gets none.
+    pub(super) fn of_pages(mut members: Vec<&'a Member>, limits: &Limits) -> Vec<Self> {
         let total = members.len();
         members.sort_by_key(|member| Reverse(UVec2::from(member.look.texels()).element_product()));
         let mut pages = Vec::new();
         while members.len() > 1 {
-            let mut best = Self::best(&members, max_side, may_crop);
+            let mut best = Self::best(&members, limits);
             // Otherwise a bisection finds how many of the smallest members fit beside the largest.
             let [mut fitting, mut failing] = [1, if best.is_some() { 1 } else { members.len() }];
             while failing - fitting > 1 {
                 let count = usize::midpoint(fitting, failing);
-                match Self::best(&[&members[..1], &members[members.len() + 1 - count..]].concat(), max_side, may_crop) {
+                match Self::best(&[&members[..1], &members[members.len() + 1 - count..]].concat(), limits) {
                     Some(layout) => (best, fitting) = (Some(layout), count),
                     None => failing = count,
                 }
@@ -80,27 +104,33 @@ impl<'a> Layout<'a> {
         pages
     }
 
-    /// Returns the best layout that has no more texels than the sources. If there is none, it is the best that fits.
-    ///
-    /// Wide cells keep more mip levels as the sources have them. Without gutters at the borders of the sources, whole
-    /// images fit side by side.
-    fn best(members: &[&'a Member], max_side: u32, may_crop: bool) -> Option<Self> {
+    /// Returns the best layout that has no more texels than the images that it replaces. If there is none, it is the best
+    /// that fits.
+    fn best(members: &[&'a Member], limits: &Limits) -> Option<Self> {
         let images =
             HashSet::from_iter(members.iter().flat_map(|it| it.look.images()).map(|it| (it.digest, it.header.size)));
-        let source: u64 = images.into_iter().map(|(_, [width, height])| u64::from(width * height)).sum();
+        let replaced = images.into_iter().filter(|(digest, _)| !limits.kept_images.contains(digest));
+        let source: u64 = replaced.map(|(_, [width, height])| u64::from(width * height)).sum();
         let mut larger = Vec::new();
-        for (cell, clips) in [(WIDE_CELL, false), (BLOCK, false), (BLOCK, true)] {
-            match Self::new(members, max_side, cell, clips, may_crop) {
+        for plan in PLANS {
+            match Self::new(members, plan, limits) {
                 Some(layout) if layout.texels() <= source => return Some(layout),
-                layout => larger.extend(layout),
+                layout => larger.extend(layout.filter(|_| !plan.halves_data)),
             }
         }
         let least = larger.iter().map(Self::texels).min()?;
         larger.into_iter().find(|layout| layout.texels() as f64 <= MAX_EXCESS * least as f64)
     }
 
-    fn new(members: &[&'a Member], max_side: u32, min_cell: u32, clips: bool, may_crop: bool) -> Option<Self> {
+    fn new(members: &[&'a Member], Plan { min_cell, clips, halves_data }: Plan, limits: &Limits) -> Option<Self> {
+        let Limits { max_side, may_crop, .. } = *limits;
         let mut maps = maps(members);
+        for map in maps
+            .iter_mut()
+            .filter(|map| halves_data && members[0].look.inputs[map.inputs[0]].slot.class == TextureClass::Data)
+        {
+            map.reduction = MAX_REDUCTION.min(2 * map.reduction);
+        }
         let cell = maps.iter().map(|map| BLOCK * map.reduction).fold(min_cell, u32::max);
         let mut islands: Vec<Islands> = members.par_iter().map(|member| Islands::of(member, cell, clips)).collect();
         let footprints = Vec::from_iter(islands.iter().flat_map(Islands::footprints));

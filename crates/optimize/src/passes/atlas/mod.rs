@@ -11,16 +11,17 @@ mod members;
 
 use std::hash::Hash;
 
+use gltfpack_document::extensions::TEXTURE_TRANSFORM;
 use gltfpack_document::{Document, Result};
 use xxhash_rust::xxh3::Xxh3;
 
 pub(crate) use members::{Member, members};
 
 use super::scene;
-use crate::options::{Atlas, AtlasEntry};
+use crate::options::{Atlas, AtlasEntry, Limitation};
 use crate::support::group_by;
 use crate::{Context, Options, Report};
-use layout::Layout;
+use layout::{Layout, Limits};
 
 /// Gives primitives a common material where they can have one, so that later passes can join them.
 pub(crate) fn merge_materials(
@@ -51,7 +52,7 @@ pub(crate) fn build(
     let members =
         group_by(members.into_iter().map(|member| (member.look.digest, member))).into_iter().filter_map(Member::union);
     let (members, tiled): (Vec<_>, Vec<_>) = members.partition(islands::fit_few_tiles);
-    for member in tiled {
+    for member in &tiled {
         report.notes.add("atlas-apart", format_args!("{} stays apart, since its textures are tiled", member.name));
     }
     let groups = group_by(members.iter().map(|member| ((&member.look.remainder, member.look.is_pixelated), member)));
@@ -63,9 +64,15 @@ pub(crate) fn build(
         );
     }
 
+    let may_crop = options.viewers.load(TEXTURE_TRANSFORM) && !options.viewers.have(Limitation::TextureTransforms);
     let mut atlas = Atlas::default();
     for group in groups.into_iter().filter(|group| group.len() > 1) {
-        let layouts = Layout::of_pages(group, max_side, options);
+        let is_other = |it: &&Member| {
+            (&it.look.remainder, it.look.is_pixelated) != (&group[0].look.remainder, group[0].look.is_pixelated)
+        };
+        let others = members.iter().filter(is_other).chain(&tiled);
+        let kept_images = others.flat_map(|it| it.look.images()).map(|image| image.digest).collect();
+        let layouts = Layout::of_pages(group, &Limits { max_side, may_crop, kept_images });
         if layouts.len() != 1 || layouts[0].is_partial {
             let text =
                 format_args!("some materials need several atlases of {max_side} pixels; --atlas N raises that limit");

@@ -1,0 +1,69 @@
+//! Merging materials into atlases.
+
+use crate::support::pictures::{paint, photo};
+use crate::support::*;
+
+fn sampling(index: usize) -> Value {
+    textured(json!({ "index": index }))
+}
+
+fn note(report: &Report, code: &str) -> String {
+    let note = report.notes().iter().find(|note| note.code == code).expect(code);
+    format!("{} {:?}", note.message, note.others)
+}
+
+#[test]
+fn texels_are_copied_exactly_with_factors_and_transforms_folded_in() {
+    let ramp = paint(64, 64, |x, y| [4 * x as u8, 4 * y as u8, 9, 255]);
+    let shifted =
+        textured(json!({ "extensions": { "KHR_texture_transform": { "offset": [3.5, 0], "scale": [0.5, 1] } } }));
+    let tinted = with(sampling(1), json!({ "pbrMetallicRoughness": { "baseColorFactor": [0, 1, 1, 1] } }));
+    let input = gallery(&[shifted, tinted, red(1.0)], &[image_of(&ramp), image_of(&photo(32, 32))]);
+    let (output, _) = run_keys(&input, json!({ "atlas": true }));
+    assert_eq!([draw_calls(&output), output.count("materials"), output.count("images")], [1; 3]);
+    let at = |x: f64, y: f64| texel_at(&output, base_color(&output["materials"][0]), [x, y, 0.0]);
+    assert_eq!(at(10.5 / 32.0, 20.5 / 64.0), ramp[(42, 20)].0);
+    let [_, green, blue, _] = photo(32, 32)[(5, 7)].0;
+    assert_eq!(at(2.0 + 5.5 / 32.0, 7.5 / 32.0), [0, green, blue, 255]);
+    assert_eq!(at(4.5, 0.3), [255, 0, 0, 255]);
+}
+
+#[test]
+fn only_the_islands_in_use_are_copied() {
+    let corner =
+        |index| textured(json!({ "index": index, "extensions": { "KHR_texture_transform": { "scale": [0.2, 0.2] } } }));
+    let input = gallery(&[corner(0), corner(1)], &[image_of(&photo(256, 256)), image_of(&photo(255, 255))]);
+    let (output, _) = run_keys(&input, json!({ "atlas": true }));
+    let atlas = pictures::picture(file_of(&output, base_color(&output["materials"][0])).0);
+    assert!(atlas.len() / 4 < 128 * 128 && atlas.width() % 4 == 0, "{:?}", atlas.dimensions());
+}
+
+#[test]
+fn primitives_get_the_attributes_that_let_them_join() {
+    let bumpy =
+        with(sampling(0), json!({ "normalTexture": { "index": 0, "scale": 0.1 }, "emissiveFactor": [0.1, 0, 0] }));
+    let mut input = gallery(&[bumpy, red(0.5)], &[image_of(&paint(32, 16, |x, _| [120 + x as u8, 128, 255, 255]))]);
+    let plain = with(square(), json!({ "attributes": { "NORMAL": null, "TEXCOORD_0": null } }));
+    input["meshes"][1] = mesh(painted(attribute(plain, "COLOR_0", floats(&[[0.5, 1.0, 1.0]; 4])), 1));
+    assert_eq!(draw_calls(&run_keys(&input, json!({ "atlas": true })).0), 1);
+}
+
+#[test]
+fn the_notes_say_why_materials_stay_apart() {
+    let tiled = textured(json!({ "extensions": { "KHR_texture_transform": { "scale": [9, 9] } } }));
+    let changed = |change: Value| with(sampling(0), change);
+    let materials =
+        [sampling(0), red(0.5), tiled, changed(json!({ "doubleSided": true })), changed(json!({ "name": "kept" }))];
+    let input = gallery(&materials, &[image_of(&photo(64, 64))]);
+    let (output, report) = run_keys(&input, json!({ "atlas": true, "keep-named-materials": true }));
+    let text = note(&report, "atlas-apart");
+    assert!(["double-sided", "-km"].iter().all(|reason| text.contains(reason)), "{text}");
+    assert!(text.contains("tiled") && output.count("materials") == 4, "{text}");
+}
+
+#[test]
+fn an_atlas_over_the_limit_becomes_several() {
+    let images = Vec::from_iter((0..6).map(|i| image_of(&paint(64, 64, |x, y| [x as u8, y as u8, 40 * i, 255]))));
+    let (output, report) = run_keys(&gallery(&Vec::from_iter((0..6).map(sampling)), &images), json!({ "atlas": 128 }));
+    assert!(draw_calls(&output) == 2 && note(&report, "atlas-pages").contains("128 pixels"));
+}
