@@ -30,6 +30,12 @@ impl Aabb {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
     }
 
+    /// Returns the box with a little room, so that a ray along one of its faces enters it.
+    fn padded(self) -> Self {
+        let room = self.min.abs().max(self.max.abs()).max_element() * f32::EPSILON;
+        Self { min: self.min - room, max: self.max + room }
+    }
+
     fn half_area(self) -> f32 {
         let [x, y, z] = (self.max - self.min).max(Vec3A::ZERO).to_array();
         x * y + y * z + z * x
@@ -71,7 +77,7 @@ fn subtree(items: &mut [Item], depth: u32, corners: &(impl Fn(u32) -> [Vec3A; 3]
         return (Aabb::EMPTY, Node::Empty);
     } else if items.len() <= Leaf::CAPACITY {
         let leaf = Leaf::new(items.iter().map(|item| (item.triangle, corners(item.triangle))));
-        return (items.iter().map(Item::bounds).fold(Aabb::EMPTY, Aabb::union), Node::Leaf(Box::new(leaf)));
+        return (items.iter().map(Item::bounds).fold(Aabb::EMPTY, Aabb::union).padded(), Node::Leaf(Box::new(leaf)));
     }
     let is_large = items.len() >= MIN_TASK;
     let ([a, b], [c, d]) = on_halves(items, depth, is_large, |half| {

@@ -7,7 +7,7 @@ use gltfpack_core::raycast::{Bvh, Hit, Ray};
 fn the_hierarchy_finds_what_a_linear_search_finds() {
     let mut random = fastrand::Rng::with_seed(1);
     let mut point = || Vec3::from([(); 3].map(|()| random.f32() - 0.5));
-    for count in [0, 1, 5, 700] {
+    for count in [0u32, 1, 5, 700] {
         let triangle = |_| {
             let centre = point();
             [(); 3].map(|()| (centre + point() * 0.3).to_array())

@@ -70,6 +70,7 @@ const LOSSY: &[&[&str]] = &[
     &["-tc", "-tu", "-tw", "--jpeg", "-tc -tu normal --texture-fallback", "-tw --texture-psnr 30"],
     &["--basis-encoder reference"],
     &["-ts 0.3", "-tl 4", "-tp", "-tfy"],
+    &["--atlas", "--atlas 64", "--bake --bake-size 64", "--bake-occlusion --bake-size 64", "--remove-hidden"],
     &["--keep-invalid"],
 ];
 

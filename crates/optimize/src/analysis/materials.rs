@@ -62,6 +62,14 @@ impl MaterialInputs {
     }
 }
 
+/// Returns a class within which emissions can share an 8-bit image. The weakest class includes no emission at all.
+pub(crate) fn emission_class(material: &Material) -> u32 {
+    /// The strongest emission of a class is this many times that of the class below.
+    const RANGE: u64 = 12;
+    let inputs = MaterialInputs::of(material);
+    ((inputs.emissive.factor.max_element() * inputs.emissive_strength) as u64).max(1).ilog(RANGE)
+}
+
 /// Returns whether a material's alpha factor makes it fully transparent, whatever its texture holds.
 pub(crate) fn is_invisible(material: &Material) -> bool {
     let alpha = material.base_color()[3];

@@ -35,7 +35,7 @@ fn only_the_islands_in_use_are_copied() {
     let input = gallery(&[corner(0), corner(1)], &[image_of(&photo(256, 256)), image_of(&photo(255, 255))]);
     let (output, _) = run_keys(&input, json!({ "atlas": true }));
     let atlas = pictures::picture(file_of(&output, base_color(&output["materials"][0])).0);
-    assert!(atlas.len() / 4 < 128 * 128 && atlas.width() % 4 == 0, "{:?}", atlas.dimensions());
+    assert!(atlas.len() / 4 < 128 * 128 && atlas.width().is_multiple_of(4), "{:?}", atlas.dimensions());
 }
 
 #[test]
@@ -63,7 +63,7 @@ fn the_notes_say_why_materials_stay_apart() {
 
 #[test]
 fn an_atlas_over_the_limit_becomes_several() {
-    let images = Vec::from_iter((0..6).map(|i| image_of(&paint(64, 64, |x, y| [x as u8, y as u8, 40 * i, 255]))));
-    let (output, report) = run_keys(&gallery(&Vec::from_iter((0..6).map(sampling)), &images), json!({ "atlas": 128 }));
-    assert!(draw_calls(&output) == 2 && note(&report, "atlas-pages").contains("128 pixels"));
+    let images = Vec::from_iter((0..6).map(|i| image_of(&paint(128, 128, |x, y| [x as u8, y as u8, 40 * i, 255]))));
+    let (output, report) = run_keys(&gallery(&Vec::from_iter((0..6).map(sampling)), &images), json!({ "atlas": 256 }));
+    assert!(draw_calls(&output) == 2 && note(&report, "atlas-pages").contains("256 pixels"));
 }

@@ -48,11 +48,22 @@ fn the_normal_map_keeps_the_shading_of_the_removed_triangles_and_of_their_own_ma
     let ripples = surface(48, |uv| uv.extend(0.008 * (uv.dot(Vec2::new(20.0, 9.0))).sin()));
     let mut input = sheets(&[ripples], &[with(color(0.8, 0.8, 0.8), json!({ "normalTexture": { "index": 0 } }))]);
     input["textures"] = json!([{ "source": 0 }]);
-    input["images"] = json!([image_of(&paint(16, 16, |x, y| [90 + 4 * x as u8, 180 - 3 * y as u8, 240, 255]))]);
-    let psnr = |report: Report| report.comparison.unwrap().rest.psnr;
-    let plain = psnr(run_keys(&input, json!({ "triangle-budget": 8, "min-psnr": 1 })).1);
-    let with_maps = psnr(baked(&input, json!({ "triangle-budget": 8, "bake-size": 128 })).1);
-    assert!(with_maps > plain + 5.0, "{with_maps} against {plain}");
+    input["images"] = json!([image_of(&paint(4, 4, |_, _| [166, 102, 246, 255]))]);
+    let (mut output, _) = baked(&input, json!({ "triangle-budget": 2, "bake-size": 256 }));
+    let info = output["materials"][0]["normalTexture"].clone();
+    output.json["materials"][0]["pbrMetallicRoughness"]["baseColorTexture"] = info.clone();
+    let [a, b, c] = <[Corner; 3]>::try_from(output.draw(Pose::Rest).swap_remove(0).corners).unwrap();
+    for weights in [[0.6, 0.2], [0.2, 0.6], [0.3, 0.3], [0.15, 0.2]] {
+        let point = a.position + (b.position - a.position) * weights[0] + (c.position - a.position) * weights[1];
+        let [x, y, z, _] = texel_at(&output, &info, point.into()).map(|byte| f64::from(byte) / 127.5 - 1.0);
+        let tangent = a.tangent.truncate();
+        let seen = (tangent * x + a.normal.cross(tangent) * a.tangent.w * y + a.normal * z).as_vec3();
+        // The source's tangent is along X, and its bitangent points up the image, which is against Y.
+        let slope = Vec2::new(20.0, 9.0) * 0.008 * (20.0 * point.x + 9.0 * point.y).cos() as f32;
+        let expected =
+            Vec3::new(1.0, 0.0, slope.x) * 0.3 + Vec3::new(0.0, 1.0, slope.y) * 0.2 + (-slope).extend(1.0) * 0.93;
+        assert!(seen.angle_between(expected) < 0.05, "{seen} against {expected}");
+    }
 }
 
 #[test]
@@ -152,4 +163,46 @@ fn the_bytes_do_not_depend_on_the_number_of_threads() {
         pool.install(|| try_pack(&glb(&input), &options).unwrap().0.bytes)
     });
     assert!(one == three);
+}
+
+#[test]
+fn a_remeshed_surface_keeps_its_skin_and_its_morph_targets() {
+    for input in [rig(bump(1)), morphing()] {
+        let (output, _) =
+            try_pack(&glb(&input), &keys(json!({ "bake": true, "bake-size": 64, "remesh": 16 }))).unwrap();
+        assert!(deviation(&Model::of(&input), &output, Pose::At(0, 0.7)).max < 0.2);
+    }
+}
+
+#[test]
+fn only_a_closed_surface_joins_a_double_sided_one() {
+    let materials = [with(red(1.0), json!({ "doubleSided": true })), red(0.2)];
+    let open = surface(1, |uv| (uv + 2.0).extend(0.0));
+    let closed = surface(8, |uv| {
+        let [around, down] = [uv.x * 2.0, uv.y].map(|half_turns| Vec2::from_angle(half_turns * std::f32::consts::PI));
+        Vec3::new(around.x * down.y + 3.0, down.x, around.y * down.y)
+    });
+    assert_eq!(
+        [open, closed].map(|other| draw_calls(&baked(&sheets(&[square(), other], &materials), json!({})).0)),
+        [2, 1]
+    );
+}
+
+#[test]
+fn a_strong_emitter_shares_no_image_with_weak_ones() {
+    let lamp = |strength: u32| json!({ "emissiveFactor": [0, 1, 0], "extensions": { "KHR_materials_emissive_strength": { "emissiveStrength": strength } } });
+    let input = gallery(&[lamp(1000), lamp(2), red(1.0)], &[]);
+    for flag in ["atlas", "bake"] {
+        assert_eq!(run_keys(&input, json!({ flag: true })).0.count("materials"), 2, "{flag}");
+    }
+}
+
+#[test]
+fn a_double_sided_face_takes_the_occlusion_of_its_open_side() {
+    let wall = surface(1, |uv| (uv * 3.0 - 1.0).extend(0.02));
+    let input = sheets(&[square(), wall], &[with(red(1.0), json!({ "doubleSided": true })), red(0.5)]);
+    let (output, _) =
+        run_keys(&input, json!({ "bake-occlusion": true, "bake-size": 64, "png": true, "keep-texels": true }));
+    let textures = list(&output["materials"]).iter().filter_map(|material| material.get("occlusionTexture"));
+    assert_eq!(textures.flat_map(|info| picture(file_of(&output, info).0).into_raw()).min().unwrap_or(255), 255);
 }

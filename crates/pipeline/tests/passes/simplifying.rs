@@ -169,7 +169,7 @@ fn a_budget_counts_instances_and_favours_large_meshes() {
         let all = report.output.triangles as usize;
         let of_small = triangles_beyond(&output, 15.0);
         assert!((1490..=1500).contains(&all) && all - of_small > 5 * of_small / 4, "{of_small} of {all}");
-        assert_eq!(report.simplification[0].effort, SimplifyEffort::Careful);
+        assert_eq!(report.simplification[0].effort, SimplifyEffort::Permissive);
     }
     assert_eq!(run(&gltf, budget(10_000)).1.output.triangles, 9488);
 }
@@ -179,7 +179,8 @@ fn a_budget_raises_the_effort_only_when_it_must() {
     let gltf = single(faceted(bump(20)));
     for (triangles, effort) in [(300, SimplifyEffort::Permissive), (6, SimplifyEffort::Sloppy)] {
         let (_, report) = run(&gltf, budget(triangles));
-        assert!(report.output.triangles <= triangles && codes(report.notes()).contains(&"budget-effort"));
+        assert!(report.output.triangles <= triangles);
+        assert_eq!(codes(report.notes()).contains(&"budget-effort"), effort == SimplifyEffort::Sloppy);
         assert_eq!(report.simplification[0].effort, effort);
     }
     let failure = |change: fn(&mut Options)| {

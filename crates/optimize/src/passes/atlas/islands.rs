@@ -22,6 +22,8 @@ const GUTTER_RATIO: f32 = 1.0 / 256.0;
 const SWATCH_RADIUS: f32 = 8.0;
 /// A UV that is this many texels outside its image still counts as inside.
 const BORDER_TOLERANCE: f32 = 0.5;
+/// An image keeps its gutter if it has fewer cells along a side, since moving its UVs inwards would show.
+const MIN_CLIPPED_CELLS: u32 = 32;
 const TASK_TRIANGLES: usize = 1 << 12;
 
 /// Returns whether the texels that a member samples are not many more than its images have.
@@ -46,8 +48,9 @@ impl Islands {
         let texels = member.look.texels();
         let size = UVec2::from(texels).as_vec2();
         let [min, max] = member.bounds().map(|corner| corner * size);
-        let is_inside =
-            min.cmpge(Vec2::splat(-BORDER_TOLERANCE)) & max.cmple(size + BORDER_TOLERANCE) & size.cmpgt(Vec2::ZERO);
+        let is_inside = min.cmpge(Vec2::splat(-BORDER_TOLERANCE))
+            & max.cmple(size + BORDER_TOLERANCE)
+            & size.cmpge(Vec2::splat((MIN_CLIPPED_CELLS * cell) as f32));
         let is_clipped = is_inside & BVec2::splat(clips);
         let gutter = if texels == [0; 2] {
             SWATCH_RADIUS
@@ -81,7 +84,9 @@ impl Islands {
     fn position(&self, uv: [f32; 2]) -> Vec2 {
         let size = UVec2::from(self.texels).as_vec2();
         let position = Vec2::from(uv) * size;
-        Vec2::select(self.is_clipped.into(), position.min(size - 0.5).max(Vec2::splat(0.5)), position)
+        // A cell is one block of the coarsest image.
+        let inset = Vec2::splat((self.cell / BLOCK) as f32 / 2.0);
+        Vec2::select(self.is_clipped.into(), position.min(size - inset).max(inset), position)
     }
 
     /// Returns the position of a UV in the atlas, in texels.

@@ -165,8 +165,8 @@ fn maps(members: &[&Member]) -> Vec<Map> {
     let is_packable =
         |input: usize| first[input].slot.class == TextureClass::Data && channels(input).all(|channel| channel < 3);
     let mut maps: Vec<Map> = Vec::new();
-    for input in 0..first.len() {
-        if members.iter().all(|member| is_constant_like(&member.look.inputs[input], &first[input])) {
+    for (input, own) in first.iter().enumerate() {
+        if members.iter().all(|member| is_constant_like(&member.look.inputs[input], own)) {
             continue;
         }
         let ratios = members.iter().filter_map(|member| {
@@ -174,8 +174,9 @@ fn maps(members: &[&Member]) -> Vec<Map> {
             Some((UVec2::from(member.look.texels()) / size).min_element())
         });
         let reduction = 1 << ratios.fold(MAX_REDUCTION, u32::min).ilog2();
-        let is_beside =
-            |other: &usize| is_packable(*other) && channels(*other).all(|used| channels(input).all(|own| own != used));
+        let is_beside = |other: &usize| {
+            is_packable(*other) && channels(*other).all(|used| channels(input).all(|channel| channel != used))
+        };
         match maps.iter_mut().find(|map| is_packable(input) && map.inputs.iter().all(is_beside)) {
             Some(map) => {
                 map.inputs.push(input);

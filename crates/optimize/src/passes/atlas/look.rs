@@ -7,7 +7,7 @@ use gltfpack_texture::{Header, Usage, Wrap};
 use serde_json::{Value, json};
 
 use super::digest;
-use crate::analysis::{TextureSampling, describe_image};
+use crate::analysis::{TextureSampling, describe_image, emission_class};
 
 /// What a material looks like, apart from the document that it is in.
 #[derive(Clone)]
@@ -15,6 +15,7 @@ pub(super) struct Look {
     /// This is the material without its inputs. It must be equal for materials that are merged.
     pub(super) remainder: Material,
     pub(super) is_pixelated: bool,
+    emission_class: u32,
     /// Equal remainders have the same slots, in the same order.
     pub(super) inputs: Vec<Input>,
     pub(super) digest: u128,
@@ -93,7 +94,12 @@ impl Look {
         }
         let is_pixelated = inputs.iter().flat_map(|input| &input.image).any(|image| image.usage.is_pixelated);
         let digest = digest(&(&remainder, is_pixelated, Vec::from_iter(inputs.iter().map(Input::key))));
-        Ok(Self { remainder, is_pixelated, inputs, digest })
+        Ok(Self { remainder, is_pixelated, emission_class: emission_class(material), inputs, digest })
+    }
+
+    /// Returns what has to be equal for looks that are merged.
+    pub(super) fn key(&self) -> (&Material, bool, u32) {
+        (&self.remainder, self.is_pixelated, self.emission_class)
     }
 
     pub(super) fn images(&self) -> impl Iterator<Item = &SourceImage> {
@@ -153,6 +159,7 @@ pub(super) fn difference(a: &Look, b: &Look) -> &'static str {
         (first.alpha_mode() != second.alpha_mode(), "their alpha modes differ"),
         (first.is_double_sided() != second.is_double_sided(), "only one is double-sided"),
         (first.meta.extensions != second.meta.extensions, "their extensions differ"),
+        (a.emission_class != b.emission_class, "one emits far more light"),
         (a.is_pixelated != b.is_pixelated, "their filters differ"),
     ];
     differences

@@ -6,6 +6,7 @@ use gltfpack_document::{AlphaMode, Attribute, Document, Geometry, Id, Material, 
 use rayon::prelude::*;
 
 use super::digest;
+use super::islands::fit_few_tiles;
 use super::look::Look;
 use crate::support::{UnionFind, group_by, identity};
 use crate::{Options, Report};
@@ -64,6 +65,10 @@ pub(super) fn candidates(document: &Document, options: &Options, report: &mut Re
                 candidates.push(Candidate { look, name, uv_set, transform, primitives });
             }
         }
+    }
+    let mut fits = of_candidates(document, &candidates).par_iter().map(fit_few_tiles).collect::<Vec<_>>().into_iter();
+    for tiled in candidates.extract_if(.., |_| fits.next() == Some(false)) {
+        report.notes.add("atlas-apart", format_args!("{} stays apart, since its textures are tiled", tiled.name));
     }
     candidates
 }

@@ -51,11 +51,12 @@ pub(crate) fn build(
 ) -> Result<Atlas> {
     let members =
         group_by(members.into_iter().map(|member| (member.look.digest, member))).into_iter().filter_map(Member::union);
+    // Materials that look the same may each cover few tiles, and many together.
     let (members, tiled): (Vec<_>, Vec<_>) = members.partition(islands::fit_few_tiles);
     for member in &tiled {
         report.notes.add("atlas-apart", format_args!("{} stays apart, since its textures are tiled", member.name));
     }
-    let groups = group_by(members.iter().map(|member| ((&member.look.remainder, member.look.is_pixelated), member)));
+    let groups = group_by(members.iter().map(|member| (member.look.key(), member)));
     for group in groups.iter().skip(1) {
         let difference = look::difference(&group[0].look, &groups[0][0].look);
         report.notes.add(
@@ -67,10 +68,7 @@ pub(crate) fn build(
     let may_crop = options.viewers.load(TEXTURE_TRANSFORM) && !options.viewers.have(Limitation::TextureTransforms);
     let mut atlas = Atlas::default();
     for group in groups.into_iter().filter(|group| group.len() > 1) {
-        let is_other = |it: &&Member| {
-            (&it.look.remainder, it.look.is_pixelated) != (&group[0].look.remainder, group[0].look.is_pixelated)
-        };
-        let others = members.iter().filter(is_other).chain(&tiled);
+        let others = members.iter().filter(|it| it.look.key() != group[0].look.key()).chain(&tiled);
         let kept_images = others.flat_map(|it| it.look.images()).map(|image| image.digest).collect();
         let layouts = Layout::of_pages(group, &Limits { max_side, may_crop, kept_images });
         if layouts.len() != 1 || layouts[0].is_partial {

@@ -1,5 +1,6 @@
 //! Finds the primitives that can share a baked material, and strips them down to their shape.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use foldhash::HashSet;
@@ -10,7 +11,7 @@ use gltfpack_document::{
 };
 
 use crate::Report;
-use crate::analysis::MaterialInputs;
+use crate::analysis::{MaterialInputs, Occluders, RigidBody, Surface, emission_class, hemisphere, triangle_points};
 use crate::passes::mesh::{MeshOverrides, Piece, join, weld_equal_vertices};
 use crate::support::group_by;
 
@@ -48,8 +49,10 @@ pub(super) fn material_in(primitive: &Primitive, variant: Option<usize>) -> Opti
 pub(super) fn find(document: &Document, overrides: &MeshOverrides, report: &mut Report) -> Vec<Group> {
     let variants = Vec::from_iter([None].into_iter().chain((0..document.count(Kind::Variant)).map(Some)));
     let default = Material::default();
+    let has_double_sided = document.materials.iter().any(Material::is_double_sided);
     let mut members = Vec::new();
     for (id, mesh) in document.meshes.entries() {
+        let occluders = LazyCell::new(|| RigidBody::alone(id).occluders(document));
         for (index, primitive) in mesh.primitives.iter().enumerate().filter(|(_, it)| it.geometry.triangle_count() > 0)
         {
             let materials = variants
@@ -66,7 +69,12 @@ pub(super) fn find(document: &Document, overrides: &MeshOverrides, report: &mut 
                     format_args!("{} keeps its material, since {reason}", Owner::Primitive(id, index)),
                 ),
                 None => {
-                    members.push((Vec::from_iter(materials.iter().map(|it| remainder(it))), (id, index, materials)))
+                    let is_culled = has_double_sided
+                        && !materials.iter().all(|it| it.is_double_sided())
+                        && shows_back(&primitive.geometry, &occluders);
+                    let sides = |material: &Material| is_culled.then(|| material.is_double_sided());
+                    let key = Vec::from_iter(materials.iter().map(|it| (remainder(it), emission_class(it), sides(it))));
+                    members.push((key, (id, index, materials)));
                 }
             }
         }
@@ -86,6 +94,25 @@ pub(super) fn find(document: &Document, overrides: &MeshOverrides, report: &mut 
         group
     };
     group_by(members).into_iter().map(group).collect()
+}
+
+/// Returns whether the back faces of a geometry can be seen from outside its mesh, so that culling them matters.
+fn shows_back(geometry: &Geometry, occluders: &Occluders) -> bool {
+    const RAYS: u32 = 1024;
+    const MAX_SEEN_RATIO: f32 = 0.05;
+    let surface = Surface::of([geometry]);
+    let [mut seen, mut total] = [0.0; 2];
+    for (ray, weights) in (0..RAYS).zip(triangle_points(0)) {
+        let triangle = (u64::from(ray) * u64::from(surface.triangle_count()) / u64::from(RAYS)) as u32;
+        let point = surface.point(triangle, weights);
+        let back = -point.face_normal();
+        let escapes = hemisphere(back, ray)
+            .take(1)
+            .all(|it| occluders.distance(point.position(), back, it, f32::INFINITY).is_none());
+        total += surface.area_vector(triangle).length();
+        seen += if escapes { surface.area_vector(triangle).length() } else { 0.0 };
+    }
+    seen > MAX_SEEN_RATIO * total
 }
 
 fn obstacle(Primitive { geometry, meta, .. }: &Primitive) -> Option<&'static str> {
@@ -117,8 +144,8 @@ fn material_obstacle(material: &Material) -> Option<&'static str> {
     obstacles.into_iter().find_map(|(applies, reason)| applies.then_some(reason))
 }
 
-/// Returns the properties that must be equal in a group. An opaque or a single-sided surface can be drawn as a masked
-/// or a double-sided one, so those are not among them.
+/// Returns the properties that must be equal in a group. An opaque surface can be drawn as a masked one, and a closed
+/// one as double-sided, so those are not among them.
 fn remainder(material: &Material) -> Material {
     let mut remainder = Material::default();
     remainder

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{DMat3, DMat4, Vec2, Vec4};
+use glam::{DMat3, DMat4, Vec2, Vec3, Vec4};
 use gltfpack_document::extensions::TextureClass;
 use gltfpack_document::{Attribute, Document, Error, Geometry, Id, Material, Mesh, Mode, Pin, Primitive, Result};
 use gltfpack_texture::{Class, Codec, Pixels, Usage, resize};
@@ -12,7 +12,9 @@ use serde_json::json;
 use super::layout;
 use super::projection::Projection;
 use super::raster::Raster;
-use crate::analysis::{MeshInstances, Occluders, RigidBody, SampledMaterials, Surface, SurfacePoint, hemisphere};
+use crate::analysis::{
+    MeshInstances, Occluders, RigidBody, SampledMaterial, SampledMaterials, Surface, SurfacePoint, hemisphere,
+};
 use crate::options::BakeOptions;
 use crate::passes::textures::to_texel;
 use crate::passes::{mesh, scene};
@@ -60,21 +62,26 @@ impl AmbientOcclusion {
         Self(shared.into_par_iter().enumerate().map(|(mesh, shared)| shared.unwrap_or_else(|| alone(mesh))).collect())
     }
 
-    /// Returns the ratio of ambient light at a point, for the texel at `centre` of an image with this `side`.
-    fn at(&self, mesh: Id<Mesh>, point: &SurfacePoint, centre: Vec2, side: u32) -> f32 {
+    /// Returns the ratio of ambient light at a point, for the texel at `centre` of an image with this `side`. The two
+    /// sides of a double-sided surface share a texel, which gets the brighter.
+    fn at(&self, mesh: Id<Mesh>, point: &SurfacePoint, material: &SampledMaterial, centre: Vec2, side: u32) -> f32 {
         let Surroundings { occluders, matrix, normal_matrix } = &self.0[mesh.index()];
         let position = transform_point(matrix, point.position());
         let [face, normal] =
             [point.face_normal(), point.normal()].map(|normal| transform_normal(normal_matrix, normal));
         let reach = DISTANCE * occluders.size;
         let rays = (IMAGE_RAYS / side.pow(2)).clamp(RAYS[0], RAYS[1]);
-        // A ray below the face would hit the face itself.
-        let directions = hemisphere(normal, centre.y as u32 * side + centre.x as u32)
-            .map(|it| it - face * (2.0 * it.dot(face).min(0.0)));
-        let light = |direction| {
-            occluders.distance(position, face, direction, reach).map_or(1.0, |distance| (distance / reach).powi(2))
+        let on_side = |face: Vec3, normal: Vec3| {
+            // A ray below the face would hit the face itself.
+            let directions = hemisphere(normal, centre.y as u32 * side + centre.x as u32)
+                .map(|it| it - face * (2.0 * it.dot(face).min(0.0)));
+            let light = |direction| {
+                occluders.distance(position, face, direction, reach).map_or(1.0, |distance| (distance / reach).powi(2))
+            };
+            directions.take(rays as usize).map(light).sum::<f32>() / rays as f32
         };
-        directions.take(rays as usize).map(light).sum::<f32>() / rays as f32
+        let front = on_side(face, normal);
+        if material.is_double_sided && front < 1.0 { front.max(on_side(-face, -normal)) } else { front }
     }
 
     /// Returns the occlusion of the source, in the UVs of simplified `shapes`.
@@ -91,7 +98,9 @@ impl AmbientOcclusion {
                 let index = triangle.geometry;
                 let sample =
                     projections[index].sample(triangle.index, triangle.weights_at(centre), 0.0, &materials[index]);
-                [grey(sample.map_or(1.0, |sample| self.at(shapes[index].0, &sample.point, centre, side)))]
+                [grey(
+                    sample.map_or(1.0, |sample| self.at(shapes[index].0, &sample.point, sample.material, centre, side)),
+                )]
             });
         resize(pixels, [full_side; 2], false, &Usage::new(Class::Data))
     }
@@ -146,11 +155,8 @@ pub(crate) fn add_occlusion(
     let [pixels] = raster.shade(&|done| progress.update("baking", 0.23 + 0.3 * done), |triangle, centre| {
         let receiver = &receivers[page[triangle.geometry].0];
         let point = surfaces[triangle.geometry].point(triangle.index, triangle.weights_at(centre));
-        [grey(
-            occlusion
-                .at(receiver.mesh, &point, centre, side)
-                .min(point.occlusion(materials.get(primitive(receiver).material))),
-        )]
+        let material = materials.get(primitive(receiver).material);
+        [grey(occlusion.at(receiver.mesh, &point, material, centre, side).min(point.occlusion(material)))]
     });
     let texture = NewImage::new(&pixels, TextureClass::Data, Codec::Jpeg, &options.textures)?.add_to(document, false);
 

@@ -86,7 +86,8 @@ pub(crate) fn shapes(document: &mut Document, resolution: u32, is_selected: impl
     check_size(&jobs, resolution)?;
     let remesh_one = |(source, voxels): (Source, u32)| {
         let Surface { indices, positions, .. } = &source.surface;
-        let remeshed = remesh::surface(indices, positions, &remesh::Options::new(voxels));
+        // Only a painted surface knows the sources of its vertices.
+        let remeshed = remesh::painted(indices, positions, &remesh::Options::new(voxels), |_| Some([1.0; 4]));
         (!remeshed.indices.is_empty()).then(|| output::geometry(&remeshed, &source))
     };
     let shapes: Vec<Option<Geometry>> = jobs.into_par_iter().with_max_len(1).map(remesh_one).collect();

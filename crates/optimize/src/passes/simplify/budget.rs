@@ -59,12 +59,7 @@ pub(super) fn simplify_to_budget(
             Err(count) => remaining = count,
             Ok(results) if effort == first => return Ok(results),
             Ok(results) => {
-                let method = match effort {
-                    SimplifyEffort::Sloppy => {
-                        "sloppy simplification, which has no limit on the error and may tear textures"
-                    }
-                    _ => "permissive simplification, which moves the seams of normals and colours",
-                };
+                let method = "sloppy simplification, which has no limit on the error and may tear textures";
                 report.notes.add("budget-effort", format_args!("meeting the budget needed {method}"));
                 return Ok(results);
             }

@@ -166,10 +166,8 @@ mod tests {
 
     #[test]
     fn a_task_that_exceeds_system_memory_is_an_error() {
-        let error = scheduler(&context(1, 100))
-            .check_memory(1 << 60, "it", "", &mut Report::default())
-            .unwrap_err()
-            .to_string();
+        let error =
+            context(1, 100).memory.check(1 << 60, "it", "", &mut crate::Report::default()).unwrap_err().to_string();
         assert!(error.contains("this machine has"), "{error}");
     }
 
