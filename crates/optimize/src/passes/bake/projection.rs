@@ -101,10 +101,6 @@ impl<'a> Projection<'a> {
         let own = self.target.point(triangle, weights);
         let position = own.position();
         let outward = own.blend(self.directions[triangle as usize]).normalize_or(Vec3::Z);
-        let is_other = |hit: &Hit| hit.triangle != triangle && hit.distance > SELF_DISTANCE * self.reach;
-        let neighbour = self.bvh.first_hit(&Ray::new(position, outward, 2.0 * self.reach), is_other);
-        let height = neighbour.map_or(self.reach, |hit| hit.distance / 2.0);
-
         let sample = |hit: &Hit| {
             let mut point = surface.point(hit.triangle, hit.weights);
             point.footprint = footprint;
@@ -113,8 +109,19 @@ impl<'a> Projection<'a> {
         };
         let has_masks = materials.iter().any(|material| material.alpha_mode == AlphaMode::Mask);
         let is_solid = |hit: &Hit| !has_masks || !sample(hit).is_cut_out();
-        let ray = Ray::new(position + outward * height, -outward, height + self.reach);
-        let hit = bvh.first_hit(&ray, |hit| hit.is_front && is_solid(hit));
+        let cast = |height: f32| {
+            let ray = Ray::new(position + outward * height, -outward, height + self.reach);
+            (ray, bvh.first_hit(&ray, |hit| hit.is_front && is_solid(hit)))
+        };
+        let (mut ray, mut hit) = cast(self.reach);
+        // Only a hit above the target can belong to a neighbour, so most texels need a short second ray or none.
+        let height = hit.map_or(self.reach, |hit| self.reach - hit.distance);
+        let is_other = |hit: &Hit| hit.triangle != triangle && hit.distance > SELF_DISTANCE * self.reach;
+        if height > 0.0
+            && let Some(neighbour) = self.bvh.first_hit(&Ray::new(position, outward, 2.0 * height), is_other)
+        {
+            (ray, hit) = cast(neighbour.distance / 2.0);
+        }
         let hit = hit.or_else(|| has_masks.then(|| bvh.first_hit(&ray, |hit| hit.is_front)).flatten());
         if let Some(hit) = hit {
             return Some(sample(&hit));

@@ -214,11 +214,15 @@ impl<'a> Fitter<'a> {
         let own = first.samples(SAMPLES[1] * first.triangles.len(), importance);
         let mut positions = first.positions.to_vec();
 
-        for _ in 0..ITERATIONS {
+        for iteration in 0..ITERATIONS {
             let mesh = Mesh { positions: &positions, ..first };
             let bvh = Bvh::new(mesh.triangles.as_flattened(), mesh.positions);
-            let inward =
-                on_source.par_iter().filter_map(|&to| Some([mesh.nearest(&bvh, &self.source, to, reach)?, to]));
+            // Moves need fewer samples than flips do, so they take turns.
+            let inward = on_source
+                .par_iter()
+                .skip(iteration % 2)
+                .step_by(2)
+                .filter_map(|&to| Some([mesh.nearest(&bvh, &self.source, to, reach)?, to]));
             let outward =
                 own.par_iter().filter_map(|&from| Some([from, self.source.nearest(&self.bvh, &mesh, from, reach)?]));
             // A vertex with few samples hardly moves.
