@@ -9,14 +9,14 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use foldhash::fast::FixedState;
 use foldhash::{HashMap, HashSet};
 use gltfpack_document::extensions::{self, ANIMATION_POINTER, Extension, LOD, TEXTURE_TRANSFORM};
-use gltfpack_document::{Attribute, Document, Id, JsonMap, Kind, Owner, Stream};
+use gltfpack_document::{Attribute, Document, Id, JsonMap, Kind, Owner, Stream, splats};
 use rayon::prelude::*;
 use serde_json::Value;
 
 /// The textures of these extensions hold ids and numbers, which must not change.
 const DATA_TEXTURE_EXTENSIONS: [&str; 2] = ["EXT_mesh_features", METADATA];
 const METADATA: &str = "EXT_structural_metadata";
-const SPLATS: &str = "KHR_gaussian_splatting";
+
 /// The values of these extensions describe the output, and not its source.
 const REWRITTEN: [&str; 4] = [TEXTURE_TRANSFORM, LOD, ANIMATION_POINTER, "FB_geometry_metadata"];
 /// Unused items may be dropped from these lists at the root.
@@ -151,7 +151,15 @@ fn exact_streams(document: &Document) -> BTreeMap<String, Vec<&Stream>> {
     for primitive in document.primitives() {
         let has = |extension: &str| primitive.meta.extensions.contains_key(extension);
         let is_exact = |attribute: &Attribute| {
-            matches!(attribute, Attribute::Custom(_)) || has(SPLATS) || has(METADATA) && named.contains(attribute)
+            match primitive.is_splats() {
+                // Pictures compare the attributes of splats, which may be rounded and dropped.
+                true => false,
+                false => {
+                    matches!(attribute, Attribute::Custom(_))
+                        || has(splats::EXTENSION)
+                        || has(METADATA) && named.contains(attribute)
+                }
+            }
         };
         for (attribute, stream) in primitive.geometry.attributes.iter().filter(|(attribute, _)| is_exact(attribute)) {
             streams.entry(attribute.to_string()).or_default().push(stream);

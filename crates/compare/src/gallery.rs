@@ -3,7 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use glam::{DMat4, DVec2};
 use gltfpack_document::extensions::LOD;
-use gltfpack_document::{Clusters, Document, Error, ErrorKind, Geometry, Id, Node, Result};
+use gltfpack_document::{Clusters, Document, Error, ErrorKind, Geometry, Id, Node, Primitive, Result};
 use gltfpack_texture::{Pixels, encode_jpeg};
 use serde::{Deserialize, Serialize};
 
@@ -57,6 +57,11 @@ impl Picture {
 pub(crate) fn draw(documents: [&Document; 2], images: &Images, scene: usize) -> Result<Vec<Picture>> {
     let models = Model::pair(documents, images);
     let pair = ScenePair::new(models.each_ref(), scene);
+    let of_splats = pair.front_splat_pictures().map(|splats| side_by_side(&splats, ", splats")).transpose()?;
+    let of_splats = of_splats.map_or(Vec::new(), Vec::from);
+    if !of_splats.is_empty() && documents[0].primitives().all(Primitive::is_splats) {
+        return Ok(of_splats);
+    }
     let normalization = pair.normalization;
     let posed = pair.at_rest();
     let camera = posed.front_camera(SIDE);
@@ -69,6 +74,7 @@ pub(crate) fn draw(documents: [&Document; 2], images: &Images, scene: usize) -> 
         let close_up = render_both(&camera.zoomed(centre * SUPERSAMPLING as f64, ZOOM as f64));
         pictures.extend(side_by_side(&close_up, ", close-up")?);
     }
+    pictures.extend(of_splats);
     // Each false-colour picture builds a model of its own, so the memory of these is released first.
     drop(pair);
     drop(models);

@@ -26,6 +26,7 @@ mod raw_json;
 mod render;
 mod requirements;
 mod shading;
+mod splats;
 mod world;
 
 use gltfpack_document::{Document, Result, Source};

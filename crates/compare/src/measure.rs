@@ -2,6 +2,8 @@
 
 use glam::{DMat4, DVec3};
 use gltfpack_document::Animation;
+use gltfpack_texture::Pixels;
+use rayon::prelude::*;
 
 use crate::comparison::{Details, Measure, Motion};
 use crate::distance::{self, Side};
@@ -12,6 +14,7 @@ use crate::pose::{self, AnimatedProperties};
 use crate::primitive::to_dvec3;
 use crate::raster::Camera;
 use crate::render::{Difference, SUPERSAMPLING, render};
+use crate::splats::Splats;
 use crate::world::{InstanceGroup, World};
 use crate::{attributes, inventory, layers};
 
@@ -25,6 +28,8 @@ const VIEW_DIRECTIONS: [DVec3; 4] = [
 /// A pose is rendered with this many pixels along each side, and its surface is sampled at this many points.
 const AT_REST: Resolution = Resolution { pixels: 256, surface_samples: 20_000 };
 const IN_MOTION: Resolution = Resolution { pixels: 96, surface_samples: 2_000 };
+/// Splats are rendered with this many pixels along each side.
+const SPLAT_PIXELS: usize = 512;
 /// The details of about this many faces are compared.
 const DETAILED_FACES: usize = 50_000;
 /// The displacement between two poses is measured at up to this many vertices.
@@ -53,6 +58,7 @@ struct RestInstances<'a> {
 /// The same scene in both models.
 pub(crate) struct ScenePair<'a> {
     sides: [RestInstances<'a>; 2],
+    scene: usize,
     pub(crate) normalization: DMat4,
 }
 
@@ -74,7 +80,7 @@ impl<'a> ScenePair<'a> {
                 [&scene_nodes.stationary, &scene_nodes.animated].map(|nodes| model.group(nodes, &pose, &normalization));
             RestInstances { model, scene_nodes, stationary, animated }
         };
-        Self { sides: rayon::join(|| instantiate(old), || instantiate(new)).into(), normalization }
+        Self { sides: rayon::join(|| instantiate(old), || instantiate(new)).into(), scene, normalization }
     }
 
     /// Returns the diagonal of the first model's bounding box, in world units.
@@ -115,7 +121,28 @@ impl<'a> ScenePair<'a> {
         let faces = worlds[0].sample_visible_faces(posed.diagonal, DETAILED_FACES);
         let closed_gap = layers::widest_closed_gap(worlds, posed.diagonal, DETAILED_FACES);
         let details = Details { closed_gap, ..attributes::compare(&faces, worlds, posed.diagonal) };
-        (Measure { psnr: difference.psnr(), ..measure }, details)
+        let of_splats = self
+            .splat_pictures(&VIEW_DIRECTIONS)
+            .map(|views| views.iter().map(Difference::between).sum::<Difference>());
+        (
+            Measure {
+                psnr: of_splats.into_iter().fold(difference.psnr(), |psnr, own| psnr.min(own.psnr())),
+                ..measure
+            },
+            details,
+        )
+    }
+
+    /// Returns the pictures of both models' splats from the front, the right and above, if the first has any.
+    pub(crate) fn front_splat_pictures(&self) -> Option<[Pixels; 2]> {
+        self.splat_pictures(&VIEW_DIRECTIONS[..1])?.pop()
+    }
+
+    fn splat_pictures(&self, directions: &[DVec3]) -> Option<Vec<[Pixels; 2]>> {
+        let [old, new] = self.sides.each_ref().map(|side| Splats::of(side.model, self.scene, self.normalization));
+        let framing = old.framing()?;
+        let view = |from: &DVec3| [&old, &new].map(|splats| splats.render(framing, from.as_vec3a(), SPLAT_PIXELS));
+        Some(directions.par_iter().map(view).collect())
     }
 
     /// Measures up to `at_once` animations at a time.

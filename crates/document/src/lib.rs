@@ -16,6 +16,7 @@ mod links;
 mod model;
 mod read;
 mod schema;
+pub mod splats;
 mod text;
 mod unknown_links;
 mod uri;

@@ -1,9 +1,9 @@
 //! The table of input formats.
 
 use gltfpack_document::importer::GIT_LFS_SIGNATURE;
-use gltfpack_document::{Error, Input, Limits, Resolver, Result, Source};
+use gltfpack_document::{Error, Input, Resolver, Result, Source};
 
-use crate::obj;
+use crate::{Settings, obj, ply, spz, stl, text};
 
 /// No magic number in the table is longer than this many bytes.
 const MAX_MAGIC_LEN: u64 = 32;
@@ -21,7 +21,7 @@ pub struct Format {
     reader: Result<Reader, &'static str>,
 }
 
-type Reader = fn(Source, &dyn Resolver, &Limits) -> Result<Input>;
+type Reader = fn(Source, &dyn Resolver, &Settings) -> Result<Input>;
 
 /// A signature says how a format is recognized from the first bytes of a file.
 #[derive(Debug)]
@@ -39,21 +39,16 @@ pub static FORMATS: &[Format] = &[
     Format {
         name: "FBX",
         file_extensions: &["fbx"],
-        signature: Signature::Magic(&[b"Kaydara FBX Binary", b"; FBX"]),
-        reader: Err("this is an FBX file; export it as glTF first"),
+        signature: Signature::Test(is_fbx),
+        #[cfg(feature = "ufbx")]
+        reader: Ok(crate::fbx::read),
+        #[cfg(not(feature = "ufbx"))]
+        reader: Err("this is an FBX file, and this build lacks the ufbx feature; export it as glTF first"),
     },
-    Format {
-        name: "PLY",
-        file_extensions: &["ply"],
-        signature: Signature::Magic(&[b"ply\n", b"ply\r"]),
-        reader: Err("this is a PLY or an STL file; export it as glTF or OBJ first"),
-    },
-    Format {
-        name: "STL",
-        file_extensions: &["stl"],
-        signature: Signature::Magic(&[b"solid "]),
-        reader: Err("this is a PLY or an STL file; export it as glTF or OBJ first"),
-    },
+    Format { name: "PLY", file_extensions: &["ply"], signature: Signature::Test(ply::is_ply), reader: Ok(ply::read) },
+    Format { name: "SPZ", file_extensions: &["spz"], signature: Signature::Test(spz::is_spz), reader: Ok(spz::read) },
+    // The header of a binary STL may start with any of the magic numbers below.
+    Format { name: "STL", file_extensions: &["stl"], signature: Signature::Test(stl::is_stl), reader: Ok(stl::read) },
     Format {
         name: "Blender",
         file_extensions: &["blend"],
@@ -84,10 +79,18 @@ pub static FORMATS: &[Format] = &[
         name: "glTF",
         file_extensions: &["gltf", "glb", "vrm"],
         signature: Signature::Test(gltfpack_document::is_gltf),
-        reader: Ok(gltfpack_document::read),
+        reader: Ok(|source, resolver, settings| gltfpack_document::read(source, resolver, &settings.limits)),
     },
     Format { name: "OBJ", file_extensions: &["obj"], signature: Signature::Fallback, reader: Ok(obj::read) },
 ];
+
+/// The text form has no magic number, but starts with a comment or with its header.
+fn is_fbx(source: &Source) -> Result<bool> {
+    let start = text::start_of(source)?;
+    let first_node = text::lines(&start).map(str::trim_start).find(|line| !line.is_empty() && !line.starts_with(';'));
+    Ok(["Kaydara FBX Binary", "; FBX"].iter().any(|magic| start.starts_with(magic))
+        || first_node.is_some_and(|line| line.starts_with("FBXHeaderExtension:")))
+}
 
 /// Returns the row for a kind of file that users pass by mistake under the name of a model.
 const fn not_a_model(name: &'static str, magic: &'static [&'static [u8]], advice: &'static str) -> Format {
@@ -117,9 +120,9 @@ impl Format {
         unreachable!("the last row matches every file")
     }
 
-    pub(crate) fn read(&self, source: Source, resolver: &dyn Resolver, limits: &Limits) -> Result<Input> {
+    pub(crate) fn read(&self, source: Source, resolver: &dyn Resolver, settings: &Settings) -> Result<Input> {
         let reader = self.reader.map_err(Error::input)?;
-        reader(source, resolver, limits)
+        reader(source, resolver, settings)
     }
 }
 

@@ -1,10 +1,31 @@
 #![doc = include_str!("../README.md")]
 
+#[cfg(feature = "ufbx")]
+mod fbx;
+mod files;
 mod formats;
+mod geometry;
+mod material;
 mod obj;
+mod pieces;
+mod ply;
+mod splats;
+mod spz;
+mod stl;
+mod text;
 
 pub use formats::{FORMATS, Format};
 pub use gltfpack_document::{Error, ErrorKind, Input, Limits, Resolver, Result, Source};
+
+/// The settings say how a model is read.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Settings {
+    /// A model that exceeds these limits is refused.
+    pub limits: Limits,
+    /// An edge of an STL file is sharp if its faces meet at more than this many degrees. The default is 30.
+    pub crease_angle: Option<f32>,
+}
 
 /// Reads a model in any readable format of [`FORMATS`]. The files that the model references come from `resolver`.
 ///
@@ -13,7 +34,15 @@ pub use gltfpack_document::{Error, ErrorKind, Input, Limits, Resolver, Result, S
 /// # Errors
 /// Fails if the format has no reader, the model is invalid or exceeds `limits`, or a required file cannot be read.
 pub fn read(source: Source, resolver: &dyn Resolver, limits: &Limits) -> Result<Input> {
-    Format::recognize(&source)?.read(source, resolver, limits)
+    read_with(source, resolver, &Settings { limits: *limits, ..Settings::default() })
+}
+
+/// Reads a model as [`read`] does, with further settings.
+///
+/// # Errors
+/// Fails in the same cases as [`read`].
+pub fn read_with(source: Source, resolver: &dyn Resolver, settings: &Settings) -> Result<Input> {
+    Format::recognize(&source)?.read(source, resolver, settings)
 }
 
 /// Returns the file extensions of the formats that [`read`] can read, in lower case and without the dot.

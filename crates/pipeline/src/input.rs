@@ -8,7 +8,8 @@ use std::time::SystemTime;
 
 use blake3::Hash;
 use foldhash::HashSet;
-use gltfpack_document::{Error, ErrorKind, Folder, Input, Limits, Resolver, Result, Source, Warnings};
+use gltfpack_document::{Error, ErrorKind, Folder, Input, Resolver, Result, Source};
+use gltfpack_import::Settings;
 use gltfpack_optimize::options::Reading;
 use gltfpack_optimize::{Statistics, check_image_sizes};
 
@@ -70,7 +71,7 @@ pub(crate) struct Reader<'a> {
     main: OpenedFile,
     folder: Folder,
     resolver: Option<&'a dyn Resolver>,
-    limits: Limits,
+    settings: Settings,
     /// If files are hashed, this has their hashes by canonical path, since many names may lead to one file.
     hashes: Option<Mutex<BTreeMap<PathBuf, Hash>>>,
     /// This has each name that was asked for, with its file if that could be opened.
@@ -142,17 +143,25 @@ impl<'a> Reader<'a> {
         };
         let (mut main, source) = opened.map_err(with_name)?;
         main.hash = hashes_files.then(|| hash(&source)).transpose().map_err(with_name)?;
+        let mut settings = Settings::default();
+        settings.limits = reading.limits;
         Ok(Self {
             name,
             source: Some(source),
             main,
             folder,
             resolver,
-            limits: reading.limits,
+            settings,
             hashes: hashes_files.then(Mutex::default),
             dependencies: Mutex::default(),
             refused: Mutex::default(),
         })
+    }
+
+    /// Sets the crease angle, in degrees, for a format whose normals are generated when it is read.
+    pub(crate) fn with_crease_angle(mut self, degrees: Option<f32>) -> Self {
+        self.settings.crease_angle = degrees;
+        self
     }
 
     /// Returns the model's own file, unless [`Self::read`] has consumed it.
@@ -166,20 +175,14 @@ impl<'a> Reader<'a> {
         lock(&self.refused).clear();
         self.hashes.iter().for_each(|hashes| lock(hashes).clear());
         let source = self.source.take().unwrap_or_else(|| Vec::new().into());
-        let input = gltfpack_import::read(source, self, &self.limits);
+        let input = gltfpack_import::read_with(source, self, &self.settings);
         // A file that changed explains any other error, so that check comes first.
         let checked = self.check_unchanged().and(input).and_then(|input| {
-            check_image_sizes(&input.document, self.limits.max_image_side)?;
+            check_image_sizes(&input.document, self.settings.limits.max_image_side)?;
             Ok(input)
         });
-        let Input { document, warnings, .. } = checked.map_err(|error| error.in_file(&self.name))?;
-        Ok(Model {
-            statistics: Statistics::of(&document),
-            document,
-            size: self.total_size(),
-            warnings,
-            notes: Warnings::default(),
-        })
+        let Input { document, warnings, notes, .. } = checked.map_err(|error| error.in_file(&self.name))?;
+        Ok(Model { statistics: Statistics::of(&document), document, size: self.total_size(), warnings, notes })
     }
 
     /// Returns the bytes of all files that were opened. A file counts once, however many names lead to it.

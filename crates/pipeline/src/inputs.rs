@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use gltfpack_document::{Error, Resolver, Result, Source};
 use gltfpack_optimize::edit::{self, Part};
+use gltfpack_optimize::options::Edits;
 use gltfpack_optimize::{Options, Statistics};
 
 use crate::input::{Origin, Reader, Sources};
@@ -31,7 +32,9 @@ impl<'a> Inputs<'a> {
             2.. if options.edits.merge.is_none() => return Err(Error::options("several models need --merge")),
             _ => {}
         }
-        let open = |origin| Reader::open(origin, &options.reading, hashes_files);
+        let open = |origin| {
+            Ok(Reader::open(origin, &options.reading, hashes_files)?.with_crease_angle(options.mesh.crease_angle))
+        };
         let mut readers = models.into_iter().map(open).collect::<Result<Vec<_>>>()?;
         let model_count = readers.len();
         // The user has named these files, so they need not be in the folder that a batch searches.
@@ -59,11 +62,19 @@ impl<'a> Inputs<'a> {
         let mut models = Vec::new();
         let is_alone = self.readers.len() == 1;
         for reader in &mut self.readers {
-            let Model { document, size: own_size, warnings, .. } = reader.read()?;
+            let Model { document, size: own_size, warnings, notes, .. } = reader.read()?;
             size += own_size;
-            report.warnings.append(if is_alone { warnings } else { warnings.in_file(&reader.name) });
+            for (all, own) in [(&mut report.warnings, warnings), (&mut report.notes, notes)] {
+                all.append(if is_alone { own } else { own.in_file(&reader.name) });
+            }
             models.push(Part { name: reader.name.clone(), document });
         }
+        let Edits { scale, up_axis, rotation, .. } = &options.edits;
+        // The user has stated what the format does not.
+        let answered = [(scale.is_some(), "unit-assumed"), (up_axis.is_some() || rotation.is_some(), "axis-assumed")];
+        report
+            .notes
+            .remove(&Vec::from_iter(answered.into_iter().filter_map(|(is_stated, code)| is_stated.then_some(code))));
         let animations = models.split_off(self.model_count);
         let mut document = match options.edits.merge {
             Some(_) => edit::merge(models, options, &mut report)?,

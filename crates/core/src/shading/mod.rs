@@ -1,6 +1,6 @@
 //! Generates normals and tangents for meshes that lack them.
 //!
-//! Both functions return one value per index, because the corners at a vertex may differ. Weld on the values to get
+//! [`normals`] and [`tangents`] return one value per index, because the corners at a vertex may differ. Weld on the values to get
 //! vertices.
 
 mod corner_vectors;
@@ -8,5 +8,5 @@ mod normals;
 mod sectors;
 mod tangents;
 
-pub use normals::normals;
+pub use normals::{SplitNormals, normals, split_normals};
 pub use tangents::tangents;

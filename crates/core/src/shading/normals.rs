@@ -35,21 +35,55 @@ pub fn normals<'a>(
     crease_angle: f32,
     smoothing: u32,
 ) -> Vec<[f32; 3]> {
-    generate(mesh::triangles(&index::widen(indices)), &positions.into().packed(), crease_angle, smoothing)
+    let (indices, positions) = (index::widen(indices), positions.into().packed());
+    let points = weld::leaders_by_position(&*positions);
+    let triangles =
+        Vec::from_iter(mesh::triangles(&indices).iter().map(|triangle| triangle.map(|vertex| points[vertex as usize])));
+    let split = generate(&triangles, &positions, crease_angle, smoothing);
+    split.indices.iter().map(|&vertex| split.normals[vertex as usize]).collect()
 }
 
-fn generate(triangles: &[Triangle], positions: &[[f32; 3]], crease_angle: f32, smoothing: u32) -> Vec<[f32; 3]> {
-    let points = weld::leaders_by_position(positions);
+/// A triangle list whose vertices have been split where their normals differ.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SplitNormals {
+    /// These are the source's triangles, over the new vertices.
+    pub indices: Vec<u32>,
+    /// This is the source's vertex for each new one.
+    pub sources: Vec<u32>,
+    /// This is the unit normal of each new vertex.
+    pub normals: Vec<[f32; 3]>,
+}
+
+/// Generates the same normals as [`normals`] for a mesh that is welded by position, and returns them for each vertex.
+///
+/// ```
+/// let positions = [[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
+/// let fold = [0u16, 1, 2, 1, 0, 3];
+/// assert_eq!(gltfpack_core::shading::split_normals(&fold, &positions, 1.0).sources.len(), 6);
+/// assert_eq!(gltfpack_core::shading::split_normals(&fold, &positions, 2.0).sources.len(), 4);
+/// ```
+///
+/// # Panics
+/// Panics if `indices` is not a triangle list over `positions`.
+pub fn split_normals<'a>(
+    indices: &[impl Index],
+    positions: impl Into<Vectors<'a, 3>>,
+    crease_angle: f32,
+) -> SplitNormals {
+    generate(mesh::triangles(&index::widen(indices)), &positions.into().packed(), crease_angle, 0)
+}
+
+fn generate(triangles: &[Triangle], positions: &[[f32; 3]], crease_angle: f32, smoothing: u32) -> SplitNormals {
     let scale = safe_scale(positions.into());
-    let triangles: Vec<Triangle> =
-        triangles.iter().map(|triangle| triangle.map(|vertex| points[vertex as usize])).collect();
+
     let face =
         |triangle: &Triangle| FaceNormal::new(triangle.map(|point| Vec3A::from(positions[point as usize]) * scale));
     let faces: Vec<FaceNormal> = triangles.par_iter().with_min_len(CHUNK).map(face).collect();
 
     let max_chord = squared_chord(crease_angle + SLACK);
     let joins = |a: &FaceNormal, b: &FaceNormal| a.normal.distance_squared(b.normal) <= max_chord;
-    let (sectors, corner_sectors) = sectors::divide(&triangles, points.len(), &faces, joins);
+    let (sectors, corner_sectors) = sectors::divide(triangles, positions.len(), &faces, joins);
     let unit = |sector: &sectors::Sector| {
         sector.direction().unwrap_or_else(|| faces[sector.face as usize].normal.normalize_or(Vec3A::Z))
     };
@@ -62,8 +96,12 @@ fn generate(triangles: &[Triangle], positions: &[[f32; 3]], crease_angle: f32, s
         }
         normals.iter_mut().zip(sums).for_each(|(normal, sum)| *normal = sum.normalize_or(*normal));
     }
-    // Adding zero turns -0 into 0, so that equal normals weld.
-    corner_sectors.as_flattened().iter().map(|&sector| (normals[sector as usize] + 0.0).into()).collect()
+    SplitNormals {
+        indices: corner_sectors.into_flattened(),
+        sources: sectors.iter().map(|sector| sector.vertex).collect(),
+        // Adding zero turns -0 into 0, so that equal normals weld.
+        normals: normals.iter().map(|normal| (normal + 0.0).into()).collect(),
+    }
 }
 
 /// Returns the squared distance between two unit vectors at an angle, `2 - 2 cos`. It uses the series, which every

@@ -182,7 +182,7 @@ pub static TABLE: &[Extension] = &[
         peer("ids/*", Kind::Material).pinning(Pin::IDENTITY.union(SAMPLED)),
     ]),
     // Primitives. A splat's size and orientation are attributes in mesh space.
-    row("KHR_gaussian_splatting").pins(Pin::all().difference(Pin::ORDER.union(Pin::NAME_AND_EXTRAS))),
+    row(crate::splats::EXTENSION).pins(Pin::all().difference(Pin::ORDER.union(Pin::NAME_AND_EXTRAS))),
     row("CESIUM_primitive_outline").links(&[link("indices", Kind::Accessor)]).pins(Pin::ORDER),
     row("EXT_mesh_primitive_edge_visibility")
         .links(&[

@@ -68,6 +68,16 @@ impl Stream {
         Self::new(Format::float(accessor_type), accessor_type.width() * 4, bytemuck::cast_slice(components).into())
     }
 
+    /// Creates a stream of floats that takes over the memory of `vectors`.
+    ///
+    /// # Panics
+    /// Panics if `N` is not from 1 to 4.
+    pub fn from_vectors<const N: usize>(vectors: Vec<[f32; N]>) -> Self {
+        let accessor_type = [AccessorType::Scalar, AccessorType::Vec2, AccessorType::Vec3, AccessorType::Vec4][N - 1];
+        let words = bytemuck::cast_vec(vectors.into_flattened());
+        Self::new(Format::float(accessor_type), 4 * N, Bytes::from_words(words))
+    }
+
     /// Creates a stream of 32-bit indices. The writer narrows them where it can.
     pub fn from_indices(indices: Vec<u32>) -> Self {
         Self::new(Format::plain(Component::U32, AccessorType::Scalar), 4, Bytes::from_words(indices))

@@ -23,7 +23,7 @@ pub struct Limits {
     pub max_depth: u32,
     /// An image may be this many pixels wide or high.
     pub max_image_side: u32,
-    /// A face of an OBJ may have this many corners. Triangulating a concave face takes quadratic time.
+    /// A face of an OBJ, FBX, PLY or STL file may have this many corners. Triangulating a concave face takes quadratic time.
     pub max_face_corners: u32,
 }
 

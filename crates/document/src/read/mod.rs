@@ -38,12 +38,25 @@ pub struct Input {
     pub document: Document,
     /// The warnings describe the problems that the reader repaired or ignored.
     pub warnings: Warnings,
+    /// The notes say what the reader assumed where the format states nothing.
+    pub notes: Warnings,
 }
 
 impl Input {
     /// Wraps a document that an importer has built. Every index and range in it must be valid.
     pub fn new(document: Document, warnings: Warnings) -> Self {
-        Self { document, warnings }
+        Self { document, warnings, notes: Warnings::default() }
+    }
+
+    /// Checks a document that an importer has built from untrusted values, and repairs it as if it came from glTF.
+    ///
+    /// # Errors
+    /// Fails if a link, the hierarchy or a skin is invalid beyond repair.
+    pub fn repaired(mut document: Document, mut warnings: Warnings) -> Result<Self> {
+        repairs::properties(&mut document, &mut warnings)?;
+        check::links(&mut document, &mut warnings)?;
+        check_structure(&mut document, &mut warnings)?;
+        Ok(Self::new(document, warnings))
     }
 }
 
@@ -56,7 +69,7 @@ pub fn read(source: Source, resolver: &dyn Resolver, limits: &Limits) -> Result<
     let (json, binary_chunk) = container::open(source, &mut warnings)?;
     let root = parse_root(json, limits, &mut warnings)?;
     let document = build_document(root, binary_chunk, resolver, limits, &mut warnings)?;
-    Ok(Input { document, warnings })
+    Ok(Input::new(document, warnings))
 }
 
 /// Takes the JSON by value, so that it is freed before the buffers are read.
@@ -90,10 +103,14 @@ fn build_document(
     extension_buffers::load(&mut document, &accessors, &views)?;
     check::links(&mut document, warnings)?;
     extension_files::embed(&mut document, resolver, limits, warnings)?;
-    let hierarchy = check::hierarchy(&document)?;
-    repairs::structure(&mut document, &hierarchy, warnings)?;
-    check::joints(&document)?;
+    check_structure(&mut document, warnings)?;
     Ok(document)
+}
+
+fn check_structure(document: &mut Document, warnings: &mut Warnings) -> Result<()> {
+    let hierarchy = check::hierarchy(document)?;
+    repairs::structure(document, &hierarchy, warnings)?;
+    check::joints(document)
 }
 
 /// Removes an extension that the reader turns into part of the model. One that is `null` is absent.

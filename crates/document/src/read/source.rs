@@ -64,7 +64,7 @@ impl Source {
     }
 
     /// Returns a byte range of the source, or `None` if the range is out of bounds.
-    pub(crate) fn slice(&self, offset: u64, len: u64) -> Option<Self> {
+    pub fn slice(&self, offset: u64, len: u64) -> Option<Self> {
         let start = self.range.start.checked_add(offset)?;
         let range = start..start.checked_add(len)?;
         (range.end <= self.range.end).then(|| self.with_range(range))

@@ -1,17 +1,14 @@
 //! Finding and loading the MTL libraries of an OBJ.
 
-use std::io;
-
 use encoding_rs::Encoding;
 use foldhash::{HashMap, HashSet};
-use gltfpack_document::importer::{SourceKey, decode_text, open_referenced};
-use gltfpack_document::{Error, ErrorKind, Resolver, Result, Source, Warnings};
+use gltfpack_document::importer::{SourceKey, decode_text};
+use gltfpack_document::{Error, Resolver, Result, Source, Warnings};
 
 use super::mtl::{Definition, Location};
-use super::text::{excerpt, join_continued_lines, lines, split_keyword, without_comment};
-
-/// Path suffixes longer than this many bytes are not tried.
-const MAX_SUFFIX_LEN: usize = 260;
+use super::words::{join_continued_lines, split_keyword};
+use crate::files::{cannot_read, encoding_hint, find, has_invalid_characters, is_refusal, refusal};
+use crate::text::{lines, without_comment};
 
 /// This holds the materials that the libraries of an OBJ define.
 pub(super) struct Libraries<'a> {
@@ -112,59 +109,4 @@ impl<'a> Libraries<'a> {
         }
         (name, found)
     }
-}
-
-pub(super) fn has_invalid_characters(name: &str) -> bool {
-    name.contains(char::REPLACEMENT_CHARACTER)
-}
-
-fn encoding_hint(name: &str) -> &'static str {
-    if has_invalid_characters(name) {
-        "; the name is in no known encoding, so save the OBJ and its MTL as UTF-8"
-    } else {
-        ""
-    }
-}
-
-pub(super) fn cannot_read(name: &str, error: &dyn std::fmt::Display) -> String {
-    format!("cannot read {:?}: {error}{}", without_comment(name), encoding_hint(name))
-}
-
-/// Returns whether a file may not be read, for example because it is outside the model's folder. The user can allow it,
-/// so this is an error although a missing file is only a warning.
-pub(super) fn is_refusal(error: &io::Error) -> bool {
-    error.kind() == io::ErrorKind::PermissionDenied
-}
-
-/// Returns the error for a file that may not be read.
-pub(super) fn refusal(name: &str, source: io::Error) -> Error {
-    Error::new(ErrorKind::Io, cannot_read(name, &source)).with_source(source)
-}
-
-/// Opens the file that a statement names, and returns its path. A `#` starts a comment unless the file has it too.
-pub(super) fn find(
-    resolver: &dyn Resolver,
-    folder: &str,
-    written: &str,
-    place: &dyn std::fmt::Display,
-    warnings: &mut Warnings,
-) -> io::Result<(String, Source)> {
-    let name = without_comment(written);
-    match find_by_suffix(resolver, folder, written) {
-        Err(_) if name != written => find_by_suffix(resolver, folder, name).inspect(|_| {
-            warnings.add("stray-text", format_args!("{place}: the comment after {:?} was ignored", excerpt(name)));
-        }),
-        outcome => outcome,
-    }
-}
-
-/// Exporters write paths of the machine that they ran on, so ever shorter suffixes of the path are tried beside the
-/// model.
-fn find_by_suffix(resolver: &dyn Resolver, folder: &str, written: &str) -> io::Result<(String, Source)> {
-    let path = written.trim_matches('"').replace('\\', "/");
-    let suffixes = path.match_indices('/').map(|(slash, _)| &path[slash + 1..]);
-    let suffixes = suffixes.filter(|end| !end.starts_with('/') && end.len() <= MAX_SUFFIX_LEN);
-    let open = |path: String| open_referenced(resolver, &path).map(|source| (path, source));
-    let whole = open(if path.starts_with('/') { path.clone() } else { format!("{folder}{path}") });
-    whole.or_else(|error| suffixes.filter_map(|end| open(format!("{folder}{end}")).ok()).next().ok_or(error))
 }

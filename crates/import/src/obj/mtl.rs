@@ -3,8 +3,9 @@
 use glam::Vec2;
 use gltfpack_document::Warnings;
 
-use super::pixels::Channel;
-use super::text::{Numbers, excerpt, numbers, split_keyword, without_comment};
+use super::words::{Numbers, numbers, split_keyword};
+use crate::material::{Channel, Map, Maps};
+use crate::text::{excerpt, is_padding, without_comment};
 
 /// These map options take a word. All others take numbers.
 const WORD_OPTIONS: [&str; 7] = ["-blendu", "-blendv", "-cc", "-clamp", "-imfchan", "-type", "-colorspace"];
@@ -32,24 +33,10 @@ pub(super) struct Definition {
     pub(super) anisotropy: Option<f64>,
     pub(super) anisotropy_rotation: Option<f64>,
     pub(super) maps: Maps,
+    pub(super) specular_exponent_map: Option<Map>,
+    pub(super) reflection_map: Option<Map>,
     /// These are the keywords of statements that affect appearance, but have no glTF equivalent.
     pub(super) unused: Vec<String>,
-}
-
-/// These are the texture maps of a material.
-#[derive(Clone, Default)]
-pub(super) struct Maps {
-    pub(super) diffuse: Option<Map>,
-    pub(super) dissolve: Option<Map>,
-    pub(super) specular: Option<Map>,
-    pub(super) specular_exponent: Option<Map>,
-    pub(super) emission: Option<Map>,
-    pub(super) roughness: Option<Map>,
-    pub(super) metallic: Option<Map>,
-    pub(super) reflection: Option<Map>,
-    pub(super) sheen: Option<Map>,
-    pub(super) normal: Option<Map>,
-    pub(super) bump: Option<Map>,
 }
 
 /// This identifies a line of a library.
@@ -63,36 +50,6 @@ impl std::fmt::Display for Location {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}, line {}", self.library, self.line)
     }
-}
-
-/// This holds the `-s` and `-o` options of a map. They apply to the UVs of the OBJ, whose `v` runs up the image.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct MapTransform {
-    pub(super) scale: Vec2,
-    pub(super) offset: Vec2,
-}
-
-impl MapTransform {
-    pub(super) const IDENTITY: Self = Self { scale: Vec2::ONE, offset: Vec2::ZERO };
-
-    /// Returns the same transform for coordinates whose `v` runs down the image, as glTF's does.
-    pub(super) fn flipped(self) -> Self {
-        Self { offset: Vec2::new(self.offset.x, 1.0 - self.scale.y - self.offset.y), ..self }
-    }
-}
-
-/// A map is a statement that names an image.
-#[derive(Clone)]
-pub(super) struct Map {
-    /// The path is as written, and may end in a comment.
-    pub(super) path: String,
-    pub(super) transform: MapTransform,
-    pub(super) clamps: bool,
-    /// The channel comes from `-imfchan`.
-    pub(super) channel: Option<Channel>,
-    /// The strength comes from `-bm`.
-    pub(super) strength: f32,
-    pub(super) place: Location,
 }
 
 /// A field receives the arguments of a statement.
@@ -122,14 +79,14 @@ impl Definition {
             "pcr" => Field::Number(&mut self.clearcoat_roughness),
             "aniso" => Field::Number(&mut self.anisotropy),
             "anisor" => Field::Number(&mut self.anisotropy_rotation),
-            "map_kd" => Field::Map(&mut self.maps.diffuse),
-            "map_d" => Field::Map(&mut self.maps.dissolve),
+            "map_kd" => Field::Map(&mut self.maps.base_color),
+            "map_d" => Field::Map(&mut self.maps.opacity),
             "map_ks" => Field::Map(&mut self.maps.specular),
-            "map_ns" => Field::Map(&mut self.maps.specular_exponent),
+            "map_ns" => Field::Map(&mut self.specular_exponent_map),
             "map_ke" => Field::Map(&mut self.maps.emission),
             "map_pr" => Field::Map(&mut self.maps.roughness),
             "map_pm" => Field::Map(&mut self.maps.metallic),
-            "refl" | "map_refl" => Field::Map(&mut self.maps.reflection),
+            "refl" | "map_refl" => Field::Map(&mut self.reflection_map),
             "map_ps" => Field::Map(&mut self.maps.sheen),
             "norm" | "map_norm" | "map_kn" => Field::Map(&mut self.maps.normal),
             "bump" | "map_bump" => Field::Map(&mut self.maps.bump),
@@ -161,10 +118,10 @@ impl Definition {
             }
             // A reflection map with a `-type` is an environment map, and says nothing about the surface.
             Some(Field::Map(map)) if !(lowercase.ends_with("refl") && arguments.contains("-type ")) => {
-                *map = Map::parse(arguments, place).or(map.take());
+                *map = parse_map(arguments, place).or(map.take());
                 None
             }
-            _ if keyword.trim_matches(['\0', '\x1a']).is_empty() => None,
+            _ if is_padding(keyword) => None,
             _ if keyword.starts_with('#') || WITHOUT_EFFECT.contains(&lowercase.as_str()) => None,
             _ if lowercase.starts_with("map_") || matches!(lowercase.as_str(), "disp" | "decal" | "refl") => {
                 self.unused.extend((!arguments.is_empty()).then(|| excerpt(keyword)));
@@ -183,55 +140,59 @@ impl Definition {
     }
 }
 
-impl Map {
-    /// Options come first, and all that follows them is the file's name, spaces included.
-    fn parse(arguments: &str, place: &Location) -> Option<Self> {
-        let mut map = Self {
-            path: String::new(),
-            transform: MapTransform::IDENTITY,
-            clamps: false,
-            channel: None,
-            strength: 1.0,
-            place: place.clone(),
-        };
-        let rest = map.read_options(arguments);
-        // Maya writes `-bm` after the name.
-        let (path, options) = rest.split_at(rest.find(" -bm ").unwrap_or(rest.len()));
-        map.read_options(options);
-        map.path = path.trim_ascii_end().to_owned();
-        (!without_comment(path).is_empty()).then_some(map)
-    }
+/// Options come first, and all that follows them is the file's name, spaces included.
+fn parse_map(arguments: &str, place: &Location) -> Option<Map> {
+    let mut map = Map::new("", place.to_string());
+    map.folder = place.library[..place.library.rfind('/').map_or(0, |slash| slash + 1)].to_owned();
+    let rest = read_options(&mut map, arguments);
+    // Maya writes `-bm` after the name.
+    let (path, options) = rest.split_at(rest.find(" -bm ").unwrap_or(rest.len()));
+    read_options(&mut map, options);
+    map.path = path.trim_ascii_end().to_owned();
+    (!without_comment(path).is_empty()).then_some(map)
+}
 
-    /// Returns the text after the options.
-    fn read_options<'a>(&mut self, mut rest: &'a str) -> &'a str {
-        while let (option, after) = split_keyword(rest)
-            && option.starts_with('-')
-            && !after.is_empty()
+/// Returns the text after the options.
+fn read_options<'a>(map: &mut Map, mut rest: &'a str) -> &'a str {
+    while let (option, after) = split_keyword(rest)
+        && option.starts_with('-')
+        && !after.is_empty()
+    {
+        let max_values = match option {
+            "-s" | "-o" | "-t" => 3,
+            "-mm" => 2,
+            _ => 1,
+        };
+        let mut values = Vec::new();
+        rest = after;
+        while let (word, after) = split_keyword(rest)
+            && values.len() < max_values
+            && (WORD_OPTIONS.contains(&option) || word.parse::<f32>().is_ok_and(f32::is_finite))
         {
-            let max_values = match option {
-                "-s" | "-o" | "-t" => 3,
-                "-mm" => 2,
-                _ => 1,
-            };
-            let mut values = Vec::new();
+            values.push(word);
             rest = after;
-            while let (word, after) = split_keyword(rest)
-                && values.len() < max_values
-                && (WORD_OPTIONS.contains(&option) || word.parse::<f32>().is_ok_and(f32::is_finite))
-            {
-                values.push(word);
-                rest = after;
-            }
-            let number = |at: usize, default: f32| values.get(at).and_then(|word| word.parse().ok()).unwrap_or(default);
-            match option {
-                "-s" => self.transform.scale = Vec2::new(number(0, 1.0), number(1, 1.0)),
-                "-o" => self.transform.offset = Vec2::new(number(0, 0.0), number(1, 0.0)),
-                "-bm" => self.strength = number(0, 1.0),
-                "-clamp" => self.clamps = values == ["on"],
-                "-imfchan" => self.channel = values.first().and_then(|word| Channel::from_option(word)),
-                _ => {}
-            }
         }
-        rest
+        let number = |at: usize, default: f32| values.get(at).and_then(|word| word.parse().ok()).unwrap_or(default);
+        match option {
+            "-s" => map.transform.scale = Vec2::new(number(0, 1.0), number(1, 1.0)),
+            "-o" => map.transform.offset = Vec2::new(number(0, 0.0), number(1, 0.0)),
+            "-bm" => map.strength = number(0, 1.0),
+            "-clamp" => map.clamps = [values == ["on"]; 2],
+            "-imfchan" => map.channel = values.first().and_then(|word| channel(word)),
+            _ => {}
+        }
+    }
+    rest
+}
+
+/// Returns the channel that the argument of `-imfchan` names.
+fn channel(word: &str) -> Option<Channel> {
+    match word {
+        "r" => Some(Channel::Red),
+        "g" => Some(Channel::Green),
+        "b" => Some(Channel::Blue),
+        "m" => Some(Channel::Alpha),
+        "l" => Some(Channel::Luminance),
+        _ => None,
     }
 }

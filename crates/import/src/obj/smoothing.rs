@@ -1,94 +1,78 @@
-//! Normals for the faces of smoothing groups.
+//! Normals for the faces that have none.
 //!
-//! The faces of one group share a normal wherever they share a vertex, across objects and materials. Each face counts
-//! by its angle at the vertex, so the result does not depend on how a surface is divided into polygons.
+//! The faces of one smoothing group share a normal wherever they share a vertex, across objects and materials. Each
+//! face counts by its angle at the vertex, so the result does not depend on how a surface is divided into polygons.
 
 use foldhash::HashMap;
 use glam::{DVec3, Vec3};
-use rayon::prelude::*;
 
-use super::polygon;
-use super::statements::{ABSENT, Elements, FLAT, Statement, Vertices};
+use super::elements::{ABSENT, Elements};
+use super::outline::FLAT;
 
-/// This many runs are processed at a time, which bounds the memory for their corners.
-const WINDOW: usize = 64;
 /// A sum of normals this short means that the two sides of a thin surface have cancelled out.
 const CANCELLED: f32 = 1e-5;
 
-/// Gives a normal to each corner that is in a smoothing group and has none.
-pub(super) fn add_normals(vertices: &mut Vertices, statements: &mut [Statement]) {
-    let mut runs = Vec::from_iter(statements.iter_mut().filter_map(|statement| match statement {
-        Statement::Elements(_, run) if !run.smoothing.is_empty() => Some(run),
-        _ => None,
-    }));
-    if runs.is_empty() {
-        return;
-    }
-    let Vertices { positions, normals, .. } = vertices;
-    let given = normals.len();
-    // Most vertices are in one group, so only their further groups are hashed.
-    let mut first_groups = vec![(FLAT, ABSENT); positions.len()];
-    let mut further_groups = HashMap::default();
-    for window in runs.chunks_mut(WINDOW) {
-        let weighted: Vec<_> = window.par_iter().map(|run| weighted_normals(positions, run)).collect();
-        // Sums are taken in the order of the file, so they do not depend on the thread count.
-        for (run, weighted) in window.iter_mut().zip(weighted) {
-            let corners = run.corners.iter_mut().zip(weighted);
-            for (corner, (group, normal)) in
-                corners.filter(|(corner, (group, _))| corner[2] == ABSENT && *group != FLAT)
-            {
-                let (first_group, first_index) = &mut first_groups[corner[0] as usize];
-                let index = if *first_group == group || *first_group == FLAT {
-                    *first_group = group;
-                    first_index
-                } else {
-                    further_groups.entry((corner[0], group)).or_insert(ABSENT)
-                };
-                if *index == ABSENT {
-                    *index = normals.len() as u32;
-                    normals.push([0.0; 3]);
-                }
-                corner[2] = *index;
-                let sum = &mut normals[*index as usize];
-                *sum = (Vec3::from(*sum) + normal).into();
-            }
-        }
-    }
-
-    // A corner whose sum has no direction takes the normal of its face later.
-    let is_cancelled = |normal: &[f32; 3]| Vec3::from(*normal).length_squared() <= CANCELLED * CANCELLED;
-    if normals[given..].iter().any(is_cancelled) {
-        let indices = runs.iter_mut().flat_map(|run| &mut run.corners).map(|corner| &mut corner[2]);
-        for index in indices.filter(|index| **index as usize >= given) {
-            if normals.get(*index as usize).is_some_and(is_cancelled) {
-                *index = ABSENT;
-            }
-        }
-    }
+/// This is what one face adds to the normal of one of its corners.
+pub(super) struct Contribution {
+    /// This is an index into the corners of its run.
+    pub(super) corner: u32,
+    pub(super) group: u32,
+    pub(super) normal: Vec3,
 }
 
-/// Returns, for each corner of a run, its smoothing group and its face's normal weighted by the corner's angle.
-fn weighted_normals(positions: &[DVec3], run: &Elements) -> Vec<(u32, Vec3)> {
-    let mut weighted = Vec::with_capacity(run.corners.len());
-    let mut changes = run.smoothing.iter().peekable();
-    let mut group = FLAT;
-    let mut points = Vec::new();
-    for (face, &size) in run.sizes.iter().enumerate() {
-        if let Some(&(_, next)) = changes.next_if(|&&(first_face, _)| first_face == face) {
-            group = next;
-        }
-        points.clear();
-        points
-            .extend(run.corners[weighted.len()..][..size as usize].iter().map(|corner| positions[corner[0] as usize]));
-        let normal = polygon::normal(&points).as_vec3();
-        let edge = |from: usize| (points[(from + 1) % points.len()] - points[from]).normalize_or_zero().as_vec3();
-        let mut incoming = edge(points.len() - 1);
-        for outgoing in (0..points.len()).map(edge) {
-            // `angle_between` is a polynomial, which every system rounds alike. It is NaN beside an edge of no length.
-            let angle = outgoing.angle_between(-incoming);
-            weighted.push((group, if angle.is_nan() { Vec3::ZERO } else { normal * angle }));
-            incoming = outgoing;
-        }
+/// Returns the angle of a polygon at a corner, or 0 beside an edge of no length.
+pub(super) fn angle(points: &[DVec3], corner: usize) -> f32 {
+    let towards = |step: usize| (points[(corner + step) % points.len()] - points[corner]).normalize_or_zero().as_vec3();
+    // `angle_between` is a polynomial, which every system rounds alike.
+    let angle = towards(1).angle_between(towards(points.len() - 1));
+    if angle.is_nan() { 0.0 } else { angle }
+}
+
+/// The generated normals are numbered after those of the file.
+pub(super) struct GeneratedNormals {
+    first_index: u32,
+    sums: Vec<Vec3>,
+    /// This has the first group at each position, and its normal. Most positions have no other.
+    first_groups: Vec<[u32; 2]>,
+    further_groups: HashMap<[u32; 2], u32>,
+}
+
+impl GeneratedNormals {
+    pub(super) fn new(position_count: usize, normal_count: usize) -> Self {
+        let first_groups = vec![[FLAT; 2]; position_count];
+        Self { first_index: normal_count as u32, sums: Vec::new(), first_groups, further_groups: HashMap::default() }
     }
-    weighted
+
+    /// Gives a normal to the corners of a run that lack one, and returns whether any is in a smoothing group. The sums
+    /// are taken in the order of the file, so they do not depend on the thread count.
+    pub(super) fn add(&mut self, run: &mut Elements) -> bool {
+        let mut last_flat = None;
+        for &Contribution { corner, group, normal } in &run.contributions {
+            let corner = &mut run.corners[corner as usize];
+            let next = self.sums.len() as u32;
+            let index = match self.first_groups[corner[0] as usize] {
+                _ if group == FLAT => last_flat.filter(|&index| self.sums[index as usize] == normal).unwrap_or(next),
+                [FLAT, _] => {
+                    self.first_groups[corner[0] as usize] = [group, next];
+                    next
+                }
+                [first, index] if first == group => index,
+                _ => *self.further_groups.entry([corner[0], group]).or_insert(next),
+            };
+            match self.sums.get_mut(index as usize) {
+                None => self.sums.push(normal),
+                Some(sum) if group != FLAT => *sum += normal,
+                Some(_) => {}
+            }
+            last_flat = if group == FLAT { Some(index) } else { last_flat };
+            corner[2] = self.first_index + index;
+        }
+        run.contributions.iter().any(|contribution| contribution.group != FLAT)
+    }
+
+    /// Returns the generated normal with an index, which is zero if its faces have cancelled out.
+    pub(super) fn get(&self, index: u32) -> Option<Vec3> {
+        let sum = *self.sums.get(index.checked_sub(self.first_index).filter(|_| index != ABSENT)? as usize)?;
+        Some(if sum.length_squared() > CANCELLED * CANCELLED { sum } else { Vec3::ZERO })
+    }
 }

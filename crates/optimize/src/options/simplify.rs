@@ -13,6 +13,8 @@ pub struct SimplifyOptions {
     pub remesh: Option<u32>,
     /// This flag removes the triangles that no view from outside shows, in any pose.
     pub remove_hidden: bool,
+    /// Gaussian splats keep their spherical harmonics up to this degree, from 0 to 3.
+    pub splat_degree: Option<u32>,
     /// The most detailed level is simplified to this target.
     pub target: Option<Target>,
     /// This limits the distance from the source in the rest pose, in both directions. It is a ratio of the mesh's size,
@@ -50,7 +52,7 @@ impl SimplifyOptions {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Target {
-    /// Each mesh keeps this ratio of its triangles and points, from 0 to 1.
+    /// Each mesh keeps this ratio of its triangles, points and splats, from 0 to 1.
     Ratio(f32),
     /// The scene draws at most this many triangles, counting each copy. The run fails if that cannot be met.
     Budget(u64),

@@ -17,6 +17,7 @@ pub(crate) mod repair;
 pub(crate) mod scene;
 mod shared_atlas;
 pub(crate) mod simplify;
+mod splats;
 #[cfg(test)]
 mod tests;
 pub(crate) mod textures;
@@ -102,8 +103,9 @@ fn encode_beside(
     geometry_result.and(images)
 }
 
-/// Applies the edits, drops what the options exclude, and pins what must not change, since every later pass consults the pins. It returns
-/// the options that apply to this document.
+/// Applies the edits, drops what the options exclude, and sets the pins that every later pass consults.
+///
+/// It returns the options that apply to this document.
 pub(crate) fn prepare(document: &mut Document, options: &Options, report: &mut Report) -> Result<Options> {
     let options = options.resolve(OutputFormat::Glb, &mut Warnings::default())?;
     let options = edit::apply(document, &options, report)?;
@@ -235,6 +237,9 @@ pub(crate) fn simplify(
         progress.update("simplifying", 0.22);
         simplify::run(document, options, overrides, report)?;
     }
+    if !options.keep.data {
+        splats::simplify(document, options, overrides, report);
+    }
     overrides.mark_exempt(document);
     Ok(())
 }
@@ -252,6 +257,7 @@ pub(crate) fn quantize_and_order(
     }
     // Rounding makes more vertices equal, so welding follows it.
     progress.update("quantizing", 0.25);
+    splats::quantize(document, options);
     quantize::vertices(document, options, overrides, report);
     progress.update("ordering", 0.35);
     mesh::optimize(document, options, &|done| progress.update("ordering", 0.35 + 0.5 * done));

@@ -102,7 +102,7 @@ fn describe(mut reader: Reader, with_brotli: bool) -> Result<Inspection> {
 
 /// Returns the warnings of a run, with the images that do not decode. A run reads only the header of an image it keeps.
 fn defects(document: &Document, mut warnings: Warnings) -> Vec<Warning> {
-    warnings.remove(&["mtl-unused"]);
+    warnings.remove(&["mtl-unused", "unconverted"]);
     let decoding_error = |image: &Image| {
         let bytes = image.bytes().filter(|bytes| gltfpack_texture::Header::read_within_limits(bytes).is_ok())?;
         gltfpack_texture::decode(bytes).err()

@@ -5,7 +5,7 @@
 
 use foldhash::HashSet;
 use gltfpack_compare::{Comparison, Limits};
-use gltfpack_document::{Document, Image};
+use gltfpack_document::{Document, Image, Primitive};
 use gltfpack_optimize::options::{
     Checks, Codec, MeshRule, Options, Quality, Quantization, SimplifyOptions, Target, TextureSettings,
 };
@@ -100,6 +100,7 @@ impl Run<'_> {
             bake.maps.then_some(BAKED_PSNR),
             bake.occlusion.then_some(OCCLUSION_PSNR),
             bake.atlas.map(|_| ATLAS_PSNR),
+            self.has_reduced_splats().then_some(MIN_PSNR),
             search.map_or_else(|| self.images_psnr(), |look| Some(look.psnr - SEARCH_MARGIN)),
         ];
         let noise: f64 = psnrs.into_iter().flatten().map(|psnr| 10f64.powf(-psnr / 10.0)).sum();
@@ -138,6 +139,15 @@ impl Run<'_> {
             simplify.target.is_some() || mesh.rules.iter().any(MeshRule::has_ratio) || self.is_simplified_by_search();
         let Report { simplification, input, output, .. } = self.report;
         simplification.first().filter(|level| is_requested && (level.error > 0.0 || output.triangles < input.triangles))
+    }
+
+    /// Returns whether the options gave up splats or harmonics, for which there is no estimate of the error.
+    fn has_reduced_splats(&self) -> bool {
+        let Options { mesh, simplify, .. } = self.options;
+        let is_requested = simplify.splat_degree.is_some()
+            || matches!(simplify.target, Some(Target::Ratio(_)))
+            || mesh.rules.iter().any(MeshRule::has_ratio);
+        is_requested && self.source.primitives().any(Primitive::is_splats)
     }
 
     fn is_simplified_by_search(&self) -> bool {

@@ -32,7 +32,7 @@ const BUMP: &str = "EXT_materials_bump";
 const CLEARCOAT: &str = "KHR_materials_clearcoat";
 const DIFFUSE_TRANSMISSION: &str = "KHR_materials_diffuse_transmission";
 const SHEEN: &str = "KHR_materials_sheen";
-const SPLATS: &str = "KHR_gaussian_splatting";
+const SPLATS: &str = gltfpack_document::splats::EXTENSION;
 const TRANSMISSION: &str = "KHR_materials_transmission";
 const VISIBILITY: &str = "KHR_node_visibility";
 

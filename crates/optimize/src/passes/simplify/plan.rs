@@ -10,7 +10,7 @@ use super::merged_mesh::Locks;
 use super::shared_borders;
 use crate::analysis::MeshInstances;
 use crate::passes::mesh::{MeshOverride, MeshOverrides};
-use crate::passes::pins;
+use crate::passes::{pins, splats};
 use crate::support::{group_by, identity};
 use crate::{Options, Report};
 
@@ -28,7 +28,10 @@ pub(super) fn take_jobs(
     let selected = document.meshes.entries().filter(|(_, mesh)| is_selected(overrides.of(mesh)));
     let (pinned, unpinned): (Vec<_>, Vec<_>) = selected.partition(|(_, mesh)| is_pinned(mesh));
     let reason = pins::vertices_reason(document, Pin::DATA);
-    for (id, _) in pinned {
+    // Splats have a pass of their own, which serves a ratio and nothing else.
+    let is_reduced =
+        |mesh: &Mesh| options.simplify.levels.is_empty() && mesh.primitives.iter().all(splats::is_optimized);
+    for (id, _) in pinned.into_iter().filter(|(_, mesh)| !is_reduced(mesh)) {
         report.notes.add("simplify-pinned", format_args!("{id} is not simplified, since {reason}"));
     }
     let writes_levels = writes_levels(document, options, report);

@@ -92,7 +92,7 @@ pub(super) const LIMITS: Rows = &[
         "",
         "max-face-corners",
         Required("N"),
-        "Limit the corners of one face of an OBJ (default: 10000)",
+        "Limit the corners of one polygon (default: 10000)",
         |to, value| value.clamped(3..=1 << 24).map(|corners| to.options.reading.limits.max_face_corners = corners),
         |from| unless_default(from.reading.limits.max_face_corners, Limits::default().max_face_corners).into(),
     )

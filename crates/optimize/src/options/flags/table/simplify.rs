@@ -13,7 +13,7 @@ pub(super) const SIMPLIFICATION: Rows = &[
         "si",
         "simplify",
         Required("R"),
-        "Keep this ratio of the triangles and points, 0 to 1",
+        "Keep this ratio of the triangles, points and splats, 0 to 1",
         |to, value| set_target(to, Target::Ratio(parse_ratio(value)?)),
         |from| match from.simplify.target {
             Some(Target::Ratio(ratio)) => float(Some(ratio)),
@@ -85,6 +85,14 @@ pub(super) const SIMPLIFICATION: Rows = &[
         "Remove triangles that cannot be seen from outside",
         |to| to.editing().simplify.remove_hidden = true,
         |from| from.simplify.remove_hidden,
+    ),
+    option(
+        "",
+        "splat-degree",
+        Required("N"),
+        "Keep the harmonics of Gaussian splats up to this degree, 0 to 3",
+        |to, value| value.one_of(&[("0", 0), ("1", 1), ("2", 2), ("3", 3)]).map(|degree| to.editing().simplify.splat_degree = Some(degree)),
+        |from| from.simplify.splat_degree.into(),
     ),
     option(
         "",

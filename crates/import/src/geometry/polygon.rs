@@ -4,12 +4,12 @@ use glam::{DVec2, DVec3};
 
 /// Returns the unit normal by Newell's method, which suits concave and non-planar polygons, or zero if there is no
 /// area.
-pub(super) fn normal(points: &[DVec3]) -> DVec3 {
+pub(crate) fn normal(points: &[DVec3]) -> DVec3 {
     points.windows(2).map(|edge| (edge[0] - points[0]).cross(edge[1] - points[0])).sum::<DVec3>().normalize_or_zero()
 }
 
 /// Emits a fan from the first corner, as other readers do. If a triangle would face backwards, ear clipping is used.
-pub(super) fn triangulate(points: &[DVec3], normal: DVec3, mut emit: impl FnMut([usize; 3])) {
+pub(crate) fn triangulate(points: &[DVec3], normal: DVec3, mut emit: impl FnMut([usize; 3])) {
     let fan = (2..points.len()).map(|last| [0, last - 1, last]);
     let opposes = |[a, b, c]: [usize; 3]| (points[b] - points[a]).cross(points[c] - points[a]).dot(normal) < 0.0;
     if !fan.clone().any(opposes) {

@@ -1,18 +1,18 @@
-//! Converts the maps of an MTL to glTF images. A file is used unchanged if glTF can sample it that way.
+//! Converts maps to glTF images. A file is used unchanged if glTF can sample it that way.
 
 use std::io::Cursor;
 use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
 use gltfpack_document::importer::{PixelBudget, SourceKey, convert_to_png, path_to_uri};
-use gltfpack_document::{Document, Error, Id, Image, ImageData, Limits, Resolver, Result, Source, Warnings};
+use gltfpack_document::{AlphaMode, Document, Error, Id, Image, ImageData, Limits, Resolver, Result, Source, Warnings};
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{DynamicImage, ImageReader, RgbaImage};
 
-use super::libraries::{cannot_read, find, is_refusal, refusal};
-use super::mtl::{Map, MapTransform};
+use super::map::{Map, MapTransform};
 use super::pixels::{self, Channel, Layer};
-use super::text::without_comment;
+use crate::files::{cannot_read, find, is_refusal, refusal};
+use crate::text::without_comment;
 
 /// This is an index into [`Images::files`].
 type FileId = usize;
@@ -38,30 +38,32 @@ pub(super) type Part<'m> = (LoadedMap<'m>, [Option<Channel>; 4]);
 #[derive(PartialEq, Eq, Hash)]
 enum ImageKey {
     File(FileId),
-    Bump { file: FileId, channel: Option<Channel>, clamps: bool },
+    Bump { file: FileId, channel: Option<Channel>, clamps: [bool; 2] },
     Packed { layers: Vec<LayerKey>, fills_rest: bool },
 }
 
 /// The key of a layer is its file, its channels, the bits of its transform, and whether it is clamped.
-type LayerKey = (FileId, [Option<Channel>; 4], [u32; 4], bool);
+type LayerKey = (FileId, [Option<Channel>; 4], [u32; 4], [bool; 2]);
 
-pub(super) struct Images<'a> {
+/// This loads the images of one model, each only once.
+pub(crate) struct Images<'a> {
     resolver: &'a dyn Resolver,
     limits: Limits,
     converted: PixelBudget,
     files: Vec<Image>,
-    /// The key is the library and the path that it states.
+    /// The key is the folder and the path of a map.
     by_name: HashMap<(String, String), Result<FileId, String>>,
     /// Any number of paths may lead to one file. Holding its source keeps its key unique.
     by_source: HashMap<SourceKey, (Source, FileId)>,
     generated: HashMap<ImageKey, Id<Image>>,
     decoded: HashSet<FileId>,
+    alpha_modes: HashMap<Id<Image>, AlphaMode>,
     /// This counts the bytes of generated images, and of pixels that were decoded more than once.
     growth: u64,
 }
 
 impl<'a> Images<'a> {
-    pub(super) fn new(resolver: &'a dyn Resolver, limits: Limits) -> Self {
+    pub(crate) fn new(resolver: &'a dyn Resolver, limits: Limits) -> Self {
         Self {
             resolver,
             limits,
@@ -71,6 +73,7 @@ impl<'a> Images<'a> {
             by_source: HashMap::default(),
             generated: HashMap::default(),
             decoded: HashSet::default(),
+            alpha_modes: HashMap::default(),
             growth: 0,
         }
     }
@@ -85,7 +88,7 @@ impl<'a> Images<'a> {
     /// Loads a map. One that cannot be read becomes an unreadable image, which the caller's options decide on.
     pub(super) fn load_essential<'m>(&mut self, map: &'m Map, warnings: &mut Warnings) -> Result<LoadedMap<'m>> {
         let file = self.file(map, warnings)?.unwrap_or_else(|problem| {
-            let uri = path_to_uri(&format!("{}{}", folder_of(map), without_comment(&map.path)));
+            let uri = path_to_uri(&format!("{}{}", map.folder, without_comment(&map.path)));
             self.files.push(Image::new(ImageData::Unreadable { uri, problem }));
             self.by_name.insert(name_of(map), Ok(self.files.len() - 1));
             self.files.len() - 1
@@ -93,14 +96,20 @@ impl<'a> Images<'a> {
         Ok(LoadedMap { map, file })
     }
 
-    /// Returns the file of a map, or the reason why it cannot be read. A forbidden file is an error.
+    /// Returns the file of a map, or the reason why it cannot be read. A forbidden file is an error, unless the map is optional.
     fn file(&mut self, map: &Map, warnings: &mut Warnings) -> Result<Result<FileId, String>> {
-        if let Some(known) = self.by_name.get(&name_of(map)) {
+        if let Some(known) = self.by_name.get(&name_of(map)).filter(|_| map.embedded.is_none()) {
             return Ok(known.clone());
         }
-        let outcome = match find(self.resolver, folder_of(map), &map.path, &map.place, warnings) {
-            Ok((path, source)) => self.read(path, source),
-            Err(error) if is_refusal(&error) => return Err(refusal(&map.path, error).with_place(&map.place)),
+        let found = match &map.embedded {
+            Some(source) => Ok((map.path.rsplit(['/', '\\']).next().unwrap_or_default().to_owned(), source.clone())),
+            None => find(self.resolver, &map.folder, &map.path, &map.place, warnings),
+        };
+        let outcome = match found {
+            Ok((path, source)) => self.read(path, source, map.embedded.is_none()),
+            Err(error) if is_refusal(&error) && !map.is_optional => {
+                return Err(refusal(&map.path, error).with_place(&map.place));
+            }
             Err(error) => Err(error.into()),
         };
         let outcome = outcome.map_err(|error| format!("{}: {}", map.place, cannot_read(&map.path, &error)));
@@ -108,12 +117,12 @@ impl<'a> Images<'a> {
         Ok(outcome)
     }
 
-    fn read(&mut self, path: String, source: Source) -> Result<FileId> {
+    fn read(&mut self, path: String, source: Source, is_on_disk: bool) -> Result<FileId> {
         if let Some(&(_, known)) = self.by_source.get(&source.key()) {
             return Ok(known);
         }
         let data = ImageData::Bytes(source.read_shared()?);
-        let mut image = Image { path: Some(path.clone()), is_on_disk: true, ..Image::new(data) };
+        let mut image = Image { path: Some(path.clone()), is_on_disk, ..Image::new(data) };
         if image.format().is_none() {
             self.converted.admit(&image, &path)?;
             convert_to_png(&mut image).map_err(Error::input)?;
@@ -167,7 +176,7 @@ impl<'a> Images<'a> {
         let Some(&(host, _)) = parts.iter().min_by(|a, b| repeats(a).total_cmp(&repeats(b))) else { return Ok(None) };
         let transform_of = |loaded: LoadedMap| relative_transform(host.map.transform, loaded.map.transform);
         let key = |&(loaded, channels): &Part| {
-            let MapTransform { scale, offset } = transform_of(loaded);
+            let MapTransform { scale, offset, .. } = transform_of(loaded);
             (loaded.file, channels, [scale.x, scale.y, offset.x, offset.y].map(f32::to_bits), loaded.map.clamps)
         };
         let image_key = ImageKey::Packed { layers: parts.iter().map(key).collect(), fills_rest };
@@ -180,7 +189,14 @@ impl<'a> Images<'a> {
             let transform = transform_of(loaded);
             if transform.scale != transform.scale.round() {
                 let message = format_args!(
-                    "{}: its -s is not a multiple of that of the map it is packed with, so it is correct only within one tile",
+                    "{}: its scale is not a multiple of that of the map it is packed with, so it is correct only within one tile",
+                    loaded.map.place
+                );
+                warnings.add("map-scale", message);
+            }
+            if (loaded.map.uv_set, loaded.map.transform.rotation) != (host.map.uv_set, host.map.transform.rotation) {
+                let message = format_args!(
+                    "{}: it takes the UV set and the rotation of the map it is packed with",
                     loaded.map.place
                 );
                 warnings.add("map-scale", message);
@@ -205,17 +221,20 @@ impl<'a> Images<'a> {
         Ok(Some(MapImage { image, map: host.map }))
     }
 
-    /// Returns the texels of a map, or the reason why it cannot be decoded. An image beyond the limits is an error.
+    /// Returns the alpha mode that an image of the document needs. One that cannot be decoded is blended.
+    pub(super) fn alpha_mode(&mut self, MapImage { image, map }: MapImage, document: &Document) -> Result<AlphaMode> {
+        if let Some(&known) = self.alpha_modes.get(&image) {
+            return Ok(known);
+        }
+        let texels = decode(&document.images[image], map, self.limits)?;
+        let mode = texels.map_or(AlphaMode::Blend, |texels| pixels::alpha_mode(&texels));
+        self.alpha_modes.insert(image, mode);
+        Ok(mode)
+    }
+
+    /// Decodes the file of a map, and counts it as growth if it was decoded before.
     fn decode(&mut self, LoadedMap { map, file }: LoadedMap) -> Result<Result<RgbaImage, String>> {
-        let image = &self.files[file];
-        PixelBudget::new(self.limits).admit(image, &map.place.to_string())?;
-        let decode = || {
-            let bytes = image.bytes().map_or(&[][..], |bytes| bytes);
-            let mut reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?;
-            reader.no_limits();
-            reader.decode().map(DynamicImage::into_rgba8)
-        };
-        let texels = decode().map_err(|error| format!("{}: {}", map.place, cannot_read(&map.path, &error)));
+        let texels = decode(&self.files[file], map, self.limits)?;
         if !self.decoded.insert(file) {
             self.grow(texels.as_ref().map_or(0, |texels| texels.len()), map)?;
         }
@@ -246,8 +265,20 @@ impl<'a> Images<'a> {
 
     fn grow(&mut self, bytes: usize, map: &Map) -> Result<()> {
         self.growth += bytes as u64;
-        self.limits.check_growth(&map.place.to_string(), self.growth, 0)
+        self.limits.check_growth(&map.place, self.growth, 0)
     }
+}
+
+/// Returns the texels of a map, or the reason why it cannot be decoded. An image beyond the limits is an error.
+fn decode(image: &Image, map: &Map, limits: Limits) -> Result<Result<RgbaImage, String>> {
+    PixelBudget::new(limits).admit(image, &map.place)?;
+    let decode = || {
+        let bytes = image.bytes().map_or(&[][..], |bytes| bytes);
+        let mut reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?;
+        reader.no_limits();
+        reader.decode().map(DynamicImage::into_rgba8)
+    };
+    Ok(decode().map_err(|error| format!("{}: {}", map.place, cannot_read(&map.path, &error))))
 }
 
 fn warn_of_missing_map(problem: &str, warnings: &mut Warnings) {
@@ -255,13 +286,7 @@ fn warn_of_missing_map(problem: &str, warnings: &mut Warnings) {
 }
 
 fn name_of(map: &Map) -> (String, String) {
-    (map.place.library.clone(), map.path.clone())
-}
-
-/// Returns the folder of the map's library, with a trailing slash.
-fn folder_of(map: &Map) -> &str {
-    let library = &map.place.library;
-    &library[..library.rfind('/').map_or(0, |slash| slash + 1)]
+    (map.folder.clone(), map.path.clone())
 }
 
 /// Returns the transform from the UVs of the `host` map to those of another, with `v` running down.
@@ -269,7 +294,7 @@ fn relative_transform(host: MapTransform, other: MapTransform) -> MapTransform {
     let scale = other.scale / host.scale;
     let offset = other.flipped().offset - host.flipped().offset * scale;
     if host != other && scale.is_finite() && offset.is_finite() {
-        MapTransform { scale, offset }
+        MapTransform { scale, offset, rotation: 0.0 }
     } else {
         MapTransform::IDENTITY
     }
@@ -281,6 +306,8 @@ fn is_in_place(layer: &Layer) -> bool {
         None => true,
         Some(channel) if *channel == own => true,
         Some(Channel::Alpha | Channel::Opacity) => false,
+        #[cfg(feature = "ufbx")]
+        Some(Channel::InverseLuminance) => false,
         Some(_) => own != Channel::Alpha && pixels::is_grey(&layer.image),
     };
     layer.transform == MapTransform::IDENTITY && layer.channels.iter().zip(Channel::RGBA).all(is_own)

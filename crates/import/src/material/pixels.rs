@@ -1,19 +1,24 @@
-//! Making the images that glTF samples out of the maps of an MTL: packed channels, and normals from heights.
+//! Making the images that glTF samples out of the maps of other formats: packed channels, and normals from heights.
 
 use glam::{UVec2, Vec2, Vec3, Vec4};
+use gltfpack_document::AlphaMode;
 use image::RgbaImage;
 use rayon::prelude::*;
 
-use super::mtl::MapTransform;
+use super::map::MapTransform;
 
 /// A map that repeats within a packed image makes that image larger, up to this many texels a side.
 const MAX_TILED_SIDE: u32 = 4096;
 /// The channels of a grey texel may differ by this much, as they do in a JPEG.
 const GREY_TOLERANCE: u8 = 3;
+/// Alpha in this range is neither clear nor opaque.
+const SOFT_ALPHA: std::ops::Range<u8> = 16..240;
+/// A cut-out has more than this many clear texels for each soft one.
+const MIN_CLEAR_PER_SOFT: usize = 8;
 
 /// A channel says how a scalar is read from a texel.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Channel {
+pub(crate) enum Channel {
     Red,
     Green,
     Blue,
@@ -21,23 +26,14 @@ pub(super) enum Channel {
     Luminance,
     /// This reads alpha, or luminance if the image is fully opaque.
     Opacity,
+    /// This reads one minus the luminance, as roughness is read from a glossiness map.
+    #[cfg(feature = "ufbx")]
+    InverseLuminance,
 }
 
 impl Channel {
     /// These are the channels of a texel, in order.
     pub(super) const RGBA: [Self; 4] = [Self::Red, Self::Green, Self::Blue, Self::Alpha];
-
-    /// Returns the channel that the argument of `-imfchan` names.
-    pub(super) fn from_option(word: &str) -> Option<Self> {
-        match word {
-            "r" => Some(Self::Red),
-            "g" => Some(Self::Green),
-            "b" => Some(Self::Blue),
-            "m" => Some(Self::Alpha),
-            "l" => Some(Self::Luminance),
-            _ => None,
-        }
-    }
 
     /// Returns the weight of each RGBA channel of `image` in the scalar.
     fn weights(self, image: &RgbaImage) -> Vec4 {
@@ -49,7 +45,24 @@ impl Channel {
             Self::Opacity if image.pixels().any(|texel| texel[3] < u8::MAX) => Vec4::W,
             // The weights of Rec. 709.
             Self::Luminance | Self::Opacity => Vec4::new(0.2126, 0.7152, 0.0722, 0.0),
+            #[cfg(feature = "ufbx")]
+            Self::InverseLuminance => -Self::Luminance.weights(image),
         }
+    }
+}
+
+/// Returns the value of a black texel. Negative weights count down from white.
+fn black_level(weights: Vec4) -> f32 {
+    if weights.x < 0.0 { 255.0 } else { 0.0 }
+}
+
+/// Returns the cheapest alpha mode that shows an image's alpha. Cut-outs have soft texels only along their outlines.
+pub(super) fn alpha_mode(image: &RgbaImage) -> AlphaMode {
+    let count = |range: std::ops::Range<u8>| image.pixels().filter(|texel| range.contains(&texel[3])).count();
+    match (count(0..SOFT_ALPHA.start), count(SOFT_ALPHA)) {
+        (0, 0) => AlphaMode::Opaque,
+        (clear, soft) if clear > MIN_CLEAR_PER_SOFT * soft => AlphaMode::Mask,
+        _ => AlphaMode::Blend,
     }
 }
 
@@ -64,7 +77,7 @@ pub(super) struct Layer {
     pub(super) channels: [Option<Channel>; 4],
     /// The transform maps UVs of the packed image to UVs of this one, with `v` running down.
     pub(super) transform: MapTransform,
-    pub(super) clamps: bool,
+    pub(super) clamps: [bool; 2],
 }
 
 impl Layer {
@@ -73,11 +86,12 @@ impl Layer {
     }
 
     fn texel(&self, x: i64, y: i64) -> Vec4 {
-        let wrap = |at: i64, side: u32| match self.clamps {
+        let wrap = |at: i64, side: u32, clamps: bool| match clamps {
             true => at.clamp(0, i64::from(side) - 1) as u32,
             false => at.rem_euclid(side.into()) as u32,
         };
-        self.image.get_pixel(wrap(x, self.image.width()), wrap(y, self.image.height())).0.map(f32::from).into()
+        let (x, y) = (wrap(x, self.image.width(), self.clamps[0]), wrap(y, self.image.height(), self.clamps[1]));
+        self.image.get_pixel(x, y).0.map(f32::from).into()
     }
 
     /// Returns the bilinear sample for the texel at `x` and `y` of a packed image of `size`.
@@ -107,7 +121,7 @@ pub(super) fn pack(layers: &[Layer]) -> RgbaImage {
         for_each_texel(&mut packed, |x, y, texel| {
             let sample = layer.sample(x, y, size);
             for (byte, weights) in texel.iter_mut().zip(weights) {
-                *byte = weights.map_or(*byte, |weights| (sample.dot(weights) + 0.5) as u8);
+                *byte = weights.map_or(*byte, |weights| (black_level(weights) + sample.dot(weights) + 0.5) as u8);
             }
         });
     }
@@ -115,7 +129,7 @@ pub(super) fn pack(layers: &[Layer]) -> RgbaImage {
 }
 
 /// Converts a height map to a normal map. A rise from black to white over one texel has a slope of 1.
-pub(super) fn normals_from_heights(image: RgbaImage, channel: Channel, clamps: bool) -> RgbaImage {
+pub(super) fn normals_from_heights(image: RgbaImage, channel: Channel, clamps: [bool; 2]) -> RgbaImage {
     let weights = channel.weights(&image) / 255.0;
     let mut normals = RgbaImage::new(image.width(), image.height());
     let heights = Layer { image, channels: [None; 4], transform: MapTransform::IDENTITY, clamps };

@@ -1,0 +1,65 @@
+//! Passes for Gaussian splats. Their extension pins them against the passes for meshes, whose attributes mean other things.
+
+mod encode;
+mod field;
+mod quantize;
+mod reduce;
+
+use gltfpack_document::{Document, Pin, Primitive};
+
+use super::mesh::MeshOverrides;
+use crate::support::for_each_geometry;
+use crate::{Options, Report, Target};
+
+/// Returns whether these passes may change a primitive. Any further extension may depend on its values.
+pub(crate) fn is_optimized(primitive: &Primitive) -> bool {
+    primitive.is_splats() && primitive.meta.extensions.len() == 1 && !primitive.meta.pinned(Pin::ORDER)
+}
+
+/// Drops the splats that cannot show, and the splats and the harmonics that the options give up.
+pub(crate) fn simplify(document: &mut Document, options: &Options, overrides: &MeshOverrides, report: &mut Report) {
+    let ratio = |document: &Document, mesh, _, primitive: &Primitive| {
+        let rule = overrides.of(&document.meshes[mesh]);
+        let ratio = match options.simplify.target {
+            _ if rule.is_exempt => 1.0,
+            Some(Target::Ratio(ratio)) => rule.ratio.unwrap_or(ratio),
+            _ => rule.ratio.unwrap_or(1.0),
+        };
+        is_optimized(primitive).then_some(ratio.to_bits())
+    };
+    let outcomes = for_each_geometry(document, ratio, |geometry, &ratio| {
+        options.simplify.splat_degree.into_iter().for_each(|degree| reduce::limit_degree(geometry, degree as usize));
+        let invalid = reduce::drop_invisible(geometry);
+        (invalid, reduce::keep_ratio(geometry, f32::from_bits(ratio)))
+    });
+    for (owner, (invalid, dropped)) in outcomes {
+        if invalid > 0 {
+            report
+                .warnings
+                .add("not-finite", format_args!("{owner}: {invalid} splats with NaN or infinite values were dropped"));
+        }
+        if dropped > 0 {
+            report
+                .notes
+                .add("splats-reduced", format_args!("{owner}: the {dropped} splats that show least were dropped"));
+        }
+    }
+}
+
+/// Sorts the splats and rounds their attributes.
+pub(crate) fn quantize(document: &mut Document, options: &Options) {
+    if options.quantization.enabled {
+        let plan = |_: &Document, _, _, primitive: &Primitive| is_optimized(primitive).then_some(());
+        for_each_geometry(document, plan, |geometry, ()| {
+            quantize::sort_and_round(geometry, options.quantization.position_bits)
+        });
+        document
+            .primitives_mut()
+            .filter(|primitive| is_optimized(primitive))
+            .for_each(|primitive| primitive.meta.pins |= Pin::ORDER);
+    }
+}
+
+pub(super) fn knob(name: &str, default: f32) -> f32 {
+    std::env::var(name).ok().and_then(|value| value.parse().ok()).unwrap_or(default)
+}
