@@ -48,7 +48,7 @@ impl Trs {
     ///
     /// This is the singular value decomposition by Hestenes' method, which rotates pairs of columns until all are
     /// orthogonal.
-    pub(crate) fn split(matrix: &DMat4) -> (Self, Option<DQuat>) {
+    pub fn split(matrix: &DMat4) -> (Self, Option<DQuat>) {
         const PAIRS: [(usize, usize); 3] = [(0, 1), (1, 2), (0, 2)];
         const SWEEPS: usize = 12;
         /// Shear below the first value is rounding at any scale. With six decimals, a small scale can give up to the
@@ -62,7 +62,7 @@ impl Trs {
             PAIRS.into_iter().any(|pair| cosine(pair).abs() > (2e-6 / shortest).clamp(ROUNDING[0], ROUNDING[1]));
         for (a, b) in PAIRS.into_iter().cycle().take(if shears { 3 * SWEEPS } else { 0 }) {
             let difference = columns[a].length_squared() - columns[b].length_squared();
-            let (sin, cos) = ((2.0 * columns[a].dot(columns[b])).atan2(difference) / 2.0).sin_cos();
+            let (sin, cos) = libm::sincos(libm::atan2(2.0 * columns[a].dot(columns[b]), difference) / 2.0);
             for set in [&mut columns, &mut right_vectors] {
                 (set[a], set[b]) = (cos * set[a] + sin * set[b], cos * set[b] - sin * set[a]);
             }

@@ -8,7 +8,7 @@ use gltfpack_document::{
     Result, Stream, Warnings,
 };
 use rayon::prelude::*;
-use ufbx::{BakedAnim, BakedVec3};
+use ufbx::{BakedAnim, BakedVec3, ElementType as Kind, PropFlags};
 
 use super::nodes::NodeIds;
 use super::{load, morphs, quaternion, vector};
@@ -26,7 +26,9 @@ pub(super) fn add(
     limits: &Limits,
     warnings: &mut Warnings,
 ) -> Result<()> {
-    let has_mesh = Vec::from_iter(document.nodes.iter().map(|node| node.mesh.is_some()));
+    let is_morphed = Vec::from_iter(
+        document.nodes.iter().map(|node| node.mesh.is_some_and(|mesh| !document.meshes[mesh].weights.is_empty())),
+    );
     let bake = |index: usize| {
         let take = &scene.anim_stacks[index];
         let options = ufbx::BakeOpts {
@@ -45,8 +47,8 @@ pub(super) fn add(
             duration: duration(&baked),
         };
         clip.add_transforms(&baked, ids);
-        clip.add_weights(scene, &baked, |node| ids.of(node).filter(|id| has_mesh[id.index()]));
-        Ok((clip.animation, place, unconverted_properties(&baked)))
+        clip.add_weights(scene, &baked, |node| ids.of(node).filter(|id| is_morphed[id.index()]));
+        Ok((clip.animation, place, unconverted_properties(scene, &baked)))
     };
     let mut size = 0;
     // Each batch is held against the limit before the next is baked.
@@ -56,7 +58,10 @@ pub(super) fn add(
             size += animation.samplers.iter().map(|sampler| sampler.values.bytes().len() as u64).sum::<u64>();
             limits.check_growth(&place, size, 0)?;
             if !lost.is_empty() {
-                warnings.add("unconverted", format_args!("{place}: the animation of {lost:?} was not converted"));
+                warnings.add(
+                    "unconverted",
+                    format_args!("{place}: the animation of {:?} was not converted", Vec::from_iter(lost)),
+                );
             }
             if !animation.channels.is_empty() {
                 document.animations.add(animation);
@@ -71,10 +76,20 @@ fn duration(baked: &BakedAnim) -> f64 {
     if baked.playback_duration > 0.0 { baked.playback_duration } else { baked.key_time_max.max(0.0) }
 }
 
-fn unconverted_properties(baked: &BakedAnim) -> Vec<String> {
-    let properties = baked.elements.iter().flat_map(|element| &element.props);
-    let lost = properties.filter(|property| !property.constant_value && property.name != BLEND_WEIGHT);
-    BTreeSet::from_iter(lost.map(|property| property.name.to_string())).into_iter().collect()
+/// Returns the animated properties that would show. Those that users define only drive others, or mean nothing here.
+fn unconverted_properties(scene: &ufbx::Scene, baked: &BakedAnim) -> BTreeSet<String> {
+    let mut names = BTreeSet::new();
+    for animated in &baked.elements {
+        let element = &scene.elements[animated.element_id as usize];
+        let is_drawn =
+            matches!(element.type_, Kind::Node | Kind::Material | Kind::Texture | Kind::Light | Kind::Camera);
+        let is_custom =
+            |name: &str| element.props.find_prop(name).is_some_and(|own| own.flags.has_any(PropFlags::USER_DEFINED));
+        let lost =
+            animated.props.iter().filter(|property| is_drawn && !property.constant_value && !is_custom(&property.name));
+        names.extend(lost.map(|property| property.name.to_string()));
+    }
+    names
 }
 
 struct Clip {

@@ -11,7 +11,7 @@ use gltfpack_core::{VertexStream, weld};
 /// glTF viewers sample no more UV sets than this.
 pub(super) const MAX_UV_SETS: usize = 8;
 
-/// Returns the geometries of a mesh, each with the index of its material.
+/// Returns the geometries of a mesh, each with the index of its material. A mesh without faces is a point cloud.
 pub(super) fn build(mesh: &ufbx::Mesh) -> Vec<(usize, Geometry)> {
     let influences = mesh.skin_deformers.first().map(|skin| skins::influences(skin, mesh.num_vertices));
     let targets = morphs::targets(mesh);
@@ -21,6 +21,7 @@ pub(super) fn build(mesh: &ufbx::Mesh) -> Vec<(usize, Geometry)> {
         for (mode, corners) in list_corners(mesh, faces).into_iter().filter(|(_, corners)| !corners.is_empty()) {
             let mut geometry =
                 Geometry { mode, attributes: corner_attributes(mesh, &corners).collect(), ..Geometry::default() };
+            geometry.attributes.retain(|attribute, _| mode == Mode::Triangles || *attribute != Attribute::Normal);
             let control_points = Vec::from_iter(corners.iter().map(|&corner| mesh.vertex_indices[corner as usize]));
             let keys = geometry.attributes.values().map(Stream::view).chain([VertexStream::new(&control_points)]);
             let welded = weld::exact(&Vec::from_iter(keys));
@@ -38,9 +39,22 @@ pub(super) fn build(mesh: &ufbx::Mesh) -> Vec<(usize, Geometry)> {
             };
             geometry.attributes.insert(Attribute::Position, positions);
             geometry.attributes.extend(influences.iter().flatten().map(select));
-            geometry.targets = targets.iter().map(|target| target.iter().map(select).collect()).collect();
+            let is_stored = |(attribute, _): &(&Attribute, &Stream)| geometry.attributes.contains_key(attribute);
+            geometry.targets =
+                targets.iter().map(|target| target.iter().filter(is_stored).map(select).collect()).collect();
             geometries.push((material, geometry));
         }
+    }
+    if geometries.is_empty() && mesh.num_vertices > 0 {
+        let positions = gather(&mesh.vertices, |&position| vector(position).as_vec3().to_array());
+        geometries.push((
+            0,
+            Geometry {
+                mode: Mode::Points,
+                attributes: [(Attribute::Position, positions)].into(),
+                ..Geometry::default()
+            },
+        ));
     }
     geometries
 }

@@ -6,6 +6,8 @@ use gltfpack_document::importer::decode_text;
 use gltfpack_document::{Error, Limits, Result, Source, Warnings};
 use ufbx::{AllocatorOpts, ErrorType, LoadOpts, ProgressCb, ProgressResult, SceneRoot, WarningType};
 
+use crate::files::has_invalid_characters;
+
 const BINARY_MAGIC: &[u8] = b"Kaydara";
 /// A scene in memory takes up to this many times the bytes of its file, before any of it counts as growth.
 const MEMORY_PER_BYTE: u64 = 8;
@@ -59,7 +61,13 @@ pub(super) fn load(source: &Source, limits: &Limits, warnings: &mut Warnings) ->
             None => format!("near byte {offset}"),
         })
     })?;
-    let is_harmless = |kind| matches!(kind, WarningType::DuplicateConnection | WarningType::BadVertexWAttribute);
+    // MotionBuilder stores binary data in strings, so only a name can show that text was lost.
+    if scene.elements.iter().any(|element| has_invalid_characters(&element.name)) {
+        warnings.add("text-encoding", "some names are not UTF-8; the bad characters became U+FFFD");
+    }
+    let is_harmless = |kind| {
+        matches!(kind, WarningType::BadUnicode | WarningType::DuplicateConnection | WarningType::BadVertexWAttribute)
+    };
     for warning in scene.metadata.warnings.iter().filter(|warning| !is_harmless(warning.type_)) {
         warnings.add("fbx-repaired", format_args!("the file has a defect that was skipped: {}", warning.description));
     }

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::geometry::{self, MAX_UV_SETS};
 use super::materials::Describer;
 use super::nodes::NodeIds;
-use super::{morphs, skins};
+use super::{morphs, name_of, skins};
 use crate::geometry::{check_face, colors, named};
 use crate::material::{Converted, Images, Surface};
 
@@ -54,7 +54,9 @@ pub(super) fn add(
             Some(&known) => known,
             None => *meshes.entry(key).or_insert(builder.add_mesh(node, source, geometries)?),
         };
-        let skin = skins::skin(source, id, ids, builder.warnings)?.map(|skin| builder.document.skins.add(skin));
+        let skin = skins::skin(source, id, ids, builder.warnings)?
+            .filter(|_| geometries[0].1.is_skinned())
+            .map(|skin| builder.document.skins.add(skin));
         let node = &mut builder.document.nodes[id];
         (node.mesh, node.skin) = (Some(mesh), skin);
     }
@@ -65,7 +67,7 @@ pub(super) fn add(
 fn check_sizes(scene: &ufbx::Scene, limits: &Limits) -> Result<()> {
     let mut claimed = 0u64;
     for mesh in &scene.meshes {
-        let place = format!("mesh {:?}", &*mesh.element.name);
+        let place = format!("mesh {:?}", name_of(mesh));
         check_face(mesh.max_face_triangles + 2, limits).map_err(|error| error.with_place(&place))?;
         let target_size = (mesh.num_vertices.max(mesh.num_faces) * size_of::<[[f32; 3]; 2]>()) as u64;
         claimed = claimed.saturating_add(target_size.saturating_mul(morphs::shapes(mesh).count() as u64));
@@ -81,11 +83,10 @@ impl<'a> Builder<'a> {
         source: &'a ufbx::Mesh,
         geometries: &[(usize, Geometry)],
     ) -> Result<Id<Mesh>> {
-        let name = if source.element.name.is_empty() { &node.element.name } else { &source.element.name };
+        let name = name_of(source);
         let mut mesh = Mesh { meta: named(name), ..Mesh::default() };
         if source.uv_sets.len() > MAX_UV_SETS {
-            self.warnings
-                .add("unconverted", format_args!("the mesh {:?} keeps its first {MAX_UV_SETS} UV sets", &**name));
+            self.warnings.add("unconverted", format_args!("the mesh {:?} keeps its first {MAX_UV_SETS} UV sets", name));
         }
         for (material, geometry) in geometries {
             let converted = self.material(node.materials.get(*material).map(|material| &**material), source)?;
@@ -98,9 +99,9 @@ impl<'a> Builder<'a> {
             }
             mesh.primitives.push(Primitive { geometry, material: Some(converted.material), meta: Meta::default() });
         }
-        mesh.weights =
-            morphs::channels(source).flat_map(|channel| morphs::shape_weights(channel, channel.weight)).collect();
-        if !mesh.weights.is_empty() {
+        if !geometries[0].1.targets.is_empty() {
+            mesh.weights =
+                morphs::channels(source).flat_map(|channel| morphs::shape_weights(channel, channel.weight)).collect();
             mesh.meta.extras = Some(Box::new(json!({ "targetNames": morphs::names(source) })));
         }
         Ok(self.document.meshes.add(mesh))

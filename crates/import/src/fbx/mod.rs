@@ -53,6 +53,15 @@ fn warn_of_unconverted(scene: &ufbx::Scene, warnings: &mut Warnings) {
     }
 }
 
+/// Most programs name only the node of a mesh.
+fn name_of(mesh: &ufbx::Mesh) -> &str {
+    let mut names = [&mesh.element]
+        .into_iter()
+        .chain(mesh.element.instances.iter().map(|node| &node.element))
+        .map(|element| &*element.name);
+    names.find(|name| !name.is_empty()).unwrap_or_default()
+}
+
 fn vector(ufbx::Vec3 { x, y, z }: ufbx::Vec3) -> DVec3 {
     DVec3::new(x, y, z)
 }

@@ -4,6 +4,7 @@ use gltfpack_document::{
     AccessorType, Attribute, Attributes, Component, Error, Format, Id, Node, Result, Skin, Stream, Warnings,
 };
 
+use super::name_of;
 use super::nodes::NodeIds;
 
 /// A vertex keeps this many of its strongest joints.
@@ -44,7 +45,7 @@ pub(super) fn influences(skin: &ufbx::SkinDeformer, point_count: usize) -> Attri
 /// Returns the skin for the node that draws a mesh, if the mesh has one.
 pub(super) fn skin(mesh: &ufbx::Mesh, node: Id<Node>, ids: NodeIds, warnings: &mut Warnings) -> Result<Option<Skin>> {
     let Some(skin) = mesh.skin_deformers.first() else { return Ok(None) };
-    let name = &*mesh.element.name;
+    let name = name_of(mesh);
     if skin.clusters.len() >= usize::from(u16::MAX) {
         return Err(Error::limit(format!("the mesh {name:?} has more joints than glTF can index")));
     }

@@ -91,7 +91,8 @@ impl Piece<'_> {
 fn parse_record(line: &str, element: &Element, table: &mut Table) -> Result<(), String> {
     let mut words = line.split_ascii_whitespace();
     for (property, column) in element.properties.iter().zip(&mut table.columns) {
-        let value = required_number(words.next())?;
+        // Some programs leave out an empty list.
+        let value = required_number(words.next().or(property.length.map(|_| "0")))?;
         if property.length.is_none() {
             column.values.push(value);
             continue;

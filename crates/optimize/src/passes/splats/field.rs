@@ -1,7 +1,7 @@
 //! The shapes of a field of splats.
 
 use glam::{Mat3, Quat, Vec3, Vec4};
-use gltfpack_document::{Geometry, splats};
+use gltfpack_document::{Attribute, Geometry, splats};
 use rayon::prelude::*;
 
 /// An ellipsoid, whose axes are in order of decreasing scale.
@@ -15,7 +15,7 @@ pub(super) struct Shape {
 impl Shape {
     /// Of the 24 ways to name the axes of an ellipsoid, this takes the sorted one that turns least. So each scale has a
     /// narrow range, and the real part of the rotation is its largest component.
-    fn new(scale: Vec3, rotation: Quat, opacity: f32) -> Self {
+    pub(super) fn new(scale: Vec3, rotation: Quat, opacity: f32) -> Self {
         let mut order = [0, 1, 2];
         order.sort_by(|&a, &b| scale[b].total_cmp(&scale[a]));
         let [x, y] = [0, 1].map(|axis| rotation * Vec3::AXES[order[axis]]);
@@ -40,6 +40,11 @@ pub(super) fn shapes(geometry: &Geometry) -> Vec<Shape> {
         Shape::new(Vec3::from(scale).abs(), rotation, opacity.clamp(0.0, 1.0))
     };
     scales.par_iter().zip(&*rotations).zip(&*opacities).with_min_len(1 << 12).map(shape).collect()
+}
+
+/// Returns the attributes of the harmonics, starting with that of degree 0.
+pub(super) fn harmonics(geometry: &Geometry) -> Vec<Attribute> {
+    (0..splats::degree(geometry).map_or(0, splats::coefficient_count)).map(splats::coefficient).collect()
 }
 
 /// Keeps the splats at `indices`, in that order.

@@ -2,6 +2,7 @@
 
 mod encode;
 mod field;
+mod merge;
 mod quantize;
 mod reduce;
 
@@ -16,7 +17,7 @@ pub(crate) fn is_optimized(primitive: &Primitive) -> bool {
     primitive.is_splats() && primitive.meta.extensions.len() == 1 && !primitive.meta.pinned(Pin::ORDER)
 }
 
-/// Drops the splats that cannot show, and the splats and the harmonics that the options give up.
+/// Drops the splats that cannot show, and reduces the rest to the ratio and the degree that the options ask for.
 pub(crate) fn simplify(document: &mut Document, options: &Options, overrides: &MeshOverrides, report: &mut Report) {
     let ratio = |document: &Document, mesh, _, primitive: &Primitive| {
         let rule = overrides.of(&document.meshes[mesh]);
@@ -30,18 +31,18 @@ pub(crate) fn simplify(document: &mut Document, options: &Options, overrides: &M
     let outcomes = for_each_geometry(document, ratio, |geometry, &ratio| {
         options.simplify.splat_degree.into_iter().for_each(|degree| reduce::limit_degree(geometry, degree as usize));
         let invalid = reduce::drop_invisible(geometry);
-        (invalid, reduce::keep_ratio(geometry, f32::from_bits(ratio)))
+        (invalid, merge::keep_ratio(geometry, f32::from_bits(ratio)))
     });
-    for (owner, (invalid, dropped)) in outcomes {
+    for (owner, (invalid, merged)) in outcomes {
         if invalid > 0 {
             report
                 .warnings
                 .add("not-finite", format_args!("{owner}: {invalid} splats with NaN or infinite values were dropped"));
         }
-        if dropped > 0 {
+        if merged > 0 {
             report
                 .notes
-                .add("splats-reduced", format_args!("{owner}: the {dropped} splats that show least were dropped"));
+                .add("splats-merged", format_args!("{owner}: {merged} splats were merged into their neighbours"));
         }
     }
 }
@@ -58,8 +59,4 @@ pub(crate) fn quantize(document: &mut Document, options: &Options) {
             .filter(|primitive| is_optimized(primitive))
             .for_each(|primitive| primitive.meta.pins |= Pin::ORDER);
     }
-}
-
-pub(super) fn knob(name: &str, default: f32) -> f32 {
-    std::env::var(name).ok().and_then(|value| value.parse().ok()).unwrap_or(default)
 }

@@ -1,4 +1,4 @@
-//! Removes splats and harmonics.
+//! Removes invisible splats, and harmonics.
 
 use gltfpack_document::Geometry;
 use gltfpack_document::splats::{self, MAX_DEGREE, coefficient_count};
@@ -41,22 +41,4 @@ pub(super) fn drop_invisible(geometry: &mut Geometry) -> usize {
         geometry.attributes.values_mut().for_each(|stream| stream.edit_values(|values| values.fill(0.0)));
     }
     is_valid.iter().filter(|is_valid| !**is_valid).count()
-}
-
-/// Keeps the `ratio` of the splats that cover the most, and returns the number of the others.
-pub(super) fn keep_ratio(geometry: &mut Geometry, ratio: f32) -> usize {
-    let count = geometry.vertex_count();
-    let kept = ((count as f64 * f64::from(ratio)).round() as usize).max(1);
-    if kept >= count {
-        return 0;
-    }
-    let power = super::knob("SI", 1.0);
-    let coverage =
-        Vec::from_iter(field::shapes(geometry).iter().map(|shape| shape.opacity * shape.radius().powf(power)));
-    let mut order = Vec::from_iter(0..count as u32);
-    order.select_nth_unstable_by(kept, |&a, &b| coverage[b as usize].total_cmp(&coverage[a as usize]).then(a.cmp(&b)));
-    order.truncate(kept);
-    order.sort_unstable();
-    field::select(geometry, &order);
-    count - kept
 }

@@ -91,7 +91,11 @@ pub(super) const SIMPLIFICATION: Rows = &[
         "splat-degree",
         Required("N"),
         "Keep the harmonics of Gaussian splats up to this degree, 0 to 3",
-        |to, value| value.one_of(&[("0", 0), ("1", 1), ("2", 2), ("3", 3)]).map(|degree| to.editing().simplify.splat_degree = Some(degree)),
+        |to, value| {
+            value
+                .one_of(&[("0", 0), ("1", 1), ("2", 2), ("3", 3)])
+                .map(|degree| to.editing().simplify.splat_degree = Some(degree))
+        },
         |from| from.simplify.splat_degree.into(),
     ),
     option(
