@@ -13,6 +13,9 @@ use crate::discover::{self, Discovery, ModelPath};
 use crate::failure::{Failure, Outcome};
 use crate::flags::{Config, ModelSettings};
 
+/// A folder often has a model in several formats. These give way to glTF and OBJ, and each to those before it.
+const SECONDARY_FORMATS: [&str; 4] = ["fbx", "ply", "stl", "spz"];
+
 /// The conversion of one model.
 #[derive(Clone)]
 pub(super) struct Task {
@@ -59,6 +62,7 @@ impl Plan {
             };
             tasks.push(Task { input, input_folder, output, settings: settings.clone() });
         }
+        let skipped = skip_other_formats(&mut tasks);
         let mut tasks = deduplicate(tasks)?;
         if let Some(canonical_output) = &canonical_output {
             protect_sources(run, canonical_output, skipped_output, &tasks)?;
@@ -72,7 +76,7 @@ impl Plan {
         let used_rules: Vec<usize> = shared_settings.keys().flat_map(|(rules, _)| rules).copied().collect();
         let warnings: BTreeSet<&String> = shared_settings.values().flat_map(|settings| &settings.warnings).collect();
         let unused_rules = config.unused_rules(&used_rules).filter(|_| run.filter.include.is_empty());
-        let warnings = warnings.into_iter().cloned().chain(unused_rules).collect();
+        let warnings = warnings.into_iter().cloned().chain(unused_rules).chain(skipped).collect();
         Ok(Self { tasks, atlas_tasks, sources, searched_folders: folders, warnings })
     }
 }
@@ -161,4 +165,23 @@ fn protect_sources(run: &Run, canonical_output: &Path, skipped_output: bool, tas
         }
     }
     Ok(())
+}
+
+/// Removes the models that were found beside a preferred format of the same name, and returns a warning if there are any.
+fn skip_other_formats(tasks: &mut Vec<Task>) -> Option<String> {
+    let rank = |task: &Task| SECONDARY_FORMATS.iter().position(|format| has_extension(&task.input, format));
+    let mut best = HashMap::new();
+    for task in tasks.iter() {
+        let key = (task.input.with_extension(""), task.output.clone());
+        best.entry(key).and_modify(|best| *best = rank(task).min(*best)).or_insert(rank(task));
+    }
+    let gives_way = |task: &mut Task| {
+        task.input_folder.is_some() && best[&(task.input.with_extension(""), task.output.clone())] < rank(task)
+    };
+    let skipped = Vec::from_iter(tasks.extract_if(.., gives_way));
+    let first = skipped.first()?.input.display();
+    let others = if skipped.len() > 1 { format!(" (and {} more like it)", skipped.len() - 1) } else { String::new() };
+    Some(format!(
+        "{first} was skipped for a model of the same name in another format{others}; --exclude chooses between them"
+    ))
 }

@@ -11,6 +11,7 @@ mod confinement;
 mod crashes;
 mod failures;
 mod files;
+mod formats;
 mod html;
 mod inspect;
 mod lods;

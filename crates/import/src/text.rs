@@ -79,7 +79,7 @@ pub(crate) fn lines(text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let end = memchr::memchr2(b'\n', b'\r', rest.as_bytes()).or((!rest.is_empty()).then_some(rest.len()))?;
         let (line, after) = rest.split_at(end);
-        rest = after.strip_prefix("\r\n").or(after.get(1..)).unwrap_or_default();
+        rest = after.get(if let [b'\r', b'\n', ..] = after.as_bytes() { 2 } else { 1 }..).unwrap_or_default();
         Some(line)
     })
 }

@@ -1,6 +1,7 @@
 //! Generates normals that are smooth up to a crease angle.
 
 use std::f32::consts::PI;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use glam::Vec3A;
 
@@ -55,7 +56,10 @@ pub struct SplitNormals {
     pub normals: Vec<[f32; 3]>,
 }
 
-/// Generates the same normals as [`normals`] for a mesh that is welded by position, and returns them for each vertex.
+/// Generates normals for a mesh that is welded by position, and returns them for each vertex.
+///
+/// The normals are those of [`normals`], except that surfaces which only touch at a vertex may share one there. It is
+/// faster on a mesh that is mostly smooth.
 ///
 /// ```
 /// let positions = [[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
@@ -71,7 +75,64 @@ pub fn split_normals<'a>(
     positions: impl Into<Vectors<'a, 3>>,
     crease_angle: f32,
 ) -> SplitNormals {
-    generate(mesh::triangles(&index::widen(indices)), &positions.into().packed(), crease_angle, 0)
+    split(mesh::triangles(&index::widen(indices)), &positions.into().packed(), crease_angle)
+}
+
+/// If all faces at a vertex are within half the crease angle of their mean, none of its edges is sharp. So only the
+/// other vertices need their adjacency.
+fn split(triangles: &[Triangle], positions: &[[f32; 3]], crease_angle: f32) -> SplitNormals {
+    let scale = safe_scale(positions.into());
+    let corners = |triangle: &Triangle| triangle.map(|point| Vec3A::from(positions[point as usize]) * scale);
+    let mut means = vec![Vec3A::ZERO; positions.len()];
+    for triangle in triangles {
+        let face = FaceNormal::new(corners(triangle));
+        (0..3)
+            .filter(|_| face.is_valid())
+            .for_each(|corner| means[triangle[corner] as usize] += face.contribution(corner));
+    }
+    means
+        .par_iter_mut()
+        .with_min_len(CHUNK)
+        .for_each(|sum| *sum = Some(*sum / sum.length()).filter(|unit| unit.is_normalized()).unwrap_or_default());
+
+    let max_chord = squared_chord(crease_angle / 2.0);
+    let is_creased = Vec::from_iter(means.iter().map(|mean| AtomicBool::new(*mean == Vec3A::ZERO)));
+    triangles.par_iter().with_min_len(CHUNK).for_each(|triangle| {
+        let [a, b, c] = corners(triangle);
+        let Some(normal) = (b - a).cross(c - a).try_normalize() else { return };
+        for &vertex in triangle.iter().filter(|&&vertex| means[vertex as usize].distance_squared(normal) > max_chord) {
+            is_creased[vertex as usize].store(true, Ordering::Relaxed);
+        }
+    });
+    let is_creased = Vec::from_iter(is_creased.into_iter().map(AtomicBool::into_inner));
+    let has_crease = |triangle: &Triangle| triangle.iter().any(|&vertex| is_creased[vertex as usize]);
+    let near_creases = Vec::from_iter(triangles.iter().copied().filter(has_crease));
+    let sectors = generate(&near_creases, positions, crease_angle, 0);
+
+    // The first sector of a creased vertex takes the place of that vertex.
+    let mut normals = Vec::from_iter(
+        means.into_iter().map(|mean| (if mean == Vec3A::ZERO { Vec3A::Z } else { mean + 0.0 }).to_array()),
+    );
+    let mut sources = Vec::from_iter(0..positions.len() as u32);
+    let mut is_taken = vec![false; positions.len()];
+    let mut vertex_of = |(&source, &normal): (&u32, &[f32; 3])| {
+        if is_creased[source as usize] && std::mem::replace(&mut is_taken[source as usize], true) {
+            normals.push(normal);
+            sources.push(source);
+            return sources.len() as u32 - 1;
+        } else if is_creased[source as usize] {
+            normals[source as usize] = normal;
+        }
+        source
+    };
+    let vertices = Vec::from_iter(sectors.sources.iter().zip(&sectors.normals).map(&mut vertex_of));
+    let mut triangles = triangles.to_vec();
+    for (triangle, own) in
+        triangles.iter_mut().filter(|triangle| has_crease(triangle)).zip(mesh::triangles(&sectors.indices))
+    {
+        *triangle = own.map(|sector| vertices[sector as usize]);
+    }
+    SplitNormals { indices: triangles.into_flattened(), sources, normals }
 }
 
 fn generate(triangles: &[Triangle], positions: &[[f32; 3]], crease_angle: f32, smoothing: u32) -> SplitNormals {

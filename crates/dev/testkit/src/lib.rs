@@ -5,6 +5,7 @@
 mod build;
 mod compare;
 mod draw;
+pub mod formats;
 mod json;
 mod ktx;
 mod model;

@@ -7,8 +7,10 @@ use gltfpack_document::{Error, Limits, Result, Source, Warnings};
 use ufbx::{AllocatorOpts, ErrorType, LoadOpts, ProgressCb, ProgressResult, SceneRoot, WarningType};
 
 use crate::files::has_invalid_characters;
+use crate::text::lines;
 
 const BINARY_MAGIC: &[u8] = b"Kaydara";
+const FIRST_WITH_CONNECTIONS: u32 = 6000;
 /// A scene in memory takes up to this many times the bytes of its file, before any of it counts as growth.
 const MEMORY_PER_BYTE: u64 = 8;
 /// The place of an error is known to within this many bytes.
@@ -61,6 +63,9 @@ pub(super) fn load(source: &Source, limits: &Limits, warnings: &mut Warnings) ->
             None => format!("near byte {offset}"),
         })
     })?;
+    if let Some(text) = text.as_ref().filter(|text| !is_whole(text, scene.metadata.version)) {
+        return Err(Error::at(format!("line {}", lines(text).count()), "the file is cut short"));
+    }
     // MotionBuilder stores binary data in strings, so only a name can show that text was lost.
     if scene.elements.iter().any(|element| has_invalid_characters(&element.name)) {
         warnings.add("text-encoding", "some names are not UTF-8; the bad characters became U+FFFD");
@@ -72,6 +77,20 @@ pub(super) fn load(source: &Source, limits: &Limits, warnings: &mut Warnings) ->
         warnings.add("fbx-repaired", format_args!("the file has a defect that was skipped: {}", warning.description));
     }
     Ok(scene)
+}
+
+/// ufbx accepts text that ends between two statements. A whole file closes its braces, and connects its objects.
+fn is_whole(text: &str, version: u32) -> bool {
+    let mut depth = 0i64;
+    let mut has_connections = false;
+    for line in lines(text).map(str::trim_ascii_start).filter(|line| !line.starts_with(';')) {
+        has_connections |= depth == 0 && line.starts_with("Connections:");
+        for unquoted in line.split('"').step_by(2) {
+            let braces = memchr::memchr2_iter(b'{', b'}', unquoted.as_bytes());
+            depth += braces.map(|at| if unquoted.as_bytes()[at] == b'{' { 1 } else { -1 }).sum::<i64>();
+        }
+    }
+    depth <= 0 && (has_connections || version < FIRST_WITH_CONNECTIONS)
 }
 
 pub(super) fn convert_error(error: &ufbx::Error) -> Error {

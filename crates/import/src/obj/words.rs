@@ -24,6 +24,7 @@ pub(super) fn join_continued_lines(text: &str) -> Cow<'_, str> {
 }
 
 /// Returns the first word of a line and the rest, both trimmed.
+#[inline]
 pub(super) fn split_keyword(line: &str) -> (&str, &str) {
     // Files that were joined have a byte order mark in the middle.
     let line = line.strip_prefix('\u{feff}').unwrap_or(line).trim_ascii();

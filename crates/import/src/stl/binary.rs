@@ -1,7 +1,7 @@
 //! Binary STL: a header of 80 bytes, the number of facets, and a record for each.
 
 use glam::Vec3;
-use gltfpack_core::weld;
+
 use gltfpack_document::{Error, Result, Source, Warnings};
 
 use super::{Solid, WHITE};
@@ -77,27 +77,44 @@ pub(super) fn read(source: &Source, warnings: &mut Warnings) -> Result<Solid> {
     };
     let pieces = Vec::from_iter((0..count).step_by(per_piece as usize).filter_map(piece));
 
-    // Welding each piece first leaves a fraction of the positions for the whole mesh to weld.
     let parse = |piece: &Source| {
         let bytes = piece.read()?;
         let facets = bytes.as_chunks::<FACET_SIZE>().0;
-        let corners = Vec::from_iter(facets.iter().map(|facet| {
-            let [_normal, corners @ ..] = vectors(facet);
-            corners
-        }));
-        let welded = weld::by_position(corners.as_flattened());
         let color = |&[.., low, high]: &[u8; FACET_SIZE]| convention.decode(u16::from_le_bytes([low, high]));
-        Ok((welded.apply_to_vertices(corners.as_flattened()), welded, Vec::from_iter(facets.iter().map(color))))
+        Ok((weld_nearby(facets), Vec::from_iter(facets.iter().map(color))))
     };
     let mut solid = Solid { indices: Vec::with_capacity(3 * count as usize), ..Solid::default() };
-    pieces::in_order(&pieces, parse, |(positions, welded, colors)| {
+    pieces::in_order(&pieces, parse, |((positions, indices), colors)| {
         let first = solid.positions.len() as u32;
-        solid.indices.extend(welded.table().iter().map(|vertex| first + vertex));
+        solid.indices.extend(indices.iter().map(|vertex| first + vertex));
         solid.positions.extend(positions);
         solid.colors.extend(colors);
         Ok(())
     })?;
     Ok(solid)
+}
+
+/// Returns positions and indices. Most equal corners are close together in the file, so a small table without collision
+/// handling finds them, and leaves a fraction for the whole mesh to weld.
+fn weld_nearby(facets: &[[u8; FACET_SIZE]]) -> (Vec<[f32; 3]>, Vec<u32>) {
+    const SLOT_BITS: u32 = 14;
+    let mut slots = vec![u32::MAX; 1 << SLOT_BITS];
+    let mut distinct: Vec<[u32; 3]> = Vec::with_capacity(3 * facets.len());
+    let mut indices = Vec::with_capacity(3 * facets.len());
+    for facet in facets {
+        for corner in &facet.as_chunks::<12>().0[1..] {
+            let bits = bytemuck::cast::<_, [u32; 3]>(*corner).map(u32::from_le);
+            let hash =
+                bits.into_iter().fold(0u32, |hash, word| (hash.rotate_left(15) ^ word).wrapping_mul(0x9e37_79b9));
+            let slot = &mut slots[(hash >> (u32::BITS - SLOT_BITS)) as usize];
+            if distinct.get(*slot as usize) != Some(&bits) {
+                *slot = distinct.len() as u32;
+                distinct.push(bits);
+            }
+            indices.push(*slot);
+        }
+    }
+    (bytemuck::cast_vec(distinct), indices)
 }
 
 /// Holds the count of the header against the size of the file.

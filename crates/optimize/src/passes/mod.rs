@@ -147,6 +147,7 @@ fn repair(document: &mut Document, options: &Options, report: &mut Report) -> Re
     quantize::dequantize(document, options);
     scene::merge_equal_materials(document);
     mesh::drop_unused_attributes(document, &options.keep, report);
+    splats::drop_unwanted(document, options, report);
     repair::vertices(document, &options.keep, report);
     mesh::generate_shading(document, options, report);
     repair::reject_invalid(&options.keep, report)

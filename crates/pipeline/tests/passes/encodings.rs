@@ -125,7 +125,7 @@ fn an_error_names_the_format_of_a_file_that_is_not_gltf() {
         (br#"{ "asset": { "version": 1 }, "meshes": {} }"#, "glTF 1.0"),
         (br#"{ "meshes": { "box": {} } }"#, "glTF 1.0"),
         (b"glTF\x01\0\0\0\x14\0\0\0\0\0\0\0\0\0\0\0", "GLB of version 1"),
-        (b"Kaydara FBX Binary  \0", "an FBX file"),
+        (b"PXR-USDC", "a USD file"),
         (b"<!DOCTYPE html>", "a web page"),
         (b"{\0\"\0a\0", "UTF-16 without a byte order mark"),
         (b"v 0,5 1,0 0\n", "decimal point, not a comma"),

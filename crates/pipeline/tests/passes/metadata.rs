@@ -64,7 +64,7 @@ fn an_outline_connects_the_same_vertices() {
 }
 
 #[test]
-fn splats_keep_every_value() {
+fn splats_that_lack_an_attribute_keep_every_value() {
     let points = floats(&[[0.123, 0.5, 0.0], [5.0, 0.3, 0.1], [0.123, 0.5, 0.0]]);
     let splats = json!({
         "mode": 0,

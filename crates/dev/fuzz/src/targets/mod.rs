@@ -2,6 +2,7 @@
 
 mod codecs;
 mod images;
+mod imports;
 mod models;
 mod settings;
 
@@ -25,9 +26,13 @@ const fn target(name: &'static str, seeds: fn() -> Vec<Vec<u8>>, run: fn(&[u8]))
 }
 
 /// The list of all fuzz targets.
-pub const TARGETS: [Target; 10] = [
+pub const TARGETS: [Target; 14] = [
     Target { mutate: models::mutate_gltf, ..target("gltf", models::gltf_seeds, models::gltf) },
     target("obj", models::obj_seeds, models::obj),
+    target("fbx", imports::fbx_seeds, imports::run),
+    target("ply", imports::ply_seeds, imports::run),
+    target("stl", imports::stl_seeds, imports::run),
+    target("spz", imports::spz_seeds, imports::spz),
     Target { mutate: models::mutate_pipeline, ..target("pipeline", models::pipeline_seeds, models::pipeline) },
     target("draco", models::draco_seeds, models::draco),
     target("vertices", codecs::vertex_seeds, codecs::vertices),

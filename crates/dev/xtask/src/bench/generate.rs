@@ -33,10 +33,15 @@ pub(crate) fn write_large_models(folder: &Path) -> Result<Vec<PathBuf>> {
     ])
 }
 
+/// Writes one mesh as a GLB.
+pub(super) fn write_mesh(mesh: Mesh, folder: &Path, name: &str) -> Result<PathBuf> {
+    Scene::in_a_row(vec![mesh]).write(folder, name)
+}
+
 /// Returns a torus of `side` by `side` quads.
 ///
 /// `disorder` is both the jitter of the vertices, in quads, and the ratio of diagonals that are flipped.
-fn torus(side: u32, disorder: f32, rng: &mut Rng) -> Mesh {
+pub(super) fn torus(side: u32, disorder: f32, rng: &mut Rng) -> Mesh {
     let mut mesh = Mesh::default();
     for (row, column) in (0..=side).flat_map(|row| (0..=side).map(move |column| (row, column))) {
         let inner = |step: u32| f32::from(!step.is_multiple_of(side));

@@ -8,6 +8,7 @@ mod cuts;
 mod downloads;
 mod functions;
 mod generate;
+mod imports;
 mod measure;
 mod meshlet_codec;
 mod meshlets;
@@ -81,6 +82,8 @@ enum Section {
     MeshletCodec,
     /// Whole runs beside the native gltfpack that the GLTFPACK variable names
     Runs,
+    /// OBJ, PLY and STL of a 1 GB scan beside that gltfpack, and FBX beside the Blender that BLENDER_PYTHON names
+    Imports,
     /// Whole downloads at equal look: our search beside the best settings of that gltfpack
     Downloads,
     /// Each texture encoder beside that gltfpack's, on the large images of the models, one at a time
@@ -124,13 +127,16 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         cluster_lod::run(&models, repeat, &one_thread);
     }
     let needs_samples = wanted(Section::Textures) || wanted(Section::Curves);
-    let needs_tools = wanted(Section::Runs) || wanted(Section::Downloads) || needs_samples;
+    let needs_tools = wanted(Section::Runs) || wanted(Section::Imports) || wanted(Section::Downloads) || needs_samples;
     let Some(tools) = needs_tools.then(|| tools::find(options.program.clone(), scratch.path())).transpose()?.flatten()
     else {
         return Ok(());
     };
     if wanted(Section::Runs) {
         runs::run(&tools, &files, &options.flags, repeat)?;
+    }
+    if wanted(Section::Imports) {
+        imports::run(&tools, &files, scratch.path(), repeat)?;
     }
     let picture = |name: &str| options.pictures.as_ref().map(|folder| folder.join(name));
     if wanted(Section::Downloads) {

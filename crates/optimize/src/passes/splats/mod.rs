@@ -6,7 +6,7 @@ mod merge;
 mod quantize;
 mod reduce;
 
-use gltfpack_document::{Document, Pin, Primitive};
+use gltfpack_document::{Document, Id, Mesh, Pin, Primitive};
 
 use super::mesh::MeshOverrides;
 use crate::support::for_each_geometry;
@@ -17,7 +17,24 @@ pub(crate) fn is_optimized(primitive: &Primitive) -> bool {
     primitive.is_splats() && primitive.meta.extensions.len() == 1 && !primitive.meta.pinned(Pin::ORDER)
 }
 
-/// Drops the splats that cannot show, and reduces the rest to the ratio and the degree that the options ask for.
+fn select(_: &Document, _: Id<Mesh>, _: usize, primitive: &Primitive) -> Option<()> {
+    is_optimized(primitive).then_some(())
+}
+
+/// Drops the splats that cannot show, and the harmonics above the degree that the options ask for.
+pub(crate) fn drop_unwanted(document: &mut Document, options: &Options, report: &mut Report) {
+    let outcomes = for_each_geometry(document, select, |geometry, ()| {
+        options.simplify.splat_degree.into_iter().for_each(|degree| reduce::limit_degree(geometry, degree as usize));
+        reduce::drop_invisible(geometry)
+    });
+    for (owner, invalid) in outcomes.into_iter().filter(|&(_, invalid)| invalid > 0) {
+        report
+            .warnings
+            .add("not-finite", format_args!("{owner}: {invalid} splats with NaN or infinite values were dropped"));
+    }
+}
+
+/// Merges splats down to the ratio that the options ask for.
 pub(crate) fn simplify(document: &mut Document, options: &Options, overrides: &MeshOverrides, report: &mut Report) {
     let ratio = |document: &Document, mesh, _, primitive: &Primitive| {
         let rule = overrides.of(&document.meshes[mesh]);
@@ -28,30 +45,17 @@ pub(crate) fn simplify(document: &mut Document, options: &Options, overrides: &M
         };
         is_optimized(primitive).then_some(ratio.to_bits())
     };
-    let outcomes = for_each_geometry(document, ratio, |geometry, &ratio| {
-        options.simplify.splat_degree.into_iter().for_each(|degree| reduce::limit_degree(geometry, degree as usize));
-        let invalid = reduce::drop_invisible(geometry);
-        (invalid, merge::keep_ratio(geometry, f32::from_bits(ratio)))
-    });
-    for (owner, (invalid, merged)) in outcomes {
-        if invalid > 0 {
-            report
-                .warnings
-                .add("not-finite", format_args!("{owner}: {invalid} splats with NaN or infinite values were dropped"));
-        }
-        if merged > 0 {
-            report
-                .notes
-                .add("splats-merged", format_args!("{owner}: {merged} splats were merged into their neighbours"));
-        }
+    let outcomes =
+        for_each_geometry(document, ratio, |geometry, &ratio| merge::keep_ratio(geometry, f32::from_bits(ratio)));
+    for (owner, merged) in outcomes.into_iter().filter(|&(_, merged)| merged > 0) {
+        report.notes.add("splats-merged", format_args!("{owner}: {merged} splats were merged into their neighbours"));
     }
 }
 
 /// Sorts the splats and rounds their attributes.
 pub(crate) fn quantize(document: &mut Document, options: &Options) {
     if options.quantization.enabled {
-        let plan = |_: &Document, _, _, primitive: &Primitive| is_optimized(primitive).then_some(());
-        for_each_geometry(document, plan, |geometry, ()| {
+        for_each_geometry(document, select, |geometry, ()| {
             quantize::sort_and_round(geometry, options.quantization.position_bits)
         });
         document
