@@ -1,5 +1,6 @@
 //! Finds the models in the input folders.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use gltfpack_import::file_extensions;
@@ -7,6 +8,9 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::arguments::{Filter, PathGlob, Run, has_extension, is_standard_stream};
 use crate::failure::{Failure, Outcome};
+
+/// A folder often has a model in several formats. These give way to glTF and OBJ, and each to those before it.
+const SECONDARY_FORMATS: [&str; 4] = ["fbx", "ply", "stl", "spz"];
 
 pub(crate) struct ModelPath {
     pub(crate) path: PathBuf,
@@ -50,6 +54,24 @@ pub(crate) fn models(run: &Run, canonical_output: Option<&Path>) -> Outcome<Disc
         }
     }
     Ok(discovery)
+}
+
+/// Removes the models that were found beside a preferred format of the same name, and returns a warning if there are any.
+pub(crate) fn skip_other_formats(models: &mut Vec<ModelPath>) -> Option<String> {
+    let rank = |path: &Path| SECONDARY_FORMATS.iter().position(|format| has_extension(path, format));
+    let mut best = HashMap::new();
+    for ModelPath { path, .. } in models.iter() {
+        best.entry(path.with_extension("")).and_modify(|best| *best = rank(path).min(*best)).or_insert(rank(path));
+    }
+    let gives_way = |model: &mut ModelPath| {
+        model.input_folder.is_some() && best[&model.path.with_extension("")] < rank(&model.path)
+    };
+    let skipped = Vec::from_iter(models.extract_if(.., gives_way));
+    let first = skipped.first()?.path.display();
+    let others = if skipped.len() > 1 { format!(" (and {} more like it)", skipped.len() - 1) } else { String::new() };
+    Some(format!(
+        "{first} was skipped for a model of the same name in another format{others}; --exclude chooses between them"
+    ))
 }
 
 /// Returns the failure of a run that found no model, which is more often a mistake than intended.

@@ -5,6 +5,7 @@
 
 mod arguments;
 mod batch;
+mod call;
 mod compare;
 mod discover;
 mod failure;
@@ -44,6 +45,13 @@ pub fn options(flags: &[&str], config: &[u8], input: &Path, output: &Path) -> Re
 }
 
 fn execute() -> Outcome {
+    // WASI starts every program in the root folder, and leaves it to the host to name the real one.
+    if let Some(folder) = std::env::var_os("PWD").filter(|_| cfg!(target_os = "wasi")) {
+        std::env::set_current_dir(&folder).map_err(|error| Failure::at(folder.as_ref(), error))?;
+    }
+    if std::env::args_os().skip(1).eq([call::ARGUMENT]) {
+        return call::run();
+    }
     match flags::parse(std::env::args_os().skip(1)).map_err(Failure::Usage)? {
         Request::Print(lines) => {
             print(Stream::Stdout, lines);

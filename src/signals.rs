@@ -13,9 +13,23 @@ pub(crate) fn ignore_file_size_signal() {
     }
 }
 
-/// Starts a thread that removes temporary files on a termination signal. The process then still dies of that signal,
-/// so that a shell's loop stops too.
+/// Starts a thread that removes temporary files on a termination signal or Ctrl-C. The process then still dies
+/// of it, so that a shell's loop stops too.
 pub(crate) fn clean_up_on_termination() {
+    #[cfg(windows)]
+    {
+        #[link(name = "kernel32")]
+        unsafe extern "system" {
+            fn SetConsoleCtrlHandler(handler: extern "system" fn(u32) -> i32, add: i32) -> i32;
+        }
+        /// Windows calls this on a new thread. A result of 0 lets the default handler end the process.
+        extern "system" fn on_console_event(_: u32) -> i32 {
+            gltfpack_pipeline::process::abandon_outputs();
+            0
+        }
+        // SAFETY: the handler has the signature that Windows expects, and lives as long as the process.
+        unsafe { SetConsoleCtrlHandler(on_console_event, 1) };
+    }
     #[cfg(unix)]
     if let Ok(mut signals) = signal_hook::iterator::Signals::new(termination_signals()) {
         // If this thread cannot start, neither can the pool, which reports the error and ends the run.

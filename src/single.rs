@@ -68,6 +68,7 @@ fn models_to_merge(run: &Run, options: &mut Options) -> Outcome<Vec<PathBuf>> {
     let output = run.output.canonicalize().ok();
     let is_output = |path: PathBuf| output.as_ref().is_some_and(|main| Role::of(&path, main).is_some());
     models.retain(|model| model.input_folder.is_none() || !model.path.canonicalize().is_ok_and(is_output));
+    warn(discover::skip_other_formats(&mut models));
     let first = models.first().ok_or_else(|| discover::no_models(run))?;
     let has_one_folder = models.iter().all(|model| model.input_folder == first.input_folder);
     options.reading.input_folder = first.input_folder.clone().filter(|_| has_one_folder);

@@ -35,11 +35,25 @@ jobs:
           name: ${{ matrix.target }}
           path: target/dist/*
 
+  wasm:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v7
+      - run: rustup update stable && rustup target add wasm32-wasip1-threads
+      - run: sudo apt-get update && sudo apt-get install --yes clang wasi-libc
+      - run: cargo xtask dist --target wasm32-wasip1-threads
+      - uses: actions/upload-artifact@v7
+        with:
+          name: wasm32-wasip1-threads
+          path: target/dist/*
+
   publish:
-    needs: archive
+    needs: [archive, wasm]
     runs-on: ubuntu-latest
     permissions:
       contents: write
+      # npm and PyPI accept this workflow as a trusted publisher, so no token is stored.
+      id-token: write
     steps:
       - uses: actions/download-artifact@v8
         with:
@@ -49,4 +63,12 @@ jobs:
           GH_REPO: ${{ github.repository }}
         run: >-
           gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes
-          archives/*/gltfpack-rs-* archives/x86_64-unknown-linux-gnu/install.sh
+          archives/*/gltfpack-rs-*.tar.gz* archives/x86_64-unknown-linux-gnu/install.sh
+      - uses: actions/setup-node@v6
+        with:
+          node-version: 24
+      - name: Publish to npm, the main package after those that it depends on
+        run: |
+          for package in ./archives/{aarch64,x86_64,wasm32}-*/*.tgz; do npm publish "$package"; done
+      - run: mkdir dist && cp archives/*/*.whl dist
+      - uses: pypa/gh-action-pypi-publish@release/v1

@@ -4,10 +4,10 @@
 //! forward slashes, so the folder can be moved along with the sources.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
 
-use gltfpack_pipeline::process::replace_file;
+use gltfpack_pipeline::process::{lock_folder, replace_file};
 use serde::{Deserialize, Serialize};
 
 use crate::failure::{Failure, Outcome};
@@ -85,7 +85,7 @@ impl OutputFolder {
     /// Reads, changes and replaces the manifest while the folder is locked.
     pub(super) fn edit_manifest<T>(&self, change: impl FnOnce(&mut Manifest) -> Outcome<T>) -> Outcome<T> {
         // Shards may share the folder. On a file system without locks, --prune can at worst miss a file.
-        let _lock = File::open(&self.path).inspect(|folder| _ = folder.lock());
+        let _lock = lock_folder(&self.path);
         let mut manifest = Manifest { version: VERSION, ..Manifest::read(&self.path) };
         let result = change(&mut manifest)?;
         // An untrusted folder that is converted in place may contain a symlink or a pipe of this name.

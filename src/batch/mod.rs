@@ -13,11 +13,11 @@ mod supervisor;
 mod update;
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
+use std::fs;
 use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
 
-use gltfpack_pipeline::process::{remove_leftovers, start_batch};
+use gltfpack_pipeline::process::{remove_leftovers, set_folder_time, start_batch};
 
 pub(crate) use manifest::register_texture_user;
 
@@ -38,7 +38,7 @@ pub(crate) fn run(run: &Run, config: &Config) -> Outcome {
     // Make looks at the folder's modification time. A failed run would advance it, and files in subfolders would not.
     if run.reports.depfile.is_some() {
         let time = if outcome.is_ok() { SystemTime::now() } else { SystemTime::UNIX_EPOCH + Duration::from_secs(1) };
-        _ = File::open(&run.output).and_then(|folder| folder.set_modified(time));
+        _ = set_folder_time(&run.output, time);
     }
     outcome
 }

@@ -13,9 +13,6 @@ use crate::discover::{self, Discovery, ModelPath};
 use crate::failure::{Failure, Outcome};
 use crate::flags::{Config, ModelSettings};
 
-/// A folder often has a model in several formats. These give way to glTF and OBJ, and each to those before it.
-const SECONDARY_FORMATS: [&str; 4] = ["fbx", "ply", "stl", "spz"];
-
 /// The conversion of one model.
 #[derive(Clone)]
 pub(super) struct Task {
@@ -41,10 +38,11 @@ pub(super) struct Plan {
 impl Plan {
     pub(super) fn new(run: &Run, config: &Config) -> Outcome<Self> {
         let canonical_output = run.output.canonicalize().ok();
-        let Discovery { models, folders, skipped_output } = discover::models(run, canonical_output.as_deref())?;
+        let Discovery { mut models, folders, skipped_output } = discover::models(run, canonical_output.as_deref())?;
         if models.is_empty() && !run.prune {
             return Err(discover::no_models(run));
         }
+        let skipped = discover::skip_other_formats(&mut models);
         let mut tasks = Vec::new();
         // Models with the same config rules and output format share their settings.
         let mut shared_settings = HashMap::new();
@@ -62,7 +60,7 @@ impl Plan {
             };
             tasks.push(Task { input, input_folder, output, settings: settings.clone() });
         }
-        let skipped = skip_other_formats(&mut tasks);
+
         let mut tasks = deduplicate(tasks)?;
         if let Some(canonical_output) = &canonical_output {
             protect_sources(run, canonical_output, skipped_output, &tasks)?;
@@ -165,23 +163,4 @@ fn protect_sources(run: &Run, canonical_output: &Path, skipped_output: bool, tas
         }
     }
     Ok(())
-}
-
-/// Removes the models that were found beside a preferred format of the same name, and returns a warning if there are any.
-fn skip_other_formats(tasks: &mut Vec<Task>) -> Option<String> {
-    let rank = |task: &Task| SECONDARY_FORMATS.iter().position(|format| has_extension(&task.input, format));
-    let mut best = HashMap::new();
-    for task in tasks.iter() {
-        let key = (task.input.with_extension(""), task.output.clone());
-        best.entry(key).and_modify(|best| *best = rank(task).min(*best)).or_insert(rank(task));
-    }
-    let gives_way = |task: &mut Task| {
-        task.input_folder.is_some() && best[&(task.input.with_extension(""), task.output.clone())] < rank(task)
-    };
-    let skipped = Vec::from_iter(tasks.extract_if(.., gives_way));
-    let first = skipped.first()?.input.display();
-    let others = if skipped.len() > 1 { format!(" (and {} more like it)", skipped.len() - 1) } else { String::new() };
-    Some(format!(
-        "{first} was skipped for a model of the same name in another format{others}; --exclude chooses between them"
-    ))
 }

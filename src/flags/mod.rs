@@ -15,6 +15,7 @@ mod spellings;
 mod table;
 #[cfg(test)]
 mod tests;
+mod wildcards;
 
 use std::ffi::OsString;
 

@@ -22,6 +22,7 @@ pub(crate) enum Request {
 
 impl Request {
     pub(super) fn new(command: Command, typed: Vec<Given>) -> Result<Self, String> {
+        let typed = super::wildcards::expand(typed);
         let mut settings = Settings::default();
         settings.apply(&typed)?;
         let RunSettings { run, thresholds, skips_config } = settings.program;

@@ -19,6 +19,7 @@ fn a_batch_takes_every_format_and_prefers_gltf_of_the_same_name() {
     assert_eq!(folder.list("out"), ["arm.glb", "capture.glb", "fish.glb", "part.glb"]);
     assert!(outcome.stderr.contains("fish.stl was skipped"), "{}", outcome.stderr);
     assert_eq!(Model::new(folder.read("out/fish.glb")).count("skins"), 1);
+    assert!(folder.succeed("-i in --merge -o all.glb").stdout.contains("4 models"));
 }
 
 #[test]

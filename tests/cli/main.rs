@@ -16,6 +16,7 @@ mod html;
 mod inspect;
 mod lods;
 mod merging;
+mod portability;
 mod reports;
 mod sidecars;
 mod single;

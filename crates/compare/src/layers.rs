@@ -151,7 +151,7 @@ impl Ray {
     /// Returns parallel rays on two circles, with radii of one quantization step and of half a step.
     fn neighbours(&self) -> impl Iterator<Item = Self> {
         let directions =
-            (0..RAYS_PER_CIRCLE).map(|at| DVec2::from_angle(TAU * f64::from(at) / f64::from(RAYS_PER_CIRCLE)));
+            (0..RAYS_PER_CIRCLE).map(|at| DVec2::from(libm::sincos(TAU * f64::from(at) / f64::from(RAYS_PER_CIRCLE))));
         directions.flat_map(|direction| [direction, direction / 2.0]).map(|steps| {
             let offset = (steps * QUANTIZATION_STEP * self.diagonal).extend(0.0);
             Self { frame: DAffine3::from_translation(offset) * self.frame, diagonal: self.diagonal }

@@ -12,7 +12,7 @@ use crate::instance::{Instance, Surface};
 use crate::material::SampledMaterial;
 use crate::pose::{self, AnimatedProperties, Pose};
 use crate::primitive::{DecodedPrimitive, to_dvec3};
-use crate::splats::are_splats;
+
 use crate::world::InstanceGroup;
 
 /// A mesh has one surface for each of its primitives.
@@ -99,15 +99,7 @@ impl<'a> Model<'a> {
 
     /// Prepares both documents of a comparison in parallel.
     pub(crate) fn pair([before, after]: [&'a Document; 2], images: &'a Images) -> [Self; 2] {
-        // Splats are not points, and are drawn apart.
-        let new = |document| {
-            Self::with_edited_primitives(document, images, |geometry, primitive| {
-                if are_splats(geometry) {
-                    primitive.indices = Vec::new();
-                }
-            })
-        };
-        rayon::join(|| new(before), || new(after)).into()
+        rayon::join(|| Self::new(before, images), || Self::new(after, images)).into()
     }
 
     /// Prepares a document, and lets `edit` change each primitive after it is decoded.

@@ -119,7 +119,11 @@ fn sample(sampler: &AnimationSampler, time: f32, is_rotation: bool) -> Vec<f64> 
         Interpolation::Step => value(from).collect(),
         Interpolation::Linear if is_rotation && width == 4 => {
             let [a, b] = [from, to].map(|key| DVec4::from_slice(&Vec::from_iter(value(key))).normalize_or(DVec4::W));
-            DQuat::from_vec4(a).slerp(DQuat::from_vec4(b), t).to_array().into()
+            // This is a slerp: a turn from `a` towards the part of `b` that is at right angles to it.
+            let b = b * a.dot(b).signum();
+            let across = b - a * a.dot(b);
+            let (sin, cos) = libm::sincos(t * libm::atan2(across.length(), a.dot(b)));
+            (a * cos + across.normalize_or_zero() * sin).to_array().into()
         }
         Interpolation::Linear => value(from).zip(value(to)).map(|(a, b)| a + (b - a) * t).collect(),
         Interpolation::CubicSpline => {

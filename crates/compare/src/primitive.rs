@@ -77,7 +77,8 @@ impl<'a> DecodedPrimitive<'a> {
                 Mode::Lines | Mode::LineLoop | Mode::LineStrip => Topology::Line,
                 _ => Topology::Triangle,
             },
-            indices: face_indices(geometry),
+            // Splats are not points, and are drawn apart.
+            indices: if primitive.is_splats() { Vec::new() } else { face_indices(geometry) },
             labels: Vec::new(),
             mesh: mesh as u32,
             material: primitive.material.map(Id::index),

@@ -46,7 +46,7 @@ impl Difference {
     }
 
     pub(crate) fn psnr(self) -> f64 {
-        (10.0 * (255.0 * 255.0 * 3.0 * self.pixels / self.squared_error).log10()).min(EXACT_PSNR)
+        (10.0 * libm::log10(255.0 * 255.0 * 3.0 * self.pixels / self.squared_error)).min(EXACT_PSNR)
     }
 }
 

@@ -118,7 +118,8 @@ impl Fragment<'_> {
 
 /// Converts a linear colour to sRGB levels from 0 to 255, without rounding.
 pub(crate) fn srgb_levels(color: Vec3) -> Vec3 {
-    let encode = |value: f32| if value <= 0.003_130_8 { 12.92 * value } else { 1.055 * value.powf(1.0 / 2.4) - 0.055 };
+    let encode =
+        |value: f32| if value <= 0.003_130_8 { 12.92 * value } else { 1.055 * libm::powf(value, 1.0 / 2.4) - 0.055 };
     color.clamp(Vec3::ZERO, Vec3::ONE).map(encode) * 255.0
 }
 
@@ -126,5 +127,5 @@ pub(crate) fn srgb_levels(color: Vec3) -> Vec3 {
 fn label_color(label: u32) -> Vec3 {
     const GOLDEN_TURN: u32 = 0x9e37_79b9;
     let hue = label.wrapping_mul(GOLDEN_TURN) as f32 / u32::MAX as f32;
-    (Vec3::new(0.0, 1.0, 2.0) / 3.0 + hue).map(|turn| 0.55 + 0.45 * (turn * std::f32::consts::TAU).cos())
+    (Vec3::new(0.0, 1.0, 2.0) / 3.0 + hue).map(|turn| 0.55 + 0.45 * libm::cosf(turn * std::f32::consts::TAU))
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use glam::{Affine3A, DMat4, Mat3, Mat3A, Quat, Vec2, Vec3, Vec3A, Vec4};
-use gltfpack_document::{Attribute, Geometry, splats};
+use gltfpack_document::{Attribute, splats};
 use gltfpack_texture::Pixels;
 
 use crate::model::Model;
@@ -51,10 +51,6 @@ struct Ellipse {
     covariance: Vec3,
     color: Vec3,
     opacity: f32,
-}
-
-pub(crate) fn are_splats(geometry: &Geometry) -> bool {
-    splats::degree(geometry).is_some()
 }
 
 impl<'a> Splats<'a> {

@@ -26,6 +26,7 @@ pub struct Camera {
 impl Camera {
     /// Creates a perspective camera for a viewport that is `height` pixels high. `field_of_view` is vertical and in
     /// radians, and `near` is the distance to the near plane.
+    #[allow(clippy::disallowed_methods, reason = "a camera serves a renderer, and no file depends on it")]
     pub fn perspective(position: [f32; 3], field_of_view: f32, near: f32, height: f32) -> Self {
         Self { eye: Some((position.into(), near)), pixels_per_unit: height / 2.0 / (field_of_view / 2.0).tan() }
     }

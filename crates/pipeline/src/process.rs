@@ -9,8 +9,8 @@ use gltfpack_document::Result;
 use gltfpack_optimize::{MemoryUse, Reservation};
 
 use crate::Packer;
-pub use crate::files::remove_leftovers;
 use crate::files::{Neighbours, Staged, UNCOMMITTED};
+pub use crate::files::{lock_folder, remove_leftovers, set_folder_time};
 
 /// Replaces a file atomically with what `write` writes, so that a failure or a kill leaves the old file whole.
 ///

@@ -73,7 +73,7 @@ impl Pixels {
         }
         let counted: Vec<u64> = (0..4).filter(|&i| channels[i]).map(|i| squared_errors[i]).collect();
         let mean = counted.iter().sum::<u64>() as f64 / (counted.len() * count) as f64;
-        (10.0 * (255.0 * 255.0 / mean).log10()).min(EXACT_PSNR)
+        (10.0 * libm::log10(255.0 * 255.0 / mean)).min(EXACT_PSNR)
     }
 
     pub(crate) fn bytes(&self) -> &[u8] {

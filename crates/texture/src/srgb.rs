@@ -20,7 +20,7 @@ static FROM_LINEAR: LazyLock<Vec<u8>> = LazyLock::new(|| {
 
 fn to_linear(byte: f64) -> f64 {
     let value = byte / 255.0;
-    if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }
+    if value <= 0.04045 { value / 12.92 } else { libm::pow((value + 0.055) / 1.055, 2.4) }
 }
 
 /// Converts an sRGB byte to linear light, from 0 to 1.

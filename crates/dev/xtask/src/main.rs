@@ -4,6 +4,7 @@ mod bench;
 mod dist;
 mod fixtures;
 mod growth;
+mod options_type;
 
 use std::ffi::OsString;
 
@@ -16,10 +17,12 @@ enum Task {
     Bench(bench::Options),
     /// Measures what ten times the input costs, for every kind of size and for awkward shapes
     Growth(growth::Options),
-    /// Builds the archive that users install
+    /// Builds what users install: the archive, the npm packages, the wheel and the page
     Dist(dist::Options),
     /// Regenerates the models in fixtures/
     Fixtures,
+    /// Regenerates the TypeScript type of the options
+    OptionsType,
     /// Runs a program, and prints its seconds, its CPU seconds and its peak memory in bytes
     #[command(hide = true)]
     Measure {
@@ -35,6 +38,7 @@ fn main() -> anyhow::Result<()> {
         Task::Growth(options) => growth::run(&options),
         Task::Dist(options) => dist::run(&options),
         Task::Fixtures => fixtures::write(),
+        Task::OptionsType => options_type::write(),
         Task::Measure { program, arguments } => bench::process::report_cost(&program, &arguments),
     }
 }

@@ -88,7 +88,7 @@ fn shell_argument(folder: &Path) -> String {
         (Ok(_), Ok(_)) => ".".into(),
         (Ok(below), _) if !below.as_os_str().as_encoded_bytes().starts_with(b"-") => below.to_owned(),
         (_, Ok(above)) if folder.parent().is_some() => above.iter().map(|_| Component::ParentDir).collect(),
-        _ => folder.to_owned(),
+        _ => dunce::simplified(folder).to_owned(),
     };
     let text = path.to_string_lossy();
     let is_plain = |own: char| own.is_alphanumeric() || std::path::is_separator(own) || "._-+:@".contains(own);

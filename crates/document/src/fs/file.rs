@@ -49,6 +49,15 @@ impl ReadAt for File {
         std::os::unix::fs::FileExt::read_exact_at(self, destination, offset)
     }
 
+    /// The positioned reads of WASI are not stable, so threads take turns at the one position that a file has.
+    #[cfg(not(any(unix, windows)))]
+    fn read_exact_at(mut self: &Self, destination: &mut [u8], offset: u64) -> io::Result<()> {
+        static POSITION: std::sync::Mutex<()> = std::sync::Mutex::new(());
+        let _turn = POSITION.lock();
+        io::Seek::seek(&mut self, io::SeekFrom::Start(offset))?;
+        io::Read::read_exact(&mut self, destination)
+    }
+
     #[cfg(windows)]
     fn read_exact_at(&self, mut destination: &mut [u8], mut offset: u64) -> io::Result<()> {
         while !destination.is_empty() {

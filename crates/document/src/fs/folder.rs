@@ -173,7 +173,9 @@ impl Folder {
                 }
                 Component::CurDir => continue,
                 Component::ParentDir => _ = file.real.pop(),
-                Component::Prefix(_) | Component::RootDir => file.real.push(step),
+                Component::Prefix(_) => file.real.push(step),
+                // The canonical form of a drive differs from the written one.
+                Component::RootDir => file.real = file.real.join(step).canonicalize()?,
             }
             file.path.push(spelled);
         }

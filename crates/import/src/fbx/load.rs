@@ -25,6 +25,8 @@ pub(super) fn allocator(limits: &Limits, file_size: u64) -> AllocatorOpts {
 pub(super) fn load(source: &Source, limits: &Limits, warnings: &mut Warnings) -> Result<SceneRoot> {
     let file = source.read_shared()?;
     let text = (!file.starts_with(BINARY_MAGIC)).then(|| decode_text(&file, None).0);
+    // ufbx ends a comment only at a line feed.
+    let text = text.map(|text| if text.contains('\n') { text } else { text.replace('\r', "\n").into() });
     let bytes = text.as_ref().map_or(&*file, |text| text.as_bytes());
     let bytes_read = Cell::new(0);
     let record_progress = |progress: &ufbx::Progress| {

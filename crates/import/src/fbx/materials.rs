@@ -4,6 +4,7 @@ use glam::{DVec3, Vec2};
 use gltfpack_document::{Source, Warnings};
 use ufbx::{MaterialMap, ShaderType, TextureType, WrapMode};
 
+use super::is_from_blender;
 use crate::material::{Channel, Map, MapTransform, Maps, Surface};
 
 /// This finds the files and the UV sets of the textures of one material.
@@ -36,6 +37,9 @@ impl Describer<'_> {
         let emission_strength = scalar(&pbr.emission_factor).unwrap_or(1.0);
         let emission_map = self.map(&pbr.emission_color).or_else(|| self.map(&pbr.emission_factor));
         let glossiness = self.map(&pbr.glossiness).map(inverted);
+        // Programs put height maps in the slot for normals too, and the reverse.
+        let normals = self.map(&pbr.normal_map).or_else(|| self.map(&fbx.normal_map)).or_else(|| self.map(&fbx.bump));
+        let strength = scalar(&fbx.bump_factor).filter(|&factor| factor != 0.0).unwrap_or(1.0) as f32;
         let common = Surface {
             base_color: color(&pbr.base_color).or(color(&fbx.diffuse_color)).unwrap_or(DVec3::ONE).to_array(),
             roughness: scalar(&pbr.roughness).unwrap_or(1.0),
@@ -50,8 +54,8 @@ impl Describer<'_> {
                 occlusion: self.map(&pbr.ambient_occlusion),
                 emission: emission_map.filter(|_| emission_strength > 0.0),
                 specular: self.map(&pbr.specular_color).or_else(|| self.map(&pbr.specular_factor)),
-                // Programs put height maps in the slot for normals too, and the reverse.
-                bump: self.map(&pbr.normal_map).or_else(|| self.map(&fbx.normal_map)).or_else(|| self.map(&fbx.bump)),
+
+                bump: normals.map(|map| Map { strength, ..map }),
                 ..Maps::default()
             },
             ..Surface::default()
@@ -148,11 +152,17 @@ impl Describer<'_> {
         let names = [&texture.relative_filename, &texture.absolute_filename, &texture.filename];
         let path = names.into_iter().find(|name| !name.is_empty())?;
         let ufbx::Transform { translation, rotation, scale } = texture.uv_transform;
-        let transform = MapTransform {
+        let mut transform = MapTransform {
             scale: Vec2::new(scale.x as f32, scale.y as f32),
             rotation: 2.0 * libm::atan2(rotation.z, rotation.w) as f32,
             offset: Vec2::new(translation.x as f32, translation.y as f32),
         };
+        // Blender writes radians in place of degrees, and moves the image and not the UVs.
+        if is_from_blender(&self.material.element.scene) {
+            transform.rotation = transform.rotation.to_degrees();
+            let (sin, cos) = libm::sincosf(transform.rotation);
+            transform.offset = -transform.scale * Vec2::new(cos, sin).rotate(transform.offset);
+        }
         Some(Map {
             embedded: self.embedded.get(texture.file_index as usize).cloned().flatten(),
             is_optional: true,

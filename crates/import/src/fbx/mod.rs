@@ -53,6 +53,10 @@ fn warn_of_unconverted(scene: &ufbx::Scene, warnings: &mut Warnings) {
     }
 }
 
+fn is_from_blender(scene: &ufbx::Scene) -> bool {
+    matches!(scene.metadata.exporter, ufbx::Exporter::BlenderBinary | ufbx::Exporter::BlenderAscii)
+}
+
 /// Most programs name only the node of a mesh.
 fn name_of(mesh: &ufbx::Mesh) -> &str {
     let mut names = [&mesh.element]

@@ -6,7 +6,7 @@ use gltfpack_document::{Document, Id, JsonMap, Meta, Node, Transform, Trs, Warni
 use serde_json::{Value, json};
 use ufbx::PropType;
 
-use super::{attachments, quaternion, vector};
+use super::{attachments, is_from_blender, quaternion, vector};
 use crate::geometry::{named, scene};
 use crate::material::float;
 
@@ -32,6 +32,7 @@ impl NodeIds {
 }
 
 pub(super) fn add(fbx: &ufbx::Scene, ids: NodeIds, document: &mut Document, warnings: &mut Warnings) {
+    let hides_nodes = shows_a_mesh(fbx);
     let children_of = |node: &ufbx::Node| Vec::from_iter(node.children.iter().filter_map(|child| ids.of(child)));
     for source in fbx.nodes.iter().skip(ids.skipped) {
         let mut node = Node {
@@ -40,8 +41,7 @@ pub(super) fn add(fbx: &ufbx::Scene, ids: NodeIds, document: &mut Document, warn
             meta: meta(source),
             ..Node::default()
         };
-        // A hidden joint only hides the bone that an editor draws.
-        if !source.visible && source.bone.is_none() {
+        if hides_nodes && is_hidden(source, fbx) {
             node.meta.extensions.insert("KHR_node_visibility".to_owned(), json!({ "visible": false }));
         }
         attachments::add(source, &mut node, document, warnings);
@@ -53,6 +53,23 @@ pub(super) fn add(fbx: &ufbx::Scene, ids: NodeIds, document: &mut Document, warn
     {
         link_levels(document, group);
     }
+}
+
+/// Returns whether a node is hidden with all below it. In Blender, and for a joint, the flag concerns the node alone.
+fn is_hidden(node: &ufbx::Node, fbx: &ufbx::Scene) -> bool {
+    let is_for_itself = node.bone.is_some() || is_from_blender(fbx) && node.children.iter().any(|child| child.visible);
+    !node.visible && !node.is_root && !is_for_itself
+}
+
+/// A file that hides every mesh is meant to show them: old files have their flags inverted.
+fn shows_a_mesh(fbx: &ufbx::Scene) -> bool {
+    let mut is_shown = vec![true; fbx.nodes.len()];
+    // ufbx lists parents before their children.
+    for (index, node) in fbx.nodes.iter().enumerate() {
+        is_shown[index] = !is_hidden(node, fbx)
+            && node.parent.as_ref().is_none_or(|parent| is_shown[parent.element.typed_id as usize]);
+    }
+    fbx.nodes.iter().zip(is_shown).any(|(node, is_shown)| is_shown && node.mesh.is_some())
 }
 
 /// The children of a LOD group are alternatives, so only the first stays in the scene.

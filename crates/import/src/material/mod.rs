@@ -9,6 +9,7 @@ mod textures;
 use gltfpack_document::{AlphaMode, Document, Id, Material, Meta, Result, Warnings};
 
 pub(crate) use images::Images;
+#[cfg(feature = "ufbx")]
 pub(crate) use json::float;
 pub(crate) use map::{Map, MapTransform, Maps};
 pub(crate) use pixels::Channel;

@@ -1,5 +1,7 @@
 //! The vertices of a mesh or a point cloud.
 
+use std::ops::Range;
+
 use glam::{DVec3, Vec3};
 use gltfpack_document::{Attribute, Attributes, Error, Result, Stream, Warnings};
 use rayon::prelude::*;
@@ -41,21 +43,29 @@ impl ColorProperties {
 
     /// Converts all colours of the element to linear light.
     pub(super) fn finish(self, element: &Element, colors: &mut [[f32; 4]]) {
-        let exceeds = |limit: f32| colors.iter().any(|color| color[..3].iter().any(|&value| value > limit));
-        let white = match element.properties[self.rgb[0]].scalar {
-            Scalar::F32 | Scalar::F64 if !are_bytes(colors.iter()) => 1.0,
+        let white = |property: usize, channels: Range<usize>, are_bytes: &dyn Fn() -> bool| match element.properties
+            [property]
+            .scalar
+        {
+            Scalar::F32 | Scalar::F64 if !are_bytes() => 1.0,
             // Scanners also store 8-bit colours in wider integers.
-            Scalar::U16 | Scalar::I32 | Scalar::U32 if exceeds(255.0) => 65535.0,
+            Scalar::U16 | Scalar::I32 | Scalar::U32 if exceeds(colors, channels.clone(), 255.0) => 65535.0,
             _ => 255.0,
         };
+        let full = white(self.rgb[0], 0..3, &|| are_bytes(colors.iter()));
+        let opaque = self.alpha.map(|alpha| white(alpha, 3..4, &|| exceeds(colors, 3..4, 1.0)));
         // Many programs fill alpha with zeros or with ones, whatever its type.
-        let has_alpha =
-            self.alpha.is_some() && colors.iter().any(|color| color[3] > 1.0 || white == 1.0 && color[3] > 0.0);
+        let opaque = opaque.filter(|&opaque| exceeds(colors, 3..4, if opaque == 1.0 { 0.0 } else { 1.0 }));
         colors.par_iter_mut().with_min_len(CHUNK).for_each(|color| {
-            color[3] = if has_alpha { color[3] } else { white };
-            *color = linear_from_srgb(color.map(|value| value / white));
+            let [red, green, blue, alpha] = *color;
+            *color =
+                linear_from_srgb([red / full, green / full, blue / full, opaque.map_or(1.0, |opaque| alpha / opaque)]);
         });
     }
+}
+
+fn exceeds(colors: &[[f32; 4]], channels: Range<usize>, limit: f32) -> bool {
+    colors.iter().any(|color| color[channels.clone()].iter().any(|&value| value > limit))
 }
 
 pub(super) struct Vertices {

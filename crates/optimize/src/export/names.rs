@@ -1,7 +1,7 @@
 //! The names of an output's files. They follow from the main file's name and from content, never from a folder.
 
 use std::ffi::OsStr;
-use std::path::{Component, Path};
+use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
 use gltfpack_document::{Bytes, Document, ImageFormat};
@@ -74,21 +74,33 @@ pub fn with_hash(path: &Path, hash: u64) -> String {
     path.with_extension(format!("{hash:016x}.{extension}")).to_string_lossy().into_owned()
 }
 
-/// Returns `path` if it stays inside the output's folder and has no hidden component, and otherwise its file name.
+/// Returns `path` if it stays inside the output's folder and every system takes it as it is, and otherwise its file name.
 pub fn sanitized_path(path: &str) -> String {
     let path = path.trim_start_matches("./");
-    let is_visible = |part| matches!(part, Component::Normal(name) if !name.as_encoded_bytes().starts_with(b"."));
-    if !path.is_empty() && !path.contains(':') && Path::new(path).components().all(is_visible) {
+    let is_portable =
+        |(at, part): (usize, &str)| sanitized_file_name(part) == part || at > 0 && matches!(part, "" | ".");
+    if path.split('/').enumerate().all(is_portable) && !path.ends_with(['/', '.']) {
         path.to_owned()
     } else {
         sanitized_file_name(path)
     }
 }
 
-/// Returns the last component of `path`, changed so that it is not empty, not hidden and has no drive letter.
+/// Returns the last component of `path`, changed so that it is not empty, not hidden and valid on Windows too.
 pub fn sanitized_file_name(path: &str) -> String {
-    let name = Path::new(path).file_name().unwrap_or_default().to_string_lossy();
-    Some(name.trim_start_matches('.').replace(':', "_")).filter(|name| !name.is_empty()).unwrap_or("image".into())
+    let last = path.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or_default();
+    let is_forbidden = |letter: char| letter.is_control() || r#"<>:"|?*"#.contains(letter);
+    let name = last.trim_start_matches('.').trim_end_matches(['.', ' ']).replace(is_forbidden, "_");
+    let stem = name.split('.').next().unwrap_or_default().trim_end().to_ascii_lowercase();
+    let is_device = matches!(
+        stem.as_bytes(),
+        b"con" | b"prn" | b"aux" | b"nul" | [b'c', b'o', b'm', b'0'..=b'9'] | [b'l', b'p', b't', b'0'..=b'9']
+    );
+    match name {
+        _ if name.is_empty() => "image".to_owned(),
+        _ if is_device => format!("_{name}"),
+        _ => name,
+    }
 }
 
 /// Gives each image that has a path a name that is unique within the output. Equal images share one file.
@@ -127,5 +139,22 @@ pub(super) fn name_images_by_content(document: &mut Document, folder: &str) {
     for image in document.images.iter_mut() {
         let extension = image.format().map_or("bin", ImageFormat::file_extension);
         image.path = image.bytes().map(|bytes| format!("{folder}{}.{extension}", &blake3::hash(bytes).to_hex()[..24]));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_names_of_images_are_valid_on_every_system() {
+        let changed = [
+            ("maps/AUX.png", "_AUX.png"),
+            ("a?b.png", "a_b.png"),
+            ("maps./a.png", "a.png"),
+            ("C:\\a.png", "a.png"),
+            ("/a.png", "a.png"),
+        ];
+        for (path, expected) in changed.into_iter().chain([("./maps/console.png", "maps/console.png")]) {
+            assert_eq!(super::sanitized_path(path), expected);
+        }
     }
 }

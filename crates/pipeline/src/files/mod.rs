@@ -1,19 +1,22 @@
 //! Writing the files of an output without harm to any other file.
 
 mod commit;
+mod folders;
 mod names;
 mod neighbours;
 mod ownership;
 mod paths;
 mod staged;
 
-use std::fs::{self, File, TryLockError};
+use std::fs;
 use std::path::Path;
-use std::time::{Duration, Instant};
 
 use gltfpack_document::Result;
 
 pub(crate) use commit::commit;
+pub use folders::lock_folder;
+#[cfg(feature = "process")]
+pub use folders::set_folder_time;
 pub(crate) use neighbours::Neighbours;
 pub(crate) use paths::{OutputPaths, folder_uri};
 pub(crate) use staged::Staged;
@@ -23,19 +26,6 @@ pub use staged::remove_leftovers;
 
 pub(crate) fn create_parent_folder(file: &Path) -> Result<()> {
     file.parent().map_or(Ok(()), fs::create_dir_all).map_err(|error| staged::write_error(file, error))
-}
-
-/// Keeps other runs from changing files in `folder` until the result is dropped.
-///
-/// If the file system has no locks, or another program holds this one for long, the run continues without it.
-fn lock_folder(folder: &Path) -> Option<File> {
-    const TIMEOUT: Duration = Duration::from_secs(10);
-    let folder = File::open(folder).ok()?;
-    let start = Instant::now();
-    while matches!(folder.try_lock(), Err(TryLockError::WouldBlock)) && start.elapsed() < TIMEOUT {
-        std::thread::sleep(Duration::from_millis(1));
-    }
-    Some(folder)
 }
 
 /// Returns the folder that holds `path`, which is the working folder for a bare name.

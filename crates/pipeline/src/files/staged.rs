@@ -10,6 +10,8 @@ use std::time::Duration;
 use gltfpack_document::{Error, Result};
 use tempfile::NamedTempFile;
 
+use super::folders::is_in_use;
+
 const PREFIX: &str = ".gltfpack-";
 const SUFFIX: &str = ".tmp";
 /// An empty temporary file that is older than this has had time to be locked.
@@ -30,6 +32,8 @@ pub(crate) struct Staged {
     /// written directly, since a rename would replace the device itself.
     temporary: Option<NamedTempFile>,
     target: PathBuf,
+    /// If this is set, the target is the only copy of a model, and must never be half written.
+    is_precious: bool,
 }
 
 impl Staged {
@@ -45,14 +49,14 @@ impl Staged {
         let staged = match path.metadata() {
             Ok(existing) if !existing.is_file() => File::create(path)
                 .and_then(|device| buffered(&device, write))
-                .map(|()| Self { temporary: None, target }),
+                .map(|()| Self { temporary: None, target, is_precious: false }),
             _ => Self::beside(target, write),
         };
         staged.map_err(|error| write_error(path, error))
     }
 
     fn beside(target: PathBuf, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<Self> {
-        let staged = Self { temporary: Some(create_beside(&target)?), target };
+        let staged = Self { temporary: Some(create_beside(&target)?), target, is_precious: false };
         let file = staged.temporary.as_ref().expect("just made").as_file();
         // Without locks `remove_leftovers` removes nothing, so a failure is harmless.
         _ = file.lock();
@@ -69,10 +73,27 @@ impl Staged {
     fn rename(&mut self, uncommitted: &mut BTreeSet<PathBuf>) -> Result<()> {
         let Some(temporary) = self.temporary.take() else { return Ok(()) };
         uncommitted.remove(temporary.path());
-        temporary.persist(&self.target).map(drop).map_err(|error| write_error(&self.target, error.error))
+        // A lock on Windows would keep a viewer from reading the new file.
+        let (file, mut temporary) = temporary.into_parts();
+        let _lock = cfg!(not(windows)).then_some(file);
+        let replaced = match rename_patiently(&temporary, &self.target) {
+            Ok(()) => {
+                temporary.disable_cleanup(true);
+                Ok(())
+            }
+            // Most programs that hold a file open still let others write to it.
+            Err(error) if is_in_use(&error) && !self.is_precious => overwrite(&temporary, &self.target),
+            failed => failed,
+        };
+        replaced.map_err(|error| match is_in_use(&error) {
+            true => Error::io("cannot be replaced, since it is read-only or open in another program", error)
+                .in_file(self.target.display()),
+            false => write_error(&self.target, error),
+        })
     }
 
-    fn flush(&self) -> Result<()> {
+    fn flush(&mut self) -> Result<()> {
+        self.is_precious = true;
         let flushed = self.temporary.iter().try_for_each(|temporary| temporary.as_file().sync_all());
         flushed.map_err(|error| write_error(&self.target, error))
     }
@@ -125,7 +146,7 @@ impl Transaction {
         Ok(())
     }
 
-    fn flushed(&self, staged: Staged) -> Result<Staged> {
+    fn flushed(&self, mut staged: Staged) -> Result<Staged> {
         if self.is_durable { staged.flush().map(|()| staged) } else { Ok(staged) }
     }
 
@@ -174,6 +195,26 @@ impl Drop for Transaction {
         }
         self.folders.iter().rev().for_each(|folder| _ = fs::remove_dir(folder));
     }
+}
+
+/// Windows renames nothing onto a file that is open, as it briefly is in a virus scanner or a viewer that reloads it.
+fn rename_patiently(from: &Path, to: &Path) -> io::Result<()> {
+    const PAUSE: Duration = Duration::from_millis(50);
+    const RETRIES: usize = 20;
+    (0..RETRIES).fold(fs::rename(from, to), |result, _| match result {
+        Err(error) if is_in_use(&error) => {
+            std::thread::sleep(PAUSE);
+            fs::rename(from, to)
+        }
+        done => done,
+    })
+}
+
+fn overwrite(from: &Path, to: &Path) -> io::Result<()> {
+    if !to.symlink_metadata()?.is_file() {
+        return Err(io::ErrorKind::PermissionDenied.into());
+    }
+    io::copy(&mut File::open(from)?, &mut File::create(to)?).map(drop)
 }
 
 fn buffered(file: &File, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {

@@ -12,7 +12,7 @@ mod images;
 mod settings;
 
 use gltfpack_compare::{Distortion, Studio};
-use gltfpack_document::{Error, Result, brotli_size};
+use gltfpack_document::{Error, Primitive, Result, brotli_size};
 use gltfpack_optimize::export::Layout;
 use gltfpack_optimize::options::{Options, Target};
 use gltfpack_optimize::{Context, MemoryUse, Progress, Tunable};
@@ -32,6 +32,15 @@ pub(crate) fn run(
 ) -> Result<Output> {
     let mut options = options.clone();
     options.textures.describe = true;
+    // The search's pictures show no splats, so a PSNR of them would say nothing.
+    if model.document.primitives().next().is_some() && model.document.primitives().all(Primitive::is_splats) {
+        let mut plain = output::build(model.clone(), layout, &options, context, progress)?;
+        plain
+            .report
+            .notes
+            .add("search-idle", "no search applies to Gaussian splats; -si and --splat-degree reduce them");
+        return overrun(&plain.report, &options).map_or(Ok(plain), |message| Err(Error::check(message)));
+    }
     let has_target = options.target_psnr().is_some();
     let needs_plain = !has_target || options.look.never_larger;
     let mut plain = needs_plain.then(|| output::build(model.clone(), layout, &options, context, &())).transpose()?;

@@ -103,8 +103,8 @@ impl Run<'_> {
             self.has_reduced_splats().then_some(MIN_PSNR),
             search.map_or_else(|| self.images_psnr(), |look| Some(look.psnr - SEARCH_MARGIN)),
         ];
-        let noise: f64 = psnrs.into_iter().flatten().map(|psnr| 10f64.powf(-psnr / 10.0)).sum();
-        limits.min_psnr = ((-100.0 * noise.log10()).round() / 10.0).max(MIN_PSNR);
+        let noise: f64 = psnrs.into_iter().flatten().map(|psnr| libm::exp10(-psnr / 10.0)).sum();
+        limits.min_psnr = ((-100.0 * libm::log10(noise)).round() / 10.0).max(MIN_PSNR);
         if self.has_removed_points() {
             // Each removed point leaves a hole of full contrast, so only the distance is meaningful.
             limits.min_psnr = 0.0;
@@ -212,7 +212,7 @@ fn rounded_psnr(bits: u32, default: u32) -> f64 {
 
 /// `error` is a ratio of the diagonal. Real models stay 5 dB or more above the result, at 0.0001 and at 0.01.
 fn simplified_psnr(error: f64) -> f64 {
-    35.0 - 6.0 * (error / 1e-4).log10().max(0.0)
+    35.0 - 6.0 * libm::log10(error / 1e-4).max(0.0)
 }
 
 /// Returns the PSNR that the codec of a texture class has to hold, unless the codec is lossless.
@@ -233,5 +233,5 @@ fn codec_psnr(class: TextureSettings) -> Option<f64> {
 
 /// Returns by how many decibels magnification raises the error of an image whose longest side has `side` texels.
 fn magnification(side: usize) -> f64 {
-    3.0 * (PICTURED_TEXELS / side as f64).log2().max(0.0)
+    3.0 * libm::log2(PICTURED_TEXELS / side as f64).max(0.0)
 }

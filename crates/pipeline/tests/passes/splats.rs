@@ -119,7 +119,13 @@ fn flags_reduce_the_harmonics_and_the_splats() {
     let (model, report) =
         convert(&splat_ply(&ball(2000)), json!({ "splat-degree": 1, "simplify": 0.5, "verify": true, "min-psnr": 24 }));
     assert_eq!(attribute_names(model.primitives()[0]).iter().filter(|name| name.contains("SH_")).count(), 4);
-    assert_eq!((values(&model, "POSITION").len(), codes(report.notes())), (1000, vec!["splats-merged"]));
+    assert_eq!((values(&model, "POSITION").len(), codes(report.notes())), (1000, vec!["splats", "splats-merged"]));
+}
+
+#[test]
+fn a_search_claims_no_look_for_splats() {
+    let (_, report) = convert(&splat_ply(&ball(100)), json!({ "preset": "web" }));
+    assert!(report.look.is_none() && codes(report.notes()).contains(&"search-idle"));
 }
 
 #[test]

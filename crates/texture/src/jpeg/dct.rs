@@ -106,7 +106,7 @@ mod tests {
     fn each_coefficient_stands_for_its_cosine() {
         let wave = |frequency: usize, at: usize| {
             let amplitude = if frequency == 0 { 0.125f32.sqrt() } else { 0.5 };
-            amplitude * ((2 * at + 1) as f32 * frequency as f32 * std::f32::consts::PI / 16.0).cos()
+            amplitude * libm::cosf((2 * at + 1) as f32 * frequency as f32 * std::f32::consts::PI / 16.0)
         };
         for (position, [u, v]) in ZIGZAG.into_iter().enumerate() {
             let samples: Samples = from_fn(|y| from_fn(|x| wave(u, x) * wave(v, y)));

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 use walkdir::WalkDir;
 
-use super::{NAME, cargo, stdout_of};
+use super::{NAME, WASM, cargo, stdout_of};
 
 const INTRODUCTION: &str = "\
 gltfpack-rs includes the Rust standard library (MIT OR Apache-2.0) and the packages below.
@@ -25,7 +25,9 @@ const LICENCE_PREFIXES: [&str; 6] = ["LICENSE", "LICENCE", "UNLICENSE", "COPYING
 pub(super) fn for_target(metadata: &Value, target: &str) -> Result<String> {
     let tree =
         ["tree", "--locked", "--package", NAME, "--target", target, "--edges=normal,no-proc-macro", "--prefix=none"];
-    let tree = stdout_of(cargo().args(tree))?;
+    // These are the features of the alias `cargo wasm`.
+    let features = (target == WASM).then_some(["--no-default-features", "--features=libwebp,oxipng,zstd"]);
+    let tree = stdout_of(cargo().args(tree).args(features.iter().flatten()))?;
     let linked: BTreeSet<String> = tree.lines().map(|line| Vec::from_iter(line.split(' ').take(2)).join(" ")).collect();
 
     let mut notices = format!("{INTRODUCTION}{}\n", if target.contains("linux-gnu") { STATIC_LIBRARIES } else { "" });

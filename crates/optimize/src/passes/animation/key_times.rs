@@ -130,13 +130,13 @@ fn value_bits(keyframes: &Keyframes, step: f64) -> f64 {
         let before = keyframes.key(key - 1);
         let after = keyframes.key(key);
         if *keyframes.property != Property::Rotation {
-            return before.iter().zip(after).map(|(&before, &after)| levels((after - before).into()).log2()).sum();
+            return before.iter().zip(after).map(|(&before, &after)| libm::log2(levels((after - before).into()))).sum();
         }
         // A quaternion changes by half the angle of rotation, and only three of its four components are stored.
         let before = normalized(before);
         let after = normalized(after);
         let change = after * before.dot(after).signum() - before;
-        0.75 * change.to_array().map(|change| levels(2.0 * change)).iter().product::<f64>().log2()
+        0.75 * libm::log2(change.to_array().map(|change| levels(2.0 * change)).iter().product())
     };
     (1..keyframes.len()).map(of_key).sum()
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use glam::{DQuat, DVec4, Vec4};
+use glam::{DVec4, Vec4};
 use gltfpack_document::{AnimationSampler, Interpolation, Property};
 
 /// The decoded keyframes of one animation sampler.
@@ -73,7 +73,7 @@ impl<'a> Keyframes<'a> {
         } else if a == b || t <= 0.0 || self.interpolation == Interpolation::Step {
             value.copy_from_slice(a);
         } else if *self.property == Property::Rotation {
-            DQuat::from_vec4(normalized(a)).slerp(DQuat::from_vec4(normalized(b)), t).as_quat().write_to_slice(value);
+            slerp(normalized(a), normalized(b), t).as_vec4().write_to_slice(value);
         } else {
             let lerp = |(&a, &b): (&f32, &f32)| (f64::from(a) + (f64::from(b) - f64::from(a)) * t) as f32;
             value.iter_mut().zip(a.iter().zip(b).map(lerp)).for_each(|(value, blended)| *value = blended);
@@ -129,11 +129,23 @@ fn arc_sine(sine: f64) -> f64 {
     if sine < 0.05 {
         sine * (1.0 + square * (1.0 / 6.0 + square * (3.0 / 40.0 + square * (15.0 / 336.0))))
     } else {
-        sine.asin()
+        libm::asin(sine)
     }
 }
 
 /// Normalizes a quaternion, since the stored ones are rounded.
 pub(super) fn normalized(quaternion: &[f32]) -> DVec4 {
     Vec4::from_slice(quaternion).as_dvec4().normalize_or(DVec4::W)
+}
+
+/// Interpolates unit quaternions along the shorter arc.
+fn slerp(from: DVec4, to: DVec4, t: f64) -> DVec4 {
+    /// Closer than this cosine, a chord is as exact as the arc in floats.
+    const STRAIGHT: f64 = 1.0 - 1e-6;
+    let (to, cosine) = if from.dot(to) < 0.0 { (-to, -from.dot(to)) } else { (to, from.dot(to)) };
+    if cosine > STRAIGHT {
+        return from.lerp(to, t).normalize();
+    }
+    let angle = libm::acos(cosine);
+    (from * libm::sin((1.0 - t) * angle) + to * libm::sin(t * angle)) / (1.0 - cosine * cosine).sqrt()
 }

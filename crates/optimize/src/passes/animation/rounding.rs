@@ -42,7 +42,7 @@ pub(super) fn within(keyframes: &Keyframes, values: &Stream, max_error: f64) -> 
         Property::Rotation => {
             // The angle changes by about two steps of a component, and the filter has `√2 · 2^(bits - 1)` steps per
             // unit.
-            let bits = (1.0 + (2.0 / max_error / std::f64::consts::SQRT_2).log2().ceil()) as u32;
+            let bits = (1.0 + libm::log2(2.0 / max_error / std::f64::consts::SQRT_2).ceil()) as u32;
             // The quaternion filter loses the sign of a keyframe, on which a cubic spline depends.
             match is_spline || bits > MAX_ROTATION_BITS {
                 true => with_exponent(values, exponent_below(max_error / 2.0)),

@@ -9,8 +9,10 @@ mod reduce;
 use gltfpack_document::{Document, Id, Mesh, Pin, Primitive};
 
 use super::mesh::MeshOverrides;
+use crate::options::Viewer;
 use crate::support::for_each_geometry;
-use crate::{Options, Report, Target};
+use crate::{Level, Options, Report, Target};
+use gltfpack_document::splats::EXTENSION;
 
 /// Returns whether these passes may change a primitive. Any further extension may depend on its values.
 pub(crate) fn is_optimized(primitive: &Primitive) -> bool {
@@ -25,12 +27,27 @@ fn select(_: &Document, _: Id<Mesh>, _: usize, primitive: &Primitive) -> Option<
 pub(crate) fn drop_unwanted(document: &mut Document, options: &Options, report: &mut Report) {
     let outcomes = for_each_geometry(document, select, |geometry, ()| {
         options.simplify.splat_degree.into_iter().for_each(|degree| reduce::limit_degree(geometry, degree as usize));
-        reduce::drop_invisible(geometry)
+        (geometry.vertex_count(), reduce::drop_invisible(geometry), geometry.vertex_count())
     });
-    for (owner, invalid) in outcomes.into_iter().filter(|&(_, invalid)| invalid > 0) {
+    for &(owner, (_, invalid, _)) in outcomes.iter().filter(|(_, (_, invalid, _))| *invalid > 0) {
         report
             .warnings
             .add("not-finite", format_args!("{owner}: {invalid} splats with NaN or infinite values were dropped"));
+    }
+    let (all, shown) = outcomes.iter().fold((0, 0), |sums, (_, (all, _, shown))| (sums.0 + all, sums.1 + shown));
+    if all > 0 {
+        let viewers =
+            Vec::from_iter(Viewer::ALL.into_iter().filter(|viewer| viewer.loads(EXTENSION)).map(Viewer::title))
+                .join(", ");
+        let size = if options.compression.level == Level::Off {
+            "; without meshopt compression they are several times as large"
+        } else {
+            ""
+        };
+        report.notes.add(
+            "splats",
+            format_args!("{shown} of {all} Gaussian splats can show. They draw as points, except in {viewers}{size}"),
+        );
     }
 }
 

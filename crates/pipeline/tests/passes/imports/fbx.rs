@@ -68,6 +68,28 @@ fn an_opaque_image_that_is_connected_to_the_transparency_is_not_blended() {
 }
 
 #[test]
+fn a_normal_map_has_the_strength_of_the_bump_factor() {
+    let text = ARM_FBX
+        .replace("21,20, \"DiffuseColor\"", "21,20, \"NormalMap\"")
+        .replace("\"SpecularColor\", \"Color\"", "\"BumpFactor\", \"Number\"");
+    assert!(list(&arm(&text).0["materials"]).iter().any(|material| material["normalTexture"]["scale"] == 0.5));
+}
+
+#[test]
+fn a_node_is_hidden_unless_nothing_would_be_left() {
+    let hide = |text: &str, name: &str| {
+        let start = format!("Model::{name}\", \"Mesh\" {{\n");
+        text.replace(
+            &start,
+            &format!("{start}Properties70: {{\nP: \"Visibility\", \"Visibility\", \"\", \"A\",0\n}}\n"),
+        )
+    };
+    let without_sleeve = hide(ARM_FBX, "sleeve");
+    assert_eq!(positions(&arm(&without_sleeve).0, Pose::Rest), LID);
+    assert_eq!(positions(&arm(&hide(&without_sleeve, "lid")).0, Pose::Rest).len(), 8);
+}
+
+#[test]
 fn cameras_and_lights_keep_their_direction() {
     let (model, _) = arm(ARM_FBX);
     let forward =
@@ -87,7 +109,12 @@ fn cameras_and_lights_keep_their_direction() {
 fn text_is_read_as_editors_save_it() {
     let expected = arm(ARM_FBX).0.bytes;
     let utf16 = Vec::from_iter(format!("\u{feff}{ARM_FBX}").encode_utf16().flat_map(u16::to_le_bytes));
-    for file in [ARM_FBX.replace('\n', "\r\n").into_bytes(), format!("\u{feff}{ARM_FBX}").into_bytes(), utf16] {
+    for file in [
+        ARM_FBX.replace('\n', "\r\n").into_bytes(),
+        ARM_FBX.replace('\n', "\r").into_bytes(),
+        format!("\u{feff}{ARM_FBX}").into_bytes(),
+        utf16,
+    ] {
         assert!(try_convert(&file, &["weave.png"], json!({})).unwrap().0.bytes == expected);
     }
 }

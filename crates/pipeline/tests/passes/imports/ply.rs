@@ -54,6 +54,21 @@ fn a_survey_keeps_its_millimetres_its_colours_and_its_other_properties() {
 }
 
 #[test]
+fn colours_and_alpha_are_each_scaled_by_their_own_type() {
+    for (rgb, alpha, record) in
+        [("uchar", "float", [255.0, 0.2]), ("float", "uchar", [1.0, 51.0]), ("ushort", "uchar", [65535.0, 51.0])]
+    {
+        let properties = ["red", "green", "blue"].map(|name| format!("property {rgb} {name}\n")).concat();
+        let file = ply(
+            "ascii",
+            &format!("element vertex 1\n{XYZ}{properties}property {alpha} alpha"),
+            &[&[0.0, 0.0, 0.0, record[0], 0.0, 0.0, record[1]]],
+        );
+        assert_eq!(colors(&convert(file).0), [[1.0, 0.0, 0.0, 0.2]]);
+    }
+}
+
+#[test]
 fn each_face_has_its_own_texture_and_uvs() {
     let faces = "comment TextureFile C:\\scans\\left side.png\ncomment TextureFile right.png\nelement face 2
         property list uchar int vertex_indices\nproperty list uchar float texcoord\nproperty int texnumber";

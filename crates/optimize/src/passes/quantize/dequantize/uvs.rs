@@ -57,6 +57,7 @@ pub(super) fn dequantize(document: &mut Document) {
 /// on it.
 fn unrotated_part(transform: UvTransform) -> Option<DAffine2> {
     let scale = transform.scale.abs();
-    let offset = DMat2::from_angle(transform.rotation) * transform.offset * transform.scale.signum();
+    let (sin, cos) = libm::sincos(transform.rotation);
+    let offset = DVec2::new(cos, sin).rotate(transform.offset) * transform.scale.signum();
     scale.element_product().is_normal().then(|| DAffine2::from_mat2_translation(DMat2::from_diagonal(scale), offset))
 }
