@@ -40,7 +40,7 @@ jobs:
     steps:
       - uses: actions/checkout@v7
       - run: rustup update stable && rustup target add wasm32-wasip1-threads
-      - run: sudo apt-get update && sudo apt-get install --yes clang wasi-libc
+      - run: sudo apt-get update && sudo apt-get install --yes clang llvm wasi-libc
       - run: cargo xtask dist --target wasm32-wasip1-threads
       - uses: actions/upload-artifact@v7
         with:

@@ -33,7 +33,7 @@ for (const flags of [
 
 test("the command converts a folder, and has the exit codes of the program", () => {
   const folder = scratchFolder();
-  assert.equal(command(folder, "-i", fixture(""), "-o", "out/", "--no-cache").status, 0);
+  assert.equal(command(folder, "-i", fixture(""), "-o", "out/", "--no-cache", "--report", "report.json").status, 0);
   assert.ok(readFileSync(join(folder, "out/scene.glb")).equals(native(fixture("scene.gltf"))));
   assert.deepEqual([command(folder, "-i", "none.glb", "-o", "a.glb").status, command(folder, "--none").status], [1, 2]);
 });

@@ -81,7 +81,7 @@ impl<'a> Reports<'a> {
         output: &Path,
         report: Option<&Report>,
     ) -> Outcome<&ModelResult> {
-        let spool_error = |error: io::Error| Failure::at(&std::env::temp_dir(), error);
+        let spool_error = |error: io::Error| Failure::at(&tempfile::env::temp_dir(), error);
         let mut entry = Entry { result, json: Fragment::default(), html: html::Fragments::default() };
         if self.run.reports.report.is_some() {
             let text = match self.run.is_batch {

@@ -94,7 +94,7 @@ fn split_clips_get_safe_names_and_can_be_added_again() {
     let files = Vec::from_iter(
         list(&folder.json("report.json")["clips"]).iter().map(|clip| format!("out/{}", clip["file"].as_str().unwrap())),
     );
-    assert_eq!(files, ["out/a.clip-___Run_fast.glb", "out/a.clip-Idle-2.glb", "out/a.clip-idle-2.glb"]);
+    assert_eq!(files, ["out/a.clip-___Run_fast.glb", "out/a.clip-Idle-2.glb", "out/a.clip-idle-2-2.glb"]);
     assert_eq!((folder.list("out").len(), &*folder.text("out/a.clip-Idle.glb")), (5, "the user's own"));
     assert_eq!(
         [Model::new(folder.read("out/a.glb")).count("animations"), Model::new(folder.read(&files[0])).count("meshes")],

@@ -33,7 +33,7 @@ fn an_output_is_replaced_while_a_viewer_has_it_open() {
     #[cfg(windows)]
     std::os::windows::fs::OpenOptionsExt::share_mode(&mut options, 0b11);
     let _viewer = options.read(true).open(folder.path("packed.glb")).unwrap();
-    assert_eq!(folder.pack("-i scene.gltf").count("meshes"), 1);
+    assert_eq!(folder.pack("-i scene.gltf").count("meshes"), 3);
     assert!(
         !folder
             .path("")

@@ -24,7 +24,7 @@
 //! - Memory comes from the global allocator, and no function needs more than 32 KB of stack in an optimized build.
 #![cfg_attr(
     not(any(target_arch = "x86_64", target_arch = "aarch64")),
-    allow(dead_code, reason = "no backend runs the vector kernels")
+    allow(dead_code, reason = "either the vector kernels or the scalar ones never run")
 )]
 
 pub mod analyze;

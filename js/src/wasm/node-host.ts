@@ -1,8 +1,9 @@
 /** Runs the program as WebAssembly, with the arguments, the standard streams and the files of this process. */
 
 import { readFileSync, writeSync } from "node:fs";
-import { availableParallelism } from "node:os";
+import { availableParallelism, tmpdir } from "node:os";
 import process from "node:process";
+import { setFlagsFromString } from "node:v8";
 import { Worker } from "node:worker_threads";
 
 import { createMemory, viewOf } from "./thread.js";
@@ -10,6 +11,11 @@ import type { Message, Start } from "./thread.js";
 
 /** The program's recursion over nested JSON runs on the engine's stack. */
 const STACK_MEGABYTES = 8;
+
+/** On Windows, the root of WASI is that of the current drive. */
+function posixPath(path: string): string {
+  return process.platform === "win32" ? path.replace(/^\w:/, "").replaceAll("\\", "/") : path;
+}
 
 function startWorker(): Worker {
   const resourceLimits = { stackSizeMb: STACK_MEGABYTES };
@@ -41,11 +47,12 @@ const { WASI } = await import("node:wasi");
 const wasi = new WASI({
   version: "preview1",
   args: ["gltfpack-rs", ...process.argv.slice(2)],
-  // On Windows, the root is that of the current drive.
-  env: { RAYON_NUM_THREADS: String(availableParallelism()), ...process.env, PWD: process.cwd().replace(/^\w:/, "").replaceAll("\\", "/") },
+  env: { RAYON_NUM_THREADS: String(availableParallelism()), ...process.env, PWD: posixPath(process.cwd()), TMPDIR: posixPath(tmpdir()) },
   preopens: { "/": "/" },
 });
 const shared = { memory: createMemory(), lastId: new Int32Array(new SharedArrayBuffer(4)) };
 wasi.initialize({ exports: { memory: shared.memory } });
+// A run calls a small part of the functions, and only those need to be validated.
+setFlagsFromString("--wasm-lazy-validation");
 const module = new WebAssembly.Module(readFileSync(new URL("./gltfpack-rs.wasm", import.meta.url)));
 main.postMessage({ module, shared } satisfies Start);

@@ -14,6 +14,8 @@ mod neon;
 mod number;
 mod prefetch;
 mod scalar;
+#[cfg(target_feature = "simd128")]
+mod wasm;
 
 pub(crate) use number::{Float, Int};
 pub(crate) use prefetch::prefetch;
@@ -50,6 +52,9 @@ pub(crate) fn run<T: Task>(task: T) -> T::Output {
     if let Some(neon) = neon::Neon::detect() {
         return neon.run(task);
     }
+    #[cfg(target_feature = "simd128")]
+    return task.vector(wasm::Simd128);
+    #[cfg(not(target_feature = "simd128"))]
     task.scalar()
 }
 
@@ -142,7 +147,7 @@ pub(crate) trait Simd: Lanes {
 }
 
 /// Defines operations that are a single intrinsic, casting the registers to and from the intrinsic's types.
-#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64", target_feature = "simd128"))]
 macro_rules! intrinsics {
     ($($name:ident($($argument:ident),+) = $intrinsic:expr;)+) => {$(
         #[inline(always)]
@@ -152,5 +157,5 @@ macro_rules! intrinsics {
         }
     )+};
 }
-#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64", target_feature = "simd128"))]
 use intrinsics;

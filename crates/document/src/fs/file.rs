@@ -10,7 +10,9 @@ use crate::Bytes;
 use crate::read::source::{Backing, ReadAt, Source};
 
 /// Files up to this many bytes are read at once, so that a model with thousands of files does not keep them all open.
-const SMALL_FILE: u64 = 8 << 20;
+///
+/// In WebAssembly each read is a message to another thread, so that many small ones would take longer than the run.
+const SMALL_FILE: u64 = if cfg!(target_family = "wasm") { 256 << 20 } else { 8 << 20 };
 
 impl Source {
     /// Opens a regular file. Anything else is an error, since a pipe or a device could block or never end.

@@ -105,7 +105,13 @@ impl<'a> Commit<'a> {
         // Standard input may be redirected from the file that is replaced.
         let is_only_copy = self.is_in_place || self.sources.model.is_none() && self.main.is_file();
         let mut transaction = Transaction::new(is_only_copy);
-        let mut naming = Naming { commit: self, neighbours, taken: Default::default(), wanted: HashSet::default() };
+        let mut naming = Naming {
+            commit: self,
+            neighbours,
+            taken: Default::default(),
+            models: HashSet::default(),
+            wanted: HashSet::default(),
+        };
         let mut earlier = Vec::new();
         let mut written = Vec::new();
         for files in self.models {
@@ -180,6 +186,8 @@ struct Naming<'a> {
     neighbours: &'a mut Neighbours,
     /// The sidecars that have a name so far are here, by that name in lower case.
     taken: foldhash::HashMap<String, Sidecar>,
+    /// These are the paths of the levels and clips so far, in lower case, since many file systems ignore case.
+    models: HashSet<String>,
     /// A sidecar would have preferred each of these paths, which held something else.
     wanted: HashSet<PathBuf>,
 }
@@ -197,7 +205,9 @@ impl Naming<'_> {
             let is_own = || ownership::has_role(path, main, role) || self.neighbours.is_recorded(path);
             !path.is_symlink() && is_own() && !is_source() || !self.neighbours.is_taken(path)
         };
-        let path = names::model_paths(wanted).find(is_usable).expect("a folder has only so many files");
+        let mut paths = names::model_paths(wanted).filter(is_usable);
+        let path = paths.find(|path| self.models.insert(path.to_string_lossy().to_lowercase()));
+        let path = path.expect("a folder has only so many files");
         if path != *wanted {
             let [old_name, new_name] =
                 [wanted, &path].map(|path| path.file_name().unwrap_or_default().to_string_lossy());

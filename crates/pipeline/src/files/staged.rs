@@ -60,7 +60,9 @@ impl Staged {
         let file = staged.temporary.as_ref().expect("just made").as_file();
         // Without locks `remove_leftovers` removes nothing, so a failure is harmless.
         _ = file.lock();
-        if let Some(existing) = staged.target.symlink_metadata().ok().filter(fs::Metadata::is_file) {
+        // WASI has no permissions.
+        let existing = staged.target.symlink_metadata().ok().filter(fs::Metadata::is_file);
+        if let Some(existing) = existing.filter(|_| cfg!(not(target_os = "wasi"))) {
             file.set_permissions(existing.permissions())?;
         }
         buffered(file, write).map(|()| staged)
