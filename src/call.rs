@@ -146,7 +146,7 @@ fn read_files(Model { path: main, files }: &Model, input: &mut impl Read) -> Res
             .try_reserve_exact(usize::try_from(*size).unwrap_or(usize::MAX))
             .map_err(|_| Error::limit("is too large for the memory").in_file(path))?;
         input.take(*size).read_to_end(&mut bytes)?;
-        match path == main {
+        match normalized(path) == normalized(main) {
             true => own = Some(bytes),
             false => _ = sources.insert(normalized(path), bytes.into()),
         }

@@ -1,5 +1,7 @@
 //! Sets up the thread pool, the memory limit and the cache of a run.
 
+use std::path::PathBuf;
+
 use etcetera::BaseStrategy;
 use gltfpack_pipeline::{Cache, Error, Packer, Resources, Result};
 use rayon::ThreadPoolBuilder;
@@ -23,7 +25,12 @@ pub(crate) fn start_pool(run: &Run) -> Result<()> {
 pub(crate) fn start_packer(run: &Run) -> Result<Packer> {
     start_pool(run)?;
     let limits = &run.resources;
-    let user_cache = || Some(etcetera::choose_base_strategy().ok()?.cache_dir().join(env!("CARGO_PKG_NAME")));
+    let user_caches = || match cfg!(target_os = "wasi") {
+        // WASI has no home folder, so the host names this one.
+        true => std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from),
+        false => Some(etcetera::choose_base_strategy().ok()?.cache_dir()),
+    };
+    let user_cache = || Some(user_caches()?.join(env!("CARGO_PKG_NAME")));
     let wants_cache = run.is_batch || limits.cache_limit.is_some();
     let folder = limits.cache_folder.clone().or_else(|| wants_cache.then(user_cache)?).filter(|_| !limits.no_cache);
     let mut resources = Resources::default();

@@ -33,9 +33,10 @@ function commandLine(input: string, output: string, options: Options): string {
   return ["gltfpack-rs", "-i", path(input), "-o", path(output), ...flags, ...root].map(quote).join(" ");
 }
 
-function describe(title: string, { size, triangles }: Statistics): string {
+function describe(title: string, { size, triangles, vertices }: Statistics): string {
   const bytes = size < 1e6 ? `${(size / 1e3).toFixed(1)} kB` : `${(size / 1e6).toFixed(2)} MB`;
-  return `${title}: ${bytes}\n${triangles.toLocaleString("en")} triangles`;
+  const count = triangles > 0 ? `${triangles.toLocaleString("en")} triangles` : `${vertices.toLocaleString("en")} points`;
+  return `${title}: ${bytes}\n${count}`;
 }
 
 function showProgress({ stage, fraction }: Progress): void {

@@ -1,12 +1,13 @@
 /** Draws two models side by side, through one camera. */
 
-import { Box3, Mesh, NeutralToneMapping, PerspectiveCamera, PMREMGenerator, Scene, Sphere, Texture, Vector3, WebGLRenderer } from "three";
+import { Box3, Mesh, NeutralToneMapping, PerspectiveCamera, PMREMGenerator, PointsMaterial, Scene, Sphere, Texture, Vector3, WebGLRenderer } from "three";
 import type { Material, Object3D } from "three";
 import { OrbitControls } from "three/addons/controls/OrbitControls.js";
 import { RoomEnvironment } from "three/addons/environments/RoomEnvironment.js";
 import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
 
 const FIELD_OF_VIEW = 35;
+const POINT_PIXELS = 3;
 const VIEW_DIRECTION = new Vector3(0.55, 0.35, 1).normalize();
 
 class View {
@@ -22,6 +23,9 @@ class View {
   show(model: Object3D): void {
     this.#scene.traverse(dispose);
     this.#scene.clear().add(model);
+    model.traverse((object) => {
+      if ("material" in object && object.material instanceof PointsMaterial) object.material.size = POINT_PIXELS;
+    });
   }
 
   draw(camera: PerspectiveCamera): void {

@@ -71,26 +71,39 @@ async function bytesOf(content: Content): Promise<Uint8Array> {
   return ArrayBuffer.isView(content) ? content : new Uint8Array("arrayBuffer" in content ? await content.arrayBuffer() : content);
 }
 
-async function describe(model: Model, index: number): Promise<{ path: string; contents?: [string, Uint8Array][] }> {
-  if (typeof model === "string") return { path: model };
+async function describe(model: Model, index: number, hasDisk: boolean): Promise<{ path: string; contents?: [string, Uint8Array][] }> {
+  if (typeof model === "string" && hasDisk) return { path: model };
+  if (typeof model === "string" || model instanceof URL) {
+    throw new GltfpackError("InvalidOptions", "a model cannot be a URL; fetch it and pass its bytes, or in Node pass a path");
+  }
   const name = "name" in model ? String(model.name) : `model${index || ""}`;
   const { main, files } = "main" in model ? model : { main: name, files: { [name]: model } };
   const read = async ([path, content]: [string, Content]): Promise<[string, Uint8Array]> => [path, await bytesOf(content)];
   return { path: main, contents: await Promise.all(Object.entries(files).map(read)) };
 }
 
-export function createApi(run: Run): Api {
+export function createApi(hasDisk: boolean, run: Run): Api {
   async function call(command: string, models: Model[], options: Options, settings: PackSettings): Promise<ResponseReader> {
-    const { output = "model.glb", cacheDir, signal } = settings;
-    const described = await Promise.all(models.map(describe));
+    const { output = "model.glb", cacheDir } = settings;
+    const failure = new AbortController();
+    const signal = AbortSignal.any([failure.signal, settings.signal ?? []].flat());
+    const described = await Promise.all(models.map((model, index) => describe(model, index, hasDisk)));
     const listed = described.map(({ path, contents }) => ({ path, files: contents?.map(([name, bytes]) => [name, bytes.length]) }));
     const request = new TextEncoder().encode(`${JSON.stringify({ command, models: listed, options, output, cacheDir })}\n`);
     const contents = described.flatMap((model) => model.contents ?? []).map(([, bytes]) => bytes);
 
-    signal?.throwIfAborted();
+    signal.throwIfAborted();
     const reader = new ResponseReader(settings.onProgress);
-    const stderr = await run([request, ...contents], (chunk) => reader.push(chunk), settings);
-    signal?.throwIfAborted();
+    const read = (chunk: Uint8Array): void => {
+      try {
+        reader.push(chunk);
+      } catch (error) {
+        // An event handler calls this, so the caller could not catch what its `onProgress` throws.
+        failure.abort(error);
+      }
+    };
+    const stderr = await run([request, ...contents], read, { ...settings, signal });
+    signal.throwIfAborted();
     const error = reader.response?.error;
     if (error) throw new GltfpackError(error.kind, error.message, error.file, error.place);
     if (reader.isComplete) return reader;

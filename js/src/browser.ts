@@ -18,7 +18,7 @@ async function compile(): Promise<WebAssembly.Module> {
   return WebAssembly.compile(await response.arrayBuffer());
 }
 
-export const { pack, inspect, compare } = createApi(async (stdin, onStdout, { signal, threads }) => {
+export const { pack, inspect, compare } = createApi(false, async (stdin, onStdout, { signal, threads }) => {
   const module = await (compiled ??= compile()).catch((error: unknown) => {
     compiled = undefined;
     throw error;

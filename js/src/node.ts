@@ -10,7 +10,7 @@ import { nativeProgram } from "./program.js";
 
 export * from "./types.js";
 
-export const { pack, inspect, compare } = createApi(async (stdin, onStdout, { signal, threads }) => {
+export const { pack, inspect, compare } = createApi(true, async (stdin, onStdout, { signal, threads }) => {
   const native = nativeProgram();
   const script = native ? [] : [fileURLToPath(new URL("./wasm/node-host.js", import.meta.url))];
   const env = threads ? { ...process.env, RAYON_NUM_THREADS: String(threads) } : process.env;

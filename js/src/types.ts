@@ -51,7 +51,8 @@ export interface Message {
 export interface Statistics {
   /** The size of the model and its other files, in bytes. */
   size: number;
-  triangles: number;
+    triangles: number;
+  vertices: number;
   drawCalls: number;
   [key: string]: unknown;
 }

@@ -3,10 +3,11 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { spawnSync } from "node:child_process";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join, relative, resolve } from "node:path";
 import { execPath } from "node:process";
 import { test } from "node:test";
+import { pathToFileURL } from "node:url";
 
 import { build } from "vite";
 
@@ -41,7 +42,7 @@ test("the command converts a folder, and has the exit codes of the program", () 
 test("pack takes a path or files in memory, and reports its progress", async () => {
   const stages = new Set();
   const files = { "a/scene.gltf": readFileSync(fixture("scene.gltf")), "a/SCENE.bin": readFileSync(fixture("scene.bin")) };
-  for (const model of [fixture("scene.gltf"), { main: "a/scene.gltf", files }]) {
+  for (const model of [fixture("scene.gltf"), { main: "./a/scene.gltf", files }]) {
     const { bytes, report } = await pack(model, { simplify: 0.5 }, { threads: 1, onProgress: ({ stage }) => stages.add(stage) });
     assert.ok(native(fixture("scene.gltf"), "-si", "0.5").equals(bytes));
     assert.ok(report.output.triangles < report.input.triangles && report.output.drawCalls > 0);
@@ -65,15 +66,24 @@ test("inspect and compare describe models", async () => {
 test("an error has a kind, and a run can be aborted", async () => {
   await assert.rejects(pack(readFileSync(FISH).subarray(0, 999)), { name: "GltfpackError", kind: "BadInput", file: "model" });
   await assert.rejects(pack(FISH, { simplfy: 0.5 }), { kind: "InvalidOptions", message: /did you mean simplify/ });
+  await assert.rejects(pack(FISH, {}, { onProgress: () => assert.fail("the caller's own") }), /the caller's own/);
+  await assert.rejects(pack(pathToFileURL(FISH)), { kind: "InvalidOptions" });
   const controller = new AbortController();
   await assert.rejects(pack(FISH, { preset: "web" }, { signal: controller.signal, onProgress: () => controller.abort() }), { name: "AbortError" });
 });
 
-test("a Vite build bundles the optimized model", async () => {
+test("a Vite build bundles the optimized models, and leaves those in the public folder", async () => {
   const root = scratchFolder();
+  mkdirSync(join(root, "public"));
+  writeFileSync(join(root, "public/own.glb"), "as it is");
   writeFileSync(join(root, "index.html"), '<script type="module" src="./main.js"></script>');
-  writeFileSync(join(root, "main.js"), `import url from ${JSON.stringify(FISH)}; fetch(url);`);
+  const imports = `import fish from ${JSON.stringify(`${FISH}?url&no-inline`)}; import own from "/own.glb?url";`;
+  const scene = `new URL(${JSON.stringify(relative(root, fixture("scene.gltf")))}, import.meta.url)`;
+  writeFileSync(join(root, "main.js"), `${imports} [fish, own, ${scene}].map(fetch);`);
   await build({ root, logLevel: "silent", plugins: [gltfpack({ simplify: 0.5 })] });
-  const asset = readdirSync(join(root, "dist/assets")).find((name) => /^clownfish-.*\.glb$/.test(name));
-  assert.ok(readFileSync(join(root, "dist/assets", asset)).equals(native(FISH, "-si", "0.5")));
+  for (const [stem, source] of Object.entries({ clownfish: FISH, scene: fixture("scene.gltf") })) {
+    const asset = readdirSync(join(root, "dist/assets")).find((name) => name.startsWith(stem));
+    assert.ok(readFileSync(join(root, "dist/assets", asset)).equals(native(source, "-si", "0.5")));
+  }
+  assert.equal(readFileSync(join(root, "dist/own.glb"), "utf8"), "as it is");
 });

@@ -55,3 +55,12 @@ fn a_batch_waits_for_the_lock_on_its_folder() {
     drop(lock);
     assert!(batch.wait().unwrap().success() && folder.path("out/.gltfpack-rs.json").exists());
 }
+
+#[test]
+#[cfg(windows)]
+fn a_name_that_windows_reserves_is_refused() {
+    let folder = Folder::new();
+    for name in ["aux.gltf", "ab:c.glb"] {
+        assert!(folder.fail(&format!("-i scene.gltf -o {name}"), 1).contains("reserves"));
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use glam::{Affine3A, DMat4, Mat3, Mat3A, Quat, Vec2, Vec3, Vec3A, Vec4};
+use glam::{Affine3A, DMat4, DVec4, Mat3, Mat3A, Quat, Vec2, Vec3, Vec3A, Vec4};
 use gltfpack_document::{Attribute, splats};
 use gltfpack_texture::Pixels;
 
@@ -100,18 +100,18 @@ impl<'a> Splats<'a> {
 
     /// Renders an image whose alpha is 1 where anything is drawn, and 0 elsewhere.
     pub(crate) fn render(&self, Framing { centre, radius }: Framing, from: Vec3A, side: usize) -> Pixels {
-        let back = from.normalize();
-        let right = Vec3A::Y.cross(back).normalize();
-        let to_camera = Mat3A::from_cols(right, right.cross(back), -back).transpose();
-        let eye = centre + back * (DISTANCE * radius);
+        let back = Vec3::from(from).normalize();
+        let right = Vec3::Y.cross(back).normalize();
+        let to_camera = Mat3A::from(Mat3::from_cols(right, right.cross(back), -back).transpose());
+        let eye = centre + Vec3A::from(back) * (DISTANCE * radius);
         let mut ellipses = Vec::new();
         for field in &self.0 {
-            let to_local = field.to_world.matrix3.inverse();
+            let to_local = Mat3::from(field.to_world.matrix3).inverse();
             ellipses.extend((0..field.positions.len()).filter_map(|splat| {
                 let ray = field.to_world.transform_point3a(field.positions[splat].into()) - eye;
                 let (centre, covariance) =
                     field.project(splat, to_camera, ray, side as f32).filter(|_| ray.length() > radius / 10.0)?;
-                let color = field.color(splat, (to_local * ray).normalize().into());
+                let color = field.color(splat, (to_local * Vec3::from(ray)).normalize());
                 Some(Ellipse { distance: ray.length(), centre, covariance, color, opacity: field.opacities[splat] })
                     .filter(|_| color.is_finite() && covariance.is_finite())
             }));
@@ -135,7 +135,7 @@ impl Field<'_> {
     fn project(&self, splat: usize, to_camera: Mat3A, ray: Vec3A, side: f32) -> Option<(Vec2, Vec3)> {
         let seen = to_camera * ray;
         let slope = Some(seen.truncate() / seen.z).filter(|slope| seen.z > 0.0 && slope.abs().max_element() < 0.65)?;
-        let rotation = Quat::from_vec4(Vec4::from(self.rotations[splat]).normalize_or(Vec4::W));
+        let rotation = Quat::from_vec4(Vec4::from(self.rotations[splat]).as_dvec4().normalize_or(DVec4::W).as_vec4());
         let axes = Mat3::from_quat(rotation) * Mat3::from_diagonal(self.scales[splat].into());
         let rows = (to_camera * self.to_world.matrix3 * Mat3A::from(axes)).transpose();
         let x = (rows.x_axis - rows.z_axis * slope.x) * (side / seen.z);

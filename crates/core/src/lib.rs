@@ -65,6 +65,7 @@ mod quadric;
 mod remap;
 mod simd;
 mod stream;
+mod unfused;
 mod vectors;
 
 pub use index::Index;

@@ -5,7 +5,7 @@
 use std::ops::{Add, AddAssign, Mul};
 
 use bytemuck::Zeroable;
-use glam::{Mat3A, Vec3A, Vec3Swizzles, Vec4};
+use glam::{Mat3, Vec3A, Vec3Swizzles, Vec4};
 
 /// The function `d·Ad + 2b·d + c` of an offset `d` from the point that owns the quadric.
 ///
@@ -97,8 +97,8 @@ impl Quadric {
     /// Returns the offset that minimizes the quadric, if it is unique.
     pub(crate) fn minimum(&self) -> Option<Vec3A> {
         let size = self.diagonal.max_element();
-        let [x, y, z] = Vec3A::AXES.map(|axis| self.times(axis) / size);
-        let matrix = Mat3A::from_cols(x, y, z);
+        let [x, y, z] = Vec3A::AXES.map(|axis| (self.times(axis) / size).into());
+        let matrix = Mat3::from_cols(x, y, z);
         (matrix.determinant() > 0.0).then(|| matrix.inverse() * -self.linear() / size).filter(|d| d.is_finite())
     }
 }

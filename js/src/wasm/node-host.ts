@@ -1,7 +1,7 @@
 /** Runs the program as WebAssembly, with the arguments, the standard streams and the files of this process. */
 
 import { readFileSync, writeSync } from "node:fs";
-import { availableParallelism, tmpdir } from "node:os";
+import { availableParallelism, homedir, tmpdir } from "node:os";
 import process from "node:process";
 import { setFlagsFromString } from "node:v8";
 import { Worker } from "node:worker_threads";
@@ -44,10 +44,11 @@ const main = startWorker();
 // Node warns that its WASI is experimental, which is nothing that a user can act on.
 process.removeAllListeners("warning");
 const { WASI } = await import("node:wasi");
+const defaults = { RAYON_NUM_THREADS: String(availableParallelism()), XDG_CACHE_HOME: `${posixPath(homedir())}/.cache` };
 const wasi = new WASI({
   version: "preview1",
   args: ["gltfpack-rs", ...process.argv.slice(2)],
-  env: { RAYON_NUM_THREADS: String(availableParallelism()), ...process.env, PWD: posixPath(process.cwd()), TMPDIR: posixPath(tmpdir()) },
+  env: { ...defaults, ...process.env, PWD: posixPath(process.cwd()), TMPDIR: posixPath(tmpdir()) },
   preopens: { "/": "/" },
 });
 const shared = { memory: createMemory(), lastId: new Int32Array(new SharedArrayBuffer(4)) };

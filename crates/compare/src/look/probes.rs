@@ -8,6 +8,7 @@ use super::material::{NO_TEXELS, ViewerMaterial};
 use super::point::{Frame, Lookup, Point};
 use super::{brdf, display};
 use crate::instance::{Instance, area_normal};
+use crate::mix::mix;
 use crate::primitive::Topology;
 
 /// About this many probes are spread over the surface by area.
@@ -81,11 +82,11 @@ impl Probes {
                 // The texel is assumed to show as it is. A square root is close to sRGB.
                 let levels = |texel: Vec4| 255.0 * if map.sampling.is_srgb { texel.map(f32::sqrt) } else { texel };
                 let difference = (levels(new) - levels(old)) * map.channels;
-                unmodelled_error += difference.length_squared() / map.channels.element_sum().max(1.0);
+                unmodelled_error += (difference * difference).element_sum() / map.channels.element_sum().max(1.0);
             }
         }
         let (color, alpha) = brdf::shade(material, &self.points[probe].frame, &texels);
-        (display::BACKDROP.lerp(color, alpha), unmodelled_error)
+        (mix(display::BACKDROP, color, alpha), unmodelled_error)
     }
 }
 

@@ -9,6 +9,7 @@ use super::overlap::overlapping;
 use super::signed_area;
 use crate::mesh::{NONE, Triangle};
 use crate::numbering::Numbering;
+use crate::unfused::Unfused;
 
 const ITERATIONS: usize = 16;
 /// The chart is tested for overlaps after each round of iterations.
@@ -23,7 +24,7 @@ const MIN_AREA_RATIO: f32 = 0.2;
 /// Returns where the third corner of a triangle lies, if the other two are at `start` and `end` and its height is kept.
 pub(super) fn unfolded_corner([a, b, c]: [Vec3A; 3], start: Vec2, end: Vec2) -> Vec2 {
     let base = (b - a).length_squared().max(f32::MIN_POSITIVE);
-    let height = (b - a).cross(c - a).length() / base.sqrt();
+    let height = (b - a).unfused_cross(c - a).length() / base.sqrt();
     start + (end - start) * ((c - a).dot(b - a) / base) + (end - start).perp().normalize_or_zero() * height
 }
 

@@ -12,6 +12,7 @@ use crate::numbering::Numbering;
 use crate::opposite_edges::OppositeEdges;
 use crate::order::morton_order;
 use crate::parallel::*;
+use crate::unfused::Unfused;
 use crate::{Index, Vectors, index};
 
 /// The normals of a chart are within the angle of its axis that has this cosine.
@@ -74,7 +75,7 @@ impl<'a> Segmentation<'a> {
         let corners = Vec::from_iter(triangles.iter().map(|triangle| triangle.map(|vertex| points[vertex as usize])));
         Self {
             triangles,
-            normals: corners.iter().map(|&[a, b, c]| (b - a).cross(c - a)).collect(),
+            normals: corners.iter().map(|&[a, b, c]| (b - a).unfused_cross(c - a)).collect(),
             corners,
             opposites: OppositeEdges::new(&CornerTable::new(triangles), points.len()),
             labels: vec![NONE; triangles.len()],

@@ -11,6 +11,7 @@ use glam::Vec3A;
 use crate::fifo::{DEFAULT_FIFO_SIZE, Fifo};
 use crate::mesh::{self, Triangle};
 use crate::parallel::*;
+use crate::unfused::Unfused;
 use crate::{Index, Vectors, index};
 
 /// A threshold for [`for_overdraw`] that allows 5% more vertex cache misses. It is the value that meshoptimizer
@@ -110,7 +111,7 @@ impl Moments {
         let step = if triangles.len() >= 48 { 3 } else { 1 };
         triangles.iter().step_by(step).fold(Self::default(), |sum, triangle| {
             let [a, b, c] = triangle.map(|vertex| Vec3A::from(positions[vertex as usize]));
-            let normal = (b - a).cross(c - a) * step as f32;
+            let normal = (b - a).unfused_cross(c - a) * step as f32;
             let area = normal.length();
             if area.is_finite() { sum.plus(&Self { area, position: (a + b + c) * area, normal }) } else { sum }
         })

@@ -5,6 +5,7 @@ use std::array::from_fn;
 use glam::{Vec3A, Vec4};
 
 use super::{Hit, Ray, lanes};
+use crate::unfused::Unfused;
 
 /// Triangles are widened by this much in barycentric coordinates, so that no ray slips between two of them.
 const EDGE_SLACK: f32 = 1e-5;
@@ -71,7 +72,7 @@ impl Leaf {
                 triangle: self.triangles[lane],
                 weights,
                 distance: offset.distance(to_b * weights[1] + to_c * weights[2]),
-                is_front: offset.dot(to_b.cross(to_c)) >= 0.0,
+                is_front: offset.dot(to_b.unfused_cross(to_c)) >= 0.0,
             }
         })
     }
@@ -89,8 +90,12 @@ pub fn nearest_weights(corners: [[f32; 3]; 3], point: [f32; 3]) -> [f32; 3] {
 
 #[inline]
 fn weights_nearest_origin([a, b, c]: [Vec3A; 3]) -> [f32; 3] {
-    let normal = (b - a).cross(c - a);
-    let areas = Vec3A::new(b.cross(c - b).dot(normal), c.cross(a - c).dot(normal), a.cross(b - a).dot(normal));
+    let normal = (b - a).unfused_cross(c - a);
+    let areas = Vec3A::new(
+        b.unfused_cross(c - b).dot(normal),
+        c.unfused_cross(a - c).dot(normal),
+        a.unfused_cross(b - a).dot(normal),
+    );
     if areas.cmpge(Vec3A::ZERO).all() && areas.element_sum().is_normal() {
         return (areas / areas.element_sum()).into();
     }

@@ -9,6 +9,7 @@ use glam::Vec3A;
 use crate::corners::{CornerTable, next, previous};
 use crate::mesh::{NONE, Triangle};
 use crate::opposite_edges::OppositeEdges;
+use crate::unfused::Unfused;
 
 /// These are the longest edge that may collapse and the farthest that the surface may move, in voxels.
 const MAX_EDGE: f32 = 1.25;
@@ -124,8 +125,8 @@ fn keeps_shape(ring: &[Vec3A], target: Vec3A) -> bool {
     let mut areas = 0.0;
     let mut flips = false;
     for &[a, b] in ring.array_windows() {
-        let before = a.cross(b);
-        let after = (a - target).cross(b - target);
+        let before = a.unfused_cross(b);
+        let after = (a - target).unfused_cross(b - target);
         squares += before.dot(target).powi(2);
         areas += before.length_squared();
         flips |= before.dot(after) < -0.01;

@@ -4,6 +4,7 @@ use glam::{DVec3, UVec3, Vec3, Vec3A};
 
 use super::Place;
 use crate::mesh::Triangle;
+use crate::unfused::Unfused;
 
 /// At this spacing, every point of a triangle is within half a voxel of a sample, so no path through the faces of empty
 /// voxels crosses the triangle.
@@ -69,7 +70,7 @@ impl<'a> Sampler<'a> {
     pub(super) fn faces(&self) -> impl Iterator<Item = Face> {
         (0..).zip(self.triangles).filter_map(|(number, triangle)| {
             let [a, b, c] = triangle.map(|vertex| self.points[vertex as usize]);
-            let normal = (b - a).cross(c - a);
+            let normal = (b - a).unfused_cross(c - a);
             let area = normal.length();
             (area > 1e-15 && area < f32::MAX).then(|| Face {
                 number,
@@ -143,7 +144,7 @@ impl Face {
     pub(super) fn surface_point(&self, point: Vec3A) -> Place {
         let [a, b, c] = self.corners.map(|corner| corner - point);
         let areas = Vec3::from(
-            [(b, c), (c, a), (a, b)].map(|(from, to)| from.cross(to).dot(self.normal).max(self.area * INSET)),
+            [(b, c), (c, a), (a, b)].map(|(from, to)| from.unfused_cross(to).dot(self.normal).max(self.area * INSET)),
         );
         Place { triangle: self.number, weights: (areas / areas.element_sum()).into() }
     }

@@ -10,6 +10,7 @@ use super::sectors::{self, Face};
 use crate::chunks::CHUNK;
 use crate::mesh::{self, Triangle};
 use crate::parallel::*;
+use crate::unfused::Unfused;
 use crate::{Index, Vectors, index, weld};
 
 /// This margin keeps an edge that is exactly at the crease angle smooth along its length, despite rounding.
@@ -99,7 +100,7 @@ fn split(triangles: &[Triangle], positions: &[[f32; 3]], crease_angle: f32) -> S
     let is_creased = Vec::from_iter(means.iter().map(|mean| AtomicBool::new(*mean == Vec3A::ZERO)));
     triangles.par_iter().with_min_len(CHUNK).for_each(|triangle| {
         let [a, b, c] = corners(triangle);
-        let Some(normal) = (b - a).cross(c - a).try_normalize() else { return };
+        let Some(normal) = (b - a).unfused_cross(c - a).try_normalize() else { return };
         for &vertex in triangle.iter().filter(|&&vertex| means[vertex as usize].distance_squared(normal) > max_chord) {
             is_creased[vertex as usize].store(true, Ordering::Relaxed);
         }
@@ -184,7 +185,7 @@ impl FaceNormal {
     fn new([a, b, c]: [Vec3A; 3]) -> Self {
         let sides = CornerVectors::new([a, b, c]).sides();
         let sides = sides.scaled(sides.inverse_lengths());
-        Self { normal: (b - a).cross(c - a).normalize_or_zero(), angles: angles(-sides.dot(sides.previous())) }
+        Self { normal: (b - a).unfused_cross(c - a).normalize_or_zero(), angles: angles(-sides.dot(sides.previous())) }
     }
 }
 

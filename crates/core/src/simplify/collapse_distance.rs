@@ -8,6 +8,7 @@ use glam::Vec3A;
 use super::fans::{FanCorner, FanSubset, Fans};
 use super::metric::Region;
 use super::surface::{Surface, has_area};
+use crate::unfused::Unfused;
 
 /// A triangle may rotate until the cosine between its old and new normal is this.
 const MIN_COSINE: f32 = 0.1;
@@ -49,9 +50,9 @@ pub(super) fn squared_distance(
     for corner in moved.of(fan) {
         let a = offset(corner.next.point);
         let b = offset(corner.previous.point);
-        let old = a.cross(b);
-        let before = tip.cross(a);
-        let after = b.cross(tip);
+        let old = a.unfused_cross(b);
+        let before = tip.unfused_cross(a);
+        let after = b.unfused_cross(tip);
         let new = old + before + after;
         is_valid &= keeps_orientation(old, new);
         overhangs |= (new.dot(source) < 0.0) & (old.dot(source) >= 0.0);

@@ -6,6 +6,7 @@ use super::fans::{FanCorner, FanSubset, Fans};
 use super::metric::Metric;
 use super::surface::{Surface, has_area};
 use super::{Options, VertexFlags};
+use crate::unfused::Unfused;
 
 /// Two triangles form a fold if the cosine between their normals is below this.
 const FOLD_COSINE: f32 = -0.9;
@@ -76,7 +77,7 @@ pub(super) fn add_constraints(surface: &mut Surface, fans: &mut Fans, metric: &m
             let edge = |to: u32| surface.position(to) - surface.position(point);
             let normal = |corner: &FanCorner| {
                 let [a, b] = [corner.next.point, corner.previous.point].map(edge);
-                if has_area(a, b) { a.cross(b).normalize_or_zero() } else { Vec3A::ZERO }
+                if has_area(a, b) { a.unfused_cross(b).normalize_or_zero() } else { Vec3A::ZERO }
             };
             let opposite = opposite(&fan, corner);
             let strength = match opposite {

@@ -11,6 +11,7 @@ use super::{Options, Regularize, VertexFlags};
 use crate::mesh::{NONE, Triangle};
 use crate::quadric::{Quadric, sum, sums};
 use crate::simd::prefetch;
+use crate::unfused::Unfused;
 
 /// A triangle whose height over length is below this gives no reliable attribute gradient.
 const MIN_ASPECT: f32 = 1e-2;
@@ -161,7 +162,7 @@ impl Metric {
         let origin = surface.position(points[0]);
         let u = surface.position(points[1]) - origin;
         let v = surface.position(points[2]) - origin;
-        let normal = u.cross(v);
+        let normal = u.unfused_cross(v);
         let squared = normal.length_squared();
         if !squared.is_normal() {
             return;
@@ -179,8 +180,8 @@ impl Metric {
         // These are the gradients of the barycentric coordinates of the second and third corner.
         let longest = u.length_squared().max(v.length_squared());
         let scaled = normal / squared.max((MIN_ASPECT * longest).powi(2));
-        let toward_b = v.cross(scaled);
-        let toward_c = scaled.cross(u);
+        let toward_b = v.unfused_cross(scaled);
+        let toward_c = scaled.unfused_cross(u);
         let values = surface.values(wedges[0]).iter().zip(surface.values(wedges[1])).zip(surface.values(wedges[2]));
         let mut attribute_quadric = Quadric::default();
         for (block, ((a, b), c)) in values.enumerate() {
@@ -205,7 +206,7 @@ impl Metric {
         let length = edge.length();
         let planes = match normal == Vec3A::ZERO {
             true => Quadric::point(1.0) + Quadric::plane(edge.normalize_or_zero()) * -1.0,
-            false => Quadric::plane(edge.cross(normal).normalize_or_zero()),
+            false => Quadric::plane(edge.unfused_cross(normal).normalize_or_zero()),
         };
         self.add_edge_quadric(point, planes * (length * strength), length);
     }

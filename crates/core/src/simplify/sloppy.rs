@@ -11,6 +11,7 @@ use crate::bounding_cube::BoundingCube;
 use crate::groups::Groups;
 use crate::mesh::{self, NONE, Triangle};
 use crate::quadric::Quadric;
+use crate::unfused::Unfused;
 use crate::{Index, Remap, VertexStream, index, weld};
 
 /// A vertex is compared with at most this many vertices of the point that replaces it.
@@ -162,7 +163,7 @@ impl Source<'_> {
             cells.sources().iter().map(|&vertex| (self.point(vertex), Quadric::default())).collect();
         for triangle in triangles {
             let [a, b, c] = triangle.map(|vertex| self.point(vertex));
-            let normal = (b - a).cross(c - a);
+            let normal = (b - a).unfused_cross(c - a);
             let weight = (normal.length() + f32::MIN_POSITIVE).recip();
             let mut add = |cell: u32, weight: f32| {
                 let (origin, sum) = &mut planes[cell as usize];

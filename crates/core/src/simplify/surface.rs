@@ -11,6 +11,7 @@ use crate::mesh::{self, Triangle};
 use crate::numbering::Numbering;
 use crate::parallel::*;
 use crate::quadric::sum;
+use crate::unfused::Unfused;
 use crate::{chunks, weld};
 
 /// Positions are scaled to a cube with this side. The eighth powers of all relevant lengths then fit a float.
@@ -23,7 +24,7 @@ const MIN_HEIGHT: f32 = 5e-7 * SIDE;
 /// Returns whether the triangle between two edges has a visible area.
 #[inline]
 pub(super) fn has_area(a: Vec3A, b: Vec3A) -> bool {
-    a.cross(b).length_squared() > MIN_HEIGHT * MIN_HEIGHT * a.length_squared().max(b.length_squared())
+    a.unfused_cross(b).length_squared() > MIN_HEIGHT * MIN_HEIGHT * a.length_squared().max(b.length_squared())
 }
 
 pub(super) struct Surface {

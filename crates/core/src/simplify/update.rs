@@ -9,6 +9,7 @@ use super::surface::{SIDE, Surface, lanes};
 use super::{Moved, VertexFlags, Vertices};
 use crate::groups::Groups;
 use crate::quadric::Quadric;
+use crate::unfused::Unfused;
 
 /// This regularization holds a point in the directions in which its surface is flat.
 const REGULARIZATION: f32 = 0.003;
@@ -75,7 +76,7 @@ fn offsets(surface: &Surface, metric: &Metric, wedges: &Groups) -> Vec<Vec3A> {
             opposite_edges[point].iter().all(|edge| {
                 let [a, b] = edge.map(|end| surface.position(end) - origin);
                 let [new_a, new_b] = [a + offsets[edge[0] as usize] - offset, b + offsets[edge[1] as usize] - offset];
-                keeps_orientation(a.cross(b), new_a.cross(new_b))
+                keeps_orientation(a.unfused_cross(b), new_a.unfused_cross(new_b))
             })
         };
         offsets[point as usize] = [offset, offset / 2.0].into_iter().find(flips_nothing).unwrap_or_default();

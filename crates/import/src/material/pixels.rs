@@ -103,8 +103,8 @@ impl Layer {
         let at = uv * self.size().as_vec2() - 0.5;
         let [left, top] = at.floor().to_array().map(|corner| i64::from(corner as i32));
         let fraction = at - at.floor();
-        let row = |y: i64| self.texel(left, y).lerp(self.texel(left + 1, y), fraction.x);
-        row(top).lerp(row(top + 1), fraction.y)
+        let row = |y: i64| self.texel(left, y) * (1.0 - fraction.x) + self.texel(left + 1, y) * fraction.x;
+        row(top) * (1.0 - fraction.y) + row(top + 1) * fraction.y
     }
 }
 
@@ -121,7 +121,8 @@ pub(super) fn pack(layers: &[Layer]) -> RgbaImage {
         for_each_texel(&mut packed, |x, y, texel| {
             let sample = layer.sample(x, y, size);
             for (byte, weights) in texel.iter_mut().zip(weights) {
-                *byte = weights.map_or(*byte, |weights| (black_level(weights) + sample.dot(weights) + 0.5) as u8);
+                *byte = weights
+                    .map_or(*byte, |weights| (black_level(weights) + (sample * weights).element_sum() + 0.5) as u8);
             }
         });
     }
@@ -134,7 +135,8 @@ pub(super) fn normals_from_heights(image: RgbaImage, channel: Channel, clamps: [
     let mut normals = RgbaImage::new(image.width(), image.height());
     let heights = Layer { image, channels: [None; 4], transform: MapTransform::IDENTITY, clamps };
     for_each_texel(&mut normals, |x, y, texel| {
-        let height = |right: i64, down: i64| heights.texel(i64::from(x) + right, i64::from(y) + down).dot(weights);
+        let height =
+            |right: i64, down: i64| (heights.texel(i64::from(x) + right, i64::from(y) + down) * weights).element_sum();
         // Green points up the image.
         let slope = Vec2::new(height(1, 0) - height(-1, 0), height(0, -1) - height(0, 1)) / 2.0;
         let encoded = Vec3::from((-slope, 1.0)).normalize() * 127.5 + 128.0;

@@ -170,6 +170,7 @@ pub(crate) fn filtered(pixels: &Pixels, position: Vec2, usage: &Usage) -> Vec4 {
     if fraction == Vec2::ZERO {
         return texel(x, y);
     }
-    let row = |y: isize| texel(x, y).lerp(texel(x + 1, y), fraction.x);
-    row(y).lerp(row(y + 1), fraction.y)
+    let row = |y: isize| texel(x, y) + (texel(x + 1, y) - texel(x, y)) * fraction.x;
+    let [upper, lower] = [y, y + 1].map(row);
+    upper + (lower - upper) * fraction.y
 }

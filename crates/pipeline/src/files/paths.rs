@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use gltfpack_document::{Error, ErrorKind, Result};
+use gltfpack_optimize::export::names::sanitized_file_name;
 use gltfpack_optimize::options::{Options, OutputFormat};
 
 use super::parent_of;
@@ -60,6 +61,10 @@ impl OutputPaths {
 fn canonical_parent(path: &Path) -> Result<PathBuf> {
     if path.is_dir() {
         return Err(Error::new(ErrorKind::Io, "cannot be written: it is a folder"));
+    }
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    if cfg!(windows) && sanitized_file_name(&name) != name.trim_start_matches('.') {
+        return Err(Error::new(ErrorKind::Io, "cannot be written: Windows reserves this name, or a character in it"));
     }
     parent_of(path).canonicalize().map_err(|error| Error::io("cannot be written: its folder", error))
 }

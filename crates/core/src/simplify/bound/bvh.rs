@@ -4,6 +4,7 @@ use glam::{Vec3A, Vec4};
 use smallvec::SmallVec;
 
 use crate::simplify::surface::has_area;
+use crate::unfused::Unfused;
 
 /// The three vertex positions of a triangle.
 pub(super) type TrianglePositions = [Vec3A; 3];
@@ -145,14 +146,14 @@ impl Face {
     #[inline]
     pub(super) fn of(&corners @ [a, b, c]: &TrianglePositions) -> Option<Self> {
         let edges = [b - a, c - b, a - c];
-        let normal = edges[0].cross(edges[1]);
+        let normal = edges[0].unfused_cross(edges[1]);
         has_area(edges[0], edges[1]).then_some(Self { corners, edges, normal })
     }
 
     /// Returns the direction that points out of the triangle across an edge. It is not normalized.
     #[inline]
     pub(super) fn outward(&self, edge: usize) -> Vec3A {
-        self.edges[edge].cross(self.normal)
+        self.edges[edge].unfused_cross(self.normal)
     }
 
     /// Returns the squared distance from a point to the triangle.

@@ -1,6 +1,6 @@
 //! Benchmarks each texture encoder against native gltfpack's, on one image at a time.
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 use gltfpack_texture::decode;
 
 use super::measure::{Pair, mean_ratio};
@@ -13,8 +13,13 @@ type Metrics = [Pair; 5];
 
 pub(crate) fn run(tools: &[Tool; 2], samples: &[Sample], flag_sets: &[String], repeat: usize) -> Result<()> {
     for flags in flag_sets {
-        let metrics = |sample: &Sample| compare(tools, sample, flags, repeat).with_context(|| sample.name.clone());
-        print(flags, samples, &samples.iter().map(metrics).collect::<Result<Vec<_>>>()?);
+        let measure = |sample| {
+            let metrics = compare(tools, sample, flags, repeat);
+            metrics.inspect_err(|error| eprintln!("Left out {}: {error:#}", sample.name)).ok().zip(Some(sample))
+        };
+        let (results, measured): (Vec<_>, Vec<_>) = samples.iter().filter_map(measure).unzip();
+        ensure!(!results.is_empty(), "no image went through both tools with `{flags}`");
+        print(flags, &measured, &results);
     }
     Ok(())
 }
@@ -25,7 +30,9 @@ fn compare(tools: &[Tool; 2], sample: &Sample, flags: &str, repeat: usize) -> Re
     let metrics = |side: usize| -> Result<[f64; 5]> {
         let cost = costs[side];
         let image = samples::image_in(&tools[side].output)?;
-        let psnr = samples::psnr(&source, decode(&image)?.texels(), sample.sampled, sample.sampled[3]);
+        let decoded = decode(&image)?;
+        ensure!(decoded.size() == source.size(), "{} has resized it", tools[side].name);
+        let psnr = samples::psnr(&source, decoded.texels(), sample.sampled, sample.sampled[3]);
         Ok([cost.seconds, cost.cpu_seconds, cost.peak_bytes, image.len() as f64, psnr])
     };
     let ours = metrics(0)?;
@@ -33,7 +40,7 @@ fn compare(tools: &[Tool; 2], sample: &Sample, flags: &str, repeat: usize) -> Re
     Ok(std::array::from_fn(|at| Pair { ours: ours[at], peer: peer[at] }))
 }
 
-fn print(flags: &str, samples: &[Sample], results: &[Metrics]) {
+fn print(flags: &str, samples: &[&Sample], results: &[Metrics]) {
     let row = |(sample, [time, cpu, memory, bytes, psnr]): (&Sample, &Metrics)| {
         let cell = |pair: &Pair, unit: &str, scale: f64| {
             format!("{:.0} {unit}, {}", pair.ours / scale, table::ratio(pair.ratio()))
@@ -52,6 +59,6 @@ fn print(flags: &str, samples: &[Sample], results: &[Metrics]) {
     table::print(
         &format!("Textures with `{flags}`: ours, and its ratio to gltfpack's or its difference"),
         ["Image", "Time", "CPU time", "Peak memory", "Size", "PSNR"],
-        samples.iter().zip(results).map(row).chain([means]),
+        samples.iter().copied().zip(results).map(row).chain([means]),
     );
 }

@@ -101,5 +101,6 @@ fn difference(a: &Sample, b: &Sample) -> f32 {
         |sample: &Sample| (sample.color() + sample.emission().extend(0.0)).map(|value| value.clamp(0.0, 1.0).sqrt());
     let shading = a.normal().distance_squared(b.normal()) + a.finish().distance_squared(b.finish());
     // One sharp edge must not outweigh all the other probes.
-    (perceived(a).distance_squared(perceived(b)) + 0.25 * shading).min(0.25)
+    let difference = perceived(a) - perceived(b);
+    ((difference * difference).element_sum() + 0.25 * shading).min(0.25)
 }

@@ -117,8 +117,11 @@ fn convert_to_grid_units(instances: &mut Instances, dequantization: &Dequantizat
     if let Some(stream) =
         instances.attributes.get_mut(Instances::ROTATION).filter(|stream| uses_filters && !stream.is_quantized())
     {
-        let quaternions: Vec<[f32; 4]> =
-            stream.vectors().iter().map(|&quaternion| Vec4::from(quaternion).normalize_or(Vec4::W).into()).collect();
+        let quaternions: Vec<[f32; 4]> = stream
+            .vectors()
+            .iter()
+            .map(|&quaternion| Vec4::from(quaternion).as_dvec4().normalize_or(glam::DVec4::W).as_vec4().into())
+            .collect();
         stream.set(rotations(&quaternions, 16));
     }
     let copies = instances.transforms();

@@ -57,7 +57,7 @@ pub(crate) fn instances(document: &mut Document, keep: &Keep, report: &mut Repor
 fn normalize_rotations(owner: impl Display, stream: &mut Stream, per_key: usize, keep: &Keep, report: &mut Report) {
     /// The Khronos validator allows a slightly larger deviation from unit length.
     const TOLERANCE: f32 = 0.0075;
-    let is_unit = |key: &[f32]| (Vec4::from_slice(key).length() - 1.0).abs() <= TOLERANCE;
+    let is_unit = |key: &[f32]| (Vec4::from_slice(key).as_dvec4().length() as f32 - 1.0).abs() <= TOLERANCE;
     if stream.format().accessor_type != AccessorType::Vec4
         || stream.values().chunks(4).skip(per_key / 2).step_by(per_key).all(is_unit)
     {

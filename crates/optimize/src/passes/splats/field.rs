@@ -1,6 +1,6 @@
 //! The shapes of a field of splats.
 
-use glam::{Mat3, Quat, Vec3, Vec4};
+use glam::{DVec4, Mat3, Quat, Vec3, Vec4};
 use gltfpack_document::{Attribute, Geometry, splats};
 use rayon::prelude::*;
 
@@ -22,7 +22,11 @@ impl Shape {
         let sorted = Quat::from_mat3(&Mat3::from_cols(x, y, x.cross(y)));
         let turned = Vec4::AXES.map(|half_turn| sorted * Quat::from_vec4(half_turn));
         let least = turned.into_iter().max_by(|a, b| a.w.abs().total_cmp(&b.w.abs())).unwrap_or(sorted);
-        Self { scale: order.map(|axis| scale[axis]).into(), rotation: least.normalize() * least.w.signum(), opacity }
+        Self {
+            scale: order.map(|axis| scale[axis]).into(),
+            rotation: least.as_dquat().normalize().as_quat() * least.w.signum(),
+            opacity,
+        }
     }
 
     /// Returns the radius of a disc that has the area of the splat's broadest outline.
@@ -36,7 +40,7 @@ pub(super) fn shapes(geometry: &Geometry) -> Vec<Shape> {
     let rotations = geometry.attributes[&splats::rotation()].vectors::<4>();
     let opacities = geometry.attributes[&splats::opacity()].values();
     let shape = |((&scale, &rotation), &opacity): ((&[f32; 3], &[f32; 4]), &f32)| {
-        let rotation = Quat::from_vec4(Vec4::from(rotation).normalize_or(Vec4::W));
+        let rotation = Quat::from_vec4(Vec4::from(rotation).as_dvec4().normalize_or(DVec4::W).as_vec4());
         Shape::new(Vec3::from(scale).abs(), rotation, opacity.clamp(0.0, 1.0))
     };
     scales.par_iter().zip(&*rotations).zip(&*opacities).with_min_len(1 << 12).map(shape).collect()

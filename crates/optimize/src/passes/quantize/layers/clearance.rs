@@ -1,6 +1,6 @@
 //! Tests whether quantization would close the gap between two triangles.
 
-use glam::{DAffine3, DMat3, DMat4, DVec3, Vec3A};
+use glam::{DAffine3, DMat3, DMat4, DVec3, Vec3, Vec3A};
 
 use super::surface::{Element, Surface, Triangle};
 use crate::analysis;
@@ -76,8 +76,8 @@ impl Probe {
         if self.is_line {
             return true;
         }
-        let normal = (b - a).cross(c - a);
-        let direction = self.direction.as_vec3a();
+        let normal = Vec3::from(b - a).cross((c - a).into());
+        let direction = self.direction.as_vec3();
         let is_parallel =
             normal.cross(direction).length_squared() <= (MAX_SINE * MAX_SINE) as f32 * normal.length_squared();
         is_parallel && (normal.dot(direction) < 0.0 || !is_adjacent())

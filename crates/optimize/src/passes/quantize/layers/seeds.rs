@@ -1,6 +1,7 @@
 //! Chooses the triangles at which the search starts: all of a small scene, or else a sample of each connected
 //! component.
 
+use glam::Vec3;
 use rayon::prelude::*;
 
 use super::surface::{Element, Surface, TriangleList};
@@ -56,7 +57,7 @@ struct ComponentSampler {
 fn of_list(list: &TriangleList, SeedDensity(density): SeedDensity) -> Vec<u32> {
     let size = |triangle: &[u32; 3]| {
         let [a, b, c] = list.corners(triangle);
-        if list.has_lines { a.distance(b) } else { (b - a).cross(c - a).length() }
+        if list.has_lines { a.distance(b) } else { Vec3::from(b - a).cross((c - a).into()).length() }
     };
     let sizes: Vec<f32> = list.triangles.par_iter().with_min_len(1 << 14).map(size).collect();
     let sampler = |component: usize| ComponentSampler {
