@@ -64,7 +64,7 @@ const FILES: Rows = &[
         "i",
         INPUT,
         Required("PATH"),
-        "Read glTF, VRM, FBX, OBJ, PLY, STL or SPZ files, folders, or - for stdin",
+        "Read glTF, VRM, FBX, OBJ, PLY, STL or SPZ, folders, or - for stdin",
         |to, value| value.path().map(|path| to.run.inputs.push(path)),
     )
     .commands(Command::ALL)

@@ -86,7 +86,7 @@ fn a_node_is_hidden_unless_nothing_would_be_left() {
     };
     let without_sleeve = hide(ARM_FBX, "sleeve");
     assert_eq!(positions(&arm(&without_sleeve).0, Pose::Rest), LID);
-    assert_eq!(positions(&arm(&hide(&without_sleeve, "lid")).0, Pose::Rest).len(), 8);
+    assert_eq!(positions(&arm(&hide(&without_sleeve, "lid")).0, Pose::Rest), positions(&arm(ARM_FBX).0, Pose::Rest));
 }
 
 #[test]
