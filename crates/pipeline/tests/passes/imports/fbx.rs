@@ -77,16 +77,12 @@ fn a_normal_map_has_the_strength_of_the_bump_factor() {
 
 #[test]
 fn a_node_is_hidden_unless_nothing_would_be_left() {
-    let hide = |text: &str, name: &str| {
-        let start = format!("Model::{name}\", \"Mesh\" {{\n");
-        text.replace(
-            &start,
-            &format!("{start}Properties70: {{\nP: \"Visibility\", \"Visibility\", \"\", \"A\",0\n}}\n"),
-        )
-    };
-    let without_sleeve = hide(ARM_FBX, "sleeve");
+    const HIDDEN: &str = "P: \"Visibility\", \"Visibility\", \"\", \"A\",0\n";
+    let [sleeve, lid_pivot] = ["Model::sleeve\", \"Mesh\" {\n", "P: \"RotationPivot\""];
+    let without_sleeve = ARM_FBX.replace(sleeve, &format!("{sleeve}Properties70: {{\n{HIDDEN}}}\n"));
     assert_eq!(positions(&arm(&without_sleeve).0, Pose::Rest), LID);
-    assert_eq!(positions(&arm(&hide(&without_sleeve, "lid")).0, Pose::Rest), positions(&arm(ARM_FBX).0, Pose::Rest));
+    let without_both = without_sleeve.replace(lid_pivot, &format!("{HIDDEN}{lid_pivot}"));
+    assert_eq!(positions(&arm(&without_both).0, Pose::Rest), positions(&arm(ARM_FBX).0, Pose::Rest));
 }
 
 #[test]
