@@ -7,7 +7,7 @@ pub(crate) use serial::*;
 
 #[cfg(not(feature = "rayon"))]
 mod serial {
-    use std::slice::{Chunks, ChunksExactMut, ChunksMut, Iter, Windows};
+    use std::slice::{Chunks, ChunksExactMut, ChunksMut, Iter, IterMut, Windows};
 
     pub(crate) fn current_num_threads() -> usize {
         1
@@ -44,6 +44,10 @@ mod serial {
     pub(crate) trait ParallelSlice<T>: AsRef<[T]> + AsMut<[T]> {
         fn par_iter(&self) -> Iter<'_, T> {
             self.as_ref().iter()
+        }
+
+        fn par_iter_mut(&mut self) -> IterMut<'_, T> {
+            self.as_mut().iter_mut()
         }
 
         fn par_windows(&self, size: usize) -> Windows<'_, T> {
