@@ -186,7 +186,7 @@ struct Naming<'a> {
     neighbours: &'a mut Neighbours,
     /// The sidecars that have a name so far are here, by that name in lower case.
     taken: foldhash::HashMap<String, Sidecar>,
-    /// These are the paths of the levels and clips so far, in lower case, since many file systems ignore case.
+    /// These are the names of the levels and clips so far, in lower case, since many file systems ignore case.
     models: HashSet<String>,
     /// A sidecar would have preferred each of these paths, which held something else.
     wanted: HashSet<PathBuf>,
@@ -206,7 +206,8 @@ impl Naming<'_> {
             !path.is_symlink() && is_own() && !is_source() || !self.neighbours.is_taken(path)
         };
         let mut paths = names::model_paths(wanted).filter(is_usable);
-        let path = paths.find(|path| self.models.insert(path.to_string_lossy().to_lowercase()));
+        let path = paths
+            .find(|path| self.models.insert(path.file_name().unwrap_or_default().to_string_lossy().to_lowercase()));
         let path = path.expect("a folder has only so many files");
         if path != *wanted {
             let [old_name, new_name] =
