@@ -284,3 +284,15 @@ fn textures_of_unknown_extensions_are_not_encoded_as_data_and_can_be_unpacked() 
     let (plain, report) = try_pack(&output.bytes, &options(|options| options.textures.unpack = true)).unwrap();
     assert!(!plain.uses("EXT_texture_webp") && !plain.uses("KHR_texture_basisu"), "{:?}", report.extensions_used);
 }
+
+#[test]
+fn a_ktx2_without_mip_levels_gets_none_when_it_is_unpacked() {
+    for (min_filter, expected) in [(9729, json!(9729)), (9987, Value::Null)] {
+        let sampled = json!({ "samplers": [{ "minFilter": min_filter }], "textures": [{ "source": 0, "sampler": 0 }] });
+        let (packed, _) =
+            run(&with(one_photo(&[material_with(0)]), sampled), |options| encode_as(options, Codec::Uastc));
+        let with_default_sampler = without_key(&packed.bytes, "sampler");
+        let (plain, _) = try_pack(&with_default_sampler, &options(|options| options.textures.unpack = true)).unwrap();
+        assert_eq!(plain["samplers"][0]["minFilter"], expected);
+    }
+}

@@ -160,3 +160,15 @@ fn a_required_extension_becomes_optional_if_it_is_known_and_is_an_error_otherwis
     let error = error_with_keys(&requiring("ACME_paint"), json!({ "for": "godot" }));
     assert!(error.contains("Godot has no ACME_paint, which the model requires; --drop-unknown"), "{error}");
 }
+
+#[test]
+fn plain_gltf_takes_the_fallback_that_an_author_gave_for_specular_glossiness() {
+    let glossy = json!({ "diffuseTexture": { "index": 0 }, "specularFactor": [0.2, 0.2, 0.2] });
+    let material = |fallback: Value| {
+        let material = json!({ "pbrMetallicRoughness": fallback, "extensions": { "KHR_materials_pbrSpecularGlossiness": glossy } });
+        let (output, _) = run_keys(&with_materials(single(painted(square(), 0)), &[material]), json!({ "for": "any" }));
+        output["materials"][0]["pbrMetallicRoughness"]["roughnessFactor"].clone()
+    };
+    assert_eq!(material(json!({ "baseColorTexture": { "index": 0 }, "roughnessFactor": 0.25 })), 0.25);
+    assert_ne!(material(json!({ "roughnessFactor": 0.25 })), 0.25);
+}

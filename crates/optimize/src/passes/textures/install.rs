@@ -1,11 +1,12 @@
 //! Assigning the encoded images to the tagged textures.
 
 use foldhash::{HashMap, HashSet};
-use gltfpack_document::{Document, Id, Image, ImageFormat, PerObject};
-use gltfpack_texture::Codec;
+use gltfpack_document::{Document, Id, Image, ImageFormat, PerObject, Sampler, Texture};
+use gltfpack_texture::{Codec, Header};
 
 use super::job::EncodedImage;
 use crate::Report;
+use crate::analysis::has_mips;
 use crate::passes::scene;
 
 /// The images that a [`Plan`](super::Plan) produced.
@@ -50,6 +51,7 @@ impl Results {
                 .map(|assignment| assignment.2),
         );
 
+        self.keep_without_mips(document, &assignments);
         let mut installed = HashMap::default();
         for (texture, index, source) in assignments {
             let encoded = &self.images[index];
@@ -62,6 +64,30 @@ impl Results {
         scene::delete_unlinked(document, keep);
         for psnr_warning in self.images.iter().filter_map(|encoded| encoded.psnr_warning.as_ref()) {
             report.warnings.add("psnr-unreached", psnr_warning);
+        }
+    }
+
+    /// Viewers generate no mip levels for a KTX2 that has none, but would for the image that replaces it.
+    fn keep_without_mips(&self, document: &mut Document, assignments: &[(Id<Texture>, usize, Id<Image>)]) {
+        let mut samplers = HashMap::default();
+        for of_texture in assignments.chunk_by(|a, b| a.0 == b.0) {
+            let would_gain_mips = |&(_, index, _): &(_, usize, _)| {
+                let EncodedImage { source, codec, .. } = &self.images[index];
+                !codec.is_ktx2()
+                    && Header::read(source).is_ok_and(|header| header.codec.is_ktx2() && header.levels == 1)
+            };
+            let texture = of_texture[0].0;
+            if of_texture.iter().all(would_gain_mips) && has_mips(document, &document.textures[texture]) {
+                let old = document.textures[texture].sampler;
+                let without_mips = || {
+                    let mut sampler = old.map(|id| document.samplers[id].clone()).unwrap_or_default();
+                    let is_nearest = sampler.fields.get("magFilter").is_some_and(|filter| *filter == Sampler::NEAREST);
+                    let filter = if is_nearest { Sampler::NEAREST } else { Sampler::LINEAR };
+                    sampler.fields.insert("minFilter".to_owned(), filter.into());
+                    document.samplers.add(sampler)
+                };
+                document.textures[texture].sampler = Some(*samplers.entry(old).or_insert_with(without_mips));
+            }
         }
     }
 }

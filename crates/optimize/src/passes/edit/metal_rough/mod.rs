@@ -67,7 +67,10 @@ pub(super) fn convert(document: &mut Document, reflection: Reflection, report: &
     for id in document.materials.ids() {
         let Some(source) = Source::of(&document.materials[id]) else { continue };
         let approximated = match reflection {
-            Reflection::Metalness => metalness::workflow(document, id, &source, &mut images)?,
+            Reflection::Metalness => match authored_fallback(&document.materials[id], &source) {
+                None => metalness::workflow(document, id, &source, &mut images)?,
+                fallback => fallback,
+            },
             _ => None,
         };
         let has_extensions = approximated.is_none() && reflection != Reflection::Dropped;
@@ -87,6 +90,14 @@ pub(super) fn convert(document: &mut Document, reflection: Reflection, report: &
     retarget_pointers(document, report);
     report.notes.add("metal-rough", "converted specular-glossiness materials to metallic-roughness");
     Ok(())
+}
+
+/// Returns the `pbrMetallicRoughness` that the author gave for viewers without the extension, if it has the textures of a
+/// real fallback. Some exporters write one that only has defaults.
+fn authored_fallback(material: &Material, source: &Source) -> Option<JsonMap> {
+    let workflow = material.fields.get("pbrMetallicRoughness")?.as_object()?;
+    let has_specular = source.specular_texture.is_none() || workflow.contains_key("metallicRoughnessTexture");
+    (workflow.contains_key("baseColorTexture") && has_specular).then(|| workflow.clone())
 }
 
 /// Returns `pbrMetallicRoughness` for a material whose specular colour goes into an extension.
