@@ -301,3 +301,12 @@ fn pruning_preserves_the_images_of_other_runs() {
         assert_eq!(folder.list("dist/maps").len(), 1 + usize::from(is_first), "{output}");
     }
 }
+
+#[test]
+fn an_output_never_replaces_a_buffer_of_its_source() {
+    let folder = Folder::new();
+    folder.write("odd.glb", folder.read("scene.bin"));
+    folder.edit_scene("odd.gltf", |json| json["buffers"][0]["uri"] = "odd.glb".into());
+    assert!(folder.fail("-i odd.gltf -o odd.glb", 1).contains("a file that its source needs"));
+    assert!(folder.read("odd.glb") == folder.read("scene.bin"));
+}

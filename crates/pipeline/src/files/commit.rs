@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use foldhash::HashSet;
-use gltfpack_document::{References, Result, Sidecar};
+use gltfpack_document::{Error, References, Result, Sidecar};
 use gltfpack_optimize::export::ModelFiles;
 use gltfpack_optimize::export::names::{
     BUFFER_EXTENSIONS, buffer_names, sanitized_file_name, sanitized_path, with_content_hash,
@@ -35,6 +35,11 @@ pub(crate) fn commit(
     output.warn_of_broken_links(paths.main());
     let Output { report, models, .. } = output;
     let commit = Commit::new(paths, &models, sources);
+    if !commit.is_in_place && paths.main().canonicalize().is_ok_and(|main| sources.files.contains(&main)) {
+        return Err(
+            Error::options("the output would replace a file that its source needs").in_file(paths.main().display())
+        );
+    }
     if commit.is_one_file() {
         return commit.run(&mut Neighbours::default(), report).map(|(report, _)| report);
     }
