@@ -7,13 +7,10 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use foldhash::HashMap;
 
-use super::References;
 use super::boundary::{Boundary, join_lexically, refuse_hidden};
 use super::file::WeakSource;
+use super::{References, letter_case};
 use crate::{Resolver, Source};
-
-/// A listing maps lower-case names to the entries of a folder.
-type Listing = HashMap<String, Vec<OsString>>;
 
 /// This resolver opens paths relative to the folder of a model. It refuses hidden files and files outside the folder
 /// that the user named, with an error of the kind [`PermissionDenied`](io::ErrorKind::PermissionDenied).
@@ -27,7 +24,7 @@ pub struct Folder {
     /// This folder contains all files of the model, so that the first error can suggest a `--root` that allows them
     /// all.
     needed_root: OnceLock<PathBuf>,
-    listings: Mutex<HashMap<PathBuf, Listing>>,
+
     /// The key is the canonical path, so that a file is loaded once even if several paths lead to it.
     opened: Mutex<HashMap<PathBuf, WeakSource>>,
 }
@@ -73,7 +70,7 @@ impl Folder {
             path: path.to_owned(),
             boundary: Boundary { folder, root: None, symlink_target: None, other_inputs: None },
             needed_root: OnceLock::new(),
-            listings: Mutex::default(),
+
             opened: Mutex::default(),
         }
     }
@@ -194,7 +191,7 @@ impl Folder {
         let mut found = real.join(&name).symlink_metadata();
         if (is_inside || self.boundary.root.is_none())
             && found.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
-            && let Some(other) = self.other_case(real, &name)?
+            && let Some(other) = other_case(real, &name)?
         {
             found = real.join(&other).symlink_metadata();
             name = other;
@@ -211,24 +208,6 @@ impl Folder {
         Ok(name)
     }
 
-    fn other_case(&self, folder: &Path, name: &OsString) -> io::Result<Option<OsString>> {
-        let key = |name: &OsString| name.to_string_lossy().to_lowercase();
-        let mut listings = self.listings.lock().unwrap_or_else(PoisonError::into_inner);
-        let listing = listings.entry(folder.to_owned()).or_insert_with(|| {
-            let mut listing = Listing::default();
-            for entry in folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name()) {
-                listing.entry(key(&entry)).or_default().push(entry);
-            }
-            listing
-        });
-        match listing.get(&key(name)).map_or(&[][..], Vec::as_slice) {
-            [_, _, ..] => Err(io::Error::other(format!(
-                "{name:?} does not exist, and several files differ from it only in letter case"
-            ))),
-            found => Ok(found.first().cloned()),
-        }
-    }
-
     /// Opens a file that [`Folder::locate`] has found.
     ///
     /// # Errors
@@ -240,6 +219,15 @@ impl Folder {
         }
         let source = Source::open(&file.real)?;
         Ok(opened().entry(file.real.clone()).or_default().upgrade_or_replace(source))
+    }
+}
+
+fn other_case(folder: &Path, name: &OsString) -> io::Result<Option<OsString>> {
+    match &letter_case::matches(folder, name)[..] {
+        [_, _, ..] => Err(io::Error::other(format!(
+            "{name:?} does not exist, and several files differ from it only in letter case"
+        ))),
+        found => Ok(found.first().cloned()),
     }
 }
 

@@ -3,6 +3,7 @@
 mod boundary;
 mod file;
 mod folder;
+mod letter_case;
 mod references;
 
 use std::path::Path;

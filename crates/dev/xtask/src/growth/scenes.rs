@@ -80,6 +80,7 @@ pub(super) const INPUTS: &[Input] = &[
     Input { name: "images", size: 500, make: images, flags: &["-cc", "--png", "-tw"] },
     Input { name: "groups and materials of an OBJ", size: 3000, make: groups, flags: &["-cc", "-kn -km"] },
     Input { name: "files", size: 300, make: files, flags: &["-cc"] },
+    Input { name: "files whose URIs have the wrong letter case", size: 1000, make: miscased_files, flags: &["-cc"] },
 ];
 
 fn list(count: usize, item: impl Fn(usize) -> Value) -> Value {
@@ -146,4 +147,12 @@ fn groups(count: usize) -> Files {
 
 fn files(count: usize) -> Files {
     (0..count).map(|i| (format!("{i}.glb"), gltfpack_testkit::glb(&drawn_once(json!([triangle(i)]))))).collect()
+}
+
+fn miscased_files(count: usize) -> Files {
+    let of_model = |i: usize| {
+        let (json, buffer) = gltfpack_testkit::gltf(&drawn_once(json!([triangle(i)])), Some(&format!("PART{i}.BIN")));
+        [(format!("part{i}.gltf"), json.to_string().into_bytes()), (format!("part{i}.bin"), buffer)]
+    };
+    (0..count).flat_map(of_model).collect()
 }
