@@ -75,6 +75,12 @@ impl CornerTable {
         let vertex = |corner: u32| vertices[corner as usize % 4];
         [vertex(corner), vertex(next(corner)), vertex(previous(corner))]
     }
+
+    /// Makes a corner's triangle live again.
+    #[inline]
+    pub(crate) fn restore(&mut self, corner: u32) {
+        self.live[corner as usize / 4] = true;
+    }
 }
 
 #[inline]

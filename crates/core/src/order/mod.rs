@@ -5,6 +5,7 @@
 
 mod cache;
 mod compression;
+mod deltas;
 mod fans;
 mod fetch;
 mod fifo;
@@ -16,6 +17,7 @@ mod spatial;
 
 pub use cache::for_vertex_cache;
 pub use compression::for_compression;
+pub use deltas::for_small_deltas;
 pub use fetch::for_vertex_fetch;
 pub use fifo::for_fifo;
 pub use overdraw::{DEFAULT_OVERDRAW_THRESHOLD, for_overdraw};

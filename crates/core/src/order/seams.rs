@@ -41,25 +41,32 @@ impl<'a> Seams<'a> {
         Self { opposites, points, edges, skipped: vec![0; count], recent_points: Vec::new(), is_pending }
     }
 
-    /// Records a finished island, and returns a live edge at the most recent position that has one.
+    /// Records a finished island, and returns the best live edge at the most recent position that has one.
     pub(super) fn start_after(&mut self, island: &[Triangle], corners: &CornerTable) -> Option<u32> {
-        self.push_points(island);
-        let point = |vertex: u32| self.points[vertex as usize];
+        let Self { opposites, points, .. } = *self;
+        let point = |vertex: u32| points[vertex as usize];
         let last = island.last()?.map(point);
         // The best edge leads back along the last triangle. The next best lets the spiral turn in its usual direction.
         let score =
-            |edge: u32| (last.contains(&point(corners.vertex(next(edge)))), !self.opposites.is_border(previous(edge)));
-        loop {
-            let here = *self.recent_points.last()?;
+            |edge: u32| (last.contains(&point(corners.vertex(next(edge)))), !opposites.is_border(previous(edge)));
+        self.edges_after(island, corners).min_by_key(|&edge| Reverse(score(edge)))
+    }
+
+    /// Records a finished island, and returns the live edges at the most recent position that has any.
+    pub(super) fn edges_after(&mut self, island: &[Triangle], corners: &CornerTable) -> impl Iterator<Item = u32> {
+        self.push_points(island);
+        let mut remaining: &[u32] = &[];
+        while let Some(&here) = self.recent_points.last() {
             let edges = &self.edges[here];
             let skipped = &mut self.skipped[here as usize];
             *skipped += edges[*skipped as usize..].iter().take_while(|&&edge| !corners.is_live(edge)).count() as u32;
-            let candidates = edges[*skipped as usize..].iter().copied().take(MAX_CANDIDATES);
-            match candidates.filter(|&edge| corners.is_live(edge)).min_by_key(|&edge| Reverse(score(edge))) {
-                None => self.recent_points.pop(),
-                best => return best,
-            };
+            remaining = &edges[*skipped as usize..];
+            if !remaining.is_empty() {
+                break;
+            }
+            self.recent_points.pop();
         }
+        remaining.iter().copied().take(MAX_CANDIDATES).filter(|&edge| corners.is_live(edge))
     }
 
     fn push_points(&mut self, island: &[Triangle]) {

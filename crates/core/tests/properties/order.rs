@@ -14,7 +14,9 @@ const HUGE_FIFO: Order = |indices, positions| order::for_fifo(indices, positions
 const COMPRESSION: Order = |indices, positions| order::for_compression(indices, VertexStream::new(positions));
 const OVERDRAW: Order = |indices, positions| order::for_overdraw(indices, positions, order::DEFAULT_OVERDRAW_THRESHOLD);
 const SPATIAL: Order = |indices, positions| order::triangles_spatially(indices, positions);
-const ORDERS: [Order; 7] = [CACHE, FIFO, TINY_FIFO, HUGE_FIFO, COMPRESSION, OVERDRAW, SPATIAL];
+const DELTAS: Order =
+    |indices, positions| order::for_small_deltas(indices, positions, &[VertexStream::new(positions)], 2);
+const ORDERS: [Order; 8] = [CACHE, FIFO, TINY_FIFO, HUGE_FIFO, COMPRESSION, DELTAS, OVERDRAW, SPATIAL];
 
 /// Orders a shape, and checks that it keeps its triangles and their winding.
 fn ordered(shape: &Shape, order: Order) -> Vec<u32> {
@@ -158,4 +160,19 @@ fn long_lists_get_the_orders_of_short_ones() {
 
     let points = Vec::from_iter(source[..COUNT as usize].iter().map(|&x| [x as f32, 0.0, 0.0]));
     assert!(order::points_spatially(&points).sources().is_sorted_by_key(|&point| (source[point as usize], point)));
+}
+
+#[test]
+fn a_grid_of_quads_is_ordered_along_its_short_edges() {
+    const SIDE: u32 = 40;
+    let point = |vertex: u32| [vertex % (SIDE + 1) * 401, vertex / (SIDE + 1) * 3].map(|value| value as u16);
+    let points = Vec::from_iter((0..(SIDE + 1).pow(2)).map(point));
+    let positions = Vec::from_iter(points.iter().map(|&[x, y]| [x.into(), y.into(), 0.0]));
+    let quads = (0..SIDE * SIDE).map(|quad| quad / SIDE * (SIDE + 1) + quad % SIDE);
+    let mut indices =
+        Vec::from_iter(quads.flat_map(|at| [0, 1, SIDE + 2, 0, SIDE + 2, SIDE + 1].map(|step| at + step)));
+    order::for_small_deltas(&mut indices, &positions, &[VertexStream::new(&points)], 4);
+    let fetched = order::for_vertex_fetch(&mut indices, points.len()).apply_to_vertices(&points);
+    let long_edges = fetched.windows(2).filter(|pair| pair[0][0] != pair[1][0]).count();
+    assert!(long_edges < points.len() / 8, "{long_edges} of {}", points.len());
 }
