@@ -7,6 +7,8 @@ use std::alloc::{GlobalAlloc, Layout, System};
 
 const HUGE_PAGE: usize = 2 << 20;
 const PAGE: usize = 4 << 10;
+/// The C library keeps free blocks of up to this size for each thread.
+const MAX_CACHED: usize = 1 << 10;
 
 #[global_allocator]
 static ALLOCATOR: HugePages = HugePages;
@@ -23,7 +25,7 @@ fn advised(block: *mut u8, size: usize) -> *mut u8 {
     block
 }
 
-// SAFETY: every block comes from `System` and goes back to it, with the caller's own arguments.
+// SAFETY: every block comes from `System` and goes back to it, with the caller's own layout.
 unsafe impl GlobalAlloc for HugePages {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: as above.
@@ -36,6 +38,18 @@ unsafe impl GlobalAlloc for HugePages {
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        if layout.size().max(size) <= MAX_CACHED {
+            // The C library would lock the arena that the block came from, which is often that of another thread.
+            // SAFETY: the caller vouches for the block and for the new layout, and the two blocks are distinct.
+            return unsafe {
+                let moved = System.alloc(Layout::from_size_align_unchecked(size, layout.align()));
+                if !moved.is_null() {
+                    moved.copy_from_nonoverlapping(block, layout.size().min(size));
+                    System.dealloc(block, layout);
+                }
+                moved
+            };
+        }
         // SAFETY: as above.
         advised(unsafe { System.realloc(block, layout, size) }, size)
     }

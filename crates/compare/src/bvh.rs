@@ -84,6 +84,14 @@ impl Bvh {
         Self { items: items.iter().map(|&(_, item)| item).collect(), boxes }
     }
 
+    /// Returns the same tree with new boxes, which is much quicker than building one. It suits items that have moved
+    /// with their neighbours. Returns `None` unless this tree has all items below `count`, and they all still have a box.
+    pub(crate) fn refitted(&self, count: usize, bounds: impl Fn(u32) -> Option<Aabb>) -> Option<Self> {
+        let mut boxes = vec![Aabb::EMPTY; self.boxes.len()];
+        (self.items.len() == count).then(|| refit(&self.items, &mut boxes, &bounds))??;
+        Some(Self { items: self.items.clone(), boxes })
+    }
+
     fn root(&self) -> Option<Subtree<'_>> {
         (!self.items.is_empty()).then_some(Subtree { items: &self.items, boxes: &self.boxes })
     }
@@ -167,4 +175,16 @@ fn build(items: &mut [(Vec3, u32)], boxes: &mut [Aabb], bounds: &(impl Fn(u32) -
         build(second, second_boxes, bounds);
     }
     *parent = first_boxes[0].union(second_boxes[0]);
+}
+
+fn refit(items: &[u32], boxes: &mut [Aabb], bounds: &impl Fn(u32) -> Option<Aabb>) -> Option<Aabb> {
+    let (parent, descendants) = boxes.split_first_mut()?;
+    *parent = if descendants.is_empty() {
+        items.iter().try_fold(Aabb::EMPTY, |all, &item| Some(all.union(bounds(item)?)))?
+    } else {
+        let (first, second) = items.split_at(items.len() / 2);
+        let (first_boxes, second_boxes) = descendants.split_at_mut(descendants.len() / 2);
+        refit(first, first_boxes, bounds)?.union(refit(second, second_boxes, bounds)?)
+    };
+    Some(*parent)
 }

@@ -11,7 +11,7 @@ use crate::world::World;
 /// shell.
 const SHELL_THICKNESS: f64 = 1e-3;
 /// The nearest face is searched for within these ratios of the diagonal in turn. The first, cheapest search finds most.
-const SEARCH_RADII: [f64; 3] = [2e-4, 5e-3, 1.0];
+const SEARCH_RADII: [f64; 3] = [1e-3, 1e-2, 1.0];
 /// This step of the R2 sequence fills a square evenly (Roberts, "The Unreasonable Effectiveness of Quasirandom
 /// Sequences", 2018).
 const R2_STEP: DVec2 = DVec2::new(0.754_877_7, 0.569_840_3);
@@ -40,18 +40,14 @@ pub(crate) fn between([a, b]: [Side; 2], diagonal: f64, count: usize) -> Measure
 }
 
 fn one_way(from: World, to: World, diagonal: f64, count: usize) -> Measure {
-    let distance = |point: DVec3| {
-        let nearest = SEARCH_RADII.iter().find_map(|radius| to.distance(point, radius * diagonal, |_| true));
-        nearest.map_or(1.0, |distance| distance / diagonal)
-    };
+    let nearest = |point: DVec3| SEARCH_RADII.iter().find_map(|radius| to.nearest(point, radius * diagonal, |_| true));
+    let distance = |point: DVec3| nearest(point).map_or(1.0, |(_, distance)| distance / diagonal);
     let measure = |sample: &Sample| {
-        let nearest = distance(sample.point);
+        let Some((face, distance)) = nearest(sample.point) else { return (1.0, false) };
         let oriented = sample.face.oriented();
         let agrees = |other: Face| oriented.agrees_with(&other.oriented());
-        (
-            nearest,
-            nearest < 1.0 && to.distance(sample.point, (2.0 * nearest + SHELL_THICKNESS) * diagonal, agrees).is_none(),
-        )
+        let reach = 2.0 * distance + SHELL_THICKNESS * diagonal;
+        (distance / diagonal, !agrees(face) && to.nearest(sample.point, reach, agrees).is_none())
     };
     let samples = sample_by_area(from, count);
     let (distances, flipped): (Vec<f64>, Vec<bool>) = samples.par_iter().map(measure).unzip();

@@ -7,8 +7,8 @@ use glam::{Vec2, Vec4};
 use gltfpack_document::{Bytes, Document, Image, Sampler, Texture};
 use gltfpack_texture::{Pixels, Wrap, decode as decode_file, halve, linear_from_srgb};
 
-use crate::mix::mix;
 use crate::parallel::map_limited;
+use gltfpack_document::lerp;
 
 /// Measurements use no mip level with a longer side than this, since their pictures are too small to show more.
 pub(crate) const MEASURED_SIDE: u32 = 1024;
@@ -144,7 +144,7 @@ impl MipChain {
         let level = level.max(0.0).min(self.levels.len() as f32 - 1.0);
         let finer = bilinear(&self.levels[level as usize], uv, sampling);
         let blend = level - level as usize as f32;
-        if blend == 0.0 { finer } else { mix(finer, bilinear(&self.levels[level as usize + 1], uv, sampling), blend) }
+        if blend == 0.0 { finer } else { lerp(finer, bilinear(&self.levels[level as usize + 1], uv, sampling), blend) }
     }
 }
 
@@ -166,7 +166,7 @@ fn bilinear(pixels: &Pixels, uv: Vec2, Sampling { wrap, is_srgb, is_nearest_filt
             linear[usize::from(alpha)],
         )
     };
-    mix(mix(value(a), value(b), across), mix(value(c), value(d), across), down)
+    lerp(lerp(value(a), value(b), across), lerp(value(c), value(d), across), down)
 }
 
 /// Returns the texels on both sides of a coordinate, and the weight of the second.

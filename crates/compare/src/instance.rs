@@ -70,7 +70,10 @@ impl Surface {
             }
             cumulative_areas.push(total);
         }
-        let bvh = Bvh::new(primitive.indices.len(), |element| corners(element).map(Aabb::around));
+        let bounds = |element: u32| corners(element).map(Aabb::around);
+        let refitted =
+            deformed.as_ref().and_then(|_| primitive.undeformed_bvh().refitted(primitive.indices.len(), bounds));
+        let bvh = refitted.unwrap_or_else(|| Bvh::new(primitive.indices.len(), bounds));
         Self { deformed, bvh, cumulative_areas, orientation: orientation / total.max(f64::MIN_POSITIVE) }
     }
 

@@ -18,7 +18,7 @@ mod lost;
 mod material;
 mod measure;
 mod memory;
-mod mix;
+
 mod model;
 mod parallel;
 mod pose;

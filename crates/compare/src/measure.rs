@@ -28,6 +28,10 @@ const VIEW_DIRECTIONS: [DVec3; 4] = [
 /// A pose is rendered with this many pixels along each side, and its surface is sampled at this many points.
 const AT_REST: Resolution = Resolution { pixels: 256, surface_samples: 20_000 };
 const IN_MOTION: Resolution = Resolution { pixels: 96, surface_samples: 2_000 };
+/// More animations than this share the samples that this many would get, so that the time hardly grows with their number.
+const FULLY_SAMPLED_ANIMATIONS: usize = 6;
+/// However many there are, each pose of each animation is sampled at about this many points.
+const MIN_SAMPLES_IN_MOTION: usize = 150;
 /// Splats are rendered with this many pixels along each side.
 const SPLAT_PIXELS: usize = 512;
 /// The details of about this many faces are compared.
@@ -155,7 +159,11 @@ impl<'a> ScenePair<'a> {
             clips().fold(Default::default(), |values, clips| play(values, clips, 1.0)),
             clips().rfold(Default::default(), |values, clips| play(values, clips, SAMPLE_TIMES[0])),
         ];
-        map_limited(&pairs, at_once, |(label, clips)| self.measure_animation(label.clone(), *clips, &leftover_states))
+        let shared = IN_MOTION.surface_samples * FULLY_SAMPLED_ANIMATIONS / pairs.len().max(FULLY_SAMPLED_ANIMATIONS);
+        let samples = shared.max(MIN_SAMPLES_IN_MOTION);
+        map_limited(&pairs, at_once, |(label, clips)| {
+            self.measure_animation(label.clone(), *clips, &leftover_states, samples)
+        })
     }
 
     fn measure_animation(
@@ -163,6 +171,7 @@ impl<'a> ScenePair<'a> {
         animation: String,
         clips: [&Animation; 2],
         leftover_states: &[[AnimatedProperties; 2]],
+        samples: usize,
     ) -> Motion {
         let moved = |values: [AnimatedProperties; 2]| {
             let group = |side: usize| {
@@ -174,10 +183,12 @@ impl<'a> ScenePair<'a> {
         let first = moved(play(Default::default(), clips, SAMPLE_TIMES[0]));
         let posed = self.posed(first.each_ref());
         let psnr = posed.difference(VIEW_DIRECTIONS[0], IN_MOTION.pixels).psnr();
-        let mut measure = Measure { psnr, ..posed.distance_in_motion() };
+        let mut measure = Measure { psnr, ..posed.distance_in_motion(samples) };
         let mut displacements = [0f64; 2];
-        for later in SAMPLE_TIMES[1..].iter().map(|&ratio| moved(play(Default::default(), clips, ratio))) {
-            measure = measure.worst(self.posed(later.each_ref()).distance_in_motion());
+        for (index, &ratio) in SAMPLE_TIMES.iter().enumerate().skip(1) {
+            let later = moved(play(Default::default(), clips, ratio));
+            // Another count puts the samples of each pose in other places.
+            measure = measure.worst(self.posed(later.each_ref()).distance_in_motion(samples + 7 * index));
             displacements = [0, 1].map(|side| displacements[side].max(max_displacement(&first[side], &later[side])));
         }
         let has_stopped =
@@ -187,7 +198,9 @@ impl<'a> ScenePair<'a> {
         // A leftover value can only show in a property that the second model's clip does not set.
         let after_others =
             leftover_states.iter().filter(|values| values[1].has_property_unset_by(clips[1])).map(|values| {
-                self.posed(moved(play(values.clone(), clips, SAMPLE_TIMES[0])).each_ref()).distance_in_motion().distance
+                self.posed(moved(play(values.clone(), clips, SAMPLE_TIMES[0])).each_ref())
+                    .distance_in_motion(samples)
+                    .distance
             });
         let distance_after_others = after_others.fold(0.0, f64::max);
         Motion { animation, measure, distance_after_others, frozen, ends: clips.map(|clip| clip.span().1) }
@@ -199,9 +212,9 @@ impl PosedPair<'_> {
         self.groups.each_ref().map(|groups| World(groups))
     }
 
-    fn distance_in_motion(&self) -> Measure {
+    fn distance_in_motion(&self, samples: usize) -> Measure {
         let sides = self.groups.each_ref().map(|groups| Side { sampled: World(&groups[..1]), whole: World(groups) });
-        distance::between(sides, self.diagonal, IN_MOTION.surface_samples)
+        distance::between(sides, self.diagonal, samples)
     }
 
     /// Returns a camera that shows the whole first model from the front, the right and above.

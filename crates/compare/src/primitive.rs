@@ -1,6 +1,9 @@
 //! Decodes a primitive into plain arrays.
 
 use std::borrow::Cow;
+use std::sync::OnceLock;
+
+use crate::bvh::{Aabb, Bvh};
 
 use glam::{DMat3, DMat4, DVec3, Vec2, Vec3, Vec4};
 use gltfpack_document::{Attribute, Geometry, Id, Mode, Primitive, Stream};
@@ -42,6 +45,7 @@ pub(crate) struct DecodedPrimitive<'a> {
     influences: Vec<[Vectors<'a, 4>; 2]>,
     /// The position deltas and the normal deltas of each morph target.
     targets: Vec<[Vectors<'a, 3>; 2]>,
+    undeformed_bvh: OnceLock<Bvh>,
 }
 
 fn vectors<const N: usize>(stream: Option<&Stream>) -> Vectors<'_, N> {
@@ -80,6 +84,7 @@ impl<'a> DecodedPrimitive<'a> {
             // Splats are not points, and are drawn apart.
             indices: if primitive.is_splats() { Vec::new() } else { face_indices(geometry) },
             labels: Vec::new(),
+            undeformed_bvh: OnceLock::new(),
             mesh: mesh as u32,
             material: primitive.material.map(Id::index),
             variants,
@@ -94,6 +99,20 @@ impl<'a> DecodedPrimitive<'a> {
             influences: (0..).map_while(influence).collect(),
             targets: deltas.map(|streams| streams.map(vectors)).collect(),
         }
+    }
+
+    /// Returns the tree that is refitted to each pose.
+    pub(crate) fn undeformed_bvh(&self) -> &Bvh {
+        let bounds = |element: u32| {
+            let corners =
+                self.indices[element as usize].map(|vertex| Vec3::from(self.vertices.positions[vertex as usize]));
+            corners.iter().all(|corner| corner.is_finite()).then(|| Aabb::around(corners))
+        };
+        // Building runs other tasks, which may come here too. So it must not hold the lock.
+        self.undeformed_bvh.get().unwrap_or_else(|| {
+            let bvh = Bvh::new(self.indices.len(), bounds);
+            self.undeformed_bvh.get_or_init(|| bvh)
+        })
     }
 
     pub(crate) fn is_skinned(&self) -> bool {

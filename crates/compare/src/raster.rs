@@ -80,7 +80,8 @@ impl Camera {
                 match face.instance.primitive.topology {
                     _ if !(a + b + c).is_finite() => {}
                     Topology::Triangle => band.triangle(fragment, [a, b, c]),
-                    Topology::Line | Topology::Point => band.stroke(fragment, a, b),
+                    Topology::Line => band.line(fragment, a, b),
+                    Topology::Point => band.point(fragment, a),
                 }
             });
             samples.iter_mut().zip(&band.lists).for_each(|(sample, list)| *sample = list.resolve(self, background));
@@ -136,8 +137,19 @@ impl<'a> Band<'a, '_> {
         }
     }
 
-    /// Draws a line with round caps. A point is a line of no length.
-    fn stroke(&mut self, fragment: Fragment<'a>, a: Vec3, b: Vec3) {
+    fn point(&mut self, fragment: Fragment<'a>, centre: Vec3) {
+        let radius = STROKE_WIDTH / 2.0;
+        let columns = Self::between(centre.x - radius, centre.x + radius, 0, self.camera.side);
+        for row in self.rows(centre.y - radius, centre.y + radius) {
+            let remaining = radius * radius - (row as f32 - centre.y).powi(2);
+            for column in columns.clone().filter(|&column| (column as f32 - centre.x).powi(2) <= remaining) {
+                self.plot(column, row, centre.z, fragment);
+            }
+        }
+    }
+
+    /// Draws a line with round caps.
+    fn line(&mut self, fragment: Fragment<'a>, a: Vec3, b: Vec3) {
         let along = (b - a).xy();
         let radius = STROKE_WIDTH / 2.0;
         for row in self.rows(a.y.min(b.y) - radius, a.y.max(b.y) + radius) {
@@ -155,6 +167,7 @@ impl<'a> Band<'a, '_> {
         }
     }
 
+    #[inline(always)]
     fn plot(&mut self, column: usize, row: usize, depth: f32, fragment: Fragment<'a>) {
         let list = &mut self.lists[(row - self.top) * self.camera.side + column];
         if depth < list.opaque_depth + self.camera.coplanar_tolerance && !fragment.is_masked() {

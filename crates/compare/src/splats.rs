@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use glam::{Affine3A, DMat4, DVec4, Mat3, Mat3A, Quat, Vec2, Vec3, Vec3A, Vec4};
+use glam::{Affine3A, DMat4, Mat3, Mat3A, Quat, Vec2, Vec3, Vec3A, Vec4};
 use gltfpack_document::{Attribute, splats};
 use gltfpack_texture::Pixels;
 
@@ -135,7 +135,7 @@ impl Field<'_> {
     fn project(&self, splat: usize, to_camera: Mat3A, ray: Vec3A, side: f32) -> Option<(Vec2, Vec3)> {
         let seen = to_camera * ray;
         let slope = Some(seen.truncate() / seen.z).filter(|slope| seen.z > 0.0 && slope.abs().max_element() < 0.65)?;
-        let rotation = Quat::from_vec4(Vec4::from(self.rotations[splat]).as_dvec4().normalize_or(DVec4::W).as_vec4());
+        let rotation = Quat::from_vec4(gltfpack_document::unit_quaternion(self.rotations[splat]));
         let axes = Mat3::from_quat(rotation) * Mat3::from_diagonal(self.scales[splat].into());
         let rows = (to_camera * self.to_world.matrix3 * Mat3A::from(axes)).transpose();
         let x = (rows.x_axis - rows.z_axis * slope.x) * (side / seen.z);

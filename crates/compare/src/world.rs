@@ -1,5 +1,7 @@
 //! The instances of a scene in one pose, and spatial queries on their faces.
 
+use std::cell::Cell;
+
 use glam::{DAffine3, DMat3, DVec3};
 
 use crate::bvh::{Bvh, CentredBox};
@@ -67,8 +69,14 @@ impl<'a> World<'a> {
         DVec3::from(DVec3::AXES.map(|axis| -self.min_along(-axis) - self.min_along(axis))).max(DVec3::ZERO).length()
     }
 
-    /// Returns the distance to the nearest face that `accept` allows, if there is one within `max_distance`.
-    pub(crate) fn distance(self, point: DVec3, max_distance: f64, accept: impl Fn(Face) -> bool) -> Option<f64> {
+    /// Returns the nearest face that `accept` allows and its distance, if there is one within `max_distance`.
+    pub(crate) fn nearest(
+        self,
+        point: DVec3,
+        max_distance: f64,
+        accept: impl Fn(Face) -> bool,
+    ) -> Option<(Face<'a>, f64)> {
+        let nearest = Cell::new(None);
         let squared =
             self.minimize(max_distance * max_distance, &|extent| extent.squared_distance(point), |instance, best| {
                 if instance
@@ -88,7 +96,8 @@ impl<'a> World<'a> {
                     if a.min(b).min(c).max(-a.max(b).max(c)).max(DVec3::ZERO).length_squared() >= best {
                         return best;
                     }
-                    Some(squared_distance(corners)).filter(|&squared| squared < best && accept(face)).unwrap_or(best)
+                    let closer = Some(squared_distance(corners)).filter(|&squared| squared < best && accept(face));
+                    closer.inspect(|_| nearest.set(Some(face))).unwrap_or(best)
                 };
                 instance.surface.bvh.minimize(
                     best,
@@ -96,7 +105,7 @@ impl<'a> World<'a> {
                     &improve,
                 )
             });
-        (squared < max_distance * max_distance).then(|| squared.sqrt())
+        nearest.get().map(|face| (face, squared.sqrt()))
     }
 
     /// Visits the faces in the boxes that `enters` accepts. The boxes and each face's corners are transformed by

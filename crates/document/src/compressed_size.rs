@@ -9,9 +9,18 @@ pub fn brotli_size(bytes: &[u8]) -> u64 {
 
 /// Estimates the size several times faster than [`brotli_size`]. Both rank encodings of the same data almost alike.
 pub fn quick_brotli_size(bytes: &[u8]) -> u64 {
+    estimate(bytes, 5)
+}
+
+/// Estimates the size faster again. That is enough to choose among encodings, but the result itself is too large.
+pub fn rough_brotli_size(bytes: &[u8]) -> u64 {
+    estimate(bytes, 3)
+}
+
+fn estimate(bytes: &[u8], quality: i32) -> u64 {
     // A small window is quicker to clear, but below 17 bits the library allocates 32 MB of tables.
     let lgwin = (bytes.len().max(1).ilog2() as i32 + 1).clamp(17, 22);
-    compressed_size(bytes, BrotliEncoderParams { quality: 5, lgwin, ..Default::default() })
+    compressed_size(bytes, BrotliEncoderParams { quality, lgwin, ..Default::default() })
 }
 
 fn compressed_size(mut bytes: &[u8], parameters: BrotliEncoderParams) -> u64 {

@@ -2,6 +2,7 @@
 #![cfg_attr(not(test), deny(clippy::disallowed_methods))]
 
 mod append;
+mod arithmetic;
 mod bytes;
 mod clusters;
 mod compact;
@@ -25,9 +26,10 @@ mod walk;
 mod warnings;
 mod write;
 
+pub use arithmetic::{lerp, unit_quaternion};
 pub use bytes::Bytes;
 pub use clusters::{Clusters, LodBuffers, MeshletBuffers};
-pub use compressed_size::{brotli_size, quick_brotli_size};
+pub use compressed_size::{brotli_size, quick_brotli_size, rough_brotli_size};
 pub use draco::{Draco, DracoStream, DracoUse};
 pub use error::{Error, ErrorKind, Result};
 pub use extensions::{TextureUse, UvTransform};

@@ -1,6 +1,6 @@
 //! Builds a document of Gaussian splats, for the readers of PLY and SPZ.
 
-use glam::{DVec3, DVec4, Vec3, Vec4};
+use glam::{DVec3, Vec3, Vec4};
 use gltfpack_document::splats::{self, MAX_DEGREE, coefficient_count};
 use gltfpack_document::{Attribute, Attributes, Document, Geometry, Meta, Mode, Primitive, Stream, Warnings};
 use serde_json::json;
@@ -49,9 +49,8 @@ impl Splats {
     /// Appends splats, whose axes are multiplied by `signs` to give glTF's: left, up and forward.
     pub(crate) fn append(&mut self, later: Self, signs: Vec3) {
         let rotation_signs = Vec4::new(signs.y * signs.z, signs.x * signs.z, signs.x * signs.y, 1.0);
-        let rotation = |rotation: &[f32; 4]| {
-            (Vec4::from(*rotation) * rotation_signs).as_dvec4().normalize_or(DVec4::W).as_vec4().to_array()
-        };
+        let rotation =
+            |rotation: &[f32; 4]| gltfpack_document::unit_quaternion(Vec4::from(*rotation) * rotation_signs).to_array();
         self.positions.extend(later.positions.iter().map(|&position| (Vec3::from(position) * signs).to_array()));
         self.rotations.extend(later.rotations.iter().map(rotation));
         self.scales.extend(later.scales);

@@ -16,7 +16,7 @@ pub use options::Options;
 use options::*;
 pub use passes::mesh::{GeometryTuning, MeshTuning};
 pub use passes::textures::{EncodedImage, TunableImage, check_image_sizes, describe_images};
-pub use passes::{AtlasSources, edit, optimize};
+pub use passes::{AtlasSources, count_draw_calls, edit, optimize};
 pub use report::{HeaderReport, INVALID_KEPT, ImageReport, LevelReport, Report, SimplifyEffort};
 pub use tunable::{Freedom, MeshGroups, Tunable, TunedGeometry};
 

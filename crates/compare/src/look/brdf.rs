@@ -8,7 +8,7 @@ use gltfpack_document::AlphaMode;
 use super::material::{Input, Texels, ViewerMaterial};
 use super::point::Frame;
 use super::{display, environment};
-use crate::mix::mix;
+use gltfpack_document::lerp;
 
 /// Viewers clamp roughness to about this, since their environment maps have a finite resolution.
 const MIN_ROUGHNESS: f32 = 0.05;
@@ -77,7 +77,7 @@ impl Lobes {
         let dielectric = (Vec3A::from_vec4(value(Input::SpecularColor)) * material.dielectric_f0).min(Vec3A::ONE);
         Self {
             diffuse: base * (1.0 - metallic),
-            f0: mix(dielectric * strength, base, metallic),
+            f0: lerp(dielectric * strength, base, metallic),
             f90: strength + (1.0 - strength) * metallic,
             roughness,
         }
@@ -90,7 +90,7 @@ fn reflect(normal: Vec3, f0: Vec3A, f90: f32, roughness: f32, occlusion: f32) ->
     let grazing = 1.0 - normal.z.clamp(0.0, 1.0);
     // Rough surfaces lose their bright rim, since their microfacets face all ways.
     let rim = f0.max(Vec3A::splat(f90 * (1.0 - roughness)));
-    let fresnel = mix(f0, rim, grazing * (grazing * grazing) * (grazing * grazing));
+    let fresnel = lerp(f0, rim, grazing * (grazing * grazing) * (grazing * grazing));
     // The centre of a rough lobe lies between the mirror direction and the normal.
     let mirrored = normal * (2.0 * normal.z) - Vec3::Z;
     let direction = mirrored.lerp(normal, roughness * roughness).normalize_or(normal);

@@ -8,8 +8,8 @@ use super::material::{NO_TEXELS, ViewerMaterial};
 use super::point::{Frame, Lookup, Point};
 use super::{brdf, display};
 use crate::instance::{Instance, area_normal};
-use crate::mix::mix;
 use crate::primitive::Topology;
+use gltfpack_document::lerp;
 
 /// About this many probes are spread over the surface by area.
 const SURFACE_PROBES: f64 = 24_000.0;
@@ -86,7 +86,7 @@ impl Probes {
             }
         }
         let (color, alpha) = brdf::shade(material, &self.points[probe].frame, &texels);
-        (mix(display::BACKDROP, color, alpha), unmodelled_error)
+        (lerp(display::BACKDROP, color, alpha), unmodelled_error)
     }
 }
 

@@ -82,11 +82,12 @@ objects! {
     Root {
         asset: Asset,
     } optional {
-        extensions_used: Vec<String>,
-        extensions_required: Vec<String>,
         buffers: Vec<Buffer>,
         buffer_views: Vec<View>,
+        scene: Option<Uint>,
         accessors: Vec<Accessor>,
+        extensions_used: Vec<String>,
+        extensions_required: Vec<String>,
         samplers: Vec<JsonMap>,
         images: Vec<Image>,
         textures: Vec<Texture>,
@@ -97,7 +98,6 @@ objects! {
         animations: Vec<Animation>,
         nodes: Nodes,
         scenes: Vec<Scene>,
-        scene: Option<Uint>,
     }
     Asset {
         version: String,
@@ -120,14 +120,14 @@ objects! {
         target: Option<Uint>,
     }
     MeshoptView {
-        buffer: Uint,
         mode: Codec,
         count: Uint,
         byte_stride: Uint,
+        buffer: Uint,
         byte_length: Uint,
     } optional {
-        filter: Filter,
         byte_offset: Uint,
+        filter: Filter,
     }
     Accessor {
         r#type: AccessorType,
@@ -137,8 +137,8 @@ objects! {
         byte_offset: Uint,
         normalized: bool,
         buffer_view: Option<Uint>,
-        min: Vec<Real>,
         max: Vec<Real>,
+        min: Vec<Real>,
         sparse: Option<Box<Sparse>>,
     }
     Sparse {

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use super::encode::{Encoded, encode};
+use super::encode::{Encoded, MAX_SMALL_FILE, encode};
 use super::parts::Parts;
 use super::views::PlannedView;
 use super::{Content, Sizes, WriteOptions};
@@ -46,8 +46,9 @@ pub(super) fn lay_out(mut views: Vec<PlannedView>, root: &mut schema::Root, opti
     let compression = options.compression.as_ref();
     // The largest view is always compressed, so that the required extensions do not depend on the size of the model.
     let largest = (0..views.len()).max_by_key(|&index| views[index].codec.map(|_| views[index].parts.len()));
+    let compressible: usize = views.iter().filter(|view| view.codec.is_some()).map(|view| view.parts.len()).sum();
     let encode = |(index, view): (usize, &mut PlannedView)| {
-        (view.parts.len(), encode(view, compression, Some(index) != largest))
+        (view.parts.len(), encode(view, compression, compressible <= MAX_SMALL_FILE, Some(index) != largest))
     };
     let encoded: Vec<_> = views.par_iter_mut().enumerate().with_max_len(1).map(encode).collect();
 

@@ -7,6 +7,7 @@ mod draco;
 mod encode;
 mod file;
 mod objects;
+mod packing;
 mod parts;
 mod scene_counts;
 mod sizes;
@@ -67,7 +68,8 @@ impl Meshopt {
 pub enum SizeTarget {
     /// The codec minimizes the size of the file itself.
     Shortest,
-    /// The codec accepts a somewhat larger file that is smaller after gzip or brotli.
+    /// The codec accepts a somewhat larger file that is smaller after gzip or brotli. In a small file it tries a few
+    /// encodings of each buffer view.
     Compressible,
     /// The codec compresses several encodings of each buffer view with brotli, and takes the smallest.
     Searched,
@@ -224,7 +226,9 @@ pub fn write(mut document: Document, options: &WriteOptions) -> Result<Output> {
 
 /// Products of finite numbers need not be finite. Positions are checked with their bounds.
 fn check_ranges(document: &Document) -> Result<()> {
-    let check = |owner: Owner, stream: &Stream| match stream.values().iter().all(|value| value.is_finite()) {
+    let check = |owner: Owner, stream: &Stream| match !stream.format().is_float()
+        || stream.values().iter().all(|value| value.is_finite())
+    {
         true => Ok(()),
         false => Err(Error::at(owner, "its data overflows 32-bit floats")),
     };
@@ -237,12 +241,11 @@ fn check_ranges(document: &Document) -> Result<()> {
     for (id, skin) in document.skins.entries() {
         skin.inverse_bind_matrices.iter().try_for_each(|stream| check(id.into(), stream))?;
     }
-    for (id, clip) in document.animations.entries() {
-        clip.samplers
-            .iter()
-            .try_for_each(|sampler| check(id.into(), &sampler.times).and(check(id.into(), &sampler.values)))?;
-    }
-    Ok(())
+    let check_clip = |(index, clip): (usize, &crate::Animation)| {
+        let mut streams = clip.samplers.iter().flat_map(|sampler| [&sampler.times, &sampler.values]);
+        streams.try_for_each(|stream| check(crate::Id::<crate::Animation>::new(index).into(), stream)).err()
+    };
+    document.animations.par_iter().enumerate().find_map_first(check_clip).map_or(Ok(()), Err)
 }
 
 fn needs_quantization(document: &Document) -> bool {

@@ -2,6 +2,7 @@
 
 use glam::{UVec2, Vec2, Vec3, Vec4};
 use gltfpack_document::AlphaMode;
+use gltfpack_document::lerp;
 use image::RgbaImage;
 use rayon::prelude::*;
 
@@ -103,8 +104,8 @@ impl Layer {
         let at = uv * self.size().as_vec2() - 0.5;
         let [left, top] = at.floor().to_array().map(|corner| i64::from(corner as i32));
         let fraction = at - at.floor();
-        let row = |y: i64| self.texel(left, y) * (1.0 - fraction.x) + self.texel(left + 1, y) * fraction.x;
-        row(top) * (1.0 - fraction.y) + row(top + 1) * fraction.y
+        let row = |y: i64| lerp(self.texel(left, y), self.texel(left + 1, y), fraction.x);
+        lerp(row(top), row(top + 1), fraction.y)
     }
 }
 

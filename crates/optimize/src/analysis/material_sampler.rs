@@ -5,7 +5,7 @@ use std::iter::successors;
 use std::sync::{Arc, LazyLock};
 
 use glam::{Affine2, Vec2, Vec3, Vec4};
-use gltfpack_document::{AlphaMode, Document, Error, Id, Image, Material, Result, TextureUse};
+use gltfpack_document::{AlphaMode, Document, Error, Id, Image, Material, Result, TextureUse, lerp};
 use gltfpack_texture::{Class, Pixels, Usage, halve, linear_from_srgb};
 use rayon::prelude::*;
 
@@ -170,7 +170,6 @@ pub(crate) fn filtered(pixels: &Pixels, position: Vec2, usage: &Usage) -> Vec4 {
     if fraction == Vec2::ZERO {
         return texel(x, y);
     }
-    let row = |y: isize| texel(x, y) + (texel(x + 1, y) - texel(x, y)) * fraction.x;
-    let [upper, lower] = [y, y + 1].map(row);
-    upper + (lower - upper) * fraction.y
+    let row = |y: isize| lerp(texel(x, y), texel(x + 1, y), fraction.x);
+    lerp(row(y), row(y + 1), fraction.y)
 }

@@ -14,6 +14,7 @@ mod primitives;
 mod sampling;
 mod scene;
 mod sensitivity;
+mod shared_borders;
 mod statistics;
 mod surface;
 mod uv_grid;
@@ -35,5 +36,6 @@ pub(crate) use scene::{
     largest_scale, mesh_reach, mesh_users, morph_bounds, moving_nodes, rest_bounds, shown,
 };
 pub(crate) use sensitivity::{Finish, sensitivities};
+pub(crate) use shared_borders::{border_vertices, shared_borders};
 pub use statistics::{GpuMemory, Statistics};
 pub(crate) use surface::{FloatStream, Surface, SurfacePoint};

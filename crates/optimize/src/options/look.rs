@@ -32,6 +32,15 @@ impl Options {
         self.size_budget.is_some() || self.target_psnr().is_some()
     }
 
+    /// Returns whether a scene with this many triangles, lines and points is worth trying several grids and orders.
+    ///
+    /// A search for a look would repeat that in every round, and Draco has an order of its own.
+    pub(crate) fn tries_encodings(&self, elements: usize) -> bool {
+        let max_elements = if self.effort == super::Effort::Max { 1 << 22 } else { 1 << 18 };
+        let is_for_brotli = self.compression.level == super::Level::High && !self.compression.draco;
+        is_for_brotli && !self.searches() && elements <= max_elements
+    }
+
     /// Returns the PSNR that a search has to hold, if it has such a target.
     pub fn target_psnr(&self) -> Option<f32> {
         let LookOptions { target_psnr, screen_size, gpu_memory_budget, .. } = self.look;

@@ -147,8 +147,8 @@ pub enum Effort {
     /// Encodings are chosen by heuristics.
     #[default]
     Normal,
-    /// Several encodings of each buffer view are tried, and the smallest after brotli is kept. KTX2 gets a wider
-    /// search.
+    /// More orders and encodings are tried, also in large scenes, and the smallest after brotli is kept. KTX2 gets a
+    /// wider search.
     Max,
 }
 

@@ -27,7 +27,7 @@ use gltfpack_document::{Document, Result, Warnings};
 
 pub use shared_atlas::AtlasSources;
 
-use crate::{Context, Options, OutputFormat, Progress, Report};
+use crate::{Context, Options, OutputFormat, Progress, Report, Statistics};
 use bake::Bake;
 use mesh::{GeometryTuning, MeshOverrides};
 use textures::Plan;
@@ -72,6 +72,17 @@ pub fn optimize(
         Ok(())
     })?;
     finish(document, images, options, report, progress)
+}
+
+/// Returns the draw calls that [`optimize`] would leave, in a fraction of its time.
+///
+/// # Errors
+/// If the options are invalid, or the source holds data that cannot be repaired.
+pub fn count_draw_calls(mut document: Document, options: &Options, context: &Context) -> Result<u64> {
+    let report = &mut Report::default();
+    let options = &prepare(&mut document, options, report)?;
+    clean_up(&mut document, options, &MeshOverrides::default(), context, report, &())?;
+    Ok(Statistics::of(&document).draw_calls)
 }
 
 /// Returns whether a pass replaces textures, or the UVs that sample them.
@@ -181,6 +192,7 @@ pub(crate) fn clean_up(
     progress.update("animation", 0.15);
     animation::optimize(document, options, 1.0, report);
     progress.update("flattening", 0.2);
+    scene::merge_congruent_meshes(document, options);
     scene::restructure(document, options)?;
     scene::prune(document);
 

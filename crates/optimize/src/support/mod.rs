@@ -8,6 +8,7 @@ mod geometries;
 mod groups;
 mod influences;
 mod names;
+mod position_key;
 mod union_find;
 
 pub(crate) use bounds::Bounds;
@@ -17,4 +18,5 @@ pub(crate) use geometries::{for_each_geometry, identity};
 pub(crate) use groups::group_by;
 pub(crate) use influences::Influences;
 pub(crate) use names::UniqueNames;
+pub(crate) use position_key::{PositionKey, position_key};
 pub(crate) use union_find::UnionFind;

@@ -1,11 +1,12 @@
 //! Which flags would help a model most.
 //!
-//! Flags for geometry are tried. Those for images are estimated, since encoding would take too long.
+//! Flags for geometry are tried. Those for images and for the size of a large model are estimated, since that would
+//! take too long.
 
-use gltfpack_document::Result;
+use gltfpack_document::{Content, Result};
 use gltfpack_optimize::export::Layout;
 use gltfpack_optimize::options::{Level, Options, Target};
-use gltfpack_optimize::{Context, ImageReport};
+use gltfpack_optimize::{Context, ImageReport, count_draw_calls};
 use serde::Serialize;
 
 use super::Inspection;
@@ -20,6 +21,10 @@ const MIN_DRAW_CALLS: u64 = 16;
 const MIN_TRIANGLES: u64 = 20_000;
 /// Merging copies into more triangles would take long, and give a file that nobody wants.
 const MAX_MERGED_TRIANGLES: u64 = 2_000_000;
+/// A model that stores more vertices gets estimates of its size.
+const MAX_TRIED_VERTICES: usize = 30_000;
+/// On public models, `-cc` saves about the first ratio of the vertices and indices, and `-si 0.5` the second.
+const GEOMETRY_SAVINGS: [f64; 2] = [0.07, 0.4];
 const LARGE_SIDE: u32 = 2048;
 
 /// What a run with some flags would save, against the model as it is.
@@ -66,14 +71,18 @@ impl Measure {
     }
 }
 
-/// Optimizes a model in memory with the default options and `change`, and returns the report.
-pub(super) fn trial_run(model: &Model, context: &Context, change: fn(&mut Options)) -> Result<Report> {
+fn trial_options(change: fn(&mut Options)) -> Options {
     let mut options = Options::default();
     options.keep.invalid = true;
     options.textures.keep_bad = true;
     options.textures.describe = true;
     change(&mut options);
-    Ok(output::build(model.clone(), &Layout::new("output.glb")?, &options, context, &())?.report)
+    options
+}
+
+/// Optimizes a model in memory with the default options and `change`, and returns the report.
+pub(super) fn trial_run(model: &Model, context: &Context, change: fn(&mut Options)) -> Result<Report> {
+    Ok(output::build(model.clone(), &Layout::new("output.glb")?, &trial_options(change), context, &())?.report)
 }
 
 /// Returns the advice for a model, with the largest saving first. `default` is the report of a run without flags.
@@ -81,16 +90,32 @@ pub(super) fn for_model(model: &Model, context: &Context, inspection: &Inspectio
     let triangles = default.output.triangles;
     let has_many_calls = default.output.draw_calls >= MIN_DRAW_CALLS;
     let can_merge = has_many_calls && triangles <= MAX_MERGED_TRIANGLES;
-    type Trial = (bool, &'static str, Measure, fn(&mut Options));
-    let trials: [Trial; 5] = [
-        (true, "-cc", Measure::Size, |to| to.compression.level = Level::High),
-        (triangles >= MIN_TRIANGLES, "-si 0.5", Measure::Size, |to| to.simplify.target = Some(Target::Ratio(0.5))),
-        (has_many_calls, "-mi", Measure::DrawCalls, |to| to.copies.instance = true),
-        (can_merge, "-mm", Measure::DrawCalls, |to| to.copies.merge = true),
-        (has_many_calls, "--palette", Measure::DrawCalls, |to| to.textures.palette = true),
+    let geometry = default.sizes.stored(Content::Vertex) + default.sizes.stored(Content::Index);
+    type Trial = (bool, &'static str, fn(&mut Options));
+    let for_size: [Trial; 2] = [
+        (true, "-cc", |to| to.compression.level = Level::High),
+        (triangles >= MIN_TRIANGLES, "-si 0.5", |to| to.simplify.target = Some(Target::Ratio(0.5))),
     ];
-    let tried = trials.into_iter().filter(|trial| trial.0).filter_map(|(_, flags, measure, change)| {
-        Some((flags, measure, measure.of_output(&trial_run(model, context, change).ok()?), false))
+    let sizes = for_size.into_iter().zip(GEOMETRY_SAVINGS).filter(|(trial, _)| trial.0).filter_map(
+        |((_, flags, change), saving)| {
+            let is_estimate = default.output.vertices > MAX_TRIED_VERTICES;
+            let size = match is_estimate {
+                true => default.output_size - (geometry as f64 * saving) as u64,
+                false => trial_run(model, context, change).ok()?.output_size,
+            };
+            Some((flags, Measure::Size, size, is_estimate))
+        },
+    );
+    // Without copies, a run leaves one node for each mesh.
+    let has_copies = default.output.nodes > default.output.meshes;
+    let for_draw_calls: [Trial; 3] = [
+        (has_many_calls && has_copies, "-mi", |to| to.copies.instance = true),
+        (can_merge, "-mm", |to| to.copies.merge = true),
+        (has_many_calls && default.output.materials > 1, "--palette", |to| to.textures.palette = true),
+    ];
+    let draw_calls = for_draw_calls.into_iter().filter(|trial| trial.0).filter_map(|(_, flags, change)| {
+        let count = count_draw_calls(model.document.clone(), &trial_options(change), context).ok()?;
+        Some((flags, Measure::DrawCalls, count, false))
     });
     let estimated = IMAGE_ESTIMATES.map(|(flags, measure, saving)| {
         let saved: f64 = default.images.iter().map(saving).sum();
@@ -99,7 +124,7 @@ pub(super) fn for_model(model: &Model, context: &Context, inspection: &Inspectio
 
     let saves_enough = |from: u64, to: u64| to as f64 / from as f64 <= 1.0 - MIN_SAVING;
     let mut advice = vec![Measure::Size.advice(inspection, "", default.output_size, false)];
-    for (flags, measure, to, is_estimate) in tried.chain(estimated) {
+    for (flags, measure, to, is_estimate) in sizes.chain(draw_calls).chain(estimated) {
         // A flag gets no credit for what a run without it saves anyway.
         if saves_enough(measure.of_output(default), to) {
             advice.push(measure.advice(inspection, flags, to, is_estimate));

@@ -55,7 +55,7 @@ pub struct Inspection {
     pub faults: Vec<Warning>,
 }
 
-/// Describes a model without writing anything. It takes a few times as long as optimizing it without texture options.
+/// Describes a model without writing anything. It takes about twice as long as optimizing it without texture options.
 ///
 /// # Errors
 /// If the source cannot be read or is not a valid model.

@@ -609,3 +609,25 @@ fn a_note_names_the_extension_that_prevents_levels_of_detail() {
     let (_, report) = run(&input, |options| options.simplify.levels = vec![0.5]);
     assert!(note(&report, "lods-skipped").contains("since AGI_stk_metadata needs its mesh to stay on that node"));
 }
+
+#[test]
+fn primitives_that_lie_on_each_other_reach_the_ratio() {
+    // The heights and the steps are exact, so the strips have equal positions where they overlap.
+    let strip = |part: usize| {
+        let point = |uv: glam::Vec2| uv.with_x(uv.x + part as f32 / 4.0);
+        painted(surface(32, |uv| point(uv).extend(0.02 * (point(uv).x * 3.0).sin() * (uv.y * 2.0).cos())), part)
+    };
+    let input = json!({
+        "nodes": [{ "mesh": 0 }],
+        "meshes": [{ "primitives": [strip(0), strip(1), strip(2), strip(3)] }],
+        "materials": [red(0.2), red(0.4), red(0.6), red(0.8)],
+    });
+    let (output, report) = run(&input, ratio(0.02));
+    assert!(report.output.triangles <= 164 && output.primitives().len() == 4, "{}", report.output.triangles);
+    let area = |face: &Element| {
+        let [a, b, c] = [0, 1, 2].map(|corner| face.corners[corner].position);
+        (b - a).cross(c - a).z / 2.0
+    };
+    let covered: f64 = output.draw(Pose::Rest).iter().map(area).sum();
+    assert!((covered - 1.75).abs() < 0.01, "{covered}");
+}

@@ -91,8 +91,12 @@ fn only_the_largest_view_is_compressed_if_none_gets_smaller() {
 
 #[test]
 fn more_effort_is_smaller_after_brotli_for_the_same_scene() {
-    let balls = Vec::from_iter((0..12).map(|i| ball([i as f32 * 0.3, 0.0, 0.0], 0.1)));
-    let input = json!({ "nodes": [{ "mesh": 0 }], "meshes": [{ "primitives": balls }] });
+    let patch = |i: u32| {
+        let phase = i as f32;
+        let wave = |uv: glam::Vec2| (uv * (3.0 + phase) + uv.y * uv.x).map(f32::sin);
+        surface(5 + i, |uv| (uv + 0.1 * wave(uv) + glam::Vec2::X * 1.5 * phase).extend(wave(uv).x * wave(uv).y) / 6.0)
+    };
+    let input = json!({ "nodes": [{ "mesh": 0 }], "meshes": [{ "primitives": Vec::from_iter((0..12).map(patch)) }] });
     let configurations = [(Level::Basic, Effort::Normal), (Level::High, Effort::Normal), (Level::High, Effort::Max)];
     let [basic, high, max] = configurations.map(|(level, effort)| {
         let output = survives_with(&input, STEP, |options| {

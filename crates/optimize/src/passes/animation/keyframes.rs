@@ -2,150 +2,123 @@
 
 use std::borrow::Cow;
 
-use glam::{DVec4, Vec4};
+use glam::Vec4;
 use gltfpack_document::{AnimationSampler, Interpolation, Property};
+
+use super::metric::{Metric, larger};
 
 /// The decoded keyframes of one animation sampler.
 pub(super) struct Keyframes<'a> {
-    pub(super) property: &'a Property,
+    pub(super) metric: Metric,
     pub(super) interpolation: Interpolation,
     /// The keyframe times in seconds, which are strictly increasing.
     pub(super) times: Cow<'a, [f32]>,
-    values: Cow<'a, [f32]>,
+    /// Each value is padded to whole vectors. Tangents are left out, and rotations are normalized.
+    values: Vec<Vec4>,
     /// The number of components in one value.
     pub(super) width: usize,
+    /// The largest component of any tangent.
+    steepest: f32,
 }
 
 impl<'a> Keyframes<'a> {
     /// Decodes a sampler. Returns `None` if its times are out of order, since viewers disagree on how to play that.
-    pub(super) fn new(sampler: &'a AnimationSampler, property: &'a Property) -> Option<Self> {
-        let times = sampler.times.values();
-        let values = sampler.values.values();
-        let interpolation = sampler.interpolation;
-        let width = values.len() / times.len() / interpolation.values_per_key();
-        times.is_sorted_by(|a, b| a < b).then_some(Self { property, interpolation, times, values, width })
+    pub(super) fn new(sampler: &'a AnimationSampler, property: &Property) -> Option<Self> {
+        let (times, stored) = (sampler.times.values(), sampler.values.values());
+        let (metric, interpolation) = (Metric::of(property), sampler.interpolation);
+        let per_key = interpolation.values_per_key();
+        let width = stored.len() / times.len() / per_key;
+        let mut values = Vec::with_capacity(times.len() * width.div_ceil(4));
+        let mut steepest = 0f32;
+        for key in stored.chunks_exact((width * per_key).max(1)) {
+            let (incoming, rest) = key.split_at(per_key / 2 * width);
+            let (value, outgoing) = rest.split_at(width);
+            value.chunks(4).for_each(|components| values.push(metric.decode(components)));
+            steepest = incoming.iter().chain(outgoing).fold(steepest, |steepest, slope| steepest.max(slope.abs()));
+        }
+        times.is_sorted_by(|a, b| a < b).then_some(Self { metric, interpolation, times, values, width, steepest })
     }
 
     pub(super) fn len(&self) -> usize {
         self.times.len()
     }
 
-    /// Returns the value of a keyframe, without its tangents.
-    pub(super) fn key(&self, key: usize) -> &[f32] {
-        let per_key = self.interpolation.values_per_key();
-        &self.values[(key * per_key + per_key / 2) * self.width..][..self.width]
+    #[inline(always)]
+    pub(super) fn key(&self, key: usize) -> &[Vec4] {
+        let vectors = self.width.div_ceil(4);
+        &self.values[key * vectors..][..vectors]
     }
 
-    pub(super) fn distance(&self, expected: &[f32], actual: &[f32]) -> f64 {
-        distance(self.property, expected, actual)
+    /// Returns the components of all values, without the padding.
+    pub(super) fn components(&self) -> impl Iterator<Item = f32> {
+        (0..self.len()).flat_map(|key| self.key(key).iter().flat_map(Vec4::to_array).take(self.width))
+    }
+
+    /// Returns the [error](Metric::error) between two keyframes.
+    #[inline(always)]
+    pub(super) fn change(&self, from: usize, to: usize) -> f32 {
+        let pairs = self.key(from).iter().zip(self.key(to));
+        pairs.fold(0.0, |worst, (&from, &to)| larger(worst, self.metric.error(from, to)))
     }
 
     /// Returns how far the sampler moves from its first value.
     pub(super) fn amplitude(&self) -> f64 {
-        let at_keys = (0..self.len()).map(|key| self.distance(self.key(key), self.key(0))).fold(0.0, f64::max);
-        if self.interpolation != Interpolation::CubicSpline {
-            return at_keys;
+        let at_keys = self.metric.distance((1..self.len()).map(|key| self.change(key, 0)).fold(0.0, larger));
+        if self.steepest > 0.0 {
+            at_keys.max(f64::from(self.steepest) * longest_interval(&self.times))
+        } else {
+            at_keys
         }
-        let tangents = self.values.chunks_exact(self.width).enumerate().filter(|(index, _)| index % 3 != 1);
-        let steepest =
-            tangents.flat_map(|(_, tangent)| tangent).fold(0f32, |steepest, slope| steepest.max(slope.abs()));
-        at_keys.max(f64::from(steepest) * self.longest_interval())
-    }
-
-    pub(super) fn longest_interval(&self) -> f64 {
-        self.times.array_windows().map(|[from, to]| f64::from(to - from)).fold(0.0, f64::max)
     }
 
     /// Returns the largest distance between consecutive keyframes.
     pub(super) fn longest_step(&self) -> f64 {
-        (1..self.len()).map(|key| self.distance(self.key(key - 1), self.key(key))).fold(0.0, f64::max)
+        self.metric.distance((1..self.len()).map(|key| self.change(key - 1, key)).fold(0.0, larger))
     }
 
-    /// Writes the value at `time`, interpolated between two keyframes that need not be adjacent.
-    pub(super) fn interpolate(&self, (from, to): (usize, usize), time: f32, value: &mut [f32]) {
-        let start = f64::from(self.times[from]);
-        let end = f64::from(self.times[to]);
-        let a = self.key(from);
-        let b = self.key(to);
-        let t = (f64::from(time) - start) / (end - start);
-        if from == to || t >= 1.0 {
-            value.copy_from_slice(b);
-        } else if a == b || t <= 0.0 || self.interpolation == Interpolation::Step {
-            value.copy_from_slice(a);
-        } else if *self.property == Property::Rotation {
-            slerp(normalized(a), normalized(b), t).as_vec4().write_to_slice(value);
-        } else {
-            let lerp = |(&a, &b): (&f32, &f32)| (f64::from(a) + (f64::from(b) - f64::from(a)) * t) as f32;
-            value.iter_mut().zip(a.iter().zip(b).map(lerp)).for_each(|(value, blended)| *value = blended);
-        }
+    /// Returns the value at `time`, interpolated between two keyframes that need not be adjacent.
+    #[inline(always)]
+    fn interpolate(&self, (from, to): (usize, usize), time: f32) -> impl Iterator<Item = Vec4> {
+        let t = (time - self.times[from]) / (self.times[to] - self.times[from]);
+        let holds = t <= 0.0 || self.interpolation == Interpolation::Step;
+        self.key(from).iter().zip(self.key(to)).map(move |(&a, &b)| match from == to || t >= 1.0 {
+            true => b,
+            false if holds || a == b => a,
+            false => self.metric.interpolate(a, b, t),
+        })
     }
 
-    /// Returns the concatenated values at increasing `times`. A cubic spline is exact only at its keyframes.
-    pub(super) fn sample(&self, times: &[f32]) -> Vec<f32> {
-        let mut values = vec![0.0; times.len() * self.width];
-        let mut next = 0;
-        for (value, &time) in values.chunks_exact_mut(self.width).zip(times) {
-            next += self.times[next..].iter().take_while(|&&key| key <= time).count();
-            self.interpolate((next.saturating_sub(1), next.min(self.len() - 1)), time, value);
-        }
-        values
+    /// Returns the error at one keyframe of `source`, if it is interpolated between two of these keyframes.
+    #[inline(always)]
+    pub(super) fn error_at(&self, span: (usize, usize), source: &Self, key: usize) -> f32 {
+        let pairs = source.key(key).iter().zip(self.interpolate(span, source.times[key]));
+        pairs.fold(0.0, |worst, (&expected, actual)| larger(worst, self.metric.error(expected, actual)))
     }
 
-    /// Returns the same motion with keyframes at other times.
+    /// Returns the two keyframes around each of some increasing `times`.
+    fn spans(&self, times: &[f32]) -> impl Iterator<Item = (usize, usize)> {
+        times.iter().scan(0, |next, &time| {
+            *next += self.times[*next..].iter().take_while(|&&key| key <= time).count();
+            Some((next.saturating_sub(1), (*next).min(self.len() - 1)))
+        })
+    }
+
+    /// Returns the same motion with keyframes at other times. A cubic spline is exact only at its keyframes.
     pub(super) fn resampled(&self, times: Vec<f32>) -> Self {
-        Self { values: self.sample(&times).into(), times: times.into(), ..*self }
+        let mut values = Vec::with_capacity(times.len() * self.width.div_ceil(4));
+        self.spans(&times).zip(&times).for_each(|(span, &time)| values.extend(self.interpolate(span, time)));
+        Self { values, times: times.into(), ..*self }
     }
 
-    /// Returns the largest distance from `other` at any of these keyframes.
-    pub(super) fn error_of(&self, other: &Self) -> f64 {
-        let actual = other.sample(&self.times);
-        let errors =
-            actual.chunks_exact(self.width).enumerate().map(|(key, actual)| self.distance(self.key(key), actual));
-        errors.fold(0.0, f64::max)
-    }
-}
-
-/// Returns how far `actual` is from `expected`, as a length, an angle in radians or the largest change of a component.
-/// A scale of zero hides a node, so it is infinitely far from any other scale.
-pub(super) fn distance(property: &Property, expected: &[f32], actual: &[f32]) -> f64 {
-    let changes = expected.iter().zip(actual).map(|(&a, &b)| (f64::from(a) - f64::from(b)).abs());
-    match property {
-        _ if expected == actual => 0.0,
-        Property::Translation => changes.map(|change| change * change).sum::<f64>().sqrt(),
-        Property::Rotation => {
-            // The angle comes from the chord, since the arc cosine of a dot product is imprecise for small angles.
-            let a = normalized(expected);
-            let b = normalized(actual);
-            4.0 * arc_sine(a.distance_squared(b).min(a.distance_squared(-b)).sqrt() / 2.0)
-        }
-        Property::Scale if expected.iter().zip(actual).any(|(&a, &b)| (a == 0.0) != (b == 0.0)) => f64::INFINITY,
-        _ => changes.fold(0.0, f64::max),
+    /// Returns the largest distance from `other` at any of these keyframes, unless that exceeds `limit`.
+    pub(super) fn distance_within(&self, other: &Self, limit: f64) -> Option<f64> {
+        let mut errors = other.spans(&self.times).enumerate().map(|(key, span)| other.error_at(span, self, key));
+        let max_error = self.metric.error_for(limit);
+        let worst = errors.try_fold(0.0, |worst, error| (error <= max_error).then_some(larger(worst, error)));
+        worst.map(|error| self.metric.distance(error))
     }
 }
 
-/// Returns the arc sine. Nearly all angles here are small, and for those the series is accurate to twelve digits.
-fn arc_sine(sine: f64) -> f64 {
-    let square = sine * sine;
-    if sine < 0.05 {
-        sine * (1.0 + square * (1.0 / 6.0 + square * (3.0 / 40.0 + square * (15.0 / 336.0))))
-    } else {
-        libm::asin(sine)
-    }
-}
-
-/// Normalizes a quaternion, since the stored ones are rounded.
-pub(super) fn normalized(quaternion: &[f32]) -> DVec4 {
-    Vec4::from_slice(quaternion).as_dvec4().normalize_or(DVec4::W)
-}
-
-/// Interpolates unit quaternions along the shorter arc.
-fn slerp(from: DVec4, to: DVec4, t: f64) -> DVec4 {
-    /// Closer than this cosine, a chord is as exact as the arc in floats.
-    const STRAIGHT: f64 = 1.0 - 1e-6;
-    let (to, cosine) = if from.dot(to) < 0.0 { (-to, -from.dot(to)) } else { (to, from.dot(to)) };
-    if cosine > STRAIGHT {
-        return from.lerp(to, t).normalize();
-    }
-    let angle = libm::acos(cosine);
-    (from * libm::sin((1.0 - t) * angle) + to * libm::sin(t * angle)) / (1.0 - cosine * cosine).sqrt()
+pub(super) fn longest_interval(times: &[f32]) -> f64 {
+    times.array_windows().map(|[from, to]| f64::from(to - from)).fold(0.0, f64::max)
 }

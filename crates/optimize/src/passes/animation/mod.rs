@@ -3,7 +3,9 @@
 mod channels;
 mod key_times;
 mod keyframes;
+mod metric;
 mod names;
+mod reduction;
 mod rest;
 mod rounding;
 mod samplers;
@@ -11,6 +13,7 @@ mod tolerance;
 
 use foldhash::HashSet;
 use gltfpack_document::{AccessorType, Animation, Channel, Document, Id, Node, Pin, Property, Stream};
+use rayon::prelude::*;
 
 pub(crate) use channels::select_animations;
 pub(crate) use names::{name_targets, pin_target_names};
@@ -29,16 +32,18 @@ pub(crate) fn optimize(document: &mut Document, options: &Options, slack: f64, r
     let mut animations = std::mem::take(&mut document.animations);
     let optimized = samplers::optimize(&animations, &tolerances, options);
     let idle = idle_channels(document, &animations, &optimized, &tolerances, options);
-    for (((id, animation), optimized), idle) in animations.entries_mut().zip(optimized).zip(idle) {
+    for (id, optimized) in animations.ids().zip(&optimized) {
         if optimized.iter().any(|sampler| sampler.outcome == Outcome::KeptOriginal) {
             let text = format_args!("{id}: channels whose motion -af or -ar would lose kept their original keyframes");
             report.notes.add("resampling-skipped", text);
         }
+    }
+    animations.par_iter_mut().zip(optimized).zip(idle).for_each(|((animation, optimized), idle)| {
         replace_samplers(animation, optimized, idle);
         if !has_fixed_indices(document, animation) {
             channels::share_samplers(animation);
         }
-    }
+    });
     document.animations = animations;
     if options.quantization.enabled {
         rest::shorten(document, &tolerances);
@@ -61,8 +66,8 @@ fn idle_channels(
     options: &Options,
 ) -> Vec<Vec<bool>> {
     let is_at_rest = |channel: &Channel, samplers: &[OptimizedSampler]| {
-        let OptimizedSampler { outcome, first_value, .. } = &samplers[channel.sampler];
-        *outcome == Outcome::Constant && rest::is_at_rest(document, channel, first_value, tolerances)
+        let OptimizedSampler { outcome, constant, .. } = &samplers[channel.sampler];
+        *outcome == Outcome::Constant && rest::is_at_rest(document, channel, constant, tolerances)
     };
     let rest_flags = |(animation, samplers): (&Animation, &Vec<OptimizedSampler>)| {
         Vec::from_iter(animation.channels.iter().map(|channel| is_at_rest(channel, samplers)))

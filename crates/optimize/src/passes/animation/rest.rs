@@ -3,7 +3,7 @@
 use glam::DQuat;
 use gltfpack_document::{Channel, Document, Property, Transform};
 
-use super::keyframes::distance;
+use super::metric::Metric;
 use super::samplers::CONSTANT_TOLERANCE_RATIO;
 use super::tolerance::Tolerance;
 use crate::support::shortest_within;
@@ -25,7 +25,8 @@ pub(super) fn is_at_rest(document: &Document, channel: &Channel, value: &[f32], 
     };
     let rest: Vec<f32> =
         (0..value.len()).map(|component| rest.get(component).map_or(0.0, |&value| value as f32)).collect();
-    distance(&channel.property, value, &rest) <= tolerances[id.index()].of(&channel.property) * CONSTANT_TOLERANCE_RATIO
+    Metric::of(&channel.property).between(value, &rest)
+        <= tolerances[id.index()].of(&channel.property) * CONSTANT_TOLERANCE_RATIO
 }
 
 /// Rounds the rest transforms of animated hierarchies. Exporters print them with seventeen digits, most of which are

@@ -1,9 +1,10 @@
 //! Quantizes keyframe values.
 
 use gltfpack_core::quantize::unorm;
-use gltfpack_document::{AccessorType, Component, Format, Interpolation, Property, Stream};
+use gltfpack_document::{AccessorType, AnimationSampler, Component, Format, Interpolation, Property, Stream};
 
-use super::keyframes::{Keyframes, normalized};
+use super::keyframes::longest_interval;
+use super::metric::Metric;
 use crate::AnimationOptions;
 use crate::passes::quantize::{exponent_below, rotations, with_exponent, with_exponents, with_mantissa_bits};
 
@@ -21,9 +22,10 @@ pub(super) fn requested_bits(property: &Property, options: &AnimationOptions) ->
     }
 }
 
-/// Quantizes `values` to a fixed number of bits.
-pub(super) fn to_bits(keyframes: &Keyframes, values: &Stream, bits: u32) -> Stream {
-    match (keyframes.property, keyframes.interpolation) {
+/// Quantizes the values of a sampler to a fixed number of bits.
+pub(super) fn to_bits(sampler: &AnimationSampler, property: &Property, bits: u32) -> Stream {
+    let values = &sampler.values;
+    match (property, sampler.interpolation) {
         // With fewer than 9 bits, the quaternions would be too far from unit length.
         (Property::Rotation, Interpolation::CubicSpline) => {
             with_exponent(values, 1 - bits.clamp(9, MAX_ROTATION_BITS) as i32)
@@ -33,16 +35,18 @@ pub(super) fn to_bits(keyframes: &Keyframes, values: &Stream, bits: u32) -> Stre
     }
 }
 
-/// Quantizes `values` as coarsely as an error of `max_error` allows.
-pub(super) fn within(keyframes: &Keyframes, values: &Stream, max_error: f64) -> Stream {
+/// Quantizes the values of a sampler as coarsely as an error of `max_error` allows.
+pub(super) fn within(sampler: &AnimationSampler, property: &Property, max_error: f64) -> Stream {
+    let values = &sampler.values;
     // The error from a spline tangent grows with the interval between keyframes.
-    let is_spline = keyframes.interpolation == Interpolation::CubicSpline;
-    let max_error = if is_spline { max_error / (1.0 + keyframes.longest_interval() / 3.0) } else { max_error };
-    match keyframes.property {
+    let is_spline = sampler.interpolation == Interpolation::CubicSpline;
+    let max_error =
+        if is_spline { max_error / (1.0 + longest_interval(&sampler.times.values()) / 3.0) } else { max_error };
+    match property {
         Property::Rotation => {
-            // The angle changes by about two steps of a component, and the filter has `√2 · 2^(bits - 1)` steps per
+            // The angle changes by up to about 1.5 steps of a component, and the filter has `√2 · 2^(bits - 1)` steps per
             // unit.
-            let bits = (1.0 + libm::log2(2.0 / max_error / std::f64::consts::SQRT_2).ceil()) as u32;
+            let bits = (1.0 + libm::log2(1.5 / max_error / std::f64::consts::SQRT_2).ceil()) as u32;
             // The quaternion filter loses the sign of a keyframe, on which a cubic spline depends.
             match is_spline || bits > MAX_ROTATION_BITS {
                 true => with_exponent(values, exponent_below(max_error / 2.0)),
@@ -62,7 +66,7 @@ pub(super) fn within(keyframes: &Keyframes, values: &Stream, max_error: f64) -> 
 
 fn quaternions(values: &Stream, bits: u32) -> Stream {
     rotations(
-        &Vec::from_iter(values.vectors::<4>().iter().map(|rotation| normalized(rotation).as_vec4().to_array())),
+        &Vec::from_iter(values.vectors::<4>().iter().map(|rotation| Metric::Angle.decode(rotation).to_array())),
         bits,
     )
 }
@@ -85,16 +89,15 @@ fn unorm_weights(values: &Stream, max_error: f64) -> Stream {
 }
 
 /// Converts normalized integers to floats, for an output without quantization.
-pub(super) fn to_floats(keyframes: &Keyframes, values: &Stream) -> Stream {
-    let mut values = values.clone();
-    let is_rotation =
-        *keyframes.property == Property::Rotation && keyframes.interpolation != Interpolation::CubicSpline;
+pub(super) fn to_floats(sampler: &AnimationSampler, property: &Property) -> Stream {
+    let mut values = sampler.values.clone();
+    let is_rotation = *property == Property::Rotation && sampler.interpolation != Interpolation::CubicSpline;
     if values.format().normalized {
         values.edit_values(|values| {
             values
                 .chunks_exact_mut(4)
                 .filter(|_| is_rotation)
-                .for_each(|rotation| normalized(rotation).as_vec4().write_to_slice(rotation));
+                .for_each(|rotation| Metric::Angle.decode(rotation).write_to_slice(rotation));
         });
     }
     values

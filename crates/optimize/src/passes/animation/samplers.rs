@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use gltfpack_document::{AccessorType, Animation, AnimationSampler, Interpolation, Pin, Property, Stream};
 use rayon::prelude::*;
 
-use super::key_times::{self, Candidate};
+use super::key_times::{self, Candidate, Selection};
 use super::keyframes::Keyframes;
 use super::rounding::{self, requested_bits};
 use super::tolerance::Tolerance;
@@ -43,8 +43,7 @@ pub(super) enum Outcome {
     KeptOriginal,
 }
 
-struct Plan<'a> {
-    keyframes: Keyframes<'a>,
+struct Plan {
     candidates: Vec<Candidate>,
     outcome: Outcome,
     may_quantize: bool,
@@ -74,15 +73,22 @@ pub(super) fn optimize(
     let choices: Vec<_> =
         plans.iter().map(|plan| plan.as_ref().and_then(|plan| Some((plan, chosen.next()?)))).collect();
 
-    let finish =
-        |(&(sampler, ..), choice): (&(&AnimationSampler, &Target, _), Option<(&Plan, &Candidate)>)| match choice {
-            Some((plan, candidate)) => OptimizedSampler {
-                sampler: with_keyframes(sampler, plan, candidate, options),
-                outcome: plan.outcome,
-                first_value: plan.keyframes.key(0).to_vec(),
-            },
-            None => OptimizedSampler { sampler: sampler.clone(), outcome: Outcome::Animated, first_value: Vec::new() },
+    let finish = |(&(sampler, target, _), choice): (&(&AnimationSampler, &Target, _), Option<(&Plan, &Candidate)>)| {
+        let Some((plan, candidate)) = choice else {
+            return OptimizedSampler { sampler: sampler.clone(), outcome: Outcome::Animated, constant: Vec::new() };
         };
+        let mut sampler = with_keyframes(sampler, &target.property, candidate, plan.outcome);
+        let constant = if plan.outcome == Outcome::Constant { sampler.values.values().into() } else { Vec::new() };
+        let bits = requested_bits(&target.property, &options.animation).filter(|_| plan.may_quantize);
+        let rounded = match bits {
+            Some(bits) => Some(rounding::to_bits(&sampler, &target.property, bits)),
+            None if !options.quantization.enabled => Some(rounding::to_floats(&sampler, &target.property)),
+            None => (candidate.remaining_tolerance > 0.0)
+                .then(|| rounding::within(&sampler, &target.property, candidate.remaining_tolerance)),
+        };
+        rounded.into_iter().for_each(|values| sampler.values.set(values));
+        OptimizedSampler { sampler, outcome: plan.outcome, constant }
+    };
     let mut optimized = samplers.par_iter().zip(choices).map(finish).collect::<Vec<_>>().into_iter();
     animations.iter().map(|animation| optimized.by_ref().take(animation.samplers.len()).collect()).collect()
 }
@@ -91,8 +97,8 @@ pub(super) fn optimize(
 pub(super) struct OptimizedSampler {
     pub(super) sampler: AnimationSampler,
     pub(super) outcome: Outcome,
-    /// The value of the first keyframe before quantization.
-    pub(super) first_value: Vec<f32>,
+    /// The value of a constant sampler before quantization.
+    pub(super) constant: Vec<f32>,
 }
 
 fn targets(animation: &Animation, tolerances: &[Tolerance]) -> Vec<Target> {
@@ -115,84 +121,81 @@ fn targets(animation: &Animation, tolerances: &[Tolerance]) -> Vec<Target> {
 }
 
 /// Plans the keyframes of a sampler, or returns `None` if it must be left unchanged.
-fn plan<'a>(
-    sampler: &'a AnimationSampler,
-    target: &'a Target,
-    (start, end): (f32, f32),
-    options: &Options,
-) -> Option<Plan<'a>> {
+fn plan(sampler: &AnimationSampler, target: &Target, (start, end): (f32, f32), options: &Options) -> Option<Plan> {
     let keyframes = Keyframes::new(sampler, &target.property)?;
+    let only = |selection: Selection, tolerance: f64| vec![Candidate::new(&keyframes, selection, tolerance)];
     let is_linear = keyframes.interpolation == Interpolation::Linear;
-    if is_linear && target.property == Property::Rotation && keyframes.longest_step() > HALF_TURN {
+    let amplitude = keyframes.amplitude();
+    // No step is longer than twice the amplitude, which saves looking at most samplers.
+    let may_turn_half = is_linear && target.property == Property::Rotation && 2.0 * amplitude > HALF_TURN;
+    if may_turn_half && keyframes.longest_step() > HALF_TURN {
         let ignores_options =
             matches!(options.animation.keys, Keys::PerSecond(_)) || options.animation.rotation_bits.is_some();
-        let candidates = Candidate::only(keyframes.times.to_vec(), 0.0);
         let outcome = if ignores_options { Outcome::KeptOriginal } else { Outcome::Animated };
-        return Some(Plan { keyframes, candidates, outcome, may_quantize: false });
+        return Some(Plan { candidates: only(Selection::All, 0.0), outcome, may_quantize: false });
     }
     // An earlier tool that quantized the sampler has already used up its tolerance.
-    let amplitude = keyframes.amplitude();
     let tolerance = if sampler.values.is_quantized() { 0.0 } else { target.tolerance };
     let is_constant = amplitude <= tolerance * CONSTANT_TOLERANCE_RATIO;
     let tolerance =
         if is_constant { tolerance * CONSTANT_TOLERANCE_RATIO } else { tolerance.min(amplitude * MAX_RELATIVE_ERROR) };
-    let all_keys = || Candidate::only(keyframes.times.to_vec(), tolerance);
     let (candidates, outcome) = match options.animation.keys {
-        Keys::All => (all_keys(), Outcome::Animated),
-        _ if is_constant => (Candidate::only(vec![start], tolerance), Outcome::Constant),
+        Keys::All => (only(Selection::All, tolerance), Outcome::Animated),
+        _ if is_constant => (only(Selection::Times(vec![start]), tolerance), Outcome::Constant),
         Keys::PerSecond(rate) if is_linear && target.property != Target::UNKNOWN.property => {
-            let resampled =
-                key_times::uniform_times(start, end, f64::from(rate).recip()).map(|times| keyframes.resampled(times));
-            match resampled.filter(|uniform| keyframes.error_of(uniform) < amplitude * MAX_RESAMPLING_ERROR) {
-                Some(uniform) => (Candidate::only(uniform.times.into(), tolerance), Outcome::Animated),
-                None => (all_keys(), Outcome::KeptOriginal),
+            let keeps_motion = |times: &Vec<f32>| {
+                keyframes
+                    .distance_within(&keyframes.resampled(times.clone()), amplitude * MAX_RESAMPLING_ERROR)
+                    .is_some()
+            };
+            match key_times::uniform_times(start, end, f64::from(rate).recip()).filter(keeps_motion) {
+                Some(times) => (only(Selection::Times(times), tolerance), Outcome::Animated),
+                None => (only(Selection::All, tolerance), Outcome::KeptOriginal),
             }
         }
         keys => (key_times::candidates(&keyframes, tolerance, keys == Keys::Smallest), Outcome::Animated),
     };
-    Some(Plan { keyframes, candidates, outcome, may_quantize: true })
+    Some(Plan { candidates, outcome, may_quantize: true })
 }
 
-/// Builds the sampler that has its keyframes at the times of `candidate`.
+/// Builds the sampler that has the keyframes of `candidate`.
 fn with_keyframes(
     source: &AnimationSampler,
-    Plan { keyframes, outcome, may_quantize, .. }: &Plan,
+    property: &Property,
     candidate: &Candidate,
-    options: &Options,
+    outcome: Outcome,
 ) -> AnimationSampler {
     let mut sampler = source.clone();
-    sampler.times.set(Stream::from_floats(AccessorType::Scalar, &candidate.times));
     // Selecting elements keeps their format, which can be anything for an animation pointer.
-    let per_key = source.values.count() / keyframes.len();
-    let keys: Option<Vec<usize>> =
-        candidate.times.iter().map(|time| keyframes.times.binary_search_by(|key| key.total_cmp(time)).ok()).collect();
-    if *outcome == Outcome::Constant {
-        let parts = source.interpolation.values_per_key();
-        let per_value = per_key / source.interpolation.values_per_key();
-        sampler.values.select(&Vec::from_iter((0..per_value).map(|element| (parts / 2 * per_value + element) as u32)));
-        // A cubic spline needs at least two keyframes.
-        if source.interpolation == Interpolation::CubicSpline {
-            sampler.interpolation = Interpolation::Linear;
-        }
-    } else if let Some(keys) = keys {
-        sampler.values.select(&Vec::from_iter(
-            keys.iter().flat_map(|key| key * per_key..(key + 1) * per_key).map(|index| index as u32),
-        ));
-    } else {
-        sampler
-            .values
-            .set(Stream::from_floats(source.values.format().accessor_type, &keyframes.sample(&candidate.times)));
-    }
-
-    let Some(keyframes) = Keyframes::new(&sampler, keyframes.property) else { return sampler };
-    let rounded = match requested_bits(keyframes.property, &options.animation).filter(|_| *may_quantize) {
-        Some(bits) => rounding::to_bits(&keyframes, &sampler.values, bits),
-        None if !options.quantization.enabled => rounding::to_floats(&keyframes, &sampler.values),
-        None if candidate.remaining_tolerance > 0.0 => {
-            rounding::within(&keyframes, &sampler.values, candidate.remaining_tolerance)
-        }
-        None => return sampler,
+    let per_key = (source.values.count() / source.times.count()) as u32;
+    let mut select_keys = |keys: &[u32]| {
+        sampler.values.select(&Vec::from_iter(keys.iter().flat_map(|key| key * per_key..(key + 1) * per_key)));
     };
-    sampler.values.set(rounded);
+    match &candidate.selection {
+        Selection::All => {}
+        Selection::Keys(keys) => {
+            select_keys(keys);
+            sampler.times.select(keys);
+        }
+        Selection::Times(times) => {
+            let source_times = source.times.values();
+            let key_at = |time: &f32| Some(source_times.binary_search_by(|key| key.total_cmp(time)).ok()? as u32);
+            if outcome == Outcome::Constant {
+                let parts = source.interpolation.values_per_key() as u32;
+                let per_value = per_key / parts;
+                sampler.values.select(&Vec::from_iter((0..per_value).map(|element| parts / 2 * per_value + element)));
+                // A cubic spline needs at least two keyframes.
+                if source.interpolation == Interpolation::CubicSpline {
+                    sampler.interpolation = Interpolation::Linear;
+                }
+            } else if let Some(keys) = times.iter().map(key_at).collect::<Option<Vec<u32>>>() {
+                select_keys(&keys);
+            } else if let Some(keyframes) = Keyframes::new(source, property) {
+                let values = Vec::from_iter(keyframes.resampled(times.clone()).components());
+                sampler.values.set(Stream::from_floats(source.values.format().accessor_type, &values));
+            }
+            sampler.times.set(Stream::from_floats(AccessorType::Scalar, times));
+        }
+    }
     sampler
 }

@@ -9,6 +9,7 @@ mod morphs;
 mod optimize;
 mod overrides;
 mod shading;
+mod smallest_order;
 mod snap;
 mod tuning;
 

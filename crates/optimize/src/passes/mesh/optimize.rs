@@ -6,6 +6,8 @@ use gltfpack_core::{Remap, VertexStream, order, weld};
 use gltfpack_document::{Document, Geometry, Mode, Pin, Primitive, Stream};
 use rayon::prelude::*;
 
+use super::smallest_order::{self, Alternatives};
+use crate::analysis;
 use crate::support::for_each_geometry;
 use crate::{Level, Options};
 
@@ -21,15 +23,30 @@ pub(crate) fn optimize(document: &mut Document, options: &Options, progress: &(d
         (may_reorder && (primitive.geometry.element_count() > 0 || !primitive.geometry.levels.is_empty()))
             .then(|| primitive.is_blended(&document.materials))
     };
-    for_each_geometry(document, plan, |geometry, &blended| {
+    let compares_orders =
+        options.tries_encodings(total) && options.mesh.fifo_size.is_none() && options.mesh.overdraw_threshold.is_none();
+    let alternatives = for_each_geometry(document, plan, |geometry, &blended| {
         let elements = geometry.element_count();
+        let mut source = None;
         match geometry.mode {
             Mode::Points if blended => {}
             Mode::Points => sort_points(geometry),
-            _ => optimize_list(geometry, blended, options),
+            mode => {
+                weld_equal_vertices(geometry);
+                edit_triangles(geometry, |geometry, indices| drop_invisible_triangles(geometry, indices, blended));
+                if !blended {
+                    let has_one_list = mode == Mode::Triangles && geometry.levels.is_empty();
+                    source = (compares_orders && has_one_list).then(|| geometry.clone());
+                    edit_triangles(geometry, |geometry, indices| order_triangles(geometry, indices, options));
+                }
+                order_vertices(geometry);
+            }
         }
+        let alternatives = source.map(|source| Alternatives::new(&source, geometry, options.effort));
         progress((done.fetch_add(elements, Ordering::Relaxed) + elements) as f32 / total as f32);
+        alternatives
     });
+    smallest_order::choose(document, alternatives);
 }
 
 /// Allows the writer to rotate the indices within each triangle, so that it can use the triangle codec even on
@@ -56,22 +73,16 @@ pub(crate) fn weld_equal_vertices(geometry: &mut Geometry) {
     }
 }
 
-fn optimize_list(geometry: &mut Geometry, blended: bool, options: &Options) {
-    weld_equal_vertices(geometry);
+/// Edits the triangle list of each level of detail.
+fn edit_triangles(geometry: &mut Geometry, edit: impl Fn(&Geometry, &mut Vec<u32>)) {
     let mut finest = geometry.indices.take();
     let mut levels = std::mem::take(&mut geometry.levels);
     for list in finest.iter_mut().chain(&mut levels).filter(|list| geometry.mode == Mode::Triangles && list.count() > 0)
     {
-        list.edit_indices(|indices| {
-            drop_invisible_triangles(geometry, indices, blended);
-            if !blended {
-                order_triangles(geometry, indices, options);
-            }
-        });
+        list.edit_indices(|indices| edit(geometry, indices));
     }
     geometry.indices = finest;
     geometry.levels = levels;
-    order_vertices(geometry);
 }
 
 /// Orders vertices by first use, starting from the coarsest level of detail, and drops the unused ones.
@@ -95,7 +106,7 @@ pub(crate) fn order_vertices(geometry: &mut Geometry) {
 
 fn drop_invisible_triangles(geometry: &Geometry, indices: &mut Vec<u32>, blended: bool) {
     let first: Vec<u32> = indices[..3].to_vec();
-    let keys: Vec<VertexStream> = crate::analysis::placing_streams(geometry).map(Stream::view).collect();
+    let keys: Vec<VertexStream> = analysis::placing_streams(geometry).map(Stream::view).collect();
     weld::remove_degenerate_triangles(indices, &keys);
     // A duplicate of a blended triangle is visible, since it adds opacity.
     if !blended {

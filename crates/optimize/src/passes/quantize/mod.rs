@@ -1,6 +1,7 @@
 //! Quantizes vertex attributes. The grids are planned for the whole scene, and then each primitive is quantized
 //! separately.
 
+mod coarsening;
 mod colors;
 mod components;
 mod dequantize;

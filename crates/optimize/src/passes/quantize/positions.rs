@@ -2,7 +2,7 @@
 //!
 //! All meshes share one grid over their combined bounds as long as it is fine enough. A mesh that needs more precision
 //! gets a finer grid, together with all meshes that must match it. Surfaces that would z-fight are then refined to
-//! fractions of a step.
+//! fractions of a step. A smooth surface may instead get a coarser grid.
 
 use foldhash::HashSet;
 use glam::{DVec3, Vec3};
@@ -12,6 +12,7 @@ use gltfpack_document::{
 };
 use rayon::prelude::*;
 
+use super::coarsening::{self, Moves};
 use super::components::Components;
 use super::encode::{convert, exponent_below, with_exponent};
 use super::layers::{self, Layer, Rounding};
@@ -31,6 +32,8 @@ const MAX_WORLD_STEP: f64 = 2.0 / (1 << DEFAULT_BITS) as f64;
 const DETAIL_MARGIN: f64 = 4.0;
 /// A grid that is too coarse in world space is made this much finer than the coarsest acceptable one.
 const WORLD_MARGIN: f64 = 1.5;
+/// A vertex on a coarsened grid may move this many times as far as rounding to the nearest point would move it.
+const COARSENING_MARGIN: f64 = 2.0;
 const ADVICE: &str = "-vp sets one precision";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -70,6 +73,7 @@ pub(super) struct PositionPlan {
     by_mesh: Vec<Option<usize>>,
     /// The refinement of each grid. The list is empty if no grid is refined.
     refinements: Vec<Refinement>,
+    moves: Moves,
     normalized: bool,
     requantize: bool,
 }
@@ -111,15 +115,18 @@ impl PositionPlan {
             .collect();
         let step = step_across(&scene_bounds, options.position_bits.unwrap_or(DEFAULT_BITS), scale);
 
+        let elements = document.primitives().map(|primitive| primitive.geometry.element_count()).sum();
+        let may_coarsen = all_options.tries_encodings(elements) && !requantize;
+        let coarsest = if may_coarsen { step * coarsening::FACTORS[0] * COARSENING_MARGIN } else { step };
         let users = analysis::mesh_users(document);
         let scene_sizes = scene_size::scene_sizes(document, &mesh_bounds);
         let requirement = |(index, mesh): (usize, &Mesh)| {
             let detail = (mesh.primitives.par_iter().zip(&components[index]).zip(&boxes[index]))
                 .filter(|((primitive, _), _)| plan.quantizes(primitive) && !overrides.ignores_small_parts)
                 .map(|((primitive, components), bounds)| {
-                    detail::coarsest_step(&primitive.geometry, components, bounds, step)
+                    detail::coarsest_step(&primitive.geometry, components, bounds, coarsest)
                 })
-                .reduce(|| step, f64::min);
+                .reduce(|| coarsest, f64::min);
             let in_world = scene_sizes[index] * MAX_WORLD_STEP * scale;
             let limits = [(detail, DETAIL_MARGIN), (in_world, WORLD_MARGIN)]
                 .into_iter()
@@ -140,7 +147,7 @@ impl PositionPlan {
         let (mut requirements, details): (Vec<Requirement>, Vec<f64>) =
             document.meshes.par_iter().enumerate().map(requirement).unzip();
         if let Some(bits) = options.position_bits {
-            for (id, _) in document.meshes.ids().zip(details).filter(|(_, detail)| *detail * DETAIL_MARGIN < step) {
+            for (id, _) in document.meshes.ids().zip(&details).filter(|(_, detail)| **detail * DETAIL_MARGIN < step) {
                 let advice = "leave out -vp to have precision chosen for each mesh";
                 report.warnings.add(
                     "coarse-positions",
@@ -167,7 +174,18 @@ impl PositionPlan {
         if options.position_bits.is_some() {
             return plan;
         }
-        let mut layers = layers::find(document, &components, &mesh_bounds, &plan.roundings());
+        let mut layers = layers::find(document, &components, &mesh_bounds, &plan.roundings(), |_| {});
+        let max_step = details.into_iter().fold(coarsest, f64::min) / COARSENING_MARGIN;
+        if may_coarsen && let Some((grid, mut moves)) = plan.coarsened(document, &scene_sizes, max_step) {
+            let roundings = Vec::from_iter(plan.by_mesh.iter().map(|index| index.map(|_| grid.rounding())));
+            // The gaps between layers are tested for rounding to the nearest point.
+            let cancel = |corners: [[f32; 3]; 3]| corners.into_iter().for_each(|corner| moves.cancel(corner));
+            let coarse_layers = layers::find(document, &components, &mesh_bounds, &roundings, cancel);
+            // Refined positions are floats, which take more bytes than the coarser grid saves.
+            if coarse_layers.is_empty() || !layers.is_empty() {
+                (plan.grids[0], plan.moves, layers) = (grid, moves, coarse_layers);
+            }
+        }
         layers.retain(|layer| override_bits[layer.mesh.index()].is_none());
         if !layers.is_empty() {
             plan.refine(&layers);
@@ -175,6 +193,19 @@ impl PositionPlan {
             report.notes.add("layers-refined", text);
         }
         plan
+    }
+
+    /// Returns a coarser grid to replace the only one, if there is one that is as accurate.
+    fn coarsened(&self, document: &Document, scene_sizes: &[f64], max_step: f64) -> Option<(Grid, Moves)> {
+        let [Grid::Integer { bounds, step, precision }] = self.grids[..] else { return None };
+        let meshes = document.meshes.iter().zip(scene_sizes).zip(&self.by_mesh).filter(|(_, grid)| grid.is_some());
+        let geometries = Vec::from_iter(meshes.flat_map(|((mesh, &scene_size), _)| {
+            mesh.primitives.iter().map(move |primitive| (&primitive.geometry, bounds.extent() / scene_size))
+        }));
+        let surface = (step == precision).then(|| coarsening::Surface::new(&geometries, bounds))??;
+        let (lattice, moves) = surface.coarser_lattice(step, max_step)?;
+        let bounds = Bounds { min: lattice.origin, ..bounds };
+        Some((Grid::Integer { bounds, step: lattice.step, precision: lattice.step }, moves))
     }
 
     fn roundings(&self) -> Vec<Option<Rounding>> {
@@ -289,6 +320,7 @@ impl PositionPlan {
     pub(super) fn apply(&self, geometry: &mut Geometry, grid: Option<usize>) {
         let Some(index) = grid else { return };
         let grid = self.grids[index];
+        self.moves.apply(geometry);
         let refinement = self.refinements.get(index).zip(geometry.positions());
         let extra_bits = refinement.and_then(|(refinement, positions)| refinement.extra_bits(positions));
         let streams = geometry.streams_mut().filter(|(attribute, _)| **attribute == Attribute::Position);

@@ -6,6 +6,7 @@ use gltfpack_document::{AccessorType, Stream};
 
 use super::encode::{exponent_below, with_exponents};
 use super::layers::Layer;
+use crate::support::{PositionKey, position_key};
 
 /// An `f32` has this many bits of precision below those of a 14-bit grid.
 const MAX_EXTRA_BITS: u8 = 10;
@@ -14,7 +15,7 @@ const MAX_EXTRA_BITS: u8 = 10;
 /// so that no crack opens next to a refined triangle.
 #[derive(Clone, Default)]
 pub(super) struct Refinement {
-    bits: HashMap<[u32; 3], [u8; 3]>,
+    bits: HashMap<PositionKey, [u8; 3]>,
     max_bits: u8,
 }
 
@@ -25,7 +26,7 @@ impl Refinement {
             (layer.step / step).to_array().map(|ratio| (-exponent_below(ratio)).clamp(0, MAX_EXTRA_BITS.into()) as u8);
         self.max_bits = bits.into_iter().fold(self.max_bits, u8::max);
         for corner in layer.corners {
-            let stored = self.bits.entry(key(corner)).or_default();
+            let stored = self.bits.entry(position_key(corner)).or_default();
             *stored = [0, 1, 2].map(|axis| stored[axis].max(bits[axis]));
         }
     }
@@ -40,15 +41,10 @@ impl Refinement {
         if self.bits.is_empty() {
             return None;
         }
-        let of_position = |&position: &[f32; 3]| self.bits.get(&key(position)).copied().unwrap_or_default();
+        let of_position = |&position: &[f32; 3]| self.bits.get(&position_key(position)).copied().unwrap_or_default();
         let per_coordinate = Vec::from_iter(positions.vectors().iter().flat_map(of_position));
         per_coordinate.iter().any(|&bits| bits > 0).then_some(per_coordinate)
     }
-}
-
-/// Returns the hash key of a position. Adding zero turns -0 into 0.
-fn key(position: [f32; 3]) -> [u32; 3] {
-    position.map(|value| (value + 0.0).to_bits())
 }
 
 /// Rounds each coordinate to its fraction of `step`, and stores its offset from `origin` in multiples of `unit`.

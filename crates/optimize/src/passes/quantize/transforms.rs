@@ -1,6 +1,6 @@
 //! Stores the dequantization transform of positions in nodes, instances and inverse bind matrices.
 
-use glam::{DMat4, DQuat, DVec3, Vec4};
+use glam::{DMat4, DQuat, DVec3};
 use gltfpack_document::{
     AccessorType, Document, Filter, Id, Instances, Mesh, Node, Pin, Primitive, Skin, Stream, Transform, Trs,
 };
@@ -117,11 +117,8 @@ fn convert_to_grid_units(instances: &mut Instances, dequantization: &Dequantizat
     if let Some(stream) =
         instances.attributes.get_mut(Instances::ROTATION).filter(|stream| uses_filters && !stream.is_quantized())
     {
-        let quaternions: Vec<[f32; 4]> = stream
-            .vectors()
-            .iter()
-            .map(|&quaternion| Vec4::from(quaternion).as_dvec4().normalize_or(glam::DVec4::W).as_vec4().into())
-            .collect();
+        let quaternions: Vec<[f32; 4]> =
+            stream.vectors().iter().map(|&quaternion| gltfpack_document::unit_quaternion(quaternion).into()).collect();
         stream.set(rotations(&quaternions, 16));
     }
     let copies = instances.transforms();

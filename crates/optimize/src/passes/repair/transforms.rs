@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::Display;
 
-use glam::{DVec4, Vec4};
+use glam::Vec4;
 use gltfpack_document::{AccessorType, AnimationSampler, Document, Instances, Property, Stream};
 
 use super::{INVALID_KEPT, custom};
@@ -68,7 +68,7 @@ fn normalize_rotations(owner: impl Display, stream: &mut Stream, per_key: usize,
     }
     stream.edit_values(|values| {
         for key in values.chunks_mut(4).skip(per_key / 2).step_by(per_key) {
-            Vec4::from_slice(key).as_dvec4().normalize_or(DVec4::W).as_vec4().write_to_slice(key);
+            gltfpack_document::unit_quaternion(Vec4::from_slice(key)).write_to_slice(key);
         }
     });
     report.warnings.add("rotation-length", format_args!("{owner}: rotations were not of unit length; normalized"));

@@ -1,6 +1,7 @@
 //! Passes that optimize the scene graph.
 
 mod bindings;
+mod congruence;
 mod flatten;
 mod instancing;
 mod materials;
@@ -14,6 +15,7 @@ mod static_batching;
 use gltfpack_document::{Document, Result};
 
 pub(crate) use bindings::name_ambiguous_animated_nodes;
+pub(crate) use congruence::merge_congruent_meshes;
 pub(crate) use merge::{merge_equal_materials, merge_equal_meshes};
 pub(crate) use prune::{delete_unlinked, prune, prune_and_report, reached};
 pub(crate) use reparent::{clear_root_transforms, move_mesh_to_child, retarget_weights};
@@ -24,8 +26,7 @@ use partition::Partition;
 /// Reduces the number of nodes and draw calls by instancing, static batching and flattening. Call [`prune`] afterwards
 /// to delete the objects that are no longer used.
 pub(crate) fn restructure(document: &mut Document, options: &Options) -> Result<()> {
-    // A file without scenes is an asset library, whose objects must all remain separate.
-    if options.keep.scene || document.stable_indices || document.scenes.is_empty() {
+    if !may_restructure(document, options) {
         return Ok(());
     }
     let partition = Partition::new(document);
@@ -39,4 +40,9 @@ pub(crate) fn restructure(document: &mut Document, options: &Options) -> Result<
     partition.attach(document, new_nodes);
     static_batching::join_within_meshes(document, options.copies.merge);
     Ok(())
+}
+
+/// A file without scenes is an asset library, whose objects must all remain separate.
+fn may_restructure(document: &Document, options: &Options) -> bool {
+    !(options.keep.scene || document.stable_indices || document.scenes.is_empty())
 }

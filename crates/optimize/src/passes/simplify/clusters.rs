@@ -6,10 +6,11 @@ use gltfpack_core::simplify::Regularize;
 use gltfpack_document::{Document, Geometry, Mesh};
 use rayon::prelude::*;
 
-use super::merged_mesh::{Locks, MergedMesh, PositionKey, position_key};
-use super::shared_borders;
+use super::merged_mesh::{Locks, MergedMesh};
 use crate::analysis;
 use crate::analysis::MeshInstances;
+use crate::analysis::shared_borders;
+use crate::support::{PositionKey, position_key};
 
 /// All levels share one set of attribute weights, which is computed for this ratio of the triangles.
 const TYPICAL_RATIO: f32 = 0.25;
@@ -18,7 +19,7 @@ const TYPICAL_RATIO: f32 = 0.25;
 /// positions where two primitives meet must be in every level.
 pub(crate) fn primitive_locks(document: &Document) -> Vec<Vec<Locks>> {
     let instances = MeshInstances::of(document);
-    let shared_borders = shared_borders::find(document, &instances);
+    let shared_borders = shared_borders(document, &instances);
     let mesh_locks = |(mesh_index, mesh): (usize, &Mesh)| {
         let mut users = HashMap::<PositionKey, Option<usize>>::default();
         for (index, primitive) in mesh.primitives.iter().enumerate().filter(|_| mesh.primitives.len() > 1) {

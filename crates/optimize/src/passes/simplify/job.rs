@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::effort::{self, Lod};
 use super::merged_mesh::{Locks, MergedMesh};
 use super::targets::MeshTarget;
-use super::{assemble, point_clouds, weld};
+use super::{assemble, overlaps, point_clouds, weld};
 use crate::passes::mesh::MeshOverride;
 use crate::{SimplifyEffort, SimplifyOptions, analysis};
 
@@ -30,6 +30,8 @@ pub(super) struct Job {
     /// This is the longest side of the mesh's bounding box, in world units.
     pub(super) size: f64,
     pub(super) is_blended: bool,
+    /// No material of any primitive lets another surface show through.
+    pub(super) is_opaque: bool,
     /// Maps will be baked for the result.
     pub(super) is_baked: bool,
     /// The vertices of each level are fitted to the source.
@@ -74,6 +76,9 @@ impl Job {
             .collect();
         let mut geometries: Vec<Geometry> =
             primitives.iter().map(|&primitive_index| std::mem::take(&mut self.geometries[primitive_index])).collect();
+        if self.is_opaque && !self.keeps_primitives {
+            overlaps::drop_covered(&mut geometries);
+        }
         geometries.par_iter_mut().for_each(|geometry| weld::clean_up(geometry, self.is_blended));
         let deforms = geometries.iter().any(|geometry| geometry.is_skinned() || !geometry.targets.is_empty());
         let mut settings = Options::default();

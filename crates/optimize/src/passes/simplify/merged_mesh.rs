@@ -10,13 +10,7 @@ use gltfpack_document::{Attribute, Geometry, Stream};
 use super::attributes::WeightedAttributes;
 use super::fit::Fitter;
 use super::{importance, poses};
-
-/// The bits of a position, for use as a hash key.
-pub(super) type PositionKey = [u32; 3];
-
-pub(super) fn position_key(position: [f32; 3]) -> PositionKey {
-    position.map(|value| (value + 0.0).to_bits())
-}
+use crate::support::{PositionKey, position_key};
 
 /// The parts of a mesh that simplification must not change.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -83,9 +77,10 @@ impl MergedMesh {
             starts.push(start);
         }
         let mut flags = vec![VertexFlags::NONE; positions.len()];
+        let shared = foldhash::HashSet::from_iter(&locks.positions);
         let on_shared_border = (0..)
             .zip(&positions)
-            .filter(|(_, position)| !locks.positions.is_empty() && locks.positions.contains(&position_key(**position)));
+            .filter(|(_, position)| !shared.is_empty() && shared.contains(&position_key(**position)));
         let locked = on_shared_border.map(|(vertex, _)| vertex).chain(magnified).chain(fixed.iter().copied());
         locked.for_each(|vertex| flags[vertex as usize] = VertexFlags::LOCK);
         Self {

@@ -11,10 +11,11 @@ mod importance;
 mod job;
 mod levels;
 mod merged_mesh;
+mod overlaps;
 mod plan;
 mod point_clouds;
 mod poses;
-mod shared_borders;
+
 mod summary;
 mod targets;
 mod weld;

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use gltfpack_document::{Document, Geometry, Id, Mesh, Pin, Primitive};
+use gltfpack_document::{AlphaMode, Document, Geometry, Id, Mesh, Pin, Primitive};
 
 use super::attachments::{self, LodAttachment};
 use super::job::Job;
 use super::merged_mesh::Locks;
-use super::shared_borders;
-use crate::analysis::MeshInstances;
+
+use crate::analysis::{MeshInstances, shared_borders};
 use crate::passes::mesh::{MeshOverride, MeshOverrides};
 use crate::passes::{pins, splats};
 use crate::support::{group_by, identity};
@@ -44,7 +44,7 @@ pub(super) fn take_jobs(
     };
     let groups = group_by(unpinned.into_iter().map(|(id, mesh)| (key(id, mesh), id)));
 
-    let mut shared_borders = shared_borders::find(document, instances);
+    let mut shared_borders = shared_borders(document, instances);
     let job = |meshes: Vec<Id<Mesh>>| {
         let first = meshes[0];
         let indices = meshes.iter().map(|id| id.index());
@@ -64,6 +64,9 @@ pub(super) fn take_jobs(
             scale,
             size: instances.bounds[first.index()].extent() * scale,
             is_blended: any(&|_, primitive| primitive.is_blended(&document.materials)),
+            is_opaque: !any(&|_, primitive| {
+                primitive.materials().into_iter().any(|id| document.materials[id].alpha_mode() != AlphaMode::Opaque)
+            }),
             is_fitted: false,
             is_baked: options.bake.maps,
             keeps_primitives: any(&|mesh, primitive| {

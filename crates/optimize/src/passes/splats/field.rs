@@ -1,6 +1,6 @@
 //! The shapes of a field of splats.
 
-use glam::{DVec4, Mat3, Quat, Vec3, Vec4};
+use glam::{Mat3, Quat, Vec3, Vec4};
 use gltfpack_document::{Attribute, Geometry, splats};
 use rayon::prelude::*;
 
@@ -40,7 +40,7 @@ pub(super) fn shapes(geometry: &Geometry) -> Vec<Shape> {
     let rotations = geometry.attributes[&splats::rotation()].vectors::<4>();
     let opacities = geometry.attributes[&splats::opacity()].values();
     let shape = |((&scale, &rotation), &opacity): ((&[f32; 3], &[f32; 4]), &f32)| {
-        let rotation = Quat::from_vec4(Vec4::from(rotation).as_dvec4().normalize_or(DVec4::W).as_vec4());
+        let rotation = Quat::from_vec4(gltfpack_document::unit_quaternion(rotation));
         Shape::new(Vec3::from(scale).abs(), rotation, opacity.clamp(0.0, 1.0))
     };
     scales.par_iter().zip(&*rotations).zip(&*opacities).with_min_len(1 << 12).map(shape).collect()

@@ -42,12 +42,14 @@ pub(super) struct Layer {
     pub(super) step: DVec3,
 }
 
-/// Returns the triangles that need a finer step than their mesh has. A mesh without a rounding is not quantized.
+/// Returns the triangles that need a finer step than their mesh has, and calls `on_overlap` with the corners of all
+/// that lie close to another. A mesh without a rounding is not quantized.
 pub(super) fn find(
     document: &Document,
     components: &[Vec<Components>],
     bounds: &[Bounds],
     roundings: &[Option<Rounding>],
+    mut on_overlap: impl FnMut([[f32; 3]; 3]),
 ) -> Vec<Layer> {
     let component_counts: Vec<usize> =
         components.iter().map(|components| components.iter().map(Components::count).sum()).collect();
@@ -75,6 +77,7 @@ pub(super) fn find(
         for Hit { drawn, step } in hits {
             let Instance { mesh, is_first, .. } = instances[drawn.instance];
             let corners = surfaces[mesh.index()].corners(drawn.element).map(Into::into);
+            on_overlap(corners);
             layers.extend(step.map(|step| Layer { mesh, corners, step }));
             if (is_first || instance_budget > 0) && tested.insert(drawn) {
                 instance_budget -= usize::from(!is_first);
