@@ -7,10 +7,15 @@ use anyhow::Result;
 use bytemuck::Pod;
 use fastrand::Rng;
 use glam::{Quat, Vec3};
+use gltfpack_testkit::pictures::{photo, png_file};
+use gltfpack_testkit::shapes::with;
 use gltfpack_testkit::{join, png};
 use serde_json::{Value, json};
 
 use super::model::Mesh;
+
+const UNSIGNED_INT: u32 = 5125;
+const FLOAT: u32 = 5126;
 
 /// Writes an irregular mesh like that of a scan, a regular one, and a scene of many small parts.
 pub(crate) fn write_small_models(folder: &Path) -> Result<Vec<PathBuf>> {
@@ -24,13 +29,58 @@ pub(crate) fn write_small_models(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 /// Writes a scan of 6 million triangles, a city of 2,000 meshes, and a hierarchy of 100,000 nodes.
-pub(crate) fn write_large_models(folder: &Path) -> Result<Vec<PathBuf>> {
+pub(crate) fn write_large_models(folder: &Path) -> Result<[PathBuf; 3]> {
     let mut rng = Rng::with_seed(1);
-    Ok(vec![
+    Ok([
         Scene::in_a_row(vec![torus(1732, 0.5, &mut rng)]).write(folder, "scan")?,
         Scene::city(&mut rng).write(folder, "city")?,
         Scene::hierarchy(&mut rng).write(folder, "nodes")?,
     ])
+}
+
+/// Writes a chain of joints that each draw a small mesh, with clips in which every joint swings smoothly.
+pub(super) fn write_animated(folder: &Path, name: &str, [clips, joints, keys]: [usize; 3]) -> Result<PathBuf> {
+    let mut rng = Rng::with_seed(1);
+    let mut buffer = Buffer::default();
+    let primitive = buffer.add_primitive(&torus(8, 0.0, &mut rng), 0);
+    let times = Vec::from_iter((0..keys).map(|key| key as f32 / 30.0));
+    let input = buffer.add_accessor(&times, "SCALAR", FLOAT);
+    (buffer.accessors[input]["min"], buffer.accessors[input]["max"]) = (json!([0]), json!([times.last()]));
+    let mut sampler = |_| {
+        let [speed, phase] = [(); 2].map(|()| Vec3::from([(); 3].map(|()| 1.0 + 5.0 * rng.f32())));
+        let rotation = |&time: &f32| Quat::from_scaled_axis(0.8 * (speed * time + phase).map(f32::sin)).to_array();
+        json!({ "input": input, "output": buffer.add_accessor(&Vec::from_iter(times.iter().map(rotation)), "VEC4", FLOAT) })
+    };
+    let channel = |joint: usize| json!({ "sampler": joint, "target": { "node": joint, "path": "rotation" } });
+    let clip = |_| json!({ "samplers": Vec::from_iter((0..joints).map(&mut sampler)), "channels": Vec::from_iter((0..joints).map(channel)) });
+    let animations = Vec::from_iter((0..clips).map(clip));
+    let mut nodes = Vec::from_iter((0..joints).map(|_| json!({ "mesh": 0, "translation": [0, 5, 0] })));
+    nodes.iter_mut().zip(1..joints).for_each(|(node, child)| node["children"] = json!([child]));
+    let scene = json!({ "nodes": nodes, "meshes": [{ "primitives": [primitive] }], "materials": [{}], "animations": animations });
+    buffer.write(scene, folder, name)
+}
+
+/// Writes a cloud of points on a sphere.
+pub(super) fn write_points(folder: &Path, count: usize) -> Result<PathBuf> {
+    let mut rng = Rng::with_seed(1);
+    let point = |_| Vec3::from([(); 3].map(|()| rng.f32() - 0.5)).normalize_or(Vec3::X).to_array();
+    let mut buffer = Buffer::default();
+    let primitive = json!({ "mode": 0, "attributes": { "POSITION": buffer.add_positions(&Vec::from_iter((0..count).map(point))) } });
+    buffer.write(json!({ "nodes": [{ "mesh": 0 }], "meshes": [{ "primitives": [primitive] }] }), folder, "points")
+}
+
+/// Writes a mesh that samples all of one square image.
+pub(super) fn write_textured(folder: &Path, side: u32) -> Result<PathBuf> {
+    let mut buffer = Buffer::default();
+    let primitive = buffer.add_primitive(&torus(8, 0.0, &mut Rng::with_seed(1)), 0);
+    let scene = json!({
+        "nodes": [{ "mesh": 0 }],
+        "meshes": [{ "primitives": [primitive] }],
+        "materials": [{ "pbrMetallicRoughness": { "baseColorTexture": { "index": 0 } } }],
+        "textures": [{ "source": 0 }],
+        "images": [{ "bufferView": buffer.add_view(&png_file(&photo(side, side))), "mimeType": "image/png" }],
+    });
+    buffer.write(scene, folder, &format!("{side} pixels"))
 }
 
 /// Writes one mesh as a GLB.
@@ -113,21 +163,15 @@ impl Scene {
             json!({ "pbrMetallicRoughness": { "baseColorFactor": [grey, grey, grey, 1], "baseColorTexture": { "index": 0 } } })
         };
         let json = json!({
-            "asset": { "version": "2.0" },
-            "scenes": [{ "nodes": Vec::from_iter(0..self.roots) }],
-            "nodes": self.nodes,
-            "meshes": meshes,
-            "materials": Vec::from_iter((0..self.materials).map(material)),
-            // Without a texture, both tools would drop the UVs.
-            "textures": [{ "source": 0 }],
-            "images": [png(8, [200, 40, 40])],
-            "accessors": buffer.accessors,
-            "bufferViews": buffer.views,
-            "buffers": [{ "byteLength": buffer.bytes.len() }],
+        "scenes": [{ "nodes": Vec::from_iter(0..self.roots) }],
+        "nodes": self.nodes,
+        "meshes": meshes,
+        "materials": Vec::from_iter((0..self.materials).map(material)),
+        // Without a texture, both tools would drop the UVs.
+        "textures": [{ "source": 0 }],
+        "images": [png(8, [200, 40, 40])],
         });
-        let file = folder.join(name).with_extension("glb");
-        std::fs::write(&file, join(&json, buffer.bytes))?;
-        Ok(file)
+        buffer.write(json, folder, name)
     }
 }
 
@@ -145,16 +189,32 @@ struct Buffer {
 }
 
 impl Buffer {
+    /// Writes a GLB. Its scene has the first node, unless `json` has scenes.
+    fn write(self, json: Value, folder: &Path, name: &str) -> Result<PathBuf> {
+        let base = json!({
+            "asset": { "version": "2.0" },
+            "scenes": [{ "nodes": [0] }],
+            "accessors": self.accessors,
+            "bufferViews": self.views,
+            "buffers": [{ "byteLength": self.bytes.len() }],
+        });
+        let file = folder.join(name).with_extension("glb");
+        std::fs::write(&file, join(&with(base, json), self.bytes))?;
+        Ok(file)
+    }
+
+    fn add_positions(&mut self, positions: &[[f32; 3]]) -> usize {
+        let id = self.add_accessor(positions, "VEC3", FLOAT);
+        let points = || positions.iter().copied().map(Vec3::from);
+        self.accessors[id]["min"] = json!(points().fold(Vec3::MAX, Vec3::min).as_dvec3().to_array());
+        self.accessors[id]["max"] = json!(points().fold(Vec3::MIN, Vec3::max).as_dvec3().to_array());
+        id
+    }
+
     fn add_primitive(&mut self, mesh: &Mesh, material: usize) -> Value {
-        const UNSIGNED_INT: u32 = 5125;
-        const FLOAT: u32 = 5126;
-        let positions = self.add_accessor(&mesh.positions, "VEC3", FLOAT);
-        let points = || mesh.positions.iter().copied().map(Vec3::from);
-        self.accessors[positions]["min"] = json!(points().fold(Vec3::MAX, Vec3::min).as_dvec3().to_array());
-        self.accessors[positions]["max"] = json!(points().fold(Vec3::MIN, Vec3::max).as_dvec3().to_array());
         json!({
             "attributes": {
-                "POSITION": positions,
+                "POSITION": self.add_positions(&mesh.positions),
                 "NORMAL": self.add_accessor(&mesh.normals, "VEC3", FLOAT),
                 "TEXCOORD_0": self.add_accessor(&mesh.uvs, "VEC2", FLOAT),
             },
@@ -163,14 +223,18 @@ impl Buffer {
         })
     }
 
-    /// Appends an accessor with a buffer view of its own, and returns the index of both.
+    /// Appends an accessor with a buffer view of its own, and returns its index.
     fn add_accessor<T: Pod>(&mut self, elements: &[T], accessor_type: &str, component_type: u32) -> usize {
-        let id = self.accessors.len();
-        self.views.push(json!({ "buffer": 0, "byteOffset": self.bytes.len(), "byteLength": size_of_val(elements) }));
+        let view = self.add_view(bytemuck::cast_slice(elements));
         self.accessors.push(
-            json!({ "bufferView": id, "type": accessor_type, "componentType": component_type, "count": elements.len() }),
+            json!({ "bufferView": view, "type": accessor_type, "componentType": component_type, "count": elements.len() }),
         );
-        self.bytes.extend_from_slice(bytemuck::cast_slice(elements));
-        id
+        self.accessors.len() - 1
+    }
+
+    fn add_view(&mut self, bytes: &[u8]) -> usize {
+        self.views.push(json!({ "buffer": 0, "byteOffset": self.bytes.len(), "byteLength": bytes.len() }));
+        self.bytes.extend_from_slice(bytes);
+        self.views.len() - 1
     }
 }

@@ -9,6 +9,7 @@ mod downloads;
 mod functions;
 mod generate;
 mod imports;
+mod jobs;
 mod measure;
 mod meshlet_codec;
 mod meshlets;
@@ -82,6 +83,8 @@ enum Section {
     MeshletCodec,
     /// Whole runs beside the native gltfpack that the GLTFPACK variable names
     Runs,
+    /// Each kind of job on a large generated input beside that gltfpack, and the checks beside our conversion
+    Jobs,
     /// OBJ, PLY and STL of a 1 GB scan beside that gltfpack, and FBX beside the Blender that BLENDER_PYTHON names
     Imports,
     /// Whole downloads at equal look: our search beside the best settings of that gltfpack
@@ -95,7 +98,7 @@ enum Section {
 pub(crate) fn run(options: &Options) -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let files = match options.paths.as_slice() {
-        [] if options.large => generate::write_large_models(scratch.path())?,
+        [] if options.large => generate::write_large_models(scratch.path())?.into(),
         [] => generate::write_small_models(scratch.path())?,
         paths => model::find_files(paths)?,
     };
@@ -127,13 +130,17 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         cluster_lod::run(&models, repeat, &one_thread);
     }
     let needs_samples = wanted(Section::Textures) || wanted(Section::Curves);
-    let needs_tools = wanted(Section::Runs) || wanted(Section::Imports) || wanted(Section::Downloads) || needs_samples;
+    let needs_tools =
+        [Section::Runs, Section::Jobs, Section::Imports, Section::Downloads].into_iter().any(wanted) || needs_samples;
     let Some(tools) = needs_tools.then(|| tools::find(options.program.clone(), scratch.path())).transpose()?.flatten()
     else {
         return Ok(());
     };
     if wanted(Section::Runs) {
         runs::run(&tools, &files, &options.flags, repeat)?;
+    }
+    if wanted(Section::Jobs) {
+        jobs::run(&tools, scratch.path(), repeat)?;
     }
     if wanted(Section::Imports) {
         imports::run(&tools, &files, scratch.path(), repeat)?;

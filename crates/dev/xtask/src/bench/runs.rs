@@ -39,7 +39,7 @@ struct Metrics {
 }
 
 /// Returns the serial fraction of a run by Amdahl's law, from its wall time and its CPU time.
-fn serial_fraction(Cost { seconds, cpu_seconds, .. }: Cost) -> f64 {
+pub(super) fn serial_fraction(Cost { seconds, cpu_seconds, .. }: Cost) -> f64 {
     let cores = rayon::current_num_threads() as f64;
     (cores * seconds / cpu_seconds - 1.0) / (cores - 1.0)
 }

@@ -15,8 +15,12 @@ pub(crate) struct Tool {
 }
 
 impl Tool {
+    pub(crate) fn command(&self) -> Command {
+        Command::new(&self.program)
+    }
+
     pub(crate) fn run(&self, file: &Path, flags: &str) -> Result<Cost> {
-        let mut command = Command::new(&self.program);
+        let mut command = self.command();
         command.arg("-i").arg(file).arg("-o").arg(&self.output).args(flags.split_whitespace());
         cost_of(&command).context(self.name)
     }
