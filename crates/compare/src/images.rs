@@ -4,11 +4,10 @@ use std::sync::LazyLock;
 
 use foldhash::{HashMap, HashSet};
 use glam::{Vec2, Vec4};
-use gltfpack_document::{Bytes, Document, Image, Sampler, Texture};
+use gltfpack_document::{Bytes, Document, Image, Sampler, Texture, lerp};
 use gltfpack_texture::{Pixels, Wrap, decode as decode_file, halve, linear_from_srgb};
 
 use crate::parallel::map_limited;
-use gltfpack_document::lerp;
 
 /// Measurements use no mip level with a longer side than this, since their pictures are too small to show more.
 pub(crate) const MEASURED_SIDE: u32 = 1024;

@@ -18,7 +18,6 @@ mod lost;
 mod material;
 mod measure;
 mod memory;
-
 mod model;
 mod parallel;
 mod pose;

@@ -188,7 +188,7 @@ impl<'a> ScenePair<'a> {
         for (index, &ratio) in SAMPLE_TIMES.iter().enumerate().skip(1) {
             let later = moved(play(Default::default(), clips, ratio));
             // Another count puts the samples of each pose in other places.
-            measure = measure.worst(self.posed(later.each_ref()).distance_in_motion(samples + 7 * index));
+            measure = measure.worst(self.posed(later.each_ref()).distance_in_motion(samples + index));
             displacements = [0, 1].map(|side| displacements[side].max(max_displacement(&first[side], &later[side])));
         }
         let has_stopped =

@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use crate::bvh::{Aabb, Bvh};
-
 use glam::{DMat3, DMat4, DVec3, Vec2, Vec3, Vec4};
 use gltfpack_document::{Attribute, Geometry, Id, Mode, Primitive, Stream};
+
+use crate::bvh::{Aabb, Bvh};
 
 type Vectors<'a, const N: usize> = Cow<'a, [[f32; N]]>;
 

@@ -60,6 +60,8 @@ pub(crate) struct Sources {
     pub(crate) files: HashSet<PathBuf>,
     /// The model's own file is also in `files`.
     pub(crate) model: Option<PathBuf>,
+    /// The files of the further models that the user named are in `files` too.
+    pub(crate) other_models: Vec<PathBuf>,
 }
 
 /// Reads one model, and records each file that it asks for, for the cache, the depfile and the commit.
@@ -209,7 +211,11 @@ impl<'a> Reader<'a> {
     /// Returns the files that an output must not overwrite.
     pub(crate) fn sources(&self) -> Sources {
         let files = self.paths().iter().filter_map(|path| path.canonicalize().ok()).collect();
-        Sources { files, model: self.main.path.as_ref().and_then(|path| path.canonicalize().ok()) }
+        Sources {
+            files,
+            other_models: Vec::new(),
+            model: self.main.path.as_ref().and_then(|path| path.canonicalize().ok()),
+        }
     }
 
     /// Returns the paths on disk that the model asked for and that could not be opened.

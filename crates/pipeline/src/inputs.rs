@@ -89,7 +89,10 @@ impl<'a> Inputs<'a> {
     /// Returns the files that an output must not overwrite.
     pub(crate) fn sources(&self) -> Sources {
         let mut sources = self.readers[0].sources();
-        sources.files.extend(self.readers[1..].iter().flat_map(|reader| reader.sources().files));
+        for other in self.readers[1..].iter().map(Reader::sources) {
+            sources.files.extend(other.files);
+            sources.other_models.extend(other.model);
+        }
         sources
     }
 

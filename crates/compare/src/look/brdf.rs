@@ -4,11 +4,11 @@
 
 use glam::{Vec3, Vec3A, Vec4, Vec4Swizzles};
 use gltfpack_document::AlphaMode;
+use gltfpack_document::lerp;
 
 use super::material::{Input, Texels, ViewerMaterial};
 use super::point::Frame;
 use super::{display, environment};
-use gltfpack_document::lerp;
 
 /// Viewers clamp roughness to about this, since their environment maps have a finite resolution.
 const MIN_ROUGHNESS: f32 = 0.05;

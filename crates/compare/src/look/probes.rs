@@ -1,6 +1,7 @@
 //! Points of the surface that keep all that their shading depends on, so that one texture can be swapped cheaply.
 
 use glam::{DMat3, DVec3, Vec2, Vec3, Vec3A, Vec4};
+use gltfpack_document::lerp;
 use rayon::prelude::*;
 
 use super::distortion::Weights;
@@ -9,7 +10,6 @@ use super::point::{Frame, Lookup, Point};
 use super::{brdf, display};
 use crate::instance::{Instance, area_normal};
 use crate::primitive::Topology;
-use gltfpack_document::lerp;
 
 /// About this many probes are spread over the surface by area.
 const SURFACE_PROBES: f64 = 24_000.0;

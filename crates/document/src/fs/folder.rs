@@ -24,7 +24,6 @@ pub struct Folder {
     /// This folder contains all files of the model, so that the first error can suggest a `--root` that allows them
     /// all.
     needed_root: OnceLock<PathBuf>,
-
     /// The key is the canonical path, so that a file is loaded once even if several paths lead to it.
     opened: Mutex<HashMap<PathBuf, WeakSource>>,
 }
@@ -70,7 +69,6 @@ impl Folder {
             path: path.to_owned(),
             boundary: Boundary { folder, root: None, symlink_target: None, other_inputs: None },
             needed_root: OnceLock::new(),
-
             opened: Mutex::default(),
         }
     }

@@ -8,7 +8,6 @@ use super::packing::Search;
 use super::parts::Parts;
 use super::views::PlannedView;
 use super::{Compression, Meshopt, SizeTarget};
-
 use crate::schema::Codec;
 use crate::{Bytes, Filter};
 

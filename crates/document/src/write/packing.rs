@@ -15,7 +15,6 @@ pub(super) struct Search {
     savings: &'static [f32],
     /// These apply to version 1. Byte deltas are longer than 16-bit deltas, but sometimes compress better.
     efforts: &'static [Effort],
-
     brotli_size: fn(&[u8]) -> u64,
     /// This is the cost of a byte before brotli, relative to a byte after it.
     raw_weight: f64,
@@ -28,7 +27,6 @@ impl Search {
     pub(super) const LONG_VIEW: Self = Self {
         savings: LEAST_SAVINGS.split_at(3).0,
         efforts: &[Effort::Best],
-
         brotli_size: quick_brotli_size,
         raw_weight: 0.2,
         sample: 1 << 13,
@@ -44,7 +42,6 @@ impl Search {
     pub(super) const THOROUGH: Self = Self {
         savings: &LEAST_SAVINGS,
         efforts: &[Effort::Best, Effort::Fast],
-
         brotli_size: quick_brotli_size,
         raw_weight: 0.01,
         sample: 1 << 17,

@@ -84,3 +84,10 @@ pub(crate) fn is_invisible(material: &Material) -> bool {
 pub(crate) fn material_index(material: Option<Id<Material>>) -> usize {
     material.map_or(0, |id| id.index() + 1)
 }
+
+/// Returns whether nothing behind a surface with this material shows through it.
+pub(crate) fn is_opaque(material: &Material) -> bool {
+    let transmits =
+        material.meta.extensions.keys().any(|name| name.contains("transmission") || name.contains("transparency"));
+    material.alpha_mode() == AlphaMode::Opaque && !transmits
+}

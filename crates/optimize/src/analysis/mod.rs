@@ -26,7 +26,7 @@ pub use efficiency::Efficiency;
 pub(crate) use images::{describe_image, image_error, image_name};
 pub(crate) use instances::{MAX_MAGNIFICATION, MeshInstances};
 pub(crate) use material_sampler::{SampledInput, SampledMaterial, SampledMaterials, SampledTexture, filtered};
-pub(crate) use materials::{MaterialInputs, Workflow, emission_class, is_invisible, material_index};
+pub(crate) use materials::{MaterialInputs, Workflow, emission_class, is_invisible, is_opaque, material_index};
 pub(crate) use occluders::{Occluders, RigidBody, hemisphere, triangle_points};
 pub(crate) use posed::posed_bounds;
 pub(crate) use primitives::{as_list, corners_per_element, has_lines_or_points, placing_streams, target_names, unroll};

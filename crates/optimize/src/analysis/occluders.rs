@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use glam::{DMat4, Vec2, Vec3};
 use gltfpack_core::raycast::{Bvh, Ray};
-use gltfpack_document::{AlphaMode, Document, Geometry, Hierarchy, Id, Material, Mesh, Mode, Node, Primitive};
+use gltfpack_document::{Document, Geometry, Hierarchy, Id, Mesh, Mode, Node, Primitive};
 
 use super::{existing_levels, for_each_copy, moving_nodes};
 use crate::support::group_by;
@@ -96,7 +96,7 @@ impl Occluders {
         let mut is_double_sided = Vec::new();
         for (geometry, primitive, matrix) in primitives {
             let materials = Vec::from_iter(primitive.materials().into_iter().map(|id| &document.materials[id]));
-            let hides = geometry.mode == Mode::Triangles && materials.iter().all(|material| is_opaque(material));
+            let hides = geometry.mode == Mode::Triangles && materials.iter().all(|material| super::is_opaque(material));
             let Some(stream) = geometry.positions().filter(|_| hides) else { continue };
             let first = positions.len() as u32;
             let order = if matrix.determinant() < 0.0 { [0, 2, 1] } else { [0, 1, 2] };
@@ -121,12 +121,6 @@ impl Occluders {
         let ray = Ray::new(point + normal * (OFFSET * self.size), direction, distance);
         self.bvh.first_hit(&ray, |_| true).map(|hit| hit.distance)
     }
-}
-
-fn is_opaque(material: &Material) -> bool {
-    let transmits =
-        material.meta.extensions.keys().any(|name| name.contains("transmission") || name.contains("transparency"));
-    material.alpha_mode() == AlphaMode::Opaque && !transmits
 }
 
 /// Iterates over evenly spread points of the unit square, by the R2 sequence of Roberts (2018).

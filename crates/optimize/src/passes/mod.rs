@@ -192,7 +192,7 @@ pub(crate) fn clean_up(
     progress.update("animation", 0.15);
     animation::optimize(document, options, 1.0, report);
     progress.update("flattening", 0.2);
-    scene::merge_congruent_meshes(document, options);
+    scene::merge_congruent_meshes(document, options, report);
     scene::restructure(document, options)?;
     scene::prune(document);
 

@@ -35,7 +35,8 @@ pub(crate) fn commit(
     output.warn_of_broken_links(paths.main());
     let Output { report, models, .. } = output;
     let commit = Commit::new(paths, &models, sources);
-    if !commit.is_in_place && paths.main().canonicalize().is_ok_and(|main| sources.files.contains(&main)) {
+    let is_dependency = |path: PathBuf| sources.files.contains(&path) && !sources.other_models.contains(&path);
+    if !commit.is_in_place && paths.main().canonicalize().is_ok_and(is_dependency) {
         return Err(
             Error::options("the output would replace a file that its source needs").in_file(paths.main().display())
         );

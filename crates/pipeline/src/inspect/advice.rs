@@ -21,10 +21,10 @@ const MIN_DRAW_CALLS: u64 = 16;
 const MIN_TRIANGLES: u64 = 20_000;
 /// Merging copies into more triangles would take long, and give a file that nobody wants.
 const MAX_MERGED_TRIANGLES: u64 = 2_000_000;
-/// A model that stores more vertices gets estimates of its size.
+/// No flag for size is tried on a model that stores more vertices.
 const MAX_TRIED_VERTICES: usize = 30_000;
-/// On public models, `-cc` saves about the first ratio of the vertices and indices, and `-si 0.5` the second.
-const GEOMETRY_SAVINGS: [f64; 2] = [0.07, 0.4];
+/// On public models, `-si 0.5` saves about this ratio of the vertices and indices.
+const SIMPLIFIED_SAVING: f64 = 0.4;
 const LARGE_SIDE: u32 = 2048;
 
 /// What a run with some flags would save, against the model as it is.
@@ -90,22 +90,19 @@ pub(super) fn for_model(model: &Model, context: &Context, inspection: &Inspectio
     let triangles = default.output.triangles;
     let has_many_calls = default.output.draw_calls >= MIN_DRAW_CALLS;
     let can_merge = has_many_calls && triangles <= MAX_MERGED_TRIANGLES;
-    let geometry = default.sizes.stored(Content::Vertex) + default.sizes.stored(Content::Index);
+    let is_small = default.output.vertices <= MAX_TRIED_VERTICES;
+    let may_simplify = triangles >= MIN_TRIANGLES;
     type Trial = (bool, &'static str, fn(&mut Options));
     let for_size: [Trial; 2] = [
-        (true, "-cc", |to| to.compression.level = Level::High),
-        (triangles >= MIN_TRIANGLES, "-si 0.5", |to| to.simplify.target = Some(Target::Ratio(0.5))),
+        (is_small, "-cc", |to| to.compression.level = Level::High),
+        (is_small && may_simplify, "-si 0.5", |to| to.simplify.target = Some(Target::Ratio(0.5))),
     ];
-    let sizes = for_size.into_iter().zip(GEOMETRY_SAVINGS).filter(|(trial, _)| trial.0).filter_map(
-        |((_, flags, change), saving)| {
-            let is_estimate = default.output.vertices > MAX_TRIED_VERTICES;
-            let size = match is_estimate {
-                true => default.output_size - (geometry as f64 * saving) as u64,
-                false => trial_run(model, context, change).ok()?.output_size,
-            };
-            Some((flags, Measure::Size, size, is_estimate))
-        },
-    );
+    let tried_sizes = for_size.into_iter().filter(|trial| trial.0).filter_map(|(_, flags, change)| {
+        Some((flags, Measure::Size, trial_run(model, context, change).ok()?.output_size, false))
+    });
+    let geometry = default.sizes.stored(Content::Vertex) + default.sizes.stored(Content::Index);
+    let simplified = default.output_size - (geometry as f64 * SIMPLIFIED_SAVING) as u64;
+    let sizes = tried_sizes.chain((!is_small && may_simplify).then_some(("-si 0.5", Measure::Size, simplified, true)));
     // Without copies, a run leaves one node for each mesh.
     let has_copies = default.output.nodes > default.output.meshes;
     let for_draw_calls: [Trial; 3] = [

@@ -310,3 +310,13 @@ fn equal_meshes_with_several_primitives_are_not_merged_if_one_morphs() {
     assert_eq!(list(&output["nodes"]).iter().filter(|node| node.get("mesh") == Some(morphed)).count(), 1);
     assert_eq!(list(&output["meshes"]).len(), 3);
 }
+
+#[test]
+fn resampling_keeps_a_part_that_shows_only_briefly() {
+    let times = Vec::from_iter((0..=120).map(|key| key as f32 / 120.0));
+    let scales = Vec::from_iter((0..=120).map(|key| [f32::from((52..56).contains(&key)); 3]));
+    let input = with(single(square()), json!({ "animations": [clip(&[(0, "scale", &times, floats(&scales))])] }));
+    let (output, _) = run(&input, |options| options.animation.keys = Keys::PerSecond(10));
+    let scales = output.values(&output["animations"][0]["samplers"][0]["output"]);
+    assert!(scales.contains(&vec![1.0; 3]));
+}

@@ -43,6 +43,12 @@ fn a_textured_surface_keeps_the_default_grid() {
 }
 
 #[test]
+fn a_tile_keeps_the_default_grid() {
+    let tile = surface(48, |uv| uv.extend(0.4 * (uv.x * 2.0 + uv.y).sin() + 0.001 * (uv.x * uv.y * 999.0).sin()));
+    assert_eq!(steps_across(&smallest(&single(tile), |_| {})), 16_383);
+}
+
+#[test]
 fn primitives_that_meet_stay_closed_on_a_coarser_grid() {
     let half = |side: usize| painted(surface(32, |uv| slope(Vec2::new((uv.x + side as f32) / 2.0, uv.y))), side);
     let input = json!({ "nodes": [{ "mesh": 0 }], "meshes": [{ "primitives": [half(0), half(1)] }], "materials": [red(0.2), red(0.8)] });

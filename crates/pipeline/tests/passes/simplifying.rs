@@ -628,6 +628,16 @@ fn primitives_that_lie_on_each_other_reach_the_ratio() {
         let [a, b, c] = [0, 1, 2].map(|corner| face.corners[corner].position);
         (b - a).cross(c - a).z / 2.0
     };
-    let covered: f64 = output.draw(Pose::Rest).iter().map(area).sum();
-    assert!((covered - 1.75).abs() < 0.01, "{covered}");
+    let drawn = |model: &Model| model.draw(Pose::Rest).iter().map(area).sum::<f64>();
+    assert!((drawn(&output) - 1.75).abs() < 0.01, "{}", drawn(&output));
+
+    // The back of a double-sided strip shows under the others, and so does anything under glass.
+    for change in [
+        json!({ "doubleSided": true }),
+        json!({ "extensions": { "KHR_materials_transmission": { "transmissionFactor": 1 } } }),
+    ] {
+        let mut input = input.clone();
+        input["materials"][1] = with(red(0.4), change);
+        assert!((drawn(&run(&input, ratio(0.5)).0) - 4.0).abs() < 0.01);
+    }
 }

@@ -146,7 +146,7 @@ fn plan(sampler: &AnimationSampler, target: &Target, (start, end): (f32, f32), o
             let keeps_motion = |times: &Vec<f32>| {
                 keyframes
                     .distance_within(&keyframes.resampled(times.clone()), amplitude * MAX_RESAMPLING_ERROR)
-                    .is_some()
+                    .is_some_and(f64::is_finite)
             };
             match key_times::uniform_times(start, end, f64::from(rate).recip()).filter(keeps_motion) {
                 Some(times) => (only(Selection::Times(times), tolerance), Outcome::Animated),

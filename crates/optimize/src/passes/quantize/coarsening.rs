@@ -1,8 +1,8 @@
 //! Finds a coarser grid that keeps a smooth surface as near to its source as the default grid does.
 //!
 //! A vertex that slides along such a surface hardly changes it. So it may take the corner of its grid cell that is nearest
-//! to the planes of its triangles, and not the nearest one. A texture would slide with it, and so would a border or a
-//! crease. Those gain nothing, so the distance is measured for each step.
+//! to the planes of its triangles, and not the nearest one. A texture would slide with it, so the surface must have none.
+//! Vertices on borders and creases cannot slide, so only measuring tells how coarse the grid may be.
 
 use foldhash::{HashMap, HashSet};
 use glam::{DVec3, Mat3, Vec3};
@@ -20,8 +20,8 @@ pub(super) const FACTORS: [f64; 7] = [3.0, 2.6, 2.25, 1.95, 1.7, 1.5, 1.3];
 const SLIDING_WEIGHT: f32 = 0.03;
 /// A smaller saving is not worth moving any vertex further.
 const MIN_SAVED_BYTES: u64 = 48;
-/// A length that exceeds a whole number of steps by less than this counts as whole.
-const ROUNDING_STEPS: f64 = 1e-3;
+/// A surface is taken for a tile if more points of its borders than this lie on one side of its bounding box.
+const MAX_POINTS_ON_SIDE: usize = 8;
 
 /// The distinct positions of the meshes on one grid, with their triangles.
 pub(super) struct Surface {
@@ -41,15 +41,9 @@ struct Face {
     scale: f64,
 }
 
-#[derive(Clone, Copy)]
-pub(super) struct Lattice {
-    pub(super) origin: DVec3,
-    pub(super) step: f64,
-}
-
-/// The points of a surface on a lattice.
+/// The points of a surface on a grid.
 struct Rounded {
-    lattice: Lattice,
+    step: f64,
     /// This is the way from each point to its corner, in steps.
     displacements: Vec<Vec3>,
 }
@@ -58,25 +52,9 @@ struct Rounded {
 #[derive(Default)]
 pub(super) struct Moves(HashMap<PositionKey, [f32; 3]>);
 
-impl Lattice {
-    /// Returns a lattice with a step of at most `max_step`.
-    fn around(bounds: &Bounds, max_step: f64) -> Self {
-        // A whole number of steps keeps both ends of the longest side exact, which tiles rely on.
-        let step = bounds.extent() / (bounds.extent() / max_step).ceil();
-        // Most models are symmetric in X. On a lattice that is too, both halves get the same bytes in Y and Z.
-        let width = bounds.max.x - bounds.min.x;
-        let margin = ((width / step - ROUNDING_STEPS).ceil() * step - width) / 2.0;
-        Self { origin: bounds.min - DVec3::X * margin.max(0.0), step }
-    }
-
-    fn in_steps(self, point: &[f32; 3]) -> DVec3 {
-        (Vec3::from(*point).as_dvec3() - self.origin) / self.step
-    }
-}
-
 impl Surface {
     /// Takes each geometry with its scale in world space. Returns `None` unless all are triangles without UVs and
-    /// morph targets.
+    /// morph targets, or if they are a tile. Its neighbours in other files would get other steps.
     pub(super) fn new(geometries: &[(&Geometry, f64)], bounds: Bounds) -> Option<Self> {
         let mut seen = HashSet::default();
         let (mut positions, mut indices, mut scales) = (Vec::new(), Vec::new(), Vec::new());
@@ -96,6 +74,14 @@ impl Surface {
         let points = welded.apply_to_vertices(&positions);
         let triangles = indices.as_chunks().0;
 
+        let borders =
+            points.iter().zip(border_vertices(triangles, points.len())).filter(|(_, is_on_border)| *is_on_border);
+        let on_side = |corner: DVec3, axis: usize| {
+            borders.clone().filter(|(point, _)| f64::from(point[axis]) == corner[axis]).count()
+        };
+        if (0..3).any(|axis| on_side(bounds.min, axis).max(on_side(bounds.max, axis)) > MAX_POINTS_ON_SIDE) {
+            return None;
+        }
         let mut quadrics = vec![Mat3::ZERO; points.len()];
         let mut faces = Vec::new();
         for (&corners, scale) in triangles.iter().zip(scales) {
@@ -117,27 +103,34 @@ impl Surface {
         Some(Self { bounds, points, quadrics, faces })
     }
 
-    /// Returns the coarsest lattice with up to `max_step` that is as accurate as `default_step`, if it saves bytes. It may
-    /// not where parts repeat, since the nearest corners keep the repeats along each axis.
-    pub(super) fn coarser_lattice(&self, default_step: f64, max_step: f64) -> Option<(Lattice, Moves)> {
-        let default = self.to_nearest(Lattice { origin: self.bounds.min, step: default_step });
+    /// Returns the coarsest step up to `max_step` that is as accurate as `default_step`, if it saves bytes. It may not
+    /// where parts repeat, since the nearest corners keep the repeats along each axis.
+    pub(super) fn coarser_step(&self, default_step: f64, max_step: f64) -> Option<(f64, Moves)> {
+        let default = self.to_nearest(default_step);
         let allowed = self.errors(&default);
         let is_accurate =
             |rounded: &Rounded| self.errors(rounded).iter().zip(allowed).all(|(&own, limit)| own <= limit);
-        let lattices = FACTORS.into_par_iter().map(|factor| Lattice::around(&self.bounds, factor * default_step));
-        let rounded = lattices.filter(|it| it.step <= max_step).map(|it| self.to_planes(it)).find_first(is_accurate)?;
+        // A whole number of steps keeps both ends of the longest side exact.
+        let extent = self.bounds.extent();
+        let steps = FACTORS.into_par_iter().map(|factor| extent / (extent / (factor * default_step)).ceil());
+        let rounded =
+            steps.filter(|&step| step <= max_step).map(|step| self.to_planes(step)).find_first(is_accurate)?;
         let (size, default_size) = rayon::join(|| self.compressed_size(&rounded), || self.compressed_size(&default));
-        (size + MIN_SAVED_BYTES <= default_size).then(|| (rounded.lattice, self.moves(&rounded)))
+        (size + MIN_SAVED_BYTES <= default_size).then(|| (rounded.step, self.moves(&rounded)))
     }
 
-    fn to_nearest(&self, lattice: Lattice) -> Rounded {
+    fn in_steps(&self, point: &[f32; 3], step: f64) -> DVec3 {
+        (Vec3::from(*point).as_dvec3() - self.bounds.min) / step
+    }
+
+    fn to_nearest(&self, step: f64) -> Rounded {
         let of_steps = |steps: DVec3| ((steps + 0.5).as_ivec3().as_dvec3() - steps).as_vec3();
-        Rounded { lattice, displacements: self.points.iter().map(|point| of_steps(lattice.in_steps(point))).collect() }
+        Rounded { step, displacements: self.points.iter().map(|point| of_steps(self.in_steps(point, step))).collect() }
     }
 
-    fn to_planes(&self, lattice: Lattice) -> Rounded {
+    fn to_planes(&self, step: f64) -> Rounded {
         let of_point = |(point, quadric): (&[f32; 3], &Mat3)| {
-            let steps = lattice.in_steps(point);
+            let steps = self.in_steps(point, step);
             let below = (steps.as_ivec3().as_dvec3() - steps).as_vec3();
             let corner = |bits: u32| below + glam::uvec3(bits & 1, bits >> 1 & 1, bits >> 2).as_vec3();
             // Costs are not negative, so their bits are in the same order, and leave room for the corner.
@@ -147,33 +140,33 @@ impl Surface {
             };
             corner((0..8).map(rated).fold(u32::MAX, u32::min) & 7)
         };
-        Rounded { lattice, displacements: self.points.iter().zip(&self.quadrics).map(of_point).collect() }
+        Rounded { step, displacements: self.points.iter().zip(&self.quadrics).map(of_point).collect() }
     }
 
     /// Sums the mean squared distance of each triangle from its source, with and without the weight of its area. The
     /// second sum keeps large smooth faces from hiding the error of small details.
-    fn errors(&self, Rounded { lattice, displacements }: &Rounded) -> [f64; 2] {
+    fn errors(&self, &Rounded { step, ref displacements }: &Rounded) -> [f64; 2] {
         self.faces.iter().fold([0.0; 2], |[by_area, by_count], face| {
             let heights = Vec3::from(face.points.map(|point| face.normal.dot(displacements[point as usize])));
             let mean = (heights.length_squared() + heights.element_sum().powi(2)) / 12.0;
-            let squared = f64::from(mean) * (lattice.step * face.scale).powi(2);
+            let squared = f64::from(mean) * (step * face.scale).powi(2);
             [by_area + squared * face.area, by_count + squared]
         })
     }
 
-    fn compressed_size(&self, Rounded { lattice, displacements }: &Rounded) -> u64 {
+    fn compressed_size(&self, &Rounded { step, ref displacements }: &Rounded) -> u64 {
         let quantized = |(point, by): (&[f32; 3], &Vec3)| {
-            (lattice.in_steps(point) + by.as_dvec3() + 0.5).extend(0.0).to_array().map(|steps| steps as u16)
+            (self.in_steps(point, step) + by.as_dvec3() + 0.5).extend(0.0).to_array().map(|steps| steps as u16)
         };
         let positions = Vec::from_iter(self.points.iter().zip(displacements).map(quantized));
         let bytes = bytemuck::cast_slice(&positions);
         rough_brotli_size(&vertex::encode_loosely(bytes, 8, Version::V0, Effort::Best, DEFAULT_LEAST_SAVING))
     }
 
-    fn moves(&self, Rounded { lattice, displacements }: &Rounded) -> Moves {
+    fn moves(&self, &Rounded { step, ref displacements }: &Rounded) -> Moves {
         let moved = self.points.iter().zip(displacements).filter(|(_, by)| by.abs().max_element() > 0.5);
         let entry = |(&point, by): (&[f32; 3], &Vec3)| {
-            (position_key(point), (Vec3::from(point).as_dvec3() + by.as_dvec3() * lattice.step).as_vec3().into())
+            (position_key(point), (Vec3::from(point).as_dvec3() + by.as_dvec3() * step).as_vec3().into())
         };
         Moves(moved.map(entry).collect())
     }

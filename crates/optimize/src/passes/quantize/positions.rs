@@ -176,14 +176,16 @@ impl PositionPlan {
         }
         let mut layers = layers::find(document, &components, &mesh_bounds, &plan.roundings(), |_| {});
         let max_step = details.into_iter().fold(coarsest, f64::min) / COARSENING_MARGIN;
-        if may_coarsen && let Some((grid, mut moves)) = plan.coarsened(document, &scene_sizes, max_step) {
+        if may_coarsen
+            && layers.is_empty()
+            && let Some((grid, mut moves)) = plan.coarsened(document, &scene_sizes, max_step)
+        {
             let roundings = Vec::from_iter(plan.by_mesh.iter().map(|index| index.map(|_| grid.rounding())));
             // The gaps between layers are tested for rounding to the nearest point.
             let cancel = |corners: [[f32; 3]; 3]| corners.into_iter().for_each(|corner| moves.cancel(corner));
-            let coarse_layers = layers::find(document, &components, &mesh_bounds, &roundings, cancel);
             // Refined positions are floats, which take more bytes than the coarser grid saves.
-            if coarse_layers.is_empty() || !layers.is_empty() {
-                (plan.grids[0], plan.moves, layers) = (grid, moves, coarse_layers);
+            if layers::find(document, &components, &mesh_bounds, &roundings, cancel).is_empty() {
+                (plan.grids[0], plan.moves) = (grid, moves);
             }
         }
         layers.retain(|layer| override_bits[layer.mesh.index()].is_none());
@@ -203,9 +205,8 @@ impl PositionPlan {
             mesh.primitives.iter().map(move |primitive| (&primitive.geometry, bounds.extent() / scene_size))
         }));
         let surface = (step == precision).then(|| coarsening::Surface::new(&geometries, bounds))??;
-        let (lattice, moves) = surface.coarser_lattice(step, max_step)?;
-        let bounds = Bounds { min: lattice.origin, ..bounds };
-        Some((Grid::Integer { bounds, step: lattice.step, precision: lattice.step }, moves))
+        let (step, moves) = surface.coarser_step(step, max_step)?;
+        Some((Grid::Integer { bounds, step, precision: step }, moves))
     }
 
     fn roundings(&self) -> Vec<Option<Rounding>> {

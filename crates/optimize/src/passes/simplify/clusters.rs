@@ -7,9 +7,7 @@ use gltfpack_document::{Document, Geometry, Mesh};
 use rayon::prelude::*;
 
 use super::merged_mesh::{Locks, MergedMesh};
-use crate::analysis;
-use crate::analysis::MeshInstances;
-use crate::analysis::shared_borders;
+use crate::analysis::{self, MeshInstances, shared_borders};
 use crate::support::{PositionKey, position_key};
 
 /// All levels share one set of attribute weights, which is computed for this ratio of the triangles.

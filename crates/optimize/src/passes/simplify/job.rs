@@ -30,8 +30,8 @@ pub(super) struct Job {
     /// This is the longest side of the mesh's bounding box, in world units.
     pub(super) size: f64,
     pub(super) is_blended: bool,
-    /// No material of any primitive lets another surface show through.
-    pub(super) is_opaque: bool,
+    /// All materials are opaque and have the same sides, so a triangle hides any other with the same corners.
+    pub(super) hides_covered: bool,
     /// Maps will be baked for the result.
     pub(super) is_baked: bool,
     /// The vertices of each level are fitted to the source.
@@ -76,7 +76,7 @@ impl Job {
             .collect();
         let mut geometries: Vec<Geometry> =
             primitives.iter().map(|&primitive_index| std::mem::take(&mut self.geometries[primitive_index])).collect();
-        if self.is_opaque && !self.keeps_primitives {
+        if self.hides_covered && !self.keeps_primitives {
             overlaps::drop_covered(&mut geometries);
         }
         geometries.par_iter_mut().for_each(|geometry| weld::clean_up(geometry, self.is_blended));

@@ -2,13 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use gltfpack_document::{AlphaMode, Document, Geometry, Id, Mesh, Pin, Primitive};
+use gltfpack_document::{Document, Geometry, Id, Mesh, Pin, Primitive};
 
 use super::attachments::{self, LodAttachment};
 use super::job::Job;
 use super::merged_mesh::Locks;
-
-use crate::analysis::{MeshInstances, shared_borders};
+use crate::analysis::{self, MeshInstances, shared_borders};
 use crate::passes::mesh::{MeshOverride, MeshOverrides};
 use crate::passes::{pins, splats};
 use crate::support::{group_by, identity};
@@ -52,6 +51,15 @@ pub(super) fn take_jobs(
             let mut members = meshes.iter().map(|&id| &document.meshes[id]);
             members.any(|mesh| mesh.primitives.iter().any(|primitive| test(mesh, primitive)))
         };
+        let materials =
+            |primitive: &Primitive| Vec::from_iter(primitive.materials().into_iter().map(|id| &document.materials[id]));
+        let has_sidedness = |is_double_sided: bool| {
+            any(&|_, primitive| match &materials(primitive)[..] {
+                [] => !is_double_sided,
+                some => some.iter().any(|material| material.is_double_sided() == is_double_sided),
+            })
+        };
+        let has_one_sidedness = has_sidedness(true) != has_sidedness(false);
         let scale = indices.clone().map(|mesh| instances.scales[mesh]).fold(0.0, f64::max);
         let joints: BTreeSet<u16> =
             indices.clone().flat_map(|mesh| &instances.magnifying_joints[mesh]).copied().collect();
@@ -64,9 +72,8 @@ pub(super) fn take_jobs(
             scale,
             size: instances.bounds[first.index()].extent() * scale,
             is_blended: any(&|_, primitive| primitive.is_blended(&document.materials)),
-            is_opaque: !any(&|_, primitive| {
-                primitive.materials().into_iter().any(|id| document.materials[id].alpha_mode() != AlphaMode::Opaque)
-            }),
+            hides_covered: !any(&|_, primitive| !materials(primitive).into_iter().all(analysis::is_opaque))
+                && has_one_sidedness,
             is_fitted: false,
             is_baked: options.bake.maps,
             keeps_primitives: any(&|mesh, primitive| {

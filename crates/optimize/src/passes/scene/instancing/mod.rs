@@ -15,12 +15,7 @@ use framing::Batch;
 
 /// Returns the instanced nodes. The meshes that become instances are removed from their nodes and from `placements`.
 pub(super) fn batch(document: &mut Document, placements: &mut Vec<Placement>) -> Vec<NewNode> {
-    // Viewers depth-sort blended nodes but not instances, and they disagree on whether an instance scales the thickness
-    // of a volume. three.js cannot instance lines or points.
-    let prevents_instancing =
-        |primitive: &Primitive| primitive.meta.pinned(Pin::MESH_SPACE) || primitive.is_blended(&document.materials);
-    let can_instance = |mesh: &Mesh| !mesh.primitives.iter().any(prevents_instancing) && !has_lines_or_points(mesh);
-    let is_instanceable: Vec<bool> = document.meshes.iter().map(can_instance).collect();
+    let is_instanceable: Vec<bool> = document.meshes.iter().map(|mesh| can_instance(document, mesh)).collect();
     let candidates = placements.iter().filter(|placement| {
         placement.rigid_group != RigidGroup::Node(placement.node)
             && placement.skin.is_none()
@@ -38,6 +33,14 @@ pub(super) fn batch(document: &mut Document, placements: &mut Vec<Placement>) ->
     document.required.extend((!new_nodes.is_empty()).then(|| INSTANCING.to_owned()));
     placements.retain(|placement| document.nodes[placement.node].mesh.is_some());
     new_nodes
+}
+
+/// Viewers depth-sort blended nodes but not instances, and they disagree on whether an instance scales the thickness of a
+/// volume. three.js cannot instance lines or points.
+pub(super) fn can_instance(document: &Document, mesh: &Mesh) -> bool {
+    let prevents_instancing =
+        |primitive: &Primitive| primitive.meta.pinned(Pin::MESH_SPACE) || primitive.is_blended(&document.materials);
+    !mesh.primitives.iter().any(prevents_instancing) && !has_lines_or_points(mesh)
 }
 
 fn is_mirrored(placement: &Placement) -> bool {
