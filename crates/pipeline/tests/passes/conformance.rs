@@ -277,6 +277,14 @@ fn tangents_that_a_material_requires_are_generated() {
 }
 
 #[test]
+fn a_clearcoat_without_a_tangent_space_gets_a_flat_normal_texture_and_no_tangents() {
+    let material = json!({ "extensions": { "KHR_materials_clearcoat": { "clearcoatFactor": 1, "clearcoatNormalTexture": { "index": 0 } } } });
+    let output = repaired(&gallery(&[material], &[image_of(&pictures::photo(8, 8))]), "tangents-missing");
+    assert_eq!(output["materials"][0]["normalTexture"], json!({ "index": 0, "scale": 0 }));
+    assert_eq!(output.primitives()[0]["attributes"].get("TANGENT"), None);
+}
+
+#[test]
 fn instance_attributes_get_valid_component_types() {
     let instancing =
         json!({ "EXT_mesh_gpu_instancing": { "attributes": { "TRANSLATION": accessor(&[[1i16, 2, 3]]) } } });
