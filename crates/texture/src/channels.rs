@@ -20,18 +20,26 @@ impl ChannelStatistics {
     /// Measures the texels that `importance` calls sampled, and the neighbours that bilinear filtering mixes with them.
     pub fn of(pixels: &Pixels, importance: &Importance) -> Self {
         let mask = importance.sampled(pixels.size()).dilated();
-        let mut min = [u8::MAX; 4];
-        let mut max = [0; 4];
-        let mut sums = [0u64; 4];
+        // Each column has its own figures, so that the loop over a row has no dependency and no branch.
+        let width = pixels.size()[0] as usize;
+        let mut lowest = vec![u8::MAX; 4 * width];
+        let mut highest = vec![0; 4 * width];
+        let mut sums = vec![0u32; 4 * width];
+        let mut selection = vec![[0; 4]; width];
         for y in 0..pixels.size()[1] as usize {
-            let mut of_row = [0u32; 4];
-            for (texel, _) in pixels.row(y).iter().zip(mask.row(y)).filter(|(_, is_sampled)| **is_sampled) {
-                min = from_fn(|channel| min[channel].min(texel[channel]));
-                max = from_fn(|channel| max[channel].max(texel[channel]));
-                of_row = from_fn(|channel| of_row[channel] + u32::from(texel[channel]));
+            for (bits, &is_sampled) in selection.iter_mut().zip(mask.row(y)) {
+                *bits = u32::from(is_sampled).wrapping_neg().to_ne_bytes();
             }
-            sums = from_fn(|channel| sums[channel] + u64::from(of_row[channel]));
+            let values = pixels.row(y).as_flattened().iter().zip(selection.as_flattened());
+            for ((value, bits), ((low, high), sum)) in values.zip(lowest.iter_mut().zip(&mut highest).zip(&mut sums)) {
+                *low = (value | !bits).min(*low);
+                *high = (value & bits).max(*high);
+                *sum += u32::from(value & bits);
+            }
         }
+        let min = from_fn(|channel| lowest[channel..].iter().step_by(4).copied().fold(u8::MAX, u8::min));
+        let max = from_fn(|channel| highest[channel..].iter().step_by(4).copied().fold(0, u8::max));
+        let sums: [u64; 4] = from_fn(|channel| sums[channel..].iter().step_by(4).copied().map(u64::from).sum());
         let count = mask.flags().iter().filter(|&&is_sampled| is_sampled).count();
         Self { min, max, mean: sums.map(|sum| (sum as f64 / count as f64) as f32) }
     }

@@ -8,6 +8,8 @@ use crate::{Codec, Importance, Pixels, Usage, mips};
 const MIN_SIDE: u32 = 64;
 /// Errors are measured in blocks with this many texels per side.
 const BLOCK_SIDE: usize = 8;
+/// This many rows of blocks are halved before the whole image is.
+const PROBED_ROWS: usize = 6;
 /// A codec leaves a mean squared error of about 0.7 lambda in an image that is full of detail. Halving may add this
 /// many times lambda to the whole image, and the second figure to its worst block, so that a small label stays sharp.
 const MAX_MEAN_ERROR: f32 = 0.3;
@@ -26,18 +28,25 @@ pub(crate) fn halved_without_loss(
     if !can_halve || usage.is_pixelated || codec.is_lossless() {
         return None;
     }
-    let half = mips::resized(pixels, pixels.size().map(|side| side / 2), usage);
+    let halved = |pixels: &Pixels| mips::resized(pixels, pixels.size().map(|side| side / 2), usage);
     let weights = importance.of_blocks(pixels.size(), BLOCK_SIDE as u32);
-    let columns = (pixels.size()[0] as usize).div_ceil(BLOCK_SIDE);
-    let error_of_row = |(row, weights): (usize, &[f32])| {
+    let rows = Vec::from_iter(weights.chunks((pixels.size()[0] as usize).div_ceil(BLOCK_SIDE)));
+    let error_of_row = |pixels: &Pixels, half: &Pixels, row: usize, weights: &[f32]| {
         let mut sum = 0.0;
         for (column, &weight) in weights.iter().enumerate().filter(|(_, weight)| **weight > 0.0) {
-            let error = weight * block_error(pixels, &half, [column, row], importance.channels());
+            let error = weight * block_error(pixels, half, [column, row], importance.channels());
             sum += Some(error).filter(|&error| error <= MAX_BLOCK_ERROR * lambda)?;
         }
         Some(sum)
     };
-    let errors: Vec<f32> = weights.par_chunks(columns).enumerate().map(error_of_row).collect::<Option<_>>()?;
+    // Most images have detail in many places, so a few rows of blocks tell that. The filter also reads the rows beside them.
+    for row in (1..=PROBED_ROWS).map(|probe| probe * (rows.len() - 1) / (PROBED_ROWS + 1)) {
+        let strip = pixels.rows((row - 1) * BLOCK_SIDE..(row + 2) * BLOCK_SIDE);
+        error_of_row(&strip, &halved(&strip), 1, rows[row])?;
+    }
+    let half = halved(pixels);
+    let errors = rows.par_iter().enumerate().map(|(row, weights)| error_of_row(pixels, &half, row, weights));
+    let errors: Vec<f32> = errors.collect::<Option<_>>()?;
     (errors.iter().sum::<f32>() <= MAX_MEAN_ERROR * lambda * weights.iter().sum::<f32>()).then_some(half)
 }
 

@@ -9,6 +9,7 @@ use std::array::from_fn;
 use rayon::prelude::*;
 
 use crate::mask::Mask;
+use crate::pixels::mean_of_four;
 use crate::{Importance, Pixels, Usage};
 
 /// A mip level keeps a gutter if at least this ratio of the error is seen through it.
@@ -67,8 +68,8 @@ fn fill_level(pixels: &mut Pixels, sampled: Mask, gutters: usize, interpolation:
         return;
     }
     let (mut coarser, known) = match gutters {
-        0 | 1 => (halved(pixels, |x, y| kept.row(y)[x]), kept.halved()),
-        _ => (halved(pixels, |_, _| true), sampled.halved()),
+        0 | 1 => (halved(pixels, Some(&kept)), kept.halved()),
+        _ => (halved(pixels, None), sampled.halved()),
     };
     fill_level(&mut coarser, known, gutters.saturating_sub(1), interpolation);
 
@@ -83,26 +84,34 @@ fn fill_level(pixels: &mut Pixels, sampled: Mask, gutters: usize, interpolation:
     });
 }
 
-/// Returns the mean of the texels that count in each square of 2×2.
-fn halved(pixels: &Pixels, counts: impl Fn(usize, usize) -> bool + Sync) -> Pixels {
+/// Returns the mean of each square of 2×2. With a mask, only the texels in it count.
+fn halved(pixels: &Pixels, mask: Option<&Mask>) -> Pixels {
     let [width, height] = pixels.size().map(|side| side as usize);
-    let mean = |left: usize, top: usize| {
-        let mut sums = [0u16; 4];
-        let mut count = 0;
-        for y in [top, (top + 1).min(height - 1)] {
-            for x in [left, (left + 1).min(width - 1)].into_iter().filter(|&x| counts(x, y)) {
-                let texel = pixels.row(y)[x];
-                sums = from_fn(|channel| sums[channel] + u16::from(texel[channel]));
-                count += 1;
-            }
-        }
-        sums.map(|sum| if count == 4 { (sum + 2) / 4 } else { (sum + count / 2) / count.max(1) } as u8)
-    };
+    let all = vec![true; width];
     let mut texels = vec![[0; 4]; width.div_ceil(2) * height.div_ceil(2)];
     texels.par_chunks_mut(width.div_ceil(2)).enumerate().with_min_len(TASK_ROWS).for_each(|(y, row)| {
-        row.iter_mut().enumerate().for_each(|(x, texel)| *texel = mean(2 * x, 2 * y));
+        let rows = [2 * y, (2 * y + 1).min(height - 1)];
+        let [upper, lower] = rows.map(|y| pixels.row(y));
+        let [upper_flags, lower_flags] = rows.map(|y| mask.map_or(&all[..], |mask| mask.row(y)));
+        for (x, texel) in row.iter_mut().enumerate() {
+            let [left, right] = [2 * x, (2 * x + 1).min(width - 1)];
+            let counts = [upper_flags[left], upper_flags[right], lower_flags[left], lower_flags[right]];
+            *texel = mean_of_counted([upper[left], upper[right], lower[left], lower[right]], counts);
+        }
     });
     Pixels::new(pixels.size().map(|side| side.div_ceil(2)), texels)
+}
+
+#[inline]
+fn mean_of_counted(texels: [[u8; 4]; 4], counts: [bool; 4]) -> [u8; 4] {
+    let counted = || texels.iter().zip(counts).filter_map(|(texel, counts)| counts.then_some(texel));
+    match counted().count() as u16 {
+        0 => [0; 4],
+        4 => mean_of_four(texels),
+        count => from_fn(|channel| {
+            ((counted().map(|texel| u16::from(texel[channel])).sum::<u16>() + count / 2) / count) as u8
+        }),
+    }
 }
 
 #[cfg(test)]

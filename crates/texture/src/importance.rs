@@ -160,10 +160,11 @@ impl Importance {
                 flags.extend_from_within(flags.len() - width as usize..);
                 continue;
             }
-            let cells =
-                |row: usize, columns: &Range<usize>| &self.cells[row * self.size[0] as usize..][columns.clone()];
-            let is_sampled = |columns| rows.clone().flat_map(|row| cells(row, columns)).any(|&weight| weight > 0.0);
-            flags.extend(columns.iter().map(is_sampled));
+            let mut is_sampled = vec![false; self.size[0] as usize];
+            for cells in self.cells.chunks(is_sampled.len()).take(rows.end).skip(rows.start) {
+                is_sampled.iter_mut().zip(cells).for_each(|(flag, &weight)| *flag |= weight > 0.0);
+            }
+            flags.extend(columns.iter().map(|columns| is_sampled[columns.clone()].iter().any(|&flag| flag)));
         }
         Mask::new(width as usize, flags)
     }

@@ -37,7 +37,9 @@ impl Mask {
             }
             padded[0] = padded[self.width];
             padded[self.width + 1] = padded[1];
-            flags.extend(padded.array_windows().map(|[left, middle, right]| left | middle | right));
+            // Three slices vectorize, and windows do not.
+            let neighbours = padded.iter().zip(&padded[1..]).zip(&padded[2..]);
+            flags.extend(neighbours.map(|((left, middle), right)| left | middle | right));
         }
         Self { width: self.width, flags }
     }
@@ -46,8 +48,9 @@ impl Mask {
     pub(crate) fn halved(&self) -> Self {
         let mut flags = Vec::with_capacity(self.flags.len() / 4);
         for rows in self.flags.chunks(2 * self.width) {
-            let pairs = rows[..self.width].chunks(2).zip(rows[rows.len() - self.width..].chunks(2));
-            flags.extend(pairs.map(|(upper, lower)| upper.iter().chain(lower).any(|&flag| flag)));
+            let [upper, lower] = [&rows[..self.width], &rows[rows.len() - self.width..]].map(<[bool]>::as_chunks::<2>);
+            flags.extend(upper.0.iter().zip(lower.0).map(|([a, b], [c, d])| a | b | c | d));
+            flags.extend(upper.1.iter().zip(lower.1).map(|(a, b)| a | b));
         }
         Self { width: self.width.div_ceil(2), flags }
     }

@@ -4,7 +4,7 @@
 //! each level is therefore rescaled to preserve coverage, as in Castaño, "Computing Alpha Mipmaps", 2010.
 
 use crate::resample::{Filter, resample};
-use crate::{Alpha, Pixels, Usage};
+use crate::{Alpha, Class, Pixels, Usage, halve};
 
 /// Returns `source` resized to `size`.
 pub(crate) fn resized(source: &Pixels, size: [u32; 2], usage: &Usage) -> Pixels {
@@ -22,9 +22,13 @@ pub(crate) fn levels(base: Pixels, usage: &Usage) -> Vec<Pixels> {
     let test = AlphaTest::of(&base, usage);
     // A box filter leaves too few distinct values of a mask's alpha to restore its coverage.
     let filter = if test.is_some() { Filter::CatmullRom } else { Filter::Box };
+    let is_plain_mean = usage.class != Class::Normal && matches!(usage.alpha, Alpha::Unused | Alpha::Data);
     let mut levels = vec![base];
     while let Some(previous) = levels.last().filter(|previous| usage.has_mips && previous.size() != [1, 1]) {
-        levels.push(resample(previous, previous.size().map(|side| (side / 2).max(1)), usage, filter));
+        levels.push(match is_plain_mean && previous.size().iter().all(|side| side % 2 == 0) {
+            true => halve(previous, usage.class == Class::Color),
+            false => resample(previous, previous.size().map(|side| (side / 2).max(1)), usage, filter),
+        });
     }
     if let Some(test) = test {
         levels[1..].iter_mut().for_each(|level| test.restore_coverage(level));

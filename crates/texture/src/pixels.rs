@@ -1,5 +1,7 @@
 //! A decoded image in memory.
 
+use std::ops::Range;
+
 use crate::Importance;
 
 /// The PSNR, in decibels, that [`Pixels::psnr`] returns for identical images, because a report cannot hold infinity. No
@@ -84,12 +86,20 @@ impl Pixels {
         &self.texels[y * self.size[0] as usize..][..self.size[0] as usize]
     }
 
+    /// Returns a copy of some rows.
+    pub(crate) fn rows(&self, rows: Range<usize>) -> Self {
+        let width = self.size[0] as usize;
+        Self::new([self.size[0], rows.len() as u32], self.texels[rows.start * width..rows.end * width].to_vec())
+    }
+
     pub(crate) fn texels_mut(&mut self) -> &mut [[u8; 4]] {
         &mut self.texels
     }
 
     pub(crate) fn is_opaque(&self) -> bool {
-        self.bounds()[0][3] == u8::MAX
+        // Without an early exit, the compiler vectorizes this.
+        let common_bits = self.texels.iter().fold(u32::MAX, |bits, &texel| bits & u32::from_ne_bytes(texel));
+        common_bits.to_ne_bytes()[3] == u8::MAX
     }
 
     /// Returns the texel at `x` and `y` of the bilinear enlargement to twice the size. Edges are clamped.
@@ -101,8 +111,8 @@ impl Pixels {
         };
         let [near, far] = nearest_two(x, self.size[0]);
         let [near_row, far_row] = nearest_two(y, self.size[1]).map(|y| [self.row(y)[near], self.row(y)[far]]);
-        let mix = |[near, far]: [[u8; 4]; 2], channel: usize| 3 * u16::from(near[channel]) + u16::from(far[channel]);
-        std::array::from_fn(|channel| ((3 * mix(near_row, channel) + mix(far_row, channel) + 8) / 16) as u8)
+        let mix = |[near, far]: [[u8; 4]; 2]| 3 * widened(near) + widened(far);
+        narrowed((3 * mix(near_row) + mix(far_row) + widened([8; 4])) >> 4)
     }
 
     pub(crate) fn flip(&mut self) {
@@ -142,4 +152,24 @@ impl Pixels {
             seen.len() <= limit
         })
     }
+}
+
+/// Gives each channel 16 bits of a word, so that one operation sums all four.
+#[inline]
+fn widened(texel: [u8; 4]) -> u64 {
+    let word = u64::from(u32::from_ne_bytes(texel));
+    (word | word << 24) & 0x00ff_00ff_00ff_00ff
+}
+
+/// Returns the low byte of each channel of a [`widened`] texel.
+#[inline]
+fn narrowed(channels: u64) -> [u8; 4] {
+    let bytes = channels & 0x00ff_00ff_00ff_00ff;
+    ((bytes | bytes >> 24) as u32).to_ne_bytes()
+}
+
+/// Returns the rounded mean of four texels.
+#[inline]
+pub(crate) fn mean_of_four(texels: [[u8; 4]; 4]) -> [u8; 4] {
+    narrowed((texels.into_iter().map(widened).sum::<u64>() + widened([2; 4])) >> 2)
 }

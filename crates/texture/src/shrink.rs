@@ -6,6 +6,7 @@
 
 use rayon::prelude::*;
 
+use crate::pixels::mean_of_four;
 use crate::resample::{Filter, resample};
 use crate::srgb::{TO_LINEAR, srgb_from_linear};
 use crate::{Alpha, Class, Pixels, Usage};
@@ -31,7 +32,7 @@ pub fn halve(source: &Pixels, is_srgb: bool) -> Pixels {
         let [upper, lower] = sources.map(|y| source.row(y));
         for (texel, &[left, right]) in row.iter_mut().zip(&columns) {
             let four = [upper[left], upper[right], lower[left], lower[right]];
-            *texel = mean_of_bytes(four);
+            *texel = mean_of_four(four);
             // Equal texels, which most masks and unsampled areas have, need no conversion.
             if is_srgb && four != [four[0]; 4] {
                 for (channel, byte) in texel[..3].iter_mut().enumerate() {
@@ -43,15 +44,6 @@ pub fn halve(source: &Pixels, is_srgb: bool) -> Pixels {
         }
     });
     Pixels::new(size, texels)
-}
-
-/// Averages four texels, two channels at a time in the halves of a word.
-fn mean_of_bytes(four: [[u8; 4]; 4]) -> [u8; 4] {
-    const EVEN_BYTES: u32 = 0x00ff_00ff;
-    let words = four.map(u32::from_ne_bytes);
-    let mean =
-        |shift: u32| (words.iter().map(|word| word >> shift & EVEN_BYTES).sum::<u32>() + 0x0002_0002) >> 2 & EVEN_BYTES;
-    (mean(0) | mean(8) << 8).to_ne_bytes()
 }
 
 /// Shrinks `source` to `size`. `magnification` is the mean ratio of a texel's area that one pixel leaves unfilled on the

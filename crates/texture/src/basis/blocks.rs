@@ -24,7 +24,9 @@ pub(super) fn texels(pixels: &Pixels, index: usize) -> Texels<4> {
         let row = &pixels.row((top + y).min(height - 1))[left..];
         row.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|x| row[x.min(width - left - 1)]))
     });
-    array_of!(channel in 4 => array_of!(texel in TEXELS => rows[texel / 4][texel % 4][channel]))
+    // Shifts vectorize where loads of single bytes do not.
+    let words = array_of!(texel in TEXELS => u32::from_le_bytes(rows[texel / 4][texel % 4]));
+    array_of!(channel in 4 => array_of!(texel in TEXELS => (words[texel] >> (8 * channel)) as u8))
 }
 
 /// Loads the first `C` channels of up to sixteen blocks, one block in each lane. The last block fills any remaining
