@@ -37,7 +37,6 @@ impl Mask {
             }
             padded[0] = padded[self.width];
             padded[self.width + 1] = padded[1];
-            // Three slices vectorize, and windows do not.
             let neighbours = padded.iter().zip(&padded[1..]).zip(&padded[2..]);
             flags.extend(neighbours.map(|((left, middle), right)| left | middle | right));
         }

@@ -16,7 +16,7 @@ use crate::{Options, Report};
 /// Generates the normals and tangents that the options or the materials require. Normals come first, since tangents are
 /// computed from them.
 pub(crate) fn generate_shading(document: &mut Document, options: &Options, report: &mut Report) {
-        add_flat_normal_textures(document, report);
+    add_flat_normal_textures(document, report);
     let usage: Vec<AttributeUsage> = document.materials.iter().map(AttributeUsage::of).collect();
     if let Some(degrees) = options.mesh.crease_angle {
         let lacks_normals = |primitive: &&mut Primitive| {
