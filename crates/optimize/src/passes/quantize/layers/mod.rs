@@ -62,14 +62,14 @@ pub(super) fn find(
     }
     let surface = |(index, mesh): (usize, _)| Surface::new(document, mesh, &components[index], roundings[index]);
     let surfaces: Vec<Surface> = document.meshes.par_iter().enumerate().map(surface).collect();
-    let search = Search::new(&instances, &surfaces, bounds);
+    let mut search = Search::new(&instances, &surfaces, bounds);
 
     let mut pending = seeds(&instances, &surfaces, SeedDensity::new(&surfaces));
     let mut tested: HashSet<InstanceElement> = HashSet::default();
     let mut instance_budget = INSTANCE_SEEDS;
     let mut layers = Vec::new();
     while !pending.is_empty() {
-        let hits: Vec<Hit> = pending.par_iter().with_min_len(64).flat_map_iter(|&drawn| search.near(drawn)).collect();
+        let hits = search.near_any(&pending);
         if !hits.is_empty() {
             tested.extend(&pending);
         }

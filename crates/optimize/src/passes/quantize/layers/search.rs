@@ -11,8 +11,12 @@ use crate::support::{Aabb, Bounds, Bvh};
 
 /// Beyond this many instances, only the first of each mesh is searched.
 const MAX_INSTANCES: usize = 1 << 15;
-/// The search for one triangle may visit this many BVH nodes.
-const SEARCH_BUDGET: usize = 2048;
+/// The search for one triangle may visit the first number of BVH nodes, or the second once the allowance is spent.
+const SEARCH_BUDGETS: [usize; 2] = [2048, 32];
+/// All searches together may compare the first number of triangles, plus the second for each search.
+const ALLOWANCE: [i64; 2] = [1 << 24, 64];
+/// The allowance is checked after this many searches.
+const BATCH_LEN: usize = 2048;
 /// A connected component is tested against itself only in a primitive of at most this many triangles. In a larger one,
 /// such as a scan, the test would be slow and find only noise.
 pub(super) const MAX_SELF_TEST_TRIANGLES: usize = 1 << 16;
@@ -77,6 +81,8 @@ pub(super) struct Search<'a> {
     /// The BVH of the instances. It is relative to `origin`, since `f32` is too coarse for a georeferenced scene.
     bvh: Bvh<usize>,
     origin: DVec3,
+    /// This many more triangles may be compared. It runs out only where thousands of them lie in one place.
+    allowance: i64,
 }
 
 impl<'a> Search<'a> {
@@ -92,17 +98,38 @@ impl<'a> Search<'a> {
         let entry = |(Bounds { min, max }, index)| {
             (Aabb { min: (min - origin).as_vec3a(), max: (max - origin).as_vec3a() }, index)
         };
-        Self { instances, surfaces, bvh: Bvh::new(&Vec::from_iter(boxes.into_iter().map(entry))), origin }
+        Self {
+            instances,
+            surfaces,
+            bvh: Bvh::new(&Vec::from_iter(boxes.into_iter().map(entry))),
+            origin,
+            allowance: ALLOWANCE[0],
+        }
     }
 
-    /// Returns the triangles that lie close to `drawn`. If there are any, the result includes `drawn` and its
-    /// neighbours.
-    pub(super) fn near(&self, drawn: InstanceElement) -> Vec<Hit> {
+    /// Returns the hits of each triangle of `pending`.
+    pub(super) fn near_any(&mut self, pending: &[InstanceElement]) -> Vec<Hit> {
+        let mut all_hits = Vec::new();
+        for batch in pending.chunks(BATCH_LEN) {
+            let budget = SEARCH_BUDGETS[usize::from(self.allowance < 0)];
+            let results: Vec<_> = batch.par_iter().with_min_len(64).map(|&drawn| self.near(drawn, budget)).collect();
+            for (hits, compared) in results {
+                all_hits.extend(hits);
+                self.allowance += ALLOWANCE[1] - compared;
+            }
+        }
+        all_hits
+    }
+
+    /// Returns the triangles that lie close to `drawn`, and the number that were compared with it. If there are any, the
+    /// result includes `drawn` and its neighbours.
+    fn near(&self, drawn: InstanceElement, budget: usize) -> (Vec<Hit>, i64) {
         let source = &self.instances[drawn.instance];
         let mut hits = Vec::new();
         let mut source_step = None;
+        let mut compared = 0;
         let mut test = |instance: usize, to_other: DAffine3| {
-            self.visit_close(drawn, instance, &to_other, |element, Proximity { steps }| {
+            compared += self.visit_close(drawn, instance, &to_other, budget, |element, Proximity { steps }| {
                 source_step = source_step.into_iter().chain(steps[0]).reduce(DVec3::min);
                 hits.push(Hit { drawn: InstanceElement { instance, element }, step: steps[1] });
             });
@@ -115,7 +142,7 @@ impl<'a> Search<'a> {
             let in_world = |corner: Vec3A| source.to_world.transform_point3(corner.as_dvec3()) - self.origin;
             let margin = SAFE_GAP_IN_STEPS * surface.precision() * analysis::largest_scale(&source.to_world.into());
             let query = padded_bounds(surface.corners(drawn.element).map(in_world), margin);
-            self.bvh.visit_overlapping(&query, SEARCH_BUDGET / 8, |instance| {
+            self.bvh.visit_overlapping(&query, budget / 8, |instance| {
                 if instance != drawn.instance {
                     test(instance, self.instances[instance].to_world.inverse() * source.to_world);
                 }
@@ -123,27 +150,31 @@ impl<'a> Search<'a> {
         }
         if !hits.is_empty() {
             hits.push(Hit { drawn, step: source_step });
-            self.surfaces[source.mesh.index()].visit_neighbours(drawn.element, SEARCH_BUDGET, |element| {
+            self.surfaces[source.mesh.index()].visit_neighbours(drawn.element, budget, |element| {
+                compared += 1;
                 hits.push(Hit { drawn: InstanceElement { element, ..drawn }, step: None });
             });
         }
-        hits
+        (hits, compared)
     }
 
-    /// Visits the triangles of one instance that lie close to `drawn`.
+    /// Visits the triangles of one instance that lie close to `drawn`, and returns the number that were compared with it.
     fn visit_close(
         &self,
         drawn: InstanceElement,
         instance: usize,
         to_instance: &DAffine3,
+        budget: usize,
         mut visit: impl FnMut(Element, Proximity),
-    ) {
+    ) -> i64 {
         let [surface, target] =
             [drawn.instance, instance].map(|index| &self.surfaces[self.instances[index].mesh.index()]);
-        let Some(probe) = Probe::new(surface, drawn.element, to_instance) else { return };
+        let Some(probe) = Probe::new(surface, drawn.element, to_instance) else { return 0 };
         let list = &surface.lists[drawn.element.primitive as usize];
         let vertices = list.triangles[drawn.element.index as usize];
-        target.visit_near(&probe.bounds(target), SEARCH_BUDGET, |element, corners| {
+        let mut compared = 0;
+        target.visit_near(&probe.bounds(target), budget, |element, corners| {
+            compared += 1;
             let is_same_primitive = instance == drawn.instance && element.primitive == drawn.element.primitive;
             let other_vertices = is_same_primitive.then(|| list.triangles[element.index as usize]);
             let is_same_component =
@@ -157,5 +188,6 @@ impl<'a> Search<'a> {
                 visit(element, proximity);
             }
         });
+        compared
     }
 }
