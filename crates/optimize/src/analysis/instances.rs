@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use glam::{DMat4, DVec3};
-use gltfpack_document::{Document, Hierarchy, Skin};
+use gltfpack_document::{Document, Hierarchy, Id, Node, Skin};
 use rayon::prelude::*;
 
 use crate::analysis;
@@ -18,6 +18,8 @@ pub(crate) struct MeshInstances {
     pub(crate) matrices: Vec<Vec<DMat4>>,
     /// This is the largest world scale of the mesh, at rest or in an animation.
     pub(crate) scales: Vec<f64>,
+    /// This is that scale once each scene has been enlarged to the size of all together, as a viewer frames them.
+    pub(crate) framed_scales: Vec<f64>,
     /// These joints magnify a part of the mesh by more than [`MAX_MAGNIFICATION`].
     pub(crate) magnifying_joints: Vec<BTreeSet<u16>>,
     /// The bounds are in the mesh's own units, and include its morph targets.
@@ -44,8 +46,9 @@ impl MeshInstances {
         let mut matrices = vec![Vec::new(); bounds.len()];
         let mut scales = vec![0f64; bounds.len()];
         let mut magnifying_joints = vec![BTreeSet::new(); bounds.len()];
-        let mut scene_bounds = Bounds::EMPTY;
+
         let mut max_scale_bounds = Bounds::EMPTY;
+        let mut drawn = Vec::new();
         for ((id, node), is_in_scene) in document.nodes.entries().zip(analysis::shown(document, &hierarchy)) {
             let Some(mesh) = node.mesh.map(|mesh| mesh.index()) else { continue };
             magnifying_joints[mesh].extend(node.skin.iter().flat_map(|skin| &joints_by_skin[skin.index()]));
@@ -54,24 +57,57 @@ impl MeshInstances {
                 max_scale_bounds = max_scale_bounds.union(bounds[mesh].transformed(&matrix));
             });
             if is_in_scene {
+                let mut node_bounds = Bounds::EMPTY;
                 analysis::for_each_copy(document, id, &at_rest, |matrix| {
                     matrices[mesh].push(matrix);
-                    scene_bounds = scene_bounds.union(bounds[mesh].transformed(&matrix));
+                    node_bounds = node_bounds.union(bounds[mesh].transformed(&matrix));
                 });
+                drawn.push((id, mesh, node_bounds));
             }
         }
         // An application may draw a mesh that no node uses, and would do so unscaled.
         scales.iter_mut().filter(|scale| !scale.is_normal()).for_each(|scale| *scale = 1.0);
+        let scene_bounds: Bounds = drawn.iter().map(|&(.., bounds)| bounds).collect();
+        let extents = scene_extents(document, &hierarchy, drawn.iter().map(|&(node, _, bounds)| (node, bounds)));
+        let mut framed_scales = scales.clone();
+        for (node, mesh, _) in drawn {
+            framed_scales[mesh] =
+                framed_scales[mesh].max(scales[mesh] * (scene_bounds.extent() / extents[node.index()]));
+        }
         let scene_bounds = if scene_bounds.extent() > 0.0 { scene_bounds } else { max_scale_bounds };
         Self {
             matrices,
             scales,
+            framed_scales,
             magnifying_joints,
             bounds,
             scene_centre: scene_bounds.centre(),
             scene_size: scene_bounds.extent(),
         }
     }
+}
+
+/// Returns for each node the longest side of the smallest scene that has it, since a viewer frames one scene at a time.
+/// `drawn` has the world bounds of nodes. A node in no scene gets the side of all together.
+pub(crate) fn scene_extents(
+    document: &Document,
+    hierarchy: &Hierarchy,
+    drawn: impl IntoIterator<Item = (Id<Node>, Bounds)>,
+) -> Vec<f64> {
+    let roots = hierarchy.inherit(None, |node, root| root.or(Some(node.index())));
+    let root_of = |node: Id<Node>| roots[node.index()].unwrap_or(node.index());
+    let mut root_bounds = vec![Bounds::EMPTY; roots.len()];
+    for (node, bounds) in drawn {
+        root_bounds[root_of(node)] = root_bounds[root_of(node)].union(bounds);
+    }
+    let mut extents = vec![root_bounds.iter().copied().collect::<Bounds>().extent(); roots.len()];
+    for scene in document.scenes.iter() {
+        let extent = scene.nodes.iter().map(|root| root_bounds[root.index()]).collect::<Bounds>().extent();
+        for root in scene.nodes.iter().filter(|_| extent > 0.0) {
+            extents[root.index()] = extents[root.index()].min(extent);
+        }
+    }
+    document.nodes.ids().map(|node| extents[root_of(node)]).collect()
 }
 
 /// Returns the joints that are scaled up far more than the body of their skin. The slices hold each node's world matrix

@@ -24,7 +24,7 @@ pub(crate) use coverage::{Coverage, SampledImage, coverage};
 pub use dimensions::Dimensions;
 pub use efficiency::Efficiency;
 pub(crate) use images::{describe_image, image_error, image_name};
-pub(crate) use instances::{MAX_MAGNIFICATION, MeshInstances};
+pub(crate) use instances::{MAX_MAGNIFICATION, MeshInstances, scene_extents};
 pub(crate) use material_sampler::{SampledInput, SampledMaterial, SampledMaterials, SampledTexture, filtered};
 pub(crate) use materials::{MaterialInputs, Workflow, emission_class, is_invisible, is_opaque, material_index};
 pub(crate) use occluders::{Occluders, RigidBody, hemisphere, triangle_points};

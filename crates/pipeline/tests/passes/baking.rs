@@ -32,6 +32,19 @@ fn material_borders_do_not_bind_the_simplifier_and_end_up_in_one_map() {
 }
 
 #[test]
+fn a_small_scene_gets_as_many_texels_as_a_large_one() {
+    let strip = |i: u32| surface(4, move |uv| Vec3::new((uv.x + i as f32) / 2.0, uv.y, 0.0));
+    let large = painted(surface(4, |uv| (uv * 1000.0).extend(0.0)), 0);
+    let mut input = sheets(&[0, 1].map(strip), &[color(1.0, 0.0, 0.0), color(0.0, 1.0, 0.0)]);
+    input["meshes"].as_array_mut().unwrap().push(mesh(large));
+    input["nodes"] = json!([{ "mesh": 0 }, { "mesh": 1 }]);
+    let input = with(input, json!({ "scene": 0, "scenes": [{ "nodes": [0] }, { "nodes": [1] }] }));
+    let (output, _) = baked(&input, json!({ "simplify": 0.05 }));
+    let colors = [0.4, 0.6].map(|x| texel_at(&output, base_color(&output["materials"][0]), [x, 0.45, 0.0]));
+    assert_eq!(colors, [[255, 0, 0, 255], [0, 255, 0, 255]]);
+}
+
+#[test]
 fn thin_walls_and_close_layers_do_not_print_onto_each_other() {
     let sheet = |z: f32, flip: f32| surface(3, move |uv| Vec3::new(0.5 + (uv.x - 0.5) * flip, uv.y, z));
     let materials = [color(1.0, 0.0, 0.0), color(0.0, 1.0, 0.0), color(0.0, 0.0, 1.0)];

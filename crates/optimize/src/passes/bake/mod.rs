@@ -86,7 +86,7 @@ impl Bake {
         let sides = size::sides(&self.source, &self.groups, options);
         let baker = Baker {
             source: &self.source,
-            scales: MeshInstances::of(&self.source).scales,
+            scales: MeshInstances::of(&self.source).framed_scales,
             occlusion: options.bake.occlusion.then(|| AmbientOcclusion::of(&self.source)),
             options,
         };
@@ -150,7 +150,7 @@ fn take_targets(document: &mut Document, marker: Id<Material>, level_count: usiz
 /// What all groups are baked from.
 struct Baker<'a> {
     source: &'a Document,
-    /// These factors convert the units of each mesh to those of the world.
+    /// These factors give the charts of each mesh the size at which a viewer shows them.
     scales: Vec<f64>,
     occlusion: Option<AmbientOcclusion>,
     options: &'a Options,

@@ -131,7 +131,7 @@ pub(crate) fn add_occlusion(
     }
     let source = document.clone();
     let primitive = |receiver: &Receiver| &source.meshes[receiver.mesh].primitives[receiver.index];
-    let scales = MeshInstances::of(&source).scales;
+    let scales = MeshInstances::of(&source).framed_scales;
     let charts: Vec<_> = receivers
         .par_iter()
         .map(|it| layout::unwrap(&primitive(it).geometry, scales[it.mesh.index()], false))

@@ -11,7 +11,7 @@ use crate::support::Bounds;
 /// A joint counts as deliberately enlarged if an animation scales it by more than this factor.
 const MIN_ENLARGEMENT: f64 = 1.1;
 
-/// Returns for each mesh the extent of the whole scene in that mesh's units, at its most magnified instance. That may
+/// Returns for each mesh the extent of its scene in that mesh's units, at its most magnified instance. That may
 /// be in the rest pose or with every animated scale at its maximum.
 pub(super) fn scene_sizes(document: &Document, rest_bounds: &[Bounds]) -> Vec<f64> {
     let hierarchy = Hierarchy::new(&document.nodes);
@@ -19,7 +19,8 @@ pub(super) fn scene_sizes(document: &Document, rest_bounds: &[Bounds]) -> Vec<f6
         .map(|(mesh, rest)| if rest.extent() > 0.0 { *rest } else { analysis::mesh_reach(mesh) })
         .collect();
     let world = hierarchy.world_matrices(&document.nodes);
-    let at_rest = in_pose(document, &bounds, &world, &vec![0.0; document.skins.len()]);
+
+    let at_rest = in_pose(document, &hierarchy, &bounds, &world, &vec![0.0; document.skins.len()]);
     if !analysis::moving_nodes(document).contains(&true) {
         return at_rest;
     }
@@ -31,14 +32,20 @@ pub(super) fn scene_sizes(document: &Document, rest_bounds: &[Bounds]) -> Vec<f6
     let skin_scales: Vec<f64> = document.skins.iter().map(most_enlarged).collect();
     at_rest
         .into_iter()
-        .zip(in_pose(document, &bounds, &grown, &skin_scales))
+        .zip(in_pose(document, &hierarchy, &bounds, &grown, &skin_scales))
         .map(|(rest, grown)| rest.min(grown))
         .collect()
 }
 
 /// Returns the scene sizes for one pose. Each skin magnifies some part of its meshes by at least its entry in
 /// `skin_scales`.
-fn in_pose(document: &Document, bounds: &[Bounds], world: &[DMat4], skin_scales: &[f64]) -> Vec<f64> {
+fn in_pose(
+    document: &Document,
+    hierarchy: &Hierarchy,
+    bounds: &[Bounds],
+    world: &[DMat4],
+    skin_scales: &[f64],
+) -> Vec<f64> {
     let of_node = |node: usize| {
         let mesh = document.nodes[Id::new(node)].mesh?;
         let mut world_bounds = Bounds::EMPTY;
@@ -51,15 +58,14 @@ fn in_pose(document: &Document, bounds: &[Bounds], world: &[DMat4], skin_scales:
             }
         });
         let skin_scale = document.nodes[Id::new(node)].skin.map_or(0.0, |skin| skin_scales[skin.index()]);
-        Some((mesh, world_bounds, scale.max(skin_scale)))
+        Some((mesh, Id::new(node), world_bounds, scale.max(skin_scale)))
     };
-    let mut scene_bounds = Bounds::EMPTY;
-    let mut scales = vec![0f64; document.meshes.len()];
-    for (mesh, world_bounds, scale) in
-        (0..document.nodes.len()).into_par_iter().map(of_node).collect::<Vec<_>>().into_iter().flatten()
-    {
-        scene_bounds = scene_bounds.union(world_bounds);
-        scales[mesh.index()] = scales[mesh.index()].max(scale);
+    let drawn: Vec<_> = (0..document.nodes.len()).into_par_iter().filter_map(of_node).collect();
+    let extents =
+        analysis::scene_extents(document, hierarchy, drawn.iter().map(|&(_, node, bounds, _)| (node, bounds)));
+    let mut sizes = vec![f64::INFINITY; document.meshes.len()];
+    for (mesh, node, _, scale) in drawn.into_iter().filter(|&(.., scale)| scale > 0.0) {
+        sizes[mesh.index()] = sizes[mesh.index()].min(extents[node.index()] / scale);
     }
-    scales.into_iter().map(|scale| if scale > 0.0 { scene_bounds.extent() / scale } else { f64::INFINITY }).collect()
+    sizes
 }
