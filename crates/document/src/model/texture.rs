@@ -29,6 +29,8 @@ impl Sampler {
     pub const NEAREST: u32 = 9728;
     /// This filter interpolates between texels.
     pub const LINEAR: u32 = 9729;
+    /// This minification filter interpolates between texels and between mip levels.
+    pub const LINEAR_MIPMAP_LINEAR: u32 = 9987;
     /// This wrap mode tiles the texture.
     pub const REPEAT: u32 = 10497;
     /// This wrap mode extends the edge texels.

@@ -3,7 +3,7 @@
 use glam::{DAffine2, DVec2};
 use gltfpack_document::extensions::{TextureClass, TextureSlot};
 use gltfpack_document::{AlphaMode, Document, Error, Id, Image, Material, Pin, Result, Sampler, Texture, TextureUse};
-use gltfpack_texture::{self as texture, Alpha, Class, Pixels, Usage, Wrap};
+use gltfpack_texture::{self as texture, Alpha, Class, Header, Pixels, Usage, Wrap};
 
 use super::{describe_image, image_error};
 
@@ -77,6 +77,16 @@ pub(crate) fn texture_usage(document: &Document, material: &Material, slot: &Tex
 /// Returns whether a texture's minification filter may read mip levels.
 pub(crate) fn has_mips(document: &Document, texture: &Texture) -> bool {
     !matches!(sampler_field(document, texture, "minFilter"), Some(Sampler::NEAREST | Sampler::LINEAR))
+}
+
+/// Returns the minification filter with which viewers draw a texture whose image has this `header`.
+pub(crate) fn min_filter(document: &Document, texture: &Texture, header: &Header) -> u32 {
+    // Viewers generate no mip levels for a KTX2 that has none.
+    if header.codec.is_ktx2() && header.levels == 1 && has_mips(document, texture) {
+        let is_pixelated = sampler_field(document, texture, "magFilter") == Some(Sampler::NEAREST);
+        return if is_pixelated { Sampler::NEAREST } else { Sampler::LINEAR };
+    }
+    sampler_field(document, texture, "minFilter").unwrap_or(Sampler::LINEAR_MIPMAP_LINEAR)
 }
 
 fn sampler_field(document: &Document, texture: &Texture, key: &str) -> Option<u32> {

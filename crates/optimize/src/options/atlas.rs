@@ -5,7 +5,7 @@ use std::fmt;
 use std::ops::Range;
 
 use glam::IVec2;
-use gltfpack_document::{Bytes, Material};
+use gltfpack_document::{Bytes, Material, Sampler};
 use gltfpack_texture::Codec;
 
 /// Merged materials with their images, and the places of their sources in those.
@@ -32,7 +32,7 @@ pub(crate) struct AtlasPage {
     pub(crate) material: Material,
     pub(crate) images: Vec<NewImage>,
     pub(crate) size: [u32; 2],
-    pub(crate) is_pixelated: bool,
+    pub(crate) filters: Filters,
     /// Primitives can be joined only if they have the same attributes, so all get those that one needs.
     pub(crate) has_normals: bool,
     pub(crate) has_tangents: bool,
@@ -68,4 +68,16 @@ pub(crate) struct NewImage {
     pub(crate) png: Bytes,
     /// The image gets this codec, unless an option chooses another.
     pub(crate) codec: Codec,
+}
+
+/// The `magFilter` and the `minFilter` of a sampler.
+#[derive(Clone, Copy, Hash)]
+pub(crate) struct Filters {
+    pub(crate) magnification: u32,
+    pub(crate) minification: u32,
+}
+
+impl Filters {
+    pub(crate) const TRILINEAR: Self =
+        Self { magnification: Sampler::LINEAR, minification: Sampler::LINEAR_MIPMAP_LINEAR };
 }

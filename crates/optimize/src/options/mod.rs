@@ -24,7 +24,7 @@ use gltfpack_document::extensions::QUANTIZATION;
 use gltfpack_document::{Draco, Error, Filter, Geometry, Limits};
 
 pub use atlas::Atlas;
-pub(crate) use atlas::{AtlasEntry, AtlasPage, Islands, NewImage};
+pub(crate) use atlas::{AtlasEntry, AtlasPage, Filters, Islands, NewImage};
 pub use bake::BakeOptions;
 pub use edits::{Axis, Edits, Merge, Pivot, Scale};
 pub use flags::Preset;

@@ -39,6 +39,18 @@ fn only_the_islands_in_use_are_copied() {
 }
 
 #[test]
+fn the_atlas_keeps_the_minification_filter_that_its_sources_share() {
+    for (filters, expected) in [([9729, 9729], 9729), ([9986, 9986], 9986), ([9729, 9986], 9987)] {
+        let mut input = gallery(&[sampling(0), sampling(1)], &[image_of(&photo(32, 32)), image_of(&photo(16, 16))]);
+        input["samplers"] = json!(filters.map(|filter| json!({ "minFilter": filter })));
+        input["textures"] = json!([0, 1].map(|index| json!({ "source": index, "sampler": index })));
+        let (output, _) = run_keys(&input, json!({ "atlas": true }));
+        assert_eq!([output.count("materials"), output.count("samplers")], [1; 2]);
+        assert_eq!(output["samplers"][0]["minFilter"], expected);
+    }
+}
+
+#[test]
 fn primitives_get_the_attributes_that_let_them_join() {
     let bumpy =
         with(sampling(0), json!({ "normalTexture": { "index": 0, "scale": 0.1 }, "emissiveFactor": [0.1, 0, 0] }));

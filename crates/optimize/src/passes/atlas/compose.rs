@@ -2,7 +2,7 @@
 
 use glam::{IVec2, UVec2, Vec2, Vec4};
 use gltfpack_document::extensions::{EMISSIVE_STRENGTH, TextureClass};
-use gltfpack_document::{AlphaMode, Material, Result, UvTransform, number, shortest_single};
+use gltfpack_document::{AlphaMode, Material, Result, Sampler, UvTransform, number, shortest_single};
 use gltfpack_texture::{Codec, Pixels, decode, fill_gaps};
 use rayon::prelude::*;
 use serde_json::{Value, json};
@@ -11,7 +11,7 @@ use super::layout::{Layout, Map};
 use super::look::Input;
 use super::members::Member;
 use crate::analysis::{filtered, image_error};
-use crate::options::{AtlasPage, Islands, NewImage, TextureOptions};
+use crate::options::{AtlasPage, Filters, Islands, NewImage, TextureOptions};
 use crate::passes::textures::to_texel;
 
 pub(super) fn page(layout: &Layout, options: &TextureOptions) -> Result<AtlasPage> {
@@ -36,11 +36,21 @@ pub(super) fn page(layout: &Layout, options: &TextureOptions) -> Result<AtlasPag
         material: material(layout, &peaks),
         images,
         size: (*size).into(),
-        is_pixelated: look.is_pixelated,
+        filters: filters(members),
         has_normals: has_tangents || members.iter().any(|member| member.has_normals),
         has_tangents,
         color_width: members.iter().map(|member| member.color_width).max().unwrap_or(0),
     })
+}
+
+/// Returns the filters of the sources. Where those minify differently, the page gets the smoothest filter.
+fn filters(members: &[&Member]) -> Filters {
+    let mut min_filters = members.iter().flat_map(|member| member.look.images()).map(|image| image.min_filter);
+    let common = min_filters.next().filter(|&first| min_filters.all(|other| other == first));
+    Filters {
+        magnification: if members[0].look.is_pixelated { Sampler::NEAREST } else { Sampler::LINEAR },
+        minification: common.unwrap_or(Sampler::LINEAR_MIPMAP_LINEAR),
+    }
 }
 
 fn material(layout: &Layout, peaks: &[Vec4]) -> Material {

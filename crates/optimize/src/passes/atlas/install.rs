@@ -39,7 +39,7 @@ pub(super) fn install(document: &mut Document, atlas: &Atlas, candidates: &mut V
 }
 
 fn add_material(document: &mut Document, page: &AtlasPage) -> Id<Material> {
-    let textures = Vec::from_iter(page.images.iter().map(|image| image.add_to(document, page.is_pixelated)));
+    let textures = Vec::from_iter(page.images.iter().map(|image| image.add_to(document, page.filters)));
     let mut material = page.material.clone();
     material.edit_textures(|info| info.texture = textures[info.texture.index()]);
     document.materials.add(material)

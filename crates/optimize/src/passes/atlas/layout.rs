@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use foldhash::HashSet;
+use foldhash::HashMap;
 use glam::{IVec2, UVec2};
 use gltfpack_core::atlas::{Footprint, Placement, pack};
 use gltfpack_document::extensions::TextureClass;
@@ -12,6 +12,7 @@ use super::islands::BLOCK;
 use super::look::Input;
 use super::members::Member;
 use crate::options::Islands;
+use crate::support::group_by;
 
 /// An image has at least the inverse of this ratio of the resolution of the atlas, along a side.
 const MAX_REDUCTION: u32 = 4;
@@ -41,13 +42,32 @@ struct Plan {
     halves_data: bool,
 }
 
-/// What the pages of one group have to keep to.
+/// What all pages have to keep to.
 pub(super) struct Limits {
     pub(super) max_side: u32,
     /// The viewers apply a transform to each texture.
     pub(super) may_crop: bool,
-    /// Other materials need the images with these digests too, so a page does not replace them.
-    pub(super) kept_images: HashSet<u128>,
+    /// A page may spend this many texels on replacing the image with each digest.
+    pub(super) texel_budgets: HashMap<u128, u64>,
+}
+
+/// Divides the texels of each image among the groups that use it. An image that the `others` need is not replaced, and
+/// so frees none.
+pub(super) fn texel_budgets<'a>(
+    groups: &[Vec<&Member>],
+    others: impl Iterator<Item = &'a Member>,
+) -> HashMap<u128, u64> {
+    let uses = groups.iter().flat_map(|group| distinct_images(group)).map(|image| (image.0, image));
+    let budget = |uses: Vec<(u128, u64)>| (uses[0].0, uses[0].1 / uses.len() as u64);
+    let mut budgets = HashMap::from_iter(group_by(uses).into_iter().map(budget));
+    budgets.extend(others.flat_map(|member| member.look.images()).map(|image| (image.digest, 0)));
+    budgets
+}
+
+/// Returns the digest and the texel count of each image of some members.
+fn distinct_images(members: &[&Member]) -> HashMap<u128, u64> {
+    let images = members.iter().flat_map(|member| member.look.images());
+    images.map(|image| (image.digest, u64::from(UVec2::from(image.header.size).element_product()))).collect()
 }
 
 /// The members of one page, with their places.
@@ -107,10 +127,7 @@ impl<'a> Layout<'a> {
     /// Returns the best layout that has no more texels than the images that it replaces. If there is none, it is the best
     /// that fits.
     fn best(members: &[&'a Member], limits: &Limits) -> Option<Self> {
-        let images =
-            HashSet::from_iter(members.iter().flat_map(|it| it.look.images()).map(|it| (it.digest, it.header.size)));
-        let replaced = images.into_iter().filter(|(digest, _)| !limits.kept_images.contains(digest));
-        let source: u64 = replaced.map(|(_, [width, height])| u64::from(width * height)).sum();
+        let source: u64 = distinct_images(members).keys().map(|digest| limits.texel_budgets[digest]).sum();
         let mut larger = Vec::new();
         for plan in PLANS {
             match Self::new(members, plan, limits) {

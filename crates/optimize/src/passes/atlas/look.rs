@@ -7,7 +7,7 @@ use gltfpack_texture::{Header, Usage, Wrap};
 use serde_json::{Value, json};
 
 use super::digest;
-use crate::analysis::{TextureSampling, describe_image, emission_class};
+use crate::analysis::{TextureSampling, describe_image, emission_class, min_filter};
 
 /// What a material looks like, apart from the document that it is in.
 #[derive(Clone)]
@@ -37,6 +37,7 @@ pub(super) struct SourceImage {
     pub(super) bytes: Bytes,
     pub(super) header: Header,
     pub(super) usage: Usage,
+    pub(super) min_filter: u32,
     pub(super) description: String,
     pub(super) digest: u128,
 }
@@ -132,7 +133,8 @@ impl Look {
 
 impl Input {
     fn key(&self) -> impl std::hash::Hash {
-        let image = self.image.as_ref().map(|image| (image.digest, image.usage.wrap.map(|wrap| wrap as u8)));
+        let image =
+            self.image.as_ref().map(|image| (image.digest, image.min_filter, image.usage.wrap.map(|wrap| wrap as u8)));
         (image, self.factor.to_array().map(f32::to_bits), self.amount.to_bits())
     }
 }
@@ -146,6 +148,7 @@ impl SourceImage {
             bytes,
             header,
             usage,
+            min_filter: min_filter(document, &document.textures[info.texture], &header),
             description: describe_image(document, image, None),
             digest: digests[image.index()],
         })

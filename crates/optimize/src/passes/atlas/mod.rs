@@ -66,11 +66,12 @@ pub(crate) fn build(
     }
 
     let may_crop = options.viewers.load(TEXTURE_TRANSFORM) && !options.viewers.have(Limitation::TextureTransforms);
+    let (groups, alone): (Vec<_>, Vec<_>) = groups.into_iter().partition(|group| group.len() > 1);
+    let texel_budgets = layout::texel_budgets(&groups, alone.into_iter().flatten().chain(&tiled));
+    let limits = Limits { max_side, may_crop, texel_budgets };
     let mut atlas = Atlas::default();
-    for group in groups.into_iter().filter(|group| group.len() > 1) {
-        let others = members.iter().filter(|it| it.look.key() != group[0].look.key()).chain(&tiled);
-        let kept_images = others.flat_map(|it| it.look.images()).map(|image| image.digest).collect();
-        let layouts = Layout::of_pages(group, &Limits { max_side, may_crop, kept_images });
+    for group in groups {
+        let layouts = Layout::of_pages(group, &limits);
         if layouts.len() != 1 || layouts[0].is_partial {
             let text =
                 format_args!("some materials need several atlases of {max_side} pixels; --atlas N raises that limit");

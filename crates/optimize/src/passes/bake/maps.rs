@@ -10,6 +10,7 @@ use super::Level;
 use super::projection::Projection;
 use super::raster::{Raster, Triangle};
 use crate::analysis::SampledMaterial;
+use crate::options::Filters;
 use crate::passes::textures::to_texel;
 use crate::{NewImage, TextureOptions};
 
@@ -52,7 +53,7 @@ impl<'a> Maps<'a> {
 
         let mut add = |pixels: &Pixels, class: TextureClass| -> Result<Value> {
             let image = NewImage::new(pixels, class, Codec::Jpeg, options)?;
-            Ok(json!({ "index": image.add_to(document, false).index() }))
+            Ok(json!({ "index": image.add_to(document, Filters::TRILINEAR).index() }))
         };
         let mut material = self.level.group.remainder(variant).clone();
         let mut workflow = match constants(&color) {

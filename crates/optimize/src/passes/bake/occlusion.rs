@@ -16,6 +16,7 @@ use crate::analysis::{
     MeshInstances, Occluders, RigidBody, SampledMaterial, SampledMaterials, Surface, SurfacePoint, hemisphere,
 };
 use crate::options::BakeOptions;
+use crate::options::Filters;
 use crate::passes::textures::to_texel;
 use crate::passes::{mesh, scene};
 use crate::support::UnionFind;
@@ -158,7 +159,8 @@ pub(crate) fn add_occlusion(
         let material = materials.get(primitive(receiver).material);
         [grey(occlusion.at(receiver.mesh, &point, material, centre, side).min(point.occlusion(material)))]
     });
-    let texture = NewImage::new(&pixels, TextureClass::Data, Codec::Jpeg, &options.textures)?.add_to(document, false);
+    let texture = NewImage::new(&pixels, TextureClass::Data, Codec::Jpeg, &options.textures)?
+        .add_to(document, Filters::TRILINEAR);
 
     for (index, mut geometry) in page {
         let receiver @ &Receiver { mesh, index, uv_set } = &receivers[index];

@@ -6,7 +6,7 @@ use gltfpack_texture::{Codec, Header};
 
 use super::job::EncodedImage;
 use crate::Report;
-use crate::analysis::has_mips;
+use crate::analysis::{has_mips, min_filter};
 use crate::passes::scene;
 
 /// The images that a [`Plan`](super::Plan) produced.
@@ -71,18 +71,18 @@ impl Results {
     fn keep_without_mips(&self, document: &mut Document, assignments: &[(Id<Texture>, usize, Id<Image>)]) {
         let mut samplers = HashMap::default();
         for of_texture in assignments.chunk_by(|a, b| a.0 == b.0) {
-            let would_gain_mips = |&(_, index, _): &(_, usize, _)| {
-                let EncodedImage { source, codec, .. } = &self.images[index];
-                !codec.is_ktx2()
-                    && Header::read(source).is_ok_and(|header| header.codec.is_ktx2() && header.levels == 1)
-            };
             let texture = of_texture[0].0;
-            if of_texture.iter().all(would_gain_mips) && has_mips(document, &document.textures[texture]) {
+            let filter_to_keep = |&(_, index, _): &(_, usize, _)| {
+                let EncodedImage { source, codec, .. } = &self.images[index];
+                let filter = min_filter(document, &document.textures[texture], &Header::read(source).ok()?);
+                (!codec.is_ktx2() && matches!(filter, Sampler::NEAREST | Sampler::LINEAR)).then_some(filter)
+            };
+            if let Some(filter) = of_texture.iter().try_fold(0, |_, assignment| filter_to_keep(assignment))
+                && has_mips(document, &document.textures[texture])
+            {
                 let old = document.textures[texture].sampler;
                 let without_mips = || {
                     let mut sampler = old.map(|id| document.samplers[id].clone()).unwrap_or_default();
-                    let is_nearest = sampler.fields.get("magFilter").is_some_and(|filter| *filter == Sampler::NEAREST);
-                    let filter = if is_nearest { Sampler::NEAREST } else { Sampler::LINEAR };
                     sampler.fields.insert("minFilter".to_owned(), filter.into());
                     document.samplers.add(sampler)
                 };

@@ -7,9 +7,8 @@ use gltfpack_texture::{Codec, Pixels, encode_plain_png, srgb_from_linear, store_
 
 use super::plan::unplanned_tag;
 use crate::analysis::image_error;
+use crate::options::Filters;
 use crate::{NewImage, TextureOptions};
-
-const LINEAR_MIPMAP_LINEAR: u32 = 9987;
 
 /// Converts linear values from 0 to 1 to the bytes of a texel.
 pub(crate) fn to_texel(value: Vec4, class: TextureClass) -> [u8; 4] {
@@ -31,10 +30,10 @@ impl NewImage {
     }
 
     /// Adds a texture that shows the image. It is clamped, since the opposite edges of an atlas are unrelated.
-    pub(crate) fn add_to(&self, document: &mut Document, is_pixelated: bool) -> Id<Texture> {
+    pub(crate) fn add_to(&self, document: &mut Document, filters: Filters) -> Id<Texture> {
         let fields = [
-            ("magFilter", if is_pixelated { Sampler::NEAREST } else { Sampler::LINEAR }),
-            ("minFilter", LINEAR_MIPMAP_LINEAR),
+            ("magFilter", filters.magnification),
+            ("minFilter", filters.minification),
             ("wrapS", Sampler::CLAMP_TO_EDGE),
             ("wrapT", Sampler::CLAMP_TO_EDGE),
         ];
