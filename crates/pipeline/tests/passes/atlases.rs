@@ -40,7 +40,8 @@ fn only_the_islands_in_use_are_copied() {
 
 #[test]
 fn the_atlas_keeps_the_minification_filter_that_its_sources_share() {
-    for (filters, expected) in [([9729, 9729], 9729), ([9986, 9986], 9986), ([9729, 9986], 9987)] {
+    for (filters, expected) in [([9729, 9729], 9729), ([9986, 9986], 9986), ([9728, 9729], 9729), ([9729, 9986], 9987)]
+    {
         let mut input = gallery(&[sampling(0), sampling(1)], &[image_of(&photo(32, 32)), image_of(&photo(16, 16))]);
         input["samplers"] = json!(filters.map(|filter| json!({ "minFilter": filter })));
         input["textures"] = json!([0, 1].map(|index| json!({ "source": index, "sampler": index })));
@@ -48,6 +49,36 @@ fn the_atlas_keeps_the_minification_filter_that_its_sources_share() {
         assert_eq!([output.count("materials"), output.count("samplers")], [1; 2]);
         assert_eq!(output["samplers"][0]["minFilter"], expected);
     }
+}
+
+#[test]
+fn an_image_with_two_minification_filters_is_copied_once() {
+    let mut input = gallery(&[sampling(0), sampling(1), red(1.0)], &[image_of(&photo(64, 64))]);
+    input["samplers"] = json!([{ "minFilter": 9985 }, { "minFilter": 9987 }]);
+    input["textures"] = json!([0, 1].map(|sampler| json!({ "source": 0, "sampler": sampler })));
+    let (output, _) = run_keys(&input, json!({ "atlas": true }));
+    let atlas = pictures::picture(file_of(&output, base_color(&output["materials"][0])).0);
+    assert!(atlas.len() / 4 < 2 * 64 * 64, "{:?}", atlas.dimensions());
+}
+
+#[test]
+fn pixel_art_keeps_the_edges_of_its_texels() {
+    let ramp = |blue: u8| paint(128, 128, move |x, y| [x as u8, y as u8, blue, 255]);
+    let mut input = gallery(&[sampling(0), sampling(1)], &[0, 255].map(|blue| image_of(&ramp(blue))));
+    input["samplers"] = json!([{ "magFilter": 9728 }]);
+    input["textures"] = json!([0, 1].map(|source| json!({ "source": source, "sampler": 0 })));
+    let (output, _) = run_keys(&input, json!({ "atlas": true }));
+    let at = |x: f64| texel_at(&output, base_color(&output["materials"][0]), [x / 128.0, 0.3, 0.0])[0];
+    assert_eq!([at(1.9), at(2.1), at(125.9), at(126.1)], [1, 2, 125, 126]);
+}
+
+#[test]
+fn the_normal_texture_of_a_clearcoat_also_serves_as_the_flat_one() {
+    let coat = |index| json!({ "extensions": { "KHR_materials_clearcoat": { "clearcoatFactor": 1, "clearcoatNormalTexture": { "index": index } } } });
+    let input = gallery(&[coat(0), coat(1)], &[image_of(&photo(32, 32)), image_of(&photo(16, 16))]);
+    let (output, _) = run_keys(&input, json!({ "atlas": true }));
+    assert_eq!([output.count("materials"), output.count("images")], [1; 2]);
+    assert_eq!(output["materials"][0]["normalTexture"]["scale"], 0);
 }
 
 #[test]

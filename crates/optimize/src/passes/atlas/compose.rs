@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::layout::{Layout, Map};
-use super::look::Input;
+use super::look::{Input, common_min_filter};
 use super::members::Member;
 use crate::analysis::{filtered, image_error};
 use crate::options::{AtlasPage, Filters, Islands, NewImage, TextureOptions};
@@ -43,13 +43,11 @@ pub(super) fn page(layout: &Layout, options: &TextureOptions) -> Result<AtlasPag
     })
 }
 
-/// Returns the filters of the sources. Where those minify differently, the page gets the smoothest filter.
 fn filters(members: &[&Member]) -> Filters {
-    let mut min_filters = members.iter().flat_map(|member| member.look.images()).map(|image| image.min_filter);
-    let common = min_filters.next().filter(|&first| min_filters.all(|other| other == first));
+    let minification = common_min_filter(members.iter().filter_map(|member| member.look.min_filter));
     Filters {
         magnification: if members[0].look.is_pixelated { Sampler::NEAREST } else { Sampler::LINEAR },
-        minification: common.unwrap_or(Sampler::LINEAR_MIPMAP_LINEAR),
+        minification: minification.unwrap_or(Sampler::LINEAR_MIPMAP_LINEAR),
     }
 }
 

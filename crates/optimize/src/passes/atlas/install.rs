@@ -7,7 +7,7 @@ use gltfpack_document::{AccessorType, Attribute, Document, Geometry, Id, Materia
 use super::members::Candidate;
 use crate::analysis::FloatStream;
 use crate::options::{Atlas, AtlasPage, Islands};
-use crate::passes::mesh::{add_normals, add_tangents};
+use crate::passes::mesh::{add_flat_normal_texture, add_normals, add_tangents};
 use crate::support::for_each_geometry;
 
 /// Moves the candidates that the atlas holds into it, and removes them from the list.
@@ -42,6 +42,7 @@ fn add_material(document: &mut Document, page: &AtlasPage) -> Id<Material> {
     let textures = Vec::from_iter(page.images.iter().map(|image| image.add_to(document, page.filters)));
     let mut material = page.material.clone();
     material.edit_textures(|info| info.texture = textures[info.texture.index()]);
+    add_flat_normal_texture(&mut material);
     document.materials.add(material)
 }
 

@@ -51,7 +51,8 @@ impl Islands {
         let is_inside = min.cmpge(Vec2::splat(-BORDER_TOLERANCE))
             & max.cmple(size + BORDER_TOLERANCE)
             & size.cmpge(Vec2::splat((MIN_CLIPPED_CELLS * cell) as f32));
-        let is_clipped = is_inside & BVec2::splat(clips);
+        // Clipping moves UVs by half a texel, which shows at the sharp edges of magnified texels.
+        let is_clipped = is_inside & BVec2::splat(clips && !member.look.is_pixelated);
         let gutter = if texels == [0; 2] {
             SWATCH_RADIUS
         } else {

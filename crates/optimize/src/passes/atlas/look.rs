@@ -2,7 +2,7 @@
 
 use glam::Vec4;
 use gltfpack_document::extensions::{EMISSIVE_STRENGTH, TextureClass, TextureSlot};
-use gltfpack_document::{AlphaMode, Bytes, Document, Material, TextureUse};
+use gltfpack_document::{AlphaMode, Bytes, Document, Material, Sampler, TextureUse};
 use gltfpack_texture::{Header, Usage, Wrap};
 use serde_json::{Value, json};
 
@@ -15,6 +15,9 @@ pub(super) struct Look {
     /// This is the material without its inputs. It must be equal for materials that are merged.
     pub(super) remainder: Material,
     pub(super) is_pixelated: bool,
+    /// This is the minification filter of its textures, if it has any. It is no part of the digest, so looks that differ
+    /// only in this share their texels.
+    pub(super) min_filter: Option<u32>,
     emission_class: u32,
     /// Equal remainders have the same slots, in the same order.
     pub(super) inputs: Vec<Input>,
@@ -37,7 +40,6 @@ pub(super) struct SourceImage {
     pub(super) bytes: Bytes,
     pub(super) header: Header,
     pub(super) usage: Usage,
-    pub(super) min_filter: u32,
     pub(super) description: String,
     pub(super) digest: u128,
 }
@@ -61,15 +63,20 @@ impl Look {
             .and_then(|json| json["emissiveStrength"].as_f64());
 
         let mut inputs = Vec::new();
+        let mut min_filters = Vec::new();
         let slots = Vec::from_iter(remainder.layers().flat_map(|(row, _)| row.textures));
         for slot in slots {
             let Some(parent) = remainder.slot_parent_mut(slot) else { continue };
-            let info = textures.iter().find(|info| info.slot == slot);
+            let json = parent.shift_remove(slot.name()).unwrap_or_default();
+            let amount = json["scale"].as_f64().or(json["strength"].as_f64()).unwrap_or(1.0) as f32;
+            let info = textures.iter().find(|info| info.slot == slot && amount != 0.0);
             let image = info
                 .map(|info| SourceImage::of(document, material, info, digests).ok_or("an image cannot be decoded"))
                 .transpose()?;
-            let json = parent.shift_remove(slot.name()).unwrap_or_default();
-            let amount = json["scale"].as_f64().or(json["strength"].as_f64()).unwrap_or(1.0) as f32;
+            min_filters.extend(
+                info.zip(image.as_ref())
+                    .map(|(info, image)| min_filter(document, &document.textures[info.texture], &image.header)),
+            );
             let mut factor = Vec4::ONE;
             for group in slot.channel_groups {
                 match (group.factor, group.neutral) {
@@ -95,7 +102,8 @@ impl Look {
         }
         let is_pixelated = inputs.iter().flat_map(|input| &input.image).any(|image| image.usage.is_pixelated);
         let digest = digest(&(&remainder, is_pixelated, Vec::from_iter(inputs.iter().map(Input::key))));
-        Ok(Self { remainder, is_pixelated, emission_class: emission_class(material), inputs, digest })
+        let min_filter = common_min_filter(min_filters);
+        Ok(Self { remainder, is_pixelated, min_filter, emission_class: emission_class(material), inputs, digest })
     }
 
     /// Returns what has to be equal for looks that are merged.
@@ -133,8 +141,7 @@ impl Look {
 
 impl Input {
     fn key(&self) -> impl std::hash::Hash {
-        let image =
-            self.image.as_ref().map(|image| (image.digest, image.min_filter, image.usage.wrap.map(|wrap| wrap as u8)));
+        let image = self.image.as_ref().map(|image| (image.digest, image.usage.wrap.map(|wrap| wrap as u8)));
         (image, self.factor.to_array().map(f32::to_bits), self.amount.to_bits())
     }
 }
@@ -148,11 +155,20 @@ impl SourceImage {
             bytes,
             header,
             usage,
-            min_filter: min_filter(document, &document.textures[info.texture], &header),
+
             description: describe_image(document, image, None),
             digest: digests[image.index()],
         })
     }
+}
+
+/// Returns the minification filter that stands for several. It reads mip levels only if one of them does.
+pub(super) fn common_min_filter(filters: impl IntoIterator<Item = u32>) -> Option<u32> {
+    filters.into_iter().reduce(|a, b| match [a, b] {
+        _ if a == b => a,
+        [Sampler::NEAREST | Sampler::LINEAR, Sampler::NEAREST | Sampler::LINEAR] => Sampler::LINEAR,
+        _ => Sampler::LINEAR_MIPMAP_LINEAR,
+    })
 }
 
 /// Says why two looks cannot be merged.

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::digest;
 use super::islands::fit_few_tiles;
-use super::look::Look;
+use super::look::{Look, common_min_filter};
 use crate::support::{UnionFind, group_by, identity};
 use crate::{Options, Report};
 
@@ -161,6 +161,7 @@ impl Member {
     pub(super) fn union(members: Vec<Self>) -> Option<Self> {
         members.into_iter().reduce(|mut all, mut other| {
             all.triangles.append(&mut other.triangles);
+            all.look.min_filter = common_min_filter(all.look.min_filter.into_iter().chain(other.look.min_filter));
             all.has_normals |= other.has_normals;
             all.has_tangents |= other.has_tangents;
             all.color_width = all.color_width.max(other.color_width);

@@ -21,7 +21,9 @@ pub(crate) use lists::{has_non_finite, make_lists};
 pub(crate) use morphs::shrink_morph_targets;
 pub(crate) use optimize::{allow_triangle_rotation, optimize, order_vertices, weld_equal_vertices};
 pub(crate) use overrides::{MeshOverride, MeshOverrides};
-pub(crate) use shading::{add_normals, add_tangents, gather, generate_shading, split_vertices};
+pub(crate) use shading::{
+    add_flat_normal_texture, add_normals, add_tangents, gather, generate_shading, split_vertices,
+};
 pub(crate) use snap::snap_positions;
 pub(crate) use tuning::drop_tangents;
 pub use tuning::{GeometryTuning, MeshTuning};

@@ -4,9 +4,8 @@ use std::collections::BTreeSet;
 
 use glam::Vec3;
 use gltfpack_core::{VertexStream, shading, weld};
-use gltfpack_document::{AccessorType, Attribute, Document, Geometry, Mode, Pin, Primitive, Stream};
+use gltfpack_document::{AccessorType, Attribute, Document, Geometry, Material, Mode, Pin, Primitive, Stream};
 use rayon::prelude::*;
-use serde_json::Value;
 
 use super::attributes::AttributeUsage;
 use crate::report::INVALID_KEPT;
@@ -16,7 +15,7 @@ use crate::{Options, Report};
 /// Generates the normals and tangents that the options or the materials require. Normals come first, since tangents are
 /// computed from them.
 pub(crate) fn generate_shading(document: &mut Document, options: &Options, report: &mut Report) {
-    add_flat_normal_textures(document, report);
+    add_missing_tangent_spaces(document, report);
     let usage: Vec<AttributeUsage> = document.materials.iter().map(AttributeUsage::of).collect();
     if let Some(degrees) = options.mesh.crease_angle {
         let lacks_normals = |primitive: &&mut Primitive| {
@@ -52,19 +51,21 @@ pub(crate) fn generate_shading(document: &mut Document, options: &Options, repor
 }
 
 /// A clearcoat's normal texture needs stored tangents or a base normal texture. Without the latter, three.js ignores stored
-/// tangents and inverts the bumps. So the base gets the same texture, with a scale of zero.
-fn add_flat_normal_textures(document: &mut Document, report: &mut Report) {
+/// tangents and inverts the bumps. So the base gets the same texture, with a scale of zero. Returns whether it did.
+pub(crate) fn add_flat_normal_texture(material: &mut Material) -> bool {
+    let clearcoat = material.meta.extensions.get("KHR_materials_clearcoat");
+    let info = clearcoat.and_then(|clearcoat| clearcoat.get("clearcoatNormalTexture")?.as_object());
+    let Some(mut flat) = info.filter(|_| AttributeUsage::of(material).stored_tangents).cloned() else { return false };
+    flat.insert("scale".to_owned(), 0.into());
+    material.fields.insert("normalTexture".to_owned(), flat.into());
+    true
+}
+
+fn add_missing_tangent_spaces(document: &mut Document, report: &mut Report) {
     let primitives = document.meshes.iter().flat_map(|mesh| &mesh.primitives);
     let lacking = primitives.filter(|primitive| !primitive.geometry.attributes.contains_key(&Attribute::Tangent));
     for id in BTreeSet::from_iter(lacking.flat_map(Primitive::materials)) {
-        let material = &mut document.materials[id];
-        let clearcoat = material.meta.extensions.get("KHR_materials_clearcoat");
-        if let Some(Value::Object(info)) = clearcoat.and_then(|clearcoat| clearcoat.get("clearcoatNormalTexture"))
-            && AttributeUsage::of(material).stored_tangents
-        {
-            let mut flat = info.clone();
-            flat.insert("scale".to_owned(), 0.into());
-            material.fields.insert("normalTexture".to_owned(), flat.into());
+        if add_flat_normal_texture(&mut document.materials[id]) {
             let text = format_args!("{id} has no tangent space for its clearcoat; added a flat normal texture");
             report.warnings.add("tangents-missing", text);
         }
