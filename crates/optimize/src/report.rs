@@ -59,7 +59,7 @@ pub struct LevelReport {
     pub effort: SimplifyEffort,
     /// The estimated largest distance from the source, in world units. It includes the error of the attributes.
     pub error: f32,
-    /// The error as a ratio of the longest side of the scene.
+    /// The error as a ratio of the longest side of the scene. With several scenes, it is the largest such ratio.
     pub relative_error: f32,
 }
 

@@ -16,6 +16,7 @@ mod pictures;
 mod point;
 mod probes;
 mod raster;
+mod reference;
 mod scene;
 mod studio;
 mod textures;

@@ -115,18 +115,17 @@ pub(super) struct Pictures {
 }
 
 impl Pictures {
-    /// Renders `scene` in the same views, and returns the distortion of each of `mesh_count` meshes.
-    pub(super) fn compare(&self, scene: &Scene, mesh_count: usize) -> Vec<Distortion> {
+    /// Renders `scene` in the same views, and adds the distortion of each mesh to `by_mesh`, which is not empty.
+    pub(super) fn compare(&self, scene: &Scene, by_mesh: &mut [Distortion]) {
         let of_band = |(band, reference): &(Band, Vec<Shaded>)| {
             let weights = self.weights[usize::from(band.view.is_cutaway())];
             band.compare([reference, &band.render(scene, |_, _, _, _| {})], weights)
         };
         let parts: Vec<_> = self.bands.par_iter().with_max_len(1).map(of_band).collect();
-        let mut by_mesh = vec![Distortion::default(); mesh_count.max(1)];
+
         for (mesh, part) in parts.into_iter().flatten() {
-            let sum = &mut by_mesh[(mesh as usize).min(mesh_count.saturating_sub(1))];
+            let sum = &mut by_mesh[(mesh as usize).min(by_mesh.len() - 1)];
             *sum = *sum + part;
         }
-        by_mesh
     }
 }

@@ -1,17 +1,16 @@
 //! Renders a reference model, and measures other models against it.
 
-use foldhash::{HashMap, HashSet};
-use glam::{DMat4, Vec4};
-use gltfpack_document::{Document, Id, Node, Texture};
+use glam::Vec4;
+use gltfpack_document::{Document, Id, Texture};
 use rayon::prelude::*;
 
 use super::distortion::Weights;
 use super::material::{self, ViewerMaterial};
-use super::pictures::{self, Band, Pictures, REGION_SIDE};
-use super::probes::{self, Probe, Probes, Surface, surface_area};
+use super::probes::{self, Probes, Surface, surface_area};
+use super::reference::{Reference, Renderer, ShownNodes};
 use super::scene::{DecodedTexture, Scene};
 use super::textures::{self, ImageFile, TextureCache};
-use super::views::Rig;
+
 use super::{Distortion, ImageProbe};
 use crate::images::Images;
 use crate::instance::Instance;
@@ -19,14 +18,6 @@ use crate::model::Model;
 use crate::pose::AnimatedProperties;
 use crate::world::{InstanceGroup, World};
 
-/// About this many pixels of the outside views show the model. That measures a PSNR to about 0.15 dB.
-const RENDERED_PIXELS: f64 = 42_000.0;
-/// A first rendering with this many pixels along the model's diameter finds how much of the pictures it covers.
-const SURVEY_SIDE: f64 = 40.0;
-/// At close range, geometry is seen as if the model spanned this many pixels, or with pixels of this many metres if
-/// those are smaller. That is what a person sees of a wall at arm's length.
-const CLOSE_RANGE_SIZE: f64 = 2048.0;
-const CLOSE_RANGE_PIXEL: f64 = 1e-3;
 /// At close range, each textured material has at least this ratio of an equal share of the weight.
 const MIN_MATERIAL_WEIGHT: f64 = 0.5;
 /// The probes and the pictures take about this many bytes.
@@ -34,17 +25,16 @@ const BASE_BYTES: u64 = 96 << 20;
 
 /// The reference pictures and the probes of one model.
 pub struct Studio {
-    normalization: DMat4,
-    pictures: Pictures,
+    /// The pictures of each scene, with the default one first.
+    references: Vec<Reference>,
     cache: TextureCache,
     materials: Vec<ViewerMaterial>,
     probes: Vec<Probes>,
     /// The materials that have each texture.
     users: Vec<Vec<usize>>,
     mesh_areas: Vec<f64>,
+    mesh_diameters: Vec<f64>,
     screen_size: Option<u32>,
-    diameter: f64,
-    pixel: f64,
 }
 
 /// The difference between the pictures of a model and those of the reference.
@@ -68,9 +58,9 @@ impl Studio {
     /// A surface that no picture from outside shows counts this much, where a screen size is given.
     pub const HIDDEN_WEIGHT: f64 = 0.2;
 
-    /// Renders the default scene of `document` in its rest pose.
+    /// Renders each scene of `document` in its rest pose. All scenes count equally.
     ///
-    /// The model's diameter spans `screen_size` pixels. Without that, it is seen at close range: each texture is sampled
+    /// A scene's diameter spans `screen_size` pixels. Without that, it is seen at close range: each texture is sampled
     /// at its finest level, and all of the surface counts equally.
     pub fn new(document: &Document, screen_size: Option<u32>) -> Self {
         let no_images = Images::default();
@@ -78,31 +68,28 @@ impl Studio {
         let (model, (cache, textures)) =
             rayon::join(|| Model::new(document, &no_images), || TextureCache::new(document, &materials));
         let pose = model.pose(&AnimatedProperties::default());
-        let [shown, others] = mesh_nodes(&model);
-        let normalization = model.normalization(&shown, &pose);
-        let groups = [shown, others].map(|nodes| model.group(&nodes, &pose, &normalization));
-        let world = [&groups[0]];
-        let scene = Scene::new(World(&world), &materials, &textures);
+        let (shown, other_nodes) = ShownNodes::all(&model);
+        let mut renderer = Renderer::new(screen_size, shown.len(), materials.len());
+        let render = |ShownNodes { scene, nodes }: &ShownNodes| {
+            let normalization = model.normalization(nodes, &pose);
+            let group = model.group(nodes, &pose, &normalization);
+            let reference =
+                renderer.reference(*scene, &Scene::new(World(&[&group]), &materials, &textures), normalization);
+            (reference, group)
+        };
+        let (references, groups): (Vec<Reference>, Vec<InstanceGroup>) = shown.iter().map(render).unzip();
+        let others = model.group(&other_nodes, &pose, &references[0].normalization);
 
-        let rig = Rig::around(scene.world);
-        let metre = normalization.x_axis.x;
-        let close_range_pixel = (rig.diameter / CLOSE_RANGE_SIZE).min(CLOSE_RANGE_PIXEL * metre);
-        let pixel = screen_size.map_or(close_range_pixel, |size| rig.diameter / f64::from(size.max(1)));
-        let (pictures, seen) = render_reference(&scene, &rig, pixel, screen_size.is_some(), materials.len());
-
-        let surfaces = surfaces(&groups, &materials, screen_size.is_some());
+        let surfaces = surfaces(&groups, &others, &materials, screen_size.is_some());
+        let pixel = references.iter().map(|reference| reference.pixel).fold(f64::INFINITY, f64::min);
         let mut probes = probes::on_surfaces(&materials, &surfaces, screen_size.map_or(0.0, |_| pixel));
-        probes.iter_mut().zip(seen).for_each(|(probes, seen)| probes.append(seen));
+        probes.iter_mut().zip(renderer.probes).for_each(|(probes, seen)| probes.append(seen));
         let users = users(document, &materials);
         sample_source(document, &textures, &materials, &users, &mut probes);
 
-        let mut mesh_areas = vec![0.0; document.meshes.len()];
-        let instances = || groups.iter().flat_map(|group| &group.instances);
-        let total_area = instances().map(surface_area).sum::<f64>().max(f64::MIN_POSITIVE);
-        instances()
-            .for_each(|instance| mesh_areas[instance.primitive.mesh as usize] += surface_area(instance) / total_area);
-        let [diameter, pixel] = [rig.diameter, pixel].map(|length| length / metre);
-        Self { normalization, pictures, cache, materials, probes, users, mesh_areas, screen_size, diameter, pixel }
+        let mesh_areas = mesh_areas(document, groups.iter().chain([&others]));
+        let mesh_diameters = mesh_diameters(document, &references, &groups);
+        Self { references, cache, materials, probes, users, mesh_areas, mesh_diameters, screen_size }
     }
 
     /// Estimates the peak memory of a studio for `document` while it measures a similar model, in bytes.
@@ -115,14 +102,15 @@ impl Studio {
         self.screen_size
     }
 
-    /// Returns the largest width of the model in any picture, in world units.
-    pub fn diameter(&self) -> f64 {
-        self.diameter
+    /// Returns for each mesh the diameter of the smallest scene that shows it, in world units. That is the scene's largest
+    /// width in any picture.
+    pub fn mesh_diameters(&self) -> &[f64] {
+        &self.mesh_diameters
     }
 
-    /// Returns the side of a pixel of the pictures, in world units.
-    pub fn pixel(&self) -> f64 {
-        self.pixel
+    /// Returns the side of a pixel as a ratio of the diameter, in the scene where that is least.
+    pub fn relative_pixel(&self) -> f64 {
+        self.references.iter().map(|reference| reference.pixel / reference.diameter).fold(f64::INFINITY, f64::min)
     }
 
     /// Returns the ratio of the whole surface that each mesh has, with all its instances.
@@ -139,10 +127,12 @@ impl Studio {
         let files = Vec::from_iter(document.textures.iter().map(file));
         let (model, textures) =
             rayon::join(|| Model::new(document, &no_images), || self.cache.textures(&files, &materials));
-        let [shown, _] = mesh_nodes(&model);
-        let group = model.group(&shown, &model.pose(&AnimatedProperties::default()), &self.normalization);
-        let by_mesh =
-            self.pictures.compare(&Scene::new(World(&[&group]), &materials, &textures), self.mesh_areas.len());
+        let pose = model.pose(&AnimatedProperties::default());
+        let mut by_mesh = vec![Distortion::default(); self.mesh_areas.len().max(1)];
+        for Reference { scene, normalization, pictures, .. } in &self.references {
+            let group = model.group(&ShownNodes::of(&model, *scene).nodes, &pose, normalization);
+            pictures.compare(&Scene::new(World(&[&group]), &materials, &textures), &mut by_mesh);
+        }
         Look { distortion: by_mesh.iter().copied().sum(), by_mesh }
     }
 
@@ -155,76 +145,38 @@ impl Studio {
     }
 }
 
-/// Returns the mesh nodes that the default scene shows, and all others. If it shows none, all are taken as shown.
-fn mesh_nodes(model: &Model) -> [Vec<Id<Node>>; 2] {
-    let shown = model.scene_nodes(model.document.scene.map_or(0, Id::index)).all();
-    let is_shown = HashSet::from_iter(&shown);
-    let nodes = model.document.nodes.entries().filter(|(id, node)| node.mesh.is_some() && !is_shown.contains(id));
-    let others = Vec::from_iter(nodes.map(|(id, _)| id));
-    if shown.is_empty() { [others, shown] } else { [shown, others] }
+fn mesh_areas<'a>(document: &Document, groups: impl Iterator<Item = &'a InstanceGroup<'a>> + Clone) -> Vec<f64> {
+    let instances = groups.flat_map(|group| &group.instances);
+    let total = instances.clone().map(surface_area).sum::<f64>().max(f64::MIN_POSITIVE);
+    let mut areas = vec![0.0; document.meshes.len()];
+    instances.for_each(|instance| areas[instance.primitive.mesh as usize] += surface_area(instance) / total);
+    areas
 }
 
-/// Returns the pictures, and for each material the probes that they show. Those are kept only with a screen size.
-fn render_reference(
-    scene: &Scene,
-    rig: &Rig,
-    pixel: f64,
-    has_screen_size: bool,
-    material_count: usize,
-) -> (Pictures, Vec<Probes>) {
-    let survey_spacing = rig.diameter / SURVEY_SIDE;
-    let survey = pictures::bands(rig.views(survey_spacing, survey_spacing / 4.0));
-    let covered: usize =
-        survey.par_iter().filter(|band| !band.view.is_cutaway()).map(|band| band.coverage(scene)).sum();
-    let bands = pictures::bands(rig.views(survey_spacing * (covered as f64 / RENDERED_PIXELS).sqrt(), pixel));
-
-    let render = |(number, band): (usize, Band)| {
-        let keeps_probes = has_screen_size && !band.view.is_cutaway();
-        let mut seen = HashMap::<usize, Probes>::default();
-        let pixels = band.render(scene, |point, &frame, region, ratio| {
-            let material = scene.material_of(point.face);
-            if keeps_probes && !material.maps.is_empty() {
-                let probe = Probe {
-                    frame,
-                    weights: Weights { pictures: ratio, surface: 0.0, weighted: ratio },
-                    region: !(number << 16 | region) as u32,
-                    share_of_region: ratio / (REGION_SIDE * REGION_SIDE) as f32,
-                };
-                seen.entry(scene.material_index(point.face)).or_default().add(material, point, probe);
-            }
-        });
-        ((band, pixels), seen)
-    };
-    let (bands, seen): (Vec<_>, Vec<_>) = bands.into_par_iter().enumerate().with_max_len(1).map(render).unzip();
-
-    let [outside, cutaway] = [false, true].map(|is_cutaway| {
-        let pixels =
-            bands.iter().filter(|(band, _)| band.view.is_cutaway() == is_cutaway).flat_map(|(_, pixels)| pixels);
-        (pixels.filter(|pixel| pixel.mesh.is_some()).count().max(1) as f32).recip()
-    });
-    let mut probes = Vec::from_iter((0..material_count).map(|_| Probes::default()));
-    for (material, mut seen) in seen.into_iter().flatten() {
-        seen.points.iter_mut().for_each(|probe| probe.weights = probe.weights.scaled(outside));
-        probes[material].append(seen);
+/// A mesh that no scene shows gets the diameter of the default scene.
+fn mesh_diameters(document: &Document, references: &[Reference], groups: &[InstanceGroup]) -> Vec<f64> {
+    let in_world = |reference: &Reference| reference.diameter / reference.normalization.x_axis.x;
+    let mut diameters = vec![None; document.meshes.len()];
+    for (diameter, group) in references.iter().map(in_world).zip(groups) {
+        for instance in &group.instances {
+            let least = diameters[instance.primitive.mesh as usize].get_or_insert(diameter);
+            *least = diameter.min(*least);
+        }
     }
-    let mix = if has_screen_size { [1.0, Studio::HIDDEN_WEIGHT as f32] } else { [0.5, 0.5] };
-    let weights = [
-        Weights { pictures: 1.0, surface: 0.0, weighted: mix[0] }.scaled(outside),
-        Weights { pictures: 0.0, surface: 1.0, weighted: mix[1] }.scaled(cutaway),
-    ];
-    (Pictures { bands, weights }, probes)
+    diameters.into_iter().map(|diameter| diameter.unwrap_or(in_world(&references[0]))).collect()
 }
 
-/// Returns, for each material, the instances that have it in some variant. The first group is that of the pictures.
+/// Returns, for each material, the instances that have it in some variant. No picture shows the `others`.
 fn surfaces<'a>(
-    groups: &'a [InstanceGroup<'a>; 2],
+    scenes: &'a [InstanceGroup<'a>],
+    others: &'a InstanceGroup<'a>,
     materials: &[ViewerMaterial],
     has_screen_size: bool,
 ) -> Vec<Vec<Surface<'a>>> {
-    let [shown, others] = groups.each_ref().map(|group| group.instances.iter().map(surface_area).sum::<f64>());
+    let area = |group: &InstanceGroup| group.instances.iter().map(surface_area).sum::<f64>();
     let mut surfaces = Vec::from_iter(materials.iter().map(|_| Vec::new()));
-    let mut add = |instance: &'a Instance<'a>, is_shown: bool| {
-        let per_area = if is_shown { shown } else { shown.max(others) }.recip() as f32;
+    let mut add = |instance: &'a Instance<'a>, total_area: f64, is_shown: bool| {
+        let per_area = total_area.recip() as f32;
         let materials = instance.primitive.material.iter().chain(&instance.primitive.variants);
         // Only one variant shows at a time. Their errors neither add up nor make up for each other.
         let surface = (materials.clone().count() as f32).sqrt().recip();
@@ -238,8 +190,12 @@ fn surfaces<'a>(
             surfaces[material].push(Surface { instance, weights: weights.scaled(per_area) });
         }
     };
-    groups[0].instances.iter().for_each(|instance| add(instance, true));
-    groups[1].instances.iter().for_each(|instance| add(instance, false));
+    for scene in scenes {
+        let total_area = area(scene) * scenes.len() as f64;
+        scene.instances.iter().for_each(|instance| add(instance, total_area, true));
+    }
+    let total_area = area(&scenes[0]).max(area(others));
+    others.instances.iter().for_each(|instance| add(instance, total_area, false));
     if !has_screen_size {
         raise_small_materials(&mut surfaces, materials);
     }

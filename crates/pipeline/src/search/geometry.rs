@@ -30,7 +30,7 @@ const KEYFRAME_ERROR: f64 = 1.0;
 pub(super) struct GeometrySearch<'a> {
     tunable: &'a Tunable<'a>,
     studio: &'a Studio,
-    scale: Scale,
+    scale: Scale<'a>,
     freedom: Freedom,
     groups: MeshGroups,
     /// The costs of each group, and of the animations, with every setting at level 0.

@@ -34,8 +34,10 @@ pub(super) type Levels = [f64; Setting::ALL.len()];
 
 /// What the levels of the settings mean for one model.
 #[derive(Clone, Copy)]
-pub(super) struct Scale {
-    diameter: f64,
+pub(super) struct Scale<'a> {
+    /// The diameter of each mesh's scene, in world units.
+    diameters: &'a [f64],
+    /// The side of a pixel, as a ratio of the diameter.
     pixel: f64,
     /// The model is seen at close range, where no picture of the whole would show that a small part is ruined.
     keeps_small_parts: bool,
@@ -60,14 +62,14 @@ impl Setting {
     }
 }
 
-impl Scale {
-    pub(super) fn new(studio: &Studio, keeps_small_parts: bool) -> Self {
-        Self { diameter: studio.diameter(), pixel: studio.pixel(), keeps_small_parts }
+impl<'a> Scale<'a> {
+    pub(super) fn new(studio: &'a Studio, keeps_small_parts: bool) -> Self {
+        Self { diameters: studio.mesh_diameters(), pixel: studio.relative_pixel(), keeps_small_parts }
     }
 
     /// Returns the empty curves of a setting, and the levels that are worth measuring first.
     pub(super) fn curves(self, setting: Setting, freedom: Freedom) -> (Curves, Vec<f64>) {
-        let level_of = |pixels: f64, finest: f64| libm::log2(pixels * self.pixel / (self.diameter * finest));
+        let level_of = |pixels: f64, finest: f64| libm::log2(pixels * self.pixel / finest);
         let position_level = |pixels: f64| level_of(pixels, DEFAULT_POSITION_STEP * FINEST_POSITION_SCALE);
         let default_position_level = -libm::log2(FINEST_POSITION_SCALE);
         let limit =
@@ -102,9 +104,9 @@ impl Scale {
         };
         let coarser = |group: usize, setting: Setting| level(group, setting).filter(|&level| level > 0.0);
         let scaled = |finest: f64| move |level: f64| (finest * libm::exp2(level)) as f32;
-        let of_mesh = |&group: &usize| {
+        let of_mesh = |(&group, diameter): (&usize, &f64)| {
             let mut mesh = MeshTuning::default();
-            mesh.error = coarser(group, Setting::Triangles).map(scaled(FINEST_ERROR * self.diameter));
+            mesh.error = coarser(group, Setting::Triangles).map(scaled(FINEST_ERROR * diameter));
             mesh.uv_scale = level(group, Setting::Uvs).map(scaled(FINEST_UV_SCALE));
             mesh.normal_bits = level(group, Setting::Normals).map(|level| FINEST_NORMAL_BITS - level as u32);
             mesh.color_bits = coarser(group, Setting::Colors).map(|level| DEFAULT_COLOR_BITS - level as u32);
@@ -112,7 +114,7 @@ impl Scale {
             mesh
         };
         let mut tuning = GeometryTuning::default();
-        tuning.meshes = groups.of_mesh.iter().map(of_mesh).collect();
+        tuning.meshes = groups.of_mesh.iter().zip(self.diameters).map(of_mesh).collect();
         tuning.position_scale = level(0, Setting::Positions).map(scaled(FINEST_POSITION_SCALE));
         tuning.ignores_small_parts = !self.keeps_small_parts && tuning.position_scale.is_some();
         tuning.animation_slack = coarser(0, Setting::Keyframes).map(scaled(1.0));

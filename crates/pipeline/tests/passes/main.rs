@@ -38,6 +38,7 @@ mod scenes;
 mod simplifying;
 mod skins_and_morphs;
 
+mod several_scenes;
 mod splats;
 mod support;
 mod textures;

@@ -1,4 +1,4 @@
-//! Distributing a triangle budget among meshes, so that all reach the same error in world units.
+//! Distributing a triangle budget among meshes, so that all reach the same error relative to their scene.
 
 use gltfpack_core::simplify::Step;
 use gltfpack_document::{Error, Result};
@@ -19,7 +19,7 @@ pub(super) fn simplify_to_budget(
     budget: u64,
     fixed: u64,
     pinning_extensions: Option<&str>,
-    scene_size: f64,
+
     options: &SimplifyOptions,
     report: &mut Report,
 ) -> Result<Vec<JobResult>> {
@@ -50,7 +50,7 @@ pub(super) fn simplify_to_budget(
     };
     let mut remaining = 0;
     for effort in std::iter::successors(Some(first), |effort| effort.next()).take_while(|&effort| effort <= last) {
-        let targets = jobs.iter().map(|job| MeshTarget::for_budget(job, ratio, effort, scene_size, options)).collect();
+        let targets = jobs.iter().map(|job| MeshTarget::for_budget(job, ratio, effort, options)).collect();
         match CollapseSchedule::new(jobs, targets, available, options).fit(
             available,
             if effort == SimplifyEffort::Sloppy { floor } else { available },
@@ -66,10 +66,8 @@ pub(super) fn simplify_to_budget(
         }
     }
     let simplify_fully = |job: &Job| {
-        let target = MeshTarget {
-            triangles: TriangleTarget::Count(1),
-            ..MeshTarget::for_budget(job, ratio, last, scene_size, options)
-        };
+        let target =
+            MeshTarget { triangles: TriangleTarget::Count(1), ..MeshTarget::for_budget(job, ratio, last, options) };
         job.clone().run(target, options)
     };
     Err(fail(remaining, &summary::reasons(&jobs.par_iter().map(simplify_fully).collect::<Vec<_>>(), 0, options)))
@@ -85,7 +83,7 @@ struct CollapseSchedule<'a> {
     targets: Vec<MeshTarget>,
     /// This is the triangle count of each job before any step.
     counts: Vec<usize>,
-    /// Each step has an error in world units, a job index and the triangles that it removes. The smallest error is
+    /// Each step has an error as a ratio of its scene, a job index and the triangles that it removes. The smallest error is
     /// first.
     steps: Vec<(f32, u32, u32)>,
 }
@@ -97,8 +95,10 @@ impl<'a> CollapseSchedule<'a> {
             let (merged, _, settings) = job.clone().take_merged_mesh(target.ratio, options);
             let (collapsible, steps) = target.effort.steps(&merged, settings, target.limit);
             *count = collapsible + merged.fixed_triangle_count();
-            let in_world = |step: &Step| ((f64::from(step.error) * job.scale) as f32, index as u32, step.triangles);
-            steps.iter().map(in_world).collect::<Vec<_>>()
+            let in_scene = |step: &Step| {
+                ((f64::from(step.error) * job.scale / job.scene_size) as f32, index as u32, step.triangles)
+            };
+            steps.iter().map(in_scene).collect::<Vec<_>>()
         };
         let mut counts = Vec::from_iter(jobs.iter().map(Job::triangle_count));
         let mut steps = Vec::new();

@@ -27,7 +27,7 @@ const COVERED_IMPORTANCE: f32 = 0.1;
 const RAYS: usize = 24;
 
 /// Gives the geometries of all jobs their importance. Without `by_color`, it depends only on what covers them.
-pub(super) fn assign(document: &Document, jobs: &mut [Job], scene_size: f64, by_color: bool) {
+pub(super) fn assign(document: &Document, jobs: &mut [Job], by_color: bool) {
     let materials = SampledMaterials::read(document, MAX_TEXTURE_SIDE, |_, info| {
         by_color && info.slot.class == TextureClass::Color
     });
@@ -41,7 +41,7 @@ pub(super) fn assign(document: &Document, jobs: &mut [Job], scene_size: f64, by_
             surface: Surface::of(geometries.iter().map(|geometry| &**geometry)),
             materials: primitives.iter().map(|primitive| materials.get(primitive.material)).collect(),
             occluders: Occluders::of(document, pairs),
-            scene_size: (scene_size / job.scale) as f32,
+            scene_size: (job.scene_size / job.scale) as f32,
         };
         let mut values = &mesh.importance(by_color)[..];
         for geometry in &mut geometries {

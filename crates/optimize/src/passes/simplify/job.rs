@@ -29,6 +29,8 @@ pub(super) struct Job {
     pub(super) scale: f64,
     /// This is the longest side of the mesh's bounding box, in world units.
     pub(super) size: f64,
+    /// This is the longest side of the smallest scene that draws the mesh, in world units. It is not zero.
+    pub(super) scene_size: f64,
     pub(super) is_blended: bool,
     /// All materials are opaque and have the same sides, so a triangle hides any other with the same corners.
     pub(super) hides_covered: bool,

@@ -68,7 +68,7 @@ pub(crate) fn run(
     let coarsest =
         budget.map_or(source_count as f32 * ratio, |budget| budget as f32) * options.levels.last().unwrap_or(&1.0);
     if coarsest <= FEW_TRIANGLES.min(source_count as f32 * LOW_RATIO) && instances.scene_size > 0.0 {
-        importance::assign(document, &mut jobs, instances.scene_size, !all_options.bake.maps);
+        importance::assign(document, &mut jobs, !all_options.bake.maps);
         // Fitting lowers the mean distance, and may raise the largest, so it is left out where a limit was asked for.
         let may_fit = options.update && options.error.is_none() && (budget.is_some() || all_options.bake.maps);
         jobs.iter_mut().for_each(|job| job.is_fitted = may_fit && job.rule.error.is_none());
@@ -79,7 +79,7 @@ pub(crate) fn run(
         let target = match (job.rule.ratio, options.target) {
             _ if job.rule.tuning.error.is_some() => MeshTarget::for_search(&job, options),
             (None, Some(Target::Error)) => MeshTarget::for_error(&job, options),
-            (rule_ratio, _) => MeshTarget::for_ratio(&job, rule_ratio.unwrap_or(ratio), instances.scene_size, options),
+            (rule_ratio, _) => MeshTarget::for_ratio(&job, rule_ratio.unwrap_or(ratio), options),
         };
         job.run(target, options)
     };
@@ -87,17 +87,9 @@ pub(crate) fn run(
     if let Some(budget) = budget {
         let fixed = untouched + results.iter().map(|result| result.drawn_triangles(0)).sum::<u64>();
         let pinning = pins::imposed_by(document, Pin::DATA);
-        results.extend(budget::simplify_to_budget(
-            &budgeted,
-            budget,
-            fixed,
-            pinning.as_deref(),
-            instances.scene_size,
-            options,
-            report,
-        )?);
+        results.extend(budget::simplify_to_budget(&budgeted, budget, fixed, pinning.as_deref(), options, report)?);
     }
-    summary::report(&results, untouched, instances.scene_size, options, report);
+    summary::report(&results, untouched, options, report);
     results.into_iter().for_each(|result| result.write_back(document));
     scene::prune(document);
     Ok(())

@@ -12,18 +12,12 @@ pub(super) const MINIMUM_PER_MESH: &str =
 const MAGNIFIED_PARTS: &str = "parts that a pose opens or magnifies are not simplified";
 
 /// Adds each level to the report. The scene draws `untouched` triangles besides those of `results`.
-pub(super) fn report(
-    results: &[JobResult],
-    untouched: u64,
-    scene_size: f64,
-    options: &SimplifyOptions,
-    report: &mut Report,
-) {
+pub(super) fn report(results: &[JobResult], untouched: u64, options: &SimplifyOptions, report: &mut Report) {
     let describe_level = |level: usize| {
         let lods = || {
             results.iter().map(|result| (&result.job, result.levels[level])).filter(|(job, _)| job.instance_count > 0)
         };
-        let error = lods().map(|(job, lod)| f64::from(lod.error) * job.scale).fold(0.0, f64::max);
+        let errors = || lods().map(|(job, lod)| (job, f64::from(lod.error) * job.scale));
         LevelReport {
             triangles: untouched + results.iter().map(|result| result.drawn_triangles(level)).sum::<u64>(),
             target: match options.target {
@@ -32,8 +26,8 @@ pub(super) fn report(
             },
             points: lods().map(|(job, lod)| lod.points as u64 * job.instance_count).sum(),
             effort: lods().map(|(_, lod)| lod.effort).max().unwrap_or_default(),
-            error: error as f32,
-            relative_error: if scene_size > 0.0 { (error / scene_size) as f32 } else { 0.0 },
+            error: errors().map(|(_, error)| error).fold(0.0, f64::max) as f32,
+            relative_error: errors().map(|(job, error)| error / job.scene_size).fold(0.0, f64::max) as f32,
         }
     };
     let levels: Vec<LevelReport> = (0..=options.levels.len()).map(describe_level).collect();

@@ -26,9 +26,9 @@ pub(super) struct MeshTarget {
 }
 
 impl MeshTarget {
-    pub(super) fn for_ratio(job: &Job, ratio: f32, scene_size: f64, options: &SimplifyOptions) -> Self {
+    pub(super) fn for_ratio(job: &Job, ratio: f32, options: &SimplifyOptions) -> Self {
         let default = || {
-            (SimplifyOptions::DEFAULT_ERROR * (scene_size / job.size.max(f64::MIN_POSITIVE)) as f32)
+            (SimplifyOptions::DEFAULT_ERROR * (job.scene_size / job.size.max(f64::MIN_POSITIVE)) as f32)
                 .clamp(SimplifyOptions::DEFAULT_ERROR, SMALL_MESH_ERROR)
         };
         let limit = Limit::Relative(job.rule.error.or(options.error).unwrap_or_else(default));
@@ -70,14 +70,8 @@ impl MeshTarget {
     }
 
     /// Returns a target that keeps all triangles. The budget lowers the count once it has been distributed.
-    pub(super) fn for_budget(
-        job: &Job,
-        ratio: f32,
-        effort: SimplifyEffort,
-        scene_size: f64,
-        options: &SimplifyOptions,
-    ) -> Self {
-        let world_error = f64::from(options.error.unwrap_or(SimplifyOptions::DEFAULT_ERROR)) * scene_size;
+    pub(super) fn for_budget(job: &Job, ratio: f32, effort: SimplifyEffort, options: &SimplifyOptions) -> Self {
+        let world_error = f64::from(options.error.unwrap_or(SimplifyOptions::DEFAULT_ERROR)) * job.scene_size;
         let limit = job.rule.error.map_or(Limit::Absolute((world_error / job.scale) as f32), Limit::Relative);
         let has_fixed_limit = job.rule.error.is_some() && !options.at_any_cost;
         let effort = if has_fixed_limit { effort.min(SimplifyEffort::Permissive) } else { effort };

@@ -75,7 +75,7 @@ pub(super) const SIMPLIFICATION: Rows = &[
         "",
         "remesh",
         Required("N"),
-        "Remesh with vertex colours, at 4 to 256 voxels across the scene",
+        "Remesh with vertex colours, at 4 to 256 voxels across each scene",
         |to, value| value.clamped(RESOLUTIONS).map(|voxels| to.editing().simplify.remesh = Some(voxels)),
         |from| from.simplify.remesh.into(),
     ),
