@@ -12,7 +12,6 @@ use crate::instance::{Instance, Surface};
 use crate::material::SampledMaterial;
 use crate::pose::{self, AnimatedProperties, Pose};
 use crate::primitive::{DecodedPrimitive, to_dvec3};
-
 use crate::world::InstanceGroup;
 
 /// A mesh has one surface for each of its primitives.

@@ -122,7 +122,6 @@ impl Pictures {
             band.compare([reference, &band.render(scene, |_, _, _, _| {})], weights)
         };
         let parts: Vec<_> = self.bands.par_iter().with_max_len(1).map(of_band).collect();
-
         for (mesh, part) in parts.into_iter().flatten() {
             let sum = &mut by_mesh[(mesh as usize).min(by_mesh.len() - 1)];
             *sum = *sum + part;

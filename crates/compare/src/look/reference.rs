@@ -126,7 +126,6 @@ impl Renderer {
             ((band, pixels), seen)
         };
         let (bands, seen): (Vec<_>, Vec<_>) = bands.into_par_iter().enumerate().with_max_len(1).map(render).unzip();
-
         self.band_count += bands.len();
 
         let [outside, cutaway] = [false, true].map(|is_cutaway| {

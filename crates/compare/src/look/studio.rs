@@ -10,7 +10,6 @@ use super::probes::{self, Probes, Surface, surface_area};
 use super::reference::{Reference, Renderer, ShownNodes};
 use super::scene::{DecodedTexture, Scene};
 use super::textures::{self, ImageFile, TextureCache};
-
 use super::{Distortion, ImageProbe};
 use crate::images::Images;
 use crate::instance::Instance;

@@ -46,7 +46,6 @@ impl MeshInstances {
         let mut matrices = vec![Vec::new(); bounds.len()];
         let mut scales = vec![0f64; bounds.len()];
         let mut magnifying_joints = vec![BTreeSet::new(); bounds.len()];
-
         let mut max_scale_bounds = Bounds::EMPTY;
         let mut drawn = Vec::new();
         for ((id, node), is_in_scene) in document.nodes.entries().zip(analysis::shown(document, &hierarchy)) {

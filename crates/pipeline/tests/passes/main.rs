@@ -35,10 +35,9 @@ mod reading;
 mod remeshing;
 mod repairs;
 mod scenes;
+mod several_scenes;
 mod simplifying;
 mod skins_and_morphs;
-
-mod several_scenes;
 mod splats;
 mod support;
 mod textures;

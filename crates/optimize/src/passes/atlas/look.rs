@@ -155,7 +155,6 @@ impl SourceImage {
             bytes,
             header,
             usage,
-
             description: describe_image(document, image, None),
             digest: digests[image.index()],
         })

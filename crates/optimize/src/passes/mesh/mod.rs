@@ -1,7 +1,6 @@
 //! Passes that optimize the vertices and indices of primitives.
 
 mod attributes;
-
 mod hidden;
 mod join;
 mod lists;

@@ -19,7 +19,6 @@ pub(super) fn scene_sizes(document: &Document, rest_bounds: &[Bounds]) -> Vec<f6
         .map(|(mesh, rest)| if rest.extent() > 0.0 { *rest } else { analysis::mesh_reach(mesh) })
         .collect();
     let world = hierarchy.world_matrices(&document.nodes);
-
     let at_rest = in_pose(document, &hierarchy, &bounds, &world, &vec![0.0; document.skins.len()]);
     if !analysis::moving_nodes(document).contains(&true) {
         return at_rest;

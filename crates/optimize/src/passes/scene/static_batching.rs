@@ -10,7 +10,6 @@ use rayon::prelude::*;
 use super::origins::clusters;
 use super::partition::{NewNode, Partition, Placement};
 use crate::Options;
-
 use crate::analysis::mesh_users;
 use crate::passes::mesh::{Piece, join};
 use crate::support::{group_by, identity};

@@ -19,7 +19,6 @@ pub(super) fn simplify_to_budget(
     budget: u64,
     fixed: u64,
     pinning_extensions: Option<&str>,
-
     options: &SimplifyOptions,
     report: &mut Report,
 ) -> Result<Vec<JobResult>> {

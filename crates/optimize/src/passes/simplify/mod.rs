@@ -15,7 +15,6 @@ mod overlaps;
 mod plan;
 mod point_clouds;
 mod poses;
-
 mod summary;
 mod targets;
 mod weld;
