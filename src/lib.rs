@@ -22,6 +22,8 @@ mod summary;
 mod terminal;
 mod viewers;
 mod warnings;
+#[cfg(target_os = "wasi")]
+mod wasi;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -44,17 +46,9 @@ pub fn options(flags: &[&str], config: &[u8], input: &Path, output: &Path) -> Re
     config.model_settings(&config.rules_for(input), output).map(|settings| settings.options)
 }
 
-/// WASI has neither a working folder nor one for temporary files, so the host names them.
-fn adopt_host_folders() -> Outcome {
-    _ = tempfile::env::override_temp_dir(std::env::var_os("TMPDIR").unwrap_or_default().as_ref());
-    let Some(folder) = std::env::var_os("PWD") else { return Ok(()) };
-    std::env::set_current_dir(&folder).map_err(|error| Failure::at(folder.as_ref(), error))
-}
-
 fn execute() -> Outcome {
-    if cfg!(target_os = "wasi") {
-        adopt_host_folders()?;
-    }
+    #[cfg(target_os = "wasi")]
+    wasi::adopt_host_folders()?;
     if std::env::args_os().skip(1).eq([call::ARGUMENT]) {
         return call::run();
     }

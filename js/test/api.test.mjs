@@ -87,3 +87,15 @@ test("a Vite build bundles the optimized models, and leaves those in the public 
   }
   assert.equal(readFileSync(join(root, "dist/own.glb"), "utf8"), "as it is");
 });
+
+test("threads that open relative paths at the same time each get their own file", () => {
+  const folder = scratchFolder();
+  const pixel = Buffer.from("iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==", "base64");
+  const images = Array.from({ length: 2000 }, (_, index) => ({ uri: `${"x".repeat(index % 40)}${index}.png` }));
+  for (const { uri } of images) writeFileSync(join(folder, uri), pixel);
+  writeFileSync(join(folder, "many.gltf"), JSON.stringify({ asset: { version: "2.0" }, images }));
+  for (let run = 0; run < 5; run++) {
+    const { status, stderr } = command(folder, "-q", "-i", "./many.gltf", "-o", "many.glb");
+    assert.equal(status, 0, String(stderr));
+  }
+});
