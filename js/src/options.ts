@@ -129,7 +129,7 @@ export interface Options {
   "simplify-aggressively"?: boolean;
   /** Keep the vertices of open borders */
   "simplify-lock-borders"?: boolean;
-  /** Remesh with vertex colours, at 4 to 256 voxels across the scene */
+  /** Remesh with vertex colours, at 4 to 256 voxels across each scene */
   "remesh"?: Values;
   /** Remove triangles that cannot be seen from outside */
   "remove-hidden"?: boolean;
