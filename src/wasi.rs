@@ -1,6 +1,8 @@
-//! What the program needs under WASI, which has no working folder of its own.
-#![allow(unsafe_code, reason = "a wrapper around a function of the C library")]
+//! What the program needs under WASI, to have a working folder and to be safe on several threads.
+#![allow(unsafe_code, reason = "an allocator, and a wrapper around a function of the C library")]
 
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::arch::wasm32::{memory_grow, memory_size};
 use std::ffi::{c_char, c_int};
 use std::sync::{Mutex, PoisonError};
 
@@ -38,4 +40,33 @@ unsafe extern "C" fn find_relative_path_locked(
     let _guard = LOCK.lock().unwrap_or_else(PoisonError::into_inner);
     // SAFETY: the arguments are those with which the C library called this function.
     unsafe { find_relative_path(path, prefix, buffer, buffer_size, may_grow) }
+}
+
+const PAGE: usize = 1 << 16;
+
+#[global_allocator]
+static ALLOCATOR: SharedMemory = SharedMemory;
+
+/// The system's allocator, for a memory that other threads grow.
+///
+/// V8 tells a thread of the new size only after a while, and until then traps on copying into the new pages.
+struct SharedMemory;
+
+// SAFETY: every block comes from `System` and goes back to it, with the caller's own layout. The provided methods zero and
+// copy a block only after `alloc` has returned it.
+unsafe impl GlobalAlloc for SharedMemory {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: as above.
+        let block = unsafe { System.alloc(layout) };
+        if (block.addr() + layout.size()).div_ceil(PAGE) > memory_size::<0>() {
+            // Growing by nothing updates the size.
+            memory_grow::<0>(0);
+        }
+        block
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        // SAFETY: as above.
+        unsafe { System.dealloc(block, layout) }
+    }
 }
