@@ -37,6 +37,11 @@ impl Sampler {
     pub const CLAMP_TO_EDGE: u32 = 33071;
     /// This wrap mode tiles the texture and mirrors every other tile.
     pub const MIRRORED_REPEAT: u32 = 33648;
+
+    /// Returns whether a minification filter reads mip levels.
+    pub fn reads_mips(min_filter: u32) -> bool {
+        !matches!(min_filter, Self::NEAREST | Self::LINEAR)
+    }
 }
 
 /// An image holds an encoded file, or the URI of one that was not loaded.

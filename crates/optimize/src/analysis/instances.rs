@@ -18,8 +18,8 @@ pub(crate) struct MeshInstances {
     pub(crate) matrices: Vec<Vec<DMat4>>,
     /// This is the largest world scale of the mesh, at rest or in an animation.
     pub(crate) scales: Vec<f64>,
-    /// This is that scale once each scene has been enlarged to the size of all together, as a viewer frames them.
-    pub(crate) framed_scales: Vec<f64>,
+    /// This is the longest side of the smallest scene that draws the mesh, since a viewer frames one scene at a time.
+    pub(crate) scene_sizes: Vec<f64>,
     /// These joints magnify a part of the mesh by more than [`MAX_MAGNIFICATION`].
     pub(crate) magnifying_joints: Vec<BTreeSet<u16>>,
     /// The bounds are in the mesh's own units, and include its morph targets.
@@ -68,21 +68,29 @@ impl MeshInstances {
         scales.iter_mut().filter(|scale| !scale.is_normal()).for_each(|scale| *scale = 1.0);
         let scene_bounds: Bounds = drawn.iter().map(|&(.., bounds)| bounds).collect();
         let extents = scene_extents(document, &hierarchy, drawn.iter().map(|&(node, _, bounds)| (node, bounds)));
-        let mut framed_scales = scales.clone();
-        for (node, mesh, _) in drawn {
-            framed_scales[mesh] =
-                framed_scales[mesh].max(scales[mesh] * (scene_bounds.extent() / extents[node.index()]));
-        }
         let scene_bounds = if scene_bounds.extent() > 0.0 { scene_bounds } else { max_scale_bounds };
+        let mut scene_sizes = vec![scene_bounds.extent().max(f64::MIN_POSITIVE); bounds.len()];
+        for (node, mesh, _) in drawn.into_iter().filter(|(node, ..)| extents[node.index()] > 0.0) {
+            scene_sizes[mesh] = scene_sizes[mesh].min(extents[node.index()]);
+        }
         Self {
             matrices,
             scales,
-            framed_scales,
+            scene_sizes,
             magnifying_joints,
             bounds,
             scene_centre: scene_bounds.centre(),
             scene_size: scene_bounds.extent(),
         }
+    }
+
+    /// Returns the scale of each mesh once its scene has been enlarged to the size of all together.
+    pub(crate) fn framed_scales(&self) -> Vec<f64> {
+        self.scales
+            .iter()
+            .zip(&self.scene_sizes)
+            .map(|(scale, size)| scale * (self.scene_size / size).max(1.0))
+            .collect()
     }
 }
 

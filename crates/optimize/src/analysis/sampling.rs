@@ -76,7 +76,7 @@ pub(crate) fn texture_usage(document: &Document, material: &Material, slot: &Tex
 
 /// Returns whether a texture's minification filter may read mip levels.
 pub(crate) fn has_mips(document: &Document, texture: &Texture) -> bool {
-    !matches!(sampler_field(document, texture, "minFilter"), Some(Sampler::NEAREST | Sampler::LINEAR))
+    sampler_field(document, texture, "minFilter").is_none_or(Sampler::reads_mips)
 }
 
 /// Returns the minification filter with which viewers draw a texture whose image has this `header`.

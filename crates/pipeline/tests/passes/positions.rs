@@ -47,20 +47,6 @@ fn a_mesh_that_its_node_magnifies_gets_a_finer_grid() {
 }
 
 #[test]
-fn a_small_scene_is_not_rounded_for_a_large_one() {
-    let input = json!({
-        "scene": 0,
-        "scenes": [{ "nodes": [0] }, { "nodes": [1] }],
-        "nodes": [{ "mesh": 0 }, { "mesh": 1 }],
-        "meshes": [mesh(ball([0.0; 3], 2.0)), mesh(ball([0.0; 3], 100.0))],
-    });
-    let (output, _) = run(&input, |_| {});
-    let radii = output.draw(Pose::Rest).into_iter().flat_map(|it| it.corners).map(|corner| corner.position.length());
-    let error = radii.filter(|&radius| radius < 3.0).map(|radius| (radius - 2.0).abs()).reduce(f64::max).unwrap();
-    assert!(error < 5e-4, "{error}");
-}
-
-#[test]
 fn shared_borders_do_not_crack() {
     let left = surface(3, |uv| (uv * 0.371).extend(0.013 * uv.y));
     let right = surface(3, |uv| glam::Vec3::new(0.371 + uv.x * 900.0, uv.y * 0.371, 0.013 * uv.y));

@@ -31,3 +31,17 @@ fn a_search_measures_every_scene() {
     let (output, _) = run_keys(&large_and_small(), json!({ "screen-size": 256 }));
     assert_similar_triangle_counts(&output);
 }
+
+#[test]
+fn a_small_scene_is_not_rounded_for_a_large_one() {
+    let input = json!({
+        "scene": 0,
+        "scenes": [{ "nodes": [0] }, { "nodes": [1] }],
+        "nodes": [{ "mesh": 0 }, { "mesh": 1 }],
+        "meshes": [mesh(ball([0.0; 3], 2.0)), mesh(ball([0.0; 3], 100.0))],
+    });
+    let (output, _) = run(&input, |_| {});
+    let radii = output.draw(Pose::Rest).into_iter().flat_map(|it| it.corners).map(|corner| corner.position.length());
+    let error = radii.filter(|&radius| radius < 3.0).map(|radius| (radius - 2.0).abs()).reduce(f64::max).unwrap();
+    assert!(error < 5e-4, "{error}");
+}

@@ -86,7 +86,7 @@ impl Bake {
         let sides = size::sides(&self.source, &self.groups, options);
         let baker = Baker {
             source: &self.source,
-            scales: MeshInstances::of(&self.source).framed_scales,
+            scales: MeshInstances::of(&self.source).framed_scales(),
             occlusion: options.bake.occlusion.then(|| AmbientOcclusion::of(&self.source)),
             options,
         };

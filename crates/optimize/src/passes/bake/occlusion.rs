@@ -15,8 +15,7 @@ use super::raster::Raster;
 use crate::analysis::{
     MeshInstances, Occluders, RigidBody, SampledMaterial, SampledMaterials, Surface, SurfacePoint, hemisphere,
 };
-use crate::options::BakeOptions;
-use crate::options::Filters;
+use crate::options::{BakeOptions, Filters};
 use crate::passes::textures::to_texel;
 use crate::passes::{mesh, scene};
 use crate::support::UnionFind;
@@ -132,7 +131,7 @@ pub(crate) fn add_occlusion(
     }
     let source = document.clone();
     let primitive = |receiver: &Receiver| &source.meshes[receiver.mesh].primitives[receiver.index];
-    let scales = MeshInstances::of(&source).framed_scales;
+    let scales = MeshInstances::of(&source).framed_scales();
     let charts: Vec<_> = receivers
         .par_iter()
         .map(|it| layout::unwrap(&primitive(it).geometry, scales[it.mesh.index()], false))

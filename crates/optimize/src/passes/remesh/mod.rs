@@ -130,7 +130,8 @@ fn resolutions(document: &Document, scene_resolution: u32) -> Vec<u32> {
     }
     let instances = MeshInstances::of(document);
     let mesh_resolution = |(index, depth): (usize, Option<i32>)| {
-        let ratio = (instances.bounds[index].extent() * instances.framed_scales[index] / instances.scene_size).min(1.0);
+        let ratio =
+            (instances.bounds[index].extent() * instances.scales[index] / instances.scene_sizes[index]).min(1.0);
         ((f64::from(scene_resolution) * ratio * 0.5f64.powi(depth.unwrap_or(0))).round() as u32)
             .max(*RESOLUTIONS.start())
     };

@@ -61,7 +61,7 @@ pub(super) fn take_jobs(
         };
         let has_one_sidedness = has_sidedness(true) != has_sidedness(false);
         let scale = indices.clone().map(|mesh| instances.scales[mesh]).fold(0.0, f64::max);
-        let framed_scale = indices.clone().map(|mesh| instances.framed_scales[mesh]).fold(0.0, f64::max);
+        let scene_size = indices.clone().map(|mesh| instances.scene_sizes[mesh]).fold(f64::INFINITY, f64::min);
         let joints: BTreeSet<u16> =
             indices.clone().flat_map(|mesh| &instances.magnifying_joints[mesh]).copied().collect();
         let positions = indices.clone().flat_map(|mesh| std::mem::take(&mut shared_borders[mesh])).collect();
@@ -72,7 +72,7 @@ pub(super) fn take_jobs(
             instance_count: indices.map(|mesh| instances.matrices[mesh].len() as u64).sum(),
             scale,
             size: instances.bounds[first.index()].extent() * scale,
-            scene_size: (instances.scene_size * (scale / framed_scale)).max(f64::MIN_POSITIVE),
+            scene_size,
             is_blended: any(&|_, primitive| primitive.is_blended(&document.materials)),
             hides_covered: !any(&|_, primitive| !materials(primitive).into_iter().all(analysis::is_opaque))
                 && has_one_sidedness,

@@ -75,7 +75,7 @@ impl Results {
             let filter_to_keep = |&(_, index, _): &(_, usize, _)| {
                 let EncodedImage { source, codec, .. } = &self.images[index];
                 let filter = min_filter(document, &document.textures[texture], &Header::read(source).ok()?);
-                (!codec.is_ktx2() && matches!(filter, Sampler::NEAREST | Sampler::LINEAR)).then_some(filter)
+                (!codec.is_ktx2() && !Sampler::reads_mips(filter)).then_some(filter)
             };
             if let Some(filter) = of_texture.iter().try_fold(0, |_, assignment| filter_to_keep(assignment))
                 && has_mips(document, &document.textures[texture])
