@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::{Codec, Importance, Pixels, Usage, mips};
+use crate::{Codec, Importance, Pixels, Usage, halve, mips};
 
 /// No side is halved to fewer texels than this, since so small an image has few bytes to save.
 const MIN_SIDE: u32 = 64;
@@ -48,6 +48,21 @@ pub(crate) fn halved_without_loss(
     let errors = rows.par_iter().enumerate().map(|(row, weights)| error_of_row(pixels, &half, row, weights));
     let errors: Vec<f32> = errors.collect::<Option<_>>()?;
     (errors.iter().sum::<f32>() <= MAX_MEAN_ERROR * lambda * weights.iter().sum::<f32>()).then_some(half)
+}
+
+/// Returns the mean squared error of the worst channel, where a GPU magnifies the second mip level in place of the first.
+pub fn halving_error(pixels: &Pixels, is_srgb: bool) -> f64 {
+    let half = halve(pixels, is_srgb);
+    let [width, height] = half.size().map(|side| 2 * side as usize);
+    let of_row = |y: usize| {
+        pixels.row(y).iter().take(width).enumerate().fold([0u64; 4], |sums, (x, exact)| {
+            let enlarged = half.doubled_at(x, y);
+            std::array::from_fn(|channel| sums[channel] + u64::from(exact[channel].abs_diff(enlarged[channel])).pow(2))
+        })
+    };
+    let rows = (0..height.min(pixels.size()[1] as usize)).into_par_iter().map(of_row);
+    let sums = rows.reduce(|| [0; 4], |a, b| std::array::from_fn(|channel| a[channel] + b[channel]));
+    sums.into_iter().fold(0, u64::max) as f64 / pixels.texels().len() as f64
 }
 
 /// Returns the mean squared error of one block after the bilinear enlargement of `half`.

@@ -110,3 +110,57 @@ fn an_atlas_over_the_limit_becomes_several() {
     let (output, report) = run_keys(&gallery(&Vec::from_iter((0..6).map(sampling)), &images), json!({ "atlas": 256 }));
     assert!(draw_calls(&output) == 2 && note(&report, "atlas-pages").contains("256 pixels"));
 }
+
+fn image_sizes(output: &Model, slots: &[&str]) -> Vec<(u32, u32)> {
+    let size =
+        |slot: &&str| pictures::picture(file_of(output, output["materials"][0].pointer(slot).unwrap()).0).dimensions();
+    slots.iter().map(size).collect()
+}
+
+const BASE_COLOR: &str = "/pbrMetallicRoughness/baseColorTexture";
+
+fn noise(side: u32, seed: u32) -> Value {
+    let byte = move |x: u32, y: u32| ((x * 31 + y * 57 + seed).pow(2) % 251) as u8;
+    image_of(&paint(side, side, move |x, y| [byte(x, y), byte(y, x), 200, 255]))
+}
+
+#[test]
+fn slots_with_equal_texels_share_an_image() {
+    let glowing = |index| {
+        with(sampling(index), json!({ "emissiveTexture": { "index": index }, "emissiveFactor": [0.5, 0.5, 0.5] }))
+    };
+    let input = gallery(&[glowing(0), glowing(1)], &[noise(32, 0), noise(32, 1)]);
+    let (output, _) = run_keys(&input, json!({ "atlas": true }));
+    assert_eq!([output.count("materials"), output.count("images")], [1; 2]);
+}
+
+#[test]
+fn square_normal_maps_get_a_square_atlas_in_place_of_tangents() {
+    let bumpy = |index| json!({ "normalTexture": { "index": index } });
+    let input = gallery(&[bumpy(0), bumpy(1)], &[noise(32, 0), noise(32, 1)]);
+    let (output, _) = run_keys(&input, json!({ "atlas": true }));
+    assert!(matches!(image_sizes(&output, &["/normalTexture"])[..], [(width, height)] if width == height));
+    assert!(draw_calls(&output) == 1 && output.primitives()[0]["attributes"]["TANGENT"].is_null());
+}
+
+#[test]
+fn a_smooth_image_is_halved_to_make_room_and_a_detailed_one_is_not() {
+    let ramp = image_of(&paint(256, 256, |x, y| [x as u8, y as u8, 9, 255]));
+    let input = gallery(&[sampling(0), sampling(1), red(1.0)], &[noise(256, 0), ramp]);
+    let (output, report) = run_keys(&input, json!({ "atlas": true }));
+    let (width, height) = image_sizes(&output, &[BASE_COLOR])[0];
+    assert!(width * height <= 2 * 256 * 256, "{width} {height}");
+    let text = note(&report, "atlas-resolution");
+    assert!(text.contains("/materials/1") && !text.contains("/materials/0"), "{text}");
+}
+
+#[test]
+fn the_texture_of_a_small_part_is_halved_to_make_room() {
+    let mut input = gallery(&[sampling(0), sampling(1), red(1.0)], &[noise(256, 0), noise(256, 1)]);
+    input["nodes"][1]["scale"] = json!([0.1, 0.1, 0.1]);
+    let (output, report) = run_keys(&input, json!({ "atlas": true }));
+    let (width, height) = image_sizes(&output, &[BASE_COLOR])[0];
+    assert!(width * height <= 2 * 256 * 256, "{width} {height}");
+    let text = note(&report, "atlas-resolution");
+    assert!(text.contains("/materials/1") && !text.contains("/materials/0"), "{text}");
+}

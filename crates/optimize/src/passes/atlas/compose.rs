@@ -3,11 +3,11 @@
 use glam::{IVec2, UVec2, Vec2, Vec4};
 use gltfpack_document::extensions::{EMISSIVE_STRENGTH, TextureClass};
 use gltfpack_document::{AlphaMode, Material, Result, Sampler, UvTransform, number, shortest_single};
-use gltfpack_texture::{Codec, Pixels, decode, fill_gaps};
+use gltfpack_texture::{Codec, Pixels, decode, fill_gaps, shrink};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use super::layout::{Layout, Map};
+use super::layout::{Layout, Map, Shape};
 use super::look::{Input, common_min_filter};
 use super::members::Member;
 use crate::analysis::{filtered, image_error};
@@ -15,7 +15,7 @@ use crate::options::{AtlasPage, Filters, Islands, NewImage, TextureOptions};
 use crate::passes::textures::to_texel;
 
 pub(super) fn page(layout: &Layout, options: &TextureOptions) -> Result<AtlasPage> {
-    let Layout { members, size, .. } = layout;
+    let Layout { members, size, shape, .. } = layout;
     let look = &members[0].look;
     // The merged material has the largest factors, and the texels make up for those of each member.
     let is_mapped = |input: usize| layout.maps.iter().any(|map| map.inputs.contains(&input));
@@ -27,10 +27,7 @@ pub(super) fn page(layout: &Layout, options: &TextureOptions) -> Result<AtlasPag
     let images = layout.maps.par_iter().map(|map| image(layout, map, &peaks, options)).collect::<Result<_>>()?;
 
     // Viewers scale the tangents that they derive by the shape of the image, so another shape needs stored ones.
-    let changes_shape = |member: &&Member| {
-        let [width, height] = member.look.texels().map(u64::from);
-        member.look.has_normal_texture() && width * u64::from(size.y) != height * u64::from(size.x)
-    };
+    let changes_shape = |member: &&Member| *shape != Shape::Square && member.look.has_normal_texture();
     let has_tangents = members.iter().any(|member| member.has_tangents || changes_shape(member));
     Ok(AtlasPage {
         material: material(layout, &peaks),
@@ -93,7 +90,8 @@ fn image(layout: &Layout, map: &Map, peaks: &[Vec4], options: &TextureOptions) -
     let mut canvas = Canvas::new(map);
     for &input in &map.inputs {
         let painter = |member: usize| {
-            Painter::new(&layout.members[member].look.inputs[input], peaks[input], look.remainder.alpha_mode())
+            let size = UVec2::from(layout.islands[member].texels) / map.reduction;
+            Painter::new(&layout.members[member].look.inputs[input], size, peaks[input], look.remainder.alpha_mode())
         };
         if let Some(background) = map.background {
             canvas.clear(&painter(background)?);
@@ -127,16 +125,17 @@ struct Painter<'a> {
 }
 
 impl<'a> Painter<'a> {
-    fn new(input: &'a Input, peak: Vec4, alpha_mode: AlphaMode) -> Result<Self> {
-        let pixels = input
-            .image
-            .as_ref()
-            .map(|image| decode(&image.bytes).map_err(|error| image_error(&image.description, error)));
+    /// An image that is larger than `max_size` is shrunk to it.
+    fn new(input: &'a Input, max_size: UVec2, peak: Vec4, alpha_mode: AlphaMode) -> Result<Self> {
+        let pixels = input.image.as_ref().map(|image| -> Result<Pixels> {
+            let pixels = decode(&image.bytes).map_err(|error| image_error(&image.description, error))?;
+            let size = UVec2::from(pixels.size()).min(max_size).max(UVec2::ONE).to_array();
+            Ok(if size == pixels.size() { pixels } else { shrink(&pixels, size, &image.usage, 0.0) })
+        });
         let mut channels =
             [0, 1, 2, 3].map(|channel| input.slot.channel_groups.iter().any(|group| group.channels.contains(&channel)));
         channels[3] &= !input.slot.is_opacity || alpha_mode != AlphaMode::Opaque;
-        let factor = Vec4::select(peak.cmpgt(Vec4::ZERO), input.factor / peak, Vec4::ONE);
-        Ok(Self { input, pixels: pixels.transpose()?, factor, channels })
+        Ok(Self { input, pixels: pixels.transpose()?, factor: input.factor_relative_to(peak), channels })
     }
 
     /// Writes the channels of the input. `locate` takes the size of its image, and returns the position in that.

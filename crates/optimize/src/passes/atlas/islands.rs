@@ -7,11 +7,10 @@ use gltfpack_core::atlas::{Footprint, UvTriangle};
 use rayon::prelude::*;
 
 use super::members::Member;
+use super::plan::{BLOCK, Plan};
 use crate::options::Islands;
 use crate::support::UnionFind;
 
-/// The side of a block of KTX2, in texels.
-pub(super) const BLOCK: u32 = 4;
 /// UVs may span this many tiles along an axis, and cover the second number of them.
 const MAX_TILES: [f32; 2] = [4.0, 1.5];
 /// A tiled texture may always be repeated up to this many texels.
@@ -39,20 +38,20 @@ pub(super) fn fit_few_tiles(member: &Member) -> bool {
     is_finite
         && is_near
         && (((max - min) * texels).element_product() <= budget
-            || (max - min).max_element() <= MAX_TILES[0] && area(Islands::of(member, BLOCK, false)) <= budget)
+            || (max - min).max_element() <= MAX_TILES[0] && area(Islands::of(member, BLOCK, Plan::EXACT)) <= budget)
 }
 
 impl Islands {
     /// Finds the islands on a grid with this `cell`. Their offsets move each to the origin.
-    pub(super) fn of(member: &Member, cell: u32, clips: bool) -> Self {
-        let texels = member.look.texels();
+    pub(super) fn of(member: &Member, cell: u32, plan: Plan) -> Self {
+        let texels = plan.texels(member).to_array();
         let size = UVec2::from(texels).as_vec2();
         let [min, max] = member.bounds().map(|corner| corner * size);
         let is_inside = min.cmpge(Vec2::splat(-BORDER_TOLERANCE))
             & max.cmple(size + BORDER_TOLERANCE)
             & size.cmpge(Vec2::splat((MIN_CLIPPED_CELLS * cell) as f32));
         // Clipping moves UVs by half a texel, which shows at the sharp edges of magnified texels.
-        let is_clipped = is_inside & BVec2::splat(clips && !member.look.is_pixelated);
+        let is_clipped = is_inside & BVec2::splat(plan.clips && !member.look.is_pixelated);
         let gutter = if texels == [0; 2] {
             SWATCH_RADIUS
         } else {

@@ -2,72 +2,29 @@
 
 use std::cmp::Reverse;
 
-use foldhash::HashMap;
-use glam::{IVec2, UVec2};
+use glam::{IVec2, UVec2, Vec4};
 use gltfpack_core::atlas::{Footprint, Placement, pack};
 use gltfpack_document::extensions::TextureClass;
 use rayon::prelude::*;
 
-use super::islands::BLOCK;
 use super::look::Input;
 use super::members::Member;
+use super::plan::{BLOCK, Plan};
 use crate::options::Islands;
-use crate::support::group_by;
 
 /// An image has at least the inverse of this ratio of the resolution of the atlas, along a side.
 const MAX_REDUCTION: u32 = 4;
 /// These multiples of the side of a square with the area of all islands are tried as the width.
 const WIDTHS: [f64; 6] = [0.75, 0.9, 1.03, 1.1, 1.25, 1.5];
-/// These plans are tried in turn, from the best look to the fewest texels.
-const PLANS: [Plan; 5] = [
-    Plan { min_cell: 4 * BLOCK, clips: false, halves_data: false },
-    Plan { min_cell: BLOCK, clips: false, halves_data: false },
-    Plan { min_cell: BLOCK, clips: true, halves_data: false },
-    Plan { min_cell: BLOCK, clips: false, halves_data: true },
-    Plan { min_cell: BLOCK, clips: true, halves_data: true },
-];
-/// A better layout may have this many times the texels of the smallest.
-const MAX_EXCESS: f64 = 1.3;
 /// An image is cropped only if that leaves at most this ratio of its texels.
 const MAX_CROPPED_RATIO: f64 = 0.7;
 
-/// One way to lay out a page.
-#[derive(Clone, Copy)]
-struct Plan {
-    /// Islands move by multiples of this many texels. More keep more mip levels as the sources have them.
-    min_cell: u32,
-    /// There is no gutter beyond the border of a source, so that whole images fit side by side.
-    clips: bool,
-    /// Roughness and other data get half their resolution, which shows least.
-    halves_data: bool,
-}
-
 /// What all pages have to keep to.
+#[derive(Clone, Copy)]
 pub(super) struct Limits {
     pub(super) max_side: u32,
     /// The viewers apply a transform to each texture.
     pub(super) may_crop: bool,
-    /// A page may spend this many texels on replacing the image with each digest.
-    pub(super) texel_budgets: HashMap<u128, u64>,
-}
-
-/// Divides the texels of each image among the groups that use it. An image that the `others` need is not replaced, and
-/// so frees none.
-pub(super) fn texel_budgets<'a>(
-    groups: &[Vec<&Member>],
-    others: impl Iterator<Item = &'a Member>,
-) -> HashMap<u128, u64> {
-    let uses = groups.iter().flat_map(|group| distinct_images(group)).map(|image| (image.0, image));
-    let budget = |uses: Vec<(u128, u64)>| (uses[0].0, uses[0].1 / uses.len() as u64);
-    let mut budgets = HashMap::from_iter(group_by(uses).into_iter().map(budget));
-    budgets.extend(others.flat_map(|member| member.look.images()).map(|image| (image.digest, 0)));
-    budgets
-}
-
-/// Returns the digest and the texel count of each image of some members.
-fn distinct_images(members: &[&Member]) -> HashMap<u128, u64> {
-    let images = members.iter().flat_map(|member| member.look.images());
-    images.map(|image| (image.digest, u64::from(UVec2::from(image.header.size).element_product()))).collect()
 }
 
 /// The members of one page, with their places.
@@ -77,14 +34,34 @@ pub(super) struct Layout<'a> {
     pub(super) maps: Vec<Map>,
     /// The size is in texels at the full resolution.
     pub(super) size: UVec2,
-    /// This is set if other members could have joined a larger page.
-    pub(super) is_partial: bool,
+    pub(super) shape: Shape,
+}
+
+/// The shape that a page and its normal maps have.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Shape {
+    Any,
+    Square,
+}
+
+impl Shape {
+    /// Viewers scale the tangents that they derive by the shape of the image. A square page keeps those of square sources.
+    fn for_tangents(members: &[&Member]) -> Self {
+        let sizes = members.iter().filter(|member| member.look.has_normal_texture()).map(|member| member.look.texels());
+        let are_square = sizes.map(|[width, height]| width == height).min() == Some(true);
+        if are_square && !members.iter().any(|member| member.has_tangents) { Self::Square } else { Self::Any }
+    }
+
+    /// Returns the smallest size with this shape that holds another.
+    fn around(self, size: UVec2) -> UVec2 {
+        if self == Self::Square { UVec2::splat(size.max_element()) } else { size }
+    }
 }
 
 /// One image of a page.
 #[derive(Clone)]
 pub(super) struct Map {
-    /// These are indices into the inputs of each look. Their channels do not overlap.
+    /// These are indices into the inputs of each look. Those that share a channel have the same values in it.
     pub(super) inputs: Vec<usize>,
     /// One texel spans this many at the full resolution.
     pub(super) reduction: u32,
@@ -100,72 +77,69 @@ impl Map {
     }
 }
 
+/// Divides members among as few pages as fit the limits. One that shares a page with no other gets none.
+pub(super) fn pages(mut members: Vec<&Member>, limits: Limits) -> Vec<Vec<&Member>> {
+    let fit = |members: &[&Member]| {
+        [Plan::CLIPPED, Plan::EXACT].into_iter().any(|plan| Layout::new(members, plan, limits).is_some())
+    };
+    members.sort_by_key(|member| Reverse(UVec2::from(member.look.texels()).element_product()));
+    let mut pages = Vec::new();
+    while members.len() > 1 {
+        // Unless all fit, a bisection finds how many of the smallest members do beside the largest.
+        let page = |count: usize| [&members[..1], &members[members.len() + 1 - count..]].concat();
+        let [mut fitting, mut failing] = [if fit(&members) { members.len() } else { 1 }, members.len()];
+        while failing - fitting > 1 {
+            let count = usize::midpoint(fitting, failing);
+            *(if fit(&page(count)) { &mut fitting } else { &mut failing }) = count;
+        }
+        pages.extend((fitting > 1).then(|| page(fitting)));
+        members = members[1..members.len() + 1 - fitting].to_vec();
+    }
+    pages
+}
+
 impl<'a> Layout<'a> {
-    /// Divides members among as few pages as fit the limits. One that shares a page with no other gets none.
-    pub(super) fn of_pages(mut members: Vec<&'a Member>, limits: &Limits) -> Vec<Self> {
-        let total = members.len();
-        members.sort_by_key(|member| Reverse(UVec2::from(member.look.texels()).element_product()));
-        let mut pages = Vec::new();
-        while members.len() > 1 {
-            let mut best = Self::best(&members, limits);
-            // Otherwise a bisection finds how many of the smallest members fit beside the largest.
-            let [mut fitting, mut failing] = [1, if best.is_some() { 1 } else { members.len() }];
-            while failing - fitting > 1 {
-                let count = usize::midpoint(fitting, failing);
-                match Self::best(&[&members[..1], &members[members.len() + 1 - count..]].concat(), limits) {
-                    Some(layout) => (best, fitting) = (Some(layout), count),
-                    None => failing = count,
-                }
-            }
-            let count = best.as_ref().map_or(1, |layout| layout.members.len());
-            members = members[1..members.len() + 1 - count].to_vec();
-            pages.extend(best.map(|layout| Self { is_partial: count < total, ..layout }));
-        }
-        pages
-    }
-
-    /// Returns the best layout that has no more texels than the images that it replaces. If there is none, it is the best
-    /// that fits.
-    fn best(members: &[&'a Member], limits: &Limits) -> Option<Self> {
-        let source: u64 = distinct_images(members).keys().map(|digest| limits.texel_budgets[digest]).sum();
-        let mut larger = Vec::new();
-        for plan in PLANS {
-            match Self::new(members, plan, limits) {
-                Some(layout) if layout.texels() <= source => return Some(layout),
-                layout => larger.extend(layout.filter(|_| !plan.halves_data)),
+    /// Returns the layout with this plan, unless it exceeds the limits.
+    pub(super) fn new(members: &[&'a Member], plan: Plan, limits: Limits) -> Option<Self> {
+        let mut maps = maps(members, plan);
+        let has_data_texture = |input: &Input| input.slot.class == TextureClass::Data && input.image.is_some();
+        for map in maps.iter_mut().filter(|_| plan.halves_data) {
+            if members.iter().any(|member| map.inputs.iter().any(|&input| has_data_texture(&member.look.inputs[input])))
+            {
+                map.reduction = MAX_REDUCTION.min(2 * map.reduction);
             }
         }
-        let least = larger.iter().map(Self::texels).min()?;
-        larger.into_iter().find(|layout| layout.texels() as f64 <= MAX_EXCESS * least as f64)
-    }
-
-    fn new(members: &[&'a Member], Plan { min_cell, clips, halves_data }: Plan, limits: &Limits) -> Option<Self> {
-        let Limits { max_side, may_crop, .. } = *limits;
-        let mut maps = maps(members);
-        for map in maps
-            .iter_mut()
-            .filter(|map| halves_data && members[0].look.inputs[map.inputs[0]].slot.class == TextureClass::Data)
-        {
-            map.reduction = MAX_REDUCTION.min(2 * map.reduction);
-        }
-        let cell = maps.iter().map(|map| BLOCK * map.reduction).fold(min_cell, u32::max);
-        let mut islands: Vec<Islands> = members.par_iter().map(|member| Islands::of(member, cell, clips)).collect();
+        let cell = maps.iter().map(|map| BLOCK * map.reduction).fold(plan.min_cell, u32::max);
+        let mut islands: Vec<Islands> = members.par_iter().map(|member| Islands::of(member, cell, plan)).collect();
         let footprints = Vec::from_iter(islands.iter().flat_map(Islands::footprints));
-        let (placements, cells) = pack_tightly(&footprints, max_side / cell)?;
+        let shape = Shape::for_tangents(members);
+        let (placements, cells) = pack_tightly(&footprints, limits.max_side / cell, shape)?;
         for (offset, placement) in islands.iter_mut().flat_map(|it| &mut it.offsets).zip(placements) {
             *offset += UVec2::from(placement.position).as_ivec2();
         }
         for map in &mut maps {
             map.window = [UVec2::ZERO, cells * cell];
-            if may_crop {
-                crop(map, members, &islands, cell);
+            if limits.may_crop {
+                let is_normal = members[0].look.inputs[map.inputs[0]].slot.class == TextureClass::Normal;
+                crop(map, members, &islands, cell, if is_normal { shape } else { Shape::Any });
             }
         }
-        Some(Self { members: members.to_vec(), islands, maps, size: cells * cell, is_partial: false })
+        Some(Self { members: members.to_vec(), islands, maps, size: cells * cell, shape })
     }
 
-    fn texels(&self) -> u64 {
+    pub(super) fn texels(&self) -> u64 {
         self.maps.iter().map(|map| u64::from(map.size().element_product())).sum()
+    }
+
+    /// Returns the members that have an image with a higher resolution than it gets here.
+    pub(super) fn shrunk(&self) -> impl Iterator<Item = &Member> {
+        let is_shrunk = |(member, islands): &(&&Member, &Islands)| {
+            self.maps.iter().any(|map| {
+                let mut images = map.inputs.iter().flat_map(|&input| &member.look.inputs[input].image);
+                images.any(|image| image.header.size[0] > islands.texels[0] / map.reduction)
+            })
+        };
+        self.members.iter().zip(&self.islands).filter(is_shrunk).map(|(member, _)| *member)
     }
 
     /// Estimates the memory for composing the images, one after another.
@@ -175,8 +149,10 @@ impl<'a> Layout<'a> {
     }
 }
 
-/// Returns an image for each input that differs among the members. Data in different channels shares one.
-fn maps(members: &[&Member]) -> Vec<Map> {
+/// Returns an image for each input that differs among the members. Equal inputs share one, and so does data in different
+/// channels.
+fn maps(members: &[&Member], plan: Plan) -> Vec<Map> {
+    let texels = Vec::from_iter(members.iter().map(|member| plan.texels(member)));
     let first = &members[0].look.inputs;
     let channels = |input: usize| first[input].slot.channel_groups.iter().flat_map(|group| group.channels.clone());
     let is_packable =
@@ -186,15 +162,19 @@ fn maps(members: &[&Member]) -> Vec<Map> {
         if members.iter().all(|member| is_constant_like(&member.look.inputs[input], own)) {
             continue;
         }
-        let ratios = members.iter().filter_map(|member| {
-            let size = UVec2::from(member.look.inputs[input].image.as_ref()?.header.size);
-            Some((UVec2::from(member.look.texels()) / size).min_element())
+        let ratios = members.iter().zip(&texels).filter_map(|(member, texels)| {
+            let size = plan.size(member.look.inputs[input].image.as_ref()?);
+            Some((texels / size).min_element().max(1))
         });
         let reduction = 1 << ratios.fold(MAX_REDUCTION, u32::min).ilog2();
         let is_beside = |other: &usize| {
             is_packable(*other) && channels(*other).all(|used| channels(input).all(|channel| channel != used))
         };
-        match maps.iter_mut().find(|map| is_packable(input) && map.inputs.iter().all(is_beside)) {
+        let is_equal = |other: &usize| are_equal(members, [input, *other]);
+        match maps
+            .iter_mut()
+            .find(|map| map.inputs.iter().all(is_equal) || is_packable(input) && map.inputs.iter().all(is_beside))
+        {
             Some(map) => {
                 map.inputs.push(input);
                 map.reduction = map.reduction.min(reduction);
@@ -205,12 +185,23 @@ fn maps(members: &[&Member]) -> Vec<Map> {
     maps
 }
 
+/// Returns whether two inputs need the same texels.
+fn are_equal(members: &[&Member], inputs: [usize; 2]) -> bool {
+    let pairs = || members.iter().map(|member| inputs.map(|input| &member.look.inputs[input]));
+    let peaks = [0, 1].map(|side| pairs().map(|pair| pair[side].factor).fold(Vec4::ZERO, Vec4::max));
+    pairs().all(|[a, b]| {
+        let digest = |input: &Input| input.image.as_ref().map(|image| (image.digest, image.usage.wrap));
+        let factors = [(a, peaks[0]), (b, peaks[1])].map(|(input, peak)| input.factor_relative_to(peak));
+        (a.slot.class, digest(a), a.amount, factors[0]) == (b.slot.class, digest(b), b.amount, factors[1])
+    })
+}
+
 fn is_constant_like(input: &Input, other: &Input) -> bool {
     input.image.is_none() && input.factor == other.factor
 }
 
 /// Returns the placements that take the least area, and the size of that area in cells.
-fn pack_tightly(footprints: &[Footprint], max_cells: u32) -> Option<(Vec<Placement>, UVec2)> {
+fn pack_tightly(footprints: &[Footprint], max_cells: u32, shape: Shape) -> Option<(Vec<Placement>, UVec2)> {
     let area: u64 = footprints.iter().map(Footprint::area).sum();
     let widest =
         footprints.iter().map(|footprint| footprint.size()[0]).max().filter(|_| area <= u64::from(max_cells).pow(2))?;
@@ -225,7 +216,7 @@ fn pack_tightly(footprints: &[Footprint], max_cells: u32) -> Option<(Vec<Placeme
             .iter()
             .zip(&placements)
             .map(|(footprint, at)| UVec2::from(footprint.size()) + UVec2::from(at.position));
-        let size = corners.fold(UVec2::ONE, UVec2::max);
+        let size = shape.around(corners.fold(UVec2::ONE, UVec2::max));
         Some((placements, size))
     };
     // A long side counts a little too, since a limit on the size would shrink the whole image for it.
@@ -234,7 +225,7 @@ fn pack_tightly(footprints: &[Footprint], max_cells: u32) -> Option<(Vec<Placeme
 }
 
 /// Crops an image to the members that differ from a constant background. A clamping sampler extends that background.
-fn crop(map: &mut Map, members: &[&Member], islands: &[Islands], cell: u32) {
+fn crop(map: &mut Map, members: &[&Member], islands: &[Islands], cell: u32, shape: Shape) {
     let inputs = |member: usize| map.inputs.iter().map(move |&input| &members[member].look.inputs[input]);
     let Some(background) = (0..members.len()).find(|&member| inputs(member).all(|input| input.image.is_none())) else {
         return;
@@ -248,10 +239,10 @@ fn crop(map: &mut Map, members: &[&Member], islands: &[Islands], cell: u32) {
             bounds[1] = bounds[1].max(IVec2::new(cells.end + 1, row + 2) + offsets[*island]);
         }
     }
-    let window = bounds.map(|corner| (corner.max(IVec2::ZERO).as_uvec2() * cell).min(map.window[1]));
-    if f64::from((window[1] - window[0]).element_product())
-        <= MAX_CROPPED_RATIO * f64::from(map.window[1].element_product())
-    {
-        (map.window, map.background) = (window, Some(background));
+    let [start, end] = bounds.map(|corner| (corner.max(IVec2::ZERO).as_uvec2() * cell).min(map.window[1]));
+    let size = shape.around(end - start);
+    let start = start.min(map.window[1] - size);
+    if f64::from(size.element_product()) <= MAX_CROPPED_RATIO * f64::from(map.window[1].element_product()) {
+        (map.window, map.background) = ([start, start + size], Some(background));
     }
 }

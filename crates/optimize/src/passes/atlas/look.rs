@@ -1,13 +1,18 @@
 //! Splits a material into what an atlas can hold and what it cannot.
 
+use std::sync::OnceLock;
+
 use glam::Vec4;
 use gltfpack_document::extensions::{EMISSIVE_STRENGTH, TextureClass, TextureSlot};
 use gltfpack_document::{AlphaMode, Bytes, Document, Material, Sampler, TextureUse};
-use gltfpack_texture::{Header, Usage, Wrap};
+use gltfpack_texture::{Class, Header, Usage, Wrap, decode, halving_error};
 use serde_json::{Value, json};
 
 use super::digest;
 use crate::analysis::{TextureSampling, describe_image, emission_class, min_filter};
+
+/// An image is smooth if halving it leaves at most this mean squared error, which is a PSNR of 38 dB.
+const MAX_SMOOTH_ERROR: f64 = 10.3;
 
 /// What a material looks like, apart from the document that it is in.
 #[derive(Clone)]
@@ -42,6 +47,7 @@ pub(super) struct SourceImage {
     pub(super) usage: Usage,
     pub(super) description: String,
     pub(super) digest: u128,
+    is_smooth: OnceLock<bool>,
 }
 
 impl Look {
@@ -140,6 +146,11 @@ impl Look {
 }
 
 impl Input {
+    /// Returns what the texels have to be multiplied by, in a material that has the factor `peak`.
+    pub(super) fn factor_relative_to(&self, peak: Vec4) -> Vec4 {
+        Vec4::select(peak.cmpgt(Vec4::ZERO), self.factor / peak, Vec4::ONE)
+    }
+
     fn key(&self) -> impl std::hash::Hash {
         let image = self.image.as_ref().map(|image| (image.digest, image.usage.wrap.map(|wrap| wrap as u8)));
         (image, self.factor.to_array().map(f32::to_bits), self.amount.to_bits())
@@ -157,16 +168,23 @@ impl SourceImage {
             usage,
             description: describe_image(document, image, None),
             digest: digests[image.index()],
+            is_smooth: OnceLock::new(),
         })
+    }
+
+    /// Returns whether the image looks nearly the same at half its size. The first call decodes it.
+    pub(super) fn is_smooth(&self) -> bool {
+        let error = |pixels| halving_error(&pixels, self.usage.class == Class::Color);
+        *self.is_smooth.get_or_init(|| decode(&self.bytes).is_ok_and(|pixels| error(pixels) <= MAX_SMOOTH_ERROR))
     }
 }
 
 /// Returns the minification filter that stands for several. It reads mip levels only if one of them does.
 pub(super) fn common_min_filter(filters: impl IntoIterator<Item = u32>) -> Option<u32> {
-    filters.into_iter().reduce(|a, b| match [a, b] {
+    filters.into_iter().reduce(|a, b| match Sampler::reads_mips(a) || Sampler::reads_mips(b) {
         _ if a == b => a,
-        [Sampler::NEAREST | Sampler::LINEAR, Sampler::NEAREST | Sampler::LINEAR] => Sampler::LINEAR,
-        _ => Sampler::LINEAR_MIPMAP_LINEAR,
+        true => Sampler::LINEAR_MIPMAP_LINEAR,
+        false => Sampler::LINEAR,
     })
 }
 

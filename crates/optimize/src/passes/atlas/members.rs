@@ -1,6 +1,6 @@
 //! Finds the materials that can go into an atlas, and the UVs at which they are sampled.
 
-use glam::{DAffine2, DVec2, Vec2};
+use glam::{DAffine2, DVec2, UVec2, Vec2};
 use gltfpack_core::atlas::UvTriangle;
 use gltfpack_document::{AlphaMode, Attribute, Document, Geometry, Id, Material, Mesh, Mode, Pin, Primitive};
 use rayon::prelude::*;
@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::digest;
 use super::islands::fit_few_tiles;
 use super::look::{Look, common_min_filter};
+use crate::analysis::{MeshInstances, surface_area};
 use crate::support::{UnionFind, group_by, identity};
 use crate::{Options, Report};
 
@@ -18,6 +19,8 @@ pub(super) struct Candidate {
     /// All its textures have this UV set and this transform.
     pub(super) uv_set: u32,
     transform: DAffine2,
+    /// This is the surface area of its distinct geometries, where the longest side of their scene is 1.
+    area: f64,
     /// Each primitive is given by its mesh and its index there.
     pub(super) primitives: Vec<(Id<Mesh>, usize)>,
 }
@@ -29,6 +32,8 @@ pub(crate) struct Member {
     pub(super) name: String,
     /// The UVs are those that [`Candidate::uvs`] returns.
     pub(super) triangles: Vec<UvTriangle>,
+    /// This is the surface area of those triangles, where the longest side of their scene is 1.
+    area: f64,
     pub(super) has_normals: bool,
     pub(super) has_tangents: bool,
     pub(super) color_width: usize,
@@ -48,6 +53,12 @@ pub(super) fn candidates(document: &Document, options: &Options, report: &mut Re
             uses.extend(primitive.materials().into_iter().map(|material| (material, (material, (mesh, index)))));
         }
     }
+    let instances = MeshInstances::of(document);
+    let area = |&(mesh, index): &(Id<Mesh>, usize)| {
+        let geometry = &document.meshes[mesh].primitives[index].geometry;
+        let scale = instances.scales[mesh.index()] / instances.scene_sizes[mesh.index()];
+        surface_area(geometry, &geometry.index_list()) * scale * scale
+    };
     let mut candidates = Vec::new();
     for uses in group_by(uses) {
         let id = uses[0].0;
@@ -62,7 +73,8 @@ pub(super) fn candidates(document: &Document, options: &Options, report: &mut Re
             Ok(look) => {
                 let (uv_set, transform) =
                     material.textures().first().map(|info| (info.uv_set, info.transform.matrix())).unwrap_or_default();
-                candidates.push(Candidate { look, name, uv_set, transform, primitives });
+                let area = with_distinct_geometries(document, &primitives).iter().map(area).sum();
+                candidates.push(Candidate { look, name, uv_set, transform, area, primitives });
             }
         }
     }
@@ -95,12 +107,20 @@ fn obstacle(material: &Material, primitive: &Primitive, options: &Options) -> Op
     obstacles.into_iter().find_map(|(applies, reason)| applies.then_some(reason))
 }
 
+fn with_distinct_geometries(document: &Document, primitives: &[(Id<Mesh>, usize)]) -> Vec<(Id<Mesh>, usize)> {
+    let keyed = primitives
+        .iter()
+        .map(|&(mesh, index)| (identity(&document.meshes[mesh].primitives[index].geometry), (mesh, index)));
+    group_by(keyed).into_iter().map(|copies| copies[0]).collect()
+}
+
 pub(super) fn of_candidates(document: &Document, candidates: &[Candidate]) -> Vec<Member> {
     let member = |candidate: &Candidate| {
-        let geometries =
-            candidate.primitives.iter().map(|&(mesh, index)| &document.meshes[mesh].primitives[index].geometry);
-        let geometries =
-            Vec::from_iter(group_by(geometries.map(|it| (identity(it), it))).into_iter().map(|copies| copies[0]));
+        let geometries = Vec::from_iter(
+            with_distinct_geometries(document, &candidate.primitives)
+                .into_iter()
+                .map(|(mesh, index)| &document.meshes[mesh].primitives[index].geometry),
+        );
         let widths = |attribute| {
             geometries.iter().filter_map(move |it| Some(it.attributes.get(&attribute)?.format().accessor_type.width()))
         };
@@ -116,6 +136,7 @@ pub(super) fn of_candidates(document: &Document, candidates: &[Candidate]) -> Ve
             look: candidate.look.clone(),
             name: candidate.name.clone(),
             triangles,
+            area: candidate.area,
             has_normals: widths(Attribute::Normal).next().is_some(),
             has_tangents: widths(Attribute::Tangent).next().is_some(),
             color_width: widths(Attribute::Color(0)).max().unwrap_or(0),
@@ -161,12 +182,23 @@ impl Member {
     pub(super) fn union(members: Vec<Self>) -> Option<Self> {
         members.into_iter().reduce(|mut all, mut other| {
             all.triangles.append(&mut other.triangles);
+            all.area += other.area;
             all.look.min_filter = common_min_filter(all.look.min_filter.into_iter().chain(other.look.min_filter));
             all.has_normals |= other.has_normals;
             all.has_tangents |= other.has_tangents;
             all.color_width = all.color_width.max(other.color_width);
             all
         })
+    }
+
+    /// Returns the mean texel density, as the number of texels along the longest side of the scene.
+    pub(super) fn density(&self) -> f64 {
+        let area = |uvs: &UvTriangle| {
+            let [a, b, c] = uvs.map(Vec2::from);
+            f64::from((b - a).perp_dot(c - a).abs()) / 2.0
+        };
+        let texels = UVec2::from(self.look.texels()).as_dvec2().element_product();
+        (self.triangles.iter().map(area).sum::<f64>() * texels / self.area).sqrt()
     }
 
     /// Returns the corners of the bounding box of the UVs.

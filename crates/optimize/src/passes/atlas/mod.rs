@@ -2,12 +2,14 @@
 //!
 //! An [`Atlas`] is built from [`Member`]s, which refer to no document. One atlas can therefore serve a whole batch.
 
+mod budget;
 mod compose;
 mod install;
 mod islands;
 mod layout;
 mod look;
 mod members;
+mod plan;
 
 use std::hash::Hash;
 
@@ -21,7 +23,7 @@ use super::scene;
 use crate::options::{Atlas, AtlasEntry, Limitation};
 use crate::support::group_by;
 use crate::{Context, Options, Report};
-use layout::{Layout, Limits};
+use layout::Limits;
 
 /// Gives primitives a common material where they can have one, so that later passes can join them.
 pub(crate) fn merge_materials(
@@ -66,30 +68,32 @@ pub(crate) fn build(
     }
 
     let may_crop = options.viewers.load(TEXTURE_TRANSFORM) && !options.viewers.have(Limitation::TextureTransforms);
-    let (groups, alone): (Vec<_>, Vec<_>) = groups.into_iter().partition(|group| group.len() > 1);
-    let texel_budgets = layout::texel_budgets(&groups, alone.into_iter().flatten().chain(&tiled));
-    let limits = Limits { max_side, may_crop, texel_budgets };
-    let mut atlas = Atlas::default();
-    for group in groups {
-        let layouts = Layout::of_pages(group, &limits);
-        if layouts.len() != 1 || layouts[0].is_partial {
+    let limits = Limits { max_side, may_crop };
+    let mut pages = Vec::new();
+    for group in groups.into_iter().filter(|group| group.len() > 1) {
+        let count = group.len();
+        let own = layout::pages(group, limits);
+        if own.first().is_none_or(|page| page.len() < count) {
             let text =
                 format_args!("some materials need several atlases of {max_side} pixels; --atlas N raises that limit");
             report.notes.add("atlas-pages", text);
         }
-        for layout in layouts {
-            let _reservation =
-                context.memory.reserve_checked(layout.memory(), "an atlas", "; --atlas N makes it smaller", report)?;
-            atlas.pages.push(compose::page(&layout, &options.textures)?);
-            let page = atlas.pages.len() - 1;
-            atlas.entries.extend(
-                layout
-                    .members
-                    .iter()
-                    .zip(layout.islands)
-                    .map(|(it, islands)| (it.look.digest, AtlasEntry { page, islands })),
-            );
+        pages.extend(own);
+    }
+
+    let budget = budget::replaced_texels(&pages, &Vec::from_iter(members.iter().chain(&tiled)));
+    let mut atlas = Atlas::default();
+    for (page, layout) in budget::fit(&pages, budget, limits).into_iter().enumerate() {
+        for Member { name, .. } in layout.shrunk() {
+            let text =
+                format_args!("a texture of {name} has a lower resolution, to keep the atlas as small as its sources");
+            report.notes.add("atlas-resolution", text);
         }
+        let _reservation =
+            context.memory.reserve_checked(layout.memory(), "an atlas", "; --atlas N makes it smaller", report)?;
+        atlas.pages.push(compose::page(&layout, &options.textures)?);
+        let entries = layout.islands.into_iter().map(|islands| AtlasEntry { page, islands });
+        atlas.entries.extend(layout.members.iter().map(|member| member.look.digest).zip(entries));
     }
     atlas.digest = digest(&(&atlas.pages, &atlas.entries));
     Ok(atlas)
