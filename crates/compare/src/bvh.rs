@@ -1,10 +1,15 @@
 //! A bounding volume hierarchy over the faces of a surface or the instances of a scene.
 
 use glam::{DAffine3, DVec3, Vec3};
+use rayon::prelude::*;
 
 const LEAF_SIZE: usize = 6;
 /// A subtree of up to this many items is built by one task.
 const MAX_SERIAL_ITEMS: usize = 1 << 14;
+/// More items than this are split along a Morton curve, which gives looser boxes in a fraction of the time.
+const MAX_MEDIAN_SPLIT_ITEMS: usize = 1 << 18;
+/// A cell of that curve with more items than this is split at medians.
+const MAX_CELL_ITEMS: usize = 64;
 
 /// An axis-aligned box in the compact form in which it is stored.
 #[derive(Clone, Copy)]
@@ -21,7 +26,7 @@ pub(crate) struct CentredBox {
     pub(crate) half: DVec3,
 }
 
-/// A complete binary tree with median splits. The boxes are stored in pre-order.
+/// A complete binary tree. The boxes are stored in pre-order.
 pub(crate) struct Bvh {
     items: Vec<u32>,
     boxes: Vec<Aabb>,
@@ -76,19 +81,30 @@ impl CentredBox {
 impl Bvh {
     /// Builds a hierarchy over the items below `count` for which `bounds` returns a box.
     pub(crate) fn new(count: usize, bounds: impl Fn(u32) -> Option<Aabb> + Sync) -> Self {
-        let with_centre = |item: u32| bounds(item).map(|Aabb { min, max }| (min * 0.5 + max * 0.5, item));
         let mut items = Vec::with_capacity(count);
-        items.extend((0..count as u32).filter_map(with_centre));
+        items.par_extend(
+            (0..count as u32)
+                .into_par_iter()
+                .with_min_len(MAX_SERIAL_ITEMS)
+                .map(|item| (bounds(item).map_or(Vec3::NAN, |Aabb { min, max }| min * 0.5 + max * 0.5), item)),
+        );
+        items.retain(|(centre, _)| !centre.is_nan());
         let mut boxes = vec![Aabb::EMPTY; 2 * items.len().div_ceil(LEAF_SIZE).next_power_of_two() - 1];
-        build(&mut items, &mut boxes, &bounds);
-        Self { items: items.iter().map(|&(_, item)| item).collect(), boxes }
+        let items = if items.len() > MAX_MEDIAN_SPLIT_ITEMS {
+            in_morton_order(&items)
+        } else {
+            split_at_medians(&mut items);
+            items.iter().map(|&(_, item)| item).collect()
+        };
+        fit(&items, &mut boxes, &bounds);
+        Self { items, boxes }
     }
 
     /// Returns the same tree with new boxes, which is much quicker than building one. It suits items that have moved
     /// with their neighbours. Returns `None` unless this tree has all items below `count`, and they all still have a box.
-    pub(crate) fn refitted(&self, count: usize, bounds: impl Fn(u32) -> Option<Aabb>) -> Option<Self> {
+    pub(crate) fn refitted(&self, count: usize, bounds: impl Fn(u32) -> Option<Aabb> + Sync) -> Option<Self> {
         let mut boxes = vec![Aabb::EMPTY; self.boxes.len()];
-        (self.items.len() == count).then(|| refit(&self.items, &mut boxes, &bounds))??;
+        (self.items.len() == count).then(|| fit(&self.items, &mut boxes, &bounds))??;
         Some(Self { items: self.items.clone(), boxes })
     }
 
@@ -154,37 +170,69 @@ impl Subtree<'_> {
     }
 }
 
-/// Builds a subtree. Each item comes with the centre of its box.
-fn build(items: &mut [(Vec3, u32)], boxes: &mut [Aabb], bounds: &(impl Fn(u32) -> Option<Aabb> + Sync)) {
-    let Some((parent, descendants)) = boxes.split_first_mut() else { return };
-    if descendants.is_empty() {
-        *parent = items.iter().filter_map(|&(_, item)| bounds(item)).fold(Aabb::EMPTY, Aabb::union);
+/// Orders items so that each half of each subtree lies on one side of a plane. Each comes with the centre of its box.
+fn split_at_medians(items: &mut [(Vec3, u32)]) {
+    let count = items.len();
+    if count <= LEAF_SIZE {
         return;
     }
     let Aabb { min, max } = Aabb::around(items.iter().map(|&(centre, _)| centre));
     let axis = (max - min).max_position();
-    let count = items.len();
     items.select_nth_unstable_by(count / 2, |a, b| a.0[axis].total_cmp(&b.0[axis]));
-
     let (first, second) = items.split_at_mut(count / 2);
-    let (first_boxes, second_boxes) = descendants.split_at_mut(descendants.len() / 2);
     if count > MAX_SERIAL_ITEMS {
-        rayon::join(|| build(first, first_boxes, bounds), || build(second, second_boxes, bounds));
+        rayon::join(|| split_at_medians(first), || split_at_medians(second));
     } else {
-        build(first, first_boxes, bounds);
-        build(second, second_boxes, bounds);
+        split_at_medians(first);
+        split_at_medians(second);
     }
-    *parent = first_boxes[0].union(second_boxes[0]);
 }
 
-fn refit(items: &[u32], boxes: &mut [Aabb], bounds: &impl Fn(u32) -> Option<Aabb>) -> Option<Aabb> {
-    let (parent, descendants) = boxes.split_first_mut()?;
-    *parent = if descendants.is_empty() {
-        items.iter().try_fold(Aabb::EMPTY, |all, &item| Some(all.union(bounds(item)?)))?
-    } else {
-        let (first, second) = items.split_at(items.len() / 2);
-        let (first_boxes, second_boxes) = descendants.split_at_mut(descendants.len() / 2);
-        refit(first, first_boxes, bounds)?.union(refit(second, second_boxes, bounds)?)
+/// Orders items along a Morton curve through the centres of their boxes.
+fn in_morton_order(items: &[(Vec3, u32)]) -> Vec<u32> {
+    const SIDE: f32 = 1023.0;
+    let spread = |bits: u32| {
+        [(16, 0x0300_00ff), (8, 0x0300_f00f), (4, 0x030c_30c3), (2, 0x0924_9249)]
+            .into_iter()
+            .fold(bits, |bits, (shift, mask)| (bits | bits << shift) & mask)
     };
+    let Aabb { min, max } = Aabb::around(items.iter().map(|&(centre, _)| centre));
+    let scale = SIDE / (max - min).max_element();
+    let entry = |(index, (centre, _)): (usize, &(Vec3, u32))| {
+        let cell = ((centre - min) * scale).as_uvec3();
+        u64::from(spread(cell.x) | spread(cell.y) << 1 | spread(cell.z) << 2) << 32 | index as u64
+    };
+    let mut entries: Vec<u64> = items.par_iter().enumerate().map(entry).collect();
+    entries.par_sort_unstable();
+    let mut order: Vec<u32> = entries.par_iter().map(|&entry| items[entry as u32 as usize].1).collect();
+
+    // A far outlier leaves all other items in a few cells, which then need a finer order.
+    let mut start = 0;
+    for cell in entries.chunk_by(|a, b| a >> 32 == b >> 32) {
+        if cell.len() > MAX_CELL_ITEMS {
+            let mut own = Vec::from_iter(cell.iter().map(|&entry| items[entry as u32 as usize]));
+            split_at_medians(&mut own);
+            order[start..].iter_mut().zip(own).for_each(|(slot, (_, item))| *slot = item);
+        }
+        start += cell.len();
+    }
+    order
+}
+
+/// Computes the boxes of a subtree and returns the first, unless an item has none.
+fn fit(items: &[u32], boxes: &mut [Aabb], bounds: &(impl Fn(u32) -> Option<Aabb> + Sync)) -> Option<Aabb> {
+    let (parent, descendants) = boxes.split_first_mut()?;
+    if descendants.is_empty() {
+        *parent = items.iter().try_fold(Aabb::EMPTY, |all, &item| Some(all.union(bounds(item)?)))?;
+        return Some(*parent);
+    }
+    let (first, second) = items.split_at(items.len() / 2);
+    let (first_boxes, second_boxes) = descendants.split_at_mut(descendants.len() / 2);
+    let (first, second) = if items.len() > MAX_SERIAL_ITEMS {
+        rayon::join(|| fit(first, first_boxes, bounds), || fit(second, second_boxes, bounds))
+    } else {
+        (fit(first, first_boxes, bounds), fit(second, second_boxes, bounds))
+    };
+    *parent = first?.union(second?);
     Some(*parent)
 }

@@ -14,7 +14,7 @@ pub(crate) struct Surface {
     /// The skinned and morphed vertices, or `None` if the primitive is not deformed.
     deformed: Option<Vertices<'static>>,
     pub(crate) bvh: Bvh,
-    /// Twice the total area up to and including each face.
+    /// Twice the total area up to and including each triangle.
     cumulative_areas: Vec<f64>,
     /// The area-weighted mean of the outer products of the faces' unit normals.
     orientation: DMat3,
@@ -55,10 +55,11 @@ impl Surface {
             let corners = primitive.indices[element as usize].map(|vertex| Vec3::from(positions[vertex as usize]));
             corners.iter().all(|corner| corner.is_finite()).then_some(corners)
         };
-        let mut cumulative_areas = Vec::with_capacity(primitive.indices.len());
+        let triangles = if primitive.topology == Topology::Triangle { primitive.indices.len() } else { 0 };
+        let mut cumulative_areas = Vec::with_capacity(triangles);
         let mut total = 0.0;
         let mut orientation = DMat3::ZERO;
-        for element in 0..primitive.indices.len() as u32 {
+        for element in 0..triangles as u32 {
             let scaled_normal =
                 corners(element).map_or(DVec3::ZERO, |corners| area_normal(corners.map(|corner| corner.as_dvec3())));
             let area = scaled_normal.length();

@@ -19,6 +19,7 @@ mod material;
 mod measure;
 mod memory;
 mod model;
+mod nearest_points;
 mod parallel;
 mod pose;
 mod primitive;

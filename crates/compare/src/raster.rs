@@ -7,6 +7,8 @@ use glam::{DAffine3, DMat3, DVec2, DVec3, Mat3, Vec2, Vec3, Vec3Swizzles, Vec4Sw
 use rayon::prelude::*;
 
 use crate::bvh::CentredBox;
+use crate::instance::Instance;
+use crate::nearest_points::NearestPoints;
 use crate::primitive::Topology;
 use crate::shading::Fragment;
 use crate::world::World;
@@ -16,6 +18,8 @@ const MAX_FRAGMENTS: usize = 4;
 const COPLANAR_TOLERANCE: f32 = 5e-4;
 /// Points and lines are this many samples wide.
 const STROKE_WIDTH: f32 = 4.0;
+/// They reach at most this many rows from their centre.
+const STROKE_ROWS: usize = 2;
 /// One task draws this many rows. So few stay in the cache, and the side of every image is a multiple of this.
 const BAND_ROWS: usize = 8;
 /// The camera leaves this ratio of the image free at each side of the model.
@@ -65,6 +69,11 @@ impl Camera {
     pub(crate) fn draw(&self, world: World, background: Vec3) -> Vec<Option<Vec3>> {
         let has_strokes = world.instances().any(|instance| instance.primitive.topology != Topology::Triangle);
         let padding = BOX_PADDING + if has_strokes { STROKE_WIDTH / 2.0 } else { 0.0 };
+        let is_dense = |instance: &Instance| {
+            instance.primitive.topology == Topology::Point && instance.primitive.indices.len() > self.side.pow(2)
+        };
+        let clouds = Vec::from_iter(world.instances().filter(|instance| is_dense(instance)));
+        let nearest_points = NearestPoints::new(&clouds, &self.projection, self.side);
         let mut samples = vec![None; self.side * self.side];
         samples.par_chunks_mut(self.side * BAND_ROWS).enumerate().for_each(|(number, samples)| {
             let top = number * BAND_ROWS;
@@ -74,16 +83,25 @@ impl Camera {
                     && !Band::between(min.x, max.x, 0, self.side).is_empty()
             };
             let mut band = Band { camera: self, top, lists: vec![FragmentList::EMPTY; samples.len()] };
-            world.visit(&self.projection, holds_sample, |face, corners| {
-                let [a, b, c] = corners.map(|corner| corner.as_vec3());
-                let fragment = Fragment { face, weights: Vec3::X, area: STROKE_WIDTH };
-                match face.instance.primitive.topology {
-                    _ if !(a + b + c).is_finite() => {}
-                    Topology::Triangle => band.triangle(fragment, [a, b, c]),
-                    Topology::Line => band.line(fragment, a, b),
-                    Topology::Point => band.point(fragment, a),
-                }
-            });
+            for (face, centre) in nearest_points.in_rows(top.saturating_sub(STROKE_ROWS)..top + BAND_ROWS + STROKE_ROWS)
+            {
+                band.point(Fragment { face, weights: Vec3::X, area: STROKE_WIDTH }, centre);
+            }
+            world.visit_some(
+                |instance| !is_dense(instance),
+                &self.projection,
+                holds_sample,
+                |face, corners| {
+                    let [a, b, c] = corners.map(|corner| corner.as_vec3());
+                    let fragment = Fragment { face, weights: Vec3::X, area: STROKE_WIDTH };
+                    match face.instance.primitive.topology {
+                        _ if !(a + b + c).is_finite() => {}
+                        Topology::Triangle => band.triangle(fragment, [a, b, c]),
+                        Topology::Line => band.line(fragment, a, b),
+                        Topology::Point => band.point(fragment, a),
+                    }
+                },
+            );
             samples.iter_mut().zip(&band.lists).for_each(|(sample, list)| *sample = list.resolve(self, background));
         });
         samples

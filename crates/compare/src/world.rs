@@ -114,11 +114,25 @@ impl<'a> World<'a> {
         self,
         frame: &DAffine3,
         enters: impl Fn(CentredBox) -> bool,
+        visit: impl FnMut(Face<'a>, [DVec3; 3]),
+    ) {
+        self.visit_some(|_| true, frame, enters, visit);
+    }
+
+    /// Does the same as [`World::visit`] for the instances that are wanted.
+    pub(crate) fn visit_some(
+        self,
+        is_wanted: impl Fn(&Instance) -> bool,
+        frame: &DAffine3,
+        enters: impl Fn(CentredBox) -> bool,
         mut visit: impl FnMut(Face<'a>, [DVec3; 3]),
     ) {
         for InstanceGroup { instances, bvh } in self.0 {
             bvh.visit(&|extent| enters(extent.transformed(frame)), &mut |instance| {
                 let instance = &instances[instance as usize];
+                if !is_wanted(instance) {
+                    return;
+                }
                 let matrix = *frame * instance.matrix;
                 instance.surface.bvh.visit(&|extent| enters(extent.transformed(&matrix)), &mut |element| {
                     let face = Face { instance, element };
