@@ -1,12 +1,15 @@
 //! Finding the borders along which one mesh instance meets another.
 
 use std::hash::Hash;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
 use foldhash::{HashMap, HashSet};
 use glam::{DMat4, DVec3, Vec3};
 use gltfpack_core::weld;
 use gltfpack_document::{Document, Geometry, Mesh, Mode};
 use rayon::prelude::*;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::MeshInstances;
 use crate::support::{PositionKey, position_key};
@@ -16,6 +19,7 @@ const TOLERANCE: f64 = 2e-6;
 const CELL: f64 = 49.0 * TOLERANCE;
 /// At most this many border edges of instances are compared, beyond those of one instance of each mesh.
 const MAX_EDGES: usize = 1 << 22;
+const TASK_EDGES: usize = 1 << 12;
 
 type Edge = [[f32; 3]; 2];
 
@@ -38,13 +42,14 @@ pub(crate) fn shared_borders(document: &Document, instances: &MeshInstances) -> 
     });
 
     let placed = meshes.iter().flat_map(|&mesh| instances.matrices[mesh].iter().map(move |matrix| (mesh, matrix)));
-    let edges = placed.flat_map(|(mesh, matrix)| borders[mesh].iter().map(move |edge| (mesh, matrix, edge)));
-    let mut edges =
-        Vec::from_iter(edges.map(|(mesh, matrix, edge)| (mesh, edge, to_scene_space(edge, matrix, instances))));
-    // Two edges that meet have their midpoints in one cell. Most edges meet none, and need not be welded.
-    let mut counts = HashMap::<_, u32>::with_capacity_and_hasher(edges.len(), Default::default());
-    edges.iter().flat_map(|(.., ends)| cells_near(ends)).for_each(|cell| *counts.entry(cell).or_default() += 1);
-    edges.retain(|(.., ends)| cells_near(ends).any(|cell| counts[&cell] > 1));
+    let placed = Vec::from_iter(placed.map(|(mesh, matrix)| Placed::new(mesh, &borders[mesh], matrix, instances)));
+    let edges_of = |instance: &Placed, near_others: Vec<Edge>| {
+        // The primitives of one mesh are simplified together, so the borders between them need no locks.
+        let edges = unpaired(near_others, position_key).into_iter();
+        Vec::from_iter(edges.map(|edge| (instance.mesh, edge, instance.to_scene(&edge))))
+    };
+    let edges = placed.par_iter().zip(near_other_instances(&placed)).flat_map_iter(|(it, near)| edges_of(it, near));
+    let edges: Vec<_> = edges.collect();
     let ends = Vec::from_iter(edges.iter().flat_map(|&(.., ends)| ends));
     let points = weld::within(&ends, TOLERANCE as f32, |_, _| true);
     let directed: HashSet<[u32; 2]> = points.table().as_chunks().0.iter().copied().collect();
@@ -56,19 +61,63 @@ pub(crate) fn shared_borders(document: &Document, instances: &MeshInstances) -> 
     locked
 }
 
-/// Returns the cells that are within the tolerance of the midpoint of an edge. Usually that is one.
-fn cells_near(&[from, to]: &Edge) -> impl Iterator<Item = [i32; 3]> {
-    // The scene is centred on the origin, and a cast rounds down only above zero.
-    let middle = Vec3::from(from).midpoint(to.into()).as_dvec3() + 2.0;
-    let [min, max] = [-TOLERANCE, TOLERANCE].map(|offset| ((middle + offset) / CELL).as_ivec3());
-    (min.x..=max.x).flat_map(move |x| (min.y..=max.y).flat_map(move |y| (min.z..=max.z).map(move |z| [x, y, z])))
+/// The border edges of one instance of a mesh.
+struct Placed<'a> {
+    mesh: usize,
+    edges: &'a [Edge],
+    /// This transforms into a scene of unit size.
+    matrix: DMat4,
+    is_mirrored: bool,
 }
 
-/// Transforms an edge into a scene of unit size. A mirroring matrix flips the winding, so it reverses the edge.
-fn to_scene_space(&[from, to]: &Edge, matrix: &DMat4, instances: &MeshInstances) -> Edge {
-    let ends = if matrix.determinant() < 0.0 { [to, from] } else { [from, to] };
-    let locate = |end: DVec3| (matrix.transform_point3(end) - instances.scene_centre) / instances.scene_size;
-    ends.map(|end| locate(Vec3::from(end).as_dvec3()).as_vec3().to_array())
+impl<'a> Placed<'a> {
+    fn new(mesh: usize, edges: &'a [Edge], matrix: &DMat4, instances: &MeshInstances) -> Self {
+        let to_unit_size = DMat4::from_scale(DVec3::splat(instances.scene_size.recip()))
+            * DMat4::from_translation(-instances.scene_centre);
+        Self { mesh, edges, matrix: to_unit_size * *matrix, is_mirrored: matrix.determinant() < 0.0 }
+    }
+
+    /// A mirroring matrix flips the winding, so it reverses the edge.
+    fn to_scene(&self, &[from, to]: &Edge) -> Edge {
+        let locate = |end: [f32; 3]| self.matrix.transform_point3(Vec3::from(end).as_dvec3()).as_vec3().to_array();
+        if self.is_mirrored { [locate(to), locate(from)] } else { [locate(from), locate(to)] }
+    }
+
+    /// Returns the hashes of the cells that are within the tolerance of the midpoint of an edge. Usually that is one.
+    fn cells_near(&self, &[from, to]: &Edge) -> impl Iterator<Item = u64> {
+        // The scene is centred on the origin, and a cast rounds down only above zero.
+        let middle =
+            self.matrix.transform_point3(Vec3::from(from).as_dvec3().midpoint(Vec3::from(to).as_dvec3())) + 2.0;
+        let [min, max] = [(middle - TOLERANCE) / CELL, (middle + TOLERANCE) / CELL].map(|corner| corner.as_ivec3());
+        let cells = (min.x..=max.x)
+            .flat_map(move |x| (min.y..=max.y).flat_map(move |y| (min.z..=max.z).map(move |z| [x, y, z])));
+        cells.map(|cell| xxh3_64(bytemuck::bytes_of(&cell)))
+    }
+}
+
+/// Returns for each instance the edges that may meet one of another. Two edges that meet have their midpoints in one cell.
+fn near_other_instances(placed: &[Placed]) -> Vec<Vec<Edge>> {
+    const EMPTY: u32 = 0;
+    const SEVERAL: u32 = u32::MAX;
+    // Cells whose hashes collide share an owner, which only keeps some more edges.
+    let slots = 4 * placed.iter().map(|instance| instance.edges.len()).sum::<usize>() as u64;
+    let owners = Vec::from_iter((0..slots).map(|_| AtomicU32::new(EMPTY)));
+    let owner_of = |cell: u64| &owners[(cell % slots) as usize];
+    placed.par_iter().enumerate().for_each(|(index, instance)| {
+        let own = index as u32 + 1;
+        instance.edges.par_chunks(TASK_EDGES).for_each(|edges| {
+            for owner in Vec::from_iter(edges.iter().flat_map(|edge| instance.cells_near(edge)).map(owner_of)) {
+                if owner.compare_exchange(EMPTY, own, Relaxed, Relaxed).is_err_and(|other| other != own) {
+                    owner.store(SEVERAL, Relaxed);
+                }
+            }
+        });
+    });
+    let of_instance = |instance: &Placed| {
+        let is_near = |edge: &&Edge| instance.cells_near(edge).any(|cell| owner_of(cell).load(Relaxed) == SEVERAL);
+        instance.edges.par_iter().with_min_len(TASK_EDGES).filter(is_near).copied().collect()
+    };
+    placed.par_iter().map(of_instance).collect()
 }
 
 /// Returns whether each vertex is on a border. Elsewhere its outgoing and incoming edges cancel.
@@ -83,11 +132,9 @@ pub(crate) fn border_vertices(triangles: &[[u32; 3]], vertex_count: usize) -> Ve
     balance.into_iter().map(|sum| sum != 0).collect()
 }
 
-/// Returns the border edges, which have a triangle on one side only.
+/// Returns the edges that have a triangle of their own primitive on one side only.
 fn border_edges(mesh: &Mesh) -> Vec<Edge> {
-    let edges: Vec<Edge> =
-        mesh.primitives.par_iter().flat_map_iter(|primitive| own_border(&primitive.geometry)).collect();
-    if mesh.primitives.len() > 1 { unpaired(edges, position_key) } else { edges }
+    mesh.primitives.par_iter().map(|primitive| own_border(&primitive.geometry)).collect::<Vec<_>>().concat()
 }
 
 fn own_border(geometry: &Geometry) -> Vec<Edge> {
