@@ -33,6 +33,8 @@ pub(super) struct Probe {
     displacements: [DVec3; 3],
     /// The precision of the probe's quantization grid, in the space of its own mesh.
     precision: f64,
+    /// This is the same precision in the target's space.
+    precision_in_target: f64,
     /// The axes of the probe's mesh in the target's space.
     axes: DMat3,
 }
@@ -61,13 +63,14 @@ impl Probe {
             is_line,
             displacements,
             precision: surface.precision(),
+            precision_in_target: surface.precision() * analysis::largest_scale(&DMat4::from_mat3(to_target.matrix3)),
             axes: to_target.matrix3,
         })
     }
 
     /// Returns a box that intersects every triangle whose gap to the probe could close.
     pub(super) fn bounds(&self, target: &Surface) -> Aabb {
-        padded_bounds(self.triangle.corners, SAFE_GAP_IN_STEPS * (self.precision_in_target() + target.precision()))
+        padded_bounds(self.triangle.corners, SAFE_GAP_IN_STEPS * (self.precision_in_target + target.precision()))
     }
 
     /// Rejects most nearby triangles with a fast `f32` test. An adjacent triangle can overlap the probe only if it is
@@ -91,11 +94,18 @@ impl Probe {
         if is_opposite && !other.is_double_sided && !self.triangle.is_double_sided {
             return None;
         }
-        let precisions = [self.precision_in_target(), target.precision()];
+        let precisions = [self.precision_in_target, target.precision()];
         let finest = precisions.into_iter().filter(|&precision| precision > 0.0).reduce(f64::min)?;
         let coplanar = self.float_noise(other, normal).max(COPLANAR_IN_STEPS * finest);
         let height = |point: &DVec3| normal.dot(point - other.corners[0]);
-        if self.triangle.corners.iter().all(|corner| height(corner).abs() <= coplanar) {
+        let [a, b, c] = &self.triangle.corners;
+        let heights = DVec3::new(height(a), height(b), height(c));
+        if heights.abs().max_element() <= coplanar {
+            return None;
+        }
+
+        let safe_gap = SAFE_GAP_IN_STEPS * (precisions[0] + precisions[1]);
+        if heights.min_element() > safe_gap || heights.max_element() < -safe_gap {
             return None;
         }
 
@@ -107,7 +117,7 @@ impl Probe {
         let sine = if self.is_line { normal.dot(self.direction).abs() } else { normal.cross(self.direction).length() };
         let shift = sine * MAX_SHIFT_IN_STEPS * precisions[0].max(precisions[1]);
         let clearance = narrowest.max(shift).max(widest * MIN_GAP_RATIO);
-        if clearance > SAFE_GAP_IN_STEPS * (precisions[0] + precisions[1]) || widest <= coplanar {
+        if clearance > safe_gap || widest <= coplanar {
             return None;
         }
         if width(&overlap, self.is_line) <= TOUCHING_IN_STEPS * finest {
@@ -135,10 +145,6 @@ impl Probe {
         let corners = self.triangle.corners.iter().chain(&other.corners);
         let magnitude = corners.fold(DVec3::ZERO, |max, corner| max.max(corner.abs()));
         2.0 * f64::from(f32::EPSILON) * magnitude.dot(normal.abs())
-    }
-
-    fn precision_in_target(&self) -> f64 {
-        self.precision * analysis::largest_scale(&DMat4::from_mat3(self.axes))
     }
 }
 

@@ -10,7 +10,9 @@ mod search;
 mod seeds;
 mod surface;
 
-use foldhash::HashSet;
+use std::collections::hash_map::Entry;
+
+use foldhash::{HashMap, HashSet};
 use glam::DVec3;
 use gltfpack_document::{Document, Id, Mesh};
 use rayon::prelude::*;
@@ -43,7 +45,7 @@ pub(super) struct Layer {
 }
 
 /// Returns the triangles that need a finer step than their mesh has, and calls `on_overlap` with the corners of all
-/// that lie close to another. A mesh without a rounding is not quantized.
+/// that lie close to another. Both come in any order. A mesh without a rounding is not quantized.
 pub(super) fn find(
     document: &Document,
     components: &[Vec<Components>],
@@ -67,25 +69,34 @@ pub(super) fn find(
     let mut pending = seeds(&instances, &surfaces, SeedDensity::new(&surfaces));
     let mut tested: HashSet<InstanceElement> = HashSet::default();
     let mut instance_budget = INSTANCE_SEEDS;
-    let mut layers = Vec::new();
+    // In a stack of layers, each triangle is hit many times.
+    let mut steps: HashMap<InstanceElement, Option<DVec3>> = HashMap::default();
     while !pending.is_empty() {
-        let hits = search.near_any(&pending);
-        if !hits.is_empty() {
-            tested.extend(&pending);
-        }
-        pending.clear();
-        for Hit { drawn, step } in hits {
-            let Instance { mesh, is_first, .. } = instances[drawn.instance];
-            let corners = surfaces[mesh.index()].corners(drawn.element).map(Into::into);
-            on_overlap(corners);
-            layers.extend(step.map(|step| Layer { mesh, corners, step }));
-            if (is_first || instance_budget > 0) && tested.insert(drawn) {
-                instance_budget -= usize::from(!is_first);
+        let batch = std::mem::take(&mut pending);
+        search.near_any(&batch, |Hit { drawn, step }| match steps.entry(drawn) {
+            Entry::Occupied(mut finest) => _ = finest.insert(step.into_iter().chain(*finest.get()).reduce(DVec3::min)),
+            Entry::Vacant(first) => {
+                first.insert(step);
                 pending.push(drawn);
             }
+        });
+        if !pending.is_empty() {
+            tested.extend(batch);
         }
+        pending.retain(|drawn| {
+            let is_first = instances[drawn.instance].is_first;
+            let spreads = (is_first || instance_budget > 0) && !tested.contains(drawn);
+            instance_budget -= usize::from(spreads && !is_first);
+            spreads
+        });
     }
-    layers
+    let layer = |(drawn, step): (InstanceElement, Option<DVec3>)| {
+        let mesh = instances[drawn.instance].mesh;
+        let corners = surfaces[mesh.index()].corners(drawn.element).map(Into::into);
+        on_overlap(corners);
+        Some(Layer { mesh, corners, step: step? })
+    };
+    steps.into_iter().filter_map(layer).collect()
 }
 
 fn seeds(instances: &[Instance], surfaces: &[Surface], density: SeedDensity) -> Vec<InstanceElement> {

@@ -107,18 +107,16 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Returns the hits of each triangle of `pending`.
-    pub(super) fn near_any(&mut self, pending: &[InstanceElement]) -> Vec<Hit> {
-        let mut all_hits = Vec::new();
+    /// Visits the hits of each triangle of `pending`.
+    pub(super) fn near_any(&mut self, pending: &[InstanceElement], mut visit: impl FnMut(Hit)) {
         for batch in pending.chunks(BATCH_LEN) {
             let budget = SEARCH_BUDGETS[usize::from(self.allowance < 0)];
             let results: Vec<_> = batch.par_iter().with_min_len(64).map(|&drawn| self.near(drawn, budget)).collect();
             for (hits, compared) in results {
-                all_hits.extend(hits);
+                hits.into_iter().for_each(&mut visit);
                 self.allowance += ALLOWANCE[1] - compared;
             }
         }
-        all_hits
     }
 
     /// Returns the triangles that lie close to `drawn`, and the number that were compared with it. If there are any, the
