@@ -3,6 +3,8 @@
 use super::Limits;
 use crate::{Error, Result};
 
+const SHORT_STRING: usize = 16;
+
 /// Checks the text against the limits, after which it may be parsed without a recursion limit. For valid JSON, returns
 /// the offset at which the array of nodes starts, followed by the end of each node.
 pub(super) fn prescan(text: &str, limits: &Limits) -> Result<Vec<usize>> {
@@ -58,6 +60,11 @@ fn next_mark(bytes: &[u8]) -> Option<usize> {
 /// Returns the offset of the closing quote, or the length of the text.
 fn end_of_string(bytes: &[u8], opening: usize) -> usize {
     let mut at = opening + 1;
+    // Most strings are so short that starting a vectorized search would take longer.
+    at += bytes[at..].iter().take(SHORT_STRING).take_while(|byte| !matches!(byte, b'"' | b'\\')).count();
+    if bytes.get(at) == Some(&b'"') {
+        return at;
+    }
     while let Some(skipped) = bytes.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
         if bytes[at + skipped] == b'"' {
             return at + skipped;
