@@ -236,3 +236,15 @@ fn fit(items: &[u32], boxes: &mut [Aabb], bounds: &(impl Fn(u32) -> Option<Aabb>
     *parent = first?.union(second?);
     Some(*parent)
 }
+
+#[test]
+fn a_large_tree_with_an_outlier_visits_few_items() {
+    let point = |item: u32| match item {
+        0 => Vec3::splat(1e9),
+        _ => Vec3::new((item * 389 % 600) as f32, (item / 600 * 211 % 600) as f32, 0.0),
+    };
+    let bvh = Bvh::new(600 * 600, |item| Some(Aabb::around([point(item)])));
+    let mut visited = Vec::new();
+    bvh.visit(&|bounds| bounds.squared_distance(point(99_999).into()) == 0.0, &mut |item| visited.push(item));
+    assert!(visited.contains(&99_999) && visited.len() < 200, "{}", visited.len());
+}

@@ -19,7 +19,7 @@ mod material;
 mod measure;
 mod memory;
 mod model;
-mod nearest_points;
+
 mod parallel;
 mod pose;
 mod primitive;
@@ -29,6 +29,7 @@ mod render;
 mod requirements;
 mod shading;
 mod splats;
+mod visible_points;
 mod world;
 
 use gltfpack_document::{Document, Result, Source};

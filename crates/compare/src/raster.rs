@@ -4,24 +4,24 @@
 //! surfaces that would z-fight are averaged.
 
 use glam::{DAffine3, DMat3, DVec2, DVec3, Mat3, Vec2, Vec3, Vec3Swizzles, Vec4Swizzles};
+use gltfpack_document::AlphaMode;
 use rayon::prelude::*;
 
 use crate::bvh::CentredBox;
 use crate::instance::Instance;
-use crate::nearest_points::NearestPoints;
+
 use crate::primitive::Topology;
 use crate::shading::Fragment;
+use crate::visible_points::VisiblePoints;
 use crate::world::World;
 
 const MAX_FRAGMENTS: usize = 4;
 /// Surfaces that are closer together than this ratio of the scene's diagonal are averaged.
 const COPLANAR_TOLERANCE: f32 = 5e-4;
 /// Points and lines are this many samples wide.
-const STROKE_WIDTH: f32 = 4.0;
-/// They reach at most this many rows from their centre.
-const STROKE_ROWS: usize = 2;
+pub(crate) const STROKE_WIDTH: f32 = 4.0;
 /// One task draws this many rows. So few stay in the cache, and the side of every image is a multiple of this.
-const BAND_ROWS: usize = 8;
+pub(crate) const BAND_ROWS: usize = 8;
 /// The camera leaves this ratio of the image free at each side of the model.
 const MARGIN: f64 = 0.03;
 /// Boxes are padded by this many samples, which is more than rounding can move a triangle's corner out of its box.
@@ -69,11 +69,12 @@ impl Camera {
     pub(crate) fn draw(&self, world: World, background: Vec3) -> Vec<Option<Vec3>> {
         let has_strokes = world.instances().any(|instance| instance.primitive.topology != Topology::Triangle);
         let padding = BOX_PADDING + if has_strokes { STROKE_WIDTH / 2.0 } else { 0.0 };
-        let is_dense = |instance: &Instance| {
-            instance.primitive.topology == Topology::Point && instance.primitive.indices.len() > self.side.pow(2)
+        let is_dense = |Instance { primitive, material, .. }: &Instance| {
+            let is_opaque = !material.is_transparent() && material.alpha_mode == AlphaMode::Opaque;
+            primitive.topology == Topology::Point && primitive.indices.len() > self.side.pow(2) && is_opaque
         };
-        let clouds = Vec::from_iter(world.instances().filter(|instance| is_dense(instance)));
-        let nearest_points = NearestPoints::new(&clouds, &self.projection, self.side);
+        let visible = |cloud| VisiblePoints::new(cloud, &self.projection, self.side, self.coplanar_tolerance);
+        let clouds = Vec::from_iter(world.instances().filter(|instance| is_dense(instance)).map(visible));
         let mut samples = vec![None; self.side * self.side];
         samples.par_chunks_mut(self.side * BAND_ROWS).enumerate().for_each(|(number, samples)| {
             let top = number * BAND_ROWS;
@@ -83,8 +84,7 @@ impl Camera {
                     && !Band::between(min.x, max.x, 0, self.side).is_empty()
             };
             let mut band = Band { camera: self, top, lists: vec![FragmentList::EMPTY; samples.len()] };
-            for (face, centre) in nearest_points.in_rows(top.saturating_sub(STROKE_ROWS)..top + BAND_ROWS + STROKE_ROWS)
-            {
+            for (face, centre) in clouds.iter().flat_map(|cloud| cloud.in_band(number)) {
                 band.point(Fragment { face, weights: Vec3::X, area: STROKE_WIDTH }, centre);
             }
             world.visit_some(

@@ -11,6 +11,8 @@ use crate::primitive::Topology;
 /// A triangle is an invisible sliver if it is at least this long and at most this wide, as ratios of the diagonal.
 const SLIVER_LENGTH: f64 = 1e-3;
 const SLIVER_WIDTH: f64 = 1e-4;
+/// A search for the nearest face ends at one this near, since a far outlier brings all others closer together than that.
+const NEGLIGIBLE: f64 = 1e-9;
 /// Up to this many faces are tried for each sample, in search of a wanted one.
 const MAX_TRIES: usize = 64;
 
@@ -101,7 +103,7 @@ impl<'a> World<'a> {
                 };
                 instance.surface.bvh.minimize(
                     best,
-                    &|extent| extent.transformed(&matrix).squared_distance(DVec3::ZERO),
+                    &|extent| extent.transformed(&matrix).squared_distance(DVec3::ZERO) + NEGLIGIBLE.powi(2),
                     &improve,
                 )
             });

@@ -131,3 +131,22 @@ fn an_empty_scene_is_a_whole_diagonal_from_any_other() {
     let distances = [[&empty, &empty], [&empty, &full], [&full, &empty]].map(|[a, b]| between(a, b).rest.distance);
     assert_eq!(distances, [0.0, 1.0, 1.0]);
 }
+
+#[test]
+fn a_dense_point_cloud_looks_the_same_in_any_order() {
+    let cloud = |outer: [f32; 3], is_reversed: bool| {
+        let on_sphere = |i: u32| {
+            let z = (i as f32 + 0.5) / 75_000.0 - 1.0;
+            (glam::Vec2::from_angle((f64::from(i) * 2.399_963 % std::f64::consts::TAU) as f32) * (1.0 - z * z).sqrt())
+                .extend(z)
+        };
+        let shells = [(1.0, outer), (0.5, [0.0, 1.0, 0.0])].into_iter();
+        let points =
+            shells.flat_map(|(radius, color)| (0..150_000).map(move |i| ((on_sphere(i) * radius).to_array(), color)));
+        let (positions, colors): (Vec<_>, Vec<_>) = if is_reversed { points.rev().unzip() } else { points.unzip() };
+        single(json!({ "mode": 0, "attributes": { "POSITION": floats(&positions), "COLOR_0": floats(&colors) } }))
+    };
+    let red = cloud([1.0, 0.0, 0.0], false);
+    assert_eq!(faults(&red, &cloud([1.0, 0.0, 0.0], true)), "");
+    assert!(faults(&red, &cloud([0.0, 0.0, 1.0], false)).contains("at rest the pictures"));
+}
