@@ -1,5 +1,6 @@
 //! Finding the borders along which one mesh instance meets another.
 
+use std::borrow::Cow;
 use std::hash::Hash;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
@@ -9,7 +10,7 @@ use glam::{DMat4, DVec3, Vec3};
 use gltfpack_core::weld;
 use gltfpack_document::{Document, Geometry, Mesh, Mode};
 use rayon::prelude::*;
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::MeshInstances;
 use crate::support::{PositionKey, position_key};
@@ -42,14 +43,15 @@ pub(crate) fn shared_borders(document: &Document, instances: &MeshInstances) -> 
     });
 
     let placed = meshes.iter().flat_map(|&mesh| instances.matrices[mesh].iter().map(move |matrix| (mesh, matrix)));
-    let placed = Vec::from_iter(placed.map(|(mesh, matrix)| Placed::new(mesh, &borders[mesh], matrix, instances)));
-    let edges_of = |instance: &Placed, near_others: Vec<Edge>| {
-        // The primitives of one mesh are simplified together, so the borders between them need no locks.
-        let edges = unpaired(near_others, position_key).into_iter();
+    let mut placed = Vec::from_iter(placed.map(|(mesh, matrix)| Placed::new(mesh, &borders[mesh], matrix, instances)));
+    // The second round drops most of the edges that the first kept because hashes collided.
+    (0..2).for_each(|seed| keep_near_others(&mut placed, seed));
+    let edges_of = |instance: &Placed| {
+        // The primitives of one mesh are simplified together, so the edges that they share need no locks.
+        let edges = unpaired(instance.edges.to_vec(), position_key).into_iter();
         Vec::from_iter(edges.map(|edge| (instance.mesh, edge, instance.to_scene(&edge))))
     };
-    let edges = placed.par_iter().zip(near_other_instances(&placed)).flat_map_iter(|(it, near)| edges_of(it, near));
-    let edges: Vec<_> = edges.collect();
+    let edges: Vec<_> = placed.par_iter().flat_map_iter(edges_of).collect();
     let ends = Vec::from_iter(edges.iter().flat_map(|&(.., ends)| ends));
     let points = weld::within(&ends, TOLERANCE as f32, |_, _| true);
     let directed: HashSet<[u32; 2]> = points.table().as_chunks().0.iter().copied().collect();
@@ -64,7 +66,7 @@ pub(crate) fn shared_borders(document: &Document, instances: &MeshInstances) -> 
 /// The border edges of one instance of a mesh.
 struct Placed<'a> {
     mesh: usize,
-    edges: &'a [Edge],
+    edges: Cow<'a, [Edge]>,
     /// This transforms into a scene of unit size.
     matrix: DMat4,
     is_mirrored: bool,
@@ -74,7 +76,7 @@ impl<'a> Placed<'a> {
     fn new(mesh: usize, edges: &'a [Edge], matrix: &DMat4, instances: &MeshInstances) -> Self {
         let to_unit_size = DMat4::from_scale(DVec3::splat(instances.scene_size.recip()))
             * DMat4::from_translation(-instances.scene_centre);
-        Self { mesh, edges, matrix: to_unit_size * *matrix, is_mirrored: matrix.determinant() < 0.0 }
+        Self { mesh, edges: edges.into(), matrix: to_unit_size * *matrix, is_mirrored: matrix.determinant() < 0.0 }
     }
 
     /// A mirroring matrix flips the winding, so it reverses the edge.
@@ -84,40 +86,46 @@ impl<'a> Placed<'a> {
     }
 
     /// Returns the hashes of the cells that are within the tolerance of the midpoint of an edge. Usually that is one.
-    fn cells_near(&self, &[from, to]: &Edge) -> impl Iterator<Item = u64> {
+    fn cells_near(&self, &[from, to]: &Edge, seed: u64) -> impl Iterator<Item = u64> + use<> {
         // The scene is centred on the origin, and a cast rounds down only above zero.
         let middle =
             self.matrix.transform_point3(Vec3::from(from).as_dvec3().midpoint(Vec3::from(to).as_dvec3())) + 2.0;
         let [min, max] = [(middle - TOLERANCE) / CELL, (middle + TOLERANCE) / CELL].map(|corner| corner.as_ivec3());
         let cells = (min.x..=max.x)
             .flat_map(move |x| (min.y..=max.y).flat_map(move |y| (min.z..=max.z).map(move |z| [x, y, z])));
-        cells.map(|cell| xxh3_64(bytemuck::bytes_of(&cell)))
+        cells.map(move |cell| xxh3_64_with_seed(bytemuck::bytes_of(&cell), seed))
     }
 }
 
-/// Returns for each instance the edges that may meet one of another. Two edges that meet have their midpoints in one cell.
-fn near_other_instances(placed: &[Placed]) -> Vec<Vec<Edge>> {
+/// Drops most of the edges that meet no other. Two edges that meet have their midpoints in one cell.
+///
+/// Edges of one instance that have exactly the same ends count as one.
+fn keep_near_others(placed: &mut [Placed], seed: u64) {
     const EMPTY: u32 = 0;
-    const SEVERAL: u32 = u32::MAX;
-    // Cells whose hashes collide share an owner, which only keeps some more edges.
-    let slots = 4 * placed.iter().map(|instance| instance.edges.len()).sum::<usize>() as u64;
-    let owners = Vec::from_iter((0..slots).map(|_| AtomicU32::new(EMPTY)));
-    let owner_of = |cell: u64| &owners[(cell % slots) as usize];
+    const SEVERAL: u32 = 1;
+    // Each slot has a hash of the one edge in its cells.
+    let count = 4 * placed.iter().map(|instance| instance.edges.len()).sum::<usize>() as u64;
+    let slots = Vec::from_iter((0..count).map(|_| AtomicU32::new(EMPTY)));
+    let slot = |cell: u64| &slots[(cell % count) as usize];
     placed.par_iter().enumerate().for_each(|(index, instance)| {
-        let own = index as u32 + 1;
+        let entries = |edge: &Edge| {
+            let end = |end: usize| xxh3_64_with_seed(bytemuck::bytes_of(&position_key(edge[end])), index as u64);
+            let hash = (end(0).wrapping_add(end(1)) as u32).max(SEVERAL + 1);
+            instance.cells_near(edge, seed).map(move |cell| (slot(cell), hash))
+        };
         instance.edges.par_chunks(TASK_EDGES).for_each(|edges| {
-            for owner in Vec::from_iter(edges.iter().flat_map(|edge| instance.cells_near(edge)).map(owner_of)) {
-                if owner.compare_exchange(EMPTY, own, Relaxed, Relaxed).is_err_and(|other| other != own) {
-                    owner.store(SEVERAL, Relaxed);
+            for (slot, hash) in Vec::from_iter(edges.iter().flat_map(entries)) {
+                if slot.compare_exchange(EMPTY, hash, Relaxed, Relaxed).is_err_and(|other| other != hash) {
+                    slot.store(SEVERAL, Relaxed);
                 }
             }
         });
     });
-    let of_instance = |instance: &Placed| {
-        let is_near = |edge: &&Edge| instance.cells_near(edge).any(|cell| owner_of(cell).load(Relaxed) == SEVERAL);
-        instance.edges.par_iter().with_min_len(TASK_EDGES).filter(is_near).copied().collect()
-    };
-    placed.par_iter().map(of_instance).collect()
+    placed.par_iter_mut().for_each(|instance| {
+        let is_near = |edge: &&Edge| instance.cells_near(edge, seed).any(|cell| slot(cell).load(Relaxed) == SEVERAL);
+        let near: Vec<Edge> = instance.edges.par_iter().with_min_len(TASK_EDGES).filter(is_near).copied().collect();
+        instance.edges = near.into();
+    });
 }
 
 /// Returns whether each vertex is on a border. Elsewhere its outgoing and incoming edges cancel.
