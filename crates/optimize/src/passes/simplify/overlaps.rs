@@ -3,10 +3,10 @@
 //! A viewer shows only one of two such triangles. But every border of one primitive would be a seam in the others, and
 //! so few edges could collapse.
 
-use std::borrow::Cow;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use foldhash::HashSet;
-use gltfpack_core::{VertexStream, weld};
 use gltfpack_document::{Geometry, Stream};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
@@ -16,52 +16,55 @@ use crate::passes::mesh::order_vertices;
 use crate::support::position_key;
 
 /// Triangles are dropped if this ratio of them are covered. Fewer hardly hinder the simplifier.
-const MIN_COINCIDENT_RATIO: f64 = 0.25;
-/// The ratio is estimated from the triangles whose hash starts with this many zero bits.
-const SAMPLE_BITS: u32 = 4;
+const MIN_COVERED_RATIO: f64 = 0.25;
+/// The first bits of its hash put each triangle into one of this many shards. One of them gives an estimate of the ratio.
+const SHARDS: u64 = 16;
 
 /// Drops each triangle that has the corners and the winding of one in a later primitive, which is drawn over it.
 ///
 /// A primitive that is covered entirely stays, since an application may swap it for the one above it.
 pub(super) fn drop_covered(geometries: &mut [Geometry]) {
     let is_rigid = |geometry: &Geometry| placing_streams(geometry).count() == 1;
-    if geometries.len() < 2 || !geometries.iter().all(is_rigid) || coincident_ratio(geometries) < MIN_COINCIDENT_RATIO {
+    if geometries.len() < 2 || !geometries.iter().all(is_rigid) {
         return;
     }
-    let (mut positions, mut indices, mut ranges) = (Vec::new(), Vec::new(), Vec::new());
-    for geometry in geometries.iter().rev() {
-        let start = positions.len() as u32;
-        indices.extend(geometry.index_list().iter().map(|index| index + start));
-        positions.extend(positions_of(geometry).iter().copied().map(position_key));
-        ranges.push(start..positions.len() as u32);
+    let hashes: Vec<Vec<u64>> = geometries.par_iter().map(triangle_hashes).collect();
+    let are_covered =
+        Vec::from_iter(hashes.iter().map(|own| Vec::from_iter(own.iter().map(|_| AtomicBool::new(false)))));
+    let mark_covered = |shard: u64| {
+        let mut seen = HashSet::default();
+        let mut count = 0usize;
+        let triangles = hashes.iter().zip(&are_covered).rev().flat_map(|(hashes, flags)| hashes.iter().zip(flags));
+        triangles.filter(|(hash, _)| *hash >> (u64::BITS - SHARDS.ilog2()) == shard).for_each(|(&hash, is_covered)| {
+            is_covered.store(!seen.insert(hash), Relaxed);
+            count += 1;
+        });
+        (count - seen.len()) as f64 / count.max(1) as f64
+    };
+    if mark_covered(0) < MIN_COVERED_RATIO {
+        return;
     }
-    weld::remove_redundant_triangles(&mut indices, &[VertexStream::new(&positions)]);
-    geometries.par_iter_mut().rev().zip(ranges).for_each(|(geometry, range)| {
-        let [first, end] = [range.start, range.end].map(|bound| indices.partition_point(|&index| index < bound));
-        if let Some(list) = geometry.indices.as_mut().filter(|_| first < end) {
-            list.set(Stream::from_indices(indices[first..end].iter().map(|index| index - range.start).collect()));
+    (1..SHARDS).into_par_iter().for_each(|shard| _ = mark_covered(shard));
+    geometries.par_iter_mut().zip(are_covered).for_each(|(geometry, are_covered)| {
+        let triangles = geometry.index_list().as_chunks::<3>().0.iter().zip(are_covered);
+        let visible = Vec::from_iter(
+            triangles.filter_map(|(&triangle, is_covered)| (!is_covered.into_inner()).then_some(triangle)),
+        );
+        if let Some(list) = geometry.indices.as_mut().filter(|_| !visible.is_empty()) {
+            list.set(Stream::from_indices(visible.into_flattened()));
             order_vertices(geometry);
         }
     });
 }
 
-fn positions_of(geometry: &Geometry) -> Cow<'_, [[f32; 3]]> {
-    geometry.positions().map(Stream::vectors).unwrap_or_default()
-}
-
-/// Estimates the ratio of triangles that have the corners and the winding of an earlier one.
-fn coincident_ratio(geometries: &[Geometry]) -> f64 {
-    let sample = |geometry: &Geometry| {
-        let positions = positions_of(geometry);
-        let hashes = Vec::from_iter(positions.iter().map(|&it| xxh3_64(bytemuck::bytes_of(&position_key(it)))));
-        let hash = |triangle: &[u32; 3]| {
-            let [a, b, c] = triangle.map(|vertex| hashes[vertex as usize]);
-            let edge = |from: u64, to: u64| from.wrapping_mul(to.rotate_left(32));
-            edge(a, b).wrapping_add(edge(b, c)).wrapping_add(edge(c, a))
-        };
-        let triangles = geometry.index_list().as_chunks().0.iter();
-        Vec::from_iter(triangles.map(hash).filter(|hash| hash.leading_zeros() >= SAMPLE_BITS))
+/// Returns a hash of the positions of each triangle's corners. It depends on the winding, but not on the first corner.
+fn triangle_hashes(geometry: &Geometry) -> Vec<u64> {
+    let positions = geometry.positions().map(Stream::vectors).unwrap_or_default();
+    let hashes = Vec::from_iter(positions.iter().map(|&it| xxh3_64(bytemuck::bytes_of(&position_key(it)))));
+    let hash = |&[a, b, c]: &[u32; 3]| {
+        let [a, b, c] = [hashes[a as usize], hashes[b as usize], hashes[c as usize]];
+        let edge = |from: u64, to: u64| from.wrapping_mul(to.rotate_left(32));
+        edge(a, b).wrapping_add(edge(b, c)).wrapping_add(edge(c, a))
     };
-    let hashes = geometries.par_iter().map(sample).collect::<Vec<_>>().concat();
-    1.0 - HashSet::from_iter(&hashes).len() as f64 / hashes.len().max(1) as f64
+    geometry.index_list().as_chunks().0.iter().map(hash).collect()
 }
