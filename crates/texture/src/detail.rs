@@ -1,5 +1,7 @@
 //! Finds the resolution that holds no detail.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use crate::{Codec, Importance, Pixels, Usage, halve, mips};
@@ -14,6 +16,10 @@ const PROBED_ROWS: usize = 6;
 /// many times lambda to the whole image, and the second figure to its worst block, so that a small label stays sharp.
 const MAX_MEAN_ERROR: f32 = 0.3;
 const MAX_BLOCK_ERROR: f32 = 5.0;
+/// Halving leaves a smooth image at most these mean squared errors, on average and in its worst block. They are PSNRs of
+/// 38 and 24 dB.
+const MAX_SMOOTH_ERRORS: [f32; 2] = [10.3, 259.0];
+const SMOOTH_BLOCK_SIDE: usize = 32;
 
 /// Returns the image at half its size, if enlarging that again loses much less than `codec` does at `lambda`.
 pub(crate) fn halved_without_loss(
@@ -50,31 +56,36 @@ pub(crate) fn halved_without_loss(
     (errors.iter().sum::<f32>() <= MAX_MEAN_ERROR * lambda * weights.iter().sum::<f32>()).then_some(half)
 }
 
-/// Returns the mean squared error of the worst channel, where a GPU magnifies the second mip level in place of the first.
-pub fn halving_error(pixels: &Pixels, is_srgb: bool) -> f64 {
+/// Returns whether an image looks nearly the same where a GPU magnifies its second mip level in place of its first.
+pub fn is_smooth(pixels: &Pixels, is_srgb: bool) -> bool {
     let half = halve(pixels, is_srgb);
-    let [width, height] = half.size().map(|side| 2 * side as usize);
-    let of_row = |y: usize| {
-        pixels.row(y).iter().take(width).enumerate().fold([0u64; 4], |sums, (x, exact)| {
-            let enlarged = half.doubled_at(x, y);
-            std::array::from_fn(|channel| sums[channel] + u64::from(exact[channel].abs_diff(enlarged[channel])).pow(2))
-        })
+    let [columns, rows] = half.size().map(|side| 2 * side as usize / SMOOTH_BLOCK_SIDE);
+    let of_block = |block: usize| {
+        let [left, top] = [block % columns, block / columns].map(|start| start * SMOOTH_BLOCK_SIDE);
+        let sums = squared_errors(pixels, &half, left..left + SMOOTH_BLOCK_SIDE, top..top + SMOOTH_BLOCK_SIDE);
+        sums.into_iter().fold(0, u32::max) as f32 / SMOOTH_BLOCK_SIDE.pow(2) as f32
     };
-    let rows = (0..height.min(pixels.size()[1] as usize)).into_par_iter().map(of_row);
-    let sums = rows.reduce(|| [0; 4], |a, b| std::array::from_fn(|channel| a[channel] + b[channel]));
-    sums.into_iter().fold(0, u64::max) as f64 / pixels.texels().len() as f64
+    let errors: Vec<f32> = (0..columns * rows).into_par_iter().map(of_block).collect();
+    let [max_mean, max_block] = MAX_SMOOTH_ERRORS;
+    errors.iter().sum::<f32>() < max_mean * errors.len() as f32 && errors.iter().all(|&error| error <= max_block)
+}
+
+/// Returns the sum of each channel's squared errors in a rectangle, after the bilinear enlargement of `half`.
+fn squared_errors(pixels: &Pixels, half: &Pixels, columns: Range<usize>, rows: Range<usize>) -> [u32; 4] {
+    let mut sums = [0u32; 4];
+    for (x, y) in rows.flat_map(|y| columns.clone().map(move |x| (x, y))) {
+        let [exact, enlarged] = [pixels.row(y)[x], half.doubled_at(x, y)];
+        sums =
+            std::array::from_fn(|channel| sums[channel] + u32::from(exact[channel].abs_diff(enlarged[channel])).pow(2));
+    }
+    sums
 }
 
 /// Returns the mean squared error of one block after the bilinear enlargement of `half`.
 fn block_error(pixels: &Pixels, half: &Pixels, block: [usize; 2], channel_weights: [f32; 4]) -> f32 {
     let [columns, rows] =
         [0, 1].map(|axis| block[axis] * BLOCK_SIDE..(pixels.size()[axis] as usize).min((block[axis] + 1) * BLOCK_SIDE));
-    let mut sums = [0u32; 4];
-    for (x, y) in rows.clone().flat_map(|y| columns.clone().map(move |x| (x, y))) {
-        let [exact, enlarged] = [pixels.row(y)[x], half.doubled_at(x, y)];
-        sums =
-            std::array::from_fn(|channel| sums[channel] + u32::from(exact[channel].abs_diff(enlarged[channel])).pow(2));
-    }
+    let sums = squared_errors(pixels, half, columns.clone(), rows.clone());
     let weighted: f32 = sums.into_iter().zip(channel_weights).map(|(sum, weight)| sum as f32 * weight).sum();
     weighted / (columns.len() * rows.len()) as f32
 }

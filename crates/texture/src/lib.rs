@@ -36,7 +36,7 @@ pub use channels::ChannelStatistics;
 pub use codec::Codec;
 pub use convert::{Converted, Recipe, convert, encode_at};
 pub use decode::{decode, decode_levels, with_end_marker};
-pub use detail::halving_error;
+pub use detail::is_smooth;
 pub use error::{Error, Result};
 pub use fill::fill_gaps;
 pub use header::Header;

@@ -29,9 +29,7 @@ pub(crate) use material_sampler::{SampledInput, SampledMaterial, SampledMaterial
 pub(crate) use materials::{MaterialInputs, Workflow, emission_class, is_invisible, is_opaque, material_index};
 pub(crate) use occluders::{Occluders, RigidBody, hemisphere, triangle_points};
 pub(crate) use posed::posed_bounds;
-pub(crate) use primitives::{
-    as_list, corners_per_element, has_lines_or_points, placing_streams, surface_area, target_names, unroll,
-};
+pub(crate) use primitives::{as_list, corners_per_element, has_lines_or_points, placing_streams, target_names, unroll};
 pub(crate) use sampling::{MaterialSlot, TextureSampling, has_mips, min_filter, texture_usage};
 pub(crate) use scene::{
     bind_matrices, existing_levels, extremes, for_each_copy, grown_matrices, hidden_nodes, joint_scales, joints,

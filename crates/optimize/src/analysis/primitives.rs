@@ -1,6 +1,5 @@
 //! Facts about single primitives.
 
-use glam::Vec3;
 use gltfpack_document::{Attribute, Geometry, Mesh, Mode, Stream};
 
 /// Returns whether any primitive of a mesh draws lines or points.
@@ -25,16 +24,6 @@ pub(crate) fn as_list(geometry: &Geometry) -> Geometry {
         indices.edit_indices(|indices| gltfpack_core::weld::remove_degenerate_triangles(indices, &[]));
     }
     list
-}
-
-/// Returns the total area of a list of triangles over the positions of a geometry.
-pub(crate) fn surface_area(geometry: &Geometry, indices: &[u32]) -> f64 {
-    let positions = geometry.attributes[&Attribute::Position].vectors::<3>();
-    let of_triangle = |triangle: &[u32; 3]| {
-        let [a, b, c] = triangle.map(|vertex| Vec3::from(positions[vertex as usize]).as_dvec3());
-        (b - a).cross(c - a).length() / 2.0
-    };
-    indices.as_chunks().0.iter().map(of_triangle).sum()
 }
 
 /// Returns the number of vertices in one point, line or triangle of a mode.

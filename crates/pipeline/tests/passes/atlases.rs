@@ -135,9 +135,11 @@ fn slots_with_equal_texels_share_an_image() {
 }
 
 #[test]
-fn square_normal_maps_get_a_square_atlas_in_place_of_tangents() {
+fn stretched_normal_maps_get_a_square_atlas_in_place_of_tangents() {
     let bumpy = |index| json!({ "normalTexture": { "index": index } });
-    let input = gallery(&[bumpy(0), bumpy(1)], &[noise(32, 0), noise(32, 1)]);
+    let mut input = gallery(&[bumpy(0), bumpy(1)], &[noise(32, 0), noise(32, 1)]);
+    let stretched = floats(&[[0.0, 0.0], [1.0, 0.0], [0.0, 0.5], [1.0, 0.5]]);
+    input["meshes"][0] = mesh(painted(attribute(square(), "TEXCOORD_0", stretched), 0));
     let (output, _) = run_keys(&input, json!({ "atlas": true }));
     assert!(matches!(image_sizes(&output, &["/normalTexture"])[..], [(width, height)] if width == height));
     assert!(draw_calls(&output) == 1 && output.primitives()[0]["attributes"]["TANGENT"].is_null());
@@ -163,4 +165,22 @@ fn the_texture_of_a_small_part_is_halved_to_make_room() {
     assert!(width * height <= 2 * 256 * 256, "{width} {height}");
     let text = note(&report, "atlas-resolution");
     assert!(text.contains("/materials/1") && !text.contains("/materials/0"), "{text}");
+}
+
+#[test]
+fn a_sparse_label_and_a_small_palette_keep_their_resolution() {
+    let label = paint(256, 256, |x, y| [if x < 32 && y < 32 && x % 2 == 0 { 215 } else { 255 }, 255, 255, 255]);
+    let palette = json!({ "pbrMetallicRoughness": { "metallicRoughnessTexture": { "index": 1 } } });
+    let input = gallery(&[sampling(0), palette, red(1.0)], &[image_of(&label), noise(8, 0)]);
+    let (output, report) = run_keys(&input, json!({ "atlas": true }));
+    assert!(draw_calls(&output) == 1 && report.notes().iter().all(|note| note.code != "atlas-resolution"));
+}
+
+#[test]
+fn a_quad_that_shows_a_whole_image_is_not_stretched() {
+    let ramp = |blue: u8| paint(256, 256, move |x, y| [x as u8, (x % 2 * 255) as u8, y as u8 ^ blue, 255]);
+    let input = gallery(&[sampling(0), sampling(1)], &[0, 255].map(|blue| image_of(&ramp(blue))));
+    let (output, _) = run_keys(&input, json!({ "atlas": true }));
+    let at = |x: f64| texel_at(&output, base_color(&output["materials"][0]), [x / 256.0, 0.3, 0.0])[0];
+    assert_eq!([at(1.9), at(2.1), at(253.9), at(254.1)], [1, 2, 253, 254]);
 }

@@ -6,8 +6,9 @@ use glam::{BVec2, IVec2, UVec2, Vec2};
 use gltfpack_core::atlas::{Footprint, UvTriangle};
 use rayon::prelude::*;
 
+use super::areas::uv_area;
 use super::members::Member;
-use super::plan::{BLOCK, Plan};
+use super::plan::BLOCK;
 use crate::options::Islands;
 use crate::support::UnionFind;
 
@@ -23,7 +24,17 @@ const SWATCH_RADIUS: f32 = 8.0;
 const BORDER_TOLERANCE: f32 = 0.5;
 /// An image keeps its gutter if it has fewer cells along a side, since moving its UVs inwards would show.
 const MIN_CLIPPED_CELLS: u32 = 32;
+/// Clipping may stretch this ratio of the area of a member.
+const MAX_MOVED_RATIO: f64 = 0.1;
 const TASK_TRIANGLES: usize = 1 << 12;
+
+/// When islands end at the border of their image, with no gutter beyond it. UVs there move inwards by half a texel.
+#[derive(Clone, Copy)]
+pub(super) enum Clipping {
+    Never,
+    WhereUnseen,
+    Always,
+}
 
 /// Returns whether the texels that a member samples are not many more than its images have.
 pub(super) fn fit_few_tiles(member: &Member) -> bool {
@@ -38,20 +49,28 @@ pub(super) fn fit_few_tiles(member: &Member) -> bool {
     is_finite
         && is_near
         && (((max - min) * texels).element_product() <= budget
-            || (max - min).max_element() <= MAX_TILES[0] && area(Islands::of(member, BLOCK, Plan::EXACT)) <= budget)
+            || (max - min).max_element() <= MAX_TILES[0]
+                && area(Islands::of(member, BLOCK, member.look.texels().into(), Clipping::Never)) <= budget)
 }
 
 impl Islands {
-    /// Finds the islands on a grid with this `cell`. Their offsets move each to the origin.
-    pub(super) fn of(member: &Member, cell: u32, plan: Plan) -> Self {
-        let texels = plan.texels(member).to_array();
+    /// Finds the islands on a grid with this `cell`, where the UV square has this many `texels`. Their offsets move each
+    /// to the origin.
+    pub(super) fn of(member: &Member, cell: u32, texels: UVec2, clipping: Clipping) -> Self {
+        let texels = texels.to_array();
         let size = UVec2::from(texels).as_vec2();
         let [min, max] = member.bounds().map(|corner| corner * size);
         let is_inside = min.cmpge(Vec2::splat(-BORDER_TOLERANCE))
             & max.cmple(size + BORDER_TOLERANCE)
             & size.cmpge(Vec2::splat((MIN_CLIPPED_CELLS * cell) as f32));
-        // Clipping moves UVs by half a texel, which shows at the sharp edges of magnified texels.
-        let is_clipped = is_inside & BVec2::splat(plan.clips && !member.look.is_pixelated);
+        let is_clipped = is_inside
+            & BVec2::splat(match clipping {
+                Clipping::Never => false,
+                // Half a texel shows at the sharp edges of magnified texels.
+                _ if member.look.is_pixelated => false,
+                Clipping::WhereUnseen => seldom_touches_border(member, size, cell),
+                Clipping::Always => true,
+            });
         let gutter = if texels == [0; 2] {
             SWATCH_RADIUS
         } else {
@@ -84,8 +103,7 @@ impl Islands {
     fn position(&self, uv: [f32; 2]) -> Vec2 {
         let size = UVec2::from(self.texels).as_vec2();
         let position = Vec2::from(uv) * size;
-        // A cell is one block of the coarsest image.
-        let inset = Vec2::splat((self.cell / BLOCK) as f32 / 2.0);
+        let inset = inset(self.cell);
         Vec2::select(self.is_clipped.into(), position.min(size - inset).max(inset), position)
     }
 
@@ -110,6 +128,19 @@ impl Islands {
         };
         runs.into_iter().map(footprint).collect()
     }
+}
+
+/// Returns half a texel of the coarsest image, of which a cell is one block.
+fn inset(cell: u32) -> Vec2 {
+    Vec2::splat((cell / BLOCK) as f32 / 2.0)
+}
+
+/// Returns whether few of a member's texels are on triangles that clipping would stretch, by moving a UV inwards.
+fn seldom_touches_border(member: &Member, size: Vec2, cell: u32) -> bool {
+    let margin = inset(cell) / size;
+    let is_moved = |uv: &[f32; 2]| Vec2::from(*uv).min(1.0 - Vec2::from(*uv)).cmplt(margin).any();
+    let moved: f64 = member.triangles.iter().filter(|uvs| uvs.iter().any(is_moved)).map(uv_area).sum();
+    moved <= MAX_MOVED_RATIO * member.triangles.iter().map(uv_area).sum::<f64>()
 }
 
 /// Labels sorted runs by their connected component, and returns the number of those.

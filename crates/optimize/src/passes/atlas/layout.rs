@@ -7,6 +7,7 @@ use gltfpack_core::atlas::{Footprint, Placement, pack};
 use gltfpack_document::extensions::TextureClass;
 use rayon::prelude::*;
 
+use super::islands::Clipping;
 use super::look::Input;
 use super::members::Member;
 use super::plan::{BLOCK, Plan};
@@ -46,10 +47,12 @@ pub(super) enum Shape {
 
 impl Shape {
     /// Viewers scale the tangents that they derive by the shape of the image. A square page keeps those of square sources.
-    fn for_tangents(members: &[&Member]) -> Self {
-        let sizes = members.iter().filter(|member| member.look.has_normal_texture()).map(|member| member.look.texels());
-        let are_square = sizes.map(|[width, height]| width == height).min() == Some(true);
-        if are_square && !members.iter().any(|member| member.has_tangents) { Self::Square } else { Self::Any }
+    fn for_tangents(members: &[&Member], plan: Plan) -> Self {
+        let mapped = || members.iter().filter(|member| member.look.has_normal_texture());
+        let are_square = mapped().map(|member| member.look.texels()).all(|[width, height]| width == height);
+        let avoids_tangents = mapped().any(|member| plan < Plan::AnyShape || member.areas.are_stretched());
+        let has_tangents = members.iter().any(|member| member.has_tangents);
+        if are_square && avoids_tangents && !has_tangents { Self::Square } else { Self::Any }
     }
 
     /// Returns the smallest size with this shape that holds another.
@@ -79,9 +82,7 @@ impl Map {
 
 /// Divides members among as few pages as fit the limits. One that shares a page with no other gets none.
 pub(super) fn pages(mut members: Vec<&Member>, limits: Limits) -> Vec<Vec<&Member>> {
-    let fit = |members: &[&Member]| {
-        [Plan::CLIPPED, Plan::EXACT].into_iter().any(|plan| Layout::new(members, plan, limits).is_some())
-    };
+    let fit = |members: &[&Member]| Layout::new(members, Plan::Clipped, limits).is_some();
     members.sort_by_key(|member| Reverse(UVec2::from(member.look.texels()).element_product()));
     let mut pages = Vec::new();
     while members.len() > 1 {
@@ -101,18 +102,23 @@ pub(super) fn pages(mut members: Vec<&Member>, limits: Limits) -> Vec<Vec<&Membe
 impl<'a> Layout<'a> {
     /// Returns the layout with this plan, unless it exceeds the limits.
     pub(super) fn new(members: &[&'a Member], plan: Plan, limits: Limits) -> Option<Self> {
-        let mut maps = maps(members, plan);
-        let has_data_texture = |input: &Input| input.slot.class == TextureClass::Data && input.image.is_some();
-        for map in maps.iter_mut().filter(|_| plan.halves_data) {
-            if members.iter().any(|member| map.inputs.iter().any(|&input| has_data_texture(&member.look.inputs[input])))
-            {
-                map.reduction = MAX_REDUCTION.min(2 * map.reduction);
-            }
+        let with = |clipping: Clipping| Self::with_clipping(members, plan, clipping, limits);
+        // Whole images of half the largest side fit two abreast only without their gutters, which saves draw calls.
+        if plan < Plan::Clipped {
+            with(Clipping::Never)
+        } else {
+            with(Clipping::WhereUnseen).or_else(|| with(Clipping::Always))
         }
-        let cell = maps.iter().map(|map| BLOCK * map.reduction).fold(plan.min_cell, u32::max);
-        let mut islands: Vec<Islands> = members.par_iter().map(|member| Islands::of(member, cell, plan)).collect();
+    }
+
+    fn with_clipping(members: &[&'a Member], plan: Plan, clipping: Clipping, limits: Limits) -> Option<Self> {
+        let mut maps = maps(members, plan);
+        let min_cell = if plan == Plan::Aligned { 4 * BLOCK } else { BLOCK };
+        let cell = maps.iter().map(|map| BLOCK * map.reduction).fold(min_cell, u32::max);
+        let mut islands: Vec<Islands> =
+            members.par_iter().map(|member| Islands::of(member, cell, plan.texels(member), clipping)).collect();
         let footprints = Vec::from_iter(islands.iter().flat_map(Islands::footprints));
-        let shape = Shape::for_tangents(members);
+        let shape = Shape::for_tangents(members, plan);
         let (placements, cells) = pack_tightly(&footprints, limits.max_side / cell, shape)?;
         for (offset, placement) in islands.iter_mut().flat_map(|it| &mut it.offsets).zip(placements) {
             *offset += UVec2::from(placement.position).as_ivec2();
@@ -136,7 +142,9 @@ impl<'a> Layout<'a> {
         let is_shrunk = |(member, islands): &(&&Member, &Islands)| {
             self.maps.iter().any(|map| {
                 let mut images = map.inputs.iter().flat_map(|&input| &member.look.inputs[input].image);
-                images.any(|image| image.header.size[0] > islands.texels[0] / map.reduction)
+                images.any(|image| {
+                    UVec2::from(image.header.size).cmpgt(UVec2::from(islands.texels) / map.reduction).any()
+                })
             })
         };
         self.members.iter().zip(&self.islands).filter(is_shrunk).map(|(member, _)| *member)
@@ -162,10 +170,10 @@ fn maps(members: &[&Member], plan: Plan) -> Vec<Map> {
         if members.iter().all(|member| is_constant_like(&member.look.inputs[input], own)) {
             continue;
         }
-        let ratios = members.iter().zip(&texels).filter_map(|(member, texels)| {
-            let size = plan.size(member.look.inputs[input].image.as_ref()?);
-            Some((texels / size).min_element().max(1))
-        });
+        let ratios = members
+            .iter()
+            .zip(&texels)
+            .filter_map(|(member, &texels)| Some(plan.reduction(member.look.inputs[input].image.as_ref()?, texels)));
         let reduction = 1 << ratios.fold(MAX_REDUCTION, u32::min).ilog2();
         let is_beside = |other: &usize| {
             is_packable(*other) && channels(*other).all(|used| channels(input).all(|channel| channel != used))

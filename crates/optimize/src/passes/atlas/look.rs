@@ -5,14 +5,11 @@ use std::sync::OnceLock;
 use glam::Vec4;
 use gltfpack_document::extensions::{EMISSIVE_STRENGTH, TextureClass, TextureSlot};
 use gltfpack_document::{AlphaMode, Bytes, Document, Material, Sampler, TextureUse};
-use gltfpack_texture::{Class, Header, Usage, Wrap, decode, halving_error};
+use gltfpack_texture::{Class, Header, Usage, Wrap, decode, is_smooth};
 use serde_json::{Value, json};
 
 use super::digest;
 use crate::analysis::{TextureSampling, describe_image, emission_class, min_filter};
-
-/// An image is smooth if halving it leaves at most this mean squared error, which is a PSNR of 38 dB.
-const MAX_SMOOTH_ERROR: f64 = 10.3;
 
 /// What a material looks like, apart from the document that it is in.
 #[derive(Clone)]
@@ -174,8 +171,8 @@ impl SourceImage {
 
     /// Returns whether the image looks nearly the same at half its size. The first call decodes it.
     pub(super) fn is_smooth(&self) -> bool {
-        let error = |pixels| halving_error(&pixels, self.usage.class == Class::Color);
-        *self.is_smooth.get_or_init(|| decode(&self.bytes).is_ok_and(|pixels| error(pixels) <= MAX_SMOOTH_ERROR))
+        let is_srgb = self.usage.class == Class::Color;
+        *self.is_smooth.get_or_init(|| decode(&self.bytes).is_ok_and(|pixels| is_smooth(&pixels, is_srgb)))
     }
 }
 

@@ -5,10 +5,11 @@ use gltfpack_core::atlas::UvTriangle;
 use gltfpack_document::{AlphaMode, Attribute, Document, Geometry, Id, Material, Mesh, Mode, Pin, Primitive};
 use rayon::prelude::*;
 
+use super::areas::{Areas, uv_area};
 use super::digest;
 use super::islands::fit_few_tiles;
 use super::look::{Look, common_min_filter};
-use crate::analysis::{MeshInstances, surface_area};
+use crate::analysis::MeshInstances;
 use crate::support::{UnionFind, group_by, identity};
 use crate::{Options, Report};
 
@@ -19,8 +20,7 @@ pub(super) struct Candidate {
     /// All its textures have this UV set and this transform.
     pub(super) uv_set: u32,
     transform: DAffine2,
-    /// This is the surface area of its distinct geometries, where the longest side of their scene is 1.
-    area: f64,
+    areas: Areas,
     /// Each primitive is given by its mesh and its index there.
     pub(super) primitives: Vec<(Id<Mesh>, usize)>,
 }
@@ -32,8 +32,7 @@ pub(crate) struct Member {
     pub(super) name: String,
     /// The UVs are those that [`Candidate::uvs`] returns.
     pub(super) triangles: Vec<UvTriangle>,
-    /// This is the surface area of those triangles, where the longest side of their scene is 1.
-    area: f64,
+    pub(super) areas: Areas,
     pub(super) has_normals: bool,
     pub(super) has_tangents: bool,
     pub(super) color_width: usize,
@@ -54,11 +53,6 @@ pub(super) fn candidates(document: &Document, options: &Options, report: &mut Re
         }
     }
     let instances = MeshInstances::of(document);
-    let area = |&(mesh, index): &(Id<Mesh>, usize)| {
-        let geometry = &document.meshes[mesh].primitives[index].geometry;
-        let scale = instances.scales[mesh.index()] / instances.scene_sizes[mesh.index()];
-        surface_area(geometry, &geometry.index_list()) * scale * scale
-    };
     let mut candidates = Vec::new();
     for uses in group_by(uses) {
         let id = uses[0].0;
@@ -73,8 +67,12 @@ pub(super) fn candidates(document: &Document, options: &Options, report: &mut Re
             Ok(look) => {
                 let (uv_set, transform) =
                     material.textures().first().map(|info| (info.uv_set, info.transform.matrix())).unwrap_or_default();
-                let area = with_distinct_geometries(document, &primitives).iter().map(area).sum();
-                candidates.push(Candidate { look, name, uv_set, transform, area, primitives });
+                let areas = with_distinct_geometries(document, &primitives).into_iter().map(|(mesh, index)| {
+                    let scale = instances.scales[mesh.index()] / instances.scene_sizes[mesh.index()];
+                    Areas::of(&document.meshes[mesh].primitives[index].geometry, uv_set, &transform, scale)
+                });
+                let areas = areas.fold(Areas::default(), Areas::plus);
+                candidates.push(Candidate { look, name, uv_set, transform, areas, primitives });
             }
         }
     }
@@ -136,7 +134,7 @@ pub(super) fn of_candidates(document: &Document, candidates: &[Candidate]) -> Ve
             look: candidate.look.clone(),
             name: candidate.name.clone(),
             triangles,
-            area: candidate.area,
+            areas: candidate.areas,
             has_normals: widths(Attribute::Normal).next().is_some(),
             has_tangents: widths(Attribute::Tangent).next().is_some(),
             color_width: widths(Attribute::Color(0)).max().unwrap_or(0),
@@ -182,7 +180,7 @@ impl Member {
     pub(super) fn union(members: Vec<Self>) -> Option<Self> {
         members.into_iter().reduce(|mut all, mut other| {
             all.triangles.append(&mut other.triangles);
-            all.area += other.area;
+            all.areas = all.areas.plus(other.areas);
             all.look.min_filter = common_min_filter(all.look.min_filter.into_iter().chain(other.look.min_filter));
             all.has_normals |= other.has_normals;
             all.has_tangents |= other.has_tangents;
@@ -193,12 +191,8 @@ impl Member {
 
     /// Returns the mean texel density, as the number of texels along the longest side of the scene.
     pub(super) fn density(&self) -> f64 {
-        let area = |uvs: &UvTriangle| {
-            let [a, b, c] = uvs.map(Vec2::from);
-            f64::from((b - a).perp_dot(c - a).abs()) / 2.0
-        };
         let texels = UVec2::from(self.look.texels()).as_dvec2().element_product();
-        (self.triangles.iter().map(area).sum::<f64>() * texels / self.area).sqrt()
+        (self.triangles.iter().map(uv_area).sum::<f64>() * texels / self.areas.total).sqrt()
     }
 
     /// Returns the corners of the bounding box of the UVs.

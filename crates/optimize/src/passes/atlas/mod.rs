@@ -2,6 +2,7 @@
 //!
 //! An [`Atlas`] is built from [`Member`]s, which refer to no document. One atlas can therefore serve a whole batch.
 
+mod areas;
 mod budget;
 mod compose;
 mod install;

@@ -1,6 +1,7 @@
 //! The ways to lay out a page, from the best look to the fewest texels.
 
 use glam::UVec2;
+use gltfpack_texture::{Alpha, Class};
 
 use super::look::SourceImage;
 use super::members::Member;
@@ -12,56 +13,64 @@ const MAX_HALVINGS: u32 = 2;
 /// No side is halved to fewer texels than this, since single texels tend to matter in small images.
 const MIN_HALVED_SIDE: u32 = 128;
 
-/// One way to lay out a page.
-#[derive(Clone, Copy)]
-pub(super) struct Plan {
-    /// Islands move by multiples of this many texels. More keep more mip levels as the sources have them.
-    pub(super) min_cell: u32,
+/// One way to lay out a page. Each takes the steps of the one before it too.
+///
+/// Resolutions change only by powers of two, since any other factor blurs every mip level.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(super) enum Plan {
+    /// Islands move by multiples of four blocks, which keeps more mip levels as the sources have them.
+    Aligned,
+    /// Islands move by whole blocks.
+    Exact,
+    /// A page takes any shape where stored tangents look the same as those that viewers derive.
+    AnyShape,
     /// There is no gutter beyond the border of a source, so that whole images fit side by side.
-    pub(super) clips: bool,
+    Clipped,
     /// Roughness and other data get half their resolution, which shows least.
-    pub(super) halves_data: bool,
+    HalvedData,
     /// Images with little detail get half their resolution.
-    halves_smooth: bool,
+    HalvedSmooth,
     /// A member loses its finest mip levels while it keeps this texel density. That shows only from close up.
-    min_density: Option<f64>,
+    DensityLimited(f64),
 }
 
 impl Plan {
-    /// This copies all texels, with a gutter around each island.
-    pub(super) const EXACT: Self =
-        Self { min_cell: BLOCK, clips: false, halves_data: false, halves_smooth: false, min_density: None };
-    pub(super) const CLIPPED: Self = Self { clips: true, ..Self::EXACT };
-    const REDUCED: Self = Self { halves_data: true, halves_smooth: true, ..Self::CLIPPED };
-
-    /// Resolutions change only by powers of two, since any other factor blurs every mip level.
     pub(super) const ALL: [Self; 9] = [
-        Self { min_cell: 4 * BLOCK, ..Self::EXACT },
-        Self::EXACT,
-        Self::CLIPPED,
-        Self { halves_data: true, ..Self::EXACT },
-        Self { halves_data: true, ..Self::CLIPPED },
-        Self::REDUCED,
-        Self { min_density: Some(4096.0), ..Self::REDUCED },
-        Self { min_density: Some(2048.0), ..Self::REDUCED },
-        Self { min_density: Some(1024.0), ..Self::REDUCED },
+        Self::Aligned,
+        Self::Exact,
+        Self::AnyShape,
+        Self::Clipped,
+        Self::HalvedData,
+        Self::HalvedSmooth,
+        Self::DensityLimited(4096.0),
+        Self::DensityLimited(2048.0),
+        Self::DensityLimited(1024.0),
     ];
 
-    /// Returns the width and the height that an image needs.
-    pub(super) fn size(self, image: &SourceImage) -> UVec2 {
-        let size = UVec2::from(image.header.size);
-        size >> u32::from(self.halves_smooth && max_halvings(size, image.usage.is_pixelated) > 0 && image.is_smooth())
+    /// Returns how many of a member's `texels` one texel of its image spans, along a side.
+    pub(super) fn reduction(self, image: &SourceImage, texels: UVec2) -> u32 {
+        let is_halved = self >= Self::HalvedData && image.usage.class == Class::Data && max_halvings(image) > 0;
+        (texels / self.size(image)).min_element().max(1) << u32::from(is_halved)
+    }
+
+    fn size(self, image: &SourceImage) -> UVec2 {
+        let may_halve = self >= Self::HalvedSmooth && image.usage.class != Class::Data && max_halvings(image) > 0;
+        UVec2::from(image.header.size) >> u32::from(may_halve && image.is_smooth())
     }
 
     /// Returns the width and the height that the UV square of a member gets, in texels.
     pub(super) fn texels(self, member: &Member) -> UVec2 {
-        let own = UVec2::from(member.look.texels());
-        let excess = self.min_density.map_or(1, |density| (member.density() / density) as u32);
-        let halvings = excess.max(1).ilog2().min(max_halvings(own, member.look.is_pixelated));
-        member.look.images().map(|image| self.size(image)).fold(UVec2::ZERO, UVec2::max).min(own >> halvings)
+        let excess = if let Self::DensityLimited(min_density) = self { member.density() / min_density } else { 1.0 };
+        let limit = UVec2::from(member.look.texels()) >> (excess as u32).max(1).ilog2().min(MAX_HALVINGS);
+        let needed = |image: &SourceImage| {
+            self.size(image).min(limit).max(UVec2::from(image.header.size) >> max_halvings(image))
+        };
+        member.look.images().map(needed).fold(UVec2::ZERO, UVec2::max)
     }
 }
 
-fn max_halvings(size: UVec2, is_pixelated: bool) -> u32 {
-    if is_pixelated { 0 } else { (size.min_element() / MIN_HALVED_SIDE).max(1).ilog2().min(MAX_HALVINGS) }
+/// Halving would blur pixel art, and thin out what is cut out by its alpha.
+fn max_halvings(SourceImage { header, usage, .. }: &SourceImage) -> u32 {
+    let is_fragile = usage.is_pixelated || matches!(usage.alpha, Alpha::Mask(_));
+    if is_fragile { 0 } else { (UVec2::from(header.size).min_element() / MIN_HALVED_SIDE).max(1).ilog2() }
 }

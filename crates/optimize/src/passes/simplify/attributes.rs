@@ -5,7 +5,6 @@ use gltfpack_core::simplify::uv_weight;
 use gltfpack_document::{Attribute, Geometry, Stream};
 use rayon::prelude::*;
 
-use crate::analysis::surface_area;
 use crate::support::Influences;
 
 const NORMAL_WEIGHT: f32 = 0.5;
@@ -118,12 +117,9 @@ impl Source {
             }
             Self::Skin => geometry.is_skinned().then_some((4, SKIN_WEIGHT))?,
             // A delta is already a distance, so the weight cancels the simplifier's scaling by the width of a triangle.
-            Self::Morph(slot) => (
-                3,
-                morphs(geometry, *slot)
-                    .next()
-                    .map(|_| (target.max(1.0) / surface_area(geometry, indices) as f32).sqrt())?,
-            ),
+            Self::Morph(slot) => {
+                (3, morphs(geometry, *slot).next().map(|_| (target.max(1.0) / area(geometry, indices)).sqrt())?)
+            }
         };
         weight.is_normal().then_some((width, weight))
     }
@@ -164,6 +160,15 @@ impl Source {
 fn morphs(geometry: &Geometry, slot: usize) -> impl Iterator<Item = (usize, &Stream)> {
     let targets = geometry.targets.iter().enumerate().skip(slot).step_by(MORPH_SLOTS);
     targets.filter_map(|(index, target)| Some((index, target.get(&Attribute::Position)?)))
+}
+
+fn area(geometry: &Geometry, indices: &[u32]) -> f32 {
+    let positions = geometry.attributes[&Attribute::Position].vectors::<3>();
+    let of_triangle = |triangle: &[u32; 3]| {
+        let [a, b, c] = triangle.map(|vertex| Vec3::from(positions[vertex as usize]).as_dvec3());
+        (b - a).cross(c - a).length() / 2.0
+    };
+    indices.as_chunks().0.iter().map(of_triangle).sum::<f64>() as f32
 }
 
 /// Returns a pseudorandom unit vector.
