@@ -111,13 +111,18 @@ fn an_atlas_over_the_limit_becomes_several() {
     assert!(draw_calls(&output) == 2 && note(&report, "atlas-pages").contains("256 pixels"));
 }
 
-fn image_sizes(output: &Model, slots: &[&str]) -> Vec<(u32, u32)> {
-    let size =
-        |slot: &&str| pictures::picture(file_of(output, output["materials"][0].pointer(slot).unwrap()).0).dimensions();
-    slots.iter().map(size).collect()
+fn image_size(output: &Model, info: &Value) -> (u32, u32) {
+    pictures::picture(file_of(output, info).0).dimensions()
 }
 
-const BASE_COLOR: &str = "/pbrMetallicRoughness/baseColorTexture";
+/// Checks a model whose two images have 256 texels along a side.
+fn assert_only_the_second_is_halved(input: &Value) {
+    let (output, report) = run_keys(input, json!({ "atlas": true }));
+    let (width, height) = image_size(&output, base_color(&output["materials"][0]));
+    assert!(width * height <= 2 * 256 * 256, "{width} {height}");
+    let text = note(&report, "atlas-resolution");
+    assert!(text.contains("/materials/1") && !text.contains("/materials/0"), "{text}");
+}
 
 fn noise(side: u32, seed: u32) -> Value {
     let byte = move |x: u32, y: u32| ((x * 31 + y * 57 + seed).pow(2) % 251) as u8;
@@ -141,7 +146,8 @@ fn stretched_normal_maps_get_a_square_atlas_in_place_of_tangents() {
     let stretched = floats(&[[0.0, 0.0], [1.0, 0.0], [0.0, 0.5], [1.0, 0.5]]);
     input["meshes"][0] = mesh(painted(attribute(square(), "TEXCOORD_0", stretched), 0));
     let (output, _) = run_keys(&input, json!({ "atlas": true }));
-    assert!(matches!(image_sizes(&output, &["/normalTexture"])[..], [(width, height)] if width == height));
+    let (width, height) = image_size(&output, &output["materials"][0]["normalTexture"]);
+    assert_eq!(width, height);
     assert!(draw_calls(&output) == 1 && output.primitives()[0]["attributes"]["TANGENT"].is_null());
 }
 
@@ -149,22 +155,14 @@ fn stretched_normal_maps_get_a_square_atlas_in_place_of_tangents() {
 fn a_smooth_image_is_halved_to_make_room_and_a_detailed_one_is_not() {
     let ramp = image_of(&paint(256, 256, |x, y| [x as u8, y as u8, 9, 255]));
     let input = gallery(&[sampling(0), sampling(1), red(1.0)], &[noise(256, 0), ramp]);
-    let (output, report) = run_keys(&input, json!({ "atlas": true }));
-    let (width, height) = image_sizes(&output, &[BASE_COLOR])[0];
-    assert!(width * height <= 2 * 256 * 256, "{width} {height}");
-    let text = note(&report, "atlas-resolution");
-    assert!(text.contains("/materials/1") && !text.contains("/materials/0"), "{text}");
+    assert_only_the_second_is_halved(&input);
 }
 
 #[test]
 fn the_texture_of_a_small_part_is_halved_to_make_room() {
     let mut input = gallery(&[sampling(0), sampling(1), red(1.0)], &[noise(256, 0), noise(256, 1)]);
     input["nodes"][1]["scale"] = json!([0.1, 0.1, 0.1]);
-    let (output, report) = run_keys(&input, json!({ "atlas": true }));
-    let (width, height) = image_sizes(&output, &[BASE_COLOR])[0];
-    assert!(width * height <= 2 * 256 * 256, "{width} {height}");
-    let text = note(&report, "atlas-resolution");
-    assert!(text.contains("/materials/1") && !text.contains("/materials/0"), "{text}");
+    assert_only_the_second_is_halved(&input);
 }
 
 #[test]
@@ -183,4 +181,12 @@ fn a_quad_that_shows_a_whole_image_is_not_stretched() {
     let (output, _) = run_keys(&input, json!({ "atlas": true }));
     let at = |x: f64| texel_at(&output, base_color(&output["materials"][0]), [x / 256.0, 0.3, 0.0])[0];
     assert_eq!([at(1.9), at(2.1), at(253.9), at(254.1)], [1, 2, 253, 254]);
+}
+
+#[test]
+fn a_weakened_normal_is_not_normalized_again() {
+    let bumpy = |scale: f64| with(sampling(0), json!({ "normalTexture": { "index": 0, "scale": scale } }));
+    let image = image_of(&paint(32, 32, |x, _| if x < 16 { [228, 128, 206, 255] } else { [128, 128, 255, 255] }));
+    let (output, _) = run_keys(&gallery(&[bumpy(0.5), bumpy(1.0)], &[image]), json!({ "atlas": true }));
+    assert_eq!(texel_at(&output, &output["materials"][0]["normalTexture"], [0.2, 0.3, 0.0])[..3], [178, 128, 206]);
 }

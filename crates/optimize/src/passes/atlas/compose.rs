@@ -147,7 +147,9 @@ impl<'a> Painter<'a> {
                 _ if *amount == 1.0 => value,
                 TextureClass::Normal => {
                     let normal = value.truncate() * 2.0 - 1.0;
-                    ((normal * *amount).with_z(normal.z).normalize_or_zero() * 0.5 + 0.5).extend(1.0)
+                    let scaled = (normal * *amount).with_z(normal.z);
+                    // Viewers normalize after filtering, so a short normal stays short, and the mip levels stay the same.
+                    (scaled.clamp_length_max(1.0) * 0.5 + 0.5).extend(1.0)
                 }
                 _ => 1.0 + (value - 1.0) * *amount,
             }
