@@ -48,7 +48,7 @@ pub(crate) struct AtlasEntry {
 }
 
 /// The parts of a material's UV space that are in use, on a grid of square cells.
-#[derive(Hash)]
+#[derive(Clone, Hash)]
 pub(crate) struct Islands {
     /// The UV square has this many texels. Both are zero for a material without textures.
     pub(crate) texels: [u32; 2],

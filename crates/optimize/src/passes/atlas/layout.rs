@@ -29,6 +29,7 @@ pub(super) struct Limits {
 }
 
 /// The members of one page, with their places.
+#[derive(Clone)]
 pub(super) struct Layout<'a> {
     pub(super) members: Vec<&'a Member>,
     pub(super) islands: Vec<Islands>,
@@ -78,6 +79,10 @@ impl Map {
     pub(super) fn size(&self) -> UVec2 {
         (self.window[1] - self.window[0]) / self.reduction
     }
+
+    pub(super) fn is_normal(&self, members: &[&Member]) -> bool {
+        members[0].look.inputs[self.inputs[0]].slot.class == TextureClass::Normal
+    }
 }
 
 /// Divides members among as few pages as fit the limits. One that shares a page with no other gets none.
@@ -126,8 +131,7 @@ impl<'a> Layout<'a> {
         for map in &mut maps {
             map.window = [UVec2::ZERO, cells * cell];
             if limits.may_crop {
-                let is_normal = members[0].look.inputs[map.inputs[0]].slot.class == TextureClass::Normal;
-                crop(map, members, &islands, cell, if is_normal { shape } else { Shape::Any });
+                crop(map, members, &islands, cell, if map.is_normal(members) { shape } else { Shape::Any });
             }
         }
         Some(Self { members: members.to_vec(), islands, maps, size: cells * cell, shape })
@@ -135,6 +139,17 @@ impl<'a> Layout<'a> {
 
     pub(super) fn texels(&self) -> u64 {
         self.maps.iter().map(|map| u64::from(map.size().element_product())).sum()
+    }
+
+    /// Returns the factor of each input of the merged material. It is the largest, and the texels make up for the others.
+    pub(super) fn peaks(&self) -> Vec<Vec4> {
+        let peak = |(index, input): (usize, &Input)| {
+            let has_factors = input.slot.channel_groups.iter().all(|group| group.factor.is_some());
+            let is_mapped = self.maps.iter().any(|map| map.inputs.contains(&index));
+            let factors = self.members.iter().map(|member| member.look.inputs[index].factor);
+            if has_factors || !is_mapped { factors.fold(Vec4::ZERO, Vec4::max) } else { Vec4::ONE }
+        };
+        self.members[0].look.inputs.iter().enumerate().map(peak).collect()
     }
 
     /// Returns the members that have an image with a higher resolution than it gets here.

@@ -4,11 +4,13 @@
 
 mod areas;
 mod budget;
+mod canvas;
 mod compose;
 mod install;
 mod islands;
 mod layout;
 mod look;
+mod margins;
 mod members;
 mod plan;
 
@@ -24,7 +26,8 @@ use super::scene;
 use crate::options::{Atlas, AtlasEntry, Limitation};
 use crate::support::group_by;
 use crate::{Context, Options, Report};
-use layout::Limits;
+use budget::Budget;
+use layout::{Layout, Limits};
 
 /// Gives primitives a common material where they can have one, so that later passes can join them.
 pub(crate) fn merge_materials(
@@ -82,16 +85,21 @@ pub(crate) fn build(
         pages.extend(own);
     }
 
-    let budget = budget::replaced_texels(&pages, &Vec::from_iter(members.iter().chain(&tiled)));
+    let reserve = |layout: &Layout, report: &mut Report| {
+        context.memory.reserve_checked(layout.memory(), "an atlas", "; --atlas N makes it smaller", report)
+    };
+    let layouts = Budget { members: &members, tiled: &tiled, limits }.fit(&pages, |layout| {
+        let _reservation = reserve(layout, report)?;
+        margins::crop(layout)
+    })?;
     let mut atlas = Atlas::default();
-    for (page, layout) in budget::fit(&pages, budget, limits).into_iter().enumerate() {
+    for (page, layout) in layouts.into_iter().enumerate() {
         for Member { name, .. } in layout.shrunk() {
             let text =
                 format_args!("a texture of {name} has a lower resolution, to keep the atlas as small as its sources");
             report.notes.add("atlas-resolution", text);
         }
-        let _reservation =
-            context.memory.reserve_checked(layout.memory(), "an atlas", "; --atlas N makes it smaller", report)?;
+        let _reservation = reserve(&layout, report)?;
         atlas.pages.push(compose::page(&layout, &options.textures)?);
         let entries = layout.islands.into_iter().map(|islands| AtlasEntry { page, islands });
         atlas.entries.extend(layout.members.iter().map(|member| member.look.digest).zip(entries));

@@ -1,0 +1,48 @@
+//! Crops the margins of a page that a clamping sampler restores, such as the blank space around a label.
+
+use glam::UVec2;
+use gltfpack_document::Result;
+
+use super::canvas::Canvas;
+use super::layout::Layout;
+use super::plan::BLOCK;
+
+/// This many texels of a margin stay, so that the edge of the first mip levels is a part of it too.
+const GUTTER: u32 = 2 * BLOCK;
+
+/// Narrows the window of each image. Normal maps keep theirs, since viewers derive tangents from its shape.
+pub(super) fn crop(layout: &mut Layout) -> Result<()> {
+    let peaks = layout.peaks();
+    let cell = layout.islands[0].cell;
+    for index in 0..layout.maps.len() {
+        let map = &layout.maps[index];
+        if map.is_normal(&layout.members) {
+            continue;
+        }
+        let canvas = Canvas::paint(layout, map, &peaks)?;
+        let size = map.size();
+        let texel = |at: UVec2| {
+            let at = (at.y * size.x + at.x) as usize;
+            canvas.is_covered[at].then(|| canvas.texels[at])
+        };
+        let in_cells = |margins: UVec2| margins.saturating_sub(UVec2::splat(GUTTER)) * map.reduction / cell * cell;
+        let [start, end] = map.window;
+        let start = start + in_cells(margins(size, texel));
+        // Opposite margins overlap if all rows or all columns are equal.
+        let end = (end - in_cells(margins(size, |at| texel(size - 1 - at)))).max(start + cell);
+        layout.maps[index].window = [start, end];
+    }
+    Ok(())
+}
+
+/// Returns the numbers of leading columns and rows, of which each can stand for all before it. Unused texels are `None`.
+fn margins(size: UVec2, texel: impl Fn(UVec2) -> Option<[u8; 4]>) -> UVec2 {
+    let along = |axis: UVec2, across: UVec2| {
+        let repeats_into_next = |&line: &u32| {
+            let mut positions = (0..size.dot(across)).map(|step| axis * line + across * step);
+            positions.all(|at| texel(at).is_none_or(|value| texel(at + axis) == Some(value)))
+        };
+        1 + (0..size.dot(axis) - 1).take_while(repeats_into_next).count() as u32
+    };
+    UVec2::new(along(UVec2::X, UVec2::Y), along(UVec2::Y, UVec2::X))
+}
