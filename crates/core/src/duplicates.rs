@@ -25,8 +25,11 @@ impl Hash {
 
     #[inline]
     pub(crate) fn word(self, word: u64) -> Self {
-        let product = u128::from(self.0 ^ word) * 0x9e37_79b9_7f4a_7c15;
-        Self(product as u64 ^ (product >> 64) as u64)
+        const FACTOR: u64 = 0x9e37_79b9_7f4a_7c15;
+        let state = self.0 ^ word;
+        // WebAssembly has no wide product, and calls a slow function for one.
+        let high = if cfg!(target_family = "wasm") { high_product_by_halves } else { high_product };
+        Self(state.wrapping_mul(FACTOR) ^ high(state, FACTOR))
     }
 
     #[inline]
@@ -42,6 +45,20 @@ impl Hash {
     pub(crate) fn finish(self) -> u32 {
         (self.word(0).0 >> 32) as u32
     }
+}
+
+/// Returns the upper 64 bits of a product.
+#[inline]
+fn high_product(a: u64, b: u64) -> u64 {
+    ((u128::from(a) * u128::from(b)) >> 64) as u64
+}
+
+#[inline]
+fn high_product_by_halves(a: u64, b: u64) -> u64 {
+    let halves = |value: u64| [value & 0xffff_ffff, value >> 32];
+    let ([a_low, a_high], [b_low, b_high]) = (halves(a), halves(b));
+    let [middle, carry] = halves(a_high * b_low + ((a_low * b_low) >> 32));
+    a_high * b_high + carry + ((a_low * b_high + middle) >> 32)
 }
 
 /// An entry holds the hash of an item and its index.
@@ -129,4 +146,12 @@ fn keep_candidates(entries: &mut Vec<Entry>) {
         let (word, bit) = cell(hash);
         cells[word] >> CELLS_PER_WORD & bit != 0
     });
+}
+
+#[test]
+fn the_product_by_halves_is_the_wide_one() {
+    let values = [0, 1, 0xffff_ffff, 1 << 32, 0x9e37_79b9_7f4a_7c15, 0x243f_6a88_85a3_08d3, u64::MAX];
+    for (a, b) in values.into_iter().flat_map(|a| values.map(|b| (a, b))) {
+        assert_eq!(high_product_by_halves(a, b), high_product(a, b));
+    }
 }

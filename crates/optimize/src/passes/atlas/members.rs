@@ -153,10 +153,7 @@ impl Candidate {
                 .transform_point2(stored.as_ref().map_or(DVec2::ZERO, |uvs| Vec2::from(uvs[vertex]).as_dvec2()))
         };
         let parts = UnionFind::new(geometry.vertex_count());
-        geometry
-            .index_list()
-            .chunks(3)
-            .for_each(|corners| parts.join_all(corners.iter().map(|&vertex| vertex as usize)));
+        parts.join_corners(geometry.index_list().as_chunks().0);
         let (labels, count) = parts.numbered();
         let mut bounds = vec![[DVec2::MAX, DVec2::MIN]; count];
         for (vertex, &label) in labels.iter().enumerate() {

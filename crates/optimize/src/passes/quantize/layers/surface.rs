@@ -162,7 +162,9 @@ impl<'a> TriangleList<'a> {
         let mut smallest = 0f32;
         for (index, triangle) in (first as u32..).zip(triangles) {
             let triangle_bounds = bounds(self.corners(triangle));
-            smallest = smallest.min(triangle_bounds.extent());
+            let extent = triangle_bounds.extent();
+            // `f32::min` is a function call in WebAssembly.
+            smallest = if extent < smallest { extent } else { smallest };
             match leaves.last_mut() {
                 Some((aabb, leaf))
                     if leaf.count < LEAF_SIZE && aabb.union(triangle_bounds).extent() <= LEAF_WIDTH * smallest =>
@@ -172,7 +174,7 @@ impl<'a> TriangleList<'a> {
                 }
                 _ => {
                     leaves.push((triangle_bounds, Leaf { primitive: primitive as u32, first: index, count: 1 }));
-                    smallest = triangle_bounds.extent();
+                    smallest = extent;
                 }
             }
         }
