@@ -12,6 +12,17 @@ import type { Message, Start } from "./thread.js";
 /** The program's recursion over nested JSON runs on the engine's stack. */
 const STACK_MEGABYTES = 8;
 
+/** These make V8 spend less of a short run on compiling. */
+const ENGINE_FLAGS = [
+  // A run calls a small part of the functions, and only those need to be validated.
+  "--wasm-lazy-validation",
+  // LLVM has transformed the loops already.
+  "--no-wasm-loop-unrolling",
+  "--no-wasm-loop-peeling",
+  // At the default, many functions that are barely hot keep the optimizing compiler from the hot ones.
+  "--wasm-tiering-budget=10000000",
+];
+
 /** On Windows, the root of WASI is that of the current drive. */
 function posixPath(path: string): string {
   return process.platform === "win32" ? path.replace(/^\w:/, "").replaceAll("\\", "/") : path;
@@ -53,7 +64,6 @@ const wasi = new WASI({
 });
 const shared = { memory: createMemory(), lastId: new Int32Array(new SharedArrayBuffer(4)) };
 wasi.initialize({ exports: { memory: shared.memory } });
-// A run calls a small part of the functions, and only those need to be validated.
-setFlagsFromString("--wasm-lazy-validation");
+for (const flag of ENGINE_FLAGS) setFlagsFromString(flag);
 const module = new WebAssembly.Module(readFileSync(new URL("./gltfpack-rs.wasm", import.meta.url)));
 main.postMessage({ module, shared } satisfies Start);

@@ -190,3 +190,42 @@ fn a_weakened_normal_is_not_normalized_again() {
     let (output, _) = run_keys(&gallery(&[bumpy(0.5), bumpy(1.0)], &[image]), json!({ "atlas": true }));
     assert_eq!(texel_at(&output, &output["materials"][0]["normalTexture"], [0.2, 0.3, 0.0])[..3], [178, 128, 206]);
 }
+
+/// Returns the texels of all images.
+fn texel_count(output: &Model) -> u32 {
+    let materials = output["materials"].as_array().unwrap().iter();
+    materials.map(|material| image_size(output, base_color(material))).map(|(width, height)| width * height).sum()
+}
+
+/// The label has detail from texel 48 to 80, and is blank around that.
+fn label(blue: u8) -> pictures::Picture {
+    paint(128, 128, move |x, y| match [x, y].iter().all(|texel| (48..80).contains(texel)) {
+        true => [3 * x as u8, 3 * y as u8, blue, 255],
+        false => [250, 250, blue, 255],
+    })
+}
+
+#[test]
+fn blank_margins_are_cropped_to_make_room() {
+    let input = gallery(&[sampling(0), sampling(1), red(1.0)], &[image_of(&label(0)), image_of(&label(255))]);
+    let (output, _) = run_keys(&input, json!({ "atlas": true }));
+    assert!(draw_calls(&output) == 1 && texel_count(&output) <= 2 * 128 * 128, "{}", texel_count(&output));
+    let at = |x: f64, y: f64| texel_at(&output, base_color(&output["materials"][0]), [x, y, 0.0]);
+    for (left, source) in [(0.0, label(0)), (2.0, label(255))] {
+        for [x, y] in [1, 47, 48, 79, 80, 126].map(|x| [[x, 1], [x, 48], [x, 79], [x, 126]]).concat() {
+            assert_eq!(at(left + (f64::from(x) + 0.5) / 128.0, (f64::from(y) + 0.5) / 128.0), source[(x, y)].0);
+        }
+    }
+    assert_eq!(at(4.5, 0.3), [255, 0, 0, 255]);
+}
+
+#[test]
+fn a_material_that_stays_apart_is_cropped_only_to_make_room() {
+    let apart = with(sampling(0), json!({ "doubleSided": true }));
+    let images = [image_of(&label(0)), noise(32, 0)];
+    let (output, _) = run_keys(&gallery(&[apart.clone(), sampling(1), red(1.0)], &images), json!({ "atlas": true }));
+    assert!(draw_calls(&output) == 2 && texel_count(&output) <= 128 * 128 + 32 * 32, "{}", texel_count(&output));
+
+    let (output, _) = run_keys(&gallery(&[apart, sampling(1)], &images), json!({ "atlas": true }));
+    assert_eq!(texel_count(&output), 128 * 128 + 32 * 32);
+}

@@ -250,5 +250,6 @@ pub(crate) fn texel_at(model: &Model, info: &Value, point: [f64; 3]) -> [u8; 4] 
     });
     let uv = uv.expect("a triangle at the point");
     let picture = pictures::picture(file_of(model, info).0);
-    picture[((uv.x * f64::from(picture.width())) as u32, (uv.y * f64::from(picture.height())) as u32)].0
+    let clamped = |coordinate: f64, side: u32| ((coordinate * f64::from(side)) as u32).min(side - 1);
+    picture[(clamped(uv.x, picture.width()), clamped(uv.y, picture.height()))].0
 }

@@ -120,8 +120,7 @@ fn join_indices(pieces: &[Piece]) -> Stream {
     parts(&mut indices, pieces.iter().map(index_count)).into_par_iter().zip(pieces).zip(bases).for_each(
         |((part, piece), base)| {
             let geometry = &piece.primitive.geometry;
-            let source = geometry.indices.iter().flat_map(Stream::indices);
-            part.iter_mut().zip(source).for_each(|(index, source)| *index = source + base);
+            part.iter_mut().zip(geometry.index_list()).for_each(|(index, source)| *index = source + base);
             if geometry.mode == Mode::Triangles && piece.matrix.is_some_and(|matrix| matrix.determinant() < 0.0) {
                 part.chunks_exact_mut(3).for_each(|triangle| triangle.swap(1, 2));
             }
