@@ -219,13 +219,27 @@ fn blank_margins_are_cropped_to_make_room() {
     assert_eq!(at(4.5, 0.3), [255, 0, 0, 255]);
 }
 
-#[test]
-fn a_material_that_stays_apart_is_cropped_only_to_make_room() {
-    let apart = with(sampling(0), json!({ "doubleSided": true }));
-    let images = [image_of(&label(0)), noise(32, 0)];
-    let (output, _) = run_keys(&gallery(&[apart.clone(), sampling(1), red(1.0)], &images), json!({ "atlas": true }));
-    assert!(draw_calls(&output) == 2 && texel_count(&output) <= 128 * 128 + 32 * 32, "{}", texel_count(&output));
+/// Returns the size of the image of a label that stays apart, beside these other materials.
+fn size_of_label_beside(others: &[Value], keys: Value) -> (u32, u32) {
+    let materials = [&[with(sampling(0), json!({ "doubleSided": true }))], others].concat();
+    let input = gallery(&materials, &[image_of(&label(0)), noise(32, 0)]);
+    let (output, _) = run_keys(&input, with(keys, json!({ "atlas": true })));
+    let material = output["materials"].as_array().unwrap().iter().find(|material| material["doubleSided"] == true);
+    image_size(&output, base_color(material.unwrap()))
+}
 
-    let (output, _) = run_keys(&gallery(&[apart, sampling(1)], &images), json!({ "atlas": true }));
-    assert_eq!(texel_count(&output), 128 * 128 + 32 * 32);
+#[test]
+fn a_material_that_stays_apart_keeps_half_of_its_margins_for_the_mip_levels() {
+    // The label of 32 texels has margins of 48, and a gutter of 4 around those.
+    assert_eq!(size_of_label_beside(&[sampling(1), red(1.0)], json!({})), (88, 88));
+}
+
+#[test]
+fn a_material_that_stays_apart_is_cropped_only_where_that_helps_and_loses_nothing() {
+    let blended = with(sampling(0), json!({ "alphaMode": "BLEND" }));
+    assert_eq!(size_of_label_beside(&[sampling(1)], json!({})), (128, 128));
+    assert_eq!(size_of_label_beside(&[sampling(1), red(1.0), blended], json!({})), (128, 128));
+    for key in ["no-quantize", "keep-texels"] {
+        assert_eq!(size_of_label_beside(&[sampling(1), red(1.0)], json!({ key: true })), (128, 128), "{key}");
+    }
 }

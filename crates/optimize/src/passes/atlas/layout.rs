@@ -4,14 +4,15 @@ use std::cmp::Reverse;
 
 use glam::{IVec2, UVec2, Vec4};
 use gltfpack_core::atlas::{Footprint, Placement, pack};
-use gltfpack_document::extensions::TextureClass;
+use gltfpack_document::extensions::{TEXTURE_TRANSFORM, TextureClass};
 use rayon::prelude::*;
 
 use super::islands::Clipping;
 use super::look::Input;
 use super::members::Member;
 use super::plan::{BLOCK, Plan};
-use crate::options::Islands;
+use crate::Options;
+use crate::options::{Islands, Limitation};
 
 /// An image has at least the inverse of this ratio of the resolution of the atlas, along a side.
 const MAX_REDUCTION: u32 = 4;
@@ -26,6 +27,22 @@ pub(super) struct Limits {
     pub(super) max_side: u32,
     /// The viewers apply a transform to each texture.
     pub(super) may_crop: bool,
+    /// No option needs the images of a material that stays apart as they are.
+    pub(super) may_crop_apart: bool,
+}
+
+impl Limits {
+    pub(super) fn new(max_side: u32, options: &Options) -> Self {
+        let Options { viewers, quantization, textures, .. } = options;
+        let has_transforms = viewers.load(TEXTURE_TRANSFORM) && !viewers.have(Limitation::TextureTransforms);
+        let rounds_sizes = [&textures.color, &textures.attrib].iter().any(|settings| settings.resize.power_of_two);
+        Self {
+            max_side,
+            // An output without quantization is for any viewer.
+            may_crop: has_transforms && quantization.enabled,
+            may_crop_apart: textures.rules.is_empty() && !textures.keep_texels && !rounds_sizes,
+        }
+    }
 }
 
 /// The members of one page, with their places.

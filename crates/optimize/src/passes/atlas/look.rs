@@ -44,6 +44,8 @@ pub(super) struct SourceImage {
     pub(super) usage: Usage,
     pub(super) description: String,
     pub(super) digest: u128,
+    /// A material that can be in no atlas has this image too.
+    pub(super) is_needed_elsewhere: bool,
     is_smooth: OnceLock<bool>,
 }
 
@@ -118,6 +120,10 @@ impl Look {
         self.inputs.iter().flat_map(|input| &input.image)
     }
 
+    pub(super) fn images_mut(&mut self) -> impl Iterator<Item = &mut SourceImage> {
+        self.inputs.iter_mut().flat_map(|input| &mut input.image)
+    }
+
     /// Returns the width and the height of its largest images, or zeros if it has none.
     pub(super) fn texels(&self) -> [u32; 2] {
         [0, 1].map(|axis| self.images().map(|image| image.header.size[axis]).max().unwrap_or(0))
@@ -165,6 +171,7 @@ impl SourceImage {
             usage,
             description: describe_image(document, image, None),
             digest: digests[image.index()],
+            is_needed_elsewhere: false,
             is_smooth: OnceLock::new(),
         })
     }

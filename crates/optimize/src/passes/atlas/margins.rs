@@ -7,32 +7,34 @@ use super::canvas::Canvas;
 use super::layout::Layout;
 use super::plan::BLOCK;
 
-/// This many texels of a margin stay, so that the edge of the first mip levels is a part of it too.
-const GUTTER: u32 = 2 * BLOCK;
+/// At least this many texels of a margin stay, so that a lossy codec leaves the edge blank.
+const MIN_GUTTER: u32 = 2 * BLOCK;
 
 /// Narrows the window of each image. Normal maps keep theirs, since viewers derive tangents from its shape.
-pub(super) fn crop(layout: &mut Layout) -> Result<()> {
+///
+/// Half of each margin stays. At a mip level whose edge takes in what lies further inside, clamping then stretches that
+/// edge by less than one of its texels.
+pub(super) fn cropped<'a>(layout: &Layout<'a>) -> Result<Layout<'a>> {
+    let mut cropped = layout.clone();
     let peaks = layout.peaks();
     let cell = layout.islands[0].cell;
-    for index in 0..layout.maps.len() {
-        let map = &layout.maps[index];
-        if map.is_normal(&layout.members) {
-            continue;
-        }
+    for map in cropped.maps.iter_mut().filter(|map| !map.is_normal(&layout.members)) {
         let canvas = Canvas::paint(layout, map, &peaks)?;
         let size = map.size();
         let texel = |at: UVec2| {
             let at = (at.y * size.x + at.x) as usize;
             canvas.is_covered[at].then(|| canvas.texels[at])
         };
-        let in_cells = |margins: UVec2| margins.saturating_sub(UVec2::splat(GUTTER)) * map.reduction / cell * cell;
+        let in_cells = |margins: UVec2| {
+            (margins / 2).min(margins.saturating_sub(UVec2::splat(MIN_GUTTER))) * map.reduction / cell * cell
+        };
         let [start, end] = map.window;
         let start = start + in_cells(margins(size, texel));
         // Opposite margins overlap if all rows or all columns are equal.
         let end = (end - in_cells(margins(size, |at| texel(size - 1 - at)))).max(start + cell);
-        layout.maps[index].window = [start, end];
+        map.window = [start, end];
     }
-    Ok(())
+    Ok(cropped)
 }
 
 /// Returns the numbers of leading columns and rows, of which each can stand for all before it. Unused texels are `None`.

@@ -1,5 +1,6 @@
 //! Finds the materials that can go into an atlas, and the UVs at which they are sampled.
 
+use foldhash::HashSet;
 use glam::{DAffine2, DVec2, UVec2, Vec2};
 use gltfpack_core::atlas::UvTriangle;
 use gltfpack_document::{AlphaMode, Attribute, Document, Geometry, Id, Material, Mesh, Mode, Pin, Primitive};
@@ -54,6 +55,7 @@ pub(super) fn candidates(document: &Document, options: &Options, report: &mut Re
     }
     let instances = MeshInstances::of(document);
     let mut candidates = Vec::new();
+    let mut others = Vec::new();
     for uses in group_by(uses) {
         let id = uses[0].0;
         let material = &document.materials[id];
@@ -63,7 +65,10 @@ pub(super) fn candidates(document: &Document, options: &Options, report: &mut Re
             .iter()
             .find_map(|&(mesh, index)| obstacle(material, &document.meshes[mesh].primitives[index], options));
         match obstacle.map_or_else(|| Look::of(document, material, &digests), Err) {
-            Err(reason) => report.notes.add("atlas-apart", format_args!("{name} stays apart, since {reason}")),
+            Err(reason) => {
+                report.notes.add("atlas-apart", format_args!("{name} stays apart, since {reason}"));
+                others.push(material);
+            }
             Ok(look) => {
                 let (uv_set, transform) =
                     material.textures().first().map(|info| (info.uv_set, info.transform.matrix())).unwrap_or_default();
@@ -77,8 +82,15 @@ pub(super) fn candidates(document: &Document, options: &Options, report: &mut Re
         }
     }
     let mut fits = of_candidates(document, &candidates).par_iter().map(fit_few_tiles).collect::<Vec<_>>().into_iter();
+    let textures = others.into_iter().flat_map(Material::textures);
+    let images = textures.flat_map(|info| document.textures[info.texture].images());
+    let mut needed = HashSet::from_iter(images.map(|image| digests[image.index()]));
     for tiled in candidates.extract_if(.., |_| fits.next() == Some(false)) {
+        needed.extend(tiled.look.images().map(|image| image.digest));
         report.notes.add("atlas-apart", format_args!("{} stays apart, since its textures are tiled", tiled.name));
+    }
+    for image in candidates.iter_mut().flat_map(|candidate| candidate.look.images_mut()) {
+        image.is_needed_elsewhere = needed.contains(&image.digest);
     }
     candidates
 }
@@ -179,6 +191,9 @@ impl Member {
             all.triangles.append(&mut other.triangles);
             all.areas = all.areas.plus(other.areas);
             all.look.min_filter = common_min_filter(all.look.min_filter.into_iter().chain(other.look.min_filter));
+            for (image, same) in all.look.images_mut().zip(other.look.images()) {
+                image.is_needed_elsewhere |= same.is_needed_elsewhere;
+            }
             all.has_normals |= other.has_normals;
             all.has_tangents |= other.has_tangents;
             all.color_width = all.color_width.max(other.color_width);

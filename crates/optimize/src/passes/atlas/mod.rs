@@ -16,14 +16,13 @@ mod plan;
 
 use std::hash::Hash;
 
-use gltfpack_document::extensions::TEXTURE_TRANSFORM;
 use gltfpack_document::{Document, Result};
 use xxhash_rust::xxh3::Xxh3;
 
 pub(crate) use members::{Member, members};
 
 use super::scene;
-use crate::options::{Atlas, AtlasEntry, Limitation};
+use crate::options::{Atlas, AtlasEntry};
 use crate::support::group_by;
 use crate::{Context, Options, Report};
 use budget::Budget;
@@ -71,8 +70,7 @@ pub(crate) fn build(
         );
     }
 
-    let may_crop = options.viewers.load(TEXTURE_TRANSFORM) && !options.viewers.have(Limitation::TextureTransforms);
-    let limits = Limits { max_side, may_crop };
+    let limits = Limits::new(max_side, options);
     let mut pages = Vec::new();
     for group in groups.into_iter().filter(|group| group.len() > 1) {
         let count = group.len();
@@ -90,7 +88,7 @@ pub(crate) fn build(
     };
     let layouts = Budget { members: &members, tiled: &tiled, limits }.fit(&pages, |layout| {
         let _reservation = reserve(layout, report)?;
-        margins::crop(layout)
+        margins::cropped(layout)
     })?;
     let mut atlas = Atlas::default();
     for (page, layout) in layouts.into_iter().enumerate() {
@@ -98,6 +96,10 @@ pub(crate) fn build(
             let text =
                 format_args!("a texture of {name} has a lower resolution, to keep the atlas as small as its sources");
             report.notes.add("atlas-resolution", text);
+        }
+        if let [Member { name, .. }] = layout.members[..] {
+            let text = format_args!("the textures of {name} are cropped, to make room for the atlas");
+            report.notes.add("atlas-cropped", text);
         }
         let _reservation = reserve(&layout, report)?;
         atlas.pages.push(compose::page(&layout, &options.textures)?);
