@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::lanes::{Floats, array_of, splat};
+use super::lanes::{Floats, array_of, clamp, splat};
 
 /// The small and the large modifier of each intensity table.
 pub(super) const TABLES: [[u8; 2]; 8] = [[2, 8], [5, 17], [9, 29], [13, 42], [18, 60], [24, 80], [33, 106], [47, 183]];
@@ -19,7 +19,7 @@ pub(super) type Palette<S> = [[Floats<S>; 3]; 4];
 
 #[inline(always)]
 pub(super) fn palette<S: Simd>(base: [Floats<S>; 3], modifiers: [Floats<S>; 4]) -> Palette<S> {
-    array_of!(selector in 4 => array_of!(channel in 3 => (base[channel] + modifiers[selector]).max(0.0).min(255.0)))
+    array_of!(selector in 4 => array_of!(channel in 3 => clamp(base[channel] + modifiers[selector], 255.0)))
 }
 
 /// Returns the [`modifiers`] of a different table in each lane.
@@ -44,5 +44,5 @@ pub(super) fn expand_5_bits<S: Simd>(five_bits: Floats<S>) -> Floats<S> {
 /// Quantizes an 8-bit channel to the nearest 5-bit value.
 #[inline(always)]
 pub(super) fn quantize_to_5_bits<S: Simd>(byte: Floats<S>) -> Floats<S> {
-    (byte * (31.0 / 255.0)).round_ties_even().max(0.0).min(31.0)
+    clamp((byte * (31.0 / 255.0)).round_ties_even(), 31.0)
 }

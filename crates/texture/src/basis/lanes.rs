@@ -6,6 +6,8 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, mask32x16};
 
+pub(crate) use super::extrema::{max, min};
+
 /// The instruction set that `dispatch!` runs a function with.
 pub(crate) type InstructionSet = fearless_simd::Level;
 
@@ -78,11 +80,17 @@ pub(crate) fn square<S: Simd>(value: Floats<S>) -> Floats<S> {
     value * value
 }
 
+/// Limits each lane to the range from zero to `limit`.
+#[inline(always)]
+pub(crate) fn clamp<S: Simd>(values: Floats<S>, limit: f32) -> Floats<S> {
+    min(max(values, splat(values.token(), 0.0)), splat(values.token(), limit))
+}
+
 /// Returns the first lane that holds the minimum, and that minimum.
 #[inline(always)]
 pub(crate) fn argmin<S: Simd>(values: Floats<S>) -> (usize, f32) {
-    let min = values.reduce_min();
-    (values.simd_eq(min).to_bitmask().trailing_zeros() as usize, min)
+    let least = values.reduce_min();
+    (values.simd_eq(least).to_bitmask().trailing_zeros() as usize, least)
 }
 
 /// Copies the lanes of `new` in which `mask` is set to `old`.
@@ -110,7 +118,7 @@ impl<S: Simd, const N: usize> Best<S, N> {
     #[inline(always)]
     pub(crate) fn consider(&mut self, cost: Floats<S>, values: [Floats<S>; N]) {
         blend(cost.simd_lt(self.cost), &mut self.values, &values);
-        self.cost = self.cost.min(cost);
+        self.cost = min(self.cost, cost);
     }
 }
 

@@ -4,6 +4,7 @@
 mod blocks;
 mod etc1;
 mod etc1s;
+mod extrema;
 pub(crate) mod lanes;
 #[cfg_attr(not(feature = "basis-universal"), path = "../fallback/reference.rs")]
 mod reference;

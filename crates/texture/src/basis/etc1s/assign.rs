@@ -15,7 +15,7 @@ use super::selector::{Errors, Selector};
 use super::symbols::{self, DELTA, HISTORY_LEN, SelectorHistory};
 use crate::basis::blocks::Texels;
 use crate::basis::etc1::{expand_5_bits, modifiers_of, palette};
-use crate::basis::lanes::{Floats, LANES, Plane, TEXELS, argmin, array_of, from_bytes, splat};
+use crate::basis::lanes::{Floats, LANES, argmin, array_of, from_bytes, splat};
 
 /// One task assigns about this many consecutive blocks. It predicts its first row from the assignments of the previous
 /// round.
@@ -159,9 +159,7 @@ impl Round<'_> {
         lambda: f32,
     ) -> Assignment {
         let Candidates { indices, bits, scorer } = candidates;
-        let values = array_of!(channel in 3 => from_bytes(simd, &block[channel]));
-        let texels: [Plane<S>; 3] =
-            array_of!(channel in 3 => array_of!(i in TEXELS => splat(simd, values[channel][i])));
+        let texels = array_of!(channel in 3 => from_bytes(simd, &block[channel]).to_array());
         let (lane, _) = argmin(scorer.with_best_selectors(&texels) + bits * lambda);
         let mut scan =
             Scan::new(simd, Errors::new(simd, block, self.endpoints[usize::from(indices[lane])], &self.image.metric));

@@ -9,7 +9,7 @@ use super::selector::Selector;
 use crate::basis::blocks::{Texels, load_lanes};
 use crate::basis::etc1::{Palette, TABLES, expand_5_bits, modifiers, palette, quantize_to_5_bits};
 use crate::basis::lanes::{
-    Best, Floats, LANES, Plane, TEXELS, argmin, array_of, from_bytes, splat, square, sum, to_bytes,
+    Best, Floats, LANES, Plane, TEXELS, argmin, array_of, clamp, from_bytes, min, splat, square, sum, to_bytes,
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,23 +45,31 @@ impl<S: Simd> Scorer<S> {
     }
 
     #[inline(always)]
-    fn texel(&self, texels: &[Plane<S>; 3], i: usize, selector: usize) -> Floats<S> {
+    fn texel<T: Copy + SimdInto<Floats<S>, S>>(
+        &self,
+        texels: &[[T; TEXELS]; 3],
+        i: usize,
+        selector: usize,
+    ) -> Floats<S> {
         let (constant, factors) = &self.0[selector];
-        let [red, green, blue] = array_of!(channel in 3 => texels[channel][i]);
+        let simd = constant.token();
+        let red: Floats<S> = texels[0][i].simd_into(simd);
+        let green: Floats<S> = texels[1][i].simd_into(simd);
+        let blue: Floats<S> = texels[2][i].simd_into(simd);
         red.mul_add(factors[0], green.mul_add(factors[1], blue.mul_add(factors[2], *constant)))
     }
 
-    /// Returns the error if each texel takes its best selector value.
+    /// Returns the error if each texel takes its best selector value. The texels are those of one block, or of one per lane.
     #[inline(always)]
-    pub(super) fn with_best_selectors(&self, texels: &[Plane<S>; 3]) -> Floats<S> {
+    pub(super) fn with_best_selectors<T: Copy + SimdInto<Floats<S>, S>>(&self, texels: &[[T; TEXELS]; 3]) -> Floats<S> {
         sum!(i in TEXELS => {
             let [a, b, c, d] = array_of!(selector in 4 => self.texel(texels, i, selector));
-            a.min(b).min(c.min(d))
+            min(min(a, b), min(c, d))
         })
     }
 
     #[inline(always)]
-    pub(super) fn with_selector(&self, texels: &[Plane<S>; 3], selector: Selector) -> Floats<S> {
+    pub(super) fn with_selector(&self, texels: &[[f32; TEXELS]; 3], selector: Selector) -> Floats<S> {
         sum!(i in TEXELS => self.texel(texels, i, selector.of_texel(i)))
     }
 }
@@ -126,11 +134,12 @@ pub(super) fn refitted<S: Simd>(
     let mut counts = [zero; 4];
     let mut residuals = [[zero; 3]; 4];
     for block in members.iter().map(|&block| block as usize) {
-        let chosen = selectors[usize::from(assignments[block].selector)].lanes(simd);
+        let [is_odd, is_bright] = selectors[usize::from(assignments[block].selector)].bits(simd);
+        let is_chosen = [!is_odd & !is_bright, is_odd & !is_bright, !is_odd & is_bright, is_odd & is_bright];
         let weight = splat(simd, image.weights[block]);
         let texels = array_of!(channel in 3 => from_bytes(simd, &image.blocks[block][channel]));
         for selector in 0..4 {
-            let weight = chosen.simd_eq(selector as i32).select(weight, zero);
+            let weight = is_chosen[selector].select(weight, zero);
             counts[selector] += weight;
             residuals[selector] =
                 array_of!(i in 3 => residuals[selector][i] + (texels[i] - colors[selector][i]) * weight);
@@ -145,7 +154,7 @@ pub(super) fn refitted<S: Simd>(
     for table in 0..TABLES.len() {
         let channels = array_of!(channel in 3 => {
             let [lower, upper] = array_of!(half in 2 => argmin(sum!(selector in 4 => {
-                let step = (bases[half] + modifiers(table)[selector]).max(0.0).min(255.0) - colors[selector][channel];
+                let step = clamp(bases[half] + modifiers(table)[selector], 255.0) - colors[selector][channel];
                 step * (step * counts[selector] - 2.0 * residuals[selector][channel])
             })));
             if upper.1 < lower.1 { (LANES + upper.0, upper.1) } else { lower }

@@ -9,7 +9,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{i32x16, u8x16, u8x64};
 
 use super::selector::{Errors, Selector};
-use crate::basis::lanes::array_of;
+use crate::basis::lanes::{array_of, min, splat};
 
 pub(super) const GROUP: usize = 64;
 const PAIRS: usize = 8;
@@ -97,8 +97,7 @@ impl<S: Simd> Scan<S> {
 
     #[inline(always)]
     fn rescale(&mut self, simd: S, scale: f32) {
-        let bytes =
-            array_of!(selector in 4 => (self.errors.0[selector] * scale + 0.4).min(255.0).to_int::<i32x16<S>>());
+        let bytes = array_of!(selector in 4 => min(self.errors.0[selector] * scale + 0.4, splat(simd, 255.0)).to_int::<i32x16<S>>());
         // Each row of the block takes sixteen bytes, which are four errors for each of its texels.
         let rows = (bytes[0] | bytes[1] << 8 | bytes[2] << 16 | bytes[3] << 24).to_bytes().to_array();
         self.scale = scale;

@@ -7,7 +7,7 @@ use fearless_simd_macros::simd;
 use super::endpoint::Endpoint;
 use super::image::{Assignment, Image, Metric};
 use crate::basis::blocks::Texels;
-use crate::basis::lanes::{Floats, TEXELS, array_of, from_bytes, splat, square, sum};
+use crate::basis::lanes::{Floats, Mask, TEXELS, array_of, from_bytes, min, splat, square, sum};
 
 /// The selector values of a block, at two bits per texel with the first texel lowest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,12 +19,27 @@ impl Selector {
         (self.0 >> (2 * texel) & 3) as usize
     }
 
-    /// Unpacks the selector values, one texel in each lane.
+    /// Returns the low and the high bit of the selector values, one texel in each lane. Not every instruction set can shift
+    /// each lane by its own amount, so this tests the bits where they are.
     #[inline(always)]
-    pub(super) fn lanes<S: Simd>(self, simd: S) -> i32x16<S> {
-        (i32x16::splat(simd, self.0 as i32) >> shifts(simd)) & 3
+    pub(super) fn bits<S: Simd>(self, simd: S) -> [Mask<S>; 2] {
+        let low_bits = i32x16::load_array(simd, LOW_BITS);
+        let is_low = (i32x16::splat(simd, self.0 as i32) & low_bits).simd_eq(low_bits);
+        let is_high = (i32x16::splat(simd, (self.0 >> 1) as i32) & low_bits).simd_eq(low_bits);
+        [is_low, is_high]
     }
 }
+
+/// This is the low bit of each texel's selector value.
+const LOW_BITS: [i32; TEXELS] = {
+    let mut bits = [0; TEXELS];
+    let mut texel = 0;
+    while texel < TEXELS {
+        bits[texel] = 1 << (2 * texel);
+        texel += 1;
+    }
+    bits
+};
 
 #[inline(always)]
 fn shifts<S: Simd>(simd: S) -> i32x16<S> {
@@ -46,16 +61,16 @@ impl<S: Simd> Errors<S> {
     /// Subtracts each texel's minimum error, which no selector can avoid.
     #[inline(always)]
     pub(super) fn excess(self) -> Self {
-        let min = self.0[0].min(self.0[1]).min(self.0[2].min(self.0[3]));
-        Self(array_of!(selector in 4 => self.0[selector] - min))
+        let [a, b, c, d] = self.0;
+        let least = min(min(a, b), min(c, d));
+        Self([a - least, b - least, c - least, d - least])
     }
 
     #[inline(always)]
     pub(super) fn of(&self, selector: Selector) -> f32 {
-        let chosen = selector.lanes(self.0[0].token());
         let [a, b, c, d] = self.0;
-        let is_odd = (chosen & 1).simd_eq(1);
-        chosen.simd_gt(1).select(is_odd.select(d, c), is_odd.select(b, a)).reduce_sum()
+        let [is_odd, is_bright] = selector.bits(a.token());
+        is_bright.select(is_odd.select(d, c), is_odd.select(b, a)).reduce_sum()
     }
 
     #[inline(always)]
