@@ -1,65 +1,20 @@
 //! Disjoint sets.
 
-use std::cell::Cell;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-/// A union-find structure over the integers below a count.
+/// A concurrent union-find structure over the integers below a count.
 ///
-/// The root of each set is its smallest member, so the order of joins does not matter. With atomic parents, any number of
-/// threads may join at once, since a parent is always a smaller member of the same set.
-pub(crate) struct UnionFind<P = Cell<u32>>(Vec<P>);
-
-/// The place that holds the parent of a member.
-pub(crate) trait Parent {
-    fn get(&self) -> u32;
-    fn set(&self, parent: u32);
-    /// Gives `root` a parent, unless another thread has done so first. Returns whether it did.
-    fn attach(&self, root: u32, parent: u32) -> bool;
-}
-
-impl Parent for Cell<u32> {
-    fn get(&self) -> u32 {
-        Cell::get(self)
-    }
-
-    fn set(&self, parent: u32) {
-        Cell::set(self, parent);
-    }
-
-    fn attach(&self, root: u32, parent: u32) -> bool {
-        self.replace(parent) == root
-    }
-}
-
-impl Parent for AtomicU32 {
-    fn get(&self) -> u32 {
-        self.load(Relaxed)
-    }
-
-    fn set(&self, parent: u32) {
-        self.store(parent, Relaxed);
-    }
-
-    fn attach(&self, root: u32, parent: u32) -> bool {
-        self.compare_exchange(root, parent, Relaxed, Relaxed).is_ok()
-    }
-}
+/// The root of each set is its smallest member, so the order of joins does not matter. Any number of threads may join
+/// at once, since a parent is always a smaller member of the same set.
+pub(crate) struct UnionFind(Vec<AtomicU32>);
 
 impl UnionFind {
     pub(crate) fn new(count: usize) -> Self {
-        Self((0..count as u32).map(Cell::new).collect())
-    }
-}
-
-impl UnionFind<AtomicU32> {
-    pub(crate) fn concurrent(count: usize) -> Self {
         Self((0..count as u32).map(AtomicU32::new).collect())
     }
-}
 
-impl<P: Parent> UnionFind<P> {
     fn parent(&self, member: usize) -> usize {
-        self.0[member].get() as usize
+        self.0[member].load(Relaxed) as usize
     }
 
     pub(crate) fn find(&self, mut member: usize) -> usize {
@@ -69,7 +24,7 @@ impl<P: Parent> UnionFind<P> {
             if grandparent == parent {
                 return parent;
             }
-            self.0[member].set(grandparent as u32);
+            self.0[member].store(grandparent as u32, Relaxed);
             member = grandparent;
         }
     }
@@ -85,7 +40,7 @@ impl<P: Parent> UnionFind<P> {
             b = self.find(b);
             let low = a.min(b);
             let high = a.max(b);
-            if a == b || self.0[high].attach(high as u32, low as u32) {
+            if a == b || self.0[high].compare_exchange(high as u32, low as u32, Relaxed, Relaxed).is_ok() {
                 return low;
             }
         }
@@ -116,7 +71,7 @@ impl<P: Parent> UnionFind<P> {
 #[test]
 fn threads_join_at_once() {
     use rayon::prelude::*;
-    let sets = UnionFind::concurrent(300_000);
+    let sets = UnionFind::new(300_000);
     (0..299_997).into_par_iter().rev().for_each(|member| sets.join(member + 3, member));
     let (numbers, count) = sets.numbered();
     assert!(count == 3 && numbers.into_iter().zip(0..).all(|(number, member)| number == member % 3));

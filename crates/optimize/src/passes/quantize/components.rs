@@ -32,16 +32,9 @@ impl Components {
         if triangles.is_empty() {
             return Self::default();
         }
-        // Atomic operations would take most of the time of a single thread.
-        let (labels, count) = if triangles.len() <= CHUNK_SIZE || rayon::current_num_threads() == 1 {
-            let sets = UnionFind::new(geometry.vertex_count());
-            sets.join_corners(&triangles);
-            sets.numbered()
-        } else {
-            let sets = UnionFind::concurrent(geometry.vertex_count());
-            triangles.par_chunks(CHUNK_SIZE).for_each(|run| sets.join_corners(run));
-            sets.numbered()
-        };
+        let sets = UnionFind::new(geometry.vertex_count());
+        triangles.par_chunks(CHUNK_SIZE).for_each(|run| sets.join_corners(run));
+        let (labels, count) = sets.numbered();
         Self { labels: if count > 1 { labels } else { Vec::new() }, count }
     }
 
