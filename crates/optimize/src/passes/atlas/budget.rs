@@ -14,10 +14,11 @@ use super::plan::Plan;
 /// If nothing meets the budget, the layouts may have this many times the fewest texels that are possible.
 const MAX_EXCESS: f64 = 1.3;
 
-/// Counts texels against those of the sources.
+/// The texel budget, which is the size of the source images that the pages replace.
 pub(super) struct Budget<'a> {
     /// These can be in a page.
     pub(super) members: &'a [Member],
+    /// These keep their images, which therefore add nothing to the budget.
     pub(super) tiled: &'a [Member],
     pub(super) limits: Limits,
 }
@@ -44,24 +45,35 @@ impl<'a> Budget<'a> {
                 return Ok(spend(choices, spare));
             }
         }
-        let smallest = || choices.iter().filter_map(|layouts| layouts.last());
-        if self.limits.may_crop {
-            let merged = smallest().map(&mut cropped).collect::<Result<Vec<_>>>()?;
-            let apart = self.pages_apart(&merged, &mut cropped)?;
-            if let Ok(spare) = u64::try_from(self.spare(merged.iter().chain(&apart))) {
-                let mut all = Vec::from_iter(apart.into_iter().map(|layout| vec![layout]));
-                for layouts in choices {
-                    let pairs = layouts.into_iter().map(|layout| cropped(&layout).map(|cropped| [layout, cropped]));
-                    all.push(pairs.collect::<Result<Vec<_>>>()?.into_flattened());
-                }
-                return Ok(spend(all, spare));
-            }
+        choices.retain(|layouts| !layouts.is_empty());
+        if self.limits.may_crop
+            && let Some(layouts) = self.fit_cropped(&choices, &mut cropped)?
+        {
+            return Ok(layouts);
         }
-        let least: u64 = smallest().map(Layout::texels).sum();
+        let least: u64 = smallest(&choices).map(Layout::texels).sum();
         Ok(spend(choices, (least as f64 * (MAX_EXCESS - 1.0)) as u64))
     }
 
-    /// Returns a cropped page each for as many of the members that stay apart as it takes to meet the budget.
+    /// Returns the best layouts that meet the budget when margins may be cropped, if any do.
+    fn fit_cropped(
+        &self,
+        choices: &[Choices<'a>],
+        cropped: &mut impl FnMut(&Layout<'a>) -> Result<Layout<'a>>,
+    ) -> Result<Option<Vec<Layout<'a>>>> {
+        let merged = smallest(choices).map(&mut *cropped).collect::<Result<Vec<_>>>()?;
+        let apart = if self.limits.may_crop_apart { self.pages_apart(&merged, &mut *cropped)? } else { Vec::new() };
+        let Ok(spare) = u64::try_from(self.spare(merged.iter().chain(&apart))) else { return Ok(None) };
+        let mut all = Vec::from_iter(apart.into_iter().map(|layout| vec![layout]));
+        for (layouts, cropped_smallest) in choices.iter().zip(merged) {
+            let larger = layouts[..layouts.len() - 1].iter().map(&mut *cropped).collect::<Result<Vec<_>>>()?;
+            let pairs = layouts.iter().cloned().zip(larger.into_iter().chain([cropped_smallest]));
+            all.push(pairs.flat_map(<[Layout; 2]>::from).collect());
+        }
+        Ok(Some(spend(all, spare)))
+    }
+
+    /// Gives members that stay apart a cropped page of their own, one after another, until the budget is met.
     fn pages_apart(
         &self,
         merged: &[Layout<'a>],
@@ -74,7 +86,7 @@ impl<'a> Budget<'a> {
         let mut apart = Vec::new();
         let mut spare = self.spare(merged);
         for member in self.members.iter().filter(|it| !taken.contains(&it.look.digest) && loses_nothing(&it.look)) {
-            if spare >= 0 || !self.limits.may_crop_apart {
+            if spare >= 0 {
                 break;
             }
             let Some(layout) = Layout::new(&[member], Plan::Exact, self.limits) else { continue };
@@ -100,6 +112,10 @@ impl<'a> Budget<'a> {
         }
         replaced.into_values().map(i64::from).sum::<i64>() - layouts.into_iter().map(Layout::texels).sum::<u64>() as i64
     }
+}
+
+fn smallest<'a, 'b>(choices: &'b [Choices<'a>]) -> impl Iterator<Item = &'b Layout<'a>> {
+    choices.iter().filter_map(|layouts| layouts.last())
 }
 
 /// Returns the digests of the looks that the `layouts` hold.

@@ -27,7 +27,7 @@ pub(super) struct Limits {
     pub(super) max_side: u32,
     /// The viewers apply a transform to each texture.
     pub(super) may_crop: bool,
-    /// No option needs the images of a material that stays apart as they are.
+    /// The texture options also allow cropping the images of a material that is not merged.
     pub(super) may_crop_apart: bool,
 }
 

@@ -12,8 +12,8 @@ const MIN_GUTTER: u32 = 2 * BLOCK;
 
 /// Narrows the window of each image. Normal maps keep theirs, since viewers derive tangents from its shape.
 ///
-/// Half of each margin stays. At a mip level whose edge takes in what lies further inside, clamping then stretches that
-/// edge by less than one of its texels.
+/// Half of each margin stays. At coarse mip levels the content bleeds into the edge texels, and clamping repeats those. The
+/// cropped half is then narrower than one such texel, so no streak shows.
 pub(super) fn cropped<'a>(layout: &Layout<'a>) -> Result<Layout<'a>> {
     let mut cropped = layout.clone();
     let peaks = layout.peaks();
@@ -37,7 +37,7 @@ pub(super) fn cropped<'a>(layout: &Layout<'a>) -> Result<Layout<'a>> {
     Ok(cropped)
 }
 
-/// Returns the numbers of leading columns and rows, of which each can stand for all before it. Unused texels are `None`.
+/// Returns the width of the left and the top margin, in which all columns or rows are equal. Unused texels are `None`.
 fn margins(size: UVec2, texel: impl Fn(UVec2) -> Option<[u8; 4]>) -> UVec2 {
     let along = |axis: UVec2, across: UVec2| {
         let repeats_into_next = |&line: &u32| {
