@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{i32x16, u8x16, u8x64};
 
-pub(super) use crate::basis::lanes::{Floats, LANES, Mask, argmin, array_of, splat};
+pub(super) use crate::basis::lanes::{Floats, LANES, Mask, argmin, array_of, clamp, splat};
 
 pub(super) type Ints<S> = i32x16<S>;
 /// Sixteen 4×4 blocks: a vector for each sample or coefficient, row by row.

@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::lanes::{Blocks, Floats, Ints, LANES, array_of, lookup, mask, splat};
+use super::lanes::{Blocks, Floats, Ints, LANES, array_of, clamp, lookup, mask, splat};
 use super::modes::{Mode, SUBBLOCK_MODES};
 use super::wavefront::Neighbours;
 
@@ -71,7 +71,7 @@ fn predict_whole<S: Simd>(simd: S, border: &Border, modes: Ints<S>, origin: [Int
         - is[Mode::TrueMotion as usize].select(splat(simd, border.corner.into()), zero);
     let above = array_of!(x in 4 => uses_above.select(lookup(&border.above, origin[0] + x as i32), zero) + offset);
     let left = array_of!(y in 4 => uses_left.select(lookup(&border.left, origin[1] + y as i32), zero));
-    array_of!(index in 16 => (above[index % 4] + left[index / 4]).max(0.0).min(255.0))
+    array_of!(index in 16 => clamp(above[index % 4] + left[index / 4], 255.0))
 }
 
 /// The samples around a subblock: up its left side, through the corner, and along eight samples above it. The first and
@@ -96,7 +96,7 @@ pub(super) fn predict_subblock<S: Simd>(simd: S, edge: &Edge) -> Blocks<S> {
         let [pair, triple] = &TAPS[index];
         let filtered: Floats<S> =
             lookup(&pairs, Ints::load_array_ref(simd, pair)) + lookup(&triples, Ints::load_array_ref(simd, triple));
-        is_true_motion.select((above[index % 4] + left[index / 4]).max(0.0).min(255.0), filtered)
+        is_true_motion.select(clamp(above[index % 4] + left[index / 4], 255.0), filtered)
     })
 }
 

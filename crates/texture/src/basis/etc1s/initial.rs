@@ -14,7 +14,7 @@ use super::image::{Assignment, Image, Metric};
 use super::selector::Selector;
 use super::tree::{self, Point, SplitCosts};
 use crate::basis::blocks::Texels;
-use crate::basis::lanes::{Floats, InstructionSet, LANES, array_of, from_bytes, sum};
+use crate::basis::lanes::{Floats, InstructionSet, LANES, array_of, clamp, from_bytes, sum};
 
 /// The selector codebook is trained on at most this many blocks.
 const MAX_SAMPLES: usize = 1 << 17;
@@ -135,7 +135,7 @@ fn levels<S: Simd>(simd: S, block: &Texels<3>, endpoint: Endpoint, metric: &Metr
     let stops = array_of!(selector in 4 => sum!(channel in 3 => colors[selector][channel] * span[channel]));
     // Clamping bends the line, so each segment between two colours has its own scale.
     let level = sum!(i in 3 => {
-        ((projection - stops[i]) / (stops[i + 1] - stops[i]).max(1.0)).max(0.0).min(1.0) * (LEVELS[i + 1] - LEVELS[i])
+        clamp((projection - stops[i]) / (stops[i + 1] - stops[i]).max(1.0), 1.0) * (LEVELS[i + 1] - LEVELS[i])
     });
     ((level + LEVELS[0]).to_array(), (stops[3] - stops[0]) / 4.0)
 }

@@ -97,7 +97,8 @@ impl<S: Simd> Scan<S> {
 
     #[inline(always)]
     fn rescale(&mut self, simd: S, scale: f32) {
-        let bytes = array_of!(selector in 4 => min(self.errors.0[selector] * scale + 0.4, splat(simd, 255.0)).to_int::<i32x16<S>>());
+        let limit = splat(simd, 255.0);
+        let bytes = array_of!(selector in 4 => min(self.errors.0[selector] * scale + 0.4, limit).to_int::<i32x16<S>>());
         // Each row of the block takes sixteen bytes, which are four errors for each of its texels.
         let rows = (bytes[0] | bytes[1] << 8 | bytes[2] << 16 | bytes[3] << 24).to_bytes().to_array();
         self.scale = scale;

@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use crate::basis::lanes::{Best, LANES, Plane, array_of, splat, to_bytes};
+use crate::basis::lanes::{Best, LANES, Plane, array_of, clamp, splat, to_bytes};
 
 /// A block with constant alpha must have these hints.
 pub(super) const FLAT: [u8; 2] = [13, 1];
@@ -35,7 +35,7 @@ pub(super) fn find<S: Simd>(simd: S, alpha: &Plane<S>) -> [[u8; LANES]; 2] {
             let multiplier = ((range / span).floor() + step).max(1.0).min(15.0);
             let levels = array_of!(i in 8 => {
                 let modifier = f32::from(table[i / 2]);
-                (base + multiplier * if i % 2 == 0 { modifier } else { -1.0 - modifier }).max(0.0).min(255.0)
+                clamp(base + multiplier * if i % 2 == 0 { modifier } else { -1.0 - modifier }, 255.0)
             });
             let mut error = splat(simd, 0.0);
             for &value in alpha {

@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
 use crate::basis::etc1::{expand_5_bits, modifiers, modifiers_of, palette, quantize_to_5_bits};
-use crate::basis::lanes::{Best, Floats, LANES, Mask, Plane, array_of, splat, square, sum, to_bytes};
+use crate::basis::lanes::{Best, Floats, LANES, Mask, Plane, array_of, clamp, splat, square, sum, to_bytes};
 
 /// This bias changes nothing, except that it moves black and white one step inwards.
 const NEUTRAL_BIAS: u8 = 13;
@@ -235,7 +235,7 @@ pub(crate) fn solid<S: Simd>(simd: S, color: Color<S>) -> [[u8; LANES]; 5] {
     for table in 0..8 {
         for (selector, modifier) in modifiers(table).into_iter().enumerate() {
             let base = array_of!(channel in 3 => quantize_to_5_bits(color[channel] - modifier));
-            let decoded = array_of!(channel in 3 => (expand_5_bits(base[channel]) + modifier).max(0.0).min(255.0));
+            let decoded = array_of!(channel in 3 => clamp(expand_5_bits(base[channel]) + modifier, 255.0));
             let error = sum!(channel in 3 => square(decoded[channel] - color[channel]));
             best.consider(error, [splat(simd, table as f32), splat(simd, selector as f32), base[0], base[1], base[2]]);
         }
