@@ -2,7 +2,9 @@
 
 use std::io::Read;
 use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
 use std::process::{Child, Stdio};
+use std::time::{Duration, Instant};
 
 use crate::support::*;
 
@@ -38,9 +40,18 @@ impl StuckBatch {
         Self { folder, supervisor }
     }
 
-    fn worker_id(&self) -> u32 {
+    /// Sends a signal to the worker, and waits until it has died of it.
+    ///
+    /// A signal takes effect some time after it is sent, and a worker whose log is read until then finishes its model.
+    fn end_worker(&self, signal: &str) {
         let children = format!("/proc/{0}/task/{0}/children", self.supervisor.id());
-        std::fs::read_to_string(children).unwrap().trim().parse().unwrap()
+        let worker = std::fs::read_to_string(children).unwrap().trim().parse().unwrap();
+        self.send(signal, worker);
+        let start = Instant::now();
+        while Path::new(&format!("/proc/{worker}")).exists() {
+            assert!(start.elapsed() < Duration::from_secs(60), "the worker survived SIG{signal}");
+            std::thread::sleep(Duration::from_millis(5));
+        }
     }
 
     fn send(&self, signal: &str, process: u32) {
@@ -104,8 +115,8 @@ fn a_batch_survives_any_number_of_crashes() {
 fn a_worker_that_is_killed_or_crashes_fails_only_its_model() {
     for (signal, cause) in [("KILL", "out of memory or killed (SIGKILL)"), ("ILL", "crashed (SIGILL)")] {
         let mut batch = StuckBatch::start();
-        batch.send(signal, batch.worker_id());
-        assert!(batch.read_log().contains(&format!("warning: {cause} in stuck.obj; restarting the batch")));
+        batch.end_worker(signal);
+        assert!(batch.read_log().contains(&format!("warning: {cause} in stuck.obj; restarting the batch")), "{cause}");
         assert_eq!(batch.supervisor.wait().unwrap().code(), Some(1));
         assert_eq!(statuses(&batch.folder), json!(["failed", "converted"]));
         assert_eq!(batch.folder.read("dist/scene.glb"), batch.folder.pack("-i scene.gltf").bytes);

@@ -91,7 +91,11 @@ fn a_source_that_changes_is_an_error_or_was_read_whole() {
                 buffer.set_len(size + more).unwrap();
             }
         });
-        let outcomes = [(); 20].map(|()| folder.run("-i scene.gltf -o packed.glb"));
+        // On a busy machine, many runs can pass before one overlaps a change.
+        let mut outcomes: Vec<Outcome> = Vec::new();
+        while outcomes.len() < 20 || (outcomes.len() < 2000 && outcomes.iter().all(|outcome| outcome.status == 0)) {
+            outcomes.push(folder.run("-i scene.gltf -o packed.glb"));
+        }
         is_done.store(true, Ordering::Relaxed);
         outcomes
     });
