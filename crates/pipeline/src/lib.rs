@@ -3,6 +3,7 @@
 
 mod cache;
 mod compare;
+#[cfg_attr(not(feature = "process"), expect(unreachable_pub, reason = "only `process` exports from it"))]
 mod files;
 mod input;
 mod inputs;
