@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::chart::{self, Chart};
 use super::measure::{Pair, mean_ratio};
 use super::process::Cost;
-use super::samples::{self, Sample};
+use super::samples::{Encoding, Sample};
 use super::table;
 use super::tools::{Tool, run_both};
 
@@ -65,19 +65,20 @@ fn measure(tools: &[Tool; 2], sample: &Sample, flag: &str, repeat: usize) -> Res
             false => vec![tools[0].run(&sample.model, &flags)?],
         };
         for ((cost, tool), runs) in costs.into_iter().zip(tools).zip(&mut runs) {
-            runs.push((cost, samples::image_in(&tool.output)?.to_vec()));
+            runs.push((cost, Encoding::read(&tool.output)?));
         }
     }
     let [ours, peers] = runs.map(|runs| {
-        runs.into_par_iter().map(|(cost, file)| point(sample, &source, cost, &file)).collect::<Result<_>>()
+        runs.into_par_iter().map(|(cost, encoding)| point(sample, &source, cost, &encoding)).collect::<Result<_>>()
     });
     Ok(Curves { ours: ours?, peers: peers? })
 }
 
-fn point(sample: &Sample, source: &Pixels, cost: Cost, file: &[u8]) -> Result<Point> {
+fn point(sample: &Sample, source: &Pixels, cost: Cost, encoding: &Encoding) -> Result<Point> {
+    let file = &encoding.file;
     let [red, green, blue, alpha] = sample.sampled;
     let psnr = |texels: &[[u8; 4]], has_alpha: bool| {
-        samples::psnr(source, texels, [red, green, blue, alpha && has_alpha], alpha)
+        encoding.psnr(source, texels, [red, green, blue, alpha && has_alpha], alpha)
     };
     let mut psnrs = [psnr(decode(file)?.texels(), true); 6];
     for ((slot, image), (_, has_alpha)) in psnrs[1..].iter_mut().zip(as_sampled(file)).zip(GPU_FORMATS) {

@@ -81,16 +81,67 @@ fn square_with(uri: &str, slot: &str, is_blended: bool) -> Vec<u8> {
     }))
 }
 
-/// Returns the image of a sample from the file that a tool has written.
-pub(crate) fn image_in(output: &Path) -> Result<Bytes> {
-    read(output)?.images.first().and_then(|image| image.bytes().cloned()).context("the output has no image")
+/// The image of a sample, as a tool has written it.
+pub(crate) struct Encoding {
+    pub(crate) file: Bytes,
+    /// The material multiplies these channels by zero, so the tool was free to store anything in them.
+    has_zero_factor: [bool; 4],
 }
 
-/// Returns the PSNR of the `channels` of `result`. A colour that alpha hides does not count, since encoders may change
-/// it.
-pub(crate) fn psnr(source: &Pixels, result: &[[u8; 4]], channels: [bool; 4], is_blended: bool) -> f64 {
-    let texel = |(&new, &[red, green, blue, alpha]): (&[u8; 4], &[u8; 4])| {
-        if is_blended && alpha == 0 { [red, green, blue, new[3]] } else { new }
-    };
-    source.psnr(&Pixels::new(source.size(), result.iter().zip(source.texels()).map(texel).collect()), channels)
+impl Encoding {
+    pub(crate) fn read(output: &Path) -> Result<Self> {
+        let document = read(output)?;
+        let file = document.images.first().and_then(|image| image.bytes().cloned());
+        let mut has_zero_factor = [false; 4];
+        for material in document.materials.iter() {
+            for TextureUse { slot, .. } in material.textures() {
+                for group in slot.channel_groups {
+                    let factor = material.slot_parent(slot).and_then(|parent| group.factor_in(parent));
+                    for (channel, component) in group.channels.clone().zip(factor.into_iter().flatten()) {
+                        has_zero_factor[channel] = component == 0.0;
+                    }
+                }
+            }
+        }
+        Ok(Self { file: file.context("the output has no image")?, has_zero_factor })
+    }
+
+    /// Returns the PSNR of the `channels` of this image's decoded `texels`, after the material's factors. A colour that
+    /// alpha hides does not count, since encoders may change it.
+    pub(crate) fn psnr(&self, source: &Pixels, texels: &[[u8; 4]], channels: [bool; 4], is_blended: bool) -> f64 {
+        let texel = |(stored, &[red, green, blue, alpha]): (&[u8; 4], &[u8; 4])| {
+            let new = std::array::from_fn(|channel| if self.has_zero_factor[channel] { 0 } else { stored[channel] });
+            if is_blended && alpha == 0 { [red, green, blue, new[3]] } else { new }
+        };
+        source.psnr(&Pixels::new(source.size(), texels.iter().zip(source.texels()).map(texel).collect()), channels)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use gltfpack_testkit::pictures::{photo, png_file};
+
+    use super::*;
+
+    #[test]
+    fn a_channel_with_a_zero_factor_is_measured_as_zero() {
+        let folder = tempfile::tempdir().unwrap();
+        let grey = Pixels::new([1, 1], vec![[100, 100, 100, 255]]);
+        fs::write(folder.path().join("image.png"), png_file(&photo(4, 4))).unwrap();
+        let psnr = |factor: f64, metalness: u8| {
+            let factors = json!({ "metallicRoughnessTexture": { "index": 0 }, "metallicFactor": factor });
+            let model = json!({
+                "materials": [{ "pbrMetallicRoughness": factors }],
+                "textures": [{ "source": 0 }],
+                "images": [{ "uri": "image.png" }],
+            });
+            let output = folder.path().join("output.glb");
+            fs::write(&output, gltfpack_testkit::glb(&model)).unwrap();
+            let source = Pixels::new([1, 1], vec![[255, 100, metalness, 255]]);
+            Encoding::read(&output).unwrap().psnr(&source, grey.texels(), [false, true, true, false], false)
+        };
+        assert_eq!(psnr(0.0, 0), psnr(1.0, 100));
+        assert_eq!(psnr(0.0, 100), psnr(1.0, 0));
+        assert!(psnr(0.0, 0) > 60.0 && psnr(0.0, 100) < 12.0);
+    }
 }

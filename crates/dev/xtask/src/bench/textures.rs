@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use gltfpack_texture::decode;
 
 use super::measure::{Pair, mean_ratio};
-use super::samples::{self, Sample};
+use super::samples::{Encoding, Sample};
 use super::table;
 use super::tools::{Tool, run_both};
 
@@ -29,11 +29,11 @@ fn compare(tools: &[Tool; 2], sample: &Sample, flags: &str, repeat: usize) -> Re
     let source = decode(&sample.image)?;
     let metrics = |side: usize| -> Result<[f64; 5]> {
         let cost = costs[side];
-        let image = samples::image_in(&tools[side].output)?;
-        let decoded = decode(&image)?;
+        let encoding = Encoding::read(&tools[side].output)?;
+        let decoded = decode(&encoding.file)?;
         ensure!(decoded.size() == source.size(), "{} has resized it", tools[side].name);
-        let psnr = samples::psnr(&source, decoded.texels(), sample.sampled, sample.sampled[3]);
-        Ok([cost.seconds, cost.cpu_seconds, cost.peak_bytes, image.len() as f64, psnr])
+        let psnr = encoding.psnr(&source, decoded.texels(), sample.sampled, sample.sampled[3]);
+        Ok([cost.seconds, cost.cpu_seconds, cost.peak_bytes, encoding.file.len() as f64, psnr])
     };
     let ours = metrics(0)?;
     let peer = metrics(1)?;
