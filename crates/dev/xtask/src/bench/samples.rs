@@ -106,8 +106,8 @@ impl Encoding {
         Ok(Self { file: file.context("the output has no image")?, has_zero_factor })
     }
 
-    /// Returns the PSNR of the `channels` of this image's decoded `texels`, after the material's factors. A colour that
-    /// alpha hides does not count, since encoders may change it.
+    /// Returns the PSNR of the `channels` of this image's decoded `texels`. A channel with a zero factor counts as zero.
+    /// A colour that alpha hides does not count, since encoders may change it.
     pub(crate) fn psnr(&self, source: &Pixels, texels: &[[u8; 4]], channels: [bool; 4], is_blended: bool) -> f64 {
         let texel = |(stored, &[red, green, blue, alpha]): (&[u8; 4], &[u8; 4])| {
             let new = std::array::from_fn(|channel| if self.has_zero_factor[channel] { 0 } else { stored[channel] });

@@ -37,11 +37,12 @@ impl<'a> Budget<'a> {
         let mut choices = vec![Choices::new(); pages.len()];
         for plan in Plan::ALL {
             for (layouts, members) in choices.iter_mut().zip(pages) {
-                let smallest = layouts.last().map_or(u64::MAX, Layout::texels);
-                layouts.extend(Layout::new(members, plan, self.limits).filter(|layout| layout.texels() < smallest));
+                let fewest = layouts.last().map_or(u64::MAX, Layout::texels);
+                layouts.extend(Layout::new(members, plan, self.limits).filter(|layout| layout.texels() < fewest));
             }
-            let smallest: Option<Vec<&Layout>> = choices.iter().map(|layouts| layouts.last()).collect();
-            if let Some(spare) = smallest.and_then(|layouts| u64::try_from(self.spare(layouts)).ok()) {
+            if choices.iter().all(|layouts| !layouts.is_empty())
+                && let Ok(spare) = u64::try_from(self.spare(smallest(&choices)))
+            {
                 return Ok(spend(choices, spare));
             }
         }
@@ -114,7 +115,7 @@ impl<'a> Budget<'a> {
     }
 }
 
-fn smallest<'a, 'b>(choices: &'b [Choices<'a>]) -> impl Iterator<Item = &'b Layout<'a>> {
+fn smallest<'a, 'b>(choices: &'b [Choices<'a>]) -> impl Iterator<Item = &'b Layout<'a>> + Clone {
     choices.iter().filter_map(|layouts| layouts.last())
 }
 
